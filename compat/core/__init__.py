@@ -1,0 +1,1 @@
+"""The result core: old step outputs in, a loss and metrics out. It needs only torch."""

@@ -1,0 +1,181 @@
+"""The one door from any old training output to a loss and a collection of metrics."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any
+
+from torch import Tensor
+
+from compat.core.collection import Metrics, ResultCollection, step_metrics
+from compat.core.dict_result import MONITORS, apply_aliases, replicas, split_output
+from compat.core.distributed import reduce_distributed_output
+from compat.core.result import EvalResult, Result, logging_options
+from compat.core.values import detached, detached_items
+from compat.errors import MisconfigurationException, refusal
+from compat.releases import STANDALONE, OutputStyle
+from compat.releases.behaviours import Aliases
+from compat.rules import Place, table, warn
+
+FX = "training_step"
+_NOT_EXTRA = frozenset({"minimize", "hiddens", "meta", *MONITORS})
+
+
+@dataclass
+class ClosureResult:
+    """What one training step gave.
+
+    `closure_loss` is the loss to back-propagate, already divided for accumulation. `loss` is a detached copy
+    that loss scaling cannot touch. Both are None for a skipped step. `extra` holds the output's remaining keys.
+    """
+
+    closure_loss: Tensor | None
+    loss: Tensor | None = None
+    result_collection: ResultCollection | None = None
+    hiddens: Any = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    # The output's entries that have logging options, for a loop that counts them towards the epoch itself.
+    logged: Result | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.loss is None and self.closure_loss is not None:
+            self.loss = self.closure_loss.detach().clone()
+
+    @classmethod
+    def from_training_step_output(
+        cls,
+        output: Any,
+        normalize: float = 1,
+        *,
+        results: ResultCollection | None = None,
+        batch_size: int | None = None,
+        distributed: str | None = None,
+        num_devices: int = 1,
+        aliases: Aliases = "add",
+        style: OutputStyle = STANDALONE,
+        origin: Place | None = None,
+        over_epoch: bool = True,
+        needs_loss: bool = True,
+    ) -> ClosureResult:
+        """Adapt a tensor, a dict, a TrainResult, a list of (name, loss) pairs, or None, which skips the step.
+
+        The step's metrics are logged into `results`, or a new collection, under "training_step".
+        The last four parameters are the legacy loop's. `style` is its release, and `origin` the function to name
+        in warnings. Without `over_epoch` the loop counts the step towards the epoch itself, as it may be one of
+        several for a batch. Under manual optimization nothing `needs_loss`.
+        """
+        if results is None:
+            results = ResultCollection(training=True)
+        if output is None:
+            results.show(FX, {"callback": {}, "log": {}, "pbar": {}})
+            return cls(None, None, results)
+
+        count = 1 if distributed is None else replicas(distributed, num_devices)
+        if isinstance(output, (list, tuple)):
+            output = _from_named_losses(output, count, style, origin)
+        logged = None
+        if isinstance(output, Result):
+            logged = _checked(output, count)
+            loss, hiddens = logged["minimize"], logged.get("hiddens")
+            shown, extra = _result_parts(logged, aliases, style, origin)
+        elif isinstance(output, (Tensor, dict, Mapping)):
+            needs_loss = needs_loss or isinstance(output, Tensor) or "loss" in output
+            loss, bar, log, callback, hiddens = split_output(output, needs_loss, count, aliases, style.bar_key, origin)
+            if style.plain_outputs_use_self_log and is_plain(output):
+                callback = {}
+            shown, extra = {"callback": callback, "log": log, "pbar": bar}, _extra(output, count, style)
+        else:
+            raise refusal(
+                TypeError(
+                    f"training_step returned {type(output).__name__}. Return the loss as a tensor, a dict with "
+                    "a `loss` key, a TrainResult, a list of (name, loss) pairs, or None to skip the batch."
+                )
+            )
+        if needs_loss and not isinstance(loss, Tensor):
+            raise refusal(
+                TypeError(f"The loss from training_step must be a tensor, not {type(loss).__name__}. Leave out .item().")
+            )
+
+        results.show(FX, shown)
+        if over_epoch:
+            results.add_monitors(FX, shown["callback"])
+            if logged is not None:
+                results.add_to_epoch(FX, logged, batch_size, style=style)
+        closure_loss = None if loss is None else loss / normalize
+        hiddens = None if hiddens is None else detached(hiddens)
+        return cls(closure_loss, None, results, hiddens, extra, logged)
+
+
+def is_plain(output: Any) -> bool:
+    """True for an output that says nothing about logging: a tensor, or a dict without `log` and `progress_bar`."""
+    if isinstance(output, Tensor):
+        return True
+    return isinstance(output, Mapping) and not (isinstance(output, Result) or "log" in output or "progress_bar" in output)
+
+
+def _extra(output: Any, count: int, style: OutputStyle) -> dict[str, Any]:
+    if isinstance(output, Tensor):
+        return {}
+    extra = dict(output)
+    for key in ("loss", "log", style.bar_key, "hiddens"):
+        extra.pop(key, None)
+    return reduce_distributed_output(detached_items(extra), count) if extra else extra
+
+
+def _checked(result: Result, count: int) -> Result:
+    if isinstance(result, EvalResult):
+        raise MisconfigurationException(
+            "training_step returned an EvalResult, which holds no loss. Return TrainResult(minimize=loss) or a dict."
+        )
+    if result.get("minimize") is None:
+        raise refusal(
+            RuntimeError(f"training_step returned a {type(result).__name__} with no loss. Pass it as `minimize`.")
+        )
+    if count > 1:
+        result = copy(result)
+        result.dp_reduce()
+    return result
+
+
+def _result_parts(
+    result: Result, aliases: Aliases, style: OutputStyle, origin: Place | None
+) -> tuple[Metrics, dict[str, Any]]:
+    if "hiddens" in result:
+        warn(table.HIDDENS, "hiddens", origin)
+    shown = step_metrics(result, style)
+    if aliases is not None and style.callbacks_see != "monitors":
+        aliased = {"loss": result["minimize"].detach(), "val_loss": detached(result.get("val_loss"))}
+        apply_aliases(aliased, aliases)
+        for name in MONITORS:
+            shown["callback"].setdefault(name, aliased[name])
+    extra = {}
+    for key, value in result.items():
+        if key not in _NOT_EXTRA and key not in result["meta"]:
+            extra[key] = detached(value)
+    return shown, extra
+
+
+def _from_named_losses(pairs: Any, count: int, style: OutputStyle, origin: Place | None) -> Result:
+    def is_pair(item: Any) -> bool:
+        return isinstance(item, (list, tuple)) and len(item) == 2 and isinstance(item[0], str)
+
+    if not pairs or not all(map(is_pair, pairs)):
+        kinds = ", ".join(type(item).__name__ for item in pairs[:8])
+        raise refusal(
+            TypeError(
+                f"training_step returned a {type(pairs).__name__} of ({kinds}). A sequence must hold (name, loss) "
+                "pairs; return anything else beside the loss in a dict: {'loss': loss, ...}."
+            )
+        )
+    warn(table.NAMED_LOSSES, "a list of named losses", origin)
+    losses: dict[str, Any] = {}
+    for name, loss in pairs:
+        loss = reduce_distributed_output(loss, count)
+        losses[name] = losses[name] + loss if name in losses else loss
+    result = Result._of()
+    for name, loss in losses.items():
+        result._record(name, loss, logging_options({"on_step": True, "prog_bar": True}, (), {}), style)
+    result["minimize"] = sum(losses.values())
+    return result

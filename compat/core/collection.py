@@ -1,0 +1,305 @@
+"""`ResultCollection`: the metrics of a step and of an epoch, sorted for callbacks, loggers and the bar."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict
+from numbers import Number
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from compat.core.dict_result import MONITORS, split_output
+from compat.core.entry import Entry, Options, each_value, moved
+from compat.core.gathering import INTERNAL, reduced_over_splits
+from compat.core.reducers import ReduceFx, Reducer, as_tensor, canonical
+from compat.core.result import EvalResult, Result
+from compat.core.values import detached, is_metric_object, step_value
+from compat.errors import MisconfigurationException, refusal
+from compat.releases import STANDALONE, OutputStyle
+
+Metrics = dict[str, dict[str, Any]]  # "callback", "log" and "pbar"
+
+STATE_FORMAT = 1
+
+
+class ResultCollection(Mapping[str, Entry]):
+    """Metrics under the keys "fx.name" or "fx.name.dataloader_idx", where `fx` is the hook that logged them."""
+
+    def __init__(self, training: bool, device: torch.device | str | None = None) -> None:
+        self.training = training
+        self.device = device
+        self._entries: dict[str, Entry] = {}
+        # An old output is already sorted, and holds for one step: each (fx, dataloader_idx) keeps its last.
+        self._shown: dict[tuple[str, int | None], Metrics] = {}
+        self._batches = 0
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __getitem__(self, key: str) -> Entry:
+        return self._all_entries()[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all_entries())
+
+    def __len__(self) -> int:
+        return len(self._all_entries())
+
+    def __repr__(self) -> str:
+        return f"ResultCollection(training={self.training}, keys={list(self)})"
+
+    def _all_entries(self) -> dict[str, Entry]:
+        entries = {}
+        for (fx, index), shown in self._shown.items():
+            for name, value in (shown["callback"] | shown["pbar"] | shown["log"]).items():
+                options = Options(name in shown["pbar"], name in shown["log"], True, False, dataloader_idx=index)
+                entries[_key(fx, name, index)] = Entry(name, options, value)
+        return entries | self._entries
+
+    def log(
+        self,
+        fx: str,
+        name: str,
+        value: Any,
+        prog_bar: bool = False,
+        logger: bool = True,
+        on_step: bool = False,
+        on_epoch: bool = True,
+        reduce_fx: ReduceFx = torch.mean,
+        enable_graph: bool = False,
+        sync_dist: bool = False,
+        sync_dist_fn: Callable[..., Any] | None = None,
+        sync_dist_group: Any = None,
+        dataloader_idx: int | None = None,
+        batch_size: int | None = None,
+        metric_attribute: str | None = None,
+        rank_zero_only: bool = False,
+    ) -> None:
+        """Log a number, a tensor, a mapping of those, or a torchmetrics `Metric`.
+
+        `batch_size` is the value's weight in an epoch mean. `sync_dist_fn(value, group=, reduce_op=)`
+        replaces torch.distributed's all-reduce.
+        """
+        if not enable_graph:
+            value = detached(value)
+        checked = each_value(value, lambda part: part if is_metric_object(part) else as_tensor(name, part))
+        if self.device is not None:
+            checked = value = moved(checked, self.device)
+        options = Options(
+            *(prog_bar, logger, on_step, on_epoch, canonical(reduce_fx), enable_graph, sync_dist),
+            *(dataloader_idx, metric_attribute, rank_zero_only),
+        )
+        key = _key(fx, name, dataloader_idx)
+        entry = self._entries.setdefault(key, Entry(name, options))
+        differing = [option for option, old in vars(entry.options).items() if _differs(old, getattr(options, option))]
+        if differing:
+            raise MisconfigurationException(
+                f"`{name}` was already logged in {fx} with another {' and '.join(differing)}. "
+                "Use the same options each time, or another name."
+            )
+        entry.sync_fn, entry.sync_group = sync_dist_fn, sync_dist_group
+        entry.update(checked if on_step else value, 1 if batch_size is None else batch_size)
+
+    def log_step_output(
+        self, fx: str, output: Any, batch_size: int | None = None, dataloader_idx: int | None = None
+    ) -> None:
+        """Log what an old validation or test step returned.
+
+        An EvalResult's entries keep their options. A dict's are shown for the step, and its numbers are also
+        averaged over the epoch under the same names. A bare tensor is `val_loss`.
+        """
+        if isinstance(output, Result):
+            require_eval_result(fx, output)
+            shown = step_metrics(output, STANDALONE)
+            self.add_to_epoch(fx, output, batch_size, dataloader_idx)
+            self.add_monitors(fx, output, dataloader_idx)
+        else:
+            parts = split_output({"val_loss": output} if isinstance(output, Tensor) else output, False, 1, "add")
+            shown = {"callback": parts.callback_metrics, "log": parts.log, "pbar": parts.progress_bar}
+            for name, value in parts.callback_metrics.items():
+                if isinstance(value, Number) or (isinstance(value, Tensor) and value.numel() == 1):
+                    options = Options(name in parts.progress_bar, name in parts.log, dataloader_idx=dataloader_idx)
+                    self._entry(fx, name, options).update(value, 1 if batch_size is None else batch_size)
+        self.show(fx, shown, dataloader_idx)
+
+    def show(self, fx: str, metrics: Metrics, dataloader_idx: int | None = None) -> None:
+        """Make `metrics` the current step's values of `fx`, in place of the previous step's."""
+        self._shown[fx, dataloader_idx] = metrics if self.device is None else moved(metrics, self.device)
+
+    def add_to_epoch(
+        self,
+        fx: str,
+        result: Result,
+        batch_size: int | None = None,
+        dataloader_idx: int | None = None,
+        style: OutputStyle = STANDALONE,
+    ) -> None:
+        """Count one batch's `on_epoch` entries towards the epoch."""
+        meta = result["meta"]
+        weight = (sum(meta[INTERNAL]["batch_sizes"]) or 1) if batch_size is None else batch_size
+        self._batches += 1
+        for name, logged in meta.items():
+            if name == INTERNAL or not logged["on_epoch"] or name not in result:
+                continue
+            value = result[name]
+            entry = self._entries.get(_key(fx, name, dataloader_idx))
+            if entry is None:
+                entry = self._entry(fx, name, _epoch_options(logged, dataloader_idx, style))
+            is_plain_scalar = isinstance(value, Tensor) and value.dim() == 0 and logged["tbptt_reduce_fx"] is torch.mean
+            if self.training and not is_plain_scalar and not meta[INTERNAL].get("spans_splits"):
+                value = reduced_over_splits(name, [value], logged["tbptt_reduce_fx"])
+            entry.update(value if self.device is None else moved(value, self.device), weight)
+
+    def add_monitors(self, fx: str, values: Mapping[str, Any], dataloader_idx: int | None = None) -> None:
+        """Count `checkpoint_on` and `early_stop_on` towards their epoch means, which are never weighted."""
+        for name in MONITORS:
+            value = values.get(name)
+            if value is not None:
+                entry = self._entries.get(_key(fx, name, dataloader_idx))
+                if entry is None:
+                    entry = self._entry(fx, name, Options(logger=False, dataloader_idx=dataloader_idx))
+                entry.update(value, 1)
+
+    def _entry(self, fx: str, name: str, options: Options) -> Entry:
+        return self._entries.setdefault(_key(fx, name, options.dataloader_idx), Entry(name, options))
+
+    def metrics(self, on_step: bool, *, style: OutputStyle = STANDALONE) -> Metrics:
+        """The current step's values, or the epoch's so far, as {"callback": ..., "log": ..., "pbar": ...}."""
+        metrics: Metrics = {"callback": {}, "log": {}, "pbar": {}}
+        if on_step:
+            for (_, index), shown in self._shown.items():
+                for kind, values in shown.items():
+                    metrics[kind].update(values if index is None else {_label(n, index): v for n, v in values.items()})
+        for entry in self._entries.values():
+            options = entry.options
+            if on_step:
+                value = entry.on_step() if options.on_step else None
+            else:
+                value = entry.on_epoch(not style.partial_means_are_plain or entry.reducer.updates >= self._batches)
+            if value is None:
+                continue
+            forks = options.on_step and options.on_epoch
+            name = style.fork_names[not on_step].format(entry.name) if forks else entry.name
+            label = _label(name, options.dataloader_idx)
+            if options.logger:
+                metrics["log"][label] = value
+            if options.prog_bar:
+                metrics["pbar"][label] = value
+            if options.callbacks:
+                metrics["callback"][label] = metrics["callback"][_label(entry.name, options.dataloader_idx)] = value
+        return metrics
+
+    def reset(self) -> None:
+        """Start a new epoch. Metric objects are reset too, and each key keeps its options."""
+        for entry in self._entries.values():
+            entry.reset()
+        self._shown.clear()
+        self._batches = 0
+
+    def to(self, device: torch.device | str) -> ResultCollection:
+        """Move what is held to `device`, as well as whatever is logged from now on."""
+        self.device = device
+        for entry in self._entries.values():
+            entry.move(device)
+        self._shown = moved(self._shown, device)
+        return self
+
+    def cpu(self) -> ResultCollection:
+        return self.to("cpu")
+
+    def state_dict(self) -> dict[str, Any]:
+        """A snapshot in plain containers. It holds no other object than a Metric or a reduce_fx that was logged."""
+        entries = {
+            key: {
+                "name": entry.name,
+                "options": asdict(entry.options),
+                "value": copy.deepcopy(detached(entry.value)),
+                "reducer": entry.reducer.state_dict(Tensor.detach),
+            }
+            for key, entry in self._entries.items()
+        }
+        state = {"format": STATE_FORMAT, "training": self.training, "device": self.device, "batches": self._batches}
+        return state | {"entries": entries, "shown": copy.deepcopy(detached(self._shown))}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], metrics: Mapping[str, Any] | None = None) -> None:
+        """Continue from `state_dict`. `metrics` maps a `metric_attribute` to the live Metric that takes its state."""
+        if state_dict.get("format") != STATE_FORMAT:
+            raise refusal(
+                ValueError(
+                    f"This is no ResultCollection state of format {STATE_FORMAT} (it has {state_dict.get('format')!r}). "
+                    "If a newer lightning-compat wrote it, upgrade."
+                )
+            )
+        entries = {}
+        for key, saved in state_dict["entries"].items():
+            entry = entries[key] = Entry(saved["name"], Options(**saved["options"]), copy.deepcopy(saved["value"]))
+            entry.reducer = Reducer.from_state(saved["reducer"])
+            live = (metrics or {}).get(saved["options"]["metric_attribute"])
+            if live is not None and is_metric_object(entry.value):
+                for name, value in entry.value.metric_state.items():
+                    setattr(live, name, value)
+                entry.value = live
+        self.training, self._batches = state_dict["training"], state_dict["batches"]
+        self._entries, self._shown = entries, copy.deepcopy(state_dict["shown"])
+        if self.device is not None:
+            self.to(self.device)
+
+
+def _key(fx: str, name: str, dataloader_idx: int | None) -> str:
+    return f"{fx}.{name}" if dataloader_idx is None else f"{fx}.{name}.{dataloader_idx}"
+
+
+def _label(name: str, dataloader_idx: int | None) -> str:
+    return name if dataloader_idx is None else f"{name}/dataloader_idx_{dataloader_idx}"
+
+
+def _differs(old: Any, new: Any) -> bool:
+    # A lambda written in the step is a new object each time, with the same code.
+    return bool(getattr(old, "__code__", old) != getattr(new, "__code__", new))
+
+
+def _reaches_callbacks(logged: Mapping[str, Any], style: OutputStyle) -> bool:
+    shown = logged["logger"] or logged["prog_bar"] or "forked" in logged
+    return style.callbacks_see == "all" or (style.callbacks_see == "shown" and shown)
+
+
+def _epoch_options(logged: Mapping[str, Any], dataloader_idx: int | None, style: OutputStyle) -> Options:
+    keeps_last = "forked" in logged and style.forked_name_holds == "last_step"
+    return Options(
+        prog_bar=logged["prog_bar"],
+        logger=logged["logger"],
+        reduce_fx="last" if keeps_last else canonical(logged["reduce_fx"]),
+        dataloader_idx=dataloader_idx,
+        callbacks=_reaches_callbacks(logged, style),
+    )
+
+
+def step_metrics(result: Result, style: OutputStyle) -> Metrics:
+    """Where the `on_step` entries of `result` go."""
+    callback, log, pbar = {}, {}, {}
+    if style.callbacks_see != "monitors":
+        for name in MONITORS:
+            if result.get(name) is not None:
+                callback[name] = result[name]
+    for name, logged in result["meta"].items():
+        if name == INTERNAL or not logged["on_step"] or name not in result:
+            continue
+        value = result[name]
+        if not isinstance(value, Tensor):
+            value = step_value(value)
+        if logged["logger"]:
+            log[name] = value
+        if logged["prog_bar"]:
+            pbar[name] = value
+        if style.callbacks_see != "monitors" and _reaches_callbacks(logged, style):
+            callback[name] = value
+    return {"callback": callback, "log": log, "pbar": pbar}
+
+
+def require_eval_result(fx: str, output: Result) -> None:
+    if not isinstance(output, EvalResult):
+        raise MisconfigurationException(
+            f"{fx} returned a {type(output).__name__}, which belongs to training. Return an EvalResult or a dict."
+        )

@@ -1,0 +1,96 @@
+"""Joining the Results of several steps: what `Result.gather` and its kin compute."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from compat.core.distributed import floating
+from compat.core.reducers import Reducer, as_tensor, canonical, joined
+from compat.core.values import is_metric_object
+
+Items = dict[str, Any]
+Outputs = Sequence[Mapping[str, Any]]
+
+INTERNAL = "_internal"
+
+
+def merged_meta(outputs: Outputs) -> Items:
+    """The logging options of all `outputs`, and their batch sizes in a row."""
+    meta: Items = {}
+    internal: Items = {"_reduce_on_epoch": False, "batch_sizes": []}
+    for output in outputs:
+        for name, options in output.get("meta", {}).items():
+            if name != INTERNAL:
+                meta[name] = dict(options)
+            else:
+                internal["_reduce_on_epoch"] |= options["_reduce_on_epoch"]
+                internal["batch_sizes"] += options["batch_sizes"]
+    return {INTERNAL: internal, **meta}
+
+
+def columns(outputs: Outputs) -> dict[str, list[Any]]:
+    """For each key, its values in the outputs that have it."""
+    found: dict[str, list[Any]] = {}
+    for output in outputs:
+        for name, value in output.items():
+            if name != "meta":
+                found.setdefault(name, []).append(value)
+    return found
+
+
+def gathered(outputs: Outputs) -> Items:
+    return {name: values[-1] if is_metric_object(values[-1]) else joined(values) for name, values in columns(outputs).items()}
+
+
+def padded(outputs: Outputs, meta: Items) -> Items:
+    """Each batch's values over its splits as one row, padded to the longest."""
+    tokens = {name: options["tbptt_pad_token"] for name, options in meta.items() if name != INTERNAL}
+    first_token = next(iter(tokens.values()), 0)  # the loss and the monitors borrow it
+    items: Items = {}
+    for name, values in columns(outputs).items():
+        if all(isinstance(value, Tensor) for value in values):
+            rows = [torch.atleast_1d(value) for value in values]
+            items[name] = pad_sequence(rows, batch_first=True, padding_value=tokens.get(name, first_token))
+        else:
+            items[name] = values[-1] if is_metric_object(values[-1]) else values
+    return items
+
+
+def reduced_over_splits(name: str, values: list[Any], reduce_fx: Any) -> Any:
+    if is_metric_object(values[-1]):
+        return values[-1]
+    if isinstance(values[0], Mapping):
+        return {key: reduced_over_splits(name, parts, reduce_fx) for key, parts in columns(values).items()}
+    stacked = joined([floating(as_tensor(name, value)) for value in values])
+    return (getattr(torch, reduce_fx) if isinstance(reduce_fx, str) else reduce_fx)(stacked)
+
+
+def reduced_over_time(outputs: Outputs, meta: Items) -> Items:
+    items = gathered(outputs)
+    for name, values in columns(outputs).items():
+        if name in meta:
+            items[name] = reduced_over_splits(name, values, meta[name]["tbptt_reduce_fx"])
+        elif name in ("minimize", "checkpoint_on", "early_stop_on") and isinstance(items[name], Tensor):
+            items[name] = floating(items[name]).mean()
+    return items
+
+
+def reduced_over_epoch(outputs: Outputs, meta: Items) -> Items:
+    items = gathered(outputs)
+    for name, options in meta.items():
+        if name == INTERNAL or name not in items or is_metric_object(items[name]):
+            continue
+        if options["on_epoch"]:
+            reducer = Reducer(name, canonical(options["reduce_fx"]))
+            for output in outputs:
+                if name in output:
+                    reducer.update(output[name], sum(output["meta"][INTERNAL]["batch_sizes"]) or 1)
+            items[name] = reducer.compute()
+        else:
+            del items[name]
+    return items

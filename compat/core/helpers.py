@@ -1,0 +1,104 @@
+"""Checks and choices that any training loop over old modules needs."""
+
+from __future__ import annotations
+
+import inspect
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any, TypeVar
+
+import torch
+
+from compat.core.closure_result import ClosureResult
+from compat.core.values import detached
+from compat.errors import MisconfigurationException, refusal
+
+_Optimizer = TypeVar("_Optimizer")
+
+
+def check_finite_loss(loss: torch.Tensor | float | None) -> None:
+    """Raise ValueError if `loss` holds a NaN or an infinity. This waits for the device."""
+    if loss is not None and not torch.isfinite(torch.as_tensor(loss)).all():
+        raise refusal(
+            ValueError(f"The loss from training_step is not finite: {detached(loss)}. Check the data and the rate.")
+        )
+
+
+def extract_hiddens(output: Any, truncated_bptt_steps: int | None) -> Any:
+    """The detached hidden state in a step's output, which must be there exactly when truncation is on."""
+    if output is None:
+        return None
+    if isinstance(output, ClosureResult):
+        output = {} if output.hiddens is None else {"hiddens": output.hiddens}
+    returned = isinstance(output, Mapping) and "hiddens" in output
+    if not truncated_bptt_steps:
+        if returned:
+            raise MisconfigurationException(
+                "training_step returned `hiddens`, but truncated_bptt_steps is off. Set it, or drop the key."
+            )
+        return None
+    if not returned:
+        raise MisconfigurationException(
+            f"truncated_bptt_steps is {truncated_bptt_steps}, but training_step returned no `hiddens`. "
+            "Return {'loss': loss, 'hiddens': state}."
+        )
+    return detached(output["hiddens"])
+
+
+def build_training_step_kwargs(
+    module: Any, optimizers: Sequence[Any], batch: Any, batch_idx: int, opt_idx: int | None, hiddens: Any
+) -> dict[str, Any]:
+    """The arguments of `module.training_step` in order, under the names that its signature gives them.
+
+    `hiddens` is passed if the module's `truncated_bptt_steps` is set, or if the step names it.
+    """
+    parameters = inspect.signature(module.training_step).parameters
+    names = [name for name, p in parameters.items() if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    is_open = any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters.values())
+    truncates = bool(getattr(module, "truncated_bptt_steps", 0)) or "hiddens" in parameters
+
+    arguments = {"batch": batch}
+    if is_open or len([name for name in names if name != "hiddens"]) > 1:
+        arguments["batch_idx"] = batch_idx
+    if not getattr(module, "automatic_optimization", True):
+        if "optimizer_idx" in parameters:
+            raise refusal(
+                ValueError("Under manual optimization training_step runs once a batch. Remove its `optimizer_idx`.")
+            )
+    elif len(optimizers) > 1:
+        if not is_open and "optimizer_idx" not in parameters and len(names) < 3 + truncates:
+            raise missing_optimizer_idx(len(optimizers))
+        arguments["optimizer_idx"] = opt_idx
+    elif "optimizer_idx" in parameters and parameters["optimizer_idx"].default is inspect.Parameter.empty:
+        arguments["optimizer_idx"] = opt_idx or 0
+    if truncates:
+        arguments["hiddens"] = hiddens
+
+    # A parameter that bears an argument's own name takes it; the others take the rest in order.
+    unclaimed = (name for name in names if name not in (*arguments, "optimizer_idx"))
+    return {name if name in parameters else next(unclaimed, name): value for name, value in arguments.items()}
+
+
+def missing_optimizer_idx(optimizers: int) -> ValueError:
+    return refusal(
+        ValueError(
+            f"There are {optimizers} optimizers, but training_step has no `optimizer_idx` parameter to tell them "
+            "apart. Add it after batch_idx."
+        )
+    )
+
+
+def active_optimizers(
+    optimizers: Sequence[_Optimizer], frequencies: Sequence[int] | None, batch_idx: int
+) -> list[tuple[int, _Optimizer]]:
+    """The (index, optimizer) pairs whose turn it is: all of them, or with `frequencies` one, in a cycle."""
+    if not frequencies:
+        return list(enumerate(optimizers))
+    ends = list(accumulate(frequencies))
+    if len(frequencies) != len(optimizers) or min(frequencies) < 0 or not ends[-1]:
+        raise refusal(
+            ValueError(f"Each of the {len(optimizers)} optimizers needs a positive frequency; got {list(frequencies)}.")
+        )
+    index = bisect_right(ends, batch_idx % ends[-1])
+    return [(index, optimizers[index])]

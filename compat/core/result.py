@@ -1,0 +1,275 @@
+"""`Result`, `TrainResult` and `EvalResult`: the dict subclasses that steps returned in 0.9 and 0.10."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from numbers import Number
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+from compat.core import gathering
+from compat.core.dict_result import MONITORS
+from compat.core.distributed import floating, reduce_over_processes
+from compat.core.gathering import INTERNAL
+from compat.core.values import batch_rows, detached, is_metric_object, step_value
+from compat.errors import refusal
+from compat.releases import OutputStyle, active_release
+from compat.rules import table, warn
+
+_Result = TypeVar("_Result", bound="Result")
+
+_OPTIONS: dict[str, Any] = {
+    "prog_bar": False,
+    "logger": True,
+    "on_step": False,
+    "on_epoch": True,
+    "reduce_fx": torch.mean,
+    "tbptt_reduce_fx": torch.mean,
+    "tbptt_pad_token": 0,
+    "enable_graph": False,
+    "sync_dist": False,
+    "sync_dist_op": "mean",
+    "sync_dist_group": None,
+}
+_VIEWS = ("callback_metrics", "batch_log_metrics", "batch_pbar_metrics", "epoch_log_metrics", "epoch_pbar_metrics")
+
+
+def logging_options(defaults: Mapping[str, Any], positional: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of one `log` call. They follow the name and the value, in the order of `_OPTIONS`."""
+    options = {**_OPTIONS, **defaults, **named}
+    if len(options) > len(_OPTIONS) or len(positional) > len(_OPTIONS):
+        unknown = sorted(set(named) - set(_OPTIONS)) or positional[len(_OPTIONS) :]
+        raise refusal(TypeError(f"log does not take {unknown}. Its options are {', '.join(_OPTIONS)}."))
+    options.update(zip(_OPTIONS, positional, strict=False))
+    return options
+
+
+class Result(dict[str, Any]):
+    """A step's loss and metrics. Keys are attributes too, and an attribute that was never set is None.
+
+    Values are detached, except `minimize` and those logged with `enable_graph=True`. The key "meta" holds
+    each logged name's options.
+    """
+
+    _log_defaults: Mapping[str, Any] = {}
+
+    def __init__(
+        self,
+        minimize: Tensor | None = None,
+        early_stop_on: Tensor | None = None,
+        checkpoint_on: Tensor | bool | None = None,
+        hiddens: Any = None,
+    ) -> None:
+        warn(table.EVAL_RESULT if isinstance(self, EvalResult) else table.TRAIN_RESULT, type(self).__name__)
+        if early_stop_on is not None:
+            self.early_stop_on = early_stop_on
+        if checkpoint_on is not None and checkpoint_on is not False:
+            self.checkpoint_on = checkpoint_on
+        if hiddens is not None:
+            self["hiddens"] = detached(hiddens)
+        if minimize is not None:
+            if not isinstance(minimize, Tensor) or minimize.grad_fn is None:
+                raise refusal(
+                    AssertionError(
+                        "`minimize` must be a tensor with an autograd graph. Pass the loss itself, not its .item() or "
+                        ".detach(); a validation or test step returns an EvalResult, which has no loss."
+                    )
+                )
+            self["minimize"] = minimize
+            if checkpoint_on is None:
+                self["checkpoint_on"] = minimize.detach()
+        self["meta"] = {INTERNAL: {"_reduce_on_epoch": False, "batch_sizes": []}}
+
+    @classmethod
+    def _of(cls: type[_Result], items: Mapping[str, Any] | None = None, meta: Any = None) -> _Result:
+        """A Result of our own making, about which the user gets no warning."""
+        result = cls.__new__(cls)
+        result.update(items or {})
+        result["meta"] = meta or {INTERNAL: {"_reduce_on_epoch": False, "batch_sizes": []}}
+        return result
+
+    def __missing__(self, key: str) -> Any:
+        step_name = active_release().fork_names[0].format(key)
+        if step_name in self:
+            return self[step_name]
+        raise KeyError(key)
+
+    def __getattr__(self, key: str) -> Any:
+        if key.startswith("__"):  # copy, pickle and NumPy probe for such methods
+            raise AttributeError(key)
+        if key in _VIEWS:
+            return getattr(self, f"get_{key}")()
+        try:
+            return self[key]
+        except KeyError:
+            return None
+
+    def __setattr__(self, key: str, value: Any) -> None:
+        if key in MONITORS and not isinstance(value, (Tensor, bool, type(None))):
+            raise refusal(AssertionError(f"`{key}` must be a tensor, not {type(value).__name__}."))
+        self[key] = value if key == "minimize" else detached(value)
+
+    def __repr__(self) -> str:
+        return repr({key: value for key, value in self.items() if key != "meta"})
+
+    def __copy__(self: _Result) -> _Result:
+        return self._of(self, gathering.merged_meta([self]))
+
+    def log(self, name: str, value: Any, *positional: Any, **named: Any) -> None:
+        """Log `value` as `name`.
+
+        The options, in positional order: prog_bar, logger, on_step, on_epoch, reduce_fx, tbptt_reduce_fx,
+        tbptt_pad_token, enable_graph, sync_dist, sync_dist_op, sync_dist_group.
+        """
+        self._record(name, value, logging_options(self._log_defaults, positional, named), active_release())
+
+    def log_dict(self, dictionary: Mapping[str, Any], *positional: Any, **named: Any) -> None:
+        """Log each entry. By default it is reduced over the epoch only, in a TrainResult too."""
+        options = logging_options({}, positional, named)
+        for name, value in dictionary.items():
+            self.log(name, value, **options)
+
+    def _record(self, name: str, value: Any, options: dict[str, Any], style: OutputStyle) -> None:
+        if name in ("meta", INTERNAL):
+            raise refusal(ValueError(f"`{name}` is where a Result keeps its options. Log under another name."))
+        if not options["enable_graph"]:
+            value = value.detach() if isinstance(value, Tensor) else detached(value)
+        if options["sync_dist"] and isinstance(value, (Tensor, Number)):
+            value = reduce_over_processes(value, options["sync_dist_group"], options["sync_dist_op"])
+        meta = self["meta"]
+        if options["on_epoch"]:
+            meta[INTERNAL]["_reduce_on_epoch"] = True
+        if options["on_step"] and options["on_epoch"]:
+            for pattern, on_step in zip(style.fork_names, (True, False), strict=True):
+                fork = pattern.format(name)
+                self[fork] = value
+                meta[fork] = {**options, "on_step": on_step, "on_epoch": not on_step}
+            if style.forked_name_holds != "nothing":
+                self[name] = value
+                meta[name] = {**options, "logger": False, "prog_bar": False, "forked": True}
+        else:
+            self[name] = value
+            meta[name] = options
+
+    def _entries(self, when: str, where: str | None = None) -> dict[str, Any]:
+        """The logged values with the options `when` and `where` set."""
+        entries = {}
+        for name, options in self["meta"].items():
+            if name != INTERNAL and options[when] and (where is None or options[where]) and name in self:
+                value = self[name]
+                if not isinstance(value, Tensor) and is_metric_object(value):
+                    value = step_value(value) if when == "on_step" else value.compute()
+                entries[name] = value
+        return entries
+
+    def get_batch_log_metrics(self) -> dict[str, Any]:
+        return self._entries("on_step", "logger")
+
+    def get_batch_pbar_metrics(self) -> dict[str, Any]:
+        return self._entries("on_step", "prog_bar")
+
+    def get_epoch_log_metrics(self) -> dict[str, Any]:
+        return self._entries("on_epoch", "logger")
+
+    def get_epoch_pbar_metrics(self) -> dict[str, Any]:
+        return self._entries("on_epoch", "prog_bar")
+
+    def get_callback_metrics(self) -> dict[str, Any]:
+        return {key: self.get(key) for key in MONITORS}
+
+    @property
+    def should_reduce_on_epoch_end(self) -> bool:
+        return bool(self["meta"][INTERNAL]["_reduce_on_epoch"])
+
+    def track_batch_size(self, batch: Any) -> None:
+        """Note how much this step counts in an epoch mean: a number, or a batch whose rows are counted."""
+        self["meta"][INTERNAL]["batch_sizes"].append(batch if isinstance(batch, int) else batch_rows(batch))
+
+    def get_batch_sizes(self) -> Tensor:
+        return torch.tensor(self["meta"][INTERNAL]["batch_sizes"])
+
+    @staticmethod
+    def unpack_batch_size(sample: Any) -> int:
+        return batch_rows(sample)
+
+    def detach(self) -> None:
+        self.update({key: detached(value) for key, value in self.items() if key != "meta"})
+
+    def drop_hiddens(self) -> None:
+        self.pop("hiddens", None)
+
+    def rename_keys(self, map_dict: Mapping[str, str]) -> None:
+        for old, new in map_dict.items():
+            self[new] = self.pop(old)
+            if old in self["meta"]:
+                self["meta"][new] = self["meta"].pop(old)
+
+    def dp_reduce(self) -> None:
+        """Average each entry over its last dimension, along which `dp` gathered the replicas."""
+        for key, value in self.items():
+            if isinstance(value, list) and value and all(isinstance(part, Number) for part in value):
+                value = torch.tensor(value)
+            if isinstance(value, Tensor) and key != "hiddens":
+                self[key] = floating(value).mean(dim=-1)
+
+    @classmethod
+    def gather(cls: type[_Result], outputs: Sequence[Result]) -> _Result:
+        """One Result of all `outputs`: scalars stacked, tensors concatenated, the rest in lists."""
+        return cls._of(gathering.gathered(outputs), gathering.merged_meta(outputs))
+
+    @classmethod
+    def padded_gather(cls: type[_Result], outputs: Sequence[Result]) -> _Result:
+        """One Result of shape [batches, splits], from each batch's gathered splits."""
+        meta = gathering.merged_meta(outputs)
+        return cls._of(gathering.padded(outputs, meta), meta)
+
+    @classmethod
+    def reduce_across_time(cls: type[_Result], time_outputs: Sequence[Result]) -> _Result:
+        """One Result for a batch, from those of its splits, by each entry's `tbptt_reduce_fx`."""
+        meta = gathering.merged_meta(time_outputs)
+        del meta[INTERNAL]["batch_sizes"][1:]
+        meta[INTERNAL]["spans_splits"] = True
+        return cls._of(gathering.reduced_over_time(time_outputs, meta), meta)
+
+    @classmethod
+    def reduce_on_epoch_end(cls: type[_Result], outputs: Sequence[Result]) -> _Result:
+        """One Result for an epoch, by each `on_epoch` entry's `reduce_fx`. A mean is weighted by batch size."""
+        meta = gathering.merged_meta(outputs)
+        return cls._of(gathering.reduced_over_epoch(outputs, meta), meta)
+
+
+class TrainResult(Result):
+    """What `training_step` returns. `log` is for the step only unless told otherwise."""
+
+    _log_defaults: Mapping[str, Any] = {"on_step": True, "on_epoch": False}
+
+
+class EvalResult(Result):
+    """What `validation_step` and `test_step` return. `log` is for the epoch only unless told otherwise."""
+
+    def __init__(
+        self, early_stop_on: Tensor | None = None, checkpoint_on: Tensor | None = None, hiddens: Any = None
+    ) -> None:
+        super().__init__(None, early_stop_on, checkpoint_on, hiddens)
+
+    def get_callback_metrics(self) -> dict[str, Any]:
+        prefix = active_release().evaluation_monitor_prefix
+        # Only 0.9, the release with a prefix, listed a monitor that was not set.
+        return {prefix + key: self.get(key) for key in MONITORS if prefix or self.get(key) is not None}
+
+    def write(self, name: str, values: Tensor | list[Any], filename: str = "predictions.pt") -> None:
+        """Add a column of predictions. A test writes `filename` as a list with a dict for each row."""
+        if not isinstance(name, str) or not isinstance(filename, str):
+            raise refusal(ValueError(f"write needs a name and a file name as strings, not {name!r} and {filename!r}."))
+        columns = self.setdefault("predictions", {}).setdefault(filename, {})
+        earlier, values = columns.get(name), detached(values)
+        if earlier is None:
+            columns[name] = values
+        else:
+            columns[name] = torch.cat((earlier, values)) if isinstance(values, Tensor) else [*earlier, *values]
+
+    def write_dict(self, predictions_dict: Mapping[str, Any], filename: str = "predictions.pt") -> None:
+        for name, values in predictions_dict.items():
+            self.write(name, values, filename)

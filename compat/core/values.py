@@ -1,0 +1,94 @@
+"""Small operations on the values that steps return."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sized
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from compat.errors import refusal
+from compat.releases.behaviours import BatchWeight
+
+MAX_DEPTH = 64
+_LEAVES = frozenset({float, int, str, bool, type(None)})
+
+
+def too_deep() -> ValueError:
+    return refusal(
+        ValueError(
+            f"A step's output is nested more than {MAX_DEPTH} levels deep, or contains itself. "
+            "Return plain dicts and lists of values."
+        )
+    )
+
+
+def detached(value: Any, depth: int = 0) -> Any:
+    """`value` without autograd graphs, at any depth. A container with none in it is returned as it is."""
+    if isinstance(value, Tensor):
+        return value.detach() if value.requires_grad else value
+    if isinstance(value, Mapping):
+        items = detached_items(value, depth)
+        return value if all(items[key] is item for key, item in value.items()) else items
+    if not isinstance(value, (list, tuple)):
+        return value
+    if depth >= MAX_DEPTH:
+        raise too_deep()
+    parts = [part if type(part) in _LEAVES else detached(part, depth + 1) for part in value]
+    if all(new is old for new, old in zip(parts, value, strict=True)):
+        return value
+    if isinstance(value, list):
+        return parts
+    return getattr(value, "_make", tuple)(parts)
+
+
+def detached_items(mapping: Mapping[Any, Any], depth: int = 0) -> dict[Any, Any]:
+    """A new dict of `mapping`'s detached values. It runs on every step, so plain values cost no call."""
+    if depth >= MAX_DEPTH:
+        raise too_deep()
+    items = {}
+    for key, value in mapping.items():
+        if isinstance(value, Tensor):
+            items[key] = value.detach() if value.requires_grad else value
+        else:
+            items[key] = value if type(value) in _LEAVES else detached(value, depth + 1)
+    return items
+
+
+def flattened(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of nested mappings under their innermost names."""
+    flat = {}
+    for name, value in mapping.items():
+        flat.update(flattened(value) if isinstance(value, Mapping) else {name: value})
+    return flat
+
+
+def batch_rows(batch: Any) -> int:
+    """The rows of the first tensor in `batch`. A string counts its characters, as it did in 0.10."""
+    for _ in range(MAX_DEPTH):
+        if isinstance(batch, Tensor):
+            return batch.shape[0] if batch.dim() else 1
+        if isinstance(batch, str):
+            return len(batch)
+        if not isinstance(batch, Iterable):
+            break
+        batch = next(iter(batch.values() if isinstance(batch, dict) else batch), None)
+    return 1
+
+
+def batch_weight(batch: Any, rule: BatchWeight) -> int:
+    """How much `batch` counts in an epoch mean."""
+    if rule == "rows":
+        return batch_rows(batch)
+    return len(batch) if rule == "length" and isinstance(batch, Sized) else 1
+
+
+def is_metric_object(value: Any) -> bool:
+    """True for a torchmetrics `Metric` and for those of old Lightning, without importing either."""
+    return isinstance(value, torch.nn.Module) and hasattr(value, "compute") and hasattr(value, "reset")
+
+
+def step_value(value: Any) -> Any:
+    """What a logged value shows for the current step. A metric object gives its last forward result."""
+    return detached(value._forward_cache) if is_metric_object(value) else value

@@ -1,0 +1,28 @@
+"""Errors that report a mistake in the user's program, and need no traceback to be understood."""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+_Error = TypeVar("_Error", bound=BaseException)
+
+
+class MisconfigurationException(Exception):
+    """The module, its data and the Trainer's arguments do not fit together."""
+
+
+def refusal(error: _Error) -> _Error:
+    """Mark `error` as a user's mistake. Old scripts catch exact classes, so this is no subclass."""
+    vars(error)["compat_refusal"] = True
+    return error
+
+
+def is_refusal(error: BaseException) -> bool:
+    return isinstance(error, MisconfigurationException) or "compat_refusal" in vars(error)
+
+
+def blame(error: BaseException, place: tuple[str, int] | None) -> None:
+    """Name the user's function in a refusal of what it returned: it is no longer on the stack."""
+    if place is not None and is_refusal(error) and "place" not in vars(error):
+        vars(error)["place"] = place
+        error.args = (f"{error} ({place[0]}, line {place[1]})",)

@@ -1,0 +1,223 @@
+"""One training batch: each split of it, for each optimizer whose turn it is."""
+
+from __future__ import annotations
+
+import inspect
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+from torch import Tensor
+
+from compat.core.closure import Closure
+from compat.core.closure_result import ClosureResult
+from compat.core.collection import ResultCollection, step_metrics
+from compat.core.helpers import active_optimizers, missing_optimizer_idx
+from compat.errors import blame
+from compat.loop import gradients
+from compat.loop.epoch_outputs import EpochOutputs, Turn
+from compat.loop.hooks import positional_range
+from compat.loop.optimization import Optimization
+from compat.loop.run import Run
+from compat.rules import definition_of, notify
+
+
+class TrainingBatch:
+    """Runs the batches of one epoch. After `run`, `row` holds what the batch has for the logger."""
+
+    def __init__(self, run: Run, outputs: EpochOutputs) -> None:
+        self._run, self._outputs = run, outputs
+        trainer, module = run.trainer, run.module
+        self._training_step = run.runtime.bind_step(module, run.hooks.own("training_step") or module.training_step)
+        ends = [name for name in ("training_step_end", "training_end") if run.hooks.own(name)]
+        self._step_ends = [getattr(module, name) for name in ends]
+        self._origin = definition_of(getattr(module, ends[-1] if ends else "training_step"))
+        self._argument_count, self._passes_optimizer_idx = self._read_signature()
+
+        self.optimization = Optimization(run, self._origin)
+        self._closure = Closure(self._step, self._backward if trainer.automatic_optimization else None)
+        self._results = ResultCollection(training=True)
+        # The losses since the last optimizer step; from 0.7.6, the last few whether or not there was one.
+        keeps_all = run.release.running_loss_is_a_list
+        self._window: deque[Tensor] = deque(maxlen=None if keeps_all else trainer.accumulate_grad_batches)
+
+        self.row: dict[str, Any] = {}
+        self.closes_window = True
+        self._callback: dict[str, Any] = {}
+        self._turns: list[Turn] = []
+        self._split: Any = None
+        self._optimizer: Any = None
+        self._opt_idx = 0
+        self._output: Any = None
+
+    def _read_signature(self) -> tuple[int, bool]:
+        trainer, step = self._run.trainer, self._run.module.training_step
+        fewest, most = positional_range(step)
+        names = list(inspect.signature(step).parameters)
+        truncates = trainer.truncated_bptt_steps is not None
+        passes = len(trainer.optimizers) > 1
+        if passes and most < 3 + truncates:
+            if trainer.automatic_optimization:
+                error = missing_optimizer_idx(len(trainer.optimizers))
+                blame(error, definition_of(step))
+                raise error
+            passes = False
+        passes = passes or (fewest > 2 and names[2] == "optimizer_idx")
+        return int(min(most, 2 + passes + truncates)), passes
+
+    def run(self, batch: Any, batch_idx: int) -> bool:
+        """Train on `batch`. False means that a hook returned -1, to end the epoch."""
+        run = self._run
+        trainer, hooks = run.trainer, run.hooks
+        self.row, self._callback, self._turns, self.optimization.grad_norms = {}, {}, [], {}
+        self.closes_window = self._is_end_of_window(batch_idx)
+        if batch is None:
+            return True
+        run.self_log.scope = "training"
+        if hooks.on_batch_start and _is_minus_one(hooks.on_batch_start(batch)):
+            return False
+        if hooks.on_train_batch_start and _is_minus_one(hooks.on_train_batch_start(batch, batch_idx, 0)):
+            return False
+
+        steps = trainer.truncated_bptt_steps
+        trainer.hiddens = None
+        for trainer.split_idx, self._split in enumerate(
+            (batch,) if steps is None else run.module.tbptt_split_batch(batch, steps)
+        ):
+            turns = active_optimizers(trainer.optimizers, trainer.optimizer_frequencies, trainer.total_batch_idx)
+            if trainer.automatic_optimization:
+                for self._opt_idx, self._optimizer in turns:
+                    self._take_turn()
+            else:
+                self._opt_idx, self._optimizer = turns[0]
+                self._keep(self._step())
+        self._split = self._output = None
+
+        items = self._outputs.add(self._turns)
+        self._turns = []
+        if run.release.callback_metrics_precede_batch_end:
+            run.board.callback.update(self._callback)
+        if hooks.on_batch_end:
+            hooks.on_batch_end()
+        if hooks.on_train_batch_end:
+            hooks.on_train_batch_end(items, batch, batch_idx, 0)
+        if run.self_log.pending is not None:
+            self._keep(ClosureResult.from_training_step_output(None, results=self._results))
+            self._outputs.add(self._turns)
+        run.board.tell_callbacks(self._callback)
+        return True
+
+    def _is_end_of_window(self, batch_idx: int) -> bool:
+        trainer = self._run.trainer
+        is_leftover = self._run.release.steps_on_leftover_batches and batch_idx + 1 == trainer.num_training_batches
+        return is_leftover or (batch_idx + 1) % trainer.accumulate_grad_batches == 0
+
+    def _take_turn(self) -> None:
+        run, optimization, optimizer, opt_idx = self._run, self.optimization, self._optimizer, self._opt_idx
+        if len(run.trainer.optimizers) > 1:
+            optimization.toggle(optimizer, opt_idx)
+
+        if optimization.inside_closure and self.closes_window:
+            optimization.step(optimizer, opt_idx, self._closure)
+            result = self._closure.get_result()
+            if result is None:
+                notify("optimizer_step did not run its closure, so the batch was not trained on.", place=self._origin)
+            else:
+                self._keep(result)
+            optimization.zero(optimizer, opt_idx)
+        else:
+            result = self._closure.closure()
+            self._keep(result)
+            if result.loss is None or not self.closes_window:
+                return
+            if not run.release.steps_inside_closure:
+                optimization.measure_and_clip()
+            optimization.step(optimizer, opt_idx, self._rerun)
+            optimization.zero(optimizer, opt_idx)
+
+        if result is not None and result.loss is not None:
+            keeps_all = self._window.maxlen is None
+            factor = len(self._window) if keeps_all else run.trainer.accumulate_grad_batches
+            run.board.running_loss.steps.append((tuple(self._window), factor))
+            if keeps_all:
+                self._window.clear()
+
+    def _step(self) -> ClosureResult:
+        trainer, release = self._run.trainer, self._run.release
+        arguments = [self._split, trainer.batch_idx]
+        if self._passes_optimizer_idx:
+            arguments.append(self._opt_idx)
+        arguments.append(trainer.hiddens)
+        output = self._training_step(*arguments[: self._argument_count])
+        for step_end in self._step_ends:
+            output = step_end(output)
+        self._output = output
+        try:
+            return ClosureResult.from_training_step_output(
+                output,
+                trainer.accumulate_grad_batches,
+                results=self._results,
+                aliases=release.aliases,
+                style=release,
+                origin=self._origin,
+                over_epoch=False,
+                needs_loss=trainer.automatic_optimization,
+            )
+        except Exception as error:
+            blame(error, self._origin)
+            raise
+
+    def _backward(self, loss: Tensor) -> None:
+        run = self._run
+        self.optimization.backward(loss, self._optimizer, self._opt_idx)
+        if run.release.steps_inside_closure:
+            if not self.closes_window:
+                return
+            self.optimization.measure_and_clip()
+        if run.hooks.on_after_backward:
+            run.hooks.on_after_backward()
+        if run.trainer.terminate_on_nan and self.optimization.inside_closure:
+            gradients.require_finite(run.module, loss)
+
+    def _rerun(self) -> Tensor | None:
+        """The closure for an optimizer that evaluates the loss again, as LBFGS does."""
+        result = self._closure.closure()
+        if self._run.release.closure_reruns_are_logged:
+            self._show(result)
+        self._run.self_log.take()
+        return result.loss
+
+    def _keep(self, result: ClosureResult) -> None:
+        """Take in the step that counts for this turn."""
+        run, trainer = self._run, self._run.trainer
+        logged = run.self_log.take() if run.self_log.pending is not None else None
+        callback = self._show(result, logged)
+        slot = 0 if trainer.optimizer_frequencies else self._opt_idx
+        self._turns.append((slot, self._split, self._output, callback, result.logged, logged))
+        if result.loss is not None and trainer.automatic_optimization:
+            self._window.append(result.loss)
+            if trainer.print_nan_grads:
+                gradients.report_nan_gradients(run.module)
+            if trainer.terminate_on_nan and not (self.optimization.inside_closure and self.closes_window):
+                gradients.require_finite(run.module, result.loss)
+
+    def _show(self, result: ClosureResult, logged: Any = None) -> dict[str, Any]:
+        run = self._run
+        if logged is not None:
+            self._results.show("self.log", step_metrics(logged, run.self_log.style))
+        metrics = self._results.metrics(True)
+        if logged is not None:
+            self._results.reset()
+        self.row.update(metrics["log"])
+        self._callback.update(metrics["callback"])
+        run.board.bar.update(metrics["pbar"])
+        if result.loss is not None:
+            run.trainer.hiddens = result.hiddens
+            if result.hiddens is not None and run.hooks.backward and isinstance(self._output, Mapping):
+                # Only an override can retain the graph, and then gradients flowed back through the state.
+                run.trainer.hiddens = self._output["hiddens"]
+        return metrics["callback"]
+
+
+def _is_minus_one(answer: Any) -> bool:
+    return isinstance(answer, int) and answer == -1

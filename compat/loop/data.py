@@ -1,0 +1,156 @@
+"""Asking the module for its loaders, and counting the batches to take from them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from torch.utils.data import DataLoader, RandomSampler
+
+from compat.errors import MisconfigurationException, refusal
+from compat.loop.hooks import defines
+from compat.loop.run import Run
+from compat.rules import notify
+
+Split = Literal["val", "test"]
+
+
+def loader_method(run: Run, split: str) -> str | None:
+    """The name under which the module offers the loader of `split`."""
+    names = [f"{split}_dataloader"]
+    if split == "train":
+        names.insert(0 if run.release.data_loader_decorator == "property" else 1, "tng_dataloader")
+    return next((name for name in names if defines(run.module, name)), None)
+
+
+def request(run: Run, split: str) -> Any:
+    name = loader_method(run, split)
+    source = None if name is None else getattr(run.module, name)
+    return source() if callable(source) else source  # in 0.4 it is a property
+
+
+def load_everything(run: Run) -> None:
+    """The start of a run up to 0.6, which asked several times. An undecorated method may draw random numbers."""
+    for _ in range(2):
+        request(run, "train")
+    if loader_method(run, "train") is not None:
+        load_training(run)
+    splits: tuple[Split, ...] = ("test", "val")
+    for split in splits:
+        request(run, split)
+        load_evaluation(run, split)
+
+
+def load_training(run: Run) -> None:
+    trainer, release = run.trainer, run.release
+    trainer.train_dataloader = loader = request(run, "train")
+    if loader is None:
+        raise MisconfigurationException("train_dataloader returned None. Return a DataLoader, or pass one to fit.")
+    length = _length(loader, "training")
+    trainer.num_training_batches = batches = _limited(length, trainer.limit_train_batches, "limit_train_batches")
+
+    interval = trainer.val_check_interval
+    if trainer.fast_dev_run:
+        trainer.val_check_batch = 1
+        if release.fast_dev_run_shortens_training:
+            trainer.num_training_batches = 1
+    elif isinstance(interval, int) and release.validation_interval_may_be_count:
+        if interval > batches and release.refuses_long_validation_interval:
+            raise refusal(
+                ValueError(
+                    f"val_check_interval is {interval}, but an epoch has only {batches} training batches. "
+                    "Lower it, or validate less often with check_val_every_n_epoch."
+                )
+            )
+        trainer.val_check_batch = interval
+    elif length < math.inf:
+        trainer.val_check_batch = max(1, int(batches * interval))
+    elif interval == 1.0:
+        trainer.val_check_batch = math.inf
+    else:
+        raise MisconfigurationException(
+            f"val_check_interval is the share {interval}, but the training loader has no length. Give a count, or 1.0."
+        )
+
+
+def load_evaluation(run: Run, split: Split) -> None:
+    trainer, release = run.trainer, run.release
+    has_step = defines(run.module, "validation_step" if split == "val" else "test_step")
+    if loader_method(run, split) is None or not (has_step or release.loader_requests == "up_front"):
+        return
+    overfits = trainer.overfit_batches > 0 and release.overfit_validates_on_training_data
+    given = request(run, "train" if overfits else split)
+    is_several = isinstance(given, list) or (isinstance(given, tuple) and all(isinstance(x, DataLoader) for x in given))
+    loaders = [loader for loader in (given if is_several else [given]) if loader is not None]
+    if overfits:
+        loaders = [_unshuffled(loader) for loader in loaders]
+
+    argument = f"limit_{split}_batches"
+    limit = getattr(trainer, argument)
+    lengths = [_length(loader, "validation" if split == "val" else "test") for loader in loaders]
+    counts: Any
+    if release.evaluation_share_is_pooled:
+        counts = max(release.least_evaluation_batches, _limited(sum(lengths), limit, argument)) if loaders else 0
+    else:
+        counts = [_limited(length, limit, argument) for length in lengths]
+        if 0 in counts and limit > 0 and release.refuses_empty_evaluation_share and not trainer.fast_dev_run:
+            length = lengths[counts.index(0)]
+            raise MisconfigurationException(
+                f"{argument} is {limit}, which of {length} batches leaves none. Use at least {1 / length}, or a count."
+            )
+    if trainer.fast_dev_run:
+        counts = 1 if release.evaluation_share_is_pooled else [1] * len(loaders)
+    setattr(trainer, f"{split}_dataloaders", loaders)
+    setattr(trainer, f"num_{split}_batches", counts)
+
+
+def evaluation_limits(trainer: Any, split: Split) -> list[float]:
+    """The most batches to take from each loader."""
+    counts = getattr(trainer, f"num_{split}_batches")
+    return counts if isinstance(counts, list) else [counts] * len(getattr(trainer, f"{split}_dataloaders") or ())
+
+
+def _length(loader: Any, role: str) -> float:
+    try:
+        length = len(loader)
+    except (TypeError, NotImplementedError):
+        return math.inf
+    if length == 0:
+        raise refusal(ValueError(f"The {role} loader has no batches. Check its data set, batch_size and drop_last."))
+    return length
+
+
+def _limited(length: float, limit: float, argument: str) -> float:
+    if isinstance(limit, int) or limit == 0:
+        return min(length, int(limit))
+    if length < math.inf:
+        return int(length * limit)
+    if limit != 1.0:
+        raise MisconfigurationException(
+            f"{argument} is the share {limit}, but its loader has no length. Give a count, 0.0 or 1.0."
+        )
+    return length
+
+
+def _unshuffled(loader: Any) -> Any:
+    if not isinstance(getattr(loader, "sampler", None), RandomSampler):
+        return loader
+    notify("Overfitting evaluates on the training loader, with its shuffling turned off.")
+    kept = "batch_size num_workers collate_fn pin_memory drop_last timeout worker_init_fn multiprocessing_context"
+    return type(loader)(loader.dataset, generator=loader.generator, **{k: getattr(loader, k) for k in kept.split()})
+
+
+def flagged_batches(loader: Iterable[Any], ahead: bool) -> Iterator[tuple[Any, bool]]:
+    """Each batch, and whether it is known to be the last. Knowing that means fetching one `ahead`."""
+    batches = iter(loader)
+    if not ahead:
+        for batch in batches:
+            yield batch, False
+        return
+    for current in batches:
+        for following in batches:
+            yield current, False
+            current = following
+        yield current, True
+        return

@@ -1,0 +1,135 @@
+"""What an epoch of training steps leaves behind, and the end of that epoch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from compat.core.closure_result import FX, is_plain
+from compat.core.collection import ResultCollection
+from compat.core.epoch_end import Outcome, training_item, training_items
+from compat.core.result import Result
+from compat.core.values import batch_weight
+from compat.errors import MisconfigurationException, blame
+from compat.loop.hooks import taking_prefix
+from compat.loop.run import Run
+from compat.releases import OutputStyle
+from compat.rules import definition_of
+
+# One step: its optimizer's place, its batch, its output, its callback metrics, the output's own logged
+# entries and those of self.log. A plain tuple, because one is made for every step.
+Turn = tuple[int, Any, Any, dict[str, Any], Result | None, Result | None]
+
+
+class EpochOutputs:
+    """Outputs are kept only for a hook that takes them. Logged values are reduced as they come."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        trainer, hooks = run.trainer, run.hooks
+        slots = len(trainer.optimizers) if trainer.automatic_optimization and not trainer.optimizer_frequencies else 1
+        self._hook = hooks.own("training_epoch_end")
+        self._is_nested = run.release.epoch_end_items == "nested"
+        self._items: list[list[list[Any]]] = [[] for _ in range(slots)]  # [optimizer][batch][split]
+        self._reduced = [ResultCollection(training=True) for _ in range(slots)]
+        self._monitors = ResultCollection(training=True)
+        self._uses_self_log: bool | None = None
+        self._has_listeners = hooks.on_train_batch_end.takes_outputs or hooks.on_train_epoch_end.takes_outputs
+        self.for_listeners: list[list[Any]] = [[] for _ in range(slots)]
+
+    def add(self, turns: list[Turn]) -> list[Any]:
+        """Take in one batch, and return the `outputs` of `on_train_batch_end`."""
+        if self._hook is None and len(turns) == 1 and turns[0][4] is None and turns[0][5] is None:
+            callback = turns[0][3]
+            if "checkpoint_on" not in callback and "early_stop_on" not in callback:
+                return []
+        by_slot: dict[int, list[Turn]] = {}
+        for turn in turns if self._is_nested else turns[-1:]:
+            by_slot.setdefault(turn[0] if self._is_nested else 0, []).append(turn)
+        shown = [self._add_splits(slot, splits) for slot, splits in by_slot.items()]
+        return [each for each in shown if each]
+
+    def _add_splits(self, slot: int, splits: list[Turn]) -> list[Any]:
+        run, release = self._run, self._run.release
+        _, batch, output, _, _, _ = splits[-1]
+        uses_self_log = release.plain_outputs_use_self_log and is_plain(output)
+        if self._uses_self_log is None and output is not None:
+            self._uses_self_log = uses_self_log
+        if self._is_nested and isinstance(output, Mapping) and not uses_self_log:
+            self._monitors.add_monitors(FX, {name: output.get(name) for name in ("checkpoint_on", "early_stop_on")})
+
+        # An epoch end gets a returned Result's values instead of their reduction.
+        returned = [] if self._hook is not None and isinstance(output, Result) else [turn[4] for turn in splits]
+        reduces = self._reduce(slot, splits[0][1], returned, release)
+        reduces |= self._reduce(slot, batch, [turn[5] for turn in splits], run.self_log.style)
+        if self._hook is None and not (reduces and self._has_listeners):
+            return []
+
+        stepped = [turn for turn in splits if turn[2] is not None]
+        items = [training_item(turn[2], turn[3], release) for turn in stepped]
+        if items and self._hook is not None:
+            self._items[slot].append(items)
+        if not (items and self._has_listeners):
+            return []
+        if uses_self_log:
+            items = [_as_result(item, turn[5]) for item, turn in zip(items, stepped, strict=True)]
+        if run.hooks.on_train_epoch_end.takes_outputs:
+            self.for_listeners[slot].append(items[0] if len(items) == 1 and not isinstance(items[0], Result) else items)
+        return items
+
+    def _reduce(self, slot: int, batch: Any, splits: list[Result | None], style: OutputStyle) -> bool:
+        logged = [each for each in splits if each is not None and each.should_reduce_on_epoch_end]
+        if logged:
+            result = logged[0] if len(logged) == 1 else Result.reduce_across_time(logged)
+            weight = batch_weight(batch, style.training_batch_weight)
+            self._reduced[slot].add_to_epoch(FX, result, weight, style=style)
+        return bool(logged)
+
+    def finish(self) -> None:
+        """Run `training_epoch_end`, and publish the epoch's metrics."""
+        run, release = self._run, self._run.release
+        monitors = self._monitors.metrics(False)["callback"]
+        outcomes = [Outcome.of_epoch(results, release) for results in self._reduced]
+        if self._hook is not None:
+            if release.training_epoch_end_adds_step:
+                run.trainer.global_step += 1
+            returned = self._call_hook(self._hook)
+            outcomes.append(returned)
+            if returned.monitors is None and not self._uses_self_log:
+                monitors = {}  # a returned dict took their place
+        outcomes.append(run.take_epoch_logs())
+
+        total = Outcome()
+        for outcome in outcomes:
+            total.log |= outcome.log
+            total.bar |= outcome.bar
+            total.callback |= outcome.callback
+        total.callback |= monitors
+        if not total.log and self._hook is not None and release.logs_empty_training_rows:
+            run.trainer.log_metrics({}, {})
+        run.publish(total)
+        for results in self._reduced:
+            results.reset()
+
+    def _call_hook(self, hook: Any) -> Outcome:
+        run = self._run
+        items = [training_items(batches) for batches in self._items[: None if self._is_nested else 1]]
+        self._items = []
+        answer = taking_prefix(hook, 1)(items[0] if len(items) == 1 else items)
+        origin = definition_of(run.module.training_epoch_end)
+        try:
+            if answer is not None and self._uses_self_log:
+                raise MisconfigurationException(
+                    "training_epoch_end must return None when training_step returns neither `log` nor "
+                    "`progress_bar`. Log its values with self.log."
+                )
+            return Outcome.of(answer, run.release, origin)
+        except Exception as error:
+            blame(error, origin)
+            raise
+
+
+def _as_result(item: dict[str, Any], logged: Result | None) -> Result:
+    """A plain output in the wrapping that 1.0 showed to batch and epoch hooks."""
+    extra = {key: value for key, value in item.items() if key != "loss"}
+    return Result._of({**(logged or {}), "extra": extra, "minimize": item.get("loss")}, logged and logged["meta"])

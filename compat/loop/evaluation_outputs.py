@@ -1,0 +1,188 @@
+"""What the steps of an evaluation return and log, and the results that come of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from torch import Tensor
+
+from compat.core.collection import ResultCollection, require_eval_result, step_metrics
+from compat.core.dict_result import MONITORS
+from compat.core.epoch_end import Outcome, evaluation_items
+from compat.core.result import Result
+from compat.core.values import batch_weight
+from compat.errors import blame
+from compat.loop.hooks import taking_prefix
+from compat.loop.run import Run
+from compat.releases import OutputStyle
+from compat.rules import Place, definition_of, notify
+
+
+def _collection() -> ResultCollection:
+    return ResultCollection(training=False)
+
+
+@dataclass
+class _Loader:
+    index: int | None  # None where it is the only one
+    outputs: list[Any] = field(default_factory=list)
+    returned_results: bool = False
+    results: ResultCollection = field(default_factory=_collection)
+    monitors: ResultCollection = field(default_factory=_collection)
+    self_logged: ResultCollection = field(default_factory=_collection)
+
+
+class EvaluationOutputs:
+    def __init__(self, run: Run, mode: str, is_sanity: bool) -> None:
+        self._run, self._mode, self._is_sanity = run, mode, is_sanity
+        names = [f"{mode}_end", f"{mode}_epoch_end"]  # the older name wins
+        if mode == "test" and run.release.test_falls_back_on_validation_end:
+            names += ["validation_end", "validation_epoch_end"]
+        self._hook_name = next((name for name in names if run.hooks.own(name)), None)
+        self._loaders: list[_Loader] = []
+        self._origin: Place | None = None
+        self._outcomes: list[Outcome] = []
+        self._hook_logs = Outcome()
+        self.returned: list[dict[str, Any]] = []  # what `trainer.test` reports
+
+    def start_loader(self, index: int | None, origin: Place | None) -> None:
+        self._loaders.append(_Loader(index))
+        self._origin = origin
+
+    def add(self, output: Any, batch: Any, batch_idx: int) -> None:
+        run, release, loader, fx = self._run, self._run.release, self._loaders[-1], f"{self._mode}_step"
+        if isinstance(output, Result):
+            require_eval_result(fx, output)
+            loader.returned_results = True
+            if self._mode == "test":
+                run.predictions.add(output.pop("predictions", {}))
+            self._log_step(output, batch_idx, release)
+            weight = batch_weight(batch, release.evaluation_batch_weight)
+            output.track_batch_size(weight)
+            if self._hook_name is None:
+                loader.results.add_to_epoch(fx, output, weight, style=release)
+                loader.monitors.add_monitors(fx, output)
+            else:
+                loader.outputs.append(output)
+        elif self._hook_name is not None:
+            if output is not None or not release.step_outputs_are_results:
+                loader.outputs.append(output)
+        elif release.step_outputs_are_results and loader.index is None and isinstance(output, (Mapping, Tensor)):
+            self._outcomes.append(Outcome.of(output, release, self._origin))
+        elif isinstance(output, Mapping) and output.keys() & {"log", release.bar_key, "val_loss"}:
+            notify(
+                f"What {fx} returns reaches no logger and no callback, as in release {release.version}. "
+                f"Reduce it in {self._mode}_epoch_end.",
+                place=self._origin,
+            )
+
+        logged = run.self_log.take()
+        if logged is not None:
+            style = run.self_log.style
+            self._log_step(logged, batch_idx, style)
+            weight = batch_weight(batch, style.evaluation_batch_weight)
+            loader.self_logged.add_to_epoch(fx, logged, weight, loader.index, style)
+
+    def _log_step(self, result: Result, batch_idx: int, style: OutputStyle) -> None:
+        if self._is_sanity:
+            return
+        trainer, metrics = self._run.trainer, step_metrics(result, style)
+        if metrics["log"]:  # each epoch has a curve of its own over the batches
+            row = {f"{name}/epoch_{trainer.current_epoch}": value for name, value in metrics["log"].items()}
+            trainer.log_metrics(row, {}, step=batch_idx)
+        self._run.board.bar.update(metrics["pbar"])
+
+    def conclude(self) -> None:
+        """Run the epoch end, or reduce the Results that have none."""
+        run, release = self._run, self._run.release
+        if self._hook_name is not None:
+            self._outcomes = self._call_hook(self._hook_name)
+        else:
+            reduced = [each for each in self._loaders if each.returned_results]
+            self._outcomes += [Outcome.of_epoch(each.results, release, each.monitors) for each in reduced]
+        if not self._outcomes and not release.step_outputs_are_results and release.logs_empty_evaluation_rows == "always":
+            self._outcomes = [Outcome()]
+        self._hook_logs = run.take_epoch_logs()
+
+    def _call_hook(self, name: str) -> list[Outcome]:
+        run, release = self._run, self._run.release
+        items = [evaluation_items(loader.outputs) for loader in self._loaders]
+        hook: Any = run.hooks.own(name)
+        answer = taking_prefix(hook, 1)(items[0] if len(items) == 1 else items)
+        for loader in self._loaders:
+            loader.outputs = []
+        origin = definition_of(getattr(run.module, name))
+        if release.logs_empty_evaluation_rows == "unless_result_is_empty" and isinstance(answer, Mapping | None):
+            answer = answer or []
+        outcomes = []
+        for result in answer if isinstance(answer, list) else [answer]:
+            if release.step_outputs_are_results and not isinstance(result, Mapping | Tensor | None):
+                notify(f"{name} returned {type(result).__name__}, which is ignored. Return a dict.", place=origin)
+                result = None
+            try:
+                outcomes.append(Outcome.of(result, release, origin))
+            except Exception as error:
+                blame(error, origin)
+                raise
+        return outcomes
+
+    def tell_callbacks_early(self) -> None:
+        """The first of two updates that 0.9 and 0.10 made to `callback_metrics`."""
+        board, rule = self._run.board, self._run.release.early_callback_metrics
+        from_results = bool(self._loaders) and self._loaders[0].returned_results
+        for outcome in self._outcomes:
+            if rule == "flattened" and from_results:
+                board.callback = dict(outcome.monitors or {})
+            elif rule == "flattened":
+                board.callback.update(outcome.flat)
+            elif outcome.monitors is not None and from_results:
+                board.callback.update(outcome.monitors)
+            elif outcome.monitors is not None:  # dict steps that end in an EvalResult [dict_val_loss_alias]
+                board.callback.update(outcome.flat)
+                if "val_loss" in outcome.flat:
+                    board.callback.update(dict.fromkeys(MONITORS, outcome.flat["val_loss"]))
+        if self._is_sanity:
+            self._reset_metric_objects()
+
+    def last_callback_metrics(self) -> dict[str, Any] | None:
+        if not self._outcomes:
+            return None
+        last = self._outcomes[-1]
+        return last.callback if last.monitors is None else last.monitors
+
+    def publish(self) -> None:
+        run, release = self._run, self._run.release
+        self._publish_self_logged()
+        for outcome in self._outcomes:
+            monitors = {} if self._mode == "test" else outcome.monitors or {}
+            if release.evaluation_result_is_the_bar:
+                outcome.bar = outcome.callback
+            run.board.bar.update(outcome.bar)
+            if outcome.log or release.logs_empty_evaluation_rows != "never":
+                run.trainer.log_metrics(outcome.log, {})
+            run.board.tell_callbacks(monitors | outcome.callback)
+            reported = outcome.bar | outcome.log | (outcome.callback if outcome.monitors is None else {})
+            if reported:
+                self.returned.append(reported)
+        self._reset_metric_objects()
+
+    def _publish_self_logged(self) -> None:
+        run, row = self._run, {}
+        run.board.show(self._hook_logs)
+        for loader in self._loaders:
+            if len(loader.self_logged):
+                outcome = Outcome.of_epoch(loader.self_logged, run.self_log.style)
+                run.board.show(outcome)
+                row.update(outcome.log)
+                self.returned.append(dict(run.board.callback))
+            elif self._hook_logs.log:
+                self.returned.append(dict(self._hook_logs.log))
+        if row or self._hook_logs.log:
+            run.trainer.log_metrics(row | self._hook_logs.log, {})
+
+    def _reset_metric_objects(self) -> None:
+        for loader in self._loaders:
+            loader.results.reset()
+            loader.self_logged.reset()

@@ -1,0 +1,100 @@
+"""Zeroing, clipping, measuring and checking gradients, as the old releases did it."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim import LBFGS
+
+from compat.core.helpers import check_finite_loss
+from compat.errors import refusal
+from compat.releases import Release
+from compat.rules import notify
+
+
+def zeroing(owner: Any) -> Callable[[], Any]:
+    """The function that leaves zeros in the gradients of an optimizer or a module.
+
+    Today's default, None, would stop momentum and weight decay for a parameter that a step did not use.
+    """
+    if "set_to_none" in inspect.signature(owner.zero_grad).parameters:
+        return partial(owner.zero_grad, set_to_none=False)
+
+    def zero_grad() -> None:  # a hand-written method, which may call today's default on an inner optimizer
+        is_module = isinstance(owner, nn.Module)
+        groups = [{"params": owner.parameters()}] if is_module else getattr(owner, "param_groups", ())
+        had = [(p, p.grad) for group in groups for p in group["params"] if p.grad is not None]
+        owner.zero_grad()
+        for parameter, gradient in had:
+            if parameter.grad is None:
+                parameter.grad = gradient.detach().zero_()
+
+    return zero_grad
+
+
+def step_optimizer(optimizer: Any, closure: Callable[[], Any] | None, release: Release) -> None:
+    """The step of a module that does not override `optimizer_step`."""
+    if release.steps_inside_closure:
+        optimizer.step(closure=closure)
+    elif isinstance(optimizer, LBFGS):
+        optimizer.step(closure)
+    else:
+        optimizer.step()
+
+
+def require_only(module: nn.Module, optimizer: Any) -> None:
+    """Make `optimizer`'s parameters the only ones that require gradients. Nothing ever undid this."""
+    for parameter in module.parameters():
+        parameter.requires_grad = False
+    for group in optimizer.param_groups:
+        for parameter in group["params"]:
+            parameter.requires_grad = True
+
+
+def clip_gradients(module: nn.Module, bound: float, release: Release) -> None:
+    """Bound the 2-norm over all of the module's gradients, whichever optimizer owns them."""
+    gradients = [parameter.grad for parameter in module.parameters() if parameter.grad is not None]
+    if not gradients:
+        return
+    measured = gradients[-1:] if release.clips_by_last_parameter else gradients
+    norm = nn.utils.get_total_norm([each.coalesce().values() if each.is_sparse else each for each in measured])
+    factor = bound / (norm + 1e-6)
+    # Not clamp: a NaN norm left the gradients alone then, where today's torch turns them all into NaN.
+    factor = torch.where(factor < 1, factor, 1.0)
+    with torch.no_grad():
+        for gradient in gradients:
+            gradient.mul_(factor.to(gradient.device))
+
+
+def gradient_norms(module: nn.Module, order: float | str, release: Release) -> dict[str, float]:
+    order = float(order)
+    norms = {
+        str(index) if release.grad_norms_are_numbered else name: float(parameter.grad.detach().norm(order))
+        for index, (name, parameter) in enumerate(module.named_parameters())
+        if parameter.grad is not None
+    }
+    norms["total"] = float(torch.tensor(list(norms.values())).norm(order)) if norms else 0.0
+    return {
+        release.grad_norm_name.format(order=order, name=name): round(norm, release.grad_norm_places)
+        for name, norm in norms.items()
+    }
+
+
+def require_finite(module: nn.Module, loss: Tensor | None) -> None:
+    check_finite_loss(loss)
+    for name, parameter in module.named_parameters():
+        if not torch.isfinite(parameter).all():
+            raise refusal(
+                ValueError(f"The parameter `{name}` is no longer finite. Lower the rate, or set gradient_clip_val.")
+            )
+
+
+def report_nan_gradients(module: nn.Module) -> None:
+    for name, parameter in module.named_parameters():
+        if parameter.grad is not None and parameter.grad.isnan().any():
+            notify(f"The gradient of `{name}` holds NaN.", RuntimeWarning)

@@ -1,0 +1,161 @@
+"""Finding the hooks that the user defined, and working out once how to call each."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from operator import itemgetter
+from typing import Any
+
+from compat.core.closure import Profiler, profiled
+from compat.errors import blame, refusal
+from compat.releases import RECORDS, Release
+from compat.rules import definition_of
+
+Function = Callable[..., Any]
+Arguments = tuple[str, ...]
+
+_BATCH = ("batch", "batch_idx", "dataloader_idx")
+# What the loop knows at each hook, beside the trainer and the module. A hook that is not here takes nothing.
+_KNOWN: dict[str, Arguments] = {
+    "setup": ("stage",),
+    "teardown": ("stage",),
+    "on_batch_start": ("batch",),
+    "on_train_epoch_end": ("outputs",),
+    "on_before_zero_grad": ("optimizer",),
+    "on_tng_metrics": ("metrics",),
+    "toggle_optimizer": ("optimizer", "optimizer_idx"),
+    "optimizer_zero_grad": ("epoch", "batch_idx", "optimizer", "optimizer_idx"),
+    "backward": ("use_amp", "loss", "optimizer", "optimizer_idx"),
+    **{f"on_{part}_batch_start": _BATCH for part in ("train", "validation", "test")},
+    **{f"on_{part}_batch_end": ("outputs", *_BATCH) for part in ("train", "validation", "test")},
+}
+_OWNERS = ("trainer", "pl_module")
+
+
+def defines(owner: Any, name: str) -> bool:
+    """True if `owner` has `name` from the user, and not from a class that is marked as holding the defaults."""
+    if name in getattr(owner, "__dict__", ()):
+        return vars(owner)[name] is not None
+    classes = type(owner).__mro__
+    holder = next((cls for cls in classes if name in vars(cls)), None)
+    if holder is None or vars(holder)[name] is None:  # setting a hook to None switches it off
+        return False
+    return not any(holder in cls.__mro__ for cls in classes if "_holds_default_hooks" in vars(cls))
+
+
+def positional_range(function: Function) -> tuple[int, float]:
+    """The fewest and the most positional arguments that `function` takes."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return 0, float("inf")
+    named = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    is_open = any(p.kind is p.VAR_POSITIONAL for p in parameters)
+    return sum(p.default is p.empty for p in named), float("inf") if is_open else len(named)
+
+
+class Event(list[tuple[Function, Callable[[tuple[Any, ...]], Any], bool]]):
+    """The listeners of one hook. It is false when there are none, which lets the loop skip the call."""
+
+    owners: tuple[Any, Any]
+    takes_outputs = False
+
+    def __call__(self, *arguments: Any) -> Any:
+        """Call each listener, and return the module's answer."""
+        values = self.owners + arguments
+        answer = None
+        for function, pick, is_module in self:
+            returned = function(*pick(values))
+            if is_module:
+                answer = returned
+        return answer
+
+
+class Hooks:
+    """`hooks.on_epoch_end()` calls that hook of each callback and then of the module, if the release did."""
+
+    def __init__(self, trainer: Any, module: Any, release: Release, profiler: Profiler | None = None) -> None:
+        self._trainer, self._module, self._release, self._profiler = trainer, module, release, profiler
+        # Our own progress bar, in the releases where it was no callback. It hears every hook.
+        self.silent_listeners: list[Any] = []
+
+    def __getattr__(self, name: str) -> Event:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return vars(self).setdefault(name, self._bind(name))
+
+    def refresh(self) -> None:
+        """Notice callbacks and hooks that the user has added or replaced since they were bound."""
+        for name in [name for name, value in vars(self).items() if isinstance(value, Event)]:
+            delattr(self, name)
+
+    def own(self, name: str) -> Function | None:
+        """The module's own method `name`, if it has one and the release called it."""
+        if self._module is None or name not in self._release.module_hooks or not defines(self._module, name):
+            return None
+        return profiled(getattr(self._module, name), name, self._profiler)
+
+    def of_callbacks(self, name: str) -> Event:
+        return self._bind(name, with_module=False)
+
+    def _bind(self, name: str, with_module: bool = True) -> Event:
+        event = Event()
+        event.owners = (self._trainer, self._module)
+        known = (*_OWNERS, *_KNOWN.get(name, ()))
+        listeners = [(each, False) for each in self._trainer.callbacks if name in self._release.callback_hooks]
+        if not name.startswith("on_sanity_check"):
+            listeners += [(each, False) for each in self.silent_listeners]
+        if with_module and self._module is not None and name in self._release.module_hooks:
+            # The sanity check alone told the module first.
+            listeners.insert(0 if name == "on_sanity_check_start" else len(listeners), (self._module, True))
+        for owner, is_module in listeners:
+            if defines(owner, name):
+                function = getattr(owner, name)
+                arguments = _arguments_for(function, name, _conventions(self._release, name, is_module))
+                event.takes_outputs |= "outputs" in arguments
+                pick = _picker([known.index(argument) for argument in arguments])
+                event.append((profiled(function, name, self._profiler), pick, is_module))
+        return event
+
+
+@cache
+def _conventions(release: Release, name: str, is_module: bool) -> tuple[Arguments, ...]:
+    """The arguments that `release` passed to the hook, then those of the other releases, newest first."""
+    everything = (*(() if is_module else _OWNERS), *_KNOWN.get(name, ()))
+    tables: list[Mapping[str, Arguments | None]] = [
+        record.module_hooks if is_module else record.callback_hooks for record in (release, *reversed(RECORDS.values()))
+    ]
+    listed = [table[name] for table in tables if name in table]
+    return tuple(dict.fromkeys([*(everything if found is None else found for found in listed), everything]))
+
+
+def _arguments_for(function: Function, name: str, conventions: Sequence[Arguments]) -> Arguments:
+    fewest, most = positional_range(function)
+    if name == "backward":  # its conventions have equal lengths, but their first parameters tell them apart
+        first = next(iter(inspect.signature(function).parameters), None)
+        conventions = [each for each in conventions if each[0] == first] or conventions
+    for arguments in conventions:
+        if fewest <= len(arguments) <= most:
+            return arguments
+    for arguments in conventions:
+        if most < len(arguments):
+            return arguments[: int(most)]
+    error = refusal(TypeError(f"{name} needs {fewest} arguments, but gets only ({', '.join(conventions[0])})."))
+    blame(error, definition_of(function))
+    raise error
+
+
+def _picker(indices: list[int]) -> Callable[[tuple[Any, ...]], Any]:
+    if len(indices) > 1:
+        return itemgetter(*indices)
+    return itemgetter(slice(indices[0], indices[0] + 1) if indices else slice(0))
+
+
+def taking_prefix(function: Function, offered: int) -> Function:
+    """`function`, made to ignore those of `offered` positional arguments that it does not declare."""
+    most = positional_range(function)[1]
+    if most >= offered:
+        return function
+    return lambda *arguments: function(*arguments[: int(most)])

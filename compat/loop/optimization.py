@@ -1,0 +1,111 @@
+"""From a loss to new weights: backward, clipping, the optimizer's step and zeroing, with the module's overrides."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from torch import Tensor
+from torch.optim import LBFGS
+
+from compat.core.closure import profiled
+from compat.errors import blame, refusal
+from compat.loop import gradients
+from compat.loop.hooks import Function, positional_range
+from compat.loop.run import Run
+from compat.rules import Place
+
+_STEP_ARGUMENTS = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure")
+_STEP_FLAGS = ("on_tpu", "using_native_amp", "using_lbfgs")
+
+
+class Optimization:
+    def __init__(self, run: Run, origin: Place | None) -> None:
+        self._run = run
+        self._origin = origin
+        self._zeroing: dict[int, Callable[[], Any]] = {}
+        self._default_step = profiled(gradients.step_optimizer, "optimizer_step", run.profiler)
+        self.grad_norms: dict[str, float] = {}
+
+        self._override = override = run.hooks.own("optimizer_step")
+        parameters = {} if override is None else inspect.signature(run.module.optimizer_step).parameters
+        takes_keywords = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+        self._flags = [flag for flag in _STEP_FLAGS if takes_keywords or flag in parameters]
+        # An override in the older form never runs the closure, so the step must have run ahead of it.
+        self.inside_closure = run.release.steps_inside_closure and (
+            override is None or takes_keywords or "optimizer_closure" in parameters
+        )
+        self._by_keyword = self.inside_closure and override is not None and _binds_by_keyword(run.module.optimizer_step)
+        if override is not None:
+            fewest, most = positional_range(run.module.optimizer_step)
+            passed = run.release.module_hooks["optimizer_step"] or ()
+            self._positional = int(min(max(len(passed), fewest), most, len(_STEP_ARGUMENTS)))
+
+    def toggle(self, optimizer: Any, opt_idx: int) -> None:
+        if self._run.hooks.toggle_optimizer:
+            self._run.hooks.toggle_optimizer(optimizer, opt_idx)
+        elif self._run.release.freezes_idle_optimizers:
+            gradients.require_only(self._run.module, optimizer)
+
+    def backward(self, loss: Tensor, optimizer: Any, opt_idx: int) -> None:
+        run = self._run
+        if run.hooks.backward:
+            run.hooks.backward(run.trainer.use_amp, loss, optimizer, opt_idx)
+        elif loss.requires_grad and loss.numel() == 1:
+            run.runtime.backward(loss)
+        else:
+            error = _unusable_loss(loss)
+            blame(error, self._origin)
+            raise error
+
+    def measure_and_clip(self) -> None:
+        run, trainer = self._run, self._run.trainer
+        if trainer.track_grad_norm > 0 and run.row_is_due():
+            self.grad_norms = run.module.grad_norm(trainer.track_grad_norm)
+        if trainer.gradient_clip_val and trainer.gradient_clip_val > 0:
+            gradients.clip_gradients(run.module, trainer.gradient_clip_val, run.release)
+
+    def step(self, optimizer: Any, opt_idx: int | None, closure: Function) -> None:
+        run, trainer = self._run, self._run.trainer
+        if self._override is None:
+            self._default_step(optimizer, closure, run.release)
+            return
+        values = (trainer.current_epoch, trainer.batch_idx, optimizer, opt_idx, closure)
+        flags = {"on_tpu": False, "using_native_amp": trainer.use_amp, "using_lbfgs": isinstance(optimizer, LBFGS)}
+        flags = {flag: flags[flag] for flag in self._flags}
+        if self._by_keyword:
+            self._override(**dict(zip(_STEP_ARGUMENTS, values, strict=True)), **flags)
+        else:
+            self._override(*values[: self._positional], **flags)
+
+    def zero(self, optimizer: Any, opt_idx: int) -> None:
+        run = self._run
+        if self._override is not None and run.release.optimizer_step_zeroes:
+            return
+        if run.hooks.on_before_zero_grad:
+            run.hooks.on_before_zero_grad(optimizer)
+        if run.hooks.optimizer_zero_grad:
+            run.hooks.optimizer_zero_grad(run.trainer.current_epoch, run.trainer.batch_idx, optimizer, opt_idx)
+            return
+        if id(optimizer) not in self._zeroing:
+            self._zeroing[id(optimizer)] = gradients.zeroing(optimizer)
+        self._zeroing[id(optimizer)]()
+
+
+def _binds_by_keyword(function: Function) -> bool:
+    try:
+        inspect.signature(function).bind_partial(**dict.fromkeys(_STEP_ARGUMENTS))
+    except TypeError:
+        return False
+    parameters = inspect.signature(function).parameters.values()
+    required = [p.name for p in parameters if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
+    return set(required) <= {*_STEP_ARGUMENTS, *_STEP_FLAGS}
+
+
+def _unusable_loss(loss: Tensor) -> RuntimeError:
+    if loss.numel() != 1:
+        problem = f"has shape {list(loss.shape)}, but must be one number. Reduce it, with .mean() for example"
+    else:
+        problem = "has no autograd graph. Do not detach it, and compute it from parameters that require gradients"
+    return refusal(RuntimeError(f"The loss from training_step {problem}."))

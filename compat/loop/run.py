@@ -1,0 +1,68 @@
+"""What the parts of one fit or test share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from compat.core.closure import Profiler
+from compat.core.epoch_end import Outcome
+from compat.loop.board import Board
+from compat.loop.hooks import Hooks, defines
+from compat.loop.predictions import Predictions
+from compat.loop.self_log import SelfLog
+from compat.loop.state import Runtime, TrainerState
+from compat.releases import Release
+
+
+class Run:
+    def __init__(
+        self,
+        trainer: TrainerState,
+        module: Any,
+        release: Release,
+        runtime: Runtime,
+        board: Board,
+        profiler: Profiler | None,
+    ) -> None:
+        self.trainer = trainer
+        self.module = module
+        self.release = release
+        self.runtime = runtime
+        self.board = board
+        self.profiler = profiler
+        self.hooks = Hooks(trainer, module, release, profiler)
+        self.self_log = SelfLog(release)
+        self.predictions = Predictions()
+
+    @property
+    def has_validation_step(self) -> bool:
+        return defines(self.module, "validation_step")
+
+    @property
+    def validates(self) -> bool:
+        trainer = self.trainer
+        return self.has_validation_step and (trainer.limit_val_batches > 0 or self.release.least_evaluation_batches > 0)
+
+    def row_is_due(self) -> bool:
+        """Whether the current batch's metrics go to the logger."""
+        trainer, counts = self.trainer, self.release.rows_count
+        count = trainer.global_step + 1 if counts == "steps_done" else trainer.batch_idx + (counts == "batches_done")
+        return count % trainer.row_log_interval == 0 or trainer.should_stop or trainer.fast_dev_run
+
+    def take_epoch_logs(self) -> Outcome:
+        """What `self.log` was given outside any step."""
+        pending = self.self_log.take()
+        return Outcome() if pending is None else Outcome.of(pending, self.self_log.style, None)
+
+    def publish(self, outcome: Outcome) -> None:
+        if outcome.log:
+            self.trainer.log_metrics(outcome.log, {})
+        self.board.show(outcome)
+
+    def announce(self, hook: str, *arguments: Any) -> None:
+        """Call a hook that lies outside the batches. The old releases lost what it logged; we do not."""
+        getattr(self.hooks, hook)(*arguments)
+        if self.self_log.pending is not None:
+            logs = self.take_epoch_logs()
+            if not self.trainer.running_sanity_check:
+                self.publish(logs)

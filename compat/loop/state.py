@@ -1,0 +1,104 @@
+"""What the loop needs of a trainer and of the hardware."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor, nn
+
+
+class Runtime(Protocol):
+    """Where the work runs."""
+
+    @property
+    def device(self) -> torch.device: ...
+
+    def setup(self, module: nn.Module) -> None: ...
+
+    def teardown(self, module: nn.Module) -> None: ...
+
+    def bind_step(self, module: nn.Module, step: Callable[..., Any]) -> Callable[..., Any]:
+        """`step`, made to take a batch as the loader gives it."""
+
+    def backward(self, loss: Tensor) -> None: ...
+
+
+class TrainerState(ABC):
+    """The old Trainer's attributes. Scripts read and write them during a run, so the loop keeps no copies."""
+
+    max_epochs: int
+    min_epochs: int
+    max_steps: int | None
+    min_steps: int | None
+    limit_train_batches: float
+    limit_val_batches: float
+    limit_test_batches: float
+    overfit_batches: float
+    val_check_interval: float
+    check_val_every_n_epoch: int
+    num_sanity_val_steps: float
+    fast_dev_run: bool
+    reload_dataloaders_every_epoch: bool
+    accumulate_grad_batches: int
+    gradient_clip_val: float
+    track_grad_norm: float
+    terminate_on_nan: bool
+    print_nan_grads: bool
+    truncated_bptt_steps: int | None
+    automatic_optimization: bool
+    row_log_interval: int
+    log_save_interval: int
+    use_amp: bool
+
+    callbacks: list[Any]
+    logger: Any
+    profiler: Any
+
+    def __init__(self) -> None:
+        self.current_epoch = 0
+        self.global_step = 0
+        self.batch_idx = 0
+        self.total_batch_idx = 0
+        self.split_idx: int | None = None
+        self.hiddens: Any = None
+        self.should_stop = False
+        self.interrupted = False
+        self.testing = False
+        self.running_sanity_check = False
+
+        self.optimizers: list[Any] = []
+        self.lr_schedulers: list[Any] = []
+        self.optimizer_frequencies: list[int] = []
+
+        self.train_dataloader: Any = None
+        self.val_dataloaders: list[Any] | None = None
+        self.test_dataloaders: list[Any] | None = None
+        self.num_training_batches: float = 0
+        self.val_check_batch: float = 1
+        # One number for all loaders in the releases that pooled them, a list in the others.
+        self.num_val_batches: Any = []
+        self.num_test_batches: Any = []
+        self.num_sanity_val_batches: list[float] = []
+
+    @abstractmethod
+    def log_metrics(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
+        """Send one row to the logger."""
+
+    @property
+    @abstractmethod
+    def progress_bar_dict(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _set_accumulation(self) -> None:
+        """Set `accumulate_grad_batches` for the current epoch."""
+
+    @abstractmethod
+    def _offer_checkpoint(self) -> None:
+        """Let the checkpoint callbacks decide whether to save."""
+
+    @abstractmethod
+    def _ask_early_stopping(self) -> bool:
+        """Let an early-stopping callback that is not among `callbacks` count this moment. True means stop."""

@@ -1,0 +1,211 @@
+"""The named behaviours in which releases differ. Each default is that of 0.4.9, the oldest record.
+
+A name in brackets is the conformance case that shows the difference.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from compat.releases.signatures import Signature
+
+Aliases = Literal["add", "replace"] | None
+BatchWeight = Literal["one", "length", "rows"]
+Stages = tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputStyle:
+    """What a step's output means. This is all that the result core needs to know of a release."""
+
+    bar_key: str = "prog"
+    # What `trainer.callback_metrics` shows of `checkpoint_on` and `early_stop_on` for a dict.
+    aliases: Aliases = None
+    # A tensor, or a dict without `log` and `progress_bar`, is kept from callbacks. [dict_self_log_in_training]
+    plain_outputs_use_self_log: bool = False
+    # The two names of a metric that is logged on step and on epoch. [result_train_log]
+    fork_names: tuple[str, str] = ("step_{}", "epoch_{}")
+    # What callbacks find under such a metric's own name when the epoch has ended.
+    forked_name_holds: Literal["nothing", "epoch", "last_step"] = "nothing"
+    evaluation_monitor_prefix: str = "val_"  # [result_checkpoint_on]
+    # "shown" is whatever a Result sends to the logger or the bar.
+    callbacks_see: Literal["monitors", "shown", "all"] = "monitors"
+    training_batch_weight: BatchWeight = "length"  # [result_uneven_batches]
+    evaluation_batch_weight: BatchWeight = "length"
+    # A metric that some batches left out gets an unweighted mean.
+    partial_means_are_plain: bool = False
+    # The items of `training_epoch_end`. [dict_training_epoch_end, optim_gan]
+    epoch_end_items: Literal["flat", "last", "nested"] = "flat"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Optimization:
+    # The step and its backward pass run inside the optimizer's closure, not ahead of it. [optim_lbfgs]
+    steps_inside_closure: bool = False
+    closure_reruns_are_logged: bool = True  # the last of LBFGS's evaluations is the one that a batch reports
+    optimizer_step_zeroes: bool = True  # so an override of it must zero too [optim_step_override]
+    steps_on_leftover_batches: bool = False  # [optim_accumulate_leftover]
+    first_accumulation_epoch: int = 1  # [optim_accumulate_schedule]
+    freezes_idle_optimizers: bool = False  # [era_two_optimizers]
+    # The norm that clipping bounds is that of the last parameter with a gradient, not of them all.
+    clips_by_last_parameter: bool = False
+    # Epoch schedulers are told the number of the epoch that has ended. [era_scheduler_lag]
+    schedulers_get_epoch: bool = False
+    schedulers_listed_bare: bool = True  # in `trainer.lr_schedulers`; later releases list dicts
+    step_schedulers_ignore_accumulation: bool = False  # [optim_schedulers]
+    plateau_monitor: str | None = "val_loss"  # [optim_plateau]
+    grad_norm_name: str = "grad_{order:g}_norm_{name}"  # [dict_track_grad_norm]
+    grad_norms_are_numbered: bool = True
+    grad_norm_places: int = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    # What `global_step` counts. "fetches" is raised ahead of each batch, so it starts at 1.
+    step_counts: Literal["fetches", "batches", "windows"] = "fetches"
+    # The step of an epoch's last batch is counted after the epoch's hooks. [dict_training_epoch_end]
+    counts_last_step_late: bool = False
+    training_epoch_end_adds_step: bool = False
+    # The module's `global_step` and `current_epoch` are copies, made as a batch or an epoch starts.
+    module_counters_are_copies: bool = True
+    # When batches are fetched decides which random numbers a loader draws. [trainer_seed_everything]
+    fetches_ahead: bool = False
+    checks_limit_after_batch: bool = False
+    batches_over_limit: int = 1
+    limit_of_zero_skips_training: bool = False
+    fast_dev_run_shortens_training: bool = False
+    fast_dev_run_sanity_batches: int | None = None
+    validates_after_abandoned_epoch: bool = True  # [dict_minus_one_ends_epoch]
+    max_steps_skips_epoch_schedulers: bool = False
+    always_sets_sampler_epoch: bool = False
+    starts_in_train_mode: bool = False  # [eval_modes]
+    survives_keyboard_interrupt: bool = False  # [callback_stopping_by_hand]
+    after_batch: Stages = ("validate", "checkpoint", "flush_logs", "log_row")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Data:
+    # When the loaders are asked for: once, with all three; or by each part of the run that needs one.
+    loader_requests: Literal["up_front", "each_use", "when_missing"] = "up_front"
+    # Where `reload_dataloaders_every_epoch` acts. [data_prepare_and_reload]
+    reloads_training: Literal["after_hooks", "before_hooks", "before_epoch_is_set"] = "after_hooks"
+    reloads_evaluation: Literal["before", "after"] = "before"
+    # A share is taken of all evaluation loaders together, and then bounds each of them.
+    evaluation_share_is_pooled: bool = True
+    least_evaluation_batches: int = 1
+    refuses_empty_evaluation_share: bool = False
+    validation_interval_may_be_count: bool = False
+    refuses_long_validation_interval: bool = False
+    overfit_validates_on_training_data: bool = False  # [data_overfit_and_fast_dev_run]
+    data_loader_decorator: Literal["property", "cached", "plain"] = "property"  # [era_quick_start]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    evaluation_stages: Stages = ()
+    sanity_stages: Stages = ()
+    sanity_is_bounded_by_limit_value: bool = False  # so the default share of 1.0 means one batch [eval_sanity_check]
+    sanity_is_bounded_by_loader: bool = False
+    sanity_fills_callback_metrics: bool = False
+    # Without an epoch end each step's output counts as a result, and None is none. [eval_without_epoch_end]
+    step_outputs_are_results: bool = False
+    evaluation_result_is_the_bar: bool = True  # [era_prog_and_experiment]
+    test_falls_back_on_validation_end: bool = True
+    # What reaches callbacks ahead of `on_*_epoch_end`. [dict_bare_tensor, dict_val_loss_alias]
+    early_callback_metrics: Literal["nothing", "flattened", "results"] = "nothing"
+    test_returns: Literal["nothing", "dict", "list"] = "nothing"  # [eval_test_returns]
+    test_loads_best_checkpoint: bool = False  # [checkpoint_test_after_fit]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Logging:
+    default_logger: Literal["none", "test_tube", "tensorboard"] = "none"
+    # The count that decides which batches get a row. [dict_log_steps]
+    rows_count: Literal["batch_index", "batches_done", "steps_done"] = "batch_index"
+    rows_hold_the_bar: bool = True  # [era_prog_and_experiment]
+    step_entry_sets_x: bool = False
+    logs_empty_training_rows: bool = True  # such a row holds only `epoch`
+    logs_empty_evaluation_rows: Literal["always", "unless_result_is_empty", "never"] = "never"
+    loggers_aggregate: bool = False
+    step_keyword: str = "step_num"
+    callback_metrics_are_floats: bool = True  # [dict_extra_keys]
+    callback_metrics_are_replaced: bool = False
+    callback_metrics_precede_batch_end: bool = False
+    running_loss_steps: int = 100  # [dict_progress_bar]
+    running_loss_is_a_list: bool = True
+    # The bar's own entries beside `loss`: its name for each, and what it shows.
+    bar_entries: tuple[tuple[str, str], ...] = (("epoch", "epoch"), ("batch_nb", "batch"), ("v_nb", "version"))
+    bar_shortens_version: bool = False
+    bar_first_epoch: int = 1
+    hparams_file: str = "meta_tags.csv"  # [hparams_files]
+    epoch_rates_logged_at: Literal["step", "epoch"] = "step"  # [callback_learning_rate_logger]
+    step_rates_follow_row_interval: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hooks:
+    fit_stages: Stages = ()
+    test_stages: Stages = ()
+    # Hook names, each with its parameters where releases differ in them. [callback_hook_order]
+    module_hooks: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
+    callback_hooks: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
+    # The public functions whose order or defaults of parameters differ between releases.
+    signatures: Mapping[str, Signature] = field(default_factory=dict)
+    ignores_unknown_trainer_arguments: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Monitors:
+    """Checkpointing and early stopping."""
+
+    # "keras": the loop calls `on_epoch_end(epoch, logs)`. "direct": it calls the two by name, with the
+    # trainer. "listed": they are ordinary entries of `trainer.callbacks`.
+    monitor_calls: Literal["keras", "direct", "listed"] = "keras"
+    monitors_read_the_bar: bool = True
+    checkpoints_without_validation: Literal["when_due", "never", "each_batch", "epoch_end"] = "when_due"
+    checkpoints_when_training_ends: Literal["never", "without_validation", "always"] = "never"
+    default_checkpoint_monitor: Literal["val_loss", "loss", "by_validation", "unset"] = "val_loss"
+    default_checkpoint_yields: bool = False  # to a ModelCheckpoint in `callbacks`
+    checkpoint_names: Literal["numbered", "template", "joined"] = "numbered"  # [checkpoint_filepath_options]
+    checkpoint_first_epoch: int = 1
+    # Naming a file writes `epoch`, and a 0 for each unknown field, into `trainer.callback_metrics`.
+    naming_fills_callback_metrics: bool = False
+    checkpoint_period_counts: Literal["checks", "epochs_since", "epoch_number"] = "checks"
+    # A monitor is dropped for `checkpoint_on` or `early_stop_on` as soon as a step sets one.
+    monitors_follow_results: bool = False
+    checkpoint_requires_monitor: bool = False
+    nan_is_the_worst_score: bool = False
+    resumes_unasked: bool = True  # [checkpoint_early_names_and_auto_resume]
+    # Early stopping's first verdict comes this many epochs after `min_epochs` have been trained.
+    early_stop_delay: int = 2  # [callback_early_stopping_unasked]
+    early_stop_needs_validation: bool = False
+    early_stop_checks_sanity: bool = False
+    early_stop_maximises: Literal["names_with_acc", "acc"] = "names_with_acc"  # [callback_early_stopping]
+    early_stop_on_training: Literal["never", "early_stop_on", "any_monitor"] = "never"
+    default_early_stop_monitor: str = "val_loss"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Saving:
+    saved_counters_lead: int = 0  # added to `epoch` and `global_step` [checkpoint_contents]
+    saves_version: bool = False
+    saved_callback_state: Literal["best_and_wait", "named_keys", "by_class"] = "best_and_wait"
+    # "namespace" and "typed" save under `hparams`, the latter with `hparams_type`. [hparams_assigned]
+    hparams_style: Literal["namespace", "typed", "attribute_dict"] = "namespace"
+    # How `load_from_checkpoint` hands saved hyperparameters to the constructor.
+    hparams_passed_as: Literal["first_argument", "saved_name", "keywords"] = "first_argument"
+    strips_unpicklable_hparams: bool = False
+    load_hook_precedes_weights: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Release(OutputStyle, Optimization, Training, Data, Evaluation, Logging, Hooks, Monitors, Saving):
+    version: str
+
+    def __repr__(self) -> str:
+        return f"Release({self.version!r})"
+
+    def __hash__(self) -> int:
+        return hash(self.version)

@@ -1,0 +1,66 @@
+"""The order in which each release went through a fit, a test and an evaluation.
+
+A stage that starts with `on_` is a hook. Any other names a method of the loop that runs the sequence.
+"""
+
+from __future__ import annotations
+
+
+def _stages(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+FIT_0_4 = _stages(
+    "optimizers start_logger loaders summary restore on_sanity_check_start sanity_check on_train_start train"
+)
+FIT_0_6 = _stages(
+    "optimizers start_logger loaders summary restore on_sanity_check_start on_train_start sanity_check train"
+)
+FIT_0_7_1 = _stages("""
+    prepare_data optimizers start_logger summary restore on_sanity_check_start sanity_check
+    training_loaders on_train_start train""")
+FIT_0_7_6 = _stages("""
+    prepare_data tune optimizers start_logger summary restore announced_sanity_check
+    training_loaders on_train_start train""")
+FIT_0_8 = _stages("""
+    on_fit_start prepare_data tune setup optimizers start_logger summary restore announced_sanity_check
+    training_loaders on_train_start train on_fit_end teardown""")
+FIT_0_9 = _stages("""
+    on_fit_start prepare_data tune setup optimizers start_logger on_pretrain_routine_start summary restore
+    announced_sanity_check on_pretrain_routine_end training_loaders on_train_start train on_fit_end teardown""")
+FIT_0_10 = _stages("""
+    prepare_data setup optimizers on_fit_start start_logger on_pretrain_routine_start summary restore
+    on_pretrain_routine_end announced_sanity_check training_loaders on_train_start train on_fit_end teardown""")
+
+# A test went through `fit`, so it ran that one's hooks and, until 0.10, built the optimizers.
+TEST_0_4 = _stages("optimizers start_logger loaders summary restore test")
+TEST_0_7 = _stages("prepare_data optimizers start_logger restore test")
+TEST_0_8 = _stages("""
+    setup_callbacks_for_test on_fit_start prepare_data setup optimizers start_logger restore test
+    on_fit_end teardown teardown_test""")
+TEST_0_9 = _stages("""
+    on_fit_start prepare_data setup optimizers start_logger on_pretrain_routine_start restore test
+    on_fit_end teardown teardown_test""")
+TEST_0_10 = _stages("""
+    prepare_data setup on_fit_start start_logger on_pretrain_routine_start restore on_pretrain_routine_end test
+    on_fit_end teardown teardown_test""")
+
+# `on_{}_start` stands for `on_validation_start` or `on_test_start`.
+SANITY_0_4 = _stages("eval_mode batches epoch_end train_mode")
+SANITY_0_9 = _stages("eval_mode on_{}_epoch_start batches epoch_end tell_callbacks train_mode on_{}_epoch_end")
+
+EVALUATION_0_4 = _stages("""
+    on_pre_performance_check loaders on_{}_start eval_mode batches epoch_end train_mode publish
+    on_post_performance_check on_{}_end""")
+EVALUATION_0_7_1 = _stages("""
+    on_{}_start on_pre_performance_check loaders eval_mode batches epoch_end train_mode publish
+    on_post_performance_check announce_test_end""")
+EVALUATION_0_7_6 = _stages("""
+    on_pre_performance_check loaders on_{}_start eval_mode batches epoch_end train_mode publish
+    on_post_performance_check reload on_{}_end""")
+EVALUATION_0_9 = _stages("""
+    on_pre_performance_check loaders on_{}_start eval_mode on_{}_epoch_start batches epoch_end tell_callbacks
+    train_mode on_{}_epoch_end publish on_post_performance_check reload on_{}_end""")
+EVALUATION_0_10 = _stages("""
+    loaders eval_mode on_{}_start on_{}_epoch_start batches epoch_end tell_callbacks publish on_{}_epoch_end
+    train_mode on_{}_end""")

@@ -1,0 +1,75 @@
+"""Warnings: once for each place, on rank zero, at the user's line."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+
+from compat.errors import refusal
+from compat.rules.places import Place, user_place
+from compat.rules.table import Rule
+
+_said: set[tuple[str, str, Place]] = set()
+_strict = False
+
+
+class LegacyDeprecationWarning(FutureWarning):
+    """An old construct was used. A FutureWarning, because Python hides a DeprecationWarning by default.
+
+    `code` is its heading in migration_guide.md, and `replacement` is what Lightning 2 has instead.
+    """
+
+    code = ""
+    replacement = ""
+
+
+def start_afresh(*, strict: bool = False) -> None:
+    """Forget what was said. `strict` raises each legacy warning, whatever filters the script sets."""
+    global _strict
+    _strict = strict
+    _said.clear()
+
+
+def warn(rule: Rule, subject: str, place: Place | None = None) -> None:
+    key = (rule.code, subject, place or user_place())
+    if key in _said:
+        return
+    warning = LegacyDeprecationWarning(
+        f"[{rule.code}] {rule.finding.format(subject)}. Instead: {rule.replacement}. "
+        f"See {rule.code} in migration_guide.md."
+    )
+    warning.code, warning.replacement = rule.code, rule.replacement
+    vars(refusal(warning))["place"] = key[2]
+    if _strict:
+        raise warning
+    _emit(warning, key)
+
+
+def notify(message: str, category: type[Warning] = UserWarning, place: Place | None = None) -> None:
+    """Warn of something that is no deprecation, such as a value that had no effect."""
+    key = (category.__name__, message, place or user_place())
+    if key not in _said:
+        _emit(category(message), key)
+
+
+def _emit(warning: Warning, key: tuple[str, str, Place]) -> None:
+    filename, line = key[2]
+    if _is_rank_zero():
+        warnings.warn_explicit(warning, type(warning), filename, line, module=_module_of(filename))
+    _said.add(key)  # only now, so that a filter which raises does so each time
+
+
+def _module_of(filename: str) -> str:
+    """The name that `warnings.filterwarnings(module=...)` matches."""
+    for name, module in list(sys.modules.items()):
+        if getattr(module, "__dict__", {}).get("__file__") == filename:
+            return name
+    return filename.removesuffix(".py")
+
+
+def _is_rank_zero() -> bool:
+    distributed = sys.modules.get("torch.distributed")
+    if distributed is not None and distributed.is_available() and distributed.is_initialized():
+        return bool(distributed.get_rank() == 0)
+    return (os.environ.get("RANK") or os.environ.get("LOCAL_RANK") or "0") == "0"

@@ -1,0 +1,1 @@
+"""The loop's `Runtime`, on Lightning Fabric's strategies."""
