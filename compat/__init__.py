@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from compat.core.distributed import reduce_distributed_output
     from compat.core.helpers import active_optimizers, build_training_step_kwargs, check_finite_loss, extract_hiddens
     from compat.core.result import EvalResult, Result, TrainResult
-    from compat.legacy.checkpoints.loading import load_checkpoint
+    from compat.checkpoints.loading import load_checkpoint
 
 __version__ = "0.1.0"
 
@@ -54,7 +54,7 @@ _NEED_TORCH = {
     "core.distributed": "reduce_distributed_output",
     "core.helpers": "active_optimizers build_training_step_kwargs check_finite_loss extract_hiddens",
     "core.result": "EvalResult Result TrainResult",
-    "legacy.checkpoints.loading": "load_checkpoint",
+    "checkpoints.loading": "load_checkpoint",
 }
 
 

@@ -13,19 +13,22 @@ Place = tuple[str, int]  # a file and a line
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 # torch.nn.Module.__setattr__ and Optimizer.step stand between the user's code and ours.
-_PASSED_THROUGH = ("torch.", "contextlib", "functools", "runpy", "importlib")
+_PASSED_THROUGH = ("torch.", "lightning.", "lightning_utilities.", "contextlib", "functools", "runpy", "importlib")
 
 
 def is_library_file(filename: str) -> bool:
     return filename.startswith((_PACKAGE, "<frozen "))
 
 
+def is_users_frame(frame: FrameType) -> bool:
+    module = frame.f_globals.get("__name__") or ""
+    return not (frame.f_code.co_filename.startswith(_PACKAGE) or module.startswith(_PASSED_THROUGH))
+
+
 def user_place() -> Place:
     """The innermost line on the stack that is not this package's."""
     frame: FrameType = sys._getframe(1)
-    while frame.f_back is not None and (
-        frame.f_code.co_filename.startswith(_PACKAGE) or frame.f_globals.get("__name__", "").startswith(_PASSED_THROUGH)
-    ):
+    while frame.f_back is not None and not is_users_frame(frame):
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno
 

@@ -7,6 +7,7 @@ import sys
 import warnings
 
 from compat.errors import refusal
+from compat.rules import summary
 from compat.rules.places import Place, user_place
 from compat.rules.table import Rule
 
@@ -29,6 +30,7 @@ def start_afresh(*, strict: bool = False) -> None:
     global _strict
     _strict = strict
     _said.clear()
+    summary.clear()
 
 
 def warn(rule: Rule, subject: str, place: Place | None = None) -> None:
@@ -43,6 +45,7 @@ def warn(rule: Rule, subject: str, place: Place | None = None) -> None:
     vars(refusal(warning))["place"] = key[2]
     if _strict:
         raise warning
+    summary.count_use(rule)
     _emit(warning, key)
 
 
@@ -55,7 +58,7 @@ def notify(message: str, category: type[Warning] = UserWarning, place: Place | N
 
 def _emit(warning: Warning, key: tuple[str, str, Place]) -> None:
     filename, line = key[2]
-    if _is_rank_zero():
+    if is_rank_zero():
         warnings.warn_explicit(warning, type(warning), filename, line, module=_module_of(filename))
     _said.add(key)  # only now, so that a filter which raises does so each time
 
@@ -68,7 +71,7 @@ def _module_of(filename: str) -> str:
     return filename.removesuffix(".py")
 
 
-def _is_rank_zero() -> bool:
+def is_rank_zero() -> bool:
     distributed = sys.modules.get("torch.distributed")
     if distributed is not None and distributed.is_available() and distributed.is_initialized():
         return bool(distributed.get_rank() == 0)

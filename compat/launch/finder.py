@@ -1,0 +1,98 @@
+"""The import hook: it serves `pytorch_lightning` with the modules and names that one release had."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from compat.errors import refusal
+from compat.releases import Release, names
+
+_ROOT = "pytorch_lightning"
+_TEST_TUBE = ("test_tube", "test_tube.log", "test_tube.argparse_hopt", "test_tube.hpc")
+_ORIGIN = str(Path(__file__).resolve().parents[1] / "legacy" / "__init__.py")
+
+
+class OldPathFinder:
+    def __init__(self, release: Release) -> None:
+        self._release = release
+
+    def add(self) -> None:
+        sys.meta_path.insert(0, self)
+
+    def remove(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+        for name in [name for name in sys.modules if name.partition(".")[0] in (_ROOT, _TEST_TUBE[0])]:
+            if getattr(sys.modules[name], "__loader__", None) is self:
+                del sys.modules[name]
+
+    def find_spec(self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        root, _, below = fullname.partition(".")
+        if root != _ROOT and fullname not in _TEST_TUBE:
+            return None
+        if root == _ROOT and not names.has_module(self._release, below):
+            self._explain_missing(below)
+            return None
+        # As a package with no folders, so that none of the real 2.x package shows through.
+        spec = ModuleSpec(fullname, self, origin=_ORIGIN, is_package=True)  # type: ignore[arg-type]
+        spec.has_location = True
+        return spec
+
+    def _explain_missing(self, path: str) -> None:
+        """`from a import b` hides the AttributeError for `b` and looks for a module, so the reason is given here."""
+        parent, _, name = path.rpartition(".")
+        if names.span_of(path) is not None:
+            raise refusal(ModuleNotFoundError(self._absence(f"{_ROOT}.{path}", names.span_of(path))))
+        if names.span_of(parent, name) is not None:
+            raise refusal(ImportError(self._why_not(parent, name)))
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        root, _, path = module.__name__.partition(".")
+        attributes = vars(module)
+        if root != _ROOT:
+            served = import_module("compat.legacy.test_tube")
+            attributes.update({name: getattr(served, name) for name in served.__all__})
+            return
+        attributes["__getattr__"] = lambda name: attributes.setdefault(name, self._attribute(path, name))
+        attributes["__dir__"] = lambda: sorted({*attributes, *self._attribute(path, "__all__")})
+
+    def _attribute(self, path: str, name: str) -> Any:
+        release, submodule = self._release, f"{path}.{name}".lstrip(".")
+        if name == "__version__" and not path and names.has_name(release, path, name):
+            return release.version
+        if name == "__all__":
+            listed = [each for each in names.names_in(release, path) if not each.startswith("_")]
+            return [each for each in listed if hasattr(sys.modules[f"{_ROOT}.{path}".rstrip(".")], each)]
+        # Only the top of the package is exact about which submodules are loaded with it.
+        if names.has_module(release, submodule) and (path or names.has_name(release, path, name)):
+            return import_module(f"{_ROOT}.{submodule}")
+        if names.has_name(release, path, name):
+            try:
+                return import_module("compat.legacy.paths").resolve(path, name)
+            except LookupError:
+                pass
+        raise refusal(AttributeError(self._why_not(path, name)))
+
+    def _why_not(self, path: str, name: str) -> str:
+        dotted = ".".join(filter(None, (_ROOT, path, name)))
+        if names.has_name(self._release, path, name):
+            return f"{dotted} is not served. {import_module('compat.legacy.paths').why_unserved(path, name)}"
+        span = names.span_of(path, name)
+        if span is None:
+            return f"Lightning {self._release.version} has no {dotted}."
+        return self._absence(dotted, span)
+
+    def _absence(self, dotted: str, span: object) -> str:
+        return (
+            f"Lightning {self._release.version} has no {dotted}; it is in {span}. "
+            "If the code was written for one of those, name it with --release."
+        )

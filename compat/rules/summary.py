@@ -1,0 +1,50 @@
+"""What a run is told when it ends: the old features that it used, and what deserves a second look."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Literal
+
+from compat.rules.table import Rule
+
+Topic = Literal["quirk", "uncalled", "unseen"]
+
+_HEADINGS: dict[Topic, str] = {
+    "quirk": "Quirks of the release that shaped this run",
+    "uncalled": "Hooks that nothing called",
+    "unseen": "Monitors that never saw their key",
+}
+
+_used: set[Rule] = set()
+_remarks: dict[tuple[Topic, str], None] = {}
+
+
+def clear() -> None:
+    _used.clear()
+    _remarks.clear()
+
+
+def count_use(rule: Rule) -> None:
+    _used.add(rule)
+
+
+def remark(topic: Topic, text: str) -> None:
+    _remarks[topic, text] = None
+
+
+def lines() -> list[str]:
+    """The summary, which is empty where there is nothing to say."""
+    found = []
+    if _used:
+        rules = ", ".join(f"{rule.code}\N{NO-BREAK SPACE}{rule.name}" for rule in sorted(_used, key=lambda r: r.code))
+        found += ["Old features used (see migration_guide.md):", *_indented(rules)]
+    for topic, heading in _HEADINGS.items():
+        texts = [text for each, text in _remarks if each == topic]
+        if texts:
+            found += [f"{heading}:", *(line for text in texts for line in _indented(text))]
+    return found
+
+
+def _indented(text: str) -> list[str]:
+    wrapped = textwrap.wrap(text, 110, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
+    return [line.replace("\N{NO-BREAK SPACE}", " ") for line in wrapped]

@@ -1,0 +1,26 @@
+from importlib import import_module
+
+import pytest
+
+import compat
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    """Each test has an empty working folder, and hears every warning again."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("COMPAT_RELEASE", raising=False)
+    import_module("compat.rules").start_afresh()
+    yield
+    compat.uninstall()
+
+
+@pytest.fixture
+def use_release():
+    """`pl = use_release("0.9.0")` serves that release until the test ends."""
+
+    def use(release, **options):
+        compat.install(release, **options)
+        return import_module("pytorch_lightning")
+
+    return use
