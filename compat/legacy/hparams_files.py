@@ -1,0 +1,144 @@
+"""The files that hold a run's hyperparameters: meta_tags.csv and hparams.yaml."""
+
+from __future__ import annotations
+
+import ast
+import csv
+import io
+import os
+import warnings
+from argparse import Namespace
+from collections.abc import Iterable, Mapping, MutableMapping
+from contextlib import suppress
+from typing import Any
+
+from compat.errors import refusal
+from compat.files import PathLike
+from compat.legacy.loggers import hparams_yaml, storage
+from compat.legacy.loggers.params import as_dict, is_config
+from compat.releases import active_release
+from compat.releases.logger_habits import logger_habits
+from compat.rules import notify
+
+__all__ = [
+    "convert",
+    "load_hparams_from_tags_csv",
+    "load_hparams_from_yaml",
+    "save_hparams_to_tags_csv",
+    "save_hparams_to_yaml",
+    "update_hparams",
+]
+
+MOST_BYTES = 4 * 2**20
+
+
+def load_hparams_from_tags_csv(tags_csv: PathLike) -> Any:
+    """A dict, or a Namespace for the releases that gave one."""
+    tags = {name: convert(text) for name, text in read_tags(tags_csv).items()} if _is_there(tags_csv) else {}
+    return Namespace(**tags) if logger_habits(active_release()).tags_load_as_namespace else tags
+
+
+def load_hparams_from_yaml(config_yaml: PathLike) -> dict[str, Any]:
+    if not _is_there(config_yaml):
+        return {}
+    content = hparams_yaml.load(storage.read_text(config_yaml, most_bytes=MOST_BYTES), os.fspath(config_yaml))
+    if not isinstance(content, dict | Namespace | None):
+        raise refusal(
+            ValueError(f"{config_yaml} holds a {type(content).__name__}. Write one `name: value` on each line.")
+        )
+    return as_dict(content)
+
+
+def save_hparams_to_tags_csv(tags_csv: PathLike, hparams: Any) -> None:
+    _require_folder(tags_csv)
+    storage.write_text(tags_csv, csv_text([("key", "value"), *as_dict(hparams).items()]))
+
+
+def save_hparams_to_yaml(config_yaml: PathLike, hparams: Any) -> None:
+    _require_folder(config_yaml)
+    values = as_dict(hparams)
+    from_omegaconf = is_config(hparams) or any(map(is_config, values.values()))
+    storage.write_text(config_yaml, hparams_yaml.dump(values, keep_order=from_omegaconf))
+
+
+def convert(val: Any) -> Any:
+    """The value that a cell of meta_tags.csv stands for."""
+    if not isinstance(val, str):
+        return val
+    return _literal(val) if logger_habits(active_release()).tags_hold_literals else number_or_flag(val)
+
+
+def update_hparams(hparams: MutableMapping[str, Any], updates: Mapping[str, Any]) -> None:
+    """Apply `updates` in place. A dict updates the dict that is there, instead of replacing it."""
+    for name, value in updates.items():
+        present = hparams[name] if name in hparams else None  # noqa: SIM401 (a strict config's `get` raises)
+        if isinstance(value, dict) and isinstance(present, MutableMapping):
+            update_hparams(present, value)
+        else:
+            hparams[name] = value
+
+
+def csv_text(rows: Iterable[Iterable[Any]], line_end: str = "\r\n") -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator=line_end).writerows(rows)
+    return text.getvalue()
+
+
+def read_csv(path: PathLike, *, most_bytes: int | None = None) -> list[list[str]]:
+    """The rows that are not blank."""
+    text = storage.read_text(path, most_bytes=most_bytes)
+    try:
+        return [row for row in csv.reader(io.StringIO(text, newline=""), strict=True) if any(map(str.strip, row))]
+    except csv.Error as error:
+        raise refusal(ValueError(f"{path} cannot be read as CSV: {error}. Mend it in a text editor.")) from None
+
+
+def read_tags(path: PathLike) -> dict[str, str]:
+    """The cells of a meta_tags.csv, as text."""
+    header, *rows = read_csv(path, most_bytes=MOST_BYTES) or [["key", "value"]]
+    by_name = {"key", "value"} <= set(header)
+    key, value = (header.index("key"), header.index("value")) if by_name else (0, 1)
+    for row in (header, *rows):
+        if len(row) <= max(key, value) or any(row[len(header) :]):
+            raise refusal(
+                ValueError(
+                    f"{path}: the row {','.join(row)[:80]!r} is not `key,value`. Separate the two with a comma, "
+                    "and put quotes around a value that holds one."
+                )
+            )
+    if not by_name and header[0].strip().lower() != "key":
+        notify(f"{path}: the first row, {','.join(header)!r}, is skipped as the header. Put `key,value` above it.")
+    return {row[key]: row[value] for row in rows}
+
+
+def number_or_flag(text: str) -> Any:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return text
+
+
+def _literal(text: str) -> Any:
+    if text in ("TRUE", "FALSE"):  # as a spreadsheet saves them; as text, both would be true
+        return text == "TRUE"
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # the compiler remarks on text that is nearly Python
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return text
+
+
+def _is_there(path: PathLike) -> bool:
+    if storage.is_file(path):
+        return True
+    notify(f"There is no file {path}, so no hyperparameters are read from it.", RuntimeWarning)
+    return False
+
+
+def _require_folder(path: PathLike) -> None:
+    folder = os.path.dirname(path)
+    if folder and not storage.is_remote(path) and not os.path.isdir(folder):
+        raise refusal(RuntimeError(f"The folder {folder} does not exist. Create it before saving {path}."))

@@ -1,0 +1,82 @@
+"""Reading and writing log files, on disk or behind a URL that fsspec knows."""
+
+from __future__ import annotations
+
+import atexit
+import codecs
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import fsspec
+
+from compat import files
+from compat.errors import refusal
+from compat.files import PathLike
+
+_VERSION_FOLDER = re.compile(r"version_(\d+)(_.*)?")
+_BYTE_ORDER_MARKS = (
+    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),  # ahead of UTF-16, whose mark starts the same
+    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+)
+
+
+def is_remote(path: PathLike) -> bool:
+    return "://" in os.fspath(path)
+
+
+def _file_system(path: PathLike) -> Any:
+    return fsspec.core.url_to_fs(os.fspath(path))[0]
+
+
+def is_file(path: PathLike) -> bool:
+    return _file_system(path).isfile(path) if is_remote(path) else os.path.isfile(path)
+
+
+def next_version(folder: PathLike) -> int:
+    """One more than the highest `version_N` in `folder`."""
+    try:
+        if is_remote(folder):
+            names = [entry["name"] for entry in _file_system(folder).ls(folder) if entry["type"] == "directory"]
+        else:
+            names = [entry.name for entry in os.scandir(os.fspath(folder) or ".") if entry.is_dir()]
+    except FileNotFoundError:
+        return 0
+    matches = (_VERSION_FOLDER.fullmatch(os.path.basename(name.rstrip("/"))) for name in names)
+    return max((int(match[1]) for match in matches if match), default=-1) + 1
+
+
+def write_text(path: PathLike, text: str) -> None:
+    if is_remote(path):
+        with fsspec.open(os.fspath(path), "wb") as file:
+            file.write(text.encode())
+    else:
+        files.write_text(path, text)
+
+
+def read_text(path: PathLike, *, most_bytes: int | None = None) -> str:
+    """The text of a file, in whichever encoding an editor or a spreadsheet left it."""
+    with fsspec.open(os.fspath(path), "rb") if is_remote(path) else open(path, "rb") as file:
+        data = file.read(-1 if most_bytes is None else most_bytes + 1)
+    if most_bytes is not None and len(data) > most_bytes:
+        raise refusal(ValueError(f"{path} is over the limit of {most_bytes:,} bytes. Is it the right file?"))
+    encoding = next((name for marks, name in _BYTE_ORDER_MARKS if data.startswith(marks)), "utf-8-sig")
+    for attempt in (encoding, "cp1252"):  # the latter is what old releases wrote on Windows
+        with suppress(UnicodeDecodeError):
+            if "\0" not in (text := data.decode(attempt)):
+                return text
+    raise refusal(ValueError(f"{path} is not a text file. Check the path, or save the file as UTF-8."))
+
+
+def at_exit(finish: Callable[[], object]) -> None:
+    """Call `finish` when this process ends, but not when a fork of it does."""
+    owner = os.getpid()
+
+    def finish_here() -> None:
+        if os.getpid() == owner:
+            with suppress(FileNotFoundError):  # the logs were in a temporary folder
+                finish()
+
+    atexit.register(finish_here)

@@ -1,0 +1,122 @@
+"""The default logger from 0.6.0 on."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from lightning.pytorch.utilities import rank_zero_only
+
+from compat.files import PathLike
+from compat.legacy.hparams_files import save_hparams_to_tags_csv, save_hparams_to_yaml
+from compat.legacy.loggers import events, storage
+from compat.legacy.loggers.base import Metrics, rank_zero_experiment
+from compat.legacy.loggers.params import as_dict, plain_number
+from compat.legacy.loggers.run_folder import FolderLogger, HparamsFile
+from compat.releases import active_release
+
+__all__ = ["TensorBoardLogger"]
+
+
+class TensorBoardLogger(FolderLogger):
+    """Writes events and hyperparameters to `save_dir/name/version_N`.
+
+    `log_graph` and `default_hp_metric` default to what the release did. Further keywords go to `SummaryWriter`.
+    """
+
+    NAME_HPARAMS_FILE = "hparams.yaml"
+    NAME_CSV_TAGS = "meta_tags.csv"
+
+    def __init__(
+        self,
+        save_dir: PathLike,
+        name: str | None = "default",
+        version: int | str | None = None,
+        log_graph: bool | None = None,
+        default_hp_metric: bool | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(save_dir, name, version)
+        defaults = active_release().signatures["TensorBoardLogger"].defaults
+        self._log_graph = defaults["log_graph"] if log_graph is None else log_graph
+        self._graph_was_asked_for = bool(log_graph)
+        self._default_hp_metric = defaults["default_hp_metric"] if default_hp_metric is None else default_hp_metric
+        self._kwargs = self.kwargs = kwargs
+        self.hparams: dict[str, Any] = {}
+        self.tags: dict[str, Any] = {}
+        self._hparams_file = HparamsFile(
+            save_hparams_to_tags_csv if self._habits.tensorboard_writes_tags else save_hparams_to_yaml,
+            keeps_earlier_file=self._habits.keeps_earlier_hparams_file,
+        )
+
+    @property
+    @rank_zero_experiment
+    def experiment(self) -> Any:
+        """The `SummaryWriter`."""
+        if self._experiment is None:
+            from torch.utils.tensorboard import SummaryWriter  # slow to import, and many runs log elsewhere
+
+            self._experiment = SummaryWriter(log_dir=self.log_dir, **self._kwargs)
+            storage.at_exit(self._experiment.close)  # its thread would die with events still queued
+        return self._experiment
+
+    @experiment.setter
+    def experiment(self, writer: Any) -> None:
+        self._experiment = writer
+
+    @rank_zero_only
+    def log_hyperparams(self, params: Any, metrics: Any = None) -> None:
+        """Record `params`. `metrics` are those that TensorBoard's table of runs shows beside them."""
+        params = as_dict(self._convert_params(params))
+        flat = self._sanitize_params(self._flatten_dict(params))
+        self.hparams.update(params)
+        self.tags.update(flat if self._habits.tags_are_flattened else params)
+        if metrics is None:
+            metrics = {"hp_metric": -1} if self._default_hp_metric else {}
+        elif not isinstance(metrics, Mapping):
+            metrics = {"hp_metric": metrics}
+        if metrics:
+            self.log_metrics(metrics, 0)
+        if metrics or not self._habits.hparams_summary_needs_metrics:
+            self._add_summary(flat, metrics)
+
+    @rank_zero_only
+    def log_metrics(self, metrics: Metrics, step: int | None = None, step_num: int | None = None) -> None:
+        writer = self.experiment
+        for name, value in metrics.items():
+            events.add_metric(writer, name, value, step if step_num is None else step_num)
+
+    @rank_zero_only
+    def log_graph(self, model: Any, input_array: Any = None) -> None:
+        if self._log_graph:
+            events.add_graph(self, model, input_array, was_asked_for=self._graph_was_asked_for)
+
+    @rank_zero_only
+    def save(self) -> None:
+        super().save()
+        folder = self.log_dir
+        if self._habits.tensorboard_writes_tags:
+            self._hparams_file.update(os.path.join(folder, self.NAME_CSV_TAGS), self.tags)
+        else:
+            self._hparams_file.update(os.path.join(folder, self.NAME_HPARAMS_FILE), self.hparams)
+        if self._experiment is not None and not storage.is_remote(folder):  # there, each flush is an upload
+            self._experiment.flush()
+
+    @rank_zero_only
+    def finalize(self, status: str) -> None:
+        super().finalize(status)
+        self.experiment.flush()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_experiment": None}
+
+    def _add_summary(self, params: Mapping[str, Any], metrics: Metrics) -> None:
+        # `add_hparams` would put it in a run of its own, away from the curves.
+        from torch.utils.tensorboard.summary import hparams
+
+        numbers = {name: plain_number(value) for name, value in params.items()}
+        cells = {name: str(value) if torch.is_tensor(value) else value for name, value in numbers.items()}
+        for summary in hparams(cells, dict(metrics)):
+            self.experiment._get_file_writer().add_summary(summary)
