@@ -1,0 +1,80 @@
+"""The table of what a file may hold without being trusted, beside tensors and Python's plain values."""
+
+from __future__ import annotations
+
+import argparse
+import datetime
+import os
+import pathlib
+import types
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from compat.checkpoints import lightning_names
+from compat.checkpoints.numpy_values import build_array, build_dtype, build_scalar
+
+Builder = Callable[[tuple[Any, ...], Any], Any]  # from the arguments and the state
+
+
+def _calling(constructor: Callable[..., Any]) -> Builder:
+    return lambda args, state: constructor(*args)
+
+
+def _path(native: bool, foreign: type[pathlib.PurePath]) -> Builder:
+    return _calling(pathlib.Path if native else foreign)
+
+
+VALUES: dict[str, Builder] = {
+    "builtins.bytes": lambda args, state: b"".join(args),  # only the empty one is spelt so
+    "builtins.frozenset": lambda args, state: frozenset(list.copy(*args)),
+    "builtins.range": _calling(range),
+    "builtins.slice": _calling(slice),
+    "datetime.date": _calling(datetime.date),
+    "datetime.datetime": _calling(datetime.datetime),
+    "datetime.timedelta": _calling(datetime.timedelta),
+    "datetime.timezone": _calling(datetime.timezone),
+    "numpy.dtype": build_dtype,
+    **{f"numpy.{core}.multiarray.scalar": build_scalar for core in ("core", "_core")},
+    **{f"numpy.{core}.multiarray._reconstruct": build_array for core in ("core", "_core")},
+    **{
+        f"{module}.{name}": builder
+        for module in ("pathlib", "pathlib._local")
+        for name, builder in {
+            "PosixPath": _path(os.name != "nt", pathlib.PurePosixPath),
+            "WindowsPath": _path(os.name == "nt", pathlib.PureWindowsPath),
+            "PurePosixPath": _calling(pathlib.PurePosixPath),
+            "PureWindowsPath": _calling(pathlib.PureWindowsPath),
+        }.items()
+    },
+}
+
+# Objects that are nothing but their attributes.
+NAMESPACES: dict[str, type] = {
+    "argparse.Namespace": argparse.Namespace,
+    "test_tube.argparse_hopt.TTNamespace": argparse.Namespace,
+    "types.SimpleNamespace": types.SimpleNamespace,
+}
+
+# Classes that a file may name without calling them, as `hparams_type` and a defaultdict do.
+_TYPES: dict[str, type] = {
+    **{f"builtins.{kind.__name__}": kind for kind in (bool, dict, float, int, list, str, tuple)},
+    **{f"numpy.{kind.__name__}": kind for kind in (np.float16, np.float32, np.float64, np.int32, np.int64, np.uint8)},
+    **NAMESPACES,
+    "numpy.ndarray": np.ndarray,
+}
+
+
+def is_mapping(name: str) -> bool:
+    return name == "collections.defaultdict" or lightning_names.is_attribute_dict(name)
+
+
+def empty_mapping(name: str, args: tuple[Any, ...]) -> dict[Any, Any]:
+    return defaultdict(*args[:1]) if name == "collections.defaultdict" else lightning_names.attribute_dict()()
+
+
+def named(name: str) -> Any:
+    """What a file gets for naming `name`, or None if that needs trust."""
+    return _TYPES.get(name) or lightning_names.served(name)

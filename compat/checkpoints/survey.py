@@ -1,0 +1,84 @@
+"""What kind of file this is and which classes and functions it names, found without unpickling it."""
+
+from __future__ import annotations
+
+import io
+import pickletools
+from _compat_pickle import IMPORT_MAPPING, NAME_MAPPING
+from typing import IO
+
+import torch
+
+from compat.checkpoints.errors import NeedsTrust
+
+_ZIP = b"PK\x03\x04"
+# torch's own number opens the format that it wrote before 1.6: in binary, or in digits under protocols 0 and 1.
+_MAGIC = 0x1950A86A20F9469CFC6C
+_MAGIC_SPELLINGS = (_MAGIC.to_bytes(10, "little"), str(_MAGIC).encode())
+_PICKLES_BEFORE_THE_CONTENT = 3
+_TAR_MARK = slice(257, 262)
+_LOOKALIKES = {
+    b"version https://git-lfs": "is a Git LFS pointer, not the checkpoint itself. Fetch it with `git lfs pull`",
+    b"<": "is a web page, not a checkpoint. Check the address that it was downloaded from",
+    b"\x1f\x8b": "is compressed with gzip. Unpack it first",
+    b"\x80": "is a plain pickle, or only the start of a checkpoint. It was not written whole by torch.save",
+}
+
+
+class NotACheckpoint(Exception):
+    """The message completes "the file ..."."""
+
+
+def names_in(file: IO[bytes]) -> set[str]:
+    """The dotted names that unpickling `file` would look up. Its position is kept."""
+    start = file.tell()
+    try:
+        head = file.read(512)
+        file.seek(start)
+        if head.startswith(_ZIP):
+            return _names_in_archive(file)
+        if any(magic in head[:40] for magic in _MAGIC_SPELLINGS):
+            for _ in range(_PICKLES_BEFORE_THE_CONTENT):
+                _names_in_pickle(file)
+            return _names_in_pickle(file)
+        if head[_TAR_MARK] == b"ustar":
+            raise NeedsTrust("is a tar archive, as torch wrote before 2017, which has no safe reader")
+        raise NotACheckpoint(_what_else(head))
+    except (ValueError, RuntimeError, OSError) as error:
+        raise NotACheckpoint(damaged(error)) from error
+    finally:
+        file.seek(start)
+
+
+def damaged(error: Exception) -> str:
+    detail = str(error).partition("\n")[0].partition(". ")[0] or type(error).__name__
+    return f"is cut short or damaged ({detail}). Copy it again, or use an earlier checkpoint"
+
+
+def _what_else(head: bytes) -> str:
+    if not head:
+        return "is empty. Copy it again, or use an earlier checkpoint"
+    for start, verdict in _LOOKALIKES.items():
+        if head.lstrip().startswith(start):
+            return verdict
+    return f"is not a checkpoint: torch.save writes no file that starts with {head[:12]!r}"
+
+
+def _names_in_archive(file: IO[bytes]) -> set[str]:
+    archive = torch.PyTorchFileReader(file)
+    records = archive.get_all_records()
+    if "constants.pkl" in records:
+        raise NeedsTrust("is a TorchScript program")
+    return _names_in_pickle(io.BytesIO(archive.get_record("data.pkl")))
+
+
+def _names_in_pickle(file: IO[bytes]) -> set[str]:
+    names = set()
+    for opcode, argument, _ in pickletools.genops(file):
+        if opcode.name == "PROTO" and argument != 2:
+            raise NeedsTrust(f"was saved with pickle protocol {argument}, which torch's safe reader does not know")
+        if opcode.name == "GLOBAL":
+            module, _, name = str(argument).partition(" ")
+            # Protocol 2 spells the standard library as Python 2 did.
+            names.add(".".join(NAME_MAPPING.get((module, name), (IMPORT_MAPPING.get(module, module), name))))
+    return names

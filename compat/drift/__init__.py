@@ -1,0 +1,39 @@
+"""What Python, NumPy and torch changed since the old releases, put back. docs/drift.md has the closed list.
+
+Each patch is a module here with `apply(module, changes)`. It is imported only once its target is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from importlib import import_module
+from types import ModuleType
+
+from compat.drift.patching import Changes, ImportWatcher
+from compat.releases import Release
+
+__all__ = ["PATCHES", "apply", "undo"]
+
+# Each patch, and the modules that it changes.
+PATCHES: dict[str, tuple[str, ...]] = {}
+
+_changes = Changes()
+
+
+def apply(release: Release, *, without: Collection[str] = ()) -> None:
+    """Switch on every patch but those named in `without`, in place of any that were on."""
+    undo()
+
+    def patch(module: ModuleType) -> None:
+        for name, targets in PATCHES.items():
+            if module.__name__ in targets and name not in without:
+                import_module(f"{__name__}.{name}").apply(module, _changes)
+
+    watcher = ImportWatcher({target for targets in PATCHES.values() for target in targets}, patch)
+    _changes.on_undo(watcher.stop)
+    watcher.start()
+
+
+def undo() -> None:
+    """Take every patch back."""
+    _changes.undo()

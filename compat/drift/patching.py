@@ -1,0 +1,107 @@
+"""Changing a module as soon as it is imported, and changing it back."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+_ABSENT = object()
+
+
+class Changes:
+    """Everything that the patches did, so that `undo` can take it back."""
+
+    def __init__(self) -> None:
+        self._undo = ExitStack()
+
+    def replace(self, owner: Any, name: str, value: Any) -> None:
+        """Set an attribute of a module or a class."""
+        before = vars(owner).get(name, _ABSENT)
+        setattr(owner, name, value)
+
+        def restore() -> None:
+            if vars(owner).get(name, _ABSENT) is not value:
+                return  # someone has patched it since, and may be relying on that
+            if before is _ABSENT:
+                delattr(owner, name)
+            else:
+                setattr(owner, name, before)
+
+        self.on_undo(restore)
+
+    def add(self, owner: Any, name: str, value: Any) -> None:
+        """Set an attribute, unless this version still has it or has it again."""
+        if name not in vars(owner):
+            self.replace(owner, name, value)
+
+    def add_module(self, name: str, **attributes: Any) -> None:
+        if name not in sys.modules:
+            module = sys.modules[name] = ModuleType(name)
+            vars(module).update(attributes, __spec__=ModuleSpec(name, None))
+            self.on_undo(lambda: sys.modules.pop(name, None))
+            parent, _, last = name.rpartition(".")
+            self.add(sys.modules[parent], last, module)
+
+    def on_undo(self, action: Callable[[], object]) -> None:
+        self._undo.callback(action)
+
+    def undo(self) -> None:
+        self._undo.close()
+
+
+class ImportWatcher:
+    """A finder that finds nothing itself: it calls `on_import` once one of `names` has been executed."""
+
+    def __init__(self, names: set[str], on_import: Callable[[ModuleType], None]) -> None:
+        self._names = names
+        self._on_import = on_import
+        self._asking: set[str] = set()
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name not in self._names or name in self._asking:
+            return None
+        self._asking.add(name)  # another watcher may ask every finder in turn, as this one does
+        try:
+            finders = [finder for finder in sys.meta_path if hasattr(finder, "find_spec")]
+            spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        finally:
+            self._asking.discard(name)
+        if spec is not None and spec.loader is not None:
+            spec.loader = _WatchedLoader(spec.loader, self._imported)  # type: ignore[assignment]
+        return spec
+
+    def start(self) -> None:
+        sys.meta_path.insert(0, self)
+        for name in sorted(self._names):
+            if (module := sys.modules.get(name)) is not None:
+                self._imported(module)
+
+    def stop(self) -> None:
+        self._names = set()
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+
+    def _imported(self, module: ModuleType) -> None:
+        if module.__name__ in self._names:
+            self._names.remove(module.__name__)
+            self._on_import(module)
+
+
+class _WatchedLoader:
+    def __init__(self, loader: Any, on_import: Callable[[ModuleType], None]) -> None:
+        self._loader = loader
+        self._on_import = on_import
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        module.__loader__ = self._loader  # leave no trace on the module
+        if module.__spec__ is not None:
+            module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        self._on_import(module)
