@@ -1,0 +1,120 @@
+"""The versions that a piece of text asks for, in the spellings of pip, conda, Poetry and people."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from compat.releases.table import PUBLISHED
+
+MAX_LINE = 4000  # of the text that follows the package's name
+
+_NAME = r"pytorch[-_. ]?lightning"
+_NUMBER = r"\d{1,4}(?:\.\d{1,4}){0,3}(?!\d)"
+_SUFFIX = r"(?:[-._]?(?:rc|a|b|post)\.?\d{1,4}(?![\da-z])|[-._]?dev\d{0,8}(?![\da-z]))"
+_VERSION = rf"{_NUMBER}(?:\.[*x](?![a-z])|{_SUFFIX})?"
+_OPERATOR = r"===|==|~=|!=|>=|=>|<=|[=<>^~]"
+_CLAUSE = re.compile(rf"({_OPERATOR})?\s*v?({_VERSION})")
+_CLAUSES = rf"(?:{_OPERATOR})\s*v?{_VERSION}(?:[\s,]*(?:!=|[<>]=?)\s*v?{_VERSION})*"
+
+NAME = re.compile(_NAME, re.IGNORECASE)
+_WHOLE_NAME = re.compile(rf"(?<![\w-]){_NAME}(?![a-z]|[-_][a-z])")
+_SPECIFIER = re.compile(rf"(?:\s*\[[\w\s,-]*\])?[\s(]*({_CLAUSES})")
+_BARE_NUMBER = re.compile(rf"(?:\s+|:)v?(?=\d+\.\d)({_VERSION})")  # `pip list`, a conda recipe, an image's tag
+_FILE = re.compile(rf"-v?(?=\d+\.\d)({_VERSION})\S*\.(?:whl|tar|zip|conda)")
+_REVISION = re.compile(r"(?:\.git)?/?(?:@|/archive/|/tarball/|/zipball/)([\w./-]+)")
+_EGG = re.compile(rf"@([\w./-]+)#egg={_NAME}(?![a-z]|[-_][a-z])")
+_TAG = re.compile(rf"(?:^|[-_/])v?(?=\d+\.\d)({_VERSION})")
+_LOOKALIKES = str.maketrans(
+    {"\u2265": ">=", "\u2264": "<=", "\u200b": "", "\u00ad": ""} | dict.fromkeys("\u2010\u2011\u2013\u2014\u2212", "-")
+)
+_CANDIDATES_ONLY = ("0.9.1",)  # no installer picks these for a range
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """`version` is the one meant. It is None for a commit or a branch, and where no served release is singled out."""
+
+    written: str
+    version: str | None
+    allowed: SpecifierSet | None = None  # None unless it is a range
+
+    def allows(self, version: str) -> bool:
+        if self.allowed is not None:
+            return self.allowed.contains(version, prereleases=True)
+        return self.version is None or Version(self.version) == Version(version)
+
+
+def plain(text: str) -> str:
+    """Without the typography that comes with pasting from a web page or a paper."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+
+
+def is_lightning(package: object) -> bool:
+    return isinstance(package, str) and NAME.fullmatch(package) is not None
+
+
+def in_requirement(line: str, *, bare_numbers: bool = True) -> Constraint | None:
+    """What a requirement line, or a command that installs things, asks of Lightning."""
+    line = plain(line).lower()
+    for rest in after_name(line):
+        if found := _SPECIFIER.match(rest) or _FILE.match(rest) or (bare_numbers and _BARE_NUMBER.match(rest)):
+            return from_specifier(found[1])
+        if found := _REVISION.match(rest):
+            return from_revision(found[1])
+    return from_revision(found[1]) if (found := _EGG.search(line)) else None
+
+
+def after_name(line: str) -> Iterator[str]:
+    """What follows each mention of the package, in a line in lower case."""
+    return (line[found.end() : found.end() + MAX_LINE] for found in _WHOLE_NAME.finditer(line))
+
+
+def from_revision(revision: str) -> Constraint | None:
+    """A git tag or branch, such as `0.9.0` or a fork's `v0.8.5_fixes`."""
+    tag = _TAG.search(revision.lower())
+    return from_specifier(tag[1]) if tag else Constraint(revision.removesuffix(".zip"), None)
+
+
+def from_specifier(text: str) -> Constraint | None:
+    """A lower bound means that very release: code breaks on later ones more often than not."""
+    clauses = _CLAUSE.findall(text.lower().partition("|")[0])
+    try:
+        allowed = SpecifierSet(",".join(_standard(operator, version) for operator, version in clauses))
+    except (InvalidSpecifier, InvalidVersion):
+        return None
+    if not allowed:
+        return None
+    for clause in allowed:
+        if clause.operator == "==" and "*" not in clause.version:
+            return Constraint(text, str(Version(clause.version)))
+    served = [version for version in PUBLISHED if version in allowed and version not in _CANDIDATES_ONLY]
+    floors = [Version(clause.version) for clause in allowed if clause.operator in (">=", "~=", ">")]
+    if floors:
+        floor = max(floors)
+        is_outside = not served or floor < Version(PUBLISHED[0])
+        meant = str(floor) if is_outside or (floor.is_prerelease and allowed.contains(floor, True)) else served[0]
+        return Constraint(text, meant, allowed)
+    if not served:
+        return Constraint(text, text.lstrip("= "), allowed)
+    reaches_later_releases = Version("1.1") in allowed
+    return Constraint(text, None if reaches_later_releases else served[-1], allowed)
+
+
+def _standard(operator: str, version: str) -> str:
+    version = version.replace(".x", ".*")
+    if operator in ("^", "~"):
+        version = version.removesuffix(".*")
+        major, minor, *_ = (*Version(version).release, 0)
+        ceiling = f"{major + 1}" if operator == "^" and major else f"{major}.{minor + 1}"
+        return f">={version},<{ceiling}"
+    if operator == "=" and re.fullmatch(r"\d+\.\d+", version):  # conda's spelling of a series
+        return f"=={version}.*"
+    if operator in ("", "=", "==", "===", "!="):
+        return f"{'!=' if operator == '!=' else '=='}{version}"
+    return f"{'>=' if operator == '=>' else operator}{version.removesuffix('.*')}"

@@ -1,0 +1,137 @@
+"""Pins in the formats that are read a line at a time, so that a slip elsewhere in the file loses nothing."""
+
+from __future__ import annotations
+
+import html
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from compat.releases.detection.constraints import NAME, Constraint, after_name, from_specifier, in_requirement, plain
+from compat.releases.detection.pins import Pin
+from compat.releases.detection.reading import Reader, shown
+
+MAX_INCLUDES = 50
+
+_COMMENT = re.compile(r"(?:^|\s)#")
+_INCLUDE = re.compile(r"""(?:-\s+)?["']?(?:-[rc]|--requirement|--constraint)[\s=]*(?:file:(?://)?)?(.+)""")
+_CONDA_KEY = re.compile(r"""^[ \t{]*["']?(?:dependencies|requirements)["']?[ \t]*:""", re.MULTILINE)
+_INSTALLS = re.compile(r"\b(?:install|add|create|FROM)\b")
+_ASSIGNMENT = re.compile(r"""\s*(?:(?:ARG|ENV|export)\s+)?(\w+)(?:\s*[:?]?=\s*|\s+)["']?(v?\d[\w.]*)["']?\s*$""")
+_VARIABLE = re.compile(r"\$[{(]?(\w+)[})]?")
+
+_MARKUP = re.compile(r"\]\([^()\s]*\)|</?[a-z][^<>]*>|<https?:[^<>]*>`_+|[`\[\]\\]|(?<!\.)\*")
+_PROSE_VERSION = re.compile(
+    r"""[\s:|(,"'_-]*(?:(?:is|at|in|with)\s+)?(?:version|ver\.?|release)?[\s:]*v?\.?(\d+\.\d[\w.*]*)(\+|\s+or\s)?"""
+)
+_NEGATION = re.compile(r"(?:\bnot|n't|\bincompatible|\bbreaks?|\bbroken|\bfails?)\b[^.;,]{0,40}$")
+
+
+def requirement_pins(path: Path, reader: Reader) -> Iterator[Pin]:
+    """A requirement file and those that it includes."""
+    return _with_includes(path, reader.text(path), reader, {path})
+
+
+def conda_pins(path: Path, reader: Reader) -> Iterator[Pin]:
+    text = reader.text(path)
+    if _CONDA_KEY.search(text):
+        yield from _with_includes(path, text, reader, {path})
+
+
+def metadata_pins(path: Path, reader: Reader) -> Iterator[Pin]:
+    """`setup.cfg`, or a package's metadata. Both hold descriptions too, where a number after the name is no pin."""
+    text = reader.text(path)
+    if path.name in ("METADATA", "PKG-INFO"):
+        text = text.partition("\n\n")[0]  # the README follows the headers
+    for number, line in _lines(text):
+        if not line.lower().startswith(("description", "long_description", "summary", ";")):
+            yield from _line_pins(path, f"line {number}", line, bare_numbers=False)
+
+
+def command_pins(path: Path, reader: Reader) -> Iterator[Pin]:
+    """A Dockerfile, a shell script or a Makefile."""
+    text = reader.text(path)
+    if NAME.search(text):
+        for number, line in _install_commands(text):
+            yield from _line_pins(path, f"line {number}", line)
+
+
+def notebook_pins(path: Path, reader: Reader) -> Iterator[Pin]:
+    text = reader.text(path)
+    if NAME.search(text):
+        for number, code in reader.code_cells(path, text):
+            for _, line in _install_commands(code):
+                yield from _line_pins(path, f"cell {number}", line)
+
+
+def readme_pins(path: Path, reader: Reader) -> Iterator[Pin]:
+    """What is written as a requirement comes ahead of what is said in a sentence."""
+    written, said = [], []
+    for number, line in _lines(plain(reader.text(path))):
+        mention = NAME.search(line)
+        if not mention or _NEGATION.search(line[: mention.start()][-60:].lower()):
+            continue
+        words = html.unescape(_MARKUP.sub("", line.lower()))
+        if constraint := in_requirement(words, bare_numbers=False):
+            written.append(Pin(constraint, path, f"line {number}"))
+        elif constraint := _in_prose(words):
+            said.append(Pin(constraint, path, f"line {number}"))
+    yield from written + said
+
+
+def _in_prose(line: str) -> Constraint | None:
+    for rest in after_name(line):
+        if found := _PROSE_VERSION.match(rest):
+            return from_specifier(f"{'>=' if found[2] else ''}{found[1].rstrip('._')}")
+        if found := re.match(r"[\s:|(,]*(?:version\s*)?([=<>~].*)", rest):
+            return in_requirement(f"pytorch-lightning{found[1]}")
+    return None
+
+
+def _with_includes(path: Path, text: str, reader: Reader, seen: set[Path]) -> Iterator[Pin]:
+    for number, line in _lines(text, join=True):
+        include = _INCLUDE.fullmatch(_COMMENT.split(line)[0].strip())
+        if not include:
+            yield from _line_pins(path, f"line {number}", line)
+        elif "://" in include[1]:
+            reader.note(f"{include[1]}, which {shown(path)} includes, was not fetched")
+        elif len(seen) > MAX_INCLUDES:
+            reader.note(f"no more than {MAX_INCLUDES} included requirement files were read")
+        else:
+            included = Path(os.path.normpath(path.parent / include[1].strip("\"'").replace("\\", "/")))
+            if included not in seen:
+                seen.add(included)
+                yield from _with_includes(included, reader.text(included), reader, seen)
+
+
+def _line_pins(path: Path, position: str, line: str, *, bare_numbers: bool = True) -> Iterator[Pin]:
+    live, *comment = _COMMENT.split(line, maxsplit=1)
+    if constraint := in_requirement(live, bare_numbers=bare_numbers):
+        yield Pin(constraint, path, position)
+    elif comment and (constraint := in_requirement(live + comment[0], bare_numbers=False)):
+        yield Pin(constraint, path, f"{position}, in a comment", is_hint=True)
+
+
+def _install_commands(text: str) -> Iterator[tuple[int, str]]:
+    values: dict[str, str] = {}
+    installing = False
+    for number, line in _lines(text):
+        if assigned := _ASSIGNMENT.match(line):
+            values[assigned[1]] = assigned[2]
+        installing = installing or _INSTALLS.search(line) is not None
+        if installing:
+            yield number, _VARIABLE.sub(lambda variable: values.get(variable[1], ""), line)
+        installing = installing and (line.endswith("\\") or line.startswith("#"))
+
+
+def _lines(text: str, *, join: bool = False) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank. `join` adds what continues a line to it."""
+    parts: list[str] = []
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        line = line.strip()
+        if join and line.endswith("\\") and not _COMMENT.search(line):
+            parts.append(line[:-1])
+        elif line or parts:
+            yield number - len(parts), "".join([*parts, line])
+            parts = []

@@ -1,0 +1,22 @@
+"""A place where a project names its release."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from compat.releases.detection.constraints import Constraint
+from compat.releases.detection.reading import shown
+
+
+@dataclass(frozen=True)
+class Pin:
+    constraint: Constraint
+    path: Path
+    position: str = ""
+    # It may be stale, or meant for other code, so it counts only where nothing else does and the API agrees.
+    is_hint: bool = False
+
+    @property
+    def place(self) -> str:
+        return ", ".join(filter(None, (shown(self.path), self.position)))
