@@ -1,0 +1,156 @@
+"""The table of a model's layers. Making it runs `example_input_array`, in the way that the release did."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, ClassVar
+
+import torch
+from lightning.pytorch.utilities import model_summary
+from lightning.pytorch.utilities.model_summary.model_summary import (
+    PARAMETER_NUM_UNITS,
+    UNKNOWN_SIZE,
+    LayerSummary,
+    parse_batch_shape,
+)
+from torch import Tensor, nn
+
+from compat.legacy.utilities.apply_func import apply_to_collection, move_data_to_device
+from compat.releases import active_release
+from compat.releases.toolbox import toolbox_of
+from compat.rules import notify
+
+__all__ = ["UNKNOWN_SIZE", "LayerSummary", "ModelSummary", "get_human_readable_count", "parse_batch_shape"]
+
+
+def get_human_readable_count(number: int) -> str:
+    """1234 as "1 K", or as "1.2 K" in the releases that kept a decimal."""
+    if toolbox_of(active_release()).counts_have_decimals:
+        return model_summary.get_human_readable_count(number)
+    thousands = min((len(str(int(number))) - 1) // 3, len(PARAMETER_NUM_UNITS) - 1)
+    return f"{int(number) // 1000**thousands:,} {PARAMETER_NUM_UNITS[thousands]}"
+
+
+class ModelSummary:
+    """The name, type, parameter count and sizes of the model's children ("top") or of all its layers ("full")."""
+
+    MODE_TOP = "top"
+    MODE_FULL = "full"
+    MODE_DEFAULT = MODE_TOP
+    MODES: ClassVar[list[str]] = [MODE_FULL, MODE_TOP]
+
+    def __init__(self, model: Any, mode: str | None = None) -> None:
+        self._toolbox = toolbox_of(active_release())
+        self.model = self._model = model
+        self.mode = mode or self._toolbox.default_summary_mode
+        self._layer_summary = self.summarize()
+
+    @property
+    def named_modules(self) -> list[tuple[str, nn.Module]]:
+        if self.mode == self.MODE_FULL:
+            return [(name, layer) for name, layer in self.model.named_modules() if layer is not self.model]
+        return list(self.model.named_children()) if self.mode == self.MODE_TOP else []
+
+    @property
+    def layer_names(self) -> list[str]:
+        return list(self._layer_summary)
+
+    @property
+    def layer_types(self) -> list[str]:
+        return self._column("layer_type")
+
+    @property
+    def param_nums(self) -> list[int]:
+        return self._column("num_parameters")
+
+    @property
+    def in_sizes(self) -> list[Any]:
+        return self._column("in_size")
+
+    @property
+    def out_sizes(self) -> list[Any]:
+        return self._column("out_size")
+
+    @property
+    def summary(self) -> str:
+        return str(self)
+
+    def _column(self, name: str) -> list[Any]:
+        return [getattr(layer, name) for layer in self._layer_summary.values()]
+
+    @property
+    def _example(self) -> Any:
+        return getattr(self.model, "example_input_array", None)
+
+    def summarize(self) -> dict[str, LayerSummary]:
+        """Run the example, if there is one, and describe each layer."""
+        layers: dict[str, LayerSummary] = {}
+        try:
+            with torch.no_grad(), self._precision():
+                if self._toolbox.summary_chains_layers:
+                    self._run_layer_by_layer(layers)
+                else:
+                    self._run_whole_model(layers)
+        finally:
+            for layer in layers.values():
+                layer.detach_hook()
+        return layers
+
+    def _precision(self) -> AbstractContextManager[Any]:
+        uses_amp = getattr(getattr(self.model, "trainer", None), "use_amp", False)
+        return torch.autocast("cuda") if uses_amp and self.model.device.type == "cuda" else nullcontext()
+
+    def _run_whole_model(self, layers: dict[str, LayerSummary]) -> None:
+        layers.update((name, LayerSummary(layer)) for name, layer in self.named_modules)
+        model = self.model
+        if self._example is None:
+            return
+        example = model.transfer_batch_to_device(self._example, model.device)
+        if self._toolbox.summary_casts_example:
+            example = apply_to_collection(example, Tensor, Tensor.to, model.dtype)
+        was_training = model.training
+        model.eval()
+        try:
+            _call(model, example, spreads_dicts=True)
+        finally:
+            model.train(was_training)  # as in the releases, this also wakes a layer that the user had put in eval mode
+
+    def _run_layer_by_layer(self, layers: dict[str, LayerSummary]) -> None:
+        is_flowing = self._example is not None
+        value = move_data_to_device(self._example, self.model.device) if is_flowing else None
+        for name, layer in self.named_modules:
+            layers[name] = LayerSummary(layer)  # only now, or it would note the call that its parent makes
+            if not is_flowing:
+                continue
+            try:
+                value = _call(layer, value, spreads_dicts=False)
+            except Exception as error:
+                is_flowing = False
+                notify(
+                    f"This release's summary feeds each layer the output of the one before, and `{name}` cannot take "
+                    f"that ({error}). Its sizes and the later ones are left out."
+                )
+
+    def __str__(self) -> str:
+        columns: dict[str, Sequence[Any]] = {
+            " ": range(len(self._layer_summary)),
+            "Name": self.layer_names,
+            "Type": self.layer_types,
+            "Params": [get_human_readable_count(count) for count in self.param_nums],
+        }
+        if self._example is not None:
+            columns |= {"In sizes": self.in_sizes, "Out sizes": self.out_sizes}
+        texts = [[title, *map(str, cells)] for title, cells in columns.items()]
+        widths = [max(map(len, column)) for column in texts]
+        header, *rows = [" | ".join(map(str.ljust, row, widths)) for row in zip(*texts, strict=True)]
+        return "\n".join([header, "-" * (len(header) + 6), *rows])
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _call(module: nn.Module, value: Any, *, spreads_dicts: bool) -> Any:
+    if isinstance(value, (list, tuple)):
+        return module(*value)
+    return module(**value) if spreads_dicts and isinstance(value, dict) else module(value)

@@ -1,0 +1,22 @@
+"""What kind of loader this is."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lightning.fabric.utilities.data import has_iterable_dataset, sized_len
+
+from compat.errors import refusal
+from compat.rules import notify
+
+__all__ = ["has_iterable_dataset", "has_len"]
+
+
+def has_len(dataloader: Any) -> bool:
+    """Whether the loader knows how many batches it has. One with none is refused."""
+    length = sized_len(dataloader)
+    if length == 0:
+        raise refusal(ValueError("The loader has no batches. Check its data set, batch_size and drop_last."))
+    if length is not None and has_iterable_dataset(dataloader):
+        notify("This IterableDataset has a length. It is too small if several workers each yield every sample.")
+    return length is not None

@@ -1,0 +1,83 @@
+"""Speaking on rank zero only, and combining tensors over processes."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from typing import Any
+
+import torch
+from lightning.fabric.plugins.environments.lightning import find_free_network_port
+from lightning.pytorch.utilities import rank_zero_only
+from torch import Tensor, distributed
+
+from compat.errors import refusal
+
+__all__ = [
+    "ReduceOp",
+    "_logger",
+    "find_free_network_port",
+    "gather_all_tensors",
+    "gather_all_tensors_if_available",
+    "rank_zero_debug",
+    "rank_zero_info",
+    "rank_zero_only",
+    "rank_zero_warn",
+    "sync_ddp",
+    "sync_ddp_if_available",
+]
+
+# Old scripts silence or redirect it by this name. Lightning 2 owns its level and handlers, so we set neither.
+_logger = logging.getLogger("lightning")
+
+ReduceOp: Any = distributed.ReduceOp if distributed.is_available() else type("ReduceOp", (), {"SUM": None})
+
+_OPERATIONS = {"sum": "SUM", "mean": "SUM", "avg": "SUM", "min": "MIN", "max": "MAX"}
+
+
+@rank_zero_only
+def rank_zero_warn(message: Any, category: type[Warning] | None = None, stacklevel: int = 3, **kwargs: Any) -> None:
+    """Unlike Lightning 2's, this takes the category second."""
+    warnings.warn(message, category, stacklevel=stacklevel, **kwargs)
+
+
+@rank_zero_only
+def rank_zero_info(*args: Any, **kwargs: Any) -> None:
+    _logger.info(*args, **kwargs)
+
+
+@rank_zero_only
+def rank_zero_debug(*args: Any, **kwargs: Any) -> None:
+    _logger.debug(*args, **kwargs)
+
+
+def sync_ddp(result: Tensor, group: Any = None, reduce_op: Any = None) -> Tensor:
+    """Reduce `result` over the processes, in place; the default sums. A mean is a new tensor, and leaves the sum."""
+    name = reduce_op.lower() if isinstance(reduce_op, str) else None
+    if name is not None and name not in _OPERATIONS:
+        raise refusal(ValueError(f"{reduce_op!r} is no way to reduce over processes. Use {', '.join(_OPERATIONS)}."))
+    if name is not None or reduce_op is None:
+        reduce_op = getattr(ReduceOp, _OPERATIONS[name or "sum"])
+    distributed.all_reduce(result.detach(), op=reduce_op, group=group)  # the same memory, unseen by autograd
+    return result / distributed.get_world_size(group) if name in ("mean", "avg") else result
+
+
+def sync_ddp_if_available(result: Tensor, group: Any = None, reduce_op: Any = None) -> Tensor:
+    return sync_ddp(result, group, reduce_op) if _is_distributed() else result
+
+
+def gather_all_tensors(result: Tensor, group: Any = None) -> list[Tensor]:
+    """The `result` of each process, by rank. All must have one shape."""
+    result = result.detach().contiguous()
+    gathered = [torch.zeros_like(result) for _ in range(distributed.get_world_size(group))]
+    distributed.all_gather(gathered, result, group)
+    return gathered
+
+
+def gather_all_tensors_if_available(result: Tensor, group: Any = None) -> Tensor | list[Tensor]:
+    """In a run of one process this is `result` itself, not a list."""
+    return gather_all_tensors(result, group) if _is_distributed() else result
+
+
+def _is_distributed() -> bool:
+    return distributed.is_available() and distributed.is_initialized()

@@ -1,0 +1,121 @@
+"""Reading truth values, and finding settings wherever a module keeps them."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Mapping, MutableMapping
+from typing import Any
+
+from lightning.fabric.utilities.data import AttributeDict
+from lightning.pytorch.utilities.parsing import collect_init_args, get_init_args, is_picklable
+
+from compat.errors import refusal
+from compat.releases import active_release
+from compat.releases.toolbox import toolbox_of
+from compat.rules import notify
+
+__all__ = [
+    "AttributeDict",
+    "clean_namespace",
+    "collect_init_args",
+    "flatten_dict",
+    "get_init_args",
+    "is_picklable",
+    "lightning_getattr",
+    "lightning_hasattr",
+    "lightning_setattr",
+    "str_to_bool",
+    "str_to_bool_or_str",
+    "strtobool",
+]
+
+_TRUTH = dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True) | dict.fromkeys(
+    ("false", "f", "no", "n", "off", "0"), False
+)
+
+
+def str_to_bool_or_str(val: str) -> bool | str:
+    """The truth value that `val` spells, or else `val`."""
+    return _TRUTH.get(val.lower(), val)
+
+
+def str_to_bool(val: str) -> bool:
+    if val.lower() not in _TRUTH:
+        raise refusal(ValueError(f"{val!r} is neither true nor false. Use one of {', '.join(_TRUTH)}."))
+    return _TRUTH[val.lower()]
+
+
+strtobool = str_to_bool
+
+
+def clean_namespace(hparams: Any) -> None:
+    """Remove, in place, the hyperparameters that the release kept out of checkpoints."""
+    entries = vars(hparams) if isinstance(hparams, Namespace) else hparams
+    if toolbox_of(active_release()).cleaning_drops == "callables":
+        if isinstance(entries, dict):
+            for name in [name for name, value in entries.items() if callable(value)]:
+                del entries[name]
+    elif isinstance(entries, MutableMapping):
+        for name in [name for name, value in entries.items() if not is_picklable(value)]:
+            notify(f"The hyperparameter `{name}` cannot be pickled, so it is dropped.")
+            del entries[name]
+
+
+def flatten_dict(source: Mapping[Any, Any], result: dict[Any, Any] | None = None) -> dict[Any, Any]:
+    """The values of nested dicts under their innermost keys, added to `result`."""
+    flat = {} if result is None else result
+    for key, value in source.items():
+        flat.update(flatten_dict(value) if isinstance(value, dict) else {key: value})
+    return flat
+
+
+def lightning_hasattr(model: Any, attribute: str) -> bool:
+    """Whether the module, its `hparams` or its trainer's data module has `attribute`."""
+    return bool(_holders(model, attribute))
+
+
+def lightning_getattr(model: Any, attribute: str) -> Any:
+    holders = _holders(model, attribute)
+    if not holders:
+        raise _nowhere(attribute)
+    return read_setting(holders[0], attribute)
+
+
+def lightning_setattr(model: Any, attribute: str, value: Any) -> None:
+    """Set `attribute` on the module if that has it, or else in its `hparams`; and on a data module that has it."""
+    holders, datamodule = _holders(model, attribute), _datamodule(model)
+    reaches_datamodule = toolbox_of(active_release()).settings_reach_datamodule
+    own = model if hasattr(model, attribute) else getattr(model, "hparams", None)
+    if not holders and (own is None or reaches_datamodule):
+        raise _nowhere(attribute)
+    if own is not None:
+        write_setting(own, attribute, value)
+    if has_setting(datamodule, attribute) and (reaches_datamodule or holders[0] is datamodule):
+        write_setting(datamodule, attribute, value)
+
+
+def has_setting(holder: Any, name: str) -> bool:
+    return name in holder if isinstance(holder, Mapping) else holder is not None and hasattr(holder, name)
+
+
+def read_setting(holder: Any, name: str) -> Any:
+    return holder[name] if isinstance(holder, Mapping) else getattr(holder, name)
+
+
+def write_setting(holder: Any, name: str, value: Any) -> None:
+    if isinstance(holder, MutableMapping):
+        holder[name] = value
+    else:
+        setattr(holder, name, value)
+
+
+def _datamodule(model: Any) -> Any:
+    return getattr(getattr(model, "trainer", None), "datamodule", None)
+
+
+def _holders(model: Any, name: str) -> list[Any]:
+    return [each for each in (model, getattr(model, "hparams", None), _datamodule(model)) if has_setting(each, name)]
+
+
+def _nowhere(name: str) -> ValueError:
+    return refusal(ValueError(f"Neither the module, its hparams nor the data module has `{name}`."))

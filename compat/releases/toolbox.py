@@ -1,0 +1,168 @@
+"""How releases differ in the tools beside the loop: command-line flags, the summary, tuning and the utilities."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+from compat.releases.behaviours import Release
+from compat.releases.lookup import Span
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags:
+    """What `add_argparse_args` and its kin do."""
+
+    are_typed: bool  # before, each argument had a flag that gave text
+    reads_truth_words: bool  # before, `--benchmark false` was `bool("false")`
+    switches_stand_alone: bool  # `--benchmark` needs no value
+    lone_switch_is_true: bool  # before, it was None until `parse_argparser` had seen it
+    counts_stay_whole: bool  # `--limit_val_batches 1` is one batch, not the share 1.0
+    device_flags: tuple[str, ...]  # they take a count or a list, and their default is a function
+    # `from_argparse_args` hands over the whole namespace, and writes its keywords into it.
+    passes_whole_namespace: bool
+    keywords_enter_namespace: bool
+    types: Mapping[str, tuple[type, ...]]
+    # Where a release differs from the recorded one whose Trainer signature it is served with.
+    later_arguments: frozenset[str]
+    defaults: Mapping[str, Any]
+    default_flag_names: Mapping[str, str]  # of `add_default_args`, by their names in 0.4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Toolbox:
+    flags: Flags
+
+    seed_variable: Literal["PYTHONHASHSEED", "PL_GLOBAL_SEED"]
+    cleaning_drops: Literal["callables", "unpicklables"]
+    settings_reach_datamodule: bool
+
+    # Each layer is fed the output of the one before, in whatever mode the model is: dropout draws random
+    # numbers, and batch norm learns from the example. Later, the whole model runs once in eval mode.
+    summary_chains_layers: bool
+    summary_casts_example: bool
+    default_summary_mode: Literal["full", "top"]
+    counts_have_decimals: bool
+
+    gpu_memory_name: str
+    names_memory_extremes: bool
+    gpu_stats_follow_row_interval: bool
+
+    tuned_settings_live_in: Literal["hparams", "model"]  # where to look first
+    sweep_takes_validation_loaders: bool
+    sweep_builds_optimizer_in_fit: bool
+    suggestion_skips: tuple[int, int]
+    suggestion_drops_non_finite: bool
+    batch_size_stops_at_dataset: bool
+
+
+def _each(types: tuple[type, ...], names: str) -> dict[str, tuple[type, ...]]:
+    return dict.fromkeys(names.split(), types)
+
+
+# The plain types among the Trainer's annotations. An argument that is not here has no flag.
+_FLAG_TYPES: tuple[tuple[Span, dict[str, tuple[type, ...]]], ...] = (
+    (
+        Span(),
+        {
+            **_each(
+                (bool,),
+                """logger checkpoint_callback early_stop_callback auto_select_gpus fast_dev_run print_nan_grads
+                sync_batchnorm benchmark deterministic reload_dataloaders_every_epoch replace_sampler_ddp
+                progress_bar_callback terminate_on_nan prepare_data_per_node automatic_optimization""",
+            ),
+            **_each(
+                (int,),
+                """process_position num_nodes num_processes tpu_cores progress_bar_refresh_rate track_grad_norm
+                check_val_every_n_epoch accumulate_grad_batches max_epochs min_epochs max_steps min_steps precision
+                log_save_interval row_log_interval flush_logs_every_n_steps log_every_n_steps num_sanity_val_steps
+                truncated_bptt_steps""",
+            ),
+            **_each(
+                (float,),
+                """gradient_clip_val overfit_pct train_percent_check val_percent_check test_percent_check
+                val_check_interval""",
+            ),
+            **_each(
+                (str,),
+                """default_root_dir log_gpu_memory distributed_backend accelerator weights_summary weights_save_path
+                resume_from_checkpoint amp_backend amp_level""",
+            ),
+            **_each((int, float), "overfit_batches limit_train_batches limit_val_batches limit_test_batches"),
+            **_each((str, bool), "auto_lr_find auto_scale_batch_size"),
+            "gpus": (str, int),
+        },
+    ),
+    (Span(before="0.7.2"), {"show_progress_bar": (bool,)}),
+    (Span(before="0.7.4"), {"default_save_path": (str,)}),
+    (Span(before="0.8.0"), {"num_tpu_cores": (int,)}),
+    (Span(since="0.7.6"), {"profiler": (bool,)}),
+    (Span(since="0.8.0"), {"val_check_interval": (int, float), "track_grad_norm": (str, int, float)}),
+    (Span(since="0.8.2"), {"tpu_cores": (str, int)}),
+    (Span(since="1.0.4"), {"profiler": (str, bool)}),
+)
+_LATER_ARGUMENTS = (
+    (
+        Span(before="0.7.4"),
+        """default_root_dir num_processes auto_select_gpus auto_lr_find replace_sampler_ddp progress_bar_callback
+        terminate_on_nan""",
+    ),
+    (Span(before="0.7.6"), "deterministic auto_scale_batch_size"),
+)
+_DEFAULTS: tuple[tuple[Span, dict[str, Any]], ...] = (
+    (Span(before="0.7.4"), {"callbacks": []}),
+    (Span(before="0.7.6"), {"num_sanity_val_steps": 5}),
+    (Span(before="0.8.2"), {"amp_level": "O1"}),
+)
+_DEFAULT_FLAG_NAMES = (
+    (Span(since="0.5.0"), {"add_log_row_interval": "row_log_interval", "gradient_clip": "gradient_clip_val"}),
+    (Span(since="0.5.3.3"), {"max_nb_epochs": "max_epochs", "min_nb_epochs": "min_epochs"}),
+)
+
+
+def _merged(release: Release, layers: tuple[tuple[Span, dict[str, Any]], ...]) -> dict[str, Any]:
+    return {name: value for span, layer in layers if release in span for name, value in layer.items()}
+
+
+@cache
+def toolbox_of(release: Release) -> Toolbox:
+    def since(version: str) -> bool:
+        return release in Span(since=version)
+
+    flags = Flags(
+        are_typed=since("0.7.2"),
+        reads_truth_words=since("0.7.4"),
+        switches_stand_alone=since("0.7.6"),
+        lone_switch_is_true=since("0.9.1"),
+        counts_stay_whole=since("0.9.0"),
+        device_flags=("gpus", "tpu_cores") if since("0.8.2") else ("gpus",) if since("0.7.4") else (),
+        passes_whole_namespace=not since("0.8.0"),
+        keywords_enter_namespace=release in Span("0.7.4", "0.8.0"),
+        types=_merged(release, _FLAG_TYPES),
+        later_arguments=frozenset(
+            name for span, names in _LATER_ARGUMENTS if release in span for name in names.split()
+        ),
+        defaults=_merged(release, _DEFAULTS),
+        default_flag_names=_merged(release, _DEFAULT_FLAG_NAMES),
+    )
+    return Toolbox(
+        flags=flags,
+        seed_variable="PL_GLOBAL_SEED" if since("0.9.1") else "PYTHONHASHSEED",
+        cleaning_drops="unpicklables" if since("0.9.1") else "callables",
+        settings_reach_datamodule=since("0.9.1"),
+        summary_chains_layers=not since("0.8.0"),
+        summary_casts_example=release in Span("0.8.0", "0.8.5"),
+        default_summary_mode="top" if since("0.8.0") else "full",
+        counts_have_decimals=since("1.0.8"),
+        gpu_memory_name="gpu_id: {}/memory.used (MB)" if since("0.10.0") else "gpu_{}",
+        names_memory_extremes=since("0.7.2"),
+        gpu_stats_follow_row_interval=since("1.0.0"),
+        tuned_settings_live_in="model" if since("0.8.0") else "hparams",
+        sweep_takes_validation_loaders=since("0.7.6"),
+        sweep_builds_optimizer_in_fit=since("0.10.0"),
+        suggestion_skips=(10, 1) if since("0.7.6") else (0, 0),
+        suggestion_drops_non_finite=since("0.8.0"),
+        batch_size_stops_at_dataset=since("0.10.0"),
+    )
