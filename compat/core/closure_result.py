@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from copy import copy
 from dataclasses import dataclass, field
+from numbers import Number
 from typing import Any
 
 from torch import Tensor
 
-from compat.core.collection import Metrics, ResultCollection, step_metrics
+from compat.core.collection import ResultCollection
 from compat.core.dict_result import MONITORS, apply_aliases, replicas, split_output
 from compat.core.distributed import reduce_distributed_output
 from compat.core.result import EvalResult, Result, logging_options
+from compat.core.routing import Metrics, step_metrics, unlogged_monitors
 from compat.core.values import detached, detached_items
 from compat.errors import MisconfigurationException, refusal
 from compat.releases import STANDALONE, OutputStyle
@@ -23,7 +24,7 @@ FX = "training_step"
 _NOT_EXTRA = frozenset({"minimize", "hiddens", "meta", *MONITORS})
 
 
-@dataclass
+@dataclass(eq=False)
 class ClosureResult:
     """What one training step gave.
 
@@ -66,6 +67,8 @@ class ClosureResult:
         in warnings. Without `over_epoch` the loop counts the step towards the epoch itself, as it may be one of
         several for a batch. Under manual optimization nothing `needs_loss`.
         """
+        if normalize <= 0:
+            raise refusal(ValueError(f"normalize is the number of accumulated batches, and cannot be {normalize}."))
         if results is None:
             results = ResultCollection(training=True)
         if output is None:
@@ -81,7 +84,7 @@ class ClosureResult:
             loss, hiddens = logged["minimize"], logged.get("hiddens")
             shown, extra = _result_parts(logged, aliases, style, origin)
         elif isinstance(output, (Tensor, dict, Mapping)):
-            needs_loss = needs_loss or isinstance(output, Tensor) or "loss" in output
+            needs_loss = needs_loss or isinstance(output, Tensor) or isinstance(output.get("loss"), Tensor)
             loss, bar, log, callback, hiddens = split_output(output, needs_loss, count, aliases, style.bar_key, origin)
             if style.plain_outputs_use_self_log and is_plain(output):
                 callback = {}
@@ -95,14 +98,17 @@ class ClosureResult:
             )
         if needs_loss and not isinstance(loss, Tensor):
             raise refusal(
-                TypeError(f"The loss from training_step must be a tensor, not {type(loss).__name__}. Leave out .item().")
+                TypeError(
+                    f"The loss from training_step must be a tensor, not {type(loss).__name__}. Leave out .item()."
+                )
             )
 
         results.show(FX, shown)
-        if over_epoch:
+        if over_epoch and logged is not None:
+            results.add_to_epoch(FX, logged, batch_size, style=style)
+            results.add_monitors(FX, unlogged_monitors(shown["callback"], logged))
+        elif over_epoch:
             results.add_monitors(FX, shown["callback"])
-            if logged is not None:
-                results.add_to_epoch(FX, logged, batch_size, style=style)
         closure_loss = None if loss is None else loss / normalize
         hiddens = None if hiddens is None else detached(hiddens)
         return cls(closure_loss, None, results, hiddens, extra, logged)
@@ -112,7 +118,9 @@ def is_plain(output: Any) -> bool:
     """True for an output that says nothing about logging: a tensor, or a dict without `log` and `progress_bar`."""
     if isinstance(output, Tensor):
         return True
-    return isinstance(output, Mapping) and not (isinstance(output, Result) or "log" in output or "progress_bar" in output)
+    return isinstance(output, Mapping) and not (
+        isinstance(output, Result) or "log" in output or "progress_bar" in output
+    )
 
 
 def _extra(output: Any, count: int, style: OutputStyle) -> dict[str, Any]:
@@ -134,7 +142,7 @@ def _checked(result: Result, count: int) -> Result:
             RuntimeError(f"training_step returned a {type(result).__name__} with no loss. Pass it as `minimize`.")
         )
     if count > 1:
-        result = copy(result)
+        result = result._shallow_copy()
         result.dp_reduce()
     return result
 
@@ -157,11 +165,13 @@ def _result_parts(
     return shown, extra
 
 
-def _from_named_losses(pairs: Any, count: int, style: OutputStyle, origin: Place | None) -> Result:
-    def is_pair(item: Any) -> bool:
-        return isinstance(item, (list, tuple)) and len(item) == 2 and isinstance(item[0], str)
+def _is_named_loss(item: Any) -> bool:
+    is_pair = isinstance(item, (list, tuple)) and len(item) == 2
+    return is_pair and isinstance(item[0], str) and isinstance(item[1], (Tensor, Number))
 
-    if not pairs or not all(map(is_pair, pairs)):
+
+def _from_named_losses(pairs: Any, count: int, style: OutputStyle, origin: Place | None) -> Result:
+    if not pairs or not all(map(_is_named_loss, pairs)):
         kinds = ", ".join(type(item).__name__ for item in pairs[:8])
         raise refusal(
             TypeError(
@@ -172,6 +182,8 @@ def _from_named_losses(pairs: Any, count: int, style: OutputStyle, origin: Place
     warn(table.NAMED_LOSSES, "a list of named losses", origin)
     losses: dict[str, Any] = {}
     for name, loss in pairs:
+        if name in ("minimize", "hiddens"):
+            raise refusal(ValueError(f"`{name}` has a meaning of its own in a step's output. Rename that loss."))
         loss = reduce_distributed_output(loss, count)
         losses[name] = losses[name] + loss if name in losses else loss
     result = Result._of()

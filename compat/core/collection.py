@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict
 from numbers import Number
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from compat.core.dict_result import MONITORS, split_output
+from compat.core.dict_result import ALIASED, MONITORS, split_output
 from compat.core.entry import Entry, Options, each_value, moved
 from compat.core.gathering import INTERNAL, reduced_over_splits
-from compat.core.reducers import ReduceFx, Reducer, as_tensor, canonical
-from compat.core.result import EvalResult, Result
-from compat.core.values import detached, is_metric_object, step_value
+from compat.core.reducers import ReduceFx, as_tensor, canonical
+from compat.core.result import Result
+from compat.core.routing import Metrics, epoch_options, require_eval_result, step_metrics, unlogged_monitors
+from compat.core.values import detached, is_metric_object
 from compat.errors import MisconfigurationException, refusal
 from compat.releases import STANDALONE, OutputStyle
 
-Metrics = dict[str, dict[str, Any]]  # "callback", "log" and "pbar"
+__all__ = ["Metrics", "ResultCollection", "require_eval_result", "step_metrics"]
 
 STATE_FORMAT = 1
 
@@ -84,23 +84,32 @@ class ResultCollection(Mapping[str, Entry]):
         """
         if not enable_graph:
             value = detached(value)
+        reduce_fx = canonical(reduce_fx)
         checked = each_value(value, lambda part: part if is_metric_object(part) else as_tensor(name, part))
+        if on_step or callable(reduce_fx):  # otherwise a Python float keeps its 64 bits until the epoch's end
+            value = checked
         if self.device is not None:
-            checked = value = moved(checked, self.device)
+            value = moved(checked, self.device)
         options = Options(
-            *(prog_bar, logger, on_step, on_epoch, canonical(reduce_fx), enable_graph, sync_dist),
-            *(dataloader_idx, metric_attribute, rank_zero_only),
+            prog_bar=prog_bar,
+            logger=logger,
+            on_step=on_step,
+            on_epoch=on_epoch,
+            reduce_fx=reduce_fx,
+            enable_graph=enable_graph,
+            sync_dist=sync_dist,
+            dataloader_idx=dataloader_idx,
+            metric_attribute=metric_attribute,
+            rank_zero_only=rank_zero_only,
         )
-        key = _key(fx, name, dataloader_idx)
-        entry = self._entries.setdefault(key, Entry(name, options))
-        differing = [option for option, old in vars(entry.options).items() if _differs(old, getattr(options, option))]
-        if differing:
+        entry = self._entry(fx, name, options)
+        if changed := entry.changed_options(options, sync_dist_fn, sync_dist_group):
             raise MisconfigurationException(
-                f"`{name}` was already logged in {fx} with another {' and '.join(differing)}. "
+                f"`{name}` was already logged in {fx} with another {' and '.join(changed)}. "
                 "Use the same options each time, or another name."
             )
         entry.sync_fn, entry.sync_group = sync_dist_fn, sync_dist_group
-        entry.update(checked if on_step else value, 1 if batch_size is None else batch_size)
+        entry.update(value, 1 if batch_size is None else batch_size)
 
     def log_step_output(
         self, fx: str, output: Any, batch_size: int | None = None, dataloader_idx: int | None = None
@@ -114,19 +123,28 @@ class ResultCollection(Mapping[str, Entry]):
             require_eval_result(fx, output)
             shown = step_metrics(output, STANDALONE)
             self.add_to_epoch(fx, output, batch_size, dataloader_idx)
-            self.add_monitors(fx, output, dataloader_idx)
+            self.add_monitors(fx, unlogged_monitors(output, output), dataloader_idx)
         else:
             parts = split_output({"val_loss": output} if isinstance(output, Tensor) else output, False, 1, "add")
             shown = {"callback": parts.callback_metrics, "log": parts.log, "pbar": parts.progress_bar}
-            for name, value in parts.callback_metrics.items():
-                if isinstance(value, Number) or (isinstance(value, Tensor) and value.numel() == 1):
-                    options = Options(name in parts.progress_bar, name in parts.log, dataloader_idx=dataloader_idx)
-                    self._entry(fx, name, options).update(value, 1 if batch_size is None else batch_size)
+            self._average(fx, shown, 1 if batch_size is None else batch_size, dataloader_idx)
         self.show(fx, shown, dataloader_idx)
+
+    def _average(self, fx: str, shown: Metrics, weight: int, dataloader_idx: int | None) -> None:
+        for name, value in shown["callback"].items():
+            in_bar, in_log = name in shown["pbar"], name in shown["log"]
+            # Elsewhere, a shape of [1] is what is left of per-sample values in a last batch of one.
+            is_metric = in_bar or in_log or name in (*MONITORS, *ALIASED)
+            if _is_number(value) and (is_metric or not isinstance(value, Tensor) or value.dim() == 0):
+                options = Options(in_bar and not in_log, in_log, dataloader_idx=dataloader_idx)
+                self._entry(fx, name, options).update(self._placed(value), weight)
+            if in_bar and in_log and _is_number(shown["pbar"][name]):  # the two may differ
+                options = Options(True, False, dataloader_idx=dataloader_idx, callbacks=False)
+                self._entry(f"{fx}.progress_bar", name, options).update(self._placed(shown["pbar"][name]), weight)
 
     def show(self, fx: str, metrics: Metrics, dataloader_idx: int | None = None) -> None:
         """Make `metrics` the current step's values of `fx`, in place of the previous step's."""
-        self._shown[fx, dataloader_idx] = metrics if self.device is None else moved(metrics, self.device)
+        self._shown[fx, dataloader_idx] = metrics if self.device is None else self._placed(metrics)
 
     def add_to_epoch(
         self,
@@ -146,11 +164,12 @@ class ResultCollection(Mapping[str, Entry]):
             value = result[name]
             entry = self._entries.get(_key(fx, name, dataloader_idx))
             if entry is None:
-                entry = self._entry(fx, name, _epoch_options(logged, dataloader_idx, style))
-            is_plain_scalar = isinstance(value, Tensor) and value.dim() == 0 and logged["tbptt_reduce_fx"] is torch.mean
-            if self.training and not is_plain_scalar and not meta[INTERNAL].get("spans_splits"):
+                entry = self._entry(fx, name, epoch_options(logged, dataloader_idx, style))
+            is_scalar = isinstance(value, Tensor) and value.dim() == 0 and value.is_floating_point()
+            is_reduced = (is_scalar and logged["tbptt_reduce_fx"] is torch.mean) or meta[INTERNAL].get("spans_splits")
+            if self.training and not is_reduced:  # a training batch is one split, if it was not cut into several
                 value = reduced_over_splits(name, [value], logged["tbptt_reduce_fx"])
-            entry.update(value if self.device is None else moved(value, self.device), weight)
+            entry.update(self._placed(value), weight)
 
     def add_monitors(self, fx: str, values: Mapping[str, Any], dataloader_idx: int | None = None) -> None:
         """Count `checkpoint_on` and `early_stop_on` towards their epoch means, which are never weighted."""
@@ -160,10 +179,16 @@ class ResultCollection(Mapping[str, Entry]):
                 entry = self._entries.get(_key(fx, name, dataloader_idx))
                 if entry is None:
                     entry = self._entry(fx, name, Options(logger=False, dataloader_idx=dataloader_idx))
-                entry.update(value, 1)
+                entry.update(self._placed(detached(value)), 1)
 
     def _entry(self, fx: str, name: str, options: Options) -> Entry:
-        return self._entries.setdefault(_key(fx, name, options.dataloader_idx), Entry(name, options))
+        key = _key(fx, name, options.dataloader_idx)
+        if key not in self._entries:
+            self._entries[key] = Entry(name, options)
+        return self._entries[key]
+
+    def _placed(self, value: Any) -> Any:
+        return value if self.device is None else moved(value, self.device)
 
     def metrics(self, on_step: bool, *, style: OutputStyle = STANDALONE) -> Metrics:
         """The current step's values, or the epoch's so far, as {"callback": ..., "log": ..., "pbar": ...}."""
@@ -180,6 +205,7 @@ class ResultCollection(Mapping[str, Entry]):
                 value = entry.on_epoch(not style.partial_means_are_plain or entry.reducer.updates >= self._batches)
             if value is None:
                 continue
+            value = self._placed(value)
             forks = options.on_step and options.on_epoch
             name = style.fork_names[not on_step].format(entry.name) if forks else entry.name
             label = _label(name, options.dataloader_idx)
@@ -211,38 +237,36 @@ class ResultCollection(Mapping[str, Entry]):
 
     def state_dict(self) -> dict[str, Any]:
         """A snapshot in plain containers. It holds no other object than a Metric or a reduce_fx that was logged."""
-        entries = {
-            key: {
-                "name": entry.name,
-                "options": asdict(entry.options),
-                "value": copy.deepcopy(detached(entry.value)),
-                "reducer": entry.reducer.state_dict(Tensor.detach),
-            }
-            for key, entry in self._entries.items()
+        return {
+            "format": STATE_FORMAT,
+            "training": self.training,
+            "batches": self._batches,
+            "entries": {key: entry.state_dict() for key, entry in self._entries.items()},
+            "shown": copy.deepcopy(detached(self._shown)),
         }
-        state = {"format": STATE_FORMAT, "training": self.training, "device": self.device, "batches": self._batches}
-        return state | {"entries": entries, "shown": copy.deepcopy(detached(self._shown))}
 
     def load_state_dict(self, state_dict: Mapping[str, Any], metrics: Mapping[str, Any] | None = None) -> None:
         """Continue from `state_dict`. `metrics` maps a `metric_attribute` to the live Metric that takes its state."""
-        if state_dict.get("format") != STATE_FORMAT:
+        found = state_dict.get("format") if isinstance(state_dict, Mapping) else None
+        if found != STATE_FORMAT:
             raise refusal(
                 ValueError(
-                    f"This is no ResultCollection state of format {STATE_FORMAT} (it has {state_dict.get('format')!r}). "
+                    f"This is no ResultCollection state of format {STATE_FORMAT} (its format is {found!r}). "
                     "If a newer lightning-compat wrote it, upgrade."
                 )
             )
-        entries = {}
-        for key, saved in state_dict["entries"].items():
-            entry = entries[key] = Entry(saved["name"], Options(**saved["options"]), copy.deepcopy(saved["value"]))
-            entry.reducer = Reducer.from_state(saved["reducer"])
-            live = (metrics or {}).get(saved["options"]["metric_attribute"])
-            if live is not None and is_metric_object(entry.value):
-                for name, value in entry.value.metric_state.items():
-                    setattr(live, name, value)
-                entry.value = live
-        self.training, self._batches = state_dict["training"], state_dict["batches"]
-        self._entries, self._shown = entries, copy.deepcopy(state_dict["shown"])
+        try:
+            entries = {key: Entry.from_state(saved) for key, saved in state_dict["entries"].items()}
+            loaded = state_dict["training"], state_dict["batches"], copy.deepcopy(dict(state_dict["shown"]))
+        except (AttributeError, KeyError, TypeError) as error:
+            raise refusal(
+                ValueError(f"This ResultCollection state is damaged ({error!r}), so nothing was loaded.")
+            ) from error
+        for entry in entries.values():
+            attribute = entry.options.metric_attribute
+            if metrics and attribute and attribute in metrics and is_metric_object(entry.value):
+                entry.hand_state_to(metrics[attribute])
+        self._entries, (self.training, self._batches, self._shown) = entries, loaded
         if self.device is not None:
             self.to(self.device)
 
@@ -255,51 +279,5 @@ def _label(name: str, dataloader_idx: int | None) -> str:
     return name if dataloader_idx is None else f"{name}/dataloader_idx_{dataloader_idx}"
 
 
-def _differs(old: Any, new: Any) -> bool:
-    # A lambda written in the step is a new object each time, with the same code.
-    return bool(getattr(old, "__code__", old) != getattr(new, "__code__", new))
-
-
-def _reaches_callbacks(logged: Mapping[str, Any], style: OutputStyle) -> bool:
-    shown = logged["logger"] or logged["prog_bar"] or "forked" in logged
-    return style.callbacks_see == "all" or (style.callbacks_see == "shown" and shown)
-
-
-def _epoch_options(logged: Mapping[str, Any], dataloader_idx: int | None, style: OutputStyle) -> Options:
-    keeps_last = "forked" in logged and style.forked_name_holds == "last_step"
-    return Options(
-        prog_bar=logged["prog_bar"],
-        logger=logged["logger"],
-        reduce_fx="last" if keeps_last else canonical(logged["reduce_fx"]),
-        dataloader_idx=dataloader_idx,
-        callbacks=_reaches_callbacks(logged, style),
-    )
-
-
-def step_metrics(result: Result, style: OutputStyle) -> Metrics:
-    """Where the `on_step` entries of `result` go."""
-    callback, log, pbar = {}, {}, {}
-    if style.callbacks_see != "monitors":
-        for name in MONITORS:
-            if result.get(name) is not None:
-                callback[name] = result[name]
-    for name, logged in result["meta"].items():
-        if name == INTERNAL or not logged["on_step"] or name not in result:
-            continue
-        value = result[name]
-        if not isinstance(value, Tensor):
-            value = step_value(value)
-        if logged["logger"]:
-            log[name] = value
-        if logged["prog_bar"]:
-            pbar[name] = value
-        if style.callbacks_see != "monitors" and _reaches_callbacks(logged, style):
-            callback[name] = value
-    return {"callback": callback, "log": log, "pbar": pbar}
-
-
-def require_eval_result(fx: str, output: Result) -> None:
-    if not isinstance(output, EvalResult):
-        raise MisconfigurationException(
-            f"{fx} returned a {type(output).__name__}, which belongs to training. Return an EvalResult or a dict."
-        )
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Number) or (isinstance(value, Tensor) and value.numel() == 1)

@@ -14,7 +14,7 @@ from compat.releases.behaviours import Aliases
 from compat.rules import Place, table, warn
 
 MONITORS = ("checkpoint_on", "early_stop_on")
-_ALIASED = ("val_loss", "loss")
+ALIASED = ("val_loss", "loss")
 
 
 class ProcessedOutput(NamedTuple):
@@ -114,7 +114,7 @@ def apply_aliases(metrics: dict[str, Any], aliases: Aliases) -> None:
         if aliases == "replace" or metrics.get(key) is None:
             metrics[key] = value
     if aliases == "replace":
-        for key in _ALIASED:
+        for key in ALIASED:
             metrics.pop(key, None)
 
 
@@ -125,4 +125,4 @@ def monitored_value(metrics: Mapping[str, Any], monitor: str) -> Any:
 
 
 def _aliased_value(metrics: Mapping[str, Any]) -> Any:
-    return next((metrics[key] for key in _ALIASED if metrics.get(key) is not None), None)
+    return next((metrics[key] for key in ALIASED if metrics.get(key) is not None), None)

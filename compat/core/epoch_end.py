@@ -12,6 +12,7 @@ from torch import Tensor
 from compat.core.closure_result import is_plain
 from compat.core.collection import ResultCollection
 from compat.core.dict_result import MONITORS, split_output
+from compat.core.distributed import floating
 from compat.core.result import EvalResult, Result
 from compat.core.values import detached, detached_items, flattened
 from compat.releases import OutputStyle
@@ -22,7 +23,6 @@ def training_item(output: Any, callback_metrics: dict[str, Any], style: OutputSt
     """One training step's output as `training_epoch_end` sees it, without its graph."""
     if isinstance(output, Result):
         item = copy(output)
-        item.detach()
         item.drop_hiddens()
         return item
     if style.plain_outputs_use_self_log and is_plain(output):
@@ -48,7 +48,7 @@ def evaluation_items(outputs: list[Any]) -> Any:
     gathered = type(outputs[0]).gather(outputs)
     for name in MONITORS:
         if isinstance(gathered.get(name), Tensor):
-            gathered[name] = gathered[name].mean()
+            gathered[name] = floating(gathered[name]).mean()
     return gathered
 
 
@@ -77,7 +77,9 @@ class Outcome:
         return cls(parts.log, parts.progress_bar, parts.callback_metrics, None, flat)
 
     @classmethod
-    def of_epoch(cls, results: ResultCollection, style: OutputStyle, monitors: ResultCollection | None = None) -> Outcome:
+    def of_epoch(
+        cls, results: ResultCollection, style: OutputStyle, monitors: ResultCollection | None = None
+    ) -> Outcome:
         """From what was counted towards the epoch."""
         metrics = results.metrics(False, style=style)
         outcome = cls(metrics["log"], metrics["pbar"], metrics["callback"])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -44,20 +44,29 @@ def columns(outputs: Outputs) -> dict[str, list[Any]]:
 
 
 def gathered(outputs: Outputs) -> Items:
-    return {name: values[-1] if is_metric_object(values[-1]) else joined(values) for name, values in columns(outputs).items()}
+    return {name: _collated(values, joined) for name, values in columns(outputs).items()}
+
+
+def _collated(values: list[Any], join: Callable[[list[Any]], Any]) -> Any:
+    """`join(values)`, or that for each key of dicts. A metric object has gathered its values itself."""
+    if all(isinstance(value, dict) for value in values):
+        return {key: _collated(parts, join) for key, parts in columns(values).items()}
+    return values[-1] if is_metric_object(values[-1]) else join(values)
 
 
 def padded(outputs: Outputs, meta: Items) -> Items:
     """Each batch's values over its splits as one row, padded to the longest."""
-    tokens = {name: options["tbptt_pad_token"] for name, options in meta.items() if name != INTERNAL}
+    found = columns(outputs)
+    tensors = [name for name, values in found.items() if all(isinstance(value, Tensor) for value in values)]
+    tokens = {name: meta[name]["tbptt_pad_token"] for name in tensors if name in meta}
     first_token = next(iter(tokens.values()), 0)  # the loss and the monitors borrow it
     items: Items = {}
-    for name, values in columns(outputs).items():
-        if all(isinstance(value, Tensor) for value in values):
+    for name, values in found.items():
+        if name in tensors:
             rows = [torch.atleast_1d(value) for value in values]
             items[name] = pad_sequence(rows, batch_first=True, padding_value=tokens.get(name, first_token))
         else:
-            items[name] = values[-1] if is_metric_object(values[-1]) else values
+            items[name] = _collated(values, list)
     return items
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import inspect
+import math
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any, TypeVar
 
-import torch
+from torch import Tensor
 
 from compat.core.closure_result import ClosureResult
 from compat.core.values import detached
@@ -17,11 +18,13 @@ from compat.errors import MisconfigurationException, refusal
 _Optimizer = TypeVar("_Optimizer")
 
 
-def check_finite_loss(loss: torch.Tensor | float | None) -> None:
+def check_finite_loss(loss: Tensor | float | None) -> None:
     """Raise ValueError if `loss` holds a NaN or an infinity. This waits for the device."""
-    if loss is not None and not torch.isfinite(torch.as_tensor(loss)).all():
+    if loss is not None and not (loss.isfinite().all() if isinstance(loss, Tensor) else math.isfinite(loss)):
         raise refusal(
-            ValueError(f"The loss from training_step is not finite: {detached(loss)}. Check the data and the rate.")
+            ValueError(
+                f"The loss from training_step is not finite: {detached(loss)!r}. Check the data and the learning rate."
+            )
         )
 
 
@@ -51,33 +54,37 @@ def build_training_step_kwargs(
 ) -> dict[str, Any]:
     """The arguments of `module.training_step` in order, under the names that its signature gives them.
 
-    `hiddens` is passed if the module's `truncated_bptt_steps` is set, or if the step names it.
+    `hiddens` is passed if the module's `truncated_bptt_steps` is set. A step that names it also gets it
+    if there is a state, or if the parameter has no default.
     """
     parameters = inspect.signature(module.training_step).parameters
-    names = [name for name, p in parameters.items() if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    required = {name for name, p in parameters.items() if p.default is p.empty}
     is_open = any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters.values())
-    truncates = bool(getattr(module, "truncated_bptt_steps", 0)) or "hiddens" in parameters
+    # These two are known by name, wherever they stand. The other parameters are filled in order.
+    named = parameters.keys() & {"optimizer_idx", "hiddens"}
+    variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+    free = [name for name, p in parameters.items() if p.kind not in variadic and name not in named]
+    truncates = bool(getattr(module, "truncated_bptt_steps", 0))
 
     arguments = {"batch": batch}
-    if is_open or len([name for name in names if name != "hiddens"]) > 1:
+    if is_open or len(free) > 1:
         arguments["batch_idx"] = batch_idx
     if not getattr(module, "automatic_optimization", True):
-        if "optimizer_idx" in parameters:
+        if "optimizer_idx" in named:
             raise refusal(
                 ValueError("Under manual optimization training_step runs once a batch. Remove its `optimizer_idx`.")
             )
     elif len(optimizers) > 1:
-        if not is_open and "optimizer_idx" not in parameters and len(names) < 3 + truncates:
+        if not is_open and "optimizer_idx" not in named and len(free) < 3 + (truncates and "hiddens" not in named):
             raise missing_optimizer_idx(len(optimizers))
         arguments["optimizer_idx"] = opt_idx
-    elif "optimizer_idx" in parameters and parameters["optimizer_idx"].default is inspect.Parameter.empty:
+    elif "optimizer_idx" in required:
         arguments["optimizer_idx"] = opt_idx or 0
-    if truncates:
+    if truncates or "hiddens" in required or ("hiddens" in named and hiddens is not None):
         arguments["hiddens"] = hiddens
 
-    # A parameter that bears an argument's own name takes it; the others take the rest in order.
-    unclaimed = (name for name in names if name not in (*arguments, "optimizer_idx"))
-    return {name if name in parameters else next(unclaimed, name): value for name, value in arguments.items()}
+    names = iter(free)
+    return {name if name in named else next(names, name): value for name, value in arguments.items()}
 
 
 def missing_optimizer_idx(optimizers: int) -> ValueError:
@@ -93,7 +100,7 @@ def active_optimizers(
     optimizers: Sequence[_Optimizer], frequencies: Sequence[int] | None, batch_idx: int
 ) -> list[tuple[int, _Optimizer]]:
     """The (index, optimizer) pairs whose turn it is: all of them, or with `frequencies` one, in a cycle."""
-    if not frequencies:
+    if frequencies is None or len(frequencies) == 0:
         return list(enumerate(optimizers))
     ends = list(accumulate(frequencies))
     if len(frequencies) != len(optimizers) or min(frequencies) < 0 or not ends[-1]:

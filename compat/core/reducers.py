@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import torch
@@ -30,12 +31,12 @@ def canonical(reduce_fx: ReduceFx) -> ReduceFx:
     raise MisconfigurationException(f'reduce_fx must be a function, "mean", "sum", "min" or "max", not {reduce_fx!r}.')
 
 
-def as_tensor(name: str, value: Any, *, exact: bool = False) -> Tensor:
-    """A number as a tensor. `exact` keeps a Python float's 64 bits."""
+def as_tensor(name: str, value: Any) -> Tensor:
+    """A number as a tensor."""
     if isinstance(value, Tensor):
         return value
     try:
-        return torch.as_tensor(value, dtype=torch.float64 if exact and isinstance(value, float) else None)
+        return torch.as_tensor(value)
     except (TypeError, ValueError, RuntimeError):
         raise refusal(
             ValueError(f"`{name}` must be a number or a tensor to be logged, not {type(value).__name__}.")
@@ -53,83 +54,95 @@ def joined(values: list[Any]) -> Any:
     return values
 
 
+@dataclass(eq=False)
 class Reducer:
-    """The running reduction of one metric, or of a dict of them."""
+    """The running reduction of one metric, or of a dict of them.
 
-    def __init__(self, name: str, reduce_fx: ReduceFx) -> None:
-        self.name = name
-        self.reduce_fx = reduce_fx
-        self.updates = 0
-        self.dtype: torch.dtype | None = None
-        # A mean keeps a total and a count for each batch weight: one tensor operation a step, and the
-        # weights can still be left out at the end. The other reductions use the key 1 alone.
-        self.totals: dict[float, Tensor] = {}
-        self.counts: dict[float, int] = {}
-        self.history: list[Tensor] = []
-        self.parts: dict[str, Reducer] = {}
+    No tensor is changed in place: it may carry a graph, or have been made in inference mode.
+    """
+
+    name: str
+    reduce_fx: ReduceFx  # a callable, or "mean", "sum", "min", "max" or "last"
+    updates: int = 0
+    dtype: torch.dtype | None = None
+    running: Any = None  # the sum, least, greatest or last value so far
+    count: int = 0
+    # A mean is kept both ways, because only the epoch's end tells whether the weights apply.
+    weighted_sum: Any = None
+    weight: Any = 0
+    history: list[Any] = field(default_factory=list)  # for a callable alone
+    parts: dict[str, Reducer] = field(default_factory=dict)
 
     def update(self, value: Any, weight: float) -> None:
-        self.updates += 1
-        if isinstance(value, Tensor):
-            self.dtype = value.dtype if self.dtype in (None, value.dtype) else self._promoted(value.dtype)
-        elif isinstance(value, Mapping):
+        is_mapping = not isinstance(value, Tensor) and isinstance(value, Mapping)
+        if self.updates and is_mapping != (self.running is None and not self.history):
+            raise refusal(
+                ValueError(f"`{self.name}` was logged both as a dict and as one value. Give each a name of its own.")
+            )
+        if is_mapping:
             for key, part in value.items():
                 self.parts.setdefault(key, Reducer(f"{self.name}.{key}", self.reduce_fx)).update(part, weight)
-            return
+        elif callable(self.reduce_fx):
+            self.history.append(value.clone() if isinstance(value, Tensor) else value)
         else:
-            self.dtype = self._promoted(as_tensor(self.name, value).dtype)
-            value = as_tensor(self.name, value, exact=True)
+            self._fold(value, weight)
+        self.updates += 1
 
-        if self.reduce_fx in ("mean", "sum"):
-            elements = value.numel()
-            if self.reduce_fx == "sum" or elements != 1:  # per-sample values weigh themselves
-                weight = 1
-            wide = torch.float32 if value.is_mps else torch.float64
-            total = value.sum(dtype=wide) if value.dim() else value
-            # Never in place: the total may carry a graph, or have been made in inference mode.
-            self.totals[weight] = self.totals[weight] + total if weight in self.totals else total.to(wide, copy=True)
-            self.counts[weight] = self.counts.get(weight, 0) + elements
-        elif self.reduce_fx == "last":
-            self.totals[1] = value
+    def _fold(self, value: Any, weight: float) -> None:
+        tensor = value if isinstance(value, Tensor) else as_tensor(self.name, value)
+        if tensor.dtype != self.dtype:
+            self.dtype = torch.promote_types(self.dtype or tensor.dtype, tensor.dtype)
+        if isinstance(value, float):
+            tensor = torch.tensor(value, dtype=torch.float64)
+        is_first = self.running is None
+        if self.reduce_fx == "last":
+            self.running = tensor
         elif self.reduce_fx == "min":
-            self.totals[1] = torch.minimum(value.min(), self.totals[1]) if self.totals else value.min()
+            self.running = tensor.min() if is_first else torch.minimum(self.running, tensor.min())
         elif self.reduce_fx == "max":
-            self.totals[1] = torch.maximum(value.max(), self.totals[1]) if self.totals else value.max()
+            self.running = tensor.max() if is_first else torch.maximum(self.running, tensor.max())
         else:
-            self.history.append(value.clone())
+            elements, total = tensor.numel(), tensor.sum(dtype=torch.float32 if tensor.is_mps else torch.float64)
+            self.running, self.count = total if is_first else self.running + total, self.count + elements
+            if self.reduce_fx == "mean":
+                weight = weight if elements == 1 else 1  # per-sample values weigh themselves
+                self.weighted_sum = total * weight if is_first else self.weighted_sum + total * weight
+                self.weight = self.weight + weight * elements
 
-    def _promoted(self, dtype: torch.dtype) -> torch.dtype:
-        return dtype if self.dtype is None else torch.promote_types(self.dtype, dtype)
-
-    def compute(self, *, weighted: bool = True, sync: Sync | None = None) -> Any:
+    def compute(self, *, weighted: bool = True, sync: Sync = lambda value, _: value) -> Any:
+        """The reduction so far. `sync(value, operation)` combines a value with the other processes'."""
+        if callable(self.reduce_fx) and self.history:
+            return sync(self.reduce_fx(self._joined_history()), "mean")
         if self.dtype is None:
             return {key: part.compute(weighted=weighted, sync=sync) for key, part in self.parts.items()}
-        sync = sync or (lambda value, _: value)
-        if callable(self.reduce_fx):
-            return sync(self.reduce_fx(joined([value.to(self.dtype) for value in self.history])), "mean")
         # Half precision is too coarse for a reduced value, and booleans cannot hold one.
         dtype = torch.promote_types(self.dtype, torch.float32 if self.dtype.is_floating_point else torch.int64)
         if self.reduce_fx != "mean":
-            return sync(self.totals[1], self.reduce_fx).to(dtype)
-        weights = {weight: weight if weighted else 1 for weight in self.totals}
-        total = torch.stack([self.totals[key] * weight for key, weight in weights.items()]).sum()
-        count = total.new_tensor(sum(self.counts[key] * weight for key, weight in weights.items()))
-        mean = sync(total, "sum") / sync(count, "sum")
+            return sync(self.running, str(self.reduce_fx)).to(dtype, copy=True)
+        total, weight = (self.weighted_sum, self.weight) if weighted else (self.running, self.count)
+        mean = sync(total, "sum") / sync(torch.as_tensor(weight, dtype=total.dtype, device=total.device), "sum")
         return mean.to(dtype if dtype.is_floating_point else torch.get_default_dtype())
 
-    def state_dict(self, move: Callable[[Tensor], Tensor] = lambda tensor: tensor) -> dict[str, Any]:
-        return vars(self) | {
-            "totals": {weight: move(total) for weight, total in self.totals.items()},
-            "counts": dict(self.counts),
-            "history": [move(value) for value in self.history],
-            "parts": {key: part.state_dict(move) for key, part in self.parts.items()},
+    def _joined_history(self) -> Any:
+        # The releases passed other values than tensors as a list, which np.mean needs and torch's functions refuse.
+        if str(getattr(self.reduce_fx, "__module__", "")).partition(".")[0] == "torch":
+            return joined([as_tensor(self.name, value) for value in self.history])
+        return joined(list(self.history))
+
+    def state_dict(self, convert: Callable[[Tensor], Tensor]) -> dict[str, Any]:
+        """The fields in new containers, with `convert` applied to each tensor."""
+
+        def converted(value: Any) -> Any:
+            return convert(value) if isinstance(value, Tensor) else value
+
+        return {name: converted(value) for name, value in vars(self).items()} | {
+            "history": [converted(value) for value in self.history],
+            "parts": {key: part.state_dict(convert) for key, part in self.parts.items()},
         }
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Reducer:
-        reducer = cls(state["name"], state["reduce_fx"])
-        reducer.updates, reducer.dtype = state["updates"], state["dtype"]
-        reducer.totals, reducer.counts = dict(state["totals"]), dict(state["counts"])
-        reducer.history = list(state["history"])
-        reducer.parts = {key: cls.from_state(part) for key, part in state["parts"].items()}
-        return reducer
+        values = {each.name: state[each.name] for each in fields(cls)}
+        values["history"] = list(state["history"])
+        values["parts"] = {key: cls.from_state(part) for key, part in state["parts"].items()}
+        return cls(**values)

@@ -15,8 +15,8 @@ from compat.core.distributed import floating, reduce_over_processes
 from compat.core.gathering import INTERNAL
 from compat.core.values import batch_rows, detached, is_metric_object, step_value
 from compat.errors import refusal
-from compat.releases import OutputStyle, active_release
-from compat.rules import table, warn
+from compat.releases import OutputStyle, active_release, installed_release
+from compat.rules import notify, table, warn
 
 _Result = TypeVar("_Result", bound="Result")
 
@@ -42,8 +42,24 @@ def logging_options(defaults: Mapping[str, Any], positional: Sequence[Any], name
     if len(options) > len(_OPTIONS) or len(positional) > len(_OPTIONS):
         unknown = sorted(set(named) - set(_OPTIONS)) or positional[len(_OPTIONS) :]
         raise refusal(TypeError(f"log does not take {unknown}. Its options are {', '.join(_OPTIONS)}."))
+    if positional and (twice := [name for name in list(_OPTIONS)[: len(positional)] if name in named]):
+        raise refusal(TypeError(f"log got {twice} both by position and by name."))
     options.update(zip(_OPTIONS, positional, strict=False))
     return options
+
+
+def _is_dropped(checkpoint_on: Any) -> bool:
+    """The releases tested the argument's truth, so a zero was left out of the epoch's mean and chose no checkpoint."""
+    if not isinstance(checkpoint_on, Tensor):
+        return checkpoint_on is False or (isinstance(checkpoint_on, Number) and not checkpoint_on)
+    release = installed_release()
+    if release is None or checkpoint_on.numel() != 1 or checkpoint_on:
+        return False
+    notify(
+        f"A checkpoint_on of exactly 0 is ignored, as it was in release {release.version}. "
+        "To count it, set `result.checkpoint_on = value` after building the result."
+    )
+    return True
 
 
 class Result(dict[str, Any]):
@@ -65,7 +81,7 @@ class Result(dict[str, Any]):
         warn(table.EVAL_RESULT if isinstance(self, EvalResult) else table.TRAIN_RESULT, type(self).__name__)
         if early_stop_on is not None:
             self.early_stop_on = early_stop_on
-        if checkpoint_on is not None and checkpoint_on is not False:
+        if checkpoint_on is not None and not _is_dropped(checkpoint_on):
             self.checkpoint_on = checkpoint_on
         if hiddens is not None:
             self["hiddens"] = detached(hiddens)
@@ -115,7 +131,13 @@ class Result(dict[str, Any]):
         return repr({key: value for key, value in self.items() if key != "meta"})
 
     def __copy__(self: _Result) -> _Result:
-        return self._of(self, gathering.merged_meta([self]))
+        """A copy without the loss's graph, as in the releases."""
+        result = self._shallow_copy()
+        result.detach()
+        return result
+
+    def _shallow_copy(self: _Result) -> _Result:
+        return self._of(self, {name: dict(options) for name, options in self["meta"].items()})
 
     def log(self, name: str, value: Any, *positional: Any, **named: Any) -> None:
         """Log `value` as `name`.
@@ -148,27 +170,29 @@ class Result(dict[str, Any]):
                 meta[fork] = {**options, "on_step": on_step, "on_epoch": not on_step}
             if style.forked_name_holds != "nothing":
                 self[name] = value
-                meta[name] = {**options, "logger": False, "prog_bar": False, "forked": True}
+                meta[name] = {**options, "logger": False, "prog_bar": False, "forked": options}
         else:
             self[name] = value
             meta[name] = options
 
-    def _entries(self, when: str, where: str | None = None) -> dict[str, Any]:
+    def _entries(self, when: str, where: str, include_forked_originals: bool = False) -> dict[str, Any]:
         """The logged values with the options `when` and `where` set."""
         entries = {}
         for name, options in self["meta"].items():
-            if name != INTERNAL and options[when] and (where is None or options[where]) and name in self:
+            if include_forked_originals:
+                options = options.get("forked", options)
+            if name != INTERNAL and options[when] and options[where] and name in self:
                 value = self[name]
                 if not isinstance(value, Tensor) and is_metric_object(value):
-                    value = step_value(value) if when == "on_step" else value.compute()
+                    value = step_value(value) if when == "on_step" else detached(value.compute())
                 entries[name] = value
         return entries
 
-    def get_batch_log_metrics(self) -> dict[str, Any]:
-        return self._entries("on_step", "logger")
+    def get_batch_log_metrics(self, include_forked_originals: bool = False) -> dict[str, Any]:
+        return self._entries("on_step", "logger", include_forked_originals)
 
-    def get_batch_pbar_metrics(self) -> dict[str, Any]:
-        return self._entries("on_step", "prog_bar")
+    def get_batch_pbar_metrics(self, include_forked_originals: bool = False) -> dict[str, Any]:
+        return self._entries("on_step", "prog_bar", include_forked_originals)
 
     def get_epoch_log_metrics(self) -> dict[str, Any]:
         return self._entries("on_epoch", "logger")
@@ -185,7 +209,8 @@ class Result(dict[str, Any]):
 
     def track_batch_size(self, batch: Any) -> None:
         """Note how much this step counts in an epoch mean: a number, or a batch whose rows are counted."""
-        self["meta"][INTERNAL]["batch_sizes"].append(batch if isinstance(batch, int) else batch_rows(batch))
+        internal = self["meta"][INTERNAL]  # a new list, because a copy shares the old one
+        internal["batch_sizes"] = [*internal["batch_sizes"], batch if isinstance(batch, int) else batch_rows(batch)]
 
     def get_batch_sizes(self) -> Tensor:
         return torch.tensor(self["meta"][INTERNAL]["batch_sizes"])
@@ -267,8 +292,10 @@ class EvalResult(Result):
         earlier, values = columns.get(name), detached(values)
         if earlier is None:
             columns[name] = values
+        elif isinstance(earlier, Tensor) and isinstance(values, Tensor):
+            columns[name] = torch.cat((earlier, values))
         else:
-            columns[name] = torch.cat((earlier, values)) if isinstance(values, Tensor) else [*earlier, *values]
+            columns[name] = [*earlier, *values]
 
     def write_dict(self, predictions_dict: Mapping[str, Any], filename: str = "predictions.pt") -> None:
         for name, values in predictions_dict.items():

@@ -40,7 +40,8 @@ def detached(value: Any, depth: int = 0) -> Any:
         return value
     if isinstance(value, list):
         return parts
-    return getattr(value, "_make", tuple)(parts)
+    # A named tuple has `_make`; what torch.max and its kin return has `n_fields`.
+    return getattr(value, "_make", type(value) if hasattr(value, "n_fields") else tuple)(parts)
 
 
 def detached_items(mapping: Mapping[Any, Any], depth: int = 0) -> dict[Any, Any]:
@@ -71,7 +72,7 @@ def batch_rows(batch: Any) -> int:
             return batch.shape[0] if batch.dim() else 1
         if isinstance(batch, str):
             return len(batch)
-        if not isinstance(batch, Iterable):
+        if not isinstance(batch, Iterable) or getattr(batch, "ndim", None) == 0:
             break
         batch = next(iter(batch.values() if isinstance(batch, dict) else batch), None)
     return 1
