@@ -34,8 +34,10 @@ def load_checkpoint(path: sources.Source, map_location: Any = None, trust: bool 
     return checkpoint
 
 
-def load_object(source: sources.Source, map_location: Any = None, *, trust: bool = False, **options: Any) -> Any:
-    """Whatever the file holds. `options` go to `torch.load`."""
+def load_object(
+    source: sources.Source, map_location: Any = None, *, trust: bool = False, in_full: bool = False, **options: Any
+) -> Any:
+    """Whatever the file holds. `in_full` is `weights_only=False`, and `options` go to `torch.load`."""
     label = sources.describe(source)
     with sources.opened(source) as file:
         start = file.tell()
@@ -48,7 +50,7 @@ def load_object(source: sources.Source, map_location: Any = None, *, trust: bool
             return torch_load(source if mapped else file, placement.argument, **how, **options)
 
         try:
-            return _load(load, file, trust or trusts_all(), placement)
+            return load_in_full(load) if in_full else _load(load, file, trust or trusts_all(), placement)
         except survey.NotACheckpoint as verdict:
             raise refusal(UnreadableCheckpoint(f"{label} {verdict}.")) from verdict.__cause__
         except NeedsTrust as reason:

@@ -12,8 +12,11 @@ import os
 import secrets
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
+
+from compat.files import PathLike
 
 _LEDGER_VARIABLE = "COMPAT_WRITTEN_FILES"
 _CHUNK = 1 << 20
@@ -97,12 +100,17 @@ def remember(fingerprint: Fingerprint) -> None:
     """Note that this run wrote these bytes. Saving matters more, so a full temporary folder is no error."""
     begin_run()
     ledger = Path(os.environ[_LEDGER_VARIABLE])
-    try:
+    with suppress(OSError):
         ledger.mkdir(mode=0o700, exist_ok=True)
         (ledger / str(fingerprint.size)).mkdir(exist_ok=True)
         (ledger / str(fingerprint.size) / fingerprint.digest).touch()
-    except OSError:
-        return
+
+
+def remember_file(path: PathLike) -> None:
+    """Note a file that this run has just written. A pipe or a device cannot be read back, and is skipped."""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            remember(Fingerprint.of(file))
 
 
 def written_by_this_run(file: IO[bytes]) -> bool:

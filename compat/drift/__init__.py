@@ -10,18 +10,39 @@ from importlib import import_module
 from types import ModuleType
 
 from compat.drift.patching import Changes, ImportWatcher
+from compat.errors import refusal
 from compat.releases import Release
 
 __all__ = ["PATCHES", "apply", "undo"]
 
 # Each patch, and the modules that it changes.
-PATCHES: dict[str, tuple[str, ...]] = {}
+PATCHES: dict[str, tuple[str, ...]] = {
+    "python_names": ("base64", "collections", "fractions", "inspect", "random", "time"),
+    "numpy_names": ("numpy",),
+    "yaml_loader": ("yaml",),
+    "pillow_names": ("PIL.Image",),
+    "torch_names": ("torch",),
+    "torch_arguments": ("torch",),
+    "binary_cross_entropy": ("torch",),
+    "fourier": ("torch",),
+    "linear_algebra": ("torch",),
+    "scheduler_verbose": ("torch",),
+    "torch_load": ("torch",),
+    "zero_grad": ("torch",),
+    "shuffle_order": ("torch",),
+    "dropout": ("torch",),
+}
 
 _changes = Changes()
 
 
 def apply(release: Release, *, without: Collection[str] = ()) -> None:
-    """Switch on every patch but those named in `without`, in place of any that were on."""
+    """Switch on every patch but those named in `without`, in place of any that were on.
+
+    Every release that is served today is matched to torch 1.6, so each `release` gets the same patches.
+    """
+    if unknown := sorted(set(without) - set(PATCHES)):
+        raise refusal(ValueError(f"There is no drift patch {unknown[0]!r}. The patches are {', '.join(PATCHES)}."))
     undo()
 
     def patch(module: ModuleType) -> None:

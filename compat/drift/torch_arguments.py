@@ -1,0 +1,58 @@
+"""Arguments that torch 1.6 took or supplied, and that today's torch refuses."""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import Any
+
+import torch
+
+from compat.drift.patching import Changes
+from compat.drift.wrapping import Function, wrap
+
+_DEFAULT_STEPS = 100
+
+
+def _with_steps(todays: Function, *args: Any, **kwargs: Any) -> Any:
+    if len(args) < 3 and kwargs.get("steps") is None:
+        kwargs["steps"] = _DEFAULT_STEPS
+    return todays(*args, **kwargs)
+
+
+def _as_bool(mask: Any) -> Any:
+    return mask.bool() if isinstance(mask, torch.Tensor) and mask.dtype == torch.uint8 else mask
+
+
+def _with_bool_mask(todays: Function, *args: Any, **kwargs: Any) -> Any:
+    if len(args) > 1:
+        args = (args[0], _as_bool(args[1]), *args[2:])
+    elif "mask" in kwargs:
+        kwargs["mask"] = _as_bool(kwargs["mask"])
+    return todays(*args, **kwargs)
+
+
+def _as_floats(betas: Any) -> Any:
+    if isinstance(betas, list | tuple) and any(type(beta) is int for beta in betas):
+        return tuple(float(beta) if type(beta) is int else beta for beta in betas)
+    return betas
+
+
+def _with_float_betas(todays: Function, *args: Any, **kwargs: Any) -> Any:
+    """GANs often write `betas=(0, 0.9)`."""
+    if len(args) > 3:
+        args = (*args[:3], _as_floats(args[3]), *args[4:])
+    elif "betas" in kwargs:
+        kwargs["betas"] = _as_floats(kwargs["betas"])
+    return todays(*args, **kwargs)
+
+
+def apply(_: ModuleType, changes: Changes) -> None:
+    for name in "linspace", "logspace":
+        wrap(changes, torch, name, _with_steps)
+    for name in "masked_fill", "masked_scatter", "masked_select":
+        wrap(changes, torch, name, _with_bool_mask)
+    for name in "masked_fill", "masked_fill_", "masked_scatter", "masked_scatter_", "masked_select":
+        wrap(changes, torch.Tensor, name, _with_bool_mask)
+    wrap(changes, torch.optim.Adam, "__init__", _with_float_betas)  # AdamW is its subclass
+    # Distributions checked their arguments and samples only when asked.
+    changes.replace(torch.distributions.Distribution, "_validate_args", False)

@@ -1,0 +1,48 @@
+"""`torch._six`, and the small things that torch's data loading has dropped."""
+
+from __future__ import annotations
+
+import builtins
+import collections.abc
+import io
+import itertools
+import math
+import queue
+from types import ModuleType
+from typing import Any
+
+from compat.drift.patching import Changes
+
+
+def with_metaclass(meta: type, *bases: type) -> type:
+    class Placeholder(type):
+        def __new__(cls, name: str, _: tuple[type, ...], namespace: dict[str, Any]) -> Any:
+            return meta(name, bases, namespace)
+
+    return type.__new__(Placeholder, "Placeholder", (), {})
+
+
+def _accept_data_source(self: Any, data_source: Any = None) -> None:
+    """`Sampler.__init__` never used its argument, but subclasses pass it."""
+
+
+def apply(torch: ModuleType, changes: Changes) -> None:
+    changes.add_module(
+        "torch._six",
+        FileNotFoundError=FileNotFoundError,
+        PY2=False,
+        PY3=True,
+        PY37=True,
+        StringIO=io.StringIO,
+        builtins=builtins,
+        container_abcs=collections.abc,
+        inf=math.inf,
+        int_classes=int,
+        nan=math.nan,
+        queue=queue,
+        string_classes=(str, bytes),
+        with_metaclass=with_metaclass,
+    )
+    changes.add(torch._utils, "_accumulate", itertools.accumulate)
+    changes.add(torch.utils.data.dataloader._BaseDataLoaderIter, "next", lambda self: next(self))
+    changes.add(torch.utils.data.Sampler, "__init__", _accept_data_source)

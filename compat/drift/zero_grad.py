@@ -1,0 +1,18 @@
+"""`zero_grad()` left zeros, not None, so momentum kept moving a parameter that a step did not use."""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import Any
+
+from compat.drift.patching import Changes
+from compat.drift.wrapping import Function, wrap
+
+
+def _leaving_zeros(todays: Function, self: Any, set_to_none: bool = False) -> None:
+    todays(self, set_to_none)
+
+
+def apply(torch: ModuleType, changes: Changes) -> None:
+    for owner in torch.optim.Optimizer, torch.nn.Module:
+        wrap(changes, owner, "zero_grad", _leaving_zeros)
