@@ -89,7 +89,7 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
         """Hold `metrics` until the step changes or `save()` is called, then log that step's rows as one."""
         finished_step, row = self._aggregate_metrics(metrics=metrics, step=step)
         if row:
-            self.log_metrics(row, step=finished_step)
+            self.log_metrics(metrics=row, step=finished_step)
 
     def save(self) -> None:
         if self._metrics_to_agg and logger_habits(active_release()).save_ends_aggregation:
@@ -122,7 +122,7 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
         step, row = self._reduce_agg_metrics()
         self._metrics_to_agg = []
         if row is not None:
-            self.log_metrics(row, step=step)
+            self.log_metrics(metrics=row, step=step)
 
 
 class LoggerCollection(LightningLoggerBase):

@@ -124,6 +124,8 @@ class _Loader(yaml.SafeLoader):
         package, short_name = name.partition(".")[0], name.rpartition(".")[2]
         if short_name in ("AttributeDict", "EasyDict"):
             return AttributeDict(items)
+        if name == "argparse.Namespace":
+            return self._attributes(name, parts.get("state", {}), place)
         if package == "pathlib":
             return Path(*arguments)
         if name == "collections.OrderedDict":

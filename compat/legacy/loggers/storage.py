@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import atexit
 import codecs
 import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing.util import Finalize
 from typing import Any
 
 import fsspec
@@ -71,12 +71,10 @@ def read_text(path: PathLike, *, most_bytes: int | None = None) -> str:
 
 
 def at_exit(finish: Callable[[], object]) -> None:
-    """Call `finish` when this process ends, but not when a fork of it does."""
-    owner = os.getpid()
+    """Call `finish` when this process ends. Unlike `atexit`, this also holds in a worker, and no fork inherits it."""
 
-    def finish_here() -> None:
-        if os.getpid() == owner:
-            with suppress(FileNotFoundError):  # the logs were in a temporary folder
-                finish()
+    def finish_quietly() -> None:
+        with suppress(FileNotFoundError):  # the logs were in a temporary folder
+            finish()
 
-    atexit.register(finish_here)
+    Finalize(None, finish_quietly, exitpriority=0)

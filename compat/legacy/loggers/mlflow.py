@@ -1,0 +1,74 @@
+"""MLflow, with the old arguments and defaults, on top of Lightning 2's logger."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import Any
+
+from lightning.pytorch import loggers as modern
+from lightning.pytorch.utilities import rank_zero_only
+
+from compat.errors import refusal
+from compat.files import PathLike
+from compat.legacy.loggers.base import LightningLoggerBase, Metrics
+from compat.legacy.loggers.params import as_dict, plain_number
+from compat.releases import active_release
+from compat.releases.logger_habits import logger_habits
+
+__all__ = ["MLFlowLogger"]
+
+
+class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
+    """Logs to an MLflow run, at `tracking_uri` or else in the folder `save_dir`.
+
+    Further keywords, such as `run_name`, go to Lightning 2's logger.
+    """
+
+    def __init__(
+        self,
+        experiment_name: str = "default",
+        tracking_uri: str | None = None,
+        tags: Mapping[str, Any] | None = None,
+        save_dir: PathLike | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if find_spec("mlflow") is None:
+            raise refusal(ImportError("MLFlowLogger needs the MLflow client: pip install mlflow-skinny"))
+        import mlflow
+
+        self._habits = logger_habits(active_release())
+        if not tracking_uri and not save_dir and self._habits.mlflow_follows_global_uri:
+            tracking_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+        # Today's MLflow writes to a plain folder only when told that it may.
+        os.environ.setdefault("MLFLOW_ALLOW_FILE_STORE", "true")
+        super().__init__(
+            experiment_name=experiment_name,
+            tracking_uri=os.fspath(tracking_uri) if tracking_uri else None,
+            tags=None if tags is None else {name: str(value) for name, value in tags.items()},
+            save_dir=os.fspath(save_dir or "./mlruns"),
+            **kwargs,
+        )
+        self.experiment_name = experiment_name
+
+    @property
+    def name(self) -> str | None:
+        return super().name if self._habits.mlflow_name_is_id else self.experiment_name
+
+    @rank_zero_only
+    def log_hyperparams(self, params: Any) -> None:
+        super().log_hyperparams(self._flatten_dict(as_dict(self._convert_params(params))))
+
+    @rank_zero_only
+    def log_metrics(self, metrics: Metrics, step: int | None = None, step_num: int | None = None) -> None:
+        numbers = {name: plain_number(value) for name, value in self._flatten_dict(metrics).items()}
+        super().log_metrics(numbers, step if step_num is None else step_num)
+
+    def save(self) -> None:
+        LightningLoggerBase.save(self)
+
+    @rank_zero_only
+    def finalize(self, status: str = "FINISHED") -> None:
+        LightningLoggerBase.finalize(self, status)
+        super().finalize(status)

@@ -1,0 +1,60 @@
+"""Running trials in parallel processes."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import traceback
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from typing import Any
+
+from compat.rules import notify
+
+Train = Callable[..., Any]
+
+
+def run_on_cpus(train: Train, trials: Sequence[Any], workers: int) -> list[list[Any]]:
+    """`[trial, train(trial)]` for each trial."""
+    with ProcessPoolExecutor(workers) as pool:
+        return _paired(trials, list(pool.map(train, trials)))
+
+
+def run_on_gpus(train: Train, trials: Sequence[Any], gpu_ids: Sequence[str]) -> list[list[Any]]:
+    """`[trial, train(trial, ids)]` for each trial, with one worker for each entry of `gpu_ids`."""
+    free = multiprocessing.get_context().SimpleQueue()
+    for ids in gpu_ids:
+        free.put(str(ids))
+    with ProcessPoolExecutor(len(gpu_ids), initializer=_take_gpus, initargs=(free,)) as pool:
+        return _paired(trials, list(pool.map(partial(_train_or_report, train), trials)))
+
+
+def run_in_forks(train: Train, trials: Sequence[Any], at_once: int) -> None:
+    """`train(trial, slot)` for each trial. Forks, so that `train` may be a closure."""
+    forking = multiprocessing.get_context("fork")
+    for first in range(0, len(trials), at_once):
+        group = trials[first : first + at_once]
+        processes = [forking.Process(target=train, args=(trial, slot)) for slot, trial in enumerate(group)]
+        for process in processes:
+            process.start()
+        for number, process in enumerate(processes, first):
+            process.join()
+            if process.exitcode:
+                notify(f"Trial {number} failed with exit status {process.exitcode}.")
+
+
+def _paired(trials: Sequence[Any], results: Sequence[Any]) -> list[list[Any]]:
+    return [[trial, result] for trial, result in zip(trials, results, strict=True)]
+
+
+def _take_gpus(free: Any) -> None:
+    os.environ["CUDA_VISIBLE_DEVICES"] = free.get()  # for the worker's life, since CUDA reads it only once
+
+
+def _train_or_report(train: Train, trial: Any) -> Any:
+    try:
+        return train(trial, os.environ["CUDA_VISIBLE_DEVICES"])
+    except Exception:  # one trial that runs out of memory does not end the search
+        traceback.print_exc()
+        return None
