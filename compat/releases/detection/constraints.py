@@ -44,7 +44,9 @@ class Constraint:
     version: str | None
     allowed: SpecifierSet | None = None  # None unless it is a range
 
-    def allows(self, version: str) -> bool:
+    def allows(self, version: str | None) -> bool:
+        if version is None:
+            return True
         if self.allowed is not None:
             return self.allowed.contains(version, prereleases=True)
         return self.version is None or Version(self.version) == Version(version)
@@ -101,7 +103,7 @@ def from_specifier(text: str) -> Constraint | None:
         meant = str(floor) if is_outside or (floor.is_prerelease and allowed.contains(floor, True)) else served[0]
         return Constraint(text, meant, allowed)
     if not served:
-        return Constraint(text, text.lstrip("= "), allowed)
+        return Constraint(text, min((clause.version.removesuffix(".*") for clause in allowed), key=Version), allowed)
     reaches_later_releases = Version("1.1") in allowed
     return Constraint(text, None if reaches_later_releases else served[-1], allowed)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from statistics import median_low
 
 from packaging.version import Version
 
@@ -13,51 +13,73 @@ from compat.releases.detection.reading import shown
 from compat.releases.lookup import find_release
 from compat.releases.table import PUBLISHED
 
-# Among releases that fit equally well, the one that public code pins most often.
-_MOST_PINNED = ("0.9.0", "0.8.5", "0.7.6", "0.7.1", "0.6.0", "0.5.3.2", "1.0.8", "0.10.0", "0.4.9")
-_PREFERENCE = tuple(dict.fromkeys([*_MOST_PINNED, *reversed(PUBLISHED)]))
+# Roughly how often public code pins each of these, or a release that behaved like it.
+_SHARES = {
+    "0.4.9": 2,
+    "0.5.3.2": 2,
+    "0.6.0": 3,
+    "0.7.1": 7,
+    "0.7.6": 13,
+    "0.8.5": 16,
+    "0.9.0": 17,
+    "0.10.0": 1,
+    "1.0.8": 6,
+}
 
 
 class Evidence:
     def __init__(self, clues: list[Clue]) -> None:
-        # A use counts once, however many files repeat it.
-        distinct = {replace(clue, path=clues[0].path): clue for clue in reversed(clues)}
-        self._unserved = [clue for clue in reversed(distinct.values()) if not clue.versions]
-        self._clues = [clue for clue in reversed(distinct.values()) if clue.versions]
+        distinct: dict[tuple[str, frozenset[str]], Clue] = {}
+        for clue in clues:  # a use counts once, however many files repeat it
+            distinct.setdefault((clue.what, clue.versions), clue)
+        self._unserved = [clue for clue in distinct.values() if not clue.versions]
+        self._firm = [clue for clue in distinct.values() if clue.versions and clue.is_firm]
+        self._dated = [clue for clue in distinct.values() if not clue.is_firm]
+        fewest = min(len(self._against(version)) for version in PUBLISHED)
+        self._fitting = [version for version in PUBLISHED if len(self._against(version)) == fewest]
 
     def guess(self) -> Release | None:
-        """The release that the fewest clues speak against. None if there are none."""
-        if not self._clues:
+        """The middle one of those that fit best, so that a wrong guess is a near one. None if nothing tells."""
+        if not self._firm and not self._dated:
             return None
-        return find_release(
-            min(_PREFERENCE, key=lambda version: (len(self._against(version)), len(self._against(version, firm=False))))
-        )
+        candidates = [version for version in self._fitting if version in _SHARES] or self._fitting[-1:]
+        least = min(map(self._staleness, candidates))
+        best = [version for version in candidates if self._staleness(version) == least]
+        places = [place for place, version in enumerate(best) for _ in range(_SHARES.get(version, 1))]
+        return find_release(best[median_low(places)])
 
     def reasons_for(self, release: Release) -> str:
         """The clue that singles it out best, and the one that then narrows the field most."""
-        fitting = sorted(
-            (clue for clue in self._clues if release.version in clue.versions), key=lambda clue: not clue.is_firm
-        )
-        first = min(fitting, key=lambda clue: len(clue.versions))
-        second = min(fitting, key=lambda clue: len(clue.versions & first.versions))
-        if second.versions >= first.versions or second.what == first.what:
+        fitting = [clue for clue in (*self._firm, *self._dated) if release.version in clue.versions] or self._dated
+        first = min(fitting, key=lambda clue: _share(clue.versions))
+        second = min(fitting, key=lambda clue: _share(clue.versions & first.versions))
+        if second.what == first.what or _share(second.versions & first.versions) == _share(first.versions):
             return _told(first)
-        return f"{first.what} and {_told(second)}" if first.path == second.path else f"{_told(first)}, {_told(second)}"
+        return f"{first.what if first.path == second.path else _told(first)} and {_told(second)}"
 
     def objection_to(self, release: Release) -> str | None:
-        """What speaks against a release, if another one fits better."""
-        against = self._against(Version(release.version).base_version)
-        fewest = min(len(self._against(version)) for version in PUBLISHED)
-        return _told(against[0]) if len(against) > fewest else None
+        """What speaks against a release, if another fits better."""
+        version = Version(release.version).base_version
+        against = self._against(version)
+        return _told(against[0]) if against and version not in self._fitting else None
 
     def doubts(self, guess: Release | None) -> Iterator[str]:
         if self._unserved:
             yield f"no served release had {_told(self._unserved[0])}"
         if guess and (against := self._against(guess.version)):
-            yield f"no one release fits all of the code: {_told(against[0])} is not of {guess.version}"
+            yield f"no one release fits all of the code: {guess.version} does not fit {_told(against[0])}"
 
-    def _against(self, version: str, *, firm: bool = True) -> list[Clue]:
-        return [clue for clue in self._clues if clue.is_firm == firm and version not in clue.versions]
+    def _against(self, version: str) -> list[Clue]:
+        return [clue for clue in self._firm if version not in clue.versions]
+
+    def _staleness(self, version: str) -> int:
+        """By how many releases the code's spellings would be out of date."""
+        place = PUBLISHED.index(version)
+        return sum(max(0, place - max(map(PUBLISHED.index, clue.versions))) for clue in self._dated)
+
+
+def _share(versions: frozenset[str]) -> int:
+    return sum(_SHARES.get(version, 0) for version in versions)
 
 
 def _told(clue: Clue) -> str:

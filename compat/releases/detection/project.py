@@ -32,13 +32,13 @@ _FOREIGN_NAMES = frozenset({
 @dataclass(frozen=True)
 class Folder:
     path: Path
-    files: tuple[Path, ...]
+    files: tuple[str, ...]
     subfolders: tuple[Path, ...]
     is_foreign: bool
 
     @property
     def has_code(self) -> bool:
-        return any(file.suffix == ".py" for file in self.files)
+        return any(name.endswith(".py") for name in self.files)
 
 
 class Project:
@@ -97,7 +97,7 @@ class Project:
             if entry.is_dir(follow_symlinks=False):
                 subfolders.append(path / entry.name)
             elif entry.is_file(follow_symlinks=False) or os.path.isfile(entry):
-                files.append(path / entry.name)
+                files.append(entry.name)
         return Folder(path, tuple(files), tuple(subfolders), any(entry.name in _FOREIGN_MARKS for entry in entries))
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from compat.releases.detection import line_formats, structured_formats
@@ -17,31 +16,23 @@ MAX_FILES_OF_A_KIND = 100  # in one folder
 
 _Format = Callable[[Path, Reader], Iterable[Pin]]
 
+_LISTS = r"(?!readme).*(req|dep|constraint|freeze|pip|conda|env|package|spec).*\.(txt|in|pip|lock)|requirements?"
 # By the file's name in lower case, best first.
-_DECLARATIONS: tuple[tuple[str, _Format], ...] = (
+_FORMATS: tuple[tuple[str, _Format], ...] = (
     (r"requirements\.txt", line_formats.requirement_pins),
     (r"(poetry|pdm|uv)\.lock", structured_formats.lock_pins),
-    (r"pipfile\.lock|pipfile|pyproject\.toml", structured_formats.manifest_pins),
+    (r"pipfile\.lock", structured_formats.manifest_pins),
+    (r"pipfile|pyproject\.toml", structured_formats.manifest_pins),
     (r"setup\.py", structured_formats.setup_py_pins),
     (r"setup\.cfg|pkg-info", line_formats.metadata_pins),
-    (
-        r"(?!readme).*(req|dep|constraint|freeze|pip|conda|env|package|spec).*\.(txt|in|pip|lock)",
-        line_formats.requirement_pins,
-    ),
-    (r"requirements?", line_formats.requirement_pins),
+    (_LISTS, line_formats.requirement_pins),
     (r".*(env|conda|req).*\.ya?ml", line_formats.conda_pins),
     (r".*\.ya?ml", line_formats.conda_pins),
     (r".*(docker|container)file.*|singularity.*|makefile|.*\.(sh|bash|bat|ps1|def)", line_formats.command_pins),
+    (r"(readme|install|installation)([-_.][\w-]+)?(\.(md|markdown|rst|txt))|readme|install", line_formats.readme_pins),
+    (r".*\.ipynb", line_formats.notebook_pins),
 )
-_README = r"(readme|install(ation)?)([-_.]\w+)?\.(md|markdown|rst|txt)|readme|install"
-_FORMATS: tuple[tuple[re.Pattern[str], _Format], ...] = tuple(
-    (re.compile(pattern), read)
-    for pattern, read in (
-        *_DECLARATIONS,
-        (_README, line_formats.readme_pins),
-        (r".*\.ipynb", line_formats.notebook_pins),
-    )
-)
+_ANY_FORMAT = re.compile("|".join(f"(?:{pattern})" for pattern, _ in _FORMATS))
 # A folder of such a name speaks for the one that it lies in.
 _ANNEX = re.compile(r"\.?(req(uirement)?s?|dep(endencie)?s|env(ironment)?s?|conda|docker(files)?|binder|devcontainer)")
 
@@ -64,28 +55,43 @@ def project_pins(project: Project, reader: Reader) -> list[Pin]:
 
 
 def _ranked(folders: list[Folder], project: Project, reader: Reader) -> list[Pin]:
-    found = [(rank, pin) for folder in folders for rank, pin in _pins_in(folder, reader)]
-    found.sort(key=lambda item: item[0] if item[0] >= len(_DECLARATIONS) else 0)
-    pins = [replace(pin, is_hint=True) if pin.path.suffix == ".ipynb" and project.script else pin for _, pin in found]
-    # A range gives way to an exact version that lies within it: that is what was installed.
-    firm = [pin for (rank, _), pin in zip(found, pins, strict=True) if rank < len(_DECLARATIONS) and not pin.is_hint]
-    first = next((pin.constraint for pin in firm if pin.constraint.version), None)
-    if first and first.allowed is not None:
-        for pin in firm:
-            if pin.constraint.allowed is None and pin.constraint.version and first.allows(pin.constraint.version):
-                return [pin, *pins]
-    return pins
+    """The pins of folders that are equally near."""
+    found = [item for folder in folders for item in _pins_in(folder, reader)]
+    described = [pin for read, pin in found if read is line_formats.readme_pins]
+    # A notebook beside a script is usually a demonstration, kept up less well than the script.
+    demonstrated = [pin for read, pin in found if read is line_formats.notebook_pins]
+    declared = [pin for read, pin in found if read not in (line_formats.readme_pins, line_formats.notebook_pins)]
+    demonstrated = [replace(pin, is_hint=pin.is_hint or project.script is not None) for pin in demonstrated]
+    return [*_agreed(declared), *declared, *described, *demonstrated]
 
 
-def _pins_in(folder: Folder, reader: Reader) -> Iterator[tuple[int, Pin]]:
-    kinds: dict[int, list[Path]] = {}
-    for path in folder.files:
-        name = path.name.lower()
-        if _ANNEX.fullmatch(folder.path.name.lower()) and not name.startswith("readme"):
-            name = re.sub(r".*\.(txt|in|pip)$", "requirements.txt", name)
-        rank = next((rank for rank, (pattern, _) in enumerate(_FORMATS) if pattern.fullmatch(name)), None)
-        if rank is not None:
-            kinds.setdefault(rank, []).append(path)
-    for rank, paths in sorted(kinds.items()):
-        for path in islice(sorted(paths, key=lambda path: len(path.name)), MAX_FILES_OF_A_KIND):
-            yield from ((rank, pin) for pin in _FORMATS[rank][1](path, reader))
+def _agreed(pins: list[Pin]) -> list[Pin]:
+    """A range gives way to a narrower pin within it, such as its lock file's: that is what was installed."""
+    firm = [pin for pin in pins if pin.constraint.version and not pin.is_hint]
+    best = firm[:1]
+    for pin in firm:
+        held, other = best[0].constraint, pin.constraint
+        is_narrower = other.allowed is None or not other.allows(held.version)
+        if held.allowed is not None and held.allows(other.version) and is_narrower:
+            best = [pin]
+    return best
+
+
+def _pins_in(folder: Folder, reader: Reader) -> Iterator[tuple[_Format, Pin]]:
+    is_annex = _ANNEX.fullmatch(folder.path.name.lower()) is not None
+    kinds: dict[int, list[str]] = {}
+    for name in sorted(folder.files, key=len):  # the main file has the shortest name
+        if (rank := _rank(name.lower(), is_annex)) is not None:
+            kinds.setdefault(rank, []).append(name)
+    for rank, names in sorted(kinds.items()):
+        _, read = _FORMATS[rank]
+        for name in names[:MAX_FILES_OF_A_KIND]:
+            yield from ((read, pin) for pin in read(folder.path / name, reader))
+
+
+def _rank(name: str, in_annex: bool) -> int | None:
+    if in_annex and name.endswith((".txt", ".in", ".pip")) and not name.startswith("readme"):
+        name = f"requirements-{name}"
+    if not _ANY_FORMAT.fullmatch(name):  # one match, not twelve, for each file of a data set
+        return None
+    return next(rank for rank, (pattern, _) in enumerate(_FORMATS) if re.fullmatch(pattern, name))

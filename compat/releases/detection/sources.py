@@ -9,9 +9,10 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from compat.releases.detection.clues import PACKAGE, Clue, Source
+from compat.releases.detection.clues import Clue, clues_in
 from compat.releases.detection.project import Project
 from compat.releases.detection.reading import Reader, parsed
+from compat.releases.detection.syntax import PACKAGE, Source
 
 MAX_PARSED_FILES = 200
 MAX_OPENED_FILES = 3000
@@ -20,7 +21,7 @@ _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
 
 def clues_near_script(script: Path, roots: Sequence[Path], reader: Reader) -> list[Clue]:
-    return _clues(list(_imported_by(script, roots, reader)))
+    return clues_in(list(_imported_by(script, roots, reader)))
 
 
 def clues_in_project(project: Project, reader: Reader) -> list[Clue]:
@@ -29,12 +30,7 @@ def clues_in_project(project: Project, reader: Reader) -> list[Clue]:
     sources = list(_imported_by(project.script, roots, reader)) if project.script else []
     if not any(source.modules for source in sources):
         sources += _using_lightning(project, {source.path for source in sources}, reader)
-    return _clues(sources)
-
-
-def _clues(sources: list[Source]) -> list[Clue]:
-    own_names = {name for source in sources for name in source.own_names()}
-    return [clue for source in sources for clue in source.clues(own_names)]
+    return clues_in(sources)
 
 
 def _imported_by(script: Path, roots: Sequence[Path], reader: Reader) -> Iterator[Source]:
@@ -85,7 +81,8 @@ def _files_of(dotted: str, roots: Sequence[Path]) -> list[Path]:
 def _using_lightning(project: Project, known: set[Path], reader: Reader) -> Iterator[Source]:
     folders = [*map(project.folder, project.inside), *project.elsewhere]
     suffixes = (".py",) if project.script else (".py", ".ipynb")
-    paths = [path for folder in folders for path in folder.files if path.suffix in suffixes and path not in known]
+    paths = [folder.path / name for folder in folders for name in folder.files if name.endswith(suffixes)]
+    paths = [path for path in paths if path not in known]
     parses = 0
     for opened, path in enumerate(paths):
         if opened == MAX_OPENED_FILES or parses == MAX_PARSED_FILES:

@@ -19,7 +19,7 @@ from compat.releases.detection.constraints import (
     in_requirement,
     is_lightning,
 )
-from compat.releases.detection.line_formats import requirement_pins, metadata_pins
+from compat.releases.detection.line_formats import metadata_pins, requirement_pins
 from compat.releases.detection.pins import Pin
 from compat.releases.detection.reading import Reader, parsed
 

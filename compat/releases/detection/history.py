@@ -41,6 +41,7 @@ MODULE_METHODS = _table(
     ("0.7.4", None, "get_progress_bar_dict"),
     ("0.8.0", None, "transfer_batch_to_device"),
 )
+OPTIMIZER_STEP_PARAMETERS = _table(("0.8.2", None, "on_tpu using_native_amp using_lbfgs"))
 OUTPUT_KEYS = _table((None, "0.5.0", "prog"), ("0.5.0", "0.5.1", "progress"), ("0.5.1", None, "log progress_bar"))
 
 # As `function:keyword`. These come ahead of the signatures, which know only the last release of a series.
@@ -66,5 +67,5 @@ IN_FASHION = _table(
     (None, "0.7.2", "default_save_path show_progress_bar"),
     (None, "0.7.4", "get_tqdm_dict"),
     (None, "0.8.0", "train_percent_check val_percent_check test_percent_check overfit_pct num_tpu_cores proc_rank"),
-    (None, "0.10.0", "row_log_interval log_save_interval early_stop_callback TrainResult EvalResult"),
+    (None, "0.10.0", "row_log_interval log_save_interval early_stop_callback"),
 )

@@ -1,0 +1,131 @@
+"""One file of Python, and the parts of it that concern Lightning."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+
+PACKAGE = "pytorch_lightning"
+_STARRED = ("Trainer", "LightningModule", "Callback", "ModelCheckpoint", "EarlyStopping")
+
+
+class Source:
+    def __init__(self, path: Path, tree: ast.Module) -> None:
+        self.path = path
+        self.tree = tree
+        self.nodes = list(ast.walk(tree))
+        self._imported = {local: dotted for node in self.nodes for local, dotted in _bindings(node)}
+        self._imports_lightning = any(dotted.partition(".")[0] == PACKAGE for dotted in self._imported.values())
+        classes = [node for node in self.nodes if isinstance(node, ast.ClassDef)]
+        self.modules = [node for node in classes if self._looks_like_module(node)]
+        self.callbacks = [node for node in classes if self._looks_like_callback(node)]
+
+    def dotted(self, node: ast.expr) -> str:
+        """The imported thing that `node` names; empty if it is none."""
+        attributes: list[str] = []
+        while isinstance(node, ast.Attribute):
+            attributes.append(node.attr)
+            node = node.value
+        if isinstance(node, ast.Name) and node.id in self._imported:
+            return ".".join([self._imported[node.id], *reversed(attributes)])
+        return ""
+
+    def lightning_name(self, node: ast.expr) -> str:
+        """The last part of a name such as `pl.Trainer`; empty for what does not come from Lightning."""
+        dotted = self.dotted(node)
+        return dotted.rpartition(".")[2] if dotted.startswith(f"{PACKAGE}.") else ""
+
+    def looks_like_trainer(self, node: ast.expr) -> bool:
+        match node:
+            case ast.Name(id="trainer") | ast.Attribute(attr="trainer"):
+                return self._imports_lightning
+        return self.lightning_name(node.func if isinstance(node, ast.Call) else node) == "Trainer"
+
+    def keywords(self, call: ast.Call) -> Iterator[str]:
+        """Including those of `**options`, where this file spells out the dict."""
+        for keyword in call.keywords:
+            if keyword.arg:
+                yield keyword.arg
+                continue
+            yield from literal_keys(keyword.value)
+            for node in self.nodes if isinstance(keyword.value, ast.Name) else ():
+                match node, keyword.value:
+                    case ast.Assign(targets=[ast.Name(id=assigned)]) as assignment, ast.Name(id=passed) if (
+                        assigned == passed
+                    ):
+                        yield from literal_keys(assignment.value)
+
+    def own_attributes(self) -> Iterator[str]:
+        """What the LightningModules here define for themselves."""
+        for module in self.modules:
+            yield from (method.name for method in methods(module))
+            for node in ast.walk(module):
+                if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                    yield node.attr
+
+    def _looks_like_module(self, node: ast.ClassDef) -> bool:
+        if "LightningModule" in map(self.lightning_name, node.bases):
+            return True
+        if not node.bases or any(self.dotted(base).startswith(("transformers.", "lightning.")) for base in node.bases):
+            return False
+        return any(method.name in ("training_step", "configure_optimizers") for method in methods(node))
+
+    def _looks_like_callback(self, node: ast.ClassDef) -> bool:
+        bases = (self.dotted(base) for base in node.bases)
+        return any(base.startswith((f"{PACKAGE}.callbacks.", f"{PACKAGE}.Callback")) for base in bases)
+
+
+def methods(node: ast.ClassDef) -> list[ast.FunctionDef]:
+    return [statement for statement in node.body if isinstance(statement, ast.FunctionDef)]
+
+
+def literal_keys(node: ast.AST) -> list[str]:
+    match node:
+        case ast.Dict(keys=keys):
+            return [key.value for key in keys if isinstance(key, ast.Constant) and isinstance(key.value, str)]
+        case ast.Call(func=ast.Name(id="dict" | "OrderedDict"), keywords=keywords):
+            return [keyword.arg for keyword in keywords if keyword.arg]
+    return []
+
+
+def unconditional_nodes(top: ast.AST) -> Iterator[ast.AST]:
+    """Every node, but for those that the code is ready to do without."""
+    waiting = [top]
+    while waiting:
+        node = waiting.pop()
+        if not _looks_like_version_switch(node):
+            yield node
+            waiting += reversed(list(ast.iter_child_nodes(node)))
+
+
+def _looks_like_version_switch(node: ast.AST) -> bool:
+    match node:
+        case ast.Try(body=body, handlers=handlers):
+            caught = {name for handler in handlers if handler.type for name in _names(handler.type)}
+            only_imports = all(isinstance(statement, ast.Import | ast.ImportFrom) for statement in body)
+            return only_imports or not caught.isdisjoint({"ImportError", "ModuleNotFoundError", "AttributeError"})
+        case ast.If(test=test) | ast.IfExp(test=test):
+            return not {"__version__", "hasattr", "TYPE_CHECKING"}.isdisjoint(_names(test))
+    return False
+
+
+def _names(top: ast.expr) -> Iterator[str]:
+    for node in ast.walk(top):
+        match node:
+            case ast.Name(id=name) | ast.Attribute(attr=name):
+                yield name
+
+
+def _bindings(node: ast.AST) -> Iterator[tuple[str, str]]:
+    match node:
+        case ast.Import(names=aliases):
+            for alias in aliases:
+                top = alias.name.partition(".")[0]
+                yield (alias.asname, alias.name) if alias.asname else (top, top)
+        case ast.ImportFrom(module=str(module), names=aliases, level=0):
+            for alias in aliases:
+                if alias.name != "*":
+                    yield alias.asname or alias.name, f"{module}.{alias.name}"
+                elif module.partition(".")[0] == PACKAGE:
+                    yield from ((name, f"{module}.{name}") for name in _STARRED)
