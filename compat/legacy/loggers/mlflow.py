@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
+from urllib.parse import urlparse
 
 from lightning.pytorch import loggers as modern
 from lightning.pytorch.utilities import rank_zero_only
@@ -41,8 +42,8 @@ class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
         self._habits = logger_habits(active_release())
         if not tracking_uri and not save_dir and self._habits.mlflow_follows_global_uri:
             tracking_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
-        # Today's MLflow writes to a plain folder only when told that it may.
-        os.environ.setdefault("MLFLOW_ALLOW_FILE_STORE", "true")
+        if urlparse(os.fspath(tracking_uri or "")).scheme in ("", "file"):
+            os.environ.setdefault("MLFLOW_ALLOW_FILE_STORE", "true")  # today's MLflow makes folders an opt-in
         super().__init__(
             experiment_name=experiment_name,
             tracking_uri=os.fspath(tracking_uri) if tracking_uri else None,

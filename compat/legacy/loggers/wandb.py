@@ -16,6 +16,7 @@ from compat.legacy.loggers.base import LightningLoggerBase, Metrics, rank_zero_e
 from compat.legacy.loggers.params import as_dict
 from compat.releases import active_release
 from compat.releases.logger_habits import logger_habits
+from compat.rules import notify
 
 __all__ = ["WandbLogger"]
 
@@ -57,6 +58,7 @@ class WandbLogger(LightningLoggerBase):
         self._anonymous = "allow" if anonymous else None
         self._project = project
         self._step_offset = 0
+        self._open_step: int | None = None
 
     @property
     @rank_zero_experiment
@@ -100,11 +102,16 @@ class WandbLogger(LightningLoggerBase):
         run = self.experiment
         if step is None:
             run.log(dict(metrics))
-        elif self._habits.wandb_step == "entry" or step + self._step_offset < run.step:
-            # W&B drops a row for a step that it has passed, so such a row names its step in an entry too.
+        elif self._habits.wandb_step == "entry":
             run.log({"global_step": step, **metrics})
+        elif step + self._step_offset >= run.step:
+            self._open_step = step + self._step_offset
+            run.log(dict(metrics), step=self._open_step)
         else:
-            run.log(dict(metrics), step=step + self._step_offset)
+            notify("W&B takes no row for a step that it has passed. Such rows go later: chart them by `global_step`.")
+            if run.step == self._open_step:
+                run.log({}, commit=True)  # or this row would overwrite that step's values
+            run.log({"global_step": step, **metrics})
 
     @rank_zero_only
     def finalize(self, status: str = "success") -> None:
