@@ -17,6 +17,7 @@ from compat.errors import blame
 from compat.loop import gradients
 from compat.loop.epoch_outputs import EpochOutputs, Turn
 from compat.loop.hooks import positional_range
+from compat.loop.manual import ManualOptimization
 from compat.loop.optimization import Optimization
 from compat.loop.run import Run
 from compat.rules import definition_of, notify
@@ -35,6 +36,7 @@ class TrainingBatch:
         self._argument_count, self._passes_optimizer_idx = self._read_signature()
 
         self.optimization = Optimization(run, self._origin)
+        run.manual = None if trainer.automatic_optimization else ManualOptimization(self)
         self._closure = Closure(self._step, self._backward if trainer.automatic_optimization else None)
         self._results = ResultCollection(training=True)
         # The losses since the last optimizer step; from 0.7.6, the last few whether or not there was one.

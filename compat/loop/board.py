@@ -65,6 +65,9 @@ class Board:
     def bar_metrics(self) -> dict[str, Any]:
         return _with_floats(self.bar)
 
+    def logged_metrics(self) -> dict[str, Any]:
+        return _with_floats(self.logged)
+
     def tell_callbacks(self, metrics: Mapping[str, Any]) -> None:
         if self._release.callback_metrics_are_replaced:
             self.callback = {}

@@ -113,7 +113,7 @@ class Hooks:
         for owner, is_module in listeners:
             if defines(owner, name):
                 function = getattr(owner, name)
-                arguments = _arguments_for(function, name, _conventions(self._release, name, is_module))
+                arguments = _arguments_for(function, name, conventions_of(self._release, name, is_module))
                 event.takes_outputs |= "outputs" in arguments
                 pick = _picker([known.index(argument) for argument in arguments])
                 event.append((profiled(function, name, self._profiler), pick, is_module))
@@ -121,7 +121,7 @@ class Hooks:
 
 
 @cache
-def _conventions(release: Release, name: str, is_module: bool) -> tuple[Arguments, ...]:
+def conventions_of(release: Release, name: str, is_module: bool) -> tuple[Arguments, ...]:
     """The arguments that `release` passed to the hook, then those of the other releases, newest first."""
     everything = (*(() if is_module else _OWNERS), *_KNOWN.get(name, ()))
     tables: list[Mapping[str, Arguments | None]] = [

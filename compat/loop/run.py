@@ -8,6 +8,7 @@ from compat.core.closure import Profiler
 from compat.core.epoch_end import Outcome
 from compat.loop.board import Board
 from compat.loop.hooks import Hooks, defines
+from compat.loop.manual import ManualOptimization
 from compat.loop.predictions import Predictions
 from compat.loop.self_log import SelfLog
 from compat.loop.state import Runtime, TrainerState
@@ -33,6 +34,7 @@ class Run:
         self.hooks = Hooks(trainer, module, release, profiler)
         self.self_log = SelfLog(release)
         self.predictions = Predictions()
+        self.manual: ManualOptimization | None = None
 
     @property
     def has_validation_step(self) -> bool:

@@ -98,6 +98,7 @@ class Data:
     refuses_empty_evaluation_share: bool = False
     validation_interval_may_be_count: bool = False
     refuses_long_validation_interval: bool = False
+    has_data_modules: bool = False
     overfit_validates_on_training_data: bool = False  # [data_overfit_and_fast_dev_run]
     data_loader_decorator: Literal["property", "cached", "plain"] = "property"  # [era_quick_start]
 
@@ -117,6 +118,7 @@ class Evaluation:
     early_callback_metrics: Literal["nothing", "flattened", "results"] = "nothing"
     test_returns: Literal["nothing", "dict", "list"] = "nothing"  # [eval_test_returns]
     test_loads_best_checkpoint: bool = False  # [checkpoint_test_after_fit]
+    test_refuses_without_best_checkpoint: bool = False  # else it tests nothing, and returns an empty dict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,7 +131,7 @@ class Logging:
     logs_empty_training_rows: bool = True  # such a row holds only `epoch`
     logs_empty_evaluation_rows: Literal["always", "unless_result_is_empty", "never"] = "never"
     loggers_aggregate: bool = False
-    step_keyword: str = "step_num"
+    logs_graph: bool = False
     callback_metrics_are_floats: bool = True  # [dict_extra_keys]
     callback_metrics_are_replaced: bool = False
     callback_metrics_precede_batch_end: bool = False
@@ -154,6 +156,8 @@ class Hooks:
     # The public functions whose order or defaults of parameters differ between releases.
     signatures: Mapping[str, Signature] = field(default_factory=dict)
     ignores_unknown_trainer_arguments: bool = False
+    trainer_reads_environment: bool = False  # PL_TRAINER_MAX_EPOCHS and its like override the arguments
+    freezing_sets_mode: bool = False  # `freeze` calls `eval`, and `unfreeze` calls `train`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,6 +174,9 @@ class Monitors:
     default_checkpoint_yields: bool = False  # to a ModelCheckpoint in `callbacks`
     checkpoint_names: Literal["numbered", "template", "joined"] = "numbered"  # [checkpoint_filepath_options]
     checkpoint_first_epoch: int = 1
+    # A top k is kept, and a name that is taken gets a version. Before, a score had to beat the best, even of a resumed run.
+    checkpoints_are_ranked: bool = False
+    checkpoint_paths_are_absolute: bool = False
     # Naming a file writes `epoch`, and a 0 for each unknown field, into `trainer.callback_metrics`.
     naming_fills_callback_metrics: bool = False
     checkpoint_period_counts: Literal["checks", "epochs_since", "epoch_number"] = "checks"
@@ -198,6 +205,8 @@ class Saving:
     hparams_passed_as: Literal["first_argument", "saved_name", "keywords"] = "first_argument"
     strips_unpicklable_hparams: bool = False
     load_hook_precedes_weights: bool = False
+    logs_initial_hparams: bool = False  # as they were when saved, not as the fit finds them
+    resume_refuses_later_epoch: bool = False  # than `max_epochs`
 
 
 @dataclass(frozen=True, kw_only=True)

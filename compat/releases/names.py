@@ -9,6 +9,10 @@ from pathlib import Path
 from compat.releases.behaviours import Release
 from compat.releases.lookup import Span
 
+TRAINER_METHODS = ":Trainer"  # stands in a module's place
+# Pickles name these classes by these paths, whichever release wrote or reads them.
+_PICKLED_FROM = {"callbacks.model_checkpoint": "ModelCheckpoint", "callbacks.early_stopping": "EarlyStopping"}
+
 
 @cache
 def _modules() -> dict[str, dict[str | None, Span]]:
@@ -31,12 +35,12 @@ def span_of(module: str, name: str | None = None) -> Span | None:
 
 def has_module(release: Release, module: str) -> bool:
     span = span_of(module)
-    return span is not None and release in span
+    return span is not None and (release in span or module in _PICKLED_FROM)
 
 
 def has_name(release: Release, module: str, name: str) -> bool:
     span = span_of(module, name)
-    return span is not None and release in span
+    return span is not None and (release in span or _PICKLED_FROM.get(module) == name)
 
 
 def names_in(release: Release, module: str) -> list[str]:

@@ -175,6 +175,7 @@ _CHANGES: dict[str, dict[str, Signature]] = {
         "optimizer_step": _STEP_0_4,
         "backward": Signature(("use_amp", "loss", "optimizer"), {}),
         "load_from_metrics": Signature(("weights_path", "tags_csv", "on_gpu"), {}),
+        "load_from_checkpoint": Signature(("checkpoint_path", "map_location", "tags_csv"), {}),
     },
     "0.5.3.2": {
         "Trainer": _TRAINER_0_5,
@@ -191,7 +192,9 @@ _CHANGES: dict[str, dict[str, Signature]] = {
         "EarlyStopping": _STOPPING_0_7_1,
         "backward": Signature(("trainer", "loss", "optimizer", "optimizer_idx"), {}),
     },
-    "0.7.6": {"Trainer": _TRAINER_0_7_6, "EarlyStopping": _STOPPING_0_7_6},
+    "0.7.6": {"Trainer": _TRAINER_0_7_6, "EarlyStopping": _STOPPING_0_7_6,
+        "load_from_checkpoint": Signature(("checkpoint_path",), {}),  # the rest go to the constructor
+    },
     "0.8.5": {"Trainer": _TRAINER_0_8, "ModelCheckpoint": _CHECKPOINT_0_8, "optimizer_step": _STEP_0_8},
     "0.9.0": {"Trainer": _TRAINER_0_9, "TensorBoardLogger": _BOARD_0_9},
     "0.10.0": {
@@ -199,6 +202,7 @@ _CHANGES: dict[str, dict[str, Signature]] = {
         "ModelCheckpoint": _CHECKPOINT_0_10,
         "EarlyStopping": _STOPPING_0_7_6.changed(monitor="early_stop_on"),
         "TensorBoardLogger": _BOARD_0_10,
+        "load_from_checkpoint": Signature(("checkpoint_path", "map_location", "hparams_file", "strict"), {}),
     },
     "1.0.8": {
         "Trainer": _TRAINER_1_0,

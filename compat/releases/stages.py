@@ -36,14 +36,14 @@ FIT_0_10 = _stages("""
 TEST_0_4 = _stages("optimizers start_logger loaders summary restore test")
 TEST_0_7 = _stages("prepare_data optimizers start_logger restore test")
 TEST_0_8 = _stages("""
-    setup_callbacks_for_test on_fit_start prepare_data setup optimizers start_logger restore test
+    setup best_weights on_fit_start prepare_data setup_for_fit optimizers start_logger restore test
     on_fit_end teardown teardown_test""")
 TEST_0_9 = _stages("""
-    on_fit_start prepare_data setup optimizers start_logger on_pretrain_routine_start restore test
+    best_weights on_fit_start prepare_data setup optimizers start_logger on_pretrain_routine_start restore test
     on_fit_end teardown teardown_test""")
 TEST_0_10 = _stages("""
-    prepare_data setup on_fit_start start_logger on_pretrain_routine_start restore on_pretrain_routine_end test
-    on_fit_end teardown teardown_test""")
+    best_weights prepare_data setup on_fit_start start_logger on_pretrain_routine_start restore
+    on_pretrain_routine_end test on_fit_end teardown teardown_test""")
 
 # `on_{}_start` stands for `on_validation_start` or `on_test_start`.
 SANITY_0_4 = _stages("eval_mode batches epoch_end train_mode")

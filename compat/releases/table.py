@@ -40,6 +40,7 @@ _0_5_3_2 = replace(
     callback_metrics_are_replaced=True,
     bar_entries=(("batch_nb", "batch"), ("split_nb", "split"), ("v_nb", "version")),
     monitors_read_the_bar=False,
+    freezing_sets_mode=True,
 )
 
 _0_6_0 = replace(
@@ -54,11 +55,11 @@ _0_6_0 = replace(
     least_evaluation_batches=0,
     refuses_long_validation_interval=True,
     default_logger="tensorboard",
-    step_keyword="step",
     callback_metrics_are_replaced=False,
     bar_entries=(("batch_idx", "batch"), ("split_idx", "split"), ("v_num", "version")),
     checkpoints_without_validation="never",
     checkpoint_first_epoch=0,
+    checkpoints_are_ranked=True,
     early_stop_delay=0,
 )
 
@@ -86,6 +87,7 @@ _0_7_1 = replace(
     monitor_calls="direct",
     checkpoints_without_validation="each_batch",
     checkpoint_names="template",
+    default_checkpoint_monitor="by_validation",
     naming_fills_callback_metrics=True,
     resumes_unasked=False,
     early_stop_needs_validation=True,
@@ -116,7 +118,6 @@ _0_7_6 = replace(
     running_loss_is_a_list=False,
     hparams_file="hparams.yaml",
     checkpoints_without_validation="epoch_end",
-    default_checkpoint_monitor="by_validation",
     checkpoint_period_counts="epochs_since",
     early_stop_needs_validation=False,
     early_stop_maximises="acc",
@@ -150,6 +151,7 @@ _0_8_5 = replace(
     logs_empty_evaluation_rows="unless_result_is_empty",
     monitor_calls="listed",
     default_checkpoint_monitor="loss",
+    checkpoint_paths_are_absolute=True,
     saves_version=True,
     saved_callback_state="named_keys",
     hparams_style="attribute_dict",
@@ -167,6 +169,8 @@ _0_9_0 = replace(
     callback_hooks=hooks.CALLBACK_0_9,
     signatures=SIGNATURES["0.9.0"],
     steps_on_leftover_batches=True,
+    has_data_modules=True,
+    logs_graph=True,
     epoch_end_items="nested",
     after_batch=("validate", "flush_logs", "log_row", "step_schedulers"),
     sanity_is_bounded_by_limit_value=True,
@@ -234,6 +238,8 @@ _0_10_0 = replace(
     default_early_stop_monitor="early_stop_on",
     saved_callback_state="by_class",
     hparams_passed_as="keywords",
+    test_refuses_without_best_checkpoint=True,
+    resume_refuses_later_epoch=True,
 )
 
 _1_0_8 = replace(
@@ -251,6 +257,8 @@ _1_0_8 = replace(
     step_rates_follow_row_interval=True,
     load_hook_precedes_weights=True,
     default_checkpoint_yields=True,
+    trainer_reads_environment=True,
+    logs_initial_hparams=True,
 )
 
 RECORDS = {

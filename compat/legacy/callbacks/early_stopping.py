@@ -1,0 +1,169 @@
+"""`EarlyStopping`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from compat.core.dict_result import monitored_value
+from compat.errors import refusal
+from compat.legacy.callbacks import scores
+from compat.legacy.callbacks.base import Callback
+from compat.legacy.renamed import also_named
+from compat.legacy.signatures import as_released
+from compat.legacy.utilities.distributed import rank_zero_info
+from compat.releases import active_release
+from compat.rules import notify
+
+_STATE = ("wait_count", "stopped_epoch", "best_score", "patience")
+
+
+class EarlyStopping(Callback):
+    """Ends a fit once `monitor` has not improved by `min_delta` in `patience` checks."""
+
+    __module__ = "pytorch_lightning.callbacks.early_stopping"  # as checkpoints name it
+
+    wait = also_named("wait_count")
+    best = also_named("best_score")
+    based_on_eval_results = False
+    _saw_monitor = False
+
+    @as_released("EarlyStopping")
+    def __init__(
+        self,
+        monitor: str = "val_loss",
+        min_delta: float = 0.0,
+        patience: int = 3,
+        verbose: bool = False,
+        mode: str = "auto",
+        strict: bool = True,
+    ) -> None:
+        self.monitor = monitor
+        self.patience = patience
+        self.verbose = verbose
+        self.strict = strict
+        by_part = active_release().early_stop_maximises == "names_with_acc"
+        self.mode = scores.direction(mode, maximises_unasked="acc" in monitor if by_part else monitor == "acc")
+        self.min_delta = min_delta if self.mode == "max" else -min_delta
+        self._guessed_mode = mode != self.mode
+        self._start_over()
+
+    @property
+    def monitor_op(self) -> Any:
+        compare = torch.lt if self.mode == "min" else torch.gt
+        return vars(self).get("monitor_op", compare)
+
+    @monitor_op.setter
+    def monitor_op(self, compare: Any) -> None:
+        vars(self)["monitor_op"] = compare
+
+    def _start_over(self) -> None:
+        self.wait_count = 0
+        self.stopped_epoch = 0
+        self.best_score = scores.worst_score(self.mode)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _STATE}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        vars(self).update({name: state_dict[name] for name in _STATE if name in state_dict})
+
+    def on_save_checkpoint(self, trainer: Any, pl_module: Any) -> dict[str, Any]:
+        return self.state_dict()
+
+    def on_load_checkpoint(self, checkpointed_state: Mapping[str, Any]) -> None:
+        self.load_state_dict(checkpointed_state)
+
+    # Up to 0.7 the loop asks by name, and acts on the answer.
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        self._start_over()
+
+    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+        if active_release().monitor_calls == "direct":
+            self._start_over()
+
+    def on_epoch_end(self, *positional: Any, **named: Any) -> bool:
+        """True to stop. Takes (epoch, logs) up to 0.6, and (trainer, pl_module) afterwards."""
+        style = active_release().monitor_calls
+        if style == "listed":
+            return False
+        if style == "direct":
+            trainer = positional[0] if positional else named["trainer"]
+            logs = trainer.callback_metrics
+            return self._validate_condition_metric(logs) and self._count(logs, trainer.current_epoch)
+        given = dict(zip(("epoch", "logs"), positional, strict=False), **named)
+        logs = given.get("logs") or {}
+        if logs.get(self.monitor) is None:
+            notify(f"{self._missing(logs)} The fit stops here, as it did in this release.", RuntimeWarning)
+            return True
+        return self._count(logs, given["epoch"])
+
+    # From 0.8 it is a callback like any other, and sets `trainer.should_stop`.
+
+    def on_sanity_check_end(self, trainer: Any, pl_module: Any) -> None:
+        if active_release().early_stop_checks_sanity and active_release().monitor_calls == "listed":
+            self._validate_condition_metric(trainer.callback_metrics)
+
+    def on_validation_epoch_end(self, trainer: Any, pl_module: Any) -> None:
+        metrics = trainer.callback_metrics
+        if active_release().monitors_follow_results:
+            if metrics.get("val_early_stop_on") is not None:
+                self.monitor = "val_early_stop_on"
+            self.strict = self.strict and "val_early_stop_on" not in metrics
+            self._validate_condition_metric(metrics)
+        elif not trainer.running_sanity_check and self._validate_condition_metric(metrics):
+            self.based_on_eval_results = True
+
+    def on_validation_end(self, trainer: Any, pl_module: Any) -> None:
+        if active_release().monitor_calls == "listed" and not trainer.running_sanity_check:
+            self._run_early_stopping_check(trainer, pl_module)
+
+    def on_train_epoch_end(self, trainer: Any, pl_module: Any, outputs: Any = None) -> None:
+        if self.based_on_eval_results or self.monitor == "val_early_stop_on":
+            return
+        monitor = "early_stop_on" if active_release().early_stop_on_training == "early_stop_on" else self.monitor
+        if trainer.callback_metrics.get(monitor) is not None:
+            self.monitor = monitor
+            self._run_early_stopping_check(trainer, pl_module)
+
+    def _run_early_stopping_check(self, trainer: Any, pl_module: Any) -> None:
+        logs = trainer.callback_metrics
+        if self._validate_condition_metric(logs) and self._count(logs, trainer.current_epoch):
+            trainer.should_stop = True
+
+    def _validate_condition_metric(self, logs: Mapping[str, Any]) -> bool:
+        if monitored_value(logs, self.monitor) is not None:
+            return True
+        if self.strict:
+            raise refusal(RuntimeError(self._missing(logs)))
+        return False
+
+    def check_metrics(self, logs: Mapping[str, Any]) -> bool:
+        return self._validate_condition_metric(logs)
+
+    def _missing(self, logs: Mapping[str, Any]) -> str:
+        known = ", ".join(f"`{name}`" for name in logs) or "none"
+        return (
+            f"EarlyStopping watches `{self.monitor}`, which no step or epoch end has returned. "
+            f"Return it, or set `monitor` to another metric (there are: {known})."
+        )
+
+    def _count(self, logs: Mapping[str, Any], epoch: int) -> bool:
+        """Take in one score. True means that patience has run out."""
+        self._saw_monitor = True
+        score = scores.as_score(self.monitor, monitored_value(logs, self.monitor))
+        own_test = vars(self).get("monitor_op")
+        pair = (score - self.min_delta, self.best_score)
+        if own_test(*pair) if own_test else scores.is_better(self.mode, *pair):
+            self.best_score, self.wait_count = score, 0
+            return False
+        self.wait_count += 1
+        if self.wait_count < self.patience:
+            return False
+        self.stopped_epoch = epoch
+        if self.verbose:
+            rank_zero_info(f"Epoch {epoch}: `{self.monitor}` has not improved in {self.wait_count} checks.")
+        return True

@@ -1,0 +1,306 @@
+"""`ModelCheckpoint`."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import yaml
+
+from compat.errors import MisconfigurationException, refusal
+from compat.files import PathLike, write_text
+from compat.legacy.callbacks import checkpoint_paths, scores
+from compat.legacy.callbacks.base import Callback
+from compat.legacy.renamed import also_named
+from compat.legacy.signatures import as_released
+from compat.legacy.utilities.cloud_io import get_filesystem
+from compat.legacy.utilities.distributed import rank_zero_info
+from compat.loop.hooks import taking_prefix
+from compat.releases import active_release
+from compat.rules import is_rank_zero, notify, table, warn
+
+_RANKING = ("best_k_models", "best_model_path", "best_model_score", "kth_best_model_path", "kth_value")
+
+
+class _LastName:
+    """`CHECKPOINT_NAME_LAST`, which lost its extension when names came to be joined."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> str:
+        return "last" if active_release().checkpoint_names == "joined" else "last.ckpt"
+
+
+class ModelCheckpoint(Callback):
+    """Keeps the `save_top_k` checkpoints with the best `monitor`. It deletes no file but its own."""
+
+    __module__ = "pytorch_lightning.callbacks.model_checkpoint"  # as checkpoints name it
+
+    CHECKPOINT_JOIN_CHAR = "-"
+    CHECKPOINT_NAME_LAST = _LastName()
+    CHECKPOINT_STATE_BEST_SCORE = "checkpoint_callback_best_model_score"
+    CHECKPOINT_STATE_BEST_PATH = "checkpoint_callback_best_model_path"
+
+    best = also_named("best_model_score")
+    kth_best_model = also_named("kth_best_model_path")
+    filepath = also_named("dirpath")
+    _saw_monitor = False
+
+    @as_released("ModelCheckpoint")
+    def __init__(
+        self,
+        filepath: PathLike | None = None,
+        monitor: str | None = None,
+        verbose: bool = False,
+        save_last: bool | None = None,
+        save_top_k: int | None = None,
+        save_weights_only: bool = False,
+        mode: str = "auto",
+        period: int = 1,
+        prefix: str = "",
+        save_best_only: bool | None = None,
+        dirpath: PathLike | None = None,
+        filename: str | None = None,
+    ) -> None:
+        release = active_release()
+        gone = {"filepath": filepath, "period": period != 1, "prefix": prefix}
+        if any(gone.values()):
+            warn(table.CHECKPOINT_ARGUMENT, ", ".join(f"`{name}`" for name, given in gone.items() if given))
+        if save_best_only is False and save_top_k == 1:
+            save_top_k = -1
+        self.monitor = monitor
+        self.verbose = verbose
+        self.save_last = save_last
+        self.save_top_k = 1 if save_top_k is None and monitor is not None else save_top_k
+        self.save_weights_only = save_weights_only
+        self.period = period
+        self.prefix = prefix
+        name = monitor or ""
+        self.mode = scores.direction(mode, maximises_unasked="acc" in name or name.startswith("fmeasure"))
+        self.save_function: Callable[..., Any] | None = None
+
+        self.best_k_models: dict[str, Any] = {}
+        self.kth_value = scores.worst_score(self.mode)
+        self.best_model_score = 0 if release.checkpoints_are_ranked else self.kth_value
+        self.best_model_path = self.kth_best_model_path = self.last_model_path = ""
+        self.epochs_since_last_check = 0
+        self.epoch_last_check: int | None = None
+        self.last_global_step_saved = -1
+        self._check_options()
+        self._choose_folder(filepath, dirpath, filename)
+
+    @property
+    def save_best_only(self) -> bool:
+        return self.save_top_k != -1
+
+    def _check_options(self) -> None:
+        if self.save_top_k is not None and self.save_top_k < -1:
+            raise MisconfigurationException(f"save_top_k is {self.save_top_k}. Give a count, or -1 to keep every file.")
+        if self.monitor is None and self.save_top_k not in (None, -1, 0):
+            raise MisconfigurationException(f"save_top_k={self.save_top_k} needs a `monitor` to rank checkpoints by.")
+        if self.period < 1 and active_release().checkpoint_period_counts == "epoch_number":
+            notify(f"With period={self.period}, release {active_release().version} saves no checkpoint. Use period=1.")
+
+    def _choose_folder(self, filepath: PathLike | None, dirpath: PathLike | None, filename: str | None) -> None:
+        if filepath and (dirpath or filename):
+            raise MisconfigurationException("Give ModelCheckpoint either filepath, or dirpath and filename.")
+        self.dirpath, self.filename = None if not dirpath else os.fspath(dirpath), filename or None
+        if self.dirpath and "://" not in self.dirpath:
+            self.dirpath = os.path.realpath(self.dirpath)
+        if filepath:
+            self.dirpath, self.filename = checkpoint_paths.split_filepath(os.fspath(filepath), active_release())
+        if self.dirpath and active_release().checkpoints_are_ranked and active_release().checkpoint_names != "joined":
+            get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
+
+    def _join(self, trainer: Any) -> None:
+        """Take from `trainer` what was left open."""
+        self.save_function = self.save_function or trainer.save_checkpoint
+        if self.dirpath is None:
+            self.dirpath = checkpoint_paths.default_folder(trainer)
+            if active_release().checkpoint_names != "joined":
+                self.filename = self.filename or "{epoch}"
+            get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
+
+    def on_pretrain_routine_start(self, trainer: Any, pl_module: Any) -> None:
+        if active_release().checkpoint_names == "joined":
+            self._join(trainer)
+
+    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+        self._join(trainer)
+
+    def on_epoch_end(self, *positional: Any, **named: Any) -> None:
+        """Up to 0.6 the loop calls this with (epoch, logs)."""
+        if active_release().monitor_calls == "keras":
+            given = dict(zip(("epoch", "logs"), positional, strict=False), **named)
+            if self._is_due(given["epoch"]):
+                self._consider(given["epoch"], given.get("logs") or {}, None, None)
+
+    def on_validation_end(self, trainer: Any, pl_module: Any) -> None:
+        if active_release().checkpoint_names == "joined":
+            self.save_checkpoint(trainer, pl_module)
+        else:  # there was no such method yet, so a subclass's own `save_checkpoint` means something else
+            ModelCheckpoint.save_checkpoint(self, trainer, pl_module)
+
+    def save_checkpoint(self, trainer: Any, pl_module: Any) -> None:
+        """Save, if it is time to and the score is good enough."""
+        release, metrics = active_release(), trainer.callback_metrics
+        if release.monitors_follow_results:
+            set_by_result = [name for name in ("checkpoint_on", "val_checkpoint_on") if metrics.get(name) is not None]
+            self.monitor = set_by_result[-1] if set_by_result else self.monitor
+        is_repeat = release.checkpoint_period_counts == "epoch_number" and self.last_global_step_saved == trainer.global_step
+        if trainer.running_sanity_check or is_repeat or not self._is_due(trainer.current_epoch):
+            return
+        self._join(trainer)
+        self.last_global_step_saved = trainer.global_step
+        if release.checkpoint_requires_monitor:
+            self._settle_monitor(metrics)
+            metrics = {**trainer.logged_metrics, **metrics, **trainer.progress_bar_metrics}
+        self._consider(trainer.current_epoch, metrics, trainer, pl_module)
+
+    def _is_due(self, epoch: int) -> bool:
+        rule = active_release().checkpoint_period_counts
+        self.epochs_since_last_check += 1
+        if rule == "checks":
+            is_due = self.epochs_since_last_check >= self.period
+        elif rule == "epochs_since":
+            is_due = self.epoch_last_check is None or epoch - self.epoch_last_check >= self.period
+        else:
+            is_due = self.period >= 1 and (epoch + 1) % self.period == 0
+        if is_due:
+            self.epochs_since_last_check, self.epoch_last_check = 0, epoch
+        return is_due and self.save_top_k != 0
+
+    def _settle_monitor(self, metrics: Mapping[str, Any]) -> None:
+        self.monitor = self.monitor or next((name for name in ("val_loss", "checkpoint_on") if name in metrics), None)
+        if self.monitor is None:
+            return
+        self.save_top_k = 1 if self.save_top_k is None else self.save_top_k
+        if metrics and self.monitor not in metrics:
+            raise MisconfigurationException(self._missing(metrics))
+
+    def _missing(self, metrics: Mapping[str, Any]) -> str:
+        return (
+            f"ModelCheckpoint watches `{self.monitor}`, which no step or epoch end has returned. "
+            f"Return it, or set `monitor` to one of {sorted(metrics)}."
+        )
+
+    def _consider(self, epoch: int, metrics: Mapping[str, Any], trainer: Any, pl_module: Any) -> None:
+        release = active_release()
+        takes_logged_names = trainer is not None and not release.naming_fills_callback_metrics
+        named_by = {**trainer.logged_metrics, **metrics} if takes_logged_names else metrics
+        filepath = self._free_name(epoch, named_by)
+        value = metrics.get(self.monitor or "")
+        self._saw_monitor |= value is not None
+        save = taking_prefix(self._save_model, 3)
+
+        if self.monitor is None or (self.save_top_k == -1 and not release.checkpoint_requires_monitor):
+            self._saw_monitor = True
+            if self.save_top_k == -1 or not self.save_last:
+                self._say(f"Epoch {epoch}: saving {filepath}")
+                save(filepath, trainer, pl_module)
+            if self.monitor is None:
+                self._keep_only_latest(filepath)
+        elif value is None:
+            notify(f"{self._missing(metrics)} Nothing was saved.", RuntimeWarning)
+        elif self.check_monitor_top_k(score := scores.as_score(self.monitor, value)):
+            taking_prefix(self._do_check_save, 5)(filepath, score, epoch, trainer, pl_module)
+        else:
+            self._say(f"Epoch {epoch}: `{self.monitor}` is not among the best {self.save_top_k}")
+
+        if self.save_last:
+            earlier, self.last_model_path = self.last_model_path, self._last_name(epoch, named_by)
+            save(self.last_model_path, trainer, pl_module)
+            if earlier and earlier != self.last_model_path:
+                self._del_model(earlier)
+            if self.monitor is None:
+                self.best_model_path = self.last_model_path
+
+    def _keep_only_latest(self, filepath: str) -> None:
+        if not self.save_last:
+            earlier, self.last_model_path = self.last_model_path, filepath
+            self.best_model_path = filepath
+            if earlier and earlier != filepath and self.save_top_k != -1:
+                self._del_model(earlier)
+
+    def check_monitor_top_k(self, current: Any) -> bool:
+        if current is None:
+            return False
+        if not active_release().checkpoints_are_ranked:
+            return scores.is_better(self.mode, current, self.best_model_score)
+        if self.save_top_k == -1 or len(self.best_k_models) < (self.save_top_k or 0):
+            return True
+        return scores.is_better(self.mode, current, self.best_k_models[self.kth_best_model_path])
+
+    def _do_check_save(self, filepath: str, current: Any, epoch: int, trainer: Any = None, pl_module: Any = None) -> None:
+        """Rank and save a checkpoint that is good enough. The one that it pushes out goes only afterwards."""
+        before = {name: getattr(self, name) for name in _RANKING}
+        ranked = dict(self.best_k_models)
+        beaten = self.kth_best_model_path if len(ranked) == self.save_top_k else None
+        ranked.pop(beaten or "", None)
+        is_nan = active_release().nan_is_the_worst_score and math.isnan(current)
+        ranked[filepath] = scores.worst_score(self.mode) if is_nan else current
+
+        best, worst = (min, max) if self.mode == "min" else (max, min)
+        self.best_k_models = ranked
+        self.best_model_path = best(ranked, key=ranked.__getitem__)
+        self.best_model_score = ranked[self.best_model_path]
+        if self.save_top_k in (-1, len(ranked)):
+            self.kth_best_model_path = worst(ranked, key=ranked.__getitem__)
+            self.kth_value = ranked[self.kth_best_model_path]
+        self._say(f"Epoch {epoch}: `{self.monitor}` is {float(current):.5f}, so saving {filepath}")
+        try:
+            taking_prefix(self._save_model, 3)(filepath, trainer, pl_module)  # the file records the new ranking
+        except BaseException:
+            vars(self).update(before)
+            raise
+        if beaten not in (None, filepath):
+            self._del_model(beaten)
+
+    def _save_model(self, filepath: str, trainer: Any = None, pl_module: Any = None) -> None:
+        if self.save_function is None:
+            raise refusal(ValueError("This ModelCheckpoint cannot save yet. Give it to a Trainer first."))
+        taking_prefix(self.save_function, 2)(filepath, self.save_weights_only)
+
+    def _del_model(self, filepath: Any) -> None:
+        storage = get_filesystem(filepath)
+        if is_rank_zero() and storage.exists(filepath):
+            storage.rm_file(filepath)
+
+    def format_checkpoint_name(self, epoch: int, metrics: Mapping[str, Any], ver: int | None = None) -> str:
+        release = active_release()
+        name = checkpoint_paths.stem(self.filename, epoch, metrics, self.prefix, self.CHECKPOINT_JOIN_CHAR, release)
+        if ver is not None:
+            name += f"{self.CHECKPOINT_JOIN_CHAR if release.checkpoint_names == 'joined' else '_'}v{ver}"
+        return os.path.join(self.dirpath or "", f"{name}.ckpt")
+
+    def _free_name(self, epoch: int, metrics: Mapping[str, Any]) -> str:
+        release, tried = active_release(), [self.format_checkpoint_name(epoch, metrics)]
+        # A release that saved after each batch would rename its one file back and forth.
+        is_own = release.checkpoints_without_validation == "each_batch" and self.monitor == "loss"
+        if not release.checkpoints_are_ranked or (is_own and [*self.best_k_models] == tried and self.save_top_k == 1):
+            return tried[0]
+        while get_filesystem(tried[-1]).exists(tried[-1]):
+            tried.append(self.format_checkpoint_name(epoch, metrics, ver=len(tried) - 1))
+            if tried[-1] == tried[-2]:  # an override that ignores the version
+                break
+        return tried[-1]
+
+    def _last_name(self, epoch: int, metrics: Mapping[str, Any]) -> str:
+        name = checkpoint_paths.filled(self.CHECKPOINT_NAME_LAST, epoch, metrics).removesuffix(".ckpt")
+        join = self.CHECKPOINT_JOIN_CHAR if self.prefix and active_release().checkpoint_names == "joined" else ""
+        return os.path.join(self.dirpath or "", f"{self.prefix}{join}{name}.ckpt")
+
+    def _say(self, text: str) -> None:
+        if self.verbose:
+            rank_zero_info(text)
+
+    def on_save_checkpoint(self, trainer: Any, pl_module: Any) -> dict[str, Any]:
+        return {"best_model_score": self.best_model_score, "best_model_path": self.best_model_path}
+
+    def on_load_checkpoint(self, checkpointed_state: Mapping[str, Any]) -> None:
+        self.best_model_score = checkpointed_state["best_model_score"]
+        self.best_model_path = checkpointed_state.get("best_model_path", self.best_model_path)
+
+    def to_yaml(self, filepath: PathLike | None = None) -> None:
+        ranking = {path: float(score) for path, score in self.best_k_models.items()}
+        write_text(filepath or os.path.join(self.dirpath or "", "best_k_models.yaml"), yaml.safe_dump(ranking))

@@ -1,0 +1,227 @@
+"""`ProgressBarBase`, which counts batches, and `ProgressBar`, which draws them with tqdm."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from compat.legacy.callbacks.base import Callback
+from compat.loop.data import evaluation_limits
+from compat.releases import active_release
+
+_SECONDS_BETWEEN_METRICS = 0.1  # reading them waits for the device, and tqdm draws no more often
+
+
+def _counts_train_batches_in(hook: str) -> bool:
+    return ("on_train_batch_end" in active_release().callback_hooks) == (hook == "on_train_batch_end")
+
+
+class ProgressBarBase(Callback):
+    _trainer: Any = None
+    _train_batch_idx = _val_batch_idx = _test_batch_idx = 0
+
+    @property
+    def trainer(self) -> Any:
+        return self._trainer
+
+    @property
+    def train_batch_idx(self) -> int:
+        return self._train_batch_idx
+
+    @property
+    def val_batch_idx(self) -> int:
+        return self._val_batch_idx
+
+    @property
+    def test_batch_idx(self) -> int:
+        return self._test_batch_idx
+
+    @property
+    def total_train_batches(self) -> float:
+        return self.trainer.num_training_batches
+
+    @property
+    def total_val_batches(self) -> float:
+        """The batches of one validation, or 0 in an epoch that has none."""
+        trainer = self.trainer
+        is_due = trainer.enable_validation and (trainer.current_epoch + 1) % trainer.check_val_every_n_epoch == 0
+        return sum(evaluation_limits(trainer, "val")) if is_due else 0
+
+    @property
+    def total_test_batches(self) -> float:
+        return sum(evaluation_limits(self.trainer, "test"))
+
+    def disable(self) -> None:
+        raise NotImplementedError(f"{type(self).__name__} must define disable() to be switched off.")
+
+    def enable(self) -> None:
+        raise NotImplementedError(f"{type(self).__name__} must define enable() to be switched on.")
+
+    def on_init_end(self, trainer: Any) -> None:
+        self._trainer = trainer
+
+    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+        self._train_batch_idx = trainer.batch_idx
+
+    def on_epoch_start(self, trainer: Any, pl_module: Any) -> None:
+        self._train_batch_idx = 0
+
+    def on_batch_end(self, trainer: Any, pl_module: Any) -> None:
+        if _counts_train_batches_in("on_batch_end"):
+            self._count_train_batch()
+
+    def on_train_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+        if _counts_train_batches_in("on_train_batch_end"):
+            self._count_train_batch()
+
+    def _count_train_batch(self) -> None:
+        self._train_batch_idx += 1
+
+    def on_validation_start(self, trainer: Any, pl_module: Any) -> None:
+        self._val_batch_idx = 0
+
+    def on_validation_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+        self._val_batch_idx += 1
+
+    def on_test_start(self, trainer: Any, pl_module: Any) -> None:
+        self._test_batch_idx = 0
+
+    def on_test_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+        self._test_batch_idx += 1
+
+
+class ProgressBar(ProgressBarBase):
+    """The main bar spans an epoch with its validations. Override an `init_*_tqdm` method to restyle a bar."""
+
+    def __init__(self, refresh_rate: int = 1, process_position: int = 0) -> None:
+        super().__init__()
+        self._refresh_rate = refresh_rate
+        self._process_position = process_position
+        self._enabled = True
+        self._metrics_shown_at = -math.inf
+        self.main_progress_bar: Any = None
+        self.val_progress_bar: Any = None
+        self.test_progress_bar: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | dict.fromkeys(("main_progress_bar", "val_progress_bar", "test_progress_bar"))
+
+    @property
+    def refresh_rate(self) -> int:
+        return self._refresh_rate
+
+    @property
+    def process_position(self) -> int:
+        return self._process_position
+
+    @property
+    def is_enabled(self) -> bool:
+        return self._enabled and self.refresh_rate > 0
+
+    @property
+    def is_disabled(self) -> bool:
+        return not self.is_enabled
+
+    def disable(self) -> None:
+        self._enabled = False
+
+    def enable(self) -> None:
+        self._enabled = True
+
+    def _bar(self, title: str, row: int = 0, **options: Any) -> Any:
+        position = 2 * self.process_position + row
+        return tqdm(desc=title, position=position, disable=self.is_disabled, dynamic_ncols=True, file=sys.stdout, **options)
+
+    def init_sanity_tqdm(self) -> Any:
+        return self._bar("Sanity check", leave=False)
+
+    def init_train_tqdm(self) -> Any:
+        return self._bar("Training", smoothing=0)
+
+    def init_validation_tqdm(self) -> Any:
+        return self._bar("Validating", row=1, leave=False)
+
+    def init_test_tqdm(self) -> Any:
+        return self._bar("Testing")
+
+    def on_sanity_check_start(self, trainer: Any, pl_module: Any) -> None:
+        self.main_progress_bar = tqdm(disable=True)
+        self.val_progress_bar = self.init_sanity_tqdm()
+        self.val_progress_bar.total = convert_inf(sum(trainer.num_sanity_val_batches))
+
+    def on_sanity_check_end(self, trainer: Any, pl_module: Any) -> None:
+        self.val_progress_bar.close()
+
+    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+        super().on_train_start(trainer, pl_module)
+        self.main_progress_bar = self.init_train_tqdm()
+
+    def on_epoch_start(self, trainer: Any, pl_module: Any) -> None:
+        super().on_epoch_start(trainer, pl_module)
+        total = self.total_train_batches
+        if total < math.inf and total >= trainer.val_check_batch:
+            total += self.total_val_batches * (total // trainer.val_check_batch)
+        title = f"Epoch {trainer.current_epoch + active_release().bar_first_epoch}"
+        self.main_progress_bar.set_description(title, refresh=False)
+        if not self.main_progress_bar.disable:
+            self.main_progress_bar.total = convert_inf(total)
+            self.main_progress_bar.reset()
+
+    def _count_train_batch(self) -> None:
+        super()._count_train_batch()
+        if self._is_refresh(self.train_batch_idx):
+            if time.monotonic() - self._metrics_shown_at >= _SECONDS_BETWEEN_METRICS:
+                self._show_metrics(refresh=False)
+            self.main_progress_bar.update(self.refresh_rate)
+
+    def _is_refresh(self, count: int) -> bool:
+        return self.is_enabled and count % self.refresh_rate == 0
+
+    def _show_metrics(self, *, refresh: bool = True) -> None:
+        if self.is_enabled and self.main_progress_bar is not None:
+            self._metrics_shown_at = time.monotonic()
+            self.main_progress_bar.set_postfix(self.trainer.progress_bar_dict, refresh=refresh)
+
+    def on_validation_start(self, trainer: Any, pl_module: Any) -> None:
+        super().on_validation_start(trainer, pl_module)
+        if not trainer.running_sanity_check:
+            self.val_progress_bar = self.init_validation_tqdm()
+            self.val_progress_bar.total = convert_inf(self.total_val_batches)
+
+    def on_validation_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+        super().on_validation_batch_end(trainer, pl_module)
+        if self._is_refresh(self.val_batch_idx):
+            for bar in (self.val_progress_bar, self.main_progress_bar):
+                if bar is not None:
+                    bar.update(self.refresh_rate)
+
+    def on_validation_end(self, trainer: Any, pl_module: Any) -> None:
+        if self.val_progress_bar is not None and not trainer.running_sanity_check:
+            self.val_progress_bar.close()
+            self._show_metrics()
+
+    def on_train_end(self, trainer: Any, pl_module: Any) -> None:
+        self._show_metrics(refresh=False)
+        self.main_progress_bar.close()
+
+    def on_test_start(self, trainer: Any, pl_module: Any) -> None:
+        super().on_test_start(trainer, pl_module)
+        self.test_progress_bar = self.init_test_tqdm()
+        self.test_progress_bar.total = convert_inf(self.total_test_batches) or None
+
+    def on_test_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+        super().on_test_batch_end(trainer, pl_module)
+        if self._is_refresh(self.test_batch_idx):
+            self.test_progress_bar.update(self.refresh_rate)
+
+    def on_test_end(self, trainer: Any, pl_module: Any) -> None:
+        self.test_progress_bar.close()
+
+
+def convert_inf(x: float) -> float | None:
+    """tqdm's word for an unknown total is None."""
+    return None if x == math.inf else x

@@ -1,0 +1,199 @@
+"""`LightningModule`: Lightning 2's class, with the attributes and methods that the old releases gave it."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import lightning.pytorch
+import torch
+from torch import Tensor
+
+from compat.errors import MisconfigurationException, refusal
+from compat.legacy.module.hooks import ModelHooks
+from compat.legacy.module.hparams import Hyperparameters
+from compat.legacy.module.rebuilding import rebuild
+from compat.legacy.summary import ModelSummary
+from compat.legacy.utilities.distributed import rank_zero_info
+from compat.loop.run import Run
+from compat.releases import active_release
+from compat.rules import notify
+
+_Modern = lightning.pytorch.LightningModule
+
+
+class _Assignable:
+    """A computed attribute that an assignment replaces. Lightning 2 made these read-only; old code assigns to them."""
+
+    def __init__(self, read: Callable[[Any], Any]) -> None:
+        self._read = read
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, module: Any, owner: type | None = None) -> Any:
+        if module is None:
+            return self
+        for registry in ("_modules", "_parameters", "_buffers"):
+            if self._name in vars(module).get(registry, ()):
+                return vars(module)[registry][self._name]
+        return self._read(module)
+
+
+def _of_trainer(name: str, default: Any) -> Any:
+    return _Assignable(lambda module: getattr(module._trainer, name, default))
+
+
+def _counter(name: str) -> Any:
+    """Where the release kept a copy on the module, the loop assigns it."""
+    return _Assignable(lambda module: 0 if active_release().module_counters_are_copies else getattr(module._trainer, name, 0))
+
+
+def _inherited(name: str) -> Any:
+    return _Assignable(getattr(_Modern, name).fget)
+
+
+class LightningModule(Hyperparameters, ModelHooks, _Modern):  # type: ignore[misc]
+    _holds_default_hooks = True
+    _trainer: Any = None
+
+    current_epoch = _counter("current_epoch")
+    global_step = _counter("global_step")
+    global_rank = _of_trainer("global_rank", 0)
+    local_rank = _of_trainer("local_rank", 0)
+    logger = _of_trainer("logger", None)
+    experiment = _of_trainer("experiment", None)
+    use_dp = _of_trainer("use_dp", False)
+    use_ddp = _of_trainer("use_ddp", False)
+    use_ddp2 = _of_trainer("use_ddp2", False)
+    use_tpu = _of_trainer("use_tpu", False)
+    use_amp = _of_trainer("use_amp", False)
+    use_single_gpu = _of_trainer("use_single_gpu", False)
+    single_gpu = _of_trainer("use_single_gpu", False)
+    testing = _of_trainer("testing", False)
+    precision = _of_trainer("precision", 32)
+    datamodule: Any = _Assignable(lambda _: None)
+    exp_save_path = None
+    loggers: Any = _Assignable(lambda module: [] if module.logger is None else [module.logger])
+    device = _inherited("device")
+    dtype = _inherited("dtype")
+    on_gpu: Any = _Assignable(lambda module: module._device.type == "cuda")
+
+    @property
+    def trainer(self) -> Any:
+        return self._trainer
+
+    @trainer.setter
+    def trainer(self, trainer: Any) -> None:
+        if isinstance(trainer, lightning.pytorch.Trainer):
+            raise MisconfigurationException(
+                f"{type(self).__name__} is an old-style module, and Lightning 2's Trainer would drop its logs and hooks. "
+                "Train it with the Trainer of `pytorch_lightning`."
+            )
+        self._trainer = trainer
+
+    def _running(self) -> Run | None:
+        return getattr(self._trainer, "_active_run", None)
+
+    def configure_optimizers(self) -> Any:
+        return None
+
+    def log(self, name: str, value: Any, *positional: Any, **named: Any) -> None:
+        """Log `value` as `name`, with the options of `Result.log`. Left unset, on_step and on_epoch suit the hook."""
+        run = self._running()
+        if run is None:
+            notify("self.log has no effect here: this module is not the one that a Trainer is running.")
+        else:
+            run.self_log.log(name, value, positional, named)
+
+    def log_dict(self, dictionary: Mapping[str, Any], *positional: Any, **named: Any) -> None:  # type: ignore[override]
+        for name, value in dictionary.items():
+            self.log(name, value, *positional, **named)
+
+    def write_prediction(self, name: str, value: Any, filename: str = "predictions.pt") -> None:
+        self.write_prediction_dict({name: value}, filename)
+
+    def write_prediction_dict(self, predictions_dict: Mapping[str, Any], filename: str = "predictions.pt") -> None:
+        self._require_run("write_prediction").predictions.add({filename: predictions_dict})
+
+    def print(self, *args: Any, **kwargs: Any) -> None:
+        if self.global_rank == 0:
+            builtins.print(*args, **kwargs)
+
+    def optimizers(self, *_: Any, **__: Any) -> Any:
+        optimizers = self._require_run("optimizers()").trainer.optimizers
+        return optimizers[0] if len(optimizers) == 1 else optimizers
+
+    def manual_backward(self, loss: Tensor, optimizer: Any = None, *args: Any, **kwargs: Any) -> None:
+        self._manual("manual_backward").backward(loss, optimizer, args, kwargs)
+
+    def manual_optimizer_step(
+        self,
+        optimizer: Any,
+        *,
+        make_optimizer_step: bool | None = None,
+        optimizer_closure: Callable[[], Any] | None = None,
+    ) -> None:
+        self._manual("manual_optimizer_step").step(optimizer, make_optimizer_step, optimizer_closure)
+
+    def _manual(self, method: str) -> Any:
+        run = self._require_run(method)
+        if run.manual is None:
+            raise MisconfigurationException(f"{method} belongs in training_step, under Trainer(automatic_optimization=False).")
+        return run.manual
+
+    def _require_run(self, method: str) -> Run:
+        run = self._running()
+        if run is None:
+            raise MisconfigurationException(f"{method} works only while a Trainer is running this module.")
+        return run
+
+    def get_progress_bar_dict(self) -> dict[str, Any]:
+        """The bar's own entries: the running loss, and the logger's version among others."""
+        return {} if self._trainer is None else self._trainer._own_bar_entries()
+
+    def get_tqdm_dict(self) -> dict[str, Any]:
+        return self.get_progress_bar_dict()
+
+    def summarize(self, mode: str = "top") -> ModelSummary:
+        summary = ModelSummary(self, mode=mode)
+        rank_zero_info(f"\n{summary}")
+        return summary
+
+    def freeze(self) -> None:  # type: ignore[override]
+        self.requires_grad_(False)
+        if active_release().freezing_sets_mode:
+            self.eval()
+
+    def unfreeze(self) -> None:  # type: ignore[override]
+        self.requires_grad_(True)
+        if active_release().freezing_sets_mode:
+            self.train()
+
+    @classmethod
+    def load_from_checkpoint(cls, *positional: Any, **named: Any) -> Any:
+        """Rebuild a module from `checkpoint_path`.
+
+        Takes map_location, hparams_file (or tags_csv), hparam_overrides and strict. The rest goes to the constructor.
+        """
+        release = active_release()
+        names = release.signatures["load_from_checkpoint"].names
+        return rebuild(cls, release, positional[len(names) :], **dict(zip(names, positional, strict=False)), **named)
+
+    @classmethod
+    def load_from_metrics(cls, *positional: Any, **named: Any) -> Any:
+        """Rebuild a module from `weights_path`, with the hyperparameters in `tags_csv`."""
+        release = active_release()
+        given = dict(zip(release.signatures["load_from_metrics"].names, positional, strict=False), **named)
+        if not given.keys() >= {"weights_path", "tags_csv"}:
+            raise refusal(TypeError("load_from_metrics needs both weights_path and tags_csv."))
+        overrides = {"on_gpu": given.pop("on_gpu")} if "on_gpu" in given else None
+        return rebuild(cls, release, (), given.pop("weights_path"), hparam_overrides=overrides, **given)
+
+    def to_onnx(self, file_path: Any = None, input_sample: Any = None, **kwargs: Any) -> Any:
+        kwargs.pop("example_outputs", None)  # today's exporter works them out
+        return super().to_onnx(file_path, input_sample, **{"dynamo": False, **kwargs})
+
+    def configure_sync_batchnorm(self, model: torch.nn.Module) -> torch.nn.Module:
+        return torch.nn.SyncBatchNorm.convert_sync_batchnorm(model)

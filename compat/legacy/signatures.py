@@ -1,0 +1,77 @@
+"""Giving a method the order and defaults of parameters that it had in the active release."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from inspect import Parameter
+from typing import Any, TypeVar, cast
+
+from compat.errors import refusal
+from compat.loop.hooks import conventions_of
+from compat.releases import Release, active_release
+
+Function = Callable[..., Any]
+_Function = TypeVar("_Function", bound=Function)
+
+
+class _PerRelease:
+    """A method that is made once for each release."""
+
+    def __init__(self, make: Callable[[Release, str], Function]) -> None:
+        self._make = functools.cache(make)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Function:
+        return self._make(active_release(), self._name).__get__(instance, owner)
+
+
+def as_released(key: str) -> Callable[[_Function], _Function]:
+    """The method is called with keywords alone, by the names and defaults of `release.signatures[key]`."""
+    return lambda method: cast(_Function, _PerRelease(lambda release, _: _by_keyword(method, release, key)))
+
+
+def _by_keyword(method: Function, release: Release, key: str) -> Function:
+    released = release.signatures[key]
+    declared = inspect.signature(method).parameters
+    defaults = {name: value for name, value in released.defaults.items() if name in declared}
+
+    @functools.wraps(method)
+    def call(self: Any, /, *positional: Any, **named: Any) -> Any:
+        given = dict(zip(released.names, positional, strict=False))
+        if len(positional) > len(given) or given.keys() & named.keys():
+            order = ", ".join(released.names)
+            raise refusal(TypeError(f"{key} got too many arguments by position. In {release.version} it takes {order}."))
+        return method(self, **defaults | given | named)
+
+    shown = {name: parameter.default for name, parameter in declared.items()} | dict(released.defaults)
+    if key == "Trainer" and release.ignores_unknown_trainer_arguments:
+        return _showing(call, released.names, shown, Parameter("kwargs", Parameter.VAR_KEYWORD))
+    return _showing(call, released.names, shown)
+
+
+def idle_hook(*parameters: str, of_module: bool = True) -> Any:
+    """A default hook. It takes anything and does nothing, but shows the parameters that the release passed."""
+
+    def make(release: Release, name: str) -> Function:
+        def hook(self: Any, *_: Any, **__: Any) -> None:
+            return None
+
+        hook.__name__ = hook.__qualname__ = name
+        return _showing(hook, parameters or conventions_of(release, name, of_module)[0], {})
+
+    return _PerRelease(make)
+
+
+def _showing(function: Function, names: Sequence[str], defaults: dict[str, Any], *more: Parameter) -> Function:
+    parameters, seen_default = [], False
+    for name in ("self", *names):
+        default = defaults.get(name, Parameter.empty)
+        default = None if seen_default and default is Parameter.empty else default
+        seen_default = default is not Parameter.empty
+        parameters.append(Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=default))
+    vars(function)["__signature__"] = inspect.Signature([*parameters, *more])
+    return function

@@ -1,0 +1,155 @@
+"""From the Trainer's arguments, in any release's spelling, to one checked value for each setting."""
+
+from __future__ import annotations
+
+import difflib
+import inspect
+import math
+import os
+from collections.abc import Mapping
+from functools import cache
+from numbers import Real
+from typing import Any
+
+import lightning.pytorch
+
+from compat.errors import MisconfigurationException, refusal
+from compat.releases import Release
+from compat.rules import notify, table, warn
+
+# Each other spelling, and the setting that it stands for. Where both are given, the other spelling wins.
+RENAMED = {
+    "gradient_clip": "gradient_clip_val",
+    "nb_gpu_nodes": "num_nodes",
+    "max_nb_epochs": "max_epochs",
+    "min_nb_epochs": "min_epochs",
+    "nb_sanity_val_steps": "num_sanity_val_steps",
+    "default_save_path": "default_root_dir",
+    "add_log_row_interval": "row_log_interval",
+    "add_row_log_interval": "row_log_interval",
+    "log_every_n_steps": "row_log_interval",
+    "flush_logs_every_n_steps": "log_save_interval",
+    "num_tpu_cores": "tpu_cores",
+    "accelerator": "distributed_backend",
+    "overfit_pct": "overfit_batches",
+    "train_percent_check": "limit_train_batches",
+    "val_percent_check": "limit_val_batches",
+    "test_percent_check": "limit_test_batches",
+}
+_LIMITS = ("limit_train_batches", "limit_val_batches", "limit_test_batches")
+_SHARES = ("overfit_pct", "train_percent_check", "val_percent_check", "test_percent_check")
+_COUNTS = ("check_val_every_n_epoch", "row_log_interval", "log_save_interval")
+_MOST_NAMED_IN_A_WARNING = 10
+
+
+def settle(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
+    """Every setting, under the name that the Trainer keeps it by."""
+    defaults = release.signatures["Trainer"].defaults
+    given = _known(given, release)
+    _warn_of_removed(given, defaults)
+
+    settings = {name: value for name, value in defaults.items() if name not in RENAMED}
+    for name, setting in RENAMED.items():
+        if settings[setting] is None:
+            settings[setting] = defaults[name]
+    for name in sorted(given, key=lambda name: name in RENAMED):
+        value, setting = given[name], RENAMED.get(name, name)
+        is_unset = value is None and setting in RENAMED.values()
+        if not is_unset and not (name in RENAMED and _is_default(value, defaults[name])):
+            settings[setting] = _share(name, value) if name in _SHARES and release.evaluation_share_is_pooled else value
+
+    _apply_switches(settings)
+    _check_numbers(settings)
+    _apply_shortcuts(settings, given, release)
+    return settings
+
+
+def _known(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
+    known = release.signatures["Trainer"].defaults
+    unknown = [name for name in given if name not in known]
+    if unknown and not release.ignores_unknown_trainer_arguments:
+        close = difflib.get_close_matches(unknown[0], release.signatures["Trainer"].names, n=1)
+        hint = f"Did you mean `{close[0]}`?" if close else "If a later release added it, name that with --release."
+        raise refusal(TypeError(f"The Trainer of {release.version} has no argument `{unknown[0]}`. {hint}"))
+    if release.ignores_unknown_trainer_arguments:
+        # A script's own flags came in through **vars(args), and may bear the name of a later argument.
+        unknown = [name for name in given if name not in release.signatures["Trainer"].names]
+    if unknown:
+        notify(f"The Trainer of {release.version} ignores {', '.join(f'`{name}`' for name in unknown)}.")
+    return {name: value for name, value in given.items() if name not in unknown}
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return type(value) is type(default) and value == default
+
+
+@cache
+def _modern_arguments() -> frozenset[str]:
+    return frozenset(inspect.signature(lightning.pytorch.Trainer.__init__).parameters)
+
+
+def _warn_of_removed(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+    gone = [name for name in given if name not in _modern_arguments()]
+    if len(gone) > _MOST_NAMED_IN_A_WARNING:  # a whole Namespace
+        gone = [name for name in gone if not (_is_default(given[name], defaults[name]) or callable(given[name]))]
+    if gone:
+        warn(table.TRAINER_ARGUMENT, ", ".join(f"`{name}`" for name in gone))
+
+
+def _share(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise refusal(ValueError(f"{name} is a share, so it must lie between 0.0 and 1.0; got {value!r}."))
+    return float(value)
+
+
+def _apply_switches(settings: dict[str, Any]) -> None:
+    """The flags that later releases folded into another setting."""
+    if settings.pop("use_amp"):
+        settings["precision"] = 16
+    if settings.pop("show_progress_bar") is False or settings["progress_bar_callback"] is False:
+        settings["progress_bar_refresh_rate"] = 0
+    if not settings.pop("print_weights_summary"):
+        settings["weights_summary"] = None
+    settings["default_root_dir"] = _folder(settings["default_root_dir"] or os.getcwd())
+    settings["weights_save_path"] = _folder(settings["weights_save_path"] or settings["default_root_dir"])
+
+
+def _folder(path: Any) -> str:
+    return str(path) if "://" in str(path) else os.path.normpath(path)
+
+
+def _check_numbers(settings: dict[str, Any]) -> None:
+    for name in (*_LIMITS, "overfit_batches", "val_check_interval"):
+        value = settings[name]
+        if not isinstance(value, Real) or value < 0 or (float(value) > 1 and value % 1):
+            raise MisconfigurationException(f"{name} must be a share from 0.0 to 1.0, or a whole count; got {value!r}.")
+        if float(value) > 1:
+            settings[name] = int(float(value))
+    for name in (*_COUNTS, "max_epochs", "min_epochs"):
+        value = settings[name]
+        if not isinstance(value, Real) or (name in _COUNTS and value == 0):
+            raise MisconfigurationException(f"{name} must be a positive number; got {value!r}.")
+    if settings["val_check_interval"] == 0 and isinstance(settings["val_check_interval"], int):
+        raise MisconfigurationException("val_check_interval cannot be 0 batches. To skip validation, limit it to 0.")
+    try:
+        settings["track_grad_norm"] = float(settings["track_grad_norm"])
+    except (TypeError, ValueError):
+        raise MisconfigurationException(
+            f"track_grad_norm must be the order of a norm, 'inf' or -1; got {settings['track_grad_norm']!r}."
+        ) from None
+
+
+def _apply_shortcuts(settings: dict[str, Any], given: Mapping[str, Any], release: Release) -> None:
+    if settings["num_sanity_val_steps"] == -1:
+        settings["num_sanity_val_steps"] = math.inf
+    elif release.sanity_is_bounded_by_limit_value:
+        settings["num_sanity_val_steps"] = min(settings["num_sanity_val_steps"], given.get("limit_val_batches", 1.0))
+    if settings["fast_dev_run"]:
+        if release.fast_dev_run_shortens_training:
+            settings["max_epochs"] = 1
+        if release.fast_dev_run_sanity_batches is not None:
+            settings["num_sanity_val_steps"] = release.fast_dev_run_sanity_batches
+        if not release.evaluation_share_is_pooled:
+            settings.update(dict.fromkeys(_LIMITS, 1))
+    if settings["overfit_batches"] > 0:
+        settings.update(dict.fromkeys(_LIMITS, settings["overfit_batches"]))

@@ -1,0 +1,114 @@
+"""The callbacks that a Trainer brings itself, and how each release called those that monitor a metric."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+from compat.errors import MisconfigurationException, refusal
+from compat.legacy.callbacks.accumulation import GradientAccumulationScheduler
+from compat.legacy.callbacks.early_stopping import EarlyStopping
+from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.callbacks.progress import ProgressBar, ProgressBarBase
+from compat.legacy.trainer.reporting import Reporting
+from compat.loop.hooks import defines
+
+
+class CallbackSetup(Reporting):
+    checkpoint_callback: Any
+    early_stop_callback: Any
+    progress_bar_callback: Any
+    progress_bar_refresh_rate: int
+    process_position: int
+    weights_save_path: str
+
+    def _add_monitors(self) -> None:
+        release = self._release
+        if self.early_stop_callback is True:
+            monitor = release.default_early_stop_monitor
+            self.early_stop_callback = EarlyStopping(monitor=monitor, patience=3, verbose=True, mode="min")
+        self.early_stop_callback = self.early_stop_callback or None
+        self.enable_early_stop = self.early_stop_callback is not None
+
+        self._has_default_checkpoint = self.checkpoint_callback is True
+        listed = self.checkpoint_callbacks
+        if listed and release.default_checkpoint_yields and isinstance(self.checkpoint_callback, bool):
+            if not self.checkpoint_callback:
+                raise MisconfigurationException("checkpoint_callback is False, but `callbacks` holds a ModelCheckpoint.")
+            self.checkpoint_callback, self._has_default_checkpoint = listed[0], False
+        elif self._has_default_checkpoint:
+            monitors = {"loss": "loss", "unset": None}
+            self.checkpoint_callback = ModelCheckpoint(monitor=monitors.get(release.default_checkpoint_monitor, "val_loss"))
+        self.checkpoint_callback = self.checkpoint_callback or None
+
+        if release.monitor_calls == "listed":
+            own = (self.early_stop_callback, self.checkpoint_callback)
+            self.callbacks += [each for each in own if each is not None and each not in self.callbacks]
+        for callback in filter(None, (self.checkpoint_callback, *self.checkpoint_callbacks)):
+            callback.save_function = self.save_checkpoint
+
+    def _add_progress_bar(self) -> None:
+        if isinstance(self.progress_bar_callback, ProgressBarBase) and self.progress_bar_callback not in self.callbacks:
+            self.callbacks.append(self.progress_bar_callback)
+        bars = [callback for callback in self.callbacks if isinstance(callback, ProgressBarBase)]
+        if len(bars) > 1:
+            raise MisconfigurationException(f"`callbacks` holds {len(bars)} progress bars. Keep one.")
+        self.progress_bar_callback = bars[0] if bars else None
+        if not bars and self.progress_bar_refresh_rate > 0:
+            self.progress_bar_callback = ProgressBar(self.progress_bar_refresh_rate, self.process_position)
+            self.progress_bar_callback.on_init_end(self)
+            if "on_validation_batch_end" in self._release.callback_hooks:  # before, the bar was part of the loop
+                self.callbacks.append(self.progress_bar_callback)
+
+    def configure_accumulated_gradients(self, accumulate_grad_batches: Any) -> None:
+        if not isinstance(accumulate_grad_batches, (int, Mapping)):
+            raise refusal(
+                TypeError(f"accumulate_grad_batches must be a count or {{epoch: count}}; got {accumulate_grad_batches!r}.")
+            )
+        is_count = isinstance(accumulate_grad_batches, int)
+        schedule = {self._release.first_accumulation_epoch: accumulate_grad_batches} if is_count else accumulate_grad_batches
+        self.accumulation_scheduler = GradientAccumulationScheduler(schedule)
+
+    @property
+    def checkpoint_callbacks(self) -> list[ModelCheckpoint]:
+        return [callback for callback in self.callbacks if isinstance(callback, ModelCheckpoint)]
+
+    @abstractmethod
+    def save_checkpoint(self, filepath: Any, weights_only: bool = False) -> None: ...
+
+    def _prepare_checkpoint_callback(self) -> None:
+        """Up to 0.7 the Trainer chose the folder and the monitor, once it had seen the module."""
+        callback = self.checkpoint_callback
+        if self._release.monitor_calls == "listed" or callback is None:
+            return
+        if self._has_default_checkpoint and self._release.default_checkpoint_monitor == "by_validation":
+            callback.monitor = "val_loss" if defines(self.model, "validation_step") else "loss"
+        callback.save_function = self.save_checkpoint
+        if isinstance(callback, ModelCheckpoint):
+            callback._join(self)
+            self.ckpt_path = self.weights_save_path = str(callback.dirpath)
+
+    def _set_accumulation(self) -> None:
+        self.accumulation_scheduler.on_epoch_start(self, self.model)
+
+    def _offer_checkpoint(self) -> None:
+        style = self._release.monitor_calls
+        if style == "listed":
+            for callback in self.checkpoint_callbacks:
+                callback.on_validation_end(self, self.model)
+        elif self.checkpoint_callback is not None:
+            self._call_by_name(self.checkpoint_callback, "on_validation_end")
+
+    def _ask_early_stopping(self) -> bool:
+        if self._release.monitor_calls == "listed" or not self.enable_early_stop or self.fast_dev_run:
+            return False
+        return bool(self._call_by_name(self.early_stop_callback, "on_epoch_end"))
+
+    def _call_by_name(self, callback: Any, hook: str) -> Any:
+        if self._release.monitor_calls == "direct":
+            return getattr(callback, hook)(self, self.model)
+        if not self._release.monitors_read_the_bar:
+            return callback.on_epoch_end(self.current_epoch, self.callback_metrics)
+        shown = self.progress_bar_dict
+        return callback.on_epoch_end(self.current_epoch, shown | {"loss": float(shown["loss"])})

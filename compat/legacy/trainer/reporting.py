@@ -1,0 +1,142 @@
+"""The Trainer's metrics: what callbacks, the bar and the logger are given."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from compat.core.dict_result import ProcessedOutput, split_output
+from compat.core.distributed import reduce_distributed_output
+from compat.legacy.loggers.base import LoggerCollection
+from compat.legacy.loggers.tensorboard import TensorBoardLogger
+from compat.legacy.loggers.test_tube import TestTubeLogger
+from compat.legacy.renamed import also_named
+from compat.legacy.trainer.hardware import Hardware
+from compat.legacy.utilities.memory import get_memory_profile
+from compat.loop.board import Board, as_scalars
+from compat.loop.hooks import defines
+from compat.loop.state import TrainerState
+from compat.releases import Release
+from compat.rules import table, warn
+
+
+class Reporting(Hardware, TrainerState):
+    _release: Release
+    _board: Board
+    model: Any
+    experiment: Any
+    default_root_dir: str
+    log_gpu_memory: str | bool | None
+
+    tqdm_metrics = also_named("progress_bar_metrics")
+    training_tqdm_dict = also_named("progress_bar_dict")
+    tng_tqdm_dic = also_named("progress_bar_dict")
+
+    def configure_logger(self, logger: Any) -> None:
+        if logger is True:
+            kind = TestTubeLogger if self._release.default_logger == "test_tube" else TensorBoardLogger
+            logger = kind(save_dir=self.default_root_dir, name="lightning_logs", version=self.slurm_job_id)
+        elif isinstance(logger, Iterable):
+            logger = LoggerCollection(list(logger))
+        self.logger = None if logger is False else logger
+
+    @property
+    def callback_metrics(self) -> dict[str, Any]:
+        return self._board.callback_metrics()
+
+    @callback_metrics.setter
+    def callback_metrics(self, metrics: dict[str, Any]) -> None:
+        self._board.callback = metrics
+
+    @property
+    def progress_bar_metrics(self) -> dict[str, Any]:
+        return self._board.bar_metrics()
+
+    @progress_bar_metrics.setter
+    def progress_bar_metrics(self, metrics: dict[str, Any]) -> None:
+        self._board.bar = metrics
+
+    @property
+    def logged_metrics(self) -> dict[str, Any]:
+        return self._board.logged_metrics()
+
+    @property
+    def running_loss(self) -> Any:
+        losses = self._board.running_loss
+        return [float(loss) for loss in losses.values()] if self._release.running_loss_is_a_list else losses
+
+    @property
+    def avg_loss(self) -> float:
+        mean = self._board.running_loss.mean()
+        if mean is None:
+            return 0.0 if self._release.running_loss_is_a_list else math.nan
+        return float(mean)
+
+    @property
+    def progress_bar_dict(self) -> dict[str, Any]:
+        has_old_name = defines(self.model, "get_tqdm_dict") and not defines(self.model, "get_progress_bar_dict")
+        own = self.model.get_tqdm_dict() if has_old_name else self.model.get_progress_bar_dict()
+        return {**own, **self.progress_bar_metrics}
+
+    def _own_bar_entries(self) -> dict[str, Any]:
+        version = getattr(self.experiment if self.logger is None else self.logger, "version", None)
+        known = {
+            "epoch": str(self.current_epoch),
+            "batch": str(self.batch_idx),
+            "split": None if self.truncated_bptt_steps is None else self.split_idx,
+            "version": version[-4:] if isinstance(version, str) and self._release.bar_shortens_version else version,
+        }
+        entries = {name: known[meaning] for name, meaning in self._release.bar_entries if known[meaning] is not None}
+        return {"loss": f"{self.avg_loss:.3f}", **entries}
+
+    def add_progress_bar_metrics(self, metrics: Mapping[str, Any]) -> None:
+        self._board.bar.update(metrics)
+
+    def add_tqdm_metrics(self, metrics: Mapping[str, Any]) -> None:
+        self.add_progress_bar_metrics(metrics)
+
+    def metrics_to_scalars(self, metrics: Mapping[str, Any]) -> dict[str, Any]:
+        return as_scalars(metrics)
+
+    def log_metrics(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
+        release, row = self._release, {**metrics, **grad_norm_dic}
+        if step is None and release.step_entry_sets_x and "step" in row:
+            step = as_scalars({"step": row.pop("step")})["step"]
+        elif step is None:
+            step = self.global_step
+            if not release.rows_hold_the_bar:
+                row["epoch"] = self.current_epoch
+        self._board.logged.update(row)
+        if (self.logger is None and self.experiment is None) or not self.is_global_zero:
+            return
+        if self.on_gpu and self.log_gpu_memory:
+            row.update(get_memory_profile("all" if self.log_gpu_memory is True else self.log_gpu_memory))
+        scalars = self.metrics_to_scalars(row)
+        if self.experiment is not None:
+            self.experiment.log(scalars, global_step=step)
+            self.experiment.save()
+        if self.logger is not None:
+            if release.loggers_aggregate:
+                self.logger.agg_and_log_metrics(scalars, step=step)
+            else:
+                self.logger.log_metrics(scalars, step)  # by position, as 0.6 renamed the parameter
+            self.logger.save()
+
+    # Forks of the old loop call these three.
+
+    def process_output(self, output: Any, train: bool = False) -> ProcessedOutput:
+        warn(table.TRAINER_PROCESSING, "process_output")
+        return self._split(output, train)
+
+    def process_dict_result(self, output: Any, train: bool = False) -> ProcessedOutput:
+        warn(table.TRAINER_PROCESSING, "process_dict_result")
+        return self._split(output, train)
+
+    def reduce_distributed_output(self, output: Any, num_gpus: int) -> Any:
+        warn(table.TRAINER_PROCESSING, "reduce_distributed_output")
+        return reduce_distributed_output(output, num_gpus)
+
+    def _split(self, output: Any, train: bool) -> ProcessedOutput:
+        replicas = self.num_gpus if train and (self.use_dp or self.use_ddp2) else 1
+        return split_output(output, train, replicas, self._release.aliases, self._release.bar_key)

@@ -1,0 +1,73 @@
+"""What a fit is told when it ends: hooks that nothing called, idle monitors, and the quirks that shaped it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from compat.legacy.callbacks.early_stopping import EarlyStopping
+from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.trainer.inspection import uncalled_hooks
+from compat.loop.optimizers import scheduler_entry
+from compat.loop.run import Run
+from compat.rules import notify, remark
+
+
+def review(run: Run) -> None:
+    for text, place in uncalled_hooks(run):
+        notify(f"Nothing called {text}.", place=place)
+        remark("uncalled", text)
+    for text in _idle_monitors(run.trainer):
+        notify(f"{text}.", RuntimeWarning)
+        remark("unseen", text)
+    for text in (*_monitor_quirks(run), *_optimization_quirks(run)):
+        remark("quirk", text)
+
+
+def _monitors(trainer: Any, kind: type) -> list[Any]:
+    found = (trainer.checkpoint_callback, trainer.early_stop_callback, *trainer.callbacks)
+    return list({id(each): each for each in found if isinstance(each, kind)}.values())
+
+
+def _idle_monitors(trainer: Any) -> Iterator[str]:
+    if trainer.fast_dev_run or trainer.interrupted:
+        return
+    for kind, outcome in ((ModelCheckpoint, "saved no best checkpoint"), (EarlyStopping, "could not stop the fit")):
+        for callback in _monitors(trainer, kind):
+            is_idle = callback.monitor and not callback._saw_monitor and getattr(callback, "save_top_k", 1) != 0
+            if is_idle and (kind is ModelCheckpoint or callback.monitor not in trainer.callback_metrics):
+                yield f"{type(callback).__name__} never saw `{callback.monitor}`, so it {outcome}"
+
+
+def _monitor_quirks(run: Run) -> Iterator[str]:
+    trainer: Any = run.trainer
+    for stopper in _monitors(trainer, EarlyStopping):
+        if run.release.monitor_calls == "direct" and stopper is not trainer.early_stop_callback:
+            yield "An EarlyStopping in `callbacks` never stops a fit; only `early_stop_callback` does."
+        elif "count_patience" in run.release.after_batch and stopper._saw_monitor:
+            yield "Early stopping was checked twice an epoch, which about halves `patience`."
+        if getattr(stopper, "_guessed_mode", False) and stopper.mode == "min" and "acc" in stopper.monitor:
+            yield f'EarlyStopping took a lower `{stopper.monitor}` for better. It needs mode="max".'
+        if stopper.stopped_epoch and "early_stop_callback" not in trainer._given_arguments and stopper is trainer.early_stop_callback:
+            yield f"Early stopping is on unless it is turned off, and it ended the fit in epoch {stopper.stopped_epoch}."
+    saver = trainer.checkpoint_callback
+    if trainer._has_default_checkpoint and getattr(saver, "monitor", None) == "loss" and saver.best_model_path:
+        yield "The default checkpoint is the epoch whose last training batch had the lowest loss; validation plays no part."
+
+
+def _optimization_quirks(run: Run) -> Iterator[str]:
+    trainer: Any = run.trainer
+    release = run.release
+    if release.training_epoch_end_adds_step and run.hooks.own("training_epoch_end"):
+        yield "Defining training_epoch_end adds 1 to global_step in each epoch."
+    if not release.steps_on_leftover_batches and trainer.num_training_batches % trainer.accumulate_grad_batches > 0:
+        yield "The batches left over from accumulation get no step: their gradient is carried on, or zeroed by validation."
+    if release.clips_by_last_parameter and trainer.gradient_clip_val:
+        yield "Clipping measured the gradient of the last parameter alone."
+    if not release.freezes_idle_optimizers and len(trainer.optimizers) > 1:
+        yield "One optimizer's loss also left gradients for the others' parameters."
+    has_epoch_scheduler = any(scheduler_entry(each, release)["interval"] == "epoch" for each in trainer.lr_schedulers)
+    if has_epoch_scheduler and release.schedulers_get_epoch:
+        yield "Schedulers were told the epoch that had ended, so each decay came one epoch late."
+    elif has_epoch_scheduler and trainer.resume_from_checkpoint:
+        yield "A checkpoint is written before its epoch's scheduler step, so the resumed rate lags one epoch."

@@ -1,0 +1,205 @@
+"""A fit or a test from start to end, in the order of stages that the release's record gives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from torch import Tensor
+
+from compat.checkpoints.loading import load_checkpoint
+from compat.errors import MisconfigurationException
+from compat.legacy.module.rebuilding import weights_of
+from compat.legacy.trainer import resuming
+from compat.legacy.utilities.distributed import rank_zero_info
+from compat.loop import data, optimizers
+from compat.loop.evaluation import Evaluation, sanity_check
+from compat.loop.run import Run
+from compat.loop.training import Training
+from compat.rules import notify, remark
+
+
+class Routine:
+    def __init__(self, run: Run, *, ckpt_path: Any = None, verbose: bool = True) -> None:
+        self._run = run
+        self._trainer: Any = run.trainer
+        self._ckpt_path, self._verbose = ckpt_path, verbose
+        self._logger_is_started = False
+        self.results: Any = None
+
+    def go(self, stages: Sequence[str]) -> None:
+        try:
+            for stage in stages:
+                if stage.startswith("on_"):
+                    self._announce(stage)
+                elif getattr(self, f"_{stage}")() is False:
+                    return
+        except BaseException:
+            with suppress(Exception):  # the first error is the one to report
+                self._finish_logger("failed")
+            raise
+
+    def _announce(self, hook: str) -> None:
+        run, trainer = self._run, self._trainer
+        if hook == "on_train_start":
+            if run.release.starts_in_train_mode:
+                run.module.train()
+            if run.release.monitor_calls == "direct" and trainer.enable_early_stop:
+                trainer.early_stop_callback.on_train_start(trainer, run.module)
+        run.announce(hook)
+        run.hooks.refresh()
+
+    def _prepare_data(self) -> None:
+        trainer, datamodule = self._trainer, self._trainer.datamodule
+        if trainer.local_rank != 0 or (trainer.node_rank != 0 and not trainer.prepare_data_per_node):
+            return
+        if datamodule is not None and datamodule.has_prepared_data and trainer.is_overridden("prepare_data", datamodule):
+            return  # and the module's own is skipped with it
+        if datamodule is not None:
+            datamodule.prepare_data()
+        self._run.module.prepare_data()
+
+    def _tune(self) -> None:
+        if self._trainer.auto_lr_find or self._trainer.auto_scale_batch_size:
+            self._trainer.tuner.tune(self._run.module)
+            self._run.hooks.refresh()
+
+    def _setup(self) -> None:
+        stage, datamodule = "test" if self._trainer.testing else "fit", self._trainer.datamodule
+        if datamodule is not None and not getattr(datamodule, f"has_setup_{stage}"):
+            datamodule.setup(stage)
+        self._run.announce("setup", stage)
+
+    def _setup_for_fit(self) -> None:
+        self._run.announce("setup", "fit")
+
+    def _optimizers(self) -> None:
+        run, trainer = self._run, self._trainer
+        run.runtime.setup(run.module)
+        if not trainer.testing or trainer.is_overridden("configure_optimizers"):
+            configured = optimizers.configure(run.module, run.release)
+            trainer.optimizers, trainer.lr_schedulers, trainer.optimizer_frequencies = configured
+
+    def _start_logger(self) -> None:
+        run, trainer, logger = self._run, self._trainer, self._trainer.logger
+        run.runtime.setup(run.module)
+        self._logger_is_started = True
+        if trainer.experiment is not None:
+            trainer.experiment.save()
+        if logger is not None:
+            hparams = getattr(run.module, "hparams_initial" if run.release.logs_initial_hparams else "hparams", None)
+            if hparams is not None:
+                logger.log_hyperparams(hparams)
+            if run.release.logs_graph:
+                logger.log_graph(run.module)
+            logger.save()
+        trainer._prepare_checkpoint_callback()
+
+    def _finish_logger(self, status: str) -> None:
+        if self._logger_is_started:
+            self._logger_is_started = False
+            if self._trainer.experiment is not None:
+                self._trainer.experiment.save()
+            if self._trainer.logger is not None:
+                self._trainer.logger.finalize(status)
+
+    def _loaders(self) -> None:
+        data.load_everything(self._run)
+
+    def _training_loaders(self) -> None:
+        run = self._run
+        if not (run.trainer.reload_dataloaders_every_epoch and run.release.reloads_training != "after_hooks"):
+            data.load_training(run)
+        if run.release.loader_requests == "each_use" or (
+            run.trainer.val_dataloaders is None and not run.trainer.reload_dataloaders_every_epoch
+        ):
+            data.load_evaluation(run, "val")
+
+    def _summary(self) -> None:
+        mode = self._trainer.weights_summary
+        if mode not in (None, "top", "full"):
+            raise MisconfigurationException(f'weights_summary must be "top", "full" or None; got {mode!r}.')
+        if mode is not None and self._trainer.is_global_zero:
+            self._run.module.summarize(mode=mode)
+
+    def _restore(self) -> None:
+        trainer = self._trainer
+        if resuming.newest_hpc_checkpoint(trainer.weights_save_path) is not None:
+            trainer.hpc_load(trainer.weights_save_path, trainer.on_gpu)
+        elif trainer.resume_from_checkpoint is not None:
+            if trainer.testing:
+                remark("quirk", "The test ran on the weights in resume_from_checkpoint, which it loads again.")
+            trainer.restore(trainer.resume_from_checkpoint, trainer.on_gpu)
+        elif self._run.release.resumes_unasked:
+            newest = resuming.newest_epoch_checkpoint(getattr(trainer.checkpoint_callback, "filepath", None))
+            if newest is not None:
+                rank_zero_info(f"Resuming from {newest[1]}")
+                remark("quirk", f"It resumed unasked from {newest[1]}, the newest checkpoint in the callback's folder.")
+                trainer.restore(newest[1], trainer.on_gpu)
+
+    def _sanity_check(self, announced: bool = False) -> None:
+        run, trainer = self._run, self._trainer
+        metrics = sanity_check(run, announced=announced)
+        is_direct = run.release.early_stop_checks_sanity and run.release.monitor_calls == "direct"
+        if metrics is not None and is_direct and trainer.enable_early_stop:
+            getattr(trainer.early_stop_callback, "check_metrics", bool)(metrics)
+
+    def _announced_sanity_check(self) -> None:
+        self._sanity_check(announced=True)
+
+    def _train(self) -> None:
+        Training(self._run).go()
+        self._finish_logger("success")
+        self._trainer.profiler.describe()
+        self._run.runtime.teardown(self._run.module)
+
+    def _best_weights(self) -> bool:
+        """False if there are none to test."""
+        trainer, path = self._trainer, self._ckpt_path
+        if path == "best":
+            callback = trainer.checkpoint_callback
+            path = getattr(callback, "best_model_path", "")
+            advice = "Pass the model itself, or ckpt_path=None, to test the last weights."
+            keeps_best = callback is not None and (callback.save_top_k is None or callback.save_top_k > 0)
+            if not path if self._run.release.test_refuses_without_best_checkpoint else not keeps_best:
+                raise MisconfigurationException(f"test() loads the best checkpoint, and this Trainer keeps none. {advice}")
+            if not path:
+                notify(f"test() loads the best checkpoint, and none was saved, so nothing was tested. {advice}")
+                self.results = {}
+                return False
+        if path is not None:
+            self._run.module.load_state_dict(weights_of(load_checkpoint(path, "cpu")))
+            trainer.tested_ckpt_path = path
+        return True
+
+    def _test(self) -> None:
+        run = self._run
+        run.runtime.setup(run.module)
+        self._logger_is_started = True
+        results = [_plain(each) for each in Evaluation(run, "test").go().returned]
+        if self._verbose and self._trainer.is_global_zero:
+            _show(results)
+        if run.release.test_returns == "list":
+            self.results = results or 1
+        elif run.release.test_returns == "dict":
+            self.results = results[-1] if results else 1
+        self._finish_logger("success")
+
+    def _teardown(self) -> None:
+        self._run.announce("teardown", "fit")
+
+    def _teardown_test(self) -> None:
+        self._run.module.teardown("test")
+        self._run.hooks.of_callbacks("teardown")("test")
+
+
+def _plain(result: dict[str, Any]) -> dict[str, Any]:
+    return {name: v.item() if isinstance(v, Tensor) and v.numel() == 1 else v for name, v in result.items()}
+
+
+def _show(results: list[dict[str, Any]]) -> None:
+    for index, result in enumerate(results):
+        width = max((len(str(name)) for name in result), default=0)
+        rows = [f"  {name!s:<{width}}  {value}" for name, value in result.items()]
+        print("\n".join([f"Test results ({index + 1} of {len(results)})" if len(results) > 1 else "Test results", *rows]))

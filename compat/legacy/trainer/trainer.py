@@ -1,0 +1,337 @@
+"""`Trainer`: its arguments, and the methods that scripts call."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import lightning.pytorch
+
+from compat.checkpoints.loading import load_checkpoint
+from compat.errors import MisconfigurationException, refusal
+from compat.legacy import argparse_helpers
+from compat.legacy.datamodule import LightningDataModule
+from compat.legacy.module import LightningModule
+from compat.legacy.module.rebuilding import load_weights, weights_of
+from compat.legacy.profilers import AdvancedProfiler, PassThroughProfiler, SimpleProfiler
+from compat.legacy.renamed import also_named
+from compat.legacy.signatures import as_released
+from compat.legacy.trainer import arguments, inspection, resuming, saving
+from compat.legacy.trainer.callback_setup import CallbackSetup
+from compat.legacy.trainer.review import review
+from compat.legacy.trainer.routine import Routine
+from compat.legacy.trainer.states import TrainerState
+from compat.legacy.tuning.tuner import Tuner
+from compat.legacy.utilities.parsing import clean_namespace
+from compat.loop import data, optimizers
+from compat.loop.board import Board
+from compat.loop.evaluation import Evaluation
+from compat.loop.hooks import Hooks, defines
+from compat.loop.run import Run
+from compat.releases import active_release, names
+
+_Trainer = TypeVar("_Trainer", bound="Trainer")
+_PROFILERS = {True: SimpleProfiler, "simple": SimpleProfiler, "advanced": AdvancedProfiler}
+_FROM_DATAMODULE = ("train_dataloader", "val_dataloader", "test_dataloader", "transfer_batch_to_device")
+
+
+@dataclass
+class _GivenLoader:
+    """Takes the place of a module's `*_dataloader` method."""
+
+    dataloader: Any
+
+    def __call__(self) -> Any:
+        return self.dataloader
+
+
+class Trainer(CallbackSetup):
+    """The Trainer of the release being imitated. docs/trainer.md lists its arguments."""
+
+    _active_run: Run | None = None
+    batch_nb = also_named("batch_idx")
+    total_batch_nb = also_named("total_batch_idx")
+    nb_training_batches = also_named("num_training_batches")
+    nb_tng_batches = also_named("num_training_batches")
+    nb_val_batches = also_named("num_val_batches")
+    nb_test_batches = also_named("num_test_batches")
+
+    @as_released("Trainer")
+    def __init__(self, **given: Any) -> None:
+        super().__init__()
+        self._release = release = active_release()
+        inspection.refuse_loop_overrides(type(self), Trainer, release)
+        if release.trainer_reads_environment:
+            given |= vars(argparse_helpers.parse_env_variables(Trainer))
+        self._given_arguments = frozenset(given)
+        vars(self).update(arguments.settle(given, release))
+
+        self._board = Board(release)
+        self.model: Any = None
+        self.datamodule: Any = None
+        self.tested_ckpt_path: Any = None
+        self.state = TrainerState.INITIALIZING
+        self.callbacks = list(self.callbacks) if isinstance(self.callbacks, (list, tuple)) else _listed(self.callbacks)
+        self._add_monitors()
+        Hooks(self, None, release).on_init_start()
+
+        self._choose_hardware()
+        self._choose_profiler()
+        self.configure_accumulated_gradients(self.accumulate_grad_batches)
+        self.configure_logger(self.logger)
+        self._add_progress_bar()
+        Hooks(self, None, release).on_init_end()
+
+    def _choose_profiler(self) -> None:
+        if isinstance(self.profiler, (bool, str)) and self.profiler:
+            kind = _PROFILERS.get(self.profiler.lower() if isinstance(self.profiler, str) else True)
+            if kind is None:
+                raise refusal(ValueError(f'profiler is {self.profiler!r}. Give True, "simple", "advanced" or a profiler.'))
+            self.profiler = kind()
+        self.profiler = self.profiler or PassThroughProfiler()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_active_run": None}
+
+    def __getattr__(self, name: str) -> Any:
+        if hasattr(type(self), name):  # a property raised AttributeError: let that error be seen
+            return object.__getattribute__(self, name)
+        if "_release" in vars(self) and names.has_name(self._release, names.TRAINER_METHODS, name):
+            raise refusal(
+                AttributeError(f"Trainer.{name} was a part of the old loop, and is not served. Use a hook or a callback.")
+            )
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self)
+
+    # Fitting and testing
+
+    def fit(
+        self,
+        model: Any,
+        train_dataloader: Any = None,
+        val_dataloaders: Any = None,
+        datamodule: Any = None,
+        test_dataloaders: Any = None,
+    ) -> int:
+        """Train `model`. Loaders given here take the place of its methods."""
+        if isinstance(train_dataloader, LightningDataModule):
+            train_dataloader, datamodule = None, train_dataloader
+        if datamodule is not None and not self._release.has_data_modules and not hasattr(datamodule, "train_dataloader"):
+            test_dataloaders, datamodule = datamodule, None  # the fourth parameter of 0.7.1
+        self._attach(model, datamodule, train=train_dataloader, val=val_dataloaders, test=test_dataloaders)
+        self.should_stop = self.interrupted = False
+        with self._running(testing=False) as run:
+            Routine(run).go(self._release.fit_stages)
+            if not self.tuner.is_running:
+                review(run)
+        return 1
+
+    def test(
+        self,
+        model: Any = None,
+        test_dataloaders: Any = None,
+        ckpt_path: Any = "best",
+        verbose: bool = True,
+        datamodule: Any = None,
+    ) -> Any:
+        """Test `model`, or else the one last fitted: from 0.8 with the weights of `ckpt_path`."""
+        if model is None and self.model is None:
+            raise MisconfigurationException("This Trainer has no model yet. Call fit first, or test(model).")
+        self._attach(self.model if model is None else model, datamodule, test=test_dataloaders)
+        stages = self._release.test_stages
+        if model is None and not self._release.test_loads_best_checkpoint:
+            stages = ("test",) if ckpt_path in ("best", None) else ("best_weights", "test")
+        with self._running(testing=True) as run:
+            routine = Routine(run, ckpt_path=ckpt_path if model is None else None, verbose=verbose)
+            routine.go(stages)
+        return routine.results
+
+    def run_evaluation(self, test_mode: bool = False, *, test: bool = False) -> tuple[list[Any], list[Any]]:
+        """Validate, or test, the model as it stands."""
+        with self._joining_run() as run:
+            results = Evaluation(run, "test" if test_mode or test else "validation").go().returned
+        return results, results
+
+    def _attach(self, model: Any, datamodule: Any, **loaders: Any) -> None:
+        if not isinstance(model, LightningModule):
+            is_modern = isinstance(model, lightning.pytorch.LightningModule)
+            advice = "Train it with Lightning 2's own Trainer" if is_modern else "Pass an instance of a subclass of that"
+            raise refusal(TypeError(f"{model!r:.60} is no pytorch_lightning.LightningModule. {advice}."))
+        given = {split: loader for split, loader in loaders.items() if loader is not None}
+        if given and datamodule is not None:
+            raise MisconfigurationException("Give either loaders or a datamodule, not both.")
+        for split, loader in given.items():
+            vars(model)[f"{split}_dataloader"] = _GivenLoader(loader)
+        if datamodule is None and not given and isinstance(model.datamodule, LightningDataModule):
+            datamodule = model.datamodule
+        if datamodule is not None:
+            vars(model).update({name: getattr(datamodule, name) for name in _FROM_DATAMODULE if defines(datamodule, name)})
+            self.datamodule, datamodule.trainer = datamodule, self
+
+        self.model, model.trainer = model, self
+        vars(model).pop("logger", None)  # from here on it is the Trainer's
+        if self._release.strips_unpicklable_hparams and hasattr(model, "hparams"):
+            clean_namespace(model.hparams)
+
+    def _new_run(self, model: Any) -> Run:
+        profiler = None if isinstance(self.profiler, PassThroughProfiler) else self.profiler
+        run = Run(self, model, self._release, self._make_runtime(), self._board, profiler)
+        if self.progress_bar_callback is not None and "on_validation_batch_end" not in self._release.callback_hooks:
+            run.hooks.silent_listeners.append(self.progress_bar_callback)
+        return run
+
+    @contextmanager
+    def _running(self, *, testing: bool) -> Iterator[Run]:
+        """Tuning, and callbacks that test, start a run inside another."""
+        run = self._new_run(self.model)
+        inspection.require_parts(run, testing=testing)
+        inspection.warn_of_old_hooks(run)
+        outer = self._active_run, self.testing
+        self._active_run, self.testing, self.state = run, testing, TrainerState.RUNNING
+        try:
+            yield run
+        finally:
+            self._active_run, self.testing = outer
+        if self._active_run is None:
+            self.state = TrainerState.INTERRUPTED if self.interrupted else TrainerState.FINISHED
+
+    @contextmanager
+    def _joining_run(self, model: Any = None) -> Iterator[Run]:
+        outer = self._active_run
+        self._active_run = outer or self._new_run(self._require_model() if model is None else model)
+        try:
+            yield self._active_run
+        finally:
+            self._active_run = outer
+
+    def _require_model(self) -> Any:
+        if self.model is None:
+            raise MisconfigurationException("This Trainer has no model yet. Call fit or test first.")
+        return self.model
+
+    # What callbacks and scripts ask
+
+    def get_model(self) -> Any:
+        return self.model
+
+    def is_overridden(self, method_name: str, model: Any = None) -> bool:
+        return defines(self.model if model is None else model, method_name)
+
+    is_overriden = is_overridden
+
+    def is_function_implemented(self, f_name: str, model: Any = None) -> bool:
+        return callable(getattr(self.model if model is None else model, f_name, None))
+
+    @property
+    def enable_validation(self) -> bool:
+        return self.model is not None and self.is_overridden("validation_step") and self.limit_val_batches > 0
+
+    @property
+    def disable_validation(self) -> bool:
+        return not self.enable_validation
+
+    def init_optimizers(self, model: Any) -> optimizers.Configured:
+        return optimizers.configure(model, self._release)
+
+    def reset_train_dataloader(self, model: Any = None) -> None:
+        with self._joining_run(model) as run:
+            data.load_training(run)
+
+    def reset_val_dataloader(self, model: Any = None) -> None:
+        with self._joining_run(model) as run:
+            data.load_evaluation(run, "val")
+
+    def reset_test_dataloader(self, model: Any = None) -> None:
+        with self._joining_run(model) as run:
+            data.load_evaluation(run, "test")
+
+    def transfer_batch_to_gpu(self, batch: Any, gpu_id: int | None = None) -> Any:
+        return self._require_model().transfer_batch_to_device(batch, "cuda" if gpu_id is None else f"cuda:{gpu_id}")
+
+    # Checkpoints
+
+    def dump_checkpoint(self, weights_only: bool = False) -> dict[str, Any]:
+        self._require_model()
+        return saving.dump(self, self._release, weights_only)
+
+    def save_checkpoint(self, filepath: Any, weights_only: bool = False) -> None:
+        checkpoint = self.dump_checkpoint(weights_only) if weights_only else self.dump_checkpoint()
+        if self.is_global_zero:
+            saving.write(checkpoint, filepath)
+
+    def restore(self, checkpoint_path: Any, on_gpu: bool = False) -> None:
+        checkpoint = load_checkpoint(checkpoint_path, "cpu")
+        load_weights(self._require_model(), checkpoint, self._release)
+        if self.datamodule is not None and self._release.saved_callback_state == "by_class":
+            self.datamodule.on_load_checkpoint(checkpoint)
+        self.restore_training_state(checkpoint)
+
+    def restore_training_state(self, checkpoint: dict[str, Any]) -> None:
+        resuming.restore_training_state(self, checkpoint, self._release)
+
+    def hpc_save(self, folderpath: Any, logger: Any = None) -> str:
+        """Save the file from which a requeued cluster job goes on by itself."""
+        number, _ = resuming.newest_hpc_checkpoint(folderpath) or (0, "")
+        path, checkpoint = os.path.join(folderpath, f"hpc_ckpt_{number + 1}.ckpt"), self.dump_checkpoint()
+        if logger is not None:
+            logger.save()
+        self.model.on_hpc_save(checkpoint)
+        saving.write(checkpoint, path)
+        return path
+
+    def hpc_load(self, folderpath: Any, on_gpu: bool = False) -> None:
+        newest = resuming.newest_hpc_checkpoint(folderpath)
+        if newest is None:
+            raise refusal(FileNotFoundError(f"There is no hpc_ckpt_N.ckpt in {folderpath}."))
+        checkpoint = load_checkpoint(newest[1], "cpu")
+        self._require_model().load_state_dict(weights_of(checkpoint))
+        self.restore_training_state(checkpoint)
+        self.model.on_hpc_load(checkpoint)
+
+    # Tuning
+
+    @property
+    def tuner(self) -> Tuner:
+        return vars(self).setdefault("_tuner", Tuner(self))
+
+    def tune(self, model: Any, train_dataloader: Any = None, val_dataloaders: Any = None, datamodule: Any = None) -> None:
+        self.tuner.tune(model, train_dataloader, val_dataloaders, datamodule)
+
+    def lr_find(self, model: Any, *args: Any, **kwargs: Any) -> Any:
+        return self.tuner.lr_find(model, *args, **kwargs)
+
+    def scale_batch_size(self, model: Any, *args: Any, **kwargs: Any) -> Any:
+        return self.tuner.scale_batch_size(model, *args, **kwargs)
+
+    # The command line
+
+    @classmethod
+    def add_argparse_args(cls, parent_parser: ArgumentParser) -> ArgumentParser:
+        return argparse_helpers.add_argparse_args(cls, parent_parser)
+
+    @classmethod
+    def from_argparse_args(cls: type[_Trainer], args: Namespace | ArgumentParser, **kwargs: Any) -> _Trainer:
+        return argparse_helpers.from_argparse_args(cls, args, **kwargs)
+
+    @classmethod
+    def parse_argparser(cls, arg_parser: Namespace | ArgumentParser) -> Namespace:
+        return argparse_helpers.parse_argparser(cls, arg_parser)
+
+    @classmethod
+    def default_attributes(cls) -> dict[str, Any]:
+        return argparse_helpers.default_attributes(cls)
+
+    @classmethod
+    def get_init_arguments_and_types(cls) -> list[Any]:
+        return argparse_helpers.get_init_arguments_and_types(cls)
+
+
+def _listed(callback: Any) -> list[Any]:
+    return [] if callback is None else [callback]
+
+
+for _name, _setting in arguments.RENAMED.items():
+    setattr(Trainer, _name, also_named(_setting))
