@@ -1,0 +1,33 @@
+"""Manual optimization: what `manual_backward` and `manual_optimizer_step` do during a training batch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from torch import Tensor
+
+from compat.loop import gradients
+
+if TYPE_CHECKING:
+    from compat.loop.batch import TrainingBatch
+
+
+class ManualOptimization:
+    def __init__(self, batch: TrainingBatch) -> None:
+        self._batch = batch
+
+    def backward(self, loss: Tensor, optimizer: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+        if args or kwargs:
+            loss.backward(*args, **kwargs)
+        else:
+            self._batch.optimization.backward(loss, optimizer, -1)
+        if self._batch.closes_window:
+            self._batch.optimization.measure_and_clip()
+
+    def step(self, optimizer: Any, is_due: bool | None, closure: Callable[[], Any] | None) -> None:
+        if self._batch.closes_window if is_due is None else is_due:
+            self._batch.optimization.step(optimizer, None, closure or (lambda: None))
+            gradients.zeroing(optimizer)()
+        elif closure is not None:
+            closure()
