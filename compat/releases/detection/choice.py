@@ -64,6 +64,8 @@ def _detect(start: Path, reader: Reader) -> tuple[Release, str]:
     for pin in pins:
         if pin.constraint.version and not pin.is_hint:
             release = _served(pin.constraint.version, pin.place, _WAY_OUT)
+            if pin.constraint.allowed is not None and not site:
+                _note_if_outgrown(release, pin, project, reader)
             return _pinned(release, pin, [other for other in pins if not other.is_hint], reader)
 
     clues = clues_near_script(start, [site], reader) if site else []
@@ -101,6 +103,14 @@ def _pinned(release: Release, winner: Pin, pins: list[Pin], reader: Reader) -> t
         if place != winner.place or constraint != winner.constraint
     ]
     return release, winner.place
+
+
+def _note_if_outgrown(release: Release, pin: Pin, project: Project, reader: Reader) -> None:
+    """People forget to raise a lower bound. It still counts, but the user should hear of it before the run fails."""
+    evidence = Evidence(clues_in_project(project, Reader()))
+    objection, guess = evidence.objection_to(release), evidence.guess()
+    if objection and guess and pin.constraint.allows(guess.version):
+        reader.note(f"{release.version} does not fit {objection}; if the run fails, try --release {guess.version}")
 
 
 def _served(version: str, place: str, way_out: str) -> Release:

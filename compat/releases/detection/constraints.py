@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 
 from compat.releases.table import PUBLISHED
 
-MAX_LINE = 4000  # of the text that follows the package's name
+_REACH = 500  # how far after the package's name its version may stand
 
 _NAME = r"pytorch[-_. ]?lightning"
 _NUMBER = r"\d{1,4}(?:\.\d{1,4}){0,3}(?!\d)"
@@ -28,11 +28,13 @@ _SPECIFIER = re.compile(rf"(?:\s*\[[\w\s,-]*\])?[\s(]*({_CLAUSES})")
 _BARE_NUMBER = re.compile(rf"(?:\s+|:)v?(?=\d+\.\d)({_VERSION})")  # `pip list`, a conda recipe, an image's tag
 _FILE = re.compile(rf"-v?(?=\d+\.\d)({_VERSION})\S*\.(?:whl|tar|zip|conda)")
 _REVISION = re.compile(r"(?:\.git)?/?(?:@|/archive/|/tarball/|/zipball/)([\w./-]+)")
+_NAMED_URL = re.compile(r"(?:\[[\w\s,-]*\])?\s*@\s*[\w+]+://[^/\s]*/\S*?(?:@|/archive/)([\w./-]+)")
 _EGG = re.compile(rf"@([\w./-]+)#egg={_NAME}(?![a-z]|[-_][a-z])")
 _TAG = re.compile(rf"(?:^|[-_/])v?(?=\d+\.\d)({_VERSION})")
 _LOOKALIKES = str.maketrans(
     {"\u2265": ">=", "\u2264": "<=", "\u200b": "", "\u00ad": ""} | dict.fromkeys("\u2010\u2011\u2013\u2014\u2212", "-")
 )
+_SERVED = frozenset(map(Version, PUBLISHED))
 _CANDIDATES_ONLY = ("0.9.1",)  # no installer picks these for a range
 
 
@@ -45,11 +47,12 @@ class Constraint:
     allowed: SpecifierSet | None = None  # None unless it is a range
 
     def allows(self, version: str | None) -> bool:
-        if version is None:
-            return True
-        if self.allowed is not None:
-            return self.allowed.contains(version, prereleases=True)
-        return self.version is None or Version(self.version) == Version(version)
+        try:
+            if self.allowed is not None:
+                return self.allowed.contains(Version(version or ""), prereleases=True)
+            return self.version is None or Version(self.version) == Version(version or "")
+        except InvalidVersion:
+            return False
 
 
 def plain(text: str) -> str:
@@ -67,14 +70,14 @@ def in_requirement(line: str, *, bare_numbers: bool = True) -> Constraint | None
     for rest in after_name(line):
         if found := _SPECIFIER.match(rest) or _FILE.match(rest) or (bare_numbers and _BARE_NUMBER.match(rest)):
             return from_specifier(found[1])
-        if found := _REVISION.match(rest):
+        if found := _NAMED_URL.match(rest) or _REVISION.match(rest):
             return from_revision(found[1])
     return from_revision(found[1]) if (found := _EGG.search(line)) else None
 
 
 def after_name(line: str) -> Iterator[str]:
     """What follows each mention of the package, in a line in lower case."""
-    return (line[found.end() : found.end() + MAX_LINE] for found in _WHOLE_NAME.finditer(line))
+    return (line[found.end() : found.end() + _REACH] for found in _WHOLE_NAME.finditer(line))
 
 
 def from_revision(revision: str) -> Constraint | None:
@@ -95,17 +98,23 @@ def from_specifier(text: str) -> Constraint | None:
     for clause in allowed:
         if clause.operator == "==" and "*" not in clause.version:
             return Constraint(text, str(Version(clause.version)))
-    served = [version for version in PUBLISHED if version in allowed and version not in _CANDIDATES_ONLY]
+    return Constraint(text, _meant(allowed), allowed)
+
+
+def _meant(allowed: SpecifierSet) -> str | None:
+    """Where the range holds nothing that is served, the answer is one that `find_release` refuses."""
+    installable = [version for version in PUBLISHED if version in allowed and version not in _CANDIDATES_ONLY]
     floors = [Version(clause.version) for clause in allowed if clause.operator in (">=", "~=", ">")]
     if floors:
         floor = max(floors)
-        is_outside = not served or floor < Version(PUBLISHED[0])
-        meant = str(floor) if is_outside or (floor.is_prerelease and allowed.contains(floor, True)) else served[0]
-        return Constraint(text, meant, allowed)
-    if not served:
-        return Constraint(text, min((clause.version.removesuffix(".*") for clause in allowed), key=Version), allowed)
-    reaches_later_releases = Version("1.1") in allowed
-    return Constraint(text, None if reaches_later_releases else served[-1], allowed)
+        falls_in_gap = installable and floor > Version(PUBLISHED[0]) and Version(floor.base_version) not in _SERVED
+        if allowed.contains(floor, prereleases=True) and not falls_in_gap:
+            return str(floor)
+        return installable[0] if installable else str(allowed)
+    if not installable:
+        return str(allowed).removeprefix("==").removesuffix(".*")
+    newest = max(_SERVED)
+    return None if f"{newest.major}.{newest.minor + 1}" in allowed else installable[-1]
 
 
 def _standard(operator: str, version: str) -> str:

@@ -23,9 +23,10 @@ _VARIABLE = re.compile(r"\$[{(]?(\w+)[})]?")
 
 _MARKUP = re.compile(r"\]\([^()\s]*\)|</?[a-z][^<>]*>|<https?:[^<>]*>`_+|[`\[\]\\]|(?<!\.)\*")
 _PROSE_VERSION = re.compile(
-    r"""[\s:|(,"'_-]*(?:(?:is|at|in|with)\s+)?(?:version|ver\.?|release)?[\s:]*v?\.?(\d+\.\d[\w.*]*)(\+|\s+or\s)?"""
+    r"""[\s:|(,"'_-]*(?:(?:is|at|in|with)\s+)?(?:version|ver\.?|release)?[\s:]*v?\.?"""
+    r"((?:0\.10|[0-2]\.\d)(?!\d)[\w.*]*)(\+|\s+or\s)?"  # any other number is a score
 )
-_NEGATION = re.compile(r"(?:\bnot|n't|\bincompatible|\bbreaks?|\bbroken|\bfails?)\b[^.;,]{0,40}$")
+_NEGATED = re.compile(rf"(?:\bnot|n't|\bincompatible|\bbreaks?|\bbroken|\bfails?)\b[^.;,]{{0,40}}?{NAME.pattern}")
 
 
 def requirement_pins(path: Path, reader: Reader) -> Iterator[Pin]:
@@ -69,10 +70,9 @@ def readme_pins(path: Path, reader: Reader) -> Iterator[Pin]:
     """What is written as a requirement comes ahead of what is said in a sentence."""
     written, said = [], []
     for number, line in _lines(plain(reader.text(path))):
-        mention = NAME.search(line)
-        if not mention or _NEGATION.search(line[: mention.start()][-60:].lower()):
+        if "lightning" not in line.lower():
             continue
-        words = html.unescape(_MARKUP.sub("", line.lower()))
+        words = _NEGATED.sub("", html.unescape(_MARKUP.sub("", line.lower())))
         if constraint := in_requirement(words, bare_numbers=False):
             written.append(Pin(constraint, path, f"line {number}"))
         elif constraint := _in_prose(words):
