@@ -169,7 +169,7 @@ class ResultCollection(Mapping[str, Entry]):
             is_reduced = (is_scalar and logged["tbptt_reduce_fx"] is torch.mean) or meta[INTERNAL].get("spans_splits")
             if self.training and not is_reduced:  # a training batch is one split, if it was not cut into several
                 value = reduced_over_splits(name, [value], logged["tbptt_reduce_fx"])
-            entry.update(self._placed(value), weight)
+            entry.update(self._placed(value), logged["batch_size"] or weight)
 
     def add_monitors(self, fx: str, values: Mapping[str, Any], dataloader_idx: int | None = None) -> None:
         """Count `checkpoint_on` and `early_stop_on` towards their epoch means, which are never weighted."""

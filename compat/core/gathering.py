@@ -98,7 +98,8 @@ def reduced_over_epoch(outputs: Outputs, meta: Items) -> Items:
             reducer = Reducer(name, canonical(options["reduce_fx"]))
             for output in outputs:
                 if name in output:
-                    reducer.update(output[name], sum(output["meta"][INTERNAL]["batch_sizes"]) or 1)
+                    own = output["meta"].get(name, {}).get("batch_size")
+                    reducer.update(output[name], own or sum(output["meta"][INTERNAL]["batch_sizes"]) or 1)
             items[name] = reducer.compute()
         else:
             del items[name]

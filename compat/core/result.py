@@ -32,6 +32,7 @@ _OPTIONS: dict[str, Any] = {
     "sync_dist": False,
     "sync_dist_op": "mean",
     "sync_dist_group": None,
+    "batch_size": None,  # Lightning 2's, so that a step which was rewritten for it still runs here
 }
 _VIEWS = ("callback_metrics", "batch_log_metrics", "batch_pbar_metrics", "epoch_log_metrics", "epoch_pbar_metrics")
 
@@ -143,7 +144,8 @@ class Result(dict[str, Any]):
         """Log `value` as `name`.
 
         The options, in positional order: prog_bar, logger, on_step, on_epoch, reduce_fx, tbptt_reduce_fx,
-        tbptt_pad_token, enable_graph, sync_dist, sync_dist_op, sync_dist_group.
+        tbptt_pad_token, enable_graph, sync_dist, sync_dist_op, sync_dist_group. `batch_size` sets this one
+        value's weight in the epoch's mean.
         """
         self._record(name, value, logging_options(self._log_defaults, positional, named), active_release())
 

@@ -6,7 +6,7 @@ import torch
 from core.helpers import loss_of, plain
 from torchmetrics import SumMetric
 
-from compat import EvalResult, Result, TrainResult
+from compat import EvalResult, Result, ResultCollection, TrainResult
 
 
 def trained(loss, **options):
@@ -99,3 +99,12 @@ def test_a_metric_that_some_batches_left_out_is_reduced_over_the_rest():
 def test_a_metric_object_stays_itself(join):
     metric = SumMetric()
     assert join([evaluated(metric), evaluated(metric)]).a is metric
+
+
+def test_a_batch_size_given_with_the_value_outweighs_the_batchs():
+    steps, results = [], ResultCollection(training=False)
+    for value, rows in ((1.0, 3), (5.0, 1)):
+        steps.append(evaluated(value, rows))
+        steps[-1].log("plain", value, batch_size=1)
+        results.log_step_output("validation_step", steps[-1])
+    assert plain(EvalResult.reduce_on_epoch_end(steps)) == plain(results.metrics(False)["log"]) == {"a": 2, "plain": 3}

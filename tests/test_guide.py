@@ -1,0 +1,99 @@
+"""migration_guide.md agrees with the table of rules, and its examples do what it says."""
+
+import inspect
+import re
+import warnings
+from pathlib import Path
+
+import lightning.pytorch
+import pytest
+import torch
+
+import compat
+from compat.releases import RECORDS
+from compat.rules import RULES
+
+GUIDE = (Path(__file__).parents[1] / "migration_guide.md").read_text(encoding="utf-8")
+OPENING, *_BODIES = re.split(r"^## ", GUIDE, flags=re.MULTILINE)
+SECTIONS = {body.split()[0]: body for body in _BODIES}
+PARTS = ["What it finds.", "Before", "After", "What would silently change."]
+# Step 3 of the opening says that these can be rewritten first, under the old release.
+AHEAD_OF_THE_SWITCH = ["LC101", "LC102", "LC103", "LC104", "LC105", "LC107", "LC201", "LC202", "LC206", "LC207"]
+
+
+def blocks(text):
+    return re.findall(r"^```python\n(.*?)^```", text, flags=re.MULTILINE | re.DOTALL)
+
+
+def old_names(code):
+    """What the first column of a section's table has between backticks."""
+    cells = re.findall(r"^\|(.*?)\|", SECTIONS[code], flags=re.MULTILINE)
+    return set(re.findall(r"`(\w+)", " ".join(cells)))
+
+
+def test_there_is_one_section_for_each_rule_in_order():
+    assert [body.splitlines()[0] for body in _BODIES] == [f"{rule.code} {rule.name}" for rule in RULES.values()]
+    assert set(re.findall(r"LC\d+", GUIDE)) == set(RULES)
+
+
+@pytest.mark.parametrize("code", RULES)
+def test_each_section_has_the_same_parts(code):
+    assert re.findall(r"^\*\*(.+?)\*\*", SECTIONS[code], flags=re.MULTILINE) == PARTS
+    assert len(blocks(SECTIONS[code])) == 2
+
+
+@pytest.mark.parametrize(
+    ("code", "modern"), [("LC301", lightning.pytorch.Trainer), ("LC304", lightning.pytorch.callbacks.ModelCheckpoint)]
+)
+def test_the_tables_list_every_removed_argument(code, modern):
+    old = {name for release in RECORDS.values() for name in release.signatures[modern.__name__].names}
+    assert old - set(inspect.signature(modern).parameters) <= old_names(code)
+
+
+def test_the_table_lists_every_removed_event_hook():
+    removed = set()
+    for release in RECORDS.values():
+        removed |= {name for name in release.module_hooks if not hasattr(lightning.pytorch.LightningModule, name)}
+        removed |= {name for name in release.callback_hooks if not hasattr(lightning.pytorch.Callback, name)}
+    assert {name for name in removed if name.startswith("on_")} <= old_names("LC204")
+
+
+def train(pl, example):
+    """The weights and the callback metrics that `example` ends with, and the codes of its legacy warnings."""
+    torch.manual_seed(0)
+    names = {"pl": pl, "__name__": __name__}
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        exec(blocks(OPENING)[0] + example, names)
+        model = names["model"] if "model" in names else names.get("Model", names["Base"])()
+        trainer = names["trainer"] if "trainer" in names else pl.Trainer(max_epochs=2)
+        trainer.fit(model)
+    codes = {each.message.code for each in caught if each.category is compat.LegacyDeprecationWarning}
+    return model.state_dict(), {name: float(value) for name, value in trainer.callback_metrics.items()}, codes
+
+
+@pytest.fixture
+def on_the_cpu(monkeypatch):
+    monkeypatch.setattr(lightning.pytorch.accelerators.CUDAAccelerator, "is_available", staticmethod(lambda: False))
+    monkeypatch.setattr(lightning.pytorch.accelerators.MPSAccelerator, "is_available", staticmethod(lambda: False))
+
+
+@pytest.mark.usefixtures("on_the_cpu")
+@pytest.mark.parametrize("code", RULES)
+def test_before_warns_and_after_trains_the_same_on_stock_lightning(code, use_release):
+    before, after = blocks(SECTIONS[code])
+    release = re.search(r"\*\*Before\*\* \((.+?)\)", SECTIONS[code])[1]
+    new_weights, new_metrics, new_codes = train(lightning.pytorch, after)
+    pl = use_release(release)
+    weights, metrics, codes = train(pl, before)
+
+    assert code in codes
+    assert not new_codes
+    torch.testing.assert_close(new_weights, weights)
+    for name in metrics.keys() & new_metrics.keys():
+        assert new_metrics[name] == pytest.approx(metrics[name], rel=1e-5), name
+    if code in AHEAD_OF_THE_SWITCH:
+        halfway_weights, halfway_metrics, halfway_codes = train(pl, after)
+        assert code not in halfway_codes
+        torch.testing.assert_close(halfway_weights, weights)
+        assert {name: halfway_metrics[name] for name in new_metrics} == pytest.approx(new_metrics, rel=1e-5)
