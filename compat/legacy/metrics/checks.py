@@ -1,0 +1,30 @@
+"""Refusals and warnings that several metrics share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from torch import Tensor
+
+from compat.errors import refusal
+from compat.releases import active_release
+from compat.releases.metrics import metric_rules
+from compat.rules import notify
+
+
+def require_choice(name: str, value: object, choices: Sequence[object], error: type[Exception] = ValueError) -> None:
+    if value not in choices:
+        raise refusal(error(f"{name}={value!r} is unknown. Choose from {', '.join(map(repr, choices))}."))
+
+
+def require_same_shape(pred: Tensor, target: Tensor, error: type[Exception] | None = None) -> None:
+    if pred.shape != target.shape:
+        message = (
+            f"The predictions have shape {tuple(pred.shape)} but the target has {tuple(target.shape)}. "
+            "Give this metric one prediction for each target."
+        )
+        raise refusal((error or metric_rules().shape_error)(message))
+
+
+def report_ignored(metric: str, argument: str) -> None:
+    notify(f"{metric} ignores `{argument}`, as it did in PyTorch Lightning {active_release().version}.")

@@ -1,0 +1,111 @@
+"""Peak signal-to-noise ratio and structural similarity."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import conv2d, mse_loss
+
+from compat.errors import refusal
+from compat.legacy.metrics.checks import report_ignored, require_same_shape
+from compat.legacy.metrics.functional.reduction import MEAN, reduce
+from compat.legacy.metrics.functional.regression import mse
+from compat.releases.metrics import metric_rules
+
+__all__ = ["psnr", "ssim"]
+
+
+def _range(*images: Tensor) -> Tensor:
+    return torch.stack([image.max() - image.min() for image in images]).max()
+
+
+def decibels(peak: Tensor, squared_error: Tensor, base: float) -> Tensor:
+    return (2 * peak.log() - squared_error.log()) * (10 / math.log(base))
+
+
+def psnr(
+    pred: Tensor,
+    target: Tensor,
+    data_range: float | None = None,
+    base: float = 10.0,
+    reduction: str = MEAN,
+    return_state: bool = False,
+) -> Tensor | dict[str, Tensor]:
+    """`reduction` acts on the squared errors, before the logarithm."""
+    if data_range is not None:
+        peak = torch.tensor(float(data_range))
+    else:
+        peak = _range(pred, target) if metric_rules().psnr_range_covers_pred else _range(target)
+    if return_state:
+        error = mse_loss(pred, target, reduction="sum")
+        return {"data_range": peak, "sum_squared_error": error, "n_obs": torch.tensor(target.numel())}
+    return decibels(peak, mse(pred.flatten(), target.flatten(), reduction), base)
+
+
+def psnr_of_preds(
+    preds: Tensor, target: Tensor, data_range: float | None = None, base: float = 10.0, reduction: str = MEAN
+) -> Tensor:
+    """`psnr` from 1.0.4 on."""
+    if reduction != MEAN:
+        report_ignored("psnr", "reduction")
+    peak = _range(target) if data_range is None else torch.tensor(float(data_range))
+    return decibels(peak, (preds - target).square().sum() / target.numel(), base)
+
+
+def ssim(
+    pred: Tensor,
+    target: Tensor,
+    kernel_size: Sequence[int] = (11, 11),
+    sigma: Sequence[float] = (1.5, 1.5),
+    reduction: str = MEAN,
+    data_range: float | None = None,
+    k1: float = 0.01,
+    k2: float = 0.03,
+) -> Tensor:
+    """Over the windows that lie wholly inside the image. torchmetrics pads the image, and gives another number."""
+    require_images(pred, target)
+    window = _gaussian_window(kernel_size, sigma, pred)
+    peak = _range(pred, target) if data_range is None else data_range
+    c1, c2 = (k1 * peak) ** 2, (k2 * peak) ** 2
+    moments = torch.cat([pred, target, pred.square(), target.square(), pred * target])
+    x, y, xx, yy, xy = conv2d(moments, window, groups=pred.shape[1]).chunk(5)
+    covariance, variances = xy - x * y, (xx - x * x) + (yy - y * y)
+    return reduce((2 * x * y + c1) * (2 * covariance + c2) / ((x * x + y * y + c1) * (variances + c2)), reduction)
+
+
+def ssim_of_preds(
+    preds: Tensor,
+    target: Tensor,
+    kernel_size: Sequence[int] = (11, 11),
+    sigma: Sequence[float] = (1.5, 1.5),
+    reduction: str = MEAN,
+    data_range: float | None = None,
+    k1: float = 0.01,
+    k2: float = 0.03,
+) -> Tensor:
+    """`ssim` from 1.0.4 on. 1.0.8 pads the image and crops as much again, which changes nothing."""
+    return ssim(preds, target, kernel_size, sigma, reduction, data_range, k1, k2)
+
+
+def require_images(pred: Tensor, target: Tensor) -> None:
+    if pred.dtype != target.dtype:
+        raise refusal(TypeError(f"ssim compares images of one dtype, not {pred.dtype} with {target.dtype}."))
+    require_same_shape(pred, target, RuntimeError if metric_rules().images_take_preds else ValueError)
+    if pred.ndim != 4:
+        raise refusal(ValueError(f"ssim takes (batch, channels, height, width), not the shape {tuple(pred.shape)}."))
+
+
+def _gaussian_window(kernel_size: Sequence[int], sigma: Sequence[float], image: Tensor) -> Tensor:
+    if len(kernel_size) != 2 or not all(size > 0 and size % 2 for size in kernel_size):
+        raise refusal(ValueError(f"kernel_size must be two odd positive numbers, not {kernel_size}."))
+    if len(sigma) != 2 or min(sigma) <= 0:
+        raise refusal(ValueError(f"sigma must be two positive numbers, not {sigma}."))
+    bells = []
+    for size, spread in zip(kernel_size, sigma, strict=True):
+        distance = torch.arange(size, dtype=image.dtype, device=image.device) - size // 2
+        bell = (-distance.square() / (2 * spread**2)).exp()
+        bells.append(bell / bell.sum())
+    return torch.outer(*bells).expand(image.shape[1], 1, -1, -1)

@@ -1,0 +1,51 @@
+"""From an old module and name to the object that serves it."""
+
+from __future__ import annotations
+
+from types import ModuleType
+
+from compat.legacy.metrics.functional import (
+    class_scores,
+    counts,
+    curves,
+    images,
+    pooled_scores,
+    reduction,
+    regression,
+    similarity,
+    thresholded,
+)
+from compat.legacy.metrics.stateful import base as stateful_base
+from compat.legacy.metrics.stateful import classes as stateful_classes
+from compat.legacy.metrics.stateless import base as stateless_base
+from compat.legacy.metrics.stateless import classes as stateless_classes
+from compat.legacy.metrics.stateless import converters, sklearns
+from compat.releases.metrics import metric_rules
+from compat.rules import notify
+
+
+def resolve(path: str, name: str) -> object:
+    """What `pytorch_lightning.<path>.<name>` is in the active release; LookupError if it is not served.
+
+    The caller knows which modules had which names. `path` only settles a name that meant two things.
+    """
+    rules = metric_rules()
+    if rules.is_guessed:
+        notify("The metrics of this release candidate are served as those of 0.9.0, so their numbers may differ.")
+    if name in ("psnr", "ssim") and rules.images_take_preds:
+        return getattr(images, f"{name}_of_preds")
+    for module in _modules(path):
+        if name in module.__all__:
+            return getattr(module, name)
+    raise LookupError(f"pytorch_lightning.{path}.{name} is not served")
+
+
+def _modules(path: str) -> tuple[ModuleType, ...]:
+    """Where to look, in order."""
+    rules = metric_rules()
+    scores = pooled_scores if rules.has_class_reduction else class_scores
+    functions = (scores, counts, curves, thresholded, regression, images, similarity, reduction)
+    if rules.objects_keep_state:
+        return (stateful_base, stateful_classes, *functions)
+    classes = (sklearns,) if path == "metrics.sklearns" else (stateless_classes, sklearns)
+    return (stateless_base, *classes, converters, *functions)

@@ -1,0 +1,123 @@
+"""The metric functions as objects. A row gives the class, its `name`, its function and its options."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from inspect import signature
+from typing import Any
+
+from torch import Tensor
+
+from compat.legacy.metrics.checks import report_ignored
+from compat.legacy.metrics.functional import class_scores, counts, curves, images, regression, similarity
+from compat.legacy.metrics.functional.reduction import MEAN
+from compat.legacy.metrics.stateless.base import Metric, TensorCollectionMetric, TensorMetric
+from compat.legacy.metrics.stateless.declaring import REQUIRED, SYNC, inputs, method
+from compat.releases.metrics import metric_rules
+
+__all__ = ["BLEUScore"]  # each row adds its class
+
+_DATA = ("pred", "target", "y_pred", "y_true", "sample_weight")
+
+
+def _declare(parent: Any, title: str, name: str, function: Callable[..., Any], /, **options: Any) -> None:
+    """Options become attributes and are read at each call. `forward` takes the function's other data."""
+    sync = {} if parent is Metric else SYNC
+    data = [part for part in signature(function).parameters if part in _DATA]
+
+    def initialize(self: Any, given: dict[str, Any]) -> None:
+        parent.__init__(self, name, **{key: given.pop(key) for key in sync})
+        for key, value in given.items():
+            setattr(self, key, value)
+
+    def forward(self: Any, given: dict[str, Any]) -> Any:
+        return function(**given, **{key: getattr(self, key) for key in options})
+
+    methods = {"__init__": method(options | sync, initialize), "forward": method(inputs(data), forward)}
+    globals()[title] = type(title, (parent,), {"__module__": __name__, **methods})
+    __all__.append(title)
+
+
+def _dice(pred: Tensor, target: Tensor, include_background: bool, **options: Any) -> Tensor:
+    return counts.dice_score(pred, target, include_background, **options)
+
+
+def _iou(y_pred: Tensor, y_true: Tensor, sample_weight: Tensor | None, **options: Any) -> Tensor:
+    if sample_weight is not None:
+        report_ignored("IoU", "sample_weight")
+    return class_scores.iou(y_pred, y_true, **options)
+
+
+def _error(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def error(pred: Tensor, target: Tensor, reduction: str) -> Tensor:
+        if metric_rules().error_objects_always_average and reduction != MEAN:
+            if reduction != "mean":
+                report_ignored(function.__name__.upper(), "reduction")
+            reduction = MEAN
+        return function(pred, target, reduction)
+
+    return error
+
+
+_BY_CLASS: dict[str, Any] = {"num_classes": None, "reduction": MEAN}
+
+_declare(TensorMetric, "Accuracy", "accuracy", class_scores.accuracy, **_BY_CLASS)
+_declare(TensorMetric, "Precision", "precision", class_scores.precision, **_BY_CLASS)
+_declare(TensorMetric, "Recall", "recall", class_scores.recall, **_BY_CLASS)
+_declare(TensorMetric, "F1", "f1", class_scores.f1_score, **_BY_CLASS)
+_declare(TensorMetric, "FBeta", "fbeta", class_scores.fbeta_score, beta=REQUIRED, **_BY_CLASS)
+_declare(TensorMetric, "ConfusionMatrix", "confusion_matrix", counts.confusion_matrix, normalize=False)
+_declare(TensorMetric, "AveragePrecision", "AP", curves.average_precision, pos_label=1)
+_declare(TensorMetric, "AUROC", "auroc", curves.auroc, pos_label=1)
+_declare(TensorMetric, "IoU", "iou", _iou, remove_bg=False, reduction=MEAN)
+_declare(
+    TensorMetric,
+    "DiceCoefficient",
+    "dice",
+    _dice,
+    include_background=False,
+    nan_score=0.0,
+    no_fg_score=0.0,
+    reduction=MEAN,
+)
+
+_declare(TensorCollectionMetric, "ROC", "roc", curves.roc, pos_label=1)
+_declare(TensorCollectionMetric, "MulticlassROC", "multiclass_roc", curves.multiclass_roc, num_classes=None)
+_declare(
+    TensorCollectionMetric, "PrecisionRecall", "precision_recall_curve", curves.precision_recall_curve, pos_label=1
+)
+_declare(
+    TensorCollectionMetric,
+    "MulticlassPrecisionRecall",
+    "multiclass_precision_recall_curve",
+    curves.multiclass_precision_recall_curve,
+    num_classes=None,
+)
+
+_declare(Metric, "MSE", "mse", _error(regression.mse), reduction=MEAN)
+_declare(Metric, "RMSE", "rmse", _error(regression.rmse), reduction=MEAN)
+_declare(Metric, "MAE", "mae", _error(regression.mae), reduction=MEAN)
+_declare(Metric, "RMSLE", "rmsle", _error(regression.rmsle), reduction=MEAN)
+_declare(Metric, "PSNR", "psnr", images.psnr, data_range=None, base=10, reduction=MEAN)
+_declare(
+    Metric,
+    "SSIM",
+    "ssim",
+    images.ssim,
+    kernel_size=(11, 11),
+    sigma=(1.5, 1.5),
+    reduction=MEAN,
+    data_range=None,
+    k1=0.01,
+    k2=0.03,
+)
+
+
+class BLEUScore(Metric):
+    def __init__(self, n_gram: int = 4, smooth: bool = False) -> None:
+        super().__init__("bleu")
+        self.n_gram, self.smooth = n_gram, smooth
+
+    def forward(self, translate_corpus: Any, reference_corpus: Any) -> Tensor:
+        score = similarity.bleu_score(translate_corpus, reference_corpus, self.n_gram, self.smooth)
+        return score.to(self.device, self.dtype)

@@ -1,0 +1,73 @@
+"""How `pytorch_lightning.metrics` differed between releases. It changed within a minor release, too."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from compat.releases.active import active_release
+from compat.releases.behaviours import Release
+from compat.releases.lookup import Span
+
+
+@dataclass(frozen=True)
+class MetricRules:
+    # Which API there is.
+    is_guessed: bool  # the candidates for 0.9.1 were rewriting the metrics, and cannot be had to compare with
+    objects_keep_state: bool  # `update` and `compute`, not `TensorMetric`
+    has_class_reduction: bool  # scores pool the samples by default, and `iou` has `ignore_index`
+    images_take_preds: bool  # `psnr` and `ssim` have `preds`, not `pred`
+
+    # Functions.
+    counts_raw_values: bool  # the largest score, not label, sets the number of classes; 0.7 is not cut to label 0
+    average_precision_lacks_brackets: bool
+    absent_class_iou_is_nan: bool
+    confusion_rows_were_misdivided: bool
+    auroc_refuses_many_classes: bool
+    iou_refuses_scores: bool
+    empty_micro_average_is_zero: bool
+    rmsle_takes_root: bool
+    psnr_range_covers_pred: bool
+
+    # Objects.
+    error_objects_always_average: bool
+    follows_owner: bool  # a stateless metric moves to the device and dtype of the module that holds it
+    states_are_buffers: bool
+    accumulates_gradients: bool
+    fbeta_adds_epsilon: bool
+    shape_error: type[Exception]
+
+
+def metric_rules(release: Release | None = None) -> MetricRules:
+    """The rules of `release`, or of the active one. Metrics ask on every call, so they are worked out once."""
+    release = release or active_release()
+    if release.version not in _known:
+        _known[release.version] = _rules_of(release)
+    return _known[release.version]
+
+
+_known: dict[str, MetricRules] = {}
+
+
+def _rules_of(release: Release) -> MetricRules:
+    rewritten = release in Span(since="0.10.0")
+    return MetricRules(
+        is_guessed=release in Span(since="0.9.1", before="0.10.0"),
+        objects_keep_state=rewritten,
+        has_class_reduction=rewritten,
+        images_take_preds=release in Span(since="1.0.4"),
+        counts_raw_values=release in Span(before="0.9.0"),
+        average_precision_lacks_brackets=release in Span(before="0.8.2"),
+        absent_class_iou_is_nan=release in Span(before="0.8.5"),
+        confusion_rows_were_misdivided=not rewritten,
+        auroc_refuses_many_classes=rewritten,
+        iou_refuses_scores=release in Span(since="1.0.4"),
+        empty_micro_average_is_zero=release in Span(since="1.0.8"),
+        rmsle_takes_root=rewritten,
+        psnr_range_covers_pred=not rewritten,
+        error_objects_always_average=release in Span(before="0.8.5"),
+        follows_owner=release in Span(since="0.9.0"),
+        states_are_buffers=release in Span(before="1.0.6"),
+        accumulates_gradients=release in Span(before="1.0.5"),
+        fbeta_adds_epsilon=release in Span(before="1.0.4"),
+        shape_error=RuntimeError if release in Span(since="1.0.0") else AssertionError,
+    )
