@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from typing import Any, NamedTuple
 
+from compat.checkpoints.lightning_names import _gpus_arg_default
 from compat.legacy.utilities.parsing import str_to_bool, str_to_bool_or_str
 from compat.releases import active_release
 from compat.releases.toolbox import Flags, toolbox_of
@@ -92,7 +93,7 @@ def add_argparse_args(cls: type, parent_parser: ArgumentParser) -> ArgumentParse
         if options is None or argument.name in deprecated:
             continue
         if argument.name in flags.device_flags:
-            options.update(type=_count_or_list, default=_gpus_arg_default)
+            options.update(type=_gpus_arg_default, default=_gpus_arg_default)  # the Trainer reads a function as none
         elif flags.counts_stay_whole and argument.name == "track_grad_norm":
             options["type"] = float
         elif flags.counts_stay_whole and set(_plain_types(argument, flags)) == {int, float}:
@@ -149,15 +150,6 @@ def _count_or_share(text: str) -> float:
         return int(text)
     except ValueError:
         return float(text)
-
-
-def _count_or_list(text: str) -> int | str:
-    return text if "," in text else int(text)
-
-
-def _gpus_arg_default(text: str) -> int | str:
-    """The function itself is the default of `--gpus`, and means none. Checkpoints pickle it by this name."""
-    return _count_or_list(text)
 
 
 def parse_argparser(cls: type, arg_parser: ArgumentParser | Namespace) -> Namespace:

@@ -48,11 +48,11 @@ class Toolbox:
 
     gpu_memory_name: str
     names_memory_extremes: bool
+    gpu_usage_logger_is_separate: bool  # it had its own metric names, and read every GPU of the machine
     gpu_stats_follow_row_interval: bool
 
-    tuned_settings_live_in: Literal["hparams", "model"]  # where to look first
-    sweep_takes_validation_loaders: bool
-    sweep_builds_optimizer_in_fit: bool
+    tuned_settings_live_in: Literal["hparams", "model", "either"]  # where the release looked
+    sweep_parameters: tuple[str, ...]  # of `lr_find`, after the model
     suggestion_skips: tuple[int, int]
     suggestion_drops_non_finite: bool
     batch_size_stops_at_dataset: bool
@@ -120,6 +120,12 @@ _DEFAULT_FLAG_NAMES = (
     (Span(since="0.5.0"), {"add_log_row_interval": "row_log_interval", "gradient_clip": "gradient_clip_val"}),
     (Span(since="0.5.3.3"), {"max_nb_epochs": "max_epochs", "min_nb_epochs": "min_epochs"}),
 )
+_SWEEP = "train_dataloader val_dataloaders min_lr max_lr num_training mode early_stop_threshold"
+_SWEEP_PARAMETERS = (
+    (Span(before="0.7.6"), "train_dataloader min_lr max_lr num_training mode num_accumulation_steps"),
+    (Span(before="0.9.0"), f"{_SWEEP} num_accumulation_steps"),
+    (Span(), f"{_SWEEP} datamodule"),
+)
 
 
 def _merged(release: Release, layers: tuple[tuple[Span, dict[str, Any]], ...]) -> dict[str, Any]:
@@ -158,10 +164,10 @@ def toolbox_of(release: Release) -> Toolbox:
         counts_have_decimals=since("1.0.8"),
         gpu_memory_name="gpu_id: {}/memory.used (MB)" if since("0.10.0") else "gpu_{}",
         names_memory_extremes=since("0.7.2"),
-        gpu_stats_follow_row_interval=since("1.0.0"),
-        tuned_settings_live_in="model" if since("0.8.0") else "hparams",
-        sweep_takes_validation_loaders=since("0.7.6"),
-        sweep_builds_optimizer_in_fit=since("0.10.0"),
+        gpu_usage_logger_is_separate=not since("0.10.0"),
+        gpu_stats_follow_row_interval=since("1.0.4"),
+        tuned_settings_live_in="either" if since("0.9.0") else "model" if since("0.8.0") else "hparams",
+        sweep_parameters=tuple(next(names for span, names in _SWEEP_PARAMETERS if release in span).split()),
         suggestion_skips=(10, 1) if since("0.7.6") else (0, 0),
         suggestion_drops_non_finite=since("0.8.0"),
         batch_size_stops_at_dataset=since("0.10.0"),

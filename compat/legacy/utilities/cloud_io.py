@@ -6,7 +6,7 @@ from typing import Any
 
 from lightning.fabric.utilities.cloud_io import get_filesystem
 
-from compat.checkpoints.loading import load_checkpoint
+from compat.checkpoints.loading import load_object
 from compat.checkpoints.writing import write_checkpoint
 from compat.files import PathLike
 
@@ -15,7 +15,7 @@ __all__ = ["atomic_save", "get_filesystem", "load"]
 
 def load(path_or_url: Any, map_location: Any = None) -> Any:
     """Open a checkpoint. Like any other, it runs no code unless the user has said to trust it."""
-    return load_checkpoint(path_or_url, map_location)
+    return load_object(path_or_url, map_location)
 
 
 def atomic_save(checkpoint: Any, filepath: PathLike) -> None:

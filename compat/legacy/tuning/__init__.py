@@ -1,0 +1,1 @@
+"""Finding a learning rate or a batch size with short trial fits."""

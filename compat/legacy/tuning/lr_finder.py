@@ -1,0 +1,166 @@
+"""The learning-rate finder: a short fit in which the rate rises, and the loss is recorded at each step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
+from tqdm.auto import tqdm
+
+from compat.errors import MisconfigurationException, refusal
+from compat.legacy.callbacks.base import Callback
+from compat.legacy.tuning.trial import attach, trial
+from compat.loop.optimizers import configure
+from compat.releases import active_release
+from compat.releases.toolbox import toolbox_of
+from compat.rules import notify
+
+__all__ = ["LRFinder", "lr_find"]
+
+_SMOOTHING = 0.98
+
+
+class LRFinder:
+    """What a sweep found. `results["lr"]` holds its rates, and `results["loss"]` the smoothed loss at each."""
+
+    def __init__(self, mode: str, lr_min: float, lr_max: float, num_training: int) -> None:
+        if mode not in ("linear", "exponential"):
+            raise refusal(AssertionError(f"lr_find's mode is 'linear' or 'exponential', not {mode!r}."))
+        if num_training < 1:
+            raise refusal(ValueError(f"lr_find needs at least one step, but num_training is {num_training}."))
+        if mode == "exponential" and min(lr_min, lr_max) <= 0:
+            raise refusal(ValueError("An exponential sweep needs min_lr and max_lr above 0. Or use mode='linear'."))
+        self.mode = mode
+        self.lr_min = lr_min
+        self.lr_max = lr_max
+        self.num_training = num_training
+        self.results: dict[str, list[float]] = {"lr": [], "loss": []}
+        self._optimal_idx: int | None = None
+        self._total_batch_idx = 0
+        self._toolbox = toolbox_of(active_release())
+
+    def rate_at(self, step: int) -> float:
+        share = (step + 1) / self.num_training if step else 0  # every release skipped the second rate
+        if self.mode == "linear":
+            return self.lr_min + share * (self.lr_max - self.lr_min)
+        return self.lr_min * (self.lr_max / self.lr_min) ** share
+
+    def suggestion(self, skip_begin: int | None = None, skip_end: int | None = None) -> float | None:
+        """The rate at which the loss fell fastest. By default the first 10 points and the last are left out."""
+        usual_begin, usual_end = self._toolbox.suggestion_skips
+        begin = usual_begin if skip_begin is None else skip_begin
+        end = usual_end if skip_end is None else skip_end
+        losses = np.array(self.results["loss"][begin : -end or None], dtype=float)
+        if self._toolbox.suggestion_drops_non_finite:
+            losses = losses[np.isfinite(losses)]
+        if len(losses) < 2:
+            self._optimal_idx = None
+            notify(
+                f"The sweep's {len(self.results['loss'])} points are too few to suggest a learning rate. Allow it "
+                "more steps (num_training, max_epochs), or start it lower (min_lr)."
+            )
+            return None
+        self._optimal_idx = begin + int(np.gradient(losses).argmin())
+        return self.results["lr"][self._optimal_idx]
+
+    def plot(self, suggest: bool = False, show: bool = False) -> Any:
+        """A matplotlib figure of the loss against the rate. `suggest` marks the suggestion."""
+        try:
+            from matplotlib import pyplot
+        except ImportError:
+            raise refusal(ImportError("Plotting needs matplotlib: pip install matplotlib")) from None
+        rates, losses = self.results["lr"], self.results["loss"]
+        figure, axes = pyplot.subplots()
+        axes.set(xlabel="Learning rate", ylabel="Loss", xscale="linear" if self.mode == "linear" else "log")
+        axes.plot(rates, losses)
+        if suggest and (rate := self.suggestion()) is not None:
+            axes.plot(rate, losses[self._optimal_idx or 0], "ro", markersize=10)
+        if show:
+            pyplot.show()
+        return figure
+
+
+def lr_find(
+    trainer: Any,
+    model: Any,
+    train_dataloader: Any = None,
+    val_dataloaders: Any = None,
+    min_lr: float = 1e-8,
+    max_lr: float = 1,
+    num_training: int = 100,
+    mode: str = "exponential",
+    early_stop_threshold: float | None = 4.0,
+    datamodule: Any = None,
+    num_accumulation_steps: int | None = None,
+) -> LRFinder:
+    """Train for `num_training` steps at rising rates, then put the model and the trainer back as they were.
+
+    The sweep ends early at `max_epochs`, or when the loss is `early_stop_threshold` times its best.
+    """
+    if num_accumulation_steps not in (None, 1):
+        notify("num_accumulation_steps has no effect, and had none. The sweep follows accumulate_grad_batches.")
+    finder = LRFinder(mode, min_lr, max_lr, num_training)
+    fit = attach(trainer, model, train_dataloader, val_dataloaders, datamodule)
+    with (
+        tqdm(desc="Sweeping the learning rate", total=num_training, disable=not trainer.progress_bar_callback) as bar,
+        trial(trainer, model, max_steps=num_training, callbacks=[_Recorder(finder, early_stop_threshold, bar.update)]),
+    ):
+        vars(model)["configure_optimizers"] = _sweeping(model.configure_optimizers, finder)
+        fit()
+        finder._total_batch_idx = trainer.total_batch_idx
+    return finder
+
+
+def _sweeping(configure_optimizers: Callable[[], Any], finder: LRFinder) -> Callable[[], Any]:
+    """`configure_optimizers`, with the sweep in place of its schedulers."""
+
+    def configure_sweep() -> Any:
+        optimizers, _, _ = configure(SimpleNamespace(configure_optimizers=configure_optimizers), active_release())
+        if len(optimizers) != 1:
+            raise MisconfigurationException(
+                f"lr_find sweeps one optimizer, but configure_optimizers returned {len(optimizers)}. "
+                "Choose the rates by hand."
+            )
+        return optimizers, [{"scheduler": _Sweep(optimizers[0], finder), "interval": "step"}]
+
+    return configure_sweep
+
+
+class _Sweep(LRScheduler):
+    def __init__(self, optimizer: Optimizer, finder: LRFinder) -> None:
+        self._rate_at = finder.rate_at
+        for group in optimizer.param_groups:
+            group.update(lr=finder.lr_min, initial_lr=finder.lr_min)
+        super().__init__(optimizer)
+
+    def get_lr(self) -> list[Any]:
+        return [self._rate_at(self.last_epoch)] * len(self.optimizer.param_groups)
+
+
+class _Recorder(Callback):
+    """Adds a point to the results after each optimizer step, and ends the sweep when the loss has run away."""
+
+    def __init__(self, finder: LRFinder, threshold: float | None, on_point: Callable[[], Any]) -> None:
+        self._results = finder.results
+        self._threshold = threshold
+        self._on_point = on_point
+        self._average = 0.0
+        self._best: float | None = None
+
+    def on_batch_end(self, trainer: Any, pl_module: Any) -> None:
+        latest = trainer._board.running_loss.last()
+        if (trainer.batch_idx + 1) % trainer.accumulate_grad_batches or latest is None:
+            return
+        steps = trainer.global_step + 1
+        self._average = _SMOOTHING * self._average + (1 - _SMOOTHING) * latest.item()
+        loss = self._average / (1 - _SMOOTHING**steps)
+        if self._threshold is not None and self._best is not None and loss > self._threshold * self._best:
+            trainer.max_steps = steps
+        self._best = loss if self._best is None else min(self._best, loss)
+        self._results["lr"].append(trainer.lr_schedulers[0]["scheduler"].get_lr()[0])
+        self._results["loss"].append(loss)
+        self._on_point()

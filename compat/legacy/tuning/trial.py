@@ -1,0 +1,114 @@
+"""Trial fits, which write nothing and leave the trainer and the model as they were."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from functools import partial
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from torch import Tensor
+
+from compat.errors import MisconfigurationException
+from compat.legacy.datamodule import LightningDataModule
+from compat.legacy.loggers.base import DummyLogger
+from compat.loop.board import Board
+from compat.loop.hooks import defines
+from compat.releases import active_release
+from compat.rules import notify
+
+_SET_ON_THE_MODEL = ("configure_optimizers", "current_epoch", "global_step")
+_NOT_TRAINED = ("state_dict", "hparams", "hyper_parameters")
+
+
+def attach(
+    trainer: Any, model: Any, train_dataloader: Any = None, val_dataloaders: Any = None, datamodule: Any = None
+) -> Callable[[], Any]:
+    """Give `model` its trainer and its data, which it keeps for the real fit. Returns what runs one fit."""
+    if isinstance(train_dataloader, LightningDataModule):
+        train_dataloader, datamodule = None, train_dataloader
+    trainer._attach(model, datamodule, train=train_dataloader, val=val_dataloaders)
+    loaders = {"train_dataloader": train_dataloader, "val_dataloaders": val_dataloaders, "datamodule": datamodule}
+    return partial(trainer.fit, model, **{name: value for name, value in loaders.items() if value is not None})
+
+
+@contextmanager
+def trial(trainer: Any, model: Any, **settings: Any) -> Iterator[None]:
+    """Fits in this block have `settings`, and no callbacks, logs or checkpoints. Their random draws stay drawn."""
+    if trainer.world_size > 1:
+        raise MisconfigurationException(
+            "Tuning needs a run of one process, or each would find a value of its own. "
+            "Tune with a Trainer on one device, and pass the result to this one."
+        )
+    if trainer.resume_from_checkpoint is not None:
+        notify("Tuning starts from the model's present weights, not from those in resume_from_checkpoint.")
+    before, was_running = dict(vars(trainer)), trainer.tuner.is_running
+    try:
+        with TemporaryDirectory() as nowhere:  # a fit resumes by itself from a cluster job's file in weights_save_path
+            _isolate(trainer, nowhere)
+            with _hooked_state_kept(trainer, model), _model_kept(model):
+                vars(trainer).update(settings)
+                yield
+    finally:
+        vars(trainer).update(before)
+        trainer.tuner.is_running = was_running
+
+
+def start_over(trainer: Any) -> None:
+    """Make the next fit of a trial count its steps from 0, and ask for its loaders again."""
+    trainer.global_step = 0
+    trainer.train_dataloader = trainer.val_dataloaders = None
+
+
+def _isolate(trainer: Any, folder: str) -> None:
+    trainer.tuner.is_running = True
+    trainer.auto_lr_find = trainer.auto_scale_batch_size = trainer.enable_early_stop = False
+    trainer.checkpoint_callback = trainer.early_stop_callback = trainer.resume_from_checkpoint = None
+    trainer.callbacks, trainer.optimizers, trainer.lr_schedulers = [], [], []
+    trainer.logger, trainer.experiment, trainer.weights_save_path = DummyLogger(), None, folder
+    trainer.current_epoch = trainer.total_batch_idx = 0
+    trainer._board = Board(active_release())
+    start_over(trainer)
+
+
+@contextmanager
+def _hooked_state_kept(trainer: Any, model: Any) -> Iterator[None]:
+    """The releases went back by way of a checkpoint, so what the user's hooks put in one is restored too."""
+    saves_datamodule = active_release().saved_callback_state == "by_class"
+    owners = (model, trainer.datamodule) if saves_datamodule else (model,)
+    listeners = [owner for owner in owners if defines(owner, "on_load_checkpoint")]
+    checkpoint = trainer.dump_checkpoint() if listeners else {}
+    checkpoint.update(deepcopy({key: value for key, value in checkpoint.items() if key not in _NOT_TRAINED}))
+    try:
+        yield
+    finally:
+        for owner in listeners:
+            owner.on_load_checkpoint(checkpoint)
+
+
+@contextmanager
+def _model_kept(model: Any) -> Iterator[None]:
+    weights = model.state_dict()
+    weights.update({name: _copied(value) for name, value in weights.items()})
+    gradients = [(each, each.requires_grad, _copied(each.grad)) for each in model.parameters()]
+    modes = [(layer, layer.training) for layer in model.modules()]
+    attributes = {name: vars(model)[name] for name in _SET_ON_THE_MODEL if name in vars(model)}
+    try:
+        yield
+    finally:
+        for name in _SET_ON_THE_MODEL:
+            vars(model).pop(name, None)
+        vars(model).update(attributes)
+        for layer, is_training in modes:
+            layer.training = is_training
+        for parameter, requires_grad, gradient in gradients:
+            parameter.requires_grad = requires_grad
+            parameter.grad = None if gradient is None else gradient.to(parameter)
+        model.load_state_dict(weights, strict=False)  # `setup` may have added layers
+
+
+def _copied(value: Any) -> Any:
+    """On the CPU, so that the copy takes none of the memory that is being measured."""
+    return value.to("cpu", copy=True) if isinstance(value, Tensor) else deepcopy(value)
