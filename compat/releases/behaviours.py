@@ -141,7 +141,6 @@ class Logging:
     bar_entries: tuple[tuple[str, str], ...] = (("epoch", "epoch"), ("batch_nb", "batch"), ("v_nb", "version"))
     bar_shortens_version: bool = False
     bar_first_epoch: int = 1
-    hparams_file: str = "meta_tags.csv"  # [hparams_files]
     epoch_rates_logged_at: Literal["step", "epoch"] = "step"  # [callback_learning_rate_logger]
     step_rates_follow_row_interval: bool = False
 

@@ -116,7 +116,6 @@ _0_7_6 = replace(
     callback_metrics_are_floats=False,
     running_loss_steps=20,
     running_loss_is_a_list=False,
-    hparams_file="hparams.yaml",
     checkpoints_without_validation="epoch_end",
     checkpoint_period_counts="epochs_since",
     early_stop_needs_validation=False,

@@ -50,7 +50,7 @@ def settle(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
 
     settings = {name: value for name, value in defaults.items() if name not in RENAMED}
     for name, setting in RENAMED.items():
-        if settings[setting] is None:
+        if settings[setting] is None and name in release.signatures["Trainer"].names:
             settings[setting] = defaults[name]
     for name in sorted(given, key=lambda name: name in RENAMED):
         value, setting = given[name], RENAMED.get(name, name)

@@ -102,6 +102,8 @@ class Routine:
             if self._trainer.experiment is not None:
                 self._trainer.experiment.save()
             if self._trainer.logger is not None:
+                # A logger that overrides both `save` and `finalize` would keep its last row to itself.
+                getattr(self._trainer.logger, "_finalize_agg_metrics", bool)()
                 self._trainer.logger.finalize(status)
 
     def _loaders(self) -> None:

@@ -44,6 +44,7 @@ class _GivenLoader:
     """Takes the place of a module's `*_dataloader` method."""
 
     dataloader: Any
+    patch_loader_code = ""  # the mark by which old code knows such a stand-in
 
     def __call__(self) -> Any:
         return self.dataloader
