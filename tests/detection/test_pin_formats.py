@@ -151,6 +151,7 @@ PIPFILE_LOCK = json.dumps({"default": {"pytorch-lightning": {"hashes": [], "vers
         ("pyproject.toml", '[tool.poetry.dependencies]\npytorch_lightning = "^0.8.5"', "line 2"),
         ("pyproject.toml", '[tool.poetry.dependencies]\npytorch-lightning = {version = "~0.8.5"}', "line 2"),
         ("pyproject.toml", '[tool.poetry.dependencies.pytorch-lightning]\ngit = "x"\ntag = "0.8.5"', "line 1"),
+        ("pyproject.toml", '[tool.poetry.dependencies]\npytorch-lightning\u00a0= "0.8.5"', "line 2"),
         ("poetry.lock", POETRY_LOCK, "line 7"),
         ("Pipfile", '[packages]\npytorch-lightning = "==0.8.5"', "line 2"),
         ("Pipfile.lock", PIPFILE_LOCK, "line 3"),

@@ -63,6 +63,8 @@ def _detect(start: Path, reader: Reader) -> tuple[Release, str]:
         pins += project_pins(project, reader)
     for pin in pins:
         if pin.constraint.version and not pin.is_hint:
+            if not pin.constraint.version[0].isdigit():
+                raise UnknownRelease(f"{pin.place}: no served release is {pin.constraint.written}. {_WAY_OUT}")
             release = _served(pin.constraint.version, pin.place, _WAY_OUT)
             if pin.constraint.allowed is not None and not site:
                 _note_if_outgrown(release, pin, project, reader)

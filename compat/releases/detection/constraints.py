@@ -102,7 +102,7 @@ def from_specifier(text: str) -> Constraint | None:
 
 
 def _meant(allowed: SpecifierSet) -> str | None:
-    """Where the range holds nothing that is served, the answer is one that `find_release` refuses."""
+    """Where the range holds nothing that is served, the answer is a version that is not served, or the range itself."""
     installable = [version for version in PUBLISHED if version in allowed and version not in _CANDIDATES_ONLY]
     floors = [Version(clause.version) for clause in allowed if clause.operator in (">=", "~=", ">")]
     if floors:

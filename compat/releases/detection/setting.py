@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from compat.releases.detection.constraints import plain
 from compat.releases.detection.project import Project
 from compat.releases.detection.reading import Reader, shown
 from compat.releases.detection.structured_formats import parse_toml
@@ -15,7 +16,7 @@ def configured_release(project: Project, reader: Reader) -> tuple[str, str] | No
     """The nearest setting and its place. One that cannot be read is an error, since the user meant it to count."""
     for folder in project.upwards:
         path = folder / "pyproject.toml"
-        text = reader.text(path) if os.path.isfile(path) else ""
+        text = plain(reader.text(path)) if os.path.isfile(path) else ""
         if "compat" not in text:
             continue
         place = f"[tool.compat] in {shown(path)}"

@@ -18,6 +18,7 @@ from compat.releases.detection.constraints import (
     from_specifier,
     in_requirement,
     is_lightning,
+    plain,
 )
 from compat.releases.detection.line_formats import metadata_pins, requirement_pins
 from compat.releases.detection.pins import Pin
@@ -75,7 +76,7 @@ def setup_py_pins(path: Path, reader: Reader) -> Iterator[Pin]:
 
 
 def _document(path: Path, reader: Reader) -> tuple[dict[str, Any], str]:
-    text = reader.text(path)
+    text = plain(reader.text(path))
     if not NAME.search(text):
         return {}, text
     try:
