@@ -14,4 +14,18 @@ class UnreadableCheckpoint(RuntimeError, EOFError, pickle.UnpicklingError):
 
 
 class NeedsTrust(Exception):
-    """Raised where the file's name is not known. The message completes "the file ..."."""
+    """An UntrustedCheckpoint, raised where the file's name is not known. The message completes "the file ..."."""
+
+
+class NotACheckpoint(Exception):
+    """The same for an UnreadableCheckpoint."""
+
+
+def damaged(error: Exception) -> NotACheckpoint:
+    return NotACheckpoint(f"is cut short or damaged ({gist(error)}). Copy it again, or use an earlier checkpoint")
+
+
+def gist(error: Exception) -> str:
+    """The first sentence of what went wrong, without the advice that torch puts around it."""
+    text = str(error).rpartition("WeightsUnpickler error:")[2].strip()
+    return text.partition("\n")[0].partition(". ")[0] or type(error).__name__

@@ -78,3 +78,9 @@ def empty_mapping(name: str, args: tuple[Any, ...]) -> dict[Any, Any]:
 def named(name: str) -> Any:
     """What a file gets for naming `name`, or None if that needs trust."""
     return _TYPES.get(name) or lightning_names.served(name)
+
+
+def is_known(name: str) -> bool:
+    """Whether `name` is an unlikely reason for a refusal."""
+    in_a_table = name in VALUES or name in _TYPES or is_mapping(name)
+    return in_a_table or name == "builtins.getattr" or name.startswith(("omegaconf.", "typing."))

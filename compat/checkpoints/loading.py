@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 from typing import IO, Any
 
 import torch
+from torch.utils.serialization import config
 
 from compat.checkpoints import sources, survey
-from compat.checkpoints.errors import NeedsTrust, UnreadableCheckpoint, UntrustedCheckpoint
+from compat.checkpoints.errors import NeedsTrust, NotACheckpoint, UnreadableCheckpoint, UntrustedCheckpoint
 from compat.checkpoints.trust import trusts_all, written_by_this_run
-from compat.checkpoints.unpickling import Load, holds_only_tensors, load_in_full, load_restricted
+from compat.checkpoints.unpickling import Load, allowed_by_torch, load_in_full, load_restricted
 from compat.errors import refusal
-
-# What torch's reader and our builders raise when the bytes are not what the format promises.
-_SIGNS_OF_DAMAGE = (EOFError, LookupError, ValueError, TypeError, AttributeError, AssertionError, RuntimeError)
 
 
 def load_checkpoint(path: sources.Source, map_location: Any = None, trust: bool = False) -> dict[str, Any]:
@@ -41,17 +38,15 @@ def load_object(
     label = sources.describe(source)
     with sources.opened(source) as file:
         start = file.tell()
-        placement = _Placement(map_location)
 
         def load(**how: Any) -> Any:
             file.seek(start)
             mapped = isinstance(source, str | os.PathLike) and _is_mapped(options)
-            torch_load = inspect.unwrap(torch.serialization.load)
-            return torch_load(source if mapped else file, placement.argument, **how, **options)
+            return torch.serialization.load(source if mapped else file, _placement(map_location), **how, **options)
 
         try:
-            return load_in_full(load) if in_full else _load(load, file, trust or trusts_all(), placement)
-        except survey.NotACheckpoint as verdict:
+            return _load(load, file, trusted=trust or in_full or trusts_all(), in_full=in_full)
+        except NotACheckpoint as verdict:
             raise refusal(UnreadableCheckpoint(f"{label} {verdict}.")) from verdict.__cause__
         except NeedsTrust as reason:
             raise refusal(
@@ -62,56 +57,38 @@ def load_object(
             ) from None
 
 
-def _load(load: Load, file: IO[bytes], trusted: bool, placement: _Placement) -> Any:
+def _load(load: Load, file: IO[bytes], *, trusted: bool, in_full: bool) -> Any:
     start = file.tell()
+    names: set[str] = set()
     try:
-        names = survey.names_in(file)
+        names = survey.names_in(file) - allowed_by_torch()
         # This run's own objects come back exactly. An old file is better off with stand-ins, even if trusted.
-        if holds_only_tensors(names) or not written_by_this_run(file):
-            try:
-                return load_restricted(load, names)
-            except _SIGNS_OF_DAMAGE as error:
-                if placement.failed:
-                    raise
-                if not trusted:
-                    raise survey.NotACheckpoint(survey.damaged(error)) from error
+        if not (in_full or (names and written_by_this_run(file))):
+            return load_restricted(load, names)
     except NeedsTrust:
         file.seek(start)
         if not (trusted or written_by_this_run(file)):
             raise
-    return load_in_full(load)
+    return load_in_full(load, names)
 
 
 def _is_mapped(options: dict[str, Any]) -> bool:
-    from torch.utils.serialization import config
-
     return bool(config.load.mmap if options.get("mmap") is None else options["mmap"])
 
 
-class _Placement:
-    """A `map_location` for torch.load that tells its own failures from those of the file."""
+def _placement(map_location: Any) -> Any:
+    if map_location is None or isinstance(map_location, dict):
+        return _AbsentDevicesToCpu(map_location or {})
+    return map_location
 
-    def __init__(self, map_location: Any) -> None:
-        self._wanted = map_location
-        self.failed = False
-        # torch reads no data at all for the meta device, if it is told so directly.
-        self.argument = map_location if str(map_location) == "meta" else self._place
 
-    def _place(self, storage: Any, location: str) -> Any:
-        self.failed = True
-        placed = self._wanted(storage, location) if callable(self._wanted) else None
-        if placed is None:
-            placed = torch.serialization.default_restore_location(storage, self._device_for(location))
-        self.failed = False
-        return placed
+class _AbsentDevicesToCpu(dict[str, str]):
+    """A `map_location`. It is no function, because torch refuses one for some kinds of tensor."""
 
-    def _device_for(self, location: str) -> str:
-        if isinstance(self._wanted, dict):
-            if location in self._wanted:
-                return str(self._wanted[location])
-        elif self._wanted is not None and not callable(self._wanted):
-            return str(self._wanted)
-        return location if _is_present(location) else "cpu"
+    def get(self, location: Any, default: Any = None) -> Any:
+        if location in self:
+            return self[location]
+        return location if _is_present(str(location)) else "cpu"
 
 
 def _is_present(location: str) -> bool:

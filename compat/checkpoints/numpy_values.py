@@ -27,7 +27,7 @@ def build_dtype(args: tuple[Any, ...], state: Any) -> np.dtype[Any]:
 
 def build_scalar(args: tuple[Any, ...], state: Any) -> Any:
     dtype, data = args
-    return np.frombuffer(data, dtype)[0] if data else np.zeros((), dtype)[()]
+    return _values(data, dtype)[0] if data else np.zeros((), dtype)[()]
 
 
 def build_array(args: tuple[Any, ...], state: Any) -> np.ndarray[Any, Any]:
@@ -36,5 +36,10 @@ def build_array(args: tuple[Any, ...], state: Any) -> np.ndarray[Any, Any]:
     _, shape, dtype, is_fortran, data = state
     if isinstance(data, list):  # objects, which are listed row by row in either layout
         return np.fromiter(data, dtype, len(data)).reshape(shape)
-    flat = np.frombuffer(data, dtype).copy() if data else np.zeros(0, dtype)
+    flat = _values(data, dtype).copy() if data else np.zeros(0, dtype)
     return flat.reshape(shape, order="F" if is_fortran else "C")
+
+
+def _values(data: bytes | str, dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
+    """Python 2 pickled bytes as text. `frombuffer` refuses any dtype that holds objects."""
+    return np.frombuffer(data.encode("latin1") if isinstance(data, str) else data, dtype)

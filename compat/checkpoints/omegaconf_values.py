@@ -12,6 +12,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
+from compat.checkpoints.errors import NeedsTrust
 from compat.checkpoints.lightning_names import attribute_dict
 from compat.checkpoints.stand_ins import Call
 from compat.rules import notify
@@ -25,6 +26,11 @@ _REFERENCE = re.compile(r"\$\{([\w.\-]+)\}")
 
 def is_installed() -> bool:
     return find_spec("omegaconf") is not None
+
+
+def can_unpickle(names: set[str]) -> bool:
+    """Whether OmegaConf itself reads a file with these names. It reads its own pickles from 2.0 on."""
+    return is_installed() and "omegaconf.nodes.UntypedNode" not in names  # as 1.4 called every value
 
 
 def container_class(name: str) -> type:
@@ -105,7 +111,7 @@ class Configurations:
     def _count(self, values: int = 1) -> None:
         self._values_left -= values
         if self._values_left < 0:
-            raise ValueError(f"its configuration has more than {MAX_VALUES:,} values")
+            raise NeedsTrust(f"holds a configuration of more than {MAX_VALUES:,} values, the limit of the safe reader")
 
 
 def _field(node: Call, name: str) -> Any:

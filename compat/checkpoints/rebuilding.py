@@ -18,7 +18,6 @@ _NOT_DATA = (type, FunctionType, ModuleType)
 
 def rebuild(loaded: Any) -> Any:
     """`loaded` without stand-ins. What was shared stays shared, and containers are changed in place."""
-    name_callbacks(loaded)
     return _Rebuilder().visit(loaded)
 
 
@@ -28,16 +27,6 @@ def name_callbacks(loaded: Any) -> None:
     if isinstance(states, dict):
         named = [(key if isinstance(key, str) else as_name(key), key, state) for key, state in states.items()]
         _refill(states, [(key if name is None else callback_key(name), state) for name, key, state in named])
-
-
-def is_known(name: str) -> bool:
-    return (
-        name in known.VALUES
-        or name in known.NAMESPACES
-        or name == "builtins.getattr"
-        or known.is_mapping(name)
-        or name.startswith("omegaconf.")
-    )
 
 
 class _Rebuilder:

@@ -72,7 +72,7 @@ def _fetch(url: str) -> IO[bytes]:
         with urlopen(Request(url, headers={"User-Agent": "lightning-compat"}), timeout=_SECONDS_OF_SILENCE) as reply:
             return _copied(reply)
     except HTTPError as error:
-        error.msg = f"{error.msg} ({describe(url)})"  # type: ignore[attr-defined]
+        error.msg = f"{error.msg} ({describe(url)})"
         raise
     except (OSError, HTTPException) as error:
         raise OSError(f"{describe(url)} could not be downloaded: {error}") from error

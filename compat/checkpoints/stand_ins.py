@@ -20,13 +20,11 @@ class Call:
 
     name: ClassVar[str]
     is_mapping: ClassVar[bool]
-    called: ClassVar[list[str]]
     args: tuple[Any, ...]
     state: Any = None
     items: dict[Any, Any]
 
     def __new__(cls, *args: Any) -> Any:
-        cls.called.append(cls.name)
         call = super().__new__(cls)
         call.args, call.items = args, {}
         if not cls.is_mapping:
@@ -40,9 +38,8 @@ class Call:
         self.state = state
 
 
-def stand_in(name: str, *, is_mapping: bool, called: list[str]) -> type[Call]:
-    """A class that stands for `name`, and appends it to `called` whenever the file calls it."""
-    return type("StandIn", (Call,), {"name": name, "is_mapping": is_mapping, "called": called})
+def stand_in(name: str, *, is_mapping: bool) -> type[Call]:
+    return type("StandIn", (Call,), {"name": name, "is_mapping": is_mapping})
 
 
 def as_call(value: Any) -> Call | None:

@@ -9,7 +9,7 @@ from typing import IO
 
 import torch
 
-from compat.checkpoints.errors import NeedsTrust
+from compat.checkpoints.errors import NeedsTrust, NotACheckpoint, damaged
 
 _ZIP = b"PK\x03\x04"
 # torch's own number opens the format that it wrote before 1.6: in binary, or in digits under protocols 0 and 1.
@@ -23,10 +23,6 @@ _LOOKALIKES = {
     b"\x1f\x8b": "is compressed with gzip. Unpack it first",
     b"\x80": "is a plain pickle, or only the start of a checkpoint. It was not written whole by torch.save",
 }
-
-
-class NotACheckpoint(Exception):
-    """The message completes "the file ..."."""
 
 
 def names_in(file: IO[bytes]) -> set[str]:
@@ -45,14 +41,9 @@ def names_in(file: IO[bytes]) -> set[str]:
             raise NeedsTrust("is a tar archive, as torch wrote before 2017, which has no safe reader")
         raise NotACheckpoint(_what_else(head))
     except (ValueError, RuntimeError, OSError) as error:
-        raise NotACheckpoint(damaged(error)) from error
+        raise damaged(error) from error
     finally:
         file.seek(start)
-
-
-def damaged(error: Exception) -> str:
-    detail = str(error).partition("\n")[0].partition(". ")[0] or type(error).__name__
-    return f"is cut short or damaged ({detail}). Copy it again, or use an earlier checkpoint"
 
 
 def _what_else(head: bytes) -> str:

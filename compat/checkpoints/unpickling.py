@@ -2,75 +2,82 @@
 
 from __future__ import annotations
 
+import os
 import pickle
-import re
 import threading
+import traceback
 from collections.abc import Callable
+from contextlib import nullcontext
 from types import ModuleType
 from typing import Any
 
 import torch
+from torch._weights_only_unpickler import _get_allowed_globals, _get_user_allowed_globals
 
 from compat.checkpoints import known, lightning_names, omegaconf_values
-from compat.checkpoints.errors import NeedsTrust
-from compat.checkpoints.rebuilding import is_known, name_callbacks, rebuild
+from compat.checkpoints.errors import NeedsTrust, damaged, gist
+from compat.checkpoints.rebuilding import name_callbacks, rebuild
 from compat.checkpoints.stand_ins import stand_in
 
 Load = Callable[..., Any]  # torch.load, with its file and `map_location` already given
 
 MAX_NAMES = 1000
 
-_TENSORS_ONLY = re.compile(r"collections\.OrderedDict|torch\.\w+Storage|torch\._utils\._rebuild_(tensor_v2|parameter)")
 _BLOCKED_BY_TORCH = ("os.", "posix.", "nt.", "sys.")
-_allow_list = threading.RLock()  # torch keeps one for the whole process
+_REBUILDS_SUBCLASS = ("_rebuild_from_type", "_rebuild_from_type_v2", "_rebuild_wrapper_subclass")
+_allow_list = threading.RLock()  # torch keeps one for the whole process, and our stand-ins pass through it
+if hasattr(os, "register_at_fork"):  # a worker forked during another thread's load would inherit the lock held
+    os.register_at_fork(
+        before=_allow_list.acquire, after_in_parent=_allow_list.release, after_in_child=_allow_list.release
+    )
 
 
-def holds_only_tensors(names: set[str]) -> bool:
-    return all(map(_TENSORS_ONLY.fullmatch, names))
+def allowed_by_torch() -> set[str]:
+    """The names that `weights_only=True` takes by itself, or because the user added them."""
+    with _allow_list:
+        return {*_get_allowed_globals(), *_get_user_allowed_globals()}
 
 
 def load_restricted(load: Load, names: set[str]) -> Any:
-    """Load under `weights_only=True`. What torch allows by itself takes precedence over a stand-in."""
+    """Load under `weights_only=True`, with a stand-in for each of `names`."""
     if len(names) > MAX_NAMES:
         raise NeedsTrust(f"names more than {MAX_NAMES} classes and functions, the limit of the safe reader")
     if blocked := sorted(name for name in names if name.startswith(_BLOCKED_BY_TORCH)):
         raise NeedsTrust(f"holds {blocked[0]}")
-    called: list[str] = []
+    stand_ins: list[Any] = [(stand_in(name, is_mapping=known.is_mapping(name)), name) for name in names]
     try:
-        if holds_only_tensors(names):
-            return load(weights_only=True)
-        with _allow_list:
-            stand_ins: list[Any] = [
-                (stand_in(name, is_mapping=known.is_mapping(name), called=called), name)
-                for name in names - _allowed_by_the_user()
-            ]
-            with torch.serialization.safe_globals(stand_ins):
-                loaded = load(weights_only=True)
-    except pickle.UnpicklingError as error:
-        if unknown := [name for name in called if not is_known(name)]:
-            raise NeedsTrust(f"holds {unknown[-1]}") from None
-        detail = str(error).rpartition("WeightsUnpickler error:")[2].strip().partition("\n")[0]
-        raise NeedsTrust(f"holds something that torch's safe reader does not take ({detail})") from None
-    return rebuild(loaded)
+        with _allow_list if names else nullcontext(), torch.serialization.safe_globals(stand_ins):
+            loaded = load(weights_only=True)
+    except Exception as error:
+        functions = [frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)]
+        if isinstance(error, MemoryError | Warning) or any("restore_location" in name for name in functions):
+            raise  # no fault of the file's: its tensors could not go where they were sent
+        if isinstance(error, pickle.UnpicklingError) or any(name in _REBUILDS_SUBCLASS for name in functions):
+            raise _beyond_the_safe_reader(names, error) from None
+        raise damaged(error) from error
+    name_callbacks(loaded)
+    try:
+        return rebuild(loaded) if names else loaded
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise _beyond_the_safe_reader(set(), error) from None
 
 
-def _allowed_by_the_user() -> set[str]:
-    return {
-        entry[1] if isinstance(entry, tuple) else f"{entry.__module__}.{entry.__qualname__}"
-        for entry in torch.serialization.get_safe_globals()
-    }
+def _beyond_the_safe_reader(names: set[str], error: Exception) -> NeedsTrust:
+    if unknown := sorted(name for name in names if not known.is_known(name)):
+        return NeedsTrust(f"holds {', '.join(unknown[:5])}{' and more' * (len(unknown) > 5)}")
+    return NeedsTrust(f"holds something that the safe reader cannot rebuild ({gist(error)})")
 
 
-def load_in_full(load: Load) -> Any:
+def load_in_full(load: Load, names: set[str]) -> Any:
     """Load with pickle itself, which runs whatever the file says. Old names are still put right."""
     stood_in: list[str] = []
 
     class Unpickler(pickle.Unpickler):
         def find_class(self, module: str, name: str) -> Any:
             dotted = f"{module}.{name}"
-            if dotted.startswith("omegaconf.") and not omegaconf_values.is_installed():
+            if dotted.startswith("omegaconf.") and not omegaconf_values.can_unpickle(names):
                 stood_in.append(dotted)
-                return stand_in(dotted, is_mapping=False, called=[])
+                return stand_in(dotted, is_mapping=False)
             if dotted == "builtins.getattr":
                 return _getattr
             if dotted == "pytorch_lightning.trainer.trainer.Trainer":

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 import posixpath
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import torch
 
@@ -24,7 +23,7 @@ def write_checkpoint(checkpoint: Mapping[str, Any], path: PathLike) -> None:
         checkpoint = {**checkpoint, "callbacks": {savable_key(key): state for key, state in states.items()}}
     with _replacing(os.fsdecode(path)) as file:
         writer = FingerprintingWriter(file)
-        inspect.unwrap(torch.serialization.save)(checkpoint, writer)
+        torch.save(checkpoint, cast("IO[bytes]", writer))
         remember(writer.fingerprint)  # before the file appears: another rank may be waiting for it
 
 

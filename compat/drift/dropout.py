@@ -67,7 +67,9 @@ def _recurrent(todays: Function, *args: Any) -> Any:
     data = data.transpose(0, 1) if batch_first else data
     size, finals = len(weights) // layers, []
     for layer in range(layers):
-        initial = hidden.chunk(layers)[layer] if isinstance(hidden, Tensor) else [h.chunk(layers)[layer] for h in hidden]
+        initial = (
+            hidden.chunk(layers)[layer] if isinstance(hidden, Tensor) else [h.chunk(layers)[layer] for h in hidden]
+        )
         one_layer = (initial, weights[layer * size : (layer + 1) * size], has_biases, 1, 0.0, train, bidirectional)
         data = torch.nn.functional.dropout(data, p) if layer else data
         data, *final = todays(data, batch_sizes, *one_layer) if is_packed else todays(data, *one_layer, False)

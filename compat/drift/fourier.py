@@ -85,4 +85,5 @@ def apply(_: ModuleType, changes: Changes) -> None:
     torch.fft.__class__ = _CallableModule
     for owner in torch, Tensor:
         wrap(changes, owner, "stft", _stft)
+    changes.replace(torch.functional, "stft", torch.stft)  # where pickle looks for it
     wrap(changes, torch, "istft", _istft)

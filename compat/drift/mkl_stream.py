@@ -16,13 +16,13 @@ _BLOCK = 1 << 14  # small enough to stay in the processor's cache
 def coin_flips(count: int, probability: float, generator: torch.Generator | None = None) -> torch.Tensor:
     """`count` booleans, each true with `probability`. Leaves `generator` as torch 1.6 left it."""
     state = _next_word(generator or torch.default_generator) % _MODULUS or 1
-    highest = int(probability * _MODULUS)
+    limit = np.float32(probability * 2**31 if probability < 1 else np.inf)  # MKL compared in single precision
     powers, stride = _powers(), pow(_MULTIPLIER, _BLOCK, _MODULUS)
     flips = np.empty(count, dtype=bool)
     for start in range(0, count, _BLOCK):
         products = powers[: count - start] * np.uint64(state)
         products -= products // _MODULUS * _MODULUS  # NumPy divides by a constant several times faster than it takes %
-        np.less_equal(products, highest, out=flips[start : start + _BLOCK])
+        np.less(products.astype(np.int32).astype(np.float32), limit, out=flips[start : start + _BLOCK])
         state = state * stride % _MODULUS
     return torch.from_numpy(flips)
 

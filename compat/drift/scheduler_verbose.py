@@ -25,7 +25,9 @@ def _taking_verbose(todays: _Method, position: int) -> _Method:
     # Configuration systems pass on only the arguments that a signature lists.
     signature = inspect.signature(todays)
     parameters = list(signature.parameters.values())
-    parameters.insert(position + 1, inspect.Parameter("verbose", inspect.Parameter.POSITIONAL_OR_KEYWORD, default=False))
+    parameters.insert(
+        position + 1, inspect.Parameter("verbose", inspect.Parameter.POSITIONAL_OR_KEYWORD, default=False)
+    )
     vars(__init__)["__signature__"] = signature.replace(parameters=parameters)
     return __init__
 

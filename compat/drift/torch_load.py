@@ -32,7 +32,8 @@ def _load(todays: Function, f: Any, map_location: Any = None, pickle_module: Any
 
 
 def _save(todays: Function, obj: Any, f: Any, *args: Any, **kwargs: Any) -> None:
-    if type(obj) in (torch.Tensor, torch.TypedStorage, torch.UntypedStorage):  # as torch does whenever one is pickled
+    is_plain = type(obj) in (torch.Tensor, torch.TypedStorage, torch.UntypedStorage)  # pickling a tensor saves one
+    if is_plain or isinstance(f, trust.FingerprintingWriter):
         todays(obj, f, *args, **kwargs)
     elif isinstance(f, str | os.PathLike) or not hasattr(f, "write"):
         todays(obj, f, *args, **kwargs)

@@ -63,6 +63,6 @@ def is_eager_on_cpu(tensor: Any) -> bool:
         and tensor.is_cpu
         and tensor.layout == torch.strided
         and not tensor.is_nested
-        and not torch.jit.is_tracing()
+        and not torch._C._is_tracing()
         and not torch._C._are_functorch_transforms_active()
     )

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import torch
 from drift import old_idioms
 
 import compat
@@ -37,3 +38,12 @@ def test_gives_what_the_old_stack_gave(name):
 def test_today_differs_without_the_patches(name):
     compat.install("0.9.0", drift=False)
     assert dict(leaves(old_idioms.outcome(name))) != as_recorded(name)
+
+
+def test_dropout_is_exact_at_the_threshold():
+    """One draw in some twenty million is close enough to it for rounding to decide. The counts are torch 1.6's."""
+    compat.install("0.9.0")
+    torch.manual_seed(0)
+    ones = torch.ones(20_000_000, dtype=torch.float32)
+    kept = [int(torch.nn.functional.dropout(ones, p).count_nonzero()) for p in (0.1, 0.2, 0.3)]
+    assert kept == [17_999_284, 15_998_001, 14_003_442]
