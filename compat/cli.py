@@ -13,7 +13,6 @@ from compat import __version__
 from compat.launch.install import current_release, install
 from compat.launch.script import run_as_main
 from compat.releases import UnknownRelease
-from compat.releases.detection import choose_release
 from compat.rules import is_rank_zero, summary
 
 _USAGE_ERROR = 2
@@ -55,6 +54,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(options: argparse.Namespace) -> int:
+    from compat.releases.detection import choose_release  # slow enough to be felt in --help
+
     is_module = options.module is not None
     words = [*(options.module or ()), *options.script]
     if words[:1] == ["--"]:

@@ -75,4 +75,4 @@ def is_rank_zero() -> bool:
     distributed = sys.modules.get("torch.distributed")
     if distributed is not None and distributed.is_available() and distributed.is_initialized():
         return bool(distributed.get_rank() == 0)
-    return (os.environ.get("RANK") or os.environ.get("LOCAL_RANK") or "0") == "0"
+    return (next(filter(None, map(os.environ.get, ("RANK", "LOCAL_RANK", "SLURM_PROCID"))), "0")) == "0"

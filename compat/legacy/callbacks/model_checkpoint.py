@@ -121,6 +121,12 @@ class ModelCheckpoint(Callback):
                 self.filename = self.filename or "{epoch}"
             get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
 
+    def _go_on_from(self, filepath: str) -> None:
+        """Before ranking, the file that a run resumed from stood as its best, until a better one replaced it."""
+        if not active_release().checkpoints_are_ranked and self.save_top_k == 1:
+            self.best_k_models = {filepath: self.best_model_score}
+            self.best_model_path = self.kth_best_model_path = filepath
+
     def on_pretrain_routine_start(self, trainer: Any, pl_module: Any) -> None:
         if active_release().checkpoint_names == "joined":
             self._join(trainer)

@@ -27,6 +27,7 @@ _HOOKS_OF_ANY_RELEASE = frozenset(
     name for record in RECORDS.values() for name in (*record.module_hooks, *record.callback_hooks)
 )
 _CALLED_BY_NAME = frozenset({"on_save_checkpoint", "on_load_checkpoint", "on_hpc_save", "on_hpc_load", "on_gpu"})
+_READ_BY_THE_TRAINER = ("get_progress_bar_dict", "get_tqdm_dict", "transfer_batch_to_device")
 _RESHAPED = ("optimizer_step", "optimizer_zero_grad", "backward")
 
 
@@ -63,7 +64,7 @@ def require_parts(run: Run, *, testing: bool) -> None:
 def warn_of_old_hooks(run: Run) -> None:
     release = run.release
     for name, place in _users_methods(run.module):
-        if name not in release.module_hooks:
+        if name not in release.module_hooks and name not in _READ_BY_THE_TRAINER:
             continue
         if name.endswith("_step_end") or name == "training_end":
             warn(table.STEP_END, name, place)

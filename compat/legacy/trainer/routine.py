@@ -10,6 +10,7 @@ from torch import Tensor
 
 from compat.checkpoints.loading import load_checkpoint
 from compat.errors import MisconfigurationException
+from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
 from compat.legacy.module.rebuilding import weights_of
 from compat.legacy.trainer import resuming
 from compat.legacy.utilities.distributed import rank_zero_info
@@ -139,6 +140,8 @@ class Routine:
                 rank_zero_info(f"Resuming from {newest[1]}")
                 remark("quirk", f"It resumed unasked from {newest[1]}, the newest checkpoint in the callback's folder.")
                 trainer.restore(newest[1], trainer.on_gpu)
+                if isinstance(trainer.checkpoint_callback, ModelCheckpoint):
+                    trainer.checkpoint_callback._go_on_from(newest[1])
 
     def _sanity_check(self, announced: bool = False) -> None:
         run, trainer = self._run, self._trainer

@@ -33,6 +33,7 @@ from compat.loop.evaluation import Evaluation
 from compat.loop.hooks import Hooks, defines
 from compat.loop.run import Run
 from compat.releases import active_release, names
+from compat.rules import table, warn
 
 _Trainer = TypeVar("_Trainer", bound="Trainer")
 _PROFILERS = {True: SimpleProfiler, "simple": SimpleProfiler, "advanced": AdvancedProfiler}
@@ -311,10 +312,12 @@ class Trainer(CallbackSetup):
 
     @classmethod
     def add_argparse_args(cls, parent_parser: ArgumentParser) -> ArgumentParser:
+        warn(table.ARGPARSE, "add_argparse_args")
         return argparse_helpers.add_argparse_args(cls, parent_parser)
 
     @classmethod
     def from_argparse_args(cls: type[_Trainer], args: Namespace | ArgumentParser, **kwargs: Any) -> _Trainer:
+        warn(table.ARGPARSE, "from_argparse_args")
         return argparse_helpers.from_argparse_args(cls, args, **kwargs)
 
     @classmethod
