@@ -30,7 +30,7 @@ def attribute_dict() -> type[dict[str, Any]]:
 
 
 def trainer_class() -> type:
-    return import_module("compat.legacy").Trainer
+    return import_module("compat.legacy.trainer.trainer").Trainer
 
 
 def is_attribute_dict(name: str) -> bool:
