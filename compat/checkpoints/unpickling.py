@@ -78,7 +78,7 @@ def load_in_full(load: Load, names: set[str]) -> Any:
             if dotted.startswith("omegaconf.") and not omegaconf_values.can_unpickle(names):
                 stood_in.append(dotted)
                 return stand_in(dotted, is_mapping=False)
-            if dotted == "builtins.getattr":
+            if dotted in ("builtins.getattr", "__builtin__.getattr"):
                 return _getattr
             if dotted == "pytorch_lightning.trainer.trainer.Trainer":
                 return lightning_names.trainer_class()
