@@ -11,6 +11,10 @@ class MisconfigurationException(Exception):
     """The module, its data and the Trainer's arguments do not fit together."""
 
 
+class UsageError(Exception):
+    """A command was given something that it cannot work with. It ends with status 2."""
+
+
 def refusal(error: _Error) -> _Error:
     """Mark `error` as a user's mistake. Old scripts catch exact classes, so this is no subclass."""
     vars(error)["compat_refusal"] = True

@@ -23,6 +23,9 @@ class Settings:
     strict: bool = False
     trust_checkpoints: bool = False
     drift: bool = True
+    accelerator: str | None = None  # "cpu" or "gpu"
+    devices: int | None = None
+    precision: str | None = None  # "32", "16" or "bf16"
 
 
 _current: tuple[Settings, OldPathFinder] | None = None
@@ -70,6 +73,10 @@ def installed(
             uninstall()
         else:
             _switch_to(before[0])
+
+
+def current_settings() -> Settings | None:
+    return None if _current is None else _current[0]
 
 
 def current_release() -> str | None:

@@ -1,0 +1,86 @@
+"""`lightning-compat run`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from compat.errors import UsageError
+from compat.launch.install import current_release, install
+from compat.launch.script import run_as_main
+from compat.releases.detection import choose_release
+from compat.rules import is_rank_zero, summary
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [OPTIONS] (SCRIPT | -m MODULE) [ARGS ...]"
+    parser.add_argument("--release", metavar="X", help="such as 0.9.0 (default: the one that the project pins)")
+    parser.add_argument("--strict", action="store_true", help="make each legacy warning an error")
+    parser.add_argument("--trust-checkpoints", action="store_true", help="let checkpoints run code as they load")
+    parser.add_argument("--no-drift", action="store_true", help="leave Python, NumPy and torch as they are today")
+    parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
+    parser.add_argument("script", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the script, then its own arguments")
+
+
+def main(options: argparse.Namespace) -> int:
+    is_module = options.module is not None
+    words = [*(options.module or ()), *options.script]
+    if words[:1] == ["--"]:
+        del words[0]
+    if not words:
+        raise UsageError("run needs a script, or -m and a module: lightning-compat run train.py")
+    target, *arguments = words
+    start = _module_place(target) if is_module else _script_place(target)
+
+    inherited = None if options.release else current_release()
+    choice = choose_release(options.release or inherited, start)
+    version = choice.release.version
+    _say([f"Lightning {version} ({'from the parent process' if inherited else choice.source})", *choice.notes])
+    install(version, strict=options.strict, trust_checkpoints=options.trust_checkpoints, drift=not options.no_drift)
+    process = os.getpid()
+    try:
+        status = run_as_main(target, arguments, is_module=is_module)
+    except SystemExit as stop:
+        if not stop.code and os.getpid() == process:
+            _summarise(version)
+        raise
+    if status == 0 and os.getpid() == process:  # after a failure, the error stays the last thing on the screen
+        _summarise(version)
+    return status
+
+
+def _script_place(script: str) -> Path:
+    if not os.path.exists(script):
+        hint = "Give the path of a Python file, or -m and a module's name"
+        raise UsageError(f"there is no script {script!r} in {os.getcwd()}. {hint}.")
+    if not os.access(script, os.R_OK):
+        raise UsageError(f"the script {script!r} cannot be read. Check its permissions.")
+    return Path(script).resolve()
+
+
+def _module_place(module: str) -> Path:
+    """The module's file, found without importing its packages, which need the release to be installed first."""
+    folders: list[str] = [os.getcwd(), *sys.path[1:]]
+    place = Path.cwd()
+    for part in module.split("."):
+        spec = PathFinder.find_spec(part, folders)
+        if spec is None:
+            break
+        place = Path(spec.origin) if spec.origin else place
+        folders = [str(Path(spec.origin).parent)] if spec.origin else [os.path.join(each, part) for each in folders]
+    return place
+
+
+def _summarise(version: str) -> None:
+    lines = summary.lines()
+    if lines:
+        _say([f"summary of this run on Lightning {version}", *lines])
+
+
+def _say(lines: Sequence[str]) -> None:
+    if is_rank_zero():
+        print("lightning-compat: " + "\n".join(lines), file=sys.stderr)
