@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
 
 import torch
-from lightning.pytorch.utilities import model_summary
+from lightning.pytorch.utilities.model_summary import model_summary
 from lightning.pytorch.utilities.model_summary.model_summary import (
     PARAMETER_NUM_UNITS,
     UNKNOWN_SIZE,
@@ -97,9 +97,14 @@ class ModelSummary:
                 layer.detach_hook()
         return layers
 
+    @property
+    def _device(self) -> torch.device:
+        """Not `model.device`, which early scripts used for ends of their own."""
+        return next((parameter.device for parameter in self.model.parameters()), torch.device("cpu"))
+
     def _precision(self) -> AbstractContextManager[Any]:
         uses_amp = getattr(getattr(self.model, "trainer", None), "use_amp", False)
-        return torch.autocast("cuda") if uses_amp and self.model.device.type == "cuda" else nullcontext()
+        return torch.autocast("cuda") if uses_amp and self._device.type == "cuda" else nullcontext()
 
     def _run_whole_model(self, layers: dict[str, LayerSummary]) -> None:
         layers.update((name, LayerSummary(layer)) for name, layer in self.named_modules)
@@ -118,7 +123,7 @@ class ModelSummary:
 
     def _run_layer_by_layer(self, layers: dict[str, LayerSummary]) -> None:
         is_flowing = self._example is not None
-        value = move_data_to_device(self._example, self.model.device) if is_flowing else None
+        value = move_data_to_device(self._example, self._device)
         for name, layer in self.named_modules:
             layers[name] = LayerSummary(layer)  # only now, or it would note the call that its parent makes
             if not is_flowing:
