@@ -8,12 +8,7 @@ from typing import Any, ClassVar
 
 import torch
 from lightning.pytorch.utilities.model_summary import model_summary
-from lightning.pytorch.utilities.model_summary.model_summary import (
-    PARAMETER_NUM_UNITS,
-    UNKNOWN_SIZE,
-    LayerSummary,
-    parse_batch_shape,
-)
+from lightning.pytorch.utilities.model_summary.model_summary import PARAMETER_NUM_UNITS, UNKNOWN_SIZE, parse_batch_shape
 from torch import Tensor, nn
 
 from compat.legacy.utilities.apply_func import apply_to_collection, move_data_to_device
@@ -30,6 +25,31 @@ def get_human_readable_count(number: int) -> str:
         return model_summary.get_human_readable_count(number)
     thousands = min((len(str(int(number))) - 1) // 3, len(PARAMETER_NUM_UNITS) - 1)
     return f"{int(number) // 1000**thousands:,} {PARAMETER_NUM_UNITS[thousands]}"
+
+
+class LayerSummary:
+    """One layer's row. Its sizes are those of its next call; unlike in Lightning 2, keywords are no part of them."""
+
+    def __init__(self, module: nn.Module) -> None:
+        self.layer_type = type(module).__name__
+        self.in_size: Any = UNKNOWN_SIZE
+        self.out_size: Any = UNKNOWN_SIZE
+        self._module = module
+        is_scripted = isinstance(module, torch.jit.ScriptModule)  # such a layer takes no hooks
+        self._hook_handle = None if is_scripted else module.register_forward_hook(self._note_sizes)
+
+    @property
+    def num_parameters(self) -> int:
+        return sum(each.numel() for each in self._module.parameters() if not nn.parameter.is_lazy(each))
+
+    def detach_hook(self) -> None:
+        if self._hook_handle is not None:
+            self._hook_handle.remove()
+
+    def _note_sizes(self, module: nn.Module, inputs: tuple[Any, ...], output: Any) -> None:
+        self.detach_hook()
+        self.in_size = parse_batch_shape(inputs[0] if len(inputs) == 1 else inputs) or UNKNOWN_SIZE
+        self.out_size = parse_batch_shape(output) or UNKNOWN_SIZE
 
 
 class ModelSummary:

@@ -83,3 +83,12 @@ def test_a_failing_example_leaves_the_model_as_it_was(use_release):
 def test_readable_counts(use_release, release, texts):
     use_release(release)
     assert [get_human_readable_count(count) for count in (0, 999, 1900, 5 * 10**15)] == texts
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_scripted_layers_and_inputs_by_keyword_have_no_size(use_release):
+    model = model_of(use_release("0.9.0"), torch.ones(3, 4))
+    model.net = torch.jit.script(model.net)
+    model.forward = lambda x: model.head(input=model.net(x))
+    summary = ModelSummary(model)
+    assert (summary.in_sizes, summary.out_sizes) == (["?", "?"], ["?", [3, 300]])
