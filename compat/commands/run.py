@@ -6,11 +6,13 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
+from typing import TextIO
 
 from compat.errors import UsageError
-from compat.launch.install import current_release, install
+from compat.launch.install import ACCELERATORS, PRECISIONS, current_release, install
 from compat.launch.script import run_as_main
 from compat.releases.detection import choose_release
 from compat.rules import is_rank_zero, summary
@@ -22,6 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="make each legacy warning an error")
     parser.add_argument("--trust-checkpoints", action="store_true", help="let checkpoints run code as they load")
     parser.add_argument("--no-drift", action="store_true", help="leave Python, NumPy and torch as they are today")
+    parser.add_argument("--accelerator", choices=ACCELERATORS, help="train there, whatever the script asks for")
+    parser.add_argument("--devices", type=_count, metavar="N", help="use N replicas or ranks (changes the numbers)")
+    parser.add_argument("--precision", choices=PRECISIONS, help="train in this precision")
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
     parser.add_argument("script", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the script, then its own arguments")
 
@@ -39,18 +44,34 @@ def main(options: argparse.Namespace) -> int:
     inherited = None if options.release else current_release()
     choice = choose_release(options.release or inherited, start)
     version = choice.release.version
-    _say([f"Lightning {version} ({'from the parent process' if inherited else choice.source})", *choice.notes])
-    install(version, strict=options.strict, trust_checkpoints=options.trust_checkpoints, drift=not options.no_drift)
+    stream = sys.stderr  # the script may replace it
+    source = "from the parent process" if inherited else choice.source
+    _say([f"Lightning {version} ({source})", *choice.notes, *_unused_copy(start, is_module)], stream)
+    install(
+        version,
+        strict=options.strict or None,  # None keeps what a parent process passed on
+        trust_checkpoints=options.trust_checkpoints or None,
+        drift=False if options.no_drift else None,
+        accelerator=options.accelerator,
+        devices=options.devices,
+        precision=options.precision,
+    )
     process = os.getpid()
     try:
         status = run_as_main(target, arguments, is_module=is_module)
     except SystemExit as stop:
         if not stop.code and os.getpid() == process:
-            _summarise(version)
+            _summarise(current_release() or version, stream)
         raise
     if status == 0 and os.getpid() == process:  # after a failure, the error stays the last thing on the screen
-        _summarise(version)
+        _summarise(current_release() or version, stream)
     return status
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is no count of at least 1. CUDA_VISIBLE_DEVICES picks the GPUs")
+    return int(text)
 
 
 def _script_place(script: str) -> Path:
@@ -59,6 +80,8 @@ def _script_place(script: str) -> Path:
         raise UsageError(f"there is no script {script!r} in {os.getcwd()}. {hint}.")
     if not os.access(script, os.R_OK):
         raise UsageError(f"the script {script!r} cannot be read. Check its permissions.")
+    if script.endswith(".ipynb"):  # its JSON can be a valid expression, which would do nothing and succeed
+        raise UsageError(f"{script!r} is a notebook. Make `import compat; compat.install()` its first cell instead.")
     return Path(script).resolve()
 
 
@@ -75,12 +98,20 @@ def _module_place(module: str) -> Path:
     return place
 
 
-def _summarise(version: str) -> None:
-    lines = summary.lines()
-    if lines:
-        _say([f"summary of this run on Lightning {version}", *lines])
+def _unused_copy(start: Path, is_module: bool) -> list[str]:
+    folder = (Path.cwd() if is_module else start if start.is_dir() else start.parent) / "pytorch_lightning"
+    if not os.path.isfile(folder / "__init__.py"):
+        return []
+    return [f"the project's own copy in {folder} is not used, so any changes that were made to it have no effect"]
 
 
-def _say(lines: Sequence[str]) -> None:
-    if is_rank_zero():
-        print("lightning-compat: " + "\n".join(lines), file=sys.stderr)
+def _summarise(version: str, stream: TextIO) -> None:
+    if lines := summary.lines():
+        with suppress(AttributeError, OSError, ValueError):  # the script may have closed or replaced it
+            sys.stdout.flush()  # so that the summary comes last in a log of both streams
+        _say([f"summary of this run on Lightning {version}", *lines], stream)
+
+
+def _say(lines: Sequence[str], stream: TextIO | None) -> None:
+    if is_rank_zero() and stream is not None and not stream.closed:
+        print("lightning-compat: " + "\n".join(lines), file=stream)

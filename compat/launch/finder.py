@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from compat.errors import refusal
+from compat.launch.namesakes import reach_past_their_lightning
 from compat.releases import Release, names
 
 _ROOT = "pytorch_lightning"
@@ -32,12 +34,15 @@ class OldPathFinder:
             if getattr(sys.modules[name], "__loader__", None) is self:
                 del sys.modules[name]
 
-    def find_spec(self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         root, _, below = fullname.partition(".")
         if root != _ROOT and fullname not in _TEST_TUBE:
             return None
         if root == _ROOT and not names.has_module(self._release, below):
-            self._explain_missing(below)
+            if sys._getframe(2).f_code is not importlib.util.find_spec.__code__:  # which only asks, and expects None
+                self._explain_missing(below)
             return None
         # As a package with no folders, so that none of the real 2.x package shows through.
         spec = ModuleSpec(fullname, self, origin=_ORIGIN, is_package=True)  # type: ignore[arg-type]
@@ -58,6 +63,8 @@ class OldPathFinder:
     def exec_module(self, module: ModuleType) -> None:
         root, _, path = module.__name__.partition(".")
         attributes = vars(module)
+        if not path:
+            reach_past_their_lightning()
         if root != _ROOT:
             served = import_module("compat.legacy.test_tube")
             attributes.update({name: getattr(served, name) for name in served.__all__})

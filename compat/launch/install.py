@@ -5,16 +5,20 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from compat import drift as drift_patches
 from compat.checkpoints.trust import trust_all
 from compat.errors import refusal
-from compat.launch import children
+from compat.launch import children, gpus
 from compat.launch.finder import OldPathFinder
 from compat.releases import activate, find_release
 from compat.rules import start_afresh
+
+ACCELERATORS = ("cpu", "gpu")
+PRECISIONS = ("32", "16", "bf16")
 
 
 @dataclass(frozen=True)
@@ -27,22 +31,48 @@ class Settings:
     devices: int | None = None
     precision: str | None = None  # "32", "16" or "bf16"
 
+    def __post_init__(self) -> None:
+        for name, allowed in ("accelerator", ACCELERATORS), ("precision", PRECISIONS):
+            if (value := getattr(self, name)) not in (None, *allowed):
+                raise refusal(ValueError(f"{name} must be one of {', '.join(allowed)}, not {value!r}."))
+        if self.devices is not None and (type(self.devices) is not int or self.devices < 1):
+            raise refusal(ValueError(f"devices must be a count of at least 1, not {self.devices!r}."))
+
 
 _current: tuple[Settings, OldPathFinder] | None = None
 
 
 def install(
-    release: str | None = None, *, strict: bool = False, trust_checkpoints: bool = False, drift: bool = True
+    release: str | None = None,
+    *,
+    strict: bool | None = None,
+    trust_checkpoints: bool | None = None,
+    drift: bool | None = None,
+    accelerator: str | None = None,
+    devices: int | None = None,
+    precision: int | str | None = None,
 ) -> None:
     """Make `import pytorch_lightning` give `release`, here and in the processes that this one starts.
 
-    Without `release`, the one already installed stays; else it is looked for from the current folder.
     `strict` raises each legacy warning. `trust_checkpoints` lets any checkpoint run code as it loads.
-    Without `drift`, Python, NumPy and torch are left as they are today.
+    With `drift=False`, Python, NumPy and torch are left as they are today. `accelerator` ("cpu" or "gpu"),
+    `devices` (a count) and `precision` (32, 16 or "bf16") override what the script asks of its Trainer.
+
+    What is left out stays as it is already installed. With no release yet, it is looked for from the current folder.
     """
     if release is None:
         release = current_release() or _found_release()
-    _switch_to(Settings(find_release(release).version, strict, trust_checkpoints, drift))
+    version = find_release(release).version
+    options: dict[str, Any] = {
+        "strict": strict,
+        "trust_checkpoints": trust_checkpoints,
+        "drift": drift,
+        "accelerator": accelerator,
+        "devices": devices,
+        "precision": None if precision is None else str(precision),
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    _switch_to(replace(current_settings() or Settings(version), release=version, **given))
 
 
 def uninstall() -> None:
@@ -53,6 +83,7 @@ def uninstall() -> None:
     finder, _current = _current[1], None
     finder.remove()
     children.stop_passing_on()
+    gpus.undo()  # first, since some of its wrappers are around drift's
     drift_patches.undo()
     trust_all(False)
     start_afresh()
@@ -61,11 +92,26 @@ def uninstall() -> None:
 
 @contextmanager
 def installed(
-    release: str | None = None, *, strict: bool = False, trust_checkpoints: bool = False, drift: bool = True
+    release: str | None = None,
+    *,
+    strict: bool | None = None,
+    trust_checkpoints: bool | None = None,
+    drift: bool | None = None,
+    accelerator: str | None = None,
+    devices: int | None = None,
+    precision: int | str | None = None,
 ) -> Iterator[None]:
     """`install` for the length of a block. Whatever was installed before comes back afterwards."""
     before = _current
-    install(release, strict=strict, trust_checkpoints=trust_checkpoints, drift=drift)
+    install(
+        release,
+        strict=strict,
+        trust_checkpoints=trust_checkpoints,
+        drift=drift,
+        accelerator=accelerator,
+        devices=devices,
+        precision=precision,
+    )
     try:
         yield
     finally:
@@ -87,7 +133,8 @@ def _found_release() -> str:
     from compat.releases.detection import choose_release  # most callers name their release, and need not pay for this
 
     choice = choose_release(None, Path.cwd())
-    print("\n".join([f"lightning-compat: Lightning {choice.release.version} ({choice.source})", *choice.notes]), file=sys.stderr)
+    notice = f"lightning-compat: Lightning {choice.release.version} ({choice.source})"
+    print(notice, *choice.notes, sep="\n", file=sys.stderr)
     return choice.release.version
 
 
@@ -95,7 +142,7 @@ def _switch_to(settings: Settings) -> None:
     global _current
     if _current is not None and _current[0] == settings:
         return
-    if _current is None and "pytorch_lightning" in sys.modules:
+    if _current is None and sys.modules.get("pytorch_lightning") is not None:
         raise refusal(
             RuntimeError(
                 "The real pytorch_lightning is already imported, and code may hold on to its classes. Call "
@@ -114,3 +161,5 @@ def _switch_to(settings: Settings) -> None:
     children.pass_on(asdict(settings))
     if settings.drift:
         drift_patches.apply(release)
+    if settings.accelerator == "cpu":
+        gpus.keep_on_cpu()

@@ -4,75 +4,104 @@ from __future__ import annotations
 
 import builtins
 import io
-import linecache
 import os
-import runpy
 import sys
-import traceback
-import zipfile
 from collections.abc import Sequence
-from importlib.machinery import SourceFileLoader
-from types import ModuleType, TracebackType
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader, SourcelessFileLoader
+from importlib.util import find_spec, module_from_spec
+from types import CodeType, ModuleType
+from typing import Any
 
-from compat.errors import is_refusal
-from compat.rules import is_library_file, is_users_frame
+from compat.errors import UsageError
+from compat.launch.failures import report
+from compat.launch.namesakes import offer_our_name
 
 _launcher_main: list[ModuleType] = []  # kept alive while its functions are on the stack
 
 
 def run_as_main(target: str, arguments: Sequence[str], *, is_module: bool) -> int:
-    """The exit status, unless the program raises SystemExit or is interrupted."""
-    sys.argv = [target, *arguments]
+    """The exit status, unless the program raises SystemExit or is interrupted.
+
+    Not with runpy, which puts the launcher back as `__main__` while threads and atexit functions still run.
+    """
+    sys.argv = ["-m" if is_module else target, *arguments]
+    offer_our_name()
+    usual_hook = sys.excepthook
     try:
-        if is_module:
-            _set_first_path(os.getcwd())
-            runpy.run_module(target, run_name="__main__", alter_sys=True)
-        elif os.path.isdir(target) or zipfile.is_zipfile(target):
-            runpy.run_path(target, run_name="__main__")
-        else:
-            _run_file(target)
-    except KeyboardInterrupt as interrupt:
-        _report(interrupt)
+        main, code = _module(target) if is_module else _script(target)
+        vars(main).update(__name__="__main__", __builtins__=builtins, __annotations__={})
+        _launcher_main.append(sys.modules["__main__"])
+        sys.modules["__main__"] = main
+        exec(code, vars(main))
+    except (SystemExit, UsageError):
+        raise
+    except BaseException as error:
+        report(error, in_full=sys.excepthook is not usual_hook)  # the script's own hook hears of every error
+        if not isinstance(error, KeyboardInterrupt):
+            return 1
         sys.excepthook = lambda *_: None  # raised again only so that Python ends by the signal, as a shell expects
         raise
-    except Exception as error:
-        _report(error)
-        return 1
     return 0
 
 
-def _set_first_path(folder: str) -> None:
+def _script(script: str) -> tuple[ModuleType, CodeType]:
+    path = os.path.abspath(script)
+    if spec := PathFinder.find_spec("__main__", [path]):  # a folder or a zip file
+        _set_first_path(path, is_needed=True)
+        return _from_spec(spec)
+    if os.path.isdir(path):
+        raise UsageError(f"{script!r} is a folder with no __main__.py. Name the script in it that is to be run.")
+    _set_first_path(os.path.dirname(os.path.realpath(path)))
+    loader: Any
+    if path.endswith(".pyc"):
+        loader = SourcelessFileLoader("__main__", path)
+        code = loader.get_code("__main__")
+    else:
+        loader = SourceFileLoader("__main__", path)
+        with io.open_code(path) as file:  # not through the loader, which would write a .pyc
+            code = compile(file.read(), path, "exec", dont_inherit=True)
+    main = ModuleType("__main__")
+    vars(main).update(__file__=path, __cached__=None, __loader__=loader)
+    return main, code
+
+
+def _module(name: str) -> tuple[ModuleType, CodeType]:
+    _set_first_path(os.getcwd())
+    spec = _find(name)
+    if spec is None:
+        hint = f"To run a file, leave out -m: lightning-compat run {name}"
+        if not name.endswith(".py"):
+            hint = "Check its name, and start from the folder that holds its package"
+        raise UsageError(f"there is no module {name!r} in {os.getcwd()} or among the installed packages. {hint}")
+    if spec.submodule_search_locations is not None:
+        spec = _find(f"{name}.__main__")
+        if spec is None:
+            raise UsageError(f"{name!r} is a package with no __main__.py. Name the module in it that is to be run.")
+    sys.argv[0] = spec.origin or name
+    return _from_spec(spec)
+
+
+def _find(name: str) -> ModuleSpec | None:
+    if "" in name.split("."):
+        return None
+    try:
+        return find_spec(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):  # an import in one of its packages failed
+            raise
+        return None
+
+
+def _from_spec(spec: ModuleSpec) -> tuple[ModuleType, CodeType]:
+    loader: Any = spec.loader
+    code = loader.get_code(spec.name) if hasattr(loader, "get_code") else None
+    if code is None:
+        raise UsageError(f"the module {spec.name!r} has no Python code to run.")
+    return module_from_spec(spec), code
+
+
+def _set_first_path(folder: str, *, is_needed: bool = False) -> None:
     if not getattr(sys.flags, "safe_path", False):
         sys.path[0] = folder
-
-
-def _run_file(script: str) -> None:
-    # Not runpy.run_path, which puts the launcher back as __main__ while threads and atexit functions still run.
-    path = os.path.abspath(script)
-    _set_first_path(os.path.dirname(os.path.realpath(path)))
-    main = ModuleType("__main__")
-    vars(main).update(__file__=path, __cached__=None, __builtins__=builtins, __loader__=SourceFileLoader("__main__", path))
-    _launcher_main.append(sys.modules["__main__"])
-    sys.modules["__main__"] = main
-    with io.open_code(path) as file:
-        code = compile(file.read(), path, "exec", dont_inherit=True)
-    exec(code, vars(main))
-
-
-def _report(error: BaseException) -> None:
-    frames = _from_users_code(error.__traceback__)
-    if not is_refusal(error) or os.environ.get("COMPAT_TRACEBACK"):
-        sys.excepthook(type(error), error.with_traceback(frames), frames)
-        return
-    own = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(frames) if is_users_frame(frame)]
-    for filename, line in [vars(error)["place"]] if "place" in vars(error) else own[-1:]:
-        print(f'  File "{filename}", line {line}\n    {linecache.getline(filename, line).strip()}', file=sys.stderr)
-    print(f"{type(error).__name__}: {error}", file=sys.stderr)
-
-
-def _from_users_code(frames: TracebackType | None) -> TracebackType | None:
-    while frames is not None and (
-        is_library_file(frames.tb_frame.f_code.co_filename) or frames.tb_frame.f_globals is vars(runpy)
-    ):
-        frames = frames.tb_next
-    return frames
+    elif is_needed:
+        sys.path.insert(0, folder)

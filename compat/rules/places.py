@@ -13,7 +13,16 @@ Place = tuple[str, int]  # a file and a line
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 # torch.nn.Module.__setattr__ and Optimizer.step stand between the user's code and ours.
-_PASSED_THROUGH = ("torch.", "lightning.", "lightning_utilities.", "contextlib", "functools", "runpy", "importlib")
+_PASSED_THROUGH = (
+    "torch.",
+    "lightning.fabric.",
+    "lightning.pytorch.",
+    "lightning_utilities.",
+    "contextlib.",
+    "functools.",
+    "runpy.",
+    "importlib.",
+)
 
 
 def is_library_file(filename: str) -> bool:
@@ -21,7 +30,7 @@ def is_library_file(filename: str) -> bool:
 
 
 def is_users_frame(frame: FrameType) -> bool:
-    module = frame.f_globals.get("__name__") or ""
+    module = f"{frame.f_globals.get('__name__')}."
     return not (frame.f_code.co_filename.startswith(_PACKAGE) or module.startswith(_PASSED_THROUGH))
 
 

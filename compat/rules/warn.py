@@ -11,6 +11,8 @@ from compat.rules import summary
 from compat.rules.places import Place, user_place
 from compat.rules.table import Rule
 
+_RANK_VARIABLES = ("RANK", "HOROVOD_RANK", "OMPI_COMM_WORLD_RANK", "LOCAL_RANK", "SLURM_PROCID")
+
 _said: set[tuple[str, str, Place]] = set()
 _strict = False
 
@@ -75,4 +77,4 @@ def is_rank_zero() -> bool:
     distributed = sys.modules.get("torch.distributed")
     if distributed is not None and distributed.is_available() and distributed.is_initialized():
         return bool(distributed.get_rank() == 0)
-    return (next(filter(None, map(os.environ.get, ("RANK", "LOCAL_RANK", "SLURM_PROCID"))), "0")) == "0"
+    return next(filter(None, map(os.environ.get, _RANK_VARIABLES)), "0") == "0"

@@ -48,9 +48,9 @@ def _virtual_copy(module: nn.Module, device: torch.device, *, shares_memory: boo
         id(tensor): tensor.detach().to(device, copy=not shares_memory) for tensor in tensors if not tensor.requires_grad
     }
     if trained:
-        copies.update(zip(map(id, trained), _Copy.apply(device, shares_memory, *trained), strict=True))  # type: ignore[no-untyped-call]
+        copies.update(zip(map(id, trained), _Copy.apply(device, shares_memory, *trained), strict=True))
     layers = list(module.modules())
-    copies.update({id(layer): layer._replicate_for_data_parallel() for layer in layers})  # type: ignore[no-untyped-call]
+    copies.update({id(layer): layer._replicate_for_data_parallel() for layer in layers})
     for layer in layers:
         for name, member in (*layer._modules.items(), *layer._parameters.items(), *layer._buffers.items()):
             setattr(copies[id(layer)], name, None if member is None else copies[id(member)])
