@@ -23,7 +23,7 @@ def wrap(changes: Changes, owner: Any, name: str, replacement: Function) -> None
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         return replacement(original, *args, **kwargs)
 
-    wrapped: Any = _Builtin(original, wrapper) if inspect.isbuiltin(original) else wrapper
+    wrapped: Any = _Builtin(original, wrapper) if inspect.isbuiltin(inspect.unwrap(original)) else wrapper
     if (operator := _find_builtin(original)) is not None:
         _register_builtin(wrapped, operator)
         _registered.append(wrapped)

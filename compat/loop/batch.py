@@ -13,6 +13,7 @@ from compat.core.closure import Closure
 from compat.core.closure_result import ClosureResult
 from compat.core.collection import ResultCollection, step_metrics
 from compat.core.helpers import active_optimizers, missing_optimizer_idx
+from compat.core.result import Result
 from compat.errors import blame
 from compat.loop import gradients
 from compat.loop.epoch_outputs import EpochOutputs, Turn
@@ -29,7 +30,7 @@ class TrainingBatch:
     def __init__(self, run: Run, outputs: EpochOutputs) -> None:
         self._run, self._outputs = run, outputs
         trainer, module = run.trainer, run.module
-        self._training_step = run.runtime.bind_step(module, run.hooks.own("training_step") or module.training_step)
+        self._training_step = run.bind_step("training_step")
         ends = [name for name in ("training_step_end", "training_end") if run.hooks.own(name)]
         self._step_ends = [getattr(module, name) for name in ends]
         self._origin = definition_of(getattr(module, ends[-1] if ends else "training_step"))
@@ -73,6 +74,7 @@ class TrainingBatch:
         trainer, hooks = run.trainer, run.hooks
         self.row, self._callback, self._turns, self.optimization.grad_norms = {}, {}, [], {}
         self.closes_window = self._is_end_of_window(batch_idx)
+        run.runtime.accumulating = not self.closes_window
         if batch is None:
             return True
         run.self_log.scope = "training"
@@ -133,7 +135,7 @@ class TrainingBatch:
             if result.loss is None or not self.closes_window:
                 return
             if not run.release.steps_inside_closure:
-                optimization.measure_and_clip()
+                optimization.measure_and_clip(optimizer)
             optimization.step(optimizer, opt_idx, self._rerun)
             optimization.zero(optimizer, opt_idx)
 
@@ -154,11 +156,18 @@ class TrainingBatch:
         for step_end in self._step_ends:
             output = step_end(output)
         self._output = output
+        replicas = self._run.runtime.replicas
+        if replicas > 1 and isinstance(output, Result):  # a step end is left to reduce its Result itself
+            replicas = 1
+            if not self._step_ends:
+                output.dp_reduce()
         try:
             return ClosureResult.from_training_step_output(
                 output,
                 trainer.accumulate_grad_batches,
                 results=self._results,
+                distributed="dp" if replicas > 1 else None,
+                num_devices=replicas,
                 aliases=release.aliases,
                 style=release,
                 origin=self._origin,
@@ -175,7 +184,7 @@ class TrainingBatch:
         if run.release.steps_inside_closure:
             if not self.closes_window:
                 return
-            self.optimization.measure_and_clip()
+            self.optimization.measure_and_clip(self._optimizer)
         if run.hooks.on_after_backward:
             run.hooks.on_after_backward()
         if run.trainer.terminate_on_nan and self.optimization.inside_closure:

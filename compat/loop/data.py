@@ -44,7 +44,7 @@ def load_everything(run: Run) -> None:
 
 def load_training(run: Run) -> None:
     trainer, release = run.trainer, run.release
-    trainer.train_dataloader = loader = request(run, "train")
+    trainer.train_dataloader = loader = run.runtime.share_out(request(run, "train"), training=True)
     if loader is None:
         raise MisconfigurationException("train_dataloader returned None. Return a DataLoader, or pass one to fit.")
     length = _length(loader, "training")
@@ -85,6 +85,7 @@ def load_evaluation(run: Run, split: Split) -> None:
     loaders = [loader for loader in (given if is_several else [given]) if loader is not None]
     if overfits:
         loaders = [_unshuffled(loader) for loader in loaders]
+    loaders = [run.runtime.share_out(loader, training=False) for loader in loaders]
 
     argument = f"limit_{split}_batches"
     limit = getattr(trainer, argument)

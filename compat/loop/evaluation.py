@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import torch
 
+from compat.core.distributed import floating
+from compat.core.result import Result
 from compat.errors import blame
 from compat.loop import data, gradients
 from compat.loop.evaluation_outputs import EvaluationOutputs
@@ -94,6 +96,8 @@ class Evaluation:
                 output = step(*(batch, batch_idx, loader_idx)[:count])
                 if step_end is not None:
                     output = step_end(output)
+                elif run.runtime.replicas > 1:
+                    output = self._over_replicas(output)
                 if on_end:
                     on_end(output, batch, batch_idx, loader_idx)
                 try:
@@ -103,15 +107,22 @@ class Evaluation:
                     raise
         run.self_log.scope = "epoch"
 
+    def _over_replicas(self, output: Any) -> Any:
+        """A dict is never reduced: the epoch end gets a value for each replica."""
+        if isinstance(output, Result):
+            output.dp_reduce()
+        averages = self._run.release.dp_averages_evaluation_tensors and self._run.trainer.use_dp
+        return floating(output).mean() if averages and isinstance(output, torch.Tensor) else output
+
     def _bind_step(self, loaders: int) -> tuple[Function, int]:
         run, name = self._run, f"{self._mode}_step"
         fewest, most = positional_range(getattr(run.module, name))
-        step: Any = run.hooks.own(name)
-        return run.runtime.bind_step(run.module, step), int(min(most, 3 if loaders > 1 or fewest > 2 else 2))
+        return run.bind_step(name), int(min(most, 3 if loaders > 1 or fewest > 2 else 2))
 
     def _epoch_end(self) -> None:
         self.outputs.conclude()
-        self._run.predictions.write()
+        trainer = self._run.trainer
+        self._run.predictions.write(trainer.global_rank if trainer.world_size > 1 else None)
 
     def _tell_callbacks(self) -> None:
         self.outputs.tell_callbacks_early()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
@@ -18,12 +19,10 @@ class ManualOptimization:
         self._batch = batch
 
     def backward(self, loss: Tensor, optimizer: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
-        if args or kwargs:
-            loss.backward(*args, **kwargs)
-        else:
-            self._batch.optimization.backward(loss, optimizer, -1)
+        optimization = self._batch.optimization
+        optimization.backward(loss, optimizer, -1, partial(_backward, args, kwargs) if args or kwargs else None)
         if self._batch.closes_window:
-            self._batch.optimization.measure_and_clip()
+            optimization.measure_and_clip(None)  # another backward pass may follow, so the gradients stay scaled
 
     def step(self, optimizer: Any, is_due: bool | None, closure: Callable[[], Any] | None) -> None:
         if self._batch.closes_window if is_due is None else is_due:
@@ -31,3 +30,7 @@ class ManualOptimization:
             gradients.zeroing(optimizer)()
         elif closure is not None:
             closure()
+
+
+def _backward(args: Sequence[Any], kwargs: Mapping[str, Any], loss: Tensor) -> None:
+    loss.backward(*args, **kwargs)

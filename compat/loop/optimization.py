@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from torch import Tensor
@@ -14,6 +15,7 @@ from compat.errors import blame, refusal
 from compat.loop import gradients
 from compat.loop.hooks import Function, positional_range
 from compat.loop.run import Run
+from compat.loop.scaling import LossScaling
 from compat.rules import Place
 
 _STEP_ARGUMENTS = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure")
@@ -27,6 +29,9 @@ class Optimization:
         self._zeroing: dict[int, Callable[[], Any]] = {}
         self._default_step = profiled(gradients.step_optimizer, "optimizer_step", run.profiler)
         self.grad_norms: dict[str, float] = {}
+        self._scaling = None if run.runtime.scaler is None else LossScaling(run, run.runtime.scaler)
+        self._is_distributed = run.trainer.world_size > 1
+        self._synchronizes = any(hasattr(optimizer, "synchronize") for optimizer in run.trainer.optimizers)
 
         self._override = override = run.hooks.own("optimizer_step")
         parameters = {} if override is None else inspect.signature(run.module.optimizer_step).parameters
@@ -48,36 +53,64 @@ class Optimization:
         elif self._run.release.freezes_idle_optimizers:
             gradients.require_only(self._run.module, optimizer)
 
-    def backward(self, loss: Tensor, optimizer: Any, opt_idx: int) -> None:
+    def backward(self, loss: Tensor, optimizer: Any, opt_idx: int, instead: Function | None = None) -> None:
         run = self._run
-        if run.hooks.backward:
+        if self._scaling is not None:
+            loss = self._scaling.scale(loss, optimizer, opt_idx)
+        if instead is not None:
+            instead(loss)
+        elif run.hooks.backward:
             run.hooks.backward(run.trainer.use_amp, loss, optimizer, opt_idx)
         elif loss.requires_grad and loss.numel() == 1:
-            run.runtime.backward(loss)
+            loss.backward()
         else:
             error = _unusable_loss(loss)
             blame(error, self._origin)
             raise error
+        if self._is_distributed:
+            for each in run.trainer.optimizers if optimizer is None else (optimizer,):
+                run.runtime.average_gradients(each)
+        if self._synchronizes and hasattr(optimizer, "synchronize"):  # as Horovod's optimizers have
+            optimizer.synchronize()
 
-    def measure_and_clip(self) -> None:
+    def measure_and_clip(self, optimizer: Any) -> None:
+        """Scaled gradients are unscaled first. Without `optimizer` they cannot be, and wait for the step."""
         run, trainer = self._run, self._run.trainer
+        if self._scaling is not None:
+            if optimizer is None:
+                return
+            self._scaling.unscale(optimizer)
         if trainer.track_grad_norm > 0 and run.row_is_due():
             self.grad_norms = run.module.grad_norm(trainer.track_grad_norm)
         if trainer.gradient_clip_val and trainer.gradient_clip_val > 0:
             gradients.clip_gradients(run.module, trainer.gradient_clip_val, run.release)
 
     def step(self, optimizer: Any, opt_idx: int | None, closure: Function) -> None:
-        run, trainer = self._run, self._run.trainer
-        if self._override is None:
-            self._default_step(optimizer, closure, run.release)
-            return
+        if self._scaling is not None:
+            self._scaled_step(self._scaling, optimizer, opt_idx, closure)
+        elif self._override is None:
+            self._default_step(optimizer, closure, self._run.release)
+        else:
+            self._call_override(self._override, optimizer, opt_idx, closure)
+
+    def _scaled_step(self, scaling: LossScaling, optimizer: Any, opt_idx: int | None, closure: Function) -> None:
+        if self.inside_closure or not self._run.trainer.automatic_optimization:
+            loss = closure()  # first, since the scaler has to see the gradients
+            closure = lambda: loss  # noqa: E731
+        if not self._run.trainer.automatic_optimization:
+            self.measure_and_clip(optimizer)
+        override = self._override
+        scaling.step(optimizer, override and partial(self._call_override, override, optimizer, opt_idx, closure))
+
+    def _call_override(self, override: Function, optimizer: Any, opt_idx: int | None, closure: Function) -> None:
+        trainer = self._run.trainer
         values = (trainer.current_epoch, trainer.batch_idx, optimizer, opt_idx, closure)
-        flags = {"on_tpu": False, "using_native_amp": trainer.use_amp, "using_lbfgs": isinstance(optimizer, LBFGS)}
+        flags = {"on_tpu": False, "using_native_amp": self._scaling is not None, "using_lbfgs": isinstance(optimizer, LBFGS)}
         flags = {flag: flags[flag] for flag in self._flags}
         if self._by_keyword:
-            self._override(**dict(zip(_STEP_ARGUMENTS, values, strict=True)), **flags)
+            override(**dict(zip(_STEP_ARGUMENTS, values, strict=True)), **flags)
         else:
-            self._override(*values[: self._positional], **flags)
+            override(*values[: self._positional], **flags)
 
     def zero(self, optimizer: Any, opt_idx: int) -> None:
         run = self._run

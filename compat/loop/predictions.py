@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,7 +22,8 @@ class Predictions:
                 rows = values.tolist() if hasattr(values, "tolist") else values
                 self._files.setdefault(filename, {}).setdefault(name, []).extend(rows)
 
-    def write(self) -> None:
+    def write(self, rank: int | None) -> None:
+        """Where there are several ranks, each has files of its own."""
         files, self._files = self._files, {}
         for filename, columns in files.items():
             lengths = {name: len(values) for name, values in columns.items()}
@@ -32,5 +34,6 @@ class Predictions:
                         "Write each for every row, or give one a file of its own."
                     )
                 )
-            with replacing(filename) as file:
+            stem, extension = os.path.splitext(filename)
+            with replacing(filename if rank is None else f"{stem}_rank_{rank}{extension}") as file:
                 torch.save([dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)], file)

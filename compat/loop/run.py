@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from compat.core.closure import Profiler
@@ -44,6 +45,10 @@ class Run:
     def validates(self) -> bool:
         trainer = self.trainer
         return self.has_validation_step and (trainer.limit_val_batches > 0 or self.release.least_evaluation_batches > 0)
+
+    def bind_step(self, name: str) -> Callable[..., Any]:
+        step = self.runtime.bind_step(self.module, name, self.hooks.own(name) or getattr(self.module, name))
+        return step if self.runtime.replicas == 1 else self.self_log.averaging(step)
 
     def row_is_due(self) -> bool:
         """Whether the current batch's metrics go to the logger."""

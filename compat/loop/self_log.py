@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
+from compat.core.distributed import floating
+from compat.core.reducers import as_tensor
 from compat.core.result import Result, logging_options
+from compat.core.values import is_metric_object
 from compat.errors import MisconfigurationException
 from compat.releases import STANDALONE, OutputStyle, Release
 
@@ -18,6 +21,7 @@ class SelfLog:
         self.style: OutputStyle = release if release.plain_outputs_use_self_log else STANDALONE
         self.scope: Scope = "epoch"
         self.pending: Result | None = None
+        self._from_replicas: dict[str, tuple[list[Any], dict[str, Any]]] | None = None
 
     def log(self, name: str, value: Any, positional: Sequence[Any], named: Mapping[str, Any]) -> None:
         options = logging_options({"on_step": None, "on_epoch": None}, positional, named)
@@ -30,6 +34,27 @@ class SelfLog:
             options["on_step"] = self.scope == "training"
         if options["on_epoch"] is None:
             options["on_epoch"] = self.scope != "training"
+        if self._from_replicas is None:
+            self._record(name, value, options)
+        else:
+            self._from_replicas.setdefault(name, ([], options))[0].append(value)
+
+    def averaging(self, step: Callable[..., Any]) -> Callable[..., Any]:
+        """`step`, whose replicas' values are averaged. In the old releases their threads raced, and the last one won."""
+
+        def averaged(*arguments: Any) -> Any:
+            self._from_replicas = logged = {}
+            try:
+                output = step(*arguments)
+            finally:
+                self._from_replicas = None
+            for name, (values, options) in logged.items():
+                self._record(name, _mean(name, values), options)
+            return output
+
+        return averaged
+
+    def _record(self, name: str, value: Any, options: dict[str, Any]) -> None:
         if self.pending is None:
             self.pending = Result._of()
         self.pending._record(name, value, options, self.style)
@@ -37,3 +62,12 @@ class SelfLog:
     def take(self) -> Result | None:
         pending, self.pending = self.pending, None
         return pending
+
+
+def _mean(name: str, values: list[Any]) -> Any:
+    if is_metric_object(values[0]):
+        raise MisconfigurationException(f"`{name}` is a metric object, whose state a replica loses. Log it in *_step_end.")
+    if isinstance(values[0], Mapping):
+        return {key: _mean(name, [value[key] for value in values]) for key in values[0]}
+    tensors = [floating(as_tensor(name, value)).mean() for value in values]
+    return sum(tensor.to(tensors[0].device) for tensor in tensors) / len(tensors)

@@ -7,23 +7,32 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 
 class Runtime(Protocol):
     """Where the work runs."""
 
-    @property
-    def device(self) -> torch.device: ...
+    device: torch.device
+    replicas: int  # how many outputs a step's output is gathered from
+    scaler: Any
+    accumulating: bool  # set by the loop: no step follows this batch, so ranks need not exchange its gradients
 
     def setup(self, module: nn.Module) -> None: ...
 
     def teardown(self, module: nn.Module) -> None: ...
 
-    def bind_step(self, module: nn.Module, step: Callable[..., Any]) -> Callable[..., Any]:
-        """`step`, made to take a batch as the loader gives it."""
+    def bind_step(self, module: nn.Module, name: str, step: Callable[..., Any]) -> Callable[..., Any]:
+        """`step`, which is the module's method `name`, made to take a batch as the loader gives it."""
 
-    def backward(self, loss: Tensor) -> None: ...
+    def share_out(self, loader: Any, *, training: bool) -> Any:
+        """This rank's part of `loader`."""
+
+    def average_gradients(self, optimizer: Any) -> None:
+        """Average over the ranks, unless the backward pass has."""
+
+    def agree(self, decision: bool, *, unanimous: bool) -> bool:
+        """Whether all ranks, or any, have decided so."""
 
 
 class TrainerState(ABC):
@@ -52,6 +61,12 @@ class TrainerState(ABC):
     row_log_interval: int
     log_save_interval: int
     use_amp: bool
+    amp_backend: Any
+    use_dp: bool
+    use_ddp: bool
+    use_horovod: bool
+    global_rank: int
+    world_size: int
 
     callbacks: list[Any]
     logger: Any
@@ -98,6 +113,10 @@ class TrainerState(ABC):
     @abstractmethod
     def _offer_checkpoint(self) -> None:
         """Let the checkpoint callbacks decide whether to save."""
+
+    @abstractmethod
+    def _agree_to_stop(self, wants_to: bool) -> bool:
+        """What the ranks decide together. Each must ask at the same moments."""
 
     @abstractmethod
     def _ask_early_stopping(self) -> bool:

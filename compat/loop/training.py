@@ -74,7 +74,7 @@ class Training:
             run.module.current_epoch = epoch
         if reloads == "before_hooks":
             data.load_training(run)
-        if release.always_sets_sampler_epoch:
+        if release.always_sets_sampler_epoch or trainer.use_ddp or trainer.use_horovod:
             with suppress(AttributeError):
                 trainer.train_dataloader.sampler.set_epoch(epoch)
         trainer._set_accumulation()
@@ -149,6 +149,7 @@ class Training:
         self._validated = self._validation_was_due and run.validates
         if self._validated:
             Evaluation(run, "validation").go()
+            trainer.should_stop = trainer._agree_to_stop(trainer.should_stop)
 
     def _checkpoint(self) -> None:
         if self._is_checkpoint_time():
@@ -203,10 +204,9 @@ class Training:
         may_stop = epoch + 1 >= trainer.min_epochs + release.early_stop_delay
         may_stop = may_stop and trainer.global_step >= (trainer.min_steps or 0)
         has_validated = run.validates and self._is_validation_epoch()
-        if may_stop and (has_validated or not release.early_stop_needs_validation) and trainer._ask_early_stopping():
-            return True
-        if trainer.should_stop and not may_stop:
-            trainer.should_stop = False  # left set, it cut every later epoch of 0.10 and 1.0 to one batch
+        asks = may_stop and (has_validated or not release.early_stop_needs_validation)
+        # Left set before its time, `should_stop` cut every later epoch of 0.10 and 1.0 to one batch.
+        trainer.should_stop = may_stop and trainer._agree_to_stop((asks and trainer._ask_early_stopping()) or trainer.should_stop)
         return trainer.should_stop
 
     def _finish(self) -> None:

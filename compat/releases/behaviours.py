@@ -209,7 +209,22 @@ class Saving:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Release(OutputStyle, Optimization, Training, Data, Evaluation, Logging, Hooks, Monitors, Saving):
+class Parallelism:
+    backend_for_several_gpus: Literal["dp", "ddp", "ddp_spawn"] = "dp"
+    ddp_spawns: bool = True  # later, "ddp" runs the whole script again for each rank
+    # Which loaders get a DistributedSampler, and which of those shuffle. [ddp_training]
+    sampler_injection: Literal["none", "training_only", "all_shuffled", "training_shuffled"] = "none"
+    refuses_custom_samplers: bool = False  # else they are replaced
+    ranks_are_reseeded: bool = False  # with the seed of `seed_everything`, as a fit or a test starts
+    dp_rebuilds_results: bool = False
+    dp_averages_evaluation_tensors: bool = False
+    detects_horovod: bool = False
+    horovod_scales_schedulers: bool = False
+    has_native_amp: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Release(OutputStyle, Optimization, Training, Data, Evaluation, Logging, Hooks, Monitors, Saving, Parallelism):
     version: str
 
     def __repr__(self) -> str:

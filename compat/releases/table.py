@@ -93,6 +93,7 @@ _0_7_1 = replace(
     early_stop_needs_validation=True,
     early_stop_checks_sanity=True,
     saved_counters_lead=1,
+    sampler_injection="training_only",
     hparams_style="typed",
 )
 
@@ -121,6 +122,10 @@ _0_7_6 = replace(
     early_stop_needs_validation=False,
     early_stop_maximises="acc",
     strips_unpicklable_hparams=True,
+    backend_for_several_gpus="ddp",
+    sampler_injection="all_shuffled",
+    detects_horovod=True,
+    has_native_amp=True,
 )
 
 _0_8_5 = replace(
@@ -155,6 +160,9 @@ _0_8_5 = replace(
     saved_callback_state="named_keys",
     hparams_style="attribute_dict",
     hparams_passed_as="saved_name",
+    backend_for_several_gpus="ddp_spawn",
+    ddp_spawns=False,
+    refuses_custom_samplers=True,
 )
 
 _0_9_0 = replace(
@@ -187,6 +195,9 @@ _0_9_0 = replace(
     monitors_follow_results=True,
     early_stop_checks_sanity=False,
     early_stop_on_training="early_stop_on",
+    sampler_injection="training_shuffled",
+    dp_rebuilds_results=True,
+    horovod_scales_schedulers=True,
 )
 
 # 0.9.1 itself was never published, and there are no traces of its release candidates.
@@ -239,6 +250,8 @@ _0_10_0 = replace(
     hparams_passed_as="keywords",
     test_refuses_without_best_checkpoint=True,
     resume_refuses_later_epoch=True,
+    ranks_are_reseeded=True,
+    dp_averages_evaluation_tensors=True,
 )
 
 _1_0_8 = replace(

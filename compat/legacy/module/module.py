@@ -7,17 +7,18 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import lightning.pytorch
-import torch
-from torch import Tensor
+from torch import Tensor, nn, optim
 
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy.module.hooks import ModelHooks
 from compat.legacy.module.hparams import Hyperparameters
 from compat.legacy.module.rebuilding import rebuild
+from compat.legacy.parallel import ParallelHooks
 from compat.legacy.summary import ModelSummary
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.loop.run import Run
 from compat.releases import active_release
+from compat.releases.defaults import defaults_of
 from compat.rules import notify
 
 _Modern = lightning.pytorch.LightningModule
@@ -47,14 +48,18 @@ def _of_trainer(name: str, default: Any) -> Any:
 
 def _counter(name: str) -> Any:
     """Where the release kept a copy on the module, the loop assigns it."""
-    return _Assignable(lambda module: 0 if active_release().module_counters_are_copies else getattr(module._trainer, name, 0))
+
+    def read(module: Any) -> int:
+        return 0 if active_release().module_counters_are_copies else getattr(module._trainer, name, 0)
+
+    return _Assignable(read)
 
 
 def _inherited(name: str) -> Any:
     return _Assignable(getattr(_Modern, name).fget)
 
 
-class LightningModule(Hyperparameters, ModelHooks, _Modern):  # type: ignore[misc]
+class LightningModule(Hyperparameters, ParallelHooks, ModelHooks, _Modern):  # type: ignore[misc]
     _holds_default_hooks = True
     _trainer: Any = None
 
@@ -88,16 +93,21 @@ class LightningModule(Hyperparameters, ModelHooks, _Modern):  # type: ignore[mis
     def trainer(self, trainer: Any) -> None:
         if isinstance(trainer, lightning.pytorch.Trainer):
             raise MisconfigurationException(
-                f"{type(self).__name__} is an old-style module, and Lightning 2's Trainer would drop its logs and hooks. "
-                "Train it with the Trainer of `pytorch_lightning`."
+                f"{type(self).__name__} is an old-style module, and Lightning 2's Trainer would drop its logs and "
+                "hooks. Train it with the Trainer of `pytorch_lightning`."
             )
         self._trainer = trainer
 
     def _running(self) -> Run | None:
         return getattr(self._trainer, "_active_run", None)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if isinstance(value, nn.Module) and callable(getattr(LightningModule, name, None)):
+            vars(self)[name] = value  # `self.log = nn.LogSoftmax()` was fine before there was such a method
+
     def configure_optimizers(self) -> Any:
-        return None
+        return optim.Adam(self.parameters(), lr=1e-3) if defaults_of(active_release()).trains_with_adam else None
 
     def log(self, name: str, value: Any, *positional: Any, **named: Any) -> None:
         """Log `value` as `name`, with the options of `Result.log`. Left unset, on_step and on_epoch suit the hook."""
@@ -140,7 +150,9 @@ class LightningModule(Hyperparameters, ModelHooks, _Modern):  # type: ignore[mis
     def _manual(self, method: str) -> Any:
         run = self._require_run(method)
         if run.manual is None:
-            raise MisconfigurationException(f"{method} belongs in training_step, under Trainer(automatic_optimization=False).")
+            raise MisconfigurationException(
+                f"{method} belongs in training_step, under Trainer(automatic_optimization=False)."
+            )
         return run.manual
 
     def _require_run(self, method: str) -> Run:
@@ -194,6 +206,3 @@ class LightningModule(Hyperparameters, ModelHooks, _Modern):  # type: ignore[mis
     def to_onnx(self, file_path: Any = None, input_sample: Any = None, **kwargs: Any) -> Any:
         kwargs.pop("example_outputs", None)  # today's exporter works them out
         return super().to_onnx(file_path, input_sample, **{"dynamo": False, **kwargs})
-
-    def configure_sync_batchnorm(self, model: torch.nn.Module) -> torch.nn.Module:
-        return torch.nn.SyncBatchNorm.convert_sync_batchnorm(model)

@@ -70,7 +70,9 @@ def _known(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
     if unknown and not release.ignores_unknown_trainer_arguments:
         close = difflib.get_close_matches(unknown[0], release.signatures["Trainer"].names, n=1)
         hint = f"Did you mean `{close[0]}`?" if close else "If a later release added it, name that with --release."
-        raise refusal(TypeError(f"The Trainer of {release.version} has no argument `{unknown[0]}`. {hint}"))
+        # Python's own words, which scripts match to find out which arguments their release takes.
+        problem = f"Trainer.__init__() got an unexpected keyword argument {unknown[0]!r}"
+        raise refusal(TypeError(f"{problem} in Lightning {release.version}. {hint}"))
     if release.ignores_unknown_trainer_arguments:
         # A script's own flags came in through **vars(args), and may bear the name of a later argument.
         unknown = [name for name in given if name not in release.signatures["Trainer"].names]

@@ -11,14 +11,14 @@ from compat.legacy.callbacks.accumulation import GradientAccumulationScheduler
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
 from compat.legacy.callbacks.progress import ProgressBar, ProgressBarBase
-from compat.legacy.trainer.reporting import Reporting
+from compat.legacy.trainer.former_attributes import FormerAttributes
 from compat.loop.hooks import defines
+from compat.releases.defaults import defaults_of
 
 
-class CallbackSetup(Reporting):
+class CallbackSetup(FormerAttributes):
     checkpoint_callback: Any
     early_stop_callback: Any
-    progress_bar_callback: Any
     progress_bar_refresh_rate: int
     process_position: int
     weights_save_path: str
@@ -35,11 +35,15 @@ class CallbackSetup(Reporting):
         listed = self.checkpoint_callbacks
         if listed and release.default_checkpoint_yields and isinstance(self.checkpoint_callback, bool):
             if not self.checkpoint_callback:
-                raise MisconfigurationException("checkpoint_callback is False, but `callbacks` holds a ModelCheckpoint.")
+                raise MisconfigurationException(
+                    "checkpoint_callback is False, but `callbacks` holds a ModelCheckpoint."
+                )
             self.checkpoint_callback, self._has_default_checkpoint = listed[0], False
         elif self._has_default_checkpoint:
             monitors = {"loss": "loss", "unset": None}
-            self.checkpoint_callback = ModelCheckpoint(monitor=monitors.get(release.default_checkpoint_monitor, "val_loss"))
+            self.checkpoint_callback = ModelCheckpoint(
+                monitor=monitors.get(release.default_checkpoint_monitor, "val_loss")
+            )
         self.checkpoint_callback = self.checkpoint_callback or None
 
         if release.monitor_calls == "listed":
@@ -64,10 +68,13 @@ class CallbackSetup(Reporting):
     def configure_accumulated_gradients(self, accumulate_grad_batches: Any) -> None:
         if not isinstance(accumulate_grad_batches, (int, Mapping)):
             raise refusal(
-                TypeError(f"accumulate_grad_batches must be a count or {{epoch: count}}; got {accumulate_grad_batches!r}.")
+                TypeError(
+                    f"accumulate_grad_batches must be a count or {{epoch: count}}; got {accumulate_grad_batches!r}."
+                )
             )
-        is_count = isinstance(accumulate_grad_batches, int)
-        schedule = {self._release.first_accumulation_epoch: accumulate_grad_batches} if is_count else accumulate_grad_batches
+        schedule = accumulate_grad_batches
+        if isinstance(schedule, int):
+            schedule = {self._release.first_accumulation_epoch: schedule}
         self.accumulation_scheduler = GradientAccumulationScheduler(schedule)
 
     @property
@@ -80,23 +87,33 @@ class CallbackSetup(Reporting):
     def _prepare_checkpoint_callback(self) -> None:
         """Up to 0.7 the Trainer chose the folder and the monitor, once it had seen the module."""
         callback = self.checkpoint_callback
+        if self._release.monitor_calls == "listed":
+            self._follow_default_folder()
         if self._release.monitor_calls == "listed" or callback is None:
             return
         if self._has_default_checkpoint and self._release.default_checkpoint_monitor == "by_validation":
-            callback.monitor = "val_loss" if defines(self.model, "validation_step") else "loss"
+            callback.monitor = "val_loss" if defines(self._module, "validation_step") else "loss"
         callback.save_function = self.save_checkpoint
         if isinstance(callback, ModelCheckpoint):
             callback._join(self)
-            self.ckpt_path = self.weights_save_path = str(callback.dirpath)
+            self.weights_save_path = str(callback.dirpath)
+
+    def _follow_default_folder(self) -> None:
+        if defaults_of(self._release).weights_path_follows_checkpoints and not self.testing:
+            unplaced = [callback for callback in self.checkpoint_callbacks if callback.dirpath is None]
+            for callback in unplaced:
+                callback._join(self)
+            if unplaced:
+                self.weights_save_path = str(unplaced[0].dirpath)
 
     def _set_accumulation(self) -> None:
-        self.accumulation_scheduler.on_epoch_start(self, self.model)
+        self.accumulation_scheduler.on_epoch_start(self, self._module)
 
     def _offer_checkpoint(self) -> None:
         style = self._release.monitor_calls
         if style == "listed":
             for callback in self.checkpoint_callbacks:
-                callback.on_validation_end(self, self.model)
+                callback.on_validation_end(self, self._module)
         elif self.checkpoint_callback is not None:
             self._call_by_name(self.checkpoint_callback, "on_validation_end")
 
@@ -107,7 +124,7 @@ class CallbackSetup(Reporting):
 
     def _call_by_name(self, callback: Any, hook: str) -> Any:
         if self._release.monitor_calls == "direct":
-            return getattr(callback, hook)(self, self.model)
+            return getattr(callback, hook)(self, self._module)
         if not self._release.monitors_read_the_bar:
             return callback.on_epoch_end(self.current_epoch, self.callback_metrics)
         shown = self.progress_bar_dict

@@ -8,76 +8,119 @@ from typing import Any
 import torch
 
 from compat.errors import MisconfigurationException
+from compat.launch.install import Settings, current_settings
 from compat.legacy.renamed import also_named
-from compat.loop.state import Runtime
-from compat.runtime import devices
-from compat.runtime.single_device import SingleDevice
-
-_BACKENDS = (None, "dp", "ddp", "ddp2", "ddp_spawn", "ddp_cpu", "horovod")
+from compat.legacy.utilities.constants import AMPType
+from compat.legacy.utilities.distributed import rank_zero_only
+from compat.releases import Release
+from compat.rules import notify
+from compat.runtime import launchers, ranks, samplers
+from compat.runtime.distributed import Distributed
+from compat.runtime.local import Local
+from compat.runtime.plan import make_plan
+from compat.runtime.precision import mixed_precision
 
 
 class Hardware:
+    _release: Release
     gpus: Any
     auto_select_gpus: bool
     tpu_cores: Any
     num_nodes: int
     num_processes: int
     distributed_backend: str | None
-    precision: int
+    replace_sampler_ddp: bool
+    overfit_batches: float
+    precision: int | str
+    amp_backend: Any
+    amp_level: str
     benchmark: bool
     deterministic: bool
     plugins: Any
     cluster_environment: Any
 
-    use_dp = use_ddp = use_ddp2 = use_horovod = use_tpu = on_tpu = False
-    global_rank = local_rank = node_rank = 0
-    world_size = 1
-    scaler = None
-    is_slurm_managing_tasks = False
-
+    use_tpu = on_tpu = False
     proc_rank = also_named("global_rank")
     single_gpu = also_named("use_single_gpu")
     num_gpu_nodes = also_named("num_nodes")
 
     def _choose_hardware(self) -> None:
-        if self.auto_select_gpus and isinstance(self.gpus, int) and self.gpus:
-            self.gpus = devices.free_gpus(self.gpus)
-        self.data_parallel_device_ids = ids = devices.gpu_ids(self.gpus)
-        self._refuse_what_is_not_served()
-        devices.require_gpus(ids or [])
-        self.on_gpu = self.use_single_gpu = bool(ids)
-        self.root_gpu = ids[0] if ids else None
-        self.root_device = torch.device("cuda", ids[0]) if ids else torch.device("cpu")
-        self.use_amp = False
-        # Only ever switched on: a script may have set these itself.
+        if self.tpu_cores and not callable(self.tpu_cores):
+            raise MisconfigurationException("TPUs are not supported. Leave out tpu_cores to train on a GPU or the CPU.")
+        if self.plugins or self.cluster_environment:
+            raise MisconfigurationException("Plugins and cluster environments are not supported. Leave them out.")
+        overrides = current_settings() or Settings(self._release.version)
+        self._plan = plan = make_plan(
+            gpus=self.gpus,
+            picks_free_gpus=self.auto_select_gpus,
+            backend=self.distributed_backend,
+            nodes=self.num_nodes,
+            processes=self.num_processes,
+            release=self._release,
+            overrides=overrides,
+        )
+        self.distributed_backend, self.num_processes = plan.backend, plan.processes
+        self.data_parallel_device_ids = list(plan.gpu_ids) or None
+        self.on_gpu = plan.devices[0].type == "cuda"
+        self.use_single_gpu = self.on_gpu and len(plan.devices) == 1
+        self.use_dp, self.use_ddp, self.use_ddp2, self.use_horovod = (
+            plan.mode == mode for mode in ("dp", "ddp", "ddp2", "horovod")
+        )
+        if self.use_horovod:
+            self._take_seat(ranks.horovod_seat())
+        else:
+            self._take_seat(ranks.ddp_seat(plan.processes, plan.nodes) if plan.is_distributed else ranks.Seat())
+        self._choose_precision(overrides)
+        self._set_cudnn()
+
+    def _take_seat(self, seat: ranks.Seat) -> None:
+        self._seat = seat
+        self.global_rank, self.local_rank, self.node_rank = seat.rank, seat.local_rank, seat.node_rank
+        self.world_size = seat.world_size
+        self.is_slurm_managing_tasks = seat.started_by == "slurm"
+        self.root_device = self._plan.devices_of(seat.local_rank)[0]
+        self.root_gpu = self.root_device.index
+        if self._plan.is_distributed:
+            rank_zero_only.rank = seat.rank
+            launchers.follow_parent()
+
+    def _choose_precision(self, overrides: Settings) -> None:
+        is_apex = self.amp_backend == "apex" or not self._release.has_native_amp
+        asked = 32 if is_apex and self.amp_level == "O0" else self.precision
+        chosen = str(overrides.precision or asked)
+        self.precision = int(chosen) if chosen.isdigit() else chosen
+        self._mixed_precision = mixed_precision(self.precision, self.root_device)
+        self.scaler = None if self._mixed_precision is None else self._mixed_precision.scaler
+        self.use_amp = self.use_native_amp = self._mixed_precision is not None
+        self.amp_backend = AMPType.NATIVE if self.use_amp else None
+        if chosen != str(asked):
+            notify(f"--precision makes it {chosen} where the script asks for {asked}, which changes its rounding.")
+        elif self.use_amp and is_apex:
+            notify(f"torch's autocast takes the place of apex and its level {self.amp_level}, so the rounding differs.")
+        if self.precision == 16 and not self.on_gpu and overrides.precision is None:
+            notify("16-bit floats are slow on a CPU. Run with `--precision 32` for speed.")
+
+    def _set_cudnn(self) -> None:
+        """Only ever switched on: a script may have set these itself."""
         if self.benchmark:
             torch.backends.cudnn.benchmark = True
         if self.deterministic:
             torch.backends.cudnn.deterministic = True
 
-    def _refuse_what_is_not_served(self) -> None:
-        backend = self.distributed_backend
-        if self.tpu_cores and not callable(self.tpu_cores):
-            raise MisconfigurationException("TPUs are not supported. Leave out tpu_cores to train on a GPU or the CPU.")
-        if backend not in _BACKENDS:
-            raise MisconfigurationException(f"distributed_backend is {backend!r}, which is none of {_BACKENDS}.")
-        if self.plugins or self.cluster_environment:
-            raise MisconfigurationException("Plugins and cluster environments are not supported. Leave them out.")
-        if self.precision != 32:
-            raise MisconfigurationException(f"precision={self.precision!r} is not supported. Train with precision=32.")
-        # With no GPU, the old releases ran "dp" and "ddp" as a plain fit.
-        is_parallel = backend in ("ddp_cpu", "horovod") or (backend not in (None, "dp") and self.num_gpus)
-        if is_parallel or self.num_gpus > 1 or (backend and self.num_nodes * self.num_processes > 1):
-            raise MisconfigurationException(
-                "Training on several devices or processes is not supported, and one device would give other numbers. "
-                "To train on one, ask for at most one GPU and no distributed_backend."
-            )
+    def _make_runtime(self) -> Local:
+        devices = self._plan.devices_of(self.local_rank)
+        if self._plan.is_distributed:
+            return Distributed(devices, self._mixed_precision, self._seat, self.auto_add_sampler)
+        return Local(devices, self._mixed_precision, rebuilds_results=self._release.dp_rebuilds_results)
 
-    def _make_runtime(self) -> Runtime:
-        return SingleDevice(self.root_device)
+    def auto_add_sampler(self, dataloader: Any, train: bool) -> Any:
+        if not (self._plan.is_distributed and self.replace_sampler_ddp):
+            return dataloader
+        return samplers.share_of(dataloader, self._seat, self._release, training=train, overfits=self.overfit_batches > 0)
 
     @property
     def num_gpus(self) -> int:
+        """As the script asked, also under `--accelerator cpu`: scripts scale rates and batch sizes by it."""
         return len(self.data_parallel_device_ids or ())
 
     @property
@@ -92,4 +135,4 @@ class Hardware:
     def slurm_job_id(self) -> int | None:
         """The default logger's version under SLURM, so that a requeued job goes on in its own folder."""
         job = os.environ.get("SLURM_JOB_ID", "")
-        return int(job) if job.isdigit() and os.environ.get("SLURM_JOB_NAME") != "bash" else None
+        return int(job) if job.isdigit() and ranks.is_slurm_job() else None

@@ -24,7 +24,7 @@ from compat.rules import table, warn
 class Reporting(Hardware, TrainerState):
     _release: Release
     _board: Board
-    model: Any
+    _module: Any
     experiment: Any
     default_root_dir: str
     log_gpu_memory: str | bool | None
@@ -75,8 +75,8 @@ class Reporting(Hardware, TrainerState):
 
     @property
     def progress_bar_dict(self) -> dict[str, Any]:
-        has_old_name = defines(self.model, "get_tqdm_dict") and not defines(self.model, "get_progress_bar_dict")
-        own = self.model.get_tqdm_dict() if has_old_name else self.model.get_progress_bar_dict()
+        has_old_name = defines(self._module, "get_tqdm_dict") and not defines(self._module, "get_progress_bar_dict")
+        own = self._module.get_tqdm_dict() if has_old_name else self._module.get_progress_bar_dict()
         return {**own, **self.progress_bar_metrics}
 
     def _own_bar_entries(self) -> dict[str, Any]:
@@ -138,5 +138,5 @@ class Reporting(Hardware, TrainerState):
         return reduce_distributed_output(output, num_gpus)
 
     def _split(self, output: Any, train: bool) -> ProcessedOutput:
-        replicas = self.num_gpus if train and (self.use_dp or self.use_ddp2) else 1
+        replicas = len(self._plan.devices) if train and (self.use_dp or self.use_ddp2) else 1
         return split_output(output, train, replicas, self._release.aliases, self._release.bar_key)

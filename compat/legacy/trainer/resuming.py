@@ -44,9 +44,11 @@ def restore_training_state(trainer: Any, checkpoint: Mapping[str, Any], release:
     lead = _missing_lead(checkpoint, release)
     epoch = checkpoint["epoch"] + lead
     if epoch > trainer.max_epochs and release.resume_refuses_later_epoch and not trainer.testing:
-        raise MisconfigurationException(f"The checkpoint is at epoch {epoch}, past max_epochs={trainer.max_epochs}. Raise that.")
+        raise MisconfigurationException(
+            f"The checkpoint is at epoch {epoch}, past max_epochs={trainer.max_epochs}. Raise that."
+        )
     if epoch >= trainer.max_epochs and not trainer.testing:
-        notify(f"The checkpoint is at epoch {epoch} and max_epochs is {trainer.max_epochs}, so nothing is left to train.")
+        notify(f"The checkpoint is at epoch {epoch} of max_epochs={trainer.max_epochs}, so nothing is left to train.")
     _restore_callbacks(trainer, checkpoint)
     trainer.current_epoch, trainer.global_step = epoch, checkpoint["global_step"]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
-from compat.legacy.trainer.inspection import uncalled_hooks
+from compat.legacy.trainer.uncalled import uncalled_hooks
 from compat.loop.optimizers import scheduler_entry
 from compat.loop.run import Run
 from compat.rules import notify, remark
@@ -30,12 +30,14 @@ def _monitors(trainer: Any, kind: type) -> list[Any]:
 
 
 def _idle_monitors(trainer: Any) -> Iterator[str]:
-    if trainer.fast_dev_run or trainer.interrupted:
+    if trainer.fast_dev_run or trainer.interrupted or not trainer.total_batch_idx + len(trainer.callback_metrics):
         return
     for kind, outcome in ((ModelCheckpoint, "saved no best checkpoint"), (EarlyStopping, "could not stop the fit")):
         for callback in _monitors(trainer, kind):
             is_idle = callback.monitor and not callback._saw_monitor and getattr(callback, "save_top_k", 1) != 0
-            if is_idle and (kind is ModelCheckpoint or callback.monitor not in trainer.callback_metrics):
+            # A subclass may have read the metric in a hook of its own.
+            is_certain = type(callback) is ModelCheckpoint or callback.monitor not in trainer.callback_metrics
+            if is_idle and is_certain:
                 yield f"{type(callback).__name__} never saw `{callback.monitor}`, so it {outcome}"
 
 
@@ -48,11 +50,12 @@ def _monitor_quirks(run: Run) -> Iterator[str]:
             yield "Early stopping was checked twice an epoch, which about halves `patience`."
         if getattr(stopper, "_guessed_mode", False) and stopper.mode == "min" and "acc" in stopper.monitor:
             yield f'EarlyStopping took a lower `{stopper.monitor}` for better. It needs mode="max".'
-        if stopper.stopped_epoch and "early_stop_callback" not in trainer._given_arguments and stopper is trainer.early_stop_callback:
-            yield f"Early stopping is on unless it is turned off, and it ended the fit in epoch {stopper.stopped_epoch}."
+        is_unasked = stopper is trainer.early_stop_callback and "early_stop_callback" not in trainer._given_arguments
+        if is_unasked and stopper.stopped_epoch:
+            yield f"Early stopping is on unless it is turned off. It ended the fit in epoch {stopper.stopped_epoch}."
     saver = trainer.checkpoint_callback
     if trainer._has_default_checkpoint and getattr(saver, "monitor", None) == "loss" and saver.best_model_path:
-        yield "The default checkpoint is the epoch whose last training batch had the lowest loss; validation plays no part."
+        yield "The default checkpoint goes by the loss of each epoch's last training batch; validation plays no part."
 
 
 def _optimization_quirks(run: Run) -> Iterator[str]:
@@ -61,7 +64,7 @@ def _optimization_quirks(run: Run) -> Iterator[str]:
     if release.training_epoch_end_adds_step and run.hooks.own("training_epoch_end"):
         yield "Defining training_epoch_end adds 1 to global_step in each epoch."
     if not release.steps_on_leftover_batches and trainer.num_training_batches % trainer.accumulate_grad_batches > 0:
-        yield "The batches left over from accumulation get no step: their gradient is carried on, or zeroed by validation."
+        yield "Batches left over from accumulation get no step: their gradient is carried on, or validation zeroes it."
     if release.clips_by_last_parameter and trainer.gradient_clip_val:
         yield "Clipping measured the gradient of the last parameter alone."
     if not release.freezes_idle_optimizers and len(trainer.optimizers) > 1:

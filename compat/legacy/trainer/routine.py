@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from torch import Tensor
@@ -12,7 +13,9 @@ from compat.checkpoints.loading import load_checkpoint
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
 from compat.legacy.module.rebuilding import weights_of
-from compat.legacy.trainer import resuming
+from compat.legacy.trainer import across_ranks, resuming
+from compat.legacy.trainer.requeue import requeueing
+from compat.legacy.trainer.review import review
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.loop import data, optimizers
 from compat.loop.evaluation import Evaluation, sanity_check
@@ -20,26 +23,41 @@ from compat.loop.run import Run
 from compat.loop.training import Training
 from compat.rules import notify, remark
 
+_BEFORE_RANKS = ("best_weights", "prepare_data", "tune")
+
 
 class Routine:
     def __init__(self, run: Run, *, ckpt_path: Any = None, verbose: bool = True) -> None:
         self._run = run
         self._trainer: Any = run.trainer
         self._ckpt_path, self._verbose = ckpt_path, verbose
-        self._logger_is_started = False
+        self._logger_is_started = self._is_placed = False
         self.results: Any = None
 
     def go(self, stages: Sequence[str]) -> None:
+        if not self._trainer._plan.is_distributed:
+            self._walk(stages)
+            return
+        # Ranks start once the data is prepared, and spawned ones end with the loop.
+        start = max((index + 1 for index, stage in enumerate(stages) if stage in _BEFORE_RANKS), default=0)
+        end = stages.index("test" if self._trainer.testing else "train") + 1
+        if self._walk(stages[:start]):
+            self.results = across_ranks.on_each_rank(self._run, partial(_walk_on_rank, stages[start:end], self._verbose))
+            self._walk(stages[end:])
+
+    def _walk(self, stages: Sequence[str]) -> bool:
+        """False if a stage found that there is nothing to do."""
         try:
             for stage in stages:
                 if stage.startswith("on_"):
                     self._announce(stage)
                 elif getattr(self, f"_{stage}")() is False:
-                    return
+                    return False
         except BaseException:
             with suppress(Exception):  # the first error is the one to report
                 self._finish_logger("failed")
             raise
+        return True
 
     def _announce(self, hook: str) -> None:
         run, trainer = self._run, self._trainer
@@ -77,16 +95,25 @@ class Routine:
 
     def _optimizers(self) -> None:
         run, trainer = self._run, self._trainer
+        if trainer.sync_batchnorm and trainer.use_ddp:
+            across_ranks.convert_batch_norm(run)
         run.runtime.setup(run.module)
         if not trainer.testing or trainer.is_overridden("configure_optimizers"):
             configured = optimizers.configure(run.module, run.release)
             trainer.optimizers, trainer.lr_schedulers, trainer.optimizer_frequencies = configured
 
+    def _place_module(self) -> None:
+        if not self._is_placed:
+            self._is_placed = True
+            self._run.runtime.setup(self._run.module)
+            if self._trainer._plan.is_distributed:
+                across_ranks.join_module(self._run)
+
     def _start_logger(self) -> None:
         run, trainer, logger = self._run, self._trainer, self._trainer.logger
-        run.runtime.setup(run.module)
+        self._place_module()
         self._logger_is_started = True
-        if trainer.experiment is not None:
+        if trainer.experiment is not None and trainer.is_global_zero:
             trainer.experiment.save()
         if logger is not None:
             hparams = getattr(run.module, "hparams_initial" if run.release.logs_initial_hparams else "hparams", None)
@@ -100,7 +127,7 @@ class Routine:
     def _finish_logger(self, status: str) -> None:
         if self._logger_is_started:
             self._logger_is_started = False
-            if self._trainer.experiment is not None:
+            if self._trainer.experiment is not None and self._trainer.is_global_zero:
                 self._trainer.experiment.save()
             if self._trainer.logger is not None:
                 # A logger that overrides both `save` and `finalize` would keep its last row to itself.
@@ -154,9 +181,12 @@ class Routine:
         self._sanity_check(announced=True)
 
     def _train(self) -> None:
-        Training(self._run).go()
+        with requeueing(self._trainer):
+            Training(self._run).go()
         self._finish_logger("success")
-        self._trainer.profiler.describe()
+        if self._trainer.is_global_zero and not self._trainer.tuner.is_running:
+            self._trainer.profiler.describe()
+            review(self._run)
         self._run.runtime.teardown(self._run.module)
 
     def _best_weights(self) -> bool:
@@ -173,14 +203,14 @@ class Routine:
                 notify(f"test() loads the best checkpoint, and none was saved, so nothing was tested. {advice}")
                 self.results = {}
                 return False
-        if path is not None:
+        if path is not None and trainer.is_global_zero:  # the others may not see its disk, and are sent the weights
             self._run.module.load_state_dict(weights_of(load_checkpoint(path, "cpu")))
-            trainer.tested_ckpt_path = path
+        trainer.tested_ckpt_path = path
         return True
 
     def _test(self) -> None:
         run = self._run
-        run.runtime.setup(run.module)
+        self._place_module()
         self._logger_is_started = True
         results = [_plain(each) for each in Evaluation(run, "test").go().returned]
         if self._verbose and self._trainer.is_global_zero:
@@ -197,6 +227,12 @@ class Routine:
     def _teardown_test(self) -> None:
         self._run.module.teardown("test")
         self._run.hooks.of_callbacks("teardown")("test")
+
+
+def _walk_on_rank(stages: Sequence[str], verbose: bool, run: Run) -> Any:
+    routine = Routine(run, verbose=verbose)
+    routine._walk(stages)
+    return routine.results
 
 
 def _plain(result: dict[str, Any]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from compat.rules import notify
 
 
 def dump(trainer: Any, release: Release, weights_only: bool) -> dict[str, Any]:
-    module, lead = trainer.model, release.saved_counters_lead
+    module, lead = trainer._module, release.saved_counters_lead
     checkpoint = {"epoch": trainer.current_epoch + lead, "global_step": trainer.global_step + lead}
     if release.saves_version:
         checkpoint["pytorch-lightning_version"] = release.version
@@ -67,7 +67,7 @@ def monitors_of(trainer: Any) -> tuple[Any, Any]:
 def _callback_state(trainer: Any, release: Release) -> dict[str, Any]:
     if release.saved_callback_state == "by_class":
         saving = [callback for callback in trainer.callbacks if defines(callback, "on_save_checkpoint")]
-        states = {type(callback): callback.on_save_checkpoint(trainer, trainer.model) for callback in saving}
+        states = {type(callback): callback.on_save_checkpoint(trainer, trainer._module) for callback in saving}
         return {"callbacks": {kind: state for kind, state in states.items() if state}}
 
     saver, stopper = monitors_of(trainer)

@@ -14,15 +14,16 @@ import lightning.pytorch
 from compat.checkpoints.loading import load_checkpoint
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy import argparse_helpers
+from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.datamodule import LightningDataModule
 from compat.legacy.module import LightningModule
 from compat.legacy.module.rebuilding import load_weights, weights_of
+from compat.legacy.parallel import LightningDataParallel
 from compat.legacy.profilers import AdvancedProfiler, PassThroughProfiler, SimpleProfiler
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
 from compat.legacy.trainer import arguments, inspection, resuming, saving
 from compat.legacy.trainer.callback_setup import CallbackSetup
-from compat.legacy.trainer.review import review
 from compat.legacy.trainer.routine import Routine
 from compat.legacy.trainer.states import TrainerState
 from compat.legacy.tuning.tuner import Tuner
@@ -55,6 +56,7 @@ class Trainer(CallbackSetup):
     """The Trainer of the release being imitated. docs/trainer.md lists its arguments."""
 
     _active_run: Run | None = None
+    _wrapper: Any = None
     batch_nb = also_named("batch_idx")
     total_batch_nb = also_named("total_batch_idx")
     nb_training_batches = also_named("num_training_batches")
@@ -73,7 +75,7 @@ class Trainer(CallbackSetup):
         vars(self).update(arguments.settle(given, release))
 
         self._board = Board(release)
-        self.model: Any = None
+        self._module: Any = None
         self.datamodule: Any = None
         self.tested_ckpt_path: Any = None
         self.state = TrainerState.INITIALIZING
@@ -97,7 +99,7 @@ class Trainer(CallbackSetup):
         self.profiler = self.profiler or PassThroughProfiler()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_active_run": None}
+        return vars(self) | {"_active_run": None, "_wrapper": None}
 
     def __getattr__(self, name: str) -> Any:
         if hasattr(type(self), name):  # a property raised AttributeError: let that error be seen
@@ -127,8 +129,6 @@ class Trainer(CallbackSetup):
         self.should_stop = self.interrupted = False
         with self._running(testing=False) as run:
             Routine(run).go(self._release.fit_stages)
-            if not self.tuner.is_running:
-                review(run)
         return 1
 
     def test(
@@ -140,9 +140,9 @@ class Trainer(CallbackSetup):
         datamodule: Any = None,
     ) -> Any:
         """Test `model`, or else the one last fitted: from 0.8 with the weights of `ckpt_path`."""
-        if model is None and self.model is None:
+        if model is None and self._module is None:
             raise MisconfigurationException("This Trainer has no model yet. Call fit first, or test(model).")
-        self._attach(self.model if model is None else model, datamodule, test=test_dataloaders)
+        self._attach(self._module if model is None else model, datamodule, test=test_dataloaders)
         stages = self._release.test_stages
         if model is None and not self._release.test_loads_best_checkpoint:
             stages = ("test",) if ckpt_path in ("best", None) else ("best_weights", "test")
@@ -173,7 +173,7 @@ class Trainer(CallbackSetup):
             vars(model).update({name: getattr(datamodule, name) for name in _FROM_DATAMODULE if defines(datamodule, name)})
             self.datamodule, datamodule.trainer = datamodule, self
 
-        self.model, model.trainer = model, self
+        self._module, model.trainer = model, self
         vars(model).pop("logger", None)  # from here on it is the Trainer's
         if self._release.strips_unpicklable_hparams and hasattr(model, "hparams"):
             clean_namespace(model.hparams)
@@ -188,7 +188,7 @@ class Trainer(CallbackSetup):
     @contextmanager
     def _running(self, *, testing: bool) -> Iterator[Run]:
         """Tuning, and callbacks that test, start a run inside another."""
-        run = self._new_run(self.model)
+        run = self._new_run(self._module)
         inspection.require_parts(run, testing=testing)
         inspection.warn_of_old_hooks(run)
         outer = self._active_run, self.testing
@@ -210,26 +210,44 @@ class Trainer(CallbackSetup):
             self._active_run = outer
 
     def _require_model(self) -> Any:
-        if self.model is None:
+        if self._module is None:
             raise MisconfigurationException("This Trainer has no model yet. Call fit or test first.")
-        return self.model
+        return self._module
+
+    def _agree_to_stop(self, wants_to: bool) -> bool:
+        """Early stopping needed every rank's vote. Anything else may well have asked on one rank alone."""
+        if self.world_size == 1 or self._active_run is None:
+            return bool(wants_to)
+        stops_early = self.enable_early_stop or any(isinstance(each, EarlyStopping) for each in self.callbacks)
+        return self._active_run.runtime.agree(wants_to, unanimous=stops_early)
 
     # What callbacks and scripts ask
 
+    @property
+    def model(self) -> Any:
+        """The module, inside the wrapper that `dp` and `ddp` put around it."""
+        if self.use_dp and self._module is not None:
+            return LightningDataParallel(self._module, self.data_parallel_device_ids)
+        return self._wrapper if getattr(self._wrapper, "module", None) is self._module else self._module
+
+    @model.setter
+    def model(self, module: Any) -> None:
+        self._module = module
+
     def get_model(self) -> Any:
-        return self.model
+        return self._module
 
     def is_overridden(self, method_name: str, model: Any = None) -> bool:
-        return defines(self.model if model is None else model, method_name)
+        return defines(self._module if model is None else model, method_name)
 
     is_overriden = is_overridden
 
     def is_function_implemented(self, f_name: str, model: Any = None) -> bool:
-        return callable(getattr(self.model if model is None else model, f_name, None))
+        return callable(getattr(self._module if model is None else model, f_name, None))
 
     @property
     def enable_validation(self) -> bool:
-        return self.model is not None and self.is_overridden("validation_step") and self.limit_val_batches > 0
+        return self._module is not None and self.is_overridden("validation_step") and self.limit_val_batches > 0
 
     @property
     def disable_validation(self) -> bool:
@@ -280,7 +298,7 @@ class Trainer(CallbackSetup):
         path, checkpoint = os.path.join(folderpath, f"hpc_ckpt_{number + 1}.ckpt"), self.dump_checkpoint()
         if logger is not None:
             logger.save()
-        self.model.on_hpc_save(checkpoint)
+        self._module.on_hpc_save(checkpoint)
         saving.write(checkpoint, path)
         return path
 
@@ -291,7 +309,7 @@ class Trainer(CallbackSetup):
         checkpoint = load_checkpoint(newest[1], "cpu")
         self._require_model().load_state_dict(weights_of(checkpoint))
         self.restore_training_state(checkpoint)
-        self.model.on_hpc_load(checkpoint)
+        self._module.on_hpc_load(checkpoint)
 
     # Tuning
 
@@ -323,6 +341,10 @@ class Trainer(CallbackSetup):
     @classmethod
     def parse_argparser(cls, arg_parser: Namespace | ArgumentParser) -> Namespace:
         return argparse_helpers.parse_argparser(cls, arg_parser)
+
+    @classmethod
+    def get_deprecated_arg_names(cls) -> list[str]:
+        return argparse_helpers.get_deprecated_arg_names(cls)
 
     @classmethod
     def default_attributes(cls) -> dict[str, Any]:

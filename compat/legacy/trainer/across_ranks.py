@@ -1,0 +1,153 @@
+"""The part of a fit or a test that each rank runs, and what comes back from ranks that were spawned."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+
+from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.utilities.seed import seed_everything
+from compat.loop.hooks import defines, taking_prefix
+from compat.loop.run import Run
+from compat.rules import notify, summary
+from compat.runtime import launchers, ranks
+from compat.runtime.batch_norm import share_statistics
+
+Work = Callable[[Run], Any]
+
+
+def on_each_rank(run: Run, work: Work) -> Any:
+    """Start the ranks if nothing has, and return what `work` gives on this node's first. It must be picklable."""
+    trainer: Any = run.trainer
+    plan, seat = trainer._plan, trainer._seat
+    if seat.started_by is None and plan.spawns:
+        for logger in _loggers(trainer):
+            logger._version = logger.version  # once, or each rank would count the folders for itself
+        return _take_back(run, launchers.spawn(_spawned, (trainer, work), seat, plan.processes, plan.nodes))
+    if seat.started_by is None and plan.processes > 1:
+        if launchers.rerun_script(seat, plan.processes, plan.nodes):
+            np.random.uniform(size=plan.processes - 1)  # noqa: NPY002 (the releases drew a delay for each child)
+    elif not torch.distributed.is_initialized():
+        os.environ.update(launchers.connection_variables(seat, plan.nodes))
+    return _as_rank(run, work)
+
+
+def _as_rank(run: Run, work: Work) -> Any:
+    try:
+        _connect(run)
+        result = work(run)
+        _agree_on_checkpoints(run)
+    except BaseException as error:
+        launchers.record_failure(run.trainer.global_rank, error)
+        launchers.end_reruns(error)
+        raise
+    return result
+
+
+def _connect(run: Run) -> None:
+    trainer: Any = run.trainer
+    runtime: Any = run.runtime
+    if run.release.ranks_are_reseeded and "PL_GLOBAL_SEED" in os.environ:
+        seed_everything(int(os.environ["PL_GLOBAL_SEED"]))
+    if not trainer.is_global_zero and trainer.progress_bar_callback is not None:
+        trainer.progress_bar_callback.disable()
+    if defines(run.module, "init_ddp_connection") and not (trainer.use_horovod or torch.distributed.is_initialized()):
+        taking_prefix(run.module.init_ddp_connection, 3)(trainer.global_rank, trainer.world_size, trainer.is_slurm_managing_tasks)
+    runtime.connect()
+    if trainer.logger is not None and not run.release.loggers_aggregate:
+        trainer.logger.rank = trainer.global_rank
+    for logger in _loggers(trainer):
+        logger._version = runtime.broadcast(logger.version if trainer.is_global_zero else None)
+
+
+def _loggers(trainer: Any) -> list[Any]:
+    """Those that number their folders."""
+    each = getattr(trainer.logger, "_logger_iterable", [trainer.logger])
+    return [logger for logger in each if "_version" in getattr(logger, "__dict__", ())]
+
+
+def join_module(run: Run) -> None:
+    """Once the optimizers exist: make the ranks' modules equal, and keep them so."""
+    trainer: Any = run.trainer
+    runtime: Any = run.runtime
+    runtime.copy_from_first_rank(run.module)
+    if trainer.use_horovod:
+        runtime.shares_buffers = False
+        _scale_rates(run)
+    elif trainer.automatic_optimization and not trainer.testing:
+        runtime.wrap(run.module, run.module.configure_ddp if defines(run.module, "configure_ddp") else None)
+        trainer._wrapper = runtime.wrapper
+
+
+def convert_batch_norm(run: Run) -> None:
+    if run.runtime.device.type == "cuda" or defines(run.module, "configure_sync_batchnorm"):
+        run.module.configure_sync_batchnorm(run.module)
+    else:
+        share_statistics(run.module)
+
+
+def _scale_rates(run: Run) -> None:
+    trainer: Any = run.trainer
+    runtime: Any = run.runtime
+    for optimizer in trainer.optimizers:
+        for group in optimizer.param_groups:
+            group["lr"] *= trainer.world_size
+        optimizer.load_state_dict(runtime.broadcast(optimizer.state_dict()))
+    for entry in trainer.lr_schedulers if run.release.horovod_scales_schedulers else ():
+        if hasattr(entry["scheduler"], "base_lrs"):
+            entry["scheduler"].base_lrs = [rate * trainer.world_size for rate in entry["scheduler"].base_lrs]
+
+
+def _savers(trainer: Any) -> list[ModelCheckpoint]:
+    found = (trainer.checkpoint_callback, *trainer.callbacks)
+    return [callback for callback in found if isinstance(callback, ModelCheckpoint)]
+
+
+def _kept_files(trainer: Any) -> list[dict[str, Any]]:
+    names = ("dirpath", "best_model_path", "best_model_score", "last_model_path")
+    return [{name: getattr(saver, name) for name in names} for saver in _savers(trainer)]
+
+
+def _agree_on_checkpoints(run: Run) -> None:
+    """Each rank ranked its own scores, but only the first one's files exist. This also waits for those."""
+    runtime: Any = run.runtime
+    if not run.trainer.interrupted:  # else the ranks may have stopped at different steps
+        for saver, kept in zip(_savers(run.trainer), runtime.broadcast(_kept_files(run.trainer)), strict=False):
+            vars(saver).update(kept)
+
+
+def _spawned(local_rank: int, trainer: Any, work: Work) -> dict[str, Any]:
+    module = trainer.get_model()
+    for tensor in chain(module.parameters(), module.buffers()):
+        tensor.data = tensor.data.clone()  # they arrive in memory that all ranks share
+    module.trainer = trainer
+    trainer._take_seat(ranks.seat_on_this_node(local_rank, trainer._plan.processes, trainer._plan.nodes))
+    trainer._set_cudnn()
+    with trainer._joining_run() as run:
+        result = _as_rank(run, work)
+    return {
+        "result": result,
+        "weights": module.state_dict(),
+        "files": _kept_files(trainer),
+        "metrics": trainer.callback_metrics,
+        "interrupted": trainer.interrupted,
+        "summary": summary.contents(),
+    }
+
+
+def _take_back(run: Run, returned: dict[str, Any]) -> Any:
+    """The counters stay as they were, as in the old releases: a second fit starts at epoch 0."""
+    trainer: Any = run.trainer
+    unknown = run.module.load_state_dict(returned["weights"], strict=False).unexpected_keys
+    if unknown:
+        notify(f"The ranks built `{unknown[0]}` for themselves, so this process lacks it. Load a checkpoint to get it.")
+    for saver, kept in zip(_savers(trainer), returned["files"], strict=False):
+        vars(saver).update(kept)
+    trainer.callback_metrics, trainer.interrupted = returned["metrics"], returned["interrupted"]
+    summary.absorb(returned["summary"])
+    return returned["result"]

@@ -1,0 +1,123 @@
+"""One rank among several, on Fabric's DDP strategy: `ddp`, `ddp2` and `horovod`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from itertools import chain
+from typing import Any
+
+import torch
+from lightning.fabric.accelerators import CPUAccelerator, CUDAAccelerator
+from lightning.fabric.plugins.environments import LightningEnvironment
+from lightning.fabric.plugins.precision import MixedPrecision
+from lightning.fabric.strategies import DDPStrategy
+from lightning.fabric.utilities import move_data_to_device
+from torch import Tensor, nn
+
+from compat.errors import MisconfigurationException
+from compat.loop.hooks import defines
+from compat.runtime.ddp_step import step_through
+from compat.runtime.local import Local, Step
+from compat.runtime.ranks import Seat
+
+
+class _Seated(LightningEnvironment):
+    def __init__(self, seat: Seat) -> None:
+        super().__init__()
+        self._seat = seat
+
+    def global_rank(self) -> int:
+        return self._seat.rank
+
+    def local_rank(self) -> int:
+        return self._seat.local_rank
+
+    def node_rank(self) -> int:
+        return self._seat.node_rank
+
+    def world_size(self) -> int:
+        return self._seat.world_size
+
+
+class Distributed(Local):
+    """Gradients are averaged by `wrapper` during the backward pass, or else by `average_gradients` after it."""
+
+    _strategy: DDPStrategy
+
+    def __init__(
+        self,
+        devices: Sequence[torch.device],
+        precision: MixedPrecision | None,
+        seat: Seat,
+        share_out: Callable[[Any, bool], Any],
+    ) -> None:
+        super().__init__(devices, precision)
+        self._seat, self._share_out = seat, share_out
+        self.wrapper: Any = None
+        self.shares_buffers = True
+        self._strategy = DDPStrategy(
+            accelerator=CUDAAccelerator() if self.device.type == "cuda" else CPUAccelerator(),
+            parallel_devices=[self.device] * (seat.local_rank + 1),
+            cluster_environment=_Seated(seat),
+            find_unused_parameters=True,
+        )
+
+    def connect(self) -> None:
+        self._strategy.setup_environment()
+        if torch.distributed.get_world_size() != self._seat.world_size:
+            raise MisconfigurationException(
+                f"This process is already one of {torch.distributed.get_world_size()} ranks, and this Trainer asks for "
+                f"{self._seat.world_size}. Give each Trainer of a script the same number, or use 'ddp_spawn'."
+            )
+
+    def wrap(self, module: nn.Module, configure: Callable[..., Any] | None) -> None:
+        if configure is not None:
+            self.wrapper = configure(module, [self.device.index] if self.device.type == "cuda" else None)
+        elif any(parameter.requires_grad for parameter in module.parameters()):
+            self.wrapper = self._strategy.setup_module(module)
+        self.shares_buffers = getattr(self.wrapper, "broadcast_buffers", True)
+
+    def copy_from_first_rank(self, module: nn.Module) -> None:
+        self._broadcast_tensors(chain(module.parameters(), module.buffers()))
+
+    def _broadcast_tensors(self, tensors: Iterable[Tensor]) -> None:
+        for tensor in tensors:
+            packed = tensor.detach().contiguous()
+            torch.distributed.broadcast(packed, 0)
+            tensor.detach().copy_(packed)
+
+    def bind_step(self, module: Any, name: str, step: Step) -> Step:
+        local, wrapper = super().bind_step(module, name, step), self.wrapper
+        if name != "training_step" and self.shares_buffers:
+            self._broadcast_tensors(module.buffers())  # each rank evaluated with the first one's statistics
+        if name != "training_step" or wrapper is None:
+            return local
+        has_loss = not (defines(module, "training_step_end") or defines(module, "training_end"))
+
+        def synchronised(*arguments: Any) -> Any:
+            wrapper.require_forward_param_sync = True  # buffers went out on each step, accumulating or not
+            with wrapper.no_sync() if self.accumulating else nullcontext():
+                return step_through(wrapper, module, lambda: local(*arguments), has_loss=has_loss)
+
+        return synchronised
+
+    def _to_device(self, module: Any, batch: Any) -> Any:
+        return move_data_to_device(batch, self.device)  # the old wrapper did this, without the module's hook
+
+    def share_out(self, loader: Any, *, training: bool) -> Any:
+        return self._share_out(loader, training)
+
+    def average_gradients(self, optimizer: Any) -> None:
+        if self.wrapper is not None or self.accumulating:
+            return
+        parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+        used = torch.tensor([float(parameter.grad is not None) for parameter in parameters], device=self.device)
+        torch.distributed.all_reduce(used)
+        for parameter, count in zip(parameters, used.tolist(), strict=True):
+            if count:
+                parameter.grad = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
+                torch.distributed.all_reduce(parameter.grad.div_(self._seat.world_size))
+
+    def agree(self, decision: bool, *, unanimous: bool) -> bool:
+        return self._strategy.reduce_boolean_decision(bool(decision), all=unanimous)

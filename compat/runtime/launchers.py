@@ -1,0 +1,202 @@
+"""Starting the other ranks of a node, and ending them all when one fails."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning.fabric.plugins.environments.lightning import find_free_network_port
+from torch.multiprocessing.spawn import ProcessException, ProcessRaisedException, start_processes
+
+from compat.errors import refusal
+from compat.runtime.ranks import Seat, meeting_point
+
+_FOLDER = "COMPAT_RANK_FOLDER"  # where ranks leave their errors and results
+_PARENT = "COMPAT_RANK_PARENT"
+_POLL_SECONDS = 0.1
+_SECONDS_TO_NOTICE = 3  # a peer's broken connection is felt before its exit
+_SECONDS_TO_END = 15  # NCCL never notices by itself
+_SECONDS_AFTER_SCRIPT = 120
+
+
+def connection_variables(seat: Seat, nodes: int) -> dict[str, str]:
+    return meeting_point(seat, nodes) or {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(find_free_network_port())}
+
+
+def record_failure(rank: int, error: BaseException) -> None:
+    if _FOLDER in os.environ:
+        with suppress(OSError):
+            text = f"Rank {rank} failed.\n\n{''.join(traceback.format_exception(error))}"
+            Path(os.environ[_FOLDER], f"{time.time_ns()}-{rank}.error").write_text(text.rstrip(), encoding="utf-8")
+
+
+def _first_failure(folder: str) -> str | None:
+    """The others fail afterwards, and only because their peer is gone."""
+    first = min(Path(folder).glob("*.error"), default=None)
+    return None if first is None else first.read_text(encoding="utf-8")
+
+
+def _share_cores(processes: int) -> dict[str, str]:
+    return {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS") or str(max(1, torch.get_num_threads() // processes))}
+
+
+def spawn(work: Callable[..., Any], arguments: tuple[Any, ...], seat: Seat, processes: int, nodes: int) -> Any:
+    """Call `work(local_rank, *arguments)` in new interpreters. Returns what the node's first one returned."""
+    with tempfile.TemporaryDirectory(prefix="compat-ranks-") as folder:
+        variables = connection_variables(seat, nodes) | _share_cores(processes) | {_FOLDER: folder}
+        context = start_processes(_spawned, (work, arguments, variables, seat.rank), processes, join=False)
+        try:
+            with suppress(KeyboardInterrupt):  # the ranks got it too, and wind down by themselves
+                while not context.join():
+                    pass
+            while not context.join():
+                pass
+        except ProcessException as failure:
+            recorded = _first_failure(folder) if isinstance(failure, ProcessRaisedException) else None
+            raise refusal(RuntimeError(recorded or f"Rank {seat.rank + failure.error_index} failed: {failure}")) from None
+        finally:
+            for process in context.processes:
+                process.kill()
+                process.join()
+        result = Path(folder, "result")
+        if not result.exists():  # torch lets an interrupted rank end in silence
+            raise KeyboardInterrupt
+        return torch.load(result, map_location="cpu", weights_only=False)
+
+
+def _spawned(
+    local_rank: int, work: Callable[..., Any], arguments: tuple[Any, ...], variables: Mapping[str, str], first_rank: int
+) -> None:
+    os.environ.update(variables, LOCAL_RANK=str(local_rank), RANK=str(first_rank + local_rank))
+    torch.set_num_threads(int(variables["OMP_NUM_THREADS"].partition(",")[0]))
+    result = work(local_rank, *arguments)
+    if local_rank == 0:
+        torch.save(result, Path(variables[_FOLDER], "result"))
+    _disconnect()
+
+
+def _disconnect() -> None:
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+
+
+class _Reruns:
+    """The other ranks of this node, each a run of the whole script. They last as long as it does."""
+
+    def __init__(self, seat: Seat, processes: int, nodes: int) -> None:
+        self._first_rank = seat.rank
+        self._folder = tempfile.mkdtemp(prefix="compat-ranks-")
+        self._is_ending = False
+        os.environ.update(connection_variables(seat, nodes))
+        shared = {**os.environ, **_share_cores(processes), _FOLDER: self._folder, _PARENT: str(os.getpid())}
+        shared |= {"WORLD_SIZE": str(seat.world_size), "NODE_RANK": str(seat.node_rank)}
+        torch.set_num_threads(int(shared["OMP_NUM_THREADS"].partition(",")[0]))
+        command, folder = _own_command()
+        self._children = [
+            subprocess.Popen(command, cwd=folder, env=shared | {"LOCAL_RANK": str(local), "RANK": str(seat.rank + local)})
+            for local in range(1, processes)
+        ]
+        threading.Thread(target=self._watch, name="compat-ranks", daemon=True).start()
+        atexit.register(self._finish)
+
+    def failure(self, patience: float = 0) -> str | None:
+        deadline = time.monotonic() + patience
+        while True:
+            for rank, child in enumerate(self._children, self._first_rank + 1):
+                if child.poll():
+                    recorded = _first_failure(self._folder) if child.returncode > 0 else None
+                    return recorded or f"Rank {rank} ended with status {child.returncode}."
+            if time.monotonic() >= deadline:
+                return _first_failure(self._folder)
+            time.sleep(_POLL_SECONDS)
+
+    def end(self) -> None:
+        self._is_ending = True
+        for child in self._children:
+            child.kill()
+            child.wait()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _watch(self) -> None:
+        while not self._is_ending and self.failure() is None:
+            time.sleep(_POLL_SECONDS)
+        time.sleep(_SECONDS_TO_END)
+        self._exit_if_failed()
+
+    def _finish(self) -> None:
+        if not self._is_ending:
+            _disconnect()  # which frees a rank that waits for this one
+            with suppress(subprocess.TimeoutExpired):
+                for child in self._children:
+                    child.wait(_SECONDS_AFTER_SCRIPT)
+            self._exit_if_failed()
+            self.end()
+
+    def _exit_if_failed(self) -> None:
+        failure = None if self._is_ending else self.failure()
+        if failure is not None:
+            self.end()
+            sys.stdout.flush()
+            print(failure, file=sys.stderr, flush=True)
+            os._exit(1)
+
+
+_reruns: _Reruns | None = None
+
+
+def rerun_script(seat: Seat, processes: int, nodes: int) -> bool:
+    """Start this node's other ranks. False means that an earlier fit already has."""
+    global _reruns
+    if _reruns is not None:
+        return False
+    _reruns = _Reruns(seat, processes, nodes)
+    return True
+
+
+def end_reruns(error: BaseException) -> None:
+    """This rank has failed. If another failed first, raise that one's error instead."""
+    global _reruns
+    reruns, _reruns = _reruns, None
+    if reruns is not None:
+        failure = reruns.failure(_SECONDS_TO_NOTICE if isinstance(error, RuntimeError) else 0)
+        reruns.end()
+        if failure is not None and isinstance(error, Exception):
+            raise refusal(RuntimeError(failure)) from None
+
+
+def follow_parent() -> None:
+    """In a rerun: end when the rank that started this one is gone, even by SIGKILL."""
+    parent = os.environ.pop(_PARENT, None)
+
+    def watch() -> None:
+        while str(os.getppid()) == parent:
+            time.sleep(10 * _POLL_SECONDS)
+        os._exit(1)
+
+    if parent is not None:
+        threading.Thread(target=watch, name="compat-parent", daemon=True).start()
+        atexit.register(_disconnect)
+
+
+def _own_command() -> tuple[list[str], str | None]:
+    """The command that runs this script again, and the folder that it started in, which Hydra leaves."""
+    main = sys.modules["__main__"]
+    if not hasattr(main, "__file__"):
+        raise refusal(RuntimeError("distributed_backend='ddp' runs the script again, so it needs one. Use 'dp' here."))
+    target = ["-m", main.__spec__.name] if main.__spec__ else [os.path.abspath(main.__file__ or "")]
+    folder = None
+    with suppress(AttributeError, KeyError, ValueError):
+        folder = sys.modules["hydra.utils"].get_original_cwd()
+    return [sys.executable, *target, *sys.argv[1:]], folder

@@ -1,0 +1,65 @@
+"""One process: on one device, or with `dp` replicas on several."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from lightning.fabric.plugins.precision import MixedPrecision
+from lightning.fabric.strategies import SingleDeviceStrategy, Strategy
+
+from compat.runtime.precision import under_autocast
+from compat.runtime.replicas import run_on_replicas
+
+Step = Callable[..., Any]
+
+
+class Local:
+    accumulating = False
+
+    def __init__(
+        self, devices: Sequence[torch.device], precision: MixedPrecision | None, *, rebuilds_results: bool = False
+    ) -> None:
+        self.device = devices[0]
+        self.replicas = len(devices)
+        self.scaler = None if precision is None else precision.scaler
+        self._devices, self._precision, self._rebuilds_results = devices, precision, rebuilds_results
+        self._strategy: Strategy = SingleDeviceStrategy(self.device)
+
+    def setup(self, module: Any) -> None:
+        if self.device.type == "cuda":  # a CPU fit left the module wherever the script had put it
+            torch.cuda.set_device(self.device)
+            self._strategy.module_to_device(module)
+
+    def teardown(self, module: Any) -> None:
+        if self.device.type == "cuda":
+            module.cpu()
+            torch.cuda.empty_cache()
+
+    def bind_step(self, module: Any, name: str, step: Step) -> Step:
+        placed = self._placed(module, name, step)
+        return placed if self._precision is None else under_autocast(placed, self._precision)
+
+    def _placed(self, module: Any, name: str, step: Step) -> Step:
+        if self.replicas > 1:
+            devices, rebuilds = self._devices, self._rebuilds_results
+            return lambda *arguments: run_on_replicas(module, name, arguments, devices, rebuilds_results=rebuilds)
+        if self.device.type == "cpu":  # a CPU fit never called transfer_batch_to_device [data_prepare_and_reload]
+            return step
+        return lambda batch, *rest: step(self._to_device(module, batch), *rest)
+
+    def _to_device(self, module: Any, batch: Any) -> Any:
+        return module.transfer_batch_to_device(batch, self.device)
+
+    def share_out(self, loader: Any, *, training: bool) -> Any:
+        return loader
+
+    def average_gradients(self, optimizer: Any) -> None:
+        pass
+
+    def agree(self, decision: bool, *, unanimous: bool) -> bool:
+        return decision
+
+    def broadcast(self, value: Any) -> Any:
+        return self._strategy.broadcast(value)
