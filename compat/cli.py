@@ -13,6 +13,12 @@ from compat.releases import UnknownRelease
 
 _COMMANDS = {
     "run": "run a script on the release that it was written for",
+    "check": "list everything that stands between some code and Lightning 2",
+    "explain": "show the migration guide's section on one finding",
+    "migrate": "rewrite code for Lightning 2, keeping its numbers",
+    "record": "run a script and write down its batches, losses, rates, weights and metrics",
+    "verify": "compare two recorded runs, and name the first difference",
+    "upgrade-checkpoint": "write a copy of an old checkpoint that Lightning 2 loads and resumes from",
 }
 _USAGE_ERROR = 2
 
@@ -25,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, purpose in _COMMANDS.items():
-        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.", allow_abbrev=False)
+        command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", allow_abbrev=False)
         if arguments[:1] == [name]:  # each command pays only for its own imports
             module = import_module(f"compat.commands.{name.replace('-', '_')}")
             module.add_arguments(command)

@@ -46,7 +46,7 @@ class _Builtin:
         return self._wrapper(*args, **kwargs)
 
     def __eq__(self, other: object) -> bool:
-        return other is self or other is self._original
+        return other is self or other == self._original
 
     def __hash__(self) -> int:
         return hash(self._original)

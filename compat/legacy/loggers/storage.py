@@ -12,9 +12,9 @@ from typing import Any
 
 import fsspec
 
-from compat import files
 from compat.errors import refusal
 from compat.files import PathLike
+from compat.files import write_text as write_local_text
 
 _VERSION_FOLDER = re.compile(r"version_(\d+)(_.*)?")
 _BYTE_ORDER_MARKS = (
@@ -53,7 +53,7 @@ def write_text(path: PathLike, text: str) -> None:
         with fsspec.open(os.fspath(path), "wb") as file:
             file.write(text.encode())
     else:
-        files.write_text(path, text)
+        write_local_text(path, text)
 
 
 def read_text(path: PathLike, *, most_bytes: int | None = None) -> str:

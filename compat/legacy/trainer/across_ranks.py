@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
+from tqdm import tqdm
 
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
 from compat.legacy.utilities.seed import seed_everything
@@ -122,6 +124,7 @@ def _agree_on_checkpoints(run: Run) -> None:
 
 
 def _spawned(local_rank: int, trainer: Any, work: Work) -> dict[str, Any]:
+    tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a rank that is killed would leak
     module = trainer.get_model()
     for tensor in chain(module.parameters(), module.buffers()):
         tensor.data = tensor.data.clone()  # they arrive in memory that all ranks share
