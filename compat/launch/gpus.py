@@ -18,18 +18,12 @@ _NO_GPU = re.compile(
     re.IGNORECASE,
 )
 
-_changes = Changes()
 
-
-def keep_on_cpu() -> None:
+def keep_on_cpu(changes: Changes) -> None:
     """Patch torch now if it is imported, and else when it is."""
-    watcher = ImportWatcher({"torch"}, lambda _: import_module("compat.runtime.gpu_calls").keep_on_cpu(_changes))
-    _changes.on_undo(watcher.stop)
+    watcher = ImportWatcher({"torch"}, lambda _: import_module("compat.runtime.gpu_calls").keep_on_cpu(changes))
+    changes.on_undo(watcher.stop)
     watcher.start()
-
-
-def undo() -> None:
-    _changes.undo()
 
 
 def hint_for(error: BaseException, accelerator: str | None) -> str | None:

@@ -11,8 +11,9 @@ from typing import Any
 
 from compat import drift as drift_patches
 from compat.checkpoints.trust import trust_all
+from compat.drift.patching import Changes
 from compat.errors import refusal
-from compat.launch import children, gpus
+from compat.launch import children, gpus, optional_vision
 from compat.launch.finder import OldPathFinder
 from compat.releases import activate, find_release
 from compat.rules import start_afresh
@@ -40,6 +41,7 @@ class Settings:
 
 
 _current: tuple[Settings, OldPathFinder] | None = None
+_changes = Changes()
 
 
 def install(
@@ -83,7 +85,7 @@ def uninstall() -> None:
     finder, _current = _current[1], None
     finder.remove()
     children.stop_passing_on()
-    gpus.undo()  # first, since some of its wrappers are around drift's
+    _changes.undo()  # first, since some of its wrappers are around drift's
     drift_patches.undo()
     trust_all(False)
     start_afresh()
@@ -159,7 +161,8 @@ def _switch_to(settings: Settings) -> None:
     trust_all(settings.trust_checkpoints)
     finder.add()
     children.pass_on(asdict(settings))
+    optional_vision.hide_if_unusable(_changes)
     if settings.drift:
         drift_patches.apply(release)
     if settings.accelerator == "cpu":
-        gpus.keep_on_cpu()
+        gpus.keep_on_cpu(_changes)

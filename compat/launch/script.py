@@ -67,12 +67,12 @@ def _script(script: str) -> tuple[ModuleType, CodeType]:
 
 def _module(name: str) -> tuple[ModuleType, CodeType]:
     _set_first_path(os.getcwd())
+    if name.endswith(".py") and os.path.isfile(name):  # Python would run it as a package, and fail only afterwards
+        raise UsageError(f"{name!r} is a file. To run it, leave out -m: lightning-compat run {name}")
     spec = _find(name)
     if spec is None:
-        hint = f"To run a file, leave out -m: lightning-compat run {name}"
-        if not name.endswith(".py"):
-            hint = "Check its name, and start from the folder that holds its package"
-        raise UsageError(f"there is no module {name!r} in {os.getcwd()} or among the installed packages. {hint}")
+        hint = "Check its name, and start from the folder that holds its package"
+        raise UsageError(f"there is no module {name!r} in {os.getcwd()} or among the installed packages. {hint}.")
     if spec.submodule_search_locations is not None:
         spec = _find(f"{name}.__main__")
         if spec is None:

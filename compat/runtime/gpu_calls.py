@@ -32,8 +32,8 @@ def keep_on_cpu(changes: Changes) -> None:
     wrap(changes, nn.Module, "to", _move_module)
     wrap(changes, nn.Module, "cuda", lambda _, module, *__, **___: nn.Module.to(module, _CPU))
     wrap(changes, Tensor, "cuda", _tensor_cuda)
-    for owner, name in (Tensor, "pin_memory"), (torch.UntypedStorage, "cuda"), (torch.TypedStorage, "cuda"):
-        wrap(changes, owner, name, lambda _, value, *__, **___: value)
+    for holder, name in (Tensor, "pin_memory"), (torch.UntypedStorage, "cuda"), (torch.TypedStorage, "cuda"):
+        wrap(changes, holder, name, lambda _, value, *__, **___: value)
 
     for kind in _TENSOR_TYPES.split():
         changes.replace(torch.cuda, f"{kind}Tensor", getattr(torch, f"{kind}Tensor"))

@@ -95,7 +95,7 @@ def _concatenated(parts: Sequence[Any], device: torch.device) -> Tensor:
 
 def _like(original: Any, members: Iterable[Any]) -> Any:
     """A container of `original`'s class where that can be built from its members, else a plain one."""
-    if hasattr(original, "_make") and isinstance(original, tuple):
+    if hasattr(type(original), "_make"):  # a named tuple
         return original._make(members)
     try:
         return type(original)(members)
