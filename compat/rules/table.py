@@ -11,14 +11,17 @@ class Rule:
     name: str
     finding: str  # `{}` stands for the hook, key or argument that was found
     replacement: str
-    silent: bool  # Lightning 2 ignores the construct without an error
+    silent: bool = False  # Lightning 2 ignores the construct without an error
+    fixable: bool = True  # `migrate` rewrites its usual forms
+    first: tuple[str, ...] = ()  # the codes to be rewritten before this one, or together with it
+    needs_switch: bool = False  # the replacement does not run on an old release, so it comes with OLD_PACKAGE
 
 
 RULES: dict[str, Rule] = {}
 
 
-def _rule(code: str, name: str, finding: str, replacement: str, *, silent: bool = False) -> Rule:
-    RULES[code] = Rule(code, name, finding, replacement, silent)
+def _rule(code: str, name: str, finding: str, replacement: str, first: tuple[str, ...] = (), **traits: bool) -> Rule:
+    RULES[code] = Rule(code, name, finding, replacement, first=first, **traits)
     return RULES[code]
 
 
@@ -51,18 +54,24 @@ HIDDENS = _rule(
     "Lightning 2 has no truncated back-propagation, and ignores `{}`",
     "a loop over the splits in training_step, under manual optimization",
     silent=True,
+    fixable=False,
+    needs_switch=True,
 )
 NAMED_LOSSES = _rule(
     "LC107",
     "named-losses",
     "Lightning 2 refuses {}",
     "self.log_dict(dict(pairs), on_step=True, on_epoch=True), and return the sum",
+    fixable=False,
 )
+_RETURNED = tuple(rule.code for rule in (LOG_DICT, BAR_DICT, MONITOR_KEY, TRAIN_RESULT, EVAL_RESULT))
+
 EPOCH_END = _rule(
     "LC201",
     "epoch-end-hook",
     "Lightning 2 does not hand the steps' outputs to `{}`",
     "self.log(..., on_epoch=True) in the step, or a list of your own that on_*_epoch_end reads",
+    (*_RETURNED, "LC202"),
 )
 STEP_END = _rule(
     "LC202", "step-end-hook", "Lightning 2 never calls `{}`", "the same code at the end of the step", silent=True
@@ -72,32 +81,123 @@ OPTIMIZER_IDX = _rule(
     "optimizer-idx",
     "Lightning 2 does not call `{}` once for each optimizer",
     "self.automatic_optimization = False, and step each of self.optimizers() yourself",
+    (*_RETURNED, STEP_END.code),
+    needs_switch=True,
 )
 REMOVED_HOOK = _rule(
-    "LC204", "removed-hook", "Lightning 2 never calls `{}`", "the on_train_* or on_validation_* hook", silent=True
+    "LC204",
+    "removed-hook",
+    "Lightning 2 never calls `{}`",
+    "the on_train_* or on_validation_* hook",
+    silent=True,
+    needs_switch=True,
 )
 HOOK_SIGNATURE = _rule(
-    "LC205", "hook-signature", "Lightning 2 passes other arguments to `{}`", "the signature in the guide"
+    "LC205",
+    "hook-signature",
+    "Lightning 2 passes other arguments to `{}`",
+    "the signature in the guide",
+    needs_switch=True,
 )
 DATA_LOADER = _rule("LC206", "data-loader-decorator", "Lightning 2 has no `{}`", "the same method, undecorated")
 HPARAMS = _rule(
     "LC207", "hparams-assignment", "Lightning 2 refuses an assignment to `{}`", "self.save_hyperparameters(hparams)"
 )
+MODULE_ATTRIBUTE = _rule(
+    "LC208",
+    "module-attribute",
+    "Lightning 2's LightningModule has no `{}`",
+    "the attribute in the guide's table",
+    needs_switch=True,
+)
+PLATEAU_MONITOR = _rule(
+    "LC209",
+    "plateau-monitor",
+    "Lightning 2 refuses a `{}` that names no monitor",
+    '{"scheduler": scheduler, "monitor": "val_loss"}',
+    needs_switch=True,
+)
 TRAINER_ARGUMENT = _rule(
-    "LC301", "trainer-argument", "Lightning 2's Trainer does not take {}", "the arguments in the guide's table"
+    "LC301",
+    "trainer-argument",
+    "Lightning 2's Trainer does not take {}",
+    "the arguments in the guide's table",
+    needs_switch=True,
 )
 ARGPARSE = _rule(
-    "LC302", "argparse-helper", "Lightning 2 has no `{}`", "the flags that you use, added to the parser by hand"
+    "LC302",
+    "argparse-helper",
+    "Lightning 2 has no `{}`",
+    "the flags that you use, added to the parser by hand",
+    needs_switch=True,
 )
 TRAINER_PROCESSING = _rule(
     "LC303",
     "trainer-output-method",
     "Lightning 2's Trainer has no `{}`",
     "compat.process_dict_result or compat.reduce_distributed_output",
+    fixable=False,
 )
 CHECKPOINT_ARGUMENT = _rule(
     "LC304",
     "checkpoint-argument",
     "Lightning 2's ModelCheckpoint does not take {}",
     "dirpath, filename, every_n_epochs and save_top_k",
+    needs_switch=True,
+)
+TRAINER_ATTRIBUTE = _rule(
+    "LC305",
+    "trainer-attribute",
+    "Lightning 2's Trainer has no `{}`",
+    "the attribute in the guide's table",
+    needs_switch=True,
+)
+LOGGER_ARGUMENT = _rule(
+    "LC306",
+    "logger-argument",
+    "Lightning 2's logger does not take {}",
+    "the argument in the guide's table",
+    needs_switch=True,
+)
+CALLBACK_ARGUMENT = _rule(
+    "LC307",
+    "callback-argument",
+    "Lightning 2's callback does not take {}",
+    "the argument in the guide's table",
+    needs_switch=True,
+)
+FIT_ARGUMENT = _rule(
+    "LC308", "fit-argument", "Lightning 2 does not take {}", "the argument in the guide's table", needs_switch=True
+)
+REMOVED_IMPORT = _rule(
+    "LC401", "removed-import", "Lightning 2 has no `{}`", "the name in the guide's table", needs_switch=True
+)
+OLD_PACKAGE = _rule(
+    "LC402",
+    "old-package",
+    "`{}` stands for the old API",
+    "lightning.pytorch, once nothing else is left",
+    (*RULES, "LC403", "LC404"),
+)
+OLD_METRICS = _rule("LC403", "old-metrics", "Lightning 2 has no `{}`", "torchmetrics", fixable=False)
+TEST_TUBE = _rule(
+    "LC404",
+    "test-tube",
+    "Lightning 2 does not work with `{}`",
+    "TensorBoardLogger or CSVLogger, and argparse",
+    fixable=False,
+)
+NUMPY_NAME = _rule(
+    "LC501",
+    "removed-numpy-name",
+    "NumPy 2 has no `{}`",
+    "the name that `ruff check --select NPY001,NPY003,NPY201 --fix` writes",
+    fixable=False,
+)
+LIBRARY_NAME = _rule(
+    "LC502",
+    "removed-library-name",
+    "Today's libraries have no `{}`",
+    "the spelling in the guide's table",
+    fixable=False,
 )

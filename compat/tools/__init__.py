@@ -1,0 +1,1 @@
+"""The tools that read, rewrite and compare users' programs."""

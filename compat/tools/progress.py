@@ -1,0 +1,30 @@
+"""Telling the user how far a long run has come."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+
+QUIET_SECONDS = 2.0
+_SECONDS_BETWEEN = {True: 0.1, False: 5.0}  # on a terminal, and in a log
+
+
+def progress(items: Sequence[_Item], doing: str) -> Iterator[_Item]:
+    """`items`, with "<doing> 120 of 4000 files" on standard error once they have taken a while."""
+    stream = sys.stderr
+    is_terminal = stream.isatty()
+    due, width = time.monotonic() + QUIET_SECONDS, 0
+    try:
+        for count, item in enumerate(items, 1):
+            if time.monotonic() >= due:
+                line = f"{doing} {count} of {len(items)} files"
+                print(line, end="\r" if is_terminal else "\n", file=stream, flush=True)
+                due, width = time.monotonic() + _SECONDS_BETWEEN[is_terminal], len(line)
+            yield item
+    finally:
+        if is_terminal and width:
+            print(" " * width, end="\r", file=stream, flush=True)
