@@ -6,6 +6,7 @@ import functools
 import inspect
 from collections.abc import Callable, Sequence
 from inspect import Parameter
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 from compat.errors import refusal
@@ -17,7 +18,7 @@ _Function = TypeVar("_Function", bound=Function)
 
 
 class _PerRelease:
-    """A method that is made once for each release."""
+    """A method that is made once for each release. It passes for that function, as `mock.patch` needs it to."""
 
     def __init__(self, make: Callable[[Release, str], Function]) -> None:
         self._make = functools.cache(make)
@@ -26,12 +27,31 @@ class _PerRelease:
         self._name = name
 
     def __get__(self, instance: Any, owner: type | None = None) -> Function:
-        return self._make(active_release(), self._name).__get__(instance, owner)
+        return self._current().__get__(instance, owner)
+
+    def _current(self) -> Function:
+        return self._make(active_release(), self._name)
+
+    def __call__(self, *positional: Any, **named: Any) -> Any:
+        return self._current()(*positional, **named)
+
+    def __getattr__(self, name: str) -> Any:
+        if "_name" not in vars(self):
+            raise AttributeError(name)
+        return getattr(self._current(), name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return FunctionType
 
 
 def as_released(key: str) -> Callable[[_Function], _Function]:
     """The method is called with keywords alone, by the names and defaults of `release.signatures[key]`."""
-    return lambda method: cast(_Function, _PerRelease(lambda release, _: _by_keyword(method, release, key)))
+
+    def decorate(method: _Function) -> _Function:
+        return cast(_Function, _PerRelease(lambda release, _: _by_keyword(method, release, key)))
+
+    return decorate
 
 
 def _by_keyword(method: Function, release: Release, key: str) -> Function:
@@ -44,7 +64,8 @@ def _by_keyword(method: Function, release: Release, key: str) -> Function:
         given = dict(zip(released.names, positional, strict=False))
         if len(positional) > len(given) or given.keys() & named.keys():
             order = ", ".join(released.names)
-            raise refusal(TypeError(f"{key} got too many arguments by position. In {release.version} it takes {order}."))
+            problem = "too many arguments by position" if len(positional) > len(given) else "an argument twice"
+            raise refusal(TypeError(f"{key} got {problem}. In {release.version} it takes {order}."))
         return method(self, **defaults | given | named)
 
     shown = {name: parameter.default for name, parameter in declared.items()} | dict(released.defaults)

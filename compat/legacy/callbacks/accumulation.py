@@ -16,11 +16,13 @@ class GradientAccumulationScheduler(Callback):
     def __init__(self, scheduling: Mapping[int, int]) -> None:
         first = active_release().first_accumulation_epoch
         if not scheduling or not all(isinstance(part, int) for pair in scheduling.items() for part in pair):
-            raise refusal(TypeError(f"An accumulation schedule maps epochs to counts, all integers; got {scheduling!r}."))
+            raise refusal(
+                TypeError(f"An accumulation schedule maps epochs to counts, all integers; got {scheduling!r}.")
+            )
         if min(scheduling) < first:
             raise refusal(IndexError(f"The epochs of an accumulation schedule count from {first} in this release."))
         if min(scheduling.values()) < 1:
-            raise refusal(ValueError(f"At least one batch goes into each step, so {scheduling!r} cannot be followed."))
+            raise refusal(ValueError(f"accumulate_grad_batches must be at least 1 in each epoch; got {scheduling!r}."))
         self.scheduling = {first: 1, **scheduling}
         self.epochs = sorted(self.scheduling)
 

@@ -5,15 +5,78 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping, MutableMapping
+from itertools import count
 from typing import Any
 
+from compat.errors import MisconfigurationException
+from compat.files import PathLike
+from compat.legacy.renamed import also_named
 from compat.legacy.utilities.cloud_io import get_filesystem
-from compat.releases import Release
+from compat.releases import Release, active_release
 
 _FIELD = re.compile(r"\{([^{}:]*)(:[^{}]*)?\}")
 
 
-def split_filepath(filepath: str, release: Release) -> tuple[str, str | None]:
+class _LastName:
+    """`CHECKPOINT_NAME_LAST`, which lost its extension when names came to be joined."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> str:
+        return "last" if active_release().checkpoint_names == "joined" else "last.ckpt"
+
+
+class CheckpointPaths:
+    """The part of `ModelCheckpoint` that names its files."""
+
+    CHECKPOINT_JOIN_CHAR = "-"
+    CHECKPOINT_NAME_LAST = _LastName()
+
+    dirpath: str | None
+    filename: str | None
+    prefix: str
+    filepath = also_named("dirpath")
+
+    def _choose_folder(self, filepath: PathLike | None, dirpath: PathLike | None, filename: str | None) -> None:
+        if filepath and (dirpath or filename):
+            raise MisconfigurationException("Give ModelCheckpoint either filepath, or dirpath and filename.")
+        self.dirpath, self.filename = None if not dirpath else os.fspath(dirpath), filename or None
+        if self.dirpath and "://" not in self.dirpath:
+            self.dirpath = os.path.realpath(self.dirpath)
+        if filepath:
+            self.dirpath, self.filename = _split_filepath(os.fspath(filepath), active_release())
+        if self.dirpath and active_release().checkpoints_are_ranked and active_release().checkpoint_names != "joined":
+            get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
+
+    def _take_default_folder(self, trainer: Any) -> None:
+        if self.dirpath is None:
+            self.dirpath = _default_folder(trainer)
+            if active_release().checkpoint_names != "joined":
+                self.filename = self.filename or "{epoch}"
+            get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
+
+    def format_checkpoint_name(self, epoch: int, metrics: Mapping[str, Any], ver: int | None = None) -> str:
+        release = active_release()
+        name = _stem(self.filename, epoch, metrics, self.prefix, self.CHECKPOINT_JOIN_CHAR, release)
+        if ver is not None:
+            name += f"{self.CHECKPOINT_JOIN_CHAR if release.checkpoint_names == 'joined' else '_'}v{ver}"
+        return os.path.join(self.dirpath or "", f"{name}.ckpt")
+
+    def _free_name(self, name: str, epoch: int, metrics: Mapping[str, Any]) -> str:
+        """`name`, or the first version of it that no file has."""
+        for version in count():
+            if not get_filesystem(name).exists(name):
+                break
+            taken, name = name, self.format_checkpoint_name(epoch, metrics, ver=version)
+            if name == taken:  # an override that ignores the version
+                break
+        return name
+
+    def _last_name(self, epoch: int, metrics: Mapping[str, Any]) -> str:
+        name = _filled(self.CHECKPOINT_NAME_LAST, epoch, metrics).removesuffix(".ckpt")
+        join = self.CHECKPOINT_JOIN_CHAR if self.prefix and active_release().checkpoint_names == "joined" else ""
+        return os.path.join(self.dirpath or "", f"{self.prefix}{join}{name}.ckpt")
+
+
+def _split_filepath(filepath: str, release: Release) -> tuple[str, str | None]:
     """The folder and the name's template that `filepath` stands for."""
     whole_folder = (filepath, None if release.checkpoint_names == "joined" else "{epoch}")
     if release.checkpoint_names == "numbered" or get_filesystem(filepath).isdir(filepath):
@@ -26,7 +89,7 @@ def split_filepath(filepath: str, release: Release) -> tuple[str, str | None]:
     return folder or ".", name
 
 
-def default_folder(trainer: Any) -> str:
+def _default_folder(trainer: Any) -> str:
     """Beside the logger's files, unless the Trainer was told where weights go."""
     logger = trainer.logger
     is_chosen = trainer.weights_save_path != trainer.default_root_dir
@@ -37,20 +100,22 @@ def default_folder(trainer: Any) -> str:
     return os.path.join(root, logger.name or "", version, "checkpoints")
 
 
-def stem(template: str | None, epoch: int, metrics: Mapping[str, Any], prefix: str, join: str, release: Release) -> str:
+def _stem(
+    template: str | None, epoch: int, metrics: Mapping[str, Any], prefix: str, join: str, release: Release
+) -> str:
     """A file's name, without its version and its extension."""
     if release.checkpoint_names == "joined":
-        return join.join(filter(None, (prefix, filled(template or "{epoch}", epoch, metrics))))
+        return join.join(filter(None, (prefix, _filled(template or "{epoch}", epoch, metrics))))
     numbered = f"{prefix}_ckpt_epoch_{epoch + release.checkpoint_first_epoch}"
     if release.checkpoint_names == "numbered":
         return numbered
     fields = [match[1] for match in _FIELD.finditer(template or "")]
     if fields and release.naming_fills_callback_metrics and isinstance(metrics, MutableMapping):
         metrics.update({name: 0 for name in fields if name not in metrics}, epoch=epoch)
-    return prefix + (filled(template or "", epoch, metrics) if fields else numbered)
+    return prefix + (_filled(template or "", epoch, metrics) if fields else numbered)
 
 
-def filled(template: str, epoch: int, metrics: Mapping[str, Any]) -> str:
+def _filled(template: str, epoch: int, metrics: Mapping[str, Any]) -> str:
     """`{val_loss:.2f}` becomes `val_loss=0.40`. A name that is not among `metrics` counts as 0."""
     values = {**metrics, "epoch": epoch}
     return _FIELD.sub(lambda field: f"{field[1]}={format(values.get(field[1], 0), (field[2] or ':')[1:])}", template)

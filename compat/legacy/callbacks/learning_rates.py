@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from itertools import count
 from typing import Any
 
 from compat.errors import MisconfigurationException
@@ -26,21 +26,18 @@ class LearningRateMonitor(Callback):
             raise MisconfigurationException(f"{type(self).__name__} needs a logger, and this Trainer has none.")
         if not trainer.lr_schedulers:
             notify(f"{type(self).__name__} logs the rates of schedulers, and there is none.", RuntimeWarning)
-        taken: Counter[str] = Counter()
         self.lr_sch_names, self.lrs = [], {}
         for entry in trainer.lr_schedulers:
             base = f"lr-{type(entry['scheduler'].optimizer).__name__}"
-            name = entry.get("name") or (f"{base}-{taken[base] + 1}" if taken[base] else base)
-            taken[base] += "name" not in entry
+            candidates = (f"{base}-{number}" if number else base for number in count())
+            name = entry.get("name") or next(each for each in candidates if each not in self.lr_sch_names)
             self.lr_sch_names.append(name)
             self.lrs.update({label: [] for label in _rates(name, entry)})
 
     def on_batch_start(self, trainer: Any, pl_module: Any = None) -> None:
-        if active_release().step_rates_follow_row_interval and (
-            trainer.fast_dev_run or not ((trainer.global_step + 1) % trainer.row_log_interval == 0 or trainer.should_stop)
-        ):
-            return
-        self._log(trainer, "step", trainer.global_step)
+        has_row = (trainer.global_step + 1) % trainer.row_log_interval == 0 or trainer.should_stop
+        if not active_release().step_rates_follow_row_interval or (has_row and not trainer.fast_dev_run):
+            self._log(trainer, "step", trainer.global_step)
 
     def on_epoch_start(self, trainer: Any, pl_module: Any = None) -> None:
         at_epoch = active_release().epoch_rates_logged_at == "epoch"

@@ -11,8 +11,9 @@ import yaml
 
 from compat.errors import MisconfigurationException, refusal
 from compat.files import PathLike, write_text
-from compat.legacy.callbacks import checkpoint_paths, scores
+from compat.legacy.callbacks import scores
 from compat.legacy.callbacks.base import Callback
+from compat.legacy.callbacks.checkpoint_paths import CheckpointPaths
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
 from compat.legacy.utilities.cloud_io import get_filesystem
@@ -24,26 +25,16 @@ from compat.rules import is_rank_zero, notify, table, warn
 _RANKING = ("best_k_models", "best_model_path", "best_model_score", "kth_best_model_path", "kth_value")
 
 
-class _LastName:
-    """`CHECKPOINT_NAME_LAST`, which lost its extension when names came to be joined."""
-
-    def __get__(self, instance: Any, owner: type | None = None) -> str:
-        return "last" if active_release().checkpoint_names == "joined" else "last.ckpt"
-
-
-class ModelCheckpoint(Callback):
+class ModelCheckpoint(CheckpointPaths, Callback):
     """Keeps the `save_top_k` checkpoints with the best `monitor`. It deletes no file but its own."""
 
     __module__ = "pytorch_lightning.callbacks.model_checkpoint"  # as checkpoints name it
 
-    CHECKPOINT_JOIN_CHAR = "-"
-    CHECKPOINT_NAME_LAST = _LastName()
     CHECKPOINT_STATE_BEST_SCORE = "checkpoint_callback_best_model_score"
     CHECKPOINT_STATE_BEST_PATH = "checkpoint_callback_best_model_path"
 
     best = also_named("best_model_score")
     kth_best_model = also_named("kth_best_model_path")
-    filepath = also_named("dirpath")
     _saw_monitor = False
 
     @as_released("ModelCheckpoint")
@@ -101,25 +92,10 @@ class ModelCheckpoint(Callback):
         if self.period < 1 and active_release().checkpoint_period_counts == "epoch_number":
             notify(f"With period={self.period}, release {active_release().version} saves no checkpoint. Use period=1.")
 
-    def _choose_folder(self, filepath: PathLike | None, dirpath: PathLike | None, filename: str | None) -> None:
-        if filepath and (dirpath or filename):
-            raise MisconfigurationException("Give ModelCheckpoint either filepath, or dirpath and filename.")
-        self.dirpath, self.filename = None if not dirpath else os.fspath(dirpath), filename or None
-        if self.dirpath and "://" not in self.dirpath:
-            self.dirpath = os.path.realpath(self.dirpath)
-        if filepath:
-            self.dirpath, self.filename = checkpoint_paths.split_filepath(os.fspath(filepath), active_release())
-        if self.dirpath and active_release().checkpoints_are_ranked and active_release().checkpoint_names != "joined":
-            get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
-
     def _join(self, trainer: Any) -> None:
         """Take from `trainer` what was left open."""
         self.save_function = self.save_function or trainer.save_checkpoint
-        if self.dirpath is None:
-            self.dirpath = checkpoint_paths.default_folder(trainer)
-            if active_release().checkpoint_names != "joined":
-                self.filename = self.filename or "{epoch}"
-            get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
+        self._take_default_folder(trainer)
 
     def _go_on_from(self, filepath: str) -> None:
         """Before ranking, the file that a run resumed from stood as its best, until a better one replaced it."""
@@ -153,7 +129,8 @@ class ModelCheckpoint(Callback):
         if release.monitors_follow_results:
             set_by_result = [name for name in ("checkpoint_on", "val_checkpoint_on") if metrics.get(name) is not None]
             self.monitor = set_by_result[-1] if set_by_result else self.monitor
-        is_repeat = release.checkpoint_period_counts == "epoch_number" and self.last_global_step_saved == trainer.global_step
+        is_same_step = self.last_global_step_saved == trainer.global_step
+        is_repeat = is_same_step and release.checkpoint_period_counts == "epoch_number"
         if trainer.running_sanity_check or is_repeat or not self._is_due(trainer.current_epoch):
             return
         self._join(trainer)
@@ -194,7 +171,7 @@ class ModelCheckpoint(Callback):
         release = active_release()
         takes_logged_names = trainer is not None and not release.naming_fills_callback_metrics
         named_by = {**trainer.logged_metrics, **metrics} if takes_logged_names else metrics
-        filepath = self._free_name(epoch, named_by)
+        filepath = self._next_name(epoch, named_by)
         value = metrics.get(self.monitor or "")
         self._saw_monitor |= value is not None
         save = taking_prefix(self._save_model, 3)
@@ -237,7 +214,9 @@ class ModelCheckpoint(Callback):
             return True
         return scores.is_better(self.mode, current, self.best_k_models[self.kth_best_model_path])
 
-    def _do_check_save(self, filepath: str, current: Any, epoch: int, trainer: Any = None, pl_module: Any = None) -> None:
+    def _do_check_save(
+        self, filepath: str, current: Any, epoch: int, trainer: Any = None, pl_module: Any = None
+    ) -> None:
         """Rank and save a checkpoint that is good enough. The one that it pushes out goes only afterwards."""
         before = {name: getattr(self, name) for name in _RANKING}
         ranked = dict(self.best_k_models)
@@ -272,29 +251,13 @@ class ModelCheckpoint(Callback):
         if is_rank_zero() and storage.exists(filepath):
             storage.rm_file(filepath)
 
-    def format_checkpoint_name(self, epoch: int, metrics: Mapping[str, Any], ver: int | None = None) -> str:
-        release = active_release()
-        name = checkpoint_paths.stem(self.filename, epoch, metrics, self.prefix, self.CHECKPOINT_JOIN_CHAR, release)
-        if ver is not None:
-            name += f"{self.CHECKPOINT_JOIN_CHAR if release.checkpoint_names == 'joined' else '_'}v{ver}"
-        return os.path.join(self.dirpath or "", f"{name}.ckpt")
-
-    def _free_name(self, epoch: int, metrics: Mapping[str, Any]) -> str:
-        release, tried = active_release(), [self.format_checkpoint_name(epoch, metrics)]
+    def _next_name(self, epoch: int, metrics: Mapping[str, Any]) -> str:
+        release, name = active_release(), self.format_checkpoint_name(epoch, metrics)
         # A release that saved after each batch would rename its one file back and forth.
         is_own = release.checkpoints_without_validation == "each_batch" and self.monitor == "loss"
-        if not release.checkpoints_are_ranked or (is_own and [*self.best_k_models] == tried and self.save_top_k == 1):
-            return tried[0]
-        while get_filesystem(tried[-1]).exists(tried[-1]):
-            tried.append(self.format_checkpoint_name(epoch, metrics, ver=len(tried) - 1))
-            if tried[-1] == tried[-2]:  # an override that ignores the version
-                break
-        return tried[-1]
-
-    def _last_name(self, epoch: int, metrics: Mapping[str, Any]) -> str:
-        name = checkpoint_paths.filled(self.CHECKPOINT_NAME_LAST, epoch, metrics).removesuffix(".ckpt")
-        join = self.CHECKPOINT_JOIN_CHAR if self.prefix and active_release().checkpoint_names == "joined" else ""
-        return os.path.join(self.dirpath or "", f"{self.prefix}{join}{name}.ckpt")
+        if not release.checkpoints_are_ranked or (is_own and [*self.best_k_models] == [name] and self.save_top_k == 1):
+            return name
+        return self._free_name(name, epoch, metrics)
 
     def _say(self, text: str) -> None:
         if self.verbose:

@@ -134,7 +134,9 @@ class ProgressBar(ProgressBarBase):
 
     def _bar(self, title: str, row: int = 0, **options: Any) -> Any:
         position = 2 * self.process_position + row
-        return tqdm(desc=title, position=position, disable=self.is_disabled, dynamic_ncols=True, file=sys.stdout, **options)
+        return tqdm(
+            desc=title, position=position, disable=self.is_disabled, dynamic_ncols=True, file=sys.stdout, **options
+        )
 
     def init_sanity_tqdm(self) -> Any:
         return self._bar("Sanity check", leave=False)

@@ -7,24 +7,27 @@ import inspect
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
+from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
 from compat.errors import refusal
 from compat.legacy.utilities.parsing import AttributeDict, get_init_args
 from compat.releases import active_release
-from compat.rules import is_users_frame, table, warn
+from compat.releases.defaults import defaults_of
+from compat.rules import table, warn
 
 AS_KEYWORDS = "kwargs"  # in `_hparams_name`, where the constructor takes each entry by its own name
 
 
 class Hyperparameters:
     _holds_default_hooks = True
-    _hparams_name: str | None
 
     @property
     def hparams(self) -> Any:
         if "_hparams" not in vars(self):
+            if defaults_of(active_release()).hparams_start_as_none:
+                return None
             if active_release().hparams_style != "attribute_dict":
                 raise AttributeError("hparams")
             vars(self)["_hparams"] = AttributeDict()
@@ -36,11 +39,11 @@ class Hyperparameters:
         if active_release().hparams_style != "attribute_dict":
             vars(self)["_hparams"] = value
             return
-        frame = sys._getframe()
-        while frame.f_back is not None and not is_users_frame(frame):
-            frame = frame.f_back
-        name = _name_of(value, frame) if frame.f_code.co_name == "__init__" else None
-        vars(self)["_hparams_name"] = name or vars(self).get("_hparams_name") or "hparams"
+        constructors = _running_constructors(self)
+        name = _name_of(value, constructors[-1]) if constructors else None
+        # Where a subclass hands them up under no name of its own, they go back in as its first argument.
+        fallback = None if len(constructors) > 1 else "hparams"
+        vars(self)["_hparams_name"] = name or vars(self).get("_hparams_name") or fallback
         self._set_hparams(value)
 
     @property
@@ -71,7 +74,9 @@ class Hyperparameters:
         values = vars(hp) if isinstance(hp, Namespace) else hp
         if not (isinstance(values, Mapping) or is_config(values)):
             raise refusal(
-                ValueError(f"Hyperparameters must be a dict, a Namespace or an OmegaConf config, not {type(hp).__name__}.")
+                ValueError(
+                    f"Hyperparameters must be a dict, a Namespace or an OmegaConf config, not {type(hp).__name__}."
+                )
             )
         attributes = vars(self)
         if not isinstance(values, dict):
@@ -94,6 +99,12 @@ def _snapshot(hparams: Any) -> Any:
         return copy.deepcopy(hparams)
     except TypeError:  # an open file or a lock among them
         return copy.copy(hparams)
+
+
+def _running_constructors(module: Any) -> list[FrameType]:
+    """The calls of `module.__init__` that are under way. The last is that of its own class."""
+    frames = [frame for frame, _ in walk_stack(sys._getframe()) if frame.f_code.co_name == "__init__"]
+    return [each for each in frames if each.f_code.co_argcount and each.f_locals[each.f_code.co_varnames[0]] is module]
 
 
 def _name_of(value: Any, frame: FrameType) -> str | None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import lightning.pytorch
 from torch import Tensor, nn, optim
 
 from compat.errors import MisconfigurationException, refusal
+from compat.legacy.module.exporting import Exporting
 from compat.legacy.module.hooks import ModelHooks
 from compat.legacy.module.hparams import Hyperparameters
 from compat.legacy.module.rebuilding import rebuild
@@ -42,6 +43,10 @@ class _Assignable:
         return self._read(module)
 
 
+def _computed(read: Callable[[Any], Any]) -> Any:
+    return _Assignable(read)
+
+
 def _of_trainer(name: str, default: Any) -> Any:
     return _Assignable(lambda module: getattr(module._trainer, name, default))
 
@@ -59,9 +64,10 @@ def _inherited(name: str) -> Any:
     return _Assignable(getattr(_Modern, name).fget)
 
 
-class LightningModule(Hyperparameters, ParallelHooks, ModelHooks, _Modern):  # type: ignore[misc]
+class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModelHooks, _Modern):  # type: ignore[misc]
+    # Nothing is annotated in this class or its mixins: TorchScript would try to read the annotations as its own types.
     _holds_default_hooks = True
-    _trainer: Any = None
+    _trainer = cast(Any, None)
 
     current_epoch = _counter("current_epoch")
     global_step = _counter("global_step")
@@ -78,12 +84,12 @@ class LightningModule(Hyperparameters, ParallelHooks, ModelHooks, _Modern):  # t
     single_gpu = _of_trainer("use_single_gpu", False)
     testing = _of_trainer("testing", False)
     precision = _of_trainer("precision", 32)
-    datamodule: Any = _Assignable(lambda _: None)
+    datamodule = _computed(lambda _: None)
     exp_save_path = None
-    loggers: Any = _Assignable(lambda module: [] if module.logger is None else [module.logger])
+    loggers = _computed(lambda module: [] if module.logger is None else [module.logger])
     device = _inherited("device")
     dtype = _inherited("dtype")
-    on_gpu: Any = _Assignable(lambda module: module._device.type == "cuda")
+    on_gpu = _computed(lambda module: module._device.type == "cuda")
 
     @property
     def trainer(self) -> Any:
@@ -202,7 +208,3 @@ class LightningModule(Hyperparameters, ParallelHooks, ModelHooks, _Modern):  # t
             raise refusal(TypeError("load_from_metrics needs both weights_path and tags_csv."))
         overrides = {"on_gpu": given.pop("on_gpu")} if "on_gpu" in given else None
         return rebuild(cls, release, (), given.pop("weights_path"), hparam_overrides=overrides, **given)
-
-    def to_onnx(self, file_path: Any = None, input_sample: Any = None, **kwargs: Any) -> Any:
-        kwargs.pop("example_outputs", None)  # today's exporter works them out
-        return super().to_onnx(file_path, input_sample, **{"dynamo": False, **kwargs})

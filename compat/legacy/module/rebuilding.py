@@ -42,14 +42,15 @@ def rebuild(
     constructor = _Constructor(cls)
     if release.hparams_passed_as == "first_argument":
         holder = saved if str(checkpoint.get("hparams_type")).lower() == "dict" else Namespace(**saved)
-        if "hparams" in constructor.names and saved:
-            keywords["hparams"] = holder
+        arguments, keywords = _as_first_argument(constructor, saved, holder, (arguments, keywords), release)
     else:
         holder = _holder(saved | keywords, checkpoint)
         arguments, keywords = _by_saved_name(constructor, checkpoint, saved, holder, (arguments, keywords), release)
     if constructor.first_required is not None and not arguments and constructor.first_required not in keywords:
         if not saved:
-            notify(f"The checkpoint holds no hyperparameters, so `{constructor.first_required}` is empty. Pass it by name.")
+            notify(
+                f"The checkpoint holds no hyperparameters, so `{constructor.first_required}` is empty. Pass it by name."
+            )
         arguments = (holder,)
     module = cls(*arguments, **keywords)
     load_weights(module, checkpoint, release, strict=strict)
@@ -115,22 +116,50 @@ def _read(file: str) -> Any:
 
 def _holder(values: dict[str, Any], checkpoint: Mapping[str, Any]) -> Any:
     """`values` in the kind of object that was saved."""
-    original = checkpoint.get("hyper_parameters")
+    original: Any = checkpoint.get("hyper_parameters")
     return type(original)(values) if is_config(original) else AttributeDict(values)
 
 
+def _as_first_argument(
+    constructor: _Constructor, saved: dict[str, Any], holder: Any, call: Call, release: Release
+) -> Call:
+    arguments, given = call
+    if not saved:
+        return call
+    if "hparams" in constructor.names:
+        if "hparams" in given:
+            _tell_ignored("hparams", release)
+        return arguments, given | {"hparams": holder}
+    if arguments or constructor.first is None or constructor.first in given:
+        return call
+    if constructor.first in saved:  # it takes them one by one, as later releases have it
+        return arguments, constructor.accepted(saved) | given
+    return (holder,), given
+
+
+def _tell_ignored(name: str, release: Release) -> None:
+    notify(f"Release {release.version} ignores `{name}=` here, and builds the module from the saved values.")
+
+
 def _by_saved_name(
-    constructor: _Constructor, checkpoint: Mapping[str, Any], saved: dict[str, Any], holder: Any, call: Call, release: Release
+    constructor: _Constructor,
+    checkpoint: Mapping[str, Any],
+    saved: dict[str, Any],
+    holder: Any,
+    call: Call,
+    release: Release,
 ) -> Call:
     arguments, given = call
     name = checkpoint.get("hparams_name")
+    if name is None and saved and "hparams" in checkpoint and "hparams" in constructor.names:
+        name = "hparams"  # a file from before names were saved, when there was only this one
     if name != AS_KEYWORDS and name in constructor.names:
         if name in given and release.hparams_passed_as == "saved_name":
-            notify(f"Release {release.version} ignores `{name}=` here, and builds the module from the saved values.")
+            _tell_ignored(name, release)
             return arguments, constructor.accepted(given | {name: holder})
         return arguments, constructor.accepted({name: holder} | given)
 
-    is_unnamed = name is None and release.hparams_passed_as == "saved_name"
+    is_unnamed = name is None and release.hparams_passed_as == "saved_name" and constructor.first not in saved
     if is_unnamed and saved and constructor.first is not None and constructor.first not in given:
         return (holder, *arguments), constructor.accepted(given)
     unused = given.keys() - constructor.accepted(given).keys()

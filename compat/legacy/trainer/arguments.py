@@ -8,7 +8,7 @@ import math
 import os
 from collections.abc import Mapping
 from functools import cache
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import lightning.pytorch
@@ -39,6 +39,7 @@ RENAMED = {
 _LIMITS = ("limit_train_batches", "limit_val_batches", "limit_test_batches")
 _SHARES = ("overfit_pct", "train_percent_check", "val_percent_check", "test_percent_check")
 _COUNTS = ("check_val_every_n_epoch", "row_log_interval", "log_save_interval")
+_NUMBERS = ("max_steps", "min_steps", "num_sanity_val_steps", "gradient_clip_val", "progress_bar_refresh_rate")
 _MOST_NAMED_IN_A_WARNING = 10
 
 
@@ -54,7 +55,7 @@ def settle(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
             settings[setting] = defaults[name]
     for name in sorted(given, key=lambda name: name in RENAMED):
         value, setting = given[name], RENAMED.get(name, name)
-        is_unset = value is None and setting in RENAMED.values()
+        is_unset = value is None and setting in (*RENAMED.values(), "progress_bar_refresh_rate")
         if not is_unset and not (name in RENAMED and _is_default(value, defaults[name])):
             settings[setting] = _share(name, value) if name in _SHARES and release.evaluation_share_is_pooled else value
 
@@ -131,6 +132,12 @@ def _check_numbers(settings: dict[str, Any]) -> None:
         value = settings[name]
         if not isinstance(value, Real) or (name in _COUNTS and value == 0):
             raise MisconfigurationException(f"{name} must be a positive number; got {value!r}.")
+    for name in _NUMBERS:
+        if not isinstance(settings[name], Real | None):
+            raise MisconfigurationException(f"{name} must be a number; got {settings[name]!r}.")
+    split = settings["truncated_bptt_steps"]
+    if split is not None and not (isinstance(split, Integral) and int(split) > 0):
+        raise MisconfigurationException(f"truncated_bptt_steps must be a positive count, or None; got {split!r}.")
     if settings["val_check_interval"] == 0 and isinstance(settings["val_check_interval"], int):
         raise MisconfigurationException("val_check_interval cannot be 0 batches. To skip validation, limit it to 0.")
     try:

@@ -30,7 +30,7 @@ def _monitors(trainer: Any, kind: type) -> list[Any]:
 
 
 def _idle_monitors(trainer: Any) -> Iterator[str]:
-    if trainer.fast_dev_run or trainer.interrupted or not trainer.total_batch_idx + len(trainer.callback_metrics):
+    if trainer.fast_dev_run or trainer.interrupted or trainer.current_epoch >= trainer.max_epochs:
         return
     for kind, outcome in ((ModelCheckpoint, "saved no best checkpoint"), (EarlyStopping, "could not stop the fit")):
         for callback in _monitors(trainer, kind):

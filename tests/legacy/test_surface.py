@@ -1,0 +1,121 @@
+"""Each old name works or says why not, and those that real projects use all work."""
+
+from importlib import import_module
+from operator import attrgetter
+from pkgutil import resolve_name
+
+import pytest
+from legacy.support import BATCHES, RATE, Notebook, Scored, fitted
+from torch.optim.lr_scheduler import StepLR
+
+from compat.errors import is_refusal
+from compat.legacy.callbacks.learning_rates import LearningRateLogger
+from compat.releases import active_release, names
+
+# From a survey of 75 code bases, each under a release that had it.
+USED_NAMES = {
+    "0.4.6": "data_loader models.trainer:Trainer root_module.root_module:LightningModule",
+    "0.6.0": "logging:TestTubeLogger logging:LightningLoggerBase logging:rank_zero_only logging:MLFlowLogger",
+    "0.7.6": """data_loader seed_everything Callback Trainer.add_argparse_args Trainer.from_argparse_args
+        Trainer.default_attributes Trainer.lr_find Trainer.scale_batch_size LightningModule.load_from_metrics
+        logging:TensorBoardLogger core.lightning:LightningModule core.memory:ModelSummary callbacks.base:Callback
+        profiler:AdvancedProfiler utilities:rank_zero_only utilities:rank_zero_warn
+        overrides.data_parallel:LightningDistributedDataParallel""",
+    "0.7.1": "loggers:rank_zero_only",
+    "0.9.0": """TrainResult EvalResult LightningDataModule callbacks:LearningRateLogger callbacks:ProgressBarBase
+        callbacks:ModelCheckpoint callbacks:EarlyStopping loggers:TestTubeLogger loggers:LoggerCollection
+        loggers:WandbLogger loggers:MLFlowLogger utilities:rank_zero_info utilities.distributed:rank_zero_only
+        metrics:TensorMetric metrics:NumpyMetric metrics:Accuracy metrics:AUROC metrics:BLEUScore
+        metrics.functional:accuracy""",
+    "0.10.0": "callbacks:GPUStatsMonitor",
+}
+
+
+def test_each_name_of_the_release_is_served_or_refused_with_a_reason(pl):
+    release, served = active_release(), 0
+    for path in filter(lambda path: names.has_module(release, path), names._modules().keys() - {names.TRAINER_METHODS}):
+        module = import_module(f"pytorch_lightning.{path}".rstrip("."))
+        for name in names.names_in(release, path):
+            try:
+                getattr(module, name)
+                served += 1
+            except AttributeError as error:
+                assert is_refusal(error)  # noqa: PT017 (most names raise nothing)
+                assert str(error).startswith(f"{module.__name__}.{name} is not served. ")  # noqa: PT017
+    assert served > 20
+
+
+@pytest.mark.parametrize("release", USED_NAMES)
+def test_the_names_that_projects_use(pl, release):
+    for entry in USED_NAMES[release].split():
+        assert callable(resolve_name(f"pytorch_lightning{'.' if ':' in entry else ':'}{entry}")), entry
+
+
+@pytest.mark.parametrize(("release", "name", "span"), [("1.0.8", "TrainResult", "0.9.0 to 0.10.0")])
+def test_a_name_of_other_releases_says_which(pl, name, span):
+    assert not hasattr(pl, name)
+    with pytest.raises(AttributeError, match=span):
+        getattr(pl, name)
+
+
+def test_the_attributes_that_projects_read(pl, tmp_path):
+    expected = {
+        **dict.fromkeys(("use_dp", "use_ddp", "use_ddp2", "use_tpu", "interrupted", "show_progress_bar"), False),
+        **dict.fromkeys(("gpus", "max_steps", "early_stop_callback", "checkpoint_callback"), None),
+        **dict.fromkeys(("proc_rank", "global_rank", "num_gpus", "model.on_gpu", "model.use_ddp"), 0),
+        **dict.fromkeys(("world_size", "current_epoch", "model.current_epoch"), 1),
+        "max_epochs": 2,
+        "batch_idx": BATCHES - 1,
+        "total_batches": 2 * BATCHES,
+        "add_log_row_interval": 3,
+        "lr_schedulers": [],
+        "default_save_path": str(tmp_path),
+        "model.device.type": "cpu",
+    }
+    logger = Notebook()
+    module = fitted(Scored(), max_epochs=2, row_log_interval=3, logger=logger)
+    trainer = module.trainer
+    assert {name: attrgetter(name)(trainer) for name in expected} == expected
+    assert (trainer.get_model(), trainer.logger, module.logger) == (module, logger, logger)
+    assert (trainer.global_step, len(trainer.optimizers)) == (2 * BATCHES, 1)
+    assert trainer.get_train_dataloader() is trainer.train_dataloader
+    assert trainer.is_overridden("validation_step")
+    assert not trainer.is_overridden("test_epoch_end")
+    assert (trainer.progress_bar_dict | trainer.callback_metrics)["val_loss"] == 1
+    assert trainer.progress_bar_dict["loss"] == f"{trainer.avg_loss:.3f}" == "-0.438"
+    losses = trainer.running_loss
+    assert (sum(losses) / len(losses) if isinstance(losses, list) else losses.mean()) == trainer.avg_loss
+
+
+@pytest.mark.parametrize("release", ["0.7.6", "0.9.0", "1.0.8"])
+def test_the_attributes_that_projects_write(pl):
+    trainer = fitted(Scored()).trainer
+    trainer.save_checkpoint("one.ckpt")
+    trainer.resume_from_checkpoint, trainer.check_val_every_n_epoch = "one.ckpt", 2
+    trainer.max_epochs, trainer.min_epochs, trainer.min_steps = 9, 1, 1
+    trainer.max_steps, trainer.mine = 4 * BATCHES + 1, "kept"
+    trainer.fit(module := Scored())
+    assert (set(module.seen["train"]), set(module.seen["val"]), trainer.mine) == ({1, 2, 3}, {1, 3}, "kept")
+
+
+@pytest.mark.parametrize("release", ["0.6.0", "0.9.0"])
+@pytest.mark.parametrize("hook", ["get_progress_bar_dict", "get_tqdm_dict"])
+def test_the_bar_shows_what_the_module_chooses(pl, hook, capsys):
+    module = type("Mine", (Scored,), {hook: lambda self: {"mood": "fine"}})()
+    fitted(module, progress_bar_refresh_rate=1)
+    assert "mood=fine" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("release", ["0.7.6", "0.9.0", "1.0.8"])
+def test_rates_of_optimizers_of_one_class_are_numbered_from_one(pl):
+    class Three(Scored):
+        def training_step(self, batch, batch_idx, optimizer_idx):
+            return super().training_step(batch, batch_idx)
+
+        def configure_optimizers(self):
+            optimizers = [Scored.configure_optimizers(self) for _ in range(3)]
+            return optimizers, [StepLR(each, 1) for each in optimizers]
+
+    rates = LearningRateLogger()
+    fitted(Three(), logger=Notebook(), callbacks=[rates])
+    assert rates.lrs == {"lr-SGD": [RATE], "lr-SGD-1": [RATE], "lr-SGD-2": [RATE]}
