@@ -1,0 +1,137 @@
+"""How far a run had got, from counters whose meaning changed between releases."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from compat.releases import RECORDS, Release, UnknownRelease, find_release
+
+VERSION_KEY = "pytorch-lightning_version"
+
+# For a file without a version: a key, and the record of the releases that wrote it. The first that fits counts.
+_TELLING_KEYS = {
+    "callbacks": "1.0.8",
+    "hyper_parameters": "0.8.5",
+    "module_arguments": "0.8.5",
+    "checkpoint_callback_best_model_score": "0.8.5",
+    "hparams_type": "0.7.6",
+    "hparams": "0.6.0",
+}
+_WITH_THE_SAME_KEYS = ("0.7.6", "0.6.0", "0.5.3.2", "0.4.9")
+
+
+@dataclass(frozen=True)
+class Progress:
+    epochs: int  # that have ended
+    batches: int  # after which the optimizers stepped; a logger's x
+    steps: int  # of all optimizers together: Lightning 2's `global_step`
+
+
+def writer_of(checkpoint: Mapping[str, Any], file_name: str, notes: list[str]) -> Release:
+    """A release whose files mean what this one means."""
+    if VERSION_KEY in checkpoint:
+        try:
+            return find_release(checkpoint[VERSION_KEY])
+        except UnknownRelease:  # later ones kept the counters of 1.0 until they began to save `loops`
+            return RECORDS["1.0.8"]
+    for key, version in _TELLING_KEYS.items():
+        if key in checkpoint:
+            return RECORDS[version]
+    guess = _likeliest_writer(checkpoint, file_name)
+    notes.append(
+        f"The file does not say which release wrote it, and is read as one of {guess.version}. Up to 0.6 a file "
+        "holds the epoch that ended, and later the next one, so check the epoch, or name the release with --release."
+    )
+    return guess
+
+
+def _likeliest_writer(checkpoint: Mapping[str, Any], file_name: str) -> Release:
+    named = re.search(r"epoch[=_](\d+)", file_name)
+    own_counts = _optimizers_own_counts(checkpoint)
+
+    def evidence(release: Release) -> tuple[bool, ...]:
+        epochs, batches = _as_saved(checkpoint, release)
+        return (
+            epochs > 0,
+            named is not None and int(named[1]) == epochs - 1 + release.checkpoint_first_epoch,
+            batches in own_counts and batches % max(epochs, 1) == 0,
+            # A file from `save_checkpoint` after a fit is one step ahead.
+            batches - 1 in own_counts and (batches - 1) % max(epochs, 1) == 0,
+            batches % max(epochs, 1) == 0,
+        )
+
+    return max((RECORDS[version] for version in _WITH_THE_SAME_KEYS), key=evidence)
+
+
+def _as_saved(checkpoint: Mapping[str, Any], release: Release) -> tuple[int, int]:
+    """A callback saves before the epoch and its last batch are counted."""
+    uncounted = 1 - release.saved_counters_lead
+    counted_ahead = release.step_counts == "fetches"
+    return int(checkpoint["epoch"]) + uncounted, int(checkpoint["global_step"]) + uncounted - counted_ahead
+
+
+def _optimizers_own_counts(checkpoint: Mapping[str, Any]) -> list[int | None]:
+    """Adam and its kin count their steps. SGD does not."""
+    counts = []
+    for optimizer in checkpoint.get("optimizer_states", ()):
+        states = optimizer.get("state", {}).values()
+        counts.append(max((int(each["step"]) for each in states if isinstance(each, dict) and "step" in each), default=None))
+    return counts
+
+
+def progress_of(checkpoint: Mapping[str, Any], release: Release, steps: int | None, notes: list[str]) -> Progress:
+    """`steps` is the user's own answer, if they gave one."""
+    epochs, batches = _as_saved(checkpoint, release)
+    if steps is None:
+        steps = _optimizer_steps(checkpoint, release, notes.append)
+    batches = min(batches, steps)
+    if epochs and batches % epochs and "optimizer_states" in checkpoint:
+        notes.append(
+            f"{batches} steps do not divide into {epochs} epochs. If the file was saved within an epoch, the rest of "
+            "that epoch is skipped. If the old counter ran ahead, give the true count with --global-step."
+        )
+    return Progress(epochs, batches, steps)
+
+
+def _optimizer_steps(checkpoint: Mapping[str, Any], release: Release, note: Callable[[str], None]) -> int:
+    epochs, batches = _as_saved(checkpoint, release)
+    own = _optimizers_own_counts(checkpoint)
+    if "native_amp_scaling_state" in checkpoint:  # the scaler skips steps that Lightning counts
+        own = [None] * len(own)
+    if len(own) > 1:
+        steps = sum(batches if count is None else count for count in own)
+        assumed = " That assumes that each stepped on every batch; if not, use --global-step." if None in own else ""
+        note(f"Lightning 2 counts the steps of all {len(own)} optimizers, so step {batches} becomes {steps}.{assumed}")
+        return steps
+    if not own or own[0] is None or own[0] == batches:
+        return batches
+    # The counter gained at most one an epoch and one after the fit. A wider gap means a newer optimizer.
+    if release.step_counts == "windows" and batches - own[0] > epochs + 1:
+        return batches
+    note(f"Lightning 2 counts the optimizer's steps, so the file's step {checkpoint['global_step']} becomes {own[0]}.")
+    return own[0]
+
+
+def loop_state(progress: Progress) -> dict[str, Any]:
+    """Lightning 2's `loops` between two epochs. It reads its counters from here alone."""
+
+    def tracked(total: int, current: int, stages: str = "ready started processed completed") -> dict[str, Any]:
+        return {"total": dict.fromkeys(stages.split(), total), "current": dict.fromkeys(stages.split(), current)}
+
+    fit_loop = {
+        "state_dict": {},
+        "epoch_progress": tracked(progress.epochs, progress.epochs),
+        "epoch_loop.state_dict": {"_batches_that_stepped": progress.batches},
+        "epoch_loop.batch_progress": {**tracked(progress.batches, 0), "is_last_batch": False},
+        "epoch_loop.automatic_optimization.optim_progress": {
+            "optimizer": {
+                "step": tracked(progress.steps, 0, "ready completed"),
+                "zero_grad": tracked(progress.steps, 0, "ready started completed"),
+            }
+        },
+        "epoch_loop.manual_optimization.optim_step_progress": tracked(progress.steps, 0, "ready completed"),
+    }
+    return {"fit_loop": fit_loop, "validate_loop": {}, "test_loop": {}, "predict_loop": {}}

@@ -1,0 +1,109 @@
+"""`lightning-compat upgrade-checkpoint`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from compat.checkpoints.errors import UnreadableCheckpoint, UntrustedCheckpoint, gist
+from compat.errors import UsageError
+from compat.releases import find_release
+
+if TYPE_CHECKING:
+    from compat.checkpoints.upgrade.conversion import Upgraded
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add, metric = parser.add_argument, "METRIC[:max]"
+    add("old", metavar="OLD", help="a checkpoint of any old release; it is never changed")
+    add("new", metavar="NEW", help="the file to write")
+    add("--trust-checkpoints", action="store_true", help="let OLD run code as it loads")
+    add("--force", action="store_true", help="replace NEW if it exists")
+    add("--release", metavar="X", help="the release that wrote OLD (default: told from its contents)")
+    add("--global-step", type=_count, metavar="N", help="the optimizer steps made so far (default: worked out)")
+    add("--step-schedulers", action="store_true", help="make the scheduler step that OLD was saved just before")
+    add("--monitor", metavar=metric, help="what ModelCheckpoint watches (default: val_loss)")
+    add("--early-stopping", metavar=metric, help="what EarlyStopping watches (default: the same)")
+
+
+def main(options: argparse.Namespace) -> int:
+    old, new = _local(options.old), _local(options.new)
+    _check_paths(old, new, force=options.force)
+    upgraded = _upgraded(old, new, options)
+    _write(upgraded.checkpoint, new)
+    for note in upgraded.notes:
+        print(f"lightning-compat: {note}", file=sys.stderr)
+    print(f"Wrote {new}. {upgraded.outcome}")
+    return 0
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is no count")
+    return int(text)
+
+
+def _local(path: str) -> Path:
+    if "://" in path:
+        raise UsageError(f"{path} is a URL. Upgrade a local copy.")
+    return Path(os.path.expanduser(path))
+
+
+def _check_paths(old: Path, new: Path, *, force: bool) -> None:
+    if not os.path.isfile(old):
+        raise UsageError(f"{old} is {'no file' if os.path.exists(old) else 'not there'}. Give the path of a checkpoint.")
+    target = os.path.realpath(new)  # where the write would go, even through a folder that does not exist yet
+    if not os.path.exists(target):
+        return
+    if os.path.samefile(old, target):
+        raise UsageError(f"{new} is the same file as {old}, which is never overwritten. Give NEW another name.")
+    if not os.path.isfile(target):
+        raise UsageError(f"{new} is a folder or a device. Give the name of the file to write.")
+    if os.path.getsize(target) and not force:
+        raise UsageError(f"{new} already exists. Give NEW another name, or add --force to replace it.")
+
+
+def _upgraded(old: Path, new: Path, options: argparse.Namespace) -> Upgraded:
+    release = find_release(options.release) if options.release else None
+    from compat.checkpoints.upgrade.callbacks import Monitor, Monitors  # torch, which --help does without
+    from compat.checkpoints.upgrade.conversion import Choices, upgrade
+
+    monitors = Monitors(*(text and Monitor.parse(text) for text in (options.monitor, options.early_stopping)))
+    choices = Choices(release, options.global_step, options.step_schedulers, monitors)
+    checkpoint = _read(old, trust=options.trust_checkpoints)
+    try:
+        return upgrade(checkpoint, choices, old, new)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise UsageError(
+            f"{old} is not laid out as Lightning's checkpoints are ({gist(error)}). "
+            "Read what you need of it with compat.load_checkpoint."
+        ) from None
+
+
+def _read(old: Path, *, trust: bool) -> dict[str, Any]:
+    from compat.checkpoints.loading import load_checkpoint
+
+    try:
+        checkpoint = load_checkpoint(old, "cpu", trust=trust)
+    except (UnreadableCheckpoint, UntrustedCheckpoint, OSError) as error:
+        raise UsageError(str(error)) from None
+    except Exception as error:
+        if not trust:
+            raise
+        advice = "If it names classes of your own, put their folder on PYTHONPATH"
+        raise UsageError(f"unpickling {old} failed ({gist(error)}). {advice}.") from None
+    if "state_dict" not in checkpoint:
+        raise UsageError(f"{old} has no `state_dict`, so no Trainer wrote it. Load bare weights with load_state_dict.")
+    return checkpoint
+
+
+def _write(checkpoint: dict[str, Any], new: Path) -> None:
+    from compat.checkpoints.writing import write_checkpoint
+
+    try:
+        write_checkpoint(checkpoint, new)
+    except (OSError, RuntimeError) as error:  # torch reports a full disk as the latter
+        raise UsageError(f"{new} could not be written ({gist(error)}). Check its folder and the disk.") from None
