@@ -1,0 +1,93 @@
+"""`lightning-compat record`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from compat.commands import run
+from compat.errors import UsageError
+from compat.launch.install import uninstall
+from compat.launch.script import run_as_main
+from compat.traces import TraceError, observer, recording
+
+_ELSEWHERE = Path(observer.__file__).with_name("elsewhere.py")
+_ONLY_THROUGH_US = ("release", "strict", "trust_checkpoints", "no_drift", "accelerator", "devices", "precision")
+_SIGNALLED = 128  # a shell's status for a process that a signal ended, less the signal's number
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", required=True, metavar="TRACE", help="the file to write")
+    parser.add_argument("--native", action="store_true", help="run on whatever Lightning is installed")
+    parser.add_argument("--python", metavar="EXE", help="run natively in that interpreter (3.8 or newer)")
+    parser.add_argument("--steps", type=_count, metavar="N", help="stop after N training batches")
+    run.add_arguments(parser)
+    parser.usage = "%(prog)s -o TRACE [OPTIONS] (SCRIPT | -m MODULE) [ARGS ...]"
+
+
+def main(options: argparse.Namespace) -> int:
+    words = [*(options.module or ()), *options.script]
+    if words[:1] == ["--"]:
+        del words[0]
+    if not words:
+        raise UsageError("record needs a script, or -m and a module: lightning-compat record -o before.trace train.py")
+    if options.module is None and not os.path.exists(words[0]):
+        raise UsageError(f"there is no script {words[0]!r} in {os.getcwd()}. Give its path, or -m and a module's name.")
+    if options.native or options.python:
+        _refuse_options_of_run(options)
+        uninstall()  # a parent process may have passed its release on
+
+    status = _record_elsewhere(options, words) if options.python else _record_here(options, words)
+    said = f"the script failed, so {options.output} was not written" if status else f"recorded {options.output}"
+    print(f"lightning-compat: {said}", file=sys.__stderr__)
+    return status
+
+
+def _refuse_options_of_run(options: argparse.Namespace) -> None:
+    for name in _ONLY_THROUGH_US:
+        if getattr(options, name):
+            option, native = f"--{name.replace('_', '-')}", "--python" if options.python else "--native"
+            raise UsageError(f"{native} runs the Lightning that is installed, so {option} cannot apply. Drop one.")
+
+
+def _record_here(options: argparse.Namespace, words: list[str]) -> int:
+    try:
+        with recording(options.output, steps=options.steps):
+            if options.native:
+                status = run_as_main(words[0], words[1:], is_module=options.module is not None)
+            else:
+                status = run.main(options)
+            if status:
+                raise SystemExit(status)
+    except TraceError as error:
+        raise UsageError(str(error)) from None
+    except SystemExit as stop:
+        if not isinstance(stop.code, int | None):  # a message, which Python prints
+            raise
+        return stop.code or 0
+    return 0
+
+
+def _record_elsewhere(options: argparse.Namespace, words: list[str]) -> int:
+    kind = "script" if options.module is None else "module"
+    command = [options.python, str(_ELSEWHERE), options.output, str(options.steps or 0), kind, *words]
+    try:
+        child = subprocess.Popen(command)
+    except OSError as error:
+        raise UsageError(f"--python {options.python} cannot be run: {error.strerror}. Name an interpreter.") from None
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the child too, and it has to tidy up
+    try:
+        status = child.wait()
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    return _SIGNALLED - status if status < 0 else status
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is no count of at least 1")
+    return int(text)

@@ -1,0 +1,137 @@
+"""Finding each Trainer as it is imported, and writing what its calls do to one trace."""
+
+from __future__ import annotations
+
+import os
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from ...drift.patching import Changes, ImportWatcher
+from . import trainers
+from .spying import intercept
+from .writer import TraceError, Writer
+
+_TRAINER_MODULES = {
+    "compat.legacy.trainer.trainer",
+    "lightning.pytorch.trainer.trainer",
+    "pytorch_lightning.models.trainer",
+    "pytorch_lightning.trainer.trainer",
+}
+_TRAINING_CALLS = ("fit", "tune", "lr_find", "scale_batch_size")
+_EVALUATING_CALLS = ("test", "validate")
+_FIRST_SEED = 0
+
+_active: list[Recorder] = []
+
+
+class _EnoughSteps(SystemExit):
+    """Ends the script. No Trainer swallows a SystemExit."""
+
+
+@contextmanager
+def recording(path: str | os.PathLike[str], *, steps: int | None = None) -> Iterator[None]:
+    """Write to `path` what every Trainer does in the block, which ends early after `steps` training batches.
+
+    The random generators are seeded on entry. If the block fails or runs no batch, `path` stays as it was.
+    """
+    if _active:
+        raise TraceError("a recording is already running. End it before starting another.")
+    if steps is not None and steps < 1:
+        raise TraceError(f"steps must be at least 1, not {steps}.")
+    recorder = Recorder(Writer(path), steps)
+    _active.append(recorder)
+    try:
+        recorder.start()
+        try:
+            yield
+        except _EnoughSteps:
+            pass
+        except SystemExit as stop:
+            if not stop.code:
+                recorder.finish()
+            raise
+        recorder.finish()
+    finally:
+        _active.clear()
+        recorder.stop()
+
+
+class Recorder:
+    def __init__(self, writer: Writer, most_steps: int | None) -> None:
+        self.writer = writer
+        self.steps = 0
+        self.saw_batches = self.missed_processes = False
+        self._most_steps = most_steps
+        self._is_cut_short = self._is_in_call = False
+        self._changes = Changes()
+        self._watched: set[type] = set()
+
+    def start(self) -> None:
+        random.seed(_FIRST_SEED)
+        # Nothing is imported here: a script may have to set variables before torch loads.
+        watcher = ImportWatcher({"torch", "numpy.random", *_TRAINER_MODULES}, self._imported)
+        self._changes.on_undo(watcher.stop)
+        watcher.start()
+
+    def _imported(self, module: ModuleType) -> None:
+        if module.__name__ == "torch":
+            module.manual_seed(_FIRST_SEED)
+        elif module.__name__ == "numpy.random":
+            module.seed(_FIRST_SEED)
+        elif (kind := vars(module).get("Trainer")) is not None and kind not in self._watched:
+            self._watched.add(kind)
+            for name in _TRAINING_CALLS + _EVALUATING_CALLS:
+                intercept(self._changes, kind, name, partial(self._call, name in _TRAINING_CALLS))
+
+    def _call(self, trains: bool, method: Any, trainer: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if self._is_cut_short:  # the script caught the first one
+            raise _EnoughSteps
+        given = [*args, *kwargs.values(), trainers.module_of(trainer), getattr(trainer, "datamodule", None)]
+        module = next((each for each in given if hasattr(each, "training_step")), None)
+        if self._is_in_call or module is None:  # the old `test` calls `fit`
+            return method(trainer, *args, **kwargs)
+        from .session import Session  # which imports torch
+
+        others = [each for each in given if hasattr(each, "prepare_data") and not hasattr(each, "training_step")]
+        changes, returned = Changes(), None
+        session = Session(self, changes, trainer, module, trains=trains)
+        self._is_in_call = True
+        try:
+            session.watch([module, *others[:1]])
+            returned = method(trainer, *args, **kwargs)
+        finally:
+            self._is_in_call = False
+            changes.undo()
+            if not self._is_cut_short:
+                session.finish(returned)
+        if getattr(trainer, "interrupted", False):  # the old Trainers swallow Ctrl-C, and the trace would look whole
+            raise KeyboardInterrupt
+        return returned
+
+    def count_step(self) -> None:
+        if self.steps == self._most_steps:
+            self._is_cut_short = True
+            raise _EnoughSteps
+        self.steps += 1
+
+    def finish(self) -> None:
+        if not self.writer.is_ours:
+            return
+        if self.missed_processes:
+            raise TraceError("the Trainer worked in other processes, which cannot be recorded. Use one device.")
+        if not self.saw_batches:
+            raise TraceError(
+                "no Trainer ran a batch in this process, so no trace was written. "
+                "Record code that calls fit, validate or test."
+            )
+        self.writer.write("end", steps=self.steps, cut_short=self._is_cut_short)
+        self.writer.keep()
+
+    def stop(self) -> None:
+        self._changes.undo()
+        if self.writer.is_ours:
+            self.writer.discard()

@@ -1,0 +1,125 @@
+"""Where each kind of Trainer keeps what a trace needs: ours, Lightning 2's, and those of the real old releases."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from .spying import intercept
+
+if TYPE_CHECKING:
+    from ...drift.patching import Changes
+
+
+def describe(trainer: Any) -> str:
+    release = vars(trainer).get("_release")
+    if release is not None:
+        return f"Lightning {release.version} through lightning-compat"
+    packages = [kind.__module__.partition(".")[0] for kind in type(trainer).__mro__]
+    package = sys.modules["pytorch_lightning" if "pytorch_lightning" in packages else "lightning"]
+    return f"Lightning {getattr(package, '__version__', 'of unknown release')}"
+
+
+def module_of(trainer: Any) -> Any:
+    module = _first(trainer, "lightning_module", "model")
+    return module if hasattr(module, "training_step") else getattr(module, "module", None)
+
+
+def batch_index(trainer: Any) -> int:
+    loop = getattr(getattr(trainer, "fit_loop", None), "epoch_loop", trainer)
+    return int(_first(loop, "batch_idx", "batch_nb"))
+
+
+def is_sanity_checking(trainer: Any) -> bool:
+    return bool(_first(trainer, "sanity_checking", "running_sanity_check"))
+
+
+def process_count(trainer: Any) -> int:
+    return int(_first(trainer, "world_size") or 1)
+
+
+def scheduler_counts(trainer: Any) -> list[int]:
+    """How often each scheduler has been stepped."""
+    entries = _first(trainer, "lr_scheduler_configs", "lr_schedulers") or ()
+    schedulers = [e["scheduler"] if isinstance(e, Mapping) else getattr(e, "scheduler", e) for e in entries]
+    return [int(getattr(scheduler, "last_epoch", 0)) for scheduler in schedulers]
+
+
+def optimizers_in(configured: Any) -> Iterator[Any]:
+    if hasattr(configured, "param_groups"):
+        yield getattr(configured, "_optimizer", configured)  # from inside Lightning's wrapper
+    elif isinstance(configured, (Mapping, list, tuple)):
+        for each in configured.values() if isinstance(configured, Mapping) else configured:
+            yield from optimizers_in(each)
+
+
+def checkpoint_state(trainer: Any) -> tuple[Any, tuple[str, float | None] | None, list[str]]:
+    """What the checkpoint callback monitors, the path and score of its best file, and the files that it keeps."""
+    savers = _first(trainer, "checkpoint_callbacks") or [_first(trainer, "checkpoint_callback")]
+    saver = next((each for each in savers if getattr(each, "monitor", None)), savers[0])
+    ranked = getattr(saver, "best_k_models", None) or {}
+    path, score = getattr(saver, "best_model_path", None), _first(saver, "best_model_score", "best")
+    if path is None:  # before 0.8 only the score was kept
+        path = next((name for name, value in ranked.items() if value == score), "")
+    has_score = score is not None and abs(float(score)) != float("inf") and bool(ranked or float(score))
+    best = (str(path), float(score) if has_score else None) if path or has_score else None
+    return getattr(saver, "monitor", None), best, [str(name) for name in ranked or filter(None, [path])]
+
+
+def watch_logging(changes: Changes, trainer: Any, report: Callable[[Any], None]) -> None:
+    """Report what the Trainer has for its loggers, even if it has none, and what the user hands them directly."""
+    depth = 0
+
+    def quietly(original: Any, *args: Any, **kwargs: Any) -> Any:
+        nonlocal depth
+        depth += 1
+        try:
+            return original(*args, **kwargs)
+        finally:
+            depth -= 1
+
+    def logging(original: Any, owner: Any, *args: Any, **kwargs: Any) -> Any:
+        if not depth:
+            report(args[0] if args else kwargs.get("metrics"))
+        return quietly(original, owner, *args, **kwargs)
+
+    sender = type(_first(trainer, "_logger_connector", "logger_connector") or trainer)
+    for name in "log_metrics", "_Trainer__log_metrics":
+        intercept(changes, sender, name, logging)
+    for kind in {type(logger) for logger in _first(trainer, "loggers") or [_first(trainer, "logger")]}:
+        intercept(changes, kind, "log_metrics", logging)
+        intercept(changes, kind, "agg_and_log_metrics", logging)
+        intercept(changes, kind, "_finalize_agg_metrics", quietly)  # it passes on rows that were reported already
+
+
+def watch_step_metrics(changes: Changes, trainer: Any, report: Callable[[Any], None]) -> None:
+    """Report each training step's metrics. Loggers get only every so many, and each release picks other ones."""
+
+    def ours(original: Any, batch: Any, *args: Any) -> Any:
+        answer = original(batch, *args)
+        report(batch.row)
+        return answer
+
+    def modern(original: Any, connector: Any) -> Any:
+        report(connector.metrics["log"])
+        return original(connector)
+
+    def old(original: Any, *args: Any, **kwargs: Any) -> Any:
+        answer = original(*args, **kwargs)
+        row = answer[2] if isinstance(answer, tuple) and len(answer) > 2 else _first(answer, "batch_log_metrics")
+        if row is not None:
+            report(row)
+        return answer
+
+    if "_release" in vars(trainer):
+        intercept(changes, sys.modules["compat.loop.batch"].TrainingBatch, "run", ours)
+    elif hasattr(trainer, "fit_loop"):
+        connector = _first(trainer, "_logger_connector", "logger_connector")
+        intercept(changes, type(connector), "update_train_step_metrics", modern)
+    else:
+        intercept(changes, type(_first(trainer, "train_loop") or trainer), "run_training_batch", old)
+
+
+def _first(owner: Any, *names: str) -> Any:
+    return next((value for value in (getattr(owner, name, None) for name in names) if value is not None), None)
