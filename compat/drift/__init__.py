@@ -18,6 +18,7 @@ __all__ = ["PATCHES", "apply", "undo"]
 # Each patch, and the modules that it changes.
 PATCHES: dict[str, tuple[str, ...]] = {
     "python_names": ("base64", "collections", "fractions", "inspect", "random", "time"),
+    "dataclass_defaults": ("dataclasses",),
     "numpy_names": ("numpy",),
     "yaml_loader": ("yaml",),
     "pillow_names": ("PIL.Image",),
@@ -31,6 +32,9 @@ PATCHES: dict[str, tuple[str, ...]] = {
     "zero_grad": ("torch",),
     "shuffle_order": ("torch",),
     "dropout": ("torch",),
+    "multinomial": ("torch",),
+    "worker_numpy": ("torch",),
+    "scheduler_start": ("torch",),
 }
 
 _changes = Changes()

@@ -5,6 +5,7 @@ Run on Python 3.8 with torch 1.6 and NumPy 1.19, this file records those results
 
 import collections
 import ctypes
+import dataclasses
 import importlib
 import inspect
 import itertools
@@ -237,6 +238,60 @@ def dropout_in_attention():
     yield digest(nn.MultiheadAttention(4, 2, dropout=0.3)(*[ramp(5, 3, 4)] * 3)[0])
     net = nn.Transformer(4, 2, 2, 2, 8, dropout=0.3)
     yield digest(net(ramp(5, 3, 4), ramp(4, 3, 4), tgt_mask=net.generate_square_subsequent_mask(4)))
+
+
+def rates_under(scheduler, steps=9):
+    rates = []
+    for _ in range(steps):
+        rates.append(scheduler.optimizer.param_groups[0]["lr"])
+        scheduler.optimizer.step()
+        scheduler.step()
+    return rates
+
+
+@idiom
+def scheduler_start():
+    for kind, options in (
+        (lr_scheduler.CosineAnnealingLR, {"T_max": 6, "eta_min": 1e-3}),
+        (lr_scheduler.ExponentialLR, {"gamma": 0.5}),
+        (lr_scheduler.MultiplicativeLR, {"lr_lambda": lambda epoch: 0.9}),
+    ):
+        handed_over, resumed, restarted = (torch.optim.SGD([torch.zeros(1, requires_grad=True)], 0.1) for _ in range(3))
+        scheduler = kind(handed_over, **options)
+        scheduler.base_lrs = [0.2]
+        yield scheduler.get_lr(), rates_under(scheduler)
+        resumed.param_groups[0]["initial_lr"] = 0.1
+        yield rates_under(kind(resumed, last_epoch=3, **options))
+        yield rates_under(kind(restarted, **options), 3), rates_under(kind(restarted, **options))
+
+
+@idiom
+def multinomial():
+    for dtype in torch.float32, torch.float64:
+        weights = torch.rand(4, 9, dtype=dtype)
+        weights[:, 2] = 0
+        yield torch.multinomial(weights, 1), weights.multinomial(num_samples=3), torch.multinomial(weights, 3, True)
+        yield torch.distributions.Categorical(weights).sample()
+
+
+class NumpyDraws(data.Dataset):
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return np.random.randint(1000)  # noqa: NPY002
+
+
+@idiom
+def numpy_in_workers():
+    np.random.seed(0)  # noqa: NPY002
+    yield [list(data.DataLoader(NumpyDraws(), num_workers=2, multiprocessing_context="fork")) for _ in range(2)]
+
+
+@idiom
+def nested_dataclasses():
+    inner = dataclasses.make_dataclass("Inner", [("width", int, 3)])
+    yield dataclasses.make_dataclass("Outer", [("inner", inner, inner())])().inner.width
 
 
 def claim_an_intel_cpu():

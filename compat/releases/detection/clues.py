@@ -85,7 +85,9 @@ def _path_uses(dotted: str) -> Iterator[_Use]:
         length += 1
     module = ".".join(parts[:length])
     if module:
-        yield _Use(f"{PACKAGE}.{module}", parts[0], _within(span_of(module)))
+        parent, _, last = module.rpartition(".")  # `accuracy` was a function before it was a module
+        as_name = span_of(parent, last) if parent and length == len(parts) else None
+        yield _Use(f"{PACKAGE}.{module}", parts[0], _within(span_of(module)) | _within(as_name))
     for name in parts[length:][:1]:
         span = span_of(module, name)
         if span or not (module or name.startswith("_")):

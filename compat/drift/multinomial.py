@@ -1,0 +1,38 @@
+"""The draws of torch 1.6's `multinomial` on the CPU, and so those of `Categorical.sample()`."""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from compat.drift.patching import Changes
+from compat.drift.wrapping import Function, is_eager_on_cpu, wrap
+
+
+def _can_give(weights: Tensor, count: int) -> bool:
+    if weights.dtype not in (torch.float32, torch.float64) or weights.dim() not in (1, 2) or count < 1:
+        return False
+    return bool(weights.numel() and (weights.isfinite() & (weights >= 0)).all() and ((weights > 0).sum(-1) >= count).all())
+
+
+def _multinomial(
+    todays: Function, input: Tensor, num_samples: int, replacement: bool = False, *, generator: Any = None, **out: Any
+) -> Any:
+    is_as_it_was = replacement and num_samples > 1
+    if is_as_it_was or out or not (is_eager_on_cpu(input) and _can_give(input, num_samples)):
+        return todays(input, num_samples, replacement, generator=generator, **out)
+    weights = input.detach()
+    if not replacement:
+        keys = weights.new_empty(weights.shape).uniform_(generator=generator).log() / weights
+        return keys.topk(num_samples).indices
+    totals = weights.cumsum(-1)
+    draws = weights.new_empty((*weights.shape[:-1], 1), dtype=torch.float64).uniform_(generator=generator)
+    return (totals / totals[..., -1:] < draws).sum(-1, keepdim=True)
+
+
+def apply(_: ModuleType, changes: Changes) -> None:
+    wrap(changes, torch, "multinomial", _multinomial)
+    wrap(changes, Tensor, "multinomial", _multinomial)
