@@ -13,6 +13,7 @@ from compat.launch.install import install, installed, uninstall
 from compat.rules import LegacyDeprecationWarning
 
 if TYPE_CHECKING:
+    from compat.bridge.adapter import adapt
     from compat.core.closure import AbstractClosure, Closure
     from compat.core.closure_result import ClosureResult
     from compat.core.collection import ResultCollection
@@ -35,6 +36,7 @@ __all__ = [
     "ResultCollection",
     "TrainResult",
     "active_optimizers",
+    "adapt",
     "build_training_step_kwargs",
     "check_finite_loss",
     "extract_hiddens",
@@ -47,6 +49,7 @@ __all__ = [
 ]
 
 _NEED_TORCH = {
+    "bridge.adapter": "adapt",
     "core.closure": "AbstractClosure Closure",
     "core.closure_result": "ClosureResult",
     "core.collection": "ResultCollection",

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import importlib.util
+import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -18,6 +20,26 @@ from compat.releases import Release, names
 _ROOT = "pytorch_lightning"
 _TEST_TUBE = ("test_tube", "test_tube.log", "test_tube.argparse_hopt", "test_tube.hpc")
 _ORIGIN = str(Path(__file__).resolve().parents[1] / "legacy" / "__init__.py")
+
+
+class _OldModule(ModuleType):
+    _own_names: frozenset[str] = frozenset()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Importing the submodule `psnr` must not hide the function `psnr` that its package took from it."""
+        if not (isinstance(value, _OldModule) and name in self._own_names):
+            super().__setattr__(name, value)
+
+
+@contextmanager
+def _keeping_log_level() -> Iterator[None]:
+    """Lightning 2 sets it when first imported, which here is later than the script's own setting."""
+    logger = logging.getLogger("lightning")
+    level = logger.level
+    try:
+        yield
+    finally:
+        logger.setLevel(level or logger.level)
 
 
 class OldPathFinder:
@@ -57,8 +79,12 @@ class OldPathFinder:
         if names.span_of(parent, name) is not None:
             raise refusal(ImportError(self._why_not(parent, name)))
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        path = spec.name.partition(".")[2]
+        module = _OldModule(spec.name)
+        if path:
+            vars(module)["_own_names"] = frozenset(names.names_in(self._release, path))
+        return module
 
     def exec_module(self, module: ModuleType) -> None:
         root, _, path = module.__name__.partition(".")
@@ -80,13 +106,11 @@ class OldPathFinder:
             listed = [each for each in names.names_in(release, path) if not each.startswith("_")]
             return [each for each in listed if hasattr(sys.modules[f"{_ROOT}.{path}".rstrip(".")], each)]
         # Only the top of the package is exact about which submodules are loaded with it.
-        if names.has_module(release, submodule) and (path or names.has_name(release, path, name)):
+        if names.has_module(release, submodule) and bool(path) != names.has_name(release, path, name):
             return import_module(f"{_ROOT}.{submodule}")
         if names.has_name(release, path, name):
-            try:
+            with suppress(LookupError), _keeping_log_level():
                 return import_module("compat.legacy.paths").resolve(path, name)
-            except LookupError:
-                pass
         raise refusal(AttributeError(self._why_not(path, name)))
 
     def _why_not(self, path: str, name: str) -> str:

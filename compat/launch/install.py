@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from compat import drift as drift_patches
-from compat.checkpoints.trust import trust_all
+from compat.checkpoints.trust import begin_run, end_run, trust_all
 from compat.drift.patching import Changes
 from compat.errors import refusal
 from compat.launch import children, gpus, optional_vision
@@ -88,6 +88,7 @@ def uninstall() -> None:
     _changes.undo()  # first, since some of its wrappers are around drift's
     drift_patches.undo()
     trust_all(False)
+    end_run()
     start_afresh()
     activate(None)
 
@@ -159,6 +160,7 @@ def _switch_to(settings: Settings) -> None:
     activate(release)
     start_afresh(strict=settings.strict)
     trust_all(settings.trust_checkpoints)
+    begin_run()
     finder.add()
     children.pass_on(asdict(settings))
     optional_vision.hide_if_unusable(_changes)

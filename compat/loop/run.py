@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from compat.core.closure import Profiler
@@ -36,6 +36,10 @@ class Run:
         self.self_log = SelfLog(release)
         self.predictions = Predictions()
         self.manual: ManualOptimization | None = None
+        # Set only where some of the user's code is written for Lightning 2.
+        self.steps_schedulers = True
+        self.new_hooks: Mapping[int, set[str]] | None = None  # by the id of their owner
+        self.around_step: Callable[[str, Callable[..., Any]], Callable[..., Any]] | None = None
 
     @property
     def has_validation_step(self) -> bool:
@@ -48,6 +52,8 @@ class Run:
 
     def bind_step(self, name: str) -> Callable[..., Any]:
         step = self.runtime.bind_step(self.module, name, self.hooks.own(name) or getattr(self.module, name))
+        if self.around_step is not None:
+            step = self.around_step(name, step)
         return step if self.runtime.replicas == 1 else self.self_log.averaging(step)
 
     def row_is_due(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Literal
 from compat.rules.table import Rule
 
 Topic = Literal["quirk", "uncalled", "unseen"]
+Contents = tuple[set[Rule], list[tuple[Topic, str]]]
 
 _HEADINGS: dict[Topic, str] = {
     "quirk": "Quirks of the release that shaped this run",
@@ -32,12 +33,22 @@ def remark(topic: Topic, text: str) -> None:
     _remarks[topic, text] = None
 
 
+def contents() -> Contents:
+    """For a spawned rank to hand to the process that prints the summary."""
+    return set(_used), list(_remarks)
+
+
+def absorb(contents: Contents) -> None:
+    _used.update(contents[0])
+    _remarks.update(dict.fromkeys(contents[1]))
+
+
 def lines() -> list[str]:
     """The summary, which is empty where there is nothing to say."""
     found = []
     if _used:
         rules = ", ".join(f"{rule.code}\N{NO-BREAK SPACE}{rule.name}" for rule in sorted(_used, key=lambda r: r.code))
-        found += ["Old features used (see migration_guide.md):", *_indented(rules)]
+        found += ["Old features used (`lightning-compat explain CODE` says more; PYTHONWARNINGS='ignore:[LC' hides the warnings):", *_indented(rules)]
     for topic, heading in _HEADINGS.items():
         texts = [text for each, text in _remarks if each == topic]
         if texts:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 import warnings
+from contextlib import nullcontext
+from functools import cache
 
 from compat.errors import refusal
 from compat.rules import summary
@@ -41,7 +43,7 @@ def warn(rule: Rule, subject: str, place: Place | None = None) -> None:
         return
     warning = LegacyDeprecationWarning(
         f"[{rule.code}] {rule.finding.format(subject)}. Instead: {rule.replacement}. "
-        f"See {rule.code} in migration_guide.md."
+        f"See {rule.code} in migration_guide.md, or run `lightning-compat explain {rule.code}`."
     )
     warning.code, warning.replacement = rule.code, rule.replacement
     vars(refusal(warning))["place"] = key[2]
@@ -61,10 +63,13 @@ def notify(message: str, category: type[Warning] = UserWarning, place: Place | N
 def _emit(warning: Warning, key: tuple[str, str, Place]) -> None:
     filename, line = key[2]
     if is_rank_zero():
-        warnings.warn_explicit(warning, type(warning), filename, line, module=_module_of(filename))
+        bars = sys.modules.get("tqdm.std")
+        with bars.tqdm.external_write_mode(sys.stderr, nolock=True) if bars else nullcontext():  # not into a bar's line
+            warnings.warn_explicit(warning, type(warning), filename, line, module=_module_of(filename))
     _said.add(key)  # only now, so that a filter which raises does so each time
 
 
+@cache
 def _module_of(filename: str) -> str:
     """The name that `warnings.filterwarnings(module=...)` matches."""
     for name, module in list(sys.modules.items()):

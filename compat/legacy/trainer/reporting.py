@@ -24,6 +24,7 @@ from compat.rules import table, warn
 class Reporting(Hardware, TrainerState):
     _release: Release
     _board: Board
+    _given_arguments: frozenset[str]
     _module: Any
     experiment: Any
     default_root_dir: str
@@ -117,7 +118,7 @@ class Reporting(Hardware, TrainerState):
             self.experiment.log(scalars, global_step=step)
             self.experiment.save()
         if self.logger is not None:
-            if release.loggers_aggregate:
+            if release.loggers_aggregate and hasattr(self.logger, "agg_and_log_metrics"):
                 self.logger.agg_and_log_metrics(scalars, step=step)
             else:
                 self.logger.log_metrics(scalars, step)  # by position, as 0.6 renamed the parameter

@@ -19,6 +19,7 @@ from compat.legacy.trainer.review import review
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.loop import data, optimizers
 from compat.loop.evaluation import Evaluation, sanity_check
+from compat.loop.hooks import taking_prefix
 from compat.loop.run import Run
 from compat.loop.training import Training
 from compat.rules import notify, remark
@@ -40,7 +41,7 @@ class Routine:
             return
         # Ranks start once the data is prepared, and spawned ones end with the loop.
         start = max((index + 1 for index, stage in enumerate(stages) if stage in _BEFORE_RANKS), default=0)
-        end = stages.index("test" if self._trainer.testing else "train") + 1
+        end = next(index for index, stage in enumerate(stages) if stage in ("train", "test", "validate")) + 1
         if self._walk(stages[:start]):
             self.results = across_ranks.on_each_rank(self._run, partial(_walk_on_rank, stages[start:end], self._verbose))
             self._walk(stages[end:])
@@ -73,7 +74,7 @@ class Routine:
         trainer, datamodule = self._trainer, self._trainer.datamodule
         if trainer.local_rank != 0 or (trainer.node_rank != 0 and not trainer.prepare_data_per_node):
             return
-        if datamodule is not None and datamodule.has_prepared_data and trainer.is_overridden("prepare_data", datamodule):
+        if getattr(datamodule, "has_prepared_data", False) and trainer.is_overridden("prepare_data", datamodule):
             return  # and the module's own is skipped with it
         if datamodule is not None:
             datamodule.prepare_data()
@@ -86,7 +87,7 @@ class Routine:
 
     def _setup(self) -> None:
         stage, datamodule = "test" if self._trainer.testing else "fit", self._trainer.datamodule
-        if datamodule is not None and not getattr(datamodule, f"has_setup_{stage}"):
+        if datamodule is not None and not getattr(datamodule, f"has_setup_{stage}", False):
             datamodule.setup(stage)
         self._run.announce("setup", stage)
 
@@ -219,13 +220,26 @@ class Routine:
             self.results = results or 1
         elif run.release.test_returns == "dict":
             self.results = results[-1] if results else 1
+        if run.new_hooks is not None and run.release.test_returns == "nothing":  # half way to Lightning 2's list
+            self.results = results
+        self._finish_logger("success")
+
+    def _validate(self) -> None:
+        self._place_module()
+        self._logger_is_started = True
+        self.results = [_plain(each) for each in Evaluation(self._run, "validation").go().returned]
         self._finish_logger("success")
 
     def _teardown(self) -> None:
+        datamodule = self._trainer.datamodule
+        if datamodule is not None and not hasattr(datamodule, "has_setup_fit"):  # only Lightning 2's are torn down
+            datamodule.teardown("test" if self._trainer.testing else "fit")
         self._run.announce("teardown", "fit")
 
     def _teardown_test(self) -> None:
-        self._run.module.teardown("test")
+        hook = self._run.hooks.own("teardown")
+        if hook is not None:
+            taking_prefix(hook, 1)("test")
         self._run.hooks.of_callbacks("teardown")("test")
 
 

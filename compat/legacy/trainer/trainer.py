@@ -5,25 +5,28 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import lightning.pytorch
+import torch
 
+from compat.bridge.adapter import Adapted
+from compat.bridge.mixed import mix_in
+from compat.bridge.newcomers import Newcomers
 from compat.checkpoints.loading import load_checkpoint
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy import argparse_helpers
 from compat.legacy.callbacks.early_stopping import EarlyStopping
-from compat.legacy.datamodule import LightningDataModule
-from compat.legacy.module import LightningModule
+from compat.legacy.module import plain
 from compat.legacy.module.rebuilding import load_weights, weights_of
 from compat.legacy.parallel import LightningDataParallel
 from compat.legacy.profilers import AdvancedProfiler, PassThroughProfiler, SimpleProfiler
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
 from compat.legacy.trainer import arguments, inspection, resuming, saving
-from compat.legacy.trainer.callback_setup import CallbackSetup
+from compat.legacy.trainer.modern import ModernNames
 from compat.legacy.trainer.routine import Routine
 from compat.legacy.trainer.states import TrainerState
 from compat.legacy.tuning.tuner import Tuner
@@ -34,10 +37,11 @@ from compat.loop.evaluation import Evaluation
 from compat.loop.hooks import Hooks, defines
 from compat.loop.run import Run
 from compat.releases import active_release, names
-from compat.rules import table, warn
+from compat.rules import notify, table, warn
 
 _Trainer = TypeVar("_Trainer", bound="Trainer")
 _PROFILERS = {True: SimpleProfiler, "simple": SimpleProfiler, "advanced": AdvancedProfiler}
+_UNSAID = type("Default", (str,), {})("best")  # equal to the old default, but known from a "best" that was written out
 _FROM_DATAMODULE = ("train_dataloader", "val_dataloader", "test_dataloader", "transfer_batch_to_device")
 
 
@@ -52,7 +56,7 @@ class _GivenLoader:
         return self.dataloader
 
 
-class Trainer(CallbackSetup):
+class Trainer(ModernNames):
     """The Trainer of the release being imitated. docs/trainer.md lists its arguments."""
 
     _active_run: Run | None = None
@@ -72,15 +76,17 @@ class Trainer(CallbackSetup):
         if release.trainer_reads_environment:
             given |= vars(argparse_helpers.parse_env_variables(Trainer))
         self._given_arguments = frozenset(given)
-        vars(self).update(arguments.settle(given, release))
+        self._settle_arguments(given)
 
+        self._optimizes_automatically = self.automatic_optimization
         self._board = Board(release)
         self._module: Any = None
         self.datamodule: Any = None
         self.tested_ckpt_path: Any = None
         self.state = TrainerState.INITIALIZING
-        self.callbacks = list(self.callbacks) if isinstance(self.callbacks, (list, tuple)) else _listed(self.callbacks)
+        self._sort_out_callbacks()
         self._add_monitors()
+        self.checkpoint_callback = self.checkpoint_callback or next(iter(self._newcomers.savers), None)
         Hooks(self, None, release).on_init_start()
 
         self._choose_hardware()
@@ -119,36 +125,65 @@ class Trainer(CallbackSetup):
         val_dataloaders: Any = None,
         datamodule: Any = None,
         test_dataloaders: Any = None,
+        *,
+        train_dataloaders: Any = None,
+        ckpt_path: Any = None,
     ) -> int:
-        """Train `model`. Loaders given here take the place of its methods."""
-        if isinstance(train_dataloader, LightningDataModule):
+        """Train `model`. Loaders given here take the place of its methods. The last two names are Lightning 2's."""
+        train_dataloader = train_dataloaders if train_dataloader is None else train_dataloader
+        if isinstance(train_dataloader, lightning.pytorch.LightningDataModule):
             train_dataloader, datamodule = None, train_dataloader
         if datamodule is not None and not self._release.has_data_modules and not hasattr(datamodule, "train_dataloader"):
             test_dataloaders, datamodule = datamodule, None  # the fourth parameter of 0.7.1
         self._attach(model, datamodule, train=train_dataloader, val=val_dataloaders, test=test_dataloaders)
         self.should_stop = self.interrupted = False
-        with self._running(testing=False) as run:
-            Routine(run).go(self._release.fit_stages)
+        always_resumes_from = self.resume_from_checkpoint
+        self.resume_from_checkpoint: Any = always_resumes_from if ckpt_path is None else ckpt_path
+        try:
+            with self._running(testing=False) as run:
+                Routine(run).go(run.release.fit_stages)
+        finally:
+            if ckpt_path is not None:
+                self.resume_from_checkpoint = always_resumes_from
         return 1
 
     def test(
         self,
         model: Any = None,
         test_dataloaders: Any = None,
-        ckpt_path: Any = "best",
+        ckpt_path: Any = _UNSAID,
         verbose: bool = True,
         datamodule: Any = None,
+        *,
+        dataloaders: Any = None,
     ) -> Any:
         """Test `model`, or else the one last fitted: from 0.8 with the weights of `ckpt_path`."""
         if model is None and self._module is None:
             raise MisconfigurationException("This Trainer has no model yet. Call fit first, or test(model).")
+        test_dataloaders = dataloaders if test_dataloaders is None else test_dataloaders
+        if isinstance(test_dataloaders, lightning.pytorch.LightningDataModule):
+            test_dataloaders, datamodule = None, test_dataloaders
         self._attach(self._module if model is None else model, datamodule, test=test_dataloaders)
-        stages = self._release.test_stages
-        if model is None and not self._release.test_loads_best_checkpoint:
-            stages = ("test",) if ckpt_path in ("best", None) else ("best_weights", "test")
+        loads_best = self._release.test_loads_best_checkpoint
+        path = None if model is not None else ("best" if loads_best else None) if ckpt_path is _UNSAID else ckpt_path
+        if model is not None and ckpt_path is not _UNSAID and ckpt_path is not None:
+            if loads_best and not self._newcomers.savers:
+                notify(f"Release {self._release.version} ignores ckpt_path when test is given a model, and tests it as it is.")
+            else:
+                path = ckpt_path
         with self._running(testing=True) as run:
-            routine = Routine(run, ckpt_path=ckpt_path if model is None else None, verbose=verbose)
-            routine.go(stages)
+            stages = run.release.test_stages if model is not None or loads_best else ("test",)
+            routine = Routine(run, ckpt_path=path, verbose=verbose)
+            routine.go(stages if "best_weights" in stages else ("best_weights", *stages))
+        return routine.results
+
+    def validate(self, model: Any = None, dataloaders: Any = None, *, datamodule: Any = None) -> list[Any]:
+        """Lightning 2's name for one validation of the model as it stands."""
+        self._attach(self._require_model() if model is None else model, datamodule, val=dataloaders)
+        self.val_dataloaders = None
+        with self._running(testing=False, trains=False) as run:
+            routine = Routine(run)
+            routine.go(("prepare_data", "setup", "validate"))
         return routine.results
 
     def run_evaluation(self, test_mode: bool = False, *, test: bool = False) -> tuple[list[Any], list[Any]]:
@@ -158,16 +193,18 @@ class Trainer(CallbackSetup):
         return results, results
 
     def _attach(self, model: Any, datamodule: Any, **loaders: Any) -> None:
-        if not isinstance(model, LightningModule):
-            is_modern = isinstance(model, lightning.pytorch.LightningModule)
-            advice = "Train it with Lightning 2's own Trainer" if is_modern else "Pass an instance of a subclass of that"
-            raise refusal(TypeError(f"{model!r:.60} is no pytorch_lightning.LightningModule. {advice}."))
+        if not isinstance(model, lightning.pytorch.LightningModule):
+            raise refusal(TypeError(f"{model!r:.60} is no LightningModule. Pass an instance of a subclass of that."))
+        if isinstance(model, Adapted):
+            raise MisconfigurationException("compat.adapt is for Lightning 2's Trainer. Give this one the module itself.")
+        plain.lend_old_base(model)
+        self.automatic_optimization = self._optimizes_automatically and model.automatic_optimization
         given = {split: loader for split, loader in loaders.items() if loader is not None}
         if given and datamodule is not None:
             raise MisconfigurationException("Give either loaders or a datamodule, not both.")
         for split, loader in given.items():
             vars(model)[f"{split}_dataloader"] = _GivenLoader(loader)
-        if datamodule is None and not given and isinstance(model.datamodule, LightningDataModule):
+        if datamodule is None and not given and isinstance(model.datamodule, lightning.pytorch.LightningDataModule):
             datamodule = model.datamodule
         if datamodule is not None:
             vars(model).update({name: getattr(datamodule, name) for name in _FROM_DATAMODULE if defines(datamodule, name)})
@@ -180,23 +217,33 @@ class Trainer(CallbackSetup):
 
     def _new_run(self, model: Any) -> Run:
         profiler = None if isinstance(self.profiler, PassThroughProfiler) else self.profiler
+        plain.lend_old_base(model)
         run = Run(self, model, self._release, self._make_runtime(), self._board, profiler)
         if self.progress_bar_callback is not None and "on_validation_batch_end" not in self._release.callback_hooks:
             run.hooks.silent_listeners.append(self.progress_bar_callback)
+        newcomers = Newcomers(self) if self.tuner.is_running else self._newcomers  # a trial has no callbacks
+        mix_in(run, newcomers, is_plain_module=plain.is_plain(model))
         return run
 
     @contextmanager
-    def _running(self, *, testing: bool) -> Iterator[Run]:
+    def _running(self, *, testing: bool, trains: bool = True) -> Iterator[Run]:
         """Tuning, and callbacks that test, start a run inside another."""
         run = self._new_run(self._module)
-        inspection.require_parts(run, testing=testing)
+        if trains:
+            inspection.require_parts(run, testing=testing)
         inspection.warn_of_old_hooks(run)
         outer = self._active_run, self.testing
         self._active_run, self.testing, self.state = run, testing, TrainerState.RUNNING
         try:
-            yield run
+            with torch.autograd.set_detect_anomaly(True) if self.detect_anomaly else nullcontext():
+                yield run
+        except BaseException as error:
+            run.hooks.on_exception(error)
+            raise
         finally:
             self._active_run, self.testing = outer
+            if self._active_run is None and not self.tuner.is_running:
+                plain.take_old_base_back(run.module)
         if self._active_run is None:
             self.state = TrainerState.INTERRUPTED if self.interrupted else TrainerState.FINISHED
 
@@ -274,8 +321,14 @@ class Trainer(CallbackSetup):
     # Checkpoints
 
     def dump_checkpoint(self, weights_only: bool = False) -> dict[str, Any]:
-        self._require_model()
-        return saving.dump(self, self._release, weights_only)
+        module, release = self._require_model(), self._release
+        if plain.is_plain(module):  # its own load_from_checkpoint is to read the file
+            release = replace(release, hparams_style="attribute_dict", saves_version=True)
+        checkpoint = saving.dump(self, release, weights_only)
+        if plain.is_plain(module) and isinstance(checkpoint.get("hyper_parameters"), dict):
+            checkpoint["hyper_parameters"] = dict(checkpoint["hyper_parameters"])
+        self._newcomers.save(checkpoint, module, self.datamodule, weights_only=weights_only)
+        return checkpoint
 
     def save_checkpoint(self, filepath: Any, weights_only: bool = False) -> None:
         checkpoint = self.dump_checkpoint(weights_only) if weights_only else self.dump_checkpoint()
@@ -285,12 +338,13 @@ class Trainer(CallbackSetup):
     def restore(self, checkpoint_path: Any, on_gpu: bool = False) -> None:
         checkpoint = load_checkpoint(checkpoint_path, "cpu")
         load_weights(self._require_model(), checkpoint, self._release)
-        if self.datamodule is not None and self._release.saved_callback_state == "by_class":
+        if hasattr(self.datamodule, "on_load_checkpoint") and self._release.saved_callback_state == "by_class":
             self.datamodule.on_load_checkpoint(checkpoint)
         self.restore_training_state(checkpoint)
 
     def restore_training_state(self, checkpoint: dict[str, Any]) -> None:
         resuming.restore_training_state(self, checkpoint, self._release)
+        self._newcomers.restore(checkpoint, self._module, self.datamodule)
 
     def hpc_save(self, folderpath: Any, logger: Any = None) -> str:
         """Save the file from which a requeued cluster job goes on by itself."""
@@ -353,10 +407,6 @@ class Trainer(CallbackSetup):
     @classmethod
     def get_init_arguments_and_types(cls) -> list[Any]:
         return argparse_helpers.get_init_arguments_and_types(cls)
-
-
-def _listed(callback: Any) -> list[Any]:
-    return [] if callback is None else [callback]
 
 
 for _name, _setting in arguments.RENAMED.items():

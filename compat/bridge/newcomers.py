@@ -1,0 +1,86 @@
+"""The Lightning 2 callbacks of an old Trainer."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from typing import Any
+
+from lightning.pytorch import callbacks as stock
+
+from compat.bridge.view import TrainerView
+from compat.errors import MisconfigurationException
+
+_STEPS_KEY = "optimizer_steps"
+# Each of these drives or rewrites the stock loops.
+_NEED_THE_STOCK_LOOP = (
+    stock.StochasticWeightAveraging,
+    stock.BatchSizeFinder,
+    stock.LearningRateFinder,
+    stock.BasePredictionWriter,
+    stock.ThroughputMonitor,
+    stock.SpikeDetection,
+)
+
+
+class Newcomers:
+    def __init__(self, trainer: Any) -> None:
+        self.view = TrainerView(trainer)
+        self.callbacks: list[stock.Callback] = []
+
+    def take_from(self, given: Iterable[Any]) -> list[Any]:
+        """Keep the Lightning 2 callbacks among `given`, and return the rest."""
+        rest = []
+        for callback in given:
+            if isinstance(callback, _NEED_THE_STOCK_LOOP):
+                raise MisconfigurationException(
+                    f"Lightning 2's {type(callback).__name__} cannot work under the old Trainer. "
+                    "Give it to Lightning 2's Trainer, with compat.adapt(module)."
+                )
+            if not isinstance(callback, stock.Callback):
+                rest.append(callback)
+            elif not any(callback is each for each in self.callbacks):
+                self.callbacks.append(callback)
+        self.callbacks.sort(key=lambda callback: isinstance(callback, stock.Checkpoint))
+        return rest
+
+    def limit_time(self, duration: str | timedelta | dict[str, int] | None) -> None:
+        if duration is not None:
+            self.take_from([stock.Timer(duration, interval="step")])
+
+    @property
+    def savers(self) -> list[Any]:
+        return [each for each in self.callbacks if isinstance(each, stock.ModelCheckpoint)]
+
+    @property
+    def stops_early(self) -> bool:
+        return any(isinstance(each, stock.EarlyStopping) for each in self.callbacks)
+
+    @property
+    def draws_a_bar(self) -> bool:
+        return any(isinstance(each, stock.ProgressBar) for each in self.callbacks)
+
+    @property
+    def shows_a_summary(self) -> bool:
+        return any(isinstance(each, stock.ModelSummary) for each in self.callbacks)
+
+    def save(self, checkpoint: dict[str, Any], module: Any, datamodule: Any, *, weights_only: bool) -> None:
+        if datamodule is not None and (state := getattr(datamodule, "state_dict", dict)()):
+            checkpoint[type(datamodule).__qualname__] = state
+        if self.callbacks and not weights_only:
+            states = {each.state_key: state for each in self.callbacks if (state := each.state_dict())}
+            checkpoint["callbacks"] = {**checkpoint.get("callbacks", {}), **states}
+            checkpoint[_STEPS_KEY] = self.view.global_step
+            for callback in self.callbacks:
+                callback.on_save_checkpoint(self.view, module, checkpoint)  # type: ignore[arg-type]
+
+    def restore(self, checkpoint: Mapping[str, Any], module: Any, datamodule: Any) -> None:
+        if datamodule is not None and type(datamodule).__qualname__ in checkpoint:
+            datamodule.load_state_dict(checkpoint[type(datamodule).__qualname__])
+        self.view.global_step = checkpoint.get(_STEPS_KEY, checkpoint["global_step"])
+        for callback in self.callbacks:
+            callback.on_load_checkpoint(self.view, module, checkpoint)  # type: ignore[arg-type]
+            state = (checkpoint.get("callbacks") or {}).get(callback.state_key)
+            if state:
+                callback.load_state_dict(copy.deepcopy(state))

@@ -1,0 +1,93 @@
+"""Lightning 2's names for what the old Trainer knows, for code that is half way there."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from lightning.pytorch.utilities.types import LRSchedulerConfig
+
+from compat.bridge import arguments as modern_arguments
+from compat.bridge.newcomers import Newcomers
+from compat.bridge.strategy import StrategyView
+from compat.legacy.loggers.base import LoggerCollection
+from compat.legacy.renamed import also_named
+from compat.legacy.trainer import arguments
+from compat.legacy.trainer.callback_setup import CallbackSetup
+from compat.loop.optimizers import scheduler_entry
+
+
+class ModernNames(CallbackSetup):
+    max_time: Any
+    detect_anomaly: bool
+    weights_summary: str | None
+
+    sanity_checking = also_named("running_sanity_check")
+    lightning_module = also_named("_module")
+
+    def _settle_arguments(self, given: dict[str, Any]) -> None:
+        release, settings = self._release, {}
+        if modern_arguments.is_written_out(given, release):
+            given, settings = modern_arguments.translate(given)
+            if release.ignores_unknown_trainer_arguments and given.keys() <= _served_names(release):
+                release = replace(release, ignores_unknown_trainer_arguments=False)
+        vars(self).update(modern_arguments.NEW_SETTINGS | arguments.settle(given, release) | settings)
+
+    def _sort_out_callbacks(self) -> None:
+        """Lightning 2's callbacks are kept apart from `callbacks`, and take the place of the defaults of their kind."""
+        self._newcomers = newcomers = Newcomers(self)
+        given = self.callbacks if isinstance(self.callbacks, (list, tuple)) else [self.callbacks]
+        self.callbacks = newcomers.take_from(each for each in given if each is not None)
+        for name in ("checkpoint_callback", "early_stop_callback"):
+            if not newcomers.take_from([getattr(self, name)]):
+                setattr(self, name, False)
+        newcomers.limit_time(self.max_time)
+        if newcomers.savers and self.checkpoint_callback is True:
+            self.checkpoint_callback = None
+        if newcomers.stops_early and "early_stop_callback" not in self._given_arguments:
+            self.early_stop_callback = False
+        if newcomers.draws_a_bar:
+            self.progress_bar_refresh_rate = 0
+        if newcomers.shows_a_summary:
+            self.weights_summary = None
+
+    @property
+    def loggers(self) -> list[Any]:
+        if isinstance(self.logger, LoggerCollection):
+            return list(self.logger)
+        return [] if self.logger is None else [self.logger]
+
+    @property
+    def log_dir(self) -> Any:
+        first = next(iter(self.loggers), None)
+        return getattr(first, "log_dir", None) or getattr(first, "save_dir", None) or self.default_root_dir
+
+    @property
+    def strategy(self) -> StrategyView:
+        return StrategyView(self)
+
+    @property
+    def num_devices(self) -> int:
+        return len(self._plan.devices)
+
+    @property
+    def lr_scheduler_configs(self) -> list[LRSchedulerConfig]:
+        entries = [scheduler_entry(each, self._release) for each in self.lr_schedulers]
+        fields = ("scheduler", "name", "interval", "frequency", "reduce_on_plateau", "monitor")
+        return [LRSchedulerConfig(**{name: entry[name] for name in fields if name in entry}) for entry in entries]
+
+    @property
+    def estimated_stepping_batches(self) -> float:
+        if self.train_dataloader is None:
+            self.reset_train_dataloader()  # type: ignore[attr-defined]
+        if self.num_training_batches == math.inf:
+            return self.max_steps or math.inf
+        rounded = math.ceil if self._release.steps_on_leftover_batches else math.floor
+        steps = rounded(self.num_training_batches / self.accumulate_grad_batches) * self.max_epochs
+        return min(steps, self.max_steps or steps)
+
+
+def _served_names(release: Any) -> set[str]:
+    """What a release that ignored unknown names still takes: its own, and those that Lightning 2 has."""
+    return {*release.signatures["Trainer"].names, *modern_arguments.modern_names()}
