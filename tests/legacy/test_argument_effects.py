@@ -12,7 +12,7 @@ from compat.legacy.callbacks.base import Callback
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
 from compat.legacy.profilers import SimpleProfiler
-from compat.releases import active_release, find_release
+from compat.releases import RECORDS, active_release, find_release
 
 pytestmark = pytest.mark.usefixtures("pl")
 
@@ -21,8 +21,12 @@ SHOWN = set()
 
 def shows(*names):
     SHOWN.update(names)
-    pairs = [(r, name) for r in RELEASES for name in names if name in find_release(r).signatures["Trainer"].names]
+    pairs = [(release, name) for name in names for release in having(name, RELEASES) or having(name, RECORDS)[-1:]]
     return pytest.mark.parametrize(("release", "name"), pairs)
+
+
+def having(name, releases):
+    return [release for release in releases if name in find_release(release).signatures["Trainer"].names]
 
 
 def stopping(**more):
@@ -224,7 +228,7 @@ def test_resuming(name):
     assert module.steps == 2 * BATCHES + len(module.seen["train"])
 
 
-@shows("show_progress_bar", "progress_bar_refresh_rate", "progress_bar_callback")
+@shows("show_progress_bar", "progress_bar", "progress_bar_refresh_rate", "progress_bar_callback")
 def test_the_bar(name, capsys):
     fitted(progress_bar_refresh_rate=1)
     assert "Epoch" in capsys.readouterr().out

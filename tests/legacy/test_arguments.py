@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 from legacy.support import BATCHES, fitted, quiet_trainer
-from legacy.test_argument_effects import SHOWN
+from legacy.test_argument_effects import SHOWN, having
 
 from compat.errors import MisconfigurationException, is_refusal
 from compat.releases import RECORDS
@@ -29,11 +29,12 @@ def listed_under(heading):
 
 
 REFUSED = listed_under("Arguments that are refused")
+IDLE = listed_under("Arguments that cannot matter today")
 
 
-def test_each_argument_has_an_effect_or_is_documented_as_refused():
-    assert SHOWN | HARDWARE | REFUSED == ARGUMENTS
-    assert not REFUSED & (SHOWN | HARDWARE)
+def test_each_argument_has_an_effect_or_is_documented_as_having_none():
+    assert SHOWN | HARDWARE | REFUSED | IDLE == ARGUMENTS
+    assert not (REFUSED | IDLE) & (SHOWN | HARDWARE)
 
 
 def test_the_hardware_tests_use_each_hardware_argument():
@@ -42,12 +43,12 @@ def test_the_hardware_tests_use_each_hardware_argument():
 
 
 def test_the_manual_lists_each_argument():
-    assert listed_under("Arguments") == ARGUMENTS - REFUSED
+    assert listed_under("Arguments") == ARGUMENTS - REFUSED - IDLE
 
 
 @pytest.mark.parametrize("name", sorted(REFUSED))
 def test_what_the_manual_calls_refused_is(use_release, name):
-    use_release("0.10.0", drift=False)
+    use_release(having(name, RECORDS)[-1], drift=False)
     with pytest.raises(MisconfigurationException, match="not supported"):
         quiet_trainer(**{name: 1})
 
@@ -72,9 +73,9 @@ def test_an_unknown_argument_is_never_silent(pl, release):
 
 
 @pytest.mark.parametrize("release", ["0.7.6"])
-def test_a_later_argument_is_ignored_where_the_release_ignored_it(pl):
-    with pytest.warns(UserWarning, match="ignores `limit_train_batches`"):
-        assert fitted(limit_train_batches=1).steps == BATCHES
+def test_a_scripts_own_flag_is_not_taken_for_a_later_argument(pl):
+    with pytest.warns(UserWarning, match="ignores `limit_train_batches`, `data_dir`"):
+        assert fitted(limit_train_batches=1, data_dir=".").steps == BATCHES
 
 
 @pytest.mark.parametrize("release", ["0.9.0"])

@@ -124,6 +124,25 @@ def test_a_checkpoint_past_the_last_epoch_is_pointed_out(release):
             fitted(resume_from_checkpoint="two.ckpt")
 
 
+@pytest.mark.parametrize("release", ["1.0.8"])
+def test_of_several_callbacks_the_first_listed_chooses_what_is_tested():
+    listed, given = ModelCheckpoint(dirpath="highest", monitor="val_loss", mode="max"), keeping()
+    module = fitted(Scored(), max_epochs=3, callbacks=[listed], checkpoint_callback=given)
+    module.trainer.test()
+    assert module.steps == BATCHES
+
+
+@pytest.mark.parametrize("release", ["0.10.0", "1.0.8"])
+def test_a_subclass_may_reshape_the_name():
+    class Plain(ModelCheckpoint):
+        @classmethod
+        def _format_checkpoint_name(cls, filename, epoch, metrics, prefix=""):
+            return super()._format_checkpoint_name(filename, epoch, metrics, prefix).replace("=", "_")
+
+    fitted(Scored(), checkpoint_callback=keeping(kind=Plain, prefix="net"))
+    assert files("kept") == ["net-epoch_0.ckpt"]
+
+
 def test_where_the_trainer_says_that_checkpoints_are(release):
     trainer = fitted(Scored(), checkpoint_callback=True).trainer
     expected = Path("checkpoints" if release in before("0.9.0") else ".").resolve()

@@ -217,6 +217,14 @@ def test_the_logger_is_given_them():
     assert logged.width == 5
 
 
+@pytest.mark.parametrize(("release", "logged"), [("0.9.0", {"width": 6, "depth": 3}), ("1.0.8", {"width": 5})])
+def test_later_changes_stay_out_of_the_log_in_1_0(logged):
+    module = Assigned({"width": 5})
+    module.hparams.width = 6
+    module.hparams = {"depth": 3}
+    assert fitted(module, logger=Notebook()).logger.params == logged
+
+
 @pytest.mark.parametrize("release", ["0.7.6", "0.9.0", "1.0.8"])
 @pytest.mark.parametrize("reader", ["0.6.0", "0.7.6", "0.9.0", "1.0.8"])
 def test_one_release_loads_what_another_saved(reader):

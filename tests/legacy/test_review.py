@@ -57,10 +57,24 @@ def test_so_is_a_callbacks(hook):
 
 @pytest.mark.parametrize("release", ["0.5.3.2", "0.7.6", "0.9.0"])
 def test_a_checkpoint_monitor_that_never_saw_its_key():
-    with pytest.warns(RuntimeWarning) as caught:
+    with pytest.warns(RuntimeWarning, match="val_los`"):
         fitted(Scored(), checkpoint_callback=ModelCheckpoint("kept", monitor="val_los"))
-    assert remarks("unseen") == ["ModelCheckpoint never saw `val_los`, so it saved no best checkpoint"]
-    assert any("'val_loss'" in str(each.message) for each in caught)
+    (remark,) = remarks("unseen")
+    assert remark.startswith("ModelCheckpoint never saw `val_los`, so it saved no best checkpoint")
+    assert "`val_loss`" in remark
+
+
+@pytest.mark.parametrize("release", ["0.6.0", "0.7.6"])
+def test_a_callback_that_the_user_never_made_is_called_the_default():
+    class Averaged(Scored):
+        def validation_end(self, outputs):
+            return {"avg_val_loss": torch.ones(())}
+
+        validation_epoch_end = validation_end
+
+    with pytest.warns(RuntimeWarning, match="val_loss`"):
+        fitted(Averaged(), checkpoint_callback=True)
+    assert remarks("unseen")[0].startswith("The default ModelCheckpoint never saw `val_loss`")
 
 
 @pytest.mark.parametrize("release", since("0.7.1"))

@@ -106,6 +106,12 @@ def test_the_bar_shows_what_the_module_chooses(pl, hook, capsys):
     assert "mood=fine" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("release", ["0.7.1", "1.0.8"])
+def test_a_bar_that_is_seldom_drawn_still_reaches_its_end(pl):
+    bar = fitted(Scored(), progress_bar_refresh_rate=3).trainer.main_progress_bar
+    assert bar.n == bar.total == 2 * BATCHES
+
+
 @pytest.mark.parametrize("release", ["0.7.6", "0.9.0", "1.0.8"])
 def test_rates_of_optimizers_of_one_class_are_numbered_from_one(pl):
     class Three(Scored):

@@ -39,10 +39,11 @@ class CheckpointPaths:
         if filepath and (dirpath or filename):
             raise MisconfigurationException("Give ModelCheckpoint either filepath, or dirpath and filename.")
         self.dirpath, self.filename = None if not dirpath else os.fspath(dirpath), filename or None
-        if self.dirpath and "://" not in self.dirpath:
-            self.dirpath = os.path.realpath(self.dirpath)
         if filepath:
             self.dirpath, self.filename = _split_filepath(os.fspath(filepath), active_release())
+        takes_dirpath = dirpath or "dirpath" in active_release().signatures["ModelCheckpoint"].names
+        if takes_dirpath and self.dirpath and "://" not in self.dirpath:
+            self.dirpath = os.path.realpath(self.dirpath)
         if self.dirpath and active_release().checkpoints_are_ranked and active_release().checkpoint_names != "joined":
             get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
 
@@ -55,10 +56,21 @@ class CheckpointPaths:
 
     def format_checkpoint_name(self, epoch: int, metrics: Mapping[str, Any], ver: int | None = None) -> str:
         release = active_release()
-        name = _stem(self.filename, epoch, metrics, self.prefix, self.CHECKPOINT_JOIN_CHAR, release)
+        if release.checkpoint_names == "joined":
+            join = self.CHECKPOINT_JOIN_CHAR
+            name = self._format_checkpoint_name(self.filename, epoch, metrics, prefix=self.prefix)
+        else:
+            join, name = "_", _early_name(self.filename, epoch, metrics, self.prefix, release)
         if ver is not None:
-            name += f"{self.CHECKPOINT_JOIN_CHAR if release.checkpoint_names == 'joined' else '_'}v{ver}"
+            name += f"{join}v{ver}"
         return os.path.join(self.dirpath or "", f"{name}.ckpt")
+
+    @classmethod
+    def _format_checkpoint_name(
+        cls, filename: str | None, epoch: int, metrics: Mapping[str, Any], prefix: str = ""
+    ) -> str:
+        """From 0.10, a name without its version and its extension. Subclasses call and override this."""
+        return cls.CHECKPOINT_JOIN_CHAR.join(filter(None, (prefix, _filled(filename or "{epoch}", epoch, metrics))))
 
     def _free_name(self, name: str, epoch: int, metrics: Mapping[str, Any]) -> str:
         """`name`, or the first version of it that no file has."""
@@ -100,12 +112,8 @@ def _default_folder(trainer: Any) -> str:
     return os.path.join(root, logger.name or "", version, "checkpoints")
 
 
-def _stem(
-    template: str | None, epoch: int, metrics: Mapping[str, Any], prefix: str, join: str, release: Release
-) -> str:
-    """A file's name, without its version and its extension."""
-    if release.checkpoint_names == "joined":
-        return join.join(filter(None, (prefix, _filled(template or "{epoch}", epoch, metrics))))
+def _early_name(template: str | None, epoch: int, metrics: Mapping[str, Any], prefix: str, release: Release) -> str:
+    """Before 0.10, a name without its version and its extension."""
     numbered = f"{prefix}_ckpt_epoch_{epoch + release.checkpoint_first_epoch}"
     if release.checkpoint_names == "numbered":
         return numbered

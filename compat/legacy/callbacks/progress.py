@@ -175,13 +175,17 @@ class ProgressBar(ProgressBarBase):
 
     def _count_train_batch(self) -> None:
         super()._count_train_batch()
-        if self._is_refresh(self.train_batch_idx):
+        if undrawn := self._undrawn(self.train_batch_idx, self.total_train_batches):
             if time.monotonic() - self._metrics_shown_at >= _SECONDS_BETWEEN_METRICS:
                 self._show_metrics(refresh=False)
-            self.main_progress_bar.update(self.refresh_rate)
+            self.main_progress_bar.update(undrawn)
 
-    def _is_refresh(self, count: int) -> bool:
-        return self.is_enabled and count % self.refresh_rate == 0
+    def _undrawn(self, count: int, total: float) -> int:
+        """The batches to add to a bar now: `refresh_rate` at a time, and the rest at the end."""
+        if self.is_disabled:
+            return 0
+        rest = count % self.refresh_rate
+        return self.refresh_rate if not rest else rest if count == total else 0
 
     def _show_metrics(self, *, refresh: bool = True) -> None:
         if self.is_enabled and self.main_progress_bar is not None:
@@ -196,10 +200,10 @@ class ProgressBar(ProgressBarBase):
 
     def on_validation_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
         super().on_validation_batch_end(trainer, pl_module)
-        if self._is_refresh(self.val_batch_idx):
+        if undrawn := self._undrawn(self.val_batch_idx, self.total_val_batches):
             for bar in (self.val_progress_bar, self.main_progress_bar):
                 if bar is not None:
-                    bar.update(self.refresh_rate)
+                    bar.update(undrawn)
 
     def on_validation_end(self, trainer: Any, pl_module: Any) -> None:
         if self.val_progress_bar is not None and not trainer.running_sanity_check:
@@ -217,8 +221,8 @@ class ProgressBar(ProgressBarBase):
 
     def on_test_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
         super().on_test_batch_end(trainer, pl_module)
-        if self._is_refresh(self.test_batch_idx):
-            self.test_progress_bar.update(self.refresh_rate)
+        if undrawn := self._undrawn(self.test_batch_idx, self.total_test_batches):
+            self.test_progress_bar.update(undrawn)
 
     def on_test_end(self, trainer: Any, pl_module: Any) -> None:
         self.test_progress_bar.close()

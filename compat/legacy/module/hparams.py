@@ -68,6 +68,7 @@ class Hyperparameters:
                 )
             name, values = AS_KEYWORDS, {each: given[each] for each in args or given}
         vars(self)["_hparams_name"] = name
+        vars(self).pop("_hparams_initial", None)  # each call starts them anew, where an assignment does not
         self._set_hparams(values)
 
     def _set_hparams(self, hp: Any) -> None:
@@ -85,7 +86,7 @@ class Hyperparameters:
             attributes["_hparams"].update(values)
         else:
             attributes["_hparams"] = AttributeDict(values)
-        if active_release().logs_initial_hparams:
+        if active_release().logs_initial_hparams and "_hparams_initial" not in attributes:
             attributes["_hparams_initial"] = _snapshot(attributes["_hparams"])
 
 

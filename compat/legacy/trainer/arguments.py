@@ -59,6 +59,8 @@ def settle(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
         if not is_unset and not (name in RENAMED and _is_default(value, defaults[name])):
             settings[setting] = _share(name, value) if name in _SHARES and release.evaluation_share_is_pooled else value
 
+    if settings.get("cluster") is not None:
+        raise MisconfigurationException("test-tube's clusters are not supported. Leave out `cluster`.")
     _apply_switches(settings)
     _check_numbers(settings)
     _apply_shortcuts(settings, given, release)
@@ -109,7 +111,12 @@ def _apply_switches(settings: dict[str, Any]) -> None:
     """The flags that later releases folded into another setting."""
     if settings.pop("use_amp"):
         settings["precision"] = 16
-    if settings.pop("show_progress_bar") is False or settings["progress_bar_callback"] is False:
+    bar_switches = (
+        settings.pop("show_progress_bar"),
+        settings.pop("progress_bar", True),
+        settings["progress_bar_callback"],
+    )
+    if any(switch is not None and not switch for switch in bar_switches):
         settings["progress_bar_refresh_rate"] = 0
     if not settings.pop("print_weights_summary"):
         settings["weights_summary"] = None

@@ -49,6 +49,8 @@ class CallbackSetup(FormerAttributes):
         if release.monitor_calls == "listed":
             own = (self.early_stop_callback, self.checkpoint_callback)
             self.callbacks += [each for each in own if each is not None and each not in self.callbacks]
+        if release.default_checkpoint_yields and self.checkpoint_callbacks:
+            self.checkpoint_callback = self.checkpoint_callbacks[0]  # the one whose best `test` loads
         for callback in filter(None, (self.checkpoint_callback, *self.checkpoint_callbacks)):
             callback.save_function = self.save_checkpoint
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator
+from types import FunctionType
 from typing import Any
 
 import lightning.pytorch
@@ -93,9 +94,10 @@ def _warn_if_changed(owner: Any, modern: type, name: str, place: Place) -> None:
 
 def users_methods(owner: Any) -> Iterator[tuple[str, Place]]:
     """The name and the place of each method that `owner` does not have from us."""
-    for name in dict.fromkeys(name for cls in type(owner).__mro__[:-1] for name in vars(cls)):
-        function = inspect.getattr_static(owner, name, None)
-        if inspect.isfunction(function) and defines(owner, name):
+    declared = {name: value for cls in reversed(type(owner).__mro__) for name, value in vars(cls).items()}
+    for name in declared:
+        function = getattr(owner, "__dict__", declared).get(name, declared[name])
+        if type(function) is FunctionType and defines(owner, name):
             place = definition_of(function)
             if place is not None and not is_library_file(place[0]):
                 yield name, place

@@ -38,7 +38,18 @@ def _idle_monitors(trainer: Any) -> Iterator[str]:
             # A subclass may have read the metric in a hook of its own.
             is_certain = type(callback) is ModelCheckpoint or callback.monitor not in trainer.callback_metrics
             if is_idle and is_certain:
-                yield f"{type(callback).__name__} never saw `{callback.monitor}`, so it {outcome}"
+                seen = ", ".join(f"`{name}`" for name in trainer.callback_metrics) or "none"
+                yield f"{_title(trainer, callback)} never saw `{callback.monitor}`, so it {outcome} (metrics: {seen})"
+
+
+def _title(trainer: Any, callback: Any) -> str:
+    is_default_saver = callback is trainer.checkpoint_callback and trainer._has_default_checkpoint
+    is_default = is_default_saver or _is_unasked(trainer, callback)
+    return f"{'The default ' if is_default else ''}{type(callback).__name__}"
+
+
+def _is_unasked(trainer: Any, stopper: Any) -> bool:
+    return stopper is trainer.early_stop_callback and "early_stop_callback" not in trainer._given_arguments
 
 
 def _monitor_quirks(run: Run) -> Iterator[str]:
@@ -50,8 +61,7 @@ def _monitor_quirks(run: Run) -> Iterator[str]:
             yield "Early stopping was checked twice an epoch, which about halves `patience`."
         if getattr(stopper, "_guessed_mode", False) and stopper.mode == "min" and "acc" in stopper.monitor:
             yield f'EarlyStopping took a lower `{stopper.monitor}` for better. It needs mode="max".'
-        is_unasked = stopper is trainer.early_stop_callback and "early_stop_callback" not in trainer._given_arguments
-        if is_unasked and stopper.stopped_epoch:
+        if _is_unasked(trainer, stopper) and stopper.stopped_epoch:
             yield f"Early stopping is on unless it is turned off. It ended the fit in epoch {stopper.stopped_epoch}."
     saver = trainer.checkpoint_callback
     if trainer._has_default_checkpoint and getattr(saver, "monitor", None) == "loss" and saver.best_model_path:
