@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from torch import Tensor
@@ -34,10 +34,12 @@ class TrainingBatch:
         ends = [name for name in ("training_step_end", "training_end") if run.hooks.own(name)]
         self._step_ends = [getattr(module, name) for name in ends]
         self._origin = definition_of(getattr(module, ends[-1] if ends else "training_step"))
+        takes_index = "optimizer_idx" in inspect.signature(module.training_step).parameters
+        self._shares_step = run.release.optimizers_share_step and not takes_index
         self._argument_count, self._passes_optimizer_idx = self._read_signature()
 
         self.optimization = Optimization(run, self._origin)
-        run.manual = None if trainer.automatic_optimization else ManualOptimization(self)
+        run.manual = None if trainer.automatic_optimization else ManualOptimization(self, run.release)
         self._closure = Closure(self._step, self._backward if trainer.automatic_optimization else None)
         self._results = ResultCollection(training=True)
         # The losses since the last optimizer step; from 0.7.6, the last few whether or not there was one.
@@ -58,7 +60,7 @@ class TrainingBatch:
         fewest, most = positional_range(step)
         names = list(inspect.signature(step).parameters)
         truncates = trainer.truncated_bptt_steps is not None
-        passes = len(trainer.optimizers) > 1
+        passes = len(trainer.optimizers) > 1 and not self._shares_step
         if passes and most < 3 + truncates:
             if trainer.automatic_optimization:
                 error = missing_optimizer_idx(len(trainer.optimizers))
@@ -90,11 +92,15 @@ class TrainingBatch:
         ):
             turns = active_optimizers(trainer.optimizers, trainer.optimizer_frequencies, trainer.total_batch_idx)
             if trainer.automatic_optimization:
+                if self._shares_step:
+                    turns = turns[:1]
                 for self._opt_idx, self._optimizer in turns:
                     self._take_turn()
             else:
                 self._opt_idx, self._optimizer = turns[0]
                 self._keep(self._step())
+                if self.closes_window and run.release.manual_batch_zeroes != "none":
+                    self._zero_after_manual_step(turns)
         self._split = self._output = None
 
         items = self._outputs.add(self._turns)
@@ -115,6 +121,12 @@ class TrainingBatch:
         trainer = self._run.trainer
         is_leftover = self._run.release.steps_on_leftover_batches and batch_idx + 1 == trainer.num_training_batches
         return is_leftover or (batch_idx + 1) % trainer.accumulate_grad_batches == 0
+
+    def _zero_after_manual_step(self, turns: Sequence[tuple[int, Any]]) -> None:
+        if self._run.release.manual_batch_zeroes == "first":
+            turns = [] if self._output is None else turns[:1]
+        for opt_idx, optimizer in turns:
+            self.optimization.zero(optimizer, opt_idx)
 
     def _take_turn(self) -> None:
         run, optimization, optimizer, opt_idx = self._run, self.optimization, self._optimizer, self._opt_idx
@@ -138,11 +150,17 @@ class TrainingBatch:
                 optimization.measure_and_clip(optimizer)
             optimization.step(optimizer, opt_idx, self._rerun)
             optimization.zero(optimizer, opt_idx)
+            if self._shares_step:
+                for opt_idx, optimizer in enumerate(run.trainer.optimizers[1:], 1):
+                    optimization.step(optimizer, opt_idx, self._rerun)
+                    optimization.zero(optimizer, opt_idx)
 
         if result is not None and result.loss is not None:
             keeps_all = self._window.maxlen is None
             factor = len(self._window) if keeps_all else run.trainer.accumulate_grad_batches
-            run.board.running_loss.steps.append((tuple(self._window), factor))
+            run.board.running_loss.steps.append(
+                (tuple(self._window), factor if run.release.divides_accumulated_loss else 1)
+            )
             if keeps_all:
                 self._window.clear()
 
@@ -164,7 +182,7 @@ class TrainingBatch:
         try:
             return ClosureResult.from_training_step_output(
                 output,
-                trainer.accumulate_grad_batches,
+                trainer.accumulate_grad_batches if release.divides_accumulated_loss else 1,
                 results=self._results,
                 distributed="dp" if replicas > 1 else None,
                 num_devices=replicas,
@@ -182,7 +200,7 @@ class TrainingBatch:
         run = self._run
         self.optimization.backward(loss, self._optimizer, self._opt_idx)
         if run.release.steps_inside_closure:
-            if not self.closes_window:
+            if not self.closes_window and run.release.clips_each_backward != "always":
                 return
             self.optimization.measure_and_clip(self._optimizer)
         if run.hooks.on_after_backward:
@@ -219,6 +237,8 @@ class TrainingBatch:
         metrics = self._results.metrics(True)
         if logged is not None:
             self._results.reset()
+        if not run.release.callback_metrics_hold_log_and_bar and result.loss is not None:
+            metrics["callback"] = {"loss": result.loss * run.trainer.accumulate_grad_batches, **result.extra}
         self.row.update(metrics["log"])
         self._callback.update(metrics["callback"])
         run.board.bar.update(metrics["pbar"])

@@ -31,15 +31,15 @@ def request(run: Run, split: str) -> Any:
 
 
 def load_everything(run: Run) -> None:
-    """The start of a run up to 0.6, which asked several times. An undecorated method may draw random numbers."""
-    for _ in range(2):
-        request(run, "train")
-    if loader_method(run, "train") is not None:
-        load_training(run)
-    splits: tuple[Split, ...] = ("test", "val")
-    for split in splits:
-        request(run, split)
-        load_evaluation(run, split)
+    """The start of a run up to 0.6, which may ask several times for a loader. The last answer counts."""
+    requests = run.release.opening_requests
+    for index, split in enumerate(requests):
+        if split in requests[index + 1 :]:
+            request(run, split)
+        elif split != "train":
+            load_evaluation(run, "val" if split == "val" else "test")
+        elif loader_method(run, "train") is not None:
+            load_training(run)
 
 
 def load_training(run: Run) -> None:
@@ -77,7 +77,7 @@ def load_training(run: Run) -> None:
 def load_evaluation(run: Run, split: Split) -> None:
     trainer, release = run.trainer, run.release
     has_step = defines(run.module, "validation_step" if split == "val" else "test_step")
-    if loader_method(run, split) is None or not (has_step or release.loader_requests == "up_front"):
+    if loader_method(run, split) is None or not (has_step or release.opening_requests):
         return
     overfits = trainer.overfit_batches > 0 and release.overfit_validates_on_training_data
     given = request(run, "train" if overfits else split)
@@ -88,7 +88,7 @@ def load_evaluation(run: Run, split: Split) -> None:
     loaders = [run.runtime.share_out(loader, training=False) for loader in loaders]
 
     argument = f"limit_{split}_batches"
-    limit = getattr(trainer, argument)
+    limit = getattr(trainer, argument) if release.evaluation_takes_share else 1.0
     lengths = [_length(loader, "validation" if split == "val" else "test") for loader in loaders]
     counts: Any
     if release.evaluation_share_is_pooled:

@@ -67,6 +67,8 @@ class EpochOutputs:
 
         stepped = [turn for turn in splits if turn[2] is not None]
         items = [training_item(turn[2], turn[3], release) for turn in stepped]
+        if release.epoch_end_items == "processed":
+            items = [_as_processed(item, turn[3]) for item, turn in zip(items, stepped, strict=True)]
         if items and self._hook is not None:
             self._items[slot].append(items)
         if not (items and self._has_listeners):
@@ -127,6 +129,17 @@ class EpochOutputs:
         except Exception as error:
             blame(error, origin)
             raise
+
+
+def _as_processed(item: Any, callback_metrics: dict[str, Any]) -> dict[str, Any]:
+    output = item if isinstance(item, Mapping) else {"loss": item}
+    return {
+        "batch_loss": output.get("loss"),
+        "pbar_on_batch_end": output.get("progress_bar", {}),
+        "log_metrics": output.get("log", {}),
+        "callback_metrics": callback_metrics,
+        "hiddens": output.get("hiddens"),
+    }
 
 
 def _as_result(item: dict[str, Any], logged: Result | None) -> Result:

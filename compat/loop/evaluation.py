@@ -49,6 +49,8 @@ class Evaluation:
         if self._is_sanity:
             return True
         run, trainer, release = self._run, self._run.trainer, self._run.release
+        if self._mode == "test" and release.test_asks_for_loader_twice:
+            data.request(run, "test")
         if (
             getattr(trainer, f"{self._split}_dataloaders") is None
             or release.loader_requests == "up_front"
@@ -105,6 +107,7 @@ class Evaluation:
                 except Exception as error:
                     blame(error, origin)
                     raise
+            self.outputs.end_loader()
         run.self_log.scope = "epoch"
 
     def _over_replicas(self, output: Any) -> Any:
@@ -143,7 +146,8 @@ def sanity_check(run: Run, *, announced: bool) -> dict[str, Any] | None:
         return None
     if release.loader_requests == "up_front":
         data.request(run, "val")
-    data.load_evaluation(run, "val")
+    if release.loader_requests != "once":
+        data.load_evaluation(run, "val")
     limits = data.evaluation_limits(trainer, "val")
     if not sum(limits):
         return None

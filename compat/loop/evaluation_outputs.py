@@ -6,18 +6,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, distributed
 
 from compat.core.collection import ResultCollection, require_eval_result, step_metrics
 from compat.core.dict_result import MONITORS
+from compat.core.distributed import floating
 from compat.core.epoch_end import Outcome, evaluation_items
 from compat.core.result import Result
-from compat.core.values import batch_weight
+from compat.core.values import batch_weight, detached_items
 from compat.errors import blame
 from compat.loop.hooks import taking_prefix
 from compat.loop.run import Run
 from compat.releases import OutputStyle
-from compat.rules import Place, definition_of, notify
+from compat.rules import Place, definition_of, notify, remark
 
 
 def _collection() -> ResultCollection:
@@ -45,11 +46,16 @@ class EvaluationOutputs:
         self._origin: Place | None = None
         self._outcomes: list[Outcome] = []
         self._hook_logs = Outcome()
+        self._last_logged: Result | None = None
         self.returned: list[dict[str, Any]] = []  # what `trainer.test` reports
 
     def start_loader(self, index: int | None, origin: Place | None) -> None:
         self._loaders.append(_Loader(index))
         self._origin = origin
+
+    def end_loader(self) -> None:
+        if self._run.release.epoch_end_follows_each_loader and self._hook_name is not None:
+            self._outcomes += self._call_hook(self._hook_name, self._loaders[-1:])
 
     def add(self, output: Any, batch: Any, batch_idx: int) -> None:
         run, release, loader, fx = self._run, self._run.release, self._loaders[-1], f"{self._mode}_step"
@@ -78,7 +84,7 @@ class EvaluationOutputs:
                 place=self._origin,
             )
 
-        logged = run.self_log.take()
+        logged = self._last_logged = run.self_log.take()
         if logged is not None:
             style = run.self_log.style
             self._log_step(logged, batch_idx, style)
@@ -97,22 +103,29 @@ class EvaluationOutputs:
     def conclude(self) -> None:
         """Run the epoch end, or reduce the Results that have none."""
         run, release = self._run, self._run.release
-        if self._hook_name is not None:
-            self._outcomes = self._call_hook(self._hook_name)
-        else:
+        if self._hook_name is None:
             reduced = [each for each in self._loaders if each.returned_results]
             self._outcomes += [Outcome.of_epoch(each.results, release, each.monitors) for each in reduced]
-        if not self._outcomes and not release.step_outputs_are_results and release.logs_empty_evaluation_rows == "always":
+        elif not release.epoch_end_follows_each_loader:
+            self._outcomes = self._call_hook(self._hook_name, self._loaders)
+        if (
+            not self._outcomes
+            and not release.step_outputs_are_results
+            and release.logs_empty_evaluation_rows == "always"
+        ):
             self._outcomes = [Outcome()]
         self._hook_logs = run.take_epoch_logs()
 
-    def _call_hook(self, name: str) -> list[Outcome]:
+    def _call_hook(self, name: str, loaders: list[_Loader]) -> list[Outcome]:
         run, release = self._run, self._run.release
-        items = [evaluation_items(loader.outputs) for loader in self._loaders]
+        items = [evaluation_items(loader.outputs) for loader in loaders]
         hook: Any = run.hooks.own(name)
         answer = taking_prefix(hook, 1)(items[0] if len(items) == 1 else items)
-        for loader in self._loaders:
+        for loader in loaders:
             loader.outputs = []
+        has_ranks = run.trainer.world_size > 1 and not run.trainer.use_horovod
+        if release.ddp_averages_evaluation_results and has_ranks and isinstance(answer, dict):
+            _average_over_ranks(answer, [])
         origin = definition_of(getattr(run.module, name))
         if release.logs_empty_evaluation_rows == "unless_result_is_empty" and isinstance(answer, Mapping | None):
             answer = answer or []
@@ -126,6 +139,9 @@ class EvaluationOutputs:
             except Exception as error:
                 blame(error, origin)
                 raise
+            if isinstance(result, Mapping) and not release.callback_metrics_hold_log_and_bar:
+                top_level = {key: value for key, value in result.items() if key not in ("log", release.bar_key)}
+                outcomes[-1].callback = detached_items(top_level)
         return outcomes
 
     def tell_callbacks_early(self) -> None:
@@ -170,6 +186,11 @@ class EvaluationOutputs:
 
     def _publish_self_logged(self) -> None:
         run, row = self._run, {}
+        last = Outcome()
+        if run.release.logs_last_evaluation_batch and self._last_logged is not None:
+            last = Outcome.of(self._last_logged, run.self_log.style, None)
+            remark("quirk", f"For self.log in {self._mode}_step the logger got the last batch's value, not the mean.")
+        run.board.show(last)
         run.board.show(self._hook_logs)
         for loader in self._loaders:
             if len(loader.self_logged):
@@ -179,6 +200,7 @@ class EvaluationOutputs:
                 self.returned.append(dict(run.board.callback))
             elif self._hook_logs.log:
                 self.returned.append(dict(self._hook_logs.log))
+        row = last.log or row
         if row or self._hook_logs.log:
             run.trainer.log_metrics(row | self._hook_logs.log, {})
 
@@ -186,3 +208,16 @@ class EvaluationOutputs:
         for loader in self._loaders:
             loader.results.reset()
             loader.self_logged.reset()
+
+
+def _average_over_ranks(result: dict[str, Any], summed: list[Tensor]) -> None:
+    """Each tensor is summed in place, so one that stands under two keys is summed twice."""
+    for name, value in result.items():
+        if isinstance(value, dict):
+            _average_over_ranks(value, summed)
+        elif isinstance(value, Tensor):
+            if any(value is each for each in summed):
+                remark("quirk", f"`{name}` shares its tensor with another key, so it was summed over the ranks again.")
+            summed.append(value)
+            distributed.all_reduce(value)
+            result[name] = floating(value) / distributed.get_world_size()

@@ -25,6 +25,7 @@ _KNOWN: dict[str, Arguments] = {
     "on_train_epoch_end": ("outputs",),
     "on_before_zero_grad": ("optimizer",),
     "on_tng_metrics": ("metrics",),
+    "on_training_metrics": ("metrics",),
     "toggle_optimizer": ("optimizer", "optimizer_idx"),
     "optimizer_zero_grad": ("epoch", "batch_idx", "optimizer", "optimizer_idx"),
     "backward": ("use_amp", "loss", "optimizer", "optimizer_idx"),

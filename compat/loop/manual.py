@@ -9,25 +9,27 @@ from typing import TYPE_CHECKING, Any
 from torch import Tensor
 
 from compat.loop import gradients
+from compat.releases import Release
 
 if TYPE_CHECKING:
     from compat.loop.batch import TrainingBatch
 
 
 class ManualOptimization:
-    def __init__(self, batch: TrainingBatch) -> None:
-        self._batch = batch
+    def __init__(self, batch: TrainingBatch, release: Release) -> None:
+        self._batch, self._release = batch, release
 
     def backward(self, loss: Tensor, optimizer: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         optimization = self._batch.optimization
         optimization.backward(loss, optimizer, -1, partial(_backward, args, kwargs) if args or kwargs else None)
-        if self._batch.closes_window:
+        if self._batch.closes_window or self._release.clips_each_backward != "never":
             optimization.measure_and_clip(None)  # another backward pass may follow, so the gradients stay scaled
 
     def step(self, optimizer: Any, is_due: bool | None, closure: Callable[[], Any] | None) -> None:
         if self._batch.closes_window if is_due is None else is_due:
             self._batch.optimization.step(optimizer, None, closure or (lambda: None))
-            gradients.zeroing(optimizer)()
+            if self._release.manual_batch_zeroes != "all":  # there it waits for the end of the batch
+                gradients.zeroing(optimizer)()
         elif closure is not None:
             closure()
 

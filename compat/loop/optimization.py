@@ -38,10 +38,12 @@ class Optimization:
         takes_keywords = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         self._flags = [flag for flag in _STEP_FLAGS if takes_keywords or flag in parameters]
         # An override in the older form never runs the closure, so the step must have run ahead of it.
-        self.inside_closure = run.release.steps_inside_closure and (
-            override is None or takes_keywords or "optimizer_closure" in parameters
+        by_name = run.release.closure_is_passed_by_name
+        takes_closure = "optimizer_closure" in parameters if by_name else len(parameters) >= len(_STEP_ARGUMENTS)
+        self.inside_closure = run.release.steps_inside_closure and (override is None or takes_keywords or takes_closure)
+        self._by_keyword = (
+            by_name and self.inside_closure and override is not None and _binds_by_keyword(run.module.optimizer_step)
         )
-        self._by_keyword = self.inside_closure and override is not None and _binds_by_keyword(run.module.optimizer_step)
         if override is not None:
             fewest, most = positional_range(run.module.optimizer_step)
             passed = run.release.module_hooks["optimizer_step"] or ()
@@ -77,7 +79,7 @@ class Optimization:
         """Scaled gradients are unscaled first. Without `optimizer` they cannot be, and wait for the step."""
         run, trainer = self._run, self._run.trainer
         if self._scaling is not None:
-            if optimizer is None:
+            if optimizer is None or (run.runtime.accumulating and trainer.automatic_optimization):
                 return
             self._scaling.unscale(optimizer)
         if trainer.track_grad_norm > 0 and run.row_is_due():
@@ -105,7 +107,11 @@ class Optimization:
     def _call_override(self, override: Function, optimizer: Any, opt_idx: int | None, closure: Function) -> None:
         trainer = self._run.trainer
         values = (trainer.current_epoch, trainer.batch_idx, optimizer, opt_idx, closure)
-        flags = {"on_tpu": False, "using_native_amp": self._scaling is not None, "using_lbfgs": isinstance(optimizer, LBFGS)}
+        flags = {
+            "on_tpu": False,
+            "using_native_amp": self._scaling is not None,
+            "using_lbfgs": isinstance(optimizer, LBFGS),
+        }
         flags = {flag: flags[flag] for flag in self._flags}
         if self._by_keyword:
             override(**dict(zip(_STEP_ARGUMENTS, values, strict=True)), **flags)

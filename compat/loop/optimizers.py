@@ -36,8 +36,8 @@ def configure(module: Any, release: Release) -> Configured:
         if strays or not optimizers:
             raise refusal(
                 ValueError(
-                    f"configure_optimizers returned {', '.join(strays) or 'nothing'} where an optimizer belongs. Return "
-                    "an optimizer, a list of them, [optimizers], [schedulers], or dicts with an `optimizer` key."
+                    f"configure_optimizers returned {', '.join(strays) or 'nothing'} where an optimizer belongs. "
+                    "Return an optimizer, a list of them, [optimizers], [schedulers], or dicts with an `optimizer` key."
                 )
             )
         entries = [scheduler_entry(each, release) for each in schedulers]
@@ -68,7 +68,10 @@ def _parts(given: Any) -> Configured:
     schedulers = []
     for item in items:
         for key in sorted(item.keys() - {"optimizer", "lr_scheduler", "frequency", "monitor"}):
-            notify(f"The key `{key}` from configure_optimizers has no effect, and had none. Schedulers go under `lr_scheduler`.")
+            notify(
+                f"The key `{key}` from configure_optimizers has no effect, and had none. "
+                "Schedulers go under `lr_scheduler`."
+            )
         scheduler = item.get("lr_scheduler")
         if scheduler:
             entry = scheduler if isinstance(scheduler, Mapping) else {"scheduler": scheduler}

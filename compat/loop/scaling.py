@@ -56,7 +56,7 @@ def _gradients_of(optimizer: Any) -> list[Tensor]:
 
 @contextmanager
 def _no_step_on_overflow(optimizer: Any) -> Iterator[None]:
-    """An override may call `optimizer.step()` itself, and the scaler's first, too large scales would ruin the weights."""
+    """An override may call `optimizer.step()` itself, and the first scales, too large, would ruin the weights."""
     gradients = [each.coalesce().values() if each.is_sparse else each for each in _gradients_of(optimizer)]
     if torch.nn.utils.get_total_norm(gradients, float("inf")).isfinite():
         yield

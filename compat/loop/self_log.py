@@ -13,6 +13,7 @@ from compat.errors import MisconfigurationException
 from compat.releases import STANDALONE, OutputStyle, Release
 
 Scope = Literal["training", "evaluation", "epoch"]
+_ByName = dict[str, tuple[list[Any], dict[str, Any]]]  # each replica's value, and the options
 
 
 class SelfLog:
@@ -21,7 +22,7 @@ class SelfLog:
         self.style: OutputStyle = release if release.plain_outputs_use_self_log else STANDALONE
         self.scope: Scope = "epoch"
         self.pending: Result | None = None
-        self._from_replicas: dict[str, tuple[list[Any], dict[str, Any]]] | None = None
+        self._from_replicas: _ByName | None = None
 
     def log(self, name: str, value: Any, positional: Sequence[Any], named: Mapping[str, Any]) -> None:
         options = logging_options({"on_step": None, "on_epoch": None}, positional, named)
@@ -40,10 +41,11 @@ class SelfLog:
             self._from_replicas.setdefault(name, ([], options))[0].append(value)
 
     def averaging(self, step: Callable[..., Any]) -> Callable[..., Any]:
-        """`step`, whose replicas' values are averaged. In the old releases their threads raced, and the last one won."""
+        """`step`, whose replicas' values are averaged. In the old releases their threads raced, and the last won."""
 
         def averaged(*arguments: Any) -> Any:
-            self._from_replicas = logged = {}
+            logged: _ByName = {}
+            self._from_replicas = logged
             try:
                 output = step(*arguments)
             finally:
@@ -66,7 +68,9 @@ class SelfLog:
 
 def _mean(name: str, values: list[Any]) -> Any:
     if is_metric_object(values[0]):
-        raise MisconfigurationException(f"`{name}` is a metric object, whose state a replica loses. Log it in *_step_end.")
+        raise MisconfigurationException(
+            f"`{name}` is a metric object, whose state a replica loses. Log it in *_step_end."
+        )
     if isinstance(values[0], Mapping):
         return {key: _mean(name, [value[key] for value in values]) for key in values[0]}
     tensors = [floating(as_tensor(name, value)).mean() for value in values]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from contextlib import suppress
 
 from compat.loop import data
@@ -30,9 +31,9 @@ class Training:
         run, trainer = self._run, self._run.trainer
         try:
             if not (run.release.limit_of_zero_skips_training and trainer.limit_train_batches == 0):
-                for epoch in range(trainer.current_epoch, trainer.max_epochs):
-                    self._train_epoch(epoch)
-                    if self._ends_after(epoch):
+                for finished in range(trainer.current_epoch, trainer.max_epochs):
+                    self._train_epoch(finished + run.release.first_epoch)
+                    if self._ends_after(finished + 1):
                         break
         except KeyboardInterrupt:
             if not run.release.survives_keyboard_interrupt:
@@ -56,7 +57,9 @@ class Training:
         outputs.finish()
         if release.checkpoints_without_validation == "epoch_end" and not run.has_validation_step:
             trainer._offer_checkpoint()
-            if release.monitor_calls == "direct":
+            if "announce_validation_end" in release.after_batch:
+                run.hooks.on_validation_end()
+            if "count_patience" in release.after_batch:
                 trainer._ask_early_stopping()
         run.announce("on_epoch_end")
         run.announce("on_train_epoch_end", outputs.for_listeners)
@@ -66,6 +69,10 @@ class Training:
     def _start_epoch(self, epoch: int) -> None:
         run, trainer, release = self._run, self._run.trainer, self._run.release
         run.hooks.refresh()
+        if release.schedulers_step_first:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Detected call of")  # the order is the release's, not the user's
+                step_schedulers(run, "epoch", {})
         reloads = release.reloads_training if trainer.reload_dataloaders_every_epoch else None
         if reloads == "before_epoch_is_set":
             data.load_training(run)
@@ -74,7 +81,8 @@ class Training:
             run.module.current_epoch = epoch
         if reloads == "before_hooks":
             data.load_training(run)
-        if release.always_sets_sampler_epoch or trainer.use_ddp or trainer.use_horovod:
+        is_distributed = trainer.use_ddp or trainer.use_horovod
+        if release.always_sets_sampler_epoch or (is_distributed and release.sets_distributed_sampler_epoch):
             with suppress(AttributeError):
                 trainer.train_dataloader.sampler.set_epoch(epoch)
         trainer._set_accumulation()
@@ -134,7 +142,8 @@ class Training:
         )
 
     def _is_validation_epoch(self) -> bool:
-        return (self._run.trainer.current_epoch + 1) % self._run.trainer.check_val_every_n_epoch == 0
+        trainer = self._run.trainer
+        return (trainer.current_epoch + 1 - self._run.release.first_epoch) % trainer.check_val_every_n_epoch == 0
 
     # The stages that a release's `after_batch` may name.
 
@@ -165,6 +174,9 @@ class Training:
         if self._is_checkpoint_time():
             self._run.hooks.on_validation_end()
 
+    def _repeat_batch_end(self) -> None:
+        self._run.hooks.on_batch_end()
+
     def _count_patience(self) -> None:
         if self._validated:
             self._run.trainer._ask_early_stopping()  # only the check after the epoch can end the fit
@@ -184,6 +196,7 @@ class Training:
         if run.release.rows_hold_the_bar:
             row = run.trainer.progress_bar_dict | row | grad_norms
             run.hooks.on_tng_metrics(row)
+            run.hooks.on_training_metrics(row)
             row = {name: float(value) for name, value in row.items() if name not in ("batch_nb", "v_nb")}
         run.trainer.log_metrics(row, grad_norms)
 
@@ -192,21 +205,24 @@ class Training:
         if run.trainer.lr_schedulers and (self.batch.closes_window or run.release.step_schedulers_ignore_accumulation):
             step_schedulers(run, "step", self.batch.row)
 
-    def _ends_after(self, epoch: int) -> bool:
-        """Step the epoch's schedulers, and say whether the fit is over."""
+    def _ends_after(self, epochs: int) -> bool:
+        """Step the epoch's schedulers, and say whether the fit is over after so many `epochs`."""
         run, trainer, release = self._run, self._run.trainer, self._run.release
         if release.max_steps_skips_epoch_schedulers and trainer.max_steps and trainer.global_step >= trainer.max_steps:
             return True
-        step_schedulers(run, "epoch", {})
+        if not release.schedulers_step_first:
+            step_schedulers(run, "epoch", {})
         if trainer.max_steps and trainer.global_step == trainer.max_steps:
             return True
 
-        may_stop = epoch + 1 >= trainer.min_epochs + release.early_stop_delay
+        may_stop = epochs >= trainer.min_epochs + release.early_stop_delay
         may_stop = may_stop and trainer.global_step >= (trainer.min_steps or 0)
         has_validated = run.validates and self._is_validation_epoch()
         asks = may_stop and (has_validated or not release.early_stop_needs_validation)
         # Left set before its time, `should_stop` cut every later epoch of 0.10 and 1.0 to one batch.
-        trainer.should_stop = may_stop and trainer._agree_to_stop((asks and trainer._ask_early_stopping()) or trainer.should_stop)
+        trainer.should_stop = may_stop and trainer._agree_to_stop(
+            (asks and trainer._ask_early_stopping()) or trainer.should_stop
+        )
         return trainer.should_stop
 
     def _finish(self) -> None:

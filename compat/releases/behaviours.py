@@ -1,4 +1,4 @@
-"""The named behaviours in which releases differ. Each default is that of 0.4.9, the oldest record.
+"""The named behaviours in which releases differ. Each default is that of 0.4.9, which all records start from.
 
 A name in brackets is the conformance case that shows the difference.
 """
@@ -37,22 +37,34 @@ class OutputStyle:
     # A metric that some batches left out gets an unweighted mean.
     partial_means_are_plain: bool = False
     # The items of `training_epoch_end`. [dict_training_epoch_end, optim_gan]
-    epoch_end_items: Literal["flat", "last", "nested"] = "flat"
+    # "processed" has the keys `batch_loss`, `pbar_on_batch_end`, `log_metrics`, `callback_metrics` and `hiddens`.
+    epoch_end_items: Literal["flat", "processed", "last", "nested"] = "flat"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Optimization:
     # The step and its backward pass run inside the optimizer's closure, not ahead of it. [optim_lbfgs]
     steps_inside_closure: bool = False
+    closure_is_passed_by_name: bool = False  # as `optimizer_closure`; before, an override could call it anything
     closure_reruns_are_logged: bool = True  # the last of LBFGS's evaluations is the one that a batch reports
     optimizer_step_zeroes: bool = True  # so an override of it must zero too [optim_step_override]
     steps_on_leftover_batches: bool = False  # [optim_accumulate_leftover]
     first_accumulation_epoch: int = 1  # [optim_accumulate_schedule]
+    # A plain `accumulate_grad_batches=4` takes effect only after this many epochs. [optim_accumulate_leftover]
+    accumulation_delay: int = 0
+    divides_accumulated_loss: bool = True  # [era_first_releases]
+    # One step and one backward pass serve all optimizers, and there is no `optimizer_idx`. [era_first_releases]
+    optimizers_share_step: bool = False
+    # Where gradients are clipped after each backward pass, even half accumulated. [optim_clip_while_accumulating]
+    clips_each_backward: Literal["never", "manual", "always"] = "never"
+    # Whose gradients the loop zeroes after a batch of manual optimization. [optim_manual_zeroing]
+    manual_batch_zeroes: Literal["none", "first", "all"] = "none"
     freezes_idle_optimizers: bool = False  # [era_two_optimizers]
     # The norm that clipping bounds is that of the last parameter with a gradient, not of them all.
     clips_by_last_parameter: bool = False
     # Epoch schedulers are told the number of the epoch that has ended. [era_scheduler_lag]
     schedulers_get_epoch: bool = False
+    schedulers_step_first: bool = False  # ahead of each epoch, so each decay comes one early [era_first_releases]
     schedulers_listed_bare: bool = True  # in `trainer.lr_schedulers`; later releases list dicts
     step_schedulers_ignore_accumulation: bool = False  # [optim_schedulers]
     plateau_monitor: str | None = "val_loss"  # [optim_plateau]
@@ -63,6 +75,7 @@ class Optimization:
 
 @dataclass(frozen=True, kw_only=True)
 class Training:
+    first_epoch: int = 0  # of `current_epoch`, and so of logged rows and of checkpoints' names [dict_log_steps]
     # What `global_step` counts. "fetches" is raised ahead of each batch, so it starts at 1.
     step_counts: Literal["fetches", "batches", "windows"] = "fetches"
     # The step of an epoch's last batch is counted after the epoch's hooks. [dict_training_epoch_end]
@@ -79,6 +92,7 @@ class Training:
     fast_dev_run_sanity_batches: int | None = None
     validates_after_abandoned_epoch: bool = True  # [dict_minus_one_ends_epoch]
     max_steps_skips_epoch_schedulers: bool = False
+    sets_distributed_sampler_epoch: bool = True  # without that, each epoch has the same order
     always_sets_sampler_epoch: bool = False
     starts_in_train_mode: bool = False  # [eval_modes]
     survives_keyboard_interrupt: bool = False  # [callback_stopping_by_hand]
@@ -87,13 +101,17 @@ class Training:
 
 @dataclass(frozen=True, kw_only=True)
 class Data:
-    # When the loaders are asked for: once, with all three; or by each part of the run that needs one.
-    loader_requests: Literal["up_front", "each_use", "when_missing"] = "up_front"
+    # An undecorated method may draw random numbers, so it matters how often each loader is asked for.
+    # "up_front" asks as a run starts, and again for each epoch and evaluation. [era_loader_requests]
+    loader_requests: Literal["once", "up_front", "each_use", "when_missing"] = "once"
+    opening_requests: Stages = ("train", "test", "val")
+    test_asks_for_loader_twice: bool = False
     # Where `reload_dataloaders_every_epoch` acts. [data_prepare_and_reload]
     reloads_training: Literal["after_hooks", "before_hooks", "before_epoch_is_set"] = "after_hooks"
     reloads_evaluation: Literal["before", "after"] = "before"
     # A share is taken of all evaluation loaders together, and then bounds each of them.
     evaluation_share_is_pooled: bool = True
+    evaluation_takes_share: bool = True  # before, it always ran to the end [era_first_releases]
     least_evaluation_batches: int = 1
     refuses_empty_evaluation_share: bool = False
     validation_interval_may_be_count: bool = False
@@ -113,11 +131,15 @@ class Evaluation:
     # Without an epoch end each step's output counts as a result, and None is none. [eval_without_epoch_end]
     step_outputs_are_results: bool = False
     evaluation_result_is_the_bar: bool = True  # [era_prog_and_experiment]
+    epoch_end_follows_each_loader: bool = False  # and gets that one's outputs alone [era_first_releases]
+    # The logger gets the last batch's `self.log` values, and only callbacks get their means. [eval_self_log_in_test]
+    logs_last_evaluation_batch: bool = False
     test_falls_back_on_validation_end: bool = True
     # What reaches callbacks ahead of `on_*_epoch_end`. [dict_bare_tensor, dict_val_loss_alias]
     early_callback_metrics: Literal["nothing", "flattened", "results"] = "nothing"
     test_returns: Literal["nothing", "dict", "list"] = "nothing"  # [eval_test_returns]
     test_loads_best_checkpoint: bool = False  # [checkpoint_test_after_fit]
+    test_rebuilds_module: bool = False  # from that checkpoint, so the fitted one keeps its last weights
     test_refuses_without_best_checkpoint: bool = False  # else it tests nothing, and returns an empty dict
 
 
@@ -133,11 +155,13 @@ class Logging:
     loggers_aggregate: bool = False
     logs_graph: bool = False
     callback_metrics_are_floats: bool = True  # [dict_extra_keys]
+    callback_metrics_hold_log_and_bar: bool = True  # before, only an output's top level [era_default_monitors]
     callback_metrics_are_replaced: bool = False
     callback_metrics_precede_batch_end: bool = False
     running_loss_steps: int = 100  # [dict_progress_bar]
     running_loss_is_a_list: bool = True
-    # The bar's own entries beside `loss`: its name for each, and what it shows.
+    bar_loss_name: str = "loss"
+    # The bar's own entries beside the loss: its name for each, and what it shows.
     bar_entries: tuple[tuple[str, str], ...] = (("epoch", "epoch"), ("batch_nb", "batch"), ("v_nb", "version"))
     bar_shortens_version: bool = False
     bar_first_epoch: int = 1
@@ -155,6 +179,7 @@ class Hooks:
     # The public functions whose order or defaults of parameters differ between releases.
     signatures: Mapping[str, Signature] = field(default_factory=dict)
     ignores_unknown_trainer_arguments: bool = False
+    none_means_default: tuple[str, ...] = ()  # the Trainer's arguments that None cannot turn off
     trainer_reads_environment: bool = False  # PL_TRAINER_MAX_EPOCHS and its like override the arguments
     freezing_sets_mode: bool = False  # `freeze` calls `eval`, and `unfreeze` calls `train`
 
@@ -173,7 +198,7 @@ class Monitors:
     default_checkpoint_yields: bool = False  # to a ModelCheckpoint in `callbacks`
     checkpoint_names: Literal["numbered", "template", "joined"] = "numbered"  # [checkpoint_filepath_options]
     checkpoint_first_epoch: int = 1
-    # A top k is kept, and a name that is taken gets a version. Before, a score had to beat the best, even of a resumed run.
+    # A top k is kept, and a taken name gets a version. Before, a score had to beat the best, even of a resumed run.
     checkpoints_are_ranked: bool = False
     checkpoint_paths_are_absolute: bool = False
     # Naming a file writes `epoch`, and a 0 for each unknown field, into `trainer.callback_metrics`.
@@ -186,6 +211,7 @@ class Monitors:
     resumes_unasked: bool = True  # [checkpoint_early_names_and_auto_resume]
     # Early stopping's first verdict comes this many epochs after `min_epochs` have been trained.
     early_stop_delay: int = 2  # [callback_early_stopping_unasked]
+    early_stop_hook: Literal["on_epoch_end", "on_validation_end"] = "on_epoch_end"  # where the loop asks by name
     early_stop_needs_validation: bool = False
     early_stop_checks_sanity: bool = False
     early_stop_maximises: Literal["names_with_acc", "acc"] = "names_with_acc"  # [callback_early_stopping]
@@ -196,6 +222,7 @@ class Monitors:
 @dataclass(frozen=True, kw_only=True)
 class Saving:
     saved_counters_lead: int = 0  # added to `epoch` and `global_step` [checkpoint_contents]
+    saves_epoch_cut_by_max_steps: bool = False  # as unfinished, so that a resumed fit trains it again
     saves_version: bool = False
     saved_callback_state: Literal["best_and_wait", "named_keys", "by_class"] = "best_and_wait"
     # "namespace" and "typed" save under `hparams`, the latter with `hparams_type`. [hparams_assigned]
@@ -216,6 +243,8 @@ class Parallelism:
     sampler_injection: Literal["none", "training_only", "all_shuffled", "training_shuffled"] = "none"
     refuses_custom_samplers: bool = False  # else they are replaced
     ranks_are_reseeded: bool = False  # with the seed of `seed_everything`, as a fit or a test starts
+    # The tensors that an epoch end returns are averaged over the ranks, in place. [ddp_evaluation_mean]
+    ddp_averages_evaluation_results: bool = False
     dp_rebuilds_results: bool = False
     dp_averages_evaluation_tensors: bool = False
     detects_horovod: bool = False

@@ -23,21 +23,22 @@ MODULE_0_4 = _changed(
     on_sanity_check_start on_epoch_start on_epoch_end on_batch_start on_batch_end on_after_backward
     on_pre_performance_check on_post_performance_check""",
 )
-MODULE_0_5 = _changed(
-    MODULE_0_4,
-    f"training_end backward(use_amp,loss,optimizer) optimizer_step({_STEP},optimizer_closure)",
-    removed="on_tng_metrics",
-)
-MODULE_0_6 = _changed(MODULE_0_5, "on_train_start on_train_end")
+MODULE_0_4_4 = _changed(MODULE_0_4, "on_before_zero_grad", removed="optimizer_step")
+MODULE_0_5_0 = _changed(MODULE_0_4, "on_training_metrics", removed="on_tng_metrics")
+MODULE_0_5_1 = _changed(MODULE_0_5_0, f"optimizer_step({_STEP},optimizer_closure)", removed="on_training_metrics")
+MODULE_0_5_3 = _changed(MODULE_0_5_1, "training_end backward(use_amp,loss,optimizer)")
+MODULE_0_6 = _changed(MODULE_0_5_3, "on_train_start on_train_end")
 MODULE_0_7_1 = _changed(
     MODULE_0_6,
     """prepare_data backward(trainer,loss,optimizer,optimizer_idx) training_step_end validation_step_end
     test_step_end validation_epoch_end test_epoch_end""",
 )
-MODULE_0_7_6 = _changed(MODULE_0_7_1, "training_epoch_end on_before_zero_grad")
-MODULE_0_8 = _changed(MODULE_0_7_6, "on_fit_start on_fit_end setup teardown optimizer_zero_grad")
+MODULE_0_7_3 = _changed(MODULE_0_7_1, "training_epoch_end")
+MODULE_0_7_5 = _changed(MODULE_0_7_3, "on_before_zero_grad")
+MODULE_0_8_1 = _changed(MODULE_0_7_5, "on_fit_start on_fit_end setup teardown")
+MODULE_0_8_3 = _changed(MODULE_0_8_1, "optimizer_zero_grad")
 MODULE_0_9 = _changed(
-    MODULE_0_8,
+    MODULE_0_8_3,
     f"""on_pretrain_routine_start on_pretrain_routine_end on_train_epoch_start on_train_epoch_end()
     on_train_batch_start on_train_batch_end({_BATCH})
     on_validation_epoch_start on_validation_epoch_end on_validation_batch_start on_validation_batch_end({_BATCH})
@@ -62,13 +63,13 @@ CALLBACK_0_7_1 = _changed(
     f"""on_init_start(trainer) on_init_end(trainer) on_train_start on_train_end on_epoch_start on_epoch_end
     on_batch_start({_BOTH}) on_batch_end on_validation_start on_validation_end on_test_start on_test_end""",
 )
-CALLBACK_0_7_6 = _changed(
+CALLBACK_0_7_5 = _changed(
     CALLBACK_0_7_1,
     f"""on_sanity_check_start on_sanity_check_end on_validation_batch_start({_BOTH}) on_validation_batch_end({_BOTH})
     on_test_batch_start({_BOTH}) on_test_batch_end({_BOTH})""",
 )
 CALLBACK_0_8 = _changed(
-    CALLBACK_0_7_6,
+    CALLBACK_0_7_5,
     "on_fit_start(trainer) on_fit_end(trainer) setup(trainer,stage) teardown(trainer,stage) on_keyboard_interrupt",
 )
 CALLBACK_0_9 = _changed(
@@ -80,4 +81,6 @@ CALLBACK_0_9 = _changed(
     on_test_epoch_start on_test_epoch_end on_test_batch_start on_test_batch_end({_BOTH},{_BATCH})""",
 )
 CALLBACK_0_10 = _changed(CALLBACK_0_9, "on_save_checkpoint on_load_checkpoint")
-CALLBACK_1_0 = _changed(CALLBACK_0_10, "on_train_epoch_end on_train_batch_end on_validation_batch_end on_test_batch_end")
+CALLBACK_1_0 = _changed(
+    CALLBACK_0_10, "on_train_epoch_end on_train_batch_end on_validation_batch_end on_test_batch_end"
+)

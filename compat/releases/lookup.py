@@ -24,8 +24,7 @@ def find_release(text: str) -> Release:
     final = next((known for known in PUBLISHED if Version(known) == Version(wanted.base_version)), None)
     if final is None:
         raise UnknownRelease(f"PyTorch Lightning {text} is not served; {served}")
-    record = next(name for first, name in reversed(BEHAVES_LIKE) if Version(first) <= Version(final))
-    return replace(RECORDS[record], version=final if Version(final) == wanted else str(wanted))
+    return replace(RECORDS[BEHAVES_LIKE[final]], version=final if Version(final) == wanted else str(wanted))
 
 
 @dataclass(frozen=True)
@@ -44,4 +43,6 @@ class Span:
 
     def _holds(self, text: str) -> bool:
         version = Version(Version(text).base_version)  # a release candidate counts as its release
-        return (not self.since or Version(self.since) <= version) and (not self.before or version < Version(self.before))
+        return (not self.since or Version(self.since) <= version) and (
+            not self.before or version < Version(self.before)
+        )

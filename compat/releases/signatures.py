@@ -75,47 +75,72 @@ _TRAINER_0_4 = Signature((), _TRAINER_DEFAULTS).changed("""
     max_nb_epochs min_nb_epochs train_percent_check val_percent_check test_percent_check val_check_interval
     log_save_interval add_log_row_interval distributed_backend use_amp print_nan_grads print_weights_summary
     weights_save_path amp_level nb_sanity_val_steps""")
-_TRAINER_0_5 = (
-    _TRAINER_0_4.swapped(
-        "experiment early_stop_callback checkpoint_callback",
-        "logger checkpoint_callback early_stop_callback default_save_path gradient_clip_val",
-    )
-    .swapped("add_log_row_interval", "row_log_interval add_row_log_interval")
-    .swapped("print_weights_summary", "weights_summary", amp_level="O1")
-    .swapped("nb_sanity_val_steps", "nb_sanity_val_steps truncated_bptt_steps")
-    .changed(**_each(True, "logger checkpoint_callback early_stop_callback"), gradient_clip=None, log_gpu_memory=None)
+_TRAINER_0_4_8 = (
+    _TRAINER_0_4.swapped("process_position", "cluster process_position current_gpu_name")
+    .swapped("log_gpu_memory", "")
+    .swapped("weights_save_path", "")
+    .changed(cluster=None, current_gpu_name=0, distributed_backend="dp")
+)
+_TRAINER_0_4_6 = _TRAINER_0_4_8.swapped("show_progress_bar", "progress_bar", progress_bar=True, val_check_interval=0.95)
+_TRAINER_0_5_0 = _TRAINER_0_4.swapped("gradient_clip", "gradient_clip_val").swapped(
+    "add_log_row_interval", "row_log_interval"
+)
+_TRAINER_0_5_1 = _TRAINER_0_5_0.swapped(
+    "experiment early_stop_callback checkpoint_callback",
+    "logger checkpoint_callback early_stop_callback default_save_path",
+).changed(logger=True, checkpoint_callback=True, log_gpu_memory=None)
+_TRAINER_0_5_2 = _TRAINER_0_5_1.swapped("print_weights_summary", "weights_summary", amp_level="O1")
+_TRAINER_0_5_3 = (
+    _TRAINER_0_5_2.swapped("gradient_clip_val", "gradient_clip_val gradient_clip", gradient_clip=None)
+    .swapped("row_log_interval", "row_log_interval add_row_log_interval")
+    .swapped("nb_sanity_val_steps", "nb_sanity_val_steps truncated_bptt_steps", early_stop_callback=True)
 )
 _TRAINER_0_6 = (
-    _TRAINER_0_5.swapped("gpus", "num_nodes gpus")
+    _TRAINER_0_5_3.swapped("gpus", "num_nodes gpus")
     .swapped("min_nb_epochs", "min_nb_epochs max_epochs min_epochs")
     .swapped("truncated_bptt_steps", "num_sanity_val_steps truncated_bptt_steps resume_from_checkpoint")
     .changed(**_each(None, "nb_gpu_nodes max_nb_epochs min_nb_epochs nb_sanity_val_steps"))
 )
 _TRAINER_0_7_1 = (
-    _TRAINER_0_6.swapped("early_stop_callback", "early_stop_callback callbacks", early_stop_callback=False)
+    _TRAINER_0_6.swapped(
+        "early_stop_callback", "early_stop_callback callbacks", early_stop_callback=False, callbacks=[]
+    )
     .swapped("gpus", "gpus num_tpu_cores")
     .swapped("show_progress_bar", "show_progress_bar progress_bar_refresh_rate", progress_bar_refresh_rate=50)
     .swapped("min_epochs", "min_epochs max_steps min_steps")
     .swapped("use_amp", "use_amp precision")
     .swapped("resume_from_checkpoint", "resume_from_checkpoint profiler benchmark reload_dataloaders_every_epoch")
 )
-_TRAINER_0_7_6 = _TRAINER_0_7_1.changed(
-    """logger checkpoint_callback early_stop_callback callbacks default_root_dir gradient_clip_val process_position
-    num_nodes num_processes gpus auto_select_gpus num_tpu_cores log_gpu_memory progress_bar_refresh_rate overfit_pct
-    track_grad_norm check_val_every_n_epoch fast_dev_run accumulate_grad_batches max_epochs min_epochs max_steps
-    min_steps train_percent_check val_percent_check test_percent_check val_check_interval log_save_interval
-    row_log_interval add_row_log_interval distributed_backend precision print_nan_grads weights_summary
-    weights_save_path num_sanity_val_steps truncated_bptt_steps resume_from_checkpoint profiler benchmark
-    deterministic reload_dataloaders_every_epoch auto_lr_find replace_sampler_ddp progress_bar_callback
-    terminate_on_nan auto_scale_batch_size amp_level default_save_path gradient_clip nb_gpu_nodes max_nb_epochs
-    min_nb_epochs use_amp show_progress_bar nb_sanity_val_steps""",
+_TRAINER_0_7_3 = _TRAINER_0_7_1.changed(
+    """logger checkpoint_callback early_stop_callback callbacks default_save_path gradient_clip_val process_position
+    num_nodes gpus num_tpu_cores log_gpu_memory progress_bar_refresh_rate overfit_pct track_grad_norm
+    check_val_every_n_epoch fast_dev_run accumulate_grad_batches max_epochs min_epochs max_steps min_steps
+    train_percent_check val_percent_check test_percent_check val_check_interval log_save_interval row_log_interval
+    add_row_log_interval distributed_backend precision print_nan_grads weights_summary weights_save_path amp_level
+    num_sanity_val_steps truncated_bptt_steps resume_from_checkpoint profiler benchmark reload_dataloaders_every_epoch
+    gradient_clip nb_gpu_nodes max_nb_epochs min_nb_epochs use_amp show_progress_bar nb_sanity_val_steps""",
     progress_bar_refresh_rate=1,
-    num_sanity_val_steps=2,
     use_amp=None,
     show_progress_bar=None,
+    terminate_on_nan=True,  # not yet an argument, but always done
+)
+_TRAINER_0_7_5 = (
+    _TRAINER_0_7_3.swapped("default_save_path", "default_root_dir", callbacks=None)
+    .swapped("gpus", "num_processes gpus auto_select_gpus")
+    .swapped("amp_level", "")
+    .swapped(
+        "gradient_clip",
+        "auto_lr_find replace_sampler_ddp progress_bar_callback amp_level default_save_path gradient_clip",
+    )
+    .swapped("nb_sanity_val_steps", "nb_sanity_val_steps terminate_on_nan", terminate_on_nan=False)
+)
+_TRAINER_0_7_6 = (
+    _TRAINER_0_7_5.swapped("terminate_on_nan", "", num_sanity_val_steps=2)
+    .swapped("benchmark", "benchmark deterministic")
+    .swapped("amp_level", "terminate_on_nan auto_scale_batch_size amp_level")
 )
 _SHARES = "val_percent_check test_percent_check train_percent_check"
-_TRAINER_0_8 = (
+_TRAINER_0_8_1 = (
     _TRAINER_0_7_6.swapped("num_tpu_cores", "tpu_cores")
     .swapped("overfit_pct", "overfit_batches")
     .swapped(
@@ -129,9 +154,10 @@ _TRAINER_0_8 = (
         "prepare_data_per_node amp_level num_tpu_cores",
     )
     .swapped("nb_sanity_val_steps", f"{_SHARES} overfit_pct", **_each(None, f"{_SHARES} overfit_pct"))
-    .changed(weights_summary="top", amp_level="O2")
+    .changed(weights_summary="top")
 )
-_TRAINER_0_9 = _TRAINER_0_8.swapped("precision print_nan_grads", "sync_batchnorm precision").swapped(
+_TRAINER_0_8_3 = _TRAINER_0_8_1.changed(amp_level="O2")
+_TRAINER_0_9 = _TRAINER_0_8_3.swapped("precision print_nan_grads", "sync_batchnorm precision").swapped(
     "amp_level num_tpu_cores use_amp show_progress_bar", "amp_backend amp_level"
 )
 _TRAINER_0_10 = (
@@ -156,7 +182,7 @@ _CHECKPOINT_0_10 = _CHECKPOINT_0_8.changed(**_each(None, "monitor save_last save
 
 _STOPPING_0_4 = Signature((), {"monitor": "val_loss"}).changed("monitor min_delta patience verbose mode", patience=0)
 _STOPPING_0_7_1 = _STOPPING_0_4.swapped("mode", "mode strict")
-_STOPPING_0_7_6 = _STOPPING_0_7_1.changed(patience=3)
+_STOPPING_0_7_5 = _STOPPING_0_7_1.changed(patience=3)
 
 _BOARD_0_6 = Signature(("save_dir", "name", "version"), {"log_graph": False, "default_hp_metric": False})
 _BOARD_0_9 = _BOARD_0_6.swapped("version", "version log_graph", log_graph=True)
@@ -166,9 +192,10 @@ _STEP_0_4 = Signature(("epoch", "batch_idx", "optimizer", "optimizer_idx"), {})
 _STEP_0_5 = _STEP_0_4.swapped("optimizer_idx", "optimizer_idx second_order_closure")
 _STEP_0_8 = _STEP_0_5.swapped("second_order_closure", "second_order_closure on_tpu using_native_amp using_lbfgs")
 
+# The records that changed a signature.
 _CHANGES: dict[str, dict[str, Signature]] = {
-    "0.4.9": {
-        "Trainer": _TRAINER_0_4,
+    "0.4.6": {
+        "Trainer": _TRAINER_0_4_6,
         "ModelCheckpoint": _CHECKPOINT_0_4,
         "EarlyStopping": _STOPPING_0_4,
         "TensorBoardLogger": _BOARD_0_6,
@@ -177,11 +204,12 @@ _CHANGES: dict[str, dict[str, Signature]] = {
         "load_from_metrics": Signature(("weights_path", "tags_csv", "on_gpu"), {}),
         "load_from_checkpoint": Signature(("checkpoint_path", "map_location", "tags_csv"), {}),
     },
-    "0.5.3.2": {
-        "Trainer": _TRAINER_0_5,
-        "ModelCheckpoint": _CHECKPOINT_0_4.changed(save_best_only=True),
-        "optimizer_step": _STEP_0_5,
-    },
+    "0.4.8": {"Trainer": _TRAINER_0_4_8},
+    "0.4.9": {"Trainer": _TRAINER_0_4},
+    "0.5.0": {"Trainer": _TRAINER_0_5_0},
+    "0.5.1.3": {"Trainer": _TRAINER_0_5_1, "optimizer_step": _STEP_0_5},
+    "0.5.2.1": {"Trainer": _TRAINER_0_5_2},
+    "0.5.3.2": {"Trainer": _TRAINER_0_5_3, "ModelCheckpoint": _CHECKPOINT_0_4.changed(save_best_only=True)},
     "0.6.0": {
         "Trainer": _TRAINER_0_6,
         "ModelCheckpoint": _CHECKPOINT_0_6,
@@ -192,23 +220,26 @@ _CHANGES: dict[str, dict[str, Signature]] = {
         "EarlyStopping": _STOPPING_0_7_1,
         "backward": Signature(("trainer", "loss", "optimizer", "optimizer_idx"), {}),
     },
-    "0.7.6": {"Trainer": _TRAINER_0_7_6, "EarlyStopping": _STOPPING_0_7_6,
+    "0.7.3": {"Trainer": _TRAINER_0_7_3},
+    "0.7.5": {"Trainer": _TRAINER_0_7_5, "EarlyStopping": _STOPPING_0_7_5},
+    "0.7.6": {
+        "Trainer": _TRAINER_0_7_6,
         "load_from_checkpoint": Signature(("checkpoint_path",), {}),  # the rest go to the constructor
     },
-    "0.8.5": {"Trainer": _TRAINER_0_8, "ModelCheckpoint": _CHECKPOINT_0_8, "optimizer_step": _STEP_0_8},
+    "0.8.1": {"Trainer": _TRAINER_0_8_1, "ModelCheckpoint": _CHECKPOINT_0_8},
+    "0.8.3": {"Trainer": _TRAINER_0_8_3, "optimizer_step": _STEP_0_8},
     "0.9.0": {"Trainer": _TRAINER_0_9, "TensorBoardLogger": _BOARD_0_9},
     "0.10.0": {
         "Trainer": _TRAINER_0_10,
         "ModelCheckpoint": _CHECKPOINT_0_10,
-        "EarlyStopping": _STOPPING_0_7_6.changed(monitor="early_stop_on"),
+        "EarlyStopping": _STOPPING_0_7_5.changed(monitor="early_stop_on"),
         "TensorBoardLogger": _BOARD_0_10,
         "load_from_checkpoint": Signature(("checkpoint_path", "map_location", "hparams_file", "strict"), {}),
     },
-    "1.0.8": {
-        "Trainer": _TRAINER_1_0,
+    "1.0.1": {"Trainer": _TRAINER_1_0, "backward": Signature(("loss", "optimizer", "optimizer_idx"), {})},
+    "1.0.4": {
         "ModelCheckpoint": _CHECKPOINT_0_10.swapped("prefix", "prefix dirpath filename"),
         "optimizer_step": _STEP_0_8.swapped("second_order_closure", "optimizer_closure"),
-        "backward": Signature(("loss", "optimizer", "optimizer_idx"), {}),
     },
 }
 

@@ -19,7 +19,7 @@ FIT_0_6 = _stages(
 FIT_0_7_1 = _stages("""
     prepare_data optimizers start_logger summary restore on_sanity_check_start sanity_check
     training_loaders on_train_start train""")
-FIT_0_7_6 = _stages("""
+FIT_0_7_5 = _stages("""
     prepare_data tune optimizers start_logger summary restore announced_sanity_check
     training_loaders on_train_start train""")
 FIT_0_8 = _stages("""
@@ -55,7 +55,10 @@ EVALUATION_0_4 = _stages("""
 EVALUATION_0_7_1 = _stages("""
     on_{}_start on_pre_performance_check loaders eval_mode batches epoch_end train_mode publish
     on_post_performance_check announce_test_end""")
-EVALUATION_0_7_6 = _stages("""
+EVALUATION_0_7_3 = _stages("""
+    on_{}_start on_pre_performance_check loaders eval_mode batches epoch_end train_mode publish
+    on_post_performance_check reload announce_test_end""")
+EVALUATION_0_7_5 = _stages("""
     on_pre_performance_check loaders on_{}_start eval_mode batches epoch_end train_mode publish
     on_post_performance_check reload on_{}_end""")
 EVALUATION_0_9 = _stages("""

@@ -1,0 +1,1 @@
+"""The records. Each is written as what changed since its neighbour, and is named for the last release it covers."""
