@@ -88,6 +88,12 @@ class Index:
             return imported.dotted  # the project has a lightning.py of its own, but this is not in it
         return found
 
+    def is_outside(self, imported: Imported, importer: Source) -> bool:
+        """Whether it comes from no file of the project's."""
+        return self._modules.start_of(imported, importer) is None or (
+            lightning_path(imported.dotted) is not None and self.imported(imported, importer) == imported.dotted
+        )
+
     def own_attributes(self, cls: Class) -> dict[str, list[tuple[ast.expr | None, Scope]]]:
         """What the methods of `cls` itself assign to `self.<name>`."""
         if cls not in self._self_values:

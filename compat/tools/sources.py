@@ -17,6 +17,7 @@ from functools import cached_property
 from pathlib import Path
 
 from compat.tools.notebooks import Cell, InvalidNotebook, code_cells
+from compat.tools.yaml_files import InvalidYaml, Section, sections_of
 
 MAX_BYTES = 16 << 20
 MAX_NOTEBOOK_BYTES = 128 << 20  # mostly pictures
@@ -30,6 +31,8 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
 )
 _LINE_END = re.compile(r"\r\n|\r|\n")
+
+_CONCERNS_LIGHTNING = re.compile(r"trainer|pytorch_lightning\.", re.IGNORECASE)
 
 
 class Unreadable(Exception):
@@ -48,7 +51,8 @@ class Source:
     """One file. `text` keeps its line ends, and `encode(text)` gives `data` back.
 
     A notebook's `tree` and `lines` hold its code cells one after another; `locate` tells the cell of a line.
-    A cell that does not parse is left out of the tree and named in `problems`. A YAML file has an empty tree.
+    A cell that does not parse is left out of the tree and named in `problems`. A YAML file has an empty tree,
+    and `sections` if it can concern Lightning.
     """
 
     def __init__(self, path: Path, data: bytes) -> None:
@@ -63,6 +67,7 @@ class Source:
         self.problems: list[Problem] = []
         self._first_lines: list[int] = []
         self.tree = self._parse_cells() if self.is_notebook else parse("" if self.is_yaml else self.text)
+        self.sections = self._parse_sections() if self.is_yaml else []
 
     def encode(self, text: str) -> bytes:
         return self.mark + text.encode(self.encoding)
@@ -82,9 +87,18 @@ class Source:
 
     def _decoded(self) -> str:
         try:
-            return self.data[len(self.mark) :].decode(self.encoding)
+            return self.data[len(self.mark) :].decode(self.encoding, "replace" if self.is_yaml else "strict")
         except (UnicodeError, LookupError):
             raise Unreadable(f"it is not valid {self.encoding} text. Save it as UTF-8") from None
+
+    def _parse_sections(self) -> list[Section]:
+        """Most YAML is another tool's, and may be a template that no parser takes."""
+        if not _CONCERNS_LIGHTNING.search(" ".join([*self.path.parts[-2:], self.text])):
+            return []
+        try:
+            return sections_of(self.text)
+        except InvalidYaml as error:
+            raise Unreadable(str(error)) from None
 
     def _parse_cells(self) -> ast.Module:
         try:

@@ -7,19 +7,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compat.rules import Rule
+from compat.tools.yaml_files import Item
+
+Node = ast.expr | ast.stmt | ast.keyword | ast.arg | ast.alias
 
 
 @dataclass(frozen=True)
 class Sighting:
-    """What a detector yields. Where `message`, `remedy` or `silent` is left out, the rule's own counts."""
+    """What a detector yields. The rule supplies whatever is left out, and the guide the remedy for `subject`."""
 
     rule: Rule
-    node: ast.expr | ast.stmt | ast.keyword | ast.arg | ast.alias
+    node: Node | Item
     subject: str
-    remedy: str = ""
     message: str = ""
+    remedy: str = ""
     silent: bool | None = None
-    only_if_old: bool = False  # it is also right for Lightning 2, where it means something else
+    fixable: bool = True
+    only_if_old: bool = False  # it may as well be right for Lightning 2, so it counts only in code known to be old
 
 
 @dataclass(frozen=True)

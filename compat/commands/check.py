@@ -1,0 +1,79 @@
+"""`lightning-compat check`."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from compat.tools.check import baseline, find
+from compat.tools.check.reports import FORMATS, Report, counted
+from compat.tools.discovery import CODE_SUFFIXES, discover
+from compat.tools.output import print_result
+from compat.tools.progress import progress
+from compat.tools.settings import load_settings, release_for
+from compat.tools.sources import YAML_SUFFIXES, read_sources, shown
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="files or folders (default: this folder)")
+    parser.add_argument("--release", metavar="X", help="such as 0.9.0 (default: the one that the project pins)")
+    parser.add_argument("--select", metavar="CODES", help="only these, such as LC101,LC3 or log-dict")
+    parser.add_argument("--format", choices=FORMATS, default="text", help="default: text")
+    parser.add_argument("--baseline", type=Path, metavar="FILE", help="report only what this file does not list")
+    parser.add_argument("--write-baseline", type=Path, metavar="FILE", help="accept today's findings into this file")
+
+
+def main(options: argparse.Namespace) -> int:
+    paths = options.paths or [Path()]
+    settings = load_settings(paths)
+    codes = settings.codes(options.select)
+    with _without_collecting():
+        release = release_for([path for path in paths if os.path.exists(path)], options.release)
+        files, problems = discover(paths, settings, (*CODE_SUFFIXES, *YAML_SUFFIXES))
+        sources, unread = read_sources(progress(files, "Reading"))
+        found = [each for each in find(sources, release.release, is_guess=release.is_guess) if each.code in codes]
+    problems += unread
+
+    findings = found
+    if options.write_baseline:
+        baseline.write(found, options.write_baseline, (source.path for source in sources), codes)
+        _say(f"wrote {counted(len(found), 'finding')} to {shown(options.write_baseline)}")
+        findings = []
+    elif accepted := options.baseline or settings.baseline:
+        findings = baseline.without_accepted(found, accepted)
+
+    for problem in problems if options.format == "text" else ():
+        _say(f"error: {shown(problem.path)}: {problem.message}")
+    report = Report(release, findings, problems, len(sources), len(found) - len(findings), _migrate_command(options))
+    if text := "\n".join(FORMATS[options.format](report)):
+        print_result(text)
+    return 2 if problems else 1 if findings else 0
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Every tree lives to the end, so the garbage collector would only walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _migrate_command(options: argparse.Namespace) -> str:
+    paths = [str(path) for path in options.paths if path.suffix not in YAML_SUFFIXES]
+    return shlex.join(
+        ["lightning-compat", "migrate", *paths, *(["--release", options.release] if options.release else [])]
+    )
+
+
+def _say(line: str) -> None:
+    print(f"lightning-compat: {line}", file=sys.stderr)

@@ -1,0 +1,208 @@
+"""What is passed to Lightning's classes and methods."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from compat.releases import RECORDS
+from compat.rules import Rule, table
+from compat.tools.check import modern
+from compat.tools.check.dicts import Entry, entries
+from compat.tools.check.findings import Sighting
+from compat.tools.check.project import Kind, Project, base_name, last_name, role, text_of
+from compat.tools.classes import OLD_PACKAGE, Class, Role
+from compat.tools.outline import Scope, parameters
+from compat.tools.sources import Source
+
+
+def _gone_from(name: str) -> frozenset[str]:
+    return (
+        frozenset(each for record in RECORDS.values() for each in record.signatures[name].names) - modern.KEYWORDS[name]
+    )
+
+
+TRAINER_ARGUMENTS = _gone_from("Trainer")
+BACKENDS = ("dp", "ddp", "ddp2", "ddp_cpu", "ddp_spawn", "horovod")
+# For a class: its rule, the keywords that are gone, and how many arguments have kept their position.
+CONSTRUCTORS: dict[str, tuple[Rule, frozenset[str], int]] = {
+    "Trainer": (table.TRAINER_ARGUMENT, TRAINER_ARGUMENTS, 0),
+    "ModelCheckpoint": (table.CHECKPOINT_ARGUMENT, _gone_from("ModelCheckpoint"), 0),
+    "EarlyStopping": (table.CALLBACK_ARGUMENT, frozenset(), 6),
+    "ProgressBar": (table.CALLBACK_ARGUMENT, frozenset({"refresh_rate", "process_position"}), 0),
+    "LightningLoggerBase": (table.LOGGER_ARGUMENT, frozenset({"agg_key_funcs", "agg_default_func"}), 0),
+    "MLFlowLogger": (table.LOGGER_ARGUMENT, frozenset(), 1),
+    "WandbLogger": (table.LOGGER_ARGUMENT, frozenset(), 2),
+    "CometLogger": (table.LOGGER_ARGUMENT, frozenset({"rest_api_key"}), 1),
+}
+_LOG_KEYWORDS = ("tbptt_reduce_fx", "tbptt_pad_token", "sync_dist_op")
+METHODS = {
+    "fit": (Role.TRAINER, ("train_dataloader", "test_dataloaders")),
+    "test": (Role.TRAINER, ("test_dataloaders",)),
+    "log": (Role.MODULE, _LOG_KEYWORDS),
+    "log_dict": (Role.MODULE, _LOG_KEYWORDS),
+    "manual_backward": (Role.MODULE, ("optimizer",)),
+    "load_from_checkpoint": (Role.MODULE, ("tags_csv", "hparam_overrides")),
+    "load_from_metrics": (Role.MODULE, ()),
+}
+
+
+@dataclass(frozen=True)
+class _Construction:
+    call: ast.Call
+    name: str  # of the Lightning class
+    positional: list[ast.expr]
+    named: dict[str, Entry]
+    is_whole: bool  # nothing comes from a place that cannot be read
+    is_old: bool  # the class is the old package's
+
+    @property
+    def rule(self) -> Rule:
+        return CONSTRUCTORS[self.name][0]
+
+
+def detect(source: Source, project: Project) -> Iterator[Sighting]:
+    for scope in project.index.scopes(source):
+        for call in scope.nodes(ast.Call):
+            if isinstance(call.func, ast.Attribute) and call.func.attr in METHODS:
+                yield from _method(call, call.func, scope, project)
+            elif made := _construction(call, scope, project):
+                yield from _removed(made)
+                if made.name == "Trainer":
+                    yield from _trainer_values(made)
+                    yield from _flags(call, source, project)
+                elif made.name in ("ModelCheckpoint", "EarlyStopping"):
+                    yield from _monitoring(made, project)
+
+
+def _keywords(call: ast.Call, scope: Scope, project: Project) -> Iterator[Entry]:
+    for each in call.keywords:
+        yield from [Entry(each.arg, each, each.value)] if each.arg else entries(each.value, scope, project.index)
+
+
+def _construction(call: ast.Call, scope: Scope, project: Project) -> _Construction | None:
+    kind, positional, holders = _called_class(call, scope, project)
+    if kind is None or role(kind) is None or base_name(kind) not in CONSTRUCTORS:
+        return None
+    named = {entry.key: entry for entry in _keywords(call, scope, project)}
+    is_whole = all(each.arg for each in call.keywords) and not any(isinstance(each, ast.Starred) for each in call.args)
+    for constructor in (each.methods["__init__"] for each in holders if "__init__" in each.methods):
+        own = {each.arg for each in (*parameters(constructor), *constructor.args.kwonlyargs)}
+        named = {key: entry for key, entry in named.items() if key not in own and constructor.args.kwarg}
+        positional, is_whole = [], False
+    is_old = (kind.lightning_base if isinstance(kind, Class) else kind).startswith(OLD_PACKAGE)
+    positional = [each for each in positional if not isinstance(each, ast.Starred)]
+    return _Construction(call, base_name(kind), positional, named, is_whole, is_old)
+
+
+def _called_class(call: ast.Call, scope: Scope, project: Project) -> tuple[Kind | None, list[ast.expr], list[Class]]:
+    """With the positional arguments, and the project's classes whose constructors see the arguments first."""
+    function, positional = call.func, call.args
+    if isinstance(function, ast.Attribute) and function.attr in ("__init__", "from_argparse_args"):
+        function, positional = function.value, positional[1:]
+        if isinstance(function, ast.Call) and last_name(function.func) == "super":
+            cls = project.index.class_around(scope)
+            return cls, call.args, cls.lineage()[1:] if cls else []
+    elif last_name(function) == "partial" and positional:
+        function, positional = positional[0], positional[1:]
+    kind = project.index.meaning(function, scope)
+    return kind if isinstance(kind, Kind) else None, positional, kind.lineage() if isinstance(kind, Class) else []
+
+
+def _removed(made: _Construction) -> Iterator[Sighting]:
+    rule, gone, kept = CONSTRUCTORS[made.name]
+    for key, entry in made.named.items():
+        if key in gone or (made.name == "Trainer" and key not in modern.KEYWORDS["Trainer"]):
+            yield Sighting(
+                rule, entry.node, key, f"Lightning 2's {made.name} does not take `{key}`", fixable=key in gone
+            )
+    if len(made.positional) > kept:
+        is_refused = made.name in ("Trainer", "ProgressBar", "LightningLoggerBase")
+        if is_refused or made.is_old:
+            verb = "takes no argument by position" if is_refused else "reads this position as another argument"
+            message, remedy = f"Lightning 2's {made.name} {verb}", "the arguments by name, as in the guide's table"
+            node = made.positional[kept]
+            yield Sighting(rule, node, "position", message, remedy, silent=not is_refused, only_if_old=not is_refused)
+
+
+def _trainer_values(made: _Construction) -> Iterator[Sighting]:
+    for key, entry in made.named.items():
+        match key, entry.value:
+            case "accelerator", ast.Constant(value=value) if value in BACKENDS:
+                what = f'accelerator="{value}"'
+            case ("profiler", ast.Constant(value=True as value)) | ("max_steps", ast.Constant(value=None as value)):
+                what = f"{key}={value}"
+            case "accumulate_grad_batches", ast.Dict() | ast.DictComp():
+                what = f"{key}={{...}}"
+            case _:
+                continue
+        yield Sighting(made.rule, entry.node, key, made.rule.finding.format(f"`{what}`"))
+
+
+def _flags(call: ast.Call, source: Source, project: Project) -> Iterator[Sighting]:
+    """In `Trainer(**vars(args))`, this file's flags are the arguments."""
+    for keyword in call.keywords:
+        value = keyword.value
+        if keyword.arg is None and last_name(value.func if isinstance(value, ast.Call) else value) in (
+            "vars",
+            "__dict__",
+        ):
+            calls = (each for scope in project.index.scopes(source) for each in scope.nodes(ast.Call))
+            flags = (
+                text_of(flag) or "" for each in calls if last_name(each.func) == "add_argument" for flag in each.args
+            )
+            for name in dict.fromkeys(flag[2:].replace("-", "_") for flag in flags if flag.startswith("--")):
+                if name in TRAINER_ARGUMENTS:
+                    message = f"Lightning 2's Trainer does not take `{name}`, which is one of this file's flags"
+                    yield Sighting(table.TRAINER_ARGUMENT, keyword, name, message, fixable=False)
+
+
+def _monitoring(made: _Construction, project: Project) -> Iterator[Sighting]:
+    """Defaults that have changed: what is monitored, and which way is better."""
+    stops = made.name == "EarlyStopping"
+    order = ("monitor", "min_delta", "patience", "verbose", "mode") if stops else ("filepath", "monitor")
+    given = dict(zip(order, made.positional, strict=False)) | {key: entry.value for key, entry in made.named.items()}
+    if text_of(given.get("mode")) == "auto":
+        node = made.named["mode"].node if "mode" in made.named else given["mode"]
+        yield Sighting(made.rule, node, "mode", f'Lightning 2\'s {made.name} does not take `mode="auto"`')
+    if not made.is_whole or last_name(made.call.func) == "partial":
+        return
+    if stops and "monitor" not in given:
+        yield Sighting(made.rule, made.call, "monitor", "Lightning 2's EarlyStopping has no default `monitor`")
+    if not made.is_old or len(made.positional) > len(order):
+        return
+    defaults = project.release.signatures[made.name].defaults if project.release else {"monitor": "val_loss"}
+    monitor, changes = text_of(given.get("monitor")) or "", {}
+    if "mode" not in given and "acc" in monitor:
+        changes["mode"] = f"minimises `{monitor}`, which may have been maximised for its name"
+    if not stops and "monitor" not in given and defaults["monitor"] and not _ranks_nothing(given.get("save_top_k")):
+        changes["monitor"] = "keeps the last epoch, where it kept the best `val_loss`"
+    if stops and "patience" not in given and defaults.get("patience") == 0:
+        changes["patience"] = "has a default `patience` of 3, where it was 0"
+    for subject, change in changes.items():
+        yield Sighting(
+            made.rule, made.call, subject, f"Lightning 2's {made.name} {change}", silent=True, only_if_old=True
+        )
+
+
+def _ranks_nothing(save_top_k: ast.expr | None) -> bool:
+    return isinstance(save_top_k, ast.UnaryOp) or (isinstance(save_top_k, ast.Constant) and save_top_k.value == 0)
+
+
+def _method(call: ast.Call, function: ast.Attribute, scope: Scope, project: Project) -> Iterator[Sighting]:
+    name, rule = function.attr, table.FIT_ARGUMENT
+    owner_role, gone = METHODS[name]
+    instance = project.class_of(function.value, scope)
+    kind = instance or project.index.meaning(function.value, scope)
+    if not isinstance(kind, Kind) or role(kind) is not owner_role or project.declares(kind, name):
+        return
+    for entry in _keywords(call, scope, project):
+        if entry.key in gone:
+            yield Sighting(rule, entry.node, entry.key, f"Lightning 2's `{name}` does not take `{entry.key}`")
+    if name == "load_from_metrics":
+        yield Sighting(rule, function, name, f"Lightning 2 has no `{name}`")
+    elif name == "load_from_checkpoint" and instance:
+        yield Sighting(rule, function, name, f"Lightning 2 refuses `{name}` on an instance")
+    elif name == "manual_backward" and len(call.args) > 1:
+        yield Sighting(rule, call.args[1], "optimizer", f"Lightning 2's `{name}` takes no optimizer", only_if_old=True)

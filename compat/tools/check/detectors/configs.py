@@ -1,0 +1,49 @@
+"""Removed Trainer arguments, and removed classes, in YAML."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compat.rules import table
+from compat.tools.check.detectors.arguments import BACKENDS, CONSTRUCTORS
+from compat.tools.check.detectors.names import gone_name, is_gone
+from compat.tools.check.findings import Sighting
+from compat.tools.check.project import Project
+from compat.tools.classes import lightning_path
+from compat.tools.sources import Source
+from compat.tools.yaml_files import Section
+
+_CLASS_KEYS = ("_target_", "target", "class_path", "class_name", "cls", "class")
+_ARGUMENT_KEYS = ("params", "init_args", "args", "kwargs")
+
+
+def detect(source: Source, project: Project) -> Iterator[Sighting]:
+    classes: dict[tuple[str, ...], str] = {}  # sections come in the order of the text, so the latest is the parent
+    for section in source.sections:
+        named = next((item.value for item in section.items if item.key in _CLASS_KEYS and item.value), "")
+        classes[section.keys] = named
+        keys = section.keys[:-1] if section.keys and section.keys[-1] in _ARGUMENT_KEYS else section.keys
+        named = named or classes.get(keys, "")
+        if lightning_path(named):
+            yield from _arguments(section, named.rpartition(".")[2])
+        elif not named and _looks_like_trainer(keys, source, project):
+            yield from _arguments(section, "Trainer")
+        for item in section.items:
+            if item.value and lightning_path(item.value) and is_gone(item.value):
+                yield gone_name(item.value, item)
+
+
+def _looks_like_trainer(keys: tuple[str, ...], source: Source, project: Project) -> bool:
+    """By its key, or at the top by the file's name or folder. Not beside code that has no Lightning in it."""
+    names = keys[-1:] or source.path.parts[-2:]
+    is_elsewhere = not project.uses_lightning and not all(each.is_yaml for each in project.sources)
+    return not is_elsewhere and any("trainer" in name.lower() for name in names)
+
+
+def _arguments(section: Section, name: str) -> Iterator[Sighting]:
+    rule, gone, _ = CONSTRUCTORS.get(name, (table.TRAINER_ARGUMENT, (), 0))
+    for item in section.items:
+        if item.key in gone:
+            yield Sighting(rule, item, item.key, f"Lightning 2's {name} does not take `{item.key}`")
+        elif (name, item.key) == ("Trainer", "accelerator") and item.value in BACKENDS:
+            yield Sighting(rule, item, item.key, f"Lightning 2's Trainer does not take `accelerator: {item.value}`")

@@ -1,0 +1,99 @@
+"""What Python, NumPy, torch, PyYAML and Pillow have removed, and `run` puts back."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from compat.rules import table
+from compat.tools.check.findings import Sighting
+from compat.tools.check.project import Project, last_name
+from compat.tools.check.uses import missing_names
+from compat.tools.outline import Scope
+from compat.tools.sources import Source
+
+_GONE = {
+    "numpy": """int float complex object str unicode Inf Infinity infty PINF NINF NaN NAN PZERO NZERO math warnings
+        alltrue sometrue mat bool8 string_ bytes0 clongfloat longcomplex complex_ cfloat singlecomplex cumproduct
+        AxisError ComplexWarning ModuleDeprecationWarning RankWarning TooHardError VisibleDeprecationWarning float_
+        int0 longfloat object0 product round_ typeDict unicode_ str0 trapz uint0 void0 asscalar alen asfarray msort
+        in1d sctypes""",
+    "collections": """Awaitable Coroutine AsyncIterable AsyncIterator AsyncGenerator Hashable Iterable Iterator
+        Generator Reversible Sized Container Callable Collection Set MutableSet Mapping MutableMapping MappingView
+        KeysView ItemsView ValuesView Sequence MutableSequence""",
+    "inspect": "getargspec ArgSpec",
+    "fractions": "gcd",
+    "time": "clock",
+    "base64": "encodestring decodestring",
+    "yaml": "YAMLLoadWarning",
+    "PIL.Image": "ANTIALIAS LINEAR CUBIC",
+    "torch": "_six ifft rfft irfft symeig eig solve lstsq matrix_rank",
+    "torch._utils": "_accumulate",
+}
+GONE = frozenset(f"{module}.{name}" for module, names in _GONE.items() for name in names.split())
+_SCHEDULERS = "torch.optim.lr_scheduler."
+_PLATEAU_VERBOSE = 4  # its position
+_STFT_ARGUMENTS = 9  # ahead of return_complex
+
+
+def detect(source: Source, project: Project) -> Iterator[Sighting]:
+    for use in missing_names(source, project.index, lambda dotted: bool(_gone_part(dotted))):
+        name = _gone_part(use.dotted)
+        if name.startswith("numpy."):
+            yield Sighting(table.NUMPY_NAME, use.node, name)
+        else:
+            library = name.partition(".")[0]
+            subject = "collections.Mapping" if library == "collections" else name
+            remedy = f"`{name.replace('.', '.abc.')}`" if library == "collections" else ""
+            yield Sighting(table.LIBRARY_NAME, use.node, subject, f"Today's {library} has no `{name}`", remedy)
+    for scope in project.index.scopes(source):
+        for call in scope.nodes(ast.Call):
+            if (
+                isinstance(call.func, ast.Attribute)
+                and call.func.attr == "next"
+                and _is_iterator(call.func.value, scope)
+            ):
+                yield Sighting(table.LIBRARY_NAME, call, "next", "Today's iterators have no `.next()`")
+            elif (called := project.index.dotted(call.func, scope)).startswith(("torch.", "yaml.")):
+                yield from _changed_call(called, call)
+
+
+def _gone_part(dotted: str) -> str:
+    parts = dotted.split(".", 3)
+    return next((name for name in (".".join(parts[:2]), ".".join(parts[:3])) if name in GONE), "")
+
+
+def _is_iterator(node: ast.expr, scope: Scope) -> bool:
+    values = scope.bindings.get(node.id, ()) if isinstance(node, ast.Name) else [node]
+    return any(isinstance(each, ast.Call) and last_name(each.func) == "iter" for each in values)
+
+
+def _changed_call(called: str, call: ast.Call) -> Iterator[Sighting]:
+    rule, named, count = table.LIBRARY_NAME, {each.arg: each for each in call.keywords}, len(call.args)
+    is_whole = None not in named and not any(isinstance(each, ast.Starred) for each in call.args)
+
+    def lacks(keyword: str, position: int) -> bool:
+        return is_whole and keyword not in named and count <= position
+
+    if called == "torch.load" and is_whole and "weights_only" not in named:
+        message = "Today's `torch.load` refuses a file that holds more than tensors and plain values"
+        yield Sighting(rule, call, called, message, only_if_old=True)
+    elif called in ("yaml.load", "yaml.load_all") and lacks("Loader", 1):
+        yield Sighting(rule, call, called, f"Today's `{called}` needs a `Loader`")
+    elif called in ("torch.linspace", "torch.logspace") and lacks("steps", 2):
+        yield Sighting(rule, call, called, f"Today's `{called}` needs `steps`")
+    elif called == "torch.stft" and lacks("return_complex", _STFT_ARGUMENTS):
+        yield Sighting(rule, call, called, f"Today's `{called}` needs `return_complex`")
+    elif called == "torch.fft":
+        yield Sighting(rule, call, called, "Today's `torch.fft` is a module, and cannot be called")
+    elif called.startswith(_SCHEDULERS) and "verbose" in named:
+        yield Sighting(rule, named["verbose"], "verbose", "Today's schedulers do not take `verbose`")
+    elif called == f"{_SCHEDULERS}ReduceLROnPlateau" and count > _PLATEAU_VERBOSE:
+        fifth = call.args[_PLATEAU_VERBOSE]
+        is_flag = isinstance(fifth, ast.Constant) and isinstance(fifth.value, bool)
+        message = "Today's ReduceLROnPlateau reads its fifth argument as `threshold`, not `verbose`"
+        yield Sighting(rule, fifth, "verbose", message, silent=True, only_if_old=not is_flag)
+    elif called in ("torch.optim.Adam", "torch.optim.AdamW") and "betas" in named:
+        betas = getattr(named["betas"].value, "elts", ())
+        if any(isinstance(beta, ast.Constant) and type(beta.value) is int for beta in betas):
+            yield Sighting(rule, named["betas"], "betas", "Today's Adam refuses an integer among its `betas`")
