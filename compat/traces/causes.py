@@ -149,6 +149,8 @@ def _steps_a_scheduler(trace: Trace) -> bool:
 def _doubled_global_step(case: _Case) -> Finding | None:
     if case.found.quantity not in _FOLLOWS_THE_COUNTER or not case.found.step:
         return None
+    if min(case.before.global_step_used_from, case.after.global_step_used_from) > case.found.step:
+        return None
     slow, fast = sorted(step.global_step for step in case.steps)
     if not slow or fast < 2 * slow:
         return None
@@ -214,7 +216,7 @@ def _best_checkpoint(case: _Case) -> Finding | None:
     watched = [f"`{each.monitor}`" if each.monitor else "nothing" for each in (ours, theirs)]
     return Cause.BEST_CHECKPOINT, (
         f"The first run monitors {watched[0]} and the second {watched[1]}. Unless ModelCheckpoint has a `monitor`, "
-        "Lightning 2 keeps the last epoch, where the old releases kept the lowest val_loss."
+        "Lightning 2 keeps the last epoch, where the old releases picked a loss to monitor."
     )
 
 

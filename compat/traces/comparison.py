@@ -84,13 +84,14 @@ class _Comparison:
             yield Difference(number, Quantity.BATCH, places[0], places[1])
         if (gap := batch_gap(ours.data, theirs.data)) > self._rtol:
             yield Difference(number, Quantity.BATCH, gap=gap)
-        if (gap := number_gap(ours.loss, theirs.loss, self._usual_loss)) > self._rtol:
-            yield Difference(number, Quantity.LOSS, ours.losses, theirs.losses, gap)
         if len(ours.rates) != len(theirs.rates):
             yield Difference(number, Quantity.UPDATES, len(ours.rates), len(theirs.rates))
         for mine, other in zip(ours.rates, theirs.rates, strict=False):
             if (gap := _rates_gap(mine, other)) > self._rtol:
                 yield Difference(number, Quantity.RATES, mine, other, gap)
+        # After the rates, since one optimizer's step changes the loss of the next.
+        if (gap := number_gap(ours.loss, theirs.loss, self._usual_loss)) > self._rtol:
+            yield Difference(number, Quantity.LOSS, ours.losses, theirs.losses, gap)
         if (gap := sketch_gap(ours.weights, theirs.weights)) > self._rtol:
             yield Difference(number, Quantity.WEIGHTS, gap=gap)
 

@@ -111,6 +111,9 @@ class _Builder:
         self.trace.steps.append(step)
         _extend(self.trace.metrics, self._now, metrics or {})
 
+    def _on_global_step_used(self, event: dict[str, Any]) -> None:
+        self.trace.global_step_used_from = self._now
+
     def _on_evaluation(self, event: dict[str, Any]) -> None:
         done = Evaluation(
             str(event["stage"]), int(event["batches"]), _sketch(event["data"], 3), _sketch(event["weights"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 # A vector's length, then its products with fixed random directions.
@@ -62,6 +63,7 @@ class Trace:
     first_weights: dict[int, Sketch] = field(default_factory=dict)
     last_weights: dict[int, Sketch] = field(default_factory=dict)
     checkpoints: dict[int, Checkpoints] = field(default_factory=dict)
+    global_step_used_from: float = math.inf  # the step at which the run first depended on Lightning 2's counter
     stack: str = ""
     processes: int = 1
     epsilon: float = 0.0

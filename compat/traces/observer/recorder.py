@@ -64,7 +64,7 @@ class Recorder:
     def __init__(self, writer: Writer, most_steps: int | None) -> None:
         self.writer = writer
         self.steps = 0
-        self.saw_batches = self.missed_processes = False
+        self.saw_batches = self.missed_processes = self.uses_global_step = False
         self._most_steps = most_steps
         self._is_cut_short = self._is_in_call = False
         self._changes = Changes()

@@ -47,7 +47,7 @@ class Session:
         self._optimizers: list[Any] = []
         self._best: Any = None
         self._kept: list[str] = []
-        self._is_in_step = self._is_in_backward = self._is_described = False
+        self._is_in_step = self._is_in_backward = self._is_described = self._is_counter_used = False
 
     def watch(self, data_sources: list[Any]) -> None:
         changes, module = self._changes, self._module
@@ -65,6 +65,7 @@ class Session:
         intercept(changes, torch.autograd, "backward", self._backward)
         trainers.watch_logging(changes, self._trainer, self._logged)
         trainers.watch_step_metrics(changes, self._trainer, self._step_logged)
+        trainers.watch_global_step(changes, self._trainer, self._counter_was_used)
 
     def finish(self, returned: Any) -> None:
         self._close_step()
@@ -187,10 +188,16 @@ class Session:
         }
         reseed("step", self._recorder.steps)
 
+    def _counter_was_used(self) -> None:
+        self._is_counter_used = True
+
     def _close_step(self) -> None:
         step, self._step = self._step, None
         if step is not None:
             self._write("step", **step, weights=self._weights())
+            if self._is_counter_used and not self._recorder.uses_global_step:
+                self._recorder.uses_global_step = True
+                self._write("global_step_used")
 
     def _weights(self) -> list[float]:
         return fingerprints.sampled_sketch(fingerprints.weights_of(self._module))

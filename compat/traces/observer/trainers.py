@@ -11,6 +11,8 @@ from .spying import intercept
 if TYPE_CHECKING:
     from ...drift.patching import Changes
 
+_LIBRARIES = ("lightning.", "pytorch_lightning.", "compat.", "_lightning_compat.")
+
 
 def describe(trainer: Any) -> str:
     release = vars(trainer).get("_release")
@@ -119,6 +121,23 @@ def watch_step_metrics(changes: Changes, trainer: Any, report: Callable[[Any], N
         intercept(changes, type(connector), "update_train_step_metrics", modern)
     else:
         intercept(changes, type(_first(trainer, "train_loop") or trainer), "run_training_batch", old)
+
+
+def watch_global_step(changes: Changes, trainer: Any, report: Callable[[], None]) -> None:
+    """Report when the run depends on Lightning 2's `global_step`: by `max_steps`, or as the user's code reads it."""
+    counter = getattr(type(trainer), "global_step", None)
+    if not isinstance(counter, property) or counter.fset is not None:
+        return
+
+    def read(this: Any) -> int:
+        value, caller = counter.__get__(this), sys._getframe(1)
+        if caller.f_code.co_name == "global_step":  # the module's property
+            caller = sys._getframe(2)
+        if not str(caller.f_globals.get("__name__")).startswith(_LIBRARIES) or 0 < (this.max_steps or 0) <= value:
+            report()
+        return value
+
+    changes.replace(type(trainer), "global_step", property(read))
 
 
 def _first(owner: Any, *names: str) -> Any:
