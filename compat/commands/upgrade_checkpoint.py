@@ -54,7 +54,9 @@ def _local(path: str) -> Path:
 
 def _check_paths(old: Path, new: Path, *, force: bool) -> None:
     if not os.path.isfile(old):
-        raise UsageError(f"{old} is {'no file' if os.path.exists(old) else 'not there'}. Give the path of a checkpoint.")
+        raise UsageError(
+            f"{old} is {'no file' if os.path.exists(old) else 'not there'}. Give the path of a checkpoint."
+        )
     target = os.path.realpath(new)  # where the write would go, even through a folder that does not exist yet
     if not os.path.exists(target):
         return

@@ -78,7 +78,9 @@ def _optimizers_own_counts(checkpoint: Mapping[str, Any]) -> list[int | None]:
     counts = []
     for optimizer in checkpoint.get("optimizer_states", ()):
         states = optimizer.get("state", {}).values()
-        counts.append(max((int(each["step"]) for each in states if isinstance(each, dict) and "step" in each), default=None))
+        counts.append(
+            max((int(each["step"]) for each in states if isinstance(each, dict) and "step" in each), default=None)
+        )
     return counts
 
 

@@ -22,7 +22,19 @@ from compat.errors import UsageError
 MAX_DEPTH = 100
 _MAX_LISTED = 10
 
-_KEPT = (type(None), bool, int, float, complex, str, torch.Tensor, torch.nn.Parameter, torch.Size, torch.device, torch.dtype)
+_KEPT = (
+    type(None),
+    bool,
+    int,
+    float,
+    complex,
+    str,
+    torch.Tensor,
+    torch.nn.Parameter,
+    torch.Size,
+    torch.device,
+    torch.dtype,
+)
 _NEEDS_RESOLVER = re.compile(r"\$\{[\w.]+:")
 _LOST = object()
 
@@ -94,7 +106,9 @@ class _Reducer:
             return self._mapping(value, path)
         if isinstance(value, np.number | np.bool_ | np.str_):
             return self.reduce(value.item(), (*path, "item"))
-        if callable(value) and lightning_names.is_argument_default(f"{value.__module__}.{getattr(value, '__name__', '')}"):
+        if callable(value) and lightning_names.is_argument_default(
+            f"{value.__module__}.{getattr(value, '__name__', '')}"
+        ):
             return None  # an absent --gpus
         simpler = _simpler(value)
         if simpler is _LOST:
