@@ -132,7 +132,7 @@ class Evaluation:
     step_outputs_are_results: bool = False
     evaluation_result_is_the_bar: bool = True  # [era_prog_and_experiment]
     epoch_end_follows_each_loader: bool = False  # and gets that one's outputs alone [era_first_releases]
-    # The logger gets the last batch's `self.log` values, and only callbacks get their means. [eval_self_log_in_test]
+    # The logger gets the last batch's `self.log` values, and only callbacks get their means. [eval_self_log_curve]
     logs_last_evaluation_batch: bool = False
     test_falls_back_on_validation_end: bool = True
     # What reaches callbacks ahead of `on_*_epoch_end`. [dict_bare_tensor, dict_val_loss_alias]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from compat.releases.behaviours import OutputStyle
 from compat.releases.records import up_to_0_6, up_to_0_8, up_to_1_0
 
@@ -22,7 +24,8 @@ BEHAVES_LIKE = {
 }
 
 # The last release to export TrainResult, and the one that accepted the most styles of output.
-WHEN_NONE_IS_INSTALLED = RECORDS["0.10.0"]
+# Nobody asked for its numbers here, so evaluation logs its means.
+WHEN_NONE_IS_INSTALLED = replace(RECORDS["0.10.0"], logs_last_evaluation_batch=False)
 
 # How the result core reads an output when the caller names no release.
 STANDALONE = OutputStyle(
