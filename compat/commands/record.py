@@ -75,6 +75,7 @@ def _record_here(options: argparse.Namespace, words: list[str]) -> int:
 def _record_elsewhere(options: argparse.Namespace, words: list[str]) -> int:
     kind = "script" if options.module is None else "module"
     command = [options.python, str(_ELSEWHERE), options.output, str(options.steps or 0), kind, *words]
+    earlier = _identity(options.output)
     try:
         child = subprocess.Popen(command)
     except OSError as error:
@@ -84,7 +85,17 @@ def _record_elsewhere(options: argparse.Namespace, words: list[str]) -> int:
         status = child.wait()
     finally:
         signal.signal(signal.SIGINT, usual)
+    if status == 0 and _identity(options.output) == earlier:
+        raise UsageError(f"{options.python} ended without writing a trace. It must be Python, and not call os._exit.")
     return _SIGNALLED - status if status < 0 else status
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_ino, found.st_mtime_ns
 
 
 def _count(text: str) -> int:

@@ -38,15 +38,10 @@ class _Comparison:
 
     def first_difference(self) -> Difference | None:
         """Within a step, causes come before their effects."""
-        metrics = [*metric_differences(self._before, self._after, self._shared, self._rtol)]
-        if self._is_partial:  # the longer run may have gone on to a test
-            metrics = [each for each in metrics if each.step < self._shared or self._is_comparable_at_cut(each)]
+        metrics = metric_differences(self._before, self._after, self._shared, self._rtol)
         found = [*self._training(), *self._length(), *self._evaluations(), *metrics, *self._checkpoints()]
         found.sort(key=lambda each: (each.step, self._rank(each)))
         return found[0] if found else None
-
-    def _is_comparable_at_cut(self, difference: Difference) -> bool:
-        return difference.after is not None or self._before.is_cut_short
 
     def _rank(self, difference: Difference) -> int:
         """A test follows the choice of a checkpoint, which follows the metrics of the fit."""

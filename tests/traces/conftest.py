@@ -1,5 +1,4 @@
 import pytest
-
 from traces import ports
 
 

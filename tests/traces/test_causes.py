@@ -4,9 +4,9 @@ import pytest
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 from torch.utils.data import DataLoader, TensorDataset
+from traces.ports import BATCHES, EPOCHS, NewGan, NewRegression, OldRegression, points, record_new, record_old
 
 from compat.traces import Cause, compare
-from traces.ports import BATCHES, EPOCHS, NewGan, NewRegression, OldRegression, points, record_new, record_old
 
 LAST = EPOCHS * BATCHES
 

@@ -5,13 +5,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from traces.ports import NewRegression, OldRegression, record_new
 
 from compat.cli import main
 from compat.drift import patching
 from compat.traces import compare, observer
 from compat.traces.plot import draw
 from compat.traces.reading import read_trace
-from traces.ports import NewRegression, OldRegression, record_new
 
 SAMPLES = Path(__file__).with_name("samples")
 REAL = str(SAMPLES / "real_0.9.0.trace")
@@ -78,6 +78,14 @@ def test_a_run_without_a_result_writes_nothing(how, script, status, said):
     done = command("record", "-o", "out/run.trace", *how, "-m", "train")
     assert (done.returncode, os.listdir("out")) == (status, [])
     assert said in done.stderr
+
+
+@pytest.mark.slow
+def test_an_earlier_trace_is_not_passed_off_as_new(capsys):
+    Path("run.trace").write_text(Path(REAL).read_text())
+    Path("train.py").write_text("import os; os._exit(0)")
+    assert main(["record", "-o", "run.trace", "--python", sys.executable, "train.py"]) == 2
+    assert "ended without writing a trace" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

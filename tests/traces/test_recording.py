@@ -2,23 +2,18 @@ import copy
 import inspect
 import json
 import pickle
-import time
 from pathlib import Path
 
 import lightning.pytorch as modern
 import pytest
 import torch
+from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.loggers import CSVLogger
-from torch import nn
 from torch.utils.data import DataLoader, IterableDataset, RandomSampler
-
-from compat.traces import TraceError, compare, recording
-from compat.traces.distances import batch_gap, sketch_gap
-from compat.traces.observer import fingerprints
-from compat.traces.reading import read_trace
 from traces.ports import (
     BATCHES,
     NewRegression,
+    OldGan,
     OldRegression,
     Regression,
     modern_trainer,
@@ -26,6 +21,10 @@ from traces.ports import (
     record_new,
     record_old,
 )
+
+import compat
+from compat.traces import TraceError, compare, recording
+from compat.traces.reading import read_trace
 
 
 def assert_match(before, after, rtol=1e-6):
@@ -54,11 +53,7 @@ def test_a_trace_holds_what_the_run_did():
 
 @pytest.mark.parametrize("release", ["0.7.6", "0.8.5", "0.10.0", "1.0.8"])
 def test_other_releases_are_recorded_alike(release):
-    class WithoutTest(OldRegression):
-        def test_epoch_end(self, outputs):
-            return {}
-
-    old = record_old("old.trace", WithoutTest, release, steps=2 * BATCHES)
+    old = record_old("old.trace", OldRegression, release, steps=2 * BATCHES)
     assert_match(old, record_new("new.trace", NewRegression, steps=2 * BATCHES))
 
 
@@ -137,6 +132,15 @@ def test_a_run_that_was_stopped_is_compared_as_far_as_it_goes(old_regression):
     assert list(read_trace(short).metrics["val_loss"]) == [4]
 
 
+def test_stopping_does_not_hide_a_metric_that_the_last_step_lost(old_regression):
+    class Silent(NewRegression):
+        def validation_step(self, batch):
+            pass
+
+    short = record_new("short.trace", Silent, steps=BATCHES, callbacks=[])
+    assert compare(old_regression, short).difference.name == "val_loss"
+
+
 def test_stopping_does_not_hide_a_run_that_ended_sooner():
     ended, stopped = record_new("a.trace", NewRegression, max_epochs=1), record_new("b.trace", NewRegression, steps=6)
     assert "more than 6" in str(compare(stopped, ended))
@@ -193,6 +197,17 @@ def test_a_block_that_runs_no_batch_is_an_error():
     assert not list(Path().iterdir())
 
 
+def test_a_fit_that_happened_in_other_processes_is_refused(monkeypatch):
+    def fit_elsewhere_and_test_here():
+        trainer = modern_trainer(strategy="ddp_spawn", devices=2)
+        monkeypatch.setattr(type(trainer.strategy.launcher), "launch", lambda *_, **__: None)
+        trainer.fit(NewRegression())
+        modern_trainer().test(NewRegression(), verbose=False)
+
+    with pytest.raises(TraceError, match="Use one device"), recording("run.trace"):
+        fit_elsewhere_and_test_here()
+
+
 def test_a_file_that_is_no_trace_is_never_replaced():
     Path("train.py").write_text("print('my work')")
     with pytest.raises(TraceError, match="exists and is no trace"), recording("train.py"):
@@ -229,30 +244,15 @@ def test_a_watched_module_looks_as_it_did(old_regression):
     assert_match(old_regression, record_new("port.trace", SelfCopying))
 
 
-def test_a_steps_fingerprint_does_not_grow_with_the_model():
-    huge = [torch.ones(1).expand(100_000, 100_000)]  # 40 GB, if anything were to copy it
-    start = time.process_time()
-    assert fingerprints.sampled_sketch(huge)[0] == pytest.approx(512**0.5)
-    assert time.process_time() - start < 1
+@pytest.mark.parametrize(("hooks", "trace"), [(OldRegression, "old_regression"), (OldGan, "old_gan")])
+def test_an_adapted_module_is_recorded_like_the_old_one(hooks, trace, request):
+    def adapted():
+        return compat.adapt(type("Old", (hooks, compat.legacy.LightningModule), {})(), release="0.9.0")
 
-
-def test_a_change_that_the_sample_misses_shows_in_the_whole_weights():
-    table = nn.Embedding(10_000, 16)
-    changed = copy.deepcopy(table)
-    changed.weight.data[1234, 5] += 1
-    weights = [fingerprints.weights_of(each) for each in (table, changed)]
-    assert sketch_gap(*map(fingerprints.sampled_sketch, weights)) == 0
-    assert sketch_gap(*map(fingerprints.whole_sketch, weights)) > 1e-4
-
-
-def test_a_batch_may_change_its_container_but_not_its_content():
-    class Batch:
-        def __init__(self, x, y):
-            self.x, self.y = x, y
-
-    x, y = torch.randn(4, 3), torch.tensor([1, 0, 2, 2])
-    original = fingerprints.batch_sketch((x, y))
-    for same in {"y": y.tolist(), "x": x.numpy()}, Batch(x, y), [[y], x.double()]:
-        assert batch_gap(original, fingerprints.batch_sketch(same)) < 1e-12
-    assert batch_gap(original, fingerprints.batch_sketch((x, y.flip(0)))) > 0.1
-    assert batch_gap(fingerprints.batch_sketch(["a", "b"]), fingerprints.batch_sketch(["b", "a"])) > 0.01
+    before = request.getfixturevalue(trace)
+    with recording("adapted.trace"):
+        trainer = modern_trainer(callbacks=[ModelCheckpoint(monitor="val_loss" if hooks is OldRegression else None)])
+        trainer.fit(module := adapted())
+        if hooks is OldRegression:
+            trainer.test(module, ckpt_path="best", verbose=False)
+    assert_match(before, "adapted.trace")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .recorder import Recorder
 
 _NOT_METRICS = ("epoch", "step", "global_step", "hp_metric")
-_DATA_HOOKS = ("prepare_data", "setup", "train_dataloader", "val_dataloader", "test_dataloader")
+_DATA_HOOKS = ("prepare_data", "setup", "train_dataloader", "tng_dataloader", "val_dataloader", "test_dataloader")
 
 
 @dataclass
@@ -105,6 +105,7 @@ class Session:
         return (self._steps_before, int(self._trainer.current_epoch)) if self._trains else None
 
     def _data_hook(self, name: str, hook: Any, /, *args: Any, **kwargs: Any) -> Any:
+        name = name.replace("tng", "train")
         # A port often moves code from `prepare_data` to `setup`, so those two share a seed.
         with seeded(name if "loader" in name else "data", self._recorder.steps if "train" in name else None):
             return hook(*args, **kwargs)
@@ -242,7 +243,7 @@ class Session:
 
     def _step_logged(self, metrics: Any) -> None:
         if self._step is not None:
-            self._step["metrics"] = _metrics_in(metrics)
+            self._step.setdefault("metrics", {}).update(_metrics_in(metrics))
 
     def _logged(self, metrics: Any) -> None:
         values = _metrics_in(metrics)

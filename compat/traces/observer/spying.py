@@ -13,6 +13,13 @@ if TYPE_CHECKING:
 
     from ...drift.patching import Changes
 
+_HOLDS_DEFAULTS = (
+    "compat.legacy.",
+    "lightning.pytorch.core.",
+    "pytorch_lightning.core.",
+    "pytorch_lightning.root_module.",
+)
+
 
 def intercept(changes: Changes, owner: Any, name: str, spy: Callable[..., Any]) -> None:
     """Send calls of a class's or a module's function, if it has it, to `spy(original, *args, **kwargs)`."""
@@ -50,17 +57,18 @@ def intercept_hook(changes: Changes, owner: Any, name: str, spy: Callable[..., A
 
     The class is changed where it can be, so that copies and pickles of `owner` hold nothing of ours.
     """
-    hook = inspect.getattr_static(owner, name, None)
-    if name in vars(owner):
+    holder = next((each for each in (owner, *type(owner).__mro__) if name in vars(each)), None)
+    if holder is None or (holder is not owner and holder.__module__.startswith(_HOLDS_DEFAULTS)):
+        return
+    hook = vars(holder)[name]
+
+    def on_class(original: Any, this: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return spy(MethodType(original, this), *args, **kwargs)
+
+    if holder is owner:
         if inspect.isroutine(hook):
             intercept_bound(changes, owner, name, spy)
-    elif inspect.isfunction(hook) and not _is_default(hook):
-
-        def on_class(original: Any, this: Any, /, *args: Any, **kwargs: Any) -> Any:
-            return spy(MethodType(original, this), *args, **kwargs)
-
+    elif isinstance(hook, property):  # as the loaders of 0.4 are
+        changes.replace(type(owner), name, hook.getter(functools.partial(on_class, hook.fget)))
+    elif inspect.isfunction(hook):
         intercept(changes, type(owner), name, on_class)
-
-
-def _is_default(hook: Any) -> bool:
-    return str(hook.__module__).startswith(("pytorch_lightning.", "lightning.pytorch.core.", "compat.legacy."))

@@ -89,6 +89,7 @@ def watch_logging(changes: Changes, trainer: Any, report: Callable[[Any], None])
     sender = type(_first(trainer, "_logger_connector", "logger_connector") or trainer)
     for name in "log_metrics", "_Trainer__log_metrics":
         intercept(changes, sender, name, logging)
+    intercept(changes, type(vars(trainer).get("experiment")), "log", logging)  # 0.4 had no loggers
     for kind in {type(logger) for logger in _first(trainer, "loggers") or [_first(trainer, "logger")]}:
         intercept(changes, kind, "log_metrics", logging)
         intercept(changes, kind, "agg_and_log_metrics", logging)
@@ -114,12 +115,12 @@ def watch_step_metrics(changes: Changes, trainer: Any, report: Callable[[Any], N
             report(row)
         return answer
 
-    if "_release" in vars(trainer):
+    if "compat.loop.batch" in sys.modules:  # it also serves an adapted module under Lightning 2's Trainer
         intercept(changes, sys.modules["compat.loop.batch"].TrainingBatch, "run", ours)
-    elif hasattr(trainer, "fit_loop"):
+    if hasattr(trainer, "fit_loop"):
         connector = _first(trainer, "_logger_connector", "logger_connector")
         intercept(changes, type(connector), "update_train_step_metrics", modern)
-    else:
+    elif "_release" not in vars(trainer):
         intercept(changes, type(_first(trainer, "train_loop") or trainer), "run_training_batch", old)
 
 
