@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Real
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from compat.errors import refusal
 from compat.releases import active_release, installed_release
+from compat.testing.curves import Curves, watching_logger
 from compat.testing.hook_calls import HookCalls, assert_all_hooks_called, watching_hooks
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-Curves = dict[str, list[tuple[int, float]]]
 
 _SETTINGS = {"row_log_interval": 1, "weights_summary": None}
 
@@ -63,7 +60,7 @@ def fit(
     with TemporaryDirectory() as scratch:
         trainer = _trainer(arguments, scratch)
         owners = (module, datamodule, trainer.checkpoint_callback, trainer.early_stop_callback, *trainer.callbacks)
-        with watching_hooks(*owners) as calls, _watching_logger(trainer.logger) as curves:
+        with watching_hooks(*owners) as calls, watching_logger(trainer.logger, scratch) as curves:
             trainer.fit(module, train_dataloader, val_dataloaders, datamodule)
             weights = _weights_of(module)
             results = trainer.test(module, verbose=False, datamodule=datamodule) if test else None
@@ -92,25 +89,6 @@ def _trainer(arguments: Mapping[str, Any], folder: str) -> Any:
     # Not as arguments, which would earn legacy warnings that the user can do nothing about.
     vars(trainer).update({name: value for name, value in _SETTINGS.items() if name not in given})
     return trainer
-
-
-@contextmanager
-def _watching_logger(logger: Any) -> Iterator[Curves]:
-    watched = next(iter(logger)) if isinstance(logger, Iterable) else logger
-    curves: Curves = {}
-    original = watched.log_metrics
-
-    def log_metrics(metrics: Mapping[str, Any], step: Any = None, **older: Any) -> None:
-        for name, value in metrics.items():
-            if isinstance(value, Real) or getattr(value, "ndim", None) == 0:
-                curves.setdefault(name, []).append((older.get("step_num", step), float(value)))
-        original(metrics, older.get("step_num", step))
-
-    watched.log_metrics = log_metrics
-    try:
-        yield curves
-    finally:
-        del watched.log_metrics
 
 
 def _weights_of(module: Any) -> dict[str, Tensor]:

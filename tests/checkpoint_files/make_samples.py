@@ -1,6 +1,8 @@
 """Writes samples/ on Python 3.8 with torch 1.6, with one old release of Lightning on PYTHONPATH at a time.
 
 0.8.5, 0.9.0 and 0.10.0:       make_samples.py argparse
+0.8.5:                         make_samples.py one_cycle
+0.8.1:                         make_samples.py counted_from_one
 0.10.0, with OmegaConf 2.0.6:  make_samples.py values callbacks omegaconf
 With OmegaConf 1.4.1:          make_samples.py omegaconf
 """
@@ -46,7 +48,7 @@ def values():
     }
 
 
-def fit_and_save(name, hparams, **options):
+def fit_and_save(name, hparams, scheduler=None, **options):
     import pytorch_lightning as pl
 
     class Model(pl.LightningModule):
@@ -62,7 +64,8 @@ def fit_and_save(name, hparams, **options):
             return {"loss": self(batch).sum()}
 
         def configure_optimizers(self):
-            return torch.optim.SGD(self.parameters(), lr=0.1)
+            optimizer = torch.optim.SGD(self.parameters(), lr=0.1)
+            return ([optimizer], [scheduler(optimizer)]) if scheduler else optimizer
 
     trainer = pl.Trainer(max_epochs=1, logger=False, checkpoint_callback=False, **options)
     trainer.fit(Model(hparams), torch.utils.data.DataLoader(torch.ones(1, 1)))
@@ -100,6 +103,14 @@ def write_callbacks():
     Counting.__module__, Counting.__qualname__ = "__main__", "Counting"
     globals()["Counting"] = Counting
     fit_and_save("callbacks", {"rate": 0.1}, callbacks=[Counting(), pl.callbacks.EarlyStopping("loss", strict=False)])
+
+
+def write_one_cycle():
+    fit_and_save("one-cycle", {}, lambda optimizer: torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.1, total_steps=10))
+
+
+def write_counted_from_one():
+    fit_and_save("counted-from-one", {})
 
 
 def write_values():

@@ -90,6 +90,19 @@ def test_a_scheduler_saved_by_an_old_torch_goes_on(make, as_it_was):
     assert resumed.epoch_starts == whole.epoch_starts[1:]
 
 
+def test_the_method_that_one_cycle_pickled_is_no_loss(capsys):
+    (state,) = upgrade(SAMPLES / "one-cycle.ckpt", "--trust-checkpoints")["lr_schedulers"]
+    assert (state["total_steps"], state["last_epoch"], "anneal_func" in state) == (10, 1, False)
+    assert "Left out" not in capsys.readouterr().err
+
+
+def test_the_release_that_counted_epochs_from_one_has_still_trained_one(capsys):
+    upgrade(SAMPLES / "counted-from-one.ckpt")
+    said = capsys.readouterr()
+    assert "at epoch 1," in said.out
+    assert "--release" not in said.err
+
+
 def test_weights_alone_load_and_are_said_not_to_resume(capsys):
     weights = compat.load_checkpoint(RELEASE_FILES / "0.9.0-zip.ckpt")["state_dict"]
     upgrade(from_elsewhere(MINIMAL | {"state_dict": weights}))

@@ -1,14 +1,15 @@
 """`compat.testing.fit`, and the assertion that every hook was called."""
 
 import os
+import pickle
 
 import lightning.pytorch as modern
 import pytest
 import torch
 from torch.utils.data import DataLoader
 
-from compat.releases import RECORDS
 from compat.testing import assert_all_hooks_called, fit, watching_hooks
+from compat.testing.curves import watching_logger
 
 LOADER = DataLoader(torch.ones(3))
 
@@ -30,8 +31,8 @@ def model_class(pl):
 
 
 @pytest.mark.filterwarnings("error:.*ignores")
-@pytest.mark.parametrize("release", RECORDS)
-def test_curves_calls_and_weights_on_every_release(use_release, release):
+@pytest.mark.parametrize("release", ["0.4.2", "0.5.3.2", "0.7.1", "0.7.6", "0.8.5", "0.9.0", "1.0.8"])
+def test_curves_calls_and_weights_whatever_the_release_calls_its_arguments(use_release, release):
     result = fit(model_class(use_release(release))(), LOADER, early_stop_callback=None)
     assert result.values("seen") == [1, 0.75, 0.5]
     assert result.weights == {"weight": 0.25}
@@ -52,6 +53,13 @@ def test_the_users_loggers_get_their_rows_too(use_release):
     loggers = [pl.loggers.CSVLogger("first"), pl.loggers.CSVLogger("second")]
     assert fit(model_class(pl)(), LOADER, logger=loggers).values("seen") == [1, 0.75, 0.5]
     assert [len(logger.experiment.metrics) for logger in loggers] == [3, 3]
+
+
+def test_the_copy_of_a_logger_that_a_spawned_rank_gets_adds_to_the_curves(use_release):
+    logger = use_release("0.9.0").loggers.CSVLogger("logs")
+    with watching_logger(logger, ".") as curves:
+        pickle.loads(pickle.dumps(logger)).log_metrics({"loss": 0.5, "name": "text"}, 3)
+    assert curves == {"loss": [(3, 0.5)]}
 
 
 def test_fit_needs_a_release_and_a_logger(use_release):

@@ -48,6 +48,7 @@ def upgrade(checkpoint: dict[str, Any], choices: Choices, old: Path, new: Path) 
         upgraded["lr_schedulers"] = [schedulers.for_todays_torch(state) for state in upgraded["lr_schedulers"]]
     if upgraded.pop("amp_scaling_state", None) is not None:
         notes.append("Apex's loss scale is left out, since Lightning 2 has no Apex. The new scaler finds its own.")
+    upgraded.pop(counters.MISSPELT_VERSION_KEY, None)
     upgraded[counters.VERSION_KEY] = _LAYOUT
     upgraded = plain(upgraded, notes)
 
@@ -61,14 +62,14 @@ def upgrade(checkpoint: dict[str, Any], choices: Choices, old: Path, new: Path) 
         upgraded.setdefault("lr_schedulers", [])
         # Up to 0.6 a resumed run trained the saved epoch again, and so came to its scheduler step. [oldfile_resume]
         takes_step = choices.step_schedulers or not release.saved_counters_lead
-        schedulers.settle_missed_steps(upgraded, progress, takes_step, notes)
+        schedulers.settle_missed_steps(upgraded, progress, release, takes_step, notes)
         outcome = f"Lightning 2 resumes from it at epoch {progress.epochs}, step {progress.steps}."
     return Upgraded(upgraded, outcome, notes)
 
 
 def _upgrade_recent(checkpoint: dict[str, Any], choices: Choices, notes: list[str]) -> Upgraded:
     """From 1.6 on a file holds the state of the loops, and Lightning's own migrations get it right."""
-    from lightning.pytorch.utilities.migration import migrate_checkpoint
+    from lightning.pytorch.utilities.migration.utils import migrate_checkpoint
 
     if choices != Choices():
         notes.append("The options had no effect, since this file records its own counters and monitors.")

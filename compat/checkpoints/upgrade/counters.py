@@ -10,6 +10,7 @@ from typing import Any
 from compat.releases import RECORDS, Release, UnknownRelease, find_release
 
 VERSION_KEY = "pytorch-lightning_version"
+MISSPELT_VERSION_KEY = "pytorch-ligthning_version"  # as 0.8.1 wrote it
 
 # For a file without a version: a key, and the record of the releases that wrote it. The first that fits counts.
 _TELLING_KEYS = {
@@ -32,9 +33,9 @@ class Progress:
 
 def writer_of(checkpoint: Mapping[str, Any], file_name: str, notes: list[str]) -> Release:
     """A release whose files mean what this one means."""
-    if VERSION_KEY in checkpoint:
+    if version := checkpoint.get(VERSION_KEY, checkpoint.get(MISSPELT_VERSION_KEY)):
         try:
-            return find_release(checkpoint[VERSION_KEY])
+            return find_release(version)
         except UnknownRelease:  # later ones kept the counters of 1.0 until they began to save `loops`
             return RECORDS["1.0.8"]
     for key, version in _TELLING_KEYS.items():

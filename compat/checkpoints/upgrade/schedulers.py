@@ -11,6 +11,7 @@ import torch
 from torch.optim import lr_scheduler
 
 from compat.checkpoints.upgrade.counters import Progress
+from compat.releases import Release
 
 State = dict[str, Any]
 Groups = list[dict[str, Any]]
@@ -39,18 +40,20 @@ def for_todays_torch(state: State) -> State:
     return kept
 
 
-def settle_missed_steps(checkpoint: Mapping[str, Any], progress: Progress, take: bool, notes: list[str]) -> None:
+def settle_missed_steps(
+    checkpoint: Mapping[str, Any], progress: Progress, release: Release, take: bool, notes: list[str]
+) -> None:
     """Say which schedulers were saved just before a step. With `take`, make that step."""
     for index, state in enumerate(checkpoint.get("lr_schedulers", ())):
         # Up to 0.6 the Trainer set `last_epoch` itself, one behind.
         taken = state["_step_count"] - 1 if state.get("_step_count") else state.get("last_epoch")
-        if taken not in (progress.epochs - 1, progress.batches - 1):
+        if taken not in (progress.epochs - 1 + release.schedulers_step_first, progress.batches - 1):
             continue
         behind = f"Scheduler {index} was saved just before a step, so it resumes one step behind"
         if not take:
             notes.append(f"{behind}, as a resumed run of the old release did. --step-schedulers makes that step.")
         elif not any(_step(state, groups) for groups in _groups_for(checkpoint, index)):
-            notes.append(f"{behind}. Its next rate cannot be worked out from the file: step it once in on_train_start.")
+            notes.append(f"{behind}. Its next rate cannot be worked out from the file: step it yourself, once.")
 
 
 def _class_of(state: State) -> Any:
