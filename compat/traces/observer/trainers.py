@@ -90,6 +90,8 @@ def watch_logging(changes: Changes, trainer: Any, report: Callable[[Any], None])
     for name in "log_metrics", "_Trainer__log_metrics":
         intercept(changes, sender, name, logging)
     intercept(changes, type(vars(trainer).get("experiment")), "log", logging)  # 0.4 had no loggers
+    if "compat.bridge.stock_state" in sys.modules:  # an adapted module's rows go from there straight to the loggers
+        intercept(changes, sys.modules["compat.bridge.stock_state"].StockState, "log_metrics", logging)
     for kind in {type(logger) for logger in _first(trainer, "loggers") or [_first(trainer, "logger")]}:
         intercept(changes, kind, "log_metrics", logging)
         intercept(changes, kind, "agg_and_log_metrics", logging)
