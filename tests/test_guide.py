@@ -10,8 +10,10 @@ import pytest
 import torch
 
 import compat
-from compat.releases import RECORDS
+from compat.releases import RECORDS, find_release
 from compat.rules import RULES
+from compat.tools.check import find, guide
+from compat.tools.sources import Source
 
 GUIDE = (Path(__file__).parents[1] / "migration_guide.md").read_text(encoding="utf-8")
 OPENING, *_BODIES = re.split(r"^## ", GUIDE, flags=re.MULTILINE)
@@ -19,6 +21,12 @@ SECTIONS = {body.split()[0]: body for body in _BODIES}
 PARTS = ["What it finds.", "Before", "After", "What would silently change."]
 # Step 3 of the opening says that these can be rewritten first, under the old release.
 AHEAD_OF_THE_SWITCH = ["LC101", "LC102", "LC103", "LC104", "LC105", "LC107", "LC201", "LC202", "LC206", "LC207"]
+# These have no warning at run time.
+FOUND_BY_CHECK_ALONE = {"LC208", "LC209", *(code for code in RULES if code >= "LC305")}
+
+
+def release_of(code):
+    return re.search(r"\*\*Before\*\* \((.+?)\)", SECTIONS[code])[1]
 
 
 def blocks(text):
@@ -34,6 +42,10 @@ def old_names(code):
 def test_there_is_one_section_for_each_rule_in_order():
     assert [body.splitlines()[0] for body in _BODIES] == [f"{rule.code} {rule.name}" for rule in RULES.values()]
     assert set(re.findall(r"LC\d+", GUIDE)) == set(RULES)
+
+
+def test_explain_reads_this_very_file():
+    assert guide.opening() + "".join(map(guide.section, RULES)) == GUIDE
 
 
 @pytest.mark.parametrize("code", RULES)
@@ -58,6 +70,17 @@ def test_the_table_lists_every_removed_event_hook():
     assert {name for name in removed if name.startswith("on_")} <= old_names("LC204")
 
 
+@pytest.mark.parametrize("code", RULES)
+def test_check_finds_before_and_passes_after(code):
+    def codes(package, example):
+        text = f"import {package} as pl\n{blocks(OPENING)[0]}{example}"
+        return {each.code for each in find([Source(Path("example.py"), text.encode())], find_release(release_of(code)))}
+
+    before, after = blocks(SECTIONS[code])
+    assert code in codes("pytorch_lightning", before)
+    assert not codes("lightning.pytorch", after)
+
+
 def train(pl, example):
     """The weights and the callback metrics that `example` ends with, and the codes of its legacy warnings."""
     torch.manual_seed(0)
@@ -67,7 +90,8 @@ def train(pl, example):
         exec(blocks(OPENING)[0] + example, names)
         model = names["model"] if "model" in names else names.get("Model", names["Base"])()
         trainer = names["trainer"] if "trainer" in names else pl.Trainer(max_epochs=2)
-        trainer.fit(model)
+        if ".fit(" not in example:
+            trainer.fit(model)
     codes = {each.message.code for each in caught if each.category is compat.LegacyDeprecationWarning}
     return model.state_dict(), {name: float(value) for name, value in trainer.callback_metrics.items()}, codes
 
@@ -82,12 +106,11 @@ def on_the_cpu(monkeypatch):
 @pytest.mark.parametrize("code", RULES)
 def test_before_warns_and_after_trains_the_same_on_stock_lightning(code, use_release):
     before, after = blocks(SECTIONS[code])
-    release = re.search(r"\*\*Before\*\* \((.+?)\)", SECTIONS[code])[1]
     new_weights, new_metrics, new_codes = train(lightning.pytorch, after)
-    pl = use_release(release)
+    pl = use_release(release_of(code))
     weights, metrics, codes = train(pl, before)
 
-    assert code in codes
+    assert code in codes | FOUND_BY_CHECK_ALONE
     assert not new_codes
     torch.testing.assert_close(new_weights, weights)
     for name in metrics.keys() & new_metrics.keys():

@@ -64,6 +64,7 @@ def _without_collecting() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # or the first collection, and the one at exit, would do that once more
         if was_enabled:
             gc.enable()
 

@@ -80,7 +80,8 @@ OPTIMIZER_IDX = _rule(
     "LC203",
     "optimizer-idx",
     "Lightning 2 does not call `{}` once for each optimizer",
-    "self.automatic_optimization = False, and step each of self.optimizers() yourself",
+    "self.automatic_optimization = False, and step each of self.optimizers() yourself (with one optimizer, "
+    "just drop the parameter)",
     (*_RETURNED, STEP_END.code),
     needs_switch=True,
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from enum import Enum
+from functools import cache
 
 from compat.tools.outline import Function, Scope
 
@@ -76,6 +77,7 @@ def lightning_path(dotted: str) -> str | None:
     return rest if top == "lightning" and rest.partition(".")[0] in _AT_THE_TOP else None
 
 
+@cache
 def role_of(dotted: str) -> Role | None:
     """That of one of Lightning's own classes."""
     path = lightning_path(dotted) or ""

@@ -82,7 +82,10 @@ class Index:
         if start is None:
             return imported.dotted
         found: Meaning = start[0]
-        for name in start[1]:
+        for name in start[1][:-1]:  # modules, even where a package has a function of the same name
+            is_module = isinstance(found, Path) and self._modules.exists(found / name)
+            found = found / name if is_module and isinstance(found, Path) else self._member(found, name)
+        for name in start[1][-1:]:
             found = self._member(found, name)
         if found is None and lightning_path(imported.dotted) is not None and not imported.level:
             return imported.dotted  # the project has a lightning.py of its own, but this is not in it

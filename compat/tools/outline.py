@@ -75,7 +75,7 @@ def scopes_of(source: Source) -> list[Scope]:
                 continue
             nodes[kind].append(node)
             if kind in _OPENS_SCOPE:
-                scopes.append(_opened(node, scope))
+                scopes.append(_opened(node, scope))  # type: ignore[arg-type]
             elif kind in _BINDS:
                 plain_targets.update(_bind(node, scope))
             for field in _CHILD_FIELDS.get(kind) or _child_fields(kind):

@@ -30,8 +30,8 @@ def module_at(path):
 
 def has(module, name):
     """`lightning.pytorch.logging` is the standard library's, and not the old package of loggers."""
-    value = vars(module).get(name, absent := object())
-    return value is not absent and not (isinstance(value, ModuleType) and not value.__name__.startswith(PACKAGE))
+    value = vars(module).get(name)
+    return name in vars(module) and not (isinstance(value, ModuleType) and not value.__name__.startswith(PACKAGE))
 
 
 def always_passed(function):
@@ -74,6 +74,9 @@ def table():
         "modules": {path: " ".join(sorted(n for n in old[path] if has(module, n))) for path, module in modules.items()},
         "homes": homes,
         "attributes": {"Trainer": " ".join(name for name in dir(trainer) if not name.startswith("_"))},
+        "gone_trainer_methods": " ".join(
+            sorted(set(" ".join(OLD_MODULES[":Trainer"].values()).split()) - {".", *dir(trainer)})
+        ),
         "read_only": {cls.__name__: read_only(cls) for cls in (pl.Trainer, pl.LightningModule, pl.LightningDataModule)},
         "keywords": {
             cls.__name__: " ".join(inspect.signature(cls).parameters)

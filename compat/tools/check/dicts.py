@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from compat.tools.check.findings import Node
-from compat.tools.check.project import last_name, text_of
+from compat.tools.check.syntax import last_name, text_of
 from compat.tools.index import Index
 from compat.tools.outline import Scope
 

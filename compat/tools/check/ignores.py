@@ -56,7 +56,7 @@ def _comments(text: str) -> Iterator[tuple[str, range]]:
                 comments.append((token.string, line, token.line.lstrip().startswith("#")))
             elif token.type in (tokenize.NEWLINE, tokenize.ENDMARKER):
                 for comment, at, is_alone in comments:
-                    covers_all = at <= first or at == line
+                    covers_all = first and (at <= first or at == line)
                     yield comment, range(first, line + 1) if covers_all else range(at, at + 1 + is_alone)
                 first, comments = 0, []
             elif not first and token.type not in _BETWEEN_STATEMENTS:

@@ -17,6 +17,7 @@ def _sets(part: str) -> dict[str, frozenset[str]]:
 _MODULES = _sets("modules")  # the old modules that are still there, each with the old names that it still has
 HOMES: dict[str, str] = {name: module for module, names in _sets("homes").items() for name in names}
 ATTRIBUTES = _sets("attributes")
+GONE_TRAINER_METHODS = frozenset(_TABLE["gone_trainer_methods"].split())
 READ_ONLY = _sets("read_only")
 KEYWORDS = _sets("keywords")
 # For a class, the arguments that each hook is always given.

@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from compat.releases import Release
+from compat.tools.check.syntax import last_name, text_of
+from compat.tools.check.uses import Use, uses_in
 from compat.tools.classes import OLD_PACKAGE, Class, Role, lightning_path, role_of
-from compat.tools.index import Index, Instance
+from compat.tools.index import Index, Instance, Meaning
 from compat.tools.outline import Function, Imported, Scope, parameters
 from compat.tools.sources import Source
 
@@ -36,12 +38,11 @@ def base_name(kind: Kind) -> str:
     return (kind.lightning_base if isinstance(kind, Class) else kind).rpartition(".")[2]
 
 
-def text_of(node: ast.AST | None) -> str | None:
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
-
-
-def last_name(node: ast.expr) -> str:
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+def _looks_like_configured_trainer(name: str, scope: Scope) -> bool:
+    """`trainer = instantiate(config.trainer)`."""
+    holder = scope.holder_of(name) if name == "trainer" else None
+    calls = [each for each in holder.bindings[name] if isinstance(each, ast.Call) and each.args] if holder else []
+    return any(name in (last_name(call.args[0]), text_of(getattr(call.args[0], "slice", None))) for call in calls)
 
 
 class Project:
@@ -50,7 +51,20 @@ class Project:
         self.release = release
         self.index = index
         self._imports: dict[Source, set[str]] = {}
+        self._uses: dict[Scope, list[Use]] = {}
+        self._calls: dict[Scope, list[tuple[ast.Call, Meaning]]] = {}
         self._families: dict[Class, list[Class]] = {}
+
+    def uses(self, scope: Scope) -> list[Use]:
+        if scope not in self._uses:
+            self._uses[scope] = uses_in(scope, self.index)
+        return self._uses[scope]
+
+    def calls(self, scope: Scope) -> list[tuple[ast.Call, Meaning]]:
+        """Each with what it calls."""
+        if scope not in self._calls:
+            self._calls[scope] = [(call, self.index.meaning(call.func, scope)) for call in scope.nodes(ast.Call)]
+        return self._calls[scope]
 
     def imports(self, source: Source) -> set[str]:
         """As they are written."""
@@ -75,16 +89,19 @@ class Project:
         return self.uses_lightning and OLD_PACKAGE not in tops
 
     @cached_property
-    def monitors(self) -> set[str]:
-        found: set[str | None] = set()
+    def monitors(self) -> dict[str | None, set[Source]]:
+        """Each name that is given as a `monitor`, with the files in which it is."""
+        found: dict[str | None, set[Source]] = {}
         for source in self.sources:
-            found.update(item.value for section in source.sections for item in section.items if item.key == "monitor")
+            names = [item.value for section in source.sections for item in section.items if item.key == "monitor"]
             for scope in self.index.scopes(source) if "monitor" in source.text else ():
-                found.update(text_of(each.value) for each in scope.nodes(ast.keyword) if each.arg == "monitor")
+                names += [text_of(each.value) for each in scope.nodes(ast.keyword) if each.arg == "monitor"]
                 for node in scope.nodes(ast.Dict):
                     pairs = zip(node.keys, node.values, strict=True)
-                    found.update(text_of(value) for key, value in pairs if text_of(key) == "monitor")
-        return set(filter(None, found))
+                    names += [text_of(value) for key, value in pairs if text_of(key) == "monitor"]
+            for name in names:
+                found.setdefault(name, set()).add(source)
+        return found
 
     def family(self, cls: Class) -> list[Class]:
         if cls not in self._families:
@@ -96,8 +113,8 @@ class Project:
         return (self.index.scope_of(method) for each in self.family(cls) for method in each.methods.values())
 
     def declares(self, kind: Kind, name: str) -> bool:
-        """Whether a class of the project's has `name` in its body."""
-        return isinstance(kind, Class) and any(name in each.scope.bindings for each in self.family(kind))
+        """Whether a class of the project's has `name` in its body, with more than an annotation."""
+        return isinstance(kind, Class) and any(any(each.scope.bindings.get(name, ())) for each in self.family(kind))
 
     def assigns(self, kind: Kind, name: str) -> bool:
         return isinstance(kind, Class) and any(name in self.index.own_attributes(each) for each in self.family(kind))
@@ -109,7 +126,8 @@ class Project:
             return meaning.of if isinstance(meaning, Instance) and role(meaning.of) else None
         name = None
         if isinstance(node, ast.Name):
-            name = self._looks_like_parameter_of(node.id, scope)
+            name = "Trainer" if _looks_like_configured_trainer(node.id, scope) and self.uses_lightning else None
+            name = name or self._looks_like_parameter_of(node.id, scope)
         elif isinstance(node, ast.Attribute) and node.attr in _HELD and depth < _MOST_HOLDERS:
             holder = self.class_of(node.value, scope, depth + 1)
             name = _HELD[node.attr] if holder and not self.assigns(holder, node.attr) else None

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from compat.tools.check.findings import Node
-from compat.tools.check.project import last_name
+from compat.tools.check.syntax import last_name
 from compat.tools.index import Index
 from compat.tools.outline import Imported, Scope
-from compat.tools.sources import Source
 
 _CAUGHT = ("ImportError", "ModuleNotFoundError", "AttributeError", "Exception")
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(NamedTuple):
     dotted: str
     node: Node
+    root: str = ""  # what the chain's first name stands for; empty for an import
 
 
 def imports_in(scope: Scope, index: Index) -> Iterator[Use]:
@@ -33,21 +32,31 @@ def imports_in(scope: Scope, index: Index) -> Iterator[Use]:
                 yield Use(written, alias)
 
 
-def missing_names(source: Source, index: Index, is_missing: Callable[[str], bool]) -> Iterator[Use]:
-    """Imports and whole chains of attributes. A name that is reported where it is imported is not reported again."""
-    for scope in index.scopes(source):
-        found = [use for use in imports_in(scope, index) if is_missing(use.dotted)]
-        attributes = scope.nodes(ast.Attribute)
-        outer = {node.value: node for node in attributes}
-        for node in attributes:
-            if isinstance(node.value, ast.Name) and (root := index.dotted(node.value, scope)) and not is_missing(root):
-                parts = [root, node.attr]
+def uses_in(scope: Scope, index: Index) -> list[Use]:
+    """Imports, and whole chains of attributes that start from an import."""
+    found = list(imports_in(scope, index))
+    attributes = scope.nodes(ast.Attribute)
+    roots: dict[str, str] = {"self": ""}
+    outer: dict[ast.expr, ast.Attribute] = {}
+    for node in attributes:  # a chain comes from the outside in
+        outer[node.value] = node
+        if type(node.value) is ast.Name:
+            if node.value.id not in roots:
+                roots[node.value.id] = index.dotted(node.value, scope)
+            if root := roots[node.value.id]:
+                dotted = f"{root}.{node.attr}"
                 while node in outer:
                     node = outer[node]
-                    parts.append(node.attr)
-                if is_missing(dotted := ".".join(parts)) and isinstance(node.ctx, ast.Load):
-                    found.append(Use(dotted, node))
-        yield from _without_fallbacks(found, scope) if found else ()
+                    dotted += f".{node.attr}"
+                if type(node.ctx) is ast.Load:
+                    found.append(Use(dotted, node, root))
+    return found
+
+
+def missing(uses: list[Use], scope: Scope, is_missing: Callable[[str], object]) -> list[Use]:
+    """A name that is reported where it is imported is not reported again."""
+    found = [use for use in uses if is_missing(use.dotted) and not (use.root and is_missing(use.root))]
+    return _without_fallbacks(found, scope) if found else []
 
 
 def _without_fallbacks(uses: list[Use], scope: Scope) -> list[Use]:

@@ -6,12 +6,13 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from compat.releases import RECORDS
+from compat.releases import RECORDS, Release
 from compat.rules import Rule, table
 from compat.tools.check import modern
 from compat.tools.check.dicts import Entry, entries
 from compat.tools.check.findings import Sighting
-from compat.tools.check.project import Kind, Project, base_name, last_name, role, text_of
+from compat.tools.check.project import Kind, Project, base_name, role
+from compat.tools.check.syntax import last_name, text_of
 from compat.tools.classes import OLD_PACKAGE, Class, Role
 from compat.tools.outline import Scope, parameters
 from compat.tools.sources import Source
@@ -36,6 +37,7 @@ CONSTRUCTORS: dict[str, tuple[Rule, frozenset[str], int]] = {
     "WandbLogger": (table.LOGGER_ARGUMENT, frozenset(), 2),
     "CometLogger": (table.LOGGER_ARGUMENT, frozenset({"rest_api_key"}), 1),
 }
+_INDIRECT = ("__init__", "from_argparse_args", "partial")
 _LOG_KEYWORDS = ("tbptt_reduce_fx", "tbptt_pad_token", "sync_dist_op")
 METHODS = {
     "fit": (Role.TRAINER, ("train_dataloader", "test_dataloaders")),
@@ -55,7 +57,7 @@ class _Construction:
     positional: list[ast.expr]
     named: dict[str, Entry]
     is_whole: bool  # nothing comes from a place that cannot be read
-    is_old: bool  # the class is the old package's
+    release: Release | None  # None where it is not known, or the class is the new package's
 
     @property
     def rule(self) -> Rule:
@@ -64,16 +66,20 @@ class _Construction:
 
 def detect(source: Source, project: Project) -> Iterator[Sighting]:
     for scope in project.index.scopes(source):
-        for call in scope.nodes(ast.Call):
-            if isinstance(call.func, ast.Attribute) and call.func.attr in METHODS:
+        for call, called in project.calls(scope):
+            name = last_name(call.func)
+            if name in METHODS and isinstance(call.func, ast.Attribute):
                 yield from _method(call, call.func, scope, project)
-            elif made := _construction(call, scope, project):
+            elif (name in _INDIRECT or role(called)) and (made := _construction(call, scope, project)):
                 yield from _removed(made)
                 if made.name == "Trainer":
                     yield from _trainer_values(made)
                     yield from _flags(call, source, project)
                 elif made.name in ("ModelCheckpoint", "EarlyStopping"):
-                    yield from _monitoring(made, project)
+                    yield from _monitoring(made)
+                elif made.name == "ProgressBar" and made.release and not (call.args or call.keywords):
+                    message = "Lightning 2's ProgressBar is a base class, and draws nothing"
+                    yield Sighting(made.rule, call, made.name, message, "`TQDMProgressBar`", True, only_if_old=True)
 
 
 def _keywords(call: ast.Call, scope: Scope, project: Project) -> Iterator[Entry]:
@@ -91,9 +97,11 @@ def _construction(call: ast.Call, scope: Scope, project: Project) -> _Constructi
         own = {each.arg for each in (*parameters(constructor), *constructor.args.kwonlyargs)}
         named = {key: entry for key, entry in named.items() if key not in own and constructor.args.kwarg}
         positional, is_whole = [], False
-    is_old = (kind.lightning_base if isinstance(kind, Class) else kind).startswith(OLD_PACKAGE)
+    package = (kind.lightning_base if isinstance(kind, Class) else kind).partition(".")[0]
     positional = [each for each in positional if not isinstance(each, ast.Starred)]
-    return _Construction(call, base_name(kind), positional, named, is_whole, is_old)
+    return _Construction(
+        call, base_name(kind), positional, named, is_whole, project.release if package == OLD_PACKAGE else None
+    )
 
 
 def _called_class(call: ast.Call, scope: Scope, project: Project) -> tuple[Kind | None, list[ast.expr], list[Class]]:
@@ -119,7 +127,7 @@ def _removed(made: _Construction) -> Iterator[Sighting]:
             )
     if len(made.positional) > kept:
         is_refused = made.name in ("Trainer", "ProgressBar", "LightningLoggerBase")
-        if is_refused or made.is_old:
+        if is_refused or made.release:
             verb = "takes no argument by position" if is_refused else "reads this position as another argument"
             message, remedy = f"Lightning 2's {made.name} {verb}", "the arguments by name, as in the guide's table"
             node = made.positional[kept]
@@ -158,7 +166,7 @@ def _flags(call: ast.Call, source: Source, project: Project) -> Iterator[Sightin
                     yield Sighting(table.TRAINER_ARGUMENT, keyword, name, message, fixable=False)
 
 
-def _monitoring(made: _Construction, project: Project) -> Iterator[Sighting]:
+def _monitoring(made: _Construction) -> Iterator[Sighting]:
     """Defaults that have changed: what is monitored, and which way is better."""
     stops = made.name == "EarlyStopping"
     order = ("monitor", "min_delta", "patience", "verbose", "mode") if stops else ("filepath", "monitor")
@@ -170,13 +178,13 @@ def _monitoring(made: _Construction, project: Project) -> Iterator[Sighting]:
         return
     if stops and "monitor" not in given:
         yield Sighting(made.rule, made.call, "monitor", "Lightning 2's EarlyStopping has no default `monitor`")
-    if not made.is_old or len(made.positional) > len(order):
+    if made.release is None or len(made.positional) > len(order):
         return
-    defaults = project.release.signatures[made.name].defaults if project.release else {"monitor": "val_loss"}
+    defaults = made.release.signatures[made.name].defaults
     monitor, changes = text_of(given.get("monitor")) or "", {}
     if "mode" not in given and "acc" in monitor:
         changes["mode"] = f"minimises `{monitor}`, which may have been maximised for its name"
-    if not stops and "monitor" not in given and defaults["monitor"] and not _ranks_nothing(given.get("save_top_k")):
+    if not stops and "monitor" not in given and defaults["monitor"] and not _ranks_nothing(given):
         changes["monitor"] = "keeps the last epoch, where it kept the best `val_loss`"
     if stops and "patience" not in given and defaults.get("patience") == 0:
         changes["patience"] = "has a default `patience` of 3, where it was 0"
@@ -186,8 +194,10 @@ def _monitoring(made: _Construction, project: Project) -> Iterator[Sighting]:
         )
 
 
-def _ranks_nothing(save_top_k: ast.expr | None) -> bool:
-    return isinstance(save_top_k, ast.UnaryOp) or (isinstance(save_top_k, ast.Constant) and save_top_k.value == 0)
+def _ranks_nothing(given: dict[str, ast.expr]) -> bool:
+    """It keeps every checkpoint, or none."""
+    kept = given.get("save_top_k") or given.get("save_best_only")
+    return isinstance(kept, ast.UnaryOp) or (isinstance(kept, ast.Constant) and kept.value == 0)
 
 
 def _method(call: ast.Call, function: ast.Attribute, scope: Scope, project: Project) -> Iterator[Sighting]:

@@ -6,7 +6,6 @@ import ast
 from collections.abc import Iterator
 
 from compat.releases import RECORDS
-from compat.releases import names as old_names
 from compat.rules import table
 from compat.tools.check import modern
 from compat.tools.check.findings import Sighting
@@ -22,19 +21,17 @@ def _names(words: str) -> frozenset[str]:
 ARGPARSE_HELPERS = _names("""add_argparse_args from_argparse_args parse_argparser default_attributes
     get_init_arguments_and_types get_deprecated_arg_names""")
 _PROCESSING = _names("process_output process_dict_result reduce_distributed_output")
-TRAINER_STATE = _names("""use_dp use_ddp use_ddp2 use_horovod use_tpu on_tpu on_gpu single_gpu use_single_gpu data_parallel
-    num_gpus root_gpu root_device data_parallel_device_ids proc_rank use_native_amp batch_idx batch_nb total_batch_idx
-    total_batch_nb total_batches split_idx hiddens avg_loss running_loss lr_schedulers optimizer_frequencies
+TRAINER_STATE = _names("""use_dp use_ddp use_ddp2 use_horovod use_tpu on_tpu on_gpu single_gpu use_single_gpu
+    data_parallel num_gpus root_gpu root_device data_parallel_device_ids proc_rank use_native_amp batch_idx batch_nb
+    total_batch_idx total_batch_nb total_batches split_idx hiddens avg_loss running_loss lr_schedulers
+    optimizer_frequencies
     progress_bar_dict training_tqdm_dict tng_tqdm_dic tqdm_metrics main_progress_bar val_progress_bar test_progress_bar
     nb_training_batches nb_tng_batches nb_val_batches nb_test_batches running_sanity_check disable_validation
     get_train_dataloader get_val_dataloaders get_test_dataloaders tested_ckpt_path slurm_job_id is_slurm_managing_tasks
     tuner accelerator_backend train_loop evaluation_loop logger_connector checkpoint_connector""")
 _TRAINER_ARGUMENTS = {name for record in RECORDS.values() for name in record.signatures["Trainer"].names}
-_TRAINER_METHODS = {
-    name for record in RECORDS.values() for name in old_names.names_in(record, old_names.TRAINER_METHODS)
-}
 GONE = {
-    "Trainer": (TRAINER_STATE | _TRAINER_ARGUMENTS | _TRAINER_METHODS) - modern.ATTRIBUTES["Trainer"],
+    "Trainer": (TRAINER_STATE | _TRAINER_ARGUMENTS | modern.GONE_TRAINER_METHODS) - modern.ATTRIBUTES["Trainer"],
     "LightningModule": _names("""use_dp use_ddp use_ddp2 use_tpu use_amp precision experiment exp_save_path datamodule
         summarize grad_norm get_progress_bar_dict get_tqdm_dict write_prediction write_prediction_dict
         manual_optimizer_step"""),

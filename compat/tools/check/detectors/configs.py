@@ -13,14 +13,17 @@ from compat.tools.classes import lightning_path
 from compat.tools.sources import Source
 from compat.tools.yaml_files import Section
 
-_CLASS_KEYS = ("_target_", "target", "class_path", "class_name", "cls", "class")
+_CLASS_KEYS = ("_target_", "target", "class_path", "class_name", "cls", "class", "type")
 _ARGUMENT_KEYS = ("params", "init_args", "args", "kwargs")
 
 
 def detect(source: Source, project: Project) -> Iterator[Sighting]:
     classes: dict[tuple[str, ...], str] = {}  # sections come in the order of the text, so the latest is the parent
     for section in source.sections:
-        named = next((item.value for item in section.items if item.key in _CLASS_KEYS and item.value), "")
+        named = (
+            next((item.value for item in section.items if item.key in _CLASS_KEYS and "." in (item.value or "")), None)
+            or ""
+        )
         classes[section.keys] = named
         keys = section.keys[:-1] if section.keys and section.keys[-1] in _ARGUMENT_KEYS else section.keys
         named = named or classes.get(keys, "")

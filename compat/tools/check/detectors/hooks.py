@@ -6,11 +6,11 @@ import ast
 from collections.abc import Iterator
 
 from compat.releases import RECORDS
-from compat.releases import names as old_names
 from compat.rules import Rule, table
 from compat.tools.check import modern
 from compat.tools.check.findings import Sighting
-from compat.tools.check.project import Project, base_name, last_name, text_of
+from compat.tools.check.project import Project, base_name
+from compat.tools.check.syntax import last_name, text_of
 from compat.tools.classes import Class, Role
 from compat.tools.outline import Function, Scope, parameters
 from compat.tools.sources import Source
@@ -77,7 +77,7 @@ def _calls_itself(name: str, cls: Class, project: Project) -> bool:
 
 
 def _loop_override(name: str, node: ast.stmt) -> Iterator[Sighting]:
-    if old_names.span_of(old_names.TRAINER_METHODS, name) and name not in modern.ATTRIBUTES["Trainer"]:
+    if name in modern.GONE_TRAINER_METHODS:
         message = f"Lightning 2's Trainer never calls `{name}`"
         remedy = "the same code in the module's hooks or a callback"
         yield Sighting(table.TRAINER_ATTRIBUTE, node, name, message, remedy, silent=True, fixable=False)
@@ -129,8 +129,7 @@ def _step_parameters(step: Function) -> Iterator[Sighting]:
             yield Sighting(table.OPTIMIZER_IDX, step, "training_step")
         elif parameter.arg == "optimizer_idx":
             message = "Lightning 2 refuses a `training_step` that takes `optimizer_idx`"
-            remedy = f"with one optimizer, no such parameter; with several, {table.OPTIMIZER_IDX.replacement}"
-            yield Sighting(table.OPTIMIZER_IDX, step, "training_step", message, remedy)
+            yield Sighting(table.OPTIMIZER_IDX, step, "training_step", message)
 
 
 def _plateaus(scope: Scope, cls: Class, project: Project) -> Iterator[Sighting]:

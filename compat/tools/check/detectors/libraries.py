@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import cache
 
 from compat.rules import table
 from compat.tools.check.findings import Sighting
-from compat.tools.check.project import Project, last_name
-from compat.tools.check.uses import missing_names
+from compat.tools.check.project import Project
+from compat.tools.check.syntax import last_name
+from compat.tools.check.uses import Use, missing
 from compat.tools.outline import Scope
 from compat.tools.sources import Source
 
@@ -31,33 +33,40 @@ _GONE = {
     "torch._utils": "_accumulate",
 }
 GONE = frozenset(f"{module}.{name}" for module, names in _GONE.items() for name in names.split())
+_CHANGED = frozenset({
+    *("yaml.load", "yaml.load_all", "torch.load", "torch.linspace", "torch.logspace", "torch.stft", "torch.fft"),
+    *("torch.optim.Adam", "torch.optim.AdamW"),
+})  # fmt: skip
 _SCHEDULERS = "torch.optim.lr_scheduler."
 _PLATEAU_VERBOSE = 4  # its position
 _STFT_ARGUMENTS = 9  # ahead of return_complex
 
 
 def detect(source: Source, project: Project) -> Iterator[Sighting]:
-    for use in missing_names(source, project.index, lambda dotted: bool(_gone_part(dotted))):
-        name = _gone_part(use.dotted)
-        if name.startswith("numpy."):
-            yield Sighting(table.NUMPY_NAME, use.node, name)
-        else:
-            library = name.partition(".")[0]
-            subject = "collections.Mapping" if library == "collections" else name
-            remedy = f"`{name.replace('.', '.abc.')}`" if library == "collections" else ""
-            yield Sighting(table.LIBRARY_NAME, use.node, subject, f"Today's {library} has no `{name}`", remedy)
     for scope in project.index.scopes(source):
-        for call in scope.nodes(ast.Call):
-            if (
+        yield from map(_gone_name, missing(project.uses(scope), scope, _gone_part))
+        for call, called in project.calls(scope):
+            if isinstance(called, str):
+                if called in _CHANGED or called.startswith(_SCHEDULERS):
+                    yield from _changed_call(called, call)
+            elif (
                 isinstance(call.func, ast.Attribute)
                 and call.func.attr == "next"
                 and _is_iterator(call.func.value, scope)
             ):
                 yield Sighting(table.LIBRARY_NAME, call, "next", "Today's iterators have no `.next()`")
-            elif (called := project.index.dotted(call.func, scope)).startswith(("torch.", "yaml.")):
-                yield from _changed_call(called, call)
 
 
+def _gone_name(use: Use) -> Sighting:
+    name = _gone_part(use.dotted)
+    library = name.partition(".")[0]
+    if library == "numpy":
+        return Sighting(table.NUMPY_NAME, use.node, name)
+    remedy = f"`{name.replace('.', '.abc.')}`" if library == "collections" else ""
+    return Sighting(table.LIBRARY_NAME, use.node, name, f"Today's {library} has no `{name}`", remedy)
+
+
+@cache
 def _gone_part(dotted: str) -> str:
     parts = dotted.split(".", 3)
     return next((name for name in (".".join(parts[:2]), ".".join(parts[:3])) if name in GONE), "")

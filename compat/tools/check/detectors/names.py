@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import cache
 
 from compat.rules import table
 from compat.tools.check import guide, modern
 from compat.tools.check.findings import Node, Sighting
 from compat.tools.check.project import Project
-from compat.tools.check.uses import imports_in, missing_names
+from compat.tools.check.uses import missing
 from compat.tools.classes import NEW_PACKAGE, OLD_PACKAGE, lightning_path
 from compat.tools.sources import Source
 from compat.tools.yaml_files import Item
@@ -21,25 +22,29 @@ _OWN_RULES = {
     "data_loader": table.DATA_LOADER,
     "TestTubeLogger": table.TEST_TUBE,
 }
+_OWN_ENDS = tuple(f".{name}" for name in _OWN_RULES)
 
 
 def detect(source: Source, project: Project) -> Iterator[Sighting]:
     index = project.index
-    for use in missing_names(source, index, is_gone):
-        yield gone_name(use.dotted, use.node)
     for scope in index.scopes(source):
-        old = [use.node for use in imports_in(scope, index) if use.dotted.partition(".")[0] == OLD_PACKAGE]
-        for statement in (*scope.nodes(ast.Import), *scope.nodes(ast.ImportFrom)) if old else ():
-            if any(alias in old for alias in statement.names):
+        uses = project.uses(scope)
+        yield from (gone_name(use.dotted, use.node) for use in missing(uses, scope, is_gone))
+        old = {use.node for use in uses if not use.root and use.dotted.partition(".")[0] == OLD_PACKAGE}
+        statements: list[ast.Import | ast.ImportFrom] = [*scope.nodes(ast.Import), *scope.nodes(ast.ImportFrom)]
+        for statement in statements:
+            if not old.isdisjoint(statement.names):
                 yield Sighting(table.OLD_PACKAGE, statement, OLD_PACKAGE, only_if_old=True)
         # These need rewriting where they are used, and not only where they are imported.
-        decorators = [each for function in scope.nodes(ast.FunctionDef) for each in function.decorator_list]
-        for node in (*decorators, *(call.func for call in scope.nodes(ast.Call))):
-            dotted = index.dotted(node, scope) if isinstance(node, ast.Name | ast.Attribute) else ""
-            if dotted.rpartition(".")[2] in _OWN_RULES and is_gone(dotted):
+        applied = [(call.func, called) for call, called in project.calls(scope)]
+        for function in scope.nodes(ast.FunctionDef):
+            applied += [(each, index.meaning(each, scope)) for each in function.decorator_list]
+        for node, dotted in applied:
+            if isinstance(dotted, str) and dotted.endswith(_OWN_ENDS) and is_gone(dotted):
                 yield gone_name(dotted, node)
 
 
+@cache
 def is_gone(dotted: str) -> bool:
     path = lightning_path(dotted)
     return modern.is_gone(path) if path else dotted.partition(".")[0] == "test_tube"

@@ -9,7 +9,8 @@ from compat.rules import table
 from compat.tools.check.detectors.hooks import EPOCH_ENDS, STEP_ENDS
 from compat.tools.check.dicts import entries
 from compat.tools.check.findings import Sighting
-from compat.tools.check.project import Project, last_name, text_of
+from compat.tools.check.project import Project
+from compat.tools.check.syntax import last_name, text_of
 from compat.tools.classes import Class, Role
 from compat.tools.outline import Scope
 from compat.tools.sources import Source
@@ -53,7 +54,9 @@ def _is_monitored(key: str, hook: str, cls: Class, project: Project) -> bool:
     if hook in EPOCH_ENDS:
         return key in project.monitors or key == _DEFAULT_MONITOR
     goes_to_an_end = any(project.declares(cls, end) for end in EPOCH_ENDS if end[:3] == hook[:3] == "val")
-    return key in project.monitors and not goes_to_an_end and (key != "loss" or hook.startswith("training"))
+    if key == "loss":  # every module returns one, so another file's monitor tells nothing
+        return hook.startswith("training") and cls.source in project.monitors.get(key, ())
+    return key in project.monitors and not goes_to_an_end
 
 
 def _is_logged(key: str, cls: Class, project: Project) -> bool:

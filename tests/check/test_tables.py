@@ -1,0 +1,82 @@
+"""What `check` believes of Lightning 2 and of other libraries is true of those that are installed."""
+
+import json
+import re
+from importlib import import_module
+from types import SimpleNamespace
+
+import lightning.pytorch as pl
+import numpy
+import pytest
+import torch
+from check import modern_table
+
+from compat.drift import numpy_names
+from compat.rules import RULES
+from compat.tools.check import guide
+from compat.tools.check.detectors import arguments, attributes, hooks, libraries
+
+
+def test_the_generated_table_is_that_of_the_installed_lightning():
+    """If it is not: python tests/check/modern_table.py"""
+    assert json.loads(modern_table.TABLE.read_text()) | {"about": ""} == modern_table.table() | {"about": ""}
+
+
+def test_what_is_listed_as_gone_is_gone():
+    instances = {
+        "Trainer": pl.Trainer(logger=False, accelerator="cpu"),
+        "LightningModule": pl.LightningModule(),
+        "LightningDataModule": pl.LightningDataModule(),
+        "Callback": pl.Callback(),
+        "ModelCheckpoint": pl.callbacks.ModelCheckpoint(),
+        "EarlyStopping": pl.callbacks.EarlyStopping("loss"),
+        "ProgressBar": pl.callbacks.ProgressBar(),
+        "Logger": pl.loggers.CSVLogger("logs"),
+    }
+    for owner, names in (*attributes.GONE.items(), *hooks.REMOVED.items()):
+        assert not names & set(dir(instances[owner])), owner
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_removed_names_of_libraries_are_gone_or_only_raise():
+    for dotted in libraries.GONE:
+        module, _, name = dotted.rpartition(".")
+        if (left := getattr(import_module(module), name, None)) and dotted != "inspect.getargspec":  # until 3.11
+            with pytest.raises((RuntimeError, TypeError)):
+                left(torch.eye(2))
+
+
+def test_every_numpy_name_that_run_puts_back_is_found():
+    added = []
+    numpy_names.apply(numpy, SimpleNamespace(add=lambda _, name, __: added.append(name)))
+    assert {f"numpy.{name}" for name in added if name not in vars(numpy)} <= libraries.GONE
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ("LC204", set().union(*hooks.REMOVED.values())),
+        ("LC208", attributes.GONE["LightningModule"] | attributes.GONE["LightningDataModule"]),
+        ("LC305", attributes.TRAINER_STATE),
+        ("LC306", attributes.GONE["Logger"]),
+        ("LC307", attributes.GONE["ModelCheckpoint"] | attributes.GONE["EarlyStopping"]),
+        ("LC308", {name for _, gone in arguments.METHODS.values() for name in gone}),
+        ("LC502", {name for name in libraries.GONE if not name.startswith(("numpy.", "collections."))}),
+        *((rule.code, gone) for rule, gone, _ in arguments.CONSTRUCTORS.values()),
+    ],
+)
+def test_the_guide_has_a_remedy_for_each_name(code, names):
+    assert names - guide.remedies(code).keys() == set()
+
+
+def test_the_names_that_the_guide_offers_for_removed_imports_exist():
+    offered = re.findall(r"`((?:callbacks|loggers|profilers|strategies|utilities)\.[\w.]+)`", guide.section("LC401"))
+    assert len(offered) > 5
+    for path in offered:
+        module, _, name = path.rpartition(".")
+        assert hasattr(import_module(f"lightning.pytorch.{module}"), name), path
+
+
+def test_rules_wait_only_for_other_rules_and_imports_go_last():
+    assert all(set(rule.first) <= RULES.keys() - {code} for code, rule in RULES.items())
+    assert not any("LC402" in rule.first for rule in RULES.values())
