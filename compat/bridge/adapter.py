@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -52,6 +52,19 @@ def _any_style() -> Release:
     older = {name: each for record in RECORDS.values() for name, each in record.module_hooks.items()}
     hooks = {**older, **default.module_hooks}
     return replace(default, module_hooks=hooks, plain_outputs_use_self_log=False, plateau_monitor="val_loss")
+
+
+class _Batches:
+    """A list of batches, which the stock Trainer would take for a list of loaders."""
+
+    def __init__(self, batches: Sequence[Any]) -> None:
+        self._batches = batches
+
+    def __len__(self) -> int:
+        return len(self._batches)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._batches)
 
 
 def _forwarded(*hooks: str) -> Any:
@@ -163,7 +176,8 @@ class Adapted(LightningModule):
         activate(self._installed)
 
     def train_dataloader(self) -> Any:
-        return data.request(self._run, "train")
+        loader = data.request(self._run, "train")
+        return _Batches(loader) if isinstance(loader, (list, tuple)) else loader
 
     def val_dataloader(self) -> Any:
         return data.request(self._run, "val")

@@ -12,17 +12,20 @@ from lightning.pytorch.callbacks import Checkpoint, EarlyStopping
 from lightning.pytorch.trainer.states import RunningStage
 from lightning.pytorch.utilities.model_helpers import is_overridden
 from torch import Tensor
+from torch.optim import LBFGS
 
 from compat.bridge import signs
 from compat.bridge.newcomers import Newcomers
 from compat.core.result import Result
 from compat.core.values import detached
+from compat.loop.gradients import zeroing
 from compat.loop.hooks import Event, Hooks, defines, positional_range, taking_prefix
 from compat.loop.run import Run
 from compat.releases import Release
 
 _FOR_NEW_ONLY = "on_new:"  # in front of a stage that the release did not have at that moment
 _TRANSFERS = ("on_before_batch_transfer", "on_after_batch_transfer")
+_STEP_ARGUMENTS = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure")
 _STAGE_AT = {
     "on_train_start": RunningStage.TRAINING,
     "on_train_batch_start": RunningStage.TRAINING,
@@ -31,6 +34,7 @@ _STAGE_AT = {
 }
 # Each of Lightning 2's hooks, and the first of the old stages that it goes before. None is the end.
 _FIT = {
+    "prepare_data": ("setup", "optimizers"),
     "setup": ("optimizers", "start_logger"),
     "on_fit_start": ("start_logger",),
     "on_fit_end": (None,),
@@ -55,11 +59,16 @@ def mix_in(run: Run, newcomers: Newcomers, *, is_plain_module: bool) -> None:
         for owner in owners
         for part in ("train", "validation", "test")
     )
-    if is_new or has_new_parameters or newcomers.callbacks or any(new_hooks.values()) or _defines_transfers(run):
+    has_new_data = getattr(run.trainer, "datamodule", None) is not None and not release.has_data_modules
+    has_new_hooks = has_new_parameters or any(new_hooks.values()) or _defines_transfers(run)
+    if is_new or has_new_hooks or has_new_data or newcomers.callbacks:
         silent = run.hooks.silent_listeners
         run.hooks = _MixedHooks(run, newcomers, new_hooks)
         run.hooks.silent_listeners = silent
-        run.release = _with_new_stages(release)
+        run.release = _with_new_stages(_with_setup_first(release) if is_plain_module else release)
+        if signs.has_new_optimizer_step(module) or not module.automatic_optimization:
+            hooks = {**release.module_hooks, "optimizer_step": _STEP_ARGUMENTS}
+            run.release = replace(run.release, optimizer_step_zeroes=False, manual_batch_zeroes="none", module_hooks=hooks)
         run.steps_schedulers = module.automatic_optimization
         run.around_step = run.hooks.around_step
         run.new_hooks = new_hooks
@@ -79,6 +88,15 @@ def _defines_transfers(run: Run) -> list[Any]:
     owners = (getattr(run.trainer, "datamodule", None), run.module)
     found = [next((each for each in owners if each is not None and defines(each, name)), None) for name in _TRANSFERS]
     return found if any(each is not None for each in found) else []
+
+
+def _with_setup_first(release: Release) -> Release:
+    """0.8 and 0.9 called `on_fit_start` ahead of `setup`, which no module written for Lightning 2 expects."""
+    if "on_fit_start" not in release.fit_stages:
+        return release
+    stages = [stage for stage in release.fit_stages if stage != "on_fit_start"]
+    stages.insert(stages.index("start_logger"), "on_fit_start")
+    return replace(release, fit_stages=tuple(stages))
 
 
 def _with_new_stages(release: Release) -> Release:
@@ -111,7 +129,30 @@ class _MixedHooks(Hooks):
             vars(callback).update(log=run.module.log, log_dict=run.module.log_dict)
 
     def own(self, name: str) -> Callable[..., Any] | None:
+        if name == "optimizer_step" and (signs.has_new_optimizer_step(self._module) or not self._run.steps_schedulers):
+            return self._new_optimizer_step if self._run.steps_schedulers else self._manual_optimizer_step
         return getattr(self._module, name) if name in self._new_hooks[id(self._module)] else super().own(name)
+
+    def _manual_optimizer_step(self, epoch: int, batch_idx: int, optimizer: Any, optimizer_idx: Any, optimizer_closure: Any) -> None:
+        if isinstance(optimizer, LBFGS):
+            optimizer.step(optimizer_closure)
+        else:
+            optimizer_closure()
+            optimizer.step()
+
+    def _new_optimizer_step(self, epoch: int, batch_idx: int, optimizer: Any, optimizer_idx: Any, optimizer_closure: Any) -> None:
+        """Most releases have run the step by now, so the closure's first call only hands over its loss."""
+        has_run = [not self._release.steps_inside_closure]
+
+        def closure() -> Any:
+            if has_run and has_run.pop():
+                output = self._training_output()
+                return output.get("loss") if isinstance(output, Mapping) else None
+            if self._run.trainer.accumulate_grad_batches == 1:
+                zeroing(optimizer)()
+            return optimizer_closure()
+
+        self._module.optimizer_step(epoch, batch_idx, optimizer, closure)
 
     def around_step(self, name: str, step: Callable[..., Any]) -> Callable[..., Any]:
         owners = _defines_transfers(self._run)
@@ -142,7 +183,7 @@ class _MixedHooks(Hooks):
         def add(function: Callable[..., Any], *first: Any, is_module: bool = False) -> None:
             event.append((self._with_new_arguments(function, name, first), lambda values: values[2:], is_module))
 
-        if name in _STAGE_AT or name in ("on_before_optimizer_step", "on_train_batch_end", "on_validation_end"):
+        if name in _STAGE_AT or name in ("on_train_batch_end", "on_validation_end"):
             event.append((partial(self._keep_view_up_to_date, name), lambda values: (), False))
         hearing = [each for each in self._newcomers.callbacks if self._hears(each, name)]
         # As in Lightning 2, monitors go last at an epoch's end, when the module has logged what they watch.
@@ -160,7 +201,12 @@ class _MixedHooks(Hooks):
             event.append((lambda: self._run.publish(self._run.take_epoch_logs()), lambda values: (), False))
         for callback in last:
             add(getattr(callback, name), view, module)
+        if name == "on_before_optimizer_step":
+            event.append((self._count_step, lambda values: (), False))
         return event
+
+    def _count_step(self) -> None:
+        self._newcomers.view.global_step += 1
 
     def _hears(self, callback: Callback, name: str) -> bool:
         is_fit_only = name.startswith("on_fit_") and self._trainer.testing  # an old test went through `fit`
@@ -172,7 +218,6 @@ class _MixedHooks(Hooks):
     def _keep_view_up_to_date(self, name: str) -> None:
         view, trainer = self._newcomers.view, self._trainer
         view._stage = _STAGE_AT.get(name, view._stage)
-        view.global_step += name == "on_before_optimizer_step"
         if name == "on_train_batch_end":
             view._step_of_last_batch = trainer.global_step
         elif name == "on_validation_end" and not trainer.running_sanity_check:

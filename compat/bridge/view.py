@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from lightning.pytorch.accelerators import CPUAccelerator, CUDAAccelerator
+from lightning.pytorch.callbacks import ProgressBar
 from lightning.pytorch.plugins import Precision
 from lightning.pytorch.trainer.states import RunningStage, TrainerFn, TrainerState, TrainerStatus
 from torch import Tensor
@@ -91,6 +92,10 @@ class TrainerView:
     @property
     def loggers(self) -> list[Any]:
         return [each if hasattr(each, "after_save_checkpoint") else _OldLogger(each) for each in self._old.loggers]
+
+    @property
+    def progress_bar_callback(self) -> Any:
+        return next((each for each in self._old._newcomers.callbacks if isinstance(each, ProgressBar)), None)
 
     @property
     def max_steps(self) -> int:

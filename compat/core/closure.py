@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import wraps
 from typing import Any, Protocol
 
 from torch import Tensor
@@ -75,6 +76,7 @@ def profiled(function: Callable[..., Any], name: str, profiler: Profiler | None)
     if profiler is None:
         return function
 
+    @wraps(function)
     def timed(*args: Any, **kwargs: Any) -> Any:
         with profiler.profile(name):
             return function(*args, **kwargs)

@@ -48,7 +48,7 @@ class ClosureResult:
     def from_training_step_output(
         cls,
         output: Any,
-        normalize: float = 1,
+        normalize: float | None = 1,
         *,
         results: ResultCollection | None = None,
         batch_size: int | None = None,
@@ -62,12 +62,13 @@ class ClosureResult:
     ) -> ClosureResult:
         """Adapt a tensor, a dict, a TrainResult, a list of (name, loss) pairs, or None, which skips the step.
 
+        With `normalize=None`, `closure_loss` is the step's own tensor, which saves a node of the graph.
         The step's metrics are logged into `results`, or a new collection, under "training_step".
         The last four parameters are the legacy loop's. `style` is its release, and `origin` the function to name
         in warnings. Without `over_epoch` the loop counts the step towards the epoch itself, as it may be one of
         several for a batch. Under manual optimization nothing `needs_loss`.
         """
-        if normalize <= 0:
+        if normalize is not None and normalize <= 0:
             raise refusal(ValueError(f"normalize is the number of accumulated batches, and cannot be {normalize}."))
         if results is None:
             results = ResultCollection(training=True)
@@ -109,7 +110,7 @@ class ClosureResult:
             results.add_monitors(FX, unlogged_monitors(shown["callback"], logged))
         elif over_epoch:
             results.add_monitors(FX, shown["callback"])
-        closure_loss = None if loss is None else loss / normalize
+        closure_loss = loss if loss is None or normalize is None else loss / normalize
         hiddens = None if hiddens is None else detached(hiddens)
         return cls(closure_loss, None, results, hiddens, extra, logged)
 

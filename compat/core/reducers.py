@@ -68,7 +68,7 @@ class Reducer:
     running: Any = None  # the sum, least, greatest or last value so far
     count: int = 0
     # A mean is kept both ways, because only the epoch's end tells whether the weights apply.
-    weighted_sum: Any = None
+    weighted_sum: Any = None  # None while all weights are equal, which saves two tensor operations a step
     weight: Any = 0
     history: list[Any] = field(default_factory=list)  # for a callable alone
     parts: dict[str, Reducer] = field(default_factory=dict)
@@ -102,12 +102,17 @@ class Reducer:
         elif self.reduce_fx == "max":
             self.running = tensor.max() if is_first else torch.maximum(self.running, tensor.max())
         else:
-            elements, total = tensor.numel(), tensor.sum(dtype=torch.float32 if tensor.is_mps else torch.float64)
-            self.running, self.count = total if is_first else self.running + total, self.count + elements
-            if self.reduce_fx == "mean":
-                weight = weight if elements == 1 else 1  # per-sample values weigh themselves
-                self.weighted_sum = total * weight if is_first else self.weighted_sum + total * weight
-                self.weight = self.weight + weight * elements
+            elements = tensor.numel()
+            if is_first or tensor.dim():
+                tensor = tensor.sum(dtype=torch.float32 if tensor.is_mps else torch.float64)
+            weight = weight if elements == 1 else 1  # per-sample values weigh themselves
+            if self.reduce_fx == "mean" and (self.weighted_sum is not None or weight * self.count != self.weight):
+                self.weighted_sum = self._weighted_sum() + tensor.to(self.running.dtype) * weight
+            self.running = tensor if is_first else self.running + tensor
+            self.count, self.weight = self.count + elements, self.weight + weight * elements
+
+    def _weighted_sum(self) -> Any:
+        return self.running * (self.weight / max(self.count, 1)) if self.weighted_sum is None else self.weighted_sum
 
     def compute(self, *, weighted: bool = True, sync: Sync = lambda value, _: value) -> Any:
         """The reduction so far. `sync(value, operation)` combines a value with the other processes'."""
@@ -119,7 +124,7 @@ class Reducer:
         dtype = torch.promote_types(self.dtype, torch.float32 if self.dtype.is_floating_point else torch.int64)
         if self.reduce_fx != "mean":
             return sync(self.running, str(self.reduce_fx)).to(dtype, copy=True)
-        total, weight = (self.weighted_sum, self.weight) if weighted else (self.running, self.count)
+        total, weight = (self._weighted_sum(), self.weight) if weighted else (self.running, self.count)
         mean = sync(total, "sum") / sync(torch.as_tensor(weight, dtype=total.dtype, device=total.device), "sum")
         return mean.to(dtype if dtype.is_floating_point else torch.get_default_dtype())
 

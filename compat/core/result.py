@@ -49,12 +49,15 @@ def logging_options(defaults: Mapping[str, Any], positional: Sequence[Any], name
     return options
 
 
-def _is_dropped(checkpoint_on: Any) -> bool:
-    """The releases tested the argument's truth, so a zero was left out of the epoch's mean and chose no checkpoint."""
+def _is_dropped(checkpoint_on: Any, may_read: bool) -> bool:
+    """The releases tested the argument's truth, so a zero was left out of the epoch's mean and chose no checkpoint.
+
+    A training step must not wait for the device, so there a tensor always counts.
+    """
     if not isinstance(checkpoint_on, Tensor):
         return checkpoint_on is False or (isinstance(checkpoint_on, Number) and not checkpoint_on)
     release = installed_release()
-    if release is None or checkpoint_on.numel() != 1 or checkpoint_on:
+    if release is None or not may_read or checkpoint_on.numel() != 1 or checkpoint_on:
         return False
     notify(
         f"A checkpoint_on of exactly 0 is ignored, as it was in release {release.version}. "
@@ -82,7 +85,7 @@ class Result(dict[str, Any]):
         warn(table.EVAL_RESULT if isinstance(self, EvalResult) else table.TRAIN_RESULT, type(self).__name__)
         if early_stop_on is not None:
             self.early_stop_on = early_stop_on
-        if checkpoint_on is not None and not _is_dropped(checkpoint_on):
+        if checkpoint_on is not None and not _is_dropped(checkpoint_on, minimize is None):
             self.checkpoint_on = checkpoint_on
         if hiddens is not None:
             self["hiddens"] = detached(hiddens)

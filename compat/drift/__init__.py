@@ -25,6 +25,7 @@ PATCHES: dict[str, tuple[str, ...]] = {
     "torch_names": ("torch",),
     "torch_arguments": ("torch",),
     "binary_cross_entropy": ("torch",),
+    "strided_view": ("torch",),
     "fourier": ("torch",),
     "linear_algebra": ("torch",),
     "scheduler_verbose": ("torch",),

@@ -100,7 +100,7 @@ class OldPathFinder:
 
     def _attribute(self, path: str, name: str) -> Any:
         release, submodule = self._release, f"{path}.{name}".lstrip(".")
-        if name == "__version__" and not path and names.has_name(release, path, name):
+        if name == "__version__" and not path:
             return release.version
         if name == "__all__":
             listed = [each for each in names.names_in(release, path) if not each.startswith("_")]

@@ -58,9 +58,8 @@ def get_init_arguments_and_types(cls: type) -> list[Argument]:
     if not _is_trainers_own(parameters):
         return [Argument(name, _annotated(each), each.default) for name, each in parameters.items()]
     return [
-        Argument(name, flags.types.get(name) or _annotated(each), copy(flags.defaults.get(name, each.default)))
+        Argument(name, flags.types.get(name) or _annotated(each), copy(each.default))
         for name, each in parameters.items()
-        if name not in flags.later_arguments
     ]
 
 

@@ -39,7 +39,7 @@ class TrainingBatch:
         self._argument_count, self._passes_optimizer_idx = self._read_signature()
 
         self.optimization = Optimization(run, self._origin)
-        run.manual = None if trainer.automatic_optimization else ManualOptimization(self, run.release)
+        run.manual = None if trainer.automatic_optimization else ManualOptimization(self, run.release, run.hooks)
         self._closure = Closure(self._step, self._backward if trainer.automatic_optimization else None)
         self._results = ResultCollection(training=True)
         # The losses since the last optimizer step; from 0.7.6, the last few whether or not there was one.
@@ -117,6 +117,12 @@ class TrainingBatch:
         run.board.tell_callbacks(self._callback)
         return True
 
+    def forward_only(self, batch: Any, batch_idx: int) -> None:
+        """Run the step for what it does to batch norm's statistics, and train nothing."""
+        self._split, self._run.trainer.batch_idx, self._run.self_log.scope = batch, batch_idx, "training"
+        self._step()
+        self._run.self_log.take()
+
     def _is_end_of_window(self, batch_idx: int) -> bool:
         trainer = self._run.trainer
         is_leftover = self._run.release.steps_on_leftover_batches and batch_idx + 1 == trainer.num_training_batches
@@ -174,7 +180,7 @@ class TrainingBatch:
         for step_end in self._step_ends:
             output = step_end(output)
         self._output = output
-        replicas = self._run.runtime.replicas
+        replicas, batches = self._run.runtime.replicas, trainer.accumulate_grad_batches
         if replicas > 1 and isinstance(output, Result):  # a step end is left to reduce its Result itself
             replicas = 1
             if not self._step_ends:
@@ -182,7 +188,7 @@ class TrainingBatch:
         try:
             return ClosureResult.from_training_step_output(
                 output,
-                trainer.accumulate_grad_batches if release.divides_accumulated_loss else 1,
+                batches if batches != 1 and release.divides_accumulated_loss else None,
                 results=self._results,
                 distributed="dp" if replicas > 1 else None,
                 num_devices=replicas,

@@ -39,9 +39,13 @@ class EpochOutputs:
 
     def add(self, turns: list[Turn]) -> list[Any]:
         """Take in one batch, and return the `outputs` of `on_train_batch_end`."""
-        if self._hook is None and len(turns) == 1 and turns[0][4] is None and turns[0][5] is None:
-            callback = turns[0][3]
-            if "checkpoint_on" not in callback and "early_stop_on" not in callback:
+        if self._hook is None and len(turns) == 1 and turns[0][5] is None:  # most batches have nothing to reduce
+            _, _, _, callback, logged, _ = turns[0]
+            if logged is None:
+                if "checkpoint_on" not in callback and "early_stop_on" not in callback:
+                    return []
+            elif self._is_nested and not logged.should_reduce_on_epoch_end:
+                self._monitors.add_monitors(FX, logged)
                 return []
         by_slot: dict[int, list[Turn]] = {}
         for turn in turns if self._is_nested else turns[-1:]:

@@ -78,37 +78,47 @@ class Evaluation:
         self._in_eval_mode = False
 
     def _batches(self) -> None:
-        run, mode = self._run, self._mode
-        loaders = getattr(run.trainer, f"{self._split}_dataloaders")
-        step, count = self._bind_step(len(loaders))
-        step_end = run.hooks.own(f"{mode}_step_end")
-        origin = definition_of(getattr(run.module, f"{mode}_step_end" if step_end else f"{mode}_step"))
-        on_start, on_end = (getattr(run.hooks, f"on_{mode}_batch_{moment}") for moment in ("start", "end"))
-
-        run.self_log.scope = "evaluation"
+        loaders = getattr(self._run.trainer, f"{self._split}_dataloaders")
         for loader_idx, (loader, limit) in enumerate(zip(loaders, self._limits, strict=True)):
-            self.outputs.start_loader(loader_idx if len(loaders) > 1 else None, origin)
+            evaluate = self.step_on(loader_idx, len(loaders))
             for batch_idx, batch in enumerate(loader):
                 if batch is None:
                     continue
                 if batch_idx >= limit:  # only now, as the old releases fetched one batch too many
                     break
-                if on_start:
-                    on_start(batch, batch_idx, loader_idx)
-                output = step(*(batch, batch_idx, loader_idx)[:count])
-                if step_end is not None:
-                    output = step_end(output)
-                elif run.runtime.replicas > 1:
-                    output = self._over_replicas(output)
-                if on_end:
-                    on_end(output, batch, batch_idx, loader_idx)
-                try:
-                    self.outputs.add(output, batch, batch_idx)
-                except Exception as error:
-                    blame(error, origin)
-                    raise
+                evaluate(batch, batch_idx)
             self.outputs.end_loader()
-        run.self_log.scope = "epoch"
+        self._run.self_log.scope = "epoch"
+
+    def step_on(self, loader_idx: int, loaders: int) -> Function:
+        """Begin with one of `loaders`. Returns the function that evaluates a batch of it, given with its index."""
+        run, mode = self._run, self._mode
+        fewest, most = positional_range(getattr(run.module, f"{mode}_step"))
+        step, count = run.bind_step(f"{mode}_step"), int(min(most, 3 if loaders > 1 or fewest > 2 else 2))
+        step_end = run.hooks.own(f"{mode}_step_end")
+        origin = definition_of(getattr(run.module, f"{mode}_step_end" if step_end else f"{mode}_step"))
+        on_start, on_end = (getattr(run.hooks, f"on_{mode}_batch_{moment}") for moment in ("start", "end"))
+        run.self_log.scope = "evaluation"
+        self.outputs.start_loader(loader_idx if loaders > 1 else None, origin)
+
+        def evaluate(batch: Any, batch_idx: int) -> Any:
+            if on_start:
+                on_start(batch, batch_idx, loader_idx)
+            output = step(*(batch, batch_idx, loader_idx)[:count])
+            if step_end is not None:
+                output = step_end(output)
+            elif run.runtime.replicas > 1:
+                output = self._over_replicas(output)
+            if on_end:
+                on_end(output, batch, batch_idx, loader_idx)
+            try:
+                self.outputs.add(output, batch, batch_idx)
+            except Exception as error:
+                blame(error, origin)
+                raise
+            return output
+
+        return evaluate
 
     def _over_replicas(self, output: Any) -> Any:
         """A dict is never reduced: the epoch end gets a value for each replica."""
@@ -117,12 +127,10 @@ class Evaluation:
         averages = self._run.release.dp_averages_evaluation_tensors and self._run.trainer.use_dp
         return floating(output).mean() if averages and isinstance(output, torch.Tensor) else output
 
-    def _bind_step(self, loaders: int) -> tuple[Function, int]:
-        run, name = self._run, f"{self._mode}_step"
-        fewest, most = positional_range(getattr(run.module, name))
-        return run.bind_step(name), int(min(most, 3 if loaders > 1 or fewest > 2 else 2))
-
     def _epoch_end(self) -> None:
+        self.conclude()
+
+    def conclude(self) -> None:
         self.outputs.conclude()
         trainer = self._run.trainer
         self._run.predictions.write(trainer.global_rank if trainer.world_size > 1 else None)

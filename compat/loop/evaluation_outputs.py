@@ -115,6 +115,11 @@ class EvaluationOutputs:
         ):
             self._outcomes = [Outcome()]
         self._hook_logs = run.take_epoch_logs()
+        if self._is_sanity:
+            self._reset_metric_objects()
+        elif not release.plain_outputs_use_self_log:  # for a new `on_*_epoch_end` to read
+            for loader in self._loaders:
+                run.board.callback.update(loader.self_logged.metrics(False, style=run.self_log.style)["callback"])
 
     def _call_hook(self, name: str, loaders: list[_Loader]) -> list[Outcome]:
         run, release = self._run, self._run.release
@@ -159,8 +164,6 @@ class EvaluationOutputs:
                 board.callback.update(outcome.flat)
                 if "val_loss" in outcome.flat:
                     board.callback.update(dict.fromkeys(MONITORS, outcome.flat["val_loss"]))
-        if self._is_sanity:
-            self._reset_metric_objects()
 
     def last_callback_metrics(self) -> dict[str, Any] | None:
         if not self._outcomes:
@@ -176,9 +179,12 @@ class EvaluationOutputs:
             if release.evaluation_result_is_the_bar:
                 outcome.bar = outcome.callback
             run.board.bar.update(outcome.bar)
-            if outcome.log or release.logs_empty_evaluation_rows != "never":
+            if outcome.log or (release.logs_empty_evaluation_rows != "never" and run.new_hooks is None):
                 run.trainer.log_metrics(outcome.log, {})
-            run.board.tell_callbacks(monitors | outcome.callback)
+            if run.new_hooks is None:
+                run.board.tell_callbacks(monitors | outcome.callback)
+            else:  # where a release replaced them, that would drop what self.log has given
+                run.board.callback.update(monitors | outcome.callback)
             reported = outcome.bar | outcome.log | (outcome.callback if outcome.monitors is None else {})
             if reported:
                 self.returned.append(reported)
@@ -187,7 +193,7 @@ class EvaluationOutputs:
     def _publish_self_logged(self) -> None:
         run, row = self._run, {}
         last = Outcome()
-        if run.release.logs_last_evaluation_batch and self._last_logged is not None:
+        if run.release.logs_last_evaluation_batch and run.new_hooks is None and self._last_logged is not None:
             last = Outcome.of(self._last_logged, run.self_log.style, None)
             remark("quirk", f"For self.log in {self._mode}_step the logger got the last batch's value, not the mean.")
         run.board.show(last)
@@ -197,7 +203,8 @@ class EvaluationOutputs:
                 outcome = Outcome.of_epoch(loader.self_logged, run.self_log.style)
                 run.board.show(outcome)
                 row.update(outcome.log)
-                self.returned.append(dict(run.board.callback))
+                had_self_log = run.release.plain_outputs_use_self_log
+                self.returned.append(dict(run.board.callback) if had_self_log else outcome.callback | self._hook_logs.log)
             elif self._hook_logs.log:
                 self.returned.append(dict(self._hook_logs.log))
         row = last.log or row

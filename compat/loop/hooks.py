@@ -43,6 +43,8 @@ def defines(owner: Any, name: str) -> bool:
     holder = next((cls for cls in classes if name in vars(cls)), None)
     if holder is None or vars(holder)[name] is None:  # setting a hook to None switches it off
         return False
+    if holder.__module__.startswith("lightning.pytorch.core."):
+        return False
     return not any(holder in cls.__mro__ for cls in classes if "_holds_default_hooks" in vars(cls))
 
 
@@ -101,6 +103,9 @@ class Hooks:
     def of_callbacks(self, name: str) -> Event:
         return self._bind(name, with_module=False)
 
+    def _is_listener(self, owner: Any, name: str) -> bool:
+        return True
+
     def _bind(self, name: str, with_module: bool = True) -> Event:
         event = Event()
         event.owners = (self._trainer, self._module)
@@ -112,7 +117,7 @@ class Hooks:
             # The sanity check alone told the module first.
             listeners.insert(0 if name == "on_sanity_check_start" else len(listeners), (self._module, True))
         for owner, is_module in listeners:
-            if defines(owner, name):
+            if defines(owner, name) and self._is_listener(owner, name):
                 function = getattr(owner, name)
                 arguments = _arguments_for(function, name, conventions_of(self._release, name, is_module))
                 event.takes_outputs |= "outputs" in arguments
@@ -137,6 +142,8 @@ def _arguments_for(function: Function, name: str, conventions: Sequence[Argument
     if name == "backward":  # its conventions have equal lengths, but their first parameters tell them apart
         first = next(iter(inspect.signature(function).parameters), None)
         conventions = [each for each in conventions if each[0] == first] or conventions
+        if first == "loss" and fewest == 1 and most == float("inf"):  # Lightning 2's, whose rest is for `loss.backward`
+            return ("loss",)
     for arguments in conventions:
         if fewest <= len(arguments) <= most:
             return arguments

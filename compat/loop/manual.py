@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from torch import Tensor
 
 from compat.loop import gradients
+from compat.loop.hooks import Hooks
 from compat.releases import Release
 
 if TYPE_CHECKING:
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 
 
 class ManualOptimization:
-    def __init__(self, batch: TrainingBatch, release: Release) -> None:
-        self._batch, self._release = batch, release
+    def __init__(self, batch: TrainingBatch, release: Release, hooks: Hooks) -> None:
+        self._batch, self._release, self._hooks = batch, release, hooks
 
     def backward(self, loss: Tensor, optimizer: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         optimization = self._batch.optimization
@@ -32,6 +33,20 @@ class ManualOptimization:
                 gradients.zeroing(optimizer)()
         elif closure is not None:
             closure()
+
+    def step_only(self, optimizer: Any, closure: Callable[[], Any]) -> None:
+        """Lightning 2's `optimizer.step()`, which neither waits for accumulation nor zeroes."""
+
+        def announced() -> Any:
+            loss = closure()
+            self.unscale(optimizer)
+            self._hooks.on_before_optimizer_step(optimizer)
+            return loss
+
+        self._batch.optimization.step(optimizer, None, announced)
+
+    def unscale(self, optimizer: Any) -> None:
+        self._batch.optimization.unscale(optimizer)
 
 
 def _backward(args: Sequence[Any], kwargs: Mapping[str, Any], loss: Tensor) -> None:

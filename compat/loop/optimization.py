@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from torch import Tensor
+from torch.nn.utils import clip_grad_value_
 from torch.optim import LBFGS
 
 from compat.core.closure import profiled
@@ -30,11 +31,12 @@ class Optimization:
         self._default_step = profiled(gradients.step_optimizer, "optimizer_step", run.profiler)
         self.grad_norms: dict[str, float] = {}
         self._scaling = None if run.runtime.scaler is None else LossScaling(run, run.runtime.scaler)
+        self._own_clipping = run.hooks.own("configure_gradient_clipping") if run.trainer.automatic_optimization else None
         self._is_distributed = run.trainer.world_size > 1
         self._synchronizes = any(hasattr(optimizer, "synchronize") for optimizer in run.trainer.optimizers)
 
         self._override = override = run.hooks.own("optimizer_step")
-        parameters = {} if override is None else inspect.signature(run.module.optimizer_step).parameters
+        parameters = {} if override is None else inspect.signature(override).parameters
         takes_keywords = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         self._flags = [flag for flag in _STEP_FLAGS if takes_keywords or flag in parameters]
         # An override in the older form never runs the closure, so the step must have run ahead of it.
@@ -42,10 +44,10 @@ class Optimization:
         takes_closure = "optimizer_closure" in parameters if by_name else len(parameters) >= len(_STEP_ARGUMENTS)
         self.inside_closure = run.release.steps_inside_closure and (override is None or takes_keywords or takes_closure)
         self._by_keyword = (
-            by_name and self.inside_closure and override is not None and _binds_by_keyword(run.module.optimizer_step)
+            by_name and self.inside_closure and override is not None and _binds_by_keyword(override)
         )
         if override is not None:
-            fewest, most = positional_range(run.module.optimizer_step)
+            fewest, most = positional_range(override)
             passed = run.release.module_hooks["optimizer_step"] or ()
             self._positional = int(min(max(len(passed), fewest), most, len(_STEP_ARGUMENTS)))
 
@@ -57,12 +59,14 @@ class Optimization:
 
     def backward(self, loss: Tensor, optimizer: Any, opt_idx: int, instead: Function | None = None) -> None:
         run = self._run
+        if run.hooks.on_before_backward:
+            run.hooks.on_before_backward(loss)
         if self._scaling is not None:
             loss = self._scaling.scale(loss, optimizer, opt_idx)
         if instead is not None:
             instead(loss)
         elif run.hooks.backward:
-            run.hooks.backward(run.trainer.use_amp, loss, optimizer, opt_idx)
+            run.hooks.backward(run.trainer.use_amp, loss.clone(), optimizer, opt_idx)  # which it may change in place
         elif loss.requires_grad and loss.numel() == 1:
             loss.backward()
         else:
@@ -82,10 +86,21 @@ class Optimization:
             if optimizer is None or (run.runtime.accumulating and trainer.automatic_optimization):
                 return
             self._scaling.unscale(optimizer)
+        if run.hooks.on_before_optimizer_step and trainer.automatic_optimization and not run.runtime.accumulating:
+            run.hooks.on_before_optimizer_step(optimizer)
         if trainer.track_grad_norm > 0 and run.row_is_due():
             self.grad_norms = run.module.grad_norm(trainer.track_grad_norm)
-        if trainer.gradient_clip_val and trainer.gradient_clip_val > 0:
-            gradients.clip_gradients(run.module, trainer.gradient_clip_val, run.release)
+        if self._own_clipping is not None:
+            self._own_clipping(optimizer, trainer.gradient_clip_val or None, trainer.gradient_clip_algorithm)
+        elif trainer.gradient_clip_val and trainer.gradient_clip_val > 0:
+            if trainer.gradient_clip_algorithm == "value":
+                clip_grad_value_(run.module.parameters(), trainer.gradient_clip_val)
+            else:
+                gradients.clip_gradients(run.module, trainer.gradient_clip_val, run.release)
+
+    def unscale(self, optimizer: Any) -> None:
+        if self._scaling is not None:
+            self._scaling.unscale(optimizer)
 
     def step(self, optimizer: Any, opt_idx: int | None, closure: Function) -> None:
         if self._scaling is not None:

@@ -103,7 +103,8 @@ def step_schedulers(run: Run, interval: str, latest: Mapping[str, Any]) -> None:
     """Step the schedulers whose turn it is. `latest` holds metrics that a plateau may follow, beside the board's."""
     trainer, release = run.trainer, run.release
     count = (trainer.batch_idx if interval == "step" else trainer.current_epoch) + 1
-    for entry in trainer.lr_schedulers:
+    own_step = run.hooks.own("lr_scheduler_step")
+    for entry in trainer.lr_schedulers if run.steps_schedulers else ():
         if not isinstance(entry, dict) or release.schedulers_listed_bare:
             entry = scheduler_entry(entry, release)
         if entry["interval"] != interval or count % entry["frequency"]:
@@ -113,7 +114,9 @@ def step_schedulers(run: Run, interval: str, latest: Mapping[str, Any]) -> None:
             arguments.append(_plateau_metric(entry, run.board.callback | dict(latest)))
             if arguments[0] is None:
                 continue
-        if release.schedulers_get_epoch and interval == "epoch":
+        if own_step is not None:
+            own_step(entry["scheduler"], arguments[0] if arguments else None)
+        elif release.schedulers_get_epoch and interval == "epoch":
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "The epoch parameter")  # the release passed it, not the user
                 entry["scheduler"].step(*arguments, trainer.current_epoch)

@@ -7,6 +7,7 @@ from typing import Any
 
 from compat.core.closure import Profiler
 from compat.core.epoch_end import Outcome
+from compat.core.values import is_metric_object
 from compat.loop.board import Board
 from compat.loop.hooks import Hooks, defines
 from compat.loop.manual import ManualOptimization
@@ -65,7 +66,13 @@ class Run:
     def take_epoch_logs(self) -> Outcome:
         """What `self.log` was given outside any step."""
         pending = self.self_log.take()
-        return Outcome() if pending is None else Outcome.of(pending, self.self_log.style, None)
+        if pending is None:
+            return Outcome()
+        outcome = Outcome.of(pending, self.self_log.style, None)
+        for value in pending.values():
+            if is_metric_object(value):
+                value.reset()
+        return outcome
 
     def publish(self, outcome: Outcome) -> None:
         if outcome.log:

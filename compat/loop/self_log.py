@@ -11,9 +11,11 @@ from compat.core.result import Result, logging_options
 from compat.core.values import is_metric_object
 from compat.errors import MisconfigurationException
 from compat.releases import STANDALONE, OutputStyle, Release
+from compat.rules import notify
 
 Scope = Literal["training", "evaluation", "epoch"]
 _ByName = dict[str, tuple[list[Any], dict[str, Any]]]  # each replica's value, and the options
+_NEWER_OPTIONS = frozenset({"add_dataloader_idx", "metric_attribute", "rank_zero_only"})
 
 
 class SelfLog:
@@ -25,7 +27,11 @@ class SelfLog:
         self._from_replicas: _ByName | None = None
 
     def log(self, name: str, value: Any, positional: Sequence[Any], named: Mapping[str, Any]) -> None:
+        if not _NEWER_OPTIONS.isdisjoint(named):
+            named = _without_newer_options(name, named)
         options = logging_options({"on_step": None, "on_epoch": None}, positional, named)
+        if options["logger"] is None:
+            options["logger"] = True
         if self.scope == "epoch" and (options["on_step"] or options["on_epoch"] is False):
             raise MisconfigurationException(
                 f"self.log({name!r}) was called outside a step, where there is only the epoch's value. "
@@ -64,6 +70,15 @@ class SelfLog:
     def take(self) -> Result | None:
         pending, self.pending = self.pending, None
         return pending
+
+
+def _without_newer_options(name: str, named: Mapping[str, Any]) -> dict[str, Any]:
+    options = {key: value for key, value in named.items() if key not in _NEWER_OPTIONS}
+    if named.get("rank_zero_only"):  # the other ranks would never join a reduction
+        options["sync_dist"] = False
+    if not named.get("add_dataloader_idx", True):
+        notify(f"add_dataloader_idx=False has no effect here: with several loaders, `{name}` still gets their index.")
+    return options
 
 
 def _mean(name: str, values: list[Any]) -> Any:

@@ -53,6 +53,7 @@ class TrainerState(ABC):
     reload_dataloaders_every_epoch: bool
     accumulate_grad_batches: int
     gradient_clip_val: float
+    gradient_clip_algorithm: str | None
     track_grad_norm: float
     terminate_on_nan: bool
     print_nan_grads: bool

@@ -294,6 +294,13 @@ def nested_dataclasses():
     yield dataclasses.make_dataclass("Outer", [("inner", inner, inner())])().inner.width
 
 
+@idiom
+def top_k_accuracy():
+    guesses = ramp(4, 5).topk(3, 1)[1].t()
+    correct = guesses.eq(torch.tensor([0, 1, 2, 3]).view(1, -1).expand_as(guesses))
+    yield correct[:2].view(-1).sum()
+
+
 def claim_an_intel_cpu():
     """torch 1.6 asks cpuinfo for the vendor before each dropout. Change this process's copy of the answer."""
     library = ctypes.CDLL(str(Path(torch.__file__).parent / "lib" / "libtorch_cpu.so"))

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import pytest
 
-PLUGIN = "compat.testing.plugin"
+PLUGIN = "pytest_lightning_compat"
 
 MODELS = """
 import pytorch_lightning as pl

@@ -20,6 +20,11 @@ from compat.rules import notify
 _STATE = ("wait_count", "stopped_epoch", "best_score", "patience")
 
 
+def _logs_later(trainer: Any) -> bool:
+    """A half-migrated module may log the monitor in a hook that comes after ours."""
+    return getattr(getattr(trainer, "_active_run", None), "new_hooks", None) is not None
+
+
 class EarlyStopping(Callback):
     """Ends a fit once `monitor` has not improved by `min_delta` in `patience` checks."""
 
@@ -88,7 +93,7 @@ class EarlyStopping(Callback):
     def on_epoch_end(self, *positional: Any, **named: Any) -> bool:
         """True to stop. Takes (epoch, logs) up to 0.6, and (trainer, pl_module) afterwards."""
         style = active_release().monitor_calls
-        if style == "listed":
+        if style == "listed" or active_release().early_stop_hook != "on_epoch_end":
             return False
         if style == "direct":
             trainer = positional[0] if positional else named["trainer"]
@@ -104,22 +109,29 @@ class EarlyStopping(Callback):
     # From 0.8 it is a callback like any other, and sets `trainer.should_stop`.
 
     def on_sanity_check_end(self, trainer: Any, pl_module: Any) -> None:
-        if active_release().early_stop_checks_sanity and active_release().monitor_calls == "listed":
+        release = active_release()
+        if release.early_stop_checks_sanity and release.monitor_calls == "listed" and not _logs_later(trainer):
             self._validate_condition_metric(trainer.callback_metrics)
 
     def on_validation_epoch_end(self, trainer: Any, pl_module: Any) -> None:
         metrics = trainer.callback_metrics
         if active_release().monitors_follow_results:
-            if metrics.get("val_early_stop_on") is not None:
-                self.monitor = "val_early_stop_on"
-            self.strict = self.strict and "val_early_stop_on" not in metrics
-            self._validate_condition_metric(metrics)
-        elif not trainer.running_sanity_check and self._validate_condition_metric(metrics):
+            self._follow_result(metrics)
+            if not _logs_later(trainer):
+                self._validate_condition_metric(metrics)
+        elif not trainer.running_sanity_check and (_logs_later(trainer) or self._validate_condition_metric(metrics)):
             self.based_on_eval_results = True
 
-    def on_validation_end(self, trainer: Any, pl_module: Any) -> None:
-        if active_release().monitor_calls == "listed" and not trainer.running_sanity_check:
-            self._run_early_stopping_check(trainer, pl_module)
+    def _follow_result(self, metrics: Mapping[str, Any]) -> None:
+        if metrics.get("val_early_stop_on") is not None:
+            self.monitor = "val_early_stop_on"
+        self.strict = self.strict and "val_early_stop_on" not in metrics
+
+    def on_validation_end(self, trainer: Any, pl_module: Any) -> Any:
+        if active_release().monitors_follow_results:
+            self._follow_result(trainer.callback_metrics)
+        is_heard = active_release().early_stop_hook == "on_validation_end"
+        return is_heard and not trainer.running_sanity_check and self._run_early_stopping_check(trainer, pl_module)
 
     def on_train_epoch_end(self, trainer: Any, pl_module: Any, outputs: Any = None) -> None:
         if self.based_on_eval_results or self.monitor == "val_early_stop_on":
@@ -129,10 +141,12 @@ class EarlyStopping(Callback):
             self.monitor = monitor
             self._run_early_stopping_check(trainer, pl_module)
 
-    def _run_early_stopping_check(self, trainer: Any, pl_module: Any) -> None:
+    def _run_early_stopping_check(self, trainer: Any, pl_module: Any) -> bool:
         logs = trainer.callback_metrics
-        if self._validate_condition_metric(logs) and self._count(logs, trainer.current_epoch):
+        stops = self._validate_condition_metric(logs) and self._count(logs, trainer.current_epoch)
+        if stops and active_release().monitor_calls == "listed":
             trainer.should_stop = True
+        return stops
 
     def _validate_condition_metric(self, logs: Mapping[str, Any]) -> bool:
         if monitored_value(logs, self.monitor) is not None:

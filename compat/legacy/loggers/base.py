@@ -173,7 +173,7 @@ class LoggerCollection(LightningLoggerBase):
             super().agg_and_log_metrics(metrics, step)
             return
         for logger in self:
-            logger.agg_and_log_metrics(metrics, step)
+            getattr(logger, "agg_and_log_metrics", logger.log_metrics)(metrics, step)  # Lightning 2's have none
 
     def log_metrics(self, metrics: Metrics, step: int | None = None, step_num: int | None = None) -> None:
         for logger in self:

@@ -42,6 +42,7 @@ class ModelHooks(nn.Module):
     on_batch_start = idle_hook()
     on_batch_end = idle_hook()
     on_tng_metrics = idle_hook()
+    on_training_metrics = idle_hook()
     on_train_epoch_end = idle_hook()
     on_train_batch_start = idle_hook()
     on_train_batch_end = idle_hook()
@@ -106,9 +107,6 @@ class ModelHooks(nn.Module):
 
     def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: Any, optimizer_idx: int = 0) -> None:
         gradients.zeroing(optimizer)()
-
-    def toggle_optimizer(self, optimizer: Any, optimizer_idx: int = 0) -> None:
-        gradients.require_only(self, optimizer)
 
     def grad_norm(self, norm_type: float | str) -> dict[str, float]:
         return gradients.gradient_norms(self, norm_type, active_release())

@@ -13,6 +13,7 @@ from compat.errors import MisconfigurationException, refusal
 from compat.legacy.module.exporting import Exporting
 from compat.legacy.module.hooks import ModelHooks
 from compat.legacy.module.hparams import Hyperparameters
+from compat.legacy.module.modern import ModernMethods
 from compat.legacy.module.rebuilding import rebuild
 from compat.legacy.parallel import ParallelHooks
 from compat.legacy.summary import ModelSummary
@@ -64,7 +65,7 @@ def _inherited(name: str) -> Any:
     return _Assignable(getattr(_Modern, name).fget)
 
 
-class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModelHooks, _Modern):  # type: ignore[misc]
+class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, ModelHooks, _Modern):  # type: ignore[misc]
     # Nothing is annotated in this class or its mixins: TorchScript would try to read the annotations as its own types.
     _holds_default_hooks = True
     _trainer = cast(Any, None)
@@ -100,7 +101,7 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModelHooks, _Mo
         if isinstance(trainer, lightning.pytorch.Trainer):
             raise MisconfigurationException(
                 f"{type(self).__name__} is an old-style module, and Lightning 2's Trainer would drop its logs and "
-                "hooks. Train it with the Trainer of `pytorch_lightning`."
+                "hooks. Give it compat.adapt(module), or use the Trainer of `pytorch_lightning`."
             )
         self._trainer = trainer
 
@@ -137,8 +138,10 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModelHooks, _Mo
         if self.global_rank == 0:
             builtins.print(*args, **kwargs)
 
-    def optimizers(self, *_: Any, **__: Any) -> Any:
+    def optimizers(self, use_pl_optimizer: bool = True) -> Any:
         optimizers = self._require_run("optimizers()").trainer.optimizers
+        if use_pl_optimizer and not self.automatic_optimization:
+            optimizers = [self.trainer.strategy.wrapped(optimizer) for optimizer in optimizers]
         return optimizers[0] if len(optimizers) == 1 else optimizers
 
     def manual_backward(self, loss: Tensor, optimizer: Any = None, *args: Any, **kwargs: Any) -> None:
@@ -147,17 +150,20 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModelHooks, _Mo
     def manual_optimizer_step(
         self,
         optimizer: Any,
+        force_optimizer_step: bool = False,
         *,
         make_optimizer_step: bool | None = None,
         optimizer_closure: Callable[[], Any] | None = None,
     ) -> None:
-        self._manual("manual_optimizer_step").step(optimizer, make_optimizer_step, optimizer_closure)
+        self._manual("manual_optimizer_step").step(
+            optimizer, force_optimizer_step or make_optimizer_step, optimizer_closure
+        )
 
     def _manual(self, method: str) -> Any:
         run = self._require_run(method)
         if run.manual is None:
             raise MisconfigurationException(
-                f"{method} belongs in training_step, under Trainer(automatic_optimization=False)."
+                f"{method} belongs in training_step, with self.automatic_optimization = False."
             )
         return run.manual
 
@@ -176,7 +182,7 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModelHooks, _Mo
 
     def summarize(self, mode: str = "top") -> ModelSummary:
         summary = ModelSummary(self, mode=mode)
-        rank_zero_info(f"\n{summary}")
+        rank_zero_info(f"The layers of {type(self).__name__}\n{summary}")
         return summary
 
     def freeze(self) -> None:  # type: ignore[override]

@@ -55,7 +55,11 @@ def settle(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
             settings[setting] = defaults[name]
     for name in sorted(given, key=lambda name: name in RENAMED):
         value, setting = given[name], RENAMED.get(name, name)
-        is_unset = value is None and setting in (*RENAMED.values(), "progress_bar_refresh_rate")
+        is_unset = value is None and setting in (
+            *RENAMED.values(),
+            *release.none_means_default,
+            "progress_bar_refresh_rate",
+        )
         if not is_unset and not (name in RENAMED and _is_default(value, defaults[name])):
             settings[setting] = _share(name, value) if name in _SHARES and release.evaluation_share_is_pooled else value
 

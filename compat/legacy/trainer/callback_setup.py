@@ -6,6 +6,8 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
+from lightning.pytorch.callbacks import Checkpoint
+
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy.callbacks.accumulation import GradientAccumulationScheduler
 from compat.legacy.callbacks.early_stopping import EarlyStopping
@@ -76,7 +78,7 @@ class CallbackSetup(FormerAttributes):
             )
         schedule = accumulate_grad_batches
         if isinstance(schedule, int):
-            schedule = {self._release.first_accumulation_epoch: schedule}
+            schedule = {self._release.first_accumulation_epoch + self._release.accumulation_delay: schedule}
         self.accumulation_scheduler = GradientAccumulationScheduler(schedule)
 
     @property
@@ -91,7 +93,7 @@ class CallbackSetup(FormerAttributes):
         callback = self.checkpoint_callback
         if self._release.monitor_calls == "listed":
             self._follow_default_folder()
-        if self._release.monitor_calls == "listed" or callback is None:
+        if self._release.monitor_calls == "listed" or not self._has_old_checkpoint_callback():
             return
         if self._has_default_checkpoint and self._release.default_checkpoint_monitor == "by_validation":
             callback.monitor = "val_loss" if defines(self._module, "validation_step") else "loss"
@@ -99,6 +101,9 @@ class CallbackSetup(FormerAttributes):
         if isinstance(callback, ModelCheckpoint):
             callback._join(self)
             self.weights_save_path = str(callback.dirpath)
+
+    def _has_old_checkpoint_callback(self) -> bool:
+        return self.checkpoint_callback is not None and not isinstance(self.checkpoint_callback, Checkpoint)
 
     def _follow_default_folder(self) -> None:
         if defaults_of(self._release).weights_path_follows_checkpoints and not self.testing:
@@ -116,18 +121,18 @@ class CallbackSetup(FormerAttributes):
         if style == "listed":
             for callback in self.checkpoint_callbacks:
                 callback.on_validation_end(self, self._module)
-        elif self.checkpoint_callback is not None:
+        elif self._has_old_checkpoint_callback():
             self._call_by_name(self.checkpoint_callback, "on_validation_end")
 
     def _ask_early_stopping(self) -> bool:
         if self._release.monitor_calls == "listed" or not self.enable_early_stop or self.fast_dev_run:
             return False
-        return bool(self._call_by_name(self.early_stop_callback, "on_epoch_end"))
+        return bool(self._call_by_name(self.early_stop_callback, self._release.early_stop_hook))
 
     def _call_by_name(self, callback: Any, hook: str) -> Any:
         if self._release.monitor_calls == "direct":
             return getattr(callback, hook)(self, self._module)
         if not self._release.monitors_read_the_bar:
             return callback.on_epoch_end(self.current_epoch, self.callback_metrics)
-        shown = self.progress_bar_dict
-        return callback.on_epoch_end(self.current_epoch, shown | {"loss": float(shown["loss"])})
+        shown, loss = self.progress_bar_dict, self._release.bar_loss_name
+        return callback.on_epoch_end(self.current_epoch, shown | {loss: float(shown[loss])})

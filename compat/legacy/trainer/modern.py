@@ -16,6 +16,7 @@ from compat.legacy.renamed import also_named
 from compat.legacy.trainer import arguments
 from compat.legacy.trainer.callback_setup import CallbackSetup
 from compat.loop.optimizers import scheduler_entry
+from compat.rules import notify
 
 
 class ModernNames(CallbackSetup):
@@ -31,6 +32,9 @@ class ModernNames(CallbackSetup):
         if modern_arguments.is_written_out(given, release):
             given, settings = modern_arguments.translate(given)
             if release.ignores_unknown_trainer_arguments and given.keys() <= _served_names(release):
+                later = sorted(given.keys() - set(release.signatures["Trainer"].names))
+                if later:
+                    notify(f"Release {release.version} would have ignored {', '.join(later)}. Here Lightning 2's meaning holds.")
                 release = replace(release, ignores_unknown_trainer_arguments=False)
         vars(self).update(modern_arguments.NEW_SETTINGS | arguments.settle(given, release) | settings)
 

@@ -89,7 +89,7 @@ class Reporting(Hardware, TrainerState):
             "version": version[-4:] if isinstance(version, str) and self._release.bar_shortens_version else version,
         }
         entries = {name: known[meaning] for name, meaning in self._release.bar_entries if known[meaning] is not None}
-        return {"loss": f"{self.avg_loss:.3f}", **entries}
+        return {self._release.bar_loss_name: f"{self.avg_loss:.3f}", **entries}
 
     def add_progress_bar_metrics(self, metrics: Mapping[str, Any]) -> None:
         self._board.bar.update(metrics)

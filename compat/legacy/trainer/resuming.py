@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from compat.checkpoints.upgrade.schedulers import for_todays_torch
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
@@ -56,7 +57,7 @@ def restore_training_state(trainer: Any, checkpoint: Mapping[str, Any], release:
         if len(owners) != len(checkpoint[key]) and not trainer.testing:
             notify(f"The checkpoint has {len(checkpoint[key])} `{key}` where the module has {len(owners)}.")
         for owner, state in zip(owners, checkpoint[key], strict=False):
-            owner.load_state_dict(state)
+            owner.load_state_dict(for_todays_torch(state) if key == "lr_schedulers" else state)
     if trainer.scaler is not None and "native_amp_scaling_state" in checkpoint:
         trainer.scaler.load_state_dict(checkpoint["native_amp_scaling_state"])
 
@@ -70,7 +71,7 @@ def _restore_callbacks(trainer: Any, checkpoint: Mapping[str, Any]) -> None:
     by_class = checkpoint.get("callbacks") or {}
     saver, stopper = monitors_of(trainer)
     for callback in {id(each): each for each in (*trainer.callbacks, saver, stopper) if each is not None}.values():
-        state = by_class.get(type(callback))
+        state = by_class.get(type(callback)) or by_class.get(f"{type(callback).__module__}.{type(callback).__qualname__}")
         if state and defines(callback, "on_load_checkpoint"):
             callback.on_load_checkpoint(copy.deepcopy(state))
 

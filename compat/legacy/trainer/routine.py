@@ -78,7 +78,8 @@ class Routine:
             return  # and the module's own is skipped with it
         if datamodule is not None:
             datamodule.prepare_data()
-        self._run.module.prepare_data()
+        if self._run.hooks.own("prepare_data"):
+            self._run.module.prepare_data()
 
     def _tune(self) -> None:
         if self._trainer.auto_lr_find or self._trainer.auto_scale_batch_size:
@@ -175,7 +176,7 @@ class Routine:
         run, trainer = self._run, self._trainer
         metrics = sanity_check(run, announced=announced)
         is_direct = run.release.early_stop_checks_sanity and run.release.monitor_calls == "direct"
-        if metrics is not None and is_direct and trainer.enable_early_stop:
+        if metrics is not None and is_direct and run.new_hooks is None and trainer.enable_early_stop:
             getattr(trainer.early_stop_callback, "check_metrics", bool)(metrics)
 
     def _announced_sanity_check(self) -> None:

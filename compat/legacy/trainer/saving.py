@@ -19,7 +19,9 @@ from compat.rules import notify
 
 def dump(trainer: Any, release: Release, weights_only: bool) -> dict[str, Any]:
     module, lead = trainer._module, release.saved_counters_lead
-    checkpoint = {"epoch": trainer.current_epoch + lead, "global_step": trainer.global_step + lead}
+    is_cut = release.saves_epoch_cut_by_max_steps and 0 < (trainer.max_steps or 0) <= trainer.global_step
+    epoch = trainer.current_epoch - release.first_epoch + (0 if is_cut else lead)
+    checkpoint = {"epoch": epoch, "global_step": trainer.global_step + lead}
     if release.saves_version:
         checkpoint["pytorch-lightning_version"] = release.version
     if not weights_only:
@@ -31,7 +33,7 @@ def dump(trainer: Any, release: Release, weights_only: bool) -> dict[str, Any]:
     checkpoint["state_dict"] = module.state_dict()
     checkpoint |= _hparams(module, release)
     module.on_save_checkpoint(checkpoint)
-    if trainer.datamodule is not None and release.saved_callback_state == "by_class":
+    if hasattr(trainer.datamodule, "on_save_checkpoint") and release.saved_callback_state == "by_class":
         trainer.datamodule.on_save_checkpoint(checkpoint)
     return checkpoint
 

@@ -163,6 +163,10 @@ class Trainer(ModernNames):
         test_dataloaders = dataloaders if test_dataloaders is None else test_dataloaders
         if isinstance(test_dataloaders, lightning.pytorch.LightningDataModule):
             test_dataloaders, datamodule = None, test_dataloaders
+        if model is None and self._release.test_rebuilds_module:
+            best = getattr(self.checkpoint_callback, "best_model_path", "")
+            if saved := best if ckpt_path in (_UNSAID, "best") else ckpt_path:
+                model, ckpt_path = self._module.load_from_checkpoint(saved), None
         self._attach(self._module if model is None else model, datamodule, test=test_dataloaders)
         loads_best = self._release.test_loads_best_checkpoint
         path = None if model is not None else ("best" if loads_best else None) if ckpt_path is _UNSAID else ckpt_path
@@ -173,6 +177,8 @@ class Trainer(ModernNames):
                 path = ckpt_path
         with self._running(testing=True) as run:
             stages = run.release.test_stages if model is not None or loads_best else ("test",)
+            if model is None and path is None and run.release.test_rebuilds_module:  # it did not go through fit
+                stages = ("setup", "test", "teardown_test")
             routine = Routine(run, ckpt_path=path, verbose=verbose)
             routine.go(stages if "best_weights" in stages else ("best_weights", *stages))
         return routine.results

@@ -29,7 +29,7 @@ def uncalled_hooks(run: Run) -> Iterator[tuple[str, Place]]:
     owners += [(callback, {*release.callback_hooks}) for callback in run.trainer.callbacks]
     mentioned = _names_in_users_code([owner for owner, _ in owners])
     for owner, called in owners:
-        methods = dict(users_methods(owner))
+        methods, called = dict(users_methods(owner)), called | (run.new_hooks or {}).get(id(owner), set())
         reached = [_function(owner, name) for name in methods if name in called]  # perhaps under another name
         for name, place in methods.items():
             if _looks_like_hook(name) and name not in mentioned and _function(owner, name) not in reached:

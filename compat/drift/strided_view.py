@@ -1,0 +1,30 @@
+"""Since torch 1.7 a result keeps the layout of a transposed input, so a `view` that used to work may not.
+
+The best-known case is `correct[:k].view(-1)`, in the top-k accuracy that most vision code copied.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+from types import ModuleType
+from typing import Any
+
+from compat.drift.patching import Changes
+from compat.rules import is_users_frame, notify
+
+
+def apply(torch: ModuleType, changes: Changes) -> None:
+    todays = torch.Tensor.view
+
+    @functools.wraps(todays)
+    def view(self: Any, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return todays(self, *args, **kwargs)
+        except RuntimeError as error:
+            if "view size is not compatible" not in str(error) or not is_users_frame(sys._getframe(1)):
+                raise
+        notify("Today's torch cannot view this tensor, so it was copied: a write to the result will not reach it.")
+        return todays(self.contiguous(), *args, **kwargs)
+
+    changes.replace(torch.Tensor, "view", view)
