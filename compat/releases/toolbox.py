@@ -25,9 +25,6 @@ class Flags:
     passes_whole_namespace: bool
     keywords_enter_namespace: bool
     types: Mapping[str, tuple[type, ...]]
-    # Where a release differs from the recorded one whose Trainer signature it is served with.
-    later_arguments: frozenset[str]
-    defaults: Mapping[str, Any]
     default_flag_names: Mapping[str, str]  # of `add_default_args`, by their names in 0.4
 
 
@@ -103,19 +100,6 @@ _FLAG_TYPES: tuple[tuple[Span, dict[str, tuple[type, ...]]], ...] = (
     (Span(since="0.8.2"), {"tpu_cores": (str, int)}),
     (Span(since="1.0.4"), {"profiler": (str, bool)}),
 )
-_LATER_ARGUMENTS = (
-    (
-        Span(before="0.7.4"),
-        """default_root_dir num_processes auto_select_gpus auto_lr_find replace_sampler_ddp progress_bar_callback
-        terminate_on_nan""",
-    ),
-    (Span(before="0.7.6"), "deterministic auto_scale_batch_size"),
-)
-_DEFAULTS: tuple[tuple[Span, dict[str, Any]], ...] = (
-    (Span(before="0.7.4"), {"callbacks": []}),
-    (Span(before="0.7.6"), {"num_sanity_val_steps": 5}),
-    (Span(before="0.8.2"), {"amp_level": "O1"}),
-)
 _DEFAULT_FLAG_NAMES = (
     (Span(since="0.5.0"), {"add_log_row_interval": "row_log_interval", "gradient_clip": "gradient_clip_val"}),
     (Span(since="0.5.3.3"), {"max_nb_epochs": "max_epochs", "min_nb_epochs": "min_epochs"}),
@@ -147,10 +131,6 @@ def toolbox_of(release: Release) -> Toolbox:
         passes_whole_namespace=not since("0.8.0"),
         keywords_enter_namespace=release in Span("0.7.4", "0.8.0"),
         types=_merged(release, _FLAG_TYPES),
-        later_arguments=frozenset(
-            name for span, names in _LATER_ARGUMENTS if release in span for name in names.split()
-        ),
-        defaults=_merged(release, _DEFAULTS),
         default_flag_names=_merged(release, _DEFAULT_FLAG_NAMES),
     )
     return Toolbox(
