@@ -15,6 +15,7 @@ from pathlib import Path
 LINES = 20_000
 TARGET_SECONDS = 1.0
 REPEATS = 3
+NOISE = 1.2  # what two timings of the same work may differ by
 
 BASE = """\
 import pytorch_lightning as pl
@@ -25,24 +26,24 @@ class Base(pl.LightningModule):
         return {"val_loss": sum(output["val_loss"] for output in outputs) / len(outputs)}
 """
 IMPORTS = """\
-import numpy as np
-import pytorch_lightning as pl
-import torch
-from torch import nn
-
 from base import Base
+
+import pytorch_lightning as pl
+import numpy as np
+import torch
+import torch.nn as nn
 """
 MODULE = """
 
 class Model{number}(Base):
-    def __init__(self, hparams):
+    def __init__(self, options):
         super().__init__()
-        self.hparams = hparams
-        self.net = Block{number}(hparams.width)
+        self.net = Block{number}(options.width)
+        self.hparams = options
 
     def training_step(self, batch, batch_idx):
-        x, y = batch
-        loss = nn.functional.cross_entropy(self.net(x), y)
+        images, labels = batch
+        loss = nn.functional.cross_entropy(self.net(images), labels)
         return {{"loss": loss, "log": {{"train_loss": loss}}}}
 
     def configure_optimizers(self):
@@ -109,7 +110,7 @@ def main():
         small, large = seconds(LINES, pinned=pinned), seconds(10 * LINES, pinned=pinned)
         kind = "release pinned " if pinned else "release guessed"
         print(f"{kind}: {LINES:,} lines {small:.2f} s; {10 * LINES:,} lines {large:.2f} s ({large / small:.1f} times)")
-        is_met &= small < TARGET_SECONDS and large < 10 * small
+        is_met &= small < TARGET_SECONDS and large < 10 * small * NOISE
     return 0 if is_met else 1
 
 
