@@ -47,7 +47,8 @@ class Model{number}(Base):
         return {{"loss": loss, "log": {{"train_loss": loss}}}}
 
     def configure_optimizers(self):
-        return torch.optim.Adam(self.parameters(), lr=self.hparams.lr)
+        weights = self.net.parameters()
+        return torch.optim.SGD(weights, self.hparams.rate)
 
 
 def train{number}(hparams):
