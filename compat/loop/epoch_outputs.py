@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+import torch
+from torch import Tensor
+
 from compat.core.closure_result import FX, is_plain
 from compat.core.collection import ResultCollection
+from compat.core.dict_result import MONITORS
 from compat.core.epoch_end import Outcome, training_item, training_items
 from compat.core.result import Result
 from compat.core.values import batch_weight
@@ -19,6 +23,7 @@ from compat.rules import definition_of
 # One step: its optimizer's place, its batch, its output, its callback metrics, the output's own logged
 # entries and those of self.log. A plain tuple, because one is made for every step.
 Turn = tuple[int, Any, Any, dict[str, Any], Result | None, Result | None]
+_MOST_HELD = 256
 
 
 class EpochOutputs:
@@ -33,6 +38,7 @@ class EpochOutputs:
         self._items: list[list[list[Any]]] = [[] for _ in range(slots)]  # [optimizer][batch][split]
         self._reduced = [ResultCollection(training=True) for _ in range(slots)]
         self._monitors = ResultCollection(training=True)
+        self._held: dict[str, list[Tensor]] = {name: [] for name in MONITORS}
         self._uses_self_log: bool | None = None
         self._has_listeners = hooks.on_train_batch_end.takes_outputs or hooks.on_train_epoch_end.takes_outputs
         self.for_listeners: list[list[Any]] = [[] for _ in range(slots)]
@@ -45,13 +51,29 @@ class EpochOutputs:
                 if "checkpoint_on" not in callback and "early_stop_on" not in callback:
                     return []
             elif self._is_nested and not logged.should_reduce_on_epoch_end:
-                self._monitors.add_monitors(FX, logged)
+                self._hold_monitors(logged)
                 return []
         by_slot: dict[int, list[Turn]] = {}
         for turn in turns if self._is_nested else turns[-1:]:
             by_slot.setdefault(turn[0] if self._is_nested else 0, []).append(turn)
         shown = [self._add_splits(slot, splits) for slot, splits in by_slot.items()]
         return [each for each in shown if each]
+
+    def _hold_monitors(self, result: Result) -> None:
+        """A TrainResult always has one, and adding them up in bulk saves a tensor operation a step."""
+        for name, held in self._held.items():
+            value = result.get(name)
+            if isinstance(value, Tensor) and not value.dim():
+                held.append(value)
+                if len(held) == _MOST_HELD:
+                    self._count_held()
+            elif value is not None:
+                self._monitors.add_monitors(FX, {name: value})
+
+    def _count_held(self) -> None:
+        self._monitors.add_monitors(FX, {name: torch.stack(held) for name, held in self._held.items() if held})
+        for held in self._held.values():
+            held.clear()
 
     def _add_splits(self, slot: int, splits: list[Turn]) -> list[Any]:
         run, release = self._run, self._run.release
@@ -60,7 +82,7 @@ class EpochOutputs:
         if self._uses_self_log is None and output is not None:
             self._uses_self_log = uses_self_log
         if self._is_nested and isinstance(output, Mapping) and not uses_self_log:
-            self._monitors.add_monitors(FX, {name: output.get(name) for name in ("checkpoint_on", "early_stop_on")})
+            self._monitors.add_monitors(FX, {name: output.get(name) for name in MONITORS})
 
         # An epoch end gets a returned Result's values instead of their reduction.
         returned = [] if self._hook is not None and isinstance(output, Result) else [turn[4] for turn in splits]
@@ -94,6 +116,7 @@ class EpochOutputs:
     def finish(self) -> None:
         """Run `training_epoch_end`, and publish the epoch's metrics."""
         run, release = self._run, self._run.release
+        self._count_held()
         monitors = self._monitors.metrics(False)["callback"]
         outcomes = [Outcome.of_epoch(results, release) for results in self._reduced]
         if self._hook is not None:

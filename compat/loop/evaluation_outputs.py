@@ -204,7 +204,9 @@ class EvaluationOutputs:
                 run.board.show(outcome)
                 row.update(outcome.log)
                 had_self_log = run.release.plain_outputs_use_self_log
-                self.returned.append(dict(run.board.callback) if had_self_log else outcome.callback | self._hook_logs.log)
+                self.returned.append(
+                    dict(run.board.callback) if had_self_log else outcome.callback | self._hook_logs.log
+                )
             elif self._hook_logs.log:
                 self.returned.append(dict(self._hook_logs.log))
         row = last.log or row

@@ -22,6 +22,8 @@ def zeroing(owner: Any) -> Callable[[], Any]:
 
     Today's default, None, would stop momentum and weight decay for a parameter that a step did not use.
     """
+    if getattr(owner.zero_grad, "__func__", None) is torch.optim.Optimizer.zero_grad:
+        return partial(_zero_groups, owner)
     if "set_to_none" in inspect.signature(owner.zero_grad).parameters:
         return partial(owner.zero_grad, set_to_none=False)
 
@@ -35,6 +37,18 @@ def zeroing(owner: Any) -> Callable[[], Any]:
                 parameter.grad = gradient.detach().zero_()
 
     return zero_grad
+
+
+def _zero_groups(optimizer: Any) -> None:
+    """What torch's own method does, without the profiler marks that cost a small model a tenth of its step."""
+    gradients = []
+    for group in optimizer.param_groups:
+        for parameter in group["params"]:
+            gradient = parameter.grad
+            if gradient is not None:
+                gradients.append(gradient.detach_() if gradient.requires_grad else gradient)
+    if gradients:
+        torch._foreach_zero_(gradients)
 
 
 def step_optimizer(optimizer: Any, closure: Callable[[], Any] | None, release: Release) -> None:

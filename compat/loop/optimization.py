@@ -31,7 +31,9 @@ class Optimization:
         self._default_step = profiled(gradients.step_optimizer, "optimizer_step", run.profiler)
         self.grad_norms: dict[str, float] = {}
         self._scaling = None if run.runtime.scaler is None else LossScaling(run, run.runtime.scaler)
-        self._own_clipping = run.hooks.own("configure_gradient_clipping") if run.trainer.automatic_optimization else None
+        self._own_clipping = (
+            run.hooks.own("configure_gradient_clipping") if run.trainer.automatic_optimization else None
+        )
         self._is_distributed = run.trainer.world_size > 1
         self._synchronizes = any(hasattr(optimizer, "synchronize") for optimizer in run.trainer.optimizers)
 
@@ -43,9 +45,7 @@ class Optimization:
         by_name = run.release.closure_is_passed_by_name
         takes_closure = "optimizer_closure" in parameters if by_name else len(parameters) >= len(_STEP_ARGUMENTS)
         self.inside_closure = run.release.steps_inside_closure and (override is None or takes_keywords or takes_closure)
-        self._by_keyword = (
-            by_name and self.inside_closure and override is not None and _binds_by_keyword(override)
-        )
+        self._by_keyword = by_name and self.inside_closure and override is not None and _binds_by_keyword(override)
         if override is not None:
             fewest, most = positional_range(override)
             passed = run.release.module_hooks["optimizer_step"] or ()
