@@ -1,0 +1,112 @@
+"""`lightning-compat migrate`."""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import os
+import sys
+from pathlib import Path
+
+from compat.files import replacing
+from compat.releases.table import WHEN_NONE_IS_INSTALLED
+from compat.tools.discovery import CODE_SUFFIXES, discover
+from compat.tools.migrate import Plan, plan, require_order
+from compat.tools.migrate.editing.parts import LINE_END, texts_of
+from compat.tools.output import print_result
+from compat.tools.progress import progress
+from compat.tools.settings import load_settings, release_for
+from compat.tools.sources import YAML_SUFFIXES, Problem, Source, read_sources, shown
+
+_DONE, _WORK_LEFT, _FAILED = 0, 1, 2
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="files or folders (default: this folder)")
+    parser.add_argument("--release", metavar="X", help="the release whose numbers are kept (default: as for run)")
+    parser.add_argument("--select", metavar="CODES", help="rewrite only these, such as LC101,LC207")
+    parser.add_argument("--write", action="store_true", help="change the files, instead of printing a diff")
+    parser.add_argument("--force-switch", action="store_true", help="switch to Lightning 2 even if TODOs are left")
+
+
+def main(options: argparse.Namespace) -> int:
+    paths = options.paths or [Path()]
+    settings = load_settings(paths)
+    codes = settings.codes(options.select)
+    found = release_for(paths, options.release)
+    release = found.release or WHEN_NONE_IS_INSTALLED
+    files, problems = discover(paths, settings, CODE_SUFFIXES + YAML_SUFFIXES)
+    sources, unread = read_sources(progress(files, "Reading"))
+    problems += unread
+    if options.select is not None:
+        require_order(sources, release, codes)
+
+    result = plan(sources, release, codes, force_switch=options.force_switch)
+    problems += result.problems
+    if result.changes:
+        _say(f"Keeping the numbers of Lightning {release.version} ({found.source}).")
+    for old, new in result.changes.items():
+        if options.write:
+            problems += _write(old, new)
+        else:
+            _print_diff(old, new)
+    _report(result, problems, options)
+    if problems:
+        return _FAILED
+    return _WORK_LEFT if result.left or not result.is_switched or (result.changes and not options.write) else _DONE
+
+
+def _write(old: Source, new: Source) -> list[Problem]:
+    try:
+        if old.path.read_bytes() != old.data:
+            return [Problem(old.path, "it changed while it was being migrated, so it was left alone")]
+        if not os.access(old.path, os.W_OK):
+            return [Problem(old.path, "it is read-only")]
+        with replacing(old.path) as file:
+            file.write(new.data)
+    except OSError as error:
+        return [Problem(old.path, f"it cannot be written: {error.strerror}")]
+    return []
+
+
+def _print_diff(old: Source, new: Source) -> None:
+    before = texts_of(old)
+    for part, text in texts_of(new).items():
+        name = shown(old.path) + ("" if part is None else f":cell {part}")
+        lines = [LINE_END.split(each.removesuffix("\n").removesuffix("\r")) for each in (before[part], text)]
+        if diff := list(difflib.unified_diff(lines[0], lines[1], f"a/{name}", f"b/{name}", lineterm="")):
+            print_result("\n".join(diff))
+
+
+def _report(result: Plan, problems: list[Problem], options: argparse.Namespace) -> None:
+    for note in result.notes:
+        _say(f"note: {note}")
+    for doubt in result.left:
+        cell, line = doubt.source.locate(doubt.line)
+        place = f"{shown(doubt.source.path)}{'' if cell is None else f':cell {cell}'}:{line}"
+        _say(f"{place}: {doubt.code} {doubt.message}")
+    for problem in problems:
+        _say(f"error: {shown(problem.path)}: {problem.message}")
+
+    changed = len(result.changes.keys() - {old for old in result.changes if old.path in {p.path for p in problems}})
+    verb = "changed" if options.write else "would change"
+    _say(f"{_counted(changed, 'file')} {verb}, {_counted(len(result.left), 'TODO')} left.")
+    if result.changes and not options.write:
+        _say("Add --write to change them.")
+    elif not result.is_switched and (result.left or problems):
+        _say(
+            "The code still imports pytorch_lightning, and runs with `lightning-compat run`. Settle each TODO, or mark "
+            "its line `# compat: ignore[CODE]`, and migrate again; --force-switch does not wait for that."
+        )
+    elif not result.is_switched:
+        _say("The code still runs with `lightning-compat run`. Migrate without --select to switch to Lightning 2.")
+    elif result.changes and not result.left and not problems:
+        _say("The code now needs `lightning>=2.6` in place of pytorch-lightning and lightning-compat.")
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'s' * (count != 1)}"
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)

@@ -1,0 +1,158 @@
+"""Text in, text out: the rules in their order, the switch to Lightning 2, and the TODOs."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from compat.errors import UsageError
+from compat.releases import Release
+from compat.rules import table
+from compat.tools.check import Finding, find
+from compat.tools.classes import OLD_PACKAGE
+from compat.tools.index import Index
+from compat.tools.migrate import rules, todos
+from compat.tools.migrate.editing.editor import BadFile
+from compat.tools.migrate.job import Doubt, Job
+from compat.tools.migrate.project import Project, Trees, with_imported
+from compat.tools.progress import progress
+from compat.tools.sources import Problem, Source, Unreadable
+
+_SWITCH = table.OLD_PACKAGE.code
+# Where one of these is in doubt, what `check` finds under its code in that file is the same thing again.
+_FOLLOWED_BY_NAMES = {rule.code for rule in (table.TRAIN_RESULT, table.EVAL_RESULT, table.HIDDENS)}
+_STREAMS = (
+    "Shuffling, dropout and the sanity check now draw other random numbers, which is not rewritten. "
+    "`record` and `verify` compare two versions with the same ones."
+)
+
+
+@dataclass
+class Plan:
+    changes: dict[Source, Source] = field(default_factory=dict)  # from each file as it is, to what it becomes
+    left: list[Doubt] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    is_switched: bool = False  # the result imports Lightning 2
+
+
+@dataclass(frozen=True)
+class _Stage:
+    project: Project
+    doubts: tuple[Doubt, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def plan(sources: Sequence[Source], release: Release, codes: Collection[str], *, force_switch: bool = False) -> Plan:
+    """What migrating `sources` would do. A file that turns out not to be rewritable is left as it is."""
+    problems: list[Problem] = []
+    while True:
+        try:
+            result = _plan(sources, {each.path for each in problems}, release, codes, force_switch)
+        except BadFile as bad:
+            problems.append(Problem(bad.source.path, str(bad)))
+        else:
+            result.problems = problems
+            return result
+
+
+def require_order(sources: Sequence[Source], release: Release, codes: Collection[str]) -> None:
+    """Refuse a selection after which the code would not run."""
+    found = {finding.code for finding in find(sources, release)}
+    for code in sorted(found.intersection(codes)):
+        rule = table.RULES[code]
+        needed = found.intersection((*rule.first, *[_SWITCH] * rule.needs_switch)).difference(codes)
+        if needed:
+            raise UsageError(
+                f"the code would not run after {code} without {', '.join(sorted(needed))}. "
+                "Select those too, or leave out --select"
+            )
+
+
+def _plan(given: Sequence[Source], bad: set[Path], release: Release, codes: Collection[str], force: bool) -> Plan:
+    originals = {each.path: each for each in given if each.path not in bad and not each.is_yaml}
+    sources = with_imported(given, Index(given))
+    is_old = any(map(_imports_old_package, sources))
+    if is_old:
+        sources = [_guarded(each, todos.without_todos, codes) if each.path in originals else each for each in sources]
+
+    stage = _through(rules.PREPARING, _Stage(Project(sources, originals, release, Trees())), codes)
+    last = _through(rules.SWITCHING, stage, codes) if is_old and _SWITCH in codes else stage
+    findings = [each for each in find(last.project.sources, release, index=last.project.index) if each.code in codes]
+    findings = [each for each in findings if each.subject != "torch.load"]  # only the file can tell, so that is a note
+    doubts = [*last.doubts, *_unexplained(findings, last)]
+    is_switched = last is not stage and (force or not (doubts or bad))
+    if is_switched:
+        stage = last
+
+    result = Plan(notes=list(dict.fromkeys((*stage.notes, *[_STREAMS] * is_switched))))
+    result.is_switched = is_switched or not is_old
+    by_path = defaultdict(list)
+    for doubt in doubts:
+        by_path[doubt.source.path].append(doubt)
+    for source in stage.project.sources:
+        here = by_path[source.path]
+        if not source.is_yaml:
+            here = _distinct([todos.moved_to(source, doubt) for doubt in here])
+        if source.path not in originals:
+            result.left += here
+            continue
+        marked = {todo.line + 1 for todo in todos.todos_in(source)}  # after the switch, they stay until removed
+        fresh = [each for each in here if is_old or each.line not in marked]
+        final = _guarded(source, todos.with_todos, fresh)
+        result.left += [todo for todo in todos.todos_in(final) if todo.code in codes]
+        if final.data != originals[source.path].data:
+            result.changes[originals[source.path]] = final
+    return result
+
+
+def _through(steps: Sequence[rules.Step], stage: _Stage, codes: Collection[str]) -> _Stage:
+    for step in progress(steps, "Applying"):
+        job = Job(stage.project, codes)
+        step(job)
+        changed = job.edit.finish()
+        project = stage.project.with_files(changed) if changed else stage.project
+        stage = _Stage(project, (*stage.doubts, *job.doubts), (*stage.notes, *job.notes))
+    return stage
+
+
+def _imports_old_package(source: Source) -> bool:
+    if OLD_PACKAGE not in source.text:
+        return False
+    imports = [node for node in ast.walk(source.tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+    names = [getattr(node, "module", None) or alias.name for node in imports for alias in node.names]
+    return any(name.partition(".")[0] == OLD_PACKAGE for name in names)
+
+
+def _unexplained(findings: Sequence[Finding], stage: _Stage) -> list[Doubt]:
+    """What `check` still finds, but for the statements about which a rule has already said more."""
+    sources = {source.path: source for source in stage.project.sources}
+    moved = (todos.moved_to(sources[doubt.source.path], doubt) for doubt in stage.doubts)
+    explained = {(doubt.source, doubt.line) for doubt in moved}
+    explained_codes = {(doubt.source.path, doubt.code) for doubt in stage.doubts if doubt.code in _FOLLOWED_BY_NAMES}
+    doubts = []
+    for finding in findings:
+        source = sources[finding.path]
+        if (finding.path, finding.code) in explained_codes:
+            continue
+        lines = range(1, len(source.lines) + 1) if source.is_notebook else [finding.line]
+        line = next(each for each in lines if source.locate(each) == (finding.cell, finding.line))
+        doubt = Doubt(finding.code, source, line, f"{finding.message.rstrip('.')}. Instead: {finding.remedy}")
+        if source.is_yaml or (source, todos.moved_to(source, doubt).line) not in explained:
+            doubts.append(doubt)
+    return doubts
+
+
+def _distinct(doubts: Sequence[Doubt]) -> list[Doubt]:
+    return sorted(dict.fromkeys(doubts), key=lambda doubt: (doubt.line, doubt.code))
+
+
+def _guarded(source: Source, change: Callable[[Source, Any], Source], argument: object) -> Source:
+    try:
+        return change(source, argument)
+    except Unreadable as error:
+        raise BadFile(source, error) from None

@@ -1,0 +1,74 @@
+"""Which metrics a program logs, and which it looks up by name."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from compat.tools.classes import Class
+from compat.tools.migrate.facts.shapes import shape_of
+from compat.tools.migrate.project import Project
+from compat.tools.migrate.syntax import Unsure, calls_in, last_name, text_of, texts_in, words_in
+
+_FIELD = re.compile(r"\{([\w/]+)[:}]")
+
+
+@dataclass(frozen=True)
+class Logged:
+    names: frozenset[str]
+    is_open: bool  # further names are computed
+
+    def may_hold(self, name: str) -> bool:
+        return self.is_open or name in self.names
+
+
+def log_calls(node: ast.AST) -> list[ast.Call]:
+    calls = calls_in(node, "log", "log_dict")
+    return [call for call in calls if last_name(getattr(call.func, "value", None)) in ("self", "pl_module")]
+
+
+def logged_by(project: Project, modules: Sequence[Class]) -> Logged:
+    classes = {*project.callbacks, *(each for cls in modules for each in cls.lineage())}
+    names: set[str | None] = set()
+    for call in (call for cls in classes for call in log_calls(cls.node)):
+        first = call.args[0] if call.args else None
+        if last_name(call) == "log":
+            names.add(text_of(first))
+            continue
+        shape = None
+        with suppress(Unsure):
+            if isinstance(first, ast.Subscript) and (outer := shape_of(project, first.value)):
+                entry = outer.get(text_of(first.slice) or "")
+                first = entry.value if entry else None
+            shape = shape_of(project, first)
+        names.update([entry.key for entry in shape.entries] if shape else [None])
+    return Logged(frozenset(filter(None, names)), None in names)
+
+
+def looked_up(project: Project) -> set[str]:
+    """The names that monitors, file name templates and readers of `callback_metrics` or of a test's results use."""
+    names = {"val_loss", "checkpoint_on", "early_stop_on"}
+    holders: list[ast.AST] = [each.value for each in project.nodes(ast.keyword) if "monitor" in (each.arg or "")]
+    for node in project.nodes(ast.Dict):
+        holders += [value for key, value in zip(node.keys, node.values, strict=True) if text_of(key) == "monitor"]
+    holders += project.lightning_calls("EarlyStopping", "ModelCheckpoint")
+    holders += [call for call in project.calls("add_argument") if re.search("monitor|metric", " ".join(texts_in(call)))]
+    for holder in holders:
+        values = [value for each in ast.walk(holder) if isinstance(each, ast.Name) for value in project.values_of(each)]
+        for text in (text for each in (holder, *values) for text in texts_in(each)):
+            names.update([text, *_FIELD.findall(text)])
+    return names | read_from_results(project)
+
+
+def read_from_results(project: Project) -> set[str]:
+    names = set()
+    for node in (*project.attributes("callback_metrics"), *project.calls("test")):
+        scope = project.scope_of(node)
+        if isinstance(node, ast.Attribute) or "trainer" in " ".join(words_in(node)).lower():
+            keys = [each.slice for each in scope.nodes(ast.Subscript)]
+            keys += [call.args[0] for call in scope.nodes(ast.Call) if last_name(call) == "get" and call.args]
+            names |= {text for key in keys if (text := text_of(key))}
+    return names

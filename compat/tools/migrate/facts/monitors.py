@@ -1,0 +1,68 @@
+"""What a checkpoint or an early stop really watched, and how to keep that metric there."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from compat.tools.classes import Class
+from compat.tools.migrate.facts.metrics import logged_by
+from compat.tools.migrate.facts.trainers import Trainer, trainers_in
+from compat.tools.migrate.project import Project
+from compat.tools.migrate.syntax import within
+
+
+def holders_of(project: Project, callback: ast.Call) -> list[Trainer]:
+    """The Trainers whose arguments hold `callback`; all of them, if none can be seen to."""
+    trainers = trainers_in(project)
+    return [each for each in trainers if callback in reachable(project, each.call)] or trainers
+
+
+def reachable(project: Project, node: ast.expr) -> set[ast.AST]:
+    """The calls that are written in `node`, or in what its names hold."""
+    found: set[ast.AST] = set()
+    waiting, seen = [node], {node}
+    for each in waiting:
+        found.update(within(each, ast.Call))
+        names = [*within(each, ast.Name), *within(each, ast.Attribute)]
+        values = {value for name in names for value in project.values_of(name)}
+        lists = {name.id for name in within(each, ast.Name)}
+        values |= {
+            argument
+            for call in project.calls("append")
+            if getattr(getattr(call.func, "value", None), "id", "") in lists and project.scope_of(call) is project.scope_of(each)
+            for argument in call.args
+        }
+        waiting += values - seen
+        seen |= values
+    return found
+
+
+def modules_for(project: Project, callback: ast.Call) -> list[Class]:
+    return list(dict.fromkeys(cls for each in holders_of(project, callback) for cls in each.modules)) or project.modules
+
+
+def monitor_set_by_result(project: Project, modules: Sequence[Class], kind: str) -> str | None:
+    """`kind` is "checkpoint_on" or "early_stop_on". In 0.9 such a value took the place of any monitor."""
+    names = logged_by(project, modules).names if project.release.monitors_follow_results else frozenset()
+    return next((name for name in (f"val_{kind}", kind) if name in names), None)
+
+
+def checkpoint_monitor_if_unset(project: Project, modules: Sequence[Class]) -> str | None:
+    """What a checkpoint with no monitor settled on, from 0.10."""
+    names = logged_by(project, modules).names
+    return next((name for name in ("val_loss", "checkpoint_on") if name in names), None)
+
+
+def default_checkpoint_monitor(trainer: Trainer) -> str | None:
+    project, rule = trainer.project, trainer.project.release.default_checkpoint_monitor
+    if rule == "unset":
+        return checkpoint_monitor_if_unset(project, trainer.modules)
+    fallback = "loss" if rule == "loss" or (rule == "by_validation" and not trainer.validates) else "val_loss"
+    return monitor_set_by_result(project, trainer.modules, "checkpoint_on") or fallback
+
+
+def uses_best_checkpoint(trainer: Trainer) -> bool:
+    project = trainer.project
+    is_tested = any(not run.args and all(each.arg != "model" for each in run.keywords) for run in trainer.runs)
+    return (is_tested and project.release.test_loads_best_checkpoint) or bool(project.attributes("best_model_path", "best_k_models"))

@@ -1,0 +1,162 @@
+"""The Trainers that a program builds: their settings, and the modules that they run."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from compat.tools.classes import Class, Role, role_of
+from compat.tools.index import Instance
+from compat.tools.migrate.facts.flags import flag_behind, is_set_in_code
+from compat.tools.migrate.facts.hooks import in_family
+from compat.tools.migrate.project import Project
+from compat.tools.migrate.syntax import UNKNOWN, Argument, arguments_of, last_name, literal, text_of, value_in
+
+# Old arguments whose value means the same under a new name.
+RENAMED = {
+    "gradient_clip": "gradient_clip_val",
+    "nb_gpu_nodes": "num_nodes",
+    "max_nb_epochs": "max_epochs",
+    "min_nb_epochs": "min_epochs",
+    "nb_sanity_val_steps": "num_sanity_val_steps",
+    "default_save_path": "default_root_dir",
+    "row_log_interval": "log_every_n_steps",
+    "add_row_log_interval": "log_every_n_steps",
+    "add_log_row_interval": "log_every_n_steps",
+    "replace_sampler_ddp": "use_distributed_sampler",
+    "show_progress_bar": "enable_progress_bar",
+    "print_weights_summary": "enable_model_summary",
+    "train_percent_check": "limit_train_batches",
+    "val_percent_check": "limit_val_batches",
+    "test_percent_check": "limit_test_batches",
+    "overfit_pct": "overfit_batches",
+}
+FIT_PARAMETERS = ("model", "train_dataloader", "val_dataloaders", "datamodule")
+
+
+@dataclass(frozen=True)
+class Trainer:
+    project: Project
+    call: ast.Call
+
+    @cached_property
+    def arguments(self) -> dict[str, Argument]:
+        """By the names that they are written under."""
+        return arguments_of(self.call, self.project.release.signatures["Trainer"].names)
+
+    def given(self, setting: str) -> ast.expr | None:
+        """The value of a setting, under any of its old names."""
+        names = [name for name in self.arguments if RENAMED.get(name, name) == setting]
+        return value_in(self.arguments[names[-1]]) if names else None
+
+    def default(self, setting: str) -> Any:
+        signature = self.project.release.signatures["Trainer"]
+        names = [name for name in signature.names if RENAMED.get(name, name) == setting] or [setting]
+        return next((value for name in names if (value := signature.defaults.get(name)) is not None), None)
+
+    def value(self, setting: str) -> Any:
+        given = self.given(setting)
+        return self.default(setting) if given is None else self.project.constant(given)
+
+    def may_set(self, setting: str) -> bool:
+        """It may differ from the release's default."""
+        value, default = self.value(setting), self.default(setting)
+        is_count_of_one = setting == "val_check_interval" and type(value) is int
+        return is_count_of_one or (value is not None and value != default)
+
+    def sets(self, setting: str) -> bool:
+        """As `may_set`, but a flag counts only if something in the project moves it off that default."""
+        given = self.given(setting)
+        flag = None if given is None else flag_behind(self.project, given)
+        if flag is None or is_set_in_code(self.project, flag.name):
+            return self.may_set(setting)
+        return flag.default is UNKNOWN or flag.default not in (None, self.default(setting))
+
+    @cached_property
+    def runs(self) -> list[ast.Call]:
+        """Its calls of `fit` and `test`."""
+        return [run for run in trainer_calls(self.project, "fit", "test") if self.call in owners_of(self.project, run)]
+
+    @cached_property
+    def modules(self) -> list[Class]:
+        """The classes that it runs; every module of the project, if one of them cannot be told."""
+        classes = []
+        for run in self.runs:
+            if model := arguments_of(run, FIT_PARAMETERS).get("model"):
+                values = self.project.values_of(value_in(model))
+                meanings = [self.project.index.meaning(each, self.project.scope_of(each)) for each in values]
+                classes += [each.of if isinstance(each, Instance) else None for each in meanings]
+        known = [each for each in classes if isinstance(each, Class)]
+        return list(dict.fromkeys(known)) if known and len(known) == len(classes) else self.project.modules
+
+    @property
+    def validates(self) -> bool:
+        return any(in_family(cls, "validation_step") for cls in self.modules)
+
+    @property
+    def only_tests(self) -> bool:
+        return bool(self.runs) and all(last_name(run) == "test" for run in self.runs)
+
+
+def trainers_in(project: Project) -> list[Trainer]:
+    return [Trainer(project, call) for call in project.lightning_calls("Trainer")]
+
+
+def trainers_of(project: Project, cls: Class) -> list[Trainer]:
+    family = set(cls.family())
+    return [each for each in trainers_in(project) if family.intersection(each.modules) and not each.only_tests]
+
+
+def is_trainer(project: Project, node: ast.expr) -> bool:
+    meaning = project.index.meaning(node, project.scope_of(node))
+    if isinstance(meaning, Instance):
+        return (meaning.of.role if isinstance(meaning.of, Class) else role_of(meaning.of)) is Role.TRAINER
+    cls = project.class_of(node)
+    is_handed_in = cls is not None and cls.role is not None
+    return meaning is None and last_name(node) == "trainer" and (is_handed_in or bool(project.lightning_calls("Trainer")))
+
+
+def trainer_calls(project: Project, *methods: str) -> list[ast.Call]:
+    calls = project.calls(*methods)
+    return [call for call in calls if isinstance(call.func, ast.Attribute) and is_trainer(project, call.func.value)]
+
+
+def owners_of(project: Project, run: ast.Call) -> list[ast.Call]:
+    """The `Trainer(...)` calls that may have built the trainer of `trainer.fit(...)`."""
+    built = project.lightning_calls("Trainer")
+    values = project.values_of(getattr(run.func, "value", run))
+    own = [each for each in built if each in values]
+    if len(own) < len(values):
+        return built
+    above = [each for each in own if project.scope_of(each) is project.scope_of(run) and each.lineno <= run.lineno]
+    is_straight = bool(above) and project.statement_of(run) in project.block_of(project.statement_of(above[-1]))
+    return above[-1:] if is_straight else own
+
+
+def splits_batches(project: Project) -> bool:
+    """The project may use `dp` or `ddp2`, under which a step sees a part of each batch."""
+    for trainer in trainers_in(project):
+        backend, gpus = trainer.given("distributed_backend") or trainer.given("accelerator"), trainer.value("gpus")
+        if gpus is not UNKNOWN and gpu_count(gpus) <= 1:
+            continue
+        if backend is None and gpus is not UNKNOWN and project.release.backend_for_several_gpus == "dp":
+            return True
+        for value in project.values_of(backend) if backend else ():
+            flag = flag_behind(project, value)
+            if (flag.default if flag else text_of(value)) in ("dp", "ddp2"):
+                return True
+    return False
+
+
+def gpu_count(gpus: Any) -> float:
+    if gpus in (-1, "-1"):
+        return float("inf")
+    if isinstance(gpus, str):
+        return len([each for each in gpus.split(",") if each.strip()])
+    return len(gpus) if isinstance(gpus, list | tuple) else int(gpus or 0)
+
+
+def uses_half_precision(project: Project) -> bool:
+    return any(each.may_set("precision") or literal(each.given("use_amp") or ast.Constant(False)) for each in trainers_in(project))

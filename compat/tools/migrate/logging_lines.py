@@ -1,0 +1,103 @@
+"""The calls of `self.log` that say what a returned dict said.
+
+Lightning 2 refuses a name that one hook logs twice with different options, so each is logged once.
+"""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from compat.tools.migrate.facts.shapes import Shape, looks_like_collection, nested_keys, shape_of, written_entries
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import Unsure, is_plain, quoted, same, unused_name
+from compat.tools.outline import Function
+
+
+@dataclass(frozen=True)
+class _Group:
+    """The `log` or the `progress_bar` dict."""
+
+    key: str
+    code: str
+    value: ast.expr
+    keys: set[str] | None  # None where they are computed
+
+
+class LoggingLines:
+    """`holder` names the dict. Without one, the values are taken from where they are written."""
+
+    def __init__(self, job: Job, function: Function, shape: Shape, holder: str | None) -> None:
+        self._job, self.function, self._shape, self.holder = job, function, shape, holder
+        self.lines: list[str] = []
+        self.groups: list[_Group] = []
+
+    def value(self, key: str) -> str:
+        entry = self._shape.get(key)
+        return f"{self.holder}[{quoted(key)}]" if self.holder or entry is None else self._job.edit.code(entry.value)
+
+    def code_of(self, key: str) -> str:
+        """That of a nested dict, once it is logged."""
+        return next((group.code for group in self.groups if group.key == key), None) or self.value(key)
+
+    def log_nested(self, *, is_read_again: bool) -> None:
+        log, bar = (self._group(key) for key in nested_keys(self._job.project))
+        if log and bar and self._holds_all(log, bar):
+            self._log_group(self._named(log, "logs") if is_read_again else log, ", prog_bar=True")
+            return
+        may_overlap = bool(log and bar) and not (log and bar and log.keys and bar.keys and log.keys.isdisjoint(bar.keys))
+        if log:
+            log = self._named(log, "logs") if is_read_again or may_overlap else log
+            self._log_group(log, "")
+        if bar:
+            bar = self._named(bar, "shown") if is_read_again or may_overlap else bar
+            options = ", prog_bar=True" + ", logger=False" * (not self._job.release.rows_hold_the_bar)
+            if log and may_overlap:
+                rest = f"{{name: value for name, value in {bar.code}.items() if name not in {log.code}}}"
+                self.lines.append(f"self.log_dict({rest}{options})")
+                self.groups.append(bar)
+            else:
+                self._log_group(bar, options)
+
+    def log_top_level(self, key: str, options: str) -> bool:
+        """False if a nested dict has that key already, and so had the last word."""
+        if any(group.keys and key in group.keys for group in self.groups):
+            return False
+        line = f"self.log({quoted(key)}, {self.value(key)}{options})"
+        unknown = [f"{quoted(key)} not in {group.code}" for group in self.groups if group.keys is None]
+        self.lines.append(f"if {' and '.join(unknown)}:\n    {line}" if unknown else line)
+        return True
+
+    def _group(self, key: str) -> _Group | None:
+        entry, project = self._shape.get(key), self._job.project
+        if entry is None:
+            return None
+        inner = shape_of(project, entry.value)
+        if inner is not None and not inner.entries and written_entries(entry.value) is not None:
+            return None
+        for each in inner.entries if inner else ():
+            if not each.is_spread and looks_like_collection(project, each.value):
+                raise Unsure("self.log takes single numbers. Flatten this, or give it to the logger itself", each.value)
+        return _Group(key, self.value(key), entry.value, None if inner is None or inner.is_open else inner.keys)
+
+    def _holds_all(self, log: _Group, bar: _Group) -> bool:
+        if isinstance(log.value, ast.Name) and same(log.value, bar.value):
+            return True
+        return log.keys is not None and bar.keys is not None and bar.keys <= log.keys
+
+    def _named(self, group: _Group, wanted: str) -> _Group:
+        if self.holder or is_plain(group.value):
+            return group
+        name = unused_name(wanted, self.function)
+        self.lines.append(f"{name} = {group.code}")
+        return _Group(group.key, name, ast.Name(name), group.keys)
+
+    def _log_group(self, group: _Group, options: str) -> None:
+        if group.keys is None:
+            group = self._named(group, "logs" if not self.groups else "shown")
+        self.groups.append(group)
+        node = group.value
+        if not self.holder and isinstance(node, ast.Dict) and len(node.keys) == 1 and node.keys[0] is not None:
+            self.lines.append(f"self.log({self._job.edit.code(node.keys[0])}, {self._job.edit.code(node.values[0])}{options})")
+        else:
+            self.lines.append(f"self.log_dict({group.code}{options})")

@@ -1,0 +1,26 @@
+"""The rules, in the order in which they run. Each sees the project as the one before left it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+
+from compat.tools.migrate.job import Job
+
+Step = Callable[[Job], None]
+
+
+def _steps(names: str) -> tuple[Step, ...]:
+    return tuple(import_module(f"{__name__}.{name}").rewrite for name in names.split())
+
+
+# After any of these, the code still runs on its old release.
+PREPARING = _steps("unreadable_hooks shared_hooks step_end results returned_dicts epoch_end data_loader hparams")
+
+# These change the code for Lightning 2 alone, so all of them take effect, or none. Those that read the Trainer's
+# old arguments come before `trainer_arguments`.
+SWITCHING = _steps(
+    """argparse_helpers spread_arguments no_counterpart counters removed_hooks optimizer_step hook_signatures
+    hook_timing scheduler_calls plateau_monitor manual_optimization gradients train_mode log_weights last_loss loading
+    checkpoint_arguments callback_arguments loggers fit_calls trainer_arguments attributes imports"""
+)

@@ -1,0 +1,84 @@
+"""`EarlyStopping` gets the release's defaults in writing, and accumulation schedules count from 0."""
+
+from __future__ import annotations
+
+import ast
+
+from compat.rules import table
+from compat.tools.migrate.facts.early_stopping import checks_after_validation, counts_twice, require_same_epoch
+from compat.tools.migrate.facts.metrics import logged_by
+from compat.tools.migrate.facts.monitors import holders_of, modules_for, monitor_set_by_result, reachable
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import UNKNOWN, Argument, Unsure, arguments_of, quoted, spreads, value_in
+
+
+def rewrite(job: Job) -> None:
+    for call in job.project.lightning_calls("EarlyStopping"):
+        if not spreads(call):
+            with job.attempt(table.CALLBACK_ARGUMENT, call):
+                _early_stopping(job, call)
+    for call in job.project.lightning_calls("GradientAccumulationScheduler"):
+        with job.attempt(table.CALLBACK_ARGUMENT, call):
+            schedule = arguments_of(call, ("scheduling",)).get("scheduling")
+            if schedule is not None and job.release.first_accumulation_epoch:
+                job.edit.replace(value_in(schedule), schedule_from_zero(job, value_in(schedule)))
+
+
+def schedule_from_zero(job: Job, schedule: ast.expr) -> str:
+    first, value = job.release.first_accumulation_epoch, job.project.constant(schedule)
+    if not first:
+        return job.edit.code(schedule)
+    if isinstance(value, dict):
+        return repr({epoch - first: factor for epoch, factor in value.items()})
+    return f"{{epoch - {first}: factor for epoch, factor in {job.edit.operand(schedule)}.items()}}"
+
+
+def _early_stopping(job: Job, call: ast.Call) -> None:
+    project, signature = job.project, job.release.signatures["EarlyStopping"]
+    arguments = arguments_of(call, signature.names)
+    given = {name: value_in(each) for name, each in arguments.items()}
+    value = {name: project.constant(given[name]) if name in given else signature.defaults.get(name, "auto") for name in ("monitor", "patience", "mode")}
+    modules, new, patience = modules_for(project, call), {}, value["patience"]
+
+    monitor = monitor_set_by_result(project, modules, "early_stop_on") or value["monitor"]
+    if isinstance(monitor, str) and modules and not logged_by(project, modules).may_hold(monitor):
+        raise Unsure(f"This watches `{monitor}`, which nothing logs. Pass that metric to self.log")
+    if "monitor" not in given or monitor != value["monitor"]:
+        new["monitor"] = quoted(monitor)
+    if counts_twice(job.release):
+        if patience is not UNKNOWN and patience < 2:
+            raise Unsure("This release counted each epoch twice, so with this patience it stopped after the first")
+        patience = patience if patience is UNKNOWN else patience // 2
+        new["patience"] = f"{job.edit.operand(given['patience'])} // 2" if patience is UNKNOWN else str(patience)
+        job.note(f"Release {job.release.version} counted each epoch twice towards `patience`, so it is now half.")
+    elif "patience" not in given and patience == 0:
+        new["patience"] = "0"
+    if mode := _mode(job, given, value["monitor"], value["mode"]):
+        new["mode"] = mode
+
+    for trainer in holders_of(project, call):
+        listed = trainer.given("callbacks")
+        if job.release.monitor_calls != "listed" and listed is not None and call in reachable(project, listed):
+            raise Unsure("In `callbacks`, this release never let it stop a fit. Lightning 2 does. Remove it, or accept that")
+        if not trainer.only_tests:
+            require_same_epoch(trainer, patience)
+        if checks_after_validation(trainer) and monitor != "early_stop_on":
+            new["check_on_train_epoch_end"] = "False"
+
+    changes: dict[Argument, list[str]] = {}
+    for name in [name for name in new if name in arguments]:
+        changes[arguments[name]] = [f"{name}={new.pop(name)}" if isinstance(arguments[name], ast.keyword) else new.pop(name)]
+    job.edit.arguments(call, changes, [f"{name}={code}" for name, code in new.items()])
+
+
+def _mode(job: Job, given: dict[str, ast.expr], monitor: object, mode: object) -> str | None:
+    if mode is UNKNOWN or mode in ("min", "max"):
+        return None
+    by_part = job.release.early_stop_maximises == "names_with_acc"
+    if not isinstance(monitor, str):
+        return f'"max" if "acc" {"in" if by_part else "=="} {job.edit.operand(given["monitor"])} else "min"'
+    if "acc" in monitor if by_part else monitor == "acc":
+        return '"max"'
+    if "acc" in monitor:
+        job.note(f'Early stopping minimised `{monitor}`, and still does. Pass mode="max" if that was not meant.')
+    return '"min"' if "mode" in given or "acc" in monitor else None

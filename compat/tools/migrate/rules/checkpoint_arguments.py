@@ -1,0 +1,133 @@
+"""`ModelCheckpoint`'s arguments, with the monitor and the direction that it used to take unasked."""
+
+from __future__ import annotations
+
+import ast
+import posixpath
+
+from compat.rules import table
+from compat.tools.migrate.facts.metrics import logged_by
+from compat.tools.migrate.facts.monitors import checkpoint_monitor_if_unset, modules_for, monitor_set_by_result
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import (
+    UNKNOWN,
+    Argument,
+    Unsure,
+    arguments_of,
+    is_nothing,
+    quoted,
+    spreads,
+    text_of,
+    texts_in,
+    value_in,
+)
+
+
+def rewrite(job: Job) -> None:
+    for call in job.project.lightning_calls("ModelCheckpoint"):
+        if not spreads(call):
+            with job.attempt(table.CHECKPOINT_ARGUMENT, call):
+                _rewrite(job, call)
+
+
+def _rewrite(job: Job, call: ast.Call) -> None:
+    arguments = arguments_of(call, job.release.signatures["ModelCheckpoint"].names)
+    given = {name: value_in(each) for name, each in arguments.items()}
+    new = {
+        **_monitoring(job, call, given),
+        "filepath": _place(job, given),
+        "prefix": [],
+        "period": _period(job, given["period"]) if "period" in given else [],
+    }
+    changes: dict[Argument, list[str]] = {}
+    for name, argument in arguments.items():
+        if name in new:
+            changes[argument] = new.pop(name)
+        elif not isinstance(argument, ast.keyword):
+            changes[argument] = [f"{name}={job.edit.code(argument)}"]
+    job.edit.arguments(call, changes, [code for codes in new.values() for code in codes])
+    if job.release.resumes_unasked:
+        job.note("A fit no longer resumes from the checkpoints in its folder unasked. Pass ckpt_path to `fit` for that.")
+
+
+def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[str, list[str]]:
+    project, defaults = job.project, job.release.signatures["ModelCheckpoint"].defaults
+    modules, new = modules_for(project, call), {}
+    kept = project.constant(given["save_top_k"]) if "save_top_k" in given else 1
+    if "save_best_only" in job.release.signatures["ModelCheckpoint"].names:
+        is_best = project.constant(given["save_best_only"]) if "save_best_only" in given else defaults["save_best_only"]
+        if is_best is UNKNOWN:
+            raise Unsure("Pass save_top_k=1 to keep the best checkpoint, or -1 to keep all")
+        kept = 1 if is_best else -1
+        new["save_best_only"] = [f"save_top_k={kept}"]
+    elif kept is None:
+        new["save_top_k"] = []
+
+    is_named = not is_nothing(given.get("monitor"))
+    written = project.constant(given["monitor"]) if is_named else defaults["monitor"]
+    monitor = monitor_set_by_result(project, modules, "checkpoint_on") or written or checkpoint_monitor_if_unset(project, modules)
+    if isinstance(monitor, str) and modules and not logged_by(project, modules).may_hold(monitor):
+        if kept not in (-1, 0):
+            raise Unsure(f"This watches `{monitor}`, which nothing logs, and Lightning 2 refuses that. Name a metric that is logged")
+        new["monitor"], monitor = [], None
+    elif isinstance(monitor, str) and (monitor != written or not is_named):
+        new["monitor"] = [f"monitor={quoted(monitor)}"]
+
+    mode = project.constant(given["mode"]) if "mode" in given else "auto"
+    if mode is not UNKNOWN and mode not in ("min", "max"):
+        if written is UNKNOWN:
+            new["mode"] = [f'mode="max" if "acc" in {job.edit.operand(given["monitor"])} else "min"']
+        elif "acc" in (written or "") or (written or "").startswith("fmeasure"):
+            new["mode"] = ['mode="max"']
+        else:
+            new["mode"] = ['mode="min"'] * ("mode" in given or "acc" in (monitor or ""))
+    return new
+
+
+def _period(job: Job, period: ast.expr) -> list[str]:
+    value, counts = job.project.constant(period), job.release.checkpoint_period_counts
+    if value is not UNKNOWN and (value == 1 or (value < 1 and counts != "epoch_number")):
+        return []
+    if counts == "epochs_since":
+        raise Unsure("A `period` of n saved epochs 0, n, 2n; every_n_epochs=n saves n-1, 2n-1. Change it if that will do")
+    return [f"every_n_epochs={0 if value is not UNKNOWN and value < 1 else job.edit.code(period)}"]
+
+
+def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
+    project, edit, path = job.project, job.edit, given.get("filepath")
+    prefix = project.constant(given["prefix"]) if "prefix" in given else ""
+    if "filename" in given:
+        if prefix:
+            raise Unsure("Put the prefix at the start of `filename`")
+        return []
+    folder, name = None, '"{epoch}"'
+    if path is not None and not is_nothing(path):
+        texts = {text for each in ast.walk(path) if isinstance(each, ast.expr) for value in project.values_of(each) for text in texts_in(value)}
+        is_formatted = isinstance(path, ast.Call) and getattr(path.func, "attr", "") == "format"
+        has_fields = any("{{" in text if is_formatted else "{" in text and "{}" not in text for text in texts)
+        if has_fields and job.release.checkpoint_names != "numbered":
+            folder, name = _split(job, path)
+        else:
+            folder = edit.code(path)
+            if text_of(path) is None or not (text_of(path) or "").endswith("/"):
+                job.note("A checkpoint's `filepath` with no {field} is taken for its folder, so files may be named differently.")
+    if prefix is UNKNOWN:
+        name = f"{edit.operand(given['prefix'])} + {name}"
+    elif prefix:
+        start = prefix + "-" * (job.release.checkpoint_names == "joined")
+        name = f'"{start}{name[1:]}' if name.startswith('"') and start.replace("-", "_").isidentifier() else f"{quoted(start)} + {name}"
+    return [*([f"dirpath={folder}"] if folder else []), f"filename={name}"]
+
+
+def _split(job: Job, path: ast.expr) -> tuple[str, str]:
+    edit = job.edit
+    if (text := text_of(path)) is not None:
+        folder, name = posixpath.split(text)
+        return quoted(folder or "."), quoted(name)
+    if isinstance(path, ast.Call) and job.project.dotted(path.func) == "os.path.join" and len(path.args) > 1:
+        *parts, last = path.args
+        if "/" not in (text_of(last) or "/"):
+            joined = ", ".join(map(edit.code, parts))
+            return joined if len(parts) == 1 else f"{edit.code(path.func)}({joined})", edit.code(last)
+    os = edit.module_name("os", path)
+    return f'{os}.path.dirname({edit.code(path)}) or "."', f"{os}.path.basename({edit.code(path)})"

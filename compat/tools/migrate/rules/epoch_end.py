@@ -1,0 +1,148 @@
+"""`*_epoch_end(outputs)` becomes `on_*_epoch_end`, and reads a list that the steps fill."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from compat.rules import table
+from compat.tools.classes import Class
+from compat.tools.migrate.facts.counters import steers_by_step
+from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, extend_hook, in_family, sole, step_end_names
+from compat.tools.migrate.facts.optimizers import has_several_optimizers
+from compat.tools.migrate.facts.shapes import final_returns, helper_of, looks_like_number, shape_of
+from compat.tools.migrate.facts.trainers import splits_batches
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import Unsure, is_nothing, parameter_names, returns_of, unused_name, uses_of, words_in
+from compat.tools.outline import Function
+
+
+def rewrite(job: Job) -> None:
+    for stage in STAGES:
+        for cls, hook in job.project.methods(*epoch_end_names(stage)):
+            if not _returns_something(job, hook):  # else what it returns has a TODO already
+                with job.attempt(table.EPOCH_END, hook):
+                    _EpochEnd(job, cls, hook, stage).rewrite()
+
+
+def _returns_something(job: Job, hook: Function) -> bool:
+    for each in final_returns(job.project, hook):
+        helper = helper_of(job.project, each.value)
+        if not all(is_nothing(inner.value) for inner in (returns_of(helper) if helper else [each])):
+            return True
+    return False
+
+
+@dataclass
+class _EpochEnd:
+    job: Job
+    cls: Class
+    hook: Function
+    stage: str
+
+    @property
+    def _kept(self) -> str:
+        return f"self.{self.stage}_outputs"
+
+    def _hook_name(self, moment: str) -> str:
+        return f"on_{'train' if self.stage == 'training' else self.stage}_{moment}"
+
+    def rewrite(self) -> None:
+        self._require_plain_case()
+        edit, name = self.job.edit, self._hook_name("epoch_end")
+        outputs = next(iter(parameter_names(self.hook)), "")
+        if uses_of(outputs, self.hook):
+            edit.prepend(self.hook, *self._collect(outputs))
+        edit.set_parameters(self.hook, "self")
+        if in_family(self.cls, name):
+            edit.rename(self.hook, f"_finish_{self.stage}_epoch")
+            extend_hook(self.job, self.cls, f"{name}(self)", f"self._finish_{self.stage}_epoch()")
+        else:
+            edit.rename(self.hook, name)
+
+    def _require_plain_case(self) -> None:
+        project, release, name = self.job.project, self.job.release, self.hook.name
+        if name not in release.module_hooks:
+            raise Unsure(f"Release {release.version} never called `{name}`. Remove it, or log its values from the step")
+        sole(self.cls, *epoch_end_names(self.stage))
+        is_taken = any(self._kept.removeprefix("self.") in words_in(each.node) for each in self.cls.family())
+        if is_taken or project.references(self.cls, name) or in_family(self.cls, *step_end_names(self.stage)):
+            raise Unsure(f"Keep the steps' outputs in a list, and read it in `{self._hook_name('epoch_end')}`")
+        if any(words_in(step) & {"TrainResult", "EvalResult"} for _, step in in_family(self.cls, f"{self.stage}_step")):
+            raise Unsure("This gets Results, gathered. Keep what it needs in a list of your own")
+        if self.stage == "training" and release.training_epoch_end_adds_step and steers_by_step(project, self.cls):
+            raise Unsure("This hook added 1 to `global_step` each epoch, and training depends on that count")
+
+    def _collect(self, outputs: str) -> list[str]:
+        """Make the steps fill the list. Returns the lines that take it over."""
+        steps = [step for _, step in in_family(self.cls, f"{self.stage}_step")]
+        if not steps:
+            raise Unsure(f"The `{self.stage}_step` whose outputs this reads is not among these files")
+        by_loader = self.stage != "training" and any(len(parameter_names(step)) > 2 for step in steps)
+        empty = "{}" if by_loader else "[]"
+        owner = next(each for each in self.cls.family() if steps[0] in each.methods.values())
+        extend_hook(self.job, self.cls, f"{self._hook_name('epoch_start')}(self)", f"{self._kept} = {empty}", after=self._anchor(steps[0]))
+
+        is_alone = len(steps) == 1 and owner is self.cls and not self.job.project.references(self.cls, steps[0].name)
+        is_alone = is_alone and not splits_batches(self.job.project)
+        if self.stage == "training":
+            if not is_alone or has_several_optimizers(self.job.project, self.cls) or "hiddens" in parameter_names(steps[0]):
+                raise Unsure("Keep what each `training_step` returns in a list, and read it in `on_train_epoch_end`")
+            self._append_in_training(steps[0])
+        elif is_alone and not by_loader and isinstance(steps[0].body[-1], ast.Return):
+            self._append_in_evaluation(steps[0])
+        else:
+            self._append_after_each_batch(steps[0], by_loader)
+
+        lines = [f"{outputs}, {self._kept} = {self._kept}, {empty}"]
+        if by_loader:
+            lines.append(f"{outputs} = list({outputs}.values()) if len({outputs}) > 1 else {outputs}[0]")
+        return lines
+
+    def _anchor(self, step: Function) -> Function | None:
+        """The method after which the list's reset goes: the one ahead of the step."""
+        methods = [each for each in self.cls.node.body if isinstance(each, Function)]
+        return methods[methods.index(step) - 1] if step in methods[1:] else None
+
+    def _append_in_evaluation(self, step: Function) -> None:
+        edit = self.job.edit
+        listeners = (*self.job.project.callbacks, *self.cls.family())
+        is_heard = self.job.project.methods(self._hook_name("batch_end"), of=listeners)
+        for each in returns_of(step):
+            if is_nothing(each.value) and self.job.release.step_outputs_are_results:
+                continue
+            code = edit.code(each.value) if each.value else "None"
+            if is_heard:
+                name = unused_name("output", step)
+                edit.instead(each, f"{name} = {code}", f"{self._kept}.append({name})", f"return {name}")
+            else:
+                edit.instead(each, f"{self._kept}.append({code})", *["return"] * (each is not step.body[-1]))
+        if not is_heard:
+            edit.drop_return_annotation(step)
+
+    def _append_after_each_batch(self, step: Function, by_loader: bool) -> None:
+        name = self._hook_name("batch_end")
+        if in_family(self.cls, name):
+            raise Unsure(f"Keep the steps' outputs in a list in `{name}`, and read it in `{self._hook_name('epoch_end')}`")
+        line = f"{self._kept}{'.setdefault(dataloader_idx, [])' * by_loader}.append(outputs)"
+        if self.job.release.step_outputs_are_results and any(is_nothing(each.value) for each in returns_of(step)):
+            line = f"if outputs is not None:\n    {line}"
+        extend_hook(self.job, self.cls, f"{name}(self, outputs, batch, batch_idx, dataloader_idx=0)", line, after=step)
+
+    def _append_in_training(self, step: Function) -> None:
+        project, edit = self.job.project, self.job.edit
+        for each in returns_of(step):
+            if each.value is None or is_nothing(each.value):
+                continue
+            code = edit.code(each.value)
+            name = code if isinstance(each.value, ast.Name) else unused_name("output", step)
+            if shape_of(project, each.value) is not None:
+                item = f"{edit.lightning_name('utilities.memory.recursive_detach', each)}({name})"
+            elif "loss" in " ".join(words_in(each.value)).lower() or looks_like_number(project, each.value):
+                is_wrapped = self.job.release.plain_outputs_use_self_log
+                item = f'{{"loss": {name}.detach()}}' if is_wrapped else f"{name}.detach()"
+                if not is_wrapped and any(isinstance(key.slice, ast.Constant) and key.slice.value == "loss" for key in ast.walk(self.hook) if isinstance(key, ast.Subscript)):
+                    item = f"{edit.lightning_name('utilities.memory.recursive_detach', each)}({name})"
+            else:
+                raise Unsure("Keep what this returns in a list, detached, and read it in `on_train_epoch_end`", each)
+            edit.instead(each, *[f"{name} = {code}"] * (name != code), f"{self._kept}.append({item})", f"return {name}")

@@ -1,0 +1,82 @@
+"""Zeroing, accumulating and clipping gradients as the release did, where the program can tell the difference."""
+
+from __future__ import annotations
+
+import ast
+
+from compat.rules import table
+from compat.tools.classes import Class
+from compat.tools.migrate.facts.hooks import add_hook, in_family, trained_roots
+from compat.tools.migrate.facts.idle_parameters import may_leave_parameters_idle
+from compat.tools.migrate.facts.optimizers import has_several_optimizers, optimizes_everything, scheduler_intervals
+from compat.tools.migrate.facts.trainers import Trainer, trainers_of
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import Unsure, calls_in
+
+_ZEROS = """def optimizer_zero_grad(self, epoch, batch_idx, optimizer):
+    # Zeros, not None: momentum and weight decay go on moving a parameter that a step does not use.
+    optimizer.zero_grad(set_to_none=False)"""
+_ZEROS_FOR_VALIDATION = """def on_validation_model_zero_grad(self):
+    self.zero_grad(set_to_none=False)"""
+_WHOLE_WINDOWS = """def optimizer_step(self, epoch, batch_idx, optimizer, optimizer_closure):
+    if (batch_idx + 1) % self.trainer.accumulate_grad_batches:
+        optimizer_closure()  # batches that are left over at the epoch's end get no step of their own
+    else:
+        optimizer.step(closure=optimizer_closure)
+        optimizer.zero_grad(set_to_none=False)"""
+_ZEROED_ALREADY = """def optimizer_zero_grad(self, epoch, batch_idx, optimizer):
+    pass  # optimizer_step does it"""
+_CLIP_ALL = """def configure_gradient_clipping(self, optimizer, gradient_clip_val=None, gradient_clip_algorithm=None):
+    if gradient_clip_val:  # the norm is that of all gradients, not only the optimizer's
+        torch.nn.utils.clip_grad_norm_(self.parameters(), gradient_clip_val)"""
+
+
+def rewrite(job: Job) -> None:
+    for cls in trained_roots(job.project):
+        trainers, step = trainers_of(job.project, cls), cls.methods["training_step"]
+        anchor = cls.methods.get("configure_optimizers")
+        is_idle = may_leave_parameters_idle(job.project, cls)
+        if not has_several_optimizers(job.project, cls):
+            with job.attempt(table.TRAINER_ARGUMENT, step):
+                if not _accumulate(job, cls, trainers) and is_idle:
+                    _keep_zeros(job, cls)
+                _clip(job, cls, trainers)
+        if is_idle and in_family(cls, "validation_step"):
+            with job.attempt(table.HOOK_SIGNATURE, step):
+                add_hook(job, cls, _ZEROS_FOR_VALIDATION, anchor)
+        if not is_idle:
+            job.note("zero_grad now leaves None, so a parameter that only some steps use stands still in the others.")
+
+
+def _keep_zeros(job: Job, cls: Class) -> None:
+    hooks = in_family(cls, "optimizer_zero_grad")
+    for call in (call for _, hook in hooks for call in calls_in(hook, "zero_grad") if not call.keywords):
+        job.edit.arguments(call, {}, ["set_to_none=False"])
+    if not hooks:
+        add_hook(job, cls, _ZEROS, cls.methods.get("configure_optimizers"))
+
+
+def _accumulate(job: Job, cls: Class, trainers: list[Trainer]) -> bool:
+    """True if the module now zeroes the gradients itself."""
+    accumulating = [each for each in trainers if each.may_set("accumulate_grad_batches")]
+    for trainer in accumulating:
+        if trainer.validates and trainer.sets("accumulate_grad_batches") and trainer.sets("val_check_interval"):
+            raise Unsure("Validation zeroed half-accumulated gradients; Lightning 2 keeps them. Check the interval", trainer.call)
+    is_scheduled = bool(job.project.lightning_calls("GradientAccumulationScheduler"))
+    if job.release.steps_on_leftover_batches or not (accumulating or is_scheduled):
+        return False
+    if in_family(cls, "optimizer_step", "optimizer_zero_grad") or "step" in scheduler_intervals(job.project, cls):
+        place: ast.AST = accumulating[0].call if accumulating else cls.node
+        raise Unsure("Batches left over from accumulation now get a step. That is the same if the factor divides their number", place)
+    for code in _WHOLE_WINDOWS, _ZEROED_ALREADY:
+        add_hook(job, cls, code, cls.methods.get("configure_optimizers"))
+    return True
+
+
+def _clip(job: Job, cls: Class, trainers: list[Trainer]) -> None:
+    clipping = [each for each in trainers if each.may_set("gradient_clip_val")]
+    if clipping and job.release.clips_by_last_parameter:
+        raise Unsure("This release clipped by the last parameter's norm alone; Lightning 2 takes the whole norm", clipping[0].call)
+    if clipping and not optimizes_everything(cls):
+        job.edit.module_name("torch", cls.node)
+        add_hook(job, cls, _CLIP_ALL, cls.methods.get("configure_optimizers"))

@@ -1,0 +1,61 @@
+"""An `optimizer_step` override found the gradients ready. Now it has to run the closure that computes them."""
+
+from __future__ import annotations
+
+import ast
+
+from compat.rules import table
+from compat.tools.classes import Class
+from compat.tools.migrate.facts.hooks import in_family, reached_from
+from compat.tools.migrate.facts.optimizers import has_several_optimizers
+from compat.tools.migrate.facts.trainers import trainers_of, uses_half_precision
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.signatures import reshape
+from compat.tools.migrate.syntax import Unsure, calls_in, is_name, parameter_names, returns_of, uses_of, words_in
+from compat.tools.outline import Function
+
+_OLD = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure", "on_tpu", "using_native_amp", "using_lbfgs")
+_NEW = ("epoch", "batch_idx", "optimizer", "optimizer_closure")
+_LOST = {"optimizer_idx": "0", "on_tpu": "False", "using_lbfgs": "False"}
+_RATES = frozenset({"param_groups", "get_lr", "get_last_lr"})
+
+
+def rewrite(job: Job) -> None:
+    for cls, hook in job.project.methods("optimizer_step"):
+        if not has_several_optimizers(job.project, cls):
+            with job.attempt(table.HOOK_SIGNATURE, hook):
+                _pass_closure(job, cls, hook)
+
+
+def _pass_closure(job: Job, cls: Class, hook: Function) -> None:
+    own = dict(zip(_OLD, parameter_names(hook), strict=False))
+    steps, zeroings = (_on(hook, own.get("optimizer", ""), method) for method in ("step", "zero_grad"))
+    if len(steps) != 1 or job.project.statement_of(steps[0]) not in hook.body or returns_of(hook):
+        raise Unsure("Call optimizer.step(closure=optimizer_closure) on every path: the closure now runs the training step")
+    place = hook.body.index(job.project.statement_of(steps[0]))
+    before, after = ({word for each in part for word in words_in(each)} for part in (hook.body[:place], hook.body[place + 1 :]))
+    if job.release.optimizer_step_zeroes and not any(job.project.statement_of(each) in hook.body[place:] for each in zeroings):
+        raise Unsure("This left the gradients in place for the next step. Lightning 2 zeroes them in optimizer_zero_grad")
+    if "global_step" in after:
+        raise Unsure("After optimizer.step, `global_step` is now one more. Read it before the step")
+    if len(uses_of(own.get("optimizer_closure", ""), hook)) > len(steps[0].args) + len(steps[0].keywords):
+        raise Unsure("This runs the closure itself. Take (epoch, batch_idx, optimizer, optimizer_closure), and check it")
+
+    closure = reshape(job, hook, _OLD, _NEW, _LOST)["optimizer_closure"]
+    calls_others = any(in_family(cls, word) for word in before)
+    needs_gradients = calls_others or any("grad" in word or word == "parameters" for word in before)
+    step_sees_rates = any(words_in(each) & _RATES for each in reached_from(cls, "training_step"))
+    if needs_gradients or (step_sees_rates and before):
+        is_clipped = any(each.may_set("gradient_clip_val") for each in trainers_of(job.project, cls))
+        if uses_half_precision(job.project) or (needs_gradients and is_clipped) or steps[0].args or steps[0].keywords:
+            raise Unsure("The closure now runs the training step. Move what needs its results to on_before_optimizer_step")
+        job.edit.prepend(hook, f"{closure}()  # the training step and its backward pass")
+    else:
+        job.edit.arguments(steps[0], dict.fromkeys([*steps[0].args, *steps[0].keywords], ()), [f"closure={closure}"])
+    for call in zeroings:
+        if job.project.statement_of(call) in hook.body[place:]:
+            job.edit.instead(job.project.statement_of(call))
+
+
+def _on(hook: Function, optimizer: str, method: str) -> list[ast.Call]:
+    return [call for call in calls_in(hook, method) if is_name(getattr(call.func, "value", None), optimizer)]

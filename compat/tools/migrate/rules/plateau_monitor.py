@@ -1,0 +1,49 @@
+"""A `ReduceLROnPlateau` is told the metric that it used to follow unasked."""
+
+from __future__ import annotations
+
+import ast
+
+from compat.rules import table
+from compat.tools.classes import Class
+from compat.tools.migrate.facts.metrics import logged_by
+from compat.tools.migrate.facts.optimizers import PLATEAU, Scheduler, has_several_optimizers, returned_optimizers
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import Unsure, is_on_self, quoted, text_of
+
+
+def rewrite(job: Job) -> None:
+    project = job.project
+    if not project.calls(PLATEAU):
+        return
+    done: set[ast.expr] = set()
+    for cls, hook in project.methods("configure_optimizers"):
+        if has_several_optimizers(project, cls):
+            continue
+        with job.attempt(table.PLATEAU_MONITOR, hook):
+            for returned in returned_optimizers(project, cls):
+                if returned.schedulers is None and job.release.plateau_monitor:
+                    raise Unsure('If this returns a ReduceLROnPlateau, put it in {"scheduler": ..., "monitor": "val_loss"}')
+                for scheduler in returned.schedulers or ():
+                    if scheduler.kinds & {PLATEAU, ""} and scheduler.node not in done:
+                        done.add(scheduler.node)
+                        _name(job, cls, scheduler)
+
+
+def _name(job: Job, cls: Class, scheduler: Scheduler) -> None:
+    options, monitor, edit = scheduler.options, job.release.plateau_monitor, job.edit
+    if options and "monitor" in options:
+        monitor = text_of(options["monitor"])
+    elif scheduler.monitor_beside is not None and monitor and text_of(scheduler.monitor_beside) != monitor:
+        raise Unsure(f"The release ignored this `monitor`, and followed `{monitor}`. Choose one", scheduler.monitor_beside)
+    if monitor and scheduler.kinds == {PLATEAU} and not logged_by(job.project, [cls, *cls.descendants()]).may_hold(monitor):
+        raise Unsure(f"This scheduler follows `{monitor}`, which nothing logs. Pass that metric to self.log", scheduler.node)
+    if not monitor or (options and "monitor" in options) or scheduler.monitor_beside is not None:
+        return
+    if options is None:
+        edit.replace(scheduler.node, f'{{"scheduler": {edit.code(scheduler.node)}, "monitor": {quoted(monitor)}}}')
+    elif isinstance(scheduler.node, ast.Name) or is_on_self(scheduler.node):
+        edit.before(job.project.statement_of(scheduler.node), f'{edit.code(scheduler.node)}["monitor"] = {quoted(monitor)}')
+    else:
+        entries = [f"{quoted(key)}: {edit.code(value)}" for key, value in options.items()]
+        edit.replace(scheduler.node, f'{{{", ".join(entries)}, "monitor": {quoted(monitor)}}}')

@@ -1,0 +1,38 @@
+"""Schedulers that were called in a way that Lightning 2, or today's torch, does not call them."""
+
+from __future__ import annotations
+
+import ast
+
+from compat.rules import table
+from compat.tools.migrate.facts.hooks import add_hook, trained_roots
+from compat.tools.migrate.facts.optimizers import PLATEAU, has_several_optimizers, returned_optimizers
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import Unsure, last_name
+
+_TOLD_THE_EPOCH = """def lr_scheduler_step(self, scheduler, metric):
+    # Told the epoch that has just ended, the scheduler decays one epoch late, as it always did here.
+    scheduler.step(self.current_epoch)"""
+_OWN_CLASS = """def lr_scheduler_step(self, scheduler, metric):
+    scheduler.step()"""
+
+
+def rewrite(job: Job) -> None:
+    project = job.project
+    for call in project.nodes(ast.Call):
+        for keyword in call.keywords:
+            if keyword.arg == "verbose" and project.dotted(call.func).startswith("torch.optim.lr_scheduler."):
+                with job.attempt(table.LIBRARY_NAME, keyword):
+                    job.edit.arguments(call, {keyword: ()})
+
+    unrelated = {cls.name for cls in project.classes if not [each for each in cls.node.bases if last_name(each) != "object"]}
+    for cls in trained_roots(project):
+        returned = [] if has_several_optimizers(project, cls) else returned_optimizers(project, cls)
+        kinds = {kind for each in returned for scheduler in each.schedulers or () for kind in scheduler.kinds}
+        kinds |= {"" for each in returned if each.schedulers is None}
+        is_told = job.release.schedulers_get_epoch and kinds - {PLATEAU}
+        if is_told or kinds & unrelated:
+            with job.attempt(table.HOOK_SIGNATURE, cls.methods.get("configure_optimizers", cls.node)):
+                if PLATEAU in kinds or ("" in kinds and project.calls(PLATEAU)):
+                    raise Unsure("Define lr_scheduler_step, and step each kind of scheduler as the release did")
+                add_hook(job, cls, _TOLD_THE_EPOCH if is_told else _OWN_CLASS, cls.methods.get("configure_optimizers"))

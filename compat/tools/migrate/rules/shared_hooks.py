@@ -1,0 +1,46 @@
+"""A hook whose returned dict another method reads. Its body becomes a helper, which keeps returning that dict."""
+
+from __future__ import annotations
+
+import ast
+from contextlib import suppress
+
+from compat.rules import table
+from compat.tools.classes import Class
+from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, in_family
+from compat.tools.migrate.facts.shapes import nested_keys, shape_of
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import Unsure, is_on_self, parameter_names, returns_of
+from compat.tools.outline import Function
+
+_HELPERS = {"training_step": "shared_step"} | {
+    name: f"summarize_{stage}" for stage in STAGES for name in epoch_end_names(stage)
+}
+
+
+def rewrite(job: Job) -> None:
+    for cls, hook in job.project.methods(*_HELPERS):
+        uses, helper = job.project.references(cls, hook.name), _HELPERS[hook.name]
+        uses = [use for use in uses if job.project.class_of(use) in cls.family()]
+        if not uses or not all(map(is_on_self, uses)) or len(in_family(cls, hook.name, helper)) > 1:
+            continue
+        if hook.name == "training_step" and not _returns_logs(job, hook):
+            continue
+        rule = table.EPOCH_END if job.is_ignored(table.LOG_DICT, hook) and hook.name != "training_step" else table.LOG_DICT
+        with job.attempt(rule, hook):
+            _split(job, cls, hook, uses, helper)
+
+
+def _returns_logs(job: Job, hook: Function) -> bool:
+    with suppress(Unsure):
+        shapes = [shape_of(job.project, each.value) for each in returns_of(hook)]
+        return any(shape and shape.keys.intersection(nested_keys(job.project)) for shape in shapes)
+    return False
+
+
+def _split(job: Job, cls: Class, hook: Function, uses: list[ast.Attribute], helper: str) -> None:
+    job.edit.rename(hook, helper)
+    for use in uses:
+        job.edit.rename(use, helper)
+    call = f"self.{helper}({', '.join(parameter_names(hook))})"
+    job.edit.add_method(cls, f"def {hook.name}({ast.unparse(hook.args)}):\n    return {call}", after=hook)

@@ -1,0 +1,41 @@
+"""`*_step_end` and `training_end`: the step calls the same code itself."""
+
+from __future__ import annotations
+
+import ast
+
+from compat.rules import table
+from compat.tools.classes import Class
+from compat.tools.migrate.facts.hooks import STAGES, in_family, sole, step_end_names
+from compat.tools.migrate.facts.trainers import splits_batches
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import Unsure, is_on_self, returns_of
+from compat.tools.outline import Function
+
+
+def rewrite(job: Job) -> None:
+    for stage in STAGES:
+        for cls, hook in job.project.methods(*step_end_names(stage)):
+            with job.attempt(table.STEP_END, hook):
+                _call_from_step(job, cls, hook, stage)
+
+
+def _call_from_step(job: Job, cls: Class, hook: Function, stage: str) -> None:
+    if hook.name not in job.release.module_hooks:
+        raise Unsure(f"Release {job.release.version} never called `{hook.name}`. Remove it, or call it from the step")
+    if splits_batches(job.project):
+        raise Unsure(f"Under dp, `{hook.name}` saw the whole batch. Move it into the step, with self.all_gather for DDP")
+    sole(cls, *step_end_names(stage))
+    step, name = sole(cls, f"{stage}_step"), f"finish_{stage}_step"
+    uses = job.project.references(cls, hook.name)
+    if job.project.references(cls, step.name) or in_family(cls, name) or not all(map(is_on_self, uses)):
+        raise Unsure(f"Other code calls `{step.name}` or `{hook.name}`. Move this hook's code to the end of the step")
+    returns = returns_of(step)
+    if not returns or isinstance(step.body[-1], ast.Expr | ast.Assign):
+        raise Unsure(f"`{step.name}` does not always return. Move this hook's code to its end")
+
+    job.edit.rename(hook, name)
+    for use in uses:
+        job.edit.rename(use, name)
+    for each in returns:
+        job.edit.instead(each, f"return self.{name}({job.edit.code(each.value) if each.value else None})")

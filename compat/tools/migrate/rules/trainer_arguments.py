@@ -1,0 +1,154 @@
+"""The Trainer's arguments, and those of its defaults that Lightning 2 has changed."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from functools import partial
+
+from compat.rules import table
+from compat.tools.check import modern
+from compat.tools.migrate.facts.flags import flag_behind
+from compat.tools.migrate.facts.trainers import RENAMED, Trainer, trainers_in
+from compat.tools.migrate.hardware import device_arguments, precision_arguments
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.rules.callback_arguments import schedule_from_zero
+from compat.tools.migrate.syntax import UNKNOWN, Argument, Unsure, is_on_self, literal, spreads, value_in, within
+from compat.tools.migrate.trainer_callbacks import Callbacks
+
+# They only chose how often, or by what means, something was reported or written.
+_WITHOUT_EFFECT = ("log_save_interval", "flush_logs_every_n_steps", "amp_level", "amp_backend", "log_gpu_memory", "print_nan_grads")
+_ONLY_IF_OFF = {
+    "truncated_bptt_steps": "Lightning 2 has no truncated back-propagation. `lightning-compat explain LC106` shows a port",
+    "auto_lr_find": "Call Tuner(trainer).lr_find(model) before the fit. It may suggest another rate",
+    "auto_scale_batch_size": "Call Tuner(trainer).scale_batch_size(model) before the fit",
+    "terminate_on_nan": "Raise on a loss that is not finite in on_before_backward, or pass detect_anomaly=True",
+    "track_grad_norm": "Log lightning.pytorch.utilities.grad_norm(self, 2) in on_before_optimizer_step",
+    "overfit_batches": "Lightning 2 overfits on other batches, and validates on other data. Use limit_train_batches",
+    "automatic_optimization": "Set this on the module, step with optimizer.step(), and step the schedulers yourself",
+    "tpu_cores": 'Pass accelerator="tpu" and `devices`',
+    "num_tpu_cores": 'Pass accelerator="tpu" and `devices`',
+    "auto_select_gpus": "Pass devices=find_usable_cuda_devices(n)",
+    "experiment": "Pass a TensorBoardLogger or a CSVLogger as `logger`",
+}
+_NEW_DEFAULTS = {"log_every_n_steps": 50, "num_sanity_val_steps": 2}
+_TAKES_GRADIENTS = ("enable_grad", "set_grad_enabled", "requires_grad_", "grad")
+
+
+def rewrite(job: Job) -> None:
+    for trainer in trainers_in(job.project):
+        if not spreads(trainer.call):
+            with job.attempt(table.TRAINER_ARGUMENT, trainer.call):
+                _Rewrite(job, trainer).go()
+
+
+class _Rewrite:
+    def __init__(self, job: Job, trainer: Trainer) -> None:
+        self._job, self._trainer = job, trainer
+        self._callbacks = Callbacks(job, trainer)
+        self._waiting = dict(trainer.arguments)
+        self._changes: dict[Argument, list[str]] = {}
+        self._added: list[str] = []
+
+    def go(self) -> None:
+        job, trainer, callbacks = self._job, self._trainer, self._callbacks
+        self._settle("gpus num_processes distributed_backend accelerator", partial(device_arguments, job, trainer))
+        self._settle("precision use_amp", partial(precision_arguments, job, trainer))
+        self._settle("checkpoint_callback weights_save_path", callbacks.checkpoint)
+        self._settle("early_stop_callback", callbacks.early_stopping)
+        self._settle("progress_bar_refresh_rate process_position", callbacks.progress_bar)
+        self._settle("weights_summary", callbacks.summary)
+        for name in [name for name in self._waiting if name != "callbacks"]:
+            self._settle(name, partial(self._single, name, value_in(self._waiting[name])))
+        self._settle("callbacks", lambda: callbacks.argument() if callbacks.entries else None)
+        job.edit.arguments(trainer.call, self._changes, [*self._added, *self._old_defaults()])
+
+    def _settle(self, names: str, successors: Callable[[], list[str] | None]) -> None:
+        """Put what `successors` gives in place of the arguments `names`. None leaves them, as does a doubt."""
+        given = {name: self._waiting.pop(name) for name in names.split() if name in self._waiting}
+        try:
+            new = successors()
+        except Unsure as unsure:
+            rule = table.HIDDENS if "truncated_bptt_steps" in given else table.TRAINER_ARGUMENT
+            self._job.doubt(rule, next(iter(given.values()), self._trainer.call), str(unsure))
+            new = None
+        if new is None:
+            edit = self._job.edit
+            self._changes |= {each: [f"{name}={edit.code(each)}"] for name, each in given.items() if isinstance(each, ast.expr)}
+        elif given:
+            first, *others = given.values()
+            self._changes |= {first: new} | {each: [] for each in others}
+        else:
+            self._added += new
+
+    def _single(self, name: str, node: ast.expr) -> list[str] | None:
+        job, trainer = self._job, self._trainer
+        setting, value, code = RENAMED.get(name, name), job.project.constant(node), job.edit.code(node)
+        if name not in job.release.signatures["Trainer"].names and job.release.ignores_unknown_trainer_arguments:
+            raise Unsure(f"Release {job.release.version} ignored `{name}`. Remove it, or name the release that had it")
+        if name in _WITHOUT_EFFECT or (value is None and setting != "logger") or trainer.given(setting) is not node:
+            return []
+        if setting in _ONLY_IF_OFF:
+            if trainer.may_set(setting):
+                raise Unsure(_ONLY_IF_OFF[setting])
+            return []
+        if setting.startswith("limit_") and setting != name:
+            return [f"{setting}={self._share(setting, node)}"]
+        match setting:
+            case "resume_from_checkpoint":
+                return self._resuming()
+            case "logger" if value is None:
+                return ["logger=False"]
+            case "max_steps" if value is UNKNOWN and not isinstance(getattr(flag_behind(job.project, node), "default", None), int):
+                return [f"max_steps={job.edit.operand(node)} or -1"]
+            case "profiler" if isinstance(value, bool):
+                return ['profiler="simple"'] * value
+            case "profiler" if flag_behind(job.project, node):
+                return [f'profiler="simple" if {code} else None']
+            case "reload_dataloaders_every_epoch":
+                return self._reloading(code, value)
+            case "accumulate_grad_batches" if isinstance(job.project.value_of(node), ast.Dict | ast.DictComp):
+                self._callbacks.add("GradientAccumulationScheduler", schedule_from_zero(job, node))
+                return []
+            case "prepare_data_per_node" | "progress_bar_callback" if value is True:
+                return []
+        if setting not in modern.KEYWORDS["Trainer"] or setting == "plugins":
+            raise Unsure(f"Lightning 2's Trainer does not take this `{name}`. See `lightning-compat explain LC301`")
+        return None if setting == name else [f"{setting}={code}"]
+
+    def _share(self, setting: str, node: ast.expr) -> str:
+        """Lightning 2 reads a whole number as a count of batches."""
+        value, flag = self._job.project.constant(node), flag_behind(self._job.project, node)
+        if setting == "limit_train_batches" and value != 1 and self._job.release.batches_over_limit:
+            raise Unsure("This release trained on one batch more than the share. Pass that count as limit_train_batches")
+        if isinstance(literal(node), int):
+            return str(float(value))
+        is_float = isinstance(value, float) or (flag is not None and flag.kind == "float" and isinstance(flag.default, float))
+        return self._job.edit.code(node) if is_float else f"float({self._job.edit.code(node)})"
+
+    def _resuming(self) -> list[str]:
+        advice = "Convert an old file with `lightning-compat upgrade-checkpoint`. A new one resumes one scheduler step further on"
+        if self._trainer.sets("resume_from_checkpoint"):
+            raise Unsure(f"Pass this to `fit`, as ckpt_path. {advice}")
+        self._job.note(f"`resume_from_checkpoint` is now `fit`'s ckpt_path. {advice}.")
+        return []
+
+    def _reloading(self, code: str, value: object) -> list[str]:
+        hooks = self._job.project.methods("train_dataloader", of=self._job.project.classes)
+        if value and any(is_on_self(each.target) for _, hook in hooks for each in within(hook, ast.AugAssign)):
+            raise Unsure("`train_dataloader` counts its calls, and reload_dataloaders_every_n_epochs=1 makes one call fewer")
+        return [f"reload_dataloaders_every_n_epochs={f'int({code})' if value is UNKNOWN else 1}"] * bool(value)
+
+    def _old_defaults(self) -> list[str]:
+        trainer, project = self._trainer, self._job.project
+        old = {name: trainer.default(name) for name in _NEW_DEFAULTS if trainer.given(name) is None}
+        if self._job.release.sanity_is_bounded_by_limit_value and old.get("num_sanity_val_steps") and trainer.given("limit_val_batches") is None:
+            old["num_sanity_val_steps"] = 1
+        if not trainer.validates:
+            old.pop("num_sanity_val_steps", None)
+        if trainer.value("logger") in (False, None):
+            old.pop("log_every_n_steps", None)
+        added = [f"{name}={value}" for name, value in old.items() if value != _NEW_DEFAULTS[name] and not trainer.only_tests]
+        if trainer.given("max_epochs") is None and not trainer.only_tests:
+            added.append(f"max_epochs={trainer.default('max_epochs')}")
+        return added + ["inference_mode=False"] * bool(project.calls(*_TAKES_GRADIENTS))

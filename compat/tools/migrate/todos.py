@@ -1,0 +1,73 @@
+"""The comments that are left for a person."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from compat.tools.migrate.editing.parts import LINE_END, Part, texts_of, with_texts
+from compat.tools.migrate.job import Doubt
+from compat.tools.sources import Source
+
+_TODO = re.compile(r"[ \t]*# TODO\(compat (LC\d+)\): (.*)")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+def todos_in(source: Source) -> list[Doubt]:
+    found = enumerate(map(_TODO.match, source.lines), 1) if "TODO(compat" in source.text else ()
+    return [Doubt(match[1], source, line, match[2]) for line, match in found if match]
+
+
+def without_todos(source: Source, codes: Collection[str]) -> Source:
+    """They are written anew on each run, so that one which is settled goes away."""
+    if not any(todo.code in codes for todo in todos_in(source)):
+        return source
+    kept = {
+        part: "".join(line for line in _LINE.findall(text) if not ((todo := _TODO.match(line)) and todo[1] in codes))
+        for part, text in texts_of(source).items()
+    }
+    return with_texts(source, {part: text for part, text in kept.items() if text != texts_of(source)[part]})
+
+
+def moved_to(source: Source, doubt: Doubt) -> Doubt:
+    """`doubt`, on the first line of its statement in another version of its file."""
+    line = doubt.line
+    if doubt.source is not source:
+        steps = SequenceMatcher(None, doubt.source.lines, source.lines, autojunk=False).get_opcodes()
+        _, start, _, new_start, new_end = next(step for step in steps if step[1] < line <= step[2])
+        line = min(new_start + line - start, max(new_end, 1))
+    return replace(doubt, source=source, line=_statement_line(source, line))
+
+
+def _statement_line(source: Source, line: int) -> int:
+    """That of the innermost statement which holds `line` and opens its own line."""
+    starts = [
+        first
+        for node in ast.walk(source.tree)
+        if isinstance(node, ast.stmt)
+        and (first := min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))) <= line
+        and line <= (node.end_lineno or 0)
+        and not source.lines[node.lineno - 1].encode()[: node.col_offset].strip()
+    ]
+    return max(starts, default=line)
+
+
+def with_todos(source: Source, doubts: Iterable[Doubt]) -> Source:
+    wanted: dict[Part, dict[int, list[Doubt]]] = defaultdict(lambda: defaultdict(list))
+    for doubt in doubts:
+        part, line = source.locate(doubt.line)
+        wanted[part][line].append(doubt)
+    texts = {}
+    for part, by_line in wanted.items():
+        text = texts_of(source)[part]
+        lines, end = _LINE.findall(text), next(iter(LINE_END.findall(text)), "\n")
+        for line, here in by_line.items():
+            code = lines[line - 1]
+            indent = code[: len(code) - len(code.lstrip(" \t"))]
+            lines[line - 1] = "".join(f"{indent}# TODO(compat {each.code}): {each.message}{end}" for each in here) + code
+        texts[part] = "".join(lines)
+    return with_texts(source, texts) if texts else source

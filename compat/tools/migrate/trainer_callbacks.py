@@ -1,0 +1,126 @@
+"""The callbacks that the old Trainer's arguments, or its defaults, stood for."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+
+from compat.tools.migrate.facts.early_stopping import checks_after_validation, counts_twice, require_same_epoch
+from compat.tools.migrate.facts.metrics import logged_by
+from compat.tools.migrate.facts.monitors import (
+    default_checkpoint_monitor,
+    monitor_set_by_result,
+    reachable,
+    uses_best_checkpoint,
+)
+from compat.tools.migrate.facts.trainers import Trainer
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import UNKNOWN, Unsure, is_plain, literal, quoted
+
+_DEFAULT_PATIENCE = 3
+
+
+@dataclass
+class Callbacks:
+    """Each method adds to `entries`, and returns the Trainer's arguments that go with them."""
+
+    job: Job
+    trainer: Trainer
+    entries: list[str] = field(default_factory=list)
+
+    def add(self, name: str, arguments: str) -> None:
+        self.entries.append(f"{self.job.edit.lightning_name(f'callbacks.{name}', self.trainer.call)}({arguments})")
+
+    def checkpoint(self) -> list[str]:
+        project, trainer = self.job.project, self.trainer
+        listed = trainer.given("callbacks")
+        is_listed = listed is not None and any(each in reachable(project, listed) for each in project.lightning_calls("ModelCheckpoint"))
+        value, given = trainer.value("checkpoint_callback"), trainer.given("checkpoint_callback")
+        if value is UNKNOWN and given is not None:
+            is_optional = self._add_given(given, "ModelCheckpoint")
+            return [f"enable_checkpointing=bool({self.job.edit.code(given)})"] * (is_optional and not is_listed)
+        if not value:
+            return ["enable_checkpointing=False"] * (not is_listed)
+        if not (trainer.only_tests or (is_listed and self.job.release.default_checkpoint_yields)):
+            self._add_default_checkpoint()
+        return []
+
+    def _add_default_checkpoint(self) -> None:
+        trainer, monitor = self.trainer, default_checkpoint_monitor(self.trainer)
+        is_logged = bool(trainer.modules) and all(monitor in logged_by(self.job.project, [cls]).names for cls in trainer.modules)
+        is_stale = monitor == "checkpoint_on" and trainer.validates  # the mean of the epoch before
+        folder = trainer.given("weights_save_path")
+        place = "" if folder is None else f"dirpath={self.job.edit.code(folder)}, "
+        if monitor is None or (is_logged and not is_stale):
+            self.add("ModelCheckpoint", f'{place}filename="{{epoch}}"' + f", monitor={quoted(monitor)}" * (monitor is not None))
+            if monitor == "loss":
+                self.job.note("The default checkpoint was the epoch whose last batch had the lowest loss, and still is.")
+        elif uses_best_checkpoint(trainer):
+            raise Unsure(f"The default checkpoint watched `{monitor}`, and now keeps the last epoch. Pass a ModelCheckpoint")
+        else:
+            self.job.note(f"The default checkpoint watched `{monitor}`. Now it keeps the last epoch.")
+
+    def early_stopping(self) -> list[str]:
+        trainer, release = self.trainer, self.job.release
+        value, given = trainer.value("early_stop_callback"), trainer.given("early_stop_callback")
+        if value is UNKNOWN and given is not None:
+            self._add_given(given, "EarlyStopping")
+        elif value and not trainer.only_tests:
+            patience = _DEFAULT_PATIENCE // (1 + counts_twice(release))
+            require_same_epoch(trainer, patience)
+            monitor = monitor_set_by_result(self.job.project, trainer.modules, "early_stop_on") or release.default_early_stop_monitor
+            if not all(logged_by(self.job.project, [cls]).may_hold(monitor) for cls in trainer.modules):
+                raise Unsure(f"This Trainer stops early by `{monitor}`, which nothing logs. Log it, or pass early_stop_callback=None")
+            late = ", check_on_train_epoch_end=False" * checks_after_validation(trainer)
+            self.add("EarlyStopping", f"monitor={quoted(monitor)}, patience={patience}{late}")
+        return []
+
+    def _add_given(self, given: ast.expr, kind: str) -> bool:
+        """True if it may also be None or False."""
+        project = self.job.project
+        values = project.values_of(given)
+        built = [each for each in values if isinstance(each, ast.Call) and self._builds(each, kind)]
+        absent = [each for each in values if literal(each) in (None, False)]
+        if len(built) + len(absent) < len(values) or (absent and not is_plain(given)):
+            raise Unsure(f"Whether this is a {kind}, True or False cannot be told. Put the callback into `callbacks`")
+        code = self.job.edit.code(given)
+        self.entries.append(f"*([{code}] if {code} else [])" if absent else code)
+        return bool(absent)
+
+    def _builds(self, call: ast.Call, kind: str) -> bool:
+        project = self.job.project
+        made = getattr(project.index.meaning(call, project.scope_of(call)), "of", "")
+        return str(getattr(made, "lightning_base", made)).endswith(f".{kind}")
+
+    def progress_bar(self) -> list[str]:
+        trainer, edit = self.trainer, self.job.edit
+        rate, position = trainer.given("progress_bar_refresh_rate"), trainer.given("process_position")
+        if trainer.value("progress_bar_refresh_rate") == 0:
+            return ["enable_progress_bar=False"] * (trainer.given("enable_progress_bar") is None)
+        options = [f"refresh_rate={edit.code(rate)}"] if rate is not None and literal(rate) != 1 else []
+        options += [f"process_position={edit.code(position)}"] if position is not None and literal(position) != 0 else []
+        if options and (trainer.given("enable_progress_bar") is None or trainer.value("enable_progress_bar") is True):
+            self.add("TQDMProgressBar", ", ".join(options))
+        return []
+
+    def summary(self) -> list[str]:
+        given, value = self.trainer.given("weights_summary"), self.trainer.value("weights_summary")
+        if given is not None and value is UNKNOWN:
+            return [f"enable_model_summary=bool({self.job.edit.code(given)})"]
+        if given is not None and value == "full":
+            self.add("ModelSummary", "max_depth=-1")
+        return ["enable_model_summary=False"] * (not value)
+
+    def argument(self) -> list[str]:
+        """`callbacks`, with the new entries. They come first, since a test loads the first checkpoint callback's best."""
+        listed, edit = self.trainer.given("callbacks"), self.job.edit
+        entries = list(self.entries)
+        if isinstance(listed, ast.List):
+            own = [f"*{edit.code(each.value)}" if isinstance(each, ast.Starred) else edit.code(each) for each in listed.elts]
+            entries += [code for code in own if code not in entries]
+        elif listed is not None and literal(listed) is not None:
+            is_list = all(isinstance(each, ast.List | ast.ListComp) for each in self.job.project.values_of(listed))
+            entries.append(f"*{edit.operand(listed)}" if is_list else f"*({edit.operand(listed)} or [])")
+        if sum(map(len, entries)) > 80 and len(entries) > 1:
+            return ["callbacks=[\n" + "".join(f"        {code},\n" for code in entries) + "    ]"]
+        return [f"callbacks=[{', '.join(entries)}]"]

@@ -1,0 +1,89 @@
+"""No conformance case that notes weights is migrated with status 0, and then crashes or trains other weights."""
+
+import json
+import shutil
+from functools import cache
+from pathlib import Path
+
+import pytest
+from oracle import FOLDER, RUNS, conform
+
+from compat.releases import UnknownRelease, find_release
+from compat.rules import RULES
+from compat.tools.migrate import plan
+from compat.tools.sources import Source
+from compat.traces import compare
+
+# Their weights depend on the random stream itself, so both sides are recorded with the same draws.
+DRAWING = ("drift_same_seed_same_curve", "trainer_seed_everything")
+
+
+def is_served(release):
+    try:
+        return bool(find_release(release))
+    except UnknownRelease:
+        return False
+
+
+def first_and_last_runs():
+    by_case = {}
+    for name, run in RUNS.items():
+        if "probe.weights(" in run.script.read_text() and is_served(run.release):
+            by_case.setdefault(run.script, []).append(name)
+    return list(dict.fromkeys(name for names in by_case.values() for name in (names[0], names[-1])))
+
+
+NAMES = first_and_last_runs()
+
+
+@cache
+def migrated(name):
+    """The text of each file, or None if a person is needed."""
+    run = RUNS[name]
+    files = {"case.py": run.script} | ({"recorder.py": FOLDER / "recorder.py"} if "recorder import" in run.script.read_text() else {})
+    sources = [Source(Path.cwd() / file, path.read_bytes()) for file, path in files.items()]
+    result = plan(sources, find_release(run.release), set(RULES))
+    assert not result.problems
+    assert result.is_switched != bool(result.left)
+    return {each.path.name: result.changes.get(each, each).text for each in sources} if result.is_switched else None
+
+
+def weights_in(trace):
+    def is_state(value):
+        return isinstance(value, dict) and value and all("." in key or key in ("weight", "bias") for key in value)
+
+    return {channel: states for channel, values in trace.items() if (states := list(filter(is_state, values)))}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NAMES)
+def test_a_case_gets_a_todo_or_trains_the_same_weights(name, forks, tmp_path):
+    run, texts = RUNS[name], migrated(name)
+    if texts is None:
+        return
+    shutil.copy(FOLDER / "probe.py", tmp_path)
+    for file, text in texts.items():
+        (tmp_path / file).write_text(text)
+    environment = {"PROBE_TRACE": str(tmp_path / "noted"), "PROBE_RELEASE": run.release}
+    if run.script.stem in DRAWING:
+        forks.run(shutil.copy(run.script, tmp_path), release=run.release, trace="before", environment=environment)
+        forks.run(tmp_path / "case.py", trace="after", environment=environment)
+        verdict = compare("before", "after")
+        assert verdict.matches, str(verdict)
+        return
+
+    forks.run(tmp_path / "case.py", environment=environment)
+    noted = {}
+    for channel, value in map(json.loads, (tmp_path / "noted").read_text().splitlines()):
+        noted.setdefault(channel, []).append(value)
+    expected = weights_in(json.loads((FOLDER / "expected" / f"{name}.json").read_text()))
+    assert expected
+    assert conform.difference(expected, weights_in(noted)) is None
+
+
+@pytest.mark.slow
+def test_a_share_of_the_cases_needs_no_person(record_property):
+    done = sum(migrated(name) is not None for name in NAMES)
+    record_property("needs no person", f"{done} of {len(NAMES)}")
+    print(f"{done} of {len(NAMES)} runs need no person")
+    assert done >= len(NAMES) / 4
