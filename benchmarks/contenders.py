@@ -15,7 +15,9 @@ def tiny(steps):
 
 
 def realistic(steps):
-    stages = [nn.Sequential(nn.Conv2d(a, b, 3, 2, 1), nn.BatchNorm2d(b), nn.ReLU()) for a, b in ((3, 32), (32, 64), (64, 128))]
+    stages = [
+        nn.Sequential(nn.Conv2d(a, b, 3, 2, 1), nn.BatchNorm2d(b), nn.ReLU()) for a, b in ((3, 32), (32, 64), (64, 128))
+    ]
     return nn.Sequential(*stages, nn.Flatten(), nn.Linear(2048, 10)), batches(steps, 32, (3, 32, 32), 10)
 
 

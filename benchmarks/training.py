@@ -60,7 +60,10 @@ def speed():
     columns = []
     for problem, steps in ((tiny, 1000), (realistic, 25)):
         for bar in (False, True):
-            jobs = [lambda t=train, p=problem, s=steps, b=bar: seconds_a_step(t, p, s, bar=b) for train in CONTENDERS.values()]
+            jobs = [
+                lambda t=train, p=problem, s=steps, b=bar: seconds_a_step(t, p, s, bar=b)
+                for train in CONTENDERS.values()
+            ]
             columns.append([f"{seconds * 1e3:.3g} ms, {ratio:.2f}x" for seconds, ratio in interleaved(jobs)])
     calls = [calls_a_step(train) for train in CONTENDERS.values()]
     columns.append([f"{calls[0]:.0f}", *(f"+{each - calls[0]:,.0f}" for each in calls[1:])])
@@ -72,7 +75,10 @@ def speed():
 def scaling():
     print("| Time a step, over the base case | 10x steps | 10x epochs | 10x metrics |\n" + "|---" * 4 + "|")
     cases = ({"steps": 300}, {"steps": 3000}, {"steps": 300, "epochs": 10}, {"steps": 300, "extra": 27})
-    for name, train, options in (("Dicts", with_dicts, {}), ("`TrainResult(on_epoch=True)`", with_results, {"on_epoch": True})):
+    for name, train, options in (
+        ("Dicts", with_dicts, {}),
+        ("`TrainResult(on_epoch=True)`", with_results, {"on_epoch": True}),
+    ):
         jobs = [lambda t=train, c=case | options: seconds_a_step(t, tiny, **c) for case in cases]
         print(f"| {name} | {' | '.join(f'{ratio:.2f}x' for _, ratio in interleaved(jobs)[1:])} |")
 
@@ -93,7 +99,9 @@ def memory():
         gc.collect()
         with hushed():
             with_results(net, sampled(), lambda _: None, on_epoch=True)
-        print(f"Memory growth over {steps:,} steps of TrainResult(on_epoch=True): {(max(sizes) - sizes[0]) / 1e6:.1f} MB")
+        print(
+            f"Memory growth over {steps:,} steps of TrainResult(on_epoch=True): {(max(sizes) - sizes[0]) / 1e6:.1f} MB"
+        )
 
 
 def start_up():

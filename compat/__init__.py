@@ -14,6 +14,7 @@ from compat.rules import LegacyDeprecationWarning
 
 if TYPE_CHECKING:
     from compat.bridge.adapter import adapt
+    from compat.checkpoints.loading import load_checkpoint
     from compat.core.closure import AbstractClosure, Closure
     from compat.core.closure_result import ClosureResult
     from compat.core.collection import ResultCollection
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from compat.core.distributed import reduce_distributed_output
     from compat.core.helpers import active_optimizers, build_training_step_kwargs, check_finite_loss, extract_hiddens
     from compat.core.result import EvalResult, Result, TrainResult
-    from compat.checkpoints.loading import load_checkpoint
 
 __version__ = "0.1.0"
 

@@ -152,8 +152,10 @@ class Adapted(LightningModule):
         if self._run is None:
             self._installed = installed_release()
             activate(self._release)
-            self._state = state = StockState(self.trainer, self._release, self._truncated_bptt_steps)
-            state._active_run = self._run = Run(state, self._old, self._release, StockRuntime(self.device), state.board, None)  # type: ignore[arg-type]
+            state: Any = StockState(self.trainer, self._release, self._truncated_bptt_steps)
+            runtime: Any = StockRuntime(self.device)
+            self._state = state
+            self._run = state._active_run = Run(state, self._old, self._release, runtime, state.board, None)
             mix_in(self._run, Newcomers(state), is_plain_module=False)
             self._old._trainer = state
 
@@ -232,7 +234,11 @@ class Adapted(LightningModule):
         if stock.fit_loop._skip_backward:  # weight averaging's last epoch, which only refreshes batch norm
             return self._batch.forward_only(batch, batch_idx)
         steps = stock.fit_loop.epoch_loop.manual_optimization.optim_step_progress.total
-        state.batch_idx, state.total_batch_idx, state.global_step = batch_idx, stock.fit_loop.total_batch_idx, steps.completed
+        state.batch_idx, state.total_batch_idx, state.global_step = (
+            batch_idx,
+            stock.fit_loop.total_batch_idx,
+            steps.completed,
+        )
         vars(self._old)["global_step"] = state.global_step
         self._is_abandoned = not self._batch.run(batch, batch_idx)
         # It would count each optimizer and each split, and so reach max_steps too soon.

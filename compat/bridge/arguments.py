@@ -15,7 +15,13 @@ from compat.errors import MisconfigurationException
 from compat.releases import Release
 
 _ACCELERATORS = ("cpu", "gpu", "cuda", "auto")
-_STRATEGIES = {"auto": None, "dp": "dp", "ddp": "ddp", "ddp_spawn": "ddp_spawn", "ddp_find_unused_parameters_true": "ddp"}
+_STRATEGIES = {
+    "auto": None,
+    "dp": "dp",
+    "ddp": "ddp",
+    "ddp_spawn": "ddp_spawn",
+    "ddp_find_unused_parameters_true": "ddp",
+}
 _PRECISIONS = {"32-true": 32, "32": 32, "16-mixed": 16, "16": 16, "bf16-mixed": "bf16", None: 32}
 # Each switch, and the setting that it turns off.
 _SWITCHES: dict[str, tuple[str, Any]] = {
@@ -48,7 +54,11 @@ def translate(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
     for name in _NO_EFFECT:
         old.pop(name, None)
     if old.pop("barebones", False):
-        old |= {"logger": False, "num_sanity_val_steps": 0, **dict.fromkeys(_SWITCHES.keys() - {"use_distributed_sampler"}, False)}
+        old |= {
+            "logger": False,
+            "num_sanity_val_steps": 0,
+            **dict.fromkeys(_SWITCHES.keys() - {"use_distributed_sampler"}, False),
+        }
     for name, (setting, off) in _SWITCHES.items():
         if old.pop(name, True) is False:
             settings[setting] = off

@@ -68,7 +68,9 @@ def mix_in(run: Run, newcomers: Newcomers, *, is_plain_module: bool) -> None:
         run.release = _with_new_stages(_with_setup_first(release) if is_plain_module else release)
         if signs.has_new_optimizer_step(module) or not module.automatic_optimization:
             hooks = {**release.module_hooks, "optimizer_step": _STEP_ARGUMENTS}
-            run.release = replace(run.release, optimizer_step_zeroes=False, manual_batch_zeroes="none", module_hooks=hooks)
+            run.release = replace(
+                run.release, optimizer_step_zeroes=False, manual_batch_zeroes="none", module_hooks=hooks
+            )
         run.steps_schedulers = module.automatic_optimization
         run.around_step = run.hooks.around_step
         run.new_hooks = new_hooks
@@ -133,14 +135,18 @@ class _MixedHooks(Hooks):
             return self._new_optimizer_step if self._run.steps_schedulers else self._manual_optimizer_step
         return getattr(self._module, name) if name in self._new_hooks[id(self._module)] else super().own(name)
 
-    def _manual_optimizer_step(self, epoch: int, batch_idx: int, optimizer: Any, optimizer_idx: Any, optimizer_closure: Any) -> None:
+    def _manual_optimizer_step(
+        self, epoch: int, batch_idx: int, optimizer: Any, optimizer_idx: Any, optimizer_closure: Any
+    ) -> None:
         if isinstance(optimizer, LBFGS):
             optimizer.step(optimizer_closure)
         else:
             optimizer_closure()
             optimizer.step()
 
-    def _new_optimizer_step(self, epoch: int, batch_idx: int, optimizer: Any, optimizer_idx: Any, optimizer_closure: Any) -> None:
+    def _new_optimizer_step(
+        self, epoch: int, batch_idx: int, optimizer: Any, optimizer_idx: Any, optimizer_closure: Any
+    ) -> None:
         """Most releases have run the step by now, so the closure's first call only hands over its loss."""
         has_run = [not self._release.steps_inside_closure]
 
@@ -156,7 +162,11 @@ class _MixedHooks(Hooks):
 
     def around_step(self, name: str, step: Callable[..., Any]) -> Callable[..., Any]:
         owners = _defines_transfers(self._run)
-        transfers = [taking_prefix(getattr(owner, hook), 2) for owner, hook in zip(owners, _TRANSFERS, strict=False) if owner is not None]
+        transfers = [
+            taking_prefix(getattr(owner, hook), 2)
+            for owner, hook in zip(owners, _TRANSFERS, strict=False)
+            if owner is not None
+        ]
         moves = self._run.runtime.device.type != "cpu" and owners and owners[1] is not None
 
         def with_transfers(batch: Any, *rest: Any) -> Any:
@@ -187,7 +197,9 @@ class _MixedHooks(Hooks):
             event.append((partial(self._keep_view_up_to_date, name), lambda values: (), False))
         hearing = [each for each in self._newcomers.callbacks if self._hears(each, name)]
         # As in Lightning 2, monitors go last at an epoch's end, when the module has logged what they watch.
-        last = [each for each in hearing if name == "on_train_epoch_end" and isinstance(each, (Checkpoint, EarlyStopping))]
+        last = [
+            each for each in hearing if name == "on_train_epoch_end" and isinstance(each, (Checkpoint, EarlyStopping))
+        ]
         for callback in hearing:
             if callback not in last:
                 add(getattr(callback, name), view, module)
@@ -210,7 +222,11 @@ class _MixedHooks(Hooks):
 
     def _hears(self, callback: Callback, name: str) -> bool:
         is_fit_only = name.startswith("on_fit_") and self._trainer.testing  # an old test went through `fit`
-        return hasattr(Callback, name) and not is_fit_only and (name in vars(callback) or is_overridden(name, callback, Callback))
+        return (
+            hasattr(Callback, name)
+            and not is_fit_only
+            and (name in vars(callback) or is_overridden(name, callback, Callback))
+        )
 
     def _is_new_on(self, owner: Any, name: str) -> bool:
         return name in self._new_hooks.get(id(owner), ()) or not self._is_listener(owner, name)
@@ -223,7 +239,9 @@ class _MixedHooks(Hooks):
         elif name == "on_validation_end" and not trainer.running_sanity_check:
             view._has_validated, view._stage = True, RunningStage.TRAINING
 
-    def _with_new_arguments(self, function: Callable[..., Any], name: str, first: tuple[Any, ...]) -> Callable[..., Any]:
+    def _with_new_arguments(
+        self, function: Callable[..., Any], name: str, first: tuple[Any, ...]
+    ) -> Callable[..., Any]:
         """`function`, made to take what the old loop passes."""
         if name == "on_train_batch_end":
             return lambda _, batch, batch_idx, __: function(*first, self._training_output(), batch, batch_idx)

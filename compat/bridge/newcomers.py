@@ -66,8 +66,8 @@ class Newcomers:
         return any(isinstance(each, stock.ModelSummary) for each in self.callbacks)
 
     def save(self, checkpoint: dict[str, Any], module: Any, datamodule: Any, *, weights_only: bool) -> None:
-        if datamodule is not None and (state := getattr(datamodule, "state_dict", dict)()):
-            checkpoint[type(datamodule).__qualname__] = state
+        if hasattr(datamodule, "state_dict") and datamodule.state_dict():
+            checkpoint[type(datamodule).__qualname__] = datamodule.state_dict()
         if self.callbacks and not weights_only:
             states = {each.state_key: state for each in self.callbacks if (state := each.state_dict())}
             checkpoint["callbacks"] = {**checkpoint.get("callbacks", {}), **states}

@@ -6,6 +6,7 @@ import dis
 import inspect
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from types import CodeType
 from typing import Any
 
@@ -31,11 +32,18 @@ def new_hooks_of(owner: Any, release: Release, *, is_new_in_other_ways: bool) ->
     for name in functions.keys() - known.keys() - called_by_user - set(_CALLED_BY_NAME):
         is_hook = name.startswith("on_") or name in (*_OTHER_HOOKS, *_NEW_ONLY_HOOKS)
         # People did put a callback's hooks on a module by mistake. Those never ran.
-        may_be_dead = name in (*_OTHER_HOOKS, "on_before_zero_grad") or name in release.callback_hooks or name in release.module_hooks
+        may_be_dead = (
+            name in (*_OTHER_HOOKS, "on_before_zero_grad")
+            or name in release.callback_hooks
+            or name in release.module_hooks
+        )
         if is_hook and hasattr(modern, name) and (is_new_in_other_ways or not may_be_dead):
             fewest, most = positional_range(getattr(owner, name))
             fewest_passed, most_passed = (count - 1 for count in positional_range(getattr(modern, name)))
-            if fewest <= most_passed + name.endswith(("_batch_start", "_batch_end")) and fewest_passed <= most < math.inf:
+            if (
+                fewest <= most_passed + name.endswith(("_batch_start", "_batch_end"))
+                and fewest_passed <= most < math.inf
+            ):
                 found.add(name)
     return found
 
@@ -77,7 +85,7 @@ def _words(code: CodeType) -> set[str]:
 
 def _calls_self_log(code: CodeType) -> bool:
     steps = list(dis.get_instructions(code))
-    for first, second in zip(steps, steps[1:], strict=False):
+    for first, second in pairwise(steps):
         loaded = first.argval[-1] if isinstance(first.argval, tuple) and first.argval else first.argval
         if first.opname.startswith("LOAD") and loaded == "self" and second.argval in ("log", "log_dict"):
             return second.opname in ("LOAD_METHOD", "LOAD_ATTR")

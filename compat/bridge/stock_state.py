@@ -16,7 +16,11 @@ from compat.loop.run import Run
 from compat.releases import Release
 from compat.rules import Place
 
-_RENAMED = {"running_sanity_check": "sanity_checking", "proc_rank": "global_rank", "row_log_interval": "log_every_n_steps"}
+_RENAMED = {
+    "running_sanity_check": "sanity_checking",
+    "proc_rank": "global_rank",
+    "row_log_interval": "log_every_n_steps",
+}
 
 
 class StockState:

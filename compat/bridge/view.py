@@ -147,7 +147,9 @@ class TrainerView:
         old = self._old
         epoch_loop = SimpleNamespace(
             _batches_that_stepped=old.global_step,
-            _should_check_val_epoch=lambda: old.enable_validation and (old.current_epoch + 1) % old.check_val_every_n_epoch == 0,
+            _should_check_val_epoch=lambda: (
+                old.enable_validation and (old.current_epoch + 1) % old.check_val_every_n_epoch == 0
+            ),
             batch_progress=SimpleNamespace(is_last_batch=old.batch_idx + 1 == old.num_training_batches),
             val_loop=SimpleNamespace(_has_run=self._has_validated),
         )

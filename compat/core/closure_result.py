@@ -62,7 +62,7 @@ class ClosureResult:
     ) -> ClosureResult:
         """Adapt a tensor, a dict, a TrainResult, a list of (name, loss) pairs, or None, which skips the step.
 
-        With `normalize=None`, `closure_loss` is the step's own tensor, which saves a node of the graph.
+        With `normalize=None`, nothing is copied, for a caller that will not change `closure_loss` in place.
         The step's metrics are logged into `results`, or a new collection, under "training_step".
         The last four parameters are the legacy loop's. `style` is its release, and `origin` the function to name
         in warnings. Without `over_epoch` the loop counts the step towards the epoch itself, as it may be one of
@@ -112,7 +112,8 @@ class ClosureResult:
             results.add_monitors(FX, shown["callback"])
         closure_loss = loss if loss is None or normalize is None else loss / normalize
         hiddens = None if hiddens is None else detached(hiddens)
-        return cls(closure_loss, None, results, hiddens, extra, logged)
+        same_loss = loss.detach() if normalize is None and loss is not None else None
+        return cls(closure_loss, same_loss, results, hiddens, extra, logged)
 
 
 def is_plain(output: Any) -> bool:

@@ -109,7 +109,8 @@ class Reducer:
             if self.reduce_fx == "mean" and (self.weighted_sum is not None or weight * self.count != self.weight):
                 self.weighted_sum = self._weighted_sum() + tensor.to(self.running.dtype) * weight
             self.running = tensor if is_first else self.running + tensor
-            self.count, self.weight = self.count + elements, self.weight + weight * elements
+            self.count += elements
+            self.weight = self.weight + (weight * elements if self.reduce_fx == "mean" else 0)
 
     def _weighted_sum(self) -> Any:
         return self.running * (self.weight / max(self.count, 1)) if self.weighted_sum is None else self.weighted_sum
@@ -141,6 +142,7 @@ class Reducer:
             return convert(value) if isinstance(value, Tensor) else value
 
         return {name: converted(value) for name, value in vars(self).items()} | {
+            "weighted_sum": converted(self._weighted_sum()) if self.reduce_fx == "mean" and self.count else None,
             "history": [converted(value) for value in self.history],
             "parts": {key: part.state_dict(convert) for key, part in self.parts.items()},
         }

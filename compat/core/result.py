@@ -39,7 +39,11 @@ _VIEWS = ("callback_metrics", "batch_log_metrics", "batch_pbar_metrics", "epoch_
 
 def logging_options(defaults: Mapping[str, Any], positional: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
     """The options of one `log` call. They follow the name and the value, in the order of `_OPTIONS`."""
-    options = {**_OPTIONS, **defaults, **named}
+    options = _OPTIONS.copy()
+    options.update(defaults)
+    if not (positional or named):
+        return options
+    options.update(named)
     if len(options) > len(_OPTIONS) or len(positional) > len(_OPTIONS):
         unknown = sorted(set(named) - set(_OPTIONS)) or positional[len(_OPTIONS) :]
         raise refusal(TypeError(f"log does not take {unknown}. Its options are {', '.join(_OPTIONS)}."))
@@ -162,7 +166,10 @@ class Result(dict[str, Any]):
         if name in ("meta", INTERNAL):
             raise refusal(ValueError(f"`{name}` is where a Result keeps its options. Log under another name."))
         if not options["enable_graph"]:
-            value = value.detach() if isinstance(value, Tensor) else detached(value)
+            if not isinstance(value, Tensor):
+                value = detached(value)
+            elif value.requires_grad:
+                value = value.detach()
         if options["sync_dist"] and isinstance(value, (Tensor, Number)):
             value = reduce_over_processes(value, options["sync_dist_group"], options["sync_dist_op"])
         meta = self["meta"]

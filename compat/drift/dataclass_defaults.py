@@ -26,7 +26,7 @@ def apply(module: ModuleType, changes: Changes) -> None:
             return todays(cls, name, *args)
         except ValueError:
             declared = getattr(cls, name, None)
-            field = declared if isinstance(declared, dataclasses.Field) else dataclasses.field(default=declared)
+            field: Any = declared if isinstance(declared, dataclasses.Field) else dataclasses.field(default=declared)
             default = field.default
             if not _is_newly_refused(default):
                 raise

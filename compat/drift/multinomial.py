@@ -15,7 +15,9 @@ from compat.drift.wrapping import Function, is_eager_on_cpu, wrap
 def _can_give(weights: Tensor, count: int) -> bool:
     if weights.dtype not in (torch.float32, torch.float64) or weights.dim() not in (1, 2) or count < 1:
         return False
-    return bool(weights.numel() and (weights.isfinite() & (weights >= 0)).all() and ((weights > 0).sum(-1) >= count).all())
+    return bool(
+        weights.numel() and (weights.isfinite() & (weights >= 0)).all() and ((weights > 0).sum(-1) >= count).all()
+    )
 
 
 def _multinomial(

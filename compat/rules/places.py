@@ -6,6 +6,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
+from functools import lru_cache
 from types import FrameType
 from typing import Any
 
@@ -30,14 +31,18 @@ def is_library_file(filename: str) -> bool:
 
 
 def is_users_frame(frame: FrameType) -> bool:
-    module = f"{frame.f_globals.get('__name__')}."
-    return not (frame.f_code.co_filename.startswith(_PACKAGE) or module.startswith(_PASSED_THROUGH))
+    return _is_users_code(frame.f_code.co_filename, frame.f_globals.get("__name__"))
+
+
+@lru_cache(maxsize=1024)
+def _is_users_code(filename: str, module: str | None) -> bool:
+    return not (filename.startswith(_PACKAGE) or f"{module}.".startswith(_PASSED_THROUGH))
 
 
 def user_place() -> Place:
     """The innermost line on the stack that is not this package's."""
     frame: FrameType = sys._getframe(1)
-    while frame.f_back is not None and not is_users_frame(frame):
+    while frame.f_back is not None and not _is_users_code(frame.f_code.co_filename, frame.f_globals.get("__name__")):
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno
 

@@ -48,7 +48,10 @@ def lines() -> list[str]:
     found = []
     if _used:
         rules = ", ".join(f"{rule.code}\N{NO-BREAK SPACE}{rule.name}" for rule in sorted(_used, key=lambda r: r.code))
-        found += ["Old features used (`lightning-compat explain CODE` says more; PYTHONWARNINGS='ignore:[LC' hides the warnings):", *_indented(rules)]
+        found += [
+            "Old features used (see `lightning-compat explain CODE`; quiet: PYTHONWARNINGS='ignore:[LC'):",
+            *_indented(rules),
+        ]
     for topic, heading in _HEADINGS.items():
         texts = [text for each, text in _remarks if each == topic]
         if texts:

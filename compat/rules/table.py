@@ -97,7 +97,7 @@ HOOK_SIGNATURE = _rule(
     "LC205",
     "hook-signature",
     "Lightning 2 passes other arguments to `{}`",
-    "the signature in the guide",
+    "the parameters that Lightning 2 passes",
     needs_switch=True,
 )
 DATA_LOADER = _rule("LC206", "data-loader-decorator", "Lightning 2 has no `{}`", "the same method, undecorated")
@@ -122,7 +122,7 @@ TRAINER_ARGUMENT = _rule(
     "LC301",
     "trainer-argument",
     "Lightning 2's Trainer does not take {}",
-    "the arguments in the guide's table",
+    "the new name or a callback, such as devices for gpus and callbacks=[...] for the two *_callback",
     needs_switch=True,
 )
 ARGPARSE = _rule(

@@ -65,7 +65,9 @@ def spawn(work: Callable[..., Any], arguments: tuple[Any, ...], seat: Seat, proc
                 pass
         except ProcessException as failure:
             recorded = _first_failure(folder) if isinstance(failure, ProcessRaisedException) else None
-            raise refusal(RuntimeError(recorded or f"Rank {seat.rank + failure.error_index} failed: {failure}")) from None
+            raise refusal(
+                RuntimeError(recorded or f"Rank {seat.rank + failure.error_index} failed: {failure}")
+            ) from None
         finally:
             for process in context.processes:
                 process.kill()
@@ -105,7 +107,9 @@ class _Reruns:
         torch.set_num_threads(int(shared["OMP_NUM_THREADS"].partition(",")[0]))
         command, folder = _own_command()
         self._children = [
-            subprocess.Popen(command, cwd=folder, env=shared | {"LOCAL_RANK": str(local), "RANK": str(seat.rank + local)})
+            subprocess.Popen(
+                command, cwd=folder, env=shared | {"LOCAL_RANK": str(local), "RANK": str(seat.rank + local)}
+            )
             for local in range(1, processes)
         ]
         threading.Thread(target=self._watch, name="compat-ranks", daemon=True).start()

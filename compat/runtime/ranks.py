@@ -73,7 +73,9 @@ def meeting_point(seat: Seat, nodes: int) -> dict[str, str] | None:
     if seat.started_by == "horovod":
         address = address or os.environ.get("HOROVOD_GLOO_RENDEZVOUS_ADDR")
     if nodes > 1 and address is None:
-        raise MisconfigurationException(f"num_nodes is {nodes}: set MASTER_ADDR, MASTER_PORT and NODE_RANK on each node.")
+        raise MisconfigurationException(
+            f"num_nodes is {nodes}: set MASTER_ADDR, MASTER_PORT and NODE_RANK on each node."
+        )
     if port is None and nodes == 1 and (seat.started_by is None or seat.world_size == 1):
         return None
     return {"MASTER_ADDR": address or "127.0.0.1", "MASTER_PORT": port or _DEFAULT_PORT}

@@ -112,7 +112,9 @@ def test_weights_and_curves_are_the_old_trainers(kind, options):
     assert_same_weights(module, expected)
     for name in old_logger.curves.keys() - {"epoch"}:
         count = len(old_logger.curves[name])  # at max_steps, the stock Trainer may validate once more
-        assert new_logger.values(name)[:count] == pytest.approx(old_logger.values(name)[-len(new_logger.curves[name]) :]), name
+        assert new_logger.values(name)[:count] == pytest.approx(
+            old_logger.values(name)[-len(new_logger.curves[name]) :]
+        ), name
 
 
 def test_it_needs_no_import_hook_and_shares_the_parameters():
@@ -139,7 +141,9 @@ def test_metrics_reach_the_stock_callbacks_the_bar_and_test(capsys):
 
 def test_stochastic_weight_averaging_works_here():
     def averaged(module):
-        return fitted(stock_trainer(callbacks=[callbacks.StochasticWeightAveraging(0.05, 2, annealing_epochs=2)]), module)
+        return fitted(
+            stock_trainer(callbacks=[callbacks.StochasticWeightAveraging(0.05, 2, annealing_epochs=2)]), module
+        )
 
     assert_same_weights(averaged(compat.adapt(Old())), averaged(New()))
 

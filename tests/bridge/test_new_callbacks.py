@@ -21,7 +21,9 @@ def pl(request, use_release):
 def on_both(pl, make, **options):
     """The old module under the old Trainer, then the new one under the stock Trainer: (callback, module, logger)."""
     sides = []
-    for side, (trainer, module) in enumerate([(lambda **given: old_trainer(pl, **given), Old()), (stock_trainer, New())]):
+    for side, (trainer, module) in enumerate(
+        [(lambda **given: old_trainer(pl, **given), Old()), (stock_trainer, New())]
+    ):
         callback, logger = make(f"side{side}"), Rows()
         sides.append((callback, fitted(trainer(callbacks=[callback], logger=logger, **options), module), logger))
     return sides
@@ -58,11 +60,15 @@ CHANGE_THE_WEIGHTS = {
     "EarlyStopping": lambda _: callbacks.EarlyStopping("val_loss", min_delta=10, patience=1),
     "WeightAveraging": lambda _: callbacks.WeightAveraging(),
     "EMAWeightAveraging": lambda _: callbacks.EMAWeightAveraging(decay=0.5),
-    "ModelPruning": lambda _: callbacks.ModelPruning("l1_unstructured", amount=0.1, use_lottery_ticket_hypothesis=False),
+    "ModelPruning": lambda _: callbacks.ModelPruning(
+        "l1_unstructured", amount=0.1, use_lottery_ticket_hypothesis=False
+    ),
     "BaseFinetuning": lambda _: Unfreezing(),
     "GradientAccumulationScheduler": lambda _: callbacks.GradientAccumulationScheduler({1: 3}),
     "Timer": lambda _: SecondABatch(timedelta(seconds=5)),
-    "LambdaCallback": lambda _: callbacks.LambdaCallback(on_train_epoch_end=lambda _, m: m.net[0].weight.data.mul_(0.9)),
+    "LambdaCallback": lambda _: callbacks.LambdaCallback(
+        on_train_epoch_end=lambda _, m: m.net[0].weight.data.mul_(0.9)
+    ),
     "one's own": lambda _: Shrinking(),
 }
 
@@ -92,7 +98,10 @@ def test_model_checkpoint_keeps_the_same_files(pl, options):
 
 def test_a_new_checkpoint_callback_replaces_the_default_and_serves_test_and_resume(use_release):
     pl = use_release("0.9.0")
-    saver, stopper = callbacks.ModelCheckpoint("out", monitor="val_loss"), callbacks.EarlyStopping("val_loss", min_delta=10)
+    saver, stopper = (
+        callbacks.ModelCheckpoint("out", monitor="val_loss"),
+        callbacks.EarlyStopping("val_loss", min_delta=10),
+    )
     trainer = pl.Trainer(max_epochs=2, callbacks=[saver, stopper], logger=False)
     trainer.fit(Old())
     assert sorted(os.listdir()) == ["out"]

@@ -44,7 +44,9 @@ class Unscheduled:
 def compare(pl, mixin, base, names=(), **options):
     """Train `mixin` on `base` under the old Trainer, and on the new base under the stock one."""
     old_logger, new_logger = Rows(), Rows()
-    old = fitted(old_trainer(pl, logger=old_logger, **options), type("Model", (mixin, Unscheduled, NewSteps, base), {})())
+    old = fitted(
+        old_trainer(pl, logger=old_logger, **options), type("Model", (mixin, Unscheduled, NewSteps, base), {})()
+    )
     new = type("Model", (mixin, Unscheduled, NewSteps, L.LightningModule), {})()
     assert_same_weights(old, fitted(stock_trainer(logger=new_logger, **options), new))
     for name in names:

@@ -34,7 +34,9 @@ def test_gives_what_the_old_stack_gave(name):
     assert dict(leaves(old_idioms.outcome(name))) == as_recorded(name)
 
 
-@pytest.mark.parametrize("name", ["zero_grad", "shuffle_order", "multinomial", "scheduler_start", "dropout", "dropout_in_recurrent_layers"])
+@pytest.mark.parametrize(
+    "name", ["zero_grad", "shuffle_order", "multinomial", "scheduler_start", "dropout", "dropout_in_recurrent_layers"]
+)
 def test_today_differs_without_the_patches(name):
     compat.install("0.9.0", drift=False)
     assert dict(leaves(old_idioms.outcome(name))) != as_recorded(name)

@@ -206,7 +206,9 @@ def test_a_gpu_trains_the_weights_of_the_cpu(use_release, options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         on_gpu = fitted(use_release("0.9.0").Trainer(max_epochs=2, **options, **QUIET), Old())
-    assert_same_weights(on_gpu, fitted(use_release("0.9.0", accelerator="cpu").Trainer(max_epochs=2, **options, **QUIET), Old()))
+    assert_same_weights(
+        on_gpu, fitted(use_release("0.9.0", accelerator="cpu").Trainer(max_epochs=2, **options, **QUIET), Old())
+    )
 
 
 @needs_a_gpu

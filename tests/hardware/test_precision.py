@@ -9,7 +9,8 @@ from compat import MisconfigurationException
 QUIET = {"logger": False, "checkpoint_callback": False, "weights_summary": None, "max_epochs": 3}
 pytestmark = pytest.mark.filterwarnings("ignore:16-bit floats are slow", "ignore:torch's autocast takes")
 DEVICES = pytest.mark.parametrize(
-    "device", ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
+    "device",
+    ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))],
 )
 
 
@@ -104,7 +105,9 @@ def test_the_scale_is_saved_and_resumed(use_release):
     first = pl.Trainer(precision=16, **QUIET)
     first.fit(Single())
     first.save_checkpoint("model.ckpt")
-    resumed = pl.Trainer(precision=16, resume_from_checkpoint="model.ckpt", **QUIET | {"max_epochs": 4, "max_steps": 11})
+    resumed = pl.Trainer(
+        precision=16, resume_from_checkpoint="model.ckpt", **QUIET | {"max_epochs": 4, "max_steps": 11}
+    )
     resumed.fit(Single())
     assert resumed.scaler.get_scale() <= first.scaler.get_scale() < 2**15
 

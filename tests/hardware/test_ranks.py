@@ -27,7 +27,16 @@ def free_port():
 
 def start(trainer, *, before=(), on_cpu=True, variables=(), **setup):
     options = ["--release", "0.9.0", *(["--accelerator", "cpu"] if on_cpu else [])]
-    command = [sys.executable, *before, "-m", "compat", "run", *options, SCRIPT, json.dumps({"trainer": trainer, **setup})]
+    command = [
+        sys.executable,
+        *before,
+        "-m",
+        "compat",
+        "run",
+        *options,
+        SCRIPT,
+        json.dumps({"trainer": trainer, **setup}),
+    ]
     environment = os.environ | LOOPBACK | dict(variables)
     return subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
@@ -40,7 +49,9 @@ def finish(*processes):
 
 def start_each(trainer, variables_of_rank):
     port = {"MASTER_PORT": free_port()}
-    return [start(trainer, variables=port | {k: str(v) for k, v in variables_of_rank(rank).items()}) for rank in range(2)]
+    return [
+        start(trainer, variables=port | {k: str(v) for k, v in variables_of_rank(rank).items()}) for rank in range(2)
+    ]
 
 
 def assert_trained(holders, **options):
@@ -73,7 +84,13 @@ def test_ddp_runs_the_script_again_with_shared_batch_norm_and_no_exchange_while_
 
 
 def test_torchrun_starts_the_ranks():
-    torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={free_port()}"]
+    torchrun = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={free_port()}",
+    ]
     ranks = finish(start({"gpus": 2, "distributed_backend": "ddp_spawn"}, before=torchrun))
     assert_trained(ranks)
     assert written() == ["version_0/checkpoints/epoch=2.ckpt"]

@@ -79,7 +79,7 @@ def test_the_summary_comes_last(write, launch, ending):
     assert done.stdout.splitlines()[1:] == [
         "finished",
         "lightning-compat: summary of this run on Lightning 0.9.0",
-        "Old features used (`lightning-compat explain CODE` says more; PYTHONWARNINGS='ignore:[LC' hides the warnings):",
+        "Old features used (see `lightning-compat explain CODE`; quiet: PYTHONWARNINGS='ignore:[LC'):",
         "  LC101 log-dict",
         "Hooks that nothing called:",
         "  on_epoch_done",

@@ -1,4 +1,4 @@
-"""A plain Lightning 2 module under the old Trainer. For the length of a run, the old base class is slipped under its own."""
+"""A plain Lightning 2 module under the old Trainer: for the length of a run, the old base class lies under its own."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def is_plain(module: Any) -> bool:
 
 def lend_old_base(module: Any) -> None:
     if not isinstance(module, LightningModule):
-        module.__class__ = _with_old_base(type(module))
+        module.__class__ = _with_old_base(module.__class__)
 
 
 def take_old_base_back(module: Any) -> None:

@@ -59,7 +59,9 @@ def _connect(run: Run) -> None:
     if not trainer.is_global_zero and trainer.progress_bar_callback is not None:
         trainer.progress_bar_callback.disable()
     if defines(run.module, "init_ddp_connection") and not (trainer.use_horovod or torch.distributed.is_initialized()):
-        taking_prefix(run.module.init_ddp_connection, 3)(trainer.global_rank, trainer.world_size, trainer.is_slurm_managing_tasks)
+        taking_prefix(run.module.init_ddp_connection, 3)(
+            trainer.global_rank, trainer.world_size, trainer.is_slurm_managing_tasks
+        )
     runtime.connect()
     if trainer.logger is not None and not run.release.loggers_aggregate:
         trainer.logger.rank = trainer.global_rank

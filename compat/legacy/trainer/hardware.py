@@ -81,7 +81,7 @@ class Hardware:
         self.root_device = self._plan.devices_of(seat.local_rank)[0]
         self.root_gpu = self.root_device.index
         if self._plan.is_distributed:
-            rank_zero_only.rank = seat.rank
+            vars(rank_zero_only)["rank"] = seat.rank
             launchers.follow_parent()
 
     def _choose_precision(self, overrides: Settings) -> None:
@@ -116,7 +116,9 @@ class Hardware:
     def auto_add_sampler(self, dataloader: Any, train: bool) -> Any:
         if not (self._plan.is_distributed and self.replace_sampler_ddp):
             return dataloader
-        return samplers.share_of(dataloader, self._seat, self._release, training=train, overfits=self.overfit_batches > 0)
+        return samplers.share_of(
+            dataloader, self._seat, self._release, training=train, overfits=self.overfit_batches > 0
+        )
 
     @property
     def num_gpus(self) -> int:

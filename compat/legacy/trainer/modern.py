@@ -28,13 +28,14 @@ class ModernNames(CallbackSetup):
     lightning_module = also_named("_module")
 
     def _settle_arguments(self, given: dict[str, Any]) -> None:
-        release, settings = self._release, {}
+        release = self._release
+        settings: dict[str, Any] = {}
         if modern_arguments.is_written_out(given, release):
             given, settings = modern_arguments.translate(given)
             if release.ignores_unknown_trainer_arguments and given.keys() <= _served_names(release):
                 later = sorted(given.keys() - set(release.signatures["Trainer"].names))
                 if later:
-                    notify(f"Release {release.version} would have ignored {', '.join(later)}. Here Lightning 2's meaning holds.")
+                    notify(f"{', '.join(later)}: {release.version} ignored that, but here it has its later effect.")
                 release = replace(release, ignores_unknown_trainer_arguments=False)
         vars(self).update(modern_arguments.NEW_SETTINGS | arguments.settle(given, release) | settings)
 

@@ -71,7 +71,9 @@ def _restore_callbacks(trainer: Any, checkpoint: Mapping[str, Any]) -> None:
     by_class = checkpoint.get("callbacks") or {}
     saver, stopper = monitors_of(trainer)
     for callback in {id(each): each for each in (*trainer.callbacks, saver, stopper) if each is not None}.values():
-        state = by_class.get(type(callback)) or by_class.get(f"{type(callback).__module__}.{type(callback).__qualname__}")
+        state = by_class.get(type(callback)) or by_class.get(
+            f"{type(callback).__module__}.{type(callback).__qualname__}"
+        )
         if state and defines(callback, "on_load_checkpoint"):
             callback.on_load_checkpoint(copy.deepcopy(state))
 

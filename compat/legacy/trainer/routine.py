@@ -43,7 +43,9 @@ class Routine:
         start = max((index + 1 for index, stage in enumerate(stages) if stage in _BEFORE_RANKS), default=0)
         end = next(index for index, stage in enumerate(stages) if stage in ("train", "test", "validate")) + 1
         if self._walk(stages[:start]):
-            self.results = across_ranks.on_each_rank(self._run, partial(_walk_on_rank, stages[start:end], self._verbose))
+            self.results = across_ranks.on_each_rank(
+                self._run, partial(_walk_on_rank, stages[start:end], self._verbose)
+            )
             self._walk(stages[end:])
 
     def _walk(self, stages: Sequence[str]) -> bool:
@@ -200,7 +202,9 @@ class Routine:
             advice = "Pass the model itself, or ckpt_path=None, to test the last weights."
             keeps_best = callback is not None and (callback.save_top_k is None or callback.save_top_k > 0)
             if not path if self._run.release.test_refuses_without_best_checkpoint else not keeps_best:
-                raise MisconfigurationException(f"test() loads the best checkpoint, and this Trainer keeps none. {advice}")
+                raise MisconfigurationException(
+                    f"test() loads the best checkpoint, and this Trainer keeps none. {advice}"
+                )
             if not path:
                 notify(f"test() loads the best checkpoint, and none was saved, so nothing was tested. {advice}")
                 self.results = {}
@@ -258,4 +262,6 @@ def _show(results: list[dict[str, Any]]) -> None:
     for index, result in enumerate(results):
         width = max((len(str(name)) for name in result), default=0)
         rows = [f"  {name!s:<{width}}  {value}" for name, value in result.items()]
-        print("\n".join([f"Test results ({index + 1} of {len(results)})" if len(results) > 1 else "Test results", *rows]))
+        print(
+            "\n".join([f"Test results ({index + 1} of {len(results)})" if len(results) > 1 else "Test results", *rows])
+        )

@@ -100,7 +100,9 @@ class Trainer(ModernNames):
         if isinstance(self.profiler, (bool, str)) and self.profiler:
             kind = _PROFILERS.get(self.profiler.lower() if isinstance(self.profiler, str) else True)
             if kind is None:
-                raise refusal(ValueError(f'profiler is {self.profiler!r}. Give True, "simple", "advanced" or a profiler.'))
+                raise refusal(
+                    ValueError(f'profiler is {self.profiler!r}. Give True, "simple", "advanced" or a profiler.')
+                )
             self.profiler = kind()
         self.profiler = self.profiler or PassThroughProfiler()
 
@@ -112,7 +114,9 @@ class Trainer(ModernNames):
             return object.__getattribute__(self, name)
         if "_release" in vars(self) and names.has_name(self._release, names.TRAINER_METHODS, name):
             raise refusal(
-                AttributeError(f"Trainer.{name} was a part of the old loop, and is not served. Use a hook or a callback.")
+                AttributeError(
+                    f"Trainer.{name} was a part of the old loop, and is not served. Use a hook or a callback."
+                )
             )
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self)
 
@@ -133,7 +137,11 @@ class Trainer(ModernNames):
         train_dataloader = train_dataloaders if train_dataloader is None else train_dataloader
         if isinstance(train_dataloader, lightning.pytorch.LightningDataModule):
             train_dataloader, datamodule = None, train_dataloader
-        if datamodule is not None and not self._release.has_data_modules and not hasattr(datamodule, "train_dataloader"):
+        if (
+            datamodule is not None
+            and not self._release.has_data_modules
+            and not hasattr(datamodule, "train_dataloader")
+        ):
             test_dataloaders, datamodule = datamodule, None  # the fourth parameter of 0.7.1
         self._attach(model, datamodule, train=train_dataloader, val=val_dataloaders, test=test_dataloaders)
         self.should_stop = self.interrupted = False
@@ -172,7 +180,7 @@ class Trainer(ModernNames):
         path = None if model is not None else ("best" if loads_best else None) if ckpt_path is _UNSAID else ckpt_path
         if model is not None and ckpt_path is not _UNSAID and ckpt_path is not None:
             if loads_best and not self._newcomers.savers:
-                notify(f"Release {self._release.version} ignores ckpt_path when test is given a model, and tests it as it is.")
+                notify(f"Release {self._release.version} ignores ckpt_path when test is given a model.")
             else:
                 path = ckpt_path
         with self._running(testing=True) as run:
@@ -202,7 +210,9 @@ class Trainer(ModernNames):
         if not isinstance(model, lightning.pytorch.LightningModule):
             raise refusal(TypeError(f"{model!r:.60} is no LightningModule. Pass an instance of a subclass of that."))
         if isinstance(model, Adapted):
-            raise MisconfigurationException("compat.adapt is for Lightning 2's Trainer. Give this one the module itself.")
+            raise MisconfigurationException(
+                "compat.adapt is for Lightning 2's Trainer. Give this one the module itself."
+            )
         plain.lend_old_base(model)
         self.automatic_optimization = self._optimizes_automatically and model.automatic_optimization
         given = {split: loader for split, loader in loaders.items() if loader is not None}
@@ -213,8 +223,11 @@ class Trainer(ModernNames):
         if datamodule is None and not given and isinstance(model.datamodule, lightning.pytorch.LightningDataModule):
             datamodule = model.datamodule
         if datamodule is not None:
-            vars(model).update({name: getattr(datamodule, name) for name in _FROM_DATAMODULE if defines(datamodule, name)})
-            self.datamodule, datamodule.trainer = datamodule, self
+            vars(model).update(
+                {name: getattr(datamodule, name) for name in _FROM_DATAMODULE if defines(datamodule, name)}
+            )
+            self.datamodule = datamodule
+            setattr(datamodule, "trainer", self)  # noqa: B010 (typed as the stock Trainer)
 
         self._module, model.trainer = model, self
         vars(model).pop("logger", None)  # from here on it is the Trainer's
@@ -377,7 +390,9 @@ class Trainer(ModernNames):
     def tuner(self) -> Tuner:
         return vars(self).setdefault("_tuner", Tuner(self))
 
-    def tune(self, model: Any, train_dataloader: Any = None, val_dataloaders: Any = None, datamodule: Any = None) -> None:
+    def tune(
+        self, model: Any, train_dataloader: Any = None, val_dataloaders: Any = None, datamodule: Any = None
+    ) -> None:
         self.tuner.tune(model, train_dataloader, val_dataloaders, datamodule)
 
     def lr_find(self, model: Any, *args: Any, **kwargs: Any) -> Any:

@@ -93,7 +93,7 @@ def _unpinned(evidence: Evidence, pins: list[Pin], reader: Reader) -> tuple[Rele
     guess = evidence.guess()
     reader.notes[:0] = [*passed_over, *evidence.doubts(guess)]
     if guess is None:
-        return WHEN_NONE_IS_INSTALLED, "the default: no pin was found, and the code does not tell"
+        return find_release(WHEN_NONE_IS_INSTALLED.version), "the default: no pin was found, and the code does not tell"
     return guess, f"a guess from the API in use: {evidence.reasons_for(guess)}"
 
 

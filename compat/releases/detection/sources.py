@@ -16,6 +16,7 @@ from compat.releases.detection.syntax import PACKAGE, Source
 
 MAX_PARSED_FILES = 200
 MAX_OPENED_FILES = 3000
+MAX_SEARCHED_CHARACTERS = 200_000  # of the code that is parsed when no script leads to it
 
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
@@ -83,14 +84,15 @@ def _using_lightning(project: Project, known: set[Path], reader: Reader) -> Iter
     suffixes = (".py",) if project.script else (".py", ".ipynb")
     paths = [folder.path / name for folder in folders for name in folder.files if name.endswith(suffixes)]
     paths = [path for path in paths if path not in known]
-    parses = 0
+    parses = characters = 0
     for opened, path in enumerate(paths):
-        if opened == MAX_OPENED_FILES or parses == MAX_PARSED_FILES:
+        if opened == MAX_OPENED_FILES or parses == MAX_PARSED_FILES or characters > MAX_SEARCHED_CHARACTERS:
             reader.note(f"the guess rests on the nearest {opened} of {len(paths)} files of code")
             return
         text = reader.text(path)
         if PACKAGE in text or "def training_step" in text:
             parses += 1
+            characters += len(text) if path.suffix == ".py" else 0  # a notebook is mostly output
             if source := _source(path, text, reader):
                 yield source
 

@@ -5,17 +5,23 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 PACKAGE = "pytorch_lightning"
 _STARRED = ("Trainer", "LightningModule", "Callback", "ModelCheckpoint", "EarlyStopping")
+_SWITCHES = (ast.Try, ast.If, ast.IfExp)
+_LEAVES = frozenset({ast.Name, ast.Constant, ast.Load, ast.Store, str, int, bool, type(None)})
 
 
 class Source:
     def __init__(self, path: Path, tree: ast.Module) -> None:
         self.path = path
         self.tree = tree
-        self.nodes = list(ast.walk(tree))
-        self._imported = {local: dotted for node in self.nodes for local, dotted in _bindings(node)}
+        self.nodes: list[ast.AST] = [tree]
+        for node in self.nodes:  # which grows
+            self.nodes += _children(node)
+        imports = (node for node in self.nodes if type(node) in (ast.Import, ast.ImportFrom))
+        self._imported = {local: dotted for node in imports for local, dotted in _bindings(node)}
         self._imports_lightning = any(dotted.partition(".")[0] == PACKAGE for dotted in self._imported.values())
         classes = [node for node in self.nodes if isinstance(node, ast.ClassDef)]
         self.modules = [node for node in classes if self._looks_like_module(node)]
@@ -94,9 +100,21 @@ def unconditional_nodes(top: ast.AST) -> Iterator[ast.AST]:
     waiting = [top]
     while waiting:
         node = waiting.pop()
-        if not _looks_like_version_switch(node):
+        if type(node) not in _SWITCHES or not _looks_like_version_switch(node):
             yield node
-            waiting += reversed(list(ast.iter_child_nodes(node)))
+            waiting += reversed(_children(node))
+
+
+def _children(node: ast.AST) -> list[ast.AST]:
+    """Without the bare names and constants, which are most of a tree and tell nothing alone."""
+    found: list[Any] = []
+    for field in node._fields:
+        child = getattr(node, field, None)
+        if type(child) is list:
+            found += [each for each in child if type(each) not in _LEAVES]
+        elif type(child) not in _LEAVES:
+            found.append(child)
+    return found
 
 
 def _looks_like_version_switch(node: ast.AST) -> bool:
