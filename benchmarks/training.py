@@ -105,9 +105,13 @@ def memory():
 
 
 def start_up():
+    cached = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as an installed package has its bytecode
+
     def seconds(code):
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        added = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
+        added = subprocess.run(
+            [sys.executable, "-c", code], check=True, capture_output=True, text=True, env=cached
+        ).stdout
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, float(added)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,7 +11,6 @@ from compat.core.dict_result import ProcessedOutput, split_output
 from compat.core.distributed import reduce_distributed_output
 from compat.legacy.loggers.base import LoggerCollection
 from compat.legacy.loggers.tensorboard import TensorBoardLogger
-from compat.legacy.loggers.test_tube import TestTubeLogger
 from compat.legacy.renamed import also_named
 from compat.legacy.trainer.hardware import Hardware
 from compat.legacy.utilities.memory import get_memory_profile
@@ -30,13 +30,17 @@ class Reporting(Hardware, TrainerState):
     default_root_dir: str
     log_gpu_memory: str | bool | None
 
+    _saved_at = -math.inf
+
     tqdm_metrics = also_named("progress_bar_metrics")
     training_tqdm_dict = also_named("progress_bar_dict")
     tng_tqdm_dic = also_named("progress_bar_dict")
 
     def configure_logger(self, logger: Any) -> None:
         if logger is True:
-            kind = TestTubeLogger if self._release.default_logger == "test_tube" else TensorBoardLogger
+            kind: Any = TensorBoardLogger
+            if self._release.default_logger == "test_tube":
+                from compat.legacy.loggers.test_tube import TestTubeLogger as kind  # slow to import
             logger = kind(save_dir=self.default_root_dir, name="lightning_logs", version=self.slurm_job_id)
         elif isinstance(logger, Iterable):
             logger = LoggerCollection(list(logger))
@@ -122,7 +126,13 @@ class Reporting(Hardware, TrainerState):
                 self.logger.agg_and_log_metrics(scalars, step=step)
             else:
                 self.logger.log_metrics(scalars, step)  # by position, as 0.6 renamed the parameter
-            self.logger.save()
+            # Waiting for TensorBoard's thread after each row would cost a small model a twentieth of its time.
+            is_recent = type(self.logger) is TensorBoardLogger and time.monotonic() - self._saved_at < 1
+            if is_recent:
+                self.logger._finalize_agg_metrics()
+            else:
+                self.logger.save()
+                self._saved_at = time.monotonic()
 
     # Forks of the old loop call these three.
 
