@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import lightning.pytorch
@@ -15,18 +14,16 @@ import torch
 from compat.bridge.adapter import Adapted
 from compat.bridge.mixed import mix_in
 from compat.bridge.newcomers import Newcomers
-from compat.checkpoints.loading import load_checkpoint
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy import argparse_helpers
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.module import plain
-from compat.legacy.module.rebuilding import load_weights, weights_of
 from compat.legacy.parallel import LightningDataParallel
 from compat.legacy.profilers import AdvancedProfiler, PassThroughProfiler, SimpleProfiler
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
-from compat.legacy.trainer import arguments, inspection, resuming, saving
-from compat.legacy.trainer.modern import ModernNames
+from compat.legacy.trainer import arguments, inspection
+from compat.legacy.trainer.checkpointing import Checkpointing
 from compat.legacy.trainer.routine import Routine
 from compat.legacy.trainer.states import TrainerState
 from compat.legacy.tuning.tuner import Tuner
@@ -56,7 +53,7 @@ class _GivenLoader:
         return self.dataloader
 
 
-class Trainer(ModernNames):
+class Trainer(Checkpointing):
     """The Trainer of the release being imitated. docs/trainer.md lists its arguments."""
 
     _active_run: Run | None = None
@@ -275,11 +272,6 @@ class Trainer(ModernNames):
         finally:
             self._active_run = outer
 
-    def _require_model(self) -> Any:
-        if self._module is None:
-            raise MisconfigurationException("This Trainer has no model yet. Call fit or test first.")
-        return self._module
-
     def _agree_to_stop(self, wants_to: bool) -> bool:
         """Early stopping needed every rank's vote. Anything else may well have asked on one rank alone."""
         if self.world_size == 1 or self._active_run is None:
@@ -336,53 +328,6 @@ class Trainer(ModernNames):
 
     def transfer_batch_to_gpu(self, batch: Any, gpu_id: int | None = None) -> Any:
         return self._require_model().transfer_batch_to_device(batch, "cuda" if gpu_id is None else f"cuda:{gpu_id}")
-
-    # Checkpoints
-
-    def dump_checkpoint(self, weights_only: bool = False) -> dict[str, Any]:
-        module, release = self._require_model(), self._release
-        if plain.is_plain(module):  # its own load_from_checkpoint is to read the file
-            release = replace(release, hparams_style="attribute_dict", saves_version=True)
-        checkpoint = saving.dump(self, release, weights_only)
-        if plain.is_plain(module) and isinstance(checkpoint.get("hyper_parameters"), dict):
-            checkpoint["hyper_parameters"] = dict(checkpoint["hyper_parameters"])
-        self._newcomers.save(checkpoint, module, self.datamodule, weights_only=weights_only)
-        return checkpoint
-
-    def save_checkpoint(self, filepath: Any, weights_only: bool = False) -> None:
-        checkpoint = self.dump_checkpoint(weights_only) if weights_only else self.dump_checkpoint()
-        if self.is_global_zero:
-            saving.write(checkpoint, filepath)
-
-    def restore(self, checkpoint_path: Any, on_gpu: bool = False) -> None:
-        checkpoint = load_checkpoint(checkpoint_path, "cpu")
-        load_weights(self._require_model(), checkpoint, self._release)
-        if hasattr(self.datamodule, "on_load_checkpoint") and self._release.saved_callback_state == "by_class":
-            self.datamodule.on_load_checkpoint(checkpoint)
-        self.restore_training_state(checkpoint)
-
-    def restore_training_state(self, checkpoint: dict[str, Any]) -> None:
-        resuming.restore_training_state(self, checkpoint, self._release)
-        self._newcomers.restore(checkpoint, self._module, self.datamodule)
-
-    def hpc_save(self, folderpath: Any, logger: Any = None) -> str:
-        """Save the file from which a requeued cluster job goes on by itself."""
-        number, _ = resuming.newest_hpc_checkpoint(folderpath) or (0, "")
-        path, checkpoint = os.path.join(folderpath, f"hpc_ckpt_{number + 1}.ckpt"), self.dump_checkpoint()
-        if logger is not None:
-            logger.save()
-        self._module.on_hpc_save(checkpoint)
-        saving.write(checkpoint, path)
-        return path
-
-    def hpc_load(self, folderpath: Any, on_gpu: bool = False) -> None:
-        newest = resuming.newest_hpc_checkpoint(folderpath)
-        if newest is None:
-            raise refusal(FileNotFoundError(f"There is no hpc_ckpt_N.ckpt in {folderpath}."))
-        checkpoint = load_checkpoint(newest[1], "cpu")
-        self._require_model().load_state_dict(weights_of(checkpoint))
-        self.restore_training_state(checkpoint)
-        self._module.on_hpc_load(checkpoint)
 
     # Tuning
 
