@@ -5,13 +5,16 @@ from __future__ import annotations
 import argparse
 import difflib
 import os
+import stat
 import sys
 from pathlib import Path
 
+from compat.errors import UsageError
 from compat.files import replacing
+from compat.releases.migration import MIGRATED
 from compat.releases.table import WHEN_NONE_IS_INSTALLED
 from compat.tools.discovery import CODE_SUFFIXES, discover
-from compat.tools.migrate import Plan, plan, require_order
+from compat.tools.migrate import Plan, imports_old_package, plan, require_order
 from compat.tools.migrate.editing.parts import LINE_END, texts_of
 from compat.tools.output import print_result
 from compat.tools.progress import progress
@@ -38,6 +41,12 @@ def main(options: argparse.Namespace) -> int:
     files, problems = discover(paths, settings, CODE_SUFFIXES + YAML_SUFFIXES)
     sources, unread = read_sources(progress(files, "Reading"))
     problems += unread
+    is_later = release not in MIGRATED or (found.release is None and "pins" in found.source)
+    if is_later and any(map(imports_old_package, sources)):
+        raise UsageError(
+            f"migrate knows the code of Lightning {MIGRATED}, and this project asks for another release. "
+            "If it was written for one of those, name it with --release"
+        )
     if options.select is not None:
         require_order(sources, release, codes)
 
@@ -45,10 +54,10 @@ def main(options: argparse.Namespace) -> int:
     problems += result.problems
     if result.changes:
         _say(f"Keeping the numbers of Lightning {release.version} ({found.source}).")
-    for old, new in result.changes.items():
-        if options.write:
-            problems += _write(old, new)
-        else:
+    if options.write:
+        problems += _write_all(result)
+    else:
+        for old, new in result.changes.items():
             _print_diff(old, new)
     _report(result, problems, options)
     if problems:
@@ -56,17 +65,32 @@ def main(options: argparse.Namespace) -> int:
     return _WORK_LEFT if result.left or not result.is_switched or (result.changes and not options.write) else _DONE
 
 
-def _write(old: Source, new: Source) -> list[Problem]:
+def _write_all(result: Plan) -> list[Problem]:
+    """The files depend on each other, so none is written if one is known not to be writable."""
+    problems = [Problem(old.path, obstacle) for old in result.changes if (obstacle := _obstacle(old))]
+    if problems:
+        result.changes.clear()
+    for old, new in list(result.changes.items()):
+        try:
+            with replacing(old.path) as file:
+                file.write(new.data)
+        except OSError as error:
+            problems.append(Problem(old.path, f"it cannot be written: {error.strerror}"))
+            del result.changes[old]
+    return problems
+
+
+def _obstacle(source: Source) -> str | None:
+    path = source.path.resolve()
     try:
-        if old.path.read_bytes() != old.data:
-            return [Problem(old.path, "it changed while it was being migrated, so it was left alone")]
-        if not os.access(old.path, os.W_OK):
-            return [Problem(old.path, "it is read-only")]
-        with replacing(old.path) as file:
-            file.write(new.data)
+        if path.read_bytes() != source.data:
+            return "it changed while it was being migrated. Migrate again"
+        is_writable = (
+            path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+        )
     except OSError as error:
-        return [Problem(old.path, f"it cannot be written: {error.strerror}")]
-    return []
+        return f"it cannot be read: {error.strerror}"
+    return None if is_writable else "it or its folder is read-only, so nothing was changed"
 
 
 def _print_diff(old: Source, new: Source) -> None:
@@ -88,7 +112,7 @@ def _report(result: Plan, problems: list[Problem], options: argparse.Namespace) 
     for problem in problems:
         _say(f"error: {shown(problem.path)}: {problem.message}")
 
-    changed = len(result.changes.keys() - {old for old in result.changes if old.path in {p.path for p in problems}})
+    changed = len(result.changes)
     verb = "changed" if options.write else "would change"
     _say(f"{_counted(changed, 'file')} {verb}, {_counted(len(result.left), 'TODO')} left.")
     if result.changes and not options.write:

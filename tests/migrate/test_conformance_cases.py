@@ -40,7 +40,9 @@ NAMES = first_and_last_runs()
 def migrated(name):
     """The text of each file, or None if a person is needed."""
     run = RUNS[name]
-    files = {"case.py": run.script} | ({"recorder.py": FOLDER / "recorder.py"} if "recorder import" in run.script.read_text() else {})
+    files = {"case.py": run.script} | (
+        {"recorder.py": FOLDER / "recorder.py"} if "recorder import" in run.script.read_text() else {}
+    )
     sources = [Source(Path.cwd() / file, path.read_bytes()) for file, path in files.items()]
     result = plan(sources, find_release(run.release), set(RULES))
     assert not result.problems

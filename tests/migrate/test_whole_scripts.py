@@ -42,7 +42,9 @@ def test_a_script_keeps_its_numbers_at_each_stage(name, release, arguments, sele
     original = record("original", release)
     for stage, selection in enumerate([*selections, None]):
         before = script.read_text()
-        status = main(["migrate", str(script), "--release", release, "--write", *["--select", selection] * bool(selection)])
+        status = main(
+            ["migrate", str(script), "--release", release, "--write", *["--select", selection] * bool(selection)]
+        )
         assert (status, "TODO" in script.read_text()) == (1 if selection else 0, False)
         assert script.read_text() != before
         verdict = compare(original, record(f"stage{stage}", release if selection else None))

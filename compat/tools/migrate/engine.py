@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +21,7 @@ from compat.tools.migrate import rules, todos
 from compat.tools.migrate.editing.editor import BadFile
 from compat.tools.migrate.job import Doubt, Job
 from compat.tools.migrate.project import Project, Trees, with_imported
-from compat.tools.progress import progress
+from compat.tools.progress import QUIET_SECONDS
 from compat.tools.sources import Problem, Source, Unreadable
 
 _SWITCH = table.OLD_PACKAGE.code
@@ -76,14 +78,18 @@ def require_order(sources: Sequence[Source], release: Release, codes: Collection
 def _plan(given: Sequence[Source], bad: set[Path], release: Release, codes: Collection[str], force: bool) -> Plan:
     originals = {each.path: each for each in given if each.path not in bad and not each.is_yaml}
     sources = with_imported(given, Index(given))
-    is_old = any(map(_imports_old_package, sources))
+    is_old = any(map(imports_old_package, sources))
     if is_old:
         sources = [_guarded(each, todos.without_todos, codes) if each.path in originals else each for each in sources]
 
     stage = _through(rules.PREPARING, _Stage(Project(sources, originals, release, Trees())), codes)
     last = _through(rules.SWITCHING, stage, codes) if is_old and _SWITCH in codes else stage
     findings = [each for each in find(last.project.sources, release, index=last.project.index) if each.code in codes]
+    if last is stage and release.logs_last_evaluation_batch and not stage.doubts:
+        findings = [each for each in findings if each.code != table.EVAL_RESULT.code]  # they wait for the switch
     findings = [each for each in findings if each.subject != "torch.load"]  # only the file can tell, so that is a note
+    if last.doubts or any(each.code != _SWITCH for each in findings):
+        findings = [each for each in findings if each.code != _SWITCH]  # it is only waiting for those
     doubts = [*last.doubts, *_unexplained(findings, last)]
     is_switched = last is not stage and (force or not (doubts or bad))
     if is_switched:
@@ -111,7 +117,11 @@ def _plan(given: Sequence[Source], bad: set[Path], release: Release, codes: Coll
 
 
 def _through(steps: Sequence[rules.Step], stage: _Stage, codes: Collection[str]) -> _Stage:
-    for step in progress(steps, "Applying"):
+    due = time.monotonic() + QUIET_SECONDS
+    for count, step in enumerate(steps, 1):
+        if time.monotonic() >= due:
+            print(f"Applying rule {count} of {len(steps)}", file=sys.stderr)
+            due = time.monotonic() + QUIET_SECONDS
         job = Job(stage.project, codes)
         step(job)
         changed = job.edit.finish()
@@ -120,7 +130,7 @@ def _through(steps: Sequence[rules.Step], stage: _Stage, codes: Collection[str])
     return stage
 
 
-def _imports_old_package(source: Source) -> bool:
+def imports_old_package(source: Source) -> bool:
     if OLD_PACKAGE not in source.text:
         return False
     imports = [node for node in ast.walk(source.tree) if isinstance(node, ast.Import | ast.ImportFrom)]

@@ -29,18 +29,30 @@ def device_arguments(job: Job, trainer: Trainer) -> list[str]:
     if trainer.sets("num_processes") or job.project.constant(backend) == "ddp_cpu":
         raise Unsure("Choose between processes on the CPU and GPUs with `accelerator` and `devices`")
     if count is not UNKNOWN:
-        listed = [int(each) for each in count.split(",") if each.strip()] if isinstance(count, str) and count != "-1" else None
+        listed = (
+            [int(each) for each in count.split(",") if each.strip()]
+            if isinstance(count, str) and count != "-1"
+            else None
+        )
         devices = repr(listed) if listed else job.edit.code(gpus)
         is_single = gpu_count(count) == 1 and not trainer.may_set("num_nodes")
         strategy = [] if is_single and job.project.constant(backend) != "ddp" else _strategy(job, backend, several=True)
         return ['accelerator="gpu"', f"devices={devices}", *strategy]
 
     code, flag = job.edit.operand(gpus), flag_behind(job.project, gpus)
-    if not is_plain(gpus) and not all(last_name(call) in ("is_available", "device_count", "len", "int", "min") for call in ast.walk(gpus) if isinstance(call, ast.Call)):
+    if not is_plain(gpus) and not all(
+        last_name(call) in ("is_available", "device_count", "len", "int", "min")
+        for call in ast.walk(gpus)
+        if isinstance(call, ast.Call)
+    ):
         raise Unsure("Give this a name, and pass `accelerator` and `devices`")
     # The text "0" meant GPU number 0. Lightning 2 reads it as a count, unless it has a comma.
     is_text = flag is not None and (flag.kind == "str" or (not flag.kind and not isinstance(flag.default, int | list)))
-    devices = f'({code} if {code} == "-1" else f"{{{code}}},") if {code} else 1' if is_text and is_plain(gpus) and '"' not in code else f"{code} or 1"
+    devices = (
+        f'({code} if {code} == "-1" else f"{{{code}}},") if {code} else 1'
+        if is_text and is_plain(gpus) and '"' not in code
+        else f"{code} or 1"
+    )
     return [f'accelerator="gpu" if {code} else "cpu"', f"devices={devices}", *_strategy(job, backend, several=False)]
 
 
@@ -49,9 +61,13 @@ def _strategy(job: Job, backend: ast.expr | None, several: bool) -> list[str]:
         return [f"strategy={_backend(job, job.project.value_of(backend))}"]
     default = job.release.backend_for_several_gpus
     if several and default == "dp":
-        raise Unsure("Several GPUs meant dp, which Lightning 2 lacks. DDP gives each GPU a whole batch, so divide its size")
+        raise Unsure(
+            "Several GPUs meant dp, which Lightning 2 lacks. DDP gives each GPU a whole batch, so divide its size"
+        )
     if not several:
-        job.note(f"With several GPUs, this release used {default}. Lightning 2 uses DDP, and refuses unused parameters.")
+        job.note(
+            f"With several GPUs, this release used {default}. Lightning 2 uses DDP, and refuses unused parameters."
+        )
     return [f"strategy={quoted(_STRATEGIES[default])}"] if several else []
 
 
@@ -60,9 +76,13 @@ def _backend(job: Job, node: ast.expr) -> str:
         return f"{_backend(job, node.body)} if {job.edit.code(node.test)} else {_backend(job, node.orelse)}"
     value = literal(node)
     if value in ("dp", "ddp2"):
-        raise Unsure(f"Lightning 2 has no {value}. DDP gives each GPU a whole batch, so divide its size, and set `strategy`")
+        raise Unsure(
+            f"Lightning 2 has no {value}. DDP gives each GPU a whole batch, so divide its size, and set `strategy`"
+        )
     if value is UNKNOWN or value not in _STRATEGIES:
-        raise Unsure('Pass this backend as `strategy`: the old "ddp" is "ddp_find_unused_parameters_true", and dp is gone')
+        raise Unsure(
+            'Pass this backend as `strategy`: the old "ddp" is "ddp_find_unused_parameters_true", and dp is gone'
+        )
     return quoted(_STRATEGIES[value])
 
 

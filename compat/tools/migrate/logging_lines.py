@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from compat.tools.migrate.facts.shapes import Shape, looks_like_collection, nested_keys, shape_of, written_entries
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import Unsure, is_plain, quoted, same, unused_name
+from compat.tools.migrate.syntax import Unsure, is_plain, last_name, quoted, same, unused_name, uses_of
 from compat.tools.outline import Function
 
 
@@ -45,7 +45,9 @@ class LoggingLines:
         if log and bar and self._holds_all(log, bar):
             self._log_group(self._named(log, "logs") if is_read_again else log, ", prog_bar=True")
             return
-        may_overlap = bool(log and bar) and not (log and bar and log.keys and bar.keys and log.keys.isdisjoint(bar.keys))
+        may_overlap = bool(log and bar) and not (
+            log and bar and log.keys and bar.keys and log.keys.isdisjoint(bar.keys)
+        )
         if log:
             log = self._named(log, "logs") if is_read_again or may_overlap else log
             self._log_group(log, "")
@@ -98,6 +100,38 @@ class LoggingLines:
         self.groups.append(group)
         node = group.value
         if not self.holder and isinstance(node, ast.Dict) and len(node.keys) == 1 and node.keys[0] is not None:
-            self.lines.append(f"self.log({self._job.edit.code(node.keys[0])}, {self._job.edit.code(node.values[0])}{options})")
+            self.lines.append(
+                f"self.log({self._job.edit.code(node.keys[0])}, {self._job.edit.code(node.values[0])}{options})"
+            )
         else:
             self.lines.append(f"self.log_dict({group.code}{options})")
+
+
+def lines_for(job: Job, statement: ast.Return, shape: Shape) -> LoggingLines:
+    """Ready to log the returned dict, which is given a name first unless it is written out on the spot."""
+    project, edit, value = job.project, job.edit, statement.value
+    function = project.function_of(statement)
+    assert value is not None
+    assert function is not None
+    block = project.block_of(statement)
+    previous = block[block.index(statement) - 1]
+    if isinstance(value, ast.Name) and isinstance(previous, ast.Assign) and _is_written_out(previous.value, shape):
+        targets = [last_name(each) for each in previous.targets if isinstance(each, ast.Name)]
+        if targets == [value.id] and len(previous.targets) == 1 and not uses_of(value.id, previous.value):
+            edit.instead(previous)
+            value = previous.value
+    if _is_written_out(value, shape):
+        return LoggingLines(job, function, shape, None)
+    holder = value.id if isinstance(value, ast.Name) else unused_name("output", function)
+    lines = LoggingLines(job, function, shape, holder)
+    lines.lines += [] if isinstance(value, ast.Name) else [f"{holder} = {edit.code(value)}"]
+    return lines
+
+
+def _is_written_out(node: ast.expr, shape: Shape) -> bool:
+    pairs = written_entries(node)
+    return (
+        pairs is not None
+        and not shape.is_open
+        and [value for _, value in pairs] == [each.value for each in shape.entries]
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,6 +53,7 @@ class Project:
         self.index = Index(sources)
         self._trees = trees
         self._kinds = [trees.of(source) for source in sources]
+        self._named: dict[type, dict[str, list[Any]]] = {}
         self.classes = [cls for source in sources for cls in self.index.classes_in(source)]
         self.modules = self.with_role(Role.MODULE)
         self.callbacks = self.with_role(Role.CALLBACK)
@@ -67,10 +69,17 @@ class Project:
         return [node for kinds in tables for node in kinds.get(kind, ())]
 
     def calls(self, *names: str) -> list[ast.Call]:
-        return [call for call in self.nodes(ast.Call) if last_name(call) in names]
+        return self._with_name(ast.Call, names)
 
     def attributes(self, *names: str) -> list[ast.Attribute]:
-        return [node for node in self.nodes(ast.Attribute) if node.attr in names]
+        return self._with_name(ast.Attribute, names)
+
+    def _with_name(self, kind: type[_Node], names: Sequence[str]) -> list[_Node]:
+        if kind not in self._named:
+            self._named[kind] = defaultdict(list)
+            for node in self.nodes(kind):
+                self._named[kind][last_name(node)].append(node)
+        return [node for name in names for node in self._named[kind].get(name, ())]
 
     def methods(self, *names: str, of: Sequence[Class] | None = None) -> list[tuple[Class, Function]]:
         """Those of the modules, unless `of` names other classes."""
@@ -117,7 +126,17 @@ class Project:
         return (lightning_path(self.dotted(node)) or "").rpartition(".")[2]
 
     def lightning_calls(self, *names: str) -> list[ast.Call]:
-        return [call for call in self.nodes(ast.Call) if last_name(call) and self.lightning_name(call.func) in names]
+        return [call for call, name in self._lightning_calls if name in names]
+
+    @cached_property
+    def _lightning_calls(self) -> list[tuple[ast.Call, str]]:
+        scopes = [scope for source in self.sources for scope in self.index.scopes(source)]
+        paths = [
+            (call, lightning_path(self.index.dotted(call.func, scope)))
+            for scope in scopes
+            for call in scope.nodes(ast.Call)
+        ]
+        return [(call, path.rpartition(".")[2]) for call, path in paths if path]
 
     def values_of(self, node: ast.expr, depth: int = _MOST_ALIASES) -> list[ast.expr]:
         """Each expression that `node` may hold, through assignments and conditions. What cannot be told stays."""

@@ -10,7 +10,9 @@ from compat.tools.migrate.syntax import Unsure, calls_in, is_on_self, last_name,
 from compat.tools.outline import Function
 
 
-def reshape(job: Job, hook: Function, old: Sequence[str], new: Sequence[str], lost: Mapping[str, str]) -> dict[str, str]:
+def reshape(
+    job: Job, hook: Function, old: Sequence[str], new: Sequence[str], lost: Mapping[str, str]
+) -> dict[str, str]:
     """`old` and `new` say what each position means; one in `new` may end in a default, or in `=` if passed by keyword.
 
     `lost` has the value of each old argument that is no longer passed. Returns the body's name for each new one.
@@ -19,8 +21,13 @@ def reshape(job: Job, hook: Function, old: Sequence[str], new: Sequence[str], lo
     is_forwarded = any(last_name(getattr(call.func, "value", None)) == "super" for call in calls_in(hook, hook.name))
     rest = [each.arg for each in (hook.args.vararg, hook.args.kwarg) if each]
     if is_forwarded or any(uses_of(name, hook) for name in rest) or len(parameter_names(hook)) > len(old):
-        raise Unsure(f"Lightning 2 passes `{hook.name}` ({', '.join(each.rstrip('=') for each in new)}). Rewrite it for those")
-    if any(is_on_self(use) and job.project.class_of(use) is job.project.class_of(hook) for use in job.project.attributes(hook.name)):
+        raise Unsure(
+            f"Lightning 2 passes `{hook.name}` ({', '.join(each.rstrip('=') for each in new)}). Rewrite it for those"
+        )
+    if any(
+        is_on_self(use) and job.project.class_of(use) is job.project.class_of(hook)
+        for use in job.project.attributes(hook.name)
+    ):
         raise Unsure(f"Other code calls `{hook.name}` with its old arguments. Rewrite both")
 
     annotations = {each.arg: f": {job.edit.code(each.annotation)}" for each in hook.args.args if each.annotation}

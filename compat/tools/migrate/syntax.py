@@ -39,6 +39,11 @@ def last_name(node: ast.AST | None) -> str:
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
+def receiver_of(call: ast.Call) -> ast.expr:
+    """`a` of `a.b(...)`."""
+    return call.func.value if isinstance(call.func, ast.Attribute) else call.func
+
+
 def is_name(node: ast.AST | None, name: str) -> bool:
     return isinstance(node, ast.Name) and node.id == name
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from compat.tools.migrate.editing.parts import LINE_END, Part, texts_of, with_texts
 from compat.tools.migrate.job import Doubt
@@ -37,10 +38,16 @@ def moved_to(source: Source, doubt: Doubt) -> Doubt:
     """`doubt`, on the first line of its statement in another version of its file."""
     line = doubt.line
     if doubt.source is not source:
-        steps = SequenceMatcher(None, doubt.source.lines, source.lines, autojunk=False).get_opcodes()
-        _, start, _, new_start, new_end = next(step for step in steps if step[1] < line <= step[2])
+        _, start, _, new_start, new_end = next(
+            step for step in _steps(doubt.source, source) if step[1] < line <= step[2]
+        )
         line = min(new_start + line - start, max(new_end, 1))
     return replace(doubt, source=source, line=_statement_line(source, line))
+
+
+@lru_cache(maxsize=32)
+def _steps(old: Source, new: Source) -> Sequence[tuple[str, int, int, int, int]]:
+    return SequenceMatcher(None, old.lines, new.lines).get_opcodes()
 
 
 def _statement_line(source: Source, line: int) -> int:
@@ -68,6 +75,8 @@ def with_todos(source: Source, doubts: Iterable[Doubt]) -> Source:
         for line, here in by_line.items():
             code = lines[line - 1]
             indent = code[: len(code) - len(code.lstrip(" \t"))]
-            lines[line - 1] = "".join(f"{indent}# TODO(compat {each.code}): {each.message}{end}" for each in here) + code
+            lines[line - 1] = (
+                "".join(f"{indent}# TODO(compat {each.code}): {each.message}{end}" for each in here) + code
+            )
         texts[part] = "".join(lines)
     return with_texts(source, texts) if texts else source

@@ -15,7 +15,7 @@ from compat.tools.migrate.facts.monitors import (
 )
 from compat.tools.migrate.facts.trainers import Trainer
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import UNKNOWN, Unsure, is_plain, literal, quoted
+from compat.tools.migrate.syntax import UNKNOWN, Unsure, literal, quoted, within
 
 _DEFAULT_PATIENCE = 3
 
@@ -34,7 +34,9 @@ class Callbacks:
     def checkpoint(self) -> list[str]:
         project, trainer = self.job.project, self.trainer
         listed = trainer.given("callbacks")
-        is_listed = listed is not None and any(each in reachable(project, listed) for each in project.lightning_calls("ModelCheckpoint"))
+        is_listed = listed is not None and any(
+            each in reachable(project, listed) for each in project.lightning_calls("ModelCheckpoint")
+        )
         value, given = trainer.value("checkpoint_callback"), trainer.given("checkpoint_callback")
         if value is UNKNOWN and given is not None:
             is_optional = self._add_given(given, "ModelCheckpoint")
@@ -47,16 +49,25 @@ class Callbacks:
 
     def _add_default_checkpoint(self) -> None:
         trainer, monitor = self.trainer, default_checkpoint_monitor(self.trainer)
-        is_logged = bool(trainer.modules) and all(monitor in logged_by(self.job.project, [cls]).names for cls in trainer.modules)
+        is_logged = bool(trainer.modules) and all(
+            monitor in logged_by(self.job.project, [cls]).names for cls in trainer.modules
+        )
         is_stale = monitor == "checkpoint_on" and trainer.validates  # the mean of the epoch before
         folder = trainer.given("weights_save_path")
         place = "" if folder is None else f"dirpath={self.job.edit.code(folder)}, "
         if monitor is None or (is_logged and not is_stale):
-            self.add("ModelCheckpoint", f'{place}filename="{{epoch}}"' + f", monitor={quoted(monitor)}" * (monitor is not None))
+            self.add(
+                "ModelCheckpoint",
+                f'{place}filename="{{epoch}}"' + f", monitor={quoted(monitor)}" * (monitor is not None),
+            )
             if monitor == "loss":
-                self.job.note("The default checkpoint was the epoch whose last batch had the lowest loss, and still is.")
+                self.job.note(
+                    "The default checkpoint was the epoch whose last batch had the lowest loss, and still is."
+                )
         elif uses_best_checkpoint(trainer):
-            raise Unsure(f"The default checkpoint watched `{monitor}`, and now keeps the last epoch. Pass a ModelCheckpoint")
+            raise Unsure(
+                f"The default checkpoint watched `{monitor}`, and now keeps the last epoch. Pass a ModelCheckpoint"
+            )
         else:
             self.job.note(f"The default checkpoint watched `{monitor}`. Now it keeps the last epoch.")
 
@@ -68,9 +79,14 @@ class Callbacks:
         elif value and not trainer.only_tests:
             patience = _DEFAULT_PATIENCE // (1 + counts_twice(release))
             require_same_epoch(trainer, patience)
-            monitor = monitor_set_by_result(self.job.project, trainer.modules, "early_stop_on") or release.default_early_stop_monitor
+            monitor = (
+                monitor_set_by_result(self.job.project, trainer.modules, "early_stop_on")
+                or release.default_early_stop_monitor
+            )
             if not all(logged_by(self.job.project, [cls]).may_hold(monitor) for cls in trainer.modules):
-                raise Unsure(f"This Trainer stops early by `{monitor}`, which nothing logs. Log it, or pass early_stop_callback=None")
+                raise Unsure(
+                    f"This Trainer stops early by `{monitor}`, which nothing logs. Log it, or pass early_stop_callback=None"
+                )
             late = ", check_on_train_epoch_end=False" * checks_after_validation(trainer)
             self.add("EarlyStopping", f"monitor={quoted(monitor)}, patience={patience}{late}")
         return []
@@ -81,10 +97,10 @@ class Callbacks:
         values = project.values_of(given)
         built = [each for each in values if isinstance(each, ast.Call) and self._builds(each, kind)]
         absent = [each for each in values if literal(each) in (None, False)]
-        if len(built) + len(absent) < len(values) or (absent and not is_plain(given)):
+        if len(built) + len(absent) < len(values) or (absent and within(given, ast.Call)):
             raise Unsure(f"Whether this is a {kind}, True or False cannot be told. Put the callback into `callbacks`")
         code = self.job.edit.code(given)
-        self.entries.append(f"*([{code}] if {code} else [])" if absent else code)
+        self.entries.append(f"*filter(None, [{code}])" if absent else code)
         return bool(absent)
 
     def _builds(self, call: ast.Call, kind: str) -> bool:
@@ -98,7 +114,9 @@ class Callbacks:
         if trainer.value("progress_bar_refresh_rate") == 0:
             return ["enable_progress_bar=False"] * (trainer.given("enable_progress_bar") is None)
         options = [f"refresh_rate={edit.code(rate)}"] if rate is not None and literal(rate) != 1 else []
-        options += [f"process_position={edit.code(position)}"] if position is not None and literal(position) != 0 else []
+        options += (
+            [f"process_position={edit.code(position)}"] if position is not None and literal(position) != 0 else []
+        )
         if options and (trainer.given("enable_progress_bar") is None or trainer.value("enable_progress_bar") is True):
             self.add("TQDMProgressBar", ", ".join(options))
         return []
@@ -116,7 +134,10 @@ class Callbacks:
         listed, edit = self.trainer.given("callbacks"), self.job.edit
         entries = list(self.entries)
         if isinstance(listed, ast.List):
-            own = [f"*{edit.code(each.value)}" if isinstance(each, ast.Starred) else edit.code(each) for each in listed.elts]
+            own = [
+                f"*{edit.code(each.value)}" if isinstance(each, ast.Starred) else edit.code(each)
+                for each in listed.elts
+            ]
             entries += [code for code in own if code not in entries]
         elif listed is not None and literal(listed) is not None:
             is_list = all(isinstance(each, ast.List | ast.ListComp) for each in self.job.project.values_of(listed))

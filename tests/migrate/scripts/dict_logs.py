@@ -24,7 +24,7 @@ class Classifier(pl.LightningModule):
         loss = F.cross_entropy(self(x), y)
         tqdm_dict = {"train_loss": loss}
         output = OrderedDict({"loss": loss, "progress_bar": tqdm_dict, "log": tqdm_dict})
-        return output
+        return output  # noqa: RET504
 
     def training_epoch_end(self, outputs):
         mean = torch.stack([output["loss"] for output in outputs]).mean()

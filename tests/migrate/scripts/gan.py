@@ -17,7 +17,7 @@ class GAN(LightningModule):
     def forward(self, z):
         return self.generator(z)
 
-    def training_step(self, batch, batch_idx, optimizer_idx):
+    def training_step(self, batch, batch_idx, optimizer_idx):  # noqa: RET503
         real, _ = batch
         if optimizer_idx == 0:
             self.fakes = self(torch.randn(len(real), 2))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import libcst as cst
@@ -26,7 +27,9 @@ class BadFile(Exception):
 
     def __init__(self, source: Source, cause: Exception) -> None:
         is_deep = isinstance(cause, RecursionError)
-        super().__init__("it is nested too deeply to be rewritten. Break up its longest expression" if is_deep else cause)
+        super().__init__(
+            "it is nested too deeply to be rewritten. Break up its longest expression" if is_deep else cause
+        )
         self.source = source
 
 
@@ -87,7 +90,9 @@ class Editor:
 
     def drop_decorator(self, function: Function, decorator: ast.expr) -> None:
         place = function.decorator_list.index(decorator)
-        self._change(function, lambda old: old.with_changes(decorators=[*old.decorators[:place], *old.decorators[place + 1 :]]))
+        self._change(
+            function, lambda old: old.with_changes(decorators=[*old.decorators[:place], *old.decorators[place + 1 :]])
+        )
 
     def arguments(self, call: ast.Call, changes: Mapping[Argument, Sequence[str]], added: Sequence[str] = ()) -> None:
         """Put the given arguments in the place of each old one, and `added` at the end."""
@@ -115,7 +120,9 @@ class Editor:
 
     def append(self, function: Function, *code: str) -> None:
         if returns_of(function):
-            raise Unsure(f"`{code[0].splitlines()[0]}` has to run at the end of this method, which may return", function)
+            raise Unsure(
+                f"`{code[0].splitlines()[0]}` has to run at the end of this method, which may return", function
+            )
         self.after(function.body[-1], *code)
 
     def add_method(self, cls: Class, code: str, after: Function | None = None) -> None:
@@ -127,7 +134,10 @@ class Editor:
         scope = self._project.scope_of(user)
         if (lightning_path(self._project.index.dotted(ast.Name(name), scope)) or "").endswith(name):
             return name
-        if module in ("callbacks", "loggers") and lightning_path(self._project.index.dotted(ast.Name("pl"), scope)) == "":
+        if (
+            module in ("callbacks", "loggers")
+            and lightning_path(self._project.index.dotted(ast.Name("pl"), scope)) == ""
+        ):
             return f"pl.{path}"
         if scope.holder_of(name):
             raise Unsure(f"This needs Lightning's `{name}`, but that name is taken", user)
@@ -143,7 +153,11 @@ class Editor:
         """After the last import above `user`, at the top level."""
         *_, top, module = user, *self._project.ancestors(user)
         body = self._project.source_of(user).tree.body
-        above = [each for each in body[: body.index(top)] if isinstance(each, ast.Import | ast.ImportFrom)]  # type: ignore[arg-type]
+        above = [
+            each
+            for each in takewhile(lambda each: each is not top, body)
+            if isinstance(each, ast.Import | ast.ImportFrom)
+        ]
         tree, twin = self._twin(above[-1] if above else self._project.statement_of(top))
 
         def add() -> None:

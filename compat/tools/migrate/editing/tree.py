@@ -38,6 +38,7 @@ class Tree:
         except cst.ParserSyntaxError as error:
             raise Unreadable(f"LibCST cannot parse line {error.editor_line}") from None
         self._lines = LINE_END.split(text)
+        self._positions = positions
         self._nodes: dict[tuple[int, ...], Any] = {}
         for node, span in positions.items():
             start, end = span.start, span.end
@@ -61,6 +62,10 @@ class Tree:
     def _place(self, line: int, byte: int) -> tuple[int, int]:
         return line, len(self._lines[line - 1].encode()[:byte].decode(errors="ignore"))
 
+    def lines_of(self, node: cst.CSTNode) -> range:
+        span = self._positions[node]
+        return range(span.start.line, span.end.line + 1)
+
     def rewritten(self) -> str:
         return self.module.visit(_Applying(self)).code
 
@@ -69,8 +74,12 @@ def statements(code: str) -> list[Any]:
     """Blank lines and comments at the start of `code` belong to its first statement."""
     module = cst.parse_module(f"{code}\n")
     body = [module.body[0].with_changes(leading_lines=module.header), *module.body[1:]]
-    blank = matchers.EmptyLine(comment=None)
-    return [matchers.replace(each, blank, cst.EmptyLine(indent=False)) for each in body]
+    return [each.visit(_BareBlankLines()) for each in body]
+
+
+class _BareBlankLines(cst.CSTTransformer):
+    def leave_EmptyLine(self, original_node: cst.EmptyLine, updated_node: cst.EmptyLine) -> cst.EmptyLine:
+        return updated_node.with_changes(indent=updated_node.comment is not None)
 
 
 class _Applying(cst.CSTTransformer):
@@ -79,12 +88,16 @@ class _Applying(cst.CSTTransformer):
         self._tree = tree
         self._touched: set[cst.CSTNode] = set()
         self._path: list[cst.CSTNode] = []
+        self._edited_lines = {tree.lines_of(node).start for node in (*tree.changes, *tree.around)}
 
     def on_visit(self, node: cst.CSTNode) -> bool:
         self._path.append(node)
         if node in self._tree.changes or node in self._tree.around:
             self._touched.update(self._path)
-        return True
+        if not isinstance(node, cst.BaseStatement):
+            return True
+        parts = (node, *getattr(node, "decorators", ()))
+        return any(not self._edited_lines.isdisjoint(self._tree.lines_of(each)) for each in parts)
 
     def on_leave(self, original_node: Any, updated_node: Any) -> Any:
         self._path.pop()
@@ -115,8 +128,10 @@ class _Applying(cst.CSTTransformer):
                 results = self._expanded(old, new.with_changes(leading_lines=()))
             above = list(new.leading_lines)
             if self._splits(old) or old in self._touched:
-                kept = Counter(text for each in (*above, *results) for text in _comments(each))
-                above += [cst.EmptyLine(comment=cst.Comment(text)) for text in (Counter(_comments(old)) - kept).elements()]
+                is_replaced = self._splits(old) or self._tree.around.get(old, Around()).instead is not None
+                before, after = (old, [*above, *results]) if is_replaced else (_head(old), [_head(new)])
+                lost = Counter(_comments(before)) - Counter(text for each in after for text in _comments(each))
+                above += [cst.EmptyLine(comment=cst.Comment(text)) for text in lost.elements()]
             carried = _joined(carried, above)
             if results:
                 body += [results[0].with_changes(leading_lines=[*carried, *results[0].leading_lines]), *results[1:]]
@@ -144,5 +159,17 @@ def _joined(carried: list[cst.EmptyLine], above: list[cst.EmptyLine]) -> list[cs
     return above if above and not above[0].comment else carried + above
 
 
+def _head(statement: Any) -> cst.CSTNode:
+    """Without its block, which looks after its own comments."""
+    block = statement.body
+    return (
+        statement.with_changes(body=block.with_changes(body=(), footer=()))
+        if isinstance(block, cst.IndentedBlock)
+        else statement
+    )
+
+
 def _comments(node: cst.CSTNode) -> list[str]:
+    if "#" not in cst.Module([]).code_for_node(node):
+        return []
     return [cst.ensure_type(each, cst.Comment).value for each in matchers.findall(node, matchers.Comment())]

@@ -38,4 +38,7 @@ def _looks_like_report(project: Project, node: ast.Attribute) -> bool:
         last = statement.body[-1]
         return isinstance(last, ast.Expr) and last_name(last.value).startswith(_REPORTS)
     calls = [each for each in project.ancestors(node) if isinstance(each, ast.Call)]
-    return any(last_name(call).startswith(_REPORTS) and not project.dotted(call.func).startswith(("math", "numpy")) for call in calls)
+    return any(
+        last_name(call).startswith(_REPORTS) and not project.dotted(call.func).startswith(("math", "numpy"))
+        for call in calls
+    )

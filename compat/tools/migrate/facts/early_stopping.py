@@ -27,10 +27,16 @@ def require_same_epoch(trainer: Trainer, patience: Any) -> None:
     is_out_of_reach = is_listed and UNKNOWN not in (least, patience) and least <= patience + 1
     is_out_of_reach = is_out_of_reach and not trainer.sets("val_check_interval")
     if (trainer.sets("min_epochs") and least != 0 and not is_out_of_reach) or trainer.sets("min_steps"):
-        raise Unsure("Lightning 2 remembers an early stop that comes before min_epochs or min_steps; the release did not")
+        raise Unsure(
+            "Lightning 2 remembers an early stop that comes before min_epochs or min_steps; the release did not"
+        )
     if not is_listed and (trainer.sets("val_check_interval") or trainer.sets("check_val_every_n_epoch")):
         raise Unsure("Patience was counted in epochs, and is now counted in validations. Convert it")
-    if trainer.modules and not trainer.validates and (release.early_stop_needs_validation or (is_listed and release.early_stop_on_training == "never")):
+    if (
+        trainer.modules
+        and not trainer.validates
+        and (release.early_stop_needs_validation or (is_listed and release.early_stop_on_training == "never"))
+    ):
         raise Unsure("Without validation this release never stopped early. Lightning 2 does")
 
 

@@ -63,13 +63,17 @@ def add_hook(job: Job, cls: Class, code: str, after: Function | None = None) -> 
     job.edit.add_method(cls, code, after)
 
 
-def extend_hook(job: Job, cls: Class, header: str, *code: str, last: bool = False, after: Function | None = None) -> None:
+def extend_hook(
+    job: Job, cls: Class, header: str, *code: str, last: bool = False, after: Function | None = None
+) -> None:
     """Run `code` first, or `last`, in the hook that `header` declares. It is added if the module lacks it."""
     name = header.partition("(")[0]
     if not in_family(cls, name):
         body = "".join(f"\n    {line}" for text in code for line in text.split("\n"))
         job.edit.add_method(cls, f"def {header}:{body}", after)
     elif name not in cls.methods:
-        raise Unsure(f"A base or an heir has its own `{name}`, which also has to do: {code[-1].splitlines()[-1].strip()}")
+        raise Unsure(
+            f"A base or an heir has its own `{name}`, which also has to do: {code[-1].splitlines()[-1].strip()}"
+        )
     else:
         (job.edit.append if last else job.edit.prepend)(sole(cls, name), *code)

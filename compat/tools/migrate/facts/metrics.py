@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.shapes import shape_of
@@ -25,6 +26,7 @@ class Logged:
         return self.is_open or name in self.names
 
 
+@lru_cache(maxsize=1024)
 def log_calls(node: ast.AST) -> list[ast.Call]:
     calls = calls_in(node, "log", "log_dict")
     return [call for call in calls if last_name(getattr(call.func, "value", None)) in ("self", "pl_module")]

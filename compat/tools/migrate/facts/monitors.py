@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from functools import lru_cache
 
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.metrics import logged_by
@@ -18,6 +19,7 @@ def holders_of(project: Project, callback: ast.Call) -> list[Trainer]:
     return [each for each in trainers if callback in reachable(project, each.call)] or trainers
 
 
+@lru_cache(maxsize=256)
 def reachable(project: Project, node: ast.expr) -> set[ast.AST]:
     """The calls that are written in `node`, or in what its names hold."""
     found: set[ast.AST] = set()
@@ -30,7 +32,8 @@ def reachable(project: Project, node: ast.expr) -> set[ast.AST]:
         values |= {
             argument
             for call in project.calls("append")
-            if getattr(getattr(call.func, "value", None), "id", "") in lists and project.scope_of(call) is project.scope_of(each)
+            if getattr(getattr(call.func, "value", None), "id", "") in lists
+            and project.scope_of(call) is project.scope_of(each)
             for argument in call.args
         }
         waiting += values - seen
@@ -65,4 +68,6 @@ def default_checkpoint_monitor(trainer: Trainer) -> str | None:
 def uses_best_checkpoint(trainer: Trainer) -> bool:
     project = trainer.project
     is_tested = any(not run.args and all(each.arg != "model" for each in run.keywords) for run in trainer.runs)
-    return (is_tested and project.release.test_loads_best_checkpoint) or bool(project.attributes("best_model_path", "best_k_models"))
+    return (is_tested and project.release.test_loads_best_checkpoint) or bool(
+        project.attributes("best_model_path", "best_k_models")
+    )

@@ -65,7 +65,9 @@ def optimizes_everything(cls: Class) -> bool:
     """Its optimizer is built from `self.parameters()`, and from no part's."""
     functions = list(reached_from(cls, "configure_optimizers"))
     sources = [each for f in functions for each in within(f, ast.Attribute) if each.attr.endswith("parameters")]
-    is_filtered = any(each.ifs and "requires_grad" not in words_in(each) for f in functions for each in within(f, ast.comprehension))
+    is_filtered = any(
+        each.ifs and "requires_grad" not in words_in(each) for f in functions for each in within(f, ast.comprehension)
+    )
     return bool(sources) and all(map(is_on_self, sources)) and not is_filtered
 
 
@@ -100,14 +102,19 @@ def _read(project: Project, node: ast.expr) -> Optimizers:
         optimizers, listed = _items(project, items[0]), _items(project, items[1])
         if isinstance(comprehension := project.value_of(items[1]), ast.ListComp) and not _is_grown(project, items[1]):
             listed = [comprehension.elt]
-        schedulers = None if listed is None else tuple(_scheduler(project, each) for each in listed if not is_nothing(each))
+        schedulers = (
+            None if listed is None else tuple(_scheduler(project, each) for each in listed if not is_nothing(each))
+        )
         return Optimizers(None if optimizers is None else len(optimizers), schedulers)
 
     found = []
     for item in items or [node]:
         shape = shape_of(project, item)
         if shape is None and not all(_kind(each) for each in project.values_of(item)):
-            return Optimizers(1 if items and len(items) == 1 else None, () if isinstance(node, ast.List) or isinstance(node, ast.Name) else None)
+            return Optimizers(
+                1 if items and len(items) == 1 else None,
+                () if isinstance(node, ast.List | ast.Name) else None,
+            )
         if shape is not None and shape.is_open:
             return Optimizers(len(items or [node]), None)
         if shape is not None and (entry := shape.get("lr_scheduler")):

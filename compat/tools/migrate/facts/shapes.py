@@ -82,7 +82,12 @@ def final_returns(project: Project, function: Function, steps: int = _MOST_STEPS
     """Its returns, but in place of one that hands on to a helper of its own, the helper's."""
     for each in returns_of(function):
         helper, cls = helper_of(project, each.value), project.class_of(each)
-        if helper and cls and steps and all(_is_returned_by(project, use, function) for use in project.references(cls, helper.name)):
+        if (
+            helper
+            and cls
+            and steps
+            and all(_is_returned_by(project, use, function) for use in project.references(cls, helper.name))
+        ):
             if each is next(other for other in returns_of(function) if helper_of(project, other.value) is helper):
                 yield from final_returns(project, helper, steps - 1)
         else:
@@ -102,7 +107,9 @@ def looks_like_number(project: Project, node: ast.expr, steps: int = _MOST_STEPS
     if isinstance(node, ast.Constant):
         return isinstance(node.value, int | float)
     if isinstance(node, ast.BinOp):
-        return isinstance(node.op, ast.Div) or all(looks_like_number(project, each, steps) for each in (node.left, node.right))
+        return isinstance(node.op, ast.Div) or all(
+            looks_like_number(project, each, steps) for each in (node.left, node.right)
+        )
     if isinstance(node, ast.UnaryOp):
         return looks_like_number(project, node.operand, steps)
     if isinstance(node, ast.Call):
@@ -116,6 +123,13 @@ def looks_like_number(project: Project, node: ast.expr, steps: int = _MOST_STEPS
         values = [each for each in project.values_of(node) if each is not node]
         return bool(values) and all(looks_like_number(project, each, steps - 1) for each in values)
     return False
+
+
+def looks_like_loss(project: Project, node: ast.expr) -> bool:
+    """It is a tensor, and not a dict that holds one."""
+    is_named = "loss" in last_name(node).lower() and not last_name(node).lower().endswith(("losses", "dict"))
+    is_torchs = isinstance(node, ast.Call) and project.dotted(node.func).startswith("torch.")
+    return is_named or is_torchs or isinstance(node, ast.BinOp | ast.UnaryOp) or looks_like_number(project, node)
 
 
 def looks_like_collection(project: Project, node: ast.expr) -> bool:
@@ -153,7 +167,9 @@ def _shape_of_name(project: Project, name: ast.Name, steps: int) -> Shape | None
     blocks = [project.block_of(each) for each in (use, *project.ancestors(use)) if isinstance(each, ast.stmt)]
     certain = {statement for block in blocks for statement in block}  # what has run whenever `use` does
 
-    earlier = sorted((each for each in uses_of(name.id, function) if each.lineno < use.lineno), key=lambda each: each.lineno)
+    earlier = sorted(
+        (each for each in uses_of(name.id, function) if each.lineno < use.lineno), key=lambda each: each.lineno
+    )
     stores = [each for each in earlier if isinstance(each.ctx, ast.Store)]
     latest = [each for each in stores if project.statement_of(each) in certain][-1:]
     stores = stores[stores.index(latest[0]) :] if latest else stores

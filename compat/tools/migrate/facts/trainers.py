@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from compat.tools.classes import Class, Role, role_of
@@ -27,6 +27,7 @@ RENAMED = {
     "add_log_row_interval": "log_every_n_steps",
     "replace_sampler_ddp": "use_distributed_sampler",
     "show_progress_bar": "enable_progress_bar",
+    "progress_bar": "enable_progress_bar",
     "print_weights_summary": "enable_model_summary",
     "train_percent_check": "limit_train_batches",
     "val_percent_check": "limit_val_batches",
@@ -58,7 +59,9 @@ class Trainer:
 
     def value(self, setting: str) -> Any:
         given = self.given(setting)
-        return self.default(setting) if given is None else self.project.constant(given)
+        value = None if given is None else self.project.constant(given)
+        is_unset = given is None or (value is None and setting in self.project.release.none_means_default)
+        return self.default(setting) if is_unset else value
 
     def may_set(self, setting: str) -> bool:
         """It may differ from the release's default."""
@@ -77,7 +80,7 @@ class Trainer:
     @cached_property
     def runs(self) -> list[ast.Call]:
         """Its calls of `fit` and `test`."""
-        return [run for run in trainer_calls(self.project, "fit", "test") if self.call in owners_of(self.project, run)]
+        return [run for run, owners in _runs_in(self.project).items() if self.call in owners]
 
     @cached_property
     def modules(self) -> list[Class]:
@@ -100,8 +103,14 @@ class Trainer:
         return bool(self.runs) and all(last_name(run) == "test" for run in self.runs)
 
 
+@lru_cache(maxsize=1)
 def trainers_in(project: Project) -> list[Trainer]:
     return [Trainer(project, call) for call in project.lightning_calls("Trainer")]
+
+
+@lru_cache(maxsize=1)
+def _runs_in(project: Project) -> dict[ast.Call, set[ast.Call]]:
+    return {run: set(owners_of(project, run)) for run in trainer_calls(project, "fit", "test")}
 
 
 def trainers_of(project: Project, cls: Class) -> list[Trainer]:
@@ -115,7 +124,9 @@ def is_trainer(project: Project, node: ast.expr) -> bool:
         return (meaning.of.role if isinstance(meaning.of, Class) else role_of(meaning.of)) is Role.TRAINER
     cls = project.class_of(node)
     is_handed_in = cls is not None and cls.role is not None
-    return meaning is None and last_name(node) == "trainer" and (is_handed_in or bool(project.lightning_calls("Trainer")))
+    return (
+        meaning is None and last_name(node) == "trainer" and (is_handed_in or bool(project.lightning_calls("Trainer")))
+    )
 
 
 def trainer_calls(project: Project, *methods: str) -> list[ast.Call]:
@@ -159,4 +170,7 @@ def gpu_count(gpus: Any) -> float:
 
 
 def uses_half_precision(project: Project) -> bool:
-    return any(each.may_set("precision") or literal(each.given("use_amp") or ast.Constant(False)) for each in trainers_in(project))
+    return any(
+        each.may_set("precision") or literal(each.given("use_amp") or ast.Constant(False))
+        for each in trainers_in(project)
+    )

@@ -40,7 +40,9 @@ def rewrite(job: Job) -> None:
         with job.attempt(table.ARGPARSE, call):
             _build(job, call, adders, kept)
     if adders:
-        job.note(f"Of the Trainer's flags, `{_ADDER}` keeps the usual ones and those that the code names. Add any other.")
+        job.note(
+            f"Of the Trainer's flags, `{_ADDER}` keeps the usual ones and those that the code names. Add any other."
+        )
 
 
 def _helper_calls(job: Job, name: str) -> list[ast.Call]:
@@ -55,7 +57,9 @@ def _kept_flags(job: Job) -> list[str]:
     overrides_step = bool(project.methods("optimizer_step", "optimizer_zero_grad"))
     # A flag that would now train other weights is better refused by the parser.
     unfaithful = {
-        "accumulate_grad_batches": is_manual or (not release.steps_on_leftover_batches and (steps_schedulers or overrides_step)),
+        "accumulate_grad_batches": is_manual
+        or release.accumulation_delay
+        or (not release.steps_on_leftover_batches and (steps_schedulers or overrides_step)),
         "gradient_clip_val": is_manual or release.clips_by_last_parameter,
         "max_steps": is_manual,
     }
@@ -114,13 +118,20 @@ def _build(job: Job, call: ast.Call, adders: list[ast.Call], kept: list[str]) ->
 
     def is_seen(node: ast.AST) -> bool:
         function = project.function_of(node)
-        return project.source_of(node) is own or (project.source_of(node) in reached and getattr(function, "name", "main") != "main")
+        return project.source_of(node) is own or (
+            project.source_of(node) in reached and getattr(function, "name", "main") != "main"
+        )
 
     flags = [flag.name for flag in flags_in(project) if is_seen(flag.call)]
     adds = any(is_seen(each) and not isinstance(project.parent(each), ast.Expr) for each in adders)
     namespace, values = call.args[0], project.values_of(call.args[0])
     is_parsed = all(last_name(each) in ("parse_args", "ArgumentParser") or is_plain(each) for each in values)
-    if not (flags or adds) or not is_parsed or "parser" in last_name(namespace).lower() or "Parser" in last_name(values[0]):
+    if (
+        not (flags or adds)
+        or not is_parsed
+        or "parser" in last_name(namespace).lower()
+        or "Parser" in last_name(values[0])
+    ):
         raise Unsure("Which settings this holds cannot be told. Pass the Trainer each argument by name")
     assigned = [
         node.attr
@@ -130,7 +141,11 @@ def _build(job: Job, call: ast.Call, adders: list[ast.Call], kept: list[str]) ->
     defaults = [each.arg for setter in project.calls("set_defaults") if is_seen(setter) for each in setter.keywords]
     held = {*flags, *assigned, *defaults, *(kept if adds else ())}
     overridden = {RENAMED.get(each.arg or "", each.arg) for each in call.keywords}
-    names = [name for name in job.release.signatures["Trainer"].names if name in held and RENAMED.get(name, name) not in overridden]
+    names = [
+        name
+        for name in job.release.signatures["Trainer"].names
+        if name in held and RENAMED.get(name, name) not in overridden
+    ]
 
     holder = edit.code(namespace)
     if not is_plain(namespace):

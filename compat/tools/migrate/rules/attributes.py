@@ -52,7 +52,10 @@ def rewrite(job: Job) -> None:
 
 def _rule_for(job: Job, node: ast.Attribute) -> Rule | None:
     project = job.project
-    if any(isinstance(each.ctx, ast.Store) and last_name(each.value) == last_name(node.value) for each in project.attributes(node.attr)):
+    if any(
+        isinstance(each.ctx, ast.Store) and last_name(each.value) == last_name(node.value)
+        for each in project.attributes(node.attr)
+    ):
         return None
     if is_trainer(project, node.value):
         return table.TRAINER_ATTRIBUTE

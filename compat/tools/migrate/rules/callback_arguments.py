@@ -37,7 +37,10 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     project, signature = job.project, job.release.signatures["EarlyStopping"]
     arguments = arguments_of(call, signature.names)
     given = {name: value_in(each) for name, each in arguments.items()}
-    value = {name: project.constant(given[name]) if name in given else signature.defaults.get(name, "auto") for name in ("monitor", "patience", "mode")}
+    value = {
+        name: project.constant(given[name]) if name in given else signature.defaults.get(name, "auto")
+        for name in ("monitor", "patience", "mode")
+    }
     modules, new, patience = modules_for(project, call), {}, value["patience"]
 
     monitor = monitor_set_by_result(project, modules, "early_stop_on") or value["monitor"]
@@ -59,7 +62,9 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     for trainer in holders_of(project, call):
         listed = trainer.given("callbacks")
         if job.release.monitor_calls != "listed" and listed is not None and call in reachable(project, listed):
-            raise Unsure("In `callbacks`, this release never let it stop a fit. Lightning 2 does. Remove it, or accept that")
+            raise Unsure(
+                "In `callbacks`, this release never let it stop a fit. Lightning 2 does. Remove it, or accept that"
+            )
         if not trainer.only_tests:
             require_same_epoch(trainer, patience)
         if checks_after_validation(trainer) and monitor != "early_stop_on":
@@ -67,7 +72,9 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
 
     changes: dict[Argument, list[str]] = {}
     for name in [name for name in new if name in arguments]:
-        changes[arguments[name]] = [f"{name}={new.pop(name)}" if isinstance(arguments[name], ast.keyword) else new.pop(name)]
+        changes[arguments[name]] = [
+            f"{name}={new.pop(name)}" if isinstance(arguments[name], ast.keyword) else new.pop(name)
+        ]
     job.edit.arguments(call, changes, [f"{name}={code}" for name, code in new.items()])
 
 

@@ -47,7 +47,9 @@ def _rewrite(job: Job, call: ast.Call) -> None:
             changes[argument] = [f"{name}={job.edit.code(argument)}"]
     job.edit.arguments(call, changes, [code for codes in new.values() for code in codes])
     if job.release.resumes_unasked:
-        job.note("A fit no longer resumes from the checkpoints in its folder unasked. Pass ckpt_path to `fit` for that.")
+        job.note(
+            "A fit no longer resumes from the checkpoints in its folder unasked. Pass ckpt_path to `fit` for that."
+        )
 
 
 def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[str, list[str]]:
@@ -65,10 +67,16 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
 
     is_named = not is_nothing(given.get("monitor"))
     written = project.constant(given["monitor"]) if is_named else defaults["monitor"]
-    monitor = monitor_set_by_result(project, modules, "checkpoint_on") or written or checkpoint_monitor_if_unset(project, modules)
+    monitor = (
+        monitor_set_by_result(project, modules, "checkpoint_on")
+        or written
+        or checkpoint_monitor_if_unset(project, modules)
+    )
     if isinstance(monitor, str) and modules and not logged_by(project, modules).may_hold(monitor):
         if kept not in (-1, 0):
-            raise Unsure(f"This watches `{monitor}`, which nothing logs, and Lightning 2 refuses that. Name a metric that is logged")
+            raise Unsure(
+                f"This watches `{monitor}`, which nothing logs, and Lightning 2 refuses that. Name a metric that is logged"
+            )
         new["monitor"], monitor = [], None
     elif isinstance(monitor, str) and (monitor != written or not is_named):
         new["monitor"] = [f"monitor={quoted(monitor)}"]
@@ -89,7 +97,9 @@ def _period(job: Job, period: ast.expr) -> list[str]:
     if value is not UNKNOWN and (value == 1 or (value < 1 and counts != "epoch_number")):
         return []
     if counts == "epochs_since":
-        raise Unsure("A `period` of n saved epochs 0, n, 2n; every_n_epochs=n saves n-1, 2n-1. Change it if that will do")
+        raise Unsure(
+            "A `period` of n saved epochs 0, n, 2n; every_n_epochs=n saves n-1, 2n-1. Change it if that will do"
+        )
     return [f"every_n_epochs={0 if value is not UNKNOWN and value < 1 else job.edit.code(period)}"]
 
 
@@ -102,7 +112,13 @@ def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
         return []
     folder, name = None, '"{epoch}"'
     if path is not None and not is_nothing(path):
-        texts = {text for each in ast.walk(path) if isinstance(each, ast.expr) for value in project.values_of(each) for text in texts_in(value)}
+        texts = {
+            text
+            for each in ast.walk(path)
+            if isinstance(each, ast.expr)
+            for value in project.values_of(each)
+            for text in texts_in(value)
+        }
         is_formatted = isinstance(path, ast.Call) and getattr(path.func, "attr", "") == "format"
         has_fields = any("{{" in text if is_formatted else "{" in text and "{}" not in text for text in texts)
         if has_fields and job.release.checkpoint_names != "numbered":
@@ -110,12 +126,18 @@ def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
         else:
             folder = edit.code(path)
             if text_of(path) is None or not (text_of(path) or "").endswith("/"):
-                job.note("A checkpoint's `filepath` with no {field} is taken for its folder, so files may be named differently.")
+                job.note(
+                    "A checkpoint's `filepath` with no {field} is taken for its folder, so files may be named differently."
+                )
     if prefix is UNKNOWN:
         name = f"{edit.operand(given['prefix'])} + {name}"
     elif prefix:
         start = prefix + "-" * (job.release.checkpoint_names == "joined")
-        name = f'"{start}{name[1:]}' if name.startswith('"') and start.replace("-", "_").isidentifier() else f"{quoted(start)} + {name}"
+        name = (
+            f'"{start}{name[1:]}'
+            if name.startswith('"') and start.replace("-", "_").isidentifier()
+            else f"{quoted(start)} + {name}"
+        )
     return [*([f"dirpath={folder}"] if folder else []), f"filename={name}"]
 
 

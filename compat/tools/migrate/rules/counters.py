@@ -24,5 +24,10 @@ def rewrite(job: Job) -> None:
             continue
         for node in step_reads(project, cls):
             job.doubt(table.TRAINER_ATTRIBUTE, node, f"In Lightning 2, `global_step` {change}")
+    if job.release.first_epoch:
+        for node in (*project.attributes("current_epoch"), *project.lightning_calls("GradientAccumulationScheduler")):
+            job.doubt(
+                table.TRAINER_ATTRIBUTE, node, "This release counted epochs from 1. Lightning 2 counts them from 0"
+            )
     if project.attributes("global_step"):
         job.note("During validation and at an epoch's end, `global_step` may be one more than it was.")

@@ -10,10 +10,19 @@ from compat.tools.classes import Class
 from compat.tools.migrate.facts.counters import steers_by_step
 from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, extend_hook, in_family, sole, step_end_names
 from compat.tools.migrate.facts.optimizers import has_several_optimizers
-from compat.tools.migrate.facts.shapes import final_returns, helper_of, looks_like_number, shape_of
+from compat.tools.migrate.facts.shapes import final_returns, helper_of, looks_like_loss, shape_of
 from compat.tools.migrate.facts.trainers import splits_batches
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import Unsure, is_nothing, parameter_names, returns_of, unused_name, uses_of, words_in
+from compat.tools.migrate.syntax import (
+    Unsure,
+    is_nothing,
+    parameter_names,
+    returns_of,
+    texts_in,
+    unused_name,
+    uses_of,
+    words_in,
+)
 from compat.tools.outline import Function
 
 
@@ -70,6 +79,8 @@ class _EpochEnd:
             raise Unsure(f"Keep the steps' outputs in a list, and read it in `{self._hook_name('epoch_end')}`")
         if any(words_in(step) & {"TrainResult", "EvalResult"} for _, step in in_family(self.cls, f"{self.stage}_step")):
             raise Unsure("This gets Results, gathered. Keep what it needs in a list of your own")
+        if self.stage == "training" and release.epoch_end_items == "processed":
+            raise Unsure("This got each step's dict in a form of the release's own. Keep what it needs in a list")
         if self.stage == "training" and release.training_epoch_end_adds_step and steers_by_step(project, self.cls):
             raise Unsure("This hook added 1 to `global_step` each epoch, and training depends on that count")
 
@@ -79,14 +90,26 @@ class _EpochEnd:
         if not steps:
             raise Unsure(f"The `{self.stage}_step` whose outputs this reads is not among these files")
         by_loader = self.stage != "training" and any(len(parameter_names(step)) > 2 for step in steps)
+        if by_loader and self.job.release.epoch_end_follows_each_loader:
+            raise Unsure("This ran once for each loader. Keep a list for each, and go through them")
         empty = "{}" if by_loader else "[]"
         owner = next(each for each in self.cls.family() if steps[0] in each.methods.values())
-        extend_hook(self.job, self.cls, f"{self._hook_name('epoch_start')}(self)", f"{self._kept} = {empty}", after=self._anchor(steps[0]))
+        extend_hook(
+            self.job,
+            self.cls,
+            f"{self._hook_name('epoch_start')}(self)",
+            f"{self._kept} = {empty}",
+            after=self._anchor(steps[0]),
+        )
 
         is_alone = len(steps) == 1 and owner is self.cls and not self.job.project.references(self.cls, steps[0].name)
         is_alone = is_alone and not splits_batches(self.job.project)
         if self.stage == "training":
-            if not is_alone or has_several_optimizers(self.job.project, self.cls) or "hiddens" in parameter_names(steps[0]):
+            if (
+                not is_alone
+                or has_several_optimizers(self.job.project, self.cls)
+                or "hiddens" in parameter_names(steps[0])
+            ):
                 raise Unsure("Keep what each `training_step` returns in a list, and read it in `on_train_epoch_end`")
             self._append_in_training(steps[0])
         elif is_alone and not by_loader and isinstance(steps[0].body[-1], ast.Return):
@@ -123,7 +146,9 @@ class _EpochEnd:
     def _append_after_each_batch(self, step: Function, by_loader: bool) -> None:
         name = self._hook_name("batch_end")
         if in_family(self.cls, name):
-            raise Unsure(f"Keep the steps' outputs in a list in `{name}`, and read it in `{self._hook_name('epoch_end')}`")
+            raise Unsure(
+                f"Keep the steps' outputs in a list in `{name}`, and read it in `{self._hook_name('epoch_end')}`"
+            )
         line = f"{self._kept}{'.setdefault(dataloader_idx, [])' * by_loader}.append(outputs)"
         if self.job.release.step_outputs_are_results and any(is_nothing(each.value) for each in returns_of(step)):
             line = f"if outputs is not None:\n    {line}"
@@ -136,13 +161,15 @@ class _EpochEnd:
                 continue
             code = edit.code(each.value)
             name = code if isinstance(each.value, ast.Name) else unused_name("output", step)
-            if shape_of(project, each.value) is not None:
+            shape, is_wrapped = shape_of(project, each.value), self.job.release.plain_outputs_use_self_log
+            loss = shape.entries[0].value if shape and len(shape.entries) == 1 else None
+            if isinstance(each.value, ast.Dict) and isinstance(loss, ast.Name) and shape and shape.keys == {"loss"}:
+                edit.before(each, f'{self._kept}.append({{"loss": {loss.id}.detach()}})')
+                continue
+            if shape is not None or (not is_wrapped and "loss" in texts_in(self.hook)):
                 item = f"{edit.lightning_name('utilities.memory.recursive_detach', each)}({name})"
-            elif "loss" in " ".join(words_in(each.value)).lower() or looks_like_number(project, each.value):
-                is_wrapped = self.job.release.plain_outputs_use_self_log
+            elif looks_like_loss(project, each.value):
                 item = f'{{"loss": {name}.detach()}}' if is_wrapped else f"{name}.detach()"
-                if not is_wrapped and any(isinstance(key.slice, ast.Constant) and key.slice.value == "loss" for key in ast.walk(self.hook) if isinstance(key, ast.Subscript)):
-                    item = f"{edit.lightning_name('utilities.memory.recursive_detach', each)}({name})"
             else:
                 raise Unsure("Keep what this returns in a list, detached, and read it in `on_train_epoch_end`", each)
             edit.instead(each, *[f"{name} = {code}"] * (name != code), f"{self._kept}.append({item})", f"return {name}")

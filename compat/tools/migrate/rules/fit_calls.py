@@ -7,7 +7,18 @@ import ast
 from compat.rules import table
 from compat.tools.migrate.facts.trainers import FIT_PARAMETERS, Trainer, owners_of, trainer_calls
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import Argument, Unsure, arguments_of, is_nothing, is_on_self, is_plain, literal, spreads, value_in
+from compat.tools.migrate.syntax import (
+    Argument,
+    Unsure,
+    arguments_of,
+    is_nothing,
+    is_on_self,
+    is_plain,
+    literal,
+    receiver_of,
+    spreads,
+    value_in,
+)
 
 _TEST_PARAMETERS = ("model", "test_dataloaders", "ckpt_path", "verbose", "datamodule")
 
@@ -27,8 +38,12 @@ def _fits_before(job: Job, call: ast.Call, fits: list[ast.Call]) -> list[ast.Cal
     project = job.project
     owners = set(owners_of(project, call))
     same = [each for each in fits if each is not call and owners.intersection(owners_of(project, each))]
-    same = [each for each in same if project.source_of(each) is project.source_of(call) and ast.dump(each.func.value) == ast.dump(call.func.value)]  # type: ignore[attr-defined]
-    blocks = [project.block_of(each) for each in (project.statement_of(call), *project.ancestors(call)) if isinstance(each, ast.stmt)]
+    same = [each for each in same if ast.dump(receiver_of(each)) == ast.dump(receiver_of(call))]
+    blocks = [
+        project.block_of(each)
+        for each in (project.statement_of(call), *project.ancestors(call))
+        if isinstance(each, ast.stmt)
+    ]
     return [
         each
         for each in same
@@ -42,7 +57,12 @@ def _fit(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
     project, edit = job.project, job.edit
     owners = owners_of(project, call)
     loops = [each for each in project.ancestors(call) if isinstance(each, ast.For | ast.While)]
-    is_repeated = bool(loops) and len(owners) == 1 and loops[0] not in project.ancestors(owners[0]) and owners[0] in project.values_of(call.func.value)  # type: ignore[attr-defined]
+    is_repeated = (
+        bool(loops)
+        and len(owners) == 1
+        and loops[0] not in project.ancestors(owners[0])
+        and owners[0] in project.values_of(receiver_of(call))
+    )
     if _fits_before(job, call, fits) or is_repeated:
         raise Unsure("A second fit trained the last epoch again; in Lightning 2 it trains nothing. Build a new Trainer")
     if not isinstance(project.parent(call), ast.Expr | ast.Assign | ast.Return):
@@ -54,10 +74,14 @@ def _fit(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
         changes[loader] = [f"train_dataloaders={edit.code(loader.value)}"]
     if not job.release.has_data_modules and "datamodule" in arguments:
         raise Unsure("Give the test loaders to `trainer.test`")
-    if arguments.keys() & {"train_dataloader", "val_dataloaders", "datamodule"} and not project.methods("train_dataloader"):
+    if arguments.keys() & {"train_dataloader", "val_dataloaders", "datamodule"} and not project.methods(
+        "train_dataloader"
+    ):
         for use in filter(is_on_self, project.attributes("train_dataloader", "val_dataloader")):
             if project.class_of(use) in project.modules:
-                raise Unsure("The loaders given to `fit` no longer replace the module's methods. Ask self.trainer for them", use)
+                raise Unsure(
+                    "The loaders given to `fit` no longer replace the module's methods. Ask self.trainer for them", use
+                )
 
     added = []
     for trainer in (Trainer(project, each) for each in owners):
@@ -88,17 +112,20 @@ def _test(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
             raise Unsure("With a model given, this release ignored `ckpt_path`. Lightning 2 loads it. Keep one of them")
     elif not release.test_loads_best_checkpoint or (path is not None and is_nothing(value_in(path))):
         model = fitted.get("model")
-        code = edit.code(model) if isinstance(model, ast.Name) else f"{edit.code(call.func.value)}.lightning_module"  # type: ignore[attr-defined]
+        code = edit.code(model) if isinstance(model, ast.Name) else f"{edit.code(receiver_of(call))}.lightning_module"
         added.append(f"model={code}" if call.args or call.keywords else code)
     elif path is None or literal(value_in(path)) == "best":
+        if release.test_rebuilds_module:
+            job.note("`trainer.test()` now loads the best weights into the fitted module itself, not into a copy.")
         added += ['ckpt_path="best"'] * (path is None)
         # The file is this run's own, and its hyperparameters may be any objects.
         added += ["weights_only=False"] * bool(project.calls("save_hyperparameters"))
 
     data = fitted.get("datamodule") or fitted.get("train_dataloader")
-    if data is not None and not arguments.keys() & {"test_dataloaders", "datamodule"} and release.has_data_modules:
-        if "datamodule" in fitted or not project.methods("test_dataloader"):
-            added.append(f"datamodule={edit.code(data) if is_plain(data) else edit.code(call.func.value) + '.datamodule'}")  # type: ignore[attr-defined]
+    is_data_module = release.has_data_modules and ("datamodule" in fitted or not project.methods("test_dataloader"))
+    if data is not None and is_data_module and not arguments.keys() & {"test_dataloaders", "datamodule"}:
+        kept = f"{edit.code(receiver_of(call))}.datamodule"
+        added.append(f"datamodule={edit.code(data) if is_plain(data) else kept}")
     edit.arguments(call, changes, added)
     if release.test_returns == "dict" and not isinstance(project.parent(call), ast.Expr):
         edit.take_first(call)

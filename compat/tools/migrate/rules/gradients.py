@@ -59,15 +59,31 @@ def _keep_zeros(job: Job, cls: Class) -> None:
 def _accumulate(job: Job, cls: Class, trainers: list[Trainer]) -> bool:
     """True if the module now zeroes the gradients itself."""
     accumulating = [each for each in trainers if each.may_set("accumulate_grad_batches")]
+    release = job.release
     for trainer in accumulating:
+        clips_parts = release.clips_each_backward == "always" and trainer.sets("gradient_clip_val")
+        if (
+            release.accumulation_delay
+            or not release.divides_accumulated_loss
+            or (clips_parts and trainer.sets("accumulate_grad_batches"))
+        ):
+            raise Unsure(
+                f"Release {release.version} accumulated gradients in a way of its own, which Lightning 2 cannot",
+                trainer.call,
+            )
         if trainer.validates and trainer.sets("accumulate_grad_batches") and trainer.sets("val_check_interval"):
-            raise Unsure("Validation zeroed half-accumulated gradients; Lightning 2 keeps them. Check the interval", trainer.call)
+            raise Unsure(
+                "Validation zeroed half-accumulated gradients; Lightning 2 keeps them. Check the interval", trainer.call
+            )
     is_scheduled = bool(job.project.lightning_calls("GradientAccumulationScheduler"))
     if job.release.steps_on_leftover_batches or not (accumulating or is_scheduled):
         return False
     if in_family(cls, "optimizer_step", "optimizer_zero_grad") or "step" in scheduler_intervals(job.project, cls):
         place: ast.AST = accumulating[0].call if accumulating else cls.node
-        raise Unsure("Batches left over from accumulation now get a step. That is the same if the factor divides their number", place)
+        raise Unsure(
+            "Batches left over from accumulation now get a step. That is the same if the factor divides their number",
+            place,
+        )
     for code in _WHOLE_WINDOWS, _ZEROED_ALREADY:
         add_hook(job, cls, code, cls.methods.get("configure_optimizers"))
     return True
@@ -76,7 +92,10 @@ def _accumulate(job: Job, cls: Class, trainers: list[Trainer]) -> bool:
 def _clip(job: Job, cls: Class, trainers: list[Trainer]) -> None:
     clipping = [each for each in trainers if each.may_set("gradient_clip_val")]
     if clipping and job.release.clips_by_last_parameter:
-        raise Unsure("This release clipped by the last parameter's norm alone; Lightning 2 takes the whole norm", clipping[0].call)
+        raise Unsure(
+            "This release clipped by the last parameter's norm alone; Lightning 2 takes the whole norm",
+            clipping[0].call,
+        )
     if clipping and not optimizes_everything(cls):
         job.edit.module_name("torch", cls.node)
         add_hook(job, cls, _CLIP_ALL, cls.methods.get("configure_optimizers"))

@@ -43,7 +43,13 @@ def rewrite(job: Job) -> None:
         if len(names) == 3 and names[2] != "hiddens" and not has_several_optimizers(project, cls):
             with job.attempt(table.OPTIMIZER_IDX, step):
                 default = job.edit.code(step.args.defaults[-1]) if step.args.defaults else "0"
-                reshape(job, step, ("batch", "batch_idx", "optimizer_idx"), ("batch", "batch_idx"), {"optimizer_idx": default})
+                reshape(
+                    job,
+                    step,
+                    ("batch", "batch_idx", "optimizer_idx"),
+                    ("batch", "batch_idx"),
+                    {"optimizer_idx": default},
+                )
 
 
 def _update(job: Job, cls: Class, hook: Function) -> None:

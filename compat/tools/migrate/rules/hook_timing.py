@@ -34,15 +34,23 @@ def _skip_sanity_check(job: Job) -> None:
                 with job.attempt(table.HOOK_SIGNATURE, hook):
                     trainer = next(iter(parameter_names(hook)), "") if cls.role is Role.CALLBACK else "self.trainer"
                     if not trainer:
-                        raise Unsure("Lightning 2 also calls this for the sanity check. Return if trainer.sanity_checking")
+                        raise Unsure(
+                            "Lightning 2 also calls this for the sanity check. Return if trainer.sanity_checking"
+                        )
                     job.edit.prepend(hook, f"if {trainer}.sanity_checking:\n    return")
 
 
 def _find_early_rates(job: Job) -> None:
     project = job.project
     for cls in trained_roots(project):
-        for interval in () if has_several_optimizers(project, cls) else scheduler_intervals(project, cls) & _AFTER_SCHEDULERS.keys():
-            for function in (each for owner in (cls, *project.callbacks) for each in reached_from(owner, *_AFTER_SCHEDULERS[interval])):
+        for interval in (
+            () if has_several_optimizers(project, cls) else scheduler_intervals(project, cls) & _AFTER_SCHEDULERS.keys()
+        ):
+            for function in (
+                each
+                for owner in (cls, *project.callbacks)
+                for each in reached_from(owner, *_AFTER_SCHEDULERS[interval])
+            ):
                 if words_in(function) & _RATES:
                     message = f"In Lightning 2 the scheduler has already stepped here, so this sees the next {interval}'s rate"
                     job.doubt(table.REMOVED_HOOK, function, message)
@@ -54,4 +62,8 @@ def _find_late_metrics(job: Job) -> None:
         if any(log_calls(each) for cls in project.modules for each in reached_from(cls, name)):
             for _, hook in project.methods(name, of=project.callbacks):
                 if "callback_metrics" in words_in(hook):
-                    job.doubt(table.REMOVED_HOOK, hook, f"This now runs before the module's `{name}` has logged. Use a later hook")
+                    job.doubt(
+                        table.REMOVED_HOOK,
+                        hook,
+                        f"This now runs before the module's `{name}` has logged. Use a later hook",
+                    )

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+from typing import TypeGuard
 
 from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.index import Instance
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import Unsure, is_on_self, last_name, parameter_names, uses_of
+from compat.tools.migrate.syntax import Unsure, is_on_self, last_name, parameter_names, receiver_of, uses_of
 from compat.tools.outline import Function
 
 _LOADERS = ("load_from_checkpoint", "load_from_metrics")
@@ -26,14 +27,16 @@ def rewrite(job: Job) -> None:
 def _save(job: Job, cls: Class, target: ast.Attribute) -> None:
     project, edit = job.project, job.edit
     statement, function = project.parent(target), project.function_of(target)
-    is_plain = isinstance(statement, ast.AnnAssign) or (isinstance(statement, ast.Assign) and len(statement.targets) == 1)
+    is_plain = isinstance(statement, ast.AnnAssign) or (
+        isinstance(statement, ast.Assign) and len(statement.targets) == 1
+    )
     if not isinstance(statement, ast.Assign | ast.AnnAssign) or not is_plain or statement.value is None:
         raise Unsure("Pass the hyperparameters to self.save_hyperparameters, on a line of their own")
     if function is None or function.name != "__init__":
         raise Unsure("Outside the constructor, change the entries: self.hparams.update(...)")
     value = statement.value
     is_parameter = isinstance(value, ast.Name) and value.id in parameter_names(function)
-    if project.calls(*_LOADERS) and not is_parameter and function.args.kwarg is None:
+    if _is_loaded(job, cls) and not is_parameter and function.args.kwarg is None:
         raise Unsure("load_from_checkpoint passes back only what the constructor took. Save its argument as it is")
     is_alias = job.release.hparams_style != "attribute_dict"
     if is_alias:
@@ -44,9 +47,20 @@ def _save(job: Job, cls: Class, target: ast.Attribute) -> None:
         _read_from_saved(job, function, statement, value.id, is_alias)
     for node in project.attributes("hparams") if is_alias else ():
         outer = project.parent(node)
-        is_dict_view = last_name(outer) == "__dict__" or (isinstance(outer, ast.Call) and last_name(outer) == "vars")
-        if is_dict_view and is_on_self(node) and project.class_of(node) in cls.family() and isinstance(outer, ast.expr):
+        if _is_dict_view(outer) and is_on_self(node) and project.class_of(node) in cls.family():
             edit.replace(outer, "self.hparams")
+
+
+def _is_dict_view(node: ast.AST) -> TypeGuard[ast.expr]:
+    return last_name(node) == ("vars" if isinstance(node, ast.Call) else "__dict__")
+
+
+def _is_loaded(job: Job, cls: Class) -> bool:
+    owners = [
+        job.project.index.meaning(receiver_of(call), job.project.scope_of(call))
+        for call in job.project.calls(*_LOADERS)
+    ]
+    return any(not isinstance(each, Class) or each in cls.family() for each in owners)
 
 
 def _require_namespace_use(job: Job, cls: Class) -> None:
@@ -54,7 +68,9 @@ def _require_namespace_use(job: Job, cls: Class) -> None:
     project = job.project
     for node in project.attributes("hparams"):
         outer = project.parent(node)
-        is_method = isinstance(project.parent(outer), ast.Call) and getattr(project.parent(outer), "func", None) is outer
+        is_method = (
+            isinstance(project.parent(outer), ast.Call) and getattr(project.parent(outer), "func", None) is outer
+        )
         if isinstance(outer, ast.Attribute) and outer.attr in _DICT_METHODS and not is_method:
             raise Unsure(f"self.hparams becomes a dict, whose own `{outer.attr}` hides this entry. Rename it", outer)
     for call in project.calls(*(each.name for each in (cls, *cls.descendants()))):
@@ -62,7 +78,9 @@ def _require_namespace_use(job: Job, cls: Class) -> None:
         for argument in (*call.args[:1], *(each.value for each in call.keywords if each.arg == "hparams")):
             given = project.index.meaning(argument, scope)
             if isinstance(given, Instance) and _looks_like_plain_object(given.of):
-                raise Unsure("save_hyperparameters takes a Namespace, a dict or an OmegaConf config. Convert this", call)
+                raise Unsure(
+                    "save_hyperparameters takes a Namespace, a dict or an OmegaConf config. Convert this", call
+                )
             for later in scope.nodes(ast.Attribute):
                 is_change = isinstance(later.ctx, ast.Store) and ast.dump(later.value) == ast.dump(argument)
                 if is_change and later.lineno > call.lineno:
@@ -85,8 +103,8 @@ def _read_from_saved(job: Job, function: Function, statement: ast.stmt, name: st
         return
     for use in later:
         outer = project.parent(use)
-        if last_name(outer) == "__dict__" or (isinstance(outer, ast.Call) and last_name(outer) == "vars"):
-            job.edit.replace(outer, "self.hparams")  # type: ignore[arg-type]
+        if _is_dict_view(outer):
+            job.edit.replace(outer, "self.hparams")
         elif isinstance(outer, ast.Attribute) or (project.calls(*_LOADERS) and not _is_read_as_namespace(job)):
             job.edit.replace(use, "self.hparams")
 
@@ -94,4 +112,6 @@ def _read_from_saved(job: Job, function: Function, statement: ast.stmt, name: st
 def _is_read_as_namespace(job: Job) -> bool:
     """Some function calls `vars` on its parameter, which would find nothing in a dict."""
     calls = [call for call in job.project.calls("vars") if call.args and job.project.class_of(call)]
-    return any(isinstance(call.args[0], ast.Name) and job.project.class_of(call) not in job.project.modules for call in calls)
+    return any(
+        isinstance(call.args[0], ast.Name) and job.project.class_of(call) not in job.project.modules for call in calls
+    )

@@ -31,7 +31,9 @@ def rewrite(job: Job) -> None:
         for statement in project.nodes(ast.Import, source):
             if any(_is_old(alias.name) for alias in statement.names):
                 with job.attempt(table.OLD_PACKAGE, statement):
-                    job.edit.instead(statement, *(line for alias in statement.names for line in _plain(job, source, alias)))
+                    job.edit.instead(
+                        statement, *(line for alias in statement.names for line in _plain(job, source, alias))
+                    )
         for other in project.nodes(ast.ImportFrom, source):
             if not other.level and _is_old(other.module or ""):
                 with job.attempt(table.OLD_PACKAGE, other):
@@ -62,8 +64,14 @@ def _successor(path: str) -> str | None:
 
 
 def _is_used(job: Job, source: Source, name: str) -> bool:
-    is_exported = source.path.name == "__init__.py" or any(text_of(each) == name for each in job.project.nodes(ast.Constant, source))
-    is_imported = any(alias.name == name and not _is_old(each.module or "") for each in job.project.nodes(ast.ImportFrom) for alias in each.names)
+    is_exported = source.path.name == "__init__.py" or any(
+        text_of(each) == name for each in job.project.nodes(ast.Constant, source)
+    )
+    is_imported = any(
+        alias.name == name and not _is_old(each.module or "")
+        for each in job.project.nodes(ast.ImportFrom)
+        for alias in each.names
+    )
     return is_exported or is_imported or any(each.id == name for each in job.project.nodes(ast.Name, source))
 
 
@@ -83,14 +91,20 @@ def _from(job: Job, source: Source, statement: ast.ImportFrom) -> None:
     by_module: dict[str, list[str]] = defaultdict(list)
     for alias in statement.names:
         path, local = f"{module}.{alias.name}".lstrip("."), alias.asname or alias.name
-        new = f"{_successor(module)}.*".lstrip(".") if alias.name == "*" and _successor(module) is not None else _successor(path)
+        new = (
+            f"{_successor(module)}.*".lstrip(".")
+            if alias.name == "*" and _successor(module) is not None
+            else _successor(path)
+        )
         if new is None:
             if alias.name == "*" or _is_used(job, source, local):
                 by_module[statement.module or ""].append(ast.unparse(alias))  # `check` goes on finding it
             continue
         home, _, name = new.rpartition(".")
         uses = [each for each in project.nodes(ast.Name, source) if each.id == local]
-        is_free = not any(each.id == name for each in project.nodes(ast.Name, source)) and source.path.name != "__init__.py"
+        is_free = (
+            not any(each.id == name for each in project.nodes(ast.Name, source)) and source.path.name != "__init__.py"
+        )
         if name != local and not alias.asname and is_free and path not in _MODULES:
             for use in uses:
                 job.edit.replace(use, name)

@@ -22,4 +22,10 @@ def rewrite(job: Job) -> None:
             outputs = next((name for hook in hooks for name in parameter_names(hook)), "outputs")
             with job.attempt(table.MONITOR_KEY, cls.methods["training_step"]):
                 line = f'self.log("loss", {outputs}["loss"], prog_bar=True, logger=False)'
-                extend_hook(job, cls, "on_train_batch_end(self, outputs, batch, batch_idx)", line, after=cls.methods["training_step"])
+                extend_hook(
+                    job,
+                    cls,
+                    "on_train_batch_end(self, outputs, batch, batch_idx)",
+                    line,
+                    after=cls.methods["training_step"],
+                )

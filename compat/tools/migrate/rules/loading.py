@@ -8,7 +8,7 @@ from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.index import Instance
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import calls_in, is_on_self, last_name, parameter_names, uses_of
+from compat.tools.migrate.syntax import calls_in, is_on_self, last_name, parameter_names, receiver_of, uses_of
 from compat.tools.outline import Function
 
 _DICT_METHODS = frozenset(dir(dict))
@@ -18,7 +18,7 @@ def rewrite(job: Job) -> None:
     project = job.project
     loads = [call for call in project.calls("load_from_checkpoint") if isinstance(call.func, ast.Attribute)]
     for call in loads:
-        owner = call.func.value  # type: ignore[attr-defined]
+        owner = receiver_of(call)
         if isinstance(project.index.meaning(owner, project.scope_of(call)), Instance):
             with job.attempt(table.FIT_ARGUMENT, call):
                 job.edit.replace(owner, f"type({job.edit.code(owner)})")
@@ -33,9 +33,14 @@ def rewrite(job: Job) -> None:
 
 
 def _find_attribute_reads(job: Job, cls: Class, constructor: Function) -> None:
-    saves = [call for each in cls.lineage() if "__init__" in each.methods for call in calls_in(each.methods["__init__"], "save_hyperparameters")]
+    saves = [
+        call
+        for each in cls.lineage()
+        if "__init__" in each.methods
+        for call in calls_in(each.methods["__init__"], "save_hyperparameters")
+    ]
     saved = {last_name(call.args[0]) for call in saves if len(call.args) == 1 and is_on_self(call.func)}
-    if "isinstance" in {last_name(call) for call in calls_in(constructor, "isinstance")}:
+    if calls_in(constructor, "isinstance"):
         return  # it tells a dict from a Namespace itself
     for name in saved.intersection(parameter_names(constructor)):
         done = calls_in(constructor, "save_hyperparameters") or calls_in(constructor, "__init__")
@@ -46,4 +51,8 @@ def _find_attribute_reads(job: Job, cls: Class, constructor: Function) -> None:
                     with job.attempt(table.HPARAMS, use):
                         job.edit.replace(use, "self.hparams")
                 else:
-                    job.doubt(table.HPARAMS, use, f"load_from_checkpoint passes `{name}` as a dict. Save it first, and use self.hparams")
+                    job.doubt(
+                        table.HPARAMS,
+                        use,
+                        f"load_from_checkpoint passes `{name}` as a dict. Save it first, and use self.hparams",
+                    )

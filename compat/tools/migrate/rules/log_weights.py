@@ -17,8 +17,14 @@ def rewrite(job: Job) -> None:
         for function in reached_from(cls, "training_step"):
             for call in log_calls(function) if job.project.class_of(function) is cls else ():
                 given = values_by_name(call, ())
-                if literal(given.get("on_epoch")) is not True or given.keys() & {"batch_size", "reduce_fx"} or spreads(call):
+                if (
+                    literal(given.get("on_epoch")) is not True
+                    or given.keys() & {"batch_size", "reduce_fx"}
+                    or spreads(call)
+                ):
                     continue
                 with job.attempt(table.FIT_ARGUMENT, call):
                     is_shared = function in shared and function is not step
-                    job.edit.arguments(call, {}, ["batch_size=1 if self.training else None" if is_shared else "batch_size=1"])
+                    job.edit.arguments(
+                        call, {}, ["batch_size=1 if self.training else None" if is_shared else "batch_size=1"]
+                    )

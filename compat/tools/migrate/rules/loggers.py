@@ -42,9 +42,21 @@ def _replace_test_tube(job: Job, call: ast.Call) -> None:
 
 
 def _require_interface(job: Job, cls: Class) -> None:
-    if (method := cls.methods.get("log_metrics")) and parameter_names(method)[:2] != ["metrics", "step"] and not method.args.kwarg:
-        job.doubt(table.LOGGER_ARGUMENT, method, "Lightning 2 passes `metrics` and `step` by keyword. Give the parameters those names")
+    if (
+        (method := cls.methods.get("log_metrics"))
+        and parameter_names(method)[:2] != ["metrics", "step"]
+        and not method.args.kwarg
+    ):
+        job.doubt(
+            table.LOGGER_ARGUMENT,
+            method,
+            "Lightning 2 passes `metrics` and `step` by keyword. Give the parameters those names",
+        )
     defined = {name for each in cls.lineage() for name in each.scope.bindings}
     missing = [name for name in ("name", "version", "log_metrics", "log_hyperparams") if name not in defined]
     if missing and cls.lightning_base.endswith("LightningLoggerBase") and not cls.subclasses:
-        job.doubt(table.LOGGER_ARGUMENT, cls.node, f"Lightning 2's Logger needs {', '.join(f'`{name}`' for name in missing)}. Define it")
+        job.doubt(
+            table.LOGGER_ARGUMENT,
+            cls.node,
+            f"Lightning 2's Logger needs {', '.join(f'`{name}`' for name in missing)}. Define it",
+        )

@@ -8,10 +8,10 @@ from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import extend_hook, in_family, reached_from, sole
 from compat.tools.migrate.facts.optimizers import PLATEAU, Scheduler, has_several_optimizers, returned_optimizers
-from compat.tools.migrate.facts.shapes import final_returns, shape_of, written_entries
+from compat.tools.migrate.facts.shapes import final_returns, looks_like_loss, shape_of, written_entries
 from compat.tools.migrate.facts.trainers import trainers_of
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import Unsure, calls_in, last_name, literal, parameter_names, quoted, texts_in, within
+from compat.tools.migrate.syntax import Unsure, calls_in, last_name, literal, parameter_names, quoted, within
 from compat.tools.outline import Function
 
 _HELPER = "loss_for_optimizer"
@@ -37,10 +37,18 @@ def _require_plain_turns(job: Job, cls: Class) -> None:
     for trainer in trainers_of(job.project, cls):
         for setting in filter(trainer.may_set, _SETTINGS):
             raise Unsure(f"Under manual optimization, `{setting}` does not work as it did. Do that in `training_step`")
-    if any("frequency" in texts_in(each) for each in reached_from(cls, "configure_optimizers")):
+    shapes = [
+        shape_of(job.project, each)
+        for hook in reached_from(cls, "configure_optimizers")
+        for each in within(hook, ast.Dict)
+    ]
+    frequencies = [(shape, entry.value) for shape in shapes if shape and (entry := shape.get("frequency"))]
+    if any("optimizer" in shape.keys or literal(value) != 1 for shape, value in frequencies):
         raise Unsure("Under manual optimization there is no `frequency`. Choose whose turn it is in `training_step`")
     if job.release.freezes_idle_optimizers and any(_freezes(each.node) for each in cls.family()):
-        raise Unsure("The release set requires_grad anew for each optimizer, over the module's own. toggle_optimizer keeps it")
+        raise Unsure(
+            "The release set requires_grad anew for each optimizer, over the module's own. toggle_optimizer keeps it"
+        )
 
 
 def _freezes(node: ast.AST) -> bool:
@@ -61,9 +69,16 @@ def _take_turns(job: Job, cls: Class, step: Function) -> None:
     ]
     if job.release.freezes_idle_optimizers:
         turn = ["self.toggle_optimizer(optimizer)", *turn, "self.untoggle_optimizer(optimizer)"]
-    body = [f"for {index}, optimizer in enumerate(self.optimizers()):", *(f"    {line}" for line in turn), *by_step, "return loss.detach()"]
+    body = [
+        f"for {index}, optimizer in enumerate(self.optimizers()):",
+        *(f"    {line}" for line in turn),
+        *by_step,
+        "return loss.detach()",
+    ]
     edit.rename(step, _HELPER)
-    edit.add_method(cls, f"def training_step(self, {batch}, {batch_idx}):" + "".join(f"\n    {line}" for line in body), step)
+    edit.add_method(
+        cls, f"def training_step(self, {batch}, {batch_idx}):" + "".join(f"\n    {line}" for line in body), step
+    )
     if by_epoch:
         extend_hook(job, cls, "on_train_epoch_end(self)", "\n".join(by_epoch), last=True, after=step)
 
@@ -79,14 +94,15 @@ def _loss_key(job: Job, step: Function) -> str:
     """What picks the loss from the helper's result. A dict that holds nothing else gives way to the loss itself."""
     values = [each.value for each in final_returns(job.project, step) if each.value]
     dicts = [each for each in values if shape_of(job.project, each) is not None]
-    if dicts and len(dicts) == len(values):
+    is_needless = all(len(written_entries(each) or ()) == 1 for each in dicts)
+    if dicts and len(dicts) == len(values) and not is_needless:
         return '["loss"]'
     for value in dicts:
         shape = shape_of(job.project, value)
         entry = shape.get("loss") if shape and written_entries(value) and len(shape.entries) == 1 else None
         job.edit.replace(value, job.edit.code(entry.value) if entry else f'{job.edit.operand(value)}["loss"]')
-    for value in set(values) - set(dicts):
-        if any(isinstance(each, ast.Call) and "loss" not in ast.unparse(value).lower() for each in job.project.values_of(value)[:1] if not job.project.dotted(getattr(each, "func", each)) and last_name(each) not in ("mean", "sum")):
+    for value in (each for each in values if each not in dicts):
+        if not looks_like_loss(job.project, value):
             raise Unsure("Whether this is the loss or a dict cannot be told. Return the loss itself", value)
     return ""
 
@@ -115,7 +131,9 @@ def _call_of(job: Job, scheduler: Scheduler) -> tuple[str, str]:
     may_be_plateau = PLATEAU in scheduler.kinds or ("" in scheduler.kinds and bool(job.project.calls(PLATEAU)))
     is_plateau = scheduler.kinds == {PLATEAU} and interval == "epoch" and isinstance(monitor, str)
     if interval not in ("step", "epoch") or may_be_plateau != is_plateau:
-        raise Unsure("How this scheduler is stepped cannot be told. Under manual optimization, step it yourself", scheduler.node)
+        raise Unsure(
+            "How this scheduler is stepped cannot be told. Under manual optimization, step it yourself", scheduler.node
+        )
     if is_plateau:
         return interval, f"step(self.trainer.callback_metrics[{quoted(monitor)}])"
     return interval, "step(self.current_epoch)" if job.release.schedulers_get_epoch else "step()"

@@ -8,6 +8,7 @@ from compat.releases.toolbox import toolbox_of
 from compat.rules import table
 from compat.tools.classes import OLD_PACKAGE, Role
 from compat.tools.migrate.facts.hooks import in_family, reached_from
+from compat.tools.migrate.facts.optimizers import has_several_optimizers, scheduler_intervals
 from compat.tools.migrate.facts.shapes import final_returns
 from compat.tools.migrate.facts.trainers import trainers_in
 from compat.tools.migrate.job import Job
@@ -29,24 +30,50 @@ def _endings(job: Job) -> None:
     for _, hook in job.project.methods("on_batch_start", "on_train_batch_start"):
         for each in returns_of(hook):
             if literal(each.value) == -1:
-                job.doubt(table.REMOVED_HOOK, each, "Lightning 2 counts steps, validates and schedules otherwise after -1")
+                job.doubt(
+                    table.REMOVED_HOOK, each, "Lightning 2 counts steps, validates and schedules otherwise after -1"
+                )
 
 
 def _skipped_batches(job: Job) -> None:
     for _, step in job.project.methods("training_step"):
         for each in final_returns(job.project, step):
             if is_nothing(each.value):
-                job.doubt(table.HOOK_SIGNATURE, each, "After None, Lightning 2 steps the optimizer with no gradients. Check that")
+                job.doubt(
+                    table.HOOK_SIGNATURE,
+                    each,
+                    "After None, Lightning 2 steps the optimizer with no gradients. Check that",
+                )
     for _, hook in job.project.methods("on_before_zero_grad"):
-        job.doubt(table.HOOK_SIGNATURE, hook, "This ran after the optimizer's step, and now runs before it. Move it to on_train_batch_end")
+        job.doubt(
+            table.HOOK_SIGNATURE,
+            hook,
+            "This ran after the optimizer's step, and now runs before it. Move it to on_train_batch_end",
+        )
 
 
 def _optimizers(job: Job) -> None:
-    for cls, _ in job.project.methods("configure_optimizers"):
+    for cls, hook in job.project.methods("configure_optimizers"):
+        if job.release.optimizers_share_step and has_several_optimizers(job.project, cls):
+            job.doubt(
+                table.OPTIMIZER_IDX,
+                hook,
+                "One backward pass served all optimizers. Step them under manual optimization",
+            )
+        if job.release.schedulers_step_first and scheduler_intervals(job.project, cls):
+            job.doubt(
+                table.HOOK_SIGNATURE,
+                hook,
+                "Schedulers were stepped ahead of each epoch. Step them once more at the start",
+            )
         for function in reached_from(cls, "configure_optimizers"):
             for call in within(function, ast.Call):
                 if last_name(call) == "LBFGS":
-                    job.doubt(table.HOOK_SIGNATURE, call, "Lightning 2 zeroes gradients in LBFGS's closure, so it takes other steps")
+                    job.doubt(
+                        table.HOOK_SIGNATURE,
+                        call,
+                        "Lightning 2 zeroes gradients in LBFGS's closure, so it takes other steps",
+                    )
     for cls, step in job.project.methods("training_step"):
         is_whole = not cls.descendants() and all(base.startswith(OLD_PACKAGE) for base in cls.foreign_bases())
         if is_whole and not in_family(cls, "configure_optimizers"):
@@ -66,19 +93,35 @@ def _data_modules(job: Job) -> None:
     project, classes = job.project, job.project.with_role(Role.DATAMODULE)
     for cls, constructor in project.methods("__init__", of=classes):
         for call in calls_in(constructor, "__init__") if cls.lightning_base in cls.bases else ():
-            if any(each.arg for each in call.keywords) or any(not isinstance(each, ast.Starred) and last_name(each) != "self" for each in call.args):
-                job.doubt(table.MODULE_ATTRIBUTE, call, "Lightning 2's LightningDataModule takes no arguments. Set them as attributes")
+            if any(each.arg for each in call.keywords) or any(
+                not isinstance(each, ast.Starred) and last_name(each) != "self" for each in call.args
+            ):
+                job.doubt(
+                    table.MODULE_ATTRIBUTE,
+                    call,
+                    "Lightning 2's LightningDataModule takes no arguments. Set them as attributes",
+                )
     for node in project.attributes("has_prepared_data", "has_setup_fit", "has_setup_test") if classes else ():
-        job.doubt(table.MODULE_ATTRIBUTE, node, f"Lightning 2's LightningDataModule has no `{node.attr}`. Keep track yourself")
+        job.doubt(
+            table.MODULE_ATTRIBUTE, node, f"Lightning 2's LightningDataModule has no `{node.attr}`. Keep track yourself"
+        )
     for call in project.calls("setup"):
         owner = project.index.meaning(getattr(call.func, "value", call), project.scope_of(call))
         candidates = classes if owner is None else [each for each in classes if each is getattr(owner, "of", None)]
-        if project.class_of(call) not in classes and not all(_is_seeded_or_fixed(list(reached_from(each, "setup"))) for each in candidates):
-            job.doubt(table.FIT_ARGUMENT, call, "Lightning 2 runs `setup` again, and so splits anew. Seed the split, or skip it if done")
+        if project.class_of(call) not in classes and not all(
+            _is_seeded_or_fixed(list(reached_from(each, "setup"))) for each in candidates
+        ):
+            job.doubt(
+                table.FIT_ARGUMENT,
+                call,
+                "Lightning 2 runs `setup` again, and so splits anew. Seed the split, or skip it if done",
+            )
 
 
 def _is_seeded_or_fixed(functions: list[ast.FunctionDef | ast.AsyncFunctionDef]) -> bool:
-    words = {word for each in functions for word in (*words_in(each), *(key.arg or "" for key in within(each, ast.keyword)))}
+    words = {
+        word for each in functions for word in (*words_in(each), *(key.arg or "" for key in within(each, ast.keyword)))
+    }
     draws = any(word.startswith("rand") or word in ("train_test_split", "permutation", "sample") for word in words)
     return not draws or bool(words & {"generator", "random_state", "seed", "manual_seed"})
 
@@ -89,35 +132,55 @@ def _heirs(job: Job) -> None:
         is_direct = cls.lightning_base in cls.bases and cls.lightning_base.startswith(OLD_PACKAGE)
         if is_direct and cls.role is not Role.LOGGER and base not in _OPEN_TO_HEIRS:
             rule = table.TRAINER_ARGUMENT if cls.role is Role.TRAINER else table.CALLBACK_ARGUMENT
-            job.doubt(rule, cls.node, f"Lightning 2's {base} has other defaults and methods. Port this class, and its calls")
+            job.doubt(
+                rule, cls.node, f"Lightning 2's {base} has other defaults and methods. Port this class, and its calls"
+            )
     for node in (*job.project.nodes(ast.Attribute), *job.project.nodes(ast.Name)):
         parent = job.project.parent(node)
-        is_passed = isinstance(parent, ast.Call) and node in parent.args and last_name(parent) not in ("isinstance", "issubclass")
+        is_passed = (
+            isinstance(parent, ast.Call)
+            and node in parent.args
+            and last_name(parent) not in ("isinstance", "issubclass")
+        )
         if is_passed and (name := job.project.lightning_name(node)) in ("Trainer", "ModelCheckpoint", "EarlyStopping"):
-            job.doubt(table.TRAINER_ARGUMENT, node, f"The arguments that this {name} gets cannot be told. Call it directly")
+            job.doubt(
+                table.TRAINER_ARGUMENT, node, f"The arguments that this {name} gets cannot be told. Call it directly"
+            )
 
 
 def _summaries(job: Job) -> None:
-    if not toolbox_of(job.release).summary_chains_layers or all(each.value("weights_summary") is None for each in trainers_in(job.project)):
+    if not toolbox_of(job.release).summary_chains_layers or all(
+        each.value("weights_summary") is None for each in trainers_in(job.project)
+    ):
         return
     if any(node.attr.startswith("BatchNorm") for node in job.project.nodes(ast.Attribute)):
         for node in job.project.attributes("example_input_array"):
             if isinstance(node.ctx, ast.Store):
-                job.doubt(table.MODULE_ATTRIBUTE, node, "The old summary let batch norm learn from this example; Lightning 2 does not")
+                job.doubt(
+                    table.MODULE_ATTRIBUTE,
+                    node,
+                    "The old summary let batch norm learn from this example; Lightning 2 does not",
+                )
 
 
 def _package_names(job: Job) -> None:
     for node in job.project.nodes(ast.Constant):
         text = text_of(node) or ""
         if text.startswith(f"{OLD_PACKAGE}.") and text.replace(".", "").isidentifier():
-            job.doubt(table.OLD_PACKAGE, node, "This names a part of the old package. Name its successor in lightning.pytorch")
+            job.doubt(
+                table.OLD_PACKAGE, node, "This names a part of the old package. Name its successor in lightning.pytorch"
+            )
     for node in job.project.attributes("__version__"):
         is_tested = any(isinstance(each, ast.Compare) for each in job.project.ancestors(node))
         if is_tested and job.project.lightning_name(node):
-            job.doubt(table.OLD_PACKAGE, node, "This test of the version will go the other way. Keep the branch that you need")
+            job.doubt(
+                table.OLD_PACKAGE, node, "This test of the version will go the other way. Keep the branch that you need"
+            )
     for source in job.project.sources:
         if (source.path.parent / "lightning.py").exists() or (source.path.parent / "lightning/__init__.py").exists():
             is_script = not (source.path.parent / "__init__.py").exists()
             for node in (*job.project.nodes(ast.Import, source), *job.project.nodes(ast.ImportFrom, source)):
                 if is_script and OLD_PACKAGE in ast.unparse(node):
-                    job.doubt(table.OLD_PACKAGE, node, "The project's own `lightning` would hide Lightning 2. Rename it")
+                    job.doubt(
+                        table.OLD_PACKAGE, node, "The project's own `lightning` would hide Lightning 2. Rename it"
+                    )

@@ -14,8 +14,17 @@ from compat.tools.migrate.signatures import reshape
 from compat.tools.migrate.syntax import Unsure, calls_in, is_name, parameter_names, returns_of, uses_of, words_in
 from compat.tools.outline import Function
 
-_OLD = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure", "on_tpu", "using_native_amp", "using_lbfgs")
-_NEW = ("epoch", "batch_idx", "optimizer", "optimizer_closure")
+_OLD = (
+    "epoch",
+    "batch_idx",
+    "optimizer",
+    "optimizer_idx",
+    "optimizer_closure",
+    "on_tpu",
+    "using_native_amp",
+    "using_lbfgs",
+)
+_NEW = ("epoch", "batch_idx", "optimizer", "optimizer_closure=")
 _LOST = {"optimizer_idx": "0", "on_tpu": "False", "using_lbfgs": "False"}
 _RATES = frozenset({"param_groups", "get_lr", "get_last_lr"})
 
@@ -31,15 +40,25 @@ def _pass_closure(job: Job, cls: Class, hook: Function) -> None:
     own = dict(zip(_OLD, parameter_names(hook), strict=False))
     steps, zeroings = (_on(hook, own.get("optimizer", ""), method) for method in ("step", "zero_grad"))
     if len(steps) != 1 or job.project.statement_of(steps[0]) not in hook.body or returns_of(hook):
-        raise Unsure("Call optimizer.step(closure=optimizer_closure) on every path: the closure now runs the training step")
+        raise Unsure(
+            "Call optimizer.step(closure=optimizer_closure) on every path: the closure now runs the training step"
+        )
     place = hook.body.index(job.project.statement_of(steps[0]))
-    before, after = ({word for each in part for word in words_in(each)} for part in (hook.body[:place], hook.body[place + 1 :]))
-    if job.release.optimizer_step_zeroes and not any(job.project.statement_of(each) in hook.body[place:] for each in zeroings):
-        raise Unsure("This left the gradients in place for the next step. Lightning 2 zeroes them in optimizer_zero_grad")
+    before, after = (
+        {word for each in part for word in words_in(each)} for part in (hook.body[:place], hook.body[place + 1 :])
+    )
+    if job.release.optimizer_step_zeroes and not any(
+        job.project.statement_of(each) in hook.body[place:] for each in zeroings
+    ):
+        raise Unsure(
+            "This left the gradients in place for the next step. Lightning 2 zeroes them in optimizer_zero_grad"
+        )
     if "global_step" in after:
         raise Unsure("After optimizer.step, `global_step` is now one more. Read it before the step")
     if len(uses_of(own.get("optimizer_closure", ""), hook)) > len(steps[0].args) + len(steps[0].keywords):
-        raise Unsure("This runs the closure itself. Take (epoch, batch_idx, optimizer, optimizer_closure), and check it")
+        raise Unsure(
+            "This runs the closure itself. Take (epoch, batch_idx, optimizer, optimizer_closure), and check it"
+        )
 
     closure = reshape(job, hook, _OLD, _NEW, _LOST)["optimizer_closure"]
     calls_others = any(in_family(cls, word) for word in before)
@@ -48,7 +67,9 @@ def _pass_closure(job: Job, cls: Class, hook: Function) -> None:
     if needs_gradients or (step_sees_rates and before):
         is_clipped = any(each.may_set("gradient_clip_val") for each in trainers_of(job.project, cls))
         if uses_half_precision(job.project) or (needs_gradients and is_clipped) or steps[0].args or steps[0].keywords:
-            raise Unsure("The closure now runs the training step. Move what needs its results to on_before_optimizer_step")
+            raise Unsure(
+                "The closure now runs the training step. Move what needs its results to on_before_optimizer_step"
+            )
         job.edit.prepend(hook, f"{closure}()  # the training step and its backward pass")
     else:
         job.edit.arguments(steps[0], dict.fromkeys([*steps[0].args, *steps[0].keywords], ()), [f"closure={closure}"])

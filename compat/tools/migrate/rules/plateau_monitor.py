@@ -23,7 +23,9 @@ def rewrite(job: Job) -> None:
         with job.attempt(table.PLATEAU_MONITOR, hook):
             for returned in returned_optimizers(project, cls):
                 if returned.schedulers is None and job.release.plateau_monitor:
-                    raise Unsure('If this returns a ReduceLROnPlateau, put it in {"scheduler": ..., "monitor": "val_loss"}')
+                    raise Unsure(
+                        'If this returns a ReduceLROnPlateau, put it in {"scheduler": ..., "monitor": "val_loss"}'
+                    )
                 for scheduler in returned.schedulers or ():
                     if scheduler.kinds & {PLATEAU, ""} and scheduler.node not in done:
                         done.add(scheduler.node)
@@ -35,15 +37,25 @@ def _name(job: Job, cls: Class, scheduler: Scheduler) -> None:
     if options and "monitor" in options:
         monitor = text_of(options["monitor"])
     elif scheduler.monitor_beside is not None and monitor and text_of(scheduler.monitor_beside) != monitor:
-        raise Unsure(f"The release ignored this `monitor`, and followed `{monitor}`. Choose one", scheduler.monitor_beside)
-    if monitor and scheduler.kinds == {PLATEAU} and not logged_by(job.project, [cls, *cls.descendants()]).may_hold(monitor):
-        raise Unsure(f"This scheduler follows `{monitor}`, which nothing logs. Pass that metric to self.log", scheduler.node)
+        raise Unsure(
+            f"The release ignored this `monitor`, and followed `{monitor}`. Choose one", scheduler.monitor_beside
+        )
+    if (
+        monitor
+        and scheduler.kinds == {PLATEAU}
+        and not logged_by(job.project, [cls, *cls.descendants()]).may_hold(monitor)
+    ):
+        raise Unsure(
+            f"This scheduler follows `{monitor}`, which nothing logs. Pass that metric to self.log", scheduler.node
+        )
     if not monitor or (options and "monitor" in options) or scheduler.monitor_beside is not None:
         return
     if options is None:
         edit.replace(scheduler.node, f'{{"scheduler": {edit.code(scheduler.node)}, "monitor": {quoted(monitor)}}}')
     elif isinstance(scheduler.node, ast.Name) or is_on_self(scheduler.node):
-        edit.before(job.project.statement_of(scheduler.node), f'{edit.code(scheduler.node)}["monitor"] = {quoted(monitor)}')
+        edit.before(
+            job.project.statement_of(scheduler.node), f'{edit.code(scheduler.node)}["monitor"] = {quoted(monitor)}'
+        )
     else:
         entries = [f"{quoted(key)}: {edit.code(value)}" for key, value in options.items()]
         edit.replace(scheduler.node, f'{{{", ".join(entries)}, "monitor": {quoted(monitor)}}}')

@@ -38,10 +38,14 @@ def rewrite(job: Job) -> None:
 def _rename(job: Job, cls: Class, hook: Function) -> None:
     is_callback = cls.role is Role.CALLBACK
     if hook.name not in (job.release.callback_hooks if is_callback else job.release.module_hooks):
-        raise Unsure(f"Release {job.release.version} never called `{hook.name}`. Remove it, or give it a new hook's name")
+        raise Unsure(
+            f"Release {job.release.version} never called `{hook.name}`. Remove it, or give it a new hook's name"
+        )
     name, passed = _SUCCESSORS[hook.name]
     if "performance" in hook.name and in_family(cls, "test_step"):
-        raise Unsure(f"This ran for tests too. Call it from `{name}`, outside the sanity check, and from the test's hook")
+        raise Unsure(
+            f"This ran for tests too. Call it from `{name}`, outside the sanity check, and from the test's hook"
+        )
     owners = ("trainer", "pl_module") * is_callback
     old = (*owners, *passed[: hook.name == "on_batch_start" and not is_callback])
     uses = [use for use in job.project.references(cls, hook.name) if job.project.class_of(use) in cls.family()]
@@ -50,7 +54,10 @@ def _rename(job: Job, cls: Class, hook: Function) -> None:
     if not in_family(cls, name):
         if tuple(old[: len(parameter_names(hook))]) != (*owners, *passed):
             reshape(job, hook, old, (*owners, *passed), {})
-        for node in hook, *(use for use in uses if job.project.function_of(use) is hook and last_name(use.value) == "super"):
+        for node in (
+            hook,
+            *(use for use in uses if job.project.function_of(use) is hook and last_name(use.value) == "super"),
+        ):
             job.edit.rename(node, name)
         return
 
@@ -60,7 +67,9 @@ def _rename(job: Job, cls: Class, hook: Function) -> None:
     if uses or len(arguments) < len(parameter_names(hook)):
         raise Unsure(f"Move this into `{name}`")
     job.edit.rename(hook, f"_{hook.name}")
-    follows_epoch_end = hook.name == "on_epoch_end" and not is_callback and (
-        "training_outputs" in words_in(other) or name not in job.release.module_hooks
+    follows_epoch_end = (
+        hook.name == "on_epoch_end"
+        and not is_callback
+        and ("training_outputs" in words_in(other) or name not in job.release.module_hooks)
     )
     extend_hook(job, cls, name, f"self._{hook.name}({', '.join(arguments)})", last=follows_epoch_end)

@@ -36,7 +36,12 @@ _CARRIED_OVER = ("prog_bar", "logger", "enable_graph", "sync_dist", "sync_dist_g
 
 
 def rewrite(job: Job) -> None:
-    for call in job.project.lightning_calls(*_CONSTRUCTORS):
+    # A release whose self.log gave the logger the last batch's value has no way to say what an EvalResult said.
+    rewrite_kinds(job, "TrainResult", *["EvalResult"] * (not job.release.logs_last_evaluation_batch))
+
+
+def rewrite_kinds(job: Job, *kinds: str) -> None:
+    for call in job.project.lightning_calls(*kinds):
         is_training = job.project.lightning_name(call.func) == "TrainResult"
         with job.attempt(table.TRAIN_RESULT if is_training else table.EVAL_RESULT, call):
             function = job.project.function_of(call)
@@ -58,7 +63,9 @@ class _Result:
         given = {name: value for name, value in given.items() if not is_nothing(value) and literal(value) is not False}
         stages = self._stages()
         if "hiddens" in given or spreads(self.call) or self.is_training != ("minimize" in given):
-            raise Unsure("This Result carries more or less than a loss and its monitors. Use self.log, and return the loss")
+            raise Unsure(
+                "This Result carries more or less than a loss and its monitors. Use self.log, and return the loss"
+            )
 
         lines, loss = [], ""
         if "minimize" in given:
@@ -107,7 +114,9 @@ class _Result:
         prefix = "" if self.is_training else self.job.release.evaluation_monitor_prefix
         when = "on_step=False, on_epoch=True, " * self.is_training
         if self.is_training:
-            given = {name: value for name, value in ({"checkpoint_on": loss} | given).items() if not self._is_overruled(name)}
+            given = {
+                name: value for name, value in ({"checkpoint_on": loss} | given).items() if not self._is_overruled(name)
+            }
         return [
             f'self.log("{prefix}{name}", {given[name]}, {when}logger=False, batch_size=1)'
             for name in ("checkpoint_on", "early_stop_on")
@@ -117,7 +126,9 @@ class _Result:
     def _is_overruled(self, monitor: str) -> bool:
         """Validation sets that monitor too, and callbacks go by validation's."""
         project, cls = self.job.project, self.job.project.class_of(self.call)
-        others = [each for each in project.lightning_calls("EvalResult") if cls and project.class_of(each) in cls.family()]
+        others = [
+            each for each in project.lightning_calls("EvalResult") if cls and project.class_of(each) in cls.family()
+        ]
         others = [each for each in others if getattr(project.function_of(each), "name", "") != "test_step"]
         return any(monitor in values_by_name(each, _CONSTRUCTORS["EvalResult"]) for each in others)
 
@@ -137,7 +148,11 @@ class _Result:
         call = project.parent(parent)
         if isinstance(parent, ast.Return):
             self.job.edit.instead(parent, *self._leaving(parent, loss))
-        elif last_name(parent) in ("log", "log_dict") and isinstance(call, ast.Call) and project.parent(call) is statement:
+        elif (
+            last_name(parent) in ("log", "log_dict")
+            and isinstance(call, ast.Call)
+            and project.parent(call) is statement
+        ):
             self.job.edit.instead(statement, *self._logs(call))
         else:
             raise Unsure("Only a Result's `log` and `log_dict` have a counterpart. Keep this value yourself", use)
@@ -166,7 +181,9 @@ class _Result:
             return f"self.{head}{''.join(f', {each}' for each in options)})"
 
         if not (on_step and on_epoch) or self.job.release.fork_names == ("{}_step", "{}_epoch"):
-            return [line(f"{last_name(call)}({', '.join(edit.code(given[name]) for name in leading)}", on_step, on_epoch)]
+            return [
+                line(f"{last_name(call)}({', '.join(edit.code(given[name]) for name in leading)}", on_step, on_epoch)
+            ]
         lines = []
         for name, value in self._named_values(given):
             code = edit.code(value)
@@ -181,7 +198,9 @@ class _Result:
         pairs = [(given["name"], given["value"])] if "name" in given else written_entries(given["dictionary"])
         named = [(key if isinstance(key, str) else text_of(key), value) for key, value in pairs or ()]
         if not named or not all(name for name, _ in named):
-            raise Unsure("These were logged as step_* and epoch_*. Log each twice, or take Lightning 2's *_step and *_epoch")
+            raise Unsure(
+                "These were logged as step_* and epoch_*. Log each twice, or take Lightning 2's *_step and *_epoch"
+            )
         return [(name or "", value) for name, value in named]
 
     def _reduction(self, reducer: ast.expr | None) -> list[str]:

@@ -7,20 +7,18 @@ from dataclasses import dataclass
 
 from compat.rules import Rule, table
 from compat.tools.classes import Class
+from compat.tools.migrate.epoch_end_lines import EpochEndLines
 from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, in_family, reached_from, step_end_names
-from compat.tools.migrate.logging_lines import LoggingLines
 from compat.tools.migrate.facts.metrics import looked_up
 from compat.tools.migrate.facts.shapes import (
     Shape,
     final_returns,
     helper_of,
-    looks_like_collection,
-    looks_like_number,
     nested_keys,
     shape_of,
-    written_entries,
 )
 from compat.tools.migrate.job import Job
+from compat.tools.migrate.logging_lines import lines_for
 from compat.tools.migrate.syntax import (
     Unsure,
     is_nothing,
@@ -29,9 +27,7 @@ from compat.tools.migrate.syntax import (
     quoted,
     returns_of,
     text_of,
-    texts_in,
     unused_name,
-    uses_of,
     within,
 )
 from compat.tools.outline import Function
@@ -75,7 +71,7 @@ class _Hook:
             try:
                 shape = shape_of(self.job.project, statement.value)
                 if not is_step:
-                    self._epoch_end(statement, shape)
+                    EpochEndLines(self.job, self.hook, self.stage, self.wanted).replace(statement, shape)
                 elif shape is None:
                     self._require_no_logs(statement)
                 elif self.stage == "training":
@@ -93,35 +89,23 @@ class _Hook:
             self._rename_nested_reads()
         for use in self.job.project.references(self.cls, self.hook.name):
             parent = self.job.project.parent(self.job.project.parent(use))
-            if getattr(self.job.project.function_of(use), "name", "") != self.hook.name or not isinstance(parent, ast.Return):
+            if getattr(self.job.project.function_of(use), "name", "") != self.hook.name or not isinstance(
+                parent, ast.Return
+            ):
                 raise Unsure(f"Other code reads the dict that `{self.hook.name}` returns. Move it to a helper first")
 
     def _require_no_logs(self, statement: ast.Return) -> None:
         function = self.job.project.function_of(statement) or self.hook
-        if self.stage == "training" and not is_nothing(statement.value) and not helper_of(self.job.project, statement.value):
+        if (
+            self.stage == "training"
+            and not is_nothing(statement.value)
+            and not helper_of(self.job.project, statement.value)
+        ):
             keys = {text_of(key) for each in within(function, ast.Dict) for key in each.keys}
-            is_computed = any(isinstance(each, ast.Call) for each in self.job.project.values_of(statement.value or function))  # type: ignore[arg-type]
+            values = self.job.project.values_of(statement.value) if statement.value else []
+            is_computed = any(isinstance(each, ast.Call) for each in values)
             if keys.intersection(nested_keys(self.job.project)) and is_computed and len(returns_of(function)) == 1:
                 raise Unsure("This may hold a `log` or `progress_bar` dict. Pass it to self.log_dict")
-
-    def _opened(self, statement: ast.Return, shape: Shape) -> LoggingLines:
-        """Ready to log the returned dict, which is given a name first unless it is written out on the spot."""
-        project, edit, value = self.job.project, self.job.edit, statement.value
-        function = project.function_of(statement) or self.hook
-        assert value is not None
-        block = project.block_of(statement)
-        previous = block[block.index(statement) - 1]
-        if isinstance(value, ast.Name) and isinstance(previous, ast.Assign) and _is_written_out(previous.value, shape):
-            targets = [last_name(each) for each in previous.targets if isinstance(each, ast.Name)]
-            if targets == [value.id] and len(previous.targets) == 1 and not uses_of(value.id, previous.value):
-                edit.instead(previous)
-                value = previous.value
-        if _is_written_out(value, shape):
-            return LoggingLines(self.job, function, shape, None)
-        holder = value.id if isinstance(value, ast.Name) else unused_name("output", function)
-        lines = LoggingLines(self.job, function, shape, holder)
-        lines.lines += [] if isinstance(value, ast.Name) else [f"{holder} = {edit.code(value)}"]
-        return lines
 
     def _training_step(self, statement: ast.Return, shape: Shape) -> None:
         nested = nested_keys(self.job.project)
@@ -130,14 +114,20 @@ class _Hook:
         # From 0.10, callbacks saw nothing of a dict that had no nested one.
         is_seen = bool(shape.keys.intersection(nested)) or not self.job.release.plain_outputs_use_self_log
         monitors = sorted(shape.keys & self.wanted - {"loss", *nested}) if is_seen else []
-        monitors = [key for key in monitors if f"self.log({quoted(key)}" not in ast.unparse(self.hook).replace("'", '"')]
+        monitors = [
+            key for key in monitors if f"self.log({quoted(key)}" not in ast.unparse(self.hook).replace("'", '"')
+        ]
         if "hiddens" in shape.keys or not (shape.keys.intersection(nested) or monitors):
             return
 
         read = self._read_by_epoch_end()
+        if read and self.job.release.epoch_end_items == "processed":
+            raise Unsure("`training_epoch_end` got this dict in another form. Use self.log, and a list of your own")
         is_flat = self.job.release.epoch_end_items == "flat"
-        extras = [each.key for each in shape.entries if each.key not in ("loss", "checkpoint_on", "early_stop_on", *nested)]
-        lines, loss = self._opened(statement, shape), shape.get("loss")
+        extras = [
+            each.key for each in shape.entries if each.key not in ("loss", "checkpoint_on", "early_stop_on", *nested)
+        ]
+        lines, loss = lines_for(self.job, statement, shape), shape.get("loss")
         loss_code = lines.value("loss")
         if loss and lines.holder is None and not is_plain(loss.value):
             lines.lines.append(f"{(loss_code := unused_name('loss', lines.function))} = {lines.value('loss')}")
@@ -156,18 +146,35 @@ class _Hook:
         if read is not None and is_flat and not read <= {"loss", *kept}:
             entries += [f"**{group.code}" for group in lines.groups]
         elif read is not None:
-            entries += [f"{quoted(new)}: {lines.code_of(old)}" for old, new in zip(nested, _KEPT_AS, strict=True) if old in read & shape.keys]
-        is_bare = len(entries) == 1 and None not in extras and read is None
-        self.job.edit.instead(statement, *lines.lines, f"return {loss_code if is_bare else '{' + ', '.join(entries) + '}'}")
+            entries += [
+                f"{quoted(new)}: {lines.code_of(old)}"
+                for old, new in zip(nested, _KEPT_AS, strict=True)
+                if old in read & shape.keys
+            ]
+        # Before 0.10, it was the dict that showed `loss` to callbacks.
+        is_bare = (
+            len(entries) == 1 and None not in extras and read is None and self.job.release.plain_outputs_use_self_log
+        )
+        self.job.edit.instead(
+            statement, *lines.lines, f"return {loss_code if is_bare else '{' + ', '.join(entries) + '}'}"
+        )
 
     def _read_by_epoch_end(self) -> set[str] | None:
         """The keys that it may look up in the steps' dicts. None where nothing gets those dicts."""
         readers = list(reached_from(self.cls, "training_epoch_end"))
         if not readers:
             return None
-        keys = [each.slice for reader in readers for each in within(reader, ast.Subscript) if isinstance(each.ctx, ast.Load)]
-        loops = any(last_name(call) in ("items", "keys", "values", "get") for reader in readers for call in within(reader, ast.Call))
-        return {text_of(key) or "*" for key in keys if not isinstance(getattr(key, "value", None), int)} | ({"*"} if loops else set())
+        keys = [
+            each.slice for reader in readers for each in within(reader, ast.Subscript) if isinstance(each.ctx, ast.Load)
+        ]
+        loops = any(
+            last_name(call) in ("items", "keys", "values", "get")
+            for reader in readers
+            for call in within(reader, ast.Call)
+        )
+        return {text_of(key) or "*" for key in keys if not isinstance(getattr(key, "value", None), int)} | (
+            {"*"} if loops else set()
+        )
 
     def _rename_nested_reads(self) -> None:
         names = dict(zip(nested_keys(self.job.project), _KEPT_AS, strict=True))
@@ -175,7 +182,9 @@ class _Hook:
             for each in within(reader, ast.Subscript):
                 if isinstance(each.ctx, ast.Load) and (key := text_of(each.slice)) in names:
                     if isinstance(self.job.project.statement_of(each), ast.Return):
-                        raise Unsure(f"This reads the steps' `{key}` dicts. Compute it on a line above the return", each)
+                        raise Unsure(
+                            f"This reads the steps' `{key}` dicts. Compute it on a line above the return", each
+                        )
                     self.job.edit.replace(each.slice, quoted(names[key]))
 
     def _evaluation_step(self, statement: ast.Return, shape: Shape) -> None:
@@ -184,65 +193,9 @@ class _Hook:
         if self.job.release.step_outputs_are_results and (nested or (self.stage == "test" and shape.entries)):
             raise Unsure("Each batch's dict was reported in turn, and the last one stood. For a mean, use self.log")
         if nested and not self.job.project.references(self.cls, self.hook.name):
-            lines = self._opened(statement, shape)
+            lines = lines_for(self.job, statement, shape)
             rest = [f"{quoted(key)}: {lines.value(key)}" for key in sorted(shape.keys - nested)]
             self.job.edit.instead(statement, *lines.lines, f"return {{{', '.join(rest)}}}")
-            self.job.note(f"`{self.hook.name}` returned a dict that no logger got, for lack of an epoch end. It is gone.")
-
-    def _epoch_end(self, statement: ast.Return, shape: Shape | None) -> None:
-        project, value, release = self.job.project, statement.value, self.job.release
-        function = project.function_of(statement) or self.hook
-        leaving = [] if statement is function.body[-1] else ["return"]
-        if value is None or is_nothing(value):
-            return
-        if shape is None:
-            helper = helper_of(project, value)
-            if helper and all(is_nothing(each.value) for each in returns_of(helper)):
-                return
-            if not looks_like_number(project, value):
-                raise Unsure("What this returns cannot be told. Pass its `log`, `progress_bar` and monitors to self.log")
-            is_loss = release.early_callback_metrics == "flattened" and self.stage == "validation"
-            code = self.job.edit.code(value)
-            self.job.edit.instead(statement, f'self.log("val_loss", {code}, logger=False)' if is_loss else code, *leaving)
-            return
-
-        lines, nested = self._opened(statement, shape), nested_keys(project)
-        # `trainer.test` prints and returns only what goes to the logger.
-        options = "" if self.stage == "test" else ", prog_bar=True" if release.evaluation_result_is_the_bar else ", logger=False"
-        lines.log_nested(is_read_again=False)
-        for key in dict.fromkeys(each.key for each in shape.entries if each.key and each.key not in nested):
-            entry = shape.get(key)
-            assert entry is not None
-            if self._is_metric(key, entry.value) and not shape.is_open:
-                lines.log_top_level(key, options)
-            elif lines.holder is None and within(entry.value, ast.Call):
-                lines.lines.append(lines.value(key))
-        if shape.is_open:
-            lines.lines.append(self._open_line(lines, shape, options))
-        self.job.edit.instead(statement, *lines.lines, *leaving)
-
-    def _is_metric(self, key: str, value: ast.expr) -> bool:
-        project = self.job.project
-        if looks_like_collection(project, value):
-            return False
-        return key in self.wanted or key.endswith(("loss", "acc")) or looks_like_number(project, value)
-
-    def _open_line(self, lines: LoggingLines, shape: Shape, options: str) -> str:
-        """Log the top-level entries of a dict whose keys are computed."""
-        nested = nested_keys(self.job.project)
-        inner = [entry.value for key in nested if (entry := shape.get(key))]
-        for entry in shape.entries:
-            is_logged_too = entry.is_spread and any(ast.dump(entry.value) == ast.dump(each) for each in inner)
-            if entry.key not in nested and not is_logged_too and not self._is_metric(entry.key or "", entry.value):
-                raise Unsure("Some keys of this dict are computed, and may not hold numbers. Pass those that do to self.log")
-        if set(nested) & texts_in(lines.function) - shape.keys:
-            raise Unsure("This dict may have a `log` or `progress_bar`. Pass them to self.log_dict")
-        if not shape.keys.intersection(nested):
-            return f"self.log_dict({lines.holder}{options})"
-        taken = ", ".join([*(quoted(key) for key in nested if key in shape.keys), *(f"*{group.code}" for group in lines.groups)])
-        return f"self.log_dict({{key: value for key, value in {lines.holder}.items() if key not in [{taken}]}}{options})"
-
-
-def _is_written_out(node: ast.expr, shape: Shape) -> bool:
-    pairs = written_entries(node)
-    return pairs is not None and not shape.is_open and [value for _, value in pairs] == [each.value for each in shape.entries]
+            self.job.note(
+                f"`{self.hook.name}` returned a dict that no logger got, for lack of an epoch end. It is gone."
+            )

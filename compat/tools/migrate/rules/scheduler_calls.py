@@ -25,7 +25,9 @@ def rewrite(job: Job) -> None:
                 with job.attempt(table.LIBRARY_NAME, keyword):
                     job.edit.arguments(call, {keyword: ()})
 
-    unrelated = {cls.name for cls in project.classes if not [each for each in cls.node.bases if last_name(each) != "object"]}
+    unrelated = {
+        cls.name for cls in project.classes if not [each for each in cls.node.bases if last_name(each) != "object"]
+    }
     for cls in trained_roots(project):
         returned = [] if has_several_optimizers(project, cls) else returned_optimizers(project, cls)
         kinds = {kind for each in returned for scheduler in each.schedulers or () for kind in scheduler.kinds}

@@ -26,7 +26,9 @@ def rewrite(job: Job) -> None:
             continue
         if hook.name == "training_step" and not _returns_logs(job, hook):
             continue
-        rule = table.EPOCH_END if job.is_ignored(table.LOG_DICT, hook) and hook.name != "training_step" else table.LOG_DICT
+        rule = (
+            table.EPOCH_END if job.is_ignored(table.LOG_DICT, hook) and hook.name != "training_step" else table.LOG_DICT
+        )
         with job.attempt(rule, hook):
             _split(job, cls, hook, uses, helper)
 

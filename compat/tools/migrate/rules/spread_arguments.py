@@ -22,7 +22,9 @@ def rewrite(job: Job) -> None:
         with job.attempt(_RULES[job.project.lightning_name(call.func)], call):
             if any(isinstance(each, ast.Starred) for each in call.args):
                 raise Unsure("Pass these arguments by name, so that they can be rewritten")
-            changes: dict[Argument, list[str]] = {each: _inlined(job, each.value) for each in call.keywords if not each.arg}
+            changes: dict[Argument, list[str]] = {
+                each: _inlined(job, each.value) for each in call.keywords if not each.arg
+            }
             job.edit.arguments(call, changes)
 
 
@@ -59,5 +61,7 @@ def _can_move(job: Job, assignment: ast.Assign, use: ast.Name) -> bool:
         return False
     between = block[block.index(assignment) + 1 : block.index(statement)]
     stored = {name.id for each in between for name in within(each, ast.Name) if isinstance(name.ctx, ast.Store)}
-    is_inert = all(is_plain(value) or literal(value) is not UNKNOWN for _, value in written_entries(assignment.value) or ())
+    is_inert = all(
+        is_plain(value) or literal(value) is not UNKNOWN for _, value in written_entries(assignment.value) or ()
+    )
     return not between or (is_inert and stored.isdisjoint(name.id for name in within(assignment.value, ast.Name)))

@@ -24,7 +24,9 @@ def _call_from_step(job: Job, cls: Class, hook: Function, stage: str) -> None:
     if hook.name not in job.release.module_hooks:
         raise Unsure(f"Release {job.release.version} never called `{hook.name}`. Remove it, or call it from the step")
     if splits_batches(job.project):
-        raise Unsure(f"Under dp, `{hook.name}` saw the whole batch. Move it into the step, with self.all_gather for DDP")
+        raise Unsure(
+            f"Under dp, `{hook.name}` saw the whole batch. Move it into the step, with self.all_gather for DDP"
+        )
     sole(cls, *step_end_names(stage))
     step, name = sole(cls, f"{stage}_step"), f"finish_{stage}_step"
     uses = job.project.references(cls, hook.name)

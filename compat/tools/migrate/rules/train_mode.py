@@ -17,7 +17,9 @@ def rewrite(job: Job) -> None:
         if not _sets_modes(job, cls):
             continue
         step = cls.methods["training_step"]
-        headers = [f"on_{stage}_model_train(self)" for stage in ("validation", "test") if in_family(cls, f"{stage}_step")]
+        headers = [
+            f"on_{stage}_model_train(self)" for stage in ("validation", "test") if in_family(cls, f"{stage}_step")
+        ]
         headers = [each for each in headers if not in_family(cls, each.partition("(")[0])]
         with job.attempt(table.HOOK_SIGNATURE, step):
             for header in ["on_train_start(self)"] * job.release.starts_in_train_mode + headers:

@@ -13,11 +13,30 @@ from compat.tools.migrate.facts.trainers import RENAMED, Trainer, trainers_in
 from compat.tools.migrate.hardware import device_arguments, precision_arguments
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.rules.callback_arguments import schedule_from_zero
-from compat.tools.migrate.syntax import UNKNOWN, Argument, Unsure, is_on_self, literal, spreads, value_in, within
+from compat.tools.migrate.syntax import (
+    UNKNOWN,
+    Argument,
+    Unsure,
+    is_nothing,
+    is_on_self,
+    literal,
+    spreads,
+    value_in,
+    within,
+)
 from compat.tools.migrate.trainer_callbacks import Callbacks
 
 # They only chose how often, or by what means, something was reported or written.
-_WITHOUT_EFFECT = ("log_save_interval", "flush_logs_every_n_steps", "amp_level", "amp_backend", "log_gpu_memory", "print_nan_grads")
+_WITHOUT_EFFECT = (
+    "log_save_interval",
+    "flush_logs_every_n_steps",
+    "amp_level",
+    "amp_backend",
+    "log_gpu_memory",
+    "print_nan_grads",
+    "cluster",
+    "current_gpu_name",
+)
 _ONLY_IF_OFF = {
     "truncated_bptt_steps": "Lightning 2 has no truncated back-propagation. `lightning-compat explain LC106` shows a port",
     "auto_lr_find": "Call Tuner(trainer).lr_find(model) before the fit. It may suggest another rate",
@@ -74,7 +93,9 @@ class _Rewrite:
             new = None
         if new is None:
             edit = self._job.edit
-            self._changes |= {each: [f"{name}={edit.code(each)}"] for name, each in given.items() if isinstance(each, ast.expr)}
+            self._changes |= {
+                each: [f"{name}={edit.code(each)}"] for name, each in given.items() if isinstance(each, ast.expr)
+            }
         elif given:
             first, *others = given.values()
             self._changes |= {first: new} | {each: [] for each in others}
@@ -92,14 +113,18 @@ class _Rewrite:
             if trainer.may_set(setting):
                 raise Unsure(_ONLY_IF_OFF[setting])
             return []
-        if setting.startswith("limit_") and setting != name:
+        if setting.startswith("limit_") and setting != name and job.release.evaluation_share_is_pooled:
             return [f"{setting}={self._share(setting, node)}"]
         match setting:
             case "resume_from_checkpoint":
                 return self._resuming()
             case "logger" if value is None:
-                return ["logger=False"]
-            case "max_steps" if value is UNKNOWN and not isinstance(getattr(flag_behind(job.project, node), "default", None), int):
+                return ["logger=False"] * (trainer.value("logger") is None)
+            case "logger" if value is UNKNOWN and any(is_nothing(each) for each in job.project.values_of(node)):
+                return [f"logger={job.edit.operand(node)} or False"]  # None now means the default logger
+            case "max_steps" if value is UNKNOWN and not isinstance(
+                getattr(flag_behind(job.project, node), "default", None), int
+            ):
                 return [f"max_steps={job.edit.operand(node)} or -1"]
             case "profiler" if isinstance(value, bool):
                 return ['profiler="simple"'] * value
@@ -120,10 +145,16 @@ class _Rewrite:
         """Lightning 2 reads a whole number as a count of batches."""
         value, flag = self._job.project.constant(node), flag_behind(self._job.project, node)
         if setting == "limit_train_batches" and value != 1 and self._job.release.batches_over_limit:
-            raise Unsure("This release trained on one batch more than the share. Pass that count as limit_train_batches")
+            raise Unsure(
+                "This release trained on one batch more than the share. Pass that count as limit_train_batches"
+            )
+        if setting != "limit_train_batches" and not self._job.release.evaluation_takes_share:
+            return "1.0"
         if isinstance(literal(node), int):
             return str(float(value))
-        is_float = isinstance(value, float) or (flag is not None and flag.kind == "float" and isinstance(flag.default, float))
+        is_float = isinstance(value, float) or (
+            flag is not None and flag.kind == "float" and isinstance(flag.default, float)
+        )
         return self._job.edit.code(node) if is_float else f"float({self._job.edit.code(node)})"
 
     def _resuming(self) -> list[str]:
@@ -136,19 +167,27 @@ class _Rewrite:
     def _reloading(self, code: str, value: object) -> list[str]:
         hooks = self._job.project.methods("train_dataloader", of=self._job.project.classes)
         if value and any(is_on_self(each.target) for _, hook in hooks for each in within(hook, ast.AugAssign)):
-            raise Unsure("`train_dataloader` counts its calls, and reload_dataloaders_every_n_epochs=1 makes one call fewer")
+            raise Unsure(
+                "`train_dataloader` counts its calls, and reload_dataloaders_every_n_epochs=1 makes one call fewer"
+            )
         return [f"reload_dataloaders_every_n_epochs={f'int({code})' if value is UNKNOWN else 1}"] * bool(value)
 
     def _old_defaults(self) -> list[str]:
         trainer, project = self._trainer, self._job.project
         old = {name: trainer.default(name) for name in _NEW_DEFAULTS if trainer.given(name) is None}
-        if self._job.release.sanity_is_bounded_by_limit_value and old.get("num_sanity_val_steps") and trainer.given("limit_val_batches") is None:
+        if (
+            self._job.release.sanity_is_bounded_by_limit_value
+            and old.get("num_sanity_val_steps")
+            and trainer.given("limit_val_batches") is None
+        ):
             old["num_sanity_val_steps"] = 1
         if not trainer.validates:
             old.pop("num_sanity_val_steps", None)
         if trainer.value("logger") in (False, None):
             old.pop("log_every_n_steps", None)
-        added = [f"{name}={value}" for name, value in old.items() if value != _NEW_DEFAULTS[name] and not trainer.only_tests]
+        added = [
+            f"{name}={value}" for name, value in old.items() if value != _NEW_DEFAULTS[name] and not trainer.only_tests
+        ]
         if trainer.given("max_epochs") is None and not trainer.only_tests:
             added.append(f"max_epochs={trainer.default('max_epochs')}")
         return added + ["inference_mode=False"] * bool(project.calls(*_TAKES_GRADIENTS))

@@ -1,0 +1,105 @@
+"""The calls of `self.log` that take the place of what an epoch end returned."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from compat.tools.migrate.facts.shapes import (
+    Shape,
+    helper_of,
+    looks_like_collection,
+    looks_like_number,
+    nested_keys,
+)
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.logging_lines import LoggingLines, lines_for
+from compat.tools.migrate.syntax import (
+    Unsure,
+    is_nothing,
+    quoted,
+    returns_of,
+    texts_in,
+    within,
+)
+from compat.tools.outline import Function
+
+
+@dataclass
+class EpochEndLines:
+    job: Job
+    hook: Function
+    stage: str
+    wanted: set[str]  # the names that something looks up
+
+    def replace(self, statement: ast.Return, shape: Shape | None) -> None:
+        project, value, release = self.job.project, statement.value, self.job.release
+        function = project.function_of(statement) or self.hook
+        leaving = [] if statement is function.body[-1] else ["return"]
+        if value is None or is_nothing(value):
+            return
+        if shape is None:
+            helper = helper_of(project, value)
+            if helper and all(is_nothing(each.value) for each in returns_of(helper)):
+                return
+            if not looks_like_number(project, value):
+                raise Unsure(
+                    "What this returns cannot be told. Pass its `log`, `progress_bar` and monitors to self.log"
+                )
+            is_loss = release.early_callback_metrics == "flattened" and self.stage == "validation"
+            code = self.job.edit.code(value)
+            self.job.edit.instead(
+                statement, f'self.log("val_loss", {code}, logger=False)' if is_loss else code, *leaving
+            )
+            return
+
+        lines, nested = lines_for(self.job, statement, shape), nested_keys(project)
+        # `trainer.test` prints and returns only what goes to the logger.
+        options = (
+            ""
+            if self.stage == "test"
+            else ", prog_bar=True"
+            if release.evaluation_result_is_the_bar
+            else ", logger=False"
+        )
+        lines.log_nested(is_read_again=False)
+        for key in dict.fromkeys(each.key for each in shape.entries if each.key and each.key not in nested):
+            entry = shape.get(key)
+            assert entry is not None
+            if self._is_metric(key, entry.value) and not shape.is_open:
+                is_watched = (
+                    key in self.wanted and "logger" in options
+                )  # callbacks see what the bar shows, in any release
+                lines.log_top_level(key, ", prog_bar=True" * is_watched + options)
+            elif lines.holder is None and within(entry.value, ast.Call):
+                lines.lines.append(lines.value(key))
+        if shape.is_open:
+            lines.lines.append(self._open_line(lines, shape, options))
+        self.job.edit.instead(statement, *lines.lines, *leaving)
+
+    def _is_metric(self, key: str, value: ast.expr) -> bool:
+        project = self.job.project
+        if looks_like_collection(project, value):
+            return False
+        return key in self.wanted or key.endswith(("loss", "acc")) or looks_like_number(project, value)
+
+    def _open_line(self, lines: LoggingLines, shape: Shape, options: str) -> str:
+        """Log the top-level entries of a dict whose keys are computed."""
+        nested = nested_keys(self.job.project)
+        inner = [entry.value for key in nested if (entry := shape.get(key))]
+        for entry in shape.entries:
+            is_logged_too = entry.is_spread and any(ast.dump(entry.value) == ast.dump(each) for each in inner)
+            if entry.key not in nested and not is_logged_too and not self._is_metric(entry.key or "", entry.value):
+                raise Unsure(
+                    "Some keys of this dict are computed, and may not hold numbers. Pass those that do to self.log"
+                )
+        if set(nested) & texts_in(lines.function) - shape.keys:
+            raise Unsure("This dict may have a `log` or `progress_bar`. Pass them to self.log_dict")
+        if not shape.keys.intersection(nested):
+            return f"self.log_dict({lines.holder}{options})"
+        taken = ", ".join(
+            [*(quoted(key) for key in nested if key in shape.keys), *(f"*{group.code}" for group in lines.groups)]
+        )
+        return (
+            f"self.log_dict({{key: value for key, value in {lines.holder}.items() if key not in [{taken}]}}{options})"
+        )

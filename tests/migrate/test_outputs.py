@@ -1,0 +1,138 @@
+"""What steps and epoch ends return."""
+
+import pytest
+from migrate.rewriting import HEAD, doubts, migrate, program, rewrites
+
+STEP = "def training_step(self, batch, batch_idx):\n    loss, acc = self.run(batch)\n    "
+VALIDATION = 'def validation_step(self, batch, batch_idx):\n    return {"l": self.loss(batch)}\n\n'
+EPOCH_END = VALIDATION + "def validation_epoch_end(self, outputs):\n    mean = average(outputs).mean()\n    "
+
+
+@pytest.mark.parametrize(
+    ("returned", "wanted"),
+    [
+        ('return {"loss": loss, "log": {"a": acc}}', 'self.log("a", acc) return {"loss": loss}'),
+        ('return dict(loss=loss, log={"a": acc, "b": 1}, n=3)', 'self.log_dict({"a": acc, "b": 1}) return {"loss": loss, "n": 3}'),
+        ('return {"loss": loss, "progress_bar": {"a": acc}}', 'self.log("a", acc, prog_bar=True, logger=False)'),
+        ('return {"loss": loss, "log": acc, "progress_bar": acc}', "self.log_dict(acc, prog_bar=True) return"),
+        (
+            'return {"loss": loss, "log": self.logs(), "progress_bar": {"a": acc}}',
+            "self.log_dict({name: value for name, value in shown.items() if name not in logs}, prog_bar=True",
+        ),
+        ('return {"loss": noisy(loss), "log": {"a": noisy(acc)}}', 'loss_2 = noisy(loss) self.log("a", noisy(acc))'),
+        ('out = {"loss": loss}\n    out["log"] = {"a": acc}\n    return out', 'self.log_dict(out["log"]) return {"loss": out["loss"]}'),
+        ('if acc: return {"loss": loss, "log": {"a": acc}}\n    return loss', 'if acc: self.log("a", acc) return {"loss": loss}'),
+    ],
+)
+def test_a_training_dict_is_logged(returned, wanted):
+    rewrites(program(STEP + returned), wanted)
+
+
+def test_from_0_10_the_loss_is_returned_bare():
+    rewrites(program(STEP + 'return {"loss": loss, "log": {"a": acc}}'), "acc) return loss", release="0.10.0")
+
+
+def test_a_key_of_a_training_dict_is_logged_only_if_something_watches_it():
+    step = STEP + 'return {"loss": loss, "acc": acc}'
+    rewrites(program(step), without=["self.log"])
+    rewrites(program(step, 'pl.callbacks.ModelCheckpoint(monitor="acc")'), 'self.log("acc", acc, logger=False)')
+
+
+@pytest.mark.parametrize(
+    ("returned", "about"),
+    [
+        ('return {"loss": loss, "log": {"a": {"b": acc}}}', "single numbers"),
+        ('out = {"loss": loss}\n    if acc:\n        out["log"] = acc\n    return out', "Only some paths"),
+        ('return {"cost": loss, "log": acc}', "no `loss`"),
+    ],
+)
+def test_a_dict_that_cannot_be_logged_stays(returned, about):
+    assert returned.splitlines()[-1].strip() in doubts(program(STEP + returned), "LC101", about)
+
+
+def test_code_that_is_not_lightnings_stays():
+    text = 'class Mine:\n    def training_step(self, batch):\n        self.hparams = 1\n        return {"log": {}}\n'
+    assert migrate(HEAD + text)[1].endswith(text)
+
+
+@pytest.mark.parametrize(
+    ("returned", "wanted", "without"),
+    [
+        ('return {"val_loss": mean, "log": {"val_loss": mean}}', 'self.log("val_loss", mean) def', ["logger=False"]),
+        ('return {"avg": mean, "all": torch.cat(outputs)}', 'self.log("avg", mean, logger=False)', ['log("all"']),
+        ('return {"val_loss": mean, "log": self.logs}', 'if "val_loss" not in self.logs: self.log("val_loss"', []),
+        ("return {key: value.mean() for key, value in mean}", "self.log_dict(output, logger=False)", []),
+    ],
+)
+def test_what_an_epoch_end_returned_is_logged(returned, wanted, without):
+    taken_over = "def on_validation_epoch_end(self): outputs, self.validation_outputs = self.validation_outputs, []"
+    rewrites(program(EPOCH_END + returned), wanted, taken_over, without=without)
+
+
+def test_an_epoch_end_that_returns_something_unknown_stays():
+    assert "def validation_epoch_end" in doubts(program(EPOCH_END + "return report(mean)"), "LC101", "cannot be told")
+
+
+def test_an_epoch_end_that_the_release_never_called_is_not_woken():
+    text = program(VALIDATION + "def validation_end(self, outputs):\n    print(outputs)")
+    doubts(text, "LC201", "never called", release="1.0.8")
+
+
+def test_several_loaders_keep_their_outputs_apart():
+    methods = EPOCH_END.replace("batch_idx)", "batch_idx, dataloader_idx)") + "print(mean)"
+    rewrites(program(methods), "self.validation_outputs.setdefault(dataloader_idx, []).append(outputs)")
+
+
+def test_an_epoch_end_joins_a_hook_that_is_there():
+    methods = EPOCH_END + "print(mean)\n\ndef on_validation_epoch_end(self):\n    self.reset()"
+    rewrites(program(methods), "def on_validation_epoch_end(self): self._finish_validation_epoch() self.reset()")
+
+
+@pytest.mark.parametrize(
+    ("release", "read", "wanted"),
+    [("0.7.6", 'x["a"]', '{"loss": loss, **logs}'), ("0.9.0", 'x["log"]["a"]', 'x["logged"]["a"]')],
+)
+def test_training_epoch_end_still_finds_what_was_logged(release, read, wanted):
+    hook = f"\n\ndef training_epoch_end(self, outputs):\n    print([{read} for x in outputs])"
+    text = program(STEP + 'return {"loss": loss, "log": {"a": acc}}' + hook)
+    rewrites(text, wanted, "self.training_outputs.append(recursive_detach(output))", release=release)
+
+
+def test_the_extra_step_of_training_epoch_end_matters_only_where_steps_are_counted():
+    hook = "def training_epoch_end(self, outputs):\n    print(outputs)"
+    rewrites(program(hook, "pl.Trainer().fit(Model())"), "def on_train_epoch_end(self)")
+    doubts(program(hook, "pl.Trainer(max_steps=9).fit(Model())"), "LC201", "added 1")
+
+
+def test_a_step_end_is_called_by_its_step_except_under_dp():
+    hook = 'def training_step_end(self, parts):\n    return {"loss": parts["loss"].sqrt()}'
+    rewrites(program(hook), 'return self.finish_training_step({"loss": self.loss(batch)})')
+    doubts(program(hook, 'pl.Trainer(gpus=2, distributed_backend="dp")'), "LC202", "whole batch")
+
+
+RESULT = "def validation_step(self, batch, batch_idx):\n    result = pl.EvalResult()\n    {}\n    return result"
+
+
+@pytest.mark.parametrize(
+    ("release", "line", "wanted"),
+    [
+        ("0.9.0", 'result.log("a", self.loss(batch))', 'self.log("a", self.loss(batch), batch_size=len(batch))'),
+        ("0.9.0", 'result.log("a", batch[0], True)', 'self.log("a", batch[0], prog_bar=True, batch_size=1)'),
+        ("0.10.0", 'result.log("a", batch[0], sync_dist=True)', 'self.log("a", batch[0], sync_dist=True) def'),
+        ("0.9.0", 'result.log("a", batch[0], reduce_fx=torch.max)', 'self.log("a", batch[0], reduce_fx="max")'),
+    ],
+)
+def test_a_result_keeps_its_weights(release, line, wanted):
+    rewrites(program(RESULT.format(line)), wanted, without=["result"], release=release)
+
+
+@pytest.mark.parametrize(
+    ("line", "about"),
+    [('result.write("a", batch)', "counterpart"), ('result.log("a", 1, reduce_fx=torch.std)', "reduces only")],
+)
+def test_a_result_with_no_counterpart_stays(line, about):
+    assert "pl.EvalResult()" in doubts(program(RESULT.format(line)), "LC105", about)
+
+
+def test_truncated_back_propagation_points_to_the_guide():
+    doubts(program(script="pl.Trainer(truncated_bptt_steps=2)"), "LC106", "explain LC106")
