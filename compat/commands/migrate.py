@@ -13,6 +13,8 @@ from compat.errors import UsageError
 from compat.files import replacing
 from compat.releases.migration import MIGRATED
 from compat.releases.table import WHEN_NONE_IS_INSTALLED
+from compat.rules.table import OLD_PACKAGE
+from compat.tools.check import find
 from compat.tools.discovery import CODE_SUFFIXES, discover
 from compat.tools.migrate import Plan, imports_old_package, plan, require_order
 from compat.tools.migrate.editing.parts import LINE_END, texts_of
@@ -49,6 +51,11 @@ def main(options: argparse.Namespace) -> int:
         )
     if options.select is not None:
         require_order(sources, release, codes)
+        if OLD_PACKAGE.code in codes:  # the switch also keeps old defaults, which no finding points to
+            codes |= settings.codes(None)
+    if found.release is None and not problems and not find(sources, None):
+        _say("Nothing here is written for an old Lightning. If it is, name the release with --release.")
+        return _DONE
 
     result = plan(sources, release, codes, force_switch=options.force_switch)
     problems += result.problems

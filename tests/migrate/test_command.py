@@ -52,7 +52,9 @@ def test_without_write_it_prints_a_diff(capsys):
 
 
 def test_every_comment_survives(migrated):
-    assert all(migrated.count(f"# {word}\n") == 1 for word in ("above", "beside", "inside", "after", "on the CPU", "unused"))
+    assert all(
+        migrated.count(f"# {word}\n") == 1 for word in ("above", "beside", "inside", "after", "on the CPU", "unused")
+    )
 
 
 @pytest.mark.parametrize(
@@ -194,3 +196,8 @@ def test_it_imports_neither_torch_nor_lightning():
     saved(OLD)
     code = "import sys, compat.cli; compat.cli.main(['migrate']); assert not {'torch', 'lightning'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_code_with_no_sign_of_an_old_release_is_left_alone():
+    path = saved(text := "import pytorch_lightning as pl\n\npl.Trainer(devices=1)\n")
+    assert (main(["migrate", "--write"]), path.read_text()) == (0, text)

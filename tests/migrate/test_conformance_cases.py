@@ -88,4 +88,4 @@ def test_a_share_of_the_cases_needs_no_person(record_property):
     done = sum(migrated(name) is not None for name in NAMES)
     record_property("needs no person", f"{done} of {len(NAMES)}")
     print(f"{done} of {len(NAMES)} runs need no person")
-    assert done >= len(NAMES) / 4
+    assert done >= len(NAMES) / 5

@@ -21,7 +21,9 @@ def callback(method):
 
 def test_hparams_are_saved_and_read_from_the_copy():
     text = program(INIT + "self.net = Net(hparams.width, **vars(self.hparams))")
-    rewrites(text, "self.save_hyperparameters(hparams) self.net = Net(self.hparams.width, **self.hparams)", release="0.7.6")
+    rewrites(
+        text, "self.save_hyperparameters(hparams) self.net = Net(self.hparams.width, **self.hparams)", release="0.7.6"
+    )
 
 
 @pytest.mark.parametrize(
@@ -57,7 +59,10 @@ def test_the_loader_decorator_goes_unless_its_list_is_used():
         ("on_batch_end(self)", "on_train_batch_end(self, outputs, batch, batch_idx)"),
         ("on_train_batch_end(self, b, i, loader)", "on_train_batch_end(self, outputs, b, i)"),
         ("backward(self, trainer, loss, optimizer, optimizer_idx)", "backward(self, loss)"),
-        ("transfer_batch_to_device(self, batch, device)", "transfer_batch_to_device(self, batch, device, dataloader_idx)"),
+        (
+            "transfer_batch_to_device(self, batch, device)",
+            "transfer_batch_to_device(self, batch, device, dataloader_idx)",
+        ),
         ("tng_dataloader(self)", "train_dataloader(self)"),
         ("setup(self, step)", "setup(self, stage)"),
         ("setup(self, stage=None)", "setup(self, stage=None)"),
@@ -84,7 +89,12 @@ def test_a_callback_stays_out_of_the_sanity_check_only_if_it_did():
     [
         ("def on_batch_end(self):\n    work()", "LC204", "never called", "1.0.8"),
         ("def on_batch_start(self, batch):\n    return -1", "LC204", "after -1", "0.7.6"),
-        (SCHEDULED.format("StepLR()") + "def on_epoch_end(self):\n    print(self.o.param_groups)", "LC204", "next epoch's rate", "0.9.0"),
+        (
+            SCHEDULED.format("StepLR()") + "def on_epoch_end(self):\n    print(self.o.param_groups)",
+            "LC204",
+            "next epoch's rate",
+            "0.9.0",
+        ),
         ("def on_before_zero_grad(self, optimizer):\n    self.ema()", "LC205", "now runs before", "0.9.0"),
         ("def configure_optimizers(self):\n    return torch.optim.LBFGS(self.parameters())", "LC205", "LBFGS", "0.9.0"),
         ("def training_step(self, batch, i):\n    return None", "LC205", "After None", "0.10.0"),
@@ -104,7 +114,10 @@ def test_a_hook_that_would_act_differently_gets_a_todo(methods, code, about, rel
 
 
 def test_optimizer_step_runs_the_closure():
-    rewrites(program(STEP + "warm(opt)\n    opt.step()\n    opt.zero_grad()"), "warm(opt) opt.step(closure=optimizer_closure) def")
+    rewrites(
+        program(STEP + "warm(opt)\n    opt.step()\n    opt.zero_grad()"),
+        "warm(opt) opt.step(closure=optimizer_closure) def",
+    )
     rewrites(program(STEP + "clip_grad_norm_(opt)\n    opt.step()"), "optimizer_closure): optimizer_closure() # the")
 
 
@@ -121,7 +134,10 @@ def test_only_the_releases_whose_schedulers_lagged_keep_the_lag():
 
 def test_optimizers_take_turns_and_step_their_schedulers():
     text = program(GAN.format('StepLR(a), {"scheduler": StepLR(b), "interval": "step", "frequency": 1}'))
-    wanted = "self.lr_schedulers()[1].step() return loss.detach()", "def on_train_epoch_end(self): self.lr_schedulers()[0].step()"
+    wanted = (
+        "self.lr_schedulers()[1].step() return loss.detach()",
+        "def on_train_epoch_end(self): self.lr_schedulers()[0].step()",
+    )
     rewrites(text, "automatic_optimization = False", "self.toggle_optimizer(optimizer)", *wanted)
     rewrites(program(GAN.format("")), without=["toggle"], release="0.5.3.2")
     doubts(program(GAN.format(""), "pl.Trainer(gradient_clip_val=1).fit(Model())"), "LC203", "gradient_clip_val")
@@ -138,7 +154,9 @@ def test_zeros_are_kept_where_a_parameter_may_be_idle(test, keeps_zeros):
 def test_clipping_is_overridden_only_for_an_optimizer_of_some_parameters():
     fit = "pl.Trainer(gradient_clip_val=1).fit(Model())"
     rewrites(program("", fit), without=["configure_gradient_clipping"])
-    rewrites(program("def configure_optimizers(self):\n    return Adam(self.head.parameters())", fit), "clip_grad_norm_")
+    rewrites(
+        program("def configure_optimizers(self):\n    return Adam(self.head.parameters())", fit), "clip_grad_norm_"
+    )
     doubts(program("", fit), "LC301", "last parameter", release="0.7.1")
 
 
@@ -155,7 +173,9 @@ def test_a_pretrained_part_is_put_into_training_mode():
 
 
 def test_a_training_mean_stays_plain():
-    step = 'def training_step(self, batch, i):\n    self.log("a", 1, on_epoch=True)\n    self.log("b", 1)\n    return loss'
+    step = (
+        'def training_step(self, batch, i):\n    self.log("a", 1, on_epoch=True)\n    self.log("b", 1)\n    return loss'
+    )
     rewrites(program(step), 'on_epoch=True, batch_size=1) self.log("b", 1)', release="1.0.8")
 
 
@@ -169,3 +189,28 @@ def test_attributes_get_their_new_names():
     wanted = "other): print(self.trainer.global_rank, not (self.trainer.world_size > 1), self.trainer.lightning_module, other.proc_rank)"
     rewrites(program(method), wanted)
     doubts(program("def report(self):\n    print(self.trainer.avg_loss)"), "LC305", "avg_loss")
+
+
+def test_hparams_are_saved_before_a_loaded_module_reads_them():
+    init = INIT.replace("self.hparams", "self.net = Net(hparams.width)\n    self.hparams")
+    rewrites(
+        program(init, "Model.load_from_checkpoint('a')"),
+        "self.save_hyperparameters(hparams) self.net = Net(self.hparams.width) def",
+    )
+
+
+@pytest.mark.parametrize(
+    ("methods", "code", "about"),
+    [
+        ("def on_validation_end(self):\n    self.reset()", "LC204", "never called"),
+        ("def report(self):\n    if self.trainer is None:\n        work()", "LC208", "RuntimeError"),
+        ("def report(self):\n    self.logger.experiment[0].add_text()", "LC208", "`loggers`"),
+        (
+            'def log(self):\n    pass\n\ndef training_step(self, b, i):\n    return {"loss": b, "log": i}',
+            "LC101",
+            "hides",
+        ),
+    ],
+)
+def test_a_name_that_means_something_else_now_gets_a_todo(methods, code, about):
+    doubts(program(methods), code, about)

@@ -12,7 +12,10 @@ EPOCH_END = VALIDATION + "def validation_epoch_end(self, outputs):\n    mean = a
     ("returned", "wanted"),
     [
         ('return {"loss": loss, "log": {"a": acc}}', 'self.log("a", acc) return {"loss": loss}'),
-        ('return dict(loss=loss, log={"a": acc, "b": 1}, n=3)', 'self.log_dict({"a": acc, "b": 1}) return {"loss": loss, "n": 3}'),
+        (
+            'return dict(loss=loss, log={"a": acc, "b": 1}, n=3)',
+            'self.log_dict({"a": acc, "b": 1}) return {"loss": loss, "n": 3}',
+        ),
         ('return {"loss": loss, "progress_bar": {"a": acc}}', 'self.log("a", acc, prog_bar=True, logger=False)'),
         ('return {"loss": loss, "log": acc, "progress_bar": acc}', "self.log_dict(acc, prog_bar=True) return"),
         (
@@ -20,8 +23,14 @@ EPOCH_END = VALIDATION + "def validation_epoch_end(self, outputs):\n    mean = a
             "self.log_dict({name: value for name, value in shown.items() if name not in logs}, prog_bar=True",
         ),
         ('return {"loss": noisy(loss), "log": {"a": noisy(acc)}}', 'loss_2 = noisy(loss) self.log("a", noisy(acc))'),
-        ('out = {"loss": loss}\n    out["log"] = {"a": acc}\n    return out', 'self.log_dict(out["log"]) return {"loss": out["loss"]}'),
-        ('if acc: return {"loss": loss, "log": {"a": acc}}\n    return loss', 'if acc: self.log("a", acc) return {"loss": loss}'),
+        (
+            'out = {"loss": loss}\n    out["log"] = {"a": acc}\n    return out',
+            'self.log_dict(out["log"]) return {"loss": out["loss"]}',
+        ),
+        (
+            'if acc: return {"loss": loss, "log": {"a": acc}}\n    return loss',
+            'if acc: self.log("a", acc) return {"loss": loss}',
+        ),
     ],
 )
 def test_a_training_dict_is_logged(returned, wanted):

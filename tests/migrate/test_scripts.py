@@ -5,7 +5,9 @@ from migrate.rewriting import VALIDATES, doubts, migrate, program, rewrites
 
 
 def fitting(arguments, before="", after=""):
-    return program(VALIDATES, f"{before}\nmodel = Model()\ntrainer = pl.Trainer({arguments})\ntrainer.fit(model)\n{after}")
+    return program(
+        VALIDATES, f"{before}\nmodel = Model()\ntrainer = pl.Trainer({arguments})\ntrainer.fit(model)\n{after}"
+    )
 
 
 @pytest.mark.parametrize(
@@ -27,7 +29,11 @@ def fitting(arguments, before="", after=""):
         ("0.9.0", "max_steps=5", "max_epochs=1000"),
         ("0.9.0", "max_steps=args.steps", "max_steps=args.steps or -1"),
         ("0.9.0", "profiler=True, weights_summary=None", 'profiler="simple", enable_model_summary=False'),
-        ("0.9.0", "checkpoint_callback=False, callbacks=mine, progress_bar_refresh_rate=5", "(refresh_rate=5), *(mine or [])]"),
+        (
+            "0.9.0",
+            "checkpoint_callback=False, callbacks=mine, progress_bar_refresh_rate=5",
+            "(refresh_rate=5), *(mine or [])]",
+        ),
         ("0.9.0", "**dict(row_log_interval=3)", "log_every_n_steps=3"),
     ],
 )
@@ -64,7 +70,11 @@ def test_a_callback_that_may_be_absent_stays_optional():
 @pytest.mark.parametrize(
     ("release", "old", "new"),
     [
-        ("0.9.0", '"out/{epoch}-{val_acc}", "val_acc"', 'dirpath="out", filename="{epoch}-{val_acc}", monitor="val_acc", mode="max"'),
+        (
+            "0.9.0",
+            '"out/{epoch}-{val_acc}", "val_acc"',
+            'dirpath="out", filename="{epoch}-{val_acc}", monitor="val_acc", mode="max"',
+        ),
         ("0.9.0", "filepath=folder, period=0, prefix='a_'", 'dirpath=folder, filename="a_{epoch}", monitor="val_loss"'),
         ("0.9.0", "filepath=root + '/{epoch}'", "filename=os.path.basename(root + '/{epoch}')"),
         ("0.10.0", "period=2", "every_n_epochs=2"),
@@ -131,7 +141,9 @@ def test_a_scripts_own_flags_reach_the_trainer():
     args = parser.parse_args()
     pl.Trainer.from_argparse_args(args, max_epochs=2)
     """
-    rewrites(program(script=script), "gradient_clip_val=args.gradient_clip_val, max_epochs=2", without=["args.strategy"])
+    rewrites(
+        program(script=script), "gradient_clip_val=args.gradient_clip_val, max_epochs=2", without=["args.strategy"]
+    )
 
 
 def test_the_trainers_flags_keep_their_old_names():
@@ -142,24 +154,46 @@ def test_the_trainers_flags_keep_their_old_names():
 
 def test_loggers_keep_their_folder():
     rewrites(program(script="pl.loggers.TensorBoardLogger('a')"), "('a', name=\"default\")")
-    rewrites(program(script="pl.loggers.TestTubeLogger('a', 'b', debug=True)"), "pl.loggers.TensorBoardLogger('a', 'b')")
+    rewrites(
+        program(script="pl.loggers.TestTubeLogger('a', 'b', debug=True)"), "pl.loggers.TensorBoardLogger('a', 'b')"
+    )
     doubts(program(script="pl.loggers.TestTubeLogger('a').experiment.tag({})"), "LC404", "SummaryWriter")
 
 
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("from pytorch_lightning import (\n    Trainer,  # ours\n)\n", "from lightning.pytorch import (\n    Trainer,  # ours\n)\n"),
-        ("from pytorch_lightning.core.lightning import LightningModule\n", "from lightning.pytorch import LightningModule\n"),
+        (
+            "from pytorch_lightning import (\n    Trainer,  # ours\n)\n",
+            "from lightning.pytorch import (\n    Trainer,  # ours\n)\n",
+        ),
+        (
+            "from pytorch_lightning.core.lightning import LightningModule\n",
+            "from lightning.pytorch import LightningModule\n",
+        ),
         ("from pytorch_lightning import Callback, TrainResult\n", "from lightning.pytorch import Callback\n"),
         (
             "from pytorch_lightning.callbacks import LearningRateLogger\nLearningRateLogger()\n",
             "from lightning.pytorch.callbacks import LearningRateMonitor\nLearningRateMonitor()\n",
         ),
-        ("import pytorch_lightning as p\np.logging.WandbLogger\n", "import lightning.pytorch as p\np.loggers.WandbLogger\n"),
+        (
+            "import pytorch_lightning as p\np.logging.WandbLogger\n",
+            "import lightning.pytorch as p\np.loggers.WandbLogger\n",
+        ),
         ("from pytorch_lightning import logging\n", "from lightning.pytorch import loggers as logging\n"),
         ("import pytorch_lightning_extras\n", "import pytorch_lightning_extras\n"),
     ],
 )
 def test_imports(old, new):
     assert migrate(old)[1] == new
+
+
+def test_what_is_written_for_lightning_2_already_stays():
+    rewrites(fitting('accelerator="gpu", devices=2'), 'accelerator="gpu", devices=2', without=['"cpu"'])
+    rewrites(program(script="import lightning.pytorch as new\nnew.Trainer()"), "new.Trainer()")
+
+
+def test_switches_whose_values_changed():
+    rewrites(
+        fitting("profiler=n == 1, deterministic=True"), 'profiler="simple" if (n == 1) else None, deterministic="warn"'
+    )

@@ -7,7 +7,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +83,9 @@ def _plan(given: Sequence[Source], bad: set[Path], release: Release, codes: Coll
         sources = [_guarded(each, todos.without_todos, codes) if each.path in originals else each for each in sources]
 
     stage = _through(rules.PREPARING, _Stage(Project(sources, originals, release, Trees())), codes)
-    last = _through(rules.SWITCHING, stage, codes) if is_old and _SWITCH in codes else stage
+    last = stage
+    if is_old and _SWITCH in codes:
+        last = _through(rules.SWITCHING, replace(stage, project=stage.project.with_files({}, only_old=True)), codes)
     findings = [each for each in find(last.project.sources, release, index=last.project.index) if each.code in codes]
     if last is stage and release.logs_last_evaluation_batch and not stage.doubts:
         findings = [each for each in findings if each.code != table.EVAL_RESULT.code]  # they wait for the switch

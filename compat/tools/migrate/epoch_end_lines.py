@@ -62,7 +62,7 @@ class EpochEndLines:
             if release.evaluation_result_is_the_bar
             else ", logger=False"
         )
-        lines.log_nested(is_read_again=False)
+        lines.log_nested(is_read_again=False, logs_the_bar=self.stage == "test")
         for key in dict.fromkeys(each.key for each in shape.entries if each.key and each.key not in nested):
             entry = shape.get(key)
             assert entry is not None

@@ -7,7 +7,7 @@ import ast
 from compat.tools.migrate.facts.flags import flag_behind
 from compat.tools.migrate.facts.trainers import Trainer, gpu_count
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import UNKNOWN, Unsure, is_plain, last_name, literal, quoted
+from compat.tools.migrate.syntax import UNKNOWN, Unsure, is_plain, last_name, literal, quoted, within
 
 # The old DDP allowed parameters that a step does not use.
 _STRATEGIES = {
@@ -16,6 +16,12 @@ _STRATEGIES = {
     "ddp_spawn": "ddp_spawn_find_unused_parameters_true",
     "ddp_cpu": "ddp_spawn_find_unused_parameters_true",
 }
+
+
+def names_devices_already(trainer: Trainer) -> bool:
+    """In Lightning 2's way, as half-migrated code may."""
+    is_kind = trainer.value("accelerator") in ("auto", "cpu", "gpu", "cuda", "mps")
+    return is_kind or bool(trainer.arguments.keys() & {"devices", "strategy"})
 
 
 def device_arguments(job: Job, trainer: Trainer) -> list[str]:
@@ -46,6 +52,9 @@ def device_arguments(job: Job, trainer: Trainer) -> list[str]:
         if isinstance(call, ast.Call)
     ):
         raise Unsure("Give this a name, and pass `accelerator` and `devices`")
+    inner = [flag_behind(job.project, each) for each in within(gpus, ast.Attribute) if each is not gpus]
+    if any(each and each.kind != "int" for each in inner):
+        raise Unsure('Pass `accelerator` and `devices`. The text "0" meant GPU number 0, which is now [0]')
     # The text "0" meant GPU number 0. Lightning 2 reads it as a count, unless it has a comma.
     is_text = flag is not None and (flag.kind == "str" or (not flag.kind and not isinstance(flag.default, int | list)))
     devices = (

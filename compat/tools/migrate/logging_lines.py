@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
+from compat.tools.migrate.facts.hooks import require_own_log
 from compat.tools.migrate.facts.shapes import Shape, looks_like_collection, nested_keys, shape_of, written_entries
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import Unsure, is_plain, last_name, quoted, same, unused_name, uses_of
@@ -40,7 +41,7 @@ class LoggingLines:
         """That of a nested dict, once it is logged."""
         return next((group.code for group in self.groups if group.key == key), None) or self.value(key)
 
-    def log_nested(self, *, is_read_again: bool) -> None:
+    def log_nested(self, *, is_read_again: bool, logs_the_bar: bool = False) -> None:
         log, bar = (self._group(key) for key in nested_keys(self._job.project))
         if log and bar and self._holds_all(log, bar):
             self._log_group(self._named(log, "logs") if is_read_again else log, ", prog_bar=True")
@@ -53,7 +54,7 @@ class LoggingLines:
             self._log_group(log, "")
         if bar:
             bar = self._named(bar, "shown") if is_read_again or may_overlap else bar
-            options = ", prog_bar=True" + ", logger=False" * (not self._job.release.rows_hold_the_bar)
+            options = ", prog_bar=True" + ", logger=False" * (not (logs_the_bar or self._job.release.rows_hold_the_bar))
             if log and may_overlap:
                 rest = f"{{name: value for name, value in {bar.code}.items() if name not in {log.code}}}"
                 self.lines.append(f"self.log_dict({rest}{options})")
@@ -113,6 +114,7 @@ def lines_for(job: Job, statement: ast.Return, shape: Shape) -> LoggingLines:
     function = project.function_of(statement)
     assert value is not None
     assert function is not None
+    require_own_log(project, project.class_of(statement))
     block = project.block_of(statement)
     previous = block[block.index(statement) - 1]
     if isinstance(value, ast.Name) and isinstance(previous, ast.Assign) and _is_written_out(previous.value, shape):

@@ -46,7 +46,16 @@ class Trees:
 class Project:
     """`sources` holds the files that were asked for, which are `writable`, and those that they import."""
 
-    def __init__(self, sources: Sequence[Source], writable: Collection[Path], release: Release, trees: Trees) -> None:
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        writable: Collection[Path],
+        release: Release,
+        trees: Trees,
+        only_old: bool = False,
+    ) -> None:
+        """With `only_old`, the classes and calls that are Lightning 2's already are out of sight."""
+        self._only_old = only_old
         self.sources = list(sources)
         self.writable = writable
         self.release = release
@@ -55,11 +64,16 @@ class Project:
         self._kinds = [trees.of(source) for source in sources]
         self._named: dict[type, dict[str, list[Any]]] = {}
         self.classes = [cls for source in sources for cls in self.index.classes_in(source)]
+        self.classes = [cls for cls in self.classes if not self._is_hidden(cls.lightning_base)]
         self.modules = self.with_role(Role.MODULE)
         self.callbacks = self.with_role(Role.CALLBACK)
 
-    def with_files(self, changed: dict[Source, Source]) -> Project:
-        return Project([changed.get(each, each) for each in self.sources], self.writable, self.release, self._trees)
+    def with_files(self, changed: dict[Source, Source], *, only_old: bool = False) -> Project:
+        sources = [changed.get(each, each) for each in self.sources]
+        return Project(sources, self.writable, self.release, self._trees, only_old or self._only_old)
+
+    def _is_hidden(self, dotted: str) -> bool:
+        return self._only_old and dotted.startswith("lightning.")
 
     def with_role(self, role: Role) -> list[Class]:
         return [cls for cls in self.classes if cls.role is role]
@@ -131,12 +145,12 @@ class Project:
     @cached_property
     def _lightning_calls(self) -> list[tuple[ast.Call, str]]:
         scopes = [scope for source in self.sources for scope in self.index.scopes(source)]
-        paths = [
-            (call, lightning_path(self.index.dotted(call.func, scope)))
-            for scope in scopes
-            for call in scope.nodes(ast.Call)
+        called = [(call, self.index.dotted(call.func, scope)) for scope in scopes for call in scope.nodes(ast.Call)]
+        return [
+            (call, name.rpartition(".")[2])
+            for call, name in called
+            if lightning_path(name) and not self._is_hidden(name)
         ]
-        return [(call, path.rpartition(".")[2]) for call, path in paths if path]
 
     def values_of(self, node: ast.expr, depth: int = _MOST_ALIASES) -> list[ast.expr]:
         """Each expression that `node` may hold, through assignments and conditions. What cannot be told stays."""

@@ -6,6 +6,7 @@ import ast
 from dataclasses import dataclass, field
 
 from compat.tools.migrate.facts.early_stopping import checks_after_validation, counts_twice, require_same_epoch
+from compat.tools.migrate.facts.hooks import in_family
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.monitors import (
     default_checkpoint_monitor,
@@ -15,7 +16,7 @@ from compat.tools.migrate.facts.monitors import (
 )
 from compat.tools.migrate.facts.trainers import Trainer
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import UNKNOWN, Unsure, literal, quoted, within
+from compat.tools.migrate.syntax import UNKNOWN, Unsure, literal, quoted, texts_in, within
 
 _DEFAULT_PATIENCE = 3
 
@@ -41,6 +42,8 @@ class Callbacks:
         if value is UNKNOWN and given is not None:
             is_optional = self._add_given(given, "ModelCheckpoint")
             return [f"enable_checkpointing=bool({self.job.edit.code(given)})"] * (is_optional and not is_listed)
+        if trainer.given("enable_checkpointing") is not None:
+            return []
         if not value:
             return ["enable_checkpointing=False"] * (not is_listed)
         if not (trainer.only_tests or (is_listed and self.job.release.default_checkpoint_yields)):
@@ -52,6 +55,9 @@ class Callbacks:
         is_logged = bool(trainer.modules) and all(
             monitor in logged_by(self.job.project, [cls]).names for cls in trainer.modules
         )
+        steps = [step for cls in trainer.modules for _, step in in_family(cls, "validation_step")]
+        if monitor is None and any("val_loss" in texts_in(step) for step in steps):
+            monitor = "val_loss"  # the last batch's, which only a returned dict gave
         is_stale = monitor == "checkpoint_on" and trainer.validates  # the mean of the epoch before
         folder = trainer.given("weights_save_path")
         place = "" if folder is None else f"dirpath={self.job.edit.code(folder)}, "
@@ -65,9 +71,7 @@ class Callbacks:
                     "The default checkpoint was the epoch whose last batch had the lowest loss, and still is."
                 )
         elif uses_best_checkpoint(trainer):
-            raise Unsure(
-                f"The default checkpoint watched `{monitor}`, and now keeps the last epoch. Pass a ModelCheckpoint"
-            )
+            raise Unsure(f"The default checkpoint watched `{monitor}`, and now keeps the last epoch. Pass your own")
         else:
             self.job.note(f"The default checkpoint watched `{monitor}`. Now it keeps the last epoch.")
 
@@ -84,9 +88,7 @@ class Callbacks:
                 or release.default_early_stop_monitor
             )
             if not all(logged_by(self.job.project, [cls]).may_hold(monitor) for cls in trainer.modules):
-                raise Unsure(
-                    f"This Trainer stops early by `{monitor}`, which nothing logs. Log it, or pass early_stop_callback=None"
-                )
+                raise Unsure(f"This Trainer stops early by `{monitor}`, which nothing logs. Log it, or turn that off")
             late = ", check_on_train_epoch_end=False" * checks_after_validation(trainer)
             self.add("EarlyStopping", f"monitor={quoted(monitor)}, patience={patience}{late}")
         return []
@@ -130,7 +132,7 @@ class Callbacks:
         return ["enable_model_summary=False"] * (not value)
 
     def argument(self) -> list[str]:
-        """`callbacks`, with the new entries. They come first, since a test loads the first checkpoint callback's best."""
+        """`callbacks`, with the new entries. They come first, since a test goes by the first checkpoint callback."""
         listed, edit = self.trainer.given("callbacks"), self.job.edit
         entries = list(self.entries)
         if isinstance(listed, ast.List):

@@ -36,6 +36,20 @@ def sole(cls: Class, *names: str) -> Function:
     return found[0][1]
 
 
+def hides(project: Project, cls: Class, *names: str) -> bool:
+    """It has a method or an attribute of its own under one of those names."""
+    return any(
+        name in each.scope.bindings or name in project.index.own_attributes(each)
+        for each in cls.family()
+        for name in names
+    )
+
+
+def require_own_log(project: Project, cls: Class | None) -> None:
+    if cls is not None and hides(project, cls, "log", "log_dict"):
+        raise Unsure("This module's own `log` hides Lightning's, which is needed here. Rename it")
+
+
 def trained_roots(project: Project, modules: Sequence[Class] | None = None) -> list[Class]:
     """For each line of modules that can be trained, the first that has a `training_step`."""
     lines = [cls.lineage() for cls in (project.modules if modules is None else modules)]

@@ -8,7 +8,7 @@ from compat.rules import Rule, table
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.trainers import is_trainer
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import is_on_self, last_name
+from compat.tools.migrate.syntax import is_on_self, last_name, literal
 
 # `{}` stands for the trainer.
 _OF_TRAINER = {
@@ -42,12 +42,28 @@ def rewrite(job: Job) -> None:
                 whole = parent if node.attr == "get_model" and isinstance(parent, ast.Call) else node
                 job.edit.replace(whole, _OF_TRAINER[node.attr].format(trainer))
     _drop_dead_branches(job, {node: rule for node in project.attributes(*_NEVER) if (rule := _rule_for(job, node))})
+    _find_changed_kinds(job)
     for kind, names in _OF_CALLBACK.items():
         for node in project.attributes(*names):
             owner = getattr(project.index.meaning(node.value, project.scope_of(node)), "of", "")
             if isinstance(node.ctx, ast.Load) and isinstance(owner, str) and owner.endswith(f".{kind}"):
                 with job.attempt(table.CALLBACK_ARGUMENT, node):
                     job.edit.rename(node, names[node.attr])
+
+
+def _find_changed_kinds(job: Job) -> None:
+    project = job.project
+    for node in filter(is_on_self, project.attributes("trainer")):
+        is_tested = isinstance(project.parent(node), ast.Compare | ast.BoolOp | ast.UnaryOp | ast.If)
+        if is_tested and project.class_of(node) in project.modules:
+            job.doubt(
+                table.MODULE_ATTRIBUTE, node, "Without a Trainer, self.trainer now raises RuntimeError. Catch that"
+            )
+    for node in project.attributes("logger"):
+        outer = project.parent(node)
+        outer = project.parent(outer) if last_name(outer) == "experiment" else outer
+        if isinstance(outer, ast.Subscript) and isinstance(literal(outer.slice), int):
+            job.doubt(table.MODULE_ATTRIBUTE, node, "`logger` is now the first logger. Take this one from `loggers`")
 
 
 def _rule_for(job: Job, node: ast.Attribute) -> Rule | None:

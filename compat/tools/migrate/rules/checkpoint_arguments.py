@@ -75,7 +75,7 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
     if isinstance(monitor, str) and modules and not logged_by(project, modules).may_hold(monitor):
         if kept not in (-1, 0):
             raise Unsure(
-                f"This watches `{monitor}`, which nothing logs, and Lightning 2 refuses that. Name a metric that is logged"
+                f"This watches `{monitor}`, which nothing logs. Lightning 2 refuses that, so name a logged metric"
             )
         new["monitor"], monitor = [], None
     elif isinstance(monitor, str) and (monitor != written or not is_named):
@@ -127,7 +127,7 @@ def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
             folder = edit.code(path)
             if text_of(path) is None or not (text_of(path) or "").endswith("/"):
                 job.note(
-                    "A checkpoint's `filepath` with no {field} is taken for its folder, so files may be named differently."
+                    "A checkpoint's `filepath` with no {field} is taken for its folder. Files may get other names."
                 )
     if prefix is UNKNOWN:
         name = f"{edit.operand(given['prefix'])} + {name}"

@@ -52,7 +52,7 @@ def _find_early_rates(job: Job) -> None:
                 for each in reached_from(owner, *_AFTER_SCHEDULERS[interval])
             ):
                 if words_in(function) & _RATES:
-                    message = f"In Lightning 2 the scheduler has already stepped here, so this sees the next {interval}'s rate"
+                    message = f"The scheduler now steps before this, so it sees the next {interval}'s rate"
                     job.doubt(table.REMOVED_HOOK, function, message)
 
 

@@ -9,7 +9,7 @@ from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.index import Instance
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import Unsure, is_on_self, last_name, parameter_names, receiver_of, uses_of
+from compat.tools.migrate.syntax import Unsure, calls_in, is_on_self, last_name, parameter_names, receiver_of, uses_of
 from compat.tools.outline import Function
 
 _LOADERS = ("load_from_checkpoint", "load_from_metrics")
@@ -42,13 +42,30 @@ def _save(job: Job, cls: Class, target: ast.Attribute) -> None:
     if is_alias:
         _require_namespace_use(job, cls)
 
-    edit.instead(statement, f"self.save_hyperparameters({edit.code(value)})")
+    line = f"self.save_hyperparameters({edit.code(value)})"
+    start = _earlier_place(job, function, statement, value) if is_parameter and _is_loaded(job, cls) else None
+    edit.instead(statement, *[line] * (start is None))
+    if start is not None:
+        edit.after(start, line)
     if isinstance(value, ast.Name):
-        _read_from_saved(job, function, statement, value.id, is_alias)
+        _read_from_saved(job, function, start or statement, value, is_alias)
     for node in project.attributes("hparams") if is_alias else ():
         outer = project.parent(node)
         if _is_dict_view(outer) and is_on_self(node) and project.class_of(node) in cls.family():
             edit.replace(outer, "self.hparams")
+
+
+def _earlier_place(job: Job, function: Function, statement: ast.stmt, value: ast.expr) -> ast.stmt | None:
+    """The call of the base's constructor, if the argument is only read between that and `statement`."""
+    calls = [job.project.statement_of(call) for call in calls_in(function, "__init__")]
+    uses = [use for use in uses_of(last_name(value), function) if use is not value]
+    earlier = [job.project.parent(use) for use in uses if use.lineno < statement.lineno]
+    is_read = all(isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Load) for each in earlier)
+    is_changed = any(
+        isinstance(getattr(each, "ctx", None), ast.Store) for use in uses for each in (use, job.project.parent(use))
+    )
+    is_straight = bool(calls) and calls[0] in function.body and statement in function.body
+    return calls[0] if earlier and is_read and is_straight and not is_changed else None
 
 
 def _is_dict_view(node: ast.AST) -> TypeGuard[ast.expr]:
@@ -94,10 +111,12 @@ def _looks_like_plain_object(kind: Class | str) -> bool:
     return not any(name == "argparse.Namespace" or "dict" in name.lower() or "omegaconf" in name for name in names)
 
 
-def _read_from_saved(job: Job, function: Function, statement: ast.stmt, name: str, is_alias: bool) -> None:
+def _read_from_saved(job: Job, function: Function, statement: ast.stmt, value: ast.Name, is_alias: bool) -> None:
     """`load_from_checkpoint` hands the constructor a plain dict, and a change has to reach the saved copy."""
     project = job.project
-    later = [use for use in uses_of(name, function) if use.lineno > (statement.end_lineno or 0)]
+    later = [
+        use for use in uses_of(value.id, function) if use.lineno > (statement.end_lineno or 0) and use is not value
+    ]
     is_changed = any(isinstance(getattr(project.parent(use), "ctx", None), ast.Store) for use in later)
     if any(isinstance(use.ctx, ast.Store) for use in later) or (is_changed and not is_alias):
         return

@@ -14,6 +14,4 @@ def rewrite(job: Job) -> None:
         if any(
             log_calls(each) for cls in job.project.modules for each in reached_from(cls, "validation_step", "test_step")
         ):
-            job.note(
-                "For self.log in evaluation, the logger got the last batch's value. Now it gets the mean, as monitors did."
-            )
+            job.note("For self.log in evaluation, the logger got the last batch's value. Now it gets the mean.")

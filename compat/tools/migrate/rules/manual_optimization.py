@@ -6,7 +6,7 @@ import ast
 
 from compat.rules import table
 from compat.tools.classes import Class
-from compat.tools.migrate.facts.hooks import extend_hook, in_family, reached_from, sole
+from compat.tools.migrate.facts.hooks import extend_hook, hides, in_family, reached_from, sole
 from compat.tools.migrate.facts.optimizers import PLATEAU, Scheduler, has_several_optimizers, returned_optimizers
 from compat.tools.migrate.facts.shapes import final_returns, looks_like_loss, shape_of, written_entries
 from compat.tools.migrate.facts.trainers import trainers_of
@@ -32,6 +32,10 @@ def _require_plain_turns(job: Job, cls: Class) -> None:
     sole(cls, "training_step", _HELPER)
     for _, hook in in_family(cls, *_LOOP_HOOKS):
         raise Unsure(f"Step the optimizers in `training_step`, under manual optimization, as `{hook.name}` did")
+    if hides(job.project, cls, "optimizers", "lr_schedulers"):
+        raise Unsure(
+            "This module's own `optimizers` or `lr_schedulers` hides Lightning's, which is needed here. Rename it"
+        )
     if job.project.references(cls, "training_step"):
         raise Unsure("Other code calls `training_step`. Step the optimizers in it, under manual optimization")
     for trainer in trainers_of(job.project, cls):

@@ -44,7 +44,7 @@ def _skipped_batches(job: Job) -> None:
                     each,
                     "After None, Lightning 2 steps the optimizer with no gradients. Check that",
                 )
-    for _, hook in job.project.methods("on_before_zero_grad"):
+    for _, hook in job.project.methods(*job.release.module_hooks.keys() & {"on_before_zero_grad"}):
         job.doubt(
             table.HOOK_SIGNATURE,
             hook,

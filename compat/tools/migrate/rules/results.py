@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass
 
 from compat.rules import table
-from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, in_family
+from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, in_family, require_own_log
 from compat.tools.migrate.facts.shapes import written_entries
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import (
@@ -94,6 +94,7 @@ class _Result:
         project, cls = self.job.project, self.job.project.class_of(self.call)
         if cls is None or cls not in project.modules:
             raise Unsure("This Result is built outside the module. Use self.log in the step")
+        require_own_log(project, cls)
         uses = project.references(cls, self.function.name)
         if not all(isinstance(project.parent(project.parent(use)), ast.Return) for use in uses):
             raise Unsure(f"Other code works on the Result of `{self.function.name}`. Use self.log in each step")

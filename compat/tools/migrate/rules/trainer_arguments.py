@@ -10,7 +10,7 @@ from compat.rules import table
 from compat.tools.check import modern
 from compat.tools.migrate.facts.flags import flag_behind
 from compat.tools.migrate.facts.trainers import RENAMED, Trainer, trainers_in
-from compat.tools.migrate.hardware import device_arguments, precision_arguments
+from compat.tools.migrate.hardware import device_arguments, names_devices_already, precision_arguments
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.rules.callback_arguments import schedule_from_zero
 from compat.tools.migrate.syntax import (
@@ -38,11 +38,11 @@ _WITHOUT_EFFECT = (
     "current_gpu_name",
 )
 _ONLY_IF_OFF = {
-    "truncated_bptt_steps": "Lightning 2 has no truncated back-propagation. `lightning-compat explain LC106` shows a port",
+    "truncated_bptt_steps": "Lightning 2 does not truncate. `lightning-compat explain LC106` shows a port",
     "auto_lr_find": "Call Tuner(trainer).lr_find(model) before the fit. It may suggest another rate",
     "auto_scale_batch_size": "Call Tuner(trainer).scale_batch_size(model) before the fit",
     "terminate_on_nan": "Raise on a loss that is not finite in on_before_backward, or pass detect_anomaly=True",
-    "track_grad_norm": "Log lightning.pytorch.utilities.grad_norm(self, 2) in on_before_optimizer_step",
+    "track_grad_norm": "Log utilities.grad_norm(self, 2) in on_before_optimizer_step",
     "overfit_batches": "Lightning 2 overfits on other batches, and validates on other data. Use limit_train_batches",
     "automatic_optimization": "Set this on the module, step with optimizer.step(), and step the schedulers yourself",
     "tpu_cores": 'Pass accelerator="tpu" and `devices`',
@@ -71,7 +71,8 @@ class _Rewrite:
 
     def go(self) -> None:
         job, trainer, callbacks = self._job, self._trainer, self._callbacks
-        self._settle("gpus num_processes distributed_backend accelerator", partial(device_arguments, job, trainer))
+        if not names_devices_already(trainer):
+            self._settle("gpus num_processes distributed_backend accelerator", partial(device_arguments, job, trainer))
         self._settle("precision use_amp", partial(precision_arguments, job, trainer))
         self._settle("checkpoint_callback weights_save_path", callbacks.checkpoint)
         self._settle("early_stop_callback", callbacks.early_stopping)
@@ -128,8 +129,14 @@ class _Rewrite:
                 return [f"max_steps={job.edit.operand(node)} or -1"]
             case "profiler" if isinstance(value, bool):
                 return ['profiler="simple"'] * value
-            case "profiler" if flag_behind(job.project, node):
-                return [f'profiler="simple" if {code} else None']
+            case "profiler" if value is UNKNOWN and not isinstance(job.project.value_of(node), ast.Call):
+                switch = job.edit.operand(node)
+                is_switch = isinstance(node, ast.Compare) or flag_behind(job.project, node)
+                return [
+                    f'profiler="simple" if {switch} ' + ("else None" if is_switch else f"is True else {switch} or None")
+                ]
+            case "deterministic" if value:  # it only asked cuDNN, where True now refuses many operations
+                return ['deterministic="warn"' + f" if {job.edit.operand(node)} else False" * (value is UNKNOWN)]
             case "reload_dataloaders_every_epoch":
                 return self._reloading(code, value)
             case "accumulate_grad_batches" if isinstance(job.project.value_of(node), ast.Dict | ast.DictComp):
@@ -158,7 +165,7 @@ class _Rewrite:
         return self._job.edit.code(node) if is_float else f"float({self._job.edit.code(node)})"
 
     def _resuming(self) -> list[str]:
-        advice = "Convert an old file with `lightning-compat upgrade-checkpoint`. A new one resumes one scheduler step further on"
+        advice = "Convert old files with `lightning-compat upgrade-checkpoint`. New ones are a scheduler step ahead"
         if self._trainer.sets("resume_from_checkpoint"):
             raise Unsure(f"Pass this to `fit`, as ckpt_path. {advice}")
         self._job.note(f"`resume_from_checkpoint` is now `fit`'s ckpt_path. {advice}.")
