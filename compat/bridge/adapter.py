@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from lightning.pytorch import LightningModule
+from lightning.pytorch import Callback, LightningModule
 from lightning.pytorch.trainer.states import TrainerFn
 from torch import Tensor
 
@@ -22,6 +22,7 @@ from compat.loop.epoch_outputs import EpochOutputs
 from compat.loop.evaluation import Evaluation
 from compat.loop.hooks import defines
 from compat.loop.run import Run
+from compat.loop.uncalled import report_uncalled_hooks
 from compat.releases import RECORDS, Release, activate, active_release, find_release, installed_release
 from compat.rules import definition_of
 
@@ -65,6 +66,12 @@ class _Batches:
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._batches)
+
+
+class _Leaving(Callback):
+    def on_exception(self, trainer: Any, pl_module: Any, exception: BaseException) -> None:
+        if isinstance(pl_module, Adapted):
+            pl_module._leave()
 
 
 def _forwarded(*hooks: str) -> Any:
@@ -141,7 +148,7 @@ class Adapted(LightningModule):
         trainer = self.trainer
         self._held = {name: getattr(trainer, name) for name in ("gradient_clip_val", "accumulate_grad_batches")}
         trainer.gradient_clip_val, trainer.accumulate_grad_batches = None, 1
-        return []
+        return [_Leaving()]
 
     def prepare_data(self) -> None:
         self._old.prepare_data()
@@ -174,8 +181,12 @@ class Adapted(LightningModule):
     def teardown(self, stage: str) -> None:
         self._run.announce("teardown", "test" if stage == TrainerFn.TESTING else "fit")
         self._announce()
-        self._state._active_run = self._run = self._batch = self._outputs = self._evaluation = None
-        activate(self._installed)
+        self._leave()
+
+    def _leave(self) -> None:
+        if self._run is not None:
+            self._state._active_run = self._run = self._batch = self._outputs = self._evaluation = None
+            activate(self._installed)
 
     def train_dataloader(self) -> Any:
         loader = data.request(self._run, "train")
@@ -198,7 +209,10 @@ class Adapted(LightningModule):
 
     on_fit_start = _forwarded("on_fit_start", "on_pretrain_routine_start", "on_pretrain_routine_end")
     on_fit_end = _forwarded("on_fit_end")
-    on_train_end = _forwarded("on_train_end")
+
+    def on_train_end(self) -> None:
+        self._announce("on_train_end")
+        report_uncalled_hooks(self._run)
 
     # Training
 
@@ -214,9 +228,10 @@ class Adapted(LightningModule):
             config.interval = self._entries.get(id(config.scheduler), {}).get("interval", config.interval)
         if self._release.starts_in_train_mode:
             self.train()
+        self._read_optimizers()
         self._announce("on_train_start")
 
-    def on_train_epoch_start(self) -> None:
+    def _read_optimizers(self) -> None:
         state, stock = self._state, self.trainer
         state.global_step = stock.global_step
         state.optimizers = list(stock.strategy._lightning_optimizers)
@@ -224,6 +239,9 @@ class Adapted(LightningModule):
             self._entries.get(id(config.scheduler)) or optimizers.scheduler_entry(config.scheduler, self._release)
             for config in stock.lr_scheduler_configs
         ]
+
+    def on_train_epoch_start(self) -> None:
+        self._read_optimizers()
         self._announce("on_epoch_start", "on_train_epoch_start")
         self._outputs = EpochOutputs(self._run)
         self._batch = TrainingBatch(self._run, self._outputs)
@@ -309,6 +327,25 @@ class Adapted(LightningModule):
 
     def on_validation_epoch_end(self) -> None:
         self._finish_evaluation("validation")
+
+    def on_validation_model_eval(self) -> None:
+        self.training = False
+        (self._run.hooks.own("on_validation_model_eval") or self._old.eval)()
+
+    def on_test_model_eval(self) -> None:
+        self.training = False
+        (self._run.hooks.own("on_test_model_eval") or self._old.eval)()
+
+    def _back_to_training(self, mode: str) -> None:
+        """The stock Trainer restores each layer's mode. The old ones called `train`, which unfroze batch norm too."""
+        self.training = True
+        (self._run.hooks.own(f"on_{mode}_model_train") or self._old.train)()
+
+    def on_validation_model_train(self) -> None:
+        self._back_to_training("validation")
+
+    def on_test_model_train(self) -> None:
+        self._back_to_training("test")
 
     def on_validation_model_zero_grad(self) -> None:
         self.zero_grad(set_to_none=False)

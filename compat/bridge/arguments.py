@@ -13,11 +13,11 @@ from lightning.pytorch import Trainer
 
 from compat.errors import MisconfigurationException
 from compat.releases import Release
+from compat.rules import notify
 
 _ACCELERATORS = ("cpu", "gpu", "cuda", "auto")
 _STRATEGIES = {
     "auto": None,
-    "dp": "dp",
     "ddp": "ddp",
     "ddp_spawn": "ddp_spawn",
     "ddp_find_unused_parameters_true": "ddp",
@@ -68,6 +68,7 @@ def translate(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
     if old.get("max_steps") == -1:
         del old["max_steps"]
     if old.get("max_epochs") == -1:
+        notify("max_epochs=-1 trains without a limit, as in Lightning 2. The old releases trained nothing.")
         old["max_epochs"] = sys.maxsize
     if "reload_dataloaders_every_n_epochs" in old:
         _refuse_unless(old, "reload_dataloaders_every_n_epochs", (0, 1))
@@ -98,6 +99,8 @@ def _hardware(old: dict[str, Any]) -> dict[str, Any]:
     accelerator, devices = old.pop("accelerator", "auto"), old.pop("devices", "auto")
     if isinstance(devices, str) and devices.strip().isdigit():
         devices = int(devices)  # a count in Lightning 2, where the old `gpus` read an index
+    if devices != "auto" and old.get("gpus"):
+        raise MisconfigurationException("Give either `gpus` or `devices`, not both.")
     if accelerator == "cpu" or (accelerator == "auto" and not torch.cuda.is_available()):
         return settings | {"gpus": None, "num_processes": 1 if devices in ("auto", -1) else devices}
-    return settings | {"gpus": -1 if devices == "auto" else devices}
+    return settings | {"gpus": (old.get("gpus") or -1) if devices == "auto" else devices}

@@ -11,6 +11,7 @@ from lightning.pytorch import callbacks as stock
 
 from compat.bridge.view import TrainerView
 from compat.errors import MisconfigurationException
+from compat.loop.hooks import defines
 
 _STEPS_KEY = "optimizer_steps"
 # Each of these drives or rewrites the stock loops.
@@ -28,6 +29,7 @@ class Newcomers:
     def __init__(self, trainer: Any) -> None:
         self.view = TrainerView(trainer)
         self.callbacks: list[stock.Callback] = []
+        self.has_new_arguments = False
 
     def take_from(self, given: Iterable[Any]) -> list[Any]:
         """Keep the Lightning 2 callbacks among `given`, and return the rest."""
@@ -44,6 +46,22 @@ class Newcomers:
                 self.callbacks.append(callback)
         self.callbacks.sort(key=lambda callback: isinstance(callback, stock.Checkpoint))
         return rest
+
+    def take_from_module(self, module: Any) -> list[Any]:
+        """Those of `configure_callbacks` replace any of their class. Returns the old-style ones among them."""
+        given = module.configure_callbacks() if defines(module, "configure_callbacks") else []
+        given = list(given) if isinstance(given, (list, tuple)) else [given]
+        self.callbacks = [each for each in self.callbacks if type(each) not in map(type, given)]
+        return self.take_from(given)
+
+    def states(self) -> list[dict[str, Any]]:
+        return [callback.state_dict() for callback in self.callbacks]
+
+    def load_states(self, states: Iterable[dict[str, Any]]) -> None:
+        for callback, state in zip(self.callbacks, states, strict=False):
+            if state:
+                vars(callback).update({name: state[name] for name in ("dirpath",) if name in state})
+                callback.load_state_dict(state)
 
     def limit_time(self, duration: str | timedelta | dict[str, int] | None) -> None:
         if duration is not None:

@@ -1,4 +1,4 @@
-"""Telling a hook that was written for Lightning 2 from one that its old release would have left uncalled."""
+"""Telling code that was written for Lightning 2 from an old script with a method that its release never called."""
 
 from __future__ import annotations
 
@@ -7,86 +7,96 @@ import inspect
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from types import CodeType
 from typing import Any
 
 from lightning.pytorch import Callback, LightningModule
 
 from compat.loop.hooks import defines, positional_range
+from compat.loop.users_code import CALLED_BY_NAME, function_of, names_in, users_methods
 from compat.releases import Release
-from compat.rules import is_library_file
 
-# Only `on_*` names are sure to mean a hook. These too are called if the module is new in other ways.
 _OTHER_HOOKS = ("setup", "teardown", "prepare_data", "optimizer_zero_grad")
-_NEW_ONLY_HOOKS = ("configure_gradient_clipping", "lr_scheduler_step")
-_CALLED_BY_NAME = ("on_save_checkpoint", "on_load_checkpoint")
+# No old release had a hook of one of these names, so no old script can hold one by mistake.
+_NEW_ONLY_HOOKS = (
+    *("on_before_backward", "on_before_optimizer_step", "on_before_batch_transfer", "on_after_batch_transfer"),
+    *("on_exception", "configure_gradient_clipping", "configure_model", "configure_callbacks", "lr_scheduler_step"),
+)
+_BATCH_ENDS = ("on_train_batch_end", "on_validation_batch_end", "on_test_batch_end")
 
 
-def new_hooks_of(owner: Any, release: Release, *, is_new_in_other_ways: bool) -> set[str]:
+def looks_new(owner: Any, release: Release) -> bool:
+    """Whether a module or a callback holds anything that can only have been written for Lightning 2."""
+    if any(defines(owner, name) for name in _NEW_ONLY_HOOKS):
+        return True
+    if any(has_new_batch_end(owner, name, release) for name in _BATCH_ENDS):
+        return True
+    if not isinstance(owner, LightningModule):
+        return False
+    if not owner.automatic_optimization or has_new_optimizer_step(owner) or has_new_transfer(owner):
+        return True
+    return not release.plain_outputs_use_self_log and _uses_self_log(owner)
+
+
+def new_hooks_of(owner: Any, release: Release, *, is_plain: bool) -> set[str]:
     """The hooks of Lightning 2 that `owner` defines, and that `release` did not call."""
     is_module = isinstance(owner, LightningModule)
     modern, known = (LightningModule, release.module_hooks) if is_module else (Callback, release.callback_hooks)
-    functions = dict(_users_functions(owner))
-    called_by_user = {word for name, each in functions.items() for word in _words(each.__code__) if word != name}
-    found = set()
-    for name in functions.keys() - known.keys() - called_by_user - set(_CALLED_BY_NAME):
-        is_hook = name.startswith("on_") or name in (*_OTHER_HOOKS, *_NEW_ONLY_HOOKS)
-        # People did put a callback's hooks on a module by mistake. Those never ran.
-        may_be_dead = (
-            name in (*_OTHER_HOOKS, "on_before_zero_grad")
-            or name in release.callback_hooks
-            or name in release.module_hooks
-        )
-        if is_hook and hasattr(modern, name) and (is_new_in_other_ways or not may_be_dead):
-            fewest, most = positional_range(getattr(owner, name))
-            fewest_passed, most_passed = (count - 1 for count in positional_range(getattr(modern, name)))
-            if (
-                fewest <= most_passed + name.endswith(("_batch_start", "_batch_end"))
-                and fewest_passed <= most < math.inf
-            ):
-                found.add(name)
-    return found
+    methods = [name for name, _ in users_methods(owner)]
+    found = {name for name in methods if name not in (*known, *CALLED_BY_NAME) and _fits(owner, modern, name)}
+    if is_plain:
+        return found
+    # One that an old method calls is the user's own helper, and would run twice.
+    old = [function_of(owner, name).__code__ for name in methods if name not in found and not hasattr(modern, name)]
+    old += [
+        function_of(owner, name).__code__
+        for name in methods
+        if name in ("__init__", *release.module_hooks) and not name.startswith("on_")
+    ]
+    return found.difference(*map(names_in, old))
 
 
-def looks_half_migrated(module: Any, release: Release) -> bool:
-    """Whether the module's own code uses what its release did not have: `self.log`, or manual optimization."""
-    if not module.automatic_optimization:
-        return True
-    if release.plain_outputs_use_self_log or defines(module, "log"):
+def _fits(owner: Any, modern: type, name: str) -> bool:
+    if not (hasattr(modern, name) and (name.startswith("on_") or name in (*_OTHER_HOOKS, *_NEW_ONLY_HOOKS))):
         return False
-    return any(_calls_self_log(each.__code__) for _, each in _users_functions(module))
+    fewest, most = positional_range(getattr(owner, name))
+    fewest_passed, most_passed = (count - 1 for count in positional_range(getattr(modern, name)))
+    return fewest <= most_passed + name.endswith(("_batch_start", "_batch_end")) and fewest_passed <= most
 
 
-def takes_outputs_first(hook: Any, skipped: int) -> bool:
-    """Whether a `*_batch_end` hook has Lightning 2's parameters, which are as many as the old ones."""
-    names = list(inspect.signature(hook).parameters)[skipped:]
-    return len(names) >= 3 and (names[0].lstrip("_").startswith("out") or names[1].lstrip("_") == "batch")
+def has_new_batch_end(owner: Any, name: str, release: Release) -> bool:
+    """Lightning 2's parameters are as many as the old ones, so only their names tell."""
+    if name not in _BATCH_ENDS or not defines(owner, name):
+        return False
+    is_module = isinstance(owner, LightningModule)
+    skipped, hook = 0 if is_module else 2, getattr(owner, name)
+    passed = (release.module_hooks if is_module else release.callback_hooks).get(name, ())
+    if (passed is None or "outputs" in passed) and positional_range(hook)[1] >= skipped + 4:  # as 1.0 called it
+        return False
+    names = [each.lstrip("_") for each in inspect.signature(hook).parameters][skipped:]
+    return len(names) >= 3 and (names[0].startswith("out") or names[1] == "batch")
 
 
 def has_new_optimizer_step(module: Any) -> bool:
-    if not defines(module, "optimizer_step"):
-        return False
-    names = list(inspect.signature(module.optimizer_step).parameters)
+    names = list(inspect.signature(module.optimizer_step).parameters) if defines(module, "optimizer_step") else []
     return len(names) == 4 and "closure" in names[3]
 
 
-def _users_functions(owner: Any) -> Iterator[tuple[str, Any]]:
-    for name in dict.fromkeys(name for cls in type(owner).__mro__[:-1] for name in vars(cls)):
-        function = inspect.getattr_static(owner, name, None)
-        if inspect.isfunction(function) and defines(owner, name):
-            function = inspect.unwrap(function)
-            if hasattr(function, "__code__") and not is_library_file(function.__code__.co_filename):
-                yield name, function
+def has_new_transfer(module: Any) -> bool:
+    name = "transfer_batch_to_device"
+    return defines(module, name) and 3 <= positional_range(getattr(module, name))[1] < math.inf
 
 
-def _words(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_words(each) for each in code.co_consts if isinstance(each, CodeType)))
+def _uses_self_log(module: Any) -> bool:
+    """An old module may have a `log` or a `log_dict` of its own: a method, or an attribute that it assigns."""
+    uses = {use for name, _ in users_methods(module) for use in _attribute_uses(function_of(module, name))}
+    return any(
+        (name, False) in uses and (name, True) not in uses and not defines(module, name) for name in ("log", "log_dict")
+    )
 
 
-def _calls_self_log(code: CodeType) -> bool:
-    steps = list(dis.get_instructions(code))
-    for first, second in pairwise(steps):
+def _attribute_uses(function: Any) -> Iterator[tuple[str, bool]]:
+    """Each attribute of `self` that the function touches, and whether it assigns it."""
+    for first, second in pairwise(dis.get_instructions(function)):
         loaded = first.argval[-1] if isinstance(first.argval, tuple) and first.argval else first.argval
-        if first.opname.startswith("LOAD") and loaded == "self" and second.argval in ("log", "log_dict"):
-            return second.opname in ("LOAD_METHOD", "LOAD_ATTR")
-    return False
+        if "LOAD" in first.opname and loaded == "self" and second.opname in ("LOAD_METHOD", "LOAD_ATTR", "STORE_ATTR"):
+            yield second.argval, second.opname == "STORE_ATTR"

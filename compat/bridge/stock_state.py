@@ -21,6 +21,11 @@ _RENAMED = {
     "proc_rank": "global_rank",
     "row_log_interval": "log_every_n_steps",
 }
+_LOOP_LIMITS = ("max_steps", "min_steps", "max_epochs", "min_epochs")
+_STOCK_SETTINGS = (
+    *("should_stop", "accumulate_grad_batches", "gradient_clip_val", "check_val_every_n_epoch", "log_every_n_steps"),
+    *("val_check_interval", "val_check_batch", "limit_train_batches", "limit_val_batches", "limit_test_batches"),
+)
 
 
 class StockState:
@@ -48,8 +53,11 @@ class StockState:
         return getattr(self.stock, _RENAMED.get(name, name))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in ("should_stop", "accumulate_grad_batches"):
-            setattr(self.stock, name, value)
+        if name in _LOOP_LIMITS:
+            loop = self.stock.fit_loop
+            setattr(loop.epoch_loop if name.endswith("steps") else loop, name, value)
+        elif name not in vars(self) and "stock" in vars(self) and _RENAMED.get(name, name) in _STOCK_SETTINGS:
+            setattr(self.stock, _RENAMED.get(name, name), value)
         else:
             vars(self)[name] = value
 

@@ -19,7 +19,7 @@ from compat.loop.run import Run
 from compat.loop.scaling import LossScaling
 from compat.rules import Place
 
-_STEP_ARGUMENTS = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure")
+STEP_ARGUMENTS = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure")
 _STEP_FLAGS = ("on_tpu", "using_native_amp", "using_lbfgs")
 
 
@@ -43,13 +43,13 @@ class Optimization:
         self._flags = [flag for flag in _STEP_FLAGS if takes_keywords or flag in parameters]
         # An override in the older form never runs the closure, so the step must have run ahead of it.
         by_name = run.release.closure_is_passed_by_name
-        takes_closure = "optimizer_closure" in parameters if by_name else len(parameters) >= len(_STEP_ARGUMENTS)
+        takes_closure = "optimizer_closure" in parameters if by_name else len(parameters) >= len(STEP_ARGUMENTS)
         self.inside_closure = run.release.steps_inside_closure and (override is None or takes_keywords or takes_closure)
         self._by_keyword = by_name and self.inside_closure and override is not None and _binds_by_keyword(override)
         if override is not None:
             fewest, most = positional_range(override)
             passed = run.release.module_hooks["optimizer_step"] or ()
-            self._positional = int(min(max(len(passed), fewest), most, len(_STEP_ARGUMENTS)))
+            self._positional = int(min(max(len(passed), fewest), most, len(STEP_ARGUMENTS)))
 
     def toggle(self, optimizer: Any, opt_idx: int) -> None:
         if self._run.hooks.toggle_optimizer:
@@ -129,7 +129,7 @@ class Optimization:
         }
         flags = {flag: flags[flag] for flag in self._flags}
         if self._by_keyword:
-            override(**dict(zip(_STEP_ARGUMENTS, values, strict=True)), **flags)
+            override(**dict(zip(STEP_ARGUMENTS, values, strict=True)), **flags)
         else:
             override(*values[: self._positional], **flags)
 
@@ -149,12 +149,12 @@ class Optimization:
 
 def _binds_by_keyword(function: Function) -> bool:
     try:
-        inspect.signature(function).bind_partial(**dict.fromkeys(_STEP_ARGUMENTS))
+        inspect.signature(function).bind_partial(**dict.fromkeys(STEP_ARGUMENTS))
     except TypeError:
         return False
     parameters = inspect.signature(function).parameters.values()
     required = [p.name for p in parameters if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
-    return set(required) <= {*_STEP_ARGUMENTS, *_STEP_FLAGS}
+    return set(required) <= {*STEP_ARGUMENTS, *_STEP_FLAGS}
 
 
 def _unusable_loss(loss: Tensor) -> RuntimeError:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -41,31 +41,36 @@ class LossScaling:
         self.unscale(optimizer)
         has_gradients = id(optimizer) in self._unscaled
         if override is not None:
-            with _no_step_on_overflow(optimizer):
+            with _no_step_on_overflow(optimizer), _muted(self._scaler, "update"):  # 0.7's own step updated it
                 override()
         elif has_gradients:
             self._scaler.step(optimizer)
         self._unscaled.discard(id(optimizer))
         if has_gradients and not self._unscaled:
             self._scaler.update()
+        if has_gradients and override is not None:  # it may have kept them, to add the next batch's scaled ones to
+            for gradient in _gradients_of(optimizer):
+                gradient.copy_(self._scaler.scale(gradient))
 
 
 def _gradients_of(optimizer: Any) -> list[Tensor]:
     return [each.grad for group in optimizer.param_groups for each in group["params"] if each.grad is not None]
 
 
-@contextmanager
-def _no_step_on_overflow(optimizer: Any) -> Iterator[None]:
-    """An override may call `optimizer.step()` itself, and the first scales, too large, would ruin the weights."""
+def _no_step_on_overflow(optimizer: Any) -> AbstractContextManager[None]:
+    """An override may call `optimizer.step()` itself, and the first, too large scales would ruin the weights."""
     gradients = [each.coalesce().values() if each.is_sparse else each for each in _gradients_of(optimizer)]
-    if torch.nn.utils.get_total_norm(gradients, float("inf")).isfinite():
-        yield
-        return
-    own = vars(optimizer).get("step")  # a scheduler puts its counting wrapper here
-    optimizer.step = lambda *_, **__: None
+    is_finite = torch.nn.utils.get_total_norm(gradients, float("inf")).isfinite()
+    return nullcontext() if is_finite else _muted(optimizer, "step")
+
+
+@contextmanager
+def _muted(owner: Any, method: str) -> Iterator[None]:
+    own = vars(owner).get(method)  # a scheduler puts its counting wrapper there
+    setattr(owner, method, lambda *_, **__: None)
     try:
         yield
     finally:
-        del optimizer.step
+        delattr(owner, method)
         if own is not None:
-            optimizer.step = own
+            setattr(owner, method, own)

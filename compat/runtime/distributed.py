@@ -56,6 +56,8 @@ class Distributed(Local):
         self._seat, self._share_out = seat, share_out
         self.wrapper: Any = None
         self.shares_buffers = True
+        self.exchanges_each_backward = False
+        self._followed: Sequence[Any] = ()
         self._strategy = DDPStrategy(
             accelerator=CUDAAccelerator() if self.device.type == "cuda" else CPUAccelerator(),
             parallel_devices=[self.device] * (seat.local_rank + 1),
@@ -97,7 +99,7 @@ class Distributed(Local):
 
         def synchronised(*arguments: Any) -> Any:
             wrapper.require_forward_param_sync = True  # buffers went out on each step, accumulating or not
-            with wrapper.no_sync() if self.accumulating else nullcontext():
+            with wrapper.no_sync() if self.accumulating and not self.exchanges_each_backward else nullcontext():
                 return step_through(wrapper, module, lambda: local(*arguments), has_loss=has_loss)
 
         return synchronised
@@ -108,9 +110,17 @@ class Distributed(Local):
     def share_out(self, loader: Any, *, training: bool) -> Any:
         return self._share_out(loader, training)
 
+    def follow(self, optimizers: Sequence[Any]) -> None:
+        """Under manual optimization any of these may step at any time, after a backward pass that we never saw."""
+        self._followed = optimizers
+        for optimizer in optimizers:
+            optimizer.register_step_pre_hook(lambda stepping, *_: self._average(stepping))
+
     def average_gradients(self, optimizer: Any) -> None:
-        if self.wrapper is not None or self.accumulating:
-            return
+        if self._followed or (self.wrapper is None and (self.exchanges_each_backward or not self.accumulating)):
+            self._average(optimizer)
+
+    def _average(self, optimizer: Any) -> None:
         parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
         used = torch.tensor([float(parameter.grad is not None) for parameter in parameters], device=self.device)
         torch.distributed.all_reduce(used)

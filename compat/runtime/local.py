@@ -9,6 +9,7 @@ import torch
 from lightning.fabric.plugins.precision import MixedPrecision
 from lightning.fabric.strategies import SingleDeviceStrategy, Strategy
 
+from compat.loop.hooks import positional_range
 from compat.runtime.precision import under_autocast
 from compat.runtime.replicas import run_on_replicas
 
@@ -45,7 +46,8 @@ class Local:
         if self.replicas > 1:
             devices, rebuilds = self._devices, self._rebuilds_results
             return lambda *arguments: run_on_replicas(module, name, arguments, devices, rebuilds_results=rebuilds)
-        if self.device.type == "cpu":  # a CPU fit never called transfer_batch_to_device [data_prepare_and_reload]
+        # A CPU fit never called this hook [data_prepare_and_reload]. One with Lightning 2's parameters is the bridge's.
+        if self.device.type == "cpu" or positional_range(module.transfer_batch_to_device)[0] >= 3:
             return step
         return lambda batch, *rest: step(self._to_device(module, batch), *rest)
 

@@ -192,6 +192,30 @@ def test_minus_one_from_an_old_hook_ends_the_epoch():
     assert len(logger.values("train_loss")) == 2
 
 
+def test_old_code_may_read_and_write_the_trainer():
+    class Limiting(Old):
+        def on_train_start(self):
+            self.trainer.max_steps = 1 + len(self.trainer.optimizers)
+
+        def on_epoch_finish(self):
+            raise AssertionError
+
+    trainer = stock_trainer()
+    with pytest.warns(UserWarning, match="Nothing called Limiting.on_epoch_finish"):
+        trainer.fit(compat.adapt(Limiting()))
+    assert trainer.global_step == 2
+
+
+def test_a_failed_fit_leaves_no_release_behind():
+    class Failing(Old):
+        def training_step(self, batch, batch_idx):
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        stock_trainer().fit(compat.adapt(Failing(), "0.7.6"))
+    assert compat.releases.installed_release() is None
+
+
 def test_an_old_module_without_adapt_is_refused():
     with pytest.raises(compat.MisconfigurationException, match=r"compat\.adapt"):
         stock_trainer().fit(Old())

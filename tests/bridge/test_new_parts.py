@@ -201,7 +201,54 @@ def test_a_callback_hook_put_on_an_old_module_by_mistake_stays_uncalled(use_rele
             raise AssertionError
 
     with pytest.warns(UserWarning, match="Nothing called Mistaken.on_validation_end"):
-        old_trainer(use_release("0.7.6")).fit(Mistaken())
+        use_release("0.7.6").Trainer(max_epochs=1).fit(Mistaken())
+
+
+def test_an_attribute_called_log_dict_is_no_sign_of_lightning_2(use_release):
+    class Own(Old):
+        def on_epoch_start(self):
+            self.log_dict = {}
+            self.log_dict["seen"] = True
+
+        def on_train_epoch_start(self):
+            raise AssertionError
+
+    with pytest.warns(UserWarning, match="Nothing called Own.on_train_epoch_start"):
+        use_release("0.8.5").Trainer(max_epochs=1).fit(Own())
+
+
+@BASES
+def test_one_new_hook_may_call_another(pl, base):
+    class Sharing:
+        def on_validation_epoch_end(self):
+            self.log("count", 1.0)
+
+        def on_test_epoch_end(self):
+            self.on_validation_epoch_end()
+
+    compare(pl, Sharing, base, ["count"])
+
+
+@BASES
+def test_the_hooks_that_configure_and_transfer(pl, base):
+    class Configuring:
+        def configure_model(self):
+            self.net[0].weight.data.fill_(0.3)
+
+        def configure_callbacks(self):
+            return L.callbacks.EarlyStopping("train_loss", min_delta=10, patience=1)
+
+        def transfer_batch_to_device(self, batch, device, dataloader_idx):
+            return batch[0].to(device) * 2, batch[1].to(device)
+
+    compare(pl, Configuring, base)
+
+
+def test_a_refusal_leaves_a_plain_module_as_it_was(use_release):
+    module = L.LightningModule()
+    with pytest.raises(MisconfigurationException, match="no training_step"):
+        use_release("0.9.0").Trainer().fit(module)
+    assert type(module) is L.LightningModule
 
 
 class Saved(New):

@@ -56,7 +56,7 @@ def test_the_guess_and_its_reason(detect, code, version, reason):
 )
 def test_code_that_does_not_tell_gets_the_default(detect, code):
     choice = detect({"train.py": code})
-    assert choice.release == active_release()
+    assert choice.release.version == active_release().version
     assert choice.source == "the default: no pin was found, and the code does not tell"
 
 

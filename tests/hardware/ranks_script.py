@@ -31,6 +31,7 @@ class Model(pl.LightningModule):
         self.net = make_net(SETUP["trainer"].get("sync_batchnorm", False))
         self.unused = torch.nn.Linear(1, 1)
         self.connected_as = None
+        self.automatic_optimization = not SETUP.get("manual")
 
     def forward(self, x):
         return self.net(x)
@@ -55,6 +56,10 @@ class Model(pl.LightningModule):
             raise ValueError("a corrupt sample")
         x, y = batch
         loss = F.mse_loss(self(x), y)
+        if not self.automatic_optimization:
+            loss.backward()
+            self.optimizers().step()
+            self.optimizers().zero_grad()
         return {"loss": loss, "log": {"unused": self.unused(torch.ones(1)).sum()}}
 
     def validation_step(self, batch, batch_idx):

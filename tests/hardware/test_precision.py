@@ -44,7 +44,13 @@ class OwnScaling(Single):
 
     def optimizer_step(self, epoch, batch_idx, optimizer, *_, **__):
         self.trainer.scaler.step(optimizer)
+        self.trainer.scaler.update()
         optimizer.zero_grad()
+
+
+class NewStep(Single):
+    def optimizer_step(self, epoch, batch_idx, optimizer, optimizer_closure):
+        optimizer.step(closure=optimizer_closure)
 
 
 class OwnLossHook(Single):
@@ -88,6 +94,7 @@ def by_torchs_recipe(device):
         ("0.9.0", OwnLossHook, {"precision": 16}),
         ("0.9.0", Manual, {"precision": 16}),
         ("1.0.8", Single, {"precision": 16}),
+        ("1.0.8", NewStep, {"precision": 16}),
     ],
 )
 def test_sixteen_bits_follow_torchs_recipe(use_release, device, release, kind, options):
@@ -98,6 +105,21 @@ def test_sixteen_bits_follow_torchs_recipe(use_release, device, release, kind, o
     assert trainer.scaler.get_scale() == scale < 2**16
     assert not torch.equal(module.net[0].weight, Single().net[0].weight)
     torch.testing.assert_close(module.state_dict(), expected.state_dict())
+
+
+def test_gradients_that_an_override_keeps_are_not_unscaled_twice(use_release):
+    class EveryOther(Single):
+        def loss(self, batch):
+            return super().loss(batch) / 800
+
+        def optimizer_step(self, epoch, batch_idx, optimizer, *_, **__):
+            if self.trainer.total_batch_idx % 2:
+                optimizer.step()
+                optimizer.zero_grad()
+
+    pl, start = use_release("0.7.6"), Single().net[3].weight
+    half, full = (fitted(pl.Trainer(precision=bits, **QUIET), EveryOther()).net[3].weight - start for bits in (16, 32))
+    torch.testing.assert_close(half, full, rtol=0.02, atol=1e-7)
 
 
 def test_the_scale_is_saved_and_resumed(use_release):

@@ -47,10 +47,11 @@ def finish(*processes):
     return [torch.load(f"rank-{rank}.pt", map_location="cpu") for rank in range(2)]
 
 
-def start_each(trainer, variables_of_rank):
+def start_each(trainer, variables_of_rank, **setup):
     port = {"MASTER_PORT": free_port()}
     return [
-        start(trainer, variables=port | {k: str(v) for k, v in variables_of_rank(rank).items()}) for rank in range(2)
+        start(trainer, variables=port | {k: str(v) for k, v in variables_of_rank(rank).items()}, **setup)
+        for rank in range(2)
     ]
 
 
@@ -106,9 +107,9 @@ def test_slurm_starts_the_ranks_and_names_the_folder():
 
 
 @pytest.mark.parametrize(("per_node", "prepared"), [(True, "xx"), (False, "x")])
-def test_two_nodes(per_node, prepared):
+def test_two_nodes_with_manual_and_automatic_optimization(per_node, prepared):
     trainer = {"gpus": 1, "num_nodes": 2, "distributed_backend": "ddp", "prepare_data_per_node": per_node}
-    ranks = finish(*start_each(trainer, lambda rank: {"NODE_RANK": rank}))
+    ranks = finish(*start_each(trainer, lambda rank: {"NODE_RANK": rank}, manual=per_node))
     assert_trained(ranks)
     assert [rank["node_rank"] for rank in ranks] == [0, 1]
     assert Path("prepared").read_text() == prepared

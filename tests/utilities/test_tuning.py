@@ -93,7 +93,7 @@ def test_a_search_leaves_no_trace(use_release, release, search, fails):
 
     trainer, model = use_release(release).Trainer(max_epochs=2, max_steps=70), Counting(memory=9).eval()
     tuner = trainer.tuner
-    before = dict(vars(trainer), model=model)
+    before = dict(vars(trainer), _module=model)
     if fails:
         with pytest.raises(RuntimeError, match="a bug"):
             getattr(tuner, search)(model)

@@ -15,7 +15,8 @@ def _with_old_base(cls: type) -> type:
         return copyreg._reconstructor, (cls, object, None), module.__getstate__()  # type: ignore[attr-defined]
 
     names = {"__module__": cls.__module__, "__qualname__": cls.__qualname__}
-    return type(cls.__name__, (cls, LightningModule), names | {"_plain_class": cls, "__reduce_ex__": reduce})
+    bases = (LightningModule,) if issubclass(LightningModule, cls) else (cls, LightningModule)
+    return type(cls.__name__, bases, names | {"_plain_class": cls, "__reduce_ex__": reduce})
 
 
 def is_plain(module: Any) -> bool:

@@ -80,6 +80,11 @@ def join_module(run: Run) -> None:
     trainer: Any = run.trainer
     runtime: Any = run.runtime
     runtime.copy_from_first_rank(run.module)
+    # These would see, or clip, one rank's share of a half-accumulated gradient.
+    looks = run.hooks.on_after_backward or run.hooks.backward or run.release.clips_each_backward == "always"
+    runtime.exchanges_each_backward = bool(looks)
+    if not trainer.automatic_optimization:
+        runtime.follow(trainer.optimizers)
     if trainer.use_horovod:
         runtime.shares_buffers = False
         _scale_rates(run)
@@ -139,6 +144,7 @@ def _spawned(local_rank: int, trainer: Any, work: Work) -> dict[str, Any]:
         "result": result,
         "weights": module.state_dict(),
         "files": _kept_files(trainer),
+        "new_callbacks": trainer._newcomers.states(),
         "metrics": trainer.callback_metrics,
         "interrupted": trainer.interrupted,
         "summary": summary.contents(),
@@ -154,5 +160,6 @@ def _take_back(run: Run, returned: dict[str, Any]) -> Any:
     for saver, kept in zip(_savers(trainer), returned["files"], strict=False):
         vars(saver).update(kept)
     trainer.callback_metrics, trainer.interrupted = returned["metrics"], returned["interrupted"]
+    trainer._newcomers.load_states(returned["new_callbacks"])
     summary.absorb(returned["summary"])
     return returned["result"]

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import difflib
-import inspect
 import math
 import os
 from collections.abc import Mapping
-from functools import cache
 from numbers import Integral, Real
 from typing import Any
 
-import lightning.pytorch
-
+from compat.bridge.arguments import modern_names
 from compat.errors import MisconfigurationException, refusal
 from compat.releases import Release
 from compat.rules import notify, table, warn
@@ -92,13 +89,8 @@ def _is_default(value: Any, default: Any) -> bool:
     return type(value) is type(default) and value == default
 
 
-@cache
-def _modern_arguments() -> frozenset[str]:
-    return frozenset(inspect.signature(lightning.pytorch.Trainer.__init__).parameters)
-
-
 def _warn_of_removed(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
-    gone = [name for name in given if name not in _modern_arguments()]
+    gone = [name for name in given if name not in modern_names()]
     if len(gone) > _MOST_NAMED_IN_A_WARNING:  # a whole Namespace
         gone = [name for name in gone if not (_is_default(given[name], defaults[name]) or callable(given[name]))]
     if gone:

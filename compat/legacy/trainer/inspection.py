@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
-from types import FunctionType
 from typing import Any
 
 import lightning.pytorch
@@ -13,9 +11,10 @@ from compat.errors import MisconfigurationException, blame
 from compat.loop.data import loader_method
 from compat.loop.hooks import defines, positional_range
 from compat.loop.run import Run
+from compat.loop.users_code import users_methods
 from compat.releases import Release, names
 from compat.releases.defaults import defaults_of
-from compat.rules import Place, definition_of, is_library_file, notify, table, warn
+from compat.rules import Place, definition_of, notify, table, warn
 
 # The Trainer's methods that our own code calls through `self`, or that only scripts call.
 _OVERRIDABLE = frozenset(
@@ -90,14 +89,3 @@ def _warn_if_changed(owner: Any, modern: type, name: str, place: Place) -> None:
         lacks_outputs = name.endswith("_batch_end") and "outputs" not in declared
         if not fewest <= passed <= most or (lacks_outputs and fewest > 0):
             warn(table.HOOK_SIGNATURE, name, place)
-
-
-def users_methods(owner: Any) -> Iterator[tuple[str, Place]]:
-    """The name and the place of each method that `owner` does not have from us."""
-    declared = {name: value for cls in reversed(type(owner).__mro__) for name, value in vars(cls).items()}
-    for name in declared:
-        function = getattr(owner, "__dict__", declared).get(name, declared[name])
-        if type(function) is FunctionType and defines(owner, name):
-            place = definition_of(function)
-            if place is not None and not is_library_file(place[0]):
-                yield name, place

@@ -30,18 +30,21 @@ class ModernNames(CallbackSetup):
     def _settle_arguments(self, given: dict[str, Any]) -> None:
         release = self._release
         settings: dict[str, Any] = {}
+        new_names = given.keys() & modern_arguments.modern_names() - release.signatures["Trainer"].defaults.keys()
+        self._has_new_arguments = bool(new_names) and modern_arguments.is_written_out(given, release)
         if modern_arguments.is_written_out(given, release):
+            later = sorted(given.keys() & modern_arguments.modern_names() - set(release.signatures["Trainer"].names))
             given, settings = modern_arguments.translate(given)
             if release.ignores_unknown_trainer_arguments and given.keys() <= _served_names(release):
-                later = sorted(given.keys() - set(release.signatures["Trainer"].names))
+                release = replace(release, ignores_unknown_trainer_arguments=False)
                 if later:
                     notify(f"{', '.join(later)}: {release.version} ignored that, but here it has its later effect.")
-                release = replace(release, ignores_unknown_trainer_arguments=False)
         vars(self).update(modern_arguments.NEW_SETTINGS | arguments.settle(given, release) | settings)
 
     def _sort_out_callbacks(self) -> None:
         """Lightning 2's callbacks are kept apart from `callbacks`, and take the place of the defaults of their kind."""
         self._newcomers = newcomers = Newcomers(self)
+        newcomers.has_new_arguments = self._has_new_arguments
         given = self.callbacks if isinstance(self.callbacks, (list, tuple)) else [self.callbacks]
         self.callbacks = newcomers.take_from(each for each in given if each is not None)
         for name in ("checkpoint_callback", "early_stop_callback"):
@@ -56,6 +59,13 @@ class ModernNames(CallbackSetup):
             self.progress_bar_refresh_rate = 0
         if newcomers.shows_a_summary:
             self.weights_summary = None
+
+    def _take_modules_callbacks(self, module: Any) -> None:
+        kinds = set(map(type, self.callbacks))
+        self.callbacks += [each for each in self._newcomers.take_from_module(module) if type(each) not in kinds]
+        if self._newcomers.savers and (self._has_default_checkpoint or not self._has_old_checkpoint_callback()):
+            self.callbacks = [each for each in self.callbacks if each is not self.checkpoint_callback]
+            self.checkpoint_callback, self._has_default_checkpoint = self._newcomers.savers[0], False
 
     @property
     def loggers(self) -> list[Any]:

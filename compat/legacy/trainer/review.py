@@ -7,16 +7,14 @@ from typing import Any
 
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
-from compat.legacy.trainer.uncalled import uncalled_hooks
 from compat.loop.optimizers import scheduler_entry
 from compat.loop.run import Run
+from compat.loop.uncalled import report_uncalled_hooks
 from compat.rules import notify, remark
 
 
 def review(run: Run) -> None:
-    for text, place in uncalled_hooks(run):
-        notify(f"Nothing called {text}.", place=place)
-        remark("uncalled", text)
+    report_uncalled_hooks(run)
     for text in _idle_monitors(run.trainer):
         notify(f"{text}.", RuntimeWarning)
         remark("unseen", text)

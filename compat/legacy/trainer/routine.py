@@ -74,7 +74,9 @@ class Routine:
 
     def _prepare_data(self) -> None:
         trainer, datamodule = self._trainer, self._trainer.datamodule
-        if trainer.local_rank != 0 or (trainer.node_rank != 0 and not trainer.prepare_data_per_node):
+        is_another_ranks_job = trainer.local_rank != 0 or (trainer.node_rank != 0 and not trainer.prepare_data_per_node)
+        # Before there was that argument, every process that reached `fit` prepared the data.
+        if is_another_ranks_job and "prepare_data_per_node" in self._run.release.signatures["Trainer"].names:
             return
         if getattr(datamodule, "has_prepared_data", False) and trainer.is_overridden("prepare_data", datamodule):
             return  # and the module's own is skipped with it

@@ -210,14 +210,19 @@ class Trainer(Checkpointing):
             raise MisconfigurationException(
                 "compat.adapt is for Lightning 2's Trainer. Give this one the module itself."
             )
-        plain.lend_old_base(model)
         self.automatic_optimization = self._optimizes_automatically and model.automatic_optimization
+        if not self.automatic_optimization and len(self._plan.devices_of(self.local_rank)) > 1:
+            raise MisconfigurationException("Under dp each replica would step the optimizers itself. Use ddp instead.")
         given = {split: loader for split, loader in loaders.items() if loader is not None}
         if given and datamodule is not None:
             raise MisconfigurationException("Give either loaders or a datamodule, not both.")
         for split, loader in given.items():
             vars(model)[f"{split}_dataloader"] = _GivenLoader(loader)
-        if datamodule is None and not given and isinstance(model.datamodule, lightning.pytorch.LightningDataModule):
+        if (
+            datamodule is None
+            and not given
+            and isinstance(getattr(model, "datamodule", None), lightning.pytorch.LightningDataModule)
+        ):
             datamodule = model.datamodule
         if datamodule is not None:
             vars(model).update(
@@ -227,6 +232,8 @@ class Trainer(Checkpointing):
             setattr(datamodule, "trainer", self)  # noqa: B010 (typed as the stock Trainer)
 
         self._module, model.trainer = model, self
+        if not self.tuner.is_running:
+            self._take_modules_callbacks(model)
         vars(model).pop("logger", None)  # from here on it is the Trainer's
         if self._release.strips_unpicklable_hparams and hasattr(model, "hparams"):
             clean_namespace(model.hparams)
@@ -244,22 +251,23 @@ class Trainer(Checkpointing):
     @contextmanager
     def _running(self, *, testing: bool, trains: bool = True) -> Iterator[Run]:
         """Tuning, and callbacks that test, start a run inside another."""
-        run = self._new_run(self._module)
-        if trains:
-            inspection.require_parts(run, testing=testing)
-        inspection.warn_of_old_hooks(run)
-        outer = self._active_run, self.testing
-        self._active_run, self.testing, self.state = run, testing, TrainerState.RUNNING
+        outer, module = (self._active_run, self.testing), self._module
         try:
-            with torch.autograd.set_detect_anomaly(True) if self.detect_anomaly else nullcontext():
-                yield run
-        except BaseException as error:
-            run.hooks.on_exception(error)
-            raise
+            run = self._new_run(module)
+            if trains:
+                inspection.require_parts(run, testing=testing)
+            inspection.warn_of_old_hooks(run)
+            self._active_run, self.testing, self.state = run, testing, TrainerState.RUNNING
+            try:
+                with torch.autograd.set_detect_anomaly(True) if self.detect_anomaly else nullcontext():
+                    yield run
+            except BaseException as error:
+                run.hooks.on_exception(error)
+                raise
         finally:
             self._active_run, self.testing = outer
-            if self._active_run is None and not self.tuner.is_running:
-                plain.take_old_base_back(run.module)
+            if self._active_run is None:
+                plain.take_old_base_back(module)
         if self._active_run is None:
             self.state = TrainerState.INTERRUPTED if self.interrupted else TrainerState.FINISHED
 
@@ -270,6 +278,8 @@ class Trainer(Checkpointing):
         try:
             yield self._active_run
         finally:
+            if outer is None:
+                plain.take_old_base_back(self._active_run.module)
             self._active_run = outer
 
     def _agree_to_stop(self, wants_to: bool) -> bool:

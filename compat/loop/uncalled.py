@@ -2,37 +2,39 @@
 
 from __future__ import annotations
 
-import inspect
 import sys
 from collections.abc import Iterator
 from traceback import walk_stack
-from types import CodeType
 from typing import Any
 
-from compat.legacy.trainer.inspection import users_methods
 from compat.loop.run import Run
+from compat.loop.users_code import CALLED_BY_NAME, function_of, names_in, users_methods
 from compat.releases import RECORDS
-from compat.rules import Place, is_users_frame
+from compat.rules import Place, is_users_frame, notify, remark
 
 _HOOKS_OF_ANY_RELEASE = frozenset(
     name for record in RECORDS.values() for name in (*record.module_hooks, *record.callback_hooks)
 )
-# No release lists these among a module's hooks, since they are called outside the loop.
-_CALLED_BY_NAME = frozenset({"on_save_checkpoint", "on_load_checkpoint", "on_hpc_save", "on_hpc_load", "on_gpu"})
 
 
-def uncalled_hooks(run: Run) -> Iterator[tuple[str, Place]]:
+def report_uncalled_hooks(run: Run) -> None:
+    for text, place in _uncalled_hooks(run):
+        notify(f"Nothing called {text}.", place=place)
+        remark("uncalled", text)
+
+
+def _uncalled_hooks(run: Run) -> Iterator[tuple[str, Place]]:
     """Each such method with the reason, and where it is defined."""
     release, module = run.release, run.module
     shadowed = {f"{mode}_epoch_end" for mode in ("validation", "test") if run.hooks.own(f"{mode}_end")}
-    owners = [(module, {*release.module_hooks, *_CALLED_BY_NAME} - shadowed)]
+    owners = [(module, {*release.module_hooks, *CALLED_BY_NAME} - shadowed)]
     owners += [(callback, {*release.callback_hooks}) for callback in run.trainer.callbacks]
     mentioned = _names_in_users_code([owner for owner, _ in owners])
     for owner, called in owners:
         methods, called = dict(users_methods(owner)), called | (run.new_hooks or {}).get(id(owner), set())
-        reached = [_function(owner, name) for name in methods if name in called]  # perhaps under another name
+        reached = [function_of(owner, name) for name in methods if name in called]  # perhaps under another name
         for name, place in methods.items():
-            if _looks_like_hook(name) and name not in mentioned and _function(owner, name) not in reached:
+            if _looks_like_hook(name) and name not in mentioned and function_of(owner, name) not in reached:
                 is_shadowed = owner is module and name in shadowed and name in release.module_hooks
                 reason = f"calls {name.replace('_epoch', '')} instead" if is_shadowed else "has no such hook"
                 yield f"{type(owner).__name__}.{name}: Lightning {release.version} {reason}", place
@@ -43,21 +45,12 @@ def _looks_like_hook(name: str) -> bool:
     return name in _HOOKS_OF_ANY_RELEASE or is_epoch_end or name.startswith("on_")
 
 
-def _function(owner: Any, name: str) -> Any:
-    return inspect.unwrap(inspect.getattr_static(owner, name))
-
-
 def _names_in_users_code(owners: list[Any]) -> set[str]:
     """What the owners' methods mention, beside their own names, and the function that called `fit`."""
     names: set[str] = set()
     for owner in owners:
         for name, _ in users_methods(owner):
-            names |= _names_in(_function(owner, name).__code__) - {name}
+            names |= names_in(function_of(owner, name).__code__) - {name}
     caller = next((frame for frame, _ in walk_stack(sys._getframe()) if is_users_frame(frame)), None)
     # Not its inner code, which holds the bodies of the classes, and so the name of each of their methods.
     return names if caller is None else names.union(caller.f_code.co_names)
-
-
-def _names_in(code: CodeType) -> set[str]:
-    inner = (_names_in(each) for each in code.co_consts if isinstance(each, CodeType))
-    return set(code.co_names).union(*inner)

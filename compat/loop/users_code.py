@@ -1,0 +1,34 @@
+"""Which methods of a module or a callback the user wrote, and which names they mention."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Any
+
+from compat.loop.hooks import defines
+from compat.rules import Place, definition_of, is_library_file
+
+# No release lists these among a module's hooks, since they are called outside the loop.
+CALLED_BY_NAME = frozenset({"on_save_checkpoint", "on_load_checkpoint", "on_hpc_save", "on_hpc_load", "on_gpu"})
+
+
+def users_methods(owner: Any) -> Iterator[tuple[str, Place]]:
+    """The name and the place of each method that `owner` does not have from us."""
+    declared = {name: value for cls in reversed(type(owner).__mro__) for name, value in vars(cls).items()}
+    for name in declared:
+        function = getattr(owner, "__dict__", declared).get(name, declared[name])
+        if type(function) is FunctionType and defines(owner, name):
+            place = definition_of(function)
+            if place is not None and not is_library_file(place[0]):
+                yield name, place
+
+
+def function_of(owner: Any, name: str) -> Any:
+    return inspect.unwrap(inspect.getattr_static(owner, name))
+
+
+def names_in(code: CodeType) -> set[str]:
+    inner = (names_in(each) for each in code.co_consts if isinstance(each, CodeType))
+    return set(code.co_names).union(*inner)
