@@ -68,6 +68,8 @@ class Outcome:
         if isinstance(output, Result):
             log, bar = output.get_epoch_log_metrics(), output.get_epoch_pbar_metrics()
             shown = {} if style.callbacks_see == "monitors" else log | bar
+            if style.callbacks_see == "all":
+                shown = output._entries("on_epoch", "on_epoch")
             flat = {name: value for name, value in output.items() if name != "meta"}
             return cls(log, bar, shown, _named_monitors(output, style), flattened(flat))
         if isinstance(output, Tensor):

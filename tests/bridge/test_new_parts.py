@@ -195,6 +195,18 @@ def test_old_and_new_hooks_work_in_one_module_and_reach_the_old_monitors(pl):
     assert len(logger.values("score")) == len(logger.values("val_loss")) == trainer.current_epoch + 1
 
 
+def test_a_value_kept_from_the_logger_still_reaches_callbacks(use_release):
+    class Quiet(HalfNew):
+        def on_validation_epoch_end(self):
+            self.log("score", 2.0, logger=False)
+
+    logger = Rows()
+    trainer = old_trainer(use_release("0.9.0"), logger=logger)
+    trainer.fit(Quiet())
+    assert trainer.callback_metrics["score"] == 2
+    assert "score" not in logger.curves
+
+
 def test_a_callback_hook_put_on_an_old_module_by_mistake_stays_uncalled(use_release):
     class Mistaken(Old):
         def on_validation_end(self):

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytorch_lightning as pl
@@ -53,6 +54,9 @@ class Model(pl.LightningModule):
         if self.current_epoch == 1 and self.global_rank == rank:
             if fault == "kill":
                 os.kill(os.getpid(), signal.SIGKILL)
+            if fault == "interrupt":
+                os.killpg(0, signal.SIGINT)
+                time.sleep(60)
             raise ValueError("a corrupt sample")
         x, y = batch
         loss = F.mse_loss(self(x), y)

@@ -38,7 +38,9 @@ def start(trainer, *, before=(), on_cpu=True, variables=(), **setup):
         json.dumps({"trainer": trainer, **setup}),
     ]
     environment = os.environ | LOOPBACK | dict(variables)
-    return subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
 
 
 def finish(*processes):
@@ -154,6 +156,12 @@ def test_a_dying_rank_ends_the_job_and_leaves_the_last_checkpoint(backend, fault
     assert not any(map(is_running, pids))
     assert written() == ["version_0/checkpoints/epoch=0.ckpt"]
     assert torch.load(f"lightning_logs/{written()[0]}")["epoch"] == 1
+
+
+@pytest.mark.parametrize("backend", ["ddp", "ddp_spawn"])
+def test_ctrl_c_ends_the_fit_on_every_rank_and_the_script_goes_on(backend):
+    finish(start({"gpus": 2, "distributed_backend": backend}, fault=(0, "interrupt")))
+    assert torch.load("after.pt")["best"].endswith("epoch=0.ckpt")
 
 
 @needs_two_gpus

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import lightning.pytorch
 import torch
@@ -229,9 +229,9 @@ class Trainer(Checkpointing):
                 {name: getattr(datamodule, name) for name in _FROM_DATAMODULE if defines(datamodule, name)}
             )
             self.datamodule = datamodule
-            setattr(datamodule, "trainer", self)  # noqa: B010 (typed as the stock Trainer)
+            datamodule.trainer = cast(Any, self)
 
-        self._module, model.trainer = model, self
+        self._module, model.trainer = model, cast(Any, self)
         if not self.tuner.is_running:
             self._take_modules_callbacks(model)
         vars(model).pop("logger", None)  # from here on it is the Trainer's
