@@ -126,8 +126,8 @@ def _report(result: Plan, problems: list[Problem], options: argparse.Namespace) 
         _say("Add --write to change them.")
     elif not result.is_switched and (result.left or problems):
         _say(
-            "The code still imports pytorch_lightning, and runs with `lightning-compat run`. Settle each TODO, or mark "
-            "its line `# compat: ignore[CODE]`, and migrate again; --force-switch does not wait for that."
+            "The code still imports pytorch_lightning, and runs with `lightning-compat run`. Settle each TODO and "
+            "migrate again, or switch now with --force-switch."
         )
     elif not result.is_switched:
         _say("The code still runs with `lightning-compat run`. Migrate without --select to switch to Lightning 2.")

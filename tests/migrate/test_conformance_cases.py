@@ -14,8 +14,8 @@ from compat.tools.migrate import plan
 from compat.tools.sources import Source
 from compat.traces import compare
 
-# Their weights depend on the random stream itself, so both sides are recorded with the same draws.
-DRAWING = ("drift_same_seed_same_curve", "trainer_seed_everything")
+# It shuffles and drops out, which torch itself has changed, so both sides are recorded with the same draws.
+DRAWING = ("drift_same_seed_same_curve",)
 
 
 def is_served(release):

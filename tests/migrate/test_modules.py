@@ -41,7 +41,7 @@ def test_hparams_that_a_dict_cannot_stand_for_stay(methods, script, about):
 
 def test_loading_is_done_on_the_class_and_reads_a_dict():
     init = "def __init__(self, conf):\n    self.save_hyperparameters(conf)\n    print(conf.width)"
-    text = program(init, "model = Model(1)\nmodel.load_from_checkpoint('a')")
+    text = program(init, "pl.Trainer()\nmodel = Model(1)\nmodel.load_from_checkpoint('a')")
     rewrites(text, "type(model).load_from_checkpoint", "print(self.hparams.width)")
 
 
@@ -186,15 +186,15 @@ def test_attributes_get_their_new_names():
             mean()
         print(self.trainer.proc_rank, not self.use_ddp, self.trainer.get_model(), other.proc_rank)
     """
-    wanted = "other): print(self.trainer.global_rank, not (self.trainer.world_size > 1), self.trainer.lightning_module, other.proc_rank)"
-    rewrites(program(method), wanted)
+    wanted = "other): print(self.trainer.global_rank, not (self.trainer.world_size > 1), self.trainer.lightning_module"
+    rewrites(program(method), wanted, "other.proc_rank")
     doubts(program("def report(self):\n    print(self.trainer.avg_loss)"), "LC305", "avg_loss")
 
 
 def test_hparams_are_saved_before_a_loaded_module_reads_them():
     init = INIT.replace("self.hparams", "self.net = Net(hparams.width)\n    self.hparams")
     rewrites(
-        program(init, "Model.load_from_checkpoint('a')"),
+        program(init, "pl.Trainer()\nModel.load_from_checkpoint('a')"),
         "self.save_hyperparameters(hparams) self.net = Net(self.hparams.width) def",
     )
 
@@ -214,3 +214,22 @@ def test_hparams_are_saved_before_a_loaded_module_reads_them():
 )
 def test_a_name_that_means_something_else_now_gets_a_todo(methods, code, about):
     doubts(program(methods), code, about)
+
+
+def test_the_sanity_checks_draws_are_kept_only_where_the_run_can_be_repeated():
+    methods = "def loss(self, batch):\n    return self(torch.randn(3))\n" + VALIDATES
+    script = "pl.seed_everything(1)\npl.Trainer().fit(Model(), DataLoader(data, shuffle={}))"
+    rewrites(program(methods, script.format(False)), "torch.set_rng_state")
+    rewrites(program(methods, script.format(True)), without=["rng_state"])
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "about"),
+    [
+        ("setattr(Model, name, print)", "LC205", "attached"),
+        ("Model.load_from_checkpoint('old.ckpt')", "LC502", "upgrade-checkpoint"),
+        ("pl.Trainer()\nprint(torch.load(path)['hparams'])", "LC502", "no `hparams`"),
+    ],
+)
+def test_what_is_done_to_a_module_from_outside(script, code, about):
+    doubts(program(script=script), code, about)

@@ -197,3 +197,8 @@ def test_switches_whose_values_changed():
     rewrites(
         fitting("profiler=n == 1, deterministic=True"), 'profiler="simple" if (n == 1) else None, deterministic="warn"'
     )
+
+
+def test_validations_that_gave_no_checkpoint_matter_only_if_the_best_is_used():
+    rewrites(fitting("val_check_interval=0.5"), "val_check_interval=0.5")
+    doubts(fitting("val_check_interval=0.5", after="trainer.test()"), "LC301", "first validation")

@@ -21,6 +21,7 @@ from compat.tools.migrate import rules, todos
 from compat.tools.migrate.editing.editor import BadFile
 from compat.tools.migrate.job import Doubt, Job
 from compat.tools.migrate.project import Project, Trees, with_imported
+from compat.tools.migrate.rules.deferred import deferred_codes
 from compat.tools.progress import QUIET_SECONDS
 from compat.tools.sources import Problem, Source, Unreadable
 
@@ -28,7 +29,7 @@ _SWITCH = table.OLD_PACKAGE.code
 # Where one of these is in doubt, what `check` finds under its code in that file is the same thing again.
 _FOLLOWED_BY_NAMES = {rule.code for rule in (table.TRAIN_RESULT, table.EVAL_RESULT, table.HIDDENS)}
 _STREAMS = (
-    "Shuffling, dropout and the sanity check now draw other random numbers, which is not rewritten. "
+    "Shuffling and dropout now draw other random numbers, which is not rewritten. "
     "`record` and `verify` compare two versions with the same ones."
 )
 
@@ -87,8 +88,8 @@ def _plan(given: Sequence[Source], bad: set[Path], release: Release, codes: Coll
     if is_old and _SWITCH in codes:
         last = _through(rules.SWITCHING, replace(stage, project=stage.project.with_files({}, only_old=True)), codes)
     findings = [each for each in find(last.project.sources, release, index=last.project.index) if each.code in codes]
-    if last is stage and release.logs_last_evaluation_batch and not stage.doubts:
-        findings = [each for each in findings if each.code != table.EVAL_RESULT.code]  # they wait for the switch
+    if last is stage:
+        findings = [each for each in findings if each.code not in deferred_codes(release)]
     findings = [each for each in findings if each.subject != "torch.load"]  # only the file can tell, so that is a note
     if last.doubts or any(each.code != _SWITCH for each in findings):
         findings = [each for each in findings if each.code != _SWITCH]  # it is only waiting for those

@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
+from compat.releases import Release
 from compat.tools.migrate.facts.hooks import require_own_log
 from compat.tools.migrate.facts.shapes import Shape, looks_like_collection, nested_keys, shape_of, written_entries
 from compat.tools.migrate.job import Job
@@ -23,6 +24,11 @@ class _Group:
     code: str
     value: ast.expr
     keys: set[str] | None  # None where they are computed
+
+
+def for_callbacks(release: Release) -> str:
+    """The options of a value that is only monitored. From 0.10, callbacks saw only what was shown or logged."""
+    return "prog_bar=True, " * (release.callbacks_see == "shown") + "logger=False"
 
 
 class LoggingLines:

@@ -10,8 +10,9 @@ from compat.tools.migrate.facts.hooks import in_family
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.monitors import (
     default_checkpoint_monitor,
-    monitor_set_by_result,
     reachable,
+    require_same_candidates,
+    stopping_monitor,
     uses_best_checkpoint,
 )
 from compat.tools.migrate.facts.trainers import Trainer
@@ -59,6 +60,7 @@ class Callbacks:
         if monitor is None and any("val_loss" in texts_in(step) for step in steps):
             monitor = "val_loss"  # the last batch's, which only a returned dict gave
         is_stale = monitor == "checkpoint_on" and trainer.validates  # the mean of the epoch before
+        require_same_candidates(trainer)
         folder = trainer.given("weights_save_path")
         place = "" if folder is None else f"dirpath={self.job.edit.code(folder)}, "
         if monitor is None or (is_logged and not is_stale):
@@ -83,10 +85,7 @@ class Callbacks:
         elif value and not trainer.only_tests:
             patience = _DEFAULT_PATIENCE // (1 + counts_twice(release))
             require_same_epoch(trainer, patience)
-            monitor = (
-                monitor_set_by_result(self.job.project, trainer.modules, "early_stop_on")
-                or release.default_early_stop_monitor
-            )
+            monitor = stopping_monitor(self.job.project, trainer.modules, release.default_early_stop_monitor)
             if not all(logged_by(self.job.project, [cls]).may_hold(monitor) for cls in trainer.modules):
                 raise Unsure(f"This Trainer stops early by `{monitor}`, which nothing logs. Log it, or turn that off")
             late = ", check_on_train_epoch_end=False" * checks_after_validation(trainer)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.trainers import Trainer, trainers_in
 from compat.tools.migrate.project import Project
-from compat.tools.migrate.syntax import within
+from compat.tools.migrate.syntax import Unsure, within
 
 
 def holders_of(project: Project, callback: ast.Call) -> list[Trainer]:
@@ -49,6 +50,20 @@ def monitor_set_by_result(project: Project, modules: Sequence[Class], kind: str)
     """`kind` is "checkpoint_on" or "early_stop_on". In 0.9 such a value took the place of any monitor."""
     names = logged_by(project, modules).names if project.release.monitors_follow_results else frozenset()
     return next((name for name in (f"val_{kind}", kind) if name in names), None)
+
+
+def stopping_monitor(project: Project, modules: Sequence[Class], written: Any) -> Any:
+    """What an early stop that names `written` went by."""
+    names = logged_by(project, modules).names
+    is_alias = written == "early_stop_on" and written not in names and "val_loss" in names
+    return monitor_set_by_result(project, modules, "early_stop_on") or ("val_loss" if is_alias else written)
+
+
+def require_same_candidates(trainer: Trainer) -> None:
+    """Some releases looked at only the first validation of each epoch for a checkpoint."""
+    skips = trainer.project.release.checkpoint_period_counts == "epochs_since" and trainer.sets("val_check_interval")
+    if skips and uses_best_checkpoint(trainer):
+        raise Unsure("Only an epoch's first validation could give the best checkpoint. Now each one can")
 
 
 def checkpoint_monitor_if_unset(project: Project, modules: Sequence[Class]) -> str | None:

@@ -20,8 +20,8 @@ PREPARING = _steps("unreadable_hooks shared_hooks step_end results returned_dict
 # These change the code for Lightning 2 alone, so all of them take effect, or none. Those that read the Trainer's
 # old arguments come before `trainer_arguments`.
 SWITCHING = _steps(
-    """late_results argparse_helpers spread_arguments no_counterpart dormant_hooks counters removed_hooks
+    """deferred argparse_helpers spread_arguments no_counterpart dormant_hooks counters removed_hooks
     optimizer_step hook_signatures hook_timing scheduler_calls plateau_monitor manual_optimization gradients
-    train_mode log_weights last_loss loading checkpoint_arguments callback_arguments loggers fit_calls
-    trainer_arguments attributes imports"""
+    train_mode sanity_draws log_weights last_loss loading checkpoint_arguments callback_arguments loggers
+    fit_calls trainer_arguments attributes imports"""
 )

@@ -7,7 +7,7 @@ import ast
 from compat.rules import table
 from compat.tools.migrate.facts.early_stopping import checks_after_validation, counts_twice, require_same_epoch
 from compat.tools.migrate.facts.metrics import logged_by
-from compat.tools.migrate.facts.monitors import holders_of, modules_for, monitor_set_by_result, reachable
+from compat.tools.migrate.facts.monitors import holders_of, modules_for, reachable, stopping_monitor
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import UNKNOWN, Argument, Unsure, arguments_of, quoted, spreads, value_in
 
@@ -26,6 +26,8 @@ def rewrite(job: Job) -> None:
 
 def schedule_from_zero(job: Job, schedule: ast.expr) -> str:
     first, value = job.release.first_accumulation_epoch, job.project.constant(schedule)
+    if job.release.first_epoch:
+        raise Unsure("This release's schedule went by epochs that it counted from 1. Lightning 2 counts them from 0")
     if not first:
         return job.edit.code(schedule)
     if isinstance(value, dict):
@@ -43,7 +45,7 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     }
     modules, new, patience = modules_for(project, call), {}, value["patience"]
 
-    monitor = monitor_set_by_result(project, modules, "early_stop_on") or value["monitor"]
+    monitor = stopping_monitor(project, modules, value["monitor"])
     if isinstance(monitor, str) and modules and not logged_by(project, modules).may_hold(monitor):
         raise Unsure(f"This watches `{monitor}`, which nothing logs. Pass that metric to self.log")
     if "monitor" not in given or monitor != value["monitor"]:

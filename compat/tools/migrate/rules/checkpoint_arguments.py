@@ -7,7 +7,13 @@ import posixpath
 
 from compat.rules import table
 from compat.tools.migrate.facts.metrics import logged_by
-from compat.tools.migrate.facts.monitors import checkpoint_monitor_if_unset, modules_for, monitor_set_by_result
+from compat.tools.migrate.facts.monitors import (
+    checkpoint_monitor_if_unset,
+    holders_of,
+    modules_for,
+    monitor_set_by_result,
+    require_same_candidates,
+)
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import (
     UNKNOWN,
@@ -33,6 +39,9 @@ def rewrite(job: Job) -> None:
 def _rewrite(job: Job, call: ast.Call) -> None:
     arguments = arguments_of(call, job.release.signatures["ModelCheckpoint"].names)
     given = {name: value_in(each) for name, each in arguments.items()}
+    period = job.project.constant(given["period"]) if "period" in given else 1
+    for trainer in holders_of(job.project, call) if period == 1 else ():
+        require_same_candidates(trainer)
     new = {
         **_monitoring(job, call, given),
         "filepath": _place(job, given),

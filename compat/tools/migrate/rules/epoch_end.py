@@ -27,6 +27,12 @@ from compat.tools.outline import Function
 
 
 def rewrite(job: Job) -> None:
+    # From 0.10, early stopping looks for its monitor before a module's `on_validation_epoch_end` has run.
+    if not job.release.plain_outputs_use_self_log:
+        rewrite_hooks(job)
+
+
+def rewrite_hooks(job: Job) -> None:
     for stage in STAGES:
         for cls, hook in job.project.methods(*epoch_end_names(stage)):
             if not _returns_something(job, hook):  # else what it returns has a TODO already

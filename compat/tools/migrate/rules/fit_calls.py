@@ -115,8 +115,8 @@ def _test(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
         code = edit.code(model) if isinstance(model, ast.Name) else f"{edit.code(receiver_of(call))}.lightning_module"
         added.append(f"model={code}" if call.args or call.keywords else code)
     elif path is None or literal(value_in(path)) == "best":
-        if release.test_rebuilds_module:
-            job.note("`trainer.test()` now loads the best weights into the fitted module itself, not into a copy.")
+        if release.test_rebuilds_module and path is None:
+            raise Unsure('This tested a copy of the module. Pass ckpt_path="best", which loads into the module itself')
         added += ['ckpt_path="best"'] * (path is None)
         # The file is this run's own, and its hyperparameters may be any objects.
         added += ["weights_only=False"] * bool(project.calls("save_hyperparameters"))

@@ -8,9 +8,21 @@ from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.index import Instance
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import calls_in, is_on_self, last_name, parameter_names, receiver_of, uses_of
+from compat.tools.migrate.syntax import (
+    calls_in,
+    is_on_self,
+    last_name,
+    parameter_names,
+    receiver_of,
+    text_of,
+    uses_of,
+    values_by_name,
+)
 from compat.tools.outline import Function
 
+_OLD_KEYS = ("hparams", "checkpoint_callback_", "early_stop_callback_")
+_REFUSED = "Today's loaders refuse most old checkpoints"
+_WAY_OUT = "Convert them with `lightning-compat upgrade-checkpoint`, or pass weights_only=False if you trust them"
 _DICT_METHODS = frozenset(dir(dict))
 
 
@@ -25,11 +37,29 @@ def rewrite(job: Job) -> None:
     if loads:
         for cls, constructor in project.methods("__init__"):
             _find_attribute_reads(job, cls, constructor)
-    if loads or any(project.dotted(call.func) == "torch.load" for call in project.calls("load")):
-        job.note(
-            "Today's loaders refuse a checkpoint that holds more than tensors and plain values. Convert old ones with "
-            "`lightning-compat upgrade-checkpoint`, or pass weights_only=False for a file that you trust."
-        )
+    raw = [call for call in project.calls("load") if project.dotted(call.func) == "torch.load"]
+    _find_old_keys(job, raw)
+    if project.lightning_calls("Trainer") or not project.modules:
+        if loads or raw:
+            job.note(f"{_REFUSED}. {_WAY_OUT}.")
+    else:  # a program that trains nothing can only be reading what the old release wrote
+        for call in (each for each in (*loads, *raw) if "weights_only" not in values_by_name(each, ())):
+            job.doubt(table.LIBRARY_NAME, call, f"{_REFUSED}. {_WAY_OUT}")
+
+
+def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
+    project = job.project
+    hooks = [hook for _, hook in project.methods("on_load_checkpoint", "on_save_checkpoint")]
+    for scope in dict.fromkeys([*map(project.scope_of, loads), *map(project.index.scope_of, hooks)]):
+        for node in scope.nodes(ast.Subscript):
+            if isinstance(node.ctx, ast.Load) and (key := text_of(node.slice) or "").startswith(_OLD_KEYS):
+                job.doubt(
+                    table.LIBRARY_NAME,
+                    node,
+                    f"Lightning 2's checkpoints have no `{key}`. See `hyper_parameters` and `callbacks`",
+                )
+            elif text_of(getattr(node.value, "slice", None)) == "callbacks":
+                job.doubt(table.LIBRARY_NAME, node, "A checkpoint now lists each callback under its `state_key`")
 
 
 def _find_attribute_reads(job: Job, cls: Class, constructor: Function) -> None:

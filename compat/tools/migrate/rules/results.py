@@ -9,6 +9,7 @@ from compat.rules import table
 from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, in_family, require_own_log
 from compat.tools.migrate.facts.shapes import written_entries
 from compat.tools.migrate.job import Job
+from compat.tools.migrate.logging_lines import for_callbacks
 from compat.tools.migrate.syntax import (
     UNKNOWN,
     Unsure,
@@ -60,8 +61,10 @@ class _Result:
     def rewrite(self) -> None:
         edit, statement = self.job.edit, self.job.project.parent(self.call)
         given = values_by_name(self.call, _CONSTRUCTORS["TrainResult" if self.is_training else "EvalResult"])
-        given = {name: value for name, value in given.items() if not is_nothing(value) and literal(value) is not False}
+        given = {name: value for name, value in given.items() if not is_nothing(value)}
         stages = self._stages()
+        if any(isinstance(literal(value), bool) for value in given.values()):
+            raise Unsure("A monitor here is True or False. Use self.log, and name the monitor on the callback")
         if "hiddens" in given or spreads(self.call) or self.is_training != ("minimize" in given):
             raise Unsure(
                 "This Result carries more or less than a loss and its monitors. Use self.log, and return the loss"
@@ -119,7 +122,7 @@ class _Result:
                 name: value for name, value in ({"checkpoint_on": loss} | given).items() if not self._is_overruled(name)
             }
         return [
-            f'self.log("{prefix}{name}", {given[name]}, {when}logger=False, batch_size=1)'
+            f'self.log("{prefix}{name}", {given[name]}, {when}{for_callbacks(self.job.release)}, batch_size=1)'
             for name in ("checkpoint_on", "early_stop_on")
             if name in given
         ]
@@ -127,11 +130,21 @@ class _Result:
     def _is_overruled(self, monitor: str) -> bool:
         """Validation sets that monitor too, and callbacks go by validation's."""
         project, cls = self.job.project, self.job.project.class_of(self.call)
-        others = [
-            each for each in project.lightning_calls("EvalResult") if cls and project.class_of(each) in cls.family()
-        ]
-        others = [each for each in others if getattr(project.function_of(each), "name", "") != "test_step"]
-        return any(monitor in values_by_name(each, _CONSTRUCTORS["EvalResult"]) for each in others)
+        assert cls is not None
+        setters = {
+            project.class_of(each)
+            for each in project.lightning_calls("EvalResult")
+            if monitor in values_by_name(each, _CONSTRUCTORS["EvalResult"])
+            and getattr(project.function_of(each), "name", "") != "test_step"
+        }
+        is_overruled = not setters.isdisjoint(cls.lineage())
+        if (
+            not is_overruled
+            and setters.intersection(cls.descendants())
+            and not self.job.release.evaluation_monitor_prefix
+        ):
+            raise Unsure(f"A subclass sets `{monitor}` in validation too. Log the two under different names")
+        return is_overruled
 
     def _uses(self, assignment: ast.Assign) -> list[ast.Name]:
         """Those of this Result, where the same name may hold another one in another branch."""

@@ -18,7 +18,7 @@ from compat.tools.migrate.facts.shapes import (
     shape_of,
 )
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.logging_lines import lines_for
+from compat.tools.migrate.logging_lines import for_callbacks, lines_for
 from compat.tools.migrate.syntax import (
     Unsure,
     is_nothing,
@@ -138,7 +138,9 @@ class _Hook:
             if lines.holder is None and entry and key in kept and not is_plain(entry.value):
                 raise Unsure(f"Callbacks saw `{key}`. Give its value a name, and pass that to self.log")
             is_mean = key.endswith("_on") and self.job.release.epoch_end_items == "nested"
-            lines.log_top_level(key, ", on_step=False, on_epoch=True, batch_size=1" * is_mean + ", logger=False")
+            lines.log_top_level(
+                key, ", on_step=False, on_epoch=True, batch_size=1" * is_mean + f", {for_callbacks(self.job.release)}"
+            )
 
         entries = [f'"loss": {loss_code}', *(f"{quoted(key)}: {code}" for key, code in kept.items())]
         if None in extras:

@@ -1,0 +1,37 @@
+"""Lightning 2 takes back the random numbers that the sanity check drew, which shifts those of a seeded training.
+
+That matters only where the run could otherwise be repeated: torch itself now shuffles and drops out differently.
+"""
+
+from __future__ import annotations
+
+import ast
+
+from compat.rules import table
+from compat.tools.migrate.facts.hooks import extend_hook, in_family, reached_from, trained_roots
+from compat.tools.migrate.facts.trainers import trainers_of
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import last_name, literal, within
+
+_KEEP = "if self.trainer.sanity_checking:\n    self.after_sanity_check = torch.get_rng_state()"
+_RESTORE = """if hasattr(self, "after_sanity_check"):  # Lightning 2 has rewound the generator
+    torch.set_rng_state(vars(self).pop("after_sanity_check"))"""
+
+
+def rewrite(job: Job) -> None:
+    project = job.project
+    shuffles = any(each.arg == "shuffle" and literal(each.value) is not False for each in project.nodes(ast.keyword))
+    drops_out = any("dropout" in last_name(call).lower() for call in project.nodes(ast.Call))
+    if shuffles or drops_out or not project.calls("seed_everything", "manual_seed"):
+        return
+    for cls in trained_roots(project):
+        calls = [call for each in reached_from(cls, "training_step") for call in within(each, ast.Call)]
+        draws = any(
+            project.dotted(call.func).startswith(("torch.rand", "torch.normal", "torch.bernoulli")) for call in calls
+        )
+        is_checked = any(each.value("num_sanity_val_steps") for each in trainers_of(project, cls))
+        if draws and is_checked and in_family(cls, "validation_step"):
+            with job.attempt(table.HOOK_SIGNATURE, cls.methods["training_step"]):
+                job.edit.module_name("torch", cls.node)
+                extend_hook(job, cls, "on_validation_end(self)", _KEEP)
+                extend_hook(job, cls, "on_train_start(self)", _RESTORE)
