@@ -44,17 +44,30 @@ def load_everything(run: Run) -> None:
 
 def load_training(run: Run) -> None:
     trainer, release = run.trainer, run.release
-    trainer.train_dataloader = loader = run.runtime.share_out(request(run, "train"), training=True)
+    loader = request(run, "train")
+    if trainer.overfit_batches > 0 and release.overfit_copies_unshuffled_loader:
+        loader = _unshuffled(loader, "trains")
+    trainer.train_dataloader = loader = run.runtime.share_out(loader, training=True)
     if loader is None:
         raise MisconfigurationException("train_dataloader returned None. Return a DataLoader, or pass one to fit.")
     length = _length(loader, "training")
-    trainer.num_training_batches = batches = _limited(length, trainer.limit_train_batches, "limit_train_batches")
+    limit = trainer.limit_train_batches
+    if length == math.inf and isinstance(limit, int) and limit > 0 and not release.limits_loaders_without_length:
+        if not trainer.fast_dev_run:
+            notify(
+                f"Release {release.version} ignores limit_train_batches={limit} for a loader without a length, so "
+                "each epoch runs to the loader's end. To cut it short, give the data set a __len__."
+            )
+        limit = 1.0
+    trainer.num_training_batches = batches = _limited(length, limit, "limit_train_batches")
 
     interval = trainer.val_check_interval
-    if trainer.fast_dev_run:
+    if trainer.fast_dev_run and not release.fast_dev_run_only_sets_limits:
         trainer.val_check_batch = 1
         if release.fast_dev_run_shortens_training:
             trainer.num_training_batches = 1
+    elif trainer.fast_dev_run and batches == 1 and (isinstance(interval, int) or interval != 1):
+        trainer.val_check_batch = 1  # where the release refused a longer interval
     elif isinstance(interval, int) and release.validation_interval_may_be_count:
         if interval > batches and release.refuses_long_validation_interval:
             raise refusal(
@@ -77,15 +90,10 @@ def load_training(run: Run) -> None:
 def load_evaluation(run: Run, split: Split) -> None:
     trainer, release = run.trainer, run.release
     has_step = defines(run.module, "validation_step" if split == "val" else "test_step")
-    if loader_method(run, split) is None or not (has_step or release.opening_requests):
+    has_loader = loader_method(run, "train" if _overfits(run) else split) is not None
+    if not (has_loader and (has_step or release.opening_requests)):
         return
-    overfits = trainer.overfit_batches > 0 and release.overfit_validates_on_training_data
-    given = request(run, "train" if overfits else split)
-    is_several = isinstance(given, list) or (isinstance(given, tuple) and all(isinstance(x, DataLoader) for x in given))
-    loaders = [loader for loader in (given if is_several else [given]) if loader is not None]
-    if overfits:
-        loaders = [_unshuffled(loader) for loader in loaders]
-    loaders = [run.runtime.share_out(loader, training=False) for loader in loaders]
+    loaders = [run.runtime.share_out(each, training=False) for each in _evaluation_loaders(run, split) if each is not None]
 
     argument = f"limit_{split}_batches"
     limit = getattr(trainer, argument) if release.evaluation_takes_share else 1.0
@@ -100,10 +108,26 @@ def load_evaluation(run: Run, split: Split) -> None:
             raise MisconfigurationException(
                 f"{argument} is {limit}, which of {length} batches leaves none. Use at least {1 / length}, or a count."
             )
-    if trainer.fast_dev_run:
+    if trainer.fast_dev_run and not release.fast_dev_run_only_sets_limits:
         counts = 1 if release.evaluation_share_is_pooled else [1] * len(loaders)
     setattr(trainer, f"{split}_dataloaders", loaders)
     setattr(trainer, f"num_{split}_batches", counts)
+
+
+def _overfits(run: Run) -> bool:
+    return run.trainer.overfit_batches > 0 and run.release.overfit_validates_on_training_data
+
+
+def _evaluation_loaders(run: Run, split: Split) -> list[Any]:
+    if not _overfits(run):
+        return _listed(request(run, split))
+    copies = len(_listed(request(run, split))) if run.release.overfit_copies_unshuffled_loader else 1
+    return [_unshuffled(loader, "evaluates") for loader in _listed(request(run, "train"))] * copies
+
+
+def _listed(given: Any) -> list[Any]:
+    is_several = isinstance(given, list) or (isinstance(given, tuple) and all(isinstance(x, DataLoader) for x in given))
+    return list(given) if is_several else [given]
 
 
 def evaluation_limits(trainer: Any, split: Split) -> list[float]:
@@ -134,10 +158,10 @@ def _limited(length: float, limit: float, argument: str) -> float:
     return length
 
 
-def _unshuffled(loader: Any) -> Any:
+def _unshuffled(loader: Any, use: str) -> Any:
     if not isinstance(getattr(loader, "sampler", None), RandomSampler):
         return loader
-    notify("Overfitting evaluates on the training loader, with its shuffling turned off.")
+    notify(f"Overfitting {use} on the training loader, with its shuffling turned off.")
     kept = "batch_size num_workers collate_fn pin_memory drop_last timeout worker_init_fn multiprocessing_context"
     return type(loader)(loader.dataset, generator=loader.generator, **{k: getattr(loader, k) for k in kept.split()})
 

@@ -108,7 +108,7 @@ class EpochOutputs:
     def _reduce(self, slot: int, batch: Any, splits: list[Result | None], style: OutputStyle) -> bool:
         logged = [each for each in splits if each is not None and each.should_reduce_on_epoch_end]
         if logged:
-            result = logged[0] if len(logged) == 1 else Result.reduce_across_time(logged)
+            result = logged[0] if len(logged) == 1 else _across_splits(logged, style)
             weight = batch_weight(batch, style.training_batch_weight)
             self._reduced[slot].add_to_epoch(FX, result, weight, style=style)
         return bool(logged)
@@ -156,6 +156,13 @@ class EpochOutputs:
         except Exception as error:
             blame(error, origin)
             raise
+
+
+def _across_splits(splits: list[Result], style: OutputStyle) -> Result:
+    result, last = Result.reduce_across_time(splits), splits[-1]
+    if style.forked_name_holds == "last_step":
+        result.update({name: last[name] for name, logged in last["meta"].items() if "forked" in logged})
+    return result
 
 
 def _as_processed(item: Any, callback_metrics: dict[str, Any]) -> dict[str, Any]:

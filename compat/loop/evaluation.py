@@ -105,14 +105,16 @@ class Evaluation:
             if on_start:
                 on_start(batch, batch_idx, loader_idx)
             output = step(*(batch, batch_idx, loader_idx)[:count])
+            is_weighed = True
             if step_end is not None:
-                output = step_end(output)
+                stepped, output = output, step_end(output)
+                is_weighed = output is stepped  # only the step's own Result was told its batch's size
             elif run.runtime.replicas > 1:
                 output = self._over_replicas(output)
             if on_end:
                 on_end(output, batch, batch_idx, loader_idx)
             try:
-                self.outputs.add(output, batch, batch_idx)
+                self.outputs.add(output, batch, batch_idx, is_weighed)
             except Exception as error:
                 blame(error, origin)
                 raise

@@ -57,15 +57,16 @@ class EvaluationOutputs:
         if self._run.release.epoch_end_follows_each_loader and self._hook_name is not None:
             self._outcomes += self._call_hook(self._hook_name, self._loaders[-1:])
 
-    def add(self, output: Any, batch: Any, batch_idx: int) -> None:
+    def add(self, output: Any, batch: Any, batch_idx: int, is_weighed: bool = True) -> None:
         run, release, loader, fx = self._run, self._run.release, self._loaders[-1], f"{self._mode}_step"
         if isinstance(output, Result):
             require_eval_result(fx, output)
             loader.returned_results = True
             if self._mode == "test":
                 run.predictions.add(output.pop("predictions", {}))
-            self._log_step(output, batch_idx, release)
-            weight = batch_weight(batch, release.evaluation_batch_weight)
+            if not self._is_sanity:
+                self._log_step(output, batch_idx, release)
+            weight = batch_weight(batch, release.evaluation_batch_weight) if is_weighed else 1
             output.track_batch_size(weight)
             if self._hook_name is None:
                 loader.results.add_to_epoch(fx, output, weight, style=release)
@@ -87,13 +88,12 @@ class EvaluationOutputs:
         logged = self._last_logged = run.self_log.take()
         if logged is not None:
             style = run.self_log.style
-            self._log_step(logged, batch_idx, style)
+            if not self._is_sanity or (release.sanity_logs_steps and run.new_hooks is None):
+                self._log_step(logged, batch_idx, style)
             weight = batch_weight(batch, style.evaluation_batch_weight)
             loader.self_logged.add_to_epoch(fx, logged, weight, loader.index, style)
 
     def _log_step(self, result: Result, batch_idx: int, style: OutputStyle) -> None:
-        if self._is_sanity:
-            return
         trainer, metrics = self._run.trainer, step_metrics(result, style)
         if metrics["log"]:  # each epoch has a curve of its own over the batches
             row = {f"{name}/epoch_{trainer.current_epoch}": value for name, value in metrics["log"].items()}
@@ -185,7 +185,8 @@ class EvaluationOutputs:
                 run.board.tell_callbacks(monitors | outcome.callback)
             else:  # where a release replaced them, that would drop what self.log has given
                 run.board.callback.update(monitors | outcome.callback)
-            reported = outcome.bar | outcome.log | (outcome.callback if outcome.monitors is None else {})
+            reports_all = outcome.monitors is None or release.forked_name_holds == "epoch"
+            reported = outcome.bar | outcome.log | (outcome.callback if reports_all else {})
             if reported:
                 self.returned.append(reported)
         self._reset_metric_objects()

@@ -49,7 +49,8 @@ class Run:
     @property
     def validates(self) -> bool:
         trainer = self.trainer
-        return self.has_validation_step and (trainer.limit_val_batches > 0 or self.release.least_evaluation_batches > 0)
+        has_batches = trainer.limit_val_batches > 0 or self.release.least_evaluation_batches > 0 or trainer.fast_dev_run
+        return has_batches and self.has_validation_step
 
     def bind_step(self, name: str) -> Callable[..., Any]:
         step = self.runtime.bind_step(self.module, name, self.hooks.own(name) or getattr(self.module, name))

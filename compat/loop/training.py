@@ -5,6 +5,10 @@ from __future__ import annotations
 import math
 import warnings
 from contextlib import suppress
+from numbers import Real
+from typing import Any
+
+from torch import Tensor
 
 from compat.loop import data
 from compat.loop.batch import TrainingBatch
@@ -26,6 +30,7 @@ class Training:
         self._is_last = False
         self._validation_was_due = False
         self._validated = False
+        self._is_dev_run = run.trainer.fast_dev_run and not run.release.fast_dev_run_only_sets_limits
 
     def go(self) -> None:
         run, trainer = self._run, self._run.trainer
@@ -100,7 +105,7 @@ class Training:
         batches = data.flagged_batches(trainer.train_dataloader, release.fetches_ahead)
         if run.profiler is not None:
             batches = trainer.profiler.profile_iterable(batches, "get_train_batch")
-        over = 0 if trainer.fast_dev_run and release.fast_dev_run_shortens_training else release.batches_over_limit
+        over = 0 if self._is_dev_run and release.fast_dev_run_shortens_training else release.batches_over_limit
 
         for batch_idx, (batch, self._is_last) in enumerate(batches):
             if release.step_counts == "fetches":
@@ -138,7 +143,7 @@ class Training:
             or trainer.max_steps == trainer.global_step
             or trainer.should_stop
             or self._abandoned
-            or (trainer.fast_dev_run and release.fast_dev_run_shortens_training)
+            or (self._is_dev_run and release.fast_dev_run_shortens_training)
         )
 
     def _is_validation_epoch(self) -> bool:
@@ -154,7 +159,7 @@ class Training:
             or trainer.should_stop
             or self._abandoned
             or (self._is_last and trainer.val_check_batch == math.inf)
-        ) and (self._is_validation_epoch() or (trainer.fast_dev_run and not run.release.steps_on_leftover_batches))
+        ) and (self._is_validation_epoch() or self._is_dev_run)
         self._validated = self._validation_was_due and run.validates
         if self._validated:
             Evaluation(run, "validation").go()
@@ -194,11 +199,20 @@ class Training:
         if not (self._abandoned or run.row_is_due()):
             return
         if run.release.rows_hold_the_bar:
-            row = run.trainer.progress_bar_dict | row | grad_norms
+            row = self._beside_the_bar(row) | grad_norms
             run.hooks.on_tng_metrics(row)
             run.hooks.on_training_metrics(row)
             row = {name: float(value) for name, value in row.items() if name not in ("batch_nb", "v_nb")}
         run.trainer.log_metrics(row, grad_norms)
+        if grad_norms and run.release.callback_metrics_hold_grad_norms:
+            run.board.callback.update(grad_norms)
+
+    def _beside_the_bar(self, logged: dict[str, Any]) -> dict[str, Any]:
+        """The release ignored `log`, so an entry of that may add a curve, but neither change one nor fail."""
+        bar = self._run.trainer.progress_bar_dict
+        if self._run.new_hooks is not None:
+            return bar | logged
+        return {name: value for name, value in logged.items() if _is_number(value)} | bar
 
     def _step_schedulers(self) -> None:
         run = self._run
@@ -228,7 +242,8 @@ class Training:
     def _finish(self) -> None:
         run, trainer, release = self._run, self._run.trainer, self._run.release
         rule = release.checkpoints_when_training_ends
-        if self._has_trained and (rule == "always" or (rule == "without_validation" and not run.has_validation_step)):
+        is_due = rule == "always" or (rule == "without_validation" and not run.has_validation_step)
+        if is_due and (self._has_trained or (release.checkpoints_untrained_fit and not trainer.interrupted)):
             lead = int(release.counts_last_step_late)  # so that the callback knows a step that it has saved already
             trainer.global_step -= lead
             try:
@@ -236,3 +251,7 @@ class Training:
             finally:
                 trainer.global_step += lead
         run.announce("on_train_end")
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) or (isinstance(value, Tensor) and value.numel() == 1)

@@ -89,6 +89,8 @@ class Training:
     batches_over_limit: int = 1
     limit_of_zero_skips_training: bool = False
     fast_dev_run_shortens_training: bool = False
+    # It is no more than limits of one batch: the loop fetches on as usual, and overfitting overrides it.
+    fast_dev_run_only_sets_limits: bool = False  # [data_overfit_shuffled]
     fast_dev_run_sanity_batches: int | None = None
     validates_after_abandoned_epoch: bool = True  # [dict_minus_one_ends_epoch]
     max_steps_skips_epoch_schedulers: bool = False
@@ -118,6 +120,9 @@ class Data:
     refuses_long_validation_interval: bool = False
     has_data_modules: bool = False
     overfit_validates_on_training_data: bool = False  # [data_overfit_and_fast_dev_run]
+    # Overfitting stops the training loader's shuffling, and each evaluation loader gives way to a copy of it.
+    overfit_copies_unshuffled_loader: bool = False  # [data_overfit_shuffled]
+    limits_loaders_without_length: bool = True  # by a count [data_stream_limit]
     data_loader_decorator: Literal["property", "cached", "plain"] = "property"  # [era_quick_start]
 
 
@@ -128,6 +133,7 @@ class Evaluation:
     sanity_is_bounded_by_limit_value: bool = False  # so the default share of 1.0 means one batch [eval_sanity_check]
     sanity_is_bounded_by_loader: bool = False
     sanity_fills_callback_metrics: bool = False
+    sanity_logs_steps: bool = False  # of `self.log(on_step=True)` [eval_sanity_rows_and_norms]
     # Without an epoch end each step's output counts as a result, and None is none. [eval_without_epoch_end]
     step_outputs_are_results: bool = False
     evaluation_result_is_the_bar: bool = True  # [era_prog_and_experiment]
@@ -158,6 +164,7 @@ class Logging:
     callback_metrics_hold_log_and_bar: bool = True  # before, only an output's top level [era_default_monitors]
     callback_metrics_are_replaced: bool = False
     callback_metrics_precede_batch_end: bool = False
+    callback_metrics_hold_grad_norms: bool = False  # [eval_sanity_rows_and_norms]
     running_loss_steps: int = 100  # [dict_progress_bar]
     running_loss_is_a_list: bool = True
     bar_loss_name: str = "loss"
@@ -194,6 +201,7 @@ class Monitors:
     monitors_read_the_bar: bool = True
     checkpoints_without_validation: Literal["when_due", "never", "each_batch", "epoch_end"] = "when_due"
     checkpoints_when_training_ends: Literal["never", "without_validation", "always"] = "never"
+    checkpoints_untrained_fit: bool = True  # at the end of a resumed fit that had no epoch left
     default_checkpoint_monitor: Literal["val_loss", "loss", "by_validation", "unset"] = "val_loss"
     default_checkpoint_yields: bool = False  # to a ModelCheckpoint in `callbacks`
     checkpoint_names: Literal["numbered", "template", "joined"] = "numbered"  # [checkpoint_filepath_options]

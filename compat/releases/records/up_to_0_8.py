@@ -114,6 +114,7 @@ _0_8_1 = replace(
     evaluation_share_is_pooled=False,
     refuses_empty_evaluation_share=True,
     overfit_validates_on_training_data=True,
+    limits_loaders_without_length=False,
     test_loads_best_checkpoint=True,
     checkpoint_paths_are_absolute=True,
     saves_version=True,

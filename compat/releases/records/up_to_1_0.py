@@ -20,7 +20,9 @@ _0_9_0 = replace(
     callback_hooks=hooks.CALLBACK_0_9,
     signatures=SIGNATURES["0.9.0"],
     steps_on_leftover_batches=True,
+    fast_dev_run_only_sets_limits=True,
     has_data_modules=True,
+    limits_loaders_without_length=True,
     logs_graph=True,
     epoch_end_items="nested",
     after_batch=("validate", "flush_logs", "log_row", "step_schedulers"),
@@ -77,6 +79,9 @@ _0_10_0 = replace(
     reloads_evaluation="before",
     sanity_is_bounded_by_limit_value=False,
     sanity_is_bounded_by_loader=True,
+    sanity_logs_steps=True,
+    overfit_copies_unshuffled_loader=True,
+    callback_metrics_hold_grad_norms=True,
     early_callback_metrics="results",
     logs_last_evaluation_batch=True,
     rows_count="steps_done",
@@ -128,6 +133,7 @@ _1_0_4 = replace(
     clips_each_backward="always",
     manual_batch_zeroes="first",
     saves_epoch_cut_by_max_steps=True,
+    checkpoints_untrained_fit=False,
 )
 
 _1_0_5 = replace(

@@ -1,0 +1,94 @@
+"""What is noted of a run, to be compared."""
+
+import glob
+import os
+
+import probe
+import pytorch_lightning as pl
+import torch
+from probe import at_least, note
+
+if at_least("0.7.1"):
+    from pytorch_lightning.loggers import LightningLoggerBase as Base
+elif at_least("0.5.0"):
+    from pytorch_lightning.logging import LightningLoggerBase as Base
+else:
+    from test_tube import Experiment as Base
+
+# These releases left `epoch` out of some rows, which is a plain bug.
+LOSES_EPOCH = (at_least("0.7.1") and not at_least("0.7.5")) or (at_least("0.10.0") and not at_least("1.0.4"))
+EPOCH_HOOKS = """on_fit_start on_fit_end on_sanity_check_start on_sanity_check_end on_train_start on_epoch_start
+on_train_epoch_start on_train_epoch_end on_validation_start on_validation_epoch_start on_validation_epoch_end
+on_validation_end on_test_start on_test_epoch_end on_test_end on_batch_end on_train_batch_end"""
+
+
+def note_row(metrics, step):
+    def is_forked(name):  # 0.10 also logged such a metric under its bare name, which is a plain bug
+        return any(other.startswith((f"{name}_step", f"{name}_epoch")) for other in metrics)
+
+    lost = [name for name in metrics if is_forked(name.split("/")[0]) or (name == "epoch" and LOSES_EPOCH)]
+    probe.logged({name: value for name, value in metrics.items() if name not in lost}, step)
+
+
+if at_least("0.5.0"):
+
+    class Logger(Base):
+        name, version, experiment = "run", 0, None
+
+        def log_metrics(self, metrics, step=None, step_num=None):
+            note_row(metrics, step_num if step is None else step)
+
+        def log_hyperparams(self, params):
+            pass
+
+else:
+
+    class Logger(Base):
+        def __init__(self):
+            super().__init__(save_dir=".")
+
+        def log(self, metrics_dict, global_step=None, walltime=None):
+            note_row(metrics_dict, global_step)
+
+
+def callback_metrics(trainer):
+    return dict(trainer.callback_metrics) if at_least("0.5.2") else None
+
+
+class Watcher(getattr(pl, "Callback", object)):
+    """Notes the counters and the metrics that a callback finds at each hook."""
+
+    def __init__(self, watches):
+        for hook in EPOCH_HOOKS.split() if watches else ():
+            setattr(self, hook, self._noting(hook))
+
+    @staticmethod
+    def _noting(hook):
+        def noting(trainer, *others):
+            note("hooks", [hook, trainer.current_epoch, trainer.global_step])
+            note("callback_metrics/" + hook, callback_metrics(trainer))
+
+        return noting
+
+
+def note_state(trainer, module):
+    getattr(getattr(trainer, "logger", None), "save", bool)()  # 0.7.3 kept its last row to itself
+    probe.weights(module)
+    note("counters", [trainer.current_epoch, trainer.global_step, module.training])
+    note("callback_metrics", callback_metrics(trainer))
+    note("bar", getattr(trainer, "progress_bar_metrics" if at_least("0.7.5") else "tqdm_metrics", None))
+    if at_least("0.9.0"):
+        note("running loss", module.get_progress_bar_dict()["loss"] if trainer.global_step else None)
+    saver = trainer.checkpoint_callback
+    if saver and at_least("0.8.1"):
+        note("best", [os.path.basename(saver.best_model_path), saver.best_model_score])
+    note("next draw", torch.rand(()))
+
+
+def note_checkpoints():
+    paths = sorted(glob.glob("**/*.ckpt", recursive=True))
+    is_renamed = at_least("0.7.1") and not at_least("0.7.3")  # a plain bug gave the one file a version
+    note("files", sorted(path.replace("_v0", "") for path in paths) if is_renamed else paths)
+    for path in paths:
+        saved = torch.load(path)
+        note("saved", [saved["epoch"], saved["global_step"], saved["state_dict"]["last.bias"]])

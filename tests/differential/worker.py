@@ -1,0 +1,87 @@
+"""Runs combinations, each in a fork: `worker.py` through us, `worker.py FOLDER` on the real releases in FOLDER.
+
+It reads one JSON line for each, [release, combination], and answers with [trace, what a failed run printed].
+"""
+
+import json
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+SECONDS_PER_RUN = 60
+
+
+def load(release, real_releases):
+    os.environ["PROBE_RELEASE"] = release
+    if real_releases:
+        sys.path.insert(0, os.path.join(real_releases, release))
+    else:
+        import_module("compat").install(release=release)
+    project = import_module("project")
+    project.pl.Trainer  # noqa: B018 (ours is imported on first use)
+    return project
+
+
+def run_in_fork(project, chosen):
+    with tempfile.TemporaryDirectory(prefix="differential-") as scratch:
+        log, notes = Path(scratch, "log"), Path(scratch, "trace")
+        notes.touch()
+        if os.fork() == 0:
+            try:
+                signal.alarm(SECONDS_PER_RUN)
+                output = os.open(log, os.O_WRONLY | os.O_CREAT)
+                os.dup2(output, 1)
+                os.dup2(output, 2)
+                os.chdir(scratch)
+                os.environ["PROBE_TRACE"] = str(notes)
+                project.run(chosen)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(0)
+        os.wait()
+        trace = {}
+        for channel, value in map(json.loads, notes.read_text().splitlines()):
+            trace.setdefault(channel, []).append(value)
+        return trace, None if "ended" in trace else log.read_text(errors="replace")[-3000:] or "it was killed"
+
+
+def serve_release(request, real_releases, handover):
+    """Answer while the requests name one release, and hand the first that names another back."""
+    release = json.loads(request)[0]
+    project = load(release, real_releases)
+    while request and json.loads(request)[0] == release:
+        print(json.dumps(run_in_fork(project, json.loads(request)[1])), flush=True)
+        request = sys.stdin.readline()
+    os.write(handover, request.encode())
+
+
+def main(real_releases=None):
+    os.environ["OMP_NUM_THREADS"] = "1"
+    sys.path.append(str(Path(__file__).resolve().parents[1] / "conformance"))
+    for heavy in ["torch.utils.tensorboard"] + (["pandas"] if real_releases else ["torch._dynamo", "lightning.pytorch"]):
+        with suppress(ImportError):
+            import_module(heavy)
+    request = sys.stdin.readline()
+    while request:  # a release can be imported only once, so each gets a fork too
+        reader, writer = os.pipe()
+        if os.fork() == 0:
+            try:
+                serve_release(request, real_releases, writer)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(0)
+        os.close(writer)
+        with os.fdopen(reader) as handed_back:
+            request = handed_back.read()
+        os.wait()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
