@@ -11,6 +11,7 @@ from pathlib import Path
 
 from compat.errors import UsageError
 from compat.files import replacing
+from compat.releases import find_release
 from compat.releases.migration import MIGRATED
 from compat.releases.table import WHEN_NONE_IS_INSTALLED
 from compat.rules.table import OLD_PACKAGE
@@ -18,9 +19,10 @@ from compat.tools.check import find
 from compat.tools.discovery import CODE_SUFFIXES, discover
 from compat.tools.migrate import Plan, imports_old_package, plan, require_order
 from compat.tools.migrate.editing.parts import LINE_END, texts_of
+from compat.tools.migrate.release_mark import marked_version
 from compat.tools.output import print_result
 from compat.tools.progress import progress
-from compat.tools.settings import load_settings, release_for
+from compat.tools.settings import FoundRelease, load_settings, release_for
 from compat.tools.sources import YAML_SUFFIXES, Problem, Source, read_sources, shown
 
 _DONE, _WORK_LEFT, _FAILED = 0, 1, 2
@@ -38,11 +40,14 @@ def main(options: argparse.Namespace) -> int:
     paths = options.paths or [Path()]
     settings = load_settings(paths)
     codes = settings.codes(options.select)
-    found = release_for(paths, options.release)
-    release = found.release or WHEN_NONE_IS_INSTALLED
     files, problems = discover(paths, settings, CODE_SUFFIXES + YAML_SUFFIXES)
     sources, unread = read_sources(progress(files, "Reading"))
     problems += unread
+    found = release_for(paths, options.release)
+    is_guess = found.is_guess or found.release is None
+    if is_guess and (version := marked_version(sources)):
+        found = FoundRelease(find_release(version), "the comment that an earlier run left")
+    release = found.release or WHEN_NONE_IS_INSTALLED
     is_later = release not in MIGRATED or (found.release is None and "pins" in found.source)
     if is_later and any(map(imports_old_package, sources)):
         raise UsageError(
@@ -57,7 +62,7 @@ def main(options: argparse.Namespace) -> int:
         _say("Nothing here is written for an old Lightning. If it is, name the release with --release.")
         return _DONE
 
-    result = plan(sources, release, codes, force_switch=options.force_switch)
+    result = plan(sources, release, codes, force_switch=options.force_switch, is_guess=is_guess)
     problems += result.problems
     if result.changes:
         _say(f"Keeping the numbers of Lightning {release.version} ({found.source}).")
@@ -67,6 +72,8 @@ def main(options: argparse.Namespace) -> int:
         for old, new in result.changes.items():
             _print_diff(old, new)
     _report(result, problems, options)
+    if is_guess and result.changes and not result.is_switched:
+        _say(f"Half-migrated code no longer shows its release. Run it with --release {release.version}, or pin that.")
     if problems:
         return _FAILED
     return _WORK_LEFT if result.left or not result.is_switched or (result.changes and not options.write) else _DONE

@@ -201,3 +201,18 @@ def test_it_imports_neither_torch_nor_lightning():
 def test_code_with_no_sign_of_an_old_release_is_left_alone():
     path = saved(text := "import pytorch_lightning as pl\n\npl.Trainer(devices=1)\n")
     assert (main(["migrate", "--write"]), path.read_text()) == (0, text)
+
+
+def test_a_guessed_release_is_remembered_until_the_switch(capsys):
+    old = program(
+        "@pl.data_loader\ndef train_dataloader(self):\n    pass",
+        "pl.Trainer(max_nb_epochs=2, early_stop_callback=None)",
+    )
+    path = saved(old)
+    assert main(["migrate", "--write"]) == 0
+    at_once = path.read_text()
+    saved(old)
+    assert main(["migrate", "--write", "--select", "LC206"]) == 1
+    assert "# compat: written for Lightning 0." in path.read_text()
+    assert main(["migrate", "--write"]) == 0
+    assert path.read_text() == at_once

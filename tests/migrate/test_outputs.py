@@ -145,3 +145,14 @@ def test_a_result_with_no_counterpart_stays(line, about):
 
 def test_truncated_back_propagation_points_to_the_guide():
     doubts(program(script="pl.Trainer(truncated_bptt_steps=2)"), "LC106", "explain LC106")
+
+
+def test_a_step_that_a_test_shares_keeps_its_dict():
+    methods = EPOCH_END.replace('{"l":', '{"log": {}, "val_loss":') + 'return {"val_loss": mean}\n\n'
+    methods += "def test_step(self, batch, batch_idx):\n    return self.validation_step(batch, batch_idx)\n\n"
+    methods += "def test_epoch_end(self, outputs):\n    return self.validation_epoch_end(outputs)"
+    rewrites(
+        program(methods),
+        "self.validation_outputs.append(self.evaluation_step(batch, batch_idx))",
+        "self.summarize_validation(outputs)",
+    )

@@ -21,6 +21,7 @@ from compat.tools.migrate import rules, todos
 from compat.tools.migrate.editing.editor import BadFile
 from compat.tools.migrate.job import Doubt, Job
 from compat.tools.migrate.project import Project, Trees, with_imported
+from compat.tools.migrate.release_mark import with_mark, without_mark
 from compat.tools.migrate.rules.deferred import deferred_codes
 from compat.tools.progress import QUIET_SECONDS
 from compat.tools.sources import Problem, Source, Unreadable
@@ -50,12 +51,19 @@ class _Stage:
     notes: tuple[str, ...] = ()
 
 
-def plan(sources: Sequence[Source], release: Release, codes: Collection[str], *, force_switch: bool = False) -> Plan:
+def plan(
+    sources: Sequence[Source],
+    release: Release,
+    codes: Collection[str],
+    *,
+    force_switch: bool = False,
+    is_guess: bool = False,
+) -> Plan:
     """What migrating `sources` would do. A file that turns out not to be rewritable is left as it is."""
     problems: list[Problem] = []
     while True:
         try:
-            result = _plan(sources, {each.path for each in problems}, release, codes, force_switch)
+            result = _plan(sources, {each.path for each in problems}, release, codes, force_switch, is_guess)
         except BadFile as bad:
             problems.append(Problem(bad.source.path, str(bad)))
         else:
@@ -76,7 +84,9 @@ def require_order(sources: Sequence[Source], release: Release, codes: Collection
             )
 
 
-def _plan(given: Sequence[Source], bad: set[Path], release: Release, codes: Collection[str], force: bool) -> Plan:
+def _plan(
+    given: Sequence[Source], bad: set[Path], release: Release, codes: Collection[str], force: bool, is_guess: bool
+) -> Plan:
     originals = {each.path: each for each in given if each.path not in bad and not each.is_yaml}
     sources = with_imported(given, Index(given))
     is_old = any(map(imports_old_package, sources))
@@ -100,6 +110,7 @@ def _plan(given: Sequence[Source], bad: set[Path], release: Release, codes: Coll
 
     result = Plan(notes=list(dict.fromkeys((*stage.notes, *[_STREAMS] * is_switched))))
     result.is_switched = is_switched or not is_old
+    is_changed = any(originals.get(each.path, each).data != each.data for each in stage.project.sources)
     by_path = defaultdict(list)
     for doubt in doubts:
         by_path[doubt.source.path].append(doubt)
@@ -113,6 +124,10 @@ def _plan(given: Sequence[Source], bad: set[Path], release: Release, codes: Coll
         marked = {todo.line + 1 for todo in todos.todos_in(source)}  # after the switch, they stay until removed
         fresh = [each for each in here if is_old or each.line not in marked]
         final = _guarded(source, todos.with_todos, fresh)
+        if is_switched:
+            final = without_mark(final)
+        elif is_guess and is_changed and imports_old_package(final):
+            final = with_mark(final, release)
         result.left += [todo for todo in todos.todos_in(final) if todo.code in codes]
         if final.data != originals[source.path].data:
             result.changes[originals[source.path]] = final

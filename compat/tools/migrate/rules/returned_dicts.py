@@ -43,7 +43,7 @@ def rewrite(job: Job) -> None:
             is_step = hook.name not in epoch_end_names(stage)
             if hook.name == f"{stage}_step" and in_family(cls, *step_end_names(stage)):
                 continue
-            if is_step and stage != "training" and in_family(cls, *epoch_end_names(stage)):
+            if is_step and stage != "training" and in_family(cls, *epoch_end_names(stage), f"on_{stage}_batch_end"):
                 continue  # its dicts went to the epoch end, and nowhere else
             if hook.name not in job.release.module_hooks:
                 continue

@@ -13,7 +13,7 @@ from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import Unsure, is_on_self, parameter_names, returns_of
 from compat.tools.outline import Function
 
-_HELPERS = {"training_step": "shared_step"} | {
+_HELPERS = {"training_step": "shared_step", "validation_step": "evaluation_step"} | {
     name: f"summarize_{stage}" for stage in STAGES for name in epoch_end_names(stage)
 }
 
@@ -24,7 +24,7 @@ def rewrite(job: Job) -> None:
         uses = [use for use in uses if job.project.class_of(use) in cls.family()]
         if not uses or not all(map(is_on_self, uses)) or len(in_family(cls, hook.name, helper)) > 1:
             continue
-        if hook.name == "training_step" and not _returns_logs(job, hook):
+        if hook.name.endswith("_step") and not _returns_logs(job, hook):
             continue
         rule = (
             table.EPOCH_END if job.is_ignored(table.LOG_DICT, hook) and hook.name != "training_step" else table.LOG_DICT

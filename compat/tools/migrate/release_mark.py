@@ -1,0 +1,34 @@
+"""A comment that remembers a guessed release. Half-migrated code would lead to another guess."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from compat.releases import Release
+from compat.tools.classes import OLD_PACKAGE
+from compat.tools.migrate.editing.parts import LINE_END, texts_of, with_texts
+from compat.tools.sources import Source
+
+_MARK = re.compile(r"(?:\r\n|\r|\n)# compat: written for Lightning ([\w.]+)")
+
+
+def marked_version(sources: Iterable[Source]) -> str | None:
+    texts = (text for each in sources if "compat: written" in each.text for text in texts_of(each).values())
+    return next((found[1] for text in texts if (found := _MARK.search(text))), None)
+
+
+def with_mark(source: Source, release: Release) -> Source:
+    """At the end, where it moves no line."""
+    if marked_version([source]):
+        return source
+    part, text = next(item for item in texts_of(source).items() if OLD_PACKAGE in item[1])
+    code, end = text.rstrip("\r\n"), next(iter(LINE_END.findall(text)), "\n")
+    return with_texts(
+        source, {part: f"{code}{end}# compat: written for Lightning {release.version}{text[len(code) :]}"}
+    )
+
+
+def without_mark(source: Source) -> Source:
+    texts = {part: _MARK.sub("", text) for part, text in texts_of(source).items() if _MARK.search(text)}
+    return with_texts(source, texts) if texts else source
