@@ -50,8 +50,8 @@ def rewrite(job: Job) -> None:
 def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
     project = job.project
     hooks = [hook for _, hook in project.methods("on_load_checkpoint", "on_save_checkpoint")]
-    for scope in dict.fromkeys([*map(project.scope_of, loads), *map(project.index.scope_of, hooks)]):
-        for node in scope.nodes(ast.Subscript):
+    for source in dict.fromkeys(map(project.source_of, (*loads, *hooks))):
+        for node in project.nodes(ast.Subscript, source):
             if isinstance(node.ctx, ast.Load) and (key := text_of(node.slice) or "").startswith(_OLD_KEYS):
                 job.doubt(
                     table.LIBRARY_NAME,

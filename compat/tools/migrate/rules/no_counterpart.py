@@ -81,6 +81,11 @@ def _optimizers(job: Job) -> None:
 
 
 def _loaders(job: Job) -> None:
+    streams = any(last_name(base) == "IterableDataset" for cls in job.project.classes for base in cls.node.bases)
+    for trainer in trainers_in(job.project) if streams and not job.release.limits_loaders_without_length else ():
+        if trainer.sets("limit_train_batches"):
+            message = "This release trained on all of an IterableDataset, whatever the limit. Lightning 2 obeys it"
+            job.doubt(table.TRAINER_ARGUMENT, trainer.call, message)
     owners = [*job.project.modules, *job.project.with_role(Role.DATAMODULE)]
     for cls, hook in job.project.methods("val_dataloader", of=owners):
         returns = returns_of(hook)

@@ -15,7 +15,8 @@ from compat.tools.migrate.syntax import last_name, literal, within
 
 _KEEP = "if self.trainer.sanity_checking:\n    self.after_sanity_check = torch.get_rng_state()"
 _RESTORE = """if hasattr(self, "after_sanity_check"):  # Lightning 2 has rewound the generator
-    torch.set_rng_state(vars(self).pop("after_sanity_check"))"""
+    torch.set_rng_state(vars(self).pop("after_sanity_check"))
+    torch.empty((), dtype=torch.int64).random_()  # the training loader's own draw"""
 
 
 def rewrite(job: Job) -> None:
