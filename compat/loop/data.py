@@ -51,14 +51,7 @@ def load_training(run: Run) -> None:
     if loader is None:
         raise MisconfigurationException("train_dataloader returned None. Return a DataLoader, or pass one to fit.")
     length = _length(loader, "training")
-    limit = trainer.limit_train_batches
-    if length == math.inf and isinstance(limit, int) and limit > 0 and not release.limits_loaders_without_length:
-        if not trainer.fast_dev_run:
-            notify(
-                f"Release {release.version} ignores limit_train_batches={limit} for a loader without a length, so "
-                "each epoch runs to the loader's end. To cut it short, give the data set a __len__."
-            )
-        limit = 1.0
+    limit = _heeded(run, trainer.limit_train_batches, length, "limit_train_batches")
     trainer.num_training_batches = batches = _limited(length, limit, "limit_train_batches")
 
     interval = trainer.val_check_interval
@@ -93,7 +86,9 @@ def load_evaluation(run: Run, split: Split) -> None:
     has_loader = loader_method(run, "train" if _overfits(run) else split) is not None
     if not (has_loader and (has_step or release.opening_requests)):
         return
-    loaders = [run.runtime.share_out(each, training=False) for each in _evaluation_loaders(run, split) if each is not None]
+    loaders = [
+        run.runtime.share_out(each, training=False) for each in _evaluation_loaders(run, split) if each is not None
+    ]
 
     argument = f"limit_{split}_batches"
     limit = getattr(trainer, argument) if release.evaluation_takes_share else 1.0
@@ -102,7 +97,8 @@ def load_evaluation(run: Run, split: Split) -> None:
     if release.evaluation_share_is_pooled:
         counts = max(release.least_evaluation_batches, _limited(sum(lengths), limit, argument)) if loaders else 0
     else:
-        counts = [_limited(length, limit, argument) for length in lengths]
+        # Any other count was refused for a loader without a length, so none but 1 went unheeded.
+        counts = [_limited(n, _heeded(run, limit, n, argument) if limit == 1 else limit, argument) for n in lengths]
         if 0 in counts and limit > 0 and release.refuses_empty_evaluation_share and not trainer.fast_dev_run:
             length = lengths[counts.index(0)]
             raise MisconfigurationException(
@@ -144,6 +140,19 @@ def _length(loader: Any, role: str) -> float:
     if length == 0:
         raise refusal(ValueError(f"The {role} loader has no batches. Check its data set, batch_size and drop_last."))
     return length
+
+
+def _heeded(run: Run, limit: float, length: float, argument: str) -> float:
+    """`limit`, or the whole loader where the release ignored it."""
+    is_count = isinstance(limit, int) and limit > 0
+    if length < math.inf or not is_count or run.release.limits_loaders_without_length:
+        return limit
+    if not run.trainer.fast_dev_run:
+        notify(
+            f"Release {run.release.version} ignores {argument}={limit} for a loader without a length, and runs to "
+            "that loader's end. To cut it short, give the data set a __len__."
+        )
+    return 1.0
 
 
 def _limited(length: float, limit: float, argument: str) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 import torch
@@ -13,12 +14,12 @@ from compat.core.collection import ResultCollection
 from compat.core.dict_result import MONITORS
 from compat.core.epoch_end import Outcome, training_item, training_items
 from compat.core.result import Result
-from compat.core.values import batch_weight
+from compat.core.values import batch_weight, is_metric_object
 from compat.errors import MisconfigurationException, blame
 from compat.loop.hooks import taking_prefix
 from compat.loop.run import Run
 from compat.releases import OutputStyle
-from compat.rules import definition_of
+from compat.rules import definition_of, remark
 
 # One step: its optimizer's place, its batch, its output, its callback metrics, the output's own logged
 # entries and those of self.log. A plain tuple, because one is made for every step.
@@ -118,6 +119,8 @@ class EpochOutputs:
         run, release = self._run, self._run.release
         self._count_held()
         monitors = self._monitors.metrics(False)["callback"]
+        if release.computes_copies_of_metric_objects and run.new_hooks is None:
+            self._copy_metric_objects()
         outcomes = [Outcome.of_epoch(results, release) for results in self._reduced]
         if self._hook is not None:
             if release.training_epoch_end_adds_step:
@@ -139,6 +142,13 @@ class EpochOutputs:
         run.publish(total)
         for results in self._reduced:
             results.reset()
+
+    def _copy_metric_objects(self) -> None:
+        """The release knew nothing of torchmetrics' objects, so those are reset as their users expect."""
+        for entry in (entry for results in self._reduced for entry in results.values()):
+            if is_metric_object(entry.value) and not hasattr(entry.value, "metric_state"):
+                entry.value = copy(entry.value)
+                remark("quirk", f"Logging never reset the metric object `{entry.name}`, so its epochs added up.")
 
     def _call_hook(self, hook: Any) -> Outcome:
         run = self._run

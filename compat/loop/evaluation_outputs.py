@@ -13,7 +13,7 @@ from compat.core.dict_result import MONITORS
 from compat.core.distributed import floating
 from compat.core.epoch_end import Outcome, evaluation_items
 from compat.core.result import Result
-from compat.core.values import batch_weight, detached_items
+from compat.core.values import batch_weight, detached_items, is_metric_object
 from compat.errors import blame
 from compat.loop.hooks import taking_prefix
 from compat.loop.run import Run
@@ -114,6 +114,11 @@ class EvaluationOutputs:
             and release.logs_empty_evaluation_rows == "always"
         ):
             self._outcomes = [Outcome()]
+        if self._is_sanity and release.sanity_stays_in_metric_objects and run.new_hooks is None:
+            logged = [*(run.self_log.take() or {}).values(), *(self._last_logged or {}).values()]
+            if any(map(is_metric_object, logged)):
+                remark("quirk", "The first validation's metric objects also counted the sanity check's batches.")
+            return
         self._hook_logs = run.take_epoch_logs()
         if self._is_sanity:
             self._reset_metric_objects()

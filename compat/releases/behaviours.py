@@ -98,6 +98,8 @@ class Training:
     always_sets_sampler_epoch: bool = False
     starts_in_train_mode: bool = False  # [eval_modes]
     survives_keyboard_interrupt: bool = False  # [callback_stopping_by_hand]
+    # A metric object logged `on_epoch` is computed on a copy, so it is never reset. [dict_metric_objects_add_up]
+    computes_copies_of_metric_objects: bool = False
     after_batch: Stages = ("validate", "checkpoint", "flush_logs", "log_row")
 
 
@@ -133,6 +135,8 @@ class Evaluation:
     sanity_is_bounded_by_limit_value: bool = False  # so the default share of 1.0 means one batch [eval_sanity_check]
     sanity_is_bounded_by_loader: bool = False
     sanity_fills_callback_metrics: bool = False
+    # Nothing computes or resets a logged metric object, so the first validation counts these batches too.
+    sanity_stays_in_metric_objects: bool = False  # [eval_sanity_in_metric_objects]
     sanity_logs_steps: bool = False  # of `self.log(on_step=True)` [eval_sanity_rows_and_norms]
     # Without an epoch end each step's output counts as a result, and None is none. [eval_without_epoch_end]
     step_outputs_are_results: bool = False
@@ -201,7 +205,7 @@ class Monitors:
     monitors_read_the_bar: bool = True
     checkpoints_without_validation: Literal["when_due", "never", "each_batch", "epoch_end"] = "when_due"
     checkpoints_when_training_ends: Literal["never", "without_validation", "always"] = "never"
-    checkpoints_untrained_fit: bool = True  # at the end of a resumed fit that had no epoch left
+    checkpoints_untrained_fit: bool = True  # [checkpoint_nothing_left_to_train]
     default_checkpoint_monitor: Literal["val_loss", "loss", "by_validation", "unset"] = "val_loss"
     default_checkpoint_yields: bool = False  # to a ModelCheckpoint in `callbacks`
     checkpoint_names: Literal["numbered", "template", "joined"] = "numbered"  # [checkpoint_filepath_options]

@@ -18,14 +18,18 @@ CHOICES = (
     Choice("on_epoch", 0.5, ["both", "only"], since="0.9.0"),
     Choice("reduce_fx", 0.15, ["sum", "max"], since="0.9.0"),
     Choice("result_monitors", 0.3, ["training", "none"], since="0.9.0", before="1.0.0"),
+    Choice("evaluation_style", 0.2, ["dict", "result"], since="0.9.0", before="1.0.0"),
     Choice("evaluation_style", 0.2, ["dict", "self_log"], since="0.10.0"),
+    Choice("metric_object", 0.5, ["in_steps", "in_epoch_end", "shared"], since="1.0.6"),
+    Choice("metric_object", 0.2, ["in_steps", "in_epoch_end"], since="1.0.0", before="1.0.6"),
+    Choice("loss_has_a_dimension", 0.1, [True]),
     Choice("own_step_entry", 0.1, [True], since="0.7.1"),
     Choice("skips_batches", 0.1, [True], since="0.10.0"),
     Choice("training_step_end", 0.15, [True], since="0.5.3"),
     Choice("training_epoch_end", 0.35, [True], since="0.7.3"),
     Choice("validation", 0.25, ["none", "none", "no_epoch_end"]),
     Choice("evaluation_step_end", 0.1, [True], since="0.7.1"),
-    Choice("val_loss_place", 0.3, ["log", "bar", "top"]),
+    Choice("val_loss_place", 0.3, ["log", "bar", "top", "nowhere"]),
     Choice("scores", 0.3, ["floats", "tied", "nan"]),
     Choice("logs_now_and_then", 0.15, [True]),
     Choice("logs_in_hooks", 0.2, [True], since="1.0.4"),
@@ -81,7 +85,8 @@ CHOICES = (
     Choice("shuffle", 0.4, ["train", "all"]),
     Choice("draws", 0.5, ["steps", "items", "loaders", "all"]),
     Choice("iterable", 0.1, ["train", "all"], since="0.7.1"),
-    Choice("empty_batches", 0.06, [True], since="0.10.0"),
+    Choice("empty_batches", 0.06, [True]),
+    Choice("workers", 0.03, [1]),
     Choice("epoch_sampler", 0.08, [True]),
     Choice("stream_has_length", 0.4, [True], since="0.8.5"),
     Choice("batch_is_dict", 0.15, [True]),
@@ -106,9 +111,12 @@ CHOICES = (
     Choice("progress_bar", 0.2, [True]),
     # What follows the fit
     Choice("then", 0.35, ["resume", "resume_saved", "fit_again", "fit_longer", "new_trainer"]),
+    Choice("then", 0.15, ["other_module", "same_callbacks"]),
     Choice("test", 0.55, ["trainer", "trainer", "model", "new_trainer", "first", "twice", "loaded"]),
     Choice("test", 0.08, ["last_weights"], since="0.8.1"),
 )
+# Each of these can leave an epoch's last batch without a validation.
+SKIP_VALIDATION = ("validation", "val_limit", "val_check_interval", "check_val_every_n_epoch", "max_steps", "iterable")
 
 
 def numbers(version):
@@ -145,14 +153,18 @@ def _refusals(get, within):
     yield get("iterable") and not get("stream_has_length") and any(isinstance(get(name), float) for name in shares)
     yield "all" in (get("shuffle"), get("iterable")) and within("0.7.3", "0.8.1")
     yield hides_training_loss and (get("monitor") == "train_loss" or get("scheduler") == "step_plateau")
-    yield get("scheduler") == "plateau" and (get("validation") or get("val_limit") == 0 or get("check_val_every_n_epoch"))
+    yield get("scheduler") == "plateau" and (
+        get("validation") or get("val_limit") == 0 or get("check_val_every_n_epoch")
+    )
     yield get("validation") and needs_score and get("monitor") != "train_loss"
     yield get("manual") and (get("style") != "self_log" or get("optimizer") == "lbfgs" or get("own_optimizer_step"))
     yield get("optimizer") == "lbfgs" and (get("own_optimizer_step") or within("0", "0.5.1"))
     yield get("overfit") and get("data_from") and get("test") in ("first", "loaded")
-    yield within("0.7.1", "0.7.3") and (get("iterable") or get("data_from") and get("validation") == "none")
+    yield within("0.7.1", "0.7.3") and (get("iterable") or (get("data_from") and get("validation") == "none"))
     yield within("0.6.0", "0.7.1") and get("scheduler") == "plateau" and get("optimizers")
     yield within("0.10.0") and get("evaluation_loaders") == 2 and "self_log" in (get("style"), get("evaluation_style"))
+    yield get("val_loss_place") == "nowhere" and (needs_score or get("scheduler") == "plateau")
+    yield within("0.7.1", "0.10.0") and get("monitor") == "train_loss" and needs_score and get("sanity_steps") != 0
     yield get("batch_is_dict") and get("truncated_bptt_steps")
     yield get("frequencies") and get("optimizers") and within("0.9.0", "0.10.0")
     yield get("cut_short") == "minus_one" and (within("0.5.1", "0.6.0") or within("0.8.3", "0.10.0"))
@@ -161,7 +173,7 @@ def _refusals(get, within):
 def _plain_bugs(get, within):
     """Each is in docs/releases.md or docs/trainer.md."""
     stops = get("early_stopping") is not None or get("cut_short") == "should_stop"
-    fits_twice = get("then") in ("fit_again", "fit_longer")
+    fits_twice = get("then") in ("fit_again", "fit_longer", "other_module")
     saves_twice_an_epoch = get("val_check_interval") or get("iterable") or get("then") or get("cut_short")
     yield within("0", "0.7.1") and get("test") == "first"
     yield within("0.9.0", "0.10.0") and get("track_grad_norm") and get("row_interval")
@@ -170,7 +182,8 @@ def _plain_bugs(get, within):
     yield within("0.10.0") and stops and (get("min_epochs") or get("min_steps") or fits_twice)
     yield within("0.7.1", "0.8.1") and get("test") == "twice" and get("draws") in ("loaders", "all")
     yield within("0.7.3", "0.8.3") and get("cut_short") == "minus_one" and get("training_epoch_end")
-    yield within("0.8.3") and fits_twice and get("checkpoint") and (get("validation") or get("check_val_every_n_epoch"))
-    yield within("0.8.3", "0.9.0") and get("fast_dev_run") and get("validation") == "none"
+    ends_unvalidated = any(get(name) is not None for name in SKIP_VALIDATION)
+    yield within("0.9.0") and fits_twice and get("checkpoint") and ends_unvalidated
+    yield within("0.7.3", "0.9.0") and get("fast_dev_run") and get("validation") == "none"
     yield within("0.10.0") and get("checkpoint") == "all" and saves_twice_an_epoch
     yield within("0.10.0", "1.0.4") and get("max_steps") and get("accumulate_grad_batches")

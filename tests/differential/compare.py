@@ -16,7 +16,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
 
-from combinations import draw, is_valid  # noqa: E402
+from differential.combinations import draw, is_valid  # noqa: E402
 from oracle import conform  # noqa: E402
 
 

@@ -9,7 +9,7 @@ import torch
 from probe import at_least, note
 from project_data import Data, loaders_of
 from project_module import BAR, build_module
-from project_recording import Logger, Watcher, note_checkpoints, note_state
+from project_recording import Logger, Watcher, comparable, note_checkpoints, note_state
 from pytorch_lightning import callbacks
 
 PASSED_ON = """track_grad_norm truncated_bptt_steps max_steps min_steps val_check_interval check_val_every_n_epoch
@@ -63,7 +63,7 @@ def monitors(chosen):
             options["early_stop_callback"] = stopper or (False if at_least("0.5.3") else None)
     elif at_least("0.7.1"):
         options["early_stop_callback"] = True
-    if chosen.get("rate_logger") and chosen.get("scheduler"):
+    if chosen.get("rate_logger") and chosen.get("scheduler") and chosen.get("logger") != "none":
         listed.append(callbacks.LearningRateMonitor() if at_least("0.10.0") else callbacks.LearningRateLogger())
     if at_least("0.7.1"):
         options["callbacks"] = [*listed, Watcher(chosen.get("watches_hooks"))]
@@ -72,7 +72,7 @@ def monitors(chosen):
 
 def build_trainer(chosen, more_epochs=0, **given):
     options = {name: chosen[name] for name in PASSED_ON.split() if name in chosen}
-    options.update(limits(chosen), **monitors(chosen), **given)
+    options.update({**limits(chosen), **monitors(chosen), **given})
     counted = "" if at_least("0.6.0") else "nb_"
     options[f"max_{counted}epochs"] = chosen.get("max_epochs", 3) + more_epochs
     options[f"min_{counted}epochs"] = chosen.get("min_epochs", 1)
@@ -89,7 +89,7 @@ def build_trainer(chosen, more_epochs=0, **given):
         options["gradient_clip_val" if at_least("0.5.0") else "gradient_clip"] = chosen["gradient_clip_val"]
     if chosen.get("manual"):
         options["automatic_optimization"] = False
-    if not chosen.get("progress_bar"):
+    if not chosen.get("progress_bar") or "truncated_bptt_steps" in chosen:  # the old bar fails on an unsplit batch
         options.update({"progress_bar_refresh_rate": 0} if at_least("0.7.3") else {"show_progress_bar": False})
     rows = "log_every_n_steps" if at_least("1.0.0") else "row_log_interval" if BAR != "prog" else "add_log_row_interval"
     options[rows] = chosen.get("row_interval", 1)
@@ -116,7 +116,7 @@ def fit(chosen, trainer, module):
 
 def test(chosen, trainer, module, *given, **named):
     returned = trainer.test(*given, **named, **(data_arguments(chosen, "test") if at_least("0.7.3") else {}))
-    note("test returns", returned)
+    note("test returns", [comparable(each) for each in returned] if isinstance(returned, list) else returned)
     note_state(trainer, module)
 
 
@@ -128,6 +128,12 @@ def go_on(chosen, trainer, module):
         setattr(trainer, name, getattr(trainer, name) + 2)
     elif then == "new_trainer":
         trainer = build_trainer(chosen)
+    elif then == "other_module":
+        module = build_module(chosen)
+    elif then == "same_callbacks":
+        names = ["checkpoint_callback"] + ["early_stop_callback"] * (not at_least("1.0.0"))
+        kept = {name: getattr(trainer, name) for name in names if getattr(trainer, name) and "listed" not in chosen}
+        trainer, module = build_trainer(chosen, **kept), build_module(chosen)
     elif then != "fit_again":
         if then == "resume_saved" or not saved:
             saved = ["by_hand.ckpt"]

@@ -4,6 +4,7 @@ import probe
 import pytorch_lightning as pl
 import torch
 from torch.utils.data import DataLoader, Dataset, DistributedSampler, IterableDataset
+from torch.utils.data.dataloader import default_collate
 
 TIME_STEPS = 5
 
@@ -47,9 +48,13 @@ def loaders_of(chosen, split):
             return DataLoader((SizedStream if chosen.get("stream_has_length") else Stream)(rows), batch_size=4)
         if chosen.get("epoch_sampler") and split == "train":
             return DataLoader(rows, batch_size=4, sampler=DistributedSampler(rows, num_replicas=1, rank=0))
-        if chosen.get("empty_batches"):
-            return [None if index == 1 else batch for index, batch in enumerate(DataLoader(rows, batch_size=4))]
-        return DataLoader(rows, batch_size=4, shuffle=chosen.get("shuffle") in covering)
+        if chosen.get("empty_batches") and split != "train":
+            return DataLoader(
+                rows, batch_size=4, collate_fn=lambda items: default_collate(items) if items[2:] else None
+            )
+        return DataLoader(
+            rows, batch_size=4, shuffle=chosen.get("shuffle") in covering, num_workers=chosen.get("workers", 0)
+        )
 
     if split == "train":
         return loader(chosen.get("rows", 20), 0)

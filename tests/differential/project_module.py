@@ -7,10 +7,11 @@ import pytorch_lightning as pl
 import torch
 from probe import at_least, note
 from project_data import loaders_of, noise
+from project_optimization import optimization_methods
 from project_recording import callback_metrics
-from torch import nn, optim
-from torch.optim import lr_scheduler
+from torch import nn
 
+SPLITS = ("train", "val", "test")
 BAR = "progress_bar" if at_least("0.5.1") else "progress" if at_least("0.5.0") else "prog"
 
 
@@ -21,6 +22,8 @@ class Base(pl.LightningModule):
         self.first, self.middle, self.last = nn.Linear(4, 3), nn.Linear(3, 3), nn.Linear(3, 1)
         self.norm = nn.BatchNorm1d(3) if chosen.get("batch_norm") else nn.Identity()
         probe.init(self)
+        if chosen.get("metric_object"):
+            self.errors = nn.ModuleDict({f"{split}_error": pl.metrics.MeanAbsoluteError() for split in SPLITS})
         self.first.weight.requires_grad = not chosen.get("frozen_layer")
         if chosen.get("example_input"):
             self.example_input_array = probe.values(2, 5, 4)
@@ -44,56 +47,18 @@ class Base(pl.LightningModule):
         note("epochs", [self.current_epoch, self.global_step, self.trainer.global_step])
         note("callback_metrics/module", callback_metrics(self.trainer))
 
-    def configure_optimizers(self):
-        chosen, count = self.chosen, self.chosen.get("optimizers", 1)
-        parameters = list(self.parameters())
-        shared = [parameters.pop()] if chosen.get("shared_layer") else []
-        optimizers = [build_optimizer(chosen, parameters[index::count] + shared) for index in range(count)]
-        schedulers = [build_scheduler(chosen, each) for each in optimizers[:2] if "scheduler" in chosen]
-        if "frequencies" not in chosen or count == 1:
-            return optimizers, schedulers
-        entries = [{"optimizer": each, "frequency": n} for each, n in zip(optimizers, chosen["frequencies"])]
-        for entry, scheduler in zip(entries, schedulers):
-            entry["lr_scheduler"] = scheduler
-        return entries
-
-
-def build_optimizer(chosen, parameters):
-    kind = chosen.get("optimizer")
-    if kind == "adam":
-        return optim.Adam(parameters, lr=0.03, eps=1e-4)
-    if kind == "lbfgs":
-        return optim.LBFGS(parameters, lr=0.05, max_iter=2, history_size=1)
-    return optim.SGD(parameters, lr=0.1, **({"momentum": 0.8, "weight_decay": 0.01} if kind else {}))
-
-
-def build_scheduler(chosen, optimizer):
-    kind = chosen["scheduler"]
-    if kind == "cosine":
-        return lr_scheduler.CosineAnnealingLR(optimizer, T_max=20)
-    if kind == "milestones":
-        return lr_scheduler.MultiStepLR(optimizer, [1, 3], gamma=0.5)
-    if kind == "restarts":
-        return lr_scheduler.CosineAnnealingWarmRestarts(optimizer, T_0=2)
-    if kind == "one_cycle":
-        cycle = lr_scheduler.OneCycleLR(optimizer, 0.1, total_steps=100, cycle_momentum=False)
-        return {"scheduler": cycle, "interval": "step"}
-    if kind == "lambda":
-        return lr_scheduler.LambdaLR(optimizer, lambda count: 1 / (1 + count))
-    if kind.endswith("plateau"):
-        plateau = lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.7, patience=0)
-        if kind == "step_plateau":
-            return {"scheduler": plateau, "monitor": "train_loss", "interval": "step"}
-        return {"scheduler": plateau, "monitor": "val_loss"} if at_least("0.10.0") else plateau
-    decay = lr_scheduler.StepLR(optimizer, step_size=1, gamma=0.9)
-    if kind == "epoch":
-        return decay
-    return {"scheduler": decay, "interval": kind.split("_")[-1], "frequency": 2 if "second" in kind else 1}
-
 
 def log(module, name, value):
     """Outside the methods, where a `self.log` would mark a module of an earlier release as half migrated."""
     module.log(name, value)
+
+
+def log_metric_object(module, split, loss, **options):
+    if module.chosen.get("metric_object"):
+        metric = module.errors["train_error" if module.chosen["metric_object"] == "shared" else f"{split}_error"]
+        metric(loss.detach().float().reshape(1), torch.zeros(1))
+        if module.chosen["metric_object"] != "in_epoch_end" or split == "train":
+            module.log(f"{split}_error", metric, **options)
 
 
 def reduction(chosen):
@@ -111,8 +76,9 @@ def training_output(module, loss, optimizer_idx, state):
         result = pl.TrainResult(loss, **carried, **watched) if style == "result" else module
         result.log("train_loss", loss, **options, **reduction(chosen))
         result.log(own, loss.sqrt(), prog_bar=True)
+        log_metric_object(module, "train", loss, **options)
         if is_rare and style == "self_log":
-            result.log("rare", loss.item(), **options)
+            result.log("rare", loss if options else loss.item(), **options)
         return result if style == "result" else {"loss": loss, **carried} if carried else loss
     if style == "tensor" and not carried:
         return loss
@@ -127,6 +93,8 @@ def training_output(module, loss, optimizer_idx, state):
 def training_methods(chosen):
     def step(self, batch, batch_idx, optimizer_idx, hiddens):
         loss = self.loss_of(batch, hiddens) * (1 + optimizer_idx)
+        if chosen.get("loss_has_a_dimension"):
+            loss = loss.unsqueeze(0)  # as scripts for `dp` did
         rates = [each.param_groups[0]["lr"] for each in self.trainer.optimizers]
         note("steps", [self.current_epoch, self.global_step, batch_idx, optimizer_idx, self.training, rates, loss])
         if chosen.get("skips_batches") and batch_idx == 1:
@@ -184,6 +152,7 @@ def evaluation_methods(chosen, mode, split):
         result = new_result(loss) if style == "result" else self
         result.log(name, loss, prog_bar=True, **reduction(chosen))
         result.log(f"{split}_acc", 1 / (1 + loss), on_step=chosen.get("on_epoch") == "both", on_epoch=True)
+        log_metric_object(self, split, loss)
         return result if style == "result" else {name: loss}
 
     def step(self, batch, batch_idx, dataloader_idx=0):
@@ -206,6 +175,8 @@ def evaluation_methods(chosen, mode, split):
         flat = [each for loader in outputs for each in loader] if isinstance(outputs[0], list) else outputs
         mean = torch.stack([each[name] for each in flat]).mean()
         if style == "self_log":
+            if chosen.get("metric_object") == "in_epoch_end":
+                log(self, f"{split}_error", self.errors[f"{split}_error"])
             return log(self, f"{split}_mean", mean)
         metrics = {name: mean, f"{split}_acc": 1 / (1 + mean)}
         if not at_least("0.5.1"):
@@ -213,7 +184,7 @@ def evaluation_methods(chosen, mode, split):
         if chosen.get("scores") == "floats" and at_least("0.6.0"):
             mean, metrics = mean.item(), {key: value.item() for key, value in metrics.items()}
         own_step = {"step": self.current_epoch} if chosen.get("own_step_entry") else {}
-        places = {"log": {"log": metrics}, "bar": {BAR: metrics}, "top": metrics}
+        places = {"log": {"log": metrics}, "bar": {BAR: metrics}, "top": metrics, "nowhere": {}}
         return places.get(chosen.get("val_loss_place"), {name: mean, "log": {**metrics, **own_step}, BAR: metrics})
 
     methods = {f"{mode}_step": step}
@@ -223,40 +194,6 @@ def evaluation_methods(chosen, mode, split):
     if chosen.get("validation") != "no_epoch_end" and not reduces_itself:
         is_old = chosen.get("old_hook_names") or not at_least("0.7.1")
         methods[f"{mode}_end" if is_old else f"{mode}_epoch_end"] = epoch_end
-    return methods
-
-
-def optimization_methods(chosen):
-    def optimizer_step(self, epoch, batch_idx, optimizer, optimizer_idx, optimizer_closure=None, *more, **flags):
-        note("optimizer_step", [epoch, batch_idx, optimizer_idx, self.trainer.global_step])
-        if chosen["own_optimizer_step"] == "warm_up" and self.trainer.global_step < 4:
-            optimizer.param_groups[0]["lr"] = 0.02 * (self.trainer.global_step + 1)
-        if at_least("1.0.4"):
-            optimizer_closure()
-        if chosen["own_optimizer_step"] == "warm_up" or batch_idx % 2 == optimizer_idx % 2:
-            optimizer.step()
-            optimizer.zero_grad()
-
-    def backward(self, loss):
-        note("backward", loss)
-        (0.5 * loss).backward()
-
-    methods = {}
-    if "own_optimizer_step" in chosen:
-        methods["optimizer_step"] = optimizer_step
-    if chosen.get("own_backward") and at_least("1.0.0"):
-        methods["backward"] = lambda self, loss, optimizer, optimizer_idx: backward(self, loss)
-    elif chosen.get("own_backward") and at_least("0.7.1"):
-        methods["backward"] = lambda self, trainer, loss, optimizer, optimizer_idx: backward(self, loss)
-    elif chosen.get("own_backward"):
-        methods["backward"] = lambda self, use_amp, loss, optimizer: backward(self, loss)
-    if chosen.get("own_zeroing"):
-        methods["optimizer_zero_grad"] = lambda self, epoch, index, optimizer, _: index % 2 and optimizer.zero_grad()
-    if chosen.get("logs_in_hooks"):
-        methods["on_after_backward"] = lambda self: log(self, "gradient", self.last.bias.grad.sum())
-    if chosen.get("watches_hooks"):
-        methods["on_after_backward"] = lambda self: note("on_after_backward", self.last.bias.grad)
-        methods["on_before_zero_grad"] = lambda self, optimizer: note("on_before_zero_grad", self.last.bias.grad)
     return methods
 
 
@@ -272,7 +209,9 @@ def stopping_methods(chosen):
 
     if chosen.get("cut_short") == "should_stop":
         return {"on_post_performance_check" if not at_least("0.10.0") else "on_train_batch_end": cut_short}
-    return {"on_train_batch_start" if at_least("0.9.0") else "on_batch_start": cut_short} if "cut_short" in chosen else {}
+    return (
+        {"on_train_batch_start" if at_least("0.9.0") else "on_batch_start": cut_short} if "cut_short" in chosen else {}
+    )
 
 
 def loader_methods(chosen):
@@ -285,7 +224,7 @@ def loader_methods(chosen):
 
     if "data_from" in chosen:
         return {}
-    methods = {f"{split}_dataloader": method(split) for split in ("train", "val", "test")}
+    methods = {f"{split}_dataloader": method(split) for split in SPLITS}
     if not at_least("0.5.0"):
         methods["tng_dataloader"] = methods.pop("train_dataloader")
     if chosen.get("validation") == "none" and at_least("0.4.4"):

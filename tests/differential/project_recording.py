@@ -33,7 +33,7 @@ def note_row(metrics, step):
 if at_least("0.5.0"):
 
     class Logger(Base):
-        name, version, experiment = "run", 0, None
+        name, version, experiment = "run", 0, object()
 
         def log_metrics(self, metrics, step=None, step_num=None):
             note_row(metrics, step_num if step is None else step)
@@ -51,8 +51,18 @@ else:
             note_row(metrics_dict, global_step)
 
 
+def number(value):
+    return value.squeeze() if torch.is_tensor(value) else value
+
+
+def comparable(metrics):
+    """Under its bare name, a forked metric object stayed an object. Here it is a number."""
+    skipped = "train_error" if "train_error_step" in metrics else None
+    return {name: number(value) for name, value in metrics.items() if name != skipped}
+
+
 def callback_metrics(trainer):
-    return dict(trainer.callback_metrics) if at_least("0.5.2") else None
+    return comparable(trainer.callback_metrics if at_least("0.5.2") else {})
 
 
 class Watcher(getattr(pl, "Callback", object)):
@@ -72,16 +82,21 @@ class Watcher(getattr(pl, "Callback", object)):
 
 
 def note_state(trainer, module):
-    getattr(getattr(trainer, "logger", None), "save", bool)()  # 0.7.3 kept its last row to itself
+    if probe.RELEASE in ("0.7.2", "0.7.3") and isinstance(trainer.logger, Logger):  # they held back the last row
+        trainer.logger.close()
+        trainer.logger._metrics_to_agg = []
     probe.weights(module)
     note("counters", [trainer.current_epoch, trainer.global_step, module.training])
     note("callback_metrics", callback_metrics(trainer))
     note("bar", getattr(trainer, "progress_bar_metrics" if at_least("0.7.5") else "tqdm_metrics", None))
-    if at_least("0.9.0"):
+    # The bar's window did not follow an accumulation schedule that stood among the callbacks.
+    if at_least("0.9.0") and module.chosen.get("accumulate_grad_batches") != "callback":
         note("running loss", module.get_progress_bar_dict()["loss"] if trainer.global_step else None)
+    if at_least("1.0.4") and trainer.logger is not None:
+        note("logged_metrics", trainer.logged_metrics)
     saver = trainer.checkpoint_callback
     if saver and at_least("0.8.1"):
-        note("best", [os.path.basename(saver.best_model_path), saver.best_model_score])
+        note("best", [os.path.basename(saver.best_model_path), number(saver.best_model_score)])
     note("next draw", torch.rand(()))
 
 

@@ -64,7 +64,9 @@ def serve_release(request, real_releases, handover):
 def main(real_releases=None):
     os.environ["OMP_NUM_THREADS"] = "1"
     sys.path.append(str(Path(__file__).resolve().parents[1] / "conformance"))
-    for heavy in ["torch.utils.tensorboard"] + (["pandas"] if real_releases else ["torch._dynamo", "lightning.pytorch"]):
+    for heavy in ["torch.utils.tensorboard"] + (
+        ["pandas"] if real_releases else ["torch._dynamo", "lightning.pytorch"]
+    ):
         with suppress(ImportError):
             import_module(heavy)
     request = sys.stdin.readline()

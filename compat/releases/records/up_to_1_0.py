@@ -111,6 +111,7 @@ _1_0_1 = replace(
     callback_hooks=hooks.CALLBACK_1_0,
     signatures=SIGNATURES["1.0.1"],
     clips_each_backward="manual",
+    sanity_stays_in_metric_objects=True,
     reloads_training="before_hooks",
     load_hook_precedes_weights=True,
     trainer_reads_environment=True,
@@ -133,7 +134,6 @@ _1_0_4 = replace(
     clips_each_backward="always",
     manual_batch_zeroes="first",
     saves_epoch_cut_by_max_steps=True,
-    checkpoints_untrained_fit=False,
 )
 
 _1_0_5 = replace(
@@ -144,9 +144,10 @@ _1_0_5 = replace(
     grad_norm_places=4,
     limit_of_zero_skips_training=True,
     default_checkpoint_yields=True,
+    checkpoints_untrained_fit=False,
 )
 
-_1_0_6 = replace(_1_0_5, version="1.0.6", manual_batch_zeroes="all")
+_1_0_6 = replace(_1_0_5, version="1.0.6", manual_batch_zeroes="all", computes_copies_of_metric_objects=True)
 _1_0_7 = replace(_1_0_6, version="1.0.7", manual_batch_zeroes="none")
 _1_0_8 = replace(_1_0_7, version="1.0.8", epoch_rates_logged_at="step")
 
