@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     if options.plot and find_spec("matplotlib") is None:
-        raise UsageError("--plot needs matplotlib: pip install 'lightning-compat[plots]'")
+        raise UsageError("--plot needs matplotlib: pip install matplotlib")
     try:
         verdict = compare(options.before, options.after, options.rtol)
     except TraceError as error:

@@ -108,5 +108,5 @@ def _gpus_for(ids: list[int], mode: Mode) -> tuple[torch.device, ...]:
     fewer = f", or with `--devices {present}`, which changes its numbers" if 0 < present < len(ids) else ""
     raise MisconfigurationException(
         f"The script asks for GPU {', '.join(map(str, ids))}, but this machine has {present or 'none'}. "
-        f"Run it with `--accelerator cpu`{fewer}."
+        f"Start it with `lightning-compat run --accelerator cpu`{fewer}."
     )

@@ -51,7 +51,7 @@ class TestOnAnOldProject:
             '    Instead: `accelerator="gpu", devices=...`',
             "",
             "1 finding in 1 file. Lightning 0.9.0 (requirements.txt, line 1).",
-            "1 fixable. To see the rewrite: lightning-compat migrate train.py",
+            "1 that migrate can try. To see its rewrite: lightning-compat migrate train.py",
             "To read about one: lightning-compat explain LC301",
         ]
 

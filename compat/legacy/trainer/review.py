@@ -15,11 +15,18 @@ from compat.rules import notify, remark
 
 def review(run: Run) -> None:
     report_uncalled_hooks(run)
+    if _trained_nothing(run.trainer):
+        notify("training_step returned None for every batch, so no weight changed. Return the loss.", RuntimeWarning)
     for text in _idle_monitors(run.trainer):
         notify(f"{text}.", RuntimeWarning)
         remark("unseen", text)
     for text in (*_monitor_quirks(run), *_optimization_quirks(run)):
         remark("quirk", text)
+
+
+def _trained_nothing(trainer: Any) -> bool:
+    has_had_a_window = trainer.total_batch_idx >= trainer.accumulate_grad_batches
+    return trainer.automatic_optimization and has_had_a_window and not trainer._board.running_loss.steps
 
 
 def _monitors(trainer: Any, kind: type) -> list[Any]:

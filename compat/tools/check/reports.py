@@ -81,7 +81,7 @@ def _summary(report: Report) -> Iterator[str]:
     if silent := sum(each.silent for each in findings):
         yield f"{silent} silent: Lightning 2 would run on without an error, and do something else."
     if fixable := sum(each.fixable for each in findings):
-        yield f"{fixable} fixable. To see the rewrite: {report.migrate_command}"
+        yield f"{fixable} that migrate can try. To see its rewrite: {report.migrate_command}"
     if findings:
         yield f"To read about one: lightning-compat explain {findings[0].code}"
     if unread := len({problem.path for problem in report.problems}):
