@@ -91,13 +91,30 @@ class Training:
             with suppress(AttributeError):
                 trainer.train_dataloader.sampler.set_epoch(epoch)
         trainer._set_accumulation()
-        run.announce("on_epoch_start")
+        if release.accumulation_overrides_callbacks and run.new_hooks is None:
+            self._announce_epoch_around_accumulation()
+        else:
+            run.announce("on_epoch_start")
         run.announce("on_train_epoch_start")
         if reloads == "after_hooks":
             data.load_training(run)
         elif release.loader_requests == "up_front":
             trainer.train_dataloader = data.request(run, "train")
         run.hooks.refresh()
+
+    def _announce_epoch_around_accumulation(self) -> None:
+        run, trainer = self._run, self._run.trainer
+        run.hooks.of_callbacks("on_epoch_start")()
+        asked_for = trainer.accumulate_grad_batches
+        trainer._set_accumulation()
+        if asked_for != trainer.accumulate_grad_batches:
+            notify(
+                f"Release {run.release.version} undoes what a callback sets accumulate_grad_batches to. "
+                "To follow a schedule, give that argument {epoch: count}."
+            )
+        if own := run.hooks.own("on_epoch_start"):
+            own()
+        run.publish(run.take_epoch_logs())
 
     def _train_batches(self) -> None:
         run, trainer, release, batch_runner = self._run, self._run.trainer, self._run.release, self.batch

@@ -52,6 +52,8 @@ class Optimization:
     first_accumulation_epoch: int = 1  # [optim_accumulate_schedule]
     # A plain `accumulate_grad_batches=4` takes effect only after this many epochs. [optim_accumulate_leftover]
     accumulation_delay: int = 0
+    # The Trainer sets the count after the callbacks' `on_epoch_start`, undoing theirs. [callback_accumulation_listed]
+    accumulation_overrides_callbacks: bool = False
     divides_accumulated_loss: bool = True  # [era_first_releases]
     # One step and one backward pass serve all optimizers, and there is no `optimizer_idx`. [era_first_releases]
     optimizers_share_step: bool = False

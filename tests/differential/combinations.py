@@ -165,6 +165,7 @@ def _refusals(get, within):
     yield within("0.10.0") and get("evaluation_loaders") == 2 and "self_log" in (get("style"), get("evaluation_style"))
     yield get("val_loss_place") == "nowhere" and (needs_score or get("scheduler") == "plateau")
     yield within("0.7.1", "0.10.0") and get("monitor") == "train_loss" and needs_score and get("sanity_steps") != 0
+    yield within("0.7.1", "0.7.3") and get("data_from") and get("test") in ("first", "loaded")
     yield get("batch_is_dict") and get("truncated_bptt_steps")
     yield get("frequencies") and get("optimizers") and within("0.9.0", "0.10.0")
     yield get("cut_short") == "minus_one" and (within("0.5.1", "0.6.0") or within("0.8.3", "0.10.0"))

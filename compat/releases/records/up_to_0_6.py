@@ -7,7 +7,6 @@ from dataclasses import replace
 from compat.releases import hook_names as hooks
 from compat.releases import stages
 from compat.releases.behaviours import Release
-from compat.releases.signatures import SIGNATURES
 
 _0_4_9 = Release(
     version="0.4.9",
@@ -16,13 +15,11 @@ _0_4_9 = Release(
     evaluation_stages=stages.EVALUATION_0_4,
     sanity_stages=stages.SANITY_0_4,
     module_hooks=hooks.MODULE_0_4,
-    signatures=SIGNATURES["0.4.9"],
 )
 
 _0_4_8 = replace(
     _0_4_9,
     version="0.4.8",
-    signatures=SIGNATURES["0.4.8"],
     epoch_end_follows_each_loader=True,
     sets_distributed_sampler_epoch=False,
 )
@@ -30,7 +27,6 @@ _0_4_8 = replace(
 _0_4_6 = replace(
     _0_4_8,
     version="0.4.6",
-    signatures=SIGNATURES["0.4.6"],
     evaluation_takes_share=False,
     bar_loss_name="tng_loss",
 )
@@ -55,7 +51,6 @@ _0_5_0 = replace(
     _0_4_9,
     version="0.5.0",
     module_hooks=hooks.MODULE_0_5_0,
-    signatures=SIGNATURES["0.5.0"],
     bar_key="progress",
 )
 
@@ -63,7 +58,6 @@ _0_5_1_3 = replace(
     _0_5_0,
     version="0.5.1.3",
     module_hooks=hooks.MODULE_0_5_1,
-    signatures=SIGNATURES["0.5.1.3"],
     none_means_default=("logger", "checkpoint_callback"),
     bar_key="progress_bar",
     schedulers_get_epoch=True,
@@ -79,7 +73,6 @@ _0_5_1_3 = replace(
 _0_5_2_1 = replace(
     _0_5_1_3,
     version="0.5.2.1",
-    signatures=SIGNATURES["0.5.2.1"],
     fast_dev_run_shortens_training=True,
     fast_dev_run_sanity_batches=1,
     callback_metrics_are_replaced=True,
@@ -91,7 +84,6 @@ _0_5_3_2 = replace(
     _0_5_2_1,
     version="0.5.3.2",
     module_hooks=hooks.MODULE_0_5_3,
-    signatures=SIGNATURES["0.5.3.2"],
     validation_interval_may_be_count=True,
     grad_norms_are_numbered=False,
     step_counts="batches",
@@ -109,7 +101,6 @@ _0_6_0 = replace(
     version="0.6.0",
     fit_stages=stages.FIT_0_6,
     module_hooks=hooks.MODULE_0_6,
-    signatures=SIGNATURES["0.6.0"],
     freezes_idle_optimizers=True,
     checks_limit_after_batch=False,
     batches_over_limit=0,

@@ -7,7 +7,6 @@ from dataclasses import replace
 from compat.releases import hook_names as hooks
 from compat.releases import stages
 from compat.releases.records import up_to_0_6
-from compat.releases.signatures import SIGNATURES
 
 _0_7_1 = replace(
     up_to_0_6.RECORDS[-1],
@@ -17,9 +16,9 @@ _0_7_1 = replace(
     evaluation_stages=stages.EVALUATION_0_7_1,
     module_hooks=hooks.MODULE_0_7_1,
     callback_hooks=hooks.CALLBACK_0_7_1,
-    signatures=SIGNATURES["0.7.1"],
     ignores_unknown_trainer_arguments=True,
     clips_by_last_parameter=True,
+    accumulation_overrides_callbacks=True,
     schedulers_get_epoch=False,
     schedulers_listed_bare=False,
     step_schedulers_ignore_accumulation=True,
@@ -49,9 +48,9 @@ _0_7_3 = replace(
     version="0.7.3",
     evaluation_stages=stages.EVALUATION_0_7_3,
     module_hooks=hooks.MODULE_0_7_3,
-    signatures=SIGNATURES["0.7.3"],
     epoch_end_items="last",
     clips_by_last_parameter=False,
+    accumulation_overrides_callbacks=False,
     fetches_ahead=True,
     fast_dev_run_sanity_batches=0,
     reloads_training="before_epoch_is_set",
@@ -73,7 +72,6 @@ _0_7_5 = replace(
     evaluation_stages=stages.EVALUATION_0_7_5,
     module_hooks=hooks.MODULE_0_7_5,
     callback_hooks=hooks.CALLBACK_0_7_5,
-    signatures=SIGNATURES["0.7.5"],
     epoch_end_items="flat",
     test_asks_for_loader_twice=True,
     step_schedulers_ignore_accumulation=False,
@@ -87,7 +85,6 @@ _0_7_5 = replace(
 _0_7_6 = replace(
     _0_7_5,
     version="0.7.6",
-    signatures=SIGNATURES["0.7.6"],
     early_stop_maximises="acc",
     backend_for_several_gpus="ddp",
     test_asks_for_loader_twice=False,
@@ -100,7 +97,6 @@ _0_8_1 = replace(
     test_stages=stages.TEST_0_8,
     module_hooks=hooks.MODULE_0_8_1,
     callback_hooks=hooks.CALLBACK_0_8,
-    signatures=SIGNATURES["0.8.1"],
     first_epoch=1,
     bar_first_epoch=0,
     after_batch=("step_schedulers", "validate", "checkpoint", "flush_logs", "log_row"),
@@ -130,7 +126,6 @@ _0_8_3 = replace(
     _0_8_1,
     version="0.8.3",
     module_hooks=hooks.MODULE_0_8_3,
-    signatures=SIGNATURES["0.8.3"],
     first_epoch=0,
     bar_first_epoch=1,
     accumulation_delay=1,

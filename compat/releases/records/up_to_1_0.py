@@ -7,7 +7,6 @@ from dataclasses import replace
 from compat.releases import hook_names as hooks
 from compat.releases import stages
 from compat.releases.records import up_to_0_8
-from compat.releases.signatures import SIGNATURES
 
 _0_9_0 = replace(
     up_to_0_8.RECORDS[-1],
@@ -18,7 +17,6 @@ _0_9_0 = replace(
     sanity_stages=stages.SANITY_0_9,
     module_hooks=hooks.MODULE_0_9,
     callback_hooks=hooks.CALLBACK_0_9,
-    signatures=SIGNATURES["0.9.0"],
     steps_on_leftover_batches=True,
     fast_dev_run_only_sets_limits=True,
     has_data_modules=True,
@@ -58,7 +56,6 @@ _0_10_0 = replace(
     sanity_stages=stages.EVALUATION_0_10,
     module_hooks=hooks.MODULE_0_10,
     callback_hooks=hooks.CALLBACK_0_10,
-    signatures=SIGNATURES["0.10.0"],
     plain_outputs_use_self_log=True,
     fork_names=("{}_step", "{}_epoch"),
     forked_name_holds="epoch",
@@ -109,7 +106,6 @@ _1_0_1 = replace(
     version="1.0.1",
     module_hooks=hooks.MODULE_1_0,
     callback_hooks=hooks.CALLBACK_1_0,
-    signatures=SIGNATURES["1.0.1"],
     clips_each_backward="manual",
     sanity_stays_in_metric_objects=True,
     reloads_training="before_hooks",
@@ -128,7 +124,6 @@ _1_0_3 = replace(
 _1_0_4 = replace(
     _1_0_3,
     version="1.0.4",
-    signatures=SIGNATURES["1.0.4"],
     steps_inside_closure=True,
     step_rates_follow_row_interval=True,
     clips_each_backward="always",
