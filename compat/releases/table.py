@@ -5,9 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from compat.releases.behaviours import OutputStyle
-from compat.releases.records import up_to_0_6, up_to_0_8, up_to_1_0
+from compat.releases.records import up_to_0_6, up_to_0_8, up_to_1_0, up_to_1_9
+from compat.releases.signatures import signatures_of
 
-RECORDS = {record.version: record for record in (*up_to_0_6.RECORDS, *up_to_0_8.RECORDS, *up_to_1_0.RECORDS)}
+RECORDS = {
+    record.version: replace(record, signatures=signatures_of(record.version))
+    for series in (up_to_0_6, up_to_0_8, up_to_1_0, up_to_1_9)
+    for record in series.RECORDS
+}
 
 PUBLISHED = (
     *(f"0.4.{patch}" for patch in range(10)),
@@ -15,7 +20,7 @@ PUBLISHED = (
     *(f"0.7.{patch}" for patch in range(7)),
     *(f"0.8.{patch}" for patch in range(6)),
     *("0.9.0", "0.9.1", "0.10.0"),
-    *(f"1.0.{patch}" for patch in range(9)),
+    *(f"1.{minor}.{patch}" for minor, last in enumerate((8, 8, 10, 8, 9, 10, 5, 7, 6, 5)) for patch in range(last + 1)),
 )
 
 # A release without a record of its own behaves like the next one that has one.

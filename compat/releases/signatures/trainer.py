@@ -1,67 +1,42 @@
-"""The order and defaults of parameters, for the public functions in which releases differ."""
+"""The Trainer's arguments. Each release also takes, by keyword, those of the ones before it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
-
-
-@dataclass(frozen=True)
-class Signature:
-    """`names` is the positional order. `defaults` may hold further names, accepted by keyword alone."""
-
-    names: tuple[str, ...]
-    defaults: Mapping[str, Any]
-
-    def changed(self, names: str | None = None, /, **defaults: Any) -> Signature:
-        return Signature(self.names if names is None else tuple(names.split()), {**self.defaults, **defaults})
-
-    def swapped(self, old: str, new: str, /, **defaults: Any) -> Signature:
-        """With the run of names `old` replaced by the run `new`."""
-        before, found, after = f" {' '.join(self.names)} ".partition(f" {old} ")
-        if not found:
-            raise LookupError(old)
-        return self.changed(f"{before} {new} {after}", **defaults)
-
-
-def _each(default: Any, names: str) -> dict[str, Any]:
-    return dict.fromkeys(names.split(), default)
-
+from compat.releases.signatures.signature import Signature, each
 
 _TRAINER_DEFAULTS = {
-    **_each(
+    **each(
         None,
         """experiment early_stop_callback checkpoint_callback callbacks default_root_dir default_save_path gpus
         tpu_cores num_tpu_cores max_steps min_steps distributed_backend accelerator weights_save_path profiler
         truncated_bptt_steps resume_from_checkpoint add_row_log_interval cluster_environment plugins""",
     ),
-    **_each(
+    **each(
         False,
         """logger log_gpu_memory fast_dev_run use_amp print_nan_grads auto_select_gpus sync_batchnorm benchmark
         deterministic reload_dataloaders_every_epoch auto_lr_find terminate_on_nan auto_scale_batch_size""",
     ),
-    **_each(
+    **each(
         True,
         """show_progress_bar print_weights_summary progress_bar_callback replace_sampler_ddp prepare_data_per_node
         automatic_optimization""",
     ),
-    **_each(0, "gradient_clip gradient_clip_val process_position"),
-    **_each(0.0, "overfit_pct overfit_batches"),
-    **_each(
+    **each(0, "gradient_clip gradient_clip_val process_position"),
+    **each(0.0, "overfit_pct overfit_batches"),
+    **each(
         1,
         """nb_gpu_nodes num_nodes num_processes check_val_every_n_epoch accumulate_grad_batches min_nb_epochs
         min_epochs progress_bar_refresh_rate""",
     ),
-    **_each(
+    **each(
         1.0,
         """train_percent_check val_percent_check test_percent_check limit_train_batches limit_val_batches
         limit_test_batches val_check_interval""",
     ),
-    **_each(5, "nb_sanity_val_steps num_sanity_val_steps"),
-    **_each(10, "add_log_row_interval row_log_interval log_every_n_steps"),
-    **_each(100, "log_save_interval flush_logs_every_n_steps"),
-    **_each(1000, "max_nb_epochs max_epochs"),
+    **each(5, "nb_sanity_val_steps num_sanity_val_steps"),
+    **each(10, "add_log_row_interval row_log_interval log_every_n_steps"),
+    **each(100, "log_save_interval flush_logs_every_n_steps"),
+    **each(1000, "max_nb_epochs max_epochs"),
     "track_grad_norm": -1,
     "precision": 32,
     "weights_summary": "full",
@@ -99,7 +74,7 @@ _TRAINER_0_6 = (
     _TRAINER_0_5_3.swapped("gpus", "num_nodes gpus")
     .swapped("min_nb_epochs", "min_nb_epochs max_epochs min_epochs")
     .swapped("truncated_bptt_steps", "num_sanity_val_steps truncated_bptt_steps resume_from_checkpoint")
-    .changed(**_each(None, "nb_gpu_nodes max_nb_epochs min_nb_epochs nb_sanity_val_steps"))
+    .changed(**each(None, "nb_gpu_nodes max_nb_epochs min_nb_epochs nb_sanity_val_steps"))
 )
 _TRAINER_0_7_1 = (
     _TRAINER_0_6.swapped(
@@ -153,7 +128,7 @@ _TRAINER_0_8_1 = (
         "amp_level default_save_path gradient_clip nb_gpu_nodes max_nb_epochs min_nb_epochs",
         "prepare_data_per_node amp_level num_tpu_cores",
     )
-    .swapped("nb_sanity_val_steps", f"{_SHARES} overfit_pct", **_each(None, f"{_SHARES} overfit_pct"))
+    .swapped("nb_sanity_val_steps", f"{_SHARES} overfit_pct", **each(None, f"{_SHARES} overfit_pct"))
     .changed(weights_summary="top")
 )
 _TRAINER_0_8_3 = _TRAINER_0_8_1.changed(amp_level="O2")
@@ -173,80 +148,88 @@ _TRAINER_1_0 = (
     .swapped("overfit_pct log_save_interval row_log_interval", "distributed_backend automatic_optimization")
 )
 
-_CHECKPOINT_0_4 = Signature((), {"monitor": "val_loss", "verbose": False, "save_best_only": False}).changed(
-    "filepath monitor verbose save_best_only save_weights_only mode period prefix", save_top_k=1, save_last=False
+
+_TRAINER_1_1 = _TRAINER_1_0.swapped(
+    "automatic_optimization",
+    "automatic_optimization move_metrics_to_cpu enable_pl_optimizer",
+    automatic_optimization=None,
+    move_metrics_to_cpu=False,
+    enable_pl_optimizer=None,
 )
-_CHECKPOINT_0_6 = _CHECKPOINT_0_4.swapped("save_best_only", "save_top_k", save_best_only=None)
-_CHECKPOINT_0_8 = _CHECKPOINT_0_6.swapped("save_top_k", "save_last save_top_k")
-_CHECKPOINT_0_10 = _CHECKPOINT_0_8.changed(**_each(None, "monitor save_last save_top_k"))
+_TRAINER_1_2 = (
+    _TRAINER_1_1.swapped("limit_test_batches", "limit_test_batches limit_predict_batches", limit_predict_batches=1.0)
+    .swapped("enable_pl_optimizer", "enable_pl_optimizer multiple_trainloader_mode stochastic_weight_avg")
+    .changed(multiple_trainloader_mode="max_size_cycle", stochastic_weight_avg=False)
+    .changed(**each(None, "progress_bar_refresh_rate max_epochs min_epochs"))
+)
+_TRAINER_1_3 = (
+    _TRAINER_1_2.swapped("gradient_clip_val", "gradient_clip_val gradient_clip_algorithm")
+    .swapped("min_steps", "min_steps max_time")
+    .without("automatic_optimization enable_pl_optimizer")
+    .changed(gradient_clip_val=0.0, gradient_clip_algorithm="norm", max_time=None)
+)
+_TRAINER_1_4 = (
+    _TRAINER_1_3.swapped("gpus", "devices gpus", devices=None)
+    .swapped("tpu_cores", "tpu_cores ipus", ipus=None)
+    .swapped("deterministic", "deterministic reload_dataloaders_every_n_epochs", reload_dataloaders_every_n_epochs=0)
+)
+_TRAINER_1_5 = (
+    _TRAINER_1_4.swapped("checkpoint_callback", "checkpoint_callback enable_checkpointing")
+    .swapped("progress_bar_refresh_rate", "progress_bar_refresh_rate enable_progress_bar")
+    .swapped("accelerator", "accelerator strategy")
+    .swapped("precision", "precision enable_model_summary")
+    .swapped("terminate_on_nan", "detect_anomaly", detect_anomaly=False)
+    .swapped("stochastic_weight_avg", "stochastic_weight_avg terminate_on_nan")
+    .without("truncated_bptt_steps distributed_backend")
+    .changed(max_steps=-1, **each(True, "enable_checkpointing enable_progress_bar enable_model_summary"))
+    .changed(
+        **each(
+            None,
+            """checkpoint_callback gradient_clip_val gradient_clip_algorithm accumulate_grad_batches strategy
+            flush_logs_every_n_steps prepare_data_per_node amp_level terminate_on_nan""",
+        )
+    )
+)
+_TRAINER_1_6 = _TRAINER_1_5.without("reload_dataloaders_every_epoch").changed(
+    **each(
+        None,
+        """num_processes limit_train_batches limit_val_batches limit_test_batches limit_predict_batches
+        val_check_interval benchmark deterministic""",
+    )
+)
+_TRAINER_1_7 = _TRAINER_1_6.without(
+    """checkpoint_callback process_position log_gpu_memory progress_bar_refresh_rate flush_logs_every_n_steps
+    weights_summary prepare_data_per_node stochastic_weight_avg terminate_on_nan"""
+)
+_TRAINER_1_8 = _TRAINER_1_7.without("weights_save_path").swapped(
+    "multiple_trainloader_mode", "multiple_trainloader_mode inference_mode", inference_mode=True
+)
 
-_STOPPING_0_4 = Signature((), {"monitor": "val_loss"}).changed("monitor min_delta patience verbose mode", patience=0)
-_STOPPING_0_7_1 = _STOPPING_0_4.swapped("mode", "mode strict")
-_STOPPING_0_7_5 = _STOPPING_0_7_1.changed(patience=3)
-
-_BOARD_0_6 = Signature(("save_dir", "name", "version"), {"log_graph": False, "default_hp_metric": False})
-_BOARD_0_9 = _BOARD_0_6.swapped("version", "version log_graph", log_graph=True)
-_BOARD_0_10 = _BOARD_0_9.swapped("log_graph", "log_graph default_hp_metric", log_graph=False, default_hp_metric=True)
-
-_STEP_0_4 = Signature(("epoch", "batch_idx", "optimizer", "optimizer_idx"), {})
-_STEP_0_5 = _STEP_0_4.swapped("optimizer_idx", "optimizer_idx second_order_closure")
-_STEP_0_8 = _STEP_0_5.swapped("second_order_closure", "second_order_closure on_tpu using_native_amp using_lbfgs")
-
-# The records that changed a signature.
-_CHANGES: dict[str, dict[str, Signature]] = {
-    "0.4.6": {
-        "Trainer": _TRAINER_0_4_6,
-        "ModelCheckpoint": _CHECKPOINT_0_4,
-        "EarlyStopping": _STOPPING_0_4,
-        "TensorBoardLogger": _BOARD_0_6,
-        "optimizer_step": _STEP_0_4,
-        "backward": Signature(("use_amp", "loss", "optimizer"), {}),
-        "load_from_metrics": Signature(("weights_path", "tags_csv", "on_gpu"), {}),
-        "load_from_checkpoint": Signature(("checkpoint_path", "map_location", "tags_csv"), {}),
-    },
-    "0.4.8": {"Trainer": _TRAINER_0_4_8},
-    "0.4.9": {"Trainer": _TRAINER_0_4},
-    "0.5.0": {"Trainer": _TRAINER_0_5_0},
-    "0.5.1.3": {"Trainer": _TRAINER_0_5_1, "optimizer_step": _STEP_0_5},
-    "0.5.2.1": {"Trainer": _TRAINER_0_5_2},
-    "0.5.3.2": {"Trainer": _TRAINER_0_5_3, "ModelCheckpoint": _CHECKPOINT_0_4.changed(save_best_only=True)},
-    "0.6.0": {
-        "Trainer": _TRAINER_0_6,
-        "ModelCheckpoint": _CHECKPOINT_0_6,
-        "load_from_metrics": Signature(("weights_path", "tags_csv", "map_location"), {}),
-    },
-    "0.7.1": {
-        "Trainer": _TRAINER_0_7_1,
-        "EarlyStopping": _STOPPING_0_7_1,
-        "backward": Signature(("trainer", "loss", "optimizer", "optimizer_idx"), {}),
-    },
-    "0.7.3": {"Trainer": _TRAINER_0_7_3},
-    "0.7.5": {"Trainer": _TRAINER_0_7_5, "EarlyStopping": _STOPPING_0_7_5},
-    "0.7.6": {
-        "Trainer": _TRAINER_0_7_6,
-        "load_from_checkpoint": Signature(("checkpoint_path",), {}),  # the rest go to the constructor
-    },
-    "0.8.1": {"Trainer": _TRAINER_0_8_1, "ModelCheckpoint": _CHECKPOINT_0_8},
-    "0.8.3": {"Trainer": _TRAINER_0_8_3, "optimizer_step": _STEP_0_8},
-    "0.9.0": {"Trainer": _TRAINER_0_9, "TensorBoardLogger": _BOARD_0_9},
-    "0.10.0": {
-        "Trainer": _TRAINER_0_10,
-        "ModelCheckpoint": _CHECKPOINT_0_10,
-        "EarlyStopping": _STOPPING_0_7_5.changed(monitor="early_stop_on"),
-        "TensorBoardLogger": _BOARD_0_10,
-        "load_from_checkpoint": Signature(("checkpoint_path", "map_location", "hparams_file", "strict"), {}),
-    },
-    "1.0.1": {"Trainer": _TRAINER_1_0, "backward": Signature(("loss", "optimizer", "optimizer_idx"), {})},
-    "1.0.4": {
-        "ModelCheckpoint": _CHECKPOINT_0_10.swapped("prefix", "prefix dirpath filename"),
-        "optimizer_step": _STEP_0_8.swapped("second_order_closure", "optimizer_closure"),
-    },
+TRAINER = {
+    "0.4.0": _TRAINER_0_4_6,
+    "0.4.8": _TRAINER_0_4_8,
+    "0.4.9": _TRAINER_0_4,
+    "0.5.0": _TRAINER_0_5_0,
+    "0.5.1": _TRAINER_0_5_1,
+    "0.5.2": _TRAINER_0_5_2,
+    "0.5.3": _TRAINER_0_5_3,
+    "0.6.0": _TRAINER_0_6,
+    "0.7.1": _TRAINER_0_7_1,
+    "0.7.3": _TRAINER_0_7_3,
+    "0.7.5": _TRAINER_0_7_5,
+    "0.7.6": _TRAINER_0_7_6,
+    "0.8.1": _TRAINER_0_8_1,
+    "0.8.3": _TRAINER_0_8_3,
+    "0.9.0": _TRAINER_0_9,
+    "0.10.0": _TRAINER_0_10,
+    "1.0.0": _TRAINER_1_0,
+    "1.1.0": _TRAINER_1_1,
+    "1.2.0": _TRAINER_1_2,
+    "1.3.0": _TRAINER_1_3,
+    "1.4.0": _TRAINER_1_4,
+    "1.5.0": _TRAINER_1_5,
+    "1.6.0": _TRAINER_1_6,
+    "1.7.0": _TRAINER_1_7,
+    "1.8.0": _TRAINER_1_8,
+    "1.9.0": _TRAINER_1_8.changed(auto_select_gpus=None, amp_backend=None),
 }
-
-
-def _accumulated() -> dict[str, dict[str, Signature]]:
-    current: dict[str, Signature] = {}
-    return {version: (current := current | changes) for version, changes in _CHANGES.items()}
-
-
-SIGNATURES = _accumulated()
