@@ -202,3 +202,53 @@ LIBRARY_NAME = _rule(
     "the spelling in the guide's table",
     fixable=False,
 )
+TORCHMETRICS = _rule(
+    "LC503",
+    "old-torchmetrics",
+    "Today's torchmetrics does not take {}",
+    "the spelling in the guide's table",
+    fixable=False,
+)
+
+# From here on, the code is right for Lightning 2 too, but means something else there.
+STEP_COUNTER = _rule(
+    "LC601",
+    "step-counter",
+    "Lightning 2 counts `{}` in another way",
+    "a count of batches, such as trainer.fit_loop.total_batch_idx",
+    silent=True,
+    fixable=False,
+    needs_switch=True,
+)
+RANK_MEAN = _rule(
+    "LC602",
+    "mean-over-ranks",
+    "Lightning 2 averages {} over one process, where this release took in all of them",
+    "sync_dist=True",
+    silent=True,
+    needs_switch=True,
+)
+DEFAULT_DEVICE = _rule(
+    "LC603",
+    "default-accelerator",
+    "Lightning 2's {} takes every GPU that it finds, where this one ran on the CPU",
+    'accelerator="cpu", or the devices that you mean',
+    silent=True,
+    needs_switch=True,
+)
+TRAIN_MODE = _rule(
+    "LC604",
+    "training-mode",
+    "Lightning 2 trains in eval mode what `{}` leaves so, where this release switched every layer back",
+    "self.train() in on_train_start and on_validation_model_train",
+    silent=True,
+    needs_switch=True,
+)
+MANUAL_SCHEDULER = _rule(
+    "LC605",
+    "manual-scheduler",
+    "Under manual optimization Lightning 2 does not step `{}`, where this release did",
+    "self.lr_schedulers().step() in on_train_epoch_end, or in the step",
+    silent=True,
+    needs_switch=True,
+)
