@@ -129,10 +129,11 @@ class TrainingBatch:
         return is_leftover or (batch_idx + 1) % trainer.accumulate_grad_batches == 0
 
     def _zero_after_manual_step(self, turns: Sequence[tuple[int, Any]]) -> None:
-        if self._run.release.manual_batch_zeroes == "first":
+        is_first_only = self._run.release.manual_batch_zeroes == "first"
+        if is_first_only:
             turns = [] if self._output is None else turns[:1]
         for opt_idx, optimizer in turns:
-            self.optimization.zero(optimizer, opt_idx)
+            self.optimization.zero(optimizer, opt_idx, announced=is_first_only)
 
     def _take_turn(self) -> None:
         run, optimization, optimizer, opt_idx = self._run, self.optimization, self._optimizer, self._opt_idx
@@ -146,7 +147,8 @@ class TrainingBatch:
                 notify("optimizer_step did not run its closure, so the batch was not trained on.", place=self._origin)
             else:
                 self._keep(result)
-            optimization.zero(optimizer, opt_idx)
+            if self._output is not None or run.release.zeroes_after_skipped_step:
+                optimization.zero(optimizer, opt_idx)
         else:
             result = self._closure.closure()
             self._keep(result)

@@ -22,7 +22,8 @@ class ManualOptimization:
 
     def backward(self, loss: Tensor, optimizer: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         optimization = self._batch.optimization
-        optimization.backward(loss, optimizer, -1, partial(_backward, args, kwargs) if args or kwargs else None)
+        is_plain = args or kwargs or (self._hooks.backward and self._release.manual_backward_skips_override)
+        optimization.backward(loss, optimizer, -1, partial(_backward, args, kwargs) if is_plain else None)
         if self._batch.closes_window or self._release.clips_each_backward != "never":
             optimization.measure_and_clip(None)  # another backward pass may follow, so the gradients stay scaled
 

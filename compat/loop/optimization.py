@@ -133,11 +133,11 @@ class Optimization:
         else:
             override(*values[: self._positional], **flags)
 
-    def zero(self, optimizer: Any, opt_idx: int) -> None:
+    def zero(self, optimizer: Any, opt_idx: int, announced: bool = True) -> None:
         run = self._run
         if self._override is not None and run.release.optimizer_step_zeroes:
             return
-        if run.hooks.on_before_zero_grad:
+        if announced and run.hooks.on_before_zero_grad:
             run.hooks.on_before_zero_grad(optimizer)
         if run.hooks.optimizer_zero_grad:
             run.hooks.optimizer_zero_grad(run.trainer.current_epoch, run.trainer.batch_idx, optimizer, opt_idx)

@@ -61,6 +61,8 @@ class Optimization:
     clips_each_backward: Literal["never", "manual", "always"] = "never"
     # Whose gradients the loop zeroes after a batch of manual optimization. [optim_manual_zeroing]
     manual_batch_zeroes: Literal["none", "first", "all"] = "none"
+    manual_backward_skips_override: bool = False  # of `backward` [optim_overrides_and_skipped_steps]
+    zeroes_after_skipped_step: bool = True  # where the step runs in the closure [optim_overrides_and_skipped_steps]
     freezes_idle_optimizers: bool = False  # [era_two_optimizers]
     # The norm that clipping bounds is that of the last parameter with a gradient, not of them all.
     clips_by_last_parameter: bool = False

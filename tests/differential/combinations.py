@@ -184,6 +184,9 @@ def _plain_bugs(get, within):
     yield within("0.7.1", "0.8.1") and get("test") == "twice" and get("draws") in ("loaders", "all")
     yield within("0.7.3", "0.8.3") and get("cut_short") == "minus_one" and get("training_epoch_end")
     ends_unvalidated = any(get(name) is not None for name in SKIP_VALIDATION)
+    yield within("0.8.1", "0.8.3") and get("max_steps") and fits_twice
+    yield within("1.0.0", "1.0.3") and get("metric_object") and get("on_epoch") == "both"
+    yield within("1.0.0", "1.0.4") and get("manual") and get("track_grad_norm")
     yield within("0.9.0") and fits_twice and get("checkpoint") and ends_unvalidated
     yield within("0.7.3", "0.9.0") and get("fast_dev_run") and get("validation") == "none"
     yield within("0.10.0") and get("checkpoint") == "all" and saves_twice_an_epoch

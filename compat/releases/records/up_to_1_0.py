@@ -108,6 +108,7 @@ _1_0_1 = replace(
     callback_hooks=hooks.CALLBACK_1_0,
     clips_each_backward="manual",
     sanity_stays_in_metric_objects=True,
+    manual_backward_skips_override=True,
     reloads_training="before_hooks",
     load_hook_precedes_weights=True,
     trainer_reads_environment=True,
@@ -128,6 +129,8 @@ _1_0_4 = replace(
     step_rates_follow_row_interval=True,
     clips_each_backward="always",
     manual_batch_zeroes="first",
+    manual_backward_skips_override=False,
+    zeroes_after_skipped_step=False,
     saves_epoch_cut_by_max_steps=True,
 )
 
@@ -142,7 +145,13 @@ _1_0_5 = replace(
     checkpoints_untrained_fit=False,
 )
 
-_1_0_6 = replace(_1_0_5, version="1.0.6", manual_batch_zeroes="all", computes_copies_of_metric_objects=True)
+_1_0_6 = replace(
+    _1_0_5,
+    version="1.0.6",
+    manual_batch_zeroes="all",
+    computes_copies_of_metric_objects=True,
+    zeroes_after_skipped_step=True,
+)
 _1_0_7 = replace(_1_0_6, version="1.0.7", manual_batch_zeroes="none")
 _1_0_8 = replace(_1_0_7, version="1.0.8", epoch_rates_logged_at="step")
 
