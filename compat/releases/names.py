@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -14,23 +15,42 @@ TRAINER_METHODS = ":Trainer"  # stands in a module's place
 _PICKLED_FROM = {"callbacks.model_checkpoint": "ModelCheckpoint", "callbacks.early_stopping": "EarlyStopping"}
 
 
+@dataclass(frozen=True)
+class _BrokenSpan(Span):
+    """The releases of a name that went and came back. `since` and `before` are its outer ends."""
+
+    parts: tuple[Span, ...] = ()
+
+    def __contains__(self, release: Release) -> bool:
+        return any(release in part for part in self.parts)
+
+    def __str__(self) -> str:
+        return " and ".join(map(str, self.parts))
+
+
 @cache
-def _modules() -> dict[str, dict[str | None, Span]]:
-    """For each path below `pytorch_lightning`, the span of each name, and under None that of the module."""
-    listed = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))["modules"]
-    return {
-        path: {
-            None if name == "." else name: Span(*(end or None for end in ends.split("<")))
-            for ends, names in groups.items()
-            for name in names.split()
-        }
-        for path, groups in listed.items()
-    }
+def _span(text: str) -> Span:
+    parts = tuple(Span(*(end or None for end in ends.split("<"))) for ends in text.split())
+    return parts[0] if len(parts) == 1 else _BrokenSpan(parts[0].since, parts[-1].before, parts)
+
+
+@cache
+def _modules() -> dict[str, dict[str, str]]:
+    """For each path below `pytorch_lightning`, its names, grouped by their releases."""
+    listed = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
+    return dict(listed["modules"])
+
+
+@cache
+def _spans_in(module: str) -> dict[str | None, Span]:
+    """The span of each name, and under None that of the module."""
+    groups = _modules().get(module, {})
+    return {None if name == "." else name: _span(ends) for ends, names in groups.items() for name in names.split()}
 
 
 def span_of(module: str, name: str | None = None) -> Span | None:
     """The releases that had `module` ("" is the top of the package), or `name` in it. None if no release did."""
-    return _modules().get(module, {}).get(name)
+    return _spans_in(module).get(name)
 
 
 def has_module(release: Release, module: str) -> bool:
@@ -44,4 +64,4 @@ def has_name(release: Release, module: str, name: str) -> bool:
 
 
 def names_in(release: Release, module: str) -> list[str]:
-    return [name for name, span in _modules().get(module, {}).items() if name is not None and release in span]
+    return [name for name, span in _spans_in(module).items() if name is not None and release in span]
