@@ -16,7 +16,16 @@ from compat.launch.script import run_as_main
 from compat.traces import TraceError, observer, recording
 
 _ELSEWHERE = Path(observer.__file__).with_name("elsewhere.py")
-_ONLY_THROUGH_US = ("release", "strict", "trust_checkpoints", "no_drift", "accelerator", "devices", "precision")
+_ONLY_THROUGH_US = (
+    "release",
+    "strict",
+    "trust_checkpoints",
+    "no_drift",
+    "torch",
+    "accelerator",
+    "devices",
+    "precision",
+)
 _SIGNALLED = 128  # a shell's status for a process that a signal ended, less the signal's number
 
 

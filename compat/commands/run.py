@@ -23,7 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--release", metavar="X", help="such as 0.9.0 (default: the one that the project pins)")
     parser.add_argument("--strict", action="store_true", help="make each legacy warning an error")
     parser.add_argument("--trust-checkpoints", action="store_true", help="let checkpoints run code as they load")
-    parser.add_argument("--no-drift", action="store_true", help="leave Python, NumPy and torch as they are today")
+    drift = parser.add_mutually_exclusive_group()
+    drift.add_argument("--no-drift", action="store_true", help="leave Python, NumPy and torch as they are today")
+    drift.add_argument("--torch", metavar="X", help="shuffle and draw as that torch did (default: 1.12; 1.6 up to 1.0)")
     parser.add_argument("--accelerator", choices=ACCELERATORS, help="train there, whatever the script asks for")
     parser.add_argument("--devices", type=_count, metavar="N", help="use N replicas or ranks (changes the numbers)")
     parser.add_argument("--precision", choices=PRECISIONS, help="train in this precision")
@@ -52,6 +54,7 @@ def main(options: argparse.Namespace) -> int:
         strict=options.strict or None,  # None keeps what a parent process passed on
         trust_checkpoints=options.trust_checkpoints or None,
         drift=False if options.no_drift else None,
+        torch=options.torch,
         accelerator=options.accelerator,
         devices=options.devices,
         precision=options.precision,

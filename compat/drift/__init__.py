@@ -1,6 +1,7 @@
 """What Python, NumPy and torch changed since the old releases, put back. docs/drift.md has the closed list.
 
 Each patch is a module here with `apply(module, changes)`. It is imported only once its target is.
+Those that depend on which torch is imitated also get its habits.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from types import ModuleType
 from compat.drift.patching import Changes, ImportWatcher
 from compat.errors import refusal
 from compat.releases import Release
+from compat.releases.torch_habits import torch_habits
 
 __all__ = ["PATCHES", "apply", "undo"]
 
@@ -36,24 +38,32 @@ PATCHES: dict[str, tuple[str, ...]] = {
     "multinomial": ("torch",),
     "worker_numpy": ("torch",),
     "scheduler_start": ("torch",),
+    "scheduler_base": ("torch",),
+    "truncated_normal": ("torch",),
+    "transformer_layers": ("torch",),
 }
+_BY_HABITS = frozenset({
+    *("torch_arguments", "strided_view", "fourier", "scheduler_verbose", "zero_grad", "shuffle_order", "multinomial"),
+    *("worker_numpy", "scheduler_start"),
+})  # fmt: skip
 
 _changes = Changes()
 
 
-def apply(release: Release, *, without: Collection[str] = ()) -> None:
+def apply(release: Release, *, torch: str | None = None, without: Collection[str] = ()) -> None:
     """Switch on every patch but those named in `without`, in place of any that were on.
 
-    Every release that is served today is matched to torch 1.6, so each `release` gets the same patches.
+    `torch` is the version to imitate. By default it is the one that `release` is matched to.
     """
     if unknown := sorted(set(without) - set(PATCHES)):
         raise refusal(ValueError(f"There is no drift patch {unknown[0]!r}. The patches are {', '.join(PATCHES)}."))
+    habits = torch_habits(release, torch)
     undo()
 
     def patch(module: ModuleType) -> None:
         for name, targets in PATCHES.items():
             if module.__name__ in targets and name not in without:
-                import_module(f"{__name__}.{name}").apply(module, _changes)
+                import_module(f"{__name__}.{name}").apply(module, _changes, *[habits] * (name in _BY_HABITS))
 
     watcher = ImportWatcher({target for targets in PATCHES.values() for target in targets}, patch)
     _changes.on_undo(watcher.stop)

@@ -1,4 +1,4 @@
-"""The dropout masks that torch 1.6 drew on an Intel CPU.
+"""The dropout masks that torch 1.x drew on an Intel CPU.
 
 The patches sit on `torch._VF`, which `torch.nn.functional` calls, so `from ... import dropout` gets them too.
 """

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
+from compat.releases.torch_habits import TorchHabits
 
 _POSITION_OF_RETURN_COMPLEX = 9
 
@@ -76,13 +77,18 @@ def _istft(todays: Function, input: Any, *args: Any, **kwargs: Any) -> Any:
     return todays(_complex(input) if is_real else input, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes) -> None:
+def _add_transforms(changes: Changes) -> None:
     for function in ifft, rfft, irfft:
         changes.add(torch, function.__name__, function)
     for function in fft, ifft, rfft, irfft:
         changes.add(Tensor, function.__name__, function)
     changes.on_undo(lambda: setattr(torch.fft, "__class__", ModuleType))
     torch.fft.__class__ = _CallableModule
+
+
+def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+    if habits.serves_spellings_of_1_6:
+        _add_transforms(changes)
     for owner in torch, Tensor:
         wrap(changes, owner, "stft", _stft)
     changes.replace(torch.functional, "stft", torch.stft)  # where pickle looks for it

@@ -1,7 +1,8 @@
-"""The draws of torch 1.6's `multinomial` on the CPU, and so those of `Categorical.sample()`."""
+"""The draws of torch 1.x's `multinomial` on the CPU, and so those of `Categorical.sample()`."""
 
 from __future__ import annotations
 
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, is_eager_on_cpu, wrap
+from compat.releases.torch_habits import TorchHabits
 
 
 def _can_give(weights: Tensor, count: int) -> bool:
@@ -21,9 +23,16 @@ def _can_give(weights: Tensor, count: int) -> bool:
 
 
 def _multinomial(
-    todays: Function, input: Tensor, num_samples: int, replacement: bool = False, *, generator: Any = None, **out: Any
+    habits: TorchHabits,
+    todays: Function,
+    input: Tensor,
+    num_samples: int,
+    replacement: bool = False,
+    *,
+    generator: Any = None,
+    **out: Any,
 ) -> Any:
-    is_as_it_was = replacement and num_samples > 1
+    is_as_it_was = num_samples > 1 if replacement else not habits.multinomial_takes_logarithms
     if is_as_it_was or out or not (is_eager_on_cpu(input) and _can_give(input, num_samples)):
         return todays(input, num_samples, replacement, generator=generator, **out)
     weights = input.detach()
@@ -35,6 +44,6 @@ def _multinomial(
     return (totals / totals[..., -1:] < draws).sum(-1, keepdim=True)
 
 
-def apply(_: ModuleType, changes: Changes) -> None:
-    wrap(changes, torch, "multinomial", _multinomial)
-    wrap(changes, Tensor, "multinomial", _multinomial)
+def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+    for owner in torch, Tensor:
+        wrap(changes, owner, "multinomial", partial(_multinomial, habits))

@@ -1,6 +1,7 @@
-"""The schedulers that scale the current rate. In torch 1.6 they began at their base rates whenever the epoch was 0.
+"""The schedulers that scale the current rate. In torch 1.x they started afresh whenever the epoch was 0, and only then.
 
 Warm-up wrappers rely on it: they hand over by asking `get_lr()` of a scheduler that has never stepped.
+So does code that resumes by `last_epoch`.
 """
 
 from __future__ import annotations
@@ -14,8 +15,11 @@ from weakref import WeakSet
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
+from compat.releases.torch_habits import TorchHabits
 
-# Optimizers that have a scheduler which 1.6 lacked. Those are made to be chained, by today's rule.
+_Rule = Callable[[Any, int, Any], Any]  # from a scheduler, a group's number and its rate, the next rate
+
+# Optimizers that have a scheduler which 1.9 lacked. Those are made to be chained, by today's rule.
 _chained: WeakSet[Any] = WeakSet()
 
 
@@ -35,12 +39,35 @@ def _cosine(scheduler: Any, group: int, rate: Any) -> Any:
     return now / before * (rate - floor) + floor
 
 
-def _rates(following: Callable[[Any, int, Any], Any], todays: Function, scheduler: Any) -> Any:
+def _resuming_cosine(scheduler: Any, group: int, rate: Any) -> Any:
+    if scheduler._step_count != 1:
+        return _cosine(scheduler, group, rate)
+    share = (1 + math.cos(math.pi * scheduler.last_epoch / scheduler.T_max)) / 2
+    return scheduler.eta_min + (scheduler.base_lrs[group] - scheduler.eta_min) * share
+
+
+def _linear(scheduler: Any, _: int, rate: Any) -> Any:
+    epoch, span, start = scheduler.last_epoch, scheduler.total_iters, scheduler.start_factor
+    rise = scheduler.end_factor - start
+    return rate if epoch > span else rate * (1 + rise / (span * start + (epoch - 1) * rise))
+
+
+def _following(rule: _Rule, scheduler: Any) -> list[Any]:
+    return [rule(scheduler, at, group["lr"]) for at, group in enumerate(scheduler.optimizer.param_groups)]
+
+
+def _from_base(rule: _Rule, todays: Function, scheduler: Any) -> Any:
     if scheduler.optimizer in _chained:
         return todays(scheduler)
-    if scheduler.last_epoch == 0:
-        return list(scheduler.base_lrs)
-    return [following(scheduler, at, group["lr"]) for at, group in enumerate(scheduler.optimizer.param_groups)]
+    return _following(rule, scheduler) if scheduler.last_epoch else list(scheduler.base_lrs)
+
+
+def _from_current(rule: _Rule, _: Function, scheduler: Any) -> Any:
+    return _following(rule if scheduler.last_epoch else lambda _, __, rate: rate, scheduler)
+
+
+def _linear_rates(todays: Function, scheduler: Any) -> Any:
+    return _following(_linear, scheduler) if scheduler.last_epoch > 0 else todays(scheduler)
 
 
 def _noting(todays: Function, scheduler: Any) -> Any:
@@ -48,10 +75,15 @@ def _noting(todays: Function, scheduler: Any) -> Any:
     return todays(scheduler)
 
 
-def apply(torch: ModuleType, changes: Changes) -> None:
+def apply(torch: ModuleType, changes: Changes, habits: TorchHabits) -> None:
     module = torch.optim.lr_scheduler
-    wrap(changes, module.ExponentialLR, "get_lr", partial(_rates, _exponential))
-    wrap(changes, module.MultiplicativeLR, "get_lr", partial(_rates, _multiplicative))
-    wrap(changes, module.CosineAnnealingLR, "get_lr", partial(_rates, _cosine))
-    for newer in module.ConstantLR, module.LinearLR, module.PolynomialLR:
-        wrap(changes, newer, "get_lr", _noting)
+    rates = _from_base if habits.schedulers_start_from_base else _from_current
+    cosine = _resuming_cosine if habits.cosine_resumes_in_closed_form else _cosine
+    wrap(changes, module.ExponentialLR, "get_lr", partial(rates, _exponential))
+    wrap(changes, module.MultiplicativeLR, "get_lr", partial(rates, _multiplicative))
+    wrap(changes, module.CosineAnnealingLR, "get_lr", partial(rates, cosine))
+    if habits.schedulers_start_from_base:
+        for newer in module.ConstantLR, module.LinearLR, module.PolynomialLR:
+            wrap(changes, newer, "get_lr", _noting)
+    else:
+        wrap(changes, module.LinearLR, "get_lr", _linear_rates)

@@ -1,4 +1,4 @@
-"""The schedulers' `verbose`. It was ReduceLROnPlateau's fifth argument, where `threshold` is now."""
+"""The schedulers' `verbose`. It came last, but in torch 1.6 it was ReduceLROnPlateau's fifth, as `threshold` is now."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
+from compat.releases.torch_habits import TorchHabits
 
 _Method = Callable[..., Any]
 _PLATEAU_POSITION = 4
@@ -41,20 +42,32 @@ def _reporting(todays: _Method) -> _Method:
         result = todays(self, *args, **kwargs)
         for number, (rate, group) in enumerate(zip(before, self.optimizer.param_groups, strict=True)):
             if group["lr"] != rate:
-                print(f"Scheduler step {self.last_epoch}: the learning rate of group {number} is now {group['lr']:.4e}")
+                _report(self.last_epoch, number, group["lr"])
         return result
 
     return step
 
 
-def apply(torch: ModuleType, changes: Changes) -> None:
+def _print_lr(self: Any, is_verbose: bool, group: int, lr: float, epoch: int | None = None) -> None:
+    """A subclass with its own `step` calls it."""
+    if is_verbose:
+        _report(self.last_epoch if epoch is None else epoch, group, lr)
+
+
+def _report(step: int, group: int, rate: float) -> None:
+    print(f"Scheduler step {step}: the learning rate of group {group} is now {rate:.4e}")
+
+
+def apply(torch: ModuleType, changes: Changes, habits: TorchHabits) -> None:
     module = torch.optim.lr_scheduler
     changes.add(module.LRScheduler, "verbose", False)
+    changes.add(module.LRScheduler, "print_lr", _print_lr)
     for scheduler in (getattr(module, name) for name in module.__all__):
         own = vars(scheduler)
         parameters = list(inspect.signature(scheduler.__init__).parameters)[1:]
         if scheduler is module.ReduceLROnPlateau:
-            changes.replace(scheduler, "__init__", _taking_verbose(own["__init__"], _PLATEAU_POSITION))
+            position = _PLATEAU_POSITION if habits.plateau_takes_verbose_fifth else len(parameters)
+            changes.replace(scheduler, "__init__", _taking_verbose(own["__init__"], position))
         elif "__init__" in own and parameters[-1] == "last_epoch":
             changes.replace(scheduler, "__init__", _taking_verbose(own["__init__"], len(parameters)))
         if "step" in own:

@@ -11,10 +11,13 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
+from compat.releases.torch_habits import TorchHabits
 from compat.rules import is_users_frame, notify
 
 
-def apply(torch: ModuleType, changes: Changes) -> None:
+def apply(torch: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+    if not habits.serves_spellings_of_1_6:
+        return
     todays = torch.Tensor.view
 
     @functools.wraps(todays)

@@ -1,4 +1,4 @@
-"""Arguments that torch 1.6 took or supplied, and that today's torch refuses."""
+"""Arguments that torch 1.x took or supplied, and that today's torch refuses."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ import torch
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
+from compat.releases.torch_habits import TorchHabits
 
 _DEFAULT_STEPS = 100
+_POSITION_OF_WORKERS = 6
 
 
 def _with_steps(todays: Function, *args: Any, **kwargs: Any) -> Any:
@@ -46,7 +48,19 @@ def _with_float_betas(todays: Function, *args: Any, **kwargs: Any) -> Any:
     return todays(*args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes) -> None:
+def _with_bool_attention_mask(todays: Function, mask: Any, *args: Any, **kwargs: Any) -> Any:
+    return todays(_as_bool(mask), *args, **kwargs)
+
+
+def _with_idle_prefetch(todays: Function, *args: Any, **kwargs: Any) -> None:
+    """2 was the default, so a loader without workers took it."""
+    workers = args[_POSITION_OF_WORKERS] if len(args) > _POSITION_OF_WORKERS else kwargs.get("num_workers")
+    if not workers and kwargs.get("prefetch_factor") == 2:
+        del kwargs["prefetch_factor"]
+    todays(*args, **kwargs)
+
+
+def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
     for name in "linspace", "logspace":
         wrap(changes, torch, name, _with_steps)
     for name in "masked_fill", "masked_scatter", "masked_select":
@@ -54,5 +68,8 @@ def apply(_: ModuleType, changes: Changes) -> None:
     for name in "masked_fill", "masked_fill_", "masked_scatter", "masked_scatter_", "masked_select":
         wrap(changes, torch.Tensor, name, _with_bool_mask)
     wrap(changes, torch.optim.Adam, "__init__", _with_float_betas)  # AdamW is its subclass
-    # Distributions checked their arguments and samples only when asked.
-    changes.replace(torch.distributions.Distribution, "_validate_args", False)
+    wrap(changes, torch.utils.data.DataLoader, "__init__", _with_idle_prefetch)
+    if hasattr(torch.nn.functional, "_canonical_mask"):  # a private name, which a later torch may drop
+        wrap(changes, torch.nn.functional, "_canonical_mask", _with_bool_attention_mask)
+    if not habits.distributions_validate:
+        changes.replace(torch.distributions.Distribution, "_validate_args", False)

@@ -1,4 +1,4 @@
-"""`torch._six`, and the small things that torch's data loading has dropped."""
+"""`torch._six`, and the small things that torch has dropped."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ import itertools
 import math
 import queue
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from compat.drift.patching import Changes
+
+T_co = TypeVar("T_co", covariant=True)
 
 
 def with_metaclass(meta: type, *bases: type) -> type:
@@ -46,3 +48,8 @@ def apply(torch: ModuleType, changes: Changes) -> None:
     changes.add(torch._utils, "_accumulate", itertools.accumulate)
     changes.add(torch.utils.data.dataloader._BaseDataLoaderIter, "next", lambda self: next(self))
     changes.add(torch.utils.data.Sampler, "__init__", _accept_data_source)
+    for module in torch.utils.data.dataset, torch.utils.data.dataloader, torch.utils.data.sampler:
+        changes.add(module, "T_co", getattr(module, "_T_co", T_co))
+    changes.add(torch, "set_deterministic", torch.use_deterministic_algorithms)
+    changes.add(torch.hub, "_download_url_to_file", torch.hub.download_url_to_file)
+    changes.add(torch.nn.modules.linear, "_LinearWithBias", torch.nn.modules.linear.NonDynamicallyQuantizableLinear)

@@ -1,4 +1,4 @@
-"""torch 1.6 did not seed NumPy in a DataLoader's workers, so each went on from its parent's state."""
+"""Before 1.9, torch did not seed NumPy in a DataLoader's workers, so each went on from its parent's state."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ from importlib import import_module
 from types import ModuleType
 
 from compat.drift.patching import Changes
+from compat.releases.torch_habits import TorchHabits
 
 
-def apply(_: ModuleType, changes: Changes) -> None:
-    changes.replace(import_module("torch.utils.data._utils.worker"), "HAS_NUMPY", False)
+def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+    if habits.workers_share_numpy_state:
+        changes.replace(import_module("torch.utils.data._utils.worker"), "HAS_NUMPY", False)

@@ -16,6 +16,7 @@ from compat.errors import refusal
 from compat.launch import children, gpus, optional_vision
 from compat.launch.finder import OldPathFinder
 from compat.releases import activate, find_release
+from compat.releases.torch_habits import torch_habits
 from compat.rules import start_afresh
 
 ACCELERATORS = ("cpu", "gpu")
@@ -28,6 +29,7 @@ class Settings:
     strict: bool = False
     trust_checkpoints: bool = False
     drift: bool = True
+    torch: str | None = None  # the version that drift imitates, if not the release's usual one
     accelerator: str | None = None  # "cpu" or "gpu"
     devices: int | None = None
     precision: str | None = None  # "32", "16" or "bf16"
@@ -38,6 +40,9 @@ class Settings:
                 raise refusal(ValueError(f"{name} must be one of {', '.join(allowed)}, not {value!r}."))
         if self.devices is not None and (type(self.devices) is not int or self.devices < 1):
             raise refusal(ValueError(f"devices must be a count of at least 1, not {self.devices!r}."))
+        if self.torch is not None and not self.drift:
+            raise refusal(ValueError(f"torch {self.torch} is imitated by the drift patches, which are off. Drop one."))
+        torch_habits(find_release(self.release), self.torch)  # which refuses a version that is not imitated
 
 
 _current: tuple[Settings, OldPathFinder] | None = None
@@ -50,6 +55,7 @@ def install(
     strict: bool | None = None,
     trust_checkpoints: bool | None = None,
     drift: bool | None = None,
+    torch: str | None = None,
     accelerator: str | None = None,
     devices: int | None = None,
     precision: int | str | None = None,
@@ -57,8 +63,9 @@ def install(
     """Make `import pytorch_lightning` give `release`, here and in the processes that this one starts.
 
     `strict` raises each legacy warning. `trust_checkpoints` lets any checkpoint run code as it loads.
-    With `drift=False`, Python, NumPy and torch are left as they are today. `accelerator` ("cpu" or "gpu"),
-    `devices` (a count) and `precision` (32, 16 or "bf16") override what the script asks of its Trainer.
+    With `drift=False`, Python, NumPy and torch are left as they are today. `torch` names the version whose random
+    draws are imitated. `accelerator` ("cpu" or "gpu"), `devices` (a count) and `precision` (32, 16 or "bf16")
+    override what the script asks of its Trainer.
 
     What is left out stays as it is already installed. With no release yet, it is looked for from the current folder.
     """
@@ -69,6 +76,7 @@ def install(
         "strict": strict,
         "trust_checkpoints": trust_checkpoints,
         "drift": drift,
+        "torch": None if torch is None else str(torch),
         "accelerator": accelerator,
         "devices": devices,
         "precision": None if precision is None else str(precision),
@@ -100,6 +108,7 @@ def installed(
     strict: bool | None = None,
     trust_checkpoints: bool | None = None,
     drift: bool | None = None,
+    torch: str | None = None,
     accelerator: str | None = None,
     devices: int | None = None,
     precision: int | str | None = None,
@@ -111,6 +120,7 @@ def installed(
         strict=strict,
         trust_checkpoints=trust_checkpoints,
         drift=drift,
+        torch=torch,
         accelerator=accelerator,
         devices=devices,
         precision=precision,
@@ -165,6 +175,6 @@ def _switch_to(settings: Settings) -> None:
     children.pass_on(asdict(settings))
     optional_vision.hide_if_unusable(_changes)
     if settings.drift:
-        drift_patches.apply(release)
+        drift_patches.apply(release, torch=settings.torch)
     if settings.accelerator == "cpu":
         gpus.keep_on_cpu(_changes)

@@ -32,7 +32,7 @@ def idiom(function):
     return function
 
 
-def outcome(name):
+def outcome(name, idioms=IDIOMS):
     """What the idiom returns, and the next draw, which shows the state that it left the generator in."""
     default = torch.get_default_dtype()
     torch.set_default_dtype(torch.float64)
@@ -41,7 +41,7 @@ def outcome(name):
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return plain([list(IDIOMS[name]()), torch.rand(1)])
+            return plain([list(idioms[name]()), torch.rand(1)])
     finally:
         torch.set_default_dtype(default)
 
@@ -302,7 +302,7 @@ def top_k_accuracy():
 
 
 def claim_an_intel_cpu():
-    """torch 1.6 asks cpuinfo for the vendor before each dropout. Change this process's copy of the answer."""
+    """torch 1.x asks cpuinfo for the vendor before each dropout. Change this process's copy of the answer."""
     library = ctypes.CDLL(str(Path(torch.__file__).parent / "lib" / "libtorch_cpu.so"))
     library.cpuinfo_initialize()
     library.cpuinfo_get_core.restype = ctypes.c_void_p

@@ -2,11 +2,12 @@ import json
 
 import pytest
 import torch
-from drift import old_idioms
+from drift import later_idioms, old_idioms
 
 import compat
 
 RECORDED = json.loads(old_idioms.RECORD.read_text())
+RECORDED_LATER = json.loads(later_idioms.RECORD.read_text())
 
 
 def leaves(value, path=""):
@@ -21,7 +22,7 @@ def leaves(value, path=""):
 def as_recorded(name):
     return {
         path: pytest.approx(value, rel=1e-8, abs=1e-9) if isinstance(value, float) else value
-        for path, value in leaves(RECORDED[name])
+        for path, value in leaves((RECORDED | RECORDED_LATER)[name])
     }
 
 
@@ -32,6 +33,39 @@ def as_recorded(name):
 def test_gives_what_the_old_stack_gave(name):
     compat.install("0.9.0")
     assert dict(leaves(old_idioms.outcome(name))) == as_recorded(name)
+
+
+@pytest.mark.parametrize(
+    "key", [pytest.param(key, marks=[pytest.mark.slow] if "workers" in key else []) for key in RECORDED_LATER]
+)
+def test_gives_what_a_later_torch_gave(key):
+    name, version = key.split("@")
+    compat.install("1.5.10", torch=None if version == "1.12" else version)  # 1.12 is the default for 1.x
+    assert dict(leaves(old_idioms.outcome(name, later_idioms.IDIOMS))) == as_recorded(key)
+
+
+def test_torch_2_left_no_zeros():
+    compat.install("1.9.5", torch="2.0.1")
+    net = torch.nn.Linear(1, 1)
+    net(torch.ones(1)).backward()
+    net.zero_grad()
+    assert net.weight.grad is None
+
+
+def test_a_release_that_never_ran_on_torch_1_6_does_not_get_its_spellings():
+    compat.install("1.5.10")
+    assert hasattr(torch, "rfft")
+    compat.install("1.6.5")
+    assert not hasattr(torch, "rfft")
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [({"torch": "1.4"}, "oldest"), ({"torch": "new"}, "not a version"), ({"torch": "1.7", "drift": False}, "Drop one")],
+)
+def test_refuses_a_torch_that_it_cannot_imitate(options, said):
+    with pytest.raises(ValueError, match=said):
+        compat.install("1.5.10", **options)
 
 
 @pytest.mark.parametrize(
