@@ -31,8 +31,13 @@ def replacing(path: PathLike, *, durable: bool = True) -> Iterator[BinaryIO]:
         if target.exists():
             shutil.copymode(target, partial)
         partial.replace(target)
+    except OSError as error:
+        if error.filename == str(partial) and error.filename2 is None:
+            error.filename = str(target)  # the name that the user knows
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        if partial.exists():  # on a read-only disk, even removing nothing fails
+            partial.unlink()
 
 
 def write_text(path: PathLike, text: str) -> None:
