@@ -3,15 +3,19 @@
 import errno
 import math
 import os
+import signal
 import traceback
+from pathlib import Path
 
 import pytest
 import torch
 from bridge.parts import Old, Rows, assert_same_weights, fitted
+from legacy.support import RELEASES, Notebook, Scored, Slope, ones, quiet_trainer, since
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch.utils.data import DataLoader, Dataset, TensorDataset
 
 import compat
+from compat.releases import active_release
 
 QUIET = {"progress_bar_refresh_rate": 0, "weights_summary": None, "max_epochs": 3}
 
@@ -49,6 +53,69 @@ def test_an_error_in_a_hook_keeps_its_traceback_and_the_logs(pl, hook):
     assert torch.is_grad_enabled()
 
 
+class Closing(Notebook):
+    is_open = False
+
+    def log_hyperparams(self, params):
+        self.is_open = True
+
+    def log_metrics(self, metrics, step=None):
+        self.is_open = True
+
+    def finalize(self, status):
+        super().finalize(status)
+        self.is_open = False
+
+
+@pytest.mark.parametrize("owner", ["module", "callback"])
+@pytest.mark.parametrize("release", ["0.7.6", "1.0.8"])
+def test_no_hook_can_swallow_an_error_or_leave_a_logger_open(use_release, release, owner):
+    def failing(*args, **kwargs):
+        called.append(hook)
+        raise ZeroDivisionError(hook)
+
+    pl, called = use_release(release, drift=False), []
+    loaders = ["train_dataloader", "val_dataloader", "test_dataloader", "configure_optimizers"]
+    hooks = [*active_release().module_hooks, *loaders] if owner == "module" else active_release().callback_hooks
+    for hook in hooks:
+        module = type("Failing", (Scored,), {hook: failing} if owner == "module" else {})()
+        callback = type("Failing", (pl.Callback,), {hook: failing} if owner == "callback" else {})()
+        logger, raised_in = Closing(), None
+        try:
+            trainer = quiet_trainer(logger=logger, callbacks=[callback], row_log_interval=1)
+            trainer.fit(module)
+            trainer.test(module)
+        except ZeroDivisionError as error:
+            raised_in = traceback.extract_tb(error.__traceback__)[-1].name
+        assert raised_in == ("failing" if hook in called else None), hook
+        assert not logger.is_open, hook
+        assert torch.is_grad_enabled(), hook
+    assert len(called) > 0.8 * len(hooks)
+
+
+@pytest.mark.parametrize("release", ["0.6.0", *since("0.7.6")])
+@pytest.mark.parametrize("hook", ["training_step", "validation_step"])
+def test_ctrl_c_keeps_the_weights_and_the_logs(use_release, release, hook):
+    def interrupted(self, batch, batch_idx):
+        if self.current_epoch == 1:
+            signal.raise_signal(signal.SIGINT)
+        return getattr(Scored, hook)(self, batch, batch_idx)
+
+    use_release(release, drift=False)
+    module, logger = type("Interrupted", (Scored,), {hook: interrupted})(), Closing()
+    trainer = quiet_trainer(logger=logger, max_epochs=3)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    try:
+        ending = pytest.raises(KeyboardInterrupt) if release == "0.6.0" else pytest.warns(match="Interrupted")
+        with ending:
+            trainer.fit(module)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert module.steps == (4 if hook == "training_step" else 8)
+    assert not logger.is_open
+    assert torch.is_grad_enabled()
+
+
 def test_a_full_disk_leaves_the_last_checkpoint_from_which_a_fit_resumes(pl, monkeypatch):
     class Improving(Old):
         def validation_epoch_end(self, outputs):
@@ -68,6 +135,57 @@ def test_a_full_disk_leaves_the_last_checkpoint_from_which_a_fit_resumes(pl, mon
     resumed = pl.Trainer(resume_from_checkpoint=saver.best_model_path, logger=False, **QUIET)
     resumed.fit(Old())
     assert resumed.global_step == 9
+
+
+@pytest.fixture
+def read_only(monkeypatch):
+    """Makes every folder so. Permissions would not stop root, as which CI may run."""
+
+    def open_to_read(path, mode="r", *args, **kwargs):
+        if set(mode) & set("wxa+"):
+            raise OSError(errno.EROFS, "Read-only file system", str(path))
+        return usual(path, mode, *args, **kwargs)
+
+    usual = Path.open
+    return lambda: monkeypatch.setattr(Path, "open", open_to_read)
+
+
+def test_a_folder_that_turns_read_only_ends_the_fit_and_keeps_its_checkpoint(pl, read_only):
+    class Unlucky(Scored):
+        def on_epoch_end(self):
+            read_only()
+
+    saver = pl.callbacks.ModelCheckpoint("out/{epoch}")
+    with pytest.raises(OSError, match=r"Read-only file system.*epoch=1\.ckpt"):
+        quiet_trainer(checkpoint_callback=saver, max_epochs=3).fit(Unlucky())
+    assert os.listdir("out") == ["epoch=0.ckpt"]
+    assert compat.load_checkpoint(saver.best_model_path)["state_dict"]["weight"] == -0.5
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (lambda whole: b"", "is empty"),
+        (lambda whole: whole[: len(whole) // 2], "cut short"),
+        (lambda whole: b"<html>Not found</html>", r"bad\.ckpt"),
+    ],
+    ids=["empty", "truncated", "foreign"],
+)
+def test_a_fit_never_starts_afresh_from_a_bad_checkpoint(pl, content, complaint):
+    fitted(quiet_trainer(), Slope()).trainer.save_checkpoint("good.ckpt")
+    Path("bad.ckpt").write_bytes(content(Path("good.ckpt").read_bytes()))
+    module = Slope()
+    with pytest.raises(RuntimeError, match=complaint):
+        quiet_trainer(resume_from_checkpoint="bad.ckpt", max_epochs=2).fit(module)
+    assert module.steps == 0
+
+
+def test_a_bare_state_dict_is_nothing_to_resume_from(pl):
+    module = Slope()
+    torch.save(module.state_dict(), "weights.pt")
+    with pytest.raises(KeyError, match="load_state_dict"):
+        quiet_trainer(resume_from_checkpoint="weights.pt").fit(module)
+    assert module.steps == 0
 
 
 class Corrupt(Dataset):
@@ -111,6 +229,42 @@ def test_an_output_that_contains_itself_is_refused(pl):
 
     with pytest.raises(ValueError, match=r"contains itself.*test_faults\.py"):
         pl.Trainer(logger=False, **QUIET).fit(Circular())
+
+
+@pytest.mark.parametrize("release", ["0.5.3.2", "0.9.0", "1.0.8"])
+@pytest.mark.parametrize("hook", ["training_step", "validation_epoch_end"])
+@pytest.mark.parametrize("container", [lambda inner: [inner], lambda inner: {"inner": inner}], ids=["list", "dict"])
+def test_a_very_deep_output_is_refused(use_release, release, hook, container):
+    deep = torch.ones(())
+    for _ in range(2000):
+        deep = container(deep)
+
+    def step(self, *arguments):
+        return getattr(Scored, hook)(self, *arguments) | {"deep": deep}
+
+    use_release(release, drift=False)
+    names = [hook, "validation_end"] if hook == "validation_epoch_end" else [hook]
+    with pytest.raises(ValueError, match="more than 64 levels deep"):
+        quiet_trainer().fit(type("Deep", (Scored,), dict.fromkeys(names, step))())
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_fit_inside_another_fits_hook_leaves_both_as_they_would_be_alone(use_release, release):
+    class Probing(Slope):
+        def on_epoch_end(self):
+            probe = Slope()
+            probe.train_dataloader = lambda: ones(3)
+            probes.append(fitted(quiet_trainer(), probe).steps)
+
+    def outcome(module):
+        logger = Notebook()
+        trainer = quiet_trainer(max_epochs=2, logger=logger, row_log_interval=1)
+        return fitted(trainer, module).steps, trainer.global_step, logger.rows
+
+    use_release(release, drift=False)
+    probes = []
+    assert outcome(Probing()) == outcome(Slope())
+    assert probes == [3, 3]
 
 
 def test_releases_follow_each_other_in_one_process_without_a_trace():

@@ -54,6 +54,9 @@ class Model(pl.LightningModule):
         if self.current_epoch == 1 and self.global_rank == rank:
             if fault == "kill":
                 os.kill(os.getpid(), signal.SIGKILL)
+            if fault == "terminate":  # as a scheduler does, to every process of the job
+                os.killpg(0, signal.SIGTERM)
+                time.sleep(60)
             if fault == "interrupt":
                 os.killpg(0, signal.SIGINT)
                 time.sleep(60)

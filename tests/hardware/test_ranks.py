@@ -142,6 +142,7 @@ def is_running(pid):
         ("ddp", (1, "raise"), "ValueError: a corrupt sample"),
         ("ddp", (1, "kill"), "Rank 1 ended with status -9."),
         ("ddp", (0, "kill"), ""),
+        ("ddp", (1, "terminate"), ""),
     ],
 )
 def test_a_dying_rank_ends_the_job_and_leaves_the_last_checkpoint(backend, fault, last_words):
