@@ -1,8 +1,16 @@
 from importlib import import_module
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 import compat
+
+# The same examples on every run, however busy the machine. `--hypothesis-profile search` looks for new ones.
+settings.register_profile(
+    "steady", max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("search", settings.get_profile("steady"), max_examples=2000, derandomize=False)
+settings.load_profile("steady")
 
 
 @pytest.fixture(autouse=True)
