@@ -116,7 +116,7 @@ class OldPathFinder:
     def _why_not(self, path: str, name: str) -> str:
         dotted = ".".join(filter(None, (_ROOT, path, name)))
         if names.has_name(self._release, path, name):
-            return f"{dotted} is not served. {import_module('compat.legacy.paths').why_unserved(path, name)}"
+            return f"{dotted} is not served. {import_module('compat.legacy.unserved').why_unserved(path, name)}"
         span = names.span_of(path, name)
         if span is None:
             return f"Lightning {self._release.version} has no {dotted}."

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import inspect
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _ArgumentGroup
 from collections.abc import Callable, Mapping
 from copy import copy
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_origin
 
 from compat.checkpoints.lightning_names import _gpus_arg_default
-from compat.legacy.utilities.parsing import str_to_bool, str_to_bool_or_str
+from compat.errors import refusal
+from compat.legacy.utilities.parsing import str_to_bool, str_to_bool_or_int, str_to_bool_or_str
 from compat.releases import active_release
 from compat.releases.toolbox import Flags, toolbox_of
 from compat.rules import notify
@@ -21,7 +22,6 @@ __all__ = [
     "_gpus_arg_default",
     "add_argparse_args",
     "add_datamodule_args",
-    "add_default_args",
     "default_attributes",
     "from_argparse_args",
     "get_deprecated_arg_names",
@@ -64,7 +64,8 @@ def get_init_arguments_and_types(cls: type) -> list[Argument]:
 
 
 def _annotated(parameter: inspect.Parameter) -> tuple[Any, ...]:
-    return tuple(getattr(parameter.annotation, "__args__", [parameter.annotation]))
+    parts = getattr(parameter.annotation, "__args__", [parameter.annotation])
+    return tuple(dict.fromkeys(map(type, parts))) if get_origin(parameter.annotation) is Literal else tuple(parts)
 
 
 def default_attributes(cls: type) -> dict[str, Any]:
@@ -79,9 +80,22 @@ def get_deprecated_arg_names(cls: type) -> list[str]:
     return [name for names in lists if isinstance(names, (list, tuple)) for name in names]
 
 
-def add_argparse_args(cls: type, parent_parser: ArgumentParser) -> ArgumentParser:
-    """A new parser, with the flags of `parent_parser` and those of the Trainer `cls`."""
-    parser, flags = ArgumentParser(parents=[parent_parser], add_help=False), _flags()
+def _destination(cls: type, parent: ArgumentParser, as_group: bool | None) -> tuple[ArgumentParser, Any]:
+    """The parser to return, and where in it the flags go."""
+    if isinstance(parent, _ArgumentGroup):
+        raise refusal(RuntimeError("add_argparse_args needs the parser itself, not one of its groups."))
+    if _flags().form_a_group if as_group is None else as_group:
+        is_ours = cls.__module__.startswith("compat.")
+        return parent, parent.add_argument_group(f"{'pl' if is_ours else cls.__module__}.{cls.__qualname__}")
+    parser = ArgumentParser(parents=[parent], add_help=False)
+    return parser, parser
+
+
+def add_argparse_args(
+    cls: type, parent_parser: ArgumentParser, *, use_argument_group: bool | None = None
+) -> ArgumentParser:
+    """A parser with the flags of `parent_parser` and those of `cls`: up to 1.2 a new one, and then that very one."""
+    (parser, group), flags = _destination(cls, parent_parser, use_argument_group), _flags()
     if not flags.are_typed:
         for name, default in default_attributes(cls).items():
             parser.add_argument(f"--{name}", default=default, help=_help(cls, name))
@@ -92,23 +106,31 @@ def add_argparse_args(cls: type, parent_parser: ArgumentParser) -> ArgumentParse
         if options is None or argument.name in deprecated:
             continue
         if argument.name in flags.device_flags:
-            options.update(type=_gpus_arg_default, default=_gpus_arg_default)  # the Trainer reads a function as none
+            options["type"] = _gpus_arg_default
+            if flags.device_default_is_a_function:
+                options["default"] = _gpus_arg_default  # the Trainer reads a function as none
+        elif argument.name == "precision" and {str, int} <= set(argument.types):
+            options["type"] = _count_or_text
         elif flags.counts_stay_whole and argument.name == "track_grad_norm":
             options["type"] = float
         elif flags.counts_stay_whole and set(_plain_types(argument, flags)) == {int, float}:
             options["type"] = _count_or_share
-        parser.add_argument(f"--{argument.name}", **options)
+        if flags.required_without_default and argument.default is _EMPTY:
+            options["required"] = True
+        group.add_argument(f"--{argument.name}", **options)
     return parser
 
 
-def add_datamodule_args(cls: type, parent_parser: ArgumentParser) -> ArgumentParser:
-    """As `add_argparse_args`, but a flag that is there already stays, and no name is special."""
+def add_datamodule_args(cls: type, parent_parser: ArgumentParser, **options: Any) -> ArgumentParser:
+    """Up to 1.2, a flag that is there already stays, and no name is special."""
+    if _flags().form_a_group:
+        return add_argparse_args(cls, parent_parser, **options)
     parser, flags = ArgumentParser(parents=[parent_parser], add_help=False), _flags()
     taken = {action.dest for action in parser._actions}
     for argument in get_init_arguments_and_types(cls):
-        options = _options(cls, argument, flags)
-        if options is not None and argument.name not in taken:
-            parser.add_argument(f"--{argument.name}", **options)
+        flag = _options(cls, argument, flags)
+        if flag is not None and argument.name not in taken:
+            parser.add_argument(f"--{argument.name}", **flag)
     return parser
 
 
@@ -120,11 +142,13 @@ def _plain_types(argument: Argument, flags: Flags) -> list[type]:
 
 def _options(cls: type, argument: Argument, flags: Flags) -> dict[str, Any] | None:
     types = _plain_types(argument, flags)
-    if not types or argument.name == "kwargs":
+    if not types or argument.name in ("args", "kwargs"):
         return None
     read: Callable[[str], Any] = types[0]
     if types == [bool]:
         read = str_to_bool if flags.reads_truth_words else _any_text_is_true
+    elif int in types and bool in types and flags.counts_may_be_truth_words:
+        read = str_to_bool_or_int
     elif types == [str, bool] and flags.lone_switch_is_true:
         read = str_to_bool_or_str
     default = None if argument.default is _EMPTY else argument.default
@@ -149,6 +173,10 @@ def _count_or_share(text: str) -> float:
         return int(text)
     except ValueError:
         return float(text)
+
+
+def _count_or_text(text: str) -> int | str:
+    return int(text) if text.isdigit() else text
 
 
 def parse_argparser(cls: type, arg_parser: ArgumentParser | Namespace) -> Namespace:
@@ -198,57 +226,3 @@ def parse_env_variables(cls: type, template: str = "PL_%(cls_name)s_%(cls_argume
             except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
                 values[name] = text
     return Namespace(**values)
-
-
-_DEFAULT_FLAGS: dict[Callable[[str], Any], dict[str, Any]] = {
-    int: {
-        "check_val_every_n_epoch": 1,
-        "max_nb_epochs": 200,
-        "min_nb_epochs": 2,
-        "log_save_interval": 100,
-        "add_log_row_interval": 100,
-        "early_stop_patience": 3,
-        "gradient_clip": -1,
-        "track_grad_norm": -1,
-        "nb_hopt_trials": 1,
-    },
-    float: {
-        **dict.fromkeys(("train_percent_check", "val_percent_check", "test_percent_check"), 1.0),
-        "val_check_interval": 0.95,
-        "overfit": -1,
-    },
-    str: {
-        **dict.fromkeys(("model_load_weights_path", "gpus", "lr_scheduler_milestones")),
-        "early_stop_metric": "val_acc",
-        "early_stop_mode": "min",
-        "model_save_monitor_value": "val_acc",
-        "model_save_monitor_mode": "max",
-        "default_tensor_type": "torch.cuda.FloatTensor",
-        "amp_level": "O2",
-    },
-}
-_DEFAULT_SWITCHES = """eval_test_set log_stdout single_run_gpu use_amp check_grad_nans on_cluster fast_dev_run
-    enable_tqdm interactive debug local"""
-
-
-def add_default_args(
-    parser: Any, root_dir: Any, rand_seed: int | None = None, possible_model_names: list[str] | None = None
-) -> None:
-    """Add the flags that the examples of 0.4 to 0.7.1 shared to `parser`."""
-    names = _flags().default_flag_names
-    for read, defaults in _DEFAULT_FLAGS.items():
-        for name, default in defaults.items():
-            parser.add_argument(f"--{names.get(name, name)}", type=read, default=default)
-    for name in _DEFAULT_SWITCHES.split():
-        parser.add_argument(f"--{name}", action="store_true")
-    getattr(parser, "opt_list", parser.add_argument)("--accumulate_grad_batches", type=int, default=1)
-    parser.add_argument("--disable_early_stop", action="store_false", dest="enable_early_stop")
-    parser.add_argument("--enable_single_run", action="store_true", dest="single_run")
-    parser.add_argument("--model_save_path", default=f"{root_dir}/model_weights")
-    parser.add_argument("--tt_save_path", default=os.path.join(root_dir, "test_tube_logs"))
-    parser.add_argument("--tt_name", "-en", default="pt_test")
-    parser.add_argument("--tt_description", "-td", default="pytorch lightning test")
-    if possible_model_names is not None:
-        parser.add_argument("--model_name", default="", help=f"one of {', '.join(possible_model_names)}")
-    if rand_seed is not None:
-        parser.add_argument("--random_seed", type=int, default=rand_seed)

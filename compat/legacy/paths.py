@@ -5,7 +5,11 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
-# A module below `compat`, and the old names that it holds. An old name means the same in every old module.
+from compat.legacy.unserved import refusing_class
+from compat.releases import active_release
+from compat.releases.meanings import has_later_meaning, names_hardware_by_class
+
+# A module below `compat`, and the old names that it holds. `Old=name` gives one that is called otherwise there.
 _SERVED = {
     "errors": "MisconfigurationException",
     "core.result": "Result TrainResult EvalResult",
@@ -40,42 +44,103 @@ _SERVED = {
     "legacy.tuning.lr_finder": "lr_find",
     "legacy.tuning.batch_size": "scale_batch_size",
     "legacy.argparse_helpers": """add_argparse_args from_argparse_args parse_argparser get_init_arguments_and_types
-        parse_env_variables add_default_args _gpus_arg_default""",
-    "legacy.utilities.seed": "seed_everything",
+        parse_env_variables _gpus_arg_default""",
+    "legacy.default_flags": "add_default_args",
+    "legacy.utilities.seed": """seed_everything reset_seed isolate_rng pl_worker_init_function _collect_rng_states
+        _set_rng_states""",
     "legacy.utilities.apply_func": "apply_to_collection move_data_to_device TransferableDataType",
     "legacy.utilities.parsing": """AttributeDict clean_namespace is_picklable str_to_bool strtobool str_to_bool_or_str
-        flatten_dict lightning_hasattr lightning_getattr lightning_setattr get_init_args collect_init_args""",
+        flatten_dict lightning_hasattr lightning_getattr lightning_setattr get_init_args collect_init_args
+        str_to_bool_or_int""",
     "legacy.utilities.distributed": """rank_zero_only rank_zero_warn rank_zero_info rank_zero_debug _logger ReduceOp
-        find_free_network_port sync_ddp sync_ddp_if_available gather_all_tensors gather_all_tensors_if_available""",
-    "legacy.utilities.cloud_io": "load atomic_save get_filesystem",
+        find_free_network_port sync_ddp sync_ddp_if_available gather_all_tensors gather_all_tensors_if_available
+        log=_logger rank_zero_deprecation all_gather_ddp_if_available distributed_available""",
+    "legacy.utilities.cloud_io": "load pl_load=load atomic_save get_filesystem",
     "legacy.utilities.memory": """recursive_detach is_oom_error is_cuda_out_of_memory is_cudnn_snafu
         is_out_of_cpu_memory garbage_collection_cuda get_memory_profile get_gpu_memory_map""",
-    "legacy.utilities.data": "has_len has_iterable_dataset",
+    "legacy.utilities.data": "has_len has_iterable_dataset has_len_all_ranks get_len",
+    "legacy.utilities.enums": """LightningEnum DeviceType DistributedType ModelSummaryMode PrecisionType
+        _AcceleratorType=DeviceType _StrategyType=DistributedType""",
+    "legacy.utilities.types": """EPOCH_OUTPUT _METRIC_COLLECTION LRSchedulerType LRSchedulerTypeTuple
+        DeadlockDetectedException ExitGracefullyException""",
+    "legacy.utilities.model_helpers": """is_overridden grad_norm detect_nan_parameters print_nan_gradients
+        get_model_size_mb get_torchvision_model""",
+    "legacy.loggers.params": """_convert_params=as_mapping _flatten_dict=flatten _sanitize_params=sanitize
+        _sanitize_callable_params=replace_callables""",
+    "loop.board": "metrics_to_scalars=as_scalars",
+    "legacy.unserved": """CALLBACK_REGISTRY DATAMODULE_REGISTRY LOGGER_REGISTRY LR_SCHEDULER_REGISTRY MODEL_REGISTRY
+        OPTIMIZER_REGISTRY""",
     "legacy.utilities.constants": """FLOAT16_EPSILON FLOAT32_EPSILON FLOAT64_EPSILON APEX_AVAILABLE AMPType
         NATIVE_AMP_AVALAIBLE XLA_AVAILABLE TPU_AVAILABLE HOROVOD_AVAILABLE""",
 }
-_HOMES = {name: module for module, names in _SERVED.items() for name in names.split()}
-_IMPORTED_AS = {"log": "_logger", "pl_load": "load"}
-
-# Why the rest is not served, by the start of its path.
-_LOOP = "It is a part of the old loop, which is replaced as a whole. Use a module's hooks or a callback."
-_HARDWARE = "Devices and processes are run by Lightning Fabric. Choose them with the Trainer's arguments."
-_UNSERVED = {
-    "trainer": _LOOP,
-    "models": _LOOP,
-    "testing": "It is a fixture of Lightning's own tests. Write a small LightningModule instead.",
-    **dict.fromkeys(("accelerators", "plugins", "cluster_environments", "distributed", "overrides"), _HARDWARE),
+# The same, for names that changed their meaning. `compat.releases.meanings` says when.
+_LATER = {
+    "legacy.utilities.enums": "AMPType",
+    "legacy.utilities.distributed": "_logger=_later_logger log=_later_logger",
+    "legacy.profilers": "Profiler=BaseProfiler",
+    "lightning_utilities.core.apply_func": "apply_to_collection",
+    "torchmetrics.utilities.distributed": "gather_all_tensors",  # which may differ in shape
 }
+# Names that mean another thing in one old module.
+_IN_ONE_PLACE: dict[str, dict[str, str]] = {}
+# What today's libraries still have, to the same effect.
+_STILL_THERE = {
+    "lightning.fabric.utilities.apply_func": "convert_to_tensors convert_tensors_to_scalars",
+    "lightning.fabric.utilities.device_dtype_mixin": "DeviceDtypeModuleMixin=_DeviceDtypeModuleMixin",
+    "lightning.fabric.utilities.logger": "_add_prefix",
+    "lightning.fabric.utilities.optimizer": """optimizer_to_device=_optimizer_to_device
+        optimizers_to_device=_optimizers_to_device""",
+    "lightning.fabric.utilities.rank_zero": "LightningDeprecationWarning WarningCache rank_prefixed_message _get_rank",
+    "lightning.fabric.utilities.types": "_PATH _DEVICE _PARAMETERS _MAP_LOCATION_TYPE _Stateful Optimizable Steppable",
+    "lightning.fabric.utilities.warnings": "PossibleUserWarning",
+    "lightning.fabric.utilities.distributed": """DistributedSamplerWrapper group
+        get_default_process_group_backend_for_device=_get_default_process_group_backend_for_device""",
+    "lightning.fabric.accelerators.cuda": "num_cuda_devices is_cuda_available find_usable_cuda_devices",
+    "lightning.pytorch.cli": "instantiate_class",
+    "lightning.pytorch.core.optimizer": "do_nothing_closure",
+    "lightning.pytorch.core.saving": "CHECKPOINT_PAST_HPARAMS_KEYS",
+    "lightning.pytorch.demos.boring_classes": """RandomDataset RandomDictDataset RandomIterableDataset
+        RandomIterableDatasetWithLen""",
+    "lightning.pytorch.overrides.distributed": "UnrepeatedDistributedSampler UnrepeatedDistributedSamplerWrapper",
+    "lightning.pytorch.utilities": "GradClipAlgorithmType find_shared_parameters set_shared_parameters",
+    "lightning.pytorch.utilities.data": "extract_batch_size",
+    "lightning.pytorch.utilities.model_summary.model_summary": "get_formatted_model_size PARAMETER_NUM_UNITS",
+    "lightning.pytorch.utilities.parsing": "parse_class_init_keys",
+    "lightning.pytorch.utilities.signature_utils": "is_param_in_hook_signature",
+    "lightning.pytorch.utilities.types": """STEP_OUTPUT TRAIN_DATALOADERS EVAL_DATALOADERS LRSchedulerConfig _METRIC
+        _EVALUATE_OUTPUT _PREDICT_OUTPUT _NUMBER LRSchedulerTypeUnion LRSchedulerPLType""",
+    "lightning_utilities.core.apply_func": "apply_to_collections",
+    "lightning_utilities.core.imports": """_module_available=module_available _package_available=package_available
+        _compare_version=compare_version _RequirementAvailable=RequirementCache""",
+    "torch.optim.lr_scheduler": "LRScheduler _LRScheduler=LRScheduler ReduceLROnPlateau",
+}
+
+
+def _homes(table: dict[str, str]) -> dict[str, tuple[str, str]]:
+    """For each old name, a module and an attribute."""
+    libraries = ("lightning", "torch")
+    return {
+        old: (module if module.startswith(libraries) else f"compat.{module}", name or old)
+        for module, entries in table.items()
+        for old, _, name in (entry.partition("=") for entry in entries.split())
+    }
+
+
+_HOMES = _homes(_STILL_THERE) | _homes(_SERVED)
+_LATER_HOMES = _homes(_LATER)
 
 
 def resolve(path: str, name: str) -> Any:
     """The object behind `pytorch_lightning.<path>.<name>`. Raises LookupError if there is none."""
+    release = active_release()
     if path.partition(".")[0] == "metrics" and name not in _HOMES.keys() - {"convert"}:
         return import_module("compat.legacy.metrics").resolve(path, name)
-    name = _IMPORTED_AS.get(name, name)
-    home = _HOMES[name]
-    return getattr(import_module(f"compat.{home}"), name)
-
-
-def why_unserved(path: str, name: str) -> str:
-    return _UNSERVED.get(path.partition(".")[0], f"`{name}` is a detail of Lightning's own code. Write it into yours.")
+    later = _LATER_HOMES if has_later_meaning(release, name) else {}
+    home = _homes(_IN_ONE_PLACE.get(path, {})).get(name) or later.get(name) or _HOMES.get(name)
+    if home is not None:
+        return getattr(import_module(home[0]), home[1])
+    if not names_hardware_by_class(release):
+        raise LookupError(name)
+    if name.isupper():
+        return import_module("compat.legacy.utilities.flags").flag(name)
+    return refusing_class(path, name)

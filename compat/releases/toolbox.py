@@ -20,10 +20,14 @@ class Flags:
     switches_stand_alone: bool  # `--benchmark` needs no value
     lone_switch_is_true: bool  # before, it was None until `parse_argparser` had seen it
     counts_stay_whole: bool  # `--limit_val_batches 1` is one batch, not the share 1.0
-    device_flags: tuple[str, ...]  # they take a count or a list, and their default is a function
+    device_flags: tuple[str, ...]  # they take a count or a list
     # `from_argparse_args` hands over the whole namespace, and writes its keywords into it.
     passes_whole_namespace: bool
     keywords_enter_namespace: bool
+    device_default_is_a_function: bool
+    form_a_group: bool  # they are added to the parser that was given, and not to a copy of it
+    counts_may_be_truth_words: bool  # `--fast_dev_run true`
+    required_without_default: bool
     types: Mapping[str, tuple[type, ...]]
     default_flag_names: Mapping[str, str]  # of `add_default_args`, by their names in 0.4
 
@@ -35,6 +39,15 @@ class Toolbox:
     seed_variable: Literal["PYTHONHASHSEED", "PL_GLOBAL_SEED"]
     cleaning_drops: Literal["callables", "unpicklables"]
     settings_reach_datamodule: bool
+    # A setting is written wherever it is kept. It is read from the data module, else `hparams`, else the module.
+    settings_have_many_holders: bool
+    settings_reach_datamodule_hparams: bool
+    missing_setting_error: type[Exception]
+    reseeding_seeds_workers: bool  # `reset_seed` read the text "0" as true
+    isolates_gpu_streams: bool
+    opens_dataclasses: bool  # when a batch is moved
+    logger_name: str
+    grad_norm_separator: str
 
     # Each layer is fed the output of the one before, in whatever mode the model is: dropout draws random
     # numbers, and batch norm learns from the example. Later, the whole model runs once in eval mode.
@@ -99,6 +112,24 @@ _FLAG_TYPES: tuple[tuple[Span, dict[str, tuple[type, ...]]], ...] = (
     (Span(since="0.8.0"), {"val_check_interval": (int, float), "track_grad_norm": (str, int, float)}),
     (Span(since="0.8.2"), {"tpu_cores": (str, int)}),
     (Span(since="1.0.4"), {"profiler": (str, bool)}),
+    (
+        Span(since="1.1.0"),
+        {
+            **_each(
+                (bool,),
+                """move_metrics_to_cpu enable_pl_optimizer stochastic_weight_avg enable_checkpointing
+                enable_progress_bar enable_model_summary detect_anomaly inference_mode""",
+            ),
+            **_each((str,), "plugins multiple_trainloader_mode gradient_clip_algorithm max_time strategy"),
+            **_each((int,), "ipus reload_dataloaders_every_n_epochs"),
+            "fast_dev_run": (int, bool),
+            "limit_predict_batches": (int, float),
+            "devices": (str, int),
+        },
+    ),
+    (Span(since="1.3.0"), {"profiler": (str,)}),
+    (Span(since="1.4.0"), {"gradient_clip_val": (int, float)}),
+    (Span(since="1.5.0"), {"precision": (str, int)}),
 )
 _DEFAULT_FLAG_NAMES = (
     (Span(since="0.5.0"), {"add_log_row_interval": "row_log_interval", "gradient_clip": "gradient_clip_val"}),
@@ -130,6 +161,10 @@ def toolbox_of(release: Release) -> Toolbox:
         device_flags=("gpus", "tpu_cores") if since("0.8.2") else ("gpus",) if since("0.7.4") else (),
         passes_whole_namespace=not since("0.8.0"),
         keywords_enter_namespace=release in Span("0.7.4", "0.8.0"),
+        device_default_is_a_function=not since("1.2.0"),
+        form_a_group=since("1.3.0"),
+        counts_may_be_truth_words=since("1.3.0"),
+        required_without_default=since("1.7.0"),
         types=_merged(release, _FLAG_TYPES),
         default_flag_names=_merged(release, _DEFAULT_FLAG_NAMES),
     )
@@ -138,6 +173,14 @@ def toolbox_of(release: Release) -> Toolbox:
         seed_variable="PL_GLOBAL_SEED" if since("0.9.1") else "PYTHONHASHSEED",
         cleaning_drops="unpicklables" if since("0.9.1") else "callables",
         settings_reach_datamodule=since("0.9.1"),
+        settings_have_many_holders=since("1.1.0"),
+        settings_reach_datamodule_hparams=since("1.7.0"),
+        missing_setting_error=AttributeError if since("1.2.0") else ValueError,
+        reseeding_seeds_workers=release in Span("1.3.0", "1.5.0"),
+        isolates_gpu_streams=since("1.8.0"),
+        opens_dataclasses=since("1.4.0"),
+        logger_name="pytorch_lightning" if since("1.1.7") else "lightning",
+        grad_norm_separator="/" if since("1.5.0") else "_",
         summary_chains_layers=not since("0.8.0"),
         summary_casts_example=release in Span("0.8.0", "0.8.5"),
         default_summary_mode="top" if since("0.8.0") else "full",

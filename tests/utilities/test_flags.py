@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from compat.legacy.argparse_helpers import add_default_args, parse_env_variables
+from compat.legacy.argparse_helpers import parse_env_variables
+from compat.legacy.default_flags import add_default_args
 from compat.legacy.utilities.cloud_io import atomic_save, load
 
 # What the real parsers gave, each release as its changes from the one before. A row holds a flag's default,

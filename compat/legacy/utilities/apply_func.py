@@ -1,4 +1,4 @@
-"""Walking nested collections. Unlike Lightning 2, the old releases left dataclasses closed."""
+"""Walking nested collections. Up to 1.3 the releases left dataclasses closed."""
 
 from __future__ import annotations
 
@@ -6,12 +6,15 @@ from abc import ABC
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import torch
 
 from compat.core.values import MAX_DEPTH
 from compat.errors import refusal
+from compat.releases import active_release
+from compat.releases.toolbox import toolbox_of
 
 __all__ = ["TransferableDataType", "apply_to_collection", "move_data_to_device"]
 
@@ -58,6 +61,12 @@ def _is_torchtext_batch(value: Any) -> bool:
 def _mapped(data: Any, is_wanted: Callable[[Any], bool], function: Callable[[Any], Any], depth: int) -> Any:
     if is_wanted(data):
         return function(data)
+    if is_dataclass(data) and not isinstance(data, type) and toolbox_of(active_release()).opens_dataclasses:
+        opened = copy(data)
+        for field in fields(data):
+            part = _mapped(getattr(data, field.name, None), is_wanted, function, depth + 1)
+            object.__setattr__(opened, field.name, part)  # it may be frozen
+        return opened
     if not isinstance(data, (Mapping, Sequence)) or isinstance(data, (str, bytes, range)):
         return data
     if depth >= MAX_DEPTH:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from lightning.fabric.utilities.data import has_iterable_dataset, sized_len
@@ -9,7 +10,7 @@ from lightning.fabric.utilities.data import has_iterable_dataset, sized_len
 from compat.errors import refusal
 from compat.rules import notify
 
-__all__ = ["has_iterable_dataset", "has_len"]
+__all__ = ["get_len", "has_iterable_dataset", "has_len", "has_len_all_ranks"]
 
 
 def has_len(dataloader: Any) -> bool:
@@ -20,3 +21,11 @@ def has_len(dataloader: Any) -> bool:
     if length is not None and has_iterable_dataset(dataloader):
         notify("This IterableDataset has a length. It is too small if several workers each yield every sample.")
     return length is not None
+
+
+def has_len_all_ranks(dataloader: Any, *_: Any, **__: Any) -> bool:
+    return has_len(dataloader)
+
+
+def get_len(dataloader: Any) -> float:
+    return len(dataloader) if has_len(dataloader) else math.inf

@@ -4,22 +4,30 @@ from __future__ import annotations
 
 import logging
 import warnings
+from functools import cache
 from typing import Any
 
 import torch
 from lightning.fabric.plugins.environments.lightning import find_free_network_port
+from lightning.fabric.utilities.distributed import _all_gather_ddp_if_available as all_gather_ddp_if_available
+from lightning.fabric.utilities.rank_zero import rank_zero_deprecation
 from lightning.pytorch.utilities import rank_zero_only
 from torch import Tensor, distributed
 
 from compat.errors import refusal
+from compat.releases import active_release
+from compat.releases.toolbox import toolbox_of
 
 __all__ = [
     "ReduceOp",
     "_logger",
+    "all_gather_ddp_if_available",
+    "distributed_available",
     "find_free_network_port",
     "gather_all_tensors",
     "gather_all_tensors_if_available",
     "rank_zero_debug",
+    "rank_zero_deprecation",
     "rank_zero_info",
     "rank_zero_only",
     "rank_zero_warn",
@@ -29,26 +37,43 @@ __all__ = [
 
 # Old scripts silence or redirect it by this name. Lightning 2 owns its level and handlers, so we set neither.
 _logger = logging.getLogger("lightning")
+_later_logger = logging.getLogger("pytorch_lightning")
 
 ReduceOp: Any = distributed.ReduceOp if distributed.is_available() else type("ReduceOp", (), {"SUM": None})
 
 _OPERATIONS = {"sum": "SUM", "mean": "SUM", "avg": "SUM", "min": "MIN", "max": "MAX"}
 
 
+def release_logger() -> logging.Logger:
+    """The one that the release wrote to, which is the one that its scripts silence or redirect."""
+    return _logger if toolbox_of(active_release()).logger_name == _logger.name else _audible_later_logger()
+
+
+@cache
+def _audible_later_logger() -> logging.Logger:
+    _later_logger.setLevel(_later_logger.level or logging.INFO)
+    if not _later_logger.hasHandlers():
+        _later_logger.addHandler(logging.StreamHandler())
+        _later_logger.propagate = False
+    return _later_logger
+
+
 @rank_zero_only
-def rank_zero_warn(message: Any, category: type[Warning] | None = None, stacklevel: int = 3, **kwargs: Any) -> None:
-    """Unlike Lightning 2's, this takes the category second."""
+def rank_zero_warn(message: Any, category: Any = None, stacklevel: int = 3, **kwargs: Any) -> None:
+    """The second argument was the category, and later the stack level."""
+    if isinstance(category, int):
+        category, stacklevel = None, category
     warnings.warn(message, category, stacklevel=stacklevel, **kwargs)
 
 
 @rank_zero_only
 def rank_zero_info(*args: Any, **kwargs: Any) -> None:
-    _logger.info(*args, **kwargs)
+    release_logger().info(*args, **kwargs)
 
 
 @rank_zero_only
 def rank_zero_debug(*args: Any, **kwargs: Any) -> None:
-    _logger.debug(*args, **kwargs)
+    release_logger().debug(*args, **kwargs)
 
 
 def sync_ddp(result: Tensor, group: Any = None, reduce_op: Any = None) -> Tensor:
@@ -63,7 +88,7 @@ def sync_ddp(result: Tensor, group: Any = None, reduce_op: Any = None) -> Tensor
 
 
 def sync_ddp_if_available(result: Tensor, group: Any = None, reduce_op: Any = None) -> Tensor:
-    return sync_ddp(result, group, reduce_op) if _is_distributed() else result
+    return sync_ddp(result, group, reduce_op) if distributed_available() else result
 
 
 def gather_all_tensors(result: Tensor, group: Any = None) -> list[Tensor]:
@@ -76,8 +101,8 @@ def gather_all_tensors(result: Tensor, group: Any = None) -> list[Tensor]:
 
 def gather_all_tensors_if_available(result: Tensor, group: Any = None) -> Tensor | list[Tensor]:
     """In a run of one process this is `result` itself, not a list."""
-    return gather_all_tensors(result, group) if _is_distributed() else result
+    return gather_all_tensors(result, group) if distributed_available() else result
 
 
-def _is_distributed() -> bool:
+def distributed_available() -> bool:
     return distributed.is_available() and distributed.is_initialized()

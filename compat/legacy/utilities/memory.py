@@ -16,6 +16,7 @@ from lightning.pytorch.utilities.memory import (
 )
 
 from compat.errors import MisconfigurationException, refusal
+from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.releases import active_release
 from compat.releases.toolbox import toolbox_of
 
@@ -33,9 +34,10 @@ __all__ = [
 _QUERY_SECONDS = 60
 
 
-def recursive_detach(in_dict: Mapping[Any, Any]) -> dict[Any, Any]:
+def recursive_detach(in_dict: Mapping[Any, Any], to_cpu: bool = False) -> dict[Any, Any]:
     """A new dict of detached values. Only dicts are entered: a tensor in a list keeps its graph."""
-    return {key: _detached(value) for key, value in in_dict.items()}
+    detached = {key: _detached(value) for key, value in in_dict.items()}
+    return move_data_to_device(detached, "cpu") if to_cpu else detached
 
 
 def _detached(value: Any) -> Any:

@@ -25,6 +25,7 @@ __all__ = [
     "lightning_hasattr",
     "lightning_setattr",
     "str_to_bool",
+    "str_to_bool_or_int",
     "str_to_bool_or_str",
     "strtobool",
 ]
@@ -37,6 +38,11 @@ _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True) | dict.fromke
 def str_to_bool_or_str(val: str) -> bool | str:
     """The truth value that `val` spells, or else `val`."""
     return _TRUTH.get(val.lower(), val)
+
+
+def str_to_bool_or_int(val: str) -> bool | int | str:
+    value = str_to_bool_or_str(val)
+    return int(val) if value is val and val.lstrip("+-").isdigit() else value
 
 
 def str_to_bool(val: str) -> bool:
@@ -78,7 +84,7 @@ def lightning_getattr(model: Any, attribute: str) -> Any:
     holders = _holders(model, attribute)
     if not holders:
         raise _nowhere(attribute)
-    return read_setting(holders[0], attribute)
+    return read_setting(holders[-1 if toolbox_of(active_release()).settings_have_many_holders else 0], attribute)
 
 
 def lightning_setattr(model: Any, attribute: str, value: Any) -> None:
@@ -88,6 +94,10 @@ def lightning_setattr(model: Any, attribute: str, value: Any) -> None:
     own = model if hasattr(model, attribute) else getattr(model, "hparams", None)
     if not holders and (own is None or reaches_datamodule):
         raise _nowhere(attribute)
+    if toolbox_of(active_release()).settings_have_many_holders:
+        for holder in holders:
+            write_setting(holder, attribute, value)
+        return
     if own is not None:
         write_setting(own, attribute, value)
     if has_setting(datamodule, attribute) and (reaches_datamodule or holders[0] is datamodule):
@@ -114,8 +124,12 @@ def _datamodule(model: Any) -> Any:
 
 
 def _holders(model: Any, name: str) -> list[Any]:
-    return [each for each in (model, getattr(model, "hparams", None), _datamodule(model)) if has_setting(each, name)]
+    places = [model, getattr(model, "hparams", None), _datamodule(model)]
+    if toolbox_of(active_release()).settings_reach_datamodule_hparams:
+        places.append(getattr(places[-1], "hparams", None))
+    return [each for each in places if has_setting(each, name)]
 
 
-def _nowhere(name: str) -> ValueError:
-    return refusal(ValueError(f"Neither the module, its hparams nor the data module has `{name}`."))
+def _nowhere(name: str) -> Exception:
+    kind = toolbox_of(active_release()).missing_setting_error
+    return refusal(kind(f"Neither the module, its hparams nor the data module has `{name}`."))

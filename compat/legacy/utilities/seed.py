@@ -4,28 +4,36 @@ from __future__ import annotations
 
 import os
 import random
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 import torch
 
+from compat.legacy.utilities.distributed import rank_zero_only
 from compat.releases import active_release
 from compat.releases.toolbox import toolbox_of
 from compat.rules import notify
 
-__all__ = ["seed_everything"]
+__all__ = ["isolate_rng", "pl_worker_init_function", "reset_seed", "seed_everything"]
 
 _LARGEST_SEED = 2**32 - 1  # NumPy's limit
+_WORKERS = "PL_SEED_WORKERS"
 
 
-def seed_everything(seed: Any = None) -> int:
-    """Seed every generator, and return the seed. Without a usable one, one is picked at random."""
+def seed_everything(seed: Any = None, workers: bool = False) -> int:
+    """Seed every generator, and return the seed. Without a usable one, one is picked at random.
+
+    With `workers`, the Trainer gives `pl_worker_init_function` to each loader that has no such function.
+    """
     variable = toolbox_of(active_release()).seed_variable
     if seed is None and variable == "PL_GLOBAL_SEED":
         seed = os.environ.get(variable)
     number = _usable(seed)
     os.environ[variable] = str(number)
+    if workers or _WORKERS in os.environ:
+        os.environ[_WORKERS] = str(int(workers))
     random.seed(number)
     np.random.seed(number)  # noqa: NPY002 (old scripts draw from the global generator)
     torch.manual_seed(number)
@@ -39,3 +47,51 @@ def _usable(seed: Any) -> int:
     picked = random.randint(0, _LARGEST_SEED)
     notify(f"seed_everything got {seed!r}, not a number from 0 to {_LARGEST_SEED}, so it picked {picked}.")
     return picked
+
+
+def seeds_workers() -> bool:
+    return os.environ.get(_WORKERS, "0") not in ("", "0")
+
+
+def reset_seed() -> None:
+    """Start again from the seed that `seed_everything` was last given, if it has been called."""
+    if "PL_GLOBAL_SEED" in os.environ:
+        workers = seeds_workers() or toolbox_of(active_release()).reseeding_seeds_workers
+        seed_everything(os.environ["PL_GLOBAL_SEED"], workers)
+
+
+def pl_worker_init_function(worker_id: int, rank: int | None = None) -> None:
+    """Give a loader's worker streams of its own, the same ones as in 1.x. Lightning 2 derives others."""
+    rank = getattr(rank_zero_only, "rank", 0) if rank is None else rank
+    entropy = np.random.SeedSequence([torch.initial_seed() - worker_id, worker_id, rank])
+    np.random.seed(entropy.generate_state(4))  # noqa: NPY002
+    for_torch, for_python = entropy.spawn(2)
+    torch.manual_seed(int(for_torch.generate_state(1, np.uint64)[0]))
+    high, low = map(int, for_python.generate_state(2, np.uint64))
+    random.seed(high << 64 | low)
+
+
+def _collect_rng_states() -> dict[str, Any]:
+    states = {"torch": torch.get_rng_state(), "numpy": np.random.get_state(), "python": random.getstate()}  # noqa: NPY002
+    if torch.cuda.is_initialized() and toolbox_of(active_release()).isolates_gpu_streams:
+        states["torch.cuda"] = torch.cuda.get_rng_state_all()
+    return states
+
+
+def _set_rng_states(rng_state_dict: dict[str, Any]) -> None:
+    torch.set_rng_state(rng_state_dict["torch"])
+    if "torch.cuda" in rng_state_dict:
+        torch.cuda.set_rng_state_all(rng_state_dict["torch.cuda"])
+    np.random.set_state(rng_state_dict["numpy"])  # noqa: NPY002
+    version, words, spare = rng_state_dict["python"]
+    random.setstate((version, tuple(words), spare))
+
+
+@contextmanager
+def isolate_rng() -> Iterator[None]:
+    """Whatever is drawn inside is drawn again afterwards."""
+    states = _collect_rng_states()
+    try:
+        yield
+    finally:
+        _set_rng_states(states)

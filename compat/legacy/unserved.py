@@ -1,0 +1,86 @@
+"""What is not served, and why. From 1.1 such a class can be imported and subclassed, but not built."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any, NoReturn
+
+from compat.errors import MisconfigurationException
+
+_LOOP = "It is a part of the old loop, which is replaced as a whole. Use a module's hooks or a callback."
+_HARDWARE = "Devices and processes are run by Lightning Fabric. Choose them with the Trainer's arguments."
+_CLI = (
+    "Build the module, its data and the Trainer in a script of your own, or move to lightning.pytorch.cli and "
+    "give that Trainer compat.adapt(module)."
+)
+_SHARDED = 'Sharded training is not reproduced. Use "ddp", or move to Lightning 2 for its FSDP and DeepSpeed.'
+_OTHER_CHIP = "Only GPUs and the CPU are supported."
+
+# By the start of the path.
+_BY_PLACE = {
+    "testing": "It is a fixture of Lightning's own tests. Write a small LightningModule instead.",
+    "lite": "Use lightning.fabric.Fabric, which it became.",
+    "serve": "Use lightning.pytorch.serve.",
+    **dict.fromkeys(("trainer", "models", "loops", "utilities.fetching", "utilities.auto_restart"), _LOOP),
+    **dict.fromkeys(("cli", "utilities.cli"), _CLI),
+    **dict.fromkeys(
+        ("accelerators", "plugins", "strategies", "cluster_environments", "distributed", "overrides"), _HARDWARE
+    ),
+}
+# By a part of the name, in lower case.
+_BY_WORD = {
+    **dict.fromkeys(("deepspeed", "sharded", "fsdp", "colossal", "bagua", "hivemind", "rpc", "sequential"), _SHARDED),
+    **dict.fromkeys(("tpu", "xla", "ipu", "hpu"), _OTHER_CHIP),
+    "checkpointio": "Checkpoints are written by torch.save, to any file system that fsspec knows. Leave it out.",
+    "precision": "Choose the precision with the Trainer's `precision` argument.",
+}
+
+
+def _reason_of_place(path: str) -> str | None:
+    return next((reason for start, reason in _BY_PLACE.items() if f"{path}.".startswith(f"{start}.")), None)
+
+
+def why_hardware_is_unserved(name: str) -> str:
+    return next((reason for word, reason in _BY_WORD.items() if word in name.lower()), _HARDWARE)
+
+
+def why_unserved(path: str, name: str) -> str:
+    reason = _reason_of_place(path) or f"`{name}` is a detail of Lightning's own code. Write it into yours."
+    return why_hardware_is_unserved(name) if reason is _HARDWARE else reason
+
+
+def refusing_class(path: str, name: str) -> type:
+    """Raises LookupError for a name that is no class, or that lies elsewhere."""
+    is_class = name[:1].isupper() and not name.isupper()
+    if not is_class or _reason_of_place(path) is None:
+        raise LookupError(name)
+    return _refusing_class(name, why_unserved(path, name))
+
+
+@cache
+def _refusing_class(name: str, reason: str) -> type:
+    def refuse(cls: type, *_: Any, **__: Any) -> NoReturn:
+        subject = name if cls.__name__ == name else f"{cls.__name__} is a {name}, which"
+        raise MisconfigurationException(f"{subject} is not served. {reason}")
+
+    return type(name, (), {"__new__": refuse, "__class_getitem__": classmethod(lambda cls, _: cls), "__doc__": reason})
+
+
+class _Registry(dict[str, type]):
+    """LightningCLI's lists of classes. Their decorators stand on modules that other scripts use without it."""
+
+    def __call__(self, cls: type, key: str | None = None, **_: Any) -> type:
+        self[key or cls.__name__] = cls
+        return cls
+
+    def register_classes(self, module: Any, base_cls: type, **_: Any) -> None:
+        found = (each for each in vars(module).values() if isinstance(each, type) and each is not base_cls)
+        self.update({each.__name__: each for each in found if issubclass(each, base_cls)})
+
+
+CALLBACK_REGISTRY = _Registry()
+DATAMODULE_REGISTRY = _Registry()
+LOGGER_REGISTRY = _Registry()
+LR_SCHEDULER_REGISTRY = _Registry()
+MODEL_REGISTRY = _Registry()
+OPTIMIZER_REGISTRY = _Registry()
