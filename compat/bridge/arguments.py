@@ -79,6 +79,18 @@ def translate(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
     return old, settings | _hardware(old)
 
 
+def translate_foreign(given: Mapping[str, Any], release: Release) -> tuple[dict[str, Any], dict[str, Any]]:
+    """As `translate`, for a release that has some of Lightning 2's arguments itself, with its own meaning."""
+    known = release.signatures["Trainer"].defaults
+    foreign = {name for name in given if name in modern_names() and name not in known}
+    if "devices" not in known and ("devices" in given or given.get("accelerator") in _ACCELERATORS):
+        foreign |= given.keys() & {"accelerator", "gpus"}
+    if given.get("precision") in ("32-true", "16-mixed", "bf16-mixed"):
+        foreign.add("precision")
+    old, settings = translate({name: given[name] for name in foreign})
+    return {name: value for name, value in given.items() if name not in foreign} | old, settings
+
+
 def _refuse_unless(given: Mapping[str, Any], name: str, served: tuple[Any, ...]) -> None:
     if name in given and given[name] not in served:
         raise MisconfigurationException(

@@ -48,7 +48,7 @@ def mix_in(run: Run, newcomers: Newcomers, *, is_plain_module: bool) -> None:
     release, module = run.release, run.module
     owners = [module, *run.trainer.callbacks]
     datamodule = getattr(run.trainer, "datamodule", None)
-    has_new_data = datamodule is not None and not (release.has_data_modules and hasattr(datamodule, "has_setup_fit"))
+    has_new_data = datamodule is not None and not (release.has_data_modules and hasattr(datamodule, "_skips"))
     is_new = is_plain_module or has_new_data or newcomers.callbacks or newcomers.has_new_arguments
     if not (is_new or any(signs.looks_new(owner, release) for owner in owners)):
         return
@@ -56,11 +56,13 @@ def mix_in(run: Run, newcomers: Newcomers, *, is_plain_module: bool) -> None:
     steps, silent = NewSteps(run), run.hooks.silent_listeners
     run.hooks = _MixedHooks(run, newcomers, steps)
     run.hooks.silent_listeners, run.around_step = silent, steps.around
-    run.steps_schedulers = module.automatic_optimization
-    run.release = _with_new_stages(_with_setup_first(release) if is_plain_module else release)
+    is_new_manual = not module.automatic_optimization and (is_plain_module or not release.wraps_optimizers)
+    if is_new_manual:
+        run.steps_schedulers, release = False, replace(release, wrapper_zeroes=False)
+    run.release = release if release.keeps_journal else _with_new_stages(release, is_plain_module)
     if newcomers.stops_early:
         run.release = replace(run.release, early_stop_delay=0)
-    if signs.has_new_optimizer_step(module) or not module.automatic_optimization:
+    if signs.has_new_optimizer_step(module) or is_new_manual:
         hooks = {**release.module_hooks, "optimizer_step": STEP_ARGUMENTS}
         run.release = replace(run.release, optimizer_step_zeroes=False, manual_batch_zeroes="none", module_hooks=hooks)
 
@@ -74,7 +76,8 @@ def _with_setup_first(release: Release) -> Release:
     return replace(release, fit_stages=tuple(stages))
 
 
-def _with_new_stages(release: Release) -> Release:
+def _with_new_stages(release: Release, is_plain_module: bool) -> Release:
+    release = _with_setup_first(release) if is_plain_module else release
     test = {"setup": _FIT["setup"], "teardown": (None,), "teardown_test": (None,)}
     return replace(
         release,
@@ -97,7 +100,7 @@ def _inserted(stages: tuple[str, ...], places: Mapping[str, tuple[str | None, ..
 
 class _MixedHooks(Hooks):
     def __init__(self, run: Run, newcomers: Newcomers, steps: NewSteps) -> None:
-        super().__init__(run.trainer, run.module, run.release, run.profiler)
+        super().__init__(run.trainer, run.module, run.release, run.profiler, run.self_log)
         self._run, self._newcomers, self._steps, self._new_hooks = run, newcomers, steps, run.new_hooks or {}
         for callback in newcomers.callbacks:
             vars(callback).update(log=run.module.log, log_dict=run.module.log_dict)
@@ -113,8 +116,8 @@ class _MixedHooks(Hooks):
     def _bind(self, name: str, with_module: bool = True) -> Event:
         is_for_new_only, name = name.startswith(_FOR_NEW_ONLY), name.removeprefix(_FOR_NEW_ONLY)
         old = super()._bind("on_nothing" if is_for_new_only else name, with_module)
-        event = Event()
-        event.owners, event.takes_outputs = old.owners, old.takes_outputs
+        event = self._new_event(name)
+        event.takes_outputs = old.takes_outputs
         module, view = self._module, self._newcomers.view
 
         def add(function: Callable[..., Any], *first: Any, is_module: bool = False) -> None:
@@ -139,7 +142,7 @@ class _MixedHooks(Hooks):
         if name == "setup" and self._is_new_on(module, "configure_model"):
             event.append((module.configure_model, lambda values: (), False))
         if last:
-            event.append((lambda: self._run.publish(self._run.take_epoch_logs()), lambda values: (), False))
+            event.append((self._run.publish_hook_logs, lambda values: (), False))
         for callback in last:
             add(getattr(callback, name), view, module)
         if name == "on_before_optimizer_step":

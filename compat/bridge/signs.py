@@ -16,7 +16,7 @@ from compat.loop.users_code import CALLED_BY_NAME, function_of, names_in, users_
 from compat.releases import Release
 
 _OTHER_HOOKS = ("setup", "teardown", "prepare_data", "optimizer_zero_grad")
-# No old release had a hook of one of these names, so no old script can hold one by mistake.
+# No release up to 1.1 had a hook of one of these names, so no script holds one by mistake before its time.
 _NEW_ONLY_HOOKS = (
     *("on_before_backward", "on_before_optimizer_step", "on_before_batch_transfer", "on_after_batch_transfer"),
     *("on_exception", "configure_gradient_clipping", "configure_model", "configure_callbacks", "lr_scheduler_step"),
@@ -26,13 +26,16 @@ _BATCH_ENDS = ("on_train_batch_end", "on_validation_batch_end", "on_test_batch_e
 
 def looks_new(owner: Any, release: Release) -> bool:
     """Whether a module or a callback holds anything that can only have been written for Lightning 2."""
-    if any(defines(owner, name) for name in _NEW_ONLY_HOOKS):
+    known = {*release.module_hooks, *release.callback_hooks}
+    if any(defines(owner, name) for name in _NEW_ONLY_HOOKS if name not in known):
         return True
     if any(has_new_batch_end(owner, name, release) for name in _BATCH_ENDS):
         return True
     if not isinstance(owner, LightningModule):
         return False
-    if not owner.automatic_optimization or has_new_optimizer_step(owner) or has_new_transfer(owner):
+    if has_new_optimizer_step(owner) or not (owner.automatic_optimization or release.wraps_optimizers):
+        return True
+    if has_new_transfer(owner) and release.transfer_hooks == "never":
         return True
     return not release.plain_outputs_use_self_log and _uses_self_log(owner)
 
@@ -65,7 +68,7 @@ def _fits(owner: Any, modern: type, name: str) -> bool:
 
 def has_new_batch_end(owner: Any, name: str, release: Release) -> bool:
     """Lightning 2's parameters are as many as the old ones, so only their names tell."""
-    if name not in _BATCH_ENDS or not defines(owner, name):
+    if name not in _BATCH_ENDS or not defines(owner, name) or release.training_outputs != "as_styled":
         return False
     is_module = isinstance(owner, LightningModule)
     skipped, hook = 0 if is_module else 2, getattr(owner, name)

@@ -12,16 +12,8 @@ from compat.bridge import signs
 from compat.core.result import Result
 from compat.core.values import detached
 from compat.loop.gradients import zeroing
-from compat.loop.hooks import defines, taking_prefix
+from compat.loop.hooks import taking_prefix
 from compat.loop.run import Run
-
-
-def transfer_hook(run: Run, name: str) -> Callable[..., Any] | None:
-    """The data module's wins over the module's."""
-    owners = (getattr(run.trainer, "datamodule", None), run.module)
-    return next(
-        (taking_prefix(getattr(each, name), 2) for each in owners if each is not None and defines(each, name)), None
-    )
 
 
 class NewSteps:
@@ -31,8 +23,10 @@ class NewSteps:
 
     def around(self, name: str, step: Callable[..., Any]) -> Callable[..., Any]:
         run, device = self._run, self._run.runtime.device
-        before, after = (transfer_hook(run, f"on_{moment}_batch_transfer") for moment in ("before", "after"))
-        moves = signs.has_new_transfer(run.module) or (after is not None and device.type != "cpu")
+        is_ours = run.release.transfer_hooks == "never"  # else the loop calls them
+        hooks = (run.transfer.hook(f"on_{moment}_batch_transfer", 2) for moment in ("before", "after"))
+        before, after = hooks if is_ours else (None, None)
+        moves = (is_ours and signs.has_new_transfer(run.module)) or (after is not None and device.type != "cpu")
         move = taking_prefix(run.module.transfer_batch_to_device, 3) if moves else None
 
         def with_transfers(batch: Any, *rest: Any) -> Any:

@@ -34,6 +34,7 @@ class StockState:
     automatic_optimization = True
     track_grad_norm = -1
     terminate_on_nan = print_nan_grads = use_dp = use_ddp2 = use_tpu = use_horovod = use_amp = False
+    is_last_batch = skips_backward = False
 
     def __init__(self, stock: Trainer, release: Release, truncated_bptt_steps: int | None) -> None:
         self.stock, self._release, self.board = stock, release, Board(release)
@@ -60,6 +61,10 @@ class StockState:
             setattr(self.stock, _RENAMED.get(name, name), value)
         else:
             vars(self)[name] = value
+
+    @property
+    def windows_done(self) -> int:
+        return self.global_step
 
     @property
     def use_ddp(self) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from lightning.fabric.utilities import move_data_to_device
 from lightning.fabric.utilities.cloud_io import get_filesystem
 from lightning.pytorch.core.optimizer import LightningOptimizer
 from torch import Tensor
@@ -13,15 +14,36 @@ from torch import Tensor
 from compat.core.distributed import reduce_over_processes
 
 
+def _of_trainer(name: str) -> Any:
+    return property(lambda view: getattr(view._trainer, name))
+
+
 class StrategyView:
     def __init__(self, trainer: Any) -> None:
         self._trainer = trainer
-        self.root_device = trainer.root_device
-        self.lightning_module = trainer.get_model()
-        self.global_rank, self.world_size = trainer.global_rank, trainer.world_size
-        self.is_global_zero = trainer.is_global_zero
-        # With spawned ranks, the process that starts them sets callbacks up and tears them down alone.
-        self._is_one_of_several = trainer.world_size > 1 and torch.distributed.is_initialized()
+
+    root_device = _of_trainer("root_device")
+    model = _of_trainer("model")
+    optimizers = _of_trainer("optimizers")
+    global_rank = _of_trainer("global_rank")
+    local_rank = _of_trainer("local_rank")
+    node_rank = _of_trainer("node_rank")
+    world_size = _of_trainer("world_size")
+    num_nodes = _of_trainer("num_nodes")
+    num_processes = _of_trainer("num_processes")
+    is_global_zero = _of_trainer("is_global_zero")
+
+    @property
+    def lightning_module(self) -> Any:
+        return self._trainer.get_model()
+
+    @property
+    def _is_one_of_several(self) -> bool:
+        """With spawned ranks, the process that starts them sets callbacks up and tears them down alone."""
+        return self._trainer.world_size > 1 and torch.distributed.is_initialized()
+
+    def batch_to_device(self, batch: Any, device: Any = None, dataloader_idx: int = 0) -> Any:
+        return move_data_to_device(batch, device or self.root_device)
 
     def broadcast(self, obj: Any, src: int = 0) -> Any:
         box = [obj]

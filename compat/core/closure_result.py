@@ -18,7 +18,7 @@ from compat.core.values import detached, detached_items
 from compat.errors import MisconfigurationException, refusal
 from compat.releases import STANDALONE, OutputStyle
 from compat.releases.behaviours import Aliases
-from compat.rules import Place, table, warn
+from compat.rules import Place, notify, table, warn
 
 FX = "training_step"
 _NOT_EXTRA = frozenset({"minimize", "hiddens", "meta", *MONITORS})
@@ -80,7 +80,10 @@ class ClosureResult:
         if isinstance(output, (list, tuple)):
             output = _from_named_losses(output, count, style, origin)
         logged = None
-        if isinstance(output, Result):
+        if not style.reads_logging_keys and isinstance(output, (Tensor, dict, Mapping)):
+            loss, hiddens, extra = _unread_parts(output, count, needs_loss, origin)
+            shown: Metrics = {"callback": {}, "log": {}, "pbar": {}}
+        elif isinstance(output, Result):
             logged = _checked(output, count)
             loss, hiddens = logged["minimize"], logged.get("hiddens")
             shown, extra = _result_parts(logged, aliases, style, origin)
@@ -123,6 +126,29 @@ def is_plain(output: Any) -> bool:
     return isinstance(output, Mapping) and not (
         isinstance(output, Result) or "log" in output or "progress_bar" in output
     )
+
+
+def _unread_parts(output: Any, count: int, needs_loss: bool, origin: Place | None) -> tuple[Any, Any, dict[str, Any]]:
+    """The loss, the hidden state and the rest, where no key of an output is for logging."""
+    if isinstance(output, Tensor):
+        return output if count == 1 else reduce_distributed_output(output, count), None, {}
+    extra = dict(output)
+    loss, hiddens = extra.pop("loss", None), extra.pop("hiddens", None)
+    if loss is None and needs_loss:
+        raise MisconfigurationException(
+            f"training_step returned a dict with no `loss`; its keys are {list(output)}. "
+            "Put the tensor to minimise under `loss`, or return None to skip the batch."
+        )
+    warn_of_unread_keys(extra, origin)
+    if not isinstance(loss, Tensor) and not needs_loss:
+        loss = None
+    return loss if count == 1 else reduce_distributed_output(loss, count), hiddens, detached_items(extra)
+
+
+def warn_of_unread_keys(output: Mapping[str, Any], origin: Place | None) -> None:
+    for key in ("log", "progress_bar"):
+        if isinstance(output.get(key), Mapping):
+            notify(f"A returned `{key}` dict is ignored, as it was in this release. Use self.log.", place=origin)
 
 
 def _extra(output: Any, count: int, style: OutputStyle) -> dict[str, Any]:

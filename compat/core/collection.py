@@ -199,10 +199,7 @@ class ResultCollection(Mapping[str, Entry]):
                     metrics[kind].update(values if index is None else {_label(n, index): v for n, v in values.items()})
         for entry in self._entries.values():
             options = entry.options
-            if on_step:
-                value = entry.on_step() if options.on_step else None
-            else:
-                value = entry.on_epoch(not style.partial_means_are_plain or entry.reducer.updates >= self._batches)
+            value = self._step_value(entry) if on_step else self._epoch_value(entry, style)
             if value is None:
                 continue
             value = self._placed(value)
@@ -216,6 +213,12 @@ class ResultCollection(Mapping[str, Entry]):
             if options.callbacks:
                 metrics["callback"][label] = metrics["callback"][_label(entry.name, options.dataloader_idx)] = value
         return metrics
+
+    def _step_value(self, entry: Entry) -> Any:
+        return entry.on_step()
+
+    def _epoch_value(self, entry: Entry, style: OutputStyle) -> Any:
+        return entry.on_epoch(not style.partial_means_are_plain or entry.reducer.updates >= self._batches)
 
     def reset(self) -> None:
         """Start a new epoch. Metric objects are reset too, and each key keeps its options."""

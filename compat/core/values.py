@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sized
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import torch
@@ -78,10 +79,27 @@ def batch_rows(batch: Any) -> int:
     return 1
 
 
+def _first_tensor_rows(batch: Any, depth: int = 0) -> int | None:
+    if isinstance(batch, Tensor):
+        return batch.shape[0] if batch.dim() else 1
+    if is_dataclass(batch) and not isinstance(batch, Iterable):
+        batch = [getattr(batch, each.name) for each in fields(batch)]
+    if depth >= MAX_DEPTH or isinstance(batch, str) or not isinstance(batch, Iterable) or hasattr(batch, "ndim"):
+        return None
+    for part in batch.values() if isinstance(batch, Mapping) else batch:
+        rows = _first_tensor_rows(part, depth + 1)
+        if rows is not None:
+            return rows
+    return None
+
+
 def batch_weight(batch: Any, rule: BatchWeight) -> int:
     """How much `batch` counts in an epoch mean."""
     if rule == "rows":
         return batch_rows(batch)
+    if rule == "first_tensor":
+        rows = _first_tensor_rows(batch)
+        return 1 if rows is None else rows
     return len(batch) if rule == "length" and isinstance(batch, Sized) else 1
 
 

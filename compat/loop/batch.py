@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from torch import Tensor
@@ -16,7 +16,7 @@ from compat.core.helpers import active_optimizers, missing_optimizer_idx
 from compat.core.result import Result
 from compat.errors import blame
 from compat.loop import gradients
-from compat.loop.epoch_outputs import EpochOutputs, Turn
+from compat.loop.epoch_outputs import Outputs, Turn
 from compat.loop.hooks import positional_range
 from compat.loop.manual import ManualOptimization
 from compat.loop.optimization import Optimization
@@ -27,20 +27,25 @@ from compat.rules import definition_of, notify
 class TrainingBatch:
     """Runs the batches of one epoch. After `run`, `row` holds what the batch has for the logger."""
 
-    def __init__(self, run: Run, outputs: EpochOutputs) -> None:
+    def __init__(self, run: Run, outputs: Outputs) -> None:
         self._run, self._outputs = run, outputs
         trainer, module = run.trainer, run.module
         self._training_step = run.bind_step("training_step")
         ends = [name for name in ("training_step_end", "training_end") if run.hooks.own(name)]
         self._step_ends = [getattr(module, name) for name in ends]
+        self._split_size = split_size(run)
+        self._transfer = run.transfer.bound() if run.release.transfer_hooks == "each_batch" else None
+        self.before_closing_hooks: Callable[[], None] | None = None
         self._origin = definition_of(getattr(module, ends[-1] if ends else "training_step"))
         takes_index = "optimizer_idx" in inspect.signature(module.training_step).parameters
         self._shares_step = run.release.optimizers_share_step and not takes_index
         self._argument_count, self._passes_optimizer_idx = self._read_signature()
 
-        self.optimization = Optimization(run, self._origin)
+        self.optimization = run.optimization = Optimization(run, self._origin)
         run.manual = None if trainer.automatic_optimization else ManualOptimization(self, run.release, run.hooks)
-        self._closure = Closure(self._step, self._backward if trainer.automatic_optimization else None)
+        goes_back = trainer.automatic_optimization and not trainer.skips_backward
+        zeroing = self._zero_on_first_batch if goes_back and run.release.zeroes_before_backward else None
+        self._closure = Closure(self._step, self._backward if goes_back else None, zeroing)
         self._results = ResultCollection(training=True)
         # The losses since the last optimizer step; from 0.7.6, the last few whether or not there was one.
         keeps_all = run.release.running_loss_is_a_list
@@ -59,7 +64,7 @@ class TrainingBatch:
         trainer, step = self._run.trainer, self._run.module.training_step
         fewest, most = positional_range(step)
         names = list(inspect.signature(step).parameters)
-        truncates = trainer.truncated_bptt_steps is not None
+        truncates = self._split_size is not None
         passes = len(trainer.optimizers) > 1 and not self._shares_step
         if passes and most < 3 + truncates:
             if trainer.automatic_optimization:
@@ -78,24 +83,39 @@ class TrainingBatch:
         self.closes_window = self._is_end_of_window(batch_idx)
         run.runtime.accumulating = not self.closes_window
         if batch is None:
+            if self.before_closing_hooks is not None:
+                self.before_closing_hooks()
             return True
         run.self_log.scope = "training"
+        if self._transfer is not None:
+            batch = self._transfer(batch, 0)
+        journal = run.journal
+        if journal is not None:
+            journal.start_batch(batch, is_first=batch_idx == 0)
         if hooks.on_batch_start and _is_minus_one(hooks.on_batch_start(batch)):
             return False
         if hooks.on_train_batch_start and _is_minus_one(hooks.on_train_batch_start(batch, batch_idx, 0)):
             return False
 
-        steps = trainer.truncated_bptt_steps
+        steps = self._split_size
+        place = batch_idx if run.release.frequencies_restart_each_epoch else trainer.total_batch_idx
         trainer.hiddens = None
         for trainer.split_idx, self._split in enumerate(
             (batch,) if steps is None else run.module.tbptt_split_batch(batch, steps)
         ):
-            turns = active_optimizers(trainer.optimizers, trainer.optimizer_frequencies, trainer.total_batch_idx)
+            if journal is not None and steps is not None:
+                journal.start_split(self._split, is_first=trainer.split_idx == 0)
+            turns = active_optimizers(trainer.optimizers, trainer.optimizer_frequencies, place)
             if trainer.automatic_optimization:
                 if self._shares_step:
                     turns = turns[:1]
                 for self._opt_idx, self._optimizer in turns:
+                    if len(trainer.optimizers) == 1:
+                        self._take_turn()
+                        continue
+                    self.optimization.toggle(self._optimizer, self._opt_idx)
                     self._take_turn()
+                    self.optimization.untoggle(self._opt_idx)
             else:
                 self._opt_idx, self._optimizer = turns[0]
                 self._keep(self._step())
@@ -107,10 +127,14 @@ class TrainingBatch:
         self._turns = []
         if run.release.callback_metrics_precede_batch_end:
             run.board.callback.update(self._callback)
-        if hooks.on_batch_end:
+        if self.before_closing_hooks is not None:
+            self.before_closing_hooks()
+        if hooks.on_batch_end and not run.release.train_batch_end_comes_first:
             hooks.on_batch_end()
         if hooks.on_train_batch_end:
             hooks.on_train_batch_end(items, batch, batch_idx, 0)
+        if hooks.on_batch_end and run.release.train_batch_end_comes_first:
+            hooks.on_batch_end()
         if run.self_log.pending is not None:
             self._keep(ClosureResult.from_training_step_output(None, results=self._results))
             self._outputs.add(self._turns)
@@ -126,7 +150,12 @@ class TrainingBatch:
     def _is_end_of_window(self, batch_idx: int) -> bool:
         trainer = self._run.trainer
         is_leftover = self._run.release.steps_on_leftover_batches and batch_idx + 1 == trainer.num_training_batches
+        is_leftover = is_leftover or (self._run.release.stream_end == "closes_window" and trainer.is_last_batch)
         return is_leftover or (batch_idx + 1) % trainer.accumulate_grad_batches == 0
+
+    def _zero_on_first_batch(self) -> None:
+        if self._run.trainer.batch_idx % self._run.trainer.accumulate_grad_batches == 0:
+            self.optimization.zero(self._optimizer, self._opt_idx)
 
     def _zero_after_manual_step(self, turns: Sequence[tuple[int, Any]]) -> None:
         is_first_only = self._run.release.manual_batch_zeroes == "first"
@@ -137,9 +166,6 @@ class TrainingBatch:
 
     def _take_turn(self) -> None:
         run, optimization, optimizer, opt_idx = self._run, self.optimization, self._optimizer, self._opt_idx
-        if len(run.trainer.optimizers) > 1:
-            optimization.toggle(optimizer, opt_idx)
-
         if optimization.inside_closure and self.closes_window:
             optimization.step(optimizer, opt_idx, self._closure)
             result = self._closure.get_result()
@@ -147,7 +173,7 @@ class TrainingBatch:
                 notify("optimizer_step did not run its closure, so the batch was not trained on.", place=self._origin)
             else:
                 self._keep(result)
-            if self._output is not None or run.release.zeroes_after_skipped_step:
+            if optimization.zeroes_after_step and (self._output is not None or run.release.zeroes_after_skipped_step):
                 optimization.zero(optimizer, opt_idx)
         else:
             result = self._closure.closure()
@@ -178,9 +204,14 @@ class TrainingBatch:
         if self._passes_optimizer_idx:
             arguments.append(self._opt_idx)
         arguments.append(trainer.hiddens)
+        self_log = self._run.self_log
+        self_log.hook, self_log.turn = "training_step", self._opt_idx
         output = self._training_step(*arguments[: self._argument_count])
         for step_end in self._step_ends:
-            output = step_end(output)
+            self_log.hook = "training_step_end"
+            ended = step_end(output)
+            output = output if ended is None and release.step_end_may_return_none else ended
+        self_log.hook = ""
         self._output = output
         replicas, batches = self._run.runtime.replicas, trainer.accumulate_grad_batches
         if replicas > 1 and isinstance(output, Result):  # a step end is left to reduce its Result itself
@@ -207,11 +238,11 @@ class TrainingBatch:
     def _backward(self, loss: Tensor) -> None:
         run = self._run
         self.optimization.backward(loss, self._optimizer, self._opt_idx)
-        if run.release.steps_inside_closure:
+        if run.release.steps_inside_closure and not run.release.clips_at_step:
             if not self.closes_window and run.release.clips_each_backward != "always":
                 return
             self.optimization.measure_and_clip(self._optimizer)
-        if run.hooks.on_after_backward:
+        if run.hooks.on_after_backward and not run.release.announces_each_backward:
             run.hooks.on_after_backward()
         if run.trainer.terminate_on_nan and self.optimization.inside_closure:
             gradients.require_finite(run.module, loss)
@@ -229,8 +260,7 @@ class TrainingBatch:
         run, trainer = self._run, self._run.trainer
         logged = run.self_log.take() if run.self_log.pending is not None else None
         callback = self._show(result, logged)
-        slot = 0 if trainer.optimizer_frequencies else self._opt_idx
-        self._turns.append((slot, self._split, self._output, callback, result.logged, logged))
+        self._turns.append((self._opt_idx, self._split, self._output, callback, result.logged, logged))
         if result.loss is not None and trainer.automatic_optimization:
             self._window.append(result.loss)
             if trainer.print_nan_grads:
@@ -247,15 +277,24 @@ class TrainingBatch:
             self._results.reset()
         if not run.release.callback_metrics_hold_log_and_bar and result.loss is not None:
             metrics["callback"] = {"loss": result.loss * run.trainer.accumulate_grad_batches, **result.extra}
+        elif not run.release.returned_dicts_reach_callbacks:
+            metrics["callback"] = metrics["log"]
         self.row.update(metrics["log"])
         self._callback.update(metrics["callback"])
         run.board.bar.update(metrics["pbar"])
-        if result.loss is not None:
+        if result.loss is not None or result.hiddens is not None:
             run.trainer.hiddens = result.hiddens
-            if result.hiddens is not None and run.hooks.backward and isinstance(self._output, Mapping):
+            keeps_graph = result.hiddens is not None and run.release.hiddens_keep_graph_for_backward_override
+            if keeps_graph and run.hooks.backward and isinstance(self._output, Mapping):
                 # Only an override can retain the graph, and then gradients flowed back through the state.
                 run.trainer.hiddens = self._output["hiddens"]
         return metrics["callback"]
+
+
+def split_size(run: Run) -> int | None:
+    """The length of a split under truncation."""
+    own = getattr(run.module, "truncated_bptt_steps", None) if run.release.module_sets_truncation else None
+    return own or run.trainer.truncated_bptt_steps
 
 
 def _is_minus_one(answer: Any) -> bool:

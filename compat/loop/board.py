@@ -6,7 +6,7 @@ Values stay tensors until something reads them, so that a step never waits for t
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -58,15 +58,29 @@ class Board:
         self.bar: dict[str, Any] = {}
         self.logged: dict[str, Any] = {}
         self.running_loss = RunningLoss(release.running_loss_steps)
+        self.catch_up: Callable[[], None] | None = None  # brings values here only when something reads them
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"catch_up": None}
+
+    def clear(self) -> None:
+        self.callback, self.bar, self.logged = {}, {}, {}
+
+    def _catch_up(self) -> None:
+        if self.catch_up is not None:
+            self.catch_up()
 
     def callback_metrics(self) -> dict[str, Any]:
+        self._catch_up()
         return _with_floats(self.callback) if self._release.callback_metrics_are_floats else self.callback
 
     def bar_metrics(self) -> dict[str, Any]:
+        self._catch_up()
         return _with_floats(self.bar)
 
     def logged_metrics(self) -> dict[str, Any]:
-        return _with_floats(self.logged)
+        self._catch_up()
+        return self.logged if self._release.keeps_journal else _with_floats(self.logged)
 
     def tell_callbacks(self, metrics: Mapping[str, Any]) -> None:
         if self._release.callback_metrics_are_replaced:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
-from torch.utils.data import DataLoader, RandomSampler
+from torch.utils.data import DataLoader, IterableDataset, RandomSampler, SequentialSampler
 
 from compat.errors import MisconfigurationException, refusal
+from compat.loop.combined import CombinedLoader, each_loader, length_of
 from compat.loop.hooks import defines
 from compat.loop.run import Run
 from compat.rules import notify
 
-Split = Literal["val", "test"]
+Split = Literal["val", "test", "predict"]
+_ROLES = {"train": "training", "val": "validation", "test": "test", "predict": "prediction"}
 
 
 def loader_method(run: Run, split: str) -> str | None:
@@ -24,10 +28,39 @@ def loader_method(run: Run, split: str) -> str | None:
     return next((name for name in names if defines(run.module, name)), None)
 
 
+def has_loader(run: Run, split: str) -> bool:
+    return split in getattr(run.trainer, "_loader_sources", ()) or loader_method(run, split) is not None
+
+
 def request(run: Run, split: str) -> Any:
+    if split in getattr(run.trainer, "_loader_sources", ()):
+        return run.trainer._loader_sources[split]()
     name = loader_method(run, split)
     source = None if name is None else getattr(run.module, name)
     return source() if callable(source) else source  # in 0.4 it is a property
+
+
+def is_stale(run: Run, split: str) -> bool:
+    """Whether the current epoch asks for its loaders of `split` again."""
+    trainer, rule = run.trainer, run.release.reloads_in
+    period = trainer.reload_dataloaders_every_n_epochs or int(trainer.reload_dataloaders_every_epoch)
+    if period and rule == "elapsed":
+        return trainer.current_epoch - trainer._loaded_in_epoch.get(split, -math.inf) >= period
+    if period and split == "train" and run.release.loads_training_up_front and trainer.current_epoch == 0:
+        return False
+    return bool(period) and (rule == "each" or trainer.current_epoch % period == 0)
+
+
+def set_epoch(run: Run, loader: Any) -> None:
+    for name in ("sampler", "batch_sampler") if run.release.sets_every_sampler_epoch else ("sampler",):
+        with suppress(AttributeError):
+            getattr(loader, name).set_epoch(run.trainer.current_epoch)
+
+
+def _shared_out(run: Run, loader: Any, *, training: bool) -> Any:
+    if isinstance(loader, CombinedLoader):
+        return CombinedLoader(each_loader(loader.loaders, partial(_shared_out, run, training=training)), loader.mode)
+    return run.runtime.share_out(loader, training=training)
 
 
 def load_everything(run: Run) -> None:
@@ -45,12 +78,15 @@ def load_everything(run: Run) -> None:
 def load_training(run: Run) -> None:
     trainer, release = run.trainer, run.release
     loader = request(run, "train")
-    if trainer.overfit_batches > 0 and release.overfit_copies_unshuffled_loader:
-        loader = _unshuffled(loader, "trains")
-    trainer.train_dataloader = loader = run.runtime.share_out(loader, training=True)
     if loader is None:
         raise MisconfigurationException("train_dataloader returned None. Return a DataLoader, or pass one to fit.")
-    length = _length(loader, "training")
+    if trainer.overfit_batches > 0 and release.overfit_copies_unshuffled_loader:
+        loader = _unshuffled(run, loader, "trains on the training")
+    if release.combines_training_loaders and not isinstance(loader, CombinedLoader):
+        loader = CombinedLoader(loader, trainer.multiple_trainloader_mode)
+    trainer.train_dataloader = loader = _shared_out(run, loader, training=True)
+    trainer._loaded_in_epoch["train"] = trainer.current_epoch
+    length = _length(run, loader, "train")
     limit = _heeded(run, trainer.limit_train_batches, length, "limit_train_batches")
     trainer.num_training_batches = batches = _limited(length, limit, "limit_train_batches")
 
@@ -62,7 +98,8 @@ def load_training(run: Run) -> None:
     elif trainer.fast_dev_run and batches == 1 and (isinstance(interval, int) or interval != 1):
         trainer.val_check_batch = 1  # where the release refused a longer interval
     elif isinstance(interval, int) and release.validation_interval_may_be_count:
-        if interval > batches and release.refuses_long_validation_interval:
+        is_per_epoch = trainer.check_val_every_n_epoch is not None
+        if interval > batches and release.refuses_long_validation_interval and is_per_epoch:
             raise refusal(
                 ValueError(
                     f"val_check_interval is {interval}, but an epoch has only {batches} training batches. "
@@ -82,25 +119,22 @@ def load_training(run: Run) -> None:
 
 def load_evaluation(run: Run, split: Split) -> None:
     trainer, release = run.trainer, run.release
-    has_step = defines(run.module, "validation_step" if split == "val" else "test_step")
-    has_loader = loader_method(run, "train" if _overfits(run) else split) is not None
-    if not (has_loader and (has_step or release.opening_requests)):
+    has_step = split == "predict" or defines(run.module, f"{_ROLES[split]}_step")
+    if not (has_loader(run, "train" if _overfits(run) else split) and (has_step or release.opening_requests)):
         return
-    loaders = [
-        run.runtime.share_out(each, training=False) for each in _evaluation_loaders(run, split) if each is not None
-    ]
+    loaders = [_shared_out(run, each, training=False) for each in _evaluation_loaders(run, split) if each is not None]
 
     argument = f"limit_{split}_batches"
     limit = getattr(trainer, argument) if release.evaluation_takes_share else 1.0
-    lengths = [_length(loader, "validation" if split == "val" else "test") for loader in loaders]
+    lengths = [_length(run, loader, split) for loader in loaders]
     counts: Any
     if release.evaluation_share_is_pooled:
         counts = max(release.least_evaluation_batches, _limited(sum(lengths), limit, argument)) if loaders else 0
     else:
         # Any other count was refused for a loader without a length, so none but 1 went unheeded.
         counts = [_limited(n, _heeded(run, limit, n, argument) if limit == 1 else limit, argument) for n in lengths]
-        if 0 in counts and limit > 0 and release.refuses_empty_evaluation_share and not trainer.fast_dev_run:
-            length = lengths[counts.index(0)]
+        length = next((length for length, count in zip(lengths, counts, strict=True) if length and not count), None)
+        if length and limit > 0 and release.refuses_empty_evaluation_share and not trainer.fast_dev_run:
             raise MisconfigurationException(
                 f"{argument} is {limit}, which of {length} batches leaves none. Use at least {1 / length}, or a count."
             )
@@ -108,6 +142,15 @@ def load_evaluation(run: Run, split: Split) -> None:
         counts = 1 if release.evaluation_share_is_pooled else [1] * len(loaders)
     setattr(trainer, f"{split}_dataloaders", loaders)
     setattr(trainer, f"num_{split}_batches", counts)
+    if not trainer.running_sanity_check or release.loads_validation_up_front != "if_due" or is_validation_epoch(run):
+        trainer._loaded_in_epoch[split] = trainer.current_epoch
+    if release.evaluation_rows_count == "each_loader":
+        trainer._evaluation_rows = {key: rows for key, rows in trainer._evaluation_rows.items() if key[0] != split}
+
+
+def is_validation_epoch(run: Run) -> bool:
+    period = run.trainer.check_val_every_n_epoch
+    return period is None or (run.trainer.current_epoch + 1 - run.release.first_epoch) % period == 0
 
 
 def _overfits(run: Run) -> bool:
@@ -115,10 +158,12 @@ def _overfits(run: Run) -> bool:
 
 
 def _evaluation_loaders(run: Run, split: Split) -> list[Any]:
+    if run.trainer.overfit_batches > 0 and run.release.overfit_unshuffles_own_loaders:
+        return [_unshuffled(run, loader, f"uses the {_ROLES[split]}") for loader in _listed(request(run, split))]
     if not _overfits(run):
         return _listed(request(run, split))
     copies = len(_listed(request(run, split))) if run.release.overfit_copies_unshuffled_loader else 1
-    return [_unshuffled(loader, "evaluates") for loader in _listed(request(run, "train"))] * copies
+    return [_unshuffled(run, loader, "evaluates on the training") for loader in _listed(request(run, "train"))] * copies
 
 
 def _listed(given: Any) -> list[Any]:
@@ -132,13 +177,13 @@ def evaluation_limits(trainer: Any, split: Split) -> list[float]:
     return counts if isinstance(counts, list) else [counts] * len(getattr(trainer, f"{split}_dataloaders") or ())
 
 
-def _length(loader: Any, role: str) -> float:
-    try:
-        length = len(loader)
-    except (TypeError, NotImplementedError):
-        return math.inf
+def _length(run: Run, loader: Any, split: str) -> float:
+    length = length_of(loader)
     if length == 0:
-        raise refusal(ValueError(f"The {role} loader has no batches. Check its data set, batch_size and drop_last."))
+        problem = f"The {_ROLES[split]} loader has no batches. Check its data set, batch_size and drop_last."
+        if not run.release.allows_empty_loaders:
+            raise refusal(ValueError(problem))
+        notify(problem)
     return length
 
 
@@ -167,10 +212,15 @@ def _limited(length: float, limit: float, argument: str) -> float:
     return length
 
 
-def _unshuffled(loader: Any, use: str) -> Any:
-    if not isinstance(getattr(loader, "sampler", None), RandomSampler):
+def _unshuffled(run: Run, loader: Any, use: str) -> Any:
+    replaces_any = run.release.overfit_replaces_any_sampler
+    if replaces_any and isinstance(loader, (dict, list, tuple)):
+        return each_loader(loader, lambda each: _unshuffled(run, each, use))
+    sampler = getattr(loader, "sampler", None)
+    is_custom = isinstance(loader, DataLoader) and not isinstance(loader.dataset, IterableDataset)
+    if not (isinstance(sampler, RandomSampler) or (replaces_any and is_custom)) or type(sampler) is SequentialSampler:
         return loader
-    notify(f"Overfitting {use} on the training loader, with its shuffling turned off.")
+    notify(f"Overfitting {use} loader, with its shuffling turned off.")
     kept = "batch_size num_workers collate_fn pin_memory drop_last timeout worker_init_fn multiprocessing_context"
     return type(loader)(loader.dataset, generator=loader.generator, **{k: getattr(loader, k) for k in kept.split()})
 

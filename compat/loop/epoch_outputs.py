@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from copy import copy
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
@@ -16,15 +16,26 @@ from compat.core.epoch_end import Outcome, training_item, training_items
 from compat.core.result import Result
 from compat.core.values import batch_weight, is_metric_object
 from compat.errors import MisconfigurationException, blame
-from compat.loop.hooks import taking_prefix
 from compat.loop.run import Run
 from compat.releases import OutputStyle
 from compat.rules import definition_of, remark
 
-# One step: its optimizer's place, its batch, its output, its callback metrics, the output's own logged
+# One step: its optimizer's index, its batch, its output, its callback metrics, the output's own logged
 # entries and those of self.log. A plain tuple, because one is made for every step.
 Turn = tuple[int, Any, Any, dict[str, Any], Result | None, Result | None]
 _MOST_HELD = 256
+
+
+class Outputs(Protocol):
+    @property
+    def for_listeners(self) -> list[Any]:
+        """The `outputs` of `on_train_epoch_end`."""
+
+    def add(self, turns: list[Turn]) -> Any:
+        """Take in one batch, and return the `outputs` of `on_train_batch_end`."""
+
+    def finish(self) -> None:
+        """Run `training_epoch_end`."""
 
 
 class EpochOutputs:
@@ -42,11 +53,15 @@ class EpochOutputs:
         self._held: dict[str, list[Tensor]] = {name: [] for name in MONITORS}
         self._uses_self_log: bool | None = None
         self._has_listeners = hooks.on_train_batch_end.takes_outputs or hooks.on_train_epoch_end.takes_outputs
+        self._shows_all = self._has_listeners and run.release.hooks_get_every_output
+        self._keeps_for_listeners = hooks.on_train_epoch_end.takes_outputs and (
+            not self._shows_all or bool(self._hook or hooks.own("on_train_epoch_end"))
+        )
         self.for_listeners: list[list[Any]] = [[] for _ in range(slots)]
 
     def add(self, turns: list[Turn]) -> list[Any]:
-        """Take in one batch, and return the `outputs` of `on_train_batch_end`."""
-        if self._hook is None and len(turns) == 1 and turns[0][5] is None:  # most batches have nothing to reduce
+        # Most batches have nothing to reduce.
+        if self._hook is None and not self._shows_all and len(turns) == 1 and turns[0][5] is None:
             _, _, _, callback, logged, _ = turns[0]
             if logged is None:
                 if "checkpoint_on" not in callback and "early_stop_on" not in callback:
@@ -56,7 +71,7 @@ class EpochOutputs:
                 return []
         by_slot: dict[int, list[Turn]] = {}
         for turn in turns if self._is_nested else turns[-1:]:
-            by_slot.setdefault(turn[0] if self._is_nested else 0, []).append(turn)
+            by_slot.setdefault(turn[0] if self._is_nested and len(self._items) > 1 else 0, []).append(turn)
         shown = [self._add_splits(slot, splits) for slot, splits in by_slot.items()]
         return [each for each in shown if each]
 
@@ -89,7 +104,7 @@ class EpochOutputs:
         returned = [] if self._hook is not None and isinstance(output, Result) else [turn[4] for turn in splits]
         reduces = self._reduce(slot, splits[0][1], returned, release)
         reduces |= self._reduce(slot, batch, [turn[5] for turn in splits], run.self_log.style)
-        if self._hook is None and not (reduces and self._has_listeners):
+        if self._hook is None and not (self._shows_all or (reduces and self._has_listeners)):
             return []
 
         stepped = [turn for turn in splits if turn[2] is not None]
@@ -102,7 +117,7 @@ class EpochOutputs:
             return []
         if uses_self_log:
             items = [_as_result(item, turn[5]) for item, turn in zip(items, stepped, strict=True)]
-        if run.hooks.on_train_epoch_end.takes_outputs:
+        if self._keeps_for_listeners:
             self.for_listeners[slot].append(items[0] if len(items) == 1 and not isinstance(items[0], Result) else items)
         return items
 
@@ -125,7 +140,9 @@ class EpochOutputs:
         if self._hook is not None:
             if release.training_epoch_end_adds_step:
                 run.trainer.global_step += 1
-            returned = self._call_hook(self._hook)
+            returned = self._call_hook()
+            if not release.returned_dicts_reach_callbacks:
+                returned.callback = returned.bar | returned.log
             outcomes.append(returned)
             if returned.monitors is None and not self._uses_self_log:
                 monitors = {}  # a returned dict took their place
@@ -150,11 +167,11 @@ class EpochOutputs:
                 entry.value = copy(entry.value)
                 remark("quirk", f"Logging never reset the metric object `{entry.name}`, so its epochs added up.")
 
-    def _call_hook(self, hook: Any) -> Outcome:
+    def _call_hook(self) -> Outcome:
         run = self._run
         items = [training_items(batches) for batches in self._items[: None if self._is_nested else 1]]
         self._items = []
-        answer = taking_prefix(hook, 1)(items[0] if len(items) == 1 else items)
+        answer = run.call_epoch_end("training_epoch_end", items[0] if len(items) == 1 else items)
         origin = definition_of(run.module.training_epoch_end)
         try:
             if answer is not None and self._uses_self_log:

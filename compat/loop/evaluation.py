@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from typing import Any, Literal
 
 import torch
@@ -15,34 +18,47 @@ from compat.loop.hooks import Function, positional_range
 from compat.loop.run import Run
 from compat.rules import definition_of
 
-Mode = Literal["validation", "test"]
+Mode = Literal["validation", "test", "predict"]
+_SPLITS: dict[Mode, data.Split] = {"validation": "val", "test": "test", "predict": "predict"}
 
 
 class Evaluation:
     outputs: EvaluationOutputs
 
-    def __init__(self, run: Run, mode: Mode, sanity_limits: list[float] | None = None) -> None:
-        self._run, self._mode = run, mode
-        self._split: data.Split = "val" if mode == "validation" else "test"
+    def __init__(
+        self,
+        run: Run,
+        mode: Mode,
+        sanity_limits: list[float] | None = None,
+        *,
+        at_close: Callable[[], None] | None = None,
+    ) -> None:
+        self._run, self._mode, self._at_close = run, mode, at_close
+        self._split = _SPLITS[mode]
         self._is_sanity = sanity_limits is not None
         self._limits = sanity_limits or []
         self._in_eval_mode = False
         self.outputs = EvaluationOutputs(run, mode, self._is_sanity)
 
     def go(self) -> EvaluationOutputs:
-        run = self._run
-        scope, run.self_log.scope = run.self_log.scope, "epoch"
+        run, trainer = self._run, self._run.trainer
+        outer = run.self_log.scope, trainer._running_stage
+        run.self_log.scope, trainer._running_stage = "epoch", "validate" if self._mode == "validation" else self._mode
         try:
-            for stage in run.release.sanity_stages if self._is_sanity else run.release.evaluation_stages:
-                if stage.startswith("on_"):
-                    run.announce(stage.format(self._mode))
-                elif getattr(self, f"_{stage}")() is False:
-                    break
+            with nullcontext() if run.journal is None else run.journal.evaluating():
+                for stage in self._stages():
+                    if stage.startswith("on_"):
+                        run.announce(stage.format(self._mode))
+                    elif getattr(self, f"_{stage}")() is False:
+                        break
         finally:
-            run.self_log.scope = scope
+            run.self_log.scope, trainer._running_stage = outer
             if self._in_eval_mode:  # an error or Ctrl-C must not leave gradients off for the rest of the script
                 torch.set_grad_enabled(True)
         return self.outputs
+
+    def _stages(self) -> tuple[str, ...]:
+        return self._run.release.sanity_stages if self._is_sanity else self._run.release.evaluation_stages
 
     def _loaders(self) -> bool:
         """False if there is nothing to evaluate on."""
@@ -54,8 +70,8 @@ class Evaluation:
         if (
             getattr(trainer, f"{self._split}_dataloaders") is None
             or release.loader_requests == "up_front"
-            or (trainer.reload_dataloaders_every_epoch and release.reloads_evaluation == "before")
-            or self._mode == "test"
+            or (release.reloads_evaluation == "before" and data.is_stale(run, self._split))
+            or self._mode != "validation"
         ):
             data.load_evaluation(run, self._split)
         self._limits = data.evaluation_limits(trainer, self._split)
@@ -81,14 +97,28 @@ class Evaluation:
         loaders = getattr(self._run.trainer, f"{self._split}_dataloaders")
         for loader_idx, (loader, limit) in enumerate(zip(loaders, self._limits, strict=True)):
             evaluate = self.step_on(loader_idx, len(loaders))
-            for batch_idx, batch in enumerate(loader):
-                if batch is None:
-                    continue
-                if batch_idx >= limit:  # only now, as the old releases fetched one batch too many
-                    break
+            if self._run.release.sets_every_sampler_epoch:
+                data.set_epoch(self._run, loader)
+            for batch_idx, batch in self._taken_from(loader, limit):
                 evaluate(batch, batch_idx)
             self.outputs.end_loader()
         self._run.self_log.scope = "epoch"
+
+    def _taken_from(self, loader: Any, limit: float) -> Iterator[tuple[int, Any]]:
+        """When batches are fetched decides which random numbers the loader and the steps draw."""
+        release, rule = self._run.release, self._run.release.evaluation_fetches
+        if limit == 0 and rule != "one_more":
+            iter(loader)
+            return
+        ahead = rule == "ahead" or (rule == "ahead_in_streams" and limit == math.inf)
+        for batch_idx, (batch, _) in enumerate(data.flagged_batches(loader, ahead)):
+            if batch is None and not release.none_batch_ends_evaluation:
+                continue
+            if batch is None or batch_idx >= limit:
+                return
+            yield batch_idx, batch
+            if batch_idx + 1 >= limit and rule != "one_more":
+                return
 
     def step_on(self, loader_idx: int, loaders: int) -> Function:
         """Begin with one of `loaders`. Returns the function that evaluates a batch of it, given with its index."""
@@ -98,19 +128,30 @@ class Evaluation:
         step_end = run.hooks.own(f"{mode}_step_end")
         origin = definition_of(getattr(run.module, f"{mode}_step_end" if step_end else f"{mode}_step"))
         on_start, on_end = (getattr(run.hooks, f"on_{mode}_batch_{moment}") for moment in ("start", "end"))
-        run.self_log.scope = "evaluation"
+        transfer = run.transfer.bound() if run.release.transfer_hooks == "each_batch" else None
+        self_log, journal = run.self_log, run.journal
+        self_log.scope = "evaluation"
         self.outputs.start_loader(loader_idx if loaders > 1 else None, origin)
 
         def evaluate(batch: Any, batch_idx: int) -> Any:
+            if transfer is not None:
+                batch = transfer(batch, loader_idx)
+            if journal is not None:
+                journal.start_batch(batch, is_first=batch_idx == 0)
             if on_start:
                 on_start(batch, batch_idx, loader_idx)
+            self_log.hook = f"{mode}_step"
             output = step(*(batch, batch_idx, loader_idx)[:count])
             is_weighed = True
             if step_end is not None:
+                self_log.hook = f"{mode}_step_end"
                 stepped, output = output, step_end(output)
+                if output is None and run.release.step_end_may_return_none:
+                    output = stepped
                 is_weighed = output is stepped  # only the step's own Result was told its batch's size
             elif run.runtime.replicas > 1:
                 output = self._over_replicas(output)
+            self_log.hook = ""
             if on_end:
                 on_end(output, batch, batch_idx, loader_idx)
             try:
@@ -144,6 +185,13 @@ class Evaluation:
         if not self._is_sanity:
             self.outputs.publish()
 
+    def _close_epoch(self) -> None:
+        if self._at_close is not None:
+            self._at_close()
+
+    def _log_journal(self) -> None:
+        self.outputs.log_journal()
+
     def _announce_test_end(self) -> None:
         if self._mode == "test":
             self._run.announce("on_test_end")
@@ -156,18 +204,17 @@ def sanity_check(run: Run, *, announced: bool) -> dict[str, Any] | None:
         return None
     if release.loader_requests == "up_front":
         data.request(run, "val")
-    if release.loader_requests != "once":
-        data.load_evaluation(run, "val")
-    limits = data.evaluation_limits(trainer, "val")
-    if not sum(limits):
+    loads_late = release.sanity_loads_after_its_hook
+    if not (data.has_loader(run, "val") if loads_late else _load_for_sanity(run)):
         return None
-    steps = trainer.num_sanity_val_steps
-    trainer.num_sanity_val_batches = [min(steps, n) if release.sanity_is_bounded_by_loader else steps for n in limits]
 
     trainer.running_sanity_check = True
     try:
         if announced:
             run.announce("on_sanity_check_start")
+        if loads_late and not _load_for_sanity(run):
+            run.announce("on_sanity_check_end")
+            return {}
         metrics = Evaluation(run, "validation", trainer.num_sanity_val_batches).go().last_callback_metrics()
         if metrics is not None and release.sanity_fills_callback_metrics:
             run.board.callback = dict(metrics)
@@ -175,4 +222,19 @@ def sanity_check(run: Run, *, announced: bool) -> dict[str, Any] | None:
             run.announce("on_sanity_check_end")
     finally:
         trainer.running_sanity_check = False
+    if release.clears_metrics:
+        run.board.clear()
     return metrics or {}
+
+
+def _load_for_sanity(run: Run) -> bool:
+    """False if there are no batches."""
+    trainer, release = run.trainer, run.release
+    is_kept = release.sanity_loads_after_its_hook and trainer.val_dataloaders and not data.is_stale(run, "val")
+    if release.loader_requests != "once" and not is_kept:
+        data.load_evaluation(run, "val")
+    limits, steps = data.evaluation_limits(trainer, "val"), trainer.num_sanity_val_steps
+    if sum(limits):
+        bounded = release.sanity_is_bounded_by_loader
+        trainer.num_sanity_val_batches = [min(steps, limit) if bounded else steps for limit in limits]
+    return sum(limits) > 0

@@ -8,6 +8,7 @@ from typing import Any
 
 from torch import Tensor, distributed
 
+from compat.core.closure_result import warn_of_unread_keys
 from compat.core.collection import ResultCollection, require_eval_result, step_metrics
 from compat.core.dict_result import MONITORS
 from compat.core.distributed import floating
@@ -15,7 +16,6 @@ from compat.core.epoch_end import Outcome, evaluation_items
 from compat.core.result import Result
 from compat.core.values import batch_weight, detached_items, is_metric_object
 from compat.errors import blame
-from compat.loop.hooks import taking_prefix
 from compat.loop.run import Run
 from compat.releases import OutputStyle
 from compat.rules import Place, definition_of, notify, remark
@@ -52,14 +52,23 @@ class EvaluationOutputs:
     def start_loader(self, index: int | None, origin: Place | None) -> None:
         self._loaders.append(_Loader(index))
         self._origin = origin
+        if self._run.journal is not None:
+            self._run.journal.loader_idx = index
 
     def end_loader(self) -> None:
+        if self._run.journal is not None:
+            self._run.journal.end_loader()
         if self._run.release.epoch_end_follows_each_loader and self._hook_name is not None:
             self._outcomes += self._call_hook(self._hook_name, self._loaders[-1:])
 
     def add(self, output: Any, batch: Any, batch_idx: int, is_weighed: bool = True) -> None:
         run, release, loader, fx = self._run, self._run.release, self._loaders[-1], f"{self._mode}_step"
-        if isinstance(output, Result):
+        if not release.reads_logging_keys:
+            if self._hook_name is not None and output is not None:
+                loader.outputs.append(output)
+            if isinstance(output, Mapping) and self._hook_name is None:
+                warn_of_unread_keys(output, self._origin)
+        elif isinstance(output, Result):
             require_eval_result(fx, output)
             loader.returned_results = True
             if self._mode == "test":
@@ -85,6 +94,8 @@ class EvaluationOutputs:
                 place=self._origin,
             )
 
+        if run.journal is not None and not self._is_sanity:
+            self._log_step_row(run.journal.show()["log"], batch_idx)
         logged = self._last_logged = run.self_log.take()
         if logged is not None:
             style = run.self_log.style
@@ -94,15 +105,47 @@ class EvaluationOutputs:
             loader.self_logged.add_to_epoch(fx, logged, weight, loader.index, style)
 
     def _log_step(self, result: Result, batch_idx: int, style: OutputStyle) -> None:
-        trainer, metrics = self._run.trainer, step_metrics(result, style)
-        if metrics["log"]:  # each epoch has a curve of its own over the batches
-            row = {f"{name}/epoch_{trainer.current_epoch}": value for name, value in metrics["log"].items()}
-            trainer.log_metrics(row, {}, step=batch_idx)
+        metrics = step_metrics(result, style)
+        self._log_step_row(metrics["log"], batch_idx)
         self._run.board.bar.update(metrics["pbar"])
+
+    def _log_step_row(self, row: dict[str, Any], batch_idx: int) -> None:
+        trainer, rule, step = self._run.trainer, self._run.release.evaluation_rows_count, batch_idx
+        if rule == "batch_index":  # each epoch has a curve of its own over the batches
+            row = {f"{name}/epoch_{trainer.current_epoch}": value for name, value in row.items()}
+        else:
+            key = (
+                "val" if self._mode == "validation" else "test",
+                self._loaders[-1].index if rule == "each_loader" else None,
+            )
+            step = trainer._evaluation_rows.get(key, 0)
+            trainer._evaluation_rows[key] = step + 1
+        if row:
+            trainer.log_metrics(row, {}, step=step)
+
+    def log_journal(self) -> None:
+        """Send the journal's epoch values to the logger, and report them for each loader."""
+        run = self._run
+        assert run.journal is not None
+        metrics = run.journal.show()
+        if self._is_sanity:
+            return
+        if metrics["log"]:
+            run.trainer.log_metrics(metrics["log"], {})
+        reported = metrics[run.release.evaluation_reports]
+        returned = (
+            self.returned if len(self.returned) == len(self._loaders) else self.returned[-1:] * len(self._loaders)
+        )
+        self.returned = [
+            {**own, **{name: value for name, value in reported.items() if _is_of_loader(name, loader.index)}}
+            for own, loader in zip(returned or [{}] * len(self._loaders), self._loaders, strict=True)
+        ]
 
     def conclude(self) -> None:
         """Run the epoch end, or reduce the Results that have none."""
         run, release = self._run, self._run.release
+        if run.journal is not None:
+            run.journal.end_batches()
         if self._hook_name is None:
             reduced = [each for each in self._loaders if each.returned_results]
             self._outcomes += [Outcome.of_epoch(each.results, release, each.monitors) for each in reduced]
@@ -129,14 +172,16 @@ class EvaluationOutputs:
     def _call_hook(self, name: str, loaders: list[_Loader]) -> list[Outcome]:
         run, release = self._run, self._run.release
         items = [evaluation_items(loader.outputs) for loader in loaders]
-        hook: Any = run.hooks.own(name)
-        answer = taking_prefix(hook, 1)(items[0] if len(items) == 1 else items)
+        answer = run.call_epoch_end(name, items[0] if len(items) == 1 else items)
         for loader in loaders:
             loader.outputs = []
         has_ranks = run.trainer.world_size > 1 and not run.trainer.use_horovod
         if release.ddp_averages_evaluation_results and has_ranks and isinstance(answer, dict):
             _average_over_ranks(answer, [])
         origin = definition_of(getattr(run.module, name))
+        if not release.reads_logging_keys:
+            warn_of_unread_keys(answer if isinstance(answer, Mapping) else {}, origin)
+            return []
         if release.logs_empty_evaluation_rows == "unless_result_is_empty" and isinstance(answer, Mapping | None):
             answer = answer or []
         outcomes = []
@@ -181,6 +226,8 @@ class EvaluationOutputs:
         self._publish_self_logged()
         for outcome in self._outcomes:
             monitors = {} if self._mode == "test" else outcome.monitors or {}
+            if not release.returned_dicts_reach_callbacks:
+                outcome.callback = {}
             if release.evaluation_result_is_the_bar:
                 outcome.bar = outcome.callback
             run.board.bar.update(outcome.bar)
@@ -223,6 +270,10 @@ class EvaluationOutputs:
         for loader in self._loaders:
             loader.results.reset()
             loader.self_logged.reset()
+
+
+def _is_of_loader(name: str, index: int | None) -> bool:
+    return "/dataloader_idx_" not in name or name.endswith(f"/dataloader_idx_{index}")
 
 
 def _average_over_ranks(result: dict[str, Any], summed: list[Tensor]) -> None:

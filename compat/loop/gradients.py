@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -70,6 +70,27 @@ def require_only(module: nn.Module, optimizer: Any) -> None:
             parameter.requires_grad = True
 
 
+def freeze_others(optimizers: Sequence[Any], optimizer: Any) -> list[Tensor]:
+    """Freeze the parameters that only the other optimizers have. Returns those that were not frozen before."""
+    own = {id(parameter) for parameter in parameters_of(optimizer)}
+    others = [parameter for each in optimizers for parameter in parameters_of(each) if id(parameter) not in own]
+    frozen = [parameter for parameter in others if parameter.requires_grad]
+    for parameter in frozen:
+        parameter.requires_grad = False
+    return frozen
+
+
+def parameters_of(optimizer: Any) -> list[Tensor]:
+    return [parameter for group in optimizer.param_groups for parameter in group["params"]]
+
+
+def clip_own(optimizer: Any, bound: float, algorithm: str | None) -> None:
+    clip = nn.utils.clip_grad_value_ if algorithm == "value" else nn.utils.clip_grad_norm_
+    parameters = [parameter for parameter in parameters_of(optimizer) if parameter.grad is not None]
+    if parameters:
+        clip(parameters, bound)
+
+
 def clip_gradients(module: nn.Module, bound: float, release: Release) -> None:
     """Bound the 2-norm over all of the module's gradients, whichever optimizer owns them."""
     gradients = [parameter.grad for parameter in module.parameters() if parameter.grad is not None]
@@ -92,11 +113,10 @@ def gradient_norms(module: nn.Module, order: float | str, release: Release) -> d
         for index, (name, parameter) in enumerate(module.named_parameters())
         if parameter.grad is not None
     }
-    norms["total"] = float(torch.tensor(list(norms.values())).norm(order)) if norms else 0.0
-    return {
-        release.grad_norm_name.format(order=order, name=name): round(norm, release.grad_norm_places)
-        for name, norm in norms.items()
-    }
+    named = {release.grad_norm_name.format(order=order, name=name): norm for name, norm in norms.items()}
+    total = float(torch.tensor(list(norms.values())).norm(order)) if norms else 0.0
+    named[release.grad_norm_name.replace("/", "_").format(order=order, name="total")] = total
+    return {name: round(norm, release.grad_norm_places) for name, norm in named.items()}
 
 
 def require_finite(module: nn.Module, loss: Tensor | None) -> None:

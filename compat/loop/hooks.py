@@ -10,6 +10,7 @@ from typing import Any
 
 from compat.core.closure import Profiler, profiled
 from compat.errors import blame, refusal
+from compat.loop.self_log import SelfLog
 from compat.releases import RECORDS, Release
 from compat.rules import definition_of
 
@@ -24,13 +25,18 @@ _KNOWN: dict[str, Arguments] = {
     "on_batch_start": ("batch",),
     "on_train_epoch_end": ("outputs",),
     "on_before_zero_grad": ("optimizer",),
+    "on_before_backward": ("loss",),
+    "on_before_optimizer_step": ("optimizer", "optimizer_idx"),
+    "on_exception": ("exception",),
+    "on_predict_epoch_end": ("results",),
+    "untoggle_optimizer": ("optimizer_idx",),
     "on_tng_metrics": ("metrics",),
     "on_training_metrics": ("metrics",),
     "toggle_optimizer": ("optimizer", "optimizer_idx"),
     "optimizer_zero_grad": ("epoch", "batch_idx", "optimizer", "optimizer_idx"),
     "backward": ("use_amp", "loss", "optimizer", "optimizer_idx"),
-    **{f"on_{part}_batch_start": _BATCH for part in ("train", "validation", "test")},
-    **{f"on_{part}_batch_end": ("outputs", *_BATCH) for part in ("train", "validation", "test")},
+    **{f"on_{part}_batch_start": _BATCH for part in ("train", "validation", "test", "predict")},
+    **{f"on_{part}_batch_end": ("outputs", *_BATCH) for part in ("train", "validation", "test", "predict")},
 }
 _OWNERS = ("trainer", "pl_module")
 
@@ -62,25 +68,37 @@ def positional_range(function: Function) -> tuple[int, float]:
 class Event(list[tuple[Function, Callable[[tuple[Any, ...]], Any], bool]]):
     """The listeners of one hook. It is false when there are none, which lets the loop skip the call."""
 
-    owners: tuple[Any, Any]
     takes_outputs = False
+
+    def __init__(self, name: str, owners: tuple[Any, Any], self_log: SelfLog) -> None:
+        self._name, self._owners, self._self_log = name, owners, self_log
 
     def __call__(self, *arguments: Any) -> Any:
         """Call each listener, and return the module's answer."""
-        values = self.owners + arguments
+        values, self_log = self._owners + arguments, self._self_log
+        outer, self_log.hook = self_log.hook, self._name
         answer = None
         for function, pick, is_module in self:
             returned = function(*pick(values))
             if is_module:
                 answer = returned
+        self_log.hook = outer
         return answer
 
 
 class Hooks:
     """`hooks.on_epoch_end()` calls that hook of each callback and then of the module, if the release did."""
 
-    def __init__(self, trainer: Any, module: Any, release: Release, profiler: Profiler | None = None) -> None:
+    def __init__(
+        self,
+        trainer: Any,
+        module: Any,
+        release: Release,
+        profiler: Profiler | None = None,
+        self_log: SelfLog | None = None,
+    ) -> None:
         self._trainer, self._module, self._release, self._profiler = trainer, module, release, profiler
+        self._self_log = self_log or SelfLog(release)
         # Our own progress bar, in the releases where it was no callback. It hears every hook.
         self.silent_listeners: list[Any] = []
 
@@ -106,16 +124,19 @@ class Hooks:
     def _is_listener(self, owner: Any, name: str) -> bool:
         return True
 
+    def _new_event(self, name: str) -> Event:
+        return Event(name, (self._trainer, self._module), self._self_log)
+
     def _bind(self, name: str, with_module: bool = True) -> Event:
-        event = Event()
-        event.owners = (self._trainer, self._module)
+        event = self._new_event(name)
         known = (*_OWNERS, *_KNOWN.get(name, ()))
         listeners = [(each, False) for each in self._trainer.callbacks if name in self._release.callback_hooks]
         if not name.startswith("on_sanity_check"):
             listeners += [(each, False) for each in self.silent_listeners]
         if with_module and self._module is not None and name in self._release.module_hooks:
-            # The sanity check alone told the module first.
-            listeners.insert(0 if name == "on_sanity_check_start" else len(listeners), (self._module, True))
+            # The early sanity check alone told the module first.
+            is_first = name == "on_sanity_check_start" and not self._release.keeps_journal
+            listeners.insert(0 if is_first else len(listeners), (self._module, True))
         for owner, is_module in listeners:
             if defines(owner, name) and self._is_listener(owner, name):
                 function = getattr(owner, name)

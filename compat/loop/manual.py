@@ -24,6 +24,8 @@ class ManualOptimization:
         optimization = self._batch.optimization
         is_plain = args or kwargs or (self._hooks.backward and self._release.manual_backward_skips_override)
         optimization.backward(loss, optimizer, -1, partial(_backward, args, kwargs) if is_plain else None)
+        if self._release.clips_at_step:
+            return
         if self._batch.closes_window or self._release.clips_each_backward != "never":
             optimization.measure_and_clip(None)  # another backward pass may follow, so the gradients stay scaled
 
@@ -41,7 +43,7 @@ class ManualOptimization:
         def announced() -> Any:
             loss = closure()
             self.unscale(optimizer)
-            self._hooks.on_before_optimizer_step(optimizer)
+            self._hooks.on_before_optimizer_step(optimizer, self._batch.optimization.index_of(optimizer))
             return loss
 
         self._batch.optimization.step(optimizer, None, announced)

@@ -29,10 +29,15 @@ class Optimization:
         self._origin = origin
         self._zeroing: dict[int, Callable[[], Any]] = {}
         self._default_step = profiled(gradients.step_optimizer, "optimizer_step", run.profiler)
+        self._step_itself = profiled(_step_with_closure, "optimizer_step", run.profiler)
         self.grad_norms: dict[str, float] = {}
         self._scaling = None if run.runtime.scaler is None else LossScaling(run, run.runtime.scaler)
         self._own_clipping = (
             run.hooks.own("configure_gradient_clipping") if run.trainer.automatic_optimization else None
+        )
+        self._clipping_takes_index = self._own_clipping is not None and (
+            "optimizer_idx" in inspect.signature(self._own_clipping).parameters
+            or positional_range(self._own_clipping)[1] == 4
         )
         self._is_distributed = run.trainer.world_size > 1
         self._synchronizes = any(hasattr(optimizer, "synchronize") for optimizer in run.trainer.optimizers)
@@ -41,9 +46,12 @@ class Optimization:
         parameters = {} if override is None else inspect.signature(override).parameters
         takes_keywords = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         self._flags = [flag for flag in _STEP_FLAGS if takes_keywords or flag in parameters]
+        release = run.release
+        self.zeroes_after_step = not (release.wrapper_zeroes or release.zeroes_before_backward)
         # An override in the older form never runs the closure, so the step must have run ahead of it.
         by_name = run.release.closure_is_passed_by_name
         takes_closure = "optimizer_closure" in parameters if by_name else len(parameters) >= len(STEP_ARGUMENTS)
+        takes_closure = takes_closure or release.wraps_optimizers
         self.inside_closure = run.release.steps_inside_closure and (override is None or takes_keywords or takes_closure)
         self._by_keyword = by_name and self.inside_closure and override is not None and _binds_by_keyword(override)
         if override is not None:
@@ -54,15 +62,21 @@ class Optimization:
     def toggle(self, optimizer: Any, opt_idx: int) -> None:
         if self._run.hooks.toggle_optimizer:
             self._run.hooks.toggle_optimizer(optimizer, opt_idx)
+        elif self._run.release.thaws_idle_optimizers:
+            self._run.module.toggle_optimizer(optimizer, opt_idx)
         elif self._run.release.freezes_idle_optimizers:
             gradients.require_only(self._run.module, optimizer)
 
-    def backward(self, loss: Tensor, optimizer: Any, opt_idx: int, instead: Function | None = None) -> None:
+    def untoggle(self, opt_idx: int) -> None:
+        if self._run.release.thaws_idle_optimizers:
+            self._run.module.untoggle_optimizer(opt_idx)
+
+    def backward(self, loss: Tensor, optimizer: Any, opt_idx: int | None, instead: Function | None = None) -> None:
         run = self._run
         if run.hooks.on_before_backward:
             run.hooks.on_before_backward(loss)
         if self._scaling is not None:
-            loss = self._scaling.scale(loss, optimizer, opt_idx)
+            loss = self._scaling.scale(loss, optimizer, opt_idx or 0)
         if instead is not None:
             instead(loss)
         elif run.hooks.backward:
@@ -78,6 +92,8 @@ class Optimization:
                 run.runtime.average_gradients(each)
         if self._synchronizes and hasattr(optimizer, "synchronize"):  # as Horovod's optimizers have
             optimizer.synchronize()
+        if run.release.announces_each_backward and run.hooks.on_after_backward:
+            run.hooks.on_after_backward()
 
     def measure_and_clip(self, optimizer: Any) -> None:
         """Scaled gradients are unscaled first. Without `optimizer` they cannot be, and wait for the step."""
@@ -86,29 +102,92 @@ class Optimization:
             if optimizer is None or (run.runtime.accumulating and trainer.automatic_optimization):
                 return
             self._scaling.unscale(optimizer)
-        if run.hooks.on_before_optimizer_step and trainer.automatic_optimization and not run.runtime.accumulating:
-            run.hooks.on_before_optimizer_step(optimizer)
-        if trainer.track_grad_norm > 0 and run.row_is_due():
-            self.grad_norms = run.module.grad_norm(trainer.track_grad_norm)
-        if self._own_clipping is not None:
-            self._own_clipping(optimizer, trainer.gradient_clip_val or None, trainer.gradient_clip_algorithm)
-        elif trainer.gradient_clip_val and trainer.gradient_clip_val > 0:
-            if trainer.gradient_clip_algorithm == "value":
-                clip_grad_value_(run.module.parameters(), trainer.gradient_clip_val)
+        if run.hooks.on_before_optimizer_step and self._announces_step_here():
+            run.hooks.on_before_optimizer_step(optimizer, self.index_of(optimizer))
+        if trainer.track_grad_norm > 0:
+            self._measure(optimizer)
+        bound, algorithm = trainer.gradient_clip_val or None, trainer.gradient_clip_algorithm
+        if self._own_clipping is not None and self._clipping_takes_index:
+            self._own_clipping(optimizer, self.index_of(optimizer), bound, algorithm)
+        elif self._own_clipping is not None:
+            self._own_clipping(optimizer, bound, algorithm)
+        elif bound and bound > 0:
+            if run.release.clips_each_optimizer_alone and optimizer is not None:
+                gradients.clip_own(optimizer, bound, algorithm)
+            elif algorithm == "value":
+                clip_grad_value_(run.module.parameters(), bound)
             else:
-                gradients.clip_gradients(run.module, trainer.gradient_clip_val, run.release)
+                gradients.clip_gradients(run.module, bound, run.release)
+
+    def _announces_step_here(self) -> bool:
+        """1.4 announced a step ahead of its closure, and so of the backward pass."""
+        run = self._run
+        if "on_before_optimizer_step" in run.release.module_hooks:
+            return run.release.clips_at_step
+        return run.trainer.automatic_optimization and not run.runtime.accumulating
+
+    def _measure(self, optimizer: Any) -> None:
+        run, trainer, rule = self._run, self._run.trainer, self._run.release.grad_norms_go_to
+        if rule == "row":
+            if run.row_is_due():
+                self.grad_norms = run.module.grad_norm(trainer.track_grad_norm)
+        elif (
+            self.index_of(optimizer) == 0
+            if rule == "log"
+            else (trainer.global_step + 1) % trainer.row_log_interval == 0
+        ):
+            outer, run.self_log.hook = run.self_log.hook, "on_before_optimizer_step"
+            run.module.log_grad_norm(gradients.gradient_norms(run.module, trainer.track_grad_norm, run.release))
+            run.self_log.hook = outer
+
+    def index_of(self, optimizer: Any) -> int:
+        return next((index for index, each in enumerate(self._run.trainer.optimizers) if each is optimizer), 0)
 
     def unscale(self, optimizer: Any) -> None:
         if self._scaling is not None:
             self._scaling.unscale(optimizer)
 
     def step(self, optimizer: Any, opt_idx: int | None, closure: Function) -> None:
-        if self._scaling is not None:
+        run = self._run
+        if run.release.wraps_optimizers:
+            if self._override is None or not run.trainer.automatic_optimization:
+                self.step_wrapped(optimizer, closure, True, {})
+            else:
+                self._call_override(self._override, run.trainer._wrapped(optimizer), opt_idx, closure)
+            if run.release.step_counts == "optimizer_steps" and run.trainer.automatic_optimization:
+                run.trainer.global_step += 1
+        elif self._scaling is not None:
             self._scaled_step(self._scaling, optimizer, opt_idx, closure)
         elif self._override is None:
             self._default_step(optimizer, closure, self._run.release)
         else:
             self._call_override(self._override, optimizer, opt_idx, closure)
+
+    def step_wrapped(self, optimizer: Any, closure: Function, is_due: bool | None, options: dict[str, Any]) -> Any:
+        """What `step` of a LightningOptimizer does. Left unset, `is_due` follows the accumulation."""
+        run, release = self._run, self._run.release
+        if release.wrapper_zeroes and (run.runtime.accumulating if is_due is None else not is_due):
+            return closure()
+        announces_first = "on_before_optimizer_step" in release.module_hooks or not run.trainer.automatic_optimization
+        if announces_first and not release.clips_at_step:
+            run.hooks.on_before_optimizer_step(optimizer, self.index_of(optimizer))
+
+        def completed() -> Any:
+            loss = closure()
+            if release.clips_at_step:
+                self.measure_and_clip(optimizer)
+            return loss
+
+        if self._scaling is None:
+            loss = self._step_itself(optimizer, completed, options)
+        else:
+            loss = completed()  # first, since the scaler has to see the gradients
+            self._scaling.step(optimizer, None)
+        if release.wrapper_zeroes:
+            self.zero(optimizer, self.index_of(optimizer))
+        if release.step_counts == "optimizer_steps" and not run.trainer.automatic_optimization:
+            run.trainer.global_step += 1
+        return loss
 
     def _scaled_step(self, scaling: LossScaling, optimizer: Any, opt_idx: int | None, closure: Function) -> None:
         if self.inside_closure or not self._run.trainer.automatic_optimization:
@@ -145,6 +224,10 @@ class Optimization:
         if id(optimizer) not in self._zeroing:
             self._zeroing[id(optimizer)] = gradients.zeroing(optimizer)
         self._zeroing[id(optimizer)]()
+
+
+def _step_with_closure(optimizer: Any, closure: Function, options: dict[str, Any]) -> Any:
+    return optimizer.step(closure=closure, **options)
 
 
 def _binds_by_keyword(function: Function) -> bool:

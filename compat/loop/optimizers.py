@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import torch
@@ -11,6 +11,7 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from compat.core.dict_result import monitored_value
 from compat.errors import MisconfigurationException, blame, refusal
+from compat.loop.hooks import positional_range
 from compat.loop.run import Run
 from compat.releases import Release
 from compat.rules import definition_of, notify
@@ -41,10 +42,19 @@ def configure(module: Any, release: Release) -> Configured:
                 )
             )
         entries = [scheduler_entry(each, release) for each in schedulers]
+        if release.schedulers_take_turns:
+            is_listed = isinstance(given, (list, tuple)) and isinstance(given[0], Mapping)
+            for entry in entries:
+                entry["opt_idx"] = optimizer_index(entry, optimizers) if is_listed else None
     except Exception as error:
         blame(error, definition_of(module.configure_optimizers))
         raise
     return optimizers, schedulers if release.schedulers_listed_bare else entries, frequencies
+
+
+def optimizer_index(entry: Mapping[str, Any], optimizers: list[Any]) -> int:
+    own = getattr(entry["scheduler"], "optimizer", None)
+    return next((index for index, optimizer in enumerate(optimizers) if optimizer is own), 0)
 
 
 def _is_optimizer(value: Any) -> bool:
@@ -93,14 +103,27 @@ def scheduler_entry(given: Any, release: Release) -> dict[str, Any]:
             f"`{release.plateau_monitor}`. To follow `{beside}`, put it in a dict with the `scheduler`."
         )
     entry = {"interval": "epoch", "frequency": 1, "monitor": release.plateau_monitor or beside, **entry}
-    entry["reduce_on_plateau"] = isinstance(entry["scheduler"], ReduceLROnPlateau)
+    if not (release.plateau_may_be_declared and "reduce_on_plateau" in entry):
+        entry["reduce_on_plateau"] = isinstance(entry["scheduler"], ReduceLROnPlateau)
+    if release.keeps_journal:
+        entry = {"name": None, "strict": True, **entry}
     if entry["interval"] not in ("step", "epoch"):
         notify(f"A scheduler with the interval {entry['interval']!r} is never stepped. Use 'step' or 'epoch'.")
     return entry
 
 
-def step_schedulers(run: Run, interval: str, latest: Mapping[str, Any]) -> None:
-    """Step the schedulers whose turn it is. `latest` holds metrics that a plateau may follow, beside the board's."""
+def step_schedulers(
+    run: Run,
+    interval: str,
+    latest: Mapping[str, Any],
+    *,
+    on_plateau: bool | None = None,
+    turns: Collection[int] | None = None,
+) -> None:
+    """Step the schedulers that are due. `latest` holds metrics that a plateau may follow, beside the board's.
+
+    `on_plateau` picks one kind of scheduler, and `turns` the optimizers whose schedulers step.
+    """
     trainer, release = run.trainer, run.release
     count = (trainer.batch_idx if interval == "step" else trainer.current_epoch) + 1
     own_step = run.hooks.own("lr_scheduler_step")
@@ -109,19 +132,30 @@ def step_schedulers(run: Run, interval: str, latest: Mapping[str, Any]) -> None:
             entry = scheduler_entry(entry, release)
         if entry["interval"] != interval or count % entry["frequency"]:
             continue
+        is_idle = turns is not None and entry.get("opt_idx") not in (None, *turns)
+        if is_idle or on_plateau not in (None, entry["reduce_on_plateau"]):
+            continue
         arguments = []
         if entry["reduce_on_plateau"]:
+            if run.journal is not None:
+                run.journal.catch_up()
             arguments.append(_plateau_metric(entry, run.board.callback | dict(latest)))
             if arguments[0] is None:
                 continue
         if own_step is not None:
-            own_step(entry["scheduler"], arguments[0] if arguments else None)
+            index = [optimizer_index(entry, trainer.optimizers)] if _takes_index(run, own_step) else []
+            own_step(entry["scheduler"], *index, arguments[0] if arguments else None)
         elif release.schedulers_get_epoch and interval == "epoch":
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "The epoch parameter")  # the release passed it, not the user
                 entry["scheduler"].step(*arguments, trainer.current_epoch)
         else:
             entry["scheduler"].step(*arguments)
+
+
+def _takes_index(run: Run, own_step: Callable[..., Any]) -> bool:
+    fewest, most = positional_range(own_step)
+    return fewest > 2 or (most > 2 and "lr_scheduler_step" in run.release.module_hooks)
 
 
 def _plateau_metric(entry: Mapping[str, Any], metrics: Mapping[str, Any]) -> Any:

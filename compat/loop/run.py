@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from compat.core.closure import Profiler
 from compat.core.epoch_end import Outcome
 from compat.core.values import is_metric_object
 from compat.loop.board import Board
-from compat.loop.hooks import Hooks, defines
+from compat.loop.hooks import Hooks, defines, taking_prefix
+from compat.loop.journal import Journal
 from compat.loop.manual import ManualOptimization
 from compat.loop.predictions import Predictions
 from compat.loop.self_log import SelfLog
 from compat.loop.state import Runtime, TrainerState
+from compat.loop.transfer import BatchTransfer
 from compat.releases import Release
+
+if TYPE_CHECKING:
+    from compat.loop.optimization import Optimization
 
 
 class Run:
@@ -33,12 +38,17 @@ class Run:
         self.runtime = runtime
         self.board = board
         self.profiler = profiler
-        self.hooks = Hooks(trainer, module, release, profiler)
-        self.self_log = SelfLog(release)
+        self.journal = Journal(trainer, release, board) if release.keeps_journal else None
+        board.catch_up = None if self.journal is None else self.journal.catch_up
+        self.self_log = self.journal or SelfLog(release)
+        self.hooks = Hooks(trainer, module, release, profiler, self.self_log)
+        self.transfer = BatchTransfer(trainer, module, runtime)
+        runtime.moves_batches = release.transfer_hooks == "never"
+        self.optimization: Optimization | None = None
         self.predictions = Predictions()
         self.manual: ManualOptimization | None = None
+        self.steps_schedulers = trainer.automatic_optimization or release.steps_manual_schedulers
         # Set only where some of the user's code is written for Lightning 2.
-        self.steps_schedulers = True
         self.new_hooks: Mapping[int, set[str]] | None = None  # by the id of their owner
         self.around_step: Callable[[str, Callable[..., Any]], Callable[..., Any]] | None = None
 
@@ -54,6 +64,8 @@ class Run:
 
     def bind_step(self, name: str) -> Callable[..., Any]:
         step = self.runtime.bind_step(self.module, name, self.hooks.own(name) or getattr(self.module, name))
+        if self.release.transfer_hooks == "each_step":
+            step = self.transfer.ahead_of(name, step)
         if self.around_step is not None:
             step = self.around_step(name, step)
         return step if self.runtime.replicas == 1 else self.self_log.averaging(step)
@@ -61,7 +73,7 @@ class Run:
     def row_is_due(self) -> bool:
         """Whether the current batch's metrics go to the logger."""
         trainer, counts = self.trainer, self.release.rows_count
-        count = trainer.global_step + 1 if counts == "steps_done" else trainer.batch_idx + (counts == "batches_done")
+        count = trainer.windows_done + 1 if counts == "steps_done" else trainer.batch_idx + (counts == "batches_done")
         return count % trainer.row_log_interval == 0 or trainer.should_stop or trainer.fast_dev_run
 
     def take_epoch_logs(self) -> Outcome:
@@ -80,10 +92,25 @@ class Run:
             self.trainer.log_metrics(outcome.log, {})
         self.board.show(outcome)
 
+    def call_epoch_end(self, name: str, outputs: Any) -> Any:
+        """Give `outputs` to the module's method `name`."""
+        outer, self.self_log.hook = self.self_log.hook, name
+        hook: Any = self.hooks.own(name)
+        answer = taking_prefix(hook, 1)(outputs)
+        self.self_log.hook = outer
+        if self.journal is not None:
+            self.journal.end_hook()
+        return answer
+
     def announce(self, hook: str, *arguments: Any) -> None:
         """Call a hook that lies outside the batches. The old releases lost what it logged; we do not."""
         getattr(self.hooks, hook)(*arguments)
-        if self.self_log.pending is not None:
+        self.publish_hook_logs()
+
+    def publish_hook_logs(self) -> None:
+        if self.journal is not None:
+            self.journal.end_hook()
+        elif self.self_log.pending is not None:
             logs = self.take_epoch_logs()
             if not self.trainer.running_sanity_check:
                 self.publish(logs)

@@ -23,6 +23,8 @@ class SelfLog:
         # A release that had no self.log has no rules for it either.
         self.style: OutputStyle = release if release.plain_outputs_use_self_log else STANDALONE
         self.scope: Scope = "epoch"
+        self.hook = ""  # the one that is running
+        self.turn: int | None = None  # the optimizer whose step ran last
         self.pending: Result | None = None
         self._from_replicas: _ByName | None = None
 

@@ -9,6 +9,8 @@ from typing import Any, Protocol
 import torch
 from torch import nn
 
+from compat.releases import Release
+
 
 class Runtime(Protocol):
     """Where the work runs."""
@@ -16,6 +18,7 @@ class Runtime(Protocol):
     device: torch.device
     replicas: int  # how many outputs a step's output is gathered from
     scaler: Any
+    moves_batches: bool  # set by the loop: false where its own hooks have put the batch on the device
     accumulating: bool  # set by the loop: no step follows this batch, so ranks need not exchange its gradients
 
     def setup(self, module: nn.Module) -> None: ...
@@ -38,19 +41,23 @@ class Runtime(Protocol):
 class TrainerState(ABC):
     """The old Trainer's attributes. Scripts read and write them during a run, so the loop keeps no copies."""
 
-    max_epochs: int
-    min_epochs: int
+    _release: Release
+    max_epochs: int | None
+    min_epochs: int | None
     max_steps: int | None
     min_steps: int | None
     limit_train_batches: float
     limit_val_batches: float
     limit_test_batches: float
+    limit_predict_batches: float
     overfit_batches: float
     val_check_interval: float
-    check_val_every_n_epoch: int
+    check_val_every_n_epoch: int | None
     num_sanity_val_steps: float
     fast_dev_run: bool
     reload_dataloaders_every_epoch: bool
+    reload_dataloaders_every_n_epochs: int
+    multiple_trainloader_mode: str
     accumulate_grad_batches: int
     gradient_clip_val: float
     gradient_clip_algorithm: str | None
@@ -76,7 +83,14 @@ class TrainerState(ABC):
     def __init__(self) -> None:
         self.current_epoch = 0
         self.global_step = 0
+        self._windows_done = 0
         self.batch_idx = 0
+        # What a checkpoint of 1.6 or later says of the progress.
+        self.epochs_started = self.epochs_done = self.batches_done = 0
+        self.has_validated = False
+        self.is_last_batch = False  # of the loader, where that is known
+        self.resumed_batches: int | None = None  # of the epoch that a resumed fit goes on with
+        self.skips_backward = False  # in weight averaging's last epoch, which only refreshes batch norm
         self.total_batch_idx = 0
         self.split_idx: int | None = None
         self.hiddens: Any = None
@@ -84,6 +98,7 @@ class TrainerState(ABC):
         self.interrupted = False
         self.testing = False
         self.running_sanity_check = False
+        self._running_stage: str | None = None
 
         self.optimizers: list[Any] = []
         self.lr_schedulers: list[Any] = []
@@ -98,10 +113,28 @@ class TrainerState(ABC):
         self.num_val_batches: Any = []
         self.num_test_batches: Any = []
         self.num_sanity_val_batches: list[float] = []
+        self.predict_dataloaders: list[Any] | None = None
+        self.num_predict_batches: list[float] = []
+        self.predicted_indices: list[list[list[int]]] = []  # [loader][batch]
+        self._loader_sources: dict[str, Callable[[], Any]] = {}  # by split, where they do not replace methods
+        self._loaded_in_epoch: dict[str, int] = {}
+        self._evaluation_rows: dict[tuple[str, int | None], int] = {}
+
+    @property
+    def windows_done(self) -> int:
+        """The x of the curves. It is `global_step`, until that came to count each optimizer's steps."""
+        return self._windows_done if self._release.step_counts == "optimizer_steps" else self.global_step
+
+    @windows_done.setter
+    def windows_done(self, count: int) -> None:
+        setattr(self, "_windows_done" if self._release.step_counts == "optimizer_steps" else "global_step", count)
 
     @abstractmethod
     def log_metrics(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
         """Send one row to the logger."""
+
+    @abstractmethod
+    def _flush_loggers(self) -> None: ...
 
     @property
     @abstractmethod
@@ -114,6 +147,13 @@ class TrainerState(ABC):
     @abstractmethod
     def _offer_checkpoint(self) -> None:
         """Let the checkpoint callbacks decide whether to save."""
+
+    def _offer_early_stopping(self) -> None:  # noqa: B027
+        """Let the early-stopping callbacks count an epoch that had no validation."""
+
+    @abstractmethod
+    def _wrapped(self, optimizer: Any) -> Any:
+        """`optimizer` as a LightningOptimizer."""
 
     @abstractmethod
     def _agree_to_stop(self, wants_to: bool) -> bool:

@@ -12,7 +12,7 @@ from typing import Literal
 from compat.releases.signatures import Signature
 
 Aliases = Literal["add", "replace"] | None
-BatchWeight = Literal["one", "length", "rows"]
+BatchWeight = Literal["one", "length", "rows", "first_tensor"]
 Stages = tuple[str, ...]
 
 
@@ -25,6 +25,7 @@ class OutputStyle:
     aliases: Aliases = None
     # A tensor, or a dict without `log` and `progress_bar`, is kept from callbacks. [dict_self_log_in_training]
     plain_outputs_use_self_log: bool = False
+    reads_logging_keys: bool = True  # `log` and `progress_bar` [v1_log_dicts]
     # The two names of a metric that is logged on step and on epoch. [result_train_log]
     fork_names: tuple[str, str] = ("step_{}", "epoch_{}")
     # What callbacks find under such a metric's own name when the epoch has ended.
@@ -64,6 +65,26 @@ class Optimization:
     manual_backward_skips_override: bool = False  # of `backward` [optim_overrides_and_skipped_steps]
     zeroes_after_skipped_step: bool = True  # where the step runs in the closure [optim_overrides_and_skipped_steps]
     freezes_idle_optimizers: bool = False  # [era_two_optimizers]
+    thaws_idle_optimizers: bool = False  # after the turn; and parameters of no optimizer are left alone
+    frequencies_restart_each_epoch: bool = False
+    # An override of `optimizer_step`, and `self.optimizers()`, get a LightningOptimizer. [v1_manual_optimization]
+    wraps_optimizers: bool = False
+    wrapper_zeroes: bool = False  # its `step` waits for the window's end, and then zeroes
+    zeroes_before_backward: bool = False  # on a window's first batch, and not after the step [v1_optimizer_hooks]
+    # `on_after_backward` follows each backward pass at once, manual ones too, and so sees no clipping.
+    announces_each_backward: bool = False
+    # Measuring, clipping and `on_before_optimizer_step` follow the closure, inside the optimizer's step.
+    clips_at_step: bool = False
+    clips_each_optimizer_alone: bool = False
+    module_sets_truncation: bool = False  # with its `truncated_bptt_steps` [v1_tbptt]
+    hiddens_keep_graph_for_backward_override: bool = True
+    step_end_may_return_none: bool = False  # and then the step's own output counts
+    steps_manual_schedulers: bool = True
+    # With frequencies, only the schedulers of the optimizer whose turn it is are stepped.
+    schedulers_take_turns: bool = False
+    # In an epoch without a closing validation it was nobody's turn, for schedulers given in a list of dicts.
+    turns_need_validation: bool = False
+    plateau_may_be_declared: bool = False  # by `reduce_on_plateau`, for a scheduler of any class
     # The norm that clipping bounds is that of the last parameter with a gradient, not of them all.
     clips_by_last_parameter: bool = False
     # Epoch schedulers are told the number of the epoch that has ended. [era_scheduler_lag]
@@ -75,13 +96,31 @@ class Optimization:
     grad_norm_name: str = "grad_{order:g}_norm_{name}"  # [dict_track_grad_norm]
     grad_norms_are_numbered: bool = True
     grad_norm_places: int = 3
+    # "row": beside a row's values. Else through `log_grad_norm`: when a row is due, or on each step.
+    grad_norms_go_to: Literal["row", "log_when_due", "log"] = "row"  # [v1_nan_and_grad_norm]
+    grad_norms_reach_bar: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Training:
     first_epoch: int = 0  # of `current_epoch`, and so of logged rows and of checkpoints' names [dict_log_steps]
     # What `global_step` counts. "fetches" is raised ahead of each batch, so it starts at 1.
-    step_counts: Literal["fetches", "batches", "windows"] = "fetches"
+    step_counts: Literal["fetches", "batches", "windows", "optimizer_steps"] = "fetches"
+    # `current_epoch` moves on as an epoch ends, so that after a fit it is the number trained. [v1_resume]
+    counts_finished_epochs: bool = False
+    counts_stopping_batch: bool = False  # in `total_batch_idx`, where `max_steps` or a stop ends the epoch
+    counts_abandoned_batch: bool = True  # as a step, where a hook returned -1
+    minus_one_is_no_limit: bool = False  # for `max_steps` and `max_epochs`
+    epoch_limits_yield_to_steps: bool = False  # `max_epochs` and `min_epochs` have a default only without those
+    max_steps_skips_fit: bool = False  # where a resumed fit has reached it already
+    # The limits are read again for each epoch, and a fit that has reached them calls no hook of training.
+    checks_limits_first: bool = False
+    # `should_stop` stays set, and has no effect until `min_epochs` and `min_steps` are met.
+    stop_waits_for_minimum: bool = False
+    waiting_stop_validates: bool = True  # after each batch
+    # The last batch of a loader without a length counts as the epoch's last, and later also gets a step.
+    stream_end: Literal["unnoticed", "ends_epoch", "closes_window"] = "unnoticed"
+    validates_at_limit_of_stream: bool = False
     # The step of an epoch's last batch is counted after the epoch's hooks. [dict_training_epoch_end]
     counts_last_step_late: bool = False
     training_epoch_end_adds_step: bool = False
@@ -89,6 +128,7 @@ class Training:
     module_counters_are_copies: bool = True
     # When batches are fetched decides which random numbers a loader draws. [trainer_seed_everything]
     fetches_ahead: bool = False
+    fetches_ahead_only_in_streams: bool = False
     checks_limit_after_batch: bool = False
     batches_over_limit: int = 1
     limit_of_zero_skips_training: bool = False
@@ -96,15 +136,34 @@ class Training:
     # It is no more than limits of one batch: the loop fetches on as usual, and overfitting overrides it.
     fast_dev_run_only_sets_limits: bool = False  # [data_overfit_shuffled]
     fast_dev_run_sanity_batches: int | None = None
+    fast_dev_run_is_a_count: bool = False  # of batches and of steps, with the logger turned off
     validates_after_abandoned_epoch: bool = True  # [dict_minus_one_ends_epoch]
     max_steps_skips_epoch_schedulers: bool = False
     sets_distributed_sampler_epoch: bool = True  # without that, each epoch has the same order
     always_sets_sampler_epoch: bool = False
+    sets_every_sampler_epoch: bool = False  # of batch samplers too, and in evaluation
     starts_in_train_mode: bool = False  # [eval_modes]
     survives_keyboard_interrupt: bool = False  # [callback_stopping_by_hand]
+    # What Ctrl-C leaves out: only the epochs, `on_train_end` too, or all the rest of a fit or a test.
+    interrupt_skips: Literal["epochs", "training", "call"] = "epochs"  # [v1_callback_arguments]
+    train_batch_end_comes_first: bool = False  # ahead of `on_batch_end`
+    # Schedulers but those on a plateau step ahead of a batch's closing hooks. [v1_schedulers_and_stopping]
+    schedulers_step_in_batch: bool = False
+    schedulers_follow_epoch: bool = True  # else a stage steps them
+    # Where an epoch's closing validation steps the schedulers, which epochs without one still do. [v1_hook_order]
+    schedulers_without_closing_validation: Literal["no_validation", "validated_earlier", "always"] = "no_validation"
+    # The closing validation is the one on the last batch. Before, only an interval of a whole epoch had one.
+    last_batch_validation_closes: bool = False
+    # What `training_epoch_end` and the batch hooks get. "as_styled" follows `epoch_end_items`. The others are dicts:
+    # in lists by optimizer, or in an array without its lone axes, whose loss is divided for accumulation.
+    training_outputs: Literal["as_styled", "listed", "optimizer_first", "batch_first_unless_split", "batch_first"] = (
+        "as_styled"
+    )
+    hooks_get_every_output: bool = False  # else only those with something to reduce over the epoch
     # A metric object logged `on_epoch` is computed on a copy, so it is never reset. [dict_metric_objects_add_up]
     computes_copies_of_metric_objects: bool = False
     after_batch: Stages = ("validate", "checkpoint", "flush_logs", "log_row")
+    after_epoch: Stages = ("epoch_end", "checkpoint_epoch", "on_epoch_end", "on_train_epoch_end", "count_last_step")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +176,17 @@ class Data:
     # Where `reload_dataloaders_every_epoch` acts. [data_prepare_and_reload]
     reloads_training: Literal["after_hooks", "before_hooks", "before_epoch_is_set"] = "after_hooks"
     reloads_evaluation: Literal["before", "after"] = "before"
+    # Which epochs reload, for a period of n: each; those whose number it divides; or n after the last load.
+    reloads_in: Literal["each", "multiples", "elapsed"] = "each"
+    loads_training_up_front: bool = False  # even if it is reloaded, and so not again for the first epoch
+    # Whether the start of training loads validation that is still missing, and that the sanity check loaded.
+    loads_validation_up_front: Literal["unless_reloaded", "always", "if_due"] = "unless_reloaded"
+    sanity_loads_after_its_hook: bool = False  # and only what is missing or stale
+    given_loaders_replace_methods: bool = True  # of the module, for good [v1_predict_and_test]
+    combines_training_loaders: bool = False  # [v1_train_loaders]
+    allows_empty_loaders: bool = False
+    # When `on_before_batch_transfer` and its kin run: for each step, or once ahead of the batch's hooks.
+    transfer_hooks: Literal["never", "each_step", "each_batch"] = "never"
     # A share is taken of all evaluation loaders together, and then bounds each of them.
     evaluation_share_is_pooled: bool = True
     evaluation_takes_share: bool = True  # before, it always ran to the end [era_first_releases]
@@ -128,6 +198,10 @@ class Data:
     overfit_validates_on_training_data: bool = False  # [data_overfit_and_fast_dev_run]
     # Overfitting stops the training loader's shuffling, and each evaluation loader gives way to a copy of it.
     overfit_copies_unshuffled_loader: bool = False  # [data_overfit_shuffled]
+    overfit_limits: Stages = ("train", "val", "test")
+    overfit_skips_validation: bool = False
+    overfit_unshuffles_own_loaders: bool = False  # of evaluation
+    overfit_replaces_any_sampler: bool = False
     limits_loaders_without_length: bool = True  # by a count [data_stream_limit]
     data_loader_decorator: Literal["property", "cached", "plain"] = "property"  # [era_quick_start]
 
@@ -139,6 +213,12 @@ class Evaluation:
     sanity_is_bounded_by_limit_value: bool = False  # so the default share of 1.0 means one batch [eval_sanity_check]
     sanity_is_bounded_by_loader: bool = False
     sanity_fills_callback_metrics: bool = False
+    # "reseeded": `seed_everything`'s seed is set again after the check. "restored": its draws are undone.
+    sanity_random_state: Literal["kept", "reseeded", "restored"] = "kept"  # [v1_loader_draws]
+    # At a limit: one batch is fetched in vain, none is, or each is fetched one ahead.
+    evaluation_fetches: Literal["one_more", "exactly", "ahead", "ahead_in_streams"] = "one_more"
+    none_batch_ends_evaluation: bool = False
+    returned_dicts_reach_callbacks: bool = True  # else only a training step's `log` does
     # Nothing computes or resets a logged metric object, so the first validation counts these batches too.
     sanity_stays_in_metric_objects: bool = False  # [eval_sanity_in_metric_objects]
     sanity_logs_steps: bool = False  # of `self.log(on_step=True)` [eval_sanity_rows_and_norms]
@@ -155,6 +235,12 @@ class Evaluation:
     test_loads_best_checkpoint: bool = False  # [checkpoint_test_after_fit]
     test_rebuilds_module: bool = False  # from that checkpoint, so the fitted one keeps its last weights
     test_refuses_without_best_checkpoint: bool = False  # else it tests nothing, and returns an empty dict
+    # A `ckpt_path` counts beside a model too, None means the best, and it is restored as for a fit.
+    test_restores_checkpoint: bool = False
+    fit_returns_one: bool = True
+    prediction_stages: Stages = ()
+    prediction_loads_best_checkpoint: bool = False
+    predictions_are_arrays: bool = False  # of NumPy, from a method that is named `predict`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,6 +250,7 @@ class Logging:
     rows_count: Literal["batch_index", "batches_done", "steps_done"] = "batch_index"
     rows_hold_the_bar: bool = True  # [era_prog_and_experiment]
     step_entry_sets_x: bool = False
+    rows_wait_for_window: bool = False  # under automatic optimization, no row is logged while accumulating
     logs_empty_training_rows: bool = True  # such a row holds only `epoch`
     logs_empty_evaluation_rows: Literal["always", "unless_result_is_empty", "never"] = "never"
     loggers_aggregate: bool = False
@@ -176,6 +263,7 @@ class Logging:
     running_loss_steps: int = 100  # [dict_progress_bar]
     running_loss_is_a_list: bool = True
     bar_loss_name: str = "loss"
+    bar_loss_format: str = ".3f"
     # The bar's own entries beside the loss: its name for each, and what it shows.
     bar_entries: tuple[tuple[str, str], ...] = (("epoch", "epoch"), ("batch_nb", "batch"), ("v_nb", "version"))
     bar_shortens_version: bool = False
@@ -185,9 +273,35 @@ class Logging:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Journal:
+    """`self.log` in the releases that filed each value under the hook that logged it."""
+
+    keeps_journal: bool = False
+    # The hooks in which a value is for the step unless told otherwise. None is all within a training batch.
+    hooks_that_log_steps: Stages | None = ("training_step",)  # [v1_step_end]
+    # "batches": a hook has one value of a name for each batch and optimizer, which callbacks see when a window ends.
+    # "live": each call counts, callbacks see it at once, and a value stays until its hook logs in a first batch.
+    journal_counts: Literal["batches", "live"] = "batches"  # [v1_log_from_hooks]
+    log_takes_tbptt_options: bool = True  # by position
+    sums_are_weighted: bool = False  # by batch size, as means are
+    batch_size_sticks: bool = False  # once given, for the rest of the batch
+    weighs_whole_batch: bool = False  # not a truncated split of it
+    epoch_values_cover_all_ranks: bool = False  # even without `sync_dist` [v1_ddp]
+    # When a metric object is computed: as the batches end, as each loader ends, or when first asked for.
+    evaluation_computes: Literal["after_batches", "after_each_loader", "when_read"] = "after_batches"
+    # The x of an evaluation step's row: its index, on a curve for each epoch; or a count, for all or each loader.
+    evaluation_rows_count: Literal["batch_index", "all_loaders", "each_loader"] = "batch_index"
+    evaluation_reports: Literal["callback", "log"] = "callback"  # what `test` and `validate` return
+    clears_metrics: bool = False  # as a run starts, and around the sanity check
+    logged_epoch_wins: bool = False  # over the row's own `epoch`
+
+
+@dataclass(frozen=True, kw_only=True)
 class Hooks:
     fit_stages: Stages = ()
     test_stages: Stages = ()
+    # Whether `trainer.state` has `fn`, `stage` and `status`, or is only the last of them.
+    state_has_parts: bool = False
     # Hook names, each with its parameters where releases differ in them. [callback_hook_order]
     module_hooks: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
     callback_hooks: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
@@ -196,6 +310,8 @@ class Hooks:
     ignores_unknown_trainer_arguments: bool = False
     none_means_default: tuple[str, ...] = ()  # the Trainer's arguments that None cannot turn off
     trainer_reads_environment: bool = False  # PL_TRAINER_MAX_EPOCHS and its like override the arguments
+    arguments_override_environment: bool = False
+    accelerator_is_the_backend: bool = True  # and nothing else, so that it is another name for that
     freezing_sets_mode: bool = False  # `freeze` calls `eval`, and `unfreeze` calls `train`
 
 
@@ -269,7 +385,9 @@ class Parallelism:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Release(OutputStyle, Optimization, Training, Data, Evaluation, Logging, Hooks, Monitors, Saving, Parallelism):
+class Release(
+    OutputStyle, Optimization, Training, Data, Evaluation, Logging, Journal, Hooks, Monitors, Saving, Parallelism
+):
     version: str
 
     def __repr__(self) -> str:

@@ -57,6 +57,26 @@ MODULE_1_0 = _changed(
     on_test_batch_end(outputs,{_BATCH})""",
     removed="on_batch_start on_batch_end",
 )
+MODULE_1_1 = _changed(MODULE_1_0, "untoggle_optimizer")
+MODULE_1_2 = _changed(
+    MODULE_1_1,
+    """configure_callbacks on_before_batch_transfer on_after_batch_transfer predict on_predict_model_eval
+    on_predict_start""",
+)
+_PREDICTING = "on_predict_end on_predict_epoch_start on_predict_epoch_end on_predict_batch_start on_predict_batch_end"
+MODULE_1_3 = _changed(MODULE_1_2, f"predict_step configure_sharded_model {_PREDICTING}", removed="predict")
+MODULE_1_4 = _changed(MODULE_1_3, "on_before_backward on_before_optimizer_step log_grad_norm")
+MODULE_1_5 = _changed(
+    MODULE_1_4,
+    """configure_gradient_clipping on_train_epoch_end() on_train_batch_start(batch,batch_idx)
+    on_train_batch_end(outputs,batch,batch_idx) on_batch_start() on_batch_end on_sanity_check_start
+    on_sanity_check_end""",
+)
+MODULE_1_6 = _changed(
+    MODULE_1_5, "lr_scheduler_step", removed="on_batch_start on_batch_end on_sanity_check_start on_sanity_check_end"
+)
+_GONE_IN_1_8 = "on_epoch_start on_epoch_end on_pretrain_routine_start on_pretrain_routine_end"
+MODULE_1_8 = _changed(MODULE_1_6, "", removed=_GONE_IN_1_8)
 
 CALLBACK_0_7_1 = _changed(
     {},
@@ -83,4 +103,20 @@ CALLBACK_0_9 = _changed(
 CALLBACK_0_10 = _changed(CALLBACK_0_9, "on_save_checkpoint on_load_checkpoint")
 CALLBACK_1_0 = _changed(
     CALLBACK_0_10, "on_train_epoch_end on_train_batch_end on_validation_batch_end on_test_batch_end"
+)
+CALLBACK_1_1 = _changed(CALLBACK_1_0, "on_after_backward on_before_zero_grad")
+CALLBACK_1_2 = _changed(CALLBACK_1_1, "on_before_accelerator_backend_setup")
+CALLBACK_1_3 = _changed(CALLBACK_1_2, f"on_configure_sharded_model on_predict_start {_PREDICTING}")
+CALLBACK_1_4 = _changed(CALLBACK_1_3, "on_before_backward on_before_optimizer_step")
+CALLBACK_1_5 = _changed(
+    CALLBACK_1_4,
+    f"""on_exception on_train_epoch_end({_BOTH}) on_train_batch_start({_BOTH},batch,batch_idx)
+    on_train_batch_end({_BOTH},outputs,batch,batch_idx)""",
+)
+CALLBACK_1_7 = _changed(CALLBACK_1_5, "", removed="on_keyboard_interrupt")
+CALLBACK_1_8 = _changed(
+    CALLBACK_1_7,
+    "",
+    removed=f"""{_GONE_IN_1_8} on_init_start on_init_end on_batch_start on_batch_end on_configure_sharded_model
+    on_before_accelerator_backend_setup""",
 )

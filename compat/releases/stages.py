@@ -67,3 +67,54 @@ EVALUATION_0_9 = _stages("""
 EVALUATION_0_10 = _stages("""
     loaders eval_mode on_{}_start on_{}_epoch_start batches epoch_end tell_callbacks publish on_{}_epoch_end
     train_mode on_{}_end""")
+
+# From 1.1. A test stands for `validate` and `predict` too, whose own stage takes the place of "test".
+FIT_1_2 = _stages("""
+    prepare_data setup on_before_accelerator_backend_setup optimizers on_fit_start start_logger
+    on_pretrain_routine_start summary restore on_pretrain_routine_end announced_sanity_check training_loaders
+    on_train_start train on_fit_end teardown""")
+FIT_1_3 = _stages("""
+    prepare_data on_before_accelerator_backend_setup setup configure_sharded_model optimizers on_fit_start start_logger
+    on_pretrain_routine_start summary restore on_pretrain_routine_end announced_sanity_check training_loaders
+    on_train_start train on_fit_end teardown""")
+FIT_1_4 = _stages("""
+    prepare_data on_before_accelerator_backend_setup setup restore_module configure_sharded_model optimizers
+    on_fit_start start_logger restore_progress on_pretrain_routine_start summary on_pretrain_routine_end
+    announced_sanity_check training_loaders train on_fit_end teardown""")
+FIT_1_5 = (*(stage for stage in FIT_1_4 if stage != "summary"), "finish")
+
+TEST_1_1 = _stages("restore_module prepare_data setup on_fit_start start_logger test on_fit_end teardown teardown_test")
+TEST_1_2 = _stages("""
+    restore_module prepare_data setup on_before_accelerator_backend_setup on_fit_start start_logger test
+    on_fit_end teardown teardown_test""")
+TEST_1_3 = _stages("""
+    restore_module prepare_data on_before_accelerator_backend_setup setup configure_sharded_model start_logger test
+    teardown""")
+TEST_1_5 = _stages("""
+    prepare_data on_before_accelerator_backend_setup setup restore_module configure_sharded_model start_logger
+    restore_progress test teardown finish""")
+
+EVALUATION_1_1 = _stages("""
+    loaders eval_mode on_{}_start on_{}_epoch_start batches epoch_end publish on_{}_epoch_end close_epoch on_{}_end
+    log_journal train_mode""")
+EVALUATION_1_2 = _stages("""
+    loaders eval_mode on_{}_start on_epoch_start on_{}_epoch_start batches epoch_end publish on_{}_epoch_end
+    on_epoch_end close_epoch on_{}_end log_journal train_mode""")
+EVALUATION_1_4 = _stages("""
+    loaders eval_mode on_{}_start on_epoch_start on_{}_epoch_start batches epoch_end on_{}_epoch_end on_epoch_end
+    log_journal on_{}_end train_mode""")
+
+PREDICTION_1_2 = _stages("loaders eval_mode on_{}_start batches")
+PREDICTION_1_3 = _stages("loaders eval_mode on_{}_start on_{}_epoch_start batches announce_predictions on_{}_end")
+
+BATCH_1_1 = _stages("log_row validate_mid_epoch flush_logs step_schedulers")
+BATCH_1_4 = _stages("log_row validate flush_logs step_plateau_schedulers")
+
+EPOCH_1_1 = _stages("""
+    on_epoch_end on_train_epoch_end epoch_end log_journal step_unvalidated_schedulers offer_checkpoint
+    offer_early_stopping validate_at_end count_last_step""")
+EPOCH_1_2 = ("on_train_epoch_end", "on_epoch_end", *EPOCH_1_1[2:])
+EPOCH_1_3 = _stages("""
+    epoch_end on_train_epoch_end on_epoch_end log_journal step_unvalidated_schedulers offer_checkpoint
+    validate_at_end count_last_step""")
+EPOCH_1_4 = _stages("epoch_end on_train_epoch_end on_epoch_end step_epoch_plateau_schedulers log_journal")

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from lightning.fabric.plugins.precision import MixedPrecision
+from lightning.fabric.plugins.precision import DoublePrecision
 from lightning.fabric.strategies import SingleDeviceStrategy, Strategy
 
 from compat.loop.hooks import positional_range
-from compat.runtime.precision import under_autocast
+from compat.runtime.precision import Precision, under_autocast
 from compat.runtime.replicas import run_on_replicas
 
 Step = Callable[..., Any]
@@ -18,17 +18,26 @@ Step = Callable[..., Any]
 
 class Local:
     accumulating = False
+    moves_batches = True
 
     def __init__(
-        self, devices: Sequence[torch.device], precision: MixedPrecision | None, *, rebuilds_results: bool = False
+        self,
+        devices: Sequence[torch.device],
+        precision: Precision | None,
+        prepare_loader: Callable[[Any, bool], Any] | None = None,
+        *,
+        rebuilds_results: bool = False,
     ) -> None:
         self.device = devices[0]
         self.replicas = len(devices)
-        self.scaler = None if precision is None else precision.scaler
+        self.scaler = getattr(precision, "scaler", None)
+        self._prepare_loader = prepare_loader
         self._devices, self._precision, self._rebuilds_results = devices, precision, rebuilds_results
         self._strategy: Strategy = SingleDeviceStrategy(self.device)
 
     def setup(self, module: Any) -> None:
+        if isinstance(self._precision, DoublePrecision):
+            module.double()
         if self.device.type == "cuda":  # a CPU fit left the module wherever the script had put it
             torch.cuda.set_device(self.device)
             self._strategy.module_to_device(module)
@@ -47,7 +56,8 @@ class Local:
             devices, rebuilds = self._devices, self._rebuilds_results
             return lambda *arguments: run_on_replicas(module, name, arguments, devices, rebuilds_results=rebuilds)
         # A CPU fit never called this hook [data_prepare_and_reload]. One with Lightning 2's parameters is the bridge's.
-        if self.device.type == "cpu" or positional_range(module.transfer_batch_to_device)[0] >= 3:
+        is_left = not self.moves_batches or positional_range(module.transfer_batch_to_device)[0] >= 3
+        if self.device.type == "cpu" or is_left:
             return step
         return lambda batch, *rest: step(self._to_device(module, batch), *rest)
 
@@ -55,7 +65,7 @@ class Local:
         return module.transfer_batch_to_device(batch, self.device)
 
     def share_out(self, loader: Any, *, training: bool) -> Any:
-        return loader
+        return loader if self._prepare_loader is None else self._prepare_loader(loader, training)
 
     def average_gradients(self, optimizer: Any) -> None:
         pass

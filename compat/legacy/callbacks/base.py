@@ -53,6 +53,34 @@ class Callback:
     on_test_batch_start = _idle()
     on_test_batch_end = _idle()
 
+    on_predict_start = _idle()
+    on_predict_end = _idle()
+    on_predict_epoch_start = _idle()
+    on_predict_epoch_end = _idle()
+    on_predict_batch_start = _idle()
+    on_predict_batch_end = _idle()
+
+    on_before_accelerator_backend_setup = _idle()
+    on_configure_sharded_model = _idle()
+    on_before_backward = _idle()
+    on_after_backward = _idle()
+    on_before_optimizer_step = _idle()
+    on_before_zero_grad = _idle()
+    on_exception = _idle()
+
+    @property
+    def state_key(self) -> str:
+        return type(self).__qualname__
+
+    def _generate_state_key(self, **options: Any) -> str:
+        return f"{type(self).__qualname__}{options!r}"
+
+    def state_dict(self) -> dict[str, Any]:
+        return {}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        pass
+
     # Up to 0.6, callbacks had the hooks of Keras.
     on_train_begin = _idle("logs")
     on_epoch_begin = _idle("epoch", "logs")

@@ -1,37 +1,56 @@
-"""The methods of Lightning 2's module that reach into its Trainer, made to work under the old one."""
+"""The methods of 1.x's and Lightning 2's module that reach into its Trainer, made to work under the old one."""
 
 from __future__ import annotations
 
 from typing import Any
 
-import lightning.pytorch
 import torch
 from lightning_utilities.core.apply_func import apply_to_collection
-from torch import nn
 
+from compat.legacy.signatures import idle_hook
 from compat.loop import gradients
+from compat.releases import active_release
 
 
 class ModernMethods:
     _holds_default_hooks = True
 
+    on_before_optimizer_step = idle_hook()
+    on_predict_epoch_end = idle_hook()
+    configure_sharded_model = idle_hook()
+
     def toggle_optimizer(self: Any, optimizer: Any, optimizer_idx: int | None = None) -> None:
-        """With an index this is the old hook, which nothing undoes. Without, `untoggle_optimizer` does."""
-        if optimizer_idx is None:
-            lightning.pytorch.LightningModule.toggle_optimizer(self, optimizer)
+        """Up to 1.0, with an index, this is a hook that nothing undoes. Otherwise `untoggle_optimizer` does."""
+        if optimizer_idx is None or active_release().thaws_idle_optimizers:
+            vars(self)["_toggled"] = gradients.freeze_others(self.trainer.optimizers, optimizer)
         else:
             gradients.require_only(self, optimizer)
+
+    def untoggle_optimizer(self: Any, optimizer_idx: Any = None, *, optimizer: Any = None) -> None:
+        for parameter in vars(self).pop("_toggled", ()):
+            parameter.requires_grad = True
+
+    def log_grad_norm(self: Any, grad_norm_dict: dict[str, float]) -> None:
+        self.log_dict(grad_norm_dict, on_step=True, on_epoch=True, prog_bar=active_release().grad_norms_reach_bar)
+
+    def lr_scheduler_step(self: Any, scheduler: Any, *positional: Any, **named: Any) -> None:
+        """The metric comes last, with or without an `optimizer_idx` ahead of it."""
+        metric = named["metric"] if "metric" in named else positional[-1]
+        scheduler.step(*(() if metric is None else (metric,)))
+
+    def configure_gradient_clipping(self: Any, optimizer: Any, *positional: Any, **named: Any) -> None:
+        has_index = "configure_gradient_clipping" in active_release().module_hooks and "optimizer_idx" not in named
+        named.pop("optimizer_idx", None)
+        self.clip_gradients(optimizer, *positional[has_index:], **named)
 
     def clip_gradients(
         self: Any, optimizer: Any, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
     ) -> None:
         bound = gradient_clip_val or self.trainer.gradient_clip_val
-        by_value = (gradient_clip_algorithm or self.trainer.gradient_clip_algorithm) == "value"
-        parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
         if bound:
             if self._running().manual is not None:
                 self._running().manual.unscale(getattr(optimizer, "optimizer", optimizer))
-            (nn.utils.clip_grad_value_ if by_value else nn.utils.clip_grad_norm_)(parameters, bound)
+            gradients.clip_own(optimizer, bound, gradient_clip_algorithm or self.trainer.gradient_clip_algorithm)
 
     def all_gather(self: Any, data: Any, group: Any = None, sync_grads: bool = False) -> Any:
         def gathered(value: Any) -> Any:

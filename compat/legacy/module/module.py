@@ -87,7 +87,8 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
     precision = _of_trainer("precision", 32)
     datamodule = _computed(lambda _: None)
     exp_save_path = None
-    loggers = _computed(lambda module: [] if module.logger is None else [module.logger])
+    loggers = _computed(lambda module: getattr(module._trainer, "loggers", []))
+    truncated_bptt_steps = _computed(lambda _: 0)
     device = _inherited("device")
     dtype = _inherited("dtype")
     on_gpu = _computed(lambda module: module._device.type == "cuda")
@@ -140,12 +141,16 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
 
     def optimizers(self, use_pl_optimizer: bool = True) -> Any:
         optimizers = self._require_run("optimizers()").trainer.optimizers
-        if use_pl_optimizer and not self.automatic_optimization:
+        if use_pl_optimizer and self._require_run("optimizers()").release.wraps_optimizers:
+            optimizers = [self.trainer._wrapped(optimizer) for optimizer in optimizers]
+        elif use_pl_optimizer and not self.automatic_optimization:
             optimizers = [self.trainer.strategy.wrapped(optimizer) for optimizer in optimizers]
         return optimizers[0] if len(optimizers) == 1 else optimizers
 
     def manual_backward(self, loss: Tensor, optimizer: Any = None, *args: Any, **kwargs: Any) -> None:
-        self._manual("manual_backward").backward(loss, optimizer, args, kwargs)
+        if isinstance(optimizer, Tensor):  # from 1.4 the rest is for `loss.backward`
+            optimizer, args = None, (optimizer, *args)
+        self._manual("manual_backward").backward(loss, getattr(optimizer, "optimizer", optimizer), args, kwargs)
 
     def manual_optimizer_step(
         self,
@@ -180,8 +185,8 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
     def get_tqdm_dict(self) -> dict[str, Any]:
         return self.get_progress_bar_dict()
 
-    def summarize(self, mode: str = "top") -> ModelSummary:
-        summary = ModelSummary(self, mode=mode)
+    def summarize(self, mode: str | None = "top", max_depth: int | None = None) -> ModelSummary:
+        summary = ModelSummary(self, mode if max_depth is None else None, max_depth)
         rank_zero_info(f"The layers of {type(self).__name__}\n{summary}")
         return summary
 

@@ -37,6 +37,15 @@ _LIMITS = ("limit_train_batches", "limit_val_batches", "limit_test_batches")
 _SHARES = ("overfit_pct", "train_percent_check", "val_percent_check", "test_percent_check")
 _COUNTS = ("check_val_every_n_epoch", "row_log_interval", "log_save_interval")
 _NUMBERS = ("max_steps", "min_steps", "num_sanity_val_steps", "gradient_clip_val", "progress_bar_refresh_rate")
+# The settings of later releases, as the earlier ones had them without saying. None stands for the same.
+_UNLESS_SET = {
+    **dict.fromkeys((*_LIMITS, "limit_predict_batches", "val_check_interval"), 1.0),
+    "log_save_interval": 100,
+    "num_processes": 1,
+    "reload_dataloaders_every_n_epochs": 0,
+    "multiple_trainloader_mode": "max_size_cycle",
+    "prepare_data_per_node": True,
+}
 _MOST_NAMED_IN_A_WARNING = 10
 
 
@@ -46,24 +55,31 @@ def settle(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
     given = _known(given, release)
     _warn_of_removed(given, defaults)
 
-    settings = {name: value for name, value in defaults.items() if name not in RENAMED}
-    for name, setting in RENAMED.items():
+    renamed = {
+        name: new for name, new in RENAMED.items() if name != "accelerator" or release.accelerator_is_the_backend
+    }
+    settings = {name: value for name, value in defaults.items() if name not in renamed}
+    for name, setting in renamed.items():
         if settings[setting] is None and name in release.signatures["Trainer"].names:
             settings[setting] = defaults[name]
-    for name in sorted(given, key=lambda name: name in RENAMED):
-        value, setting = given[name], RENAMED.get(name, name)
+    for name in sorted(given, key=lambda name: name in renamed):
+        value, setting = given[name], renamed.get(name, name)
         is_unset = value is None and setting in (
             *RENAMED.values(),
             *release.none_means_default,
             "progress_bar_refresh_rate",
         )
-        if not is_unset and not (name in RENAMED and _is_default(value, defaults[name])):
+        if not is_unset and not (name in renamed and _is_default(value, defaults[name])):
             settings[setting] = _share(name, value) if name in _SHARES and release.evaluation_share_is_pooled else value
 
     if settings.get("cluster") is not None:
         raise MisconfigurationException("test-tube's clusters are not supported. Leave out `cluster`.")
+    if release.accelerator_is_the_backend:
+        settings["accelerator"] = settings["distributed_backend"]
+    settings |= {name: value for name, value in _UNLESS_SET.items() if settings.get(name) is None}
     _apply_switches(settings)
-    _check_numbers(settings)
+    _apply_later_switches(settings, release)
+    _check_numbers(settings, release)
     _apply_shortcuts(settings, given, release)
     return settings
 
@@ -120,12 +136,36 @@ def _apply_switches(settings: dict[str, Any]) -> None:
     settings["weights_save_path"] = _folder(settings["weights_save_path"] or settings["default_root_dir"])
 
 
+def _apply_later_switches(settings: dict[str, Any], release: Release) -> None:
+    if "enable_checkpointing" in settings:
+        if settings["checkpoint_callback"] is None:
+            settings["checkpoint_callback"] = settings["enable_checkpointing"]
+        if not settings["enable_progress_bar"]:
+            settings["progress_bar_refresh_rate"] = 0
+        if not settings["enable_model_summary"]:
+            settings["weights_summary"] = None
+    period = settings["reload_dataloaders_every_n_epochs"]
+    if not isinstance(period, Integral) or int(period) < 0:
+        raise MisconfigurationException(f"reload_dataloaders_every_n_epochs must be a count; got {period!r}.")
+    settings["reload_dataloaders_every_epoch"] = bool(period or settings["reload_dataloaders_every_epoch"])
+    if not release.epoch_limits_yield_to_steps:
+        return
+    no_limit = -1 if release.minus_one_is_no_limit else None
+    if settings["max_steps"] is None:
+        settings["max_steps"] = no_limit
+    if settings["max_epochs"] is None:
+        is_timed = release.minus_one_is_no_limit and settings["max_time"] is not None
+        settings["max_epochs"] = no_limit if is_timed or settings["max_steps"] != no_limit else 1000
+    if settings["min_epochs"] is None:
+        settings["min_epochs"] = int(not release.stop_waits_for_minimum or settings["min_steps"] is not None)
+
+
 def _folder(path: Any) -> str:
     return str(path) if "://" in str(path) else os.path.normpath(path)
 
 
-def _check_numbers(settings: dict[str, Any]) -> None:
-    for name in (*_LIMITS, "overfit_batches", "val_check_interval"):
+def _check_numbers(settings: dict[str, Any], release: Release) -> None:
+    for name in (*_LIMITS, "limit_predict_batches", "overfit_batches", "val_check_interval"):
         value = settings[name]
         if not isinstance(value, Real) or value < 0 or (float(value) > 1 and value % 1):
             raise MisconfigurationException(f"{name} must be a share from 0.0 to 1.0, or a whole count; got {value!r}.")
@@ -133,7 +173,8 @@ def _check_numbers(settings: dict[str, Any]) -> None:
             settings[name] = int(float(value))
     for name in (*_COUNTS, "max_epochs", "min_epochs"):
         value = settings[name]
-        if not isinstance(value, Real) or (name in _COUNTS and value == 0):
+        may_be_none = release.epoch_limits_yield_to_steps and name in ("max_epochs", "check_val_every_n_epoch")
+        if not (isinstance(value, Real) or (value is None and may_be_none)) or (name in _COUNTS and value == 0):
             raise MisconfigurationException(f"{name} must be a positive number; got {value!r}.")
     for name in _NUMBERS:
         if not isinstance(settings[name], Real | None):
@@ -163,5 +204,11 @@ def _apply_shortcuts(settings: dict[str, Any], given: Mapping[str, Any], release
             settings["num_sanity_val_steps"] = release.fast_dev_run_sanity_batches
         if not release.evaluation_share_is_pooled:
             settings.update(dict.fromkeys(_LIMITS, 1))
+        if release.fast_dev_run_is_a_count:
+            counted = (*_LIMITS, "limit_predict_batches", "max_steps")
+            settings.update(dict.fromkeys(counted, int(settings["fast_dev_run"])))
+            settings.update(val_check_interval=1.0, check_val_every_n_epoch=1)
     if settings["overfit_batches"] > 0:
-        settings.update(dict.fromkeys(_LIMITS, settings["overfit_batches"]))
+        settings.update({f"limit_{split}_batches": settings["overfit_batches"] for split in release.overfit_limits})
+        if release.overfit_skips_validation:
+            settings["limit_val_batches"] = 0

@@ -44,7 +44,7 @@ class FormerAttributes(Reporting):
     def total_batches(self) -> float:
         """Those of the current epoch, with its validations."""
         training = self.num_training_batches
-        if training == math.inf or (self.current_epoch + 1) % self.check_val_every_n_epoch:
+        if training == math.inf or (self.current_epoch + 1) % (self.check_val_every_n_epoch or 1):
             return training
         pooled = self.num_val_batches
         each = sum(evaluation_limits(self, "val")) if isinstance(pooled, list) else pooled

@@ -8,7 +8,7 @@ from typing import Any
 import lightning.pytorch
 
 from compat.errors import MisconfigurationException, blame
-from compat.loop.data import loader_method
+from compat.loop.data import has_loader
 from compat.loop.hooks import defines, positional_range
 from compat.loop.run import Run
 from compat.loop.users_code import users_methods
@@ -18,10 +18,10 @@ from compat.rules import Place, definition_of, notify, table, warn
 
 # The Trainer's methods that our own code calls through `self`, or that only scripts call.
 _OVERRIDABLE = frozenset(
-    """fit test tune save_checkpoint dump_checkpoint restore restore_training_state hpc_save hpc_load log_metrics
-    metrics_to_scalars configure_logger configure_accumulated_gradients add_argparse_args from_argparse_args
-    parse_argparser default_attributes get_init_arguments_and_types get_deprecated_arg_names lr_find
-    scale_batch_size get_model""".split()  # noqa: SIM905
+    """fit test validate predict tune save_checkpoint dump_checkpoint restore restore_training_state hpc_save hpc_load
+    log_metrics metrics_to_scalars configure_logger configure_accumulated_gradients add_argparse_args
+    from_argparse_args parse_argparser default_attributes get_init_arguments_and_types get_deprecated_arg_names
+    lr_find scale_batch_size get_model""".split()  # noqa: SIM905
 )
 _READ_BY_THE_TRAINER = ("get_progress_bar_dict", "get_tqdm_dict", "transfer_batch_to_device")
 _RESHAPED = ("optimizer_step", "optimizer_zero_grad", "backward")
@@ -40,18 +40,22 @@ def refuse_loop_overrides(cls: type, base: type, release: Release) -> None:
                 raise error
 
 
-def require_parts(run: Run, *, testing: bool) -> None:
-    module, kind = run.module, type(run.module).__name__
-    if not testing:
+def require_parts(run: Run, function: str) -> None:
+    module, kind, testing = run.module, type(run.module).__name__, function == "test"
+    if function == "predict":
+        if not has_loader(run, "predict"):
+            raise MisconfigurationException(f"{kind} has no predict_dataloader. Define it, or pass a loader.")
+        return
+    if function == "fit":
         has_default = {"training_step": False, "configure_optimizers": defaults_of(run.release).trains_with_adam}
         for name in has_default:
             if not (has_default[name] or defines(module, name)):
                 raise MisconfigurationException(f"{kind} has no {name}, and a fit needs it.")
-        if loader_method(run, "train") is None:
+        if not has_loader(run, "train"):
             raise MisconfigurationException(f"{kind} has no train_dataloader. Define it, or pass a loader to fit.")
     step, split = ("test_step", "test") if testing else ("validation_step", "val")
-    has_step, has_loader = defines(module, step), loader_method(run, split) is not None
-    if has_step != has_loader or (testing and not has_step):
+    has_step = defines(module, step)
+    if has_step != has_loader(run, split) or (function != "fit" and not has_step):
         missing = f"{split}_dataloader" if has_step else step
         if testing and not run.release.test_loads_best_checkpoint:
             raise MisconfigurationException(f"{kind} has no {missing}, and a test needs it.")

@@ -10,12 +10,10 @@ from lightning.pytorch.utilities.types import LRSchedulerConfig
 
 from compat.bridge import arguments as modern_arguments
 from compat.bridge.newcomers import Newcomers
-from compat.bridge.strategy import StrategyView
-from compat.legacy.loggers.base import LoggerCollection
 from compat.legacy.renamed import also_named
 from compat.legacy.trainer import arguments
 from compat.legacy.trainer.callback_setup import CallbackSetup
-from compat.loop.optimizers import scheduler_entry
+from compat.loop.optimizers import optimizer_index, scheduler_entry
 from compat.rules import notify
 
 
@@ -32,7 +30,9 @@ class ModernNames(CallbackSetup):
         settings: dict[str, Any] = {}
         new_names = given.keys() & modern_arguments.modern_names() - release.signatures["Trainer"].defaults.keys()
         self._has_new_arguments = bool(new_names) and modern_arguments.is_written_out(given, release)
-        if modern_arguments.is_written_out(given, release):
+        if release.keeps_journal:
+            given, settings = modern_arguments.translate_foreign(given, release)
+        elif modern_arguments.is_written_out(given, release):
             later = sorted(given.keys() & modern_arguments.modern_names() - set(release.signatures["Trainer"].names))
             given, settings = modern_arguments.translate(given)
             if release.ignores_unknown_trainer_arguments and given.keys() <= _served_names(release):
@@ -50,7 +50,8 @@ class ModernNames(CallbackSetup):
         for name in ("checkpoint_callback", "early_stop_callback"):
             if not newcomers.take_from([getattr(self, name)]):
                 setattr(self, name, False)
-        newcomers.limit_time(self.max_time)
+        if "max_time" not in self._release.signatures["Trainer"].names:
+            newcomers.limit_time(self.max_time)
         if newcomers.savers and self.checkpoint_callback is True:
             self.checkpoint_callback = None
         if newcomers.stops_early and "early_stop_callback" not in self._given_arguments:
@@ -61,17 +62,14 @@ class ModernNames(CallbackSetup):
             self.weights_summary = None
 
     def _take_modules_callbacks(self, module: Any) -> None:
-        kinds = set(map(type, self.callbacks))
-        self.callbacks += [each for each in self._newcomers.take_from_module(module) if type(each) not in kinds]
+        kinds, old_style = set(map(type, self.callbacks)), self._newcomers.take_from_module(module)
+        if "configure_callbacks" in self._release.module_hooks:
+            self._merge_modules_callbacks(old_style)
+        else:
+            self.callbacks += [each for each in old_style if type(each) not in kinds]
         if self._newcomers.savers and (self._has_default_checkpoint or not self._has_old_checkpoint_callback()):
             self.callbacks = [each for each in self.callbacks if each is not self.checkpoint_callback]
             self.checkpoint_callback, self._has_default_checkpoint = self._newcomers.savers[0], False
-
-    @property
-    def loggers(self) -> list[Any]:
-        if isinstance(self.logger, LoggerCollection):
-            return list(self.logger)
-        return [] if self.logger is None else [self.logger]
 
     @property
     def log_dir(self) -> Any:
@@ -79,28 +77,23 @@ class ModernNames(CallbackSetup):
         return getattr(first, "log_dir", None) or getattr(first, "save_dir", None) or self.default_root_dir
 
     @property
-    def strategy(self) -> StrategyView:
-        return StrategyView(self)
-
-    @property
-    def num_devices(self) -> int:
-        return len(self._plan.devices)
-
-    @property
     def lr_scheduler_configs(self) -> list[LRSchedulerConfig]:
         entries = [scheduler_entry(each, self._release) for each in self.lr_schedulers]
         fields = ("scheduler", "name", "interval", "frequency", "reduce_on_plateau", "monitor")
-        return [LRSchedulerConfig(**{name: entry[name] for name in fields if name in entry}) for entry in entries]
+        configs = [LRSchedulerConfig(**{name: entry[name] for name in fields if name in entry}) for entry in entries]
+        for config, entry in zip(configs, entries, strict=True):
+            vars(config)["opt_idx"] = optimizer_index(entry, self.optimizers)
+        return configs
 
     @property
     def estimated_stepping_batches(self) -> float:
-        if self.train_dataloader is None:
+        if self.train_dataloader is None and self.max_epochs not in (None, -1):
             self.reset_train_dataloader()  # type: ignore[attr-defined]
-        if self.num_training_batches == math.inf:
+        if self.num_training_batches == math.inf or self.max_epochs in (None, -1):
             return self.max_steps or math.inf
         rounded = math.ceil if self._release.steps_on_leftover_batches else math.floor
-        steps = rounded(self.num_training_batches / self.accumulate_grad_batches) * self.max_epochs
-        return min(steps, self.max_steps or steps)
+        steps = rounded(self.num_training_batches / self.accumulate_grad_batches) * (self.max_epochs or 0)
+        return steps if self.max_steps in (None, 0, -1) else min(steps, self.max_steps or steps)
 
 
 def _served_names(release: Any) -> set[str]:

@@ -18,6 +18,7 @@ from compat.loop.board import Board, as_scalars
 from compat.loop.hooks import defines
 from compat.loop.state import TrainerState
 from compat.releases import Release
+from compat.releases.logger_habits import logger_habits
 from compat.rules import table, warn
 
 
@@ -36,6 +37,30 @@ class Reporting(Hardware, TrainerState):
     training_tqdm_dict = also_named("progress_bar_dict")
     tng_tqdm_dic = also_named("progress_bar_dict")
 
+    @property
+    def _all_loggers(self) -> Any:
+        """One logger, a collection, or None."""
+        return vars(self)["logger"]
+
+    @property
+    def logger(self) -> Any:
+        held = vars(self)["logger"]
+        is_split = isinstance(held, LoggerCollection) and logger_habits(self._release).trainer_shows_first_logger
+        return next(iter(held), None) if is_split else held
+
+    @logger.setter
+    def logger(self, logger: Any) -> None:
+        vars(self)["logger"] = logger
+
+    @property
+    def loggers(self) -> list[Any]:
+        held = self._all_loggers
+        return held._logger_iterable if isinstance(held, LoggerCollection) else [] if held is None else [held]
+
+    @loggers.setter
+    def loggers(self, loggers: Iterable[Any] | None) -> None:
+        self.configure_logger(list(loggers or ()) or None)
+
     def configure_logger(self, logger: Any) -> None:
         if logger is True:
             kind: Any = TensorBoardLogger
@@ -43,7 +68,9 @@ class Reporting(Hardware, TrainerState):
                 from compat.legacy.loggers.test_tube import TestTubeLogger as kind  # slow to import
             logger = kind(save_dir=self.default_root_dir, name="lightning_logs", version=self.slurm_job_id)
         elif isinstance(logger, Iterable):
-            logger = LoggerCollection(list(logger))
+            several = list(logger)
+            is_plain = len(several) < 2 and logger_habits(self._release).lone_logger_is_unwrapped
+            logger = next(iter(several), None) if is_plain else LoggerCollection(several)
         self.logger = None if logger is False else logger
 
     @property
@@ -93,7 +120,7 @@ class Reporting(Hardware, TrainerState):
             "version": version[-4:] if isinstance(version, str) and self._release.bar_shortens_version else version,
         }
         entries = {name: known[meaning] for name, meaning in self._release.bar_entries if known[meaning] is not None}
-        return {self._release.bar_loss_name: f"{self.avg_loss:.3f}", **entries}
+        return {self._release.bar_loss_name: format(self.avg_loss, self._release.bar_loss_format), **entries}
 
     def add_progress_bar_metrics(self, metrics: Mapping[str, Any]) -> None:
         self._board.bar.update(metrics)
@@ -109,8 +136,8 @@ class Reporting(Hardware, TrainerState):
         if step is None and release.step_entry_sets_x and "step" in row:
             step = as_scalars({"step": row.pop("step")})["step"]
         elif step is None:
-            step = self.global_step
-            if not release.rows_hold_the_bar:
+            step = self.windows_done
+            if not release.rows_hold_the_bar and not (release.logged_epoch_wins and "epoch" in row):
                 row["epoch"] = self.current_epoch
         self._board.logged.update(row)
         if (self.logger is None and self.experiment is None) or not self.is_global_zero:
@@ -121,18 +148,21 @@ class Reporting(Hardware, TrainerState):
         if self.experiment is not None:
             self.experiment.log(scalars, global_step=step)
             self.experiment.save()
-        if self.logger is not None:
-            if release.loggers_aggregate and hasattr(self.logger, "agg_and_log_metrics"):
-                self.logger.agg_and_log_metrics(scalars, step=step)
+        if (logger := self._all_loggers) is not None:
+            if release.loggers_aggregate and hasattr(logger, "agg_and_log_metrics"):
+                logger.agg_and_log_metrics(scalars, step=step)
             else:
-                self.logger.log_metrics(scalars, step)  # by position, as 0.6 renamed the parameter
+                logger.log_metrics(scalars, step)  # by position, as 0.6 renamed the parameter
             # Waiting for TensorBoard's thread after each row would cost a small model a twentieth of its time.
-            is_recent = type(self.logger) is TensorBoardLogger and time.monotonic() - self._saved_at < 1
+            is_recent = type(logger) is TensorBoardLogger and time.monotonic() - self._saved_at < 1
             if is_recent:
-                self.logger._finalize_agg_metrics()
+                logger._finalize_agg_metrics()
             else:
-                self.logger.save()
+                logger.save()
                 self._saved_at = time.monotonic()
+
+    def _flush_loggers(self) -> None:
+        self._all_loggers.save()
 
     # Forks of the old loop call these three.
 

@@ -35,7 +35,7 @@ def _monitors(trainer: Any, kind: type) -> list[Any]:
 
 
 def _idle_monitors(trainer: Any) -> Iterator[str]:
-    if trainer.fast_dev_run or trainer.interrupted or trainer.current_epoch >= trainer.max_epochs:
+    if trainer.fast_dev_run or trainer.interrupted or not trainer.total_batch_idx:
         return
     for kind, outcome in ((ModelCheckpoint, "saved no best checkpoint"), (EarlyStopping, "could not stop the fit")):
         for callback in _monitors(trainer, kind):
@@ -87,5 +87,5 @@ def _optimization_quirks(run: Run) -> Iterator[str]:
     has_epoch_scheduler = any(scheduler_entry(each, release)["interval"] == "epoch" for each in trainer.lr_schedulers)
     if has_epoch_scheduler and release.schedulers_get_epoch:
         yield "Schedulers were told the epoch that had ended, so each decay came one epoch late."
-    elif has_epoch_scheduler and trainer.resume_from_checkpoint:
+    elif has_epoch_scheduler and trainer.resume_from_checkpoint and release.schedulers_follow_epoch:
         yield "A checkpoint is written before its epoch's scheduler step, so the resumed rate lags one epoch."

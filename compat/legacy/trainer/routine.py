@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
+from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor
 
 from compat.checkpoints.loading import load_checkpoint
@@ -16,10 +17,13 @@ from compat.legacy.module.rebuilding import weights_of
 from compat.legacy.trainer import across_ranks, resuming
 from compat.legacy.trainer.requeue import requeueing
 from compat.legacy.trainer.review import review
+from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.legacy.utilities.distributed import rank_zero_info
+from compat.legacy.utilities.seed import isolate_rng, reset_seed
 from compat.loop import data, optimizers
 from compat.loop.evaluation import Evaluation, sanity_check
 from compat.loop.hooks import taking_prefix
+from compat.loop.prediction import Prediction
 from compat.loop.run import Run
 from compat.loop.training import Training
 from compat.rules import notify, remark
@@ -28,28 +32,34 @@ _BEFORE_RANKS = ("best_weights", "prepare_data", "tune")
 
 
 class Routine:
-    def __init__(self, run: Run, *, ckpt_path: Any = None, verbose: bool = True) -> None:
+    def __init__(self, run: Run, *, ckpt_path: Any = None, verbose: bool = True, returns: bool = True) -> None:
         self._run = run
         self._trainer: Any = run.trainer
-        self._ckpt_path, self._verbose = ckpt_path, verbose
+        self._ckpt_path, self._verbose, self._returns = ckpt_path, verbose, returns
+        self._options = {"ckpt_path": ckpt_path, "verbose": verbose, "returns": returns}
+        self._checkpoint: Any = None
+        self._finishes_late = False
         self._logger_is_started = self._is_placed = False
         self.results: Any = None
 
-    def go(self, stages: Sequence[str]) -> None:
+    def go(self, stages: Sequence[str]) -> Any:
+        """Returns the results."""
         if not self._trainer._plan.is_distributed:
             self._walk(stages)
-            return
+            return self.results
         # Ranks start once the data is prepared, and spawned ones end with the loop.
         start = max((index + 1 for index, stage in enumerate(stages) if stage in _BEFORE_RANKS), default=0)
-        end = next(index for index, stage in enumerate(stages) if stage in ("train", "test", "validate")) + 1
+        end = next(index for index, stage in enumerate(stages) if stage in ("train", "test", "validate", "predict")) + 1
         if self._walk(stages[:start]):
             self.results = across_ranks.on_each_rank(
-                self._run, partial(_walk_on_rank, stages[start:end], self._verbose)
+                self._run, partial(_walk_on_rank, stages[start:end], self._options)
             )
             self._walk(stages[end:])
+        return self.results
 
     def _walk(self, stages: Sequence[str]) -> bool:
         """False if a stage found that there is nothing to do."""
+        self._finishes_late = "finish" in stages
         try:
             for stage in stages:
                 if stage.startswith("on_"):
@@ -76,11 +86,15 @@ class Routine:
         trainer, datamodule = self._trainer, self._trainer.datamodule
         is_another_ranks_job = trainer.local_rank != 0 or (trainer.node_rank != 0 and not trainer.prepare_data_per_node)
         # Before there was that argument, every process that reached `fit` prepared the data.
-        if is_another_ranks_job and "prepare_data_per_node" in self._run.release.signatures["Trainer"].names:
+        release = self._run.release
+        if is_another_ranks_job and (
+            release.keeps_journal or "prepare_data_per_node" in release.signatures["Trainer"].names
+        ):
             return
-        if getattr(datamodule, "has_prepared_data", False) and trainer.is_overridden("prepare_data", datamodule):
+        is_prepared = _has_done(datamodule, "prepare_data", None) and trainer.is_overridden("prepare_data", datamodule)
+        if is_prepared and not release.test_restores_checkpoint:
             return  # and the module's own is skipped with it
-        if datamodule is not None:
+        if datamodule is not None and not is_prepared:
             datamodule.prepare_data()
         if self._run.hooks.own("prepare_data"):
             self._run.module.prepare_data()
@@ -91,10 +105,28 @@ class Routine:
             self._run.hooks.refresh()
 
     def _setup(self) -> None:
-        stage, datamodule = "test" if self._trainer.testing else "fit", self._trainer.datamodule
-        if datamodule is not None and not getattr(datamodule, f"has_setup_{stage}", False):
+        stage, datamodule = self._stage(), self._trainer.datamodule
+        if datamodule is not None and not _has_done(datamodule, "setup", stage):
             datamodule.setup(stage)
         self._run.announce("setup", stage)
+
+    def _stage(self) -> str:
+        """What `setup` and `teardown` are told."""
+        trainer = self._trainer
+        return trainer._function if self._run.release.state_has_parts else "test" if trainer.testing else "fit"
+
+    def _configure_sharded_model(self) -> None:
+        (self._run.hooks.own("configure_sharded_model") or bool)()
+        self._run.announce("on_configure_sharded_model")
+
+    def _restore_module(self) -> None:
+        self._checkpoint = self._trainer._restore_module(self._ckpt_path)
+        if self._trainer.testing:
+            self._trainer.tested_ckpt_path = self._trainer.ckpt_path
+
+    def _restore_progress(self) -> None:
+        checkpoint, self._checkpoint = self._checkpoint, None
+        self._trainer._restore_progress(checkpoint)
 
     def _setup_for_fit(self) -> None:
         self._run.announce("setup", "fit")
@@ -104,6 +136,9 @@ class Routine:
         if trainer.sync_batchnorm and trainer.use_ddp:
             across_ranks.convert_batch_norm(run)
         run.runtime.setup(run.module)
+        if trainer.automatic_optimization and not run.module.automatic_optimization:  # as `setup` may have said
+            trainer.automatic_optimization = False
+            run.steps_schedulers = run.release.steps_manual_schedulers
         if not trainer.testing or trainer.is_overridden("configure_optimizers"):
             configured = optimizers.configure(run.module, run.release)
             trainer.optimizers, trainer.lr_schedulers, trainer.optimizer_frequencies = configured
@@ -144,12 +179,15 @@ class Routine:
         data.load_everything(self._run)
 
     def _training_loaders(self) -> None:
-        run = self._run
-        if not (run.trainer.reload_dataloaders_every_epoch and run.release.reloads_training != "after_hooks"):
+        run, trainer, release = self._run, self._trainer, self._run.release
+        if release.checks_limits_first:  # and so announces the start itself
+            run.module.train()
+        reloads = trainer.reload_dataloaders_every_epoch
+        if release.loads_training_up_front or not (reloads and release.reloads_training != "after_hooks"):
             data.load_training(run)
-        if run.release.loader_requests == "each_use" or (
-            run.trainer.val_dataloaders is None and not run.trainer.reload_dataloaders_every_epoch
-        ):
+        is_wanted = {"unless_reloaded": not reloads, "always": True, "if_due": data.is_validation_epoch(run)}
+        is_missing = trainer.val_dataloaders is None or (release.reloads_in == "elapsed" and data.is_stale(run, "val"))
+        if release.loader_requests == "each_use" or (is_missing and is_wanted[release.loads_validation_up_front]):
             data.load_evaluation(run, "val")
 
     def _summary(self) -> None:
@@ -178,7 +216,12 @@ class Routine:
 
     def _sanity_check(self, announced: bool = False) -> None:
         run, trainer = self._run, self._trainer
-        metrics = sanity_check(run, announced=announced)
+        if trainer.resumed_batches is not None:
+            return
+        with isolate_rng() if run.release.sanity_random_state == "restored" else nullcontext():
+            metrics = sanity_check(run, announced=announced)
+        if metrics is not None and run.release.sanity_random_state == "reseeded":
+            reset_seed()
         is_direct = run.release.early_stop_checks_sanity and run.release.monitor_calls == "direct"
         if metrics is not None and is_direct and run.new_hooks is None and trainer.enable_early_stop:
             getattr(trainer.early_stop_callback, "check_metrics", bool)(metrics)
@@ -189,11 +232,18 @@ class Routine:
     def _train(self) -> None:
         with requeueing(self._trainer):
             Training(self._run).go()
-        self._finish_logger("success")
+        self._end_loop()
         if self._trainer.is_global_zero and not self._trainer.tuner.is_running:
             self._trainer.profiler.describe()
             review(self._run)
         self._run.runtime.teardown(self._run.module)
+
+    def _end_loop(self) -> None:
+        if not self._finishes_late:
+            self._finish()
+
+    def _finish(self) -> None:
+        self._finish_logger("success")
 
     def _best_weights(self) -> bool:
         """False if there are none to test."""
@@ -222,26 +272,38 @@ class Routine:
         self._logger_is_started = True
         results = [_plain(each) for each in Evaluation(run, "test").go().returned]
         if self._verbose and self._trainer.is_global_zero:
-            _show(results)
+            _show(results, "Test")
         if run.release.test_returns == "list":
-            self.results = results or 1
+            self.results = results or (1 if run.release.fit_returns_one else [])
         elif run.release.test_returns == "dict":
             self.results = results[-1] if results else 1
         if run.new_hooks is not None and run.release.test_returns == "nothing":  # half way to Lightning 2's list
             self.results = results
-        self._finish_logger("success")
+        self._end_loop()
 
     def _validate(self) -> None:
         self._place_module()
         self._logger_is_started = True
         self.results = [_plain(each) for each in Evaluation(self._run, "validation").go().returned]
-        self._finish_logger("success")
+        if self._verbose and self._trainer.is_global_zero:
+            _show(self.results, "Validation")
+        self._end_loop()
+
+    def _predict(self) -> None:
+        run = self._run
+        self._place_module()
+        is_written = any(getattr(getattr(each, "interval", None), "on_epoch", False) for each in run.trainer.callbacks)
+        settle = _as_arrays if run.release.predictions_are_arrays else partial(move_data_to_device, device="cpu")
+        prediction = Prediction(run, settle if self._returns or is_written else None)
+        prediction.go()
+        self.results = prediction.predictions[0] if len(prediction.predictions) == 1 else prediction.predictions
+        self._end_loop()
 
     def _teardown(self) -> None:
         datamodule = self._trainer.datamodule
-        if datamodule is not None and not hasattr(datamodule, "has_setup_fit"):  # only Lightning 2's are torn down
-            datamodule.teardown("test" if self._trainer.testing else "fit")
-        self._run.announce("teardown", "fit")
+        if datamodule is not None and not _has_done(datamodule, "teardown", self._stage()):
+            datamodule.teardown(self._stage())
+        self._run.announce("teardown", self._stage() if self._run.release.state_has_parts else "fit")
 
     def _teardown_test(self) -> None:
         hook = self._run.hooks.own("teardown")
@@ -250,8 +312,17 @@ class Routine:
         self._run.hooks.of_callbacks("teardown")("test")
 
 
-def _walk_on_rank(stages: Sequence[str], verbose: bool, run: Run) -> Any:
-    routine = Routine(run, verbose=verbose)
+def _has_done(datamodule: Any, hook: str, stage: str | None) -> bool:
+    """Lightning 2's data modules keep no track."""
+    return hasattr(datamodule, "_skips") and bool(datamodule._skips(hook, stage))
+
+
+def _as_arrays(output: Any) -> Any:
+    return apply_to_collection(output, Tensor, lambda tensor: tensor.cpu().numpy())
+
+
+def _walk_on_rank(stages: Sequence[str], options: dict[str, Any], run: Run) -> Any:
+    routine = Routine(run, **options)
     routine._walk(stages)
     return routine.results
 
@@ -260,10 +331,8 @@ def _plain(result: dict[str, Any]) -> dict[str, Any]:
     return {name: v.item() if isinstance(v, Tensor) and v.numel() == 1 else v for name, v in result.items()}
 
 
-def _show(results: list[dict[str, Any]]) -> None:
+def _show(results: list[dict[str, Any]], kind: str) -> None:
     for index, result in enumerate(results):
         width = max((len(str(name)) for name in result), default=0)
         rows = [f"  {name!s:<{width}}  {value}" for name, value in result.items()]
-        print(
-            "\n".join([f"Test results ({index + 1} of {len(results)})" if len(results) > 1 else "Test results", *rows])
-        )
+        print("\n".join([f"{kind} results" + f" ({index + 1} of {len(results)})" * (len(results) > 1), *rows]))

@@ -1,0 +1,40 @@
+"""`LightningOptimizer`: an optimizer whose `step` goes through the loop, for its hooks, counts and loss scaling."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from lightning.pytorch.core import optimizer as stock
+
+from compat.errors import MisconfigurationException
+
+
+class LightningOptimizer(stock.LightningOptimizer):
+    _trainer: Any = None
+
+    def __init__(self, optimizer: Any, accumulate_grad_batches: int | None = None) -> None:
+        if accumulate_grad_batches is not None:
+            raise MisconfigurationException("Give accumulate_grad_batches to the Trainer, not to an optimizer.")
+        super().__init__(optimizer)
+
+    def _run(self) -> Any:
+        run = getattr(self._trainer, "_active_run", None)
+        return None if run is None or run.optimization is None else run
+
+    def step(  # type: ignore[override]
+        self, closure: Callable[[], Any] | None = None, make_optimizer_step: bool | None = None, **options: Any
+    ) -> Any:
+        run = self._run()
+        if run is None:
+            return self._optimizer.step(closure, **options)
+        return run.optimization.step_wrapped(self._optimizer, closure or (lambda: None), make_optimizer_step, options)
+
+    @contextmanager
+    def toggle_model(self, sync_grad: bool = True) -> Iterator[None]:
+        run = self._run()
+        index = run.optimization.index_of(self._optimizer)
+        run.module.toggle_optimizer(self, index)
+        yield
+        run.module.untoggle_optimizer(index)

@@ -1,0 +1,76 @@
+"""Tying a module, its loaders and its data module to a Trainer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import lightning.pytorch
+
+from compat.bridge.adapter import Adapted
+from compat.errors import MisconfigurationException, refusal
+from compat.legacy.utilities.parsing import clean_namespace
+from compat.loop.hooks import defines
+
+_SPLITS = ("train", "val", "test", "predict")
+
+
+@dataclass
+class _GivenLoader:
+    """Takes the place of a module's `*_dataloader` method."""
+
+    dataloader: Any
+    patch_loader_code = ""  # the mark by which old code knows such a stand-in
+
+    def __call__(self) -> Any:
+        return self.dataloader
+
+
+def attach(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]) -> None:
+    """`loaders` has a key for each split that the call uses."""
+    release = trainer._release
+    if not isinstance(model, lightning.pytorch.LightningModule):
+        raise refusal(TypeError(f"{model!r:.60} is no LightningModule. Pass an instance of a subclass of that."))
+    if isinstance(model, Adapted):
+        raise MisconfigurationException("compat.adapt is for Lightning 2's Trainer. Give this one the module itself.")
+    trainer.automatic_optimization = trainer._optimizes_automatically and model.automatic_optimization
+    if not trainer.automatic_optimization and len(trainer._plan.devices_of(trainer.local_rank)) > 1:
+        raise MisconfigurationException("Under dp each replica would step the optimizers itself. Use ddp instead.")
+    _attach_data(trainer, model, datamodule, loaders)
+
+    trainer._module, model.trainer = model, trainer
+    if not trainer.tuner.is_running:
+        trainer._take_modules_callbacks(model)
+    if release.keeps_journal:
+        for callback in trainer.callbacks:
+            vars(callback).update(log=model.log, log_dict=model.log_dict)
+        if "train" in loaders:
+            trainer.val_dataloaders = None
+    vars(model).pop("logger", None)  # from here on it is the Trainer's
+    if release.strips_unpicklable_hparams and hasattr(model, "hparams"):
+        clean_namespace(model.hparams)
+
+
+def _attach_data(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]) -> None:
+    sources: dict[str, Any] = {split: _GivenLoader(each) for split, each in loaders.items() if each is not None}
+    if sources and datamodule is not None:
+        raise MisconfigurationException("Give either loaders or a datamodule, not both.")
+    own = getattr(model, "datamodule", None)
+    if datamodule is None and not sources and isinstance(own, lightning.pytorch.LightningDataModule):
+        datamodule = own
+    if datamodule is not None:
+        names = {split: f"{split}_dataloader" for split in _SPLITS}
+        sources = {split: getattr(datamodule, name) for split, name in names.items() if defines(datamodule, name)}
+        if defines(datamodule, "transfer_batch_to_device"):
+            vars(model)["transfer_batch_to_device"] = datamodule.transfer_batch_to_device
+        trainer.datamodule, datamodule.trainer = datamodule, trainer
+
+    if trainer._release.given_loaders_replace_methods:
+        vars(model).update({f"{split}_dataloader": source for split, source in sources.items()})
+    elif "train" in loaders and not (trainer.tuner.is_running and not sources):
+        trainer._loader_sources = sources
+    else:  # a later call may lean on what the fit was given, where the module has nothing of its own
+        earlier = trainer._loader_sources
+        kept = {split: each for split, each in earlier.items() if not defines(model, f"{split}_dataloader")}
+        trainer._loader_sources = (earlier if trainer.tuner.is_running else kept) | sources

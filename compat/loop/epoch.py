@@ -1,0 +1,320 @@
+"""One epoch of training: its batches, and the stages that follow each batch and the last."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from compat.core.helpers import active_optimizers
+from compat.loop import data, limits, rows
+from compat.loop.batch import TrainingBatch, split_size
+from compat.loop.combined import length_of
+from compat.loop.epoch_outputs import EpochOutputs, Outputs
+from compat.loop.evaluation import Evaluation
+from compat.loop.optimizers import step_schedulers
+from compat.loop.plain_outputs import PlainOutputs
+from compat.loop.run import Run
+from compat.rules import remark
+
+
+def outputs_for(run: Run) -> Outputs:
+    if run.release.training_outputs == "as_styled":
+        return EpochOutputs(run)
+    return PlainOutputs(run, is_truncated=split_size(run) is not None)
+
+
+class Epoch:
+    _batch: TrainingBatch
+    _outputs: Outputs
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._after_batch = [getattr(self, f"_{stage}") for stage in run.release.after_batch]
+        self._is_dev_run = run.trainer.fast_dev_run and not run.release.fast_dev_run_only_sets_limits
+        self.has_trained = False
+        self._abandoned = False  # a hook returned -1 for the current batch
+        self._validation_was_due = False
+        self._validated = False  # after the current batch
+        self._validated_earlier = False  # in this epoch
+        self._is_complete = False  # the current batch is the epoch's last
+        self._place = 0  # of the current batch, in the cycle of the optimizers' frequencies
+
+    def train(self, number: int) -> None:
+        run = self._run
+        self._start(number)
+        self._outputs = outputs_for(run)
+        self._batch = TrainingBatch(run, self._outputs)
+        if run.release.schedulers_step_in_batch:
+            self._batch.before_closing_hooks = self._step_schedulers_in_batch
+        self._validated = self._validated_earlier = self._is_complete = self._abandoned = False
+        self._train_batches()
+
+        run.self_log.scope = "epoch"
+        if run.journal is not None:
+            run.journal.end_batches()
+        for stage in run.release.after_epoch:
+            if stage == "on_train_epoch_end":
+                run.trainer.epochs_done = number + 1
+                run.announce(stage, self._outputs.for_listeners)
+            elif stage.startswith("on_"):
+                run.announce(stage)
+            else:
+                getattr(self, f"_{stage}")()
+        run.trainer.resumed_batches = None
+
+    def _start(self, epoch: int) -> None:
+        run, trainer, release = self._run, self._run.trainer, self._run.release
+        run.hooks.refresh()
+        if release.schedulers_step_first:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Detected call of")  # the order is the release's, not the user's
+                step_schedulers(run, "epoch", {})
+        self._reload("before_epoch_is_set")
+        trainer.current_epoch, trainer.epochs_started = epoch, epoch + 1
+        trainer.batches_done, trainer._running_stage = trainer.resumed_batches or 0, "train"
+        if release.module_counters_are_copies:
+            run.module.current_epoch = epoch
+        self._reload("before_hooks")
+        is_distributed = trainer.use_ddp or trainer.use_horovod
+        if release.always_sets_sampler_epoch or (is_distributed and release.sets_distributed_sampler_epoch):
+            data.set_epoch(run, trainer.train_dataloader)
+        trainer._set_accumulation()
+        if run.journal is not None:
+            run.journal.start_epoch()
+        run.announce("on_epoch_start")
+        run.announce("on_train_epoch_start")
+        if not self._reload("after_hooks") and release.loader_requests == "up_front":
+            trainer.train_dataloader = data.request(run, "train")
+        run.hooks.refresh()
+
+    def _reload(self, moment: str) -> bool:
+        is_due = self._run.release.reloads_training == moment and data.is_stale(self._run, "train")
+        if is_due:
+            data.load_training(self._run)
+        return is_due
+
+    def _batches(self) -> Iterator[tuple[Any, bool]]:
+        run, trainer = self._run, self._run.trainer
+        in_turn = run.release.fetches_ahead_only_in_streams and trainer.num_training_batches < math.inf
+        batches = data.flagged_batches(trainer.train_dataloader, run.release.fetches_ahead and not in_turn)
+        return batches if run.profiler is None else trainer.profiler.profile_iterable(batches, "get_train_batch")
+
+    def _train_batches(self) -> None:
+        run, trainer, release, batch_runner = self._run, self._run.trainer, self._run.release, self._batch
+        module_attributes = vars(run.module)  # nn.Module.__setattr__ is slow
+        over = 0 if self._is_dev_run and release.fast_dev_run_shortens_training else release.batches_over_limit
+        if trainer.resumed_batches is not None and not self._go_on_after(trainer.resumed_batches):
+            return
+        length = length_of(trainer.train_dataloader) if release.fetches_ahead_only_in_streams else math.inf
+        notices_end = release.stream_end != "unnoticed"
+
+        for batch_idx, (batch, is_last) in enumerate(self._batches(), trainer.resumed_batches or 0):
+            if release.step_counts == "fetches":
+                trainer.global_step += 1
+                module_attributes["global_step"] = trainer.global_step
+            if not release.checks_limit_after_batch and batch_idx >= trainer.num_training_batches + over:
+                break
+            trainer.batch_idx, self._place = batch_idx, trainer.total_batch_idx
+            trainer.is_last_batch = is_last or batch_idx + 1 == length
+            self._is_complete = batch_idx + 1 >= trainer.num_training_batches + over or (is_last and notices_end)
+            if release.module_counters_are_copies:
+                module_attributes["global_step"] = trainer.global_step
+
+            self._abandoned = not batch_runner.run(batch, batch_idx)
+            if self._abandoned and not release.validates_after_abandoned_epoch:
+                break
+            trainer.batches_done += 1
+            for stage in self._after_batch:
+                stage()
+            self.has_trained = True
+            if self._count_batch():
+                break
+
+    def _go_on_after(self, done: int) -> bool:
+        """Take up an epoch of which `done` batches were trained. False if none is left."""
+        run, trainer = self._run, self._run.trainer
+        trainer.batch_idx, trainer.is_last_batch = done - 1, False
+        self._is_complete = done >= trainer.num_training_batches
+        if self._is_complete:
+            iter(trainer.train_dataloader)  # for the random numbers that it draws
+        elif run.validates and self._is_validation_time() and done % trainer.accumulate_grad_batches == 0:
+            trainer.windows_done += 1  # the release went through the end of that batch again
+        return not self._is_complete
+
+    def _count_batch(self) -> bool:
+        """Advance the counters. True ends the epoch."""
+        run, trainer, release, closes = self._run, self._run.trainer, self._run.release, self._batch.closes_window
+        reached_limit = release.checks_limit_after_batch and self._is_complete
+        if release.counts_last_step_late:
+            stops = trainer.should_stop or (closes and trainer.max_steps == trainer.global_step + 1)
+            trainer.total_batch_idx += release.counts_stopping_batch or not stops
+            trainer.global_step += closes and not (stops or reached_limit)
+            return stops or reached_limit
+        trainer.total_batch_idx += 1
+        if release.checks_limits_first:
+            trainer.windows_done += closes
+            return reached_limit or trainer.global_step >= limits.most_steps(run) or limits.stops_now(run)
+        trainer.global_step += release.step_counts == "batches" or (release.step_counts == "windows" and closes)
+        return (
+            reached_limit
+            or trainer.max_steps == trainer.global_step
+            or trainer.should_stop
+            or self._abandoned
+            or (self._is_dev_run and release.fast_dev_run_shortens_training)
+        )
+
+    # When to validate
+
+    def _is_at_interval(self) -> bool:
+        trainer = self._run.trainer
+        count = trainer.total_batch_idx if trainer.check_val_every_n_epoch is None else trainer.batch_idx
+        if trainer.val_check_batch == math.inf and self._run.release.validates_at_limit_of_stream:
+            return count + 1 == trainer.num_training_batches
+        return (count + 1) % trainer.val_check_batch == 0
+
+    def _is_validation_time(self) -> bool:
+        run, trainer = self._run, self._run.trainer
+        return (
+            self._is_at_interval()
+            or (trainer.should_stop and (run.release.waiting_stop_validates or limits.stops_now(run)))
+            or (self._abandoned and run.release.validates_after_abandoned_epoch)
+            or (trainer.is_last_batch and trainer.val_check_batch == math.inf)
+        ) and (data.is_validation_epoch(run) or self._is_dev_run)
+
+    def _closes_epoch(self) -> bool:
+        """Whether a validation at the interval waits for the epoch's hooks."""
+        trainer = self._run.trainer
+        if self._run.release.last_batch_validation_closes:
+            return trainer.batch_idx + 1 == trainer.num_training_batches
+        return trainer.val_check_batch == trainer.num_training_batches
+
+    def _validates_at_end(self) -> bool:
+        run, trainer = self._run, self._run.trainer
+        ends_stream = trainer.is_last_batch and trainer.val_check_batch == math.inf
+        is_due = (self._is_at_interval() and self._closes_epoch()) or trainer.should_stop or ends_stream
+        return is_due and data.is_validation_epoch(run) and not self._trains_only()
+
+    def _trains_only(self) -> bool:
+        run, trainer = self._run, self._run.trainer
+        is_loaded = trainer.val_dataloaders is not None or not data.has_loader(run, "val")
+        return not run.validates or (is_loaded and not sum(trainer.num_val_batches))
+
+    def _evaluate(self, *, closes_epoch: bool = False) -> None:
+        trainer = self._run.trainer
+        Evaluation(self._run, "validation", at_close=self._step_epoch_schedulers if closes_epoch else None).go()
+        trainer.should_stop = trainer._agree_to_stop(trainer.should_stop)
+        self._validated_earlier = trainer.has_validated = True
+
+    # The stages that a release's `after_batch` may name
+
+    def _validate(self) -> None:
+        self._validation_was_due = self._is_validation_time()
+        self._validated = self._validation_was_due and self._run.validates
+        if self._validated:
+            self._evaluate()
+
+    def _validate_mid_epoch(self) -> None:
+        run = self._run
+        if self._is_at_interval() and not self._closes_epoch() and data.is_validation_epoch(run) and run.validates:
+            self._evaluate()
+
+    def _checkpoint(self) -> None:
+        if self._is_checkpoint_time():
+            self._run.trainer._offer_checkpoint()
+
+    def _is_checkpoint_time(self) -> bool:
+        rule = self._run.release.checkpoints_without_validation
+        if self._validated or (rule == "when_due" and self._validation_was_due):
+            return True
+        return rule == "each_batch" and not self._run.has_validation_step
+
+    def _announce_validation_end(self) -> None:
+        if self._is_checkpoint_time():
+            self._run.hooks.on_validation_end()
+
+    def _repeat_batch_end(self) -> None:
+        self._run.hooks.on_batch_end()
+
+    def _count_patience(self) -> None:
+        if self._validated:
+            self._run.trainer._ask_early_stopping()  # only the check after the epoch can end the fit
+
+    def _flush_logs(self) -> None:
+        rows.flush(self._run)
+
+    def _log_row(self) -> None:
+        rows.log_batch(self._run, self._batch, is_forced=self._abandoned)
+
+    def _step_schedulers(self, on_plateau: bool | None = None) -> None:
+        run, batch = self._run, self._batch
+        if run.trainer.lr_schedulers and (batch.closes_window or run.release.step_schedulers_ignore_accumulation):
+            step_schedulers(run, "step", batch.row, on_plateau=on_plateau, turns=self._turns())
+
+    def _step_plateau_schedulers(self) -> None:
+        self._step_schedulers(on_plateau=True)
+
+    def _step_schedulers_in_batch(self) -> None:
+        self._step_schedulers(on_plateau=False)
+        if self._is_complete:
+            self._step_epoch_schedulers(on_plateau=False)
+
+    def _turns(self) -> list[int] | None:
+        trainer = self._run.trainer
+        if not (trainer.optimizer_frequencies and self._run.release.schedulers_take_turns):
+            return None
+        return [index for index, _ in active_optimizers(trainer.optimizers, trainer.optimizer_frequencies, self._place)]
+
+    # The stages that a release's `after_epoch` may name
+
+    def _epoch_end(self) -> None:
+        self._outputs.finish()
+
+    def _checkpoint_epoch(self) -> None:
+        run, release = self._run, self._run.release
+        if release.checkpoints_without_validation == "epoch_end" and not run.has_validation_step:
+            run.trainer._offer_checkpoint()
+            if "announce_validation_end" in release.after_batch:
+                run.hooks.on_validation_end()
+            if "count_patience" in release.after_batch:
+                run.trainer._ask_early_stopping()
+
+    def _count_last_step(self) -> None:
+        release = self._run.release
+        if release.counts_last_step_late and (release.counts_abandoned_batch or not self._abandoned):
+            self._run.trainer.global_step += self._batch.closes_window
+
+    def _log_journal(self) -> None:
+        rows.log_training_epoch(self._run)
+
+    def _step_epoch_schedulers(self, on_plateau: bool | None = None) -> None:
+        step_schedulers(self._run, "epoch", {}, on_plateau=on_plateau, turns=self._turns())
+
+    def _step_epoch_plateau_schedulers(self) -> None:
+        has_had_batches = self._run.trainer.resumed_batches is None or self.has_trained
+        if self._is_complete and has_had_batches:
+            self._step_epoch_schedulers(on_plateau=True)
+
+    def _step_unvalidated_schedulers(self) -> None:
+        run, rule = self._run, self._run.release.schedulers_without_closing_validation
+        epochs = [entry for entry in run.trainer.lr_schedulers if entry["interval"] == "epoch"]
+        if not (epochs and run.steps_schedulers) or self._validates_at_end():
+            return
+        if self._trains_only() or rule == "always" or (rule == "validated_earlier" and self._validated_earlier):
+            step_schedulers(run, "epoch", {}, turns=() if run.release.turns_need_validation else None)
+            epochs = [entry for entry in epochs if run.release.turns_need_validation and entry["opt_idx"] is not None]
+        if epochs and run.trainer.global_step + 1 < limits.most_steps(run):
+            remark("quirk", "Epochs that did not close with a validation left their schedulers as they were.")
+
+    def _offer_checkpoint(self) -> None:
+        if self.has_trained and self._trains_only():
+            self._run.trainer._offer_checkpoint()
+
+    def _offer_early_stopping(self) -> None:
+        if self.has_trained and self._trains_only():
+            self._run.trainer._offer_early_stopping()
+
+    def _validate_at_end(self) -> None:
+        if self._validates_at_end():
+            self._evaluate(closes_epoch=True)

@@ -1,0 +1,242 @@
+"""`self.log` where a release filed each value under its hook, and the loop read the values at set moments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from numbers import Number
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from compat.core.distributed import floating, reduce_over_processes
+from compat.core.entry import each_value
+from compat.core.reducers import as_tensor, canonical, joined
+from compat.core.routing import Metrics
+from compat.core.values import batch_weight, is_metric_object
+from compat.errors import MisconfigurationException, refusal
+from compat.loop.board import Board
+from compat.loop.journal_page import Page
+from compat.loop.self_log import SelfLog
+from compat.loop.state import TrainerState
+from compat.releases import Release
+
+_FIRST_OPTIONS = ("prog_bar", "logger", "on_step", "on_epoch", "reduce_fx")
+_WITH_TBPTT = ("tbptt_reduce_fx", "tbptt_pad_token", "enable_graph", "sync_dist", "sync_dist_op", "sync_dist_group")
+_WITHOUT_TBPTT = ("enable_graph", "sync_dist", "sync_dist_group")
+_LAST_OPTIONS = ("add_dataloader_idx", "batch_size", "metric_attribute", "rank_zero_only")
+# No row follows these hooks, so the releases refused what was logged there.
+_TOO_LATE_OR_EARLY = ("setup", "teardown", "on_fit_", "on_predict_", "predict", "on_pretrain_", "on_sanity_")
+_TOO_LATE = ("on_train_end", "on_validation_end", "on_test_end")
+_Held = tuple[dict[Any, Any], float, tuple[Any, ...], Any]  # each split's value, the weight, options, splits' reduction
+
+
+class Journal(SelfLog):
+    def __init__(self, trainer: TrainerState, release: Release, board: Board) -> None:
+        super().__init__(release)
+        self._trainer, self._release, self._board = trainer, release, board
+        self._is_live = release.journal_counts == "live"
+        self._order = (*_FIRST_OPTIONS, *(_WITH_TBPTT if release.log_takes_tbptt_options else _WITHOUT_TBPTT))
+        self._page = self._new_page(training=True)
+        self._held: dict[tuple[str, str, int | None], _Held] = {}
+        self._batch: Any = None
+        self._weight: float | None = 1
+        self._is_first_batch = True
+        self._last_hook: str | None = None
+        self._has_ended = False
+        self.loader_idx: int | None = None
+
+    def _new_page(self, *, training: bool) -> Page:
+        covers = self._release.epoch_values_cover_all_ranks and self._trainer.world_size > 1
+        return Page(training, covers_all_ranks=covers)
+
+    # Writing
+
+    def log(self, name: str, value: Any, positional: Sequence[Any], named: Mapping[str, Any]) -> None:
+        if positional:
+            named = dict(zip((*self._order, *_LAST_OPTIONS), positional, strict=False), **named)
+        if self._from_replicas is None:
+            self._write(name, value, **named)
+        else:
+            self._from_replicas.setdefault(name, ([], dict(named)))[0].append(value)
+
+    def _record(self, name: str, value: Any, options: dict[str, Any]) -> None:
+        self._write(name, value, **options)
+
+    def _write(
+        self,
+        name: str,
+        value: Any,
+        prog_bar: bool = False,
+        logger: bool | None = True,
+        on_step: bool | None = None,
+        on_epoch: bool | None = None,
+        reduce_fx: Any = "default",
+        enable_graph: bool = False,
+        sync_dist: bool = False,
+        sync_dist_op: Any = None,
+        sync_dist_group: Any = None,
+        add_dataloader_idx: bool = True,
+        batch_size: float | None = None,
+        metric_attribute: str | None = None,
+        rank_zero_only: bool | None = False,
+        tbptt_reduce_fx: Any = None,
+        tbptt_pad_token: Any = None,
+    ) -> None:
+        hook, release = self.hook, self._release
+        if self.scope == "epoch":
+            _check_outside_batch(name, hook, on_step, on_epoch)
+        step_hooks = release.hooks_that_log_steps
+        is_for_step = self.scope == "training" and (step_hooks is None or hook in step_hooks)
+        on_step, on_epoch = (
+            is_for_step if on_step is None else on_step,
+            not is_for_step if on_epoch is None else on_epoch,
+        )
+        if not isinstance(value, Tensor) or value.dim() or not value.is_floating_point():
+            value = each_value(value, lambda part: self._as_number(name, part))
+        if not enable_graph and isinstance(value, Tensor) and value.requires_grad:
+            value = value.detach()
+        if reduce_fx == "default":
+            reduce_fx = sync_dist_op if self._is_live and isinstance(sync_dist_op, str) else "mean"
+        if reduce_fx != "mean":
+            reduce_fx = canonical(reduce_fx)
+        if batch_size is not None and release.batch_size_sticks:
+            self._weight = batch_size
+        weight = batch_size if batch_size is not None else self._batch_weight() if on_epoch else 1
+        syncs = sync_dist and self._trainer.world_size > 1 and not rank_zero_only
+        index = self.loader_idx if add_dataloader_idx else None
+        shown = (prog_bar, logger is None or logger, on_step, on_epoch, reduce_fx, enable_graph)
+
+        if not self._is_live:
+            if syncs and isinstance(value, Tensor):
+                value = reduce_over_processes(value, sync_dist_group, sync_dist_op or "mean")
+            key = (hook if self.turn is None else f"{hook}.{self.turn}", name, index)
+            splits = self._held[key][0] if key in self._held else {}
+            splits[self._trainer.split_idx] = value
+            self._held[key] = (splits, weight, shown, tbptt_reduce_fx or torch.mean)
+            return
+        if self._is_first_batch and hook != self._last_hook and self._page.training:
+            self._page.start_over(hook)
+        self._last_hook = hook
+        line = self._page.write(
+            hook, name, value, weight, (*shown, syncs, index, None, rank_zero_only), sync_dist_group
+        )
+        if reduce_fx == "sum" and release.sums_are_weighted and on_epoch and isinstance(value, Tensor):
+            line.reducer.update(value * (weight - 1), 1)
+
+    def _as_number(self, name: str, value: Any) -> Any:
+        if is_metric_object(value):
+            return value
+        if not isinstance(value, (Tensor, Number)) and not hasattr(value, "__array__"):
+            raise refusal(
+                ValueError(f"`{name}` must be a number, a tensor or a metric object, not {type(value).__name__}.")
+            )
+        tensor = floating(as_tensor(name, value)).detach()
+        return tensor.mean() if self._is_live or tensor.numel() == 1 else tensor
+
+    def _batch_weight(self) -> float:
+        if self._weight is None:
+            training = self._page.training
+            rule = self._release.training_batch_weight if training else self._release.evaluation_batch_weight
+            self._weight = batch_weight(self._batch, rule)
+        return self._weight
+
+    def _file_held(self) -> None:
+        """Count the one value that each name has for the batch. A forked name keeps the last step's."""
+        held, self._held = self._held, {}
+        for hook in {key[0] for key in held}:
+            self._page.forget_steps(hook)
+        for (hook, name, index), (splits, weight, shown, over_splits) in held.items():
+            bar, logger, on_step, on_epoch, reduce_fx, graph = shown
+            last = whole = [*splits.values()][-1]
+            if on_epoch and isinstance(last, Tensor) and self._page.training and (len(splits) > 1 or last.dim()):
+                whole = over_splits(joined([*splits.values()]))
+            lines = [(name, whole if on_epoch else last, (bar, logger, on_step, on_epoch, reduce_fx), bar or logger)]
+            if on_step and on_epoch:
+                lines = [
+                    (f"{name}_step", last, (bar, logger, True, False, reduce_fx), bar or logger),
+                    (f"{name}_epoch", whole, (bar, logger, False, True, reduce_fx), bar or logger),
+                    (name, whole, (False, False, False, True, "last"), True),
+                ]
+            for label, value, routes, is_seen in lines:
+                self._page.write(hook, label, value, weight, (*routes, graph, False, index, None, False, is_seen), None)
+
+    # The loop's moments
+
+    def start_epoch(self) -> None:
+        self._has_ended = False
+
+    def start_batch(self, batch: Any, *, is_first: bool) -> None:
+        if self._held:
+            self._file_held()
+        self._batch, self._weight, self._is_first_batch, self.turn = batch, None, is_first, None
+
+    def start_split(self, split: Any, *, is_first: bool) -> None:
+        self._is_first_batch &= is_first
+        if not self._release.weighs_whole_batch:
+            self._batch, self._weight = split, None
+
+    def end_loader(self) -> None:
+        if self._release.evaluation_computes == "after_each_loader":
+            self._page.forget_steps()
+            self._page.metrics(False, style=self._release)
+
+    def end_batches(self) -> None:
+        self.catch_up()
+        self._batch, self._weight, self._is_first_batch, self._has_ended = None, 1, True, True
+        self.turn = self.loader_idx = None
+        self.end_hook()
+
+    def end_hook(self) -> None:
+        if self._has_ended and not self._is_live:
+            self.show()
+
+    def end_training_epoch(self) -> None:
+        self._page.reset_metric_objects()
+        self._last_hook = None
+        if not self._is_live:
+            self._page = self._new_page(training=True)
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """A fresh page, whose metric objects are reset at the end."""
+        self.catch_up()
+        self._file_held()
+        outer = self._page, self._has_ended, self._is_first_batch, self.turn
+        self._page, self._has_ended, self._weight, self.turn = self._new_page(training=False), False, 1, None
+        try:
+            yield
+        finally:
+            self._page.reset_metric_objects()
+            self._page, self._has_ended, self._is_first_batch, self.turn = outer
+            self._held, self._batch, self._weight, self._last_hook, self.loader_idx = {}, None, 1, None, None
+
+    # Reading
+
+    def catch_up(self) -> None:
+        if self._is_live:
+            self.show()
+
+    def show(self) -> Metrics:
+        """Put the step's values on the board, or the epoch's once its batches have ended."""
+        if self._held:
+            self._file_held()
+        metrics, board = self._page.metrics(not self._has_ended, style=self._release), self._board
+        board.bar.update(metrics["pbar"])
+        if self._page.training or self._has_ended:
+            board.callback.update(metrics["callback"])
+            board.logged.update(metrics["log"])
+        return metrics
+
+
+def _check_outside_batch(name: str, hook: str, on_step: bool | None, on_epoch: bool | None) -> None:
+    if hook in _TOO_LATE or hook.startswith(_TOO_LATE_OR_EARLY):
+        raise MisconfigurationException(
+            f"self.log({name!r}) cannot be called in {hook}, since no row follows it. Use self.logger.log_metrics."
+        )
+    if hook.endswith("epoch_end") and (on_step or on_epoch is False):
+        raise MisconfigurationException(
+            f"self.log({name!r}) was called in {hook}, where there is only the epoch's value. "
+            "Leave out on_step and on_epoch."
+        )

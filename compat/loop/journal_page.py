@@ -1,0 +1,73 @@
+"""What `self.log` was given during training, or during one evaluation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from torch import Tensor
+
+from compat.core.collection import ResultCollection
+from compat.core.entry import Entry, Options, each_value, holds_metric_objects
+from compat.core.reducers import Reducer
+from compat.core.values import step_value
+from compat.releases import OutputStyle
+
+
+@dataclass(eq=False)
+class _Line(Entry):
+    hook: str = ""
+    asked: tuple[Any, ...] = ()  # its options as they were last given, which are quick to compare
+    latest: Any = None  # the step's value as it was when logged, since a metric object moves on
+    computed: Any = None  # kept, since one rank may read it more often than the others
+
+
+class Page(ResultCollection):
+    _entries: dict[str, _Line]  # type: ignore[assignment]
+
+    def __init__(self, training: bool, *, covers_all_ranks: bool) -> None:
+        super().__init__(training)
+        self._covers_all_ranks = covers_all_ranks
+
+    def write(self, hook: str, name: str, value: Any, weight: float, asked: tuple[Any, ...], group: Any) -> Entry:
+        """`asked` holds the fields of `Options`, in order."""
+        key = f"{hook}.{name}.{asked[7]}"
+        line = self._entries.get(key)
+        if line is None or line.options.reduce_fx != asked[4]:
+            line = self._entries[key] = _Line(name, Options(*asked), hook=hook, asked=asked)
+        elif line.asked != asked:
+            line.options, line.asked = Options(*asked), asked
+        line.sync_group, line.computed = group, None
+        line.update(value, weight)
+        line.latest = line.value if isinstance(value, Tensor) else each_value(line.value, step_value)
+        return line
+
+    def _step_value(self, entry: Any) -> Any:
+        return entry.latest if entry.options.on_step else None
+
+    def _epoch_value(self, entry: Any, style: OutputStyle) -> Any:
+        if entry.computed is None and entry.options.on_epoch and entry.value is not None:
+            spans_ranks = self._covers_all_ranks and not holds_metric_objects(entry.value)
+            entry.computed = entry.reducer.compute(sync=entry._sync) if spans_ranks else entry.on_epoch()
+        return entry.computed
+
+    def forget_steps(self, hook: str | None = None) -> None:
+        for line in self._lines(hook):
+            line.latest = None
+
+    def start_over(self, hook: str) -> None:
+        """Drop the numbers that `hook` has logged. Its metric objects go on counting."""
+        for line in self._lines(hook):
+            if not holds_metric_objects(line.value):
+                line.value = line.latest = line.computed = None
+                line.reducer = Reducer(line.name, line.options.reduce_fx)
+
+    def reset_metric_objects(self) -> None:
+        for line in self._lines(None):
+            if holds_metric_objects(line.value):
+                line.reset()
+                line.latest = line.computed = None
+
+    def _lines(self, hook: str | None) -> Iterator[_Line]:
+        return (line for line in self._entries.values() if hook is None or line.hook == hook)

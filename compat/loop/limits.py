@@ -1,0 +1,42 @@
+"""When a fit may end, and when it must."""
+
+from __future__ import annotations
+
+import math
+
+from compat.loop.run import Run
+
+
+def _limit(run: Run, value: int | None) -> float:
+    return math.inf if value is None or (value == -1 and run.release.minus_one_is_no_limit) else value
+
+
+def most_epochs(run: Run) -> float:
+    return _limit(run, run.trainer.max_epochs)
+
+
+def most_steps(run: Run) -> float:
+    return _limit(run, run.trainer.max_steps)
+
+
+def may_stop(run: Run, epochs: int) -> bool:
+    """Whether the minimums are met after so many `epochs`."""
+    trainer = run.trainer
+    has_epochs = epochs >= (trainer.min_epochs or 0) + run.release.early_stop_delay
+    return has_epochs and trainer.global_step >= (trainer.min_steps or 0)
+
+
+def stops_now(run: Run) -> bool:
+    """Whether `should_stop` ends the epoch that is under way."""
+    trainer = run.trainer
+    return trainer.should_stop and (not run.release.stop_waits_for_minimum or may_stop(run, trainer.current_epoch))
+
+
+def has_nothing_to_train(run: Run) -> bool:
+    trainer, release = run.trainer, run.release
+    return (
+        trainer.current_epoch >= most_epochs(run)
+        or (release.max_steps_skips_fit and trainer.global_step >= most_steps(run))
+        or (release.limit_of_zero_skips_training and trainer.limit_train_batches == 0)
+        or (release.keeps_journal and trainer.num_training_batches == 0)
+    )

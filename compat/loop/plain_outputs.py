@@ -1,0 +1,89 @@
+"""The outputs of training steps, where they are dicts that only the user's own hooks read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from torch import Tensor
+
+from compat.core.values import detached_items
+from compat.errors import MisconfigurationException, blame
+from compat.loop.epoch_outputs import Turn
+from compat.loop.run import Run
+from compat.rules import definition_of
+
+_BATCH, _SPLIT, _OPTIMIZER = range(3)
+_Cell = tuple[tuple[int, int, int], dict[str, Any]]  # an output, and its place on those three axes
+
+
+class PlainOutputs:
+    def __init__(self, run: Run, *, is_truncated: bool) -> None:
+        self._run = run
+        trainer, hooks, layout = run.trainer, run.hooks, run.release.training_outputs
+        self._optimizers = len(trainer.optimizers) if trainer.automatic_optimization else 1
+        self._is_listed = layout == "listed"
+        is_split_first = layout == "batch_first_unless_split" and is_truncated and self._optimizers > 1
+        leads = layout in ("listed", "optimizer_first") or is_split_first
+        self._axes = (_OPTIMIZER, _BATCH, _SPLIT) if leads else (_BATCH, _SPLIT, _OPTIMIZER)
+        module_listens = hooks.on_train_epoch_end.takes_outputs and hooks.own("on_train_epoch_end")
+        self._keeps = bool(hooks.own("training_epoch_end") or module_listens)
+        self._cells: list[_Cell] = []
+        self._batches = 0
+        self.for_listeners: list[Any] = []
+
+    def add(self, turns: list[Turn]) -> Any:
+        is_heard = self._run.hooks.on_train_batch_end.takes_outputs
+        if not (self._keeps or is_heard):
+            return []
+        cells: list[_Cell] = []
+        splits: dict[int, int] = {}
+        for opt_idx, _, output, *_ in turns:
+            if output is not None and (item := self._item(output)):
+                splits[opt_idx] = splits.get(opt_idx, -1) + 1
+                # The lists held only the optimizers that had an output, so those with frequencies shared one.
+                slot = [*splits].index(opt_idx) if self._is_listed else opt_idx
+                cells.append(((self._batches, splits[opt_idx], slot), item))
+        self._batches += 1
+        if self._keeps:
+            self._cells += cells
+        return self._arranged(cells, 1, [axis for axis in self._axes if axis != _BATCH]) if is_heard else []
+
+    def _item(self, output: Any) -> dict[str, Any]:
+        item = detached_items(output if isinstance(output, Mapping) else {"loss": output})
+        item.pop("hiddens", None)
+        trainer = self._run.trainer
+        if trainer.automatic_optimization and not self._is_listed and isinstance(item.get("loss"), Tensor):
+            item["loss"] = item["loss"] / trainer.accumulate_grad_batches
+        return item
+
+    def _arranged(self, cells: list[_Cell], batches: int, axes: Sequence[int]) -> Any:
+        if not cells:
+            return []
+        if self._is_listed:
+            nested = _nested(cells, axes, unwraps=_SPLIT)
+            return nested[0] if len(nested) == 1 else nested
+        sizes = (batches, 1 + max(place[_SPLIT] for place, _ in cells), self._optimizers)
+        return _nested(cells, [axis for axis in axes if sizes[axis] > 1], unwraps=None)
+
+    def finish(self) -> None:
+        run = self._run
+        outputs = self._arranged(self._cells, self._batches, self._axes)
+        self._cells, self.for_listeners = [], outputs if isinstance(outputs, list) else [outputs]
+        if not (self._batches and run.hooks.own("training_epoch_end")):
+            return
+        if run.call_epoch_end("training_epoch_end", self.for_listeners) is not None:
+            error = MisconfigurationException("training_epoch_end must return None. Log its values with self.log.")
+            blame(error, definition_of(run.module.training_epoch_end))
+            raise error
+
+
+def _nested(cells: list[_Cell], axes: Sequence[int], unwraps: int | None) -> Any:
+    """A list for each of `axes`, without the places that have no output."""
+    if not axes:
+        return cells[0][1]
+    groups: dict[int, list[_Cell]] = {}
+    for cell in cells:
+        groups.setdefault(cell[0][axes[0]], []).append(cell)
+    parts = [_nested(groups[place], axes[1:], unwraps) for place in sorted(groups)]
+    return parts[0] if axes[0] == unwraps and len(parts) == 1 else parts

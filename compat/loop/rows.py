@@ -1,0 +1,61 @@
+"""The rows that training sends to the logger."""
+
+from __future__ import annotations
+
+from numbers import Real
+from typing import Any
+
+from torch import Tensor
+
+from compat.loop.batch import TrainingBatch
+from compat.loop.run import Run
+
+
+def flush(run: Run) -> None:
+    trainer = run.trainer
+    count = trainer.windows_done if run.release.rows_count == "steps_done" else trainer.batch_idx
+    if trainer.logger is not None and ((count + 1) % trainer.log_save_interval == 0 or trainer.should_stop):
+        trainer._flush_loggers()
+
+
+def log_batch(run: Run, batch: TrainingBatch, *, is_forced: bool) -> None:
+    release, row, grad_norms = run.release, batch.row, batch.optimization.grad_norms
+    if release.rows_wait_for_window and not batch.closes_window and run.trainer.automatic_optimization:
+        return
+    if run.journal is not None and (release.journal_counts == "batches" or run.row_is_due()):
+        row = run.journal.show()["log"] | row
+    if not (row or grad_norms or release.logs_empty_training_rows) or not (is_forced or run.row_is_due()):
+        return
+    if release.rows_hold_the_bar:
+        row = _beside_the_bar(run, row) | grad_norms
+        run.hooks.on_tng_metrics(row)
+        run.hooks.on_training_metrics(row)
+        row = {name: float(value) for name, value in row.items() if name not in ("batch_nb", "v_nb")}
+    run.trainer.log_metrics(row, grad_norms)
+    if grad_norms and release.callback_metrics_hold_grad_norms:
+        run.board.callback.update(grad_norms)
+
+
+def _beside_the_bar(run: Run, logged: dict[str, Any]) -> dict[str, Any]:
+    """The release ignored `log`, so an entry of that may add a curve, but neither change one nor fail."""
+    bar = run.trainer.progress_bar_dict
+    if run.new_hooks is not None:
+        return bar | logged
+    return {name: value for name, value in logged.items() if _is_number(value)} | bar
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) or (isinstance(value, Tensor) and value.numel() == 1)
+
+
+def log_training_epoch(run: Run) -> None:
+    """The journal's epoch values, at the x of the epoch's last step."""
+    assert run.journal is not None
+    row, lead = run.journal.show()["log"], int(not run.release.counts_last_step_late)
+    run.trainer.windows_done -= lead
+    try:
+        if row:
+            run.trainer.log_metrics(row, {})
+    finally:
+        run.trainer.windows_done += lead
+    run.journal.end_training_epoch()
