@@ -3,42 +3,61 @@
 from __future__ import annotations
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import wraps
+from types import FrameType
 from typing import Any
 
 import lightning.pytorch
 
 from compat.legacy import argparse_helpers
+from compat.legacy.module.hparams import save_hyperparameters
+from compat.legacy.module.rebuilding import rebuild_datamodule
 from compat.legacy.utilities.apply_func import move_data_to_device
+from compat.releases import active_release
+from compat.releases.hparams_habits import hparams_habits
+from compat.rules import remark
 
 __all__ = ["LightningDataModule"]
 
 _Hook = Callable[..., Any]
 
 
-def _tracked_prepare_data(hook: _Hook) -> _Hook:
+def _tracked(hook: _Hook, name: str | None = None) -> _Hook:
+    name = name or hook.__name__
+
     @wraps(hook)
-    def prepare_data(self: LightningDataModule, *args: Any, **kwargs: Any) -> Any:
-        self._has_prepared_data = True
+    def tracked(self: LightningDataModule, *args: Any, **kwargs: Any) -> Any:
+        habits = hparams_habits(active_release())
+        stage = None if name == "prepare_data" else args[0] if args else kwargs.get("stage")
+        is_outermost = getattr(type(self), name) is tracked  # and no subclass's call of `super()`
+        if habits.datamodule_hooks_run_once == "always" and is_outermost and self._has_run(name, stage):
+            remark("quirk", f"A second call of the data module's `{name}` was skipped. From 1.6 it runs again.")
+            return None
+        if is_outermost or habits.datamodule_hooks_run_once == "by_trainer":
+            vars(self).update(dict.fromkeys(_marks(name, stage), True))
         # One process on each machine downloads, even where every process of the script asks for it.
-        return hook(self, *args, **kwargs) if os.environ.get("LOCAL_RANK", "0") in ("", "0") else None
-
-    vars(prepare_data)["_is_tracked"] = True
-    return prepare_data
-
-
-def _tracked_setup(hook: _Hook) -> _Hook:
-    @wraps(hook)
-    def setup(self: LightningDataModule, *args: Any, **kwargs: Any) -> Any:
-        stage = args[0] if args else kwargs.get("stage")
-        self._has_setup_fit |= stage is None or stage == "fit"
-        self._has_setup_test |= stage is None or stage == "test"
+        is_left_to_first = name == "prepare_data" and habits.datamodule_prepares_on_first_rank
+        if is_left_to_first and os.environ.get("LOCAL_RANK", "0") not in ("", "0"):
+            return None
         return hook(self, *args, **kwargs)
 
-    vars(setup)["_is_tracked"] = True
-    return setup
+    vars(tracked)["_is_tracked"] = True
+    return tracked
+
+
+def _marks(hook: str, stage: Any) -> list[str]:
+    """The attributes that say that `hook` has run for `stage`."""
+    if hook == "prepare_data":
+        return ["_has_prepared_data"]
+    stages = ("fit", "validate", "test") if stage is None else (getattr(stage, "value", stage),)
+    return [f"_has_{hook}_{each}" for each in stages]
+
+
+def _mark(name: str) -> Any:
+    return property(lambda self: getattr(self, f"_{name}", False))
 
 
 def _stored_as(name: str, default: Any = None) -> Any:
@@ -47,15 +66,24 @@ def _stored_as(name: str, default: Any = None) -> Any:
 
 
 class LightningDataModule(lightning.pytorch.LightningDataModule):
-    """Holds a data set's loaders. The Trainer skips `prepare_data` and `setup` where the script has called them."""
+    """Holds a data set's loaders. Up to 1.5 the Trainer skips `prepare_data` and `setup` where they have run."""
 
     _holds_default_hooks = True
 
     # On the class, because a subclass may never call `super().__init__()`.
     trainer: Any = None
-    _has_prepared_data = False
-    _has_setup_fit = False
-    _has_setup_test = False
+    prepare_data_per_node = True
+    allow_zero_length_dataloader_with_multiple_devices = False
+
+    has_prepared_data = _mark("has_prepared_data")
+    has_setup_fit = _mark("has_setup_fit")
+    has_setup_validate = _mark("has_setup_validate")
+    has_setup_test = _mark("has_setup_test")
+    has_setup_predict = _mark("has_setup_predict")
+    has_teardown_fit = _mark("has_teardown_fit")
+    has_teardown_validate = _mark("has_teardown_validate")
+    has_teardown_test = _mark("has_teardown_test")
+    has_teardown_predict = _mark("has_teardown_predict")
 
     train_transforms = _stored_as("_train_transforms")
     val_transforms = _stored_as("_val_transforms")
@@ -64,10 +92,10 @@ class LightningDataModule(lightning.pytorch.LightningDataModule):
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         # Now and not when the class is made, to reach hooks that were assigned to it since.
-        for name, tracked in (("prepare_data", _tracked_prepare_data), ("setup", _tracked_setup)):
+        for name in ("prepare_data", "setup", "teardown"):
             hook = getattr(cls, name)
             if hook is not None and not hasattr(hook, "_is_tracked"):
-                setattr(cls, name, tracked(hook))
+                setattr(cls, name, _tracked(hook, name))
         return super().__new__(cls)
 
     def __init__(
@@ -91,29 +119,37 @@ class LightningDataModule(lightning.pytorch.LightningDataModule):
     def hparams(self, value: Any) -> None:
         self._hparams = value
 
-    @property
-    def has_prepared_data(self) -> bool:
-        return self._has_prepared_data
+    def save_hyperparameters(
+        self, *args: Any, ignore: Any = None, frame: FrameType | None = None, logger: bool = True
+    ) -> None:
+        self._logs_hparams = self._log_hyperparams = logger
+        save_hyperparameters(self, *args, ignore=ignore, frame=frame or sys._getframe(1))
 
-    @property
-    def has_setup_fit(self) -> bool:
-        return self._has_setup_fit
+    def _has_run(self, hook: str, stage: Any) -> bool:
+        return all(getattr(self, mark, False) for mark in _marks(hook, stage))
 
-    @property
-    def has_setup_test(self) -> bool:
-        return self._has_setup_test
+    def _skips(self, hook: str, stage: Any = None) -> bool:
+        """Whether the release's Trainer left out its call of `hook`."""
+        habits = hparams_habits(active_release())
+        if hook == "teardown" and not habits.datamodule_is_torn_down:
+            return True
+        return habits.datamodule_hooks_run_once != "never" and self._has_run(hook, stage)
 
     def size(self, dim: int | None = None) -> Any:
         """The shape of one sample, as the subclass has put it in `dims`, or its length along `dim`."""
         return self.dims if dim is None else self.dims[dim]
 
-    @_tracked_prepare_data
+    @_tracked
     def prepare_data(self, *args: Any, **kwargs: Any) -> None:
         """Download and write files here. It runs in one process, so it should keep nothing on `self`."""
 
-    @_tracked_setup
+    @_tracked
     def setup(self, stage: str | None = None) -> None:
         """Build the data sets for "fit", for "test" or, given None, for both. It runs in every process."""
+
+    @_tracked
+    def teardown(self, stage: str | None = None) -> None:
+        """Free what `setup` has taken."""
 
     def train_dataloader(self, *args: Any, **kwargs: Any) -> Any:
         return None
@@ -122,6 +158,9 @@ class LightningDataModule(lightning.pytorch.LightningDataModule):
         return None
 
     def test_dataloader(self, *args: Any, **kwargs: Any) -> Any:
+        return None
+
+    def predict_dataloader(self, *args: Any, **kwargs: Any) -> Any:
         return None
 
     def transfer_batch_to_device(self, batch: Any, device: Any, dataloader_idx: int = 0) -> Any:
@@ -134,9 +173,18 @@ class LightningDataModule(lightning.pytorch.LightningDataModule):
         """Take back what `on_save_checkpoint` added."""
 
     @classmethod
-    def add_argparse_args(cls, parent_parser: ArgumentParser) -> ArgumentParser:
-        """A new parser, with a flag for each annotated argument of the constructor that has none yet."""
-        return argparse_helpers.add_datamodule_args(cls, parent_parser)
+    def from_datasets(cls, *positional: Any, **named: Any) -> Any:
+        names = hparams_habits(active_release()).from_datasets_parameters
+        return super().from_datasets(**dict(zip(names, positional, strict=False)), **named)
+
+    @classmethod
+    def load_from_checkpoint(cls, checkpoint_path: Any, hparams_file: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
+        return rebuild_datamodule(cls, active_release(), checkpoint_path, hparams_file, kwargs)
+
+    @classmethod
+    def add_argparse_args(cls, parent_parser: ArgumentParser, **kwargs: Any) -> ArgumentParser:
+        """A parser with a flag for each annotated argument of the constructor."""
+        return argparse_helpers.add_datamodule_args(cls, parent_parser, **kwargs)
 
     @classmethod
     def parse_argparser(cls, arg_parser: ArgumentParser | Namespace) -> Namespace:

@@ -18,18 +18,35 @@ _SERVED = {
     "legacy.trainer.states": "TrainerState",
     "legacy.module": "LightningModule",
     "legacy.module.hooks": "ModelHooks",
+    "legacy.module.hparams": "save_hyperparameters",
     "legacy.module.decorators": "data_loader auto_move_data",
     "legacy.datamodule": "LightningDataModule",
     "legacy.parallel": "LightningDataParallel LightningDistributedDataParallel",
+    "legacy.strategies": """Strategy TrainingTypePlugin=Strategy ParallelStrategy ParallelPlugin=ParallelStrategy
+        SingleDeviceStrategy SingleDevicePlugin=SingleDeviceStrategy DDPStrategy DDP2Strategy DDP2Plugin=DDP2Strategy
+        DDPSpawnStrategy DDPSpawnPlugin=DDPSpawnStrategy DataParallelStrategy DataParallelPlugin=DataParallelStrategy
+        HorovodStrategy HorovodPlugin=HorovodStrategy CUDAAccelerator""",
     "legacy.callbacks.base": "Callback",
     "legacy.callbacks.accumulation": "GradientAccumulationScheduler",
     "legacy.callbacks.early_stopping": "EarlyStopping",
     "legacy.callbacks.model_checkpoint": "ModelCheckpoint",
     "legacy.callbacks.learning_rates": "LearningRateLogger LearningRateMonitor",
-    "legacy.callbacks.progress": "ProgressBar ProgressBarBase convert_inf",
+    "legacy.callbacks.progress": "ProgressBar TQDMProgressBar=ProgressBar convert_inf tqdm Tqdm=tqdm",
+    "legacy.callbacks.progress_base": "ProgressBarBase get_standard_metrics",
+    "legacy.callbacks.displays": "RichModelSummary RichProgressBar",
+    "legacy.callbacks.ranking": "Checkpoint",
+    "legacy.callbacks.timer": "Timer",
+    "legacy.callbacks.weight_averaging": "StochasticWeightAveraging",
+    "legacy.callbacks.functions": "LambdaCallback",
+    "legacy.callbacks.finetuning": "BaseFinetuning BackboneFinetuning multiplicative",
+    "legacy.callbacks.pruning": "ModelPruning",
+    "legacy.callbacks.prediction_writer": "BasePredictionWriter WriteInterval",
+    "legacy.callbacks.device_stats": "DeviceStatsMonitor",
+    "legacy.callbacks.finders": "LearningRateFinder BatchSizeFinder",
+    "legacy.callbacks.refused": "QuantizationAwareTraining XLAStatsMonitor",
     "legacy.callbacks.gpu_stats": "GPUStatsMonitor GpuUsageLogger",
     "legacy.loggers.base": """LightningLoggerBase LoggerCollection DummyLogger DummyExperiment merge_dicts
-        rank_zero_experiment""",
+        rank_zero_experiment Logger=LightningLoggerBase""",
     "legacy.loggers.tensorboard": "TensorBoardLogger",
     "legacy.loggers.csv": "CSVLogger ExperimentWriter",
     "legacy.loggers.test_tube": "TestTubeLogger",
@@ -38,10 +55,12 @@ _SERVED = {
     "legacy.loggers.hosted": "CometLogger NeptuneLogger TrainsLogger",
     "legacy.hparams_files": """load_hparams_from_tags_csv save_hparams_to_tags_csv load_hparams_from_yaml
         save_hparams_to_yaml convert update_hparams""",
-    "legacy.profilers": "BaseProfiler PassThroughProfiler SimpleProfiler Profiler AdvancedProfiler",
-    "legacy.summary": "ModelSummary LayerSummary get_human_readable_count parse_batch_shape UNKNOWN_SIZE",
+    "legacy.profilers": """BaseProfiler AbstractProfiler=BaseProfiler PassThroughProfiler SimpleProfiler Profiler
+        AdvancedProfiler""",
+    "legacy.torch_profiler": "PyTorchProfiler",
+    "legacy.summary": "ModelSummary LayerSummary get_human_readable_count parse_batch_shape UNKNOWN_SIZE summarize",
     "legacy.tuning.tuner": "Tuner",
-    "legacy.tuning.lr_finder": "lr_find",
+    "legacy.tuning.lr_finder": "lr_find _LRFinder=LRFinder",
     "legacy.tuning.batch_size": "scale_batch_size",
     "legacy.argparse_helpers": """add_argparse_args from_argparse_args parse_argparser get_init_arguments_and_types
         parse_env_variables _gpus_arg_default""",
@@ -75,14 +94,24 @@ _SERVED = {
 }
 # The same, for names that changed their meaning. `compat.releases.meanings` says when.
 _LATER = {
+    "legacy.callbacks.later.model_checkpoint": "ModelCheckpoint",
+    "legacy.callbacks.later.early_stopping": "EarlyStopping",
+    "legacy.callbacks.later.learning_rates": "LearningRateMonitor",
     "legacy.utilities.enums": "AMPType",
     "legacy.utilities.distributed": "_logger=_later_logger log=_later_logger",
     "legacy.profilers": "Profiler=BaseProfiler",
+    "legacy.strategies": "DDPPlugin=DDPStrategy Accelerator CPUAccelerator GPUAccelerator=CUDAAccelerator",
+    "lightning.fabric.plugins.environments": """ClusterEnvironment SLURMEnvironment TorchElasticEnvironment
+        LightningEnvironment""",
+    "legacy.loggers.later_wandb": "WandbLogger",
     "lightning_utilities.core.apply_func": "apply_to_collection",
     "torchmetrics.utilities.distributed": "gather_all_tensors",  # which may differ in shape
 }
 # Names that mean another thing in one old module.
-_IN_ONE_PLACE: dict[str, dict[str, str]] = {}
+_IN_ONE_PLACE = {
+    path: {"legacy.callbacks.displays": "ModelSummary"}
+    for path in ("callbacks", "callbacks.model_summary", "callbacks.rich_model_summary")
+}
 # What today's libraries still have, to the same effect.
 _STILL_THERE = {
     "lightning.fabric.utilities.apply_func": "convert_to_tensors convert_tensors_to_scalars",
@@ -96,7 +125,10 @@ _STILL_THERE = {
     "lightning.fabric.utilities.distributed": """DistributedSamplerWrapper group
         get_default_process_group_backend_for_device=_get_default_process_group_backend_for_device""",
     "lightning.fabric.accelerators.cuda": "num_cuda_devices is_cuda_available find_usable_cuda_devices",
+    "lightning.pytorch.callbacks.progress.rich_progress": "RichProgressBarTheme",
     "lightning.pytorch.cli": "instantiate_class",
+    "lightning.pytorch.core.hooks": "DataHooks CheckpointHooks",
+    "lightning.pytorch.core.mixins": "HyperparametersMixin",
     "lightning.pytorch.core.optimizer": "do_nothing_closure",
     "lightning.pytorch.core.saving": "CHECKPOINT_PAST_HPARAMS_KEYS",
     "lightning.pytorch.demos.boring_classes": """RandomDataset RandomDictDataset RandomIterableDataset

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import cProfile
 import io
+import os
 import pstats
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, TypeVar
 
 import fsspec
 
 from compat.errors import refusal
 from compat.files import PathLike, write_text
-from compat.legacy.utilities.distributed import _logger
+from compat.legacy.loggers.base import named_arguments
+from compat.legacy.utilities.distributed import release_logger
+from compat.releases import active_release
+from compat.releases.toolbox import toolbox_of
 
 __all__ = ["AdvancedProfiler", "BaseProfiler", "PassThroughProfiler", "Profiler", "SimpleProfiler"]
 
@@ -28,9 +33,31 @@ class BaseProfiler(ABC):
     """A subclass defines `start` and `stop`, and either `summary` or `describe`."""
 
     write_streams: Sequence[_Stream] = ()
+    dirpath: Any = None
+    filename: str | None = None
+    _stage: str | None = None
+    _local_rank: int | None = None
 
-    def __init__(self, output_streams: _Stream | Sequence[_Stream] | None = None) -> None:
-        self.write_streams = [output_streams] if callable(output_streams) else list(output_streams or ())
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        """Takes `output_streams` or, from 1.3, `dirpath` and `filename`."""
+        order = ("dirpath", "filename") if toolbox_of(active_release()).profiles_have_stages else ("output_streams",)
+        given = named_arguments(type(self).__name__, order, args, kwargs)
+        streams = given.pop("output_streams", None)
+        self.write_streams = [streams] if callable(streams) else list(streams or ())
+        self.dirpath, self.filename = given.pop("dirpath", None), given.pop("filename", None)
+        if given:
+            raise refusal(TypeError(f"{type(self).__name__} takes no {', '.join(given)}."))
+
+    def setup(self, stage: str | None = None, local_rank: int | None = None, log_dir: Any = None) -> None:
+        self._stage, self._local_rank = getattr(stage, "value", stage), local_rank
+        self.dirpath = self.dirpath or log_dir
+
+    def teardown(self, stage: str | None = None) -> None:  # noqa: B027
+        pass
+
+    @property
+    def local_rank(self) -> int:
+        return self._local_rank or 0
 
     @abstractmethod
     def start(self, action_name: str) -> None: ...
@@ -61,9 +88,20 @@ class BaseProfiler(ABC):
             yield item
 
     def describe(self) -> None:
-        """Send the summary to each stream."""
-        for stream in self.write_streams:
+        """Send the summary to the file of this stage and rank, or to each stream, or else to the log."""
+        streams = self.write_streams
+        if self.filename:
+            parts = [part for part in (self._stage, self.filename, self._local_rank) if part is not None]
+            streams = [_ReportFile(os.path.join(self.dirpath or ".", "-".join(map(str, parts)) + ".txt"))]
+        elif not streams and toolbox_of(active_release()).profiles_have_stages:
+            streams = [_to_log]
+        for stream in streams:
             stream(self.summary())
+
+
+def _to_log(report: str) -> None:
+    if report:
+        release_logger().info(report)
 
 
 class PassThroughProfiler(BaseProfiler):
@@ -89,20 +127,27 @@ class _ReportFile:
             with fsspec.open(self._path, "w", encoding="utf-8") as file:
                 file.write(self._text)
         else:
+            os.makedirs(os.path.dirname(self._path) or ".", exist_ok=True)
             write_text(self._path, self._text)
 
 
 class _ReportingProfiler(BaseProfiler):
-    def __init__(self, output_filename: PathLike | None) -> None:
-        super().__init__(_ReportFile(output_filename) if output_filename else _logger.info)
-        self.output_fname = self.output_filename = output_filename
+    def _take(self, option: str, default: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Set the destination up, and return the one further argument, `option`."""
+        has_stages = toolbox_of(active_release()).profiles_have_stages
+        order = ("dirpath", "filename", option, "output_filename") if has_stages else ("output_filename", option)
+        given = named_arguments(type(self).__name__, order, args, kwargs)
+        self.output_fname = self.output_filename = path = given.pop("output_filename", None)
+        value = given.pop(option, default)
+        super().__init__(output_streams=_ReportFile(path) if path else _to_log, **given)
+        return value
 
 
 class SimpleProfiler(_ReportingProfiler):
     """Records how long each action takes, and reports means and totals."""
 
-    def __init__(self, output_filename: PathLike | None = None) -> None:
-        super().__init__(output_filename)
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.extended = self._take("extended", True, args, kwargs)
         self.current_actions: dict[str, float] = {}
         self.recorded_durations: defaultdict[str, list[float]] = defaultdict(list)
 
@@ -131,9 +176,8 @@ Profiler = SimpleProfiler
 class AdvancedProfiler(_ReportingProfiler):
     """Runs `cProfile` on each action. `line_count_restriction` is a count of lines to report, or a share of them."""
 
-    def __init__(self, output_filename: PathLike | None = None, line_count_restriction: float = 1.0) -> None:
-        super().__init__(output_filename)
-        self.line_count_restriction = line_count_restriction
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.line_count_restriction = self._take("line_count_restriction", 1.0, args, kwargs)
         self.profiled_actions: dict[str, cProfile.Profile] = {}
         self.recorded_stats: dict[str, str] = {}
         # Python runs one profile at a time, so an action pauses while another runs inside it.
@@ -173,6 +217,18 @@ class AdvancedProfiler(_ReportingProfiler):
         statistics = pstats.Stats(profile, stream=text).strip_dirs()
         statistics.sort_stats(pstats.SortKey.CUMULATIVE).print_stats(self.line_count_restriction)
         return text.getvalue()
+
+
+def profiler_for(given: Any) -> Any:
+    """What the Trainer's `profiler` argument stands for."""
+    if not given or not isinstance(given, (bool, str)):
+        return given or PassThroughProfiler()
+    name = "simple" if given is True else given.lower()
+    if name == "pytorch":
+        return import_module("compat.legacy.torch_profiler").PyTorchProfiler()
+    if name not in ("simple", "advanced"):
+        raise refusal(ValueError(f'profiler is {given!r}. Give True, "simple", "advanced", "pytorch" or a profiler.'))
+    return SimpleProfiler() if name == "simple" else AdvancedProfiler()
 
 
 def _not_started(action_name: str) -> ValueError:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
 
@@ -11,12 +11,15 @@ from lightning.pytorch.utilities.model_summary import model_summary
 from lightning.pytorch.utilities.model_summary.model_summary import PARAMETER_NUM_UNITS, UNKNOWN_SIZE, parse_batch_shape
 from torch import Tensor, nn
 
+from compat.errors import refusal
 from compat.legacy.utilities.apply_func import apply_to_collection, move_data_to_device
 from compat.releases import active_release
 from compat.releases.toolbox import toolbox_of
 from compat.rules import notify
 
-__all__ = ["UNKNOWN_SIZE", "LayerSummary", "ModelSummary", "get_human_readable_count", "parse_batch_shape"]
+__all__ = ["UNKNOWN_SIZE", "LayerSummary", "ModelSummary", "get_human_readable_count", "parse_batch_shape", "summarize"]
+
+_DEPTHS: dict[Any, int] = {"top": 1, "full": -1}
 
 
 def get_human_readable_count(number: int) -> str:
@@ -25,6 +28,23 @@ def get_human_readable_count(number: int) -> str:
         return model_summary.get_human_readable_count(number)
     thousands = min((len(str(int(number))) - 1) // 3, len(PARAMETER_NUM_UNITS) - 1)
     return f"{int(number) // 1000**thousands:,} {PARAMETER_NUM_UNITS[thousands]}"
+
+
+def _count(parameters: Iterable[Tensor]) -> int:
+    return sum(each.numel() for each in parameters if not nn.parameter.is_lazy(each))
+
+
+def table_text(columns: Sequence[tuple[str, list[str]]]) -> str:
+    texts = [[title, *cells] for title, cells in columns]
+    widths = [max(map(len, column)) for column in texts]
+    header, *rows = [" | ".join(map(str.ljust, row, widths)) for row in zip(*texts, strict=True)]
+    return "\n".join([header, "-" * (len(header) + 6), *rows])
+
+
+def footer(total: int, trainable: int, megabytes: float) -> list[str]:
+    counts = {"Trainable params": trainable, "Non-trainable params": total - trainable, "Total params": total}
+    lines = [f"{get_human_readable_count(count):<10}{title}" for title, count in counts.items()]
+    return ["", *lines, f"{megabytes:<10,.3f}MB of params"]
 
 
 class LayerSummary:
@@ -40,7 +60,7 @@ class LayerSummary:
 
     @property
     def num_parameters(self) -> int:
-        return sum(each.numel() for each in self._module.parameters() if not nn.parameter.is_lazy(each))
+        return _count(self._module.parameters())
 
     def detach_hook(self) -> None:
         if self._hook_handle is not None:
@@ -60,17 +80,24 @@ class ModelSummary:
     MODE_DEFAULT = MODE_TOP
     MODES: ClassVar[list[str]] = [MODE_FULL, MODE_TOP]
 
-    def __init__(self, model: Any, mode: str | None = None) -> None:
+    def __init__(self, model: Any, mode: str | int | None = None, max_depth: int | None = None) -> None:
+        """`max_depth` is 1 for "top" and -1 for "full". From 1.6 it stands in the place of `mode`."""
         self._toolbox = toolbox_of(active_release())
         self.model = self._model = model
+        if isinstance(mode, int):
+            mode, max_depth = None, mode
+        if max_depth is not None and max_depth < -1:
+            raise refusal(ValueError(f"max_depth is a number of levels, or -1 for all; got {max_depth}."))
         self.mode = mode or self._toolbox.default_summary_mode
+        self._max_depth = _DEPTHS.get(self.mode, 0) if mode or max_depth is None else max_depth
         self._layer_summary = self.summarize()
 
     @property
     def named_modules(self) -> list[tuple[str, nn.Module]]:
-        if self.mode == self.MODE_FULL:
-            return [(name, layer) for name, layer in self.model.named_modules() if layer is not self.model]
-        return list(self.model.named_children()) if self.mode == self.MODE_TOP else []
+        if self._max_depth == 1:
+            return list(self.model.named_children())
+        layers = [(name, layer) for name, layer in self.model.named_modules() if layer is not self.model]
+        return [each for each in layers if self._max_depth == -1 or each[0].count(".") < self._max_depth]
 
     @property
     def layer_names(self) -> list[str]:
@@ -91,6 +118,23 @@ class ModelSummary:
     @property
     def out_sizes(self) -> list[Any]:
         return self._column("out_size")
+
+    @property
+    def total_parameters(self) -> int:
+        return _count(self.model.parameters())
+
+    @property
+    def trainable_parameters(self) -> int:
+        return _count(each for each in self.model.parameters() if each.requires_grad)
+
+    @property
+    def model_size(self) -> float:
+        """The parameters in megabytes, at the Trainer's precision."""
+        precision = str(getattr(getattr(self.model, "_trainer", None), "precision", 32))
+        return self.total_parameters * (int(precision) if precision.isdigit() else 32) / 8e6
+
+    def _totals(self) -> tuple[int, int, float]:
+        return self.total_parameters, self.trainable_parameters, self.model_size
 
     @property
     def summary(self) -> str:
@@ -157,7 +201,7 @@ class ModelSummary:
                     f"that ({error}). Its sizes and the later ones are left out."
                 )
 
-    def __str__(self) -> str:
+    def _get_summary_data(self) -> list[tuple[str, list[str]]]:
         columns: dict[str, Sequence[Any]] = {
             " ": range(len(self._layer_summary)),
             "Name": self.layer_names,
@@ -166,13 +210,18 @@ class ModelSummary:
         }
         if self._example is not None:
             columns |= {"In sizes": self.in_sizes, "Out sizes": self.out_sizes}
-        texts = [[title, *map(str, cells)] for title, cells in columns.items()]
-        widths = [max(map(len, column)) for column in texts]
-        header, *rows = [" | ".join(map(str.ljust, row, widths)) for row in zip(*texts, strict=True)]
-        return "\n".join([header, "-" * (len(header) + 6), *rows])
+        return [(title, list(map(str, cells))) for title, cells in columns.items()]
+
+    def __str__(self) -> str:
+        totals = footer(*self._totals()) if self._toolbox.summary_has_totals else []
+        return "\n".join([table_text(self._get_summary_data()), *totals])
 
     def __repr__(self) -> str:
         return str(self)
+
+
+def summarize(lightning_module: Any, mode: str | int | None = None, max_depth: int | None = None) -> ModelSummary:
+    return ModelSummary(lightning_module, mode, max_depth)
 
 
 def _call(module: nn.Module, value: Any, *, spreads_dicts: bool) -> Any:

@@ -26,11 +26,12 @@ _BY_PLACE = {
     **dict.fromkeys(
         ("accelerators", "plugins", "strategies", "cluster_environments", "distributed", "overrides"), _HARDWARE
     ),
+    **dict.fromkeys(("profiler", "profilers"), _OTHER_CHIP),  # all but XLA's are served
 }
 # By a part of the name, in lower case.
 _BY_WORD = {
     **dict.fromkeys(("deepspeed", "sharded", "fsdp", "colossal", "bagua", "hivemind", "rpc", "sequential"), _SHARDED),
-    **dict.fromkeys(("tpu", "xla", "ipu", "hpu"), _OTHER_CHIP),
+    **dict.fromkeys(("tpu", "xla", "ipu", "hpu", "mps"), _OTHER_CHIP),
     "checkpointio": "Checkpoints are written by torch.save, to any file system that fsspec knows. Leave it out.",
     "precision": "Choose the precision with the Trainer's `precision` argument.",
 }
@@ -63,7 +64,14 @@ def _refusing_class(name: str, reason: str) -> type:
         subject = name if cls.__name__ == name else f"{cls.__name__} is a {name}, which"
         raise MisconfigurationException(f"{subject} is not served. {reason}")
 
-    return type(name, (), {"__new__": refuse, "__class_getitem__": classmethod(lambda cls, _: cls), "__doc__": reason})
+    members = {
+        "__doc__": reason,
+        "__new__": refuse,
+        "__class_getitem__": classmethod(lambda cls, _: cls),
+        "is_available": staticmethod(lambda: False),
+        "detect": staticmethod(lambda: False),
+    }
+    return type(name, (), members)
 
 
 class _Registry(dict[str, type]):

@@ -12,6 +12,11 @@ from compat.releases.lookup import Span
 
 @dataclass(frozen=True, kw_only=True)
 class LoggerHabits:
+    aggregates: bool  # the rows of one step are held, and logged as one
+    default_name: str
+    collection_repeats_names: bool  # "a_a" for two loggers of one name
+    lone_logger_is_unwrapped: bool  # `logger=[one]` makes no collection
+    trainer_shows_first_logger: bool  # as `trainer.logger`, where it has several
     # `save()` ends the averaging of one step's rows. Otherwise only the next step does.
     save_ends_aggregation: bool
     # A collection averages the rows itself, past any `save()`, and its members get the result.
@@ -24,23 +29,39 @@ class LoggerHabits:
     # TensorBoard shows only a run's first hyperparameter summary, so one without metrics is left out.
     hparams_summary_needs_metrics: bool
     keeps_earlier_hparams_file: bool
-    wandb_arguments: tuple[str, ...]  # those after `project`, in positional order
+    expands_log_dir: bool  # `~` and `$HOME`
+    wandb_parameters: tuple[str, ...]  # in positional order
     # "entry": the step is logged as `global_step`. "own": it is W&B's step. "continued": and a later fit counts on.
     wandb_step: Literal["entry", "own", "continued"]
     wandb_flattens_hparams: bool
-    # The logger joins the run that is in progress, and `finalize` ends it. Later it starts its own and leaves it open.
-    wandb_ends_run: bool
+    wandb_ends_run: bool  # in `finalize`
+    wandb_joins_run: bool
+    wandb_saves_in_run_folder: bool  # without a `save_dir`, even where `log_model` is off
+    wandb_starts_at_once: bool
+    wandb_has_default_project: bool  # "lightning_logs", in the folder "."
+    mlflow_parameters: tuple[str, ...]
     # Without a `tracking_uri`, MLflow's own setting decides where runs go, not `./mlruns`.
     mlflow_follows_global_uri: bool
+    mlflow_reads_uri_variable: bool
     mlflow_name_is_id: bool
 
 
-def _wandb_arguments(release: Release) -> tuple[str, ...]:
-    if release in Span(before="0.7.2"):
-        return ("tags", "experiment", "entity")
-    if release in Span(before="0.9.1"):
-        return ("tags", "log_model", "experiment", "entity", "group")
-    return ("log_model", "experiment")
+_RUN = "name save_dir offline id anonymous version project"
+_WANDB = (
+    (Span(before="0.7.2"), f"{_RUN} tags experiment entity"),
+    (Span(before="0.9.1"), f"{_RUN} tags log_model experiment entity group"),
+    (Span(before="1.8.0"), f"{_RUN} log_model experiment prefix"),
+    (Span(), "name save_dir version offline dir id anonymous project log_model experiment prefix checkpoint_name"),
+)
+_MLFLOW = (
+    (Span(before="1.4.0"), "experiment_name tracking_uri tags save_dir prefix artifact_location"),
+    (Span(before="1.9.0"), "experiment_name run_name tracking_uri tags save_dir prefix artifact_location run_id"),
+    (Span(), "experiment_name run_name tracking_uri tags save_dir log_model prefix artifact_location run_id"),
+)
+
+
+def _parameters(history: tuple[tuple[Span, str], ...], release: Release) -> tuple[str, ...]:
+    return tuple(next(names for span, names in history if release in span).split())
 
 
 def _wandb_step(release: Release) -> Literal["entry", "own", "continued"]:
@@ -52,6 +73,11 @@ def _wandb_step(release: Release) -> Literal["entry", "own", "continued"]:
 @cache
 def logger_habits(release: Release) -> LoggerHabits:
     return LoggerHabits(
+        aggregates=release in Span(before="1.6.0"),
+        default_name="lightning_logs" if release in Span("1.6.0") else "default",
+        collection_repeats_names=release in Span(before="1.6.0"),
+        lone_logger_is_unwrapped=release in Span("1.6.0"),
+        trainer_shows_first_logger=release in Span("1.8.0"),
         save_ends_aggregation=release not in Span("0.7.2", "0.7.4"),
         collection_aggregates=release in Span("0.7.2", "0.9.0"),
         tensorboard_writes_tags=release in Span(before="0.7.6"),
@@ -61,10 +87,17 @@ def logger_habits(release: Release) -> LoggerHabits:
         text_version_is_the_folder=release in Span("0.7.0"),
         hparams_summary_needs_metrics=release in Span("0.9.1"),
         keeps_earlier_hparams_file=release in Span("0.10.0"),
-        wandb_arguments=_wandb_arguments(release),
+        expands_log_dir=release in Span("1.4.0"),
+        wandb_parameters=_parameters(_WANDB, release),
         wandb_step=_wandb_step(release),
         wandb_flattens_hparams=release in Span("0.8.5"),
         wandb_ends_run=release in Span(before="0.7.2"),
+        wandb_joins_run=release not in Span("0.7.2", "1.1.0"),
+        wandb_saves_in_run_folder=release in Span("1.1.0", "1.4.0"),
+        wandb_starts_at_once=release in Span("1.6.0"),
+        wandb_has_default_project=release in Span("1.7.0"),
+        mlflow_parameters=_parameters(_MLFLOW, release),
+        mlflow_reads_uri_variable=release in Span("1.4.0"),
         mlflow_follows_global_uri=release in Span(before="0.8.5"),
         mlflow_name_is_id=release in Span("0.8.5"),
     )

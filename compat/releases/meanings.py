@@ -6,12 +6,16 @@ from compat.releases.behaviours import Release
 from compat.releases.lookup import Span
 
 _SINCE = {
+    **dict.fromkeys(("ModelCheckpoint", "EarlyStopping", "LearningRateMonitor"), "1.1.0"),
+    **dict.fromkeys(("Accelerator", "CPUAccelerator", "GPUAccelerator", "DDPPlugin"), "1.1.0"),
+    **dict.fromkeys((f"{kind}Environment" for kind in ("Cluster", "SLURM", "TorchElastic", "Lightning")), "1.1.0"),
     "AMPType": "1.1.0",
     "apply_to_collection": "1.1.0",
     "_logger": "1.1.7",
     "log": "1.1.7",
     "gather_all_tensors": "1.7.0",
     "Profiler": "1.3.0",
+    "WandbLogger": "1.2.0",
 }
 
 

@@ -1,4 +1,4 @@
-"""How releases differ in the tools beside the loop: command-line flags, the summary, tuning and the utilities."""
+"""How releases differ in the tools beside the loop: command-line flags, the summary and the utilities."""
 
 from __future__ import annotations
 
@@ -55,17 +55,17 @@ class Toolbox:
     summary_casts_example: bool
     default_summary_mode: Literal["full", "top"]
     counts_have_decimals: bool
+    summary_has_totals: bool
+    summary_callback_hook: str | None  # None where the loop showed it
+
+    bar_epoch_hook: str  # `on_epoch_start` came to be called in validation too
+    bar_has_get_metrics: bool
+    profiles_have_stages: bool
 
     gpu_memory_name: str
     names_memory_extremes: bool
     gpu_usage_logger_is_separate: bool  # it had its own metric names, and read every GPU of the machine
     gpu_stats_follow_row_interval: bool
-
-    tuned_settings_live_in: Literal["hparams", "model", "either"]  # where the release looked
-    sweep_parameters: tuple[str, ...]  # of `lr_find`, after the model
-    suggestion_skips: tuple[int, int]
-    suggestion_drops_non_finite: bool
-    batch_size_stops_at_dataset: bool
 
 
 def _each(types: tuple[type, ...], names: str) -> dict[str, tuple[type, ...]]:
@@ -135,12 +135,7 @@ _DEFAULT_FLAG_NAMES = (
     (Span(since="0.5.0"), {"add_log_row_interval": "row_log_interval", "gradient_clip": "gradient_clip_val"}),
     (Span(since="0.5.3.3"), {"max_nb_epochs": "max_epochs", "min_nb_epochs": "min_epochs"}),
 )
-_SWEEP = "train_dataloader val_dataloaders min_lr max_lr num_training mode early_stop_threshold"
-_SWEEP_PARAMETERS = (
-    (Span(before="0.7.6"), "train_dataloader min_lr max_lr num_training mode num_accumulation_steps"),
-    (Span(before="0.9.0"), f"{_SWEEP} num_accumulation_steps"),
-    (Span(), f"{_SWEEP} datamodule"),
-)
+_SUMMARY_HOOKS = ((Span("1.6.0"), "on_fit_start"), (Span("1.5.0"), "on_pretrain_routine_start"))
 
 
 def _merged(release: Release, layers: tuple[tuple[Span, dict[str, Any]], ...]) -> dict[str, Any]:
@@ -185,13 +180,13 @@ def toolbox_of(release: Release) -> Toolbox:
         summary_casts_example=release in Span("0.8.0", "0.8.5"),
         default_summary_mode="top" if since("0.8.0") else "full",
         counts_have_decimals=since("1.0.8"),
+        summary_has_totals=since("1.1.0"),
+        summary_callback_hook=next((hook for span, hook in _SUMMARY_HOOKS if release in span), None),
+        bar_epoch_hook="on_train_epoch_start" if since("1.2.0") else "on_epoch_start",
+        bar_has_get_metrics=since("1.5.0"),
+        profiles_have_stages=since("1.3.0"),
         gpu_memory_name="gpu_id: {}/memory.used (MB)" if since("0.10.0") else "gpu_{}",
         names_memory_extremes=since("0.7.2"),
         gpu_usage_logger_is_separate=not since("0.10.0"),
         gpu_stats_follow_row_interval=since("1.0.4"),
-        tuned_settings_live_in="either" if since("0.9.0") else "model" if since("0.8.0") else "hparams",
-        sweep_parameters=tuple(next(names for span, names in _SWEEP_PARAMETERS if release in span).split()),
-        suggestion_skips=(10, 1) if since("0.7.6") else (0, 0),
-        suggestion_drops_non_finite=since("0.8.0"),
-        batch_size_stops_at_dataset=since("0.10.0"),
     )

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import chain
 from typing import Any
 
 import torch
 from lightning.fabric.accelerators import CPUAccelerator, CUDAAccelerator
 from lightning.fabric.plugins.environments import LightningEnvironment
-from lightning.fabric.plugins.precision import MixedPrecision
 from lightning.fabric.strategies import DDPStrategy
 from lightning.fabric.utilities import move_data_to_device
 from torch import Tensor, nn
@@ -19,7 +21,17 @@ from compat.errors import MisconfigurationException
 from compat.loop.hooks import defines
 from compat.runtime.ddp_step import step_through
 from compat.runtime.local import Local, Step
+from compat.runtime.precision import Precision
 from compat.runtime.ranks import Seat
+
+
+@dataclass(frozen=True)
+class DDPOptions:
+    wrapper_arguments: Mapping[str, Any] = field(default_factory=dict)
+    backend: str | None = None
+    timeout: timedelta | None = None
+    communication_hook: Callable[..., Any] | None = None
+    communication_state: Any = None
 
 
 class _Seated(LightningEnvironment):
@@ -48,21 +60,27 @@ class Distributed(Local):
     def __init__(
         self,
         devices: Sequence[torch.device],
-        precision: MixedPrecision | None,
+        precision: Precision | None,
         seat: Seat,
-        share_out: Callable[[Any, bool], Any],
+        prepare_loader: Callable[[Any, bool], Any],
+        options: DDPOptions,
     ) -> None:
-        super().__init__(devices, precision)
-        self._seat, self._share_out = seat, share_out
+        super().__init__(devices, precision, prepare_loader)
+        self._seat, self._options = seat, options
         self.wrapper: Any = None
         self.shares_buffers = True
         self.exchanges_each_backward = False
         self._followed: Sequence[Any] = ()
+        backend = options.backend or os.environ.get("PL_TORCH_DISTRIBUTED_BACKEND")
+        if backend == "nccl" and self.device.type == "cpu":  # the CPU stands in for the script's GPUs
+            backend = None
         self._strategy = DDPStrategy(
             accelerator=CUDAAccelerator() if self.device.type == "cuda" else CPUAccelerator(),
             parallel_devices=[self.device] * (seat.local_rank + 1),
             cluster_environment=_Seated(seat),
-            find_unused_parameters=True,
+            process_group_backend=backend,
+            **({"timeout": options.timeout} if options.timeout else {}),
+            **{"find_unused_parameters": True, **options.wrapper_arguments},
         )
 
     def connect(self) -> None:
@@ -78,6 +96,8 @@ class Distributed(Local):
             self.wrapper = configure(module, [self.device.index] if self.device.type == "cuda" else None)
         elif any(parameter.requires_grad for parameter in module.parameters()):
             self.wrapper = self._strategy.setup_module(module)
+            if self._options.communication_hook and self.device.type == "cuda":  # the releases left it out on a CPU
+                self.wrapper.register_comm_hook(self._options.communication_state, self._options.communication_hook)
         self.shares_buffers = getattr(self.wrapper, "broadcast_buffers", True)
 
     def copy_from_first_rank(self, module: nn.Module) -> None:
@@ -106,9 +126,6 @@ class Distributed(Local):
 
     def _to_device(self, module: Any, batch: Any) -> Any:
         return move_data_to_device(batch, self.device)  # the old wrapper did this, without the module's hook
-
-    def share_out(self, loader: Any, *, training: bool) -> Any:
-        return self._share_out(loader, training)
 
     def follow(self, optimizers: Sequence[Any]) -> None:
         """Under manual optimization any of these may step at any time, after a backward pass that we never saw."""

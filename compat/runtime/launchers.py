@@ -52,11 +52,15 @@ def _share_cores(processes: int) -> dict[str, str]:
     return {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS") or str(max(1, torch.get_num_threads() // processes))}
 
 
-def spawn(work: Callable[..., Any], arguments: tuple[Any, ...], seat: Seat, processes: int, nodes: int) -> Any:
+def spawn(
+    work: Callable[..., Any], arguments: tuple[Any, ...], seat: Seat, processes: int, nodes: int, *, forks: bool = False
+) -> Any:
     """Call `work(local_rank, *arguments)` in new interpreters. Returns what the node's first one returned."""
     with tempfile.TemporaryDirectory(prefix="compat-ranks-") as folder:
         variables = connection_variables(seat, nodes) | _share_cores(processes) | {_FOLDER: folder}
-        context = start_processes(_spawned, (work, arguments, variables, seat.rank), processes, join=False)
+        method = "fork" if forks else "spawn"
+        handed = (work, arguments, variables, seat.rank)
+        context = start_processes(_spawned, handed, processes, join=False, start_method=method)
         try:
             with suppress(KeyboardInterrupt):  # the ranks got it too, and wind down by themselves
                 while not context.join():

@@ -22,6 +22,7 @@ _MODES: dict[str | None, Mode] = {
     "ddp": "ddp",
     "ddp_spawn": "ddp",
     "ddp_cpu": "ddp",
+    "ddp_fork": "ddp",
     "ddp2": "ddp2",
     "horovod": "horovod",
 }
@@ -61,6 +62,7 @@ def make_plan(
     processes: int,
     release: Release,
     overrides: Settings,
+    lone_rank_is_distributed: bool = False,
 ) -> Plan:
     if backend not in _MODES:
         known = ", ".join(filter(None, _MODES))
@@ -69,7 +71,7 @@ def make_plan(
     on_gpu = bool(ids) if overrides.accelerator is None else overrides.accelerator != "cpu"
     if on_gpu and picks_free_gpus and isinstance(gpus, int) and torch.cuda.device_count():
         ids = gpu_spellings.free_gpus(len(ids))
-    count = len(ids) or (processes if backend in (None, "ddp", "ddp_spawn", "ddp_cpu") else 1)
+    count = len(ids) or (processes if backend in (None, "ddp", "ddp_spawn", "ddp_cpu", "ddp_fork") else 1)
     if overrides.devices is not None and overrides.devices != count:
         notify(f"--devices makes it {overrides.devices} where the script asks for {count}, which changes its numbers.")
         count = overrides.devices
@@ -79,14 +81,14 @@ def make_plan(
 
     backend = backend or _implied_backend(ids, count * nodes, release)
     mode = _MODES[backend]
-    if not ids and count * nodes == 1 and backend not in ("ddp_cpu", "horovod"):
+    if not ids and count * nodes == 1 and backend not in ("ddp_cpu", "horovod") and not lone_rank_is_distributed:
         mode = "single"  # with no GPU, the old releases made a plain fit of it
     if nodes > 1 and mode in ("single", "dp"):
         raise MisconfigurationException(f"num_nodes={nodes} needs distributed_backend='ddp' or 'ddp2'.")
     if mode == "horovod" and count * nodes > 1:
         raise MisconfigurationException("Under horovod the launcher decides the number of processes. Ask for one GPU.")
     devices = _gpus_for(ids, mode) if on_gpu else (_CPU,) * count
-    spawns = backend in ("ddp_spawn", "ddp_cpu") or (backend == "ddp" and release.ddp_spawns)
+    spawns = backend in ("ddp_spawn", "ddp_cpu", "ddp_fork") or (backend == "ddp" and release.ddp_spawns)
     return Plan(mode, backend, tuple(ids), devices, nodes, spawns)
 
 

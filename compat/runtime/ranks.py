@@ -38,7 +38,7 @@ def horovod_seat() -> Seat:
     return Seat(started_by="horovod")
 
 
-def ddp_seat(processes: int, nodes: int) -> Seat:
+def ddp_seat(processes: int, nodes: int, *, heeds_slurm: bool = True) -> Seat:
     world_size = processes * nodes
     if "LOCAL_RANK" in os.environ:
         if _number("WORLD_SIZE", world_size) != world_size:
@@ -49,7 +49,8 @@ def ddp_seat(processes: int, nodes: int) -> Seat:
         local_rank, node_rank, started_by = _number("LOCAL_RANK"), _node_rank(), "launcher"
         rank = _number("RANK", node_rank * processes + local_rank)
         return Seat(rank, world_size, local_rank, node_rank, started_by)
-    if world_size > 1 and _number("SLURM_NTASKS") == world_size and "SLURM_PROCID" in os.environ and is_slurm_job():
+    is_slurm_task = heeds_slurm and "SLURM_PROCID" in os.environ and is_slurm_job()
+    if world_size > 1 and is_slurm_task and _number("SLURM_NTASKS") == world_size:
         return Seat(_number("SLURM_PROCID"), world_size, _number("SLURM_LOCALID"), _number("SLURM_NODEID"), "slurm")
     if _node_rank() >= nodes:
         raise MisconfigurationException(f"This is node {_node_rank()}, but num_nodes is {nodes}. Nodes count from 0.")

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import copy
-from typing import Any
+import os
+from typing import Any, Literal
 
+from lightning.fabric.utilities.distributed import DistributedSamplerWrapper
+from lightning.pytorch.overrides.distributed import UnrepeatedDistributedSampler, UnrepeatedDistributedSamplerWrapper
 from torch.utils.data import (
     BatchSampler,
     DataLoader,
@@ -16,37 +19,60 @@ from torch.utils.data import (
 
 from compat.errors import MisconfigurationException
 from compat.releases import Release
+from compat.releases.hardware_habits import HardwareHabits, hardware_habits
 from compat.rules import notify
 from compat.runtime.ranks import Seat
 
+Use = Literal["train", "evaluate", "predict"]
 
-def share_of(loader: Any, seat: Seat, release: Release, *, training: bool, overfits: bool) -> Any:
-    rule = release.sampler_injection
+
+def share_of(loader: Any, seat: Seat, release: Release, *, use: Use, overfits: bool) -> Any:
+    rule, habits = release.sampler_injection, hardware_habits(release)
     if rule == "none" or not isinstance(loader, DataLoader) or isinstance(loader.dataset, IterableDataset):
         return loader
     has_own_batches = loader.batch_sampler is not None and loader.batch_size is None
-    own = loader.batch_sampler if has_own_batches else loader.sampler
-    if type(own) not in (SequentialSampler, RandomSampler):
-        if isinstance(own, DistributedSampler) and release.refuses_custom_samplers:
-            return loader
+    own = loader.batch_sampler if has_own_batches and not habits.rebuilds_batch_samplers else loader.sampler
+    if isinstance(own, DistributedSampler) and release.refuses_custom_samplers:
+        return loader
+    if type(own) not in (SequentialSampler, RandomSampler) and not habits.wraps_own_sampler:
         if release.refuses_custom_samplers or has_own_batches:
-            raise MisconfigurationException(
-                f"Sharing a loader out between ranks would drop its {type(own).__name__}. Make that sampler share the "
-                "rows out itself, and pass replace_sampler_ddp=False."
-            )
+            raise _would_drop(own)
         if not isinstance(own, DistributedSampler):
             notify(f"Release {release.version} replaces a loader's {type(own).__name__} when there are several ranks.")
 
     dataset: Any = loader.dataset
-    if rule == "training_only" and not training:
-        return _with_sampler(loader, SequentialSampler(dataset))
-    shuffles = rule == "all_shuffled" or (training and not (overfits and release.always_sets_sampler_epoch))
-    return _with_sampler(loader, DistributedSampler(dataset, seat.world_size, seat.rank, shuffle=shuffles))
+    if rule == "training_only" and use != "train":
+        return _with_sampler(loader, SequentialSampler(dataset), habits)
+    is_asked = use == "train" or (habits.evaluation_shuffles_if_asked and not isinstance(own, SequentialSampler))
+    shuffles = rule == "all_shuffled" or (is_asked and not (overfits and release.always_sets_sampler_epoch))
+    seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if habits.sampler_takes_global_seed else 0
+    options: dict[str, Any] = {"num_replicas": seat.world_size, "rank": seat.rank, "shuffle": shuffles, "seed": seed}
+    if habits.wraps_own_sampler:
+        wrapper = UnrepeatedDistributedSamplerWrapper if use == "predict" else DistributedSamplerWrapper
+        return _with_sampler(loader, wrapper(loader.sampler, **options), habits)
+    kind = UnrepeatedDistributedSampler if use == "predict" else DistributedSampler
+    return _with_sampler(loader, kind(dataset, **options), habits)
 
 
-def _with_sampler(loader: DataLoader[Any], sampler: Any) -> DataLoader[Any]:
+def _would_drop(sampler: Any) -> MisconfigurationException:
+    return MisconfigurationException(
+        f"Sharing a loader out between ranks would drop its {type(sampler).__name__}. Make that sampler share the "
+        "rows out itself, and pass replace_sampler_ddp=False."
+    )
+
+
+def _with_sampler(loader: DataLoader[Any], sampler: Any, habits: HardwareHabits) -> DataLoader[Any]:
     """A copy, not a call of the constructor, whose parameters a subclass may have changed."""
     shared = copy.copy(loader)
-    batches = None if loader.batch_size is None else BatchSampler(sampler, loader.batch_size, loader.drop_last)
+    batches: Any = loader.batch_sampler
+    if loader.batch_size is not None:
+        batches = BatchSampler(sampler, loader.batch_size, loader.drop_last)
+    elif batches is not None:
+        try:
+            batches = type(batches)(sampler, batch_size=batches.batch_size, drop_last=batches.drop_last)
+        except (AttributeError, TypeError) as error:
+            raise _would_drop(batches) from error
+        if not habits.batch_samplers_learn_the_epoch:
+            sampler = loader.sampler  # the loop tells the epoch to this one alone
     vars(shared).update(sampler=sampler, batch_sampler=batches, _iterator=None)
     return shared

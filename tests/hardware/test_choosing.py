@@ -103,7 +103,7 @@ def test_devices_changes_the_count_and_says_so(use_release):
         ({"distributed_backend": "mpi"}, "one of dp, ddp"),
         ({"gpus": 2, "num_nodes": 2, "distributed_backend": "dp"}, "needs distributed_backend"),
         ({"gpus": 2, "distributed_backend": "horovod"}, "launcher decides"),
-        ({"precision": 64}, "Give 32"),
+        ({"precision": 8}, "Give 32"),
     ],
 )
 def test_refusals(use_release, options, words):

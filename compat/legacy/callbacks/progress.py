@@ -1,4 +1,4 @@
-"""`ProgressBarBase`, which counts batches, and `ProgressBar`, which draws them with tqdm."""
+"""`ProgressBar`, from 1.5 also `TQDMProgressBar`."""
 
 from __future__ import annotations
 
@@ -9,89 +9,11 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from compat.legacy.callbacks.base import Callback
-from compat.loop.data import evaluation_limits
+from compat.legacy.callbacks.progress_base import ProgressBarBase, starts_epoch_in
 from compat.releases import active_release
+from compat.releases.toolbox import toolbox_of
 
 _SECONDS_BETWEEN_METRICS = 0.1  # reading them waits for the device, and tqdm draws no more often
-
-
-def _counts_train_batches_in(hook: str) -> bool:
-    return ("on_train_batch_end" in active_release().callback_hooks) == (hook == "on_train_batch_end")
-
-
-class ProgressBarBase(Callback):
-    _trainer: Any = None
-    _train_batch_idx = _val_batch_idx = _test_batch_idx = 0
-
-    @property
-    def trainer(self) -> Any:
-        return self._trainer
-
-    @property
-    def train_batch_idx(self) -> int:
-        return self._train_batch_idx
-
-    @property
-    def val_batch_idx(self) -> int:
-        return self._val_batch_idx
-
-    @property
-    def test_batch_idx(self) -> int:
-        return self._test_batch_idx
-
-    @property
-    def total_train_batches(self) -> float:
-        return self.trainer.num_training_batches
-
-    @property
-    def total_val_batches(self) -> float:
-        """The batches of one validation, or 0 in an epoch that has none."""
-        trainer = self.trainer
-        is_due = trainer.enable_validation and (trainer.current_epoch + 1) % trainer.check_val_every_n_epoch == 0
-        return sum(evaluation_limits(trainer, "val")) if is_due else 0
-
-    @property
-    def total_test_batches(self) -> float:
-        return sum(evaluation_limits(self.trainer, "test"))
-
-    def disable(self) -> None:
-        raise NotImplementedError(f"{type(self).__name__} must define disable() to be switched off.")
-
-    def enable(self) -> None:
-        raise NotImplementedError(f"{type(self).__name__} must define enable() to be switched on.")
-
-    def on_init_end(self, trainer: Any) -> None:
-        self._trainer = trainer
-
-    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
-        self._train_batch_idx = trainer.batch_idx
-
-    def on_epoch_start(self, trainer: Any, pl_module: Any) -> None:
-        self._train_batch_idx = 0
-
-    def on_batch_end(self, trainer: Any, pl_module: Any) -> None:
-        if _counts_train_batches_in("on_batch_end"):
-            self._count_train_batch()
-
-    def on_train_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
-        if _counts_train_batches_in("on_train_batch_end"):
-            self._count_train_batch()
-
-    def _count_train_batch(self) -> None:
-        self._train_batch_idx += 1
-
-    def on_validation_start(self, trainer: Any, pl_module: Any) -> None:
-        self._val_batch_idx = 0
-
-    def on_validation_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
-        self._val_batch_idx += 1
-
-    def on_test_start(self, trainer: Any, pl_module: Any) -> None:
-        self._test_batch_idx = 0
-
-    def on_test_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
-        self._test_batch_idx += 1
 
 
 class ProgressBar(ProgressBarBase):
@@ -106,9 +28,10 @@ class ProgressBar(ProgressBarBase):
         self.main_progress_bar: Any = None
         self.val_progress_bar: Any = None
         self.test_progress_bar: Any = None
+        self.predict_progress_bar: Any = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | dict.fromkeys(("main_progress_bar", "val_progress_bar", "test_progress_bar"))
+        return vars(self) | {f"{kind}_progress_bar": None for kind in ("main", "val", "test", "predict")}
 
     @property
     def refresh_rate(self) -> int:
@@ -150,6 +73,13 @@ class ProgressBar(ProgressBarBase):
     def init_test_tqdm(self) -> Any:
         return self._bar("Testing")
 
+    def init_predict_tqdm(self) -> Any:
+        return self._bar("Predicting")
+
+    def print(self, *args: Any, sep: str = " ", **kwargs: Any) -> None:
+        with tqdm.external_write_mode():
+            print(*args, sep=sep, **kwargs)
+
     def on_sanity_check_start(self, trainer: Any, pl_module: Any) -> None:
         self.main_progress_bar = tqdm(disable=True)
         self.val_progress_bar = self.init_sanity_tqdm()
@@ -162,8 +92,8 @@ class ProgressBar(ProgressBarBase):
         super().on_train_start(trainer, pl_module)
         self.main_progress_bar = self.init_train_tqdm()
 
-    def on_epoch_start(self, trainer: Any, pl_module: Any) -> None:
-        super().on_epoch_start(trainer, pl_module)
+    def _start_epoch(self, trainer: Any) -> None:
+        super()._start_epoch(trainer)
         total = self.total_train_batches
         if total < math.inf and total >= trainer.val_check_batch:
             total += self.total_val_batches * (total // trainer.val_check_batch)
@@ -190,7 +120,13 @@ class ProgressBar(ProgressBarBase):
     def _show_metrics(self, *, refresh: bool = True) -> None:
         if self.is_enabled and self.main_progress_bar is not None:
             self._metrics_shown_at = time.monotonic()
-            self.main_progress_bar.set_postfix(self.trainer.progress_bar_dict, refresh=refresh)
+            trainer, asks_itself = self.trainer, toolbox_of(active_release()).bar_has_get_metrics
+            shown = self.get_metrics(trainer, trainer.get_model()) if asks_itself else trainer.progress_bar_dict
+            self.main_progress_bar.set_postfix(shown, refresh=refresh)
+
+    def on_train_epoch_end(self, trainer: Any, pl_module: Any, *_: Any) -> None:
+        if starts_epoch_in("on_train_epoch_start"):
+            self._show_metrics()
 
     def on_validation_start(self, trainer: Any, pl_module: Any) -> None:
         super().on_validation_start(trainer, pl_module)
@@ -226,6 +162,19 @@ class ProgressBar(ProgressBarBase):
 
     def on_test_end(self, trainer: Any, pl_module: Any) -> None:
         self.test_progress_bar.close()
+
+    def on_predict_start(self, trainer: Any, pl_module: Any) -> None:
+        super().on_predict_start(trainer, pl_module)
+        self.predict_progress_bar = self.init_predict_tqdm()
+        self.predict_progress_bar.total = convert_inf(self.total_predict_batches) or None
+
+    def on_predict_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+        super().on_predict_batch_end(trainer, pl_module)
+        if undrawn := self._undrawn(self.predict_batch_idx, self.total_predict_batches):
+            self.predict_progress_bar.update(undrawn)
+
+    def on_predict_end(self, trainer: Any, pl_module: Any) -> None:
+        self.predict_progress_bar.close()
 
 
 def convert_inf(x: float) -> float | None:

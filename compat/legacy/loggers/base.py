@@ -32,6 +32,14 @@ def current_rank() -> int:
     return int(getattr(rank_zero_only, "rank", 0))
 
 
+def named_arguments(owner: str, order: Sequence[str], args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    """For a constructor whose positional order differs between releases."""
+    by_position = dict(zip(order, args, strict=False))
+    if len(args) > len(by_position) or by_position.keys() & kwargs.keys():
+        raise refusal(TypeError(f"{owner} takes each of these once: {', '.join(order)}. Use keywords."))
+    return {**by_position, **kwargs}
+
+
 class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclass leave out any part)
     """Subclass this and write `log_metrics` and `log_hyperparams`.
 
@@ -43,7 +51,10 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
     name: Any = "default"
     version: Any = None
     save_dir: Any = None
+    group_separator: Any = "/"
+    LOGGER_JOIN_CHAR = "-"
 
+    _prefix = ""
     _rank: int | None = None
     _prev_step: int | None = -1
     _metrics_to_agg: Sequence[Metrics] = ()
@@ -55,10 +66,12 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
     _sanitize_params = staticmethod(hyperparameters.sanitize)
     _sanitize_callable_params = staticmethod(hyperparameters.replace_callables)
 
-    def __init__(self, agg_key_funcs: Mapping[str, Any] | None = None, agg_default_func: Aggregator = np.mean) -> None:
+    def __init__(
+        self, agg_key_funcs: Mapping[str, Any] | None = None, agg_default_func: Aggregator | None = np.mean
+    ) -> None:
         self._metrics_to_agg = []
         self._agg_key_funcs = dict(agg_key_funcs or {})
-        self._agg_default_func = agg_default_func
+        self._agg_default_func = agg_default_func or np.mean
 
     @property
     def rank(self) -> int:
@@ -77,6 +90,13 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
     def log_graph(self, model: Any, input_array: Any = None) -> None:  # noqa: B027
         """Record the model's graph, where the logger has a place for one."""
 
+    def after_save_checkpoint(self, checkpoint_callback: Any) -> None:  # noqa: B027
+        """From 1.4, told of each file that a ModelCheckpoint has written."""
+
+    def _add_prefix(self, metrics: Metrics) -> Metrics:
+        start = f"{self._prefix}{self.LOGGER_JOIN_CHAR}"
+        return {f"{start}{name}": value for name, value in metrics.items()} if self._prefix else metrics
+
     def update_agg_funcs(
         self, agg_key_funcs: Mapping[str, Any] | None = None, agg_default_func: Aggregator | None = np.mean
     ) -> None:
@@ -87,6 +107,9 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
 
     def agg_and_log_metrics(self, metrics: Metrics, step: int | None = None) -> None:
         """Hold `metrics` until the step changes or `save()` is called, then log that step's rows as one."""
+        if not logger_habits(active_release()).aggregates:
+            self.log_metrics(metrics=metrics, step=step)
+            return
         finished_step, row = self._aggregate_metrics(metrics=metrics, step=step)
         if row:
             self.log_metrics(metrics=row, step=finished_step)
@@ -145,11 +168,11 @@ class LoggerCollection(LightningLoggerBase):
 
     @property
     def name(self) -> str:
-        return "_".join(str(logger.name) for logger in self)
+        return _joined([logger.name for logger in self])
 
     @property
     def version(self) -> str:
-        return "_".join(str(logger.version) for logger in self)
+        return _joined([logger.version for logger in self])
 
     @property
     def rank(self) -> int:
@@ -187,6 +210,18 @@ class LoggerCollection(LightningLoggerBase):
         for logger in self:
             logger.log_graph(model, input_array)
 
+    def after_save_checkpoint(self, checkpoint_callback: Any) -> None:
+        for logger in self:
+            logger.after_save_checkpoint(checkpoint_callback)
+
+    def log_image(self, *args: Any, **kwargs: Any) -> None:
+        for logger in filter(lambda each: hasattr(each, "log_image"), self):
+            logger.log_image(*args, **kwargs)  # type: ignore[attr-defined]
+
+    def log_text(self, *args: Any, **kwargs: Any) -> None:
+        for logger in filter(lambda each: hasattr(each, "log_text"), self):
+            logger.log_text(*args, **kwargs)  # type: ignore[attr-defined]
+
     def save(self) -> None:
         for logger in self:
             logger.save()
@@ -208,6 +243,11 @@ class LoggerCollection(LightningLoggerBase):
                 logger._finalize_agg_metrics()
 
 
+def _joined(parts: list[Any]) -> str:
+    texts = list(map(str, parts))
+    return "_".join(texts if logger_habits(active_release()).collection_repeats_names else dict.fromkeys(texts))
+
+
 class DummyExperiment:
     """Takes any call and does nothing: what ranks other than zero get for an experiment."""
 
@@ -221,6 +261,9 @@ class DummyExperiment:
 
     def __getitem__(self, index: int) -> DummyExperiment:
         return self
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        pass
 
     __iter__ = None  # `__getitem__` alone would make an endless iterator
 
@@ -239,6 +282,11 @@ class DummyLogger(LightningLoggerBase):
 
     def __getitem__(self, index: int) -> DummyLogger:
         return self  # it may stand in for a collection
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("log_") or name == "log_dir":
+            raise AttributeError(name)
+        return self.experiment.nop  # such as W&B's `log_image`
 
     __iter__ = None
 

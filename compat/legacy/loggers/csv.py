@@ -12,7 +12,7 @@ from compat.legacy.hparams_files import save_hparams_to_yaml
 from compat.legacy.loggers.base import Metrics, rank_zero_experiment
 from compat.legacy.loggers.metrics_file import MetricsFile
 from compat.legacy.loggers.params import as_dict, plain_number
-from compat.legacy.loggers.run_folder import FolderLogger, HparamsFile
+from compat.legacy.loggers.run_folder import DEFAULT_NAME, FolderLogger, HparamsFile
 from compat.rules import notify
 
 __all__ = ["CSVLogger", "ExperimentWriter"]
@@ -52,8 +52,16 @@ class ExperimentWriter:
 class CSVLogger(FolderLogger):
     """Writes metrics and hyperparameters to `save_dir/name/version_N`."""
 
-    def __init__(self, save_dir: PathLike, name: str | None = "default", version: int | str | None = None) -> None:
-        super().__init__(save_dir, name, version)
+    def __init__(
+        self,
+        save_dir: PathLike,
+        name: str | None = DEFAULT_NAME,
+        version: int | str | None = None,
+        prefix: str = "",
+        flush_logs_every_n_steps: int = 100,
+    ) -> None:
+        super().__init__(save_dir, name, version, prefix)
+        self._flush_logs_every_n_steps = flush_logs_every_n_steps
 
     @property
     @rank_zero_experiment
@@ -69,7 +77,9 @@ class CSVLogger(FolderLogger):
 
     @rank_zero_only
     def log_metrics(self, metrics: Metrics, step: int | None = None, step_num: int | None = None) -> None:
-        self.experiment.log_metrics(metrics, step if step_num is None else step_num)
+        self.experiment.log_metrics(self._add_prefix(metrics), step if step_num is None else step_num)
+        if step is not None and (step + 1) % self._flush_logs_every_n_steps == 0:
+            self.experiment.save()
 
     @rank_zero_only
     def save(self) -> None:

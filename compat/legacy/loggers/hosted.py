@@ -18,8 +18,8 @@ class _Unserved(LightningLoggerBase):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         raise MisconfigurationException(
-            f"{type(self).__name__} is not served: it was written for a {self._service} client of 2020. "
-            f"Use TensorBoardLogger or CSVLogger in its place, or {self._way_out}."
+            f"{type(self).__name__} is not served: it was written for an old {self._service} client. "
+            f"Use TensorBoardLogger, CSVLogger or one of lightning.pytorch.loggers in its place, or {self._way_out}."
         )
 
 

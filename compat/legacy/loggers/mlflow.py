@@ -13,7 +13,7 @@ from lightning.pytorch.utilities import rank_zero_only
 
 from compat.errors import refusal
 from compat.files import PathLike
-from compat.legacy.loggers.base import LightningLoggerBase, Metrics
+from compat.legacy.loggers.base import LightningLoggerBase, Metrics, named_arguments
 from compat.legacy.loggers.params import as_dict, plain_number
 from compat.releases import active_release
 from compat.releases.logger_habits import logger_habits
@@ -27,9 +27,16 @@ class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
     Further keywords, such as `run_name`, go to Lightning 2's logger.
     """
 
-    def __init__(
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._habits = habits = logger_habits(active_release())
+        given = named_arguments("MLFlowLogger", habits.mlflow_parameters, args, kwargs)
+        if habits.mlflow_reads_uri_variable:
+            given.setdefault("tracking_uri", os.environ.get("MLFLOW_TRACKING_URI"))
+        self._start(**{"experiment_name": habits.default_name, **given})
+
+    def _start(
         self,
-        experiment_name: str = "default",
+        experiment_name: str,
         tracking_uri: str | None = None,
         tags: Mapping[str, Any] | None = None,
         save_dir: PathLike | None = None,
@@ -39,7 +46,6 @@ class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
             raise refusal(ImportError("MLFlowLogger needs the MLflow client: pip install mlflow-skinny"))
         import mlflow
 
-        self._habits = logger_habits(active_release())
         if not tracking_uri and not save_dir and self._habits.mlflow_follows_global_uri:
             tracking_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
         if urlparse(os.fspath(tracking_uri or "")).scheme in ("", "file"):

@@ -14,7 +14,7 @@ from compat.legacy.hparams_files import save_hparams_to_tags_csv, save_hparams_t
 from compat.legacy.loggers import events, storage
 from compat.legacy.loggers.base import Metrics, rank_zero_experiment
 from compat.legacy.loggers.params import as_dict, plain_number
-from compat.legacy.loggers.run_folder import FolderLogger, HparamsFile
+from compat.legacy.loggers.run_folder import DEFAULT_NAME, FolderLogger, HparamsFile
 from compat.releases import active_release
 
 __all__ = ["TensorBoardLogger"]
@@ -32,13 +32,17 @@ class TensorBoardLogger(FolderLogger):
     def __init__(
         self,
         save_dir: PathLike,
-        name: str | None = "default",
+        name: str | None = DEFAULT_NAME,
         version: int | str | None = None,
         log_graph: bool | None = None,
         default_hp_metric: bool | None = None,
+        prefix: str = "",
+        sub_dir: PathLike | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(save_dir, name, version)
+        super().__init__(save_dir, name, version, prefix)
+        self.update_agg_funcs(kwargs.pop("agg_key_funcs", None), kwargs.pop("agg_default_func", None))
+        self._sub_dir = sub_dir
         defaults = active_release().signatures["TensorBoardLogger"].defaults
         self._log_graph = defaults["log_graph"] if log_graph is None else log_graph
         self._graph_was_asked_for = bool(log_graph)
@@ -50,6 +54,20 @@ class TensorBoardLogger(FolderLogger):
             save_hparams_to_tags_csv if self._habits.tensorboard_writes_tags else save_hparams_to_yaml,
             keeps_earlier_file=self._habits.keeps_earlier_hparams_file,
         )
+
+    @property
+    def sub_dir(self) -> PathLike | None:
+        return self._sub_dir
+
+    @property
+    def log_dir(self) -> str:
+        return self._expanded(super().log_dir if self.sub_dir is None else os.path.join(super().log_dir, self.sub_dir))
+
+    def _get_next_version(self) -> int:
+        return storage.next_version(self._expanded(os.fspath(self.root_dir)))
+
+    def _expanded(self, folder: str) -> str:
+        return os.path.expanduser(os.path.expandvars(folder)) if self._habits.expands_log_dir else folder
 
     @property
     @rank_zero_experiment
@@ -85,7 +103,7 @@ class TensorBoardLogger(FolderLogger):
     @rank_zero_only
     def log_metrics(self, metrics: Metrics, step: int | None = None, step_num: int | None = None) -> None:
         writer = self.experiment
-        for name, value in metrics.items():
+        for name, value in self._add_prefix(metrics).items():
             events.add_metric(writer, name, value, step if step_num is None else step_num)
 
     @rank_zero_only

@@ -35,8 +35,10 @@ class TestTubeLogger(LightningLoggerBase):
         version: int | str | None = None,
         create_git_tag: bool = False,
         log_graph: bool | None = None,
+        prefix: str = "",
     ) -> None:
         super().__init__()
+        self._prefix = prefix
         release = active_release()
         self._save_dir = save_dir
         self._name = name
@@ -91,7 +93,7 @@ class TestTubeLogger(LightningLoggerBase):
 
     @rank_zero_only
     def log_metrics(self, metrics: Metrics, step: int | None = None, step_num: int | None = None) -> None:
-        self.experiment.log(metrics, global_step=step if step_num is None else step_num)
+        self.experiment.log(self._add_prefix(metrics), global_step=step if step_num is None else step_num)
 
     @rank_zero_only
     def log_graph(self, model: Any, input_array: Any = None) -> None:

@@ -1,4 +1,4 @@
-"""Weights & Biases, with the old arguments, runs and steps, on top of Lightning 2's logger."""
+"""Weights & Biases up to 1.1, with the old arguments, runs and steps, on top of Lightning 2's logger."""
 
 from __future__ import annotations
 
@@ -12,13 +12,15 @@ from lightning.pytorch.utilities import rank_zero_only
 
 from compat.errors import refusal
 from compat.files import PathLike
-from compat.legacy.loggers.base import LightningLoggerBase, Metrics, rank_zero_experiment
+from compat.legacy.loggers.base import LightningLoggerBase, Metrics, named_arguments, rank_zero_experiment
 from compat.legacy.loggers.params import as_dict
 from compat.releases import active_release
 from compat.releases.logger_habits import logger_habits
 from compat.rules import notify
 
 __all__ = ["WandbLogger"]
+
+_NAMED_HERE = 7  # the parameters up to `project`
 
 
 class WandbLogger(LightningLoggerBase):
@@ -44,11 +46,9 @@ class WandbLogger(LightningLoggerBase):
             raise refusal(ImportError("WandbLogger needs the W&B client: pip install wandb"))
         super().__init__()
         self._habits = logger_habits(active_release())
-        by_position = dict(zip(self._habits.wandb_arguments, args, strict=False))
-        if len(args) > len(by_position) or by_position.keys() & kwargs.keys():
-            order = ", ".join(self._habits.wandb_arguments)
-            raise refusal(TypeError(f"After `project`, WandbLogger takes each of these once: {order}. Use keywords."))
-        self._kwargs = {**by_position, **kwargs}
+        later = self._habits.wandb_parameters[_NAMED_HERE:]
+        self._kwargs = named_arguments("After `project`, WandbLogger", later, args, kwargs)
+        self._prefix = self._kwargs.pop("prefix", "")
         self._log_model = self._kwargs.pop("log_model", False)
         self._experiment = self._kwargs.pop("experiment", None)
         self._name = name
@@ -66,7 +66,7 @@ class WandbLogger(LightningLoggerBase):
         """The W&B run, started on first use."""
         if self._experiment is None:
             self._experiment = self._start_run()
-            if self._log_model:
+            if self._log_model or (self._save_dir is None and self._habits.wandb_saves_in_run_folder):
                 self._save_dir = self._experiment.dir  # the default checkpoints go to `save_dir`
         return self._experiment
 
@@ -99,7 +99,7 @@ class WandbLogger(LightningLoggerBase):
     @rank_zero_only
     def log_metrics(self, metrics: Metrics, step: int | None = None, step_num: int | None = None) -> None:
         step = step if step_num is None else step_num
-        run = self.experiment
+        run, metrics = self.experiment, self._add_prefix(metrics)
         if step is None:
             run.log(dict(metrics))
         elif self._habits.wandb_step == "entry":
@@ -144,7 +144,7 @@ class WandbLogger(LightningLoggerBase):
             "project": self._project,
             "id": self._id,
             "resume": "allow",
-            "reinit": "return_previous" if self._habits.wandb_ends_run else "finish_previous",
+            "reinit": "return_previous" if self._habits.wandb_joins_run else "finish_previous",
         }
         if self._anonymous:
             options["anonymous"] = self._anonymous

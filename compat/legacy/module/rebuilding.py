@@ -15,6 +15,7 @@ from compat.legacy import hparams_files
 from compat.legacy.module.hparams import AS_KEYWORDS, is_config
 from compat.legacy.utilities.parsing import AttributeDict
 from compat.releases import Release
+from compat.releases.hparams_habits import hparams_habits
 from compat.rules import notify
 
 _SAVED_UNDER = ("hparams", "module_arguments", "hyper_parameters")  # oldest first
@@ -57,10 +58,26 @@ def rebuild(
     return module
 
 
+def rebuild_datamodule(
+    cls: Any, release: Release, checkpoint_path: Any, hparams_file: Any, keywords: dict[str, Any]
+) -> Any:
+    checkpoint = load_checkpoint(checkpoint_path, "cpu")
+    own = {name: checkpoint.get(f"datamodule_{name}") for name in ("hyper_parameters", "hparams_name")}
+    saved = _saved_hparams(own, hparams_file, release)
+    holder = _holder(saved | keywords, own)
+    arguments, keywords = _by_saved_name(_Constructor(cls), own, saved, holder, ((), keywords), release)
+    datamodule = cls(*arguments, **keywords)
+    if cls.__qualname__ in checkpoint:
+        datamodule.load_state_dict(checkpoint[cls.__qualname__])
+    return datamodule
+
+
 def load_weights(module: Any, checkpoint: dict[str, Any], release: Release, *, strict: bool = True) -> None:
     if release.load_hook_precedes_weights:
         module.on_load_checkpoint(checkpoint)
-    module.load_state_dict(weights_of(checkpoint), strict=strict)
+    outcome = module.load_state_dict(weights_of(checkpoint), strict=strict)
+    if hparams_habits(release).missing_weights_are_reported and getattr(outcome, "missing_keys", None):
+        notify(f"The checkpoint has no weights for {', '.join(outcome.missing_keys)}, which stay as they were built.")
     if not release.load_hook_precedes_weights:
         module.on_load_checkpoint(checkpoint)
 
@@ -91,7 +108,8 @@ class _Constructor:
 def _saved_hparams(checkpoint: dict[str, Any], file: Any, release: Release) -> dict[str, Any]:
     if file is not None:
         is_old = release.hparams_passed_as == "first_argument"
-        checkpoint[_SAVED_UNDER[0 if is_old else -1]] = {**_read(os.fspath(file)), "on_gpu": False}
+        added = {"on_gpu": False} if hparams_habits(release).file_adds_on_gpu else {}
+        checkpoint[_SAVED_UNDER[0 if is_old else -1]] = {**_read(os.fspath(file)), **added}
         if is_old:
             return dict(checkpoint[_SAVED_UNDER[0]])
     saved: dict[str, Any] = {}

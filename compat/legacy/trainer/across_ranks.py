@@ -12,10 +12,11 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
-from compat.legacy.utilities.seed import seed_everything
+from compat.legacy.callbacks.ranking import RankingCheckpoint
+from compat.legacy.utilities import seed
 from compat.loop.hooks import defines, taking_prefix
 from compat.loop.run import Run
+from compat.releases.hardware_habits import hardware_habits
 from compat.rules import notify, summary
 from compat.runtime import launchers, ranks
 from compat.runtime.batch_norm import share_statistics
@@ -27,20 +28,27 @@ def on_each_rank(run: Run, work: Work) -> Any:
     """Start the ranks if nothing has, and return what `work` gives on this node's first. It must be picklable."""
     trainer: Any = run.trainer
     plan, seat = trainer._plan, trainer._seat
+    habits = hardware_habits(run.release)
     if seat.started_by is None and plan.spawns:
         for logger in _loggers(trainer):
             logger._version = logger.version  # once, or each rank would count the folders for itself
-        return _take_back(run, launchers.spawn(_spawned, (trainer, work), seat, plan.processes, plan.nodes))
+        streams = seed._collect_rng_states() if habits.spawned_ranks_inherit_streams else None
+        handed, forks = (trainer, work, streams), plan.backend == "ddp_fork"
+        return _take_back(run, launchers.spawn(_spawned, handed, seat, plan.processes, plan.nodes, forks=forks))
     if seat.started_by is None and plan.processes > 1:
-        if launchers.rerun_script(seat, plan.processes, plan.nodes):
+        if launchers.rerun_script(seat, plan.processes, plan.nodes) and habits.launch_draws_delays:
             np.random.uniform(size=plan.processes - 1)  # noqa: NPY002 (the releases drew a delay for each child)
     elif not torch.distributed.is_initialized():
         os.environ.update(launchers.connection_variables(seat, plan.nodes))
     return _as_rank(run, work)
 
 
-def _as_rank(run: Run, work: Work) -> Any:
+def _as_rank(run: Run, work: Work, streams: dict[str, Any] | None = None) -> Any:
     try:
+        if streams is not None:
+            seed._set_rng_states(streams)
+        elif run.release.ranks_are_reseeded:
+            seed.reset_seed()
         _connect(run)
         result = work(run)
         _agree_on_checkpoints(run)
@@ -54,8 +62,6 @@ def _as_rank(run: Run, work: Work) -> Any:
 def _connect(run: Run) -> None:
     trainer: Any = run.trainer
     runtime: Any = run.runtime
-    if run.release.ranks_are_reseeded and "PL_GLOBAL_SEED" in os.environ:
-        seed_everything(int(os.environ["PL_GLOBAL_SEED"]))
     if not trainer.is_global_zero and trainer.progress_bar_callback is not None:
         trainer.progress_bar_callback.disable()
     if defines(run.module, "init_ddp_connection") and not (trainer.use_horovod or torch.distributed.is_initialized()):
@@ -71,8 +77,7 @@ def _connect(run: Run) -> None:
 
 def _loggers(trainer: Any) -> list[Any]:
     """Those that number their folders."""
-    each = getattr(trainer.logger, "_logger_iterable", [trainer.logger])
-    return [logger for logger in each if "_version" in getattr(logger, "__dict__", ())]
+    return [logger for logger in trainer.loggers if "_version" in getattr(logger, "__dict__", ())]
 
 
 def join_module(run: Run) -> None:
@@ -112,9 +117,9 @@ def _scale_rates(run: Run) -> None:
             entry["scheduler"].base_lrs = [rate * trainer.world_size for rate in entry["scheduler"].base_lrs]
 
 
-def _savers(trainer: Any) -> list[ModelCheckpoint]:
+def _savers(trainer: Any) -> list[RankingCheckpoint]:
     found = (trainer.checkpoint_callback, *trainer.callbacks)
-    return [callback for callback in found if isinstance(callback, ModelCheckpoint)]
+    return [callback for callback in found if isinstance(callback, RankingCheckpoint)]
 
 
 def _kept_files(trainer: Any) -> list[dict[str, Any]]:
@@ -130,7 +135,7 @@ def _agree_on_checkpoints(run: Run) -> None:
             vars(saver).update(kept)
 
 
-def _spawned(local_rank: int, trainer: Any, work: Work) -> dict[str, Any]:
+def _spawned(local_rank: int, trainer: Any, work: Work, streams: dict[str, Any] | None) -> dict[str, Any]:
     tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a rank that is killed would leak
     module = trainer.get_model()
     for tensor in chain(module.parameters(), module.buffers()):
@@ -139,7 +144,7 @@ def _spawned(local_rank: int, trainer: Any, work: Work) -> dict[str, Any]:
     trainer._take_seat(ranks.seat_on_this_node(local_rank, trainer._plan.processes, trainer._plan.nodes))
     trainer._set_cudnn()
     with trainer._joining_run() as run:
-        result = _as_rank(run, work)
+        result = _as_rank(run, work, streams)
     return {
         "result": result,
         "weights": module.state_dict(),

@@ -15,7 +15,8 @@ from compat.rules import notify
 
 @contextmanager
 def requeueing(trainer: Any) -> Iterator[None]:
-    if trainer.slurm_job_id is None or threading.current_thread() is not threading.main_thread():
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if trainer.slurm_job_id is None or not (trainer._requeues and is_main_thread):
         yield
         return
 

@@ -20,7 +20,8 @@ _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
 }
 _PART_OF_TORCH = ("NATIVE_AMP", "GROUP", "KINETO", "TORCH_QUANTIZE")
 # What the Trainer cannot use counts as absent, whatever is installed.
-_UNUSABLE = "APEX BAGUA COLOSSALAI DEEPSPEED FAIRSCALE HABANA HIVEMIND HOROVOD HPU IPU POPTORCH RPC TPU XLA".split()
+_UNUSABLE = {"APEX", "BAGUA", "COLOSSALAI", "DEEPSPEED", "FAIRSCALE", "HIVEMIND", "HOROVOD", "RPC"}
+_UNUSABLE |= {"HABANA", "HPU", "IPU", "POPTORCH", "TPU", "XLA"}
 _MODULES = {"BOLTS": "pl_bolts", "HYDRA_EXPERIMENTAL": "hydra.experimental", "DALI": "nvidia.dali", "COMET": "comet_ml"}
 
 

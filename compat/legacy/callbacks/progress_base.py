@@ -1,0 +1,132 @@
+"""`ProgressBarBase`, which counts batches for whatever draws them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from compat.legacy.callbacks.base import Callback
+from compat.loop.data import evaluation_limits
+from compat.releases import active_release
+from compat.releases.toolbox import toolbox_of
+
+
+def _counts_train_batches_in(hook: str) -> bool:
+    return ("on_train_batch_end" in active_release().callback_hooks) == (hook == "on_train_batch_end")
+
+
+def starts_epoch_in(hook: str) -> bool:
+    return toolbox_of(active_release()).bar_epoch_hook == hook
+
+
+def get_standard_metrics(trainer: Any, pl_module: Any) -> dict[str, Any]:
+    """The running loss and the logger's version."""
+    return dict(trainer._own_bar_entries())
+
+
+class ProgressBarBase(Callback):
+    _trainer: Any = None
+    _train_batch_idx = _val_batch_idx = _test_batch_idx = _predict_batch_idx = 0
+
+    @property
+    def trainer(self) -> Any:
+        return self._trainer
+
+    @property
+    def train_batch_idx(self) -> int:
+        is_read_off_the_loop = toolbox_of(active_release()).bar_has_get_metrics  # so subclasses skip `super()`
+        return self.trainer.batch_idx + 1 if is_read_off_the_loop and self.trainer else self._train_batch_idx
+
+    @property
+    def val_batch_idx(self) -> int:
+        return self._val_batch_idx
+
+    @property
+    def test_batch_idx(self) -> int:
+        return self._test_batch_idx
+
+    @property
+    def predict_batch_idx(self) -> int:
+        return self._predict_batch_idx
+
+    @property
+    def total_train_batches(self) -> float:
+        return self.trainer.num_training_batches
+
+    @property
+    def total_val_batches(self) -> float:
+        """The batches of one validation, or 0 in an epoch that has none."""
+        trainer = self.trainer
+        is_its_epoch = (trainer.current_epoch + 1) % (trainer.check_val_every_n_epoch or 1) == 0
+        is_due = trainer.enable_validation and (is_its_epoch or getattr(trainer, "_function", None) == "validate")
+        return sum(evaluation_limits(trainer, "val")) if is_due else 0
+
+    @property
+    def total_test_batches(self) -> float:
+        return sum(evaluation_limits(self.trainer, "test"))
+
+    @property
+    def total_predict_batches(self) -> float:
+        return sum(self.trainer.num_predict_batches)
+
+    total_val_batches_current_dataloader = total_val_batches
+    total_test_batches_current_dataloader = total_test_batches
+    total_predict_batches_current_dataloader = total_predict_batches
+
+    def get_metrics(self, trainer: Any, pl_module: Any) -> dict[str, Any]:
+        """What the bar shows. From 1.5, override it to add or drop entries."""
+        return dict(trainer.progress_bar_dict)
+
+    def print(self, *args: Any, **kwargs: Any) -> None:
+        print(*args, **kwargs)
+
+    def disable(self) -> None:
+        raise NotImplementedError(f"{type(self).__name__} must define disable() to be switched off.")
+
+    def enable(self) -> None:
+        raise NotImplementedError(f"{type(self).__name__} must define enable() to be switched on.")
+
+    def on_init_end(self, trainer: Any) -> None:
+        self._trainer = trainer
+
+    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+        self._train_batch_idx = trainer.batch_idx
+
+    def on_epoch_start(self, trainer: Any, pl_module: Any) -> None:
+        if starts_epoch_in("on_epoch_start"):
+            self._start_epoch(trainer)
+
+    def on_train_epoch_start(self, trainer: Any, pl_module: Any) -> None:
+        if starts_epoch_in("on_train_epoch_start"):
+            self._start_epoch(trainer)
+
+    def _start_epoch(self, trainer: Any) -> None:
+        self._train_batch_idx = 0
+
+    def on_batch_end(self, trainer: Any, pl_module: Any) -> None:
+        if _counts_train_batches_in("on_batch_end"):
+            self._count_train_batch()
+
+    def on_train_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+        if _counts_train_batches_in("on_train_batch_end"):
+            self._count_train_batch()
+
+    def _count_train_batch(self) -> None:
+        self._train_batch_idx += 1
+
+    def on_validation_start(self, trainer: Any, pl_module: Any) -> None:
+        self._val_batch_idx = 0
+
+    def on_validation_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+        self._val_batch_idx += 1
+
+    def on_test_start(self, trainer: Any, pl_module: Any) -> None:
+        self._test_batch_idx = 0
+
+    def on_test_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+        self._test_batch_idx += 1
+
+    def on_predict_start(self, trainer: Any, pl_module: Any) -> None:
+        self._predict_batch_idx = 0
+
+    def on_predict_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+        self._predict_batch_idx += 1

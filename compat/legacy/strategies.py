@@ -1,0 +1,143 @@
+"""The strategies, plugins and accelerators of 1.x. They hold their options, and `compat.runtime` does the work."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import torch
+
+from compat.bridge.strategy import StrategyView
+from compat.errors import MisconfigurationException
+from compat.runtime.distributed import DDPOptions
+
+
+class Strategy(StrategyView):
+    """Once given to a Trainer, it is also that one's `trainer.strategy`."""
+
+    strategy_name: ClassVar[str | None] = None
+    cluster_environment: Any = None
+    ddp_options = DDPOptions()
+
+    def __init__(self, accelerator: Any = None, checkpoint_io: Any = None, precision_plugin: Any = None) -> None:
+        if checkpoint_io is not None or precision_plugin is not None:
+            raise MisconfigurationException(
+                f"{type(self).__name__} takes no checkpoint_io or precision_plugin here. Give the Trainer `precision`."
+            )
+        self.accelerator = accelerator
+
+    @property
+    def precision_plugin(self) -> Any:
+        return self._trainer.precision_plugin
+
+    @property
+    def is_distributed(self) -> bool:
+        return bool(self._trainer._plan.is_distributed)
+
+
+class SingleDeviceStrategy(Strategy):
+    strategy_name = "single_device"
+
+    def __init__(self, device: Any = "cpu", *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.device = torch.device(device)
+
+
+class ParallelStrategy(Strategy):
+    def __init__(self, *, parallel_devices: Any = None, cluster_environment: Any = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.parallel_devices, self.cluster_environment = parallel_devices, cluster_environment
+
+    @property
+    def distributed_sampler_kwargs(self) -> dict[str, int]:
+        return {"num_replicas": self.world_size, "rank": self.global_rank}
+
+
+class DataParallelStrategy(ParallelStrategy):
+    strategy_name = "dp"
+
+
+class HorovodStrategy(ParallelStrategy):
+    strategy_name = "horovod"
+
+
+class _Ranks(ParallelStrategy):
+    """Keywords that are not its own go to DistributedDataParallel."""
+
+    def __init__(
+        self,
+        *,
+        process_group_backend: str | None = None,
+        timeout: Any = None,
+        ddp_comm_state: Any = None,
+        ddp_comm_hook: Any = None,
+        ddp_comm_wrapper: Any = None,
+        model_averaging_period: int | None = None,
+        num_nodes: int | None = None,  # this and the next were overwritten by the Trainer's
+        sync_batchnorm: bool | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if model_averaging_period is not None:
+            raise MisconfigurationException("Post-local SGD is not served. Leave out model_averaging_period.")
+        own = ("accelerator", "parallel_devices", "cluster_environment", "checkpoint_io", "precision_plugin")
+        super().__init__(**{name: kwargs.pop(name) for name in own if name in kwargs})
+        hook = ddp_comm_wrapper(ddp_comm_hook) if ddp_comm_hook and ddp_comm_wrapper else ddp_comm_hook
+        self._ddp_kwargs = kwargs
+        self.ddp_options = DDPOptions(kwargs, process_group_backend, timeout, hook, ddp_comm_state)
+
+
+class DDPStrategy(_Ranks):
+    strategy_name = "ddp"
+
+
+class DDP2Strategy(DDPStrategy):
+    strategy_name = "ddp2"
+
+
+class DDPSpawnStrategy(_Ranks):
+    strategy_name = "ddp_spawn"
+
+    def __init__(self, *, start_method: str = "spawn", **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._start_method = start_method
+
+
+class Accelerator:
+    """`trainer.accelerator`. Up to 1.5 scripts asked it what they later asked the strategy."""
+
+    kind: ClassVar[str | None] = None
+    _trainer: Any = None
+
+    @property
+    def training_type_plugin(self) -> Any:
+        return self._trainer.strategy
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or self._trainer is None:
+            raise AttributeError(name)
+        return getattr(self._trainer.strategy, name)
+
+
+class CPUAccelerator(Accelerator):
+    kind = "cpu"
+
+    @staticmethod
+    def is_available() -> bool:
+        return True
+
+    @staticmethod
+    def auto_device_count() -> int:
+        return 1
+
+
+class CUDAAccelerator(Accelerator):
+    kind = "gpu"
+
+    is_available = staticmethod(torch.cuda.is_available)
+    auto_device_count = staticmethod(torch.cuda.device_count)
+
+
+class PrecisionView:
+    """`trainer.precision_plugin`, which scripts ask for the loss scaler."""
+
+    def __init__(self, precision: Any, scaler: Any) -> None:
+        self.precision, self.scaler = precision, scaler
