@@ -11,8 +11,10 @@ from pathlib import Path
 
 from compat.errors import UsageError
 from compat.files import replacing
-from compat.releases import find_release
-from compat.releases.migration import MIGRATED
+from compat.releases import Span, find_release
+from compat.releases.detection.project import Project
+from compat.releases.detection.reading import Reader
+from compat.releases.detection.search import project_pins
 from compat.releases.table import WHEN_NONE_IS_INSTALLED
 from compat.rules.table import OLD_PACKAGE
 from compat.tools.check import find
@@ -22,10 +24,11 @@ from compat.tools.migrate.editing.parts import LINE_END, texts_of
 from compat.tools.migrate.release_mark import marked_version
 from compat.tools.output import print_result
 from compat.tools.progress import progress
-from compat.tools.settings import FoundRelease, load_settings, release_for
+from compat.tools.settings import FoundRelease, common_folder, load_settings, release_for
 from compat.tools.sources import YAML_SUFFIXES, Problem, Source, read_sources, shown
 
 _DONE, _WORK_LEFT, _FAILED = 0, 1, 2
+_NEW_REQUIREMENT = "`lightning>=2.6`"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,10 +51,9 @@ def main(options: argparse.Namespace) -> int:
     if is_guess and (version := marked_version(sources)):
         found = FoundRelease(find_release(version), "the comment that an earlier run left")
     release = found.release or WHEN_NONE_IS_INSTALLED
-    is_later = release not in MIGRATED or (found.release is None and "pins" in found.source)
-    if is_later and any(map(imports_old_package, sources)):
+    if found.release is None and "pins" in found.source and any(map(imports_old_package, sources)):
         raise UsageError(
-            f"migrate knows the code of Lightning {MIGRATED}, and this project asks for another release. "
+            f"migrate knows the code of Lightning {Span()}, and this project asks for another release. "
             "If it was written for one of those, name it with --release"
         )
     if options.select is not None:
@@ -72,11 +74,20 @@ def main(options: argparse.Namespace) -> int:
         for old, new in result.changes.items():
             _print_diff(old, new)
     _report(result, problems, options)
+    if result.is_switched and result.changes and options.write:
+        for place in _old_requirements(paths):
+            _say(f"note: {place} still asks for the old package. Change that line to {_NEW_REQUIREMENT}.")
     if is_guess and result.changes and not result.is_switched:
         _say(f"Half-migrated code no longer shows its release. Run it with --release {release.version}, or pin that.")
     if problems:
         return _FAILED
     return _WORK_LEFT if result.left or not result.is_switched or (result.changes and not options.write) else _DONE
+
+
+def _old_requirements(paths: list[Path]) -> list[str]:
+    reader, start = Reader(), paths[0] if len(paths) == 1 else common_folder(paths)
+    pins = project_pins(Project(start.resolve(), reader), reader)
+    return list(dict.fromkeys(pin.place for pin in pins if not pin.is_hint))
 
 
 def _write_all(result: Plan) -> list[Problem]:
@@ -139,7 +150,7 @@ def _report(result: Plan, problems: list[Problem], options: argparse.Namespace) 
     elif not result.is_switched:
         _say("The code still runs with `lightning-compat run`. Migrate without --select to switch to Lightning 2.")
     elif result.changes and not result.left and not problems:
-        _say("The code now needs `lightning>=2.6` in place of pytorch-lightning and lightning-compat.")
+        _say(f"The code now needs {_NEW_REQUIREMENT} in place of pytorch-lightning and lightning-compat.")
 
 
 def _counted(count: int, thing: str) -> str:

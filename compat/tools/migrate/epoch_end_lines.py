@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
+from compat.tools.migrate.facts.monitors import uses_best_checkpoint
 from compat.tools.migrate.facts.shapes import (
     Shape,
     helper_of,
@@ -12,6 +13,7 @@ from compat.tools.migrate.facts.shapes import (
     looks_like_number,
     nested_keys,
 )
+from compat.tools.migrate.facts.trainers import trainers_in
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.logging_lines import LoggingLines, lines_for
 from compat.tools.migrate.syntax import (
@@ -63,23 +65,25 @@ class EpochEndLines:
             else ", logger=False"
         )
         lines.log_nested(is_read_again=False, logs_the_bar=self.stage == "test")
+        is_seen_now = any("val_loss" in (group.keys or ()) for group in lines.groups)
+        if is_seen_now and not release.returned_dicts_reach_callbacks:
+            if any(map(uses_best_checkpoint, trainers_in(project))):
+                raise Unsure("Checkpoints did not see this `val_loss`. Pass it to self.log, if they may go by it")
+            self.job.note("Checkpoints did not see the `val_loss` that an epoch end returned. Now they go by it.")
         for key in dict.fromkeys(each.key for each in shape.entries if each.key and each.key not in nested):
             entry = shape.get(key)
             assert entry is not None
             if self._is_metric(key, entry.value) and not shape.is_open:
-                is_watched = (
-                    key in self.wanted and "logger" in options
-                )  # callbacks see what the bar shows, in any release
-                lines.log_top_level(key, ", prog_bar=True" * is_watched + options)
+                lines.log_top_level(key, options)
             elif lines.holder is None and within(entry.value, ast.Call):
                 lines.lines.append(lines.value(key))
-        if shape.is_open:
+        if shape.is_open and project.release.returned_dicts_reach_callbacks:
             lines.lines.append(self._open_line(lines, shape, options))
         self.job.edit.instead(statement, *lines.lines, *leaving)
 
     def _is_metric(self, key: str, value: ast.expr) -> bool:
         project = self.job.project
-        if looks_like_collection(project, value):
+        if looks_like_collection(project, value) or not project.release.returned_dicts_reach_callbacks:
             return False
         return key in self.wanted or key.endswith(("loss", "acc")) or looks_like_number(project, value)
 

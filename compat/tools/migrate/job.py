@@ -29,6 +29,7 @@ class Job:
     def __init__(self, project: Project, codes: Collection[str]) -> None:
         self.project = project
         self.release = project.release
+        self.porting = project.porting
         self.edit = Editor(project)
         self.doubts: list[Doubt] = []
         self.notes: list[str] = []

@@ -42,6 +42,7 @@ def moved_to(source: Source, doubt: Doubt) -> Doubt:
             step for step in _steps(doubt.source, source) if step[1] < line <= step[2]
         )
         line = min(new_start + line - start, max(new_end, 1))
+        line = min(line, max((each.end_lineno or 1 for each in source.tree.body), default=1))
     return replace(doubt, source=source, line=_statement_line(source, line))
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field
 
+from compat.tools.classes import Class, Role, role_of
 from compat.tools.migrate.facts.early_stopping import checks_after_validation, counts_twice, require_same_epoch
+from compat.tools.migrate.facts.flags import flag_behind
 from compat.tools.migrate.facts.hooks import in_family
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.monitors import (
@@ -17,9 +19,10 @@ from compat.tools.migrate.facts.monitors import (
 )
 from compat.tools.migrate.facts.trainers import Trainer
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import UNKNOWN, Unsure, literal, quoted, texts_in, within
+from compat.tools.migrate.syntax import UNKNOWN, Unsure, is_nothing, last_name, literal, quoted, texts_in, within
 
 _DEFAULT_PATIENCE = 3
+_BARS = ("ProgressBar", "TQDMProgressBar", "RichProgressBar")
 
 
 @dataclass
@@ -41,33 +44,41 @@ class Callbacks:
         )
         value, given = trainer.value("checkpoint_callback"), trainer.given("checkpoint_callback")
         if value is UNKNOWN and given is not None:
+            if not self.job.porting.takes_checkpoint_callback and not project.lightning_calls("ModelCheckpoint"):
+                return [f"enable_checkpointing={self.job.edit.code(given)}"]
+            if not self.job.porting.takes_checkpoint_callback and is_listed:
+                return []
             is_optional = self._add_given(given, "ModelCheckpoint")
             return [f"enable_checkpointing=bool({self.job.edit.code(given)})"] * (is_optional and not is_listed)
         if trainer.given("enable_checkpointing") is not None:
             return []
-        if not value:
+        if not value and (value is not None or given is not None or self.job.porting.checkpoint_finds_val_loss):
             return ["enable_checkpointing=False"] * (not is_listed)
         if not (trainer.only_tests or (is_listed and self.job.release.default_checkpoint_yields)):
             self._add_default_checkpoint()
         return []
 
     def _add_default_checkpoint(self) -> None:
-        trainer, monitor = self.trainer, default_checkpoint_monitor(self.trainer)
+        trainer, monitor, porting = self.trainer, default_checkpoint_monitor(self.trainer), self.job.porting
         is_logged = bool(trainer.modules) and all(
             monitor in logged_by(self.job.project, [cls]).names for cls in trainer.modules
         )
         steps = [step for cls in trainer.modules for _, step in in_family(cls, "validation_step")]
-        if monitor is None and any("val_loss" in texts_in(step) for step in steps):
+        if (
+            monitor is None
+            and self.job.release.returned_dicts_reach_callbacks
+            and any("val_loss" in texts_in(step) for step in steps)
+        ):
             monitor = "val_loss"  # the last batch's, which only a returned dict gave
         is_stale = monitor == "checkpoint_on" and trainer.validates  # the mean of the epoch before
         require_same_candidates(trainer)
         folder = trainer.given("weights_save_path")
-        place = "" if folder is None else f"dirpath={self.job.edit.code(folder)}, "
+        options = [] if folder is None or is_nothing(folder) else [f"dirpath={self.job.edit.code(folder)}"]
+        options += ['filename="{epoch}"'] * (not porting.checkpoint_names_hold_step)
+        options += [f"monitor={quoted(monitor)}"] * (monitor is not None)
         if monitor is None or (is_logged and not is_stale):
-            self.add(
-                "ModelCheckpoint",
-                f'{place}filename="{{epoch}}"' + f", monitor={quoted(monitor)}" * (monitor is not None),
-            )
+            if options:
+                self.add("ModelCheckpoint", ", ".join(options))
             if monitor == "loss":
                 self.job.note(
                     "The default checkpoint was the epoch whose last batch had the lowest loss, and still is."
@@ -109,18 +120,40 @@ class Callbacks:
         made = getattr(project.index.meaning(call, project.scope_of(call)), "of", "")
         return str(getattr(made, "lightning_base", made)).endswith(f".{kind}")
 
+    def _is_callback(self, node: ast.expr) -> bool:
+        project = self.job.project
+        made = getattr(project.index.meaning(node, project.scope_of(node)), "of", "")
+        return (made.role if isinstance(made, Class) else role_of(made)) is Role.CALLBACK
+
     def progress_bar(self) -> list[str]:
         trainer, edit = self.trainer, self.job.edit
         rate, position = trainer.given("progress_bar_refresh_rate"), trainer.given("process_position")
         if trainer.value("progress_bar_refresh_rate") == 0:
             return ["enable_progress_bar=False"] * (trainer.given("enable_progress_bar") is None)
-        options = [f"refresh_rate={edit.code(rate)}"] if rate is not None and literal(rate) != 1 else []
+        options = [] if rate is None or literal(rate) in (1, None) else [f"refresh_rate={self._rate(rate)}"]
         options += (
             [f"process_position={edit.code(position)}"] if position is not None and literal(position) != 0 else []
         )
+        bars = self.job.project.lightning_calls(*_BARS)
+        listed = trainer.given("callbacks")
+        if listed is not None and any(
+            each in bars or self._is_own_bar(each) for each in reachable(self.job.project, listed)
+        ):
+            return []  # its own bar went by its own arguments
         if options and (trainer.given("enable_progress_bar") is None or trainer.value("enable_progress_bar") is True):
             self.add("TQDMProgressBar", ", ".join(options))
         return []
+
+    def _is_own_bar(self, node: ast.AST) -> bool:
+        return any(
+            last_name(node) == cls.name and "ProgressBar" in cls.lightning_base for cls in self.job.project.callbacks
+        )
+
+    def _rate(self, rate: ast.expr) -> str:
+        project, code = self.job.project, self.job.edit.code(rate)
+        flag = flag_behind(project, rate)
+        may_be_none = any(map(is_nothing, project.values_of(rate))) or (flag is not None and flag.default is None)
+        return f"1 if {code} is None else {code}" if may_be_none else code
 
     def summary(self) -> list[str]:
         given, value = self.trainer.given("weights_summary"), self.trainer.value("weights_summary")
@@ -128,7 +161,8 @@ class Callbacks:
             return [f"enable_model_summary=bool({self.job.edit.code(given)})"]
         if given is not None and value == "full":
             self.add("ModelSummary", "max_depth=-1")
-        return ["enable_model_summary=False"] * (not value)
+        is_off = given is not None and not value
+        return ["enable_model_summary=False"] * (is_off and self.trainer.given("enable_model_summary") is None)
 
     def argument(self) -> list[str]:
         """`callbacks`, with the new entries. They come first, since a test goes by the first checkpoint callback."""
@@ -142,7 +176,9 @@ class Callbacks:
             entries += [code for code in own if code not in entries]
         elif listed is not None and literal(listed) is not None:
             is_list = all(isinstance(each, ast.List | ast.ListComp) for each in self.job.project.values_of(listed))
-            entries.append(f"*{edit.operand(listed)}" if is_list else f"*({edit.operand(listed)} or [])")
+            is_one = all(self._is_callback(each) for each in self.job.project.values_of(listed))
+            code = edit.operand(listed)
+            entries.append(code if is_one else f"*{code}" if is_list else f"*({code} or [])")
         if sum(map(len, entries)) > 80 and len(entries) > 1:
             return ["callbacks=[\n" + "".join(f"        {code},\n" for code in entries) + "    ]"]
         return [f"callbacks=[{', '.join(entries)}]"]

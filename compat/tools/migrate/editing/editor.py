@@ -98,7 +98,8 @@ class Editor:
         """Put the given arguments in the place of each old one, and `added` at the end."""
         if changes or added:
             values = [each.value for each in self._twin(call)[1].args]
-            places = {values.index(self._twin(value_in(old))[1]): new for old, new in changes.items()}
+            given = {old: old.value if isinstance(old, ast.Starred) else value_in(old) for old in changes}
+            places = {values.index(self._twin(given[old])[1]): new for old, new in changes.items()}
             self._change(call, partial(with_arguments, changes=places, added=added, column=call.col_offset))
 
     def instead(self, statement: ast.stmt, *code: str) -> None:

@@ -37,6 +37,11 @@ def _looks_like_report(project: Project, node: ast.Attribute) -> bool:
     if isinstance(statement, ast.If) and not statement.orelse:  # as in `if self.global_step % 100 == 0: log(...)`
         last = statement.body[-1]
         return isinstance(last, ast.Expr) and last_name(last.value).startswith(_REPORTS)
+    return looks_like_label(project, node)
+
+
+def looks_like_label(project: Project, node: ast.AST) -> bool:
+    """It is an argument of a call that reports."""
     calls = [each for each in project.ancestors(node) if isinstance(each, ast.Call)]
     return any(
         last_name(call).startswith(_REPORTS) and not project.dotted(call.func).startswith(("math", "numpy"))

@@ -6,7 +6,7 @@ from typing import Any
 
 from compat.releases import Release
 from compat.tools.migrate.facts.trainers import Trainer
-from compat.tools.migrate.syntax import UNKNOWN, Unsure
+from compat.tools.migrate.syntax import Unsure
 
 
 def counts_twice(release: Release) -> bool:
@@ -23,23 +23,42 @@ def require_same_epoch(trainer: Trainer, patience: Any) -> None:
             f"Release {release.version} stopped early, but passed over the first {release.early_stop_delay} epochs. "
             "Lightning 2 counts them. To train to the end instead, pass early_stop_callback=None"
         )
-    least = trainer.value("min_epochs")
-    is_out_of_reach = is_listed and UNKNOWN not in (least, patience) and least <= patience + 1
-    is_out_of_reach = is_out_of_reach and not trainer.sets("val_check_interval")
-    if (trainer.sets("min_epochs") and least != 0 and not is_out_of_reach) or trainer.sets("min_steps"):
+    if may_stop_too_soon(trainer, patience) and not can_forget(trainer):
         raise Unsure(
             "Lightning 2 remembers an early stop that comes before min_epochs or min_steps; the release did not"
         )
     if not is_listed and (trainer.sets("val_check_interval") or trainer.sets("check_val_every_n_epoch")):
         raise Unsure("Patience was counted in epochs, and is now counted in validations. Convert it")
+    never_stops = release.early_stop_needs_validation or (is_listed and release.early_stop_on_training == "never")
     if (
         trainer.modules
         and not trainer.validates
-        and (release.early_stop_needs_validation or (is_listed and release.early_stop_on_training == "never"))
+        and (never_stops or not trainer.project.porting.stops_without_validation)
     ):
         raise Unsure("Without validation this release never stopped early. Lightning 2 does")
 
 
+def may_stop_too_soon(trainer: Trainer, patience: Any) -> bool:
+    """Before `min_epochs` or `min_steps`, in a release that did not then wait as Lightning 2 does."""
+    project, least = trainer.project, trainer.value("min_epochs")
+    if project.porting.early_stop_too_soon == "is_remembered":
+        return False
+    is_out_of_reach = (
+        project.release.monitor_calls == "listed"
+        and isinstance(least, int)
+        and isinstance(patience, int)
+        and least <= patience + 1
+        and not trainer.sets("val_check_interval")
+    )
+    return (trainer.sets("min_epochs") and least != 0 and not is_out_of_reach) or trainer.sets("min_steps")
+
+
+def can_forget(trainer: Trainer) -> bool:
+    """Taking the stop back as each epoch starts gives what the release did."""
+    is_forgotten = trainer.project.porting.early_stop_too_soon == "is_forgotten"
+    return is_forgotten and bool(trainer.modules) and not trainer.sets("val_check_interval")
+
+
 def checks_after_validation(trainer: Trainer) -> bool:
     """`max_steps` may end the first epoch before its validation, and a check at the epoch's end would then fail."""
-    return trainer.validates and trainer.may_set("max_steps")
+    return trainer.validates and trainer.may_set("max_steps") and not trainer.project.porting.monitors_at_epoch_end

@@ -27,7 +27,8 @@ def may_leave_parameters_idle(project: Project, cls: Class) -> bool:
         for each in (*hooks, *reached_from(cls, "training_step"))
     )
     branches = any(_branches(project, cls, function) for function in reached_from(cls, "training_step"))
-    return freezes_later or branches or _has_branching_layer(project)
+    is_finetuned = any(each.lightning_base.endswith("Finetuning") for each in project.callbacks)
+    return freezes_later or is_finetuned or branches or _has_branching_layer(project)
 
 
 @lru_cache(maxsize=1)

@@ -12,8 +12,9 @@ from functools import lru_cache
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.shapes import shape_of
 from compat.tools.migrate.project import Project
-from compat.tools.migrate.syntax import Unsure, calls_in, last_name, text_of, texts_in, words_in
+from compat.tools.migrate.syntax import Unsure, calls_in, last_name, text_of, texts_in, values_by_name, words_in
 
+_SUFFIX = re.compile(r"(_step|_epoch)?(/dataloader_idx_\d+)?$")
 _FIELD = re.compile(r"\{([\w/]+)[:}]")
 
 
@@ -23,7 +24,8 @@ class Logged:
     is_open: bool  # further names are computed
 
     def may_hold(self, name: str) -> bool:
-        return self.is_open or name in self.names
+        logged_as = _SUFFIX.sub("", name)
+        return self.is_open or not self.names.isdisjoint((name, logged_as)) or name in ("epoch", "step")
 
 
 @lru_cache(maxsize=1024)
@@ -35,8 +37,9 @@ def log_calls(node: ast.AST) -> list[ast.Call]:
 def logged_by(project: Project, modules: Sequence[Class]) -> Logged:
     classes = {*project.callbacks, *(each for cls in modules for each in cls.lineage())}
     names: set[str | None] = set()
-    for call in (call for cls in classes for call in log_calls(cls.node)):
-        first = call.args[0] if call.args else None
+    in_functions = [call for each in project.sources for call in log_calls(each.tree) if not project.class_of(call)]
+    for call in (*in_functions, *(call for cls in classes for call in log_calls(cls.node))):
+        first = values_by_name(call, ("name",)).get("name")
         if last_name(call) == "log":
             names.add(text_of(first))
             continue

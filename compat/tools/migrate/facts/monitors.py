@@ -11,7 +11,7 @@ from compat.tools.classes import Class
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.trainers import Trainer, trainers_in
 from compat.tools.migrate.project import Project
-from compat.tools.migrate.syntax import Unsure, within
+from compat.tools.migrate.syntax import Unsure, last_name, text_of, within
 
 
 def holders_of(project: Project, callback: ast.Call) -> list[Trainer]:
@@ -68,13 +68,13 @@ def require_same_candidates(trainer: Trainer) -> None:
 
 def checkpoint_monitor_if_unset(project: Project, modules: Sequence[Class]) -> str | None:
     """What a checkpoint with no monitor settled on, from 0.10."""
-    names = logged_by(project, modules).names
+    names = logged_by(project, modules).names if project.porting.checkpoint_finds_val_loss else ()
     return next((name for name in ("val_loss", "checkpoint_on") if name in names), None)
 
 
 def default_checkpoint_monitor(trainer: Trainer) -> str | None:
     project, rule = trainer.project, trainer.project.release.default_checkpoint_monitor
-    if rule == "unset":
+    if rule == "unset" or project.porting.checkpoint_names_hold_step:
         return checkpoint_monitor_if_unset(project, trainer.modules)
     fallback = "loss" if rule == "loss" or (rule == "by_validation" and not trainer.validates) else "val_loss"
     return monitor_set_by_result(project, trainer.modules, "checkpoint_on") or fallback
@@ -85,4 +85,12 @@ def uses_best_checkpoint(trainer: Trainer) -> bool:
     is_tested = any(not run.args and all(each.arg != "model" for each in run.keywords) for run in trainer.runs)
     return (is_tested and project.release.test_loads_best_checkpoint) or bool(
         project.attributes("best_model_path", "best_k_models")
+    )
+
+
+def is_own_checkpoint(project: Project, path: ast.expr | None) -> bool:
+    """This very run wrote it, so it can be trusted with hyperparameters of any class."""
+    values = [] if path is None else project.values_of(path)
+    return bool(values) and all(
+        text_of(each) == "best" or last_name(each) in ("best_model_path", "last_model_path") for each in values
     )

@@ -48,6 +48,21 @@ def has_several_optimizers(project: Project, cls: Class) -> bool:
     return any(each.arg != "hiddens" and not step.args.defaults for step, found in third for each in found)
 
 
+def optimizer_count(project: Project, cls: Class) -> int | None:
+    counts = {each.count for each in returned_optimizers(project, cls)}
+    return counts.pop() if len(counts) == 1 else None
+
+
+def is_manual(project: Project, cls: Class) -> bool:
+    """It may turn `automatic_optimization` off."""
+    name = "automatic_optimization"
+    values: list[Any] = [
+        *(value for each in cls.family() for value, _ in project.index.own_attributes(each).get(name, ())),
+        *(binding for each in cls.family() for binding in each.scope.bindings.get(name, ())),
+    ]
+    return any(not isinstance(each, ast.expr) or literal(each) is not True for each in values)
+
+
 def scheduler_intervals(project: Project, cls: Class) -> set[str]:
     """Those at which a scheduler may be stepped."""
     intervals = set()

@@ -7,7 +7,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from compat.tools.migrate.project import Project
-from compat.tools.migrate.syntax import Unsure, is_name, is_nothing, is_on_self, last_name, returns_of, text_of, uses_of
+from compat.tools.migrate.syntax import (
+    Unsure,
+    is_name,
+    is_nothing,
+    is_on_self,
+    last_name,
+    parameter_names,
+    returns_of,
+    text_of,
+    uses_of,
+    words_in,
+)
 from compat.tools.outline import Function
 
 _MOST_STEPS = 6
@@ -94,6 +105,24 @@ def final_returns(project: Project, function: Function, steps: int = _MOST_STEPS
             yield each
 
 
+def may_return_nothing(project: Project, step: Function) -> bool:
+    """Branches on `optimizer_idx` alone are taken to cover every optimizer."""
+    index = parameter_names(step)[2:3] if step.name == "training_step" else []
+
+    def returns(block: list[ast.stmt]) -> bool:
+        last = block[-1]
+        if isinstance(last, ast.If):
+            is_turn = bool(index) and words_in(last.test) == set(index)
+            turns = [each for each in block if isinstance(each, ast.If) and is_turn and uses_of(index[0], each.test)]
+            is_whole = is_turn and all(returns(each.body) for each in turns)
+            return returns(last.body) and (returns(last.orelse) if last.orelse else is_whole)
+        if isinstance(last, ast.With | ast.Try):
+            return returns(last.body)
+        return isinstance(last, ast.Return | ast.Raise)
+
+    return not returns(step.body) or any(is_nothing(each.value) for each in final_returns(project, step))
+
+
 def _is_returned_by(project: Project, method: ast.Attribute, function: Function) -> bool:
     return isinstance(project.parent(project.parent(method)), ast.Return) and project.function_of(method) is function
 
@@ -130,6 +159,16 @@ def looks_like_loss(project: Project, node: ast.expr) -> bool:
     is_named = "loss" in last_name(node).lower() and not last_name(node).lower().endswith(("losses", "dict"))
     is_torchs = isinstance(node, ast.Call) and project.dotted(node.func).startswith("torch.")
     return is_named or is_torchs or isinstance(node, ast.BinOp | ast.UnaryOp) or looks_like_number(project, node)
+
+
+def returns_loss(project: Project, node: ast.expr, steps: int = _MOST_STEPS) -> bool:
+    """As `looks_like_loss`, through names and the module's helpers."""
+    helper = helper_of(project, node)
+    sources = [each.value for each in returns_of(helper)] if helper else project.values_of(node)
+    return looks_like_loss(project, node) or (
+        bool(steps and sources)
+        and all(each is not None and each is not node and returns_loss(project, each, steps - 1) for each in sources)
+    )
 
 
 def looks_like_collection(project: Project, node: ast.expr) -> bool:

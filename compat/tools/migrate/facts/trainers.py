@@ -34,7 +34,16 @@ RENAMED = {
     "test_percent_check": "limit_test_batches",
     "overfit_pct": "overfit_batches",
 }
-FIT_PARAMETERS = ("model", "train_dataloader", "val_dataloaders", "datamodule")
+FIT_PARAMETERS = ("model", "train_dataloader", "val_dataloaders", "datamodule", "ckpt_path")
+EVALUATIONS = ("test", "validate", "predict")
+_DEVICE_KINDS = frozenset({"auto", "cpu", "gpu", "cuda", "mps", "tpu"})
+# What None means for these settings, from the release that made it their default.
+_UNSET = {
+    **dict.fromkeys(("accumulate_grad_batches", "num_processes"), 1),
+    **dict.fromkeys(("limit_train_batches", "limit_val_batches", "val_check_interval"), 1.0),
+    "gradient_clip_val": 0,
+    "max_steps": -1,
+}
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ class Trainer:
         """It may differ from the release's default."""
         value, default = self.value(setting), self.default(setting)
         is_count_of_one = setting == "val_check_interval" and type(value) is int
-        return is_count_of_one or (value is not None and value != default)
+        return is_count_of_one or (value is not None and value not in (default, _UNSET.get(setting)))
 
     def sets(self, setting: str) -> bool:
         """As `may_set`, but a flag counts only if something in the project moves it off that default."""
@@ -75,11 +84,11 @@ class Trainer:
         flag = None if given is None else flag_behind(self.project, given)
         if flag is None or is_set_in_code(self.project, flag.name):
             return self.may_set(setting)
-        return flag.default is UNKNOWN or flag.default not in (None, self.default(setting))
+        return flag.default is UNKNOWN or flag.default not in (None, self.default(setting), _UNSET.get(setting))
 
     @cached_property
     def runs(self) -> list[ast.Call]:
-        """Its calls of `fit` and `test`."""
+        """Its calls of `fit`, `test`, `validate` and `predict`."""
         return [run for run, owners in _runs_in(self.project).items() if self.call in owners]
 
     @cached_property
@@ -100,7 +109,40 @@ class Trainer:
 
     @property
     def only_tests(self) -> bool:
-        return bool(self.runs) and all(last_name(run) == "test" for run in self.runs)
+        return bool(self.runs) and all(last_name(run) in EVALUATIONS for run in self.runs)
+
+    @property
+    def backend(self) -> ast.expr | None:
+        """What names the way of sharing out the work, such as "ddp"."""
+        named = [each for name in ("strategy", "distributed_backend") if (each := self.given(name))]
+        named += [] if self.device_kind or not (each := self.given("accelerator")) else [each]
+        return next((each for each in named if self.project.constant(each) is not None), None)
+
+    @property
+    def device_kind(self) -> ast.expr | None:
+        """`accelerator`, where it names a kind of device and no backend."""
+        given, project = self.given("accelerator"), self.project
+        if given is None or project.constant(given) is None:
+            return None
+        flag = flag_behind(project, given)
+        texts = (
+            {flag.default} if flag and isinstance(flag.default, str) else set(map(text_of, project.values_of(given)))
+        )
+        if texts - {None}:
+            return given if texts & _DEVICE_KINDS else None
+        return given if project.porting.takes_strategy else None
+
+    @property
+    def device_count(self) -> Any:
+        """Of the processes on one machine. UNKNOWN where the text does not tell."""
+        values = [self.value(name) for name in ("gpus", "devices", "num_processes")]
+        takes_all = self.device_kind is not None and self.value("accelerator") != "cpu" and not any(values[:2])
+        return UNKNOWN if takes_all or UNKNOWN in values or "auto" in values else max(map(self.counted, values))
+
+    def counted(self, value: Any) -> float:
+        """How many devices a value of `gpus` or `devices` stands for."""
+        is_count = isinstance(value, str) and "," not in value and self.project.porting.gpu_text_is_a_count
+        return gpu_count(int(value) if is_count and value.isdigit() else value)
 
 
 @lru_cache(maxsize=1)
@@ -110,7 +152,7 @@ def trainers_in(project: Project) -> list[Trainer]:
 
 @lru_cache(maxsize=1)
 def _runs_in(project: Project) -> dict[ast.Call, set[ast.Call]]:
-    return {run: set(owners_of(project, run)) for run in trainer_calls(project, "fit", "test")}
+    return {run: set(owners_of(project, run)) for run in trainer_calls(project, "fit", *EVALUATIONS)}
 
 
 def trainers_of(project: Project, cls: Class) -> list[Trainer]:
@@ -149,10 +191,10 @@ def owners_of(project: Project, run: ast.Call) -> list[ast.Call]:
 def splits_batches(project: Project) -> bool:
     """The project may use `dp` or `ddp2`, under which a step sees a part of each batch."""
     for trainer in trainers_in(project):
-        backend, gpus = trainer.given("distributed_backend") or trainer.given("accelerator"), trainer.value("gpus")
-        if gpus is not UNKNOWN and gpu_count(gpus) <= 1:
+        backend, count = trainer.backend, trainer.device_count
+        if count is not UNKNOWN and count <= 1:
             continue
-        if backend is None and gpus is not UNKNOWN and project.release.backend_for_several_gpus == "dp":
+        if backend is None and count is not UNKNOWN and project.release.backend_for_several_gpus == "dp":
             return True
         for value in project.values_of(backend) if backend else ():
             flag = flag_behind(project, value)

@@ -15,13 +15,17 @@ def _steps(names: str) -> tuple[Step, ...]:
 
 
 # After any of these, the code still runs on its old release.
-PREPARING = _steps("unreadable_hooks shared_hooks step_end results returned_dicts epoch_end data_loader hparams")
+PREPARING = _steps(
+    """unreadable_hooks shared_hooks step_end results returned_dicts epoch_end data_loader hparams
+    data_module_hparams"""
+)
 
 # These change the code for Lightning 2 alone, so all of them take effect, or none. Those that read the Trainer's
 # old arguments come before `trainer_arguments`.
 SWITCHING = _steps(
-    """deferred argparse_helpers spread_arguments no_counterpart dormant_hooks counters removed_hooks
-    optimizer_step hook_signatures hook_timing scheduler_calls plateau_monitor manual_optimization gradients
-    train_mode sanity_draws log_weights last_loss loading checkpoint_arguments callback_arguments loggers
-    fit_calls trainer_arguments attributes imports"""
+    """argparse_helpers data_module_flags spread_arguments epoch_order deferred no_counterpart repeated_setup
+    dormant_hooks counters step_limits removed_hooks optimizer_step hook_signatures callback_state hook_timing
+    scheduler_calls plateau_monitor manual_calls gradients manual_optimization train_mode sanity_draws log_weights
+    log_calls last_loss loading checkpoint_arguments callback_arguments loggers resuming fit_calls
+    strategy_objects trainer_arguments attributes imports"""
 )

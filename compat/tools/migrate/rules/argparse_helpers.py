@@ -6,25 +6,34 @@ import ast
 
 from compat.releases.toolbox import toolbox_of
 from compat.rules import table
+from compat.tools.migrate.facts import optimizers
 from compat.tools.migrate.facts.flags import flags_in, is_set_in_code
 from compat.tools.migrate.facts.hooks import trained_roots
 from compat.tools.migrate.facts.optimizers import has_several_optimizers, scheduler_intervals
-from compat.tools.migrate.facts.trainers import RENAMED
+from compat.tools.migrate.facts.trainers import EVALUATIONS, RENAMED, trainer_calls
+from compat.tools.migrate.flag_lines import declaration, parser_body, reader_for
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.project import with_imported
-from compat.tools.migrate.syntax import Unsure, is_plain, last_name, quoted, spreads, text_of, unused_name
+from compat.tools.migrate.syntax import (
+    Unsure,
+    arguments_of,
+    calls_in,
+    is_plain,
+    last_name,
+    receiver_of,
+    spreads,
+    text_of,
+    unused_name,
+    values_by_name,
+)
+from compat.tools.outline import Scope
 
 _ADDER = "add_trainer_arguments"
 # Kept even where the project never names them, since its users' command lines may.
 _USUAL = """max_epochs min_epochs max_steps gpus precision accumulate_grad_batches gradient_clip_val
     limit_train_batches limit_val_batches limit_test_batches val_check_interval check_val_every_n_epoch
     num_sanity_val_steps log_every_n_steps progress_bar_refresh_rate default_root_dir fast_dev_run deterministic
-    benchmark""".split()  # noqa: SIM905
-_READERS = {
-    "number": "return int(text) if text.isdigit() else float(text)",
-    "truth": 'return text.lower() in ("y", "yes", "t", "true", "on", "1")',
-    "count_or_list": 'return text if "," in text else int(text)',
-}
+    benchmark accelerator devices strategy num_nodes resume_from_checkpoint""".split()  # noqa: SIM905
 
 
 def rewrite(job: Job) -> None:
@@ -39,6 +48,10 @@ def rewrite(job: Job) -> None:
     for call in builders:
         with job.attempt(table.ARGPARSE, call):
             _build(job, call, adders, kept)
+    if adders and "resume_from_checkpoint" not in kept:
+        job.note(
+            "The parser now refuses --resume_from_checkpoint. To resume, add it and pass it to `fit` as ckpt_path."
+        )
     if adders:
         job.note(
             f"Of the Trainer's flags, `{_ADDER}` keeps the usual ones and those that the code names. Add any other."
@@ -49,10 +62,14 @@ def _helper_calls(job: Job, name: str) -> list[ast.Call]:
     return [call for call in job.project.calls(name) if job.project.dotted(call.func).endswith(f".Trainer.{name}")]
 
 
+def _is_discarded(job: Job, call: ast.Call) -> bool:
+    return isinstance(job.project.parent(call), ast.Expr) and not job.porting.flags_join_given_parser
+
+
 def _kept_flags(job: Job) -> list[str]:
     project, release = job.project, job.release
     roots = trained_roots(project)
-    is_manual = any(has_several_optimizers(project, cls) for cls in roots)
+    is_manual = any(has_several_optimizers(project, cls) or optimizers.is_manual(project, cls) for cls in roots)
     steps_schedulers = any("step" in scheduler_intervals(project, cls) for cls in roots)
     overrides_step = bool(project.methods("optimizer_step", "optimizer_zero_grad"))
     # A flag that would now train other weights is better refused by the parser.
@@ -61,7 +78,8 @@ def _kept_flags(job: Job) -> list[str]:
         or release.accumulation_delay
         or (not release.steps_on_leftover_batches and (steps_schedulers or overrides_step)),
         "gradient_clip_val": is_manual or release.clips_by_last_parameter,
-        "max_steps": is_manual,
+        "max_steps": is_manual and job.release.step_counts != "optimizer_steps",
+        "resume_from_checkpoint": not all(_fits_nearby(job, call) for call in _helper_calls(job, "from_argparse_args")),
     }
     read = {node.attr for node in project.nodes(ast.Attribute) if last_name(node.value) not in ("trainer", "self")}
     read |= {text_of(node.slice) or "" for node in project.nodes(ast.Subscript)}
@@ -77,20 +95,30 @@ def _kept_flags(job: Job) -> list[str]:
     return kept
 
 
+def _fits_nearby(job: Job, builder: ast.Call) -> bool:
+    """So that the path can move from this Trainer to its `fit`."""
+    project = job.project
+    runs = trainer_calls(project, "fit", *EVALUATIONS)
+    own = [run for run in runs if builder in project.values_of(receiver_of(run))]
+    fits = [run for run in own if last_name(run) == "fit" and "ckpt_path" not in values_by_name(run, ())]
+    if not fits:
+        return bool(own) and not job.porting.evaluation_resumes and all(last_name(run) != "fit" for run in own)
+    return all(project.scope_of(run) is project.scope_of(builder) for run in own)
+
+
 def _add_flags(job: Job, call: ast.Call, kept: list[str], define: bool) -> None:
     project = job.project
-    if isinstance(project.parent(call), ast.Expr):  # it returned a new parser, and left this one as it was
+    if _is_discarded(job, call):  # it returned a new parser, and left this one as it was
         job.edit.instead(project.statement_of(call))
         return
-    if len(call.args) != 1 or call.keywords or (define and project.scope_of(call).holder_of(_ADDER)):
+    if len(call.args) + len(call.keywords) != 1 or (define and project.scope_of(call).holder_of(_ADDER)):
         raise Unsure("Add the Trainer's flags that you use to the parser")
     job.edit.replace(call.func, _ADDER)
+    job.edit.arguments(call, {each: [job.edit.code(each.value)] for each in call.keywords})
     if define:
         own = {flag.name for flag in flags_in(project) if project.source_of(flag.call) is project.source_of(call)}
         declarations = [_declaration(job, name) for name in kept if name not in own]
-        readers = [name for name in _READERS if any(f"type={name}" in line for line in declarations)]
-        lines = [line for name in readers for line in (f"def {name}(text):", f"    {_READERS[name]}", "")]
-        body = "".join(f"\n    {line}".rstrip(" ") for line in (*lines, *declarations, "return parser"))
+        body = parser_body(declarations)
         *_, top, _ = call, *project.ancestors(call)
         job.edit.define_above(project.statement_of(top), f"def {_ADDER}(parser):{body}")
 
@@ -99,19 +127,18 @@ def _declaration(job: Job, name: str) -> str:
     flags = toolbox_of(job.release).flags
     types, default = flags.types[name], job.release.signatures["Trainer"].defaults[name]
     if name == "gpus":
-        reader = "count_or_list"
-    elif types == (bool,):
-        return f'parser.add_argument("--{name}", type=truth, nargs="?", const=True, default={default})'
-    elif {int, float} <= set(types):
-        reader = "number" if flags.counts_stay_whole else "float"
-    else:
-        reader = next(kind for kind in (str, float, int) if kind in types).__name__
-    return f'parser.add_argument("--{name}", type={reader}{"" if default is None else f", default={quoted(default)}"})'
+        return declaration(name, "count_or_list", default)
+    if name == "progress_bar_refresh_rate" and default is None:
+        return declaration(name, "int", 1)
+    if name == "precision" and str in types:
+        return declaration(name, "number_or_text", default)
+    return declaration(name, reader_for(types, flags.counts_stay_whole), default)
 
 
 def _build(job: Job, call: ast.Call, adders: list[ast.Call], kept: list[str]) -> None:
     project, edit = job.project, job.edit
-    if len(call.args) != 1 or spreads(call) or not isinstance(call.func, ast.Attribute):
+    given = values_by_name(call, ("args",)).get("args")
+    if given is None or len(call.args) > 1 or spreads(call) or not isinstance(call.func, ast.Attribute):
         raise Unsure("Pass the Trainer each argument by name")
     own = project.source_of(call)
     reached = with_imported([own], project.index, project.sources)
@@ -123,9 +150,11 @@ def _build(job: Job, call: ast.Call, adders: list[ast.Call], kept: list[str]) ->
         )
 
     flags = [flag.name for flag in flags_in(project) if is_seen(flag.call)]
-    adds = any(is_seen(each) and not isinstance(project.parent(each), ast.Expr) for each in adders)
-    namespace, values = call.args[0], project.values_of(call.args[0])
-    is_parsed = all(last_name(each) in ("parse_args", "ArgumentParser") or is_plain(each) for each in values)
+    adds = any(is_seen(each) and not _is_discarded(job, each) for each in adders)
+    namespace, values = given, project.values_of(given)
+    is_parsed = all(
+        last_name(each) in ("parse_args", "ArgumentParser") or is_plain(each) or _parses(job, each) for each in values
+    )
     if (
         not (flags or adds)
         or not is_parsed
@@ -152,4 +181,10 @@ def _build(job: Job, call: ast.Call, adders: list[ast.Call], kept: list[str]) ->
         edit.before(project.statement_of(call), f"{(name := unused_name('args', own.tree))} = {holder}")
         holder = name
     edit.replace(call.func, edit.code(call.func.value))
-    edit.arguments(call, {namespace: [f"{name}={holder}.{name}" for name in names]})
+    edit.arguments(call, {arguments_of(call, ("args",))["args"]: [f"{name}={holder}.{name}" for name in names]})
+
+
+def _parses(job: Job, node: ast.expr) -> bool:
+    """It calls a function of the project's own that parses the command line."""
+    scope = job.project.index.meaning(node.func, job.project.scope_of(node)) if isinstance(node, ast.Call) else None
+    return isinstance(scope, Scope) and bool(calls_in(scope.node, "parse_args"))

@@ -8,7 +8,7 @@ from compat.rules import Rule, table
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.trainers import is_trainer
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import is_on_self, last_name, literal
+from compat.tools.migrate.syntax import is_on_self, last_name, literal, text_of
 
 # `{}` stands for the trainer.
 _OF_TRAINER = {
@@ -24,6 +24,12 @@ _OF_TRAINER = {
     "on_gpu": '{}.strategy.root_device.type == "cuda"',
     "use_ddp": "{}.world_size > 1",
     "get_model": "{}.lightning_module",
+    "training_type_plugin": "{}.strategy",
+    "num_gpus": '{0}.num_devices if {0}.strategy.root_device.type == "cuda" else 0',
+    "num_processes": "{}.num_devices",
+    "resume_from_checkpoint": "{}.ckpt_path",
+    "tpu_cores": "None",  # a Trainer that asks for them has a TODO
+    "root_gpu": "{}.strategy.root_device.index",
 }
 _NEVER = ("use_dp", "use_ddp2", "use_tpu", "on_tpu", "use_horovod")  # a Trainer that asks for these has a TODO
 _OF_CALLBACK = {
@@ -43,6 +49,8 @@ def rewrite(job: Job) -> None:
                 job.edit.replace(whole, _OF_TRAINER[node.attr].format(trainer))
     _drop_dead_branches(job, {node: rule for node in project.attributes(*_NEVER) if (rule := _rule_for(job, node))})
     _find_changed_kinds(job)
+    _find_changed_loaders(job)
+    _name_schedulers(job)
     for kind, names in _OF_CALLBACK.items():
         for node in project.attributes(*names):
             owner = getattr(project.index.meaning(node.value, project.scope_of(node)), "of", "")
@@ -64,6 +72,43 @@ def _find_changed_kinds(job: Job) -> None:
         outer = project.parent(outer) if last_name(outer) == "experiment" else outer
         if isinstance(outer, ast.Subscript) and isinstance(literal(outer.slice), int):
             job.doubt(table.MODULE_ATTRIBUTE, node, "`logger` is now the first logger. Take this one from `loggers`")
+
+
+def _find_changed_loaders(job: Job) -> None:
+    project = job.project
+    for node in project.attributes("train_dataloader", "val_dataloaders", "test_dataloaders"):
+        outer = project.parent(node)
+        if not is_trainer(project, node.value):
+            continue
+        if node.attr != "train_dataloader":
+            if isinstance(outer, ast.Subscript | ast.For | ast.comprehension) or last_name(outer) in (
+                "len",
+                "enumerate",
+            ):
+                job.doubt(
+                    table.TRAINER_ATTRIBUTE, node, f"With one loader, `{node.attr}` is now that loader, not a list"
+                )
+        elif job.release.combines_training_loaders and isinstance(outer, ast.Attribute):
+            above = project.parent(outer)
+            with job.attempt(table.TRAINER_ATTRIBUTE, node):
+                if outer.attr == "loaders":
+                    job.edit.replace(outer, job.edit.code(node))
+                elif isinstance(above, ast.Attribute) and (outer.attr, above.attr) == ("dataset", "datasets"):
+                    job.edit.replace(above, job.edit.code(outer))
+
+
+def _name_schedulers(job: Job) -> None:
+    """`trainer.lr_schedulers[0]["scheduler"]` becomes `trainer.lr_scheduler_configs[0].scheduler`."""
+    project = job.project
+    for node in project.attributes("lr_schedulers"):
+        item = project.parent(node)
+        entry = project.parent(item)
+        if not (isinstance(item, ast.Subscript) and isinstance(entry, ast.Subscript)):
+            continue
+        if (key := text_of(entry.slice)) and isinstance(entry.ctx, ast.Load) and is_trainer(project, node.value):
+            with job.attempt(table.TRAINER_ATTRIBUTE, node):
+                trainer, place = job.edit.code(node.value), job.edit.code(item.slice)
+                job.edit.replace(entry, f"{trainer}.lr_scheduler_configs[{place}].{key}")
 
 
 def _rule_for(job: Job, node: ast.Attribute) -> Rule | None:

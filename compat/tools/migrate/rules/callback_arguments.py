@@ -4,12 +4,34 @@ from __future__ import annotations
 
 import ast
 
+from compat.releases.monitor_habits import monitor_habits
 from compat.rules import table
-from compat.tools.migrate.facts.early_stopping import checks_after_validation, counts_twice, require_same_epoch
+from compat.tools.migrate.facts.early_stopping import (
+    can_forget,
+    checks_after_validation,
+    counts_twice,
+    may_stop_too_soon,
+    require_same_epoch,
+)
+from compat.tools.migrate.facts.hooks import extend_hook, trained_roots
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.monitors import holders_of, modules_for, reachable, stopping_monitor
+from compat.tools.migrate.facts.trainers import Trainer
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import UNKNOWN, Argument, Unsure, arguments_of, quoted, spreads, value_in
+from compat.tools.migrate.syntax import (
+    UNKNOWN,
+    Argument,
+    Unsure,
+    arguments_of,
+    is_nothing,
+    quoted,
+    spreads,
+    value_in,
+    values_by_name,
+)
+
+_DEFAULT_PATIENCE = 3
+_FORGET = "self.trainer.should_stop = False  # an early stop that came before min_epochs does not count"
 
 
 def rewrite(job: Job) -> None:
@@ -17,11 +39,32 @@ def rewrite(job: Job) -> None:
         if not spreads(call):
             with job.attempt(table.CALLBACK_ARGUMENT, call):
                 _early_stopping(job, call)
+    _forget_early_stops(job)
+    for call in job.project.lightning_calls("StochasticWeightAveraging"):
+        _find_default_rate(job, call)
     for call in job.project.lightning_calls("GradientAccumulationScheduler"):
         with job.attempt(table.CALLBACK_ARGUMENT, call):
             schedule = arguments_of(call, ("scheduling",)).get("scheduling")
             if schedule is not None and job.release.first_accumulation_epoch:
                 job.edit.replace(value_in(schedule), schedule_from_zero(job, value_in(schedule)))
+
+
+def _forget_early_stops(job: Job) -> None:
+    project, hasty = job.project, list[Trainer]()
+    for call in project.lightning_calls("EarlyStopping"):
+        given = values_by_name(call, job.release.signatures["EarlyStopping"].names).get("patience")
+        patience = _DEFAULT_PATIENCE if given is None else project.constant(given)
+        hasty += [each for each in holders_of(project, call) if can_forget(each) and may_stop_too_soon(each, patience)]
+    for cls in trained_roots(project, [cls for each in hasty for cls in each.modules]):
+        with job.attempt(table.CALLBACK_ARGUMENT, cls.methods["training_step"]):
+            extend_hook(job, cls, "on_train_epoch_start(self)", _FORGET)
+
+
+def _find_default_rate(job: Job, call: ast.Call) -> None:
+    lacks_rate = is_nothing(values_by_name(call, ()).get("swa_lrs"))
+    if job.porting.averaging_has_default_rate and (call.args or lacks_rate):
+        message = "Pass the arguments by name, with `swa_lrs`. Without it, the rate stayed where it was at the start"
+        job.doubt(table.CALLBACK_ARGUMENT, call, message)
 
 
 def schedule_from_zero(job: Job, schedule: ast.expr) -> str:
@@ -45,8 +88,9 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     }
     modules, new, patience = modules_for(project, call), {}, value["patience"]
 
-    monitor = stopping_monitor(project, modules, value["monitor"])
-    if isinstance(monitor, str) and modules and not logged_by(project, modules).may_hold(monitor):
+    monitor = stopping_monitor(project, modules, value["monitor"] or "early_stop_on")
+    is_checked = modules and not job.porting.monitors_at_epoch_end  # the later releases refused it too
+    if isinstance(monitor, str) and is_checked and not logged_by(project, modules).may_hold(monitor):
         raise Unsure(f"This watches `{monitor}`, which nothing logs. Pass that metric to self.log")
     if "monitor" not in given or monitor != value["monitor"]:
         new["monitor"] = quoted(monitor)
@@ -69,7 +113,7 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
             )
         if not trainer.only_tests:
             require_same_epoch(trainer, patience)
-        if checks_after_validation(trainer) and monitor != "early_stop_on":
+        if checks_after_validation(trainer) and monitor != "early_stop_on" and "check_on_train_epoch_end" not in given:
             new["check_on_train_epoch_end"] = "False"
 
     changes: dict[Argument, list[str]] = {}
@@ -81,12 +125,12 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
 
 
 def _mode(job: Job, given: dict[str, ast.expr], monitor: object, mode: object) -> str | None:
-    if mode is UNKNOWN or mode in ("min", "max"):
+    if mode is UNKNOWN or mode in ("min", "max") or not job.porting.mode_follows_name:
         return None
-    by_part = job.release.early_stop_maximises == "names_with_acc"
+    by_part = job.release.early_stop_maximises == "names_with_acc" or monitor_habits(job.release).has_later_monitors
     if not isinstance(monitor, str):
         return f'"max" if "acc" {"in" if by_part else "=="} {job.edit.operand(given["monitor"])} else "min"'
-    if "acc" in monitor if by_part else monitor == "acc":
+    if ("acc" in monitor or monitor.startswith("fmeasure")) if by_part else monitor == "acc":
         return '"max"'
     if "acc" in monitor:
         job.note(f'Early stopping minimised `{monitor}`, and still does. Pass mode="max" if that was not meant.')

@@ -28,6 +28,8 @@ from compat.tools.migrate.syntax import (
     value_in,
 )
 
+_SAME_PLACE = ("dirpath", "filename")
+
 
 def rewrite(job: Job) -> None:
     for call in job.project.lightning_calls("ModelCheckpoint"):
@@ -46,13 +48,14 @@ def _rewrite(job: Job, call: ast.Call) -> None:
         **_monitoring(job, call, given),
         "filepath": _place(job, given),
         "prefix": [],
-        "period": _period(job, given["period"]) if "period" in given else [],
+        **{name: _period(job, given[name]) for name in ("period", "every_n_val_epochs") if name in given},
     }
+    _find_stale_last(job, call, given)
     changes: dict[Argument, list[str]] = {}
     for name, argument in arguments.items():
         if name in new:
             changes[argument] = new.pop(name)
-        elif not isinstance(argument, ast.keyword):
+        elif not isinstance(argument, ast.keyword) and (name not in _SAME_PLACE or "filepath" in arguments):
             changes[argument] = [f"{name}={job.edit.code(argument)}"]
     job.edit.arguments(call, changes, [code for codes in new.values() for code in codes])
     if job.release.resumes_unasked:
@@ -63,7 +66,7 @@ def _rewrite(job: Job, call: ast.Call) -> None:
 
 def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[str, list[str]]:
     project, defaults = job.project, job.release.signatures["ModelCheckpoint"].defaults
-    modules, new = modules_for(project, call), {}
+    modules, new = modules_for(project, call), dict[str, list[str]]()
     kept = project.constant(given["save_top_k"]) if "save_top_k" in given else 1
     if "save_best_only" in job.release.signatures["ModelCheckpoint"].names:
         is_best = project.constant(given["save_best_only"]) if "save_best_only" in given else defaults["save_best_only"]
@@ -73,6 +76,9 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
         new["save_best_only"] = [f"save_top_k={kept}"]
     elif kept is None:
         new["save_top_k"] = []
+
+    if not job.porting.checkpoint_finds_val_loss:
+        return new
 
     is_named = not is_nothing(given.get("monitor"))
     written = project.constant(given["monitor"]) if is_named else defaults["monitor"]
@@ -91,7 +97,7 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
         new["monitor"] = [f"monitor={quoted(monitor)}"]
 
     mode = project.constant(given["mode"]) if "mode" in given else "auto"
-    if mode is not UNKNOWN and mode not in ("min", "max"):
+    if mode is not UNKNOWN and mode not in ("min", "max") and job.porting.mode_follows_name:
         if written is UNKNOWN:
             new["mode"] = [f'mode="max" if "acc" in {job.edit.operand(given["monitor"])} else "min"']
         elif "acc" in (written or "") or (written or "").startswith("fmeasure"):
@@ -101,9 +107,25 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
     return new
 
 
+def _find_stale_last(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> None:
+    project = job.project
+    keeps_all = project.constant(given.get("save_top_k")) == -1
+    if "save_last" not in given or project.constant(given["save_last"]) in (None, False):
+        return
+    if keeps_all or is_nothing(given.get("monitor")):
+        return
+    change = "With a monitor, Lightning 2 renews last.ckpt only when it saves a best checkpoint"
+    advice = 'For the latest, add a second callback: ModelCheckpoint(dirpath=..., filename="last")'
+    texts = (text_of(each) or "" for each in project.nodes(ast.Constant))
+    if project.attributes("last_model_path") or any(each.endswith("last.ckpt") for each in texts):
+        job.doubt(table.CHECKPOINT_ARGUMENT, call, f"{change}. {advice}")
+    else:
+        job.note(f"{change}. {advice}.")
+
+
 def _period(job: Job, period: ast.expr) -> list[str]:
     value, counts = job.project.constant(period), job.release.checkpoint_period_counts
-    if value is not UNKNOWN and (value == 1 or (value < 1 and counts != "epoch_number")):
+    if value is not UNKNOWN and (value in (1, None) or (value < 1 and counts != "epoch_number")):
         return []
     if counts == "epochs_since":
         raise Unsure(
@@ -119,7 +141,8 @@ def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
         if prefix:
             raise Unsure("Put the prefix at the start of `filename`")
         return []
-    folder, name = None, '"{epoch}"'
+    default = '"{epoch}-{step}"' if job.porting.checkpoint_names_hold_step else '"{epoch}"'
+    folder, name = None, default
     if path is not None and not is_nothing(path):
         texts = {
             text
@@ -147,7 +170,8 @@ def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
             if name.startswith('"') and start.replace("-", "_").isidentifier()
             else f"{quoted(start)} + {name}"
         )
-    return [*([f"dirpath={folder}"] if folder else []), f"filename={name}"]
+    is_default = job.porting.checkpoint_names_hold_step and name == default
+    return [f"dirpath={folder}"] * bool(folder) + [f"filename={name}"] * (not is_default)
 
 
 def _split(job: Job, path: ast.expr) -> tuple[str, str]:

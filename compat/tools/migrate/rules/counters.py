@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
+import ast
+
 from compat.rules import table
+from compat.tools.classes import Class
 from compat.tools.migrate.facts.counters import step_reads
-from compat.tools.migrate.facts.hooks import trained_roots
-from compat.tools.migrate.facts.optimizers import has_several_optimizers
-from compat.tools.migrate.facts.trainers import trainers_of
+from compat.tools.migrate.facts.hooks import reached_from, trained_roots
+from compat.tools.migrate.facts.optimizers import has_several_optimizers, is_manual
+from compat.tools.migrate.facts.trainers import is_trainer, trainers_of
 from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import Unsure
+
+_AFTER_THE_STEP = ("on_train_batch_end", "on_batch_end")
+_WITHIN_A_BATCH = ("training_step", "on_train_batch_start", "on_batch_start", "on_after_backward", *_AFTER_THE_STEP)
+_BATCHES = "fit_loop.total_batch_idx"
 
 
 def rewrite(job: Job) -> None:
-    project, counts = job.project, job.release.step_counts
-    for cls in trained_roots(project):
-        accumulates = any(each.may_set("accumulate_grad_batches") for each in trainers_of(project, cls))
-        if has_several_optimizers(project, cls):
-            change = "counts the steps of every optimizer. Use trainer.fit_loop.total_batch_idx"
-        elif counts == "fetches":
-            change = "starts at 0, not at 1. Use trainer.fit_loop.total_batch_idx + 1"
-        elif counts == "batches" and accumulates:
-            change = "counts the optimizer's steps, not batches. Use trainer.fit_loop.total_batch_idx"
-        else:
-            continue
-        for node in step_reads(project, cls):
-            job.doubt(table.TRAINER_ATTRIBUTE, node, f"In Lightning 2, `global_step` {change}")
+    project = job.project
+    if job.release.step_counts == "optimizer_steps":
+        return
+    reads = {node: cls for cls in trained_roots(project) for node in step_reads(project, cls)}
+    for node, cls in reads.items():
+        with job.attempt(table.TRAINER_ATTRIBUTE, node):
+            _keep_count(job, cls, node)
     if job.release.first_epoch:
         for node in (*project.attributes("current_epoch"), *project.lightning_calls("GradientAccumulationScheduler")):
             job.doubt(
@@ -31,3 +33,34 @@ def rewrite(job: Job) -> None:
             )
     if project.attributes("global_step"):
         job.note("During validation and at an epoch's end, `global_step` may be one more than it was.")
+
+
+def _keep_count(job: Job, cls: Class, node: ast.Attribute) -> None:
+    project, counts = job.project, job.release.step_counts
+    accumulates = any(each.sets("accumulate_grad_batches") for each in trainers_of(project, cls))
+    if counts == "fetches":
+        raise Unsure(f"In Lightning 2, `global_step` starts at 0, not at 1. Use trainer.{_BATCHES} + 1")
+    if has_several_optimizers(project, cls) or is_manual(project, cls):
+        if accumulates or not _runs_only_in(job, node, _WITHIN_A_BATCH):
+            raise Unsure(f"In Lightning 2, `global_step` counts the steps of every optimizer. Use trainer.{_BATCHES}")
+        trainer = job.edit.code(node.value) + ".trainer" * (not is_trainer(project, node.value))
+        job.edit.replace(node, f"{trainer}.{_BATCHES}")
+    elif counts == "batches" and any(each.may_set("accumulate_grad_batches") for each in trainers_of(project, cls)):
+        raise Unsure(f"In Lightning 2, `global_step` counts the optimizer's steps, not batches. Use trainer.{_BATCHES}")
+    elif project.function_of(node) in _reached(job, node, _AFTER_THE_STEP):
+        if accumulates or not _runs_only_in(job, node, _AFTER_THE_STEP):
+            raise Unsure("In Lightning 2, `global_step` has been raised when a batch with a step ends. Subtract that")
+        job.edit.replace(node, f"{job.edit.code(node)} - 1")
+
+
+def _reached(job: Job, node: ast.AST, hooks: tuple[str, ...]) -> list[ast.AST]:
+    owner = job.project.class_of(node)
+    return list(reached_from(owner, *hooks)) if owner else []
+
+
+def _runs_only_in(job: Job, node: ast.Attribute, hooks: tuple[str, ...]) -> bool:
+    others = tuple(name for name in (*job.release.module_hooks, *job.release.callback_hooks) if name not in hooks)
+    others = tuple(name for name in others if not name.startswith(("validation", "test")))  # they do not train
+    function = job.project.function_of(node)
+    is_read = isinstance(node.ctx, ast.Load)
+    return is_read and function in _reached(job, node, hooks) and function not in _reached(job, node, others)

@@ -9,9 +9,9 @@ from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.counters import steers_by_step
 from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, extend_hook, in_family, sole, step_end_names
-from compat.tools.migrate.facts.optimizers import has_several_optimizers
-from compat.tools.migrate.facts.shapes import final_returns, helper_of, looks_like_loss, shape_of
-from compat.tools.migrate.facts.trainers import splits_batches
+from compat.tools.migrate.facts.optimizers import has_several_optimizers, is_manual
+from compat.tools.migrate.facts.shapes import final_returns, helper_of, looks_like_loss, may_return_nothing, shape_of
+from compat.tools.migrate.facts.trainers import splits_batches, trainers_of
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import (
     Unsure,
@@ -41,6 +41,9 @@ def rewrite_hooks(job: Job) -> None:
 
 
 def _returns_something(job: Job, hook: Function) -> bool:
+    """That the release reported."""
+    if not job.release.reads_logging_keys:
+        return False
     for each in final_returns(job.project, hook):
         helper = helper_of(job.project, each.value)
         if not all(is_nothing(inner.value) for inner in (returns_of(helper) if helper else [each])):
@@ -111,22 +114,51 @@ class _EpochEnd:
         is_alone = len(steps) == 1 and owner is self.cls and not self.job.project.references(self.cls, steps[0].name)
         is_alone = is_alone and not splits_batches(self.job.project)
         if self.stage == "training":
-            if (
-                not is_alone
-                or has_several_optimizers(self.job.project, self.cls)
-                or "hiddens" in parameter_names(steps[0])
-            ):
-                raise Unsure("Keep what each `training_step` returns in a list, and read it in `on_train_epoch_end`")
-            self._append_in_training(steps[0])
-        elif is_alone and not by_loader and isinstance(steps[0].body[-1], ast.Return):
+            return [f"{outputs}, {self._kept} = {self._kept}, []", *self._collect_training(steps[0], outputs, is_alone)]
+        if is_alone and not by_loader and isinstance(steps[0].body[-1], ast.Return):
             self._append_in_evaluation(steps[0])
         else:
             self._append_after_each_batch(steps[0], by_loader)
 
         lines = [f"{outputs}, {self._kept} = {self._kept}, {empty}"]
         if by_loader:
-            lines.append(f"{outputs} = list({outputs}.values()) if len({outputs}) > 1 else {outputs}[0]")
+            lines.append(f"{outputs} = list({outputs}.values()) if len({outputs}) > 1 else {outputs}.get(0, [])")
         return lines
+
+    def _collect_training(self, step: Function, outputs: str, is_alone: bool) -> list[str]:
+        """Returns the lines that nest the list as the release did."""
+        project, porting = self.job.project, self.job.porting
+        takes_turns = has_several_optimizers(project, self.cls) and not is_manual(project, self.cls)
+        is_divided = porting.outputs_hold_divided_loss and (
+            project.lightning_calls("GradientAccumulationScheduler")
+            or any(each.may_set("accumulate_grad_batches") for each in trainers_of(project, self.cls))
+        )
+        is_readable = all(
+            each.value is None or shape_of(project, each.value) or looks_like_loss(project, each.value)
+            for each in returns_of(step)
+        )
+        advice = "Keep what each `training_step` returns in a list, and read it in `on_train_epoch_end`"
+        if "hiddens" in parameter_names(step):
+            raise Unsure(advice)
+        if porting.has_stage_hooks and not takes_turns and (is_divided or not (is_alone and is_readable)):
+            line = f"if outputs:\n    {self._kept}.append({self._detached('outputs', step)})"
+            self._after_each_batch("outputs, batch, batch_idx", line, step)
+            return []
+        if not is_alone or (takes_turns and (not porting.has_stage_hooks or may_return_nothing(project, step))):
+            raise Unsure(advice)
+        self._append_in_training(step)
+        if not takes_turns:
+            return []
+        count = unused_name("count", self.hook)
+        nested = (
+            f"[{outputs}[i : i + {count}] for i in range(0, len({outputs}), {count})]"
+            if porting.outputs_are_listed_by_batch
+            else f"[{outputs}[i::{count}] for i in range({count})]"
+        )
+        return [f"{count} = len(self.trainer.optimizers)", f"{outputs} = {nested}"]
+
+    def _detached(self, name: str, user: ast.AST) -> str:
+        return f"{self.job.edit.lightning_name('utilities.memory.recursive_detach', user)}({name})"
 
     def _anchor(self, step: Function) -> Function | None:
         """The method after which the list's reset goes: the one ahead of the step."""
@@ -150,15 +182,19 @@ class _EpochEnd:
             edit.drop_return_annotation(step)
 
     def _append_after_each_batch(self, step: Function, by_loader: bool) -> None:
-        name = self._hook_name("batch_end")
-        if in_family(self.cls, name):
-            raise Unsure(
-                f"Keep the steps' outputs in a list in `{name}`, and read it in `{self._hook_name('epoch_end')}`"
-            )
         line = f"{self._kept}{'.setdefault(dataloader_idx, [])' * by_loader}.append(outputs)"
-        if self.job.release.step_outputs_are_results and any(is_nothing(each.value) for each in returns_of(step)):
+        if self.job.release.step_outputs_are_results and may_return_nothing(self.job.project, step):
             line = f"if outputs is not None:\n    {line}"
-        extend_hook(self.job, self.cls, f"{name}(self, outputs, batch, batch_idx, dataloader_idx=0)", line, after=step)
+        self._after_each_batch("outputs, batch, batch_idx, dataloader_idx=0", line, step)
+
+    def _after_each_batch(self, parameters: str, line: str, step: Function) -> None:
+        name = self._hook_name("batch_end")
+        for _, hook in in_family(self.cls, name):
+            if parameter_names(hook)[:1] != ["outputs"] or "dataloader_idx" in line:
+                raise Unsure(
+                    f"Keep the steps' outputs in a list in `{name}`, and read it in `{self._hook_name('epoch_end')}`"
+                )
+        extend_hook(self.job, self.cls, f"{name}(self, {parameters})", line, after=step)
 
     def _append_in_training(self, step: Function) -> None:
         project, edit = self.job.project, self.job.edit
@@ -173,7 +209,7 @@ class _EpochEnd:
                 edit.before(each, f'{self._kept}.append({{"loss": {loss.id}.detach()}})')
                 continue
             if shape is not None or (not is_wrapped and "loss" in texts_in(self.hook)):
-                item = f"{edit.lightning_name('utilities.memory.recursive_detach', each)}({name})"
+                item = self._detached(name, each)
             elif looks_like_loss(project, each.value):
                 item = f'{{"loss": {name}.detach()}}' if is_wrapped else f"{name}.detach()"
             else:

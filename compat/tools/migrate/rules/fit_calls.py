@@ -1,26 +1,38 @@
-"""`trainer.fit` and `trainer.test`: their arguments, and the weights that a test uses."""
+"""`trainer.fit`, `test`, `validate` and `predict`: their arguments, and the weights and data that each uses."""
 
 from __future__ import annotations
 
 import ast
 
 from compat.rules import table
-from compat.tools.migrate.facts.trainers import FIT_PARAMETERS, Trainer, owners_of, trainer_calls
+from compat.tools.classes import Role
+from compat.tools.migrate.facts.monitors import is_own_checkpoint
+from compat.tools.migrate.facts.trainers import EVALUATIONS, FIT_PARAMETERS, Trainer, owners_of, trainer_calls
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import (
+    UNKNOWN,
     Argument,
     Unsure,
     arguments_of,
     is_nothing,
     is_on_self,
     is_plain,
+    last_name,
     literal,
     receiver_of,
     spreads,
     value_in,
+    values_by_name,
+    within,
+    words_in,
 )
 
-_TEST_PARAMETERS = ("model", "test_dataloaders", "ckpt_path", "verbose", "datamodule")
+_PARAMETERS = {
+    "test": ("model", "dataloaders", "ckpt_path", "verbose", "datamodule"),
+    "validate": ("model", "dataloaders", "ckpt_path", "verbose", "datamodule"),
+    "predict": ("model", "dataloaders", "datamodule", "return_predictions", "ckpt_path"),
+}
+_OLD_KEYWORDS = ("test_dataloaders", "val_dataloaders")
 
 
 def rewrite(job: Job) -> None:
@@ -28,9 +40,11 @@ def rewrite(job: Job) -> None:
     for call in fits:
         with job.attempt(table.FIT_ARGUMENT, call):
             _fit(job, call, fits)
-    for call in trainer_calls(job.project, "test"):
+    for call in trainer_calls(job.project, *EVALUATIONS):
         with job.attempt(table.FIT_ARGUMENT, call):
-            _test(job, call, _fits_before(job, call, fits))
+            _evaluate(job, call, _fits_before(job, call, fits))
+    if job.porting.patches_loaders_onto_module:
+        _find_patched_loaders(job, fits)
 
 
 def _fits_before(job: Job, call: ast.Call, fits: list[ast.Call]) -> list[ast.Call]:
@@ -63,7 +77,7 @@ def _fit(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
         and loops[0] not in project.ancestors(owners[0])
         and owners[0] in project.values_of(receiver_of(call))
     )
-    if _fits_before(job, call, fits) or is_repeated:
+    if (_fits_before(job, call, fits) or is_repeated) and not job.release.counts_finished_epochs:
         raise Unsure("A second fit trained the last epoch again; in Lightning 2 it trains nothing. Build a new Trainer")
     if not isinstance(project.parent(call), ast.Expr | ast.Assign | ast.Return):
         raise Unsure("`fit` returned 1, and now returns None")
@@ -74,58 +88,112 @@ def _fit(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
         changes[loader] = [f"train_dataloaders={edit.code(loader.value)}"]
     if not job.release.has_data_modules and "datamodule" in arguments:
         raise Unsure("Give the test loaders to `trainer.test`")
-    if arguments.keys() & {"train_dataloader", "val_dataloaders", "datamodule"} and not project.methods(
-        "train_dataloader"
-    ):
-        for use in filter(is_on_self, project.attributes("train_dataloader", "val_dataloader")):
-            if project.class_of(use) in project.modules:
-                raise Unsure(
-                    "The loaders given to `fit` no longer replace the module's methods. Ask self.trainer for them", use
-                )
 
     added = []
     for trainer in (Trainer(project, each) for each in owners):
         if (path := trainer.given("resume_from_checkpoint")) is not None and not is_nothing(path):
-            if len(owners) > 1 or project.scope_of(path) is not project.scope_of(call) or not is_plain(path):
+            if len(owners) > 1 or "ckpt_path" in arguments or not _is_same_at(job, path, call):
                 raise Unsure("Pass the Trainer's `resume_from_checkpoint` here, as ckpt_path")
             added.append(f"ckpt_path={edit.code(path)}")
     edit.arguments(call, changes, added)
 
 
-def _test(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
-    project, edit, release = job.project, job.edit, job.release
+def _is_same_at(job: Job, path: ast.expr, call: ast.Call) -> bool:
+    project = job.project
+    if literal(path) is not UNKNOWN:
+        return True
+    scope = project.scope_of(call)
+    is_reassigned = any(
+        isinstance(name.ctx, ast.Store) and name.id in words_in(path) and path.lineno < name.lineno < call.lineno
+        for name in scope.nodes(ast.Name)
+    )
+    is_repeatable = all(
+        last_name(each) in ("get", "join", "str", "exists", "isfile") for each in within(path, ast.Call)
+    )
+    return project.scope_of(path) is scope and is_repeatable and not is_reassigned
+
+
+def _find_patched_loaders(job: Job, fits: list[ast.Call]) -> None:
+    """What `fit` was given took the place of the module's own loader methods."""
+    project = job.project
+    given = [arguments_of(call, FIT_PARAMETERS) for call in fits]
+    if not any(each.keys() - {"model"} for each in given) or project.methods("train_dataloader"):
+        return
+    for use in filter(is_on_self, project.attributes("train_dataloader", "val_dataloader")):
+        if project.class_of(use) in project.modules:
+            with job.attempt(table.FIT_ARGUMENT, use):
+                if not all(_data_module_in(job, call) for call in fits):
+                    raise Unsure(
+                        "The loaders given to `fit` no longer replace the module's methods. Ask self.trainer for them"
+                    )
+                job.edit.replace(use, f"self.trainer.datamodule.{use.attr}")
+
+
+def _data_module_in(job: Job, fit: ast.Call) -> bool:
+    given = values_by_name(fit, FIT_PARAMETERS)
+    data = given.get("train_dataloader")
+    made = None if data is None else getattr(job.project.index.meaning(data, job.project.scope_of(fit)), "of", None)
+    return "datamodule" in given or getattr(made, "role", None) is Role.DATAMODULE
+
+
+def _evaluate(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
+    project, edit = job.project, job.edit
     if spreads(call):
         raise Unsure("Pass these arguments by name, so that they can be rewritten")
-    arguments = arguments_of(call, _TEST_PARAMETERS)
-    fitted = {name: value_in(each) for name, each in arguments_of(fits[-1], FIT_PARAMETERS).items()} if fits else {}
-    changes: dict[Argument, list[str]] = {}
-    added = []
-    if isinstance(loaders := arguments.get("test_dataloaders"), ast.keyword):
-        changes[loaders] = [f"dataloaders={edit.code(loaders.value)}"]
+    arguments = arguments_of(call, _PARAMETERS[last_name(call)])
+    changes: dict[Argument, list[str]] = {
+        each: [f"dataloaders={edit.code(each.value)}"] for each in call.keywords if each.arg in _OLD_KEYWORDS
+    }
     for trainer in (Trainer(project, each) for each in owners_of(project, call)):
-        if not fits and not is_nothing(trainer.given("resume_from_checkpoint")):
+        may_resume = not is_nothing(trainer.given("resume_from_checkpoint")) and job.porting.evaluation_resumes
+        if may_resume and (not fits or (job.porting.has_stage_hooks and trainer.sets("resume_from_checkpoint"))):
             raise Unsure("This tested the weights of `resume_from_checkpoint`. Pass that file as ckpt_path")
 
-    path = arguments.get("ckpt_path")
-    if "model" in arguments:
-        if path is not None and not is_nothing(value_in(path)):
-            raise Unsure("With a model given, this release ignored `ckpt_path`. Lightning 2 loads it. Keep one of them")
-    elif not release.test_loads_best_checkpoint or (path is not None and is_nothing(value_in(path))):
-        model = fitted.get("model")
-        code = edit.code(model) if isinstance(model, ast.Name) else f"{edit.code(receiver_of(call))}.lightning_module"
-        added.append(f"model={code}" if call.args or call.keywords else code)
-    elif path is None or literal(value_in(path)) == "best":
-        if release.test_rebuilds_module and path is None:
-            raise Unsure('This tested a copy of the module. Pass ckpt_path="best", which loads into the module itself')
-        added += ['ckpt_path="best"'] * (path is None)
-        # The file is this run's own, and its hyperparameters may be any objects.
-        added += ["weights_only=False"] * bool(project.calls("save_hyperparameters"))
-
-    data = fitted.get("datamodule") or fitted.get("train_dataloader")
-    is_data_module = release.has_data_modules and ("datamodule" in fitted or not project.methods("test_dataloader"))
-    if data is not None and is_data_module and not arguments.keys() & {"test_dataloaders", "datamodule"}:
-        kept = f"{edit.code(receiver_of(call))}.datamodule"
-        added.append(f"datamodule={edit.code(data) if is_plain(data) else kept}")
+    fitted = values_by_name(fits[-1], FIT_PARAMETERS) if fits else {}
+    added = _weights(job, call, {name: value_in(each) for name, each in arguments.items()}, fitted)
+    if (
+        fits
+        and job.porting.patches_loaders_onto_module
+        and not (changes or arguments.keys() & {"dataloaders", "datamodule"})
+    ):
+        added += _fitted_data(job, call, fits[-1])
     edit.arguments(call, changes, added)
-    if release.test_returns == "dict" and not isinstance(project.parent(call), ast.Expr):
+    if job.release.test_returns == "dict" and not isinstance(project.parent(call), ast.Expr):
         edit.take_first(call)
+
+
+def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fitted: dict[str, ast.expr]) -> list[str]:
+    """The arguments that choose the weights which the release would have used."""
+    release, porting, path = job.release, job.porting, given.get("ckpt_path")
+    # Such a file is this run's own, and its hyperparameters may be any objects.
+    trusted = ["weights_only=False"] * bool(job.project.calls("save_hyperparameters"))
+    if "model" in given:
+        if not is_nothing(path) and porting.loads_best_by_default:
+            raise Unsure("With a model given, this release ignored `ckpt_path`. Lightning 2 loads it. Keep one of them")
+        return trusted * is_own_checkpoint(job.project, path)
+    loads = release.test_loads_best_checkpoint and (last_name(call) != "predict" or porting.predict_loads_checkpoint)
+    if not loads or (path is not None and is_nothing(path) and porting.loads_best_by_default):
+        model = fitted.get("model")
+        code = (
+            job.edit.code(model)
+            if isinstance(model, ast.Name)
+            else f"{job.edit.code(receiver_of(call))}.lightning_module"
+        )
+        return [f"model={code}" if call.args or call.keywords else code]
+    if release.test_rebuilds_module and path is None:
+        raise Unsure('This tested a copy of the module. Pass ckpt_path="best", which loads into the module itself')
+    return ['ckpt_path="best"'] * (path is None) + trusted * (is_nothing(path) or is_own_checkpoint(job.project, path))
+
+
+def _fitted_data(job: Job, call: ast.Call, fit: ast.Call) -> list[str]:
+    """What `fit` was given outlasted it."""
+    fitted, edit = values_by_name(fit, FIT_PARAMETERS), job.edit
+    if last_name(call) == "validate" and (loaders := fitted.get("val_dataloaders")):
+        if not is_plain(loaders):
+            raise Unsure("This used the loaders that `fit` was given. Pass them as `dataloaders`")
+        return [f"dataloaders={edit.code(loaders)}"]
+    data = fitted.get("datamodule") or fitted.get("train_dataloader")
+    has_own = job.project.methods(f"{last_name(call).replace('validate', 'val')}_dataloader")
+    if data is None or not job.release.has_data_modules or (has_own and not _data_module_in(job, fit)):
+        return []
+    return [f"datamodule={edit.code(data) if is_plain(data) else f'{edit.code(receiver_of(call))}.datamodule'}"]

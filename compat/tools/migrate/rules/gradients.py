@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 
 from compat.rules import table
 from compat.tools.classes import Class
-from compat.tools.migrate.facts.hooks import add_hook, in_family, trained_roots
+from compat.tools.migrate.facts.hooks import add_hook, extend_hook, in_family, reached_from, trained_roots
 from compat.tools.migrate.facts.idle_parameters import may_leave_parameters_idle
-from compat.tools.migrate.facts.optimizers import has_several_optimizers, optimizes_everything, scheduler_intervals
+from compat.tools.migrate.facts.optimizers import (
+    has_several_optimizers,
+    is_manual,
+    optimizes_everything,
+    scheduler_intervals,
+)
+from compat.tools.migrate.facts.shapes import may_return_nothing
 from compat.tools.migrate.facts.trainers import Trainer, trainers_of
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import Unsure, calls_in
+from compat.tools.outline import Function
 
 _ZEROS = """def optimizer_zero_grad(self, epoch, batch_idx, optimizer):
     # Zeros, not None: momentum and weight decay go on moving a parameter that a step does not use.
     optimizer.zero_grad(set_to_none=False)"""
 _ZEROS_FOR_VALIDATION = """def on_validation_model_zero_grad(self):
     self.zero_grad(set_to_none=False)"""
+_DISCARD = "self.zero_grad(set_to_none=False)  # a half-accumulated gradient is discarded, as it always was here"
 _WHOLE_WINDOWS = """def optimizer_step(self, epoch, batch_idx, optimizer, optimizer_closure):
     if (batch_idx + 1) % self.trainer.accumulate_grad_batches:
         optimizer_closure()  # batches that are left over at the epoch's end get no step of their own
@@ -36,7 +45,11 @@ def rewrite(job: Job) -> None:
         trainers, step = trainers_of(job.project, cls), cls.methods["training_step"]
         anchor = cls.methods.get("configure_optimizers")
         is_idle = may_leave_parameters_idle(job.project, cls)
-        if not has_several_optimizers(job.project, cls):
+        if is_manual(job.project, cls):
+            with job.attempt(table.HOOK_SIGNATURE, step):
+                _pass_zeros(job, reached_from(cls, "training_step") if is_idle else ())
+        elif not has_several_optimizers(job.project, cls):
+            is_idle = is_idle or (job.release.zeroes_before_backward and may_return_nothing(job.project, step))
             with job.attempt(table.TRAINER_ARGUMENT, step):
                 if not _accumulate(job, cls, trainers) and is_idle:
                     _keep_zeros(job, cls)
@@ -44,16 +57,21 @@ def rewrite(job: Job) -> None:
         if is_idle and in_family(cls, "validation_step"):
             with job.attempt(table.HOOK_SIGNATURE, step):
                 add_hook(job, cls, _ZEROS_FOR_VALIDATION, anchor)
+        _find_moved_hook(job, cls, trainers)
         if not is_idle:
             job.note("zero_grad now leaves None, so a parameter that only some steps use stands still in the others.")
 
 
 def _keep_zeros(job: Job, cls: Class) -> None:
-    hooks = in_family(cls, "optimizer_zero_grad")
-    for call in (call for _, hook in hooks for call in calls_in(hook, "zero_grad") if not call.keywords):
-        job.edit.arguments(call, {}, ["set_to_none=False"])
-    if not hooks:
+    _pass_zeros(job, [hook for _, hook in in_family(cls, "optimizer_zero_grad", "optimizer_step")])
+    if not in_family(cls, "optimizer_zero_grad"):
         add_hook(job, cls, _ZEROS, cls.methods.get("configure_optimizers"))
+
+
+def _pass_zeros(job: Job, functions: Iterable[Function]) -> None:
+    for call in (call for each in functions for call in calls_in(each, "zero_grad")):
+        if not (call.args or call.keywords):
+            job.edit.arguments(call, {}, ["set_to_none=False"])
 
 
 def _accumulate(job: Job, cls: Class, trainers: list[Trainer]) -> bool:
@@ -71,10 +89,16 @@ def _accumulate(job: Job, cls: Class, trainers: list[Trainer]) -> bool:
                 f"Release {release.version} accumulated gradients in a way of its own, which Lightning 2 cannot",
                 trainer.call,
             )
-        if trainer.validates and trainer.sets("accumulate_grad_batches") and trainer.sets("val_check_interval"):
+    if any(
+        each.validates and each.sets("accumulate_grad_batches") and each.sets("val_check_interval")
+        for each in accumulating
+    ):
+        if not job.porting.has_stage_hooks:
             raise Unsure(
-                "Validation zeroed half-accumulated gradients; Lightning 2 keeps them. Check the interval", trainer.call
+                "Validation zeroed half-accumulated gradients; Lightning 2 keeps them. Check the interval",
+                accumulating[0].call,
             )
+        extend_hook(job, cls, "on_validation_start(self)", _DISCARD, after=cls.methods.get("configure_optimizers"))
     is_scheduled = bool(job.project.lightning_calls("GradientAccumulationScheduler"))
     if job.release.steps_on_leftover_batches or not (accumulating or is_scheduled):
         return False
@@ -96,6 +120,14 @@ def _clip(job: Job, cls: Class, trainers: list[Trainer]) -> None:
             "This release clipped by the last parameter's norm alone; Lightning 2 takes the whole norm",
             clipping[0].call,
         )
-    if clipping and not optimizes_everything(cls):
+    if clipping and not (job.release.clips_each_optimizer_alone or optimizes_everything(cls)):
         job.edit.module_name("torch", cls.node)
         add_hook(job, cls, _CLIP_ALL, cls.methods.get("configure_optimizers"))
+
+
+def _find_moved_hook(job: Job, cls: Class, trainers: list[Trainer]) -> None:
+    settings = ("gradient_clip_val", "accumulate_grad_batches")
+    if job.porting.after_backward_waits_for_step and any(each.sets(name) for each in trainers for name in settings):
+        for _, hook in job.project.methods("on_after_backward", of=[*cls.family(), *job.project.callbacks]):
+            message = "This saw each step's whole gradient, clipped. Now it follows each backward pass, before clipping"
+            job.doubt(table.HOOK_SIGNATURE, hook, message)

@@ -5,13 +5,15 @@ from __future__ import annotations
 from compat.rules import table
 from compat.tools.check import modern
 from compat.tools.classes import Class, Role
-from compat.tools.migrate.facts.optimizers import has_several_optimizers
+from compat.tools.migrate.facts.optimizers import has_several_optimizers, is_manual
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.signatures import reshape
 from compat.tools.migrate.syntax import Unsure, parameter_names, uses_of
 from compat.tools.outline import Function
 
 _BATCH = ("batch", "batch_idx", "dataloader_idx")
+_EVALUATING = ("validation", "test", "predict")
+_BY_LOADER = tuple(f"on_{stage}_batch" for stage in _EVALUATING)
 _OWNERS = {Role.MODULE: "LightningModule", Role.CALLBACK: "Callback", Role.DATAMODULE: "LightningDataModule"}
 # What a release passed, where its record does not say.
 _UNLESS_LISTED = {
@@ -22,12 +24,16 @@ _UNLESS_LISTED = {
     "on_fit_end": (),
     "setup": ("stage",),
     "teardown": ("stage",),
-    "backward": (),
+    "backward": ("loss", "optimizer", "optimizer_idx"),
     "optimizer_zero_grad": ("epoch", "batch_idx", "optimizer", "optimizer_idx"),
     "transfer_batch_to_device": ("batch", "device"),
-    **{f"on_{stage}_batch_start": _BATCH for stage in ("validation", "test")},
-    **{f"on_{stage}_batch_end": ("outputs", *_BATCH) for stage in ("validation", "test")},
+    "on_before_optimizer_step": ("optimizer", "optimizer_idx"),
+    "lr_scheduler_step": ("scheduler", "optimizer_idx", "metric"),
+    "configure_gradient_clipping": ("optimizer", "optimizer_idx", "gradient_clip_val", "gradient_clip_algorithm"),
+    **{f"on_{stage}_batch_start": _BATCH for stage in _EVALUATING},
+    **{f"on_{stage}_batch_end": ("outputs", *_BATCH) for stage in _EVALUATING},
 }
+_SHIFTED = ("lr_scheduler_step", "configure_gradient_clipping")  # `optimizer_idx` was not their last parameter
 _LOST = {"dataloader_idx": "0", "optimizer_idx": "0", "trainer": "self.trainer", "optimizer": "self.optimizers()"}
 
 
@@ -36,11 +42,10 @@ def rewrite(job: Job) -> None:
     for cls, hook in project.methods(*_UNLESS_LISTED, of=[each for each in project.classes if each.role in _OWNERS]):
         with job.attempt(table.HOOK_SIGNATURE, hook):
             _update(job, cls, hook)
-    for _, hook in project.methods("on_save_checkpoint", "on_load_checkpoint", of=project.callbacks):
-        job.doubt(table.HOOK_SIGNATURE, hook, "A callback's own state now goes through state_dict and load_state_dict")
     for cls, step in project.methods("training_step"):
         names = parameter_names(step)
-        if len(names) == 3 and names[2] != "hiddens" and not has_several_optimizers(project, cls):
+        takes_turns = has_several_optimizers(project, cls) and not is_manual(project, cls)
+        if len(names) == 3 and names[2] != "hiddens" and not takes_turns:
             with job.attempt(table.OPTIMIZER_IDX, step):
                 default = job.edit.code(step.args.defaults[-1]) if step.args.defaults else "0"
                 reshape(
@@ -56,12 +61,18 @@ def _update(job: Job, cls: Class, hook: Function) -> None:
     assert cls.role is not None
     new = modern.HOOKS[_OWNERS[cls.role]].get(hook.name)
     names, owners = parameter_names(hook), ("trainer", "pl_module") * (cls.role is Role.CALLBACK)
-    if new is None or _fits_already(hook, names, new):
+    if new is None:
         return
+    if hook.name == "configure_gradient_clipping":
+        new = ["optimizer", "gradient_clip_val=None", "gradient_clip_algorithm=None"]
     listed = (job.release.callback_hooks if owners else job.release.module_hooks).get(hook.name)
     old = (*owners, *_UNLESS_LISTED[hook.name]) if listed is None else listed
-    if "outputs" in old and "outputs" in new and "train" in hook.name and uses_of(names[old.index("outputs")], hook):
-        raise Unsure("`outputs` is now the step's own dict, not a nested list. Take (outputs, batch, batch_idx)")
+    if hook.name == "on_train_batch_end" and "outputs" in old and not job.porting.batch_end_gets_step_output:
+        is_nested = len(names) == len(old) and uses_of(names[old.index("outputs")], hook)
+        if is_nested:
+            raise Unsure("`outputs` is now the step's own dict, not a nested list. Take (outputs, batch, batch_idx)")
+    if _fits_already(hook, names, new) and not (hook.name in _SHIFTED and len(names) > len(new)):
+        return
     if hook.name == "backward" and has_several_optimizers(job.project, cls):
         raise Unsure("With several optimizers, move this into `training_step`, around self.manual_backward")
     wanted = ["stage=" if each == "stage" else each for each in new]
@@ -70,8 +81,15 @@ def _update(job: Job, cls: Class, hook: Function) -> None:
         if uses_of(names[0], hook):
             raise Unsure("Lightning 2 passes `stage` by keyword. Give the parameter that name")
         old = ("unused",)
-    wanted += ["dataloader_idx=0"] * hook.name.startswith(("on_validation_batch", "on_test_batch"))
-    reshape(job, hook, old, wanted, _LOST)
+    wanted += ["dataloader_idx=0"] * hook.name.startswith(_BY_LOADER)
+    takes_turns = any(has_several_optimizers(job.project, each) for each in job.project.modules)
+    reshape(
+        job,
+        hook,
+        old,
+        wanted,
+        {name: code for name, code in _LOST.items() if not (takes_turns and "optimizer" in name)},
+    )
 
 
 def _fits_already(hook: Function, names: list[str], new: list[str]) -> bool:
@@ -80,5 +98,5 @@ def _fits_already(hook: Function, names: list[str], new: list[str]) -> bool:
     if "outputs" in new and not any("out" in name for name in names):
         return bool(hook.args.vararg) and len(names) <= new.index("outputs")
     required = len(names) - len(hook.args.defaults)
-    is_evaluation = hook.name.startswith(("on_validation_batch", "on_test_batch"))
+    is_evaluation = hook.name.startswith(_BY_LOADER)
     return required <= len(new) and (len(names) >= len(new) + is_evaluation or bool(hook.args.vararg))

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import ast
+
 from compat.rules import table
 from compat.tools.classes import Role
+from compat.tools.migrate.facts.counters import looks_like_label
 from compat.tools.migrate.facts.hooks import reached_from, trained_roots
-from compat.tools.migrate.facts.metrics import log_calls
 from compat.tools.migrate.facts.optimizers import has_several_optimizers, scheduler_intervals
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import Unsure, parameter_names, words_in
+from compat.tools.migrate.rules.epoch_order import EPOCH_ENDS, find_late_metrics
+from compat.tools.migrate.syntax import Unsure, parameter_names, within, words_in
 
 _RATES = frozenset({"param_groups", "get_lr", "get_last_lr"})
 _AFTER_SCHEDULERS = {
@@ -18,9 +21,11 @@ _AFTER_SCHEDULERS = {
 
 
 def rewrite(job: Job) -> None:
-    _skip_sanity_check(job)
-    _find_early_rates(job)
-    _find_late_metrics(job)
+    if not job.porting.has_stage_hooks:  # with those, `epoch_order` has looked before the epoch ends were renamed
+        _skip_sanity_check(job)
+        find_late_metrics(job, {name: name for name in EPOCH_ENDS.values()})
+    if not job.release.schedulers_step_in_batch:
+        _find_early_rates(job)
 
 
 def _skip_sanity_check(job: Job) -> None:
@@ -51,19 +56,11 @@ def _find_early_rates(job: Job) -> None:
                 for owner in (cls, *project.callbacks)
                 for each in reached_from(owner, *_AFTER_SCHEDULERS[interval])
             ):
-                if words_in(function) & _RATES:
+                reads = [each for each in within(function, ast.Attribute) if each.attr in _RATES]
+                if reads and job.porting.has_stage_hooks and all(looks_like_label(project, each) for each in reads):
+                    job.note(
+                        f"The scheduler steps earlier now, so `{function.name}` reports the next {interval}'s rate."
+                    )
+                elif reads:
                     message = f"The scheduler now steps before this, so it sees the next {interval}'s rate"
                     job.doubt(table.REMOVED_HOOK, function, message)
-
-
-def _find_late_metrics(job: Job) -> None:
-    project = job.project
-    for name in "on_train_epoch_end", "on_validation_epoch_end", "on_test_epoch_end":
-        if any(log_calls(each) for cls in project.modules for each in reached_from(cls, name)):
-            for _, hook in project.methods(name, of=project.callbacks):
-                if "callback_metrics" in words_in(hook):
-                    job.doubt(
-                        table.REMOVED_HOOK,
-                        hook,
-                        f"This now runs before the module's `{name}` has logged. Use a later hook",
-                    )

@@ -21,7 +21,17 @@ _RENAMED = {
     "ProgressBar": "callbacks.TQDMProgressBar",
     "ProgressBarBase": "callbacks.ProgressBar",
     "TQDMProgressBar": "callbacks.TQDMProgressBar",
+    "DDPPlugin": "strategies.DDPStrategy",
+    "CombinedLoader": "utilities.CombinedLoader",
 }
+# What is now found in a package that comes with Lightning.
+_ELSEWHERE = {
+    "apply_to_collection": "lightning_utilities.core.apply_func",
+    "get_filesystem": "lightning.fabric.utilities.cloud_io",
+    "pl_worker_init_function": "lightning.fabric.utilities.seed",
+    "reset_seed": "lightning.fabric.utilities.seed",
+}
+_SAME_IN_TORCHMETRICS = ("Metric", "MetricCollection", "MeanSquaredError", "MeanAbsoluteError", "MeanSquaredLogError")
 _MODULES = {"logging": "loggers", "profiler": "profilers"}
 
 
@@ -48,19 +58,26 @@ def _is_old(dotted: str) -> bool:
     return dotted.partition(".")[0] == OLD_PACKAGE
 
 
-def _successor(path: str) -> str | None:
+def _successor(job: Job, path: str) -> str | None:
     """The new path, below the package. None if Lightning 2 has nothing of the kind."""
     name = path.rpartition(".")[2]
     if path.startswith("metrics"):
         return None
-    if name in _RENAMED:
+    if name in _RENAMED and not (name == "Profiler" and job.porting.profiler_is_a_base_class):
         return _RENAMED[name]
     if path in _MODULES:
         return _MODULES[path]
     if not modern.is_gone(path):
         return path
-    is_same_kind = name != "ModelSummary"  # the old one was no callback
-    return f"{modern.HOMES[name]}.{name}".lstrip(".") if name in modern.HOMES and is_same_kind else None
+    if name == "ModelSummary":  # outside `callbacks`, it was no callback
+        return None
+    return f"{modern.HOMES[name]}.{name}".lstrip(".") if name in modern.HOMES else None
+
+
+def _other_package(job: Job, path: str) -> str | None:
+    name = path.rpartition(".")[2]
+    is_metric = path.startswith("metrics") and name in _SAME_IN_TORCHMETRICS
+    return "torchmetrics" if is_metric and job.porting.metric_objects_are_torchmetrics else _ELSEWHERE.get(name)
 
 
 def _is_used(job: Job, source: Source, name: str) -> bool:
@@ -80,7 +97,7 @@ def _plain(job: Job, source: Source, alias: ast.alias) -> list[str]:
         return [f"import {ast.unparse(alias)}"]
     if alias.asname is None:  # its uses go through the package's own name
         return [f"import {NEW_PACKAGE} as {OLD_PACKAGE}"]
-    new = _successor(lightning_path(alias.name) or "")
+    new = _successor(job, lightning_path(alias.name) or "")
     if new is None and _is_used(job, source, alias.asname):
         raise Unsure(f"Lightning 2 has no `{alias.name}`. See `lightning-compat explain LC401`")
     return [] if new is None else [f"import {f'{NEW_PACKAGE}.{new}'.rstrip('.')} as {alias.asname}"]
@@ -92,10 +109,13 @@ def _from(job: Job, source: Source, statement: ast.ImportFrom) -> None:
     for alias in statement.names:
         path, local = f"{module}.{alias.name}".lstrip("."), alias.asname or alias.name
         new = (
-            f"{_successor(module)}.*".lstrip(".")
-            if alias.name == "*" and _successor(module) is not None
-            else _successor(path)
+            f"{_successor(job, module)}.*".lstrip(".")
+            if alias.name == "*" and _successor(job, module) is not None
+            else _successor(job, path)
         )
+        if new is None and (package := _other_package(job, path)):
+            by_module[package].append(ast.unparse(alias))
+            continue
         if new is None:
             if alias.name == "*" or _is_used(job, source, local):
                 by_module[statement.module or ""].append(ast.unparse(alias))  # `check` goes on finding it
@@ -124,7 +144,7 @@ def _chain(job: Job, root: ast.Name) -> None:
     node: ast.expr = root
     while old_names.span_of(path) is not None and isinstance(parent := project.parent(node), ast.Attribute):
         node, path = parent, f"{path}.{parent.attr}".lstrip(".")
-    new, home = _successor(path), _successor(start)
+    new, home = _successor(job, path), _successor(job, start)
     if node is root or new is None or home is None or new.removeprefix(home) == path.removeprefix(start):
         return
     if home and not new.startswith(f"{home}."):

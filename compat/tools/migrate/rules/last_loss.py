@@ -13,6 +13,8 @@ from compat.tools.migrate.syntax import parameter_names
 
 def rewrite(job: Job) -> None:
     project = job.project
+    if not job.release.returned_dicts_reach_callbacks:
+        return
     is_read = "loss" in looked_up(project)
     for cls in trained_roots(project):
         defaults = [each for each in trainers_of(project, cls) if each.value("checkpoint_callback") is True]

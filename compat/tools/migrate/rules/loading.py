@@ -7,6 +7,7 @@ import ast
 from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.index import Instance
+from compat.tools.migrate.facts.monitors import is_own_checkpoint
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import (
     calls_in,
@@ -34,13 +35,21 @@ def rewrite(job: Job) -> None:
         if isinstance(project.index.meaning(owner, project.scope_of(call)), Instance):
             with job.attempt(table.FIT_ARGUMENT, call):
                 job.edit.replace(owner, f"type({job.edit.code(owner)})")
-    if loads:
+    own = [
+        call
+        for call in loads
+        if is_own_checkpoint(project, values_by_name(call, ("checkpoint_path",)).get("checkpoint_path"))
+    ]
+    for call in own if project.calls("save_hyperparameters") else ():
+        with job.attempt(table.FIT_ARGUMENT, call):
+            job.edit.arguments(call, {}, ["weights_only=False"] * ("weights_only" not in values_by_name(call, ())))
+    if loads and not job.porting.loads_hparams_as_dict:
         for cls, constructor in project.methods("__init__"):
             _find_attribute_reads(job, cls, constructor)
     raw = [call for call in project.calls("load") if project.dotted(call.func) == "torch.load"]
     _find_old_keys(job, raw)
-    if project.lightning_calls("Trainer") or not project.modules:
-        if loads or raw:
+    if project.lightning_calls("Trainer") or project.calls("from_argparse_args") or not project.modules:
+        if len(loads) > len(own) or raw:
             job.note(f"{_REFUSED}. {_WAY_OUT}.")
     else:  # a program that trains nothing can only be reading what the old release wrote
         for call in (each for each in (*loads, *raw) if "weights_only" not in values_by_name(each, ())):

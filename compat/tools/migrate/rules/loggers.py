@@ -16,7 +16,11 @@ _ONLY_TEST_TUBE = ("log", "tag", "argparse", "save", "get_data_path", "get_meta_
 def rewrite(job: Job) -> None:
     project = job.project
     for call in project.lightning_calls("TensorBoardLogger", "CSVLogger"):
-        if "name" not in arguments_of(call, ("save_dir", "name")) and not spreads(call):
+        if (
+            job.porting.default_logger_name == "default"
+            and "name" not in arguments_of(call, ("save_dir", "name"))
+            and not spreads(call)
+        ):
             with job.attempt(table.LOGGER_ARGUMENT, call):
                 job.edit.arguments(call, {}, ['name="default"'])
     for call in project.lightning_calls("TestTubeLogger"):
@@ -54,7 +58,7 @@ def _require_interface(job: Job, cls: Class) -> None:
         )
     defined = {name for each in cls.lineage() for name in each.scope.bindings}
     missing = [name for name in ("name", "version", "log_metrics", "log_hyperparams") if name not in defined]
-    if missing and cls.lightning_base.endswith("LightningLoggerBase") and not cls.subclasses:
+    if missing and cls.lightning_base.endswith(("LightningLoggerBase", ".Logger")) and not cls.subclasses:
         job.doubt(
             table.LOGGER_ARGUMENT,
             cls.node,

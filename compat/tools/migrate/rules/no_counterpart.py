@@ -8,13 +8,17 @@ from compat.releases.toolbox import toolbox_of
 from compat.rules import table
 from compat.tools.classes import OLD_PACKAGE, Role
 from compat.tools.migrate.facts.hooks import in_family, reached_from
-from compat.tools.migrate.facts.optimizers import has_several_optimizers, scheduler_intervals
+from compat.tools.migrate.facts.optimizers import has_several_optimizers, is_manual, scheduler_intervals
 from compat.tools.migrate.facts.shapes import final_returns
 from compat.tools.migrate.facts.trainers import trainers_in
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import calls_in, is_nothing, last_name, literal, returns_of, text_of, within, words_in
 
-_OPEN_TO_HEIRS = ("Callback", "LightningModule", "LightningDataModule")
+_OPEN_TO_HEIRS = ("Callback", "LightningModule", "LightningDataModule", "BasePredictionWriter", "Checkpoint")
+_BARS = ("ProgressBar", "TQDMProgressBar", "RichProgressBar")
+_GONE_FROM_BARS = frozenset({"main_progress_bar", "main_progress_bar_id", "train_batch_idx", "val_batch_idx"})
+# They import the old package themselves, and their classes do not mix with those of lightning.pytorch.
+_BUILT_ON_THE_OLD = ("pl_bolts", "flash", "lightning_transformers")
 
 
 def rewrite(job: Job) -> None:
@@ -36,9 +40,11 @@ def _endings(job: Job) -> None:
 
 
 def _skipped_batches(job: Job) -> None:
-    for _, step in job.project.methods("training_step"):
+    if job.release.zeroes_before_backward:
+        return
+    for cls, step in job.project.methods("training_step"):
         for each in final_returns(job.project, step):
-            if is_nothing(each.value):
+            if is_nothing(each.value) and not is_manual(job.project, cls):
                 job.doubt(
                     table.HOOK_SIGNATURE,
                     each,
@@ -68,7 +74,7 @@ def _optimizers(job: Job) -> None:
             )
         for function in reached_from(cls, "configure_optimizers"):
             for call in within(function, ast.Call):
-                if last_name(call) == "LBFGS":
+                if last_name(call) == "LBFGS" and not job.release.zeroes_before_backward:
                     job.doubt(
                         table.HOOK_SIGNATURE,
                         call,
@@ -110,32 +116,14 @@ def _data_modules(job: Job) -> None:
         job.doubt(
             table.MODULE_ATTRIBUTE, node, f"Lightning 2's LightningDataModule has no `{node.attr}`. Keep track yourself"
         )
-    for call in project.calls("setup"):
-        owner = project.index.meaning(getattr(call.func, "value", call), project.scope_of(call))
-        candidates = classes if owner is None else [each for each in classes if each is getattr(owner, "of", None)]
-        if project.class_of(call) not in classes and not all(
-            _is_seeded_or_fixed(list(reached_from(each, "setup"))) for each in candidates
-        ):
-            job.doubt(
-                table.FIT_ARGUMENT,
-                call,
-                "Lightning 2 runs `setup` again, and so splits anew. Seed the split, or skip it if done",
-            )
-
-
-def _is_seeded_or_fixed(functions: list[ast.FunctionDef | ast.AsyncFunctionDef]) -> bool:
-    words = {
-        word for each in functions for word in (*words_in(each), *(key.arg or "" for key in within(each, ast.keyword)))
-    }
-    draws = any(word.startswith("rand") or word in ("train_test_split", "permutation", "sample") for word in words)
-    return not draws or bool(words & {"generator", "random_state", "seed", "manual_seed"})
 
 
 def _heirs(job: Job) -> None:
     for cls in job.project.classes:
         base = cls.lightning_base.rpartition(".")[2]
         is_direct = cls.lightning_base in cls.bases and cls.lightning_base.startswith(OLD_PACKAGE)
-        if is_direct and cls.role is not Role.LOGGER and base not in _OPEN_TO_HEIRS:
+        is_same_bar = job.porting.bars_are_open_to_heirs and base in _BARS and not words_in(cls.node) & _GONE_FROM_BARS
+        if is_direct and cls.role not in (None, Role.LOGGER) and base not in _OPEN_TO_HEIRS and not is_same_bar:
             rule = table.TRAINER_ARGUMENT if cls.role is Role.TRAINER else table.CALLBACK_ARGUMENT
             job.doubt(
                 rule, cls.node, f"Lightning 2's {base} has other defaults and methods. Port this class, and its calls"
@@ -169,6 +157,15 @@ def _summaries(job: Job) -> None:
 
 
 def _package_names(job: Job) -> None:
+    for statement in (*job.project.nodes(ast.Import), *job.project.nodes(ast.ImportFrom)):
+        names = [getattr(statement, "module", None) or alias.name for alias in statement.names]
+        for top in {name.partition(".")[0] for name in names}.intersection(_BUILT_ON_THE_OLD):
+            if not getattr(statement, "level", 0) and not any(top in each.path.parts for each in job.project.sources):
+                message = f"`{top}` needs an old pytorch_lightning. Copy what you use from it, and migrate that too"
+                job.doubt(table.OLD_PACKAGE, statement, message)
+    for call in job.project.lightning_calls("LightningCLI"):
+        message = "The Trainer's settings come from flags and files here. Port those, and set `accelerator`"
+        job.doubt(table.TRAINER_ARGUMENT, call, message)
     for node in job.project.nodes(ast.Constant):
         text = text_of(node) or ""
         if text.startswith(f"{OLD_PACKAGE}.") and text.replace(".", "").isidentifier():

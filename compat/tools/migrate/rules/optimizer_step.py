@@ -1,4 +1,4 @@
-"""An `optimizer_step` override found the gradients ready. Now it has to run the closure that computes them."""
+"""An `optimizer_step` override gets fewer arguments. At first it found the gradients ready; now it runs a closure."""
 
 from __future__ import annotations
 
@@ -33,7 +33,10 @@ def rewrite(job: Job) -> None:
     for cls, hook in job.project.methods("optimizer_step"):
         if not has_several_optimizers(job.project, cls):
             with job.attempt(table.HOOK_SIGNATURE, hook):
-                _pass_closure(job, cls, hook)
+                if not job.release.wraps_optimizers:
+                    _pass_closure(job, cls, hook)
+                elif parameter_names(hook):
+                    reshape(job, hook, _OLD, _NEW, _LOST)
 
 
 def _pass_closure(job: Job, cls: Class, hook: Function) -> None:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import ast
+
 from compat.rules import table
 from compat.tools.classes import Class, Role
 from compat.tools.migrate.facts.hooks import extend_hook, in_family, sole
+from compat.tools.migrate.facts.trainers import trainer_calls
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.signatures import reshape
-from compat.tools.migrate.syntax import Unsure, is_on_self, last_name, parameter_names, words_in
+from compat.tools.migrate.syntax import Unsure, is_on_self, last_name, parameter_names, within, words_in
 from compat.tools.outline import Function
 
 # The new name, and what it is given after a callback's trainer and module.
@@ -21,18 +24,33 @@ _SUCCESSORS = {
     "on_pretrain_routine_start": ("on_fit_start", ()),
     "on_pretrain_routine_end": ("on_train_start", ()),
 }
+_EVALUATING = ("validation", "test")
 
 
 def rewrite(job: Job) -> None:
     project = job.project
+    for _, hook in project.methods("predict") if trainer_calls(project, "predict") else ():
+        if "predict_step" not in job.release.module_hooks:
+            job.doubt(table.REMOVED_HOOK, hook, "Lightning 2 calls `predict_step`. Rename this, if it is that hook")
     for cls, hook in project.methods(*_SUCCESSORS, of=[*project.modules, *project.callbacks]):
         with job.attempt(table.REMOVED_HOOK, hook):
             _rename(job, cls, hook)
+    for _, hook in project.methods("get_progress_bar_dict"):
+        if _only_hides_entries(hook) and len(project.attributes(hook.name)) == len(project.methods(hook.name)):
+            with job.attempt(table.REMOVED_HOOK, hook):
+                job.edit.instead(hook)
+                job.note("`get_progress_bar_dict` only hid entries of the bar, and is gone. A bar's `get_metrics` can.")
     for cls, hook in project.methods("tng_dataloader"):
         with job.attempt(table.REMOVED_HOOK, hook):
             sole(cls, "train_dataloader", "tng_dataloader")
             for node in hook, *project.references(cls, hook.name):
                 job.edit.rename(node, "train_dataloader")
+
+
+def _only_hides_entries(hook: Function) -> bool:
+    calls = {last_name(call) for call in within(hook, ast.Call)}
+    stores = [each for each in within(hook, ast.Subscript) if isinstance(each.ctx, ast.Store)]
+    return "super" in calls and calls <= {"super", hook.name, "pop"} and not stores
 
 
 def _rename(job: Job, cls: Class, hook: Function) -> None:
@@ -42,6 +60,14 @@ def _rename(job: Job, cls: Class, hook: Function) -> None:
             f"Release {job.release.version} never called `{hook.name}`. Remove it, or give it a new hook's name"
         )
     name, passed = _SUCCESSORS[hook.name]
+    if hook.name.startswith("on_epoch") and job.porting.epoch_hooks_surround_evaluation:
+        modules = job.project.modules if is_callback else [cls]
+        stages = [
+            stage for stage in _EVALUATING if not modules or any(in_family(each, f"{stage}_step") for each in modules)
+        ]
+        if stages:
+            _call_in_each_stage(job, cls, hook, ["train", *stages])
+            return
     if "performance" in hook.name and in_family(cls, "test_step"):
         raise Unsure(
             f"This ran for tests too. Call it from `{name}`, outside the sanity check, and from the test's hook"
@@ -67,9 +93,22 @@ def _rename(job: Job, cls: Class, hook: Function) -> None:
     if uses or len(arguments) < len(parameter_names(hook)):
         raise Unsure(f"Move this into `{name}`")
     job.edit.rename(hook, f"_{hook.name}")
-    follows_epoch_end = (
-        hook.name == "on_epoch_end"
-        and not is_callback
-        and ("training_outputs" in words_in(other) or name not in job.release.module_hooks)
+    follows_epoch_end = hook.name == "on_epoch_end" and (
+        job.porting.has_stage_hooks
+        or (not is_callback and ("training_outputs" in words_in(other) or name not in job.release.module_hooks))
     )
     extend_hook(job, cls, name, f"self._{hook.name}({', '.join(arguments)})", last=follows_epoch_end)
+
+
+def _call_in_each_stage(job: Job, cls: Class, hook: Function, stages: list[str]) -> None:
+    sole(cls, hook.name)
+    if job.project.references(cls, hook.name):
+        raise Unsure("This ran around training, validation and test epochs. Call it from the hook of each")
+    job.edit.rename(hook, f"_{hook.name}")
+    for stage in stages:
+        name = hook.name.replace("on_", f"on_{stage}_")
+        arguments = parameter_names(cls.methods.get(name, hook))[: len(parameter_names(hook))]
+        if len(arguments) < 2 * (cls.role is Role.CALLBACK):
+            raise Unsure(f"This ran around training, validation and test epochs. Call it from `{name}` and its like")
+        header, call = f"{name}({', '.join(['self', *arguments])})", f"self._{hook.name}({', '.join(arguments)})"
+        extend_hook(job, cls, header, call, last=hook.name == "on_epoch_end", after=hook)

@@ -37,6 +37,8 @@ _KEPT_AS = ("logged", "shown")  # the nested dicts, where training_epoch_end goe
 
 
 def rewrite(job: Job) -> None:
+    if not job.release.reads_logging_keys:
+        return
     wanted = looked_up(job.project)
     for stage in STAGES:
         for cls, hook in job.project.methods(*epoch_end_names(stage), f"{stage}_step", *step_end_names(stage)):

@@ -14,16 +14,23 @@ from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import last_name, literal, within
 
 _KEEP = "if self.trainer.sanity_checking:\n    self.after_sanity_check = torch.get_rng_state()"
-_RESTORE = """if hasattr(self, "after_sanity_check"):  # Lightning 2 has rewound the generator
+_LOADERS_DRAW = "torch.empty((), dtype=torch.int64).random_()  # the training loader's own draw"
+_RESTORE = f"""if hasattr(self, "after_sanity_check"):  # Lightning 2 has rewound the generator
     torch.set_rng_state(vars(self).pop("after_sanity_check"))
-    torch.empty((), dtype=torch.int64).random_()  # the training loader's own draw"""
+    {_LOADERS_DRAW}"""
+_RESEED = "reset_seed()  # training has always started from the seed here"
 
 
 def rewrite(job: Job) -> None:
     project = job.project
     shuffles = any(each.arg == "shuffle" and literal(each.value) is not False for each in project.nodes(ast.keyword))
     drops_out = any("dropout" in last_name(call).lower() for call in project.nodes(ast.Call))
-    if shuffles or drops_out or not project.calls("seed_everything", "manual_seed"):
+    if (
+        job.release.sanity_random_state == "restored"
+        or shuffles
+        or drops_out
+        or not project.calls("seed_everything", "manual_seed")
+    ):
         return
     for cls in trained_roots(project):
         calls = [call for each in reached_from(cls, "training_step") for call in within(each, ast.Call)]
@@ -34,5 +41,9 @@ def rewrite(job: Job) -> None:
         if draws and is_checked and in_family(cls, "validation_step"):
             with job.attempt(table.HOOK_SIGNATURE, cls.methods["training_step"]):
                 job.edit.module_name("torch", cls.node)
-                extend_hook(job, cls, "on_validation_end(self)", _KEEP)
-                extend_hook(job, cls, "on_train_start(self)", _RESTORE)
+                if job.release.sanity_random_state == "reseeded" and project.calls("seed_everything"):
+                    job.edit.add_import("from lightning.fabric.utilities.seed import reset_seed", cls.node)
+                    extend_hook(job, cls, "on_train_start(self)", _RESEED, _LOADERS_DRAW)
+                else:
+                    extend_hook(job, cls, "on_validation_end(self)", _KEEP)
+                    extend_hook(job, cls, "on_train_start(self)", _RESTORE)

@@ -5,8 +5,15 @@ from __future__ import annotations
 import ast
 
 from compat.rules import table
-from compat.tools.migrate.facts.hooks import add_hook, trained_roots
-from compat.tools.migrate.facts.optimizers import PLATEAU, has_several_optimizers, returned_optimizers
+from compat.tools.classes import Class
+from compat.tools.migrate.facts.hooks import add_hook, in_family, trained_roots
+from compat.tools.migrate.facts.optimizers import (
+    PLATEAU,
+    has_several_optimizers,
+    returned_optimizers,
+    scheduler_intervals,
+)
+from compat.tools.migrate.facts.trainers import trainers_of
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import Unsure, last_name
 
@@ -29,12 +36,23 @@ def rewrite(job: Job) -> None:
         cls.name for cls in project.classes if not [each for each in cls.node.bases if last_name(each) != "object"]
     }
     for cls in trained_roots(project):
+        if job.porting.epoch_schedulers_need_validation and "epoch" in scheduler_intervals(project, cls):
+            _find_skipped_steps(job, cls)
         returned = [] if has_several_optimizers(project, cls) else returned_optimizers(project, cls)
         kinds = {kind for each in returned for scheduler in each.schedulers or () for kind in scheduler.kinds}
         kinds |= {"" for each in returned if each.schedulers is None}
         is_told = job.release.schedulers_get_epoch and kinds - {PLATEAU}
-        if is_told or kinds & unrelated:
+        if is_told or (kinds & unrelated and not in_family(cls, "lr_scheduler_step")):
             with job.attempt(table.HOOK_SIGNATURE, cls.methods.get("configure_optimizers", cls.node)):
                 if PLATEAU in kinds or ("" in kinds and project.calls(PLATEAU)):
                     raise Unsure("Define lr_scheduler_step, and step each kind of scheduler as the release did")
                 add_hook(job, cls, _TOLD_THE_EPOCH if is_told else _OWN_CLASS, cls.methods.get("configure_optimizers"))
+
+
+def _find_skipped_steps(job: Job, cls: Class) -> None:
+    settings = ["check_val_every_n_epoch"]
+    settings += ["val_check_interval"] * (job.release.schedulers_without_closing_validation == "no_validation")
+    for trainer in trainers_of(job.project, cls):
+        for name in filter(trainer.sets, settings) if trainer.validates else ():
+            message = f"With `{name}`, an epoch that ended without validation did not step the schedulers. Now it does"
+            job.doubt(table.TRAINER_ARGUMENT, trainer.call, message)

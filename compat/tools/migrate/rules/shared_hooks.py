@@ -34,6 +34,8 @@ def rewrite(job: Job) -> None:
 
 
 def _returns_logs(job: Job, hook: Function) -> bool:
+    if not job.release.reads_logging_keys:
+        return False
     with suppress(Unsure):
         shapes = [shape_of(job.project, each.value) for each in returns_of(hook)]
         return any(shape and shape.keys.intersection(nested_keys(job.project)) for shape in shapes)

@@ -7,10 +7,13 @@ import ast
 from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import STAGES, in_family, sole, step_end_names
+from compat.tools.migrate.facts.metrics import log_calls
 from compat.tools.migrate.facts.trainers import splits_batches
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import Unsure, is_on_self, returns_of
+from compat.tools.migrate.syntax import Unsure, is_nothing, is_on_self, returns_of, unused_name
 from compat.tools.outline import Function
+
+_MEAN = {"on_step": False, "on_epoch": True}
 
 
 def rewrite(job: Job) -> None:
@@ -39,5 +42,27 @@ def _call_from_step(job: Job, cls: Class, hook: Function, stage: str) -> None:
     job.edit.rename(hook, name)
     for use in uses:
         job.edit.rename(use, name)
+    keeps_output = job.release.step_end_may_return_none and _returns_nothing(hook)
     for each in returns:
-        job.edit.instead(each, f"return self.{name}({job.edit.code(each.value) if each.value else None})")
+        output = job.edit.code(each.value) if each.value else "None"
+        if not keeps_output:
+            job.edit.instead(each, f"return self.{name}({output})")
+        elif each.value is None or isinstance(each.value, ast.Name):
+            job.edit.before(each, f"self.{name}({output})")
+        else:
+            held = unused_name("output", step)
+            job.edit.instead(each, f"{held} = {output}", f"self.{name}({held})", f"return {held}")
+    if stage == "training" and job.porting.step_end_logs_means:
+        _keep_means(job, hook)
+
+
+def _returns_nothing(hook: Function) -> bool:
+    return all(is_nothing(each.value) for each in returns_of(hook))
+
+
+def _keep_means(job: Job, hook: Function) -> None:
+    for call in log_calls(hook):
+        given = {each.arg for each in call.keywords}
+        if None in given or len(call.args) > 4:
+            raise Unsure("Here self.log took an epoch's mean by default. Pass on_step and on_epoch by name", call)
+        job.edit.arguments(call, {}, [f"{name}={value}" for name, value in _MEAN.items() if name not in given])

@@ -9,6 +9,7 @@ from functools import partial
 from compat.rules import table
 from compat.tools.check import modern
 from compat.tools.migrate.facts.flags import flag_behind
+from compat.tools.migrate.facts.optimizers import PLATEAU
 from compat.tools.migrate.facts.trainers import RENAMED, Trainer, trainers_in
 from compat.tools.migrate.hardware import device_arguments, names_devices_already, precision_arguments
 from compat.tools.migrate.job import Job
@@ -36,6 +37,8 @@ _WITHOUT_EFFECT = (
     "print_nan_grads",
     "cluster",
     "current_gpu_name",
+    "move_metrics_to_cpu",
+    "enable_pl_optimizer",
 )
 _ONLY_IF_OFF = {
     "truncated_bptt_steps": "Lightning 2 does not truncate. `lightning-compat explain LC106` shows a port",
@@ -47,9 +50,13 @@ _ONLY_IF_OFF = {
     "automatic_optimization": "Set this on the module, step with optimizer.step(), and step the schedulers yourself",
     "tpu_cores": 'Pass accelerator="tpu" and `devices`',
     "num_tpu_cores": 'Pass accelerator="tpu" and `devices`',
-    "auto_select_gpus": "Pass devices=find_usable_cuda_devices(n)",
+    "ipus": "Lightning 2 has no IPU accelerator of its own",
+    "stochastic_weight_avg": "Add the callback StochasticWeightAveraging, with the rate at its start as `swa_lrs`",
+    "multiple_trainloader_mode": "Return CombinedLoader(loaders, mode=...) as the training loader",
     "experiment": "Pass a TensorBoardLogger or a CSVLogger as `logger`",
 }
+_HARDWARE = "gpus num_processes distributed_backend accelerator devices strategy plugins"
+_TUNED = ("auto_lr_find", "auto_scale_batch_size")
 _NEW_DEFAULTS = {"log_every_n_steps": 50, "num_sanity_val_steps": 2}
 _TAKES_GRADIENTS = ("enable_grad", "set_grad_enabled", "requires_grad_", "grad")
 
@@ -72,7 +79,7 @@ class _Rewrite:
     def go(self) -> None:
         job, trainer, callbacks = self._job, self._trainer, self._callbacks
         if not names_devices_already(trainer):
-            self._settle("gpus num_processes distributed_backend accelerator", partial(device_arguments, job, trainer))
+            self._settle(_HARDWARE, partial(device_arguments, job, trainer))
         self._settle("precision use_amp", partial(precision_arguments, job, trainer))
         self._settle("checkpoint_callback weights_save_path", callbacks.checkpoint)
         self._settle("early_stop_callback", callbacks.early_stopping)
@@ -98,20 +105,33 @@ class _Rewrite:
                 each: [f"{name}={edit.code(each)}"] for name, each in given.items() if isinstance(each, ast.expr)
             }
         elif given:
-            first, *others = given.values()
-            self._changes |= {first: new} | {each: [] for each in others}
+            self._changes |= self._in_place(given, new)
         else:
             self._added += new
+
+    def _in_place(self, given: dict[str, Argument], new: list[str]) -> dict[Argument, list[str]]:
+        """Where no name is new, each argument keeps its place. Else all go to that of the first."""
+        first = next(iter(given.values()))
+        changes: dict[Argument, list[str]] = {each: [] for each in given.values()}
+        names = [code.partition("=")[0] for code in new]
+        for name, code in zip(names, new, strict=True):
+            changes[given[name] if given.keys() >= set(names) else first].append(code)
+        as_written = {each: [f"{name}={self._job.edit.code(value_in(each))}"] for name, each in given.items()}
+        return {
+            each: codes for each, codes in changes.items() if codes != as_written[each] or isinstance(each, ast.expr)
+        }
 
     def _single(self, name: str, node: ast.expr) -> list[str] | None:
         job, trainer = self._job, self._trainer
         setting, value, code = RENAMED.get(name, name), job.project.constant(node), job.edit.code(node)
         if name not in job.release.signatures["Trainer"].names and job.release.ignores_unknown_trainer_arguments:
             raise Unsure(f"Release {job.release.version} ignored `{name}`. Remove it, or name the release that had it")
-        if name in _WITHOUT_EFFECT or (value is None and setting != "logger") or trainer.given(setting) is not node:
+        is_unset = value is None and setting not in ("logger", "check_val_every_n_epoch")
+        is_idle = setting in _TUNED and job.porting.tunes_only_when_asked and not job.project.calls("tune")
+        if name in _WITHOUT_EFFECT or is_unset or is_idle or trainer.given(setting) is not node:
             return []
         if setting in _ONLY_IF_OFF:
-            if trainer.may_set(setting):
+            if trainer.may_set(setting) and (value or setting == "automatic_optimization"):
                 raise Unsure(_ONLY_IF_OFF[setting])
             return []
         if setting.startswith("limit_") and setting != name and job.release.evaluation_share_is_pooled:
@@ -123,10 +143,16 @@ class _Rewrite:
                 return ["logger=False"] * (trainer.value("logger") is None)
             case "logger" if value is UNKNOWN and any(is_nothing(each) for each in job.project.values_of(node)):
                 return [f"logger={job.edit.operand(node)} or False"]  # None now means the default logger
-            case "max_steps" if value is UNKNOWN and not isinstance(
-                getattr(flag_behind(job.project, node), "default", None), int
-            ):
+            case "max_steps" if value is UNKNOWN and self._may_be_none(node):
                 return [f"max_steps={job.edit.operand(node)} or -1"]
+            case "accumulate_grad_batches" if (flag := flag_behind(job.project, node)) and flag.default is None:
+                return [f"{setting}={code} or 1"]
+            case "auto_select_gpus":
+                if value:
+                    job.note("`auto_select_gpus` is gone. To pass over busy GPUs, use find_usable_cuda_devices(n).")
+                return []
+            case "profiler" if not job.porting.takes_profiler_switch or _is_text_flag(job, node):
+                return None
             case "profiler" if isinstance(value, bool):
                 return ['profiler="simple"'] * value
             case "profiler" if value is UNKNOWN and not isinstance(job.project.value_of(node), ast.Call):
@@ -135,7 +161,8 @@ class _Rewrite:
                 return [
                     f'profiler="simple" if {switch} ' + ("else None" if is_switch else f"is True else {switch} or None")
                 ]
-            case "deterministic" if value:  # it only asked cuDNN, where True now refuses many operations
+            case "deterministic" if value and not job.porting.deterministic_is_strict:
+                # It only asked cuDNN, where True now refuses many operations
                 return ['deterministic="warn"' + f" if {job.edit.operand(node)} else False" * (value is UNKNOWN)]
             case "reload_dataloaders_every_epoch":
                 return self._reloading(code, value)
@@ -144,9 +171,19 @@ class _Rewrite:
                 return []
             case "prepare_data_per_node" | "progress_bar_callback" if value is True:
                 return []
-        if setting not in modern.KEYWORDS["Trainer"] or setting == "plugins":
+            case "prepare_data_per_node":
+                if trainer.sets("num_nodes") and job.project.methods("prepare_data", of=job.project.classes):
+                    raise Unsure("Set `self.prepare_data_per_node` in the class that has `prepare_data`")
+                return []
+        if setting not in modern.KEYWORDS["Trainer"]:
             raise Unsure(f"Lightning 2's Trainer does not take this `{name}`. See `lightning-compat explain LC301`")
         return None if setting == name else [f"{setting}={code}"]
+
+    def _may_be_none(self, node: ast.expr) -> bool:
+        if flag := flag_behind(self._job.project, node):
+            return not isinstance(flag.default, int)
+        values = self._job.project.values_of(node)
+        return not all(isinstance(each, ast.BinOp) or isinstance(literal(each), int) for each in values)
 
     def _share(self, setting: str, node: ast.expr) -> str:
         """Lightning 2 reads a whole number as a count of batches."""
@@ -165,8 +202,13 @@ class _Rewrite:
         return self._job.edit.code(node) if is_float else f"float({self._job.edit.code(node)})"
 
     def _resuming(self) -> list[str]:
-        advice = "Convert old files with `lightning-compat upgrade-checkpoint`. New ones are a scheduler step ahead"
-        if self._trainer.sets("resume_from_checkpoint"):
+        advice = "Convert old files with `lightning-compat upgrade-checkpoint`"
+        project, trainer = self._job.project, self._trainer
+        is_ahead = not self._job.porting.checkpoint_follows_schedulers
+        is_behind = not self._job.porting.monitors_at_epoch_end and bool(project.calls(PLATEAU))
+        if is_ahead or is_behind:
+            advice += f". New ones are a scheduler step {'ahead' if is_ahead else 'behind'}"
+        if trainer.sets("resume_from_checkpoint") and (is_ahead or is_behind or not trainer.runs):
             raise Unsure(f"Pass this to `fit`, as ckpt_path. {advice}")
         self._job.note(f"`resume_from_checkpoint` is now `fit`'s ckpt_path. {advice}.")
         return []
@@ -195,6 +237,12 @@ class _Rewrite:
         added = [
             f"{name}={value}" for name, value in old.items() if value != _NEW_DEFAULTS[name] and not trainer.only_tests
         ]
-        if trainer.given("max_epochs") is None and not trainer.only_tests:
+        if trainer.given("max_epochs") is None and trainer.default("max_epochs") and not trainer.only_tests:
             added.append(f"max_epochs={trainer.default('max_epochs')}")
-        return added + ["inference_mode=False"] * bool(project.calls(*_TAKES_GRADIENTS))
+        had_gradients = not self._job.porting.evaluates_in_inference_mode and trainer.given("inference_mode") is None
+        return added + ["inference_mode=False"] * (had_gradients and bool(project.calls(*_TAKES_GRADIENTS)))
+
+
+def _is_text_flag(job: Job, node: ast.expr) -> bool:
+    flag = flag_behind(job.project, node)
+    return flag is not None and flag.kind == "str"

@@ -1,0 +1,100 @@
+"""The `strategy` that stands for the Trainer's old backend, strategy or DDP plugin."""
+
+from __future__ import annotations
+
+import ast
+
+from compat.tools.migrate.facts.flags import flag_behind
+from compat.tools.migrate.facts.trainers import Trainer
+from compat.tools.migrate.job import Job
+from compat.tools.migrate.syntax import UNKNOWN, Unsure, is_nothing, is_plain, literal, quoted
+
+DDP_CLASSES = ("DDPPlugin", "DDPStrategy")
+# The old DDP allowed parameters that a step does not use.
+_NAMES = {
+    None: "auto",
+    "auto": "auto",
+    "ddp": "ddp_find_unused_parameters_true",
+    "ddp_spawn": "ddp_spawn_find_unused_parameters_true",
+    "ddp_cpu": "ddp_spawn_find_unused_parameters_true",
+    "ddp_fork": "ddp_fork_find_unused_parameters_true",
+    "ddp_notebook": "ddp_notebook_find_unused_parameters_true",
+    "ddp_find_unused_parameters_false": "ddp",
+    "ddp_spawn_find_unused_parameters_false": "ddp_spawn",
+}
+_ADVICE = 'Pass this backend as `strategy`: the old "ddp" is "ddp_find_unused_parameters_true", and dp is gone'
+
+
+def strategy_arguments(job: Job, trainer: Trainer) -> list[str]:
+    backend, count = trainer.backend, trainer.device_count
+    plugin, others = _split_plugins(job, trainer)
+    if plugin is not None:
+        return [f"strategy={_spelled(job, plugin)}", *others]
+    is_single = count is not UNKNOWN and count <= 1 and not trainer.may_set("num_nodes")
+    is_wrapped = bool(count) and (job.project.constant(backend) == "ddp" or trainer.may_set("strategy"))
+    if is_single and (not is_wrapped or job.project.constant(backend) in ("dp", "ddp2")):
+        return others
+    if backend is not None:
+        return [f"strategy={_spelled(job, backend)}", *others]
+    default = job.release.backend_for_several_gpus
+    if count is UNKNOWN:
+        job.note(
+            f"With several GPUs, this release used {default}. Lightning 2 uses DDP, and refuses unused parameters."
+        )
+        return others
+    if default == "dp":
+        raise Unsure(
+            "Several GPUs meant dp, which Lightning 2 lacks. DDP gives each GPU a whole batch, so divide its size"
+        )
+    return [f"strategy={quoted(_NAMES[default])}", *others]
+
+
+def _split_plugins(job: Job, trainer: Trainer) -> tuple[ast.expr | None, list[str]]:
+    """The one that was a strategy, and the argument that keeps the others."""
+    project, given = job.project, trainer.given("plugins")
+    if given is None or project.constant(given) in (None, []):
+        return None, []
+    items = given.elts if isinstance(given, ast.List) else [given]
+    found = [each for each in items if _is_ddp(job, each)]
+    others = [each for each in items if each not in found]
+    for value in (value for each in others for value in project.values_of(each)):
+        made = getattr(project.index.meaning(value, project.scope_of(value)), "of", "")
+        kind = str(getattr(made, "lightning_base", made))
+        if not (is_nothing(value) or kind.endswith(("Environment", "CheckpointIO"))) or len(found) > 1:
+            raise Unsure("A plugin that shares out the work is now the `strategy`. Pass the others as they are", given)
+    if not found:
+        return None, [f"plugins={job.edit.code(given)}"]
+    return found[0], [f"plugins=[{', '.join(map(job.edit.code, others))}]"] * bool(others)
+
+
+def _is_ddp(job: Job, node: ast.expr) -> bool:
+    values = [each for each in job.project.values_of(node) if not is_nothing(each)]
+    return bool(values) and all(
+        isinstance(each, ast.Call) and job.project.lightning_name(each.func) in DDP_CLASSES for each in values
+    )
+
+
+def _spelled(job: Job, node: ast.expr) -> str:
+    project, edit = job.project, job.edit
+    if isinstance(node, ast.IfExp):
+        return f"{_spelled(job, node.body)} if {edit.code(node.test)} else {_spelled(job, node.orelse)}"
+    if _is_ddp(job, node):
+        return edit.code(node) + ' or "auto"' * any(map(is_nothing, project.values_of(node)))
+    if isinstance(written := project.value_of(node), ast.IfExp):
+        return _spelled(job, written)
+    flag = flag_behind(project, node)
+    values = [flag.default] if flag else [literal(each) for each in project.values_of(node) if not _is_ddp(job, each)]
+    for value in values:
+        if value in ("dp", "ddp2"):
+            raise Unsure(
+                f"Lightning 2 has no {value}. DDP gives each GPU a whole batch, so divide its size, and set `strategy`"
+            )
+        if not isinstance(value, str | None) or value not in _NAMES:
+            raise Unsure(_ADVICE)
+    if project.constant(node) is not UNKNOWN:
+        return quoted(_NAMES[values[0]])
+    if not is_plain(node):
+        raise Unsure(_ADVICE)
+    names = dict.fromkeys([*values, None, "ddp"] if flag else values)
+    pairs = ", ".join(f"{quoted(name)}: {quoted(_NAMES[name])}" for name in names if name != _NAMES[name])
+    return f"{{{pairs}}}.get({edit.code(node)}, {edit.code(node)})" if pairs else edit.code(node)
