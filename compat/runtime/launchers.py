@@ -105,6 +105,7 @@ class _Reruns:
         self._first_rank = seat.rank
         self._folder = tempfile.mkdtemp(prefix="compat-ranks-")
         self._is_ending = False
+        self.seconds_after_script = _SECONDS_AFTER_SCRIPT
         os.environ.update(connection_variables(seat, nodes))
         shared = {**os.environ, **_share_cores(processes), _FOLDER: self._folder, _PARENT: str(os.getpid())}
         shared |= {"WORLD_SIZE": str(seat.world_size), "NODE_RANK": str(seat.node_rank)}
@@ -148,7 +149,7 @@ class _Reruns:
             _disconnect()  # which frees a rank that waits for this one
             with suppress(subprocess.TimeoutExpired):
                 for child in self._children:
-                    child.wait(_SECONDS_AFTER_SCRIPT)
+                    child.wait(self.seconds_after_script)
             self._exit_if_failed()
             self.end()
 
@@ -182,6 +183,12 @@ def end_reruns(error: BaseException) -> None:
         reruns.end()
         if failure is not None and isinstance(error, Exception):
             raise refusal(RuntimeError(failure)) from None
+
+
+def expect_stuck_reruns() -> None:
+    """After Ctrl-C. A rank that was waiting for this one's gradients cannot hear the signal, and never ends."""
+    if _reruns is not None:
+        _reruns.seconds_after_script = _SECONDS_TO_END
 
 
 def follow_parent() -> None:

@@ -58,6 +58,7 @@ class Model(pl.LightningModule):
                 os.killpg(0, signal.SIGTERM)
                 time.sleep(60)
             if fault == "interrupt":
+                time.sleep(2)  # by then the other rank waits for this one's gradients
                 os.killpg(0, signal.SIGINT)
                 time.sleep(60)
             raise ValueError("a corrupt sample")

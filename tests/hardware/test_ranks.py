@@ -159,9 +159,13 @@ def test_a_dying_rank_ends_the_job_and_leaves_the_last_checkpoint(backend, fault
     assert torch.load(f"lightning_logs/{written()[0]}")["epoch"] == 1
 
 
-@pytest.mark.parametrize("backend", ["ddp", "ddp_spawn"])
-def test_ctrl_c_ends_the_fit_on_every_rank_and_the_script_goes_on(backend):
-    finish(start({"gpus": 2, "distributed_backend": backend}, fault=(0, "interrupt")))
+@pytest.mark.parametrize(("backend", "first_to_hear"), [("ddp", 0), ("ddp", 1), ("ddp_spawn", 0)])
+def test_ctrl_c_ends_the_fit_on_every_rank_and_the_script_goes_on(backend, first_to_hear):
+    process = start({"gpus": 2, "distributed_backend": backend}, fault=(first_to_hear, "interrupt"))
+    errors = process.communicate(timeout=240)[1]
+    assert process.returncode == 0, errors
+    assert time.time() - Path("after.pt").stat().st_mtime < 100  # a stuck rank is not given the usual two minutes
+    assert not any(is_running(Path(f"pid-{rank}").read_text()) for rank in range(2))
     assert torch.load("after.pt")["best"].endswith("epoch=0.ckpt")
 
 

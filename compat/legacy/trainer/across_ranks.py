@@ -51,6 +51,8 @@ def _as_rank(run: Run, work: Work, streams: dict[str, Any] | None = None) -> Any
             seed.reset_seed()
         _connect(run)
         result = work(run)
+        if run.trainer.interrupted:
+            launchers.expect_stuck_reruns()
         _agree_on_checkpoints(run)
     except BaseException as error:
         launchers.record_failure(run.trainer.global_rank, error)
