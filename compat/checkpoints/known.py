@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from compat.checkpoints import lightning_names
+from compat.checkpoints import lightning_names, scheduler_functions
 from compat.checkpoints.numpy_values import build_array, build_dtype, build_scalar
 
 Builder = Callable[[tuple[Any, ...], Any], Any]  # from the arguments and the state
@@ -55,6 +55,7 @@ VALUES: dict[str, Builder] = {
 NAMESPACES: dict[str, type] = {
     "argparse.Namespace": argparse.Namespace,
     "test_tube.argparse_hopt.TTNamespace": argparse.Namespace,
+    "jsonargparse.namespace.Namespace": argparse.Namespace,
     "types.SimpleNamespace": types.SimpleNamespace,
 }
 
@@ -77,7 +78,7 @@ def empty_mapping(name: str, args: tuple[Any, ...]) -> dict[Any, Any]:
 
 def named(name: str) -> Any:
     """What a file gets for naming `name`, or None if that needs trust."""
-    return _TYPES.get(name) or lightning_names.served(name)
+    return _TYPES.get(name) or scheduler_functions.FUNCTIONS.get(name) or lightning_names.served(name)
 
 
 def is_known(name: str) -> bool:

@@ -7,15 +7,14 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from compat.releases import installed_release
+from compat.releases import active_release, installed_release
+from compat.releases.monitor_habits import monitor_habits
 
 _OLD_PACKAGES = ("pytorch_lightning.", "compat.")
 _NEW_PACKAGES = ("lightning.", "lightning_fabric.")
 _ARGUMENT_DEFAULTS = ("_gpus_arg_default", "_arg_default")
-_CALLBACK_MODULES = {
-    "ModelCheckpoint": "compat.legacy.callbacks.model_checkpoint",
-    "EarlyStopping": "compat.legacy.callbacks.early_stopping",
-}
+_ENUM_MODULES = ("utilities.enums", "trainer.states")
+_MONITOR_MODULES = {"ModelCheckpoint": "model_checkpoint", "EarlyStopping": "early_stopping"}
 
 
 def _gpus_arg_default(text: str) -> int | str:
@@ -41,6 +40,10 @@ def is_argument_default(name: str) -> bool:
     return name.startswith(_OLD_PACKAGES) and name.rpartition(".")[2] in _ARGUMENT_DEFAULTS
 
 
+def is_enum(name: str) -> bool:
+    return name.startswith(_OLD_PACKAGES) and name.rpartition(".")[0].endswith(_ENUM_MODULES)
+
+
 def served(name: str) -> Any:
     """Today's object for one of Lightning's names, or None."""
     last = name.rpartition(".")[2]
@@ -48,8 +51,9 @@ def served(name: str) -> Any:
         return attribute_dict()
     if is_argument_default(name):
         return _gpus_arg_default
-    if name.startswith(_OLD_PACKAGES) and last in _CALLBACK_MODULES:
-        return getattr(import_module(_CALLBACK_MODULES[last]), last)
+    if name.startswith(_OLD_PACKAGES) and last in _MONITOR_MODULES:
+        package = "callbacks.later" if monitor_habits(active_release()).has_later_monitors else "callbacks"
+        return getattr(import_module(f"compat.legacy.{package}.{_MONITOR_MODULES[last]}"), last)
     return None
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from types import FunctionType, ModuleType
 from typing import Any
 
-from compat.checkpoints import known, omegaconf_values
+from compat.checkpoints import known, omegaconf_values, scheduler_functions
 from compat.checkpoints.errors import NeedsTrust
-from compat.checkpoints.lightning_names import callback_key
+from compat.checkpoints.lightning_names import callback_key, is_enum
 from compat.checkpoints.stand_ins import Call, as_call, as_name
 
 MAX_NESTING = 100
@@ -96,8 +96,13 @@ class _Rebuilder:
             mapping = self._note(original, known.empty_mapping(call.name, self.visit(call.args)))
             mapping.update(self._pairs(call.items))
             return mapping
-        if call.name == "builtins.getattr":  # a bound method: its object is the better thing to name
-            self.visit(call.args)
+        if is_enum(call.name) and [type(each) for each in call.args] == [str]:
+            return call.args[0]  # each member is a text, and equals it
+        if call.name == "builtins.getattr":
+            owner, attribute = call.args
+            if isinstance(owner, Call) and (found := scheduler_functions.FUNCTIONS.get(f"{owner.name}.{attribute}")):
+                return found
+            self.visit(call.args)  # a bound method: its object is the better thing to name
         raise NeedsTrust(f"holds {call.name}")
 
 

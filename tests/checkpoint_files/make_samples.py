@@ -5,6 +5,7 @@
 0.8.1:                         make_samples.py counted_from_one
 0.10.0, with OmegaConf 2.0.6:  make_samples.py values callbacks omegaconf
 With OmegaConf 1.4.1:          make_samples.py omegaconf
+1.1.8, 1.4.9, 1.5.10, 1.7.7 and 1.9.5, with torch 1.12:  make_samples.py fit
 """
 
 import argparse
@@ -111,6 +112,39 @@ def write_one_cycle():
 
 def write_counted_from_one():
     fit_and_save("counted-from-one", {})
+
+
+def write_fit():
+    """Two epochs of three batches, with what a file of 1.x holds: callbacks, flags and a scheduler's function."""
+    import pytorch_lightning as pl
+
+    sys.path.insert(0, str(SAMPLES.parents[1] / "conformance"))
+    import probe
+
+    class Model(pl.LightningModule):
+        def __init__(self, gpus, stage):
+            super().__init__()
+            self.save_hyperparameters()
+            self.net = probe.init(torch.nn.Linear(4, 1), seed=3)
+
+        def training_step(self, batch, batch_idx):
+            return torch.nn.functional.mse_loss(self.net(batch[0]), batch[1])
+
+        def validation_step(self, batch, batch_idx):
+            self.log("val_loss", [0.5, 0.7][self.current_epoch])
+
+        def configure_optimizers(self):
+            optimizer = torch.optim.Adam(self.parameters())
+            scheduler = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.1, total_steps=20)
+            return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
+
+    gpus = pl.Trainer.add_argparse_args(argparse.ArgumentParser()).parse_args([]).gpus
+    stage = pl.trainer.states.RunningStage.TRAINING if hasattr(pl.trainer.states, "RunningStage") else "train"
+    saver = pl.callbacks.ModelCheckpoint(dirpath="memory://saved", monitor="val_loss", save_last=True)
+    timers = [pl.callbacks.Timer()] if hasattr(pl.callbacks, "Timer") else []
+    trainer = pl.Trainer(max_epochs=2, logger=False, callbacks=[saver, pl.callbacks.EarlyStopping("val_loss"), *timers])
+    trainer.fit(Model(gpus, stage), probe.loader(), probe.loader(rows=4))
+    (SAMPLES / f"fit-{pl.__version__}.ckpt").write_bytes(saver._fs.cat(saver.last_model_path))
 
 
 def write_values():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -21,6 +22,13 @@ _LOOSE_KEYS = {
     "early_stop_callback_wait": ("EarlyStopping", "wait_count"),
     "early_stop_callback_patience": ("EarlyStopping", "patience"),
 }
+_MOMENT_IN_KEY = re.compile(r", 'save_on_train_epoch_end': \w+")
+_STILL_THERE = ("ModelCheckpoint{", "EarlyStopping{", "Timer", "BackboneFinetuning")
+
+
+def without_moment(key: str) -> str:
+    """The `state_key` of a ModelCheckpoint from 1.5 to 1.8, as 1.9 shortened it."""
+    return _MOMENT_IN_KEY.sub("", key)
 
 
 @dataclass(frozen=True)
@@ -78,8 +86,11 @@ def rekeyed(states: Mapping[str, Any], monitors: Monitors, old: Path, new: Path,
             savers_best = _best_score(states.get("ModelCheckpoint", {})) if watches_the_same else None
             upgraded[_key(name, monitor)] = _stopper_state(state, monitor, savers_best, notes)
         else:
-            upgraded[name] = state
-            notes.append(f"Lightning 2 hands the state of {name} to its `load_state_dict`, so it needs that method.")
+            upgraded[without_moment(name)] = state
+            if not name.startswith(_STILL_THERE):
+                notes.append(
+                    f"Lightning 2 hands the state of {name} to its `load_state_dict`, so it needs that method."
+                )
     return upgraded
 
 

@@ -35,7 +35,7 @@ class Upgraded:
 def upgrade(checkpoint: dict[str, Any], choices: Choices, old: Path, new: Path) -> Upgraded:
     """`checkpoint` was read from `old`, and the result is meant for `new`."""
     notes: list[str] = []
-    if "loops" in checkpoint:
+    if counters.goes_by_loops(checkpoint):
         return _upgrade_recent(checkpoint, choices, notes)
     has_counters = "epoch" in checkpoint and "global_step" in checkpoint
     release = (choices.release or counters.writer_of(checkpoint, old.name, notes)) if has_counters else None
@@ -44,10 +44,8 @@ def upgrade(checkpoint: dict[str, Any], choices: Choices, old: Path, new: Path) 
     _move_hyperparameters(upgraded)
     if states := callbacks.take_states(upgraded):
         upgraded["callbacks"] = callbacks.rekeyed(states, choices.monitors, old, new, notes)
-    if "lr_schedulers" in upgraded:
-        upgraded["lr_schedulers"] = [schedulers.for_todays_torch(state) for state in upgraded["lr_schedulers"]]
-    if upgraded.pop("amp_scaling_state", None) is not None:
-        notes.append("Apex's loss scale is left out, since Lightning 2 has no Apex. The new scaler finds its own.")
+    upgraded.pop("loops", None)  # of fault-tolerant training in 1.4 and 1.5
+    _settle_optimization(upgraded, notes)
     upgraded.pop(counters.MISSPELT_VERSION_KEY, None)
     upgraded[counters.VERSION_KEY] = _LAYOUT
     upgraded = plain(upgraded, notes)
@@ -75,7 +73,22 @@ def _upgrade_recent(checkpoint: dict[str, Any], choices: Choices, notes: list[st
         notes.append("The options had no effect, since this file records its own counters and monitors.")
     upgraded, _ = migrate_checkpoint(dict(checkpoint))
     _move_hyperparameters(upgraded)
+    _settle_optimization(upgraded, notes)
+    counters.count_steps_both_ways(upgraded)
+    for state in upgraded.get("callbacks", {}).values():
+        if isinstance(state, dict) and state.get("scheduler_state"):  # StochasticWeightAveraging's
+            state["scheduler_state"] = schedulers.for_todays_torch(state["scheduler_state"])
     return Upgraded(plain(upgraded, notes), "Its counters were already in Lightning 2's form.", notes)
+
+
+def _settle_optimization(checkpoint: dict[str, Any], notes: list[str]) -> None:
+    if "lr_schedulers" in checkpoint:
+        checkpoint["lr_schedulers"] = [schedulers.for_todays_torch(state) for state in checkpoint["lr_schedulers"]]
+    for plugin in ("NativeMixedPrecisionPlugin", "MixedPrecisionPlugin"):
+        if plugin in checkpoint:
+            checkpoint["native_amp_scaling_state"] = checkpoint.pop(plugin)
+    if [checkpoint.pop(key) for key in ("amp_scaling_state", "ApexMixedPrecisionPlugin") if key in checkpoint]:
+        notes.append("Apex's loss scale is left out, since Lightning 2 has no Apex. The new scaler finds its own.")
 
 
 def _move_hyperparameters(checkpoint: dict[str, Any]) -> None:
@@ -83,6 +96,7 @@ def _move_hyperparameters(checkpoint: dict[str, Any]) -> None:
         checkpoint.setdefault("hparams_name", "hparams")  # used only if the constructor has that parameter
     saved = [checkpoint.pop(key) for key in _HYPERPARAMETER_KEYS if key in checkpoint]
     checkpoint.pop("hparams_type", None)
+    checkpoint.pop("datamodule_hparams_type", None)
     if saved:
         checkpoint["hyper_parameters"] = {name: v for each in saved for name, v in entries_of(each or {}).items()}
         # For any text here, Lightning 2 makes a dict that also reads by attribute, as old constructors expect.

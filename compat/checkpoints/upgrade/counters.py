@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from compat.releases import RECORDS, Release, UnknownRelease, find_release
+from compat.releases.file_habits import file_habits
 
 VERSION_KEY = "pytorch-lightning_version"
 MISSPELT_VERSION_KEY = "pytorch-ligthning_version"  # as 0.8.1 wrote it
@@ -31,12 +32,19 @@ class Progress:
     steps: int  # of all optimizers together: Lightning 2's `global_step`
 
 
+def goes_by_loops(checkpoint: Mapping[str, Any]) -> bool:
+    try:
+        return "loops" in checkpoint and file_habits(find_release(checkpoint.get(VERSION_KEY, ""))).saves_loops
+    except UnknownRelease:
+        return True
+
+
 def writer_of(checkpoint: Mapping[str, Any], file_name: str, notes: list[str]) -> Release:
     """A release whose files mean what this one means."""
     if version := checkpoint.get(VERSION_KEY, checkpoint.get(MISSPELT_VERSION_KEY)):
         try:
             return find_release(version)
-        except UnknownRelease:  # later ones kept the counters of 1.0 until they began to save `loops`
+        except UnknownRelease:  # a fork, or a development version
             return RECORDS["1.0.8"]
     for key, version in _TELLING_KEYS.items():
         if key in checkpoint:
@@ -138,3 +146,14 @@ def loop_state(progress: Progress) -> dict[str, Any]:
         "epoch_loop.manual_optimization.optim_step_progress": tracked(progress.steps, 0, "ready completed"),
     }
     return {"fit_loop": fit_loop, "validate_loop": {}, "test_loop": {}, "predict_loop": {}}
+
+
+def count_steps_both_ways(checkpoint: dict[str, Any]) -> None:
+    """A module with several optimizers becomes a manual one in Lightning 2, which keeps a count for each kind."""
+    fit_loop = checkpoint["loops"].get("fit_loop", {})
+    both = loop_state(Progress(0, 0, checkpoint["global_step"]))["fit_loop"]
+    automatic, manual = (key for key in both if "_optimization." in key)
+    if not fit_loop.get(manual, {}).get("total", {}).get("completed"):
+        fit_loop[manual] = both[manual]
+    if not fit_loop.get(automatic, {}).get("optimizer", {}).get("step", {}).get("total", {}).get("completed"):
+        fit_loop[automatic] = both[automatic]

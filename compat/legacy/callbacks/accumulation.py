@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from compat.errors import refusal
+from compat.errors import MisconfigurationException, refusal
 from compat.legacy.callbacks.base import Callback
 from compat.releases import active_release
+from compat.releases.callback_habits import callback_habits
 
 
 class GradientAccumulationScheduler(Callback):
@@ -16,19 +17,34 @@ class GradientAccumulationScheduler(Callback):
     def __init__(self, scheduling: Mapping[int, int]) -> None:
         first = active_release().first_accumulation_epoch
         if not scheduling or not all(isinstance(part, int) for pair in scheduling.items() for part in pair):
-            raise refusal(
-                TypeError(f"An accumulation schedule maps epochs to counts, all integers; got {scheduling!r}.")
-            )
+            message = f"An accumulation schedule maps epochs to counts, all integers; got {scheduling!r}."
+            raise _mistake(TypeError, message) if scheduling else refusal(TypeError(message))
         if min(scheduling) < first:
-            raise refusal(IndexError(f"The epochs of an accumulation schedule count from {first} in this release."))
+            raise _mistake(IndexError, f"The epochs of an accumulation schedule count from {first} in this release.")
         if min(scheduling.values()) < 1:
-            raise refusal(ValueError(f"accumulate_grad_batches must be at least 1 in each epoch; got {scheduling!r}."))
+            raise _mistake(ValueError, f"accumulate_grad_batches must be at least 1 in each epoch; got {scheduling!r}.")
         self.scheduling = {first: 1, **scheduling}
         self.epochs = sorted(self.scheduling)
 
-    def on_epoch_start(self, trainer: Any, pl_module: Any) -> None:
-        self.on_epoch_begin(trainer.current_epoch, trainer)
+    def going_to_accumulate_grad_batches(self) -> bool:
+        return max(self.scheduling.values()) > 1
+
+    def get_accumulate_grad_batches(self, epoch: int) -> int:
+        counted = epoch + active_release().first_accumulation_epoch
+        return self.scheduling[max(each for each in self.epochs if each <= counted)]
 
     def on_epoch_begin(self, epoch: int, trainer: Any) -> None:
-        counted = epoch + active_release().first_accumulation_epoch
-        trainer.accumulate_grad_batches = self.scheduling[max(each for each in self.epochs if each <= counted)]
+        trainer.accumulate_grad_batches = self.get_accumulate_grad_batches(epoch)
+
+    def on_epoch_start(self, trainer: Any, pl_module: Any) -> None:
+        if callback_habits(active_release()).accumulation_is_set_at == "on_epoch_start":
+            self.on_epoch_begin(trainer.current_epoch, trainer)
+
+    def on_train_epoch_start(self, trainer: Any, pl_module: Any = None) -> None:
+        if callback_habits(active_release()).accumulation_is_set_at == "on_train_epoch_start":
+            self.on_epoch_begin(trainer.current_epoch, trainer)
+
+
+def _mistake(kind: type[Exception], message: str) -> Exception:
+    is_later = callback_habits(active_release()).bad_schedule_is_misconfiguration
+    return MisconfigurationException(message) if is_later else refusal(kind(message))

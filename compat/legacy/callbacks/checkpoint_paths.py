@@ -40,7 +40,7 @@ class CheckpointPaths:
             raise MisconfigurationException("Give ModelCheckpoint either filepath, or dirpath and filename.")
         self.dirpath, self.filename = None if not dirpath else os.fspath(dirpath), filename or None
         if filepath:
-            self.dirpath, self.filename = _split_filepath(os.fspath(filepath), active_release())
+            self.dirpath, self.filename = split_filepath(os.fspath(filepath), active_release())
         takes_dirpath = dirpath or "dirpath" in active_release().signatures["ModelCheckpoint"].names
         if takes_dirpath and self.dirpath and "://" not in self.dirpath:
             self.dirpath = os.path.realpath(self.dirpath)
@@ -49,7 +49,7 @@ class CheckpointPaths:
 
     def _take_default_folder(self, trainer: Any) -> None:
         if self.dirpath is None:
-            self.dirpath = _default_folder(trainer)
+            self.dirpath = default_folder(trainer)
             if active_release().checkpoint_names != "joined":
                 self.filename = self.filename or "{epoch}"
             get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
@@ -88,7 +88,7 @@ class CheckpointPaths:
         return os.path.join(self.dirpath or "", f"{self.prefix}{join}{name}.ckpt")
 
 
-def _split_filepath(filepath: str, release: Release) -> tuple[str, str | None]:
+def split_filepath(filepath: str, release: Release) -> tuple[str, str | None]:
     """The folder and the name's template that `filepath` stands for."""
     whole_folder = (filepath, None if release.checkpoint_names == "joined" else "{epoch}")
     if release.checkpoint_names == "numbered" or get_filesystem(filepath).isdir(filepath):
@@ -101,13 +101,17 @@ def _split_filepath(filepath: str, release: Release) -> tuple[str, str | None]:
     return folder or ".", name
 
 
-def _default_folder(trainer: Any) -> str:
+def default_folder(trainer: Any) -> str:
     """Beside the logger's files, unless the Trainer was told where weights go."""
     logger = trainer.logger
     is_chosen = trainer.weights_save_path != trainer.default_root_dir
     if logger is None:
         return os.path.join(trainer.weights_save_path, "checkpoints")
     root = trainer.weights_save_path if is_chosen else getattr(logger, "save_dir", None) or trainer.default_root_dir
+    return run_folder(root, logger)
+
+
+def run_folder(root: PathLike, logger: Any) -> str:
     version = logger.version if isinstance(logger.version, str) else f"version_{logger.version}"
     return os.path.join(root, logger.name or "", version, "checkpoints")
 

@@ -1,23 +1,17 @@
-"""`EarlyStopping`."""
+"""`EarlyStopping` up to 1.0."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
-import torch
-
-from compat.core.dict_result import monitored_value
-from compat.errors import refusal
 from compat.legacy.callbacks import scores
-from compat.legacy.callbacks.base import Callback
+from compat.legacy.callbacks.patience import Patience
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.releases import active_release
 from compat.rules import notify
-
-_STATE = ("wait_count", "stopped_epoch", "best_score", "patience")
 
 
 def _logs_later(trainer: Any) -> bool:
@@ -25,7 +19,7 @@ def _logs_later(trainer: Any) -> bool:
     return getattr(getattr(trainer, "_active_run", None), "new_hooks", None) is not None
 
 
-class EarlyStopping(Callback):
+class EarlyStopping(Patience):
     """Ends a fit once `monitor` has not improved by `min_delta` in `patience` checks."""
 
     __module__ = "pytorch_lightning.callbacks.early_stopping"  # as checkpoints name it
@@ -33,7 +27,6 @@ class EarlyStopping(Callback):
     wait = also_named("wait_count")
     best = also_named("best_score")
     based_on_eval_results = False
-    _saw_monitor = False
 
     @as_released("EarlyStopping")
     def __init__(
@@ -54,32 +47,6 @@ class EarlyStopping(Callback):
         self.min_delta = min_delta if self.mode == "max" else -min_delta
         self._guessed_mode = mode != self.mode
         self._start_over()
-
-    @property
-    def monitor_op(self) -> Any:
-        compare = torch.lt if self.mode == "min" else torch.gt
-        return vars(self).get("monitor_op", compare)
-
-    @monitor_op.setter
-    def monitor_op(self, compare: Any) -> None:
-        vars(self)["monitor_op"] = compare
-
-    def _start_over(self) -> None:
-        self.wait_count = 0
-        self.stopped_epoch = 0
-        self.best_score = scores.worst_score(self.mode)
-
-    def state_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _STATE}
-
-    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        vars(self).update({name: state_dict[name] for name in _STATE if name in state_dict})
-
-    def on_save_checkpoint(self, trainer: Any, pl_module: Any) -> dict[str, Any]:
-        return self.state_dict()
-
-    def on_load_checkpoint(self, checkpointed_state: Mapping[str, Any]) -> None:
-        self.load_state_dict(checkpointed_state)
 
     # Up to 0.7 the loop asks by name, and acts on the answer.
 
@@ -148,34 +115,12 @@ class EarlyStopping(Callback):
             trainer.should_stop = True
         return stops
 
-    def _validate_condition_metric(self, logs: Mapping[str, Any]) -> bool:
-        if monitored_value(logs, self.monitor) is not None:
-            return True
-        if self.strict:
-            raise refusal(RuntimeError(self._missing(logs)))
-        return False
-
     def check_metrics(self, logs: Mapping[str, Any]) -> bool:
         return self._validate_condition_metric(logs)
 
-    def _missing(self, logs: Mapping[str, Any]) -> str:
-        known = ", ".join(f"`{name}`" for name in logs) or "none"
-        return (
-            f"EarlyStopping watches `{self.monitor}`, which no step or epoch end has returned. "
-            f"Return it, or set `monitor` to another metric (there are: {known})."
-        )
-
     def _count(self, logs: Mapping[str, Any], epoch: int) -> bool:
         """Take in one score. True means that patience has run out."""
-        self._saw_monitor = True
-        score = scores.as_score(self.monitor, monitored_value(logs, self.monitor))
-        own_test = vars(self).get("monitor_op")
-        pair = (score - self.min_delta, self.best_score)
-        if own_test(*pair) if own_test else scores.is_better(self.mode, *pair):
-            self.best_score, self.wait_count = score, 0
-            return False
-        self.wait_count += 1
-        if self.wait_count < self.patience:
+        if not self._runs_out_at(self._score_in(logs)):
             return False
         self.stopped_epoch = epoch
         if self.verbose:

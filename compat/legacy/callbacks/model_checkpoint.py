@@ -1,31 +1,24 @@
-"""`ModelCheckpoint`."""
+"""`ModelCheckpoint` up to 1.0."""
 
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import yaml
-
 from compat.errors import MisconfigurationException, refusal
-from compat.files import PathLike, write_text
+from compat.files import PathLike
 from compat.legacy.callbacks import scores
-from compat.legacy.callbacks.base import Callback
 from compat.legacy.callbacks.checkpoint_paths import CheckpointPaths
+from compat.legacy.callbacks.ranking import RankingCheckpoint
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
-from compat.legacy.utilities.cloud_io import get_filesystem
-from compat.legacy.utilities.distributed import rank_zero_info
 from compat.loop.hooks import taking_prefix
 from compat.releases import active_release
-from compat.rules import is_rank_zero, notify, table, warn
-
-_RANKING = ("best_k_models", "best_model_path", "best_model_score", "kth_best_model_path", "kth_value")
+from compat.rules import notify, table, warn
 
 
-class ModelCheckpoint(CheckpointPaths, Callback):
+class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
     """Keeps the `save_top_k` checkpoints with the best `monitor`. It deletes no file but its own."""
 
     __module__ = "pytorch_lightning.callbacks.model_checkpoint"  # as checkpoints name it
@@ -35,7 +28,6 @@ class ModelCheckpoint(CheckpointPaths, Callback):
 
     best = also_named("best_model_score")
     kth_best_model = also_named("kth_best_model_path")
-    _saw_monitor = False
 
     @as_released("ModelCheckpoint")
     def __init__(
@@ -70,10 +62,8 @@ class ModelCheckpoint(CheckpointPaths, Callback):
         self.mode = scores.direction(mode, maximises_unasked="acc" in name or name.startswith("fmeasure"))
         self.save_function: Callable[..., Any] | None = None
 
-        self.best_k_models: dict[str, Any] = {}
-        self.kth_value = scores.worst_score(self.mode)
+        self._start_ranking()
         self.best_model_score = 0 if release.checkpoints_are_ranked else self.kth_value
-        self.best_model_path = self.kth_best_model_path = self.last_model_path = ""
         self.epochs_since_last_check = 0
         self.epoch_last_check: int | None = None
         self.last_global_step_saved = -1
@@ -85,10 +75,7 @@ class ModelCheckpoint(CheckpointPaths, Callback):
         return self.save_top_k != -1
 
     def _check_options(self) -> None:
-        if self.save_top_k is not None and self.save_top_k < -1:
-            raise MisconfigurationException(f"save_top_k is {self.save_top_k}. Give a count, or -1 to keep every file.")
-        if self.monitor is None and self.save_top_k not in (None, -1, 0):
-            raise MisconfigurationException(f"save_top_k={self.save_top_k} needs a `monitor` to rank checkpoints by.")
+        self._check_top_k((None, -1, 0))
         if self.period < 1 and active_release().checkpoint_period_counts == "epoch_number":
             notify(f"With period={self.period}, release {active_release().version} saves no checkpoint. Use period=1.")
 
@@ -210,34 +197,17 @@ class ModelCheckpoint(CheckpointPaths, Callback):
             return False
         if not active_release().checkpoints_are_ranked:
             return scores.is_better(self.mode, current, self.best_model_score)
-        if self.save_top_k == -1 or len(self.best_k_models) < (self.save_top_k or 0):
-            return True
-        return scores.is_better(self.mode, current, self.best_k_models[self.kth_best_model_path])
+        return self._earns_a_place(current)
 
     def _do_check_save(
         self, filepath: str, current: Any, epoch: int, trainer: Any = None, pl_module: Any = None
     ) -> None:
         """Rank and save a checkpoint that is good enough. The one that it pushes out goes only afterwards."""
-        before = {name: getattr(self, name) for name in _RANKING}
-        ranked = dict(self.best_k_models)
-        beaten = self.kth_best_model_path if len(ranked) == self.save_top_k else None
-        ranked.pop(beaten or "", None)
+        beaten = self._next_to_go()
         is_nan = active_release().nan_is_the_worst_score and math.isnan(current)
-        ranked[filepath] = scores.worst_score(self.mode) if is_nan else current
-
-        best, worst = (min, max) if self.mode == "min" else (max, min)
-        self.best_k_models = ranked
-        self.best_model_path = best(ranked, key=ranked.__getitem__)
-        self.best_model_score = ranked[self.best_model_path]
-        if self.save_top_k in (-1, len(ranked)):
-            self.kth_best_model_path = worst(ranked, key=ranked.__getitem__)
-            self.kth_value = ranked[self.kth_best_model_path]
         self._say(f"Epoch {epoch}: `{self.monitor}` is {float(current):.5f}, so saving {filepath}")
-        try:
-            taking_prefix(self._save_model, 3)(filepath, trainer, pl_module)  # the file records the new ranking
-        except BaseException:
-            vars(self).update(before)
-            raise
+        with self._ranking(filepath, scores.worst_score(self.mode) if is_nan else current):
+            taking_prefix(self._save_model, 3)(filepath, trainer, pl_module)
         if beaten not in (None, filepath):
             self._del_model(beaten)
 
@@ -247,9 +217,7 @@ class ModelCheckpoint(CheckpointPaths, Callback):
         taking_prefix(self.save_function, 2)(filepath, self.save_weights_only)
 
     def _del_model(self, filepath: Any) -> None:
-        storage = get_filesystem(filepath)
-        if is_rank_zero() and storage.exists(filepath):
-            storage.rm_file(filepath)
+        self._delete(filepath)
 
     def _next_name(self, epoch: int, metrics: Mapping[str, Any]) -> str:
         release, name = active_release(), self.format_checkpoint_name(epoch, metrics)
@@ -259,17 +227,9 @@ class ModelCheckpoint(CheckpointPaths, Callback):
             return name
         return self._free_name(name, epoch, metrics)
 
-    def _say(self, text: str) -> None:
-        if self.verbose:
-            rank_zero_info(text)
-
     def on_save_checkpoint(self, trainer: Any, pl_module: Any) -> dict[str, Any]:
         return {"best_model_score": self.best_model_score, "best_model_path": self.best_model_path}
 
     def on_load_checkpoint(self, checkpointed_state: Mapping[str, Any]) -> None:
         self.best_model_score = checkpointed_state["best_model_score"]
         self.best_model_path = checkpointed_state.get("best_model_path", self.best_model_path)
-
-    def to_yaml(self, filepath: PathLike | None = None) -> None:
-        ranking = {path: float(score) for path, score in self.best_k_models.items()}
-        write_text(filepath or os.path.join(self.dirpath or "", "best_k_models.yaml"), yaml.safe_dump(ranking))

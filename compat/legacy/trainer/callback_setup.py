@@ -6,27 +6,34 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch import callbacks as modern
 
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy.callbacks.accumulation import GradientAccumulationScheduler
+from compat.legacy.callbacks.displays import ModelSummary
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
-from compat.legacy.callbacks.progress import ProgressBar, ProgressBarBase
-from compat.legacy.trainer.former_attributes import FormerAttributes
+from compat.legacy.callbacks.progress import ProgressBar
+from compat.legacy.callbacks.progress_base import ProgressBarBase
+from compat.legacy.trainer.listed_callbacks import ListedCallbacks
 from compat.loop.hooks import defines
+from compat.releases.callback_habits import callback_habits
 from compat.releases.defaults import defaults_of
+from compat.releases.monitor_habits import monitor_habits
+from compat.releases.toolbox import toolbox_of
 
 
-class CallbackSetup(FormerAttributes):
-    checkpoint_callback: Any
+class CallbackSetup(ListedCallbacks):
     early_stop_callback: Any
-    progress_bar_refresh_rate: int
+    progress_bar_refresh_rate: int | None
     process_position: int
     weights_save_path: str
 
     def _add_monitors(self) -> None:
         release = self._release
+        if monitor_habits(release).has_later_monitors:
+            self._add_default_callbacks()
+            return
         if self.early_stop_callback is True:
             monitor = release.default_early_stop_monitor
             self.early_stop_callback = EarlyStopping(monitor=monitor, patience=3, verbose=True, mode="min")
@@ -63,13 +70,29 @@ class CallbackSetup(FormerAttributes):
         if len(bars) > 1:
             raise MisconfigurationException(f"`callbacks` holds {len(bars)} progress bars. Keep one.")
         self.progress_bar_callback = bars[0] if bars else None
-        if not bars and self.progress_bar_refresh_rate > 0:
-            self.progress_bar_callback = ProgressBar(self.progress_bar_refresh_rate, self.process_position)
-            self.progress_bar_callback.on_init_end(self)
+        is_wanted = getattr(self, "enable_progress_bar", True)
+        if bars and not is_wanted and toolbox_of(self._release).bar_has_get_metrics:
+            raise MisconfigurationException("enable_progress_bar is False, but `callbacks` holds a progress bar.")
+        rate = 1 if self.progress_bar_refresh_rate is None else self.progress_bar_refresh_rate
+        if not bars and is_wanted and rate > 0:
+            self.progress_bar_callback = ProgressBar(rate, self.process_position)
             if "on_validation_batch_end" in self._release.callback_hooks:  # before, the bar was part of the loop
                 self.callbacks.append(self.progress_bar_callback)
+        if self.progress_bar_callback is not None:
+            self.progress_bar_callback._trainer = self
+        if toolbox_of(self._release).summary_callback_hook is not None:
+            self._add_summary()
+
+    def _add_summary(self) -> None:
+        mode = getattr(self, "weights_summary", "top")
+        is_listed = any(isinstance(callback, ModelSummary) for callback in self.callbacks)
+        if mode is not None and getattr(self, "enable_model_summary", True) and not is_listed:
+            self.callbacks.append(ModelSummary(-1 if mode == "full" else 1))
 
     def configure_accumulated_gradients(self, accumulate_grad_batches: Any) -> None:
+        if callback_habits(self._release).lists_accumulation_scheduler:
+            self._list_accumulation_scheduler(accumulate_grad_batches)
+            return
         if not isinstance(accumulate_grad_batches, (int, Mapping)):
             raise refusal(
                 TypeError(
@@ -80,10 +103,6 @@ class CallbackSetup(FormerAttributes):
         if isinstance(schedule, int):
             schedule = {self._release.first_accumulation_epoch + self._release.accumulation_delay: schedule}
         self.accumulation_scheduler = GradientAccumulationScheduler(schedule)
-
-    @property
-    def checkpoint_callbacks(self) -> list[ModelCheckpoint]:
-        return [callback for callback in self.callbacks if isinstance(callback, ModelCheckpoint)]
 
     @abstractmethod
     def save_checkpoint(self, filepath: Any, weights_only: bool = False) -> None: ...
@@ -103,7 +122,7 @@ class CallbackSetup(FormerAttributes):
             self.weights_save_path = str(callback.dirpath)
 
     def _has_old_checkpoint_callback(self) -> bool:
-        return self.checkpoint_callback is not None and not isinstance(self.checkpoint_callback, Checkpoint)
+        return self.checkpoint_callback is not None and not isinstance(self.checkpoint_callback, modern.Checkpoint)
 
     def _follow_default_folder(self) -> None:
         if defaults_of(self._release).weights_path_follows_checkpoints and not self.testing:
@@ -114,7 +133,8 @@ class CallbackSetup(FormerAttributes):
                 self.weights_save_path = str(unplaced[0].dirpath)
 
     def _set_accumulation(self) -> None:
-        self.accumulation_scheduler.on_epoch_start(self, self._module)
+        hook = callback_habits(self._release).accumulation_is_set_at
+        getattr(self.accumulation_scheduler, hook)(self, self._module)
 
     def _offer_checkpoint(self) -> None:
         style = self._release.monitor_calls
@@ -123,6 +143,10 @@ class CallbackSetup(FormerAttributes):
                 callback.on_validation_end(self, self._module)
         elif self._has_old_checkpoint_callback():
             self._call_by_name(self.checkpoint_callback, "on_validation_end")
+
+    def _offer_early_stopping(self) -> None:
+        for callback in self.early_stopping_callbacks:
+            callback.on_validation_end(self, self._module)
 
     def _ask_early_stopping(self) -> bool:
         if self._release.monitor_calls == "listed" or not self.enable_early_stop or self.fast_dev_run:

@@ -10,12 +10,16 @@ from compat.checkpoints.loading import load_checkpoint
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy.module import plain
 from compat.legacy.module.rebuilding import load_weights, weights_of
-from compat.legacy.trainer import resuming, saving
+from compat.legacy.trainer import choosing_files, resuming, saving
 from compat.legacy.trainer.modern import ModernNames
+from compat.legacy.utilities.cloud_io import get_filesystem
+from compat.releases.file_habits import file_habits
+from compat.rules import notify
 
 
 class Checkpointing(ModernNames):
     datamodule: Any
+    ckpt_path: Any = None
 
     def _require_model(self) -> Any:
         if self._module is None:
@@ -29,24 +33,85 @@ class Checkpointing(ModernNames):
         checkpoint = saving.dump(self, release, weights_only)
         if plain.is_plain(module) and isinstance(checkpoint.get("hyper_parameters"), dict):
             checkpoint["hyper_parameters"] = dict(checkpoint["hyper_parameters"])
-        self._newcomers.save(checkpoint, module, self.datamodule, weights_only=weights_only)
+        self._newcomers.save(checkpoint, module, self._new_style_datamodule(), weights_only=weights_only)
         return checkpoint
 
-    def save_checkpoint(self, filepath: Any, weights_only: bool = False) -> None:
+    def _new_style_datamodule(self) -> Any:
+        """Before 1.6, a data module with a `state_dict` is one of Lightning 2."""
+        return None if file_habits(self._release).has_state_dicts else self.datamodule
+
+    def save_checkpoint(self, filepath: Any, weights_only: bool = False, storage_options: Any = None) -> None:
+        if storage_options is not None:
+            raise refusal(TypeError("storage_options is for a CheckpointIO plugin, which is not served. Leave it out."))
         checkpoint = self.dump_checkpoint(weights_only) if weights_only else self.dump_checkpoint()
         if self.is_global_zero:
             saving.write(checkpoint, filepath)
 
+    # Up to 1.3 a fit restores everything at once.
+
     def restore(self, checkpoint_path: Any, on_gpu: bool = False) -> None:
+        if file_habits(self._release).missing_file_starts_afresh and not _exists(checkpoint_path):
+            notify(f"There is no checkpoint at {checkpoint_path}, so the fit starts from the beginning.")
+            return
         checkpoint = load_checkpoint(checkpoint_path, "cpu")
-        load_weights(self._require_model(), checkpoint, self._release)
-        if hasattr(self.datamodule, "on_load_checkpoint") and self._release.saved_callback_state == "by_class":
-            self.datamodule.on_load_checkpoint(checkpoint)
+        self._load_module_and_data(checkpoint)
         self.restore_training_state(checkpoint)
 
     def restore_training_state(self, checkpoint: dict[str, Any]) -> None:
-        resuming.restore_training_state(self, checkpoint, self._release)
-        self._newcomers.restore(checkpoint, self._module, self.datamodule)
+        resuming.require_training_state(checkpoint)
+        resuming.restore_callbacks(self, checkpoint, self._release)
+        self._restore_fit(checkpoint)
+
+    def _restore_fit(self, checkpoint: dict[str, Any]) -> None:
+        resuming.restore_counters(self, checkpoint, self._release)
+        resuming.restore_optimizers(self, checkpoint)
+        self._newcomers.restore(checkpoint, self._module, self._new_style_datamodule())
+
+    def _load_module_and_data(self, checkpoint: dict[str, Any]) -> None:
+        habits, datamodule = file_habits(self._release), self.datamodule
+        if not habits.datamodule_loads_first:
+            load_weights(self._require_model(), checkpoint, self._release)
+        if habits.datamodule_has_file_hooks and hasattr(datamodule, "on_load_checkpoint"):
+            datamodule.on_load_checkpoint(checkpoint)
+        if habits.has_state_dicts and datamodule is not None and type(datamodule).__qualname__ in checkpoint:
+            datamodule.load_state_dict(checkpoint[type(datamodule).__qualname__])
+        if habits.datamodule_loads_first:
+            load_weights(self._require_model(), checkpoint, self._release)
+
+    # Later it takes two parts: before the optimizers are made, and after.
+
+    def _restore_module(self, ckpt_path: Any) -> dict[str, Any] | None:
+        """Returns the checkpoint, for `_restore_progress`."""
+        habits = file_habits(self._release)
+        self.ckpt_path = choosing_files.chosen_file(self, ckpt_path, habits)
+        if self.ckpt_path is None:
+            return None
+        self.strategy.barrier()  # the first rank may still be writing it
+        checkpoint = load_checkpoint(self.ckpt_path, "cpu")
+        if self._is_fitting:
+            resuming.require_training_state(checkpoint)
+            self._load_module_and_data(checkpoint)
+            if habits.calls_cluster_hooks and self.ckpt_path == choosing_files.cluster_file(self):
+                self._module.on_hpc_load(checkpoint)
+            resuming.restore_callbacks(self, checkpoint, self._release)
+        elif habits.evaluation_calls_load_hooks == "all":
+            self._load_module_and_data(checkpoint)
+        elif habits.evaluation_calls_load_hooks == "module":
+            load_weights(self._module, checkpoint, self._release)
+        else:
+            self._module.load_state_dict(weights_of(checkpoint))
+        return checkpoint
+
+    def _restore_progress(self, checkpoint: dict[str, Any] | None) -> None:
+        habits = file_habits(self._release)
+        if checkpoint is not None and self._is_fitting:
+            self._restore_fit(checkpoint)
+            if habits.resumes_once and self.ckpt_path == self.resume_from_checkpoint:
+                self.resume_from_checkpoint: Any = None
+        elif checkpoint is not None and habits.evaluation_takes_counters:
+            self.current_epoch = checkpoint.get("epoch", self.current_epoch)
+            self.global_step = checkpoint.get("global_step", self.global_step)
+            self.windows_done = self.windows_done if habits.saves_loops else self.global_step
 
     def hpc_save(self, folderpath: Any, logger: Any = None) -> str:
         """Save the file from which a requeued cluster job goes on by itself."""
@@ -54,7 +119,8 @@ class Checkpointing(ModernNames):
         path, checkpoint = os.path.join(folderpath, f"hpc_ckpt_{number + 1}.ckpt"), self.dump_checkpoint()
         if logger is not None:
             logger.save()
-        self._module.on_hpc_save(checkpoint)
+        if file_habits(self._release).calls_cluster_hooks:
+            self._module.on_hpc_save(checkpoint)
         saving.write(checkpoint, path)
         return path
 
@@ -66,3 +132,8 @@ class Checkpointing(ModernNames):
         self._require_model().load_state_dict(weights_of(checkpoint))
         self.restore_training_state(checkpoint)
         self._module.on_hpc_load(checkpoint)
+
+
+def _exists(location: Any) -> bool:
+    is_local_or_stored = isinstance(location, (str, os.PathLike)) and not str(location).startswith("http")
+    return not is_local_or_stored or bool(get_filesystem(location).exists(location))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import os
 import re
 from collections.abc import Mapping
@@ -12,10 +13,13 @@ from compat.checkpoints.upgrade.schedulers import for_todays_torch
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.trainer import callback_states, loop_state
 from compat.legacy.trainer.saving import monitors_of, schedulers_of
-from compat.loop.hooks import defines
 from compat.releases import Release
+from compat.releases.file_habits import file_habits
 from compat.rules import notify
+
+_SCALER_KEYS = ("native_amp_scaling_state", "NativeMixedPrecisionPlugin", "MixedPrecisionPlugin")
 
 
 def newest_numbered(folder: Any, pattern: str) -> tuple[int, str] | None:
@@ -34,7 +38,7 @@ def newest_epoch_checkpoint(folder: Any) -> tuple[int, str] | None:
     return newest_numbered(folder, r"(?!.*hpc_).*epoch_(\d+)(?:_v\d+)?\.ckpt")
 
 
-def restore_training_state(trainer: Any, checkpoint: Mapping[str, Any], release: Release) -> None:
+def require_training_state(checkpoint: Mapping[str, Any]) -> None:
     if "optimizer_states" not in checkpoint or "lr_schedulers" not in checkpoint:
         raise refusal(
             KeyError(
@@ -42,40 +46,44 @@ def restore_training_state(trainer: Any, checkpoint: Mapping[str, Any], release:
                 "from it. Use load_from_checkpoint, and start a new fit."
             )
         )
-    lead = _missing_lead(checkpoint, release)
-    epoch = checkpoint["epoch"] + lead
-    if epoch > trainer.max_epochs and release.resume_refuses_later_epoch and not trainer.testing:
-        raise MisconfigurationException(
-            f"The checkpoint is at epoch {epoch}, past max_epochs={trainer.max_epochs}. Raise that."
-        )
-    if epoch >= trainer.max_epochs and not trainer.testing:
-        notify(f"The checkpoint is at epoch {epoch} of max_epochs={trainer.max_epochs}, so nothing is left to train.")
-    _restore_callbacks(trainer, checkpoint)
-    trainer.current_epoch, trainer.global_step = epoch, checkpoint["global_step"]
 
+
+def restore_counters(trainer: Any, checkpoint: Mapping[str, Any], release: Release) -> None:
+    goes_by_loops = "loops" in checkpoint and file_habits(release).saves_loops
+    epoch = checkpoint["epoch"] + (0 if goes_by_loops else _missing_lead(checkpoint, release))
+    limit = math.inf if trainer.testing or trainer.max_epochs in (None, -1) else trainer.max_epochs
+    if epoch > limit and release.resume_refuses_later_epoch:
+        raise MisconfigurationException(f"The checkpoint is at epoch {epoch}, past max_epochs={limit}. Raise that.")
+    trainer.current_epoch = trainer.epochs_started = trainer.epochs_done = epoch
+    trainer.global_step = trainer.windows_done = checkpoint["global_step"]
+    if goes_by_loops:
+        loop_state.restore(trainer, checkpoint["loops"]["fit_loop"])
+    if (epoch := trainer.current_epoch) >= limit:
+        notify(f"The checkpoint is at epoch {epoch} of max_epochs={limit}, so nothing is left to train.")
+
+
+def restore_optimizers(trainer: Any, checkpoint: Mapping[str, Any]) -> None:
     for owners, key in ((trainer.optimizers, "optimizer_states"), (schedulers_of(trainer), "lr_schedulers")):
         if len(owners) != len(checkpoint[key]) and not trainer.testing:
             notify(f"The checkpoint has {len(checkpoint[key])} `{key}` where the module has {len(owners)}.")
         for owner, state in zip(owners, checkpoint[key], strict=False):
             owner.load_state_dict(for_todays_torch(state) if key == "lr_schedulers" else state)
-    if trainer.scaler is not None and "native_amp_scaling_state" in checkpoint:
-        trainer.scaler.load_state_dict(checkpoint["native_amp_scaling_state"])
+    scale = next((checkpoint[key] for key in _SCALER_KEYS if key in checkpoint), None)
+    if trainer.scaler is not None and scale is not None:
+        trainer.scaler.load_state_dict(scale)
 
 
 def _missing_lead(checkpoint: Mapping[str, Any], release: Release) -> int:
-    """Lightning 2 saves the epoch that has ended, where the old releases saved the next."""
+    """From 1.6 a file holds the epoch that has ended, where earlier releases saved the next."""
     return release.saved_counters_lead if "loops" in checkpoint else 0
 
 
-def _restore_callbacks(trainer: Any, checkpoint: Mapping[str, Any]) -> None:
-    by_class = checkpoint.get("callbacks") or {}
+def restore_callbacks(trainer: Any, checkpoint: Mapping[str, Any], release: Release) -> None:
     saver, stopper = monitors_of(trainer)
-    for callback in {id(each): each for each in (*trainer.callbacks, saver, stopper) if each is not None}.values():
-        state = by_class.get(type(callback)) or by_class.get(
-            f"{type(callback).__module__}.{type(callback).__qualname__}"
-        )
-        if state and defines(callback, "on_load_checkpoint"):
-            callback.on_load_checkpoint(copy.deepcopy(state))
+    distinct = {id(each): each for each in (*trainer.callbacks, saver, stopper) if each is not None}
+    if saver in trainer._newcomers.callbacks:
+        del distinct[id(saver)]
+    callback_states.restore(trainer, list(distinct.values()), checkpoint, file_habits(release))
 
     score = checkpoint.get(ModelCheckpoint.CHECKPOINT_STATE_BEST_SCORE, checkpoint.get("checkpoint_callback_best"))
     if isinstance(saver, ModelCheckpoint) and score is not None:

@@ -11,31 +11,48 @@ from compat.checkpoints.writing import write_checkpoint
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
 from compat.legacy.module.hparams import is_config
+from compat.legacy.trainer import callback_states, loop_state
 from compat.legacy.utilities.parsing import clean_namespace, is_picklable
-from compat.loop.hooks import defines
 from compat.releases import Release
+from compat.releases.file_habits import file_habits
 from compat.rules import notify
+
+_HPARAMS_KEYS = ("hparams", "hyper_parameters", "datamodule_hyper_parameters")
 
 
 def dump(trainer: Any, release: Release, weights_only: bool) -> dict[str, Any]:
-    module, lead = trainer._module, release.saved_counters_lead
-    is_cut = release.saves_epoch_cut_by_max_steps and 0 < (trainer.max_steps or 0) <= trainer.global_step
-    epoch = trainer.current_epoch - release.first_epoch + (0 if is_cut else lead)
-    checkpoint = {"epoch": epoch, "global_step": trainer.global_step + lead}
+    module, datamodule, habits = trainer._module, trainer.datamodule, file_habits(release)
+    checkpoint = _counters(trainer, release)
     if release.saves_version:
         checkpoint["pytorch-lightning_version"] = release.version
+    checkpoint["state_dict"] = module.state_dict()
+    if habits.saves_loops:
+        checkpoint["loops"] = loop_state.dump(trainer)
     if not weights_only:
-        checkpoint |= _callback_state(trainer, release)
+        checkpoint |= _callback_state(trainer, checkpoint, release)
         checkpoint["optimizer_states"] = [optimizer.state_dict() for optimizer in trainer.optimizers]
         checkpoint["lr_schedulers"] = [scheduler.state_dict() for scheduler in schedulers_of(trainer)]
         if trainer.scaler is not None:
-            checkpoint["native_amp_scaling_state"] = trainer.scaler.state_dict()
-    checkpoint["state_dict"] = module.state_dict()
+            checkpoint[habits.scaler_key] = trainer.scaler.state_dict()
     checkpoint |= _hparams(module, release)
+    if habits.saves_datamodule_hparams:
+        checkpoint |= {f"datamodule_{key}": value for key, value in _hparams(datamodule, release).items()}
+    if habits.has_state_dicts and datamodule is not None and (state := datamodule.state_dict()):
+        checkpoint[type(datamodule).__qualname__] = state
+    if habits.has_state_dicts and not weights_only:
+        returned = callback_states.returned_states(trainer, checkpoint, habits)
+        checkpoint.get("callbacks", {}).update(returned)
     module.on_save_checkpoint(checkpoint)
-    if hasattr(trainer.datamodule, "on_save_checkpoint") and release.saved_callback_state == "by_class":
-        trainer.datamodule.on_save_checkpoint(checkpoint)
+    if habits.datamodule_has_file_hooks and hasattr(datamodule, "on_save_checkpoint"):
+        datamodule.on_save_checkpoint(checkpoint)
     return checkpoint
+
+
+def _counters(trainer: Any, release: Release) -> dict[str, Any]:
+    lead = 0 if file_habits(release).saves_loops else release.saved_counters_lead
+    is_cut = release.saves_epoch_cut_by_max_steps and 0 < (trainer.max_steps or 0) <= trainer.global_step
+    epoch = trainer.current_epoch - release.first_epoch + (0 if is_cut else lead)
+    return {"epoch": epoch, "global_step": trainer.global_step + lead}
 
 
 def write(checkpoint: dict[str, Any], filepath: Any) -> None:
@@ -43,7 +60,7 @@ def write(checkpoint: dict[str, Any], filepath: Any) -> None:
     try:
         write_checkpoint(checkpoint, filepath)
     except (AttributeError, TypeError, pickle.PicklingError):
-        keys = [key for key in ("hparams", "hyper_parameters") if not is_picklable(checkpoint.get(key))]
+        keys = [key for key in _HPARAMS_KEYS if not is_picklable(checkpoint.get(key))]
         if not keys:
             raise
         for key in keys:
@@ -66,11 +83,12 @@ def monitors_of(trainer: Any) -> tuple[Any, Any]:
     )
 
 
-def _callback_state(trainer: Any, release: Release) -> dict[str, Any]:
+def _callback_state(trainer: Any, checkpoint: dict[str, Any], release: Release) -> dict[str, Any]:
+    habits = file_habits(release)
+    if habits.has_state_dicts:
+        return {"callbacks": callback_states.state_dicts(trainer, habits)}
     if release.saved_callback_state == "by_class":
-        saving = [callback for callback in trainer.callbacks if defines(callback, "on_save_checkpoint")]
-        states = {type(callback): callback.on_save_checkpoint(trainer, trainer._module) for callback in saving}
-        return {"callbacks": {kind: state for kind, state in states.items() if state}}
+        return {"callbacks": callback_states.returned_states(trainer, checkpoint, habits)}
 
     saver, stopper = monitors_of(trainer)
     state = {}
@@ -93,7 +111,8 @@ def _hparams(module: Any, release: Release) -> dict[str, Any]:
     if release.hparams_style == "attribute_dict":
         if not hparams:
             return {}
-        saved = {"hyper_parameters": hparams}
+        is_copied = file_habits(release).hparams_are_plain_dict and isinstance(hparams, dict)
+        saved = {"hyper_parameters": dict(hparams) if is_copied else hparams}
         if hasattr(module, "_hparams_name"):
             saved["hparams_name"] = module._hparams_name
         return saved | ({"hparams_type": type(hparams)} if is_config(hparams) else {})

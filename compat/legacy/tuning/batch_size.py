@@ -9,12 +9,12 @@ from lightning.fabric.utilities.data import sized_len
 
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy.tuning.settings import Setting, find_setting
-from compat.legacy.tuning.trial import attach, start_over, trial
+from compat.legacy.tuning.trial import advance, attach, is_skipped, start_over, trial
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.legacy.utilities.memory import garbage_collection_cuda, is_oom_error
 from compat.legacy.utilities.parsing import has_setting
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
+from compat.releases.tuning_habits import tuning_habits
 from compat.rules import notify
 
 __all__ = ["scale_batch_size"]
@@ -29,7 +29,7 @@ def scale_batch_size(
     max_trials: int = 25,
     batch_arg_name: str = "batch_size",
     **fit_kwargs: Any,
-) -> int:
+) -> int | None:
     """Set the model's `batch_arg_name` to the largest size found, and return it.
 
     "power" doubles the size until memory runs out. "binsearch" then narrows the gap down to one sample.
@@ -38,6 +38,8 @@ def scale_batch_size(
         raise refusal(ValueError(f"The batch size is scaled by 'power' or 'binsearch', not by {mode!r}."))
     if min(steps_per_trial, init_val) < 1:
         raise refusal(ValueError("steps_per_trial and init_val must each be at least 1."))
+    if is_skipped(trainer, "Scaling the batch size"):
+        return None
     fit = attach(trainer, model, **fit_kwargs)
     if hasattr(vars(model).get("train_dataloader"), "dataloader"):  # the Trainer's stand-in for the method
         raise MisconfigurationException(
@@ -47,12 +49,13 @@ def scale_batch_size(
     setting = _setting(model, batch_arg_name)
     size = setting.value
     try:
-        with trial(trainer, model, max_steps=steps_per_trial, weights_summary=None, limit_train_batches=1.0):
+        with trial(trainer, model, steps_per_trial, weights_summary=None, limit_train_batches=1.0):
             search = _Search(trainer, fit, setting)
             size = search.double(init_val, max_trials) if mode == "power" else search.bisect(init_val, max_trials)
     finally:
         setting.write(size)  # after an error, the size that it had
         garbage_collection_cuda()
+    advance(trainer, tuning_habits(active_release()).scaling_advances)
     rank_zero_info(f"Scaling has set {batch_arg_name} to {size}.")
     return size
 
@@ -72,7 +75,7 @@ def _setting(model: Any, name: str) -> Setting:
 class _Search:
     def __init__(self, trainer: Any, fit: Callable[[], Any], setting: Setting) -> None:
         self._trainer, self._fit, self._setting = trainer, fit, setting
-        self._stops_at_dataset = toolbox_of(active_release()).batch_size_stops_at_dataset
+        self._stops_at_dataset = tuning_habits(active_release()).batch_size_stops_at_dataset
 
     def double(self, size: int, max_trials: int) -> int:
         """When the trials run out, the answer is the next size, which has not been tried."""

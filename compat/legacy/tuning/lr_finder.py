@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,10 +15,12 @@ from tqdm.auto import tqdm
 
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy.callbacks.base import Callback
-from compat.legacy.tuning.trial import attach, trial
+from compat.legacy.tuning.settings import find_setting
+from compat.legacy.tuning.trial import advance, attach, is_skipped, trial
+from compat.legacy.utilities.distributed import rank_zero_info
 from compat.loop.optimizers import configure
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
+from compat.releases.tuning_habits import tuning_habits
 from compat.rules import notify
 
 __all__ = ["LRFinder", "lr_find"]
@@ -41,7 +45,7 @@ class LRFinder:
         self.results: dict[str, list[float]] = {"lr": [], "loss": []}
         self._optimal_idx: int | None = None
         self._total_batch_idx = 0
-        self._toolbox = toolbox_of(active_release())
+        self._habits = tuning_habits(active_release())
 
     def rate_at(self, step: int) -> float:
         share = (step + 1) / self.num_training if step else 0  # every release skipped the second rate
@@ -51,11 +55,11 @@ class LRFinder:
 
     def suggestion(self, skip_begin: int | None = None, skip_end: int | None = None) -> float | None:
         """The rate at which the loss fell fastest. By default the first 10 points and the last are left out."""
-        usual_begin, usual_end = self._toolbox.suggestion_skips
+        usual_begin, usual_end = self._habits.suggestion_skips
         begin = usual_begin if skip_begin is None else skip_begin
         end = usual_end if skip_end is None else skip_end
         losses = np.array(self.results["loss"][begin : -end or None], dtype=float)
-        if self._toolbox.suggestion_drops_non_finite:
+        if self._habits.suggestion_drops_non_finite:
             losses = losses[np.isfinite(losses)]
         if len(losses) < 2:
             self._optimal_idx = None
@@ -96,23 +100,74 @@ def lr_find(
     early_stop_threshold: float | None = 4.0,
     datamodule: Any = None,
     num_accumulation_steps: int | None = None,
-) -> LRFinder:
+    update_attr: bool = False,
+) -> LRFinder | None:
     """Train for `num_training` steps at rising rates, then put the model and the trainer back as they were.
 
     The sweep ends early at `max_epochs`, or when the loss is `early_stop_threshold` times its best.
+    `update_attr` gives the model the suggested rate.
     """
     if num_accumulation_steps not in (None, 1):
         notify("num_accumulation_steps has no effect, and had none. The sweep follows accumulate_grad_batches.")
+    if is_skipped(trainer, "The learning-rate sweep"):
+        return None
     finder = LRFinder(mode, min_lr, max_lr, num_training)
     fit = attach(trainer, model, train_dataloader, val_dataloaders, datamodule)
     with (
         tqdm(desc="Sweeping the learning rate", total=num_training, disable=not trainer.progress_bar_callback) as bar,
-        trial(trainer, model, max_steps=num_training, callbacks=[_Recorder(finder, early_stop_threshold, bar.update)]),
+        trial(trainer, model, num_training, callbacks=[_Recorder(finder, early_stop_threshold, bar.update)]),
     ):
         vars(model)["configure_optimizers"] = _sweeping(model.configure_optimizers, finder)
         fit()
         finder._total_batch_idx = trainer.total_batch_idx
+    advance(trainer, finder._habits.sweep_advances)
+    if finder._habits.sweep_outlasts_tuning:
+        _go_on_sweeping(trainer, model, finder)
+    if update_attr:
+        _set_rate(trainer, model, finder.suggestion())
     return finder
+
+
+def _go_on_sweeping(trainer: Any, model: Any, finder: LRFinder) -> None:
+    """1.6 never took its sweep out of the Trainer."""
+    own = model.configure_optimizers
+    vars(model)["configure_optimizers"] = _LeftoverSweep(trainer, model, own, _sweeping(own, finder))
+
+
+@dataclass
+class _LeftoverSweep:
+    trainer: Any
+    model: Any
+    own: Callable[[], Any]
+    sweeping: Callable[[], Any]
+
+    def __call__(self) -> Any:
+        if self.model.trainer is not self.trainer or self.trainer.tuner.is_running:
+            return self.own()
+        notify(
+            f"After lr_find, release {active_release().version} sweeps the rate in the real fit too, in place of the "
+            "rate found and of your schedulers. Fit with a new Trainer.",
+            RuntimeWarning,
+        )
+        return self.sweeping()
+
+    def __reduce__(self) -> Any:
+        return partial, (type(self.model).configure_optimizers, self.model)
+
+
+def _set_rate(trainer: Any, model: Any, rate: float | None) -> None:
+    names = [trainer.auto_lr_find] if isinstance(trainer.auto_lr_find, str) else ["lr", "learning_rate"]
+    setting = find_setting(model, names)  # only now, as `setup` may have made it
+    if setting is None:
+        raise MisconfigurationException(
+            f"auto_lr_find sets {' or '.join(f'`{name}`' for name in names)}, which neither the module nor its "
+            "hparams has. Add it, or give auto_lr_find the name that the module uses."
+        )
+    if rate is None:
+        notify(f"auto_lr_find found no learning rate, so it stays {setting.value}.")
+    else:
+        setting.write(rate)
+        rank_zero_info(f"The sweep has set the learning rate to {rate}.")
 
 
 def _sweeping(configure_optimizers: Callable[[], Any], finder: LRFinder) -> Callable[[], Any]:
@@ -145,22 +200,41 @@ class _Recorder(Callback):
     """Adds a point to the results after each optimizer step, and ends the sweep when the loss has run away."""
 
     def __init__(self, finder: LRFinder, threshold: float | None, on_point: Callable[[], Any]) -> None:
-        self._results = finder.results
+        self._results, self._habits = finder.results, finder._habits
         self._threshold = threshold
         self._on_point = on_point
-        self._average = 0.0
+        self._average = self._rate = 0.0
         self._best: float | None = None
 
+    def on_train_batch_start(self, trainer: Any, *_: Any) -> None:
+        self._rate = _rate_of(trainer)
+
+    def on_train_batch_end(self, trainer: Any, *_: Any) -> None:
+        if self._habits.sweep_reads_train_hooks:
+            self._record(trainer, self._rate)
+
     def on_batch_end(self, trainer: Any, pl_module: Any) -> None:
+        if not self._habits.sweep_reads_train_hooks:
+            self._record(trainer, _rate_of(trainer))
+
+    def _record(self, trainer: Any, rate: float) -> None:
         latest = trainer._board.running_loss.last()
         if (trainer.batch_idx + 1) % trainer.accumulate_grad_batches or latest is None:
             return
-        steps = trainer.global_step + 1
         self._average = _SMOOTHING * self._average + (1 - _SMOOTHING) * latest.item()
-        loss = self._average / (1 - _SMOOTHING**steps)
+        loss = self._average / (1 - _SMOOTHING ** (trainer.global_step + 1))
+        step = trainer.global_step + self._habits.sweep_step_lead
         if self._threshold is not None and self._best is not None and loss > self._threshold * self._best:
-            trainer.max_steps = steps
-        self._best = loss if self._best is None else min(self._best, loss)
-        self._results["lr"].append(trainer.lr_schedulers[0]["scheduler"].get_lr()[0])
+            if self._habits.sweep_ends_by == "should_stop":
+                trainer.should_stop = True
+            else:
+                trainer.max_steps = step
+        if step:
+            self._best = loss if self._best is None else min(self._best, loss)
+        self._results["lr"].append(rate)
         self._results["loss"].append(loss)
         self._on_point()
+
+
+def _rate_of(trainer: Any) -> float:
+    return trainer.lr_schedulers[0]["scheduler"].get_lr()[0]

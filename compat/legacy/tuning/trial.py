@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
@@ -17,10 +17,28 @@ from compat.legacy.loggers.base import DummyLogger
 from compat.loop.board import Board
 from compat.loop.hooks import defines
 from compat.releases import active_release
-from compat.rules import notify
+from compat.releases.file_habits import file_habits
+from compat.releases.tuning_habits import tuning_habits
+from compat.rules import notify, remark
 
 _SET_ON_THE_MODEL = ("configure_optimizers", "current_epoch", "global_step")
 _NOT_TRAINED = ("state_dict", "hparams", "hyper_parameters")
+
+
+def is_skipped(trainer: Any, search: str) -> bool:
+    skips = bool(trainer.fast_dev_run) and tuning_habits(active_release()).dev_run_skips_tuning
+    if skips:
+        notify(f"{search} is skipped under fast_dev_run.")
+    return skips
+
+
+def advance(trainer: Any, counters: Sequence[str]) -> None:
+    """Where a release left its counters after a search."""
+    for name in counters:
+        setattr(trainer, name, getattr(trainer, name) + 1)
+    if counters:
+        trainer.windows_done = trainer.global_step
+        remark("quirk", f"Tuning added 1 to {' and '.join(counters)}, so the fit after it did not start from 0.")
 
 
 def attach(
@@ -35,8 +53,8 @@ def attach(
 
 
 @contextmanager
-def trial(trainer: Any, model: Any, **settings: Any) -> Iterator[None]:
-    """Fits in this block have `settings`, and no callbacks, logs or checkpoints. Their random draws stay drawn."""
+def trial(trainer: Any, model: Any, steps: int, **settings: Any) -> Iterator[None]:
+    """Fits in this block have `steps` and `settings`, and no callbacks, logs or checkpoints."""
     if trainer.world_size > 1:
         raise MisconfigurationException(
             "Tuning needs a run of one process, or each would find a value of its own. "
@@ -44,31 +62,34 @@ def trial(trainer: Any, model: Any, **settings: Any) -> Iterator[None]:
         )
     if trainer.resume_from_checkpoint is not None:
         notify("Tuning starts from the model's present weights, not from those in resume_from_checkpoint.")
-    before, was_running = dict(vars(trainer)), trainer.tuner.is_running
+    before = {"_is_in_trial": False, **vars(trainer)}
     try:
         with TemporaryDirectory() as nowhere:  # a fit resumes by itself from a cluster job's file in weights_save_path
             _isolate(trainer, nowhere)
             with _hooked_state_kept(trainer, model), _model_kept(model):
-                vars(trainer).update(settings)
+                if tuning_habits(active_release()).trials_bound_validation:
+                    settings |= {"limit_val_batches": steps, "num_sanity_val_steps": 0}
+                vars(trainer).update(settings, max_steps=steps)
                 yield
     finally:
         vars(trainer).update(before)
-        trainer.tuner.is_running = was_running
 
 
 def start_over(trainer: Any) -> None:
     """Make the next fit of a trial count its steps from 0, and ask for its loaders again."""
-    trainer.global_step = 0
+    trainer.global_step = trainer.windows_done = 0
+    if tuning_habits(active_release()).trials_restart_epochs:
+        trainer.current_epoch = trainer.epochs_started = trainer.epochs_done = 0
     trainer.train_dataloader = trainer.val_dataloaders = None
 
 
 def _isolate(trainer: Any, folder: str) -> None:
-    trainer.tuner.is_running = True
+    trainer._is_in_trial = True
     trainer.auto_lr_find = trainer.auto_scale_batch_size = trainer.enable_early_stop = False
     trainer.checkpoint_callback = trainer.early_stop_callback = trainer.resume_from_checkpoint = None
     trainer.callbacks, trainer.optimizers, trainer.lr_schedulers = [], [], []
     trainer.logger, trainer.experiment, trainer.weights_save_path = DummyLogger(), None, folder
-    trainer.current_epoch = trainer.total_batch_idx = 0
+    trainer.current_epoch = trainer.epochs_started = trainer.epochs_done = trainer.total_batch_idx = 0
     trainer._board = Board(active_release())
     start_over(trainer)
 
@@ -76,8 +97,9 @@ def _isolate(trainer: Any, folder: str) -> None:
 @contextmanager
 def _hooked_state_kept(trainer: Any, model: Any) -> Iterator[None]:
     """The releases went back by way of a checkpoint, so what the user's hooks put in one is restored too."""
-    saves_datamodule = active_release().saved_callback_state == "by_class"
-    owners = (model, trainer.datamodule) if saves_datamodule else (model,)
+    habits, datamodule = file_habits(active_release()), trainer.datamodule
+    owners = (model, datamodule) if habits.datamodule_has_file_hooks else (model,)
+    data_state = deepcopy(datamodule.state_dict()) if habits.has_state_dicts and datamodule is not None else None
     listeners = [owner for owner in owners if defines(owner, "on_load_checkpoint")]
     checkpoint = trainer.dump_checkpoint() if listeners else {}
     checkpoint.update(deepcopy({key: value for key, value in checkpoint.items() if key not in _NOT_TRAINED}))
@@ -86,6 +108,8 @@ def _hooked_state_kept(trainer: Any, model: Any) -> Iterator[None]:
     finally:
         for owner in listeners:
             owner.on_load_checkpoint(checkpoint)
+        if data_state:
+            datamodule.load_state_dict(data_state)
 
 
 @contextmanager

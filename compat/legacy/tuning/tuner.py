@@ -2,47 +2,85 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy.tuning.batch_size import scale_batch_size
 from compat.legacy.tuning.lr_finder import LRFinder, lr_find
-from compat.legacy.tuning.settings import find_setting
 from compat.legacy.tuning.trial import attach
-from compat.legacy.utilities.distributed import rank_zero_info
+from compat.legacy.utilities.seed import isolate_rng
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
-from compat.rules import notify
+from compat.releases.tuning_habits import TuningHabits, tuning_habits
 
 __all__ = ["Tuner"]
 
+_DATA = ("train_dataloader", "val_dataloaders", "datamodule")
+Options = dict[str, Any]
+
 
 class Tuner:
+    """Arguments by position are in the order of the active release."""
+
     def __init__(self, trainer: Any) -> None:
         self.trainer = trainer
-        self.is_running = False  # true during a trial fit
+        self._habits: TuningHabits = tuning_habits(active_release())
 
-    def lr_find(self, model: Any, *args: Any, **kwargs: Any) -> LRFinder:
-        """Sweep the learning rate. Arguments by position are in the order of the active release."""
-        names = toolbox_of(active_release()).sweep_parameters
-        if len(args) > len(names):
-            raise refusal(TypeError(f"lr_find got too many arguments. After the model it takes {', '.join(names)}."))
-        return lr_find(self.trainer, model, **dict(zip(names, args, strict=False)), **kwargs)
+    @property
+    def is_running(self) -> bool:
+        """True during a trial fit. Scripts make tuners of their own, so the trainer keeps this."""
+        return bool(vars(self.trainer).get("_is_in_trial"))
 
-    def scale_batch_size(self, model: Any, *args: Any, **kwargs: Any) -> int:
-        return scale_batch_size(self.trainer, model, *args, **kwargs)
+    def lr_find(self, model: Any, *args: Any, **kwargs: Any) -> LRFinder | None:
+        options = _by_name("lr_find", self._habits.sweep_parameters, args, kwargs)
+        if self._habits.searches_go_through_tune:
+            return self._tune_with("auto_lr_find", "lr_find", model, {"update_attr": False} | options)
+        with self._random_state("lr_find"):
+            return lr_find(self.trainer, model, **options)
 
-    def tune(
-        self, model: Any, train_dataloader: Any = None, val_dataloaders: Any = None, datamodule: Any = None
-    ) -> None:
+    def scale_batch_size(self, model: Any, *args: Any, **kwargs: Any) -> int | None:
+        options = _by_name("scale_batch_size", self._habits.scaling_parameters, args, kwargs)
+        if self._habits.searches_go_through_tune:
+            return self._tune_with("auto_scale_batch_size", "scale_batch_size", model, {"mode": "power"} | options)
+        return scale_batch_size(self.trainer, model, **options)
+
+    def _tune_with(self, switch: str, search: str, model: Any, options: Options) -> Any:
+        data = {name: options.pop(name, None) for name in _DATA}
+        setattr(self.trainer, switch, getattr(self.trainer, switch) or True)
+        try:
+            return self._tune(model, **data, **{f"{search}_kwargs": options})[search]
+        finally:
+            setattr(self.trainer, switch, False)
+
+    def tune(self, model: Any, *args: Any, **kwargs: Any) -> Options | None:
         """Set the batch size and then the learning rate, as far as the Trainer's `auto_*` arguments ask."""
-        if self.trainer._active_run is None:  # a fit that tunes has seen to the data
-            attach(self.trainer, model, train_dataloader, val_dataloaders, datamodule)
-            self._prepare_data()
-        if mode := self.trainer.auto_scale_batch_size:
-            self.scale_batch_size(model, mode=mode if isinstance(mode, str) else "power")
-        if self.trainer.auto_lr_find:
-            self._set_learning_rate(model)
+        results = self._tune(model, **_by_name("tune", self._habits.tune_parameters, args, kwargs))
+        return results if self._habits.tune_returns_results else None
+
+    def _tune(
+        self,
+        model: Any,
+        train_dataloader: Any = None,
+        val_dataloaders: Any = None,
+        datamodule: Any = None,
+        scale_batch_size_kwargs: Options | None = None,
+        lr_find_kwargs: Options | None = None,
+    ) -> Options:
+        trainer = self.trainer
+        results: Options = {}
+        with self._random_state("tune"):
+            if trainer._active_run is None:  # a fit that tunes has seen to the data
+                attach(trainer, model, train_dataloader, val_dataloaders, datamodule)
+                self._prepare_data()
+            if mode := trainer.auto_scale_batch_size:
+                options = {"mode": mode if isinstance(mode, str) else "power"} | (scale_batch_size_kwargs or {})
+                results["scale_batch_size"] = scale_batch_size(trainer, model, **options)
+            if trainer.auto_lr_find:
+                results["lr_find"] = lr_find(trainer, model, **{"update_attr": True, **(lr_find_kwargs or {})})
+        return results
+
+    def _random_state(self, call: str) -> AbstractContextManager[None]:
+        return isolate_rng() if call in self._habits.keeps_random_state else nullcontext()
 
     def _prepare_data(self) -> None:
         from compat.legacy.trainer.routine import Routine  # the Trainer imports this module
@@ -50,18 +88,13 @@ class Tuner:
         with self.trainer._joining_run() as run:
             Routine(run).go(["prepare_data"])
 
-    def _set_learning_rate(self, model: Any) -> None:
-        wanted = self.trainer.auto_lr_find
-        names = [wanted] if isinstance(wanted, str) else ["lr", "learning_rate"]
-        rate = self.lr_find(model).suggestion()
-        setting = find_setting(model, names)  # only now, as `setup` may have made it
-        if setting is None:
-            raise MisconfigurationException(
-                f"auto_lr_find sets {' or '.join(f'`{name}`' for name in names)}, which neither the module nor its "
-                "hparams has. Add it, or give auto_lr_find the name that the module uses."
-            )
-        if rate is None:
-            notify(f"auto_lr_find found no learning rate, so it stays {setting.value}.")
-        else:
-            setting.write(rate)
-            rank_zero_info(f"The sweep has set the learning rate to {rate}.")
+
+def _by_name(function: str, names: tuple[str, ...], args: tuple[Any, ...], kwargs: Options) -> Options:
+    if len(args) > len(names):
+        raise refusal(TypeError(f"{function} got too many arguments. After the model it takes {', '.join(names)}."))
+    options = dict(**dict(zip(names, args, strict=False)), **kwargs)
+    if (loaders := options.pop("train_dataloaders", None)) is not None:  # its name from 1.4
+        options["train_dataloader"] = loaders
+    if options.pop("method", "fit") != "fit" or options.pop("dataloaders", None) is not None:
+        raise MisconfigurationException(f'{function} is served for method="fit" alone, with the training data.')
+    return options

@@ -14,6 +14,7 @@ _HISTORIES = {
     "Trainer": trainer.TRAINER,
     "ModelCheckpoint": monitors.MODEL_CHECKPOINT,
     "EarlyStopping": monitors.EARLY_STOPPING,
+    "StochasticWeightAveraging": monitors.WEIGHT_AVERAGING,
     "TensorBoardLogger": loggers.TENSORBOARD,
     "optimizer_step": module.OPTIMIZER_STEP,
     "backward": module.BACKWARD,

@@ -1,0 +1,112 @@
+"""`EarlyStopping`. [v1_early_stopping]"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, ClassVar
+
+import torch
+
+from compat.legacy.callbacks.later import moments
+from compat.legacy.callbacks.later.overrides import call, habits, overridable
+from compat.legacy.callbacks.patience import Patience
+from compat.legacy.signatures import as_released
+from compat.legacy.utilities.distributed import rank_zero_info
+from compat.rules import notify
+
+
+class EarlyStopping(Patience):
+    """Ends a fit once `monitor` has not improved by `min_delta` in `patience` checks, or has passed a threshold."""
+
+    __module__ = "pytorch_lightning.callbacks.early_stopping"  # as checkpoints name it
+
+    mode_dict: ClassVar[dict[str, Any]] = {"min": torch.lt, "max": torch.gt}
+    order_dict: ClassVar[dict[str, str]] = {"min": "<", "max": ">"}
+
+    @as_released("EarlyStopping")
+    def __init__(
+        self,
+        monitor: str | None = None,
+        min_delta: float = 0.0,
+        patience: int = 3,
+        verbose: bool = False,
+        mode: str = "auto",
+        strict: bool = True,
+        check_finite: bool | None = None,
+        stopping_threshold: float | None = None,
+        divergence_threshold: float | None = None,
+        check_on_train_epoch_end: bool | None = None,
+        log_rank_zero_only: bool = False,
+    ) -> None:
+        self.monitor = monitor or "early_stop_on"
+        self.patience = patience
+        self.verbose = verbose
+        self.strict = strict
+        self.mode = moments.direction(mode, self.monitor)
+        self.min_delta = min_delta if self.mode == "max" else -min_delta
+        self.check_finite = habits().stopper_has_criteria if check_finite is None else check_finite
+        self.stopping_threshold = stopping_threshold
+        self.divergence_threshold = divergence_threshold
+        self.log_rank_zero_only = log_rank_zero_only
+        self._check_on_train_epoch_end = check_on_train_epoch_end
+        self._start_over()
+
+    @property
+    def state_key(self) -> str:
+        return self._generate_state_key(monitor=self.monitor, mode=self.mode)
+
+    def on_init_end(self, trainer: Any) -> None:
+        self._choose_moment(trainer, "on_init_end")
+
+    def setup(self, trainer: Any, pl_module: Any = None, stage: str | None = None) -> None:
+        self._choose_moment(trainer, "setup")
+
+    def _choose_moment(self, trainer: Any, hook: str) -> None:
+        if self._check_on_train_epoch_end is None and habits().stopper_moment_is_chosen == hook:
+            self._check_on_train_epoch_end = moments.validates_once_an_epoch(trainer)
+
+    def _should_skip_check(self, trainer: Any) -> bool:
+        return moments.is_outside_training(trainer)
+
+    def on_train_epoch_end(self, trainer: Any, pl_module: Any, *_: Any) -> None:
+        if self._check_on_train_epoch_end and not self._should_skip_check(trainer):
+            call(self, "_run_early_stopping_check", trainer=trainer)
+
+    def on_validation_end(self, trainer: Any, pl_module: Any) -> None:
+        if not (self._check_on_train_epoch_end or self._should_skip_check(trainer)):
+            call(self, "_run_early_stopping_check", trainer=trainer)
+
+    @overridable
+    def _run_early_stopping_check(self, trainer: Any) -> None:
+        logs = trainer.callback_metrics
+        is_empty_epoch = trainer.resumed_batches is not None and self.monitor not in logs  # the releases crashed
+        if trainer.fast_dev_run or is_empty_epoch:
+            return
+        if not self._validate_condition_metric(logs):
+            if self.verbose:
+                notify(self._missing(logs), RuntimeWarning)
+            return
+        stops, reason = call(self, "_evaluate_stopping_criteria", current=self._score_in(logs), trainer=trainer)
+        if trainer.strategy.reduce_boolean_decision(stops, all=habits().stopping_needs_every_rank):
+            trainer.should_stop, self.stopped_epoch = True, trainer.current_epoch
+        if reason and self.verbose:
+            rank_zero_info(f"Epoch {trainer.current_epoch}: {reason}")
+
+    @overridable
+    def _evaluate_stopping_criteria(self, current: Any) -> tuple[bool, str | None]:
+        """Whether to stop, and what to tell the user."""
+        found = f"`{self.monitor}` is {float(current):.5g}"
+        if self.check_finite and not math.isfinite(current):
+            return True, f"{found}, which ends the fit."
+        if self.stopping_threshold is not None and self.monitor_op(current, self.stopping_threshold):
+            return True, f"{found}, past the stopping threshold of {self.stopping_threshold}."
+        if self.divergence_threshold is not None and self.monitor_op(-current, -self.divergence_threshold):
+            return True, f"{found}, past the divergence threshold of {self.divergence_threshold}."
+        if self._runs_out_at(current):
+            return (
+                True,
+                f"`{self.monitor}` has not improved on {float(self.best_score):.5g} in {self.wait_count} checks.",
+            )
+        return False, None if self.wait_count else f"{found}, the best so far."
+
+    _evalute_stopping_criteria = _evaluate_stopping_criteria  # as 1.3 spelt it

@@ -1,0 +1,26 @@
+"""What both monitors ask of the trainer before they act."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from compat.errors import MisconfigurationException
+from compat.legacy.callbacks import scores
+from compat.legacy.callbacks.later.overrides import habits
+
+
+def direction(mode: str, monitor: str | None) -> str:
+    allowed = ("min", "max", "auto") if habits().guesses_mode else ("min", "max")
+    if mode not in allowed and habits().refuses_unknown_mode:
+        raise MisconfigurationException(f"mode is {mode!r}. Give {' or '.join(map(repr, allowed))}.")
+    name = monitor or ""
+    return scores.direction(mode, maximises_unasked="acc" in name or name.startswith("fmeasure"))
+
+
+def validates_once_an_epoch(trainer: Any) -> bool:
+    """As in the releases, an interval of one batch passes for the share 1.0."""
+    return bool(trainer.val_check_interval == 1 and trainer.check_val_every_n_epoch == 1)
+
+
+def is_outside_training(trainer: Any) -> bool:
+    return bool(not trainer._is_fitting or trainer.running_sanity_check)

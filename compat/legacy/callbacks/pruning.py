@@ -1,0 +1,38 @@
+"""`ModelPruning`. [v1_finetuning]"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lightning.pytorch import callbacks as modern
+from lightning.pytorch.utilities import exceptions
+from torch import Tensor, nn
+
+from compat.errors import MisconfigurationException
+from compat.legacy.callbacks.base import Callback
+from compat.legacy.callbacks.borrowing import PreparesModule, methods_of
+
+_Modern = methods_of(modern.ModelPruning, Callback)
+
+
+class ModelPruning(PreparesModule, _Modern):  # type: ignore[misc, valid-type]
+    """Prunes the module after each epoch, with the functions of `torch.nn.utils.prune`."""
+
+    def __init__(self, pruning_fn: Any, *args: Any, **kwargs: Any) -> None:
+        try:
+            super().__init__(pruning_fn, *args, **kwargs)
+        except exceptions.MisconfigurationException as error:
+            raise MisconfigurationException(str(error)) from None
+
+    def _prepare(self, trainer: Any, pl_module: Any) -> None:
+        _Modern.setup(self, trainer, pl_module, "fit")
+
+    def on_train_epoch_end(self, trainer: Any, pl_module: Any, *_: Any) -> None:
+        super().on_train_epoch_end(trainer, pl_module)
+
+    @staticmethod
+    def _copy_param(new: nn.Module, old: nn.Module, name: str) -> None:
+        """The lottery ticket went into the masked weight, which the next forward pass computes anew."""
+        target, source = getattr(new, name), getattr(old, name)
+        if isinstance(target, Tensor) and isinstance(source, Tensor):
+            target.data = source.data.to(target.device)

@@ -1,0 +1,86 @@
+"""What the `ModelCheckpoint` of every release does alike: keeping the best k files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import yaml
+
+from compat.errors import MisconfigurationException
+from compat.files import PathLike, write_text
+from compat.legacy.callbacks import scores
+from compat.legacy.callbacks.base import Callback
+from compat.legacy.utilities.cloud_io import get_filesystem
+from compat.legacy.utilities.distributed import rank_zero_info
+from compat.rules import is_rank_zero
+
+_RANKING = ("best_k_models", "best_model_path", "best_model_score", "kth_best_model_path", "kth_value")
+
+
+class Checkpoint(Callback):
+    """Marks a callback that writes checkpoints. It takes the place of the default one, and is called last."""
+
+
+class RankingCheckpoint(Checkpoint):
+    monitor: str | None
+    mode: str
+    save_top_k: int | None
+    verbose: bool
+    dirpath: str | None
+    best_model_score: Any
+    _saw_monitor = False
+
+    def _start_ranking(self) -> None:
+        self.best_k_models: dict[str, Any] = {}
+        self.kth_value = scores.worst_score(self.mode)
+        self.best_model_path = self.kth_best_model_path = self.last_model_path = ""
+
+    def _check_top_k(self, unranked: tuple[int | None, ...]) -> None:
+        if self.save_top_k is not None and self.save_top_k < -1:
+            raise MisconfigurationException(f"save_top_k is {self.save_top_k}. Give a count, or -1 to keep every file.")
+        if self.monitor is None and self.save_top_k not in unranked:
+            raise MisconfigurationException(f"save_top_k={self.save_top_k} needs a `monitor` to rank checkpoints by.")
+
+    def _earns_a_place(self, score: Any) -> bool:
+        if self.save_top_k == -1 or len(self.best_k_models) < (self.save_top_k or 0):
+            return True
+        return scores.is_better(self.mode, score, self.best_k_models[self.kth_best_model_path])
+
+    def _next_to_go(self) -> str | None:
+        return self.kth_best_model_path if len(self.best_k_models) == self.save_top_k else None
+
+    @contextmanager
+    def _ranking(self, filepath: str, score: Any) -> Iterator[None]:
+        """Rank the file that the block writes, so that it records the new ranking. A failed write undoes that."""
+        before = {name: getattr(self, name) for name in _RANKING}
+        beaten = self._next_to_go()
+        ranked = {path: kept for path, kept in self.best_k_models.items() if path != beaten} | {filepath: score}
+        best, worst = (min, max) if self.mode == "min" else (max, min)
+        self.best_k_models = ranked
+        self.best_model_path = best(ranked, key=ranked.__getitem__)
+        self.best_model_score = ranked[self.best_model_path]
+        if self.save_top_k in (-1, len(ranked)):
+            self.kth_best_model_path = worst(ranked, key=ranked.__getitem__)
+            self.kth_value = ranked[self.kth_best_model_path]
+        try:
+            yield
+        except BaseException:
+            vars(self).update(before)
+            raise
+
+    @staticmethod
+    def _delete(filepath: Any) -> None:
+        storage = get_filesystem(filepath)
+        if is_rank_zero() and storage.exists(filepath):
+            storage.rm_file(filepath)
+
+    def _say(self, text: str) -> None:
+        if self.verbose:
+            rank_zero_info(text)
+
+    def to_yaml(self, filepath: PathLike | None = None) -> None:
+        ranking = {path: float(score) for path, score in self.best_k_models.items()}
+        write_text(filepath or os.path.join(self.dirpath or "", "best_k_models.yaml"), yaml.safe_dump(ranking))

@@ -1,0 +1,74 @@
+"""The callbacks' part of a checkpoint, from 0.10 on. [checkpoint_contents, v1_checkpoint_contents]"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+from compat.checkpoints.upgrade.callbacks import without_moment
+from compat.errors import refusal
+from compat.loop.hooks import defines, positional_range, taking_prefix
+from compat.releases.file_habits import FileHabits
+from compat.rules import notify
+
+
+def state_dicts(trainer: Any, habits: FileHabits) -> dict[Any, Any]:
+    keeping = [each for each in trainer.callbacks if habits.has_state_dicts and defines(each, "state_dict")]
+    return {_key(each, habits): state for each in keeping if (state := each.state_dict())}
+
+
+def returned_states(trainer: Any, checkpoint: dict[str, Any], habits: FileHabits) -> dict[Any, Any]:
+    """Call each `on_save_checkpoint`."""
+    states = {}
+    for callback in trainer.callbacks:
+        if not defines(callback, "on_save_checkpoint"):
+            continue
+        hook, arguments = callback.on_save_checkpoint, (trainer, trainer._module, checkpoint)
+        count = 3 if habits.save_hook_gets_checkpoint or positional_range(hook)[0] > 2 else 2
+        state = taking_prefix(hook, count)(*arguments[:count])
+        if state is not None and not habits.hook_may_return_state:
+            name = type(callback).__name__
+            raise refusal(ValueError(f"{name}.on_save_checkpoint returned a value. Return the state from state_dict."))
+        if state:
+            states[_key(callback, habits)] = state
+    return states
+
+
+def restore(trainer: Any, callbacks: list[Any], checkpoint: Mapping[str, Any], habits: FileHabits) -> None:
+    states = checkpoint.get("callbacks")
+    if states is None:
+        return
+    keys = [_key_in(states, callback) for callback in callbacks]
+    for callback, key in zip(callbacks, keys, strict=True):
+        if defines(callback, "on_load_checkpoint") and (habits.load_hook_gets_checkpoint or states.get(key)):
+            hook = callback.on_load_checkpoint
+            fewest, most = positional_range(hook)
+            owners = (trainer, trainer._module) if fewest > 1 or (habits.load_hook_takes_trainer and most > 2) else ()
+            hook(*owners, checkpoint if habits.load_hook_gets_checkpoint else copy.deepcopy(states[key]))
+    for callback, key in zip(callbacks, keys, strict=True):
+        if habits.has_state_dicts and states.get(key) and defines(callback, "load_state_dict"):
+            callback.load_state_dict(copy.deepcopy(states[key]))
+
+    claimed = [*keys, *(each.state_key for each in trainer._newcomers.callbacks)]
+    unclaimed = [getattr(key, "__name__", key) for key in states if key not in claimed]
+    if unclaimed and habits.reports_unclaimed_states:
+        notify(f"No callback of this Trainer takes up the saved state of {', '.join(unclaimed)}.")
+
+
+def refuse_shared_keys(callbacks: list[Any]) -> None:
+    keys = [each.state_key for each in callbacks if defines(each, "state_dict")]
+    if shared := next((key for key in keys if keys.count(key) > 1), None):
+        raise refusal(RuntimeError(f"Two callbacks would save their state as {shared}. Give each its own `state_key`."))
+
+
+def _key(callback: Any, habits: FileHabits) -> Any:
+    return callback.state_key if habits.states_are_keyed_by_text else type(callback)
+
+
+def _key_in(states: Mapping[Any, Any], callback: Any) -> Any:
+    """The key under which any release has saved the state of `callback`, or None."""
+    kind, text = type(callback), getattr(callback, "state_key", None)
+    exact = (key for key in (text, kind, f"{kind.__module__}.{kind.__qualname__}") if key in states)
+    shortened = (key for key in states if isinstance(key, str) and without_moment(key) == text)
+    return next(exact, None) or next(shortened, None)

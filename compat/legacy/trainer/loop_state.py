@@ -1,0 +1,60 @@
+"""`loops`, in which files from 1.6 on record how far the fit had got. [v1_resume_midway]"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from compat.rules import remark
+
+_STAGES = ("ready", "started", "processed", "completed")
+
+
+def dump(trainer: Any) -> dict[str, Any]:
+    """The counters that a resumed fit reads, under the releases' keys."""
+    epochs = _counts(trainer.epochs_started, trainer.epochs_started, trainer.epochs_done, trainer.current_epoch)
+    begun = trainer.batch_idx + 1 if trainer.epochs_started else 0
+    total = trainer.total_batch_idx + 1 if trainer.epochs_started else 0
+    batches = {
+        "total": _counts(total, total, total, total - begun + trainer.batches_done),
+        "current": _counts(begun, begun, begun, trainer.batches_done),
+        "is_last_batch": bool(trainer.is_last_batch),
+    }
+    automatic = trainer.global_step if trainer.automatic_optimization else 0
+    optimizer = {"step": _steps(automatic), "zero_grad": _steps(automatic, "started")}
+    fit_loop = {
+        "state_dict": {},
+        "epoch_loop.state_dict": {"_batches_that_stepped": trainer.windows_done},
+        "epoch_loop.batch_progress": batches,
+        "epoch_loop.batch_loop.optimizer_loop.optim_progress": {"optimizer": optimizer, "optimizer_position": 0},
+        "epoch_loop.batch_loop.manual_loop.optim_step_progress": _steps(trainer.global_step - automatic),
+        "epoch_progress": {"total": epochs, "current": dict(epochs)},
+    }
+    return {"fit_loop": fit_loop, "validate_loop": {}, "test_loop": {}, "predict_loop": {}}
+
+
+def _counts(*counts: int) -> dict[str, int]:
+    return dict(zip(_STAGES, counts, strict=True))
+
+
+def _steps(count: int, *more: str) -> dict[str, Any]:
+    stages = ("ready", *more, "completed")
+    return {"total": dict.fromkeys(stages, count), "current": dict.fromkeys(stages, 0)}
+
+
+def restore(trainer: Any, fit_loop: Mapping[str, Any]) -> None:
+    """A fit goes on within the file's epoch if that was unfinished. With `max_steps` it does so in any case."""
+    epochs, batches = fit_loop["epoch_progress"]["current"], fit_loop["epoch_loop.batch_progress"]
+    counts_steps = trainer.max_steps not in (None, -1)
+    has_epochs_left = trainer.max_epochs in (None, -1) or epochs["processed"] < trainer.max_epochs
+    restarts = has_epochs_left and (counts_steps or epochs["ready"] != epochs["processed"])
+
+    trainer.current_epoch = epochs["completed"] if restarts else max(epochs["processed"], epochs["completed"])
+    trainer.epochs_started = trainer.epochs_done = trainer.current_epoch
+    trainer.windows_done = fit_loop.get("epoch_loop.state_dict", {}).get("_batches_that_stepped", trainer.global_step)
+    trainer.total_batch_idx = batches["total"]["ready"] - 1
+    trainer.batches_done = batches["current"]["completed"]
+    trainer.batch_idx, trainer.is_last_batch = trainer.batches_done - 1, batches["is_last_batch"]
+    trainer.resumed_batches = trainer.batches_done if restarts else None
+    if trainer.resumed_batches and not trainer.is_last_batch:
+        remark("quirk", f"It resumed within epoch {trainer.current_epoch}, whose data began again at its first batch.")

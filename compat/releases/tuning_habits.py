@@ -1,0 +1,95 @@
+"""How releases differ in finding a learning rate or a batch size. [trainer_lr_find, v1_tuning]"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from compat.releases.behaviours import Release
+from compat.releases.lookup import Span
+
+
+@dataclass(frozen=True, kw_only=True)
+class TuningHabits:
+    # The parameters that follow the model.
+    tune_parameters: tuple[str, ...]
+    sweep_parameters: tuple[str, ...]
+    scaling_parameters: tuple[str, ...]
+    tune_returns_results: bool
+    searches_go_through_tune: bool  # so either also runs the other, if the Trainer asks for that
+    dev_run_skips_tuning: bool
+    settings_live_in: Literal["hparams", "model", "either"]  # where the release looked
+    # Which calls put the random generators back.
+    keeps_random_state: tuple[Literal["tune", "lr_find", "scale_batch_size"], ...]
+    # A search went back by way of a checkpoint, whose counters are one ahead.
+    sweep_advances: tuple[Literal["current_epoch", "global_step"], ...]
+    scaling_advances: tuple[Literal["global_step"], ...]
+    trials_restart_epochs: bool
+    trials_bound_validation: bool  # to as many batches as they train, with no sanity check
+
+    suggestion_skips: tuple[int, int]
+    suggestion_drops_non_finite: bool
+    sweep_reads_train_hooks: bool  # `on_train_batch_start` and its end, not `on_batch_end`
+    # Added to `global_step` for the number by which the first step is known, and at which the sweep is stopped.
+    sweep_step_lead: int
+    sweep_ends_by: Literal["max_steps", "should_stop"]
+    sweep_outlasts_tuning: bool  # each later fit of that Trainer sweeps the rate again
+    batch_size_stops_at_dataset: bool
+
+
+_DATA = "train_dataloader val_dataloaders datamodule"
+_DATA_1_8 = "train_dataloader val_dataloaders dataloaders datamodule"
+_RANGE = "min_lr max_lr num_training mode early_stop_threshold"
+_SCALING = "mode steps_per_trial init_val max_trials batch_arg_name"
+_TUNE_PARAMETERS = (
+    (Span("1.8.0"), f"{_DATA_1_8} scale_batch_size_kwargs lr_find_kwargs method"),
+    (Span(), f"{_DATA} scale_batch_size_kwargs lr_find_kwargs"),
+)
+_SWEEP_PARAMETERS = (
+    (Span("1.8.0"), f"{_DATA_1_8} method {_RANGE} update_attr"),
+    (Span("1.3.0"), f"{_DATA} {_RANGE} update_attr"),
+    (Span("1.2.0"), f"train_dataloader val_dataloaders {_RANGE} datamodule update_attr"),
+    (Span("0.9.0"), f"train_dataloader val_dataloaders {_RANGE} datamodule"),
+    (Span("0.7.6"), f"train_dataloader val_dataloaders {_RANGE} num_accumulation_steps"),
+    (Span(), "train_dataloader min_lr max_lr num_training mode num_accumulation_steps"),
+)
+_SCALING_PARAMETERS = (
+    (Span("1.8.0"), f"{_DATA_1_8} method {_SCALING}"),
+    (Span("1.3.0"), f"{_DATA} {_SCALING}"),
+    (Span(), _SCALING),
+)
+
+
+@cache
+def tuning_habits(release: Release) -> TuningHabits:
+    def since(version: str) -> bool:
+        return release in Span(version)
+
+    def parameters(history: tuple[tuple[Span, str], ...]) -> tuple[str, ...]:
+        return tuple(next(names for span, names in history if release in span).split())
+
+    advances_step = release in Span("1.1.0", "1.4.0")
+    return TuningHabits(
+        tune_parameters=parameters(_TUNE_PARAMETERS),
+        sweep_parameters=parameters(_SWEEP_PARAMETERS),
+        scaling_parameters=parameters(_SCALING_PARAMETERS),
+        tune_returns_results=since("1.3.0"),
+        searches_go_through_tune=release in Span("1.3.0", "1.8.0"),
+        dev_run_skips_tuning=since("1.1.0"),
+        settings_live_in="either" if since("0.9.0") else "model" if since("0.8.0") else "hparams",
+        keeps_random_state=("tune", "lr_find") if since("1.8.0") else ("tune",) if since("1.6.0") else (),
+        sweep_advances=(
+            ("current_epoch", "global_step") if release in Span("1.1.0", "1.3.0") else ("global_step",) * advances_step
+        ),
+        scaling_advances=("global_step",) * advances_step,
+        trials_restart_epochs=since("1.1.0"),
+        trials_bound_validation=since("1.8.0"),
+        suggestion_skips=(10, 1) if since("0.7.6") else (0, 0),
+        suggestion_drops_non_finite=since("0.8.0"),
+        sweep_reads_train_hooks=since("1.1.0"),
+        sweep_step_lead=int(not since("1.2.0")),
+        sweep_ends_by="should_stop" if since("1.9.0") else "max_steps",
+        sweep_outlasts_tuning=release in Span("1.6.0", "1.7.0"),
+        batch_size_stops_at_dataset=since("0.10.0"),
+    )
