@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TextIO
@@ -47,8 +48,9 @@ def main(options: argparse.Namespace) -> int:
     choice = choose_release(options.release or inherited, start)
     version = choice.release.version
     stream = sys.stderr  # the script may replace it
-    source = "from the parent process" if inherited else choice.source
-    _say([f"Lightning {version} ({source})", *choice.notes, *_unused_copy(start, is_module)], stream)
+    choice = replace(choice, source="from the parent process") if inherited else choice
+    on_torch = [choice.torch_note] if choice.torch_note and not (options.torch or options.no_drift) else []
+    _say([choice.headline, *choice.notes, *on_torch, *_unused_copy(start, is_module)], stream)
     install(
         version,
         strict=options.strict or None,  # None keeps what a parent process passed on
@@ -59,6 +61,8 @@ def main(options: argparse.Namespace) -> int:
         devices=options.devices,
         precision=options.precision,
     )
+    for note in on_torch:
+        summary.remark("stack", note)
     process = os.getpid()
     try:
         status = run_as_main(target, arguments, is_module=is_module)

@@ -70,7 +70,7 @@ def install(
     What is left out stays as it is already installed. With no release yet, it is looked for from the current folder.
     """
     if release is None:
-        release = current_release() or _found_release()
+        release = current_release() or _found_release(mentions_torch=torch is None and drift is not False)
     version = find_release(release).version
     options: dict[str, Any] = {
         "strict": strict,
@@ -142,12 +142,12 @@ def current_release() -> str | None:
     return None if _current is None else _current[0].release
 
 
-def _found_release() -> str:
+def _found_release(*, mentions_torch: bool) -> str:
     from compat.releases.detection import choose_release  # most callers name their release, and need not pay for this
 
     choice = choose_release(None, Path.cwd())
-    notice = f"lightning-compat: Lightning {choice.release.version} ({choice.source})"
-    print(notice, *choice.notes, sep="\n", file=sys.stderr)
+    on_torch = [choice.torch_note] if choice.torch_note and mentions_torch else []
+    print(f"lightning-compat: {choice.headline}", *choice.notes, *on_torch, sep="\n", file=sys.stderr)
     return choice.release.version
 
 

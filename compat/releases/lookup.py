@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 from packaging.version import InvalidVersion, Version
 
@@ -16,15 +17,34 @@ class UnknownRelease(ValueError):
 
 def find_release(text: str) -> Release:
     """The record for `text`, under the version that `text` names: "0.8" and "v0.8.0" give 0.8.0."""
-    served = f"the published releases from {PUBLISHED[0]} to {PUBLISHED[-1]} are served, such as 0.7.6 or 0.9.0"
+    served = f"the published releases from {PUBLISHED[0]} to {PUBLISHED[-1]} are served, such as 0.9.0 or 1.5.10"
     try:
         wanted = Version(str(text))
     except InvalidVersion:
         raise UnknownRelease(f"{text!r} is not a version of PyTorch Lightning; {served}") from None
-    final = next((known for known in PUBLISHED if Version(known) == Version(wanted.base_version)), None)
+    if wanted.major == 2:
+        raise UnknownRelease(f"PyTorch Lightning {text} is not served: code for Lightning 2 runs with plain `python`")
+    final = _published().get(_final(str(wanted)))
     if final is None:
         raise UnknownRelease(f"PyTorch Lightning {text} is not served; {served}")
     return replace(RECORDS[BEHAVES_LIKE[final]], version=final if Version(final) == wanted else str(wanted))
+
+
+def stand_in_for(release: Release) -> str | None:
+    """From 1.1 on only a minor's last patch was measured. That one, if `release` is another."""
+    last = BEHAVES_LIKE[_published()[_final(release.version)]]
+    return last if release in Span("1.1.0") and last != release.version else None
+
+
+@cache
+def _published() -> dict[Version, str]:
+    return {Version(known): known for known in PUBLISHED}
+
+
+@cache
+def _final(text: str) -> Version:
+    """A release candidate counts as its release, and so does a post-release."""
+    return Version(Version(text).base_version)
 
 
 @dataclass(frozen=True)
@@ -42,7 +62,5 @@ class Span:
         return held[0] if len(held) == 1 else f"{held[0]} to {held[-1]}"
 
     def _holds(self, text: str) -> bool:
-        version = Version(Version(text).base_version)  # a release candidate counts as its release
-        return (not self.since or Version(self.since) <= version) and (
-            not self.before or version < Version(self.before)
-        )
+        version = _final(text)
+        return (not self.since or _final(self.since) <= version) and (not self.before or version < _final(self.before))

@@ -1,4 +1,4 @@
-"""The torch that a release's numbers are matched to, and how that torch behaved. Each row was measured on the real one."""
+"""The torch that a release's numbers are matched to, and how that torch behaved. Measured from 1.6 to 1.12."""
 
 from __future__ import annotations
 

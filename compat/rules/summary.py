@@ -7,13 +7,14 @@ from typing import Literal
 
 from compat.rules.table import Rule
 
-Topic = Literal["quirk", "uncalled", "unseen"]
+Topic = Literal["quirk", "uncalled", "unseen", "stack"]
 Contents = tuple[set[Rule], list[tuple[Topic, str]]]
 
 _HEADINGS: dict[Topic, str] = {
     "quirk": "Quirks of the release that shaped this run",
     "uncalled": "Hooks that nothing called",
     "unseen": "Monitors that never saw their key",
+    "stack": "Other pins",
 }
 
 _used: set[Rule] = set()

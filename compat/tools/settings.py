@@ -81,7 +81,7 @@ def release_for(paths: Sequence[Path], requested: str | None) -> FoundRelease:
         return FoundRelease(None, "the project pins no release that is served")
     if choice.source.startswith("the default"):
         return FoundRelease(None, "no pin was found, and the code does not tell")
-    return FoundRelease(choice.release, choice.source, choice.source.startswith("a guess"))
+    return FoundRelease(choice.release, choice.source, choice.is_guess)
 
 
 def _table_in(path: Path) -> Any:

@@ -26,9 +26,16 @@ def module(*lines):
         ("from pytorch_lightning import *\nTrainer(tpu_cores=8, print_nan_grads=True)", "0.8.5", "print_nan_grads"),
         ("from pytorch_lightning import TrainResult as Result", "0.9.0", "TrainResult"),
         (module("def f(self): self.log('a', 1)") + "pl.Trainer(early_stop_callback=None)", "0.10.0", "self.log"),
-        (module("def f(self): self.log('a', 1)"), "1.0.8", "self.log"),
-        (module("def backward(self, loss, optimizer, index): self.log('a', 1)"), "1.0.8", "backward"),
-        (IMPORT + "class C(pl.Callback):\n def on_train_batch_end(s, t, m, o, b, i, d): ...", "1.0.8", "on_train_b"),
+        (module("def f(self): self.log('a', 1)"), "1.6.5", "self.log"),
+        (module("def backward(self, loss, optimizer, index): self.log('a', 1)"), "1.6.5", "backward"),
+        (IMPORT + "class C(pl.Callback):\n def on_train_batch_end(s, t, m, o, b, i, d): ...", "1.4.9", "on_train_b"),
+        (module("def training_step(self, batch, index): return {'loss': 0}"), "0.8.5", "without self.log"),
+        (module("def test_epoch_end(self, o): self.log('a', 1); return {'a': 1}"), "1.0.8", "a dict returned"),
+        (module("def f(self, h): self.hparams = h; self.log('a', 1)"), "1.2.10", "self.hparams = ..."),
+        (IMPORT + "pl.seed_everything(0, workers=True)\npl.Trainer(accelerator='ddp')", "1.4.9", "accelerator=ddp"),
+        (IMPORT + "pl.Trainer(strategy='ddp', progress_bar_refresh_rate=1)", "1.5.10", "Trainer(strategy=)"),
+        (module("def f(self): self.trainer.estimated_stepping_batches", "def on_epoch_end(self): ..."), "1.6.5", "est"),
+        (IMPORT + "pl.Trainer(inference_mode=False)", "1.9.5", "inference_mode"),
     ],
 )
 def test_the_guess_and_its_reason(detect, code, version, reason):
@@ -44,7 +51,7 @@ def test_the_guess_and_its_reason(detect, code, version, reason):
     "code",
     [
         "",
-        module("def training_step(self, batch, index): return {'loss': 0}"),
+        module("def predict(self, batch): ..."),
         module("def log(self, text): ...", "def f(self): self.log('a')"),
         module("def f(self): self.device = 'cpu'"),
         IMPORT + "'pl.TrainResult'  # pl.TrainResult",
@@ -89,5 +96,5 @@ def test_clues_that_conflict_are_noted(detect):
 
 
 def test_code_for_a_later_lightning_is_noted(detect):
-    choice = detect({"train.py": IMPORT + "pl.Trainer(accelerator='gpu', devices=1)"})
-    assert choice.notes == ("no served release had Trainer(devices=) in train.py",)
+    choice = detect({"train.py": IMPORT + "pl.Trainer(precision='16-mixed')"})
+    assert choice.notes == ("no served release had Trainer(precision=16-mixed) in train.py",)

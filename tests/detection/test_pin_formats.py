@@ -75,7 +75,7 @@ def test_what_is_no_pin(detect, line):
     assert choice.notes == ()
 
 
-@pytest.mark.parametrize("line", [f"git+{GITHUB}.git@0a9f0e1", f"{GITHUB}/archive/master.zip", "pytorch-lightning<2"])
+@pytest.mark.parametrize("line", [f"git+{GITHUB}.git@0a9f0e1", f"{GITHUB}/archive/master.zip", "pytorch-lightning<3"])
 def test_a_pin_that_names_no_release_is_noted(detect, line):
     choice = detect({"requirements.txt": line, "train.py": "from pytorch_lightning import EvalResult"})
     assert found(choice) == ("0.9.0", "a guess from the API in use: EvalResult in train.py")

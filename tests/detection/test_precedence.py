@@ -34,12 +34,12 @@ def test_the_order_of_sources(detect, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("requirements.txt", pin("1.5.6"), r"requirements.txt, line 1: .* 1\.5\.6 is not served.*--release"),
+        ("requirements.txt", pin("2.1.0"), r"requirements.txt, line 1: .* 2\.1\.0 is not .*`python`.*--release"),
         ("requirements.txt", "pytorch-lightning>=0.3.6", r"line 1: .* 0\.3\.6 is not served"),
         ("requirements.txt", pin("2.*"), "line 1: .* 2 is not served"),
         ("requirements.txt", "pytorch-lightning<0.4", r"line 1: .*<0\.4.*--release"),
-        ("requirements.txt", "pytorch-lightning>1.0.8", r"line 1: .*>1\.0\.8.*--release"),
-        ("README.md", "PyTorch Lightning 1.4.2", "README.md, line 1: .*--release"),
+        ("requirements.txt", "pytorch-lightning>2", r"line 1: .*>2.*`python`.*--release"),
+        ("README.md", "PyTorch Lightning 2.4.0", "README.md, line 1: .*--release"),
         ("pyproject.toml", '[tool.compat]\nrelease = "new"', "pyproject.toml: 'new' is not a version"),
         ("pyproject.toml", "[tool.compat]\nrelease = 0.10", "pyproject.toml: write the version in quotes"),
         ("pyproject.toml", "[tool.compat]\nrelease = 0.9.0", "pyproject.toml cannot be read: .*line 2"),

@@ -57,16 +57,24 @@ def test_the_package_reports_the_pinned_version(version, use_release):
         ("v0.7.5", "0.7.5", "0.7.5"),
         (" 1.0 ", "1.0.0", "1.0.1"),
         ("0.9.1rc4", "0.9.1rc4", "0.9.1"),
+        ("1.3.7post0", "1.3.7.post0", "1.3.8"),
     ],
 )
 def test_other_spellings(text, version, record):
     assert find_release(text) == replace(RECORDS[record], version=version)
 
 
-@pytest.mark.parametrize("text", ["0.3.6", "0.4.10", "0.6.1", "0.7.7", "1.0.9", "2.6.0", "latest", "0.7.*", ""])
+@pytest.mark.parametrize(
+    "text", ["0.3.6", "0.4.10", "0.6.1", "0.7.7", "1.0.9", "1.5.11", "1.10.0", "latest", "0.7.*", ""]
+)
 def test_an_unknown_version_is_refused_with_the_range_that_is_served(text):
     with pytest.raises(UnknownRelease, match=r"from 0\.4\.0 to "):
         find_release(text)
+
+
+def test_lightning_2_is_sent_to_plain_python():
+    with pytest.raises(UnknownRelease, match="plain `python`"):
+        find_release("2.6.0")
 
 
 def test_versions_and_records_are_listed_oldest_first():
@@ -98,7 +106,10 @@ def test_each_record_is_held_to_traces_that_can_be_recorded_again(version):
 def test_the_manual_lists_each_record_with_the_versions_that_it_covers():
     rows = re.findall(r"^\| \*\*([\d.]+)\*\* \|([^|]*)\|", (ROOT / "docs" / "releases.md").read_text(), re.MULTILINE)
     listed = {version: record for record, alike in rows for version in (record, *re.findall(r"[\d.]+", alike))}
-    assert listed == BEHAVES_LIKE
+    # From 1.1 on, a minor's last patch stands for all of it.
+    assert set(RECORDS) <= listed.keys()
+    assert listed.items() <= BEHAVES_LIKE.items()
+    assert all(Version(version) >= Version("1.1") for version in BEHAVES_LIKE.keys() - listed.keys())
 
 
 def test_a_span_counts_a_release_candidate_as_its_release():

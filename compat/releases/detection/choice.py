@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compat.errors import refusal
 from compat.releases.behaviours import Release
+from compat.releases.detection.clues import clues_in
+from compat.releases.detection.companions import other_torch, unified_pins
 from compat.releases.detection.guess import Evidence
 from compat.releases.detection.installed import distribution_pins, installation_folder
 from compat.releases.detection.pins import Pin
 from compat.releases.detection.project import Project
-from compat.releases.detection.reading import Reader
+from compat.releases.detection.reading import Reader, shown
 from compat.releases.detection.search import project_pins
 from compat.releases.detection.setting import configured_release
-from compat.releases.detection.sources import clues_in_project, clues_near_script
-from compat.releases.lookup import UnknownRelease, find_release
+from compat.releases.detection.sources import sources_in_project, sources_near_script
+from compat.releases.detection.syntax import PACKAGE, Source
+from compat.releases.lookup import Span, UnknownRelease, find_release, stand_in_for
 from compat.releases.table import WHEN_NONE_IS_INSTALLED
 
 _VARIABLE = "COMPAT_RELEASE"
@@ -31,6 +34,13 @@ class Choice:
     release: Release
     source: str
     notes: tuple[str, ...] = ()
+    is_guess: bool = False
+    torch_note: str | None = None  # where the project pins a torch that gave other numbers
+
+    @property
+    def headline(self) -> str:
+        stand_in = stand_in_for(self.release)
+        return f"Lightning {self.release.version} ({self.source})" + (f", served as {stand_in}" if stand_in else "")
 
 
 def choose_release(requested: str | None, start: Path) -> Choice:
@@ -41,40 +51,65 @@ def choose_release(requested: str | None, start: Path) -> Choice:
         if variable := os.environ.get(_VARIABLE, "").strip():
             return Choice(_served(variable, _VARIABLE, "Change it, or unset it"), _VARIABLE)
         reader = Reader()
-        release, source = _detect(Path(os.path.realpath(start)), reader)
+        choice = _detect(Path(os.path.realpath(start)), reader)
     except UnknownRelease as error:
         raise refusal(error) from None
     notes = reader.notes
     if len(notes) > _MAX_NOTES + 1:
         notes = [*notes[:_MAX_NOTES], f"{len(notes) - _MAX_NOTES} more notes like these are not shown"]
-    return Choice(release, source, tuple(notes))
+    return replace(choice, notes=tuple(notes))
 
 
-def _detect(start: Path, reader: Reader) -> tuple[Release, str]:
+def _detect(start: Path, reader: Reader) -> Choice:
     # An installed script may be a mere runner, such as pytest, so the project is the one in the current folder.
     site = installation_folder(start) if os.path.isfile(start) else None
     project = Project(Path.cwd() if site else start, reader)
     if configured := configured_release(project, reader):
         version, place = configured
-        return _served(version, place, "Change it, or pass --release"), place
+        return Choice(_served(version, place, "Change it, or pass --release"), place)
 
     pins = list(distribution_pins(start, site, reader)) if site else []
     if not any(pin.constraint.version for pin in pins):
         pins += project_pins(project, reader)
+        pins += _unless_imported_by_new_name(list(unified_pins(project, Reader())), project)
     for pin in pins:
         if pin.constraint.version and not pin.is_hint:
             if not pin.constraint.version[0].isdigit():
-                raise UnknownRelease(f"{pin.place}: no served release is {pin.constraint.written}. {_WAY_OUT}")
+                why = ": code for Lightning 2 runs with plain `python`" if pin.constraint.allows("2.99") else ""
+                raise UnknownRelease(f"{pin.place}: no served release is {pin.constraint.written}{why}. {_WAY_OUT}")
             release = _served(pin.constraint.version, pin.place, _WAY_OUT)
             if pin.constraint.allowed is not None and not site:
-                _note_if_outgrown(release, pin, project, reader)
+                release = _unless_outgrown(release, pin, project, reader)
             return _pinned(release, pin, [other for other in pins if not other.is_hint], reader)
 
-    clues = clues_near_script(start, [site], reader) if site else []
-    return _unpinned(Evidence(clues or clues_in_project(project, reader)), pins, reader)
+    sources = sources_near_script(start, [site], reader) if site else []
+    if not (clues := clues_in(sources)):
+        sources = sources_in_project(project, reader)
+        clues = clues_in(sources)
+    return _marked(sources, reader) or _unpinned(Evidence(clues), pins, reader)
 
 
-def _unpinned(evidence: Evidence, pins: list[Pin], reader: Reader) -> tuple[Release, str]:
+def _unless_imported_by_new_name(pins: list[Pin], project: Project) -> list[Pin]:
+    packages = {name for each in sources_in_project(project, Reader()) for name in each.packages} if pins else set()
+    if "lightning" in packages and PACKAGE not in packages:
+        raise UnknownRelease(
+            f"{pins[0].place} pins lightning {pins[0].constraint.version}, but only the name {PACKAGE} is served: "
+            f"`import lightning` is always Lightning 2. Import {PACKAGE} in place of lightning.pytorch"
+        )
+    return pins
+
+
+def _marked(sources: list[Source], reader: Reader) -> Choice | None:
+    marks = {each.marked_version: shown(each.path) for each in reversed(sources) if each.marked_version}
+    if not marks:
+        return None
+    version = next(each.marked_version for each in sources if each.marked_version)
+    place = f"the comment that migrate left in {marks.pop(version)}"
+    reader.notes[:0] = [f"{path} disagrees: it says {other}, but {place} comes first" for other, path in marks.items()]
+    return Choice(_served(version, place, "Change it, or pass --release"), place, is_guess=True)
+
+
+def _unpinned(evidence: Evidence, pins: list[Pin], reader: Reader) -> Choice:
     passed_over = []
     for pin in pins:
         written, version = pin.constraint.written, pin.constraint.version
@@ -93,26 +128,37 @@ def _unpinned(evidence: Evidence, pins: list[Pin], reader: Reader) -> tuple[Rele
     guess = evidence.guess()
     reader.notes[:0] = [*passed_over, *evidence.doubts(guess)]
     if guess is None:
-        return find_release(WHEN_NONE_IS_INSTALLED.version), "the default: no pin was found, and the code does not tell"
-    return guess, f"a guess from the API in use: {evidence.reasons_for(guess)}"
+        default = find_release(WHEN_NONE_IS_INSTALLED.version)
+        return Choice(default, "the default: no pin was found, and the code does not tell", is_guess=True)
+    return Choice(guess, f"a guess from the API in use: {evidence.reasons_for(guess)}", is_guess=True)
 
 
-def _pinned(release: Release, winner: Pin, pins: list[Pin], reader: Reader) -> tuple[Release, str]:
+def _pinned(release: Release, winner: Pin, pins: list[Pin], reader: Reader) -> Choice:
     others = {pin.place: pin.constraint for pin in pins if not pin.constraint.allows(release.version)}
     reader.notes[:0] = [
         f"{place} disagrees: it asks for {constraint.written.lstrip('= ')}, but {winner.place} comes first"
         for place, constraint in others.items()
         if place != winner.place or constraint != winner.constraint
     ]
-    return release, winner.place
+    return Choice(release, winner.place, torch_note=other_torch(release, winner.path, Reader()))
 
 
-def _note_if_outgrown(release: Release, pin: Pin, project: Project, reader: Reader) -> None:
-    """People forget to raise a lower bound. It still counts, but the user should hear of it before the run fails."""
-    evidence = Evidence(clues_in_project(project, Reader()))
-    objection, guess = evidence.objection_to(release), evidence.guess()
+def _unless_outgrown(release: Release, pin: Pin, project: Project, reader: Reader) -> Release:
+    """People forget to raise a lower bound.
+
+    A 1.x that the code does not fit gives way to one that it does. Earlier ones differ too much to choose for the
+    user, who should still hear of it before the run fails.
+    """
+    evidence = Evidence(clues_in(sources_in_project(project, Reader())))
+    objection = evidence.objection_to(release)
+    fitting = evidence.earliest_within(pin.constraint) if objection else None
+    if fitting and release in Span("1.1.0"):
+        reader.note(f"{release.version} does not fit {objection}, so {fitting.version} is taken, which the pin allows")
+        return fitting
+    guess = evidence.guess()
     if objection and guess and pin.constraint.allows(guess.version):
         reader.note(f"{release.version} does not fit {objection}; if the run fails, try --release {guess.version}")
+    return release
 
 
 def _served(version: str, place: str, way_out: str) -> Release:

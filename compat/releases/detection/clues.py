@@ -17,6 +17,7 @@ from compat.releases.names import span_of
 from compat.releases.table import PUBLISHED
 
 _WITH_SIGNATURES = ("Trainer", "ModelCheckpoint", "EarlyStopping")
+_EPOCH_ENDS = ("training_epoch_end", "validation_epoch_end", "test_epoch_end")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,25 @@ def clues_in(sources: list[Source]) -> list[Clue]:
                 clues.append(Clue(what, source.path, versions))
             if name in history.IN_FASHION:
                 clues.append(Clue(what, source.path, _within(history.IN_FASHION[name]), is_firm=False))
-    return clues
+    return clues + list(_returning_without_logging(sources))[:1]
+
+
+def _returning_without_logging(sources: list[Source]) -> Iterator[Clue]:
+    """Since 1.0 a module logs, and its steps seldom return a dict."""
+    nodes = [(source, node) for source in sources for module in source.modules for node in ast.walk(module)]
+    if any(_is_logging(node) for _, node in nodes):
+        return
+    for source, node in nodes:
+        if isinstance(node, ast.Return) and node.value and "loss" in literal_keys(node.value):
+            versions = _within(history.IN_FASHION[history.RETURNED_METRICS])
+            yield Clue("a returned loss without self.log", source.path, versions, is_firm=False)
+
+
+def _is_logging(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(value=ast.Name(id="self"), attr="log" | "log_dict"):
+            return True
+    return False
 
 
 def _uses(node: ast.AST, source: Source) -> Iterator[_Use]:
@@ -67,6 +86,10 @@ def _uses(node: ast.AST, source: Source) -> Iterator[_Use]:
         case ast.Call(func=function) if called := _called(function, source):
             for keyword in source.keywords(node):
                 yield from _keyword_uses(called, keyword)
+            for each in node.keywords if called == "Trainer" else ():
+                if isinstance(each.value, ast.Constant):
+                    setting = f"{each.arg}={each.value.value}"
+                    yield from _listed(f"Trainer({setting})", setting, history.VALUES)
 
 
 def _called(function: ast.expr, source: Source) -> str:
@@ -108,12 +131,19 @@ def _module_uses(module: ast.ClassDef, own_attributes: set[str]) -> Iterator[_Us
         yield from _listed(method.name, method.name, history.MODULE_METHODS) or _hook_uses(method, "module_hooks")
         for node in unconditional_nodes(method):
             match node:
+                case ast.Attribute(value=ast.Name(id="self"), attr=name, ctx=ast.Store()):
+                    yield from _listed(f"self.{name} = ...", name, history.ASSIGNED_IN_MODULE)
+                case ast.Call(func=ast.Attribute(value=ast.Name(id="self"), attr=name)) if name not in own_attributes:
+                    yield from (use for each in node.keywords for use in _keyword_uses(name, each.arg or ""))
+                case ast.Return(value=ast.expr() as value) if method.name in _EPOCH_ENDS and literal_keys(value):
+                    yield _Use(f"a dict returned by {method.name}", history.RETURNED_METRICS, frozenset(PUBLISHED))
                 case ast.Attribute(value=ast.Name(id="self"), attr=name) if name not in own_attributes:
                     yield from _listed(f"self.{name}", name, history.MODULE_ATTRIBUTES)
                 case ast.arg(arg=name) if method.name == "optimizer_step":
                     yield from _listed(f"optimizer_step({name})", name, history.OPTIMIZER_STEP_PARAMETERS)
             for key in literal_keys(node) if method.name.endswith(("_step", "_end")) else ():
-                yield from _listed(f'the key "{key}"', key, history.OUTPUT_KEYS)
+                for use in _listed(f'the key "{key}"', key, history.OUTPUT_KEYS):
+                    yield use._replace(name=history.RETURNED_METRICS)
 
 
 def _hook_uses(method: ast.FunctionDef, table: Literal["module_hooks", "callback_hooks"]) -> list[_Use]:
@@ -125,7 +155,8 @@ def _hook_uses(method: ast.FunctionDef, table: Literal["module_hooks", "callback
         hooks = getattr(release, table)
         if method.name in hooks:
             given = hooks[method.name]
-            if given is None or (least <= len(given) and (method.args.vararg or len(given) <= most)):
+            is_lenient = method.name in history.LENIENT_HOOKS and release in history.LENIENT_HOOKS[method.name]
+            if given is None or is_lenient or (least <= len(given) and (method.args.vararg or len(given) <= most)):
                 versions.add(release.version)
     return [_Use(method.name, method.name, frozenset(versions))] if versions else []
 

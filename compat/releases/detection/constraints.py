@@ -35,6 +35,7 @@ _LOOKALIKES = str.maketrans(
     {"\u2265": ">=", "\u2264": "<=", "\u200b": "", "\u00ad": ""} | dict.fromkeys("\u2010\u2011\u2013\u2014\u2212", "-")
 )
 _SERVED = frozenset(map(Version, PUBLISHED))
+_FIRST_UNSERVED = "2.0.0"
 _CANDIDATES_ONLY = ("0.9.1",)  # no installer picks these for a range
 
 
@@ -113,8 +114,7 @@ def _meant(allowed: SpecifierSet) -> str | None:
         return installable[0] if installable else str(allowed)
     if not installable:
         return str(allowed).removeprefix("==").removesuffix(".*")
-    newest = max(_SERVED)
-    return None if f"{newest.major}.{newest.minor + 1}" in allowed else installable[-1]
+    return None if _FIRST_UNSERVED in allowed else installable[-1]
 
 
 def _standard(operator: str, version: str) -> str:

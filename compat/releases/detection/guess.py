@@ -9,6 +9,7 @@ from packaging.version import Version
 
 from compat.releases.behaviours import Release
 from compat.releases.detection.clues import Clue
+from compat.releases.detection.constraints import Constraint
 from compat.releases.detection.reading import shown
 from compat.releases.lookup import find_release
 from compat.releases.table import PUBLISHED
@@ -24,7 +25,17 @@ _SHARES = {
     "0.9.0": 17,
     "0.10.0": 1,
     "1.0.8": 6,
+    "1.1.8": 20,
+    "1.2.10": 30,
+    "1.3.8": 35,
+    "1.4.9": 50,
+    "1.5.10": 75,
+    "1.6.5": 65,
+    "1.7.7": 50,
+    "1.8.6": 40,
+    "1.9.5": 65,
 }
+_PLACES = {version: place for place, version in enumerate(PUBLISHED)}
 
 
 class Evidence:
@@ -35,8 +46,9 @@ class Evidence:
         self._unserved = [clue for clue in distinct.values() if not clue.versions]
         self._firm = [clue for clue in distinct.values() if clue.versions and clue.is_firm]
         self._dated = [clue for clue in distinct.values() if not clue.is_firm]
-        fewest = min(len(self._against(version)) for version in PUBLISHED)
-        self._fitting = [version for version in PUBLISHED if len(self._against(version)) == fewest]
+        objections = {version: len(self._against(version)) for version in PUBLISHED}
+        fewest = min(objections.values())
+        self._fitting = [version for version in PUBLISHED if objections[version] == fewest]
 
     def guess(self) -> Release | None:
         """The middle one of those that fit best, so that a wrong guess is a near one. None if nothing tells."""
@@ -47,6 +59,11 @@ class Evidence:
         best = [version for version in candidates if self._staleness(version) == least]
         places = [place for place, version in enumerate(best) for _ in range(_SHARES.get(version, 1))]
         return find_release(best[median_low(places)])
+
+    def earliest_within(self, constraint: Constraint) -> Release | None:
+        """Of those that fit best. A series is named by its last release, if that is allowed."""
+        allowed = [version for version in self._fitting if constraint.allows(version)]
+        return find_release(next((each for each in allowed if each in _SHARES), allowed[-1])) if allowed else None
 
     def reasons_for(self, release: Release) -> str:
         """The clue that singles it out best, and the one that then narrows the field most."""
@@ -74,8 +91,8 @@ class Evidence:
 
     def _staleness(self, version: str) -> int:
         """By how many releases the code's spellings would be out of date."""
-        place = PUBLISHED.index(version)
-        return sum(max(0, place - max(map(PUBLISHED.index, clue.versions))) for clue in self._dated)
+        place = _PLACES[version]
+        return sum(max(0, place - max(map(_PLACES.__getitem__, clue.versions))) for clue in self._dated)
 
 
 def _share(versions: frozenset[str]) -> int:

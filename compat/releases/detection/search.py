@@ -32,6 +32,7 @@ _FORMATS: tuple[tuple[str, _Format], ...] = (
     (r"(readme|install|installation)([-_.][\w-]+)?(\.(md|markdown|rst|txt))|readme|install", line_formats.readme_pins),
     (r".*\.ipynb", line_formats.notebook_pins),
 )
+_MANIFESTS = 8  # the first so many
 _ANY_FORMAT = re.compile("|".join(f"(?:{pattern})" for pattern, _ in _FORMATS))
 # A folder of such a name speaks for the one that it lies in.
 _ANNEX = re.compile(r"\.?(req(uirement)?s?|dep(endencie)?s|env(ironment)?s?|conda|docker(files)?|binder|devcontainer)")
@@ -52,6 +53,12 @@ def project_pins(project: Project, reader: Reader) -> list[Pin]:
                 replace(pin, is_hint=pin.is_hint or is_for_other_code) for pin in _ranked([folder], project, reader)
             ]
     return list(dict.fromkeys(pins))
+
+
+def is_manifest(name: str) -> bool:
+    """Whether a file of this name declares what to install, and does no more."""
+    rank = _rank(name.lower(), in_annex=False)
+    return rank is not None and rank < _MANIFESTS
 
 
 def _ranked(folders: list[Folder], project: Project, reader: Reader) -> list[Pin]:

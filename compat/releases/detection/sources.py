@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from compat.releases.detection.clues import Clue, clues_in
+from compat.releases.detection.mark import marked_version
 from compat.releases.detection.project import Project
 from compat.releases.detection.reading import Reader, parsed
 from compat.releases.detection.syntax import PACKAGE, Source
@@ -21,17 +21,17 @@ MAX_SEARCHED_CHARACTERS = 200_000  # of the code that is parsed when no script l
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
 
-def clues_near_script(script: Path, roots: Sequence[Path], reader: Reader) -> list[Clue]:
-    return clues_in(list(_imported_by(script, roots, reader)))
+def sources_near_script(script: Path, roots: Sequence[Path], reader: Reader) -> list[Source]:
+    return list(_imported_by(script, roots, reader))
 
 
-def clues_in_project(project: Project, reader: Reader) -> list[Clue]:
-    """From the script and what it imports. Where that reaches no LightningModule, from the whole project."""
+def sources_in_project(project: Project, reader: Reader) -> list[Source]:
+    """The script and what it imports. Where that reaches no LightningModule, the whole project."""
     roots = [*project.upwards, *(folder / "src" for folder in project.upwards)]
     sources = list(_imported_by(project.script, roots, reader)) if project.script else []
     if not any(source.modules for source in sources):
         sources += _using_lightning(project, {source.path for source in sources}, reader)
-    return clues_in(sources)
+    return sources
 
 
 def _imported_by(script: Path, roots: Sequence[Path], reader: Reader) -> Iterator[Source]:
@@ -100,6 +100,7 @@ def _using_lightning(project: Project, known: set[Path], reader: Reader) -> Iter
 def _source(path: Path, text: str, reader: Reader) -> Source | None:
     if path.suffix == ".ipynb":
         cells = (parsed(_MAGIC.sub(r"\1pass", code)) for _, code in reader.code_cells(path, text))
-        return Source(path, ast.Module([statement for cell in cells if cell for statement in cell.body], []))
+        statements = [statement for cell in cells if cell for statement in cell.body]
+        return Source(path, ast.Module(statements, []), marked_version(text))
     tree = reader.syntax_tree(path, text)
-    return Source(path, tree) if tree else None
+    return Source(path, tree, marked_version(text)) if tree else None

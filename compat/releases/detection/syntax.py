@@ -14,15 +14,16 @@ _LEAVES = frozenset({ast.Name, ast.Constant, ast.Load, ast.Store, str, int, bool
 
 
 class Source:
-    def __init__(self, path: Path, tree: ast.Module) -> None:
+    def __init__(self, path: Path, tree: ast.Module, marked_version: str | None = None) -> None:
         self.path = path
+        self.marked_version = marked_version
         self.tree = tree
         self.nodes: list[ast.AST] = [tree]
         for node in self.nodes:  # which grows
             self.nodes += _children(node)
         imports = (node for node in self.nodes if type(node) in (ast.Import, ast.ImportFrom))
         self._imported = {local: dotted for node in imports for local, dotted in _bindings(node)}
-        self._imports_lightning = any(dotted.partition(".")[0] == PACKAGE for dotted in self._imported.values())
+        self.packages = {dotted.partition(".")[0] for dotted in self._imported.values()}
         classes = [node for node in self.nodes if isinstance(node, ast.ClassDef)]
         self.modules = [node for node in classes if self._looks_like_module(node)]
         self.callbacks = [node for node in classes if self._looks_like_callback(node)]
@@ -45,7 +46,7 @@ class Source:
     def looks_like_trainer(self, node: ast.expr) -> bool:
         match node:
             case ast.Name(id="trainer") | ast.Attribute(attr="trainer"):
-                return self._imports_lightning
+                return PACKAGE in self.packages
         return self.lightning_name(node.func if isinstance(node, ast.Call) else node) == "Trainer"
 
     def keywords(self, call: ast.Call) -> Iterator[str]:
