@@ -32,7 +32,7 @@ def write():
 def marked():
     """Checks that the findings are just those marked in the code, as `# LC101` or, for a silent one, `# LC101!`."""
 
-    def marked(code, release="0.9.0"):
+    def marked(code, release="0.9.0", ignore=("LC603",)):
         files = code if isinstance(code, dict) else {"model.py": IMPORTS + dedent(code)}
         sources = [Source(Path(name), dedent(text).encode()) for name, text in files.items()]
         expected = [
@@ -41,7 +41,7 @@ def marked():
             for number, line in enumerate(source.lines, 1)
             for mark in re.findall(r"LC\d+!?", "".join(re.findall(r"#((?: LC\d+!?)+)$", line)))
         ]
-        findings = find(sources, release and find_release(release))
+        findings = [each for each in find(sources, release and find_release(release)) if each.code not in ignore]
         found = [(each.path.as_posix(), each.line, each.code + "!" * each.silent) for each in findings]
         assert sorted(found) == sorted(expected)
         return findings

@@ -17,14 +17,17 @@ OLD_MODULES = json.loads((Path(compat.__file__).parent / "releases/names.json").
 # Where a name that has moved is looked for, the likeliest first.
 HOMES = """callbacks loggers loggers.logger profilers tuner plugins plugins.environments utilities utilities.exceptions
     utilities.rank_zero utilities.parsing utilities.memory utilities.model_helpers utilities.model_summary core.hooks
-    core.saving"""
+    core.saving strategies accelerators plugins.io plugins.precision cli utilities.types utilities.seed utilities.data
+    utilities.combined_loader utilities.enums utilities.grads utilities.warnings trainer.states core.optimizer
+    core.mixins overrides.distributed callbacks.progress.tqdm_progress callbacks.progress.rich_progress"""
+STEPS = ("training_step", "validation_step", "test_step", "predict_step")  # these get what they declare
 OTHER_HOOKS = {"transfer_batch_to_device", "on_save_checkpoint", "on_load_checkpoint"}
 
 
 def module_at(path):
     try:
         return import_module(f"{PACKAGE}.{path}".rstrip("."))
-    except ModuleNotFoundError:
+    except ImportError:
         return None
 
 
@@ -41,9 +44,7 @@ def always_passed(function):
 
 def hooks_of(cls, old):
     names = sorted(name for name in old | OTHER_HOOKS if hasattr(cls, name))
-    hooks = {
-        name: always_passed(getattr(cls, name)) for name in names if name == "optimizer_step" or name[-5:] != "_step"
-    }
+    hooks = {name: always_passed(getattr(cls, name)) for name in names if name not in STEPS}
     if "optimizer_step" in hooks:
         hooks["optimizer_step"].append("optimizer_closure")  # it has a default, but is always passed
     return {name: " ".join(passed) for name, passed in hooks.items()}

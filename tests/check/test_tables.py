@@ -1,5 +1,6 @@
 """What `check` believes of Lightning 2 and of other libraries is true of those that are installed."""
 
+import inspect
 import json
 import re
 from importlib import import_module
@@ -9,12 +10,13 @@ import lightning.pytorch as pl
 import numpy
 import pytest
 import torch
+import torchmetrics
 from check import modern_table
 
 from compat.drift import numpy_names
 from compat.rules import RULES
 from compat.tools.check import guide
-from compat.tools.check.detectors import arguments, attributes, hooks, libraries
+from compat.tools.check.detectors import arguments, attributes, hooks, libraries, metrics
 
 
 def test_the_generated_table_is_that_of_the_installed_lightning():
@@ -31,6 +33,8 @@ def test_what_is_listed_as_gone_is_gone():
         "ModelCheckpoint": pl.callbacks.ModelCheckpoint(),
         "EarlyStopping": pl.callbacks.EarlyStopping("loss"),
         "ProgressBar": pl.callbacks.ProgressBar(),
+        "ProgressBarBase": pl.callbacks.ProgressBar(),
+        "TQDMProgressBar": pl.callbacks.TQDMProgressBar(),
         "Logger": pl.loggers.CSVLogger("logs"),
     }
     for owner, names in (*attributes.GONE.items(), *hooks.REMOVED.items()):
@@ -44,6 +48,14 @@ def test_the_removed_names_of_libraries_are_gone_or_only_raise():
         if (left := getattr(import_module(module), name, None)) and dotted != "inspect.getargspec":  # until 3.11
             with pytest.raises((RuntimeError, TypeError)):
                 left(torch.eye(2))
+
+
+def test_what_is_said_of_torchmetrics_is_true():
+    homes = torchmetrics, torchmetrics.functional
+    assert not [name for name in metrics.GONE for home in homes if hasattr(home, name)]
+    for name in metrics.NEED_TASK:
+        found = getattr(torchmetrics, name).__new__ if name[0].isupper() else getattr(torchmetrics.functional, name)
+        assert inspect.signature(found).parameters["task"].default is inspect.Parameter.empty, name
 
 
 def test_every_numpy_name_that_run_puts_back_is_found():
@@ -61,6 +73,7 @@ def test_every_numpy_name_that_run_puts_back_is_found():
         ("LC306", attributes.GONE["Logger"]),
         ("LC307", attributes.GONE["ModelCheckpoint"] | attributes.GONE["EarlyStopping"]),
         ("LC308", {name for _, gone in arguments.METHODS.values() for name in gone}),
+        ("LC503", {*metrics.GONE, *metrics.GONE_KEYWORDS}),
         ("LC502", {name for name in libraries.GONE if not name.startswith(("numpy.", "collections."))}),
         *((rule.code, gone) for rule, gone, _ in arguments.CONSTRUCTORS.values()),
     ],

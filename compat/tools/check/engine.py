@@ -16,7 +16,7 @@ from compat.tools.progress import progress
 from compat.tools.sources import Source
 from compat.tools.yaml_files import Item
 
-_NOT_LIGHTNINGS = (table.NUMPY_NAME, table.LIBRARY_NAME)
+_NOT_LIGHTNINGS = (table.NUMPY_NAME, table.LIBRARY_NAME, table.TORCHMETRICS)
 
 
 def find(
@@ -27,7 +27,7 @@ def find(
     Some code is right for Lightning 2 too, but meant something else: `import pytorch_lightning`, or a checkpoint with
     no monitor. It is reported if another finding shows that the code is old, or if `release` says so and is no guess.
     """
-    project = Project(sources, release, index or Index(sources))
+    project = Project(sources, release, index or Index(sources), is_guess=is_guess)
     found = [each for source in progress(sources, "Checking") for each in _findings(source, project)]
     is_old = (release is not None and not is_guess and not project.has_switched) or any(
         not sighting.only_if_old and sighting.rule not in _NOT_LIGHTNINGS for sighting, _ in found
@@ -82,5 +82,5 @@ def _remedy(sighting: Sighting) -> str:
         as_argument = guide.remedies(table.TRAINER_ARGUMENT.code).get(subject)
         return f"your own record of that setting, which is now {as_argument}" if as_argument else rule.replacement
     if rule is table.HOOK_SIGNATURE and subject in listed:
-        return f"the parameters {listed[subject]}"
+        return "no parameters of its own" if listed[subject] == "none" else f"the parameters {listed[subject]}"
     return listed.get(subject, rule.replacement)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from compat.releases import Release
+from compat.releases.contrasts import contrasts
 from compat.tools.check.syntax import last_name, text_of
 from compat.tools.check.uses import Use, uses_in
 from compat.tools.classes import OLD_PACKAGE, Class, Role, lightning_path, role_of
@@ -25,6 +27,7 @@ _HELD = {
 _GIVEN_TO_CALLBACKS = {1: "Trainer", 2: "LightningModule"}
 _USUAL_NAMES = {"trainer": "Trainer", "pl_module": "LightningModule"}
 _MOST_HOLDERS = 5
+_SEVERAL_PROCESSES = re.compile(r"ddp|DDP|\b(?:gpus|devices|num_processes|num_nodes) ?[=:] ?(?:-1|[2-9]|\[\d+, ?\d)")
 
 Kind = Class | str  # a class of the project's, or the dotted name of another
 
@@ -46,9 +49,11 @@ def _looks_like_configured_trainer(name: str, scope: Scope) -> bool:
 
 
 class Project:
-    def __init__(self, sources: Sequence[Source], release: Release | None, index: Index) -> None:
+    def __init__(self, sources: Sequence[Source], release: Release | None, index: Index, *, is_guess: bool) -> None:
         self.sources = sources
         self.release = release
+        self.sure_release = None if is_guess else release  # only this one may excuse a construct
+        self.contrasts = release and contrasts(release)
         self.index = index
         self._imports: dict[Source, set[str]] = {}
         self._uses: dict[Scope, list[Use]] = {}
@@ -87,6 +92,10 @@ class Project:
         """It imports Lightning by the new name alone."""
         tops = {name.partition(".")[0] for source in self.sources for name in self.imports(source)}
         return self.uses_lightning and OLD_PACKAGE not in tops
+
+    @cached_property
+    def looks_distributed(self) -> bool:
+        return any(_SEVERAL_PROCESSES.search(source.text) for source in self.sources)
 
     @cached_property
     def monitors(self) -> dict[str | None, set[Source]]:

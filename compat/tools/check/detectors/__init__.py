@@ -1,6 +1,19 @@
 """Each detector takes a file and its project, and yields sightings."""
 
-from compat.tools.check.detectors import arguments, attributes, configs, hooks, libraries, names, outputs
+from compat.tools.check.detectors import (
+    arguments,
+    attributes,
+    configs,
+    hooks,
+    libraries,
+    meanings,
+    metrics,
+    names,
+    outputs,
+    readings,
+)
 
-FOR_CODE = tuple(module.detect for module in (outputs, hooks, attributes, arguments, names, libraries))
+FOR_CODE = tuple(
+    module.detect for module in (outputs, hooks, attributes, readings, arguments, names, libraries, metrics, meanings)
+)
 FOR_YAML = (configs.detect,)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from compat.releases import RECORDS, Release
@@ -13,7 +13,7 @@ from compat.tools.check.dicts import Entry, entries
 from compat.tools.check.findings import Sighting
 from compat.tools.check.project import Kind, Project, base_name, role
 from compat.tools.check.syntax import last_name, text_of
-from compat.tools.classes import OLD_PACKAGE, Class, Role
+from compat.tools.classes import OLD_PACKAGE, Class, Role, lightning_path
 from compat.tools.outline import Scope, parameters
 from compat.tools.sources import Source
 
@@ -25,16 +25,36 @@ def _gone_from(name: str) -> frozenset[str]:
 
 
 TRAINER_ARGUMENTS = _gone_from("Trainer")
-BACKENDS = ("dp", "ddp", "ddp2", "ddp_cpu", "ddp_spawn", "horovod")
+_SHARDED = ("ddp_sharded", "ddp_sharded_spawn", "ddp_fully_sharded", "fsdp_native")
+_GONE_STRATEGIES = ("dp", "ddp2", "ddp_cpu", "horovod", "bagua", "colossalai", "tpu_spawn", *_SHARDED)
+GONE_VALUES: dict[str, tuple[object, ...]] = {
+    "accelerator": (None, "ddp", "ddp_spawn", "ipu", "hpu", *_GONE_STRATEGIES),
+    "strategy": (None, *_GONE_STRATEGIES),
+    "plugins": (*_SHARDED, "deepspeed", *(f"deepspeed_stage_{each}" for each in (1, 2, "2_offload", 3, "3_offload"))),
+    "devices": (None,),
+    "max_steps": (None,),
+    "accumulate_grad_batches": (None,),
+    "profiler": (True,),
+}
+_AGGREGATION = frozenset({"agg_key_funcs", "agg_default_func"})
 # For a class: its rule, the keywords that are gone, and how many arguments have kept their position.
 CONSTRUCTORS: dict[str, tuple[Rule, frozenset[str], int]] = {
     "Trainer": (table.TRAINER_ARGUMENT, TRAINER_ARGUMENTS, 0),
     "ModelCheckpoint": (table.CHECKPOINT_ARGUMENT, _gone_from("ModelCheckpoint"), 0),
     "EarlyStopping": (table.CALLBACK_ARGUMENT, frozenset(), 6),
     "ProgressBar": (table.CALLBACK_ARGUMENT, frozenset({"refresh_rate", "process_position"}), 0),
-    "LightningLoggerBase": (table.LOGGER_ARGUMENT, frozenset({"agg_key_funcs", "agg_default_func"}), 0),
+    "LightningLoggerBase": (table.LOGGER_ARGUMENT, _AGGREGATION, 0),
+    "TensorBoardLogger": (table.LOGGER_ARGUMENT, _AGGREGATION, 7),
+    "RichProgressBar": (table.CALLBACK_ARGUMENT, frozenset({"refresh_rate_per_second"}), 4),
+    "BackboneFinetuning": (table.CALLBACK_ARGUMENT, frozenset({"round"}), 9),
+    "StochasticWeightAveraging": (table.CALLBACK_ARGUMENT, frozenset(), 6),
+    "LightningDataModule": (
+        table.MODULE_ATTRIBUTE,
+        frozenset({"train_transforms", "val_transforms", "test_transforms", "dims"}),
+        4,
+    ),
     "MLFlowLogger": (table.LOGGER_ARGUMENT, frozenset(), 1),
-    "WandbLogger": (table.LOGGER_ARGUMENT, frozenset(), 2),
+    "WandbLogger": (table.LOGGER_ARGUMENT, _AGGREGATION | {"sync_step"}, 2),
     "CometLogger": (table.LOGGER_ARGUMENT, frozenset({"rest_api_key"}), 1),
 }
 _INDIRECT = ("__init__", "from_argparse_args", "partial")
@@ -42,6 +62,8 @@ _LOG_KEYWORDS = ("tbptt_reduce_fx", "tbptt_pad_token", "sync_dist_op")
 METHODS = {
     "fit": (Role.TRAINER, ("train_dataloader", "test_dataloaders")),
     "test": (Role.TRAINER, ("test_dataloaders",)),
+    "validate": (Role.TRAINER, ("val_dataloaders",)),
+    "toggle_optimizer": (Role.MODULE, ("optimizer_idx",)),
     "log": (Role.MODULE, _LOG_KEYWORDS),
     "log_dict": (Role.MODULE, _LOG_KEYWORDS),
     "manual_backward": (Role.MODULE, ("optimizer",)),
@@ -70,13 +92,19 @@ def detect(source: Source, project: Project) -> Iterator[Sighting]:
             name = last_name(call.func)
             if name in METHODS and isinstance(call.func, ast.Attribute):
                 yield from _method(call, call.func, scope, project)
+            elif name == "seed_everything" and not (call.args or call.keywords) and lightning_path(str(called)):
+                message = "Lightning 2's `seed_everything` takes 0 for a missing seed, where it drew one at random"
+                yield Sighting(table.FIT_ARGUMENT, call, name, message, silent=True, fixable=False, only_if_old=True)
             elif (name in _INDIRECT or role(called)) and (made := _construction(call, scope, project)):
-                yield from _removed(made)
+                yield from _removed(made, project)
                 if made.name == "Trainer":
                     yield from _trainer_values(made)
                     yield from _flags(call, source, project)
                 elif made.name in ("ModelCheckpoint", "EarlyStopping"):
-                    yield from _monitoring(made)
+                    yield from _monitoring(made, project)
+                elif made.name == "StochasticWeightAveraging" and made.is_whole:
+                    if not made.positional and "swa_lrs" not in made.named:
+                        yield Sighting(made.rule, call, "swa_lrs", f"Lightning 2's {made.name} needs `swa_lrs`")
                 elif made.name == "ProgressBar" and made.release and not (call.args or call.keywords):
                     message = "Lightning 2's ProgressBar is a base class, and draws nothing"
                     yield Sighting(made.rule, call, made.name, message, "`TQDMProgressBar`", True, only_if_old=True)
@@ -118,8 +146,9 @@ def _called_class(call: ast.Call, scope: Scope, project: Project) -> tuple[Kind 
     return kind if isinstance(kind, Kind) else None, positional, kind.lineage() if isinstance(kind, Class) else []
 
 
-def _removed(made: _Construction) -> Iterator[Sighting]:
+def _removed(made: _Construction, project: Project) -> Iterator[Sighting]:
     rule, gone, kept = CONSTRUCTORS[made.name]
+    kept = project.contrasts.kept_positions.get(made.name, kept) if project.contrasts else kept
     for key, entry in made.named.items():
         if key in gone or (made.name == "Trainer" and key not in modern.KEYWORDS["Trainer"]):
             yield Sighting(
@@ -137,15 +166,20 @@ def _removed(made: _Construction) -> Iterator[Sighting]:
 def _trainer_values(made: _Construction) -> Iterator[Sighting]:
     for key, entry in made.named.items():
         match key, entry.value:
-            case "accelerator", ast.Constant(value=value) if value in BACKENDS:
-                what = f'accelerator="{value}"'
-            case ("profiler", ast.Constant(value=True as value)) | ("max_steps", ast.Constant(value=None as value)):
-                what = f"{key}={value}"
+            case _, ast.Constant(value=value) if value in GONE_VALUES.get(key, ()):
+                what = f'{key}="{value}"' if isinstance(value, str) else f"{key}={value}"
+            case "plugins", ast.expr() as value if strategy := _strategy_among(value):
+                what = f"plugins={strategy}(...)"
             case "accumulate_grad_batches", ast.Dict() | ast.DictComp():
                 what = f"{key}={{...}}"
             case _:
                 continue
         yield Sighting(made.rule, entry.node, key, made.rule.finding.format(f"`{what}`"))
+
+
+def _strategy_among(plugins: ast.expr) -> str:
+    names = (last_name(each.func) for each in ast.walk(plugins) if isinstance(each, ast.Call))
+    return next((name for name in names if name.startswith(("DDP", "DeepSpeedPlugin", "DeepSpeedStrategy"))), "")
 
 
 def _flags(call: ast.Call, source: Source, project: Project) -> Iterator[Sighting]:
@@ -166,10 +200,12 @@ def _flags(call: ast.Call, source: Source, project: Project) -> Iterator[Sightin
                     yield Sighting(table.TRAINER_ARGUMENT, keyword, name, message, fixable=False)
 
 
-def _monitoring(made: _Construction) -> Iterator[Sighting]:
+def _monitoring(made: _Construction, project: Project) -> Iterator[Sighting]:
     """Defaults that have changed: what is monitored, and which way is better."""
     stops = made.name == "EarlyStopping"
-    order = ("monitor", "min_delta", "patience", "verbose", "mode") if stops else ("filepath", "monitor")
+    order: Sequence[str] = ("monitor", "min_delta", "patience", "verbose", "mode") if stops else ("filepath", "monitor")
+    if made.release and "filepath" not in made.release.signatures[made.name].names and not stops:
+        order = made.release.signatures[made.name].names
     given = dict(zip(order, made.positional, strict=False)) | {key: entry.value for key, entry in made.named.items()}
     if text_of(given.get("mode")) == "auto":
         node = made.named["mode"].node if "mode" in made.named else given["mode"]
@@ -182,9 +218,11 @@ def _monitoring(made: _Construction) -> Iterator[Sighting]:
         return
     defaults = made.release.signatures[made.name].defaults
     monitor, changes = text_of(given.get("monitor")) or "", {}
-    if "mode" not in given and "acc" in monitor:
+    if "mode" not in given and "acc" in monitor and defaults.get("mode") != "min":
         changes["mode"] = f"minimises `{monitor}`, which may have been maximised for its name"
-    if not stops and "monitor" not in given and defaults["monitor"] and not _ranks_nothing(given):
+    falls_back = project.contrasts and project.contrasts.checkpoint_falls_back_to_val_loss
+    had_monitor = defaults["monitor"] or (falls_back and any("val_loss" in each.text for each in project.sources))
+    if not stops and "monitor" not in given and had_monitor and not _ranks_nothing(given):
         changes["monitor"] = "keeps the last epoch, where it kept the best `val_loss`"
     if stops and "patience" not in given and defaults.get("patience") == 0:
         changes["patience"] = "has a default `patience` of 3, where it was 0"
@@ -214,5 +252,9 @@ def _method(call: ast.Call, function: ast.Attribute, scope: Scope, project: Proj
         yield Sighting(rule, function, name, f"Lightning 2 has no `{name}`")
     elif name == "load_from_checkpoint" and instance:
         yield Sighting(rule, function, name, f"Lightning 2 refuses `{name}` on an instance")
+    elif name == "toggle_optimizer" and len(call.args) > 1:
+        yield Sighting(rule, call.args[1], "optimizer_idx", f"Lightning 2's `{name}` takes no index")
+    elif name == "log" and len(call.args) > 1 and isinstance(call.args[1], ast.Dict):
+        yield Sighting(rule, call.args[1], "log", f"Lightning 2's `{name}` does not take a dict", fixable=False)
     elif name == "manual_backward" and len(call.args) > 1:
         yield Sighting(rule, call.args[1], "optimizer", f"Lightning 2's `{name}` takes no optimizer", only_if_old=True)

@@ -19,7 +19,7 @@ def _names(words: str) -> frozenset[str]:
 
 
 ARGPARSE_HELPERS = _names("""add_argparse_args from_argparse_args parse_argparser default_attributes
-    get_init_arguments_and_types get_deprecated_arg_names""")
+    get_init_arguments_and_types get_deprecated_arg_names match_env_arguments""")
 _PROCESSING = _names("process_output process_dict_result reduce_distributed_output")
 TRAINER_STATE = _names("""use_dp use_ddp use_ddp2 use_horovod use_tpu on_tpu on_gpu single_gpu use_single_gpu
     data_parallel num_gpus root_gpu root_device data_parallel_device_ids proc_rank use_native_amp batch_idx batch_nb
@@ -28,16 +28,24 @@ TRAINER_STATE = _names("""use_dp use_ddp use_ddp2 use_horovod use_tpu on_tpu on_
     progress_bar_dict training_tqdm_dict tng_tqdm_dic tqdm_metrics main_progress_bar val_progress_bar test_progress_bar
     nb_training_batches nb_tng_batches nb_val_batches nb_test_batches running_sanity_check disable_validation
     get_train_dataloader get_val_dataloaders get_test_dataloaders tested_ckpt_path slurm_job_id is_slurm_managing_tasks
-    tuner accelerator_backend train_loop evaluation_loop logger_connector checkpoint_connector""")
+    tuner accelerator_backend train_loop evaluation_loop logger_connector checkpoint_connector
+    training_type_plugin accelerator_connector data_connector callback_connector optimizer_connector slurm_connector
+    predicted_ckpt_path validated_ckpt_path lightning_optimizers accumulation_scheduler tuning on_cpu verbose_evaluate
+    prediction_writer_callbacks should_rank_save_checkpoint devices""")
+_BAR = _names("""main_progress_bar train_batch_idx val_batch_idx test_batch_idx predict_batch_idx total_test_batches
+    total_predict_batches total_batches_current_epoch""")
 _TRAINER_ARGUMENTS = {name for record in RECORDS.values() for name in record.signatures["Trainer"].names}
 GONE = {
     "Trainer": (TRAINER_STATE | _TRAINER_ARGUMENTS | modern.GONE_TRAINER_METHODS) - modern.ATTRIBUTES["Trainer"],
     "LightningModule": _names("""use_dp use_ddp use_ddp2 use_tpu use_amp precision experiment exp_save_path datamodule
         summarize grad_norm get_progress_bar_dict get_tqdm_dict write_prediction write_prediction_dict
-        manual_optimizer_step"""),
+        manual_optimizer_step model_size log_grad_norm running_stage loaded_optimizer_states_dict"""),
     "LightningDataModule": _names("""dims size train_transforms val_transforms test_transforms has_prepared_data
-        has_setup_fit has_setup_test"""),
-    "ModelCheckpoint": _names("best kth_best_model filepath period prefix save_function _save_model _del_model"),
+        has_setup_fit has_setup_test has_setup_validate has_setup_predict"""),
+    "ModelCheckpoint": _names(
+        "best kth_best_model filepath period prefix save_function _save_model _del_model save_checkpoint"
+    ),
+    **dict.fromkeys(("ProgressBar", "ProgressBarBase", "TQDMProgressBar"), _BAR),
     "EarlyStopping": _names("best wait"),
     "Logger": _names("agg_and_log_metrics update_agg_funcs close"),
 }

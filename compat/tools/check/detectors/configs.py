@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compat.rules import table
-from compat.tools.check.detectors.arguments import BACKENDS, CONSTRUCTORS
+from compat.tools.check.detectors.arguments import CONSTRUCTORS, GONE_VALUES
 from compat.tools.check.detectors.names import gone_name, is_gone
 from compat.tools.check.findings import Sighting
 from compat.tools.check.project import Project
@@ -48,5 +48,5 @@ def _arguments(section: Section, name: str) -> Iterator[Sighting]:
     for item in section.items:
         if item.key in gone:
             yield Sighting(rule, item, item.key, f"Lightning 2's {name} does not take `{item.key}`")
-        elif (name, item.key) == ("Trainer", "accelerator") and item.value in BACKENDS:
-            yield Sighting(rule, item, item.key, f"Lightning 2's Trainer does not take `accelerator: {item.value}`")
+        elif name == "Trainer" and item.value and item.value in GONE_VALUES.get(item.key, ()):
+            yield Sighting(rule, item, item.key, f"Lightning 2's Trainer does not take `{item.key}: {item.value}`")

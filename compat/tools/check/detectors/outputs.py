@@ -40,12 +40,23 @@ def _returned(hook: str, scope: Scope, cls: Class, project: Project) -> Iterator
             yield Sighting(table.NAMED_LOSSES, statement.value, "a list of named losses")
             continue
         for entry in found:
+            if _was_ignored(entry.key, project):
+                continue
             if entry.key in _KEYS:
                 yield Sighting(_KEYS[entry.key], entry.node, entry.key)
             elif entry.key == "hiddens" and hook.startswith("training"):
                 yield Sighting(table.HIDDENS, entry.node, entry.key, only_if_old=True)
             elif _is_monitored(entry.key, hook, cls, project) and not _is_logged(entry.key, cls, project):
                 yield Sighting(table.MONITOR_KEY, entry.node, entry.key, only_if_old=hook not in EPOCH_ENDS)
+
+
+def _was_ignored(key: str, project: Project) -> bool:
+    """Later releases dropped these as Lightning 2 does."""
+    release = project.sure_release
+    if release is None or key == "hiddens":
+        return False
+    is_for_display = _KEYS.get(key) in (table.LOG_DICT, table.BAR_DICT)
+    return not (release.reads_logging_keys if is_for_display else release.returned_dicts_reach_callbacks)
 
 
 def _is_monitored(key: str, hook: str, cls: Class, project: Project) -> bool:
