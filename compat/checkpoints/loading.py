@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import pickle
 from typing import IO, Any
 
 import torch
 from torch.utils.serialization import config
 
-from compat.checkpoints import sources, survey
+from compat.checkpoints import repacking, sources, survey
 from compat.checkpoints.errors import NeedsTrust, NotACheckpoint, UnreadableCheckpoint, UntrustedCheckpoint
 from compat.checkpoints.trust import trusts_all, written_by_this_run
 from compat.checkpoints.unpickling import Load, allowed_by_torch, load_in_full, load_restricted
@@ -42,7 +43,15 @@ def load_object(
         def load(**how: Any) -> Any:
             file.seek(start)
             mapped = isinstance(source, str | os.PathLike) and _is_mapped(options)
-            return torch.serialization.load(source if mapped else file, _placement(map_location), **how, **options)
+            try:
+                return torch.serialization.load(source if mapped else file, _placement(map_location), **how, **options)
+            except pickle.UnpicklingError:
+                file.seek(start)
+                if not (how["weights_only"] and survey.is_before_archives(file.read(512))):
+                    raise
+            file.seek(start)
+            with repacking.as_archive(file) as archive:
+                return torch.serialization.load(archive, _placement(map_location), **how, **options)
 
         try:
             return _load(load, file, trusted=trust or in_full or trusts_all(), in_full=in_full)

@@ -15,7 +15,7 @@ _ZIP = b"PK\x03\x04"
 # torch's own number opens the format that it wrote before 1.6: in binary, or in digits under protocols 0 and 1.
 _MAGIC = 0x1950A86A20F9469CFC6C
 _MAGIC_SPELLINGS = (_MAGIC.to_bytes(10, "little"), str(_MAGIC).encode())
-_PICKLES_BEFORE_THE_CONTENT = 3
+PICKLES_BEFORE_THE_CONTENT = 3
 _TAR_MARK = slice(257, 262)
 _LOOKALIKES = {
     b"version https://git-lfs": "is a Git LFS pointer, not the checkpoint itself. Fetch it with `git lfs pull`",
@@ -33,8 +33,8 @@ def names_in(file: IO[bytes]) -> set[str]:
         file.seek(start)
         if head.startswith(_ZIP):
             return _names_in_archive(file)
-        if any(magic in head[:40] for magic in _MAGIC_SPELLINGS):
-            for _ in range(_PICKLES_BEFORE_THE_CONTENT):
+        if is_before_archives(head):
+            for _ in range(PICKLES_BEFORE_THE_CONTENT):
                 _names_in_pickle(file)
             return _names_in_pickle(file)
         if head[_TAR_MARK] == b"ustar":
@@ -44,6 +44,10 @@ def names_in(file: IO[bytes]) -> set[str]:
         raise damaged(error) from error
     finally:
         file.seek(start)
+
+
+def is_before_archives(head: bytes) -> bool:
+    return any(magic in head[:40] for magic in _MAGIC_SPELLINGS) and not head.startswith(_ZIP)
 
 
 def _what_else(head: bytes) -> str:
