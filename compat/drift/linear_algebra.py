@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from types import ModuleType
 from typing import NamedTuple
 
@@ -62,9 +63,21 @@ def matrix_rank(input: Tensor, tol: float | None = None, symmetric: bool = False
     return torch.linalg.matrix_rank(input, atol=tol, hermitian=symmetric)
 
 
+def cholesky(input: Tensor, upper: bool = False) -> Tensor:
+    return torch.linalg.cholesky(input, upper=upper)
+
+
+def qr(input: Tensor, some: bool = True) -> tuple[Tensor, Tensor]:
+    return torch.linalg.qr(input, "reduced" if some else "complete")
+
+
 def apply(_: ModuleType, changes: Changes) -> None:
     # Today's torch has these names, but only to raise an error.
     for function in symeig, eig, solve, lstsq:
         changes.replace(torch, function.__name__, function)
         changes.replace(Tensor, function.__name__, function)
     changes.replace(torch, "matrix_rank", matrix_rank)
+    for name, later in ("cholesky", cholesky), ("qr", qr):
+        if not inspect.isbuiltin(getattr(torch, name, None)):  # in torch 2.16 these only raise, too
+            changes.replace(torch, name, later)
+            changes.replace(Tensor, name, later)

@@ -8,12 +8,19 @@ import io
 import itertools
 import math
 import queue
+import sys
 from types import ModuleType
 from typing import Any, TypeVar
 
 from compat.drift.patching import Changes
 
 T_co = TypeVar("T_co", covariant=True)
+# In torch 2.16 these are gone from `torch.jit`, but still work where they are defined.
+_TORCHSCRIPT = {
+    "_script": ("script", "script_method"),
+    "_trace": ("trace", "trace_module"),
+    "_serialization": ("save", "load"),
+}
 
 
 def with_metaclass(meta: type, *bases: type) -> type:
@@ -50,6 +57,10 @@ def apply(torch: ModuleType, changes: Changes) -> None:
     changes.add(torch.utils.data.Sampler, "__init__", _accept_data_source)
     for module in torch.utils.data.dataset, torch.utils.data.dataloader, torch.utils.data.sampler:
         changes.add(module, "T_co", getattr(module, "_T_co", T_co))
+    for home, names in _TORCHSCRIPT.items():
+        for name in names:
+            if function := getattr(sys.modules.get(f"torch.jit.{home}"), name, None):
+                changes.add(torch.jit, name, function)
     changes.add(torch, "set_deterministic", torch.use_deterministic_algorithms)
     changes.add(torch.hub, "_download_url_to_file", torch.hub.download_url_to_file)
     changes.add(torch.nn.modules.linear, "_LinearWithBias", torch.nn.modules.linear.NonDynamicallyQuantizableLinear)

@@ -165,3 +165,5 @@ def _declared_encoding(data: bytes) -> str:
         return tokenize.detect_encoding(io.BytesIO(data).readline)[0]
     except SyntaxError as error:
         raise Unreadable(f"it cannot be decoded: {error.msg}. Save it as UTF-8") from None
+    except (LookupError, UnicodeError) as error:  # Python 3.15 decodes the first lines here
+        raise Unreadable(f"it cannot be decoded: {error}. Save it as UTF-8") from None

@@ -61,7 +61,7 @@ def test_discovery(write, check):
         ("b.py", b"x = 1\n\nname = '\xe9'", "Save it as UTF-8"),
         ("b.py", b"# coding: nothing\n", "cannot be decoded"),
         ("b.py", b"# coding: hex\n", "Save it as UTF-8"),
-        ("b.py", b"x = 1\0", "not valid Python 3"),
+        ("b.py", b"x = 1\0", "null bytes"),
         ("b.py", "(" * 1000 + ")" * 1000, "nested"),
         ("b.py", "-" * 100_000 + "1", "nested"),
         ("b.ipynb", "{", "not a valid notebook"),

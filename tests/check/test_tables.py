@@ -4,6 +4,8 @@ import inspect
 import json
 import re
 from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
 from types import SimpleNamespace
 
 import lightning.pytorch as pl
@@ -18,7 +20,14 @@ from compat.rules import RULES
 from compat.tools.check import guide
 from compat.tools.check.detectors import arguments, attributes, hooks, libraries, metrics
 
+_PINS = (Path(__file__).parents[2] / "requirements-dev.txt").read_text().split()
+on_the_pinned_versions = pytest.mark.skipif(
+    any(f"{name}=={version(name).partition('+')[0]}" not in _PINS for name in ("lightning", "numpy", "torch")),
+    reason="the tables describe the versions in requirements-dev.txt",
+)
 
+
+@on_the_pinned_versions
 def test_the_generated_table_is_that_of_the_installed_lightning():
     """If it is not: python tests/check/modern_table.py"""
     assert json.loads(modern_table.TABLE.read_text()) | {"about": ""} == modern_table.table() | {"about": ""}
@@ -42,6 +51,7 @@ def test_what_is_listed_as_gone_is_gone():
 
 
 @pytest.mark.filterwarnings("ignore")
+@on_the_pinned_versions
 def test_the_removed_names_of_libraries_are_gone_or_only_raise():
     for dotted in libraries.GONE:
         module, _, name = dotted.rpartition(".")
@@ -58,6 +68,7 @@ def test_what_is_said_of_torchmetrics_is_true():
         assert inspect.signature(found).parameters["task"].default is inspect.Parameter.empty, name
 
 
+@on_the_pinned_versions
 def test_every_numpy_name_that_run_puts_back_is_found():
     added = []
     numpy_names.apply(numpy, SimpleNamespace(add=lambda _, name, __: added.append(name)))

@@ -72,7 +72,7 @@ class Touching(nn.Module):
 @pytest.mark.parametrize(
     "compiler",
     [
-        torch.jit.script,
+        lambda net: torch.jit.script(net),
         torch.fx.symbolic_trace,
         lambda net: torch.jit.trace(net, torch.rand(50, 4), check_trace=False),
         lambda net: torch.vmap(net, randomness="different"),

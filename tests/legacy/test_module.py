@@ -178,14 +178,15 @@ class Net(LightningModule):
 @pytest.mark.parametrize(
     "export",
     [
-        torch.jit.script,
+        lambda module: torch.jit.script(module),
         lambda module: torch.jit.trace(module, torch.ones(1, 1)),
         lambda module: module.to_torchscript(),
         lambda module: module.to_torchscript(method="trace"),
     ],
     ids=["script", "trace", "to_torchscript", "to_torchscript-trace"],
 )
-def test_torchscript_before_and_after_a_fit(export, hparams):
+def test_torchscript_before_and_after_a_fit(export, hparams, use_release, release):
+    use_release(release, drift=True)  # torch 2.16 has no torch.jit.script without it
     module, x = Net(hparams), torch.full((2, 1), 3.0)
     for _ in range(2):
         torch.jit.save(export(module), "net.pt")
