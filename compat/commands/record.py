@@ -26,6 +26,10 @@ _ONLY_THROUGH_US = (
     "devices",
     "precision",
 )
+_STILL_OLD = (
+    "the script imports pytorch_lightning, which under --native is Lightning 2. If it still uses the old API, "
+    "finish `lightning-compat migrate`, or drop --native to record it on its own release"
+)
 _SIGNALLED = 128  # a shell's status for a process that a signal ended, less the signal's number
 
 
@@ -53,6 +57,8 @@ def main(options: argparse.Namespace) -> int:
     status = _record_elsewhere(options, words) if options.python else _record_here(options, words)
     said = f"the script failed, so {options.output} was not written" if status else f"recorded {options.output}"
     print(f"lightning-compat: {said}", file=sys.__stderr__)
+    if status and not options.python and options.native and "pytorch_lightning" in sys.modules:
+        print(f"lightning-compat: {_STILL_OLD}", file=sys.__stderr__)
     return status
 
 

@@ -157,7 +157,7 @@ def _doubled_global_step(case: _Case) -> Finding | None:
     ours, theirs = (step.global_step for step in case.steps)
     return Cause.DOUBLED_GLOBAL_STEP, (
         f"global_step is {ours} here in the first run and {theirs} in the second. Lightning 2 counts each optimizer's "
-        "step, where the old releases counted one a batch. Warm-ups, schedules and max_steps that read it run fast: "
+        "step, where releases up to 1.5 counted one a batch. Warm-ups, schedules and max_steps that read it run fast: "
         "count batches yourself, or scale them by the number of optimizers."
     )
 

@@ -77,10 +77,10 @@ def test_from_1_8_a_callback_got_the_whole_checkpoint(marked):
 def test_arguments_attributes_and_imports(marked):
     findings = marked(
         """
-        from pytorch_lightning.plugins import DDPPlugin  # LC401
-        from pytorch_lightning.utilities.cli import LightningCLI  # LC401
-        from pytorch_lightning.strategies import DDPStrategy
-        from pytorch_lightning.utilities.rank_zero import rank_zero_only
+        from pytorch_lightning.plugins import DDPPlugin  # LC401 LC402
+        from pytorch_lightning.utilities.cli import LightningCLI  # LC401 LC402
+        from pytorch_lightning.strategies import DDPStrategy  # LC402
+        from pytorch_lightning.utilities.rank_zero import rank_zero_only  # LC402
 
         pl.seed_everything()  # LC308!
         pl.seed_everything(1, workers=True)

@@ -34,6 +34,7 @@ USES_AN_OLD_FEATURE = """
         (["-m", "sys"], "no Python code"),
         (["--release", "2.1.0", "train.py"], "2.1.0"),
         (["--release", "latest", "train.py"], "latest"),
+        (["--torch", "1.4", "train.py"], "not imitated"),
         (["--accelerator", "tpu", "train.py"], "invalid choice"),
         (["--devices", "0", "train.py"], "no count"),
         (["--devices", "0,1", "train.py"], "CUDA_VISIBLE_DEVICES"),
@@ -141,3 +142,14 @@ def test_starting_up_imports_nothing_heavy(write, python, words):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert done.returncode == 0
     assert imported & {"compat", "torch", "lightning", "numpy"} == {"compat"}
+
+
+def test_a_pinned_torch_is_named_first_and_last_unless_it_is_followed(write, launch):
+    write("requirements.txt", "pytorch-lightning==1.1.4\ntorch==1.7.1")
+    write("train.py", SETTINGS)
+    done = launch("train.py")
+    assert "Lightning 1.1.4 (requirements.txt, line 1), served as 1.1.8" in done.stderr
+    assert done.stderr.count("pins torch 1.7.1") == 2
+    followed = launch("--torch", "1.7.1", "train.py")
+    assert "pins torch" not in followed.stderr
+    assert "1.7.1" in followed.stdout

@@ -1,15 +1,17 @@
 import ast
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import torch
 from traces.ports import NewRegression, OldRegression, record_new
 
 from compat.cli import main
 from compat.drift import patching
-from compat.traces import compare, observer
+from compat.traces import compare, observer, recording
 from compat.traces.plot import draw
 from compat.traces.reading import read_trace
 
@@ -40,6 +42,16 @@ def command(*arguments):
     return subprocess.run([sys.executable, "-m", "compat", *arguments], capture_output=True, text=True, check=False)
 
 
+def record_sample(name, trace):
+    default = torch.get_default_dtype()
+    try:
+        with recording(trace):
+            runpy.run_path(str(SAMPLES / name), run_name="__main__")
+    finally:
+        torch.set_default_dtype(default)
+    return trace
+
+
 @pytest.fixture(scope="module")
 def lossy_port(tmp_path_factory):
     kind = type("Lossy", (NewRegression,), {"training_step": OldRegression.training_step})
@@ -53,6 +65,29 @@ def test_our_trace_verifies_against_that_of_the_real_release():
     verdict = compare(REAL, "ours.trace", rtol=1e-9)
     assert verdict.matches, str(verdict)
     assert not verdict.notes
+
+
+def test_a_trace_of_1_x_verifies_against_that_of_the_real_release(use_release):
+    use_release("1.5.10")
+    verdict = compare(SAMPLES / "real_1.5.10.trace", record_sample("later_release.py", "ours.trace"), rtol=1e-6)
+    assert verdict.matches, str(verdict)
+    assert not verdict.notes
+
+
+def test_a_release_that_counts_epochs_from_one_gets_the_same_data(use_release):
+    for release in "0.8.1", "0.8.5":
+        use_release(release)
+        record_sample("everything_random.py", release)
+    first, second = (read_trace(release).steps for release in ("0.8.1", "0.8.5"))
+    assert [(step.epoch, step.data) for step in first] == [(step.epoch, step.data) for step in second]
+
+
+@pytest.mark.slow
+def test_native_says_what_to_do_with_code_that_is_still_old():
+    Path("train.py").write_text("from pytorch_lightning import TrainResult")
+    done = command("record", "-o", "run.trace", "--native", "train.py")
+    assert done.returncode == 1
+    assert "finish `lightning-compat migrate`, or drop --native" in done.stderr
 
 
 @pytest.mark.slow

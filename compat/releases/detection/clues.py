@@ -54,7 +54,7 @@ def clues_in(sources: list[Source]) -> list[Clue]:
 
 def _returning_without_logging(sources: list[Source]) -> Iterator[Clue]:
     """Since 1.0 a module logs, and its steps seldom return a dict."""
-    nodes = [(source, node) for source in sources for module in source.modules for node in ast.walk(module)]
+    nodes = [(source, node) for source in sources if source.modules for node in source.nodes]
     if any(_is_logging(node) for _, node in nodes):
         return
     for source, node in nodes:

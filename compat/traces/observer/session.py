@@ -102,7 +102,7 @@ class Session:
 
     def _current_pass(self) -> object:
         # Trainers disagree on what the epoch is once a fit has ended.
-        return (self._steps_before, int(self._trainer.current_epoch)) if self._trains else None
+        return (self._steps_before, trainers.epoch_of(self._trainer)) if self._trains else None
 
     def _data_hook(self, name: str, hook: Any, /, *args: Any, **kwargs: Any) -> Any:
         name = name.replace("tng", "train")
@@ -164,7 +164,7 @@ class Session:
 
     def _open_step(self, batch: Any) -> None:
         trainer = self._trainer
-        place = int(trainer.current_epoch), trainers.batch_index(trainer)
+        place = trainers.epoch_of(trainer), trainers.batch_index(trainer)
         if place == self._place:
             return
         self._describe()

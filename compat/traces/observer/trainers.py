@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ...drift.patching import Changes
 
 _LIBRARIES = ("lightning.", "pytorch_lightning.", "compat.", "_lightning_compat.")
+_COUNT_EPOCHS_FROM_ONE = ("Lightning 0.8.0", "Lightning 0.8.1")  # the real ones, beside which the records cannot load
 
 
 def describe(trainer: Any) -> str:
@@ -26,6 +27,13 @@ def describe(trainer: Any) -> str:
 def module_of(trainer: Any) -> Any:
     module = _first(trainer, "lightning_module", "model")
     return module if hasattr(module, "training_step") else getattr(module, "module", None)
+
+
+def epoch_of(trainer: Any) -> int:
+    """From 0, also where the Trainer counts from 1."""
+    release = vars(trainer).get("_release")
+    first = int(describe(trainer) in _COUNT_EPOCHS_FROM_ONE) if release is None else release.first_epoch
+    return max(int(trainer.current_epoch) - first, 0)
 
 
 def batch_index(trainer: Any) -> int:
@@ -86,7 +94,8 @@ def watch_logging(changes: Changes, trainer: Any, report: Callable[[Any], None])
             report(args[0] if args else kwargs.get("metrics"))
         return quietly(original, owner, *args, **kwargs)
 
-    sender = type(_first(trainer, "_logger_connector", "logger_connector") or trainer)
+    is_ours = "_release" in vars(trainer)
+    sender = type(trainer if is_ours else _first(trainer, "_logger_connector", "logger_connector") or trainer)
     for name in "log_metrics", "_Trainer__log_metrics":
         intercept(changes, sender, name, logging)
     intercept(changes, type(vars(trainer).get("experiment")), "log", logging)  # 0.4 had no loggers
@@ -106,9 +115,22 @@ def watch_step_metrics(changes: Changes, trainer: Any, report: Callable[[Any], N
         report(batch.row)
         return answer
 
+    def journalled(original: Any, run: Any, batch: Any, **kwargs: Any) -> Any:
+        if run.journal is not None:
+            seen = dict(run.board.callback)  # callbacks must not see a value sooner for being recorded
+            report(run.journal.show()["log"])
+            run.board.callback.clear()
+            run.board.callback.update(seen)
+        return original(run, batch, **kwargs)
+
     def modern(original: Any, connector: Any) -> Any:
         report(connector.metrics["log"])
         return original(connector)
+
+    def cached(original: Any, connector: Any, *args: Any) -> Any:
+        """From 1.1 to 1.3."""
+        report(connector.cached_results.get_latest_batch_log_metrics())
+        return original(connector, *args)
 
     def old(original: Any, *args: Any, **kwargs: Any) -> Any:
         answer = original(*args, **kwargs)
@@ -119,10 +141,15 @@ def watch_step_metrics(changes: Changes, trainer: Any, report: Callable[[Any], N
 
     if "compat.loop.batch" in sys.modules:  # it also serves an adapted module under Lightning 2's Trainer
         intercept(changes, sys.modules["compat.loop.batch"].TrainingBatch, "run", ours)
+    if "_release" in vars(trainer):
+        intercept(changes, sys.modules["compat.loop.rows"], "log_batch", journalled)
+        return
+    connector = _first(trainer, "_logger_connector", "logger_connector")
     if hasattr(trainer, "fit_loop"):
-        connector = _first(trainer, "_logger_connector", "logger_connector")
         intercept(changes, type(connector), "update_train_step_metrics", modern)
-    elif "_release" not in vars(trainer):
+    elif hasattr(type(connector), "cached_results"):
+        intercept(changes, type(connector), "log_train_step_metrics", cached)
+    else:
         intercept(changes, type(_first(trainer, "train_loop") or trainer), "run_training_batch", old)
 
 
