@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -16,18 +17,18 @@ from compat.bridge.newcomers import Newcomers
 from compat.bridge.stock_state import StockOptimization, StockRuntime, StockState
 from compat.bridge.view import as_tensors
 from compat.errors import MisconfigurationException, refusal
-from compat.loop import data, optimizers
+from compat.loop import data, optimizers, rows
 from compat.loop.batch import TrainingBatch
-from compat.loop.epoch_outputs import EpochOutputs
+from compat.loop.epoch import outputs_for
 from compat.loop.evaluation import Evaluation
-from compat.loop.hooks import defines
+from compat.loop.hooks import defines, taking_prefix
 from compat.loop.run import Run
 from compat.loop.uncalled import report_uncalled_hooks
 from compat.releases import RECORDS, Release, activate, active_release, find_release, installed_release
 from compat.rules import definition_of
 
 _SHARED = ("_parameters", "_buffers", "_non_persistent_buffers_set", "_modules")
-_PER_RUN = ("_run", "_state", "_batch", "_outputs", "_evaluation")
+_PER_RUN = ("_run", "_state", "_batch", "_outputs", "_evaluation", "_page")
 _COUNTS = {"validation": "num_val_batches", "test": "num_test_batches"}
 
 
@@ -50,7 +51,12 @@ def adapt(module: Any, release: str | None = None, *, truncated_bptt_steps: int 
 
 def _any_style() -> Release:
     default = active_release()
-    older = {name: each for record in RECORDS.values() for name, each in record.module_hooks.items()}
+    older = {
+        name: each
+        for record in RECORDS.values()
+        if not record.keeps_journal
+        for name, each in record.module_hooks.items()
+    }
     hooks = {**older, **default.module_hooks}
     return replace(default, module_hooks=hooks, plain_outputs_use_self_log=False, plateau_monitor="val_loss")
 
@@ -168,7 +174,8 @@ class Adapted(LightningModule):
 
     def _announce(self, *hooks: str) -> None:
         self._old._device, self._old._dtype, self._old.training = self._device, self._dtype, self.training
-        vars(self._old).update(current_epoch=self.current_epoch, global_step=self._state.global_step)
+        if self._release.module_counters_are_copies:
+            vars(self._old).update(current_epoch=self.current_epoch, global_step=self._state.global_step)
         for hook in hooks:
             self._run.announce(hook)
         self._state.hand_over({})
@@ -199,7 +206,8 @@ class Adapted(LightningModule):
         return data.request(self._run, "test")
 
     def transfer_batch_to_device(self, batch: Any, device: Any, dataloader_idx: int) -> Any:
-        return batch if device.type == "cpu" else self._old.transfer_batch_to_device(batch, device)
+        is_left = device.type == "cpu" or self._release.transfer_hooks != "never"  # to the step's own hooks
+        return batch if is_left else self._old.transfer_batch_to_device(batch, device)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self._old.on_save_checkpoint(checkpoint)
@@ -242,8 +250,10 @@ class Adapted(LightningModule):
 
     def on_train_epoch_start(self) -> None:
         self._read_optimizers()
+        if self._run.journal is not None:
+            self._run.journal.start_epoch()
         self._announce("on_epoch_start", "on_train_epoch_start")
-        self._outputs = EpochOutputs(self._run)
+        self._outputs = outputs_for(self._run)
         self._batch = TrainingBatch(self._run, self._outputs)
         self._batch.optimization = StockOptimization(self._run, definition_of(self._old.training_step), self)
 
@@ -257,11 +267,16 @@ class Adapted(LightningModule):
             stock.fit_loop.total_batch_idx,
             steps.completed,
         )
-        vars(self._old)["global_step"] = state.global_step
+        state._windows_done = stock.fit_loop.epoch_loop._batches_that_stepped
+        if self._release.module_counters_are_copies:
+            vars(self._old)["global_step"] = state.global_step
         self._is_abandoned = not self._batch.run(batch, batch_idx)
         # It would count each optimizer and each split, and so reach max_steps too soon.
-        steps.ready = steps.completed = state.global_step + self._batch.closes_window
-        if self._batch.row and stock._logger_connector.should_update_logs:
+        counts_windows = self._release.step_counts != "optimizer_steps"
+        steps.ready = steps.completed = state.global_step + (self._batch.closes_window and counts_windows)
+        if run.journal is not None:
+            rows.log_batch(run, self._batch, is_forced=False)
+        elif self._batch.row and stock._logger_connector.should_update_logs:
             state.log_metrics(self._batch.row, {})
         if self._batch.closes_window:
             optimizers.step_schedulers(run, "step", self._batch.row)
@@ -281,10 +296,14 @@ class Adapted(LightningModule):
 
     def on_train_epoch_end(self) -> None:
         self._run.self_log.scope = "epoch"
-        self._state.global_step += not self._release.counts_last_step_late
+        self._state.windows_done += not self._release.counts_last_step_late
+        if self._run.journal is not None:
+            self._run.journal.end_batches()
         self._outputs.finish()
         self._announce("on_epoch_end")
         self._run.announce("on_train_epoch_end", self._outputs.for_listeners)
+        if self._run.journal is not None:
+            rows.log_training_epoch(self._run)
         self._state.hand_over({})
         optimizers.step_schedulers(self._run, "epoch", dict(self.trainer.callback_metrics))
 
@@ -292,6 +311,9 @@ class Adapted(LightningModule):
 
     def _start_evaluation(self, mode: Any) -> None:
         self._evaluation = Evaluation(self._run, mode, [] if self.trainer.sanity_checking else None)
+        self._page = ExitStack()
+        if self._run.journal is not None:
+            self._page.enter_context(self._run.journal.evaluating())
         self._loader_idx: int | None = None
         self._evaluate: Callable[..., Any] | None = None
         self._announce(f"on_{mode}_epoch_start")
@@ -313,11 +335,18 @@ class Adapted(LightningModule):
         outputs.tell_callbacks_early()
         if not self.trainer.sanity_checking:
             outputs.publish()
+        has_journal = self._run.journal is not None
+        if has_journal:  # whose row waits for this hook
+            self._announce(f"on_{mode}_epoch_end")
+            outputs.log_journal()
         if state.holds_rows:  # `validate` and `test` return what is logged the stock way
             reported = {name: value for each in outputs.returned for name, value in as_tensors(each).items()}
             self.log_dict({name: value for name, value in reported.items() if value.numel() == 1})
         state.holds_rows = False
-        self._announce(f"on_{mode}_epoch_end")
+        self._announce(*(() if has_journal else (f"on_{mode}_epoch_end",)))
+        self._page.close()
+        if self.trainer.sanity_checking and self._release.clears_metrics:
+            state.board.clear()
 
     def on_validation_epoch_start(self) -> None:
         self._start_evaluation("validation")
@@ -358,6 +387,10 @@ class Adapted(LightningModule):
 
     def on_test_epoch_end(self) -> None:
         self._finish_evaluation("test")
+
+    def predict_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
+        step = taking_prefix(self._old.predict_step, 3)
+        return self._run.transfer.ahead_of("predict_step", step)(batch, batch_idx, dataloader_idx)
 
     on_validation_start = _forwarded("on_pre_performance_check", "on_validation_start")
     on_validation_end = _forwarded("on_post_performance_check", "on_validation_end")

@@ -21,6 +21,7 @@ from compat.loop.run import Run
 from compat.releases import Release
 
 _FOR_NEW_ONLY = "on_new:"  # in front of a stage that the release did not have at that moment
+_FOR_MONITORS = "on_epoch_end_for_monitors"  # where a release validated only after the epoch's own hooks
 _STAGE_AT = {
     "on_train_start": RunningStage.TRAINING,
     "on_train_batch_start": RunningStage.TRAINING,
@@ -60,6 +61,10 @@ def mix_in(run: Run, newcomers: Newcomers, *, is_plain_module: bool) -> None:
     if is_new_manual:
         run.steps_schedulers, release = False, replace(release, wrapper_zeroes=False)
     run.release = release if release.keeps_journal else _with_new_stages(release, is_plain_module)
+    if "validate_at_end" in release.after_epoch:
+        place = release.after_epoch.index("validate_at_end") + 1
+        after_epoch = (*release.after_epoch[:place], _FOR_MONITORS, *release.after_epoch[place:])
+        run.release = replace(run.release, after_epoch=after_epoch)
     if newcomers.stops_early:
         run.release = replace(run.release, early_stop_delay=0)
     if signs.has_new_optimizer_step(module) or is_new_manual:
@@ -114,6 +119,8 @@ class _MixedHooks(Hooks):
         return not signs.has_new_batch_end(owner, name, self._release)
 
     def _bind(self, name: str, with_module: bool = True) -> Event:
+        if name == _FOR_MONITORS:
+            return self._for_monitors()
         is_for_new_only, name = name.startswith(_FOR_NEW_ONLY), name.removeprefix(_FOR_NEW_ONLY)
         old = super()._bind("on_nothing" if is_for_new_only else name, with_module)
         event = self._new_event(name)
@@ -127,9 +134,7 @@ class _MixedHooks(Hooks):
             event.append((partial(self._keep_view_up_to_date, name), lambda values: (), False))
         hearing = [each for each in self._newcomers.callbacks if self._hears(each, name)]
         # As in Lightning 2, monitors go last at an epoch's end, when the module has logged what they watch.
-        last = [
-            each for each in hearing if name == "on_train_epoch_end" and isinstance(each, (Checkpoint, EarlyStopping))
-        ]
+        last = self._monitors() if name == "on_train_epoch_end" else []
         for callback in hearing:
             if callback not in last:
                 add(getattr(callback, name), view, module)
@@ -141,12 +146,19 @@ class _MixedHooks(Hooks):
             add(getattr(module, name), is_module=True)
         if name == "setup" and self._is_new_on(module, "configure_model"):
             event.append((module.configure_model, lambda values: (), False))
-        if last:
-            event.append((self._run.publish_hook_logs, lambda values: (), False))
-        for callback in last:
-            add(getattr(callback, name), view, module)
+        if last and "validate_at_end" not in self._release.after_epoch:
+            event += self._for_monitors()
         if name == "on_before_optimizer_step":
             event.append((self._count_step, lambda values: (), False))
+        return event
+
+    def _monitors(self) -> list[Any]:
+        return [each for each in self._newcomers.callbacks if isinstance(each, (Checkpoint, EarlyStopping))]
+
+    def _for_monitors(self) -> Event:
+        event = self._new_event("on_train_epoch_end")
+        calls = [partial(each.on_train_epoch_end, self._newcomers.view, self._module) for each in self._monitors()]
+        event += [(call, lambda values: (), False) for call in (self._run.publish_hook_logs, *calls)]
         return event
 
     def _count_step(self) -> None:

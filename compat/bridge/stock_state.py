@@ -13,6 +13,7 @@ from compat.bridge.view import as_tensors
 from compat.loop.board import Board, as_scalars
 from compat.loop.optimization import Optimization
 from compat.loop.run import Run
+from compat.loop.state import TrainerState
 from compat.releases import Release
 from compat.rules import Place
 
@@ -34,7 +35,9 @@ class StockState:
     automatic_optimization = True
     track_grad_norm = -1
     terminate_on_nan = print_nan_grads = use_dp = use_ddp2 = use_tpu = use_horovod = use_amp = False
-    is_last_batch = skips_backward = False
+    skips_backward = False
+    _transferring_datamodule = None  # the stock Trainer calls its hooks
+    windows_done = TrainerState.windows_done
 
     def __init__(self, stock: Trainer, release: Release, truncated_bptt_steps: int | None) -> None:
         self.stock, self._release, self.board = stock, release, Board(release)
@@ -43,7 +46,8 @@ class StockState:
         self.optimizers: list[Any] = []
         self.lr_schedulers: list[Any] = []
         self.optimizer_frequencies: list[int] = []
-        self.global_step = self.batch_idx = self.total_batch_idx = 0
+        self.global_step = self._windows_done = self.batch_idx = self.total_batch_idx = 0
+        self._evaluation_rows: dict[Any, int] = {}
         self.split_idx = self.hiddens = None
         self.holds_rows = False
         self._active_run: Run | None = None
@@ -54,7 +58,9 @@ class StockState:
         return getattr(self.stock, _RENAMED.get(name, name))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _LOOP_LIMITS:
+        if name == "windows_done":
+            super().__setattr__(name, value)
+        elif name in _LOOP_LIMITS:
             loop = self.stock.fit_loop
             setattr(loop.epoch_loop if name.endswith("steps") else loop, name, value)
         elif name not in vars(self) and "stock" in vars(self) and _RENAMED.get(name, name) in _STOCK_SETTINGS:
@@ -62,9 +68,8 @@ class StockState:
         else:
             vars(self)[name] = value
 
-    @property
-    def windows_done(self) -> int:
-        return self.global_step
+    def _wrapped(self, optimizer: Any) -> Any:
+        return optimizer
 
     @property
     def use_ddp(self) -> bool:
@@ -86,7 +91,7 @@ class StockState:
             self.stock.callback_metrics.update(as_tensors(metrics))  # in Lightning 2, callbacks see all that is logged
             if self.holds_rows or not row:
                 return
-            step, row["epoch"] = self.global_step, self.stock.current_epoch
+            step, row["epoch"] = self.windows_done, self.stock.current_epoch
         self.stock.logged_metrics.update(as_tensors(row))
         for logger in self.stock.loggers:
             logger.log_metrics(row, step)
@@ -94,7 +99,7 @@ class StockState:
 
     def hand_over(self, logged: dict[str, Any]) -> None:
         """Let the stock Trainer's callbacks and bar see the metrics, those in `logged` included."""
-        self.stock.callback_metrics.update(as_tensors(self.board.callback | logged))
+        self.stock.callback_metrics.update(as_tensors(self.board.current() | logged))
         if self.stock.progress_bar_callback is not None:
             self.stock.progress_bar_metrics.update(self.board.bar_metrics())
 

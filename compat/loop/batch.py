@@ -14,6 +14,7 @@ from compat.core.closure_result import ClosureResult
 from compat.core.collection import ResultCollection, step_metrics
 from compat.core.helpers import active_optimizers, missing_optimizer_idx
 from compat.core.result import Result
+from compat.core.values import detached
 from compat.errors import blame
 from compat.loop import gradients
 from compat.loop.epoch_outputs import Outputs, Turn
@@ -60,6 +61,10 @@ class TrainingBatch:
         self._opt_idx = 0
         self._output: Any = None
 
+    @property
+    def window_size(self) -> int:
+        return self._run.trainer.accumulate_grad_batches
+
     def _read_signature(self) -> tuple[int, bool]:
         trainer, step = self._run.trainer, self._run.module.training_step
         fewest, most = positional_range(step)
@@ -79,7 +84,9 @@ class TrainingBatch:
         """Train on `batch`. False means that a hook returned -1, to end the epoch."""
         run = self._run
         trainer, hooks = run.trainer, run.hooks
-        self.row, self._callback, self._turns, self.optimization.grad_norms = {}, {}, [], {}
+        self._callback, self._turns, self.optimization.grad_norms = {}, [], {}
+        if run.journal is None:  # beside a journal, an entry of `log` is repeated until the epoch ends [v1_log_stays]
+            self.row = {}
         self.closes_window = self._is_end_of_window(batch_idx)
         run.runtime.accumulating = not self.closes_window
         if batch is None:
@@ -90,12 +97,14 @@ class TrainingBatch:
         if self._transfer is not None:
             batch = self._transfer(batch, 0)
         journal = run.journal
-        if journal is not None:
+        if journal is not None and not run.release.opening_hooks_lag:
             journal.start_batch(batch, is_first=batch_idx == 0)
         if hooks.on_batch_start and _is_minus_one(hooks.on_batch_start(batch)):
             return False
         if hooks.on_train_batch_start and _is_minus_one(hooks.on_train_batch_start(batch, batch_idx, 0)):
             return False
+        if journal is not None and run.release.opening_hooks_lag:
+            journal.start_batch(batch, is_first=batch_idx == 0)
 
         steps = self._split_size
         place = batch_idx if run.release.frequencies_restart_each_epoch else trainer.total_batch_idx
@@ -206,6 +215,7 @@ class TrainingBatch:
         arguments.append(trainer.hiddens)
         self_log = self._run.self_log
         self_log.hook, self_log.turn = "training_step", self._opt_idx
+        self_log.steps_run += 1
         output = self._training_step(*arguments[: self._argument_count])
         for step_end in self._step_ends:
             self_log.hook = "training_step_end"
@@ -213,6 +223,8 @@ class TrainingBatch:
             output = output if ended is None and release.step_end_may_return_none else ended
         self_log.hook = ""
         self._output = output
+        if self._split_size is not None and release.hiddens_follow_each_closure:
+            trainer.hiddens = detached(output.get("hiddens")) if isinstance(output, Mapping) else None
         replicas, batches = self._run.runtime.replicas, trainer.accumulate_grad_batches
         if replicas > 1 and isinstance(output, Result):  # a step end is left to reduce its Result itself
             replicas = 1

@@ -70,6 +70,11 @@ class Board:
         if self.catch_up is not None:
             self.catch_up()
 
+    def current(self) -> dict[str, Any]:
+        """What callbacks see, without waiting for the device."""
+        self._catch_up()
+        return self.callback
+
     def callback_metrics(self) -> dict[str, Any]:
         self._catch_up()
         return _with_floats(self.callback) if self._release.callback_metrics_are_floats else self.callback

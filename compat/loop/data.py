@@ -33,6 +33,7 @@ def has_loader(run: Run, split: str) -> bool:
 
 
 def request(run: Run, split: str) -> Any:
+    getattr(run.hooks, f"on_{split}_dataloader")()
     if split in getattr(run.trainer, "_loader_sources", ()):
         return run.trainer._loader_sources[split]()
     name = loader_method(run, split)

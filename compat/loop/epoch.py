@@ -16,6 +16,7 @@ from compat.loop.evaluation import Evaluation
 from compat.loop.optimizers import step_schedulers
 from compat.loop.plain_outputs import PlainOutputs
 from compat.loop.run import Run
+from compat.releases.file_habits import file_habits
 from compat.rules import remark
 
 
@@ -135,8 +136,8 @@ class Epoch:
     def _go_on_after(self, done: int) -> bool:
         """Take up an epoch of which `done` batches were trained. False if none is left."""
         run, trainer = self._run, self._run.trainer
-        trainer.batch_idx, trainer.is_last_batch = done - 1, False
-        self._is_complete = done >= trainer.num_training_batches
+        trainer.batch_idx = done - 1
+        self._is_complete = done >= trainer.num_training_batches or trainer.is_last_batch
         if self._is_complete:
             iter(trainer.train_dataloader)  # for the random numbers that it draws
         elif run.validates and self._is_validation_time() and done % trainer.accumulate_grad_batches == 0:
@@ -292,8 +293,12 @@ class Epoch:
         step_schedulers(self._run, "epoch", {}, on_plateau=on_plateau, turns=self._turns())
 
     def _step_epoch_plateau_schedulers(self) -> None:
-        has_had_batches = self._run.trainer.resumed_batches is None or self.has_trained
-        if self._is_complete and has_had_batches:
+        run, is_resumed = self._run, self._run.trainer.resumed_batches is not None
+        if self._is_complete and is_resumed and file_habits(run.release).resumed_epoch_steps_schedulers_again:
+            self._step_epoch_schedulers(on_plateau=False)
+            if any(entry["interval"] == "epoch" for entry in run.trainer.lr_schedulers):
+                remark("quirk", "The epoch that was resumed stepped its schedulers twice, and no plateau scheduler.")
+        elif self._is_complete and (self.has_trained or not is_resumed):
             self._step_epoch_schedulers(on_plateau=True)
 
     def _step_unvalidated_schedulers(self) -> None:

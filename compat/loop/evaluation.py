@@ -99,18 +99,19 @@ class Evaluation:
             evaluate = self.step_on(loader_idx, len(loaders))
             if self._run.release.sets_every_sampler_epoch:
                 data.set_epoch(self._run, loader)
-            for batch_idx, batch in self._taken_from(loader, limit):
+            for batch_idx, batch in self._taken_from(loader, limit, loader_idx):
                 evaluate(batch, batch_idx)
             self.outputs.end_loader()
         self._run.self_log.scope = "epoch"
 
-    def _taken_from(self, loader: Any, limit: float) -> Iterator[tuple[int, Any]]:
+    def _taken_from(self, loader: Any, limit: float, loader_idx: int) -> Iterator[tuple[int, Any]]:
         """When batches are fetched decides which random numbers the loader and the steps draw."""
         release, rule = self._run.release, self._run.release.evaluation_fetches
         if limit == 0 and rule != "one_more":
             iter(loader)
             return
-        ahead = rule == "ahead" or (rule == "ahead_in_streams" and limit == math.inf)
+        is_stream = data.evaluation_limits(self._run.trainer, self._split)[loader_idx] == math.inf
+        ahead = rule == "ahead" or (rule == "ahead_in_streams" and is_stream)
         for batch_idx, (batch, _) in enumerate(data.flagged_batches(loader, ahead)):
             if batch is None and not release.none_batch_ends_evaluation:
                 continue

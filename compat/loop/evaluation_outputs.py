@@ -127,9 +127,15 @@ class EvaluationOutputs:
         """Send the journal's epoch values to the logger, and report them for each loader."""
         run = self._run
         assert run.journal is not None
-        metrics = run.journal.show()
+        is_live = run.release.journal_counts == "live"
+        metrics = run.journal.show() if is_live else run.journal.read()
         if self._is_sanity:
             return
+        if not is_live:  # what a step or the epoch end returned has since taken the place of a logged value
+            told = {name: run.board.callback.get(name, value) for name, value in metrics["callback"].items()}
+            if any(name in each.callback for each in self._outcomes for name in told) and self._hook_name is None:
+                remark("quirk", "For a name both logged and returned by a step, callbacks got the last batch's value.")
+            metrics["callback"] = told
         if metrics["log"]:
             run.trainer.log_metrics(metrics["log"], {})
         reported = metrics[run.release.evaluation_reports]
@@ -217,7 +223,7 @@ class EvaluationOutputs:
 
     def last_callback_metrics(self) -> dict[str, Any] | None:
         if not self._outcomes:
-            return None
+            return {} if len(self._loaders) > 1 and self._run.journal is not None else None
         last = self._outcomes[-1]
         return last.callback if last.monitors is None else last.monitors
 

@@ -21,6 +21,7 @@ from compat.loop.journal_page import Page
 from compat.loop.self_log import SelfLog
 from compat.loop.state import TrainerState
 from compat.releases import Release
+from compat.rules import remark
 
 _FIRST_OPTIONS = ("prog_bar", "logger", "on_step", "on_epoch", "reduce_fx")
 _WITH_TBPTT = ("tbptt_reduce_fx", "tbptt_pad_token", "enable_graph", "sync_dist", "sync_dist_op", "sync_dist_group")
@@ -49,7 +50,7 @@ class Journal(SelfLog):
 
     def _new_page(self, *, training: bool) -> Page:
         covers = self._release.epoch_values_cover_all_ranks and self._trainer.world_size > 1
-        return Page(training, covers_all_ranks=covers)
+        return Page(training, covers_all_ranks=covers, reads_objects_late=not self._is_live)
 
     # Writing
 
@@ -103,7 +104,8 @@ class Journal(SelfLog):
             reduce_fx = canonical(reduce_fx)
         if batch_size is not None and release.batch_size_sticks:
             self._weight = batch_size
-        weight = batch_size if batch_size is not None else self._batch_weight() if on_epoch else 1
+        is_weighed = on_epoch or not self._is_live
+        weight = batch_size if batch_size is not None else self._batch_weight() if is_weighed else 1
         syncs = sync_dist and self._trainer.world_size > 1 and not rank_zero_only
         index = self.loader_idx if add_dataloader_idx else None
         shown = (prog_bar, logger is None or logger, on_step, on_epoch, reduce_fx, enable_graph)
@@ -113,7 +115,7 @@ class Journal(SelfLog):
                 value = reduce_over_processes(value, sync_dist_group, sync_dist_op or "mean")
             key = (hook if self.turn is None else f"{hook}.{self.turn}", name, index)
             splits = self._held[key][0] if key in self._held else {}
-            splits[self._trainer.split_idx] = value
+            splits[self.steps_run] = value
             self._held[key] = (splits, weight, shown, tbptt_reduce_fx or torch.mean)
             return
         if self._is_first_batch and hook != self._last_hook and self._page.training:
@@ -124,6 +126,9 @@ class Journal(SelfLog):
         )
         if reduce_fx == "sum" and release.sums_are_weighted and on_epoch and isinstance(value, Tensor):
             line.reducer.update(value * (weight - 1), 1)
+        elif release.extremes_start_at_zero and reduce_fx in ("min", "max") and on_epoch and isinstance(value, Tensor):
+            line.reducer.update(torch.zeros_like(value), 1)
+            remark("quirk", f"The {reduce_fx} of `{name}` over an epoch took in a 0 that was never logged.")
 
     def _as_number(self, name: str, value: Any) -> Any:
         if is_metric_object(value):
@@ -145,9 +150,9 @@ class Journal(SelfLog):
     def _file_held(self) -> None:
         """Count the one value that each name has for the batch. A forked name keeps the last step's."""
         held, self._held = self._held, {}
-        for hook in {key[0] for key in held}:
-            self._page.forget_steps(hook)
-        for (hook, name, index), (splits, weight, shown, over_splits) in held.items():
+        self._page.start_batch({(hook, index): weight for (hook, _, index), (_, weight, _, _) in held.items()})
+        for (hook, name, index), (splits, _, shown, over_splits) in held.items():
+            weight = self._page.next_weight(hook, name, index)
             bar, logger, on_step, on_epoch, reduce_fx, graph = shown
             last = whole = [*splits.values()][-1]
             if on_epoch and isinstance(last, Tensor) and self._page.training and (len(splits) > 1 or last.dim()):
@@ -184,18 +189,20 @@ class Journal(SelfLog):
 
     def end_batches(self) -> None:
         self.catch_up()
-        self._batch, self._weight, self._is_first_batch, self._has_ended = None, 1, True, True
+        self._weight = self._batch_weight() if self._release.opening_hooks_lag else 1
+        self._batch, self._is_first_batch, self._has_ended = None, True, True
         self.turn = self.loader_idx = None
-        self.end_hook()
+        if not self._is_live:
+            self.show()
 
     def end_hook(self) -> None:
-        if self._has_ended and not self._is_live:
+        if self._has_ended and self._held:
             self.show()
 
     def end_training_epoch(self) -> None:
         self._page.reset_metric_objects()
         self._last_hook = None
-        if not self._is_live:
+        if not self._release.journal_outlives_epoch:
             self._page = self._new_page(training=True)
 
     @contextmanager
@@ -203,14 +210,14 @@ class Journal(SelfLog):
         """A fresh page, whose metric objects are reset at the end."""
         self.catch_up()
         self._file_held()
-        outer = self._page, self._has_ended, self._is_first_batch, self.turn
+        outer = self._page, self._has_ended, self._batch, self._weight, self.turn
         self._page, self._has_ended, self._weight, self.turn = self._new_page(training=False), False, 1, None
         try:
             yield
         finally:
             self._page.reset_metric_objects()
-            self._page, self._has_ended, self._is_first_batch, self.turn = outer
-            self._held, self._batch, self._weight, self._last_hook, self.loader_idx = {}, None, 1, None, None
+            self._page, self._has_ended, self._batch, self._weight, self.turn = outer
+            self._held, self._is_first_batch, self._last_hook, self.loader_idx = {}, True, None, None
 
     # Reading
 
@@ -218,11 +225,14 @@ class Journal(SelfLog):
         if self._is_live:
             self.show()
 
-    def show(self) -> Metrics:
-        """Put the step's values on the board, or the epoch's once its batches have ended."""
+    def read(self) -> Metrics:
+        """The step's values, or the epoch's once its batches have ended."""
         if self._held:
             self._file_held()
-        metrics, board = self._page.metrics(not self._has_ended, style=self._release), self._board
+        return self._page.metrics(not self._has_ended, style=self._release)
+
+    def show(self) -> Metrics:
+        metrics, board = self.read(), self._board
         board.bar.update(metrics["pbar"])
         if self._page.training or self._has_ended:
             board.callback.update(metrics["callback"])

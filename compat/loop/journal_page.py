@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,9 +27,24 @@ class _Line(Entry):
 class Page(ResultCollection):
     _entries: dict[str, _Line]  # type: ignore[assignment]
 
-    def __init__(self, training: bool, *, covers_all_ranks: bool) -> None:
+    def __init__(self, training: bool, *, covers_all_ranks: bool, reads_objects_late: bool) -> None:
         super().__init__(training)
-        self._covers_all_ranks = covers_all_ranks
+        self._covers_all_ranks, self._reads_objects_late = covers_all_ranks, reads_objects_late
+        self._weights: defaultdict[tuple[str, int | None], list[float]] = defaultdict(list)  # by hook and loader
+        self._counts: Counter[tuple[str, str, int | None]] = Counter()
+
+    def start_batch(self, weights: Mapping[tuple[str, int | None], float]) -> None:
+        """`weights` has a key for each hook and loader that logged. The others' last values stay."""
+        for line in self._entries.values():
+            if (line.hook, line.options.dataloader_idx) in weights:
+                line.latest = None
+        for source, weight in weights.items():
+            self._weights[source].append(weight)
+
+    def next_weight(self, hook: str, name: str, index: int | None) -> float:
+        """A name's nth value gets the weight of its hook's nth batch, even if it skipped some. [v1_log_reductions]"""
+        self._counts[hook, name, index] += 1
+        return self._weights[hook, index][self._counts[hook, name, index] - 1]
 
     def write(self, hook: str, name: str, value: Any, weight: float, asked: tuple[Any, ...], group: Any) -> Entry:
         """`asked` holds the fields of `Options`, in order."""
@@ -44,6 +60,8 @@ class Page(ResultCollection):
         return line
 
     def _step_value(self, entry: Any) -> Any:
+        if self._reads_objects_late and entry.latest is not None and not isinstance(entry.value, Tensor):
+            return entry.on_step()
         return entry.latest if entry.options.on_step else None
 
     def _epoch_value(self, entry: Any, style: OutputStyle) -> Any:
@@ -52,8 +70,8 @@ class Page(ResultCollection):
             entry.computed = entry.reducer.compute(sync=entry._sync) if spans_ranks else entry.on_epoch()
         return entry.computed
 
-    def forget_steps(self, hook: str | None = None) -> None:
-        for line in self._lines(hook):
+    def forget_steps(self) -> None:
+        for line in self._lines(None):
             line.latest = None
 
     def start_over(self, hook: str) -> None:

@@ -37,6 +37,7 @@ def has_nothing_to_train(run: Run) -> bool:
     return (
         trainer.current_epoch >= most_epochs(run)
         or (release.max_steps_skips_fit and trainer.global_step >= most_steps(run))
+        or (release.checks_limits_first and trainer.should_stop and may_stop(run, trainer.current_epoch))
         or (release.limit_of_zero_skips_training and trainer.limit_train_batches == 0)
         or (release.keeps_journal and trainer.num_training_batches == 0)
     )

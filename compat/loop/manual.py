@@ -22,6 +22,8 @@ class ManualOptimization:
 
     def backward(self, loss: Tensor, optimizer: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         optimization = self._batch.optimization
+        if self._release.manual_backward_divides and self._batch.window_size > 1:
+            loss /= self._batch.window_size
         is_plain = args or kwargs or (self._hooks.backward and self._release.manual_backward_skips_override)
         optimization.backward(loss, optimizer, -1, partial(_backward, args, kwargs) if is_plain else None)
         if self._release.clips_at_step:

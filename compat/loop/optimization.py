@@ -17,7 +17,7 @@ from compat.loop import gradients
 from compat.loop.hooks import Function, positional_range
 from compat.loop.run import Run
 from compat.loop.scaling import LossScaling
-from compat.rules import Place
+from compat.rules import Place, notify
 
 STEP_ARGUMENTS = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure")
 _STEP_FLAGS = ("on_tpu", "using_native_amp", "using_lbfgs")
@@ -68,7 +68,12 @@ class Optimization:
             gradients.require_only(self._run.module, optimizer)
 
     def untoggle(self, opt_idx: int) -> None:
-        if self._run.release.thaws_idle_optimizers:
+        if self._run.runtime.accumulating and not self._run.release.thaws_while_accumulating:
+            notify(
+                f"With several optimizers and accumulation, release {self._run.release.version} leaves frozen each "
+                "parameter that they do not share, and so does this run. Releases from 1.4 on train them."
+            )
+        elif self._run.release.thaws_idle_optimizers:
             self._run.module.untoggle_optimizer(opt_idx)
 
     def backward(self, loss: Tensor, optimizer: Any, opt_idx: int | None, instead: Function | None = None) -> None:

@@ -137,9 +137,7 @@ def step_schedulers(
             continue
         arguments = []
         if entry["reduce_on_plateau"]:
-            if run.journal is not None:
-                run.journal.catch_up()
-            arguments.append(_plateau_metric(entry, run.board.callback | dict(latest)))
+            arguments.append(_plateau_metric(entry, run.board.current() | dict(latest)))
             if arguments[0] is None:
                 continue
         if own_step is not None:

@@ -52,6 +52,8 @@ class PlainOutputs:
     def _item(self, output: Any) -> dict[str, Any]:
         item = detached_items(output if isinstance(output, Mapping) else {"loss": output})
         item.pop("hiddens", None)
+        if self._run.release.outputs_always_hold_loss:
+            item.setdefault("loss", None)
         trainer = self._run.trainer
         if trainer.automatic_optimization and not self._is_listed and isinstance(item.get("loss"), Tensor):
             item["loss"] = item["loss"] / trainer.accumulate_grad_batches

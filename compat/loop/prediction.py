@@ -27,7 +27,7 @@ class Prediction(Evaluation):
     def step_on(self, loader_idx: int, loaders: int) -> Function:
         run, name = self._run, "predict" if self._run.hooks.own("predict") else "predict_step"
         fewest, most = positional_range(getattr(run.module, name))
-        count = int(min(most, 3 if loaders > 1 or fewest > 2 or name == "predict" else 2))
+        count = int(min(most, 3 if loaders > 1 or fewest > 2 or run.release.prediction_is_told_lone_loader else 2))
         step = run.bind_step(name)
         transfer = run.transfer.bound() if run.release.transfer_hooks == "each_batch" else None
         planned = _planned_indices((run.trainer.predict_dataloaders or [])[loader_idx])

@@ -25,6 +25,7 @@ class SelfLog:
         self.scope: Scope = "epoch"
         self.hook = ""  # the one that is running
         self.turn: int | None = None  # the optimizer whose step ran last
+        self.steps_run = 0  # each split counts, and each call of a closure
         self.pending: Result | None = None
         self._from_replicas: _ByName | None = None
 

@@ -90,6 +90,7 @@ class TrainerState(ABC):
         self.has_validated = False
         self.is_last_batch = False  # of the loader, where that is known
         self.resumed_batches: int | None = None  # of the epoch that a resumed fit goes on with
+        self._resumed_epoch: int | None = None  # `current_epoch` becomes this once the sanity check is over
         self.skips_backward = False  # in weight averaging's last epoch, which only refreshes batch norm
         self.total_batch_idx = 0
         self.split_idx: int | None = None
@@ -119,6 +120,11 @@ class TrainerState(ABC):
         self._loader_sources: dict[str, Callable[[], Any]] = {}  # by split, where they do not replace methods
         self._loaded_in_epoch: dict[str, int] = {}
         self._evaluation_rows: dict[tuple[str, int | None], int] = {}
+
+    @property
+    def _transferring_datamodule(self) -> Any:
+        """The data module whose transfer hooks are the loop's to call."""
+        return getattr(self, "datamodule", None)
 
     @property
     def windows_done(self) -> int:

@@ -17,7 +17,7 @@ class BatchTransfer:
 
     def hook(self, name: str, offered: int) -> Function | None:
         """The data module's wins over the module's."""
-        owners = (getattr(self._trainer, "datamodule", None), self._module)
+        owners = (self._trainer._transferring_datamodule, self._module)
         owner = next((each for each in owners if each is not None and defines(each, name)), None)
         return None if owner is None else taking_prefix(getattr(owner, name), offered)
 

@@ -63,13 +63,19 @@ class Optimization:
     # Whose gradients the loop zeroes after a batch of manual optimization. [optim_manual_zeroing]
     manual_batch_zeroes: Literal["none", "first", "all"] = "none"
     manual_backward_skips_override: bool = False  # of `backward` [optim_overrides_and_skipped_steps]
+    manual_backward_divides: bool = False  # the loss, in place, for accumulation [v1_manual_accumulation]
     zeroes_after_skipped_step: bool = True  # where the step runs in the closure [optim_overrides_and_skipped_steps]
     freezes_idle_optimizers: bool = False  # [era_two_optimizers]
     thaws_idle_optimizers: bool = False  # after the turn; and parameters of no optimizer are left alone
+    thaws_while_accumulating: bool = True  # [v1_manual_accumulation]
     frequencies_restart_each_epoch: bool = False
     # An override of `optimizer_step`, and `self.optimizers()`, get a LightningOptimizer. [v1_manual_optimization]
     wraps_optimizers: bool = False
     wrapper_zeroes: bool = False  # its `step` waits for the window's end, and then zeroes
+    # It goes on with the optimizers of the Trainer's first fit, which no later scheduler reaches. [v1_second_fit]
+    wrapper_outlives_fit: bool = False
+    # It keeps the `param_groups` that a resume replaces, so a rate set through it is lost. [v1_resumed_rates]
+    wrapper_misses_resume: bool = False
     zeroes_before_backward: bool = False  # on a window's first batch, and not after the step [v1_optimizer_hooks]
     # `on_after_backward` follows each backward pass at once, manual ones too, and so sees no clipping.
     announces_each_backward: bool = False
@@ -78,6 +84,7 @@ class Optimization:
     clips_each_optimizer_alone: bool = False
     module_sets_truncation: bool = False  # with its `truncated_bptt_steps` [v1_tbptt]
     hiddens_keep_graph_for_backward_override: bool = True
+    hiddens_follow_each_closure: bool = False  # which LBFGS calls several times for one split
     step_end_may_return_none: bool = False  # and then the step's own output counts
     steps_manual_schedulers: bool = True
     # With frequencies, only the schedulers of the optimizer whose turn it is are stepped.
@@ -118,6 +125,7 @@ class Training:
     # `should_stop` stays set, and has no effect until `min_epochs` and `min_steps` are met.
     stop_waits_for_minimum: bool = False
     waiting_stop_validates: bool = True  # after each batch
+    stop_outlives_fit: bool = False  # `should_stop` is still set when the Trainer fits again [v1_second_fit]
     # The last batch of a loader without a length counts as the epoch's last, and later also gets a step.
     stream_end: Literal["unnoticed", "ends_epoch", "closes_window"] = "unnoticed"
     validates_at_limit_of_stream: bool = False
@@ -159,6 +167,7 @@ class Training:
     training_outputs: Literal["as_styled", "listed", "optimizer_first", "batch_first_unless_split", "batch_first"] = (
         "as_styled"
     )
+    outputs_always_hold_loss: bool = False  # None, for a manual step that returned none
     hooks_get_every_output: bool = False  # else only those with something to reduce over the epoch
     # A metric object logged `on_epoch` is computed on a copy, so it is never reset. [dict_metric_objects_add_up]
     computes_copies_of_metric_objects: bool = False
@@ -180,9 +189,10 @@ class Data:
     reloads_in: Literal["each", "multiples", "elapsed"] = "each"
     loads_training_up_front: bool = False  # even if it is reloaded, and so not again for the first epoch
     # Whether the start of training loads validation that is still missing, and that the sanity check loaded.
-    loads_validation_up_front: Literal["unless_reloaded", "always", "if_due"] = "unless_reloaded"
+    loads_validation_up_front: Literal["unless_reloaded", "always", "if_enabled", "if_due"] = "unless_reloaded"
     sanity_loads_after_its_hook: bool = False  # and only what is missing or stale
     given_loaders_replace_methods: bool = True  # of the module, for good [v1_predict_and_test]
+    second_fit_keeps_loaders: Stages = ()  # of these splits, and does not ask for them again [v1_second_fit]
     combines_training_loaders: bool = False  # [v1_train_loaders]
     allows_empty_loaders: bool = False
     # When `on_before_batch_transfer` and its kin run: for each step, or once ahead of the batch's hooks.
@@ -241,6 +251,7 @@ class Evaluation:
     prediction_stages: Stages = ()
     prediction_loads_best_checkpoint: bool = False
     predictions_are_arrays: bool = False  # of NumPy, from a method that is named `predict`
+    prediction_is_told_lone_loader: bool = False  # its index, 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -282,8 +293,12 @@ class Journal:
     # "batches": a hook has one value of a name for each batch and optimizer, which callbacks see when a window ends.
     # "live": each call counts, callbacks see it at once, and a value stays until its hook logs in a first batch.
     journal_counts: Literal["batches", "live"] = "batches"  # [v1_log_from_hooks]
+    journal_outlives_epoch: bool = False  # so that what is not logged again goes into later epochs' rows
     log_takes_tbptt_options: bool = True  # by position
     sums_are_weighted: bool = False  # by batch size, as means are
+    extremes_start_at_zero: bool = False  # so a minimum is never above it, nor a maximum below [v1_log_reductions]
+    # The hooks that open a batch still go by the size and the index of the batch before. [v1_log_reductions]
+    opening_hooks_lag: bool = False
     batch_size_sticks: bool = False  # once given, for the rest of the batch
     weighs_whole_batch: bool = False  # not a truncated split of it
     epoch_values_cover_all_ranks: bool = False  # even without `sync_dist` [v1_ddp]

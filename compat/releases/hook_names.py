@@ -61,10 +61,11 @@ MODULE_1_1 = _changed(MODULE_1_0, "untoggle_optimizer")
 MODULE_1_2 = _changed(
     MODULE_1_1,
     """configure_callbacks on_before_batch_transfer on_after_batch_transfer predict on_predict_model_eval
-    on_predict_start""",
+    on_predict_start on_validation_start on_validation_end on_test_start on_test_end""",
 )
 _PREDICTING = "on_predict_end on_predict_epoch_start on_predict_epoch_end on_predict_batch_start on_predict_batch_end"
-MODULE_1_3 = _changed(MODULE_1_2, f"predict_step configure_sharded_model {_PREDICTING}", removed="predict")
+_LOADING = "on_train_dataloader on_val_dataloader on_test_dataloader on_predict_dataloader"
+MODULE_1_3 = _changed(MODULE_1_2, f"predict_step configure_sharded_model {_PREDICTING} {_LOADING}", removed="predict")
 MODULE_1_4 = _changed(MODULE_1_3, "on_before_backward on_before_optimizer_step log_grad_norm")
 MODULE_1_5 = _changed(
     MODULE_1_4,
@@ -76,7 +77,8 @@ MODULE_1_6 = _changed(
     MODULE_1_5, "lr_scheduler_step", removed="on_batch_start on_batch_end on_sanity_check_start on_sanity_check_end"
 )
 _GONE_IN_1_8 = "on_epoch_start on_epoch_end on_pretrain_routine_start on_pretrain_routine_end"
-MODULE_1_8 = _changed(MODULE_1_6, "", removed=_GONE_IN_1_8)
+MODULE_1_7 = _changed(MODULE_1_6, "", removed=_LOADING)
+MODULE_1_8 = _changed(MODULE_1_7, "", removed=_GONE_IN_1_8)
 
 CALLBACK_0_7_1 = _changed(
     {},

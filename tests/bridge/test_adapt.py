@@ -105,7 +105,7 @@ def test_weights_and_curves_are_the_old_trainers(kind, options):
     with compat.installed("0.9.0"):
         import pytorch_lightning as pl
 
-        truncation = {"truncated_bptt_steps": getattr(kind, "truncated_bptt_steps", None)}
+        truncation = {"truncated_bptt_steps": getattr(kind, "truncated_bptt_steps", 0) or None}
         expected = fitted(old_trainer(pl, logger=old_logger, **options, **truncation), kind())
     module = kind()
     stock_trainer(logger=new_logger, **options).fit(compat.adapt(module, "0.9.0"))

@@ -88,7 +88,7 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
     datamodule = _computed(lambda _: None)
     exp_save_path = None
     loggers = _computed(lambda module: getattr(module._trainer, "loggers", []))
-    truncated_bptt_steps = _computed(lambda _: 0)
+    truncated_bptt_steps = 0
     device = _inherited("device")
     dtype = _inherited("dtype")
     on_gpu = _computed(lambda module: module._device.type == "cuda")

@@ -49,7 +49,10 @@ def _unserved_loop(name: str) -> Any:
     def write(trainer: Any, loop: Any) -> None:
         raise MisconfigurationException(f"trainer.{name} cannot be set. {_NO_LOOPS}")
 
-    return property(lambda trainer: _Part(trainer, name, {}), write)
+    def read(trainer: Any) -> None:
+        raise refusal(AttributeError(f"trainer.{name} is not served. {_NO_LOOPS}"))
+
+    return property(read, write)
 
 
 class Progress(Checkpointing):

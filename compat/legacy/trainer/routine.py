@@ -126,7 +126,13 @@ class Routine:
 
     def _restore_progress(self) -> None:
         checkpoint, self._checkpoint = self._checkpoint, None
-        self._trainer._restore_progress(checkpoint)
+        trainer = self._trainer
+        if checkpoint is not None and self._run.release.wrapper_misses_resume:
+            for optimizer in trainer.optimizers:
+                trainer._wrapped(optimizer).hold_groups()
+        trainer._restore_progress(checkpoint)
+        if trainer._resumed_epoch is not None and checkpoint is not None:
+            trainer.current_epoch = checkpoint["loops"]["fit_loop"]["epoch_progress"]["current"]["completed"]
 
     def _setup_for_fit(self) -> None:
         self._run.announce("setup", "fit")
@@ -140,8 +146,11 @@ class Routine:
             trainer.automatic_optimization = False
             run.steps_schedulers = run.release.steps_manual_schedulers
         if not trainer.testing or trainer.is_overridden("configure_optimizers"):
-            configured = optimizers.configure(run.module, run.release)
+            earlier, configured = trainer.optimizers, optimizers.configure(run.module, run.release)
             trainer.optimizers, trainer.lr_schedulers, trainer.optimizer_frequencies = configured
+            if trainer._fits_again and run.release.wrapper_outlives_fit and len(earlier) == len(trainer.optimizers):
+                remark("quirk", "A Trainer's second fit stepped the optimizers of its first, without schedulers.")
+                trainer.optimizers = earlier
 
     def _place_module(self) -> None:
         if not self._is_placed:
@@ -182,10 +191,19 @@ class Routine:
         run, trainer, release = self._run, self._trainer, self._run.release
         if release.checks_limits_first:  # and so announces the start itself
             run.module.train()
+        if trainer._resumed_epoch is not None:
+            trainer.current_epoch, trainer._resumed_epoch = trainer._resumed_epoch, None
         reloads = trainer.reload_dataloaders_every_epoch
-        if release.loads_training_up_front or not (reloads and release.reloads_training != "after_hooks"):
+        if trainer._fits_again and "train" in release.second_fit_keeps_loaders and trainer.train_dataloader is not None:
+            remark("quirk", "A Trainer's second fit went on with the loaders of its first.")
+        elif release.loads_training_up_front or not (reloads and release.reloads_training != "after_hooks"):
             data.load_training(run)
-        is_wanted = {"unless_reloaded": not reloads, "always": True, "if_due": data.is_validation_epoch(run)}
+        is_wanted = {
+            "unless_reloaded": not reloads,
+            "always": True,
+            "if_enabled": run.validates,
+            "if_due": run.validates and data.is_validation_epoch(run),
+        }
         is_missing = trainer.val_dataloaders is None or (release.reloads_in == "elapsed" and data.is_stale(run, "val"))
         if release.loader_requests == "each_use" or (is_missing and is_wanted[release.loads_validation_up_front]):
             data.load_evaluation(run, "val")

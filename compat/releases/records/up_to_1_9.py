@@ -36,6 +36,10 @@ _1_1_8 = replace(
     rows_wait_for_window=True,
     bar_loss_format=".3g",
     accelerator_is_the_backend=False,
+    wrapper_outlives_fit=True,
+    stop_outlives_fit=True,
+    second_fit_keeps_loaders=("val",),
+    manual_backward_divides=True,
 )
 
 _1_2_10 = replace(
@@ -63,6 +67,10 @@ _1_2_10 = replace(
     returned_dicts_reach_callbacks=False,
     predictions_are_arrays=True,
     arguments_override_environment=True,
+    wrapper_outlives_fit=False,
+    prediction_is_told_lone_loader=True,
+    callback_metrics_precede_batch_end=False,
+    manual_backward_divides=False,
 )
 
 _1_3_8 = replace(
@@ -77,6 +85,7 @@ _1_3_8 = replace(
     reads_logging_keys=False,
     module_sets_truncation=True,
     training_outputs="listed",
+    outputs_always_hold_loss=True,
     steps_manual_schedulers=False,
     schedulers_take_turns=True,
     turns_need_validation=True,
@@ -91,6 +100,9 @@ _1_3_8 = replace(
     predictions_are_arrays=False,
     fit_returns_one=False,
     state_has_parts=True,
+    thaws_while_accumulating=False,
+    hiddens_follow_each_closure=True,
+    second_fit_keeps_loaders=("train", "val"),
 )
 
 _1_4_9 = replace(
@@ -103,7 +115,9 @@ _1_4_9 = replace(
     after_epoch=stages.EPOCH_1_4,
     module_hooks=hooks.MODULE_1_4,
     callback_hooks=hooks.CALLBACK_1_4,
+    outputs_always_hold_loss=False,
     journal_counts="live",
+    journal_outlives_epoch=True,
     hooks_that_log_steps=("training_step", "training_step_end", ""),
     sums_are_weighted=True,
     batch_size_sticks=True,
@@ -114,6 +128,7 @@ _1_4_9 = replace(
     logged_epoch_wins=True,
     announces_each_backward=True,
     step_end_may_return_none=True,
+    thaws_while_accumulating=True,
     frequencies_restart_each_epoch=True,
     turns_need_validation=False,
     schedulers_step_in_batch=True,
@@ -128,6 +143,10 @@ _1_4_9 = replace(
     evaluation_fetches="exactly",
     none_batch_ends_evaluation=True,
     prediction_loads_best_checkpoint=True,
+    hiddens_follow_each_closure=False,
+    prediction_is_told_lone_loader=False,
+    extremes_start_at_zero=True,
+    opening_hooks_lag=True,
 )
 
 _1_5_10 = replace(
@@ -152,6 +171,10 @@ _1_5_10 = replace(
     overfit_replaces_any_sampler=True,
     evaluation_fetches="ahead",
     test_restores_checkpoint=True,
+    hiddens_follow_each_closure=True,
+    second_fit_keeps_loaders=(),
+    extremes_start_at_zero=False,
+    opening_hooks_lag=False,
 )
 
 _1_6_5 = replace(
@@ -173,16 +196,20 @@ _1_6_5 = replace(
     sets_every_sampler_epoch=True,
     sanity_random_state="restored",
     allows_empty_loaders=True,
+    loads_validation_up_front="if_enabled",
     overfit_limits=("train",),
     overfit_skips_validation=True,
     overfit_validates_on_training_data=False,
+    wrapper_misses_resume=True,
 )
 
 _1_7_7 = replace(
     _1_6_5,
     version="1.7.7",
+    module_hooks=hooks.MODULE_1_7,
     callback_hooks=hooks.CALLBACK_1_7,
     epoch_values_cover_all_ranks=False,
+    journal_outlives_epoch=False,
     plateau_may_be_declared=True,
     loads_validation_up_front="if_due",
     overfit_limits=("train", "val"),
