@@ -83,5 +83,5 @@ def named(name: str) -> Any:
 
 def is_known(name: str) -> bool:
     """Whether `name` is an unlikely reason for a refusal."""
-    in_a_table = name in VALUES or name in _TYPES or is_mapping(name)
+    in_a_table = name in VALUES or name in _TYPES or is_mapping(name) or lightning_names.is_enum(name)
     return in_a_table or name == "builtins.getattr" or name.startswith(("omegaconf.", "typing."))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import FunctionType, ModuleType
 from typing import Any
 
-from compat.checkpoints import known, omegaconf_values, scheduler_functions
+from compat.checkpoints import known, omegaconf_values
 from compat.checkpoints.errors import NeedsTrust
 from compat.checkpoints.lightning_names import callback_key, is_enum
 from compat.checkpoints.stand_ins import Call, as_call, as_name
@@ -98,11 +98,8 @@ class _Rebuilder:
             return mapping
         if is_enum(call.name) and [type(each) for each in call.args] == [str]:
             return call.args[0]  # each member is a text, and equals it
-        if call.name == "builtins.getattr":
-            owner, attribute = call.args
-            if isinstance(owner, Call) and (found := scheduler_functions.FUNCTIONS.get(f"{owner.name}.{attribute}")):
-                return found
-            self.visit(call.args)  # a bound method: its object is the better thing to name
+        if call.name == "builtins.getattr":  # a bound method: its object is the better thing to name
+            self.visit(call.args)
         raise NeedsTrust(f"holds {call.name}")
 
 

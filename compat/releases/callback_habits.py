@@ -30,6 +30,7 @@ class CallbackHabits:
     # StochasticWeightAveraging [v1_weight_averaging]
     averaging_has_one_rate: bool  # that of the last parameter group, or the first of `swa_lrs`
     averaging_uses_given_function: bool
+    averaging_closes_last_window: bool  # in the epoch for batch norm; later that is one batch longer than the epoch
     averaging_is_resumable: bool
     averaging_zeroes_momentum: bool  # so batch norm keeps its reset statistics
     epoch_count_leads_at_end: bool  # in `on_train_end`, `current_epoch` is one past the last
@@ -63,6 +64,7 @@ def callback_habits(release: Release) -> CallbackHabits:
         momentum_suffix_goes_last=since("1.5.0"),
         averaging_has_one_rate=not since("1.4.0"),
         averaging_uses_given_function=since("1.6.0"),
+        averaging_closes_last_window=not since("1.3.0"),
         averaging_is_resumable=since("1.7.0"),
         averaging_zeroes_momentum=release in Span("1.7.0", "1.8.0"),
         epoch_count_leads_at_end=since("1.6.0"),

@@ -37,6 +37,7 @@ class FileHabits:
     finds_last_file: Literal["nowhere", "own", "folders"]
     no_best_file_is_a_value_error: bool
     resumes_once: bool  # a second fit goes on from where the first ended, not from `resume_from_checkpoint`
+    resumed_epoch_steps_schedulers_again: bool
     # What `validate`, `test` and `predict` do with a file, beside loading its weights.
     evaluation_calls_load_hooks: Literal["none", "module", "all"]
     evaluation_takes_counters: bool
@@ -69,6 +70,7 @@ def file_habits(release: Release) -> FileHabits:
         finds_last_file="folders" if since("1.8.0") else "own" if since("1.7.0") else "nowhere",
         no_best_file_is_a_value_error=since("1.8.0"),
         resumes_once=since("1.4.0"),
+        resumed_epoch_steps_schedulers_again=since("1.8.0"),
         evaluation_calls_load_hooks=(
             "none" if not since("1.3.0") else "module" if release in Span("1.4.0", "1.5.0") else "all"
         ),

@@ -31,11 +31,16 @@ class TuningHabits:
     suggestion_skips: tuple[int, int]
     suggestion_drops_non_finite: bool
     sweep_reads_train_hooks: bool  # `on_train_batch_start` and its end, not `on_batch_end`
-    # Added to `global_step` for the number by which the first step is known, and at which the sweep is stopped.
-    sweep_step_lead: int
+    first_loss_can_be_best: bool
+    # A sweep that diverges sets `max_steps` to `global_step` plus this. 1.2 missed that, and trained out its epoch.
+    sweep_limit_lead: int
     sweep_ends_by: Literal["max_steps", "should_stop"]
     sweep_outlasts_tuning: bool  # each later fit of that Trainer sweeps the rate again
     batch_size_stops_at_dataset: bool
+    # Two faults that made tuning useless. They are not reproduced, so the run is told that it differs.
+    fit_kept_trial_optimizer: bool
+    later_trials_trained_nothing: bool
+    keeps_loader_that_failed: bool  # so each later trial fails too, and "binsearch" finds what "power" does
 
 
 _DATA = "train_dataloader val_dataloaders datamodule"
@@ -88,8 +93,12 @@ def tuning_habits(release: Release) -> TuningHabits:
         suggestion_skips=(10, 1) if since("0.7.6") else (0, 0),
         suggestion_drops_non_finite=since("0.8.0"),
         sweep_reads_train_hooks=since("1.1.0"),
-        sweep_step_lead=int(not since("1.2.0")),
+        first_loss_can_be_best=not since("1.2.0"),
+        sweep_limit_lead=int(not since("1.2.0") or release in Span("1.3.0", "1.4.0")),
         sweep_ends_by="should_stop" if since("1.9.0") else "max_steps",
         sweep_outlasts_tuning=release in Span("1.6.0", "1.7.0"),
         batch_size_stops_at_dataset=since("0.10.0"),
+        fit_kept_trial_optimizer=release in Span("1.1.0", "1.2.0"),
+        later_trials_trained_nothing=release in Span("1.6.0", "1.7.0"),
+        keeps_loader_that_failed=release in Span("1.3.0", "1.6.0"),
     )

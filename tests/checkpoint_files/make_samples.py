@@ -122,7 +122,7 @@ def write_fit():
     import probe
 
     class Model(pl.LightningModule):
-        def __init__(self, gpus, stage):
+        def __init__(self, gpus, stage, anneal):
             super().__init__()
             self.save_hyperparameters()
             self.net = probe.init(torch.nn.Linear(4, 1), seed=3)
@@ -134,16 +134,15 @@ def write_fit():
             self.log("val_loss", [0.5, 0.7][self.current_epoch])
 
         def configure_optimizers(self):
-            optimizer = torch.optim.Adam(self.parameters())
-            scheduler = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.1, total_steps=20)
-            return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
+            optimizer = torch.optim.Adam(self.parameters(), lr=0.05)
+            return [optimizer], [torch.optim.lr_scheduler.StepLR(optimizer, 1, 0.5)]
 
     gpus = pl.Trainer.add_argparse_args(argparse.ArgumentParser()).parse_args([]).gpus
     stage = pl.trainer.states.RunningStage.TRAINING if hasattr(pl.trainer.states, "RunningStage") else "train"
     saver = pl.callbacks.ModelCheckpoint(dirpath="memory://saved", monitor="val_loss", save_last=True)
     timers = [pl.callbacks.Timer()] if hasattr(pl.callbacks, "Timer") else []
     trainer = pl.Trainer(max_epochs=2, logger=False, callbacks=[saver, pl.callbacks.EarlyStopping("val_loss"), *timers])
-    trainer.fit(Model(gpus, stage), probe.loader(), probe.loader(rows=4))
+    trainer.fit(Model(gpus, stage, torch.optim.swa_utils.SWALR._cosine_anneal), probe.loader(), probe.loader(rows=4))
     (SAMPLES / f"fit-{pl.__version__}.ckpt").write_bytes(saver._fs.cat(saver.last_model_path))
 
 

@@ -180,3 +180,10 @@ class ProgressBar(ProgressBarBase):
 def convert_inf(x: float) -> float | None:
     """tqdm's word for an unknown total is None."""
     return None if x == math.inf else x
+
+
+def reset(bar: Any, total: float | None = None, current: int = 0) -> None:
+    """Start `bar` again at `current`."""
+    if not bar.disable:
+        bar.reset(None if total is None else convert_inf(total))
+        bar.n = current

@@ -104,10 +104,9 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         elif epoch == self.swa_end + 1:
             self.transfer_weights(self._average_model, pl_module)
             self.reset_batch_norm_and_save_state(pl_module)
-            # One batch more than there are, so that the window never closes.
             self._accumulate_grad_batches = trainer.accumulate_grad_batches
             trainer.num_training_batches += 1
-            trainer.accumulate_grad_batches = trainer.num_training_batches
+            trainer.accumulate_grad_batches = trainer.num_training_batches - _habits().averaging_closes_last_window
             trainer.skips_backward = True
 
     def _begin(self, trainer: Any, pl_module: Any) -> None:
@@ -125,7 +124,9 @@ class StochasticWeightAveraging(PreparesModule, Callback):
             self.n_averaged, self._latest_update_epoch = torch.tensor(0), -1
             if trainer.current_epoch > self.swa_start:
                 notify("The checkpoint holds no average of the weights, so averaging starts again from here.")
-        trainer.lr_schedulers[:] = [scheduler_entry(self._swa_scheduler, active_release())]
+        trainer.lr_schedulers[:] = [
+            scheduler_entry({"scheduler": self._swa_scheduler, "opt_idx": None}, active_release())
+        ]
 
     def _rates_for(self, groups: list[dict[str, Any]]) -> list[float]:
         given, has_one = self._swa_lrs, _habits().averaging_has_one_rate

@@ -19,7 +19,16 @@ from compat.rules import notify
 
 class Checkpointing(ModernNames):
     datamodule: Any
-    ckpt_path: Any = None
+    _loaded_file: Any = None
+
+    @property
+    def ckpt_path(self) -> Any:
+        """From 1.1 the file that the latest call loaded. Before, the folder that files go to."""
+        return self._loaded_file if self._lists_monitors else self.weights_save_path
+
+    @ckpt_path.setter
+    def ckpt_path(self, path: Any) -> None:
+        setattr(self, "_loaded_file" if self._lists_monitors else "weights_save_path", path)
 
     def _require_model(self) -> Any:
         if self._module is None:
@@ -83,15 +92,15 @@ class Checkpointing(ModernNames):
     def _restore_module(self, ckpt_path: Any) -> dict[str, Any] | None:
         """Returns the checkpoint, for `_restore_progress`."""
         habits = file_habits(self._release)
-        self.ckpt_path = choosing_files.chosen_file(self, ckpt_path, habits)
-        if self.ckpt_path is None:
+        self._loaded_file = choosing_files.chosen_file(self, ckpt_path, habits)
+        if self._loaded_file is None:
             return None
         self.strategy.barrier()  # the first rank may still be writing it
-        checkpoint = load_checkpoint(self.ckpt_path, "cpu")
+        checkpoint = load_checkpoint(self._loaded_file, "cpu")
         if self._is_fitting:
             resuming.require_training_state(checkpoint)
             self._load_module_and_data(checkpoint)
-            if habits.calls_cluster_hooks and self.ckpt_path == choosing_files.cluster_file(self):
+            if habits.calls_cluster_hooks and self._loaded_file == choosing_files.cluster_file(self):
                 self._module.on_hpc_load(checkpoint)
             resuming.restore_callbacks(self, checkpoint, self._release)
         elif habits.evaluation_calls_load_hooks == "all":
@@ -106,7 +115,7 @@ class Checkpointing(ModernNames):
         habits = file_habits(self._release)
         if checkpoint is not None and self._is_fitting:
             self._restore_fit(checkpoint)
-            if habits.resumes_once and self.ckpt_path == self.resume_from_checkpoint:
+            if habits.resumes_once and self._loaded_file == self.resume_from_checkpoint:
                 self.resume_from_checkpoint: Any = None
         elif checkpoint is not None and habits.evaluation_takes_counters:
             self.current_epoch = checkpoint.get("epoch", self.current_epoch)

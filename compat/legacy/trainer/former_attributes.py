@@ -25,7 +25,6 @@ def _bar(name: str) -> Any:
 class FormerAttributes(Reporting):
     progress_bar_callback: Any
 
-    ckpt_path = also_named("weights_save_path")
     split_nb = also_named("split_idx")
     main_progress_bar = _bar("main_progress_bar")
     val_progress_bar = _bar("val_progress_bar")

@@ -8,13 +8,14 @@ from typing import Any
 from compat.rules import remark
 
 _STAGES = ("ready", "started", "processed", "completed")
+_VALIDATION = "epoch_loop.val_loop.dataloader_progress"
 
 
 def dump(trainer: Any) -> dict[str, Any]:
     """The counters that a resumed fit reads, under the releases' keys."""
     epochs = _counts(trainer.epochs_started, trainer.epochs_started, trainer.epochs_done, trainer.current_epoch)
     begun = trainer.batch_idx + 1 if trainer.epochs_started else 0
-    total = trainer.total_batch_idx + 1 if trainer.epochs_started else 0
+    total = trainer.total_batch_idx + (trainer.epochs_started > trainer.epochs_done)  # it counts a batch last of all
     batches = {
         "total": _counts(total, total, total, total - begun + trainer.batches_done),
         "current": _counts(begun, begun, begun, trainer.batches_done),
@@ -28,6 +29,7 @@ def dump(trainer: Any) -> dict[str, Any]:
         "epoch_loop.batch_progress": batches,
         "epoch_loop.batch_loop.optimizer_loop.optim_progress": {"optimizer": optimizer, "optimizer_position": 0},
         "epoch_loop.batch_loop.manual_loop.optim_step_progress": _steps(trainer.global_step - automatic),
+        _VALIDATION: _steps(int(trainer.has_validated) * len(trainer.val_dataloaders or ()), is_current=True),
         "epoch_progress": {"total": epochs, "current": dict(epochs)},
     }
     return {"fit_loop": fit_loop, "validate_loop": {}, "test_loop": {}, "predict_loop": {}}
@@ -37,9 +39,9 @@ def _counts(*counts: int) -> dict[str, int]:
     return dict(zip(_STAGES, counts, strict=True))
 
 
-def _steps(count: int, *more: str) -> dict[str, Any]:
+def _steps(count: int, *more: str, is_current: bool = False) -> dict[str, Any]:
     stages = ("ready", *more, "completed")
-    return {"total": dict.fromkeys(stages, count), "current": dict.fromkeys(stages, 0)}
+    return {"total": dict.fromkeys(stages, count), "current": dict.fromkeys(stages, count * is_current)}
 
 
 def restore(trainer: Any, fit_loop: Mapping[str, Any]) -> None:
@@ -50,11 +52,16 @@ def restore(trainer: Any, fit_loop: Mapping[str, Any]) -> None:
     restarts = has_epochs_left and (counts_steps or epochs["ready"] != epochs["processed"])
 
     trainer.current_epoch = epochs["completed"] if restarts else max(epochs["processed"], epochs["completed"])
-    trainer.epochs_started = trainer.epochs_done = trainer.current_epoch
+    trainer.epochs_started = trainer.epochs_done = trainer._resumed_epoch = trainer.current_epoch
     trainer.windows_done = fit_loop.get("epoch_loop.state_dict", {}).get("_batches_that_stepped", trainer.global_step)
-    trainer.total_batch_idx = batches["total"]["ready"] - 1
+    trainer.total_batch_idx = batches["total"]["ready"]
     trainer.batches_done = batches["current"]["completed"]
-    trainer.batch_idx, trainer.is_last_batch = trainer.batches_done - 1, batches["is_last_batch"]
+    # A file from the hooks of an epoch's last batch has that one trained again, until a validation has been seen.
+    has_validated = (
+        fit_loop.get(_VALIDATION, {}).get("current", {}).get("completed", 1) or not trainer.enable_validation
+    )
+    trainer.batch_idx = trainer.batches_done - 1
+    trainer.is_last_batch = batches["is_last_batch"] and bool(has_validated)
     trainer.resumed_batches = trainer.batches_done if restarts else None
     if trainer.resumed_batches and not trainer.is_last_batch:
         remark("quirk", f"It resumed within epoch {trainer.current_epoch}, whose data began again at its first batch.")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from compat.legacy.callbacks.early_stopping import EarlyStopping
-from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.callbacks.patience import Patience
+from compat.legacy.callbacks.ranking import RankingCheckpoint
 from compat.loop.optimizers import scheduler_entry
 from compat.loop.run import Run
 from compat.loop.uncalled import report_uncalled_hooks
@@ -37,11 +37,12 @@ def _monitors(trainer: Any, kind: type) -> list[Any]:
 def _idle_monitors(trainer: Any) -> Iterator[str]:
     if trainer.fast_dev_run or trainer.interrupted or not trainer.total_batch_idx:
         return
-    for kind, outcome in ((ModelCheckpoint, "saved no best checkpoint"), (EarlyStopping, "could not stop the fit")):
+    for kind, outcome in ((RankingCheckpoint, "saved no best checkpoint"), (Patience, "could not stop the fit")):
         for callback in _monitors(trainer, kind):
             is_idle = callback.monitor and not callback._saw_monitor and getattr(callback, "save_top_k", 1) != 0
             # A subclass may have read the metric in a hook of its own.
-            is_certain = type(callback) is ModelCheckpoint or callback.monitor not in trainer.callback_metrics
+            is_ours = kind is RankingCheckpoint and type(callback).__module__.startswith("pytorch_lightning.")
+            is_certain = is_ours or callback.monitor not in trainer.callback_metrics
             if is_idle and is_certain:
                 seen = ", ".join(f"`{name}`" for name in trainer.callback_metrics) or "none"
                 yield f"{_title(trainer, callback)} never saw `{callback.monitor}`, so it {outcome} (metrics: {seen})"
@@ -59,7 +60,7 @@ def _is_unasked(trainer: Any, stopper: Any) -> bool:
 
 def _monitor_quirks(run: Run) -> Iterator[str]:
     trainer: Any = run.trainer
-    for stopper in _monitors(trainer, EarlyStopping):
+    for stopper in _monitors(trainer, Patience):
         if run.release.monitor_calls == "direct" and stopper is not trainer.early_stop_callback:
             yield "An EarlyStopping in `callbacks` never stops a fit; only `early_stop_callback` does."
         elif "count_patience" in run.release.after_batch and stopper._saw_monitor:

@@ -47,6 +47,8 @@ def scale_batch_size(
             "the data module's train_dataloader."
         )
     setting = _setting(model, batch_arg_name)
+    if tuning_habits(active_release()).later_trials_trained_nothing:
+        notify("This release tried its first batch size alone, and took each later one to fit. Here each is tried.")
     size = setting.value
     try:
         with trial(trainer, model, steps_per_trial, weights_summary=None, limit_train_batches=1.0):
@@ -75,7 +77,7 @@ def _setting(model: Any, name: str) -> Setting:
 class _Search:
     def __init__(self, trainer: Any, fit: Callable[[], Any], setting: Setting) -> None:
         self._trainer, self._fit, self._setting = trainer, fit, setting
-        self._stops_at_dataset = tuning_habits(active_release()).batch_size_stops_at_dataset
+        self._habits = tuning_habits(active_release())
 
     def double(self, size: int, max_trials: int) -> int:
         """When the trials run out, the answer is the next size, which has not been tried."""
@@ -94,6 +96,8 @@ class _Search:
         while size > largest_fitting and successes <= max_trials:
             if self._fits(size):
                 largest_fitting, successes = size, successes + 1
+            elif largest_fitting and self._habits.keeps_loader_that_failed:
+                break
             else:
                 smallest_failing = size
             if smallest_failing is None:
@@ -118,7 +122,7 @@ class _Search:
 
     def _within_dataset(self, size: int) -> int:
         samples = sized_len(getattr(self._trainer.train_dataloader, "dataset", None))
-        if samples is None or not self._stops_at_dataset:
+        if samples is None or not self._habits.batch_size_stops_at_dataset:
             return size
         # A sampler that repeats samples can give more batches than that, and then the releases went on.
         return size if size <= (sized_len(self._trainer.train_dataloader) or size) else min(size, samples)

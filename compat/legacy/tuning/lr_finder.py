@@ -223,13 +223,12 @@ class _Recorder(Callback):
             return
         self._average = _SMOOTHING * self._average + (1 - _SMOOTHING) * latest.item()
         loss = self._average / (1 - _SMOOTHING ** (trainer.global_step + 1))
-        step = trainer.global_step + self._habits.sweep_step_lead
         if self._threshold is not None and self._best is not None and loss > self._threshold * self._best:
             if self._habits.sweep_ends_by == "should_stop":
                 trainer.should_stop = True
             else:
-                trainer.max_steps = step
-        if step:
+                trainer.max_steps = trainer.global_step + self._habits.sweep_limit_lead
+        if trainer.global_step or self._habits.first_loss_can_be_best:
             self._best = loss if self._best is None else min(self._best, loss)
         self._results["lr"].append(rate)
         self._results["loss"].append(loss)
