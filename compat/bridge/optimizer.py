@@ -9,15 +9,32 @@ from typing import Any
 from lightning.pytorch.core import optimizer as stock
 
 from compat.errors import MisconfigurationException
+from compat.rules import remark
 
 
 class LightningOptimizer(stock.LightningOptimizer):
     _trainer: Any = None
+    _held_groups: list[dict[str, Any]] | None = None
 
     def __init__(self, optimizer: Any, accumulate_grad_batches: int | None = None) -> None:
         if accumulate_grad_batches is not None:
             raise MisconfigurationException("Give accumulate_grad_batches to the Trainer, not to an optimizer.")
         super().__init__(optimizer)
+
+    @property
+    def param_groups(self) -> Any:
+        if self._held_groups is None:
+            return self._optimizer.param_groups
+        remark("quirk", "After the resume, `param_groups` of a LightningOptimizer were no longer its optimizer's.")
+        return self._held_groups
+
+    @param_groups.setter
+    def param_groups(self, groups: Any) -> None:
+        self._optimizer.param_groups = groups
+
+    def hold_groups(self) -> None:
+        """Stay with the present groups when the optimizer loads others."""
+        self._held_groups = self._optimizer.param_groups
 
     def _run(self) -> Any:
         run = getattr(self._trainer, "_active_run", None)

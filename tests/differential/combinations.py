@@ -4,10 +4,9 @@ A combination is a dict of the choices that differ from a plain project. `projec
 """
 
 import random
-from collections import namedtuple
 
-# `chance` is how often the choice is made at all. It exists from `since` up to, but without, `before`.
-Choice = namedtuple("Choice", "name chance values since before", defaults=("0", "2"))
+from differential.choice import Choice
+from differential.v1 import choices as v1
 
 CHOICES = (
     # What the steps return
@@ -123,15 +122,21 @@ def numbers(version):
     return tuple(int(part) for part in version.split("."))
 
 
+def is_v1(release):
+    return numbers(release) >= numbers("1.1.0")
+
+
 def draw(release, seed):
     """The combination that `seed` stands for under `release`."""
     generator = random.Random(f"{release}/{seed}")
+    choices, needs = (v1.CHOICES, v1.NEEDS) if is_v1(release) else (CHOICES, {})
     while True:
         chosen = {}
-        for choice in CHOICES:
+        for choice in choices:
             is_made, value = generator.random() < choice.chance, generator.choice(choice.values)
             if is_made and numbers(choice.since) <= numbers(release) < numbers(choice.before):
                 chosen[choice.name] = value
+        chosen = {name: value for name, value in chosen.items() if needs.get(name, name) in chosen}
         if is_valid(release, chosen):
             return chosen
 
@@ -142,7 +147,8 @@ def is_valid(release, chosen):
     def within(since, before="2"):
         return numbers(since) <= numbers(release) < numbers(before)
 
-    return not any(_refusals(chosen.get, within)) and not any(_plain_bugs(chosen.get, within))
+    reasons = (v1.refusals, v1.plain_bugs) if is_v1(release) else (_refusals, _plain_bugs)
+    return not any(any(reason(chosen.get, within)) for reason in reasons)
 
 
 def _refusals(get, within):

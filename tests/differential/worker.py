@@ -3,6 +3,7 @@
 It reads one JSON line for each, [release, combination], and answers with [trace, what a failed run printed].
 """
 
+import gc
 import json
 import os
 import signal
@@ -22,8 +23,9 @@ def load(release, real_releases):
         sys.path.insert(0, os.path.join(real_releases, release))
     else:
         import_module("compat").install(release=release)
-    project = import_module("project")
+    project = import_module("differential.v1.project" if import_module("probe").at_least("1.1.0") else "project")
     project.pl.Trainer  # noqa: B018 (ours is imported on first use)
+    gc.freeze()  # else each fork's collector copies every page
     return project
 
 
@@ -63,7 +65,8 @@ def serve_release(request, real_releases, handover):
 
 def main(real_releases=None):
     os.environ["OMP_NUM_THREADS"] = "1"
-    sys.path.append(str(Path(__file__).resolve().parents[1] / "conformance"))
+    tests = Path(__file__).resolve().parents[1]
+    sys.path += [str(tests), str(tests / "conformance")]
     for heavy in ["torch.utils.tensorboard"] + (
         ["pandas"] if real_releases else ["torch._dynamo", "lightning.pytorch"]
     ):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +39,11 @@ def attach(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]
     if not trainer.automatic_optimization and len(trainer._plan.devices_of(trainer.local_rank)) > 1:
         raise MisconfigurationException("Under dp each replica would step the optimizers itself. Use ddp instead.")
     _attach_data(trainer, model, datamodule, loaders)
+    if "train" in loaders:
+        # The releases also kept what they had when given something new. That was an ignored request.
+        given, before = (model, datamodule, *loaders.values()), trainer._last_fitted
+        trainer._last_fitted = () if trainer.tuner.is_running else given
+        trainer._fits_again = bool(before and trainer._last_fitted) and all(map(operator.is_, given, before))
 
     trainer._module, model.trainer = model, trainer
     if not trainer.tuner.is_running:
@@ -45,7 +51,7 @@ def attach(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]
     if release.keeps_journal:
         for callback in trainer.callbacks:
             vars(callback).update(log=model.log, log_dict=model.log_dict)
-        if "train" in loaders:
+        if "train" in loaders and not (trainer._fits_again and "val" in release.second_fit_keeps_loaders):
             trainer.val_dataloaders = None
     vars(model).pop("logger", None)  # from here on it is the Trainer's
     if release.strips_unpicklable_hparams and hasattr(model, "hparams"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import lightning.pytorch
@@ -30,6 +30,8 @@ _UNSAID = type("Default", (str,), {})("best")  # equal to the old default, but k
 
 class Calls(Progress):
     _active_run: Run | None = None
+    _last_fitted: tuple[Any, ...] = ()  # the module and the data that `fit` was last given
+    _fits_again = False  # with those same ones
     tuner: Any
 
     def fit(
@@ -56,13 +58,20 @@ class Calls(Progress):
         ):
             test_dataloaders, datamodule = datamodule, None  # the fourth parameter of 0.7.1
         self._attach(model, datamodule, train=train_dataloader, val=val_dataloaders, test=test_dataloaders)
-        self.should_stop = self.interrupted = False
+        self.interrupted = False
+        self.should_stop = self.should_stop and self._release.stop_outlives_fit and not self.tuner.is_running
+        if self.should_stop:
+            notify(
+                f"This Trainer was stopped before, so under {self._release.version} this fit ends as soon as it may. "
+                "To train on, set trainer.should_stop = False first."
+            )
         always_resumes_from = self.resume_from_checkpoint
         self.resume_from_checkpoint: Any = always_resumes_from if ckpt_path is None else ckpt_path
         try:
             with self._running("fit") as run:
                 Routine(run, ckpt_path=self.resume_from_checkpoint).go(run.release.fit_stages)
         finally:
+            self.should_stop = self.should_stop and not self.tuner.is_running
             if ckpt_path is not None:
                 self.resume_from_checkpoint = always_resumes_from
         return 1 if self._release.fit_returns_one else None
@@ -183,6 +192,8 @@ class Calls(Progress):
                 with torch.autograd.set_detect_anomaly(True) if self.detect_anomaly else nullcontext():
                     yield run
             except BaseException as error:
+                with suppress(Exception):  # the first error is the one to report
+                    self._board.current()
                 is_survived = isinstance(error, KeyboardInterrupt) and self._release.interrupt_skips == "call"
                 if is_survived:
                     note_interrupt(run)
