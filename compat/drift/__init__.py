@@ -41,6 +41,7 @@ PATCHES: dict[str, tuple[str, ...]] = {
     "scheduler_base": ("torch",),
     "truncated_normal": ("torch",),
     "transformer_layers": ("torch",),
+    "old_torchmetrics": ("torchmetrics",),
 }
 _BY_HABITS = frozenset({
     *("torch_arguments", "strided_view", "fourier", "scheduler_verbose", "zero_grad", "shuffle_order", "multinomial"),

@@ -15,7 +15,9 @@ _SERVED = {
     "core.result": "Result TrainResult EvalResult",
     "core.distributed": "reduce_distributed_output",
     "legacy.trainer": "Trainer",
-    "legacy.trainer.states": "TrainerState",
+    "legacy.trainer.states": "TrainerState TrainerStatus TrainerFn RunningStage",
+    "loop.combined": "CombinedLoader CombinedDataset",
+    "bridge.optimizer": "LightningOptimizer",
     "legacy.module": "LightningModule",
     "legacy.module.hooks": "ModelHooks",
     "legacy.module.hparams": "save_hyperparameters",
@@ -31,7 +33,7 @@ _SERVED = {
     "legacy.callbacks.early_stopping": "EarlyStopping",
     "legacy.callbacks.model_checkpoint": "ModelCheckpoint",
     "legacy.callbacks.learning_rates": "LearningRateLogger LearningRateMonitor",
-    "legacy.callbacks.progress": "ProgressBar TQDMProgressBar=ProgressBar convert_inf tqdm Tqdm=tqdm",
+    "legacy.callbacks.progress": "ProgressBar TQDMProgressBar=ProgressBar convert_inf reset tqdm Tqdm=tqdm",
     "legacy.callbacks.progress_base": "ProgressBarBase get_standard_metrics",
     "legacy.callbacks.displays": "RichModelSummary RichProgressBar",
     "legacy.callbacks.ranking": "Checkpoint",
@@ -78,6 +80,7 @@ _SERVED = {
     "legacy.utilities.memory": """recursive_detach is_oom_error is_cuda_out_of_memory is_cudnn_snafu
         is_out_of_cpu_memory garbage_collection_cuda get_memory_profile get_gpu_memory_map""",
     "legacy.utilities.data": "has_len has_iterable_dataset has_len_all_ranks get_len",
+    "legacy.utilities.devices": "parse_gpu_ids determine_root_gpu_device unwrap_lightning_module",
     "legacy.utilities.enums": """LightningEnum DeviceType DistributedType ModelSummaryMode PrecisionType
         _AcceleratorType=DeviceType _StrategyType=DistributedType""",
     "legacy.utilities.types": """EPOCH_OUTPUT _METRIC_COLLECTION LRSchedulerType LRSchedulerTypeTuple
@@ -99,6 +102,7 @@ _LATER = {
     "legacy.callbacks.later.learning_rates": "LearningRateMonitor",
     "legacy.utilities.enums": "AMPType",
     "legacy.utilities.distributed": "_logger=_later_logger log=_later_logger",
+    "legacy.trainer.states": "TrainerState=LiveState",
     "legacy.profilers": "Profiler=BaseProfiler",
     "legacy.strategies": "DDPPlugin=DDPStrategy Accelerator CPUAccelerator GPUAccelerator=CUDAAccelerator",
     "lightning.fabric.plugins.environments": """ClusterEnvironment SLURMEnvironment TorchElasticEnvironment
@@ -134,9 +138,11 @@ _STILL_THERE = {
     "lightning.pytorch.demos.boring_classes": """RandomDataset RandomDictDataset RandomIterableDataset
         RandomIterableDatasetWithLen""",
     "lightning.pytorch.overrides.distributed": "UnrepeatedDistributedSampler UnrepeatedDistributedSamplerWrapper",
+    "lightning.pytorch.callbacks.timer": "Interval",
     "lightning.pytorch.utilities": "GradClipAlgorithmType find_shared_parameters set_shared_parameters",
     "lightning.pytorch.utilities.data": "extract_batch_size",
     "lightning.pytorch.utilities.model_summary.model_summary": "get_formatted_model_size PARAMETER_NUM_UNITS",
+    "lightning.pytorch.utilities.migration": "pl_legacy_patch",
     "lightning.pytorch.utilities.parsing": "parse_class_init_keys",
     "lightning.pytorch.utilities.signature_utils": "is_param_in_hook_signature",
     "lightning.pytorch.utilities.types": """STEP_OUTPUT TRAIN_DATALOADERS EVAL_DATALOADERS LRSchedulerConfig _METRIC
@@ -165,7 +171,7 @@ _LATER_HOMES = _homes(_LATER)
 def resolve(path: str, name: str) -> Any:
     """The object behind `pytorch_lightning.<path>.<name>`. Raises LookupError if there is none."""
     release = active_release()
-    if path.partition(".")[0] == "metrics" and name not in _HOMES.keys() - {"convert"}:
+    if path.partition(".")[0] == "metrics" and name not in _HOMES.keys() - {"convert", "group"}:
         return import_module("compat.legacy.metrics").resolve(path, name)
     later = _LATER_HOMES if has_later_meaning(release, name) else {}
     home = _homes(_IN_ONE_PLACE.get(path, {})).get(name) or later.get(name) or _HOMES.get(name)

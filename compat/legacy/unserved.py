@@ -51,9 +51,8 @@ def why_unserved(path: str, name: str) -> str:
 
 
 def refusing_class(path: str, name: str) -> type:
-    """Raises LookupError for a name that is no class, or that lies elsewhere."""
-    is_class = name[:1].isupper() and not name.isupper()
-    if not is_class or _reason_of_place(path) is None:
+    """Raises LookupError for a name that is no class."""
+    if name.isupper() or not name.lstrip("_")[:1].isupper():
         raise LookupError(name)
     return _refusing_class(name, why_unserved(path, name))
 

@@ -14,6 +14,7 @@ _SINCE = {
     "_logger": "1.1.7",
     "log": "1.1.7",
     "gather_all_tensors": "1.7.0",
+    "TrainerState": "1.3.0",
     "Profiler": "1.3.0",
     "WandbLogger": "1.2.0",
 }

@@ -79,3 +79,18 @@ def test_too_many_arguments_are_refused(use_release):
     use_release("1.0.8")
     with pytest.raises(TypeError, match="log_model, experiment"):
         WandbLogger(*[None] * 10)
+
+
+@pytest.mark.parametrize(("release", "starts_at_once", "save_dir"), [("1.5.10", False, None), ("1.7.7", True, ".")])
+def test_later_releases_chart_by_an_entry_of_their_own(use_release, wandb, release, starts_at_once, save_dir):
+    logger = use_release(release).loggers.WandbLogger("mine", project="project", offline=True, prefix="fold")
+    assert (wandb.run is not None, logger.save_dir) == (starts_at_once, save_dir)
+    assert logger.name == ("project" if starts_at_once else "mine")
+    logger.log_hyperparams(Namespace(net={"width": 4}))
+    logger.agg_and_log_metrics({"loss": 0.5}, 7)
+    logger.save()
+    logger.log_text("words", columns=["word"], data=[["one"]])
+    logger.finalize("success")
+    run = logger.experiment
+    assert (run.summary["fold-loss"], run.summary["trainer/global_step"], run.config["net/width"]) == (0.5, 7, 4)
+    assert logger.name == "project"

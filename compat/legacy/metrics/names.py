@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from types import ModuleType
 
 from compat.legacy.metrics.functional import (
@@ -32,6 +33,10 @@ def resolve(path: str, name: str) -> object:
     rules = metric_rules()
     if rules.is_guessed:
         notify("The metrics of this release candidate are served as those of 0.9.0, so their numbers may differ.")
+    if rules.came_with_torchmetrics and path != "metrics.functional.classification":  # which kept 1.0's functions
+        later = import_module("compat.legacy.metrics.inferring.bundled").names()
+        if name in later:
+            return later[name]
     if name in ("psnr", "ssim") and rules.images_take_preds:
         return getattr(images, f"{name}_of_preds")
     for module in _modules(path):

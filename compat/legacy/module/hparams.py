@@ -133,7 +133,7 @@ def _keep(owner: Any, hparams: Any) -> None:
 
 
 def to_log(module: Any, datamodule: Any) -> Any:
-    """What 1.x gave to `log_hyperparams`, or None where it made no call."""
+    """What the release gave to `log_hyperparams`, or None where it made no call."""
     habits = hparams_habits(active_release())
     owners = [module, datamodule] if habits.include_datamodules and datamodule is not None else [module]
     logged = [each.hparams_initial for each in owners if _is_logged(each, unasked=habits.logged_unasked)]

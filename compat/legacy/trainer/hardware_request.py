@@ -58,7 +58,7 @@ def read_request(given: Mapping[str, Any], habits: HardwareHabits) -> Request:
     backend = _backend(strategy)
     if "ddp_cpu" in named and backend == "ddp_spawn":
         backend = "ddp_cpu"
-    is_object = any(each is strategy for each in named)
+    is_object = any(each is strategy or _FIND_UNUSED in str(each) for each in named)  # such a name stood for one
     is_distributed = habits.lone_cpu_rank_is_distributed or (is_object and habits.lone_plugin_is_distributed)
     if not gpus and backend == "dp" and given.get("strategy") and habits.cpu_dp_runs_alone:
         backend, processes = None, 1

@@ -22,6 +22,7 @@ __all__ = [
     "auroc",
     "average_precision",
     "multiclass_auc_decorator",
+    "multiclass_auroc",
     "multiclass_precision_recall_curve",
     "multiclass_roc",
     "precision_recall_curve",
@@ -33,7 +34,7 @@ Weights = Tensor | Sequence[float] | None
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Tensor]]
 
 
-def _positives_by_threshold(pred: Tensor, target: Tensor, sample_weight: Weights, pos_label: float) -> Curve:
+def positives_by_threshold(pred: Tensor, target: Tensor, sample_weight: Weights, pos_label: float) -> Curve:
     """The false and the true positives at each distinct score, from the highest down, and those scores."""
     scores = pred[:, 0] if pred.ndim > target.ndim else pred  # the first column, even of a two-class softmax
     if not len(scores) == scores.numel() == target.numel():
@@ -57,7 +58,7 @@ def _positives_by_threshold(pred: Tensor, target: Tensor, sample_weight: Weights
 
 
 def roc(pred: Tensor, target: Tensor, sample_weight: Weights = None, pos_label: float = 1.0) -> Curve:
-    false, true, thresholds = _positives_by_threshold(pred, target, sample_weight, pos_label)
+    false, true, thresholds = positives_by_threshold(pred, target, sample_weight, pos_label)
     for kind, counts in (("negative", false), ("positive", true)):
         if counts[-1] <= 0:
             raise refusal(
@@ -69,7 +70,7 @@ def roc(pred: Tensor, target: Tensor, sample_weight: Weights = None, pos_label: 
 def precision_recall_curve(
     pred: Tensor, target: Tensor, sample_weight: Weights = None, pos_label: float = 1.0
 ) -> Curve:
-    false, true, thresholds = _positives_by_threshold(pred, target, sample_weight, pos_label)
+    false, true, thresholds = positives_by_threshold(pred, target, sample_weight, pos_label)
     until_full_recall = int((true == true[-1]).nonzero()[0]) + 1
     precision, recall, thresholds = (
         values[:until_full_recall].flip(0) for values in (true / (true + false), true / true[-1], thresholds.detach())
@@ -91,8 +92,8 @@ def multiclass_precision_recall_curve(
     return tuple(precision_recall_curve(pred[:, label], target, sample_weight, label) for label in labels)
 
 
-def auc(x: Tensor, y: Tensor, reorder: bool = True) -> Tensor:
-    if reorder:
+def auc(x: Tensor, y: Tensor, reorder: bool | None = None) -> Tensor:
+    if metric_rules().areas_sort_their_points if reorder is None else reorder:
         order = old_argsort(x)
         return torch.trapezoid(y[order], x[order])
     steps = x.diff()
@@ -103,12 +104,12 @@ def auc(x: Tensor, y: Tensor, reorder: bool = True) -> Tensor:
     return -torch.trapezoid(y, x)
 
 
-def auc_decorator(reorder: bool = True) -> _Decorator:
+def auc_decorator(reorder: bool | None = None) -> _Decorator:
     """Make a function that returns a curve return its area."""
     return _then(lambda curve: auc(curve[0], curve[1], reorder))
 
 
-def multiclass_auc_decorator(reorder: bool = True) -> _Decorator:
+def multiclass_auc_decorator(reorder: bool | None = None) -> _Decorator:
     """Make a function that returns a curve for each class return their areas."""
     return _then(lambda curves: torch.stack([auc(curve[0], curve[1], reorder) for curve in curves]))
 
@@ -122,6 +123,12 @@ def auroc(pred: Tensor, target: Tensor, sample_weight: Weights = None, pos_label
         raise refusal(ValueError("auroc is for the labels 0 and 1, and the target has others. Use multiclass_roc."))
     false_rate, true_rate, _ = roc(pred, target, sample_weight, pos_label)
     return auc(false_rate, true_rate)
+
+
+def multiclass_auroc(
+    pred: Tensor, target: Tensor, sample_weight: Weights = None, num_classes: int | None = None
+) -> Tensor:
+    return multiclass_auc_decorator()(multiclass_roc)(pred, target, sample_weight, num_classes).mean()
 
 
 def average_precision(pred: Tensor, target: Tensor, sample_weight: Weights = None, pos_label: float = 1.0) -> Tensor:

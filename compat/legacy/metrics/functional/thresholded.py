@@ -9,6 +9,7 @@ from compat.errors import refusal
 from compat.legacy.metrics.checks import report_ignored
 from compat.legacy.metrics.functional.counts import as_labels, to_onehot
 from compat.legacy.metrics.functional.reduction import class_reduce, fbeta_terms, ratio
+from compat.releases.metrics import metric_rules
 from compat.rules import notify
 
 __all__ = ["f1", "fbeta"]
@@ -24,7 +25,7 @@ def decisions(preds: Tensor, target: Tensor, threshold: float) -> Tensor:
             )
         )
     preds = as_labels(preds, target)
-    if preds.dtype == torch.float32:
+    if preds.dtype == torch.float32 or (preds.is_floating_point() and metric_rules().thresholds_any_float):
         return (preds >= threshold).long()
     if preds.is_floating_point() and preds.frac().any():
         notify(

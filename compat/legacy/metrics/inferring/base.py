@@ -1,0 +1,135 @@
+"""The base that users subclass from 1.2 on, and the frame from which each stock metric and its function are made."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from types import SimpleNamespace
+from typing import Any, ClassVar
+
+import torch
+import torchmetrics
+from torch import Tensor
+
+from compat.errors import refusal
+from compat.releases.metrics import metric_rules
+
+_RUNNING = ("compute_on_step", "dist_sync_on_step", "process_group", "dist_sync_fn")
+_RENAMED = {"is_multiclass": "multiclass", "pred": "preds"}
+
+
+class Metric(torchmetrics.Metric):
+    """torchmetrics' base, with the old arguments."""
+
+    def __init__(
+        self,
+        compute_on_step: bool | None = True,
+        dist_sync_on_step: bool = False,
+        process_group: Any = None,
+        dist_sync_fn: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(
+            dist_sync_on_step=dist_sync_on_step, process_group=process_group, dist_sync_fn=dist_sync_fn, **kwargs
+        )
+        self.compute_on_step = compute_on_step
+
+    @torch.jit.unused
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        if self.compute_on_step is False and metric_rules().heeds_compute_on_step:
+            return self.update(*args, **kwargs)
+        return super().forward(*args, **kwargs)
+
+    def _wrap_compute(self, compute: Callable[..., Any]) -> Callable[..., Any]:
+        plain = super()._wrap_compute(compute)
+
+        @wraps(plain)
+        def resetting(*args: Any, **kwargs: Any) -> Any:
+            if self._computed is not None:
+                return self._computed
+            value = plain(*args, **kwargs)
+            self.reset()
+            self._computed = value
+            return value
+
+        return resetting if metric_rules().compute_resets else plain
+
+
+class Score(Metric):
+    """A stock metric. `parts` takes from a batch what is added up or kept, and `value` makes the score of that.
+
+    Both are given an object with the options as attributes: the metric, or a plain one for its function.
+    """
+
+    full_state_update = True
+    is_differentiable = False
+
+    defaults: ClassVar[Mapping[str, Any]]  # in positional order
+    state_names: ClassVar[tuple[str, ...]]
+    order: ClassVar[str | None] = None  # where that is not the order of `defaults`
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        order = [*(self.defaults if self.order is None else self.order.split()), *_RUNNING]
+        given = _by_name(type(self).__name__, order, args, kwargs)
+        options = {name: given.pop(name, default) for name, default in self.defaults.items()}
+        super().__init__(**given)
+        vars(self).update(options)
+        self.settle(self)
+        for name in self.state_names:
+            if self.keeps_batches(self):
+                self.add_state(name, [], "cat")
+            else:
+                self.add_state(name, torch.tensor(0), "sum")
+
+    def update(self, preds: Tensor, target: Tensor) -> None:
+        for name, part in zip(self.state_names, self.parts(self, preds, target), strict=True):
+            state = getattr(self, name)
+            if isinstance(state, list):
+                state.append(part)
+            else:
+                setattr(self, name, state + part)
+
+    def compute(self) -> Any:
+        states = [getattr(self, name) for name in self.state_names]
+        if any(isinstance(state, list) and not state for state in states):
+            raise refusal(ValueError(f"{type(self).__name__} has seen no batch. Call it, or `update`, first."))
+        return self.value(self, *(torch.cat(state) if isinstance(state, list) else state for state in states))
+
+    @classmethod
+    def settle(cls, options: Any) -> None:
+        """Check the options, and add those that follow from them."""
+
+    @classmethod
+    def keeps_batches(cls, options: Any) -> bool:
+        return False
+
+    @classmethod
+    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+        return preds, target
+
+    @classmethod
+    def value(cls, options: Any, *states: Any) -> Any:
+        raise NotImplementedError
+
+
+def function_of(score: type[Score], name: str, order: str, **defaults: Any) -> Callable[..., Any]:
+    """The score of one batch. `order` names the positional parameters after the batch."""
+    positional, known = ["preds", "target", *order.split()], {**score.defaults, **defaults}
+
+    def function(*args: Any, **kwargs: Any) -> Any:
+        given = _by_name(name, positional, args, kwargs)
+        if unknown := given.keys() - known.keys() ^ {"preds", "target"}:
+            raise refusal(TypeError(f"{name} takes {', '.join(positional)}. Check `{min(unknown)}`."))
+        options = SimpleNamespace(**known | given)
+        score.settle(options)
+        return score.value(options, *score.parts(options, given["preds"], given["target"]))
+
+    function.__name__ = function.__qualname__ = name
+    return function
+
+
+def _by_name(owner: str, order: Sequence[str], args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    given, named = dict(zip(order, args, strict=False)), {_RENAMED.get(key, key): kwargs[key] for key in kwargs}
+    if len(args) > len(given) or given.keys() & named.keys():
+        raise refusal(TypeError(f"{owner} takes each of these once: {', '.join(order)}."))
+    return given | named

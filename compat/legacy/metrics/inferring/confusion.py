@@ -1,0 +1,121 @@
+"""The confusion matrix, and the scores made from it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+
+from compat.errors import refusal
+from compat.legacy.metrics.checks import require_choice
+from compat.legacy.metrics.functional.reduction import MEAN, reduce
+from compat.legacy.metrics.inferring.base import Score
+from compat.legacy.metrics.inferring.inputs import as_labels, require_labels_below
+from compat.releases.metrics import metric_rules
+
+_NORMALIZED_OVER = {"true": (1,), "pred": (0,), "all": None}
+
+
+class ConfusionMatrix(Score):
+    defaults: ClassVar[Mapping[str, Any]] = {
+        **{"num_classes": None, "normalize": None, "threshold": 0.5, "multilabel": False}
+    }
+    state_names = ("confmat",)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.num_classes:
+            raise refusal(TypeError(f"{type(self).__name__} needs num_classes."))
+
+    @classmethod
+    def settle(cls, options: Any) -> None:
+        require_choice("normalize", getattr(options, "normalize", None), (*_NORMALIZED_OVER, "none", None))
+
+    @classmethod
+    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+        said, true = as_labels(preds, target, options.threshold)
+        count = options.num_classes or (preds.shape[1] if preds.ndim > target.ndim else None)
+        count = count or int(max(preds.max(), target.max())) + 1
+        if getattr(options, "multilabel", False):
+            cells = 4 * torch.arange(count, device=said.device) + 2 * true + said
+            return [cells.flatten().bincount(minlength=4 * count).reshape(count, 2, 2)]
+        for labels in (said, true):
+            require_labels_below(count, labels)
+        return [(true * count + said).flatten().bincount(minlength=count**2).reshape(count, count)]
+
+    @classmethod
+    def value(cls, options: Any, *states: Tensor) -> Any:
+        (matrix,) = states
+        if options.normalize not in _NORMALIZED_OVER:
+            rules = metric_rules()
+            is_float = (
+                rules.confusion_states_are_floats if isinstance(options, Score) else rules.confusion_counts_are_floats
+            )
+            return matrix.float() if is_float else matrix
+        totals = matrix.sum(_NORMALIZED_OVER[options.normalize], keepdim=True)
+        return (matrix.float() / totals).nan_to_num(0)
+
+
+class JaccardIndex(ConfusionMatrix):
+    """Also `IoU`. `average` took the place of `reduction` in torchmetrics 0.9."""
+
+    higher_is_better = True
+    defaults: ClassVar[Mapping[str, Any]] = {
+        **{"num_classes": None, "ignore_index": None, "absent_score": 0.0, "threshold": 0.5, "reduction": MEAN},
+        "average": "macro",
+    }
+    order = "num_classes ignore_index absent_score threshold reduction"
+
+    @classmethod
+    def settle(cls, options: Any) -> None:
+        require_choice("average", options.average, ("macro", "micro", "weighted", "none", None))
+
+    @classmethod
+    def value(cls, options: Any, *states: Tensor) -> Any:
+        (matrix,) = states
+        counted = torch.arange(len(matrix), device=matrix.device) != (
+            -1 if options.ignore_index is None else options.ignore_index
+        )
+        if metric_rules().iou_drops_ignored_rows:
+            matrix = matrix * counted[:, None]
+        shared = matrix.diagonal().float()
+        union = matrix.sum(0) + matrix.sum(1) - shared
+        scores = (shared / union).masked_fill(union == 0, options.absent_score)
+        if options.average == "micro":
+            return shared.sum() / union.sum()
+        if options.average == "weighted":
+            return (scores * matrix.sum(1) / matrix.sum()).sum()
+        return reduce(scores[counted], (options.reduction or "none") if options.average == "macro" else "none")
+
+
+class CohenKappa(ConfusionMatrix):
+    higher_is_better = True
+    defaults: ClassVar[Mapping[str, Any]] = {"num_classes": None, "weights": None, "threshold": 0.5}
+
+    @classmethod
+    def settle(cls, options: Any) -> None:
+        require_choice("weights", options.weights, ("linear", "quadratic", "none", None))
+
+    @classmethod
+    def value(cls, options: Any, *states: Tensor) -> Any:
+        matrix = states[0].float()
+        classes = torch.arange(len(matrix), device=matrix.device)
+        apart = (classes[:, None] - classes).abs()
+        cost = {"linear": apart, "quadratic": apart**2}.get(options.weights, apart > 0)
+        by_chance = torch.outer(matrix.sum(1), matrix.sum(0)) / matrix.sum()
+        return 1 - (cost * matrix).sum() / (cost * by_chance).sum()
+
+
+class MatthewsCorrCoef(ConfusionMatrix):
+    higher_is_better = True
+    defaults: ClassVar[Mapping[str, Any]] = {"num_classes": None, "threshold": 0.5}
+
+    @classmethod
+    def value(cls, options: Any, *states: Tensor) -> Any:
+        matrix = states[0].float()
+        true, said, total = matrix.sum(1), matrix.sum(0), matrix.sum()
+        spread = (total**2 - true.square().sum()) * (total**2 - said.square().sum())
+        value = (matrix.trace() * total - (true * said).sum()) / spread.sqrt()
+        return value.masked_fill(spread == 0, 0) if metric_rules().undefined_correlation_is_zero else value

@@ -1,0 +1,109 @@
+"""Errors and likenesses of continuous values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+from torchmetrics.functional import r2_score
+
+from compat.errors import refusal
+from compat.legacy.metrics.checks import require_same_shape
+from compat.legacy.metrics.functional import images, regression
+from compat.legacy.metrics.functional.reduction import MEAN, reduce
+from compat.legacy.metrics.inferring.base import Score
+
+
+class MeanSquaredError(Score):
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    state_names = ("sum_squared_error", "total")
+    summed = staticmethod(regression.sum_squared_error)
+
+    @classmethod
+    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+        return cls.summed(preds, target), torch.tensor(target.numel(), device=target.device)
+
+    @classmethod
+    def value(cls, options: Any, *states: Tensor) -> Any:
+        return states[0] / states[1]
+
+
+class MeanAbsoluteError(MeanSquaredError):
+    state_names = ("sum_abs_error", "total")
+    summed = staticmethod(regression.sum_abs_error)
+
+
+class MeanSquaredLogError(MeanSquaredError):
+    state_names = ("sum_squared_log_error", "total")
+    summed = staticmethod(regression.sum_squared_log_error)
+
+
+class _OfAllBatches(Score):
+    state_names: ClassVar[tuple[str, ...]] = ("y_pred", "y")
+
+    @classmethod
+    def keeps_batches(cls, options: Any) -> bool:
+        return True
+
+    @classmethod
+    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+        require_same_shape(preds, target)
+        return preds, target
+
+
+class ExplainedVariance(_OfAllBatches):
+    defaults: ClassVar[Mapping[str, Any]] = {"multioutput": "uniform_average"}
+
+    @classmethod
+    def value(cls, options: Any, *states: Tensor) -> Any:
+        return regression.explained_variance(states[0], states[1], options.multioutput)
+
+
+class R2Score(_OfAllBatches):
+    defaults: ClassVar[Mapping[str, Any]] = {"num_outputs": 1, "adjusted": 0, "multioutput": "uniform_average"}
+
+    @classmethod
+    def value(cls, options: Any, *states: Tensor) -> Any:
+        return r2_score(states[0], states[1], options.adjusted, options.multioutput)
+
+
+class SSIM(_OfAllBatches):
+    defaults: ClassVar[Mapping[str, Any]] = {
+        **{"kernel_size": (11, 11), "sigma": (1.5, 1.5), "reduction": MEAN, "data_range": None, "k1": 0.01, "k2": 0.03}
+    }
+
+    @classmethod
+    def value(cls, options: Any, *states: Tensor) -> Any:
+        return images.ssim(states[0], states[1], *(getattr(options, name) for name in cls.defaults))
+
+
+class PSNR(_OfAllBatches):
+    """With `dim`, one score for each slice. Without `data_range`, the object's range takes in zero."""
+
+    defaults: ClassVar[Mapping[str, Any]] = {"data_range": None, "base": 10.0, "reduction": MEAN, "dim": None}
+    state_names = ("sum_squared_error", "total", "extremes")
+
+    @classmethod
+    def settle(cls, options: Any) -> None:
+        if options.dim is not None and options.data_range is None:
+            raise refusal(ValueError("With `dim`, PSNR needs a data_range."))
+
+    @classmethod
+    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+        errors = (preds - target).square().sum(options.dim).flatten()
+        sizes = torch.full_like(errors, target.numel() // len(errors), dtype=torch.long)
+        return errors, sizes, torch.stack(target.detach().aminmax())
+
+    @classmethod
+    def value(cls, options: Any, *states: Tensor) -> Any:
+        errors, sizes, extremes = states
+        if isinstance(options, Score):
+            extremes = torch.cat([extremes, extremes.new_zeros(1)])
+        peak = (
+            extremes.max() - extremes.min() if options.data_range is None else torch.tensor(float(options.data_range))
+        )
+        if options.dim is None:
+            return images.decibels(peak, errors.sum() / sizes.sum(), options.base)
+        return reduce(images.decibels(peak, errors / sizes, options.base), options.reduction)
