@@ -11,7 +11,7 @@ from pathlib import Path
 
 from compat.errors import UsageError
 from compat.files import replacing
-from compat.releases import Span, find_release
+from compat.releases import Span
 from compat.releases.detection.project import Project
 from compat.releases.detection.reading import Reader
 from compat.releases.detection.search import project_pins
@@ -24,7 +24,7 @@ from compat.tools.migrate.editing.parts import LINE_END, texts_of
 from compat.tools.migrate.release_mark import marked_version
 from compat.tools.output import print_result
 from compat.tools.progress import progress
-from compat.tools.settings import FoundRelease, common_folder, load_settings, release_for
+from compat.tools.settings import common_folder, load_settings, release_for
 from compat.tools.sources import YAML_SUFFIXES, Problem, Source, read_sources, shown
 
 _DONE, _WORK_LEFT, _FAILED = 0, 1, 2
@@ -48,8 +48,6 @@ def main(options: argparse.Namespace) -> int:
     problems += unread
     found = release_for(paths, options.release)
     is_guess = found.is_guess or found.release is None
-    if is_guess and (version := marked_version(sources)):
-        found = FoundRelease(find_release(version), "the comment that an earlier run left")
     release = found.release or WHEN_NONE_IS_INSTALLED
     if found.release is None and "pins" in found.source and any(map(imports_old_package, sources)):
         raise UsageError(
@@ -60,7 +58,7 @@ def main(options: argparse.Namespace) -> int:
         require_order(sources, release, codes)
         if OLD_PACKAGE.code in codes:  # the switch also keeps old defaults, which no finding points to
             codes |= settings.codes(None)
-    if found.release is None and not problems and not find(sources, None):
+    if is_guess and not (problems or marked_version(sources) or find(sources, None)):
         _say("Nothing here is written for an old Lightning. If it is, name the release with --release.")
         return _DONE
 

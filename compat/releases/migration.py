@@ -30,13 +30,14 @@ class Porting:
     logs_in_any_hook: bool
 
     # The loop
-    has_stage_hooks: bool  # a module's on_validation_start and its like, which the sanity check calls too
+    on_epoch_end_comes_last: bool  # after on_train_epoch_end
     epoch_hooks_surround_evaluation: bool  # on_epoch_start and on_epoch_end [v1_hook_order]
     epoch_ends_before_validation: bool
     evaluates_in_inference_mode: bool
 
     # Optimization
     epoch_schedulers_need_validation: bool  # so they stand still in an epoch that does not end with one
+    watches_ahead_of_step: bool  # `terminate_on_nan` and `track_grad_norm`, so a hook can do the same
     after_backward_waits_for_step: bool  # and sees the gradient clipped
 
     # Checkpoints and early stopping
@@ -82,11 +83,12 @@ def porting_of(release: Release) -> Porting:
         batch_end_gets_step_output=since("1.3"),
         weighs_by_text_length=since("1.1", "1.6"),
         logs_in_any_hook=not since("1.4"),
-        has_stage_hooks=since("1.1"),
+        on_epoch_end_comes_last=since("1.1"),
         epoch_hooks_surround_evaluation=since("1.2"),
         epoch_ends_before_validation=since("1.1", "1.4"),
         evaluates_in_inference_mode=since("1.7"),
         epoch_schedulers_need_validation=since("1.1", "1.3"),
+        watches_ahead_of_step=since("1.1"),
         after_backward_waits_for_step=since("1.1", "1.4"),
         checkpoint_finds_val_loss=not since("1.4"),
         checkpoint_names_hold_step=since("1.1"),

@@ -28,6 +28,12 @@ def program(methods="", script=""):
     return f"{HEAD}class Model(pl.LightningModule):\n{body}\n\n\n{textwrap.dedent(script).strip()}\n"
 
 
+def fitting(arguments, before="", after=""):
+    return program(
+        VALIDATES, f"{before}\nmodel = Model()\ntrainer = pl.Trainer({arguments})\ntrainer.fit(model)\n{after}"
+    )
+
+
 def migrate(text, release="0.9.0", codes=RULES, **options):
     def once(text):
         source = Source(Path("model.py"), text.encode())

@@ -176,9 +176,16 @@ def test_a_script_waits_for_the_module_that_it_imports():
 
 def test_a_project_of_a_later_release_is_refused(capsys):
     saved(OLD)
-    saved("pytorch-lightning==1.5.10\n", "requirements.txt")
+    saved("pytorch-lightning==2.1.0\n", "requirements.txt")
     assert main(["migrate"]) == 2
     assert "--release" in capsys.readouterr().err
+
+
+def test_after_the_switch_the_requirement_to_change_is_named(capsys):
+    saved(OLD)
+    saved("torch\npytorch-lightning==1.2.10\n", "requirements.txt")
+    assert main(["migrate", "--write"]) == 0
+    assert "requirements.txt, line 2 still asks for the old package" in capsys.readouterr().err
 
 
 def test_only_files_that_change_are_parsed_with_libcst(monkeypatch):

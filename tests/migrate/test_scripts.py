@@ -1,13 +1,7 @@
 """The Trainer, its callbacks, its flags and the imports."""
 
 import pytest
-from migrate.rewriting import VALIDATES, doubts, migrate, program, rewrites
-
-
-def fitting(arguments, before="", after=""):
-    return program(
-        VALIDATES, f"{before}\nmodel = Model()\ntrainer = pl.Trainer({arguments})\ntrainer.fit(model)\n{after}"
-    )
+from migrate.rewriting import VALIDATES, doubts, fitting, migrate, program, rewrites
 
 
 @pytest.mark.parametrize(
@@ -52,7 +46,7 @@ def test_a_trainer_argument_or_default_is_kept(release, old, new):
         ("0.9.0", "overfit_batches=2", "overfits"),
         ("0.9.0", "resume_from_checkpoint='a.ckpt'", "upgrade-checkpoint"),
         ("0.9.0", "early_stop_callback=True, min_epochs=9", "min_epochs"),
-        ("0.9.0", "accumulate_grad_batches=2, val_check_interval=3", "half-accumulated"),
+        ("0.8.5", "accumulate_grad_batches=2, val_check_interval=3", "half-accumulated"),
         ("0.5.3.2", "", "passed over"),
         ("0.5.3.2", "early_stop_callback=None, train_percent_check=0.5", "one batch more"),
         ("0.7.6", "limit_train_batches=3", "ignored"),
@@ -202,3 +196,9 @@ def test_switches_whose_values_changed():
 def test_validations_that_gave_no_checkpoint_matter_only_if_the_best_is_used():
     rewrites(fitting("val_check_interval=0.5"), "val_check_interval=0.5")
     doubts(fitting("val_check_interval=0.5", after="trainer.test()"), "LC301", "first validation")
+
+
+def test_a_removed_library_name_becomes_its_twin():
+    script = "import collections\nimport numpy as np\nprint(np.int, np.NaN, collections.Mapping, torch.int)"
+    rewrites(program(script=script), "import collections.abc", "print(int, np.nan, collections.abc.Mapping, torch.int)")
+    doubts(program(script=f"{script}\nint = 3"), "LC501", "numpy.int")

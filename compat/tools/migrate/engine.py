@@ -13,6 +13,7 @@ from typing import Any
 
 from compat.errors import UsageError
 from compat.releases import Release
+from compat.releases.torch_habits import torch_habits
 from compat.rules import table
 from compat.tools.check import Finding, find
 from compat.tools.classes import OLD_PACKAGE
@@ -28,11 +29,7 @@ from compat.tools.sources import Problem, Source, Unreadable
 
 _SWITCH = table.OLD_PACKAGE.code
 # Where one of these is in doubt, what `check` finds under its code in that file is the same thing again.
-_FOLLOWED_BY_NAMES = {rule.code for rule in (table.TRAIN_RESULT, table.EVAL_RESULT, table.HIDDENS)}
-_STREAMS = (
-    "Shuffling and dropout now draw other random numbers, which is not rewritten. "
-    "`record` and `verify` compare two versions with the same ones."
-)
+_FOLLOWED_BY_NAMES = {rule.code for rule in (table.LOG_DICT, table.TRAIN_RESULT, table.EVAL_RESULT, table.HIDDENS)}
 
 
 @dataclass
@@ -108,7 +105,7 @@ def _plan(
     if is_switched:
         stage = last
 
-    result = Plan(notes=list(dict.fromkeys((*stage.notes, *[_STREAMS] * is_switched))))
+    result = Plan(notes=list(dict.fromkeys((*stage.notes, *[_streams_note(release)] * is_switched))))
     result.is_switched = is_switched or not is_old
     is_changed = any(originals.get(each.path, each).data != each.data for each in stage.project.sources)
     by_path = defaultdict(list)
@@ -132,6 +129,14 @@ def _plan(
         if final.data != originals[source.path].data:
             result.changes[originals[source.path]] = final
     return result
+
+
+def _streams_note(release: Release) -> str:
+    changed = "Dropout may now draw" if torch_habits(release).shuffle == "own" else "Shuffling and dropout now draw"
+    return (
+        f"{changed} other random numbers, which is not rewritten. "
+        "`record` and `verify` compare two versions with the same ones."
+    )
 
 
 def _through(steps: Sequence[rules.Step], stage: _Stage, codes: Collection[str]) -> _Stage:
@@ -165,7 +170,8 @@ def _unexplained(findings: Sequence[Finding], stage: _Stage) -> list[Doubt]:
     doubts = []
     for finding in findings:
         source = sources[finding.path]
-        if (finding.path, finding.code) in explained_codes:
+        is_waiting = finding.code == table.EPOCH_END.code and (finding.path, table.LOG_DICT.code) in explained_codes
+        if is_waiting or (finding.path, finding.code) in explained_codes:
             continue
         lines = range(1, len(source.lines) + 1) if source.is_notebook else [finding.line]
         line = next(each for each in lines if source.locate(each) == (finding.cell, finding.line))

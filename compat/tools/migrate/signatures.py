@@ -14,7 +14,6 @@ from compat.tools.migrate.syntax import (
     parameter_names,
     unused_name,
     uses_of,
-    value_in,
 )
 from compat.tools.outline import Function
 
@@ -28,8 +27,8 @@ def reshape(
     """
     own = dict(zip(old, parameter_names(hook), strict=False))
     onward = [call for call in calls_in(hook, hook.name) if last_name(getattr(call.func, "value", None)) == "super"]
-    handed_on = {value_in(each) for call in onward for each in (*call.args, *call.keywords)}
-    handed_on = {each.value if isinstance(each, ast.Starred) else each for each in handed_on}
+    handed_on = {each.value if isinstance(each, ast.Starred) else each for call in onward for each in call.args}
+    handed_on |= {each.value for call in onward for each in call.keywords}
     rest = [each.arg for each in (hook.args.vararg, hook.args.kwarg) if each]
     is_as_given = all(isinstance(each, ast.Name) and each.id in (*own.values(), *rest) for each in handed_on)
 

@@ -61,7 +61,7 @@ def _split_plugins(job: Job, trainer: Trainer) -> tuple[ast.expr | None, list[st
         made = getattr(project.index.meaning(value, project.scope_of(value)), "of", "")
         kind = str(getattr(made, "lightning_base", made))
         if not (is_nothing(value) or kind.endswith(("Environment", "CheckpointIO"))) or len(found) > 1:
-            raise Unsure("A plugin that shares out the work is now the `strategy`. Pass the others as they are", given)
+            raise Unsure("A plugin that shares out the work is now the `strategy`. Others have new methods", given)
     if not found:
         return None, [f"plugins={job.edit.code(given)}"]
     return found[0], [f"plugins=[{', '.join(map(job.edit.code, others))}]"] * bool(others)

@@ -40,14 +40,15 @@ def _has_branching_layer(project: Project) -> bool:
 def _branches(project: Project, cls: Class, function: Function) -> bool:
     """What it computes with depends on the batch, the step or chance."""
     tests = [each.test for each in within(function, ast.If) if _computes(each)]
-    tests += [each.test for each in (*within(function, ast.IfExp), *within(function, ast.While))]
+    tests += [each.test for each in ast.walk(function) if isinstance(each, ast.IfExp | ast.While)]
     chosen = [
         each for each in within(function, ast.Subscript) if is_on_self(each.value) and literal(each.slice) is UNKNOWN
     ]
     chosen = [each for each in chosen if last_name(each.value) != "hparams"]
     counted = {
         name.id
-        for loop in (*within(function, ast.For), *within(function, ast.comprehension))
+        for loop in ast.walk(function)
+        if isinstance(loop, ast.For | ast.comprehension)
         for name in within(loop.target, ast.Name)
     }
     tests += [each.slice for each in chosen if not words_in(each.slice) <= counted]

@@ -105,6 +105,15 @@ def _items(project: Project, node: ast.expr) -> list[ast.expr] | None:
     return None if any(isinstance(each, ast.Starred) for each in value.elts) else value.elts
 
 
+def _length(project: Project, node: ast.expr) -> int | None:
+    value = project.value_of(node)
+    if isinstance(value, ast.ListComp) and not _is_grown(project, node):
+        loop, *others = value.generators
+        return None if others or loop.ifs else _length(project, loop.iter)
+    items = _items(project, node)
+    return None if items is None else len(items)
+
+
 def _is_list(project: Project, node: ast.expr) -> bool:
     return any(isinstance(each, ast.List | ast.Tuple | ast.ListComp) for each in project.values_of(node))
 
@@ -112,15 +121,17 @@ def _is_list(project: Project, node: ast.expr) -> bool:
 def _read(project: Project, node: ast.expr) -> Optimizers:
     items = _items(project, node)
     if items is None and _is_list(project, node):
-        return Optimizers(None, None if "lr_scheduler" in texts_in(project.function_of(node) or node) else ())
+        return Optimizers(
+            _length(project, node), None if "lr_scheduler" in texts_in(project.function_of(node) or node) else ()
+        )
     if items is not None and len(items) == 2 and _is_list(project, items[0]):
-        optimizers, listed = _items(project, items[0]), _items(project, items[1])
+        listed = _items(project, items[1])
         if isinstance(comprehension := project.value_of(items[1]), ast.ListComp) and not _is_grown(project, items[1]):
             listed = [comprehension.elt]
         schedulers = (
             None if listed is None else tuple(_scheduler(project, each) for each in listed if not is_nothing(each))
         )
-        return Optimizers(None if optimizers is None else len(optimizers), schedulers)
+        return Optimizers(_length(project, items[0]), schedulers)
 
     found = []
     for item in items or [node]:

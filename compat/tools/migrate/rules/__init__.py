@@ -16,7 +16,7 @@ def _steps(names: str) -> tuple[Step, ...]:
 
 # After any of these, the code still runs on its old release.
 PREPARING = _steps(
-    """unreadable_hooks shared_hooks step_end results returned_dicts epoch_end data_loader hparams
+    """hook_aliases unreadable_hooks shared_hooks step_end results returned_dicts epoch_end data_loader hparams
     data_module_hparams"""
 )
 
@@ -27,5 +27,5 @@ SWITCHING = _steps(
     dormant_hooks counters step_limits removed_hooks optimizer_step hook_signatures callback_state hook_timing
     scheduler_calls plateau_monitor manual_calls gradients manual_optimization train_mode sanity_draws log_weights
     log_calls last_loss loading checkpoint_arguments callback_arguments loggers resuming fit_calls
-    strategy_objects trainer_arguments attributes imports"""
+    strategy_objects watching_arguments trainer_arguments attributes unset_max_steps library_names imports"""
 )

@@ -83,6 +83,9 @@ def _kept_flags(job: Job) -> list[str]:
     }
     read = {node.attr for node in project.nodes(ast.Attribute) if last_name(node.value) not in ("trainer", "self")}
     read |= {text_of(node.slice) or "" for node in project.nodes(ast.Subscript)}
+    if any(len(call.args) > 1 and text_of(call.args[1]) is None for call in project.calls("getattr")):
+        texts = [node for node in project.nodes(ast.Constant) if not isinstance(project.parent(node), ast.Expr)]
+        read |= {word for node in texts for word in (text_of(node) or "").split()}
     read -= {"logger", "callbacks", "profiler"}
     read |= {each.arg for _, hook in project.methods("__init__") for each in hook.args.args}
 

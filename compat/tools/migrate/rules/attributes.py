@@ -28,10 +28,10 @@ _OF_TRAINER = {
     "num_gpus": '{0}.num_devices if {0}.strategy.root_device.type == "cuda" else 0',
     "num_processes": "{}.num_devices",
     "resume_from_checkpoint": "{}.ckpt_path",
-    "tpu_cores": "None",  # a Trainer that asks for them has a TODO
     "root_gpu": "{}.strategy.root_device.index",
 }
-_NEVER = ("use_dp", "use_ddp2", "use_tpu", "on_tpu", "use_horovod")  # a Trainer that asks for these has a TODO
+# A Trainer that asks for these has a TODO.
+_NEVER = {**dict.fromkeys(("use_dp", "use_ddp2", "use_tpu", "on_tpu", "use_horovod"), "False"), "tpu_cores": "None"}
 _OF_CALLBACK = {
     "ModelCheckpoint": {"best": "best_model_score", "kth_best_model": "kth_best_model_path", "filepath": "dirpath"},
     "EarlyStopping": {"best": "best_score", "wait": "wait_count"},
@@ -140,4 +140,4 @@ def _drop_dead_branches(job: Job, false: dict[ast.Attribute, Rule]) -> None:
             if isinstance(branch, ast.If) and is_false(branch.test) and not branch.orelse and not is_elif:
                 job.edit.instead(branch)
             else:
-                job.edit.replace(node, "False")
+                job.edit.replace(node, _NEVER[node.attr])

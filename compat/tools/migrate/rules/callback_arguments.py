@@ -44,6 +44,10 @@ def rewrite(job: Job) -> None:
         _find_default_rate(job, call)
     for call in job.project.lightning_calls("GradientAccumulationScheduler"):
         with job.attempt(table.CALLBACK_ARGUMENT, call):
+            if job.release.accumulation_overrides_callbacks:
+                raise Unsure(
+                    "In `callbacks`, this release undid the schedule. Lightning 2 follows it. Remove it, or accept that"
+                )
             schedule = arguments_of(call, ("scheduling",)).get("scheduling")
             if schedule is not None and job.release.first_accumulation_epoch:
                 job.edit.replace(value_in(schedule), schedule_from_zero(job, value_in(schedule)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import posixpath
 
+from compat.releases.monitor_habits import monitor_habits
 from compat.rules import table
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.monitors import (
@@ -44,7 +45,7 @@ def _rewrite(job: Job, call: ast.Call) -> None:
     period = job.project.constant(given["period"]) if "period" in given else 1
     for trainer in holders_of(job.project, call) if period == 1 else ():
         require_same_candidates(trainer)
-    new = {
+    new: dict[str, list[str]] = {
         **_monitoring(job, call, given),
         "filepath": _place(job, given),
         "prefix": [],
@@ -109,13 +110,15 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
 
 def _find_stale_last(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> None:
     project = job.project
-    keeps_all = project.constant(given.get("save_top_k")) == -1
     if "save_last" not in given or project.constant(given["save_last"]) in (None, False):
         return
-    if keeps_all or is_nothing(given.get("monitor")):
+    kept = project.constant(given.get("save_top_k"))
+    is_ranked = kept != -1 and not is_nothing(given.get("monitor"))
+    is_periodic = "every_n_epochs" in given and not monitor_habits(job.release).last_file_keeps_schedule
+    if not (is_ranked or kept == 0 or (is_periodic and project.constant(given["every_n_epochs"]) != 1)):
         return
-    change = "With a monitor, Lightning 2 renews last.ckpt only when it saves a best checkpoint"
-    advice = 'For the latest, add a second callback: ModelCheckpoint(dirpath=..., filename="last")'
+    change = "Lightning 2.6 renews last.ckpt only when this callback saves another file"
+    advice = "For the latest epoch, move save_last to a second ModelCheckpoint that has no monitor"
     texts = (text_of(each) or "" for each in project.nodes(ast.Constant))
     if project.attributes("last_model_path") or any(each.endswith("last.ckpt") for each in texts):
         job.doubt(table.CHECKPOINT_ARGUMENT, call, f"{change}. {advice}")

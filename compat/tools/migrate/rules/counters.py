@@ -15,6 +15,7 @@ from compat.tools.migrate.syntax import Unsure
 
 _AFTER_THE_STEP = ("on_train_batch_end", "on_batch_end")
 _WITHIN_A_BATCH = ("training_step", "on_train_batch_start", "on_batch_start", "on_after_backward", *_AFTER_THE_STEP)
+_EPOCH_ENDS = ("on_train_epoch_end", "on_epoch_end")
 _BATCHES = "fit_loop.total_batch_idx"
 
 
@@ -27,10 +28,12 @@ def rewrite(job: Job) -> None:
         with job.attempt(table.TRAINER_ATTRIBUTE, node):
             _keep_count(job, cls, node)
     if job.release.first_epoch:
-        for node in (*project.attributes("current_epoch"), *project.lightning_calls("GradientAccumulationScheduler")):
+        for use in (*project.attributes("current_epoch"), *project.lightning_calls("GradientAccumulationScheduler")):
             job.doubt(
-                table.TRAINER_ATTRIBUTE, node, "This release counted epochs from 1. Lightning 2 counts them from 0"
+                table.TRAINER_ATTRIBUTE, use, "This release counted epochs from 1. Lightning 2 counts them from 0"
             )
+    if any(project.class_of(node) is None for node in project.attributes("current_epoch")):
+        job.note("After a fit, `current_epoch` is one more than it was.")
     if project.attributes("global_step"):
         job.note("During validation and at an epoch's end, `global_step` may be one more than it was.")
 
@@ -50,6 +53,10 @@ def _keep_count(job: Job, cls: Class, node: ast.Attribute) -> None:
     elif project.function_of(node) in _reached(job, node, _AFTER_THE_STEP):
         if accumulates or not _runs_only_in(job, node, _AFTER_THE_STEP):
             raise Unsure("In Lightning 2, `global_step` has been raised when a batch with a step ends. Subtract that")
+        job.edit.replace(node, f"{job.edit.code(node)} - 1")
+    elif job.release.counts_last_step_late and project.function_of(node) in _reached(job, node, _EPOCH_ENDS):
+        if not _runs_only_in(job, node, _EPOCH_ENDS):
+            raise Unsure("In Lightning 2, `global_step` is one more when an epoch ends. Subtract that there")
         job.edit.replace(node, f"{job.edit.code(node)} - 1")
 
 

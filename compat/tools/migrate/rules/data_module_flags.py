@@ -45,7 +45,7 @@ def _declarations(job: Job, constructor: Function) -> list[str]:
     own, given = parameters(constructor)[1:], constructor.args.defaults
     defaults = [*[None] * (len(own) - len(given)), *given, *constructor.args.kw_defaults]
     return [
-        declaration(each.arg, reader_for(types), None, default and job.edit.code(default))
+        declaration(each.arg, reader_for(types), None, job.edit.code(default) if default else None)
         for each, default in zip([*own, *constructor.args.kwonlyargs], defaults, strict=True)
         if (types := _plain_types(each.annotation))
     ]

@@ -13,8 +13,6 @@ _EASILY_MISPLACED = (
 
 
 def rewrite(job: Job) -> None:
-    if job.porting.has_stage_hooks:
-        return
     names = [name for name in _EASILY_MISPLACED if name not in job.release.module_hooks]
     for _, method in job.project.methods(*names):
         message = (

@@ -137,14 +137,15 @@ class _EpochEnd:
             each.value is None or shape_of(project, each.value) or looks_like_loss(project, each.value)
             for each in returns_of(step)
         )
+        are_dicts = self.job.release.plain_outputs_use_self_log  # as in Lightning 2's on_train_batch_end
         advice = "Keep what each `training_step` returns in a list, and read it in `on_train_epoch_end`"
         if "hiddens" in parameter_names(step):
             raise Unsure(advice)
-        if porting.has_stage_hooks and not takes_turns and (is_divided or not (is_alone and is_readable)):
+        if are_dicts and not takes_turns and (is_divided or not (is_alone and is_readable)):
             line = f"if outputs:\n    {self._kept}.append({self._detached('outputs', step)})"
             self._after_each_batch("outputs, batch, batch_idx", line, step)
             return []
-        if not is_alone or (takes_turns and (not porting.has_stage_hooks or may_return_nothing(project, step))):
+        if not is_alone or (takes_turns and (not are_dicts or may_return_nothing(project, step))):
             raise Unsure(advice)
         self._append_in_training(step)
         if not takes_turns:

@@ -25,7 +25,7 @@ _CHANGES = ("reset", "clear", "update", "update_parameters")
 
 
 def rewrite(job: Job) -> None:
-    if job.porting.has_stage_hooks:
+    if job.release.plain_outputs_use_self_log:  # so the epoch ends still have their old names
         find_late_metrics(job, EPOCH_ENDS)
     if job.porting.epoch_ends_before_validation:
         for cls in trained_roots(job.project):

@@ -146,7 +146,7 @@ def _evaluate(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
     }
     for trainer in (Trainer(project, each) for each in owners_of(project, call)):
         may_resume = not is_nothing(trainer.given("resume_from_checkpoint")) and job.porting.evaluation_resumes
-        if may_resume and (not fits or (job.porting.has_stage_hooks and trainer.sets("resume_from_checkpoint"))):
+        if may_resume and (not fits or trainer.sets("resume_from_checkpoint")):
             raise Unsure("This tested the weights of `resume_from_checkpoint`. Pass that file as ckpt_path")
 
     fitted = values_by_name(fits[-1], FIT_PARAMETERS) if fits else {}

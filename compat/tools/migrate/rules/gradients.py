@@ -93,7 +93,7 @@ def _accumulate(job: Job, cls: Class, trainers: list[Trainer]) -> bool:
         each.validates and each.sets("accumulate_grad_batches") and each.sets("val_check_interval")
         for each in accumulating
     ):
-        if not job.porting.has_stage_hooks:
+        if not release.steps_on_leftover_batches:
             raise Unsure(
                 "Validation zeroed half-accumulated gradients; Lightning 2 keeps them. Check the interval",
                 accumulating[0].call,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from compat.rules import table
 from compat.tools.check import modern
 from compat.tools.classes import Class, Role
-from compat.tools.migrate.facts.optimizers import has_several_optimizers, is_manual
+from compat.tools.migrate.facts.optimizers import has_several_optimizers, is_manual, optimizer_count
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.signatures import reshape
 from compat.tools.migrate.syntax import Unsure, parameter_names, uses_of
@@ -47,6 +47,8 @@ def rewrite(job: Job) -> None:
         takes_turns = has_several_optimizers(project, cls) and not is_manual(project, cls)
         if len(names) == 3 and names[2] != "hiddens" and not takes_turns:
             with job.attempt(table.OPTIMIZER_IDX, step):
+                if uses_of(names[2], step) and optimizer_count(project, cls) is None and not is_manual(project, cls):
+                    raise Unsure("How many optimizers there are cannot be told. With several, step them yourself")
                 default = job.edit.code(step.args.defaults[-1]) if step.args.defaults else "0"
                 reshape(
                     job,
@@ -66,12 +68,21 @@ def _update(job: Job, cls: Class, hook: Function) -> None:
     if hook.name == "configure_gradient_clipping":
         new = ["optimizer", "gradient_clip_val=None", "gradient_clip_algorithm=None"]
     listed = (job.release.callback_hooks if owners else job.release.module_hooks).get(hook.name)
-    old = (*owners, *_UNLESS_LISTED[hook.name]) if listed is None else listed
+    longest = (*owners, *_UNLESS_LISTED[hook.name])
+    # Some releases passed the last argument only where it was declared.
+    old = longest if listed is None or (len(names) > len(listed) and listed == longest[:-1]) else listed
     if hook.name == "on_train_batch_end" and "outputs" in old and not job.porting.batch_end_gets_step_output:
         is_nested = len(names) == len(old) and uses_of(names[old.index("outputs")], hook)
         if is_nested:
             raise Unsure("`outputs` is now the step's own dict, not a nested list. Take (outputs, batch, batch_idx)")
-    if _fits_already(hook, names, new) and not (hook.name in _SHIFTED and len(names) > len(new)):
+    takes_turns = any(has_several_optimizers(job.project, each) for each in job.project.modules)
+    lost = {name: code for name, code in _LOST.items() if not (takes_turns and "optimizer" in name)}
+    # With a default, such a parameter would go unnoticed.
+    misses = any(
+        each not in (*new, *lost) and uses_of(name, hook)
+        for each, name in zip(old[len(new) :], names[len(new) :], strict=False)
+    )
+    if _fits_already(hook, names, new) and not (misses or (hook.name in _SHIFTED and len(names) > len(new))):
         return
     if hook.name == "backward" and has_several_optimizers(job.project, cls):
         raise Unsure("With several optimizers, move this into `training_step`, around self.manual_backward")
@@ -82,14 +93,7 @@ def _update(job: Job, cls: Class, hook: Function) -> None:
             raise Unsure("Lightning 2 passes `stage` by keyword. Give the parameter that name")
         old = ("unused",)
     wanted += ["dataloader_idx=0"] * hook.name.startswith(_BY_LOADER)
-    takes_turns = any(has_several_optimizers(job.project, each) for each in job.project.modules)
-    reshape(
-        job,
-        hook,
-        old,
-        wanted,
-        {name: code for name, code in _LOST.items() if not (takes_turns and "optimizer" in name)},
-    )
+    reshape(job, hook, old, wanted, lost)
 
 
 def _fits_already(hook: Function, names: list[str], new: list[str]) -> bool:

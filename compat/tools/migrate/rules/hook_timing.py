@@ -21,8 +21,8 @@ _AFTER_SCHEDULERS = {
 
 
 def rewrite(job: Job) -> None:
-    if not job.porting.has_stage_hooks:  # with those, `epoch_order` has looked before the epoch ends were renamed
-        _skip_sanity_check(job)
+    _skip_sanity_check(job)
+    if not job.release.plain_outputs_use_self_log:  # else `epoch_order` has looked
         find_late_metrics(job, {name: name for name in EPOCH_ENDS.values()})
     if not job.release.schedulers_step_in_batch:
         _find_early_rates(job)
@@ -57,7 +57,7 @@ def _find_early_rates(job: Job) -> None:
                 for each in reached_from(owner, *_AFTER_SCHEDULERS[interval])
             ):
                 reads = [each for each in within(function, ast.Attribute) if each.attr in _RATES]
-                if reads and job.porting.has_stage_hooks and all(looks_like_label(project, each) for each in reads):
+                if reads and all(looks_like_label(project, each) for each in reads):
                     job.note(
                         f"The scheduler steps earlier now, so `{function.name}` reports the next {interval}'s rate."
                     )

@@ -113,7 +113,7 @@ def _from(job: Job, source: Source, statement: ast.ImportFrom) -> None:
             if alias.name == "*" and _successor(job, module) is not None
             else _successor(job, path)
         )
-        if new is None and (package := _other_package(job, path)):
+        if package := _other_package(job, path):
             by_module[package].append(ast.unparse(alias))
             continue
         if new is None:

@@ -10,7 +10,7 @@ from compat.tools.migrate.syntax import literal, spreads, values_by_name
 
 
 def rewrite(job: Job) -> None:
-    if job.release.training_batch_weight != "one" or job.porting.has_stage_hooks:
+    if job.release.training_batch_weight != "one":
         return
     for cls, step in job.project.methods("training_step"):
         shared = set(reached_from(cls, "validation_step", "test_step"))

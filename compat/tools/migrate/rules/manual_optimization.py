@@ -10,6 +10,7 @@ from compat.tools.migrate.facts.hooks import extend_hook, hides, in_family, reac
 from compat.tools.migrate.facts.optimizers import (
     has_several_optimizers,
     is_manual,
+    returned_optimizers,
 )
 from compat.tools.migrate.facts.shapes import final_returns, may_return_nothing, returns_loss, shape_of, written_entries
 from compat.tools.migrate.facts.trainers import trainers_of
@@ -53,6 +54,8 @@ def _require_plain_turns(job: Job, cls: Class) -> None:
         raise Unsure(
             "This module's own `optimizers` or `lr_schedulers` hides Lightning's, which is needed here. Rename it"
         )
+    if any(each.count == 1 for each in returned_optimizers(job.project, cls)):
+        raise Unsure("There may be one optimizer or several. Step them in `training_step`, under manual optimization")
     if job.project.references(cls, "training_step"):
         raise Unsure("Other code calls `training_step`. Step the optimizers in it, under manual optimization")
     for trainer in trainers_of(job.project, cls):

@@ -13,6 +13,7 @@ from compat.tools.migrate.facts.shapes import final_returns
 from compat.tools.migrate.facts.trainers import trainers_in
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import calls_in, is_nothing, last_name, literal, returns_of, text_of, within, words_in
+from compat.tools.sources import Source
 
 _OPEN_TO_HEIRS = ("Callback", "LightningModule", "LightningDataModule", "BasePredictionWriter", "Checkpoint")
 _BARS = ("ProgressBar", "TQDMProgressBar", "RichProgressBar")
@@ -22,7 +23,8 @@ _BUILT_ON_THE_OLD = ("pl_bolts", "flash", "lightning_transformers")
 
 
 def rewrite(job: Job) -> None:
-    for find in _endings, _skipped_batches, _optimizers, _loaders, _data_modules, _heirs, _summaries, _package_names:
+    in_the_loop = _endings, _skipped_batches, _optimizers, _loaders
+    for find in *in_the_loop, _data_modules, _heirs, _summaries, _other_packages, _package_names:
         find(job)
 
 
@@ -92,10 +94,15 @@ def _loaders(job: Job) -> None:
         if trainer.sets("limit_train_batches"):
             message = "This release trained on all of an IterableDataset, whatever the limit. Lightning 2 obeys it"
             job.doubt(table.TRAINER_ARGUMENT, trainer.call, message)
+    skips_last_window = job.release.steps_on_leftover_batches and job.release.stream_end != "closes_window"
+    for trainer in trainers_in(job.project) if streams and skips_last_window else ():
+        if trainer.sets("accumulate_grad_batches"):
+            message = "The batches left over at the end of an IterableDataset got no step of their own. Now they do"
+            job.doubt(table.TRAINER_ARGUMENT, trainer.call, message)
     owners = [*job.project.modules, *job.project.with_role(Role.DATAMODULE)]
     for cls, hook in job.project.methods("val_dataloader", of=owners):
         returns = returns_of(hook)
-        is_none = any(is_nothing(each.value) for each in returns) or not (returns or within(hook, ast.Raise))
+        is_none = any(is_nothing(each.value) for each in returns) or not (returns or any(within(hook, ast.Raise)))
         if is_none and (cls.role is Role.DATAMODULE or in_family(cls, "validation_step")) and not cls.descendants():
             job.doubt(table.DATA_LOADER, hook, "Lightning 2 refuses None for a loader. Return [] to skip validation")
 
@@ -156,8 +163,12 @@ def _summaries(job: Job) -> None:
                 )
 
 
-def _package_names(job: Job) -> None:
-    for statement in (*job.project.nodes(ast.Import), *job.project.nodes(ast.ImportFrom)):
+def _imports_in(job: Job, source: Source | None = None) -> list[ast.Import | ast.ImportFrom]:
+    return [*job.project.nodes(ast.Import, source), *job.project.nodes(ast.ImportFrom, source)]
+
+
+def _other_packages(job: Job) -> None:
+    for statement in _imports_in(job):
         names = [getattr(statement, "module", None) or alias.name for alias in statement.names]
         for top in {name.partition(".")[0] for name in names}.intersection(_BUILT_ON_THE_OLD):
             if not getattr(statement, "level", 0) and not any(top in each.path.parts for each in job.project.sources):
@@ -166,23 +177,27 @@ def _package_names(job: Job) -> None:
     for call in job.project.lightning_calls("LightningCLI"):
         message = "The Trainer's settings come from flags and files here. Port those, and set `accelerator`"
         job.doubt(table.TRAINER_ARGUMENT, call, message)
+
+
+def _package_names(job: Job) -> None:
     for node in job.project.nodes(ast.Constant):
         text = text_of(node) or ""
         if text.startswith(f"{OLD_PACKAGE}.") and text.replace(".", "").isidentifier():
             job.doubt(
                 table.OLD_PACKAGE, node, "This names a part of the old package. Name its successor in lightning.pytorch"
             )
-    for node in job.project.attributes("__version__"):
-        is_tested = any(isinstance(each, ast.Compare) for each in job.project.ancestors(node))
-        if is_tested and job.project.lightning_name(node):
+    for version in job.project.attributes("__version__"):
+        is_tested = any(isinstance(each, ast.Compare) for each in job.project.ancestors(version))
+        if is_tested and job.project.lightning_name(version):
             job.doubt(
-                table.OLD_PACKAGE, node, "This test of the version will go the other way. Keep the branch that you need"
+                table.OLD_PACKAGE,
+                version,
+                "This test of the version will go the other way. Keep the branch that you need",
             )
     for source in job.project.sources:
         if (source.path.parent / "lightning.py").exists() or (source.path.parent / "lightning/__init__.py").exists():
             is_script = not (source.path.parent / "__init__.py").exists()
-            for node in (*job.project.nodes(ast.Import, source), *job.project.nodes(ast.ImportFrom, source)):
-                if is_script and OLD_PACKAGE in ast.unparse(node):
-                    job.doubt(
-                        table.OLD_PACKAGE, node, "The project's own `lightning` would hide Lightning 2. Rename it"
-                    )
+            for statement in _imports_in(job, source):
+                if is_script and OLD_PACKAGE in ast.unparse(statement):
+                    message = "The project's own `lightning` would hide Lightning 2. Rename it"
+                    job.doubt(table.OLD_PACKAGE, statement, message)

@@ -25,7 +25,12 @@ _OLD = (
     "using_lbfgs",
 )
 _NEW = ("epoch", "batch_idx", "optimizer", "optimizer_closure=")
-_LOST = {"optimizer_idx": "0", "on_tpu": "False", "using_lbfgs": "False"}
+_LOST = {
+    "optimizer_idx": "0",
+    "on_tpu": "False",
+    "using_native_amp": 'self.trainer.precision.endswith("mixed")',
+    "using_lbfgs": "False",
+}
 _RATES = frozenset({"param_groups", "get_lr", "get_last_lr"})
 
 

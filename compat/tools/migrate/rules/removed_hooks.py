@@ -94,7 +94,7 @@ def _rename(job: Job, cls: Class, hook: Function) -> None:
         raise Unsure(f"Move this into `{name}`")
     job.edit.rename(hook, f"_{hook.name}")
     follows_epoch_end = hook.name == "on_epoch_end" and (
-        job.porting.has_stage_hooks
+        job.porting.on_epoch_end_comes_last
         or (not is_callback and ("training_outputs" in words_in(other) or name not in job.release.module_hooks))
     )
     extend_hook(job, cls, name, f"self._{hook.name}({', '.join(arguments)})", last=follows_epoch_end)

@@ -23,6 +23,8 @@ _RESEED = "reset_seed()  # training has always started from the seed here"
 
 def rewrite(job: Job) -> None:
     project = job.project
+    if project.calls("trunc_normal_"):
+        job.note("Today's `trunc_normal_` draws in another way, so a seed gives other initial weights.")
     shuffles = any(each.arg == "shuffle" and literal(each.value) is not False for each in project.nodes(ast.keyword))
     drops_out = any("dropout" in last_name(call).lower() for call in project.nodes(ast.Call))
     if (

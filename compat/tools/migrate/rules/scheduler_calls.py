@@ -13,9 +13,10 @@ from compat.tools.migrate.facts.optimizers import (
     returned_optimizers,
     scheduler_intervals,
 )
-from compat.tools.migrate.facts.trainers import trainers_of
+from compat.tools.migrate.facts.shapes import shape_of
+from compat.tools.migrate.facts.trainers import FIT_PARAMETERS, trainers_of
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import Unsure, last_name
+from compat.tools.migrate.syntax import Unsure, last_name, returns_of, values_by_name
 
 _TOLD_THE_EPOCH = """def lr_scheduler_step(self, scheduler, metric):
     # Told the epoch that has just ended, the scheduler decays one epoch late, as it always did here.
@@ -36,7 +37,7 @@ def rewrite(job: Job) -> None:
         cls.name for cls in project.classes if not [each for each in cls.node.bases if last_name(each) != "object"]
     }
     for cls in trained_roots(project):
-        if job.porting.epoch_schedulers_need_validation and "epoch" in scheduler_intervals(project, cls):
+        if _waits_for_validation(job, cls) and "epoch" in scheduler_intervals(project, cls):
             _find_skipped_steps(job, cls)
         returned = [] if has_several_optimizers(project, cls) else returned_optimizers(project, cls)
         kinds = {kind for each in returned for scheduler in each.schedulers or () for kind in scheduler.kinds}
@@ -49,10 +50,20 @@ def rewrite(job: Job) -> None:
                 add_hook(job, cls, _TOLD_THE_EPOCH if is_told else _OWN_CLASS, cls.methods.get("configure_optimizers"))
 
 
+def _waits_for_validation(job: Job, cls: Class) -> bool:
+    returned = [each.value for _, hook in in_family(cls, "configure_optimizers") for each in returns_of(hook)]
+    items = [item for value in returned if isinstance(value, ast.List | ast.Tuple) for item in value.elts]
+    is_list_of_dicts = any(shape_of(job.project, item) for item in items)
+    return job.porting.epoch_schedulers_need_validation or (job.release.turns_need_validation and is_list_of_dicts)
+
+
 def _find_skipped_steps(job: Job, cls: Class) -> None:
     settings = ["check_val_every_n_epoch"]
     settings += ["val_check_interval"] * (job.release.schedulers_without_closing_validation == "no_validation")
+    has_loader = job.project.methods("val_dataloader", of=job.project.classes)
     for trainer in trainers_of(job.project, cls):
-        for name in filter(trainer.sets, settings) if trainer.validates else ():
-            message = f"With `{name}`, an epoch that ended without validation did not step the schedulers. Now it does"
+        is_given = any("val_dataloaders" in values_by_name(run, FIT_PARAMETERS) for run in trainer.runs)
+        never_steps = job.release.turns_need_validation and not (trainer.validates and (has_loader or is_given))
+        if never_steps or (trainer.validates and any(map(trainer.sets, settings))):
+            message = "An epoch that ended without validation did not step the schedulers. Now it does"
             job.doubt(table.TRAINER_ARGUMENT, trainer.call, message)

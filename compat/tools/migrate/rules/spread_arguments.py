@@ -5,9 +5,22 @@ from __future__ import annotations
 import ast
 
 from compat.rules import table
+from compat.tools.check import modern
+from compat.tools.classes import Class, Role, role_of
 from compat.tools.migrate.facts.shapes import written_entries
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import UNKNOWN, Argument, Unsure, is_plain, literal, text_of, uses_of, within
+from compat.tools.migrate.syntax import (
+    UNKNOWN,
+    Argument,
+    Unsure,
+    last_name,
+    literal,
+    receiver_of,
+    text_of,
+    uses_of,
+    within,
+    words_in,
+)
 
 _RULES = {
     "Trainer": table.TRAINER_ARGUMENT,
@@ -17,8 +30,19 @@ _RULES = {
 _ADVICE = "What this dict holds cannot be told. Pass its entries by name, so that they can be rewritten"
 
 
+def _rewritten(job: Job) -> list[str]:
+    """The classes whose arguments may have to change."""
+    is_same = {
+        "ModelCheckpoint": modern.KEYWORDS["ModelCheckpoint"].issuperset(
+            job.release.signatures["ModelCheckpoint"].names
+        ),
+        "EarlyStopping": job.porting.early_stop_too_soon == "is_remembered",
+    }
+    return [name for name in _RULES if not is_same.get(name)]
+
+
 def rewrite(job: Job) -> None:
-    for call in job.project.lightning_calls(*_RULES):
+    for call in job.project.lightning_calls(*_rewritten(job)):
         with job.attempt(_RULES[job.project.lightning_name(call.func)], call):
             if any(isinstance(each, ast.Starred) for each in call.args):
                 raise Unsure("Pass these arguments by name, so that they can be rewritten")
@@ -51,7 +75,7 @@ def _inlined(job: Job, spread: ast.expr) -> list[str]:
 
 def _is_rewritten(job: Job, use: ast.Name) -> bool:
     call = job.project.parent(job.project.parent(use))
-    return isinstance(call, ast.Call) and job.project.lightning_name(call.func) in _RULES
+    return isinstance(call, ast.Call) and job.project.lightning_name(call.func) in _rewritten(job)
 
 
 def _can_move(job: Job, assignment: ast.Assign, use: ast.Name) -> bool:
@@ -60,8 +84,25 @@ def _can_move(job: Job, assignment: ast.Assign, use: ast.Name) -> bool:
     if statement not in block:
         return False
     between = block[block.index(assignment) + 1 : block.index(statement)]
-    stored = {name.id for each in between for name in within(each, ast.Name) if isinstance(name.ctx, ast.Store)}
-    is_inert = all(
-        is_plain(value) or literal(value) is not UNKNOWN for _, value in written_entries(assignment.value) or ()
-    )
-    return not between or (is_inert and stored.isdisjoint(name.id for name in within(assignment.value, ast.Name)))
+    stored = {word for each in between for node in ast.walk(each) if _is_stored(node) for word in words_in(node)}
+    changed = {
+        last_name(receiver_of(call))
+        for each in between
+        for call in within(each, ast.Call)
+        if isinstance(call.func, ast.Attribute)
+    }
+    calls = [call for call in within(assignment.value, ast.Call) if call is not assignment.value]
+    is_inert = all(_builds_a_part(job, call) for call in calls)
+    used = {name.id for name in within(assignment.value, ast.Name) if not job.project.dotted(name)}
+    return not between or (is_inert and stored.isdisjoint(words_in(assignment.value)) and changed.isdisjoint(used))
+
+
+def _is_stored(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def _builds_a_part(job: Job, call: ast.Call) -> bool:
+    """A callback or a logger, which is the same whenever it is built."""
+    made = job.project.index.meaning(call.func, job.project.scope_of(call))
+    role = made.role if isinstance(made, Class) else role_of(made) if isinstance(made, str) else None
+    return role in (Role.CALLBACK, Role.LOGGER)
