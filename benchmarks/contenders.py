@@ -1,4 +1,4 @@
-"""The same training, four ways. Each calls `watch(True)` before its first step and `watch(False)` after its last."""
+"""The same training, five ways. Each calls `watch(True)` before its first step and `watch(False)` after its last."""
 
 import lightning.pytorch as L
 import torch
@@ -75,8 +75,8 @@ def hand_port(net, loader, watch, *, bar=False, epochs=1):
     L.Trainer(accelerator="cpu", max_epochs=epochs, callbacks=callbacks, **options).fit(Model(net, watch), loader)
 
 
-def _through_us(training_step, net, loader, watch, bar, epochs):
-    with compat.installed("0.9.0"):
+def _through_us(training_step, net, loader, watch, bar, epochs, release="0.9.0"):
+    with compat.installed(release):
         import pytorch_lightning as pl
 
         model = type("Model", (Shared, pl.LightningModule), {"training_step": training_step})(net, watch)
@@ -103,9 +103,20 @@ def with_results(net, loader, watch, *, bar=False, epochs=1, extra=0, on_epoch=F
     _through_us(training_step, net, loader, watch, bar, epochs)
 
 
+def with_self_log(net, loader, watch, *, bar=False, epochs=1, extra=0, on_epoch=False):
+    def training_step(self, batch, batch_idx):
+        loss, metrics = forward(self.net, batch, extra)
+        for name, value in metrics.items():
+            self.log(name, value, on_epoch=on_epoch)
+        return loss
+
+    _through_us(training_step, net, loader, watch, bar, epochs, "1.5.10")
+
+
 CONTENDERS = {
     "Plain torch": plain_torch,
     "Hand port to Lightning 2": hand_port,
     "lightning-compat, dicts": with_dicts,
     "lightning-compat, `TrainResult`": with_results,
+    "lightning-compat, 1.5's `self.log`": with_self_log,
 }

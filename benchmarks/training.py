@@ -17,7 +17,7 @@ import warnings
 
 import psutil
 import torch
-from contenders import CONTENDERS, realistic, tiny, with_dicts, with_results
+from contenders import CONTENDERS, realistic, tiny, with_dicts, with_results, with_self_log
 
 ROUNDS = 9
 
@@ -78,6 +78,7 @@ def scaling():
     for name, train, options in (
         ("Dicts", with_dicts, {}),
         ("`TrainResult(on_epoch=True)`", with_results, {"on_epoch": True}),
+        ("`self.log(on_epoch=True)`", with_self_log, {"on_epoch": True}),
     ):
         jobs = [lambda t=train, c=case | options: seconds_a_step(t, tiny, **c) for case in cases]
         print(f"| {name} | {' | '.join(f'{ratio:.2f}x' for _, ratio in interleaved(jobs)[1:])} |")

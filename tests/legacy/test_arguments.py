@@ -8,6 +8,7 @@ from unittest import mock
 import pytest
 from legacy.support import BATCHES, fitted, quiet_trainer
 from legacy.test_argument_effects import SHOWN, having
+from legacy.test_later_argument_effects import SHOWN_LATER
 
 from compat.errors import MisconfigurationException, is_refusal
 from compat.releases import RECORDS
@@ -18,7 +19,7 @@ ARGUMENTS = {name for record in RECORDS.values() for name in record.signatures["
 HARDWARE = {
     *("gpus", "auto_select_gpus", "log_gpu_memory", "num_nodes", "num_processes", "distributed_backend"),
     *("accelerator", "precision", "use_amp", "amp_backend", "amp_level", "sync_batchnorm", "replace_sampler_ddp"),
-    "prepare_data_per_node",
+    *("prepare_data_per_node", "devices", "strategy", "plugins"),
 }
 
 
@@ -33,8 +34,8 @@ IDLE = listed_under("Arguments that cannot matter today")
 
 
 def test_each_argument_has_an_effect_or_is_documented_as_having_none():
-    assert SHOWN | HARDWARE | REFUSED | IDLE == ARGUMENTS
-    assert not (REFUSED | IDLE) & (SHOWN | HARDWARE)
+    assert SHOWN | SHOWN_LATER | HARDWARE | REFUSED | IDLE == ARGUMENTS
+    assert not (REFUSED | IDLE) & (SHOWN | SHOWN_LATER | HARDWARE)
 
 
 def test_the_hardware_tests_use_each_hardware_argument():
@@ -49,7 +50,7 @@ def test_the_manual_lists_each_argument():
 @pytest.mark.parametrize("name", sorted(REFUSED))
 def test_what_the_manual_calls_refused_is(use_release, name):
     use_release(having(name, RECORDS)[-1], drift=False)
-    with pytest.raises(MisconfigurationException, match="not supported"):
+    with pytest.raises(MisconfigurationException, match=r"not (supported|served)"):
         quiet_trainer(**{name: 1})
 
 
