@@ -14,7 +14,7 @@ from compat.loop.run import Run
 def flush(run: Run) -> None:
     trainer = run.trainer
     count = trainer.windows_done if run.release.rows_count == "steps_done" else trainer.batch_idx
-    if trainer.logger is not None and ((count + 1) % trainer.log_save_interval == 0 or trainer.should_stop):
+    if ((count + 1) % trainer.log_save_interval == 0 or trainer.should_stop) and trainer.logger is not None:
         trainer._flush_loggers()
 
 
@@ -31,7 +31,8 @@ def log_batch(run: Run, batch: TrainingBatch, *, is_forced: bool) -> None:
         run.hooks.on_tng_metrics(row)
         run.hooks.on_training_metrics(row)
         row = {name: float(value) for name, value in row.items() if name not in ("batch_nb", "v_nb")}
-    run.trainer.log_metrics(row, grad_norms)
+    counts_batches = release.step_rows_count_batches and "step" not in row
+    run.trainer.log_metrics(row, grad_norms, *[run.trainer.total_batch_idx] * counts_batches)
     if grad_norms and release.callback_metrics_hold_grad_norms:
         run.board.callback.update(grad_norms)
 
@@ -54,8 +55,10 @@ def log_training_epoch(run: Run) -> None:
     row, lead = run.journal.show()["log"], int(not run.release.counts_last_step_late)
     run.trainer.windows_done -= lead
     try:
+        run.trainer.current_epoch += run.release.epoch_rows_lead
         if row:
             run.trainer.log_metrics(row, {})
     finally:
+        run.trainer.current_epoch -= run.release.epoch_rows_lead
         run.trainer.windows_done += lead
     run.journal.end_training_epoch()
