@@ -49,7 +49,7 @@ def _is_from_before_the_hints(layer: nn.Module) -> bool:
 
 def _build(plain: type, todays: Function, stack: Any, *args: Any, **kwargs: Any) -> None:
     todays(stack, *args, **kwargs)
-    if type(stack) is plain.__base__ and any(map(_is_from_before_the_hints, stack.layers)):
+    if any(map(_is_from_before_the_hints, stack.layers)) and type(stack) is plain.__base__:
         stack.__class__ = plain
 
 

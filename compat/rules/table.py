@@ -122,7 +122,7 @@ TRAINER_ARGUMENT = _rule(
     "LC301",
     "trainer-argument",
     "Lightning 2's Trainer does not take {}",
-    "the new name or a callback, such as devices for gpus and callbacks=[...] for the two *_callback",
+    "the new name or a callback, as in the guide's table, such as accelerator and devices for gpus",
     needs_switch=True,
 )
 ARGPARSE = _rule(

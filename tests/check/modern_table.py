@@ -43,7 +43,8 @@ def always_passed(function):
 
 
 def hooks_of(cls, old):
-    names = sorted(name for name in old | OTHER_HOOKS if hasattr(cls, name))
+    events = {name for name in dir(cls) if name.startswith("on_") and callable(getattr(cls, name))}
+    names = sorted(name for name in old | events | OTHER_HOOKS if hasattr(cls, name))
     hooks = {name: always_passed(getattr(cls, name)) for name in names if name not in STEPS}
     if "optimizer_step" in hooks:
         hooks["optimizer_step"].append("optimizer_closure")  # it has a default, but is always passed

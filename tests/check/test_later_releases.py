@@ -129,6 +129,19 @@ def test_torchmetrics(marked):
     )
 
 
+def test_schedulers(marked):
+    marked(
+        """
+        from torch.optim.lr_scheduler import ReduceLROnPlateau, _LRScheduler
+
+        isinstance(scheduler, _LRScheduler)  # LC502!
+        ReduceLROnPlateau(optimizer, "min", 0.5, 1, threshold)
+        class Own(_LRScheduler): ...
+        """,
+        "1.5.10",
+    )
+
+
 COUNTING = """
 class Gan(pl.LightningModule):
     def training_step(self, batch, batch_idx):

@@ -66,7 +66,7 @@ def test_the_options_outlast_an_install_in_the_script(write, launch):
     script = write("train.py", f"import compat; compat.install(); {SETTINGS}")
     options = "--strict --trust-checkpoints --no-drift --accelerator cpu --devices 2 --precision bf16"
     assert launch(*options.split(), script).stdout == "0.9.0 True True False None cpu 2 bf16\n"
-    assert launch(script).stdout == "0.9.0 False False True None None None\n"
+    assert launch(script).stdout == "0.9.0 False False True None None None None\n"
 
 
 def test_no_drift(write, launch):
@@ -147,9 +147,9 @@ def test_starting_up_imports_nothing_heavy(write, python, words):
 def test_a_pinned_torch_is_named_first_and_last_unless_it_is_followed(write, launch):
     write("requirements.txt", "pytorch-lightning==1.1.4\ntorch==1.7.1")
     write("train.py", SETTINGS)
-    done = launch("train.py")
+    done = launch("train.py", release=None)
     assert "Lightning 1.1.4 (requirements.txt, line 1), served as 1.1.8" in done.stderr
     assert done.stderr.count("pins torch 1.7.1") == 2
-    followed = launch("--torch", "1.7.1", "train.py")
+    followed = launch("--torch", "1.7.1", "train.py", release=None)
     assert "pins torch" not in followed.stderr
     assert "1.7.1" in followed.stdout

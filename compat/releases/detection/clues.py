@@ -88,7 +88,7 @@ def _uses(node: ast.AST, source: Source) -> Iterator[_Use]:
                 yield from _keyword_uses(called, keyword)
             for each in node.keywords if called == "Trainer" else ():
                 if isinstance(each.value, ast.Constant):
-                    setting = f"{each.arg}={each.value.value}"
+                    setting = f"{each.arg}={each.value.value!s}"
                     yield from _listed(f"Trainer({setting})", setting, history.VALUES)
 
 

@@ -167,7 +167,7 @@ def _trainer_values(made: _Construction) -> Iterator[Sighting]:
     for key, entry in made.named.items():
         match key, entry.value:
             case _, ast.Constant(value=value) if value in GONE_VALUES.get(key, ()):
-                what = f'{key}="{value}"' if isinstance(value, str) else f"{key}={value}"
+                what = f'{key}="{value}"' if isinstance(value, str) else f"{key}={value!r}"
             case "plugins", ast.expr() as value if strategy := _strategy_among(value):
                 what = f"plugins={strategy}(...)"
             case "accumulate_grad_batches", ast.Dict() | ast.DictComp():

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 from functools import cache
 
+from compat.releases.torch_habits import torch_habits
 from compat.rules import table
 from compat.tools.check.findings import Sighting
 from compat.tools.check.project import Project
@@ -29,10 +30,11 @@ _GONE = {
     "base64": "encodestring decodestring",
     "yaml": "YAMLLoadWarning",
     "PIL.Image": "ANTIALIAS LINEAR CUBIC",
-    "torch": "_six ifft rfft irfft symeig eig solve lstsq matrix_rank",
+    "torch": "_six ifft rfft irfft symeig eig solve lstsq matrix_rank set_deterministic",
     "torch._utils": "_accumulate",
 }
 GONE = frozenset(f"{module}.{name}" for module, names in _GONE.items() for name in names.split())
+GOING = frozenset({"torch.cholesky", "torch.qr", "numpy.row_stack"})  # only the newest versions lack these
 _CHANGED = frozenset({
     *("yaml.load", "yaml.load_all", "torch.load", "torch.linspace", "torch.logspace", "torch.stft", "torch.fft"),
     *("torch.optim.Adam", "torch.optim.AdamW"),
@@ -48,7 +50,9 @@ def detect(source: Source, project: Project) -> Iterator[Sighting]:
         for call, called in project.calls(scope):
             if isinstance(called, str):
                 if called in _CHANGED or called.startswith(_SCHEDULERS):
-                    yield from _changed_call(called, call)
+                    yield from _changed_call(called, call, project)
+            elif last_name(call.func) == "isinstance" and "_LRScheduler" in source.text:
+                yield from _scheduler_tests(call)
             elif (
                 isinstance(call.func, ast.Attribute)
                 and call.func.attr == "next"
@@ -69,7 +73,7 @@ def _gone_name(use: Use) -> Sighting:
 @cache
 def _gone_part(dotted: str) -> str:
     parts = dotted.split(".", 3)
-    return next((name for name in (".".join(parts[:2]), ".".join(parts[:3])) if name in GONE), "")
+    return next((name for name in (".".join(parts[:2]), ".".join(parts[:3])) if name in GONE or name in GOING), "")
 
 
 def _is_iterator(node: ast.expr, scope: Scope) -> bool:
@@ -77,7 +81,14 @@ def _is_iterator(node: ast.expr, scope: Scope) -> bool:
     return any(isinstance(each, ast.Call) and last_name(each.func) == "iter" for each in values)
 
 
-def _changed_call(called: str, call: ast.Call) -> Iterator[Sighting]:
+def _scheduler_tests(call: ast.Call) -> Iterator[Sighting]:
+    names = {last_name(each) for kinds in call.args[1:] for each in getattr(kinds, "elts", [kinds])}
+    if "_LRScheduler" in names and "LRScheduler" not in names:
+        message = "None of today's schedulers is an instance of `_LRScheduler`"
+        yield Sighting(table.LIBRARY_NAME, call, "_LRScheduler", message, silent=True)
+
+
+def _changed_call(called: str, call: ast.Call, project: Project) -> Iterator[Sighting]:
     rule, named, count = table.LIBRARY_NAME, {each.arg: each for each in call.keywords}, len(call.args)
     is_whole = None not in named and not any(isinstance(each, ast.Starred) for each in call.args)
 
@@ -101,7 +112,8 @@ def _changed_call(called: str, call: ast.Call) -> Iterator[Sighting]:
         fifth = call.args[_PLATEAU_VERBOSE]
         is_flag = isinstance(fifth, ast.Constant) and isinstance(fifth.value, bool)
         message = "Today's ReduceLROnPlateau reads its fifth argument as `threshold`, not `verbose`"
-        yield Sighting(rule, fifth, "verbose", message, silent=True, only_if_old=not is_flag)
+        if is_flag or project.release is None or torch_habits(project.release).plateau_takes_verbose_fifth:
+            yield Sighting(rule, fifth, "verbose", message, silent=True, only_if_old=not is_flag)
     elif called in ("torch.optim.Adam", "torch.optim.AdamW") and "betas" in named:
         betas = getattr(named["betas"].value, "elts", ())
         if any(isinstance(beta, ast.Constant) and type(beta.value) is int for beta in betas):
