@@ -223,7 +223,7 @@ def profiler_for(given: Any) -> Any:
     """What the Trainer's `profiler` argument stands for."""
     if not given or not isinstance(given, (bool, str)):
         return given or PassThroughProfiler()
-    name = "simple" if given is True else given.lower()
+    name = "simple" if given is True else str(given).lower()
     if name == "pytorch":
         return import_module("compat.legacy.torch_profiler").PyTorchProfiler()
     if name not in ("simple", "advanced"):

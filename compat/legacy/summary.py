@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from compat.errors import refusal
 from compat.legacy.utilities.apply_func import apply_to_collection, move_data_to_device
+from compat.legacy.utilities.examples import placed_example
 from compat.releases import active_release
 from compat.releases.toolbox import toolbox_of
 from compat.rules import notify
@@ -175,7 +176,7 @@ class ModelSummary:
         model = self.model
         if self._example is None:
             return
-        example = model.transfer_batch_to_device(self._example, model.device)
+        example = placed_example(model, self._example)
         if self._toolbox.summary_casts_example:
             example = apply_to_collection(example, Tensor, Tensor.to, model.dtype)
         was_training = model.training

@@ -50,6 +50,7 @@ _RUN = "name save_dir offline id anonymous version project"
 _WANDB = (
     (Span(before="0.7.2"), f"{_RUN} tags experiment entity"),
     (Span(before="0.9.1"), f"{_RUN} tags log_model experiment entity group"),
+    (Span(before="1.1.0"), f"{_RUN} log_model experiment"),
     (Span(before="1.8.0"), f"{_RUN} log_model experiment prefix"),
     (Span(), "name save_dir version offline dir id anonymous project log_model experiment prefix checkpoint_name"),
 )

@@ -55,6 +55,7 @@ class Toolbox:
     summary_casts_example: bool
     default_summary_mode: Literal["full", "top"]
     counts_have_decimals: bool
+    examples_pass_batch_hooks: bool
     summary_has_totals: bool
     summary_callback_hook: str | None  # None where the loop showed it
 
@@ -180,6 +181,7 @@ def toolbox_of(release: Release) -> Toolbox:
         summary_casts_example=release in Span("0.8.0", "0.8.5"),
         default_summary_mode="top" if since("0.8.0") else "full",
         counts_have_decimals=since("1.0.8"),
+        examples_pass_batch_hooks=since("1.2.0"),
         summary_has_totals=since("1.1.0"),
         summary_callback_hook=next((hook for span, hook in _SUMMARY_HOOKS if release in span), None),
         bar_epoch_hook="on_train_epoch_start" if since("1.2.0") else "on_epoch_start",

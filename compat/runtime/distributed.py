@@ -74,13 +74,15 @@ class Distributed(Local):
         backend = options.backend or os.environ.get("PL_TORCH_DISTRIBUTED_BACKEND")
         if backend == "nccl" and self.device.type == "cpu":  # the CPU stands in for the script's GPUs
             backend = None
+        arguments = {"find_unused_parameters": True, **options.wrapper_arguments}
+        if options.timeout is not None:
+            arguments["timeout"] = options.timeout
         self._strategy = DDPStrategy(
             accelerator=CUDAAccelerator() if self.device.type == "cuda" else CPUAccelerator(),
             parallel_devices=[self.device] * (seat.local_rank + 1),
             cluster_environment=_Seated(seat),
             process_group_backend=backend,
-            **({"timeout": options.timeout} if options.timeout else {}),
-            **{"find_unused_parameters": True, **options.wrapper_arguments},
+            **arguments,
         )
 
     def connect(self) -> None:

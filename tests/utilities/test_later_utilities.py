@@ -122,6 +122,24 @@ def test_hyperparameters_that_clash_are_refused_unless_one_side_is_not_logged(us
         to_log(linear(pl)(), Data(5, True))
 
 
+def test_the_summarys_example_passes_the_hooks_of_a_batch(use_release):
+    pl = use_release("1.6.5")
+
+    class Hooked(linear(pl)):
+        def transfer_batch_to_device(self, batch, device, dataloader_idx):
+            return batch["x"].to(device)
+
+        def on_after_batch_transfer(self, batch, dataloader_idx):
+            return batch.repeat(2, 1)
+
+        def forward(self, x):
+            return self.net(x)
+
+    module = Hooked()
+    module.example_input_array = {"x": torch.ones(3, 4)}
+    assert pl.utilities.model_summary.summarize(module).out_sizes == [[6, 1]]
+
+
 def test_the_rich_callbacks_draw_plainly(use_release, capsys):
     pl = use_release("1.8.6")
     with pytest.warns(UserWarning, match="plain bar"):

@@ -94,13 +94,10 @@ class ProgressBar(ProgressBarBase):
 
     def _start_epoch(self, trainer: Any) -> None:
         super()._start_epoch(trainer)
-        total = self.total_train_batches
-        if total < math.inf and total >= trainer.val_check_batch:
-            total += self.total_val_batches * (total // trainer.val_check_batch)
         title = f"Epoch {trainer.current_epoch + active_release().bar_first_epoch}"
         self.main_progress_bar.set_description(title, refresh=False)
         if not self.main_progress_bar.disable:
-            self.main_progress_bar.total = convert_inf(total)
+            self.main_progress_bar.total = convert_inf(self.total_batches_current_epoch)
             self.main_progress_bar.reset()
 
     def _count_train_batch(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from compat.legacy.callbacks.base import Callback
@@ -26,6 +27,12 @@ def get_standard_metrics(trainer: Any, pl_module: Any) -> dict[str, Any]:
 class ProgressBarBase(Callback):
     _trainer: Any = None
     _train_batch_idx = _val_batch_idx = _test_batch_idx = _predict_batch_idx = 0
+
+    sanity_check_description = "Sanity Checking"
+    train_description = "Training"
+    validation_description = "Validation"
+    test_description = "Testing"
+    predict_description = "Predicting"
 
     @property
     def trainer(self) -> Any:
@@ -67,6 +74,12 @@ class ProgressBarBase(Callback):
     @property
     def total_predict_batches(self) -> float:
         return sum(self.trainer.num_predict_batches)
+
+    @property
+    def total_batches_current_epoch(self) -> float:
+        """Of training, and of all of this epoch's validations."""
+        total, interval = self.total_train_batches, self.trainer.val_check_batch
+        return total + self.total_val_batches * (total // interval) if interval <= total < math.inf else total
 
     total_val_batches_current_dataloader = total_val_batches
     total_test_batches_current_dataloader = total_test_batches

@@ -7,6 +7,7 @@ from typing import Any
 
 from compat.errors import MisconfigurationException
 from compat.legacy.loggers.params import plain_number
+from compat.legacy.utilities.examples import placed_example
 from compat.rules import notify
 
 
@@ -33,7 +34,7 @@ def add_graph(logger: Any, model: Any, input_array: Any, *, was_asked_for: bool)
         return
     try:
         if hasattr(model, "transfer_batch_to_device"):
-            example = model.transfer_batch_to_device(example, model.device)
+            example = placed_example(model, example)
         logger.experiment.add_graph(model, example)
     except Exception as error:
         notify(f"No graph is logged, because torch cannot trace the module: {error}. Pass log_graph=False.")

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from compat.errors import refusal
+from compat.legacy.utilities.examples import placed_example
 
 
 class Exporting(nn.Module):
@@ -39,4 +40,4 @@ def _example(module: Any, given: Any, argument: str) -> Any:
     example = module.example_input_array if given is None else given
     if example is None:
         raise refusal(ValueError(f"Exporting runs the module once. Pass `{argument}`, or set its example_input_array."))
-    return module.transfer_batch_to_device(example, module.device)
+    return placed_example(module, example)

@@ -73,9 +73,8 @@ class _Ranked(Score):
     def value(cls, options: Any, *states: Tensor) -> Any:
         scores, positive = states
         pairs = [(scores, positive)] if scores.ndim == 1 else zip(scores.T, positive.T, strict=True)
-        results = [
-            cls.of_one_class(options, *positives_by_threshold(*pair, options.sample_weights, 1)) for pair in pairs
-        ]
+        counts = (positives_by_threshold(column, truth, options.sample_weights, 1) for column, truth in pairs)
+        results = [cls.of_one_class(options, *each) for each in counts]
         return results[0] if scores.ndim == 1 else cls.joined(options, results, positive.sum(0))
 
 
