@@ -54,7 +54,7 @@ def _any_style() -> Release:
     older = {
         name: each
         for record in RECORDS.values()
-        if not record.keeps_journal
+        if not record.keeps_journal  # the later hooks are the stock Trainer's to call
         for name, each in record.module_hooks.items()
     }
     hooks = {**older, **default.module_hooks}

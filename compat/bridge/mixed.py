@@ -60,7 +60,7 @@ def mix_in(run: Run, newcomers: Newcomers, *, is_plain_module: bool) -> None:
     is_new_manual = not module.automatic_optimization and (is_plain_module or not release.wraps_optimizers)
     if is_new_manual:
         run.steps_schedulers, release = False, replace(release, wrapper_zeroes=False)
-    run.release = release if release.keeps_journal else _with_new_stages(release, is_plain_module)
+    run.release = _with_new_stages(release, is_plain_module)
     if "validate_at_end" in release.after_epoch:
         place = release.after_epoch.index("validate_at_end") + 1
         after_epoch = (*release.after_epoch[:place], _FOR_MONITORS, *release.after_epoch[place:])
@@ -74,7 +74,7 @@ def mix_in(run: Run, newcomers: Newcomers, *, is_plain_module: bool) -> None:
 
 def _with_setup_first(release: Release) -> Release:
     """0.8 and 0.9 called `on_fit_start` ahead of `setup`, which no module written for Lightning 2 expects."""
-    if "on_fit_start" not in release.fit_stages:
+    if release.fit_stages[0] != "on_fit_start":
         return release
     stages = [stage for stage in release.fit_stages if stage != "on_fit_start"]
     stages.insert(stages.index("start_logger"), "on_fit_start")
@@ -83,7 +83,7 @@ def _with_setup_first(release: Release) -> Release:
 
 def _with_new_stages(release: Release, is_plain_module: bool) -> Release:
     release = _with_setup_first(release) if is_plain_module else release
-    test = {"setup": _FIT["setup"], "teardown": (None,), "teardown_test": (None,)}
+    test = {"setup": _FIT["setup"], "teardown": (None,), **({} if release.has_validate else {"teardown_test": (None,)})}
     return replace(
         release,
         fit_stages=_inserted(release.fit_stages, _FIT),

@@ -85,7 +85,7 @@ class Board:
 
     def logged_metrics(self) -> dict[str, Any]:
         self._catch_up()
-        return self.logged if self._release.keeps_journal else _with_floats(self.logged)
+        return _with_floats(self.logged) if self._release.logged_metrics_are_floats else self.logged
 
     def tell_callbacks(self, metrics: Mapping[str, Any]) -> None:
         if self._release.callback_metrics_are_replaced:

@@ -72,11 +72,13 @@ class CombinedLoader:
         return _combined_length(self.loaders, self.mode)
 
     def __iter__(self) -> Iterator[Any]:
-        return self._side_by_side() if isinstance(self.loaders, (Mapping, Sequence)) else iter(self.loaders)
-
-    def _side_by_side(self) -> Iterator[Any]:
+        if not isinstance(self.loaders, (Mapping, Sequence)):
+            return iter(self.loaders)
         unfinished: set[_Reader] = set()
         readers = each_loader(self.loaders, lambda loader: _Reader(loader, unfinished, self.mode == "max_size_cycle"))
+        return self._side_by_side(readers, unfinished)
+
+    def _side_by_side(self, readers: Any, unfinished: set[_Reader]) -> Iterator[Any]:
         count, length = 0, length_of(self) if self.mode == "max_size_cycle" else math.inf
         while count < length and unfinished:
             try:

@@ -32,7 +32,9 @@ class Epoch:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._after_batch = [getattr(self, f"_{stage}") for stage in run.release.after_batch]
+        may_validate = run.has_validation_step or run.release.checkpoints_without_validation == "when_due"
+        stages = [stage for stage in run.release.after_batch if may_validate or not stage.startswith("validate")]
+        self._after_batch = [getattr(self, f"_{stage}") for stage in stages]
         self._is_dev_run = run.trainer.fast_dev_run and not run.release.fast_dev_run_only_sets_limits
         self.has_trained = False
         self._abandoned = False  # a hook returned -1 for the current batch
@@ -99,7 +101,12 @@ class Epoch:
     def _batches(self) -> Iterator[tuple[Any, bool]]:
         run, trainer = self._run, self._run.trainer
         in_turn = run.release.fetches_ahead_only_in_streams and trainer.num_training_batches < math.inf
-        batches = data.flagged_batches(trainer.train_dataloader, run.release.fetches_ahead and not in_turn)
+        loader = trainer.train_dataloader
+        if trainer.owes_validation:
+            loader, trainer.owes_validation = iter(loader), False  # it draws its first random number ahead of that
+            if run.validates and self._is_validation_time():
+                self._evaluate()
+        batches = data.flagged_batches(loader, run.release.fetches_ahead and not in_turn)
         return batches if run.profiler is None else trainer.profiler.profile_iterable(batches, "get_train_batch")
 
     def _train_batches(self) -> None:
@@ -298,7 +305,7 @@ class Epoch:
             self._step_epoch_schedulers(on_plateau=False)
             if any(entry["interval"] == "epoch" for entry in run.trainer.lr_schedulers):
                 remark("quirk", "The epoch that was resumed stepped its schedulers twice, and no plateau scheduler.")
-        elif self._is_complete and (self.has_trained or not is_resumed):
+        elif (self._is_complete or run.release.cut_epoch_steps_plateau) and (self.has_trained or not is_resumed):
             self._step_epoch_schedulers(on_plateau=True)
 
     def _step_unvalidated_schedulers(self) -> None:

@@ -134,8 +134,7 @@ class Hooks:
         if not name.startswith("on_sanity_check"):
             listeners += [(each, False) for each in self.silent_listeners]
         if with_module and self._module is not None and name in self._release.module_hooks:
-            # The early sanity check alone told the module first.
-            is_first = name == "on_sanity_check_start" and not self._release.keeps_journal
+            is_first = name == "on_sanity_check_start" and self._release.sanity_check_tells_module_first
             listeners.insert(0 if is_first else len(listeners), (self._module, True))
         for owner, is_module in listeners:
             if defines(owner, name) and self._is_listener(owner, name):

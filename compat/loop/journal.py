@@ -40,6 +40,7 @@ class Journal(SelfLog):
         self._is_live = release.journal_counts == "live"
         self._order = (*_FIRST_OPTIONS, *(_WITH_TBPTT if release.log_takes_tbptt_options else _WITHOUT_TBPTT))
         self._page = self._new_page(training=True)
+        self._validation: Page | None = None  # where one page serves all evaluations
         self._held: dict[tuple[str, str, int | None], _Held] = {}
         self._batch: Any = None
         self._weight: float | None = 1
@@ -118,7 +119,7 @@ class Journal(SelfLog):
             splits[self.steps_run] = value
             self._held[key] = (splits, weight, shown, tbptt_reduce_fx or torch.mean)
             return
-        if self._is_first_batch and hook != self._last_hook and self._page.training:
+        if self._is_first_batch and hook != self._last_hook and (self._page.training or self._validation is not None):
             self._page.start_over(hook)
         self._last_hook = hook
         line = self._page.write(
@@ -176,6 +177,7 @@ class Journal(SelfLog):
         if self._held:
             self._file_held()
         self._batch, self._weight, self._is_first_batch, self.turn = batch, None, is_first, None
+        self._has_ended = False
 
     def start_split(self, split: Any, *, is_first: bool) -> None:
         self._is_first_batch &= is_first
@@ -212,12 +214,16 @@ class Journal(SelfLog):
         self._file_held()
         outer = self._page, self._has_ended, self._batch, self._weight, self.turn
         self._page, self._has_ended, self._weight, self.turn = self._new_page(training=False), False, 1, None
+        if self._release.journal_outlives_evaluation and not self._trainer.running_sanity_check:
+            self._page = self._validation = self._validation or self._page
+            self._is_first_batch, self._last_hook = True, None
         try:
             yield
         finally:
             self._page.reset_metric_objects()
             self._page, self._has_ended, self._batch, self._weight, self.turn = outer
             self._held, self._is_first_batch, self._last_hook, self.loader_idx = {}, True, None, None
+            self._has_ended |= self._is_live  # until the next batch, so a plateau on steps reads the epoch's mean
 
     # Reading
 

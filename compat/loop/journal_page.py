@@ -14,6 +14,7 @@ from compat.core.entry import Entry, Options, each_value, holds_metric_objects
 from compat.core.reducers import Reducer
 from compat.core.values import step_value
 from compat.releases import OutputStyle
+from compat.rules import remark
 
 
 @dataclass(eq=False)
@@ -77,7 +78,9 @@ class Page(ResultCollection):
     def start_over(self, hook: str) -> None:
         """Drop the numbers that `hook` has logged. Its metric objects go on counting."""
         for line in self._lines(hook):
-            if not holds_metric_objects(line.value):
+            if line.options.dataloader_idx is not None:
+                remark("quirk", f"With several loaders, the mean of `{line.name}` covered all validations so far.")
+            elif not holds_metric_objects(line.value):
                 line.value = line.latest = line.computed = None
                 line.reducer = Reducer(line.name, line.options.reduce_fx)
 

@@ -33,11 +33,14 @@ def stops_now(run: Run) -> bool:
 
 
 def has_nothing_to_train(run: Run) -> bool:
+    return is_finished(run) or (run.release.empty_epoch_skips_fit and run.trainer.num_training_batches == 0)
+
+
+def is_finished(run: Run) -> bool:
     trainer, release = run.trainer, run.release
     return (
         trainer.current_epoch >= most_epochs(run)
         or (release.max_steps_skips_fit and trainer.global_step >= most_steps(run))
         or (release.checks_limits_first and trainer.should_stop and may_stop(run, trainer.current_epoch))
         or (release.limit_of_zero_skips_training and trainer.limit_train_batches == 0)
-        or (release.keeps_journal and trainer.num_training_batches == 0)
     )

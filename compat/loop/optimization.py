@@ -48,6 +48,9 @@ class Optimization:
         self._flags = [flag for flag in _STEP_FLAGS if takes_keywords or flag in parameters]
         release = run.release
         self.zeroes_after_step = not (release.wrapper_zeroes or release.zeroes_before_backward)
+        stepper = "manual" if not run.trainer.automatic_optimization else "override" if override else "loop"
+        is_plain = stepper in release.plain_steps and not getattr(run.trainer, "enable_pl_optimizer", False)
+        self._wrapper_zeroes = release.wrapper_zeroes and not is_plain
         # An override in the older form never runs the closure, so the step must have run ahead of it.
         by_name = run.release.closure_is_passed_by_name
         takes_closure = "optimizer_closure" in parameters if by_name else len(parameters) >= len(STEP_ARGUMENTS)
@@ -171,7 +174,7 @@ class Optimization:
     def step_wrapped(self, optimizer: Any, closure: Function, is_due: bool | None, options: dict[str, Any]) -> Any:
         """What `step` of a LightningOptimizer does. Left unset, `is_due` follows the accumulation."""
         run, release = self._run, self._run.release
-        if release.wrapper_zeroes and (run.runtime.accumulating if is_due is None else not is_due):
+        if self._wrapper_zeroes and (run.runtime.accumulating if is_due is None else not is_due):
             return closure()
         announces_first = "on_before_optimizer_step" in release.module_hooks or not run.trainer.automatic_optimization
         if announces_first and not release.clips_at_step:
@@ -188,7 +191,7 @@ class Optimization:
         else:
             loss = completed()  # first, since the scaler has to see the gradients
             self._scaling.step(optimizer, None)
-        if release.wrapper_zeroes:
+        if self._wrapper_zeroes:
             self.zero(optimizer, self.index_of(optimizer))
         if release.step_counts == "optimizer_steps" and not run.trainer.automatic_optimization:
             run.trainer.global_step += 1

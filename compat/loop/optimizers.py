@@ -105,7 +105,7 @@ def scheduler_entry(given: Any, release: Release) -> dict[str, Any]:
     entry = {"interval": "epoch", "frequency": 1, "monitor": release.plateau_monitor or beside, **entry}
     if not (release.plateau_may_be_declared and "reduce_on_plateau" in entry):
         entry["reduce_on_plateau"] = isinstance(entry["scheduler"], ReduceLROnPlateau)
-    if release.keeps_journal:
+    if release.scheduler_entries_are_complete:
         entry = {"name": None, "strict": True, **entry}
     if entry["interval"] not in ("step", "epoch"):
         notify(f"A scheduler with the interval {entry['interval']!r} is never stepped. Use 'step' or 'epoch'.")

@@ -11,7 +11,7 @@ from compat.core.values import detached_items
 from compat.errors import MisconfigurationException, blame
 from compat.loop.epoch_outputs import Turn
 from compat.loop.run import Run
-from compat.rules import definition_of
+from compat.rules import definition_of, remark
 
 _BATCH, _SPLIT, _OPTIMIZER = range(3)
 _Cell = tuple[tuple[int, int, int], dict[str, Any]]  # an output, and its place on those three axes
@@ -70,6 +70,9 @@ class PlainOutputs:
 
     def finish(self) -> None:
         run = self._run
+        if run.release.outputs_repeat_the_last and self._cells:
+            remark("quirk", "Each of the outputs that training_epoch_end got was that of the epoch's last step.")
+            self._cells = [(place, self._cells[-1][1]) for place, _ in self._cells]
         outputs = self._arranged(self._cells, self._batches, self._axes)
         self._cells, self.for_listeners = [], outputs if isinstance(outputs, list) else [outputs]
         if not (self._batches and run.hooks.own("training_epoch_end")):

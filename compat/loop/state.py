@@ -91,6 +91,7 @@ class TrainerState(ABC):
         self.is_last_batch = False  # of the loader, where that is known
         self.resumed_batches: int | None = None  # of the epoch that a resumed fit goes on with
         self._resumed_epoch: int | None = None  # `current_epoch` becomes this once the sanity check is over
+        self.owes_validation = False  # a fit that restarts ahead of its first one may begin with it
         self.skips_backward = False  # in weight averaging's last epoch, which only refreshes batch norm
         self.total_batch_idx = 0
         self.split_idx: int | None = None

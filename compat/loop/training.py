@@ -21,6 +21,7 @@ class Training:
             return
         try:
             if release.checks_limits_first:
+                trainer.should_stop = trainer.should_stop and release.stop_waits_for_minimum
                 run.announce("on_train_start")
             if not has_nothing_to_train:
                 self._train_epochs()

@@ -16,7 +16,8 @@ CALLED_BY_NAME = frozenset({"on_save_checkpoint", "on_load_checkpoint", "on_hpc_
 
 def users_methods(owner: Any) -> Iterator[tuple[str, Place]]:
     """The name and the place of each method that `owner` does not have from us."""
-    declared = {name: value for cls in reversed(type(owner).__mro__) for name, value in vars(cls).items()}
+    classes = [cls for cls in reversed(type(owner).__mro__) if "_holds_borrowed_methods" not in vars(cls)]
+    declared = {name: value for cls in classes for name, value in vars(cls).items()}
     for name in declared:
         function = getattr(owner, "__dict__", declared).get(name, declared[name])
         if type(function) is FunctionType and defines(owner, name):

@@ -72,6 +72,8 @@ class Optimization:
     # An override of `optimizer_step`, and `self.optimizers()`, get a LightningOptimizer. [v1_manual_optimization]
     wraps_optimizers: bool = False
     wrapper_zeroes: bool = False  # its `step` waits for the window's end, and then zeroes
+    # Where it does neither without `enable_pl_optimizer`: in "manual" steps, or an "override" of `optimizer_step`.
+    plain_steps: Stages = ()  # [v1_patch_optimization]
     # It goes on with the optimizers of the Trainer's first fit, which no later scheduler reaches. [v1_second_fit]
     wrapper_outlives_fit: bool = False
     # It keeps the `param_groups` that a resume replaces, so a rate set through it is lost. [v1_resumed_rates]
@@ -97,6 +99,7 @@ class Optimization:
     # Epoch schedulers are told the number of the epoch that has ended. [era_scheduler_lag]
     schedulers_get_epoch: bool = False
     schedulers_step_first: bool = False  # ahead of each epoch, so each decay comes one early [era_first_releases]
+    scheduler_entries_are_complete: bool = False  # with `name` and `strict`, though not given
     schedulers_listed_bare: bool = True  # in `trainer.lr_schedulers`; later releases list dicts
     step_schedulers_ignore_accumulation: bool = False  # [optim_schedulers]
     plateau_monitor: str | None = "val_loss"  # [optim_plateau]
@@ -119,6 +122,7 @@ class Training:
     counts_abandoned_batch: bool = True  # as a step, where a hook returned -1
     minus_one_is_no_limit: bool = False  # for `max_steps` and `max_epochs`
     epoch_limits_yield_to_steps: bool = False  # `max_epochs` and `min_epochs` have a default only without those
+    empty_epoch_skips_fit: bool = False
     max_steps_skips_fit: bool = False  # where a resumed fit has reached it already
     # The limits are read again for each epoch, and a fit that has reached them calls no hook of training.
     checks_limits_first: bool = False
@@ -157,6 +161,7 @@ class Training:
     train_batch_end_comes_first: bool = False  # ahead of `on_batch_end`
     # Schedulers but those on a plateau step ahead of a batch's closing hooks. [v1_schedulers_and_stopping]
     schedulers_step_in_batch: bool = False
+    cut_epoch_steps_plateau: bool = False  # its plateau schedulers, even if a stop or `max_steps` ended it early
     schedulers_follow_epoch: bool = True  # else a stage steps them
     # Where an epoch's closing validation steps the schedulers, which epochs without one still do. [v1_hook_order]
     schedulers_without_closing_validation: Literal["no_validation", "validated_earlier", "always"] = "no_validation"
@@ -169,6 +174,7 @@ class Training:
     )
     outputs_always_hold_loss: bool = False  # None, for a manual step that returned none
     hooks_get_every_output: bool = False  # else only those with something to reduce over the epoch
+    outputs_repeat_the_last: bool = False  # `training_epoch_end` gets the last batch's output for each batch
     # A metric object logged `on_epoch` is computed on a copy, so it is never reset. [dict_metric_objects_add_up]
     computes_copies_of_metric_objects: bool = False
     after_batch: Stages = ("validate", "checkpoint", "flush_logs", "log_row")
@@ -188,6 +194,7 @@ class Data:
     # Which epochs reload, for a period of n: each; those whose number it divides; or n after the last load.
     reloads_in: Literal["each", "multiples", "elapsed"] = "each"
     loads_training_up_front: bool = False  # even if it is reloaded, and so not again for the first epoch
+    finished_fit_loads_nothing: bool = False
     # Whether the start of training loads validation that is still missing, and that the sanity check loaded.
     loads_validation_up_front: Literal["unless_reloaded", "always", "if_enabled", "if_due"] = "unless_reloaded"
     sanity_loads_after_its_hook: bool = False  # and only what is missing or stale
@@ -205,6 +212,9 @@ class Data:
     validation_interval_may_be_count: bool = False
     refuses_long_validation_interval: bool = False
     has_data_modules: bool = False
+    prepares_data_on_every_rank: bool = True
+    prepared_data_module_skips_module: bool = True  # whose own `prepare_data` is then not called
+    each_fit_loads_validation: bool = False  # else a second fit may go on with the first one's loaders
     overfit_validates_on_training_data: bool = False  # [data_overfit_and_fast_dev_run]
     # Overfitting stops the training loader's shuffling, and each evaluation loader gives way to a copy of it.
     overfit_copies_unshuffled_loader: bool = False  # [data_overfit_shuffled]
@@ -247,7 +257,8 @@ class Evaluation:
     test_refuses_without_best_checkpoint: bool = False  # else it tests nothing, and returns an empty dict
     # A `ckpt_path` counts beside a model too, None means the best, and it is restored as for a fit.
     test_restores_checkpoint: bool = False
-    fit_returns_one: bool = True
+    fit_returns_one: bool = True  # and so does a test without results
+    has_validate: bool = False  # the Trainer's method; `setup` and `teardown` are then told which method runs
     prediction_stages: Stages = ()
     prediction_loads_best_checkpoint: bool = False
     predictions_are_arrays: bool = False  # of NumPy, from a method that is named `predict`
@@ -262,10 +273,13 @@ class Logging:
     rows_hold_the_bar: bool = True  # [era_prog_and_experiment]
     step_entry_sets_x: bool = False
     rows_wait_for_window: bool = False  # under automatic optimization, no row is logged while accumulating
+    step_rows_count_batches: bool = False  # the x of a training row is `total_batch_idx` [v1_patch_epochs]
+    epoch_rows_lead: int = 0  # added to the `epoch` in the row of a training epoch
     logs_empty_training_rows: bool = True  # such a row holds only `epoch`
     logs_empty_evaluation_rows: Literal["always", "unless_result_is_empty", "never"] = "never"
     loggers_aggregate: bool = False
     logs_graph: bool = False
+    logged_metrics_are_floats: bool = True
     callback_metrics_are_floats: bool = True  # [dict_extra_keys]
     callback_metrics_hold_log_and_bar: bool = True  # before, only an output's top level [era_default_monitors]
     callback_metrics_are_replaced: bool = False
@@ -294,6 +308,8 @@ class Journal:
     # "live": each call counts, callbacks see it at once, and a value stays until its hook logs in a first batch.
     journal_counts: Literal["batches", "live"] = "batches"  # [v1_log_from_hooks]
     journal_outlives_epoch: bool = False  # so that what is not logged again goes into later epochs' rows
+    # Likewise for validation, where the mean for one of several loaders covers all epochs. [v1_patch_epochs]
+    journal_outlives_evaluation: bool = False
     log_takes_tbptt_options: bool = True  # by position
     sums_are_weighted: bool = False  # by batch size, as means are
     extremes_start_at_zero: bool = False  # so a minimum is never above it, nor a maximum below [v1_log_reductions]
@@ -322,6 +338,9 @@ class Hooks:
     callback_hooks: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
     # The public functions whose order or defaults of parameters differ between releases.
     signatures: Mapping[str, Signature] = field(default_factory=dict)
+    sanity_check_tells_module_first: bool = True
+    callbacks_can_log: bool = False
+    has_later_arguments: bool = False  # some that Lightning 2 has too, with a meaning of the release's own
     ignores_unknown_trainer_arguments: bool = False
     none_means_default: tuple[str, ...] = ()  # the Trainer's arguments that None cannot turn off
     trainer_reads_environment: bool = False  # PL_TRAINER_MAX_EPOCHS and its like override the arguments

@@ -48,11 +48,12 @@ def attach(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]
     trainer._module, model.trainer = model, trainer
     if not trainer.tuner.is_running:
         trainer._take_modules_callbacks(model)
-    if release.keeps_journal:
+    if release.callbacks_can_log:
         for callback in trainer.callbacks:
             vars(callback).update(log=model.log, log_dict=model.log_dict)
-        if "train" in loaders and not (trainer._fits_again and "val" in release.second_fit_keeps_loaders):
-            trainer.val_dataloaders = None
+    keeps_validation = trainer._fits_again and "val" in release.second_fit_keeps_loaders
+    if release.each_fit_loads_validation and "train" in loaders and not keeps_validation:
+        trainer.val_dataloaders = None
     vars(model).pop("logger", None)  # from here on it is the Trainer's
     if release.strips_unpicklable_hparams and hasattr(model, "hparams"):
         clean_namespace(model.hparams)

@@ -111,7 +111,7 @@ class Calls(Progress):
         val_dataloaders: Any = None,
     ) -> Any:
         """One validation, as `test` does a test. Before 1.3, which added it, it takes the model as it stands."""
-        has_stages = self._release.state_has_parts
+        has_stages = self._release.has_validate
         ckpt_path = None if ckpt_path is _UNSAID and not has_stages else ckpt_path
         loaders = dataloaders if val_dataloaders is None else val_dataloaders
         path = self._prepare("val", model, loaders, datamodule, ckpt_path)

@@ -30,7 +30,7 @@ class ModernNames(CallbackSetup):
         settings: dict[str, Any] = {}
         new_names = given.keys() & modern_arguments.modern_names() - release.signatures["Trainer"].defaults.keys()
         self._has_new_arguments = bool(new_names) and modern_arguments.is_written_out(given, release)
-        if release.keeps_journal:
+        if release.has_later_arguments:
             given, settings = modern_arguments.translate_foreign(given, release)
         elif modern_arguments.is_written_out(given, release):
             later = sorted(given.keys() & modern_arguments.modern_names() - set(release.signatures["Trainer"].names))

@@ -13,6 +13,7 @@ from torch import Tensor
 from compat.checkpoints.loading import load_checkpoint
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.module.hparams import to_log
 from compat.legacy.module.rebuilding import weights_of
 from compat.legacy.trainer import across_ranks, resuming
 from compat.legacy.trainer.requeue import requeueing
@@ -20,12 +21,13 @@ from compat.legacy.trainer.review import review
 from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.legacy.utilities.seed import isolate_rng, reset_seed
-from compat.loop import data, optimizers
+from compat.loop import data, limits, optimizers
 from compat.loop.evaluation import Evaluation, sanity_check
 from compat.loop.hooks import taking_prefix
 from compat.loop.prediction import Prediction
 from compat.loop.run import Run
 from compat.loop.training import Training
+from compat.releases.toolbox import toolbox_of
 from compat.rules import notify, remark
 
 _BEFORE_RANKS = ("best_weights", "prepare_data", "tune")
@@ -87,12 +89,10 @@ class Routine:
         is_another_ranks_job = trainer.local_rank != 0 or (trainer.node_rank != 0 and not trainer.prepare_data_per_node)
         # Before there was that argument, every process that reached `fit` prepared the data.
         release = self._run.release
-        if is_another_ranks_job and (
-            release.keeps_journal or "prepare_data_per_node" in release.signatures["Trainer"].names
-        ):
+        if is_another_ranks_job and not release.prepares_data_on_every_rank:
             return
         is_prepared = _has_done(datamodule, "prepare_data", None) and trainer.is_overridden("prepare_data", datamodule)
-        if is_prepared and not release.test_restores_checkpoint:
+        if is_prepared and release.prepared_data_module_skips_module:
             return  # and the module's own is skipped with it
         if datamodule is not None and not is_prepared:
             datamodule.prepare_data()
@@ -113,7 +113,7 @@ class Routine:
     def _stage(self) -> str:
         """What `setup` and `teardown` are told."""
         trainer = self._trainer
-        return trainer._function if self._run.release.state_has_parts else "test" if trainer.testing else "fit"
+        return trainer._function if self._run.release.has_validate else "test" if trainer.testing else "fit"
 
     def _configure_sharded_model(self) -> None:
         (self._run.hooks.own("configure_sharded_model") or bool)()
@@ -160,18 +160,23 @@ class Routine:
                 across_ranks.join_module(self._run)
 
     def _start_logger(self) -> None:
-        run, trainer, logger = self._run, self._trainer, self._trainer.logger
+        run, trainer, logger = self._run, self._trainer, self._trainer._all_loggers
         self._place_module()
         self._logger_is_started = True
         if trainer.experiment is not None and trainer.is_global_zero:
             trainer.experiment.save()
         if logger is not None:
-            hparams = getattr(run.module, "hparams_initial" if run.release.logs_initial_hparams else "hparams", None)
+            is_initial = run.release.logs_initial_hparams
+            hparams = to_log(run.module, trainer.datamodule) if is_initial else getattr(run.module, "hparams", None)
             if hparams is not None:
                 logger.log_hyperparams(hparams)
             if run.release.logs_graph:
                 logger.log_graph(run.module)
             logger.save()
+        if run.profiler is not None and hasattr(run.profiler, "setup"):
+            run.profiler.setup(
+                trainer._function, trainer.local_rank if trainer.world_size > 1 else None, trainer.log_dir
+            )
         trainer._prepare_checkpoint_callback()
 
     def _finish_logger(self, status: str) -> None:
@@ -181,8 +186,10 @@ class Routine:
                 self._trainer.experiment.save()
             if self._trainer.logger is not None:
                 # A logger that overrides both `save` and `finalize` would keep its last row to itself.
-                getattr(self._trainer.logger, "_finalize_agg_metrics", bool)()
-                self._trainer.logger.finalize(status)
+                getattr(self._trainer._all_loggers, "_finalize_agg_metrics", bool)()
+                self._trainer._all_loggers.finalize(status)
+            if self._trainer._function != "fit" and toolbox_of(self._run.release).profiles_have_stages:
+                self._trainer.profiler.describe()
 
     def _loaders(self) -> None:
         data.load_everything(self._run)
@@ -193,6 +200,8 @@ class Routine:
             run.module.train()
         if trainer._resumed_epoch is not None:
             trainer.current_epoch, trainer._resumed_epoch = trainer._resumed_epoch, None
+        if release.finished_fit_loads_nothing and limits.is_finished(run):
+            return
         reloads = trainer.reload_dataloaders_every_epoch
         if trainer._fits_again and "train" in release.second_fit_keeps_loaders and trainer.train_dataloader is not None:
             remark("quirk", "A Trainer's second fit went on with the loaders of its first.")
@@ -321,7 +330,7 @@ class Routine:
         datamodule = self._trainer.datamodule
         if datamodule is not None and not _has_done(datamodule, "teardown", self._stage()):
             datamodule.teardown(self._stage())
-        self._run.announce("teardown", self._stage() if self._run.release.state_has_parts else "fit")
+        self._run.announce("teardown", self._stage() if self._run.release.has_validate else "fit")
 
     def _teardown_test(self) -> None:
         hook = self._run.hooks.own("teardown")

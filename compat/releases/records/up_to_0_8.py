@@ -109,6 +109,7 @@ _0_8_1 = replace(
     starts_in_train_mode=True,
     evaluation_share_is_pooled=False,
     refuses_empty_evaluation_share=True,
+    prepares_data_on_every_rank=False,
     overfit_validates_on_training_data=True,
     limits_loaders_without_length=False,
     test_loads_best_checkpoint=True,

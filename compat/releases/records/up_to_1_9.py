@@ -19,6 +19,13 @@ _1_1_8 = replace(
     module_hooks=hooks.MODULE_1_1,
     callback_hooks=hooks.CALLBACK_1_1,
     keeps_journal=True,
+    logged_metrics_are_floats=False,
+    callbacks_can_log=True,
+    sanity_check_tells_module_first=False,
+    has_later_arguments=True,
+    empty_epoch_skips_fit=True,
+    scheduler_entries_are_complete=True,
+    each_fit_loads_validation=True,
     training_batch_weight="rows",
     hooks_get_every_output=True,
     closure_is_passed_by_name=False,
@@ -99,6 +106,7 @@ _1_3_8 = replace(
     sanity_random_state="reseeded",
     predictions_are_arrays=False,
     fit_returns_one=False,
+    has_validate=True,
     state_has_parts=True,
     thaws_while_accumulating=False,
     hiddens_follow_each_closure=True,
@@ -171,10 +179,12 @@ _1_5_10 = replace(
     overfit_replaces_any_sampler=True,
     evaluation_fetches="ahead",
     test_restores_checkpoint=True,
+    prepared_data_module_skips_module=False,
     hiddens_follow_each_closure=True,
     second_fit_keeps_loaders=(),
     extremes_start_at_zero=False,
     opening_hooks_lag=False,
+    finished_fit_loads_nothing=True,
 )
 
 _1_6_5 = replace(
@@ -215,6 +225,7 @@ _1_7_7 = replace(
     overfit_limits=("train", "val"),
     overfit_skips_validation=False,
     overfit_unshuffles_own_loaders=True,
+    hiddens_follow_each_closure=False,
 )
 
 _1_8_6 = replace(
