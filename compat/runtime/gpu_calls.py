@@ -44,6 +44,10 @@ def keep_on_cpu(changes: Changes) -> None:
 
     for name in "set_device", "synchronize":
         wrap(changes, torch.cuda, name, _nothing)
+    # Reading the counters of memory already gives 0 where no GPU is in use; only resetting them fails.
+    for owner in torch.cuda, torch.cuda.memory:
+        for name in "reset_peak_memory_stats", "reset_accumulated_memory_stats":
+            wrap(changes, owner, name, _nothing)
     for name in "__init__", "__enter__", "__exit__":
         changes.replace(torch.cuda.device, name, _nothing)
     wrap(changes, torch.cuda, "current_device", lambda _: 0)

@@ -65,6 +65,15 @@ def test_choosing_a_gpu_does_nothing(ones):
     torch.testing.assert_close(loaded, ones)
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("counter", ["peak_memory_stats", "accumulated_memory_stats", "max_memory_allocated"])
+@without_a_gpu
+def test_a_script_that_watches_its_gpus_memory_sees_none_used(counter):
+    compat.install("1.4.9", accelerator="cpu")
+    getattr(torch.cuda, f"reset_{counter}")(0)
+    assert torch.cuda.max_memory_allocated(0) == torch.cuda.memory_reserved() == 0
+
+
 def test_a_lightning_module_knows_that_it_stayed(use_release):
     pl = use_release("0.9.0", accelerator="cpu")
     outer = nn.Sequential(pl.LightningModule())
