@@ -89,7 +89,7 @@ REMOVED_HOOK = _rule(
     "LC204",
     "removed-hook",
     "Lightning 2 never calls `{}`",
-    "the on_train_* or on_validation_* hook",
+    "its successor in the guide's table, such as on_train_epoch_end for on_epoch_end",
     silent=True,
     needs_switch=True,
 )
