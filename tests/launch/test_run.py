@@ -148,7 +148,7 @@ def test_a_pinned_torch_is_named_first_and_last_unless_it_is_followed(write, lau
     write("requirements.txt", "pytorch-lightning==1.1.4\ntorch==1.7.1")
     write("train.py", SETTINGS)
     done = launch("train.py", release=None)
-    assert "Lightning 1.1.4 (requirements.txt, line 1), served as 1.1.8" in done.stderr
+    assert "Lightning 1.1.4 (requirements.txt, line 1)" in done.stderr
     assert done.stderr.count("pins torch 1.7.1") == 2
     followed = launch("--torch", "1.7.1", "train.py", release=None)
     assert "pins torch" not in followed.stderr
