@@ -1,5 +1,7 @@
 """What the Trainer of 1.1 to 1.9 offers and refuses, beyond what the conformance cases record."""
 
+import warnings
+
 import pytest
 import torch
 from torch.utils.data import DataLoader, TensorDataset
@@ -196,3 +198,19 @@ def test_combined_loaders_show_their_parts():
     assert combined.sampler == [short.sampler, long.sampler]
     with pytest.raises(MisconfigurationException, match="min_size or max_size_cycle"):
         CombinedLoader([short], "longest")
+
+
+@pytest.mark.parametrize(
+    ("methods", "is_old"),
+    [
+        ({"on_before_optimizer_step": lambda self, optimizer, opt_idx: None}, True),
+        ({"on_before_optimizer_step": lambda self, optimizer: None}, False),
+        ({"on_validation_batch_end": lambda self, out, b, i, dataloader_idx=0: None}, False),
+    ],
+)
+def test_a_signature_that_lightning_2_cannot_call_is_reported(use_release, methods, is_old):
+    pl = use_release("1.7.7")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        pl.Trainer(max_epochs=1, **QUIET).fit(module_of(pl, **methods), loader())
+    assert any("LC205" in str(each.message) for each in caught) == is_old

@@ -24,6 +24,7 @@ _OVERRIDABLE = frozenset(
     lr_find scale_batch_size get_model""".split()  # noqa: SIM905
 )
 _READ_BY_THE_TRAINER = ("get_progress_bar_dict", "get_tqdm_dict", "transfer_batch_to_device")
+_STEPS = ("training_step", "validation_step", "test_step", "predict_step")
 _RESHAPED = ("optimizer_step", "optimizer_zero_grad", "backward")
 
 
@@ -86,10 +87,11 @@ def _warn_if_changed(owner: Any, modern: type, name: str, place: Place) -> None:
         warn(table.REMOVED_HOOK, name, place)
     elif name in _RESHAPED:
         warn(table.HOOK_SIGNATURE, name, place)
-    elif not name.endswith("_step"):
+    elif name not in _STEPS:
         passed = positional_range(getattr(modern, name))[0] - 1
         fewest, most = positional_range(getattr(owner, name))
-        declared = inspect.signature(getattr(owner, name)).parameters
-        lacks_outputs = name.endswith("_batch_end") and "outputs" not in declared
-        if not fewest <= passed <= most or (lacks_outputs and fewest > 0):
+        declared = [*inspect.signature(getattr(owner, name)).parameters]
+        place_of_outputs = 0 if modern is lightning.pytorch.LightningModule else 2
+        lacks_outputs = name.endswith("_batch_end") and declared[place_of_outputs : place_of_outputs + 1] == ["batch"]
+        if not fewest <= passed <= most or lacks_outputs:
             warn(table.HOOK_SIGNATURE, name, place)
