@@ -266,3 +266,10 @@ def test_an_argument_that_a_default_would_replace_in_silence_gets_a_todo():
     hook = "    def on_train_epoch_end(self, trainer, pl_module, outputs=None):\n        report({})"
     doubts(callback(hook.format("outputs")), "LC205", "does not pass `outputs`", "1.3.8")
     rewrites(callback(hook.format("trainer")), release="1.3.8")
+
+
+def test_a_rate_that_is_only_reported_needs_no_person():
+    hook = 'def training_epoch_end(self, outputs):\n    self.log("lr", self.optimizer.param_groups[0]["lr"])'
+    result, _ = migrate(program(hook + SCHEDULED), "1.2.10")
+    assert result.is_switched
+    assert any("next epoch's rate" in note for note in result.notes)

@@ -90,7 +90,7 @@ def test_a_callback_stays_out_of_the_sanity_check_only_if_it_did():
         ("def on_batch_end(self):\n    work()", "LC204", "never called", "1.0.8"),
         ("def on_batch_start(self, batch):\n    return -1", "LC204", "after -1", "0.7.6"),
         (
-            SCHEDULED.format("StepLR()") + "def on_epoch_end(self):\n    print(self.o.param_groups)",
+            SCHEDULED.format("StepLR()") + "def on_epoch_end(self):\n    self.decay(self.o.param_groups)",
             "LC204",
             "next epoch's rate",
             "0.9.0",

@@ -77,8 +77,8 @@ def _fit(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
         and loops[0] not in project.ancestors(owners[0])
         and owners[0] in project.values_of(receiver_of(call))
     )
-    if (_fits_before(job, call, fits) or is_repeated) and not job.release.counts_finished_epochs:
-        raise Unsure("A second fit trained the last epoch again; in Lightning 2 it trains nothing. Build a new Trainer")
+    if _fits_before(job, call, fits) or is_repeated:
+        _require_same_second_fit(job)
     if not isinstance(project.parent(call), ast.Expr | ast.Assign | ast.Return):
         raise Unsure("`fit` returned 1, and now returns None")
 
@@ -96,6 +96,18 @@ def _fit(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
                 raise Unsure("Pass the Trainer's `resume_from_checkpoint` here, as ckpt_path")
             added.append(f"ckpt_path={edit.code(path)}")
     edit.arguments(call, changes, added)
+
+
+def _require_same_second_fit(job: Job) -> None:
+    project = job.project
+    if not job.release.counts_finished_epochs:
+        raise Unsure("A second fit trained the last epoch again; in Lightning 2 it trains nothing. Build a new Trainer")
+    if job.release.stop_outlives_fit and (
+        project.attributes("should_stop") or project.lightning_calls("EarlyStopping")
+    ):
+        raise Unsure(
+            "After an early stop, a second fit trained nothing. In Lightning 2 it goes on. Skip it, or accept that"
+        )
 
 
 def _is_same_at(job: Job, path: ast.expr, call: ast.Call) -> bool:

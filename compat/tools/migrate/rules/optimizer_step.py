@@ -31,6 +31,7 @@ _LOST = {
     "using_native_amp": 'self.trainer.precision.endswith("mixed")',
     "using_lbfgs": "False",
 }
+_NOT_ZEROED = "This left the gradients in place for the next step. Lightning 2 zeroes them in optimizer_zero_grad"
 _RATES = frozenset({"param_groups", "get_lr", "get_last_lr"})
 
 
@@ -40,6 +41,8 @@ def rewrite(job: Job) -> None:
             with job.attempt(table.HOOK_SIGNATURE, hook):
                 if not job.release.wraps_optimizers:
                     _pass_closure(job, cls, hook)
+                elif "override" in job.release.plain_steps and not calls_in(hook, "zero_grad"):
+                    raise Unsure(_NOT_ZEROED)
                 elif parameter_names(hook):
                     reshape(job, hook, _OLD, _NEW, _LOST)
 
@@ -58,9 +61,7 @@ def _pass_closure(job: Job, cls: Class, hook: Function) -> None:
     if job.release.optimizer_step_zeroes and not any(
         job.project.statement_of(each) in hook.body[place:] for each in zeroings
     ):
-        raise Unsure(
-            "This left the gradients in place for the next step. Lightning 2 zeroes them in optimizer_zero_grad"
-        )
+        raise Unsure(_NOT_ZEROED)
     if "global_step" in after:
         raise Unsure("After optimizer.step, `global_step` is now one more. Read it before the step")
     if len(uses_of(own.get("optimizer_closure", ""), hook)) > len(steps[0].args) + len(steps[0].keywords):
