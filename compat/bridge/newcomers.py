@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -40,6 +40,10 @@ class Newcomers:
                     f"Lightning 2's {type(callback).__name__} cannot work under the old Trainer. "
                     "Give it to Lightning 2's Trainer, with compat.adapt(module)."
                 )
+            if isinstance(callback, type | Iterable) and not hasattr(type(callback), "on_train_start"):
+                raise MisconfigurationException(
+                    f"{callback!r} is not a callback, so none of its hooks would run. Give a flat list of instances."
+                )
             if not isinstance(callback, stock.Callback):
                 rest.append(callback)
             elif not any(callback is each for each in self.callbacks):
@@ -50,7 +54,7 @@ class Newcomers:
     def take_from_module(self, module: Any) -> list[Any]:
         """Those of `configure_callbacks` replace any of their class. Returns the old-style ones among them."""
         given = module.configure_callbacks() if defines(module, "configure_callbacks") else []
-        given = list(given) if isinstance(given, (list, tuple)) else [given]
+        given = list(given) if isinstance(given, Sequence) else [given]
         self.callbacks = [each for each in self.callbacks if type(each) not in map(type, given)]
         return self.take_from(given)
 

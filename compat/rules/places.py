@@ -19,6 +19,7 @@ _PASSED_THROUGH = (
     "lightning.fabric.",
     "lightning.pytorch.",
     "lightning_utilities.",
+    "hydra._internal.instantiate.",
     "contextlib.",
     "functools.",
     "runpy.",

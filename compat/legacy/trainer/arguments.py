@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, ValuesView
 from numbers import Integral, Real
 from typing import Any
 
@@ -82,6 +82,15 @@ def settle(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
     _check_numbers(settings, release)
     _apply_shortcuts(settings, given, release)
     return settings
+
+
+def as_plain(value: Any) -> Any:
+    """A list or dict in place of another collection. Hydra hands over OmegaConf's, even for a list of callbacks."""
+    if isinstance(value, str | bytes | list | tuple | dict):
+        return value
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, Sequence | ValuesView) else value
 
 
 def _known(given: Mapping[str, Any], release: Release) -> dict[str, Any]:

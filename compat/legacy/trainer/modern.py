@@ -27,6 +27,7 @@ class ModernNames(CallbackSetup):
 
     def _settle_arguments(self, given: dict[str, Any]) -> None:
         release = self._release
+        given = {name: arguments.as_plain(value) for name, value in given.items()}
         settings: dict[str, Any] = {}
         new_names = given.keys() & modern_arguments.modern_names() - release.signatures["Trainer"].defaults.keys()
         self._has_new_arguments = bool(new_names) and modern_arguments.is_written_out(given, release)
