@@ -46,6 +46,9 @@ class RichModelSummary(ModelSummary):
 class RichProgressBar(ProgressBar):
     """The plain bar. `refresh_rate_per_second` is the name in 1.5."""
 
-    def __init__(self, refresh_rate: int = 1, *_: Any, refresh_rate_per_second: int | None = None, **__: Any) -> None:
+    def __init__(
+        self, refresh_rate: int = 1, *looks: Any, refresh_rate_per_second: int | None = None, **named: Any
+    ) -> None:
         super().__init__(refresh_rate if refresh_rate_per_second is None else min(refresh_rate_per_second, 1))
-        notify("RichProgressBar is drawn as the plain bar, without its theme.")
+        if any(looks) or any(named.values()):
+            notify("RichProgressBar is drawn as the plain bar, so its theme and other options have no effect.")
