@@ -390,7 +390,7 @@ class Adapted(LightningModule):
 
     def predict_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
         step = taking_prefix(self._old.predict_step, 3)
-        return self._run.transfer.ahead_of("predict_step", step)(batch, batch_idx, dataloader_idx)
+        return self._run.transfer.ahead_of(step)(batch, batch_idx, dataloader_idx)
 
     on_validation_start = _forwarded("on_pre_performance_check", "on_validation_start")
     on_validation_end = _forwarded("on_post_performance_check", "on_validation_end")

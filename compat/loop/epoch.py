@@ -211,9 +211,9 @@ class Epoch:
 
     def _evaluate(self, *, closes_epoch: bool = False) -> None:
         trainer = self._run.trainer
+        self._validated_earlier = trainer.has_validated = True  # already, for a file that its last hook saves
         Evaluation(self._run, "validation", at_close=self._step_epoch_schedulers if closes_epoch else None).go()
         trainer.should_stop = trainer._agree_to_stop(trainer.should_stop)
-        self._validated_earlier = trainer.has_validated = True
 
     # The stages that a release's `after_batch` may name
 

@@ -107,6 +107,8 @@ class Evaluation:
     def _taken_from(self, loader: Any, limit: float, loader_idx: int) -> Iterator[tuple[int, Any]]:
         """When batches are fetched decides which random numbers the loader and the steps draw."""
         release, rule = self._run.release, self._run.release.evaluation_fetches
+        if self._mode == "predict" and rule != "one_more":
+            rule = "exactly"
         if limit == 0 and rule != "one_more":
             iter(loader)
             return

@@ -33,7 +33,8 @@ def stops_now(run: Run) -> bool:
 
 
 def has_nothing_to_train(run: Run) -> bool:
-    return is_finished(run) or (run.release.empty_epoch_skips_fit and run.trainer.num_training_batches == 0)
+    is_empty = run.trainer.train_dataloader is not None and run.trainer.num_training_batches == 0
+    return is_finished(run) or (run.release.empty_epoch_skips_fit and is_empty)
 
 
 def is_finished(run: Run) -> bool:

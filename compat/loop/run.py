@@ -65,7 +65,7 @@ class Run:
     def bind_step(self, name: str) -> Callable[..., Any]:
         step = self.runtime.bind_step(self.module, name, self.hooks.own(name) or getattr(self.module, name))
         if self.release.transfer_hooks == "each_step":
-            step = self.transfer.ahead_of(name, step)
+            step = self.transfer.ahead_of(step)
         if self.around_step is not None:
             step = self.around_step(name, step)
         return step if self.runtime.replicas == 1 else self.self_log.averaging(step)

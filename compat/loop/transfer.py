@@ -39,9 +39,9 @@ class BatchTransfer:
 
         return transfer
 
-    def ahead_of(self, name: str, step: Function) -> Function:
+    def ahead_of(self, step: Function) -> Function:
+        """The releases that did it this late told the hooks of no loader but the first."""
         transfer = self.bound()
         if transfer is None:
             return step
-        is_training = name == "training_step"
-        return lambda batch, *rest: step(transfer(batch, 0 if is_training or len(rest) < 2 else rest[1]), *rest)
+        return lambda batch, *rest: step(transfer(batch, 0), *rest)

@@ -324,6 +324,7 @@ class Journal:
     evaluation_rows_count: Literal["batch_index", "all_loaders", "each_loader"] = "batch_index"
     evaluation_reports: Literal["callback", "log"] = "callback"  # what `test` and `validate` return
     clears_metrics: bool = False  # as a run starts, and around the sanity check
+    metrics_outlive_run: bool = False  # they are cleared only after the sanity check
     logged_epoch_wins: bool = False  # over the row's own `epoch`
 
 

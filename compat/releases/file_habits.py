@@ -38,9 +38,14 @@ class FileHabits:
     no_best_file_is_a_value_error: bool
     resumes_once: bool  # a second fit goes on from where the first ended, not from `resume_from_checkpoint`
     resumed_epoch_steps_schedulers_again: bool
+    resume_restarts_curves: bool  # their x is 0 again
+    # A file from the hooks that end an epoch goes through that epoch again, with no batch left. Later only with
+    # `max_steps`, but then every file does.
+    resumes_within_ended_epoch: bool
     # What `validate`, `test` and `predict` do with a file, beside loading its weights.
     evaluation_calls_load_hooks: Literal["none", "module", "all"]
     evaluation_takes_counters: bool
+    evaluation_takes_manual_steps: bool
 
 
 @cache
@@ -71,8 +76,11 @@ def file_habits(release: Release) -> FileHabits:
         no_best_file_is_a_value_error=since("1.8.0"),
         resumes_once=since("1.4.0"),
         resumed_epoch_steps_schedulers_again=since("1.8.0"),
+        resume_restarts_curves=release in Span("1.6.0", "1.6.5"),
+        resumes_within_ended_epoch=release in Span("1.6.0", "1.6.3"),
         evaluation_calls_load_hooks=(
             "none" if not since("1.3.0") else "module" if release in Span("1.4.0", "1.5.0") else "all"
         ),
+        evaluation_takes_manual_steps=release not in Span("1.6.0", "1.7.0"),
         evaluation_takes_counters=release in Span("1.5.0", "1.9.0"),
     )

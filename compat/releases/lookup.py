@@ -30,12 +30,6 @@ def find_release(text: str) -> Release:
     return replace(RECORDS[BEHAVES_LIKE[final]], version=final if Version(final) == wanted else str(wanted))
 
 
-def stand_in_for(release: Release) -> str | None:
-    """From 1.1 on only a minor's last patch was measured. That one, if `release` is another."""
-    last = BEHAVES_LIKE[_published()[_final(release.version)]]
-    return last if release in Span("1.1.0") and last != release.version else None
-
-
 @cache
 def _published() -> dict[Version, str]:
     return {Version(known): known for known in PUBLISHED}

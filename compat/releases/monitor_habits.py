@@ -27,10 +27,14 @@ class MonitorHabits:
     # The hook that decides between checking after validation and at the epoch's end. "each_time" decides anew.
     moment_is_chosen: Moment
     stopper_moment_is_chosen: Literal["never", "on_init_end", "setup"]
+    stopper_defaults_to_epoch_end: bool
+    stopper_falls_back_on_training: bool  # it checks at each epoch's end until a validation has had its monitor
+    moment_heeds_validation_period: bool
     stopper_has_criteria: bool  # thresholds, and a score that is not finite
     stopping_needs_every_rank: bool
 
     folder_is_chosen: Literal["on_pretrain_routine_start", "setup"]
+    makes_default_folder: bool  # at once, so scripts put files of their own there
     # With `weights_save_path`, the folder is still named for the logger's run.
     weights_path_holds_runs: bool
     folder_follows_first_logger: bool  # before, the names of several were joined
@@ -133,9 +137,13 @@ def monitor_habits(release: Release) -> MonitorHabits:
         refuses_unknown_mode=since("1.2.0"),
         moment_is_chosen=next(moment for span, moment in _MOMENTS if release in span),
         stopper_moment_is_chosen="setup" if since("1.6.0") else "on_init_end" if since("1.4.0") else "never",
+        stopper_defaults_to_epoch_end=release in Span("1.4.0", "1.4.6"),
+        stopper_falls_back_on_training=not since("1.1.8"),
+        moment_heeds_validation_period=since("1.4.6"),
         stopper_has_criteria=since("1.3.0"),
         stopping_needs_every_rank=not since("1.9.0"),
         folder_is_chosen="setup" if since("1.6.0") else "on_pretrain_routine_start",
+        makes_default_folder=not since("1.6.0"),
         weights_path_holds_runs=not since("1.7.0"),
         folder_follows_first_logger=since("1.8.0"),
         implied_monitors=() if since("1.4.0") else ("val_loss",) if since("1.2.0") else ("val_loss", "checkpoint_on"),
@@ -152,7 +160,7 @@ def monitor_habits(release: Release) -> MonitorHabits:
         only_files_mark_a_step=since("1.6.0"),
         missing_monitor_waits_for_validation=since("1.4.0"),
         tells_logger="each_file" if since("1.6.0") else "each_check" if since("1.4.0") else "never",
-        state_holds_ranking=since("1.5.0"),
+        state_holds_ranking=since("1.5.7"),
         ranking_needs_same_folder=since("1.6.0"),
         state_key_holds_moment=not since("1.9.0"),
         methods=_methods(release),

@@ -100,6 +100,7 @@ EVALUATION_1_1 = _stages("""
 EVALUATION_1_2 = _stages("""
     loaders eval_mode on_{}_start on_epoch_start on_{}_epoch_start batches epoch_end publish on_{}_epoch_end
     on_epoch_end close_epoch on_{}_end log_journal train_mode""")
+EVALUATION_1_2_0 = tuple(stage for stage in EVALUATION_1_2 if stage != "on_epoch_start")
 EVALUATION_1_4 = _stages("""
     loaders eval_mode on_{}_start on_epoch_start on_{}_epoch_start batches epoch_end on_{}_epoch_end on_epoch_end
     log_journal on_{}_end train_mode""")
@@ -107,9 +108,11 @@ EVALUATION_1_4 = _stages("""
 PREDICTION_1_2 = _stages("loaders eval_mode on_{}_start batches")
 PREDICTION_1_3 = _stages("loaders eval_mode on_{}_start on_{}_epoch_start batches announce_predictions on_{}_end")
 
+BATCH_1_1_0 = _stages("log_row validate flush_logs step_schedulers")
 BATCH_1_1 = _stages("log_row validate_mid_epoch flush_logs step_schedulers")
 BATCH_1_4 = _stages("log_row validate flush_logs step_plateau_schedulers")
 
+EPOCH_1_1_0 = _stages("on_epoch_end on_train_epoch_end epoch_end log_journal checkpoint_epoch count_last_step")
 EPOCH_1_1 = _stages("""
     on_epoch_end on_train_epoch_end epoch_end log_journal step_unvalidated_schedulers offer_checkpoint
     offer_early_stopping validate_at_end count_last_step""")

@@ -5,14 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from compat.releases.behaviours import OutputStyle
-from compat.releases.records import up_to_0_6, up_to_0_8, up_to_1_0, up_to_1_9
+from compat.releases.records import patches_1_x, up_to_0_6, up_to_0_8, up_to_1_0, up_to_1_9
 from compat.releases.signatures import signatures_of
-
-RECORDS = {
-    record.version: replace(record, signatures=signatures_of(record.version))
-    for series in (up_to_0_6, up_to_0_8, up_to_1_0, up_to_1_9)
-    for record in series.RECORDS
-}
 
 PUBLISHED = (
     *(f"0.4.{patch}" for patch in range(10)),
@@ -22,6 +16,10 @@ PUBLISHED = (
     *("0.9.0", "0.9.1", "0.10.0"),
     *(f"1.{minor}.{patch}" for minor, last in enumerate((8, 8, 10, 8, 9, 10, 5, 7, 6, 5)) for patch in range(last + 1)),
 )
+
+_SERIES = (up_to_0_6, up_to_0_8, up_to_1_0, up_to_1_9, patches_1_x)
+_WRITTEN = {record.version: record for series in _SERIES for record in series.RECORDS}
+RECORDS = {each: replace(_WRITTEN[each], signatures=signatures_of(each)) for each in PUBLISHED if each in _WRITTEN}
 
 # A release without a record of its own behaves like the next one that has one.
 BEHAVES_LIKE = {

@@ -35,12 +35,6 @@ def test_a_requirement(detect, written, version):
     assert (choice.release.version, choice.notes) == (version, ())
 
 
-@pytest.mark.parametrize(("version", "end"), [("1.5.3", ", served as 1.5.10"), ("1.5.10", ""), ("0.8.0", "")])
-def test_the_headline_names_the_patch_that_stands_in(detect, version, end):
-    choice = detect({"requirements.txt": f"pytorch-lightning=={version}"})
-    assert choice.headline == f"Lightning {version} (requirements.txt, line 1){end}"
-
-
 @pytest.mark.parametrize(("bound", "version"), [(">=1.2", "1.5.10"), (">=1.2,<1.5.5", "1.5.4"), ("~=1.2.0", "1.2.0")])
 def test_a_lower_bound_that_the_code_has_outgrown_gives_way(detect, bound, version):
     choice = detect({"requirements.txt": f"pytorch-lightning{bound}", "train.py": OLD + "pl.Trainer(strategy='ddp')"})

@@ -2,8 +2,9 @@
 
     python tests/differential/compare.py ~/old 0.9.0 0.7.6 --seeds 0:100
 
-`~/old` is what tests/conformance/old-releases built. Each difference is shrunk to the fewest choices that show it,
-and `--only` runs those again. A combination on which the real release crashes is no difference.
+`~/old` is what tests/conformance/old-releases built, with `1.x` for the releases from 1.1 on.
+Each difference is shrunk to the fewest choices that show it, and `--only` runs those again.
+A combination on which the real release crashes is no difference.
 """
 
 import argparse

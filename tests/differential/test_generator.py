@@ -6,20 +6,24 @@ from pathlib import Path
 import pytest
 from differential.combinations import CHOICES, draw
 from differential.compare import Worker, judge, shrink
+from differential.v1 import choices as v1
 
 
 def test_a_seed_always_gives_the_same_combination():
     assert draw("0.9.0", 3) == draw("0.9.0", 3) != draw("0.9.0", 4)
 
 
-def test_every_value_of_every_choice_is_drawn():
-    releases = ("0.6.0", "0.7.6", "0.9.0", "1.0.8")
+@pytest.mark.parametrize(
+    ("choices", "releases"),
+    [(CHOICES, ("0.6.0", "0.7.6", "0.9.0", "1.0.8")), (v1.CHOICES, ("1.2.10", "1.5.10", "1.9.5"))],
+)
+def test_every_value_of_every_choice_is_drawn(choices, releases):
     drawn = {str(item) for release in releases for seed in range(400) for item in draw(release, seed).items()}
-    assert {str((choice.name, value)) for choice in CHOICES for value in choice.values} == drawn
+    assert {str((choice.name, value)) for choice in choices for value in choice.values} == drawn
 
 
 def test_what_runs_on_the_old_releases_is_python_3_8():
-    for file in Path(__file__).parent.glob("*.py"):
+    for file in Path(__file__).parent.rglob("*.py"):
         assert ast.parse(file.read_text(), feature_version=(3, 8)).body
 
 
@@ -47,7 +51,7 @@ def test_a_difference_is_shrunk_to_the_choices_that_show_it():
 @pytest.mark.slow
 def test_combinations_run_through_us():
     with Worker() as ours:
-        for release in ("0.6.0", "0.9.0", "1.0.8"):
+        for release in ("0.6.0", "0.9.0", "1.0.8", "1.2.10", "1.9.5"):
             for seed in range(2):
                 ours.start(release, draw(release, seed))
                 trace, failure = ours.result()

@@ -106,10 +106,7 @@ def test_each_record_is_held_to_traces_that_can_be_recorded_again(version):
 def test_the_manual_lists_each_record_with_the_versions_that_it_covers():
     rows = re.findall(r"^\| \*\*([\d.]+)\*\* \|([^|]*)\|", (ROOT / "docs" / "releases.md").read_text(), re.MULTILINE)
     listed = {version: record for record, alike in rows for version in (record, *re.findall(r"[\d.]+", alike))}
-    # From 1.1 on, a minor's last patch stands for all of it.
-    assert set(RECORDS) <= listed.keys()
-    assert listed.items() <= BEHAVES_LIKE.items()
-    assert all(Version(version) >= Version("1.1") for version in BEHAVES_LIKE.keys() - listed.keys())
+    assert listed == BEHAVES_LIKE
 
 
 def test_a_span_counts_a_release_candidate_as_its_release():

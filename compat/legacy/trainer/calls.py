@@ -186,7 +186,7 @@ class Calls(Progress):
             inspection.warn_of_old_hooks(run)
             self._active_run, self.testing, self._status = run, function == "test", "running"
             self._function, self._running_stage = function, "train" if function == "fit" else function
-            if self._release.clears_metrics:
+            if self._release.clears_metrics and not self._release.metrics_outlive_run:
                 self._board.clear()
             try:
                 with torch.autograd.set_detect_anomaly(True) if self.detect_anomaly else nullcontext():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from compat.releases.file_habits import file_habits
 from compat.rules import remark
 
 _STAGES = ("ready", "started", "processed", "completed")
@@ -47,13 +48,19 @@ def _steps(count: int, *more: str, is_current: bool = False) -> dict[str, Any]:
 def restore(trainer: Any, fit_loop: Mapping[str, Any]) -> None:
     """A fit goes on within the file's epoch if that was unfinished. With `max_steps` it does so in any case."""
     epochs, batches = fit_loop["epoch_progress"]["current"], fit_loop["epoch_loop.batch_progress"]
+    habits = file_habits(trainer._release)
     counts_steps = trainer.max_steps not in (None, -1)
     has_epochs_left = trainer.max_epochs in (None, -1) or epochs["processed"] < trainer.max_epochs
     restarts = has_epochs_left and (counts_steps or epochs["ready"] != epochs["processed"])
+    if habits.resumes_within_ended_epoch:
+        restarts = has_epochs_left and epochs["ready"] != epochs["completed"]
 
     trainer.current_epoch = epochs["completed"] if restarts else max(epochs["processed"], epochs["completed"])
     trainer.epochs_started = trainer.epochs_done = trainer._resumed_epoch = trainer.current_epoch
     trainer.windows_done = fit_loop.get("epoch_loop.state_dict", {}).get("_batches_that_stepped", trainer.global_step)
+    if habits.resume_restarts_curves:
+        trainer.windows_done = 0
+        remark("quirk", "After the resume, the logger's steps counted from 0 again.")
     trainer.total_batch_idx = batches["total"]["ready"]
     trainer.batches_done = batches["current"]["completed"]
     # A file from the hooks of an epoch's last batch has that one trained again, until a validation has been seen.
@@ -63,5 +70,6 @@ def restore(trainer: Any, fit_loop: Mapping[str, Any]) -> None:
     trainer.batch_idx = trainer.batches_done - 1
     trainer.is_last_batch = batches["is_last_batch"] and bool(has_validated)
     trainer.resumed_batches = trainer.batches_done if restarts else None
+    trainer.owes_validation = restarts and not has_validated
     if trainer.resumed_batches and not trainer.is_last_batch:
         remark("quirk", f"It resumed within epoch {trainer.current_epoch}, whose data began again at its first batch.")

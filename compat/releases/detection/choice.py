@@ -19,7 +19,7 @@ from compat.releases.detection.search import project_pins
 from compat.releases.detection.setting import configured_release
 from compat.releases.detection.sources import sources_in_project, sources_near_script
 from compat.releases.detection.syntax import PACKAGE, Source
-from compat.releases.lookup import Span, UnknownRelease, find_release, stand_in_for
+from compat.releases.lookup import Span, UnknownRelease, find_release
 from compat.releases.table import WHEN_NONE_IS_INSTALLED
 
 _VARIABLE = "COMPAT_RELEASE"
@@ -39,8 +39,7 @@ class Choice:
 
     @property
     def headline(self) -> str:
-        stand_in = stand_in_for(self.release)
-        return f"Lightning {self.release.version} ({self.source})" + (f", served as {stand_in}" if stand_in else "")
+        return f"Lightning {self.release.version} ({self.source})"
 
 
 def choose_release(requested: str | None, start: Path) -> Choice:

@@ -16,6 +16,11 @@ CHOICES = (
     Choice("logs_in_hooks", 0.3, ["batch", "epoch", "backward"]),
     Choice("callback_logs", 0.15, ["batch", "epoch"]),
     Choice("metric_object", 0.35, ["in_steps", "in_steps", "in_epoch_end", "by_hand", "never_reset", "batch_value"]),
+    Choice("metric_object", 0.08, ["updated"]),
+    Choice("shares_name", 0.12, [True]),
+    Choice("names_loaders", 0.3, [True], since="1.3.0"),
+    Choice("evaluation_returns_tensor", 0.2, [True]),
+    Choice("epoch_end_returns", 0.6, [True], before="1.3.0"),
     Choice("loss_has_a_dimension", 0.06, [True]),
     Choice("skips_batches", 0.1, [True]),
     Choice("training_step_end", 0.15, [True]),
@@ -31,6 +36,8 @@ CHOICES = (
     Choice("frequencies", 0.4, [[1, 2, 1], [3, 1, 2]]),
     Choice("scheduler", 0.4, ["epoch", "cosine", "lambda", "milestones", "restarts", "plateau", "plateau"]),
     Choice("scheduler", 0.3, ["step", "second_step", "second_epoch", "step_plateau", "one_cycle"]),
+    Choice("optimizer_dicts", 0.3, [True]),
+    Choice("estimates_steps", 0.2, [True], since="1.6.0"),
     Choice("own_scheduler_step", 0.1, [True], since="1.6.0"),
     Choice("accumulate_grad_batches", 0.35, [2, 2, 3, 4, 7, "schedule", "callback"]),
     Choice("gradient_clip_val", 0.25, [0.1, 0.5]),
@@ -71,6 +78,8 @@ CHOICES = (
     Choice("shuffle", 0.45, ["train", "train", "all"]),
     Choice("draws", 0.5, ["steps", "items", "loaders", "all"]),
     Choice("seed_everything", 0.5, [True]),
+    Choice("workers", 0.03, [1]),
+    Choice("seeds_workers", 0.6, [True], since="1.3.0"),
     Choice("iterable", 0.12, ["train", "all"]),
     Choice("stream_has_length", 0.4, [True]),
     Choice("epoch_sampler", 0.08, [True]),
@@ -105,6 +114,9 @@ CHOICES = (
 
 # A choice that means nothing without another.
 NEEDS = {
+    "names_loaders": "evaluation_loaders",
+    "epoch_end_returns": "training_epoch_end",
+    "seeds_workers": "workers",
     "frequencies": "optimizers",
     "shared_layer": "optimizers",
     "own_scheduler_step": "scheduler",
@@ -136,9 +148,16 @@ def refusals(get, within):
     yield get("scheduler") == "step_plateau" and (get("on_epoch") == "only" or get("skips_batches"))
     yield is_unvalidated and needs_score and get("monitor") != "train_loss"
     yield get("validation") and get("evaluates") == "validate"
+    yield within("1.2.0", "1.4.0") and get("manual") and get("gradient_clip_val")
+    yield within("0", "1.4.0") and get("scheduler") == "step_plateau" and get("on_epoch")
+    yield within("0", "1.4.0") and get("monitor") == "train_loss" and needs_score and get("on_epoch")
+    yield get("manual") == "toggles" and not get("optimizers") and within("0", "1.4.0")
+    yield needs_score and get("val_check_interval") is None and get("iterable") and limit and within("0", "1.3.0")
     yield isinstance(interval, int) and limit and interval > (limit if isinstance(limit, int) else 2)
     yield get("manual") and (overrides or get("optimizer") == "lbfgs" or get("frequencies") or get("own_clipping"))
-    yield get("manual") and within("1.5.0") and (get("gradient_clip_val") or get("accumulate_grad_batches"))
+    yield get("manual") and within("1.4.0") and (get("gradient_clip_val") or get("accumulate_grad_batches"))
+    yield within("1.3.3", "1.4.0") and get("optimizers") and get("accumulate_grad_batches") and not get("shared_layer")
+    yield within("1.4.0", "1.5.0") and get("batch_size") and get("log_style") == "log_dict"
     yield get("manual") and (get("truncated_bptt_steps") or get("own_backward"))
     yield get("optimizer") == "lbfgs" and (get("own_optimizer_step") or get("skips_batches"))
     yield overrides and get("accumulate_grad_batches") and within("0", "1.4.0")
@@ -159,7 +178,10 @@ def plain_bugs(get, within):
     """Each is in docs/releases.md or docs/trainer.md."""
     stops = get("early_stopping") is not None or get("cut_short") == "should_stop"
     fits_twice = get("then") in ("fit_again", "fit_longer")
-    yield within("0", "1.2.0") and stops and (get("min_epochs") or get("min_steps"))
-    yield within("0", "1.2.0") and fits_twice and (get("scheduler") or get("own_optimizer_step") == "warm_up")
+    yield within("0", "1.2.8") and stops and (get("min_epochs") or get("min_steps"))
+    yield within("1.1.4", "1.2.3") and fits_twice and (get("scheduler") or get("own_optimizer_step") == "warm_up")
+    yield within("1.4.0", "1.4.9") and "epoch" in (get("logs_in_hooks"), get("callback_logs"))
+    yield within("1.5.0", "1.5.3") and get("batch_size") and "batch" in (get("logs_in_hooks"), get("callback_logs"))
+    yield within("1.5.0") and get("truncated_bptt_steps") and get("frequencies") and get("training_epoch_end")
     yield within("0", "1.4.0") and get("manual") and get("track_grad_norm")
-    yield within("1.3.0", "1.4.0") and get("optimizers") and get("accumulate_grad_batches") and not get("manual")
+    yield within("0", "1.3.0") and fits_twice and get("reloads") and get("draws") in ("loaders", "all")

@@ -58,6 +58,10 @@ def feed_metric_object(module, split, loss, **options):
     if use is None:
         return
     metric = getattr(module, f"{split}_rms")
+    if use == "updated":
+        metric.update(loss.detach())
+        module.log(f"{split}_rms", metric, on_step=False, on_epoch=True)
+        return
     value = metric(loss.detach())
     if use in ("in_steps", "batch_value"):
         module.log(f"{split}_rms", metric if use == "in_steps" else value, **options)
@@ -84,6 +88,10 @@ def log_training(module, loss, optimizer_idx):
 
 
 def log_evaluation(module, split, loss):
+    if module.chosen.get("shares_name"):
+        module.log("train_loss", loss)
+    if module.chosen.get("names_loaders"):
+        module.log(f"{split}_own_{module.loader_idx}", loss, add_dataloader_idx=False)
     if module.chosen.get("evaluation_epoch_end") not in ("alone", "returns"):
         log_loss(module, f"{split}_loss", loss, prog_bar=True)
     on_step = module.chosen.get("validation_logs_steps", False)

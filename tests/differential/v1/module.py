@@ -30,7 +30,7 @@ class Base(pl.LightningModule):
             self.eval()
         if "manual" in chosen and at_least("1.2.0"):
             self.automatic_optimization = False
-        if "truncated_bptt_steps" in chosen and at_least("1.4.0"):
+        if "truncated_bptt_steps" in chosen and at_least("1.4.2"):
             self.truncated_bptt_steps = chosen["truncated_bptt_steps"]
 
     def forward(self, x):
@@ -85,6 +85,9 @@ def training_methods(chosen):
         logs.close_metric_object(self, "train")
         if chosen.get("logs_step") == "validation":
             self.log("step", float(self.current_epoch))
+        if chosen.get("epoch_end_returns") and chosen.get("returns") == "logging_keys":
+            return {"log": {"returned_bias": self.last.bias.detach().sum()}, "top": self.last.bias.detach().sum()}
+        return None
 
     forms = {
         (False, False): lambda self, batch, batch_idx: step(self, batch, batch_idx),
@@ -106,10 +109,12 @@ def evaluation_methods(chosen, mode, split):
 
     def output_of(self, loss):
         logs.log_evaluation(self, split, loss)
+        if chosen.get("evaluation_returns_tensor"):
+            return loss
         return {name: loss} if closing or "returns" in chosen else None
 
     def step(self, batch, batch_idx, dataloader_idx=0):
-        self.batch_idx = batch_idx
+        self.batch_idx, self.loader_idx = batch_idx, dataloader_idx
         self.evaluations += batch_idx == dataloader_idx == 0
         loss = self.loss_of(batch) + 1 + math.sin(2.1 * self.evaluations)  # so that the best epoch may be any
         if chosen.get("scores") == "tied":
@@ -122,7 +127,7 @@ def evaluation_methods(chosen, mode, split):
     def epoch_end(self, outputs):
         note(f"{mode}_epoch_end", outputs)
         flat = [each for loader in outputs for each in loader] if isinstance(outputs[0], list) else outputs
-        mean = torch.stack([each[name] for each in flat]).mean()
+        mean = torch.stack([each if torch.is_tensor(each) else each[name] for each in flat]).mean()
         logs.close_metric_object(self, split)
         if closing == "returns":
             return {name: mean, "log": {name: mean}, "progress_bar": {f"{split}_shown": mean}}
@@ -151,7 +156,7 @@ def other_hooks(chosen):
         self.middle.weight.requires_grad = self.current_epoch > 1
 
     def transferred(self, batch, dataloader_idx):
-        note("transfer", [dataloader_idx, noise(chosen, "steps")])
+        note("transfer", [dataloader_idx or 0, noise(chosen, "steps")])
         return batch
 
     hooks = {

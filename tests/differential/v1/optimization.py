@@ -43,6 +43,18 @@ def optimize_by_hand(module, batch):
             scheduler.step(*[1.0] * isinstance(scheduler, ReduceLROnPlateau))
 
 
+def configure(self):
+    if self.chosen.get("estimates_steps"):
+        note("estimated steps", self.trainer.estimated_stepping_batches)
+    configured = configure_optimizers(self)
+    if "optimizer_dicts" not in self.chosen or not isinstance(configured, tuple):
+        return configured
+    entries = [{"optimizer": optimizer} for optimizer in configured[0]]
+    for entry, scheduler in zip(entries, configured[1]):  # noqa: B905 (Python 3.8)
+        entry["lr_scheduler"] = scheduler
+    return entries if entries[1:] else entries[0]
+
+
 def optimizer_step(self, epoch, batch_idx, optimizer, optimizer_idx, optimizer_closure, *more, **flags):
     how, step = self.chosen["own_optimizer_step"], self.trainer.global_step
     note("optimizer_step", [epoch, batch_idx, optimizer_idx, step])
@@ -94,4 +106,4 @@ def optimization_methods(chosen):
     if chosen.get("watches_hooks"):
         methods["on_after_backward"] = lambda self: note("on_after_backward", self.last.bias.grad)
         methods["on_before_zero_grad"] = lambda self, optimizer: note("on_before_zero_grad", self.last.bias.grad)
-    return {"configure_optimizers": configure_optimizers, **methods}
+    return {"configure_optimizers": configure, **methods}

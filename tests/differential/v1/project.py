@@ -83,7 +83,7 @@ def loop_options(chosen, more_epochs):
         options["gradient_clip_algorithm"] = "value"
     if "manual" in chosen and not at_least("1.2.0"):
         options["automatic_optimization"] = False
-    if "truncated_bptt_steps" in chosen and not at_least("1.4.0"):
+    if "truncated_bptt_steps" in chosen and not at_least("1.4.2"):
         options["truncated_bptt_steps"] = chosen["truncated_bptt_steps"]
     if chosen.get("shortest_loader_ends"):
         options["multiple_trainloader_mode"] = "min_size"
@@ -151,6 +151,8 @@ class Project:
         if at_least("1.5.0") and not at_least("1.6.0") and function != "predict" and returned[1:]:
             # With several loaders it lost what the epoch's hooks had logged.
             returned = [{name: value for name, value in each.items() if "/" in name} for each in returned]
+        if not at_least("1.1.3"):  # which also returned what validation had logged
+            returned = [{name: value for name, value in each.items() if "val" not in name} for each in returned]
         note("returned", comparable(returned))
         note_state(self.trainer, self.module)
 
@@ -172,6 +174,8 @@ class Project:
 
 def run(chosen):
     (pl.seed_everything if chosen.get("seed_everything") else torch.manual_seed)(7)
+    if chosen.get("seeds_workers"):
+        pl.seed_everything(7, workers=True)
     project, evaluates_first = Project(chosen), chosen.get("evaluates_with") == "first"
     if "evaluates" in chosen and evaluates_first:
         project.evaluate(project.module)

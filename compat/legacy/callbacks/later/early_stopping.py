@@ -22,6 +22,7 @@ class EarlyStopping(Patience):
 
     mode_dict: ClassVar[dict[str, Any]] = {"min": torch.lt, "max": torch.gt}
     order_dict: ClassVar[dict[str, str]] = {"min": "<", "max": ">"}
+    based_on_eval_results = False
 
     @as_released("EarlyStopping")
     def __init__(
@@ -63,17 +64,21 @@ class EarlyStopping(Patience):
 
     def _choose_moment(self, trainer: Any, hook: str) -> None:
         if self._check_on_train_epoch_end is None and habits().stopper_moment_is_chosen == hook:
-            self._check_on_train_epoch_end = moments.validates_once_an_epoch(trainer)
+            self._check_on_train_epoch_end = habits().stopper_defaults_to_epoch_end or moments.validates_once_an_epoch(
+                trainer
+            )
 
     def _should_skip_check(self, trainer: Any) -> bool:
         return moments.is_outside_training(trainer)
 
     def on_train_epoch_end(self, trainer: Any, pl_module: Any, *_: Any) -> None:
-        if self._check_on_train_epoch_end and not self._should_skip_check(trainer):
+        falls_back = habits().stopper_falls_back_on_training and not self.based_on_eval_results
+        if (self._check_on_train_epoch_end or falls_back) and not self._should_skip_check(trainer):
             call(self, "_run_early_stopping_check", trainer=trainer)
 
     def on_validation_end(self, trainer: Any, pl_module: Any) -> None:
         if not (self._check_on_train_epoch_end or self._should_skip_check(trainer)):
+            self.based_on_eval_results |= self.monitor in trainer.callback_metrics
             call(self, "_run_early_stopping_check", trainer=trainer)
 
     @overridable

@@ -19,7 +19,8 @@ def direction(mode: str, monitor: str | None) -> str:
 
 def validates_once_an_epoch(trainer: Any) -> bool:
     """As in the releases, an interval of one batch passes for the share 1.0."""
-    return bool(trainer.val_check_interval == 1 and trainer.check_val_every_n_epoch == 1)
+    in_each_epoch = trainer.check_val_every_n_epoch == 1 or not habits().moment_heeds_validation_period
+    return bool(trainer.val_check_interval == 1 and in_each_epoch)
 
 
 def is_outside_training(trainer: Any) -> bool:
