@@ -1,5 +1,7 @@
 """The hardware arguments of 1.1 to 1.9. What each row expects is what the real release chose."""
 
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -132,3 +134,31 @@ def test_a_batch_sampler_of_ones_own_is_built_again_around_the_ranks_share(use_r
     loader = DataLoader(range(8), batch_sampler=Reversed(SequentialSampler(range(8)), 2, False))
     shared = use_release("1.5.10").Trainer(strategy="ddp", num_processes=2).auto_add_sampler(loader, False)
     assert [batch.tolist() for batch in shared] == [[2, 0], [6, 4]]
+
+
+FORKED = """
+import pytorch_lightning as pl, torch, torchmetrics
+
+def main():
+    class Local(pl.LightningModule):  # which no spawned rank could unpickle
+        def __init__(self):
+            super().__init__()
+            self.accuracy = torchmetrics.Accuracy()
+
+        def validation_step(self, batch, batch_idx):
+            self.accuracy(batch / 4, torch.ones_like(batch))
+            self.log("accuracy", self.accuracy)
+
+    trainer = pl.Trainer(strategy="ddp_fork", devices=2, logger=False, enable_progress_bar=False)
+    print(trainer.validate(Local(), torch.utils.data.DataLoader([1, 2, 3, 4]), verbose=False))
+
+main()
+"""
+
+
+@pytest.mark.slow
+def test_forked_ranks_pool_an_old_metric(tmp_path):
+    (tmp_path / "script.py").write_text(FORKED)
+    command = [sys.executable, "-m", "compat", "run", "--release", "1.8.6", "script.py"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    assert done.stdout.endswith("[{'accuracy': 0.75}]\n"), done.stderr

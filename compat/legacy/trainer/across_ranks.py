@@ -142,7 +142,7 @@ def _spawned(local_rank: int, trainer: Any, work: Work, streams: dict[str, Any] 
     module = trainer.get_model()
     for tensor in chain(module.parameters(), module.buffers()):
         tensor.data = tensor.data.clone()  # they arrive in memory that all ranks share
-    module.trainer = trainer
+    module.trainer, trainer._active_run = trainer, None  # a forked rank still has the run of its parent
     trainer._take_seat(ranks.seat_on_this_node(local_rank, trainer._plan.processes, trainer._plan.nodes))
     trainer._set_cudnn()
     with trainer._joining_run() as run:
