@@ -157,8 +157,9 @@ class _MixedHooks(Hooks):
 
     def _for_monitors(self) -> Event:
         event = self._new_event("on_train_epoch_end")
-        calls = [partial(each.on_train_epoch_end, self._newcomers.view, self._module) for each in self._monitors()]
-        event += [(call, lambda values: (), False) for call in (self._run.publish_hook_logs, *calls)]
+        event.append((self._run.publish_hook_logs, lambda values: (), False))
+        for monitor in self._monitors():
+            event.append((monitor.on_train_epoch_end, lambda values: (self._newcomers.view, self._module), False))
         return event
 
     def _count_step(self) -> None:

@@ -40,7 +40,7 @@ class LightningOptimizer(stock.LightningOptimizer):
         run = getattr(self._trainer, "_active_run", None)
         return None if run is None or run.optimization is None else run
 
-    def step(  # type: ignore[override]
+    def step(
         self, closure: Callable[[], Any] | None = None, make_optimizer_step: bool | None = None, **options: Any
     ) -> Any:
         run = self._run()

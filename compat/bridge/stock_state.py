@@ -37,7 +37,7 @@ class StockState:
     terminate_on_nan = print_nan_grads = use_dp = use_ddp2 = use_tpu = use_horovod = use_amp = False
     skips_backward = False
     _transferring_datamodule = None  # the stock Trainer calls its hooks
-    windows_done = TrainerState.windows_done
+    windows_done: Any = vars(TrainerState)["windows_done"]
 
     def __init__(self, stock: Trainer, release: Release, truncated_bptt_steps: int | None) -> None:
         self.stock, self._release, self.board = stock, release, Board(release)
@@ -127,10 +127,10 @@ class StockOptimization(Optimization):
     def __init__(self, run: Run, origin: Place | None, adapter: Any) -> None:
         super().__init__(run, origin)
         self._adapter = adapter
-        self._turn: tuple[Any, int] = (None, 0)
+        self._turn: tuple[Any, int | None] = (None, 0)
         self._is_scaled = getattr(adapter.trainer.precision_plugin, "scaler", None) is not None
 
-    def backward(self, loss: Tensor, optimizer: Any, opt_idx: int, instead: Any = None) -> None:
+    def backward(self, loss: Tensor, optimizer: Any, opt_idx: int | None, instead: Any = None) -> None:
         self._turn = optimizer, opt_idx
         self._adapter.manual_backward(loss)
 
