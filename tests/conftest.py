@@ -1,3 +1,4 @@
+import signal
 from importlib import import_module
 
 import pytest
@@ -11,6 +12,12 @@ settings.register_profile(
 )
 settings.register_profile("search", settings.get_profile("steady"), max_examples=2000, derandomize=False)
 settings.load_profile("steady")
+
+
+def pytest_sessionstart():
+    """A shell's background job ignores Ctrl-C, and so would each process that a test starts."""
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

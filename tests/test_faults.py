@@ -104,13 +104,8 @@ def test_ctrl_c_keeps_the_weights_and_the_logs(use_release, release, hook):
     use_release(release, drift=False)
     module, logger = type("Interrupted", (Scored,), {hook: interrupted})(), Closing()
     trainer = quiet_trainer(logger=logger, max_epochs=3)
-    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
-    try:
-        ending = pytest.raises(KeyboardInterrupt) if release == "0.6.0" else pytest.warns(match="Interrupted")
-        with ending:
-            trainer.fit(module)
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    with pytest.raises(KeyboardInterrupt) if release == "0.6.0" else pytest.warns(match="Interrupted"):
+        trainer.fit(module)
     assert module.steps == (4 if hook == "training_step" else 8)
     assert not logger.is_open
     assert torch.is_grad_enabled()

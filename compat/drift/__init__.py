@@ -19,7 +19,7 @@ __all__ = ["PATCHES", "apply", "undo"]
 
 # Each patch, and the modules that it changes.
 PATCHES: dict[str, tuple[str, ...]] = {
-    "python_names": ("base64", "collections", "fractions", "inspect", "random", "time"),
+    "python_names": ("base64", "collections", "fractions", "inspect", "multiprocessing", "random", "time"),
     "dataclass_defaults": ("dataclasses",),
     "numpy_names": ("numpy",),
     "yaml_loader": ("yaml",),

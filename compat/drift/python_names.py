@@ -65,11 +65,20 @@ def _random(random: ModuleType, changes: Changes) -> None:
         changes.replace(random, "sample", shared.sample)
 
 
+def _multiprocessing(multiprocessing: ModuleType, changes: Changes) -> None:
+    """Until Python 3.14 a worker on Linux was a fork, so scripts lack a `__main__` guard, and data hold lambdas."""
+    if multiprocessing.get_all_start_methods()[0] == "forkserver":  # the default is listed first
+        changes.replace(
+            multiprocessing.context._default_context, "_default_context", multiprocessing.get_context("fork")
+        )
+
+
 _BY_MODULE = {
     "base64": _base64,
     "collections": _collections,
     "fractions": _fractions,
     "inspect": _inspect,
+    "multiprocessing": _multiprocessing,
     "random": _random,
     "time": _time,
 }

@@ -61,7 +61,9 @@ def _script(script: str) -> tuple[ModuleType, CodeType]:
         with io.open_code(path) as file:  # not through the loader, which would write a .pyc
             code = compile(file.read(), path, "exec", dont_inherit=True)
     main = ModuleType("__main__")
-    vars(main).update(__file__=path, __cached__=None, __loader__=loader)
+    vars(main).update(__file__=path, __loader__=loader)
+    if sys.version_info < (3, 15):
+        vars(main)["__cached__"] = None
     return main, code
 
 

@@ -17,7 +17,8 @@ ABOUT_ITSELF = """
     import atexit, pickle, sys
     import sibling
     class Own: pass
-    print(sys.argv, sys.path[0], __name__, __file__, __package__, __cached__, __spec__ and __spec__.name)
+    print(sys.argv, sys.path[0], __name__, __file__, __package__, __spec__ and __spec__.name)
+    print(globals().get("__cached__"))
     print(sorted(set(globals()) - {"__annotations__"}), type(__loader__).__name__, sibling.ARGV, sys.stdin.read())
     atexit.register(lambda: print(pickle.loads(pickle.dumps(Own)) is Own))
 """
@@ -117,3 +118,9 @@ def test_python_m_compat_is_the_same_program(write, python, launch):
     script = write("code/train.py", ABOUT_ITSELF)
     done = python("-m", "compat", "run", "--release", "0.9.0", script)
     assert (done.returncode, done.stdout, done.stderr) == (0, launch(script).stdout, NOTICE)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere workers were never forks")
+def test_workers_are_forks_as_they_were_until_python_3_14(launch, write):
+    script = "import multiprocessing\nmultiprocessing.Process(target=lambda: print('forked')).start()"
+    assert launch(write("train.py", script)).stdout == "forked\n"

@@ -6,7 +6,9 @@ Trainers ask for loaders and batches at different moments, and torch's samplers 
 from __future__ import annotations
 
 import itertools
+import multiprocessing
 import random
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -51,11 +53,26 @@ def _seed_for(purpose: object) -> int:
     return zlib.crc32(repr(purpose).encode())
 
 
+@contextmanager
+def _forking(loader: Any) -> Iterator[None]:
+    """Only a forked worker inherits these seeds, and from Python 3.14 that is no longer how Linux starts one."""
+    method = multiprocessing.get_start_method(allow_none=True)
+    is_default = sys.version_info >= (3, 14) and sys.platform == "linux" and method in (None, "forkserver")
+    if not (is_default and loader.num_workers and loader.multiprocessing_context is None):
+        yield
+        return
+    loader.multiprocessing_context = "fork"
+    try:
+        yield
+    finally:
+        loader.multiprocessing_context = None
+
+
 def steady_loaders(changes: Changes, current_pass: Callable[[], object]) -> None:
     """Make what a DataLoader yields depend on nothing but `current_pass()`."""
 
     def start(original: Any, loader: Any) -> Any:
-        with seeded("pass", current_pass()):
+        with seeded("pass", current_pass()), _forking(loader):
             return original(loader)
 
     def in_turn(purpose: str) -> Any:
