@@ -64,8 +64,8 @@ class Tests(Validates):
 
 
 fit(EveryThirdStep())
-if probe.at_least("0.9.0"):  # 0.8.5 forgot what a step had set
-    fit(StopsItself(), **(dict(logger=Recorder(), log_every_n_steps=100) if probe.at_least("1.0.0") else {}))
+if probe.at_least("1.0.0"):  # 0.8.5 and 0.9.0 forgot what a step had set
+    fit(StopsItself(), logger=Recorder(), log_every_n_steps=100)
 fit(Base(), max_steps=2, accumulate_grad_batches=2)
 fit(Base(), gradient_clip_val=-1)
 fit(Validates(), val_check_interval=2, num_sanity_val_steps=3)
