@@ -37,7 +37,7 @@ def hparams_habits(release: Release) -> HparamsHabits:
     return HparamsHabits(
         can_be_assigned=not since("1.3.0"),
         saved_from="module_constructors" if since("1.7.0") else "any_constructors" if since("1.5.0") else "caller",
-        logged_unasked=not since("1.5.0"),
+        logged_unasked=not since("1.5.7"),
         include_datamodules=since("1.4.0"),
         file_adds_on_gpu=not since("1.7.0"),
         missing_weights_are_reported=since("1.5.0"),

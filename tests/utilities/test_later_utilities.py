@@ -140,6 +140,16 @@ def test_the_summarys_example_passes_the_hooks_of_a_batch(use_release):
     assert pl.utilities.model_summary.summarize(module).out_sizes == [[6, 1]]
 
 
+@pytest.mark.parametrize(("release", "logged"), [("1.5.6", {}), ("1.5.7", None)])
+def test_a_module_that_saved_no_hparams_logged_an_empty_set_at_first(use_release, release, logged):
+    assert to_log(use_release(release).LightningModule(), None) == logged
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_rich_bar_without_options_is_no_cause_for_a_warning(use_release):
+    assert use_release("1.6.5").callbacks.RichProgressBar(refresh_rate=5).refresh_rate == 5
+
+
 def test_the_rich_callbacks_draw_plainly(use_release, capsys):
     pl = use_release("1.8.6")
     with pytest.warns(UserWarning, match="plain bar"):
