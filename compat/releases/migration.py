@@ -12,7 +12,7 @@ from compat.releases.lookup import Span
 Fate = Literal["cuts_epochs_short", "is_forgotten", "is_remembered"]
 _TOO_SOON: tuple[tuple[Span, Fate], ...] = (
     (Span(since="1.8"), "is_remembered"),
-    (Span("1.2", "1.7"), "is_forgotten"),
+    (Span("1.2.8", "1.7"), "is_forgotten"),
     (Span(), "cuts_epochs_short"),
 )
 
@@ -31,12 +31,10 @@ class Porting:
 
     # The loop
     on_epoch_end_comes_last: bool  # after on_train_epoch_end
-    epoch_hooks_surround_evaluation: bool  # on_epoch_start and on_epoch_end [v1_hook_order]
     epoch_ends_before_validation: bool
     evaluates_in_inference_mode: bool
 
     # Optimization
-    epoch_schedulers_need_validation: bool  # so they stand still in an epoch that does not end with one
     watches_ahead_of_step: bool  # `terminate_on_nan` and `track_grad_norm`, so a hook can do the same
     after_backward_waits_for_step: bool  # and sees the gradient clipped
 
@@ -84,10 +82,8 @@ def porting_of(release: Release) -> Porting:
         weighs_by_text_length=since("1.1", "1.6"),
         logs_in_any_hook=not since("1.4"),
         on_epoch_end_comes_last=since("1.1"),
-        epoch_hooks_surround_evaluation=since("1.2"),
-        epoch_ends_before_validation=since("1.1", "1.4"),
+        epoch_ends_before_validation=since("1.1.8", "1.4"),
         evaluates_in_inference_mode=since("1.7"),
-        epoch_schedulers_need_validation=since("1.1", "1.3"),
         watches_ahead_of_step=since("1.1"),
         after_backward_waits_for_step=since("1.1", "1.4"),
         checkpoint_finds_val_loss=not since("1.4"),
@@ -96,7 +92,7 @@ def porting_of(release: Release) -> Porting:
         monitors_at_epoch_end=since("1.4"),
         early_stop_too_soon=next(fate for span, fate in _TOO_SOON if release in span),
         stops_without_validation=not since("1.3", "1.4"),
-        checkpoint_follows_schedulers=since("1.1"),
+        checkpoint_follows_schedulers=since("1.1.8"),
         evaluation_resumes=not since("1.2") or since("1.4", "1.5"),
         callbacks_return_state=not since("1.8"),
         loads_hparams_as_dict=since("1.1"),

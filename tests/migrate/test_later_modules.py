@@ -175,8 +175,10 @@ def test_schedulers_that_the_trainer_stepped_under_manual_optimization_are_stepp
 
 def test_schedulers_that_waited_for_a_validation_get_a_todo():
     text = program(VALIDATES + SCHEDULED, FIT.format("check_val_every_n_epoch=2"))
-    doubts(text, "LC301", "did not step", "1.2.10")
-    rewrites(text, release="1.4.9")
+    for release in "1.2.10", "1.3.1":
+        doubts(text, "LC301", "did not step", release)
+    for release in "1.1.7", "1.3.8", "1.4.9":
+        rewrites(text, release=release)
 
 
 def test_a_mean_over_all_ranks_stays_one():

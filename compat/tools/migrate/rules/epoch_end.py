@@ -139,6 +139,8 @@ class _EpochEnd:
         )
         are_dicts = self.job.release.plain_outputs_use_self_log  # as in Lightning 2's on_train_batch_end
         advice = "Keep what each `training_step` returns in a list, and read it in `on_train_epoch_end`"
+        if self.job.release.outputs_repeat_the_last:
+            raise Unsure(f"This release passed the last step's output in place of each. {advice}")
         if "hiddens" in parameter_names(step):
             raise Unsure(advice)
         if are_dicts and not takes_turns and (is_divided or not (is_alone and is_readable)):

@@ -49,7 +49,7 @@ def _is_optimizer(node: ast.expr) -> bool:
 
 def _take_over(job: Job, cls: Class) -> None:
     project = job.project
-    if job.release.wrapper_zeroes:
+    if job.release.wrapper_zeroes and "manual" not in job.release.plain_steps:
         raise Unsure("In this release optimizer.step() also zeroed the gradients. Call zero_grad() after each step")
     for trainer in trainers_of(project, cls):
         for setting in filter(trainer.sets, _REFUSED):

@@ -60,7 +60,7 @@ def _rename(job: Job, cls: Class, hook: Function) -> None:
             f"Release {job.release.version} never called `{hook.name}`. Remove it, or give it a new hook's name"
         )
     name, passed = _SUCCESSORS[hook.name]
-    if hook.name.startswith("on_epoch") and job.porting.epoch_hooks_surround_evaluation:
+    if hook.name in ("on_epoch_start", "on_epoch_end") and hook.name in job.release.evaluation_stages:
         modules = job.project.modules if is_callback else [cls]
         stages = [
             stage for stage in _EVALUATING if not modules or any(in_family(each, f"{stage}_step") for each in modules)

@@ -51,10 +51,17 @@ def rewrite(job: Job) -> None:
 
 
 def _waits_for_validation(job: Job, cls: Class) -> bool:
+    release = job.release
+    if release.schedulers_follow_epoch or release.schedulers_step_in_batch:
+        return False
+    return release.schedulers_without_closing_validation != "always" or _misses_its_turn(job, cls)
+
+
+def _misses_its_turn(job: Job, cls: Class) -> bool:
+    """A scheduler in a list of dicts, in every epoch without validation."""
     returned = [each.value for _, hook in in_family(cls, "configure_optimizers") for each in returns_of(hook)]
     items = [item for value in returned if isinstance(value, ast.List | ast.Tuple) for item in value.elts]
-    is_list_of_dicts = any(shape_of(job.project, item) for item in items)
-    return job.porting.epoch_schedulers_need_validation or (job.release.turns_need_validation and is_list_of_dicts)
+    return job.release.turns_need_validation and any(shape_of(job.project, item) for item in items)
 
 
 def _find_skipped_steps(job: Job, cls: Class) -> None:
@@ -63,7 +70,7 @@ def _find_skipped_steps(job: Job, cls: Class) -> None:
     has_loader = job.project.methods("val_dataloader", of=job.project.classes)
     for trainer in trainers_of(job.project, cls):
         is_given = any("val_dataloaders" in values_by_name(run, FIT_PARAMETERS) for run in trainer.runs)
-        never_steps = job.release.turns_need_validation and not (trainer.validates and (has_loader or is_given))
+        never_steps = _misses_its_turn(job, cls) and not (trainer.validates and (has_loader or is_given))
         if never_steps or (trainer.validates and any(map(trainer.sets, settings))):
             message = "An epoch that ended without validation did not step the schedulers. Now it does"
             job.doubt(table.TRAINER_ARGUMENT, trainer.call, message)
