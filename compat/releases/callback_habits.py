@@ -40,6 +40,7 @@ class CallbackHabits:
     finetuning_freezes_statistics: bool
     finetuning_resumes_after_start: bool  # its state arrives after `on_fit_start`
     predictions_always_have_indices: bool  # before, only with several processes
+    gpu_field_name: str
     device_stats_name: str
     device_stats_cover_evaluation: bool
     device_stats_cover_cpu: bool
@@ -73,6 +74,7 @@ def callback_habits(release: Release) -> CallbackHabits:
         finetuning_freezes_statistics=since("1.8.0"),
         finetuning_resumes_after_start=not since("1.4.0"),
         predictions_always_have_indices=since("1.5.0"),
+        gpu_field_name=("device_id" if since("1.4.0") else "gpu_id") + ": {gpu}/{field} ({unit})",
         device_stats_name="{callback}." + stats_name if since("1.7.0") else stats_name,
         device_stats_cover_evaluation=since("1.9.0"),
         device_stats_cover_cpu=since("1.7.0"),

@@ -23,10 +23,10 @@ class TuningHabits:
     # Which calls put the random generators back.
     keeps_random_state: tuple[Literal["tune", "lr_find", "scale_batch_size"], ...]
     # A search went back by way of a checkpoint, whose counters are one ahead.
-    sweep_advances: tuple[Literal["current_epoch", "global_step"], ...]
-    scaling_advances: tuple[Literal["global_step"], ...]
+    sweep_advances: tuple[str, ...]
+    scaling_advances: tuple[str, ...]
     trials_restart_epochs: bool
-    trials_bound_validation: bool  # to as many batches as they train, with no sanity check
+    trials_bound_validation: bool  # to as many batches as they train, and begin with one, not a sanity check
 
     suggestion_skips: tuple[int, int]
     suggestion_drops_non_finite: bool

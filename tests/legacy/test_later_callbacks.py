@@ -160,6 +160,12 @@ def test_a_timer_counts_on_after_a_resume(use_release, release):
     assert second.time_elapsed() == pytest.approx(first.time_elapsed() + own)
 
 
+def test_our_own_callbacks_are_not_blamed_for_their_hooks(use_release, recwarn):
+    pl = use_release("1.5.10")
+    fit(pl, pl.callbacks.Timer(), pl.callbacks.ModelPruning("l1_unstructured"), pl.callbacks.EarlyStopping("score"))
+    assert [str(each.message) for each in recwarn if "LC20" in str(each.message)] == []
+
+
 def test_device_stats_get_the_names_of_the_release(use_release, monkeypatch):
     pl = use_release("1.7.7")
     monkeypatch.setattr("compat.legacy.callbacks.device_stats.get_cpu_stats", lambda: {"cpu_percent": 3.0})

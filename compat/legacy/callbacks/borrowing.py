@@ -12,7 +12,7 @@ from compat.releases.callback_habits import callback_habits
 def methods_of(modern: type, base: type = Stateful) -> Any:
     """An old-style base class with what `modern` itself defines. A subclass of that would count as Lightning 2's."""
     own = {name: value for name, value in vars(modern).items() if name == "__init__" or not name.startswith("__")}
-    return type(modern.__name__, (base,), own | {"__module__": __name__})
+    return type(modern.__name__, (base,), own | {"__module__": __name__, "_holds_borrowed_methods": True})
 
 
 class PreparesModule:

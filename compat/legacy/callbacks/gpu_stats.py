@@ -10,6 +10,7 @@ from compat.legacy.callbacks.base import Callback
 from compat.legacy.utilities.distributed import rank_zero_only
 from compat.legacy.utilities.memory import nvidia_smi, query_gpus
 from compat.releases import active_release
+from compat.releases.callback_habits import callback_habits
 from compat.releases.toolbox import toolbox_of
 
 __all__ = ["GPUStatsMonitor", "GpuUsageLogger"]
@@ -20,9 +21,7 @@ _Units = dict[str, str]  # by the field's name in nvidia-smi
 class GPUStatsMonitor(Callback):
     """Logs the load of the run's GPUs. "Intra" is the time inside a batch, and "inter" the time between two."""
 
-    _field_name = "gpu_id: {gpu}/{field} ({unit})"
     _time_name = "batch_time/{}_step (ms)"
-    _degrees = "°C"
     _reads_every_gpu = False
 
     def __init__(
@@ -41,7 +40,8 @@ class GPUStatsMonitor(Callback):
             self._load |= {"memory.used": "MB", "memory.free": "MB", "utilization.memory": "%"}
         self._cooling: _Units = {"fan.speed": "%"} if fan_speed else {}
         if temperature:
-            self._cooling |= dict.fromkeys(("temperature.gpu", "temperature.memory"), self._degrees)
+            self._cooling |= dict.fromkeys(("temperature.gpu", "temperature.memory"), "°C")
+        self._field_name = callback_habits(active_release()).gpu_field_name
         self._is_timed = {"intra": intra_step_time, "inter": inter_step_time}
         self._last_edge: float | None = None  # when a batch last started or ended
         self._follows_row_interval = toolbox_of(active_release()).gpu_stats_follow_row_interval
@@ -68,13 +68,13 @@ class GPUStatsMonitor(Callback):
         if self._is_timed[span] and self._last_edge is not None:
             row[self._time_name.format(span)] = (time.monotonic() - self._last_edge) * 1000
         if self._is_due(trainer) and (row or units):
-            trainer.logger.log_metrics(self._readings(trainer, units) | row, step=trainer.global_step)
+            trainer.logger.log_metrics(self._readings(trainer, units) | row, step=trainer.windows_done)
         self._last_edge = time.monotonic()
 
     def _is_due(self, trainer: Any) -> bool:
         if not self._follows_row_interval:
             return True
-        is_logged_step = (trainer.global_step + 1) % trainer.log_every_n_steps == 0
+        is_logged_step = (trainer.windows_done + 1) % trainer.log_every_n_steps == 0
         return (is_logged_step or trainer.should_stop) and not trainer.fast_dev_run
 
     def _readings(self, trainer: Any, units: _Units) -> dict[str, float]:
@@ -91,9 +91,9 @@ class GpuUsageLogger(GPUStatsMonitor):
     """The name in 0.9.0, which spelt its arguments `memory_utilisation` and `gpu_utilisation`. Both spellings work."""
 
     def __init__(self, *args: bool, **kwargs: bool) -> None:
+        super().__init__(*args, **{name.replace("utilisation", "utilization"): on for name, on in kwargs.items()})
         if toolbox_of(active_release()).gpu_usage_logger_is_separate:
             self._field_name = "GPU_{field}/gpu_id_{gpu} ({unit})"
             self._time_name = "Batch_Time/{}_step (ms)"
-            self._degrees = "degrees C"
+            self._cooling = {field: "degrees C" if unit == "°C" else unit for field, unit in self._cooling.items()}
             self._reads_every_gpu = True
-        super().__init__(*args, **{name.replace("utilisation", "utilization"): on for name, on in kwargs.items()})

@@ -25,7 +25,7 @@ class Timer(methods_of(modern.Timer)):  # type: ignore[misc]
     ) -> None:
         if interval not in ("step", "epoch"):
             raise MisconfigurationException(f'A Timer\'s interval is "step" or "epoch", not {interval!r}.')
-        vars(self).update(vars(modern.Timer(_parsed(duration) if isinstance(duration, str) else duration)))
+        self.__dict__.update(vars(modern.Timer(_parsed(duration) if isinstance(duration, str) else duration)))
         self._interval, self._verbose = interval, verbose
 
     def on_fit_start(self, trainer: Any, *_: Any, **__: Any) -> None:

@@ -47,9 +47,11 @@ def attach(
     """Give `model` its trainer and its data, which it keeps for the real fit. Returns what runs one fit."""
     if isinstance(train_dataloader, LightningDataModule):
         train_dataloader, datamodule = None, train_dataloader
-    trainer._attach(model, datamodule, train=train_dataloader, val=val_dataloaders)
-    loaders = {"train_dataloader": train_dataloader, "val_dataloaders": val_dataloaders, "datamodule": datamodule}
-    return partial(trainer.fit, model, **{name: value for name, value in loaders.items() if value is not None})
+    data = {"train_dataloader": train_dataloader, "val_dataloaders": val_dataloaders, "datamodule": datamodule}
+    given = {name: value for name, value in data.items() if value is not None}
+    if given or trainer._active_run is None:  # a fit that tunes has seen to the data
+        trainer._attach(model, datamodule, train=train_dataloader, val=val_dataloaders)
+    return partial(trainer.fit, model, **given)
 
 
 @contextmanager
@@ -82,6 +84,8 @@ def start_over(trainer: Any) -> None:
     trainer.global_step = trainer.windows_done = 0
     if tuning_habits(active_release()).trials_restart_epochs:
         trainer.current_epoch = trainer.epochs_started = trainer.epochs_done = 0
+    if tuning_habits(active_release()).trials_bound_validation:
+        trainer.owes_validation, trainer.batch_idx = True, -1
     trainer.train_dataloader = trainer.val_dataloaders = None
 
 

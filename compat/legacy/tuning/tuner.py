@@ -60,23 +60,24 @@ class Tuner:
     def _tune(
         self,
         model: Any,
-        train_dataloader: Any = None,
-        val_dataloaders: Any = None,
-        datamodule: Any = None,
         scale_batch_size_kwargs: Options | None = None,
         lr_find_kwargs: Options | None = None,
+        **data: Any,
     ) -> Options:
         trainer = self.trainer
         results: Options = {}
         with self._random_state("tune"):
             if trainer._active_run is None:  # a fit that tunes has seen to the data
-                attach(trainer, model, train_dataloader, val_dataloaders, datamodule)
+                attach(trainer, model, **data)
                 self._prepare_data()
             if mode := trainer.auto_scale_batch_size:
-                options = {"mode": mode if isinstance(mode, str) else "power"} | (scale_batch_size_kwargs or {})
-                results["scale_batch_size"] = scale_batch_size(trainer, model, **options)
+                options: Options = {
+                    "mode": mode if isinstance(mode, str) else "power",
+                    **(scale_batch_size_kwargs or {}),
+                }
+                results["scale_batch_size"] = scale_batch_size(trainer, model, **data, **options)
             if trainer.auto_lr_find:
-                results["lr_find"] = lr_find(trainer, model, **{"update_attr": True, **(lr_find_kwargs or {})})
+                results["lr_find"] = lr_find(trainer, model, **data, **{"update_attr": True, **(lr_find_kwargs or {})})
         return results
 
     def _random_state(self, call: str) -> AbstractContextManager[None]:

@@ -57,4 +57,4 @@ save_and_resume("halves", [2, 3, -1], {}, dict(max_epochs=2, **halves), dict(max
 save_and_resume("steps to steps", [0, 1, -1], {}, dict(max_steps=6), dict(max_steps=12))
 save_and_resume("steps to epochs", [1, -1], {}, dict(max_steps=6), dict(max_epochs=3))
 if probe.at_least("1.3"):
-    save_and_resume("batches", [1, 2, 4, 6, 7], dict(every_n_train_steps=1), dict(max_epochs=2), dict(max_epochs=3))
+    save_and_resume("batches", [0, 1, 3, 4, 6, 7], dict(every_n_train_steps=1), dict(max_epochs=2), dict(max_epochs=3))

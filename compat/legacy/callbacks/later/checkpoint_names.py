@@ -141,7 +141,7 @@ class CheckpointNames:
         return path
 
     def file_exists(self, filepath: PathLike, trainer: Any) -> bool:
-        return bool(trainer.strategy.broadcast(get_filesystem(filepath).exists(filepath)))
+        return bool(trainer.strategy.broadcast(get_filesystem(os.fspath(filepath)).exists(filepath)))
 
     def _find_last_checkpoints(self, trainer: Any) -> set[str]:
         folder = self._folder_for(trainer)

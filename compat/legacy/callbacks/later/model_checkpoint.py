@@ -16,6 +16,7 @@ from compat.legacy.callbacks.later.overrides import call, habits, overridable
 from compat.legacy.callbacks.state import Stateful
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
+from compat.legacy.utilities.cloud_io import get_filesystem
 from compat.rules import notify, table, warn
 
 _STATE = ("monitor", "best_model_score", "best_model_path", "current_score", "dirpath")
@@ -99,7 +100,9 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
 
     def _settle(self, trainer: Any, hook: str) -> None:
         if hook == habits().folder_is_chosen:
-            self.dirpath = self._folder_for(trainer)
+            is_default, self.dirpath = self.dirpath is None, self._folder_for(trainer)
+            if is_default and habits().makes_default_folder and trainer.is_global_zero and not trainer.fast_dev_run:
+                get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
         if hook == habits().moment_is_chosen and self._save_on_train_epoch_end is None:
             self._save_on_train_epoch_end = moments.validates_once_an_epoch(trainer)
 
