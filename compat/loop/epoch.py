@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from compat.core.helpers import active_optimizers
-from compat.loop import data, limits, rows
+from compat.loop import data, limits, rows, validation_timing
 from compat.loop.batch import TrainingBatch, split_size
 from compat.loop.combined import length_of
 from compat.loop.epoch_outputs import EpochOutputs, Outputs
@@ -35,7 +35,7 @@ class Epoch:
         may_validate = run.has_validation_step or run.release.checkpoints_without_validation == "when_due"
         stages = [stage for stage in run.release.after_batch if may_validate or not stage.startswith("validate")]
         self._after_batch = [getattr(self, f"_{stage}") for stage in stages]
-        self._is_dev_run = run.trainer.fast_dev_run and not run.release.fast_dev_run_only_sets_limits
+        self._is_one_batch = limits.is_dev_run(run) and run.release.fast_dev_run_shortens_training
         self.has_trained = False
         self._abandoned = False  # a hook returned -1 for the current batch
         self._validation_was_due = False
@@ -104,7 +104,7 @@ class Epoch:
         loader = trainer.train_dataloader
         if trainer.owes_validation:
             loader, trainer.owes_validation = iter(loader), False  # it draws its first random number ahead of that
-            if run.validates and self._is_validation_time():
+            if run.validates and validation_timing.is_due(run):
                 self._evaluate()
         batches = data.flagged_batches(loader, run.release.fetches_ahead and not in_turn)
         return batches if run.profiler is None else trainer.profiler.profile_iterable(batches, "get_train_batch")
@@ -112,7 +112,7 @@ class Epoch:
     def _train_batches(self) -> None:
         run, trainer, release, batch_runner = self._run, self._run.trainer, self._run.release, self._batch
         module_attributes = vars(run.module)  # nn.Module.__setattr__ is slow
-        over = 0 if self._is_dev_run and release.fast_dev_run_shortens_training else release.batches_over_limit
+        over = 0 if self._is_one_batch else release.batches_over_limit
         if trainer.resumed_batches is not None and not self._go_on_after(trainer.resumed_batches):
             return
         length = length_of(trainer.train_dataloader) if release.fetches_ahead_only_in_streams else math.inf
@@ -147,7 +147,7 @@ class Epoch:
         self._is_complete = done >= trainer.num_training_batches or trainer.is_last_batch
         if self._is_complete:
             iter(trainer.train_dataloader)  # for the random numbers that it draws
-        elif run.validates and self._is_validation_time() and done % trainer.accumulate_grad_batches == 0:
+        elif run.validates and validation_timing.is_due(run) and done % trainer.accumulate_grad_batches == 0:
             trainer.windows_done += 1  # the release went through the end of that batch again
         return not self._is_complete
 
@@ -170,44 +170,8 @@ class Epoch:
             or trainer.max_steps == trainer.global_step
             or trainer.should_stop
             or self._abandoned
-            or (self._is_dev_run and release.fast_dev_run_shortens_training)
+            or self._is_one_batch
         )
-
-    # When to validate
-
-    def _is_at_interval(self) -> bool:
-        trainer = self._run.trainer
-        count = trainer.total_batch_idx if trainer.check_val_every_n_epoch is None else trainer.batch_idx
-        if trainer.val_check_batch == math.inf and self._run.release.validates_at_limit_of_stream:
-            return count + 1 == trainer.num_training_batches
-        return (count + 1) % trainer.val_check_batch == 0
-
-    def _is_validation_time(self) -> bool:
-        run, trainer = self._run, self._run.trainer
-        return (
-            self._is_at_interval()
-            or (trainer.should_stop and (run.release.waiting_stop_validates or limits.stops_now(run)))
-            or (self._abandoned and run.release.validates_after_abandoned_epoch)
-            or (trainer.is_last_batch and trainer.val_check_batch == math.inf)
-        ) and (data.is_validation_epoch(run) or self._is_dev_run)
-
-    def _closes_epoch(self) -> bool:
-        """Whether a validation at the interval waits for the epoch's hooks."""
-        trainer = self._run.trainer
-        if self._run.release.last_batch_validation_closes:
-            return trainer.batch_idx + 1 == trainer.num_training_batches
-        return trainer.val_check_batch == trainer.num_training_batches
-
-    def _validates_at_end(self) -> bool:
-        run, trainer = self._run, self._run.trainer
-        ends_stream = trainer.is_last_batch and trainer.val_check_batch == math.inf
-        is_due = (self._is_at_interval() and self._closes_epoch()) or trainer.should_stop or ends_stream
-        return is_due and data.is_validation_epoch(run) and not self._trains_only()
-
-    def _trains_only(self) -> bool:
-        run, trainer = self._run, self._run.trainer
-        is_loaded = trainer.val_dataloaders is not None or not data.has_loader(run, "val")
-        return not run.validates or (is_loaded and not sum(trainer.num_val_batches))
 
     def _evaluate(self, *, closes_epoch: bool = False) -> None:
         trainer = self._run.trainer
@@ -218,14 +182,13 @@ class Epoch:
     # The stages that a release's `after_batch` may name
 
     def _validate(self) -> None:
-        self._validation_was_due = self._is_validation_time()
+        self._validation_was_due = validation_timing.is_due(self._run, self._abandoned)
         self._validated = self._validation_was_due and self._run.validates
         if self._validated:
             self._evaluate()
 
     def _validate_mid_epoch(self) -> None:
-        run = self._run
-        if self._is_at_interval() and not self._closes_epoch() and data.is_validation_epoch(run) and run.validates:
+        if validation_timing.is_due_mid_epoch(self._run):
             self._evaluate()
 
     def _checkpoint(self) -> None:
@@ -311,22 +274,23 @@ class Epoch:
     def _step_unvalidated_schedulers(self) -> None:
         run, rule = self._run, self._run.release.schedulers_without_closing_validation
         epochs = [entry for entry in run.trainer.lr_schedulers if entry["interval"] == "epoch"]
-        if not (epochs and run.steps_schedulers) or self._validates_at_end():
+        if not (epochs and run.steps_schedulers) or validation_timing.is_due_at_end(run):
             return
-        if self._trains_only() or rule == "always" or (rule == "validated_earlier" and self._validated_earlier):
+        steps_anyway = rule == "always" or (rule == "validated_earlier" and self._validated_earlier)
+        if steps_anyway or validation_timing.trains_only(run):
             step_schedulers(run, "epoch", {}, turns=() if run.release.turns_need_validation else None)
             epochs = [entry for entry in epochs if run.release.turns_need_validation and entry["opt_idx"] is not None]
         if epochs and run.trainer.global_step + 1 < limits.most_steps(run):
             remark("quirk", "Epochs that did not close with a validation left their schedulers as they were.")
 
     def _offer_checkpoint(self) -> None:
-        if self.has_trained and self._trains_only():
+        if self.has_trained and validation_timing.trains_only(self._run):
             self._run.trainer._offer_checkpoint()
 
     def _offer_early_stopping(self) -> None:
-        if self.has_trained and self._trains_only():
+        if self.has_trained and validation_timing.trains_only(self._run):
             self._run.trainer._offer_early_stopping()
 
     def _validate_at_end(self) -> None:
-        if self._validates_at_end():
+        if validation_timing.is_due_at_end(self._run):
             self._evaluate(closes_epoch=True)

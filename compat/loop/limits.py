@@ -45,3 +45,8 @@ def is_finished(run: Run) -> bool:
         or (release.checks_limits_first and trainer.should_stop and may_stop(run, trainer.current_epoch))
         or (release.limit_of_zero_skips_training and trainer.limit_train_batches == 0)
     )
+
+
+def is_dev_run(run: Run) -> bool:
+    """Under `fast_dev_run`, in a release whose loop looked at that flag itself."""
+    return bool(run.trainer.fast_dev_run) and not run.release.fast_dev_run_only_sets_limits

@@ -1,0 +1,1 @@
+"""The module that `compat.adapt` hands to the stock Trainer."""

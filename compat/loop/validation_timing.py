@@ -1,0 +1,53 @@
+"""Whether a validation is due, after the batch that was trained last."""
+
+from __future__ import annotations
+
+import math
+
+from compat.loop import data, limits
+from compat.loop.run import Run
+
+
+def is_due(run: Run, is_abandoned: bool = False) -> bool:
+    """`is_abandoned`: a hook returned -1 for the batch."""
+    trainer = run.trainer
+    return (
+        _is_at_interval(run)
+        or (trainer.should_stop and (run.release.waiting_stop_validates or limits.stops_now(run)))
+        or (is_abandoned and run.release.validates_after_abandoned_epoch)
+        or (trainer.is_last_batch and trainer.val_check_batch == math.inf)
+    ) and (data.is_validation_epoch(run) or limits.is_dev_run(run))
+
+
+def is_due_mid_epoch(run: Run) -> bool:
+    """For the releases that leave an epoch's last validation until after its hooks."""
+    return _is_at_interval(run) and not _closes_epoch(run) and data.is_validation_epoch(run) and run.validates
+
+
+def is_due_at_end(run: Run) -> bool:
+    """The validation that those releases left."""
+    trainer = run.trainer
+    ends_stream = trainer.is_last_batch and trainer.val_check_batch == math.inf
+    is_time = (_is_at_interval(run) and _closes_epoch(run)) or trainer.should_stop or ends_stream
+    return is_time and data.is_validation_epoch(run) and not trains_only(run)
+
+
+def trains_only(run: Run) -> bool:
+    trainer = run.trainer
+    is_loaded = trainer.val_dataloaders is not None or not data.has_loader(run, "val")
+    return not run.validates or (is_loaded and not sum(trainer.num_val_batches))
+
+
+def _is_at_interval(run: Run) -> bool:
+    trainer = run.trainer
+    count = trainer.total_batch_idx if trainer.check_val_every_n_epoch is None else trainer.batch_idx
+    if trainer.val_check_batch == math.inf and run.release.validates_at_limit_of_stream:
+        return count + 1 == trainer.num_training_batches
+    return (count + 1) % trainer.val_check_batch == 0
+
+
+def _closes_epoch(run: Run) -> bool:
+    trainer = run.trainer
+    if run.release.last_batch_validation_closes:
+        return trainer.batch_idx + 1 == trainer.num_training_batches
+    return trainer.val_check_batch == trainer.num_training_batches
