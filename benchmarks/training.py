@@ -19,8 +19,6 @@ import psutil
 import torch
 from contenders import CONTENDERS, realistic, tiny, with_dicts, with_results, with_self_log
 
-ROUNDS = 9
-
 
 @contextlib.contextmanager
 def hushed():
@@ -47,9 +45,9 @@ def calls_a_step(train, steps=1000):
     return calls[0] / steps
 
 
-def interleaved(jobs):
+def interleaved(jobs, count):
     """For each job its median time, and the median of its ratio to the first job in the same round."""
-    rounds = [[job() for job in jobs] for _ in range(ROUNDS + 1)][1:]
+    rounds = [[job() for job in jobs] for _ in range(count + 1)][1:]
     return [
         (statistics.median(each[at] for each in rounds), statistics.median(each[at] / each[0] for each in rounds))
         for at in range(len(jobs))
@@ -58,13 +56,13 @@ def interleaved(jobs):
 
 def speed():
     columns = []
-    for problem, steps in ((tiny, 1000), (realistic, 25)):
+    for problem, steps in ((tiny, 400), (realistic, 10)):
         for bar in (False, True):
             jobs = [
                 lambda t=train, p=problem, s=steps, b=bar: seconds_a_step(t, p, s, bar=b)
                 for train in CONTENDERS.values()
             ]
-            columns.append([f"{seconds * 1e3:.3g} ms, {ratio:.2f}x" for seconds, ratio in interleaved(jobs)])
+            columns.append([f"{seconds * 1e3:.3g} ms, {ratio:.2f}x" for seconds, ratio in interleaved(jobs, 31)])
     calls = [calls_a_step(train) for train in CONTENDERS.values()]
     columns.append([f"{calls[0]:.0f}", *(f"+{each - calls[0]:,.0f}" for each in calls[1:])])
     print("| | Tiny | Tiny, bar on | Realistic | Realistic, bar on | Python calls, tiny |\n" + "|---" * 6 + "|")
@@ -81,7 +79,7 @@ def scaling():
         ("`self.log(on_epoch=True)`", with_self_log, {"on_epoch": True}),
     ):
         jobs = [lambda t=train, c=case | options: seconds_a_step(t, tiny, **c) for case in cases]
-        print(f"| {name} | {' | '.join(f'{ratio:.2f}x' for _, ratio in interleaved(jobs)[1:])} |")
+        print(f"| {name} | {' | '.join(f'{ratio:.2f}x' for _, ratio in interleaved(jobs, 9)[1:])} |")
 
 
 def memory():
