@@ -42,7 +42,8 @@ class OutputStyle:
     epoch_end_items: Literal["flat", "processed", "last", "nested"] = "flat"
 
 
-@dataclass(frozen=True, kw_only=True)
+# The groups below only lend their fields to `Release`. Methods of their own would slow every start.
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Optimization:
     # The step and its backward pass run inside the optimizer's closure, not ahead of it. [optim_lbfgs]
     steps_inside_closure: bool = False
@@ -111,7 +112,7 @@ class Optimization:
     grad_norms_reach_bar: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Training:
     first_epoch: int = 0  # of `current_epoch`, and so of logged rows and of checkpoints' names [dict_log_steps]
     # What `global_step` counts. "fetches" is raised ahead of each batch, so it starts at 1.
@@ -181,7 +182,7 @@ class Training:
     after_epoch: Stages = ("epoch_end", "checkpoint_epoch", "on_epoch_end", "on_train_epoch_end", "count_last_step")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Data:
     # An undecorated method may draw random numbers, so it matters how often each loader is asked for.
     # "up_front" asks as a run starts, and again for each epoch and evaluation. [era_loader_requests]
@@ -226,7 +227,7 @@ class Data:
     data_loader_decorator: Literal["property", "cached", "plain"] = "property"  # [era_quick_start]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Evaluation:
     evaluation_stages: Stages = ()
     sanity_stages: Stages = ()
@@ -265,7 +266,7 @@ class Evaluation:
     prediction_is_told_lone_loader: bool = False  # its index, 0
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Logging:
     default_logger: Literal["none", "test_tube", "tensorboard"] = "none"
     # The count that decides which batches get a row. [dict_log_steps]
@@ -297,7 +298,7 @@ class Logging:
     step_rates_follow_row_interval: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Journal:
     """`self.log` in the releases that filed each value under the hook that logged it."""
 
@@ -328,7 +329,7 @@ class Journal:
     logged_epoch_wins: bool = False  # over the row's own `epoch`
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Hooks:
     fit_stages: Stages = ()
     test_stages: Stages = ()
@@ -350,7 +351,7 @@ class Hooks:
     freezing_sets_mode: bool = False  # `freeze` calls `eval`, and `unfreeze` calls `train`
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Monitors:
     """Checkpointing and early stopping."""
 
@@ -386,7 +387,7 @@ class Monitors:
     default_early_stop_monitor: str = "val_loss"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Saving:
     saved_counters_lead: int = 0  # added to `epoch` and `global_step` [checkpoint_contents]
     saves_epoch_cut_by_max_steps: bool = False  # as unfinished, so that a resumed fit trains it again
@@ -402,7 +403,7 @@ class Saving:
     resume_refuses_later_epoch: bool = False  # than `max_epochs`
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Parallelism:
     backend_for_several_gpus: Literal["dp", "ddp", "ddp_spawn"] = "dp"
     ddp_spawns: bool = True  # later, "ddp" runs the whole script again for each rank
@@ -419,7 +420,7 @@ class Parallelism:
     has_native_amp: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Release(
     OutputStyle, Optimization, Training, Data, Evaluation, Logging, Journal, Hooks, Monitors, Saving, Parallelism
 ):
