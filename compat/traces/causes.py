@@ -224,15 +224,25 @@ def _rounding(case: _Case) -> Finding | None:
     found = case.found
     if found.gap is None or found.gap > max(_LARGEST_ROUNDING, _FIRST_ROUNDING * case.epsilon):
         return None
-    pairs = zip(case.before.steps[: max(found.step - 1, 0)], case.after.steps, strict=False)
-    largest = 0.0
-    for gap in [*(sketch_gap(ours.weights, theirs.weights) for ours, theirs in pairs), found.gap]:
-        if gap > (_STEEPEST_GROWTH * max(largest, case.epsilon) if largest else _FIRST_ROUNDING * case.epsilon):
-            return None
-        largest = max(largest, gap)
+    pairs = list(zip(case.before.steps[: max(found.step - 1, 0)], case.after.steps, strict=False))
+    weights = [sketch_gap(ours.weights, theirs.weights) for ours, theirs in pairs]
+    # A loss can be far more sensitive than the weights' overall length, so its own past counts too.
+    losses = [number_gap(ours.loss, theirs.loss) for ours, theirs in pairs]
+    pasts = [weights, losses] if found.quantity in (Quantity.LOSS, Quantity.METRIC) and any(weights) else [weights]
+    if _leaps(weights, case.epsilon) or all(_leaps([*past, found.gap], case.epsilon) for past in pasts):
+        return None
     enough = 10.0 ** math.ceil(math.log10(found.gap) + 0.5)
     return Cause.ROUNDING, (
         "The gap began in the last digits and made no leap, as when sums are taken in another order or by another "
         f"torch. Training magnifies it. To be sure, record both runs in float64; or compare with --rtol {enough:g}, "
         "or fewer --steps."
     )
+
+
+def _leaps(gaps: list[float], epsilon: float) -> bool:
+    largest = 0.0
+    for gap in gaps:
+        if gap > (_STEEPEST_GROWTH * max(largest, epsilon) if largest else _FIRST_ROUNDING * epsilon):
+            return True
+        largest = max(largest, gap)
+    return False

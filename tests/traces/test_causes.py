@@ -1,5 +1,8 @@
 """Each wrong port is trained for real, on the stock Trainer, and must be caught at the right step and named."""
 
+import json
+from pathlib import Path
+
 import pytest
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
@@ -188,6 +191,26 @@ def test_mere_rounding(old_regression):
     verdict = compare(old_regression, port, rtol=1e-9)
     assert verdict.cause is Cause.ROUNDING, str(verdict)
     assert "--rtol" in verdict.explanation
+
+
+@pytest.mark.parametrize(
+    ("loss_gaps", "cause"),
+    [
+        ((1e-7, 3e-7, 5e-7, 3e-5), Cause.ROUNDING),
+        ((1e-7, 1e-7, 1e-7, 3e-5), Cause.COMPUTATION),
+        ((5e-6, 7e-6, 9e-6, 3e-5), Cause.COMPUTATION),
+    ],
+)
+def test_a_loss_that_is_more_sensitive_than_the_weights(old_regression, loss_gaps, cause):
+    """The first gaps are like those of a network of sines under two versions of torch, in float32."""
+    events = [json.loads(line) for line in Path(old_regression).read_text().splitlines()]
+    events[1]["epsilon"] = 2**-23
+    for step, gap in zip((each for each in events if each.get("event") == "step"), loss_gaps, strict=False):
+        step["losses"][0] *= 1 + gap
+        step["weights"][0] *= 1 + 3e-8
+    Path("other.trace").write_text("".join(json.dumps(each) + "\n" for each in events))
+    verdict = compare(old_regression, "other.trace")
+    assert (verdict.difference.step, verdict.cause) == (4, cause), str(verdict)
 
 
 def test_a_slow_real_drift_is_not_called_rounding(old_regression):
