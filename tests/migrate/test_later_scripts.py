@@ -213,3 +213,18 @@ def test_settings_move_into_the_call_unless_something_between_may_change_them():
     settings = "options = dict(gpus=args.gpus, callbacks=[pl.callbacks.LearningRateMonitor()])"
     rewrites(fitting("**options", settings), "devices=args.gpus or 1", without=["options"], release="1.5.10")
     doubts(fitting("**options", f"{settings}\nargs.gpus = 2"), "LC301", "cannot be told", "1.5.10")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "strategy"),
+    [
+        ("gpus=-1", '"ddp_spawn_find_unused_parameters_true" if torch.cuda.device_count() > 1 else "auto"'),
+        (
+            'gpus=-1, accelerator="ddp_spawn"',
+            '"ddp_spawn_find_unused_parameters_true" if torch.cuda.device_count() > 1',
+        ),
+        ('gpus=-1, accelerator="ddp"', '"ddp_find_unused_parameters_true",'),
+    ],
+)
+def test_all_gpus_may_be_one(arguments, strategy):
+    rewrites(fitting(arguments), f"strategy={strategy}", release="1.2.10")

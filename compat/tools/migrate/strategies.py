@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 
 from compat.tools.migrate.facts.flags import flag_behind
 from compat.tools.migrate.facts.trainers import Trainer
@@ -34,8 +35,11 @@ def strategy_arguments(job: Job, trainer: Trainer) -> list[str]:
     is_wrapped = bool(count) and (job.project.constant(backend) == "ddp" or trainer.may_set("strategy"))
     if is_single and (not is_wrapped or job.project.constant(backend) in ("dp", "ddp2")):
         return others
+    # All GPUs may be one. That trained in the script's own process, and with the loaders' own samplers.
+    may_be_single = count == math.inf and not is_wrapped and not trainer.may_set("num_nodes")
     if backend is not None:
-        return [f"strategy={_spelled(job, backend)}", *others]
+        is_named = may_be_single and job.project.constant(backend) is not UNKNOWN
+        return [f"strategy={_spelled(job, backend)}{_if_several(job, trainer) if is_named else ''}", *others]
     default = job.release.backend_for_several_gpus
     if count is UNKNOWN:
         job.note(
@@ -46,7 +50,11 @@ def strategy_arguments(job: Job, trainer: Trainer) -> list[str]:
         raise Unsure(
             "Several GPUs meant dp, which Lightning 2 lacks. DDP gives each GPU a whole batch, so divide its size"
         )
-    return [f"strategy={quoted(_NAMES[default])}", *others]
+    return [f"strategy={quoted(_NAMES[default])}{_if_several(job, trainer) if may_be_single else ''}", *others]
+
+
+def _if_several(job: Job, trainer: Trainer) -> str:
+    return f' if {job.edit.module_name("torch", trainer.call)}.cuda.device_count() > 1 else "auto"'
 
 
 def _split_plugins(job: Job, trainer: Trainer) -> tuple[ast.expr | None, list[str]]:
