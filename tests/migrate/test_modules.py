@@ -229,7 +229,14 @@ def test_the_sanity_checks_draws_are_kept_only_where_the_run_can_be_repeated():
         ("setattr(Model, name, print)", "LC205", "attached"),
         ("Model.load_from_checkpoint('old.ckpt')", "LC502", "upgrade-checkpoint"),
         ("pl.Trainer()\nprint(torch.load(path)['hparams'])", "LC502", "no `hparams`"),
+        ("pl.Trainer()\nsaved = torch.load(path)\nsaved['callbacks'][key]", "LC502", "state_key"),
+        ("pl.Trainer()\ndef read(path):\n    return torch.load(path)\nread(1)['hparams']", "LC502", "no `hparams`"),
+        ("pl.Trainer()\ndef show(ckpt):\n    print(ckpt['hparams'])\nshow(torch.load(path))", "LC502", "no `hparams`"),
     ],
 )
 def test_what_is_done_to_a_module_from_outside(script, code, about):
     doubts(program(script=script), code, about)
+
+
+def test_another_dict_with_a_checkpoints_keys_is_left_alone():
+    rewrites(program(script="pl.Trainer()\ntorch.load(path)\nprint(runs[0]['hparams'], config['callbacks']['early'])"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from compat.rules import table
 from compat.tools.classes import Class
@@ -15,13 +16,16 @@ from compat.tools.migrate.syntax import (
     last_name,
     parameter_names,
     receiver_of,
+    returns_of,
     text_of,
     uses_of,
     values_by_name,
+    words_in,
 )
 from compat.tools.outline import Function
 
 _OLD_KEYS = ("hparams", "checkpoint_callback_", "early_stop_callback_")
+_CHECKPOINT_NAME = re.compile("ckpt|checkpoint|state", re.IGNORECASE)
 _REFUSED = "Today's loaders refuse most old checkpoints"
 _WAY_OUT = "Convert them with `lightning-compat upgrade-checkpoint`, or pass weights_only=False if you trust them"
 _DICT_METHODS = frozenset(dir(dict))
@@ -61,6 +65,8 @@ def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
     hooks = [hook for _, hook in project.methods("on_load_checkpoint", "on_save_checkpoint")]
     for source in dict.fromkeys(map(project.source_of, (*loads, *hooks))):
         for node in project.nodes(ast.Subscript, source):
+            if not _looks_like_checkpoint(job, node.value, {*loads, *hooks}):
+                continue
             if isinstance(node.ctx, ast.Load) and (key := text_of(node.slice) or "").startswith(_OLD_KEYS):
                 job.doubt(
                     table.LIBRARY_NAME,
@@ -69,6 +75,26 @@ def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
                 )
             elif text_of(getattr(node.value, "slice", None)) == "callbacks":
                 job.doubt(table.LIBRARY_NAME, node, "A checkpoint now lists each callback under its `state_key`")
+
+
+def _looks_like_checkpoint(job: Job, node: ast.expr, origins: set[ast.AST]) -> bool:
+    """By its name, or as a part of what was loaded, of what a function that loads returns, or of a hook's argument."""
+    project = job.project
+    if any(_CHECKPOINT_NAME.search(word) for word in words_in(node)) or project.function_of(node) in origins:
+        return True
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    loaders = {function.name for each in origins if (function := project.function_of(each)) and _returns(job, each)}
+    return any(
+        value in origins or (isinstance(value, ast.Call) and last_name(value) in loaders)
+        for value in project.values_of(node)
+    )
+
+
+def _returns(job: Job, load: ast.AST) -> bool:
+    function = job.project.function_of(load)
+    returned = [each.value for each in returns_of(function) if each.value] if function else []
+    return any(load in job.project.values_of(each) for each in returned)
 
 
 def _find_attribute_reads(job: Job, cls: Class, constructor: Function) -> None:
