@@ -192,8 +192,7 @@ NUMPY_NAME = _rule(
     "LC501",
     "removed-numpy-name",
     "NumPy 2 has no `{}`",
-    "the name that `ruff check --select NPY001,NPY003,NPY201 --fix` writes",
-    fixable=False,
+    "today's name, which `migrate` or `ruff check --select NPY001,NPY003,NPY201 --fix` writes",
 )
 LIBRARY_NAME = _rule(
     "LC502",
