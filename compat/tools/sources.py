@@ -32,7 +32,7 @@ _MARKS = (
 )
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
-_CONCERNS_LIGHTNING = re.compile(r"trainer|pytorch_lightning\.", re.IGNORECASE)
+_CONCERNS_LIGHTNING = re.compile(r"trainer|pytorch_lightning\.|lightning\.pytorch\.", re.IGNORECASE)
 
 
 class Unreadable(Exception):

@@ -18,6 +18,7 @@ class Item:
     value: str | None  # None unless it is a scalar
     line: int
     column: int  # from 0, in characters
+    value_start: tuple[int, int]  # its line and column, counted likewise
 
 
 @dataclass
@@ -68,5 +69,6 @@ def _take(event: Any, holder: _Open) -> tuple[str, ...]:
         holder.key = event
         return holder.keys
     name, mark, holder.key = getattr(holder.key, "value", ""), holder.key.start_mark, None
-    holder.section.items.append(Item(name, getattr(event, "value", None), mark.line + 1, mark.column))
+    start = event.start_mark.line + 1, event.start_mark.column
+    holder.section.items.append(Item(name, getattr(event, "value", None), mark.line + 1, mark.column, start))
     return (*holder.keys, name)

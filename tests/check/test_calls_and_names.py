@@ -182,10 +182,10 @@ def test_yaml(marked):
               accelerator: dp  # LC301
               extra: {use_amp: true}
             runs:
-              - _target_: pytorch_lightning.callbacks.ModelCheckpoint
+              - _target_: pytorch_lightning.callbacks.ModelCheckpoint  # LC402
                 period: 2  # LC304
               - target: pytorch_lightning.loggers.TestTubeLogger  # LC404
-              - class_path: pytorch_lightning.Trainer
+              - class_path: pytorch_lightning.Trainer  # LC402
                 init_args:
                   weights_summary: null  # LC301
             other_trainer:
@@ -193,6 +193,23 @@ def test_yaml(marked):
               gpus: 1
         """,
         "conf/trainer/default.yml": "gpus: 1  # LC301\nuse_amp: true  # compat: ignore[LC301]",
+    })  # fmt: skip
+
+
+def test_a_class_that_text_names_counts_as_an_import(marked):
+    marked("""
+        make({"target": "pytorch_lightning.callbacks.ModelCheckpoint"})  # LC402
+        make({"target": "pytorch_lightning.loggers.TestTubeLogger"})  # LC404
+        patch("pytorch_lightning.Trainer.fit")  # LC402
+        print("pytorch_lightning", "pytorch_lightning.txt", "pytorch_lightning.callbacks", "pytorch_lightning.Trainer?")
+    """)
+
+
+def test_a_configuration_is_still_checked_after_the_switch(marked):
+    marked({
+        "train.py": "import lightning.pytorch",
+        "forgotten.yaml": "_target_: pytorch_lightning.callbacks.EarlyStopping  # LC402",
+        "switched.yaml": "_target_: lightning.pytorch.callbacks.ModelCheckpoint\nperiod: 2  # LC304",
     })  # fmt: skip
 
 

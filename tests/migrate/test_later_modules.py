@@ -270,6 +270,20 @@ def test_an_argument_that_a_default_would_replace_in_silence_gets_a_todo():
     rewrites(callback(hook.format("trainer")), release="1.3.8")
 
 
+@pytest.mark.parametrize(
+    ("hook", "levels", "refused"),
+    [
+        ("training_epoch_end(self, outputs)", "on_epoch=self.current_epoch", "on_epoch"),
+        ("on_train_epoch_start(self)", "on_step=True", "on_step"),
+        ("on_validation_start(self)", "False, True, None, False", "on_epoch"),
+    ],
+)
+def test_a_level_that_an_epochs_hook_now_refuses_gets_a_todo(hook, levels, refused):
+    method = f'def {hook}:\n    self.log("a", 1.0, {{}})'
+    doubts(program(method.format(levels)), "LC308", f"any `{refused}`", "1.2.1")
+    rewrites(program(method.format("on_step=False, on_epoch=True")), release="1.2.1")
+
+
 def test_a_rate_that_is_only_reported_needs_no_person():
     hook = 'def training_epoch_end(self, outputs):\n    self.log("lr", self.optimizer.param_groups[0]["lr"])'
     result, _ = migrate(program(hook + SCHEDULED), "1.2.10")

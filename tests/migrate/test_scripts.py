@@ -103,7 +103,7 @@ def test_early_stopping_arguments(release, old, new):
         ("trainer = pl.Trainer()\ntrainer.fit(a)\ntrainer.fit(a)", "LC308", "second fit"),
         ("pl.Trainer.from_argparse_args(load())", "LC302", "cannot be told"),
         ("from pytorch_lightning.metrics import Accuracy\nAccuracy()", "LC403", "torchmetrics"),
-        ("make('pytorch_lightning.Trainer')", "LC402", "old package"),
+        ("make('pytorch_lightning.callbacks')", "LC402", "old package"),
     ],
 )
 def test_what_needs_a_person(script, code, about):

@@ -70,7 +70,7 @@ def _finding(sighting: Sighting, source: Source) -> Finding:
         message=sighting.message or rule.finding.format(subject),
         remedy=sighting.remedy or _remedy(sighting),
         silent=rule.silent if sighting.silent is None else sighting.silent,
-        fixable=rule.fixable and sighting.fixable and not source.is_yaml,
+        fixable=rule.fixable and sighting.fixable,
         source_line=text,
     )
 

@@ -41,6 +41,10 @@ def base_name(kind: Kind) -> str:
     return (kind.lightning_base if isinstance(kind, Class) else kind).rpartition(".")[2]
 
 
+def looks_distributed(sources: Sequence[Source]) -> bool:
+    return any(_SEVERAL_PROCESSES.search(source.text) for source in sources)
+
+
 def _looks_like_configured_trainer(name: str, scope: Scope) -> bool:
     """`trainer = instantiate(config.trainer)`."""
     holder = scope.holder_of(name) if name == "trainer" else None
@@ -95,7 +99,7 @@ class Project:
 
     @cached_property
     def looks_distributed(self) -> bool:
-        return any(_SEVERAL_PROCESSES.search(source.text) for source in self.sources)
+        return looks_distributed(self.sources)
 
     @cached_property
     def monitors(self) -> dict[str | None, set[Source]]:

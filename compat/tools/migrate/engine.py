@@ -84,11 +84,12 @@ def require_order(sources: Sequence[Source], release: Release, codes: Collection
 def _plan(
     given: Sequence[Source], bad: set[Path], release: Release, codes: Collection[str], force: bool, is_guess: bool
 ) -> Plan:
-    originals = {each.path: each for each in given if each.path not in bad and not each.is_yaml}
+    originals = {each.path: each for each in given if each.path not in bad}
     sources = with_imported(given, Index(given))
     is_old = any(map(imports_old_package, sources))
+    marked_up = {path for path, each in originals.items() if not each.is_yaml}  # these take TODOs
     if is_old:
-        sources = [_guarded(each, todos.without_todos, codes) if each.path in originals else each for each in sources]
+        sources = [_guarded(each, todos.without_todos, codes) if each.path in marked_up else each for each in sources]
 
     stage = _through(rules.PREPARING, _Stage(Project(sources, originals, release, Trees())), codes)
     last = stage
@@ -115,8 +116,10 @@ def _plan(
         here = by_path[source.path]
         if not source.is_yaml:
             here = _distinct([todos.moved_to(source, doubt) for doubt in here])
-        if source.path not in originals:
+        if source.path not in marked_up:
             result.left += here
+            if source.data != originals.get(source.path, source).data:
+                result.changes[originals[source.path]] = source
             continue
         marked = {todo.line + 1 for todo in todos.todos_in(source)}  # after the switch, they stay until removed
         fresh = [each for each in here if is_old or each.line not in marked]

@@ -60,10 +60,12 @@ class Job:
         return rule.code in self._codes
 
     def is_ignored(self, rule: Rule, node: ast.AST) -> bool:
-        source = self.project.source_of(node)
+        return self.is_ignored_at(rule, self.project.source_of(node), _line(node))
+
+    def is_ignored_at(self, rule: Rule, source: Source, line: int) -> bool:
         if source not in self._ignores:
             self._ignores[source] = Ignores(source)
-        return not self.selects(rule) or self._ignores[source].covers(rule.code, *source.locate(_line(node)))
+        return not self.selects(rule) or self._ignores[source].covers(rule.code, *source.locate(line))
 
 
 def _line(node: ast.AST) -> int:

@@ -1,12 +1,13 @@
-"""Removed Trainer arguments, and removed classes, in YAML."""
+"""Removed Trainer arguments, and classes of the old package, in YAML."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from compat.rules import table
 from compat.tools.check.detectors.arguments import CONSTRUCTORS, GONE_VALUES
-from compat.tools.check.detectors.names import gone_name, is_gone
+from compat.tools.check.detectors.names import gone_name, is_gone, is_old_name, name_in_text
 from compat.tools.check.findings import Sighting
 from compat.tools.check.project import Project
 from compat.tools.classes import lightning_path
@@ -32,8 +33,10 @@ def detect(source: Source, project: Project) -> Iterator[Sighting]:
         elif not named and _looks_like_trainer(keys, source, project):
             yield from _arguments(section, "Trainer")
         for item in section.items:
-            if item.value and lightning_path(item.value) and is_gone(item.value):
-                yield gone_name(item.value, item)
+            if item.value and is_old_name(item.value):
+                yield name_in_text(item.value, item, project)
+            elif item.value and lightning_path(item.value) and is_gone(item.value):
+                yield replace(gone_name(item.value, item), fixable=False)
 
 
 def _looks_like_trainer(keys: tuple[str, ...], source: Source, project: Project) -> bool:
@@ -47,6 +50,7 @@ def _arguments(section: Section, name: str) -> Iterator[Sighting]:
     rule, gone, _ = CONSTRUCTORS.get(name, (table.TRAINER_ARGUMENT, (), 0))
     for item in section.items:
         if item.key in gone:
-            yield Sighting(rule, item, item.key, f"Lightning 2's {name} does not take `{item.key}`")
+            yield Sighting(rule, item, item.key, f"Lightning 2's {name} does not take `{item.key}`", fixable=False)
         elif name == "Trainer" and item.value and item.value in GONE_VALUES.get(item.key, ()):
-            yield Sighting(rule, item, item.key, f"Lightning 2's Trainer does not take `{item.key}: {item.value}`")
+            message = f"Lightning 2's Trainer does not take `{item.key}: {item.value}`"
+            yield Sighting(rule, item, item.key, message, fixable=False)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cache
 
+from compat.releases import names as old_names
 from compat.rules import table
 from compat.tools.check import guide, modern
 from compat.tools.check.findings import Node, Sighting
@@ -23,6 +25,7 @@ _OWN_RULES = {
     "TestTubeLogger": table.TEST_TUBE,
 }
 _OWN_ENDS = tuple(f".{name}" for name in _OWN_RULES)
+_QUOTED_NAME = re.compile(rf"""["']{OLD_PACKAGE}\.""")
 
 
 def detect(source: Source, project: Project) -> Iterator[Sighting]:
@@ -42,6 +45,25 @@ def detect(source: Source, project: Project) -> Iterator[Sighting]:
         for node, dotted in applied:
             if isinstance(dotted, str) and dotted.endswith(_OWN_ENDS) and is_gone(dotted):
                 yield gone_name(dotted, node)
+    for text in ast.walk(source.tree) if _QUOTED_NAME.search(source.text) else ():
+        if isinstance(text, ast.Constant) and isinstance(text.value, str) and is_old_name(text.value):
+            yield name_in_text(text.value, text, project)
+
+
+def is_old_name(text: str) -> bool:
+    """It spells a class or a function of the old package, as configurations do to have it imported."""
+    top, *parts = text.split(".")
+    if top != OLD_PACKAGE or not all(part.isidentifier() for part in parts):
+        return False
+    place = next((n for n in range(len(parts)) if old_names.span_of(".".join(parts[: n + 1])) is None), None)
+    return place is not None and old_names.span_of(".".join(parts[:place]), parts[place]) is not None
+
+
+def name_in_text(dotted: str, node: Node | Item, project: Project) -> Sighting:
+    """Lightning 2 installs a second copy of itself under the old name, whose classes do not mix with the first's."""
+    if is_gone(dotted):
+        return gone_name(dotted, node)
+    return Sighting(table.OLD_PACKAGE, node, dotted, only_if_old=not project.has_switched)
 
 
 @cache

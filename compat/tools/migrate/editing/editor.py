@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import takewhile
@@ -12,12 +13,13 @@ import libcst as cst
 
 from compat.tools.classes import OLD_PACKAGE, Class, lightning_path
 from compat.tools.migrate.editing.arguments import with_arguments
-from compat.tools.migrate.editing.parts import Part, masked, unmasked, with_texts
+from compat.tools.migrate.editing.parts import Part, masked, unmasked, with_texts, with_values
 from compat.tools.migrate.editing.tree import Change, Tree, statements
 from compat.tools.migrate.project import Project
 from compat.tools.migrate.syntax import Argument, Unsure, returns_of, value_in
 from compat.tools.outline import Function
 from compat.tools.sources import Source, Unreadable, shown
+from compat.tools.yaml_files import Item
 
 _LOOSE = ast.IfExp | ast.BoolOp | ast.Compare | ast.BinOp | ast.UnaryOp | ast.Lambda | ast.NamedExpr | ast.Tuple
 
@@ -40,6 +42,7 @@ class Editor:
         self._project = project
         self._trees: dict[tuple[Source, Part], Tree] = {}
         self._imports: set[tuple[ast.AST, str]] = set()
+        self._values: dict[Source, dict[Item, str]] = defaultdict(dict)
         self.pending: list[Callable[[], object]] = []
 
     def code(self, node: ast.expr) -> str:
@@ -60,6 +63,11 @@ class Editor:
         is_loose = isinstance(ast.parse(f"({code})", mode="eval").body, _LOOSE)
         new = cst.parse_expression(f"({code})" if keeps_parentheses or (is_operand and is_loose) else code)
         self._change(node, lambda _: new)
+
+    def replace_value(self, source: Source, item: Item, text: str) -> None:
+        """In a YAML file."""
+        if source.path in self._project.writable:
+            self.pending.append(lambda: self._values[source].update({item: text}))
 
     def take_first(self, node: ast.expr) -> None:
         self._change(node, lambda twin: cst.Subscript(twin, [cst.SubscriptElement(cst.Index(cst.Integer("0")))]))
@@ -184,6 +192,11 @@ class Editor:
                 if texts:
                     changed[source] = with_texts(source, texts)
             except (Unreadable, RecursionError) as error:
+                raise BadFile(source, error) from None
+        for source, values in self._values.items():
+            try:
+                changed[source] = with_values(source, values)
+            except Unreadable as error:
                 raise BadFile(source, error) from None
         return changed
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from compat.tools.notebooks import Cell
 from compat.tools.sources import Source, Unreadable
+from compat.tools.yaml_files import Item
 
 Part = int | None  # the number of a cell
 LINE_END = re.compile(r"\r\n|\r|\n")
@@ -50,6 +51,16 @@ def with_texts(source: Source, texts: Mapping[Part, str]) -> Source:
     if len(result.problems) > len(source.problems):
         raise Unreadable("its rewrite does not parse, which is a fault of this tool")
     return result
+
+
+def with_values(source: Source, values: Mapping[Item, str]) -> Source:
+    """The YAML file with other words as those values. One that is escaped or folded stays."""
+    lines = re.split(f"({LINE_END.pattern})", source.text)
+    for item in sorted(values, key=lambda item: item.value_start, reverse=True):
+        place, column = 2 * (item.value_start[0] - 1), item.value_start[1]
+        if item.value and place < len(lines):
+            lines[place] = lines[place][:column] + lines[place][column:].replace(item.value, values[item], 1)
+    return with_texts(source, {None: "".join(lines)})
 
 
 def _with_cells(notebook: str, texts: Mapping[Part, str]) -> str:

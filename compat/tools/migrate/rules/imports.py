@@ -8,9 +8,10 @@ from collections import defaultdict
 from compat.releases import names as old_names
 from compat.rules import table
 from compat.tools.check import modern
+from compat.tools.check.detectors.names import is_old_name
 from compat.tools.classes import NEW_PACKAGE, OLD_PACKAGE, lightning_path
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.syntax import Unsure, text_of
+from compat.tools.migrate.syntax import Unsure, last_name, text_of
 from compat.tools.sources import Source
 
 _RENAMED = {
@@ -52,6 +53,39 @@ def rewrite(job: Job) -> None:
             if isinstance(project.parent(name), ast.Attribute) and _is_old(project.dotted(name)):
                 with job.attempt(table.REMOVED_IMPORT, name):
                     _chain(job, name)
+        if OLD_PACKAGE in source.text:
+            _texts(job, source)
+
+
+def _texts(job: Job, source: Source) -> None:
+    """Classes that a configuration names, and the names of Lightning's own `logging` loggers."""
+    for item in (item for section in source.sections for item in section.items):
+        new = _respelled(job, item.value or "")
+        if new and not job.is_ignored_at(table.OLD_PACKAGE, source, item.line):
+            job.edit.replace_value(source, item, new)
+    for node in job.project.nodes(ast.Constant, source):
+        if new := respelled_string(job, node):
+            with job.attempt(table.OLD_PACKAGE, node):
+                old, code = str(node.value), job.edit.code(node)
+                job.edit.replace(node, code.replace(old, new) if old in code else f'"{new}"')
+
+
+def respelled_string(job: Job, node: ast.Constant) -> str | None:
+    text = text_of(node) or ""
+    if not _is_old(text) or isinstance(parent := job.project.parent(node), ast.JoinedStr):
+        return None
+    is_logger = isinstance(parent, ast.Call) and last_name(parent) == "getLogger"
+    return text.replace(OLD_PACKAGE, NEW_PACKAGE, 1) if is_logger else _respelled(job, text)
+
+
+def _respelled(job: Job, text: str) -> str | None:
+    if not is_old_name(text):
+        return None
+    path = lightning_path(text) or ""
+    if package := _other_package(job, path):
+        return f"{package}.{path.rpartition('.')[2]}"
+    new = _successor(job, path)
+    return new and f"{NEW_PACKAGE}.{new}"
 
 
 def _is_old(dotted: str) -> bool:

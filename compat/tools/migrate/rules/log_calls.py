@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from compat.rules import table
+from compat.tools.check.project import looks_distributed
 from compat.tools.migrate.facts.hooks import reached_from
 from compat.tools.migrate.facts.metrics import log_calls
 from compat.tools.migrate.facts.shapes import written_entries
@@ -17,6 +18,13 @@ _CLOSED_HOOKS = (
     *("setup", "teardown", "configure_optimizers", "on_fit_start", "on_fit_end", "on_save_checkpoint"),
     *("on_train_end", "on_validation_end", "on_test_end", "on_sanity_check_start", "on_sanity_check_end"),
 )
+_EPOCH_HOOKS = tuple(
+    f"on_{stage}_{moment}"
+    for stage in ("train", "validation", "test")
+    for moment in ("start", "epoch_start", "epoch_end")
+)
+_EPOCH_LEVELS = {"on_step": False, "on_epoch": True}
+_LEVELS_FROM = {"log": 4, "log_dict": 3}  # the position of `on_step`
 
 
 def rewrite(job: Job) -> None:
@@ -30,8 +38,19 @@ def rewrite(job: Job) -> None:
         for call in log_calls(hook):
             message = f"Lightning 2 refuses self.log in `{hook.name}`. Use an epoch's hook, or logger.log_metrics"
             job.doubt(table.FIT_ARGUMENT, call, message)
+    for _, hook in project.methods(*_EPOCH_HOOKS, of=owners):
+        for call in log_calls(hook):
+            _find_refused_levels(job, call, hook.name)
     if job.porting.weighs_by_text_length and any(project.calls("log", "log_dict")):
         job.note("A mean is now weighted by the batch's first tensor. A string ahead of that used to count instead.")
+
+
+def _find_refused_levels(job: Job, call: ast.Call, hook: str) -> None:
+    given = values_by_name(call, [*[""] * _LEVELS_FROM.get(last_name(call), 0), *_EPOCH_LEVELS])
+    for name, allowed in _EPOCH_LEVELS.items():
+        if name in given and job.project.constant(given[name]) not in (None, allowed):
+            message = f"In `{hook}`, Lightning 2 refuses any `{name}` but {allowed}. Leave it out"
+            job.doubt(table.FIT_ARGUMENT, call, message)
 
 
 def _update(job: Job, call: ast.Call, is_synced: bool) -> None:
@@ -57,8 +76,9 @@ def _means_over_ranks(job: Job) -> set[ast.Call]:
         else count > 1
         for each, count in counts.items()
     )
-    if not is_parallel:
-        if UNKNOWN in counts.values():
+    is_unseen = not counts or any(spreads(each.call) for each in counts)  # as when a configuration builds it
+    if not (is_parallel or (is_unseen and looks_distributed(job.project.sources))):
+        if is_unseen or UNKNOWN in counts.values():
             job.note("With several processes, an epoch's mean covered them all. Now that takes sync_dist=True.")
         return set()
     found = set()

@@ -6,12 +6,14 @@ import ast
 
 from compat.releases.toolbox import toolbox_of
 from compat.rules import table
+from compat.tools.check.detectors.names import is_gone, is_old_name
 from compat.tools.classes import OLD_PACKAGE, Role
 from compat.tools.migrate.facts.hooks import in_family, reached_from
 from compat.tools.migrate.facts.optimizers import has_several_optimizers, is_manual, scheduler_intervals
 from compat.tools.migrate.facts.shapes import final_returns
 from compat.tools.migrate.facts.trainers import trainers_in
 from compat.tools.migrate.job import Job
+from compat.tools.migrate.rules.imports import respelled_string
 from compat.tools.migrate.syntax import calls_in, is_nothing, last_name, literal, returns_of, text_of, within, words_in
 from compat.tools.sources import Source
 
@@ -182,7 +184,9 @@ def _other_packages(job: Job) -> None:
 def _package_names(job: Job) -> None:
     for node in job.project.nodes(ast.Constant):
         text = text_of(node) or ""
-        if text.startswith(f"{OLD_PACKAGE}.") and text.replace(".", "").isidentifier():
+        is_named = text.startswith(f"{OLD_PACKAGE}.") and text.replace(".", "").isidentifier()
+        is_found_by_check = is_old_name(text) and is_gone(text)
+        if is_named and not is_found_by_check and not respelled_string(job, node):
             job.doubt(
                 table.OLD_PACKAGE, node, "This names a part of the old package. Name its successor in lightning.pytorch"
             )

@@ -8,6 +8,7 @@ from functools import partial
 
 from compat.rules import table
 from compat.tools.check import modern
+from compat.tools.check.detectors.names import is_old_name
 from compat.tools.migrate.facts.flags import flag_behind
 from compat.tools.migrate.facts.optimizers import PLATEAU
 from compat.tools.migrate.facts.trainers import RENAMED, Trainer, trainers_in
@@ -22,6 +23,7 @@ from compat.tools.migrate.syntax import (
     is_on_self,
     literal,
     spreads,
+    text_of,
     value_in,
     within,
 )
@@ -66,6 +68,18 @@ def rewrite(job: Job) -> None:
         if not spreads(trainer.call):
             with job.attempt(table.TRAINER_ARGUMENT, trainer.call):
                 _Rewrite(job, trainer).go()
+    if _is_configured(job):
+        job.note(
+            "A Trainer that a configuration builds gets Lightning 2's defaults. Set `accelerator` there, and write the "
+            'old "ddp" as "ddp_find_unused_parameters_true". `verify` finds the other defaults that matter.'
+        )
+
+
+def _is_configured(job: Job) -> bool:
+    project = job.project
+    values = [item.value for source in project.sources for section in source.sections for item in section.items]
+    texts = [*values, *map(text_of, project.nodes(ast.Constant))]
+    return any(text.endswith(".Trainer") and is_old_name(text) for text in texts if text)
 
 
 class _Rewrite:

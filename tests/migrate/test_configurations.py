@@ -1,0 +1,67 @@
+"""Projects whose Trainer, callbacks and loggers are named in YAML or in strings."""
+
+from pathlib import Path
+
+import pytest
+from migrate.rewriting import VALIDATES, doubts, program, rewrites
+
+from compat.cli import main
+
+CONFIG = """\
+# é, as pytorch_lightning.Trainer takes it
+trainer:
+  _target_: {0}.Trainer  # beside
+  callbacks: [{{é: 1, _target_: "{0}.callbacks.{1}"}}, {{_target_: &stop {0}.callbacks.EarlyStopping}}]
+kept: pytorch_lightning.Callback  # compat: ignore[LC402]
+notes: pytorch_lightning.txt
+"""
+OLD = CONFIG.format("pytorch_lightning", "ProgressBar")
+NEW = CONFIG.format("lightning.pytorch", "TQDMProgressBar")
+
+
+def migrate(config, encoding="utf-8"):
+    Path(".git").mkdir(exist_ok=True)
+    Path("model.py").write_text(program(VALIDATES, "trainer = instantiate(config.trainer)"))
+    Path("config.yaml").write_bytes(config.encode(encoding))
+    status = main(["migrate", "--release", "1.4.9", "--write"])
+    return status, Path("config.yaml").read_bytes().decode(encoding)
+
+
+@pytest.mark.parametrize(("end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")])
+def test_the_switch_takes_yaml_along(end, encoding, capsys):
+    assert migrate(OLD.replace("\n", end), encoding) == (0, NEW.replace("\n", end))
+    assert "A Trainer that a configuration builds" in capsys.readouterr().err
+    assert main(["check", "--release", "1.4.9"]) == 0
+
+
+def test_yaml_stays_while_anything_holds_the_switch(capsys):
+    config = OLD + "saver: {_target_: pytorch_lightning.callbacks.ModelCheckpoint, period: 2}\n"
+    assert migrate(config) == (1, config)
+    assert "config.yaml:7: LC304" in capsys.readouterr().err
+
+
+def test_a_name_that_cannot_be_rewritten_in_place_holds_the_switch(capsys):
+    config = "_target_: >-\n  pytorch_lightning.Trainer\n"
+    assert migrate(config) == (1, config)
+    assert "config.yaml:1: LC402" in capsys.readouterr().err
+    assert "import pytorch_lightning" in Path("model.py").read_text()
+
+
+def test_means_stay_over_all_ranks_where_a_configuration_has_several(capsys):
+    migrate(OLD)
+    assert "sync_dist" not in Path("model.py").read_text()
+    assert "Now that takes sync_dist=True" in capsys.readouterr().err
+    migrate(OLD + "ddp: {devices: 4}\n")
+    assert "sync_dist=True" in Path("model.py").read_text()
+
+
+def test_names_in_strings():
+    script = """
+    make({'target': 'pytorch_lightning.callbacks.LearningRateLogger'})
+    logging.getLogger("pytorch_lightning").setLevel(0)
+    setup(install_requires=["pytorch_lightning"])
+    """
+    wanted = "'lightning.pytorch.callbacks.LearningRateMonitor'", 'getLogger("lightning.pytorch")'
+    rewrites(program(script=script), *wanted, '["pytorch_lightning"]')
+    doubts(program(script='make("pytorch_lightning.loggers.TestTubeLogger")'), "LC404", "TestTubeLogger")
+    doubts(program(script='make(f"pytorch_lightning.callbacks.{name}")'), "LC402", "its successor")
