@@ -20,6 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rtol", type=_tolerance, default=DEFAULT_RTOL, metavar="R", help="relative tolerance (default: %(default)s)"
     )
+    parser.add_argument(
+        "--skip-metric",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="do not compare it; * is a wildcard; repeatable",
+    )
     parser.add_argument("--plot", type=_picture, metavar="FILE", help="draw both runs' curves in a .png, .svg or .pdf")
 
 
@@ -27,7 +34,7 @@ def main(options: argparse.Namespace) -> int:
     if options.plot and find_spec("matplotlib") is None:
         raise UsageError("--plot needs matplotlib: pip install matplotlib")
     try:
-        verdict = compare(options.before, options.after, options.rtol)
+        verdict = compare(options.before, options.after, options.rtol, skip_metrics=options.skip_metric)
     except TraceError as error:
         raise UsageError(str(error)) from None
     print(verdict)

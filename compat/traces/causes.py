@@ -78,7 +78,16 @@ _OTHERWISE: dict[Quantity, Finding] = {
 
 def explain(difference: Difference, before: Trace, after: Trace, rtol: float) -> Finding:
     case = _Case(difference, before, after, rtol)
-    suspects = (_data_order, _scheduler, _lost_metric, _epoch_mean, _best_checkpoint, _rounding, _doubled_global_step)
+    suspects = (
+        _data_order,
+        _scheduler,
+        _logged_rate,
+        _lost_metric,
+        _epoch_mean,
+        _best_checkpoint,
+        _rounding,
+        _doubled_global_step,
+    )
     return next(filter(None, (suspect(case) for suspect in suspects)), None) or _OTHERWISE[difference.quantity]
 
 
@@ -139,6 +148,23 @@ def _scheduler(case: _Case) -> Finding | None:
     return Cause.SCHEDULER, (
         f"By this step the count of scheduler steps was {counts[0]} in the first run and {counts[1]} in the second. "
         "Compare `interval` and `frequency`, and where scheduler.step() is called."
+    )
+
+
+def _logged_rate(case: _Case) -> Finding | None:
+    found = case.found
+    values = [each for each in (found.before, found.after) if isinstance(each, float)]
+    if found.quantity is not Quantity.METRIC or len(values) < 2 or not found.step:
+        return None
+    tolerance = max(case.rtol, _SAME_SUM)  # a logged rate is often rounded to float32
+    near = case.before.steps[max(found.step - 2, 0) : found.step + 1]
+    rates = [rate for step in near for group in step.rates for rate in group]
+    matches = [{rate for rate in rates if number_gap(rate, value) <= tolerance} for value in values]
+    if not all(matches) or matches[0] & matches[1]:
+        return None
+    return Cause.SCHEDULER, (
+        "This metric is the learning rate, which one run reads before the scheduler's step and the other after it. "
+        "So far both trained with the same rates. Log it in training_step to get the rate that was used."
     )
 
 

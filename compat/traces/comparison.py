@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 
 from compat.files import PathLike
 from compat.traces.causes import explain
 from compat.traces.distances import batch_gap, number_gap, sketch_gap, usual_size
-from compat.traces.metrics import metric_differences, metric_notes
+from compat.traces.metrics import listed, metric_differences, metric_notes
 from compat.traces.reading import read_trace
 from compat.traces.trace import Evaluation, Step, Trace
 from compat.traces.verdict import Difference, Quantity, Verdict
@@ -16,16 +17,48 @@ from compat.traces.verdict import Difference, Quantity, Verdict
 DEFAULT_RTOL = 1e-5
 
 
-def compare(before: PathLike, after: PathLike, rtol: float = DEFAULT_RTOL) -> Verdict:
-    """Compare the traces in two files. Raises `TraceError` if either is unreadable, incomplete or empty."""
+def compare(
+    before: PathLike, after: PathLike, rtol: float = DEFAULT_RTOL, *, skip_metrics: str | Iterable[str] = ()
+) -> Verdict:
+    """Compare the traces in two files. Raises `TraceError` if either is unreadable, incomplete or empty.
+
+    `skip_metrics` holds names, or patterns such as "time_*".
+    """
     if not 0 <= rtol < 1:
         raise ValueError(f"rtol must be at least 0 and below 1, such as 1e-4; got {rtol}.")
     first, second = read_trace(before), read_trace(after)
+    patterns = [skip_metrics] if isinstance(skip_metrics, str) else skip_metrics
+    skipped = [_drop_metrics(pattern, first, second) for pattern in dict.fromkeys(patterns)]
     comparison = _Comparison(first, second, rtol)
-    difference, notes = comparison.first_difference(), tuple(comparison.notes())
+    differences = comparison.differences()
+    difference, notes = next(iter(differences), None), (*_extent(differences), *skipped, *comparison.notes())
     if difference is None:
         return Verdict(first, second, rtol, notes=notes)
     return Verdict(first, second, rtol, difference, *explain(difference, first, second, rtol), notes)
+
+
+def _drop_metrics(pattern: str, *traces: Trace) -> str:
+    """Returns the note that says so."""
+    dropped = set()
+    for curves in (each for trace in traces for each in (trace.metrics, trace.results)):
+        for name in [name for name in curves if name == pattern or fnmatchcase(name, pattern)]:
+            del curves[name]
+            dropped.add(name)
+    return f"Not compared, as asked: {listed(sorted(dropped))}." if dropped else f"No metric is skipped by `{pattern}`."
+
+
+def _extent(differences: list[Difference]) -> Iterator[str]:
+    """A metric that differs first does not tell whether the runs trained alike."""
+    if not differences or differences[0].quantity is not Quantity.METRIC:
+        return
+    if other := next((each for each in differences if each.quantity is not Quantity.METRIC), None):
+        yield f"More than metrics differ: at step {other.step}, {other.subject}."
+    else:
+        yield (
+            "The batches, losses, rates and weights agree throughout. "
+            f"Only metrics differ: {listed(list(dict.fromkeys(each.name for each in differences)))}. "
+            "To accept one, such as a time, pass --skip-metric NAME."
+        )
 
 
 class _Comparison:
@@ -36,12 +69,11 @@ class _Comparison:
         self._is_partial = any(each.is_cut_short and len(each.steps) == self._shared for each in (before, after))
         self._usual_loss = usual_size(step.loss for step in before.steps)
 
-    def first_difference(self) -> Difference | None:
-        """Within a step, causes come before their effects."""
+    def differences(self) -> list[Difference]:
+        """The first of each kind, in order. Within a step, causes come before their effects."""
         metrics = metric_differences(self._before, self._after, self._shared, self._rtol)
         found = [*self._training(), *self._length(), *self._evaluations(), *metrics, *self._checkpoints()]
-        found.sort(key=lambda each: (each.step, self._rank(each)))
-        return found[0] if found else None
+        return sorted(found, key=lambda each: (each.step, self._rank(each)))
 
     def _rank(self, difference: Difference) -> int:
         """A test follows the choice of a checkpoint, which follows the metrics of the fit."""

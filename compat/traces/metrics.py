@@ -38,7 +38,7 @@ def metric_notes(before: Trace, after: Trace, last_step: int) -> Iterator[str]:
         spellings = _spellings(name, before, after)
         paired.update(spellings)
         if spellings and name not in spellings:
-            yield f"`{name}` is now called {_listed(spellings)}."
+            yield f"`{name}` is now called {listed(spellings)}."
         steps = {step for step in curve if step <= last_step}
         shared = steps & {step for other in spellings for step in after.metrics[other]}
         if steps and _BUILT_IN.match(name):
@@ -46,7 +46,7 @@ def metric_notes(before: Trace, after: Trace, last_step: int) -> Iterator[str]:
         elif spellings and shared != steps:
             yield f"`{name}` has a value on both sides at only {len(shared)} of its {len(steps)} steps."
     if new := [name for name, curve in after.metrics.items() if name not in paired and min(curve) <= last_step]:
-        yield f"Only the second run logs {_listed(new)}."
+        yield f"Only the second run logs {listed(new)}."
 
 
 def new_name_of(name: str, before: Trace, after: Trace, rtol: float) -> str | None:
@@ -101,5 +101,5 @@ def _first_difference(name: str, ours: Curve, theirs: Curve, steps: list[int], r
                 return
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)

@@ -24,7 +24,7 @@ PARAMETERS = {
     "compat.process_dict_result": "output train distributed num_devices aliases",
     "compat.testing.fit": "module train_dataloader val_dataloaders datamodule test arguments",
     "compat.testing.golden_trace": "path update rtol keep_in",
-    "compat.traces.compare": "before after rtol",
+    "compat.traces.compare": "before after rtol skip_metrics",
     "compat.traces.recording": "path steps",
 }
 RUN = "--release --strict --trust-checkpoints --no-drift --torch --accelerator --devices --precision -m"
@@ -34,7 +34,7 @@ FLAGS = {
     "explain": "",
     "migrate": "--release --select --write --force-switch",
     "record": f"-o --output --native --python --steps {RUN}",
-    "verify": "--rtol --plot",
+    "verify": "--rtol --skip-metric --plot",
     "upgrade-checkpoint": """--trust-checkpoints --force --release --global-step --step-schedulers --monitor
         --early-stopping""",
 }

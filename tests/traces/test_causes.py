@@ -1,5 +1,6 @@
 """Each wrong port is trained for real, on the stock Trainer, and must be caught at the right step and named."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from lightning.pytorch.callbacks import ModelCheckpoint
 from torch.utils.data import DataLoader, TensorDataset
 from traces.ports import BATCHES, EPOCHS, NewGan, NewRegression, OldRegression, points, record_new, record_old
 
+from compat.cli import main
 from compat.traces import Cause, compare
 
 LAST = EPOCHS * BATCHES
@@ -223,6 +225,56 @@ def test_a_slow_real_drift_is_not_called_rounding(old_regression):
     verdict = compare(old_regression, record_new("port.trace", Decaying))
     assert verdict.difference.step > 1
     assert verdict.cause is Cause.UPDATE, str(verdict)
+
+
+def test_a_rate_that_is_logged_after_the_schedulers_step():
+    class Early(NewRegression):
+        def on_train_epoch_start(self):
+            self.rate = self.optimizers().param_groups[0]["lr"]
+
+        def on_train_epoch_end(self):
+            self.log("rate", self.rate)
+
+    class Late(Early):
+        def on_train_epoch_end(self):
+            self.log("rate", self.optimizers().param_groups[0]["lr"])
+
+    report = caught(record_new("early.trace", Early), Late, Cause.SCHEDULER, BATCHES, "the metric `rate`")
+    assert "agree throughout. Only metrics differ: `rate`." in report
+
+
+def test_a_metric_does_not_hide_a_later_difference(old_regression):
+    class Both(NewRegression):
+        def training_step(self, batch):
+            loss = self.loss_on(batch)
+            self.log("train_loss", 2 * loss)
+            return loss * (1 + self.current_epoch)
+
+    report = caught(old_regression, Both, Cause.COMPUTATION, 1, "the metric `train_loss`")
+    assert f"More than metrics differ: at step {BATCHES + 1}, the loss." in report
+
+
+def test_metrics_that_cannot_agree_are_skipped_on_request(capsys):
+    clock = itertools.count(1.0)
+
+    class Timed(NewRegression):
+        def on_train_epoch_end(self):
+            self.log_dict({"time/epoch": next(clock), "time/batch": next(clock), "wait[s]": next(clock)})
+
+    traces = [str(record_new(name, Timed)) for name in ("first.trace", "second.trace")]
+    assert compare(*traces, skip_metrics="time/*").difference.name == "wait[s]"
+    capsys.readouterr()
+    assert main(["verify", *traces, "--skip-metric", "time/*", "--skip-metric", "wait[s]", "--skip-metric", "x"]) == 0
+    report = capsys.readouterr().out
+    assert "Not compared, as asked: `time/batch`, `time/epoch`." in report
+    assert "No metric is skipped by `x`." in report
+
+
+def test_skipping_metrics_hides_no_difference_in_training():
+    before = record_old("old.trace", OldRegression, gradient_clip_val=0.5)
+    verdict = compare(before, record_new("port.trace", NewRegression), skip_metrics=["*"])
+    assert not verdict.matches
+    assert "agree throughout" not in str(verdict)
 
 
 def test_lost_clipping():

@@ -59,7 +59,8 @@ def _find_early_rates(job: Job) -> None:
                 reads = [each for each in within(function, ast.Attribute) if each.attr in _RATES]
                 if reads and all(looks_like_label(project, each) for each in reads):
                     job.note(
-                        f"The scheduler steps earlier now, so `{function.name}` reports the next {interval}'s rate."
+                        f"The scheduler steps earlier now, so `{function.name}` reports the next {interval}'s rate. "
+                        "Training is the same; `verify --skip-metric` passes over that curve."
                     )
                 elif reads:
                     message = f"The scheduler now steps before this, so it sees the next {interval}'s rate"
