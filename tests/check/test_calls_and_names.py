@@ -171,6 +171,39 @@ def test_other_libraries(marked):
     assert all("NPY201" in each.remedy for each in findings if each.code == "LC501")
 
 
+def test_a_scheduler_behind_a_warm_up_wrapper(marked):
+    findings = marked("""
+        from torch.optim import lr_scheduler
+        from warmup_scheduler import GradualWarmupScheduler
+
+        class Warm(lr_scheduler.LRScheduler):
+            def get_lr(self):
+                return self.then.get_lr() if self.last_epoch > 3 else ramp(self)
+
+        class Clamped(lr_scheduler.StepLR):
+            def get_lr(self):
+                return clamp(super().get_lr())
+
+        class Settled(lr_scheduler.CosineAnnealingLR):
+            def get_lr(self):
+                return super().get_lr() if self.last_epoch else [each["lr"] for each in self.optimizer.param_groups]
+
+        def packaged(optimizer):
+            return GradualWarmupScheduler(optimizer, 1, 5, lr_scheduler.CosineAnnealingLR(optimizer, 9))  # LC502!
+
+        def own(optimizer):
+            then = lr_scheduler.ExponentialLR(optimizer, 0.9)  # LC502!
+            return Warm(optimizer, then)
+
+        def unchanged(optimizer):
+            return Warm(optimizer, lr_scheduler.StepLR(optimizer, 2)), Warm(optimizer, Settled(optimizer, 9))
+
+        def unwrapped(optimizer):
+            return Clamped(optimizer, 2), lr_scheduler.CosineAnnealingLR(optimizer, 9)
+    """)
+    assert all("last_epoch" in each.remedy for each in findings)
+
+
 def test_yaml(marked):
     marked({
         "train.py": "import lightning",

@@ -12,6 +12,8 @@ from compat.tools.check.findings import Sighting
 from compat.tools.check.project import Project
 from compat.tools.check.syntax import last_name
 from compat.tools.check.uses import Use, missing
+from compat.tools.classes import Class
+from compat.tools.index import Meaning
 from compat.tools.outline import Scope
 from compat.tools.sources import Source
 
@@ -40,6 +42,7 @@ _CHANGED = frozenset({
     *("torch.optim.Adam", "torch.optim.AdamW"),
 })  # fmt: skip
 _SCHEDULERS = "torch.optim.lr_scheduler."
+_SCALING = frozenset(f"{_SCHEDULERS}{name}LR" for name in ("CosineAnnealing", "Exponential", "Multiplicative"))
 _PLATEAU_VERBOSE = 4  # its position
 _STFT_ARGUMENTS = 9  # ahead of return_complex
 
@@ -47,6 +50,7 @@ _STFT_ARGUMENTS = 9  # ahead of return_complex
 def detect(source: Source, project: Project) -> Iterator[Sighting]:
     for scope in project.index.scopes(source):
         yield from map(_gone_name, missing(project.uses(scope), scope, _gone_part))
+        yield from _handed_over(project.calls(scope))
         for call, called in project.calls(scope):
             if isinstance(called, str):
                 if called in _CHANGED or called.startswith(_SCHEDULERS):
@@ -59,6 +63,24 @@ def detect(source: Source, project: Project) -> Iterator[Sighting]:
                 and _is_iterator(call.func.value, scope)
             ):
                 yield Sighting(table.LIBRARY_NAME, call, "next", "Today's iterators have no `.next()`")
+
+
+def _handed_over(calls: list[tuple[ast.Call, Meaning]]) -> Iterator[Sighting]:
+    """A warm-up ends by asking `get_lr()` of a scheduler that has never stepped, which today scales the rate."""
+    scaling = [call for call, called in calls if isinstance(called, str) and called in _SCALING]
+    if scaling and any(_looks_like_warm_up(call, called) for call, called in calls):
+        for call in scaling:
+            message = f"Today's {last_name(call.func)} takes over from a warm-up wrapper at another rate"
+            yield Sighting(table.LIBRARY_NAME, call, "get_lr", message, silent=True)
+
+
+def _looks_like_warm_up(call: ast.Call, called: Meaning) -> bool:
+    if not isinstance(called, Class):
+        is_known = isinstance(called, str) and called.startswith("warmup_scheduler.")
+        return is_known or any(each.arg == "after_scheduler" for each in call.keywords)
+    methods = [each.methods["get_lr"] for each in called.lineage() if "get_lr" in each.methods]
+    asked = [node for method in methods for node in ast.walk(method) if isinstance(node, ast.Attribute)]
+    return any(node.attr == "get_lr" and isinstance(node.value, ast.Attribute | ast.Subscript) for node in asked)
 
 
 def _gone_name(use: Use) -> Sighting:
