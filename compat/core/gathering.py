@@ -20,7 +20,7 @@ INTERNAL = "_internal"
 
 
 def merged_meta(outputs: Outputs) -> Items:
-    """The logging options of all `outputs`, and their batch sizes in a row."""
+    """The logging options of all `outputs`. As in the releases, the batch sizes are the first one's."""
     meta: Items = {}
     internal: Items = {"_reduce_on_epoch": False, "batch_sizes": []}
     for output in outputs:
@@ -29,7 +29,7 @@ def merged_meta(outputs: Outputs) -> Items:
                 meta[name] = dict(options)
             else:
                 internal["_reduce_on_epoch"] |= options["_reduce_on_epoch"]
-                internal["batch_sizes"] += options["batch_sizes"]
+                internal["batch_sizes"] = internal["batch_sizes"] or list(options["batch_sizes"])
     return {INTERNAL: internal, **meta}
 
 

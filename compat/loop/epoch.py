@@ -17,7 +17,7 @@ from compat.loop.optimizers import step_schedulers
 from compat.loop.plain_outputs import PlainOutputs
 from compat.loop.run import Run
 from compat.releases.file_habits import file_habits
-from compat.rules import remark
+from compat.rules import notify, remark
 
 
 def outputs_for(run: Run) -> Outputs:
@@ -86,11 +86,28 @@ class Epoch:
         trainer._set_accumulation()
         if run.journal is not None:
             run.journal.start_epoch()
-        run.announce("on_epoch_start")
+        if release.accumulation_overrides_callbacks and run.new_hooks is None:
+            self._announce_around_accumulation()
+        else:
+            run.announce("on_epoch_start")
         run.announce("on_train_epoch_start")
         if not self._reload("after_hooks") and release.loader_requests == "up_front":
             trainer.train_dataloader = data.request(run, "train")
         run.hooks.refresh()
+
+    def _announce_around_accumulation(self) -> None:
+        run, trainer = self._run, self._run.trainer
+        run.hooks.of_callbacks("on_epoch_start")()
+        asked_for = trainer.accumulate_grad_batches
+        trainer._set_accumulation()
+        if asked_for != trainer.accumulate_grad_batches:
+            notify(
+                f"Release {run.release.version} undoes what a callback sets accumulate_grad_batches to. "
+                "To follow a schedule, give that argument {epoch: count}."
+            )
+        if own := run.hooks.own("on_epoch_start"):
+            own()
+        run.publish(run.take_epoch_logs())
 
     def _reload(self, moment: str) -> bool:
         is_due = self._run.release.reloads_training == moment and data.is_stale(self._run, "train")

@@ -36,7 +36,7 @@ def logged(callback, batches=1, **attributes):
     callback.on_train_start(trainer, None)
     callback.on_train_epoch_start(trainer, None)
     for step in range(batches):
-        trainer.global_step = step
+        trainer.windows_done = step
         callback.on_train_batch_start(trainer, None, None, step, 0)
         callback.on_train_batch_end(trainer, None, None, step, 0)
     return rows

@@ -147,6 +147,9 @@ def refusals(get, within):
     yield get("scheduler") == "plateau" and (get("validates_across_epochs") or get("cut_short"))
     yield get("scheduler") == "step_plateau" and (get("on_epoch") == "only" or get("skips_batches"))
     yield is_unvalidated and needs_score and get("monitor") != "train_loss"
+    yield (
+        within("1.2.6") and get("evaluation_epoch_end") == "returns" and needs_score and get("monitor") != "train_loss"
+    )
     yield get("validation") and get("evaluates") == "validate"
     yield within("1.2.0", "1.4.0") and get("manual") and get("gradient_clip_val")
     yield within("0", "1.4.0") and get("scheduler") == "step_plateau" and get("on_epoch")
