@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from migrate import rewriting
 from migrate.rewriting import VALIDATES, doubts, program, rewrites
 
 from compat.cli import main
@@ -65,3 +66,39 @@ def test_names_in_strings():
     rewrites(program(script=script), *wanted, '["pytorch_lightning"]')
     doubts(program(script='make("pytorch_lightning.loggers.TestTubeLogger")'), "LC404", "TestTubeLogger")
     doubts(program(script='make(f"pytorch_lightning.callbacks.{name}")'), "LC402", "its successor")
+
+
+def test_an_old_hydra_needs_our_patches():
+    result, _ = rewriting.migrate(program(script="import hydra\nhydra.utils.instantiate(config)"))
+    assert any("Hydra before 1.3" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("path", "is_trusted"),
+    [
+        ("trainer.checkpoint_callback.best_model_path\nif not path:\n    path = None", True),
+        ("trainer.checkpoint_callback.best_model_path or None", True),
+        ("config.path or trainer.checkpoint_callback.best_model_path", False),
+        ("None", False),
+    ],
+)
+def test_the_runs_own_checkpoint_may_hold_a_configurations_objects(path, is_trusted):
+    saves = "def __init__(self, optimizer):\n    super().__init__()\n    self.save_hyperparameters()"
+    script = f"trainer = pl.Trainer()\ntrainer.fit(model)\npath = {path}\ntrainer.test(model, ckpt_path=path)"
+    assert ("weights_only=False" in rewrites(program(saves, script), release="1.6.5")) is is_trusted
+
+
+def test_the_calls_of_a_configured_trainer_are_rewritten():
+    script = """
+    from hydra.utils import instantiate
+    trainer: pl.Trainer = instantiate(config.trainer)
+    trainer.fit(model, train_dataloader=loader, datamodule=data)
+    trainer.test()
+    print(trainer.get_model())
+    """
+    wanted = "train_dataloaders=loader", 'trainer.test(ckpt_path="best", datamodule=data)', "trainer.lightning_module"
+    rewrites(program(VALIDATES, script), *wanted, release="1.2.10")
+    foreign = script.replace("instantiate(", "Trainer(").replace(
+        "hydra.utils import instantiate", "other import Trainer"
+    )
+    rewrites(program(VALIDATES, foreign), "trainer.test()", release="1.2.10")

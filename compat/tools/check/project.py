@@ -45,7 +45,7 @@ def looks_distributed(sources: Sequence[Source]) -> bool:
     return any(_SEVERAL_PROCESSES.search(source.text) for source in sources)
 
 
-def _looks_like_configured_trainer(name: str, scope: Scope) -> bool:
+def looks_like_configured_trainer(name: str, scope: Scope) -> bool:
     """`trainer = instantiate(config.trainer)`."""
     holder = scope.holder_of(name) if name == "trainer" else None
     calls = [each for each in holder.bindings[name] if isinstance(each, ast.Call) and each.args] if holder else []
@@ -139,7 +139,7 @@ class Project:
             return meaning.of if isinstance(meaning, Instance) and role(meaning.of) else None
         name = None
         if isinstance(node, ast.Name):
-            name = "Trainer" if _looks_like_configured_trainer(node.id, scope) and self.uses_lightning else None
+            name = "Trainer" if looks_like_configured_trainer(node.id, scope) and self.uses_lightning else None
             name = name or self._looks_like_parameter_of(node.id, scope)
         elif isinstance(node, ast.Attribute) and node.attr in _HELD and depth < _MOST_HOLDERS:
             holder = self.class_of(node.value, scope, depth + 1)

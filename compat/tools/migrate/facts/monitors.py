@@ -11,7 +11,7 @@ from compat.tools.classes import Class
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.trainers import Trainer, trainers_in
 from compat.tools.migrate.project import Project
-from compat.tools.migrate.syntax import Unsure, last_name, text_of, within
+from compat.tools.migrate.syntax import Unsure, is_nothing, last_name, text_of, within
 
 
 def holders_of(project: Project, callback: ast.Call) -> list[Trainer]:
@@ -89,8 +89,10 @@ def uses_best_checkpoint(trainer: Trainer) -> bool:
 
 
 def is_own_checkpoint(project: Project, path: ast.expr | None) -> bool:
-    """This very run wrote it, so it can be trusted with hyperparameters of any class."""
+    """If it is a file at all, this very run wrote it, so it can be trusted with hyperparameters of any class."""
     values = [] if path is None else project.values_of(path)
+    values = [part for each in values for part in (each.values if isinstance(each, ast.BoolOp) else [each])]
+    values = [each for each in values if not is_nothing(each)]
     return bool(values) and all(
         text_of(each) == "best" or last_name(each) in ("best_model_path", "last_model_path") for each in values
     )

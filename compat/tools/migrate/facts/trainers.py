@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
+from compat.tools.check.project import looks_like_configured_trainer
 from compat.tools.classes import Class, Role, role_of
 from compat.tools.index import Instance
 from compat.tools.migrate.facts.flags import flag_behind, is_set_in_code
@@ -161,7 +162,15 @@ def trainers_of(project: Project, cls: Class) -> list[Trainer]:
 
 
 def is_trainer(project: Project, node: ast.expr) -> bool:
-    meaning = project.index.meaning(node, project.scope_of(node))
+    meaning = project.index.meaning(node, scope := project.scope_of(node))
+    is_own_class = isinstance(meaning, Instance) and isinstance(meaning.of, Class)
+    is_foreign = isinstance(meaning, Instance) and str(meaning.of).endswith("Trainer")
+    if (
+        isinstance(node, ast.Name)
+        and not (is_own_class or is_foreign)
+        and looks_like_configured_trainer(node.id, scope)
+    ):
+        return True
     if isinstance(meaning, Instance):
         return (meaning.of.role if isinstance(meaning.of, Class) else role_of(meaning.of)) is Role.TRAINER
     cls = project.class_of(node)

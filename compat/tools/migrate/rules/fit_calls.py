@@ -51,7 +51,7 @@ def _fits_before(job: Job, call: ast.Call, fits: list[ast.Call]) -> list[ast.Cal
     """Those that the same Trainer may have run by then."""
     project = job.project
     owners = set(owners_of(project, call))
-    same = [each for each in fits if each is not call and owners.intersection(owners_of(project, each))]
+    same = [each for each in fits if each is not call and (not owners or owners & set(owners_of(project, each)))]
     same = [each for each in same if ast.dump(receiver_of(each)) == ast.dump(receiver_of(call))]
     blocks = [
         project.block_of(each)

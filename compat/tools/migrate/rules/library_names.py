@@ -23,6 +23,8 @@ _RENAMED = {
 
 def rewrite(job: Job) -> None:
     project = job.project
+    if any(project.dotted(node).startswith("hydra.") for node in project.attributes("main", "instantiate")):
+        job.note("From Python 3.11, Hydra before 1.3 imports only under `lightning-compat run`. Upgrade it.")
     for node in project.attributes(*_BUILT_IN, *(name for names in _RENAMED.values() for name in names)):
         module = project.dotted(node.value)
         new = _RENAMED.get(module, {}).get(node.attr)

@@ -20,7 +20,8 @@ def rewrite(job: Job) -> None:
         fits = [values_by_name(run, FIT_PARAMETERS) for run in trainer.runs if last_name(run) == "fit"]
         paths = [trainer.given("resume_from_checkpoint"), *(each.get("ckpt_path") for each in fits)]
         for path in (each for each in paths if each is not None and not is_nothing(each)):
-            is_certain = isinstance(project.constant(path), str) or is_own_checkpoint(project, path)
+            is_own = is_own_checkpoint(project, path) and not any(map(is_nothing, project.values_of(path)))
+            is_certain = is_own or isinstance(project.constant(path), str)
             for change in _changes(job, trainer):
                 if is_certain:
                     job.doubt(table.FIT_ARGUMENT, path, f"{change}. Check that this will do")
