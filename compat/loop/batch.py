@@ -46,7 +46,9 @@ class TrainingBatch:
         run.manual = None if trainer.automatic_optimization else ManualOptimization(self, run.release, run.hooks)
         goes_back = trainer.automatic_optimization and not trainer.skips_backward
         zeroing = self._zero_on_first_batch if goes_back and run.release.zeroes_before_backward else None
-        self._closure = Closure(self._step, self._backward if goes_back else None, zeroing)
+        thaws = run.release.thaws_in_closure and len(trainer.optimizers) > 1
+        backward = self._backward_and_thaw if thaws else self._backward
+        self._closure = Closure(self._step, backward if goes_back else None, zeroing)
         self._results = ResultCollection(training=True)
         # The losses since the last optimizer step; from 0.7.6, the last few whether or not there was one.
         keeps_all = run.release.running_loss_is_a_list
@@ -124,7 +126,8 @@ class TrainingBatch:
                         continue
                     self.optimization.toggle(self._optimizer, self._opt_idx)
                     self._take_turn()
-                    self.optimization.untoggle(self._opt_idx)
+                    if not run.release.thaws_in_closure or self._output is None:
+                        self.optimization.untoggle(self._opt_idx)
             else:
                 self._opt_idx, self._optimizer = turns[0]
                 self._keep(self._step())
@@ -258,6 +261,10 @@ class TrainingBatch:
             run.hooks.on_after_backward()
         if run.trainer.terminate_on_nan and self.optimization.inside_closure:
             gradients.require_finite(run.module, loss)
+
+    def _backward_and_thaw(self, loss: Tensor) -> None:
+        self._backward(loss)
+        self.optimization.untoggle(self._opt_idx)
 
     def _rerun(self) -> Tensor | None:
         """The closure for an optimizer that evaluates the loss again, as LBFGS does."""

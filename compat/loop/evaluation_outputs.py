@@ -138,13 +138,18 @@ class EvaluationOutputs:
             metrics["callback"] = told
         if metrics["log"]:
             run.trainer.log_metrics(metrics["log"], {})
-        reported = metrics[run.release.evaluation_reports]
-        returned = (
-            self.returned if len(self.returned) == len(self._loaders) else self.returned[-1:] * len(self._loaders)
-        )
-        self.returned = [
+        self._report(metrics[run.release.evaluation_reports])
+
+    def _report(self, reported: dict[str, Any]) -> None:
+        """Returned dicts that are not one for each loader come ahead of the loaders' results. [v1_rare_meetings]"""
+        count = len(self._loaders)
+        ahead, returned = [], self.returned[-1:] if count == 1 else self.returned
+        if len(returned) != count:
+            is_shared = returned and self._run.release.returned_dicts_reach_callbacks
+            ahead, returned = returned, [returned[-1] if is_shared else {}] * count
+        self.returned = ahead + [
             {**own, **{name: value for name, value in reported.items() if _is_of_loader(name, loader.index)}}
-            for own, loader in zip(returned or [{}] * len(self._loaders), self._loaders, strict=True)
+            for own, loader in zip(returned, self._loaders, strict=True)
         ]
 
     def conclude(self) -> None:

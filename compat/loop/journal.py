@@ -114,7 +114,8 @@ class Journal(SelfLog):
         if not self._is_live:
             if syncs and isinstance(value, Tensor):
                 value = reduce_over_processes(value, sync_dist_group, sync_dist_op or "mean")
-            key = (hook if self.turn is None else f"{hook}.{self.turn}", name, index)
+            apart = self.turn if add_dataloader_idx or self.loader_idx is None else self.loader_idx
+            key = (hook if apart is None else f"{hook}.{apart}", name, index)
             splits = self._held[key][0] if key in self._held else {}
             splits[self.steps_run] = value
             self._held[key] = (splits, weight, shown, tbptt_reduce_fx or torch.mean)
@@ -176,6 +177,9 @@ class Journal(SelfLog):
     def start_batch(self, batch: Any, *, is_first: bool) -> None:
         if self._held:
             self._file_held()
+        if self._page is self._validation and self._trainer.split_idx:  # its last split's index, which is not 0
+            remark("quirk", "With truncation, each validation's means covered the earlier validations too.")
+            is_first = False
         self._batch, self._weight, self._is_first_batch, self.turn = batch, None, is_first, None
         self._has_ended = False
 

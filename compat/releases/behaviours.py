@@ -68,6 +68,7 @@ class Optimization:
     zeroes_after_skipped_step: bool = True  # where the step runs in the closure [optim_overrides_and_skipped_steps]
     freezes_idle_optimizers: bool = False  # [era_two_optimizers]
     thaws_idle_optimizers: bool = False  # after the turn; and parameters of no optimizer are left alone
+    thaws_in_closure: bool = False  # which an optimizer that runs it again notices [v1_rare_meetings]
     thaws_while_accumulating: bool = True  # [v1_manual_accumulation]
     frequencies_restart_each_epoch: bool = False
     # An override of `optimizer_step`, and `self.optimizers()`, get a LightningOptimizer. [v1_manual_optimization]

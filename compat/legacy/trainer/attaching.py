@@ -51,12 +51,23 @@ def attach(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]
     if release.callbacks_can_log:
         for callback in trainer.callbacks:
             vars(callback).update(log=model.log, log_dict=model.log_dict)
-    keeps_validation = trainer._fits_again and "val" in release.second_fit_keeps_loaders
-    if release.each_fit_loads_validation and "train" in loaders and not keeps_validation:
-        trainer.val_dataloaders = None
+    if "val" in loaders:
+        _drop_validation_loaders(trainer, (model, datamodule, loaders["val"]), is_fit="train" in loaders)
     vars(model).pop("logger", None)  # from here on it is the Trainer's
     if release.strips_unpicklable_hparams and hasattr(model, "hparams"):
         clean_namespace(model.hparams)
+
+
+def _drop_validation_loaders(trainer: Any, given: tuple[Any, ...], *, is_fit: bool) -> None:
+    """Unless the release kept them from the last call, and this one brings nothing new. [v1_rare_meetings]"""
+    before, trainer._last_validated = trainer._last_validated, given
+    if is_fit:
+        is_same = trainer._fits_again
+    else:
+        is_same = bool(before) and all(new is None or new is old for new, old in zip(given, before, strict=True))
+    is_kept = is_same and "val" in trainer._release.second_fit_keeps_loaders
+    if not is_kept and (trainer._release.each_fit_loads_validation or not is_fit):
+        trainer.val_dataloaders = None
 
 
 def _attach_data(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]) -> None:

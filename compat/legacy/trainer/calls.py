@@ -31,6 +31,7 @@ _UNSAID = type("Default", (str,), {})("best")  # equal to the old default, but k
 class Calls(Progress):
     _active_run: Run | None = None
     _last_fitted: tuple[Any, ...] = ()  # the module and the data that `fit` was last given
+    _last_validated: tuple[Any, ...] = ()  # the same for validation, in a fit or alone
     _fits_again = False  # with those same ones
     tuner: Any
 
@@ -115,7 +116,6 @@ class Calls(Progress):
         ckpt_path = None if ckpt_path is _UNSAID and not has_stages else ckpt_path
         loaders = dataloaders if val_dataloaders is None else val_dataloaders
         path = self._prepare("val", model, loaders, datamodule, ckpt_path)
-        self.val_dataloaders = None
         with self._running("validate") as run:
             stages = run.release.test_stages if has_stages else ("best_weights", "prepare_data", "setup", "test")
             return Routine(run, ckpt_path=path, verbose=verbose and has_stages).go(_with("validate", stages))

@@ -56,6 +56,7 @@ _1_3_2 = replace(
     version="1.3.2",
     counts_stopping_batch=False,
     counts_abandoned_batch=True,
+    thaws_in_closure=True,
     thaws_while_accumulating=True,
 )
 _1_3_1 = replace(_1_3_2, version="1.3.1", schedulers_without_closing_validation="validated_earlier")
