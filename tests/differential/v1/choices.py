@@ -187,4 +187,7 @@ def plain_bugs(get, within):
     yield within("1.5.0", "1.5.3") and get("batch_size") and "batch" in (get("logs_in_hooks"), get("callback_logs"))
     yield within("1.5.0") and get("truncated_bptt_steps") and get("frequencies") and get("training_epoch_end")
     yield within("0", "1.4.0") and get("manual") and get("track_grad_norm")
+    yield within("1.4.0", "1.4.9") and get("watches_hooks") and (get("metric_object") or fits_twice)
+    yield within("1.4.0") and get("watches_hooks") and get("log_style") == "nested"
+    yield within("1.6.0") and get("names_loaders") and get("evaluates") in ("test", "validate")
     yield within("0", "1.3.0") and fits_twice and get("reloads") and get("draws") in ("loaders", "all")
