@@ -51,6 +51,8 @@ class Optimization:
     closure_reruns_are_logged: bool = True  # the last of LBFGS's evaluations is the one that a batch reports
     optimizer_step_zeroes: bool = True  # so an override of it must zero too [optim_step_override]
     steps_on_leftover_batches: bool = False  # [optim_accumulate_leftover]
+    # Without `max_epochs`, `estimated_stepping_batches` is at most one epoch's steps. [v1_estimated_steps]
+    estimates_one_epoch: bool = False
     first_accumulation_epoch: int = 1  # [optim_accumulate_schedule]
     # A plain `accumulate_grad_batches=4` takes effect only after this many epochs. [optim_accumulate_leftover]
     accumulation_delay: int = 0
@@ -196,6 +198,7 @@ class Data:
     # Which epochs reload, for a period of n: each; those whose number it divides; or n after the last load.
     reloads_in: Literal["each", "multiples", "elapsed"] = "each"
     loads_training_up_front: bool = False  # even if it is reloaded, and so not again for the first epoch
+    keeps_early_training_loader: bool = False  # which a hook had the Trainer load before training [v1_early_loader]
     finished_fit_loads_nothing: bool = False
     # Whether the start of training loads validation that is still missing, and that the sanity check loaded.
     loads_validation_up_front: Literal["unless_reloaded", "always", "if_enabled", "if_due"] = "unless_reloaded"

@@ -4,7 +4,7 @@ import warnings
 
 import pytest
 import torch
-from legacy.support import Scored, Slope, fitted, place_of, quiet_trainer, since
+from legacy.support import BATCHES, Scored, Slope, fitted, place_of, quiet_trainer, since
 
 from compat import LegacyDeprecationWarning
 from compat.legacy.callbacks.base import Callback
@@ -173,6 +173,14 @@ QUIRKS = {
 def test_a_quirk_is_named_only_where_it_shaped_the_fit(words, applies):
     QUIRKS[words][2]()
     assert any(words in text for text in remarks("quirk")) == applies
+
+
+@pytest.mark.parametrize(("release", "steps"), [("1.7.4", BATCHES), ("1.7.5", 50)])
+def test_an_estimate_of_steps_that_stops_at_one_epoch(pl, steps):
+    trainer = pl.Trainer(max_steps=50, logger=False, enable_checkpointing=False, enable_progress_bar=False)
+    trainer.fit(Slope())
+    assert trainer.estimated_stepping_batches == steps
+    assert any("not max_steps=50" in text for text in remarks("quirk")) == (steps != 50)
 
 
 @pytest.mark.parametrize("release", ["0.6.0"])

@@ -264,6 +264,14 @@ def test_accumulating_over_a_stream_that_had_no_last_step_gets_a_todo():
     rewrites(text, release="1.5.10")
 
 
+def test_an_estimate_of_steps_that_stopped_at_one_epoch_gets_a_todo():
+    hook = "def on_train_start(self):\n    self.total = self.trainer.estimated_stepping_batches"
+    by_steps = program(hook, script=FIT.format("max_steps=100"))
+    doubts(by_steps, "LC301", "one epoch's steps", "1.7.4")
+    rewrites(by_steps, release="1.7.5")
+    rewrites(program(hook, script=FIT.format("max_steps=100, max_epochs=5")), release="1.7.4")
+
+
 def test_an_argument_that_a_default_would_replace_in_silence_gets_a_todo():
     hook = "    def on_train_epoch_end(self, trainer, pl_module, outputs=None):\n        report({})"
     doubts(callback(hook.format("outputs")), "LC205", "does not pass `outputs`", "1.3.8")

@@ -44,6 +44,7 @@ def attach(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]
         given, before = (model, datamodule, *loaders.values()), trainer._last_fitted
         trainer._last_fitted = () if trainer.tuner.is_running else given
         trainer._fits_again = bool(before and trainer._last_fitted) and all(map(operator.is_, given, before))
+        trainer._loaded_in_epoch.pop("train", None)
 
     trainer._module, model.trainer = model, trainer
     if not trainer.tuner.is_running:

@@ -14,7 +14,7 @@ from compat.legacy.renamed import also_named
 from compat.legacy.trainer import arguments
 from compat.legacy.trainer.callback_setup import CallbackSetup
 from compat.loop.optimizers import optimizer_index, scheduler_entry
-from compat.rules import notify
+from compat.rules import notify, remark
 
 
 class ModernNames(CallbackSetup):
@@ -88,13 +88,18 @@ class ModernNames(CallbackSetup):
 
     @property
     def estimated_stepping_batches(self) -> float:
-        if self.train_dataloader is None and self.max_epochs not in (None, -1):
+        limit = math.inf if self.max_steps in (None, 0, -1) else self.max_steps or math.inf
+        if self.max_epochs in (None, -1) and (limit == math.inf or not self._release.estimates_one_epoch):
+            return limit
+        if "train" not in self._loaded_in_epoch:  # by this fit
             self.reset_train_dataloader()  # type: ignore[attr-defined]
-        if self.num_training_batches == math.inf or self.max_epochs in (None, -1):
-            return self.max_steps or math.inf
+        if self.num_training_batches == math.inf:
+            return self.max_steps or math.inf  # -1 where there is no limit
         rounded = math.ceil if self._release.steps_on_leftover_batches else math.floor
-        steps = rounded(self.num_training_batches / self.accumulate_grad_batches) * (self.max_epochs or 0)
-        return steps if self.max_steps in (None, 0, -1) else min(steps, self.max_steps or steps)
+        steps = rounded(self.num_training_batches / self.accumulate_grad_batches) * max(self.max_epochs or 0, 1)
+        if self.max_epochs in (None, -1) and steps < limit:
+            remark("quirk", f"estimated_stepping_batches gave one epoch's {steps} steps, not max_steps={limit}.")
+        return min(steps, limit)
 
 
 def _served_names(release: Any) -> set[str]:

@@ -160,9 +160,10 @@ class SettingUp:
         if release.finished_fit_loads_nothing and limits.is_finished(run):
             return
         reloads = trainer.reload_dataloaders_every_epoch
+        is_due = release.loads_training_up_front or not (reloads and release.reloads_training != "after_hooks")
         if trainer._fits_again and "train" in release.second_fit_keeps_loaders and trainer.train_dataloader is not None:
             remark("quirk", "A Trainer's second fit went on with the loaders of its first.")
-        elif release.loads_training_up_front or not (reloads and release.reloads_training != "after_hooks"):
+        elif is_due and not (release.keeps_early_training_loader and "train" in trainer._loaded_in_epoch):
             data.load_training(run)
         is_wanted = {
             "unless_reloaded": not reloads,

@@ -70,14 +70,21 @@ _1_5_3 = replace(_1_5_7, version="1.5.3", hooks_that_log_steps=_LAST["1.4.9"].ho
 _1_5_2 = replace(_1_5_3, version="1.5.2", batch_size_sticks=True, weighs_whole_batch=False)
 _1_5_1 = replace(_1_5_2, version="1.5.1", overfit_replaces_any_sampler=False)
 
-_1_6_3 = replace(_LAST["1.6.5"], version="1.6.3", evaluation_rows_count="all_loaders", epoch_rows_lead=1)
+_1_6_3 = replace(
+    _LAST["1.6.5"],
+    version="1.6.3",
+    evaluation_rows_count="all_loaders",
+    epoch_rows_lead=1,
+    keeps_early_training_loader=True,
+)
 
-_1_7_2 = replace(_LAST["1.7.7"], version="1.7.2", loads_validation_up_front="if_enabled")
+_1_7_4 = replace(_LAST["1.7.7"], version="1.7.4", estimates_one_epoch=True)
+_1_7_2 = replace(_1_7_4, version="1.7.2", loads_validation_up_front="if_enabled")
 _1_7_1 = replace(_1_7_2, version="1.7.1", journal_outlives_epoch=True)
 
 _1_9_1 = replace(_LAST["1.9.5"], version="1.9.1", waiting_stop_validates=True)
 
 RECORDS = (
     *(_1_1_1, _1_1_2, _1_1_3, _1_1_5, _1_1_6, _1_1_7, _1_2_1, _1_2_2, _1_2_5, _1_3_1, _1_3_2),
-    *(_1_4_0, _1_4_2, _1_4_8, _1_5_1, _1_5_2, _1_5_3, _1_5_7, _1_6_3, _1_7_1, _1_7_2, _1_9_1),
+    *(_1_4_0, _1_4_2, _1_4_8, _1_5_1, _1_5_2, _1_5_3, _1_5_7, _1_6_3, _1_7_1, _1_7_2, _1_7_4, _1_9_1),
 )

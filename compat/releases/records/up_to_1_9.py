@@ -113,6 +113,7 @@ _1_3_8 = replace(
     thaws_while_accumulating=False,
     hiddens_follow_each_closure=True,
     second_fit_keeps_loaders=("train", "val"),
+    keeps_early_training_loader=True,
 )
 
 _1_4_9 = replace(
@@ -213,6 +214,8 @@ _1_6_5 = replace(
     overfit_skips_validation=True,
     overfit_validates_on_training_data=False,
     wrapper_misses_resume=True,
+    estimates_one_epoch=True,
+    keeps_early_training_loader=False,
 )
 
 _1_7_7 = replace(
@@ -228,6 +231,7 @@ _1_7_7 = replace(
     overfit_skips_validation=False,
     overfit_unshuffles_own_loaders=True,
     hiddens_follow_each_closure=False,
+    estimates_one_epoch=False,
 )
 
 _1_8_6 = replace(

@@ -25,7 +25,7 @@ _BUILT_ON_THE_OLD = ("pl_bolts", "flash", "lightning_transformers")
 
 
 def rewrite(job: Job) -> None:
-    in_the_loop = _endings, _skipped_batches, _optimizers, _loaders
+    in_the_loop = _endings, _skipped_batches, _optimizers, _estimates, _loaders
     for find in *in_the_loop, _data_modules, _heirs, _summaries, _other_packages, _package_names:
         find(job)
 
@@ -88,6 +88,16 @@ def _optimizers(job: Job) -> None:
         is_whole = not cls.descendants() and all(base.startswith(OLD_PACKAGE) for base in cls.foreign_bases())
         if is_whole and not in_family(cls, "configure_optimizers"):
             job.doubt(table.HOOK_SIGNATURE, step, "Lightning 2 has no default optimizer. Define configure_optimizers")
+
+
+def _estimates(job: Job) -> None:
+    counts_steps = any(
+        each.may_set("max_steps") and each.value("max_epochs") in (None, -1) for each in trainers_in(job.project)
+    )
+    for node in job.project.nodes(ast.Attribute) if counts_steps and job.release.estimates_one_epoch else ():
+        if node.attr == "estimated_stepping_batches":
+            message = "Without max_epochs this was at most one epoch's steps. Now it is max_steps. Check the schedule"
+            job.doubt(table.TRAINER_ARGUMENT, node, message)
 
 
 def _loaders(job: Job) -> None:
