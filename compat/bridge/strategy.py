@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -11,11 +11,16 @@ from lightning.fabric.utilities.cloud_io import get_filesystem
 from lightning.pytorch.core.optimizer import LightningOptimizer
 from torch import Tensor
 
+from compat.bridge.schedulers import SchedulerConfigs, set_scheduler_configs
 from compat.core.distributed import reduce_over_processes
 
 
 def _of_trainer(name: str) -> Any:
     return property(lambda view: getattr(view._trainer, name))
+
+
+def shared_with_trainer(name: str) -> Any:
+    return _of_trainer(name).setter(lambda view, value: setattr(view._trainer, name, value))
 
 
 class StrategyView:
@@ -24,7 +29,9 @@ class StrategyView:
 
     root_device = _of_trainer("root_device")
     model = _of_trainer("model")
-    optimizers = _of_trainer("optimizers")
+    optimizers = shared_with_trainer("optimizers")
+    optimizer_frequencies = shared_with_trainer("optimizer_frequencies")
+    lr_schedulers = shared_with_trainer("lr_schedulers")
     global_rank = _of_trainer("global_rank")
     local_rank = _of_trainer("local_rank")
     node_rank = _of_trainer("node_rank")
@@ -32,6 +39,14 @@ class StrategyView:
     num_nodes = _of_trainer("num_nodes")
     num_processes = _of_trainer("num_processes")
     is_global_zero = _of_trainer("is_global_zero")
+
+    @property
+    def lr_scheduler_configs(self) -> SchedulerConfigs:
+        return SchedulerConfigs(self._trainer)
+
+    @lr_scheduler_configs.setter
+    def lr_scheduler_configs(self, configs: Iterable[Any]) -> None:
+        set_scheduler_configs(self._trainer, configs)
 
     @property
     def lightning_module(self) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import torch
 
-from compat.bridge.strategy import StrategyView
+from compat.bridge.strategy import StrategyView, shared_with_trainer
 from compat.errors import MisconfigurationException
 from compat.runtime.distributed import DDPOptions
 
@@ -106,6 +106,10 @@ class Accelerator:
 
     kind: ClassVar[str | None] = None
     _trainer: Any = None
+
+    optimizers = shared_with_trainer("optimizers")
+    optimizer_frequencies = shared_with_trainer("optimizer_frequencies")
+    lr_schedulers = shared_with_trainer("lr_schedulers")
 
     @property
     def training_type_plugin(self) -> Any:

@@ -29,6 +29,7 @@ def outputs_for(run: Run) -> Outputs:
 class Epoch:
     _batch: TrainingBatch
     _outputs: Outputs
+    _loader: Any
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -53,6 +54,8 @@ class Epoch:
             self._batch.before_closing_hooks = self._step_schedulers_in_batch
         self._validated = self._validated_earlier = self._is_complete = self._abandoned = False
         self._train_batches()
+        if run.optimization_mode_has_changed:
+            notify("`automatic_optimization` changed within an epoch. Here that takes effect as the next one starts.")
 
         run.self_log.scope = "epoch"
         if run.journal is not None:
@@ -86,6 +89,7 @@ class Epoch:
         trainer._set_accumulation()
         if run.journal is not None:
             run.journal.start_epoch()
+        self._loader = trainer.train_dataloader
         if release.accumulation_overrides_callbacks and run.new_hooks is None:
             self._announce_around_accumulation()
         else:
@@ -93,6 +97,11 @@ class Epoch:
         run.announce("on_train_epoch_start")
         if not self._reload("after_hooks") and release.loader_requests == "up_front":
             trainer.train_dataloader = data.request(run, "train")
+        if not release.epoch_takes_loader_first:
+            self._loader = trainer.train_dataloader
+        elif self._loader is not trainer.train_dataloader:
+            remark("quirk", "A training loader that was loaded as an epoch started served from the next epoch on.")
+        run.follow_optimization_mode()
         run.hooks.refresh()
 
     def _announce_around_accumulation(self) -> None:
@@ -118,7 +127,7 @@ class Epoch:
     def _batches(self) -> Iterator[tuple[Any, bool]]:
         run, trainer = self._run, self._run.trainer
         in_turn = run.release.fetches_ahead_only_in_streams and trainer.num_training_batches < math.inf
-        loader = trainer.train_dataloader
+        loader = self._loader
         if trainer.owes_validation:
             loader, trainer.owes_validation = iter(loader), False  # it draws its first random number ahead of that
             if run.validates and validation_timing.is_due(run):
@@ -132,7 +141,7 @@ class Epoch:
         over = 0 if self._is_one_batch else release.batches_over_limit
         if trainer.resumed_batches is not None and not self._go_on_after(trainer.resumed_batches):
             return
-        length = length_of(trainer.train_dataloader) if release.fetches_ahead_only_in_streams else math.inf
+        length = length_of(self._loader) if release.fetches_ahead_only_in_streams else math.inf
         notices_end = release.stream_end != "unnoticed"
 
         for batch_idx, (batch, is_last) in enumerate(self._batches(), trainer.resumed_batches or 0):
@@ -147,6 +156,8 @@ class Epoch:
             if release.module_counters_are_copies:
                 module_attributes["global_step"] = trainer.global_step
 
+            if trainer.callbacks != run.hooks.bound_callbacks:
+                run.hooks.refresh()
             self._abandoned = not batch_runner.run(batch, batch_idx)
             if self._abandoned and not release.validates_after_abandoned_epoch:
                 break
@@ -163,7 +174,7 @@ class Epoch:
         trainer.batch_idx = done - 1
         self._is_complete = done >= trainer.num_training_batches or trainer.is_last_batch
         if self._is_complete:
-            iter(trainer.train_dataloader)  # for the random numbers that it draws
+            iter(self._loader)  # for the random numbers that it draws
         elif run.validates and validation_timing.is_due(run) and done % trainer.accumulate_grad_batches == 0:
             trainer.windows_done += 1  # the release went through the end of that batch again
         return not self._is_complete

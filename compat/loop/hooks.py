@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from operator import itemgetter
 from typing import Any
 
@@ -70,8 +70,9 @@ class Event(list[tuple[Function, Callable[[tuple[Any, ...]], Any], bool]]):
 
     takes_outputs = False
 
-    def __init__(self, name: str, owners: tuple[Any, Any], self_log: SelfLog) -> None:
-        self._name, self._owners, self._self_log = name, owners, self_log
+    def __init__(self, name: str, hooks: Hooks) -> None:
+        self._name, self._hooks = name, hooks
+        self._owners, self._self_log = (hooks._trainer, hooks._module), hooks._self_log
 
     def __call__(self, *arguments: Any) -> Any:
         """Call each listener, and return the module's answer."""
@@ -83,7 +84,20 @@ class Event(list[tuple[Function, Callable[[tuple[Any, ...]], Any], bool]]):
             if is_module:
                 answer = returned
         self_log.hook = outer
+        if values[0].callbacks != self._hooks.bound_callbacks:
+            self._hooks.refresh()
         return answer
+
+    def passing_on(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Event:
+        """The same event, whose listeners get `args` and `kwargs` after their usual arguments."""
+        event = Event(self._name, self._hooks)
+        for function, pick, is_module in self:
+            event.append((partial(_call_with, function, args, kwargs), pick, is_module))
+        return event
+
+
+def _call_with(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any], *usual: Any) -> Any:
+    return function(*usual, *args, **kwargs)
 
 
 class Hooks:
@@ -101,6 +115,7 @@ class Hooks:
         self._self_log = self_log or SelfLog(release)
         # Our own progress bar, in the releases where it was no callback. It hears every hook.
         self.silent_listeners: list[Any] = []
+        self.bound_callbacks = list(trainer.callbacks)
 
     def __getattr__(self, name: str) -> Event:
         if name.startswith("_"):
@@ -109,6 +124,7 @@ class Hooks:
 
     def refresh(self) -> None:
         """Notice callbacks and hooks that the user has added or replaced since they were bound."""
+        self.bound_callbacks = list(self._trainer.callbacks)
         for name in [name for name, value in vars(self).items() if isinstance(value, Event)]:
             delattr(self, name)
 
@@ -125,7 +141,7 @@ class Hooks:
         return True
 
     def _new_event(self, name: str) -> Event:
-        return Event(name, (self._trainer, self._module), self._self_log)
+        return Event(name, self)
 
     def _bind(self, name: str, with_module: bool = True) -> Event:
         event = self._new_event(name)

@@ -99,6 +99,11 @@ class Journal(SelfLog):
             value = each_value(value, lambda part: self._as_number(name, part))
         if not enable_graph and isinstance(value, Tensor) and value.requires_grad:
             value = value.detach()
+        if isinstance(value, Tensor):
+            if self._is_live and (release.log_copies_float32 or value.dtype != torch.float32):
+                value = value.clone()  # the row is read later, after `loss += ...` or the optimizer's step
+            elif on_epoch and not self._is_live:
+                self._watch(name, value)
         if reduce_fx == "default":
             reduce_fx = sync_dist_op if self._is_live and isinstance(sync_dist_op, str) else "mean"
         if reduce_fx != "mean":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from torch import Tensor
@@ -15,6 +15,9 @@ from compat.core.reducers import Reducer
 from compat.core.values import step_value
 from compat.releases import OutputStyle
 from compat.rules import remark
+
+_POSITIONS = {field.name: position for position, field in enumerate(fields(Options))}
+_LOADER, _REDUCTION = _POSITIONS["dataloader_idx"], _POSITIONS["reduce_fx"]
 
 
 @dataclass(eq=False)
@@ -49,9 +52,9 @@ class Page(ResultCollection):
 
     def write(self, hook: str, name: str, value: Any, weight: float, asked: tuple[Any, ...], group: Any) -> Entry:
         """`asked` holds the fields of `Options`, in order."""
-        key = f"{hook}.{name}.{asked[7]}"
+        key = f"{hook}.{name}.{asked[_LOADER]}"
         line = self._entries.get(key)
-        if line is None or line.options.reduce_fx != asked[4]:
+        if line is None or line.options.reduce_fx != asked[_REDUCTION]:
             line = self._entries[key] = _Line(name, Options(*asked), hook=hook, asked=asked)
         elif line.asked != asked:
             line.options, line.asked = Options(*asked), asked

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from torch import Tensor
 
 from compat.loop import gradients
-from compat.loop.hooks import Hooks
+from compat.loop.hooks import Function, Hooks
 from compat.releases import Release
 
 if TYPE_CHECKING:
@@ -24,12 +24,21 @@ class ManualOptimization:
         optimization = self._batch.optimization
         if self._release.manual_backward_divides and self._batch.window_size > 1:
             loss /= self._batch.window_size
-        is_plain = args or kwargs or (self._hooks.backward and self._release.manual_backward_skips_override)
-        optimization.backward(loss, optimizer, -1, partial(_backward, args, kwargs) if is_plain else None)
+        optimization.backward(loss, optimizer, -1, self._unusual_backward(optimizer, args, kwargs))
         if self._release.clips_at_step:
             return
         if self._batch.closes_window or self._release.clips_each_backward != "never":
             optimization.measure_and_clip(None)  # another backward pass may follow, so the gradients stay scaled
+
+    def _unusual_backward(self, optimizer: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Function | None:
+        override = self._hooks.backward
+        if override and self._release.manual_backward_skips_override:
+            return partial(_backward, args, kwargs)
+        if not (args or kwargs):
+            return None
+        if override:  # no release that has manual optimization passes the first argument, `use_amp`
+            return lambda loss: override.passing_on(args, kwargs)(False, loss.clone(), optimizer, -1)
+        return partial(_backward, args, kwargs)
 
     def step(self, optimizer: Any, is_due: bool | None, closure: Callable[[], Any] | None) -> None:
         if self._batch.closes_window if is_due is None else is_due:

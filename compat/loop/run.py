@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from compat.core.closure import Profiler
 from compat.core.epoch_end import Outcome
 from compat.core.values import is_metric_object
+from compat.errors import MisconfigurationException
 from compat.loop.board import Board
 from compat.loop.hooks import Hooks, defines, taking_prefix
 from compat.loop.journal import Journal
@@ -61,6 +62,22 @@ class Run:
         trainer = self.trainer
         has_batches = trainer.limit_val_batches > 0 or self.release.least_evaluation_batches > 0 or trainer.fast_dev_run
         return has_batches and self.has_validation_step
+
+    @property
+    def optimization_mode_has_changed(self) -> bool:
+        is_automatic = bool(self.module.automatic_optimization)
+        return self.release.follows_optimization_mode and is_automatic != bool(self.trainer.automatic_optimization)
+
+    def follow_optimization_mode(self) -> None:
+        if not self.optimization_mode_has_changed:
+            return
+        if self.trainer.world_size > 1 or self.runtime.replicas > 1 or self.new_hooks is not None:
+            raise MisconfigurationException(
+                "`automatic_optimization` can change during a fit only on one device, and with no part that is "
+                "written for Lightning 2. Give each mode a fit of its own."
+            )
+        self.trainer.automatic_optimization = is_automatic = self.module.automatic_optimization
+        self.steps_schedulers = is_automatic or self.release.steps_manual_schedulers
 
     def bind_step(self, name: str) -> Callable[..., Any]:
         step = self.runtime.bind_step(self.module, name, self.hooks.own(name) or getattr(self.module, name))

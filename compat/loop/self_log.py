@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
+from torch import Tensor
+
 from compat.core.distributed import floating
 from compat.core.reducers import as_tensor
 from compat.core.result import Result, logging_options
@@ -28,6 +30,7 @@ class SelfLog:
         self.steps_run = 0  # each split counts, and each call of a closure
         self.pending: Result | None = None
         self._from_replicas: _ByName | None = None
+        self._last_tensors: dict[str, tuple[Tensor, int]] = {}
 
     def log(self, name: str, value: Any, positional: Sequence[Any], named: Mapping[str, Any]) -> None:
         if not _NEWER_OPTIONS.isdisjoint(named):
@@ -44,10 +47,24 @@ class SelfLog:
             options["on_step"] = self.scope == "training"
         if options["on_epoch"] is None:
             options["on_epoch"] = self.scope != "training"
+        if options["on_epoch"] and isinstance(value, Tensor) and self.style is not STANDALONE:
+            self._watch(name, value)
         if self._from_replicas is None:
             self._record(name, value, options)
         else:
             self._from_replicas.setdefault(name, ([], options))[0].append(value)
+
+    def _watch(self, name: str, value: Tensor) -> None:
+        """Warn of a parameter or buffer, to which the releases up to 1.3 kept a reference for each batch."""
+        if self.scope == "epoch" or value.is_inference():
+            return
+        earlier, version = self._last_tensors.get(name, (None, 0))
+        self._last_tensors[name] = value.detach(), value._version
+        if earlier is not None and version != value._version and earlier.is_set_to(value):
+            notify(
+                f"`{name}` is one tensor that changes in place. This release took its last value for each batch's, "
+                "and this run takes the values as they were logged. Log a clone to get those in both."
+            )
 
     def averaging(self, step: Callable[..., Any]) -> Callable[..., Any]:
         """`step`, whose replicas' values are averaged. In the old releases their threads raced, and the last won."""

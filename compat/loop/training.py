@@ -55,7 +55,7 @@ class Training:
             return True
 
         if not limits.may_stop(run, epochs):
-            # Left set before its time, `should_stop` cut every later epoch of 0.10 to 1.1 to one batch.
+            # Left set before its time, `should_stop` cut every later epoch of 0.10 to 1.2.7 to one batch.
             trainer.should_stop = trainer.should_stop and release.stop_waits_for_minimum
             return False
         has_validated = run.validates and data.is_validation_epoch(run)

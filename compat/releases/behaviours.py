@@ -66,6 +66,7 @@ class Optimization:
     # Whose gradients the loop zeroes after a batch of manual optimization. [optim_manual_zeroing]
     manual_batch_zeroes: Literal["none", "first", "all"] = "none"
     manual_backward_skips_override: bool = False  # of `backward` [optim_overrides_and_skipped_steps]
+    follows_optimization_mode: bool = False  # as the module changes it during a fit [v1_changes_in_flight]
     manual_backward_divides: bool = False  # the loss, in place, for accumulation [v1_manual_accumulation]
     zeroes_after_skipped_step: bool = True  # where the step runs in the closure [optim_overrides_and_skipped_steps]
     freezes_idle_optimizers: bool = False  # [era_two_optimizers]
@@ -199,6 +200,7 @@ class Data:
     reloads_in: Literal["each", "multiples", "elapsed"] = "each"
     loads_training_up_front: bool = False  # even if it is reloaded, and so not again for the first epoch
     keeps_early_training_loader: bool = False  # which a hook had the Trainer load before training [v1_early_loader]
+    epoch_takes_loader_first: bool = False  # ahead of its opening hooks [v1_changes_in_flight]
     finished_fit_loads_nothing: bool = False
     # Whether the start of training loads validation that is still missing, and that the sanity check loaded.
     loads_validation_up_front: Literal["unless_reloaded", "always", "if_enabled", "if_due"] = "unless_reloaded"
@@ -320,6 +322,7 @@ class Journal:
     extremes_start_at_zero: bool = False  # so a minimum is never above it, nor a maximum below [v1_log_reductions]
     # The hooks that open a batch still go by the size and the index of the batch before. [v1_log_reductions]
     opening_hooks_lag: bool = False
+    log_copies_float32: bool = False  # before, a change in place reached the step's row [v1_changes_in_flight]
     batch_size_sticks: bool = False  # once given, for the rest of the batch
     weighs_whole_batch: bool = False  # not a truncated split of it
     epoch_values_cover_all_ranks: bool = False  # even without `sync_dist` [v1_ddp]

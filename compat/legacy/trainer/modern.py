@@ -6,14 +6,12 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from lightning.pytorch.utilities.types import LRSchedulerConfig
-
 from compat.bridge import arguments as modern_arguments
 from compat.bridge.newcomers import Newcomers
+from compat.bridge.schedulers import SchedulerConfigs
 from compat.legacy.renamed import also_named
 from compat.legacy.trainer import arguments
 from compat.legacy.trainer.callback_setup import CallbackSetup
-from compat.loop.optimizers import optimizer_index, scheduler_entry
 from compat.rules import notify, remark
 
 
@@ -78,13 +76,8 @@ class ModernNames(CallbackSetup):
         return getattr(first, "log_dir", None) or getattr(first, "save_dir", None) or self.default_root_dir
 
     @property
-    def lr_scheduler_configs(self) -> list[LRSchedulerConfig]:
-        entries = [scheduler_entry(each, self._release) for each in self.lr_schedulers]
-        fields = ("scheduler", "name", "interval", "frequency", "reduce_on_plateau", "monitor")
-        configs = [LRSchedulerConfig(**{name: entry[name] for name in fields if name in entry}) for entry in entries]
-        for config, entry in zip(configs, entries, strict=True):
-            vars(config)["opt_idx"] = optimizer_index(entry, self.optimizers)
-        return configs
+    def lr_scheduler_configs(self) -> SchedulerConfigs:
+        return SchedulerConfigs(self)
 
     @property
     def estimated_stepping_batches(self) -> float:

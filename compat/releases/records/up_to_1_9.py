@@ -79,6 +79,7 @@ _1_2_10 = replace(
     prediction_is_told_lone_loader=True,
     callback_metrics_precede_batch_end=False,
     manual_backward_divides=False,
+    manual_backward_skips_override=True,
 )
 
 _1_3_8 = replace(
@@ -114,6 +115,7 @@ _1_3_8 = replace(
     hiddens_follow_each_closure=True,
     second_fit_keeps_loaders=("train", "val"),
     keeps_early_training_loader=True,
+    follows_optimization_mode=True,
 )
 
 _1_4_9 = replace(
@@ -129,7 +131,9 @@ _1_4_9 = replace(
     outputs_always_hold_loss=False,
     journal_counts="live",
     journal_outlives_epoch=True,
-    hooks_that_log_steps=("training_step", "training_step_end", ""),
+    hooks_that_log_steps=("training_step", "training_step_end", "backward", "optimizer_zero_grad", ""),
+    manual_backward_skips_override=False,
+    epoch_takes_loader_first=True,
     sums_are_weighted=True,
     batch_size_sticks=True,
     epoch_values_cover_all_ranks=True,
@@ -168,6 +172,7 @@ _1_5_10 = replace(
     module_hooks=hooks.MODULE_1_5,
     callback_hooks=hooks.CALLBACK_1_5,
     hooks_that_log_steps=None,
+    log_copies_float32=True,
     sums_are_weighted=False,
     batch_size_sticks=False,
     weighs_whole_batch=True,
@@ -216,6 +221,7 @@ _1_6_5 = replace(
     wrapper_misses_resume=True,
     estimates_one_epoch=True,
     keeps_early_training_loader=False,
+    epoch_takes_loader_first=False,
 )
 
 _1_7_7 = replace(

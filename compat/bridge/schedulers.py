@@ -1,0 +1,60 @@
+"""`lr_scheduler_configs`: the loop's scheduler entries as dataclasses. A change to them reaches the loop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from typing import Any
+
+from lightning.pytorch.utilities.types import LRSchedulerConfig
+
+from compat.loop.optimizers import optimizer_index, scheduler_entry
+
+_FIELDS = tuple(field.name for field in fields(LRSchedulerConfig))
+
+
+class _Config(LRSchedulerConfig):
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if "_entry" in vars(self):
+            vars(self)["_entry"][name] = value
+
+
+def _stored(change: Callable[..., Any]) -> Any:
+    def method(configs: SchedulerConfigs, *arguments: Any) -> Any:
+        result = change(configs, *arguments)
+        set_scheduler_configs(configs._trainer, configs)
+        return result
+
+    return method
+
+
+class SchedulerConfigs(list[LRSchedulerConfig]):
+    def __init__(self, trainer: Any) -> None:
+        self._trainer = trainer
+        super().__init__(_config_of(each, trainer) for each in trainer.lr_schedulers)
+
+    append, extend, insert = _stored(list.append), _stored(list.extend), _stored(list.insert)
+    pop, remove, clear = _stored(list.pop), _stored(list.remove), _stored(list.clear)
+    __setitem__, __delitem__, __iadd__ = _stored(list.__setitem__), _stored(list.__delitem__), _stored(list.__iadd__)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, ([*self],)  # a copy is tied to no Trainer
+
+
+def set_scheduler_configs(trainer: Any, configs: Iterable[Any]) -> None:
+    trainer.lr_schedulers = [_entry_of(config, trainer) for config in configs]
+
+
+def _config_of(listed: Any, trainer: Any) -> LRSchedulerConfig:
+    entry = scheduler_entry(listed, trainer._release)
+    config = _Config(**{name: entry[name] for name in _FIELDS if name in entry})
+    vars(config).update(opt_idx=optimizer_index(entry, trainer.optimizers))
+    vars(config).update(_entry=listed if isinstance(listed, dict) else entry)
+    return config
+
+
+def _entry_of(config: Any, trainer: Any) -> dict[str, Any]:
+    if isinstance(config, _Config):
+        return vars(config)["_entry"]
+    return scheduler_entry(vars(config), trainer._release)

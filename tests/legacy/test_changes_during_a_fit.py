@@ -1,0 +1,71 @@
+"""What is said of changes during a fit that are not followed as the release followed them."""
+
+import copy
+
+import pytest
+import torch
+from legacy.support import ones
+
+from compat.errors import MisconfigurationException
+
+
+def fit(pl, **methods):
+    class Model(pl.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.weight = torch.nn.Parameter(torch.tensor(1.0))
+
+        def training_step(self, batch, batch_idx):
+            return self.weight * 2
+
+        def configure_optimizers(self):
+            optimizer = torch.optim.SGD(self.parameters(), lr=0.1)
+            return [optimizer], [torch.optim.lr_scheduler.StepLR(optimizer, 1)]
+
+    trainer = pl.Trainer(max_epochs=2, logger=False, checkpoint_callback=False, progress_bar_refresh_rate=0)
+    trainer.fit(type("Model", (Model,), methods)(), ones())
+    return trainer
+
+
+@pytest.mark.parametrize(("release", "warns"), [("1.0.8", True), ("1.3.8", True), ("1.4.9", False)])
+@pytest.mark.parametrize("clones", [False, True])
+def test_the_mean_of_a_parameter_gets_a_warning_where_the_release_gave_another(pl, recwarn, warns, clones):
+    def training_step(self, batch, batch_idx):
+        self.log("weight", self.weight.clone() if clones else self.weight, on_epoch=True)
+        return self.weight * 2
+
+    fit(pl, training_step=training_step)
+    assert any("changes in place" in str(each.message) for each in recwarn) == (warns and not clones)
+
+
+@pytest.mark.parametrize("release", ["1.5.10"])
+def test_a_change_of_mode_within_an_epoch_gets_a_warning(pl):
+    def on_train_batch_end(self, *_):
+        self.automatic_optimization = False
+
+    with pytest.warns(UserWarning, match="changed within an epoch"):
+        trainer = fit(pl, on_train_batch_end=on_train_batch_end)
+    assert trainer.lightning_module.weight.item() == pytest.approx(1 - 0.2 * len(ones()))
+
+
+@pytest.mark.parametrize("release", ["1.5.10"])
+def test_a_change_of_mode_is_refused_beside_a_callback_for_lightning_2(pl):
+    from lightning.pytorch.callbacks import Timer
+
+    def on_train_epoch_start(self):
+        self.automatic_optimization = False
+
+    with pytest.raises(MisconfigurationException, match="a fit of its own"):
+        fit(pl, on_train_epoch_start=on_train_epoch_start, configure_callbacks=lambda self: [Timer()])
+
+
+@pytest.mark.parametrize("release", ["1.6.5"])
+def test_scheduler_configs_can_be_added_and_removed_but_a_copy_is_apart(pl):
+    from pytorch_lightning.utilities.types import LRSchedulerConfig
+
+    trainer = fit(pl)
+    added = torch.optim.lr_scheduler.ExponentialLR(trainer.optimizers[0], 0.5)
+    copy.copy(trainer.lr_scheduler_configs).clear()
+    trainer.lr_scheduler_configs.append(LRSchedulerConfig(added, interval="step"))
+    del trainer.lr_scheduler_configs[0]
+    assert [(each["scheduler"], each["interval"]) for each in trainer.lr_schedulers] == [(added, "step")]
