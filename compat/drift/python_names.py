@@ -68,9 +68,10 @@ def _random(random: ModuleType, changes: Changes) -> None:
 def _multiprocessing(multiprocessing: ModuleType, changes: Changes) -> None:
     """Until Python 3.14 a worker on Linux was a fork, so scripts lack a `__main__` guard, and data hold lambdas."""
     if multiprocessing.get_all_start_methods()[0] == "forkserver":  # the default is listed first
-        changes.replace(
-            multiprocessing.context._default_context, "_default_context", multiprocessing.get_context("fork")
-        )
+        default = multiprocessing.context._default_context
+        changes.replace(default, "_default_context", multiprocessing.get_context("fork"))
+        if multiprocessing.get_start_method(allow_none=True) == "forkserver":  # making any lock settles on it
+            changes.replace(default, "_actual_context", None)
 
 
 _BY_MODULE = {

@@ -27,6 +27,7 @@ _FOLDER = "COMPAT_RANK_FOLDER"  # where ranks leave their errors and results
 _PARENT = "COMPAT_RANK_PARENT"
 _POLL_SECONDS = 0.1
 _SECONDS_TO_NOTICE = 3  # a peer's broken connection is felt before its exit
+_SECONDS_FOR_GLOO = 0.1
 _SECONDS_TO_END = 15  # NCCL never notices by itself
 _SECONDS_AFTER_SCRIPT = 120
 
@@ -96,6 +97,8 @@ def _spawned(
 def _disconnect() -> None:
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
+        # Gloo's threads outlive the group. One that frees its last tensor while Python shuts down aborts the process.
+        time.sleep(_SECONDS_FOR_GLOO)
 
 
 class _Reruns:

@@ -45,7 +45,8 @@ def test_two_gloo_ranks_agree(tmp_path):
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
     ranks = [subprocess.Popen([*command, rank], env=environment, stdout=subprocess.PIPE) for rank in "01"]
     try:
-        first, second = [json.loads(rank.communicate(timeout=120)[0]) for rank in ranks]
+        # Some versions of Gloo print a line of their own first.
+        first, second = [json.loads(rank.communicate(timeout=120)[0].splitlines()[-1]) for rank in ranks]
     finally:
         for rank in ranks:
             rank.kill()

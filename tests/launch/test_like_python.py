@@ -90,7 +90,9 @@ def test_endings(write, assert_like_python, source, status):
 
 
 def test_ctrl_c_ends_by_the_signal_with_the_scripts_traceback(write, launcher):
-    write("train.py", "import time\ntry:\n    print(flush=True); time.sleep(60)\nfinally:\n    print('tidied')")
+    # Short naps, since a signal that comes just ahead of one does not cut it short.
+    waits = "for nap in range(6000): nap or print(flush=True); time.sleep(0.01)"
+    write("train.py", f"import time\ntry:\n    {waits}\nfinally:\n    print('tidied')")
     with subprocess.Popen(
         [sys.executable, launcher, "run", "--release", "0.9.0", "train.py"],
         stdout=subprocess.PIPE,

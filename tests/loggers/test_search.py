@@ -76,7 +76,8 @@ def train(trial, gpus=None):
 
 
 @pytest.mark.slow
-def test_trials_in_pools():
+def test_trials_in_pools(use_release):
+    use_release("0.5.3.2")  # which has workers fork on any Python
     parsed = layers().parse_args([])
     on_cpus = parsed.optimize_parallel_cpu(train, nb_trials=2, nb_workers=2)
     assert [(trial.layers, result) for trial, result in on_cpus] == [(1, (10, None)), (2, (20, None))]
