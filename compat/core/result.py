@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from numbers import Number
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import torch
 from torch import Tensor
@@ -77,7 +77,7 @@ class Result(dict[str, Any]):
     each logged name's options.
     """
 
-    _log_defaults: Mapping[str, Any] = {}
+    _log_defaults: ClassVar[dict[str, Any]] = _OPTIONS
 
     def __init__(
         self,
@@ -154,7 +154,10 @@ class Result(dict[str, Any]):
         tbptt_pad_token, enable_graph, sync_dist, sync_dist_op, sync_dist_group. `batch_size` sets this one
         value's weight in the epoch's mean.
         """
-        self._record(name, value, logging_options(self._log_defaults, positional, named), active_release())
+        options = self._log_defaults | named
+        if positional or len(options) > len(_OPTIONS):  # most calls have nothing to sort out, and run on each step
+            options = logging_options(self._log_defaults, positional, named)
+        self._record(name, value, options, active_release())
 
     def log_dict(self, dictionary: Mapping[str, Any], *positional: Any, **named: Any) -> None:
         """Log each entry. By default it is reduced over the epoch only, in a TrainResult too."""
@@ -280,7 +283,7 @@ class Result(dict[str, Any]):
 class TrainResult(Result):
     """What `training_step` returns. `log` is for the step only unless told otherwise."""
 
-    _log_defaults: Mapping[str, Any] = {"on_step": True, "on_epoch": False}
+    _log_defaults = _OPTIONS | {"on_step": True, "on_epoch": False}
 
 
 class EvalResult(Result):

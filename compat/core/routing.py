@@ -43,7 +43,8 @@ def epoch_options(logged: Mapping[str, Any], dataloader_idx: int | None, style: 
 def step_metrics(result: Result, style: OutputStyle) -> Metrics:
     """Where the `on_step` entries of `result` go."""
     callback, log, pbar = {}, {}, {}
-    if style.callbacks_see != "monitors":
+    tells_callbacks = style.callbacks_see != "monitors"
+    if tells_callbacks:
         for name in MONITORS:
             if result.get(name) is not None:
                 callback[name] = detached(result[name])
@@ -57,7 +58,7 @@ def step_metrics(result: Result, style: OutputStyle) -> Metrics:
             log[name] = value
         if logged["prog_bar"]:
             pbar[name] = value
-        if style.callbacks_see != "monitors" and _reaches_callbacks(logged, style):
+        if tells_callbacks and _reaches_callbacks(logged, style):
             callback[name] = value
     return {"callback": callback, "log": log, "pbar": pbar}
 

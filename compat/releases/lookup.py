@@ -27,7 +27,12 @@ def find_release(text: str) -> Release:
     final = _published().get(_final(str(wanted)))
     if final is None:
         raise UnknownRelease(f"PyTorch Lightning {text} is not served; {served}")
-    return replace(RECORDS[BEHAVES_LIKE[final]], version=final if Version(final) == wanted else str(wanted))
+    return _numbered(BEHAVES_LIKE[final], final if Version(final) == wanted else str(wanted))
+
+
+@cache  # one object a version, since caches keyed by a release would otherwise compare hundreds of fields
+def _numbered(record: str, version: str) -> Release:
+    return replace(RECORDS[record], version=version)
 
 
 @cache
