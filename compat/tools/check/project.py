@@ -57,7 +57,7 @@ class Project:
         self.sources = sources
         self.release = release
         self.sure_release = None if is_guess else release  # only this one may excuse a construct
-        self.contrasts = release and contrasts(release)
+        self.contrasts = None if release is None else contrasts(release)
         self.index = index
         self._imports: dict[Source, set[str]] = {}
         self._uses: dict[Scope, list[Use]] = {}
