@@ -164,7 +164,10 @@ def _evaluation_loaders(run: Run, split: Split) -> list[Any]:
     if not _overfits(run):
         return _listed(request(run, split))
     copies = len(_listed(request(run, split))) if run.release.overfit_copies_unshuffled_loader else 1
-    return [_unshuffled(run, loader, "evaluates on the training") for loader in _listed(request(run, "train"))] * copies
+    loaders = _listed(request(run, "train"))
+    if split == "predict":  # which stayed shuffled [v1_rare_meetings]
+        return loaders * copies
+    return [_unshuffled(run, loader, "evaluates on the training") for loader in loaders] * copies
 
 
 def _listed(given: Any) -> list[Any]:

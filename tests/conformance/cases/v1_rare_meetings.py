@@ -79,7 +79,17 @@ class TestsOnTwoLoaders(Base):
         return {"log": {"returned": torch.tensor(1.0)}}
 
 
+class PredictsWhileOverfitting(Base):
+    def train_dataloader(self):
+        return torch.utils.data.DataLoader(probe.dataset(), batch_size=4, shuffle=True)
+
+    def predict_step(self, batch, batch_idx, dataloader_idx=None):
+        probe.note("predicted", batch[1])
+
+
 if probe.at_least("1.3.0"):
+    torch.manual_seed(0)
+    pl.Trainer(overfit_batches=2, logger=False).predict(PredictsWhileOverfitting(), probe.loader())
     model = NewDataEachTime()
     probe.note("validated again", fit(model).validate(model))
     if probe.RELEASE in ("1.3.2", "1.3.8"):
