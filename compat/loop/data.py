@@ -166,6 +166,7 @@ def _evaluation_loaders(run: Run, split: Split) -> list[Any]:
     copies = len(_listed(request(run, split))) if run.release.overfit_copies_unshuffled_loader else 1
     loaders = _listed(request(run, "train"))
     if split == "predict":  # which stayed shuffled [v1_rare_meetings]
+        notify("With overfit_batches, this release predicts on the training loader. Use a Trainer without it.")
         return loaders * copies
     return [_unshuffled(run, loader, "evaluates on the training") for loader in loaders] * copies
 

@@ -97,7 +97,7 @@ def _spawned(
 def _disconnect() -> None:
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
-        # Gloo's threads outlive the group. One that frees its last tensor while Python shuts down aborts the process.
+        # Gloo's threads outlive the group. One that is still busy as Python shuts down may abort the process.
         time.sleep(_SECONDS_FOR_GLOO)
 
 

@@ -69,3 +69,17 @@ def test_scheduler_configs_can_be_added_and_removed_but_a_copy_is_apart(pl):
     trainer.lr_scheduler_configs.append(LRSchedulerConfig(added, interval="step"))
     del trainer.lr_scheduler_configs[0]
     assert [(each["scheduler"], each["interval"]) for each in trainer.lr_schedulers] == [(added, "step")]
+
+
+@pytest.mark.parametrize("release", ["1.5.10"])
+def test_predicting_while_overfitting_says_that_the_given_loader_is_passed_over(pl):
+    class Model(pl.LightningModule):
+        def forward(self, batch):
+            return batch
+
+        def train_dataloader(self):
+            return ones(2)
+
+    with pytest.warns(UserWarning, match="predicts on the training loader"):
+        predictions = pl.Trainer(overfit_batches=1, logger=False).predict(Model(), ones(5))
+    assert len(predictions) == 2
