@@ -151,7 +151,8 @@ def linear_algebra():
     square, tall, wide = ramp(3, 3), ramp(4, 2), ramp(2, 3)
     yield torch.symeig(square), square.symeig(True, False).eigenvalues, torch.symeig(square, True)[1].abs()
     turning = square - square.t() + torch.diag(ramp(3))
-    yield torch.eig(square), turning.eig(eigenvectors=True)
+    values, vectors = turning.eig(eigenvectors=True)  # one real, then a pair; their signs follow the CPU's kernel
+    yield torch.eig(square), values, vectors * vectors[0, [0, 1, 1]].sign()
     yield torch.solve(ramp(3, 2), square), torch.matrix_rank(square), torch.matrix_rank(square, tol=1.0)
     yield torch.lstsq(ramp(4, 1).cos(), tall), torch.lstsq(ramp(2), wide)
     yield torch.cholesky(square @ square.t()), torch.qr(square), torch.svd(square)[1]
