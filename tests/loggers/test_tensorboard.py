@@ -2,6 +2,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from argparse import Namespace
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import fsspec
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
+from torch.utils.tensorboard import SummaryWriter
 
 from compat.errors import MisconfigurationException
 from compat.legacy.loggers.tensorboard import TensorBoardLogger
@@ -150,3 +153,42 @@ for step in range(300):
     subprocess.run([sys.executable, "-c", script], check=True)
     assert len(scalars(RUN)["x"]) == len(scalars("tube/default/version_0/tf")["x"]) == 300
     assert len(Path("tube/default/version_0/metrics.csv").read_text().splitlines()) == 301
+
+
+def test_an_event_is_on_disk_when_the_call_returns(scalars):
+    threads = set(threading.enumerate())
+    writer = TensorBoardLogger("logs").experiment
+    for step in range(3):
+        writer.add_scalar("x", step / 2, step)
+    assert set(threading.enumerate()) <= threads
+    assert scalars(RUN) == {"x": [(0, 0.0), (1, 0.5), (2, 1.0)]}
+
+
+def test_the_events_are_those_of_the_stock_writer():
+    def events(writer):
+        writer.add_scalar("x", 0.25, 3, walltime=1)
+        writer.add_text("note", "café", 4, walltime=2)
+        writer.add_histogram("weights", torch.arange(5.0), 5, walltime=3)
+        writer.close()
+        (path,) = Path(writer.get_logdir()).glob("events.out.tfevents.*")
+        header, *rest = LegacyEventFileLoader(str(path)).Load()
+        return header.file_version, rest
+
+    version, ours = events(TensorBoardLogger("logs").experiment)
+    assert len(ours) == 3
+    assert (version, ours) == events(SummaryWriter("stock"))
+
+
+def test_a_closed_writer_and_a_stock_one_go_on_in_the_same_folder(scalars):
+    logger = TensorBoardLogger("logs")
+    logger.log_metrics({"before": 1}, 0)
+    logger.experiment.close()
+    with SummaryWriter(logger.log_dir) as stock:
+        stock.add_scalar("beside", 2, 0)
+    logger.log_metrics({"after": 3}, 0)
+    assert scalars(RUN) == {"before": [(0, 1)], "beside": [(0, 2)], "after": [(0, 3)]}
+
+
+def test_the_options_of_the_writer_take_effect():
+    TensorBoardLogger("logs", filename_suffix=".mine").experiment.close()
+    assert [path.suffix for path in RUN.glob("events.*")] == [".mine"]

@@ -74,10 +74,10 @@ class TensorBoardLogger(FolderLogger):
     def experiment(self) -> Any:
         """The `SummaryWriter`."""
         if self._experiment is None:
-            from torch.utils.tensorboard import SummaryWriter  # slow to import, and many runs log elsewhere
+            from compat.legacy.loggers import event_file  # slow to import, and many runs log elsewhere
 
-            self._experiment = SummaryWriter(log_dir=self.log_dir, **self._kwargs)
-            storage.at_exit(self._experiment.close)  # its thread would die with events still queued
+            self._experiment = event_file.writer_for(self.log_dir, self._kwargs)
+            storage.at_exit(self._experiment.close)  # a thread would die with events still queued
         return self._experiment
 
     @experiment.setter

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -30,8 +29,6 @@ class Reporting(Hardware, TrainerState):
     experiment: Any
     default_root_dir: str
     log_gpu_memory: str | bool | None
-
-    _saved_at = -math.inf
 
     tqdm_metrics = also_named("progress_bar_metrics")
     training_tqdm_dict = also_named("progress_bar_dict")
@@ -153,13 +150,7 @@ class Reporting(Hardware, TrainerState):
                 logger.agg_and_log_metrics(scalars, step=step)
             else:
                 logger.log_metrics(scalars, step)  # by position, as 0.6 renamed the parameter
-            # Waiting for TensorBoard's thread after each row would cost a small model a twentieth of its time.
-            is_recent = type(logger) is TensorBoardLogger and time.monotonic() - self._saved_at < 1
-            if is_recent:
-                logger._finalize_agg_metrics()
-            else:
-                logger.save()
-                self._saved_at = time.monotonic()
+            logger.save()
 
     def _flush_loggers(self) -> None:
         self._all_loggers.save()
