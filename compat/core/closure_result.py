@@ -10,7 +10,7 @@ from typing import Any
 from torch import Tensor
 
 from compat.core.collection import ResultCollection
-from compat.core.dict_result import MONITORS, apply_aliases, replicas, split_output
+from compat.core.dict_result import MONITORS, apply_aliases, replicas, take_apart
 from compat.core.distributed import reduce_distributed_output
 from compat.core.result import EvalResult, Result, logging_options
 from compat.core.routing import Metrics, step_metrics, unlogged_monitors
@@ -21,6 +21,7 @@ from compat.releases.behaviours import Aliases
 from compat.rules import Place, notify, table, warn
 
 FX = "training_step"
+_READABLE = (dict, Tensor, Mapping)  # the quickest to test for comes first
 _NOT_EXTRA = frozenset({"minimize", "hiddens", "meta", *MONITORS})
 
 
@@ -77,29 +78,23 @@ class ClosureResult:
             return cls(None, None, results)
 
         count = 1 if distributed is None else replicas(distributed, num_devices)
-        if isinstance(output, (list, tuple)):
+        if not isinstance(output, _READABLE):
             output = _from_named_losses(output, count, style, origin)
         logged = None
-        if not style.reads_logging_keys and isinstance(output, (Tensor, dict, Mapping)):
+        if not style.reads_logging_keys:
             loss, hiddens, extra = _unread_parts(output, count, needs_loss, origin)
             shown: Metrics = {"callback": {}, "log": {}, "pbar": {}}
         elif isinstance(output, Result):
-            logged = _checked(output, count)
-            loss, hiddens = logged["minimize"], logged.get("hiddens")
-            shown, extra = _result_parts(logged, aliases, style, origin)
-        elif isinstance(output, (Tensor, dict, Mapping)):
+            logged = output if count == 1 else _averaged(output)
+            loss, hiddens, shown, extra = _result_parts(logged, aliases, style, origin)
+        else:
             needs_loss = needs_loss or isinstance(output, Tensor) or isinstance(output.get("loss"), Tensor)
-            loss, bar, log, callback, hiddens = split_output(output, needs_loss, count, aliases, style.bar_key, origin)
+            loss, bar, log, callback, hiddens, extra = take_apart(
+                output, needs_loss, count, aliases, style.bar_key, origin
+            )
             if style.plain_outputs_use_self_log and is_plain(output):
                 callback = {}
-            shown, extra = {"callback": callback, "log": log, "pbar": bar}, _extra(output, count, style)
-        else:
-            raise refusal(
-                TypeError(
-                    f"training_step returned {type(output).__name__}. Return the loss as a tensor, a dict with "
-                    "a `loss` key, a TrainResult, a list of (name, loss) pairs, or None to skip the batch."
-                )
-            )
+            shown = {"callback": callback, "log": log, "pbar": bar}
         if needs_loss and not isinstance(loss, Tensor):
             raise refusal(
                 TypeError(
@@ -151,46 +146,39 @@ def warn_of_unread_keys(output: Mapping[str, Any], origin: Place | None) -> None
             notify(f"A returned `{key}` dict is ignored, as it was in this release. Use self.log.", place=origin)
 
 
-def _extra(output: Any, count: int, style: OutputStyle) -> dict[str, Any]:
-    if isinstance(output, Tensor):
-        return {}
-    extra = dict(output)
-    for key in ("loss", "log", style.bar_key, "hiddens"):
-        extra.pop(key, None)
-    return reduce_distributed_output(detached_items(extra), count) if extra else extra
-
-
-def _checked(result: Result, count: int) -> Result:
-    if isinstance(result, EvalResult):
-        raise MisconfigurationException(
-            "training_step returned an EvalResult, which holds no loss. Return TrainResult(minimize=loss) or a dict."
-        )
-    if result.get("minimize") is None:
-        raise refusal(
-            RuntimeError(f"training_step returned a {type(result).__name__} with no loss. Pass it as `minimize`.")
-        )
-    if count > 1:
-        result = result._shallow_copy()
-        result.dp_reduce()
+def _averaged(result: Result) -> Result:
+    result = result._shallow_copy()
+    result.dp_reduce()
     return result
 
 
 def _result_parts(
     result: Result, aliases: Aliases, style: OutputStyle, origin: Place | None
-) -> tuple[Metrics, dict[str, Any]]:
-    if "hiddens" in result:
+) -> tuple[Any, Any, Metrics, dict[str, Any]]:
+    """The loss, the hidden state, the metrics and the rest."""
+    if issubclass(type(result), EvalResult):
+        raise MisconfigurationException(
+            "training_step returned an EvalResult, which holds no loss. Return TrainResult(minimize=loss) or a dict."
+        )
+    values = {**result}  # a plain dict is several times quicker to read
+    loss, meta = values.get("minimize"), values["meta"]
+    if loss is None:
+        raise refusal(
+            RuntimeError(f"training_step returned a {type(result).__name__} with no loss. Pass it as `minimize`.")
+        )
+    if "hiddens" in values:
         warn(table.HIDDENS, "hiddens", origin)
-    shown = step_metrics(result, style)
+    shown = step_metrics(values, style)
     if aliases is not None and style.callbacks_see != "monitors":
-        aliased = {"loss": result["minimize"].detach(), "val_loss": detached(result.get("val_loss"))}
+        aliased = {"loss": loss.detach(), "val_loss": detached(result.get("val_loss"))}
         apply_aliases(aliased, aliases)
         for name in MONITORS:
             shown["callback"].setdefault(name, aliased[name])
     extra = {}
-    for key, value in result.items():
-        if key not in _NOT_EXTRA and key not in result["meta"]:
-            extra[key] = detached(value)
-    return shown, extra
+    for key in values:
+        if key not in meta and key not in _NOT_EXTRA:
+            extra[key] = detached(values[key])
+    return loss, values.get("hiddens"), shown, extra
 
 
 def _is_named_loss(item: Any) -> bool:
@@ -199,6 +187,13 @@ def _is_named_loss(item: Any) -> bool:
 
 
 def _from_named_losses(pairs: Any, count: int, style: OutputStyle, origin: Place | None) -> Result:
+    if not isinstance(pairs, (list, tuple)):
+        raise refusal(
+            TypeError(
+                f"training_step returned {type(pairs).__name__}. Return the loss as a tensor, a dict with "
+                "a `loss` key, a TrainResult, a list of (name, loss) pairs, or None to skip the batch."
+            )
+        )
     if not pairs or not all(map(_is_named_loss, pairs)):
         kinds = ", ".join(type(item).__name__ for item in pairs[:8])
         raise refusal(

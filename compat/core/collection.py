@@ -146,6 +146,10 @@ class ResultCollection(Mapping[str, Entry]):
         """Make `metrics` the current step's values of `fx`, in place of the previous step's."""
         self._shown[fx, dataloader_idx] = metrics if self.device is None else self._placed(metrics)
 
+    def shown(self, fx: str) -> Metrics:
+        """What `show` was last given for `fx`: the very dicts, where `metrics` merges those of all hooks."""
+        return self._shown[fx, None]
+
     def add_to_epoch(
         self,
         fx: str,
@@ -155,13 +159,14 @@ class ResultCollection(Mapping[str, Entry]):
         style: OutputStyle = STANDALONE,
     ) -> None:
         """Count one batch's `on_epoch` entries towards the epoch."""
-        meta = result["meta"]
+        values = {**result}  # a plain dict is several times quicker to read
+        meta = values["meta"]
         weight = (sum(meta[INTERNAL]["batch_sizes"]) or 1) if batch_size is None else batch_size
         self._batches += 1
         for name, logged in meta.items():
-            if name == INTERNAL or not logged["on_epoch"] or name not in result:
+            if not logged.get("on_epoch") or name not in values:
                 continue
-            value = result[name]
+            value = values[name]
             entry = self._entries.get(_key(fx, name, dataloader_idx))
             if entry is None:
                 entry = self._entry(fx, name, epoch_options(logged, dataloader_idx, style))

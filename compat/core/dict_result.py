@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from torch import Tensor
@@ -51,18 +52,24 @@ def split_output(
     origin: Place | None = None,
 ) -> ProcessedOutput:
     """`process_dict_result`, for a caller that knows the release and which function returned `output`."""
-    if isinstance(output, Tensor):
-        return ProcessedOutput(reduce_distributed_output(output, replicas), {}, {}, {}, None)
     if output is None and not train:
         return ProcessedOutput(None, {}, {}, {}, None)
-    if not isinstance(output, (dict, Mapping)):
+    if not isinstance(output, (Tensor, Mapping)):
         raise refusal(
             (RuntimeError if output is None else TypeError)(
                 f"{'training_step' if train else 'A step or an epoch end'} must return a tensor or a dict"
                 f"{' with a `loss` key' if train else ''}, not {type(output).__name__}."
             )
         )
+    return ProcessedOutput(*take_apart(output, train, replicas, aliases, bar_key, origin)[:-1])
 
+
+def take_apart(
+    output: Tensor | Mapping[str, Any], train: bool, replicas: int, aliases: Aliases, bar_key: str, origin: Place | None
+) -> tuple[Any, dict[str, Any], dict[str, Any], dict[str, Any], Any, dict[str, Any]]:
+    """The fields of a `ProcessedOutput`, and then the keys that have no meaning of their own."""
+    if type(output) is not dict and isinstance(output, Tensor):
+        return reduce_distributed_output(output, replicas), {}, {}, {}, None, {}
     rest = dict(output)
     hiddens, bar, log = rest.pop("hiddens", None), rest.pop(bar_key, None), rest.pop("log", None)
     loss = rest.get("loss") if train else None
@@ -73,26 +80,29 @@ def split_output(
                 "Put the tensor to minimise under `loss`."
             )
         )
-    for key, value, rule in (("log", log, table.LOG_DICT), (bar_key, bar, table.BAR_DICT)):
-        if value is not None:
-            if not isinstance(value, (dict, Mapping)):
-                raise refusal(TypeError(f"`{key}` must be a dict of names and values, not {type(value).__name__}."))
-            warn(rule, key, origin)
+    log = {} if log is None else _section("log", log, table.LOG_DICT, origin)
+    bar = {} if bar is None else _section(bar_key, bar, table.BAR_DICT, origin)
     if hiddens is not None:
         warn(table.HIDDENS, "hiddens", origin)
     for key in MONITORS:
         if key in rest:
             warn(table.MONITOR_KEY, key, origin)
 
-    metrics = detached_items(rest)
-    bar, log = detached_items(bar) if bar else {}, detached_items(log) if log else {}
+    rest = detached_items(rest)
     if replicas > 1:
-        loss, metrics, bar, log = (reduce_distributed_output(part, replicas) for part in (loss, metrics, bar, log))
-    metrics.update(bar)
-    metrics.update(log)
+        loss, rest, bar, log = map(reduce_distributed_output, (loss, rest, bar, log), repeat(replicas))
+    metrics = {**rest, **bar, **log}
     if aliases is not None:
         apply_aliases(metrics, aliases)
-    return ProcessedOutput(loss, bar, log, metrics, hiddens)
+    rest.pop("loss", None)
+    return loss, bar, log, metrics, hiddens, rest
+
+
+def _section(key: str, value: Any, rule: table.Rule, origin: Place | None) -> dict[str, Any]:
+    if not isinstance(value, (dict, Mapping)):
+        raise refusal(TypeError(f"`{key}` must be a dict of names and values, not {type(value).__name__}."))
+    warn(rule, key, origin)
+    return detached_items(value)
 
 
 def replicas(distributed: str | None, num_devices: int) -> int:

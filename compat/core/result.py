@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from numbers import Number
 from typing import Any, ClassVar, TypeVar
 
@@ -17,6 +18,7 @@ from compat.core.values import batch_rows, detached, is_metric_object, step_valu
 from compat.errors import refusal
 from compat.releases import OutputStyle, active_release, installed_release
 from compat.rules import notify, table, warn
+from compat.rules.places import user_place
 
 _Result = TypeVar("_Result", bound="Result")
 
@@ -34,6 +36,7 @@ _OPTIONS: dict[str, Any] = {
     "sync_dist_group": None,
     "batch_size": None,  # Lightning 2's, so that a step which was rewritten for it still runs here
 }
+_RESERVED = frozenset({"meta", INTERNAL})
 _VIEWS = ("callback_metrics", "batch_log_metrics", "batch_pbar_metrics", "epoch_log_metrics", "epoch_pbar_metrics")
 
 
@@ -51,6 +54,11 @@ def logging_options(defaults: Mapping[str, Any], positional: Sequence[Any], name
         raise refusal(TypeError(f"log got {twice} both by position and by name."))
     options.update(zip(_OPTIONS, positional, strict=False))
     return options
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _forked(name: str, patterns: tuple[str, str]) -> tuple[str, str]:
+    return patterns[0].format(name), patterns[1].format(name)
 
 
 def _is_dropped(checkpoint_on: Any, may_read: bool) -> bool:
@@ -78,6 +86,7 @@ class Result(dict[str, Any]):
     """
 
     _log_defaults: ClassVar[dict[str, Any]] = _OPTIONS
+    _rule: ClassVar[table.Rule] = table.TRAIN_RESULT
 
     def __init__(
         self,
@@ -86,7 +95,8 @@ class Result(dict[str, Any]):
         checkpoint_on: Tensor | bool | None = None,
         hiddens: Any = None,
     ) -> None:
-        warn(table.EVAL_RESULT if isinstance(self, EvalResult) else table.TRAIN_RESULT, type(self).__name__)
+        kind = type(self)
+        warn(kind._rule, kind.__name__, user_place())
         if early_stop_on is not None:
             self.early_stop_on = early_stop_on
         if checkpoint_on is not None and not _is_dropped(checkpoint_on, minimize is None):
@@ -94,7 +104,7 @@ class Result(dict[str, Any]):
         if hiddens is not None:
             self["hiddens"] = detached(hiddens)
         if minimize is not None:
-            if not isinstance(minimize, Tensor) or minimize.grad_fn is None:
+            if not isinstance(minimize, Tensor) or minimize.is_leaf:
                 raise refusal(
                     AssertionError(
                         "`minimize` must be a tensor with an autograd graph. Pass the loss itself, not its .item() or "
@@ -154,10 +164,11 @@ class Result(dict[str, Any]):
         tbptt_pad_token, enable_graph, sync_dist, sync_dist_op, sync_dist_group. `batch_size` sets this one
         value's weight in the epoch's mean.
         """
-        options = self._log_defaults | named
+        kind = type(self)  # quicker than `self`, which has a `__getattr__`
+        options = kind._log_defaults | named
         if positional or len(options) > len(_OPTIONS):  # most calls have nothing to sort out, and run on each step
-            options = logging_options(self._log_defaults, positional, named)
-        self._record(name, value, options, active_release())
+            options = logging_options(kind._log_defaults, positional, named)
+        kind._record(self, name, value, options)
 
     def log_dict(self, dictionary: Mapping[str, Any], *positional: Any, **named: Any) -> None:
         """Log each entry. By default it is reduced over the epoch only, in a TrainResult too."""
@@ -165,8 +176,8 @@ class Result(dict[str, Any]):
         for name, value in dictionary.items():
             self.log(name, value, **options)
 
-    def _record(self, name: str, value: Any, options: dict[str, Any], style: OutputStyle) -> None:
-        if name in ("meta", INTERNAL):
+    def _record(self, name: str, value: Any, options: dict[str, Any], style: OutputStyle | None = None) -> None:
+        if name in _RESERVED:
             raise refusal(ValueError(f"`{name}` is where a Result keeps its options. Log under another name."))
         if not options["enable_graph"]:
             if not isinstance(value, Tensor):
@@ -178,17 +189,17 @@ class Result(dict[str, Any]):
         meta = self["meta"]
         if options["on_epoch"]:
             meta[INTERNAL]["_reduce_on_epoch"] = True
-        if options["on_step"] and options["on_epoch"]:
-            for pattern, on_step in zip(style.fork_names, (True, False), strict=True):
-                fork = pattern.format(name)
-                self[fork] = value
-                meta[fork] = {**options, "on_step": on_step, "on_epoch": not on_step}
-            if style.forked_name_holds != "nothing":
-                self[name] = value
-                meta[name] = {**options, "logger": False, "prog_bar": False, "forked": options}
-        else:
-            self[name] = value
-            meta[name] = options
+            if options["on_step"]:
+                style = style or active_release()
+                for_step, for_epoch = _forked(name, style.fork_names)
+                self[for_step] = self[for_epoch] = value
+                meta[for_step] = options | {"on_step": True, "on_epoch": False}
+                meta[for_epoch] = options | {"on_step": False, "on_epoch": True}
+                if style.forked_name_holds == "nothing":
+                    return
+                options = options | {"logger": False, "prog_bar": False, "forked": options}
+        self[name] = value
+        meta[name] = options
 
     def _entries(self, when: str, where: str, include_forked_originals: bool = False) -> dict[str, Any]:
         """The logged values with the options `when` and `where` set."""
@@ -288,6 +299,8 @@ class TrainResult(Result):
 
 class EvalResult(Result):
     """What `validation_step` and `test_step` return. `log` is for the epoch only unless told otherwise."""
+
+    _rule = table.EVAL_RESULT
 
     def __init__(
         self, early_stop_on: Tensor | None = None, checkpoint_on: Tensor | None = None, hiddens: Any = None

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from compat.core.dict_result import MONITORS
 from compat.core.entry import Options
-from compat.core.gathering import INTERNAL
 from compat.core.reducers import canonical
 from compat.core.result import EvalResult, Result
 from compat.core.values import detached, step_value
@@ -40,8 +39,8 @@ def epoch_options(logged: Mapping[str, Any], dataloader_idx: int | None, style: 
     )
 
 
-def step_metrics(result: Result, style: OutputStyle) -> Metrics:
-    """Where the `on_step` entries of `result` go."""
+def step_metrics(result: Mapping[str, Any], style: OutputStyle) -> Metrics:
+    """Where the `on_step` entries of a Result go."""
     callback, log, pbar = {}, {}, {}
     tells_callbacks = style.callbacks_see != "monitors"
     if tells_callbacks:
@@ -49,7 +48,7 @@ def step_metrics(result: Result, style: OutputStyle) -> Metrics:
             if result.get(name) is not None:
                 callback[name] = detached(result[name])
     for name, logged in result["meta"].items():
-        if name == INTERNAL or not logged["on_step"] or name not in result:
+        if not logged.get("on_step") or name not in result:
             continue
         value = result[name]
         if not isinstance(value, Tensor):

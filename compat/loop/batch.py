@@ -10,7 +10,7 @@ from typing import Any
 from torch import Tensor
 
 from compat.core.closure import Closure
-from compat.core.closure_result import ClosureResult
+from compat.core.closure_result import FX, ClosureResult
 from compat.core.collection import ResultCollection, step_metrics
 from compat.core.helpers import active_optimizers, missing_optimizer_idx
 from compat.core.result import Result
@@ -18,7 +18,7 @@ from compat.core.values import detached
 from compat.errors import blame
 from compat.loop import gradients
 from compat.loop.epoch_outputs import Outputs, Turn
-from compat.loop.hooks import positional_range
+from compat.loop.hooks import picker, positional_range
 from compat.loop.manual import ManualOptimization
 from compat.loop.optimization import Optimization
 from compat.loop.run import Run
@@ -40,7 +40,7 @@ class TrainingBatch:
         self._origin = definition_of(getattr(module, ends[-1] if ends else "training_step"))
         takes_index = "optimizer_idx" in inspect.signature(module.training_step).parameters
         self._shares_step = run.release.optimizers_share_step and not takes_index
-        self._argument_count, self._passes_optimizer_idx = self._read_signature()
+        self._pick_arguments = self._read_signature()
 
         self.optimization = run.optimization = Optimization(run, self._origin)
         run.manual = None if trainer.automatic_optimization else ManualOptimization(self, run.release, run.hooks)
@@ -67,7 +67,8 @@ class TrainingBatch:
     def window_size(self) -> int:
         return self._run.trainer.accumulate_grad_batches
 
-    def _read_signature(self) -> tuple[int, bool]:
+    def _read_signature(self) -> Callable[[tuple[Any, ...]], Any]:
+        """What picks the step's arguments from the batch, its index, the optimizer's index and the hidden state."""
         trainer, step = self._run.trainer, self._run.module.training_step
         fewest, most = positional_range(step)
         names = list(inspect.signature(step).parameters)
@@ -80,16 +81,16 @@ class TrainingBatch:
                 raise error
             passes = False
         passes = passes or (fewest > 2 and names[2] == "optimizer_idx")
-        return int(min(most, 2 + passes + truncates)), passes
+        return picker([0, 1, *[2] * passes, *[3] * truncates][: int(min(most, 4))])
 
     def run(self, batch: Any, batch_idx: int) -> bool:
         """Train on `batch`. False means that a hook returned -1, to end the epoch."""
         run = self._run
-        trainer, hooks = run.trainer, run.hooks
+        trainer, hooks, journal = run.trainer, run.hooks, run.journal
         self._callback, self._turns, self.optimization.grad_norms = {}, [], {}
-        if run.journal is None:  # beside a journal, an entry of `log` is repeated until the epoch ends [v1_log_stays]
+        if journal is None:  # beside a journal, an entry of `log` is repeated until the epoch ends [v1_log_stays]
             self.row = {}
-        self.closes_window = self._is_end_of_window(batch_idx)
+        self.closes_window = (batch_idx + 1) % trainer.accumulate_grad_batches == 0 or self._ends_early(batch_idx)
         run.runtime.accumulating = not self.closes_window
         if batch is None:
             if self.before_closing_hooks is not None:
@@ -98,7 +99,6 @@ class TrainingBatch:
         run.self_log.scope = "training"
         if self._transfer is not None:
             batch = self._transfer(batch, 0)
-        journal = run.journal
         if journal is not None and not run.release.opening_hooks_lag:
             journal.start_batch(batch, is_first=batch_idx == 0)
         if hooks.on_batch_start and _is_minus_one(hooks.on_batch_start(batch)):
@@ -108,31 +108,16 @@ class TrainingBatch:
         if journal is not None and run.release.opening_hooks_lag:
             journal.start_batch(batch, is_first=batch_idx == 0)
 
-        steps = self._split_size
-        place = batch_idx if run.release.frequencies_restart_each_epoch else trainer.total_batch_idx
         trainer.hiddens = None
-        for trainer.split_idx, self._split in enumerate(
-            (batch,) if steps is None else run.module.tbptt_split_batch(batch, steps)
-        ):
-            if journal is not None and steps is not None:
-                journal.start_split(self._split, is_first=trainer.split_idx == 0)
-            turns = active_optimizers(trainer.optimizers, trainer.optimizer_frequencies, place)
-            if trainer.automatic_optimization:
-                if self._shares_step:
-                    turns = turns[:1]
-                for self._opt_idx, self._optimizer in turns:
-                    if len(trainer.optimizers) == 1:
-                        self._take_turn()
-                        continue
-                    self.optimization.toggle(self._optimizer, self._opt_idx)
-                    self._take_turn()
-                    if not run.release.thaws_in_closure or self._output is None:
-                        self.optimization.untoggle(self._opt_idx)
-            else:
-                self._opt_idx, self._optimizer = turns[0]
-                self._keep(self._step())
-                if self.closes_window and run.release.manual_batch_zeroes != "none":
-                    self._zero_after_manual_step(turns)
+        if self._split_size is None:
+            trainer.split_idx, self._split = 0, batch
+            self._train_split(batch_idx)
+        else:
+            splits = run.module.tbptt_split_batch(batch, self._split_size)
+            for trainer.split_idx, self._split in enumerate(splits):
+                if journal is not None:
+                    journal.start_split(self._split, is_first=trainer.split_idx == 0)
+                self._train_split(batch_idx)
         self._split = self._output = None
 
         items = self._outputs.add(self._turns)
@@ -141,11 +126,12 @@ class TrainingBatch:
             run.board.callback.update(self._callback)
         if self.before_closing_hooks is not None:
             self.before_closing_hooks()
-        if hooks.on_batch_end and not run.release.train_batch_end_comes_first:
+        ends_first = run.release.train_batch_end_comes_first
+        if not ends_first and hooks.on_batch_end:
             hooks.on_batch_end()
         if hooks.on_train_batch_end:
             hooks.on_train_batch_end(items, batch, batch_idx, 0)
-        if hooks.on_batch_end and run.release.train_batch_end_comes_first:
+        if ends_first and hooks.on_batch_end:
             hooks.on_batch_end()
         if run.self_log.pending is not None:
             self._keep(ClosureResult.from_training_step_output(None, results=self._results))
@@ -159,11 +145,34 @@ class TrainingBatch:
         self._step()
         self._run.self_log.take()
 
-    def _is_end_of_window(self, batch_idx: int) -> bool:
+    def _train_split(self, batch_idx: int) -> None:
+        run, trainer = self._run, self._run.trainer
+        optimizers = trainer.optimizers
+        if len(optimizers) == 1 and trainer.automatic_optimization:
+            self._opt_idx, self._optimizer = 0, optimizers[0]
+            self._take_turn()
+            return
+        place = batch_idx if run.release.frequencies_restart_each_epoch else trainer.total_batch_idx
+        turns = active_optimizers(optimizers, trainer.optimizer_frequencies, place)
+        if trainer.automatic_optimization:
+            if self._shares_step:
+                turns = turns[:1]
+            for self._opt_idx, self._optimizer in turns:
+                self.optimization.toggle(self._optimizer, self._opt_idx)
+                self._take_turn()
+                if not run.release.thaws_in_closure or self._output is None:
+                    self.optimization.untoggle(self._opt_idx)
+        else:
+            self._opt_idx, self._optimizer = turns[0]
+            self._keep(self._step())
+            if self.closes_window and run.release.manual_batch_zeroes != "none":
+                self._zero_after_manual_step(turns)
+
+    def _ends_early(self, batch_idx: int) -> bool:
+        """Whether an optimizer step follows a batch that leaves its window unfilled."""
         trainer = self._run.trainer
         is_leftover = self._run.release.steps_on_leftover_batches and batch_idx + 1 == trainer.num_training_batches
-        is_leftover = is_leftover or (self._run.release.stream_end == "closes_window" and trainer.is_last_batch)
-        return is_leftover or (batch_idx + 1) % trainer.accumulate_grad_batches == 0
+        return is_leftover or (self._run.release.stream_end == "closes_window" and trainer.is_last_batch)
 
     def _zero_on_first_batch(self) -> None:
         if self._run.trainer.batch_idx % self._run.trainer.accumulate_grad_batches == 0:
@@ -202,24 +211,19 @@ class TrainingBatch:
                     optimization.zero(optimizer, opt_idx)
 
         if result is not None and result.loss is not None:
-            keeps_all = self._window.maxlen is None
-            factor = len(self._window) if keeps_all else run.trainer.accumulate_grad_batches
-            run.board.running_loss.steps.append(
-                (tuple(self._window), factor if run.release.divides_accumulated_loss else 1)
-            )
+            losses, keeps_all = tuple(self._window), run.release.running_loss_is_a_list
+            factor = len(losses) if keeps_all else run.trainer.accumulate_grad_batches
+            run.board.running_loss.steps.append((losses, factor if run.release.divides_accumulated_loss else 1))
             if keeps_all:
                 self._window.clear()
 
     def _step(self) -> ClosureResult:
-        trainer, release = self._run.trainer, self._run.release
-        arguments = [self._split, trainer.batch_idx]
-        if self._passes_optimizer_idx:
-            arguments.append(self._opt_idx)
-        arguments.append(trainer.hiddens)
-        self_log = self._run.self_log
+        run = self._run
+        trainer, release, self_log = run.trainer, run.release, run.self_log
+        arguments = self._pick_arguments((self._split, trainer.batch_idx, self._opt_idx, trainer.hiddens))
         self_log.hook, self_log.turn = "training_step", self._opt_idx
         self_log.steps_run += 1
-        output = self._training_step(*arguments[: self._argument_count])
+        output = self._training_step(*arguments)
         for step_end in self._step_ends:
             self_log.hook = "training_step_end"
             ended = step_end(output)
@@ -228,7 +232,7 @@ class TrainingBatch:
         self._output = output
         if self._split_size is not None and release.hiddens_follow_each_closure:
             trainer.hiddens = detached(output.get("hiddens")) if isinstance(output, Mapping) else None
-        replicas, batches = self._run.runtime.replicas, trainer.accumulate_grad_batches
+        replicas, batches = run.runtime.replicas, trainer.accumulate_grad_batches
         if replicas > 1 and isinstance(output, Result):  # a step end is left to reduce its Result itself
             replicas = 1
             if not self._step_ends:
@@ -289,25 +293,26 @@ class TrainingBatch:
 
     def _show(self, result: ClosureResult, logged: Any = None) -> dict[str, Any]:
         run = self._run
-        if logged is not None:
+        if logged is None:
+            metrics = self._results.shown(FX)
+        else:
             self._results.show("self.log", step_metrics(logged, run.self_log.style))
-        metrics = self._results.metrics(True)
-        if logged is not None:
+            metrics = self._results.metrics(True)
             self._results.reset()
         if not run.release.callback_metrics_hold_log_and_bar and result.loss is not None:
-            metrics["callback"] = {"loss": result.loss * run.trainer.accumulate_grad_batches, **result.extra}
-        elif not run.release.returned_dicts_reach_callbacks:
-            metrics["callback"] = metrics["log"]
-        self.row.update(metrics["log"])
-        self._callback.update(metrics["callback"])
-        run.board.bar.update(metrics["pbar"])
+            callback = {"loss": result.loss * run.trainer.accumulate_grad_batches, **result.extra}
+        else:
+            callback = metrics["callback" if run.release.returned_dicts_reach_callbacks else "log"]
+        self.row |= metrics["log"]
+        self._callback |= callback
+        run.board.bar |= metrics["pbar"]
         if result.loss is not None or result.hiddens is not None:
             run.trainer.hiddens = result.hiddens
             keeps_graph = result.hiddens is not None and run.release.hiddens_keep_graph_for_backward_override
             if keeps_graph and run.hooks.backward and isinstance(self._output, Mapping):
                 # Only an override can retain the graph, and then gradients flowed back through the state.
                 run.trainer.hiddens = self._output["hiddens"]
-        return metrics["callback"]
+        return callback
 
 
 def split_size(run: Run) -> int | None:

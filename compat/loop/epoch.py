@@ -142,17 +142,18 @@ class Epoch:
         if trainer.resumed_batches is not None and not self._go_on_after(trainer.resumed_batches):
             return
         length = length_of(self._loader) if release.fetches_ahead_only_in_streams else math.inf
-        notices_end = release.stream_end != "unnoticed"
+        notices_end, counts_fetches = release.stream_end != "unnoticed", release.step_counts == "fetches"
 
         for batch_idx, (batch, is_last) in enumerate(self._batches(), trainer.resumed_batches or 0):
-            if release.step_counts == "fetches":
+            if counts_fetches:
                 trainer.global_step += 1
                 module_attributes["global_step"] = trainer.global_step
-            if not release.checks_limit_after_batch and batch_idx >= trainer.num_training_batches + over:
+            most, done = trainer.num_training_batches + over, batch_idx + 1
+            if batch_idx >= most and not release.checks_limit_after_batch:
                 break
             trainer.batch_idx, self._place = batch_idx, trainer.total_batch_idx
-            trainer.is_last_batch = is_last or batch_idx + 1 == length
-            self._is_complete = batch_idx + 1 >= trainer.num_training_batches + over or (is_last and notices_end)
+            trainer.is_last_batch = is_last or done == length
+            self._is_complete = done >= most or (is_last and notices_end)
             if release.module_counters_are_copies:
                 module_attributes["global_step"] = trainer.global_step
 

@@ -79,11 +79,13 @@ class EpochOutputs:
         """A TrainResult always has one, and adding them up in bulk saves a tensor operation a step."""
         for name, held in self._held.items():
             value = result.get(name)
+            if value is None:
+                continue
             if isinstance(value, Tensor) and not value.dim():
                 held.append(value)
                 if len(held) == _MOST_HELD:
                     self._count_held()
-            elif value is not None:
+            else:
                 self._monitors.add_monitors(FX, {name: value})
 
     def _count_held(self) -> None:

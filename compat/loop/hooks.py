@@ -157,7 +157,7 @@ class Hooks:
                 function = getattr(owner, name)
                 arguments = _arguments_for(function, name, conventions_of(self._release, name, is_module))
                 event.takes_outputs |= "outputs" in arguments
-                pick = _picker([known.index(argument) for argument in arguments])
+                pick = picker([known.index(argument) for argument in arguments])
                 event.append((profiled(function, name, self._profiler), pick, is_module))
         return event
 
@@ -191,7 +191,7 @@ def _arguments_for(function: Function, name: str, conventions: Sequence[Argument
     raise error
 
 
-def _picker(indices: list[int]) -> Callable[[tuple[Any, ...]], Any]:
+def picker(indices: list[int]) -> Callable[[tuple[Any, ...]], Any]:
     if len(indices) > 1:
         return itemgetter(*indices)
     return itemgetter(slice(indices[0], indices[0] + 1) if indices else slice(0))

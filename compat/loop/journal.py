@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from numbers import Number
 from typing import Any
 
@@ -96,7 +97,7 @@ class Journal(SelfLog):
             not is_for_step if on_epoch is None else on_epoch,
         )
         if not isinstance(value, Tensor) or value.dim() or not value.is_floating_point():
-            value = each_value(value, lambda part: self._as_number(name, part))
+            value = each_value(value, partial(self._as_number, name))
         if not enable_graph and isinstance(value, Tensor) and value.requires_grad:
             value = value.detach()
         if isinstance(value, Tensor):

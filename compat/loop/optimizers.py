@@ -10,6 +10,7 @@ import torch
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from compat.core.dict_result import monitored_value
+from compat.core.helpers import active_optimizers
 from compat.errors import MisconfigurationException, blame, refusal
 from compat.loop.hooks import positional_range
 from compat.loop.run import Run
@@ -75,6 +76,7 @@ def _parts(given: Any) -> Configured:
     frequencies = [item["frequency"] for item in items if item.get("frequency") is not None]
     if frequencies and len(frequencies) != len(items):
         raise refusal(ValueError("Some of the optimizers have a `frequency` and some do not. Give one to each."))
+    active_optimizers(items, frequencies, 0)  # which refuses a cycle that has no turns
     schedulers = []
     for item in items:
         for key in sorted(item.keys() - {"optimizer", "lr_scheduler", "frequency", "monitor"}):

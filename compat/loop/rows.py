@@ -19,12 +19,15 @@ def flush(run: Run) -> None:
 
 
 def log_batch(run: Run, batch: TrainingBatch, *, is_forced: bool) -> None:
-    release, row, grad_norms = run.release, batch.row, batch.optimization.grad_norms
+    release, is_due = run.release, run.row_is_due()
+    if not (is_due or is_forced or (run.journal is not None and release.journal_counts == "batches")):
+        return
+    row, grad_norms = batch.row, batch.optimization.grad_norms
     if release.rows_wait_for_window and not batch.closes_window and run.trainer.automatic_optimization:
         return
-    if run.journal is not None and (release.journal_counts == "batches" or run.row_is_due()):
+    if run.journal is not None and (release.journal_counts == "batches" or is_due):
         row = run.journal.show()["log"] | row
-    if not (row or grad_norms or release.logs_empty_training_rows) or not (is_forced or run.row_is_due()):
+    if not (row or grad_norms or release.logs_empty_training_rows) or not (is_forced or is_due):
         return
     if release.rows_hold_the_bar:
         row = _beside_the_bar(run, row) | grad_norms

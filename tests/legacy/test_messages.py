@@ -188,3 +188,19 @@ class TestTrainerSubclasses:
     def test_calling_a_loop_method_says_what_became_of_it(self):
         with pytest.raises(AttributeError, match="run_training_batch was a part of the old loop"):
             quiet_trainer().run_training_batch(None, 0)
+
+    def test_a_loop_method_of_another_release_is_plainly_missing(self):
+        assert not hasattr(Trainer, "run_training_batch")
+        with pytest.raises(AttributeError, match="'Trainer' object has no attribute 'run_stage'"):
+            quiet_trainer().run_stage()
+
+    def test_a_mixin_may_use_the_name_of_another_releases_loop_method(self):
+        class Mixin:
+            def run_stage(self):
+                return self.max_epochs
+
+        class Mine(Trainer, Mixin):
+            pass
+
+        assert quiet_trainer(Mine).run_stage() == 1
+        assert Mine.run_stage is Mixin.run_stage

@@ -37,13 +37,14 @@ def test_a_scheduler_that_never_steps_is_reported(make, warning):
     [
         (lambda sgd: ([sgd], ["cosine"]), ValueError, "is no scheduler"),
         (lambda sgd: [{"optimizer": sgd, "frequency": 1}, {"optimizer": sgd}], ValueError, "frequency"),
+        (lambda sgd: {"optimizer": sgd, "frequency": 0}, ValueError, "positive frequency"),
         (
             lambda sgd: ([sgd], [{"scheduler": ReduceLROnPlateau(sgd), "monitor": "a"}]),
             MisconfigurationException,
             "follows `a`",
         ),
     ],
-    ids=["scheduler", "frequency", "monitor"],
+    ids=["scheduler", "frequency", "no turn", "monitor"],
 )
 def test_a_faulty_configuration_is_refused(make, error, complaint):
     with pytest.raises(error, match=complaint):
