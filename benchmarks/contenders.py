@@ -47,6 +47,22 @@ def plain_torch(net, loader, watch, *, bar=False, epochs=1):
     watch(False)
 
 
+def plain_torch_with_means(net, loader, watch, *, epochs=1, extra=0):
+    """The least that an epoch's means can cost: one addition for each metric, and no logger."""
+    optimizer = torch.optim.SGD(net.parameters(), lr=0.01)
+    watch(True)
+    for _ in range(epochs):
+        sums = {}
+        for batch in loader:
+            loss, metrics = forward(net, batch, extra)
+            for name, value in metrics.items():
+                sums[name] = sums[name] + value.detach() if name in sums else value.detach()
+            loss.backward()
+            optimizer.step()
+            optimizer.zero_grad()
+    watch(False)
+
+
 class Shared:
     def __init__(self, net, watch):
         super().__init__()

@@ -17,7 +17,7 @@ import warnings
 
 import psutil
 import torch
-from contenders import CONTENDERS, realistic, tiny, with_dicts, with_results, with_self_log
+from contenders import CONTENDERS, plain_torch_with_means, realistic, tiny, with_dicts, with_results, with_self_log
 
 
 @contextlib.contextmanager
@@ -71,21 +71,28 @@ def speed():
 
 
 def scaling():
-    print("| Time a step, over the base case | 10x steps | 10x epochs | 10x metrics |\n" + "|---" * 4 + "|")
-    cases = ({"steps": 300}, {"steps": 3000}, {"steps": 300, "epochs": 10}, {"steps": 300, "extra": 27})
+    base, longer, wider = {"steps": 300}, {"steps": 3000}, {"steps": 300, "extra": 27}
+    cases = {
+        "10x steps": longer,
+        "10x epochs": base | {"epochs": 10},
+        "10x metrics": wider,
+        "10x metrics and steps": wider | longer,
+    }
+    print(f"| Time a step, over the base case | {' | '.join(cases)} |\n" + "|---" * (len(cases) + 1) + "|")
     for name, train, options in (
+        ("Plain torch that sums each metric", plain_torch_with_means, {}),
         ("Dicts", with_dicts, {}),
         ("`TrainResult(on_epoch=True)`", with_results, {"on_epoch": True}),
         ("`self.log(on_epoch=True)`", with_self_log, {"on_epoch": True}),
     ):
-        jobs = [lambda t=train, c=case | options: seconds_a_step(t, tiny, **c) for case in cases]
+        jobs = [lambda t=train, c=case | options: seconds_a_step(t, tiny, **c) for case in (base, *cases.values())]
         print(f"| {name} | {' | '.join(f'{ratio:.2f}x' for _, ratio in interleaved(jobs, 9)[1:])} |")
 
 
 def memory():
     """The peak is sampled from inside the loader, since whatever an epoch kept is freed when it ends."""
     process = psutil.Process()
-    for steps in (33_000, 330_000):
+    for steps, extra in ((33_000, 0), (330_000, 0), (33_000, 27)):
         net, loader = tiny(1)
         sizes = []
 
@@ -97,10 +104,9 @@ def memory():
 
         gc.collect()
         with hushed():
-            with_results(net, sampled(), lambda _: None, on_epoch=True)
-        print(
-            f"Memory growth over {steps:,} steps of TrainResult(on_epoch=True): {(max(sizes) - sizes[0]) / 1e6:.1f} MB"
-        )
+            with_results(net, sampled(), lambda _: None, on_epoch=True, extra=extra)
+        growth = (max(sizes) - sizes[0]) / 1e6
+        print(f"Memory growth over {steps:,} steps of TrainResult(on_epoch=True), {3 + extra} metrics: {growth:.1f} MB")
 
 
 def start_up():
