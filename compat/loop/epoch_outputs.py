@@ -16,6 +16,7 @@ from compat.core.epoch_end import Outcome, training_item, training_items
 from compat.core.result import Result
 from compat.core.values import batch_weight, is_metric_object
 from compat.errors import MisconfigurationException, blame
+from compat.loop.in_place import InPlaceWatch
 from compat.loop.run import Run
 from compat.releases import OutputStyle
 from compat.rules import definition_of, remark
@@ -51,6 +52,8 @@ class EpochOutputs:
         self._reduced = [ResultCollection(training=True) for _ in range(slots)]
         self._monitors = ResultCollection(training=True)
         self._held: dict[str, list[Tensor]] = {name: [] for name in MONITORS}
+        self._monitor_watch = InPlaceWatch()  # of this epoch alone: one that is held whole gets the release's mean
+        self._origin = definition_of(run.module.training_step)
         self._uses_self_log: bool | None = None
         self._has_listeners = hooks.on_train_batch_end.takes_outputs or hooks.on_train_epoch_end.takes_outputs
         self._shows_all = self._has_listeners and run.release.hooks_get_every_output
@@ -90,7 +93,9 @@ class EpochOutputs:
 
     def _count_held(self) -> None:
         self._monitors.add_monitors(FX, {name: torch.stack(held) for name, held in self._held.items() if held})
-        for held in self._held.values():
+        for name, held in self._held.items():
+            if held:
+                self._monitor_watch.note(name, held[-1], self._origin)
             held.clear()
 
     def _add_splits(self, slot: int, splits: list[Turn]) -> list[Any]:
@@ -104,6 +109,8 @@ class EpochOutputs:
 
         # An epoch end gets a returned Result's values instead of their reduction.
         returned = [] if self._hook is not None and isinstance(output, Result) else [turn[4] for turn in splits]
+        if returned and returned[-1] is not None:
+            run.self_log.in_place.note_result(returned[-1], self._origin)
         reduces = self._reduce(slot, splits[0][1], returned, release)
         reduces |= self._reduce(slot, batch, [turn[5] for turn in splits], run.self_log.style)
         if self._hook is None and not (self._shows_all or (reduces and self._has_listeners)):

@@ -78,6 +78,7 @@ class EvaluationOutputs:
             weight = batch_weight(batch, release.evaluation_batch_weight) if is_weighed else 1
             output.track_batch_size(weight)
             if self._hook_name is None:
+                run.self_log.in_place.note_result(output, self._origin)
                 loader.results.add_to_epoch(fx, output, weight, style=release)
                 loader.monitors.add_monitors(fx, output)
             else:

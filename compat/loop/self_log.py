@@ -12,6 +12,7 @@ from compat.core.reducers import as_tensor
 from compat.core.result import Result, logging_options
 from compat.core.values import is_metric_object
 from compat.errors import MisconfigurationException
+from compat.loop.in_place import InPlaceWatch
 from compat.releases import STANDALONE, OutputStyle, Release
 from compat.rules import notify
 
@@ -29,8 +30,8 @@ class SelfLog:
         self.turn: int | None = None  # the optimizer whose step ran last
         self.steps_run = 0  # each split counts, and each call of a closure
         self.pending: Result | None = None
+        self.in_place = InPlaceWatch()
         self._from_replicas: _ByName | None = None
-        self._last_tensors: dict[str, tuple[Tensor, int]] = {}
 
     def log(self, name: str, value: Any, positional: Sequence[Any], named: Mapping[str, Any]) -> None:
         if not _NEWER_OPTIONS.isdisjoint(named):
@@ -55,16 +56,8 @@ class SelfLog:
             self._from_replicas.setdefault(name, ([], options))[0].append(value)
 
     def _watch(self, name: str, value: Tensor) -> None:
-        """Warn of a parameter or buffer, to which the releases up to 1.3 kept a reference for each batch."""
-        if self.scope == "epoch" or value.is_inference():
-            return
-        earlier, version = self._last_tensors.get(name, (None, 0))
-        self._last_tensors[name] = value.detach(), value._version
-        if earlier is not None and version != value._version and earlier.is_set_to(value):
-            notify(
-                f"`{name}` is one tensor that changes in place. This release took its last value for each batch's, "
-                "and this run takes the values as they were logged. Log a clone to get those in both."
-            )
+        if self.scope != "epoch":
+            self.in_place.note(name, value)
 
     def averaging(self, step: Callable[..., Any]) -> Callable[..., Any]:
         """`step`, whose replicas' values are averaged. In the old releases their threads raced, and the last won."""

@@ -9,7 +9,7 @@ from legacy.support import ones
 from compat.errors import MisconfigurationException
 
 
-def fit(pl, **methods):
+def fit(pl, loader=None, **methods):
     class Model(pl.LightningModule):
         def __init__(self):
             super().__init__()
@@ -23,8 +23,12 @@ def fit(pl, **methods):
             return [optimizer], [torch.optim.lr_scheduler.StepLR(optimizer, 1)]
 
     trainer = pl.Trainer(max_epochs=2, logger=False, checkpoint_callback=False, progress_bar_refresh_rate=0)
-    trainer.fit(type("Model", (Model,), methods)(), ones())
+    trainer.fit(type("Model", (Model,), methods)(), loader or ones())
     return trainer
+
+
+def changing_in_place(caught):
+    return [str(each.message).split("`")[1] for each in caught if "changes in place" in str(each.message)]
 
 
 @pytest.mark.parametrize(("release", "warns"), [("1.0.8", True), ("1.3.8", True), ("1.4.9", False)])
@@ -36,6 +40,44 @@ def test_the_mean_of_a_parameter_gets_a_warning_where_the_release_gave_another(p
 
     fit(pl, training_step=training_step)
     assert any("changes in place" in str(each.message) for each in recwarn) == (warns and not clones)
+
+
+@pytest.mark.parametrize("release", ["0.9.0", "0.10.0"])
+@pytest.mark.parametrize("clones", [False, True])
+@pytest.mark.parametrize("name", ["trained", "counted", "checkpoint_on"])
+def test_so_does_the_mean_of_one_in_a_result(pl, recwarn, name, clones):
+    count = torch.zeros(())
+
+    def given(wanted, tensor):
+        return tensor if wanted == name and not clones else tensor.clone()
+
+    def training_step(self, batch, batch_idx):
+        result = pl.TrainResult(self.weight * 2)
+        result.log("trained", given("trained", self.weight), on_step=False, on_epoch=True)
+        result.log("for the step only", self.weight)
+        return result
+
+    def validation_step(self, batch, batch_idx):
+        count.add_(1)
+        result = pl.EvalResult(checkpoint_on=given("checkpoint_on", count))
+        result.log("counted", given("counted", count))
+        return result
+
+    fit(pl, training_step=training_step, validation_step=validation_step, val_dataloader=lambda self: ones())
+    assert changing_in_place(recwarn) == ([] if clones else [name])
+
+
+@pytest.mark.parametrize("release", ["0.9.0"])
+@pytest.mark.parametrize(("batches", "warns"), [(10, False), (300, True)])
+def test_a_training_monitor_that_changes_in_place_is_the_releases_or_gets_a_warning(pl, recwarn, batches, warns):
+    count = torch.zeros(())
+
+    def training_step(self, batch, batch_idx):
+        return pl.TrainResult(self.weight * 2, checkpoint_on=count.add_(1))
+
+    trainer = fit(pl, torch.utils.data.DataLoader(torch.ones(batches)), training_step=training_step)
+    assert (trainer.callback_metrics["checkpoint_on"] != count) == warns
+    assert changing_in_place(recwarn) == ["checkpoint_on"] * warns
 
 
 @pytest.mark.parametrize("release", ["1.5.10"])
