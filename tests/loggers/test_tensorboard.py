@@ -15,6 +15,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from compat.errors import MisconfigurationException
 from compat.legacy.loggers.tensorboard import TensorBoardLogger
+from compat.legacy.trainer import Trainer
 
 RUN = Path("logs/default/version_0")
 
@@ -192,3 +193,16 @@ def test_a_closed_writer_and_a_stock_one_go_on_in_the_same_folder(scalars):
 def test_the_options_of_the_writer_take_effect():
     TensorBoardLogger("logs", filename_suffix=".mine").experiment.close()
     assert [path.suffix for path in RUN.glob("events.*")] == [".mine"]
+
+
+@pytest.mark.parametrize(("release", "curve"), [("0.7.3", [(1, 2.0), (2, 5.0)]), ("0.9.0", [(1, 1), (1, 3), (2, 5)])])
+@pytest.mark.parametrize("seconds_between", [0, 60])
+def test_the_rows_of_one_step_do_not_depend_on_the_clock(use_release, scalars, release, curve, seconds_between):
+    use_release(release)
+    trainer = Trainer(logger=TensorBoardLogger("logs"))
+    trainer.log_metrics({"first": 0}, {}, 0)
+    for step, value in (1, 1.0), (1, 3.0), (2, 5.0):
+        trainer._saved_at -= seconds_between
+        trainer.log_metrics({"x": value}, {}, step)
+    trainer.logger.finalize("success")
+    assert scalars(RUN)["x"] == curve

@@ -57,10 +57,10 @@ class DirectSummaryWriter(SummaryWriter):
     all_writers: Any
 
     def _get_file_writer(self) -> Any:
-        if self.file_writer is None:
+        if self.file_writer is None and self.purge_step is None and not self.filename_suffix:
             self.file_writer = _DirectFileWriter(self.log_dir)
             self.all_writers = {self.log_dir: self.file_writer}
-        return self.file_writer
+        return super()._get_file_writer()
 
 
 def writer_for(folder: str, options: Mapping[str, Any]) -> SummaryWriter:

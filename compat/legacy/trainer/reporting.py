@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from compat.core.dict_result import ProcessedOutput, split_output
 from compat.core.distributed import reduce_distributed_output
-from compat.legacy.loggers.base import LoggerCollection
+from compat.legacy.loggers.base import LightningLoggerBase, LoggerCollection
 from compat.legacy.loggers.tensorboard import TensorBoardLogger
 from compat.legacy.renamed import also_named
 from compat.legacy.trainer.hardware import Hardware
@@ -29,6 +30,8 @@ class Reporting(Hardware, TrainerState):
     experiment: Any
     default_root_dir: str
     log_gpu_memory: str | bool | None
+
+    _saved_at = -math.inf
 
     tqdm_metrics = also_named("progress_bar_metrics")
     training_tqdm_dict = also_named("progress_bar_dict")
@@ -150,7 +153,13 @@ class Reporting(Hardware, TrainerState):
                 logger.agg_and_log_metrics(scalars, step=step)
             else:
                 logger.log_metrics(scalars, step)  # by position, as 0.6 renamed the parameter
-            logger.save()
+            # Where TensorBoard has a queue, waiting for it after each row would stall the fit on a slow disk.
+            is_recent = type(logger) is TensorBoardLogger and time.monotonic() - self._saved_at < 1
+            if is_recent:
+                LightningLoggerBase.save(logger)
+            else:
+                logger.save()
+                self._saved_at = time.monotonic()
 
     def _flush_loggers(self) -> None:
         self._all_loggers.save()
