@@ -12,7 +12,7 @@ from torch import Tensor
 from compat.core.collection import ResultCollection
 from compat.core.dict_result import MONITORS, apply_aliases, replicas, take_apart
 from compat.core.distributed import reduce_distributed_output
-from compat.core.result import EvalResult, Result, logging_options
+from compat.core.result import EvalResult, Result, for_reading, logging_options
 from compat.core.routing import Metrics, step_metrics, unlogged_monitors
 from compat.core.values import detached, detached_items
 from compat.errors import MisconfigurationException, refusal
@@ -79,6 +79,13 @@ class ClosureResult:
 
         count = 1 if distributed is None else replicas(distributed, num_devices)
         if not isinstance(output, _READABLE):
+            if not isinstance(output, (list, tuple)):
+                raise refusal(
+                    TypeError(
+                        f"training_step returned {type(output).__name__}. Return the loss as a tensor, a dict with "
+                        "a `loss` key, a TrainResult, a list of (name, loss) pairs, or None to skip the batch."
+                    )
+                )
             output = _from_named_losses(output, count, style, origin)
         logged = None
         if not style.reads_logging_keys:
@@ -156,16 +163,16 @@ def _result_parts(
     result: Result, aliases: Aliases, style: OutputStyle, origin: Place | None
 ) -> tuple[Any, Any, Metrics, dict[str, Any]]:
     """The loss, the hidden state, the metrics and the rest."""
-    if issubclass(type(result), EvalResult):
+    if isinstance(result, EvalResult):
         raise MisconfigurationException(
             "training_step returned an EvalResult, which holds no loss. Return TrainResult(minimize=loss) or a dict."
         )
-    values = {**result}  # a plain dict is several times quicker to read
-    loss, meta = values.get("minimize"), values["meta"]
-    if loss is None:
+    values = for_reading(result)
+    if values.get("minimize") is None:
         raise refusal(
             RuntimeError(f"training_step returned a {type(result).__name__} with no loss. Pass it as `minimize`.")
         )
+    loss, meta = values["minimize"], values["meta"]
     if "hiddens" in values:
         warn(table.HIDDENS, "hiddens", origin)
     shown = step_metrics(values, style)
@@ -187,13 +194,6 @@ def _is_named_loss(item: Any) -> bool:
 
 
 def _from_named_losses(pairs: Any, count: int, style: OutputStyle, origin: Place | None) -> Result:
-    if not isinstance(pairs, (list, tuple)):
-        raise refusal(
-            TypeError(
-                f"training_step returned {type(pairs).__name__}. Return the loss as a tensor, a dict with "
-                "a `loss` key, a TrainResult, a list of (name, loss) pairs, or None to skip the batch."
-            )
-        )
     if not pairs or not all(map(_is_named_loss, pairs)):
         kinds = ", ".join(type(item).__name__ for item in pairs[:8])
         raise refusal(

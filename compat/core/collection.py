@@ -14,7 +14,7 @@ from compat.core.dict_result import ALIASED, MONITORS, split_output
 from compat.core.entry import Entry, Options, each_value, moved
 from compat.core.gathering import INTERNAL, reduced_over_splits
 from compat.core.reducers import ReduceFx, as_tensor, canonical
-from compat.core.result import Result
+from compat.core.result import Result, for_reading
 from compat.core.routing import Metrics, epoch_options, require_eval_result, step_metrics, unlogged_monitors
 from compat.core.values import detached, is_metric_object
 from compat.errors import MisconfigurationException, refusal
@@ -159,7 +159,7 @@ class ResultCollection(Mapping[str, Entry]):
         style: OutputStyle = STANDALONE,
     ) -> None:
         """Count one batch's `on_epoch` entries towards the epoch."""
-        values = {**result}  # a plain dict is several times quicker to read
+        values = for_reading(result)
         meta = values["meta"]
         weight = (sum(meta[INTERNAL]["batch_sizes"]) or 1) if batch_size is None else batch_size
         self._batches += 1

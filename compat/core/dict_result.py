@@ -61,7 +61,8 @@ def split_output(
                 f"{' with a `loss` key' if train else ''}, not {type(output).__name__}."
             )
         )
-    return ProcessedOutput(*take_apart(output, train, replicas, aliases, bar_key, origin)[:-1])
+    loss, bar, log, metrics, hiddens, _ = take_apart(output, train, replicas, aliases, bar_key, origin)
+    return ProcessedOutput(loss, bar, log, metrics, hiddens)
 
 
 def take_apart(

@@ -17,8 +17,7 @@ from compat.core.gathering import INTERNAL
 from compat.core.values import batch_rows, detached, is_metric_object, step_value
 from compat.errors import refusal
 from compat.releases import OutputStyle, active_release, installed_release
-from compat.rules import notify, table, warn
-from compat.rules.places import user_place
+from compat.rules import notify, table, user_place, warn
 
 _Result = TypeVar("_Result", bound="Result")
 
@@ -96,7 +95,7 @@ class Result(dict[str, Any]):
         hiddens: Any = None,
     ) -> None:
         kind = type(self)
-        warn(kind._rule, kind.__name__, user_place())
+        warn(kind._rule, kind.__name__, user_place())  # asked from here, it has fewer frames to pass
         if early_stop_on is not None:
             self.early_stop_on = early_stop_on
         if checkpoint_on is not None and not _is_dropped(checkpoint_on, minimize is None):
@@ -328,3 +327,8 @@ class EvalResult(Result):
     def write_dict(self, predictions_dict: Mapping[str, Any], filename: str = "predictions.pt") -> None:
         for name, values in predictions_dict.items():
             self.write(name, values, filename)
+
+
+def for_reading(result: Result) -> Mapping[str, Any]:
+    """A plain dict is several times quicker to read. A user's subclass may have its own way, and stays as it is."""
+    return {**result} if type(result) in (TrainResult, Result, EvalResult) else result

@@ -81,7 +81,8 @@ class TrainingBatch:
                 raise error
             passes = False
         passes = passes or (fewest > 2 and names[2] == "optimizer_idx")
-        return picker([0, 1, *[2] * passes, *[3] * truncates][: int(min(most, 4))])
+        offered = [index for index, is_passed in enumerate((True, True, passes, truncates)) if is_passed]
+        return picker(offered[: int(min(most, len(offered)))])
 
     def run(self, batch: Any, batch_idx: int) -> bool:
         """Train on `batch`. False means that a hook returned -1, to end the epoch."""

@@ -29,7 +29,7 @@ class _Line(Entry):
 
 
 class Page(ResultCollection):
-    _entries: dict[tuple[str, str, int | None], _Line]  # type: ignore[assignment]
+    _entries: dict[str, _Line]  # type: ignore[assignment]
 
     def __init__(self, training: bool, *, covers_all_ranks: bool, reads_objects_late: bool) -> None:
         super().__init__(training)
@@ -52,7 +52,7 @@ class Page(ResultCollection):
 
     def write(self, hook: str, name: str, value: Any, weight: float, asked: tuple[Any, ...], group: Any) -> Entry:
         """`asked` holds the fields of `Options`, in order."""
-        key = hook, name, asked[_LOADER]
+        key = f"{hook}.{name}.{asked[_LOADER]}"
         line = self._entries.get(key)
         if line is None or line.options.reduce_fx != asked[_REDUCTION]:
             line = self._entries[key] = _Line(name, Options(*asked), hook=hook, asked=asked)

@@ -41,8 +41,8 @@ def _is_users_code(filename: str, module: str | None) -> bool:
 
 
 def user_place() -> Place:
-    """The innermost line on the stack that is not this package's. Its caller is taken to be."""
-    frame: FrameType = sys._getframe(2)
+    """The innermost line on the stack that is not this package's."""
+    frame: FrameType = sys._getframe(2)  # only this package calls it, so the search starts above the caller
     while not _is_users_code(frame.f_code.co_filename, frame.f_globals.get("__name__")) and frame.f_back is not None:
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno

@@ -169,3 +169,14 @@ def test_one_can_be_built_directly():
     step = ClosureResult(loss, copy, results)
     assert (step.closure_loss, step.loss, step.result_collection) == (loss, copy, results)
     assert not has_graph(ClosureResult(loss).loss)
+
+
+def test_a_subclass_of_result_is_read_through_its_own_getitem():
+    class Doubling(TrainResult):
+        def __getitem__(self, key):
+            return super().__getitem__(key) * 2 if key in ("minimize", "x") else super().__getitem__(key)
+
+    result = Doubling(torch.ones((), requires_grad=True) * 3)
+    result.log("x", torch.tensor(1.0))
+    step = ClosureResult.from_training_step_output(result)
+    assert (step.loss, step.result_collection.metrics(True)["log"]) == (6, {"x": 2})
