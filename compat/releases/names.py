@@ -63,9 +63,5 @@ def has_name(release: Release, module: str, name: str) -> bool:
     return span is not None and (release in span or _PICKLED_FROM.get(module) == name)
 
 
-def of_any_release(module: str) -> list[str]:
-    return [name for name in _spans_in(module) if name is not None]
-
-
 def names_in(release: Release, module: str) -> list[str]:
     return [name for name, span in _spans_in(module).items() if name is not None and release in span]

@@ -189,18 +189,16 @@ class TestTrainerSubclasses:
         with pytest.raises(AttributeError, match="run_training_batch was a part of the old loop"):
             quiet_trainer().run_training_batch(None, 0)
 
-    def test_a_loop_method_of_another_release_is_plainly_missing(self):
-        assert not hasattr(Trainer, "run_training_batch")
-        with pytest.raises(AttributeError, match="'Trainer' object has no attribute 'run_stage'"):
-            quiet_trainer().run_stage()
-
-    def test_a_mixin_may_use_the_name_of_another_releases_loop_method(self):
-        class Mixin:
-            def run_stage(self):
-                return self.max_epochs
-
-        class Mine(Trainer, Mixin):
+    @pytest.mark.parametrize("on_class", [False, True])
+    def test_assigning_a_loop_method_gets_a_warning_at_the_replacement(self, monkeypatch, on_class):
+        def run_training_batch(*arguments):
             pass
 
-        assert quiet_trainer(Mine).run_stage() == 1
-        assert Mine.run_stage is Mixin.run_stage
+        trainer = quiet_trainer()
+        monkeypatch.setitem(vars(trainer), "save_checkpoint", print)  # which is called, and so may be replaced
+        monkeypatch.setattr(Trainer if on_class else trainer, "run_training_batch", run_training_batch, raising=False)
+        with pytest.warns(UserWarning, match="The script replaced") as caught:
+            trainer.fit(Scored())
+        (warning,) = [each for each in caught if "The script replaced" in str(each.message)]
+        assert "`Trainer.run_training_batch`" in str(warning.message)
+        assert (warning.filename, warning.lineno) == place_of(run_training_batch)

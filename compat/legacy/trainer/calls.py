@@ -184,6 +184,7 @@ class Calls(Progress):
             run = self._new_run(module)
             inspection.require_parts(run, function)
             inspection.warn_of_old_hooks(run)
+            inspection.warn_of_patched_loop(self, self._release)
             self._active_run, self.testing, self._status = run, function == "test", "running"
             self._function, self._running_stage = function, "train" if function == "fit" else function
             if self._release.clears_metrics and not self._release.metrics_outlive_run:

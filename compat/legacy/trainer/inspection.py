@@ -14,7 +14,7 @@ from compat.loop.run import Run
 from compat.loop.users_code import users_methods
 from compat.releases import Release, names
 from compat.releases.defaults import defaults_of
-from compat.rules import Place, definition_of, notify, table, warn
+from compat.rules import Place, definition_of, is_library_file, notify, table, warn
 
 # The Trainer's methods that our own code calls through `self`, or that only scripts call.
 _OVERRIDABLE = frozenset(
@@ -39,6 +39,20 @@ def refuse_loop_overrides(cls: type, base: type, release: Release) -> None:
                 )
                 blame(error, definition_of(value))
                 raise error
+
+
+def warn_of_patched_loop(trainer: Any, release: Release) -> None:
+    """An assignment to a Trainer or its class. It often only switches something off, so it is not refused."""
+    for holder in (trainer, *type(trainer).__mro__):
+        for name, value in vars(holder).items():
+            if callable(value) and name not in _OVERRIDABLE and names.has_name(release, names.TRAINER_METHODS, name):
+                place = definition_of(value)
+                if place is None or not is_library_file(place[0]):
+                    notify(
+                        f"The script replaced `Trainer.{name}`, a part of the old loop that is never called here, so "
+                        "this run may give other numbers. Move that code into the module's hooks or a callback.",
+                        place=place,
+                    )
 
 
 def require_parts(run: Run, function: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from typing import Any, TypeVar
 
+from compat.errors import refusal
 from compat.legacy import argparse_helpers
 from compat.legacy.loggers.base import DummyLogger
 from compat.legacy.parallel import LightningDataParallel
@@ -13,12 +14,11 @@ from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
 from compat.legacy.trainer import arguments, inspection
 from compat.legacy.trainer.calls import Calls
-from compat.legacy.trainer.unserved_methods import explain_unserved_methods
 from compat.legacy.tuning.tuner import Tuner
 from compat.loop import data, optimizers
 from compat.loop.board import Board
 from compat.loop.hooks import Hooks, defines
-from compat.releases import active_release
+from compat.releases import active_release, names
 from compat.rules import table, warn
 
 _Trainer = TypeVar("_Trainer", bound="Trainer")
@@ -68,6 +68,17 @@ class Trainer(Calls):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_active_run": None, "_wrapper": None, "_wrapped_optimizers": {}}
+
+    def __getattr__(self, name: str) -> Any:
+        if hasattr(type(self), name):  # a property raised AttributeError: let that error be seen
+            return object.__getattribute__(self, name)
+        if "_release" in vars(self) and names.has_name(self._release, names.TRAINER_METHODS, name):
+            raise refusal(
+                AttributeError(
+                    f"Trainer.{name} was a part of the old loop, and is not served. Use a hook or a callback."
+                )
+            )
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self)
 
     # What callbacks and scripts ask
 
@@ -174,4 +185,3 @@ class Trainer(Calls):
 for _name, _setting in arguments.RENAMED.items():
     if _name != "accelerator":  # which later came to mean more
         setattr(Trainer, _name, also_named(_setting))
-explain_unserved_methods(Trainer)
