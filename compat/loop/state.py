@@ -79,6 +79,7 @@ class TrainerState(ABC):
     callbacks: list[Any]
     logger: Any
     profiler: Any
+    _has_ended_a_fit = False  # on the class, so that what a tuner's trial restores leaves it set
 
     def __init__(self) -> None:
         self.current_epoch = 0
@@ -154,6 +155,10 @@ class TrainerState(ABC):
     @abstractmethod
     def _offer_checkpoint(self) -> None:
         """Let the checkpoint callbacks decide whether to save."""
+
+    def _has_checkpoint(self) -> bool:
+        """Whether a checkpoint callback has a best file."""
+        return False
 
     def _offer_early_stopping(self) -> None:  # noqa: B027
         """Let the early-stopping callbacks count an epoch that had no validation."""

@@ -6,7 +6,7 @@ from compat.loop import data, limits
 from compat.loop.epoch import Epoch
 from compat.loop.optimizers import step_schedulers
 from compat.loop.run import Run
-from compat.rules import notify
+from compat.rules import notify, remark
 
 
 class Training:
@@ -67,13 +67,17 @@ class Training:
         run, trainer, release = self._run, self._run.trainer, self._run.release
         rule = release.checkpoints_when_training_ends
         is_due = rule == "always" or (rule == "without_validation" and not run.has_validation_step)
-        if is_due and (self._epoch.has_trained or (release.checkpoints_untrained_fit and not trainer.interrupted)):
+        # A later fit that has no file at all still gets one, or its weights would be lost. [checkpoint_second_fit]
+        if is_due and trainer._has_ended_a_fit and trainer._has_checkpoint():
+            remark("quirk", "Only a Trainer's first fit, which may be its tuner's, offered a checkpoint as it ended.")
+        elif is_due and (self._epoch.has_trained or (release.checkpoints_untrained_fit and not trainer.interrupted)):
             lead = int(release.counts_last_step_late)  # so that the callback knows a step that it has saved already
             trainer.global_step -= lead
             try:
                 trainer._offer_checkpoint()
             finally:
                 trainer.global_step += lead
+        trainer._has_ended_a_fit = True
         run.announce("on_train_end")
 
 

@@ -125,3 +125,25 @@ def test_predicting_while_overfitting_says_that_the_given_loader_is_passed_over(
     with pytest.warns(UserWarning, match="predicts on the training loader"):
         predictions = pl.Trainer(overfit_batches=1, logger=False).predict(Model(), ones(5))
     assert len(predictions) == 2
+
+
+@pytest.mark.parametrize("release", ["1.3.8"])
+def test_a_fit_after_tuning_that_never_validated_still_saves_its_weights(pl, tmp_path):
+    class Model(pl.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.weight = torch.nn.Parameter(torch.tensor(1.0))
+
+        def training_step(self, batch, batch_idx):
+            return self.weight**2
+
+        validation_step = training_step
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.parameters(), lr=0.1)
+
+    model = Model()
+    trainer = pl.Trainer(default_root_dir=tmp_path, max_epochs=1, check_val_every_n_epoch=9, logger=False)
+    trainer.tuner.lr_find(model, ones(), ones(), num_training=2)
+    trainer.fit(model, ones(), ones())
+    assert Model.load_from_checkpoint(trainer.checkpoint_callback.best_model_path).weight == model.weight != 1

@@ -136,6 +136,9 @@ class CallbackSetup(ListedCallbacks):
         hook = callback_habits(self._release).accumulation_is_set_at
         getattr(self.accumulation_scheduler, hook)(self, self._module)
 
+    def _has_checkpoint(self) -> bool:
+        return any(getattr(callback, "best_model_path", None) for callback in self.checkpoint_callbacks)
+
     def _offer_checkpoint(self) -> None:
         style = self._release.monitor_calls
         if style == "listed":

@@ -187,6 +187,8 @@ def plain_bugs(get, within):
     yield within("1.5.0", "1.5.3") and get("batch_size") and "batch" in (get("logs_in_hooks"), get("callback_logs"))
     yield within("1.5.0") and get("truncated_bptt_steps") and get("frequencies") and get("training_epoch_end")
     yield within("0", "1.4.0") and get("manual") and get("track_grad_norm")
+    by_step = get("scheduler") in ("step", "second_step", "step_plateau", "one_cycle")
+    yield within("1.3.0", "1.9.0") and get("manual") and get("rate_logger") is True and by_step
     yield within("1.4.0", "1.4.9") and get("watches_hooks") and (get("metric_object") or fits_twice)
     yield within("1.4.0") and get("watches_hooks") and get("log_style") == "nested"
     yield within("1.6.0") and get("names_loaders") and get("evaluates") in ("test", "validate")
