@@ -165,7 +165,11 @@ class EpochOutputs:
         total.callback |= monitors
         if not total.log and self._hook is not None and release.logs_empty_training_rows:
             run.trainer.log_metrics({}, {})
-        run.publish(total)
+        if run.journal is None:
+            run.publish(total)
+        else:
+            run.epoch_outcome = total
+            run.board.show(total)
         for results in self._reduced:
             results.reset()
 

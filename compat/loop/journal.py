@@ -174,6 +174,8 @@ class Journal(SelfLog):
                 ]
             for label, value, routes, is_seen in lines:
                 self._page.write(hook, label, value, weight, (*routes, graph, False, index, None, False, is_seen), None)
+        if held:
+            self._page.order_by_source()
 
     # The loop's moments
 

@@ -36,6 +36,7 @@ class Page(ResultCollection):
         self._covers_all_ranks, self._reads_objects_late = covers_all_ranks, reads_objects_late
         self._weights: defaultdict[tuple[str, int | None], list[float]] = defaultdict(list)  # by hook and loader
         self._counts: Counter[tuple[str, str, int | None]] = Counter()
+        self._ordered_lines = 0
 
     def start_batch(self, weights: Mapping[tuple[str, int | None], float]) -> None:
         """`weights` has a key for each hook and loader that logged. The others' last values stay."""
@@ -49,6 +50,14 @@ class Page(ResultCollection):
         """A name's nth value gets the weight of its hook's nth batch, even if it skipped some. [v1_log_reductions]"""
         self._counts[hook, name, index] += 1
         return self._weights[hook, index][self._counts[hook, name, index] - 1]
+
+    def order_by_source(self) -> None:
+        """Where two hooks or optimizers log one name, the one that began to log later wins. [v1_shared_names]"""
+        if self._ordered_lines == len(self._entries):
+            return
+        ranks = {source: rank for rank, source in enumerate(self._weights)}
+        lines = sorted(self._entries.items(), key=lambda item: ranks[item[1].hook, item[1].options.dataloader_idx])
+        self._entries, self._ordered_lines = dict(lines), len(lines)
 
     def write(self, hook: str, name: str, value: Any, weight: float, asked: tuple[Any, ...], group: Any) -> Entry:
         """`asked` holds the fields of `Options`, in order."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
+from compat.core.epoch_end import Outcome
 from compat.loop.batch import TrainingBatch
 from compat.loop.run import Run
 
@@ -53,9 +54,14 @@ def _is_number(value: Any) -> bool:
 
 
 def log_training_epoch(run: Run) -> None:
-    """The journal's epoch values, at the x of the epoch's last step."""
+    """One row of the journal's epoch values and the returned ones, at the x of the epoch's last step."""
     assert run.journal is not None
-    row, lead = run.journal.show()["log"], int(not run.release.counts_last_step_late)
+    logged, returned, run.epoch_outcome = run.journal.show(), run.epoch_outcome, Outcome()
+    # Of a name in both, the logger got the logged value and callbacks the returned one. [v1_shared_names]
+    if run.release.returned_dicts_reach_callbacks:
+        for name in returned.callback.keys() - logged["pbar"].keys():
+            run.board.callback[name] = returned.callback[name]
+    row, lead = returned.log | logged["log"], int(not run.release.counts_last_step_late)
     run.trainer.windows_done -= lead
     try:
         run.trainer.current_epoch += run.release.epoch_rows_lead

@@ -47,6 +47,7 @@ class Run:
         runtime.moves_batches = release.transfer_hooks == "never"
         self.optimization: Optimization | None = None
         self.predictions = Predictions()
+        self.epoch_outcome = Outcome()  # what `training_epoch_end` returned, until the journal's values join it
         self.manual: ManualOptimization | None = None
         self.steps_schedulers = trainer.automatic_optimization or release.steps_manual_schedulers
         # Set only where some of the user's code is written for Lightning 2.

@@ -192,4 +192,6 @@ def plain_bugs(get, within):
     yield within("1.4.0", "1.4.9") and get("watches_hooks") and (get("metric_object") or fits_twice)
     yield within("1.4.0") and get("watches_hooks") and get("log_style") == "nested"
     yield within("1.6.0") and get("names_loaders") and get("evaluates") in ("test", "validate")
+    yield within("0", "1.4.0") and get("evaluates_with") == "twice" and get("logs_now_and_then")
+    yield within("0", "1.4.0") and get("evaluates") == "validate" and get("val_limit") == 0
     yield within("0", "1.3.0") and fits_twice and get("reloads") and get("draws") in ("loaders", "all")
