@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import deepcopy
 from functools import partial
 from typing import Any, Literal
 
@@ -163,12 +164,27 @@ def _evaluation_loaders(run: Run, split: Split) -> list[Any]:
         return [_unshuffled(run, loader, f"uses the {_ROLES[split]}") for loader in _listed(request(run, split))]
     if not _overfits(run):
         return _listed(request(run, split))
-    copies = len(_listed(request(run, split))) if run.release.overfit_copies_unshuffled_loader else 1
+    makes_copies = run.release.overfit_copies_unshuffled_loader
+    count = len(_listed(request(run, split))) if makes_copies else 1
     loaders = _listed(request(run, "train"))
+    if makes_copies:
+        loaders = [_copied(run, loader) for _ in range(count) for loader in loaders]
     if split == "predict":  # which stayed shuffled [v1_rare_meetings]
         notify("With overfit_batches, this release predicts on the training loader. Use a Trainer without it.")
-        return loaders * copies
-    return [_unshuffled(run, loader, "evaluates on the training") for loader in loaders] * copies
+        return loaders
+    return [_unshuffled(run, loader, "evaluates on the training") for loader in loaders]
+
+
+def _copied(run: Run, loader: Any) -> Any:
+    """So that evaluating moves no state of the training set or its sampler. [data_overfit_state]"""
+    try:
+        return deepcopy(loader, {id(run.trainer): run.trainer})  # a loader may reach the Trainer through the module
+    except Exception as error:  # whatever the user's objects raise
+        notify(
+            f"Overfitting evaluates on the training loader itself, since copying it failed: {error!r:.200}. "
+            "If its data set or sampler has a state, evaluation moves that too."
+        )
+        return loader
 
 
 def _listed(given: Any) -> list[Any]:

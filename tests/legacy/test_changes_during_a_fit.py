@@ -1,6 +1,7 @@
 """What is said of changes during a fit that are not followed as the release followed them."""
 
 import copy
+import threading
 
 import pytest
 import torch
@@ -147,3 +148,29 @@ def test_a_fit_after_tuning_that_never_validated_still_saves_its_weights(pl, tmp
     trainer.tuner.lr_find(model, ones(), ones(), num_training=2)
     trainer.fit(model, ones(), ones())
     assert Model.load_from_checkpoint(trainer.checkpoint_callback.best_model_path).weight == model.weight != 1
+
+
+@pytest.mark.parametrize("release", ["1.3.8"])
+def test_overfitting_says_so_when_it_cannot_copy_the_training_loader(pl):
+    validated = []
+
+    class Model(pl.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.weight = torch.nn.Parameter(torch.tensor(1.0))
+
+        def training_step(self, batch, batch_idx):
+            return self.weight**2
+
+        def validation_step(self, batch, batch_idx):
+            validated.append(batch_idx)
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.parameters(), lr=0.1)
+
+    loader = ones(2)
+    loader.lock = threading.Lock()
+    trainer = pl.Trainer(overfit_batches=1.0, max_epochs=1, num_sanity_val_steps=0, logger=False)
+    with pytest.warns(UserWarning, match="copying it failed.*lock"):
+        trainer.fit(Model(), loader, ones(5))
+    assert validated == [0, 1]

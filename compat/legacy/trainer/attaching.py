@@ -62,7 +62,7 @@ def attach(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]
 def _drop_validation_loaders(trainer: Any, given: tuple[Any, ...], *, is_fit: bool) -> None:
     """Unless the release kept them from the last call, and this one brings nothing new. [v1_rare_meetings]"""
     before, trainer._last_validated = trainer._last_validated, given
-    if is_fit:
+    if is_fit and trainer.train_dataloader is not None:
         is_same = trainer._fits_again
     else:
         is_same = bool(before) and all(new is None or new is old for new, old in zip(given, before, strict=True))

@@ -92,6 +92,10 @@ if probe.at_least("1.3.0"):
     pl.Trainer(overfit_batches=2, logger=False).predict(PredictsWhileOverfitting(), probe.loader())
     model = NewDataEachTime()
     probe.note("validated again", fit(model).validate(model))
+    model, trainer = NewDataEachTime(), pl.Trainer(max_epochs=1, logger=False, checkpoint_callback=False)
+    trainer.validate(model)
+    trainer.fit(model)
+    probe.note("validated first", [model.requests, trainer.callback_metrics["NewDataEachTime"]])
     if probe.RELEASE in ("1.3.2", "1.3.8"):
         fit(NamesItsLoaders(), num_sanity_val_steps=0)
 else:
