@@ -262,6 +262,8 @@ class TrainingBatch:
             if not self.closes_window and run.release.clips_each_backward != "always":
                 return
             self.optimization.measure_and_clip(self._optimizer)
+            if not self.closes_window:  # only a step's norms were logged [optim_accumulated_norms]
+                self.optimization.grad_norms = {}
         if run.hooks.on_after_backward and not run.release.announces_each_backward:
             run.hooks.on_after_backward()
         if run.trainer.terminate_on_nan and self.optimization.inside_closure:

@@ -192,6 +192,9 @@ def _plain_bugs(get, within):
     ends_unvalidated = any(get(name) is not None for name in SKIP_VALIDATION)
     yield within("0.8.1", "0.8.3") and get("max_steps") and fits_twice
     yield within("1.0.0", "1.0.3") and get("metric_object") and get("on_epoch") == "both"
+    yield within("1.0.0", "1.0.6") and get("metric_object") and get("training_epoch_end") and not get("on_epoch")
+    yield within("1.0.4", "1.0.5") and 1 in (get("max_steps"), get("overfit"), get("train_limit"))
+    yield within("0.10.0") and get("checkpoint") == "named" and get("val_limit") == 0
     yield within("1.0.0", "1.0.4") and get("manual") and get("track_grad_norm")
     yield within("0.9.0") and fits_twice and get("checkpoint") and ends_unvalidated
     yield within("0.7.3", "0.9.0") and get("fast_dev_run") and get("validation") == "none"
