@@ -79,6 +79,9 @@ class Optimization:
     wrapper_zeroes: bool = False  # its `step` waits for the window's end, and then zeroes
     # Where it does neither without `enable_pl_optimizer`: in "manual" steps, or an "override" of `optimizer_step`.
     plain_steps: Stages = ()  # [v1_patch_optimization]
+    wrapper_is_default: bool = False  # `enable_pl_optimizer` is on unless it is turned off
+    # With `enable_pl_optimizer`, a resume loads the state into the wrapper and not its optimizer. [v1_first_patches]
+    wrapper_swallows_resume: bool = False
     # It goes on with the optimizers of the Trainer's first fit, which no later scheduler reaches. [v1_second_fit]
     wrapper_outlives_fit: bool = False
     # It keeps the `param_groups` that a resume replaces, so a rate set through it is lost. [v1_resumed_rates]
@@ -153,7 +156,8 @@ class Training:
     # It is no more than limits of one batch: the loop fetches on as usual, and overfitting overrides it.
     fast_dev_run_only_sets_limits: bool = False  # [data_overfit_shuffled]
     fast_dev_run_sanity_batches: int | None = None
-    fast_dev_run_is_a_count: bool = False  # of batches and of steps, with the logger turned off
+    fast_dev_run_is_a_count: bool = False  # of batches
+    fast_dev_run_is_dry: bool = False  # it limits steps too, and neither logs, saves nor stops early [v1_first_patches]
     validates_after_abandoned_epoch: bool = True  # [dict_minus_one_ends_epoch]
     max_steps_skips_epoch_schedulers: bool = False
     sets_distributed_sampler_epoch: bool = True  # without that, each epoch has the same order

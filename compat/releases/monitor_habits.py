@@ -28,7 +28,8 @@ class MonitorHabits:
     moment_is_chosen: Moment
     stopper_moment_is_chosen: Literal["never", "on_init_end", "setup"]
     stopper_defaults_to_epoch_end: bool
-    stopper_falls_back_on_training: bool  # it checks at each epoch's end until a validation has had its monitor
+    # Whether it checks at each epoch's end until a validation has had its monitor.
+    stopper_falls_back_on_training: Literal["never", "if_logged", "always"]
     moment_heeds_validation_period: bool
     stopper_has_criteria: bool  # thresholds, and a score that is not finite
     stopping_needs_every_rank: bool
@@ -138,7 +139,7 @@ def monitor_habits(release: Release) -> MonitorHabits:
         moment_is_chosen=next(moment for span, moment in _MOMENTS if release in span),
         stopper_moment_is_chosen="setup" if since("1.6.0") else "on_init_end" if since("1.4.0") else "never",
         stopper_defaults_to_epoch_end=release in Span("1.4.0", "1.4.6"),
-        stopper_falls_back_on_training=not since("1.1.8"),
+        stopper_falls_back_on_training="never" if since("1.1.8") else "always" if since("1.1.3") else "if_logged",
         moment_heeds_validation_period=since("1.4.6"),
         stopper_has_criteria=since("1.3.0"),
         stopping_needs_every_rank=not since("1.9.0"),

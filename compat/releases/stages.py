@@ -83,6 +83,10 @@ FIT_1_4 = _stages("""
     announced_sanity_check training_loaders train on_fit_end teardown""")
 FIT_1_5 = (*(stage for stage in FIT_1_4 if stage != "summary"), "finish")
 
+TEST_1_1_0 = _stages("""
+    restore_module prepare_data setup on_fit_start start_logger on_pretrain_routine_start restore
+    on_pretrain_routine_end test on_fit_end teardown teardown_test""")
+TEST_1_1_3 = tuple(stage for stage in TEST_1_1_0 if stage != "restore")
 TEST_1_1 = _stages("restore_module prepare_data setup on_fit_start start_logger test on_fit_end teardown teardown_test")
 TEST_1_2 = _stages("""
     restore_module prepare_data setup on_before_accelerator_backend_setup on_fit_start start_logger test

@@ -214,9 +214,9 @@ def _apply_shortcuts(settings: dict[str, Any], given: Mapping[str, Any], release
         if not release.evaluation_share_is_pooled:
             settings.update(dict.fromkeys(_LIMITS, 1))
         if release.fast_dev_run_is_a_count:
-            counted = (*_LIMITS, "limit_predict_batches", "max_steps")
-            settings.update(dict.fromkeys(counted, int(settings["fast_dev_run"])))
-            settings.update(val_check_interval=1.0, check_val_every_n_epoch=1)
+            settings.update(dict.fromkeys((*_LIMITS, "limit_predict_batches"), int(settings["fast_dev_run"])))
+        if release.fast_dev_run_is_dry:
+            settings.update(max_steps=int(settings["fast_dev_run"]), val_check_interval=1.0, check_val_every_n_epoch=1)
     if settings["overfit_batches"] > 0:
         settings.update({f"limit_{split}_batches": settings["overfit_batches"] for split in release.overfit_limits})
         if release.overfit_skips_validation:

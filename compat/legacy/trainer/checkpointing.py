@@ -73,7 +73,7 @@ class Checkpointing(ModernNames):
 
     def _restore_fit(self, checkpoint: dict[str, Any]) -> None:
         resuming.restore_counters(self, checkpoint, self._release)
-        resuming.restore_optimizers(self, checkpoint)
+        resuming.restore_optimizers(self, checkpoint, self._release)
         self._newcomers.restore(checkpoint, self._module, self._new_style_datamodule())
 
     def _load_module_and_data(self, checkpoint: dict[str, Any]) -> None:

@@ -62,12 +62,21 @@ def restore_counters(trainer: Any, checkpoint: Mapping[str, Any], release: Relea
         notify(f"The checkpoint is at epoch {epoch} of max_epochs={limit}, so nothing is left to train.")
 
 
-def restore_optimizers(trainer: Any, checkpoint: Mapping[str, Any]) -> None:
+def restore_optimizers(trainer: Any, checkpoint: Mapping[str, Any], release: Release) -> None:
+    is_swallowed = release.wrapper_swallows_resume and trainer.enable_pl_optimizer
+    if is_swallowed and not trainer.testing:
+        notify(
+            f"With enable_pl_optimizer, release {release.version} resumed with fresh optimizers, at their first rates "
+            "and without momentum, and so does this run. To restore them, pass enable_pl_optimizer=False."
+        )
     for owners, key in ((trainer.optimizers, "optimizer_states"), (schedulers_of(trainer), "lr_schedulers")):
         if len(owners) != len(checkpoint[key]) and not trainer.testing:
             notify(f"The checkpoint has {len(checkpoint[key])} `{key}` where the module has {len(owners)}.")
         for owner, state in zip(owners, checkpoint[key], strict=False):
-            owner.load_state_dict(for_todays_torch(state) if key == "lr_schedulers" else state)
+            if key == "lr_schedulers":
+                owner.load_state_dict(for_todays_torch(state))
+            elif not is_swallowed:
+                owner.load_state_dict(state)
     scale = next((checkpoint[key] for key in _SCALER_KEYS if key in checkpoint), None)
     if trainer.scaler is not None and scale is not None:
         trainer.scaler.load_state_dict(scale)

@@ -60,7 +60,7 @@ class Trainer(Calls):
         self.profiler: Any = profiler_for(self.profiler)
         self.configure_accumulated_gradients(self.accumulate_grad_batches)
         self.configure_logger(self._all_loggers)
-        if self.fast_dev_run and release.fast_dev_run_is_a_count and self.logger is not None:
+        if self.fast_dev_run and release.fast_dev_run_is_dry and self.logger is not None:
             self.configure_logger(DummyLogger())
         self._add_progress_bar()
         self._order_callbacks()

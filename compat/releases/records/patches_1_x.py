@@ -23,13 +23,22 @@ _1_1_5 = replace(_1_1_6, version="1.1.5", thaws_idle_optimizers=False)
 _1_1_3 = replace(
     _1_1_5,
     version="1.1.3",
+    test_stages=stages.TEST_1_1_3,
+    wrapper_swallows_resume=True,
     step_rows_count_batches=True,
     rows_wait_for_window=False,
     wrapper_outlives_fit=False,
     plain_steps=("manual",),
 )
-_1_1_2 = replace(_1_1_3, version="1.1.2", manual_backward_divides=False, plain_steps=("manual", "override"))
-_1_1_1 = replace(_1_1_2, version="1.1.1", plain_steps=())
+_1_1_2 = replace(
+    _1_1_3,
+    version="1.1.2",
+    manual_backward_divides=False,
+    plain_steps=("manual", "override"),
+    fast_dev_run_is_dry=False,
+    test_stages=stages.TEST_1_1_0,
+)
+_1_1_1 = replace(_1_1_2, version="1.1.1", wrapper_is_default=True)
 
 _1_2_5 = replace(
     _LAST["1.2.10"],

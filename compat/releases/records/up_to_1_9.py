@@ -37,6 +37,7 @@ _1_1_8 = replace(
     schedulers_follow_epoch=False,
     stream_end="ends_epoch",
     fast_dev_run_is_a_count=True,
+    fast_dev_run_is_dry=True,
     computes_copies_of_metric_objects=False,
     sanity_stays_in_metric_objects=False,
     sanity_logs_steps=False,

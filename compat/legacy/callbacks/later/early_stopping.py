@@ -72,9 +72,12 @@ class EarlyStopping(Patience):
         return moments.is_outside_training(trainer)
 
     def on_train_epoch_end(self, trainer: Any, pl_module: Any, *_: Any) -> None:
-        falls_back = habits().stopper_falls_back_on_training and not self.based_on_eval_results
-        if (self._check_on_train_epoch_end or falls_back) and not self._should_skip_check(trainer):
+        if (self._check_on_train_epoch_end or self._falls_back(trainer)) and not self._should_skip_check(trainer):
             call(self, "_run_early_stopping_check", trainer=trainer)
+
+    def _falls_back(self, trainer: Any) -> bool:
+        rule = "never" if self.based_on_eval_results else habits().stopper_falls_back_on_training
+        return rule == "always" or (rule == "if_logged" and self.monitor in trainer.callback_metrics)
 
     def on_validation_end(self, trainer: Any, pl_module: Any) -> None:
         if not (self._check_on_train_epoch_end or self._should_skip_check(trainer)):
@@ -85,7 +88,7 @@ class EarlyStopping(Patience):
     def _run_early_stopping_check(self, trainer: Any) -> None:
         logs = trainer.callback_metrics
         is_empty_epoch = trainer.resumed_batches is not None and self.monitor not in logs  # the releases crashed
-        if trainer.fast_dev_run or is_empty_epoch:
+        if moments.is_dry_run(trainer) or is_empty_epoch:
             return
         if not self._validate_condition_metric(logs):
             if self.verbose:

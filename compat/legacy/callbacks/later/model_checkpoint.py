@@ -101,7 +101,8 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
     def _settle(self, trainer: Any, hook: str) -> None:
         if hook == habits().folder_is_chosen:
             is_default, self.dirpath = self.dirpath is None, self._folder_for(trainer)
-            if is_default and habits().makes_default_folder and trainer.is_global_zero and not trainer.fast_dev_run:
+            saves_here = trainer.is_global_zero and not moments.is_dry_run(trainer)
+            if is_default and habits().makes_default_folder and saves_here:
                 get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
         if hook == habits().moment_is_chosen and self._save_on_train_epoch_end is None:
             self._save_on_train_epoch_end = moments.validates_once_an_epoch(trainer)
@@ -153,7 +154,7 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
 
     def _should_skip_saving_checkpoint(self, trainer: Any) -> bool:
         is_saved = self._last_global_step_saved == trainer.global_step
-        return bool(is_saved or trainer.fast_dev_run or moments.is_outside_training(trainer))
+        return bool(is_saved or moments.is_dry_run(trainer) or moments.is_outside_training(trainer))
 
     def _should_save_on_train_epoch_end(self, trainer: Any) -> bool:
         if self._save_on_train_epoch_end is not None or habits().moment_is_chosen != "each_time":

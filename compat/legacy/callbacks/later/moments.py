@@ -7,6 +7,7 @@ from typing import Any
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks import scores
 from compat.legacy.callbacks.later.overrides import habits
+from compat.releases import active_release
 
 
 def direction(mode: str, monitor: str | None) -> str:
@@ -25,3 +26,7 @@ def validates_once_an_epoch(trainer: Any) -> bool:
 
 def is_outside_training(trainer: Any) -> bool:
     return bool(not trainer._is_fitting or trainer.running_sanity_check)
+
+
+def is_dry_run(trainer: Any) -> bool:
+    return bool(trainer.fast_dev_run) and active_release().fast_dev_run_is_dry

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
+from compat.releases import Release
 from compat.tools.check.project import looks_like_configured_trainer
 from compat.tools.classes import Class, Role, role_of
 from compat.tools.index import Instance
@@ -159,6 +160,11 @@ def _runs_in(project: Project) -> dict[ast.Call, set[ast.Call]]:
 def trainers_of(project: Project, cls: Class) -> list[Trainer]:
     family = set(cls.family())
     return [each for each in trainers_in(project) if family.intersection(each.modules) and not each.only_tests]
+
+
+def may_enable_wrapper(project: Project, release: Release) -> bool:
+    """Whether `enable_pl_optimizer` may be on."""
+    return release.wrapper_is_default or any(each.sets("enable_pl_optimizer") for each in trainers_in(project))
 
 
 def is_trainer(project: Project, node: ast.expr) -> bool:

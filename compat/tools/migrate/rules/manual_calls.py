@@ -8,7 +8,7 @@ from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import extend_hook, trained_roots
 from compat.tools.migrate.facts.optimizers import is_manual, scheduler_intervals
-from compat.tools.migrate.facts.trainers import trainers_of
+from compat.tools.migrate.facts.trainers import may_enable_wrapper, trainers_of
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.scheduler_lines import scheduler_lines
 from compat.tools.migrate.syntax import Unsure, arguments_of, is_on_self, last_name, value_in
@@ -49,7 +49,8 @@ def _is_optimizer(node: ast.expr) -> bool:
 
 def _take_over(job: Job, cls: Class) -> None:
     project = job.project
-    if job.release.wrapper_zeroes and "manual" not in job.release.plain_steps:
+    is_plain = "manual" in job.release.plain_steps and not may_enable_wrapper(project, job.release)
+    if job.release.wrapper_zeroes and not is_plain:
         raise Unsure("In this release optimizer.step() also zeroed the gradients. Call zero_grad() after each step")
     for trainer in trainers_of(project, cls):
         for setting in filter(trainer.sets, _REFUSED):

@@ -8,7 +8,7 @@ from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import in_family, reached_from
 from compat.tools.migrate.facts.optimizers import has_several_optimizers
-from compat.tools.migrate.facts.trainers import trainers_of, uses_half_precision
+from compat.tools.migrate.facts.trainers import trainers_in, trainers_of, uses_half_precision
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.signatures import reshape
 from compat.tools.migrate.syntax import Unsure, calls_in, is_name, parameter_names, returns_of, uses_of, words_in
@@ -41,7 +41,7 @@ def rewrite(job: Job) -> None:
             with job.attempt(table.HOOK_SIGNATURE, hook):
                 if not job.release.wraps_optimizers:
                     _pass_closure(job, cls, hook)
-                elif "override" in job.release.plain_steps and not calls_in(hook, "zero_grad"):
+                elif _may_not_zero(job) and not calls_in(hook, "zero_grad"):
                     raise Unsure(_NOT_ZEROED)
                 elif parameter_names(hook):
                     reshape(job, hook, _OLD, _NEW, _LOST)
@@ -89,3 +89,9 @@ def _pass_closure(job: Job, cls: Class, hook: Function) -> None:
 
 def _on(hook: Function, optimizer: str, method: str) -> list[ast.Call]:
     return [call for call in calls_in(hook, method) if is_name(getattr(call.func, "value", None), optimizer)]
+
+
+def _may_not_zero(job: Job) -> bool:
+    """Whether the optimizer that an override is given may be one whose `step` leaves the gradients."""
+    may_be_off = any(each.given("enable_pl_optimizer") is not None for each in trainers_in(job.project))
+    return "override" in job.release.plain_steps and (may_be_off or not job.release.wrapper_is_default)

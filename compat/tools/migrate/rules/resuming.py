@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from compat.rules import table
 from compat.tools.migrate.facts.hooks import in_family
 from compat.tools.migrate.facts.monitors import is_own_checkpoint
-from compat.tools.migrate.facts.trainers import FIT_PARAMETERS, Trainer, trainers_in
+from compat.tools.migrate.facts.trainers import FIT_PARAMETERS, Trainer, may_enable_wrapper, trainers_in
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import is_nothing, last_name, values_by_name, words_in
 
@@ -16,7 +16,7 @@ _WITHIN_EPOCHS = ("every_n_train_steps", "train_time_interval")
 
 def rewrite(job: Job) -> None:
     project = job.project
-    for trainer in trainers_in(project) if job.porting.checkpoint_follows_schedulers else ():
+    for trainer in trainers_in(project):
         fits = [values_by_name(run, FIT_PARAMETERS) for run in trainer.runs if last_name(run) == "fit"]
         paths = [trainer.given("resume_from_checkpoint"), *(each.get("ckpt_path") for each in fits)]
         for path in (each for each in paths if each is not None and not is_nothing(each)):
@@ -31,6 +31,10 @@ def rewrite(job: Job) -> None:
 
 def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
     project = job.project
+    if job.release.wrapper_swallows_resume and may_enable_wrapper(project, job.release):
+        yield "A resume left the optimizers' rates and momentum behind. Now they are restored"
+    if not job.porting.checkpoint_follows_schedulers:
+        return
     given = {name for call in project.lightning_calls("ModelCheckpoint") for name in values_by_name(call, ())}
     causes = [*filter(trainer.sets, ("max_steps", "val_check_interval")), *sorted(given.intersection(_WITHIN_EPOCHS))]
     if causes:
