@@ -48,8 +48,10 @@ def is_stale(run: Run, split: str) -> bool:
     period = trainer.reload_dataloaders_every_n_epochs or int(trainer.reload_dataloaders_every_epoch)
     if period and rule == "elapsed":
         return trainer.current_epoch - trainer._loaded_in_epoch.get(split, -math.inf) >= period
-    if period and split == "train" and run.release.loads_training_up_front and trainer.current_epoch == 0:
-        return False
+    if period and split == "train" and run.release.loads_training_up_front:
+        loaded_for = 0 if run.release.resumed_epoch_reloads else trainer._loaded_in_epoch.get(split)
+        if trainer.current_epoch == loaded_for:
+            return False
     return bool(period) and (rule == "each" or trainer.current_epoch % period == 0)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -78,6 +79,13 @@ def freeze_others(optimizers: Sequence[Any], optimizer: Any) -> list[Tensor]:
     for parameter in frozen:
         parameter.requires_grad = False
     return frozen
+
+
+def shared_by_others(optimizers: Sequence[Any], optimizer: Any) -> list[Tensor]:
+    """The parameters that two or more of the other optimizers have."""
+    own = getattr(optimizer, "_optimizer", optimizer)
+    counts = Counter(parameter for each in optimizers if each is not own for parameter in parameters_of(each))
+    return [parameter for parameter, count in counts.items() if count > 1]
 
 
 def parameters_of(optimizer: Any) -> list[Tensor]:

@@ -144,7 +144,8 @@ class Optimization:
             if rule == "log"
             else (trainer.global_step + 1) % trainer.row_log_interval == 0
         ):
-            outer, run.self_log.hook = run.self_log.hook, "on_before_optimizer_step"
+            outer = run.self_log.hook
+            run.self_log.hook = "on_before_optimizer_step" if rule == "log" else "on_after_backward"
             run.module.log_grad_norm(gradients.gradient_norms(run.module, trainer.track_grad_norm, run.release))
             run.self_log.hook = outer
 

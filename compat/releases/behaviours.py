@@ -71,6 +71,7 @@ class Optimization:
     zeroes_after_skipped_step: bool = True  # where the step runs in the closure [optim_overrides_and_skipped_steps]
     freezes_idle_optimizers: bool = False  # [era_two_optimizers]
     thaws_idle_optimizers: bool = False  # after the turn; and parameters of no optimizer are left alone
+    thaws_twice_frozen: bool = True  # a parameter that two idle optimizers share [v1_first_patches]
     thaws_in_closure: bool = False  # which an optimizer that runs it again notices [v1_rare_meetings]
     thaws_while_accumulating: bool = True  # [v1_manual_accumulation]
     frequencies_restart_each_epoch: bool = False
@@ -202,6 +203,7 @@ class Data:
     reloads_evaluation: Literal["before", "after"] = "before"
     # Which epochs reload, for a period of n: each; those whose number it divides; or n after the last load.
     reloads_in: Literal["each", "multiples", "elapsed"] = "each"
+    resumed_epoch_reloads: bool = True  # the training loader that the fit has just asked for [v1_resumed_patches]
     loads_training_up_front: bool = False  # even if it is reloaded, and so not again for the first epoch
     keeps_early_training_loader: bool = False  # which a hook had the Trainer load before training [v1_early_loader]
     epoch_takes_loader_first: bool = False  # ahead of its opening hooks [v1_changes_in_flight]

@@ -56,6 +56,7 @@ class MonitorHabits:
     missing_monitor_waits_for_validation: bool  # until one has run, it is a warning
     tells_logger: Literal["never", "each_check", "each_file"]
     state_holds_ranking: bool
+    state_names_own_file: bool  # an unranked or last one; before, the file that it replaces [v1_resumed_patches]
     ranking_needs_same_folder: bool  # to be restored
     state_key_holds_moment: bool
     # What subclasses override, under its name in 1.9. One that is not here did not exist.
@@ -162,6 +163,7 @@ def monitor_habits(release: Release) -> MonitorHabits:
         missing_monitor_waits_for_validation=since("1.4.0"),
         tells_logger="each_file" if since("1.6.0") else "each_check" if since("1.4.0") else "never",
         state_holds_ranking=since("1.5.7"),
+        state_names_own_file=since("1.5.10"),
         ranking_needs_same_folder=since("1.6.0"),
         state_key_holds_moment=not since("1.9.0"),
         methods=_methods(release),

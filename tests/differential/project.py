@@ -94,7 +94,7 @@ def build_trainer(chosen, more_epochs=0, **given):
     rows = "log_every_n_steps" if at_least("1.0.0") else "row_log_interval" if BAR != "prog" else "add_log_row_interval"
     options[rows] = chosen.get("row_interval", 1)
     logger = chosen["logger"] == "default" if "logger" in chosen else Logger()
-    options["logger" if at_least("0.5.0") else "experiment"] = logger
+    options["logger" if at_least("0.5.1") else "experiment"] = logger
     return pl.Trainer(**options)
 
 

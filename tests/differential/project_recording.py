@@ -10,7 +10,7 @@ from probe import at_least, note
 
 if at_least("0.7.1"):
     from pytorch_lightning.loggers import LightningLoggerBase as Base
-elif at_least("0.5.0"):
+elif at_least("0.5.1"):
     from pytorch_lightning.logging import LightningLoggerBase as Base
 else:
     from test_tube import Experiment as Base
@@ -30,7 +30,7 @@ def note_row(metrics, step):
     probe.logged({name: value for name, value in metrics.items() if name not in lost}, step)
 
 
-if at_least("0.5.0"):
+if at_least("0.5.1"):
 
     class Logger(Base):
         name, version, experiment = "run", 0, object()

@@ -168,6 +168,19 @@ def test_manual_optimization_loses_its_indices():
     doubts(program(MANUAL, FIT.format("max_steps=9")), "LC601", "counted batches", "1.5.10")
 
 
+def test_a_wrapper_that_was_asked_for_gets_a_todo_for_its_zeroing():
+    doubts(program(MANUAL), "LC203", "also zeroed", "1.1.1")
+    doubts(program(MANUAL, FIT.format("enable_pl_optimizer=True")), "LC203", "also zeroed", "1.1.2")
+    assert "also zeroed" not in migrate(program(MANUAL), "1.1.2")[1]
+
+
+def test_three_optimizers_get_a_todo_where_what_they_shared_stayed_frozen():
+    three = TWO.format("").replace("return [", "return [torch.optim.SGD(self.parameters(), 1), ")
+    doubts(program(three), "LC203", "for good", "1.1.7")
+    assert "for good" not in migrate(program(three), "1.1.8")[1]
+    assert "for good" not in migrate(program(TWO.format("")), "1.1.7")[1]
+
+
 def test_schedulers_that_the_trainer_stepped_under_manual_optimization_are_stepped():
     rewrites(program(MANUAL + SCHEDULED), "self.lr_schedulers().step()", release="1.2.10")
     rewrites(program(MANUAL + SCHEDULED), without=["lr_schedulers"], release="1.3.8")

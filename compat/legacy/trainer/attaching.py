@@ -44,6 +44,7 @@ def attach(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]
         given, before = (model, datamodule, *loaders.values()), trainer._last_fitted
         trainer._last_fitted = () if trainer.tuner.is_running else given
         trainer._fits_again = bool(before and trainer._last_fitted) and all(map(operator.is_, given, before))
+        trainer._fits_module_again = bool(before and trainer._last_fitted) and before[0] is model
         trainer._loaded_in_epoch.pop("train", None)
 
     trainer._module, model.trainer = model, trainer

@@ -33,6 +33,7 @@ class Calls(Progress):
     _last_fitted: tuple[Any, ...] = ()  # the module and the data that `fit` was last given
     _last_validated: tuple[Any, ...] = ()  # the same for validation, in a fit or alone
     _fits_again = False  # with those same ones
+    _fits_module_again = False
     tuner: Any
 
     def fit(

@@ -105,7 +105,8 @@ class SettingUp:
         if not trainer.testing or trainer.is_overridden("configure_optimizers"):
             earlier, configured = trainer.optimizers, optimizers.configure(run.module, run.release)
             trainer.optimizers, trainer.lr_schedulers, trainer.optimizer_frequencies = configured
-            if trainer._fits_again and run.release.wrapper_outlives_fit and len(earlier) == len(trainer.optimizers):
+            keeps_earlier = trainer._fits_module_again and run.release.wrapper_outlives_fit
+            if keeps_earlier and len(earlier) == len(trainer.optimizers):
                 remark("quirk", "A Trainer's second fit stepped the optimizers of its first, without schedulers.")
                 trainer.optimizers = earlier
 

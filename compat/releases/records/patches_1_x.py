@@ -17,9 +17,10 @@ _1_1_7 = replace(
     after_epoch=stages.EPOCH_1_1_0,
     schedulers_follow_epoch=True,
     stream_end="unnoticed",
+    thaws_twice_frozen=False,
 )
 _1_1_6 = replace(_1_1_7, version="1.1.6", loads_training_up_front=False)
-_1_1_5 = replace(_1_1_6, version="1.1.5", thaws_idle_optimizers=False)
+_1_1_5 = replace(_1_1_6, version="1.1.5", thaws_idle_optimizers=False, thaws_twice_frozen=True)
 _1_1_3 = replace(
     _1_1_5,
     version="1.1.3",
@@ -74,7 +75,13 @@ _1_4_8 = replace(_LAST["1.4.9"], version="1.4.8", journal_outlives_evaluation=Tr
 _1_4_2 = replace(_1_4_8, version="1.4.2", given_loaders_replace_methods=True, cut_epoch_steps_plateau=True)
 _1_4_0 = replace(_1_4_2, version="1.4.0", outputs_repeat_the_last=True)
 
-_1_5_7 = replace(_LAST["1.5.10"], version="1.5.7", extremes_start_at_zero=True, reloads_in="multiples")
+_1_5_7 = replace(
+    _LAST["1.5.10"],
+    version="1.5.7",
+    extremes_start_at_zero=True,
+    reloads_in="multiples",
+    resumed_epoch_reloads=False,
+)
 _1_5_3 = replace(_1_5_7, version="1.5.3", hooks_that_log_steps=_LAST["1.4.9"].hooks_that_log_steps)
 _1_5_2 = replace(_1_5_3, version="1.5.2", batch_size_sticks=True, weighs_whole_batch=False)
 _1_5_1 = replace(_1_5_2, version="1.5.1", overfit_replaces_any_sampler=False)

@@ -1,5 +1,5 @@
-# releases: 1.1.1 1.1.2 1.1.3 1.1.5
-"""What changed within the first patches of 1.1: resuming, testing after it, the optimizer's wrapper and fast_dev_run."""
+# releases: 1.1.1 1.1.2 1.1.3 1.1.5 1.1.6 1.1.7 1.1.8
+"""What changed within the first patches of 1.1: resuming, testing, the optimizer's wrapper, toggling, fast_dev_run."""
 
 import os
 
@@ -39,6 +39,16 @@ class Overriding(Model):
         optimizer.step(closure=optimizer_closure)
 
 
+class Three(Model):
+    def training_step(self, batch, batch_idx, optimizer_idx):
+        return F.mse_loss(self.net(batch[0]), batch[1]) + (self.shift + self.scale).pow(2).sum()
+
+    def configure_optimizers(self):
+        self.shift, self.scale = torch.nn.Parameter(torch.ones(1)), torch.nn.Parameter(torch.ones(1))
+        owned = ([self.net.weight, self.scale], [self.shift], [self.net.weight, self.net.bias])
+        return [torch.optim.SGD(each, lr=0.1) for each in owned]
+
+
 def fit(model, **options):
     trainer = pl.Trainer(**{"logger": False, "checkpoint_callback": False, "max_epochs": 2, **options})
     trainer.fit(model, probe.loader(12), probe.loader(4, seed=1))
@@ -51,6 +61,14 @@ for wrapping in ({}, {"enable_pl_optimizer": True}, {"enable_pl_optimizer": Fals
     model = Model()
     fit(model, max_epochs=4, resume_from_checkpoint="halfway.ckpt", **wrapping).test(model, probe.loader(4))
     fit(Overriding(), **wrapping)
+
+if probe.at_least("1.1.5"):
+    fit(Three())
+    model = Model()
+    trainer = fit(model)
+    trainer.max_epochs = 3
+    trainer.fit(model, probe.loader(12, seed=2), probe.loader(4, seed=1))
+    probe.weights(model)
 
 trainer = fit(Model(), fast_dev_run=2, logger=Recorder(), checkpoint_callback=True, log_every_n_steps=1)
 probe.note("dry run", [trainer.max_steps, os.path.basename(trainer.checkpoint_callback.best_model_path)])

@@ -71,6 +71,11 @@ class RunsClosuresAgain(Base):
         return [torch.optim.LBFGS([each], lr=0.1, max_iter=2) for each in self.parameters()]
 
 
+class LogsBesideTheNorms(Base):
+    def on_after_backward(self):
+        self.log("beside", self.net.bias.detach().sum())
+
+
 class TestsOnTwoLoaders(Base):
     def test_step(self, batch, batch_idx, dataloader_idx):
         self.log("error", self.loss(batch))
@@ -103,5 +108,6 @@ else:
     probe.note("tested", pl.Trainer(logger=False).test(TestsOnTwoLoaders(), loaders))
 if probe.RELEASE in ("1.4.8", "1.4.9"):
     fit(Truncates(), truncated_bptt_steps=1)
+    fit(LogsBesideTheNorms(), track_grad_norm=2, accumulate_grad_batches=2, log_every_n_steps=1)
 if probe.RELEASE not in ("1.1.8", "1.3.8"):  # both crash
     fit(RunsClosuresAgain(), accumulate_grad_batches=2)

@@ -120,7 +120,7 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
     def _write_as(self, attribute: str, trainer: Any, filepath: str) -> str:
         """Write the file that `attribute` is to name, and return the one that it named."""
         earlier = getattr(self, attribute)
-        if habits().state_holds_ranking:  # then a file names itself
+        if habits().state_names_own_file:
             setattr(self, attribute, filepath)
         try:
             call(self, "_save_checkpoint", trainer=trainer, filepath=filepath)

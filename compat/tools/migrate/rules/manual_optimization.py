@@ -10,6 +10,7 @@ from compat.tools.migrate.facts.hooks import extend_hook, hides, in_family, reac
 from compat.tools.migrate.facts.optimizers import (
     has_several_optimizers,
     is_manual,
+    optimizer_count,
     returned_optimizers,
 )
 from compat.tools.migrate.facts.shapes import final_returns, may_return_nothing, returns_loss, shape_of, written_entries
@@ -76,6 +77,8 @@ def _require_plain_turns(job: Job, cls: Class) -> None:
     frequencies = [(shape, entry.value) for shape in shapes if shape and (entry := shape.get("frequency"))]
     if any("optimizer" in shape.keys or literal(value) != 1 for shape, value in frequencies):
         raise Unsure("Under manual optimization there is no `frequency`. Choose whose turn it is in `training_step`")
+    if not job.release.thaws_twice_frozen and optimizer_count(job.project, cls) != 2:
+        raise Unsure("The release froze for good what two idle optimizers share. toggle_optimizer thaws it again")
     overrules = job.release.freezes_idle_optimizers and not job.release.thaws_idle_optimizers
     if overrules and any(_freezes(each.node) for each in cls.family()):
         raise Unsure(
