@@ -88,6 +88,16 @@ def test_a_trainer_argument_that_cannot_be_kept_gets_a_todo(release, old, code, 
     doubts(fitting(old), code, about, release)
 
 
+@pytest.mark.parametrize("release", ["1.5.7", "1.9.5"])
+def test_a_resumed_fit_that_asks_for_its_loader_once_more_is_named(release):
+    script = "pl.Trainer(reload_dataloaders_every_n_epochs=1).fit(Model(), ckpt_path='a.ckpt')"
+    counting = "def train_dataloader(self):\n    self.shard += 1\n    return load(self.shard)"
+    doubts(program(counting, script), "LC308", "counts its calls", release)
+    result, _ = migrate(program(VALIDATES, script), release)
+    assert result.is_switched
+    assert any("once more" in note for note in result.notes)
+
+
 def test_an_early_stop_before_min_epochs_is_taken_back():
     text = fitting("min_epochs=9, callbacks=[pl.callbacks.EarlyStopping('val_loss')]")
     rewrites(text, "def on_train_epoch_start(self): self.trainer.should_stop = False", release="1.5.10")

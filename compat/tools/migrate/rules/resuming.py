@@ -6,12 +6,14 @@ from collections.abc import Iterator
 
 from compat.rules import table
 from compat.tools.migrate.facts.hooks import in_family
+from compat.tools.migrate.facts.loaders import training_loader_counts_calls
 from compat.tools.migrate.facts.monitors import is_own_checkpoint
 from compat.tools.migrate.facts.trainers import FIT_PARAMETERS, Trainer, may_enable_wrapper, trainers_in
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import is_nothing, last_name, values_by_name, words_in
 
 _WITHIN_EPOCHS = ("every_n_train_steps", "train_time_interval")
+_RELOADING = ("reload_dataloaders_every_n_epochs", "reload_dataloaders_every_epoch")
 
 
 def rewrite(job: Job) -> None:
@@ -27,6 +29,18 @@ def rewrite(job: Job) -> None:
                     job.doubt(table.FIT_ARGUMENT, path, f"{change}. Check that this will do")
                 else:
                     job.note(f"{change}.")
+            if _reloads_once_more(job, trainer):
+                change = "A resumed fit may now call `train_dataloader` once more"
+                if training_loader_counts_calls(project):
+                    job.doubt(table.FIT_ARGUMENT, path, f"{change}, and that counts its calls. Go by the epoch instead")
+                else:
+                    job.note(f"{change}, which matters only if that draws random numbers.")
+
+
+def _reloads_once_more(job: Job, trainer: Trainer) -> bool:
+    """Lightning 2 loads ahead of restoring the epoch, and then finds the loader stale."""
+    asked_once = not job.release.resumed_epoch_reloads or job.release.reloads_in == "elapsed"
+    return asked_once and any(map(trainer.sets, _RELOADING))
 
 
 def _changes(job: Job, trainer: Trainer) -> Iterator[str]:

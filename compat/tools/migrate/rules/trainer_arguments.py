@@ -10,6 +10,7 @@ from compat.rules import table
 from compat.tools.check import modern
 from compat.tools.check.detectors.names import is_old_name
 from compat.tools.migrate.facts.flags import flag_behind
+from compat.tools.migrate.facts.loaders import training_loader_counts_calls
 from compat.tools.migrate.facts.optimizers import PLATEAU
 from compat.tools.migrate.facts.trainers import RENAMED, Trainer, trainers_in
 from compat.tools.migrate.hardware import device_arguments, names_devices_already, precision_arguments
@@ -20,12 +21,10 @@ from compat.tools.migrate.syntax import (
     Argument,
     Unsure,
     is_nothing,
-    is_on_self,
     literal,
     spreads,
     text_of,
     value_in,
-    within,
 )
 from compat.tools.migrate.trainer_callbacks import Callbacks
 
@@ -228,8 +227,7 @@ class _Rewrite:
         return []
 
     def _reloading(self, code: str, value: object) -> list[str]:
-        hooks = self._job.project.methods("train_dataloader", of=self._job.project.classes)
-        if value and any(is_on_self(each.target) for _, hook in hooks for each in within(hook, ast.AugAssign)):
+        if value and training_loader_counts_calls(self._job.project):
             raise Unsure(
                 "`train_dataloader` counts its calls, and reload_dataloaders_every_n_epochs=1 makes one call fewer"
             )
