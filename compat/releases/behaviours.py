@@ -213,6 +213,7 @@ class Data:
     sanity_loads_after_its_hook: bool = False  # and only what is missing or stale
     given_loaders_replace_methods: bool = True  # of the module, for good [v1_predict_and_test]
     second_fit_keeps_loaders: Stages = ()  # of these splits, and does not ask for them again [v1_second_fit]
+    given_loaders_end_keeping: bool = False  # unlike those of another module or data module
     combines_training_loaders: bool = False  # [v1_train_loaders]
     allows_empty_loaders: bool = False
     # When `on_before_batch_transfer` and its kin run: for each step, or once ahead of the batch's hooks.

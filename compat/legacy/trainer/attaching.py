@@ -11,6 +11,7 @@ import lightning.pytorch
 
 from compat.bridge.adapter import Adapted
 from compat.errors import MisconfigurationException, refusal
+from compat.legacy.trainer.changed_data import note_data
 from compat.legacy.utilities.parsing import clean_namespace
 from compat.loop.hooks import defines
 
@@ -39,12 +40,14 @@ def attach(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]
     if not trainer.automatic_optimization and len(trainer._plan.devices_of(trainer.local_rank)) > 1:
         raise MisconfigurationException("Under dp each replica would step the optimizers itself. Use ddp instead.")
     _attach_data(trainer, model, datamodule, loaders)
+    note_data(trainer, model, datamodule, loaders)
     if "train" in loaders:
         # The releases also kept what they had when given something new. That was an ignored request.
         given, before = (model, datamodule, *loaders.values()), trainer._last_fitted
         trainer._last_fitted = () if trainer.tuner.is_running else given
         trainer._fits_again = bool(before and trainer._last_fitted) and all(map(operator.is_, given, before))
         trainer._fits_module_again = bool(before and trainer._last_fitted) and before[0] is model
+        trainer._fits_another_module = bool(before and trainer._last_fitted) and before[0] is not model
         trainer._loaded_in_epoch.pop("train", None)
 
     trainer._module, model.trainer = model, trainer

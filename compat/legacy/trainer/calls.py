@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from types import MappingProxyType
 from typing import Any
 
 import lightning.pytorch
@@ -33,7 +34,8 @@ class Calls(Progress):
     _last_fitted: tuple[Any, ...] = ()  # the module and the data that `fit` was last given
     _last_validated: tuple[Any, ...] = ()  # the same for validation, in a fit or alone
     _fits_again = False  # with those same ones
-    _fits_module_again = False
+    _fits_module_again = _fits_another_module = False
+    _data_sources: Mapping[str, Any] = MappingProxyType({})  # by split: the loader, data module or module last given
     tuner: Any
 
     def fit(

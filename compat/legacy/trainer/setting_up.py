@@ -13,7 +13,7 @@ from compat.loop import data, limits, optimizers
 from compat.loop.hooks import taking_prefix
 from compat.loop.run import Run
 from compat.releases.toolbox import toolbox_of
-from compat.rules import remark
+from compat.rules import notify, remark
 
 
 class SettingUp:
@@ -109,6 +109,12 @@ class SettingUp:
             if keeps_earlier and len(earlier) == len(trainer.optimizers):
                 remark("quirk", "A Trainer's second fit stepped the optimizers of its first, without schedulers.")
                 trainer.optimizers = earlier
+            elif trainer._fits_another_module and run.release.wrapper_outlives_fit and not trainer.testing:
+                notify(
+                    f"This fit trains the module it was given. Release {run.release.version} went on with the "
+                    "optimizers of the Trainer's earlier fit, and so left this module untrained. "
+                    "With a new Trainer for each module they agree."
+                )
 
     def _place_module(self) -> None:
         if not self._is_placed:

@@ -135,6 +135,7 @@ _1_4_9 = replace(
     hooks_that_log_steps=("training_step", "training_step_end", "backward", "optimizer_zero_grad", ""),
     manual_backward_skips_override=False,
     epoch_takes_loader_first=True,
+    given_loaders_end_keeping=True,
     sums_are_weighted=True,
     batch_size_sticks=True,
     epoch_values_cover_all_ranks=True,

@@ -201,4 +201,10 @@ def plain_bugs(get, within):
     )
     yield within("1.4.0", "1.6.0") and get("names_loaders") and "batch" in (get("logs_in_hooks"), get("callback_logs"))
     yield within("0", "1.1.2") and get("optimizers")
+    yield (
+        within("1.3.0", "1.4.0")
+        and fits_twice
+        and get("data_from") == "arguments"
+        and get("draws") in ("loaders", "all")
+    )
     yield within("0", "1.3.0") and fits_twice and get("reloads") and get("draws") in ("loaders", "all")

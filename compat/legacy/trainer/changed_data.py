@@ -1,0 +1,42 @@
+"""Telling of a call whose new data its release would have ignored. We use that data, so the numbers differ."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from compat.rules import notify
+
+_WORDS = {"train": "training", "val": "validation"}
+
+
+def note_data(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]) -> None:
+    """Call it while the Trainer still has the module and loaders of its last call."""
+    if trainer.tuner.is_running:
+        return
+    for split in _WORDS:
+        if split not in loaders:
+            continue
+        source = next((each for each in (loaders[split], datamodule) if each is not None), model)
+        earlier = trainer._data_sources.get(split)
+        if source is trainer._module and earlier is not None:
+            continue  # nothing was given
+        trainer._data_sources = {**trainer._data_sources, split: source}
+        is_new = earlier is not None and source is not earlier
+        if is_new and _release_kept(trainer, split, is_fit="train" in loaders, is_argument=source is loaders[split]):
+            notify(
+                f"This call brings other {_WORDS[split]} data, and we use it. Release {trainer._release.version} could "
+                "go on with the loader of the Trainer's earlier call instead, so its numbers may differ. "
+                "With a new Trainer for each call they agree."
+            )
+
+
+def _release_kept(trainer: Any, split: str, *, is_fit: bool, is_argument: bool) -> bool:
+    release = trainer._release
+    held = trainer.train_dataloader if split == "train" else trainer.val_dataloaders
+    if held is None or not release.second_fit_keeps_loaders or (is_argument and release.given_loaders_end_keeping):
+        return False
+    if trainer.reload_dataloaders_every_epoch:
+        return split == "train" and release.loads_training_up_front  # for the first epoch
+    sanity_check_reloads = is_fit and trainer.num_sanity_val_steps and not release.sanity_loads_after_its_hook
+    return split in release.second_fit_keeps_loaders and not (split == "val" and sanity_check_reloads)
