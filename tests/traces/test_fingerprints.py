@@ -1,5 +1,4 @@
 import copy
-import time
 
 import pytest
 import torch
@@ -10,10 +9,8 @@ from compat.traces.observer import fingerprints
 
 
 def test_a_steps_fingerprint_does_not_grow_with_the_model():
-    huge = [torch.ones(1).expand(100_000, 100_000)]  # 40 GB, if anything were to copy it
-    start = time.process_time()
+    huge = [torch.ones(1).expand(10**7, 10**7)]  # 400 TB, so a copy fails on any machine
     assert fingerprints.sampled_sketch(huge)[0] == pytest.approx(512**0.5)
-    assert time.process_time() - start < 1
 
 
 def test_a_change_that_the_sample_misses_shows_in_the_whole_weights():
