@@ -3,6 +3,7 @@
 import warnings
 
 import pytest
+import torch
 from legacy.support import BATCHES, Scored, Slope, ones, quiet_trainer
 
 
@@ -78,3 +79,47 @@ def test_a_second_fit_trains_another_module(pl):
     with pytest.warns(UserWarning, match="left this module untrained"):
         trainer.fit(other)
     assert other.steps == BATCHES
+
+
+# A digit is a fit with that many optimizers, and "t" is a test. The weights are those that the real release ended with.
+@pytest.mark.parametrize(
+    ("release", "calls", "weights"),
+    [
+        ("1.1.8", "22", [-6.125, -6.125]),
+        ("1.1.8", "21", [-6.125, -2.5]),
+        ("1.1.8", "211", [-10.03125, -2.5]),
+        ("1.1.8", "212", [-10.03125, -9.125]),
+        ("1.1.8", "t11", [-6.125, 0]),
+        ("1.1.8", "21t2", [-10.03125, -6.125]),
+        ("1.2.2", "2t1", [-6.125, -2.5]),
+        ("1.2.2", "212", [-10.03125, -6.125]),
+        ("1.2.10", "21", [-27.5, -2.5]),
+        ("1.2.10", "212", [-277.5, -252.5]),
+    ],
+)
+def test_which_optimizers_later_fits_step(pl, calls, weights):
+    class Pair(pl.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.first, self.second = (torch.nn.Parameter(torch.zeros(())) for _ in range(2))
+            self.rate, self.count = 1, 1
+
+        def training_step(self, batch, batch_idx, optimizer_idx=0):
+            return self.first + self.second
+
+        def test_step(self, batch, batch_idx):
+            return None
+
+        def configure_optimizers(self):
+            trained = [self.first, self.second][: self.count]
+            return [torch.optim.SGD([each], lr=self.rate, momentum=0.5) for each in trained]
+
+    trainer, module = quiet_trainer(), Pair()
+    for call in calls:
+        if call == "t":
+            trainer.test(module, ones(2), verbose=False)
+        else:
+            module.count = int(call)
+            trainer.fit(module, ones(2))
+            module.rate *= 10
+    assert [module.first.item(), module.second.item()] == weights

@@ -103,18 +103,25 @@ class SettingUp:
             trainer.automatic_optimization = False
             run.steps_schedulers = run.release.steps_manual_schedulers
         if not trainer.testing or trainer.is_overridden("configure_optimizers"):
-            earlier, configured = trainer.optimizers, optimizers.configure(run.module, run.release)
+            configured = optimizers.configure(run.module, run.release)
             trainer.optimizers, trainer.lr_schedulers, trainer.optimizer_frequencies = configured
-            keeps_earlier = trainer._fits_module_again and run.release.wrapper_outlives_fit
-            if keeps_earlier and len(earlier) == len(trainer.optimizers):
-                remark("quirk", "A Trainer's second fit stepped the optimizers of its first, without schedulers.")
-                trainer.optimizers = earlier
-            elif trainer._fits_another_module and run.release.wrapper_outlives_fit and not trainer.testing:
-                notify(
-                    f"This fit trains the module it was given. Release {run.release.version} went on with the "
-                    "optimizers of the Trainer's earlier fit, and so left this module untrained. "
-                    "With a new Trainer for each module they agree."
-                )
+            if run.release.wrapper_outlives_fit and not trainer.testing:
+                self._go_on_with_first_optimizers()
+
+    def _go_on_with_first_optimizers(self) -> None:
+        """The release looked each optimizer up by its index among the first fit's, and crashed past their end."""
+        trainer, count = self._trainer, len(self._trainer.optimizers)
+        if trainer._fits_module_again and count <= len(trainer._first_optimizers):
+            remark("quirk", "A Trainer's second fit stepped the optimizers of its first, without schedulers.")
+            trainer.optimizers = list(trainer._first_optimizers[:count])
+            return
+        trainer._first_optimizers = tuple(trainer.optimizers)
+        if trainer._fits_another_module:
+            notify(
+                f"This fit trains the module it was given. Release {self._run.release.version} went on with the "
+                "optimizers of the Trainer's earlier fit, and so left this module untrained. "
+                "With a new Trainer for each module they agree."
+            )
 
     def _place_module(self) -> None:
         if not self._is_placed:
