@@ -72,6 +72,15 @@ def test_a_fit_after_tuning_brings_nothing_new(pl):
     assert not warned_of(lambda: trainer.fit(module, datamodule=data))
 
 
+@pytest.mark.parametrize("release", ["1.1.8", "1.2.2"])
+def test_a_fit_after_tuning_has_the_modules_own_rate(pl):
+    trainer, module = quiet_trainer(), Slope()
+    own_rate = module.configure_optimizers().param_groups[0]["lr"]
+    trainer.tuner.lr_find(module, num_training=BATCHES)
+    trainer.fit(module)
+    assert trainer.optimizers[0].param_groups[0]["lr"] == own_rate
+
+
 @pytest.mark.parametrize("release", ["1.1.8"])
 def test_a_second_fit_trains_another_module(pl):
     trainer, other = quiet_trainer(), Slope()

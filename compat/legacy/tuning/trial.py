@@ -66,7 +66,7 @@ def trial(trainer: Any, model: Any, steps: int, **settings: Any) -> Iterator[Non
         notify("Tuning starts from the model's present weights, not from those in resume_from_checkpoint.")
     if tuning_habits(active_release()).fit_kept_trial_optimizer:
         notify("In this release, a fit after tuning went on with the last trial's optimizer. Here it gets its own.")
-    before = {"_is_in_trial": False, **vars(trainer)}
+    before = {"_is_in_trial": False, "_first_optimizers": (), **vars(trainer)}
     try:
         with TemporaryDirectory() as nowhere:  # a fit resumes by itself from a cluster job's file in weights_save_path
             _isolate(trainer, nowhere)
