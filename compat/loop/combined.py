@@ -52,6 +52,7 @@ class CombinedLoader:
         if mode not in _MODES:
             raise MisconfigurationException(f"The mode of several loaders is {mode!r}. Give {' or '.join(_MODES)}.")
         self.loaders, self.mode = loaders, mode
+        self._cycles_for_ever = False  # if a loader has no length; else it ends once each has been read through
 
     @property
     def dataset(self) -> CombinedDataset:
@@ -75,7 +76,8 @@ class CombinedLoader:
         if not isinstance(self.loaders, (Mapping, Sequence)):
             return iter(self.loaders)
         unfinished: set[_Reader] = set()
-        readers = each_loader(self.loaders, lambda loader: _Reader(loader, unfinished, self.mode == "max_size_cycle"))
+        cycles = self.mode == "max_size_cycle"
+        readers = each_loader(self.loaders, lambda loader: _Reader(loader, unfinished, cycles, self._cycles_for_ever))
         return self._side_by_side(readers, unfinished)
 
     def _side_by_side(self, readers: Any, unfinished: set[_Reader]) -> Iterator[Any]:
@@ -94,15 +96,16 @@ class _Ended(Exception):
 
 
 class _Reader:
-    def __init__(self, loader: Iterable[Any], unfinished: set[_Reader], cycles: bool) -> None:
-        self._loader, self._unfinished, self._cycles = loader, unfinished, cycles
+    def __init__(self, loader: Iterable[Any], unfinished: set[_Reader], cycles: bool, for_ever: bool) -> None:
+        self._loader, self._unfinished, self._cycles, self._for_ever = loader, unfinished, cycles, for_ever
         self._batches = iter(loader)
         unfinished.add(self)
 
     def read(self) -> Any:
         for batch in self._batches:
             return batch
-        self._unfinished.discard(self)
+        if not self._for_ever:
+            self._unfinished.discard(self)
         if self._cycles and self._unfinished:
             self._batches = iter(self._loader)
             for batch in self._batches:

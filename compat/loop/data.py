@@ -63,7 +63,9 @@ def set_epoch(run: Run, loader: Any) -> None:
 
 def _shared_out(run: Run, loader: Any, *, training: bool) -> Any:
     if isinstance(loader, CombinedLoader):
-        return CombinedLoader(each_loader(loader.loaders, partial(_shared_out, run, training=training)), loader.mode)
+        shared = CombinedLoader(each_loader(loader.loaders, partial(_shared_out, run, training=training)), loader.mode)
+        shared._cycles_for_ever = run.release.streams_cycle_for_ever
+        return shared
     return run.runtime.share_out(loader, training=training)
 
 

@@ -137,7 +137,7 @@ class Optimization:
     def _measure(self, optimizer: Any) -> None:
         run, trainer, rule = self._run, self._run.trainer, self._run.release.grad_norms_go_to
         if rule == "row":
-            if run.row_is_due():
+            if run.ends_row_interval():  # not for a row that a stop forces [v1_streams_and_stops]
                 self.grad_norms = run.module.grad_norm(trainer.track_grad_norm)
         elif (
             self.index_of(optimizer) == 0

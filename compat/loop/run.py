@@ -90,9 +90,12 @@ class Run:
 
     def row_is_due(self) -> bool:
         """Whether the current batch's metrics go to the logger."""
+        return self.ends_row_interval() or self.trainer.should_stop or self.trainer.fast_dev_run
+
+    def ends_row_interval(self) -> bool:
         trainer, counts = self.trainer, self.release.rows_count
         count = trainer.windows_done + 1 if counts == "steps_done" else trainer.batch_idx + (counts == "batches_done")
-        return count % trainer.row_log_interval == 0 or trainer.should_stop or trainer.fast_dev_run
+        return count % trainer.row_log_interval == 0
 
     def take_epoch_logs(self) -> Outcome:
         """What `self.log` was given outside any step."""

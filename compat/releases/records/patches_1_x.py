@@ -72,7 +72,13 @@ _1_3_2 = replace(
 _1_3_1 = replace(_1_3_2, version="1.3.1", schedulers_without_closing_validation="validated_earlier")
 
 _1_4_8 = replace(_LAST["1.4.9"], version="1.4.8", journal_outlives_evaluation=True, metrics_outlive_run=True)
-_1_4_2 = replace(_1_4_8, version="1.4.2", given_loaders_replace_methods=True, cut_epoch_steps_plateau=True)
+_1_4_2 = replace(
+    _1_4_8,
+    version="1.4.2",
+    given_loaders_replace_methods=True,
+    cut_epoch_steps_plateau=True,
+    streams_cycle_for_ever=True,
+)
 _1_4_0 = replace(_1_4_2, version="1.4.0", outputs_repeat_the_last=True)
 
 _1_5_7 = replace(

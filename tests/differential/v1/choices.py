@@ -194,7 +194,7 @@ def plain_bugs(get, within):
     yield within("1.6.0") and get("names_loaders") and get("evaluates") in ("test", "validate")
     yield within("0", "1.4.0") and get("evaluates_with") == "twice" and get("logs_now_and_then")
     yield within("0", "1.4.0") and get("evaluates") == "validate" and get("val_limit") == 0
-    yield within("1.4.0", "1.5.0") and get("iterable") and get("training_loaders") and not get("stream_has_length")
+    yield within("1.4.3", "1.5.0") and get("iterable") and get("training_loaders") and not get("stream_has_length")
     yield within("1.4.0", "1.5.0") and get("manual") == "closure" and get("track_grad_norm")
     yield (
         within("1.4.0", "1.4.9") and get("evaluation_loaders") == 2 and (fits_twice or get("evaluates_with") == "twice")
