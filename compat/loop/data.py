@@ -64,9 +64,15 @@ def set_epoch(run: Run, loader: Any) -> None:
 def _shared_out(run: Run, loader: Any, *, training: bool) -> Any:
     if isinstance(loader, CombinedLoader):
         shared = CombinedLoader(each_loader(loader.loaders, partial(_shared_out, run, training=training)), loader.mode)
-        shared._cycles_for_ever = run.release.streams_cycle_for_ever
+        shared._cycles_for_ever = run.release.cycled_streams_end == "never"
         return shared
     return run.runtime.share_out(loader, training=training)
+
+
+def _cycles_a_stream(loader: Any) -> bool:
+    if not isinstance(loader, CombinedLoader) or not isinstance(loader.loaders, (dict, list, tuple)):
+        return False
+    return loader.mode == "max_size_cycle" and length_of(loader) == math.inf
 
 
 def load_everything(run: Run) -> None:
@@ -92,6 +98,11 @@ def load_training(run: Run) -> None:
         loader = CombinedLoader(loader, trainer.multiple_trainloader_mode)
     trainer.train_dataloader = loader = _shared_out(run, loader, training=True)
     trainer._loaded_in_epoch["train"] = trainer.current_epoch
+    if release.cycled_streams_end == "for_good" and _cycles_a_stream(loader):
+        notify(
+            f"One of the training loaders has no length. Release {release.version} gave no more batches once it had "
+            "read them all, unless they were reloaded. Here each epoch reads them. With max_epochs=1 they agree."
+        )
     length = _length(run, loader, "train")
     limit = _heeded(run, trainer.limit_train_batches, length, "limit_train_batches")
     trainer.num_training_batches = batches = _limited(length, limit, "limit_train_batches")

@@ -215,7 +215,8 @@ class Data:
     second_fit_keeps_loaders: Stages = ()  # of these splits, and does not ask for them again [v1_second_fit]
     given_loaders_end_keeping: bool = False  # unlike those of another module or data module
     combines_training_loaders: bool = False  # [v1_train_loaders]
-    streams_cycle_for_ever: bool = False  # if one of several loaders has no length [v1_streams_and_stops]
+    # If one of several loaders that cycle has no length: when they end. [v1_streams_and_stops]
+    cycled_streams_end: Literal["each_epoch", "never", "for_good"] = "each_epoch"
     allows_empty_loaders: bool = False
     # When `on_before_batch_transfer` and its kin run: for each step, or once ahead of the batch's hooks.
     transfer_hooks: Literal["never", "each_step", "each_batch"] = "never"

@@ -77,7 +77,7 @@ _1_4_2 = replace(
     version="1.4.2",
     given_loaders_replace_methods=True,
     cut_epoch_steps_plateau=True,
-    streams_cycle_for_ever=True,
+    cycled_streams_end="never",
 )
 _1_4_0 = replace(_1_4_2, version="1.4.0", outputs_repeat_the_last=True)
 

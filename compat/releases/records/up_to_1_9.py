@@ -71,7 +71,7 @@ _1_2_10 = replace(
     schedulers_without_closing_validation="validated_earlier",
     last_batch_validation_closes=True,
     combines_training_loaders=True,
-    streams_cycle_for_ever=True,
+    cycled_streams_end="never",
     transfer_hooks="each_step",
     sanity_fills_callback_metrics=False,
     returned_dicts_reach_callbacks=False,
@@ -123,7 +123,7 @@ _1_3_8 = replace(
 _1_4_9 = replace(
     _1_3_8,
     version="1.4.9",
-    streams_cycle_for_ever=False,
+    cycled_streams_end="for_good",
     fit_stages=stages.FIT_1_4,
     evaluation_stages=stages.EVALUATION_1_4,
     sanity_stages=stages.EVALUATION_1_4,
@@ -171,6 +171,7 @@ _1_4_9 = replace(
 _1_5_10 = replace(
     _1_4_9,
     version="1.5.10",
+    cycled_streams_end="each_epoch",
     fit_stages=stages.FIT_1_5,
     test_stages=stages.TEST_1_5,
     module_hooks=hooks.MODULE_1_5,
