@@ -7,10 +7,11 @@ from typing import Literal
 
 from compat.rules.table import Rule
 
-Topic = Literal["quirk", "uncalled", "unseen", "stack"]
+Topic = Literal["difference", "quirk", "uncalled", "unseen", "stack"]
 Contents = tuple[set[Rule], list[tuple[Topic, str]]]
 
 _HEADINGS: dict[Topic, str] = {
+    "difference": "Where this run differs from the release",
     "quirk": "Quirks of the release that shaped this run",
     "uncalled": "Hooks that nothing called",
     "unseen": "Monitors that never saw their key",

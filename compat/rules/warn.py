@@ -29,6 +29,10 @@ class LegacyDeprecationWarning(FutureWarning):
     replacement = ""
 
 
+class ReleaseDifferenceWarning(UserWarning):
+    """This run does something that its release did not, so its numbers or its files may differ from the release's."""
+
+
 def start_afresh(*, strict: bool = False) -> None:
     """Forget what was said. `strict` raises each legacy warning, whatever filters the script sets."""
     global _strict
@@ -58,6 +62,12 @@ def notify(message: str, category: type[Warning] = UserWarning, place: Place | N
     key = (category.__name__, message, place or user_place())
     if key not in _said:
         _emit(category(message), key)
+
+
+def warn_difference(message: str, place: Place | None = None) -> None:
+    """Say what the release did at this point and what happens here instead: now, and again when the run ends."""
+    notify(message, ReleaseDifferenceWarning, place)
+    summary.remark("difference", message)
 
 
 def _emit(warning: Warning, key: tuple[str, str, Place]) -> None:
