@@ -114,8 +114,6 @@ CHOICES = (
     Choice("test", 0.55, ["trainer", "trainer", "model", "new_trainer", "first", "twice", "loaded"]),
     Choice("test", 0.08, ["last_weights"], since="0.8.1"),
 )
-# Each of these can leave an epoch's last batch without a validation.
-SKIP_VALIDATION = ("validation", "val_limit", "val_check_interval", "check_val_every_n_epoch", "max_steps", "iterable")
 
 
 def numbers(version):
@@ -127,76 +125,12 @@ def is_v1(release):
 
 
 def draw(release, seed):
-    """The combination that `seed` stands for under `release`."""
+    """The combination that `seed` stands for under `release`. The release may well crash on it."""
     generator = random.Random(f"{release}/{seed}")
     choices, needs = (v1.CHOICES, v1.NEEDS) if is_v1(release) else (CHOICES, {})
-    while True:
-        chosen = {}
-        for choice in choices:
-            is_made, value = generator.random() < choice.chance, generator.choice(choice.values)
-            if is_made and numbers(choice.since) <= numbers(release) < numbers(choice.before):
-                chosen[choice.name] = value
-        chosen = {name: value for name, value in chosen.items() if needs.get(name, name) in chosen}
-        if is_valid(release, chosen):
-            return chosen
-
-
-def is_valid(release, chosen):
-    """False where the release would refuse the combination, or show a plain bug that we do not reproduce."""
-
-    def within(since, before="2"):
-        return numbers(since) <= numbers(release) < numbers(before)
-
-    reasons = (v1.refusals, v1.plain_bugs) if is_v1(release) else (_refusals, _plain_bugs)
-    return not any(any(reason(chosen.get, within)) for reason in reasons)
-
-
-def _refusals(get, within):
-    """The common ones, so that few runs are spent on a crash."""
-    shares = ("train_limit", "val_limit", "test_limit", "overfit", "val_check_interval")
-    hides_training_loss = get("style") in ("loss_only", "tensor") and within("0.10.0")
-    needs_score = get("early_stopping") is not None or (within("0.10.0") and get("checkpoint") not in (None, "default"))
-    yield get("iterable") and not get("stream_has_length") and any(isinstance(get(name), float) for name in shares)
-    yield "all" in (get("shuffle"), get("iterable")) and within("0.7.3", "0.8.1")
-    yield hides_training_loss and (get("monitor") == "train_loss" or get("scheduler") == "step_plateau")
-    yield get("scheduler") == "plateau" and (
-        get("validation") or get("val_limit") == 0 or get("check_val_every_n_epoch")
-    )
-    yield get("validation") and needs_score and get("monitor") != "train_loss"
-    yield get("manual") and (get("style") != "self_log" or get("optimizer") == "lbfgs" or get("own_optimizer_step"))
-    yield get("optimizer") == "lbfgs" and (get("own_optimizer_step") or within("0", "0.5.1"))
-    yield get("overfit") and get("data_from") and get("test") in ("first", "loaded")
-    yield within("0.7.1", "0.7.3") and (get("iterable") or (get("data_from") and get("validation") == "none"))
-    yield within("0.6.0", "0.7.1") and get("scheduler") == "plateau" and get("optimizers")
-    yield within("0.10.0") and get("evaluation_loaders") == 2 and "self_log" in (get("style"), get("evaluation_style"))
-    yield get("val_loss_place") == "nowhere" and (needs_score or get("scheduler") == "plateau")
-    yield within("0.7.1", "0.10.0") and get("monitor") == "train_loss" and needs_score and get("sanity_steps") != 0
-    yield within("0.7.1", "0.7.3") and get("data_from") and get("test") in ("first", "loaded")
-    yield get("batch_is_dict") and get("truncated_bptt_steps")
-    yield get("frequencies") and get("optimizers") and within("0.9.0", "0.10.0")
-    yield get("cut_short") == "minus_one" and (within("0.5.1", "0.6.0") or within("0.8.3", "0.10.0"))
-
-
-def _plain_bugs(get, within):
-    """Each is in docs/releases.md or docs/trainer.md."""
-    stops = get("early_stopping") is not None or get("cut_short") == "should_stop"
-    fits_twice = get("then") in ("fit_again", "fit_longer", "other_module")
-    saves_twice_an_epoch = get("val_check_interval") or get("iterable") or get("then") or get("cut_short")
-    yield within("0", "0.7.1") and get("test") == "first"
-    yield within("0.9.0", "0.10.0") and get("track_grad_norm") and get("row_interval")
-    yield within("0.9.0", "0.10.0") and get("checkpoint") == "named"
-    yield within("0.10.0") and get("logs_in_hooks") and get("style") != "self_log"
-    yield within("0.10.0") and stops and (get("min_epochs") or get("min_steps") or fits_twice)
-    yield within("0.7.1", "0.8.1") and get("test") == "twice" and get("draws") in ("loaders", "all")
-    yield within("0.7.3", "0.8.3") and get("cut_short") == "minus_one" and get("training_epoch_end")
-    ends_unvalidated = any(get(name) is not None for name in SKIP_VALIDATION)
-    yield within("0.8.1", "0.8.3") and get("max_steps") and fits_twice
-    yield within("1.0.0", "1.0.3") and get("metric_object") and get("on_epoch") == "both"
-    yield within("1.0.0", "1.0.6") and get("metric_object") and get("training_epoch_end") and not get("on_epoch")
-    yield within("1.0.4", "1.0.5") and 1 in (get("max_steps"), get("overfit"), get("train_limit"))
-    yield within("0.10.0") and get("checkpoint") == "named" and get("val_limit") == 0
-    yield within("1.0.0", "1.0.4") and get("manual") and get("track_grad_norm")
-    yield within("0.9.0") and fits_twice and get("checkpoint") and ends_unvalidated
-    yield within("0.7.3", "0.9.0") and get("fast_dev_run") and get("validation") == "none"
-    yield within("0.10.0") and get("checkpoint") == "all" and saves_twice_an_epoch
-    yield within("0.10.0", "1.0.4") and get("max_steps") and get("accumulate_grad_batches")
+    chosen = {}
+    for choice in choices:
+        is_made, value = generator.random() < choice.chance, generator.choice(choice.values)
+        if is_made and numbers(choice.since) <= numbers(release) < numbers(choice.before):
+            chosen[choice.name] = value
+    return {name: value for name, value in chosen.items() if needs.get(name, name) in chosen}

@@ -15,19 +15,9 @@ elif at_least("0.5.1"):
 else:
     from test_tube import Experiment as Base
 
-# These releases left `epoch` out of some rows, which is a plain bug.
-LOSES_EPOCH = (at_least("0.7.1") and not at_least("0.7.5")) or (at_least("0.10.0") and not at_least("1.0.4"))
 EPOCH_HOOKS = """on_fit_start on_fit_end on_sanity_check_start on_sanity_check_end on_train_start on_epoch_start
 on_train_epoch_start on_train_epoch_end on_validation_start on_validation_epoch_start on_validation_epoch_end
-on_validation_end on_test_start on_test_epoch_end on_test_end on_batch_end on_train_batch_end"""
-
-
-def note_row(metrics, step):
-    def is_forked(name):  # 0.10 also logged such a metric under its bare name, which is a plain bug
-        return any(other.startswith((f"{name}_step", f"{name}_epoch")) for other in metrics)
-
-    lost = [name for name in metrics if is_forked(name.split("/")[0]) or (name == "epoch" and LOSES_EPOCH)]
-    probe.logged({name: value for name, value in metrics.items() if name not in lost}, step)
+on_validation_end on_test_start on_test_epoch_end on_test_end on_batch_end on_train_batch_end on_train_end"""
 
 
 if at_least("0.5.1"):
@@ -36,7 +26,7 @@ if at_least("0.5.1"):
         name, version, experiment = "run", 0, object()
 
         def log_metrics(self, metrics, step=None, step_num=None):
-            note_row(metrics, step_num if step is None else step)
+            probe.logged(metrics, step_num if step is None else step)
 
         def log_hyperparams(self, params):
             pass
@@ -48,7 +38,7 @@ else:
             super().__init__(save_dir=".")
 
         def log(self, metrics_dict, global_step=None, walltime=None):
-            note_row(metrics_dict, global_step)
+            probe.logged(metrics_dict, global_step)
 
 
 def number(value):
@@ -82,9 +72,6 @@ class Watcher(getattr(pl, "Callback", object)):
 
 
 def note_state(trainer, module):
-    if probe.RELEASE in ("0.7.2", "0.7.3") and isinstance(trainer.logger, Logger):  # they held back the last row
-        trainer.logger.close()
-        trainer.logger._metrics_to_agg = []
     probe.weights(module)
     note("counters", [trainer.current_epoch, trainer.global_step, module.training])
     note("callback_metrics", callback_metrics(trainer))
@@ -102,8 +89,7 @@ def note_state(trainer, module):
 
 def note_checkpoints():
     paths = sorted(glob.glob("**/*.ckpt", recursive=True))
-    is_renamed = at_least("0.7.1") and not at_least("0.7.3")  # a plain bug gave the one file a version
-    note("files", sorted(path.replace("_v0", "") for path in paths) if is_renamed else paths)
+    note("files", paths)
     for path in paths:
         saved = torch.load(path)
         note("saved", [saved["epoch"], saved["global_step"], saved["state_dict"]["last.bias"]])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from differential.combinations import CHOICES, draw
-from differential.compare import Worker, judge, shrink
+from differential.compare import judge, shrink
 from differential.v1 import choices as v1
 
 
@@ -33,11 +33,9 @@ class Scripted:
     def __init__(self, *faulty):
         self._faulty = faulty
 
-    def start(self, release, chosen):
-        self._is_wrong = bool(self._faulty) and all(name in chosen for name in self._faulty)
-
-    def result(self):
-        return {"weights": [0.5 + self._is_wrong]}, None
+    def run(self, release, chosen):
+        is_wrong = bool(self._faulty) and all(name in chosen for name in self._faulty)
+        return {"weights": [0.5 + is_wrong]}, None
 
 
 def test_a_difference_is_shrunk_to_the_choices_that_show_it():
@@ -46,15 +44,3 @@ def test_a_difference_is_shrunk_to_the_choices_that_show_it():
     verdict, found = judge(real, ours, "0.10.0", chosen)
     assert verdict == "differs"
     assert shrink(real, ours, "0.10.0", chosen, found)[0] == {"shuffle": "train", "overfit": 0.5}
-
-
-@pytest.mark.slow
-def test_combinations_run_through_us():
-    with Worker() as ours:
-        for release in ("0.6.0", "0.9.0", "1.0.8", "1.2.10", "1.9.5"):
-            for seed in range(2):
-                ours.start(release, draw(release, seed))
-                trace, failure = ours.result()
-                assert failure is None, failure
-                assert trace["steps"]
-                assert trace["weights"]

@@ -10,6 +10,7 @@ import signal
 import sys
 import tempfile
 import traceback
+import warnings
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -29,6 +30,16 @@ def load(release, real_releases):
     return project
 
 
+def note_difference_warnings():
+    """Put each warning of ours that the run differs from its release into the channel "warned"."""
+
+    def show(message, category, *others):
+        if category.__name__ == "ReleaseDifferenceWarning":
+            import_module("probe").note("warned", str(message))
+
+    warnings.showwarning = show
+
+
 def run_in_fork(project, chosen):
     with tempfile.TemporaryDirectory(prefix="differential-") as scratch:
         log, notes = Path(scratch, "log"), Path(scratch, "trace")
@@ -41,6 +52,7 @@ def run_in_fork(project, chosen):
                 os.dup2(output, 2)
                 os.chdir(scratch)
                 os.environ["PROBE_TRACE"] = str(notes)
+                note_difference_warnings()
                 project.run(chosen)
             except BaseException:
                 traceback.print_exc()

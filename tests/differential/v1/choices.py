@@ -1,4 +1,4 @@
-"""What a 1.x combination is drawn from, and which draws are of no use. `project.py` says what each choice means."""
+"""What a 1.x combination is drawn from. `project.py` says what each choice means."""
 
 from differential.choice import Choice
 
@@ -132,79 +132,3 @@ NEEDS = {
     "save_last": "checkpoint",
     "evaluates_with": "evaluates",
 }
-
-
-def refusals(get, within):
-    """The common ones, so that few runs are spent on a crash."""
-    shares = ("train_limit", "val_limit", "test_limit", "overfit", "val_check_interval")
-    overrides = get("own_optimizer_step") or get("own_zeroing")
-    is_unvalidated = get("validation") or get("val_limit") == 0 or (get("overfit") and within("1.6.0", "1.7.0"))
-    ranks = get("checkpoint") in ("best", "top_2", "named")
-    needs_score = get("early_stopping") is not None or ranks
-    interval, limit = get("val_check_interval"), get("overfit") or get("train_limit")
-    yield get("iterable") and not get("stream_has_length") and any(isinstance(get(name), float) for name in shares)
-    yield get("scheduler") == "plateau" and (is_unvalidated or get("check_val_every_n_epoch") or get("max_steps"))
-    yield get("scheduler") == "plateau" and (get("validates_across_epochs") or get("cut_short"))
-    yield get("scheduler") == "step_plateau" and (get("on_epoch") == "only" or get("skips_batches"))
-    yield is_unvalidated and needs_score and get("monitor") != "train_loss"
-    yield (
-        within("1.2.6") and get("evaluation_epoch_end") == "returns" and needs_score and get("monitor") != "train_loss"
-    )
-    yield get("validation") and get("evaluates") == "validate"
-    yield within("1.2.0", "1.4.0") and get("manual") and get("gradient_clip_val")
-    yield within("0", "1.4.0") and get("scheduler") == "step_plateau" and get("on_epoch")
-    yield within("0", "1.4.0") and get("monitor") == "train_loss" and needs_score and get("on_epoch")
-    yield get("manual") == "toggles" and not get("optimizers") and within("0", "1.4.0")
-    yield needs_score and get("val_check_interval") is None and get("iterable") and limit and within("0", "1.3.0")
-    yield isinstance(interval, int) and limit and interval > (limit if isinstance(limit, int) else 2)
-    yield get("manual") and (overrides or get("optimizer") == "lbfgs" or get("frequencies") or get("own_clipping"))
-    yield get("manual") and within("1.4.0") and (get("gradient_clip_val") or get("accumulate_grad_batches"))
-    yield within("1.3.3", "1.4.0") and get("optimizers") and get("accumulate_grad_batches") and not get("shared_layer")
-    yield within("1.4.0", "1.5.0") and get("batch_size") and get("log_style") == "log_dict"
-    yield get("manual") and (get("truncated_bptt_steps") or get("own_backward"))
-    yield get("optimizer") == "lbfgs" and (get("own_optimizer_step") or get("skips_batches"))
-    yield overrides and get("accumulate_grad_batches") and within("0", "1.4.0")
-    yield get("truncated_bptt_steps") and (get("batch_is_dict") or get("training_loaders"))
-    yield get("evaluates_with") == "best" and get("checkpoint") in (None, "top_0")
-    yield get("evaluates_with") == "last_weights" and within("1.5.0") and get("checkpoint") in (None, "top_0")
-    yield get("check_val_every_n_epoch") and get("stopping_option") == "on_training"
-    yield get("early_stopping") is not None and get("monitor") == "train_loss" and get("on_epoch") == "only"
-    yield get("evaluates_with") in ("best", "trainer", "twice") and get("fast_dev_run")
-    yield get("save_last") and get("checkpoint") == "top_0" and within("0", "1.2.0")
-    yield get("overfit") and (get("iterable") or get("training_loaders"))
-    yield get("log_style") == "nested" and (get("on_epoch") or within("0", "1.4.0"))
-    yield get("reduce_fx") and get("log_style") == "floats" and within("0", "1.4.0")
-    yield (get("min_epochs") or 0) > get("max_epochs", 3)
-
-
-def plain_bugs(get, within):
-    """Each is in docs/releases.md or docs/trainer.md."""
-    stops = get("early_stopping") is not None or get("cut_short") == "should_stop"
-    fits_twice = get("then") in ("fit_again", "fit_longer")
-    yield within("0", "1.2.8") and stops and (get("min_epochs") or get("min_steps"))
-    yield within("1.1.4", "1.2.3") and fits_twice and (get("scheduler") or get("own_optimizer_step") == "warm_up")
-    yield within("1.4.0", "1.4.9") and "epoch" in (get("logs_in_hooks"), get("callback_logs"))
-    yield within("1.5.0", "1.5.3") and get("batch_size") and "batch" in (get("logs_in_hooks"), get("callback_logs"))
-    yield within("1.5.0") and get("truncated_bptt_steps") and get("frequencies") and get("training_epoch_end")
-    yield within("0", "1.4.0") and get("manual") and get("track_grad_norm")
-    by_step = get("scheduler") in ("step", "second_step", "step_plateau", "one_cycle")
-    yield within("1.3.0", "1.9.0") and get("manual") and get("rate_logger") is True and by_step
-    yield within("1.4.0", "1.4.9") and get("watches_hooks") and (get("metric_object") or fits_twice)
-    yield within("1.4.0") and get("watches_hooks") and get("log_style") == "nested"
-    yield within("1.6.0") and get("names_loaders") and get("evaluates") in ("test", "validate")
-    yield within("0", "1.4.0") and get("evaluates_with") == "twice" and get("logs_now_and_then")
-    yield within("0", "1.4.0") and get("evaluates") == "validate" and get("val_limit") == 0
-    yield within("1.4.3", "1.5.0") and get("iterable") and get("training_loaders") and not get("stream_has_length")
-    yield within("1.4.0", "1.5.0") and get("manual") == "closure" and get("track_grad_norm")
-    yield (
-        within("1.4.0", "1.4.9") and get("evaluation_loaders") == 2 and (fits_twice or get("evaluates_with") == "twice")
-    )
-    yield within("1.4.0", "1.6.0") and get("names_loaders") and "batch" in (get("logs_in_hooks"), get("callback_logs"))
-    yield within("0", "1.1.2") and get("optimizers")
-    yield (
-        within("1.3.0", "1.4.0")
-        and fits_twice
-        and get("data_from") == "arguments"
-        and get("draws") in ("loaders", "all")
-    )
-    yield within("0", "1.3.0") and fits_twice and get("reloads") and get("draws") in ("loaders", "all")

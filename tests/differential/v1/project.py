@@ -148,11 +148,6 @@ class Project:
         function = self.chosen["evaluates"]
         loaders = self._loaders("val" if function == "validate" else function)
         returned = getattr(self.trainer, function)(module, *loaders, **self.data, **given)
-        if at_least("1.5.0") and not at_least("1.6.0") and function != "predict" and returned[1:]:
-            # With several loaders it lost what the epoch's hooks had logged.
-            returned = [{name: value for name, value in each.items() if "/" in name} for each in returned]
-        if not at_least("1.1.3"):  # which also returned what validation had logged
-            returned = [{name: value for name, value in each.items() if "val" not in name} for each in returned]
         note("returned", comparable(returned))
         note_state(self.trainer, self.module)
 

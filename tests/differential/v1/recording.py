@@ -42,12 +42,7 @@ class Watcher(pl.Callback):
     def _noting(self, hook):
         def noting(trainer, *others, **named):
             note("hooks", [hook, trainer.current_epoch, trainer.global_step])
-            metrics = comparable(trainer.callback_metrics)
-            if at_least("1.6.0") and trainer.sanity_checking:  # which lost the values of several loaders
-                metrics = {name: value for name, value in metrics.items() if "/dataloader_idx_" not in name}
-            note("callback_metrics/" + hook, metrics)
-            if hook == "on_train_end" and not at_least("1.4.0"):  # a Trainer called it only once
-                self.on_train_end = lambda *arguments: None
+            note("callback_metrics/" + hook, comparable(trainer.callback_metrics))
 
         return noting
 
