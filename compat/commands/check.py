@@ -35,7 +35,7 @@ def main(options: argparse.Namespace) -> int:
     codes = settings.codes(options.select)
     with _without_collecting():
         release = release_for([path for path in paths if os.path.exists(path)], options.release)
-        files, problems = discover(paths, settings, (*CODE_SUFFIXES, *YAML_SUFFIXES))
+        files, problems, passed_over = discover(paths, settings, (*CODE_SUFFIXES, *YAML_SUFFIXES))
         sources, unread = read_sources(progress(files, "Reading"))
         found = [each for each in find(sources, release.release, is_guess=release.is_guess) if each.code in codes]
     problems += unread
@@ -48,6 +48,8 @@ def main(options: argparse.Namespace) -> int:
     elif accepted := options.baseline or settings.baseline:
         findings = baseline.without_accepted(found, accepted)
 
+    for line in passed_over:
+        _say(f"note: {line}")
     for problem in problems if options.format == "text" else ():
         _say(f"error: {shown(problem.path)}: {problem.message}")
     report = Report(release, findings, problems, len(sources), len(found) - len(findings), _migrate_command(options))

@@ -43,9 +43,11 @@ def main(options: argparse.Namespace) -> int:
     paths = options.paths or [Path()]
     settings = load_settings(paths)
     codes = settings.codes(options.select)
-    files, problems = discover(paths, settings, CODE_SUFFIXES + YAML_SUFFIXES)
+    files, problems, passed_over = discover(paths, settings, CODE_SUFFIXES + YAML_SUFFIXES)
     sources, unread = read_sources(progress(files, "Reading"))
     problems += unread
+    for line in passed_over:
+        _say(f"note: {line}")
     found = release_for(paths, options.release)
     is_guess = found.is_guess or found.release is None
     release = found.release or WHEN_NONE_IS_INSTALLED
