@@ -107,9 +107,18 @@ class Accelerator:
     kind: ClassVar[str | None] = None
     _trainer: Any = None
 
-    optimizers = shared_with_trainer("optimizers")
     optimizer_frequencies = shared_with_trainer("optimizer_frequencies")
     lr_schedulers = shared_with_trainer("lr_schedulers")
+
+    @property
+    def optimizers(self) -> Any:
+        return self._trainer.optimizers
+
+    @optimizers.setter
+    def optimizers(self, optimizers: list[Any]) -> None:
+        self._trainer.optimizers = optimizers
+        if self._trainer._release.holds_optimizers == "first_step":
+            self._trainer._held_optimizers.keep_despite(optimizers)
 
     @property
     def training_type_plugin(self) -> Any:

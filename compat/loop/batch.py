@@ -16,7 +16,7 @@ from compat.core.helpers import active_optimizers, missing_optimizer_idx
 from compat.core.result import Result
 from compat.core.values import detached
 from compat.errors import blame
-from compat.loop import gradients
+from compat.loop import gradients, stop_iteration
 from compat.loop.epoch_outputs import Outputs, Turn
 from compat.loop.hooks import picker, positional_range
 from compat.loop.manual import ManualOptimization
@@ -40,15 +40,8 @@ class TrainingBatch:
         self._origin = definition_of(getattr(module, ends[-1] if ends else "training_step"))
         takes_index = "optimizer_idx" in inspect.signature(module.training_step).parameters
         self._shares_step = run.release.optimizers_share_step and not takes_index
-        self._pick_arguments = self._read_signature()
-
-        self.optimization = run.optimization = Optimization(run, self._origin)
-        run.manual = None if trainer.automatic_optimization else ManualOptimization(self, run.release, run.hooks)
-        goes_back = trainer.automatic_optimization and not trainer.skips_backward
-        zeroing = self._zero_on_first_batch if goes_back and run.release.zeroes_before_backward else None
-        thaws = run.release.thaws_in_closure and len(trainer.optimizers) > 1
-        backward = self._backward_and_thaw if thaws else self._backward
-        self._closure = Closure(self._step, backward if goes_back else None, zeroing)
+        self._follows_mode = run.release.follows_optimization_mode
+        self._set_up_optimization()
         self._results = ResultCollection(training=True)
         # The losses since the last optimizer step; from 0.7.6, the last few whether or not there was one.
         keeps_all = run.release.running_loss_is_a_list
@@ -62,6 +55,17 @@ class TrainingBatch:
         self._optimizer: Any = None
         self._opt_idx = 0
         self._output: Any = None
+
+    def _set_up_optimization(self) -> None:
+        run, trainer = self._run, self._run.trainer
+        self._pick_arguments = self._read_signature()
+        self.optimization = run.optimization = Optimization(run, self._origin)
+        run.manual = None if trainer.automatic_optimization else ManualOptimization(self, run.release, run.hooks)
+        goes_back = trainer.automatic_optimization and not trainer.skips_backward
+        zeroing = self._zero_on_first_batch if goes_back and run.release.zeroes_before_backward else None
+        thaws = run.release.thaws_in_closure and len(trainer.optimizers) > 1
+        backward = self._backward_and_thaw if thaws else self._backward
+        self._closure = Closure(self._step, backward if goes_back else None, zeroing)
 
     @property
     def window_size(self) -> int:
@@ -110,15 +114,19 @@ class TrainingBatch:
             journal.start_batch(batch, is_first=batch_idx == 0)
 
         trainer.hiddens = None
-        if self._split_size is None:
-            trainer.split_idx, self._split = 0, batch
-            self._train_split(batch_idx)
-        else:
-            splits = run.module.tbptt_split_batch(batch, self._split_size)
-            for trainer.split_idx, self._split in enumerate(splits):
-                if journal is not None:
-                    journal.start_split(self._split, is_first=trainer.split_idx == 0)
+        if self._follows_mode and run.follow_optimization_mode():
+            self._set_up_optimization()
+        splits = (batch,) if self._split_size is None else run.module.tbptt_split_batch(batch, self._split_size)
+        for trainer.split_idx, self._split in enumerate(splits):
+            if self._split_size is not None and journal is not None:
+                journal.start_split(self._split, is_first=trainer.split_idx == 0)
+            try:
                 self._train_split(batch_idx)
+            except StopIteration as error:
+                stop_iteration.survive(error, run.release, "the training on this batch")
+                run.self_log.hook = ""
+                if run.release.stop_iteration_skips_later_splits:
+                    break
         self._split = self._output = None
 
         items = self._outputs.add(self._turns)
@@ -166,6 +174,8 @@ class TrainingBatch:
         else:
             self._opt_idx, self._optimizer = turns[0]
             self._keep(self._step())
+            if self._output is None and run.release.grad_norms_need_output:
+                self.optimization.grad_norms = {}
             if self.closes_window and run.release.manual_batch_zeroes != "none":
                 self._zero_after_manual_step(turns)
 

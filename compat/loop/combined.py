@@ -53,6 +53,7 @@ class CombinedLoader:
             raise MisconfigurationException(f"The mode of several loaders is {mode!r}. Give {' or '.join(_MODES)}.")
         self.loaders, self.mode = loaders, mode
         self._cycles_for_ever = False  # if a loader has no length; else it ends once each has been read through
+        self._has_read_a_stream = False  # to its end, in "max_size_cycle"
 
     @property
     def dataset(self) -> CombinedDataset:
@@ -86,6 +87,7 @@ class CombinedLoader:
             try:
                 batch = each_loader(readers, _Reader.read)
             except _Ended:
+                self._has_read_a_stream = self.mode == "max_size_cycle" and length == math.inf
                 return
             yield batch
             count += 1

@@ -15,7 +15,7 @@ from compat.errors import MisconfigurationException, refusal
 from compat.loop.combined import CombinedLoader, each_loader, length_of
 from compat.loop.hooks import defines
 from compat.loop.run import Run
-from compat.rules import notify
+from compat.rules import notify, warn_difference
 
 Split = Literal["val", "test", "predict"]
 _ROLES = {"train": "training", "val": "validation", "test": "test", "predict": "prediction"}
@@ -69,10 +69,17 @@ def _shared_out(run: Run, loader: Any, *, training: bool) -> Any:
     return run.runtime.share_out(loader, training=training)
 
 
-def _cycles_a_stream(loader: Any) -> bool:
-    if not isinstance(loader, CombinedLoader) or not isinstance(loader.loaders, (dict, list, tuple)):
-        return False
-    return loader.mode == "max_size_cycle" and length_of(loader) == math.inf
+def warn_of_spent_loaders(run: Run, loader: Any) -> None:
+    """Call it as an epoch starts."""
+    if (
+        run.release.cycled_streams_end == "for_good"
+        and isinstance(loader, CombinedLoader)
+        and loader._has_read_a_stream
+    ):
+        warn_difference(
+            f"One of the training loaders has no length. Release {run.release.version} gave no more batches once it "
+            "had read them all, unless they were reloaded. Here each epoch reads them."
+        )
 
 
 def load_everything(run: Run) -> None:
@@ -98,14 +105,16 @@ def load_training(run: Run) -> None:
         loader = CombinedLoader(loader, trainer.multiple_trainloader_mode)
     trainer.train_dataloader = loader = _shared_out(run, loader, training=True)
     trainer._loaded_in_epoch["train"] = trainer.current_epoch
-    if release.cycled_streams_end == "for_good" and _cycles_a_stream(loader):
-        notify(
-            f"One of the training loaders has no length. Release {release.version} gave no more batches once it had "
-            "read them all, unless they were reloaded. Here each epoch reads them. With max_epochs=1 they agree."
-        )
     length = _length(run, loader, "train")
     limit = _heeded(run, trainer.limit_train_batches, length, "limit_train_batches")
-    trainer.num_training_batches = batches = _limited(length, limit, "limit_train_batches")
+    batches = _limited(length, limit, "limit_train_batches")
+    if release.training_limit_may_exceed_loader and isinstance(limit, int) and limit > length:
+        batches = limit
+        notify(
+            f"limit_train_batches is {limit}, and the loader has {length} batches. Release {release.version} counts "
+            "val_check_interval against the limit, as does this run, so validation may never come. Lower the limit."
+        )
+    trainer.num_training_batches = batches
 
     interval = trainer.val_check_interval
     if trainer.fast_dev_run and not release.fast_dev_run_only_sets_limits:

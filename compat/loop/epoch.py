@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from compat.core.helpers import active_optimizers
-from compat.loop import data, limits, rows, validation_timing
+from compat.loop import data, limits, rows, stop_iteration, validation_timing
 from compat.loop.batch import TrainingBatch, split_size
 from compat.loop.combined import length_of
 from compat.loop.epoch_outputs import EpochOutputs, Outputs
@@ -16,8 +16,9 @@ from compat.loop.evaluation import Evaluation
 from compat.loop.optimizers import step_schedulers
 from compat.loop.plain_outputs import PlainOutputs
 from compat.loop.run import Run
+from compat.releases import lost_work
 from compat.releases.file_habits import file_habits
-from compat.rules import notify, remark
+from compat.rules import notify, remark, warn_difference
 
 
 def outputs_for(run: Run) -> Outputs:
@@ -53,9 +54,10 @@ class Epoch:
         if run.release.schedulers_step_in_batch:
             self._batch.before_closing_hooks = self._step_schedulers_in_batch
         self._validated = self._validated_earlier = self._is_complete = self._abandoned = False
-        self._train_batches()
-        if run.optimization_mode_has_changed:
-            notify("`automatic_optimization` changed within an epoch. Here that takes effect as the next one starts.")
+        try:
+            self._train_batches()
+        except StopIteration as error:
+            stop_iteration.survive(error, run.release, "the epoch")
 
         run.self_log.scope = "epoch"
         if run.journal is not None:
@@ -102,6 +104,7 @@ class Epoch:
         elif self._loader is not trainer.train_dataloader:
             remark("quirk", "A training loader that was loaded as an epoch started served from the next epoch on.")
         run.follow_optimization_mode()
+        data.warn_of_spent_loaders(run, self._loader)
         run.hooks.refresh()
 
     def _announce_around_accumulation(self) -> None:
@@ -160,6 +163,8 @@ class Epoch:
             if trainer.callbacks != run.hooks.bound_callbacks:
                 run.hooks.refresh()
             self._abandoned = not batch_runner.run(batch, batch_idx)
+            if trainer.should_stop and release.drops_stop != "never":
+                limits.drop_stop(run)
             if self._abandoned and not release.validates_after_abandoned_epoch:
                 break
             trainer.batches_done += 1
@@ -186,6 +191,14 @@ class Epoch:
         reached_limit = release.checks_limit_after_batch and self._is_complete
         if release.counts_last_step_late:
             stops = trainer.should_stop or (closes and trainer.max_steps == trainer.global_step + 1)
+            if (
+                not stops
+                and trainer.max_steps == trainer.global_step + 1
+                and release in lost_work.MAX_STEPS_CUTS_WINDOW
+            ):
+                warn_difference(
+                    f"With accumulation, release {release.version} never took the last of max_steps. Here it is taken."
+                )
             trainer.total_batch_idx += release.counts_stopping_batch or not stops
             trainer.global_step += closes and not (stops or reached_limit)
             return stops or reached_limit
@@ -204,15 +217,19 @@ class Epoch:
 
     def _evaluate(self, *, closes_epoch: bool = False) -> None:
         trainer = self._run.trainer
+        self._run.validations += 1
         self._validated_earlier = trainer.has_validated = True  # already, for a file that its last hook saves
         Evaluation(self._run, "validation", at_close=self._step_epoch_schedulers if closes_epoch else None).go()
+        if self._run.release.drops_stop == "always":
+            limits.drop_stop(self._run)
         trainer.should_stop = trainer._agree_to_stop(trainer.should_stop)
 
     # The stages that a release's `after_batch` may name
 
     def _validate(self) -> None:
         self._validation_was_due = validation_timing.is_due(self._run, self._abandoned)
-        self._validated = self._validation_was_due and self._run.validates
+        is_due = self._validation_was_due and self._run.validates
+        self._validated = is_due and not self._run.hooks.is_ignored_as_inherited("validation_step")
         if self._validated:
             self._evaluate()
 
@@ -245,7 +262,10 @@ class Epoch:
         rows.flush(self._run)
 
     def _log_row(self) -> None:
-        rows.log_batch(self._run, self._batch, is_forced=self._abandoned)
+        run = self._run
+        if run.release.grad_norms_are_taken == "with_row" and run.trainer.track_grad_norm > 0 and run.row_is_due():
+            self._batch.optimization.measure_for_row()
+        rows.log_batch(run, self._batch, is_forced=self._abandoned)
 
     def _step_schedulers(self, on_plateau: bool | None = None) -> None:
         run, batch = self._run, self._batch

@@ -15,7 +15,7 @@ from torch.optim import LBFGS
 from compat.core.helpers import check_finite_loss
 from compat.errors import refusal
 from compat.releases import Release
-from compat.rules import notify
+from compat.rules import notify, remark
 
 
 def zeroing(owner: Any) -> Callable[[], Any]:
@@ -119,11 +119,14 @@ def gradient_norms(module: nn.Module, order: float | str, release: Release) -> d
     norms = {
         str(index) if release.grad_norms_are_numbered else name: float(parameter.grad.detach().norm(order))
         for index, (name, parameter) in enumerate(module.named_parameters())
-        if parameter.grad is not None
+        if parameter.grad is not None and (parameter.requires_grad or not release.grad_norms_take_root)
     }
-    named = {release.grad_norm_name.format(order=order, name=name): norm for name, norm in norms.items()}
+    power = 1 / order if release.grad_norms_take_root else 1
+    named = {release.grad_norm_name.format(order=order, name=name): norm**power for name, norm in norms.items()}
     total = float(torch.tensor(list(norms.values())).norm(order)) if norms else 0.0
     named[release.grad_norm_name.replace("/", "_").format(order=order, name="total")] = total
+    if power != 1:
+        remark("quirk", f"Each parameter's logged gradient norm is its norm to the power of 1/{order:g}.")
     return {name: round(norm, release.grad_norm_places) for name, norm in named.items()}
 
 

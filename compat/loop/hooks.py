@@ -12,7 +12,7 @@ from compat.core.closure import Profiler, profiled
 from compat.errors import blame, refusal
 from compat.loop.self_log import SelfLog
 from compat.releases import RECORDS, Release
-from compat.rules import definition_of
+from compat.rules import definition_of, is_library_file, notify
 
 Function = Callable[..., Any]
 Arguments = tuple[str, ...]
@@ -69,6 +69,7 @@ class Event(list[tuple[Function, Callable[[tuple[Any, ...]], Any], bool]]):
     """The listeners of one hook. It is false when there are none, which lets the loop skip the call."""
 
     takes_outputs = False
+    has_users_listener = False
 
     def __init__(self, name: str, hooks: Hooks) -> None:
         self._name, self._hooks = name, hooks
@@ -132,7 +133,19 @@ class Hooks:
         """The module's own method `name`, if it has one and the release called it."""
         if self._module is None or name not in self._release.module_hooks or not defines(self._module, name):
             return None
+        if name == "validation_end" and self.is_ignored_as_inherited(name):
+            return None
         return profiled(getattr(self._module, name), name, self._profiler)
+
+    def is_ignored_as_inherited(self, name: str) -> bool:
+        holders = (vars(self._module), vars(type(self._module)))
+        if not self._release.ignores_inherited_validation or any(name in holder for holder in holders):
+            return False
+        notify(
+            f"Release {self._release.version} ignores a {name} that the module's class only inherits, and so does "
+            f"this run. To have it called, define it in {type(self._module).__name__} itself."
+        )
+        return True
 
     def of_callbacks(self, name: str) -> Event:
         return self._bind(name, with_module=False)
@@ -156,6 +169,8 @@ class Hooks:
             if defines(owner, name) and self._is_listener(owner, name):
                 function = getattr(owner, name)
                 arguments = _arguments_for(function, name, conventions_of(self._release, name, is_module))
+                place = definition_of(function)
+                event.has_users_listener |= place is None or not is_library_file(place[0])
                 event.takes_outputs |= "outputs" in arguments
                 pick = picker([known.index(argument) for argument in arguments])
                 event.append((profiled(function, name, self._profiler), pick, is_module))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from compat.loop.run import Run
+from compat.rules import notify
 
 
 def _limit(run: Run, value: int | None) -> float:
@@ -30,6 +31,14 @@ def stops_now(run: Run) -> bool:
     """Whether `should_stop` ends the epoch that is under way."""
     trainer = run.trainer
     return trainer.should_stop and (not run.release.stop_waits_for_minimum or may_stop(run, trainer.current_epoch))
+
+
+def drop_stop(run: Run) -> None:
+    """Reset a `should_stop` that the release did not heed. Code that is written for Lightning 2 is always heeded."""
+    if run.trainer.should_stop and run.new_hooks is None:
+        run.trainer.should_stop = False
+        when = "" if run.release.drops_stop == "always" else " if it is set within a batch"
+        notify(f"Release {run.release.version} ignores trainer.should_stop{when}, and so does this run.")
 
 
 def has_nothing_to_train(run: Run) -> bool:

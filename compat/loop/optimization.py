@@ -17,7 +17,7 @@ from compat.loop import gradients
 from compat.loop.hooks import Function, positional_range
 from compat.loop.run import Run
 from compat.loop.scaling import LossScaling
-from compat.rules import Place, notify
+from compat.rules import Place, notify, remark
 
 STEP_ARGUMENTS = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure")
 _STEP_FLAGS = ("on_tpu", "using_native_amp", "using_lbfgs")
@@ -112,7 +112,7 @@ class Optimization:
             self._scaling.unscale(optimizer)
         if run.hooks.on_before_optimizer_step and self._announces_step_here():
             run.hooks.on_before_optimizer_step(optimizer, self.index_of(optimizer))
-        if trainer.track_grad_norm > 0:
+        if trainer.track_grad_norm > 0 and (trainer.automatic_optimization or run.release.manual_backward_measures):
             self._measure(optimizer)
         bound, algorithm = trainer.gradient_clip_val or None, trainer.gradient_clip_algorithm
         if self._own_clipping is not None and self._clipping_takes_index:
@@ -137,7 +137,7 @@ class Optimization:
     def _measure(self, optimizer: Any) -> None:
         run, trainer, rule = self._run, self._run.trainer, self._run.release.grad_norms_go_to
         if rule == "row":
-            if run.ends_row_interval():  # not for a row that a stop forces [v1_streams_and_stops]
+            if self._norms_are_due():
                 self.grad_norms = run.module.grad_norm(trainer.track_grad_norm)
         elif (
             self.index_of(optimizer) == 0
@@ -147,7 +147,23 @@ class Optimization:
             outer = run.self_log.hook
             run.self_log.hook = "on_before_optimizer_step" if rule == "log" else "on_after_backward"
             run.module.log_grad_norm(gradients.gradient_norms(run.module, trainer.track_grad_norm, run.release))
-            run.self_log.hook = outer
+            if rule == "log" or trainer.automatic_optimization:  # 1.4 left the rest of a manual step under that hook
+                run.self_log.hook = outer
+
+    def _norms_are_due(self) -> bool:
+        """A row that a stop forces has no norms. [v1_streams_and_stops]"""
+        run, rule = self._run, self._run.release.grad_norms_are_taken
+        if rule != "by_batch_index":
+            return rule == "by_row_interval" and run.ends_row_interval()
+        is_due = run.trainer.batch_idx % run.trainer.row_log_interval == 0
+        if is_due and not run.row_is_due():
+            notify(f"Release {run.release.version} logs gradient norms only with row_log_interval=1, as does this run.")
+        return is_due
+
+    def measure_for_row(self) -> None:
+        """The first releases measured once the step had zeroed the gradients."""
+        self.grad_norms = self._run.module.grad_norm(self._run.trainer.track_grad_norm)
+        remark("quirk", "Gradient norms were measured after each step had zeroed the gradients.")
 
     def index_of(self, optimizer: Any) -> int:
         return next((index for index, each in enumerate(self._run.trainer.optimizers) if each is optimizer), 0)
@@ -159,6 +175,8 @@ class Optimization:
     def step(self, optimizer: Any, opt_idx: int | None, closure: Function) -> None:
         run = self._run
         if run.release.wraps_optimizers:
+            if opt_idx is not None:
+                optimizer = run.trainer._stepped_optimizer(opt_idx)
             if self._override is None or not run.trainer.automatic_optimization:
                 self.step_wrapped(optimizer, closure, True, {})
             else:

@@ -48,6 +48,7 @@ class Run:
         self.optimization: Optimization | None = None
         self.predictions = Predictions()
         self.epoch_outcome = Outcome()  # what `training_epoch_end` returned, until the journal's values join it
+        self.validations = 0  # so far in this fit, without the sanity check
         self.manual: ManualOptimization | None = None
         self.steps_schedulers = trainer.automatic_optimization or release.steps_manual_schedulers
         # Set only where some of the user's code is written for Lightning 2.
@@ -64,21 +65,19 @@ class Run:
         has_batches = trainer.limit_val_batches > 0 or self.release.least_evaluation_batches > 0 or trainer.fast_dev_run
         return has_batches and self.has_validation_step
 
-    @property
-    def optimization_mode_has_changed(self) -> bool:
+    def follow_optimization_mode(self) -> bool:
+        """True if the module has changed its `automatic_optimization`, in a release that noticed."""
         is_automatic = bool(self.module.automatic_optimization)
-        return self.release.follows_optimization_mode and is_automatic != bool(self.trainer.automatic_optimization)
-
-    def follow_optimization_mode(self) -> None:
-        if not self.optimization_mode_has_changed:
-            return
+        if is_automatic == bool(self.trainer.automatic_optimization) or not self.release.follows_optimization_mode:
+            return False
         if self.trainer.world_size > 1 or self.runtime.replicas > 1 or self.new_hooks is not None:
             raise MisconfigurationException(
                 "`automatic_optimization` can change during a fit only on one device, and with no part that is "
                 "written for Lightning 2. Give each mode a fit of its own."
             )
-        self.trainer.automatic_optimization = is_automatic = self.module.automatic_optimization
+        self.trainer.automatic_optimization = is_automatic
         self.steps_schedulers = is_automatic or self.release.steps_manual_schedulers
+        return True
 
     def bind_step(self, name: str) -> Callable[..., Any]:
         step = self.runtime.bind_step(self.module, name, self.hooks.own(name) or getattr(self.module, name))
@@ -90,7 +89,9 @@ class Run:
 
     def row_is_due(self) -> bool:
         """Whether the current batch's metrics go to the logger."""
-        return self.ends_row_interval() or self.trainer.should_stop or self.trainer.fast_dev_run
+        trainer = self.trainer
+        is_forced = trainer.should_stop or (trainer.fast_dev_run and self.release.fast_dev_run_logs_each_batch)
+        return is_forced or self.ends_row_interval()
 
     def ends_row_interval(self) -> bool:
         trainer, counts = self.trainer, self.release.rows_count

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import torch
 from torch import nn
 
+from compat.loop.held_optimizers import HeldOptimizers
 from compat.releases import Release
 
 
@@ -104,6 +105,7 @@ class TrainerState(ABC):
         self._running_stage: str | None = None
 
         self.optimizers: list[Any] = []
+        self._held_optimizers = HeldOptimizers()
         self.lr_schedulers: list[Any] = []
         self.optimizer_frequencies: list[int] = []
 
@@ -127,6 +129,11 @@ class TrainerState(ABC):
     def _transferring_datamodule(self) -> Any:
         """The data module whose transfer hooks are the loop's to call."""
         return getattr(self, "datamodule", None)
+
+    def _stepped_optimizer(self, index: int) -> Any:
+        if self._release.holds_optimizers == "never":
+            return self.optimizers[index]
+        return self._held_optimizers.stepped_for(self.optimizers, index, self._release)
 
     @property
     def windows_done(self) -> int:

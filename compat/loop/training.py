@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from compat.loop import data, limits
+from compat.loop import data, limits, stop_iteration
 from compat.loop.epoch import Epoch
 from compat.loop.optimizers import step_schedulers
 from compat.loop.run import Run
-from compat.rules import notify, remark
+from compat.releases import lost_work
+from compat.rules import notify, remark, warn_difference
 
 
 class Training:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._epoch = Epoch(run)
+        self._was_stopped_early = False  # ahead of the minimums
 
     def go(self) -> None:
         run, trainer, release = self._run, self._run.trainer, self._run.release
@@ -36,7 +38,16 @@ class Training:
         run, trainer, release = self._run, self._run.trainer, self._run.release
         finished, most = trainer.current_epoch, limits.most_epochs(run)
         while finished < (limits.most_epochs(run) if release.checks_limits_first else most):
-            self._epoch.train(finished + release.first_epoch)
+            if self._was_stopped_early and release in lost_work.EARLY_STOP_CUTS_EPOCHS:
+                warn_difference(
+                    f"A stop was asked for ahead of min_epochs or min_steps. Release {release.version} then cut each "
+                    "later epoch to one batch, and stopped at the minimum. Here that request is forgotten."
+                )
+            try:
+                self._epoch.train(finished + release.first_epoch)
+            except StopIteration as error:
+                stop_iteration.survive(error, release, "the fit")
+                break
             finished += 1
             if release.counts_finished_epochs:
                 trainer.current_epoch = finished
@@ -47,15 +58,24 @@ class Training:
         """Step the epoch's schedulers, and say whether the fit is over after so many `epochs`."""
         run, trainer, release = self._run, self._run.trainer, self._run.release
         most_steps = limits.most_steps(run)
-        if release.max_steps_skips_epoch_schedulers and most_steps and trainer.global_step >= most_steps:
+        is_reached = (
+            trainer.global_step == most_steps if release.max_steps_must_be_hit else trainer.global_step >= most_steps
+        )
+        if release.max_steps_skips_epoch_schedulers and most_steps and is_reached:
             return True
         if release.schedulers_follow_epoch and not release.schedulers_step_first:
             step_schedulers(run, "epoch", {})
         if most_steps and trainer.global_step == most_steps:
             return True
+        if most_steps and trainer.global_step > most_steps:
+            notify(
+                f"This fit is past max_steps. Release {release.version} then trains on to max_epochs, as does this run."
+            )
 
+        if release.drops_stop == "always":
+            limits.drop_stop(run)
         if not limits.may_stop(run, epochs):
-            # Left set before its time, `should_stop` cut every later epoch of 0.10 to 1.2.7 to one batch.
+            self._was_stopped_early = trainer.should_stop
             trainer.should_stop = trainer.should_stop and release.stop_waits_for_minimum
             return False
         has_validated = run.validates and data.is_validation_epoch(run)
@@ -71,14 +91,25 @@ class Training:
         if is_due and trainer._has_ended_a_fit and trainer._has_checkpoint():
             remark("quirk", "Only a Trainer's first fit, which may be its tuner's, offered a checkpoint as it ended.")
         elif is_due and (self._epoch.has_trained or (release.checkpoints_untrained_fit and not trainer.interrupted)):
+            if trainer._has_ended_a_fit:
+                self._warn_of_second_end("offered no closing checkpoint")
             lead = int(release.counts_last_step_late)  # so that the callback knows a step that it has saved already
             trainer.global_step -= lead
             try:
                 trainer._offer_checkpoint()
             finally:
                 trainer.global_step += lead
+        if trainer._has_ended_a_fit and run.hooks.on_train_end.has_users_listener:
+            self._warn_of_second_end("did not call on_train_end")
         trainer._has_ended_a_fit = True
         run.announce("on_train_end")
+
+    def _warn_of_second_end(self, omission: str) -> None:
+        if self._run.release in lost_work.ONLY_FIRST_FIT_ENDS:
+            warn_difference(
+                f"After a Trainer's first fit, which may be its tuner's, release {self._run.release.version} "
+                f"{omission}. Here each fit ends alike, so that nothing it would save is lost."
+            )
 
 
 def note_interrupt(run: Run) -> None:

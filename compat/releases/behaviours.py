@@ -85,6 +85,9 @@ class Optimization:
     wrapper_swallows_resume: bool = False
     # It goes on with the optimizers of the Trainer's first fit, which no later scheduler reaches. [v1_second_fit]
     wrapper_outlives_fit: bool = False
+    # From when it keeps its own list of the optimizers to step, so that one which is replaced in place goes on.
+    holds_optimizers: Literal["never", "first_step", "at_once"] = "never"
+    notices_new_optimizers: bool = False  # An assignment to `trainer.optimizers` renews that list.
     # It keeps the `param_groups` that a resume replaces, so a rate set through it is lost. [v1_resumed_rates]
     wrapper_misses_resume: bool = False
     zeroes_before_backward: bool = False  # on a window's first batch, and not after the step [v1_optimizer_hooks]
@@ -115,6 +118,13 @@ class Optimization:
     grad_norm_name: str = "grad_{order:g}_norm_{name}"  # [dict_track_grad_norm]
     grad_norms_are_numbered: bool = True
     grad_norm_places: int = 3
+    # A parameter's tracked p-norm is the p-th root of its norm, and frozen parameters are left out.
+    grad_norms_take_root: bool = True
+    # When norms are measured: as a row is logged, and so after zeroing; or ahead of the step, in the batches whose
+    # index the row interval divides, or in those that end a row interval.
+    grad_norms_are_taken: Literal["with_row", "by_batch_index", "by_row_interval"] = "with_row"
+    manual_backward_measures: bool = False  # `track_grad_norm` acts under manual optimization.
+    grad_norms_need_output: bool = False  # A manual step that returns nothing loses its norms.
     # "row": beside a row's values. Else through `log_grad_norm`: when a row is due, or on each step.
     grad_norms_go_to: Literal["row", "log_when_due", "log"] = "row"  # [v1_nan_and_grad_norm]
     grad_norms_reach_bar: bool = False
@@ -138,6 +148,11 @@ class Training:
     # `should_stop` stays set, and has no effect until `min_epochs` and `min_steps` are met.
     stop_waits_for_minimum: bool = False
     waiting_stop_validates: bool = True  # after each batch
+    # When a `should_stop` that the user's code has set is reset unheeded: always, or if it was set within a batch.
+    drops_stop: Literal["always", "from_batch", "never"] = "always"
+    max_steps_must_be_hit: bool = True  # A fit that is past `max_steps` as an epoch ends goes on.
+    stop_iteration_ends_loop: bool = False  # Before, StopIteration from the user's code was an error like any other.
+    stop_iteration_skips_later_splits: bool = False  # From a step; later it skips only that split's other optimizers.
     stop_outlives_fit: bool = False  # `should_stop` is still set when the Trainer fits again [v1_second_fit]
     # The last batch of a loader without a length counts as the epoch's last, and later also gets a step.
     stream_end: Literal["unnoticed", "ends_epoch", "closes_window"] = "unnoticed"
@@ -152,6 +167,7 @@ class Training:
     fetches_ahead_only_in_streams: bool = False
     checks_limit_after_batch: bool = False
     batches_over_limit: int = 1
+    training_limit_may_exceed_loader: bool = False  # Such a count is taken for the epoch's length.
     limit_of_zero_skips_training: bool = False
     fast_dev_run_shortens_training: bool = False
     # It is no more than limits of one batch: the loop fetches on as usual, and overfitting overrides it.
@@ -218,6 +234,10 @@ class Data:
     combines_training_loaders: bool = False  # [v1_train_loaders]
     # If one of several loaders that cycle has no length: when they end. [v1_streams_and_stops]
     cycled_streams_end: Literal["each_epoch", "never", "for_good"] = "each_epoch"
+    # A fit is refused if the module has an evaluation loader without its step, or a validation step without a loader.
+    refuses_unpaired_loaders: bool = False
+    # With reloading, a second fit starts on the first one's training loader.
+    reloading_fit_keeps_loader: bool = False
     allows_empty_loaders: bool = False
     # When `on_before_batch_transfer` and its kin run: for each step, or once ahead of the batch's hooks.
     transfer_hooks: Literal["never", "each_step", "each_batch"] = "never"
@@ -265,6 +285,8 @@ class Evaluation:
     epoch_end_follows_each_loader: bool = False  # and gets that one's outputs alone [era_first_releases]
     # The logger gets the last batch's `self.log` values, and only callbacks get their means. [eval_self_log_curve]
     logs_last_evaluation_batch: bool = False
+    # `validation_step` and `validation_end` count only if the module's own class defines them.
+    ignores_inherited_validation: bool = False
     test_falls_back_on_validation_end: bool = True
     # What reaches callbacks ahead of `on_*_epoch_end`. [dict_bare_tensor, dict_val_loss_alias]
     early_callback_metrics: Literal["nothing", "flattened", "results"] = "nothing"
@@ -287,6 +309,7 @@ class Logging:
     default_logger: Literal["none", "test_tube", "tensorboard"] = "none"
     # The count that decides which batches get a row. [dict_log_steps]
     rows_count: Literal["batch_index", "batches_done", "steps_done"] = "batch_index"
+    fast_dev_run_logs_each_batch: bool = False  # Before, its rows kept to their interval.
     rows_hold_the_bar: bool = True  # [era_prog_and_experiment]
     step_entry_sets_x: bool = False
     rows_wait_for_window: bool = False  # under automatic optimization, no row is logged while accumulating
@@ -435,6 +458,7 @@ class Parallelism:
     detects_horovod: bool = False
     horovod_scales_schedulers: bool = False
     has_native_amp: bool = False
+    double_steps_leave_float32: bool = False  # With `precision=64`, each step sets that default dtype as it ends.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

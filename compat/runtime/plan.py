@@ -10,7 +10,7 @@ import torch
 from compat.errors import MisconfigurationException
 from compat.launch.install import Settings
 from compat.releases import Release
-from compat.rules import notify
+from compat.rules import notify, warn_difference
 from compat.runtime import devices as gpu_spellings
 from compat.runtime import ranks
 
@@ -73,7 +73,9 @@ def make_plan(
         ids = gpu_spellings.free_gpus(len(ids))
     count = len(ids) or (processes if backend in (None, "ddp", "ddp_spawn", "ddp_cpu", "ddp_fork") else 1)
     if overrides.devices is not None and overrides.devices != count:
-        notify(f"--devices makes it {overrides.devices} where the script asks for {count}, which changes its numbers.")
+        warn_difference(
+            f"--devices makes it {overrides.devices} where the script asks for {count}, which changes its numbers."
+        )
         count = overrides.devices
         ids = (ids[:count] if count <= len(ids) else list(range(count))) if ids else []
     if on_gpu and not ids:

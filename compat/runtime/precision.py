@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from lightning.fabric.plugins.precision import DoublePrecision, MixedPrecision
 
 from compat.errors import MisconfigurationException
+from compat.releases import Release
+from compat.rules import remark
 
 Precision = MixedPrecision | DoublePrecision
 
 
-def mixed_precision(precision: int | str, device: torch.device) -> Precision | None:
+class _DoubleThenFloat(DoublePrecision):
+    @contextmanager
+    def forward_context(self) -> Iterator[None]:
+        if torch.get_default_dtype() != torch.float32:
+            remark("quirk", "precision=64 set torch's default dtype to float32 after its first step.")
+        torch.set_default_dtype(torch.float64)
+        try:
+            yield
+        finally:
+            torch.set_default_dtype(torch.float32)
+
+
+def mixed_precision(precision: int | str, device: torch.device, release: Release) -> Precision | None:
     if str(precision) not in ("32", "16", "bf16", "64"):
         raise MisconfigurationException(f"precision is {precision!r}. Give 32, 16, 'bf16' or 64.")
     if str(precision) == "32":
         return None
     if str(precision) == "64":
-        return DoublePrecision()
+        return _DoubleThenFloat() if release.double_steps_leave_float32 else DoublePrecision()
     return MixedPrecision("bf16-mixed" if precision == "bf16" else "16-mixed", device.type)
 
 

@@ -33,6 +33,7 @@ CHOICES = (
     Choice("logs_now_and_then", 0.15, [True]),
     Choice("logs_in_hooks", 0.2, [True], since="1.0.4"),
     Choice("old_hook_names", 0.2, [True], since="0.7.1", before="0.10.0"),
+    Choice("inherits", 0.1, [True]),
     # Optimization
     Choice("optimizer", 0.5, ["momentum", "adam", "adam", "lbfgs"]),
     Choice("optimizers", 0.25, [2, 2, 3]),
@@ -43,7 +44,7 @@ CHOICES = (
     Choice("accumulate_grad_batches", 0.35, [2, 2, 3, 4, 7, "schedule"]),
     Choice("accumulate_grad_batches", 0.04, ["callback"], since="0.7.1"),
     Choice("gradient_clip_val", 0.25, [0.1, 0.5]),
-    Choice("track_grad_norm", 0.1, [1, 2], since="0.8.1"),
+    Choice("track_grad_norm", 0.1, [1, 2]),
     Choice("own_backward", 0.15, [True], since="0.5.3"),
     Choice("own_optimizer_step", 0.2, ["warm_up", "every_other"], since="0.4.6"),
     Choice("own_zeroing", 0.08, [True], since="0.8.3"),
@@ -63,7 +64,7 @@ CHOICES = (
     Choice("max_steps", 0.2, [1, 4, 5, 7, 10, 12], since="0.7.1"),
     Choice("min_steps", 0.1, [6, 14], since="0.7.1"),
     Choice("train_limit", 0.2, [0.5, 0.7]),
-    Choice("train_limit", 0.12, [1, 2, 4], since="0.8.1"),
+    Choice("train_limit", 0.12, [1, 2, 4, 9], since="0.8.1"),
     Choice("val_limit", 0.2, [0.0, 0.4, 0.7]),
     Choice("val_limit", 0.12, [0, 1, 2, 50], since="0.8.1"),
     Choice("test_limit", 0.15, [0.4, 0.7]),
@@ -77,7 +78,7 @@ CHOICES = (
     Choice("overfit", 0.04, [1, 2], since="0.8.1"),
     Choice("cut_short", 0.06, ["minus_one"]),
     Choice("cut_short", 0.04, ["interrupt"], since="0.7.1"),
-    Choice("cut_short", 0.06, ["should_stop"], since="0.8.3"),
+    Choice("cut_short", 0.08, ["should_stop", "should_stop_in_batch"]),
     Choice("row_interval", 0.4, [2, 3]),
     # Data
     Choice("rows", 0.6, [16, 22, 26]),
@@ -93,6 +94,7 @@ CHOICES = (
     Choice("reload_dataloaders_every_epoch", 0.2, [True], since="0.7.1"),
     Choice("data_from", 0.25, ["arguments"], since="0.7.1"),
     Choice("data_from", 0.2, ["data_module"], since="0.9.0"),
+    Choice("undecorated_loaders", 0.1, [True], since="0.5.1", before="0.7.1"),
     # Callbacks
     Choice("early_stopping", 0.35, [0, 1, 1, 2, 3]),
     Choice("early_stopping", 0.1, ["default"], since="0.5.1", before="0.10.0"),

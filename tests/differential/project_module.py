@@ -203,10 +203,13 @@ def stopping_methods(chosen):
             return None
         if chosen["cut_short"] == "interrupt":
             raise KeyboardInterrupt
-        if chosen["cut_short"] == "should_stop":
-            self.trainer.should_stop = True
-        return -1
+        if chosen["cut_short"] == "minus_one":
+            return -1
+        self.trainer.should_stop = True
+        return None
 
+    if chosen.get("cut_short") == "should_stop_in_batch":
+        return {"on_batch_end": cut_short}
     if chosen.get("cut_short") == "should_stop":
         return {"on_post_performance_check" if not at_least("0.10.0") else "on_train_batch_end": cut_short}
     return (
@@ -220,7 +223,7 @@ def loader_methods(chosen):
             return None if split == "val" and chosen.get("validation") == "none" else loaders_of(chosen, split)
 
         loader.__name__ = f"{split}_dataloader"  # the decorator keeps its answer under this name
-        return loader if at_least("0.7.1") else pl.data_loader(loader)
+        return loader if at_least("0.7.1") or chosen.get("undecorated_loaders") else pl.data_loader(loader)
 
     if "data_from" in chosen:
         return {}
@@ -238,4 +241,5 @@ def build_module(chosen):
     if chosen.get("validation") != "none":
         methods.update(evaluation_methods(chosen, "validation", "val"))
     # No arguments, since 0.8 builds the module again for a test.
-    return type("Module", (Base,), {"__init__": lambda self: Base.__init__(self, chosen), **methods})()
+    module_class = type("Module", (Base,), {"__init__": lambda self: Base.__init__(self, chosen), **methods})
+    return (type("Module", (module_class,), {}) if chosen.get("inherits") else module_class)()

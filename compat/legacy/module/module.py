@@ -142,7 +142,7 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
     def optimizers(self, use_pl_optimizer: bool = True) -> Any:
         optimizers = self._require_run("optimizers()").trainer.optimizers
         if use_pl_optimizer and self._require_run("optimizers()").release.wraps_optimizers:
-            optimizers = [self.trainer._wrapped(optimizer) for optimizer in optimizers]
+            optimizers = [self.trainer._wrapped(self.trainer._stepped_optimizer(i)) for i in range(len(optimizers))]
         elif use_pl_optimizer and not self.automatic_optimization:
             optimizers = [self.trainer.strategy.wrapped(optimizer) for optimizer in optimizers]
         return optimizers[0] if len(optimizers) == 1 else optimizers

@@ -12,7 +12,8 @@ from typing import Any
 from compat.bridge.arguments import modern_names
 from compat.errors import MisconfigurationException, refusal
 from compat.releases import Release
-from compat.rules import notify, table, warn
+from compat.releases.lost_work import dropped_arguments
+from compat.rules import notify, table, warn, warn_difference
 
 # Each other spelling, and the setting that it stands for. Where both are given, the other spelling wins.
 RENAMED = {
@@ -70,6 +71,11 @@ def settle(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
             "progress_bar_refresh_rate",
         )
         if not is_unset and not (name in renamed and _is_default(value, defaults[name])):
+            if name in dropped_arguments(release) and settings[setting] != value:
+                warn_difference(
+                    f"Release {release.version} dropped {name}={value}, and ran with {setting}={settings[setting]}. "
+                    "Here the argument counts. For the release's numbers, leave it out."
+                )
             settings[setting] = _share(name, value) if name in _SHARES and release.evaluation_share_is_pooled else value
 
     if settings.get("cluster") is not None:

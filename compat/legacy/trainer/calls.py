@@ -25,7 +25,8 @@ from compat.legacy.trainer.routine import Routine
 from compat.loop.evaluation import Evaluation
 from compat.loop.run import Run
 from compat.loop.training import note_interrupt
-from compat.rules import notify
+from compat.releases import lost_work
+from compat.rules import notify, warn_difference
 
 _UNSAID = type("Default", (str,), {})("best")  # equal to the old default, but known from a "best" that was written out
 
@@ -34,6 +35,7 @@ class Calls(Progress):
     _active_run: Run | None = None
     _last_fitted: tuple[Any, ...] = ()  # the module and the data that `fit` was last given
     _last_validated: tuple[Any, ...] = ()  # the same for validation, in a fit or alone
+    _has_tested = False
     _fits_again = False  # with those same ones
     _fits_module_again = _fits_another_module = False
     _first_optimizers: tuple[Any, ...] = ()  # those of the module's first fit, where later fits step them
@@ -64,6 +66,10 @@ class Calls(Progress):
         ):
             test_dataloaders, datamodule = datamodule, None  # the fourth parameter of 0.7.1
         self._attach(model, datamodule, train=train_dataloader, val=val_dataloaders, test=test_dataloaders)
+        if self._has_tested and self._release in lost_work.FIT_AFTER_TEST_TESTS:
+            warn_difference(
+                f"After a test, `fit` of release {self._release.version} only tested again. Here it trains."
+            )
         self.interrupted = False
         self.should_stop = self.should_stop and self._release.stop_outlives_fit and not self.tuner.is_running
         if self.should_stop:
@@ -99,6 +105,7 @@ class Calls(Progress):
             if saved := best if ckpt_path in (_UNSAID, "best") else ckpt_path:
                 model, ckpt_path = self._module.load_from_checkpoint(saved), None
         path = self._prepare("test", model, loaders, datamodule, ckpt_path)
+        self._has_tested = True
         with self._running("test") as run:
             stages = run.release.test_stages if model is not None or release.test_loads_best_checkpoint else ("test",)
             if model is None and path is None and release.test_rebuilds_module:  # it did not go through fit

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from compat.rules import notify
+from compat.rules import warn_difference
 
 _WORDS = {"train": "training", "val": "validation"}
 
@@ -24,7 +24,7 @@ def note_data(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, A
         trainer._data_sources = {**trainer._data_sources, split: source}
         is_new = earlier is not None and source is not earlier
         if is_new and _release_kept(trainer, split, is_fit="train" in loaders, is_argument=source is loaders[split]):
-            notify(
+            warn_difference(
                 f"This call brings other {_WORDS[split]} data, and we use it. Release {trainer._release.version} could "
                 "go on with the loader of the Trainer's earlier call instead, so its numbers may differ. "
                 "With a new Trainer for each call they agree."
@@ -37,6 +37,6 @@ def _release_kept(trainer: Any, split: str, *, is_fit: bool, is_argument: bool) 
     if held is None or not release.second_fit_keeps_loaders or (is_argument and release.given_loaders_end_keeping):
         return False
     if trainer.reload_dataloaders_every_epoch:
-        return split == "train" and release.loads_training_up_front  # for the first epoch
+        return split == "train" and release.reloading_fit_keeps_loader  # for the first epoch
     sanity_check_reloads = is_fit and trainer.num_sanity_val_steps and not release.sanity_loads_after_its_hook
     return split in release.second_fit_keeps_loaders and not (split == "val" and sanity_check_reloads)

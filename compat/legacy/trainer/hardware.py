@@ -20,7 +20,7 @@ from compat.legacy.utilities.distributed import rank_zero_only
 from compat.legacy.utilities.seed import pl_worker_init_function, seeds_workers
 from compat.releases import Release
 from compat.releases.hardware_habits import hardware_habits
-from compat.rules import notify
+from compat.rules import notify, warn_difference
 from compat.runtime import launchers, ranks, samplers
 from compat.runtime.distributed import DDPOptions, Distributed
 from compat.runtime.local import Local
@@ -112,14 +112,18 @@ class Hardware(HardwareViews):
             asked = "bf16"
         chosen = str(overrides.precision or asked)
         self.precision = int(chosen) if chosen.isdigit() else chosen
-        self._mixed_precision = mixed_precision(self.precision, self.root_device)
+        self._mixed_precision = mixed_precision(self.precision, self.root_device, self._release)
         self.scaler = getattr(self._mixed_precision, "scaler", None)
         self.use_amp = self.use_native_amp = chosen in ("16", "bf16")
         self.amp_backend = (enums if habits.has_strategies else constants).AMPType.NATIVE if self.use_amp else None
         if chosen != str(asked):
-            notify(f"--precision makes it {chosen} where the script asks for {asked}, which changes its rounding.")
+            warn_difference(
+                f"--precision makes it {chosen} where the script asks for {asked}, which changes its rounding."
+            )
         elif self.use_amp and is_apex:
-            notify(f"torch's autocast takes the place of apex and its level {self.amp_level}, so the rounding differs.")
+            warn_difference(
+                f"torch's autocast takes the place of apex and its level {self.amp_level}, so the rounding differs."
+            )
         if self.precision == 16 and not self.on_gpu and overrides.precision is None:
             notify("16-bit floats are slow on a CPU. Run with `--precision 32` for speed.")
         if habits.precision_is_text:

@@ -14,7 +14,7 @@ from compat.loop.run import Run
 from compat.loop.users_code import users_methods
 from compat.releases import Release, names
 from compat.releases.defaults import defaults_of
-from compat.rules import Place, definition_of, is_library_file, notify, table, warn
+from compat.rules import Place, definition_of, is_library_file, notify, table, warn, warn_difference
 
 # The Trainer's methods that our own code calls through `self`, or that only scripts call.
 _OVERRIDABLE = frozenset(
@@ -25,6 +25,11 @@ _OVERRIDABLE = frozenset(
 )
 _READ_BY_THE_TRAINER = ("get_progress_bar_dict", "get_tqdm_dict", "transfer_batch_to_device")
 _STEPS = ("training_step", "validation_step", "test_step", "predict_step")
+_PAIRS = (
+    ("val_dataloader", "validation_step"),
+    ("validation_step", "val_dataloader"),
+    ("test_dataloader", "test_step"),
+)
 _RESHAPED = ("optimizer_step", "optimizer_zero_grad", "backward")
 
 
@@ -48,7 +53,7 @@ def warn_of_patched_loop(trainer: Any, release: Release) -> None:
             if callable(value) and name not in _OVERRIDABLE and names.has_name(release, names.TRAINER_METHODS, name):
                 place = definition_of(value)
                 if place is None or not is_library_file(place[0]):
-                    notify(
+                    warn_difference(
                         f"The script replaced `Trainer.{name}`, a part of the old loop that is never called here, so "
                         "this run may give other numbers. Move that code into the module's hooks or a callback.",
                         place=place,
@@ -68,6 +73,8 @@ def require_parts(run: Run, function: str) -> None:
                 raise MisconfigurationException(f"{kind} has no {name}, and a fit needs it.")
         if not has_loader(run, "train"):
             raise MisconfigurationException(f"{kind} has no train_dataloader. Define it, or pass a loader to fit.")
+        if run.release.refuses_unpaired_loaders and run.new_hooks is None:
+            _refuse_unpaired_loaders(run)
     step, split = ("test_step", "test") if testing else ("validation_step", "val")
     has_step = defines(module, step)
     if has_step != has_loader(run, split) or (function != "fit" and not has_step):
@@ -75,6 +82,17 @@ def require_parts(run: Run, function: str) -> None:
         if testing and not run.release.test_loads_best_checkpoint:
             raise MisconfigurationException(f"{kind} has no {missing}, and a test needs it.")
         notify(f"{kind} has no {missing}, so nothing is {'tested' if testing else 'validated'}.")
+
+
+def _refuse_unpaired_loaders(run: Run) -> None:
+    has = {name: defines(run.module, name) for name in ("validation_step", "test_step")}
+    has |= {f"{split}_dataloader": has_loader(run, split) for split in ("val", "test")}
+    for present, missing in _PAIRS:
+        if has[present] and not has[missing]:
+            raise MisconfigurationException(
+                f"{type(run.module).__name__} has a {present} and no {missing}, which release {run.release.version} "
+                "refuses. Give it both or neither, or name the code's release with --release."
+            )
 
 
 def warn_of_old_hooks(run: Run) -> None:

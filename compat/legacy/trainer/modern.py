@@ -12,7 +12,7 @@ from compat.bridge.schedulers import SchedulerConfigs
 from compat.legacy.renamed import also_named
 from compat.legacy.trainer import arguments
 from compat.legacy.trainer.callback_setup import CallbackSetup
-from compat.rules import notify, remark
+from compat.rules import remark, warn_difference
 
 
 class ModernNames(CallbackSetup):
@@ -37,7 +37,9 @@ class ModernNames(CallbackSetup):
             if release.ignores_unknown_trainer_arguments and given.keys() <= _served_names(release):
                 release = replace(release, ignores_unknown_trainer_arguments=False)
                 if later:
-                    notify(f"{', '.join(later)}: {release.version} ignored that, but here it has its later effect.")
+                    warn_difference(
+                        f"{', '.join(later)}: {release.version} ignored that, but here it has its later effect."
+                    )
         vars(self).update(modern_arguments.NEW_SETTINGS | arguments.settle(given, release) | settings)
 
     def _sort_out_callbacks(self) -> None:

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from compat.checkpoints.loading import load_checkpoint
 from compat.errors import MisconfigurationException
+from compat.legacy.guessing import Witness
 from compat.legacy.module.rebuilding import weights_of
 from compat.legacy.trainer import across_ranks
 from compat.legacy.trainer.requeue import requeueing
@@ -23,7 +24,8 @@ from compat.loop.evaluation import Evaluation, sanity_check
 from compat.loop.prediction import Prediction
 from compat.loop.run import Run
 from compat.loop.training import Training
-from compat.rules import notify
+from compat.releases import lost_work
+from compat.rules import notify, warn_difference
 
 _BEFORE_RANKS = ("best_weights", "prepare_data", "tune")
 
@@ -35,12 +37,18 @@ class Routine(SettingUp):
         self._options = {"ckpt_path": ckpt_path, "verbose": verbose, "returns": returns}
         self._finishes_late = False
         self.results: Any = None
+        self._witness = Witness(run)
 
     def go(self, stages: Sequence[str]) -> Any:
         """Returns the results."""
         if not self._trainer._plan.is_distributed:
             self._walk(stages)
-            return self.results
+        else:
+            self._walk_with_ranks(stages)
+        self._witness.call_ends()
+        return self.results
+
+    def _walk_with_ranks(self, stages: Sequence[str]) -> None:
         # Ranks start once the data is prepared, and spawned ones end with the loop.
         start = max((index + 1 for index, stage in enumerate(stages) if stage in _BEFORE_RANKS), default=0)
         end = next(index for index, stage in enumerate(stages) if stage in ("train", "test", "validate", "predict")) + 1
@@ -49,7 +57,6 @@ class Routine(SettingUp):
                 self._run, partial(_walk_on_rank, stages[start:end], self._options)
             )
             self._walk(stages[end:])
-        return self.results
 
     def _walk(self, stages: Sequence[str]) -> bool:
         """False if a stage found that there is nothing to do."""
@@ -73,6 +80,8 @@ class Routine(SettingUp):
                 run.module.train()
             if run.release.monitor_calls == "direct" and trainer.enable_early_stop:
                 trainer.early_stop_callback.on_train_start(trainer, run.module)
+        if hook == "on_pretrain_routine_start" and run.release in lost_work.SKIPS_PRETRAIN_HOOK and run.hooks.own(hook):
+            warn_difference(f"Release {run.release.version} never called the module's {hook}. Here it is called.")
         run.announce(hook)
         run.hooks.refresh()
 
@@ -80,10 +89,11 @@ class Routine(SettingUp):
         run, trainer = self._run, self._trainer
         if trainer.resumed_batches is not None:
             return
-        with isolate_rng() if run.release.sanity_random_state == "restored" else nullcontext():
-            metrics = sanity_check(run, announced=announced)
-        if metrics is not None and run.release.sanity_random_state == "reseeded":
-            reset_seed()
+        with self._witness.sanity_check():
+            with isolate_rng() if run.release.sanity_random_state == "restored" else nullcontext():
+                metrics = sanity_check(run, announced=announced)
+            if metrics is not None and run.release.sanity_random_state == "reseeded":
+                reset_seed()
         is_direct = run.release.early_stop_checks_sanity and run.release.monitor_calls == "direct"
         if metrics is not None and is_direct and run.new_hooks is None and trainer.enable_early_stop:
             getattr(trainer.early_stop_callback, "check_metrics", bool)(metrics)
@@ -98,6 +108,7 @@ class Routine(SettingUp):
         if self._trainer.is_global_zero and not self._trainer.tuner.is_running:
             self._trainer.profiler.describe()
             review(self._run)
+            self._witness.fit_ends()
         self._run.runtime.teardown(self._run.module)
 
     def _end_loop(self) -> None:

@@ -13,7 +13,7 @@ from compat.loop import data, limits, optimizers
 from compat.loop.hooks import taking_prefix
 from compat.loop.run import Run
 from compat.releases.toolbox import toolbox_of
-from compat.rules import notify, remark
+from compat.rules import remark, warn_difference
 
 
 class SettingUp:
@@ -107,6 +107,7 @@ class SettingUp:
             trainer.optimizers, trainer.lr_schedulers, trainer.optimizer_frequencies = configured
             if run.release.wrapper_outlives_fit and not trainer.testing:
                 self._go_on_with_first_optimizers()
+            trainer._held_optimizers.start_fit(trainer.optimizers, run.release)
 
     def _go_on_with_first_optimizers(self) -> None:
         """The release looked each optimizer up by its index among the first fit's, and crashed past their end."""
@@ -117,7 +118,7 @@ class SettingUp:
             return
         trainer._first_optimizers = tuple(trainer.optimizers)
         if trainer._fits_another_module:
-            notify(
+            warn_difference(
                 f"This fit trains the module it was given. Release {self._run.release.version} went on with the "
                 "optimizers of the Trainer's earlier fit, and so left this module untrained. "
                 "With a new Trainer for each module they agree."
@@ -175,7 +176,8 @@ class SettingUp:
             return
         reloads = trainer.reload_dataloaders_every_epoch
         is_due = release.loads_training_up_front or not (reloads and release.reloads_training != "after_hooks")
-        if trainer._fits_again and "train" in release.second_fit_keeps_loaders and trainer.train_dataloader is not None:
+        keeps = "train" in release.second_fit_keeps_loaders or (reloads and release.reloading_fit_keeps_loader)
+        if trainer._fits_again and keeps and trainer.train_dataloader is not None:
             remark("quirk", "A Trainer's second fit went on with the loaders of its first.")
         elif is_due and not (release.keeps_early_training_loader and "train" in trainer._loaded_in_epoch):
             data.load_training(run)

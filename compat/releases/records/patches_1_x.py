@@ -19,11 +19,12 @@ _1_1_7 = replace(
     stream_end="unnoticed",
     thaws_twice_frozen=False,
 )
-_1_1_6 = replace(_1_1_7, version="1.1.6", loads_training_up_front=False)
+_1_1_6 = replace(_1_1_7, version="1.1.6", loads_training_up_front=False, reloading_fit_keeps_loader=False)
 _1_1_5 = replace(_1_1_6, version="1.1.5", thaws_idle_optimizers=False, thaws_twice_frozen=True)
 _1_1_3 = replace(
     _1_1_5,
     version="1.1.3",
+    holds_optimizers="never",
     test_stages=stages.TEST_1_1_3,
     wrapper_swallows_resume=True,
     step_rows_count_batches=True,

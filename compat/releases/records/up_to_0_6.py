@@ -20,6 +20,7 @@ _0_4_9 = Release(
 _0_4_8 = replace(
     _0_4_9,
     version="0.4.8",
+    ignores_inherited_validation=True,
     epoch_end_follows_each_loader=True,
     sets_distributed_sampler_epoch=False,
 )
@@ -41,6 +42,7 @@ _0_4_4 = replace(
 _0_4_3 = replace(
     _0_4_4,
     version="0.4.3",
+    ignores_inherited_validation=False,
     schedulers_step_first=True,
     after_batch=(*_0_4_4.after_batch, "repeat_batch_end"),
 )
@@ -57,6 +59,7 @@ _0_5_0 = replace(
 _0_5_1_3 = replace(
     _0_5_0,
     version="0.5.1.3",
+    grad_norms_are_taken="by_batch_index",
     module_hooks=hooks.MODULE_0_5_1,
     none_means_default=("logger", "checkpoint_callback"),
     bar_key="progress_bar",
@@ -73,6 +76,7 @@ _0_5_1_3 = replace(
 _0_5_2_1 = replace(
     _0_5_1_3,
     version="0.5.2.1",
+    fast_dev_run_logs_each_batch=True,
     fast_dev_run_shortens_training=True,
     fast_dev_run_sanity_batches=1,
     callback_metrics_are_replaced=True,

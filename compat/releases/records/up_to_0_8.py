@@ -46,6 +46,7 @@ _0_7_1 = replace(
 _0_7_3 = replace(
     _0_7_1,
     version="0.7.3",
+    refuses_unpaired_loaders=True,
     evaluation_stages=stages.EVALUATION_0_7_3,
     module_hooks=hooks.MODULE_0_7_3,
     epoch_end_items="last",
@@ -93,6 +94,8 @@ _0_7_6 = replace(
 _0_8_1 = replace(
     _0_7_6,
     version="0.8.1",
+    grad_norms_take_root=False,
+    training_limit_may_exceed_loader=True,
     fit_stages=stages.FIT_0_8,
     test_stages=stages.TEST_0_8,
     module_hooks=hooks.MODULE_0_8_1,
@@ -126,6 +129,8 @@ _0_8_1 = replace(
 _0_8_3 = replace(
     _0_8_1,
     version="0.8.3",
+    drops_stop="from_batch",
+    max_steps_must_be_hit=False,
     module_hooks=hooks.MODULE_0_8_3,
     first_epoch=0,
     bar_first_epoch=1,
@@ -150,6 +155,7 @@ _0_8_4 = replace(
 _0_8_5 = replace(
     _0_8_4,
     version="0.8.5",
+    training_limit_may_exceed_loader=False,
     accumulation_delay=0,
     training_epoch_end_adds_step=True,
     test_returns="dict",

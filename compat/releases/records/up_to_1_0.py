@@ -11,6 +11,7 @@ from compat.releases.records import up_to_0_8
 _0_9_0 = replace(
     up_to_0_8.RECORDS[-1],
     version="0.9.0",
+    refuses_unpaired_loaders=False,
     fit_stages=stages.FIT_0_9,
     test_stages=stages.TEST_0_9,
     evaluation_stages=stages.EVALUATION_0_9,
@@ -50,6 +51,8 @@ _0_9_1 = replace(_0_9_0, version="0.9.1", aliases="replace", default_early_stop_
 _0_10_0 = replace(
     _0_9_0,
     version="0.10.0",
+    grad_norms_are_taken="by_row_interval",
+    drops_stop="never",
     fit_stages=stages.FIT_0_10,
     test_stages=stages.TEST_0_10,
     evaluation_stages=stages.EVALUATION_0_10,
@@ -125,6 +128,8 @@ _1_0_3 = replace(
 _1_0_4 = replace(
     _1_0_3,
     version="1.0.4",
+    manual_backward_measures=True,
+    grad_norms_need_output=True,
     steps_inside_closure=True,
     step_rates_follow_row_interval=True,
     clips_each_backward="always",

@@ -11,6 +11,8 @@ from compat.releases.records import up_to_1_0
 _1_1_8 = replace(
     up_to_1_0.RECORDS[-1],
     version="1.1.8",
+    holds_optimizers="first_step",
+    reloading_fit_keeps_loader=True,
     test_stages=stages.TEST_1_1,
     evaluation_stages=stages.EVALUATION_1_1,
     sanity_stages=stages.EVALUATION_1_1,
@@ -54,6 +56,7 @@ _1_1_8 = replace(
 _1_2_10 = replace(
     _1_1_8,
     version="1.2.10",
+    notices_new_optimizers=True,
     fit_stages=stages.FIT_1_2,
     test_stages=stages.TEST_1_2,
     evaluation_stages=stages.EVALUATION_1_2,
@@ -87,6 +90,7 @@ _1_2_10 = replace(
 _1_3_8 = replace(
     _1_2_10,
     version="1.3.8",
+    double_steps_leave_float32=True,
     fit_stages=stages.FIT_1_3,
     test_stages=stages.TEST_1_3,
     prediction_stages=stages.PREDICTION_1_3,
@@ -123,6 +127,9 @@ _1_3_8 = replace(
 _1_4_9 = replace(
     _1_3_8,
     version="1.4.9",
+    stop_iteration_ends_loop=True,
+    stop_iteration_skips_later_splits=True,
+    grad_norms_need_output=False,
     cycled_streams_end="for_good",
     fit_stages=stages.FIT_1_4,
     evaluation_stages=stages.EVALUATION_1_4,
@@ -171,6 +178,8 @@ _1_4_9 = replace(
 _1_5_10 = replace(
     _1_4_9,
     version="1.5.10",
+    stop_iteration_skips_later_splits=False,
+    reloading_fit_keeps_loader=False,
     given_loaders_replace_methods="never",
     cycled_streams_end="each_epoch",
     fit_stages=stages.FIT_1_5,
@@ -204,6 +213,7 @@ _1_5_10 = replace(
 _1_6_5 = replace(
     _1_5_10,
     version="1.6.5",
+    holds_optimizers="at_once",
     module_hooks=hooks.MODULE_1_6,
     step_counts="optimizer_steps",
     counts_finished_epochs=True,

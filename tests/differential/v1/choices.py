@@ -56,6 +56,10 @@ CHOICES = (
     Choice("starts_in_eval_mode", 0.08, [True]),
     Choice("example_input", 0.1, [True]),
     Choice("shared_layer", 0.3, [True]),
+    Choice("replaces_optimizer", 0.05, ["in_place", "on_trainer"]),
+    Choice("replaces_optimizer", 0.02, ["on_accelerator"], since="1.2.0", before="1.6.0"),
+    Choice("turns_automatic", 0.15, [True], since="1.3.0"),
+    Choice("precision_64", 0.05, [True], since="1.3.0"),
     # How long, and how often
     Choice("max_epochs", 0.6, [1, 2, 2, 4]),
     Choice("min_epochs", 0.15, [0, 2, 3]),
@@ -72,6 +76,7 @@ CHOICES = (
     Choice("fast_dev_run", 0.04, [True, 2]),
     Choice("overfit", 0.08, [0.5, 0.7, 1, 2]),
     Choice("cut_short", 0.15, ["minus_one", "interrupt", "should_stop", "should_stop"]),
+    Choice("stop_iteration", 0.08, ["training_step", "validation_step", "batch_end", "epoch_end"], since="1.4.0"),
     Choice("row_interval", 0.4, [2, 3]),
     # Data
     Choice("rows", 0.6, [16, 18, 22]),
@@ -116,6 +121,7 @@ CHOICES = (
 NEEDS = {
     "names_loaders": "evaluation_loaders",
     "epoch_end_returns": "training_epoch_end",
+    "turns_automatic": "manual",
     "seeds_workers": "workers",
     "frequencies": "optimizers",
     "shared_layer": "optimizers",

@@ -7,7 +7,7 @@ import pytorch_lightning as pl
 import torch
 from differential.v1 import logs
 from differential.v1.data import loader_methods
-from differential.v1.optimization import optimization_methods, optimize_by_hand
+from differential.v1.optimization import change_optimization, optimization_methods, optimize_by_hand
 from differential.v1.recording import comparable
 from probe import at_least, note
 from project_data import noise
@@ -55,7 +55,12 @@ def training_output(module, loss, optimizer_idx, state):
         return {"loss": loss, "log": logged, "progress_bar": {"shown": 2 * loss.detach()}, **carried}
     if returns or carried:
         return {"loss": loss, "extra": loss.detach() + 1, **carried}
-    return None if "manual" in module.chosen else loss
+    return None if "manual" in module.chosen and not module.chosen.get("turns_automatic") else loss
+
+
+def stop_iterating(module, place):
+    if module.chosen.get("stop_iteration") == place and module.current_epoch == 1 and module.batch_idx >= 1:
+        raise StopIteration
 
 
 def training_methods(chosen):
@@ -72,7 +77,8 @@ def training_methods(chosen):
         note("steps", [self.current_epoch, self.global_step, batch_idx, optimizer_idx, self.training, rates, loss])
         if chosen.get("skips_batches") and batch_idx == 1:
             return None
-        if "manual" in chosen:
+        stop_iterating(self, "training_step")
+        if "manual" in chosen and not (chosen.get("turns_automatic") and self.automatic_optimization):
             optimize_by_hand(self, batch)
         state = loss.detach() if "truncated_bptt_steps" in chosen else None
         if chosen.get("training_step_end"):
@@ -122,6 +128,7 @@ def evaluation_methods(chosen, mode, split):
         elif chosen.get("scores") == "nan" and self.evaluations == 2:
             loss = loss * math.nan
         note(mode, [self.current_epoch, self.global_step, batch_idx, dataloader_idx, self.training, loss])
+        stop_iterating(self, f"{mode}_step")
         return {"part": loss} if chosen.get("evaluation_step_end") else output_of(self, loss)
 
     def epoch_end(self, outputs):
@@ -164,7 +171,14 @@ def other_hooks(chosen):
         "unfreezes_later": ("on_train_epoch_start", unfreeze),
         "transfer_hooks": ("on_after_batch_transfer", transferred),
     }
-    return dict(hook for name, hook in hooks.items() if name in chosen)
+    methods = dict(hook for name, hook in hooks.items() if name in chosen)
+    if chosen.get("stop_iteration") == "batch_end":
+        methods["on_train_batch_end"] = lambda self, outputs, batch, batch_idx, *more: stop_iterating(self, "batch_end")
+    if chosen.get("stop_iteration") == "epoch_end":
+        methods["on_train_epoch_end"] = lambda self: stop_iterating(self, "epoch_end")
+    if "replaces_optimizer" in chosen or "turns_automatic" in chosen:
+        methods["on_train_batch_start"] = change_optimization
+    return methods
 
 
 def build_module(chosen):

@@ -1,7 +1,7 @@
 """Manual optimization as each period wrote it, and overrides of the optimization hooks."""
 
 from probe import at_least, note
-from project_optimization import configure_optimizers
+from project_optimization import build_optimizer, configure_optimizers
 from torch.nn.utils import clip_grad_value_
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
@@ -41,6 +41,19 @@ def optimize_by_hand(module, batch):
     if at_least("1.3.0") and module.batch_idx == 1:
         for scheduler in listed(module.lr_schedulers()):
             scheduler.step(*[1.0] * isinstance(scheduler, ReduceLROnPlateau))
+
+
+def change_optimization(self, batch, batch_idx, *more):
+    if (self.current_epoch, batch_idx) != (1, 1):
+        return
+    if self.chosen.get("turns_automatic"):
+        self.automatic_optimization = True
+    how, (first, *others) = self.chosen.get("replaces_optimizer"), self.trainer.optimizers
+    new = build_optimizer({"optimizer": "momentum"}, first.param_groups[0]["params"])
+    if how == "in_place":
+        self.trainer.optimizers[0] = new
+    elif how is not None:
+        (self.trainer if how == "on_trainer" else self.trainer.accelerator).optimizers = [new, *others]
 
 
 def configure(self):

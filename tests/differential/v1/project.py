@@ -79,6 +79,8 @@ def loop_options(chosen, more_epochs):
     count = chosen.get("accumulate_grad_batches", "callback")
     if count != "callback":
         options["accumulate_grad_batches"] = {0: 2, 2: 3} if count == "schedule" else count
+    if chosen.get("precision_64"):
+        options["precision"] = 64
     if chosen.get("clips_by_value"):
         options["gradient_clip_algorithm"] = "value"
     if "manual" in chosen and not at_least("1.2.0"):
