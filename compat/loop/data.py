@@ -174,6 +174,26 @@ def load_evaluation(run: Run, split: Split) -> None:
         trainer._evaluation_rows = {key: rows for key, rows in trainer._evaluation_rows.items() if key[0] != split}
 
 
+def prepare_evaluation(run: Run, split: Split) -> list[float]:
+    """Ask for the loaders of `split` where the release did. Returns the most batches to take from each."""
+    release = run.release
+    if split == "test" and release.test_asks_for_loader_twice:
+        request(run, "test")
+    if (
+        getattr(run.trainer, f"{split}_dataloaders") is None
+        or release.loader_requests == "up_front"
+        or (release.reloads_evaluation == "before" and is_stale(run, split))
+        or (split != "val" and not release.keeps_test_loaders)
+    ):
+        load_evaluation(run, split)
+    return evaluation_limits(run.trainer, split)
+
+
+def evaluates(run: Run, limits: list[float]) -> bool:
+    """Whether an evaluation goes ahead with these numbers of batches."""
+    return sum(limits) > 0 or (bool(limits) and run.release.evaluates_without_batches)
+
+
 def is_validation_epoch(run: Run) -> bool:
     period = run.trainer.check_val_every_n_epoch
     return period is None or (run.trainer.current_epoch + 1 - run.release.first_epoch) % period == 0

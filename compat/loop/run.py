@@ -62,8 +62,8 @@ class Run:
     @property
     def validates(self) -> bool:
         trainer = self.trainer
-        has_batches = trainer.limit_val_batches > 0 or self.release.least_evaluation_batches > 0 or trainer.fast_dev_run
-        return has_batches and self.has_validation_step
+        ignores_limit = self.release.least_evaluation_batches > 0 or self.release.evaluates_without_batches
+        return (trainer.limit_val_batches > 0 or ignores_limit or trainer.fast_dev_run) and self.has_validation_step
 
     def follow_optimization_mode(self) -> bool:
         """True if the module has changed its `automatic_optimization`, in a release that noticed."""

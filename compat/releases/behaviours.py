@@ -214,6 +214,9 @@ class Data:
     loader_requests: Literal["once", "up_front", "each_use", "when_missing"] = "once"
     opening_requests: Stages = ("train", "test", "val")
     test_asks_for_loader_twice: bool = False
+    keeps_test_loaders: bool = False  # A Trainer's second test does not ask for them again.
+    # With a share of 0, the sanity check still runs, and later evaluations call their hooks on no batches.
+    evaluates_without_batches: bool = False
     # Where `reload_dataloaders_every_epoch` acts. [data_prepare_and_reload]
     reloads_training: Literal["after_hooks", "before_hooks", "before_epoch_is_set"] = "after_hooks"
     reloads_evaluation: Literal["before", "after"] = "before"

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from compat.rules import notify
+from compat.rules import warn_difference
 from compat.runtime.shards import are_distinct_gpus
 
 
@@ -73,7 +73,7 @@ def _named_copies(
     """From torch 1.5 a replica lists no parameters, and the common `next(self.parameters())` crashes."""
     for name, weight in layer.named_parameters(*positional, **named):
         yield name, weights[id(weight)]
-    notify(
+    warn_difference(
         "This step goes through parameters() under `dp`, and gets the replica's weights, as up to torch 1.4. "
         "From torch 1.5 it got none, so a penalty summed over them was zero: to repeat such a run, take it out."
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from compat.rules import warn_difference
 
-_WORDS = {"train": "training", "val": "validation"}
+_WORDS = {"train": "training", "val": "validation", "test": "test"}
 
 
 def note_data(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]) -> None:
@@ -29,10 +29,15 @@ def note_data(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, A
                 "go on with the loader of the Trainer's earlier call instead, so its numbers may differ. "
                 "With a new Trainer for each call they agree."
             )
+        if is_new and split == "test":
+            trainer.test_dataloaders = None
 
 
 def _release_kept(trainer: Any, split: str, *, is_fit: bool, is_argument: bool) -> bool:
     release = trainer._release
+    if split == "test":
+        reloads_first = trainer.reload_dataloaders_every_epoch and release.reloads_evaluation == "before"
+        return release.keeps_test_loaders and trainer.test_dataloaders is not None and not reloads_first
     held = trainer.train_dataloader if split == "train" else trainer.val_dataloaders
     if held is None or not release.second_fit_keeps_loaders or (is_argument and release.given_loaders_end_keeping):
         return False

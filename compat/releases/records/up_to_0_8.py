@@ -11,6 +11,8 @@ from compat.releases.records import up_to_0_6
 _0_7_1 = replace(
     up_to_0_6.RECORDS[-1],
     version="0.7.1",
+    keeps_test_loaders=True,
+    evaluates_without_batches=True,
     fit_stages=stages.FIT_0_7_1,
     test_stages=stages.TEST_0_7,
     evaluation_stages=stages.EVALUATION_0_7_1,
@@ -46,6 +48,7 @@ _0_7_1 = replace(
 _0_7_3 = replace(
     _0_7_1,
     version="0.7.3",
+    evaluates_without_batches=False,
     refuses_unpaired_loaders=True,
     evaluation_stages=stages.EVALUATION_0_7_3,
     module_hooks=hooks.MODULE_0_7_3,
@@ -94,6 +97,7 @@ _0_7_6 = replace(
 _0_8_1 = replace(
     _0_7_6,
     version="0.8.1",
+    keeps_test_loaders=False,
     grad_norms_take_root=False,
     training_limit_may_exceed_loader=True,
     fit_stages=stages.FIT_0_8,
