@@ -81,7 +81,7 @@ def _set_up(root: Path, scratch: Path, options: argparse.Namespace) -> int:
         )
     choice = choose_release(options.release, root)
     release = choice.release
-    torch = other_pins(release, root, release_is_guess=choice.is_guess).torch or "{}.{}".format(
+    torch = other_pins(release, root, release_is_guess=choice.is_guess, freeze=choice.freeze).torch or "{}.{}".format(
         *torch_habits(release).series
     )
     period = period_of(root, release)

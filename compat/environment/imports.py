@@ -42,7 +42,7 @@ def project_imports(project: Project, reader: Reader) -> Imports:
     code = [path for path in files if path.suffix == ".py"]
     own = {part for path in code for part in path.relative_to(root).with_suffix("").parts} | _NO_LIBRARYS_NAME
     files = [path for path in files if not any(map(_NOT_FOR_TRAINING.fullmatch, path.relative_to(root).parts))]
-    files = [path for path in files if path.suffix in (".py", ".yaml", ".yml")]
+    files = [path for path in files if path.suffix in (".py", ".yaml", ".yml") and project.counts(path)]
     if len(files) > MAX_FILES:
         reader.note(f"imports were looked for in the nearest {MAX_FILES} of {len(files)} files")
     found = Imports()

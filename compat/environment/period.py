@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import subprocess
 import sys
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from compat.releases import Release
 from compat.releases.dates import superseded_on
+from compat.releases.detection.commits import last_commit
 
 # A commit or a pin from later than this after its Lightning is upkeep, and tells nothing of when the work was done.
 _LONGEST_USE = timedelta(days=730)
@@ -27,7 +27,7 @@ class Period:
 def period_of(root: Path, release: Release) -> Period:
     superseded = superseded_on(release)
     latest = superseded + _LONGEST_USE
-    if day := _last_commit(root, latest):
+    if day := last_commit(root, latest=latest, among=5000, notebooks=False):
         return Period(day, "its last commit to code", latest)
     return Period(superseded, f"the time of Lightning {release.version}", latest)
 
@@ -36,15 +36,3 @@ def python_of(day: date) -> str:
     """The Python for which most libraries of that day had wheels."""
     minor = 7 if day < date(2020, 7, 1) else 8 if day.year < 2023 else 10
     return f"3.{minor}"
-
-
-def _last_commit(root: Path, latest: date) -> date | None:
-    """By the author's date, which a rebase keeps."""
-    command = ["git", "-c", "log.showSignature=false", "log", "--max-count=5000", "--date=short", "--format=%ad"]
-    try:
-        days = subprocess.run(
-            [*command, "--", "*.py"], cwd=root, capture_output=True, text=True, check=True
-        ).stdout.split()
-    except (OSError, subprocess.CalledProcessError):  # there is no git, or no repository
-        return None
-    return max((day for day in map(date.fromisoformat, days) if day <= latest), default=None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -39,8 +39,10 @@ class Settings:
     precision: str | None = None  # "32", "16" or "bf16"
     pinned_torch: str | None = None  # the project's own, which `torch` overrides
     pins: dict[str, str] = field(default_factory=dict)  # of the project's other libraries
+    fitting: Sequence[str] = ()  # for a guess or a range, the releases that the project may have been written for
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "fitting", tuple(self.fitting))  # a child process is handed a list
         for name, allowed in ("accelerator", ACCELERATORS), ("precision", PRECISIONS):
             if (value := getattr(self, name)) not in (None, *allowed):
                 raise refusal(ValueError(f"{name} must be one of {', '.join(allowed)}, not {value!r}."))
@@ -88,19 +90,23 @@ def install(
         from compat.launch.opening import open_project, say  # `import compat` need not pay for detection
 
         opening = open_project(Path.cwd(), release, options, is_run=False)
-        install_with(opening.release, options, opening.pins)
-        if release is None or len(opening.headline) > 1 or opening.notes:
+        install_with(opening.release, options, opening.pins, opening.fitting)
+        if opening.is_news:
             say(opening.lines, sys.stderr)
     else:
-        install_with(release or _current[0].release, options)
+        install_with(release or _current[0].release, options, fitting=None if release is None else ())
 
 
-def install_with(release: str, options: Mapping[str, Any], pins: OtherPins | None = None) -> None:
-    """An option that is None, and pins that are, stay as they are installed."""
+def install_with(
+    release: str, options: Mapping[str, Any], pins: OtherPins | None = None, fitting: Sequence[str] | None = None
+) -> None:
+    """Whatever is None stays as it is installed."""
     version = find_release(release).version
     given = {name: value for name, value in options.items() if value is not None}
     if pins is not None:
         given.update(pinned_torch=pins.torch, pins=pins.libraries)
+    if fitting is not None:
+        given.update(fitting=tuple(fitting))
     switch_to(replace(current_settings() or Settings(version), release=version, **given))
 
 

@@ -10,6 +10,7 @@ from typing import Any, TextIO
 from compat.environment.folder import FOLDER, find_environment, python_in, setup_command
 from compat.releases.detection import OtherPins, choose_release, other_pins
 from compat.releases.detection.reading import shown
+from compat.releases.torch_habits import torch_habits
 from compat.rules import is_rank_zero
 
 
@@ -19,6 +20,8 @@ class Opening:
     pins: OtherPins
     headline: list[str]  # the release first, then the torch and the libraries where there is something to say
     notes: list[str]
+    fitting: tuple[str, ...]  # the releases that would do as well, where it is a guess or comes from a range
+    is_news: bool  # it says more than the caller asked for
 
     @property
     def lines(self) -> list[str]:
@@ -28,10 +31,11 @@ class Opening:
 def open_project(start: Path, release: str | None, options: Mapping[str, Any], *, is_run: bool) -> Opening:
     """`start` is the script or the current folder. Under `run`, the user has already chosen the environment."""
     choice = choose_release(release, start)
-    pins = other_pins(choice.release, start, release_is_guess=choice.is_guess)
+    pins = other_pins(choice.release, start, release_is_guess=choice.is_guess, freeze=choice.freeze)
     headline = [choice.headline if is_run or release is None else f"Lightning {choice.release.version}"]
     notes = list(choice.notes)
-    if pins.torch and not options.get("torch") and options.get("drift") is not False:
+    finds_torch = not options.get("torch") and options.get("drift") is not False
+    if pins.torch and finds_torch:
         headline.append(f"imitating torch {pins.torch} ({pins.source})")
         notes += pins.notes
     environment = None if options.get("no_setup") else find_environment(start)
@@ -45,7 +49,10 @@ def open_project(start: Path, release: str | None, options: Mapping[str, Any], *
             "this Python does not have the libraries that setup chose for the project. "
             f"Use `lightning-compat run`, or {shown(python_in(environment.path))}"
         )
-    return Opening(choice.release.version, pins, headline, notes)
+    is_news = release is None or len(headline) > 1 or bool(notes)
+    if finds_torch and not pins.torch:
+        headline.insert(1, "imitating torch {}.{} (the default)".format(*torch_habits(choice.release).series))
+    return Opening(choice.release.version, pins, headline, notes, choice.fitting, is_news)
 
 
 def say(lines: Sequence[str], stream: TextIO | None) -> None:

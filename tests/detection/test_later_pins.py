@@ -18,6 +18,10 @@ MARKED = OLD + "pl.Trainer(devices=1)\n# compat: written for Lightning 0.8.5\n"
         (">=1.2", "1.2.0"),
         (">1.0.8", "1.1.0"),
         ("~=1.6.3", "1.6.3"),
+        ("~=1.7.0", "1.7.7"),
+        ("~=1.7.0,!=1.7.7", "1.7.6"),
+        ("~1.7", "1.7.7"),
+        ("~=1.7", "1.7.0"),
         ("<2", "1.9.5"),
         ("<2.0.0", "1.9.5"),
         ("<=1.7.4", "1.7.4"),
@@ -35,11 +39,11 @@ def test_a_requirement(detect, written, version):
     assert (choice.release.version, choice.notes) == (version, ())
 
 
-@pytest.mark.parametrize(("bound", "version"), [(">=1.2", "1.5.10"), (">=1.2,<1.5.5", "1.5.4"), ("~=1.2.0", "1.2.0")])
+@pytest.mark.parametrize(("bound", "version"), [(">=1.2", "1.5.10"), (">=1.2,<1.5.5", "1.5.4"), ("~=1.2.1", "1.2.1")])
 def test_a_lower_bound_that_the_code_has_outgrown_gives_way(detect, bound, version):
     choice = detect({"requirements.txt": f"pytorch-lightning{bound}", "train.py": OLD + "pl.Trainer(strategy='ddp')"})
     assert choice.release.version == version
-    assert any("does not fit Trainer(strategy=)" in note for note in choice.notes) == (version != "1.2.0")
+    assert any("does not fit Trainer(strategy=)" in note for note in choice.notes) == (version != "1.2.1")
 
 
 @pytest.mark.parametrize(

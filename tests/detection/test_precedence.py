@@ -101,7 +101,7 @@ def test_the_home_folder_is_no_project(detect, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("folder", "mark"), [("wandb/run/files", "x"), ("third_party/a", "x"), ("env", "pyvenv.cfg"), ("lib", ".git")]
+    ("folder", "mark"), [("wandb/run-1/files", "x"), ("third_party/a", "x"), ("env", "pyvenv.cfg"), ("lib", ".git")]
 )
 def test_other_projects_and_old_runs_are_passed_over(detect, folder, mark):
     choice = detect({f"{folder}/requirements.txt": pin("2.6.0"), f"{folder}/{mark}": ""})

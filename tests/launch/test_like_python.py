@@ -12,7 +12,7 @@ import pytest
 
 pytestmark = pytest.mark.slow
 
-NOTICE = "lightning-compat: Lightning 0.9.0 (--release)\n"
+NOTICE = "lightning-compat: Lightning 0.9.0 (--release), imitating torch 1.6 (the default)\n"
 ABOUT_ITSELF = """
     import atexit, pickle, sys
     import sibling

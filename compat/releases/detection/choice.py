@@ -6,11 +6,15 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from packaging.version import Version
+
 from compat.errors import refusal
 from compat.releases.behaviours import Release
 from compat.releases.detection.clues import clues_in
-from compat.releases.detection.guess import Evidence
+from compat.releases.detection.constraints import installable
+from compat.releases.detection.guess import Evidence, out_by
 from compat.releases.detection.installed import distribution_pins, installation_folder, project_of
+from compat.releases.detection.leftovers import FREEZE, leftover_pins
 from compat.releases.detection.pins import Pin
 from compat.releases.detection.project import Project
 from compat.releases.detection.reading import Reader, shown
@@ -20,7 +24,7 @@ from compat.releases.detection.sources import sources_in_project, sources_near_s
 from compat.releases.detection.syntax import PACKAGE, Source
 from compat.releases.detection.unified import unified_pins
 from compat.releases.lookup import Span, UnknownRelease, find_release
-from compat.releases.table import WHEN_NONE_IS_INSTALLED
+from compat.releases.table import PUBLISHED, WHEN_NONE_IS_INSTALLED
 
 _VARIABLE = "COMPAT_RELEASE"
 _WAY_OUT = "Name the release to use with --release, COMPAT_RELEASE or `release` under [tool.compat] in pyproject.toml"
@@ -35,6 +39,9 @@ class Choice:
     source: str
     notes: tuple[str, ...] = ()
     is_guess: bool = False
+    # For a guess or a range: every release that the project may have been written for, with the chosen one.
+    fitting: tuple[str, ...] = ()
+    freeze: Path | None = None  # the list of an earlier run's packages that named it
 
     @property
     def headline(self) -> str:
@@ -66,24 +73,61 @@ def _detect(start: Path, reader: Reader) -> Choice:
         return Choice(_served(version, place, "Change it, or pass --release"), place)
 
     pins = list(distribution_pins(start, site, reader)) if site else []
+    unified: list[Pin] = []
     if not any(pin.constraint.version for pin in pins):
         pins += project_pins(project, reader)
-        pins += _unless_imported_by_new_name(list(unified_pins(project, Reader())), project)
+        unified = _unless_imported_by_new_name(list(unified_pins(project, Reader())), project)
+        pins += unified
     for pin in pins:
         if pin.constraint.version and not pin.is_hint:
             if not pin.constraint.version[0].isdigit():
                 why = ": code for Lightning 2 runs with plain `python`" if pin.constraint.allows("2.99") else ""
                 raise UnknownRelease(f"{pin.place}: no served release is {pin.constraint.written}{why}. {_WAY_OUT}")
             release = _served(pin.constraint.version, pin.place, _WAY_OUT)
-            if pin.constraint.allowed is not None and not site:
-                release = _unless_outgrown(release, pin, project, reader)
-            return _pinned(release, pin, [other for other in pins if not other.is_hint], reader)
+            firm = [other for other in pins if not other.is_hint]
+            if pin.constraint.allowed is None:
+                return _pinned(release, pin, firm, reader)
+            if site:
+                return _among(Evidence([]).fitting(pin.constraint), _pinned(release, pin, firm, reader))
+            return _in_range(release, pin, firm, project, reader)
 
     sources = sources_near_script(start, [site], reader) if site else []
     if not (clues := clues_in(sources)):
         sources = sources_in_project(project, reader)
         clues = clues_in(sources)
-    return _marked(sources, reader) or _unpinned(Evidence(clues), pins, reader)
+    evidence = Evidence(clues, project.last_commit)
+    if marked := _marked(sources, reader):
+        return _among(evidence.fitting(), marked)
+    hints = [*unified, *leftover_pins(project), *(pin for pin in pins if pin not in unified)]
+    choice, pin = _unpinned(evidence, hints, reader)
+    if pin in unified:  # it is the project's own, and the code agrees
+        fitting = [] if pin is None or pin.constraint.allowed is None else evidence.fitting(pin.constraint)
+        return _among(fitting, choice)
+    return _among(evidence.fitting(), choice if pin is None else _as_guess(choice, pin))
+
+
+def _among(fitting: list[str], choice: Choice) -> Choice:
+    own = Version(choice.release.version).base_version
+    held = tuple(version for version in PUBLISHED if version in fitting or version == own)
+    return replace(choice, fitting=held if len(held) > 1 or choice.is_guess else ())
+
+
+def _as_guess(choice: Choice, pin: Pin) -> Choice:
+    source = ", ".join(filter(None, (f"a guess from {pin.place}", pin.role)))
+    return replace(choice, source=source, is_guess=True, freeze=pin.path if pin.role == FREEZE else None)
+
+
+def _in_range(release: Release, pin: Pin, pins: list[Pin], project: Project, reader: Reader) -> Choice:
+    evidence = Evidence(clues_in(sources_in_project(project, Reader())), project.last_commit)
+    fitting = evidence.fitting(pin.constraint)
+    for left in leftover_pins(project):
+        version = left.constraint.version or ""
+        if pin.constraint.allows(version) and Version(version).base_version in fitting:
+            choice = _as_guess(_pinned(find_release(version), pin, pins, reader), left)
+            return _among(fitting, replace(choice, source=f"{choice.source}; {pin.place} allows it"))
+    if pin.constraint.means_newest and pin.constraint.allowed is not None:
+        release = find_release(out_by(project.last_commit, installable(pin.constraint.allowed))[-1])
+    return _among(fitting, _pinned(_unless_outgrown(release, pin, evidence, reader), pin, pins, reader))
 
 
 def _unless_imported_by_new_name(pins: list[Pin], project: Project) -> list[Pin]:
@@ -106,7 +150,8 @@ def _marked(sources: list[Source], reader: Reader) -> Choice | None:
     return Choice(_served(version, place, "Change it, or pass --release"), place, is_guess=True)
 
 
-def _unpinned(evidence: Evidence, pins: list[Pin], reader: Reader) -> Choice:
+def _unpinned(evidence: Evidence, pins: list[Pin], reader: Reader) -> tuple[Choice, Pin | None]:
+    """The first of `pins` that the code agrees with, and else a guess from the code alone."""
     passed_over = []
     for pin in pins:
         written, version = pin.constraint.written, pin.constraint.version
@@ -121,13 +166,13 @@ def _unpinned(evidence: Evidence, pins: list[Pin], reader: Reader) -> Choice:
         if objection := evidence.objection_to(release):
             passed_over.append(f"{pin.place} names {version}, which does not fit {objection}")
         else:
-            return _pinned(release, pin, pins, reader)
+            return _pinned(release, pin, pins, reader), pin
     guess = evidence.guess()
     reader.notes[:0] = [*passed_over, *evidence.doubts(guess)]
     if guess is None:
         default = find_release(WHEN_NONE_IS_INSTALLED.version)
-        return Choice(default, "the default: no pin was found, and the code does not tell", is_guess=True)
-    return Choice(guess, f"a guess from the API in use: {evidence.reasons_for(guess)}", is_guess=True)
+        return Choice(default, "the default: no pin was found, and the code does not tell", is_guess=True), None
+    return Choice(guess, f"a guess from {evidence.reasons_for(guess)}", is_guess=True), None
 
 
 def _pinned(release: Release, winner: Pin, pins: list[Pin], reader: Reader) -> Choice:
@@ -140,13 +185,12 @@ def _pinned(release: Release, winner: Pin, pins: list[Pin], reader: Reader) -> C
     return Choice(release, winner.place)
 
 
-def _unless_outgrown(release: Release, pin: Pin, project: Project, reader: Reader) -> Release:
+def _unless_outgrown(release: Release, pin: Pin, evidence: Evidence, reader: Reader) -> Release:
     """People forget to raise a lower bound.
 
     A 1.x that the code does not fit gives way to one that it does. Earlier ones differ too much to choose for the
     user, who should still hear of it before the run fails.
     """
-    evidence = Evidence(clues_in(sources_in_project(project, Reader())))
     objection = evidence.objection_to(release)
     fitting = evidence.earliest_within(pin.constraint) if objection else None
     if fitting and release in Span("1.1.0"):

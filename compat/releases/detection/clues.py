@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from compat.releases.behaviours import Release
 from compat.releases.detection import history
-from compat.releases.detection.syntax import PACKAGE, Source, literal_keys, methods, unconditional_nodes
+from compat.releases.detection.syntax import PACKAGE, Source, literal_keys, methods
 from compat.releases.lookup import Span, find_release
 from compat.releases.names import span_of
 from compat.releases.table import PUBLISHED
@@ -40,8 +40,8 @@ def clues_in(sources: list[Source]) -> list[Clue]:
     own_attributes = {name for source in sources for name in source.own_attributes()}
     clues = []
     for source in sources:
-        uses = [use for node in unconditional_nodes(source.tree) for use in _uses(node, source)]
-        uses += [use for module in source.modules for use in _module_uses(module, own_attributes)]
+        uses = [use for node in source.unconditional_nodes(source.tree) for use in _uses(node, source)]
+        uses += [use for module in source.modules for use in _module_uses(module, source, own_attributes)]
         for callback in source.callbacks:
             uses += [use for method in methods(callback) for use in _hook_uses(method, "callback_hooks")]
         for what, name, versions in dict.fromkeys(uses):
@@ -108,9 +108,8 @@ def _path_uses(dotted: str) -> Iterator[_Use]:
         length += 1
     module = ".".join(parts[:length])
     if module:
-        parent, _, last = module.rpartition(".")  # `accuracy` was a function before it was a module
-        as_name = span_of(parent, last) if parent and length == len(parts) else None
-        yield _Use(f"{PACKAGE}.{module}", parts[0], _within(span_of(module)) | _within(as_name))
+        parent, _, last = module.rpartition(".")  # `accuracy` and `__version__` were names before they were modules
+        yield _Use(f"{PACKAGE}.{module}", parts[0], _within(span_of(module)) | _within(span_of(parent, last)))
     for name in parts[length:][:1]:
         span = span_of(module, name)
         if span or not (module or name.startswith("_")):
@@ -126,10 +125,10 @@ def _keyword_uses(function: str, keyword: str) -> Iterator[_Use]:
         yield _Use(what, keyword, frozenset(taking))
 
 
-def _module_uses(module: ast.ClassDef, own_attributes: set[str]) -> Iterator[_Use]:
+def _module_uses(module: ast.ClassDef, source: Source, own_attributes: set[str]) -> Iterator[_Use]:
     for method in methods(module):
         yield from _listed(method.name, method.name, history.MODULE_METHODS) or _hook_uses(method, "module_hooks")
-        for node in unconditional_nodes(method):
+        for node in source.unconditional_nodes(method):
             match node:
                 case ast.Attribute(value=ast.Name(id="self"), attr=name, ctx=ast.Store()):
                     yield from _listed(f"self.{name} = ...", name, history.ASSIGNED_IN_MODULE)

@@ -23,6 +23,8 @@ _CLAUSE = re.compile(rf"({_OPERATOR})?\s*v?({_VERSION})")
 _CLAUSES = rf"(?:{_OPERATOR})\s*v?{_VERSION}(?:[\s,]*(?:!=|[<>]=?)\s*v?{_VERSION})*"
 
 NAME = re.compile(_NAME, re.IGNORECASE)
+# The brackets of conda's `name[build=py_0, version='>=1.5']`. Inside quotes the version may hold commas.
+_IN_BRACKETS = re.compile(r"""\[[^\[\]]{0,200}?\bversion\s*=\s*(?:\\?["']+([^"'\\\]]*)|([^\s,\]]*))[^\[\]]{0,200}\]""")
 _WHOLE_NAME = re.compile(rf"(?<![\w-]){_NAME}(?![a-z]|[-_][a-z])")
 _SPECIFIER = re.compile(rf"(?:\s*\[[\w\s,-]*\])?[\s(]*({_CLAUSES})")
 _BARE_NUMBER = re.compile(rf"(?:\s+|:)v?(?=\d+\.\d)({_VERSION})")  # `pip list`, a conda recipe, an image's tag
@@ -47,6 +49,11 @@ class Constraint:
     version: str | None
     allowed: SpecifierSet | None = None  # None unless it is a range
 
+    @property
+    def means_newest(self) -> bool:
+        """Whether it is a range that stands for the newest release in it, and not for its lower bound."""
+        return self.allowed is not None and [self.version] == installable(self.allowed)[-1:]
+
     def allows(self, version: str | None) -> bool:
         try:
             if self.allowed is not None:
@@ -61,13 +68,23 @@ def plain(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
 
 
+def without_brackets(text: str) -> str:
+    """`name[version='>=1.5']`, as `conda env export --from-history` writes it, becomes `name>=1.5`."""
+
+    def specifier(found: re.Match[str]) -> str:
+        written = (found[1] or found[2] or "").strip()
+        return f"=={written}" if written[:1].isdigit() else written
+
+    return _IN_BRACKETS.sub(specifier, text) if "version" in text else text
+
+
 def is_lightning(package: object) -> bool:
     return isinstance(package, str) and NAME.fullmatch(package) is not None
 
 
 def in_requirement(line: str, *, bare_numbers: bool = True) -> Constraint | None:
     """What a requirement line, or a command that installs things, asks of Lightning."""
-    line = plain(line).lower()
+    line = without_brackets(plain(line).lower())
     for rest in after_name(line):
         if found := _SPECIFIER.match(rest) or _FILE.match(rest) or (bare_numbers and _BARE_NUMBER.match(rest)):
             return from_specifier(found[1])
@@ -95,7 +112,18 @@ def from_specifier(text: str) -> Constraint | None:
     for clause in allowed:
         if clause.operator == "==" and "*" not in clause.version:
             return Constraint(text, str(Version(clause.version)))
-    return Constraint(text, _meant(allowed), allowed)
+    meant = _meant(allowed)
+    if text.lstrip().startswith("~") and (series := _whole_series(allowed, meant)):
+        return Constraint(text, _meant(series) or meant, allowed)
+    return Constraint(text, meant, allowed)
+
+
+def _whole_series(allowed: SpecifierSet, floor: str | None) -> SpecifierSet | None:
+    """`~=1.7.0` names a series, of which pip gave the newest. Tools write `~=1.7.3` for the one that is installed."""
+    found = re.fullmatch(r"(\d+)\.(\d+)(?:\.0)?", floor or "")
+    if found is None or f"{found[1]}.{int(found[2]) + 1}" in allowed:
+        return None
+    return SpecifierSet(",".join([f"=={found[1]}.{found[2]}.*", *(str(c) for c in allowed if c.operator[0] in "<!")]))
 
 
 def standard_specifier(text: str) -> SpecifierSet:
@@ -107,19 +135,23 @@ def standard_specifier(text: str) -> SpecifierSet:
         return SpecifierSet()
 
 
+def installable(allowed: SpecifierSet) -> list[str]:
+    return [version for version in PUBLISHED if version in allowed and version not in _CANDIDATES_ONLY]
+
+
 def _meant(allowed: SpecifierSet) -> str | None:
     """Where the range holds nothing that is served, the answer is a version that is not served, or the range itself."""
-    installable = [version for version in PUBLISHED if version in allowed and version not in _CANDIDATES_ONLY]
+    held = installable(allowed)
     floors = [Version(clause.version) for clause in allowed if clause.operator in (">=", "~=", ">")]
     if floors:
         floor = max(floors)
-        falls_in_gap = installable and floor > Version(PUBLISHED[0]) and Version(floor.base_version) not in _SERVED
+        falls_in_gap = held and floor > Version(PUBLISHED[0]) and Version(floor.base_version) not in _SERVED
         if allowed.contains(floor, prereleases=True) and not falls_in_gap:
             return str(floor)
-        return installable[0] if installable else str(allowed)
-    if not installable:
+        return held[0] if held else str(allowed)
+    if not held:
         return str(allowed).removeprefix("==").removesuffix(".*")
-    return None if _FIRST_UNSERVED in allowed else installable[-1]
+    return None if _FIRST_UNSERVED in allowed else held[-1]
 
 
 def _standard(operator: str, version: str) -> str:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from datetime import date
 from statistics import median_low
 
 from packaging.version import Version
 
 from compat.releases.behaviours import Release
+from compat.releases.dates import published_on
 from compat.releases.detection.clues import Clue
-from compat.releases.detection.constraints import Constraint
+from compat.releases.detection.constraints import Constraint, installable
 from compat.releases.detection.reading import shown
 from compat.releases.lookup import find_release
 from compat.releases.table import PUBLISHED
@@ -39,7 +41,7 @@ _PLACES = {version: place for place, version in enumerate(PUBLISHED)}
 
 
 class Evidence:
-    def __init__(self, clues: list[Clue]) -> None:
+    def __init__(self, clues: list[Clue], last_commit: date | None = None) -> None:
         distinct: dict[tuple[str, frozenset[str]], Clue] = {}
         for clue in clues:  # a use counts once, however many files repeat it
             distinct.setdefault((clue.what, clue.versions), clue)
@@ -48,37 +50,52 @@ class Evidence:
         self._dated = [clue for clue in distinct.values() if not clue.is_firm]
         objections = {version: len(self._against(version)) for version in PUBLISHED}
         fewest = min(objections.values())
-        self._fitting = [version for version in PUBLISHED if objections[version] == fewest]
+        self._accepting = [version for version in PUBLISHED if objections[version] == fewest]
+        self._fitting = out_by(last_commit, self._accepting)
+        self._last_commit = last_commit if self._fitting != self._accepting else None
+
+    def fitting(self, constraint: Constraint | None = None) -> list[str]:
+        """The releases that the code may have been written for. Where none is in the range, the range decides."""
+        if constraint is None or constraint.allowed is None:
+            return self._fitting
+        allowed = installable(constraint.allowed)
+        return out_by(self._last_commit, [each for each in allowed if each in self._accepting] or allowed)
 
     def guess(self) -> Release | None:
         """The middle one of those that fit best, so that a wrong guess is a near one. None if nothing tells."""
-        if not self._firm and not self._dated:
+        if not self._firm and not self._dated and not self._last_commit:
             return None
-        candidates = [version for version in self._fitting if version in _SHARES] or self._fitting[-1:]
+        shares = {version: _SHARES[version] for version in self._fitting if version in _SHARES}
+        newest = self._fitting[-1]
+        if self._last_commit or not shares:  # it stands for its series, whose last release came later
+            shares[newest] = next(_SHARES[each] for each in PUBLISHED[_PLACES[newest] :] if each in _SHARES)
+        candidates = list(shares)
         least = min(map(self._staleness, candidates))
         best = [version for version in candidates if self._staleness(version) == least]
-        places = [place for place, version in enumerate(best) for _ in range(_SHARES.get(version, 1))]
+        places = [place for place, version in enumerate(best) for _ in range(shares[version])]
         return find_release(best[median_low(places)])
 
     def earliest_within(self, constraint: Constraint) -> Release | None:
         """Of those that fit best. A series is named by its last release, if that is allowed."""
-        allowed = [version for version in self._fitting if constraint.allows(version)]
+        allowed = out_by(self._last_commit, [version for version in self._accepting if constraint.allows(version)])
         return find_release(next((each for each in allowed if each in _SHARES), allowed[-1])) if allowed else None
 
     def reasons_for(self, release: Release) -> str:
         """The clue that singles it out best, and the one that then narrows the field most."""
         fitting = [clue for clue in (*self._firm, *self._dated) if release.version in clue.versions] or self._dated
+        if not fitting:
+            return f"what was out by the last commit, of {self._last_commit}"
         first = min(fitting, key=lambda clue: _share(clue.versions))
         second = min(fitting, key=lambda clue: _share(clue.versions & first.versions))
         if second.what == first.what or _share(second.versions & first.versions) == _share(first.versions):
-            return _told(first)
-        return f"{first.what if first.path == second.path else _told(first)} and {_told(second)}"
+            return f"the API in use: {_told(first)}"
+        return f"the API in use: {first.what if first.path == second.path else _told(first)} and {_told(second)}"
 
     def objection_to(self, release: Release) -> str | None:
         """What speaks against a release, if another fits better."""
         version = Version(release.version).base_version
         against = self._against(version)
-        return _told(against[0]) if against and version not in self._fitting else None
+        return _told(against[0]) if against and version not in self._accepting else None
 
     def doubts(self, guess: Release | None) -> Iterator[str]:
         if self._unserved:
@@ -93,6 +110,11 @@ class Evidence:
         """By how many releases the code's spellings would be out of date."""
         place = _PLACES[version]
         return sum(max(0, place - max(map(_PLACES.__getitem__, clue.versions))) for clue in self._dated)
+
+
+def out_by(day: date | None, versions: list[str]) -> list[str]:
+    """Those that had been published by then. A day ahead of them all is taken for a wrong one."""
+    return [version for version in versions if day is None or published_on(version) <= day] or versions
 
 
 def _share(versions: frozenset[str]) -> int:

@@ -8,7 +8,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from compat.releases.detection.constraints import NAME, Constraint, after_name, from_specifier, in_requirement, plain
+from compat.releases.detection.constraints import (
+    NAME,
+    Constraint,
+    after_name,
+    from_specifier,
+    in_requirement,
+    plain,
+    without_brackets,
+)
 from compat.releases.detection.pins import Pin
 from compat.releases.detection.reading import Reader, shown
 
@@ -28,7 +36,13 @@ _PROSE_VERSION = re.compile(
     r"""[\s:|(,"'_-]*(?:(?:is|at|in|with)\s+)?(?:version|ver\.?|release)?[\s:]*v?\.?"""
     r"((?:0\.10|[0-2]\.\d)(?!\d)[\w.*]*)(\+|\s+or\s)?"  # any other number is a score
 )
-_NEGATED = re.compile(rf"(?:\bnot|n't|\bincompatible|\bbreaks?|\bbroken|\bfails?)\b[^.;,]{{0,40}}?{NAME.pattern}")
+WARNING_WORDS = r"(?:\bnot|n't|\bnever|\bavoid\w*|\bincompatible|\bbreaks?|\bbroken?|\bfails?|\bcrash\w*|\bbugs?)\b"
+# "Avoid Lightning 0.9.0", and "Lightning 0.9.0 has a bug".
+_NEGATED = re.compile(
+    rf"{WARNING_WORDS}[^.;,]{{0,40}}?{NAME.pattern}"
+    rf"|{NAME.pattern}[\s=:v]{{0,4}}\d[\w.]{{0,12}},? (?:(?:which|is|was|has|had|does|did|will|ca|wo|a) ?){{0,3}}"
+    rf"{WARNING_WORDS}"
+)
 
 
 def requirement_pins(path: Path, reader: Reader) -> Iterator[Pin]:
@@ -74,11 +88,11 @@ def readme_pins(path: Path, reader: Reader) -> Iterator[Pin]:
     for number, line in lines(plain(reader.text(path))):
         if "lightning" not in line.lower():
             continue
-        words = _NEGATED.sub("", html.unescape(MARKUP.sub("", line.lower())))
+        words = _NEGATED.sub("", html.unescape(MARKUP.sub("", without_brackets(line.lower()))))
         if constraint := in_requirement(words, bare_numbers=False):
             written.append(Pin(constraint, path, f"line {number}"))
         elif constraint := _in_prose(words):
-            said.append(Pin(constraint, path, f"line {number}"))
+            said.append(Pin(constraint, path, f"line {number}", is_prose=True))
     yield from written + said
 
 

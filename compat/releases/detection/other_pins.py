@@ -10,6 +10,7 @@ from packaging.version import Version
 from compat.releases.behaviours import Release
 from compat.releases.detection.installed import project_of
 from compat.releases.detection.libraries import Entry, entries_elsewhere, entries_on_the_way_up
+from compat.releases.detection.libraries.lists import list_entries
 from compat.releases.detection.libraries.versions import deciding_entries, pin_of
 from compat.releases.detection.reading import Reader
 from compat.releases.lookup import Span
@@ -40,14 +41,19 @@ class OtherPins:
     libraries: dict[str, str] = field(default_factory=dict)
 
 
-def other_pins(release: Release, start: Path, *, release_is_guess: bool = False) -> OtherPins:
-    """The pins that bear on the script, or the folder, `start`."""
+def other_pins(
+    release: Release, start: Path, *, release_is_guess: bool = False, freeze: Path | None = None
+) -> OtherPins:
+    """The pins that bear on the script, or the folder, `start`. `freeze` lists the packages of an earlier run."""
     reader = Reader()
     project = project_of(start, reader)
     listed = entries_on_the_way_up(project, reader)
     if not any(entry.specifier for entry in listed):
-        programs = {folder.path for folder in project.elsewhere if folder.has_code} - set(project.upwards)
-        listed = [entry for entry in entries_elsewhere(project, reader) if programs.isdisjoint(entry.path.parents)]
+        listed = [
+            each for each in entries_elsewhere(project, reader) if not project.is_for_other_code(each.path.parent)
+        ]
+    if freeze is not None:
+        listed += [entry for entry in list_entries(freeze, reader) if entry.name == "torch"]
     entries = deciding_entries(listed)
     libraries = {name: str(pin) for name, entry in entries.items() if (pin := pin_of(entry))}
     entry = entries.get("torch")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from compat.own_files import Foreign
 from compat.releases.detection import line_formats, structured_formats
 from compat.releases.detection.pins import Pin
 from compat.releases.detection.project import Folder, Project
@@ -44,6 +45,7 @@ _PINS_IN: dict[Format, Callable[[Path, Reader], Iterable[Pin]]] = {
     "readme": line_formats.readme_pins,
     "notebook": line_formats.notebook_pins,
 }
+_BORROWED = "which may be meant for other code"
 _MANIFESTS = 8  # the first so many
 _ANY_FORMAT = re.compile("|".join(f"(?:{pattern})" for pattern, _ in _FORMATS))
 # A folder of such a name speaks for the one that it lies in.
@@ -56,20 +58,18 @@ def project_pins(project: Project, reader: Reader) -> list[Pin]:
     for path in project.upwards:
         pins += _ranked(with_annexes(path, project), project, reader)
     if all(pin.is_hint or pin.constraint.version is None for pin in pins):
-        programs = {folder.path for folder in project.elsewhere if folder.has_code}
         for folder in project.elsewhere:
-            is_for_other_code = not programs.isdisjoint([folder.path, *folder.path.parents])
-            pins += [
-                replace(pin, is_hint=pin.is_hint or is_for_other_code) for pin in _ranked([folder], project, reader)
-            ]
-    return list(dict.fromkeys(pins))
+            found = [pin for pin in _ranked([folder], project, reader) if project.counts(pin.path)]
+            is_borrowed = bool(found) and project.is_for_other_code(folder.path)
+            pins += [replace(pin, is_hint=True, role=_BORROWED) if is_borrowed else pin for pin in found]
+    return sorted(dict.fromkeys(pins), key=lambda pin: pin.is_prose)
 
 
 def with_annexes(path: Path, project: Project) -> list[Folder]:
     """The folder, and those in it that speak for it, such as `requirements/`."""
     folder = project.folder(path)
     annexes = [project.folder(inner) for inner in folder.subfolders if _ANNEX.fullmatch(inner.name.lower())]
-    return [folder, *(annex for annex in annexes if not annex.is_foreign)]
+    return [folder, *(annex for annex in annexes if project.own.why_foreign(annex.path) in (None, Foreign.HIDDEN))]
 
 
 def is_manifest(name: str) -> bool:
@@ -87,7 +87,12 @@ def _ranked(folders: list[Folder], project: Project, reader: Reader) -> list[Pin
     demonstrated = [pin for kind, pin in found if kind == "notebook"]
     declared = [pin for kind, pin in found if kind not in ("readme", "notebook")]
     demonstrated = [replace(pin, is_hint=pin.is_hint or project.script is not None) for pin in demonstrated]
-    return [*_agreed(declared), *declared, *described, *demonstrated]
+    narrowing = list(filter(_is_written_exactly, described)) if declared else []
+    return [*_agreed([*declared, *narrowing]), *declared, *described, *demonstrated]
+
+
+def _is_written_exactly(pin: Pin) -> bool:
+    return not pin.is_prose and pin.constraint.allowed is None
 
 
 def _agreed(pins: list[Pin]) -> list[Pin]:

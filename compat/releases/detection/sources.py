@@ -83,7 +83,7 @@ def _using_lightning(project: Project, known: set[Path], reader: Reader) -> Iter
     folders = [*map(project.folder, project.inside), *project.elsewhere]
     suffixes = (".py",) if project.script else (".py", ".ipynb")
     paths = [folder.path / name for folder in folders for name in folder.files if name.endswith(suffixes)]
-    paths = [path for path in paths if path not in known]
+    paths = [path for path in paths if path not in known and project.counts(path)]
     parses = characters = 0
     for opened, path in enumerate(paths):
         if opened == MAX_OPENED_FILES or parses == MAX_PARSED_FILES or characters > MAX_SEARCHED_CHARACTERS:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,25 @@ class Source:
                 if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                     yield node.attr
 
+    def unconditional_nodes(self, top: ast.AST) -> Iterator[ast.AST]:
+        """Every node, but for those that the code is ready to do without."""
+        waiting = [top]
+        while waiting:
+            node = waiting.pop()
+            if type(node) not in _SWITCHES or not _looks_like_version_switch(node, self._version_names):
+                yield node
+                waiting += reversed(_children(node))
+
+    @cached_property
+    def _version_names(self) -> set[str]:
+        """The names that a test for the release may read, such as `NEW` after `NEW = pl.__version__ >= "1.5"`."""
+        names = {"__version__", *(local for local, dotted in self._imported.items() if dotted.endswith(".__version__"))}
+        for statement in self.tree.body:
+            match statement:
+                case ast.Assign(targets=[ast.Name(id=name)], value=value) if not names.isdisjoint(_names(value)):
+                    names.add(name)
+        return names | {"hasattr", "TYPE_CHECKING"}
+
     def _looks_like_module(self, node: ast.ClassDef) -> bool:
         if "LightningModule" in map(self.lightning_name, node.bases):
             return True
@@ -96,16 +116,6 @@ def literal_keys(node: ast.AST) -> list[str]:
     return []
 
 
-def unconditional_nodes(top: ast.AST) -> Iterator[ast.AST]:
-    """Every node, but for those that the code is ready to do without."""
-    waiting = [top]
-    while waiting:
-        node = waiting.pop()
-        if type(node) not in _SWITCHES or not _looks_like_version_switch(node):
-            yield node
-            waiting += reversed(_children(node))
-
-
 def _children(node: ast.AST) -> list[ast.AST]:
     """Without the bare names and constants, which are most of a tree and tell nothing alone."""
     found: list[Any] = []
@@ -118,14 +128,14 @@ def _children(node: ast.AST) -> list[ast.AST]:
     return found
 
 
-def _looks_like_version_switch(node: ast.AST) -> bool:
+def _looks_like_version_switch(node: ast.AST, version_names: set[str]) -> bool:
     match node:
         case ast.Try(body=body, handlers=handlers):
             caught = {name for handler in handlers if handler.type for name in _names(handler.type)}
             only_imports = all(isinstance(statement, ast.Import | ast.ImportFrom) for statement in body)
             return only_imports or not caught.isdisjoint({"ImportError", "ModuleNotFoundError", "AttributeError"})
         case ast.If(test=test) | ast.IfExp(test=test):
-            return not {"__version__", "hasattr", "TYPE_CHECKING"}.isdisjoint(_names(test))
+            return not version_names.isdisjoint(_names(test))
     return False
 
 

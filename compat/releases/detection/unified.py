@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from compat.releases.detection.constraints import from_specifier
+from compat.releases.detection.constraints import from_specifier, without_brackets
 from compat.releases.detection.pins import Pin
 from compat.releases.detection.project import Project
 from compat.releases.detection.reading import Reader
@@ -24,7 +24,7 @@ def unified_pins(project: Project, reader: Reader) -> Iterator[Pin]:
     for folder in map(project.folder, project.upwards):
         for path in (folder.path / name for name in folder.files if is_manifest(name)):
             text = reader.text(path)
-            text = _COMMENT.sub("", text) if "lightning" in text else ""
+            text = without_brackets(_COMMENT.sub("", text)) if "lightning" in text else ""
             found = _UNIFIED.search(text)
             constraint = from_specifier(found[1].strip(", ")) if found else None
             if found and constraint and (constraint.version or "").startswith(("1.8", "1.9")):

@@ -36,7 +36,7 @@ def entries_on_the_way_up(project: Project, reader: Reader) -> list[Entry]:
 def entries_elsewhere(project: Project, reader: Reader) -> list[Entry]:
     """Those of the other folders, which may be meant for other code."""
     found = _entries(project.elsewhere, reader)
-    return [replace(entry, need=min(entry.need, Need.IF_IMPORTED)) for entry in found]
+    return [replace(entry, need=min(entry.need, Need.IF_IMPORTED)) for entry in found if project.counts(entry.path)]
 
 
 def _entries(folders: list[Folder], reader: Reader) -> list[Entry]:

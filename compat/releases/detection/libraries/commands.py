@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from compat.releases.detection.constraints import plain
+from compat.releases.detection.constraints import plain, without_brackets
 from compat.releases.detection.libraries.entry import MAX_LENGTH, Entry, Need, from_conda, from_pip
-from compat.releases.detection.line_formats import COMMENT, MARKUP, install_commands, lines
+from compat.releases.detection.line_formats import COMMENT, MARKUP, WARNING_WORDS, install_commands, lines
 from compat.releases.detection.reading import Reader
 
 _COMMAND = re.compile(r"\b(?:(?P<pip>pip[\d.]*)|conda|mamba|micromamba)\s+(?:-\S+\s+)*(?:install|create)\b([^&|;`]*)")
@@ -35,7 +35,7 @@ _TORCH_IN_PROSE = re.compile(
     r"""(?<![\w/-])(?:py)?torch[\s:|(,"'=]*(?:version|ver\.?)?[\s:]*(>=?|<=?|~=)?\s*v?"""
     r"((?:0\.4|[12]\.\d\d?)(?:\.\d)?)(?![\d%])(\+(?![a-z])|\)?\s+(?:or|and)\s+(?:above|later|higher|newer|up))?"
 )
-_NEGATION = re.compile(r"\bnot\b|n't|\bincompatible|\bbreaks?\b|\bbroken|\bfails?\b|\bbugs?\b")
+_NEGATION = re.compile(WARNING_WORDS)
 
 
 def script_entries(path: Path, reader: Reader) -> Iterator[Entry]:
@@ -57,7 +57,7 @@ def readme_entries(path: Path, reader: Reader) -> Iterator[Entry]:
     listed: list[Entry | None] = []
     said: list[Entry | None] = []
     for number, line in lines(text):
-        words, position = html.unescape(MARKUP.sub("", line[:MAX_LENGTH].lower())), f"line {number}"
+        words, position = html.unescape(MARKUP.sub("", without_brackets(line[:MAX_LENGTH].lower()))), f"line {number}"
         if found := _LISTED.fullmatch(words):
             listed.append(from_conda(found[1], path, position, Need.NEVER))
         elif (found := _TORCH_IN_PROSE.search(words)) and not _NEGATION.search(words):
@@ -88,7 +88,7 @@ def _commands(text: str) -> Iterator[tuple[int, str]]:
 
 def _installed_by(command: str, path: Path, position: str, need: Need) -> Iterator[Entry]:
     for found in _COMMAND.finditer(command):
-        words = iter(_WORD.findall(found[2]))
+        words = iter(_WORD.findall(without_brackets(found[2])))
         may_be_a_value = False
         for word in words:
             if word in (">", ">>", "2>"):

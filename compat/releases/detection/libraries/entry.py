@@ -14,7 +14,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from compat.releases.detection.constraints import plain, standard_specifier
+from compat.releases.detection.constraints import plain, standard_specifier, without_brackets
 from compat.releases.detection.reading import shown
 
 MAX_LENGTH = 2000  # of one requirement
@@ -103,8 +103,7 @@ def from_pip(text: str, path: Path, position: str, need: Need = Need.ALWAYS) -> 
 
 def from_conda(text: str, path: Path, position: str, need: Need = Need.IF_KNOWN) -> Entry | None:
     """As in `conda-forge::numpy=1.19.2=py38_0`, `numpy 1.19.2 py38_0` and `numpy[version='>=1.19']`."""
-    text = plain(text[:MAX_LENGTH]).strip().strip("\"'").rpartition("::")[2]
-    text = re.sub(r"""\[version=["']?([^"'\]]*).*""", r" \1", text)
+    text = without_brackets(plain(text[:MAX_LENGTH])).strip().strip("\"'").rpartition("::")[2]
     text = re.sub(r"(?<=[\d*a-z])=[^=]*$", "", text) if re.search(r"=[^=,]+=", text) else text
     text = re.sub(r"^(\S+\s+\d\S*)\s.*", r"\1", text)
     entry = from_pip(text, path, position, min(need, Need.IF_KNOWN))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from compat.releases.detection.constraints import without_brackets
 from compat.releases.detection.libraries.entry import Entry, Need, from_conda, from_pip
 from compat.releases.detection.line_formats import COMMENT, CONDA_KEY, included_lines
 from compat.releases.detection.reading import Reader
@@ -59,7 +60,7 @@ def conda_entries(path: Path, reader: Reader) -> Iterator[Entry]:
 
 def _inline(item: str) -> list[str]:
     """The items of `key: [a, b]`."""
-    found = re.search(r":\s*\[(.*)\]", item)
+    found = re.search(r":\s*\[(.*)\]", re.sub(r"(?<=\w)\[[^\[\]]*\]", lambda each: without_brackets(each[0]), item))
     return re.split(r",\s*(?=[\"']?[A-Za-z])", found[1]) if found else []
 
 
