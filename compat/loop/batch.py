@@ -104,7 +104,9 @@ class TrainingBatch:
         run.self_log.scope = "training"
         if self._transfer is not None:
             batch = self._transfer(batch, 0)
-        if journal is not None and not run.release.opening_hooks_lag:
+        if journal is not None and run.release.opening_hooks_lag:
+            journal.open_batch()
+        elif journal is not None:
             journal.start_batch(batch, is_first=batch_idx == 0)
         if hooks.on_batch_start and _is_minus_one(hooks.on_batch_start(batch)):
             return False
@@ -294,7 +296,7 @@ class TrainingBatch:
     def _keep(self, result: ClosureResult) -> None:
         """Take in the step that counts for this turn."""
         run, trainer = self._run, self._run.trainer
-        logged = run.self_log.take() if run.self_log.pending is not None else None
+        logged = run.self_log.take_for(self._output) if run.self_log.pending is not None else None
         callback = self._show(result, logged)
         self._turns.append((self._opt_idx, self._split, self._output, callback, result.logged, logged))
         if result.loss is not None and trainer.automatic_optimization:

@@ -255,7 +255,8 @@ def _length(run: Run, loader: Any, split: str) -> float:
 def _heeded(run: Run, limit: float, length: float, argument: str) -> float:
     """`limit`, or the whole loader where the release ignored it."""
     is_count = isinstance(limit, int) and limit > 0
-    if length < math.inf or not is_count or run.release.limits_loaders_without_length:
+    is_ignored_share = isinstance(limit, float) and 0 < limit < 1 and run.release.training_stream_ignores_share
+    if length < math.inf or not (is_ignored_share or (is_count and not run.release.limits_loaders_without_length)):
         return limit
     if not run.trainer.fast_dev_run:
         notify(

@@ -11,7 +11,7 @@ from compat.core.values import is_metric_object
 from compat.errors import MisconfigurationException
 from compat.loop.board import Board
 from compat.loop.hooks import Hooks, defines, taking_prefix
-from compat.loop.journal import Journal
+from compat.loop.journals import journal_for
 from compat.loop.manual import ManualOptimization
 from compat.loop.predictions import Predictions
 from compat.loop.self_log import SelfLog
@@ -39,7 +39,7 @@ class Run:
         self.runtime = runtime
         self.board = board
         self.profiler = profiler
-        self.journal = Journal(trainer, release, board) if release.keeps_journal else None
+        self.journal = journal_for(trainer, release, board)
         board.catch_up = None if self.journal is None else self.journal.catch_up
         self.self_log = self.journal or SelfLog(release)
         self.hooks = Hooks(trainer, module, release, profiler, self.self_log)

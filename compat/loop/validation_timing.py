@@ -16,7 +16,7 @@ def is_due(run: Run, is_abandoned: bool = False) -> bool:
         or (trainer.should_stop and (run.release.waiting_stop_validates or limits.stops_now(run)))
         or (is_abandoned and run.release.validates_after_abandoned_epoch)
         or (trainer.is_last_batch and trainer.val_check_batch == math.inf)
-    ) and (data.is_validation_epoch(run) or limits.is_dev_run(run))
+    ) and (data.is_validation_epoch(run) or (limits.is_dev_run(run) and run.release.fast_dev_run_validates_each_epoch))
 
 
 def is_due_mid_epoch(run: Run) -> bool:

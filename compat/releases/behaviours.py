@@ -28,6 +28,8 @@ class OutputStyle:
     reads_logging_keys: bool = True  # `log` and `progress_bar` [v1_log_dicts]
     # The two names of a metric that is logged on step and on epoch. [result_train_log]
     fork_names: tuple[str, str] = ("step_{}", "epoch_{}")
+    # Such a metric also goes to the logger and the bar under its own name, as a step's value and as the epoch's.
+    shows_bare_forked_name: bool = False
     # What callbacks find under such a metric's own name when the epoch has ended.
     forked_name_holds: Literal["nothing", "epoch", "last_step"] = "nothing"
     evaluation_monitor_prefix: str = "val_"  # [result_checkpoint_on]
@@ -172,6 +174,7 @@ class Training:
     fast_dev_run_shortens_training: bool = False
     # It is no more than limits of one batch: the loop fetches on as usual, and overfitting overrides it.
     fast_dev_run_only_sets_limits: bool = False  # [data_overfit_shuffled]
+    fast_dev_run_validates_each_epoch: bool = False  # It overrides `check_val_every_n_epoch`.
     fast_dev_run_sanity_batches: int | None = None
     fast_dev_run_is_a_count: bool = False  # of batches
     fast_dev_run_is_dry: bool = False  # it limits steps too, and neither logs, saves nor stops early [v1_first_patches]
@@ -262,6 +265,7 @@ class Data:
     overfit_skips_validation: bool = False
     overfit_unshuffles_own_loaders: bool = False  # of evaluation
     overfit_replaces_any_sampler: bool = False
+    training_stream_ignores_share: bool = True  # Later, a share of a loader without a length was refused.
     limits_loaders_without_length: bool = True  # by a count [data_stream_limit]
     data_loader_decorator: Literal["property", "cached", "plain"] = "property"  # [era_quick_start]
 
@@ -294,6 +298,9 @@ class Evaluation:
     # What reaches callbacks ahead of `on_*_epoch_end`. [dict_bare_tensor, dict_val_loss_alias]
     early_callback_metrics: Literal["nothing", "flattened", "results"] = "nothing"
     test_returns: Literal["nothing", "dict", "list"] = "nothing"  # [eval_test_returns]
+    # How a test prints its results: one dict; only what the bar shows; a dict for each loader; or a table.
+    printed_results: Literal["dict", "bar", "each_loader", "table"] = "dict"
+    prints_results_as_numbers: bool = False  # Before, it printed tensors.
     test_loads_best_checkpoint: bool = False  # [checkpoint_test_after_fit]
     test_rebuilds_module: bool = False  # from that checkpoint, so the fitted one keeps its last weights
     test_refuses_without_best_checkpoint: bool = False  # else it tests nothing, and returns an empty dict
@@ -366,7 +373,6 @@ class Journal:
     evaluation_computes: Literal["after_batches", "after_each_loader", "when_read"] = "after_batches"
     # The x of an evaluation step's row: its index, on a curve for each epoch; or a count, for all or each loader.
     evaluation_rows_count: Literal["batch_index", "all_loaders", "each_loader"] = "batch_index"
-    evaluation_reports: Literal["callback", "log"] = "callback"  # what `test` and `validate` return
     clears_metrics: bool = False  # as a run starts, and around the sanity check
     metrics_outlive_run: bool = False  # they are cleared only after the sanity check
     logged_epoch_wins: bool = False  # over the row's own `epoch`

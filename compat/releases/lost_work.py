@@ -5,8 +5,6 @@ from __future__ import annotations
 from compat.releases.behaviours import Release
 from compat.releases.lookup import Span
 
-# After a test, `fit` on that Trainer tested again and trained nothing.
-FIT_AFTER_TEST_TESTS = Span(since="0.4.7", before="0.7.0")
 # A Trainer's later fits had no `on_train_end`, and no closing checkpoint.
 ONLY_FIRST_FIT_ENDS = Span(since="0.8.0", before="1.4.0")
 # A stop that came ahead of `min_epochs` or `min_steps` cut each later epoch to one batch.
@@ -20,6 +18,11 @@ _DROPPED_ARGUMENTS = (
     (Span(since="0.5.3.3", before="0.7.0"), ("max_nb_epochs", "min_nb_epochs", "nb_sanity_val_steps", "nb_gpu_nodes")),
     (Span(since="0.10.0", before="1.0.0"), ("overfit_pct",)),
 )
+
+
+def stays_in_test_mode(release: Release, *, is_given_module: bool) -> bool:
+    """After such a test, `fit` on that Trainer tested again and trained nothing."""
+    return release in Span(since="0.4.7" if is_given_module else "0.5.3", before="0.7.0")
 
 
 def dropped_arguments(release: Release) -> tuple[str, ...]:

@@ -28,7 +28,7 @@ BEHAVES_LIKE = {
 
 # The last release to export TrainResult, and the one that accepted the most styles of output.
 # Nobody asked for its numbers here, so evaluation logs its means.
-WHEN_NONE_IS_INSTALLED = replace(RECORDS["0.10.0"], logs_last_evaluation_batch=False)
+WHEN_NONE_IS_INSTALLED = replace(RECORDS["0.10.0"], logs_last_evaluation_batch=False, shows_bare_forked_name=False)
 
 # How the result core reads an output when the caller names no release.
 STANDALONE = OutputStyle(

@@ -57,9 +57,7 @@ def judge(real, ours, release, chosen):
     if crash:
         return "crashes there", {"crash": last_line(crash)}
     got, failure = ours.run(release, chosen)
-    if failure:
-        return "differs", {"failure": last_line(failure)}
-    found = differences(want, got, chosen)
+    found = {"failure": last_line(failure)} if failure else differences(want, got, chosen)
     if "warned" in got:
         return "differs with a warning" if found else "matches with a warning", {"warned": got["warned"][0], **found}
     return "differs" if found else "matches", found

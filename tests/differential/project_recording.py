@@ -31,6 +31,11 @@ if at_least("0.5.1"):
         def log_hyperparams(self, params):
             pass
 
+        if probe.RELEASE in ("0.7.2", "0.7.3"):  # whose own loggers did this, or they would have lost the last row
+
+            def finalize(self, status):
+                self.close()
+
 else:
 
     class Logger(Base):

@@ -35,7 +35,7 @@ class Calls(Progress):
     _active_run: Run | None = None
     _last_fitted: tuple[Any, ...] = ()  # the module and the data that `fit` was last given
     _last_validated: tuple[Any, ...] = ()  # the same for validation, in a fit or alone
-    _has_tested = False
+    _release_would_test = False  # in place of a fit
     _fits_again = False  # with those same ones
     _fits_module_again = _fits_another_module = False
     _first_optimizers: tuple[Any, ...] = ()  # those of the module's first fit, where later fits step them
@@ -66,7 +66,7 @@ class Calls(Progress):
         ):
             test_dataloaders, datamodule = datamodule, None  # the fourth parameter of 0.7.1
         self._attach(model, datamodule, train=train_dataloader, val=val_dataloaders, test=test_dataloaders)
-        if self._has_tested and self._release in lost_work.FIT_AFTER_TEST_TESTS:
+        if self._release_would_test:
             warn_difference(
                 f"After a test, `fit` of release {self._release.version} only tested again. Here it trains."
             )
@@ -105,7 +105,7 @@ class Calls(Progress):
             if saved := best if ckpt_path in (_UNSAID, "best") else ckpt_path:
                 model, ckpt_path = self._module.load_from_checkpoint(saved), None
         path = self._prepare("test", model, loaders, datamodule, ckpt_path)
-        self._has_tested = True
+        self._release_would_test |= lost_work.stays_in_test_mode(release, is_given_module=model is not None)
         with self._running("test") as run:
             stages = run.release.test_stages if model is not None or release.test_loads_best_checkpoint else ("test",)
             if model is None and path is None and release.test_rebuilds_module:  # it did not go through fit
@@ -200,14 +200,15 @@ class Calls(Progress):
             inspection.warn_of_patched_loop(self, self._release)
             self._active_run, self.testing, self._status = run, function == "test", "running"
             self._function, self._running_stage = function, "train" if function == "fit" else function
-            if self._release.clears_metrics and not self._release.metrics_outlive_run:
-                self._board.clear()
+            if run.journal is not None:
+                run.journal.start_run(function)
             try:
                 with torch.autograd.set_detect_anomaly(True) if self.detect_anomaly else nullcontext():
                     yield run
             except BaseException as error:
                 with suppress(Exception):  # the first error is the one to report
-                    self._board.current()
+                    if run.journal is not None and run.release.journal_counts == "live":
+                        run.journal.show()
                 is_survived = isinstance(error, KeyboardInterrupt) and self._release.interrupt_skips == "call"
                 if is_survived:
                     note_interrupt(run)

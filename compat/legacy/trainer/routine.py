@@ -15,16 +15,19 @@ from compat.errors import MisconfigurationException
 from compat.legacy.guessing import Witness
 from compat.legacy.module.rebuilding import weights_of
 from compat.legacy.trainer import across_ranks
+from compat.legacy.trainer.printed_results import print_results
 from compat.legacy.trainer.requeue import requeueing
 from compat.legacy.trainer.review import review
 from compat.legacy.trainer.setting_up import SettingUp
 from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.legacy.utilities.seed import isolate_rng, reset_seed
-from compat.loop.evaluation import Evaluation, sanity_check
+from compat.loop.evaluation import Evaluation, Mode, sanity_check
+from compat.loop.evaluation_outputs import EvaluationOutputs
 from compat.loop.prediction import Prediction
 from compat.loop.run import Run
 from compat.loop.training import Training
 from compat.releases import lost_work
+from compat.releases.logging_habits import logging_habits
 from compat.rules import notify, warn_difference
 
 _BEFORE_RANKS = ("best_weights", "prepare_data", "tune")
@@ -141,25 +144,32 @@ class Routine(SettingUp):
 
     def _test(self) -> None:
         run = self._run
-        self._place_module()
-        self._logger_is_started = True
-        results = [_plain(each) for each in Evaluation(run, "test").go().returned]
-        if self._verbose and self._trainer.is_global_zero:
-            _show(results, "Test")
+        outputs = self._evaluate("test")
+        results = [_plain(each) for each in outputs.returned]
         if run.release.test_returns == "list":
             self.results = results or (1 if run.release.fit_returns_one else [])
         elif run.release.test_returns == "dict":
             self.results = results[-1] if results else 1
         if run.new_hooks is not None and run.release.test_returns == "nothing":  # half way to Lightning 2's list
             self.results = results
-        self._end_loop()
+        self._end_evaluation(outputs)
 
     def _validate(self) -> None:
+        outputs = self._evaluate("validation")
+        self.results = [_plain(each) for each in outputs.returned]
+        self._end_evaluation(outputs)
+
+    def _evaluate(self, mode: Mode) -> EvaluationOutputs:
         self._place_module()
         self._logger_is_started = True
-        self.results = [_plain(each) for each in Evaluation(self._run, "validation").go().returned]
+        outputs = Evaluation(self._run, mode).go()
         if self._verbose and self._trainer.is_global_zero:
-            _show(self.results, "Validation")
+            print_results(self._run, outputs.returned, "test" if mode == "test" else "validate")
+        return outputs
+
+    def _end_evaluation(self, outputs: EvaluationOutputs) -> None:
+        if outputs.was_skipped and logging_habits(self._run.release).skipped_evaluation_returns_pair:
+            self.results = ([], [])
         self._end_loop()
 
     def _predict(self) -> None:
@@ -185,10 +195,3 @@ def _walk_on_rank(stages: Sequence[str], options: dict[str, Any], run: Run) -> A
 
 def _plain(result: dict[str, Any]) -> dict[str, Any]:
     return {name: v.item() if isinstance(v, Tensor) and v.numel() == 1 else v for name, v in result.items()}
-
-
-def _show(results: list[dict[str, Any]], kind: str) -> None:
-    for index, result in enumerate(results):
-        width = max((len(str(name)) for name in result), default=0)
-        rows = [f"  {name!s:<{width}}  {value}" for name, value in result.items()]
-        print("\n".join([f"{kind} results" + f" ({index + 1} of {len(results)})" * (len(results) > 1), *rows]))

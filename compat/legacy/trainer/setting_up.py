@@ -157,8 +157,7 @@ class SettingUp:
             if self._trainer.experiment is not None and self._trainer.is_global_zero:
                 self._trainer.experiment.save()
             if self._trainer.logger is not None:
-                # A logger that overrides both `save` and `finalize` would keep its last row to itself.
-                getattr(self._trainer._all_loggers, "_finalize_agg_metrics", bool)()
+                self._trainer._log_last_row()
                 self._trainer._all_loggers.finalize(status)
             if self._trainer._function != "fit" and toolbox_of(self._run.release).profiles_have_stages:
                 self._trainer.profiler.describe()

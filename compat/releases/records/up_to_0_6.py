@@ -28,6 +28,7 @@ _0_4_8 = replace(
 _0_4_6 = replace(
     _0_4_8,
     version="0.4.6",
+    fast_dev_run_validates_each_epoch=True,
     evaluation_takes_share=False,
     bar_loss_name="tng_loss",
 )
@@ -76,6 +77,7 @@ _0_5_1_3 = replace(
 _0_5_2_1 = replace(
     _0_5_1_3,
     version="0.5.2.1",
+    fast_dev_run_validates_each_epoch=True,
     fast_dev_run_logs_each_batch=True,
     fast_dev_run_shortens_training=True,
     fast_dev_run_sanity_batches=1,
@@ -89,7 +91,6 @@ _0_5_3_2 = replace(
     version="0.5.3.2",
     module_hooks=hooks.MODULE_0_5_3,
     validation_interval_may_be_count=True,
-    grad_norms_are_numbered=False,
     step_counts="batches",
     checks_limit_after_batch=True,
     bar_entries=(("batch_nb", "batch"), ("split_nb", "split"), ("v_nb", "version")),
@@ -103,6 +104,7 @@ _0_5_3_2 = replace(
 _0_6_0 = replace(
     _0_5_3_2,
     version="0.6.0",
+    grad_norms_are_numbered=False,
     fit_stages=stages.FIT_0_6,
     module_hooks=hooks.MODULE_0_6,
     freezes_idle_optimizers=True,

@@ -11,6 +11,7 @@ from compat.releases.records import up_to_0_6
 _0_7_1 = replace(
     up_to_0_6.RECORDS[-1],
     version="0.7.1",
+    printed_results="bar",
     keeps_test_loaders=True,
     evaluates_without_batches=True,
     fit_stages=stages.FIT_0_7_1,
@@ -48,6 +49,7 @@ _0_7_1 = replace(
 _0_7_3 = replace(
     _0_7_1,
     version="0.7.3",
+    printed_results="dict",
     evaluates_without_batches=False,
     refuses_unpaired_loaders=True,
     evaluation_stages=stages.EVALUATION_0_7_3,

@@ -11,6 +11,8 @@ from compat.releases.records import up_to_0_8
 _0_9_0 = replace(
     up_to_0_8.RECORDS[-1],
     version="0.9.0",
+    printed_results="each_loader",
+    training_stream_ignores_share=False,
     refuses_unpaired_loaders=False,
     fit_stages=stages.FIT_0_9,
     test_stages=stages.TEST_0_9,
@@ -51,6 +53,7 @@ _0_9_1 = replace(_0_9_0, version="0.9.1", aliases="replace", default_early_stop_
 _0_10_0 = replace(
     _0_9_0,
     version="0.10.0",
+    shows_bare_forked_name=True,
     grad_norms_are_taken="by_row_interval",
     drops_stop="never",
     fit_stages=stages.FIT_0_10,
@@ -120,6 +123,7 @@ _1_0_1 = replace(
 _1_0_3 = replace(
     _1_0_1,
     version="1.0.3",
+    shows_bare_forked_name=False,
     forked_name_holds="last_step",
     logs_initial_hparams=True,
     logs_last_evaluation_batch=False,

@@ -11,6 +11,7 @@ from compat.releases.records import up_to_1_0
 _1_1_8 = replace(
     up_to_1_0.RECORDS[-1],
     version="1.1.8",
+    prints_results_as_numbers=True,
     holds_optimizers="first_step",
     reloading_fit_keeps_loader=True,
     test_stages=stages.TEST_1_1,
@@ -213,6 +214,7 @@ _1_5_10 = replace(
 _1_6_5 = replace(
     _1_5_10,
     version="1.6.5",
+    printed_results="table",
     holds_optimizers="at_once",
     module_hooks=hooks.MODULE_1_6,
     step_counts="optimizer_steps",
@@ -222,7 +224,6 @@ _1_6_5 = replace(
     log_takes_tbptt_options=False,
     evaluation_computes="after_each_loader",
     evaluation_rows_count="each_loader",
-    evaluation_reports="log",
     training_outputs="batch_first_unless_split",
     grad_norms_reach_bar=False,
     fetches_ahead_only_in_streams=True,
