@@ -18,6 +18,7 @@ from compat.loop.self_log import SelfLog
 from compat.loop.state import Runtime, TrainerState
 from compat.loop.transfer import BatchTransfer
 from compat.releases import Release
+from compat.rules import remark
 
 if TYPE_CHECKING:
     from compat.loop.optimization import Optimization
@@ -77,6 +78,10 @@ class Run:
             )
         self.trainer.automatic_optimization = is_automatic
         self.steps_schedulers = is_automatic or self.release.steps_manual_schedulers
+        if self.release.step_counts == "optimizer_steps":
+            trainer = self.trainer
+            trainer.global_step, trainer._steps_in_other_mode = trainer._steps_in_other_mode, trainer.global_step
+            remark("quirk", "Manual and automatic optimization each had a global_step of its own.")
         return True
 
     def bind_step(self, name: str) -> Callable[..., Any]:

@@ -86,6 +86,7 @@ class TrainerState(ABC):
         self.current_epoch = 0
         self.global_step = 0
         self._windows_done = 0
+        self._steps_in_other_mode = 0  # of optimization, automatic or manual
         self.batch_idx = 0
         # What a checkpoint of 1.6 or later says of the progress.
         self.epochs_started = self.epochs_done = self.batches_done = 0

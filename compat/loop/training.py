@@ -91,14 +91,14 @@ class Training:
         if is_due and trainer._has_ended_a_fit and trainer._has_checkpoint():
             remark("quirk", "Only a Trainer's first fit, which may be its tuner's, offered a checkpoint as it ended.")
         elif is_due and (self._epoch.has_trained or (release.checkpoints_untrained_fit and not trainer.interrupted)):
-            if trainer._has_ended_a_fit:
-                self._warn_of_second_end("offered no closing checkpoint")
             lead = int(release.counts_last_step_late)  # so that the callback knows a step that it has saved already
             trainer.global_step -= lead
             try:
                 trainer._offer_checkpoint()
             finally:
                 trainer.global_step += lead
+            if trainer._has_ended_a_fit and trainer._has_checkpoint():
+                self._warn_of_second_end("saved no closing checkpoint")
         if trainer._has_ended_a_fit and run.hooks.on_train_end.has_users_listener:
             self._warn_of_second_end("did not call on_train_end")
         trainer._has_ended_a_fit = True
