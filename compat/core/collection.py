@@ -170,6 +170,8 @@ class ResultCollection(Mapping[str, Entry]):
             entry = self._entries.get(_key(fx, name, dataloader_idx))
             if entry is None:
                 entry = self._entry(fx, name, epoch_options(logged, dataloader_idx, style))
+            if isinstance(value, Tensor) and value.shape == (1,) and logged["tbptt_reduce_fx"] is torch.mean:
+                value = value.reshape(()) if self.training else value
             is_scalar = isinstance(value, Tensor) and value.dim() == 0 and value.is_floating_point()
             is_reduced = (is_scalar and logged["tbptt_reduce_fx"] is torch.mean) or meta[INTERNAL].get("spans_splits")
             if self.training and not is_reduced:  # a training batch is one split, if it was not cut into several
@@ -189,8 +191,11 @@ class ResultCollection(Mapping[str, Entry]):
     def _entry(self, fx: str, name: str, options: Options) -> Entry:
         key = _key(fx, name, options.dataloader_idx)
         if key not in self._entries:
-            self._entries[key] = Entry(name, options)
+            self._entries[key] = self._new_entry(name, options)
         return self._entries[key]
+
+    def _new_entry(self, name: str, options: Options) -> Entry:
+        return Entry(name, options)
 
     def _placed(self, value: Any) -> Any:
         return value if self.device is None else moved(value, self.device)
@@ -223,7 +228,7 @@ class ResultCollection(Mapping[str, Entry]):
         return entry.on_step()
 
     def _epoch_value(self, entry: Entry, style: OutputStyle) -> Any:
-        return entry.on_epoch(not style.partial_means_are_plain or entry.reducer.updates >= self._batches)
+        return entry.on_epoch(not style.partial_means_are_plain or entry.reducer.values_taken >= self._batches)
 
     def reset(self) -> None:
         """Start a new epoch. Metric objects are reset too, and each key keeps its options."""

@@ -98,7 +98,7 @@ class Entry:
         if holds_metric_objects(self.value):
             each_value(self.value, lambda metric: metric.reset())
         self.value = None
-        self.reducer = Reducer(self.name, self.options.reduce_fx)
+        self.reducer = type(self.reducer)(self.name, self.options.reduce_fx)
 
     def move(self, device: torch.device | str) -> None:
         self.value = moved(self.value, device)

@@ -73,6 +73,12 @@ class Reducer:
     history: list[Any] = field(default_factory=list)  # for a callable alone
     parts: dict[str, Reducer] = field(default_factory=dict)
 
+    in_float32 = False  # the sum behind a mean is, and so it can overflow. That is no part of a saved state.
+
+    @property
+    def values_taken(self) -> int:
+        return self.updates
+
     def update(self, value: Any, weight: float) -> None:
         is_mapping = not isinstance(value, Tensor) and isinstance(value, Mapping)
         if self.updates and is_mapping != (self.running is None and not self.history):
@@ -126,6 +132,8 @@ class Reducer:
         if self.reduce_fx != "mean":
             return sync(self.running, str(self.reduce_fx)).to(dtype, copy=True)
         total, weight = (self._weighted_sum(), self.weight) if weighted else (self.running, self.count)
+        if self.in_float32:
+            total = total.float()
         mean = sync(total, "sum") / sync(torch.as_tensor(weight, dtype=total.dtype, device=total.device), "sum")
         return mean.to(dtype if dtype.is_floating_point else torch.get_default_dtype())
 

@@ -196,7 +196,8 @@ class Result(dict[str, Any]):
                 meta[for_epoch] = options | {"on_step": False, "on_epoch": True}
                 if style.forked_name_holds == "nothing":
                     return
-                options = options | {"logger": False, "prog_bar": False, "forked": options}
+                hidden = {} if style.shows_bare_forked_name else {"logger": False, "prog_bar": False}
+                options = options | hidden | {"forked": options}
         self[name] = value
         meta[name] = options
 

@@ -39,8 +39,8 @@ def epoch_options(logged: Mapping[str, Any], dataloader_idx: int | None, style: 
     )
 
 
-def step_metrics(result: Mapping[str, Any], style: OutputStyle) -> Metrics:
-    """Where the `on_step` entries of a Result go."""
+def step_metrics(result: Mapping[str, Any], style: OutputStyle, *, with_bare_names: bool = True) -> Metrics:
+    """Where the `on_step` entries of a Result go. A forked metric's bare name is left out of an evaluation's steps."""
     callback, log, pbar = {}, {}, {}
     tells_callbacks = style.callbacks_see != "monitors"
     if tells_callbacks:
@@ -48,7 +48,7 @@ def step_metrics(result: Mapping[str, Any], style: OutputStyle) -> Metrics:
             if result.get(name) is not None:
                 callback[name] = detached(result[name])
     for name, logged in result["meta"].items():
-        if not logged.get("on_step") or name not in result:
+        if not logged.get("on_step") or name not in result or ("forked" in logged and not with_bare_names):
             continue
         value = result[name]
         if not isinstance(value, Tensor):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -15,13 +15,16 @@ from torch import Tensor
 from compat.core.epoch_end import Outcome
 from compat.errors import refusal
 from compat.releases import Release
+from compat.releases.logging_habits import logging_habits
+
+Kind = Literal["callback", "log", "pbar"]
 
 
 class RunningLoss:
     """The losses of the last optimizer steps, whose mean the bar shows."""
 
-    def __init__(self, window_length: int) -> None:
-        self.window_length = window_length
+    def __init__(self, window_length: int, stays_divided: bool = False) -> None:
+        self.window_length, self._stays_divided = window_length, stays_divided
         # For each step: the losses of its batches, and what their mean is multiplied by.
         self.steps: deque[tuple[Sequence[Tensor], int]] = deque(maxlen=window_length)
 
@@ -32,10 +35,10 @@ class RunningLoss:
         self.steps.clear()
 
     def values(self) -> list[Tensor]:
-        return [_step_loss(*step) for step in self.steps]
+        return [self._step_loss(*step) for step in self.steps]
 
     def last(self) -> Tensor | None:
-        return _step_loss(*self.steps[-1]) if self.steps else None
+        return self._step_loss(*self.steps[-1]) if self.steps else None
 
     def mean(self) -> Tensor | None:
         return torch.stack(self.values()).mean() if self.steps else None
@@ -46,9 +49,8 @@ class RunningLoss:
     def max(self) -> Tensor | None:
         return torch.stack(self.values()).max() if self.steps else None
 
-
-def _step_loss(losses: Sequence[Tensor], factor: int) -> Tensor:
-    return torch.stack([loss.float().mean() for loss in losses]).mean() * factor
+    def _step_loss(self, losses: Sequence[Tensor], factor: int) -> Tensor:
+        return torch.stack([loss.float().mean() for loss in losses]).mean() * (1 if self._stays_divided else factor)
 
 
 class Board:
@@ -57,35 +59,34 @@ class Board:
         self.callback: dict[str, Any] = {}
         self.bar: dict[str, Any] = {}
         self.logged: dict[str, Any] = {}
-        self.running_loss = RunningLoss(release.running_loss_steps)
-        self.catch_up: Callable[[], None] | None = None  # brings values here only when something reads them
+        self.running_loss = RunningLoss(release.running_loss_steps, logging_habits(release).running_loss_stays_divided)
+        self.reported: dict[str, Any] = {}  # all that evaluations have had to report, from 1.1 to 1.3
+        self.book: Any = None  # the journal's values, from 1.4
+        self.catch_up: Callable[[Kind], None] | None = None  # brings values here when something reads them
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"catch_up": None}
+        return vars(self) | {"catch_up": None, "book": None}
 
     def clear(self) -> None:
         self.callback, self.bar, self.logged = {}, {}, {}
 
-    def _catch_up(self) -> None:
-        if self.catch_up is not None:
-            self.catch_up()
+    def of_kind(self, kind: Kind) -> dict[str, Any]:
+        return self.callback if kind == "callback" else self.logged if kind == "log" else self.bar
 
-    def current(self) -> dict[str, Any]:
-        """What callbacks see, without waiting for the device."""
-        self._catch_up()
-        return self.callback
+    def current(self, kind: Kind = "callback") -> dict[str, Any]:
+        """The values as they are, without waiting for the device."""
+        if self.catch_up is not None:
+            self.catch_up(kind)
+        return self.of_kind(kind)
 
     def callback_metrics(self) -> dict[str, Any]:
-        self._catch_up()
-        return _with_floats(self.callback) if self._release.callback_metrics_are_floats else self.callback
+        return _with_floats(self.current()) if self._release.callback_metrics_are_floats else self.current()
 
     def bar_metrics(self) -> dict[str, Any]:
-        self._catch_up()
-        return _with_floats(self.bar)
+        return _with_floats(self.current("pbar"))
 
     def logged_metrics(self) -> dict[str, Any]:
-        self._catch_up()
-        return _with_floats(self.logged) if self._release.logged_metrics_are_floats else self.logged
+        return _with_floats(self.current("log")) if self._release.logged_metrics_are_floats else self.current("log")
 
     def tell_callbacks(self, metrics: Mapping[str, Any]) -> None:
         if self._release.callback_metrics_are_replaced:

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from copy import copy
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 
 from compat.core.closure_result import FX, is_plain
-from compat.core.collection import ResultCollection
 from compat.core.dict_result import MONITORS
 from compat.core.epoch_end import Outcome, training_item, training_items
 from compat.core.result import Result
-from compat.core.values import batch_weight, is_metric_object
+from compat.core.values import batch_weight
 from compat.errors import MisconfigurationException, blame
-from compat.loop.in_place import InPlaceWatch
+from compat.loop.in_place import collection_for
+from compat.loop.metric_copies import SharingCopies, copy_metric_objects
 from compat.loop.run import Run
 from compat.releases import OutputStyle
+from compat.releases.logging_habits import logging_habits
 from compat.rules import definition_of, remark
 
 # One step: its optimizer's index, its batch, its output, its callback metrics, the output's own logged
@@ -45,15 +45,17 @@ class EpochOutputs:
     def __init__(self, run: Run) -> None:
         self._run = run
         trainer, hooks = run.trainer, run.hooks
-        slots = len(trainer.optimizers) if trainer.automatic_optimization and not trainer.optimizer_frequencies else 1
+        self._habits = logging_habits(run.release)
+        has_slots = trainer.automatic_optimization or self._habits.manual_outputs_keep_slots
+        slots = max(len(trainer.optimizers), 1) if has_slots and not trainer.optimizer_frequencies else 1
         self._hook = hooks.own("training_epoch_end")
         self._is_nested = run.release.epoch_end_items == "nested"
         self._items: list[list[list[Any]]] = [[] for _ in range(slots)]  # [optimizer][batch][split]
-        self._reduced = [ResultCollection(training=True) for _ in range(slots)]
-        self._monitors = ResultCollection(training=True)
+        self._reduced = [collection_for(run.release, training=True) for _ in range(slots)]
+        shares_state = self._habits.metric_copies_share_state and run.new_hooks is None
+        self._copies = [SharingCopies(results) for results in self._reduced if shares_state]
+        self._monitors = collection_for(run.release, training=True)
         self._held: dict[str, list[Tensor]] = {name: [] for name in MONITORS}
-        self._monitor_watch = InPlaceWatch()  # of this epoch alone: one that is held whole gets the release's mean
-        self._origin = definition_of(run.module.training_step)
         self._uses_self_log: bool | None = None
         self._has_listeners = hooks.on_train_batch_end.takes_outputs or hooks.on_train_epoch_end.takes_outputs
         self._shows_all = self._has_listeners and run.release.hooks_get_every_output
@@ -92,10 +94,10 @@ class EpochOutputs:
                 self._monitors.add_monitors(FX, {name: value})
 
     def _count_held(self) -> None:
-        self._monitors.add_monitors(FX, {name: torch.stack(held) for name, held in self._held.items() if held})
         for name, held in self._held.items():
-            if held:
-                self._monitor_watch.note(name, held[-1], self._origin)
+            is_one_tensor = len(held) > 1 and held[0].is_set_to(held[-1])  # which may yet change in place
+            for value in held if is_one_tensor or len(held) < 2 else [torch.stack(held)]:
+                self._monitors.add_monitors(FX, {name: value})
             held.clear()
 
     def _add_splits(self, slot: int, splits: list[Turn]) -> list[Any]:
@@ -109,10 +111,10 @@ class EpochOutputs:
 
         # An epoch end gets a returned Result's values instead of their reduction.
         returned = [] if self._hook is not None and isinstance(output, Result) else [turn[4] for turn in splits]
-        if returned and returned[-1] is not None:
-            run.self_log.in_place.note_result(returned[-1], self._origin)
         reduces = self._reduce(slot, splits[0][1], returned, release)
         reduces |= self._reduce(slot, batch, [turn[5] for turn in splits], run.self_log.style)
+        if self._copies and (reduces or self._hook is not None) and (logged := splits[-1][5]) is not None:
+            self._copies[slot].note(logged)
         if self._hook is None and not (self._shows_all or (reduces and self._has_listeners)):
             return []
 
@@ -121,6 +123,7 @@ class EpochOutputs:
         if release.epoch_end_items == "processed":
             items = [_as_processed(item, turn[3]) for item, turn in zip(items, stepped, strict=True)]
         if items and self._hook is not None:
+            self._fill_in_untrained(run.trainer.batch_idx)
             self._items[slot].append(items)
         if not (items and self._has_listeners):
             return []
@@ -129,6 +132,10 @@ class EpochOutputs:
         if self._keeps_for_listeners:
             self.for_listeners[slot].append(items[0] if len(items) == 1 and not isinstance(items[0], Result) else items)
         return items
+
+    def _fill_in_untrained(self, batches: int) -> None:
+        if self._habits.untrained_batch_leaves_item and self._run.new_hooks is None:
+            self._items[0] += [[{}] for _ in range(batches - len(self._items[0]))]
 
     def _reduce(self, slot: int, batch: Any, splits: list[Result | None], style: OutputStyle) -> bool:
         logged = [each for each in splits if each is not None and each.should_reduce_on_epoch_end]
@@ -144,17 +151,26 @@ class EpochOutputs:
         self._count_held()
         monitors = self._monitors.metrics(False)["callback"]
         if release.computes_copies_of_metric_objects and run.new_hooks is None:
-            self._copy_metric_objects()
-        outcomes = [Outcome.of_epoch(results, release) for results in self._reduced]
+            for results in self._reduced:
+                copy_metric_objects(results)
+        outcomes = [] if self._copies else [Outcome.of_epoch(results, release) for results in self._reduced]
         if self._hook is not None:
             if release.training_epoch_end_adds_step:
                 run.trainer.global_step += 1
             returned = self._call_hook()
             if not release.returned_dicts_reach_callbacks:
                 returned.callback = returned.bar | returned.log
+            if returned.bar and not self._habits.shows_training_epoch_bar:
+                returned.bar = {}
+                remark("quirk", "The `progress_bar` that training_epoch_end returned was not shown.")
+            if self._habits.self_log_needs_plain_output and run.self_log.drops_as_release and not self._uses_self_log:
+                run.self_log.drop("in training_epoch_end, unless the steps return a tensor or a dict without `log`")
             outcomes.append(returned)
             if returned.monitors is None and not self._uses_self_log:
                 monitors = {}  # a returned dict took their place
+        for copies, results in zip(self._copies, self._reduced, strict=False):  # only now, after the hook
+            copies.compute()
+            outcomes.append(Outcome.of_epoch(results, release))
         outcomes.append(run.take_epoch_logs())
 
         total = Outcome()
@@ -173,16 +189,11 @@ class EpochOutputs:
         for results in self._reduced:
             results.reset()
 
-    def _copy_metric_objects(self) -> None:
-        """The release knew nothing of torchmetrics' objects, so those are reset as their users expect."""
-        for entry in (entry for results in self._reduced for entry in results.values()):
-            if is_metric_object(entry.value) and not hasattr(entry.value, "metric_state"):
-                entry.value = copy(entry.value)
-                remark("quirk", f"Logging never reset the metric object `{entry.name}`, so its epochs added up.")
-
     def _call_hook(self) -> Outcome:
         run = self._run
-        items = [training_items(batches) for batches in self._items[: None if self._is_nested else 1]]
+        self._fill_in_untrained(run.trainer.batch_idx + 1)
+        is_first_alone = not self._is_nested or (self._uses_self_log and not run.trainer.automatic_optimization)
+        items = [training_items(batches) for batches in self._items[: 1 if is_first_alone else None]]
         self._items = []
         answer = run.call_epoch_end("training_epoch_end", items[0] if len(items) == 1 else items)
         origin = definition_of(run.module.training_epoch_end)

@@ -12,7 +12,7 @@ import torch
 from compat.core.distributed import floating
 from compat.core.result import Result
 from compat.errors import blame
-from compat.loop import data, gradients
+from compat.loop import data, gradients, stop_iteration
 from compat.loop.evaluation_outputs import EvaluationOutputs
 from compat.loop.hooks import Function, positional_range
 from compat.loop.run import Run
@@ -48,7 +48,7 @@ class Evaluation:
             with nullcontext() if run.journal is None else run.journal.evaluating():
                 for stage in self._stages():
                     if stage.startswith("on_"):
-                        run.announce(stage.format(self._mode))
+                        self._announce(stage)
                     elif getattr(self, f"_{stage}")() is False:
                         break
         finally:
@@ -57,6 +57,15 @@ class Evaluation:
                 torch.set_grad_enabled(True)
         return self.outputs
 
+    def _announce(self, stage: str) -> None:
+        journal = self._run.journal
+        self._run.announce(stage.format(self._mode))
+        if journal is not None and self._mode != "predict":
+            if stage == "on_{}_start":
+                journal.start_evaluation_epoch()
+            elif stage == "on_{}_end":
+                journal.end_evaluation()
+
     def _stages(self) -> tuple[str, ...]:
         return self._run.release.sanity_stages if self._is_sanity else self._run.release.evaluation_stages
 
@@ -64,18 +73,8 @@ class Evaluation:
         """False if there is nothing to evaluate on."""
         if self._is_sanity:
             return True
-        run, trainer, release = self._run, self._run.trainer, self._run.release
-        if self._mode == "test" and release.test_asks_for_loader_twice:
-            data.request(run, "test")
-        if (
-            getattr(trainer, f"{self._split}_dataloaders") is None
-            or release.loader_requests == "up_front"
-            or (release.reloads_evaluation == "before" and data.is_stale(run, self._split))
-            or self._mode != "validation"
-        ):
-            data.load_evaluation(run, self._split)
-        self._limits = data.evaluation_limits(trainer, self._split)
-        return sum(self._limits) > 0
+        self._limits = data.prepare_evaluation(self._run, self._split)
+        return data.evaluates(self._run, self._limits)
 
     def _reload(self) -> None:
         if self._run.trainer.reload_dataloaders_every_epoch:
@@ -99,8 +98,14 @@ class Evaluation:
             evaluate = self.step_on(loader_idx, len(loaders))
             if self._run.release.sets_every_sampler_epoch:
                 data.set_epoch(self._run, loader)
-            for batch_idx, batch in self._taken_from(loader, limit, loader_idx):
-                evaluate(batch, batch_idx)
+            try:
+                for batch_idx, batch in self._taken_from(loader, limit, loader_idx):
+                    if self._run.release.loader_requests == "up_front":
+                        data.request(self._run, self._split)
+                    evaluate(batch, batch_idx)
+            except StopIteration as error:
+                stop_iteration.survive(error, self._run.release, "the evaluation on this loader")
+                self._run.self_log.hook = ""
             self.outputs.end_loader()
         self._run.self_log.scope = "epoch"
 
@@ -213,20 +218,19 @@ def sanity_check(run: Run, *, announced: bool) -> dict[str, Any] | None:
 
     trainer.running_sanity_check = True
     try:
-        if announced:
-            run.announce("on_sanity_check_start")
-        if loads_late and not _load_for_sanity(run):
-            run.announce("on_sanity_check_end")
-            return {}
-        metrics = Evaluation(run, "validation", trainer.num_sanity_val_batches).go().last_callback_metrics()
-        if metrics is not None and release.sanity_fills_callback_metrics:
-            run.board.callback = dict(metrics)
-        if announced:
-            run.announce("on_sanity_check_end")
+        with nullcontext() if run.journal is None else run.journal.checking_sanity():
+            if announced:
+                run.announce("on_sanity_check_start")
+            if loads_late and not _load_for_sanity(run):
+                run.announce("on_sanity_check_end")
+                return {}
+            metrics = Evaluation(run, "validation", trainer.num_sanity_val_batches).go().last_callback_metrics()
+            if metrics is not None and release.sanity_fills_callback_metrics:
+                run.board.callback = dict(metrics)
+            if announced:
+                run.announce("on_sanity_check_end")
     finally:
         trainer.running_sanity_check = False
-    if release.clears_metrics:
-        run.board.clear()
     return metrics or {}
 
 
@@ -237,7 +241,7 @@ def _load_for_sanity(run: Run) -> bool:
     if release.loader_requests != "once" and not is_kept:
         data.load_evaluation(run, "val")
     limits, steps = data.evaluation_limits(trainer, "val"), trainer.num_sanity_val_steps
-    if sum(limits):
+    if data.evaluates(run, limits):
         bounded = release.sanity_is_bounded_by_loader
         trainer.num_sanity_val_batches = [min(steps, limit) if bounded else steps for limit in limits]
-    return sum(limits) > 0
+    return data.evaluates(run, limits)

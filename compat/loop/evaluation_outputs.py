@@ -16,23 +16,21 @@ from compat.core.epoch_end import Outcome, evaluation_items
 from compat.core.result import Result
 from compat.core.values import batch_weight, detached_items, is_metric_object
 from compat.errors import blame
+from compat.loop.in_place import collection_for
 from compat.loop.run import Run
 from compat.releases import OutputStyle
+from compat.releases.logging_habits import logging_habits
 from compat.rules import Place, definition_of, notify, remark
-
-
-def _collection() -> ResultCollection:
-    return ResultCollection(training=False)
 
 
 @dataclass
 class _Loader:
     index: int | None  # None where it is the only one
+    results: ResultCollection
+    monitors: ResultCollection
+    self_logged: ResultCollection
     outputs: list[Any] = field(default_factory=list)
     returned_results: bool = False
-    results: ResultCollection = field(default_factory=_collection)
-    monitors: ResultCollection = field(default_factory=_collection)
-    self_logged: ResultCollection = field(default_factory=_collection)
 
 
 class EvaluationOutputs:
@@ -47,10 +45,15 @@ class EvaluationOutputs:
         self._outcomes: list[Outcome] = []
         self._hook_logs = Outcome()
         self._last_logged: Result | None = None
+        self._uncounted: tuple[_Loader, Result, int] | None = None  # the last batch's, with its weight
         self.returned: list[dict[str, Any]] = []  # what `trainer.test` reports
 
+    @property
+    def was_skipped(self) -> bool:
+        return not self._loaders
+
     def start_loader(self, index: int | None, origin: Place | None) -> None:
-        self._loaders.append(_Loader(index))
+        self._loaders.append(_Loader(index, *(collection_for(self._run.release, training=False) for _ in range(3))))
         self._origin = origin
         if self._run.journal is not None:
             self._run.journal.loader_idx = index
@@ -78,7 +81,6 @@ class EvaluationOutputs:
             weight = batch_weight(batch, release.evaluation_batch_weight) if is_weighed else 1
             output.track_batch_size(weight)
             if self._hook_name is None:
-                run.self_log.in_place.note_result(output, self._origin)
                 loader.results.add_to_epoch(fx, output, weight, style=release)
                 loader.monitors.add_monitors(fx, output)
             else:
@@ -95,18 +97,38 @@ class EvaluationOutputs:
                 place=self._origin,
             )
 
-        if run.journal is not None and not self._is_sanity:
-            self._log_step_row(run.journal.show()["log"], batch_idx)
+        if run.journal is not None and (not self._is_sanity or release.journal_counts == "live"):
+            row = run.journal.end_batch()
+            if not self._is_sanity:
+                self._log_step_row(row, batch_idx)
+        if self._uncounted is not None:
+            self._count_logged()
         logged = self._last_logged = run.self_log.take()
         if logged is not None:
             style = run.self_log.style
             if not self._is_sanity or (release.sanity_logs_steps and run.new_hooks is None):
                 self._log_step(logged, batch_idx, style)
-            weight = batch_weight(batch, style.evaluation_batch_weight)
-            loader.self_logged.add_to_epoch(fx, logged, weight, loader.index, style)
+            self._uncounted = loader, logged, batch_weight(batch, style.evaluation_batch_weight)
+
+    def _count_logged(self) -> None:
+        if self._uncounted is not None:
+            (loader, logged, weight), self._uncounted = self._uncounted, None
+            loader.self_logged.add_to_epoch(
+                f"{self._mode}_step", logged, weight, loader.index, self._run.self_log.style
+            )
+
+    def _join_last_batch(self) -> None:
+        """A name that the epoch end logs too takes the place of the last batch's value."""
+        self_log = self._run.self_log
+        if self._uncounted is None or self_log.pending is None or not self_log.drops_as_release:
+            return
+        logged, later = self._uncounted[1], self_log.pending
+        for name in logged.keys() & later.keys() - {"meta"}:
+            logged[name], logged["meta"][name] = later[name], later["meta"][name]
+            remark("quirk", f"In the mean of `{name}` that callbacks got, the epoch end's value replaced the last.")
 
     def _log_step(self, result: Result, batch_idx: int, style: OutputStyle) -> None:
-        metrics = step_metrics(result, style)
+        metrics = step_metrics(result, style, with_bare_names=False)
         self._log_step_row(metrics["log"], batch_idx)
         self._run.board.bar.update(metrics["pbar"])
 
@@ -128,30 +150,18 @@ class EvaluationOutputs:
         """Send the journal's epoch values to the logger, and report them for each loader."""
         run = self._run
         assert run.journal is not None
-        is_live = run.release.journal_counts == "live"
-        metrics = run.journal.show() if is_live else run.journal.read()
+        row, results = run.journal.sum_up_evaluation([loader.index for loader in self._loaders])
         if self._is_sanity:
             return
-        if not is_live:  # what a step or the epoch end returned has since taken the place of a logged value
-            told = {name: run.board.callback.get(name, value) for name, value in metrics["callback"].items()}
-            if any(name in each.callback for each in self._outcomes for name in told) and self._hook_name is None:
-                remark("quirk", "For a name both logged and returned by a step, callbacks got the last batch's value.")
-            metrics["callback"] = told
-        if metrics["log"]:
-            run.trainer.log_metrics(metrics["log"], {})
-        self._report(metrics[run.release.evaluation_reports])
-
-    def _report(self, reported: dict[str, Any]) -> None:
-        """Returned dicts that are not one for each loader come ahead of the loaders' results. [v1_rare_meetings]"""
-        count = len(self._loaders)
-        ahead, returned = [], self.returned[-1:] if count == 1 else self.returned
-        if len(returned) != count:
-            is_shared = returned and self._run.release.returned_dicts_reach_callbacks
-            ahead, returned = returned, [returned[-1] if is_shared else {}] * count
-        self.returned = ahead + [
-            {**own, **{name: value for name, value in reported.items() if _is_of_loader(name, loader.index)}}
-            for own, loader in zip(returned, self._loaders, strict=True)
-        ]
+        if self._hook_name is None and any(name in each.callback for each in self._outcomes for name in row):
+            remark("quirk", "For a name both logged and returned by a step, callbacks got the last batch's value.")
+        if row:
+            run.trainer.log_metrics(row, {})
+        # Returned dicts that are not one for each loader come ahead of the loaders' results. [v1_rare_meetings]
+        if len(self.returned) == len(results):
+            self.returned = [own | result for own, result in zip(self.returned, results, strict=True)]
+        else:
+            self.returned += results
 
     def conclude(self) -> None:
         """Run the epoch end, or reduce the Results that have none."""
@@ -169,6 +179,9 @@ class EvaluationOutputs:
             and release.logs_empty_evaluation_rows == "always"
         ):
             self._outcomes = [Outcome()]
+        if logging_habits(release).epoch_end_joins_last_batch:
+            self._join_last_batch()
+        self._count_logged()
         if self._is_sanity and release.sanity_stays_in_metric_objects and run.new_hooks is None:
             logged = [*(run.self_log.take() or {}).values(), *(self._last_logged or {}).values()]
             if any(map(is_metric_object, logged)):
@@ -236,7 +249,8 @@ class EvaluationOutputs:
     def publish(self) -> None:
         run, release = self._run, self._run.release
         self._publish_self_logged()
-        for outcome in self._outcomes:
+        is_last_alone = len(self._loaders) == 1 and logging_habits(release).lone_loader_has_one_result
+        for outcome in self._outcomes[-1:] if is_last_alone else self._outcomes:
             monitors = {} if self._mode == "test" else outcome.monitors or {}
             if not release.returned_dicts_reach_callbacks:
                 outcome.callback = {}
@@ -249,6 +263,8 @@ class EvaluationOutputs:
                 run.board.tell_callbacks(monitors | outcome.callback)
             else:  # where a release replaced them, that would drop what self.log has given
                 run.board.callback.update(monitors | outcome.callback)
+            if run.journal is not None:
+                run.journal.report(outcome.callback)
             reports_all = outcome.monitors is None or release.forked_name_holds == "epoch"
             reported = outcome.bar | outcome.log | (outcome.callback if reports_all else {})
             if reported:
@@ -256,7 +272,7 @@ class EvaluationOutputs:
         self._reset_metric_objects()
 
     def _publish_self_logged(self) -> None:
-        run, row = self._run, {}
+        run, row, habits = self._run, {}, logging_habits(self._run.release)
         last = Outcome()
         if run.release.logs_last_evaluation_batch and run.new_hooks is None and self._last_logged is not None:
             last = Outcome.of(self._last_logged, run.self_log.style, None)
@@ -272,20 +288,17 @@ class EvaluationOutputs:
                 self.returned.append(
                     dict(run.board.callback) if had_self_log else outcome.callback | self._hook_logs.log
                 )
-            elif self._hook_logs.log:
+            elif self._hook_logs.log and (habits.reports_lone_epoch_end or not run.self_log.drops_as_release):
                 self.returned.append(dict(self._hook_logs.log))
         row = last.log or row
         if row or self._hook_logs.log:
-            run.trainer.log_metrics(row | self._hook_logs.log, {})
+            is_fixed = habits.evaluation_row_has_fixed_step and run.self_log.drops_as_release
+            run.trainer.log_metrics(row | self._hook_logs.log, {}, run.trainer.global_step if is_fixed else None)
 
     def _reset_metric_objects(self) -> None:
         for loader in self._loaders:
             loader.results.reset()
             loader.self_logged.reset()
-
-
-def _is_of_loader(name: str, index: int | None) -> bool:
-    return "/dataloader_idx_" not in name or name.endswith(f"/dataloader_idx_{index}")
 
 
 def _average_over_ranks(result: dict[str, Any], summed: list[Tensor]) -> None:

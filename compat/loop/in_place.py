@@ -1,35 +1,64 @@
-"""Noticing a parameter or buffer among the values of an epoch's mean.
+"""Epoch values as the releases up to 1.3 formed them: from references to what was logged, read as the epoch ended.
 
-The releases up to 1.3 kept a reference to it for each batch, and so averaged its last value.
+A parameter or a buffer that is itself logged therefore counts with its last value for each batch.
 """
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+from typing import Any
+
 from torch import Tensor
 
-from compat.core.dict_result import MONITORS
-from compat.core.result import Result
-from compat.rules import Place, notify
+from compat.core.collection import ResultCollection
+from compat.core.entry import Entry, Options
+from compat.core.reducers import Reducer
+from compat.releases import Release
+from compat.rules import remark
 
 
-class InPlaceWatch:
-    def __init__(self) -> None:
-        self._last: dict[str, tuple[Tensor, int]] = {}
+@dataclass(eq=False)
+class LateReducer(Reducer):
+    """Reads a tensor only once another one has taken its place, so it holds one at a time."""
 
-    def note(self, name: str, value: Tensor, place: Place | None = None) -> None:
-        if value.is_inference():
-            return
-        earlier, version = self._last.get(name, (None, 0))
-        self._last[name] = value.detach() if value.requires_grad else value, value._version
-        if earlier is not None and version != value._version and earlier.is_set_to(value):
-            notify(
-                f"`{name}` is one tensor that changes in place. This release took its last value for each batch's, "
-                "and this run does not. Log a clone to get the values as they were logged in both.",
-                place=place,
-            )
+    in_float32 = True
+    held: Tensor | None = None
+    held_weights: list[float] = field(default_factory=list)
 
-    def note_result(self, result: Result, place: Place | None) -> None:
-        meta = result["meta"]
-        for name, value in result.items():
-            if (meta[name].get("on_epoch") if name in meta else name in MONITORS) and isinstance(value, Tensor):
-                self.note(name, value, place)
+    def update(self, value: Any, weight: float) -> None:
+        held, is_tensor = self.held, isinstance(value, Tensor)
+        if held is not None and not (is_tensor and value.data_ptr() == held.data_ptr() and value.is_set_to(held)):
+            self._read_held()
+        if is_tensor and not value.is_sparse:
+            self.held = value
+            self.held_weights.append(weight)
+        else:
+            super().update(value, weight)
+
+    def _read_held(self) -> None:
+        held, weights, self.held, self.held_weights = self.held, self.held_weights, None, []
+        for weight in weights:
+            Reducer.update(self, held, weight)
+
+    @property
+    def values_taken(self) -> int:
+        return self.updates + len(self.held_weights)
+
+    def compute(self, **options: Any) -> Any:
+        held = self.held
+        if held is not None and len(self.held_weights) > 1 and not held.is_inference() and held._version:
+            remark("quirk", f"`{self.name}` is one tensor that changes in place, so each batch counted its last value.")
+        self._read_held()
+        return super().compute(**options)
+
+
+class LateCollection(ResultCollection):
+    def _new_entry(self, name: str, options: Options) -> Entry:
+        entry = Entry(name, options)
+        entry.reducer = LateReducer(name, options.reduce_fx)
+        return entry
+
+
+def collection_for(release: Release, *, training: bool) -> ResultCollection:
+    """A release that had no Results or `self.log` has no such habit either."""
+    return (LateCollection if release.step_outputs_are_results else ResultCollection)(training)

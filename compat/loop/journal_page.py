@@ -1,9 +1,9 @@
-"""What `self.log` was given during training, or during one evaluation."""
+"""What `self.log` was given during one epoch of training or one evaluation, from 1.1 to 1.3."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -11,10 +11,9 @@ from torch import Tensor
 
 from compat.core.collection import ResultCollection
 from compat.core.entry import Entry, Options, each_value, holds_metric_objects
-from compat.core.reducers import Reducer
 from compat.core.values import step_value
+from compat.loop.in_place import LateReducer
 from compat.releases import OutputStyle
-from compat.rules import remark
 
 _POSITIONS = {field.name: position for position, field in enumerate(fields(Options))}
 _LOADER, _REDUCTION = _POSITIONS["dataloader_idx"], _POSITIONS["reduce_fx"]
@@ -31,9 +30,8 @@ class _Line(Entry):
 class Page(ResultCollection):
     _entries: dict[str, _Line]  # type: ignore[assignment]
 
-    def __init__(self, training: bool, *, covers_all_ranks: bool, reads_objects_late: bool) -> None:
+    def __init__(self, training: bool) -> None:
         super().__init__(training)
-        self._covers_all_ranks, self._reads_objects_late = covers_all_ranks, reads_objects_late
         self._weights: defaultdict[tuple[str, int | None], list[float]] = defaultdict(list)  # by hook and loader
         self._counts: Counter[tuple[str, str, int | None]] = Counter()
         self._ordered_lines = 0
@@ -59,48 +57,38 @@ class Page(ResultCollection):
         lines = sorted(self._entries.items(), key=lambda item: ranks[item[1].hook, item[1].options.dataloader_idx])
         self._entries, self._ordered_lines = dict(lines), len(lines)
 
-    def write(self, hook: str, name: str, value: Any, weight: float, asked: tuple[Any, ...], group: Any) -> Entry:
+    def write(self, hook: str, name: str, value: Any, weight: float, asked: tuple[Any, ...]) -> None:
         """`asked` holds the fields of `Options`, in order."""
         key = f"{hook}.{name}.{asked[_LOADER]}"
         line = self._entries.get(key)
         if line is None or line.options.reduce_fx != asked[_REDUCTION]:
             line = self._entries[key] = _Line(name, Options(*asked), hook=hook, asked=asked)
+            line.reducer = LateReducer(name, line.options.reduce_fx)
         elif line.asked != asked:
             line.options, line.asked = Options(*asked), asked
-        line.sync_group, line.computed = group, None
+        line.computed = None
         line.update(value, weight)
         line.latest = line.value if isinstance(value, Tensor) else each_value(line.value, step_value)
-        return line
 
     def _step_value(self, entry: Any) -> Any:
-        if self._reads_objects_late and entry.latest is not None and not isinstance(entry.value, Tensor):
+        if entry.latest is not None and not isinstance(entry.value, Tensor):
             return entry.on_step()
         return entry.latest if entry.options.on_step else None
 
     def _epoch_value(self, entry: Any, style: OutputStyle) -> Any:
         if entry.computed is None and entry.options.on_epoch and entry.value is not None:
-            spans_ranks = self._covers_all_ranks and not holds_metric_objects(entry.value)
-            entry.computed = entry.reducer.compute(sync=entry._sync) if spans_ranks else entry.on_epoch()
+            entry.computed = entry.on_epoch()
         return entry.computed
 
-    def forget_steps(self) -> None:
-        for line in self._lines(None):
-            line.latest = None
-
-    def start_over(self, hook: str) -> None:
-        """Drop the numbers that `hook` has logged. Its metric objects go on counting."""
-        for line in self._lines(hook):
-            if line.options.dataloader_idx is not None:
-                remark("quirk", f"With several loaders, the mean of `{line.name}` covered all validations so far.")
-            elif not holds_metric_objects(line.value):
-                line.value = line.latest = line.computed = None
-                line.reducer = Reducer(line.name, line.options.reduce_fx)
+    def keep_last_turns(self, sources: Sequence[str]) -> None:
+        """Hide the step values of all but the last optimizer that each hook logged for."""
+        last = {source.partition(".")[0]: source for source in sources}
+        for line in self._entries.values():
+            if last.get(line.hook.partition(".")[0], line.hook) != line.hook:
+                line.latest = None
 
     def reset_metric_objects(self) -> None:
-        for line in self._lines(None):
+        for line in self._entries.values():
             if holds_metric_objects(line.value):
                 line.reset()
                 line.latest = line.computed = None
-
-    def _lines(self, hook: str | None) -> Iterator[_Line]:
-        return (line for line in self._entries.values() if hook is None or line.hook == hook)

@@ -66,7 +66,7 @@ class PlainOutputs:
             nested = _nested(cells, axes, unwraps=_SPLIT)
             return nested[0] if len(nested) == 1 else nested
         sizes = (batches, 1 + max(place[_SPLIT] for place, _ in cells), self._optimizers)
-        return _nested(cells, [axis for axis in axes if sizes[axis] > 1], unwraps=None)
+        return _unpadded(cells, [(axis, sizes[axis]) for axis in axes if sizes[axis] > 1])
 
     def finish(self) -> None:
         run = self._run
@@ -74,7 +74,8 @@ class PlainOutputs:
             remark("quirk", "Each of the outputs that training_epoch_end got was that of the epoch's last step.")
             self._cells = [(place, self._cells[-1][1]) for place, _ in self._cells]
         outputs = self._arranged(self._cells, self._batches, self._axes)
-        self._cells, self.for_listeners = [], outputs if isinstance(outputs, list) else [outputs]
+        outputs = outputs if isinstance(outputs, list) else [outputs]
+        self._cells, self.for_listeners = [], [each for each in outputs if each or self._is_listed]
         if not (self._batches and run.hooks.own("training_epoch_end")):
             return
         if run.call_epoch_end("training_epoch_end", self.for_listeners) is not None:
@@ -83,7 +84,18 @@ class PlainOutputs:
             raise error
 
 
-def _nested(cells: list[_Cell], axes: Sequence[int], unwraps: int | None) -> Any:
+def _unpadded(cells: list[_Cell], axes: Sequence[tuple[int, int]]) -> Any:
+    """A list for each of `axes`, given with its size. Only the innermost lists leave out their empty places."""
+    if not axes:
+        return cells[0][1]
+    (axis, size), *inner = axes
+    groups: list[list[_Cell]] = [[] for _ in range(size)]
+    for cell in cells:
+        groups[cell[0][axis]].append(cell)
+    return [_unpadded(group, inner) for group in groups if group or inner]
+
+
+def _nested(cells: list[_Cell], axes: Sequence[int], unwraps: int) -> Any:
     """A list for each of `axes`, without the places that have no output."""
     if not axes:
         return cells[0][1]

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from numbers import Real
 from typing import Any
-
-from torch import Tensor
 
 from compat.core.epoch_end import Outcome
 from compat.loop.batch import TrainingBatch
 from compat.loop.run import Run
+from compat.rules import notify
 
 
 def flush(run: Run) -> None:
@@ -21,14 +19,16 @@ def flush(run: Run) -> None:
 
 def log_batch(run: Run, batch: TrainingBatch, *, is_forced: bool) -> None:
     release, is_due = run.release, run.row_is_due()
-    if not (is_due or is_forced or (run.journal is not None and release.journal_counts == "batches")):
-        return
+    waits = release.rows_wait_for_window and not batch.closes_window and run.trainer.automatic_optimization
     row, grad_norms = batch.row, batch.optimization.grad_norms
-    if release.rows_wait_for_window and not batch.closes_window and run.trainer.automatic_optimization:
+    if row and run.journal is not None:
+        run.board.logged.update(row)
+    if run.journal is not None and (release.journal_counts == "live" or not waits):
+        logged = run.journal.end_batch()
+        row = logged | row if row else logged
+    if waits or not (is_due or is_forced):
         return
-    if run.journal is not None and (release.journal_counts == "batches" or is_due):
-        row = run.journal.show()["log"] | row
-    if not (row or grad_norms or release.logs_empty_training_rows) or not (is_forced or is_due):
+    if not (row or grad_norms or release.logs_empty_training_rows):
         return
     if release.rows_hold_the_bar:
         row = _beside_the_bar(run, row) | grad_norms
@@ -42,15 +42,12 @@ def log_batch(run: Run, batch: TrainingBatch, *, is_forced: bool) -> None:
 
 
 def _beside_the_bar(run: Run, logged: dict[str, Any]) -> dict[str, Any]:
-    """The release ignored `log`, so an entry of that may add a curve, but neither change one nor fail."""
     bar = run.trainer.progress_bar_dict
     if run.new_hooks is not None:
         return bar | logged
-    return {name: value for name, value in logged.items() if _is_number(value)} | bar
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) or (isinstance(value, Tensor) and value.numel() == 1)
+    if logged.keys() - bar.keys():
+        notify(f"Release {run.release.version} logs what the bar shows, and ignores a training step's `log`.")
+    return bar
 
 
 def log_training_epoch(run: Run) -> None:

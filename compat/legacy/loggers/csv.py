@@ -13,7 +13,7 @@ from compat.legacy.loggers.base import Metrics, rank_zero_experiment
 from compat.legacy.loggers.metrics_file import MetricsFile
 from compat.legacy.loggers.params import as_dict, plain_number
 from compat.legacy.loggers.run_folder import DEFAULT_NAME, FolderLogger, HparamsFile
-from compat.rules import notify
+from compat.rules import warn_difference
 
 __all__ = ["CSVLogger", "ExperimentWriter"]
 
@@ -32,7 +32,10 @@ class ExperimentWriter:
         self._metrics_file = MetricsFile(self.metrics_file_path)
         self._hparams_file = HparamsFile(save_hparams_to_yaml)
         if os.path.isfile(self.metrics_file_path):
-            notify(f"{self.metrics_file_path} holds an earlier run. New rows go below its rows, which are kept.")
+            warn_difference(
+                f"{self.metrics_file_path} holds an earlier run, which the release overwrote. "
+                "Here new rows go below its rows."
+            )
         os.makedirs(log_dir, exist_ok=True)
 
     def log_hparams(self, params: Any) -> None:

@@ -16,7 +16,7 @@ from compat.legacy.loggers.base import LightningLoggerBase, Metrics, named_argum
 from compat.legacy.loggers.params import as_dict
 from compat.releases import active_release
 from compat.releases.logger_habits import logger_habits
-from compat.rules import notify
+from compat.rules import warn_difference
 
 __all__ = ["WandbLogger"]
 
@@ -108,7 +108,10 @@ class WandbLogger(LightningLoggerBase):
             self._open_step = step + self._step_offset
             run.log(dict(metrics), step=self._open_step)
         else:
-            notify("W&B takes no row for a step that it has passed. Such rows go later: chart them by `global_step`.")
+            warn_difference(
+                "W&B takes no row for a step that it has passed, so the release lost such rows. "
+                "Here they go later: chart them by `global_step`."
+            )
             if run.step == self._open_step:
                 run.log({}, commit=True)  # or this row would overwrite that step's values
             run.log({"global_step": step, **metrics})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import time
 from collections.abc import Iterable, Mapping
@@ -19,7 +20,8 @@ from compat.loop.hooks import defines
 from compat.loop.state import TrainerState
 from compat.releases import Release
 from compat.releases.logger_habits import logger_habits
-from compat.rules import table, warn
+from compat.releases.logging_habits import logging_habits
+from compat.rules import table, warn, warn_difference
 
 
 class Reporting(Hardware, TrainerState):
@@ -132,16 +134,24 @@ class Reporting(Hardware, TrainerState):
         return as_scalars(metrics)
 
     def log_metrics(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
-        release, row = self._release, {**metrics, **grad_norm_dic}
+        release, habits, row = self._release, logging_habits(self._release), {**metrics, **grad_norm_dic}
+        added = {}
         if step is None and release.step_entry_sets_x and "step" in row:
             step = as_scalars({"step": row.pop("step")})["step"]
         elif step is None:
             step = self.windows_done
-            if not release.rows_hold_the_bar and not (release.logged_epoch_wins and "epoch" in row):
-                row["epoch"] = self.current_epoch
-        self._board.logged.update(row)
-        if (self.logger is None and self.experiment is None) or not self.is_global_zero:
+            is_taken = release.rows_hold_the_bar or (release.logged_epoch_wins and "epoch" in row)
+            added = {"epoch": self.current_epoch} if habits.rows_have_epoch and not is_taken else {}
+        has_logger = self.logger is not None or self.experiment is not None
+        if habits.remembers_last_row_only:
+            self._board.logged = {}
+        if has_logger or not release.keeps_journal:
+            self._board.logged.update(row | added if habits.remembers_added_epoch else row)
+        if not (has_logger and self.is_global_zero):
             return
+        if habits.rows_lost_their_values and row:
+            warn_difference(f"Release {release.version} gave the logger empty rows. Here it gets the values.")
+        row |= added
         if self.on_gpu and self.log_gpu_memory:
             row.update(get_memory_profile("all" if self.log_gpu_memory is True else self.log_gpu_memory))
         scalars = self.metrics_to_scalars(row)
@@ -164,6 +174,17 @@ class Reporting(Hardware, TrainerState):
     def _flush_loggers(self) -> None:
         self._all_loggers.save()
 
+    def _log_last_row(self) -> None:
+        """Write the row that a logger still holds for averaging, as a fit or an evaluation ends."""
+        held = self._all_loggers
+        for logger in [held, *self.loggers] if isinstance(held, LoggerCollection) else [held]:
+            if getattr(logger, "_metrics_to_agg", None) and not _closes_itself(logger):
+                warn_difference(
+                    f"Release {self._release.version} did not write a run's last row to a {type(logger).__name__}. "
+                    "Here it is written."
+                )
+                logger._finalize_agg_metrics()
+
     # Forks of the old loop call these three.
 
     def process_output(self, output: Any, train: bool = False) -> ProcessedOutput:
@@ -181,3 +202,10 @@ class Reporting(Hardware, TrainerState):
     def _split(self, output: Any, train: bool) -> ProcessedOutput:
         replicas = len(self._plan.devices) if train and (self.use_dp or self.use_ddp2) else 1
         return split_output(output, train, replicas, self._release.aliases, self._release.bar_key)
+
+
+def _closes_itself(logger: Any) -> bool:
+    """Whether the user's `finalize` calls the `close` that writes the last row."""
+    kind = type(logger)
+    called = getattr(getattr(inspect.unwrap(kind.finalize), "__code__", None), "co_names", ())
+    return "close" in called and kind.close is LightningLoggerBase.close
