@@ -9,7 +9,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
-from compat.rules import notify
+from compat.rules import warn_difference
 
 Function = Callable[..., Any]
 
@@ -56,7 +56,7 @@ def names_in(module: ModuleType) -> dict[str, Any]:
 
 
 def warn_of_scripting(name: str) -> None:
-    notify(
+    warn_difference(
         f"TorchScript compiles today's `{name}`, whose results can differ from the old one's. "
         "Call it without scripting to get the old numbers."
     )

@@ -8,6 +8,7 @@ from functools import cache
 from packaging.version import Version
 
 from compat.releases.active import active_release
+from compat.releases.behaviours import Release
 from compat.releases.lookup import Span
 from compat.releases.metrics import metric_rules
 from compat.releases.pinned import pinned_version
@@ -23,6 +24,7 @@ class TorchmetricsHabits:
     # Every metric.
     heeds_compute_on_step: bool  # which also came early among the positional arguments
     updates_keep_gradients: bool  # when `update` is called by itself
+    keeps_result_shapes: bool  # later, a result of one element has no dimensions
     ignores_unknown_arguments: bool
     collections_share_states: bool  # between metrics whose states are equal after the first batch
     has_old_signatures: bool  # no `mode` for permutations, a tracker that maximizes, and no warnings at the root
@@ -56,6 +58,7 @@ class TorchmetricsHabits:
     ssim_takes_window_first: bool  # and reduces over windows, not over images
     ssim_pools_batches: bool  # for the range of the data, and between scales
     ssim_skips_borders: bool
+    quality_index_has_no_epsilon: bool
     inception_resizes_like_tensorflow: bool
     fid_divides_by_real_count: bool
     fid_keeps_features: bool  # and does not try its network on a random image
@@ -76,12 +79,12 @@ def torchmetrics_habits(*, bundled: bool = False) -> TorchmetricsHabits:
     """`bundled` asks for `pytorch_lightning.metrics`, which up to 1.2 had code of its own that no pin changes."""
     pin = pinned_version("torchmetrics")
     if pin is None or (bundled and not metric_rules().forwards_to_torchmetrics):
-        return _habits_of(_of_its_time(), is_pinned=False)
+        return _habits_of(version_of_its_time(active_release()), is_pinned=False)
     return _habits_of(pin.release, is_pinned=True)
 
 
-def _of_its_time() -> tuple[int, ...]:
-    release = active_release()
+def version_of_its_time(release: Release) -> tuple[int, ...]:
+    """The torchmetrics that a project without a pin is taken to have run on."""
     if release.version not in _known:
         fitting = (version for end, version in _OF_ITS_TIME.items() if release in Span(before=end))
         _known[release.version] = Version(next(fitting, _FOR_THE_LAST_RELEASES)).release
@@ -98,6 +101,7 @@ def _habits_of(version: tuple[int, ...], *, is_pinned: bool) -> TorchmetricsHabi
     return TorchmetricsHabits(
         heeds_compute_on_step=version < (0, 8),
         updates_keep_gradients=version < (0, 7),
+        keeps_result_shapes=version < (0, 7),
         ignores_unknown_arguments=(0, 8) <= version < (1, 0),
         collections_share_states=version >= (0, 8),
         has_old_signatures=version < (1, 0),
@@ -125,6 +129,7 @@ def _habits_of(version: tuple[int, ...], *, is_pinned: bool) -> TorchmetricsHabi
         ssim_takes_window_first=version < (0, 8),
         ssim_pools_batches=version < (0, 10),
         ssim_skips_borders=version < (1, 4, 2),
+        quality_index_has_no_epsilon=version < (1, 0),
         inception_resizes_like_tensorflow=version < (1, 8),
         fid_divides_by_real_count=version < (0, 9),
         fid_keeps_features=version < (0, 10),

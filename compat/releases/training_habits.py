@@ -18,6 +18,12 @@ class LayerHabits:
     loading_resets_batch_count: bool
     softplus_slope_follows_output: bool
     instance_norm_takes_one_element: bool
+    # At exactly -3 and 3, `hardswish` had the slope of its middle piece. The CPU's vector code left out 3.
+    hardswish_corners_slope: bool
+    hardsigmoid_corners_slope: bool  # likewise, but its vector code left out both
+    hardsigmoid_slopes_above: bool  # its gradient did not vanish from 3 on
+    dropout3d_needs_batch: bool  # so it took the second dimension for the channels, however many there were
+    dropout2d_adds_batch: bool  # to any input that had not four dimensions
     interpolate_recomputes_scale: bool
     interpolate_shrinks_to_first: bool  # a dimension that becomes one long is read at its start, not its middle
     # The CPU kernels of `interpolate`. "plain" ones found the nearest pixel in float32, and only copied where a length
@@ -36,8 +42,9 @@ class AttentionHabits:
     keeps_unused_projection: bool  # `in_proj_weight`, beside the three that replace it when keys have another width
     merges_equal_inputs: bool
     adds_every_mask: bool  # so True added one to a score, and hid nothing
-    misreads_float_padding: bool  # on a CPU, as if each number were one byte
+    misreads_float_padding: bool  # on a CPU. It read the lowest byte of each number, and so hid nothing
     adds_integer_padding: bool  # unless it is `uint8`, or comes with another mask
+    blind_queries_give_nan: bool  # those from which the masks hide every key
     stacks_lose_activation_module: bool
     fuses_norm_first: bool  # in evaluation; and from then on not an odd number of heads, nor under autocast
     # Whether an encoder's inference drops padding. "todays" keeps the fused kernels too.
@@ -49,6 +56,7 @@ class LossHabits:
     mean_of_nothing_is_zero: bool
     smoothing_counts_ignored: bool
     kl_div_skips_empty_targets: bool
+    kl_div_gradient_pairs_elements: bool  # of an input and a target of one size, which the loss itself broadcast
     binary_entropy_has_epsilon: bool  # and it compared only the numbers of elements
     poisson_is_never_full: bool
     gaussian_sums_each_sample: bool
@@ -139,6 +147,11 @@ def _layers(series: _Series) -> LayerHabits:
         module_dict_sorts=series < (1, 7),
         softplus_slope_follows_output=series < (1, 9),
         instance_norm_takes_one_element=series < (1, 9),
+        hardswish_corners_slope=series < (2, 0),
+        hardsigmoid_corners_slope=(1, 6) <= series < (1, 8),
+        hardsigmoid_slopes_above=series == (1, 5),
+        dropout3d_needs_batch=series < (1, 11),
+        dropout2d_adds_batch=series == (1, 11),
         interpolate_recomputes_scale=series < (1, 6),
         interpolate_shrinks_to_first=series < (1, 10),
         resizing_kernels="plain" if series < (1, 9) else "by_layout" if series < (2, 0) else "todays",
@@ -160,6 +173,7 @@ def _attention(series: _Series) -> AttentionHabits:
         adds_every_mask=series < (1, 6),
         misreads_float_padding=(1, 5) <= series < (1, 9),
         adds_integer_padding=(1, 9) <= series < (1, 13),
+        blind_queries_give_nan=series < (2, 0),
         stacks_lose_activation_module=(1, 10) <= series < (1, 12),
         fuses_norm_first=series >= (1, 13),
         drops_padding="never" if series < (1, 12) else "if_asked" if series < (1, 13) else recent,
@@ -172,6 +186,7 @@ def _losses(series: _Series) -> LossHabits:
         mean_of_nothing_is_zero=series < (1, 11),
         smoothing_counts_ignored=series == (1, 10),
         kl_div_skips_empty_targets=series < (1, 13),
+        kl_div_gradient_pairs_elements=series < (1, 8),
         binary_entropy_has_epsilon=series < (1, 5),
         poisson_is_never_full=series < (1, 4),
         gaussian_sums_each_sample=series == (1, 8),

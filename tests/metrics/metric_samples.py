@@ -13,7 +13,8 @@ import numpy as np
 import torch
 
 RECORDED = Path(__file__).with_name("recorded.json")
-RELEASES = ["0.8.1", "0.8.4", "0.8.5", "0.9.0", "0.10.0", "1.0.3", "1.0.4", "1.0.7", "1.0.8"]
+CANDIDATES = ["0.9.1rc1", "0.9.1rc2", "0.9.1rc4"]  # from the commits that set these versions
+RELEASES = ["0.8.1", "0.8.4", "0.8.5", "0.9.0", *CANDIDATES, "0.10.0", "1.0.3", "1.0.4", "1.0.7", "1.0.8"]
 
 # F is `metrics.functional`, M is `metrics` and SK is `metrics.sklearns`. A call is recorded for each release it ran on.
 CALLS = """
@@ -38,6 +39,8 @@ F.stat_scores_multiple_classes(pred, target)
 F.stat_scores_multiple_classes(pred, target, 2, reduction="elementwise_mean")
 F.confusion_matrix(pred, target)
 F.confusion_matrix(pred, target, True, 4)
+F.confusion_matrix(pred, target, True)
+F.confusion_matrix(pred, target.clamp(max=1), True)
 F.iou(pred, target, num_classes=4)
 F.iou(pred, target, remove_bg=True)
 F.iou(pred, target, ignore_index=0, absent_score=1.0, num_classes=4)
@@ -75,7 +78,15 @@ epoch(M.PSNR(), image, other + 1)
 epoch(M.PSNR(2), image, other)
 epoch(M.SSIM((3, 3)), image, other)
 sorted(torch.nn.Sequential(M.Accuracy(), M.PSNR(2)).state_dict())
+sorted(torch.nn.Sequential(persistent(M.Accuracy())).state_dict())
+sorted(persistent(M.Accuracy()).state_dict())
 M.MSE("sum")(chance, truth)
+M.MSE("none")(logits[:2], logits[2:4])
+M.F1()(pred, target)
+M.Recall(class_reduction="none")(pred, target)
+M.ConfusionMatrix(normalize=True)(pred, target)
+M.IoU(ignore_index=0)(pred, target)
+aggregated(M.Precision(), pred, target)
 M.IoU(True)(pred, target)
 M.DiceCoefficient(True)(logits, target)
 M.ROC()(chance[:4].numpy(), label[:4])
@@ -83,6 +94,11 @@ M.BLEUScore(2)(["abcabcd"], [["abcdab"]])
 SK.F1()(pred, target)
 SK.Accuracy().double()(pred, target)
 SK.AUROC()(chance, label, truth)
+SK.AveragePrecision()(chance, label)
+SK.AveragePrecision()(chance, label * 0)
+[SK.AveragePrecision(mean)(logits, (logits > 0) * torch.tensor([1, 1, 0])) for mean in (None, "macro", "weighted")]
+[SK.AveragePrecision(mean)(logits, (logits > 0).long()) for mean in ("micro", "samples")]
+SK.PrecisionRecallCurve()(chance[:8], label[:8] * 0)
 SK.ROC()(chance[:8], label[:8])
 SK.PrecisionRecallCurve()(chance[:8], (chance[:8] > 0.5).long())
 SK.MeanSquaredError(squared=True)(chance, truth)
@@ -93,9 +109,19 @@ SK.SklearnMetric("matthews_corrcoef")(target, pred)
 def epoch(metric, pred, target):
     """Two unequal batches; for a stateful metric also their total, twice, and a next epoch."""
     values = [metric(pred[:3], target[:3]), metric(pred[3:], target[3:])]
-    if hasattr(metric, "compute"):
+    if hasattr(metric, "update"):
         values += [metric.compute(), metric.compute(), metric(pred[1:], target[1:]), metric.compute()]
     return values
+
+
+def aggregated(metric, pred, target):
+    epoch(metric, pred, target)
+    return metric.aggregated
+
+
+def persistent(metric):
+    metric.persistent(True)
+    return metric
 
 
 def evaluate(call, **modules):
@@ -105,7 +131,8 @@ def evaluate(call, **modules):
     shapes = {"chance": (40,), "truth": (40,), "logits": (40, 3), "image": (4, 2, 8, 9), "other": (4, 2, 8, 9)}
     data.update({name: torch.tensor(random.rand(*shape)).float() for name, shape in shapes.items()})
     data["logits"] = data["logits"] * 9 - 4
-    return described(eval(call, {"torch": torch, "epoch": epoch, **data, **modules}))
+    helpers = {each.__name__: each for each in (epoch, aggregated, persistent)}
+    return described(eval(call, {"torch": torch, **helpers, **data, **modules}))
 
 
 def described(value):

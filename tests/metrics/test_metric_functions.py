@@ -54,7 +54,7 @@ def test_bad_input_is_refused_with_its_cause(metrics_of, release, call, error, w
         ("0.9.0", lambda m: m.M.IoU()(LABELS, LABELS, CHANCES), "ignores `sample_weight`"),
         ("0.9.0", lambda m: m.F.recall(LABELS, LABELS, 5), "num_classes=5"),
         ("0.9.0", lambda m: m.F.confusion_matrix(CHANCES, LABELS), "fractions"),
-        ("0.9.1rc1", lambda m: resolve("metrics", "Accuracy"), "those of 0.9.0"),
+        ("0.9.0", lambda m: m.F.confusion_matrix(LABELS, LABELS, True), "divides each column"),
         ("1.0.8", lambda m: m.M.Accuracy()(CHANCES.double(), LABELS), "only float32"),
         ("1.0.8", lambda m: m.M.F1(beta=2), "ignores `beta`"),
         ("1.0.8", lambda m: m.M.F1(2, multilabel=True)(LABELS, LABELS), "ignores `multilabel`"),
@@ -71,12 +71,6 @@ def test_a_name_that_is_not_served_is_a_lookup_error(metrics_of):
     metrics_of("1.0.8")
     with pytest.raises(LookupError, match="TensorMetric"):
         resolve("metrics", "TensorMetric")
-
-
-def test_the_rows_of_a_normalized_confusion_matrix_sum_to_one(metrics_of):
-    with pytest.warns(UserWarning, match="differ from that release's"):
-        matrix = metrics_of("0.9.0").F.confusion_matrix(LABELS, tensor([0, 0, 1, 0]), normalize=True)
-    torch.testing.assert_close(matrix, tensor([[2 / 3, 1 / 3], [0, 1]]))
 
 
 def test_a_falling_curve_has_a_positive_area(metrics_of):

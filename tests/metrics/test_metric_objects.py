@@ -11,6 +11,7 @@ from metrics.two_processes import check_metrics
 from torch import nn, tensor
 
 from compat.core.values import is_metric_object, step_value
+from compat.rules import ReleaseDifferenceWarning
 
 PRED, TARGET = tensor([0, 1, 1, 0]), tensor([0, 1, 0, 0])
 
@@ -133,8 +134,30 @@ def test_states_move_with_the_module_and_load_if_a_checkpoint_has_them(metrics_o
     checkpoint = {"0.sum_squared_error": tensor(6.0), "0.total": tensor(2)}
     module.load_state_dict(checkpoint)
     module[0].persistent(True)
-    assert module.state_dict() == checkpoint
+    assert module[0].state_dict() == {"sum_squared_error": 6, "total": 2}
     assert module[0].compute() == 3
+
+
+@pytest.mark.parametrize(("release", "keys"), [("1.1.5", []), ("1.1.6", ["0.sum_squared_error", "0.total"])])
+def test_a_module_saves_persistent_states_from_1_1_6(metrics_of, release, keys):
+    module = nn.Sequential(metrics_of(release).M.MeanSquaredError())
+    module[0].persistent(True)
+    assert sorted(module.state_dict()) == keys
+
+
+def test_a_candidate_for_0_9_1_calls_compute_and_warns_of_other_stages(metrics_of):
+    class Root(metrics_of("0.9.1rc2").M.TensorMetric):
+        def forward(self, values):
+            return values.mean()
+
+        @staticmethod
+        def compute(self, data, output):
+            return output.sqrt()
+
+    assert Root("root")(tensor([3, 5])) == 2
+    Root.aggregate = staticmethod(lambda self, data, output: output)
+    with pytest.warns(ReleaseDifferenceWarning, match="`aggregate` of Root"):
+        Root("root")(tensor([3, 5]))
 
 
 def test_dist_sync_fn_joins_tensor_and_list_states(metrics_of):

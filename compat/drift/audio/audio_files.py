@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import ModuleType
 from typing import Any
 
-from compat.drift.audio import sox_effects
+from compat.drift.audio import samples, sox_effects
 from compat.drift.audio.backends import AudioMetaData, Backend
 from compat.drift.patching import Changes
 from compat.errors import refusal
@@ -22,6 +22,7 @@ def apply(torchaudio: ModuleType, changes: Changes, torch_habits: TorchHabits) -
     if hasattr(torchaudio, "set_audio_backend"):  # this one still has its backends
         return
     habits = torchaudio_habits(torch_habits)
+    samples.OTHER_MP3_DECODER.renew_on_undo(changes)
     backends = {name: Backend(name, habits) for name in _NAMES}
     chosen = habits.default_backend
 

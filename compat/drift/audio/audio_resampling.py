@@ -16,7 +16,7 @@ from compat.drift.rerouting import reroute
 from compat.drift.wrapping import wrap
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.torchaudio_habits import TorchaudioHabits, torchaudio_habits
-from compat.rules import notify
+from compat.rules import warn_difference
 
 # Today's still takes the first of these, says that nothing changes, and then uses Kaiser's window.
 _METHODS = {"sinc_interpolation": "sinc_interp_hann", "kaiser_window": "sinc_interp_kaiser"}
@@ -56,7 +56,7 @@ def _read(habits: TorchaudioHabits, function: Function, args: Any, kwargs: Any) 
     for name in _RATES:
         if given.get(name, 0) % 1 and (habits.resampling_cuts_rates or habits.resamples_without_a_kernel):
             if not habits.resampling_cuts_rates:
-                notify(
+                warn_difference(
                     f"The rate {given[name]} is cut to an integer, so the samples differ a little from the old ones."
                 )
             given[name] = int(given[name])

@@ -11,9 +11,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from compat.drift.notices import Notice
 from compat.errors import refusal
-from compat.rules import notify
+from compat.rules import warn_difference
 
+OTHER_MP3_DECODER = Notice(
+    "MP3 is read by another decoder than old torchaudio's, so the samples differ slightly and may start earlier. "
+    "For the old samples, convert the files to WAV with SoX."
+)
 FULL_SCALE = 2**31
 # For each of soundfile's kinds of samples: torchaudio's name for it, its bits, and the dtype that holds it.
 KINDS = {
@@ -75,10 +80,7 @@ def _opened(source: Any) -> Iterator[Any]:
 def _header(file: Any) -> Header:
     encoding, bits, dtype = KINDS.get(file.subtype, _UNKNOWN)
     if encoding == "MP3":
-        notify(
-            "MP3 is read by another decoder than old torchaudio's, so the samples differ slightly and may start "
-            "earlier. For the old samples, convert the files to WAV with SoX."
-        )
+        OTHER_MP3_DECODER.give()
     dtype = dtype if file.format in _WAVE_FORMATS else torch.float32
     return Header(
         file.samplerate, file.frames, file.channels, bits, "FLAC" if file.format == "FLAC" else encoding, dtype
@@ -149,7 +151,9 @@ def write(target: Any, frames: Tensor, rate: int, file_format: str, kind: str, *
     """`frames` are doubles from -1 to 1."""
     encoding, bits, _ = KINDS[kind]
     if file_format in _COMPRESSED:
-        notify(f"{file_format} is written by another encoder than old torchaudio's, at its own default quality.")
+        warn_difference(
+            f"{file_format} is written by another encoder than old torchaudio's, at its own default quality."
+        )
     if like_sox:
         frames = quantized(frames, 32)
         if encoding in ("PCM_S", "PCM_U"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from inspect import signature
@@ -16,6 +17,7 @@ from compat.drift.rebinding import Function, around, rebind
 from compat.releases.torchmetrics_habits import TorchmetricsHabits
 
 _CURVES = "functional.classification.precision_recall_curve"
+_IMAGES = "compat.legacy.metrics.functional.images"
 _RANKINGS = ("average_precision", "precision", "recall", "reciprocal_rank")
 
 
@@ -47,6 +49,8 @@ def _replacements(habits: TorchmetricsHabits) -> dict[str, Function]:
         found["functional.classification.average_precision._binary_average_precision_compute"] = _average_precision
     if habits.tasks_have_no_correlation_for_one_class:
         found["functional.classification.matthews_corrcoef._matthews_corrcoef_reduce"] = _correlation
+    if habits.quality_index_has_no_epsilon:
+        found["functional.image.uqi._uqi_compute"] = _quality_index
     if habits.retrieves_negative_scores:
         found |= {f"functional.retrieval.{name}.retrieval_{name}": _by_positive_scores for name in _RANKINGS}
     return found
@@ -102,6 +106,20 @@ def _correlation(original: Function, confmat: Tensor) -> Tensor:
     matrix = confmat.sum(0) if confmat.ndim == 3 else confmat
     has_one_class = any(int(matrix.sum(side).count_nonzero()) < 2 for side in (0, 1))
     return confmat.new_zeros(()) if has_one_class else original(confmat).float()
+
+
+def _quality_index(
+    _: Function,
+    preds: Tensor,
+    target: Tensor,
+    kernel_size: Sequence[int] = (11, 11),
+    sigma: Sequence[float] = (1.5, 1.5),
+    reduction: str | None = "elementwise_mean",
+) -> Tensor:
+    """It is the structural similarity without its constants, so a flat window gave NaN."""
+    images = import_module(_IMAGES)
+    scores = images.similarity_maps(preds, target, images.gaussian_window(kernel_size, sigma, preds), 0, 0, 0)[0]
+    return images.reduce(scores, reduction or "none")
 
 
 def _by_positive_scores(original: Function, preds: Tensor, *args: Any, **kwargs: Any) -> Tensor:

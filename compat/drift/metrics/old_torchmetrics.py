@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from types import ModuleType
 
-from compat.drift.metrics import bleu_texts, metric_arguments, metric_names, metric_values
+from compat.drift.metrics import bleu_texts, metric_arguments, metric_names, metric_values, result_shapes
 from compat.drift.patching import Changes
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.torchmetrics_habits import serves_old_torchmetrics, torchmetrics_habits
@@ -14,5 +14,5 @@ def apply(torchmetrics: ModuleType, changes: Changes, _: TorchHabits) -> None:
     is_itself_old = not hasattr(torchmetrics.Metric, "plot")
     if serves_old_torchmetrics() and not is_itself_old:
         # The names come last, since some of them stand for what the others have patched.
-        for part in (metric_values, metric_arguments, bleu_texts, metric_names):
+        for part in (metric_values, metric_arguments, result_shapes, bleu_texts, metric_names):
             part.restore(torchmetrics, changes, torchmetrics_habits())

@@ -11,6 +11,8 @@ PATCHES: dict[str, tuple[str, ...]] = {
     "dropout": ("torch",),
     "multinomial": ("torch",),
     "worker_numpy": ("torch",),
+    "worker_notices": ("torch",),
+    "other_draws": ("torch",),
     "old_batches": ("torch",),
     "random_draws": ("torch",),
     "distributions": ("torch",),

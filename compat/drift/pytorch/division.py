@@ -14,7 +14,7 @@ from torch import Tensor
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap_for_project
 from compat.releases.torch_habits import TorchHabits
-from compat.rules import notify
+from compat.rules import notify, summary
 
 _GAVE_INTEGERS = (
     "`/` on an integer tensor gave integers here, as it did before torch 1.7. "
@@ -49,6 +49,7 @@ def _divided(habits: TorchHabits, whole: Function, todays: Function, input: Any,
     if options or is_read_as_float or not (is_integer(input) and is_integer(other)):
         return todays(input, other, **options)
     if habits.division_is_in_doubt:
+        summary.note_event("integer division")
         notify(_GAVE_INTEGERS if habits.divides_integers_whole else _GAVE_FRACTIONS)
     return whole(todays, input, other) if habits.divides_integers_whole else todays(input, other)
 
@@ -57,6 +58,7 @@ def _number_divided(habits: TorchHabits, todays: Function, self: Tensor, number:
     if not (is_integer(self) and _are_operands(number)):
         return todays(self, number)
     if habits.division_is_in_doubt:
+        summary.note_event("integer division")
         notify(_GAVE_INTEGERS)
     return (self.double().reciprocal() * number).to(self.dtype)
 

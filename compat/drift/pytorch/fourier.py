@@ -12,7 +12,7 @@ from torch import Tensor
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, is_eager, wrap
 from compat.releases.torch_habits import TorchHabits
-from compat.rules import notify
+from compat.rules import warn_difference
 
 _POSITION_OF_RETURN_COMPLEX = 9
 
@@ -59,7 +59,9 @@ def irfft(
         sizes[-1] = 2 * sizes[-1] - 1
     signal = torch.fft.irfftn(spectrum, s=sizes, **_over(signal_ndim, normalized))
     if signal_ndim > 1 and is_eager(signal) and not _is_of_real_signal(spectrum.detach(), signal_ndim):
-        notify("No real signal has this spectrum. `irfft` left its result undefined, so the old one may have differed.")
+        warn_difference(
+            "No real signal has this spectrum. `irfft` left its result undefined, so the old one may have differed."
+        )
     if onesided or not signal.requires_grad:
         return signal
     # The values come from half of a two-sided spectrum, but 1.6 spread the gradient over all of it.

@@ -8,7 +8,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from compat.rules import notify
+from compat.rules import warn_difference
 
 _LONGEST_STABLE_STRETCH = 10
 _MOST_ELEMENTS = 1 << 16  # about a tenth of a second in Python
@@ -24,7 +24,9 @@ def reorder_ties(values: Tensor, order: Tensor) -> Tensor:
     is_tie = (earlier == later) | (earlier.isnan() & later.isnan())
     tied_rows = is_tie.any(1).nonzero().flatten()
     if len(tied_rows) * size > _MOST_ELEMENTS:
-        notify(f"Equal elements are sorted in today's order here: the old one is kept for at most {_MOST_ELEMENTS:,}.")
+        warn_difference(
+            f"Equal elements are sorted in today's order here: the old one is kept for at most {_MOST_ELEMENTS:,}."
+        )
     elif len(tied_rows):
         rows = order.reshape(-1, size).clone()
         ranks = torch.nn.functional.pad((~is_tie[tied_rows]).cumsum(1), (1, 0))

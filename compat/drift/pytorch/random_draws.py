@@ -14,7 +14,7 @@ from compat.drift.patching import Changes
 from compat.drift.pytorch.mkl_stream import next_words
 from compat.drift.wrapping import Function, is_eager_on_cpu, wrap, wrap_for_project
 from compat.releases.torch_habits import TorchHabits
-from compat.rules import notify
+from compat.rules import warn_difference
 
 _WIDENED = range(2**28, 2**32)  # for so many integers, today's torch draws 64 bits where the old one drew 32
 _LIKE = ("rand_like", "randn_like", "randint_like")
@@ -60,7 +60,7 @@ def _like_by_rows(todays: Function, input: Any, *args: Any, **kwargs: Any) -> An
 
 def _like_in_doubt(todays: Function, input: Any, *args: Any, **kwargs: Any) -> Any:
     if _is_transposed(input) and "memory_format" not in kwargs:
-        notify(
+        warn_difference(
             "These draws follow the layout of a transposed tensor. If it came from `exp` or a like function, it was "
             "contiguous before torch 1.7 and the draws landed elsewhere: call `.contiguous()` on it to get those."
         )

@@ -12,12 +12,12 @@ from compat.drift.callers import called_by_project
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, is_eager_on_cpu, wrap, wrap_for_project
 from compat.releases.torch_habits import TorchHabits
-from compat.rules import notify
+from compat.rules import warn_difference
 
 
 def _warn_of_signs() -> None:
     if not torch.compiler.is_compiling() and called_by_project():
-        notify(
+        warn_difference(
             "Each of these singular vectors or eigenvectors may have the other sign than on the old torch. "
             "That matters only if they are used one by one: fix their signs, say by that of their first element."
         )
@@ -31,18 +31,20 @@ def _decomposition(todays: Function, *args: Any, **kwargs: Any) -> Any:
 
 def _unique(todays: Function, input: Any, sorted: bool = True, *args: Any, **kwargs: Any) -> Any:
     if not sorted and kwargs.get("dim") is None and is_eager_on_cpu(input):
-        notify("`unique(sorted=False)` sorts today. The old torch gave the values in the order of its hash table.")
+        warn_difference(
+            "`unique(sorted=False)` sorts today. The old torch gave the values in the order of its hash table."
+        )
     return todays(input, sorted, *args, **kwargs)
 
 
 def _quantile(todays: Function, input: Any, *args: Any, **kwargs: Any) -> Tensor:
     if is_eager_on_cpu(input) and input.requires_grad and input.detach().unique().numel() < input.numel():
-        notify("Among equal elements, the gradient of `quantile` may go to another one than on the old torch.")
+        warn_difference("Among equal elements, the gradient of `quantile` may go to another one than on the old torch.")
     return todays(input, *args, **kwargs)
 
 
 def _sobol(todays: Function, *args: Any, **kwargs: Any) -> None:
-    notify("`SobolEngine` gives other points than before torch 1.8. To keep those, save them from that torch.")
+    warn_difference("`SobolEngine` gives other points than before torch 1.8. To keep those, save them from that torch.")
     todays(*args, **kwargs)
 
 

@@ -12,7 +12,7 @@ from compat.drift.patching import Changes
 from compat.drift.rebinding import Function, around
 from compat.releases.datapipe_habits import datapipe_habits
 from compat.releases.torch_habits import TorchHabits
-from compat.rules import notify
+from compat.rules import warn_difference
 
 
 def apply(torch: ModuleType, changes: Changes, torch_habits: TorchHabits) -> None:
@@ -45,7 +45,7 @@ def apply(torch: ModuleType, changes: Changes, torch_habits: TorchHabits) -> Non
 
 
 def _warn_of_seeding(todays: Function, *args: Any, **kwargs: Any) -> Any:
-    notify(
+    warn_difference(
         "Today's DataLoader seeds a datapipe, shards it among its workers, and lets it shuffle by default. Up to torch "
         "1.11 it did not, so the batches and later random numbers may differ. Wrap the pipe in an IterableDataset."
     )

@@ -11,6 +11,8 @@ _IN_ORDER = (
     "interpolation",
     "grid_sampling",
     "layer_gradients",
+    "channel_dropout",
+    "blind_queries",
     "attention",
     "transformer_layers",
     "transformer_inference",

@@ -17,7 +17,7 @@ from compat.drift.training.calls import meant_by_project, restore
 from compat.drift.wrapping import Function, is_eager_on_cpu, wrap
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.training_habits import AttentionHabits, training_habits
-from compat.rules import notify
+from compat.rules import notify, warn_difference
 
 _FLAGS = (torch.bool, torch.uint8)
 _OUTPUT_WEIGHT = 8  # its place among the arguments that follow the query, the key and the value
@@ -63,16 +63,20 @@ def _mask(
     return todays(mask, mask_name, other_type, other_name, target_type, check_other)
 
 
-def _warning_of_floats(todays: Function, mask: Any, mask_name: str, *args: Any, **kwargs: Any) -> Any:
+def _misreading_floats(todays: Function, mask: Any, mask_name: str, *args: Any, **kwargs: Any) -> Any:
     result = todays(mask, mask_name, *args, **kwargs)
-    if mask is not None and mask_name.endswith("padding_mask") and is_eager_on_cpu(mask):
-        if not mask.is_floating_point():
-            _handed_on[result] = True
-        elif mask not in _handed_on:
-            notify(
-                "The old torch misread a padding mask of floats, and mostly hid nothing. Today it is added to scores. "
-                "Pass a mask of `bool` to hide the padding on both."
+    if mask is None or not (mask_name.endswith("padding_mask") and is_eager_on_cpu(mask)) or mask in _handed_on:
+        return result
+    if mask.is_floating_point() and meant_by_project():
+        if ((mask == 0) | mask.isneginf()).all():  # it may be a copy of what a layer made of a mask of `bool`
+            warn_difference(
+                "On a CPU, the old torch hid nothing for a padding mask that was given as floats. Here this one hides "
+                "its infinite places. Pass a mask of `bool` to hide the padding on both."
             )
+        else:
+            notify("As on the old torch, a padding mask of floats hides nothing. Pass one of `bool` instead.")
+            result = torch.zeros_like(result)
+    _handed_on[result] = True
     return result
 
 
@@ -118,4 +122,4 @@ def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
     if hasattr(functional, "_canonical_mask"):  # a private name, which a later torch may drop
         wrap(changes, functional, "_canonical_mask", partial(_mask, attention))
         if attention.misreads_float_padding:
-            wrap(changes, functional, "_canonical_mask", _warning_of_floats)
+            wrap(changes, functional, "_canonical_mask", _misreading_floats)

@@ -15,7 +15,6 @@ from compat.drift.training.calls import meant_by_project
 from compat.drift.wrapping import Function, wrap
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.training_habits import training_habits
-from compat.rules import notify
 
 
 def _with_gradients(parameters: Any) -> list[Any]:
@@ -37,13 +36,14 @@ def _clip_norm(
     return norm.item() if returns_float and float(norm_type) != math.inf and meant_by_project() else norm
 
 
-def _warning_of_sparse(todays: Function, parameters: Any, *args: Any, **kwargs: Any) -> Any:
+def _missing_sparse(todays: Function, parameters: Any, *args: Any, **kwargs: Any) -> Any:
+    """Sparse gradients counted in the norm, and were then left as they were."""
     parameters = _with_gradients(parameters)
-    if any(each.grad.is_sparse for each in parameters):
-        notify(
-            "The old torch counted sparse gradients in the norm, and then failed to clip them. Here they are clipped."
-        )
-    return todays(parameters, *args, **kwargs)
+    sparse = {each: each.grad.clone() for each in parameters if each.grad.is_sparse}
+    norm = todays(parameters, *args, **kwargs)
+    for parameter, gradient in sparse.items():
+        parameter.grad = gradient
+    return norm
 
 
 def _clip_value(todays: Function, parameters: Any, *args: Any, **kwargs: Any) -> None:
@@ -58,6 +58,6 @@ def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
     if optimizers.clipping_skips_nan:
         wrap(changes, utils, "clip_grad_norm_", partial(_clip_norm, optimizers.clipping_returns_float))
     if optimizers.clipping_misses_sparse:
-        wrap(changes, utils, "clip_grad_norm_", _warning_of_sparse)
+        wrap(changes, utils, "clip_grad_norm_", _missing_sparse)
     for name in "clip_grad_value_", "clip_grad_norm_":
         changes.replace(utils.clip_grad, name, getattr(utils, name))

@@ -9,13 +9,15 @@ import torch
 from torch import Tensor, nn
 
 from compat.drift.patching import Changes
-from compat.drift.training.calls import meant_by_project
-from compat.drift.wrapping import Function, wrap
+from compat.drift.training.calls import meant_by_project, restore
+from compat.drift.wrapping import Function, is_eager, wrap
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.training_habits import training_habits
-from compat.rules import notify
+from compat.rules import warn_difference
 
 _USUAL_THRESHOLD = 20  # there the slope is 1 to eight places, and so are both forms of it
+_BYTES_A_ROUND = 64  # two registers of AVX2
+_POSITION_OF_SCALING = 3  # among the arguments of `embedding_bag` that follow the weight
 
 
 def _softplus(todays: Function, input: Any, beta: float = 1, threshold: float = _USUAL_THRESHOLD, **named: Any) -> Any:
@@ -26,16 +28,73 @@ def _softplus(todays: Function, input: Any, beta: float = 1, threshold: float = 
     return torch.where(output * beta > threshold, output.detach() + (input - input.detach()), output)
 
 
-def _embedding_bag(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    todays(self, *args, **kwargs)
-    if self.scale_grad_by_freq:
-        notify(
+def _hardswish(todays: Function, input: Tensor, inplace: bool = False) -> Tensor:
+    if not _is_learning(input):
+        return todays(input, inplace)
+    if not input.is_cpu:  # there the old slope would cost several passes over each activation
+        if input.element_size() < 4:
+            warn_difference(
+                "In half precision, many inputs of `hardswish` are exactly -3 or 3. The old torch gave those the "
+                "slopes -0.5 and 1.5. On a GPU they get today's 0 and 1, so the gradients differ a little."
+            )
+        return todays(input, inplace)
+    if not _has_corner(input):
+        return todays(input, inplace)
+    corners = (input == -3) | ((input == 3) & _remainder(input))
+    return _taking(lambda x: x * (x + 3) / 6, corners, todays, input, inplace)
+
+
+def _hardsigmoid(todays: Function, input: Tensor, inplace: bool = False) -> Tensor:
+    if not (_is_learning(input) and input.is_cpu and _has_corner(input)):
+        return todays(input, inplace)
+    return _taking(lambda x: (x + 3) / 6, (input.abs() == 3) & _remainder(input), todays, input, inplace)
+
+
+def _rising_hardsigmoid(todays: Function, input: Tensor, inplace: bool = False) -> Tensor:
+    if not _is_learning(input):
+        return todays(input, inplace)
+    return _taking(lambda x: 1 + (x - x.detach()) / 6, input >= 3, todays, input, inplace)
+
+
+def _is_learning(input: Tensor) -> bool:
+    return is_eager(input) and input.requires_grad and torch.is_grad_enabled() and input.numel() > 0
+
+
+def _has_corner(input: Tensor) -> bool:
+    return bool(input.detach().abs().eq_(3).sum())
+
+
+def _remainder(input: Tensor) -> Tensor:
+    """The elements that the old vector code left to a plain loop."""
+    size = input.numel()
+    return (torch.arange(size) >= size - size % (_BYTES_A_ROUND // input.element_size())).view(input.shape)
+
+
+def _taking(piece: Function, places: Tensor, todays: Function, input: Tensor, inplace: bool) -> Tensor:
+    """Today's values. At `places` they come from `piece`, and so does the slope."""
+    source = input.clone() if inplace else input
+    output = torch.where(places, piece(source), todays(source))
+    return input.copy_(output) if inplace else output
+
+
+def _embedding_bag(todays: Function, input: Tensor, weight: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    scales = args[_POSITION_OF_SCALING] if len(args) > _POSITION_OF_SCALING else kwargs.get("scale_grad_by_freq")
+    if scales and _is_learning(weight) and weight.is_cpu:
+        warn_difference(
             "On a CPU, the old torch's `EmbeddingBag` divided gradients by the counts of other words. "
             "With `scale_grad_by_freq` you get the right counts, and so other numbers."
         )
+    return todays(input, weight, *args, **kwargs)
 
 
 def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    wrap(changes, nn.EmbeddingBag, "__init__", _embedding_bag)
-    if training_habits(habits).layers.softplus_slope_follows_output:
+    layers = training_habits(habits).layers
+    restore(changes, nn.functional, "embedding_bag", _embedding_bag, for_everybody=True)
+    if layers.softplus_slope_follows_output:
         wrap(changes, nn.functional, "softplus", _softplus)
+    if layers.hardswish_corners_slope:  # for everybody, since most calls come from torchvision's and timm's models
+        restore(changes, nn.functional, "hardswish", _hardswish, for_everybody=True)
+    if layers.hardsigmoid_corners_slope:
+        restore(changes, nn.functional, "hardsigmoid", _hardsigmoid, for_everybody=True)
+    if layers.hardsigmoid_slopes_above:
+        restore(changes, nn.functional, "hardsigmoid", _rising_hardsigmoid)

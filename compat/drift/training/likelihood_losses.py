@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -10,15 +11,16 @@ from torch import Tensor
 from torch.nn import functional
 
 from compat.drift.patching import Changes
-from compat.drift.training.calls import restore
+from compat.drift.training.calls import meant_by_project, restore
 from compat.drift.training.loss_parts import is_surely_a_number, reduced, reduction_of
-from compat.drift.wrapping import Function, is_eager_on_cpu
+from compat.drift.wrapping import Function, is_eager, is_eager_on_cpu
 from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.training_habits import LossHabits, training_habits
 from compat.rules import notify
 
 
 def _kl_div(
+    habits: LossHabits,
     todays: Function,
     input: Tensor,
     target: Tensor,
@@ -27,21 +29,36 @@ def _kl_div(
     reduction: str = "mean",
     log_target: bool = False,
 ) -> Tensor:
-    """Where the target was not above zero, the loss was zero, whatever the input."""
+    """The gradient of an input that is broadcast took no account of that."""
     reduction = reduction_of(size_average, reduce, reduction)
+    divergence = partial(todays, log_target=True) if log_target else partial(_skipping_empty_targets, todays)
     is_broadcast = input.shape != target.shape and torch.broadcast_shapes(input.shape, target.shape) != input.shape
-    if is_broadcast and input.requires_grad and not torch.compiler.is_compiling():
+    if not (is_broadcast and input.requires_grad and reduction != "none" and meant_by_project()):
+        return divergence(input, target, reduction=reduction)
+    if habits.kl_div_gradient_pairs_elements and input.numel() == target.numel():
+        followed = divergence(input, target.detach().reshape_as(input), reduction=reduction)
+    elif reduction == "mean":
+        followed = divergence(input, target.detach(), reduction="sum") / input.numel()
+    else:
+        return divergence(input, target, reduction=reduction)
+    if not torch.compiler.is_compiling():
         notify(
-            "`kl_div` stretches its input to the shape of the target here. The old torch got that gradient wrong, "
-            "and you get the right one. Check that the two shapes are what you meant."
+            "`kl_div` stretches its input to the shape of the target here, and as on the old torch its gradient is not "
+            "that of the loss. Check that the two shapes are what you meant."
         )
-    if log_target:
-        return todays(input, target, reduction=reduction, log_target=True)
+    return divergence(input.detach(), target, reduction=reduction) + (followed - followed.detach())
+
+
+def _skipping_empty_targets(todays: Function, input: Tensor, target: Tensor, reduction: str) -> Tensor:
+    """Where the target was not above zero, the loss was zero, whatever the input."""
     if is_eager_on_cpu(input) and not target.requires_grad:
         loss = todays(input, target, reduction=reduction)
         if is_surely_a_number(loss):
             return loss
     counts = target > 0
+    if target.requires_grad and torch.is_grad_enabled() and is_eager(target):
+        has_no_logarithm, target = ~(target >= 0), target.view_as(target)
+        target.register_hook(lambda grad: grad if grad is None else grad.masked_fill(has_no_logarithm, torch.nan))
     harmless = torch.where(counts, input, 0.0), torch.where(counts, target, 1.0)
     if reduction == "batchmean":
         return todays(*harmless, reduction="sum") / (len(input) if input.dim() else 1)
@@ -86,7 +103,7 @@ def _multilabel(
 def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
     losses = training_habits(habits).losses
     if losses.kl_div_skips_empty_targets:
-        restore(changes, functional, "kl_div", _kl_div, for_everybody=True)  # it only replaces a NaN
+        restore(changes, functional, "kl_div", partial(_kl_div, losses), for_everybody=True)  # to replace a NaN
     if losses.poisson_is_never_full:
         restore(changes, functional, "poisson_nll_loss", _poisson)
     if losses.gaussian_sums_each_sample:

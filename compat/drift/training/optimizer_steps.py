@@ -15,7 +15,6 @@ from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.training_habits import training_habits
-from compat.rules import notify
 
 _NEGLIGIBLE = 1e-17
 _POSITION_OF_TOLERANCE = 4
@@ -63,9 +62,11 @@ def _nadam(todays: Function, *columns: list[Tensor], **named: Any) -> None:
 
 
 def _radam(todays: Function, *args: Any, **named: Any) -> None:
+    """With `foreach`, it forgot epsilon."""
     if named.get("foreach"):
-        notify("The old RAdam ignored `eps` with `foreach=True`. Today's uses it, so its steps are a little smaller.")
-    todays(*args, **named)
+        _decaying_in_place(todays, *args, **{**named, "eps": 0.0})
+    else:
+        todays(*args, **named)
 
 
 def _lbfgs_stopping_sooner(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:

@@ -16,7 +16,7 @@ from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, Overlay, reroute, supplant
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.vision_habits import DetectionHabits, detection_habits
-from compat.rules import notify
+from compat.rules import warn_difference
 
 
 def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
@@ -85,7 +85,7 @@ def _detection_loss(input: Tensor, target: Tensor, beta: float, reduction: str) 
 
 
 def _warn_of_detections(todays: Function, *args: Any, **kwargs: Any) -> Any:
-    notify(
+    warn_difference(
         "The RetinaNet of torchvision 0.8 kept detections_per_img boxes of each class. Today's keeps that many in all, "
         "from topk_candidates of each level, so its detections can differ. Raise both to come closer."
     )

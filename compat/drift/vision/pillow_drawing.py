@@ -9,9 +9,9 @@ from typing import Any
 import PIL
 
 from compat.drift.callers import called_by_project
+from compat.drift.notices import Notice
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
-from compat.drift.vision.notices import Notice
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.vision_habits import pillow_habits, pillow_habits_of
 

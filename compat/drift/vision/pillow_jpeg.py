@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import io
 import tempfile
 from functools import cache, partial
 from types import ModuleType
@@ -10,9 +11,10 @@ from typing import Any
 
 import PIL
 
+from compat.drift.callers import called_by_project
+from compat.drift.notices import Notice
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
-from compat.drift.vision.notices import Notice
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.vision_habits import JPEGLIB, pillow_habits, pillow_habits_of
 
@@ -21,18 +23,32 @@ _NO_DECODER = Notice(
     f"{_DIFFERS} To get the old pixels, run `lightning-compat setup`, or `pip install jpeglib=={JPEGLIB}`."
 )
 _NOT_RESTORED = Notice(f"{_DIFFERS} To get the project's pixels, convert the files to PNG with the project's Pillow.")
+_OTHER_ENCODER = Notice(
+    "Pillow before 9.0 compressed JPEG in another way than later ones do. If these images are read back as inputs, "
+    "as by an augmentation, their pixels differ."
+)
 _LIBJPEG = "9d"  # the wheels before Pillow 7.1 had 9c, which gives the same pixels
 _COLOUR_SPACES = {"L": 1, "RGB": 2, "YCbCr": 3, "CMYK": 4}  # libjpeg's number for each of Pillow's modes
 _END_OF_IMAGE = b"\xff\xd9"
 
 
 def apply(module: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    """`PIL.Image` is a target only so that the notices are made before workers are forked."""
     then, now = pillow_habits(habits).decodes_with_libjpeg, pillow_habits_of(PIL.__version__).decodes_with_libjpeg
-    if module.__name__ == "PIL.JpegImagePlugin" and then != now:
+    if then == now:
+        return
+    if module.__name__ == "PIL.JpegImagePlugin":
         reroute(changes, module.JpegImageFile, "load", partial(_load, then))
-        _NO_DECODER.renew_on_undo(changes)
-        _NOT_RESTORED.renew_on_undo(changes)
+    else:
+        reroute(changes, module.Image, "save", _save)
+        for notice in _NO_DECODER, _NOT_RESTORED, _OTHER_ENCODER:
+            notice.renew_on_undo(changes)
+
+
+def _save(todays: Function, self: Any, fp: Any, format: str | None = None, **params: Any) -> None:
+    """An augmentation compresses in memory. A file is taken for a picture that people look at."""
+    if isinstance(fp, io.BytesIO) and str(format).upper() == "JPEG" and self.mode != "L" and called_by_project():
+        _OTHER_ENCODER.give()
+    todays(self, fp, format, **params)
 
 
 def _load(wants_libjpeg: bool, todays: Function, self: Any) -> Any:

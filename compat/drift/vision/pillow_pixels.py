@@ -9,9 +9,9 @@ from typing import Any
 import PIL
 from PIL import Image
 
+from compat.drift.notices import Notice
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
-from compat.drift.vision.notices import Notice
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.vision_habits import PillowHabits, pillow_habits, pillow_habits_of
 

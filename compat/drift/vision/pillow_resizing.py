@@ -10,9 +10,9 @@ from typing import Any, cast
 import PIL
 from PIL import Image
 
+from compat.drift.notices import Notice
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute, set_default, supplant
-from compat.drift.vision.notices import Notice
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.vision_habits import PillowHabits, pillow_habits, pillow_habits_of
 

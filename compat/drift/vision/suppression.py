@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torchvision import ops
 
+from compat.drift.notices import Notice
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
-from compat.drift.vision.notices import Notice
 from compat.drift.wrapping import is_eager_on_cpu
 from compat.releases.torch_habits import TorchHabits
 from compat.releases.vision_habits import DetectionHabits, detection_habits

@@ -19,10 +19,9 @@ from compat.legacy.metrics.functional import (
 from compat.legacy.metrics.stateful import base as stateful_base
 from compat.legacy.metrics.stateful import classes as stateful_classes
 from compat.legacy.metrics.stateless import base as stateless_base
+from compat.legacy.metrics.stateless import candidates, converters, sklearns
 from compat.legacy.metrics.stateless import classes as stateless_classes
-from compat.legacy.metrics.stateless import converters, sklearns
 from compat.releases.metrics import metric_rules
-from compat.rules import notify
 
 
 def resolve(path: str, name: str) -> object:
@@ -31,8 +30,8 @@ def resolve(path: str, name: str) -> object:
     The caller knows which modules had which names. `path` only settles a name that meant two things.
     """
     rules = metric_rules()
-    if rules.is_guessed:
-        notify("The metrics of this release candidate are served as those of 0.9.0, so their numbers may differ.")
+    if path != "metrics.sklearns" and (changed := candidates.served(name)):
+        return changed
     if rules.came_with_torchmetrics and path != "metrics.functional.classification":  # which kept 1.0's functions
         later = import_module("compat.legacy.metrics.inferring.bundled").names()
         if name in later:

@@ -2,7 +2,7 @@
 
 PYTHONPATH=tests python tests/drift/metrics/metric_calls.py PYTHON FOLDER
 
-PYTHON has torch 1.12, torchvision, SciPy, pyDeprecate, pycocotools and lightning-utilities.
+PYTHON has torch 1.12, torchvision, SciPy, tqdm, pyDeprecate, pycocotools and lightning-utilities.
 FOLDER holds each of VERSIONS, from `pip install --no-deps --target FOLDER/VERSION`.
 """
 
@@ -127,6 +127,14 @@ run(M.PeakSignalNoiseRatio((0.2, 0.8)), *images)
 run(get('image.psnr', 'PSNR')(1.0), *images)
 F.peak_signal_noise_ratio(*images)
 run(M.UniversalImageQualityIndex(data_range=255), images[0] * 255, images[1] * 255)
+run(M.UniversalImageQualityIndex(), images[0] / 20, images[1] / 20)
+F.universal_image_quality_index(images[0] * 0, images[1] * 0)
+F.spectral_distortion_index(*(each.view(4, 3, 24, 26) / 20 for each in images))
+run(M.JaccardIndex(3, average='none', multilabel=True), *tags)
+run(own_sum(), values[0])
+run(M.IoU(2, ignore_index=0, reduction='none'), *binary)
+run(M.Recall(num_classes=1, average='none'), *binary)
+run(M.R2Score(multioutput='raw_values'), values[0][:, None], values[1][:, None])
 distance(get('image.fid', 'FID')(Features()))
 distance(get('image.fid', 'FrechetInceptionDistance')(Features()))
 distance(get('image.fid', 'FrechetInceptionDistance')(Features(), reset_real_features=False))
@@ -134,7 +142,7 @@ distance(get('image.kid', 'KID')(Features(), 3, 4))
 distance(get('image.kid', 'KernelInceptionDistance')(Features(), subsets=3, subset_size=4))
 run(get('image.inception', 'IS')(Features(), 2), images[0])
 run(get('image.inception', 'InceptionScore')(Features(), splits=2), images[0])
-{name: float(value) for name, value in run(get('detection.map', 'MAP')(), *boxes)[1].items()}
+dict(run(get('detection.map', 'MAP')(), *boxes)[1])
 run(get('detection.map', 'MeanAveragePrecision')(class_metrics=True), *boxes)
 run(get('detection.mean_ap', 'MeanAveragePrecision')(class_metrics=True), *boxes)
 run(get('detection.mean_ap', 'MeanAveragePrecision')(iou_thresholds=[0.3, 0.5, 0.75]), *boxes)
@@ -163,7 +171,7 @@ run(M.CHRFScore(), said, [[each] for each in true])
 F.bleu_score(translate_corpus=[[1, 2, 3, 4]], reference_corpus=[[[1, 2, 3, 5], [2, 3, 4]]], n_gram=3)
 F.sacre_bleu_score([[each] for each in true], said, 2)
 run(M.AverageMeter(), *values)
-list(map(float, run(M.MeanMetric(), *values)))
+run(M.MeanMetric(), *values)
 run(M.R2Score(3, 0, 'raw_values'), tags[0], tags[0].flip(0))
 run(M.R2Score(num_outputs=3), tags[0], tags[0].flip(0))
 run(M.PearsonCorrcoef(), *values)
@@ -175,7 +183,7 @@ run(M.MeanAbsolutePercentageError(), *values)
 run(M.ExplainedVariance(), *values)
 run(M.CosineSimilarity(), tags[0], tags[0].flip(0))
 run(get('regression.mean_squared_error', 'MeanSquaredError')(), *values)
-list(map(float, run(get('classification', 'KLDivergence')(), three[0], three[0].flip(0))))
+run(get('classification', 'KLDivergence')(), three[0], three[0].flip(0))
 F.kldivergence(three[0], three[0].flip(0))
 F.mean_relative_error(*values)
 F.embedding_similarity(tags[0].clone())
@@ -225,6 +233,21 @@ def distance(metric):
     return metric.compute(), torch.rand(1)
 
 
+def own_sum():
+    class Sum(get("metric", "Metric")):
+        def __init__(self):
+            super().__init__()
+            self.add_state("total", torch.zeros(1), "sum")
+
+        def update(self, values):
+            self.total += values.sum()
+
+        def compute(self):
+            return self.total
+
+    return Sum()
+
+
 class Features(torch.nn.Module):
     def forward(self, images):
         return images.flatten(1)[:, 5:8].float() * 3
@@ -266,7 +289,7 @@ def _inputs():
 def names():
     return {
         **_inputs(),
-        **{each.__name__: each for each in (get, run, distance, Features)},
+        **{each.__name__: each for each in (get, run, distance, own_sum, Features)},
         "M": import_module("torchmetrics"),
         "F": import_module("torchmetrics.functional"),
         "words": lambda lines: [line.split() for line in lines],

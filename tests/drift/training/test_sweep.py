@@ -10,20 +10,13 @@ RECORDED = sweep.recorded()
 MINORS = range(2, 14)
 
 # What still differs, as a pattern for its cases and the versions that it holds for. docs/drift-training.md has it too.
-WARNED = {
-    r"0, 0\]\)\.double\(\)": (range(5, 9), "misread a padding mask"),
-    r"Bag.*scale_grad": (MINORS, "counts of other words"),
-    r"kl_div, x\(3\), fixed\(p\(3, 1": (range(2, 13), "stretches its input"),
-    r"RAdam.*True": (range(12, 14), "ignored `eps`"),
-    r"clip.*to_sparse": ([13], "sparse gradients"),
-}
+WARNED = {r"Bag.*scale_grad": (MINORS, "counts of other words")}
 UNWARNED = {
     r"GroupNorm\(4, 4\), x\(1, 4, 1\)": range(2, 5),
     r"parametrizations.spectral_norm": [9],
-    r"^layer.*\[1, 1, 1\]\)\.bool|^layer.*triu\(\)\.bool": MINORS,
-    r"KLDiv.*round\(\)|kl_div, x\(3\), x\(3\)|kl_div.*NAN": range(2, 13),
+    # The outputs have their NaNs, and so have some gradients. Only which of the others have them differs.
+    r"^layer.*\[1, 1, 1\]\)\.bool|^layer.*triu\(\)\.bool": range(2, 9),
     r"^infer.*(LogSigmoid|Softshrink)|NAN, 1\)\], 0\.5, INF": MINORS,
-    r"(?i)^(layer|call).*hard(swish|sigmoid).*-3, ": range(5, 14),
 }
 
 
@@ -75,7 +68,7 @@ def test_warns_of_what_it_cannot_restore(pattern):
         assert cases
         for case in cases:
             compat.rules.start_afresh()
-            with pytest.warns(UserWarning, match=words):
+            with pytest.warns(compat.rules.ReleaseDifferenceWarning, match=words):
                 list(sweep.run(case))
 
 

@@ -117,3 +117,15 @@ def test_where_it_cannot_decode_it_warns_and_gives_todays_pixels(said, spoil, mo
     spoil(monkeypatch)
     with pytest.warns(UserWarning, match=said):
         assert checksum_of(CONTENT) == todays
+
+
+def test_compressing_colours_in_memory_is_warned_of():
+    compat.install("0.9.0")
+    picture = Image.new("RGB", (8, 8))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        picture.save("a.jpg")
+        picture.save(io.BytesIO(), "PNG")
+        picture.convert("L").save(io.BytesIO(), "JPEG")
+    with pytest.warns(compat.rules.ReleaseDifferenceWarning, match="compressed JPEG"):
+        picture.save(io.BytesIO(), format="jpeg")

@@ -120,7 +120,8 @@ def test_workers_warn_of_jpeg_once_in_all(monkeypatch, tmp_path):
         with open("said", "a") as file:
             print(place[0], file=file)
 
-    monkeypatch.setattr("compat.drift.vision.notices.notify", note)
+    monkeypatch.setattr("compat.drift.notices.warn_difference", note)
     loader = DataLoader(Jpegs(), num_workers=1, multiprocessing_context="fork")
     assert len([*loader, *loader]) == 4
     assert (tmp_path / "said").read_text().splitlines() == [__file__]
+    assert any("decoded JPEG" in line for line in compat.rules.summary.lines())

@@ -119,9 +119,10 @@ def confusion_matrix(pred: Tensor, target: Tensor, normalize: bool = False, num_
         rows = matrix.sum(1, keepdim=True)
         if metric_rules().confusion_rows_were_misdivided:
             notify(
-                "confusion_matrix(normalize=True) makes each row sum to 1. Before 0.10 it divided the columns by "
-                "the rows' sums, so entries off the diagonal differ from that release's."
+                "As in this release, confusion_matrix(normalize=True) divides each column by the sum of a row, so the "
+                "entries off the diagonal are no shares. Divide the counts by `matrix.sum(1, keepdim=True)` for those."
             )
+            return (matrix / rows.T).squeeze()
         if not rows.all():
             notify("A class is missing from the target, so its row of the normalized confusion matrix is 0.")
         matrix = ratio(matrix, rows)

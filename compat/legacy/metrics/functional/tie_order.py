@@ -9,7 +9,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from compat.rules import notify
+from compat.rules import warn_difference
 
 MAX_POINTS = 200_000  # about a second
 _SHORT = 10  # a stretch of at most this many values was left to a last, stable pass
@@ -25,7 +25,7 @@ def old_argsort(values: Tensor) -> Tensor:
     """`values.argsort()` as torch 1.6 gave it on a CPU."""
     if len(values) > MAX_POINTS or values.device.type != "cpu":
         if len(values.unique()) < len(values):
-            notify(
+            warn_difference(
                 f"On a GPU, or past {MAX_POINTS:,} points, `auc` and `auroc` keep points of equal x in their order. "
                 "The old torch could shuffle them, so the old release's area may differ a little from this one."
             )

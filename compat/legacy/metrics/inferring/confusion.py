@@ -74,8 +74,14 @@ class JaccardIndex(ConfusionMatrix):
     @classmethod
     def value(cls, options: Any, *states: Tensor) -> Any:
         (matrix,) = states
-        if options.multilabel:
-            raise refusal(ValueError('For several labels, write JaccardIndex(task="multilabel", num_labels=...).'))
+        if not options.multilabel:
+            return cls.of_classes(options, matrix)
+        if options.average not in ("none", None):
+            raise refusal(ValueError('For several labels, JaccardIndex needs average="none". Average its result.'))
+        return torch.stack([cls.of_classes(options, label)[1] for label in matrix])
+
+    @classmethod
+    def of_classes(cls, options: Any, matrix: Tensor) -> Tensor:
         counted = torch.arange(len(matrix), device=matrix.device) != (
             -1 if options.ignore_index is None else options.ignore_index
         )

@@ -20,6 +20,7 @@ from compat.errors import refusal
 from compat.legacy.metrics.checks import require_choice, require_same_shape
 from compat.legacy.metrics.functional.reduction import dim_zero_cat, dim_zero_mean, dim_zero_sum
 from compat.releases.metrics import metric_rules
+from compat.rules import remark
 
 __all__ = ["Metric"]
 
@@ -164,6 +165,10 @@ class Metric(nn.Module, ABC):
 
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
         super()._save_to_state_dict(destination, prefix, keep_vars)
+        if prefix and metric_rules().owners_miss_states:
+            if any(self._persistent.values()):
+                remark("quirk", f"A module's checkpoint lacks the persistent states of its {type(self).__name__}.")
+            return
         for name, saved in self._persistent.items():
             if saved:
                 destination[prefix + name] = apply_to_collection(getattr(self, name), Tensor, Tensor.detach)

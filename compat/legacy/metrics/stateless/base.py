@@ -9,11 +9,15 @@ from typing import Any
 import torch
 from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor, nn
+from torch.utils._pytree import tree_map
 
 from compat.legacy.metrics.stateless.converters import numpy_metric, tensor_metric
 from compat.releases.metrics import metric_rules
+from compat.rules import warn_difference
 
 __all__ = ["Metric", "NumpyMetric", "TensorCollectionMetric", "TensorMetric"]
+
+_STAGES = ("input_convert", "output_convert", "ddp_sync", "aggregate")  # of the candidates for 0.9.1
 
 
 def _remembered(move: str) -> Any:
@@ -33,6 +37,46 @@ class Metric(nn.Module, ABC):
         super().__init__()
         self.name = name
         self._marker = torch.empty(0, 0, 0, 0, device="cpu")  # four dimensions, which `memory_format` asks for
+        self._step_vals: list[Any] = []
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        rules = metric_rules()
+        if not rules.objects_have_stages:
+            return self._converted(*args, **kwargs)
+        result = self._converted(*self._cast(args), **kwargs)
+        if unserved := [name for name in _STAGES if hasattr(self, name)]:
+            warn_difference(f"This release called `{unserved[0]}` of {type(self).__name__}. Here nothing calls it.")
+        if rules.objects_aggregate:
+            if torch.distributed.is_available() and torch.distributed.is_initialized():
+                warn_difference("This release gathered a metric's results from all processes. Here they are summed.")
+            result = apply_to_collection(result, Tensor, torch.atleast_1d)
+            self._step_vals.append(apply_to_collection(result, Tensor, Tensor.detach))
+            result = self._mean_of([result])
+        return self._finished(args, result)
+
+    def _converted(self, *args: Any, **kwargs: Any) -> Any:
+        return super().__call__(*args, **kwargs)
+
+    def _cast(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        return args
+
+    def _finished(self, args: Any, result: Any) -> Any:
+        """A subclass declared `compute` as a static method, which was given the metric all the same."""
+        return self.compute(self, args, result) if hasattr(self, "compute") else result
+
+    def _mean_of(self, results: list[Any]) -> Any:
+        if isinstance(results[0], Tensor) and self.name != "confusion_matrix":
+            return torch.cat(results).mean(0)
+        return tree_map(lambda *parts: torch.stack(parts).mean(0), *results)
+
+    def __getattr__(self, name: str) -> Any:
+        """`aggregated` is the mean of the results since it was last read. In other releases the name is free."""
+        if name == "aggregated" and metric_rules().objects_aggregate:
+            results, self._step_vals = self._step_vals, []
+            return self._finished(None, self._mean_of(results))
+        if name == "reset" and metric_rules().objects_aggregate:
+            return self._step_vals.clear
+        return super().__getattr__(name)
 
     @abstractmethod
     def forward(self, *args: Any, **kwargs: Any) -> Any: ...
@@ -68,8 +112,11 @@ class _ConvertingMetric(Metric):
         super().__init__(name)
         self._reduce_group, self._reduce_op = reduce_group, reduce_op
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        result = self._converter(self._reduce_group, self._reduce_op)(super().__call__)(*args, **kwargs)
+    def _cast(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        return apply_to_collection(args, Tensor, Tensor.to, self.device, self.dtype)
+
+    def _converted(self, *args: Any, **kwargs: Any) -> Any:
+        result = self._converter(self._reduce_group, self._reduce_op)(super()._converted)(*args, **kwargs)
         return apply_to_collection(result, Tensor, Tensor.to, self.device, self.dtype)
 
 
@@ -85,3 +132,6 @@ class NumpyMetric(_ConvertingMetric):
     """`forward` gets NumPy arrays."""
 
     _converter = staticmethod(numpy_metric)
+
+    def _cast(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        return args

@@ -20,7 +20,7 @@ __all__ = ["BLEUScore"]  # each row adds its class
 _DATA = ("pred", "target", "y_pred", "y_true", "sample_weight")
 
 
-def _declare(parent: Any, title: str, name: str, function: Callable[..., Any], /, **options: Any) -> None:
+def object_of(parent: Any, title: str, name: str, function: Callable[..., Any], /, **options: Any) -> type:
     """Options become attributes and are read at each call. `forward` takes the function's other data."""
     sync = {} if parent is Metric else SYNC
     data = [part for part in signature(function).parameters if part in _DATA]
@@ -34,7 +34,11 @@ def _declare(parent: Any, title: str, name: str, function: Callable[..., Any], /
         return function(**given, **{key: getattr(self, key) for key in options})
 
     methods = {"__init__": method(options | sync, initialize), "forward": method(inputs(data), forward)}
-    globals()[title] = type(title, (parent,), {"__module__": __name__, **methods})
+    return type(title, (parent,), {"__module__": __name__, **methods})
+
+
+def _declare(parent: Any, title: str, name: str, function: Callable[..., Any], /, **options: Any) -> None:
+    globals()[title] = object_of(parent, title, name, function, **options)
     __all__.append(title)
 
 

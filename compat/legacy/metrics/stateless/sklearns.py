@@ -7,12 +7,19 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+import torch
 
 from compat.errors import refusal
 from compat.legacy.metrics.stateless.base import NumpyMetric
 from compat.legacy.metrics.stateless.declaring import REQUIRED, SYNC, inputs, method
 
-__all__ = ["ROC", "MeanSquaredError", "PrecisionRecallCurve", "SklearnMetric"]  # each row adds its class
+__all__ = [
+    "ROC",
+    "AveragePrecision",
+    "MeanSquaredError",
+    "PrecisionRecallCurve",
+    "SklearnMetric",
+]  # each row adds its class
 
 
 class SklearnMetric(NumpyMetric):
@@ -54,7 +61,6 @@ _BY_CLASS = {"labels": None, "pos_label": 1, "average": "macro"}
 _declare("AUC", "auc", "x y")
 _declare("AUROC", "roc_auc_score", _SCORED, average="macro")
 _declare("Accuracy", "accuracy_score", _PREDICTED, normalize=True)
-_declare("AveragePrecision", "average_precision_score", _SCORED, average="macro")
 _declare("BalancedAccuracy", "balanced_accuracy_score", _PREDICTED, adjusted=False)
 _declare("CohenKappaScore", "cohen_kappa_score", "y1 y2 sample_weight", labels=None, weights=None)
 _declare("ConfusionMatrix", "confusion_matrix", "y_pred y_true", labels=None)
@@ -94,7 +100,27 @@ class MeanSquaredError(SklearnMetric):
         return np.sqrt(error) if self.squared else error
 
 
-class ROC(SklearnMetric):
+class AveragePrecision(SklearnMetric):
+    """NaN for a target without positives, as in scikit-learn of the time."""
+
+    def __init__(self, average: str | None = "macro", reduce_group: Any = None, reduce_op: Any = None) -> None:
+        super().__init__("average_precision_score", reduce_group, reduce_op, average=average)
+
+    def forward(self, y_score: Any, y_true: Any, sample_weight: Any = None) -> Any:
+        score = super().forward(y_true, y_score, sample_weight=sample_weight)
+        average = self.metric_kwargs["average"] if np.ndim(y_true) > 1 else "micro"
+        if average == "weighted":  # such a class has no weight
+            return score
+        is_known = (np.asarray(y_true) == 1).any({"micro": None, "samples": 1}.get(average, 0))
+        return np.where(is_known.all() if average else is_known, score, np.nan)[()]
+
+
+class _Curve(SklearnMetric):
+    def _mean_of(self, results: list[Any]) -> Any:
+        return tuple(torch.stack(results).mean(0))
+
+
+class ROC(_Curve):
     """The false and the true positive rates, as two rows."""
 
     def __init__(self, pos_label: Any = 1, reduce_group: Any = None, reduce_op: Any = None) -> None:
@@ -104,7 +130,7 @@ class ROC(SklearnMetric):
         return np.stack(super().forward(y_true, y_score, sample_weight=sample_weight)[:2])
 
 
-class PrecisionRecallCurve(SklearnMetric):
+class PrecisionRecallCurve(_Curve):
     """Precision and recall, as two rows."""
 
     def __init__(self, pos_label: Any = 1, reduce_group: Any = None, reduce_op: Any = None) -> None:
@@ -113,4 +139,6 @@ class PrecisionRecallCurve(SklearnMetric):
     def forward(self, probas_pred: Any, y_true: Any, sample_weight: Any = None) -> Any:
         precision, recall, _ = super().forward(y_true, probas_pred, sample_weight=sample_weight)
         start = np.flatnonzero(recall[:-1] == recall[0])[-1]  # scikit-learn of the time kept one point of full recall
+        if not (np.asarray(y_true) == self.metric_kwargs["pos_label"]).any():
+            recall[start] = np.nan
         return np.stack([precision[start:], recall[start:]])

@@ -1,4 +1,4 @@
-"""Warnings of what cannot be restored. Images are mostly read in workers, which start anew in each epoch."""
+"""Warnings of what cannot be restored. Files are mostly read in workers, which start anew in each epoch."""
 
 from __future__ import annotations
 
@@ -8,15 +8,18 @@ from types import FrameType
 
 from compat.drift.callers import is_projects_file
 from compat.drift.patching import Changes
-from compat.rules import notify
+from compat.rules import remark, warn_difference
+
+_notices: list[Notice] = []
 
 
 class Notice:
     """Given once, by this process or by one that is forked from it after the notice was made."""
 
     def __init__(self, message: str) -> None:
-        self._message = message
+        self.message = message
         self._was_given = mmap.mmap(-1, 1)
+        _notices.append(self)
 
     def renew_on_undo(self, changes: Changes) -> None:
         changes.on_undo(lambda: self._was_given.__setitem__(0, 0))
@@ -32,4 +35,11 @@ class Notice:
         frame: FrameType | None = sys._getframe()
         while frame is not None and not is_projects_file(frame.f_code.co_filename):
             frame = frame.f_back
-        notify(self._message, place=frame and (frame.f_code.co_filename, frame.f_lineno))
+        warn_difference(self.message, place=frame and (frame.f_code.co_filename, frame.f_lineno))
+
+
+def remark_given() -> None:
+    """Put the notices that any process has given into this one's summary."""
+    for notice in _notices:
+        if notice.was_given:
+            remark("difference", notice.message)

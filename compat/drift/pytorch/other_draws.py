@@ -1,0 +1,61 @@
+"""Warnings for the random draws that no patch reaches: those on a GPU, and those of scripted or traced layers."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from types import ModuleType
+from typing import Any
+from weakref import WeakSet
+
+import torch
+from torch.optim.optimizer import register_optimizer_step_post_hook
+
+from compat.drift.patching import Changes
+from compat.drift.wrapping import Function, wrap
+from compat.releases.torch_habits import TorchHabits
+from compat.rules import warn_difference
+
+# The operators that draw otherwise today, as a graph of TorchScript spells them.
+_CHANGED_DRAWS = re.compile(r"aten::(\w*dropout|bernoulli|multinomial|lstm|gru|rnn_tanh|rnn_relu)_?\(")
+
+
+class _GpuWatch:
+    """Called after each step of an optimizer. A generator's seed and offset are on the host, so nothing waits."""
+
+    def __init__(self) -> None:
+        self._has_warned = False
+
+    def __call__(self, *_: Any) -> None:
+        if torch.compiler.is_compiling() or self._has_warned or not torch.cuda.is_initialized():
+            return
+        if torch.cuda.is_current_stream_capturing():  # a generator refuses to be asked then
+            return
+        seed = torch.initial_seed()  # `manual_seed` gives every device the same, and otherwise each has its own
+        if any(each.initial_seed() == seed and each.get_offset() for each in torch.cuda.default_generators):
+            self._has_warned = True
+            warn_difference(
+                "This seeded run draws random numbers on a GPU, as dropout does. Those depend on the version of torch "
+                "and on the model of the GPU, so they need not be the ones that the old torch drew from this seed."
+            )
+
+
+def _call_scripted(seen: WeakSet[Any], todays: Function, module: Any, *args: Any, **kwargs: Any) -> Any:
+    """A module is looked at once, in the first call that it gets in training."""
+    if module in seen or not (getattr(module, "training", False) and torch.is_grad_enabled()):
+        return todays(module, *args, **kwargs)
+    seen.add(module)
+    before = torch.get_rng_state()
+    result = todays(module, *args, **kwargs)
+    has_drawn = not torch.equal(before, torch.get_rng_state())
+    if has_drawn and _CHANGED_DRAWS.search(str(getattr(module.forward, "inlined_graph", ""))):
+        warn_difference(
+            f"The scripted or traced {module.original_name} draws today's dropout masks or samples, which are not "
+            "the old torch's. Train it without TorchScript to get those."
+        )
+    return result
+
+
+def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+    changes.on_undo(register_optimizer_step_post_hook(_GpuWatch()).remove)
+    wrap(changes, torch.jit.ScriptModule, "__call__", partial(_call_scripted, WeakSet()))
