@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from compat import drift as drift_patches
-from compat.checkpoints.trust import begin_run, end_run, trust_all
+from compat.checkpoints.trust import trust_all
 from compat.drift.patching import Changes
 from compat.errors import refusal
 from compat.launch import children, gpus, optional_libraries
@@ -121,7 +121,6 @@ def uninstall() -> None:
     _changes.undo()  # first, since some of its wrappers are around drift's
     drift_patches.undo()
     trust_all(False)
-    end_run()
     start_afresh()
     activate(None)
     set_pins({})
@@ -188,7 +187,6 @@ def switch_to(settings: Settings) -> None:
     set_pins(settings.pins)
     start_afresh(strict=settings.strict)
     trust_all(settings.trust_checkpoints)
-    begin_run()
     finder.add()
     children.pass_on(asdict(settings))
     optional_libraries.hide_unusable(_changes)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from inspect import Parameter
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -15,6 +15,7 @@ from compat.releases import Release, active_release
 
 Function = Callable[..., Any]
 _Function = TypeVar("_Function", bound=Function)
+_MOST_WRITTEN_OUT = 20
 
 
 class _PerRelease:
@@ -66,12 +67,22 @@ def _by_keyword(method: Function, release: Release, key: str) -> Function:
             order = ", ".join(released.names)
             problem = "too many arguments by position" if len(positional) > len(given) else "an argument twice"
             raise refusal(TypeError(f"{key} got {problem}. In {release.version} it takes {order}."))
+        if method.__name__ == "__init__":
+            vars(self)["_written_arguments"] = _written(given | named, released.defaults)
         return method(self, **defaults | given | named)
 
     shown = {name: parameter.default for name, parameter in declared.items()} | dict(released.defaults)
     if key == "Trainer" and release.ignores_unknown_trainer_arguments:
         return _showing(call, released.names, shown, Parameter("kwargs", Parameter.VAR_KEYWORD))
     return _showing(call, released.names, shown)
+
+
+def _written(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> frozenset[str]:
+    """The arguments that the script chose. A whole namespace of flags holds the release's own defaults too."""
+    if len(given) <= _MOST_WRITTEN_OUT:
+        return frozenset(given)
+    plain = (name for name, value in given.items() if isinstance(value, int | float | str | None))
+    return frozenset(given.keys() - {name for name in plain if given[name] == defaults.get(name)})
 
 
 def idle_hook(*parameters: str, of_module: bool = True) -> Any:

@@ -1,21 +1,82 @@
+"""Attending a call of the Trainer, to say afterwards which other releases would have trained differently."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
+from weakref import WeakValueDictionary
 
+from compat.launch import verdict
+from compat.launch.install import Settings, current_settings
+from compat.legacy.guessing.draws import Streams
 from compat.loop.run import Run
+from compat.rules import summary
+
+_used: WeakValueDictionary[int, Any] = WeakValueDictionary()  # the modules of earlier calls
 
 
 class Witness:
+    """It does nothing unless other releases fit the project as well."""
+
     def __init__(self, run: Run) -> None:
-        self._run = run
+        self._run, settings = run, current_settings()
+        self._settings = settings if settings is not None and len(settings.fitting) > 1 else None
+        if self._settings is None:
+            return
+        self._streams, self._drew, self._has_progress = Streams.now(), False, False
+        self._first_epoch = run.trainer.epochs_started
+        self._starts_in_eval_mode = any(not part.training for part in run.module.modules())
+        # The Trainer keeps these, since a spawned rank is sent nothing else.
+        kept = vars(run.trainer)
+        kept["_goes_on"] = kept.get("_goes_on") or any(id(part) in _used for part in run.module.modules())
+        kept["_follows_calls"] = kept.get("_follows_calls") or summary.has_happened("call")
 
     @contextmanager
     def sanity_check(self) -> Iterator[None]:
+        """What the check draws, or undoes, counts only if something else draws too."""
+        if self._settings is not None:
+            self._drew |= Streams.now().drew_since(self._streams)
+            self._has_progress = self._run.trainer.global_step > 0  # as from a file that it found unasked
         yield
+        if self._settings is not None:
+            self._streams = Streams.now()
 
     def fit_ends(self) -> None:
-        pass
+        if self._settings is None:
+            return
+        try:
+            found = self._differences(self._settings)
+        except Exception as error:  # the project's objects may raise anything, and the fit's work must not be lost
+            found = {f"ways that are unknown, since comparing failed with {error!r:.200}": list(self._settings.fitting)}
+        summary.count_differences(found)
 
     def call_ends(self) -> None:
-        pass
+        if self._settings is None:
+            return
+        trainer: Any = self._run.trainer
+        trainer._goes_on = True
+        _used.update({id(part): part for part in self._run.module.modules() if part._parameters})
+        summary.note_event("call")
+        if trainer._function == "fit" and not trainer.tuner.is_running:
+            verdict.say_unless_summarised()
+
+    def _differences(self, settings: Settings) -> dict[str, list[str]]:
+        # A run with a pin does not pay for these.
+        from compat.legacy.guessing.gathering import gather, loaders_of
+        from compat.releases.aspects import differences
+
+        run = self._run
+        trainer: Any = run.trainer
+        training, validation = loaders_of(run)
+        passes = (trainer.epochs_started - self._first_epoch) * len(training) + run.validations * len(validation)
+        has_workers = any(getattr(loader, "num_workers", 0) for loader in (*training, *validation))
+        facts = gather(
+            run,
+            settings,
+            draws=self._drew or has_workers or Streams.now().drew_since(self._streams, passes),
+            starts_in_eval_mode=self._starts_in_eval_mode,
+            goes_on=trainer._goes_on or self._has_progress or trainer.resume_from_checkpoint is not None,
+            follows_other_calls=trainer._follows_calls,
+        )
+        return differences(facts, settings.fitting)

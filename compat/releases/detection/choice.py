@@ -99,11 +99,11 @@ def _detect(start: Path, reader: Reader) -> Choice:
     if marked := _marked(sources, reader):
         return _among(evidence.fitting(), marked)
     hints = [*unified, *leftover_pins(project), *(pin for pin in pins if pin not in unified)]
-    choice, pin = _unpinned(evidence, hints, reader)
-    if pin in unified:  # it is the project's own, and the code agrees
-        fitting = [] if pin is None or pin.constraint.allowed is None else evidence.fitting(pin.constraint)
+    choice, hint = _unpinned(evidence, hints, reader)
+    if hint in unified:  # it is the project's own, and the code agrees
+        fitting = [] if hint is None or hint.constraint.allowed is None else evidence.fitting(hint.constraint)
         return _among(fitting, choice)
-    return _among(evidence.fitting(), choice if pin is None else _as_guess(choice, pin))
+    return _among(evidence.fitting(), choice if hint is None else _as_guess(choice, hint))
 
 
 def _among(fitting: list[str], choice: Choice) -> Choice:

@@ -1,0 +1,69 @@
+"""The last word on a release that was guessed, or taken from a range: whether the choice mattered."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
+
+from compat.launch.install import current_settings
+from compat.launch.opening import say
+from compat.releases.table import PUBLISHED
+from compat.rules import summary
+
+_MOST_LINES = 6
+
+
+def closing_lines() -> list[str]:
+    """The summary of a run, which ends with the verdict."""
+    return [*summary.lines(), *_lines()]
+
+
+def say_unless_summarised() -> None:
+    """A notebook, and a script that a shell script started, get no summary. They are told as each fit ends."""
+    if not summary.is_promised() and (lines := _lines()):
+        say(lines, sys.stderr)
+
+
+def _lines() -> list[str]:
+    settings, found = current_settings(), summary.differences()
+    if settings is None or not settings.fitting or (found is None and not summary.has_happened("call")):
+        return []
+    others = [version for version in settings.fitting if version != settings.release]
+    heading = f"Whether the choice of {settings.release} mattered, among {spans(settings.fitting)}, which all fit:"
+    if not others:
+        return [f"No release but {settings.release} fits the project, so the guess did not matter."]
+    if found is None:
+        return [heading, *summary.indented("Nothing was trained. What tests and predictions give is not compared.")]
+    return [heading, *(line for text in _sentences(others, found) for line in summary.indented(text))]
+
+
+def _sentences(others: Sequence[str], found: Mapping[str, Collection[str]]) -> list[str]:
+    found = {what: held for what, versions in found.items() if (held := set(versions).intersection(others))}
+    if not found:
+        return [
+            "None of them would have trained other weights, or kept another checkpoint as the best. Logs may differ."
+        ]
+    alike = [version for version in others if not any(version in versions for versions in found.values())]
+    shown = _most_telling(found)
+    sentences = [f"{spans(found[what])} may differ in {what}." for what in shown]
+    if rest := len(found) - len(shown):
+        sentences.append(f"Some of those may differ in {rest} more way{'s' * (rest > 1)}.")
+    if alike:
+        sentences.append(f"{spans(alike)} would have trained the same weights, and kept the same best checkpoint.")
+    return [*sentences, "Once you know the release, pin it, or name it with --release."]
+
+
+def _most_telling(found: Mapping[str, Collection[str]]) -> list[str]:
+    """The first reason of each release, and then the next in order while there is room."""
+    first = {version: what for what, versions in reversed(list(found.items())) for version in versions}
+    chosen = set(first.values())
+    chosen.update([what for what in found if what not in chosen][: max(0, _MOST_LINES - len(chosen))])
+    return [what for what in found if what in chosen]
+
+
+def spans(versions: Collection[str]) -> str:
+    """As in "1.2.0 to 1.3.8, 1.4.9 and 1.6.0 to 1.9.5"."""
+    runs = [list(run) for is_held, run in groupby(PUBLISHED, versions.__contains__) if is_held]
+    *most, last = [run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
+    return f"{', '.join(most)} and {last}" if most else last

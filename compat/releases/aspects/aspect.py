@@ -1,0 +1,34 @@
+"""One respect in which releases may train a run differently."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from compat.releases.aspects.facts import Facts
+from compat.releases.aspects.habits import Habits
+
+EVERYTHING = "*"
+
+
+@dataclass(frozen=True)
+class Aspect:
+    """Two releases differ in it if `when` holds for the run, and they differ in one of its behaviours.
+
+    Where there is a `view`, that is compared instead: what the behaviours come to in this run.
+    """
+
+    sentence: str  # It completes "... would differ in".
+    when: Callable[[Facts], object]
+    # Their names. A class's name stands for those of its behaviours that no aspect names, so it takes in new ones.
+    # EVERYTHING stands for all that are not harmless.
+    behaviours: str
+    view: Callable[[Habits, Facts], object] | None = None
+
+
+def always(facts: Facts) -> bool:
+    return True
+
+
+def values(habits: Habits, names: str) -> list[object]:
+    return [getattr(habits, name) for name in names.split()]

@@ -1,0 +1,218 @@
+"""The aspects of following a metric: checkpoints, early stopping and schedulers on a plateau."""
+
+from __future__ import annotations
+
+from compat.releases.aspects.aspect import Aspect, always, values
+from compat.releases.aspects.facts import Facts, Monitor
+from compat.releases.aspects.habits import Habits, habits_of
+from compat.releases.aspects.optimization import TIMING, step_count
+
+OUTPUTS = """
+    epoch_end_items training_outputs outputs_always_hold_loss hooks_get_every_output outputs_repeat_the_last
+    untrained_batch_leaves_item manual_outputs_keep_slots"""
+_SAVING = f"""
+    last_file_replaces_unranked saving_asks_whether_due last_file_keeps_schedule saves_last_when_training_ends
+    epoch_end_sees_next_step only_files_mark_a_step missing_monitor_waits_for_validation
+    checkpoints_without_validation checkpoints_when_training_ends checkpoints_untrained_fit
+    checkpoint_period_counts monitor_calls has_later_monitors moment_is_chosen moment_heeds_validation_period methods
+    step_is_counted_late first_epoch counts_last_step_late {TIMING}"""
+_EARLY_STOPPING = """
+    early_stop_delay early_stop_hook early_stop_needs_validation early_stop_checks_sanity monitor_calls
+    stopper_has_criteria stopper_falls_back_on_training"""
+_UNUSUAL_STOPPING = f"""
+    early_stop_on_training stopper_moment_is_chosen stopper_defaults_to_epoch_end moment_heeds_validation_period
+    stop_waits_for_minimum verdict_replaces_stop drops_stop methods has_later_monitors {TIMING}"""
+_RETURNED_DICTS = """
+    bar_key aliases reads_logging_keys returned_dicts_reach_callbacks step_outputs_are_results monitors_read_the_bar
+    evaluation_result_is_the_bar callback_metrics_hold_log_and_bar callback_metrics_are_replaced early_callback_metrics
+    lone_loader_has_one_result evaluation_monitor_prefix monitors_follow_results plain_outputs_use_self_log"""
+_METRIC_OBJECTS = """
+    computes_copies_of_metric_objects sanity_stays_in_metric_objects evaluation_computes journal_counts
+    metric_copies_share_state"""
+_LOGGING = f"""
+    fork_names forked_name_holds callbacks_see training_batch_weight logged_metrics_are_floats running_loss_steps
+    callback_metrics_are_floats callback_metrics_precede_batch_end running_loss_is_a_list running_loss_stays_divided
+    bar_loss_name hooks_that_log_steps journal_outlives_epoch sums_are_weighted extremes_start_at_zero opening_hooks_lag
+    log_copies_float32 weighs_whole_batch epoch_values_cover_all_ranks clears_metrics unheard_hooks sync_copies_value
+    row_has_last_optimizer callbacks_lose_epoch logs_in_float32 syncs_forked_steps optimizer_hooks_log_as_step
+    batch_size_ends_with_steps reads_current_loader loader_results remembers_added_epoch remembers_last_row_only
+    only_epoch_ends_log self_log_needs_plain_output epoch_end_joins_last_batch shows_training_epoch_bar
+    closure_reruns_are_logged sanity_fills_callback_metrics naming_fills_callback_metrics after_batch after_epoch
+    evaluation_stages journal_counts batch_size_sticks journal_outlives_evaluation evaluation_computes
+    {OUTPUTS} {_RETURNED_DICTS}"""
+_READS_METRICS = "callback_metrics logged_metrics progress_bar_metrics progress_bar_dict running_loss tqdm_metrics"
+_PLACES_FOR_SCORES = {"validation_step", "validation_epoch_end", "training_step", "training_epoch_end"}
+_IMPLIED = ("val_loss", "checkpoint_on")
+
+
+def _may_log(f: Facts, key: str) -> bool:
+    """A name such as `val_loss` is often put together from its parts."""
+    is_spelt = key in f.code.words or any(word and key.endswith(word) for word in f.code.words if word[:1] == "_")
+    return key in f.metric_names or is_spelt
+
+
+def _saver_key(h: Habits, f: Facts, saver: Monitor) -> str | None:
+    """What the callback would rank by. None if it would keep the latest."""
+    if "monitor" in saver.written and saver.key not in (None, *_IMPLIED[1:]):
+        return saver.key
+    key = h.signatures["ModelCheckpoint"].defaults["monitor"]
+    if saver.is_default:
+        by_validation = "val_loss" if f.code.defines("validation_step") else "loss"
+        rules = {"by_validation": by_validation, "unset": None}
+        key = rules.get(h.default_checkpoint_monitor, h.default_checkpoint_monitor)
+    implied = h.implied_monitors if h.has_later_monitors else _IMPLIED
+    return key or next((name for name in implied if _may_log(f, name)), None)
+
+
+def _maximises(h: Habits, monitor: Monitor, *, is_saver: bool) -> object:
+    key = monitor.key or ""
+    if "acc" not in key and not key.startswith("fmeasure"):
+        return None
+    rule = "names_with_acc" if is_saver or h.has_later_monitors else h.early_stop_maximises
+    return None if "mode" in monitor.written or monitor.is_default else h.guesses_mode and rule
+
+
+def _ranking(h: Habits, f: Facts) -> object:
+    def of(saver: Monitor) -> object:
+        key = _saver_key(h, f, saver)
+        is_heeded = (
+            h.default_checkpoint_yields
+            if saver.is_listed
+            else (not h.ignores_given_checkpoint and not h.given_checkpoint_turned_saving_off)
+        )
+        ranks = key and (h.checkpoints_are_ranked, h.nan_is_the_worst_score, _maximises(h, saver, is_saver=True))
+        return key, ranks, saver.is_default or is_heeded
+
+    is_unsaid = f.arguments.isdisjoint({"checkpoint_callback", "enable_checkpointing"})
+    by_default = h.signatures["Trainer"].defaults["checkpoint_callback"] or h.has_later_monitors
+    return [*map(of, f.savers)], is_unsaid and bool(by_default), "checkpoint_callback" in h.none_means_default
+
+
+def _saves_at_odd_moments(f: Facts) -> bool:
+    """Otherwise each release offers the weights of each epoch's end, or leaves the final ones."""
+    h = habits_of(f.release)
+    keeps_latest = all(_saver_key(h, f, saver) is None for saver in f.savers)
+    ends_well = not (f.validates_oddly or f.may_be_stopped or f.is_dev_run or f.training.is_stream)
+    is_regular = ends_well if keeps_latest else f.has_regular_epochs and f.validates
+    return bool(f.savers) and not (is_regular and all(saver.is_plain for saver in f.savers))
+
+
+def _stopping(h: Habits, f: Facts) -> object:
+    defaults = h.signatures["EarlyStopping"].defaults
+
+    def of(stopper: Monitor) -> object:
+        left = [defaults[name] for name in ("patience", "monitor") if name not in stopper.written]
+        return left, stopper.is_default and h.default_early_stop_monitor, _maximises(h, stopper, is_saver=False)
+
+    is_unasked = "early_stop_callback" not in f.arguments and h.signatures["Trainer"].defaults["early_stop_callback"]
+    own = f.stoppers and (values(h, _EARLY_STOPPING), "count_patience" in h.after_batch, [*map(of, f.stoppers)])
+    return bool(is_unasked), own
+
+
+def _stops_oddly(f: Facts) -> bool:
+    is_plain = all(each.is_plain and _is_from_validation(f, each.key) for each in f.stoppers)
+    return bool(f.stoppers) and not (len(f.stoppers) == 1 and is_plain and f.has_regular_epochs and not f.has_minimum)
+
+
+def _keys(f: Facts) -> list[str | None]:
+    savers = filter(None, (_saver_key(habits_of(f.release), f, saver) for saver in f.savers))
+    return [*savers, *(stopper.key for stopper in f.stoppers), *f.plateau_keys]
+
+
+def follows_scores(f: Facts) -> bool:
+    return bool(_keys(f)) or f.code.uses(_READS_METRICS)
+
+
+def _is_from_validation(f: Facts, key: str | None) -> bool:
+    """By its name, which training does not use. One that is logged on step too has two more names."""
+    name = (key or "").lower()
+    is_forked = any(each in f.metric_names for each in (f"{key}_step", f"{key}_epoch")) or name.endswith("_epoch")
+    return f.validates and ("val" in name or "dev" in name) and key in f.metric_names and not is_forked
+
+
+def _logs_unusually(f: Facts) -> bool:
+    has_options = f.code.mentions("reduce_fx sync_dist_op add_dataloader_idx EvalResult TrainResult")
+    logs_elsewhere = not f.code.logging_hooks <= _PLACES_FOR_SCORES | {"test_step", "test_epoch_end"}
+    is_plain = all(_is_from_validation(f, key) for key in _keys(f)) and not f.code.uses(_READS_METRICS)
+    has_several = f.validation.count > 1 or f.is_parallel or f.truncates
+    return follows_scores(f) and (has_options or logs_elsewhere or has_several or not is_plain)
+
+
+def _returns_scores(f: Facts) -> bool:
+    has_epoch_end = f.code.defines("validation_epoch_end validation_end")
+    return follows_scores(f) and (has_epoch_end or not f.code.logging_hooks or f.code.mentions("progress_bar val_loss"))
+
+
+ASPECTS = (
+    Aspect(
+        "whether there is early stopping, and when it ends the fit",
+        always,
+        f"{_EARLY_STOPPING} default_early_stop_monitor early_stop_maximises guesses_mode",
+        _stopping,
+    ),
+    Aspect("whether there is early stopping, and when it ends the fit", _stops_oddly, _UNUSUAL_STOPPING),
+    Aspect(
+        "which checkpoint is kept: the latest, or the best by which metric",
+        always,
+        """default_checkpoint_monitor implied_monitors default_checkpoint_yields ignores_given_checkpoint
+        checkpoints_are_ranked nan_is_the_worst_score none_means_default checkpoint_requires_monitor
+        given_checkpoint_turned_saving_off""",
+        _ranking,
+    ),
+    Aspect("at which moments checkpoints are saved", _saves_at_odd_moments, _SAVING),
+    Aspect(
+        "at which moments checkpoints are saved",
+        lambda f: any("every_n_train_steps" in saver.written for saver in f.savers),
+        "step_counts",
+        step_count,
+    ),
+    Aspect(
+        "when validation runs",
+        lambda f: f.validates and "val_check_interval" not in f.arguments,
+        "signatures",
+        lambda h, f: h.signatures["Trainer"].defaults["val_check_interval"] or 1.0,
+    ),
+    Aspect(
+        "when a scheduler on a plateau steps, and what it follows",
+        lambda f: f.plateau_keys,
+        "plateau_monitor",
+    ),
+    Aspect(
+        "when a scheduler on a plateau steps, and what it follows",
+        lambda f: f.plateau_keys and not (f.has_regular_epochs and f.validates and "step" not in f.schedulers),
+        f"cut_epoch_steps_plateau schedulers_step_in_batch sanity_fills_callback_metrics {TIMING}",
+    ),
+    Aspect(
+        "how the monitored metric is averaged over batches",
+        lambda f: follows_scores(f) and f.code.logging_hooks,
+        """evaluation_batch_weight partial_means_are_plain keeps_journal logs_last_evaluation_batch batch_size_sticks
+        journal_outlives_evaluation""",
+        lambda h, f: (
+            (h.evaluation_batch_weight, h.partial_means_are_plain, h.keeps_journal),
+            f.code.mentions("batch_size") and h.batch_size_sticks,
+            f.validation.count > 1 and h.journal_outlives_evaluation,
+        ),
+    ),
+    Aspect("which returned values a monitor sees", _returns_scores, _RETURNED_DICTS),
+    Aspect(
+        "which batches the monitored metric covers",
+        lambda f: follows_scores(f) and (f.validation.is_limited or f.validation.count > 1),
+        """evaluation_share_is_pooled evaluation_takes_share least_evaluation_batches limits_loaders_without_length
+        epoch_end_follows_each_loader evaluates_without_batches""",
+    ),
+    Aspect(
+        "which batches the monitored metric covers",
+        lambda f: f.validation.may_give_none and (follows_scores(f) or f.draws),
+        "none_batch_ends_evaluation",
+    ),
+    Aspect(
+        "when metric objects are computed and reset",
+        lambda f: follows_scores(f) and f.has_metric_objects,
+        _METRIC_OBJECTS,
+    ),
+    Aspect(
+        "which logged value a monitor sees",
+        _logs_unusually,
+        _LOGGING,
+    ),
+)
