@@ -20,6 +20,7 @@ _COMMANDS = {
     "record": "run a script and write down its batches, losses, rates, weights and metrics",
     "verify": "compare two recorded runs, and name the first difference",
     "upgrade-checkpoint": "write a copy of an old checkpoint that Lightning 2 loads and resumes from",
+    "trust": "let one checkpoint from elsewhere run code as it loads, in all your later runs",
 }
 _USAGE_ERROR = 2
 

@@ -1,4 +1,7 @@
+import os
 import signal
+import tempfile
+import uuid
 from importlib import import_module
 
 import pytest
@@ -14,6 +17,14 @@ settings.register_profile("search", settings.get_profile("steady"), max_examples
 settings.load_profile("steady")
 
 
+def pytest_configure(config):
+    """The list of trusted files stays out of the real home, also for fixtures that outlive a test."""
+    state, environment = tempfile.TemporaryDirectory(prefix="compat-state-"), pytest.MonkeyPatch()
+    environment.setenv("XDG_STATE_HOME", state.name)
+    config.add_cleanup(state.cleanup)
+    config.add_cleanup(environment.undo)
+
+
 def pytest_sessionstart():
     """A shell's background job ignores Ctrl-C, and so would each process that a test starts."""
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
@@ -22,8 +33,9 @@ def pytest_sessionstart():
 
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
-    """Each test has an empty working folder, and hears every warning again."""
+    """Each test has an empty working folder, trusts no file that another wrote, and hears every warning again."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", os.path.join(os.environ["XDG_STATE_HOME"], uuid.uuid4().hex))
     monkeypatch.delenv("COMPAT_RELEASE", raising=False)
     import_module("compat.rules").start_afresh()
     yield

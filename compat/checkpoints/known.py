@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import argparse
 import datetime
+import decimal
+import enum
 import os
 import pathlib
 import types
+import uuid
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from compat.checkpoints import lightning_names, scheduler_functions
+from compat.checkpoints import lightning_names, scheduler_functions, torch_values
 from compat.checkpoints.numpy_values import build_array, build_dtype, build_scalar
 
 Builder = Callable[[tuple[Any, ...], Any], Any]  # from the arguments and the state
@@ -36,6 +39,10 @@ VALUES: dict[str, Builder] = {
     "datetime.datetime": _calling(datetime.datetime),
     "datetime.timedelta": _calling(datetime.timedelta),
     "datetime.timezone": _calling(datetime.timezone),
+    "datetime.time": _calling(datetime.time),
+    "decimal.Decimal": _calling(decimal.Decimal),
+    "functools.partial": torch_values.build_partial,
+    "uuid.UUID": lambda args, state: uuid.UUID(int=state["int"]),
     "numpy.dtype": build_dtype,
     **{f"numpy.{core}.multiarray.scalar": build_scalar for core in ("core", "_core")},
     **{f"numpy.{core}.multiarray._reconstruct": build_array for core in ("core", "_core")},
@@ -78,10 +85,33 @@ def empty_mapping(name: str, args: tuple[Any, ...]) -> dict[Any, Any]:
 
 def named(name: str) -> Any:
     """What a file gets for naming `name`, or None if that needs trust."""
-    return _TYPES.get(name) or scheduler_functions.FUNCTIONS.get(name) or lightning_names.served(name)
+    in_a_table = _TYPES.get(name) or scheduler_functions.FUNCTIONS.get(name)
+    return in_a_table or torch_values.named(name) or lightning_names.served(name)
+
+
+def enum_member(name: str, args: tuple[Any, ...]) -> enum.Enum | None:
+    """The member with that value, of an enum that the program has imported. None of the enum's code runs."""
+    kind = lightning_names.already_imported(name)
+    if not isinstance(kind, enum.EnumMeta) or len(args) != 1 or type(args[0]) not in (str, int, float, bool):
+        return None
+    member: enum.Enum | None = kind._value2member_map_.get(args[0])
+    return member
+
+
+def is_rebuilt_exactly(name: str) -> bool:
+    """Whether `name` is one of the usual parts of a checkpoint that trust would change nothing about."""
+    is_value = name in VALUES and name.startswith(
+        ("pathlib.", "datetime.", "numpy.dtype", "numpy._core.multiarray.scalar")
+    )
+    return is_value or name in ("argparse.Namespace", "builtins.dict") or lightning_names.is_attribute_dict(name)
 
 
 def is_known(name: str) -> bool:
     """Whether `name` is an unlikely reason for a refusal."""
     in_a_table = name in VALUES or name in _TYPES or is_mapping(name) or lightning_names.is_enum(name)
-    return in_a_table or name == "builtins.getattr" or name.startswith(("omegaconf.", "typing."))
+    return (
+        in_a_table
+        or torch_values.is_simple_layer(name)
+        or name == "builtins.getattr"
+        or name.startswith(("omegaconf.", "typing."))
+    )

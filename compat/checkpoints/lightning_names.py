@@ -44,6 +44,15 @@ def is_enum(name: str) -> bool:
     return name.startswith(_OLD_PACKAGES) and name.rpartition(".")[0].endswith(_ENUM_MODULES)
 
 
+def is_old(name: str) -> bool:
+    """Whether importing `name` would find another library than the one that was pickled, or none."""
+    return name.startswith(("pytorch_lightning.", "test_tube.")) and installed_release() is None
+
+
+def needs_stand_ins(names: set[str]) -> bool:
+    return any(is_old(name) and served(name) is None for name in names)
+
+
 def served(name: str) -> Any:
     """Today's object for one of Lightning's names, or None."""
     last = name.rpartition(".")[2]
@@ -59,7 +68,7 @@ def served(name: str) -> Any:
 
 def callback_key(name: str) -> type | str:
     """The callback class called `name` if the program has it, else the name. A file never causes an import."""
-    found = served(name) or _already_imported(name)
+    found = served(name) or already_imported(name)
     is_callback = isinstance(found, type) and any(base.__name__ == "Callback" for base in found.__mro__)
     return found if is_callback else name
 
@@ -78,7 +87,7 @@ def savable_key(key: Any) -> Any:
     return key
 
 
-def _already_imported(name: str) -> Any:
+def already_imported(name: str) -> Any:
     parts = name.split(".")
     for length in range(len(parts) - 1, 0, -1):
         found: Any = sys.modules.get(".".join(parts[:length]))

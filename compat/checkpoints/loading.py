@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 import pickle
+import shlex
+from contextlib import suppress
 from typing import IO, Any
 
 import torch
 from torch.utils.serialization import config
 
-from compat.checkpoints import repacking, sources, survey
+from compat.checkpoints import lightning_names, repacking, sources, survey
 from compat.checkpoints.errors import NeedsTrust, NotACheckpoint, UnreadableCheckpoint, UntrustedCheckpoint
-from compat.checkpoints.trust import trusts_all, written_by_this_run
-from compat.checkpoints.unpickling import Load, allowed_by_torch, load_in_full, load_restricted
+from compat.checkpoints.trust import home_folder, is_kept_at_home, is_listed, trusts_all
+from compat.checkpoints.unpickling import Load, OldName, allowed_by_torch, load_in_full, load_restricted
 from compat.errors import refusal
 
 
@@ -21,7 +23,7 @@ def load_checkpoint(path: sources.Source, map_location: Any = None, trust: bool 
 
     `path` is a path, an fsspec or http(s) URL, or a binary file. `map_location` is as in `torch.load`;
     without it, tensors from a device that this machine lacks come to the CPU. The file can run code
-    only if `trust` is true, the run has `--trust-checkpoints`, or this run wrote it.
+    only if `trust` is true, the run has `--trust-checkpoints`, or this user wrote or trusted it.
     """
     checkpoint = load_object(path, map_location, trust=trust)
     if not isinstance(checkpoint, dict):
@@ -58,27 +60,53 @@ def load_object(
         except NotACheckpoint as verdict:
             raise refusal(UnreadableCheckpoint(f"{label} {verdict}.")) from verdict.__cause__
         except NeedsTrust as reason:
-            raise refusal(
-                UntrustedCheckpoint(
-                    f"{label} {reason}, so opening it could run code. If you trust where it came from, run with "
-                    "--trust-checkpoints, or pass trust=True to compat.load_checkpoint."
-                )
-            ) from None
+            advice = _ways_to_trust(source)
+            raise refusal(UntrustedCheckpoint(f"{label} {reason}, so opening it could run code. {advice}")) from None
 
 
 def _load(load: Load, file: IO[bytes], *, trusted: bool, in_full: bool) -> Any:
     start = file.tell()
-    names: set[str] = set()
+    survey.require_torch_file(file)
+    if not (trusted or is_listed(file)):
+        return load_restricted(load, survey.names_in(file) - allowed_by_torch())
+
+    # Looking through a pickle takes several times as long as loading it, so that is left for the files that need it.
+    failure = None
     try:
+        return load_in_full(load, None)
+    except OldName:
+        pass
+    except MemoryError:
+        raise
+    except Exception as error:
+        failure = error
+    file.seek(start)
+    names: set[str] = set()
+    with suppress(NeedsTrust):
         names = survey.names_in(file) - allowed_by_torch()
-        # This run's own objects come back exactly. An old file is better off with stand-ins, even if trusted.
-        if not (in_full or (names and written_by_this_run(file))):
+        # An old file is better off with stand-ins, and they need no class that is gone. The user's own configurations
+        # come back exactly, with their schemas.
+        is_exact = in_full or (failure is None and not lightning_names.needs_stand_ins(names) and is_listed(file))
+        if not is_exact:
             return load_restricted(load, names)
-    except NeedsTrust:
-        file.seek(start)
-        if not (trusted or written_by_this_run(file)):
-            raise
+    if failure is not None:
+        raise failure
     return load_in_full(load, names)
+
+
+def _ways_to_trust(source: sources.Source) -> str:
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    file = shlex.quote(sources.describe(source)) if isinstance(name, str | os.PathLike) else "FILE"
+    advice = (
+        f"If you trust where it came from, say so once with `lightning-compat trust {file}`. Or run with "
+        "--trust-checkpoints, which trusts every file, or pass trust=True to compat.load_checkpoint."
+    )
+    if is_kept_at_home():
+        return advice
+    return (
+        f"{advice} Your own files are known only on the machine that wrote them, because "
+        f"{home_folder() or 'your home'} is no private, writable folder: set XDG_STATE_HOME to one."
+    )
 
 
 def _is_mapped(options: dict[str, Any]) -> bool:

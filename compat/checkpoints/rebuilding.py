@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import FunctionType, ModuleType
 from typing import Any
 
-from compat.checkpoints import known, omegaconf_values
+from compat.checkpoints import known, omegaconf_values, torch_values
 from compat.checkpoints.errors import NeedsTrust
 from compat.checkpoints.lightning_names import callback_key, is_enum
 from compat.checkpoints.stand_ins import Call, as_call, as_name
@@ -98,6 +98,10 @@ class _Rebuilder:
             return mapping
         if is_enum(call.name) and [type(each) for each in call.args] == [str]:
             return call.args[0]  # each member is a text, and equals it
+        if torch_values.is_simple_layer(call.name) and not call.args:
+            return torch_values.build_layer(call.name, self.visit(call.state))
+        if (member := known.enum_member(call.name, call.args)) is not None:
+            return member
         if call.name == "builtins.getattr":  # a bound method: its object is the better thing to name
             self.visit(call.args)
         raise NeedsTrust(f"holds {call.name}")

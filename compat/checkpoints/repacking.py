@@ -1,6 +1,7 @@
 """Turning the format that torch wrote before 1.6 into its archive, the only one that torch 2.16 reads safely.
 
-Nothing is unpickled here. The two formats hold the same pickle, but for one more entry in each reference to a storage.
+Nothing is unpickled here. The two formats hold the same pickle, but for one more entry in each reference to a storage,
+and the source code that came with each class of layer.
 """
 
 from __future__ import annotations
@@ -18,13 +19,20 @@ import torch
 
 from compat.checkpoints.survey import PICKLES_BEFORE_THE_CONTENT
 
+SAVED_CLASS = "compat.saved_class"  # the name under which the new pickle calls `saved_class`
+
 _CHUNK = 1 << 22
+_FINDS_SAVED_CLASS = pickle.GLOBAL + SAVED_CLASS.replace(".", "\n").encode() + b"\n"
 
 
 class _Value(NamedTuple):
     opcode: str
     argument: Any
     position: int
+
+
+def saved_class(_mark: str, kind: Any, _file: str, _source: str) -> Any:
+    return kind
 
 
 @contextmanager
@@ -49,21 +57,27 @@ def as_archive(file: IO[bytes]) -> Iterator[IO[bytes]]:
 
 def _content(file: IO[bytes]) -> tuple[bytes, dict[str, int]]:
     """The pickle as an archive holds it, and the bytes of one element of each storage."""
-    start, cuts, item_sizes = file.tell(), [], {}
+    start, item_sizes = file.tell(), {}
+    edits: list[tuple[int, bytes]] = []  # each replaces the byte at its position
     latest: deque[_Value] = deque(maxlen=7)
     for value in _values(file):
-        if value.opcode == "BINPERSID":
+        if value.opcode == "BINPERSID" and (latest[-6].opcode, latest[-5].argument) == ("MARK", "module"):
+            edits += (latest[-6].position, _FINDS_SAVED_CLASS + pickle.MARK), (value.position, pickle.REDUCE)
+        elif value.opcode == "BINPERSID":
             mark, kind, key, _device, _length, view, _tuple = latest
             if (mark.argument, kind.opcode, view.opcode) != ("storage", "GLOBAL", "NONE"):
                 raise pickle.UnpicklingError("it refers to something other than a whole storage")
             item_sizes[key.argument] = torch.serialization.StorageType(kind.argument.split()[-1]).dtype.itemsize
-            cuts.append(view.position)
+            edits.append((view.position, b""))
         latest.append(value)
     end = file.tell()
     file.seek(start)
-    whole = file.read(end - start)
-    kept = zip([start, *(cut + 1 for cut in cuts)], [*cuts, end], strict=True)
-    return b"".join(whole[first - start : last - start] for first, last in kept), item_sizes
+    whole, done = file.read(end - start), 0
+    parts: list[bytes] = []
+    for position, replacement in edits:
+        parts += whole[done : position - start], replacement
+        done = position - start + 1
+    return b"".join([*parts, whole[done:]]), item_sizes
 
 
 def _values(file: IO[bytes]) -> Iterator[_Value]:

@@ -25,8 +25,17 @@ _LOOKALIKES = {
 }
 
 
+def require_torch_file(file: IO[bytes]) -> None:
+    """Refuse what starts as no file of torch's does. Its position is kept."""
+    start = file.tell()
+    head = file.read(512)
+    file.seek(start)
+    if not (head.startswith(_ZIP) or is_before_archives(head) or head[_TAR_MARK] == b"ustar"):
+        raise NotACheckpoint(_what_else(head))
+
+
 def names_in(file: IO[bytes]) -> set[str]:
-    """The dotted names that unpickling `file` would look up. Its position is kept."""
+    """The dotted names that unpickling a file of torch's would look up. Its position is kept."""
     start = file.tell()
     try:
         head = file.read(512)
@@ -37,9 +46,7 @@ def names_in(file: IO[bytes]) -> set[str]:
             for _ in range(PICKLES_BEFORE_THE_CONTENT):
                 _names_in_pickle(file)
             return _names_in_pickle(file)
-        if head[_TAR_MARK] == b"ustar":
-            raise NeedsTrust("is a tar archive, as torch wrote before 2017, which has no safe reader")
-        raise NotACheckpoint(_what_else(head))
+        raise NeedsTrust("is a tar archive, as torch wrote before 2017, which has no safe reader")
     except (ValueError, RuntimeError, OSError) as error:
         raise damaged(error) from error
     finally:

@@ -1,28 +1,25 @@
-"""Which files may be unpickled in full: all of them if the user says so, else those that this run wrote.
+"""Which files may be unpickled in full: all of them if the user says so, else those on this user's list.
 
-A run is a process and its descendants. They share a private folder, named in the environment, that
-holds an empty file `SIZE/SHA256` for each file that one of them wrote.
+The list holds the files that the user's runs wrote, and those that the user named to `lightning-compat trust`. It is a
+private folder with two empty files for each: `SIZE-SHA256`, and `SIZE`, which spares the hashing of most other files.
+Adding to it needs no lock, so any number of jobs can share it, also over NFS.
 """
 
 from __future__ import annotations
 
-import atexit
 import hashlib
 import os
-import secrets
-import shutil
+import stat
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from compat.files import PathLike
-
-_LEDGER_VARIABLE = "COMPAT_WRITTEN_FILES"
+_FOLDER = "trusted-1"  # the number is the version of the format
 _CHUNK = 1 << 20
 
 _trusts_all = False
-_own_ledger: tuple[int, str] | None = None  # with the process that named it: a forked child must not remove it
+_unlisted: set[str] = set()  # the entries that no folder would take
 
 
 def trust_all(enabled: bool) -> None:
@@ -33,28 +30,6 @@ def trust_all(enabled: bool) -> None:
 
 def trusts_all() -> bool:
     return _trusts_all
-
-
-def begin_run() -> None:
-    """Name the ledger, so that children started from now on share it. A child joins its parent's run."""
-    global _own_ledger
-    if not os.environ.get(_LEDGER_VARIABLE):
-        _own_ledger = _own_ledger or (
-            os.getpid(),
-            os.path.join(tempfile.gettempdir(), f"lightning-compat-{secrets.token_hex(16)}"),
-        )
-        os.environ[_LEDGER_VARIABLE] = _own_ledger[1]
-
-
-@atexit.register
-def end_run() -> None:
-    """Forget what was written, if the run began in this process."""
-    global _own_ledger
-    if _own_ledger is not None and _own_ledger[0] == os.getpid():
-        shutil.rmtree(_own_ledger[1], ignore_errors=True)
-        if os.environ.get(_LEDGER_VARIABLE) == _own_ledger[1]:
-            del os.environ[_LEDGER_VARIABLE]
-        _own_ledger = None
 
 
 class Fingerprint:
@@ -72,65 +47,84 @@ class Fingerprint:
             fingerprint.update(chunk)
         return fingerprint
 
-    def update(self, data: bytes | memoryview) -> None:
+    def update(self, data: bytes | bytearray | memoryview) -> None:
         self.size += memoryview(data).nbytes
         self._hash.update(data)
 
     @property
-    def digest(self) -> str:
-        return self._hash.hexdigest()
+    def entry(self) -> str:
+        return f"{self.size}-{self._hash.hexdigest()}"
 
 
-class FingerprintingWriter:
-    """Passes bytes on to `file`. It has no `fileno`, so torch cannot write around it."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.fingerprint = Fingerprint()
-        self._file = file
-
-    def write(self, data: bytes | memoryview) -> int:
-        self.fingerprint.update(data)
-        return self._file.write(data)
-
-    def flush(self) -> None:
-        self._file.flush()
+def home_folder() -> Path | None:
+    """Where the list belongs, or None for a user without a home."""
+    for state in os.environ.get("XDG_STATE_HOME", ""), os.path.expanduser("~/.local/state"):
+        if os.path.isabs(state):
+            return Path(state, "lightning-compat", _FOLDER)
+    return None
 
 
-def remember(fingerprint: Fingerprint) -> None:
-    """Note that this run wrote these bytes. Saving matters more, so a full temporary folder is no error."""
-    begin_run()
-    ledger = Path(os.environ[_LEDGER_VARIABLE])
+def _folders() -> list[Path]:
+    """The temporary folder stands in for a home that is missing, read-only or full."""
+    folders = [home_folder()]
     with suppress(OSError):
-        ledger.mkdir(mode=0o700, exist_ok=True)
-        (ledger / str(fingerprint.size)).mkdir(exist_ok=True)
-        (ledger / str(fingerprint.size) / fingerprint.digest).touch()
+        user = os.geteuid() if hasattr(os, "geteuid") else "user"
+        folders.append(Path(tempfile.gettempdir(), f"lightning-compat-{user}-{_FOLDER}"))
+    return [folder for folder in folders if folder is not None]
 
 
-def remember_file(path: PathLike) -> None:
-    """Note a file that this run has just written. A pipe or a device cannot be read back, and is skipped."""
-    if os.path.isfile(path):
-        with suppress(OSError), open(path, "rb") as file:
-            remember(Fingerprint.of(file))
+def remember(fingerprint: Fingerprint) -> Path | None:
+    """Put these bytes on the list, and return the folder that took them. Saving matters more, so this never fails."""
+    entries = str(fingerprint.size), fingerprint.entry
+    for folder in _folders():
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if _is_private(folder):
+                for entry in entries:
+                    (folder / entry).touch()
+                return folder
+    _unlisted.update(entries)
+    return None
 
 
-def written_by_this_run(file: IO[bytes]) -> bool:
-    """Whether the rest of `file` is something that was remembered. Its position is kept."""
-    ledger = os.environ.get(_LEDGER_VARIABLE)
-    if not ledger or not _is_private(ledger):
-        return False
+def forget(fingerprint: Fingerprint) -> None:
+    _unlisted.discard(fingerprint.entry)
+    for folder in filter(_is_private, _folders()):
+        (folder / fingerprint.entry).unlink(missing_ok=True)
+
+
+def is_listed(file: IO[bytes]) -> bool:
+    """Whether the rest of `file` is on the list. Its position is kept."""
+    folders = list(filter(_is_private, _folders()))
+
+    def has(entry: str) -> bool:
+        return entry in _unlisted or any(os.path.exists(folder / entry) for folder in folders)
+
     start = file.tell()
     try:
         file.seek(0, os.SEEK_END)
-        same_size = Path(ledger, str(file.tell() - start))
+        size = file.tell() - start
         file.seek(start)
-        return same_size.is_dir() and (same_size / Fingerprint.of(file).digest).exists()
+        return has(str(size)) and has(Fingerprint.of(file).entry)
     finally:
         file.seek(start)
 
 
-def _is_private(folder: str) -> bool:
+def is_kept_at_home() -> bool:
+    """Whether what this user's runs write is known on every machine that shares the home."""
+    folder = home_folder()
+    if folder is None:
+        return False
+    nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
+    return nearest.is_dir() and os.access(nearest, os.W_OK) and (nearest != folder or _is_private(folder))
+
+
+def _is_private(folder: Path) -> bool:
+    """Whoever else could add to the list could have their code run."""
     try:
-        status = os.lstat(folder)
+        os.scandir(folder).close()  # opening it makes NFS look for what other machines have added
+        status = folder.lstat()
     except OSError:
         return False
-    return not hasattr(os, "getuid") or (status.st_uid == os.getuid() and not status.st_mode & 0o077)
+    is_ours = not hasattr(os, "geteuid") or (status.st_uid == os.geteuid() and not status.st_mode & 0o077)
+    return is_ours and stat.S_ISDIR(status.st_mode)

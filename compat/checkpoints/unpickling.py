@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch._weights_only_unpickler import _get_allowed_globals, _get_user_allowed_globals
 
-from compat.checkpoints import known, lightning_names, omegaconf_values
+from compat.checkpoints import known, lightning_names, omegaconf_values, repacking
 from compat.checkpoints.errors import NeedsTrust, damaged, gist
 from compat.checkpoints.rebuilding import name_callbacks, rebuild
 from compat.checkpoints.stand_ins import stand_in
@@ -45,6 +45,8 @@ def load_restricted(load: Load, names: set[str]) -> Any:
     if blocked := sorted(name for name in names if name.startswith(_BLOCKED_BY_TORCH)):
         raise NeedsTrust(f"holds {blocked[0]}")
     stand_ins: list[Any] = [(stand_in(name, is_mapping=known.is_mapping(name)), name) for name in names]
+    if names:
+        stand_ins.append((repacking.saved_class, repacking.SAVED_CLASS))
     try:
         with _allow_list if names else nullcontext(), torch.serialization.safe_globals(stand_ins):
             loaded = load(weights_only=True)
@@ -68,21 +70,34 @@ def _beyond_the_safe_reader(names: set[str], error: Exception) -> NeedsTrust:
     return NeedsTrust(f"holds something that the safe reader cannot rebuild ({gist(error)})")
 
 
-def load_in_full(load: Load, names: set[str]) -> Any:
-    """Load with pickle itself, which runs whatever the file says. Old names are still put right."""
+class OldName(Exception):
+    """The file names something that cannot be put right without knowing all of its names."""
+
+
+def load_in_full(load: Load, names: set[str] | None) -> Any:
+    """Load with pickle itself, which runs whatever the file says. Old names are still put right.
+
+    `names` is None for a file that has not been looked through, which may then raise OldName.
+    """
     stood_in: list[str] = []
 
     class Unpickler(pickle.Unpickler):
         def find_class(self, module: str, name: str) -> Any:
             dotted = f"{module}.{name}"
-            if dotted.startswith("omegaconf.") and not omegaconf_values.can_unpickle(names):
-                stood_in.append(dotted)
-                return stand_in(dotted, is_mapping=False)
             if dotted in ("builtins.getattr", "__builtin__.getattr"):
                 return _getattr
             if dotted == "pytorch_lightning.trainer.trainer.Trainer":
                 return lightning_names.trainer_class()
-            return lightning_names.served(dotted) or super().find_class(module, name)
+            if (served := lightning_names.served(dotted)) is not None:
+                return served
+            is_configuration = dotted.startswith("omegaconf.")
+            if names is None:
+                if is_configuration or lightning_names.is_old(dotted):
+                    raise OldName
+            elif is_configuration and not omegaconf_values.can_unpickle(names):
+                stood_in.append(dotted)
+                return stand_in(dotted, is_mapping=False)
+            return super().find_class(module, name)
 
     old_pickle = ModuleType("pickle")
     vars(old_pickle).update(Unpickler=Unpickler, load=pickle.load)

@@ -14,7 +14,8 @@ from compat.errors import UsageError
 from compat.launch.install import uninstall
 from compat.launch.script import run_as_main
 from compat.launch.shell import is_shell_script
-from compat.traces import TraceError, observer, recording
+from compat.traces import TraceError, observer
+from compat.traces.observer.recorder import recorded
 
 _ELSEWHERE = Path(observer.__file__).with_name("elsewhere.py")
 _ONLY_THROUGH_US = (
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--native", action="store_true", help="run on whatever Lightning is installed")
     parser.add_argument("--python", metavar="EXE", help="run natively in that interpreter (3.8 or newer)")
     parser.add_argument("--steps", type=_count, metavar="N", help="stop after N training batches")
+    parser.add_argument("--keep-files", action="store_true", help="keep the new checkpoints and logs that it writes")
     run.add_arguments(parser)
     parser.usage = "%(prog)s -o TRACE [OPTIONS] (SCRIPT | -m MODULE) [ARGS ...]"
 
@@ -71,8 +73,9 @@ def _refuse_options_of_run(options: argparse.Namespace) -> None:
 
 
 def _record_here(options: argparse.Namespace, words: list[str]) -> int:
+    is_the_program = options.command_line == sys.argv[1:]  # loggers and ranks still write as the process ends
     try:
-        with recording(options.output, steps=options.steps):
+        with recorded(options.output, options.steps, keeps_new=options.keep_files, until_exit=is_the_program):
             if options.native:
                 status = run_as_main(words[0], words[1:], is_module=options.module is not None)
             else:
@@ -90,7 +93,8 @@ def _record_here(options: argparse.Namespace, words: list[str]) -> int:
 
 def _record_elsewhere(options: argparse.Namespace, words: list[str]) -> int:
     kind = "script" if options.module is None else "module"
-    command = [options.python, str(_ELSEWHERE), options.output, str(options.steps or 0), kind, *words]
+    new_files = "keep" if options.keep_files else "remove"
+    command = [options.python, str(_ELSEWHERE), options.output, str(options.steps or 0), new_files, kind, *words]
     earlier = _identity(options.output)
     try:
         child = subprocess.Popen(command)

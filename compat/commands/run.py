@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import glob
 import os
 import sys
 from contextlib import suppress
@@ -17,6 +18,7 @@ from compat.launch.library_numbers import mention_changed_numbers
 from compat.launch.opening import open_project, say
 from compat.launch.script import run_as_main
 from compat.launch.shell import is_shell_script, run_in_shell
+from compat.launch.verdict import closing_lines
 from compat.rules import summary
 
 
@@ -40,6 +42,7 @@ def main(options: argparse.Namespace) -> int:
     is_module = options.module is not None
     target, *arguments = program_of(options, "run", "lightning-compat run train.py")
     start = enter_environment(target, options)
+    _undo_killed_recordings()
     chosen = {
         "strict": options.strict or None,  # None keeps what a parent process passed on
         "trust_checkpoints": options.trust_checkpoints or None,
@@ -54,10 +57,11 @@ def main(options: argparse.Namespace) -> int:
         opening = open_project(start, options.release, {**chosen, "no_setup": options.no_setup}, is_run=True)
         version = opening.release
         say([*opening.lines, *_unused_copy(start, is_module)], stream)
-        install_with(version, chosen, opening.pins)
+        install_with(version, chosen, opening.pins, opening.fitting)
     if not is_module and is_shell_script(target):
         run_in_shell(target, arguments)
     process = os.getpid()
+    summary.promise()
     try:
         status = run_as_main(target, arguments, is_module=is_module)
     except SystemExit as stop:
@@ -85,6 +89,14 @@ def enter_environment(target: str, options: argparse.Namespace) -> Path:
     if not options.no_setup and not is_in_an_environment() and (environment := find_environment(start)):
         enter(environment, options.command_line)
     return start
+
+
+def _undo_killed_recordings() -> None:
+    """Or the script might resume from the checkpoint of one."""
+    if glob.glob(".lightning-compat-*"):  # most runs need not pay for the import
+        from compat.traces.observer.undo import undo_abandoned
+
+        undo_abandoned(os.curdir)
 
 
 def _count(text: str) -> int:
@@ -126,7 +138,7 @@ def _unused_copy(start: Path, is_module: bool) -> list[str]:
 
 def _summarise(version: str, stream: TextIO) -> None:
     mention_changed_numbers(at_once=False)
-    if lines := summary.lines():
+    if lines := closing_lines():
         with suppress(AttributeError, OSError, ValueError):  # the script may have closed or replaced it
             sys.stdout.flush()  # so that the summary comes last in a log of both streams
         say([f"summary of this run on Lightning {version}", *lines], stream)

@@ -93,8 +93,6 @@ def _read(old: Path, *, trust: bool) -> dict[str, Any]:
     except (UnreadableCheckpoint, UntrustedCheckpoint, OSError) as error:
         raise UsageError(str(error)) from None
     except Exception as error:
-        if not trust:
-            raise
         advice = "If it names classes of your own, put their folder on PYTHONPATH"
         raise UsageError(f"unpickling {old} failed ({gist(error)}). {advice}.") from None
     if "state_dict" not in checkpoint:

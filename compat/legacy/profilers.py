@@ -14,8 +14,6 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
 
-import fsspec
-
 from compat.errors import refusal
 from compat.files import PathLike, write_text
 from compat.legacy.loggers.base import named_arguments
@@ -123,12 +121,7 @@ class _ReportFile:
 
     def __call__(self, report: str) -> None:
         self._text += report
-        if "://" in str(self._path):
-            with fsspec.open(self._path, "w", encoding="utf-8") as file:
-                file.write(self._text)
-        else:
-            os.makedirs(os.path.dirname(self._path) or ".", exist_ok=True)
-            write_text(self._path, self._text)
+        write_text(self._path, self._text)
 
 
 class _ReportingProfiler(BaseProfiler):

@@ -15,8 +15,8 @@ from omegaconf import DictConfig, OmegaConf
 from compat.checkpoints import omegaconf_values
 from compat.checkpoints.errors import UntrustedCheckpoint
 from compat.checkpoints.loading import load_checkpoint, load_object
-from compat.checkpoints.trust import end_run
 from compat.checkpoints.writing import write_checkpoint
+from compat.cli import main
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
 
@@ -25,9 +25,9 @@ both_readers = pytest.mark.parametrize("in_full", [False, True], ids=["restricte
 
 
 def saved_again(checkpoint):
-    """As a later run, which trusts nothing, reads it."""
+    """As another user, who trusts nothing, reads it."""
     write_checkpoint(checkpoint, "again.ckpt")
-    end_run()
+    assert main(["trust", "--forget", "again.ckpt"]) == 0
     return load_checkpoint("again.ckpt")
 
 

@@ -138,17 +138,6 @@ class TestWriting:
         assert load_checkpoint(f"{folder}/last.ckpt") == {"epoch": 1}
         assert listing(folder) == ["last.ckpt"]
 
-    def test_a_full_disk_is_reported_as_such(self, monkeypatch):
-        def write(self, data):
-            raise OSError(28, "No space left on device")
-
-        write_checkpoint({"epoch": 1}, "last.ckpt")
-        monkeypatch.setattr("compat.checkpoints.trust.Fingerprint.update", write)
-        with pytest.raises(OSError, match="No space left"):
-            write_checkpoint({"epoch": 2}, "last.ckpt")
-        assert os.listdir() == ["last.ckpt"]
-        assert load_checkpoint("last.ckpt") == {"epoch": 1}
-
     def test_plain_content_needs_only_torch(self):
         write_checkpoint({"weight": torch.ones(2)}, Path("plain.ckpt"))
         assert torch.load("plain.ckpt", weights_only=True)["weight"].tolist() == [1, 1]

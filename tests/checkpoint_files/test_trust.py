@@ -1,9 +1,10 @@
 import argparse
 import collections
-import multiprocessing
+import decimal
+import enum
+import functools
 import os
-import subprocess
-import sys
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ from checkpoint_files.support import Reduces, Vocabulary, from_elsewhere, leaves
 from compat.checkpoints import trust
 from compat.checkpoints.errors import UntrustedCheckpoint
 from compat.checkpoints.loading import load_checkpoint
-from compat.checkpoints.writing import write_checkpoint
 from compat.errors import is_refusal
 
 
@@ -24,6 +24,20 @@ class Settings(dict):
 
 class Tagged(torch.Tensor):
     pass
+
+
+class Kind(enum.Enum):
+    SMALL = "small"
+
+    @classmethod
+    def _missing_(cls, value):
+        Path("mark").touch()
+
+
+def loss_with(**attributes):
+    loss = torch.nn.MSELoss()
+    vars(loss).update(attributes)
+    return loss
 
 
 def hung_on(owner):
@@ -49,6 +63,17 @@ REFUSED = {
     "own class": (Vocabulary, "support.Vocabulary"),
     "own dict": (lambda: Settings(rate=1), "test_trust.Settings"),
     "own tensor": (lambda: torch.ones(1).as_subclass(Tagged), "test_trust.Tagged"),
+    "torch's loader": (lambda: torch.serialization.load, "torch.serialization.load"),
+    "torch's file reader": (lambda: torch.from_file, "from_file"),
+    "what a module of torch imported": (lambda: torch.nn.functional.handle_torch_function, "handle_torch_function"),
+    "a partial": (lambda: functools.partial(open, "mark", "w"), "io.open"),
+    "a partial of a plain type": (lambda: functools.partial(tuple, [1]), "partial of tuple"),
+    "on a loss": (lambda: hung_on(torch.nn.MSELoss()), "io.open"),
+    "a loss with a hook": (lambda: loss_with(_forward_hooks={0: torch.nn.ReLU}), "_forward_hooks"),
+    "a loss with another method": (lambda: loss_with(forward=1), "forward of its own"),
+    "a loss that holds a function": (lambda: loss_with(extra=torch.relu), "among its settings"),
+    "a call of a class of torch": (lambda: Reduces(torch.nn.MSELoss, (1,)), "MSELoss"),
+    "an enum's own lookup": (lambda: Reduces(Kind, ("other",)), "test_trust.Kind"),
     "whole module": (lambda: torch.nn.Linear(1, 1), "linear.Linear"),
 }
 
@@ -93,56 +118,39 @@ def test_deep_nesting_is_refused():
         load_checkpoint(from_elsewhere({"value": value}))
 
 
-def test_own_files_are_known_by_content_until_the_run_ends():
-    write_checkpoint({"words": Vocabulary("mine")}, "own.ckpt")
-    content = Path("own.ckpt").read_bytes()
-    Path("copy.ckpt").write_bytes(content)
-    Path("own.ckpt").write_bytes(content.replace(b"mine", b"evil"))
-
-    assert load_checkpoint("copy.ckpt")["words"].words == ("mine",)
-    with pytest.raises(UntrustedCheckpoint):
-        load_checkpoint("own.ckpt")
-    trust.end_run()
-    with pytest.raises(UntrustedCheckpoint):
-        load_checkpoint("copy.ckpt")
-
-
-def test_a_run_leaves_nothing_behind():
-    before = dict(os.environ)
-    write_checkpoint({}, "own.ckpt")
-    (ledger,) = (value for name, value in os.environ.items() if name not in before)
-    assert Path(ledger).is_dir()
-    trust.end_run()
-    assert not Path(ledger).exists()
-    assert dict(os.environ) == before
+HARMLESS = [
+    torch.nn.ReLU,
+    torch.nn.BatchNorm2d,
+    torch.optim.AdamW,
+    torch.optim.lr_scheduler.ReduceLROnPlateau,
+    torch.distributions.Normal,
+    torch.nn.functional.cross_entropy,
+    torch.nn.functional.gelu,
+    torch.nn.init.xavier_uniform_,
+    torch.tanh,
+    Kind.SMALL,
+    decimal.Decimal("0.1"),
+    uuid.UUID(int=7),
+]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
-def test_a_ledger_that_others_can_write_is_not_believed():
-    write_checkpoint({"words": Vocabulary()}, "own.ckpt")
-    Path(os.environ["COMPAT_WRITTEN_FILES"]).chmod(0o777)
-    with pytest.raises(UntrustedCheckpoint):
-        load_checkpoint("own.ckpt")
+@pytest.mark.parametrize("zipped", [True, False])
+def test_harmless_values_open_from_anyone(zipped):
+    loss = torch.nn.CrossEntropyLoss(torch.tensor([1.0, 3.0]), reduction="sum")
+    values = {"plain": HARMLESS, "loss": loss, "optimizer": functools.partial(torch.optim.SGD, lr=0.5)}
+    values["layer"] = torch.nn.LeakyReLU(0.25).eval()
+    read = load_checkpoint(from_elsewhere(values, zipped=zipped))
+
+    assert read["plain"] == HARMLESS
+    batch = torch.eye(2), torch.tensor([1, 1])
+    assert read["loss"](*batch) == loss(*batch)
+    assert list(read["loss"].state_dict()) == ["weight"]
+    assert (read["layer"](torch.tensor(-4.0)), read["layer"].training) == (-1, False)
+    assert read["optimizer"]([torch.ones(1)]).defaults["lr"] == 0.5
 
 
-@pytest.mark.slow
-def test_parent_and_child_read_each_others_files():
-    trust.begin_run()
-    write_checkpoint({"queue": collections.deque([1])}, "parent.ckpt")
-    child = (
-        "from compat.checkpoints import loading, writing\n"
-        "queue = loading.load_checkpoint('parent.ckpt')['queue']\n"
-        "writing.write_checkpoint({'queue': queue * 2}, 'child.ckpt')"
-    )
-    subprocess.run([sys.executable, "-c", child], check=True)
-    assert list(load_checkpoint("child.ckpt")["queue"]) == [1, 1]
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(os.name == "nt", reason="needs fork")
-def test_a_forked_child_does_not_end_its_parents_run():
-    write_checkpoint({"words": Vocabulary("a")}, "own.ckpt")
-    child = multiprocessing.get_context("fork").Process(target=trust.end_run)
-    child.start()
-    child.join()
-    assert load_checkpoint("own.ckpt")["words"].words == ("a",)
+def test_a_loss_of_an_old_torch_gets_the_settings_that_came_later():
+    loss = torch.nn.CrossEntropyLoss()
+    del loss.label_smoothing, loss._forward_hooks_with_kwargs
+    read = load_checkpoint(from_elsewhere({"loss": loss}))["loss"]
+    assert read(torch.zeros(1, 2), torch.tensor([0])).item() == pytest.approx(np.log(2))

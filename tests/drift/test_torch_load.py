@@ -9,14 +9,11 @@ import torch
 from checkpoint_files.support import RELEASE_FILES, Vocabulary, from_elsewhere, leaves_a_mark
 
 import compat
-from compat.checkpoints import trust
 
 
 @pytest.fixture(autouse=True)
 def _installed():
     compat.install("0.9.0")
-    yield
-    trust.end_run()
 
 
 def test_old_files_open():
@@ -49,7 +46,7 @@ def test_asking_for_the_restriction_gets_torchs_own(monkeypatch):
 
 
 @pytest.mark.parametrize("options", [{}, {"_use_new_zipfile_serialization": False}, {"pickle_protocol": 4}])
-def test_what_this_run_saved_reloads(options):
+def test_what_a_run_saved_reloads(options):
     nets, buffer = [torch.nn.Linear(2, 1) for _ in range(3)], io.BytesIO()
     torch.save(nets[0], "by_name.pt", **options)
     with open("by_file.pt", "wb") as file:

@@ -1,8 +1,10 @@
 import copy
 import inspect
 import json
+import os
 import pickle
 from pathlib import Path
+from unittest import mock
 
 import lightning.pytorch as modern
 import pytest
@@ -206,6 +208,35 @@ def test_a_fit_that_happened_in_other_processes_is_refused(monkeypatch):
 
     with pytest.raises(TraceError, match="Use one device"), recording("run.trace"):
         fit_elsewhere_and_test_here()
+
+
+def test_ranks_that_lightning_2_would_spawn_are_refused_before_they_train():
+    with pytest.raises(TraceError, match="Use one device"), recording("run.trace"):
+        modern_trainer(strategy="ddp_spawn", devices=2).fit(NewRegression())
+    assert not list(Path().rglob("*.ckpt"))
+
+
+def test_our_spawned_ranks_are_refused_at_once_and_a_single_one_is_recorded(use_release):
+    def fit(**options):
+        pl = use_release("0.9.0", **options)
+        module = type("Old", (OldRegression, pl.LightningModule), {})()  # which no other process could unpickle
+        pl.Trainer(distributed_backend="ddp_cpu", num_processes=2, max_epochs=1, logger=False).fit(module)
+
+    with pytest.raises(TraceError, match="--devices 1"), recording("run.trace"):
+        fit()
+    try:
+        with mock.patch.dict(os.environ), recording("run.trace"):  # a rank leaves its address there
+            fit(devices=1)
+    finally:
+        if torch.distributed.is_initialized():
+            torch.distributed.destroy_process_group()
+    assert len(read_trace("run.trace").steps) == BATCHES
+
+
+def test_a_write_protected_trace_is_never_replaced():
+    Path("run.trace").touch(0o444)
+    with pytest.raises(TraceError, match="write-protected"), recording("run.trace"):
+        pass
 
 
 def test_a_file_that_is_no_trace_is_never_replaced():

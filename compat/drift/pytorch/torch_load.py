@@ -1,4 +1,4 @@
-"""`torch.load` without `weights_only` opens old files safely, and whatever this run wrote with `torch.save`."""
+"""`torch.load` without `weights_only` opens old files safely, and whatever this user's runs wrote with `torch.save`."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import Any
 
 import torch
 
-from compat.checkpoints import trust
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
+from compat.files import naming
 from compat.releases.torch_habits import TorchHabits
 
 _TORCHS_OWN_SWITCHES = ("TORCH_FORCE_WEIGHTS_ONLY_LOAD", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD")
@@ -33,16 +33,21 @@ def _load(todays: Function, f: Any, map_location: Any = None, pickle_module: Any
 
 
 def _save(todays: Function, obj: Any, f: Any, *args: Any, **kwargs: Any) -> None:
+    from compat.checkpoints.writing import FingerprintingWriter, save_as_own
+
+    def save(target: Any) -> None:
+        todays(obj, target, *args, **kwargs)
+
     is_plain = type(obj) in (torch.Tensor, torch.TypedStorage, torch.UntypedStorage)  # pickling a tensor saves one
-    if is_plain or isinstance(f, trust.FingerprintingWriter):
-        todays(obj, f, *args, **kwargs)
-    elif isinstance(f, str | os.PathLike) or not hasattr(f, "write"):
-        todays(obj, f, *args, **kwargs)
-        trust.remember_file(f)
+    if is_plain or isinstance(f, FingerprintingWriter) or torch.serialization._serialization_tls.skip_data:
+        save(f)
+    elif isinstance(f, str | os.PathLike):
+        with naming(f), open(f, "wb") as file:  # reading it back to hash it would vouch for whatever is there by then
+            save_as_own(save, file)
+    elif hasattr(f, "write"):
+        save_as_own(save, f)
     else:
-        writer = trust.FingerprintingWriter(f)
-        todays(obj, writer, *args, **kwargs)
-        trust.remember(writer.fingerprint)
+        save(f)
 
 
 def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:

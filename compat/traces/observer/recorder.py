@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import random
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from ...drift.patching import Changes, ImportWatcher
-from . import trainers
+from . import sparing, trainers
 from .spying import intercept
 from .writer import TraceError, Writer
 
@@ -32,29 +32,41 @@ class _EnoughSteps(SystemExit):
     """Ends the script. No Trainer swallows a SystemExit."""
 
 
-@contextmanager
-def recording(path: str | os.PathLike[str], *, steps: int | None = None) -> Iterator[None]:
+class _Refusal(SystemExit):
+    """Ends the script too, and becomes a TraceError."""
+
+
+def recording(path: str | os.PathLike[str], *, steps: int | None = None) -> AbstractContextManager[None]:
     """Write to `path` what every Trainer does in the block, which ends early after `steps` training batches.
 
     The random generators are seeded on entry. If the block fails or runs no batch, `path` stays as it was.
+    Files that the block replaces, changes or deletes are put back as it ends.
     """
+    return recorded(path, steps, keeps_new=True, until_exit=False)
+
+
+@contextmanager
+def recorded(path: str | os.PathLike[str], steps: int | None, *, keeps_new: bool, until_exit: bool) -> Iterator[None]:
+    """`recording`, with the choices of `sparing_files`."""
     if _active:
         raise TraceError("a recording is already running. End it before starting another.")
     if steps is not None and steps < 1:
         raise TraceError(f"steps must be at least 1, not {steps}.")
-    recorder = Recorder(Writer(path), steps)
+    writer = Writer(path)
+    recorder = Recorder(writer, steps)
     _active.append(recorder)
     try:
-        recorder.start()
-        try:
-            yield
-        except _EnoughSteps:
-            pass
-        except SystemExit as stop:
-            if not stop.code:
-                recorder.finish()
-            raise
-        recorder.finish()
+        with sparing.sparing_files(str(writer.target), str(writer.partial), keeps_new=keeps_new, until_exit=until_exit):
+            recorder.start()
+            try:
+                yield
+            except (_EnoughSteps, _Refusal):
+                pass
+            except SystemExit as stop:
+                if not stop.code:
+                    recorder.finish()
+                raise
+            recorder.finish()
     finally:
         _active.clear()
         recorder.stop()
@@ -65,6 +77,8 @@ class Recorder:
         self.writer = writer
         self.steps = 0
         self.saw_batches = self.missed_processes = self.uses_global_step = False
+        self.remote_folders: set[str] = set()  # those that held nothing when they were first seen
+        self._refusal: str | None = None
         self._most_steps = most_steps
         self._is_cut_short = self._is_in_call = False
         self._changes = Changes()
@@ -90,6 +104,8 @@ class Recorder:
     def _call(self, trains: bool, method: Any, trainer: Any, /, *args: Any, **kwargs: Any) -> Any:
         if self._is_cut_short:  # the script caught the first one
             raise _EnoughSteps
+        if self._refusal is not None:
+            self.refuse(self._refusal)
         given = [*args, *kwargs.values(), trainers.module_of(trainer), getattr(trainer, "datamodule", None)]
         module = next((each for each in given if hasattr(each, "training_step")), None)
         if self._is_in_call or module is None:  # the old `test` calls `fit`
@@ -100,9 +116,13 @@ class Recorder:
         changes, returned = Changes(), None
         session = Session(self, changes, trainer, module, trains=trains)
         self._is_in_call = True
+        sparing.expect_results()
         try:
             session.watch([module, *others[:1]])
             returned = method(trainer, *args, **kwargs)
+        except BaseException:
+            trainers.flush_loggers(trainer)
+            raise
         finally:
             self._is_in_call = False
             changes.undo()
@@ -111,6 +131,11 @@ class Recorder:
         if getattr(trainer, "interrupted", False):  # the old Trainers swallow Ctrl-C, and the trace would look whole
             raise KeyboardInterrupt
         return returned
+
+    def refuse(self, reason: str) -> NoReturn:
+        """Stop before the script does work that cannot be recorded, or undone."""
+        self._refusal = reason
+        raise _Refusal(2)
 
     def count_step(self) -> None:
         if self.steps == self._most_steps:
@@ -121,8 +146,8 @@ class Recorder:
     def finish(self) -> None:
         if not self.writer.is_ours:
             return
-        if self.missed_processes:
-            raise TraceError("the Trainer worked in other processes, which cannot be recorded. Use one device.")
+        if self._refusal is not None or self.missed_processes:
+            raise TraceError(self._refusal or trainers.WORKS_ELSEWHERE)
         if not self.saw_batches:
             raise TraceError(
                 "no Trainer ran a batch in this process, so no trace was written. "

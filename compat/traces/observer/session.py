@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import platform
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from . import fingerprints, trainers
+from . import fingerprints, sparing, trainers
 from .masks import steady_dropout
 from .seeding import reseed, seeded, steady_loaders
 from .spying import intercept, intercept_bound, intercept_hook
@@ -51,6 +52,8 @@ class Session:
 
     def watch(self, data_sources: list[Any]) -> None:
         changes, module = self._changes, self._module
+        trainers.keep_in_process(changes, self._trainer, self._recorder.refuse)
+        self._require_empty(trainers.remote_log_folders(self._trainer))
         steady_loaders(changes, self._current_pass)
         steady_dropout(changes)
         for source in data_sources:
@@ -83,10 +86,23 @@ class Session:
     def _write(self, event: str, **fields: Any) -> None:
         self._recorder.writer.write(event, **fields)
 
+    def _require_empty(self, remote_folders: list[str]) -> None:
+        """A change to a remote store could not be undone."""
+        for url in set(remote_folders) - self._recorder.remote_folders:
+            filesystem, folder = importlib.import_module("fsspec.core").url_to_fs(url)
+            if filesystem.find(folder):
+                self._recorder.refuse(
+                    f"the Trainer writes to the remote folder {folder}, whose files a recording could not put back. "
+                    "Point it at a local folder or an empty one."
+                )
+            self._recorder.remote_folders.add(url)
+
     def _describe(self) -> None:
         """Only at the first batch, when a checkpoint or `setup` has given the module its weights."""
         if self._is_described:
             return
+        if self._trains:
+            self._require_empty(trainers.remote_checkpoint_folders(self._trainer))
         self._is_described = self._recorder.saw_batches = True
         weights = fingerprints.weights_of(self._module)
         self._write(
@@ -107,7 +123,8 @@ class Session:
     def _data_hook(self, name: str, hook: Any, /, *args: Any, **kwargs: Any) -> Any:
         name = name.replace("tng", "train")
         # A port often moves code from `prepare_data` to `setup`, so those two share a seed.
-        with seeded(name if "loader" in name else "data", self._recorder.steps if "train" in name else None):
+        seed = seeded(name if "loader" in name else "data", self._recorder.steps if "train" in name else None)
+        with seed, sparing.preparing_data():
             return hook(*args, **kwargs)
 
     # Training

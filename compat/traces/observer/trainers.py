@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from .spying import intercept
@@ -13,6 +15,11 @@ if TYPE_CHECKING:
 
 _LIBRARIES = ("lightning.", "pytorch_lightning.", "compat.", "_lightning_compat.")
 _COUNT_EPOCHS_FROM_ONE = ("Lightning 0.8.0", "Lightning 0.8.1")  # the real ones, beside which the records cannot load
+
+WORKS_ELSEWHERE = (
+    "the Trainer spawns processes to work in, which cannot be recorded. Use one device: --devices 1 does that, and "
+    "under --native or --python the script has to ask for it, without a strategy that spawns."
+)
 
 
 def describe(trainer: Any) -> str:
@@ -49,6 +56,51 @@ def process_count(trainer: Any) -> int:
     return int(_first(trainer, "world_size") or 1)
 
 
+def keep_in_process(changes: Changes, trainer: Any, refuse: Callable[[str], None]) -> None:
+    """Our Trainer's only rank works here instead of being spawned. Any other spawning is refused as it begins."""
+
+    def spawning(spawn: Any, work: Any = None, /, *args: Any, **kwargs: Any) -> Any:
+        if str(getattr(work, "__module__", "")).startswith(_LIBRARIES):
+            refuse(WORKS_ELSEWHERE)
+        return spawn(*([] if work is None else [work]), *args, **kwargs)
+
+    plan = vars(trainer).get("_plan") if "_release" in vars(trainer) else None
+    if plan is None:
+        for name in "spawn", "start_processes":
+            intercept(changes, sys.modules["torch.multiprocessing"], name, spawning)
+    elif plan.spawns and trainer._seat.started_by is None:
+        if plan.processes * plan.nodes > 1:
+            refuse(WORKS_ELSEWHERE)
+        changes.replace(trainer, "_plan", dataclasses.replace(plan, spawns=False))
+
+
+def _loggers(trainer: Any) -> Any:
+    return _first(trainer, "loggers") or [_first(trainer, "logger")]
+
+
+def flush_loggers(trainer: Any) -> None:
+    """Or the rows of a call that was cut short would be written later, into the files that were put back."""
+    for logger in _loggers(trainer):
+        with suppress(Exception):  # the reason why the call ended matters more
+            logger.save()
+
+
+def remote_log_folders(trainer: Any) -> list[str]:
+    return _remote(_first(each, "log_dir") for each in _loggers(trainer) if _remote([_first(each, "save_dir")]))
+
+
+def remote_checkpoint_folders(trainer: Any) -> list[str]:
+    return _remote(_first(saver, "dirpath") for saver in _savers(trainer))
+
+
+def _remote(folders: Iterable[Any]) -> list[str]:
+    return [each for each in map(str, folders) if "://" in each and not each.startswith("file://")]
+
+
+def _savers(trainer: Any) -> Any:
+    return _first(trainer, "checkpoint_callbacks") or [_first(trainer, "checkpoint_callback")]
+
+
 def scheduler_counts(trainer: Any) -> list[int]:
     """How often each scheduler has been stepped."""
     entries = _first(trainer, "lr_scheduler_configs", "lr_schedulers") or ()
@@ -66,7 +118,7 @@ def optimizers_in(configured: Any) -> Iterator[Any]:
 
 def checkpoint_state(trainer: Any) -> tuple[Any, tuple[str, float | None] | None, list[str]]:
     """What the checkpoint callback monitors, the path and score of its best file, and the files that it keeps."""
-    savers = _first(trainer, "checkpoint_callbacks") or [_first(trainer, "checkpoint_callback")]
+    savers = _savers(trainer)
     saver = next((each for each in savers if getattr(each, "monitor", None)), savers[0])
     ranked = getattr(saver, "best_k_models", None) or {}
     path, score = getattr(saver, "best_model_path", None), _first(saver, "best_model_score", "best")
@@ -101,7 +153,7 @@ def watch_logging(changes: Changes, trainer: Any, report: Callable[[Any], None])
     intercept(changes, type(vars(trainer).get("experiment")), "log", logging)  # 0.4 had no loggers
     if "compat.bridge.stock_state" in sys.modules:  # an adapted module's rows go from there straight to the loggers
         intercept(changes, sys.modules["compat.bridge.stock_state"].StockState, "log_metrics", logging)
-    for kind in {type(logger) for logger in _first(trainer, "loggers") or [_first(trainer, "logger")]}:
+    for kind in {type(logger) for logger in _loggers(trainer)}:
         intercept(changes, kind, "log_metrics", logging)
         intercept(changes, kind, "agg_and_log_metrics", logging)
         intercept(changes, kind, "_finalize_agg_metrics", quietly)  # it passes on rows that were reported already
@@ -117,10 +169,7 @@ def watch_step_metrics(changes: Changes, trainer: Any, report: Callable[[Any], N
 
     def journalled(original: Any, run: Any, batch: Any, **kwargs: Any) -> Any:
         if run.journal is not None:
-            seen = dict(run.board.callback)  # callbacks must not see a value sooner for being recorded
-            report(run.journal.show()["log"])
-            run.board.callback.clear()
-            run.board.callback.update(seen)
+            report(run.journal.read()["log"])
         return original(run, batch, **kwargs)
 
     def modern(original: Any, connector: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,13 @@ class Writer:
     """Streams to a file beside `path`, which takes its place only when the trace is whole."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._target = Path(os.path.realpath(path))  # the script may change the working folder
-        self._partial = self._target.with_name(f"{self._target.name}.{uuid.uuid4().hex[:8]}.partial")
+        self.target = Path(os.path.realpath(path))  # the script may change the working folder
+        self.partial = self.target.with_name(f"{self.target.name}.{uuid.uuid4().hex[:8]}.partial")
         self._process = os.getpid()
         try:
-            _require_replaceable(self._target)
-            self._target.parent.mkdir(parents=True, exist_ok=True)
-            self._file = self._partial.open("x", encoding="ascii", newline="\n", buffering=1)
+            _require_replaceable(self.target)
+            self.target.parent.mkdir(parents=True, exist_ok=True)
+            self._file = self.partial.open("x", encoding="ascii", newline="\n", buffering=1)
         except OSError as error:
             raise TraceError(f"the trace cannot be written to {path}: {error.strerror}.") from None
         self._put({"format": FORMAT, "version": VERSION})
@@ -42,15 +43,20 @@ class Writer:
 
     def _put(self, line: dict[str, Any]) -> None:
         if self.is_ours:
-            self._file.write(json.dumps(_shortened(line), separators=(",", ":")) + "\n")
+            try:
+                self._file.write(json.dumps(_shortened(line), separators=(",", ":")) + "\n")
+            except OSError as error:
+                error.filename = str(self.target)
+                raise
 
     def keep(self) -> None:
         self._file.close()
-        self._partial.replace(self._target)
+        self.partial.replace(self.target)
 
     def discard(self) -> None:
-        self._file.close()
-        self._partial.unlink(missing_ok=True)
+        with suppress(OSError):  # on a full disk, the last line fails again
+            self._file.close()
+        self.partial.unlink(missing_ok=True)
 
 
 def _require_replaceable(target: Path) -> None:
@@ -61,7 +67,9 @@ def _require_replaceable(target: Path) -> None:
         with target.open("rb") as file:
             start = file.read(256).replace(b"\0", b"")  # it may have been saved as UTF-16
         if not start.strip() or FORMAT.encode() in start:
-            return
+            if target.stat().st_mode & 0o222 and os.access(target, os.W_OK):
+                return
+            raise TraceError(f"{target} is write-protected, so it was left alone. Choose another name.")
     raise TraceError(f"{target} exists and is no trace, so it was left alone. Choose another name.")
 
 
