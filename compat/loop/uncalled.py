@@ -9,13 +9,9 @@ from traceback import walk_stack
 from typing import Any
 
 from compat.loop.run import Run
-from compat.loop.users_code import CALLED_BY_NAME, function_of, names_in, users_methods
-from compat.releases import RECORDS
+from compat.loop.users_code import function_of, names_in, users_methods
+from compat.releases.hook_likeness import CALLED_BY_NAME, looks_like_hook
 from compat.rules import Place, is_users_frame, notify, remark
-
-_HOOKS_OF_ANY_RELEASE = frozenset(
-    name for record in RECORDS.values() for name in (*record.module_hooks, *record.callback_hooks)
-)
 
 
 def report_uncalled_hooks(run: Run) -> None:
@@ -36,17 +32,11 @@ def _uncalled_hooks(run: Run) -> Iterator[tuple[str, Place]]:
         reached = [function_of(owner, name) for name in methods if name in called]  # perhaps under another name
         for name, place in methods.items():
             function = function_of(owner, name)
-            if _looks_like_hook(name, function) and name not in mentioned and function not in reached:
+            is_like_a_hook = looks_like_hook(name, inspect.signature(function).parameters)
+            if is_like_a_hook and name not in mentioned and function not in reached:
                 is_shadowed = owner is module and name in shadowed and name in release.module_hooks
                 reason = f"calls {name.replace('_epoch', '')} instead" if is_shadowed else "has no such hook"
                 yield f"{type(owner).__name__}.{name}: Lightning {release.version} {reason}", place
-
-
-def _looks_like_hook(name: str, function: Any) -> bool:
-    if name == "predict":  # a hook in 1.2 alone, and far more often a helper for the project's other scripts
-        return "batch_idx" in inspect.signature(function).parameters
-    is_epoch_end = name.endswith(("_epoch_end", "_step_end")) and name.startswith(("train", "val", "test"))
-    return name in _HOOKS_OF_ANY_RELEASE or is_epoch_end or name.startswith("on_")
 
 
 def _names_in_users_code(owners: list[Any]) -> set[str]:

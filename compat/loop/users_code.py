@@ -10,9 +10,6 @@ from typing import Any
 from compat.loop.hooks import defines
 from compat.rules import Place, definition_of, is_library_file
 
-# No release lists these among a module's hooks, since they are called outside the loop.
-CALLED_BY_NAME = frozenset({"on_save_checkpoint", "on_load_checkpoint", "on_hpc_save", "on_hpc_load", "on_gpu"})
-
 
 def users_methods(owner: Any) -> Iterator[tuple[str, Place]]:
     """The name and the place of each method that `owner` does not have from us."""

@@ -188,7 +188,8 @@ def test_saves_of_the_logger(name):
 @shows("track_grad_norm")
 def test_gradient_norms(name):
     rows = fitted(logger=Notebook(), row_log_interval=1, **{name: 2}).logger.rows
-    assert [value for row in rows for key, value in row.items() if key.endswith("norm_total")] == [1.0] * BATCHES
+    norm = 0.0 if active_release().version == "0.4.9" else 1.0  # which measured after zeroing
+    assert [value for row in rows for key, value in row.items() if key.endswith("norm_total")] == [norm] * BATCHES
 
 
 @shows("experiment")

@@ -30,5 +30,7 @@ def test_a_warning_comes_where_the_release_trained_one_epoch_only(pl, second, mo
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        quiet_trainer(max_steps=2, multiple_trainloader_mode=mode).fit(OnFirstLoader(), [ones(2), DataLoader(second)])
+        quiet_trainer(max_epochs=2, max_steps=4, multiple_trainloader_mode=mode).fit(
+            OnFirstLoader(), [ones(2), DataLoader(second)]
+        )
     assert any("gave no more batches" in str(each.message) for each in caught) == warns

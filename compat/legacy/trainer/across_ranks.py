@@ -17,7 +17,8 @@ from compat.legacy.utilities import seed
 from compat.loop.hooks import defines, taking_prefix
 from compat.loop.run import Run
 from compat.releases.hardware_habits import hardware_habits
-from compat.rules import notify, summary
+from compat.releases.lost_work import CPU_RANKS_SHARE_WEIGHTS
+from compat.rules import notify, summary, warn_difference
 from compat.runtime import launchers, ranks
 from compat.runtime.batch_norm import share_statistics
 
@@ -32,6 +33,16 @@ def on_each_rank(run: Run, work: Work) -> Any:
     if seat.started_by is None and plan.spawns:
         for logger in _loggers(trainer):
             logger._version = logger.version  # once, or each rank would count the folders for itself
+        if (
+            not trainer.num_gpus
+            and plan.processes > 1
+            and run.release in CPU_RANKS_SHARE_WEIGHTS
+            and not trainer.testing
+        ):
+            warn_difference(
+                f"Under ddp_cpu, the ranks of release {run.release.version} raced to update one shared copy of the "
+                "weights, so no two runs agreed. Here each rank has its own copy."
+            )
         streams = seed._collect_rng_states() if habits.spawned_ranks_inherit_streams else None
         handed, forks = (trainer, work, streams), plan.backend == "ddp_fork"
         return _take_back(run, launchers.spawn(_spawned, handed, seat, plan.processes, plan.nodes, forks=forks))

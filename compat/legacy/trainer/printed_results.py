@@ -29,7 +29,7 @@ def print_results(run: Run, results: Results, stage: str) -> None:
         lines = [
             "-" * 100,
             title,
-            str({name: _number(run.board.bar[name]) for name in results[-1] if name in run.board.bar}),
+            str({name: value for name, value in results[-1].items() if name in run.board.bar}),
             "-" * 100,
         ]
     elif layout == "dict":

@@ -44,6 +44,7 @@ class Trainer(Calls):
             variables = vars(argparse_helpers.parse_env_variables(Trainer))
             given = variables | given if release.arguments_override_environment else given | variables
         self._given_arguments = frozenset(given)
+        self._has_weights_path = given.get("weights_save_path") is not None
         self._settle_arguments(given)
 
         self._optimizes_automatically = self.automatic_optimization is not False

@@ -56,6 +56,7 @@ _0_10_0 = replace(
     shows_bare_forked_name=True,
     grad_norms_are_taken="by_row_interval",
     drops_stop="never",
+    stop_outlives_fit=True,
     fit_stages=stages.FIT_0_10,
     test_stages=stages.TEST_0_10,
     evaluation_stages=stages.EVALUATION_0_10,

@@ -49,7 +49,6 @@ _1_1_8 = replace(
     bar_loss_format=".3g",
     accelerator_is_the_backend=False,
     wrapper_outlives_fit=True,
-    stop_outlives_fit=True,
     second_fit_keeps_loaders=("val",),
     manual_backward_divides=True,
 )
