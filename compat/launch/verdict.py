@@ -11,7 +11,7 @@ from compat.launch.opening import say
 from compat.releases.table import PUBLISHED
 from compat.rules import summary
 
-_MOST_LINES = 6
+_MOST_REASONS = 6
 
 
 def closing_lines() -> list[str]:
@@ -46,7 +46,10 @@ def _sentences(others: Sequence[str], found: Mapping[str, Collection[str]]) -> l
         ]
     alike = [version for version in others if not any(version in versions for versions in found.values())]
     shown = _most_telling(found)
-    sentences = [f"{spans(found[what])} may differ in {what}." for what in shown]
+    grouped: dict[str, list[str]] = {}
+    for what in shown:
+        grouped.setdefault(spans(found[what]), []).append(what)
+    sentences = [f"{releases} may differ in {'; in '.join(whats)}." for releases, whats in grouped.items()]
     if rest := len(found) - len(shown):
         sentences.append(f"Some of those may differ in {rest} more way{'s' * (rest > 1)}.")
     if alike:
@@ -58,7 +61,7 @@ def _most_telling(found: Mapping[str, Collection[str]]) -> list[str]:
     """The first reason of each release, and then the next in order while there is room."""
     first = {version: what for what, versions in reversed(list(found.items())) for version in versions}
     chosen = set(first.values())
-    chosen.update([what for what in found if what not in chosen][: max(0, _MOST_LINES - len(chosen))])
+    chosen.update([what for what in found if what not in chosen][: max(0, _MOST_REASONS - len(chosen))])
     return [what for what in found if what in chosen]
 
 

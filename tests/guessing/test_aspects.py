@@ -28,7 +28,7 @@ def test_each_behaviour_is_in_an_aspect_or_harmless():
 def test_each_name_is_that_of_one_behaviour():
     names = [name for group in groups_of(RECORDS["0.9.0"]).values() for name in group]
     assert len(names) == len(set(names))
-    texts = [HARMLESS, *(aspect.behaviours for aspect in comparison.ASPECTS)]
+    texts = [HARMLESS, *(aspect.behaviours.replace("*", "") for aspect in comparison.ASPECTS)]
     assert {name for text in texts for name in comparison.behaviours_in(text)} <= set(names)
 
 

@@ -136,7 +136,7 @@ def test_the_list_is_short_and_gives_each_release_a_reason():
     install_with("1.9.5", {}, fitting=between("1.8.0", "1.9.5"))
     summary.count_differences({**{f"way {n}": ["1.8.0", "1.8.1"] for n in range(9)}, "the last way": ["1.8.3"]})
     assert [line.strip() for line in verdict.closing_lines()[1:]] == [
-        *(f"1.8.0 to 1.8.1 may differ in way {n}." for n in range(5)),
+        "1.8.0 to 1.8.1 may differ in way 0; in way 1; in way 2; in way 3; in way 4.",
         "1.8.3 may differ in the last way.",
         "Some of those may differ in 4 more ways.",
         "1.8.2 and 1.8.4 to 1.9.4 would have trained the same weights, and kept the same best checkpoint.",

@@ -9,13 +9,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from types import CodeType
 
+from torch import Tensor
+
 from compat.releases.detection.reading import parsed
 
 _LONGEST_WORD = 60
 # What is handed to these leaves the run, so training cannot depend on it.
 _OUTLETS = ("log", "print", "add_", "info", "debug", "warning", "write", "save", "rank_zero_")
 _OUTLET_OWNERS = frozenset({"logger", "loggers", "experiment", "hparams", "callback_metrics", "logged_metrics"})
-_READERS = frozenset("item items keys values get detach cpu numpy tolist mean sum max min float size format".split())  # noqa: SIM905
+# A tensor's methods leave it as it is, but for these and those that end in `_`. Modules and sets have some of them too.
+_AMBIGUOUS = {"to", "type", "cuda", "half", "double", "bfloat16", "backward", "add", "sort", "register_hook"}
+_READERS = frozenset({*dir(Tensor), "items", "keys", "get", "format"} - _AMBIGUOUS)
 _CHANGERS = frozenset({"setattr", "delattr", "shuffle", "seed", "manual_seed", "seed_everything", "exec", "eval"})
 _WRAPPING = frozenset({"DataLoader", "dict", "list", "len", "super", "print", "cpu_count", "min", "max", "int"})
 
@@ -25,6 +29,7 @@ class Reading:
     words: set[str] = field(default_factory=set)
     used: set[str] = field(default_factory=set)  # those outside calls that only log
     changes_state: bool = False
+    sets_attributes: bool = False
     # What it calls on its arguments, such as ("model", "eval") for `self.model.eval()`. That may change them.
     calls: set[tuple[str, ...]] = field(default_factory=set)
     called_names: set[str] = field(default_factory=set)
@@ -40,16 +45,16 @@ class Reading:
 
 @cache
 def read(code: CodeType) -> Reading:
-    reading = Reading()
+    reading, is_found = Reading(), False
     for definition in _definitions(_tree(code.co_filename)).get(code.co_firstlineno, ()):
         if getattr(definition, "name", "<lambda>") == code.co_name:
             _read_into(reading, definition)
-    is_found = reading.returns_value or reading.returns_none or reading.falls_off_end or reading.changes_state
+            is_found = True
     if is_found and reading.words >= {name for name in code.co_names if "__" not in name}:
         return reading
     # There is no source, or it has been edited since. So the function may do anything.
     words = set(_compiled_words(code))
-    return Reading(words, words, True, set(), words, True, True, True)
+    return Reading(words, words, True, True, set(), words, True, True, True)
 
 
 def tests_version(filename: str) -> bool:
@@ -106,7 +111,9 @@ def _read_into(reading: Reading, definition: ast.FunctionDef | ast.Lambda) -> No
             reading.words.add(word)
             reading.used.update([] if is_logged else [word])
         match node:
-            case ast.Global() | ast.Nonlocal() | ast.Raise() | ast.Attribute(ctx=ast.Store() | ast.Del()):
+            case ast.Attribute(ctx=ast.Store() | ast.Del()):
+                reading.changes_state = reading.sets_attributes = True
+            case ast.Global() | ast.Nonlocal():
                 reading.changes_state = True
             case ast.Subscript(ctx=ast.Store() | ast.Del()):
                 reading.changes_state |= _path(node)[0] not in own

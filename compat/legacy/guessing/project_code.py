@@ -26,7 +26,7 @@ _STEP_HOOKS = frozenset({
 _STEP_METHODS = ("forward", "configure_optimizers", "__getitem__", "__iter__", "__call__", "get_lr", "step", "<lambda>")
 _NOT_IN_A_FIT = ("test", "predict", "on_test", "on_predict", "on_save", "on_load", "teardown", "on_exception")
 _OUTPUT_HOOKS = ("training_epoch_end", "on_train_epoch_end", "on_train_batch_end")
-_OPENING_HOOKS = ("on_batch_start", "on_train_batch_start")
+_IN_EVAL_MODE = ("validation_", "on_validation_batch", "on_validation_epoch")
 
 Methods = dict[str, list[FunctionType]]
 
@@ -43,7 +43,7 @@ def describe(module: Any, datamodule: Any, callbacks: list[Any], others: Iterabl
     hooks |= {f"Callback.{name}": listening[name] for name in listening.keys() & callback_hooks}
     reached = {name: project.reach(functions) for name, functions in hooks.items()}
     requests = {name: project.reach(own[name]) for name in _LOADER_METHODS if name in own}
-    acting = {name for name, functions in reached.items() if name in _STEP_HOOKS or project.acts(functions)}
+    acting = {name for name, functions in reached.items() if name in _STEP_HOOKS or project.acts(functions, name)}
 
     stepping = [function for name in _STEP_HOOKS & hooks.keys() for function in reached[name]]
     beside = project.reach([each for name in _STEP_METHODS for each in (*own.get(name, ()), *parts.get(name, ()))])
@@ -57,13 +57,15 @@ def describe(module: Any, datamodule: Any, callbacks: list[Any], others: Iterabl
     codes = [*script, *(function.__code__ for function in everything)]
     return Code(
         hooks=frozenset(hooks),
-        acting_hooks=frozenset(acting | {name for name, functions in requests.items() if project.acts(functions)}),
+        acting_hooks=frozenset(
+            acting | {name for name, functions in requests.items() if project.acts(functions, name)}
+        ),
         logging_hooks=frozenset(name for name, functions in reached.items() if _logs(functions)),
+        returning_hooks=frozenset(name for name in hooks if any(_reading(each).returns_value for each in hooks[name])),
         words=frozenset(word for code in codes for word in read(code).words),
         step_words=frozenset(_used([*stepping, *beside, *making])),
         hook_words=frozenset(hook_words),
         may_skip_steps=_may_skip(own.get("training_step", []), project),
-        may_abandon_epochs=any(_reading(each).returns_value for name in _OPENING_HOOKS for each in own.get(name, ())),
         builds_data_on_request=any(_reading(each).builds - project.methods.keys() for each in making),
         nests_constructors=_nests_constructors(module, own, project),
         asks_for_version=any(map(tests_version, {code.co_filename for code in codes})),
@@ -79,6 +81,7 @@ class _Project:
         for name, functions in (item for table in tables for item in table.items()):
             self.methods.setdefault(name, []).extend(functions)
         self._metrics = {path.rpartition(".")[2] for path, part in module.named_modules() if is_metric_object(part)}
+        self._layers = {path.rpartition(".")[2] for path, _ in module.named_modules()}
 
     def reach(self, functions: Iterable[FunctionType]) -> list[FunctionType]:
         found = dict.fromkeys(functions)
@@ -93,10 +96,13 @@ class _Project:
             waiting += new
         return list(found)
 
-    def acts(self, functions: list[FunctionType]) -> bool:
+    def acts(self, functions: list[FunctionType], hook: str) -> bool:
         """Whether they may change the module, the Trainer or the data."""
         readings = [_reading(function) for function in functions]
-        calls = (path for reading in readings for path in reading.calls)
+        calls = [path for reading in readings for path in reading.calls]
+        is_stateful = any(_reading(each).sets_attributes for each in self.reach(self.methods.get("forward", ())))
+        if hook.removeprefix("Callback.").startswith(_IN_EVAL_MODE) and not is_stateful:  # so a layer only computes
+            calls = [path for path in calls if path and path[-1] not in self._layers]
         unknown = (path for path in calls if not (path and path[-1] in self.methods) and self._metrics.isdisjoint(path))
         return any(reading.changes_state for reading in readings) or next(unknown, None) is not None
 

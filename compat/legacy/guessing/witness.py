@@ -25,6 +25,7 @@ class Witness:
         if self._settings is None:
             return
         self._streams, self._drew, self._has_progress = Streams.now(), False, False
+        self._validation_may_draw = True
         self._first_epoch = run.trainer.epochs_started
         self._starts_in_eval_mode = any(not part.training for part in run.module.modules())
         # The Trainer keeps these, since a spawned rank is sent nothing else.
@@ -35,12 +36,17 @@ class Witness:
     @contextmanager
     def sanity_check(self) -> Iterator[None]:
         """What the check draws, or undoes, counts only if something else draws too."""
-        if self._settings is not None:
-            self._drew |= Streams.now().drew_since(self._streams)
-            self._has_progress = self._run.trainer.global_step > 0  # as from a file that it found unasked
+        if self._settings is None:
+            yield
+            return
+        trainer, before = self._run.trainer, Streams.now()
+        self._drew |= before.drew_since(self._streams)
+        self._has_progress = trainer.global_step > 0  # as from a file that it found unasked
         yield
-        if self._settings is not None:
-            self._streams = Streams.now()
+        self._streams = Streams.now()
+        # Its batches stand for all of validation's, if it ran and its draws were kept.
+        tells = bool(trainer.num_sanity_val_batches) and self._run.release.sanity_random_state == "kept"
+        self._validation_may_draw = not tells or self._streams.drew_since(before, len(trainer.val_dataloaders or ()))
 
     def fit_ends(self) -> None:
         if self._settings is None:
@@ -75,6 +81,7 @@ class Witness:
             run,
             settings,
             draws=self._drew or has_workers or Streams.now().drew_since(self._streams, passes),
+            validation_may_draw=self._validation_may_draw,
             starts_in_eval_mode=self._starts_in_eval_mode,
             goes_on=trainer._goes_on or self._has_progress or trainer.resume_from_checkpoint is not None,
             follows_other_calls=trainer._follows_calls,

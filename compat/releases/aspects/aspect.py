@@ -21,7 +21,7 @@ class Aspect:
     sentence: str  # It completes "... would differ in".
     when: Callable[[Facts], object]
     # Their names. A class's name stands for those of its behaviours that no aspect names, so it takes in new ones.
-    # EVERYTHING stands for all that are not harmless.
+    # EVERYTHING adds all that are not harmless, without giving them a place.
     behaviours: str
     view: Callable[[Habits, Facts], object] | None = None
 

@@ -20,7 +20,7 @@ _GOING_ON = """
     test_falls_back_on_validation_end test_loads_best_checkpoint test_rebuilds_module test_restores_checkpoint
     test_refuses_without_best_checkpoint test_stages prediction_stages prediction_loads_best_checkpoint
     datamodule_is_torn_down state_holds_ranking state_names_own_file ranking_needs_same_folder state_key_holds_moment
-    metrics_outlive_run"""
+    metrics_outlive_run last_file_comes_first next_epoch_needs_second_batch"""
 _TUNING = "TuningHabits settings_reach_datamodule settings_have_many_holders settings_reach_datamodule_hparams"
 _CHANGING_THE_MODULE = """
     prepares_module_at averaging_has_one_rate averaging_uses_given_function averaging_closes_last_window
@@ -30,7 +30,7 @@ _RANKS = """
     Parallelism HardwareHabits prepares_data_on_every_rank datamodule_prepares_on_first_rank stopping_needs_every_rank
     sets_distributed_sampler_epoch always_sets_sampler_epoch sets_every_sampler_epoch first_epoch"""
 _SUMMARY = "summary_chains_layers summary_casts_example examples_pass_batch_hooks summary_callback_hook"
-_CHANGES_THE_MODULE = {"StochasticWeightAveraging", "BaseFinetuning", "ModelPruning", "Finder"}
+_SUCH_CALLBACKS = {"StochasticWeightAveraging", "BaseFinetuning", "ModelPruning", "Finder"}
 _MAY_BE_A_LOSS = re.compile(r"ssim|psnr|mse|mae|error|rmsle|dice|s[nd]r|loss|similarity|perceptual|diverg|corr|r2")
 
 
@@ -54,9 +54,12 @@ def _flags(h: Habits, f: Facts) -> object:
 
 ASPECTS = (
     Aspect("the code's own tests of `__version__`", lambda f: f.code.asks_for_version, "", lambda h, f: h.version),
-    Aspect("how the learning rate or the batch size is tuned", lambda f: f.is_tuned, _TUNING),
-    Aspect("how a fit goes on from a checkpoint or an earlier call", lambda f: f.goes_on, _GOING_ON),
-    Aspect("how a fit goes on from a checkpoint or an earlier call", lambda f: f.goes_on or f.is_tuned, EVERYTHING),
+    Aspect("how the learning rate or the batch size is tuned", lambda f: f.is_tuned, f"{_TUNING} {EVERYTHING}"),
+    Aspect(
+        "how a fit goes on from a checkpoint or an earlier call",
+        lambda f: f.goes_on and not f.is_tuned,
+        f"{_GOING_ON} {EVERYTHING}",
+    ),
     Aspect(
         "whether a fit resumes unasked from the checkpoints in its folder",
         lambda f: f.savers and not all(saver.is_default for saver in f.savers),
@@ -80,11 +83,8 @@ ASPECTS = (
     ),
     Aspect(
         "what weight averaging, fine-tuning or pruning does",
-        lambda f: f.callbacks & _CHANGES_THE_MODULE,
-        _CHANGING_THE_MODULE,
-    ),
-    Aspect(
-        "what weight averaging, fine-tuning or pruning does", lambda f: f.callbacks & _CHANGES_THE_MODULE, EVERYTHING
+        lambda f: f.callbacks & _SUCH_CALLBACKS,
+        f"{_CHANGING_THE_MODULE} {EVERYTHING}",
     ),
     Aspect("how the parts that are written for Lightning 2 are run", lambda f: f.has_modern_parts, EVERYTHING),
     Aspect("how the summary runs `example_input_array` through the model", lambda f: f.has_example_input, _SUMMARY),

@@ -38,7 +38,7 @@ def _plain_view(names: tuple[str, ...], habits: Habits, facts: Facts) -> object:
 @cache
 def behaviours_in(text: str) -> tuple[str, ...]:
     groups = _groups()
-    if text == EVERYTHING:
+    if EVERYTHING in text:
         return tuple(name for group in groups.values() for name in group if name not in behaviours_in(HARMLESS))
     named = {word for each in (HARMLESS, *(aspect.behaviours for aspect in ASPECTS)) for word in each.split()}
     rests = {group: [name for name in names if name not in named] for group, names in groups.items()}
@@ -48,7 +48,7 @@ def behaviours_in(text: str) -> tuple[str, ...]:
 @cache
 def unplaced() -> tuple[str, ...]:
     """The behaviours of which nothing says when they matter."""
-    texts = (aspect.behaviours for aspect in ASPECTS if aspect.behaviours != EVERYTHING)
+    texts = (aspect.behaviours.replace(EVERYTHING, "") for aspect in ASPECTS)
     placed = {name for text in texts for name in behaviours_in(text)}
     return tuple(name for name in behaviours_in(EVERYTHING) if name not in placed)
 

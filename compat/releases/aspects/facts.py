@@ -16,16 +16,21 @@ class Code:
     hooks: Names = frozenset()  # the module's, and as `Callback.name` those of its callbacks
     acting_hooks: Names = frozenset()  # those that may do more than log
     logging_hooks: Names = frozenset()  # those that call `log`
+    returning_hooks: Names = frozenset()  # those that return something
     words: Names = frozenset()
     # The words on which training may depend, which leaves out what is only logged or printed.
     step_words: Names = frozenset()  # of the training step, the optimizers, the model and the data
     hook_words: Names = frozenset()  # of the other hooks that act
     may_skip_steps: bool = False  # by returning None
-    may_abandon_epochs: bool = False  # by returning -1 from a hook
     builds_data_on_request: bool = False  # a `*_dataloader` method does more than wrap a data set
     nests_constructors: bool = False  # another constructor runs around the one that saves the hyperparameters
     asks_for_version: bool = False
     metrics: Names = frozenset()  # the classes and functions that it takes from Lightning's metrics or torchmetrics
+
+    @property
+    def may_abandon_epochs(self) -> bool:
+        """By returning -1."""
+        return not self.returning_hooks.isdisjoint({"on_batch_start", "on_train_batch_start"})
 
     def uses(self, words: str) -> bool:
         """Whether training may depend on one of these."""
@@ -117,6 +122,7 @@ class Facts:
     was_interrupted: bool = False
 
     draws: bool = False  # random numbers, beyond the seed that each pass over a loader takes
+    validation_may_draw: bool = True
     is_seeded_by_lightning: bool = False
 
     savers: tuple[Monitor, ...] = ()

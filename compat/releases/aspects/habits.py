@@ -18,6 +18,7 @@ from compat.releases.logger_habits import logger_habits
 from compat.releases.logging_habits import logging_habits
 from compat.releases.metrics import metric_rules
 from compat.releases.monitor_habits import monitor_habits
+from compat.releases.saver_habits import saver_habits
 from compat.releases.toolbox import toolbox_of
 from compat.releases.tuning_habits import tuning_habits
 
@@ -25,7 +26,7 @@ Habits = SimpleNamespace
 
 TABLES: tuple[Callable[[Release], Any], ...] = (
     *(callback_habits, defaults_of, file_habits, hardware_habits, hparams_habits, logger_habits, logging_habits),
-    *(metric_rules, monitor_habits, toolbox_of, tuning_habits),
+    *(metric_rules, monitor_habits, saver_habits, toolbox_of, tuning_habits),
 )
 
 

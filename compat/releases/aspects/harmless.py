@@ -21,7 +21,10 @@ _GRADIENT_NORMS = """
 _NAMES_OF_FILES = """
     checkpoint_names checkpoint_first_epoch checkpoint_paths_are_absolute folder_is_chosen makes_default_folder
     weights_path_holds_runs folder_follows_first_logger names_read_logger_and_bar logged_counters_enter_names
-    first_version last_file_is_versioned weights_path_follows_checkpoints saves_version
+    first_version last_file_is_versioned weights_path_follows_checkpoints saves_version run_folder_needs
+    run_folder_lies_in text_version_stands_alone weights_path_serves_without_logger slash_marks_a_folder
+    names_read_last_row labels_pile_up reuses_beaten_name honours_weights_only best_file_emptied_folder
+    kept_one_file_an_epoch
 """
 _WHAT_CALLS_RETURN = """
     fit_returns_one test_returns printed_results prints_results_as_numbers skipped_evaluation_returns_pair
@@ -35,6 +38,6 @@ _REFUSALS = """
     can_be_assigned has_data_modules callbacks_can_log has_validate state_has_parts has_later_arguments
     accelerator_is_the_backend from_datasets_parameters trains_with_adam hparams_start_as_none
     scheduler_entries_are_complete missing_weights_are_reported log_takes_tbptt_options strips_unpicklable_hparams
-    cleaning_drops opens_dataclasses refuses_unwanted_bar
+    cleaning_drops opens_dataclasses refuses_unwanted_bar negative_period_is_refused
 """
 HARMLESS = " ".join((_LOGGERS_AND_BARS, _GRADIENT_NORMS, _NAMES_OF_FILES, _WHAT_CALLS_RETURN, _REFUSALS))

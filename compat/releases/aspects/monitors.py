@@ -12,7 +12,7 @@ OUTPUTS = """
     untrained_batch_leaves_item manual_outputs_keep_slots"""
 _SAVING = f"""
     last_file_replaces_unranked saving_asks_whether_due last_file_keeps_schedule saves_last_when_training_ends
-    epoch_end_sees_next_step only_files_mark_a_step missing_monitor_waits_for_validation
+    name_supplies_monitor dev_run_saves epoch_end_sees_next_step only_files_mark_a_step missing_monitor_waits_for_validation
     checkpoints_without_validation checkpoints_when_training_ends checkpoints_untrained_fit
     checkpoint_period_counts monitor_calls has_later_monitors moment_is_chosen moment_heeds_validation_period methods
     step_is_counted_late first_epoch counts_last_step_late {TIMING}"""
@@ -47,7 +47,7 @@ _IMPLIED = ("val_loss", "checkpoint_on")
 
 def _may_log(f: Facts, key: str) -> bool:
     """A name such as `val_loss` is often put together from its parts."""
-    is_spelt = key in f.code.words or any(word and key.endswith(word) for word in f.code.words if word[:1] == "_")
+    is_spelt = key in f.code.words or ("val" in f.code.words and key.removeprefix("val") in f.code.words)
     return key in f.metric_names or is_spelt
 
 
@@ -124,23 +124,23 @@ def follows_scores(f: Facts) -> bool:
 
 
 def _is_from_validation(f: Facts, key: str | None) -> bool:
-    """By its name, which training does not use. One that is logged on step too has two more names."""
+    """By its name, which training would not use."""
     name = (key or "").lower()
-    is_forked = any(each in f.metric_names for each in (f"{key}_step", f"{key}_epoch")) or name.endswith("_epoch")
-    return f.validates and ("val" in name or "dev" in name) and key in f.metric_names and not is_forked
+    return f.validates and ("val" in name or "dev" in name) and key in f.metric_names and "_step" not in name
 
 
 def _logs_unusually(f: Facts) -> bool:
     has_options = f.code.mentions("reduce_fx sync_dist_op add_dataloader_idx EvalResult TrainResult")
     logs_elsewhere = not f.code.logging_hooks <= _PLACES_FOR_SCORES | {"test_step", "test_epoch_end"}
     is_plain = all(_is_from_validation(f, key) for key in _keys(f)) and not f.code.uses(_READS_METRICS)
+    is_forked_early = f.code.mentions("on_step") and not f.release.keeps_journal
     has_several = f.validation.count > 1 or f.is_parallel or f.truncates
-    return follows_scores(f) and (has_options or logs_elsewhere or has_several or not is_plain)
+    return follows_scores(f) and (has_options or logs_elsewhere or has_several or not is_plain or is_forked_early)
 
 
 def _returns_scores(f: Facts) -> bool:
-    has_epoch_end = f.code.defines("validation_epoch_end validation_end")
-    return follows_scores(f) and (has_epoch_end or not f.code.logging_hooks or f.code.mentions("progress_bar val_loss"))
+    last = next(filter(f.code.defines, ("validation_epoch_end", "validation_end", "validation_step")), None)
+    return follows_scores(f) and (last in f.code.returning_hooks or not f.code.logging_hooks)
 
 
 ASPECTS = (
@@ -159,9 +159,9 @@ ASPECTS = (
         given_checkpoint_turned_saving_off""",
         _ranking,
     ),
-    Aspect("at which moments checkpoints are saved", _saves_at_odd_moments, _SAVING),
+    Aspect("when checkpoints are saved", _saves_at_odd_moments, _SAVING),
     Aspect(
-        "at which moments checkpoints are saved",
+        "when checkpoints are saved",
         lambda f: any("every_n_train_steps" in saver.written for saver in f.savers),
         "step_counts",
         step_count,
@@ -192,6 +192,11 @@ ASPECTS = (
             f.code.mentions("batch_size") and h.batch_size_sticks,
             f.validation.count > 1 and h.journal_outlives_evaluation,
         ),
+    ),
+    Aspect(
+        "which logged value a monitor sees",
+        lambda f: any(f"{key}_epoch" in f.metric_names or f"{key}".endswith("_epoch") for key in _keys(f)),
+        "fork_names forked_name_holds callbacks_see",
     ),
     Aspect("which returned values a monitor sees", _returns_scores, _RETURNED_DICTS),
     Aspect(

@@ -17,7 +17,7 @@ def _after_sanity(h: Habits, f: Facts) -> object:
         return None
     if rule == "reseeded" and f.is_seeded_by_lightning:
         return rule, (f.training.has_workers or f.validation.has_workers) and h.reseeding_seeds_workers
-    return sanity_batches(h, f)
+    return "kept", f.validation_may_draw and sanity_batches(h, f)
 
 
 def _fetches(h: Habits, f: Facts) -> object:
@@ -28,7 +28,9 @@ def _fetches(h: Habits, f: Facts) -> object:
     return (
         training.fetching_may_draw and (fetches_ahead, training.is_limited and h.checks_limit_after_batch),
         training.fetching_may_draw and training.is_stream and h.fetches_ahead_only_in_streams,
-        validation.fetching_may_draw and (rule, validation.is_stream and h.evaluation_fetches),
+        f.validation_may_draw
+        and validation.fetching_may_draw
+        and (rule, validation.is_stream and h.evaluation_fetches),
         validation.is_limited and (h.evaluation_share_is_pooled, h.evaluation_takes_share, h.least_evaluation_batches),
     )
 
