@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from compat.errors import refusal
-from compat.files import PathLike
+from compat.files import PathLike, write_text
 from compat.legacy.loggers import hparams_yaml, storage
 from compat.legacy.loggers.params import as_dict, is_config
 from compat.releases import active_release
@@ -51,14 +51,14 @@ def load_hparams_from_yaml(config_yaml: PathLike) -> dict[str, Any]:
 
 def save_hparams_to_tags_csv(tags_csv: PathLike, hparams: Any) -> None:
     _require_folder(tags_csv)
-    storage.write_text(tags_csv, csv_text([("key", "value"), *as_dict(hparams).items()]))
+    write_text(tags_csv, csv_text([("key", "value"), *as_dict(hparams).items()]))
 
 
 def save_hparams_to_yaml(config_yaml: PathLike, hparams: Any) -> None:
     _require_folder(config_yaml)
     values = as_dict(hparams)
     from_omegaconf = is_config(hparams) or any(map(is_config, values.values()))
-    storage.write_text(config_yaml, hparams_yaml.dump(values, keep_order=from_omegaconf))
+    write_text(config_yaml, hparams_yaml.dump(values, keep_order=from_omegaconf))
 
 
 def convert(val: Any) -> Any:

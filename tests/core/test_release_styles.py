@@ -31,7 +31,7 @@ def test_from_0_10_a_plain_dict_stays_away_from_callbacks(version, expected):
     ("version", "log", "callback"),
     [
         ("0.9.0", {"epoch_a": 2}, {}),
-        ("0.10.0", {"a_epoch": 2}, {"a_epoch": 2, "a": 2}),
+        ("0.10.0", {"a_epoch": 2, "a": 2}, {"a_epoch": 2, "a": 2}),
         ("1.0.8", {"a_epoch": 2}, {"a_epoch": 2, "a": 5}),
     ],
 )

@@ -101,15 +101,15 @@ def test_bad_calls_are_refused(call, error, message):
 
 
 @pytest.mark.parametrize(
-    ("release", "step", "epoch"), [("0.9.0", "step_a", "epoch_a"), ("0.10.0", "a_step", "a_epoch")]
+    ("release", "step", "epoch"), [("0.9.0", "step_a", "epoch_a"), ("0.10.0", "a_step a", "a_epoch a")]
 )
 def test_a_metric_for_step_and_epoch_forks(release, step, epoch):
     with compat.installed(release):
         result = TrainResult()
         result.log("a", 5, prog_bar=True, on_epoch=True)
         assert result.a == result["a"] == 5
-    assert result.batch_log_metrics == result.batch_pbar_metrics == {step: 5}
-    assert result.epoch_log_metrics == result.epoch_pbar_metrics == {epoch: 5}
+    assert result.batch_log_metrics == result.batch_pbar_metrics == dict.fromkeys(step.split(), 5)
+    assert result.epoch_log_metrics == result.epoch_pbar_metrics == dict.fromkeys(epoch.split(), 5)
 
 
 def test_with_no_release_installed_it_is_that_of_0_10():

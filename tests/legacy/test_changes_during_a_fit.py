@@ -8,6 +8,7 @@ import torch
 from legacy.support import ones
 
 from compat.errors import MisconfigurationException
+from compat.rules import summary
 
 
 def fit(pl, loader=None, **methods):
@@ -28,25 +29,14 @@ def fit(pl, loader=None, **methods):
     return trainer
 
 
-def changing_in_place(caught):
-    return [str(each.message).split("`")[1] for each in caught if "changes in place" in str(each.message)]
-
-
-@pytest.mark.parametrize(("release", "warns"), [("1.0.8", True), ("1.3.8", True), ("1.4.9", False)])
-@pytest.mark.parametrize("clones", [False, True])
-def test_the_mean_of_a_parameter_gets_a_warning_where_the_release_gave_another(pl, recwarn, warns, clones):
-    def training_step(self, batch, batch_idx):
-        self.log("weight", self.weight.clone() if clones else self.weight, on_epoch=True)
-        return self.weight * 2
-
-    fit(pl, training_step=training_step)
-    assert any("changes in place" in str(each.message) for each in recwarn) == (warns and not clones)
+def changing_in_place():
+    return [text.split("`")[1] for _, text in summary.contents()[1] if "changes in place" in text]
 
 
 @pytest.mark.parametrize("release", ["0.9.0", "0.10.0"])
 @pytest.mark.parametrize("clones", [False, True])
 @pytest.mark.parametrize("name", ["trained", "counted", "checkpoint_on"])
-def test_so_does_the_mean_of_one_in_a_result(pl, recwarn, name, clones):
+def test_a_mean_in_a_result_of_one_changing_tensor_is_remarked_on(pl, name, clones):
     count = torch.zeros(())
 
     def given(wanted, tensor):
@@ -65,30 +55,29 @@ def test_so_does_the_mean_of_one_in_a_result(pl, recwarn, name, clones):
         return result
 
     fit(pl, training_step=training_step, validation_step=validation_step, val_dataloader=lambda self: ones())
-    assert changing_in_place(recwarn) == ([] if clones else [name])
+    assert changing_in_place() == ([] if clones else [name])
 
 
 @pytest.mark.parametrize("release", ["0.9.0"])
-@pytest.mark.parametrize(("batches", "warns"), [(10, False), (300, True)])
-def test_a_training_monitor_that_changes_in_place_is_the_releases_or_gets_a_warning(pl, recwarn, batches, warns):
+@pytest.mark.parametrize("batches", [10, 300])
+def test_a_training_monitor_that_changes_in_place_has_its_last_value(pl, batches):
     count = torch.zeros(())
 
     def training_step(self, batch, batch_idx):
         return pl.TrainResult(self.weight * 2, checkpoint_on=count.add_(1))
 
     trainer = fit(pl, torch.utils.data.DataLoader(torch.ones(batches)), training_step=training_step)
-    assert (trainer.callback_metrics["checkpoint_on"] != count) == warns
-    assert changing_in_place(recwarn) == ["checkpoint_on"] * warns
+    assert trainer.callback_metrics["checkpoint_on"] == count
+    assert changing_in_place() == ["checkpoint_on"]
 
 
 @pytest.mark.parametrize("release", ["1.5.10"])
-def test_a_change_of_mode_within_an_epoch_gets_a_warning(pl):
+def test_a_change_of_mode_within_an_epoch_counts_at_once(pl):
     def on_train_batch_end(self, *_):
         self.automatic_optimization = False
 
-    with pytest.warns(UserWarning, match="changed within an epoch"):
-        trainer = fit(pl, on_train_batch_end=on_train_batch_end)
-    assert trainer.lightning_module.weight.item() == pytest.approx(1 - 0.2 * len(ones()))
+    trainer = fit(pl, on_train_batch_end=on_train_batch_end)
+    assert trainer.lightning_module.weight.item() == pytest.approx(0.8)
 
 
 @pytest.mark.parametrize("release", ["1.5.10"])

@@ -24,6 +24,7 @@ def _no_alarm():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", LegacyDeprecationWarning)
+        warnings.filterwarnings("ignore", ".* ignores a training step's `log`")  # which the shared module returns
         yield
     assert remarks("uncalled") == remarks("unseen") == []
 

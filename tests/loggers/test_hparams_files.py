@@ -156,3 +156,9 @@ def test_updates_reach_into_dicts():
     hparams = {"a": {"b": 1, "c": 2}, "d": None}
     files.update_hparams(hparams, {"a": {"b": 5}, "d": {"e": 1}, "f": 0})
     assert hparams == {"a": {"b": 5, "c": 2}, "d": {"e": 1}, "f": 0}
+
+
+def test_a_remote_folder_may_have_brackets_in_its_name(use_release):
+    saving = use_release("1.0.8", drift=False).core.saving
+    saving.save_hparams_to_yaml("memory://run[1]/hparams.yaml", {"rate": 0.5})
+    assert saving.load_hparams_from_yaml("memory://run[1]/hparams.yaml") == {"rate": 0.5}

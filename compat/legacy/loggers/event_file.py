@@ -17,6 +17,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import FileWriter, SummaryWriter
 
+from compat.files import naming
 from compat.legacy.loggers import storage
 
 _serial_numbers = itertools.count()
@@ -37,7 +38,7 @@ class _EventFile:
         return self._folder
 
     def add_event(self, event: Any) -> None:
-        with open(self._path, "ab") as file:
+        with naming(self._path), open(self._path, "ab") as file:
             RecordWriter(file).write(event.SerializeToString())
 
     def flush(self) -> None:

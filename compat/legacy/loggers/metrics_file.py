@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from compat.errors import refusal
-from compat.files import PathLike, write_text
+from compat.files import PathLike, naming, write_text
 from compat.legacy.hparams_files import csv_text, read_csv
 from compat.legacy.loggers import storage
 
@@ -40,7 +40,7 @@ class MetricsFile:
             return
         names = list(dict.fromkeys(name for row in self._waiting for name in row))
         if self._is_as_we_left_it() and set(names) <= set(self._columns):
-            with open(self.path, "a", encoding="utf-8", newline="") as file:
+            with naming(self.path), open(self.path, "a", encoding="utf-8", newline="") as file:
                 file.write(self._text(self._waiting))
         else:
             columns, rows = self._read()

@@ -14,7 +14,6 @@ import fsspec
 
 from compat.errors import refusal
 from compat.files import PathLike
-from compat.files import write_text as write_local_text
 
 _VERSION_FOLDER = re.compile(r"version_(\d+)(_.*)?")
 _BYTE_ORDER_MARKS = (
@@ -48,17 +47,9 @@ def next_version(folder: PathLike) -> int:
     return max((int(match[1]) for match in matches if match), default=-1) + 1
 
 
-def write_text(path: PathLike, text: str) -> None:
-    if is_remote(path):
-        with fsspec.open(os.fspath(path), "wb") as file:
-            file.write(text.encode())
-    else:
-        write_local_text(path, text)
-
-
 def read_text(path: PathLike, *, most_bytes: int | None = None) -> str:
     """The text of a file, in whichever encoding an editor or a spreadsheet left it."""
-    with fsspec.open(os.fspath(path), "rb") if is_remote(path) else open(path, "rb") as file:
+    with _file_system(path).open(os.fspath(path), "rb") if is_remote(path) else open(path, "rb") as file:
         data = file.read(-1 if most_bytes is None else most_bytes + 1)
     if most_bytes is not None and len(data) > most_bytes:
         raise refusal(ValueError(f"{path} is over the limit of {most_bytes:,} bytes. Is it the right file?"))
