@@ -50,6 +50,7 @@ def is_own_file(filename: str) -> bool:
     return not (is_library_file(filename) or filename.startswith(_STANDARD_LIBRARY))
 
 
+@cache
 def _installed_package(filename: str) -> str | None:
     """Outside the usual folders, as after `pip install --target`, a package is known by the record beside it."""
     for mark in _INSTALLED:

@@ -38,14 +38,14 @@ def _hardswish(todays: Function, input: Tensor, inplace: bool = False) -> Tensor
                 "slopes -0.5 and 1.5. On a GPU they get today's 0 and 1, so the gradients differ a little."
             )
         return todays(input, inplace)
-    if not _has_corner(input):
+    if not (_holds(input, -3) or (_size_of_remainder(input) and _holds(input, 3))):
         return todays(input, inplace)
     corners = (input == -3) | ((input == 3) & _remainder(input))
     return _taking(lambda x: x * (x + 3) / 6, corners, todays, input, inplace)
 
 
 def _hardsigmoid(todays: Function, input: Tensor, inplace: bool = False) -> Tensor:
-    if not (_is_learning(input) and input.is_cpu and _has_corner(input)):
+    if not (_is_learning(input) and input.is_cpu and _size_of_remainder(input) and _holds(input.abs(), 3)):
         return todays(input, inplace)
     return _taking(lambda x: (x + 3) / 6, (input.abs() == 3) & _remainder(input), todays, input, inplace)
 
@@ -60,14 +60,18 @@ def _is_learning(input: Tensor) -> bool:
     return is_eager(input) and input.requires_grad and torch.is_grad_enabled() and input.numel() > 0
 
 
-def _has_corner(input: Tensor) -> bool:
-    return bool(input.detach().abs().eq_(3).sum())
+def _holds(input: Tensor, number: int) -> bool:
+    """NumPy looks three times as fast as torch. It has no bfloat16."""
+    return bool(((input.float() if input.dtype == torch.bfloat16 else input).numpy(force=True) == number).any())
+
+
+def _size_of_remainder(input: Tensor) -> int:
+    """How many elements at the end the old vector code left to a plain loop."""
+    return input.numel() % (_BYTES_A_ROUND // input.element_size())
 
 
 def _remainder(input: Tensor) -> Tensor:
-    """The elements that the old vector code left to a plain loop."""
-    size = input.numel()
-    return (torch.arange(size) >= size - size % (_BYTES_A_ROUND // input.element_size())).view(input.shape)
+    return (torch.arange(input.numel()) >= input.numel() - _size_of_remainder(input)).view(input.shape)
 
 
 def _taking(piece: Function, places: Tensor, todays: Function, input: Tensor, inplace: bool) -> Tensor:
