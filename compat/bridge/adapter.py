@@ -9,7 +9,8 @@ from lightning.pytorch import LightningModule
 
 from compat.bridge.adapted.evaluation import EvaluationHooks
 from compat.bridge.adapted.training import TrainingHooks
-from compat.errors import MisconfigurationException, refusal
+from compat.bridge.stock_state import require_automatic
+from compat.errors import refusal
 from compat.releases import RECORDS, Release, active_release, find_release, installed_release
 
 
@@ -25,13 +26,12 @@ def adapt(module: Any, release: str | None = None, *, truncated_bptt_steps: int 
     """
     if not hasattr(module, "_holds_default_hooks") or not isinstance(module, LightningModule):
         raise refusal(TypeError(f"compat.adapt takes an instance of the old LightningModule, not {module!r:.60}."))
-    if not module.automatic_optimization:
-        raise MisconfigurationException(
-            "This module optimizes manually, which compat.adapt does not serve. Train it with the old Trainer, "
-            "or derive it from lightning.pytorch.LightningModule."
-        )
-    record = find_release(release) if release is not None else installed_release() or _any_style()
-    return Adapted(module, record, truncated_bptt_steps or getattr(module, "truncated_bptt_steps", None) or None)
+    require_automatic(module.automatic_optimization)
+    asked_for = find_release(release) if release is not None else installed_release()
+    split_size = truncated_bptt_steps or getattr(module, "truncated_bptt_steps", None) or None
+    adapted = Adapted(module, asked_for or _any_style(), split_size)
+    adapted._keeps_numbers = asked_for is not None
+    return adapted
 
 
 def _any_style() -> Release:

@@ -19,6 +19,8 @@ from compat.loop.hooks import Event, Hooks, positional_range
 from compat.loop.optimization import STEP_ARGUMENTS
 from compat.loop.run import Run
 from compat.releases import Release
+from compat.releases.hook_likeness import NEW_ONLY_HOOKS
+from compat.rules import remark
 
 _FOR_NEW_ONLY = "on_new:"  # in front of a stage that the release did not have at that moment
 _FOR_MONITORS = "on_epoch_end_for_monitors"  # where a release validated only after the epoch's own hooks
@@ -54,6 +56,8 @@ def mix_in(run: Run, newcomers: Newcomers, *, is_plain_module: bool) -> None:
     if not (is_new or any(signs.looks_new(owner, release) for owner in owners)):
         return
     run.new_hooks = {id(each): signs.new_hooks_of(each, release, is_plain=is_plain_module) for each in owners}
+    run.self_log.drops_as_release = False
+    _name_woken_hooks(run, [each for each in owners if not (is_plain_module and each is module)])
     steps, silent = NewSteps(run), run.hooks.silent_listeners
     run.hooks = _MixedHooks(run, newcomers, steps)
     run.hooks.silent_listeners, run.around_step = silent, steps.around
@@ -70,6 +74,16 @@ def mix_in(run: Run, newcomers: Newcomers, *, is_plain_module: bool) -> None:
     if signs.has_new_optimizer_step(module) or is_new_manual:
         hooks = {**release.module_hooks, "optimizer_step": STEP_ARGUMENTS}
         run.release = replace(run.release, optimizer_step_zeroes=False, manual_batch_zeroes="none", module_hooks=hooks)
+
+
+def _name_woken_hooks(run: Run, owners: list[Any]) -> None:
+    for owner in owners:
+        if names := sorted((run.new_hooks or {})[id(owner)].difference(NEW_ONLY_HOOKS)):
+            remark(
+                "quirk",
+                f"Release {run.release.version} never called {', '.join(names)} of {type(owner).__name__}. "
+                "This run did, since some of its code is written for Lightning 2.",
+            )
 
 
 def _with_setup_first(release: Release) -> Release:

@@ -53,7 +53,7 @@ class Newcomers:
 
     def take_from_module(self, module: Any) -> list[Any]:
         """Those of `configure_callbacks` replace any of their class. Returns the old-style ones among them."""
-        given = module.configure_callbacks() if defines(module, "configure_callbacks") else []
+        given = (module.configure_callbacks() if defines(module, "configure_callbacks") else None) or []
         given = list(given) if isinstance(given, Sequence) else [given]
         self.callbacks = [each for each in self.callbacks if type(each) not in map(type, given)]
         return self.take_from(given)

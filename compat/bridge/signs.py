@@ -12,22 +12,18 @@ from typing import Any
 from lightning.pytorch import Callback, LightningModule
 
 from compat.loop.hooks import defines, positional_range
-from compat.loop.users_code import CALLED_BY_NAME, function_of, names_in, users_methods
+from compat.loop.users_code import function_of, names_in, users_methods
 from compat.releases import Release
+from compat.releases.hook_likeness import CALLED_BY_NAME, NEW_ONLY_HOOKS
 
 _OTHER_HOOKS = ("setup", "teardown", "prepare_data", "optimizer_zero_grad")
-# No release up to 1.1 had a hook of one of these names, so no script holds one by mistake before its time.
-_NEW_ONLY_HOOKS = (
-    *("on_before_backward", "on_before_optimizer_step", "on_before_batch_transfer", "on_after_batch_transfer"),
-    *("on_exception", "configure_gradient_clipping", "configure_model", "configure_callbacks", "lr_scheduler_step"),
-)
 _BATCH_ENDS = ("on_train_batch_end", "on_validation_batch_end", "on_test_batch_end")
 
 
 def looks_new(owner: Any, release: Release) -> bool:
     """Whether a module or a callback holds anything that can only have been written for Lightning 2."""
     known = {*release.module_hooks, *release.callback_hooks}
-    if any(defines(owner, name) for name in _NEW_ONLY_HOOKS if name not in known):
+    if any(defines(owner, name) for name in NEW_ONLY_HOOKS if name not in known):
         return True
     if any(has_new_batch_end(owner, name, release) for name in _BATCH_ENDS):
         return True
@@ -59,7 +55,7 @@ def new_hooks_of(owner: Any, release: Release, *, is_plain: bool) -> set[str]:
 
 
 def _fits(owner: Any, modern: type, name: str) -> bool:
-    if not (hasattr(modern, name) and (name.startswith("on_") or name in (*_OTHER_HOOKS, *_NEW_ONLY_HOOKS))):
+    if not (hasattr(modern, name) and (name.startswith("on_") or name in (*_OTHER_HOOKS, *NEW_ONLY_HOOKS))):
         return False
     fewest, most = positional_range(getattr(owner, name))
     fewest_passed, most_passed = (count - 1 for count in positional_range(getattr(modern, name)))

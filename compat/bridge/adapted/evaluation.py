@@ -8,99 +8,135 @@ from typing import Any
 
 from lightning.pytorch.trainer.states import TrainerFn
 
-from compat.bridge.adapted.stand_in import StandIn, forwarded
+from compat.bridge.adapted.stages import Stages
+from compat.bridge.adapted.stand_in import StandIn
 from compat.bridge.view import as_tensors
 from compat.loop.evaluation import Evaluation
 from compat.loop.hooks import taking_prefix
+from compat.loop.run import Run
 
 _COUNTS = {"validation": "num_val_batches", "test": "num_test_batches"}
 
 
-class EvaluationHooks(StandIn):
-    def _start_evaluation(self, mode: Any) -> None:
-        self._evaluation = Evaluation(self._run, mode, [] if self.trainer.sanity_checking else None)
-        self._page = ExitStack()
-        if self._run.journal is not None:
-            self._page.enter_context(self._run.journal.evaluating())
-        self._loader_idx: int | None = None
-        self._evaluate: Callable[..., Any] | None = None
-        self._announce(f"on_{mode}_epoch_start")
+class StockEvaluation(Evaluation):
+    """Our own evaluation, for which the stock Trainer fetches the batches."""
 
-    def _evaluation_step(self, mode: str, batch: Any, batch_idx: int, dataloader_idx: int) -> Any:
-        stock = self.trainer
-        if dataloader_idx != self._loader_idx:
-            counts = stock.num_sanity_val_batches if stock.sanity_checking else getattr(stock, _COUNTS[mode])
-            self._loader_idx = dataloader_idx
-            self._evaluate = self._evaluation.step_on(dataloader_idx, len(counts) if isinstance(counts, list) else 1)
-        assert self._evaluate is not None
-        return self._evaluate(batch, batch_idx)
+    def __init__(self, run: Run, mode: Any, is_sanity: bool, at_close: Callable[[], None] | None) -> None:
+        super().__init__(run, mode, [] if is_sanity else None, at_close=at_close)
+        self.stages = Stages(self._stages(), self._perform)
+        self.loader_idx: int | None = None
+        self.evaluate: Callable[..., Any] | None = None
+        self.page = ExitStack()
+        self.page.callback(setattr, run.self_log, "scope", run.self_log.scope)
+        run.self_log.scope = "epoch"
+        if run.journal is not None:
+            if is_sanity:
+                self.page.enter_context(run.journal.checking_sanity())
+            self.page.enter_context(run.journal.evaluating())
 
-    def _finish_evaluation(self, mode: str) -> None:
-        outputs, state = self._evaluation.outputs, self._state
+    def _perform(self, stage: str) -> None:
+        if stage.startswith("on_"):
+            self._announce(stage)
+        elif stage not in ("loaders", "reload"):
+            getattr(self, f"_{stage}")()
+
+    def _batches(self) -> None:
+        """They have run by now."""
+        if self.evaluate is not None:
+            self.outputs.end_loader()
         self._run.self_log.scope = "epoch"
-        state.holds_rows = self.trainer.state.fn != TrainerFn.FITTING
-        self._evaluation.conclude()
-        outputs.tell_callbacks_early()
-        if not self.trainer.sanity_checking:
-            outputs.publish()
-        has_journal = self._run.journal is not None
-        if has_journal:  # whose row waits for this hook
-            self._announce(f"on_{mode}_epoch_end")
-            outputs.log_journal()
+
+
+class EvaluationHooks(StandIn):
+    def _enter(self, mode: str) -> None:
+        stock, at_close = self.trainer, None
+        if stock.state.fn != TrainerFn.FITTING:
+            self._reach_loop()
+        elif not stock.sanity_checking:
+            at_close = self._epoch.begin_validation()
+        self._old._device, self._old._dtype = self._device, self._dtype
+        self._evaluation = StockEvaluation(self._run, mode, stock.sanity_checking, at_close)
+        self._evaluation.stages.through("eval_mode")
+
+    def _start(self) -> None:
+        self._evaluation.stages.through("on_{}_start")
+
+    def _start_epoch(self) -> None:
+        self._evaluation.stages.until("batches")
+        self._state.hand_over({})
+
+    def _step(self, mode: str, batch: Any, batch_idx: int, dataloader_idx: int) -> Any:
+        stock, evaluation = self.trainer, self._evaluation
+        if dataloader_idx != evaluation.loader_idx:
+            if evaluation.evaluate is not None:
+                evaluation.outputs.end_loader()
+            counts = stock.num_sanity_val_batches if stock.sanity_checking else getattr(stock, _COUNTS[mode])
+            evaluation.loader_idx = dataloader_idx
+            evaluation.evaluate = evaluation.step_on(dataloader_idx, len(counts) if isinstance(counts, list) else 1)
+        return evaluation.evaluate(batch, batch_idx)
+
+    def _end_epoch(self) -> None:
+        evaluation, state, stock = self._evaluation, self._state, self.trainer
+        state.holds_rows = stock.state.fn != TrainerFn.FITTING
+        evaluation.stages.through("epoch_end", "publish", "on_{}_epoch_end", "on_epoch_end", "close_epoch")
+        evaluation.stages.out_of_turn("log_journal")  # the stock Trainer's monitors are next
         if state.holds_rows:  # `validate` and `test` return what is logged the stock way
-            reported = {name: value for each in outputs.returned for name, value in as_tensors(each).items()}
+            returned = evaluation.outputs.returned
+            reported = {name: value for each in returned for name, value in as_tensors(each).items()}
             self.log_dict({name: value for name, value in reported.items() if value.numel() == 1})
         state.holds_rows = False
-        self._announce(*(() if has_journal else (f"on_{mode}_epoch_end",)))
-        self._page.close()
-        if self.trainer.sanity_checking and self._release.clears_metrics:
-            state.board.clear()
+        state.hand_over({})
 
-    def on_validation_epoch_start(self) -> None:
-        self._start_evaluation("validation")
+    def _end(self) -> None:
+        self._evaluation.stages.through("on_{}_end")
+        self._state.hand_over({})
 
-    def validation_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
-        return self._evaluation_step("validation", batch, batch_idx, dataloader_idx)
-
-    def on_validation_epoch_end(self) -> None:
-        self._finish_evaluation("validation")
-
-    def on_validation_model_eval(self) -> None:
-        self.training = False
-        (self._run.hooks.own("on_validation_model_eval") or self._old.eval)()
-
-    def on_test_model_eval(self) -> None:
-        self.training = False
-        (self._run.hooks.own("on_test_model_eval") or self._old.eval)()
-
-    def _back_to_training(self, mode: str) -> None:
+    def _return_to_training(self) -> None:
         """The stock Trainer restores each layer's mode. The old ones called `train`, which unfroze batch norm too."""
-        self.training = True
-        (self._run.hooks.own(f"on_{mode}_model_train") or self._old.train)()
-
-    def on_validation_model_train(self) -> None:
-        self._back_to_training("validation")
-
-    def on_test_model_train(self) -> None:
-        self._back_to_training("test")
+        self._evaluation.stages.finish()
+        self._evaluation.page.close()
+        if self._epoch is not None:
+            self._epoch.finish_batch()
 
     def on_validation_model_zero_grad(self) -> None:
-        self.zero_grad(set_to_none=False)
+        """The release's own stage does that, and also inside a window of accumulation."""
 
-    def on_test_epoch_start(self) -> None:
-        self._start_evaluation("test")
+    def on_validation_model_eval(self) -> None:
+        self._enter("validation")
+
+    def validation_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
+        return self._step("validation", batch, batch_idx, dataloader_idx)
+
+    def on_test_model_eval(self) -> None:
+        self._enter("test")
 
     def test_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
-        return self._evaluation_step("test", batch, batch_idx, dataloader_idx)
+        return self._step("test", batch, batch_idx, dataloader_idx)
 
-    def on_test_epoch_end(self) -> None:
-        self._finish_evaluation("test")
+    on_validation_start = on_test_start = _start
+    on_validation_epoch_start = on_test_epoch_start = _start_epoch
+    on_validation_epoch_end = on_test_epoch_end = _end_epoch
+    on_validation_end = on_test_end = _end
+    on_validation_model_train = on_test_model_train = _return_to_training
+
+    def on_predict_model_eval(self) -> None:
+        self._reach_loop()
+        (self._run.hooks.own("on_predict_model_eval") or self._old.eval)()
+
+    def on_predict_start(self) -> None:
+        self._announce("on_predict_start", "on_predict_epoch_start")
 
     def predict_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
-        step = taking_prefix(self._old.predict_step, 3)
-        return self._run.transfer.ahead_of(step)(batch, batch_idx, dataloader_idx)
+        hooks = self._run.hooks
+        step = self._run.transfer.ahead_of(taking_prefix(hooks.own("predict") or self._old.predict_step, 3))
+        hooks.on_predict_batch_start(batch, batch_idx, dataloader_idx)
+        output = step(batch, batch_idx, dataloader_idx)
+        hooks.on_predict_batch_end(output, batch, batch_idx, dataloader_idx)
+        return output
 
-    on_validation_start = forwarded("on_pre_performance_check", "on_validation_start")
-    on_validation_end = forwarded("on_post_performance_check", "on_validation_end")
-    on_test_start = forwarded("on_pre_performance_check", "on_test_start")
-    on_test_end = forwarded("on_post_performance_check", "on_test_end")
+    def on_predict_epoch_end(self) -> None:
+        kept = self.trainer.predict_loop.predictions
+        self._run.announce("on_predict_epoch_end", kept if len(self.trainer.num_predict_batches) > 1 else [kept])
+
+    def on_predict_end(self) -> None:
+        self._announce("on_predict_end")

@@ -9,17 +9,20 @@ from typing import Any
 from lightning.pytorch import Callback, LightningModule
 from lightning.pytorch.trainer.states import TrainerFn
 
+from compat.bridge.adapted.stages import Stages
 from compat.bridge.mixed import mix_in
 from compat.bridge.newcomers import Newcomers
 from compat.bridge.stock_state import StockRuntime, StockState
 from compat.loop import data
 from compat.loop.hooks import defines
 from compat.loop.run import Run
-from compat.loop.uncalled import report_uncalled_hooks
 from compat.releases import Release, activate, installed_release
+from compat.rules import definition_of, warn_difference
 
 _SHARED = ("_parameters", "_buffers", "_non_persistent_buffers_set", "_modules")
-_PER_RUN = ("_run", "_state", "_batch", "_outputs", "_evaluation", "_page")
+_PER_RUN = ("_run", "_state", "_stages", "_epoch", "_evaluation", "_replaced")
+_SANITY_CHECKS = ("sanity_check", "announced_sanity_check")
+_LOOPS = ("train", "test")
 
 
 class _Batches:
@@ -35,29 +38,34 @@ class _Batches:
         return iter(self._batches)
 
 
-class _Leaving(Callback):
+class _Listener(Callback):
+    """Hears what the stock Trainer tells only its callbacks."""
+
+    def on_sanity_check_start(self, trainer: Any, pl_module: Any) -> None:
+        if isinstance(pl_module, StandIn):
+            pl_module._stages.until(*_SANITY_CHECKS)
+            pl_module._announce(*["on_sanity_check_start"] * ("announced_sanity_check" in pl_module._stages))
+
+    def on_sanity_check_end(self, trainer: Any, pl_module: Any) -> None:
+        if isinstance(pl_module, StandIn):
+            pl_module._announce(*["on_sanity_check_end"] * ("announced_sanity_check" in pl_module._stages))
+
     def on_exception(self, trainer: Any, pl_module: Any, exception: BaseException) -> None:
         if isinstance(pl_module, StandIn):
             pl_module._leave()
 
 
-def forwarded(*hooks: str) -> Any:
-    def call(self: StandIn) -> None:
-        self._announce(*hooks)
-
-    return call
-
-
 class StandIn(LightningModule):
     _run: Any = None
     _state: Any = None
-    _batch: Any = None
-    _outputs: Any = None
+    _stages: Any = None
+    _epoch: Any = None
+    _keeps_numbers = False  # A release was asked for, so what differs from it is said.
     _evaluation: Any = None
 
     def __init__(self, module: Any, release: Release, truncated_bptt_steps: int | None) -> None:
         super().__init__()
-        vars(self).update({name: vars(module)[name] for name in _SHARED}, _old=module, training=module.training)
+        vars(self).update({name: vars(module)[name] for name in _SHARED}, _old=module)
         self._release, self._truncated_bptt_steps = release, truncated_bptt_steps
         self._held: dict[str, Any] = {}
         self._entries: dict[int, dict[str, Any]] = {}
@@ -88,8 +96,16 @@ class StandIn(LightningModule):
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         return self._old(*args, **kwargs)
 
+    @property
+    def training(self) -> bool:
+        return bool(self._old.training)
+
+    @training.setter
+    def training(self, mode: bool) -> None:
+        if "_old" in vars(self):
+            self._old.training = mode
+
     def train(self, mode: bool = True) -> StandIn:
-        self.training = mode
         self._old.train(mode)
         return self
 
@@ -115,48 +131,113 @@ class StandIn(LightningModule):
         trainer = self.trainer
         self._held = {name: getattr(trainer, name) for name in ("gradient_clip_val", "accumulate_grad_batches")}
         trainer.gradient_clip_val, trainer.accumulate_grad_batches = None, 1
-        return [_Leaving()]
+        self._run = None
+        return [_Listener(), *self._own_callbacks()]
 
-    def prepare_data(self) -> None:
-        self._old.prepare_data()
+    def _own_callbacks(self) -> list[Callback]:
+        if "configure_callbacks" not in self._release.module_hooks or not defines(self._old, "configure_callbacks"):
+            return []
+        given = self._old.configure_callbacks() or []
+        given = given if isinstance(given, Sequence) else [given]
+        if old := [type(each).__name__ for each in given if not isinstance(each, Callback)]:
+            warn_difference(
+                f"Release {self._release.version} ran the {', '.join(old)} from configure_callbacks. The stock Trainer "
+                "runs no old callback, so return Lightning 2's there.",
+                definition_of(self._old.configure_callbacks),
+            )
+        return [each for each in given if isinstance(each, Callback)]
+
+    @property
+    def _function(self) -> str:
+        """The stock Trainer's method that runs."""
+        return (self.trainer.state.fn or TrainerFn.FITTING).value
 
     def _join(self) -> None:
-        vars(self.trainer).update(self._held)
+        stock = self.trainer
+        vars(stock).update(self._held)
         self._held = {}
         if self._run is None:
             self._installed = installed_release()
             activate(self._release)
-            state: Any = StockState(self.trainer, self._release, self._truncated_bptt_steps)
-            runtime: Any = StockRuntime(self.device)
+            state: Any = StockState(stock, self._release, self._truncated_bptt_steps)
+            runtime: Any = StockRuntime(stock.strategy.root_device)
             self._state = state
             self._run = state._active_run = Run(state, self._old, self._release, runtime, state.board, None)
             mix_in(self._run, Newcomers(state), is_plain_module=False)
             self._old._trainer = state
+            if self._release.module_counters_are_copies:
+                vars(self._old).update(current_epoch=stock.current_epoch, global_step=stock.global_step)
+            self._replaced = state.lend_loaders(self._old)
+            if self._run.journal is not None:
+                self._run.journal.start_run(self._function)
+            release = self._run.release
+            stages = release.fit_stages if self._function == "fit" else release.test_stages
+            self._stages = Stages(stages, self._perform)
 
     def _announce(self, *hooks: str) -> None:
-        self._old._device, self._old._dtype, self._old.training = self._device, self._dtype, self.training
-        if self._release.module_counters_are_copies:
-            vars(self._old).update(current_epoch=self.current_epoch, global_step=self._state.global_step)
+        self._old._device, self._old._dtype = self._device, self._dtype
         for hook in hooks:
             self._run.announce(hook)
         self._state.hand_over({})
 
-    def setup(self, stage: str) -> None:
-        self._run = None
+    def _perform(self, stage: str) -> None:
+        """Of the stages around a loop, those that reach the module. The others are the stock Trainer's."""
+        run, release, function = self._run, self._release, self._function
+        told = function if release.has_validate or function == "fit" else "test"
+        self._announce()
+        if stage == "train" and release.checks_limits_first:  # and so announces the start itself
+            stage = "on_train_start"
+        if stage == "on_train_start" and release.starts_in_train_mode:
+            self.train()
+        if stage.startswith("on_"):
+            self._announce(stage)
+        elif stage in ("setup", "teardown"):
+            run.announce(stage, told if stage == "setup" or release.has_validate else "fit")
+        elif stage == "setup_for_fit":
+            run.announce("setup", "fit")
+        elif stage == "teardown_test":
+            run.announce("teardown", "test")
+        elif stage == "configure_sharded_model" and (own := run.hooks.own(stage)):
+            own()
+
+    def prepare_data(self) -> None:
         self._join()
-        self._run.announce("setup", "test" if stage == TrainerFn.TESTING else "fit")
+        self._stages.through("prepare_data")
+        if self._run.hooks.own("prepare_data"):
+            self._old.prepare_data()
+
+    def setup(self, stage: str) -> None:
+        self._join()
+        self._stages.through("setup", "setup_for_fit", "configure_sharded_model")
+
+    def on_fit_start(self) -> None:
+        self._stages.through("start_logger")
+
+    def _reach_loop(self) -> None:
+        """A test, a validation or a prediction is about to begin, and the weights are loaded."""
+        self._stages.until(*_LOOPS)
+
+    def on_fit_end(self) -> None:
+        self._stages.through("on_fit_end")
 
     def teardown(self, stage: str) -> None:
-        self._run.announce("teardown", "test" if stage == TrainerFn.TESTING else "fit")
+        self._stages.finish()
         self._announce()
         self._leave()
 
     def _leave(self) -> None:
         if self._run is not None:
-            self._state._active_run = self._run = self._batch = self._outputs = self._evaluation = None
+            self._state._active_run = self._run = self._stages = self._epoch = self._evaluation = None
+            self._replaced.close()
             activate(self._installed)
 
     def train_dataloader(self) -> Any:
+        if self._epoch is None:
+            self._stages.until("loaders", "training_loaders")
+        elif self._release.reloads_training != "before_epoch_is_set":
+            self._state.current_epoch = self.trainer.current_epoch + self._release.first_epoch
+            if self._release.module_counters_are_copies and self._release.reloads_training == "after_hooks":
+                vars(self._old)["current_epoch"] = self._state.current_epoch
         loader = data.request(self._run, "train")
         return _Batches(loader) if isinstance(loader, (list, tuple)) else loader
 
@@ -175,10 +256,3 @@ class StandIn(LightningModule):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self._old.on_load_checkpoint(checkpoint)
-
-    on_fit_start = forwarded("on_fit_start", "on_pretrain_routine_start", "on_pretrain_routine_end")
-    on_fit_end = forwarded("on_fit_end")
-
-    def on_train_end(self) -> None:
-        self._announce("on_train_end")
-        report_uncalled_hooks(self._run)
