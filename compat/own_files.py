@@ -176,9 +176,9 @@ def _is_listed(patterns: Sequence[Patterns], path: Path, is_folder: bool) -> boo
 
 
 def _compiled(lines: Sequence[str]) -> GitIgnoreSpec | None:
-    from pathspec import GitIgnoreSpec
-
     try:
+        from pathspec import GitIgnoreSpec  # `run` goes on without it in an environment that lacks it
+
         return GitIgnoreSpec.from_lines(lines)
     except Exception:  # pathspec's own errors differ between its versions, and `re` adds more
         return None

@@ -22,7 +22,7 @@ PARTS = ["What it finds.", "Before", "After", "What would silently change."]
 # Step 3 of the opening says that these can be rewritten first, under the old release.
 AHEAD_OF_THE_SWITCH = ["LC101", "LC102", "LC103", "LC104", "LC105", "LC107", "LC201", "LC202", "LC206", "LC207"]
 # These have no warning at run time.
-FOUND_BY_CHECK_ALONE = {"LC208", "LC209", *(code for code in RULES if code >= "LC305")}
+FOUND_BY_CHECK_ALONE = {"LC208", "LC209", "LC210", *(code for code in RULES if code >= "LC305")}
 
 
 def release_of(code):

@@ -16,7 +16,7 @@ from compat.releases.detection.project import Project
 from compat.releases.detection.reading import Reader
 from compat.releases.detection.search import project_pins
 from compat.releases.table import WHEN_NONE_IS_INSTALLED
-from compat.rules.table import OLD_PACKAGE
+from compat.rules.table import OLD_PACKAGE, UNCALLED_HOOK
 from compat.tools.check import find
 from compat.tools.discovery import CODE_SUFFIXES, discover
 from compat.tools.migrate import Plan, imports_old_package, plan, require_order
@@ -60,7 +60,7 @@ def main(options: argparse.Namespace) -> int:
         require_order(sources, release, codes)
         if OLD_PACKAGE.code in codes:  # the switch also keeps old defaults, which no finding points to
             codes |= settings.codes(None)
-    if is_guess and not (problems or marked_version(sources) or find(sources, None)):
+    if is_guess and not (problems or marked_version(sources) or _has_old_code(sources)):
         _say("Nothing here is written for an old Lightning. If it is, name the release with --release.")
         return _DONE
 
@@ -82,6 +82,10 @@ def main(options: argparse.Namespace) -> int:
     if problems:
         return _FAILED
     return _WORK_LEFT if result.left or not result.is_switched or (result.changes and not options.write) else _DONE
+
+
+def _has_old_code(sources: list[Source]) -> bool:
+    return any(finding.code != UNCALLED_HOOK.code for finding in find(sources, None))
 
 
 def _old_requirements(paths: list[Path]) -> list[str]:

@@ -118,6 +118,14 @@ PLATEAU_MONITOR = _rule(
     '{"scheduler": scheduler, "monitor": "val_loss"}',
     needs_switch=True,
 )
+UNCALLED_HOOK = _rule(
+    "LC210",
+    "uncalled-hook",
+    "`{}` looks like a hook, and nothing calls it",
+    "the name of the hook that was meant, or no such method",
+    silent=True,
+    fixable=False,
+)
 TRAINER_ARGUMENT = _rule(
     "LC301",
     "trainer-argument",

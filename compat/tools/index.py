@@ -16,7 +16,7 @@ from compat.tools.sources import Source
 MAX_STEPS = 60  # of aliases, attributes and calls that are followed from one expression
 _BUILDERS = frozenset({"from_argparse_args", "load_from_checkpoint", "load_from_metrics"})
 _KEEP_THE_MODULE = frozenset({"to", "cuda", "cpu", "eval", "train", "double", "float", "half"})
-_PLAIN_BASES = ("torch.", "abc.", "typing.", "builtins.", "collections.", "unittest.")
+PLAIN_BASES = ("torch.", "abc.", "typing.", "builtins.", "collections.", "unittest.")
 
 
 @dataclass(frozen=True)
@@ -236,7 +236,7 @@ def _old_module_has(module: str, name: str) -> bool:
 
 def _looks_like_module(cls: Class) -> bool:
     """Its base is in a package that is not read, so only its methods can tell."""
-    if all(base.startswith(_PLAIN_BASES) for base in cls.foreign_bases()):
+    if all(base.startswith(PLAIN_BASES) for base in cls.foreign_bases()):
         return False
     if cls.method("configure_optimizers"):
         return True

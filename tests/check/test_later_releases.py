@@ -12,7 +12,7 @@ RETURNS = """
 class Model(pl.LightningModule):
     def training_step(self, batch, batch_idx):
         return {"loss": 0, "log": {}}%s
-    def validation_end(self, outputs): ...
+    def validation_end(self, outputs): ...  # LC210!
     def validation_epoch_end(self, outputs):  # LC201
         return {"val_loss": 0}%s
 """

@@ -75,7 +75,7 @@ def test_hooks_that_are_refused_or_never_called(marked):
             def on_epoch_end(self): ...  # LC204!
             def get_tqdm_dict(self): ...  # LC204!
             def on_train_epoch_end(self): ...
-            def on_init_end(self): ...
+            def on_init_end(self): ...  # LC210!
 
             @pl.data_loader  # LC206
             def train_dataloader(self): ...
@@ -83,7 +83,7 @@ def test_hooks_that_are_refused_or_never_called(marked):
         class Watcher(pl.callbacks.ModelCheckpoint):
             def on_batch_end(self, trainer, pl_module): ...  # LC204!
             def _del_model(self, path): ...  # LC204!
-            def validation_end(self): ...
+            def validation_end(self): ...  # LC210!
     """)
 
 

@@ -79,7 +79,7 @@ def test_code_that_means_the_same_in_lightning_2_only_gets_the_new_import(releas
         ("1.5.10", "stochastic_weight_avg=True", "LC301", "swa_lrs"),
         ("1.5.10", "callbacks=[pl.callbacks.StochasticWeightAveraging()]", "LC307", "swa_lrs"),
         ("1.7.7", "multiple_trainloader_mode='min_size'", "LC301", "CombinedLoader"),
-        ("1.7.7", "min_epochs=9, callbacks=[pl.callbacks.EarlyStopping('val_loss')]", "LC307", "min_epochs"),
+        ("1.2.5", "min_epochs=9, callbacks=[pl.callbacks.EarlyStopping('val_loss')]", "LC307", "min_epochs"),
         ("1.1.1", "resume_from_checkpoint='a.ckpt'", "LC308", "momentum"),
         ("1.9.5", "max_steps=9, resume_from_checkpoint='a.ckpt'", "LC308", "another batch"),
     ],

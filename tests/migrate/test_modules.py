@@ -202,7 +202,7 @@ def test_hparams_are_saved_before_a_loaded_module_reads_them():
 @pytest.mark.parametrize(
     ("methods", "code", "about"),
     [
-        ("def on_validation_end(self):\n    self.reset()", "LC204", "never called"),
+        ("def on_validation_end(self):\n    self.reset()", "LC210", "never called"),
         ("def report(self):\n    if self.trainer is None:\n        work()", "LC208", "RuntimeError"),
         ("def report(self):\n    self.logger.experiment[0].add_text()", "LC208", "`loggers`"),
         (

@@ -16,7 +16,7 @@ from compat.tools.progress import progress
 from compat.tools.sources import Source
 from compat.tools.yaml_files import Item
 
-_NOT_LIGHTNINGS = (table.NUMPY_NAME, table.LIBRARY_NAME, table.TORCHMETRICS)
+_NO_SIGN_OF_AGE = (table.NUMPY_NAME, table.LIBRARY_NAME, table.TORCHMETRICS, table.UNCALLED_HOOK)
 
 
 def find(
@@ -30,7 +30,7 @@ def find(
     project = Project(sources, release, index or Index(sources), is_guess=is_guess)
     found = [each for source in progress(sources, "Checking") for each in _findings(source, project)]
     is_old = (release is not None and not is_guess and not project.has_switched) or any(
-        not sighting.only_if_old and sighting.rule not in _NOT_LIGHTNINGS for sighting, _ in found
+        not sighting.only_if_old and sighting.rule not in _NO_SIGN_OF_AGE for sighting, _ in found
     )
     kept = {finding for sighting, finding in found if is_old or not sighting.only_if_old}
     return sorted(kept, key=_order)

@@ -12,6 +12,7 @@ from compat.releases.contrasts import contrasts
 from compat.tools.check.syntax import last_name, text_of
 from compat.tools.check.uses import Use, uses_in
 from compat.tools.classes import OLD_PACKAGE, Class, Role, lightning_path, role_of
+from compat.tools.dormant import dormant_hooks
 from compat.tools.index import Index, Instance, Meaning
 from compat.tools.outline import Function, Imported, Scope, parameters
 from compat.tools.sources import Source
@@ -96,6 +97,12 @@ class Project:
         """It imports Lightning by the new name alone."""
         tops = {name.partition(".")[0] for source in self.sources for name in self.imports(source)}
         return self.uses_lightning and OLD_PACKAGE not in tops
+
+    @cached_property
+    def dormant_hooks(self) -> set[Function]:
+        if self.sure_release is None or self.has_switched:
+            return set()
+        return {method for _, method in dormant_hooks(self.sources, self.index, self.sure_release)}
 
     @cached_property
     def looks_distributed(self) -> bool:

@@ -25,7 +25,7 @@ from compat.tools.migrate.project import Project, Trees, with_imported
 from compat.tools.migrate.release_mark import with_mark, without_mark
 from compat.tools.migrate.rules.deferred import deferred_codes
 from compat.tools.progress import QUIET_SECONDS
-from compat.tools.sources import Problem, Source, Unreadable
+from compat.tools.sources import Problem, Source, Unreadable, shown
 
 _SWITCH = table.OLD_PACKAGE.code
 # Where one of these is in doubt, what `check` finds under its code in that file is the same thing again.
@@ -84,6 +84,7 @@ def require_order(sources: Sequence[Source], release: Release, codes: Collection
 def _plan(
     given: Sequence[Source], bad: set[Path], release: Release, codes: Collection[str], force: bool, is_guess: bool
 ) -> Plan:
+    codes = {*codes, table.UNCALLED_HOOK.code}  # any rewrite can wake such a hook, whichever was selected
     originals = {each.path: each for each in given if each.path not in bad}
     sources = with_imported(given, Index(given))
     is_old = any(map(imports_old_package, sources))
@@ -91,11 +92,14 @@ def _plan(
     if is_old:
         sources = [_guarded(each, todos.without_todos, codes) if each.path in marked_up else each for each in sources]
 
-    stage = _through(rules.PREPARING, _Stage(Project(sources, originals, release, Trees())), codes)
-    last = stage
-    if is_old and _SWITCH in codes:
+    stage = _through(rules.GUARDING if is_old else (), _Stage(Project(sources, originals, release, Trees())), codes)
+    is_held = bool(stage.doubts) and not force
+    last = stage = stage if is_held else _through(rules.PREPARING, stage, codes)
+    if is_old and _SWITCH in codes and not is_held:
         last = _through(rules.SWITCHING, replace(stage, project=stage.project.with_files({}, only_old=True)), codes)
     findings = [each for each in find(last.project.sources, release, index=last.project.index) if each.code in codes]
+    uncalled = [each for each in findings if each.code == table.UNCALLED_HOOK.code]
+    findings = [] if is_held else [each for each in findings if each not in uncalled]
     if last is stage:
         findings = [each for each in findings if each.code not in deferred_codes(release)]
     findings = [each for each in findings if each.subject != "torch.load"]  # only the file can tell, so that is a note
@@ -106,7 +110,8 @@ def _plan(
     if is_switched:
         stage = last
 
-    result = Plan(notes=list(dict.fromkeys((*stage.notes, *[_streams_note(release)] * is_switched))))
+    notes = [*stage.notes, *map(_uncalled_note, uncalled), *[_streams_note(release)] * is_switched]
+    result = Plan(notes=[] if is_held else list(dict.fromkeys(notes)))
     result.is_switched = is_switched or not is_old
     is_changed = any(originals.get(each.path, each).data != each.data for each in stage.project.sources)
     by_path = defaultdict(list)
@@ -132,6 +137,10 @@ def _plan(
         if final.data != originals[source.path].data:
             result.changes[originals[source.path]] = final
     return result
+
+
+def _uncalled_note(finding: Finding) -> str:
+    return f"{shown(finding.path)}: {finding.message}. It stays as it is."
 
 
 def _streams_note(release: Release) -> str:

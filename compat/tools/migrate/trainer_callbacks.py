@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field
 
+from compat.releases.monitor_habits import monitor_habits
 from compat.tools.classes import Class, Role, role_of
 from compat.tools.migrate.facts.early_stopping import checks_after_validation, counts_twice, require_same_epoch
 from compat.tools.migrate.facts.flags import flag_behind
@@ -52,14 +53,16 @@ class Callbacks:
             return [f"enable_checkpointing=bool({self.job.edit.code(given)})"] * (is_optional and not is_listed)
         if trainer.given("enable_checkpointing") is not None:
             return []
-        if not value and (value is not None or given is not None or self.job.porting.checkpoint_finds_val_loss):
+        if not value and (
+            value is not None or given is not None or "val_loss" in monitor_habits(self.job.release).implied_monitors
+        ):
             return ["enable_checkpointing=False"] * (not is_listed)
         if not (trainer.only_tests or (is_listed and self.job.release.default_checkpoint_yields)):
             self._add_default_checkpoint()
         return []
 
     def _add_default_checkpoint(self) -> None:
-        trainer, monitor, porting = self.trainer, default_checkpoint_monitor(self.trainer), self.job.porting
+        trainer, monitor, release = self.trainer, default_checkpoint_monitor(self.trainer), self.job.release
         is_logged = bool(trainer.modules) and all(
             monitor in logged_by(self.job.project, [cls]).names for cls in trainer.modules
         )
@@ -74,7 +77,7 @@ class Callbacks:
         require_same_candidates(trainer)
         folder = trainer.given("weights_save_path")
         options = [] if folder is None or is_nothing(folder) else [f"dirpath={self.job.edit.code(folder)}"]
-        options += ['filename="{epoch}"'] * (not porting.checkpoint_names_hold_step)
+        options += ['filename="{epoch}"'] * (not monitor_habits(release).has_later_monitors)
         options += [f"monitor={quoted(monitor)}"] * (monitor is not None)
         if monitor is None or (is_logged and not is_stale):
             if options:

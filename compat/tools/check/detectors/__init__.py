@@ -11,9 +11,11 @@ from compat.tools.check.detectors import (
     names,
     outputs,
     readings,
+    uncalled,
 )
 
 FOR_CODE = tuple(
-    module.detect for module in (outputs, hooks, attributes, readings, arguments, names, libraries, metrics, meanings)
+    module.detect
+    for module in (outputs, hooks, uncalled, attributes, readings, arguments, names, libraries, metrics, meanings)
 )
 FOR_YAML = (configs.detect,)

@@ -94,6 +94,10 @@ def _removed(name: str, cls: Class) -> Rule | None:
     return table.REMOVED_HOOK if any(name in REMOVED.get(owner, ()) for owner in owners) else None
 
 
+def is_reported_as_removed(name: str, cls: Class, project: Project) -> bool:
+    return _removed(name, cls) is not None and not _is_plain_method(name, cls, project)
+
+
 def _is_plain_method(name: str, cls: Class, project: Project) -> bool:
     release = project.sure_release
     if not (release and project.contrasts and project.contrasts.uncalled_hooks_are_plain_methods):

@@ -6,9 +6,11 @@ import ast
 
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.flags import is_set_in_code
+from compat.tools.migrate.facts.state import effects_of
 from compat.tools.migrate.facts.trainers import trainers_of
 from compat.tools.migrate.project import Project
 from compat.tools.migrate.syntax import last_name
+from compat.tools.outline import Function
 
 _REPORTS = ("add_", "log", "print", "info", "debug", "save", "format", "plot", "write")
 _REPORTING_HOOKS = ("validation", "test", "on_validation", "on_test", "on_save", "on_train_end")
@@ -31,13 +33,23 @@ def steers_by_step(project: Project, cls: Class) -> bool:
 
 
 def _looks_like_report(project: Project, node: ast.Attribute) -> bool:
-    if getattr(project.function_of(node), "name", "").startswith(_REPORTING_HOOKS):
+    function = project.function_of(node)
+    if function is not None and function.name.startswith(_REPORTING_HOOKS) and not steers_training(project, function):
         return True
     statement = project.statement_of(node)
     if isinstance(statement, ast.If) and not statement.orelse:  # as in `if self.global_step % 100 == 0: log(...)`
         last = statement.body[-1]
         return isinstance(last, ast.Expr) and last_name(last.value).startswith(_REPORTS)
     return looks_like_label(project, node)
+
+
+def steers_training(project: Project, function: Function) -> bool:
+    """It runs during a fit, and changes something that a training step uses."""
+    owner = project.class_of(function)
+    if owner is None or function.name.startswith(("test", "on_test", "on_train_end")):
+        return False
+    changed = effects_of(owner, function).changed
+    return any(changed & effects_of(cls, step, runs_model=True).used for cls, step in project.methods("training_step"))
 
 
 def looks_like_label(project: Project, node: ast.AST) -> bool:

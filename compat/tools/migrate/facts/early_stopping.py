@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from compat.releases import Release
+from compat.releases.lost_work import EARLY_STOP_CUTS_EPOCHS
+from compat.releases.monitor_habits import monitor_habits
 from compat.tools.migrate.facts.trainers import Trainer
 from compat.tools.migrate.syntax import Unsure
 
@@ -30,18 +32,20 @@ def require_same_epoch(trainer: Trainer, patience: Any) -> None:
     if not is_listed and (trainer.sets("val_check_interval") or trainer.sets("check_val_every_n_epoch")):
         raise Unsure("Patience was counted in epochs, and is now counted in validations. Convert it")
     never_stops = release.early_stop_needs_validation or (is_listed and release.early_stop_on_training == "never")
-    if (
-        trainer.modules
-        and not trainer.validates
-        and (never_stops or not trainer.project.porting.stops_without_validation)
-    ):
+    if trainer.modules and not trainer.validates and (never_stops or _checks_only_in_validation(release)):
         raise Unsure("Without validation this release never stopped early. Lightning 2 does")
+
+
+def _checks_only_in_validation(release: Release) -> bool:
+    habits = monitor_habits(release)
+    checks_training = habits.stopper_falls_back_on_training != "never" or habits.stopper_moment_is_chosen != "never"
+    return habits.has_later_monitors and not (checks_training or "offer_early_stopping" in release.after_epoch)
 
 
 def may_stop_too_soon(trainer: Trainer, patience: Any) -> bool:
     """Before `min_epochs` or `min_steps`, in a release that did not then wait as Lightning 2 does."""
     project, least = trainer.project, trainer.value("min_epochs")
-    if project.porting.early_stop_too_soon == "is_remembered":
+    if project.release.stop_waits_for_minimum:
         return False
     is_out_of_reach = (
         project.release.monitor_calls == "listed"
@@ -55,10 +59,16 @@ def may_stop_too_soon(trainer: Trainer, patience: Any) -> bool:
 
 def can_forget(trainer: Trainer) -> bool:
     """Taking the stop back as each epoch starts gives what the release did."""
-    is_forgotten = trainer.project.porting.early_stop_too_soon == "is_forgotten"
+    release = trainer.project.release
+    is_forgotten = release.monitor_calls == "listed" and not release.stop_waits_for_minimum
+    is_forgotten = is_forgotten and monitor_habits(release).has_later_monitors and release not in EARLY_STOP_CUTS_EPOCHS
     return is_forgotten and bool(trainer.modules) and not trainer.sets("val_check_interval")
 
 
 def checks_after_validation(trainer: Trainer) -> bool:
     """`max_steps` may end the first epoch before its validation, and a check at the epoch's end would then fail."""
-    return trainer.validates and trainer.may_set("max_steps") and not trainer.project.porting.monitors_at_epoch_end
+    return (
+        trainer.validates
+        and trainer.may_set("max_steps")
+        and monitor_habits(trainer.project.release).moment_is_chosen == "never"
+    )

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from compat.releases import Release
+from compat.releases.hardware_habits import hardware_habits
 from compat.tools.check.project import looks_like_configured_trainer
 from compat.tools.classes import Class, Role, role_of
 from compat.tools.index import Instance
@@ -132,7 +133,7 @@ class Trainer:
         )
         if texts - {None}:
             return given if texts & _DEVICE_KINDS else None
-        return given if project.porting.takes_strategy else None
+        return given if "strategy" in project.release.signatures["Trainer"].names else None
 
     @property
     def device_count(self) -> Any:
@@ -143,7 +144,9 @@ class Trainer:
 
     def counted(self, value: Any) -> float:
         """How many devices a value of `gpus` or `devices` stands for."""
-        is_count = isinstance(value, str) and "," not in value and self.project.porting.gpu_text_is_a_count
+        is_count = (
+            isinstance(value, str) and "," not in value and hardware_habits(self.project.release).digit_is_a_count
+        )
         return gpu_count(int(value) if is_count and value.isdigit() else value)
 
 

@@ -63,7 +63,7 @@ def _helper_calls(job: Job, name: str) -> list[ast.Call]:
 
 
 def _is_discarded(job: Job, call: ast.Call) -> bool:
-    return isinstance(job.project.parent(call), ast.Expr) and not job.porting.flags_join_given_parser
+    return isinstance(job.project.parent(call), ast.Expr) and not toolbox_of(job.release).flags.form_a_group
 
 
 def _kept_flags(job: Job) -> list[str]:
@@ -105,7 +105,7 @@ def _fits_nearby(job: Job, builder: ast.Call) -> bool:
     own = [run for run in runs if builder in project.values_of(receiver_of(run))]
     fits = [run for run in own if last_name(run) == "fit" and "ckpt_path" not in values_by_name(run, ())]
     if not fits:
-        return bool(own) and not job.porting.evaluation_resumes and all(last_name(run) != "fit" for run in own)
+        return bool(own) and "restore" not in job.release.test_stages and all(last_name(run) != "fit" for run in own)
     return all(project.scope_of(run) is project.scope_of(builder) for run in own)
 
 

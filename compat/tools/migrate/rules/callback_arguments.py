@@ -93,7 +93,7 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     modules, new, patience = modules_for(project, call), {}, value["patience"]
 
     monitor = stopping_monitor(project, modules, value["monitor"] or "early_stop_on")
-    is_checked = modules and not job.porting.monitors_at_epoch_end  # the later releases refused it too
+    is_checked = modules and monitor_habits(job.release).moment_is_chosen == "never"  # later releases refused it too
     if isinstance(monitor, str) and is_checked and not logged_by(project, modules).may_hold(monitor):
         raise Unsure(f"This watches `{monitor}`, which nothing logs. Pass that metric to self.log")
     if "monitor" not in given or monitor != value["monitor"]:
@@ -129,7 +129,7 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
 
 
 def _mode(job: Job, given: dict[str, ast.expr], monitor: object, mode: object) -> str | None:
-    if mode is UNKNOWN or mode in ("min", "max") or not job.porting.mode_follows_name:
+    if mode is UNKNOWN or mode in ("min", "max") or not monitor_habits(job.release).guesses_mode:
         return None
     by_part = job.release.early_stop_maximises == "names_with_acc" or monitor_habits(job.release).has_later_monitors
     if not isinstance(monitor, str):

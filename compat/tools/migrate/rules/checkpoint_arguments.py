@@ -78,7 +78,7 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
     elif kept is None:
         new["save_top_k"] = []
 
-    if not job.porting.checkpoint_finds_val_loss:
+    if "val_loss" not in monitor_habits(job.release).implied_monitors:
         return new
 
     is_named = not is_nothing(given.get("monitor"))
@@ -98,7 +98,7 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
         new["monitor"] = [f"monitor={quoted(monitor)}"]
 
     mode = project.constant(given["mode"]) if "mode" in given else "auto"
-    if mode is not UNKNOWN and mode not in ("min", "max") and job.porting.mode_follows_name:
+    if mode is not UNKNOWN and mode not in ("min", "max") and monitor_habits(job.release).guesses_mode:
         if written is UNKNOWN:
             new["mode"] = [f'mode="max" if "acc" in {job.edit.operand(given["monitor"])} else "min"']
         elif "acc" in (written or "") or (written or "").startswith("fmeasure"):
@@ -144,7 +144,7 @@ def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
         if prefix:
             raise Unsure("Put the prefix at the start of `filename`")
         return []
-    default = '"{epoch}-{step}"' if job.porting.checkpoint_names_hold_step else '"{epoch}"'
+    default = '"{epoch}-{step}"' if monitor_habits(job.release).has_later_monitors else '"{epoch}"'
     folder, name = None, default
     if path is not None and not is_nothing(path):
         texts = {
@@ -173,7 +173,7 @@ def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
             if name.startswith('"') and start.replace("-", "_").isidentifier()
             else f"{quoted(start)} + {name}"
         )
-    is_default = job.porting.checkpoint_names_hold_step and name == default
+    is_default = monitor_habits(job.release).has_later_monitors and name == default
     return [f"dirpath={folder}"] * bool(folder) + [f"filename={name}"] * (not is_default)
 
 

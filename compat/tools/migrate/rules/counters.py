@@ -6,7 +6,7 @@ import ast
 
 from compat.rules import table
 from compat.tools.classes import Class
-from compat.tools.migrate.facts.counters import step_reads
+from compat.tools.migrate.facts.counters import steers_training, step_reads
 from compat.tools.migrate.facts.hooks import reached_from, trained_roots
 from compat.tools.migrate.facts.optimizers import has_several_optimizers, is_manual
 from compat.tools.migrate.facts.trainers import is_trainer, trainers_of
@@ -50,6 +50,10 @@ def _keep_count(job: Job, cls: Class, node: ast.Attribute) -> None:
         job.edit.replace(node, f"{trainer}.{_BATCHES}")
     elif counts == "batches" and any(each.may_set("accumulate_grad_batches") for each in trainers_of(project, cls)):
         raise Unsure(f"In Lightning 2, `global_step` counts the optimizer's steps, not batches. Use trainer.{_BATCHES}")
+    elif accumulates and not job.release.steps_on_leftover_batches:
+        raise Unsure("In Lightning 2, `global_step` also counts batches left over from accumulation. Count the steps")
+    elif project.function_of(node) in _reached(job, node, _in_validation(job)) and _is_for_training(job, node):
+        raise Unsure("In Lightning 2, `global_step` is one more during a validation. Subtract that there")
     elif project.function_of(node) in _reached(job, node, _AFTER_THE_STEP):
         if accumulates or not _runs_only_in(job, node, _AFTER_THE_STEP):
             raise Unsure("In Lightning 2, `global_step` has been raised when a batch with a step ends. Subtract that")
@@ -58,6 +62,17 @@ def _keep_count(job: Job, cls: Class, node: ast.Attribute) -> None:
         if not _runs_only_in(job, node, _EPOCH_ENDS):
             raise Unsure("In Lightning 2, `global_step` is one more when an epoch ends. Subtract that there")
         job.edit.replace(node, f"{job.edit.code(node)} - 1")
+
+
+def _in_validation(job: Job) -> tuple[str, ...]:
+    names = {*job.release.module_hooks, *job.release.callback_hooks, "on_validation_epoch_end"}
+    events = (stage for stage in job.release.evaluation_stages if stage.startswith("on_"))
+    return (*(name for name in names if "validation" in name), *events)
+
+
+def _is_for_training(job: Job, node: ast.AST) -> bool:
+    function = job.project.function_of(node)
+    return function is not None and steers_training(job.project, function)
 
 
 def _reached(job: Job, node: ast.AST, hooks: tuple[str, ...]) -> list[ast.AST]:

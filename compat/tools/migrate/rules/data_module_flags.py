@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from compat.releases.toolbox import toolbox_of
 from compat.rules import table
 from compat.tools.classes import Class, Role
 from compat.tools.migrate.flag_lines import declaration, parser_body, reader_for
@@ -30,7 +31,7 @@ def rewrite(job: Job) -> None:
 
 def _define(job: Job, cls: Class, call: ast.Call) -> None:
     constructor = cls.methods.get("__init__")
-    is_discarded = isinstance(job.project.parent(call), ast.Expr) and not job.porting.flags_join_given_parser
+    is_discarded = isinstance(job.project.parent(call), ast.Expr) and not toolbox_of(job.release).flags.form_a_group
     if constructor is None or cls.descendants() or is_discarded or len(call.args) != 1:
         raise Unsure("Add this data module's flags to the parser, and pass it each argument by name")
     if last_name(call) == "from_argparse_args":

@@ -16,8 +16,7 @@ def deferred_codes(release: Release) -> set[str]:
 
 
 def rewrite(job: Job) -> None:
-    if job.release.plain_outputs_use_self_log:
-        epoch_end.rewrite_hooks(job)
+    epoch_end.rewrite_hooks(job, is_switching=True)
     if job.release.logs_last_evaluation_batch:
         results.rewrite_kinds(job, "EvalResult")
         steps = [each for cls in job.project.modules for each in reached_from(cls, "validation_step", "test_step")]

@@ -9,10 +9,13 @@ from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.counters import steers_by_step
 from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, extend_hook, in_family, sole, step_end_names
+from compat.tools.migrate.facts.metrics import log_calls
 from compat.tools.migrate.facts.optimizers import has_several_optimizers, is_manual
+from compat.tools.migrate.facts.order import epoch_end_helper, runs_before, shares_state_with_later_hook
 from compat.tools.migrate.facts.shapes import final_returns, helper_of, looks_like_loss, may_return_nothing, shape_of
 from compat.tools.migrate.facts.trainers import splits_batches, trainers_of
 from compat.tools.migrate.job import Job
+from compat.tools.migrate.project import Project
 from compat.tools.migrate.syntax import (
     Unsure,
     is_nothing,
@@ -29,15 +32,26 @@ from compat.tools.outline import Function
 def rewrite(job: Job) -> None:
     # From 0.10, early stopping looks for its monitor before a module's `on_validation_epoch_end` has run.
     if not job.release.plain_outputs_use_self_log:
-        rewrite_hooks(job)
+        rewrite_hooks(job, is_switching=False)
 
 
-def rewrite_hooks(job: Job) -> None:
+def rewrite_hooks(job: Job, *, is_switching: bool) -> None:
     for stage in STAGES:
         for cls, hook in job.project.methods(*epoch_end_names(stage)):
+            # Ahead of the switch, its successor would run after hooks that it has to precede.
+            if waits_for_switch(job.project, hook) != is_switching:
+                continue
             if not _returns_something(job, hook):  # else what it returns has a TODO already
                 with job.attempt(table.EPOCH_END, hook):
                     _EpochEnd(job, cls, hook, stage).rewrite()
+
+
+def waits_for_switch(project: Project, hook: Function) -> bool:
+    # A release that lacked the successor calls it only in code that shows a sign of Lightning 2.
+    is_heard = "on_train_epoch_end" in project.release.module_hooks or any(
+        log_calls(cls.node) for cls in project.modules
+    )
+    return project.release.plain_outputs_use_self_log or not is_heard or shares_state_with_later_hook(project, hook)
 
 
 def _returns_something(job: Job, hook: Function) -> bool:
@@ -72,9 +86,13 @@ class _EpochEnd:
         if uses_of(outputs, self.hook):
             edit.prepend(self.hook, *self._collect(outputs))
         edit.set_parameters(self.hook, "self")
-        if in_family(self.cls, name):
-            edit.rename(self.hook, f"_finish_{self.stage}_epoch")
-            extend_hook(self.job, self.cls, f"{name}(self)", f"self._finish_{self.stage}_epoch()")
+        release, is_training = self.job.release, self.stage == "training"
+        # `on_epoch_end` joins the same hook later, on one side or the other of this call.
+        if in_family(self.cls, name) or (is_training and in_family(self.cls, "on_epoch_end")):
+            is_last = is_training and runs_before(release.after_epoch, name, "epoch_end")
+            helper = epoch_end_helper(self.stage)
+            edit.rename(self.hook, helper)
+            extend_hook(self.job, self.cls, f"{name}(self)", f"self.{helper}()", last=is_last, after=self.hook)
         else:
             edit.rename(self.hook, name)
 
@@ -127,9 +145,9 @@ class _EpochEnd:
 
     def _collect_training(self, step: Function, outputs: str, is_alone: bool) -> list[str]:
         """Returns the lines that nest the list as the release did."""
-        project, porting = self.job.project, self.job.porting
+        project, release = self.job.project, self.job.release
         takes_turns = has_several_optimizers(project, self.cls) and not is_manual(project, self.cls)
-        is_divided = porting.outputs_hold_divided_loss and (
+        is_divided = release.training_outputs not in ("as_styled", "listed") and (
             project.lightning_calls("GradientAccumulationScheduler")
             or any(each.may_set("accumulate_grad_batches") for each in trainers_of(project, self.cls))
         )
@@ -155,7 +173,7 @@ class _EpochEnd:
         count = unused_name("count", self.hook)
         nested = (
             f"[{outputs}[i : i + {count}] for i in range(0, len({outputs}), {count})]"
-            if porting.outputs_are_listed_by_batch
+            if release.training_outputs.startswith("batch_first")
             else f"[{outputs}[i::{count}] for i in range({count})]"
         )
         return [f"{count} = len(self.trainer.optimizers)", f"{outputs} = {nested}"]

@@ -6,6 +6,7 @@ import ast
 
 from compat.rules import table
 from compat.tools.classes import Role
+from compat.tools.migrate.facts.hooks import in_family
 from compat.tools.migrate.facts.monitors import is_own_checkpoint
 from compat.tools.migrate.facts.trainers import EVALUATIONS, FIT_PARAMETERS, Trainer, owners_of, trainer_calls
 from compat.tools.migrate.job import Job
@@ -43,7 +44,7 @@ def rewrite(job: Job) -> None:
     for call in trainer_calls(job.project, *EVALUATIONS):
         with job.attempt(table.FIT_ARGUMENT, call):
             _evaluate(job, call, _fits_before(job, call, fits))
-    if job.porting.patches_loaders_onto_module:
+    if job.release.given_loaders_replace_methods != "never":
         _find_patched_loaders(job, fits)
 
 
@@ -129,12 +130,15 @@ def _find_patched_loaders(job: Job, fits: list[ast.Call]) -> None:
     """What `fit` was given took the place of the module's own loader methods."""
     project = job.project
     given = [arguments_of(call, FIT_PARAMETERS) for call in fits]
-    if not any(each.keys() - {"model"} for each in given) or project.methods("train_dataloader"):
-        return
-    for use in filter(is_on_self, project.attributes("train_dataloader", "val_dataloader")):
-        if project.class_of(use) in project.modules:
+    replaced = (
+        {"train_dataloader"} if any(each.keys() & {"train_dataloader", "datamodule"} for each in given) else set()
+    )
+    if any("val_dataloaders" in each or _data_module_in(job, call) for each, call in zip(given, fits, strict=True)):
+        replaced.add("val_dataloader")
+    for use in filter(is_on_self, project.attributes(*sorted(replaced))):
+        if (cls := project.class_of(use)) is not None and cls in project.modules:
             with job.attempt(table.FIT_ARGUMENT, use):
-                if not all(_data_module_in(job, call) for call in fits):
+                if in_family(cls, use.attr) or not all(_data_module_in(job, call) for call in fits):
                     raise Unsure(
                         "The loaders given to `fit` no longer replace the module's methods. Ask self.trainer for them"
                     )
@@ -157,7 +161,7 @@ def _evaluate(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
         each: [f"dataloaders={edit.code(each.value)}"] for each in call.keywords if each.arg in _OLD_KEYWORDS
     }
     for trainer in (Trainer(project, each) for each in owners_of(project, call)):
-        may_resume = not is_nothing(trainer.given("resume_from_checkpoint")) and job.porting.evaluation_resumes
+        may_resume = not is_nothing(trainer.given("resume_from_checkpoint")) and "restore" in job.release.test_stages
         if may_resume and (not fits or trainer.sets("resume_from_checkpoint")):
             raise Unsure("This tested the weights of `resume_from_checkpoint`. Pass that file as ckpt_path")
 
@@ -165,7 +169,7 @@ def _evaluate(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
     added = _weights(job, call, {name: value_in(each) for name, each in arguments.items()}, fitted)
     if (
         fits
-        and job.porting.patches_loaders_onto_module
+        and job.release.given_loaders_replace_methods != "never"
         and not (changes or arguments.keys() & {"dataloaders", "datamodule"})
     ):
         added += _fitted_data(job, call, fits[-1])
@@ -176,15 +180,17 @@ def _evaluate(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
 
 def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fitted: dict[str, ast.expr]) -> list[str]:
     """The arguments that choose the weights which the release would have used."""
-    release, porting, path = job.release, job.porting, given.get("ckpt_path")
+    release, path = job.release, given.get("ckpt_path")
     # Such a file is this run's own, and its hyperparameters may be any objects.
     trusted = ["weights_only=False"] * bool(job.project.calls("save_hyperparameters"))
     if "model" in given:
-        if not is_nothing(path) and porting.loads_best_by_default:
+        if not is_nothing(path) and not release.test_restores_checkpoint:
             raise Unsure("With a model given, this release ignored `ckpt_path`. Lightning 2 loads it. Keep one of them")
         return trusted * is_own_checkpoint(job.project, path)
-    loads = release.test_loads_best_checkpoint and (last_name(call) != "predict" or porting.predict_loads_checkpoint)
-    if not loads or (path is not None and is_nothing(path) and porting.loads_best_by_default):
+    loads = release.test_loads_best_checkpoint and (
+        last_name(call) != "predict" or release.prediction_loads_best_checkpoint
+    )
+    if not loads or (path is not None and is_nothing(path) and not release.test_restores_checkpoint):
         model = fitted.get("model")
         code = (
             job.edit.code(model)
@@ -201,6 +207,8 @@ def _fitted_data(job: Job, call: ast.Call, fit: ast.Call) -> list[str]:
     """What `fit` was given outlasted it."""
     fitted, edit = values_by_name(fit, FIT_PARAMETERS), job.edit
     if last_name(call) == "validate" and (loaders := fitted.get("val_dataloaders")):
+        if job.release.given_loaders_replace_methods == "until_teardown":  # unlike a data module's methods
+            return []
         if not is_plain(loaders):
             raise Unsure("This used the loaders that `fit` was given. Pass them as `dataloaders`")
         return [f"dataloaders={edit.code(loaders)}"]

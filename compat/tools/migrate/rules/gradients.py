@@ -127,7 +127,11 @@ def _clip(job: Job, cls: Class, trainers: list[Trainer]) -> None:
 
 def _find_moved_hook(job: Job, cls: Class, trainers: list[Trainer]) -> None:
     settings = ("gradient_clip_val", "accumulate_grad_batches")
-    if job.porting.after_backward_waits_for_step and any(each.sets(name) for each in trainers for name in settings):
+    if (
+        job.release.steps_inside_closure
+        and not job.release.announces_each_backward
+        and any(each.sets(name) for each in trainers for name in settings)
+    ):
         for _, hook in job.project.methods("on_after_backward", of=[*cls.family(), *job.project.callbacks]):
             message = "This saw each step's whole gradient, clipped. Now it follows each backward pass, before clipping"
             job.doubt(table.HOOK_SIGNATURE, hook, message)

@@ -71,7 +71,7 @@ def _update(job: Job, cls: Class, hook: Function) -> None:
     longest = (*owners, *_UNLESS_LISTED[hook.name])
     # Some releases passed the last argument only where it was declared.
     old = longest if listed is None or (len(names) > len(listed) and listed == longest[:-1]) else listed
-    if hook.name == "on_train_batch_end" and "outputs" in old and not job.porting.batch_end_gets_step_output:
+    if hook.name == "on_train_batch_end" and "outputs" in old and job.release.training_outputs == "as_styled":
         is_nested = len(names) == len(old) and uses_of(names[old.index("outputs")], hook)
         if is_nested:
             raise Unsure("`outputs` is now the step's own dict, not a nested list. Take (outputs, batch, batch_idx)")

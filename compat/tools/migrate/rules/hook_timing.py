@@ -9,9 +9,10 @@ from compat.tools.classes import Role
 from compat.tools.migrate.facts.counters import looks_like_label
 from compat.tools.migrate.facts.hooks import reached_from, trained_roots
 from compat.tools.migrate.facts.optimizers import has_several_optimizers, scheduler_intervals
+from compat.tools.migrate.facts.order import EPOCH_ENDS
 from compat.tools.migrate.job import Job
-from compat.tools.migrate.rules.epoch_order import EPOCH_ENDS, find_late_metrics
-from compat.tools.migrate.syntax import Unsure, parameter_names, within, words_in
+from compat.tools.migrate.rules.epoch_order import find_late_metrics
+from compat.tools.migrate.syntax import Unsure, parameter_names, text_of, within, words_in
 
 _RATES = frozenset({"param_groups", "get_lr", "get_last_lr"})
 _AFTER_SCHEDULERS = {
@@ -26,6 +27,7 @@ def rewrite(job: Job) -> None:
         find_late_metrics(job, {name: name for name in EPOCH_ENDS.values()})
     if not job.release.schedulers_step_in_batch:
         _find_early_rates(job)
+        _find_rates_that_are_set(job)
 
 
 def _skip_sanity_check(job: Job) -> None:
@@ -64,4 +66,20 @@ def _find_early_rates(job: Job) -> None:
                     )
                 elif reads:
                     message = f"The scheduler now steps before this, so it sees the next {interval}'s rate"
+                    job.doubt(table.REMOVED_HOOK, function, message)
+
+
+def _find_rates_that_are_set(job: Job) -> None:
+    """After an epoch's last step, Lightning 2 steps every scheduler ahead of any hook."""
+    project = job.project
+    moments = ("start", "epoch_start", "batch_start", "batch_end", "epoch_end", "end")
+    hooks = ("on_train_batch_end", "validation_step", *(f"on_validation_{moment}" for moment in moments))
+    for cls in trained_roots(project):
+        intervals = scheduler_intervals(project, cls)
+        seen = [name for interval in intervals & _AFTER_SCHEDULERS.keys() for name in _AFTER_SCHEDULERS[interval]]
+        for owner in (cls, *project.callbacks) if intervals else ():
+            for function in reached_from(owner, *(name for name in hooks if name not in seen)):
+                stored = [each for each in within(function, ast.Subscript) if isinstance(each.ctx, ast.Store)]
+                if any(text_of(each.slice) == "lr" for each in stored) and "param_groups" in words_in(function):
+                    message = "The scheduler may now step before this sets the rate, and not after. Check the rates"
                     job.doubt(table.REMOVED_HOOK, function, message)

@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 
 from compat.releases import names as old_names
+from compat.releases.metrics import metric_rules
 from compat.rules import table
 from compat.tools.check import modern
 from compat.tools.check.detectors.names import is_old_name
@@ -111,7 +112,7 @@ def _successor(job: Job, path: str) -> str | None:
 def _other_package(job: Job, path: str) -> str | None:
     name = path.rpartition(".")[2]
     is_metric = path.startswith("metrics") and name in _SAME_IN_TORCHMETRICS
-    return "torchmetrics" if is_metric and job.porting.metric_objects_are_torchmetrics else _ELSEWHERE.get(name)
+    return "torchmetrics" if is_metric and metric_rules(job.release).builds_on_torchmetrics else _ELSEWHERE.get(name)
 
 
 def _is_used(job: Job, source: Source, name: str) -> bool:

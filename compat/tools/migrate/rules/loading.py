@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
+from compat.releases.file_habits import file_habits
 from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.index import Instance
@@ -14,6 +15,7 @@ from compat.tools.migrate.syntax import (
     calls_in,
     is_on_self,
     last_name,
+    literal,
     parameter_names,
     receiver_of,
     returns_of,
@@ -28,6 +30,7 @@ _OLD_KEYS = ("hparams", "checkpoint_callback_", "early_stop_callback_")
 _CHECKPOINT_NAME = re.compile("ckpt|checkpoint|state", re.IGNORECASE)
 _REFUSED = "Today's loaders refuse most old checkpoints"
 _WAY_OUT = "Convert them with `lightning-compat upgrade-checkpoint`, or pass weights_only=False if you trust them"
+_RESUMING = ("ckpt_path", "resume_from_checkpoint")
 _DICT_METHODS = frozenset(dir(dict))
 
 
@@ -47,13 +50,15 @@ def rewrite(job: Job) -> None:
     for call in own if project.calls("save_hyperparameters") else ():
         with job.attempt(table.FIT_ARGUMENT, call):
             job.edit.arguments(call, {}, ["weights_only=False"] * ("weights_only" not in values_by_name(call, ())))
-    if loads and not job.porting.loads_hparams_as_dict:
+    if loads and not file_habits(job.release).hparams_are_plain_dict:
         for cls, constructor in project.methods("__init__"):
             _find_attribute_reads(job, cls, constructor)
     raw = [call for call in project.calls("load") if project.dotted(call.func) == "torch.load"]
     _find_old_keys(job, raw)
     if project.lightning_calls("Trainer") or project.calls("from_argparse_args") or not project.modules:
-        if len(loads) > len(own) or raw:
+        paths = [each.value for each in project.nodes(ast.keyword) if each.arg in _RESUMING]
+        resumes = any(literal(path) not in (None, "best") and not is_own_checkpoint(project, path) for path in paths)
+        if len(loads) > len(own) or raw or resumes:
             job.note(f"{_REFUSED}. {_WAY_OUT}.")
     else:  # a program that trains nothing can only be reading what the old release wrote
         for call in (each for each in (*loads, *raw) if "weights_only" not in values_by_name(each, ())):

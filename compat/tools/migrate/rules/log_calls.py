@@ -34,14 +34,18 @@ def rewrite(job: Job) -> None:
     for call in (call for cls in owners for call in log_calls(cls.node)):
         with job.attempt(table.FIT_ARGUMENT, call):
             _update(job, call, call in synced)
-    for _, hook in project.methods(*_CLOSED_HOOKS, of=owners) if job.porting.logs_in_any_hook else ():
+    for _, hook in project.methods(*_CLOSED_HOOKS, of=owners) if job.release.journal_counts != "live" else ():
         for call in log_calls(hook):
             message = f"Lightning 2 refuses self.log in `{hook.name}`. Use an epoch's hook, or logger.log_metrics"
             job.doubt(table.FIT_ARGUMENT, call, message)
     for _, hook in project.methods(*_EPOCH_HOOKS, of=owners):
         for call in log_calls(hook):
             _find_refused_levels(job, call, hook.name)
-    if job.porting.weighs_by_text_length and any(project.calls("log", "log_dict")):
+    if (
+        job.release.keeps_journal
+        and job.release.training_batch_weight != "first_tensor"
+        and any(project.calls("log", "log_dict"))
+    ):
         job.note("A mean is now weighted by the batch's first tensor. A string ahead of that used to count instead.")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from compat.releases.logger_habits import logger_habits
 from compat.rules import table
 from compat.tools.classes import Class, Role
 from compat.tools.migrate.job import Job
@@ -17,7 +18,7 @@ def rewrite(job: Job) -> None:
     project = job.project
     for call in project.lightning_calls("TensorBoardLogger", "CSVLogger"):
         if (
-            job.porting.default_logger_name == "default"
+            logger_habits(job.release).default_name == "default"
             and "name" not in arguments_of(call, ("save_dir", "name"))
             and not spreads(call)
         ):

@@ -63,7 +63,7 @@ def _require_plain_turns(job: Job, cls: Class) -> None:
         for setting in filter(trainer.may_set, _SETTINGS):
             raise Unsure(f"Under manual optimization, `{setting}` does not work as it did. Do that in `training_step`")
     for _, hook in job.project.methods("on_train_batch_end", of=[*cls.family(), *job.project.callbacks]):
-        if job.porting.batch_end_gets_step_output and any(
+        if job.release.training_outputs != "as_styled" and any(
             uses_of(name, hook) for name in parameter_names(hook) if "out" in name
         ):
             raise Unsure(

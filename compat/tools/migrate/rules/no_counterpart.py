@@ -141,7 +141,9 @@ def _heirs(job: Job) -> None:
     for cls in job.project.classes:
         base = cls.lightning_base.rpartition(".")[2]
         is_direct = cls.lightning_base in cls.bases and cls.lightning_base.startswith(OLD_PACKAGE)
-        is_same_bar = job.porting.bars_are_open_to_heirs and base in _BARS and not words_in(cls.node) & _GONE_FROM_BARS
+        is_same_bar = (
+            toolbox_of(job.release).bar_has_get_metrics and base in _BARS and not words_in(cls.node) & _GONE_FROM_BARS
+        )
         if is_direct and cls.role not in (None, Role.LOGGER) and base not in _OPEN_TO_HEIRS and not is_same_bar:
             rule = table.TRAINER_ARGUMENT if cls.role is Role.TRAINER else table.CALLBACK_ARGUMENT
             job.doubt(

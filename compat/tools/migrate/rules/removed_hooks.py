@@ -7,23 +7,15 @@ import ast
 from compat.rules import table
 from compat.tools.classes import Class, Role
 from compat.tools.migrate.facts.hooks import extend_hook, in_family, sole
+from compat.tools.migrate.facts.order import SUCCESSORS, epoch_end_helper, runs_before, training_order
 from compat.tools.migrate.facts.trainers import trainer_calls
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.signatures import reshape
-from compat.tools.migrate.syntax import Unsure, is_on_self, last_name, parameter_names, within, words_in
+from compat.tools.migrate.syntax import Unsure, is_on_self, last_name, parameter_names, within
 from compat.tools.outline import Function
 
-# The new name, and what it is given after a callback's trainer and module.
-_SUCCESSORS = {
-    "on_epoch_start": ("on_train_epoch_start", ()),
-    "on_epoch_end": ("on_train_epoch_end", ()),
-    "on_batch_start": ("on_train_batch_start", ("batch", "batch_idx")),
-    "on_batch_end": ("on_train_batch_end", ("outputs", "batch", "batch_idx")),
-    "on_pre_performance_check": ("on_validation_start", ()),
-    "on_post_performance_check": ("on_validation_end", ()),
-    "on_pretrain_routine_start": ("on_fit_start", ()),
-    "on_pretrain_routine_end": ("on_train_start", ()),
-}
+# What each new hook is given after a callback's trainer and module.
+_PASSED = {"on_train_batch_start": ("batch", "batch_idx"), "on_train_batch_end": ("outputs", "batch", "batch_idx")}
 _EVALUATING = ("validation", "test")
 
 
@@ -32,7 +24,7 @@ def rewrite(job: Job) -> None:
     for _, hook in project.methods("predict") if trainer_calls(project, "predict") else ():
         if "predict_step" not in job.release.module_hooks:
             job.doubt(table.REMOVED_HOOK, hook, "Lightning 2 calls `predict_step`. Rename this, if it is that hook")
-    for cls, hook in project.methods(*_SUCCESSORS, of=[*project.modules, *project.callbacks]):
+    for cls, hook in project.methods(*SUCCESSORS, of=[*project.modules, *project.callbacks]):
         with job.attempt(table.REMOVED_HOOK, hook):
             _rename(job, cls, hook)
     for _, hook in project.methods("get_progress_bar_dict"):
@@ -59,7 +51,8 @@ def _rename(job: Job, cls: Class, hook: Function) -> None:
         raise Unsure(
             f"Release {job.release.version} never called `{hook.name}`. Remove it, or give it a new hook's name"
         )
-    name, passed = _SUCCESSORS[hook.name]
+    name = SUCCESSORS[hook.name]
+    passed = _PASSED.get(name, ())
     if hook.name in ("on_epoch_start", "on_epoch_end") and hook.name in job.release.evaluation_stages:
         modules = job.project.modules if is_callback else [cls]
         stages = [
@@ -93,11 +86,21 @@ def _rename(job: Job, cls: Class, hook: Function) -> None:
     if uses or len(arguments) < len(parameter_names(hook)):
         raise Unsure(f"Move this into `{name}`")
     job.edit.rename(hook, f"_{hook.name}")
-    follows_epoch_end = hook.name == "on_epoch_end" and (
-        job.porting.on_epoch_end_comes_last
-        or (not is_callback and ("training_outputs" in words_in(other) or name not in job.release.module_hooks))
-    )
-    extend_hook(job, cls, name, f"self._{hook.name}({', '.join(arguments)})", last=follows_epoch_end)
+    _join(job, cls, hook.name, name, f"self._{hook.name}({', '.join(arguments)})")
+
+
+def _join(job: Job, cls: Class, old: str, header: str, call: str, after: Function | None = None) -> None:
+    """Put the `call` of the hook `old` into the new hook that `header` declares, in the release's order."""
+    name, stages = header.partition("(")[0], training_order(job.release)
+    is_last = runs_before(stages, name, old) if name.startswith(("on_train", "on_fit")) else old.endswith("_end")
+    is_last = is_last and "performance" not in old
+    body = cls.methods[name].body if name == "on_train_epoch_end" and name in cls.methods else []
+    for statement in body:  # `training_epoch_end` has joined it already
+        is_helper = isinstance(statement, ast.Expr) and last_name(statement.value) == epoch_end_helper("training")
+        if is_helper and runs_before(stages, "training_epoch_end", old) != is_last:
+            (job.edit.before if is_last else job.edit.after)(statement, call)
+            return
+    extend_hook(job, cls, header, call, last=is_last, after=after)
 
 
 def _call_in_each_stage(job: Job, cls: Class, hook: Function, stages: list[str]) -> None:
@@ -111,4 +114,4 @@ def _call_in_each_stage(job: Job, cls: Class, hook: Function, stages: list[str])
         if len(arguments) < 2 * (cls.role is Role.CALLBACK):
             raise Unsure(f"This ran around training, validation and test epochs. Call it from `{name}` and its like")
         header, call = f"{name}({', '.join(['self', *arguments])})", f"self._{hook.name}({', '.join(arguments)})"
-        extend_hook(job, cls, header, call, last=hook.name == "on_epoch_end", after=hook)
+        _join(job, cls, hook.name, header, call, after=hook)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from compat.releases.hparams_habits import hparams_habits
 from compat.rules import table
 from compat.tools.classes import Class, Role
 from compat.tools.migrate.facts.hooks import hides, reached_from, sole
@@ -17,7 +18,7 @@ _ADVICE = "Lightning 2 runs `setup` again, and so splits anew. Seed the split, o
 def rewrite(job: Job) -> None:
     project, classes = job.project, job.project.with_role(Role.DATAMODULE)
     callers: dict[Class, ast.Call] = {}
-    for call in project.calls("setup") if job.porting.sets_up_data_once else ():
+    for call in project.calls("setup") if hparams_habits(job.release).datamodule_hooks_run_once != "never" else ():
         if isinstance(call.func, ast.Attribute) and project.class_of(call) not in classes:
             owner = project.index.meaning(call.func.value, project.scope_of(call))
             candidates = classes if owner is None else [each for each in classes if each is getattr(owner, "of", None)]

@@ -47,7 +47,7 @@ def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
     project = job.project
     if job.release.wrapper_swallows_resume and may_enable_wrapper(project, job.release):
         yield "A resume left the optimizers' rates and momentum behind. Now they are restored"
-    if not job.porting.checkpoint_follows_schedulers:
+    if job.release.schedulers_follow_epoch:
         return
     given = {name for call in project.lightning_calls("ModelCheckpoint") for name in values_by_name(call, ())}
     causes = [*filter(trainer.sets, ("max_steps", "val_check_interval")), *sorted(given.intersection(_WITHIN_EPOCHS))]

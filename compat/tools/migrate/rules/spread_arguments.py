@@ -36,7 +36,7 @@ def _rewritten(job: Job) -> list[str]:
         "ModelCheckpoint": modern.KEYWORDS["ModelCheckpoint"].issuperset(
             job.release.signatures["ModelCheckpoint"].names
         ),
-        "EarlyStopping": job.porting.early_stop_too_soon == "is_remembered",
+        "EarlyStopping": job.release.stop_waits_for_minimum,
     }
     return [name for name in _RULES if not is_same.get(name)]
 

@@ -52,7 +52,8 @@ def _call_from_step(job: Job, cls: Class, hook: Function, stage: str) -> None:
         else:
             held = unused_name("output", step)
             job.edit.instead(each, f"{held} = {output}", f"self.{name}({held})", f"return {held}")
-    if stage == "training" and job.porting.step_end_logs_means:
+    per_step = job.release.hooks_that_log_steps if job.release.keeps_journal else None
+    if stage == "training" and per_step is not None and "training_step_end" not in per_step:
         _keep_means(job, hook)
 
 

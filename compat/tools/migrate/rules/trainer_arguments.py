@@ -6,6 +6,8 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
+from compat.releases.hardware_habits import hardware_habits
+from compat.releases.monitor_habits import monitor_habits
 from compat.rules import table
 from compat.tools.check import modern
 from compat.tools.check.detectors.names import is_old_name
@@ -140,7 +142,7 @@ class _Rewrite:
         if name not in job.release.signatures["Trainer"].names and job.release.ignores_unknown_trainer_arguments:
             raise Unsure(f"Release {job.release.version} ignored `{name}`. Remove it, or name the release that had it")
         is_unset = value is None and setting not in ("logger", "check_val_every_n_epoch")
-        is_idle = setting in _TUNED and job.porting.tunes_only_when_asked and not job.project.calls("tune")
+        is_idle = setting in _TUNED and "tune" not in job.release.fit_stages and not job.project.calls("tune")
         if name in _WITHOUT_EFFECT or is_unset or is_idle or trainer.given(setting) is not node:
             return []
         if setting in _ONLY_IF_OFF:
@@ -174,7 +176,7 @@ class _Rewrite:
                 return [
                     f'profiler="simple" if {switch} ' + ("else None" if is_switch else f"is True else {switch} or None")
                 ]
-            case "deterministic" if value and not job.porting.deterministic_is_strict:
+            case "deterministic" if value and not hardware_habits(job.release).sets_deterministic_algorithms:
                 # It only asked cuDNN, where True now refuses many operations
                 return ['deterministic="warn"' + f" if {job.edit.operand(node)} else False" * (value is UNKNOWN)]
             case "reload_dataloaders_every_epoch":
@@ -217,8 +219,8 @@ class _Rewrite:
     def _resuming(self) -> list[str]:
         advice = "Convert old files with `lightning-compat upgrade-checkpoint`"
         project, trainer = self._job.project, self._trainer
-        is_ahead = not self._job.porting.checkpoint_follows_schedulers
-        is_behind = not self._job.porting.monitors_at_epoch_end and bool(project.calls(PLATEAU))
+        is_ahead = self._job.release.schedulers_follow_epoch
+        is_behind = monitor_habits(self._job.release).moment_is_chosen == "never" and bool(project.calls(PLATEAU))
         if is_ahead or is_behind:
             advice += f". New ones are a scheduler step {'ahead' if is_ahead else 'behind'}"
         if trainer.sets("resume_from_checkpoint") and (is_ahead or is_behind or not trainer.runs):

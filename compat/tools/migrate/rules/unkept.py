@@ -1,0 +1,28 @@
+"""Notes on what no rewrite keeps, for the projects to which each applies."""
+
+from __future__ import annotations
+
+import ast
+
+from compat.releases.monitor_habits import monitor_habits
+from compat.tools.migrate.facts.metrics import log_calls
+from compat.tools.migrate.job import Job
+
+# Those whose old numbers `run` restores, and not only their old names.
+_PATCHED = ("torch", "torchvision", "torchaudio", "torchtext", "torchmetrics")
+
+
+def rewrite(job: Job) -> None:
+    project, release = job.project, job.release
+    imported = {alias.name for node in project.nodes(ast.Import) for alias in node.names}
+    imported |= {node.module or "" for node in project.nodes(ast.ImportFrom) if not node.level}
+    if patched := [name for name in _PATCHED if any(each.partition(".")[0] == name for each in imported)]:
+        job.note(
+            f"Under `lightning-compat run`, {', '.join(patched)} computed as in the release's time. Now today's rules "
+            "hold, such as for ties, integer division and some defaults. `verify` shows whether that matters here."
+        )
+    logs = any(log_calls(source.tree) for source in project.sources)
+    if logs and (release.rows_count != "steps_done" or release.evaluation_rows_count == "batch_index"):
+        job.note("Curves may get other x values, and rows of other steps.")
+    if monitor_habits(release).step_is_counted_late and project.lightning_calls("Trainer", "ModelCheckpoint"):
+        job.note("Checkpoint files may get other names, since `step` in a name now counts the step that was just made.")
