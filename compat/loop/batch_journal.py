@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.core.distributed import reduce_over_processes
+from compat.core.distributed import floating, reduce_over_processes
 from compat.core.reducers import joined
 from compat.core.routing import Metrics
 from compat.core.values import batch_weight
@@ -74,7 +74,7 @@ class BatchJournal(Journal):
             bar, logger, on_step, on_epoch, reduce_fx, graph = routes
             last = whole = [*splits.values()][-1]
             if on_epoch and isinstance(last, Tensor) and self._page.training and (len(splits) > 1 or last.dim()):
-                whole = over_splits(joined([*splits.values()]))
+                whole = over_splits(joined([floating(each) for each in splits.values()]))
             lines = [(name, whole if on_epoch else last, (bar, logger, on_step, on_epoch, reduce_fx), bar or logger)]
             if on_step and on_epoch:
                 lines = [

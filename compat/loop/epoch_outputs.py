@@ -35,6 +35,9 @@ class Outputs(Protocol):
     def add(self, turns: list[Turn]) -> Any:
         """Take in one batch, and return the `outputs` of `on_train_batch_end`."""
 
+    def forget_batch(self) -> None:
+        """Leave the last batch out of what the epoch's hooks get."""
+
     def finish(self) -> None:
         """Run `training_epoch_end`."""
 
@@ -79,6 +82,9 @@ class EpochOutputs:
             by_slot.setdefault(turn[0] if self._is_nested and len(self._items) > 1 else 0, []).append(turn)
         shown = [self._add_splits(slot, splits) for slot, splits in by_slot.items()]
         return [each for each in shown if each]
+
+    def forget_batch(self) -> None:
+        """No release with such outputs went on after a StopIteration from a batch's closing hooks."""
 
     def _hold_monitors(self, result: Result) -> None:
         """A TrainResult always has one, and adding them up in bulk saves a tensor operation a step."""

@@ -127,7 +127,9 @@ class Journal(SelfLog, ABC):
             raise refusal(
                 ValueError(f"`{name}` must be a number, a tensor or a metric object, not {type(value).__name__}.")
             )
-        tensor = floating(as_tensor(name, value)).detach()
+        # Up to 1.3 a counter was not copied, so a later change in place counts.
+        is_kept = isinstance(value, Tensor) and not self._is_live and value.numel() == 1
+        tensor = (value if is_kept else floating(as_tensor(name, value))).detach()
         if tensor.numel() == 1:
             return tensor.reshape(())
         return tensor.mean() if self._is_live else tensor

@@ -17,6 +17,7 @@ from compat.loop.live_page import LivePage
 from compat.loop.state import TrainerState
 from compat.releases import Release
 
+_LOOPS = ("fit", "val", "validate", "test", "predict")  # "val" is the validation within a fit
 _OPTIMIZER_HOOKS = ("backward", "optimizer_step", "optimizer_zero_grad", "")
 _CLOSING_HOOKS = ("on_train_batch_end", "on_batch_end")
 
@@ -25,7 +26,7 @@ class _Book:
     """What lasts as long as the Trainer does."""
 
     def __init__(self, release: Release) -> None:
-        self.pages = {loop: LivePage(release, training=loop == "fit") for loop in ("fit", "val", "validate", "test")}
+        self.pages = {loop: LivePage(release, training=loop == "fit") for loop in _LOOPS}
         self.has_ended = False  # the batches of an epoch or of an evaluation
         self.last_hook: str | None = None
         self.is_first_batch = self.is_first_split = True
@@ -93,8 +94,7 @@ class LiveJournal(Journal):
         self._page = self._book.pages.get(function, self._page)
         if not self._release.metrics_outlive_run:
             self._board.clear()
-            if function in self._book.pages:
-                self._reset()
+            self._reset()
 
     def _reset(self, *, numbers: bool = True) -> None:
         self._page.reset(numbers=numbers)

@@ -49,6 +49,11 @@ class PlainOutputs:
             self._cells += cells
         return self._arranged(cells, 1, [axis for axis in self._axes if axis != _BATCH]) if is_heard else []
 
+    def forget_batch(self) -> None:
+        self._batches -= 1
+        while self._cells and self._cells[-1][0][_BATCH] == self._batches:
+            self._cells.pop()
+
     def _item(self, output: Any) -> dict[str, Any]:
         item = detached_items(output if isinstance(output, Mapping) else {"loss": output})
         item.pop("hiddens", None)

@@ -16,8 +16,6 @@ LOGGING_HOOKS = {
     "epoch": ("on_train_epoch_start", "on_train_epoch_end", "on_validation_epoch_start", "on_validation_epoch_end"),
     "backward": ("on_after_backward", "on_before_zero_grad"),
 }
-# Up to 1.3 what these logged was lost.
-LOST = () if at_least("1.4.0") else ("on_train_batch_start", "on_before_zero_grad", "on_after_backward")
 
 
 class RootMeanSquare(Metric):
@@ -107,19 +105,15 @@ def _reading(module):
     return module.last.bias.detach().sum() + module.batch_idx
 
 
-def _hooks_of(group):
-    return [hook for hook in LOGGING_HOOKS.get(group, ()) if hook not in LOST]
-
-
 def logging_hooks(chosen):
     def logging(hook):
         return lambda self, *arguments, **named: self.log(hook, _reading(self))
 
-    return {hook: logging(hook) for hook in _hooks_of(chosen.get("logs_in_hooks"))}
+    return {hook: logging(hook) for hook in LOGGING_HOOKS.get(chosen.get("logs_in_hooks"), ())}
 
 
 def logging_callback(group):
     def logging(hook):
         return lambda self, trainer, module, *arguments, **named: module.log(f"callback_{hook}", _reading(module))
 
-    return type("Logging", (pl.Callback,), {hook: logging(hook) for hook in _hooks_of(group)})()
+    return type("Logging", (pl.Callback,), {hook: logging(hook) for hook in LOGGING_HOOKS[group]})()

@@ -56,6 +56,8 @@ def note_state(trainer, module):
     note("counters", [trainer.current_epoch, trainer.global_step, module.training])
     note("callback_metrics", comparable(trainer.callback_metrics))
     note("bar", comparable(trainer.progress_bar_metrics))
+    if not trainer.fast_dev_run:  # whose stand-in for a logger decides whether rows are remembered
+        note("logged_metrics", comparable(trainer.logged_metrics))
     saver = trainer.checkpoint_callback
     if saver:
         note("best", [os.path.basename(saver.best_model_path), comparable(saver.best_model_score)])
