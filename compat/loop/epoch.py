@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from compat.core.helpers import active_optimizers
-from compat.loop import data, limits, rows, stop_iteration, validation_timing
+from compat.loop import data, limits, restart, rows, stop_iteration, validation_timing
 from compat.loop.batch import TrainingBatch, split_size
 from compat.loop.combined import length_of
 from compat.loop.epoch_outputs import EpochOutputs, Outputs
@@ -31,6 +31,7 @@ class Epoch:
     _batch: TrainingBatch
     _outputs: Outputs
     _loader: Any
+    _opened: Iterator[Any] | None = None  # that loader, where a resumed epoch has begun to read it
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -130,20 +131,19 @@ class Epoch:
     def _batches(self) -> Iterator[tuple[Any, bool]]:
         run, trainer = self._run, self._run.trainer
         in_turn = run.release.fetches_ahead_only_in_streams and trainer.num_training_batches < math.inf
-        loader = self._loader
-        if trainer.owes_validation:
-            loader, trainer.owes_validation = iter(loader), False  # it draws its first random number ahead of that
-            if run.validates and validation_timing.is_due(run):
-                self._evaluate()
+        loader, self._opened = self._loader if self._opened is None else self._opened, None
         batches = data.flagged_batches(loader, run.release.fetches_ahead and not in_turn)
         return batches if run.profiler is None else trainer.profiler.profile_iterable(batches, "get_train_batch")
 
     def _train_batches(self) -> None:
         run, trainer, release, batch_runner = self._run, self._run.trainer, self._run.release, self._batch
         module_attributes = vars(run.module)  # nn.Module.__setattr__ is slow
-        over = 0 if self._is_one_batch else release.batches_over_limit
-        if trainer.resumed_batches is not None and not self._go_on_after(trainer.resumed_batches):
-            return
+        over: float = 0 if self._is_one_batch else release.batches_over_limit
+        if trainer.resumed_batches is not None or trainer.owes_validation:
+            if not self._go_on_after(trainer.resumed_batches or 0):
+                self._opened = None
+                return
+            over = restart.batches_over_limit(run, self._loader, trainer.resumed_batches or 0)
         length = length_of(self._loader) if release.fetches_ahead_only_in_streams else math.inf
         notices_end, counts_fetches = release.stream_end != "unnoticed", release.step_counts == "fetches"
 
@@ -155,7 +155,7 @@ class Epoch:
             if batch_idx >= most and not release.checks_limit_after_batch:
                 break
             trainer.batch_idx, self._place = batch_idx, trainer.total_batch_idx
-            trainer.is_last_batch = is_last or done == length
+            trainer.is_last_batch = is_last or done >= length
             self._is_complete = done >= most or (is_last and notices_end)
             if release.module_counters_are_copies:
                 module_attributes["global_step"] = trainer.global_step
@@ -177,13 +177,20 @@ class Epoch:
     def _go_on_after(self, done: int) -> bool:
         """Take up an epoch of which `done` batches were trained. False if none is left."""
         run, trainer = self._run, self._run.trainer
-        trainer.batch_idx = done - 1
-        self._is_complete = done >= trainer.num_training_batches or trainer.is_last_batch
-        if self._is_complete:
-            iter(self._loader)  # for the random numbers that it draws
-        elif run.validates and validation_timing.is_due(run) and done % trainer.accumulate_grad_batches == 0:
-            trainer.windows_done += 1  # the release went through the end of that batch again
-        return not self._is_complete
+        trainer.batch_idx, self._opened = done - 1, restart.opened(run, self._loader)
+        owes_validation = trainer.owes_validation and restart.has_validation_batches(run)
+        trainer.owes_validation = False
+        self._is_complete = done == trainer.num_training_batches or trainer.is_last_batch
+        if self._is_complete and not owes_validation:
+            return False
+        if not restart.validation_is_due(run):
+            return True
+        if owes_validation:  # the release went through the end of that batch again
+            self._evaluate()
+        else:
+            restart.repeat_validation_hooks(run)
+        trainer.windows_done += self._is_complete or done % trainer.accumulate_grad_batches == 0
+        return not (self._is_complete or limits.stops_now(run))
 
     def _count_batch(self) -> bool:
         """Advance the counters. True ends the epoch."""

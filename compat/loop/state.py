@@ -91,6 +91,7 @@ class TrainerState(ABC):
         # What a checkpoint of 1.6 or later says of the progress.
         self.epochs_started = self.epochs_done = self.batches_done = 0
         self.has_validated = False
+        self.resumed_validated_loaders = 0  # as the file had it, until this Trainer validates
         self.is_last_batch = False  # of the loader, where that is known
         self.resumed_batches: int | None = None  # of the epoch that a resumed fit goes on with
         self._resumed_epoch: int | None = None  # `current_epoch` becomes this once the sanity check is over

@@ -14,7 +14,10 @@ from compat.releases.lookup import Span
 class CallbackHabits:
     # A callback given as `checkpoint_callback=` only counted as true, so the default one was used.
     ignores_given_checkpoint: bool
+    given_checkpoint_turned_saving_off: bool  # which lost the run's weights, so it is not reproduced
     checkpoints_go_last: bool
+    refuses_unwanted_bar: bool  # before, `enable_progress_bar=False` left a bar in `callbacks` to run as any other
+    dev_run_bar_counts_one_batch: bool  # for each loader
     lists_accumulation_scheduler: bool  # and one in `callbacks` takes the place of the Trainer's own
     accumulation_is_set_at: Literal["on_epoch_start", "on_train_epoch_start"]
     bad_schedule_is_misconfiguration: bool
@@ -26,6 +29,8 @@ class CallbackHabits:
     rates_use_group_names: bool
     rates_need_scheduler: bool
     momentum_suffix_goes_last: bool
+    manual_rates_go_by_epoch: bool  # under manual optimization, whatever the scheduler's `interval` is
+    dev_run_logs_step_rates: bool
 
     # StochasticWeightAveraging [v1_weight_averaging]
     averaging_has_one_rate: bool  # that of the last parameter group, or the first of `swa_lrs`
@@ -54,19 +59,24 @@ def callback_habits(release: Release) -> CallbackHabits:
     stats_name = "{hook}{separator}{name}" if since("1.6.0") else "{hook}.{name}"
     return CallbackHabits(
         ignores_given_checkpoint=since("1.5.0"),
+        given_checkpoint_turned_saving_off=release in Span("1.3.0", "1.4.0"),
         checkpoints_go_last=since("1.2.0"),
+        refuses_unwanted_bar=since("1.6.0"),
+        dev_run_bar_counts_one_batch=not since("0.9.0"),
         lists_accumulation_scheduler=since("1.5.0"),
         accumulation_is_set_at="on_train_epoch_start" if since("1.2.0") else "on_epoch_start",
         bad_schedule_is_misconfiguration=since("1.5.0"),
         prepares_module_at="setup" if since("1.6.0") else "on_before_accelerator_backend_setup",
-        rates_are_numbered_by_class=since("1.3.0"),
+        rates_are_numbered_by_class=since("1.3.5"),
         rates_use_group_names=since("1.4.0"),
         rates_need_scheduler=not since("1.5.0"),
         momentum_suffix_goes_last=since("1.5.0"),
+        manual_rates_go_by_epoch=release in Span("1.4.0", "1.9.0"),
+        dev_run_logs_step_rates=since("1.1.3"),
         averaging_has_one_rate=not since("1.4.0"),
         averaging_uses_given_function=since("1.6.0"),
         averaging_closes_last_window=not since("1.3.0"),
-        averaging_is_resumable=since("1.7.0"),
+        averaging_is_resumable=since("1.7.2"),
         averaging_zeroes_momentum=release in Span("1.7.0", "1.8.0"),
         epoch_count_leads_at_end=since("1.6.0"),
         timer_checks_at_start=since("1.6.0"),

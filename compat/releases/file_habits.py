@@ -30,6 +30,7 @@ class FileHabits:
     datamodule_has_file_hooks: bool
     datamodule_loads_first: bool
 
+    resume_calls_load_hook: bool  # the module's; `load_from_checkpoint` always did
     missing_file_starts_afresh: bool
     calls_cluster_hooks: bool
     cluster_file_needs_slurm: bool  # before, any hpc_ckpt_N.ckpt in the root folder overrode the path given
@@ -69,6 +70,7 @@ def file_habits(release: Release) -> FileHabits:
         refuses_equal_state_keys=since("1.9.0"),
         datamodule_has_file_hooks=release in Span("0.10.0", "1.8.0"),
         datamodule_loads_first=release in Span("1.1.0", "1.5.0"),
+        resume_calls_load_hook=since("0.7.6"),
         missing_file_starts_afresh=release in Span("1.1.0", "1.3.0"),
         calls_cluster_hooks=not since("1.8.0"),
         cluster_file_needs_slurm=since("1.8.0"),

@@ -19,6 +19,9 @@ class HparamsHabits:
     logged_unasked: bool  # without a call of `save_hyperparameters`
     include_datamodules: bool
     file_adds_on_gpu: bool
+    # Which constructors `load_from_checkpoint` kept saved values from, that only their `**kwargs` would take.
+    # That lost them, so it is not reproduced.
+    lost_open_keywords: Literal["none", "all", "without_other_parameters"]
     missing_weights_are_reported: bool
 
     # "by_trainer": the Trainer skips a hook that has run. "always": so does the script's own second call.
@@ -40,6 +43,13 @@ def hparams_habits(release: Release) -> HparamsHabits:
         logged_unasked=not since("1.5.7"),
         include_datamodules=since("1.4.0"),
         file_adds_on_gpu=not since("1.7.0"),
+        lost_open_keywords=(
+            "none"
+            if release not in Span("0.8.0", "0.10.0")
+            else "without_other_parameters"
+            if since("0.8.2")
+            else "all"
+        ),
         missing_weights_are_reported=since("1.5.0"),
         datamodule_hooks_run_once="never" if since("1.6.0") else "always" if since("1.3.0") else "by_trainer",
         datamodule_prepares_on_first_rank=not since("1.3.0"),

@@ -33,6 +33,7 @@ class MonitorHabits:
     moment_heeds_validation_period: bool
     stopper_has_criteria: bool  # thresholds, and a score that is not finite
     stopping_needs_every_rank: bool
+    verdict_replaces_stop: bool  # so a check that goes well cancels a stop that something else asked for
 
     folder_is_chosen: Literal["on_pretrain_routine_start", "setup"]
     makes_default_folder: bool  # at once, so scripts put files of their own there
@@ -80,8 +81,8 @@ _METHODS = (
     (Span(before="1.4.0"), "_remove_checkpoint", "_del_model filepath"),
     (Span("1.4.0", "1.5.0"), "_remove_checkpoint", "_del_model trainer filepath"),
     (Span("1.8.0"), "_remove_checkpoint", "_remove_checkpoint trainer filepath"),
-    (Span(before="1.2.0"), "check_monitor_top_k", "check_monitor_top_k current"),
-    (Span("1.2.0"), "check_monitor_top_k", "check_monitor_top_k trainer current"),
+    (Span(before="1.2.4"), "check_monitor_top_k", "check_monitor_top_k current"),
+    (Span("1.2.4"), "check_monitor_top_k", "check_monitor_top_k trainer current"),
     (Span(before="1.3.0"), "format_checkpoint_name", "format_checkpoint_name epoch step metrics ver"),
     (Span("1.3.0", "1.5.0"), "format_checkpoint_name", "format_checkpoint_name metrics ver"),
     (Span("1.5.0"), "format_checkpoint_name", "format_checkpoint_name metrics filename ver"),
@@ -144,6 +145,7 @@ def monitor_habits(release: Release) -> MonitorHabits:
         moment_heeds_validation_period=since("1.4.6"),
         stopper_has_criteria=since("1.3.0"),
         stopping_needs_every_rank=not since("1.9.0"),
+        verdict_replaces_stop=release in Span("1.2.0", "1.2.2"),
         folder_is_chosen="setup" if since("1.6.0") else "on_pretrain_routine_start",
         makes_default_folder=not since("1.6.0"),
         weights_path_holds_runs=not since("1.7.0"),

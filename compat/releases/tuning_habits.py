@@ -8,6 +8,7 @@ from typing import Literal
 
 from compat.releases.behaviours import Release
 from compat.releases.lookup import Span
+from compat.releases.saver_habits import saver_habits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,14 +33,18 @@ class TuningHabits:
     suggestion_drops_non_finite: bool
     sweep_reads_train_hooks: bool  # `on_train_batch_start` and its end, not `on_batch_end`
     first_loss_can_be_best: bool
-    # A sweep that diverges sets `max_steps` to `global_step` plus this. 1.2 missed that, and trained out its epoch.
+    # A sweep that diverges sets `max_steps` to `global_step` plus this. With 0 it trains out its epoch.
     sweep_limit_lead: int
     sweep_ends_by: Literal["max_steps", "should_stop"]
     sweep_outlasts_tuning: bool  # each later fit of that Trainer sweeps the rate again
     batch_size_stops_at_dataset: bool
-    # Two faults that made tuning useless. They are not reproduced, so the run is told that it differs.
-    fit_kept_trial_optimizer: bool
-    later_trials_trained_nothing: bool
+    sweep_tells_its_steps: bool  # in the line that says it stopped early
+    halves_until_one_fits: bool  # before, "power" halved a first size that failed once, and took that untried
+    # Faults that made tuning useless. They are not reproduced, so the run is told that it differs.
+    trials_resumed: bool
+    swept_within_scaling: bool  # in each of its trials, and one that ran out of memory left the sweep in the fit
+    tried_first_size_alone: bool
+    fit_kept_first_size: bool
     keeps_loader_that_failed: bool  # so each later trial fails too, and "binsearch" finds what "power" does
 
 
@@ -74,7 +79,10 @@ def tuning_habits(release: Release) -> TuningHabits:
     def parameters(history: tuple[tuple[Span, str], ...]) -> tuple[str, ...]:
         return tuple(next(names for span, names in history if release in span).split())
 
-    advances_step = release in Span("1.1.0", "1.4.0")
+    def advances(*, epoch: bool) -> tuple[str, ...]:
+        has_next_epoch = epoch and not release.first_epoch and not saver_habits(release).next_epoch_needs_second_batch
+        return ("current_epoch",) * has_next_epoch + ("global_step",) * (not since("1.4.9"))
+
     return TuningHabits(
         tune_parameters=parameters(_TUNE_PARAMETERS),
         sweep_parameters=parameters(_SWEEP_PARAMETERS),
@@ -84,21 +92,23 @@ def tuning_habits(release: Release) -> TuningHabits:
         dev_run_skips_tuning=since("1.1.0"),
         settings_live_in="either" if since("0.9.0") else "model" if since("0.8.0") else "hparams",
         keeps_random_state=("tune", "lr_find") if since("1.8.0") else ("tune",) if since("1.6.0") else (),
-        sweep_advances=(
-            ("current_epoch", "global_step") if release in Span("1.1.0", "1.3.0") else ("global_step",) * advances_step
-        ),
-        scaling_advances=("global_step",) * advances_step,
+        sweep_advances=advances(epoch=not since("1.3.1")),
+        scaling_advances=advances(epoch=not since("0.10.0")),
         trials_restart_epochs=since("1.1.0"),
         trials_bound_validation=since("1.8.0"),
         suggestion_skips=(10, 1) if since("0.7.6") else (0, 0),
         suggestion_drops_non_finite=since("0.8.0"),
         sweep_reads_train_hooks=since("1.1.0"),
-        first_loss_can_be_best=not since("1.2.0"),
-        sweep_limit_lead=int(not since("1.2.0") or release in Span("1.3.0", "1.4.0")),
+        first_loss_can_be_best=not since("1.2.4"),
+        sweep_limit_lead=int(not since("1.2.4") or release in Span("1.3.0", "1.4.0")),
         sweep_ends_by="should_stop" if since("1.9.0") else "max_steps",
-        sweep_outlasts_tuning=release in Span("1.6.0", "1.7.0"),
+        sweep_outlasts_tuning=release in Span("1.6.0", "1.7.4"),
         batch_size_stops_at_dataset=since("0.10.0"),
-        fit_kept_trial_optimizer=release in Span("1.1.0", "1.2.0"),
-        later_trials_trained_nothing=release in Span("1.6.0", "1.7.0"),
+        sweep_tells_its_steps=since("1.3.0"),
+        halves_until_one_fits=since("1.7.6"),
+        trials_resumed=not since("1.5.0"),
+        swept_within_scaling=not since("0.10.0"),
+        tried_first_size_alone=release in Span("1.3.0", "1.3.3") or release in Span("1.6.0", "1.7.4"),
+        fit_kept_first_size=release in Span("1.3.0", "1.3.3"),
         keeps_loader_that_failed=release in Span("1.3.0", "1.6.0"),
     )

@@ -10,11 +10,14 @@ from typing import Any
 
 from compat.errors import MisconfigurationException
 from compat.files import PathLike
+from compat.legacy.loggers.test_tube import TestTubeLogger
 from compat.legacy.renamed import also_named
 from compat.legacy.utilities.cloud_io import get_filesystem
 from compat.releases import Release, active_release
+from compat.releases.saver_habits import saver_habits
+from compat.rules import remark
 
-_FIELD = re.compile(r"\{([^{}:]*)(:[^{}]*)?\}")
+_FIELD = re.compile(r"\{([^{}:]*)(?::([^{}]*))?\}")
 
 
 class _LastName:
@@ -95,25 +98,51 @@ def split_filepath(filepath: str, release: Release) -> tuple[str, str | None]:
         return whole_folder
     if release.checkpoint_paths_are_absolute and "://" not in filepath:
         if filepath.endswith(("/", os.sep)):
-            return whole_folder
+            if saver_habits(release).slash_marks_a_folder:
+                return whole_folder
+            remark("quirk", f"The folder {filepath} did not exist, so checkpoints went into its parent.")
         filepath = os.path.realpath(filepath)
     folder, name = os.path.split(filepath)
     return folder or ".", name
 
 
 def default_folder(trainer: Any) -> str:
-    """Beside the logger's files, unless the Trainer was told where weights go."""
-    logger = trainer.logger
-    is_chosen = trainer.weights_save_path != trainer.default_root_dir
+    habits, logger = saver_habits(active_release()), trainer.logger
+    if habits.run_folder_needs != "any_logger" and not isinstance(logger, TestTubeLogger):
+        return str(trainer.default_root_dir)
     if logger is None:
-        return os.path.join(trainer.weights_save_path, "checkpoints")
-    root = trainer.weights_save_path if is_chosen else getattr(logger, "save_dir", None) or trainer.default_root_dir
-    return run_folder(root, logger)
+        root = trainer.weights_save_path if habits.weights_path_serves_without_logger else trainer.default_root_dir
+        return os.path.join(root, "checkpoints")
+    if habits.run_folder_lies_in == "root":
+        return run_folder(trainer.default_root_dir, logger)
+    is_elsewhere = trainer.weights_save_path != trainer.default_root_dir
+    takes_weights_path = {
+        "logger": False,
+        "given_weights_path": is_elsewhere or trainer._has_weights_path,
+        "weights_path": True,
+        "other_weights_path": is_elsewhere,
+    }
+    if takes_weights_path[habits.run_folder_lies_in]:
+        return run_folder(trainer.weights_save_path, logger)
+    own = getattr(logger, "save_dir", None)
+    if not habits.weights_path_serves_without_logger:
+        own = own or getattr(logger, "_save_dir", None)
+    return run_folder(own or trainer.default_root_dir, logger)
+
+
+def folder_before_the_run(root: str, given_logger: Any) -> str | None:
+    """The default folder of the releases that chose it before the logger had a version, and so may name it `None`."""
+    if saver_habits(active_release()).run_folder_needs != "given_test_tube":
+        return None
+    is_named = isinstance(given_logger, TestTubeLogger)
+    return os.path.join(root, given_logger.name, str(given_logger.version)) if is_named else root
 
 
 def run_folder(root: PathLike, logger: Any) -> str:
-    version = logger.version if isinstance(logger.version, str) else f"version_{logger.version}"
-    return os.path.join(root, logger.name or "", version, "checkpoints")
+    stands_alone = isinstance(logger.version, str) and saver_habits(active_release()).text_version_stands_alone
+    return os.path.join(
+        root, str(logger.name), logger.version if stands_alone else f"version_{logger.version}", "checkpoints"
+    )
 
 
 def _early_name(template: str | None, epoch: int, metrics: Mapping[str, Any], prefix: str, release: Release) -> str:
@@ -121,13 +150,26 @@ def _early_name(template: str | None, epoch: int, metrics: Mapping[str, Any], pr
     numbered = f"{prefix}_ckpt_epoch_{epoch + release.checkpoint_first_epoch}"
     if release.checkpoint_names == "numbered":
         return numbered
-    fields = [match[1] for match in _FIELD.finditer(template or "")]
+    fields = fields_of(template)
     if fields and release.naming_fills_callback_metrics and isinstance(metrics, MutableMapping):
         metrics.update({name: 0 for name in fields if name not in metrics}, epoch=epoch)
     return prefix + (_filled(template or "", epoch, metrics) if fields else numbered)
 
 
 def _filled(template: str, epoch: int, metrics: Mapping[str, Any]) -> str:
-    """`{val_loss:.2f}` becomes `val_loss=0.40`. A name that is not among `metrics` counts as 0."""
-    values = {**metrics, "epoch": epoch}
-    return _FIELD.sub(lambda field: f"{field[1]}={format(values.get(field[1], 0), (field[2] or ':')[1:])}", template)
+    return fill(template, {**metrics, "epoch": epoch})
+
+
+def fields_of(template: str | None) -> list[str]:
+    return [match[1] for match in _FIELD.finditer(template or "")]
+
+
+def fill(template: str, values: Mapping[str, Any], *, labelled: bool = True) -> str:
+    """`{val_loss:.2f}` becomes `val_loss=0.40`. A name that is not among `values` counts as 0."""
+    piles_up = saver_habits(active_release()).labels_pile_up
+
+    def filled(field: re.Match[str]) -> str:
+        labels = [name for name in fields_of(template) if field[1].startswith(name)] if piles_up else [field[1]]
+        return "=".join([*labels * labelled, format(values.get(field[1], 0), field[2] or "")])
+
+    return _FIELD.sub(filled, template)

@@ -10,7 +10,9 @@ from compat.legacy.callbacks.patience import Patience
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
 from compat.legacy.utilities.distributed import rank_zero_info
+from compat.loop.hooks import taking_prefix
 from compat.releases import active_release
+from compat.releases.stopper_lines import stopper_lines
 from compat.rules import notify
 
 
@@ -46,6 +48,7 @@ class EarlyStopping(Patience):
         self.mode = scores.direction(mode, maximises_unasked="acc" in monitor if by_part else monitor == "acc")
         self.min_delta = min_delta if self.mode == "max" else -min_delta
         self._guessed_mode = mode != self.mode
+        self._say_mode(mode)
         self._start_over()
 
     # Up to 0.7 the loop asks by name, and acts on the answer.
@@ -65,7 +68,7 @@ class EarlyStopping(Patience):
         if style == "direct":
             trainer = positional[0] if positional else named["trainer"]
             logs = trainer.callback_metrics
-            return self._validate_condition_metric(logs) and self._count(logs, trainer.current_epoch)
+            return self._validate_condition_metric(logs) and self._count(logs, trainer.current_epoch, trainer)
         given = dict(zip(("epoch", "logs"), positional, strict=False), **named)
         logs = given.get("logs") or {}
         if logs.get(self.monitor) is None:
@@ -110,7 +113,7 @@ class EarlyStopping(Patience):
 
     def _run_early_stopping_check(self, trainer: Any, pl_module: Any) -> bool:
         logs = trainer.callback_metrics
-        stops = self._validate_condition_metric(logs) and self._count(logs, trainer.current_epoch)
+        stops = self._validate_condition_metric(logs) and self._count(logs, trainer.current_epoch, trainer)
         if stops and active_release().monitor_calls == "listed":
             trainer.should_stop = True
         return stops
@@ -118,11 +121,17 @@ class EarlyStopping(Patience):
     def check_metrics(self, logs: Mapping[str, Any]) -> bool:
         return self._validate_condition_metric(logs)
 
-    def _count(self, logs: Mapping[str, Any], epoch: int) -> bool:
+    def _count(self, logs: Mapping[str, Any], epoch: int, trainer: Any = None) -> bool:
         """Take in one score. True means that patience has run out."""
         if not self._runs_out_at(self._score_in(logs)):
             return False
         self.stopped_epoch = epoch
-        if self.verbose:
-            rank_zero_info(f"Epoch {epoch}: `{self.monitor}` has not improved in {self.wait_count} checks.")
+        if active_release().monitor_calls != "listed":  # no Trainer calls the hook
+            owners = () if trainer is None else (trainer, trainer.get_model())
+            taking_prefix(self.on_train_end, len(owners))(*owners)
         return True
+
+    def on_train_end(self, *_: Any, **__: Any) -> None:
+        lines = stopper_lines(active_release())
+        if self.verbose and self.stopped_epoch and lines.stopped:
+            (print if lines.are_printed else rank_zero_info)(lines.stopped.format(number=self.stopped_epoch + 1))

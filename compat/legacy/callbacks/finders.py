@@ -1,11 +1,13 @@
-"""`LearningRateFinder` and `BatchSizeFinder`: the tuner's searches, as a fit starts."""
+"""`LearningRateFinder` and `BatchSizeFinder`: the tuner's searches, as a run starts."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from compat.errors import MisconfigurationException, refusal
+from compat.errors import refusal
 from compat.legacy.callbacks.base import Callback
+from compat.releases import active_release
+from compat.rules import warn_difference
 
 
 class Finder(Callback):
@@ -69,14 +71,17 @@ class BatchSizeFinder(Finder):
         self.optimal_batch_size: int | None = init_val
 
     def setup(self, trainer: Any, pl_module: Any, stage: str | None = None) -> None:
-        if not trainer._is_fitting:
-            raise MisconfigurationException(
-                "BatchSizeFinder is served for a fit alone. Evaluate with a Trainer that does not list it."
+        if not trainer._is_fitting:  # ahead of the evaluation, which takes its loaders as it starts
+            self.scale_batch_size(trainer, pl_module)
+            warn_difference(
+                f"With a BatchSizeFinder, {trainer._function} in release {active_release().version} took only as many "
+                "batches as its last trial. Here it takes them all."
             )
 
     def scale_batch_size(self, trainer: Any, pl_module: Any) -> None:
-        self.optimal_batch_size = trainer.tuner.scale_batch_size(pl_module, **self._options)
-        trainer.reset_train_dataloader(pl_module)
+        self.optimal_batch_size = trainer.tuner.scale_batch_size(pl_module, method=trainer._function, **self._options)
+        if trainer._is_fitting:
+            trainer.reset_train_dataloader(pl_module)
 
     def on_fit_start(self, trainer: Any, pl_module: Any) -> None:
         self.scale_batch_size(trainer, pl_module)

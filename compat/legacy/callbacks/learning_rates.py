@@ -30,7 +30,7 @@ class LearningRateMonitor(Callback):
         for entry in trainer.lr_schedulers:
             base = f"lr-{type(entry['scheduler'].optimizer).__name__}"
             candidates = (f"{base}-{number}" if number else base for number in count())
-            name = entry.get("name") or next(each for each in candidates if each not in self.lr_sch_names)
+            name = entry.get("name") or next(each for each in candidates if each not in self.lrs)
             self.lr_sch_names.append(name)
             self.lrs.update({label: [] for label in _rates(name, entry)})
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -13,9 +14,11 @@ from compat.legacy.callbacks.checkpoint_paths import CheckpointPaths
 from compat.legacy.callbacks.ranking import RankingCheckpoint
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
+from compat.legacy.utilities.cloud_io import get_filesystem
 from compat.loop.hooks import taking_prefix
 from compat.releases import active_release
-from compat.rules import notify, table, warn
+from compat.releases.saver_habits import saver_habits
+from compat.rules import notify, table, warn, warn_difference
 
 
 class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
@@ -76,6 +79,8 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
 
     def _check_options(self) -> None:
         self._check_top_k((None, -1, 0))
+        if self.save_weights_only and not saver_habits(active_release()).honours_weights_only:
+            notify(f"Release {active_release().version} ignores save_weights_only, so each file holds everything.")
         if self.period < 1 and active_release().checkpoint_period_counts == "epoch_number":
             notify(f"With period={self.period}, release {active_release().version} saves no checkpoint. Use period=1.")
 
@@ -155,19 +160,19 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
         )
 
     def _consider(self, epoch: int, metrics: Mapping[str, Any], trainer: Any, pl_module: Any) -> None:
-        release = active_release()
-        takes_logged_names = trainer is not None and not release.naming_fills_callback_metrics
-        named_by = {**trainer.logged_metrics, **metrics} if takes_logged_names else metrics
-        filepath = self._next_name(epoch, named_by)
-        value = metrics.get(self.monitor or "")
-        self._saw_monitor |= value is not None
-        save = taking_prefix(self._save_model, 3)
+        release, habits = active_release(), saver_habits(active_release())
+        named_by = metrics
+        if habits.names_read_last_row:
+            named_by = {} if trainer.logger is None else trainer.logged_metrics
+        if self.save_last and habits.last_file_comes_first:
+            self._write_last(self._last_name(epoch, named_by), trainer, pl_module)
+        filepath, value = self._next_name(epoch, named_by), self._monitored(metrics)
 
         if self.monitor is None or (self.save_top_k == -1 and not release.checkpoint_requires_monitor):
             self._saw_monitor = True
             if self.save_top_k == -1 or not self.save_last:
                 self._say("unranked", epoch, path=filepath)
-                save(filepath, trainer, pl_module)
+                taking_prefix(self._save_model, 3)(filepath, trainer, pl_module)
             if self.monitor is None:
                 self._keep_only_latest(filepath)
         elif value is None:
@@ -177,13 +182,16 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
         else:
             self._say("passed_over", epoch)
 
-        if self.save_last:
-            earlier, self.last_model_path = self.last_model_path, self._last_name(epoch, named_by)
-            save(self.last_model_path, trainer, pl_module)
-            if earlier and earlier != self.last_model_path:
-                self._del_model(earlier)
-            if self.monitor is None:
-                self.best_model_path = self.last_model_path
+        if self.save_last and not habits.last_file_comes_first:
+            self._write_last(self._last_name(epoch, named_by), trainer, pl_module)
+
+    def _write_last(self, filepath: str, trainer: Any, pl_module: Any) -> None:
+        earlier, self.last_model_path = self.last_model_path, filepath
+        taking_prefix(self._save_model, 3)(filepath, trainer, pl_module)
+        if earlier and earlier != filepath:
+            self._del_model(earlier)
+        if self.monitor is None:
+            self.best_model_path = filepath
 
     def _keep_only_latest(self, filepath: str) -> None:
         if not self.save_last:
@@ -204,6 +212,7 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
     ) -> None:
         """Rank and save a checkpoint that is good enough. The one that it pushes out goes only afterwards."""
         beaten, earlier = self._next_to_go(), self.best_model_score
+        self._warn_of_lost_files(filepath, epoch)
         is_nan = active_release().nan_is_the_worst_score and math.isnan(current)
         with self._ranking(filepath, scores.worst_score(self.mode) if is_nan else current):
             self._say_kept(epoch, filepath, earlier=earlier)
@@ -211,10 +220,29 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
         if beaten not in (None, filepath):
             self._del_model(beaten)
 
+    def _warn_of_lost_files(self, filepath: str, epoch: int) -> None:
+        """If the release deleted, at this point, files that it was not meant to."""
+        release, folder = active_release(), os.path.dirname(filepath)
+        habits = saver_habits(release)
+        if habits.kept_one_file_an_epoch and self.save_top_k == -1 and len(self.best_k_models) > epoch:
+            warn_difference(
+                f"With save_top_k=-1, release {release.version} kept only as many checkpoints as there had been "
+                "epochs, and deleted the worst. Here all are kept."
+            )
+        if habits.best_file_emptied_folder and (storage := get_filesystem(folder)).isdir(folder):
+            names = {os.path.basename(path) for path in storage.ls(folder, detail=False)}
+            replaced = {os.path.basename(path) for path in (filepath, *self.best_k_models)}
+            if any(self.prefix in name for name in names - replaced):
+                warn_difference(
+                    f"With save_best_only, release {release.version} deleted the other files in {folder}. "
+                    "Here they are kept."
+                )
+
     def _save_model(self, filepath: str, trainer: Any = None, pl_module: Any = None) -> None:
         if self.save_function is None:
             raise refusal(ValueError("This ModelCheckpoint cannot save yet. Give it to a Trainer first."))
-        taking_prefix(self.save_function, 2)(filepath, self.save_weights_only)
+        weights_only = self.save_weights_only and saver_habits(active_release()).honours_weights_only
+        taking_prefix(self.save_function, 2)(filepath, weights_only)
 
     def _del_model(self, filepath: Any) -> None:
         self._delete(filepath)

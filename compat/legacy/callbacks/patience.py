@@ -11,6 +11,9 @@ from compat.core.dict_result import monitored_value
 from compat.errors import refusal
 from compat.legacy.callbacks import scores
 from compat.legacy.callbacks.state import Stateful
+from compat.legacy.utilities.distributed import rank_zero_info
+from compat.releases import active_release
+from compat.releases.stopper_lines import stopper_lines
 
 _STATE = ("wait_count", "stopped_epoch", "best_score", "patience")
 
@@ -21,6 +24,7 @@ class Patience(Stateful):
     min_delta: float
     patience: int
     strict: bool
+    verbose: bool
     _saw_monitor = False
 
     @property
@@ -31,6 +35,10 @@ class Patience(Stateful):
     @monitor_op.setter
     def monitor_op(self, compare: Any) -> None:
         vars(self)["monitor_op"] = compare
+
+    def _say_mode(self, given: str) -> None:
+        if self.verbose and given != self.mode and (line := stopper_lines(active_release()).guessed_mode):
+            rank_zero_info(line.format(mode=self.mode, monitor=self.monitor))
 
     def _start_over(self) -> None:
         self.wait_count = 0

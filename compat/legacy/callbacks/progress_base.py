@@ -8,6 +8,7 @@ from typing import Any
 from compat.legacy.callbacks.base import Callback
 from compat.loop.data import evaluation_limits
 from compat.releases import active_release
+from compat.releases.callback_habits import callback_habits
 from compat.releases.toolbox import toolbox_of
 
 
@@ -57,19 +58,26 @@ class ProgressBarBase(Callback):
 
     @property
     def total_train_batches(self) -> float:
-        return self.trainer.num_training_batches
+        return 1 if self._counts_one_batch() else self.trainer.num_training_batches
 
     @property
     def total_val_batches(self) -> float:
         """The batches of one validation, or 0 in an epoch that has none."""
         trainer = self.trainer
+        if self._counts_one_batch() and trainer.val_dataloaders is not None:
+            return len(trainer.val_dataloaders)
         is_its_epoch = (trainer.current_epoch + 1) % (trainer.check_val_every_n_epoch or 1) == 0
         is_due = trainer.enable_validation and (is_its_epoch or getattr(trainer, "_function", None) == "validate")
         return sum(evaluation_limits(trainer, "val")) if is_due else 0
 
     @property
     def total_test_batches(self) -> float:
+        if self._counts_one_batch():
+            return len(self.trainer.test_dataloaders or ())
         return sum(evaluation_limits(self.trainer, "test"))
+
+    def _counts_one_batch(self) -> bool:
+        return bool(self.trainer.fast_dev_run) and callback_habits(active_release()).dev_run_bar_counts_one_batch
 
     @property
     def total_predict_batches(self) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -13,11 +13,13 @@ from compat.errors import MisconfigurationException
 from compat.files import PathLike, write_text
 from compat.legacy.callbacks import scores
 from compat.legacy.callbacks.base import Callback
+from compat.legacy.callbacks.checkpoint_paths import fields_of
 from compat.legacy.utilities.cloud_io import get_filesystem
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.releases import active_release
 from compat.releases.checkpoint_lines import checkpoint_lines
-from compat.rules import is_rank_zero
+from compat.releases.saver_habits import saver_habits
+from compat.rules import is_rank_zero, notify
 
 _RANKING = ("best_k_models", "best_model_path", "best_model_score", "kth_best_model_path", "kth_value")
 
@@ -32,6 +34,7 @@ class RankingCheckpoint(Checkpoint):
     save_top_k: int | None
     verbose: bool
     dirpath: str | None
+    filename: str | None
     best_model_score: Any
     _saw_monitor = False
 
@@ -45,6 +48,18 @@ class RankingCheckpoint(Checkpoint):
             raise MisconfigurationException(f"save_top_k is {self.save_top_k}. Give a count, or -1 to keep every file.")
         if self.monitor is None and self.save_top_k not in unranked:
             raise MisconfigurationException(f"save_top_k={self.save_top_k} needs a `monitor` to rank checkpoints by.")
+
+    def _monitored(self, metrics: Mapping[str, Any]) -> Any:
+        """The monitor's value, or None."""
+        value = metrics.get(self.monitor or "")
+        if value is None and self._name_supplies_monitor():
+            notify(f"Nothing was logged, so `{self.monitor}` counts as 0, as it did in this release.", RuntimeWarning)
+            value = 0
+        self._saw_monitor |= value is not None
+        return value
+
+    def _name_supplies_monitor(self) -> bool:
+        return saver_habits(active_release()).name_supplies_monitor and self.monitor in fields_of(self.filename)
 
     def _earns_a_place(self, score: Any) -> bool:
         if self.save_top_k == -1 or len(self.best_k_models) < (self.save_top_k or 0):
@@ -91,6 +106,8 @@ class RankingCheckpoint(Checkpoint):
         if self.verbose:
             score, best = float(self.best_k_models[filepath]), float(self.best_model_score)
             places = len(self.best_k_models) if self.save_top_k == -1 else self.save_top_k
+            if self.save_top_k == -1 and saver_habits(active_release()).kept_one_file_an_epoch:
+                places = int(epoch) + 1
             self._say("kept", epoch, path=filepath, score=score, best=best, places=places, **fields)
 
     def to_yaml(self, filepath: PathLike | None = None) -> None:

@@ -20,7 +20,7 @@ from compat.legacy.signatures import as_released
 from compat.loop.optimizers import scheduler_entry
 from compat.releases import active_release
 from compat.releases.callback_habits import CallbackHabits, callback_habits
-from compat.rules import notify, remark
+from compat.rules import notify, remark, warn_difference
 
 _Modern = modern.StochasticWeightAveraging
 _NOT_COPIED = ("train_dataloader", "val_dataloader", "test_dataloader", "predict_dataloader", "datamodule")
@@ -83,20 +83,30 @@ class StochasticWeightAveraging(PreparesModule, Callback):
             return
         if len(trainer.optimizers) != 1 or len(trainer.lr_schedulers) > 1:
             raise MisconfigurationException("StochasticWeightAveraging takes one optimizer and at most one scheduler.")
-        if trainer.max_epochs is None or trainer.max_epochs < 0:
+        if trainer.max_epochs is None:
             raise MisconfigurationException("StochasticWeightAveraging ends with the last epoch. Set max_epochs.")
         if isinstance(self._swa_epoch_start, float):
             self._swa_epoch_start = int(trainer.max_epochs * self._swa_epoch_start)
         self._max_epochs: int = trainer.max_epochs
         self._model_contains_batch_norm = self.pl_module_contains_batch_norm(pl_module)
-        trainer.max_epochs += self._model_contains_batch_norm
+        if trainer.max_epochs >= 0:
+            trainer.max_epochs += self._model_contains_batch_norm
+        elif self._model_contains_batch_norm:
+            warn_difference(
+                f"With weight averaging, batch norm and no max_epochs, release {active_release().version} trained "
+                "nothing. Here the fit trains, but averages nothing. Set max_epochs."
+            )
+        else:
+            notify("Without max_epochs, StochasticWeightAveraging averages nothing, and never did. Set max_epochs.")
         if self._scheduler_state is not None:  # the file's scheduler is ours, not the module's
             trainer.lr_schedulers.clear()
 
     def on_train_epoch_start(self, trainer: Any, pl_module: Any) -> None:
         epoch = trainer.current_epoch
+        if epoch == self.swa_start and not _habits().averaging_is_resumable:
+            self._begin(trainer, pl_module)
         if self.swa_start <= epoch <= self.swa_end:
-            if self._swa_scheduler is None or (epoch == self.swa_start and not _habits().averaging_is_resumable):
+            if self._swa_scheduler is None:
                 self._begin(trainer, pl_module)
             if epoch > self._latest_update_epoch:
                 self.update_parameters(self._average_model, pl_module, self.n_averaged, self._avg_fn)

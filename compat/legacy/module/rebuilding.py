@@ -16,7 +16,7 @@ from compat.legacy.module.hparams import AS_KEYWORDS, is_config
 from compat.legacy.utilities.parsing import AttributeDict
 from compat.releases import Release
 from compat.releases.hparams_habits import hparams_habits
-from compat.rules import notify
+from compat.rules import notify, warn_difference
 
 _SAVED_UNDER = ("hparams", "module_arguments", "hyper_parameters")  # oldest first
 Call = tuple[tuple[Any, ...], dict[str, Any]]
@@ -159,6 +159,14 @@ def _tell_ignored(name: str, release: Release) -> None:
     notify(f"Release {release.version} ignores `{name}=` here, and builds the module from the saved values.")
 
 
+def _tell_of_lost(names: set[str], release: Release) -> None:
+    if listed := ", ".join(sorted(map(str, names))):
+        warn_difference(
+            f"In load_from_checkpoint, release {release.version} dropped the saved {listed}, "
+            "which only `**kwargs` takes. Here the module is built with them."
+        )
+
+
 def _by_saved_name(
     constructor: _Constructor,
     checkpoint: Mapping[str, Any],
@@ -183,5 +191,10 @@ def _by_saved_name(
     unused = given.keys() - constructor.accepted(given).keys()
     if unused and (constructor.first_required is None or constructor.first_required in saved | given):
         notify(f"The constructor takes no {', '.join(sorted(unused))}, so load_from_checkpoint leaves that out.")
+    losing = hparams_habits(release).lost_open_keywords
+    if constructor.is_open and (
+        losing == "all" or (losing != "none" and constructor.first is None and not constructor.names)
+    ):
+        _tell_of_lost(saved.keys() - constructor.names - given.keys(), release)
     by_position = constructor.names[: len(arguments)]
     return arguments, constructor.accepted({k: v for k, v in saved.items() if k not in by_position} | given)

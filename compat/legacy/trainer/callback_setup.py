@@ -10,16 +10,19 @@ from lightning.pytorch import callbacks as modern
 
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy.callbacks.accumulation import GradientAccumulationScheduler
+from compat.legacy.callbacks.checkpoint_paths import folder_before_the_run
 from compat.legacy.callbacks.displays import ModelSummary
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
 from compat.legacy.callbacks.progress import ProgressBar
 from compat.legacy.callbacks.progress_base import ProgressBarBase
 from compat.legacy.trainer.listed_callbacks import ListedCallbacks
+from compat.legacy.tuning import aftermath
 from compat.loop.hooks import defines
 from compat.releases.callback_habits import callback_habits
 from compat.releases.defaults import defaults_of
 from compat.releases.monitor_habits import monitor_habits
+from compat.releases.saver_habits import saver_habits
 from compat.releases.toolbox import toolbox_of
 
 
@@ -28,6 +31,10 @@ class CallbackSetup(ListedCallbacks):
     progress_bar_refresh_rate: int | None
     process_position: int
     weights_save_path: str
+    _has_weights_path = False  # it was given, be it the root folder
+    _batches_before_fit = _epochs_of_tuning = 0
+    _differences_after_tuning: tuple[str, ...] = ()
+    _is_in_trial = False
 
     def _add_monitors(self) -> None:
         release = self._release
@@ -53,6 +60,7 @@ class CallbackSetup(ListedCallbacks):
             self.checkpoint_callback = ModelCheckpoint(
                 monitor=monitors.get(release.default_checkpoint_monitor, "val_loss")
             )
+            self.checkpoint_callback.dirpath = folder_before_the_run(self.default_root_dir, self.logger)
         self.checkpoint_callback = self.checkpoint_callback or None
 
         if release.monitor_calls == "listed":
@@ -67,12 +75,12 @@ class CallbackSetup(ListedCallbacks):
         if isinstance(self.progress_bar_callback, ProgressBarBase) and self.progress_bar_callback not in self.callbacks:
             self.callbacks.append(self.progress_bar_callback)
         bars = [callback for callback in self.callbacks if isinstance(callback, ProgressBarBase)]
-        if len(bars) > 1:
-            raise MisconfigurationException(f"`callbacks` holds {len(bars)} progress bars. Keep one.")
-        self.progress_bar_callback = bars[0] if bars else None
         is_wanted = getattr(self, "enable_progress_bar", True)
-        if bars and not is_wanted and toolbox_of(self._release).bar_has_get_metrics:
+        if bars and not is_wanted and callback_habits(self._release).refuses_unwanted_bar:
             raise MisconfigurationException("enable_progress_bar is False, but `callbacks` holds a progress bar.")
+        if len(bars) > 1 and is_wanted:
+            raise MisconfigurationException(f"`callbacks` holds {len(bars)} progress bars. Keep one.")
+        self.progress_bar_callback = bars[0] if bars and is_wanted else None
         rate = 1 if self.progress_bar_refresh_rate is None else self.progress_bar_refresh_rate
         if not bars and is_wanted and rate > 0:
             self.progress_bar_callback = ProgressBar(rate, self.process_position)
@@ -110,6 +118,10 @@ class CallbackSetup(ListedCallbacks):
     def _prepare_checkpoint_callback(self) -> None:
         """Up to 0.7 the Trainer chose the folder and the monitor, once it had seen the module."""
         callback = self.checkpoint_callback
+        if self._is_fitting:
+            self._batches_before_fit = self.total_batch_idx
+        if self._is_fitting and not self._is_in_trial:
+            aftermath.start_fit(self)
         if self._release.monitor_calls == "listed":
             self._follow_default_folder()
         if self._release.monitor_calls == "listed" or not self._has_old_checkpoint_callback():
@@ -126,11 +138,10 @@ class CallbackSetup(ListedCallbacks):
 
     def _follow_default_folder(self) -> None:
         if defaults_of(self._release).weights_path_follows_checkpoints and not self.testing:
-            unplaced = [callback for callback in self.checkpoint_callbacks if callback.dirpath is None]
-            for callback in unplaced:
-                callback._join(self)
-            if unplaced:
-                self.weights_save_path = str(unplaced[0].dirpath)
+            for callback in self.checkpoint_callbacks:
+                if callback.dirpath is None:
+                    callback._join(self)
+                    self.weights_save_path = str(callback.dirpath)
 
     def _set_accumulation(self) -> None:
         hook = callback_habits(self._release).accumulation_is_set_at
@@ -140,19 +151,27 @@ class CallbackSetup(ListedCallbacks):
         return any(getattr(callback, "best_model_path", None) for callback in self.checkpoint_callbacks)
 
     def _offer_checkpoint(self) -> None:
-        style = self._release.monitor_calls
-        if style == "listed":
+        is_bare_dev_run = self.fast_dev_run and not defines(self._module, "validation_step")
+        rule = saver_habits(self._release).dev_run_saves if is_bare_dev_run else "as_usual"
+        if rule == "nothing":
+            return
+        if self._release.monitor_calls == "listed":
             for callback in self.checkpoint_callbacks:
                 callback.on_validation_end(self, self._module)
         elif self._has_old_checkpoint_callback():
-            self._call_by_name(self.checkpoint_callback, "on_validation_end")
+            lead = int(rule == "before_step_is_counted" and self.accumulate_grad_batches == 1)
+            self.global_step -= lead
+            try:
+                self._call_by_name(self.checkpoint_callback, "on_validation_end")
+            finally:
+                self.global_step += lead
 
     def _offer_early_stopping(self) -> None:
         for callback in self.early_stopping_callbacks:
             callback.on_validation_end(self, self._module)
 
     def _ask_early_stopping(self) -> bool:
-        if self._release.monitor_calls == "listed" or not self.enable_early_stop or self.fast_dev_run:
+        if self._release.monitor_calls == "listed" or not self.enable_early_stop:
             return False
         return bool(self._call_by_name(self.early_stop_callback, self._release.early_stop_hook))
 

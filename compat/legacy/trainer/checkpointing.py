@@ -13,6 +13,7 @@ from compat.legacy.module.rebuilding import load_weights, weights_of
 from compat.legacy.trainer import choosing_files, resuming, saving
 from compat.legacy.trainer.modern import ModernNames
 from compat.legacy.utilities.cloud_io import get_filesystem
+from compat.loop.hooks import defines
 from compat.releases.file_habits import file_habits
 from compat.rules import notify
 
@@ -78,7 +79,11 @@ class Checkpointing(ModernNames):
 
     def _load_module_and_data(self, checkpoint: dict[str, Any]) -> None:
         habits, datamodule = file_habits(self._release), self.datamodule
-        if not habits.datamodule_loads_first:
+        if not habits.resume_calls_load_hook:
+            self._require_model().load_state_dict(weights_of(checkpoint))
+            if defines(self._module, "on_load_checkpoint"):
+                notify(f"Release {self._release.version} resumes without calling on_load_checkpoint, as does this run.")
+        elif not habits.datamodule_loads_first:
             load_weights(self._require_model(), checkpoint, self._release)
         if habits.datamodule_has_file_hooks and hasattr(datamodule, "on_load_checkpoint"):
             datamodule.on_load_checkpoint(checkpoint)

@@ -18,7 +18,7 @@ from compat.legacy.trainer import callback_states
 from compat.legacy.trainer.former_attributes import FormerAttributes
 from compat.releases.callback_habits import callback_habits
 from compat.releases.file_habits import file_habits
-from compat.rules import notify
+from compat.rules import notify, warn_difference
 
 
 class ListedCallbacks(FormerAttributes):
@@ -64,7 +64,7 @@ class ListedCallbacks(FormerAttributes):
         return self._callbacks_of(BasePredictionWriter)
 
     def _add_default_callbacks(self) -> None:
-        self._add_checkpoint(self.checkpoint_callback)
+        self._add_checkpoint(getattr(self, "enable_checkpointing", True) and self.checkpoint_callback)
         self.checkpoint_callback, self._lists_monitors = None, True
         self.early_stop_callback, self.enable_early_stop = None, False
         if getattr(self, "stochastic_weight_avg", False) and not self._callbacks_of(StochasticWeightAveraging):
@@ -76,7 +76,13 @@ class ListedCallbacks(FormerAttributes):
 
     def _add_checkpoint(self, wanted: Any) -> None:
         if isinstance(wanted, Checkpoint) and wanted not in self.callbacks:
-            if callback_habits(self._release).ignores_given_checkpoint:
+            habits = callback_habits(self._release)
+            if habits.given_checkpoint_turned_saving_off:
+                warn_difference(
+                    f"Release {self._release.version} ignored a callback in checkpoint_callback, and added no default "
+                    "one, so its files were never written. Here it saves."
+                )
+            if habits.ignores_given_checkpoint:
                 notify(f"Release {self._release.version} ignores a callback in checkpoint_callback. Use `callbacks`.")
             else:
                 self.callbacks.append(wanted)

@@ -24,13 +24,14 @@ def dump(trainer: Any) -> dict[str, Any]:
     }
     automatic = trainer.global_step if trainer.automatic_optimization else 0
     optimizer = {"step": _steps(automatic), "zero_grad": _steps(automatic, "started")}
+    validated = len(trainer.val_dataloaders or ()) if trainer.has_validated else trainer.resumed_validated_loaders
     fit_loop = {
         "state_dict": {},
         "epoch_loop.state_dict": {"_batches_that_stepped": trainer.windows_done},
         "epoch_loop.batch_progress": batches,
         "epoch_loop.batch_loop.optimizer_loop.optim_progress": {"optimizer": optimizer, "optimizer_position": 0},
         "epoch_loop.batch_loop.manual_loop.optim_step_progress": _steps(trainer.global_step - automatic),
-        _VALIDATION: _steps(int(trainer.has_validated) * len(trainer.val_dataloaders or ()), is_current=True),
+        _VALIDATION: _steps(validated, is_current=True),
         "epoch_progress": {"total": epochs, "current": dict(epochs)},
     }
     return {"fit_loop": fit_loop, "validate_loop": {}, "test_loop": {}, "predict_loop": {}}
@@ -63,13 +64,10 @@ def restore(trainer: Any, fit_loop: Mapping[str, Any]) -> None:
         remark("quirk", "After the resume, the logger's steps counted from 0 again.")
     trainer.total_batch_idx = batches["total"]["ready"]
     trainer.batches_done = batches["current"]["completed"]
-    # A file from the hooks of an epoch's last batch has that one trained again, until a validation has been seen.
-    has_validated = (
-        fit_loop.get(_VALIDATION, {}).get("current", {}).get("completed", 1) or not trainer.enable_validation
-    )
-    trainer.batch_idx = trainer.batches_done - 1
-    trainer.is_last_batch = batches["is_last_batch"] and bool(has_validated)
+    trainer.batch_idx, trainer.is_last_batch = trainer.batches_done - 1, batches["is_last_batch"]
     trainer.resumed_batches = trainer.batches_done if restarts else None
-    trainer.owes_validation = restarts and not has_validated
+    validated = fit_loop.get(_VALIDATION, {}).get("current", {}).get("completed", 1)
+    trainer.resumed_validated_loaders = validated if restarts else 0
+    trainer.owes_validation = restarts and not validated
     if trainer.resumed_batches and not trainer.is_last_batch:
         remark("quirk", f"It resumed within epoch {trainer.current_epoch}, whose data began again at its first batch.")

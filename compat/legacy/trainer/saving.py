@@ -15,6 +15,7 @@ from compat.legacy.trainer import callback_states, loop_state
 from compat.legacy.utilities.parsing import clean_namespace, is_picklable
 from compat.releases import Release
 from compat.releases.file_habits import file_habits
+from compat.releases.saver_habits import saver_habits
 from compat.rules import notify
 
 _HPARAMS_KEYS = ("hparams", "hyper_parameters", "datamodule_hyper_parameters")
@@ -51,6 +52,8 @@ def dump(trainer: Any, release: Release, weights_only: bool) -> dict[str, Any]:
 def _counters(trainer: Any, release: Release) -> dict[str, Any]:
     lead = 0 if file_habits(release).saves_loops else release.saved_counters_lead
     is_cut = release.saves_epoch_cut_by_max_steps and 0 < (trainer.max_steps or 0) <= trainer.global_step
+    if saver_habits(release).next_epoch_needs_second_batch:
+        is_cut |= trainer.num_training_batches < 2 or trainer.total_batch_idx == trainer._batches_before_fit
     epoch = trainer.current_epoch - release.first_epoch + (0 if is_cut else lead)
     return {"epoch": epoch, "global_step": trainer.global_step + lead}
 

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from lightning.fabric.utilities.data import sized_len
 
 from compat.errors import MisconfigurationException, refusal
+from compat.legacy.tuning.aftermath import advance, foretell_difference
 from compat.legacy.tuning.settings import Setting, find_setting
-from compat.legacy.tuning.trial import advance, attach, is_skipped, start_over, trial
+from compat.legacy.tuning.trial import attach, is_skipped, start_over, trial
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.legacy.utilities.memory import garbage_collection_cuda, is_oom_error
 from compat.legacy.utilities.parsing import has_setting
 from compat.releases import active_release
 from compat.releases.tuning_habits import tuning_habits
-from compat.rules import notify
+from compat.rules import notify, warn_difference
 
 __all__ = ["scale_batch_size"]
+
+_SPLITS = {"fit": "train", "validate": "val", "test": "test", "predict": "predict"}
 
 
 def scale_batch_size(
@@ -28,37 +32,50 @@ def scale_batch_size(
     init_val: int = 2,
     max_trials: int = 25,
     batch_arg_name: str = "batch_size",
+    method: str = "fit",
+    dataloaders: Any = None,
     **fit_kwargs: Any,
 ) -> int | None:
     """Set the model's `batch_arg_name` to the largest size found, and return it.
 
     "power" doubles the size until memory runs out. "binsearch" then narrows the gap down to one sample.
+    `method` names the Trainer's method whose batches are to fit.
     """
     if mode not in ("power", "binsearch"):
         raise refusal(ValueError(f"The batch size is scaled by 'power' or 'binsearch', not by {mode!r}."))
+    if method not in _SPLITS:
+        raise refusal(ValueError(f"method is {method!r}. Give one of {', '.join(_SPLITS)}."))
     if min(steps_per_trial, init_val) < 1:
         raise refusal(ValueError("steps_per_trial and init_val must each be at least 1."))
     if is_skipped(trainer, "Scaling the batch size"):
         return None
-    fit = attach(trainer, model, **fit_kwargs)
-    if hasattr(vars(model).get("train_dataloader"), "dataloader"):  # the Trainer's stand-in for the method
+    fit, split = attach(trainer, model, **fit_kwargs), _SPLITS[method]
+    limit = {f"limit_{split}_batches": 1.0 if method == "fit" else steps_per_trial}
+    if method != "fit":
+        fit = partial(getattr(trainer, method), model, **({} if method == "predict" else {"verbose": False}))
+    is_given = hasattr(vars(model).get("train_dataloader"), "dataloader")  # the Trainer's stand-in for the method
+    if is_given or dataloaders is not None:
         raise MisconfigurationException(
             "The batch size of a loader that was passed in cannot be scaled. Build the loader in the module's or "
-            "the data module's train_dataloader."
+            f"the data module's {split}_dataloader."
         )
     setting = _setting(model, batch_arg_name)
-    if tuning_habits(active_release()).later_trials_trained_nothing:
-        notify("This release tried its first batch size alone, and took each later one to fit. Here each is tried.")
     size = setting.value
     try:
-        with trial(trainer, model, steps_per_trial, weights_summary=None, limit_train_batches=1.0):
-            search = _Search(trainer, fit, setting)
+        with trial(trainer, model, steps_per_trial, weights_summary=None, **limit):
+            search = _Search(trainer, fit, setting, split)
             size = search.double(init_val, max_trials) if mode == "power" else search.bisect(init_val, max_trials)
     finally:
         setting.write(size)  # after an error, the size that it had
         garbage_collection_cuda()
     advance(trainer, tuning_habits(active_release()).scaling_advances)
-    rank_zero_info(f"Scaling has set {batch_arg_name} to {size}.")
+    if size != init_val and tuning_habits(active_release()).fit_kept_first_size:
+        foretell_difference(
+            trainer,
+            f"After scaling, release {active_release().version} went on with batches of {init_val}, whatever size it "
+            "had found. Here the fit has that size.",
+        )
+    rank_zero_info(f"Finished batch size finder, will continue with full run using batch size {size}")
     return size
 
 
@@ -75,36 +92,43 @@ def _setting(model: Any, name: str) -> Setting:
 
 
 class _Search:
-    def __init__(self, trainer: Any, fit: Callable[[], Any], setting: Setting) -> None:
-        self._trainer, self._fit, self._setting = trainer, fit, setting
+    def __init__(self, trainer: Any, fit: Callable[[], Any], setting: Setting, split: str) -> None:
+        self._trainer, self._fit, self._setting, self._split = trainer, fit, setting, split
         self._habits = tuning_habits(active_release())
+        self._has_fitted = False
 
     def double(self, size: int, max_trials: int) -> int:
         """When the trials run out, the answer is the next size, which has not been tried."""
         for _ in range(max_trials):
-            if not self._fits(size):
-                return size // 2
-            tried, size = size, self._within_dataset(size * 2)
-            if size == tried:
-                break
+            if self._fits(size):
+                tried, size = size, self._go_from(size, "succeeded", size * 2)
+                if size == tried:
+                    break
+            else:
+                size = self._go_from(size, "failed", size // 2)
+                if self._has_fitted or not self._habits.halves_until_one_fits:
+                    break
         return size
 
     def bisect(self, size: int, max_trials: int) -> int:
         """Only the sizes that fit count as trials."""
         largest_fitting, successes = 0, 0
         smallest_failing: int | None = None
-        while size > largest_fitting and successes <= max_trials:
-            if self._fits(size):
-                largest_fitting, successes = size, successes + 1
-            elif largest_fitting and self._habits.keeps_loader_that_failed:
-                break
-            else:
+        while size > largest_fitting:
+            is_doomed = self._habits.keeps_loader_that_failed and self._has_fitted and smallest_failing is not None
+            if is_doomed or not self._fits(size):
                 smallest_failing = size
-            if smallest_failing is None:
-                size = self._within_dataset(size * 2)
-            else:
-                size = (largest_fitting + smallest_failing) // 2
+                size = self._go_from(size, "failed", (largest_fitting + size) // 2)
+                continue
+            largest_fitting, successes = size, successes + 1
+            following = size * 2 if smallest_failing is None else (size + smallest_failing) // 2
+            if successes <= max_trials and following > size:
+                size = self._go_from(size, "succeeded", following)
         return largest_fitting
+
+    def _go_from(self, size: int, outcome: str, following: int) -> int:
+        rank_zero_info(f"Batch size {size} {outcome}, trying batch size {following}")
+        return self._within_dataset(following)
 
     def _fits(self, size: int) -> bool:
         garbage_collection_cuda()
@@ -115,14 +139,22 @@ class _Search:
         except RuntimeError as error:
             if size == 1 or not is_oom_error(error):
                 raise
-            rank_zero_info(f"Batch size {size} runs out of memory.")
+            if self._has_fitted and self._habits.tried_first_size_alone:
+                warn_difference(
+                    f"Release {active_release().version} tried its first batch size alone, and took each later one "
+                    f"to fit. Here {size} is found not to."
+                )
             return False
-        rank_zero_info(f"Batch size {size} fits.")
+        self._has_fitted = True
         return True
 
     def _within_dataset(self, size: int) -> int:
-        samples = sized_len(getattr(self._trainer.train_dataloader, "dataset", None))
+        trainer, split = self._trainer, self._split
+        loader = (
+            trainer.train_dataloader if split == "train" else (getattr(trainer, f"{split}_dataloaders") or [None])[0]
+        )
+        samples = sized_len(getattr(loader, "dataset", None))
         if samples is None or not self._habits.batch_size_stops_at_dataset:
             return size
         # A sampler that repeats samples can give more batches than that, and then the releases went on.
-        return size if size <= (sized_len(self._trainer.train_dataloader) or size) else min(size, samples)
+        return size if size <= (sized_len(loader) or size) else min(size, samples)

@@ -15,13 +15,14 @@ from tqdm.auto import tqdm
 
 from compat.errors import MisconfigurationException, refusal
 from compat.legacy.callbacks.base import Callback
+from compat.legacy.tuning.aftermath import advance
 from compat.legacy.tuning.settings import find_setting
-from compat.legacy.tuning.trial import advance, attach, is_skipped, trial
+from compat.legacy.tuning.trial import attach, is_skipped, trial
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.loop.optimizers import configure
 from compat.releases import active_release
 from compat.releases.tuning_habits import tuning_habits
-from compat.rules import notify
+from compat.rules import notify, warn_difference
 
 __all__ = ["LRFinder", "lr_find"]
 
@@ -113,12 +114,17 @@ def lr_find(
         return None
     finder = LRFinder(mode, min_lr, max_lr, num_training)
     fit = attach(trainer, model, train_dataloader, val_dataloaders, datamodule)
+    counters = _counters_from_tuning(trainer, finder)
     with (
-        tqdm(desc="Sweeping the learning rate", total=num_training, disable=not trainer.progress_bar_callback) as bar,
+        tqdm(desc="Finding best initial lr", total=num_training, disable=not trainer.progress_bar_callback) as bar,
         trial(trainer, model, num_training, callbacks=[_Recorder(finder, early_stop_threshold, bar.update)]),
     ):
         vars(model)["configure_optimizers"] = _sweeping(model.configure_optimizers, finder)
+        vars(trainer).update(counters)
         fit()
+        if trainer.global_step != num_training:
+            after = f" after {trainer.global_step} steps" * finder._habits.sweep_tells_its_steps
+            rank_zero_info(f"LR finder stopped early{after} due to diverging loss.")
         finder._total_batch_idx = trainer.total_batch_idx
     advance(trainer, finder._habits.sweep_advances)
     if finder._habits.sweep_outlasts_tuning:
@@ -128,8 +134,21 @@ def lr_find(
     return finder
 
 
+def _counters_from_tuning(trainer: Any, finder: LRFinder) -> dict[str, int]:
+    """What an earlier search added to the counters counts towards the sweep's limits and its smoothing."""
+    if trainer.total_batch_idx or not trainer.global_step:
+        return {}
+    if finder._habits.first_loss_can_be_best or trainer.global_step > 1:
+        warn_difference(
+            f"After another search, the sweep of release {active_release().version} ended at its first step, and found "
+            "no rate. Here it runs as the first one does."
+        )
+        return {}
+    return {"global_step": trainer.global_step}
+
+
 def _go_on_sweeping(trainer: Any, model: Any, finder: LRFinder) -> None:
-    """1.6 never took its sweep out of the Trainer."""
+    """Those releases never took the sweep out of the Trainer."""
     own = model.configure_optimizers
     vars(model)["configure_optimizers"] = _LeftoverSweep(trainer, model, own, _sweeping(own, finder))
 
@@ -167,7 +186,7 @@ def _set_rate(trainer: Any, model: Any, rate: float | None) -> None:
         notify(f"auto_lr_find found no learning rate, so it stays {setting.value}.")
     else:
         setting.write(rate)
-        rank_zero_info(f"The sweep has set the learning rate to {rate}.")
+        rank_zero_info(f"Learning rate set to {rate}")
 
 
 def _sweeping(configure_optimizers: Callable[[], Any], finder: LRFinder) -> Callable[[], Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
@@ -14,12 +14,13 @@ from torch import Tensor
 from compat.errors import MisconfigurationException
 from compat.legacy.datamodule import LightningDataModule
 from compat.legacy.loggers.base import DummyLogger
+from compat.legacy.tuning.aftermath import foretell_difference
 from compat.loop.board import Board
 from compat.loop.hooks import defines
 from compat.releases import active_release
 from compat.releases.file_habits import file_habits
 from compat.releases.tuning_habits import tuning_habits
-from compat.rules import notify, remark
+from compat.rules import notify, warn_difference
 
 _SET_ON_THE_MODEL = ("configure_optimizers", "current_epoch", "global_step")
 _NOT_TRAINED = ("state_dict", "hparams", "hyper_parameters")
@@ -30,15 +31,6 @@ def is_skipped(trainer: Any, search: str) -> bool:
     if skips:
         notify(f"{search} is skipped under fast_dev_run.")
     return skips
-
-
-def advance(trainer: Any, counters: Sequence[str]) -> None:
-    """Where a release left its counters after a search."""
-    for name in counters:
-        setattr(trainer, name, getattr(trainer, name) + 1)
-    if counters:
-        trainer.windows_done = trainer.global_step
-        remark("quirk", f"Tuning added 1 to {' and '.join(counters)}, so the fit after it did not start from 0.")
 
 
 def attach(
@@ -62,10 +54,18 @@ def trial(trainer: Any, model: Any, steps: int, **settings: Any) -> Iterator[Non
             "Tuning needs a run of one process, or each would find a value of its own. "
             "Tune with a Trainer on one device, and pass the result to this one."
         )
-    if trainer.resume_from_checkpoint is not None:
-        notify("Tuning starts from the model's present weights, not from those in resume_from_checkpoint.")
-    if tuning_habits(active_release()).fit_kept_trial_optimizer:
-        notify("In this release, a fit after tuning went on with the last trial's optimizer. Here it gets its own.")
+    release = active_release()
+    if trainer.resume_from_checkpoint is not None and tuning_habits(release).trials_resumed:
+        warn_difference(
+            f"Release {release.version} resumed each trial from resume_from_checkpoint, which undid the trial's "
+            "settings. Here tuning starts from the model's present weights."
+        )
+    if release.wrapper_outlives_fit:
+        foretell_difference(
+            trainer,
+            f"After tuning, release {release.version} went on with a trial's optimizer, so the fit lost the rate that "
+            "was found, and its schedulers. Here it gets an optimizer of its own.",
+        )
     before = {"_is_in_trial": False, "_first_optimizers": (), **vars(trainer)}
     try:
         with TemporaryDirectory() as nowhere:  # a fit resumes by itself from a cluster job's file in weights_save_path

@@ -12,6 +12,7 @@ from compat.legacy.tuning.trial import attach
 from compat.legacy.utilities.seed import isolate_rng
 from compat.releases import active_release
 from compat.releases.tuning_habits import TuningHabits, tuning_habits
+from compat.rules import warn_difference
 
 __all__ = ["Tuner"]
 
@@ -70,6 +71,11 @@ class Tuner:
             if trainer._active_run is None:  # a fit that tunes has seen to the data
                 attach(trainer, model, **data)
                 self._prepare_data()
+            if trainer.auto_scale_batch_size and trainer.auto_lr_find and self._habits.swept_within_scaling:
+                warn_difference(
+                    f"Release {active_release().version} swept the rate within each trial of a batch size, and could "
+                    "leave that sweep running in the fit. Here the rate is swept once, with the size that was found."
+                )
             if mode := trainer.auto_scale_batch_size:
                 options: Options = {
                     "mode": mode if isinstance(mode, str) else "power",
@@ -96,6 +102,11 @@ def _by_name(function: str, names: tuple[str, ...], args: tuple[Any, ...], kwarg
     options = dict(**dict(zip(names, args, strict=False)), **kwargs)
     if (loaders := options.pop("train_dataloaders", None)) is not None:  # its name from 1.4
         options["train_dataloader"] = loaders
-    if options.pop("method", "fit") != "fit" or options.pop("dataloaders", None) is not None:
-        raise MisconfigurationException(f'{function} is served for method="fit" alone, with the training data.')
+    evaluation = {name: options.pop(name) for name in ("method", "dataloaders") if name in options}
+    if function == "scale_batch_size" and evaluation.get("method", "fit") != "fit":
+        return options | evaluation
+    if evaluation.get("method", "fit") != "fit" and function == "tune":
+        return options | {"scale_batch_size_kwargs": {**(options.get("scale_batch_size_kwargs") or {}), **evaluation}}
+    if evaluation.get("method", "fit") != "fit" or evaluation.get("dataloaders") is not None:
+        raise MisconfigurationException(f'{function} takes method="fit" here, with the training data.')
     return options

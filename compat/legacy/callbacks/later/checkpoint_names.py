@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any
@@ -12,12 +11,11 @@ import torch
 
 from compat.errors import MisconfigurationException
 from compat.files import PathLike
-from compat.legacy.callbacks.checkpoint_paths import default_folder, run_folder, split_filepath
+from compat.legacy.callbacks.checkpoint_paths import default_folder, fill, run_folder, split_filepath
 from compat.legacy.callbacks.later.overrides import call, habits, overridable
 from compat.legacy.utilities.cloud_io import get_filesystem
 from compat.releases import active_release
 
-_FIELD = re.compile(r"\{([^{}:]*)(?::([^{}]*))?\}")
 Metrics = Mapping[str, Any]
 
 
@@ -84,14 +82,9 @@ class CheckpointNames:
         epoch: int | None = None,
         step: int | None = None,
     ) -> str:
-        """`{val_loss:.2f}` becomes `val_loss=0.40`. A name that is not among `metrics` counts as 0."""
         values = metrics if epoch is None else {**metrics, "epoch": epoch, "step": step}
-
-        def filled(field: re.Match[str]) -> str:
-            value = format(values.get(field[1], 0), field[2] or "")
-            return f"{field[1]}={value}" if auto_insert_metric_name else value
-
-        name = _FIELD.sub(filled, filename or f"{{epoch}}{cls.CHECKPOINT_JOIN_CHAR}{{step}}")
+        template = filename or f"{{epoch}}{cls.CHECKPOINT_JOIN_CHAR}{{step}}"
+        name = fill(template, values, labelled=auto_insert_metric_name)
         return f"{prefix}{cls.CHECKPOINT_JOIN_CHAR}{name}" if prefix else name
 
     @overridable

@@ -13,7 +13,10 @@ from compat.legacy.callbacks import scores
 from compat.legacy.callbacks.later.checkpoint_names import CheckpointNames, Metrics
 from compat.legacy.callbacks.later.overrides import call, habits, overridable
 from compat.legacy.callbacks.ranking import RankingCheckpoint
-from compat.rules import notify
+from compat.legacy.utilities.cloud_io import get_filesystem
+from compat.releases import active_release
+from compat.releases.saver_habits import saver_habits
+from compat.rules import notify, warn_difference
 
 
 class CheckpointSaving(CheckpointNames, RankingCheckpoint):
@@ -51,7 +54,7 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
         if self.monitor is None:
             call(self, "_save_none_monitor_checkpoint", **known)
             return
-        if self.monitor not in monitor_candidates:
+        if self.monitor not in monitor_candidates and (trainer.callback_metrics or not self._name_supplies_monitor()):
             self._report_missing_monitor(trainer)
         call(self, "_save_monitor_checkpoint", **known)
 
@@ -66,9 +69,8 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
 
     @overridable
     def _save_monitor_checkpoint(self, trainer: Any, monitor_candidates: Metrics) -> None:
-        value = monitor_candidates.get(self.monitor or "")
+        value = self._monitored(monitor_candidates)
         current = None if value is None else scores.as_score(self.monitor, value)
-        self._saw_monitor |= current is not None
         if call(self, "check_monitor_top_k", trainer=trainer, current=current):
             call(self, "_update_best_and_save", current=current, trainer=trainer, monitor_candidates=monitor_candidates)
         else:
@@ -84,7 +86,8 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
     @overridable
     def _update_best_and_save(self, current: Any, trainer: Any, monitor_candidates: Metrics) -> None:
         beaten = self._next_to_go()
-        filepath = self._next_path(trainer, monitor_candidates, beaten)
+        replaceable = beaten if saver_habits(active_release()).reuses_beaten_name else None
+        filepath = self._next_path(trainer, monitor_candidates, replaceable)
         self.current_score = scores.worst_score(self.mode) if math.isnan(current) else current
         with self._ranking(filepath, self.current_score):
             self._say_kept(filepath=filepath, **_counters(trainer, monitor_candidates))
@@ -131,11 +134,18 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
         return earlier
 
     def _drop(self, trainer: Any, earlier: str | None, successor: str) -> None:
-        if earlier and earlier != successor and not self._is_foreign(earlier):
+        if not earlier or earlier == successor:
+            return
+        if not self._is_foreign(earlier):
             call(self, "_remove_checkpoint", trainer=trainer, filepath=earlier)
+        elif get_filesystem(earlier).exists(earlier):
+            warn_difference(
+                f"Release {active_release().version} deleted {earlier}, a checkpoint of the run that this one "
+                "resumed. Here it is kept."
+            )
 
     def _is_foreign(self, filepath: str) -> bool:
-        """Whether the file lies in an earlier run's folder. The releases deleted those too."""
+        """Whether the file lies in an earlier run's folder."""
         return filepath in self._inherited and not filepath.startswith(os.path.join(self.dirpath or "", ""))
 
     @overridable

@@ -11,7 +11,8 @@ from compat.legacy.callbacks.later import moments
 from compat.legacy.callbacks.later.overrides import call, habits, overridable
 from compat.legacy.callbacks.patience import Patience
 from compat.legacy.signatures import as_released
-from compat.legacy.utilities.distributed import rank_zero_info
+from compat.legacy.utilities.distributed import release_logger
+from compat.releases import stopper_lines
 from compat.rules import notify
 
 
@@ -50,6 +51,7 @@ class EarlyStopping(Patience):
         self.divergence_threshold = divergence_threshold
         self.log_rank_zero_only = log_rank_zero_only
         self._check_on_train_epoch_end = check_on_train_epoch_end
+        self._say_mode(mode)
         self._start_over()
 
     @property
@@ -97,24 +99,34 @@ class EarlyStopping(Patience):
         stops, reason = call(self, "_evaluate_stopping_criteria", current=self._score_in(logs), trainer=trainer)
         if trainer.strategy.reduce_boolean_decision(stops, all=habits().stopping_needs_every_rank):
             trainer.should_stop, self.stopped_epoch = True, trainer.current_epoch
-        if reason and self.verbose:
-            rank_zero_info(f"Epoch {trainer.current_epoch}: {reason}")
+        elif trainer.should_stop and habits().verdict_replaces_stop:
+            notify("In this release EarlyStopping cancels a stop that something else asked for, so the fit goes on.")
+            trainer.should_stop = False
+        is_heard = trainer.is_global_zero or not self.log_rank_zero_only
+        if reason and self.verbose and is_heard and habits().stopper_has_criteria:
+            release_logger().info(f"[rank: {trainer.global_rank}] {reason}" if trainer.world_size > 1 else reason)
 
     @overridable
     def _evaluate_stopping_criteria(self, current: Any) -> tuple[bool, str | None]:
         """Whether to stop, and what to tell the user."""
-        found = f"`{self.monitor}` is {float(current):.5g}"
+        fields = {"monitor": self.monitor, "score": float(current), "best": float(self.best_score)}
         if self.check_finite and not math.isfinite(current):
-            return True, f"{found}, which ends the fit."
-        if self.stopping_threshold is not None and self.monitor_op(current, self.stopping_threshold):
-            return True, f"{found}, past the stopping threshold of {self.stopping_threshold}."
-        if self.divergence_threshold is not None and self.monitor_op(-current, -self.divergence_threshold):
-            return True, f"{found}, past the divergence threshold of {self.divergence_threshold}."
+            return True, stopper_lines.NOT_FINITE.format(**fields)
+        for kind, threshold, way in (
+            ("Stopping", self.stopping_threshold, 1),
+            ("Divergence", self.divergence_threshold, -1),
+        ):
+            if threshold is not None and self.monitor_op(way * current, way * threshold):
+                sign = self.order_dict[self.mode]
+                return True, stopper_lines.THRESHOLD.format(kind=kind, sign=sign, threshold=threshold, **fields)
+        improvement = self._improvement_message(current)  # while the best score is still the earlier one
         if self._runs_out_at(current):
-            return (
-                True,
-                f"`{self.monitor}` has not improved on {float(self.best_score):.5g} in {self.wait_count} checks.",
-            )
-        return False, None if self.wait_count else f"{found}, the best so far."
+            return True, stopper_lines.NO_PATIENCE.format(checks=self.wait_count, **fields)
+        return False, None if self.wait_count else improvement
+
+    def _improvement_message(self, current: Any) -> str:
+        line = stopper_lines.BETTER_SCORE if math.isfinite(self.best_score) else stopper_lines.FIRST_SCORE
+        gain = float(abs(self.best_score - current))
+        return line.format(monitor=self.monitor, score=float(current), gain=gain, least=abs(self.min_delta))
 
     _evalute_stopping_criteria = _evaluate_stopping_criteria  # as 1.3 spelt it

@@ -45,7 +45,9 @@ class LearningRateMonitor(Callback):
         self.last_momentum_values = {f"{name}-momentum": None for name in self.lrs}
 
     def on_train_batch_start(self, trainer: Any, *_: Any, **__: Any) -> None:
-        if row_is_due(trainer):
+        if row_is_due(trainer) and (
+            not trainer.fast_dev_run or callback_habits(active_release()).dev_run_logs_step_rates
+        ):
             self._log(trainer, "step")
 
     def on_train_epoch_start(self, trainer: Any, *_: Any, **__: Any) -> None:
@@ -77,7 +79,9 @@ class LearningRateMonitor(Callback):
 
 def _watched(trainer: Any) -> Iterator[_Watched]:
     habits = callback_habits(active_release())
-    found = [(each.name, each.scheduler.optimizer, each.interval) for each in trainer.lr_scheduler_configs]
+    by_epoch = habits.manual_rates_go_by_epoch and not trainer.automatic_optimization
+    configs = trainer.lr_scheduler_configs
+    found = [(each.name, each.scheduler.optimizer, "epoch" if by_epoch else each.interval) for each in configs]
     if not habits.rates_need_scheduler:
         scheduled = [optimizer for _, optimizer, _ in found]
         bare = (getattr(each, "optimizer", each) for each in trainer.optimizers)

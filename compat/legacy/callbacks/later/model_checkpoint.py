@@ -17,6 +17,8 @@ from compat.legacy.callbacks.state import Stateful
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
 from compat.legacy.utilities.cloud_io import get_filesystem
+from compat.releases import active_release
+from compat.releases.saver_habits import saver_habits
 from compat.rules import notify, table, warn
 
 _STATE = ("monitor", "best_model_score", "best_model_path", "current_score", "dirpath")
@@ -80,7 +82,8 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
         is_unsaid = steps is None and epochs is None and interval is None
         self._every_n_train_steps, self._every_n_epochs = steps or 0, 1 if is_unsaid else epochs or 0
         self._train_time_interval = interval
-        if min(self._every_n_train_steps, self._every_n_epochs) < 0:
+        is_negative = min(self._every_n_train_steps, self._every_n_epochs) < 0
+        if is_negative and saver_habits(active_release()).negative_period_is_refused:
             raise MisconfigurationException("ModelCheckpoint's counts of steps and epochs cannot be negative.")
         if bool(steps) + bool(epochs) + (interval is not None) > 1:
             raise MisconfigurationException(
