@@ -174,3 +174,30 @@ def test_a_file_that_may_run_code_is_not_looked_through_first(monkeypatch):
     assert torch.load(foreign, weights_only=False)[0].words == ("b",)
     compat.install(trust_checkpoints=True)
     assert torch.load(foreign)[0].words == ("b",)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_fit_resumes_from_its_own_file_with_objects_among_the_hyperparameters(use_release):
+    def fit(epochs, path=None):
+        pl = use_release("1.6.5")
+
+        class Module(pl.LightningModule):
+            def __init__(self, loss, sizes):
+                super().__init__()
+                self.save_hyperparameters()
+                self.layer = torch.nn.Linear(1, 1)
+
+            def training_step(self, batch, batch_idx):
+                return self.hparams.loss(self.layer(batch), batch)
+
+            def configure_optimizers(self):
+                return torch.optim.SGD(self.parameters(), 0.1)
+
+        trainer = pl.Trainer(max_epochs=epochs, logger=False, enable_checkpointing=False)
+        trainer.fit(Module(torch.nn.MSELoss(), Sizes(5)), torch.utils.data.DataLoader(torch.ones(2, 1)), ckpt_path=path)
+        trainer.save_checkpoint("own.ckpt")
+        assert Module.load_from_checkpoint("own.ckpt").hparams.sizes == Sizes(5)
+        compat.uninstall()
+        return trainer.global_step
+
+    assert [fit(1), fit(2, "own.ckpt")] == [2, 4]

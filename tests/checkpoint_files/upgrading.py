@@ -1,6 +1,7 @@
 """One model in the old style and in the new, and the runs that the upgrade's tests compare."""
 
 import warnings
+from pathlib import Path
 
 import lightning.pytorch as modern
 import torch
@@ -76,6 +77,7 @@ def old_model(pl, optimizers=adam_and_halving, **hooks):
 
 def old_fit(pl, module, **arguments):
     """Two epochs of three batches. Returns the Trainer."""
+    Path("saved").mkdir(exist_ok=True)  # or 0.8 and 0.9 take it for the name of the file
     saver = pl.callbacks.ModelCheckpoint("saved/", monitor="val_loss")
     quiet = {"logger": False, "early_stop_callback": False, "progress_bar_refresh_rate": 0, "weights_summary": None}
     trainer = pl.Trainer(max_epochs=2, checkpoint_callback=saver, **quiet, **arguments)

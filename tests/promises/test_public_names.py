@@ -34,10 +34,11 @@ FLAGS = {
     "check": "--release --select --format --baseline --write-baseline",
     "explain": "",
     "migrate": "--release --select --write --force-switch",
-    "record": f"-o --output --native --python --steps {RUN}",
+    "record": f"-o --output --native --python --steps --keep-files {RUN}",
     "verify": "--rtol --skip-metric --plot",
     "upgrade-checkpoint": """--trust-checkpoints --force --release --global-step --step-schedulers --monitor
         --early-stopping""",
+    "trust": "--forget",
 }
 
 
