@@ -138,12 +138,16 @@ class TrainingBatch:
         if self.before_closing_hooks is not None:
             self.before_closing_hooks()
         ends_first = run.release.train_batch_end_comes_first
-        if not ends_first and hooks.on_batch_end:
-            hooks.on_batch_end()
-        if hooks.on_train_batch_end:
-            hooks.on_train_batch_end(items, batch, batch_idx, 0)
-        if ends_first and hooks.on_batch_end:
-            hooks.on_batch_end()
+        try:
+            if not ends_first and hooks.on_batch_end:
+                hooks.on_batch_end()
+            if hooks.on_train_batch_end:
+                hooks.on_train_batch_end(items, batch, batch_idx, 0)
+            if ends_first and hooks.on_batch_end:
+                hooks.on_batch_end()
+        except StopIteration:
+            self._outputs.forget_batch()
+            raise
         if run.self_log.pending is not None:
             self._keep(ClosureResult.from_training_step_output(None, results=self._results))
             self._outputs.add(self._turns)

@@ -59,6 +59,7 @@ class Epoch:
             self._train_batches()
         except StopIteration as error:
             stop_iteration.survive(error, run.release, "the epoch")
+            run.trainer.total_batch_idx += run.release.total_counts_unfinished_batch
 
         run.self_log.scope = "epoch"
         if run.journal is not None:
@@ -166,6 +167,7 @@ class Epoch:
             if trainer.should_stop and release.drops_stop != "never":
                 limits.drop_stop(run)
             if self._abandoned and not release.validates_after_abandoned_epoch:
+                trainer.total_batch_idx += release.total_counts_unfinished_batch
                 break
             trainer.batches_done += 1
             for stage in self._after_batch:

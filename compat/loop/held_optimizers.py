@@ -5,18 +5,24 @@ from __future__ import annotations
 from typing import Any
 
 from compat.releases import Release
-from compat.rules import notify
+from compat.rules import notify, remark
 
 
 class HeldOptimizers:
     def __init__(self) -> None:
         self._source: list[Any] | None = None  # `trainer.optimizers`, as it was when it was copied
         self._held: tuple[Any, ...] = ()
+        self._of_later_fit: tuple[Any, ...] = ()
 
     def start_fit(self, optimizers: list[Any], release: Release) -> None:
         self._source, self._held = (
             (optimizers, tuple(optimizers)) if release.holds_optimizers == "at_once" else (None, ())
         )
+
+    def outlive_fit(self, optimizers: list[Any]) -> None:
+        """A later fit has configured `optimizers`, and goes on stepping those that are held."""
+        self.keep_despite(optimizers)
+        self._of_later_fit = tuple(optimizers)
 
     def keep_despite(self, optimizers: list[Any]) -> None:
         """`optimizers` takes the place of `trainer.optimizers` in a way that the release did not notice."""
@@ -29,6 +35,9 @@ class HeldOptimizers:
             self._source, self._held = optimizers, tuple(optimizers)
         if index >= len(self._held) or self._held[index] is optimizers[index]:
             return optimizers[index]
+        if optimizers[index] in self._of_later_fit:
+            remark("quirk", "A Trainer's second fit stepped the optimizers of its first, without schedulers.")
+            return self._held[index]
         way_out = "Assign a new list to trainer.optimizers" if release.notices_new_optimizers else "Start a new Trainer"
         notify(
             f"An optimizer was replaced during the fit. Release {release.version} went on stepping the earlier one, "

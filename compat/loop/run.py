@@ -95,7 +95,7 @@ class Run:
     def row_is_due(self) -> bool:
         """Whether the current batch's metrics go to the logger."""
         trainer = self.trainer
-        is_forced = trainer.should_stop or (trainer.fast_dev_run and self.release.fast_dev_run_logs_each_batch)
+        is_forced = trainer.should_stop or (trainer.fast_dev_run == 1 and self.release.fast_dev_run_logs_each_batch)
         return is_forced or self.ends_row_interval()
 
     def ends_row_interval(self) -> bool:

@@ -140,6 +140,7 @@ class Training:
     # `current_epoch` moves on as an epoch ends, so that after a fit it is the number trained. [v1_resume]
     counts_finished_epochs: bool = False
     counts_stopping_batch: bool = False  # in `total_batch_idx`, where `max_steps` or a stop ends the epoch
+    total_counts_unfinished_batch: bool = False  # `total_batch_idx` counts one that -1 or StopIteration cut short.
     counts_abandoned_batch: bool = True  # as a step, where a hook returned -1
     minus_one_is_no_limit: bool = False  # for `max_steps` and `max_epochs`
     epoch_limits_yield_to_steps: bool = False  # `max_epochs` and `min_epochs` have a default only without those

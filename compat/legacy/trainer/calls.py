@@ -38,7 +38,6 @@ class Calls(Progress):
     _release_would_test = False  # in place of a fit
     _fits_again = False  # with those same ones
     _fits_module_again = _fits_another_module = False
-    _first_optimizers: tuple[Any, ...] = ()  # those of the module's first fit, where later fits step them
     _data_sources: Mapping[str, Any] = MappingProxyType({})  # by split: the loader, data module or module last given
     tuner: Any
 

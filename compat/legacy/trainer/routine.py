@@ -105,7 +105,7 @@ class Routine(SettingUp):
         self._sanity_check(announced=True)
 
     def _train(self) -> None:
-        with requeueing(self._trainer):
+        with requeueing(self._trainer), self._witness.training():
             Training(self._run).go()
         self._end_loop()
         if self._trainer.is_global_zero and not self._trainer.tuner.is_running:

@@ -105,21 +105,18 @@ class SettingUp:
         if not trainer.testing or trainer.is_overridden("configure_optimizers"):
             configured = optimizers.configure(run.module, run.release)
             trainer.optimizers, trainer.lr_schedulers, trainer.optimizer_frequencies = configured
-            if run.release.wrapper_outlives_fit and not trainer.testing:
-                self._go_on_with_first_optimizers()
-            trainer._held_optimizers.start_fit(trainer.optimizers, run.release)
+            if not trainer.testing:
+                self._hold_optimizers()
 
-    def _go_on_with_first_optimizers(self) -> None:
-        """The release looked each optimizer up by its index among the first fit's, and crashed past their end."""
-        trainer, count = self._trainer, len(self._trainer.optimizers)
-        if trainer._fits_module_again and count <= len(trainer._first_optimizers):
-            remark("quirk", "A Trainer's second fit stepped the optimizers of its first, without schedulers.")
-            trainer.optimizers = list(trainer._first_optimizers[:count])
+    def _hold_optimizers(self) -> None:
+        trainer, release = self._trainer, self._run.release
+        if release.wrapper_outlives_fit and trainer._fits_module_again:
+            trainer._held_optimizers.outlive_fit(trainer.optimizers)
             return
-        trainer._first_optimizers = tuple(trainer.optimizers)
-        if trainer._fits_another_module:
+        trainer._held_optimizers.start_fit(trainer.optimizers, release)
+        if release.wrapper_outlives_fit and trainer._fits_another_module:
             warn_difference(
-                f"This fit trains the module it was given. Release {self._run.release.version} went on with the "
+                f"This fit trains the module it was given. Release {release.version} went on with the "
                 "optimizers of the Trainer's earlier fit, and so left this module untrained. "
                 "With a new Trainer for each module they agree."
             )

@@ -178,6 +178,7 @@ _1_4_9 = replace(
 _1_5_10 = replace(
     _1_4_9,
     version="1.5.10",
+    total_counts_unfinished_batch=True,
     stop_iteration_skips_later_splits=False,
     reloading_fit_keeps_loader=False,
     given_loaders_replace_methods="never",
