@@ -277,6 +277,9 @@ class Evaluation:
     sanity_stages: Stages = ()
     sanity_is_bounded_by_limit_value: bool = False  # so the default share of 1.0 means one batch [eval_sanity_check]
     sanity_is_bounded_by_loader: bool = False
+    # A validation step without a loader still gets the sanity check's hooks, and what it does to the random state.
+    sanity_runs_without_loader: bool = False
+    double_precision_adds_steps: bool = False  # With `precision=64`, every module counts as having that step.
     sanity_fills_callback_metrics: bool = False
     # "reseeded": `seed_everything`'s seed is set again after the check. "restored": its draws are undone.
     sanity_random_state: Literal["kept", "reseeded", "restored"] = "kept"  # [v1_loader_draws]

@@ -26,7 +26,7 @@ CHOICES = (
     Choice("skips_batches", 0.1, [True], since="0.10.0"),
     Choice("training_step_end", 0.15, [True], since="0.5.3"),
     Choice("training_epoch_end", 0.35, [True], since="0.7.3"),
-    Choice("validation", 0.25, ["none", "none", "no_epoch_end"]),
+    Choice("validation", 0.25, ["none", "none", "no_epoch_end", "no_epoch_end", "no_loader"]),
     Choice("evaluation_step_end", 0.1, [True], since="0.7.1"),
     Choice("val_loss_place", 0.3, ["log", "bar", "top", "nowhere"]),
     Choice("scores", 0.3, ["floats", "tied", "nan"]),

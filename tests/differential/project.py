@@ -7,7 +7,7 @@ import probe
 import pytorch_lightning as pl
 import torch
 from probe import at_least, note
-from project_data import Data, loaders_of
+from project_data import UNVALIDATED, Data, loaders_of
 from project_module import BAR, build_module
 from project_recording import Logger, Watcher, comparable, note_checkpoints, note_state
 from pytorch_lightning import callbacks
@@ -108,7 +108,7 @@ def data_arguments(chosen, *splits):
 
 
 def fit(chosen, trainer, module):
-    splits = ["train"] + ["val"] * (chosen.get("validation") != "none") + ["test"] * (not at_least("0.7.3"))
+    splits = ["train"] + ["val"] * (chosen.get("validation") not in UNVALIDATED) + ["test"] * (not at_least("0.7.3"))
     trainer.fit(module, **data_arguments(chosen, *splits))
     note_state(trainer, module)
     note_checkpoints()

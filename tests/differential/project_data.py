@@ -7,6 +7,7 @@ from torch.utils.data import DataLoader, Dataset, DistributedSampler, IterableDa
 from torch.utils.data.dataloader import default_collate
 
 TIME_STEPS = 5
+UNVALIDATED = ("none", "no_loader")
 
 
 def noise(chosen, place):

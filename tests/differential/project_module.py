@@ -6,7 +6,7 @@ import probe
 import pytorch_lightning as pl
 import torch
 from probe import at_least, note
-from project_data import loaders_of, noise
+from project_data import UNVALIDATED, loaders_of, noise
 from project_optimization import optimization_methods
 from project_recording import callback_metrics
 from torch import nn
@@ -220,7 +220,7 @@ def stopping_methods(chosen):
 def loader_methods(chosen):
     def method(split):
         def loader(self):
-            return None if split == "val" and chosen.get("validation") == "none" else loaders_of(chosen, split)
+            return None if split == "val" and chosen.get("validation") in UNVALIDATED else loaders_of(chosen, split)
 
         loader.__name__ = f"{split}_dataloader"  # the decorator keeps its answer under this name
         return loader if at_least("0.7.1") or chosen.get("undecorated_loaders") else pl.data_loader(loader)
@@ -230,7 +230,7 @@ def loader_methods(chosen):
     methods = {f"{split}_dataloader": method(split) for split in SPLITS}
     if not at_least("0.5.0"):
         methods["tng_dataloader"] = methods.pop("train_dataloader")
-    if chosen.get("validation") == "none" and at_least("0.4.4"):
+    if chosen.get("validation") in UNVALIDATED and at_least("0.4.4"):
         del methods["val_dataloader"]
     return methods
 

@@ -21,6 +21,7 @@ from compat.legacy.trainer.review import review
 from compat.legacy.trainer.setting_up import SettingUp
 from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.legacy.utilities.seed import isolate_rng, reset_seed
+from compat.loop import data
 from compat.loop.evaluation import Evaluation, Mode, sanity_check
 from compat.loop.evaluation_outputs import EvaluationOutputs
 from compat.loop.prediction import Prediction
@@ -94,12 +95,29 @@ class Routine(SettingUp):
             return
         with self._witness.sanity_check():
             with isolate_rng() if run.release.sanity_random_state == "restored" else nullcontext():
-                metrics = sanity_check(run, announced=announced)
+                metrics = self._empty_check() if self._checks_no_data() else sanity_check(run, announced=announced)
             if metrics is not None and run.release.sanity_random_state == "reseeded":
                 reset_seed()
         is_direct = run.release.early_stop_checks_sanity and run.release.monitor_calls == "direct"
         if metrics is not None and is_direct and run.new_hooks is None and trainer.enable_early_stop:
             getattr(trainer.early_stop_callback, "check_metrics", bool)(metrics)
+
+    def _checks_no_data(self) -> bool:
+        run, trainer = self._run, self._trainer
+        has_step = run.has_validation_step or (
+            run.release.double_precision_adds_steps and str(trainer.precision) == "64"
+        )
+        is_on = has_step and trainer.num_sanity_val_steps > 0 and trainer.limit_val_batches > 0
+        return is_on and run.release.sanity_runs_without_loader and not data.has_loader(run, "val")
+
+    def _empty_check(self) -> dict[str, Any]:
+        self._trainer.running_sanity_check = True
+        try:
+            self._run.announce("on_sanity_check_start")
+            self._run.announce("on_sanity_check_end")
+        finally:
+            self._trainer.running_sanity_check = False
+        return {}
 
     def _announced_sanity_check(self) -> None:
         self._sanity_check(announced=True)

@@ -53,6 +53,7 @@ _0_9_1 = replace(_0_9_0, version="0.9.1", aliases="replace", default_early_stop_
 _0_10_0 = replace(
     _0_9_0,
     version="0.10.0",
+    sanity_runs_without_loader=True,
     shows_bare_forked_name=True,
     grad_norms_are_taken="by_row_interval",
     drops_stop="never",

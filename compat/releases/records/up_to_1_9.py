@@ -90,6 +90,7 @@ _1_2_10 = replace(
 _1_3_8 = replace(
     _1_2_10,
     version="1.3.8",
+    double_precision_adds_steps=True,
     double_steps_leave_float32=True,
     fit_stages=stages.FIT_1_3,
     test_stages=stages.TEST_1_3,
@@ -127,6 +128,7 @@ _1_3_8 = replace(
 _1_4_9 = replace(
     _1_3_8,
     version="1.4.9",
+    double_precision_adds_steps=False,
     stop_iteration_ends_loop=True,
     stop_iteration_skips_later_splits=True,
     grad_norms_need_output=False,
@@ -178,6 +180,7 @@ _1_4_9 = replace(
 _1_5_10 = replace(
     _1_4_9,
     version="1.5.10",
+    sanity_runs_without_loader=False,
     total_counts_unfinished_batch=True,
     stop_iteration_skips_later_splits=False,
     reloading_fit_keeps_loader=False,

@@ -25,7 +25,7 @@ CHOICES = (
     Choice("skips_batches", 0.1, [True]),
     Choice("training_step_end", 0.15, [True]),
     Choice("training_epoch_end", 0.35, [True]),
-    Choice("validation", 0.12, ["none"]),
+    Choice("validation", 0.15, ["none", "none", "no_loader"]),
     Choice("evaluation_epoch_end", 0.5, ["beside", "beside", "alone"]),
     Choice("evaluation_epoch_end", 0.12, ["returns"], before="1.3.0"),
     Choice("evaluation_step_end", 0.12, [True]),

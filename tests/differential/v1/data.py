@@ -17,7 +17,7 @@ def loader_methods(chosen):
     def method(split):
         return lambda self: loaders_of(chosen, split)
 
-    splits = ["train", "test", "predict"] + ["val"] * (chosen.get("validation") != "none")
+    splits = ["train", "test", "predict"] + ["val"] * ("validation" not in chosen)
     return {f"{split}_dataloader": method(split) for split in splits}
 
 

@@ -118,7 +118,7 @@ class Project:
         return [loaders_of(self.chosen, split) for split in splits if self.chosen.get("data_from") == "arguments"]
 
     def fit(self, **given):
-        splits = ["train"] + ["val"] * (self.chosen.get("validation") != "none")
+        splits = ["train"] + ["val"] * ("validation" not in self.chosen)
         self.trainer.fit(self.module, *self._loaders(*splits), **self.data, **given)
         note_state(self.trainer, self.module)
         note_checkpoints()
