@@ -6,17 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from torch import Tensor, distributed
+from torch import Tensor
 
 from compat.core.closure_result import warn_of_unread_keys
 from compat.core.collection import ResultCollection, require_eval_result, step_metrics
 from compat.core.dict_result import MONITORS
-from compat.core.distributed import floating
 from compat.core.epoch_end import Outcome, evaluation_items
 from compat.core.result import Result
 from compat.core.values import batch_weight, detached_items, is_metric_object
 from compat.errors import blame
 from compat.loop.in_place import collection_for
+from compat.loop.rank_average import average_over_ranks
 from compat.loop.run import Run
 from compat.releases import OutputStyle
 from compat.releases.logging_habits import logging_habits
@@ -53,7 +53,8 @@ class EvaluationOutputs:
         return not self._loaders
 
     def start_loader(self, index: int | None, origin: Place | None) -> None:
-        self._loaders.append(_Loader(index, *(collection_for(self._run.release, training=False) for _ in range(3))))
+        results, monitors, logged = (collection_for(self._run.release, training=False) for _ in range(3))
+        self._loaders.append(_Loader(index, results, monitors, logged))
         self._origin = origin
         if self._run.journal is not None:
             self._run.journal.loader_idx = index
@@ -202,7 +203,7 @@ class EvaluationOutputs:
             loader.outputs = []
         has_ranks = run.trainer.world_size > 1 and not run.trainer.use_horovod
         if release.ddp_averages_evaluation_results and has_ranks and isinstance(answer, dict):
-            _average_over_ranks(answer, [])
+            average_over_ranks(answer, [])
         origin = definition_of(getattr(run.module, name))
         if not release.reads_logging_keys:
             warn_of_unread_keys(answer if isinstance(answer, Mapping) else {}, origin)
@@ -299,16 +300,3 @@ class EvaluationOutputs:
         for loader in self._loaders:
             loader.results.reset()
             loader.self_logged.reset()
-
-
-def _average_over_ranks(result: dict[str, Any], summed: list[Tensor]) -> None:
-    """Each tensor is summed in place, so one that stands under two keys is summed twice."""
-    for name, value in result.items():
-        if isinstance(value, dict):
-            _average_over_ranks(value, summed)
-        elif isinstance(value, Tensor):
-            if any(value is each for each in summed):
-                remark("quirk", f"`{name}` shares its tensor with another key, so it was summed over the ranks again.")
-            summed.append(value)
-            distributed.all_reduce(value)
-            result[name] = floating(value) / distributed.get_world_size()
