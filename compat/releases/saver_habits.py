@@ -56,7 +56,13 @@ def saver_habits(release: Release) -> SaverHabits:
         return release in Span(version)
 
     return SaverHabits(
-        run_folder_needs="any_logger" if since("0.5.3") else "test_tube" if since("0.5.2") else "given_test_tube",
+        run_folder_needs=(
+            "any_logger"
+            if release not in Span("0.5.1", "0.5.3")
+            else "test_tube"
+            if since("0.5.2")
+            else "given_test_tube"
+        ),
         run_folder_lies_in=next(root for span, root in _RUN_ROOTS if release in span),
         text_version_stands_alone=since("0.7.6"),
         weights_path_serves_without_logger=since("0.9.0"),

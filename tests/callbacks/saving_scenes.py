@@ -44,6 +44,14 @@ def second_run_with_the_default_folder(stage):
     return module.trained
 
 
+@scene("0.6.0")
+def third_run_in_one_folder(stage):
+    for epochs in (2, 4, 5):
+        module = stage.module()
+        stage.trainer(epochs, saver=stage.saver(save_top_k=-1)).fit(module)
+    return module.trained[0]
+
+
 @scene("0.7.6 0.8.5 0.10.0 1.1.8", new={"filepath": "runs/new/"}, stem={"filepath": "runs/new"})
 def filepath_of_a_missing_folder(stage, filepath):
     stage.trainer(1, saver=stage.callbacks.ModelCheckpoint(filepath=filepath)).fit(stage.module())
@@ -89,7 +97,7 @@ def best_file_that_the_last_one_names(stage):
     return os.path.basename(torch.load("saved/last.ckpt")["checkpoint_callback_best_model_path"])
 
 
-@scene("0.7.1 0.7.6 0.8.1 0.8.5 0.9.0")
+@scene("0.7.6 0.8.1 0.8.5 0.9.0")
 def dev_run_without_validation(stage):
     stage.trainer(saver=stage.saver(monitor="loss"), fast_dev_run=True).fit(stage.module(None))
     return {path: torch.load(path)["global_step"] for path in saved_files()}

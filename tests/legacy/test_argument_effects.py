@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from legacy.support import BATCHES, RATE, RELEASES, Notebook, Scored, Slope, files, fitted, ones, quiet_trainer
+from legacy.support import BATCHES, RATE, RELEASES, Notebook, Scored, Slope, before, files, fitted, ones, quiet_trainer
 from torch.utils.data import DataLoader
 
 from compat.legacy.callbacks.base import Callback
@@ -216,7 +216,12 @@ def test_checkpoints(name, tmp_path):
 
 
 @shows("default_root_dir", "default_save_path", "weights_save_path")
-def test_folders(name):
+def test_folders(name, release):
+    if name == "weights_save_path" and release in before("0.9.0"):  # it counted beside a logger, if at all
+        with pytest.warns(UserWarning, match="does not place checkpoints"):
+            fitted(Scored(), checkpoint_callback=True, **{name: "chosen"})
+        assert [Path(file).parts[0] for file in files()] == ["checkpoints"]
+        return
     fitted(Scored(), checkpoint_callback=True, **{name: "chosen"})
     assert [Path(file).parts[:2] for file in files()] == [("chosen", "checkpoints")]
 

@@ -193,4 +193,4 @@ def test_a_tuner_of_the_scripts_own_and_the_finder_scale_alike(use_release):
     trainer = fit(pl, finder := pl.callbacks.BatchSizeFinder(max_trials=2))
     assert (finder.optimal_batch_size, trainer.global_step) == (8, 2)
     with pytest.raises(MisconfigurationException, match='method="fit"'):
-        tuner.scale_batch_size(model_of(pl), method="test")
+        tuner.lr_find(model_of(pl), method="test")

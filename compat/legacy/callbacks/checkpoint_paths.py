@@ -15,7 +15,7 @@ from compat.legacy.renamed import also_named
 from compat.legacy.utilities.cloud_io import get_filesystem
 from compat.releases import Release, active_release
 from compat.releases.saver_habits import saver_habits
-from compat.rules import remark
+from compat.rules import notify, remark
 
 _FIELD = re.compile(r"\{([^{}:]*)(?::([^{}]*))?\}")
 
@@ -53,6 +53,8 @@ class CheckpointPaths:
     def _take_default_folder(self, trainer: Any) -> None:
         if self.dirpath is None:
             self.dirpath = default_folder(trainer)
+            if trainer._has_weights_path and not self.dirpath.startswith(trainer.weights_save_path):
+                notify(f"In this release weights_save_path does not place checkpoints. They go to {self.dirpath}.")
             if active_release().checkpoint_names != "joined":
                 self.filename = self.filename or "{epoch}"
             get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)

@@ -23,11 +23,11 @@ _SCALER_KEYS = ("native_amp_scaling_state", "NativeMixedPrecisionPlugin", "Mixed
 
 
 def newest_numbered(folder: Any, pattern: str) -> tuple[int, str] | None:
-    """The number and the path of the file in `folder` for which `pattern` captures the highest number."""
+    """The number and the path of the file in `folder` for which `pattern` captures the highest number, in all its groups."""
     if not folder or not os.path.isdir(folder):
         return None
     matches = filter(None, (re.fullmatch(pattern, name) for name in os.listdir(folder)))
-    return max(((int(match[1]), os.path.join(folder, match[0])) for match in matches), default=None)
+    return max(((int("".join(match.groups(""))), os.path.join(folder, match[0])) for match in matches), default=None)
 
 
 def newest_hpc_checkpoint(folder: Any) -> tuple[int, str] | None:
@@ -35,7 +35,8 @@ def newest_hpc_checkpoint(folder: Any) -> tuple[int, str] | None:
 
 
 def newest_epoch_checkpoint(folder: Any) -> tuple[int, str] | None:
-    return newest_numbered(folder, r"(?!.*hpc_).*epoch_(\d+)(?:_v\d+)?\.ckpt")
+    """The releases read a version's digits into the epoch, so `epoch_2_v0` passes for epoch 20."""
+    return newest_numbered(folder, r"(?!.*hpc_).*epoch_(\d+)(?:_v(\d+))?\.ckpt")
 
 
 def require_training_state(checkpoint: Mapping[str, Any]) -> None:
