@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,8 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
 from types import ModuleType
 
-# An import looks only at the direct parent, so what is below these can be reached without the name `compat`.
-_OUR_PARTS = ("bridge", "core", "environment", "files", "legacy", "loop", "runtime")
+_NOT_FOR_A_RUN = ("__main__", "cli", "commands", "testing", "tools", "traces")
 # These say `import lightning.pytorch`, which binds whatever `lightning` is at that moment.
 _BOUND_TO_LIGHTNING = ("datamodule", "module", "trainer")
 
@@ -20,8 +20,10 @@ _BOUND_TO_LIGHTNING = ("datamodule", "module", "trainer")
 def offer_our_name() -> None:
     """From now on `import compat` gives the project's module of that name, and this package only if it has none."""
     if not any(isinstance(finder, _OursUnlessTheirs) for finder in sys.meta_path):
-        for part in _OUR_PARTS:
-            import_module(f"compat.{part}")
+        # An import looks only at the direct parent, so what is below these can be reached without the name `compat`.
+        for part in pkgutil.iter_modules(sys.modules["compat"].__path__):
+            if part.name not in _NOT_FOR_A_RUN:
+                import_module(f"compat.{part.name}")
         sys.meta_path.insert(0, _OursUnlessTheirs(sys.modules.pop("compat")))
 
 

@@ -9,7 +9,7 @@ import random
 CHOICES = {
     "validation": (0.7, ["logged", "logged", "returned", "epoch_end", "metric_object", "forked", "summed"]),
     "shuffle": (0.35, [True]),
-    "noise": (0.25, ["dropout", "items", "loader", "hook"]),
+    "noise": (0.3, ["dropout", "items", "loader", "hook"]),
     "seed": (0.5, ["everything"]),
     "rows": (0.4, [16, 22]),
     "stream": (0.08, [True]),

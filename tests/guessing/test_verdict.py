@@ -119,6 +119,27 @@ def test_a_hook_matters_only_if_it_may_change_something():
     }
 
 
+def test_a_hook_that_only_draws_moves_the_order_of_batches():
+    hook = "def on_epoch_end(self): print(torch.rand(()))"
+    assert differences("1.7.7", "1.7.0", "1.9.5", methods=hook, shuffle=True) == {DRAWS: "1.8.0 to 1.9.5"}
+
+
+def test_a_fit_that_ctrl_c_ends_is_weighed_too(capsys):
+    found = differences("1.5.10", "1.4.9", "1.5.10", in_step="if self.current_epoch: raise KeyboardInterrupt")
+    assert found["when a fit that is told to stop does so"].startswith("1.4.9")
+    assert "mattered" in capsys.readouterr().err
+
+
+def test_a_script_that_was_edited_during_the_fit_is_judged_by_what_ran():
+    hook = "def on_epoch_end(self): self.layer.bias.data.zero_()"
+    edit = "open('train.py', 'w').write(open('edited.py').read())"
+    write(methods="def on_epoch_end(self): pass", in_step=edit)
+    Path("train.py").rename("edited.py")
+    assert "whether and when the project's hooks are called" in differences(
+        "1.7.7", "1.7.7", "1.8.6", methods=hook, in_step=edit
+    )
+
+
 def test_the_torch_of_a_release_matters_unless_the_project_pins_one():
     assert differences("1.1.8", "1.0.8", "1.1.8") == {"which torch is imitated, since the project pins none": "1.0.8"}
     assert differences("1.1.8", "1.0.8", "1.1.8", torch="1.7") == {}

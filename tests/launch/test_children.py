@@ -25,7 +25,7 @@ def test_a_nested_run_keeps_the_parents_settings(write, launch):
     write("requirements.txt", "pytorch-lightning==1.0.8")
     child = write("child.py", "from compat.launch.install import current_settings as s; print(*vars(s()).values())")
     done = launch("--strict", "--devices", "2", write("parent.py", STARTS_PYTHON), "-m", "compat", "run", child)
-    assert done.stdout == "0.9.0 True False True None None 2 None None {'pytorch-lightning': '1.0.8'}\n"
+    assert done.stdout == "0.9.0 True False True None None 2 None None {'pytorch-lightning': '1.0.8'} ()\n"
 
 
 @pytest.mark.parametrize("method", ["spawn", "forkserver", "fork"])

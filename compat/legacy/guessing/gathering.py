@@ -35,7 +35,7 @@ def loaders_of(run: Run) -> tuple[list[Any], list[Any]]:
 
 
 def gather(run: Run, settings: Settings, **witnessed: Any) -> Facts:
-    """`witnessed` are the facts that only the start of the fit could tell."""
+    """`witnessed` are the facts that cannot be read off afterwards."""
     trainer: Any = run.trainer
     training, validation = loaders_of(run)
     entries = [scheduler_entry(each, run.release) for each in trainer.lr_schedulers]
@@ -49,9 +49,13 @@ def gather(run: Run, settings: Settings, **witnessed: Any) -> Facts:
     arguments = _written(trainer)
     counts = data.evaluation_limits(trainer, "val")
     is_once_an_epoch = trainer.val_check_interval == 1.0 and isinstance(trainer.val_check_interval, float)
+    code = describe(run.module, trainer.datamodule, callbacks, parts)
+    # The states of these generators were not watched.
+    if code.mentions("default_rng RandomState Generator Random") or run.runtime.device.type not in ("cpu", "cuda"):
+        witnessed |= {"draws": True, "validation_may_draw": True}
     return Facts(
         release=run.release,
-        code=describe(run.module, trainer.datamodule, callbacks, parts),
+        code=code,
         imitates_torch=settings.drift,
         torch=settings.torch or settings.pinned_torch,
         divided_integers=summary.has_happened("integer division"),
@@ -61,6 +65,7 @@ def gather(run: Run, settings: Settings, **witnessed: Any) -> Facts:
         has_modern_parts=run.new_hooks is not None,
         is_tuned=bool(trainer.auto_lr_find or trainer.auto_scale_batch_size),
         is_parallel=trainer._plan.is_distributed or run.runtime.replicas > 1,
+        asks_for_ranks="dp" in str(trainer._plan.backend),
         is_full_precision=str(trainer.precision) == "32",
         is_dev_run=bool(trainer.fast_dev_run),
         overfits=trainer.overfit_batches > 0,
@@ -86,7 +91,6 @@ def gather(run: Run, settings: Settings, **witnessed: Any) -> Facts:
         has_step_limit=limits.most_steps(run) < math.inf,
         has_minimum=bool(trainer.min_steps) or (trainer.min_epochs or 0) > 1,
         has_limit_of_minus_one=any(getattr(trainer, name) == -1 for name in arguments & {"max_epochs", "max_steps"}),
-        was_interrupted=trainer.interrupted,
         is_seeded_by_lightning="PL_GLOBAL_SEED" in os.environ,
         savers=tuple(_monitor(trainer, each) for each in callbacks if isinstance(each, RankingCheckpoint)),
         stoppers=tuple(_monitor(trainer, each) for each in callbacks if isinstance(each, Patience)),
@@ -172,5 +176,6 @@ def _monitor(trainer: Any, callback: Any) -> Monitor:
         is_default=is_default,
         is_listed=("checkpoint_callback" if is_saver else "early_stop_callback") not in _written(trainer)
         or "callbacks" in _written(trainer),
-        is_plain=is_ours and written.isdisjoint(_SCHEDULES) and bool(keeps_one_best),
+        is_subclass=not is_ours,
+        has_usual_options=written.isdisjoint(_SCHEDULES) and bool(keeps_one_best),
     )

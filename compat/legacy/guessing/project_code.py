@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -26,6 +27,7 @@ _STEP_HOOKS = frozenset({
 _STEP_METHODS = ("forward", "configure_optimizers", "__getitem__", "__iter__", "__call__", "get_lr", "step", "<lambda>")
 _NOT_IN_A_FIT = ("test", "predict", "on_test", "on_predict", "on_save", "on_load", "teardown", "on_exception")
 _OUTPUT_HOOKS = ("training_epoch_end", "on_train_epoch_end", "on_train_batch_end")
+_DRAWING = re.compile("rand|sampl|normal|uniform|choice|shuffle|perm|dropout|bernoulli|multinomial|iter|[lL]oader")
 _IN_EVAL_MODE = ("validation_", "on_validation_batch", "on_validation_epoch")
 
 Methods = dict[str, list[FunctionType]]
@@ -60,6 +62,7 @@ def describe(module: Any, datamodule: Any, callbacks: list[Any], others: Iterabl
         acting_hooks=frozenset(
             acting | {name for name, functions in requests.items() if project.acts(functions, name)}
         ),
+        drawing_hooks=frozenset(name for name in hooks if name in acting or _may_draw(name, reached[name])),
         logging_hooks=frozenset(name for name, functions in reached.items() if _logs(functions)),
         returning_hooks=frozenset(name for name in hooks if any(_reading(each).returns_value for each in hooks[name])),
         words=frozenset(word for code in codes for word in read(code).words),
@@ -113,6 +116,11 @@ def _reading(function: FunctionType) -> Reading:
 
 def _used(functions: Iterable[FunctionType]) -> set[str]:
     return {word for function in functions for word in _reading(function).used}
+
+
+def _may_draw(hook: str, functions: list[FunctionType]) -> bool:
+    """In eval mode a layer changes nothing, but it may still sample."""
+    return "validation" in hook or any(_DRAWING.search(word) for each in functions for word in _reading(each).words)
 
 
 def _logs(functions: list[FunctionType]) -> bool:

@@ -25,7 +25,7 @@ class Witness:
         if self._settings is None:
             return
         self._streams, self._drew, self._has_progress = Streams.now(), False, False
-        self._validation_may_draw = True
+        self._validation_may_draw, self._is_interrupted = True, False
         self._first_epoch = run.trainer.epochs_started
         self._starts_in_eval_mode = any(not part.training for part in run.module.modules())
         # The Trainer keeps these, since a spawned rank is sent nothing else.
@@ -47,6 +47,18 @@ class Witness:
         # Its batches stand for all of validation's, if it ran and its draws were kept.
         tells = bool(trainer.num_sanity_val_batches) and self._run.release.sanity_random_state == "kept"
         self._validation_may_draw = not tells or self._streams.drew_since(before, len(trainer.val_dataloaders or ()))
+
+    @contextmanager
+    def training(self) -> Iterator[None]:
+        """From 1.5, Ctrl-C leaves out the rest of the call, and the script goes on."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self._is_interrupted = True
+            if self._run.trainer.global_rank == 0:
+                self.fit_ends()
+            self.call_ends()
+            raise
 
     def fit_ends(self) -> None:
         if self._settings is None:
@@ -82,6 +94,7 @@ class Witness:
             settings,
             draws=self._drew or has_workers or Streams.now().drew_since(self._streams, passes),
             validation_may_draw=self._validation_may_draw,
+            was_interrupted=self._is_interrupted or trainer.interrupted,
             starts_in_eval_mode=self._starts_in_eval_mode,
             goes_on=trainer._goes_on or self._has_progress or trainer.resume_from_checkpoint is not None,
             follows_other_calls=trainer._follows_calls,

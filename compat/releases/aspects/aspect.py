@@ -28,7 +28,3 @@ class Aspect:
 
 def always(facts: Facts) -> bool:
     return True
-
-
-def values(habits: Habits, names: str) -> list[object]:
-    return [getattr(habits, name) for name in names.split()]

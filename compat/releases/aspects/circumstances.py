@@ -73,8 +73,8 @@ ASPECTS = (
     Aspect("how devices share out the data and the seeds", lambda f: f.is_parallel, _RANKS),
     Aspect(
         "whether a lone process counts as distributed",
-        lambda f: f.arguments & {"strategy", "plugins", "distributed_backend", "gpus"} and f.code.mentions("ddp"),
-        "lone_cpu_rank_is_distributed lone_plugin_is_distributed digit_is_a_count",
+        lambda f: f.asks_for_ranks or "plugins" in f.arguments,
+        "lone_cpu_rank_is_distributed lone_plugin_is_distributed",
     ),
     Aspect(
         "how a precision other than 32 bits is done",

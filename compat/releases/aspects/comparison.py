@@ -10,6 +10,7 @@ from compat.releases.aspects.aspect import EVERYTHING, Aspect, always
 from compat.releases.aspects.facts import Facts
 from compat.releases.aspects.habits import Habits, groups_of, habits_of
 from compat.releases.aspects.harmless import HARMLESS
+from compat.releases.aspects.relevance import values
 from compat.releases.lookup import find_release
 from compat.releases.table import PUBLISHED
 
@@ -32,7 +33,7 @@ def differences(facts: Facts, versions: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _plain_view(names: tuple[str, ...], habits: Habits, facts: Facts) -> object:
-    return [getattr(habits, name) for name in names]
+    return values(habits, facts, names)
 
 
 @cache

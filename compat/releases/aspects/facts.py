@@ -15,6 +15,7 @@ class Code:
 
     hooks: Names = frozenset()  # the module's, and as `Callback.name` those of its callbacks
     acting_hooks: Names = frozenset()  # those that may do more than log
+    drawing_hooks: Names = frozenset()  # those that may draw random numbers
     logging_hooks: Names = frozenset()  # those that call `log`
     returning_hooks: Names = frozenset()  # those that return something
     words: Names = frozenset()
@@ -72,7 +73,12 @@ class Monitor:
     written: Names  # the arguments that the script gave it
     is_default: bool = False
     is_listed: bool = True  # in `callbacks`, and not given as an argument of its own
-    is_plain: bool = True  # no subclass, no schedule or threshold, and it keeps a best file
+    is_subclass: bool = False
+    has_usual_options: bool = True  # no schedule or threshold, and it keeps a best file
+
+    @property
+    def is_plain(self) -> bool:
+        return self.has_usual_options and not self.is_subclass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +97,7 @@ class Facts:
     follows_other_calls: bool = False
     is_tuned: bool = False
     is_parallel: bool = False
+    asks_for_ranks: bool = False  # even if for only one
     is_full_precision: bool = True
     is_dev_run: bool = False
     overfits: bool = False

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compat.releases.aspects.aspect import Aspect, always, values
+from compat.releases.aspects.aspect import Aspect, always
 from compat.releases.aspects.facts import Facts, Names
 from compat.releases.aspects.habits import Habits
 from compat.releases.aspects.monitors import OUTPUTS, follows_scores
 from compat.releases.aspects.optimization import TIMING, step_count
+from compat.releases.aspects.relevance import values
 
 _ORDER = """
     module_hooks callback_hooks fit_stages evaluation_stages sanity_stages train_batch_end_comes_first
@@ -28,6 +29,7 @@ _HOOKS_OF_STAGES = {
     "optimizers": "configure_optimizers",
 }
 _EPOCHS_END = "on_epoch_end on_train_epoch_end training_epoch_end on_validation_end on_validation_epoch_end"
+_AROUND_SANITY = "on_sanity_check_start on_sanity_check_end"
 _TOUCHES_RATES = "param_groups lr_schedulers lr_scheduler_configs get_last_lr"
 
 
@@ -51,7 +53,7 @@ def calls(h: Habits, f: Facts, hooks: Names) -> object:
         order if any(event in names for event in order) else None,
         "on_sanity_check_start" in names and h.sanity_check_tells_module_first,
         any(name.endswith("batch_transfer") for name in names) and h.transfer_hooks,
-        ends_epochs and not f.has_regular_epochs and values(h, TIMING),
+        ends_epochs and not f.has_regular_epochs and values(h, f, TIMING),
     )
 
 
@@ -102,11 +104,16 @@ def _acts_in_validation(f: Facts) -> bool:
     return f.validates and (is_stateful or (f.has_metric_objects and follows_scores(f)))
 
 
+def _empty_sanity_check(h: Habits, f: Facts) -> object:
+    has_step = f.code.defines("validation_step") or (h.double_precision_adds_steps and not f.is_full_precision)
+    return has_step and h.sanity_runs_without_loader and h.sanity_random_state
+
+
 def requests(h: Habits, f: Facts) -> object:
     """How often, and in what order, the loaders are asked for."""
     is_plain = not f.reloads and (f.checks_sanity or not f.validates) and not f.validates_oddly
     once = not f.validates and h.loader_requests in ("each_use", "when_missing")
-    return once or values(h, _FIRST_REQUESTS), is_plain or values(h, _LATER_REQUESTS)
+    return once or values(h, f, _FIRST_REQUESTS), is_plain or values(h, f, _LATER_REQUESTS)
 
 
 ASPECTS = (
@@ -129,6 +136,12 @@ ASPECTS = (
     ),
     Aspect(
         "how many batches the sanity check shows to the project's hooks", _acts_in_validation, _SANITY, sanity_batches
+    ),
+    Aspect(
+        "whether a sanity check runs without validation data",
+        lambda f: not f.validates and (f.draws or f.starts_in_eval_mode or f.code.acts_in(_AROUND_SANITY)),
+        "sanity_runs_without_loader double_precision_adds_steps",
+        _empty_sanity_check,
     ),
     Aspect(
         "how often validation, whose code keeps state, runs",
@@ -179,7 +192,7 @@ ASPECTS = (
     ),
     Aspect(
         "how often the data module is prepared and set up",
-        lambda f: f.has_data_module and (f.code.uses("setup prepare_data") or f.code.defines("prepare_data")),
+        lambda f: f.has_data_module and (f.code.mentions("setup prepare_data") or f.code.defines("prepare_data")),
         "datamodule_hooks_run_once prepared_data_module_skips_module",
     ),
     Aspect(

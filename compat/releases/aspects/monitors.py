@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from compat.releases.aspects.aspect import Aspect, always, values
+from compat.releases.aspects.aspect import Aspect, always
 from compat.releases.aspects.facts import Facts, Monitor
 from compat.releases.aspects.habits import Habits, habits_of
 from compat.releases.aspects.optimization import TIMING, step_count
+from compat.releases.aspects.relevance import values
 
 OUTPUTS = """
     epoch_end_items training_outputs outputs_always_hold_loss hooks_get_every_output outputs_repeat_the_last
     untrained_batch_leaves_item manual_outputs_keep_slots"""
 _SAVING = f"""
     last_file_replaces_unranked saving_asks_whether_due last_file_keeps_schedule saves_last_when_training_ends
-    name_supplies_monitor dev_run_saves epoch_end_sees_next_step only_files_mark_a_step missing_monitor_waits_for_validation
+    name_supplies_monitor dev_run_saves epoch_end_sees_next_step
+    only_files_mark_a_step missing_monitor_waits_for_validation
     checkpoints_without_validation checkpoints_when_training_ends checkpoints_untrained_fit
     checkpoint_period_counts monitor_calls has_later_monitors moment_is_chosen moment_heeds_validation_period methods
     step_is_counted_late first_epoch counts_last_step_late {TIMING}"""
@@ -105,7 +107,7 @@ def _stopping(h: Habits, f: Facts) -> object:
         return left, stopper.is_default and h.default_early_stop_monitor, _maximises(h, stopper, is_saver=False)
 
     is_unasked = "early_stop_callback" not in f.arguments and h.signatures["Trainer"].defaults["early_stop_callback"]
-    own = f.stoppers and (values(h, _EARLY_STOPPING), "count_patience" in h.after_batch, [*map(of, f.stoppers)])
+    own = f.stoppers and (values(h, f, _EARLY_STOPPING), "count_patience" in h.after_batch, [*map(of, f.stoppers)])
     return bool(is_unasked), own
 
 

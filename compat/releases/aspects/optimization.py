@@ -16,7 +16,8 @@ _STEPPING = """
     wrapper_zeroes plain_steps wrapper_is_default zeroes_before_backward announces_each_backward clips_at_step"""
 _STOPPING = """
     drops_stop stop_waits_for_minimum early_stop_delay survives_keyboard_interrupt interrupt_skips
-    counts_abandoned_batch counts_stopping_batch timer_checks_at_start verdict_replaces_stop"""
+    counts_abandoned_batch counts_stopping_batch timer_checks_at_start verdict_replaces_stop
+    total_counts_unfinished_batch"""
 _DEV_RUN = """
     fast_dev_run_shortens_training fast_dev_run_only_sets_limits fast_dev_run_sanity_batches fast_dev_run_is_a_count
     fast_dev_run_is_dry fast_dev_run_validates_each_epoch batches_over_limit checks_limit_after_batch"""
@@ -184,8 +185,8 @@ ASPECTS = (
     Aspect("when a fit that is told to stop does so", lambda f: f.may_be_stopped, f"{_STOPPING} {TIMING}"),
     Aspect(
         "what StopIteration from a step ends",
-        lambda f: f.code.mentions("StopIteration") or f.code.uses("next"),
-        "stop_iteration_ends_loop stop_iteration_skips_later_splits",
+        lambda f: (f.code.mentions("StopIteration") or f.code.uses("next")) and (f.optimizers > 1 or f.truncates),
+        "stop_iteration_ends_loop stop_iteration_skips_later_splits total_counts_unfinished_batch",
     ),
     Aspect("what `fast_dev_run` runs", lambda f: f.is_dev_run, f"{_DEV_RUN} {TIMING}"),
     Aspect("which batches `overfit_batches` takes", lambda f: f.overfits, _OVERFITTING),

@@ -38,7 +38,7 @@ def _fetches(h: Habits, f: Facts) -> object:
 ASPECTS = (
     Aspect(DRAWS, lambda f: f.draws, "sanity_random_state reseeding_seeds_workers isolates_gpu_streams", _after_sanity),
     Aspect(DRAWS, lambda f: f.draws, "fetches_ahead fetches_ahead_only_in_streams evaluation_fetches", _fetches),
-    Aspect(DRAWS, lambda f: f.draws, "module_hooks", lambda h, f: calls(h, f, f.code.hooks & f.code.acting_hooks)),
+    Aspect(DRAWS, lambda f: f.draws, "module_hooks", lambda h, f: calls(h, f, f.code.drawing_hooks)),
     Aspect(
         DRAWS,
         lambda f: f.draws and f.validates and (f.validates_oddly or f.training.is_stream or f.validation.is_empty),
