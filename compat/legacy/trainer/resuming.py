@@ -23,7 +23,7 @@ _SCALER_KEYS = ("native_amp_scaling_state", "NativeMixedPrecisionPlugin", "Mixed
 
 
 def newest_numbered(folder: Any, pattern: str) -> tuple[int, str] | None:
-    """The number and the path of the file in `folder` for which `pattern` captures the highest number, in all its groups."""
+    """The number and the path of the file in `folder` for which the groups of `pattern` spell the highest number."""
     if not folder or not os.path.isdir(folder):
         return None
     matches = filter(None, (re.fullmatch(pattern, name) for name in os.listdir(folder)))
