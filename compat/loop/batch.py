@@ -321,7 +321,7 @@ class TrainingBatch:
         if not run.release.callback_metrics_hold_log_and_bar and result.loss is not None:
             callback = {"loss": result.loss * run.trainer.accumulate_grad_batches, **result.extra}
         else:
-            callback = metrics["callback" if run.release.returned_dicts_reach_callbacks else "log"]
+            callback = metrics["callback"] if run.release.returned_dicts_reach_callbacks else {}
         self.row |= metrics["log"]
         self._callback |= callback
         run.board.bar |= metrics["pbar"]

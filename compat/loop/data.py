@@ -146,11 +146,14 @@ def load_training(run: Run) -> None:
 def load_evaluation(run: Run, split: Split) -> None:
     trainer, release = run.trainer, run.release
     has_step = split == "predict" or defines(run.module, f"{_ROLES[split]}_step")
-    if not (has_loader(run, "train" if _overfits(run) else split) and (has_step or release.opening_requests)):
+    sources = ("train", split if release.overfit_needs_own_loader else "train") if _overfits(run) else (split,)
+    if not (all(has_loader(run, each) for each in sources) and (has_step or release.opening_requests)):
+        return
+    argument = f"limit_{split}_batches"
+    if release.zero_limit_skips_request and getattr(trainer, argument) == 0:
         return
     loaders = [_shared_out(run, each, training=False) for each in _evaluation_loaders(run, split) if each is not None]
 
-    argument = f"limit_{split}_batches"
     limit = getattr(trainer, argument) if release.evaluation_takes_share else 1.0
     lengths = [_length(run, loader, split) for loader in loaders]
     counts: Any

@@ -251,6 +251,7 @@ class Data:
     # A share is taken of all evaluation loaders together, and then bounds each of them.
     evaluation_share_is_pooled: bool = True
     evaluation_takes_share: bool = True  # before, it always ran to the end [era_first_releases]
+    zero_limit_skips_request: bool = False  # An evaluation that is limited to 0 does not ask for its loaders.
     least_evaluation_batches: int = 1
     refuses_empty_evaluation_share: bool = False
     validation_interval_may_be_count: bool = False
@@ -262,6 +263,7 @@ class Data:
     overfit_validates_on_training_data: bool = False  # [data_overfit_and_fast_dev_run]
     # Overfitting stops the training loader's shuffling, and each evaluation loader gives way to a copy of it.
     overfit_copies_unshuffled_loader: bool = False  # [data_overfit_shuffled]
+    overfit_needs_own_loader: bool = False  # It evaluates only if the split has a loader of its own too.
     overfit_limits: Stages = ("train", "val", "test")
     overfit_skips_validation: bool = False
     overfit_unshuffles_own_loaders: bool = False  # of evaluation

@@ -11,6 +11,7 @@ from compat.releases.records import up_to_0_8
 _0_9_0 = replace(
     up_to_0_8.RECORDS[-1],
     version="0.9.0",
+    overfit_needs_own_loader=True,
     printed_results="each_loader",
     training_stream_ignores_share=False,
     refuses_unpaired_loaders=False,

@@ -217,6 +217,7 @@ _1_5_10 = replace(
 _1_6_5 = replace(
     _1_5_10,
     version="1.6.5",
+    zero_limit_skips_request=True,
     printed_results="table",
     holds_optimizers="at_once",
     module_hooks=hooks.MODULE_1_6,
