@@ -78,6 +78,8 @@ class Page(ResultCollection):
     def _epoch_value(self, entry: Any, style: OutputStyle) -> Any:
         if entry.computed is None and entry.options.on_epoch and entry.value is not None:
             entry.computed = entry.on_epoch()
+            if self.training and isinstance(entry.value, Tensor) and isinstance(entry.computed, Tensor):
+                entry.computed = entry.computed.float()  # so a monitor can tie where float64 would still improve
         return entry.computed
 
     def keep_last_turns(self, sources: Sequence[str]) -> None:

@@ -25,6 +25,8 @@ def log_batch(run: Run, batch: TrainingBatch, *, is_forced: bool) -> None:
         run.board.logged.update(row)
     if run.journal is not None and (release.journal_counts == "live" or not waits):
         logged = run.journal.end_batch()
+        if row:  # what steps returned as `log`
+            run.board.callback.update(row)
         row = logged | row if row else logged
     if waits or not (is_due or is_forced):
         return
