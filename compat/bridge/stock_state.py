@@ -60,7 +60,10 @@ class StockState(TrainerState):
         self.truncated_bptt_steps = truncated_bptt_steps
         self.callbacks: list[Any] = []  # the stock Trainer calls its own
         self.global_step = self._windows_done = stock.global_step
+        self.use_ddp = stock.world_size > 1
         self.holds_rows = False
+        self.stock_optimizers: list[Any] = []  # as they were when last read
+        self.stock_schedulers: list[Any] = []
         self._wrappers: dict[int, LightningOptimizer] = {}
         self._active_run: Run | None = None
 
@@ -88,7 +91,11 @@ class StockState(TrainerState):
     def lend_loaders(self, module: Any) -> ExitStack:
         """Note the data that the stock Trainer was given. Closing the result gives `module` its own methods back."""
         stock, lent = self.stock, ExitStack()
-        loops = {"train": stock.fit_loop, "val": stock.fit_loop.epoch_loop.val_loop, "test": stock.test_loop}
+        loops: dict[str, Any] = {
+            "train": stock.fit_loop,
+            "val": stock.fit_loop.epoch_loop.val_loop,
+            "test": stock.test_loop,
+        }
         for split, loop in loops.items():
             source, name = loop._data_source, f"{split}_dataloader"
             if source.is_defined() and source.instance is not stock.lightning_module:
@@ -128,8 +135,12 @@ class StockState(TrainerState):
         return self._wrappers[id(optimizer)]
 
     @property
-    def use_ddp(self) -> bool:
-        return self.stock.world_size > 1
+    def batch_nb(self) -> int:
+        return self.batch_idx
+
+    @property
+    def total_batch_nb(self) -> int:
+        return self.total_batch_idx
 
     @property
     def running_loss(self) -> Any:

@@ -113,12 +113,16 @@ def test_the_module_finds_the_data_that_fit_was_given_and_no_limit_of_steps():
     assert (module.seen, len(module.train_dataloader())) == ((5, None), 3)
 
 
-def test_a_fit_resumes_inside_an_epoch():
-    saver = callbacks.ModelCheckpoint("saved", "{step}", every_n_train_steps=1, save_top_k=-1)
-    stock_trainer(max_epochs=1, callbacks=[saver]).fit(compat.adapt(Old(), "0.9.0"))
-    trainer = stock_trainer(max_epochs=2)
-    trainer.fit(compat.adapt(Old(), "0.9.0"), ckpt_path="saved/step=2.ckpt")
-    assert trainer.global_step == 6
+@pytest.mark.parametrize("step", [2, 3])
+def test_a_fit_that_resumes_from_a_validation_has_an_unbroken_ones_rate(step):
+    def rate(**options):
+        saver = callbacks.ModelCheckpoint("saved", "{step}", save_top_k=-1, save_on_train_epoch_end=False)
+        trainer = stock_trainer(max_epochs=2, val_check_interval=1, callbacks=[saver])
+        trainer.fit(compat.adapt(watched("0.9.0"), "0.9.0"), **options)
+        return trainer.global_step, trainer.optimizers[0].param_groups[0]["lr"]
+
+    unbroken = rate()
+    assert rate(ckpt_path=f"saved/step={step}.ckpt") == pytest.approx(unbroken)
 
 
 def test_the_modules_new_callbacks_run_and_its_old_ones_are_named(use_release):
@@ -162,3 +166,35 @@ def test_nothing_is_said_where_nothing_differs_or_no_release_was_named(kind, rel
     trainer = stock_trainer(max_epochs=3, check_val_every_n_epoch=2, num_sanity_val_steps=0)
     trainer.fit(compat.adapt(kind(), release))
     assert trainer.global_step == 9
+
+
+def test_an_optimizer_that_the_module_puts_in_place_stays(use_release):
+    class Replacing(Old):
+        def on_epoch_end(self):
+            if self.current_epoch == 0:
+                self.trainer.optimizers = [torch.optim.Adam(self.parameters(), lr=0.05)]
+
+    assert_same_weights(*both(use_release, "0.9.0", Replacing))
+
+
+def test_a_plateau_follows_the_sanity_check_until_the_first_validation(use_release):
+    class Waiting(Old):
+        def configure_optimizers(self):
+            optimizer = torch.optim.SGD(self.parameters(), lr=0.1)
+            return [optimizer], [torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, "max", patience=0)]
+
+    assert_same_weights(*both(use_release, "0.9.0", Waiting, max_epochs=3, check_val_every_n_epoch=2))
+
+
+def test_a_batch_that_ends_its_epoch_unheard_takes_no_optimizers_turn(use_release):
+    class Turning(HalfNew):
+        def configure_optimizers(self):
+            return [{"optimizer": torch.optim.SGD(self.parameters(), lr=lr), "frequency": 1} for lr in (0.1, 0.01)]
+
+        def training_step(self, batch, batch_idx, optimizer_idx):
+            return self.loss(batch)
+
+        def on_train_batch_start(self, batch, batch_idx, dataloader_idx):
+            return -1 if (self.current_epoch, batch_idx) == (0, 1) else None
+
+    assert_same_weights(*both(use_release, "1.1.2", Turning))

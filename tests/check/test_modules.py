@@ -83,7 +83,7 @@ def test_hooks_that_are_refused_or_never_called(marked):
         class Watcher(pl.callbacks.ModelCheckpoint):
             def on_batch_end(self, trainer, pl_module): ...  # LC204!
             def _del_model(self, path): ...  # LC204!
-            def validation_end(self): ...  # LC210!
+            def validation_end(self): ...
     """)
 
 

@@ -87,6 +87,20 @@ def test_every_releases_order_can_be_read():
             "one more during a validation",
         ),
         (
+            "1.1.8",
+            "def on_fit_start(self):\n    self.net.weight.data.zero_()\ndef test_step(self, batch, batch_idx): ...",
+            "pl.Trainer().test(Model())",
+            "LC204",
+            "ran for a test too",
+        ),
+        (
+            "0.9.0",
+            "def configure_optimizers(self):\n    return [self.sgd], [ReduceLROnPlateau(self.sgd)]",
+            "pl.Trainer(check_val_every_n_epoch=2).fit(Model())",
+            "LC209",
+            "followed the sanity check",
+        ),
+        (
             "1.4.9",
             "def train_dataloader(self): ...\ndef on_train_start(self):\n    self.size = len(self.train_dataloader())",
             "pl.Trainer().fit(Model(), loader)",

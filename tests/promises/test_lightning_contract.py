@@ -100,6 +100,9 @@ def test_the_stock_loop_counts_and_logs_where_adapt_reaches_in():
             steps = stock.fit_loop.epoch_loop.manual_optimization.optim_step_progress.total
             seen.append((steps.completed, stock.fit_loop.total_batch_idx, stock._logger_connector.should_update_logs))
             assert stock.fit_loop._skip_backward is False
+            assert stock.fit_loop.epoch_loop._should_check_val_fx(stock.fit_loop._data_fetcher) is False
+            assert stock.fit_loop.epoch_loop.batch_progress.is_last_batch == (batch_idx == 2)
+            assert stock.fit_loop._data_source.instance is self
             steps.ready = steps.completed = steps.completed + 10
 
     seen, module = [], Reaching()

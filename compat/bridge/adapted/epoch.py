@@ -42,6 +42,8 @@ class StockEpoch(Epoch):
         self._adapter, self._stock, self._state = adapter, adapter.trainer, adapter._state
         self._batch_stages = self._epoch_stages = Stages((), self._perform)
         self.is_open = False
+        self.is_cut = False  # A hook returned -1, and the release went straight to the end of the epoch.
+        self._cut_batches = 0  # Only the stock Trainer counts them.
         self._is_uncounted = False  # The last batch is counted only when it is known whether another follows.
         self._difference = _difference_in_limits(run)  # It is said as the next batch begins.
 
@@ -60,7 +62,7 @@ class StockEpoch(Epoch):
             self._batch.before_closing_hooks = self._step_schedulers_in_batch
         self._validated = self._validated_earlier = self._is_complete = self._abandoned = False
         self._epoch_stages = Stages(("end_batches", *run.release.after_epoch), self._perform)
-        self.is_open = True
+        self.is_open, self.is_cut = True, False
         state.hand_over({})
 
     def train_batch(self, batch: Any, batch_idx: int) -> None:
@@ -74,18 +76,19 @@ class StockEpoch(Epoch):
         if release.module_counters_are_copies:
             vars(run.module)["global_step"] = state.global_step
         state.batch_idx = batch_idx
-        state.total_batch_idx = self._place = stock.fit_loop.total_batch_idx
+        state.total_batch_idx = self._place = stock.fit_loop.total_batch_idx - self._cut_batches
         self._is_complete = stock.is_last_batch or batch_idx + 1 >= stock.num_training_batches
         self._validated, was_stopping = False, stock.should_stop
         self._abandoned = not self._batch.run(batch, batch_idx)
         if not was_stopping and release.drops_stop != "never":
             limits.drop_stop(run)
-        self.has_trained = self._is_uncounted = True
+        self.has_trained = True
         if self._abandoned:
             stock.fit_loop.epoch_loop.batch_progress.is_last_batch = True
-        is_cut = self._abandoned and not release.validates_after_abandoned_epoch
-        self._is_uncounted = not is_cut
-        self._batch_stages = Stages(() if is_cut else release.after_batch, self._perform)
+        self.is_cut = self._abandoned and not release.validates_after_abandoned_epoch
+        self._is_uncounted = not self.is_cut
+        self._cut_batches += self.is_cut
+        self._batch_stages = Stages(() if self.is_cut else release.after_batch, self._perform)
         self._batch_stages.until(*_VALIDATIONS)
         self._show_count(state.global_step + self._steps_to_count() * (release.step_counts != "optimizer_steps"))
         if not self._stock_validates():  # so that a checkpoint of this step holds the stepped schedulers
@@ -114,8 +117,8 @@ class StockEpoch(Epoch):
         self._count(is_last=True)
         self._epoch_stages.finish()
         state.hand_over({})
-        is_cut = release.max_steps_skips_epoch_schedulers and state.global_step >= limits.most_steps(run)
-        if release.schedulers_follow_epoch and not (release.schedulers_step_first or is_cut):
+        is_over = release.max_steps_skips_epoch_schedulers and state.global_step >= limits.most_steps(run)
+        if release.schedulers_follow_epoch and not (release.schedulers_step_first or is_over):
             step_schedulers(run, "epoch", dict(self._stock.callback_metrics))
         state.current_epoch += release.counts_finished_epochs
         self._show_count(state.global_step)

@@ -94,6 +94,9 @@ class EvaluationHooks(StandIn):
     def _return_to_training(self) -> None:
         """The stock Trainer restores each layer's mode. The old ones called `train`, which unfroze batch norm too."""
         self._evaluation.stages.finish()
+        if self.trainer.sanity_checking and self._release.sanity_fills_callback_metrics:
+            metrics = self._evaluation.outputs.last_callback_metrics()
+            self._state.board.callback = self._state.board.callback if metrics is None else dict(metrics)
         self._evaluation.page.close()
         if self._epoch is not None:
             self._epoch.finish_batch()

@@ -41,12 +41,18 @@ class TrainingHooks(StandIn):
         report_uncalled_hooks(self._run)
 
     def _read_optimizers(self) -> None:
+        """Take over what a callback has replaced. What the old module has replaced stays."""
         state, stock = self._state, self.trainer
-        state.optimizers = list(stock.strategy._lightning_optimizers)
-        state.lr_schedulers = [  # read afresh, since a callback may have replaced them
-            self._entries.get(id(config.scheduler)) or optimizers.scheduler_entry(config.scheduler, self._release)
-            for config in stock.lr_scheduler_configs
-        ]
+        wrappers = list(stock.strategy._lightning_optimizers)
+        schedulers = [config.scheduler for config in stock.lr_scheduler_configs]
+        if wrappers != state.stock_optimizers:
+            state.stock_optimizers, state.optimizers = wrappers, list(wrappers)
+            state._held_optimizers.start_fit(state.optimizers, self._release)
+        if schedulers != state.stock_schedulers:
+            state.stock_schedulers = schedulers
+            state.lr_schedulers = [
+                self._entries.get(id(each)) or optimizers.scheduler_entry(each, self._release) for each in schedulers
+            ]
 
     def on_train_epoch_start(self) -> None:
         self._read_optimizers()
@@ -72,7 +78,18 @@ class TrainingHooks(StandIn):
         self._epoch.batch.optimization.clip_once_unscaled(optimizer)
 
     def on_train_batch_end(self, outputs: Any, batch: Any, batch_idx: int) -> None:
+        if self._epoch.is_cut:
+            raise StopIteration  # as the stock loop does for a -1 of its own, which no validation follows
         self._epoch.before_validation()
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """Schedulers that step after a validation do so now, since a fit that resumes from here would not."""
+        stock = self.trainer
+        if self._epoch is not None and stock.validating and "lr_schedulers" in checkpoint:
+            self._epoch.finish_batch()
+            checkpoint["optimizer_states"] = [stock.strategy.optimizer_state(each) for each in stock.optimizers]
+            checkpoint["lr_schedulers"] = [each.scheduler.state_dict() for each in stock.lr_scheduler_configs]
+        super().on_save_checkpoint(checkpoint)
 
     def on_train_epoch_end(self) -> None:
         if not self._epoch.is_open:  # the fit has resumed after the epoch's last batch

@@ -71,7 +71,7 @@ def _is_mentioned(name: str, project: Project) -> bool:
 
 def _mentions(node: ast.AST, name: str) -> bool:
     if isinstance(node, ast.Attribute):
-        return node.attr == name and last_name(getattr(node.value, "func", None)) != "super"
+        return node.attr == name and not (isinstance(node.value, ast.Call) and last_name(node.value.func) == "super")
     return name in (getattr(node, "id", None), getattr(node, "value", None))
 
 

@@ -8,12 +8,16 @@ from compat.rules import table
 from compat.tools.migrate.facts.hooks import reached_from
 from compat.tools.migrate.facts.metrics import log_calls
 from compat.tools.migrate.facts.order import EPOCH_ENDS, swaps_in
+from compat.tools.migrate.facts.state import effects_of
+from compat.tools.migrate.facts.trainers import trainer_calls
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import words_in
 
 
 def rewrite(job: Job) -> None:
     _find_swapped_hooks(job)
+    if trainer_calls(job.project, "test"):
+        _find_fit_hooks_in_tests(job)
     if job.release.plain_outputs_use_self_log:  # so the epoch ends still have their old names
         find_late_metrics(job, EPOCH_ENDS)
 
@@ -23,6 +27,17 @@ def _find_swapped_hooks(job: Job) -> None:
         rule = table.EPOCH_END if swap.first.hook.name.endswith("_epoch_end") else table.REMOVED_HOOK
         message = f"This ran before {swap.second.label}, and now runs after it. Check what that does to {swap.shared}"
         job.doubt(rule, swap.first.hook, message)
+
+
+def _find_fit_hooks_in_tests(job: Job) -> None:
+    project, release = job.project, job.release
+    names = [stage for stage in release.test_stages if stage.startswith(("on_fit", "on_pretrain"))]
+    steps = [effects_of(cls, step, runs_model=True) for cls, step in project.methods("test_step")]
+    for owners, called in (project.modules, release.module_hooks), (project.callbacks, release.callback_hooks):
+        for cls, hook in project.methods(*(name for name in names if name in called), of=owners):
+            if shared := effects_of(cls, hook).changed & {each for step in steps for each in step.used}:
+                message = f"This ran for a test too, and now does not. Check what that does to {min(shared)}"
+                job.doubt(table.REMOVED_HOOK, hook, message)
 
 
 def find_late_metrics(job: Job, successors: Mapping[str, str]) -> None:

@@ -8,6 +8,7 @@ from compat.rules import table
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.optimizers import PLATEAU, Scheduler, has_several_optimizers, returned_optimizers
+from compat.tools.migrate.facts.trainers import trainers_in
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import Unsure, is_on_self, quoted, text_of
 
@@ -16,6 +17,10 @@ def rewrite(job: Job) -> None:
     project = job.project
     if not project.calls(PLATEAU):
         return
+    for trainer in trainers_in(project) if job.release.sanity_fills_callback_metrics else ():
+        if trainer.sets("check_val_every_n_epoch"):
+            message = "Until the first validation, a plateau followed the sanity check. Give its entry a `frequency`"
+            job.doubt(table.PLATEAU_MONITOR, trainer.call, message)
     done: set[ast.expr] = set()
     for cls, hook in project.methods("configure_optimizers"):
         if has_several_optimizers(project, cls):
