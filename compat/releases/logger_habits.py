@@ -19,6 +19,8 @@ class LoggerHabits:
     trainer_shows_first_logger: bool  # as `trainer.logger`, where it has several
     # `save()` ends the averaging of one step's rows. Otherwise only the next step does.
     save_ends_aggregation: bool
+    # `close()` writes the held row but goes on holding it, so a later run writes it again.
+    close_keeps_row: bool
     # A collection averages the rows itself, past any `save()`, and its members get the result.
     collection_aggregates: bool
     tensorboard_writes_tags: bool  # meta_tags.csv, not hparams.yaml
@@ -80,6 +82,7 @@ def logger_habits(release: Release) -> LoggerHabits:
         lone_logger_is_unwrapped=release in Span("1.6.0"),
         trainer_shows_first_logger=release in Span("1.8.0"),
         save_ends_aggregation=release not in Span("0.7.2", "0.7.4"),
+        close_keeps_row=release in Span("0.7.2", "0.7.4"),
         collection_aggregates=release in Span("0.7.2", "0.9.0"),
         tensorboard_writes_tags=release in Span(before="0.7.6"),
         tags_are_flattened=release in Span("0.7.2"),

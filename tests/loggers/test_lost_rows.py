@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from legacy.support import BATCHES, Notebook, Slope, quiet_trainer
+from legacy.support import BATCHES, Notebook, Scored, Slope, quiet_trainer
 
 from compat.rules import summary
 
@@ -72,3 +72,15 @@ def test_self_log_beside_a_returned_log_is_named(use_release):
     use_release("1.0.8", drift=False)
     with pytest.warns(UserWarning, match="no logger or callback gets `beside`"):
         quiet_trainer().fit(Both())
+
+
+def test_the_row_of_a_test_is_warned_of_even_if_the_logger_closes_itself(use_release):
+    class Tested(Scored):
+        def test_epoch_end(self, outputs):
+            return {"log": {"score": 1.0}}
+
+    use_release("0.7.3", drift=False)
+    logger = Closing()
+    quiet_trainer(logger=logger).test(Tested())
+    assert logger.column("score") == [1.0]
+    assert ["last row" in text for text in differences()] == [True]

@@ -123,7 +123,10 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
         self.save()
 
     def close(self) -> None:
+        held = self._metrics_to_agg
         self._finalize_agg_metrics()
+        if logger_habits(active_release()).close_keeps_row:
+            self._metrics_to_agg = held
         self.save()
 
     def _aggregate_metrics(self, metrics: Metrics, step: int | None = None) -> tuple[int | None, Metrics | None]:

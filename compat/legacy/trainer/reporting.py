@@ -178,7 +178,8 @@ class Reporting(Hardware, TrainerState):
         """Write the row that a logger still holds for averaging, as a fit or an evaluation ends."""
         held = self._all_loggers
         for logger in [held, *self.loggers] if isinstance(held, LoggerCollection) else [held]:
-            if getattr(logger, "_metrics_to_agg", None) and not _closes_itself(logger):
+            # Those releases did not finalize a logger after a test.
+            if any(getattr(logger, "_metrics_to_agg", ())) and (self.testing or not _closes_itself(logger)):
                 warn_difference(
                     f"Release {self._release.version} did not write a run's last row to a {type(logger).__name__}. "
                     "Here it is written."
