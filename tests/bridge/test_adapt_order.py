@@ -157,7 +157,7 @@ class Drawing(Old):
 )
 def test_what_is_left_to_the_stock_trainer_is_said(kind, release, options, said):
     with pytest.warns(ReleaseDifferenceWarning, match=said):
-        stock_trainer(max_epochs=2, **options).fit(compat.adapt(kind(), release))
+        stock_trainer(max_epochs=1, **options).fit(compat.adapt(kind(), release))
 
 
 @pytest.mark.filterwarnings("error::compat.rules.ReleaseDifferenceWarning")

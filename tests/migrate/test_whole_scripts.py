@@ -32,7 +32,7 @@ BEFORE_THE_SWITCH = "LC101,LC102,LC103,LC104,LC105,LC201,LC202,LC206,LC207"
         ("later_gan", "1.6.5", "", []),
     ],
 )
-def test_a_script_keeps_its_numbers_at_each_stage(name, release, arguments, selections, forks, tmp_path):
+def test_a_script_keeps_its_numbers_at_each_stage(name, release, arguments, selections, forks, tmp_path, capsys):
     script = tmp_path / "train.py"
     shutil.copy(SCRIPTS / f"{name}.py", script)
 
@@ -52,7 +52,9 @@ def test_a_script_keeps_its_numbers_at_each_stage(name, release, arguments, sele
         )
         assert (status, "TODO" in script.read_text()) == (1 if selection else 0, False)
         assert script.read_text() != before
-        verdict = compare(original, record(f"stage{stage}", release if selection else None))
+        loses_bare_curve = "loses the curve under its bare name" in capsys.readouterr().err
+        after = record(f"stage{stage}", release if selection else None)
+        verdict = compare(original, after, skip_metrics=["train_loss"] * loses_bare_curve)
         assert verdict.matches, f"after {selection}: {verdict}"
 
     migrated = script.read_text()

@@ -45,7 +45,7 @@ class StockEpoch(Epoch):
         self.is_cut = False  # A hook returned -1, and the release went straight to the end of the epoch.
         self._cut_batches = 0  # Only the stock Trainer counts them.
         self._is_uncounted = False  # The last batch is counted only when it is known whether another follows.
-        self._difference = _difference_in_limits(run)  # It is said as the next batch begins.
+        self._difference = _difference_in_limits(run)  # This is said once the batch is over.
 
     @property
     def batch(self) -> TrainingBatch:
@@ -70,8 +70,7 @@ class StockEpoch(Epoch):
         if self._is_uncounted and limits.stops_now(run) and run.new_hooks is None:
             self._difference = "ended the epoch when a stop was asked for, even ahead of min_epochs or min_steps"
         self._count(is_last=False)
-        if self._difference:
-            warn_difference(f"Release {release.version} {self._difference}. The stock Trainer keeps its own rule.")
+        self._say_difference()
         state.global_step += release.step_counts == "fetches"
         if release.module_counters_are_copies:
             vars(run.module)["global_step"] = state.global_step
@@ -116,6 +115,8 @@ class StockEpoch(Epoch):
         run, state, release = self._run, self._state, self._run.release
         self._count(is_last=True)
         self._epoch_stages.finish()
+        if not self._stock.should_stop:  # a stock callback's stop is the stock Trainer's to follow
+            self._say_difference()
         state.hand_over({})
         is_over = release.max_steps_skips_epoch_schedulers and state.global_step >= limits.most_steps(run)
         if release.schedulers_follow_epoch and not (release.schedulers_step_first or is_over):
@@ -123,6 +124,11 @@ class StockEpoch(Epoch):
         state.current_epoch += release.counts_finished_epochs
         self._show_count(state.global_step)
         self.is_open = False
+
+    def _say_difference(self) -> None:
+        if self._difference:
+            version = self._run.release.version
+            warn_difference(f"Release {version} {self._difference}. The stock Trainer keeps its own rule.")
 
     def _count(self, *, is_last: bool) -> None:
         self.finish_batch()

@@ -24,5 +24,11 @@ def rewrite(job: Job) -> None:
     logs = any(log_calls(source.tree) for source in project.sources)
     if logs and (release.rows_count != "steps_done" or release.evaluation_rows_count == "batch_index"):
         job.note("Curves may get other x values, and rows of other steps.")
+    forks = any(each.arg in ("on_step", "on_epoch") for each in project.nodes(ast.keyword))
+    if logs and forks and release.shows_bare_forked_name:
+        job.note(
+            "A value that is logged on step and on epoch loses the curve under its bare name, which mixed the two. "
+            "Those ending in _step and _epoch stay; `verify --skip-metric` passes over the lost one."
+        )
     if monitor_habits(release).step_is_counted_late and project.lightning_calls("Trainer", "ModelCheckpoint"):
         job.note("Checkpoint files may get other names, since `step` in a name now counts the step that was just made.")
