@@ -32,7 +32,7 @@ def _stored(change: Callable[..., Any]) -> Any:
 class SchedulerConfigs(list[LRSchedulerConfig]):
     def __init__(self, trainer: Any) -> None:
         self._trainer = trainer
-        super().__init__(_config_of(each, trainer) for each in trainer.lr_schedulers)
+        super().__init__(_config_of(each, trainer) for each in trainer._schedulers)
 
     append, extend, insert = _stored(list.append), _stored(list.extend), _stored(list.insert)
     pop, remove, clear = _stored(list.pop), _stored(list.remove), _stored(list.clear)
@@ -43,7 +43,7 @@ class SchedulerConfigs(list[LRSchedulerConfig]):
 
 
 def set_scheduler_configs(trainer: Any, configs: Iterable[Any]) -> None:
-    trainer.lr_schedulers = [_entry_of(config, trainer) for config in configs]
+    trainer._schedulers = [_entry_of(config, trainer) for config in configs]
 
 
 def _config_of(listed: Any, trainer: Any) -> LRSchedulerConfig:

@@ -31,7 +31,7 @@ class StrategyView:
     model = _of_trainer("model")
     optimizers = shared_with_trainer("optimizers")
     optimizer_frequencies = shared_with_trainer("optimizer_frequencies")
-    lr_schedulers = shared_with_trainer("lr_schedulers")
+    lr_schedulers = shared_with_trainer("_schedulers")
     global_rank = _of_trainer("global_rank")
     local_rank = _of_trainer("local_rank")
     node_rank = _of_trainer("node_rank")

@@ -108,7 +108,7 @@ class Accelerator:
     _trainer: Any = None
 
     optimizer_frequencies = shared_with_trainer("optimizer_frequencies")
-    lr_schedulers = shared_with_trainer("lr_schedulers")
+    lr_schedulers = shared_with_trainer("_schedulers")
 
     @property
     def optimizers(self) -> Any:

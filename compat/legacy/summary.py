@@ -168,7 +168,11 @@ class ModelSummary:
         return next((parameter.device for parameter in self.model.parameters()), torch.device("cpu"))
 
     def _precision(self) -> AbstractContextManager[Any]:
-        uses_amp = getattr(getattr(self.model, "trainer", None), "use_amp", False)
+        trainer = getattr(self.model, "trainer", None)
+        precision = getattr(trainer, "_mixed_precision", None)
+        if precision is not None and self._toolbox.summary_follows_precision:
+            return precision.forward_context()  # type: ignore[no-any-return]
+        uses_amp = getattr(trainer, "use_amp", False)
         return torch.autocast("cuda") if uses_amp and self._device.type == "cuda" else nullcontext()
 
     def _run_whole_model(self, layers: dict[str, LayerSummary]) -> None:

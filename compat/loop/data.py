@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from copy import deepcopy
 from functools import partial
 from typing import Any, Literal
 
-from torch.utils.data import DataLoader, IterableDataset, RandomSampler, SequentialSampler
+from torch.utils.data import DataLoader
 
 from compat.errors import MisconfigurationException, refusal
 from compat.loop.combined import CombinedLoader, each_loader, length_of
 from compat.loop.hooks import defines
+from compat.loop.loader_copies import copied, for_prediction, unshuffled
 from compat.loop.run import Run
 from compat.rules import notify, warn_difference
 
@@ -100,7 +100,7 @@ def load_training(run: Run) -> None:
     if loader is None:
         raise MisconfigurationException("train_dataloader returned None. Return a DataLoader, or pass one to fit.")
     if trainer.overfit_batches > 0 and release.overfit_copies_unshuffled_loader:
-        loader = _unshuffled(run, loader, "trains on the training")
+        loader = unshuffled(run, loader, "trains on the training")
     if release.combines_training_loaders and not isinstance(loader, CombinedLoader):
         loader = CombinedLoader(loader, trainer.multiple_trainloader_mode)
     trainer.train_dataloader = loader = _shared_out(run, loader, training=True)
@@ -152,7 +152,10 @@ def load_evaluation(run: Run, split: Split) -> None:
     argument = f"limit_{split}_batches"
     if release.zero_limit_skips_request and getattr(trainer, argument) == 0:
         return
-    loaders = [_shared_out(run, each, training=False) for each in _evaluation_loaders(run, split) if each is not None]
+    loaders = [each for each in _evaluation_loaders(run, split) if each is not None]
+    if split == "predict":
+        loaders = [for_prediction(run, each) for each in loaders]
+    loaders = [_shared_out(run, each, training=False) for each in loaders]
 
     limit = getattr(trainer, argument) if release.evaluation_takes_share else 1.0
     lengths = [_length(run, loader, split) for loader in loaders]
@@ -208,30 +211,18 @@ def _overfits(run: Run) -> bool:
 
 def _evaluation_loaders(run: Run, split: Split) -> list[Any]:
     if run.trainer.overfit_batches > 0 and run.release.overfit_unshuffles_own_loaders:
-        return [_unshuffled(run, loader, f"uses the {_ROLES[split]}") for loader in _listed(request(run, split))]
+        return [unshuffled(run, loader, f"uses the {_ROLES[split]}") for loader in _listed(request(run, split))]
     if not _overfits(run):
         return _listed(request(run, split))
     makes_copies = run.release.overfit_copies_unshuffled_loader
     count = len(_listed(request(run, split))) if makes_copies else 1
     loaders = _listed(request(run, "train"))
     if makes_copies:
-        loaders = [_copied(run, loader) for _ in range(count) for loader in loaders]
+        loaders = [copied(run, loader) for _ in range(count) for loader in loaders]
     if split == "predict":  # which stayed shuffled [v1_rare_meetings]
         notify("With overfit_batches, this release predicts on the training loader. Use a Trainer without it.")
         return loaders
-    return [_unshuffled(run, loader, "evaluates on the training") for loader in loaders]
-
-
-def _copied(run: Run, loader: Any) -> Any:
-    """So that evaluating moves no state of the training set or its sampler. [data_overfit_state]"""
-    try:
-        return deepcopy(loader, {id(run.trainer): run.trainer})  # a loader may reach the Trainer through the module
-    except Exception as error:  # whatever the user's objects raise
-        notify(
-            f"Overfitting evaluates on the training loader itself, since copying it failed: {error!r:.200}. "
-            "If its data set or sampler has a state, evaluation moves that too."
-        )
-        return loader
+    return [unshuffled(run, loader, "evaluates on the training") for loader in loaders]
 
 
 def _listed(given: Any) -> list[Any]:
@@ -279,19 +270,6 @@ def _limited(length: float, limit: float, argument: str) -> float:
             f"{argument} is the share {limit}, but its loader has no length. Give a count, 0.0 or 1.0."
         )
     return length
-
-
-def _unshuffled(run: Run, loader: Any, use: str) -> Any:
-    replaces_any = run.release.overfit_replaces_any_sampler
-    if replaces_any and isinstance(loader, (dict, list, tuple)):
-        return each_loader(loader, lambda each: _unshuffled(run, each, use))
-    sampler = getattr(loader, "sampler", None)
-    is_custom = isinstance(loader, DataLoader) and not isinstance(loader.dataset, IterableDataset)
-    if not (isinstance(sampler, RandomSampler) or (replaces_any and is_custom)) or type(sampler) is SequentialSampler:
-        return loader
-    notify(f"Overfitting {use} loader, with its shuffling turned off.")
-    kept = "batch_size num_workers collate_fn pin_memory drop_last timeout worker_init_fn multiprocessing_context"
-    return type(loader)(loader.dataset, generator=loader.generator, **{k: getattr(loader, k) for k in kept.split()})
 
 
 def flagged_batches(loader: Iterable[Any], ahead: bool) -> Iterator[tuple[Any, bool]]:

@@ -227,7 +227,8 @@ class Epoch:
     def _evaluate(self, *, closes_epoch: bool = False) -> None:
         trainer = self._run.trainer
         self._run.validations += 1
-        self._validated_earlier = trainer.has_validated = True  # already, for a file that its last hook saves
+        self._validated_earlier = True
+        trainer.has_validated = data.has_loader(self._run, "val")  # already, for a file that its last hook saves
         Evaluation(self._run, "validation", at_close=self._step_epoch_schedulers if closes_epoch else None).go()
         if self._run.release.drops_stop == "always":
             limits.drop_stop(self._run)
@@ -278,7 +279,7 @@ class Epoch:
 
     def _step_schedulers(self, on_plateau: bool | None = None) -> None:
         run, batch = self._run, self._batch
-        if run.trainer.lr_schedulers and (batch.closes_window or run.release.step_schedulers_ignore_accumulation):
+        if run.trainer._schedulers and (batch.closes_window or run.release.step_schedulers_ignore_accumulation):
             step_schedulers(run, "step", batch.row, on_plateau=on_plateau, turns=self._turns())
 
     def _step_plateau_schedulers(self) -> None:
@@ -324,14 +325,14 @@ class Epoch:
         run, is_resumed = self._run, self._run.trainer.resumed_batches is not None
         if self._is_complete and is_resumed and file_habits(run.release).resumed_epoch_steps_schedulers_again:
             self._step_epoch_schedulers(on_plateau=False)
-            if any(entry["interval"] == "epoch" for entry in run.trainer.lr_schedulers):
+            if any(entry["interval"] == "epoch" for entry in run.trainer._schedulers):
                 remark("quirk", "The epoch that was resumed stepped its schedulers twice, and no plateau scheduler.")
         elif (self._is_complete or run.release.cut_epoch_steps_plateau) and (self.has_trained or not is_resumed):
             self._step_epoch_schedulers(on_plateau=True)
 
     def _step_unvalidated_schedulers(self) -> None:
         run, rule = self._run, self._run.release.schedulers_without_closing_validation
-        epochs = [entry for entry in run.trainer.lr_schedulers if entry["interval"] == "epoch"]
+        epochs = [entry for entry in run.trainer._schedulers if entry["interval"] == "epoch"]
         if not (epochs and run.steps_schedulers) or validation_timing.is_due_at_end(run):
             return
         steps_anyway = rule == "always" or (rule == "validated_earlier" and self._validated_earlier)

@@ -15,6 +15,7 @@ from torch.optim import LBFGS
 from compat.core.helpers import check_finite_loss
 from compat.errors import refusal
 from compat.releases import Release
+from compat.releases.toolbox import toolbox_of
 from compat.rules import notify, remark
 
 
@@ -123,7 +124,8 @@ def gradient_norms(module: nn.Module, order: float | str, release: Release) -> d
     }
     power = 1 / order if release.grad_norms_take_root else 1
     named = {release.grad_norm_name.format(order=order, name=name): norm**power for name, norm in norms.items()}
-    total = float(torch.tensor(list(norms.values())).norm(order)) if norms else 0.0
+    dtype = next(module.parameters()).dtype if norms and toolbox_of(release).grad_norm_total_keeps_type else None
+    total = float(torch.tensor(list(norms.values()), dtype=dtype).norm(order)) if norms else 0.0
     named[release.grad_norm_name.replace("/", "_").format(order=order, name="total")] = total
     if power != 1:
         remark("quirk", f"Each parameter's logged gradient norm is its norm to the power of 1/{order:g}.")

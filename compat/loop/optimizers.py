@@ -42,7 +42,8 @@ def configure(module: Any, release: Release) -> Configured:
                     "Return an optimizer, a list of them, [optimizers], [schedulers], or dicts with an `optimizer` key."
                 )
             )
-        entries = [scheduler_entry(each, release) for each in schedulers]
+        lost = () if module.automatic_optimization else release.manual_schedulers_lose
+        entries = [scheduler_entry(_without(each, lost), release) for each in schedulers]
         if release.schedulers_take_turns:
             is_listed = isinstance(given, (list, tuple)) and isinstance(given[0], Mapping)
             for entry in entries:
@@ -51,6 +52,10 @@ def configure(module: Any, release: Release) -> Configured:
         blame(error, definition_of(module.configure_optimizers))
         raise
     return optimizers, schedulers if release.schedulers_listed_bare else entries, frequencies
+
+
+def _without(given: Any, options: Collection[str]) -> Any:
+    return {key: value for key, value in given.items() if key not in options} if isinstance(given, Mapping) else given
 
 
 def optimizer_index(entry: Mapping[str, Any], optimizers: list[Any]) -> int:
@@ -129,7 +134,7 @@ def step_schedulers(
     trainer, release = run.trainer, run.release
     count = (trainer.batch_idx if interval == "step" else trainer.current_epoch) + 1
     own_step = run.hooks.own("lr_scheduler_step")
-    for entry in trainer.lr_schedulers if run.steps_schedulers else ():
+    for entry in trainer._schedulers if run.steps_schedulers else ():
         if not isinstance(entry, dict) or release.schedulers_listed_bare:
             entry = scheduler_entry(entry, release)
         if entry["interval"] != interval or count % entry["frequency"]:

@@ -11,7 +11,7 @@ from compat.core.values import detached_items
 from compat.errors import MisconfigurationException, blame
 from compat.loop.epoch_outputs import Turn
 from compat.loop.run import Run
-from compat.rules import definition_of, remark
+from compat.rules import definition_of, remark, warn_difference
 
 _BATCH, _SPLIT, _OPTIMIZER = range(3)
 _Cell = tuple[tuple[int, int, int], dict[str, Any]]  # an output, and its place on those three axes
@@ -30,12 +30,16 @@ class PlainOutputs:
         self._keeps = bool(hooks.own("training_epoch_end") or module_listens)
         self._cells: list[_Cell] = []
         self._batches = 0
+        self._last_item: dict[str, Any] = {}
+        self._was_automatic = trainer.automatic_optimization
         self.for_listeners: list[Any] = []
 
     def add(self, turns: list[Turn]) -> Any:
         is_heard = self._run.hooks.on_train_batch_end.takes_outputs
         if not (self._keeps or is_heard):
             return []
+        if self._run.trainer.automatic_optimization != self._was_automatic:
+            self._change_mode()
         cells: list[_Cell] = []
         splits: dict[int, int] = {}
         for opt_idx, _, output, *_ in turns:
@@ -44,10 +48,25 @@ class PlainOutputs:
                 # The lists held only the optimizers that had an output, so those with frequencies shared one.
                 slot = [*splits].index(opt_idx) if self._is_listed else opt_idx
                 cells.append(((self._batches, splits[opt_idx], slot), item))
+                self._last_item = item
         self._batches += 1
         if self._keeps:
             self._cells += cells
         return self._arranged(cells, 1, [axis for axis in self._axes if axis != _BATCH]) if is_heard else []
+
+    def _change_mode(self) -> None:
+        """From 1.5 an epoch's outputs were read in the mode of optimization that it ended in."""
+        trainer, release = self._run.trainer, self._run.release
+        self._was_automatic = trainer.automatic_optimization
+        self._optimizers = len(trainer.optimizers) if trainer.automatic_optimization else 1
+        if self._cells and not self._is_listed and trainer.automatic_optimization:
+            self._cells = []
+            remark("quirk", "training_epoch_end lacked the manual steps of an epoch that ended in automatic ones.")
+        elif self._cells and not self._is_listed:
+            warn_difference(
+                f"This epoch turned to manual optimization. Release {release.version} then gave training_epoch_end the "
+                "earlier outputs as dicts by optimizer. Here they are laid out like the later ones."
+            )
 
     def forget_batch(self) -> None:
         self._batches -= 1
@@ -77,7 +96,7 @@ class PlainOutputs:
         run = self._run
         if run.release.outputs_repeat_the_last and self._cells:
             remark("quirk", "Each of the outputs that training_epoch_end got was that of the epoch's last step.")
-            self._cells = [(place, self._cells[-1][1]) for place, _ in self._cells]
+            self._cells = [(place, self._last_item) for place, _ in self._cells]
         outputs = self._arranged(self._cells, self._batches, self._axes)
         outputs = outputs if isinstance(outputs, list) else [outputs]
         self._cells, self.for_listeners = [], [each for each in outputs if each or self._is_listed]

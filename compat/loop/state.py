@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import deepcopy
 from typing import Any, Protocol
 
 import torch
@@ -11,6 +12,7 @@ from torch import nn
 
 from compat.loop.held_optimizers import HeldOptimizers
 from compat.releases import Release
+from compat.rules import remark
 
 
 class Runtime(Protocol):
@@ -108,7 +110,7 @@ class TrainerState(ABC):
 
         self.optimizers: list[Any] = []
         self._held_optimizers = HeldOptimizers()
-        self.lr_schedulers: list[Any] = []
+        self._schedulers: list[Any] = []
         self.optimizer_frequencies: list[int] = []
 
         self.train_dataloader: Any = None
@@ -131,6 +133,25 @@ class TrainerState(ABC):
     def _transferring_datamodule(self) -> Any:
         """The data module whose transfer hooks are the loop's to call."""
         return getattr(self, "datamodule", None)
+
+    @property
+    def lr_schedulers(self) -> list[Any]:
+        if not self._release.lists_copies_of_schedulers:
+            return self._schedulers
+        # The release copied the weights and the optimizers' states too, which would only cost time here.
+        groups = [group for optimizer in self.optimizers for group in optimizer.param_groups]
+        shared = [
+            self,
+            getattr(self, "_module", None),
+            *(each.state for each in self.optimizers),
+            *(each for g in groups for each in g["params"]),
+        ]
+        remark("quirk", "trainer.lr_schedulers gave copies, so a change to them had no effect.")
+        return deepcopy(self._schedulers, {id(each): each for each in shared})
+
+    @lr_schedulers.setter
+    def lr_schedulers(self, entries: list[Any]) -> None:
+        self._schedulers = entries
 
     def _stepped_optimizer(self, index: int) -> Any:
         if self._release.holds_optimizers == "never":

@@ -47,6 +47,8 @@ class Training:
                 self._epoch.train(finished + release.first_epoch)
             except StopIteration as error:
                 stop_iteration.survive(error, release, "the fit")
+                if not release.counts_finished_epochs:  # It counted back from the epoch that it took for the next.
+                    trainer.current_epoch = max(finished - 1, 0)
                 break
             finished += 1
             if release.counts_finished_epochs:

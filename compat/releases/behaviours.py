@@ -102,6 +102,7 @@ class Optimization:
     hiddens_keep_graph_for_backward_override: bool = True
     hiddens_follow_each_closure: bool = False  # which LBFGS calls several times for one split
     step_end_may_return_none: bool = False  # and then the step's own output counts
+    manual_schedulers_lose: tuple[str, ...] = ()  # These options are dropped under manual optimization.
     steps_manual_schedulers: bool = True
     # With frequencies, only the schedulers of the optimizer whose turn it is are stepped.
     schedulers_take_turns: bool = False
@@ -115,6 +116,7 @@ class Optimization:
     schedulers_step_first: bool = False  # ahead of each epoch, so each decay comes one early [era_first_releases]
     scheduler_entries_are_complete: bool = False  # with `name` and `strict`, though not given
     schedulers_listed_bare: bool = True  # in `trainer.lr_schedulers`; later releases list dicts
+    lists_copies_of_schedulers: bool = False  # `trainer.lr_schedulers` is a deep copy.
     step_schedulers_ignore_accumulation: bool = False  # [optim_schedulers]
     plateau_monitor: str | None = "val_loss"  # [optim_plateau]
     grad_norm_name: str = "grad_{order:g}_norm_{name}"  # [dict_track_grad_norm]
@@ -316,6 +318,8 @@ class Evaluation:
     has_validate: bool = False  # the Trainer's method; `setup` and `teardown` are then told which method runs
     prediction_stages: Stages = ()
     prediction_loads_best_checkpoint: bool = False
+    # When a prediction's loader is built again, so that it keeps its last batch whatever `drop_last` says.
+    rebuilds_prediction_loader: Literal["never", "across_ranks", "always"] = "never"
     predictions_are_arrays: bool = False  # of NumPy, from a method that is named `predict`
     prediction_is_told_lone_loader: bool = False  # its index, 0
 

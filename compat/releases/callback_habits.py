@@ -29,7 +29,6 @@ class CallbackHabits:
     rates_use_group_names: bool
     rates_need_scheduler: bool
     momentum_suffix_goes_last: bool
-    manual_rates_go_by_epoch: bool  # under manual optimization, whatever the scheduler's `interval` is
     dev_run_logs_step_rates: bool
 
     # StochasticWeightAveraging [v1_weight_averaging]
@@ -71,7 +70,6 @@ def callback_habits(release: Release) -> CallbackHabits:
         rates_use_group_names=since("1.4.0"),
         rates_need_scheduler=not since("1.5.0"),
         momentum_suffix_goes_last=since("1.5.0"),
-        manual_rates_go_by_epoch=release in Span("1.4.0", "1.9.0"),
         dev_run_logs_step_rates=since("1.1.3"),
         averaging_has_one_rate=not since("1.4.0"),
         averaging_uses_given_function=since("1.6.0"),

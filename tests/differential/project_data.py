@@ -53,9 +53,8 @@ def loaders_of(chosen, split):
             return DataLoader(
                 rows, batch_size=4, collate_fn=lambda items: default_collate(items) if items[2:] else None
             )
-        return DataLoader(
-            rows, batch_size=4, shuffle=chosen.get("shuffle") in covering, num_workers=chosen.get("workers", 0)
-        )
+        options = {"num_workers": chosen.get("workers", 0), "drop_last": chosen.get("drops_last", False)}
+        return DataLoader(rows, batch_size=4, shuffle=chosen.get("shuffle") in covering, **options)
 
     if split == "train":
         return loader(chosen.get("rows", 20), 0)

@@ -163,3 +163,10 @@ def test_overfitting_says_so_when_it_cannot_copy_the_training_loader(pl):
     with pytest.warns(UserWarning, match="copying it failed.*lock"):
         trainer.fit(Model(), loader, ones(5))
     assert validated == [0, 1]
+
+
+@pytest.mark.parametrize(("release", "rate"), [("1.5.10", 0.5), ("1.6.5", 0.001), ("1.7.7", 0.001)])
+def test_the_listed_schedulers_are_copies_where_they_were(pl, rate):
+    trainer = fit(pl)
+    trainer.lr_schedulers[0]["scheduler"].optimizer.param_groups[0]["lr"] = 0.5
+    assert trainer.optimizers[0].param_groups[0]["lr"] == pytest.approx(rate)

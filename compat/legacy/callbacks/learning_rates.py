@@ -24,10 +24,10 @@ class LearningRateMonitor(Callback):
     def on_train_start(self, trainer: Any, pl_module: Any = None) -> None:
         if trainer.logger is None:
             raise MisconfigurationException(f"{type(self).__name__} needs a logger, and this Trainer has none.")
-        if not trainer.lr_schedulers:
+        if not trainer._schedulers:
             notify(f"{type(self).__name__} logs the rates of schedulers, and there is none.", RuntimeWarning)
         self.lr_sch_names, self.lrs = [], {}
-        for entry in trainer.lr_schedulers:
+        for entry in trainer._schedulers:
             base = f"lr-{type(entry['scheduler'].optimizer).__name__}"
             candidates = (f"{base}-{number}" if number else base for number in count())
             name = entry.get("name") or next(each for each in candidates if each not in self.lrs)
@@ -45,7 +45,7 @@ class LearningRateMonitor(Callback):
 
     def _log(self, trainer: Any, interval: str, step: int) -> None:
         rates: dict[str, float] = {}
-        for name, entry in zip(self.lr_sch_names, trainer.lr_schedulers, strict=False):
+        for name, entry in zip(self.lr_sch_names, trainer._schedulers, strict=False):
             if (self.logging_interval or entry["interval"]) == interval:
                 rates |= _rates(name, entry)
         for label, rate in rates.items():

@@ -105,6 +105,10 @@ class ProgressBar(ProgressBarBase):
         if undrawn := self._undrawn(self.train_batch_idx, self.total_train_batches):
             if time.monotonic() - self._metrics_shown_at >= _SECONDS_BETWEEN_METRICS:
                 self._show_metrics(refresh=False)
+            else:
+                self.trainer._board.current(
+                    "pbar"
+                )  # The release's bar read them each time, which brought them up to date.
             self.main_progress_bar.update(undrawn)
 
     def _undrawn(self, count: int, total: float) -> int:

@@ -81,7 +81,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
     def on_fit_start(self, trainer: Any, pl_module: Any) -> None:
         if not trainer._is_fitting:  # up to 1.2 a test went through `fit`
             return
-        if len(trainer.optimizers) != 1 or len(trainer.lr_schedulers) > 1:
+        if len(trainer.optimizers) != 1 or len(trainer._schedulers) > 1:
             raise MisconfigurationException("StochasticWeightAveraging takes one optimizer and at most one scheduler.")
         if trainer.max_epochs is None:
             raise MisconfigurationException("StochasticWeightAveraging ends with the last epoch. Set max_epochs.")
@@ -99,7 +99,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         else:
             notify("Without max_epochs, StochasticWeightAveraging averages nothing, and never did. Set max_epochs.")
         if self._scheduler_state is not None:  # the file's scheduler is ours, not the module's
-            trainer.lr_schedulers.clear()
+            trainer._schedulers.clear()
 
     def on_train_epoch_start(self, trainer: Any, pl_module: Any) -> None:
         epoch = trainer.current_epoch
@@ -134,7 +134,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
             self.n_averaged, self._latest_update_epoch = torch.tensor(0), -1
             if trainer.current_epoch > self.swa_start:
                 notify("The checkpoint holds no average of the weights, so averaging starts again from here.")
-        trainer.lr_schedulers[:] = [
+        trainer._schedulers[:] = [
             scheduler_entry({"scheduler": self._swa_scheduler, "opt_idx": None}, active_release())
         ]
 

@@ -125,7 +125,7 @@ def _scale_rates(run: Run) -> None:
         for group in optimizer.param_groups:
             group["lr"] *= trainer.world_size
         optimizer.load_state_dict(runtime.broadcast(optimizer.state_dict()))
-    for entry in trainer.lr_schedulers if run.release.horovod_scales_schedulers else ():
+    for entry in trainer._schedulers if run.release.horovod_scales_schedulers else ():
         if hasattr(entry["scheduler"], "base_lrs"):
             entry["scheduler"].base_lrs = [rate * trainer.world_size for rate in entry["scheduler"].base_lrs]
 

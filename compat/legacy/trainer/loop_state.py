@@ -9,6 +9,8 @@ from compat.releases.file_habits import file_habits
 from compat.rules import remark
 
 _STAGES = ("ready", "started", "processed", "completed")
+_AUTOMATIC = "epoch_loop.batch_loop.optimizer_loop.optim_progress"
+_MANUAL = "epoch_loop.batch_loop.manual_loop.optim_step_progress"
 _VALIDATION = "epoch_loop.val_loop.dataloader_progress"
 
 
@@ -22,15 +24,16 @@ def dump(trainer: Any) -> dict[str, Any]:
         "current": _counts(begun, begun, begun, trainer.batches_done),
         "is_last_batch": bool(trainer.is_last_batch),
     }
-    automatic = trainer.global_step if trainer.automatic_optimization else 0
+    steps = (trainer.global_step, trainer._steps_in_other_mode)
+    automatic, manual = steps if trainer.automatic_optimization else reversed(steps)
     optimizer = {"step": _steps(automatic), "zero_grad": _steps(automatic, "started")}
     validated = len(trainer.val_dataloaders or ()) if trainer.has_validated else trainer.resumed_validated_loaders
     fit_loop = {
         "state_dict": {},
         "epoch_loop.state_dict": {"_batches_that_stepped": trainer.windows_done},
         "epoch_loop.batch_progress": batches,
-        "epoch_loop.batch_loop.optimizer_loop.optim_progress": {"optimizer": optimizer, "optimizer_position": 0},
-        "epoch_loop.batch_loop.manual_loop.optim_step_progress": _steps(trainer.global_step - automatic),
+        _AUTOMATIC: {"optimizer": optimizer, "optimizer_position": 0},
+        _MANUAL: _steps(manual),
         _VALIDATION: _steps(validated, is_current=True),
         "epoch_progress": {"total": epochs, "current": dict(epochs)},
     }
@@ -56,6 +59,15 @@ def restore(trainer: Any, fit_loop: Mapping[str, Any]) -> None:
     if habits.resumes_within_ended_epoch:
         restarts = has_epochs_left and epochs["ready"] != epochs["completed"]
 
+    if _AUTOMATIC in fit_loop and _MANUAL in fit_loop:
+        steps = [each["total"]["completed"] for each in (fit_loop[_AUTOMATIC]["optimizer"]["step"], fit_loop[_MANUAL])]
+        saved_step = trainer.global_step
+        trainer.global_step, trainer._steps_in_other_mode = steps if trainer.automatic_optimization else reversed(steps)
+        if trainer.global_step != saved_step:
+            remark(
+                "quirk",
+                f"The resumed fit took global_step={trainer.global_step} from the file's loops, not its {saved_step}.",
+            )
     trainer.current_epoch = epochs["completed"] if restarts else max(epochs["processed"], epochs["completed"])
     trainer.epochs_started = trainer.epochs_done = trainer._resumed_epoch = trainer.current_epoch
     trainer.windows_done = fit_loop.get("epoch_loop.state_dict", {}).get("_batches_that_stepped", trainer.global_step)

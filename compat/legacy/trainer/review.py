@@ -42,9 +42,9 @@ def _idle_monitors(trainer: Any) -> Iterator[str]:
             is_idle = callback.monitor and not callback._saw_monitor and getattr(callback, "save_top_k", 1) != 0
             # A subclass may have read the metric in a hook of its own.
             is_ours = kind is RankingCheckpoint and type(callback).__module__.startswith("pytorch_lightning.")
-            is_certain = is_ours or callback.monitor not in trainer.callback_metrics
+            is_certain = is_ours or callback.monitor not in trainer._board.callback
             if is_idle and is_certain:
-                seen = ", ".join(f"`{name}`" for name in trainer.callback_metrics) or "none"
+                seen = ", ".join(f"`{name}`" for name in trainer._board.callback) or "none"
                 yield f"{_title(trainer, callback)} never saw `{callback.monitor}`, so it {outcome} (metrics: {seen})"
 
 
@@ -85,7 +85,7 @@ def _optimization_quirks(run: Run) -> Iterator[str]:
         yield "Clipping measured the gradient of the last parameter alone."
     if not release.freezes_idle_optimizers and len(trainer.optimizers) > 1:
         yield "One optimizer's loss also left gradients for the others' parameters."
-    has_epoch_scheduler = any(scheduler_entry(each, release)["interval"] == "epoch" for each in trainer.lr_schedulers)
+    has_epoch_scheduler = any(scheduler_entry(each, release)["interval"] == "epoch" for each in trainer._schedulers)
     if has_epoch_scheduler and release.schedulers_get_epoch:
         yield "Schedulers were told the epoch that had ended, so each decay came one epoch late."
     elif has_epoch_scheduler and trainer.resume_from_checkpoint and release.schedulers_follow_epoch:

@@ -74,7 +74,7 @@ def write(checkpoint: dict[str, Any], filepath: Any) -> None:
 
 
 def schedulers_of(trainer: Any) -> list[Any]:
-    return [entry["scheduler"] if isinstance(entry, Mapping) else entry for entry in trainer.lr_schedulers]
+    return [entry["scheduler"] if isinstance(entry, Mapping) else entry for entry in trainer._schedulers]
 
 
 def monitors_of(trainer: Any) -> tuple[Any, Any]:

@@ -104,7 +104,7 @@ class SettingUp:
             run.steps_schedulers = run.release.steps_manual_schedulers
         if not trainer.testing or trainer.is_overridden("configure_optimizers"):
             configured = optimizers.configure(run.module, run.release)
-            trainer.optimizers, trainer.lr_schedulers, trainer.optimizer_frequencies = configured
+            trainer.optimizers, trainer._schedulers, trainer.optimizer_frequencies = configured
             if not trainer.testing:
                 self._hold_optimizers()
 

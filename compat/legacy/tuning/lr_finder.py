@@ -255,4 +255,4 @@ class _Recorder(Callback):
 
 
 def _rate_of(trainer: Any) -> float:
-    return trainer.lr_schedulers[0]["scheduler"].get_lr()[0]
+    return trainer._schedulers[0]["scheduler"].get_lr()[0]

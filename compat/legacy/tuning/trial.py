@@ -93,7 +93,7 @@ def _isolate(trainer: Any, folder: str) -> None:
     trainer._is_in_trial = True
     trainer.auto_lr_find = trainer.auto_scale_batch_size = trainer.enable_early_stop = False
     trainer.checkpoint_callback = trainer.early_stop_callback = trainer.resume_from_checkpoint = None
-    trainer.callbacks, trainer.optimizers, trainer.lr_schedulers = [], [], []
+    trainer.callbacks, trainer.optimizers, trainer._schedulers = [], [], []
     trainer.logger, trainer.experiment, trainer.weights_save_path = DummyLogger(), None, folder
     trainer.current_epoch = trainer.epochs_started = trainer.epochs_done = trainer.total_batch_idx = 0
     trainer._board = Board(active_release())

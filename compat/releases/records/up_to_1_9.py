@@ -90,6 +90,7 @@ _1_2_10 = replace(
 _1_3_8 = replace(
     _1_2_10,
     version="1.3.8",
+    rebuilds_prediction_loader="across_ranks",
     double_precision_adds_steps=True,
     double_steps_leave_float32=True,
     fit_stages=stages.FIT_1_3,
@@ -128,6 +129,7 @@ _1_3_8 = replace(
 _1_4_9 = replace(
     _1_3_8,
     version="1.4.9",
+    manual_schedulers_lose=("interval", "frequency"),
     double_precision_adds_steps=False,
     stop_iteration_ends_loop=True,
     stop_iteration_skips_later_splits=True,
@@ -180,6 +182,7 @@ _1_4_9 = replace(
 _1_5_10 = replace(
     _1_4_9,
     version="1.5.10",
+    rebuilds_prediction_loader="always",
     sanity_runs_without_loader=False,
     total_counts_unfinished_batch=True,
     stop_iteration_skips_later_splits=False,
@@ -217,6 +220,7 @@ _1_5_10 = replace(
 _1_6_5 = replace(
     _1_5_10,
     version="1.6.5",
+    lists_copies_of_schedulers=True,
     zero_limit_skips_request=True,
     printed_results="table",
     holds_optimizers="at_once",
@@ -264,12 +268,13 @@ _1_7_7 = replace(
 _1_8_6 = replace(
     _1_7_7,
     version="1.8.6",
+    lists_copies_of_schedulers=False,
     module_hooks=hooks.MODULE_1_8,
     callback_hooks=hooks.CALLBACK_1_8,
     training_outputs="batch_first",
     stop_waits_for_minimum=True,
 )
 
-_1_9_5 = replace(_1_8_6, version="1.9.5", waiting_stop_validates=False)
+_1_9_5 = replace(_1_8_6, version="1.9.5", waiting_stop_validates=False, manual_schedulers_lose=("frequency",))
 
 RECORDS = (_1_1_8, _1_2_10, _1_3_8, _1_4_9, _1_5_10, _1_6_5, _1_7_7, _1_8_6, _1_9_5)

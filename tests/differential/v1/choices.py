@@ -87,6 +87,7 @@ CHOICES = (
     Choice("seeds_workers", 0.6, [True], since="1.3.0"),
     Choice("iterable", 0.12, ["train", "all"]),
     Choice("stream_has_length", 0.4, [True]),
+    Choice("drops_last", 0.15, [True]),
     Choice("epoch_sampler", 0.08, [True]),
     Choice("batch_is_dict", 0.15, [True]),
     Choice("evaluation_loaders", 0.2, [1, 2, 2]),

@@ -79,9 +79,8 @@ class LearningRateMonitor(Callback):
 
 def _watched(trainer: Any) -> Iterator[_Watched]:
     habits = callback_habits(active_release())
-    by_epoch = habits.manual_rates_go_by_epoch and not trainer.automatic_optimization
     configs = trainer.lr_scheduler_configs
-    found = [(each.name, each.scheduler.optimizer, "epoch" if by_epoch else each.interval) for each in configs]
+    found = [(each.name, each.scheduler.optimizer, each.interval) for each in configs]
     if not habits.rates_need_scheduler:
         scheduled = [optimizer for _, optimizer, _ in found]
         bare = (getattr(each, "optimizer", each) for each in trainer.optimizers)
