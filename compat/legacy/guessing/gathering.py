@@ -38,7 +38,7 @@ def gather(run: Run, settings: Settings, **witnessed: Any) -> Facts:
     """`witnessed` are the facts that cannot be read off afterwards."""
     trainer: Any = run.trainer
     training, validation = loaders_of(run)
-    entries = [scheduler_entry(each, run.release) for each in trainer.lr_schedulers]
+    entries = [scheduler_entry(each, run.release) for each in trainer._schedulers]
     plateaus = [entry for entry in entries if entry["reduce_on_plateau"]]
     kinds = {entry["interval"] for entry in entries} | {"periodic" for entry in entries if entry["frequency"] != 1}
     callbacks = [each for each in (trainer.early_stop_callback, trainer.checkpoint_callback) if each is not None]

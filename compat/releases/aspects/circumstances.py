@@ -29,7 +29,9 @@ _CHANGING_THE_MODULE = """
 _RANKS = """
     Parallelism HardwareHabits prepares_data_on_every_rank datamodule_prepares_on_first_rank stopping_needs_every_rank
     sets_distributed_sampler_epoch always_sets_sampler_epoch sets_every_sampler_epoch first_epoch"""
-_SUMMARY = "summary_chains_layers summary_casts_example examples_pass_batch_hooks summary_callback_hook"
+_SUMMARY = """
+    summary_chains_layers summary_casts_example examples_pass_batch_hooks summary_callback_hook
+    summary_follows_precision"""
 _SUCH_CALLBACKS = {"StochasticWeightAveraging", "BaseFinetuning", "ModelPruning", "Finder"}
 _MAY_BE_A_LOSS = re.compile(r"ssim|psnr|mse|mae|error|rmsle|dice|s[nd]r|loss|similarity|perceptual|diverg|corr|r2")
 

@@ -10,13 +10,13 @@ _LOGGERS_AND_BARS = """
     logger_name counts_have_decimals summary_has_totals default_summary_mode bar_epoch_hook bar_has_get_metrics
     profiles_have_stages gpu_memory_name names_memory_extremes gpu_usage_logger_is_separate
     gpu_stats_follow_row_interval rows_have_epoch evaluation_row_has_fixed_step rows_lost_their_values
-    logged_epoch_wins rows_hold_the_bar shows_bare_forked_name dev_run_bar_counts_one_batch manual_rates_go_by_epoch
+    logged_epoch_wins rows_hold_the_bar shows_bare_forked_name dev_run_bar_counts_one_batch
     dev_run_logs_step_rates
 """
 _GRADIENT_NORMS = """
     grad_norm_name grad_norms_are_numbered grad_norm_places grad_norms_go_to grad_norms_reach_bar grad_norms_take_root
     grad_norms_are_taken manual_backward_measures grad_norms_need_output callback_metrics_hold_grad_norms
-    grad_norm_separator
+    grad_norm_separator grad_norm_total_keeps_type
 """
 _NAMES_OF_FILES = """
     checkpoint_names checkpoint_first_epoch checkpoint_paths_are_absolute folder_is_chosen makes_default_folder
@@ -29,7 +29,8 @@ _NAMES_OF_FILES = """
 _WHAT_CALLS_RETURN = """
     fit_returns_one test_returns printed_results prints_results_as_numbers skipped_evaluation_returns_pair
     reports_lone_epoch_end test_reports_validation predictions_are_arrays
-    prediction_is_told_lone_loader predictions_always_have_indices
+    prediction_is_told_lone_loader predictions_always_have_indices rebuilds_prediction_loader
+    predicts_streams_item_by_item
 """
 # Code that the one release refuses, or in which it crashes, was not written for it.
 _REFUSALS = """

@@ -18,7 +18,7 @@ _SANITY = "sanity_is_bounded_by_limit_value sanity_is_bounded_by_loader"
 _FIRST_REQUESTS = "loader_requests opening_requests data_loader_decorator"
 _LATER_REQUESTS = """
     reloads_training reloads_evaluation reloads_in loads_training_up_front loads_validation_up_front
-    sanity_loads_after_its_hook"""
+    sanity_loads_after_its_hook zero_limit_skips_request"""
 _COUNTERS = """
     step_counts counts_last_step_late training_epoch_end_adds_step module_counters_are_copies checks_limits_first
     counts_stopping_batch counts_abandoned_batch"""
@@ -112,6 +112,7 @@ def _empty_sanity_check(h: Habits, f: Facts) -> object:
 def requests(h: Habits, f: Facts) -> object:
     """How often, and in what order, the loaders are asked for."""
     is_plain = not f.reloads and (f.checks_sanity or not f.validates) and not f.validates_oddly
+    is_plain = is_plain and not f.validation.is_empty
     once = not f.validates and h.loader_requests in ("each_use", "when_missing")
     return once or values(h, f, _FIRST_REQUESTS), is_plain or values(h, f, _LATER_REQUESTS)
 

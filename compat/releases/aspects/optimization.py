@@ -23,7 +23,7 @@ _DEV_RUN = """
     fast_dev_run_is_dry fast_dev_run_validates_each_epoch batches_over_limit checks_limit_after_batch"""
 _OVERFITTING = """
     overfit_validates_on_training_data overfit_copies_unshuffled_loader overfit_limits overfit_skips_validation
-    overfit_unshuffles_own_loaders overfit_replaces_any_sampler"""
+    overfit_unshuffles_own_loaders overfit_replaces_any_sampler overfit_needs_own_loader"""
 _GRADIENT_HOOKS = "on_after_backward on_before_zero_grad on_before_backward on_before_optimizer_step"
 
 
@@ -97,7 +97,7 @@ ASPECTS = (
         "what the Trainer does around manual optimization",
         lambda f: f.is_manual or f.code.uses("automatic_optimization"),
         f"""manual_batch_zeroes manual_backward_skips_override manual_backward_divides follows_optimization_mode
-        steps_manual_schedulers clips_each_backward {_STEPPING}""",
+        steps_manual_schedulers manual_schedulers_lose clips_each_backward {_STEPPING}""",
     ),
     Aspect(
         "the order of the step, backward, clipping and zeroing",
@@ -146,6 +146,11 @@ ASPECTS = (
         "how often a scheduler steps under accumulation",
         lambda f: "step" in f.schedulers and f.accumulates,
         "step_schedulers_ignore_accumulation",
+    ),
+    Aspect(
+        "whether `trainer.lr_schedulers` gives the schedulers or copies of them",
+        lambda f: f.schedulers and f.code.uses("lr_schedulers"),
+        "lists_copies_of_schedulers",
     ),
     Aspect(
         "how schedulers are configured",

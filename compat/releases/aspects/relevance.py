@@ -45,6 +45,8 @@ _CONDITIONS: tuple[tuple[Callable[[Facts], object], str], ...] = (
     (lambda f: f.draws and f.code.defines("on_fit_start on_pretrain_routine_start"), "summary_callback_hook"),
     (lambda f: f.code.mentions("reduce_fx sync_dist_op"), "sums_are_weighted extremes_start_at_zero"),
     (lambda f: f.is_parallel, "epoch_values_cover_all_ranks syncs_forked_steps"),
+    (lambda f: not f.is_full_precision, "summary_follows_precision"),
+    (lambda f: f.code.uses("lr_scheduler_configs interval frequency"), "manual_schedulers_lose"),
     (lambda f: f.truncates, "weighs_whole_batch"),
     (lambda f: f.validation.count > 1, "reads_current_loader loader_results"),
     (lambda f: f.code.mentions("batch_size"), "batch_size_sticks batch_size_ends_with_steps"),
