@@ -125,8 +125,16 @@ def _rename(partial: Path, target: Path) -> None:
 def _copy_into(target: Path, whole: BinaryIO) -> None:
     """For a file that may be written but not replaced."""
     whole.seek(0)
-    with target.open("wb") as file:
-        shutil.copyfileobj(whole, file)
+    file = target.open("wb")
+    try:
+        with file:
+            shutil.copyfileobj(whole, file)
+    except OSError as error:
+        whole.seek(0)
+        with tempfile.NamedTemporaryFile(suffix=f"-{target.name}", delete=False) as rescued:
+            shutil.copyfileobj(whole, rescued)
+        problem = f"{error.strerror}. The file is cut short, and its whole new content is in {rescued.name}"
+        raise OSError(error.errno, problem, os.fspath(target)) from error
 
 
 def _sync_folder(folder: Path) -> None:

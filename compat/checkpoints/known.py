@@ -70,7 +70,14 @@ NAMESPACES: dict[str, type] = {
 _TYPES: dict[str, type] = {
     **{f"builtins.{kind.__name__}": kind for kind in (bool, dict, float, int, list, str, tuple)},
     **{f"numpy.{kind.__name__}": kind for kind in (np.float16, np.float32, np.float64, np.int32, np.int64, np.uint8)},
+    **{f"datetime.{name}": getattr(datetime, name) for name in ("date", "datetime", "time", "timedelta", "timezone")},
+    **{
+        f"{module}.{name}": getattr(pathlib, name)
+        for module in ("pathlib", "pathlib._local")
+        for name in ("Path", "PosixPath", "WindowsPath", "PurePosixPath", "PureWindowsPath")
+    },
     **NAMESPACES,
+    "numpy.dtype": np.dtype,
     "numpy.ndarray": np.ndarray,
 }
 

@@ -74,7 +74,11 @@ class _Rebuilder:
         return value
 
     def _pairs(self, mapping: dict[Any, Any]) -> list[tuple[Any, Any]]:
-        return [(self.visit(key), self.visit(item)) for key, item in dict.items(mapping)]
+        pairs = [(self.visit(key), self.visit(item)) for key, item in dict.items(mapping)]
+        for key, item in pairs:  # `copy` and `pickle` would call such an attribute unasked
+            if callable(item) and isinstance(key, str) and key.startswith("__") and key.endswith("__"):
+                raise NeedsTrust(f"holds a {key} of its own")
+        return pairs
 
     def _named(self, name: str) -> Any:
         if name in omegaconf_values.CONTAINERS:

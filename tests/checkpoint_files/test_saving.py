@@ -152,3 +152,18 @@ def test_a_remote_folder_may_have_any_name_and_loses_old_leftovers(name):
         write_checkpoint({"epoch": epoch}, f"memory://{folder}/last.ckpt")
     assert load_checkpoint(f"memory://{folder}/last.ckpt") == {"epoch": 2}
     assert sorted(store.ls(folder, detail=False)) == [live, f"{folder}/last.ckpt"]
+
+
+def test_a_failed_write_in_place_keeps_the_new_content(monkeypatch, tmp_path_factory):
+    def full_at_first(source, target):
+        monkeypatch.setattr(files.shutil, "copyfileobj", copy)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    copy, elsewhere = files.shutil.copyfileobj, tmp_path_factory.mktemp("rescued")
+    Path("last.ckpt").write_text("old")
+    monkeypatch.setattr(files, "_may_write", Path.is_file)
+    monkeypatch.setattr(files.shutil, "copyfileobj", full_at_first)
+    monkeypatch.setattr(files.tempfile, "tempdir", str(elsewhere))
+    with pytest.raises(OSError, match=elsewhere.name), replacing("last.ckpt") as file:
+        file.write(b"new")
+    assert [each.read_text() for each in elsewhere.iterdir()] == ["new"]

@@ -1,5 +1,6 @@
 import argparse
 import collections
+import datetime
 import decimal
 import enum
 import functools
@@ -54,6 +55,7 @@ REFUSED = {
     "function": (lambda: open, "io.open"),
     "factory": (lambda: collections.defaultdict(open), "io.open"),
     "in a namespace": (lambda: hung_on(argparse.Namespace()), "io.open"),
+    "a method on a namespace": (lambda: argparse.Namespace(__deepcopy__=torch.nn.Identity), "__deepcopy__"),
     "on a tensor": (lambda: hung_on(torch.ones(1)), "io.open"),
     "on a state dict": (lambda: hung_on(collections.OrderedDict()), "io.open"),
     "in an array": (lambda: np.array([leaves_a_mark()]), "io.open"),
@@ -154,3 +156,8 @@ def test_a_loss_of_an_old_torch_gets_the_settings_that_came_later():
     del loss.label_smoothing, loss._forward_hooks_with_kwargs
     read = load_checkpoint(from_elsewhere({"loss": loss}))["loss"]
     assert read(torch.zeros(1, 2), torch.tensor([0])).item() == pytest.approx(np.log(2))
+
+
+def test_the_classes_of_plain_values_open_from_anyone():
+    kinds = [type(Path()), datetime.datetime, np.dtype]
+    assert load_checkpoint(from_elsewhere({"kinds": kinds}))["kinds"] == kinds

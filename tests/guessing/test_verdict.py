@@ -119,6 +119,13 @@ def test_a_hook_matters_only_if_it_may_change_something():
     }
 
 
+def test_a_hook_that_calls_a_global_object_matters():
+    assert differences("1.7.7", "1.7.0", "1.9.5", methods="def on_epoch_end(self): torch.zeros(1)") == {}
+    assert differences("1.7.7", "1.7.0", "1.9.5", methods="def on_epoch_end(self): ROWS.tensors.count(None)") == {
+        "whether and when the project's hooks are called": "1.8.0 to 1.9.5"
+    }
+
+
 def test_a_hook_that_only_draws_moves_the_order_of_batches():
     hook = "def on_epoch_end(self): print(torch.rand(()))"
     assert differences("1.7.7", "1.7.0", "1.9.5", methods=hook, shuffle=True) == {DRAWS: "1.8.0 to 1.9.5"}

@@ -35,6 +35,12 @@ CHANGES = {
     "folder removed": "shutil.rmtree('run'); assert not os.path.exists('run')",
     "from another folder": "os.chdir('run'); os.remove('log.txt')",
     "by the shell": "assert not os.system('cp run/log.txt run/last.ckpt; mv run/log.txt x && rm -rf run/*')",
+    "by the shell, quietly": "assert not os.system('cp run/log.txt run/last.ckpt 2>/dev/null')",
+    "by a redirection": "assert not os.system('cd run && echo new >last.ckpt 2>&1')",
+    "by a program elsewhere": "subprocess.run(['rm', 'last.ckpt'], cwd='run', check=True)",
+    "moved onto another": "Path('last.ckpt').touch(); assert not os.system('mv -t run last.ckpt')",
+    "folder turned into a link": "os.rename('run', 'old'); os.symlink('old', 'run'); open('run/log.txt', 'w')",
+    "data prepared": "os.rename('run/log.txt', 'run/train.txt'); Path('prepared').touch()",
     "by a child": "subprocess.run([sys.executable, '-c', 'open(\"run/last.ckpt\", \"w\")'], check=True)",
     "by a fork": "os.wait() if os.fork() else (os.remove('run/last.ckpt'), os._exit(0))",
     "at exit": "atexit.register(os.remove, 'run/last.ckpt')",
@@ -116,7 +122,7 @@ def test_after_a_power_cut_the_next_run_puts_back_what_has_not_changed_since(ear
     for path in map(os.path.realpath, ("run/last.ckpt", "run/log.txt")):
         os.rename(path, undo.Journal(str(folder)).original(path))
         Path(path).write_text("recorded")
-        lines.append({"path": path, "was": "file", "stays": False})
+        lines.append({"path": path, "was": "file", "role": "result"})
     (folder / "journal").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
     undo.undo_abandoned(".")
     assert folder.exists()  # its guard may be alive
@@ -173,6 +179,22 @@ def test_a_block_that_is_cut_short_leaves_no_rows_to_be_written_later(use_releas
         pl.Trainer(logger=logger, row_log_interval=1, checkpoint_callback=False).fit(module)
     logger.experiment.save()  # as happens when the process ends
     assert state() == before
+
+
+def test_nothing_is_put_back_through_a_link(earlier):
+    Path("other").mkdir()
+    Path("other/last.ckpt").write_text("another run")
+    before = state()
+    start("shutil.rmtree('run'); os.symlink('other', 'run')").communicate()
+    assert state() == before
+
+
+def test_a_block_keeps_new_data_beside_old():
+    Path("train.csv").touch()
+    with recording("run.trace"):
+        Path("val.csv").touch()
+        train_new(None, 1)
+    assert Path("val.csv").exists()
 
 
 def test_a_block_keeps_what_it_writes_in_a_folder_of_its_own():

@@ -32,6 +32,7 @@ class Reading:
     sets_attributes: bool = False
     # What it calls on its arguments, such as ("model", "eval") for `self.model.eval()`. That may change them.
     calls: set[tuple[str, ...]] = field(default_factory=set)
+    outer_receivers: set[str] = field(default_factory=set)  # The names from outside it whose methods it calls.
     called_names: set[str] = field(default_factory=set)
     returns_none: bool = False  # in so many words
     returns_value: bool = False
@@ -54,15 +55,18 @@ def read(code: CodeType) -> Reading:
         return reading
     # There is no source, or it has been edited since. So the function may do anything.
     words = set(_compiled_words(code))
-    return Reading(words, words, True, True, set(), words, True, True, True)
+    return Reading(words, words, True, True, set(), set(), words, True, True, True)
 
 
 def tests_version(filename: str) -> bool:
     """Whether the file does more with Lightning's `__version__` than log it."""
     is_mentioned = any("__version__" in line for line in linecache.getlines(filename))
-    for node, is_logged in _walk(_tree(filename)) if is_mentioned else ():
+    nodes = list(_walk(_tree(filename))) if is_mentioned else []
+    imports = (node for node, _ in nodes if isinstance(node, ast.alias) and node.name == "pytorch_lightning")
+    spellings = {"pl", "pytorch_lightning", *(each.asname for each in imports)}
+    for node, is_logged in nodes:
         match node:
-            case ast.Attribute(value=ast.Name(id="pl" | "pytorch_lightning"), attr="__version__") if not is_logged:
+            case ast.Attribute(value=ast.Name(id=name), attr="__version__") if name in spellings and not is_logged:
                 return True
             case ast.ImportFrom(module="pytorch_lightning", names=names) if any(n.name == "__version__" for n in names):
                 return True
@@ -132,6 +136,8 @@ def _read_into(reading: Reading, definition: ast.FunctionDef | ast.Lambda) -> No
                 is_inert = _is_outlet(function) or name in _READERS
                 if not is_inert and (root in parameters or root in _aliases(definition)):
                     reading.calls.add(tuple(path))
+                elif not is_inert and path and root and root not in own:
+                    reading.outer_receivers.add(root)
 
 
 @cache

@@ -107,7 +107,17 @@ class _Project:
         if hook.removeprefix("Callback.").startswith(_IN_EVAL_MODE) and not is_stateful:  # so a layer only computes
             calls = [path for path in calls if path and path[-1] not in self._layers]
         unknown = (path for path in calls if not (path and path[-1] in self.methods) and self._metrics.isdisjoint(path))
+        if any(map(_calls_outer_object, functions)):
+            return True
         return any(reading.changes_state for reading in readings) or next(unknown, None) is not None
+
+
+def _calls_outer_object(function: FunctionType) -> bool:
+    """As `scheduler.step()` does on a global or on a variable of an enclosing function. A library's module is none."""
+    receivers = _reading(function).outer_receivers
+    objects = (function.__globals__[name] for name in receivers if name in function.__globals__)
+    is_enclosed = not receivers.isdisjoint(function.__code__.co_freevars)
+    return is_enclosed or any(not isinstance(each, ModuleType | type) for each in objects)
 
 
 def _reading(function: FunctionType) -> Reading:

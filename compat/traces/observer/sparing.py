@@ -8,22 +8,21 @@ from __future__ import annotations
 
 import atexit
 import errno
-import glob
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from types import ModuleType
 from typing import Any
 
 from ...drift.patching import Changes, ImportWatcher
 from . import undo
+from .shell_commands import file_changes
 from .spying import intercept
 from .writer import TraceError
 
@@ -170,7 +169,8 @@ def _place(journal: undo.Journal, path: Any, *, follows: bool = False) -> str | 
 def _note(journal: undo.Journal, place: str, *, is_result: bool = False) -> None:
     caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     is_result = is_result or bool(os.environ.get(_WRITES_RESULTS) or _LOGS.search(place))
-    journal.note(place, stays=not is_result or place.startswith(os.path.realpath(caches) + os.sep))
+    is_cached = place.startswith(os.path.realpath(caches) + os.sep)
+    journal.note(place, "cache" if is_cached else "result" if is_result else "data")
 
 
 def _opening(journal: undo.Journal, path: Any, _mode: Any, flags: int) -> None:
@@ -224,32 +224,15 @@ def _renaming(journal: undo.Journal, source: Any, target: Any, *descriptors: Any
             _note(journal, new + place[len(old) :], is_result=journal.entries[place]["was"] != "absent")
 
 
-def _running(journal: undo.Journal, command: Any) -> None:
-    """Scripts often leave their files to the shell's `rm`, `mv` and `cp`."""
-    words = [os.fsdecode(each) for each in (command if isinstance(command, (list, tuple)) else [command])]
-    if len(words) == 1 or words[1:2] == ["-c"]:
-        for part in re.split(r"[;&|\n]", words[-1]):
-            with suppress(ValueError):
-                expanded = [glob.glob(os.path.expanduser(word)) or [word] for word in shlex.split(part)]
-                _running_program(journal, [word for matches in expanded for word in matches])
-    else:
-        _running_program(journal, words)
-
-
-def _running_program(journal: undo.Journal, words: list[str]) -> None:
-    program, paths = os.path.basename("".join(words[:1])), [word for word in words[1:] if not word.startswith("-")]
-    if program == "rm":
-        for path in paths:
-            _removing_tree(journal, path)
-    elif program in ("mv", "cp"):
-        for source in paths[:-1]:
-            name = os.path.basename(source.rstrip(os.sep))
-            target = os.path.join(paths[-1], name) if os.path.isdir(paths[-1]) else paths[-1]
-            if program == "mv":
-                _renaming(journal, source, target)
-            else:
-                for place in _tree(journal, source):
-                    _opening(journal, target + place[len(source) :], "w", os.O_APPEND)
+def _running(journal: undo.Journal, command: Any, folder: Any = None) -> None:
+    for action, source, target in file_changes(command, folder):
+        if action == "remove":
+            _removing_tree(journal, target)
+        elif action == "move":
+            _renaming(journal, source, target)
+        else:
+            for place in _tree(journal, source) if action == "copy" else [source]:
+                _opening(journal, target + place[len(source) :], "w", os.O_APPEND)
 
 
 _EVENTS: dict[str, Callable[..., None]] = {
@@ -263,5 +246,5 @@ _EVENTS: dict[str, Callable[..., None]] = {
     "os.rename": _renaming,
     "shutil.rmtree": _removing_tree,
     "os.system": _running,
-    "subprocess.Popen": lambda journal, _program, command, folder, _: None if folder else _running(journal, command),
+    "subprocess.Popen": lambda journal, _program, command, folder, _: _running(journal, command, folder),
 }

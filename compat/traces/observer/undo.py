@@ -8,6 +8,7 @@ Run as a script, this file is the guard: it waits for the recording's processes 
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import json
 import os
@@ -70,8 +71,8 @@ class Journal:
     def original(self, path: str) -> str:
         return os.path.join(self.folder, hashlib.sha256(os.fsencode(path)).hexdigest())
 
-    def note(self, path: str, *, stays: bool) -> None:
-        """Keep `path` as it is now, unless it has been noted. `stays` is for one that does not exist yet."""
+    def note(self, path: str, role: str) -> None:
+        """Keep `path` as it is now, unless it has been noted. Its `role` is "result", "data" or "cache"."""
         if path in self.entries:
             return
         source, was = path, _kind_of(path)
@@ -80,7 +81,7 @@ class Journal:
                 source, was = other.original(path), other.entries[path]["was"]
         if was == "file":
             self._keep(source, self.original(path))
-        line = json.dumps({"path": path, "was": was, "stays": stays})
+        line = json.dumps({"path": path, "was": was, "role": role})
         with open(os.open(self._path, os.O_WRONLY | os.O_APPEND), "wb") as file:
             file.write(f"\n{line}\n".encode())
         self.refresh()
@@ -111,7 +112,11 @@ class Journal:
         restored, is_whole = 0, True
         for path, entry in sorted(self.entries.items()):
             try:
+                if entry["was"] != "absent" and _lies_behind_a_link(path):
+                    raise OSError(errno.ENOTDIR, "a link has taken the place of its folder")
                 if entry["was"] == "folder":
+                    if _kind_of(path) == "file" and _changed_at(path) <= unless_changed_after:
+                        os.unlink(path)  # The script put it, perhaps as a link, where the folder was.
                     os.makedirs(path, exist_ok=True)
                 elif entry["was"] == "file" and os.path.lexists(self.original(path)):
                     if _kind_of(path) == "folder" or _changed_at(path) > unless_changed_after:
@@ -130,20 +135,27 @@ class Journal:
 
     def _remove_new(self, unless_changed_after: float) -> int:
         new = {path for path, entry in self.entries.items() if entry["was"] == "absent"}
-        keeps_new, removed = self.header["keeps_new"], 0
+        keeps_new, removed, undoes_data = self.header["keeps_new"], 0, self._has_moved_data()
         with suppress(OSError):
             os.unlink(self.header["unfinished"])
         for path in sorted(new, reverse=True):  # a folder comes after what is in it
             with suppress(OSError):
+                role = self.entries[path]["role"]
+                is_unwanted = role == "result" and (not keeps_new or self._joins_earlier_results(path, new))
+                if _lies_behind_a_link(path):
+                    continue
                 if _kind_of(path) == "folder":
-                    if not keeps_new:
+                    if not keeps_new or undoes_data:
                         os.rmdir(path)
-                elif _changed_at(path) <= unless_changed_after and (
-                    self._joins_earlier_results(path, new) if keeps_new else not self.entries[path]["stays"]
-                ):
+                elif _changed_at(path) <= unless_changed_after and (is_unwanted or (role == "data" and undoes_data)):
                     os.unlink(path)
                     removed += 1
         return removed
+
+    def _has_moved_data(self) -> bool:
+        """Such data is put back, so the rest of its preparation must go, or the next run would take it for done."""
+        data = (path for path, entry in self.entries.items() if (entry["was"], entry["role"]) == ("file", "data"))
+        return any(not os.path.lexists(path) and _result_kind(path) is None for path in data)
 
     def _joins_earlier_results(self, path: str, new: set[str]) -> bool:
         """Whether it is a checkpoint or a log, in a folder that held others of its kind."""
@@ -164,6 +176,11 @@ def _kind_of(path: str) -> str:
     if os.path.isdir(path) and not os.path.islink(path):
         return "folder"
     return "file" if os.path.lexists(path) else "absent"
+
+
+def _lies_behind_a_link(path: str) -> bool:
+    """Paths are noted without links in their folders, so such a one now leads to other files."""
+    return os.path.realpath(os.path.dirname(path)) != os.path.dirname(path)
 
 
 def _changed_at(path: str) -> float:
