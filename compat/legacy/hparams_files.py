@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping, MutableMapping
 from contextlib import suppress
 from typing import Any
 
+from compat.checkpoints import sources, trust
 from compat.errors import refusal
 from compat.files import PathLike, write_text
 from compat.legacy.loggers import hparams_yaml, storage
@@ -19,6 +20,8 @@ from compat.legacy.loggers.params import as_dict, is_config
 from compat.releases import active_release
 from compat.releases.logger_habits import logger_habits
 from compat.rules import notify
+
+_OBJECT = "!!python/object"
 
 __all__ = [
     "convert",
@@ -41,7 +44,8 @@ def load_hparams_from_tags_csv(tags_csv: PathLike) -> Any:
 def load_hparams_from_yaml(config_yaml: PathLike) -> dict[str, Any]:
     if not _is_there(config_yaml):
         return {}
-    content = hparams_yaml.load(storage.read_text(config_yaml, most_bytes=MOST_BYTES), os.fspath(config_yaml))
+    text = storage.read_text(config_yaml, most_bytes=MOST_BYTES)
+    content = hparams_yaml.load(text, os.fspath(config_yaml), is_trusted=_OBJECT in text and _is_trusted(config_yaml))
     if not isinstance(content, dict | Namespace | None):
         raise refusal(
             ValueError(f"{config_yaml} holds a {type(content).__name__}. Write one `name: value` on each line.")
@@ -58,7 +62,15 @@ def save_hparams_to_yaml(config_yaml: PathLike, hparams: Any) -> None:
     _require_folder(config_yaml)
     values = as_dict(hparams)
     from_omegaconf = is_config(hparams) or any(map(is_config, values.values()))
-    write_text(config_yaml, hparams_yaml.dump(values, keep_order=from_omegaconf))
+    text = hparams_yaml.dump(values, keep_order=from_omegaconf)
+    write_text(config_yaml, text)
+    if _OBJECT in text:
+        trust.remember(trust.Fingerprint.of(io.BytesIO(text.encode())))
+
+
+def _is_trusted(path: PathLike) -> bool:
+    with sources.opened(path) as file:
+        return trust.trusts_all() or trust.is_listed(file)
 
 
 def convert(val: Any) -> Any:

@@ -42,7 +42,7 @@ def configure(module: Any, release: Release) -> Configured:
                     "Return an optimizer, a list of them, [optimizers], [schedulers], or dicts with an `optimizer` key."
                 )
             )
-        lost = () if module.automatic_optimization else release.manual_schedulers_lose
+        lost = () if getattr(module, "automatic_optimization", True) else release.manual_schedulers_lose
         entries = [scheduler_entry(_without(each, lost), release) for each in schedulers]
         if release.schedulers_take_turns:
             is_listed = isinstance(given, (list, tuple)) and isinstance(given[0], Mapping)

@@ -162,3 +162,11 @@ def test_a_remote_folder_may_have_brackets_in_its_name(use_release):
     saving = use_release("1.0.8", drift=False).core.saving
     saving.save_hparams_to_yaml("memory://run[1]/hparams.yaml", {"rate": 0.5})
     assert saving.load_hparams_from_yaml("memory://run[1]/hparams.yaml") == {"rate": 0.5}
+
+
+def test_objects_come_back_from_a_file_of_your_own_and_not_from_a_changed_one():
+    files.save_hparams_to_yaml("hparams.yaml", {"loss": torch.nn.MSELoss(reduction="sum")})
+    assert files.load_hparams_from_yaml("hparams.yaml")["loss"](torch.ones(2), torch.zeros(2)) == 2
+    Path("foreign.yaml").write_text(Path("hparams.yaml").read_text() + "# changed\n")
+    with pytest.warns(UserWarning, match="lightning-compat trust"):
+        assert not callable(files.load_hparams_from_yaml("foreign.yaml")["loss"])

@@ -247,3 +247,17 @@ def test_a_remote_folder_with_checkpoints_is_refused_before_the_first_step():
     with pytest.raises(TraceError, match="remote folder"):
         record()
     assert fsspec.filesystem("memory").cat(f"{folder}/*") == before
+
+
+def test_what_another_job_adds_to_a_shared_table_is_not_lost(earlier, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("temporary")
+    script = "open('run/log.txt', 'a').write('+ours'); print(flush=True); input()"
+    process = start(script, env=os.environ | {"TMPDIR": str(elsewhere)})
+    process.stdout.readline()
+    with open("run/log.txt", "a") as table:
+        table.write("+theirs")
+    _, said = process.communicate("\n")
+    (kept,) = elsewhere.glob("*/*log.txt")
+    assert kept.read_text() == "log+ours+theirs"
+    assert str(kept.parent) in said
+    assert state() == earlier

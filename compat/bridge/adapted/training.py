@@ -50,7 +50,7 @@ class TrainingHooks(StandIn):
             state._held_optimizers.start_fit(state.optimizers, self._release)
         if schedulers != state.stock_schedulers:
             state.stock_schedulers = schedulers
-            state.lr_schedulers = [
+            state._schedulers = [
                 self._entries.get(id(each)) or optimizers.scheduler_entry(each, self._release) for each in schedulers
             ]
 

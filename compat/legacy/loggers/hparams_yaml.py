@@ -56,17 +56,24 @@ def dump(hparams: Mapping[Any, Any], *, keep_order: bool = False) -> str:
         return text_of({name: writable(name, value) for name, value in hparams.items()})
 
 
-def load(text: str, source: str) -> Any:
+class _NeedsTrust(Exception):
+    """Only the object's own code can build it."""
+
+
+def load(text: str, source: str, *, is_trusted: bool = False) -> Any:
     try:
-        return _Loader(text, source).get_single_data()
+        try:
+            return _Loader(text, source, is_trusted).get_single_data()
+        except _NeedsTrust:
+            return yaml.unsafe_load(text)
     except (yaml.YAMLError, ValueError) as error:
         raise refusal(ValueError(f"{source} cannot be read as hyperparameters: {error}")) from None
 
 
 class _Loader(yaml.SafeLoader):
-    def __init__(self, text: str, source: str) -> None:
+    def __init__(self, text: str, source: str, is_trusted: bool) -> None:
         super().__init__(text)
-        self.name = source
+        self.name, self._is_trusted = source, is_trusted
         self._depth = 0
         self._values = 0
         self._values_by_anchor: dict[str, int] = {}
@@ -93,12 +100,14 @@ class _Loader(yaml.SafeLoader):
             if kind == "name":
                 return self._named(name, place)
             if kind == "object":
+                if self._is_trusted and not name.endswith("Namespace") and _already_imported(name) is not None:
+                    raise _NeedsTrust
                 return self._attributes(name, self.construct_mapping(node, deep=True), place)
             if kind in ("object/apply", "object/new"):
                 return self._reduced(name, node, place)
         except (TypeError, LookupError, RuntimeError, AttributeError, OverflowError) as error:
             raise ValueError(f"the {name or kind} on {place} is malformed ({error}).") from None
-        raise _would_run(tag, place)
+        raise self._would_run(tag, place)
 
     def _named(self, name: str, place: str) -> Any:
         found = _already_imported(name)
@@ -109,7 +118,12 @@ class _Loader(yaml.SafeLoader):
 
     def _attributes(self, name: str, attributes: dict[Any, Any], place: str) -> Namespace:
         if not name.endswith("Namespace"):
-            notify(f"{self.name}, {place}: the {name} is read as a Namespace of its attributes, without its methods.")
+            notify(
+                f"{self.name}, {place}: the {name} is read as a Namespace of its attributes, without its methods. "
+                "To get the object, import its class and pass the file to `lightning-compat trust`."
+            )
+        if any(str(key).startswith("__") and callable(value) for key, value in attributes.items()):
+            raise self._would_run(name, place)  # `copy` and `pickle` would call such an attribute unasked
         namespace = Namespace()
         vars(namespace).update(attributes)
         return namespace
@@ -138,14 +152,15 @@ class _Loader(yaml.SafeLoader):
             return _INERT[name](*arguments)
         if isinstance(members := _already_imported(name), enum.EnumMeta):
             return {member.value: member for member in list[Any](members)}[arguments[0]]
-        raise _would_run(name, place)
+        raise self._would_run(name, place)
 
-
-def _would_run(name: str, place: str) -> ValueError:
-    return ValueError(
-        f"building the {name} on {place} could run code. Remove that entry, and pass the value to "
-        "load_from_checkpoint as a keyword."
-    )
+    def _would_run(self, name: str, place: str) -> Exception:
+        if self._is_trusted:
+            return _NeedsTrust()
+        return ValueError(
+            f"building the {name} on {place} could run code. Remove that entry, and pass the value to "
+            "load_from_checkpoint as a keyword; or pass the file to `lightning-compat trust`."
+        )
 
 
 def _already_imported(name: str) -> Any:

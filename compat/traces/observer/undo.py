@@ -9,6 +9,7 @@ Run as a script, this file is the guard: it waits for the recording's processes 
 from __future__ import annotations
 
 import errno
+import filecmp
 import hashlib
 import json
 import os
@@ -29,6 +30,8 @@ _JOURNAL, _CLOSED_JOURNAL = "journal", "journal-closed"
 _SECONDS_A_BEAT = 1
 _SECONDS_WITHOUT_A_BEAT = 30  # after which the guard is taken to be dead too
 _RESULTS = re.compile(r"events\.out\.tfevents|\.(ckpt|pt|pth|csv)$")
+_OF_ONE_RUN = re.compile(r"[/\\](version_\d+[/\\]|events\.out\.tfevents)|\.(ckpt|pt|pth)$")
+_LARGEST_DISPLACED = 64 << 20
 _LATE_SUFFIX = ".before-recording"
 
 
@@ -108,6 +111,7 @@ class Journal:
         self._path = closed
         if not self.refresh() or self.header.get("version") != VERSION:
             return
+        self._save_displaced()
         removed = self._remove_new(unless_changed_after)
         restored, is_whole = 0, True
         for path, entry in sorted(self.entries.items()):
@@ -132,6 +136,18 @@ class Journal:
             shutil.rmtree(self.folder, ignore_errors=True)
         if (restored or removed) and not quietly:
             _say(f"undid the recording's changes to files ({restored} put back, {removed} removed)")
+
+    def _save_displaced(self) -> None:
+        """Another job may have added to a file such as a table of results, so its last state is kept elsewhere."""
+        folder = None
+        for number, (path, entry) in enumerate(sorted(self.entries.items())):
+            is_undone = entry["was"] == "file" or (entry["role"] == "result" and not self.header["keeps_new"])
+            with suppress(OSError):
+                if is_undone and not _OF_ONE_RUN.search(path) and _holds_news(path, self.original(path)):
+                    folder = folder or tempfile.mkdtemp(prefix="lightning-compat-displaced-")
+                    shutil.copy2(path, os.path.join(folder, f"{number}-{os.path.basename(path)}"))
+        if folder is not None:
+            _say(f"{folder} has the script's other files as the recording left them, in case another job wrote to them")
 
     def _remove_new(self, unless_changed_after: float) -> int:
         new = {path for path, entry in self.entries.items() if entry["was"] == "absent"}
@@ -176,6 +192,11 @@ def _kind_of(path: str) -> str:
     if os.path.isdir(path) and not os.path.islink(path):
         return "folder"
     return "file" if os.path.lexists(path) else "absent"
+
+
+def _holds_news(path: str, original: str) -> bool:
+    is_small_file = os.path.isfile(path) and 0 < os.path.getsize(path) <= _LARGEST_DISPLACED
+    return is_small_file and not (os.path.isfile(original) and filecmp.cmp(path, original, shallow=False))
 
 
 def _lies_behind_a_link(path: str) -> bool:
