@@ -122,6 +122,8 @@ def gradient_norms(module: nn.Module, order: float | str, release: Release) -> d
         for index, (name, parameter) in enumerate(module.named_parameters())
         if parameter.grad is not None and (parameter.requires_grad or not release.grad_norms_take_root)
     }
+    if not norms and toolbox_of(release).grad_norm_total_needs_gradients:
+        return {}
     power = 1 / order if release.grad_norms_take_root else 1
     named = {release.grad_norm_name.format(order=order, name=name): norm**power for name, norm in norms.items()}
     dtype = next(module.parameters()).dtype if norms and toolbox_of(release).grad_norm_total_keeps_type else None

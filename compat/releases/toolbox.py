@@ -55,6 +55,7 @@ class Toolbox:
     summary_casts_example: bool
     summary_follows_precision: bool  # It runs the example under the Trainer's precision, as a step is run.
     predicts_streams_item_by_item: bool  # A prediction's loader of an iterable data set loses its batch size.
+    grad_norm_total_needs_gradients: bool  # Before, it was 0 without any.
     grad_norm_total_keeps_type: bool  # Before, the total was a float32.
     default_summary_mode: Literal["full", "top"]
     counts_have_decimals: bool
@@ -183,6 +184,7 @@ def toolbox_of(release: Release) -> Toolbox:
         summary_chains_layers=not since("0.8.0"),
         summary_follows_precision=release in Span(since="1.5.7"),
         predicts_streams_item_by_item=release in Span("1.5.0", "1.5.9"),
+        grad_norm_total_needs_gradients=release in Span(since="1.5.0"),
         grad_norm_total_keeps_type=release in Span(since="1.7.1"),
         summary_casts_example=release in Span("0.8.0", "0.8.5"),
         default_summary_mode="top" if since("0.8.0") else "full",

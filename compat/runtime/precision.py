@@ -22,10 +22,8 @@ class _DoubleThenFloat(DoublePrecision):
         if torch.get_default_dtype() != torch.float32:
             remark("quirk", "precision=64 set torch's default dtype to float32 after its first step.")
         torch.set_default_dtype(torch.float64)
-        try:
-            yield
-        finally:
-            torch.set_default_dtype(torch.float32)
+        yield
+        torch.set_default_dtype(torch.float32)  # As in the releases, a step that raises an error leaves float64.
 
 
 def mixed_precision(precision: int | str, device: torch.device, release: Release) -> Precision | None:

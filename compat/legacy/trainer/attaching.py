@@ -14,6 +14,7 @@ from compat.errors import MisconfigurationException, refusal
 from compat.legacy.trainer.changed_data import note_data
 from compat.legacy.utilities.parsing import clean_namespace
 from compat.loop.hooks import defines
+from compat.rules import warn_difference
 
 _SPLITS = ("train", "val", "test", "predict")
 
@@ -115,4 +116,10 @@ def _attach_data(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str
     else:  # a later call may lean on what the fit was given, where the module has nothing of its own
         earlier = trainer._loader_sources
         kept = {split: each for split, each in earlier.items() if not defines(model, f"{split}_dataloader")}
+        overfits_on_it = trainer.overfit_batches > 0 and isinstance(kept.get("train"), _GivenLoader)
+        if overfits_on_it and replaces == "until_teardown" and not trainer.tuner.is_running:
+            warn_difference(
+                f"With overfit_batches, release {trainer._release.version} looked in vain for the training loader that "
+                "the fit was given, and could evaluate nothing. Here that loader is used."
+            )
         trainer._loader_sources = (earlier if trainer.tuner.is_running else kept) | sources
