@@ -171,7 +171,7 @@ class ModelSummary:
         trainer = getattr(self.model, "trainer", None)
         precision = getattr(trainer, "_mixed_precision", None)
         if precision is not None and self._toolbox.summary_follows_precision:
-            return precision.forward_context()  # type: ignore[no-any-return]
+            return precision.forward_context()
         uses_amp = getattr(trainer, "use_amp", False)
         return torch.autocast("cuda") if uses_amp and self._device.type == "cuda" else nullcontext()
 
