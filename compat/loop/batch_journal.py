@@ -14,6 +14,7 @@ from compat.core.reducers import joined
 from compat.core.routing import Metrics
 from compat.core.values import batch_weight
 from compat.loop.board import Board
+from compat.loop.hooks import defines
 from compat.loop.journal import Journal, Routes, of_loader
 from compat.loop.journal_page import Page
 from compat.loop.self_log import note_lost
@@ -32,6 +33,8 @@ class BatchJournal(Journal):
         self._weight: float | None = 1
         self._has_ended = False
         self._is_fit = True
+        self._of_opening_hooks: list[tuple[Any, ...]] = []
+        self._steps_before_batch = 0
 
     def _file(
         self,
@@ -48,6 +51,10 @@ class BatchJournal(Journal):
         hook = self.hook
         if hook in self._habits.unheard_hooks:
             note_lost(name, hook)
+            if self._habits.epoch_end_inherits_abandoned_logs:
+                self._of_opening_hooks.append(
+                    (name, value, routes, batch_size, syncs, sync_op, sync_group, adds_index, over_splits)
+                )
             return
         if syncs and isinstance(value, Tensor):
             value = reduce_over_processes(value, sync_group, sync_op or "mean")
@@ -101,6 +108,7 @@ class BatchJournal(Journal):
         if self._held:
             self._file_held()
         self._batch, self._weight, self.turn, self._has_ended = batch, None, None, False
+        self._of_opening_hooks, self._steps_before_batch = [], self.steps_run
 
     def start_split(self, split: Any, *, is_first: bool) -> None:
         self._batch, self._weight = split, None
@@ -111,7 +119,20 @@ class BatchJournal(Journal):
     def end_batches(self) -> None:
         self._batch, self._weight, self._has_ended = None, 1, True
         self.turn = self.loader_idx = None
+        if self._held:
+            self._file_held()
+        if self._habits.epoch_value_is_last_optimizers and self._page.training:
+            self._page.order_by_optimizer()
         self.show()
+        if self._of_opening_hooks and self._page.training and self.steps_run == self._steps_before_batch:
+            self._hand_to_epoch_end()
+
+    def _hand_to_epoch_end(self) -> None:
+        if defines(getattr(self._trainer, "_module", None), "training_epoch_end"):
+            outer, self.hook = self.hook, "training_epoch_end"
+            for arguments in self._of_opening_hooks:
+                self._file(*arguments)
+            self.hook = outer
 
     def end_hook(self) -> None:
         if self._has_ended and self._held:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -93,26 +93,43 @@ def parameters_of(optimizer: Any) -> list[Tensor]:
     return [parameter for group in optimizer.param_groups for parameter in group["params"]]
 
 
-def clip_own(optimizer: Any, bound: float, algorithm: str | None) -> None:
-    clip = nn.utils.clip_grad_value_ if algorithm == "value" else nn.utils.clip_grad_norm_
+def clip_own(optimizer: Any, bound: float, algorithm: str | None, release: Release) -> None:
     parameters = [parameter for parameter in parameters_of(optimizer) if parameter.grad is not None]
-    if parameters:
-        clip(parameters, bound)
+    if algorithm != "value" and toolbox_of(release).clipping_norm is not None:
+        clip_gradients(parameters, bound, release)
+    elif parameters:
+        (nn.utils.clip_grad_value_ if algorithm == "value" else nn.utils.clip_grad_norm_)(parameters, bound)
 
 
-def clip_gradients(module: nn.Module, bound: float, release: Release) -> None:
-    """Bound the 2-norm over all of the module's gradients, whichever optimizer owns them."""
-    gradients = [parameter.grad for parameter in module.parameters() if parameter.grad is not None]
+def clip_gradients(parameters: Iterable[Tensor], bound: float, release: Release) -> None:
+    """Bound the 2-norm over all of their gradients."""
+    gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
     if not gradients:
         return
     measured = gradients[-1:] if release.clips_by_last_parameter else gradients
-    norm = nn.utils.get_total_norm([each.coalesce().values() if each.is_sparse else each for each in measured])
-    factor = bound / (norm + 1e-6)
-    # Not clamp: a NaN norm left the gradients alone then, where today's torch turns them all into NaN.
-    factor = torch.where(factor < 1, factor, 1.0)
+    measured, kind = (
+        [each.coalesce().values() if each.is_sparse else each for each in measured],
+        toolbox_of(release).clipping_norm,
+    )
     with torch.no_grad():
+        norm = _total_norm(measured, kind)
+        factor = norm.new_full((), bound) / (norm + 1e-6)
+        # A NaN norm left the gradients alone, but for a norm of norms, which turned them all into NaN.
+        factor = factor.clamp(max=1) if kind == "norms" else torch.where(factor < 1, factor, 1.0)
         for gradient in gradients:
             gradient.mul_(factor.to(gradient.device))
+
+
+def _total_norm(gradients: Sequence[Tensor], kind: str | None) -> Tensor:
+    dtype = torch.get_default_dtype()
+    if kind is None or gradients[0].dtype == dtype:
+        return nn.utils.get_total_norm(gradients)
+    if kind == "norms":
+        return torch.stack([each.to(gradients[0].device, dtype).norm() for each in gradients]).norm()
+    total = gradients[0].new_zeros((), dtype=dtype)
+    for each in gradients:
+        total += each.pow(2).sum().to(total.device)
+    return total**0.5
 
 
 def gradient_norms(module: nn.Module, order: float | str, release: Release) -> dict[str, float]:

@@ -57,6 +57,15 @@ class Page(ResultCollection):
         lines = sorted(self._entries.items(), key=lambda item: ranks[item[1].hook, item[1].options.dataloader_idx])
         self._entries, self._ordered_lines = dict(lines), len(lines)
 
+    def order_by_optimizer(self) -> None:
+        hooks = [*dict.fromkeys(line.hook.partition(".")[0] for line in self._entries.values())]
+
+        def rank(item: tuple[str, _Line]) -> tuple[int, int]:
+            hook, _, opt_idx = item[1].hook.partition(".")
+            return hooks.index(hook), int(opt_idx or 0)
+
+        self._entries = dict(sorted(self._entries.items(), key=rank))
+
     def write(self, hook: str, name: str, value: Any, weight: float, asked: tuple[Any, ...]) -> None:
         """`asked` holds the fields of `Options`, in order."""
         key = f"{hook}.{name}.{asked[_LOADER]}"
@@ -77,7 +86,9 @@ class Page(ResultCollection):
 
     def _epoch_value(self, entry: Any, style: OutputStyle) -> Any:
         if entry.computed is None and entry.options.on_epoch and entry.value is not None:
-            entry.computed = entry.on_epoch()
+            is_alone = not self.training and len(self._weights[entry.hook, entry.options.dataloader_idx]) == 1
+            is_number = isinstance(entry.value, Tensor) and entry.value.is_floating_point() and not entry.value.dim()
+            entry.computed = entry.value if is_alone and is_number else entry.on_epoch()  # One value was not reduced.
             if self.training and isinstance(entry.value, Tensor) and isinstance(entry.computed, Tensor):
                 entry.computed = entry.computed.float()  # so a monitor can tie where float64 would still improve
         return entry.computed

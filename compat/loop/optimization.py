@@ -121,11 +121,11 @@ class Optimization:
             self._own_clipping(optimizer, bound, algorithm)
         elif bound and bound > 0:
             if run.release.clips_each_optimizer_alone and optimizer is not None:
-                gradients.clip_own(optimizer, bound, algorithm)
+                gradients.clip_own(optimizer, bound, algorithm, run.release)
             elif algorithm == "value":
                 clip_grad_value_(run.module.parameters(), bound)
             else:
-                gradients.clip_gradients(run.module, bound, run.release)
+                gradients.clip_gradients(run.module.parameters(), bound, run.release)
 
     def _announces_step_here(self) -> bool:
         """1.4 announced a step ahead of its closure, and so of the backward pass."""

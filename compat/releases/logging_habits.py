@@ -20,6 +20,10 @@ class LoggingHabits:
     unheard_hooks: frozenset[str]
     # Of the optimizers that a hook logged for in one batch, only the last has its values in the row.
     row_has_last_optimizer: bool
+    # Of the optimizers that logged one name, the last by index gives the epoch's value, not the last to begin.
+    epoch_value_is_last_optimizers: bool
+    # What the opening hooks logged for a batch that one of them abandoned counts as `training_epoch_end`'s.
+    epoch_end_inherits_abandoned_logs: bool
     # `test` returns what validations logged too.
     test_reports_validation: bool
     # Of the dicts that an evaluation of one loader returns, only the last is read.
@@ -99,6 +103,8 @@ def logging_habits(release: Release) -> LoggingHabits:
     return LoggingHabits(
         unheard_hooks=_unheard_hooks(release),
         row_has_last_optimizer=release in Span("1.1.0", "1.1.2"),
+        epoch_value_is_last_optimizers=release in Span("1.1.0", "1.1.5"),
+        epoch_end_inherits_abandoned_logs=release in Span("1.3.0", "1.4.0"),
         test_reports_validation=release in Span("1.1.0", "1.1.3"),
         lone_loader_has_one_result=release in Span("1.1.0", "1.2.6"),
         callbacks_lose_epoch=release in Span("1.1.0", "1.2.6"),

@@ -55,6 +55,8 @@ class Toolbox:
     summary_casts_example: bool
     summary_follows_precision: bool  # It runs the example under the Trainer's precision, as a step is run.
     predicts_streams_item_by_item: bool  # A prediction's loader of an iterable data set loses its batch size.
+    # Lightning's own clipping took the norm in the default dtype, as a sum of "squares" or as a norm of "norms".
+    clipping_norm: str | None
     grad_norm_total_needs_gradients: bool  # Before, it was 0 without any.
     grad_norm_total_keeps_type: bool  # Before, the total was a float32.
     default_summary_mode: Literal["full", "top"]
@@ -147,6 +149,13 @@ def _merged(release: Release, layers: tuple[tuple[Span, dict[str, Any]], ...]) -
     return {name: value for span, layer in layers if release in span for name, value in layer.items()}
 
 
+_CLIPPING_NORMS = (
+    (Span("0.7.0", "0.9.0"), "squares"),
+    (Span("0.9.0", "1.0.7"), "norms"),
+    (Span("1.2.0", "1.4.0"), "norms"),
+)
+
+
 @cache
 def toolbox_of(release: Release) -> Toolbox:
     def since(version: str) -> bool:
@@ -184,6 +193,7 @@ def toolbox_of(release: Release) -> Toolbox:
         summary_chains_layers=not since("0.8.0"),
         summary_follows_precision=release in Span(since="1.5.7"),
         predicts_streams_item_by_item=release in Span("1.5.0", "1.5.9"),
+        clipping_norm=next((kind for span, kind in _CLIPPING_NORMS if release in span), None),
         grad_norm_total_needs_gradients=release in Span(since="1.5.0"),
         grad_norm_total_keeps_type=release in Span(since="1.7.1"),
         summary_casts_example=release in Span("0.8.0", "0.8.5"),

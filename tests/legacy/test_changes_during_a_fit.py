@@ -100,7 +100,7 @@ def test_scheduler_configs_can_be_added_and_removed_but_a_copy_is_apart(pl):
     copy.copy(trainer.lr_scheduler_configs).clear()
     trainer.lr_scheduler_configs.append(LRSchedulerConfig(added, interval="step"))
     del trainer.lr_scheduler_configs[0]
-    assert [(each["scheduler"], each["interval"]) for each in trainer.lr_schedulers] == [(added, "step")]
+    assert [(each.scheduler, each.interval) for each in trainer.lr_scheduler_configs] == [(added, "step")]
 
 
 @pytest.mark.parametrize("release", ["1.5.10"])
