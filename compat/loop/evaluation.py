@@ -16,6 +16,7 @@ from compat.loop import data, gradients, stop_iteration
 from compat.loop.evaluation_outputs import EvaluationOutputs
 from compat.loop.hooks import Function, positional_range
 from compat.loop.run import Run
+from compat.releases.toolbox import toolbox_of
 from compat.rules import definition_of
 
 Mode = Literal["validation", "test", "predict"]
@@ -74,7 +75,10 @@ class Evaluation:
         if self._is_sanity:
             return True
         self._limits = data.prepare_evaluation(self._run, self._split)
-        return data.evaluates(self._run, self._limits)
+        has_batches = data.evaluates(self._run, self._limits)
+        if not has_batches and self._mode == "test" and toolbox_of(self._run.release).announces_empty_test:
+            self._run.announce("on_test_start")
+        return has_batches
 
     def _reload(self) -> None:
         if self._run.trainer.reload_dataloaders_every_epoch:

@@ -57,6 +57,7 @@ class Toolbox:
     predicts_streams_item_by_item: bool  # A prediction's loader of an iterable data set loses its batch size.
     # Lightning's own clipping took the norm in the default dtype, as a sum of "squares" or as a norm of "norms".
     clipping_norm: str | None
+    announces_empty_test: bool  # `on_test_start` comes before the test is found to have no batches.
     grad_norm_total_needs_gradients: bool  # Before, it was 0 without any.
     grad_norm_total_keeps_type: bool  # Before, the total was a float32.
     default_summary_mode: Literal["full", "top"]
@@ -194,6 +195,7 @@ def toolbox_of(release: Release) -> Toolbox:
         summary_follows_precision=release in Span(since="1.5.7"),
         predicts_streams_item_by_item=release in Span("1.5.0", "1.5.9"),
         clipping_norm=next((kind for span, kind in _CLIPPING_NORMS if release in span), None),
+        announces_empty_test=release in Span("0.8.0", "0.9.1"),
         grad_norm_total_needs_gradients=release in Span(since="1.5.0"),
         grad_norm_total_keeps_type=release in Span(since="1.7.1"),
         summary_casts_example=release in Span("0.8.0", "0.8.5"),

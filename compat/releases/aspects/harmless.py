@@ -16,7 +16,7 @@ _LOGGERS_AND_BARS = """
 _GRADIENT_NORMS = """
     grad_norm_name grad_norms_are_numbered grad_norm_places grad_norms_go_to grad_norms_reach_bar grad_norms_take_root
     grad_norms_are_taken manual_backward_measures grad_norms_need_output callback_metrics_hold_grad_norms
-    grad_norm_total_needs_gradients clipping_norm
+    grad_norm_total_needs_gradients clipping_norm announces_empty_test
     grad_norm_separator grad_norm_total_keeps_type
 """
 _NAMES_OF_FILES = """
