@@ -333,7 +333,12 @@ class Epoch:
     def _step_unvalidated_schedulers(self) -> None:
         run, rule = self._run, self._run.release.schedulers_without_closing_validation
         epochs = [entry for entry in run.trainer._schedulers if entry["interval"] == "epoch"]
-        if not (epochs and run.steps_schedulers) or validation_timing.is_due_at_end(run):
+        if not (epochs and run.steps_schedulers):
+            return
+        if validation_timing.is_due_at_end(run):
+            if validation_timing.trains_only(run):
+                step_schedulers(run, "epoch", {})
+                remark("quirk", "The epoch that first loaded the validation data stepped its schedulers twice.")
             return
         steps_anyway = rule == "always" or (rule == "validated_earlier" and self._validated_earlier)
         if steps_anyway or validation_timing.trains_only(run):

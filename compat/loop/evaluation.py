@@ -212,7 +212,7 @@ class Evaluation:
 def sanity_check(run: Run, *, announced: bool) -> dict[str, Any] | None:
     """Validate on a few batches. Returns what that gave for callbacks, or None if it did not run."""
     trainer, release = run.trainer, run.release
-    if not run.validates or trainer.num_sanity_val_steps <= 0:
+    if not run.validates or (trainer.num_sanity_val_steps <= 0 and not release.sanity_runs_without_steps):
         return None
     if release.loader_requests == "up_front":
         data.request(run, "val")

@@ -29,13 +29,22 @@ def is_due_at_end(run: Run) -> bool:
     trainer = run.trainer
     ends_stream = trainer.is_last_batch and trainer.val_check_batch == math.inf
     is_time = (_is_at_interval(run) and _closes_epoch(run)) or trainer.should_stop or ends_stream
-    return is_time and data.is_validation_epoch(run) and not trains_only(run)
+    return is_time and data.is_validation_epoch(run) and _may_have_batches(run)
 
 
 def trains_only(run: Run) -> bool:
+    """Loaders that have not been asked for yet counted as none, unless the closing validation came first."""
+    if not _may_have_batches(run):
+        return True
+    validates_first = run.release.schedulers_without_closing_validation == "no_validation" and is_due_at_end(run)
+    reloads = getattr(run.trainer, "reload_dataloaders_every_epoch", False)  # The stock Trainer has no such flag.
+    return reloads and run.trainer.val_dataloaders is None and not validates_first
+
+
+def _may_have_batches(run: Run) -> bool:
     trainer = run.trainer
     is_loaded = trainer.val_dataloaders is not None or not data.has_loader(run, "val")
-    return not run.validates or (is_loaded and not sum(trainer.num_val_batches))
+    return run.validates and (not is_loaded or sum(trainer.num_val_batches) > 0)
 
 
 def _is_at_interval(run: Run) -> bool:

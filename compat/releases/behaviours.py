@@ -117,6 +117,7 @@ class Optimization:
     scheduler_entries_are_complete: bool = False  # with `name` and `strict`, though not given
     schedulers_listed_bare: bool = True  # in `trainer.lr_schedulers`; later releases list dicts
     lists_copies_of_schedulers: bool = False  # `trainer.lr_schedulers` is a deep copy.
+    saves_plateau_scheduler: bool = True  # 0.6 kept the first one apart from the others, and out of checkpoints.
     step_schedulers_ignore_accumulation: bool = False  # [optim_schedulers]
     plateau_monitor: str | None = "val_loss"  # [optim_plateau]
     grad_norm_name: str = "grad_{order:g}_norm_{name}"  # [dict_track_grad_norm]
@@ -284,6 +285,7 @@ class Evaluation:
     # A validation step without a loader still gets the sanity check's hooks, and what it does to the random state.
     sanity_runs_without_loader: bool = False
     double_precision_adds_steps: bool = False  # With `precision=64`, every module counts as having that step.
+    sanity_runs_without_steps: bool = False  # With 0 steps it still starts each loader.
     sanity_fills_callback_metrics: bool = False
     # "reseeded": `seed_everything`'s seed is set again after the check. "restored": its draws are undone.
     sanity_random_state: Literal["kept", "reseeded", "restored"] = "kept"  # [v1_loader_draws]

@@ -70,7 +70,8 @@ def restore_optimizers(trainer: Any, checkpoint: Mapping[str, Any], release: Rel
             f"With enable_pl_optimizer, release {release.version} resumed with fresh optimizers, at their first rates "
             "and without momentum, and so does this run. To restore them, pass enable_pl_optimizer=False."
         )
-    for owners, key in ((trainer.optimizers, "optimizer_states"), (schedulers_of(trainer), "lr_schedulers")):
+    schedulers = schedulers_of(trainer, len(checkpoint["lr_schedulers"]))
+    for owners, key in ((trainer.optimizers, "optimizer_states"), (schedulers, "lr_schedulers")):
         if len(owners) != len(checkpoint[key]) and not trainer.testing:
             notify(f"The checkpoint has {len(checkpoint[key])} `{key}` where the module has {len(owners)}.")
         for owner, state in zip(owners, checkpoint[key], strict=False):

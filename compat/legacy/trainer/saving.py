@@ -7,6 +7,8 @@ from argparse import Namespace
 from collections.abc import Mapping
 from typing import Any
 
+from torch.optim.lr_scheduler import ReduceLROnPlateau
+
 from compat.checkpoints.writing import write_checkpoint
 from compat.legacy.callbacks.early_stopping import EarlyStopping
 from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
@@ -16,7 +18,7 @@ from compat.legacy.utilities.parsing import clean_namespace, is_picklable
 from compat.releases import Release
 from compat.releases.file_habits import file_habits
 from compat.releases.saver_habits import saver_habits
-from compat.rules import notify
+from compat.rules import notify, remark
 
 _HPARAMS_KEYS = ("hparams", "hyper_parameters", "datamodule_hyper_parameters")
 
@@ -73,8 +75,15 @@ def write(checkpoint: dict[str, Any], filepath: Any) -> None:
         write_checkpoint(checkpoint, filepath)
 
 
-def schedulers_of(trainer: Any) -> list[Any]:
-    return [entry["scheduler"] if isinstance(entry, Mapping) else entry for entry in trainer._schedulers]
+def schedulers_of(trainer: Any, saved: int | None = None) -> list[Any]:
+    """Those that a checkpoint holds. All of them, if it has so many `saved` states."""
+    schedulers = [entry["scheduler"] if isinstance(entry, Mapping) else entry for entry in trainer._schedulers]
+    if trainer._release.saves_plateau_scheduler or saved == len(schedulers):
+        return schedulers
+    plateau = next((each for each in schedulers if isinstance(each, ReduceLROnPlateau)), None)
+    if plateau is not None and saved is not None:
+        remark("quirk", "ReduceLROnPlateau was not in the checkpoint, so it began afresh after the resume.")
+    return [each for each in schedulers if each is not plateau]
 
 
 def monitors_of(trainer: Any) -> tuple[Any, Any]:

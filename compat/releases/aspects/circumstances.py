@@ -14,6 +14,7 @@ from compat.releases.torchmetrics_habits import version_of_its_time
 
 # These can matter only in a call that follows another, or that reads a checkpoint.
 _GOING_ON = """
+    saves_plateau_scheduler
     Saving FileHabits wrapper_swallows_resume wrapper_outlives_fit wrapper_misses_resume max_steps_skips_fit
     stop_outlives_fit resumed_epoch_reloads finished_fit_loads_nothing second_fit_keeps_loaders keeps_test_loaders
     given_loaders_end_keeping reloading_fit_keeps_loader each_fit_loads_validation test_asks_for_loader_twice

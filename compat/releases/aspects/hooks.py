@@ -145,6 +145,11 @@ ASPECTS = (
         _empty_sanity_check,
     ),
     Aspect(
+        "whether a sanity check of no steps starts the loaders",
+        lambda f: f.validates and not f.checks_sanity,
+        "sanity_runs_without_steps",
+    ),
+    Aspect(
         "how often validation, whose code keeps state, runs",
         lambda f: _acts_in_validation(f) and (f.validation.is_limited or not f.has_regular_epochs),
         f"evaluation_share_is_pooled evaluation_takes_share {TIMING}",

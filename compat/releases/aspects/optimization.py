@@ -143,6 +143,11 @@ ASPECTS = (
         ),
     ),
     Aspect(
+        "whether an epoch counts as unvalidated before the validation data is loaded",
+        lambda f: f.validates and f.reloads and not f.checks_sanity,
+        "schedulers_without_closing_validation loads_validation_up_front",
+    ),
+    Aspect(
         "how often a scheduler steps under accumulation",
         lambda f: "step" in f.schedulers and f.accumulates,
         "step_schedulers_ignore_accumulation",

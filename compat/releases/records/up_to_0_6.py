@@ -28,6 +28,7 @@ _0_4_8 = replace(
 _0_4_6 = replace(
     _0_4_8,
     version="0.4.6",
+    sanity_runs_without_steps=True,
     fast_dev_run_validates_each_epoch=True,
     evaluation_takes_share=False,
     bar_loss_name="tng_loss",
@@ -104,6 +105,7 @@ _0_5_3_2 = replace(
 _0_6_0 = replace(
     _0_5_3_2,
     version="0.6.0",
+    saves_plateau_scheduler=False,
     grad_norms_are_numbered=False,
     fit_stages=stages.FIT_0_6,
     module_hooks=hooks.MODULE_0_6,

@@ -11,6 +11,7 @@ from compat.releases.records import up_to_0_6
 _0_7_1 = replace(
     up_to_0_6.RECORDS[-1],
     version="0.7.1",
+    saves_plateau_scheduler=True,
     printed_results="bar",
     keeps_test_loaders=True,
     evaluates_without_batches=True,

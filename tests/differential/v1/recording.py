@@ -26,7 +26,9 @@ class Logger(pl.loggers.Logger if at_least("1.7.0") else pl.loggers.LightningLog
 def comparable(value):
     """A lone number is the same with an axis or without."""
     if isinstance(value, dict):
-        return {name: comparable(each) for name, each in value.items()}
+        # Up to 1.1.1, a forked metric object stayed an object under its bare name. Here it is a number.
+        skipped = "train_rms" if "train_rms_epoch" in value and not at_least("1.1.2") else None
+        return {name: comparable(each) for name, each in value.items() if name != skipped}
     if isinstance(value, (list, tuple)):
         return [comparable(each) for each in value]
     return value.squeeze() if torch.is_tensor(value) else value
