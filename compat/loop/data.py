@@ -183,6 +183,8 @@ def load_evaluation(run: Run, split: Split) -> None:
 def prepare_evaluation(run: Run, split: Split) -> list[float]:
     """Ask for the loaders of `split` where the release did. Returns the most batches to take from each."""
     release = run.release
+    if split == "test" and release.test_asks_for_validation_loader:
+        request(run, "val")
     if split == "test" and release.test_asks_for_loader_twice:
         request(run, "test")
     if (

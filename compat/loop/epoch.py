@@ -273,7 +273,8 @@ class Epoch:
 
     def _log_row(self) -> None:
         run = self._run
-        if run.release.grad_norms_are_taken == "with_row" and run.trainer.track_grad_norm > 0 and run.row_is_due():
+        is_tracked = run.release.grad_norms_are_taken == "with_row" and run.trainer.track_grad_norm > 0
+        if is_tracked and (self._abandoned or run.row_is_due()):
             self._batch.optimization.measure_for_row()
         rows.log_batch(run, self._batch, is_forced=self._abandoned)
 

@@ -180,6 +180,9 @@ class EvaluationOutputs:
             and release.logs_empty_evaluation_rows == "always"
         ):
             self._outcomes = [Outcome()]
+        for outcome in self._outcomes if logging_habits(release).drops_zero_monitors else ():
+            if outcome.monitors:
+                outcome.monitors = {name: value for name, value in outcome.monitors.items() if not _is_zero(value)}
         if logging_habits(release).epoch_end_joins_last_batch:
             self._join_last_batch()
         self._count_logged()
@@ -300,3 +303,7 @@ class EvaluationOutputs:
         for loader in self._loaders:
             loader.results.reset()
             loader.self_logged.reset()
+
+
+def _is_zero(value: Any) -> bool:
+    return isinstance(value, Tensor) and value.numel() == 1 and not value

@@ -221,6 +221,7 @@ class Data:
     loader_requests: Literal["once", "up_front", "each_use", "when_missing"] = "once"
     opening_requests: Stages = ("train", "test", "val")
     test_asks_for_loader_twice: bool = False
+    test_asks_for_validation_loader: bool = False  # It does so just ahead of its own.
     keeps_test_loaders: bool = False  # A Trainer's second test does not ask for them again.
     # With a share of 0, the sanity check still runs, and later evaluations call their hooks on no batches.
     evaluates_without_batches: bool = False

@@ -24,6 +24,8 @@ class LoggingHabits:
     epoch_value_is_last_optimizers: bool
     # What the opening hooks logged for a batch that one of them abandoned counts as `training_epoch_end`'s.
     epoch_end_inherits_abandoned_logs: bool
+    # An EvalResult's `checkpoint_on` or `early_stop_on` does not reach callbacks if it is 0.
+    drops_zero_monitors: bool
     # `test` returns what validations logged too.
     test_reports_validation: bool
     # Of the dicts that an evaluation of one loader returns, only the last is read.
@@ -105,6 +107,7 @@ def logging_habits(release: Release) -> LoggingHabits:
         row_has_last_optimizer=release in Span("1.1.0", "1.1.2"),
         epoch_value_is_last_optimizers=release in Span("1.1.0", "1.1.5"),
         epoch_end_inherits_abandoned_logs=release in Span("1.3.0", "1.4.0"),
+        drops_zero_monitors=release in Span("0.10.0", "1.0.0"),
         test_reports_validation=release in Span("1.1.0", "1.1.3"),
         lone_loader_has_one_result=release in Span("1.1.0", "1.2.6"),
         callbacks_lose_epoch=release in Span("1.1.0", "1.2.6"),

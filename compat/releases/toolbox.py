@@ -43,7 +43,8 @@ class Toolbox:
     settings_have_many_holders: bool
     settings_reach_datamodule_hparams: bool
     missing_setting_error: type[Exception]
-    reseeding_seeds_workers: bool  # `reset_seed` read the text "0" as true
+    # What `reset_seed` made of `workers`: it forgot it, then read the text "0" as true. None is as it was given.
+    reseeding_seeds_workers: bool | None
     isolates_gpu_streams: bool
     opens_dataclasses: bool  # when a batch is moved
     logger_name: str
@@ -186,7 +187,7 @@ def toolbox_of(release: Release) -> Toolbox:
         settings_have_many_holders=since("1.1.0"),
         settings_reach_datamodule_hparams=since("1.7.0"),
         missing_setting_error=AttributeError if since("1.2.0") else ValueError,
-        reseeding_seeds_workers=release in Span("1.3.0", "1.5.0"),
+        reseeding_seeds_workers=release in Span("1.3.6") if release in Span("1.3.0", "1.5.0") else None,
         isolates_gpu_streams=since("1.8.0"),
         opens_dataclasses=since("1.4.0"),
         logger_name="pytorch_lightning" if since("1.1.7") else "lightning",

@@ -249,9 +249,7 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
 
     def _next_name(self, epoch: int, metrics: Mapping[str, Any]) -> str:
         release, name = active_release(), self.format_checkpoint_name(epoch, metrics)
-        # A release that saved after each batch would rename its one file back and forth.
-        is_own = release.checkpoints_without_validation == "each_batch" and self.monitor == "loss"
-        if not release.checkpoints_are_ranked or (is_own and [*self.best_k_models] == [name] and self.save_top_k == 1):
+        if not release.checkpoints_are_ranked:
             return name
         return self._free_name(name, epoch, metrics)
 

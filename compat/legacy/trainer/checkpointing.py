@@ -128,7 +128,7 @@ class Checkpointing(ModernNames):
                 self.global_step = checkpoint.get("global_step", self.global_step)
             self.windows_done = self.windows_done if habits.saves_loops else self.global_step
         elif self._is_fitting and habits.saves_loops and self.max_steps in (None, -1):
-            self.current_epoch = self.epochs_done  # a test may have set it back to that of its file
+            self._resumed_epoch = self.epochs_done  # a test may have set it back to that of its file
 
     def hpc_save(self, folderpath: Any, logger: Any = None) -> str:
         """Save the file from which a requeued cluster job goes on by itself."""

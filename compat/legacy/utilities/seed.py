@@ -56,8 +56,8 @@ def seeds_workers() -> bool:
 def reset_seed() -> None:
     """Start again from the seed that `seed_everything` was last given, if it has been called."""
     if "PL_GLOBAL_SEED" in os.environ:
-        workers = seeds_workers() or toolbox_of(active_release()).reseeding_seeds_workers
-        seed_everything(os.environ["PL_GLOBAL_SEED"], workers)
+        workers = toolbox_of(active_release()).reseeding_seeds_workers
+        seed_everything(os.environ["PL_GLOBAL_SEED"], seeds_workers() if workers is None else workers)
 
 
 def pl_worker_init_function(worker_id: int, rank: int | None = None) -> None:

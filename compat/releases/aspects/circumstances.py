@@ -17,6 +17,7 @@ _GOING_ON = """
     saves_plateau_scheduler
     Saving FileHabits wrapper_swallows_resume wrapper_outlives_fit wrapper_misses_resume max_steps_skips_fit
     stop_outlives_fit resumed_epoch_reloads finished_fit_loads_nothing second_fit_keeps_loaders keeps_test_loaders
+    test_asks_for_validation_loader
     given_loaders_end_keeping reloading_fit_keeps_loader each_fit_loads_validation test_asks_for_loader_twice
     test_falls_back_on_validation_end test_loads_best_checkpoint test_rebuilds_module test_restores_checkpoint
     test_refuses_without_best_checkpoint test_stages prediction_stages prediction_loads_best_checkpoint

@@ -36,7 +36,7 @@ _LOGGING = f"""
     callback_metrics_are_floats callback_metrics_precede_batch_end running_loss_is_a_list running_loss_stays_divided
     bar_loss_name hooks_that_log_steps journal_outlives_epoch sums_are_weighted extremes_start_at_zero opening_hooks_lag
     log_copies_float32 weighs_whole_batch epoch_values_cover_all_ranks clears_metrics unheard_hooks sync_copies_value
-    epoch_value_is_last_optimizers epoch_end_inherits_abandoned_logs
+    drops_zero_monitors epoch_value_is_last_optimizers epoch_end_inherits_abandoned_logs
     row_has_last_optimizer callbacks_lose_epoch logs_in_float32 syncs_forked_steps optimizer_hooks_log_as_step
     batch_size_ends_with_steps reads_current_loader loader_results remembers_added_epoch remembers_last_row_only
     only_epoch_ends_log self_log_needs_plain_output epoch_end_joins_last_batch shows_training_epoch_bar

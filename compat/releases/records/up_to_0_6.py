@@ -61,6 +61,7 @@ _0_5_0 = replace(
 _0_5_1_3 = replace(
     _0_5_0,
     version="0.5.1.3",
+    test_asks_for_validation_loader=True,
     grad_norms_are_taken="by_batch_index",
     module_hooks=hooks.MODULE_0_5_1,
     none_means_default=("logger", "checkpoint_callback"),
@@ -90,6 +91,7 @@ _0_5_2_1 = replace(
 _0_5_3_2 = replace(
     _0_5_2_1,
     version="0.5.3.2",
+    test_asks_for_validation_loader=False,
     module_hooks=hooks.MODULE_0_5_3,
     validation_interval_may_be_count=True,
     step_counts="batches",

@@ -139,7 +139,11 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
                 self._save_in_epoch(trainer)
 
     def on_train_end(self, trainer: Any, pl_module: Any) -> None:
-        if habits().saves_last_when_training_ends and not self._should_skip_saving_checkpoint(trainer):
+        if (
+            habits().saves_last_when_training_ends
+            and self.save_last
+            and not self._should_skip_saving_checkpoint(trainer)
+        ):
             with _at_last_step(trainer):
                 metrics = call(self, "_monitor_candidates", trainer=trainer)
                 call(self, "_save_last_checkpoint", trainer=trainer, monitor_candidates=metrics)
