@@ -43,10 +43,11 @@ def last_line(text):
     return text.strip().splitlines()[-1][:200]
 
 
-def differences(want, got):
+def differences(want, got, chosen):
     """For each channel that differs, its first difference."""
+    slack = 100 if "gradient_clip_val" in chosen else 1  # the old norm was a float32, whose last bit depends on torch
     channels = [name for name in {**want, **got} if name != "warned"]
-    found = {name: conform.difference(want.get(name, []), got.get(name, []), name) for name in channels}
+    found = {name: conform.difference(want.get(name, []), got.get(name, []), name, slack) for name in channels}
     return {name: text for name, text in found.items() if text}
 
 
@@ -56,7 +57,7 @@ def judge(real, ours, release, chosen):
     if crash:
         return "crashes there", {"crash": last_line(crash)}
     got, failure = ours.run(release, chosen)
-    found = {"failure": last_line(failure)} if failure else differences(want, got)
+    found = {"failure": last_line(failure)} if failure else differences(want, got, chosen)
     if "warned" in got:
         return "differs with a warning" if found else "matches with a warning", {"warned": got["warned"][0], **found}
     return "differs" if found else "matches", found

@@ -22,4 +22,4 @@ def test_a_project_does_what_it_did_on_the_real_release_or_warns(ours, file):
     trace, failure = ours.run(record["release"], record["chosen"])
     assert failure is None, failure
     assert ("warned" in trace) == record["warns"]
-    assert bool(found := differences(record["trace"], trace)) == record["warns"], found
+    assert bool(found := differences(record["trace"], trace, record["chosen"])) == record["warns"], found

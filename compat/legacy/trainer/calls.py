@@ -69,6 +69,11 @@ class Calls(Progress):
             warn_difference(
                 f"After a test, `fit` of release {self._release.version} only tested again. Here it trains."
             )
+        if self.interrupted and self._release in lost_work.INTERRUPTED_LOGS_STAY:
+            warn_difference(
+                f"Release {self._release.version} mixed what an interrupted epoch had logged into the Trainer's next "
+                "fit. Here that fit's values are its own."
+            )
         self.interrupted = False
         self.should_stop = self.should_stop and self._release.stop_outlives_fit and not self.tuner.is_running
         if self.should_stop:
