@@ -17,7 +17,8 @@ from compat.loop import gradients
 from compat.loop.hooks import Function, positional_range
 from compat.loop.run import Run
 from compat.loop.scaling import LossScaling
-from compat.rules import Place, notify, remark
+from compat.releases.lost_work import BACKWARD_OVERRIDE_LOSES_CLIPPING
+from compat.rules import Place, notify, remark, warn_difference
 
 STEP_ARGUMENTS = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure")
 _STEP_FLAGS = ("on_tpu", "using_native_amp", "using_lbfgs")
@@ -47,6 +48,11 @@ class Optimization:
         takes_keywords = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         self._flags = [flag for flag in _STEP_FLAGS if takes_keywords or flag in parameters]
         release = run.release
+        if run.trainer.gradient_clip_val and run.hooks.backward and release in BACKWARD_OVERRIDE_LOSES_CLIPPING:
+            warn_difference(
+                f"Release {release.version} clipped gradients only if an override of `backward` called its base's. "
+                "Here they are clipped in any case."
+            )
         self.zeroes_after_step = not (release.wrapper_zeroes or release.zeroes_before_backward)
         stepper = "manual" if not run.trainer.automatic_optimization else "override" if override else "loop"
         is_plain = stepper in release.plain_steps and not getattr(run.trainer, "enable_pl_optimizer", False)

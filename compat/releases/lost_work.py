@@ -13,6 +13,8 @@ EARLY_STOP_CUTS_EPOCHS = Span(since="0.10.0", before="1.2.8")
 MAX_STEPS_CUTS_WINDOW = Span(since="0.10.0", before="1.0.4")
 # What an epoch had logged before Ctrl-C stayed, and took the place of the next fit's values.
 INTERRUPTED_LOGS_STAY = Span(since="1.1.0", before="1.4.0")
+# Clipping was part of the module's `backward`, so an override lost it, and the fit crashed at its first row.
+BACKWARD_OVERRIDE_LOSES_CLIPPING = Span(since="1.0.4", before="1.0.5")
 # Under `ddp_cpu` all ranks stepped one shared copy of the weights, each overwriting the others' work.
 CPU_RANKS_SHARE_WEIGHTS = Span(since="0.7.4", before="1.0.0")
 # The module's `on_pretrain_routine_start` was never called.
