@@ -22,7 +22,8 @@ from compat.loop.hooks import picker, positional_range
 from compat.loop.manual import ManualOptimization
 from compat.loop.optimization import Optimization
 from compat.loop.run import Run
-from compat.rules import definition_of, notify
+from compat.releases.lost_work import SKIPPED_STEP_FREEZES
+from compat.rules import definition_of, notify, warn_difference
 
 
 class TrainingBatch:
@@ -175,6 +176,11 @@ class TrainingBatch:
             for self._opt_idx, self._optimizer in turns:
                 self.optimization.toggle(self._optimizer, self._opt_idx)
                 self._take_turn()
+                if self._output is None and run.release in SKIPPED_STEP_FREEZES:
+                    warn_difference(
+                        f"After a step that returned None, release {run.release.version} left the other optimizers' "
+                        "parameters frozen for good. Here they go on training."
+                    )
                 if not run.release.thaws_in_closure or self._output is None:
                     self.optimization.untoggle(self._opt_idx)
         else:

@@ -93,12 +93,11 @@ def parameters_of(optimizer: Any) -> list[Tensor]:
     return [parameter for group in optimizer.param_groups for parameter in group["params"]]
 
 
-def clip_own(optimizer: Any, bound: float, algorithm: str | None, release: Release) -> None:
+def clip_own(optimizer: Any, bound: float, algorithm: str | None) -> None:
+    clip = nn.utils.clip_grad_value_ if algorithm == "value" else nn.utils.clip_grad_norm_
     parameters = [parameter for parameter in parameters_of(optimizer) if parameter.grad is not None]
-    if algorithm != "value" and toolbox_of(release).clipping_norm is not None:
-        clip_gradients(parameters, bound, release)
-    elif parameters:
-        (nn.utils.clip_grad_value_ if algorithm == "value" else nn.utils.clip_grad_norm_)(parameters, bound)
+    if parameters:
+        clip(parameters, bound)
 
 
 def clip_gradients(parameters: Iterable[Tensor], bound: float, release: Release) -> None:

@@ -18,6 +18,7 @@ from compat.loop.hooks import Function, positional_range
 from compat.loop.run import Run
 from compat.loop.scaling import LossScaling
 from compat.releases.lost_work import BACKWARD_OVERRIDE_LOSES_CLIPPING
+from compat.releases.toolbox import toolbox_of
 from compat.rules import Place, notify, remark, warn_difference
 
 STEP_ARGUMENTS = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure")
@@ -126,8 +127,11 @@ class Optimization:
         elif self._own_clipping is not None:
             self._own_clipping(optimizer, bound, algorithm)
         elif bound and bound > 0:
-            if run.release.clips_each_optimizer_alone and optimizer is not None:
-                gradients.clip_own(optimizer, bound, algorithm, run.release)
+            is_alone = run.release.clips_each_optimizer_alone and optimizer is not None
+            if is_alone and algorithm != "value" and toolbox_of(run.release).clipping_norm is not None:
+                gradients.clip_gradients(gradients.parameters_of(optimizer), bound, run.release)
+            elif is_alone:
+                gradients.clip_own(optimizer, bound, algorithm)
             elif algorithm == "value":
                 clip_grad_value_(run.module.parameters(), bound)
             else:

@@ -15,6 +15,8 @@ MAX_STEPS_CUTS_WINDOW = Span(since="0.10.0", before="1.0.4")
 INTERRUPTED_LOGS_STAY = Span(since="1.1.0", before="1.4.0")
 # Clipping was part of the module's `backward`, so an override lost it, and the fit crashed at its first row.
 BACKWARD_OVERRIDE_LOSES_CLIPPING = Span(since="1.0.4", before="1.0.5")
+# With several optimizers, a step that returned None left the others' parameters frozen for good.
+SKIPPED_STEP_FREEZES = Span(since="1.1.6", before="1.2.0")
 # Under `ddp_cpu` all ranks stepped one shared copy of the weights, each overwriting the others' work.
 CPU_RANKS_SHARE_WEIGHTS = Span(since="0.7.4", before="1.0.0")
 # The module's `on_pretrain_routine_start` was never called.

@@ -62,9 +62,7 @@ class ModernMethods:
         if bound:
             if self._running().manual is not None:
                 self._running().manual.unscale(getattr(optimizer, "optimizer", optimizer))
-            gradients.clip_own(
-                optimizer, bound, gradient_clip_algorithm or self.trainer.gradient_clip_algorithm, active_release()
-            )
+            gradients.clip_own(optimizer, bound, gradient_clip_algorithm or self.trainer.gradient_clip_algorithm)
 
     def all_gather(self: Any, data: Any, group: Any = None, sync_grads: bool = False) -> Any:
         def gathered(value: Any) -> Any:
