@@ -10,9 +10,9 @@ from compat.rules import notify, remark
 
 class HeldOptimizers:
     def __init__(self) -> None:
-        self._source: list[Any] | None = None  # `trainer.optimizers`, as it was when it was copied
-        self._held: tuple[Any, ...] = ()
-        self._of_later_fit: tuple[Any, ...] = ()
+        self._source: list[Any] | None = None  # The list that `_held` stands for.
+        self._held: tuple[Any, ...] = ()  # These are the ones that are stepped.
+        self._of_later_fit: tuple[Any, ...] = ()  # A second fit configured these, and steps the first one's instead.
 
     def start_fit(self, optimizers: list[Any], release: Release) -> None:
         self._source, self._held = (

@@ -157,7 +157,7 @@ class Optimization:
             outer = run.self_log.hook
             run.self_log.hook = "on_before_optimizer_step" if rule == "log" else "on_after_backward"
             run.module.log_grad_norm(gradients.gradient_norms(run.module, trainer.track_grad_norm, run.release))
-            if rule == "log" or trainer.automatic_optimization:  # 1.4 left the rest of a manual step under that hook
+            if rule == "log" or trainer.automatic_optimization:  # 1.4 kept that hook for the rest of a manual step
                 run.self_log.hook = outer
 
     def _norms_are_due(self) -> bool:
