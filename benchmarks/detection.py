@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from compat.releases.detection import choose_release
+from compat.detection import choose_release
 
 CHARACTERS = 50_000  # ten times as many still fit in the largest file that is read
 REPEATS = 3

@@ -8,12 +8,12 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from compat.diagnostics import LegacyDeprecationWarning
 from compat.errors import MisconfigurationException
 from compat.launch.install import install, installed, uninstall
-from compat.rules import LegacyDeprecationWarning
 
 if TYPE_CHECKING:
-    from compat.bridge.adapter import adapt
+    from compat.bridge.adapt.adapter import adapt
     from compat.checkpoints.loading import load_checkpoint
     from compat.core.closure import AbstractClosure, Closure
     from compat.core.closure_result import ClosureResult
@@ -49,7 +49,7 @@ __all__ = [
 ]
 
 _NEED_TORCH = {
-    "bridge.adapter": "adapt",
+    "bridge.adapt.adapter": "adapt",
     "core.closure": "AbstractClosure Closure",
     "core.closure_result": "ClosureResult",
     "core.collection": "ResultCollection",

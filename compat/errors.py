@@ -15,18 +15,18 @@ class UsageError(Exception):
     """A command was given something that it cannot work with. It ends with status 2."""
 
 
-def refusal(error: _Error) -> _Error:
+def user_error(error: _Error) -> _Error:
     """Mark `error` as a user's mistake. Old scripts catch exact classes, so this is no subclass."""
     vars(error)["compat_refusal"] = True
     return error
 
 
-def is_refusal(error: BaseException) -> bool:
+def is_user_error(error: BaseException) -> bool:
     return isinstance(error, MisconfigurationException) or "compat_refusal" in vars(error)
 
 
-def blame(error: BaseException, place: tuple[str, int] | None) -> None:
+def attach_location(error: BaseException, place: tuple[str, int] | None) -> None:
     """Name the user's function in a refusal of what it returned: it is no longer on the stack."""
-    if place is not None and is_refusal(error) and "place" not in vars(error):
+    if place is not None and is_user_error(error) and "place" not in vars(error):
         vars(error)["place"] = place
         error.args = (f"{error} ({place[0]}, line {place[1]})",)

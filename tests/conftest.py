@@ -37,7 +37,7 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_STATE_HOME", os.path.join(os.environ["XDG_STATE_HOME"], uuid.uuid4().hex))
     monkeypatch.delenv("COMPAT_RELEASE", raising=False)
-    import_module("compat.rules").start_afresh()
+    import_module("compat.diagnostics").start_afresh()
     yield
     compat.uninstall()
 

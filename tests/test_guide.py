@@ -8,10 +8,11 @@ from pathlib import Path
 import lightning.pytorch
 import pytest
 import torch
+from traced import TRACED
 
 import compat
-from compat.releases import RECORDS, find_release
-from compat.rules import RULES
+from compat.diagnostics import RULES
+from compat.releases import find_release
 from compat.tools.check import find, guide
 from compat.tools.sources import Source
 
@@ -58,13 +59,13 @@ def test_each_section_has_the_same_parts(code):
     ("code", "modern"), [("LC301", lightning.pytorch.Trainer), ("LC304", lightning.pytorch.callbacks.ModelCheckpoint)]
 )
 def test_the_tables_list_every_removed_argument(code, modern):
-    old = {name for release in RECORDS.values() for name in release.signatures[modern.__name__].names}
+    old = {name for release in TRACED.values() for name in release.signatures[modern.__name__].names}
     assert old - set(inspect.signature(modern).parameters) <= old_names(code)
 
 
 def test_the_table_lists_every_removed_event_hook():
     removed = set()
-    for release in RECORDS.values():
+    for release in TRACED.values():
         removed |= {name for name in release.module_hooks if not hasattr(lightning.pytorch.LightningModule, name)}
         removed |= {name for name in release.callback_hooks if not hasattr(lightning.pytorch.Callback, name)}
     assert {name for name in removed if name.startswith("on_")} <= old_names("LC204")

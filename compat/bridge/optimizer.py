@@ -8,8 +8,8 @@ from typing import Any
 
 from lightning.pytorch.core import optimizer as stock
 
+from compat.diagnostics import add_to_summary
 from compat.errors import MisconfigurationException
-from compat.rules import remark
 
 
 class LightningOptimizer(stock.LightningOptimizer):
@@ -25,7 +25,9 @@ class LightningOptimizer(stock.LightningOptimizer):
     def param_groups(self) -> Any:
         if self._held_groups is None:
             return self._optimizer.param_groups
-        remark("quirk", "After the resume, `param_groups` of a LightningOptimizer were no longer its optimizer's.")
+        add_to_summary(
+            "quirk", "After the resume, `param_groups` of a LightningOptimizer were no longer its optimizer's."
+        )
         return self._held_groups
 
     @param_groups.setter

@@ -8,7 +8,7 @@ from typing import Any
 
 from lightning.pytorch.utilities.types import LRSchedulerConfig
 
-from compat.loop.optimizers import optimizer_index, scheduler_entry
+from compat.loop.optimization.optimizers import optimizer_index, scheduler_entry
 
 _FIELDS = tuple(field.name for field in fields(LRSchedulerConfig))
 

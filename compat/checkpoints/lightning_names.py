@@ -8,13 +8,12 @@ from importlib import import_module
 from typing import Any
 
 from compat.releases import active_release, installed_release
-from compat.releases.monitor_habits import monitor_habits
 
 _OLD_PACKAGES = ("pytorch_lightning.", "compat.")
 _NEW_PACKAGES = ("lightning.", "lightning_fabric.")
 _ARGUMENT_DEFAULTS = ("_gpus_arg_default", "_arg_default")
 _ENUM_MODULES = ("utilities.enums", "trainer.states")
-_MONITOR_MODULES = {"ModelCheckpoint": "model_checkpoint", "EarlyStopping": "early_stopping"}
+_MONITOR_MODULES = {"ModelCheckpoint": "checkpoint", "EarlyStopping": "early_stopping"}
 
 
 def _gpus_arg_default(text: str) -> int | str:
@@ -61,8 +60,8 @@ def served(name: str) -> Any:
     if is_argument_default(name):
         return _gpus_arg_default
     if name.startswith(_OLD_PACKAGES) and last in _MONITOR_MODULES:
-        package = "callbacks.later" if monitor_habits(active_release()).has_later_monitors else "callbacks"
-        return getattr(import_module(f"compat.legacy.{package}.{_MONITOR_MODULES[last]}"), last)
+        era = "v1" if active_release().has_v1_monitors else "v0"
+        return getattr(import_module(f"compat.legacy.callbacks.{_MONITOR_MODULES[last]}.{era}"), last)
     return None
 
 

@@ -15,7 +15,7 @@ from compat.checkpoints import lightning_names, repacking, sources, survey
 from compat.checkpoints.errors import NeedsTrust, NotACheckpoint, UnreadableCheckpoint, UntrustedCheckpoint
 from compat.checkpoints.trust import home_folder, is_kept_at_home, is_listed, trusts_all
 from compat.checkpoints.unpickling import Load, OldName, allowed_by_torch, load_in_full, load_restricted
-from compat.errors import refusal
+from compat.errors import user_error
 
 
 def load_checkpoint(path: sources.Source, map_location: Any = None, trust: bool = False) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def load_checkpoint(path: sources.Source, map_location: Any = None, trust: bool 
     checkpoint = load_object(path, map_location, trust=trust)
     if not isinstance(checkpoint, dict):
         kind = type(checkpoint).__name__
-        raise refusal(
+        raise user_error(
             UnreadableCheckpoint(f"{sources.describe(path)} holds a {kind}, not a checkpoint. Open it with torch.load.")
         )
     return checkpoint
@@ -58,10 +58,10 @@ def load_object(
         try:
             return _load(load, file, trusted=trust or in_full or trusts_all(), in_full=in_full)
         except NotACheckpoint as verdict:
-            raise refusal(UnreadableCheckpoint(f"{label} {verdict}.")) from verdict.__cause__
+            raise user_error(UnreadableCheckpoint(f"{label} {verdict}.")) from verdict.__cause__
         except NeedsTrust as reason:
             advice = _ways_to_trust(source)
-            raise refusal(UntrustedCheckpoint(f"{label} {reason}, so opening it could run code. {advice}")) from None
+            raise user_error(UntrustedCheckpoint(f"{label} {reason}, so opening it could run code. {advice}")) from None
 
 
 def _load(load: Load, file: IO[bytes], *, trusted: bool, in_full: bool) -> Any:

@@ -15,7 +15,7 @@ from typing import Any
 from compat.checkpoints.errors import NeedsTrust
 from compat.checkpoints.lightning_names import attribute_dict
 from compat.checkpoints.stand_ins import Call
-from compat.rules import notify
+from compat.diagnostics import warn_user
 
 CONTAINERS = ("omegaconf.dictconfig.DictConfig", "omegaconf.listconfig.ListConfig")
 MAX_VALUES = 1_000_000
@@ -62,7 +62,7 @@ class Configurations:
     def _build_root(self, root: Call) -> Any:
         plain = self._plain(root)
         if not is_installed():
-            notify("This checkpoint holds an OmegaConf configuration, read as an AttributeDict. Install omegaconf.")
+            warn_user("This checkpoint holds an OmegaConf configuration, read as an AttributeDict. Install omegaconf.")
             return self._resolved(plain, plain)
         from omegaconf import OmegaConf
 

@@ -13,8 +13,8 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
-from compat.errors import refusal
-from compat.files import PathLike
+from compat.errors import user_error
+from compat.io.files import PathLike
 
 Source = PathLike | IO[bytes]
 
@@ -41,9 +41,9 @@ def describe(source: Source) -> str:
 def opened(source: Source) -> Iterator[IO[bytes]]:
     if not isinstance(source, str | os.PathLike):
         if not hasattr(source, "read"):
-            raise refusal(TypeError(f"A checkpoint is a path, a URL or a binary file, not {source!r}."))
+            raise user_error(TypeError(f"A checkpoint is a path, a URL or a binary file, not {source!r}."))
         if not isinstance(source.read(0), bytes):
-            raise refusal(TypeError(f"{describe(source)} is open as text. Open it with mode 'rb'."))
+            raise user_error(TypeError(f"{describe(source)} is open as text. Open it with mode 'rb'."))
         if getattr(source, "seekable", lambda: hasattr(source, "seek"))():
             yield source
         else:
@@ -55,7 +55,7 @@ def opened(source: Source) -> Iterator[IO[bytes]]:
     try:
         file = _fetch(location) if is_url(location) else open(os.path.expanduser(location), "rb")  # noqa: SIM115
     except OSError as error:
-        raise refusal(error) from None
+        raise user_error(error) from None
     with file:
         yield file
 

@@ -16,7 +16,7 @@ from torch._weights_only_unpickler import _get_allowed_globals, get_globals_in_p
 from compat.checkpoints.known import is_rebuilt_exactly
 from compat.checkpoints.lightning_names import savable_key
 from compat.checkpoints.trust import Fingerprint, remember
-from compat.files import PathLike, replacing
+from compat.io.files import PathLike, replacing
 
 _HEAD = 1 << 20  # a longer pickle is quicker to hash than to look through
 _WORTH_A_THREAD = 1 << 20

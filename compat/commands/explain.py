@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import difflib
 
+from compat.diagnostics import RULES, Rule
 from compat.errors import UsageError
-from compat.rules import RULES, Rule
 from compat.tools.check import guide
 from compat.tools.output import print_result
 

@@ -9,14 +9,14 @@ import stat
 import sys
 from pathlib import Path
 
+from compat.detection.project import Project
+from compat.detection.reading import Reader
+from compat.detection.search import project_pins
+from compat.diagnostics.codes import OLD_PACKAGE, UNCALLED_HOOK
 from compat.errors import UsageError
-from compat.files import replacing
+from compat.io.files import replacing
 from compat.releases import Span
-from compat.releases.detection.project import Project
-from compat.releases.detection.reading import Reader
-from compat.releases.detection.search import project_pins
-from compat.releases.table import WHEN_NONE_IS_INSTALLED
-from compat.rules.table import OLD_PACKAGE, UNCALLED_HOOK
+from compat.releases.versions import WHEN_NONE_IS_INSTALLED
 from compat.tools.check import find
 from compat.tools.discovery import CODE_SUFFIXES, discover
 from compat.tools.migrate import Plan, imports_old_package, plan, require_order

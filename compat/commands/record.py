@@ -17,7 +17,7 @@ from compat.launch.shell import is_shell_script
 from compat.traces import TraceError, observer
 from compat.traces.observer.recorder import recorded
 
-_ELSEWHERE = Path(observer.__file__).with_name("elsewhere.py")
+_STANDALONE = Path(observer.__file__).with_name("standalone.py")
 _ONLY_THROUGH_US = (
     "release",
     "strict",
@@ -94,7 +94,7 @@ def _record_here(options: argparse.Namespace, words: list[str]) -> int:
 def _record_elsewhere(options: argparse.Namespace, words: list[str]) -> int:
     kind = "script" if options.module is None else "module"
     new_files = "keep" if options.keep_files else "remove"
-    command = [options.python, str(_ELSEWHERE), options.output, str(options.steps or 0), new_files, kind, *words]
+    command = [options.python, str(_STANDALONE), options.output, str(options.steps or 0), new_files, kind, *words]
     earlier = _identity(options.output)
     try:
         child = subprocess.Popen(command)

@@ -11,6 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TextIO
 
+from compat.diagnostics import summary
 from compat.environment.folder import enter, find_environment, is_in_an_environment
 from compat.errors import UsageError
 from compat.launch.install import ACCELERATORS, PRECISIONS, current_release, install_with
@@ -19,7 +20,6 @@ from compat.launch.opening import open_project, say
 from compat.launch.script import run_as_main
 from compat.launch.shell import is_shell_script, run_in_shell
 from compat.launch.verdict import closing_lines
-from compat.rules import summary
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -15,6 +15,8 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from compat import __version__
+from compat.detection import choose_release, other_pins
+from compat.detection.reading import Reader, shown
 from compat.environment import table
 from compat.environment.building import Builder, borrow_for_imports
 from compat.environment.folder import FOLDER, Environment, digests, is_in_an_environment, read_environment, staging
@@ -25,9 +27,7 @@ from compat.environment.period import period_of
 from compat.environment.plan import Planner
 from compat.environment.uv import Uv
 from compat.errors import UsageError
-from compat.releases.detection import choose_release, other_pins
-from compat.releases.detection.reading import Reader, shown
-from compat.releases.torch_habits import torch_habits
+from compat.releases.libraries.torch import torch_behaviour
 from compat.tools.output import print_result
 
 _INTERRUPTED = 130
@@ -82,7 +82,7 @@ def _set_up(root: Path, scratch: Path, options: argparse.Namespace) -> int:
     choice = choose_release(options.release, root)
     release = choice.release
     torch = other_pins(release, root, release_is_guess=choice.is_guess, freeze=choice.freeze).torch or "{}.{}".format(
-        *torch_habits(release).series
+        *torch_behaviour(release).series
     )
     period = period_of(root, release)
     _progress(f"lightning-compat: {choice.headline}; the project is of {period.day}, by {period.source}")

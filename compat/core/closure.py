@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from torch import Tensor
 
 from compat.core.closure_result import ClosureResult
-from compat.rules import definition_of, is_library_file, notify
+from compat.diagnostics import definition_of, is_library_file, warn_user
 
 
 class Profiler(Protocol):
@@ -65,7 +65,7 @@ class Closure(AbstractClosure):
         if self._zero_grad_fn is not None:
             self._zero_grad_fn()
         if result.closure_loss is None:
-            notify("training_step returned None, so this batch has no backward pass.", place=self._origin)
+            warn_user("training_step returned None, so this batch has no backward pass.", place=self._origin)
         elif self._backward_fn is not None:
             self._backward_fn(result.closure_loss)
         return result

@@ -15,10 +15,10 @@ from compat.core.distributed import reduce_distributed_output
 from compat.core.result import EvalResult, Result, for_reading, logging_options
 from compat.core.routing import Metrics, step_metrics, unlogged_monitors
 from compat.core.values import detached, detached_items
-from compat.errors import MisconfigurationException, refusal
+from compat.diagnostics import Place, codes, warn_deprecated, warn_user
+from compat.errors import MisconfigurationException, user_error
 from compat.releases import STANDALONE, OutputStyle
-from compat.releases.behaviours import Aliases
-from compat.rules import Place, notify, table, warn
+from compat.releases.behaviour.outputs import Aliases
 
 FX = "training_step"
 _READABLE = (dict, Tensor, Mapping)  # the quickest to test for comes first
@@ -70,7 +70,7 @@ class ClosureResult:
         several for a batch. Under manual optimization nothing `needs_loss`.
         """
         if normalize is not None and normalize <= 0:
-            raise refusal(ValueError(f"normalize is the number of accumulated batches, and cannot be {normalize}."))
+            raise user_error(ValueError(f"normalize is the number of accumulated batches, and cannot be {normalize}."))
         if results is None:
             results = ResultCollection(training=True)
         if output is None:
@@ -80,7 +80,7 @@ class ClosureResult:
         count = 1 if distributed is None else replicas(distributed, num_devices)
         if not isinstance(output, _READABLE):
             if not isinstance(output, (list, tuple)):
-                raise refusal(
+                raise user_error(
                     TypeError(
                         f"training_step returned {type(output).__name__}. Return the loss as a tensor, a dict with "
                         "a `loss` key, a TrainResult, a list of (name, loss) pairs, or None to skip the batch."
@@ -103,7 +103,7 @@ class ClosureResult:
                 callback = {}
             shown = {"callback": callback, "log": log, "pbar": bar}
         if needs_loss and not isinstance(loss, Tensor):
-            raise refusal(
+            raise user_error(
                 TypeError(
                     f"The loss from training_step must be a tensor, not {type(loss).__name__}. Leave out .item()."
                 )
@@ -150,7 +150,7 @@ def _unread_parts(output: Any, count: int, needs_loss: bool, origin: Place | Non
 def warn_of_unread_keys(output: Mapping[str, Any], origin: Place | None) -> None:
     for key in ("log", "progress_bar"):
         if isinstance(output.get(key), Mapping):
-            notify(f"A returned `{key}` dict is ignored, as it was in this release. Use self.log.", place=origin)
+            warn_user(f"A returned `{key}` dict is ignored, as it was in this release. Use self.log.", place=origin)
 
 
 def _averaged(result: Result) -> Result:
@@ -169,12 +169,12 @@ def _result_parts(
         )
     values = for_reading(result)
     if values.get("minimize") is None:
-        raise refusal(
+        raise user_error(
             RuntimeError(f"training_step returned a {type(result).__name__} with no loss. Pass it as `minimize`.")
         )
     loss, meta = values["minimize"], values["meta"]
     if "hiddens" in values:
-        warn(table.HIDDENS, "hiddens", origin)
+        warn_deprecated(codes.HIDDENS, "hiddens", origin)
     shown = step_metrics(values, style)
     if aliases is not None and style.callbacks_see != "monitors":
         aliased = {"loss": loss.detach(), "val_loss": detached(result.get("val_loss"))}
@@ -196,17 +196,17 @@ def _is_named_loss(item: Any) -> bool:
 def _from_named_losses(pairs: Any, count: int, style: OutputStyle, origin: Place | None) -> Result:
     if not pairs or not all(map(_is_named_loss, pairs)):
         kinds = ", ".join(type(item).__name__ for item in pairs[:8])
-        raise refusal(
+        raise user_error(
             TypeError(
                 f"training_step returned a {type(pairs).__name__} of ({kinds}). A sequence must hold (name, loss) "
                 "pairs; return anything else beside the loss in a dict: {'loss': loss, ...}."
             )
         )
-    warn(table.NAMED_LOSSES, "a list of named losses", origin)
+    warn_deprecated(codes.NAMED_LOSSES, "a list of named losses", origin)
     losses: dict[str, Any] = {}
     for name, loss in pairs:
         if name in ("minimize", "hiddens"):
-            raise refusal(ValueError(f"`{name}` has a meaning of its own in a step's output. Rename that loss."))
+            raise user_error(ValueError(f"`{name}` has a meaning of its own in a step's output. Rename that loss."))
         loss = reduce_distributed_output(loss, count)
         losses[name] = losses[name] + loss if name in losses else loss
     result = Result._of()

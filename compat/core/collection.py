@@ -17,7 +17,7 @@ from compat.core.reducers import ReduceFx, as_tensor, canonical
 from compat.core.result import Result, for_reading
 from compat.core.routing import Metrics, epoch_options, require_eval_result, step_metrics, unlogged_monitors
 from compat.core.values import detached, is_metric_object
-from compat.errors import MisconfigurationException, refusal
+from compat.errors import MisconfigurationException, user_error
 from compat.releases import STANDALONE, OutputStyle
 
 __all__ = ["Metrics", "ResultCollection", "require_eval_result", "step_metrics"]
@@ -262,7 +262,7 @@ class ResultCollection(Mapping[str, Entry]):
         """Continue from `state_dict`. `metrics` maps a `metric_attribute` to the live Metric that takes its state."""
         found = state_dict.get("format") if isinstance(state_dict, Mapping) else None
         if found != STATE_FORMAT:
-            raise refusal(
+            raise user_error(
                 ValueError(
                     f"This is no ResultCollection state of format {STATE_FORMAT} (its format is {found!r}). "
                     "If a newer lightning-compat wrote it, upgrade."
@@ -272,7 +272,7 @@ class ResultCollection(Mapping[str, Entry]):
             entries = {key: Entry.from_state(saved) for key, saved in state_dict["entries"].items()}
             loaded = state_dict["training"], state_dict["batches"], copy.deepcopy(dict(state_dict["shown"]))
         except (AttributeError, KeyError, TypeError) as error:
-            raise refusal(
+            raise user_error(
                 ValueError(f"This ResultCollection state is damaged ({error!r}), so nothing was loaded.")
             ) from error
         for entry in entries.values():

@@ -10,9 +10,9 @@ from torch import Tensor
 
 from compat.core.distributed import reduce_distributed_output
 from compat.core.values import detached_items
-from compat.errors import refusal
-from compat.releases.behaviours import Aliases
-from compat.rules import Place, table, warn
+from compat.diagnostics import Place, codes, warn_deprecated
+from compat.errors import user_error
+from compat.releases.behaviour.outputs import Aliases
 
 MONITORS = ("checkpoint_on", "early_stop_on")
 ALIASED = ("val_loss", "loss")
@@ -55,7 +55,7 @@ def split_output(
     if output is None and not train:
         return ProcessedOutput(None, {}, {}, {}, None)
     if not isinstance(output, (Tensor, Mapping)):
-        raise refusal(
+        raise user_error(
             (RuntimeError if output is None else TypeError)(
                 f"{'training_step' if train else 'A step or an epoch end'} must return a tensor or a dict"
                 f"{' with a `loss` key' if train else ''}, not {type(output).__name__}."
@@ -75,19 +75,19 @@ def take_apart(
     hiddens, bar, log = rest.pop("hiddens", None), rest.pop(bar_key, None), rest.pop("log", None)
     loss = rest.get("loss") if train else None
     if train and loss is None:
-        raise refusal(
+        raise user_error(
             RuntimeError(
                 f"training_step returned a dict with no `loss`; its keys are {list(output)}. "
                 "Put the tensor to minimise under `loss`."
             )
         )
-    log = {} if log is None else _section("log", log, table.LOG_DICT, origin)
-    bar = {} if bar is None else _section(bar_key, bar, table.BAR_DICT, origin)
+    log = {} if log is None else _section("log", log, codes.LOG_DICT, origin)
+    bar = {} if bar is None else _section(bar_key, bar, codes.BAR_DICT, origin)
     if hiddens is not None:
-        warn(table.HIDDENS, "hiddens", origin)
+        warn_deprecated(codes.HIDDENS, "hiddens", origin)
     for key in MONITORS:
         if key in rest:
-            warn(table.MONITOR_KEY, key, origin)
+            warn_deprecated(codes.MONITOR_KEY, key, origin)
 
     rest = detached_items(rest)
     if replicas > 1:
@@ -99,10 +99,10 @@ def take_apart(
     return loss, bar, log, metrics, hiddens, rest
 
 
-def _section(key: str, value: Any, rule: table.Rule, origin: Place | None) -> dict[str, Any]:
+def _section(key: str, value: Any, rule: codes.Rule, origin: Place | None) -> dict[str, Any]:
     if not isinstance(value, (dict, Mapping)):
-        raise refusal(TypeError(f"`{key}` must be a dict of names and values, not {type(value).__name__}."))
-    warn(rule, key, origin)
+        raise user_error(TypeError(f"`{key}` must be a dict of names and values, not {type(value).__name__}."))
+    warn_deprecated(rule, key, origin)
     return detached_items(value)
 
 
@@ -112,12 +112,12 @@ def replicas(distributed: str | None, num_devices: int) -> int:
         return num_devices
     if distributed in (None, "ddp", "ddp_spawn", "ddp_cpu", "horovod"):  # each process has an output of its own
         return 1
-    raise refusal(ValueError(f'distributed must be "dp", "ddp2" or None, not {distributed!r}.'))
+    raise user_error(ValueError(f'distributed must be "dp", "ddp2" or None, not {distributed!r}.'))
 
 
 def apply_aliases(metrics: dict[str, Any], aliases: Aliases) -> None:
     if aliases not in ("add", "replace"):
-        raise refusal(ValueError(f'aliases must be "add", "replace" or None, not {aliases!r}.'))
+        raise user_error(ValueError(f'aliases must be "add", "replace" or None, not {aliases!r}.'))
     value = _aliased_value(metrics)
     if value is None:
         return

@@ -15,8 +15,8 @@ from compat.core.dict_result import MONITORS, apply_aliases, split_output
 from compat.core.distributed import floating
 from compat.core.result import EvalResult, Result
 from compat.core.values import detached, detached_items, flattened
+from compat.diagnostics import Place
 from compat.releases import OutputStyle
-from compat.rules import Place
 
 
 def training_item(output: Any, callback_metrics: dict[str, Any], style: OutputStyle) -> Any:

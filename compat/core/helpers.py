@@ -13,7 +13,7 @@ from torch import Tensor
 
 from compat.core.closure_result import ClosureResult
 from compat.core.values import detached
-from compat.errors import MisconfigurationException, refusal
+from compat.errors import MisconfigurationException, user_error
 
 _Optimizer = TypeVar("_Optimizer")
 
@@ -21,7 +21,7 @@ _Optimizer = TypeVar("_Optimizer")
 def check_finite_loss(loss: Tensor | float | None) -> None:
     """Raise ValueError if `loss` holds a NaN or an infinity. This waits for the device."""
     if loss is not None and not (loss.isfinite().all() if isinstance(loss, Tensor) else math.isfinite(loss)):
-        raise refusal(
+        raise user_error(
             ValueError(
                 f"The loss from training_step is not finite: {detached(loss)!r}. Check the data and the learning rate."
             )
@@ -71,7 +71,7 @@ def build_training_step_kwargs(
         arguments["batch_idx"] = batch_idx
     if not getattr(module, "automatic_optimization", True):
         if "optimizer_idx" in named:
-            raise refusal(
+            raise user_error(
                 ValueError("Under manual optimization training_step runs once a batch. Remove its `optimizer_idx`.")
             )
     elif len(optimizers) > 1:
@@ -88,7 +88,7 @@ def build_training_step_kwargs(
 
 
 def missing_optimizer_idx(optimizers: int) -> ValueError:
-    return refusal(
+    return user_error(
         ValueError(
             f"There are {optimizers} optimizers, but training_step has no `optimizer_idx` parameter to tell them "
             "apart. Add it after batch_idx."
@@ -104,7 +104,7 @@ def active_optimizers(
         return list(enumerate(optimizers))
     ends = list(accumulate(frequencies))
     if len(frequencies) != len(optimizers) or min(frequencies) < 0 or not ends[-1]:
-        raise refusal(
+        raise user_error(
             ValueError(f"Each of the {len(optimizers)} optimizers needs a positive frequency; got {list(frequencies)}.")
         )
     index = bisect_right(ends, batch_idx % ends[-1])

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.errors import MisconfigurationException, refusal
+from compat.errors import MisconfigurationException, user_error
 
 ReduceFx = str | Callable[..., Any]
 Sync = Callable[[Tensor, str], Tensor]
@@ -38,7 +38,7 @@ def as_tensor(name: str, value: Any) -> Tensor:
     try:
         return torch.as_tensor(value)
     except (TypeError, ValueError, RuntimeError):
-        raise refusal(
+        raise user_error(
             ValueError(f"`{name}` must be a number or a tensor to be logged, not {type(value).__name__}.")
         ) from None
 
@@ -82,7 +82,7 @@ class Reducer:
     def update(self, value: Any, weight: float) -> None:
         is_mapping = not isinstance(value, Tensor) and isinstance(value, Mapping)
         if self.updates and is_mapping != (self.running is None and not self.history):
-            raise refusal(
+            raise user_error(
                 ValueError(f"`{self.name}` was logged both as a dict and as one value. Give each a name of its own.")
             )
         if is_mapping:

@@ -15,9 +15,9 @@ from compat.core.dict_result import MONITORS
 from compat.core.distributed import floating, reduce_over_processes
 from compat.core.gathering import INTERNAL
 from compat.core.values import batch_rows, detached, is_metric_object, step_value
-from compat.errors import refusal
+from compat.diagnostics import codes, user_place, warn_deprecated, warn_user
+from compat.errors import user_error
 from compat.releases import OutputStyle, active_release, installed_release
-from compat.rules import notify, table, user_place, warn
 
 _Result = TypeVar("_Result", bound="Result")
 
@@ -48,9 +48,9 @@ def logging_options(defaults: Mapping[str, Any], positional: Sequence[Any], name
     options.update(named)
     if len(options) > len(_OPTIONS) or len(positional) > len(_OPTIONS):
         unknown = sorted(set(named) - set(_OPTIONS)) or positional[len(_OPTIONS) :]
-        raise refusal(TypeError(f"log does not take {unknown}. Its options are {', '.join(_OPTIONS)}."))
+        raise user_error(TypeError(f"log does not take {unknown}. Its options are {', '.join(_OPTIONS)}."))
     if positional and (twice := [name for name in list(_OPTIONS)[: len(positional)] if name in named]):
-        raise refusal(TypeError(f"log got {twice} both by position and by name."))
+        raise user_error(TypeError(f"log got {twice} both by position and by name."))
     options.update(zip(_OPTIONS, positional, strict=False))
     return options
 
@@ -70,7 +70,7 @@ def _is_dropped(checkpoint_on: Any, may_read: bool) -> bool:
     release = installed_release()
     if release is None or not may_read or checkpoint_on.numel() != 1 or checkpoint_on:
         return False
-    notify(
+    warn_user(
         f"A checkpoint_on of exactly 0 is ignored, as it was in release {release.version}. "
         "To count it, set `result.checkpoint_on = value` after building the result."
     )
@@ -85,7 +85,7 @@ class Result(dict[str, Any]):
     """
 
     _log_defaults: ClassVar[dict[str, Any]] = _OPTIONS
-    _rule: ClassVar[table.Rule] = table.TRAIN_RESULT
+    _rule: ClassVar[codes.Rule] = codes.TRAIN_RESULT
 
     def __init__(
         self,
@@ -95,7 +95,7 @@ class Result(dict[str, Any]):
         hiddens: Any = None,
     ) -> None:
         kind = type(self)
-        warn(kind._rule, kind.__name__, user_place())  # asked from here, it has fewer frames to pass
+        warn_deprecated(kind._rule, kind.__name__, user_place())  # asked from here, it has fewer frames to pass
         if early_stop_on is not None:
             self.early_stop_on = early_stop_on
         if checkpoint_on is not None and not _is_dropped(checkpoint_on, minimize is None):
@@ -104,7 +104,7 @@ class Result(dict[str, Any]):
             self["hiddens"] = detached(hiddens)
         if minimize is not None:
             if not isinstance(minimize, Tensor) or minimize.is_leaf:
-                raise refusal(
+                raise user_error(
                     AssertionError(
                         "`minimize` must be a tensor with an autograd graph. Pass the loss itself, not its .item() or "
                         ".detach(); a validation or test step returns an EvalResult, which has no loss."
@@ -141,7 +141,7 @@ class Result(dict[str, Any]):
 
     def __setattr__(self, key: str, value: Any) -> None:
         if key in MONITORS and not isinstance(value, (Tensor, bool, type(None))):
-            raise refusal(AssertionError(f"`{key}` must be a tensor, not {type(value).__name__}."))
+            raise user_error(AssertionError(f"`{key}` must be a tensor, not {type(value).__name__}."))
         self[key] = value if key == "minimize" else detached(value)
 
     def __repr__(self) -> str:
@@ -177,7 +177,7 @@ class Result(dict[str, Any]):
 
     def _record(self, name: str, value: Any, options: dict[str, Any], style: OutputStyle | None = None) -> None:
         if name in _RESERVED:
-            raise refusal(ValueError(f"`{name}` is where a Result keeps its options. Log under another name."))
+            raise user_error(ValueError(f"`{name}` is where a Result keeps its options. Log under another name."))
         if not options["enable_graph"]:
             if not isinstance(value, Tensor):
                 value = detached(value)
@@ -300,7 +300,7 @@ class TrainResult(Result):
 class EvalResult(Result):
     """What `validation_step` and `test_step` return. `log` is for the epoch only unless told otherwise."""
 
-    _rule = table.EVAL_RESULT
+    _rule = codes.EVAL_RESULT
 
     def __init__(
         self, early_stop_on: Tensor | None = None, checkpoint_on: Tensor | None = None, hiddens: Any = None
@@ -315,7 +315,9 @@ class EvalResult(Result):
     def write(self, name: str, values: Tensor | list[Any], filename: str = "predictions.pt") -> None:
         """Add a column of predictions. A test writes `filename` as a list with a dict for each row."""
         if not isinstance(name, str) or not isinstance(filename, str):
-            raise refusal(ValueError(f"write needs a name and a file name as strings, not {name!r} and {filename!r}."))
+            raise user_error(
+                ValueError(f"write needs a name and a file name as strings, not {name!r} and {filename!r}.")
+            )
         columns = self.setdefault("predictions", {}).setdefault(filename, {})
         earlier, values = columns.get(name), detached(values)
         if earlier is None:

@@ -9,15 +9,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.errors import refusal
-from compat.releases.behaviours import BatchWeight
+from compat.errors import user_error
+from compat.releases.behaviour.outputs import BatchWeight
 
 MAX_DEPTH = 64
 _LEAVES = frozenset({float, int, str, bool, type(None)})
 
 
 def too_deep() -> ValueError:
-    return refusal(
+    return user_error(
         ValueError(
             f"A step's output is nested more than {MAX_DEPTH} levels deep, or contains itself. "
             "Return plain dicts and lists of values."

@@ -12,9 +12,9 @@ from types import ModuleType
 
 from compat.drift import audio, hub, metrics, python, pytorch, text, training, vision
 from compat.drift.patching import Changes, ImportWatcher
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.releases import Release
-from compat.releases.torch_habits import torch_habits
+from compat.releases.libraries.torch import torch_behaviour
 
 __all__ = ["PATCHES", "apply", "undo"]
 
@@ -34,9 +34,9 @@ def apply(release: Release, *, torch: str | None = None, without: Collection[str
     """
     global _torch
     if unknown := sorted(set(without) - set(PATCHES)):
-        raise refusal(ValueError(f"There is no drift patch {unknown[0]!r}. The patches are {', '.join(PATCHES)}."))
+        raise user_error(ValueError(f"There is no drift patch {unknown[0]!r}. The patches are {', '.join(PATCHES)}."))
     torch = torch or _torch
-    habits = torch_habits(release, torch)
+    habits = torch_behaviour(release, torch)
     undo()
     _torch = torch
 

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from types import FrameType
 
-from compat.rules import is_library_file
+from compat.diagnostics import is_library_file
 
 KEPT_MODULES = "kept-modules.txt"  # at the top of an environment that `setup` built
 

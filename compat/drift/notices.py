@@ -6,9 +6,9 @@ import mmap
 import sys
 from types import FrameType
 
+from compat.diagnostics import add_to_summary, warn_difference
 from compat.drift.callers import is_projects_file
 from compat.drift.patching import Changes
-from compat.rules import remark, warn_difference
 
 _notices: list[Notice] = []
 
@@ -42,4 +42,4 @@ def remark_given() -> None:
     """Put the notices that any process has given into this one's summary."""
     for notice in _notices:
         if notice.was_given:
-            remark("difference", notice.message)
+            add_to_summary("difference", notice.message)

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
 
+from compat.diagnostics import warn_difference
 from compat.drift.patching import Changes
-from compat.rules import warn_difference
 
 Function = Callable[..., Any]
 

@@ -16,10 +16,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NoReturn
 
+from compat.detection.installed import project_of
+from compat.detection.reading import Reader, shown
 from compat.errors import UsageError
-from compat.files import write_text
-from compat.releases.detection.installed import project_of
-from compat.releases.detection.reading import Reader, shown
+from compat.io.files import write_text
 
 FOLDER = ".lightning-compat"
 LAUNCHER = "lightning-compat-launcher.py"

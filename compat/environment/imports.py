@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from compat.detection.project import Project
+from compat.detection.reading import Reader, parsed, shown
 from compat.environment.catalogue import DISTRIBUTION_OF, SERVED_MODULES
-from compat.releases.detection.project import Project
-from compat.releases.detection.reading import Reader, parsed, shown
 
 MAX_FILES = 3000
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from compat.detection.line_formats import lines
+from compat.detection.reading import Reader, shown
 from compat.errors import UsageError
-from compat.files import write_text
-from compat.releases.detection.line_formats import lines
-from compat.releases.detection.reading import Reader, shown
+from compat.io.files import write_text
 
 LOCK = "lock.txt"
 _FORMAT = 1

@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from compat.environment.uv import Uv
-from compat.files import write_text
+from compat.io.files import write_text
 
 LIBRARY = "transformers"
 _LOOSENED = ("tokenizers", "huggingface-hub", "sentencepiece")

@@ -13,14 +13,14 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from compat.detection.libraries import Entry, Need, entries_elsewhere, entries_on_the_way_up
+from compat.detection.libraries.entry import from_pip
+from compat.detection.libraries.versions import deciding_entries
+from compat.detection.project import Project
+from compat.detection.reading import Reader
 from compat.environment import catalogue
 from compat.environment.imports import Imports, project_imports
 from compat.errors import UsageError
-from compat.releases.detection.libraries import Entry, Need, entries_elsewhere, entries_on_the_way_up
-from compat.releases.detection.libraries.entry import from_pip
-from compat.releases.detection.libraries.versions import deciding_entries
-from compat.releases.detection.project import Project
-from compat.releases.detection.reading import Reader
 
 
 @dataclass(frozen=True)

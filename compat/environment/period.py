@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
+from compat.detection.commits import last_commit
 from compat.releases import Release
 from compat.releases.dates import superseded_on
-from compat.releases.detection.commits import last_commit
 
 # A commit or a pin from later than this after its Lightning is upkeep, and tells nothing of when the work was done.
 _LONGEST_USE = timedelta(days=730)

@@ -20,8 +20,8 @@ from compat.environment.past import Past, look_back
 from compat.environment.period import WHEELS_FOR_THIS_PYTHON, Period
 from compat.environment.uv import Unmet, Uv
 from compat.errors import UsageError
-from compat.releases.torchtext_versions import torchtext_for
-from compat.releases.vision_habits import JPEGLIB, pillow_habits_of, pillow_of
+from compat.releases.libraries.torchtext import torchtext_for
+from compat.releases.libraries.torchvision import JPEGLIB, pillow_behaviour_of, pillow_of
 
 _YEAR = timedelta(days=365)
 
@@ -155,7 +155,7 @@ class Planner:
         originals = self._lock.originals if self._lock else self._past.versions
         own = None if listed.is_addition else listed.exact or originals.get("pillow")
         pillow = needs.pins.get("pillow") or own or pillow_of(Version(self._torch).release[:2])
-        if not (needs.uses(catalogue.USES_PILLOW) and pillow_habits_of(str(pillow)).decodes_with_libjpeg):
+        if not (needs.uses(catalogue.USES_PILLOW) and pillow_behaviour_of(str(pillow)).decodes_with_libjpeg):
             return {}
         needs.libraries.setdefault("jpeglib", Library("jpeglib", asked="needed for old JPEG pixels", is_optional=True))
         return {"jpeglib": Version(JPEGLIB)}

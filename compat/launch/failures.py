@@ -9,17 +9,17 @@ import sys
 import traceback
 from types import TracebackType
 
-from compat.errors import is_refusal
+from compat.diagnostics import is_library_file, is_users_frame
+from compat.errors import is_user_error
 from compat.launch import gpus
 from compat.launch.install import current_settings
 from compat.releases import find_release
-from compat.rules import is_library_file, is_users_frame
 
 
 def report(error: BaseException, *, in_full: bool) -> None:
     """Python's traceback without the launcher's frames. A user's mistake gets only its line, unless `in_full`."""
     frames = _from_users_code(error.__traceback__)
-    if in_full or not is_refusal(error) or os.environ.get("COMPAT_TRACEBACK"):
+    if in_full or not is_user_error(error) or os.environ.get("COMPAT_TRACEBACK"):
         sys.excepthook(type(error), error.with_traceback(frames), frames)
     else:
         own = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(frames) if is_users_frame(frame)]

@@ -14,8 +14,8 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import ImportWatcher
-from compat.errors import refusal
-from compat.launch.namesakes import reach_past_their_lightning
+from compat.errors import user_error
+from compat.launch.name_clashes import reach_past_their_lightning
 from compat.releases import Release, names
 
 _ROOT = "pytorch_lightning"
@@ -86,9 +86,9 @@ class OldPathFinder:
         """`from a import b` hides the AttributeError for `b` and looks for a module, so the reason is given here."""
         parent, _, name = path.rpartition(".")
         if names.span_of(path) is not None:
-            raise refusal(ModuleNotFoundError(self._absence(f"{_ROOT}.{path}", names.span_of(path))))
+            raise user_error(ModuleNotFoundError(self._absence(f"{_ROOT}.{path}", names.span_of(path))))
         if names.span_of(parent, name) is not None:
-            raise refusal(ImportError(self._why_not(parent, name)))
+            raise user_error(ImportError(self._why_not(parent, name)))
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         path = spec.name.partition(".")[2]
@@ -122,7 +122,7 @@ class OldPathFinder:
         if names.has_name(release, path, name):
             with suppress(LookupError), _keeping_log_level():
                 return import_module("compat.legacy.paths").resolve(path, name)
-        raise refusal(AttributeError(self._why_not(path, name)))
+        raise user_error(AttributeError(self._why_not(path, name)))
 
     def _why_not(self, path: str, name: str) -> str:
         dotted = ".".join(filter(None, (_ROOT, path, name)))

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any
 
 from compat import drift as drift_patches
 from compat.checkpoints.trust import trust_all
+from compat.diagnostics import start_afresh
 from compat.drift.patching import Changes
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.launch import children, gpus, optional_libraries
 from compat.launch.finder import OldPathFinder
 from compat.releases import activate, find_release
-from compat.releases.pinned import set_pins
-from compat.releases.torch_habits import torch_habits
-from compat.rules import start_afresh
+from compat.releases.libraries.pinned import set_pins
+from compat.releases.libraries.torch import torch_behaviour
 
 if TYPE_CHECKING:
-    from compat.releases.detection import OtherPins
+    from compat.detection import OtherPins
 
 ACCELERATORS = ("cpu", "gpu")
 PRECISIONS = ("32", "16", "bf16")
@@ -45,12 +45,14 @@ class Settings:
         object.__setattr__(self, "fitting", tuple(self.fitting))  # a child process is handed a list
         for name, allowed in ("accelerator", ACCELERATORS), ("precision", PRECISIONS):
             if (value := getattr(self, name)) not in (None, *allowed):
-                raise refusal(ValueError(f"{name} must be one of {', '.join(allowed)}, not {value!r}."))
+                raise user_error(ValueError(f"{name} must be one of {', '.join(allowed)}, not {value!r}."))
         if self.devices is not None and (type(self.devices) is not int or self.devices < 1):
-            raise refusal(ValueError(f"devices must be a count of at least 1, not {self.devices!r}."))
+            raise user_error(ValueError(f"devices must be a count of at least 1, not {self.devices!r}."))
         if self.torch is not None and not self.drift:
-            raise refusal(ValueError(f"torch {self.torch} is imitated by the drift patches, which are off. Drop one."))
-        torch_habits(find_release(self.release), self.torch)  # which refuses a version that is not imitated
+            raise user_error(
+                ValueError(f"torch {self.torch} is imitated by the drift patches, which are off. Drop one.")
+            )
+        torch_behaviour(find_release(self.release), self.torch)  # which refuses a version that is not imitated
 
 
 _current: tuple[Settings, OldPathFinder] | None = None
@@ -172,7 +174,7 @@ def switch_to(settings: Settings) -> None:
     if _current is not None and _current[0] == settings:
         return
     if _current is None and sys.modules.get("pytorch_lightning") is not None:
-        raise refusal(
+        raise user_error(
             RuntimeError(
                 "The real pytorch_lightning is already imported, and code may hold on to its classes. Call "
                 "compat.install() before that import (in a notebook, restart the kernel first), or start the script "

@@ -16,10 +16,10 @@ from compat.environment.catalogue import DISTRIBUTION_OF
 from compat.environment.folder import is_in_an_environment
 from compat.environment.installed import damage, installed_version
 from compat.environment.needs import is_todays, providers_of
-from compat.errors import is_refusal
+from compat.errors import is_user_error
 from compat.releases import Release
 from compat.releases.dates import superseded_on
-from compat.releases.pinned import pinned_version
+from compat.releases.libraries.pinned import pinned_version
 
 _CALLED = re.compile(r"(\w+)[\w.]*\(\) (got|missing|takes) ")
 _LACKS = re.compile(r"""module '(\w+)[\w.]*' has no attribute|`(np)\.\w+` was removed""")
@@ -29,7 +29,7 @@ _NUMPYS_OWN = re.compile(
 
 
 def hint_for(error: BaseException, release: Release) -> str | None:
-    if is_refusal(error) or not isinstance(error, Exception):
+    if is_user_error(error) or not isinstance(error, Exception):
         return None
     return damage() or next(filter(None, (_hint(each, release) for each in _with_causes(error))), None)
 

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 
+from compat.diagnostics import summary
 from compat.drift.callers import is_own_file
 from compat.environment.catalogue import DISTRIBUTION_OF
 from compat.environment.folder import is_in_an_environment
@@ -14,8 +15,7 @@ from compat.environment.installed import installed_version
 from compat.launch.install import current_settings
 from compat.launch.opening import say
 from compat.releases import find_release
-from compat.releases.changed_numbers import CHANGES, changes_since_the_project
-from compat.rules import summary
+from compat.releases.libraries.changed_numbers import CHANGES, changes_since_the_project
 
 # Lightning and torchmetrics import these wherever they are installed, so being loaded is no sign of use.
 _LOADED_ANYWAY = ("librosa", "numpy", "pandas", "scipy", "sklearn", "transformers")
@@ -30,7 +30,7 @@ def mention_changed_numbers(*, at_once: bool) -> None:
     for text in _changed_numbers(settings.release):
         if at_once and ("stack", text) not in remarked:
             say([f"the numbers may not be the project's. {text}"], sys.stderr)
-        summary.remark("stack", text)
+        summary.add_to_summary("stack", text)
 
 
 def _changed_numbers(release: str) -> Iterator[str]:

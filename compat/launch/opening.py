@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TextIO
 
+from compat.detection import OtherPins, choose_release, other_pins
+from compat.detection.reading import shown
+from compat.diagnostics import is_rank_zero
 from compat.environment.folder import FOLDER, find_environment, python_in, setup_command
-from compat.releases.detection import OtherPins, choose_release, other_pins
-from compat.releases.detection.reading import shown
-from compat.releases.torch_habits import torch_habits
-from compat.rules import is_rank_zero
+from compat.releases.libraries.torch import torch_behaviour
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def open_project(start: Path, release: str | None, options: Mapping[str, Any], *
         )
     is_news = release is None or len(headline) > 1 or bool(notes)
     if finds_torch and not pins.torch:
-        headline.insert(1, "imitating torch {}.{} (the default)".format(*torch_habits(choice.release).series))
+        headline.insert(1, "imitating torch {}.{} (the default)".format(*torch_behaviour(choice.release).series))
     return Opening(choice.release.version, pins, headline, notes, choice.fitting, is_news)
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from compat.errors import UsageError
 from compat.launch.failures import give_hint, report
-from compat.launch.namesakes import offer_our_name
+from compat.launch.name_clashes import offer_our_name
 
 _launcher_main: list[ModuleType] = []  # kept alive while its functions are on the stack
 

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 
+from compat.diagnostics import summary
 from compat.launch.install import current_settings
 from compat.launch.opening import say
-from compat.releases.table import PUBLISHED
-from compat.rules import summary
+from compat.releases.versions import PUBLISHED
 
 _MOST_REASONS = 6
 

@@ -11,11 +11,10 @@ from copy import copy
 from typing import Any, Literal, NamedTuple, get_origin
 
 from compat.checkpoints.lightning_names import _gpus_arg_default
-from compat.errors import refusal
+from compat.diagnostics import warn_user
+from compat.errors import user_error
 from compat.legacy.utilities.parsing import str_to_bool, str_to_bool_or_int, str_to_bool_or_str
-from compat.releases import active_release
-from compat.releases.toolbox import Flags, toolbox_of
-from compat.rules import notify
+from compat.releases import Release, active_release
 
 __all__ = [
     "Argument",
@@ -39,8 +38,8 @@ class Argument(NamedTuple):
     default: Any
 
 
-def _flags() -> Flags:
-    return toolbox_of(active_release()).flags
+def _flags() -> Release:
+    return active_release()
 
 
 def _parameters(cls: Any) -> dict[str, inspect.Parameter]:
@@ -58,7 +57,7 @@ def get_init_arguments_and_types(cls: type) -> list[Argument]:
     if not _is_trainers_own(parameters):
         return [Argument(name, _annotated(each), each.default) for name, each in parameters.items()]
     return [
-        Argument(name, flags.types.get(name) or _annotated(each), copy(each.default))
+        Argument(name, flags.flag_types.get(name) or _annotated(each), copy(each.default))
         for name, each in parameters.items()
     ]
 
@@ -83,8 +82,8 @@ def get_deprecated_arg_names(cls: type) -> list[str]:
 def _destination(cls: type, parent: ArgumentParser, as_group: bool | None) -> tuple[ArgumentParser, Any]:
     """The parser to return, and where in it the flags go."""
     if isinstance(parent, _ArgumentGroup):
-        raise refusal(RuntimeError("add_argparse_args needs the parser itself, not one of its groups."))
-    if _flags().form_a_group if as_group is None else as_group:
+        raise user_error(RuntimeError("add_argparse_args needs the parser itself, not one of its groups."))
+    if _flags().flags_form_a_group if as_group is None else as_group:
         is_ours = cls.__module__.startswith("compat.")
         return parent, parent.add_argument_group(f"{'pl' if is_ours else cls.__module__}.{cls.__qualname__}")
     parser = ArgumentParser(parents=[parent], add_help=False)
@@ -96,7 +95,7 @@ def add_argparse_args(
 ) -> ArgumentParser:
     """A parser with the flags of `parent_parser` and those of `cls`: up to 1.2 a new one, and then that very one."""
     (parser, group), flags = _destination(cls, parent_parser, use_argument_group), _flags()
-    if not flags.are_typed:
+    if not flags.flags_are_typed:
         for name, default in default_attributes(cls).items():
             parser.add_argument(f"--{name}", default=default, help=_help(cls, name))
         return parser
@@ -115,7 +114,7 @@ def add_argparse_args(
             options["type"] = float
         elif flags.counts_stay_whole and set(_plain_types(argument, flags)) == {int, float}:
             options["type"] = _count_or_share
-        if flags.required_without_default and argument.default is _EMPTY:
+        if flags.flags_without_default_are_required and argument.default is _EMPTY:
             options["required"] = True
         group.add_argument(f"--{argument.name}", **options)
     return parser
@@ -123,7 +122,7 @@ def add_argparse_args(
 
 def add_datamodule_args(cls: type, parent_parser: ArgumentParser, **options: Any) -> ArgumentParser:
     """Up to 1.2, a flag that is there already stays, and no name is special."""
-    if _flags().form_a_group:
+    if _flags().flags_form_a_group:
         return add_argparse_args(cls, parent_parser, **options)
     parser, flags = ArgumentParser(parents=[parent_parser], add_help=False), _flags()
     taken = {action.dest for action in parser._actions}
@@ -134,19 +133,19 @@ def add_datamodule_args(cls: type, parent_parser: ArgumentParser, **options: Any
     return parser
 
 
-def _plain_types(argument: Argument, flags: Flags) -> list[type]:
+def _plain_types(argument: Argument, flags: Release) -> list[type]:
     """The types that a flag can give, the preferred one first."""
     order = (str, int, float, bool) if flags.counts_stay_whole else (str, float, int, bool)
     return [kind for kind in order if kind in argument.types]
 
 
-def _options(cls: type, argument: Argument, flags: Flags) -> dict[str, Any] | None:
+def _options(cls: type, argument: Argument, flags: Release) -> dict[str, Any] | None:
     types = _plain_types(argument, flags)
     if not types or argument.name in ("args", "kwargs"):
         return None
     read: Callable[[str], Any] = types[0]
     if types == [bool]:
-        read = str_to_bool if flags.reads_truth_words else _any_text_is_true
+        read = str_to_bool if flags.flags_read_truth_words else _any_text_is_true
     elif int in types and bool in types and flags.counts_may_be_truth_words:
         read = str_to_bool_or_int
     elif types == [str, bool] and flags.lone_switch_is_true:
@@ -164,7 +163,7 @@ def _help(cls: type, name: str) -> str:
 
 def _any_text_is_true(text: str) -> bool:
     if str_to_bool_or_str(text) is False:
-        notify(f"Release {active_release().version} reads a flag's value {text!r} as True. For False, pass ''.")
+        warn_user(f"Release {active_release().version} reads a flag's value {text!r} as True. For False, pass ''.")
     return bool(text)
 
 
@@ -200,8 +199,8 @@ def from_argparse_args(cls: Any, args: Any, **kwargs: Any) -> Any:
         and any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     )
     values = {name: value for name, value in given.items() if takes_all or name in known}
-    if not flags.are_typed:
-        values = {name: _from_text(value, flags.types.get(name, ())) for name, value in values.items()}
+    if not flags.flags_are_typed:
+        values = {name: _from_text(value, flags.flag_types.get(name, ())) for name, value in values.items()}
     if flags.keywords_enter_namespace and isinstance(args, Namespace):
         # The module's hparams are often this very namespace. Objects stay out, so that checkpoints stay loadable.
         vars(args).update({k: value for k, value in kwargs.items() if isinstance(value, int | float | str | None)})

@@ -12,13 +12,12 @@ from typing import Any
 
 import lightning.pytorch
 
+from compat.diagnostics import add_to_summary
 from compat.legacy import argparse_helpers
 from compat.legacy.module.hparams import save_hyperparameters
 from compat.legacy.module.rebuilding import rebuild_datamodule
 from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.releases import active_release
-from compat.releases.hparams_habits import hparams_habits
-from compat.rules import remark
 
 __all__ = ["LightningDataModule"]
 
@@ -30,11 +29,11 @@ def _tracked(hook: _Hook, name: str | None = None) -> _Hook:
 
     @wraps(hook)
     def tracked(self: LightningDataModule, *args: Any, **kwargs: Any) -> Any:
-        habits = hparams_habits(active_release())
+        habits = active_release()
         stage = None if name == "prepare_data" else args[0] if args else kwargs.get("stage")
         is_outermost = getattr(type(self), name) is tracked  # and no subclass's call of `super()`
         if habits.datamodule_hooks_run_once == "always" and is_outermost and self._has_run(name, stage):
-            remark("quirk", f"A second call of the data module's `{name}` was skipped. From 1.6 it runs again.")
+            add_to_summary("quirk", f"A second call of the data module's `{name}` was skipped. From 1.6 it runs again.")
             return None
         if is_outermost or habits.datamodule_hooks_run_once == "by_trainer":
             vars(self).update(dict.fromkeys(_marks(name, stage), True))
@@ -130,7 +129,7 @@ class LightningDataModule(lightning.pytorch.LightningDataModule):
 
     def _skips(self, hook: str, stage: Any = None) -> bool:
         """Whether the release's Trainer left out its call of `hook`."""
-        habits = hparams_habits(active_release())
+        habits = active_release()
         if hook == "teardown" and not habits.datamodule_is_torn_down:
             return True
         return habits.datamodule_hooks_run_once != "never" and self._has_run(hook, stage)
@@ -174,7 +173,7 @@ class LightningDataModule(lightning.pytorch.LightningDataModule):
 
     @classmethod
     def from_datasets(cls, *positional: Any, **named: Any) -> Any:
-        names = hparams_habits(active_release()).from_datasets_parameters
+        names = active_release().from_datasets_parameters
         return super().from_datasets(**dict(zip(names, positional, strict=False)), **named)
 
     @classmethod

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
 
 _DEFAULT_FLAGS: dict[Callable[[str], Any], dict[str, Any]] = {
     int: {
@@ -44,7 +43,7 @@ def add_default_args(
     parser: Any, root_dir: Any, rand_seed: int | None = None, possible_model_names: list[str] | None = None
 ) -> None:
     """Add the flags that the examples of 0.4 to 0.7.1 shared to `parser`."""
-    names = toolbox_of(active_release()).flags.default_flag_names
+    names = active_release().default_flag_names
     for read, defaults in _DEFAULT_FLAGS.items():
         for name, default in defaults.items():
             parser.add_argument(f"--{names.get(name, name)}", type=read, default=default)

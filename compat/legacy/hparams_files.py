@@ -13,13 +13,12 @@ from contextlib import suppress
 from typing import Any
 
 from compat.checkpoints import sources, trust
-from compat.errors import refusal
-from compat.files import PathLike, write_text
+from compat.diagnostics import warn_user
+from compat.errors import user_error
+from compat.io.files import PathLike, write_text
 from compat.legacy.loggers import hparams_yaml, storage
 from compat.legacy.loggers.params import as_dict, is_config
 from compat.releases import active_release
-from compat.releases.logger_habits import logger_habits
-from compat.rules import notify
 
 _OBJECT = "!!python/object"
 
@@ -38,7 +37,7 @@ MOST_BYTES = 4 * 2**20
 def load_hparams_from_tags_csv(tags_csv: PathLike) -> Any:
     """A dict, or a Namespace for the releases that gave one."""
     tags = {name: convert(text) for name, text in read_tags(tags_csv).items()} if _is_there(tags_csv) else {}
-    return Namespace(**tags) if logger_habits(active_release()).tags_load_as_namespace else tags
+    return Namespace(**tags) if active_release().tags_load_as_namespace else tags
 
 
 def load_hparams_from_yaml(config_yaml: PathLike) -> dict[str, Any]:
@@ -47,7 +46,7 @@ def load_hparams_from_yaml(config_yaml: PathLike) -> dict[str, Any]:
     text = storage.read_text(config_yaml, most_bytes=MOST_BYTES)
     content = hparams_yaml.load(text, os.fspath(config_yaml), is_trusted=_OBJECT in text and _is_trusted(config_yaml))
     if not isinstance(content, dict | Namespace | None):
-        raise refusal(
+        raise user_error(
             ValueError(f"{config_yaml} holds a {type(content).__name__}. Write one `name: value` on each line.")
         )
     return as_dict(content)
@@ -77,7 +76,7 @@ def convert(val: Any) -> Any:
     """The value that a cell of meta_tags.csv stands for."""
     if not isinstance(val, str):
         return val
-    return _literal(val) if logger_habits(active_release()).tags_hold_literals else number_or_flag(val)
+    return _literal(val) if active_release().tags_hold_literals else number_or_flag(val)
 
 
 def update_hparams(hparams: MutableMapping[str, Any], updates: Mapping[str, Any]) -> None:
@@ -102,7 +101,7 @@ def read_csv(path: PathLike, *, most_bytes: int | None = None) -> list[list[str]
     try:
         return [row for row in csv.reader(io.StringIO(text, newline=""), strict=True) if any(map(str.strip, row))]
     except csv.Error as error:
-        raise refusal(ValueError(f"{path} cannot be read as CSV: {error}. Mend it in a text editor.")) from None
+        raise user_error(ValueError(f"{path} cannot be read as CSV: {error}. Mend it in a text editor.")) from None
 
 
 def read_tags(path: PathLike) -> dict[str, str]:
@@ -112,14 +111,14 @@ def read_tags(path: PathLike) -> dict[str, str]:
     key, value = (header.index("key"), header.index("value")) if by_name else (0, 1)
     for row in (header, *rows):
         if len(row) <= max(key, value) or any(row[len(header) :]):
-            raise refusal(
+            raise user_error(
                 ValueError(
                     f"{path}: the row {','.join(row)[:80]!r} is not `key,value`. Separate the two with a comma, "
                     "and put quotes around a value that holds one."
                 )
             )
     if not by_name and header[0].strip().lower() != "key":
-        notify(f"{path}: the first row, {','.join(header)!r}, is skipped as the header. Put `key,value` above it.")
+        warn_user(f"{path}: the first row, {','.join(header)!r}, is skipped as the header. Put `key,value` above it.")
     return {row[key]: row[value] for row in rows}
 
 
@@ -146,11 +145,11 @@ def _literal(text: str) -> Any:
 def _is_there(path: PathLike) -> bool:
     if storage.is_file(path):
         return True
-    notify(f"There is no file {path}, so no hyperparameters are read from it.", RuntimeWarning)
+    warn_user(f"There is no file {path}, so no hyperparameters are read from it.", RuntimeWarning)
     return False
 
 
 def _require_folder(path: PathLike) -> None:
     folder = os.path.dirname(path)
     if folder and not storage.is_remote(path) and not os.path.isdir(folder):
-        raise refusal(RuntimeError(f"The folder {folder} does not exist. Create it before saving {path}."))
+        raise user_error(RuntimeError(f"The folder {folder} does not exist. Create it before saving {path}."))

@@ -7,7 +7,6 @@ from typing import Any
 
 from compat.legacy.unserved import refusing_class
 from compat.releases import active_release
-from compat.releases.meanings import has_later_meaning, names_hardware_by_class
 
 # A module below `compat`, and the old names that it holds. `Old=name` gives one that is called otherwise there.
 _SERVED = {
@@ -16,7 +15,7 @@ _SERVED = {
     "core.distributed": "reduce_distributed_output",
     "legacy.trainer": "Trainer",
     "legacy.trainer.states": "TrainerState TrainerStatus TrainerFn RunningStage",
-    "loop.combined": "CombinedLoader CombinedDataset",
+    "loop.data.combined": "CombinedLoader CombinedDataset",
     "bridge.optimizer": "LightningOptimizer",
     "legacy.module": "LightningModule",
     "legacy.module.hooks": "ModelHooks",
@@ -30,13 +29,13 @@ _SERVED = {
         HorovodStrategy HorovodPlugin=HorovodStrategy CUDAAccelerator""",
     "legacy.callbacks.base": "Callback",
     "legacy.callbacks.accumulation": "GradientAccumulationScheduler",
-    "legacy.callbacks.early_stopping": "EarlyStopping",
-    "legacy.callbacks.model_checkpoint": "ModelCheckpoint",
-    "legacy.callbacks.learning_rates": "LearningRateLogger LearningRateMonitor",
+    "legacy.callbacks.early_stopping.v0": "EarlyStopping",
+    "legacy.callbacks.checkpoint.v0": "ModelCheckpoint",
+    "legacy.callbacks.lr_monitor_v0": "LearningRateLogger LearningRateMonitor",
     "legacy.callbacks.progress": "ProgressBar TQDMProgressBar=ProgressBar convert_inf reset tqdm Tqdm=tqdm",
     "legacy.callbacks.progress_base": "ProgressBarBase get_standard_metrics",
     "legacy.callbacks.displays": "RichModelSummary RichProgressBar",
-    "legacy.callbacks.ranking": "Checkpoint",
+    "legacy.callbacks.checkpoint.ranking": "Checkpoint",
     "legacy.callbacks.timer": "Timer",
     "legacy.callbacks.weight_averaging": "StochasticWeightAveraging",
     "legacy.callbacks.functions": "LambdaCallback",
@@ -89,17 +88,17 @@ _SERVED = {
         get_model_size_mb get_torchvision_model""",
     "legacy.loggers.params": """_convert_params=as_mapping _flatten_dict=flatten _sanitize_params=sanitize
         _sanitize_callable_params=replace_callables""",
-    "loop.board": "metrics_to_scalars=as_scalars",
+    "loop.metrics.store": "metrics_to_scalars=as_scalars",
     "legacy.unserved": """CALLBACK_REGISTRY DATAMODULE_REGISTRY LOGGER_REGISTRY LR_SCHEDULER_REGISTRY MODEL_REGISTRY
         OPTIMIZER_REGISTRY""",
     "legacy.utilities.constants": """FLOAT16_EPSILON FLOAT32_EPSILON FLOAT64_EPSILON APEX_AVAILABLE AMPType
         NATIVE_AMP_AVALAIBLE XLA_AVAILABLE TPU_AVAILABLE HOROVOD_AVAILABLE""",
 }
-# The same, for names that changed their meaning. `compat.releases.meanings` says when.
+# The same, for names that changed their meaning. `Release.redefined_names` says when.
 _LATER = {
-    "legacy.callbacks.later.model_checkpoint": "ModelCheckpoint",
-    "legacy.callbacks.later.early_stopping": "EarlyStopping",
-    "legacy.callbacks.later.learning_rates": "LearningRateMonitor",
+    "legacy.callbacks.checkpoint.v1": "ModelCheckpoint",
+    "legacy.callbacks.early_stopping.v1": "EarlyStopping",
+    "legacy.callbacks.lr_monitor_v1": "LearningRateMonitor",
     "legacy.utilities.enums": "AMPType",
     "legacy.utilities.distributed": "_logger=_later_logger log=_later_logger",
     "legacy.trainer.states": "TrainerState=LiveState",
@@ -107,7 +106,7 @@ _LATER = {
     "legacy.strategies": "DDPPlugin=DDPStrategy Accelerator CPUAccelerator GPUAccelerator=CUDAAccelerator",
     "lightning.fabric.plugins.environments": """ClusterEnvironment SLURMEnvironment TorchElasticEnvironment
         LightningEnvironment""",
-    "legacy.loggers.later_wandb": "WandbLogger",
+    "legacy.loggers.wandb_v1": "WandbLogger",
     "lightning_utilities.core.apply_func": "apply_to_collection",
     "torchmetrics.utilities.distributed": "gather_all_tensors",  # which may differ in shape
 }
@@ -173,11 +172,11 @@ def resolve(path: str, name: str) -> Any:
     release = active_release()
     if path.partition(".")[0] == "metrics" and name not in _HOMES.keys() - {"convert", "group"}:
         return import_module("compat.legacy.metrics").resolve(path, name)
-    later = _LATER_HOMES if has_later_meaning(release, name) else {}
+    later = _LATER_HOMES if name in release.redefined_names else {}
     home = _homes(_IN_ONE_PLACE.get(path, {})).get(name) or later.get(name) or _HOMES.get(name)
     if home is not None:
         return getattr(import_module(home[0]), home[1])
-    if not names_hardware_by_class(release):
+    if not release.names_hardware_by_class:
         raise LookupError(name)
     if name.isupper():
         return import_module("compat.legacy.utilities.flags").flag(name)

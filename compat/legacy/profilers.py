@@ -14,12 +14,11 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
 
-from compat.errors import refusal
-from compat.files import PathLike, write_text
+from compat.errors import user_error
+from compat.io.files import PathLike, write_text
 from compat.legacy.loggers.base import named_arguments
 from compat.legacy.utilities.distributed import release_logger
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
 
 __all__ = ["AdvancedProfiler", "BaseProfiler", "PassThroughProfiler", "Profiler", "SimpleProfiler"]
 
@@ -38,13 +37,13 @@ class BaseProfiler(ABC):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         """Takes `output_streams` or, from 1.3, `dirpath` and `filename`."""
-        order = ("dirpath", "filename") if toolbox_of(active_release()).profiles_have_stages else ("output_streams",)
+        order = ("dirpath", "filename") if active_release().profiles_have_stages else ("output_streams",)
         given = named_arguments(type(self).__name__, order, args, kwargs)
         streams = given.pop("output_streams", None)
         self.write_streams = [streams] if callable(streams) else list(streams or ())
         self.dirpath, self.filename = given.pop("dirpath", None), given.pop("filename", None)
         if given:
-            raise refusal(TypeError(f"{type(self).__name__} takes no {', '.join(given)}."))
+            raise user_error(TypeError(f"{type(self).__name__} takes no {', '.join(given)}."))
 
     def setup(self, stage: str | None = None, local_rank: int | None = None, log_dir: Any = None) -> None:
         self._stage, self._local_rank = getattr(stage, "value", stage), local_rank
@@ -91,7 +90,7 @@ class BaseProfiler(ABC):
         if self.filename:
             parts = [part for part in (self._stage, self.filename, self._local_rank) if part is not None]
             streams = [_ReportFile(os.path.join(self.dirpath or ".", "-".join(map(str, parts)) + ".txt"))]
-        elif not streams and toolbox_of(active_release()).profiles_have_stages:
+        elif not streams and active_release().profiles_have_stages:
             streams = [_to_log]
         for stream in streams:
             stream(self.summary())
@@ -127,7 +126,7 @@ class _ReportFile:
 class _ReportingProfiler(BaseProfiler):
     def _take(self, option: str, default: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Set the destination up, and return the one further argument, `option`."""
-        has_stages = toolbox_of(active_release()).profiles_have_stages
+        has_stages = active_release().profiles_have_stages
         order = ("dirpath", "filename", option, "output_filename") if has_stages else ("output_filename", option)
         given = named_arguments(type(self).__name__, order, args, kwargs)
         self.output_fname = self.output_filename = path = given.pop("output_filename", None)
@@ -146,7 +145,7 @@ class SimpleProfiler(_ReportingProfiler):
 
     def start(self, action_name: str) -> None:
         if action_name in self.current_actions:
-            raise refusal(ValueError(f"`{action_name}` is being timed already. Stop it first, or use another name."))
+            raise user_error(ValueError(f"`{action_name}` is being timed already. Stop it first, or use another name."))
         self.current_actions[action_name] = time.monotonic()
 
     def stop(self, action_name: str) -> None:
@@ -220,9 +219,11 @@ def profiler_for(given: Any) -> Any:
     if name == "pytorch":
         return import_module("compat.legacy.torch_profiler").PyTorchProfiler()
     if name not in ("simple", "advanced"):
-        raise refusal(ValueError(f'profiler is {given!r}. Give True, "simple", "advanced", "pytorch" or a profiler.'))
+        raise user_error(
+            ValueError(f'profiler is {given!r}. Give True, "simple", "advanced", "pytorch" or a profiler.')
+        )
     return SimpleProfiler() if name == "simple" else AdvancedProfiler()
 
 
 def _not_started(action_name: str) -> ValueError:
-    return refusal(ValueError(f"`{action_name}` cannot be stopped, because it has not been started."))
+    return user_error(ValueError(f"`{action_name}` cannot be stopped, because it has not been started."))

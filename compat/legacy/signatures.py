@@ -9,8 +9,8 @@ from inspect import Parameter
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
-from compat.errors import refusal
-from compat.loop.hooks import conventions_of
+from compat.errors import user_error
+from compat.loop.hooks.dispatch import conventions_of
 from compat.releases import Release, active_release
 
 Function = Callable[..., Any]
@@ -66,7 +66,7 @@ def _by_keyword(method: Function, release: Release, key: str) -> Function:
         if len(positional) > len(given) or given.keys() & named.keys():
             order = ", ".join(released.names)
             problem = "too many arguments by position" if len(positional) > len(given) else "an argument twice"
-            raise refusal(TypeError(f"{key} got {problem}. In {release.version} it takes {order}."))
+            raise user_error(TypeError(f"{key} got {problem}. In {release.version} it takes {order}."))
         if method.__name__ == "__init__":
             vars(self)["_written_arguments"] = _written(given | named, released.defaults)
         return method(self, **defaults | given | named)

@@ -11,12 +11,11 @@ from lightning.pytorch.utilities.model_summary import model_summary
 from lightning.pytorch.utilities.model_summary.model_summary import PARAMETER_NUM_UNITS, UNKNOWN_SIZE, parse_batch_shape
 from torch import Tensor, nn
 
-from compat.errors import refusal
+from compat.diagnostics import warn_user
+from compat.errors import user_error
 from compat.legacy.utilities.apply_func import apply_to_collection, move_data_to_device
 from compat.legacy.utilities.examples import placed_example
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
-from compat.rules import notify
 
 __all__ = ["UNKNOWN_SIZE", "LayerSummary", "ModelSummary", "get_human_readable_count", "parse_batch_shape", "summarize"]
 
@@ -25,7 +24,7 @@ _DEPTHS: dict[Any, int] = {"top": 1, "full": -1}
 
 def get_human_readable_count(number: int) -> str:
     """1234 as "1 K", or as "1.2 K" in the releases that kept a decimal."""
-    if toolbox_of(active_release()).counts_have_decimals:
+    if active_release().counts_have_decimals:
         return model_summary.get_human_readable_count(number)
     thousands = min((len(str(int(number))) - 1) // 3, len(PARAMETER_NUM_UNITS) - 1)
     return f"{int(number) // 1000**thousands:,} {PARAMETER_NUM_UNITS[thousands]}"
@@ -83,12 +82,12 @@ class ModelSummary:
 
     def __init__(self, model: Any, mode: str | int | None = None, max_depth: int | None = None) -> None:
         """`max_depth` is 1 for "top" and -1 for "full". From 1.6 it stands in the place of `mode`."""
-        self._toolbox = toolbox_of(active_release())
+        self._toolbox = active_release()
         self.model = self._model = model
         if isinstance(mode, int):
             mode, max_depth = None, mode
         if max_depth is not None and max_depth < -1:
-            raise refusal(ValueError(f"max_depth is a number of levels, or -1 for all; got {max_depth}."))
+            raise user_error(ValueError(f"max_depth is a number of levels, or -1 for all; got {max_depth}."))
         self.mode = mode or self._toolbox.default_summary_mode
         self._max_depth = _DEPTHS.get(self.mode, 0) if mode or max_depth is None else max_depth
         self._layer_summary = self.summarize()
@@ -201,7 +200,7 @@ class ModelSummary:
                 value = _call(layer, value, spreads_dicts=False)
             except Exception as error:
                 is_flowing = False
-                notify(
+                warn_user(
                     f"This release's summary feeds each layer the output of the one before, and `{name}` cannot take "
                     f"that ({error}). Its sizes and the later ones are left out."
                 )

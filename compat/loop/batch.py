@@ -15,21 +15,21 @@ from compat.core.collection import ResultCollection, step_metrics
 from compat.core.helpers import active_optimizers, missing_optimizer_idx
 from compat.core.result import Result
 from compat.core.values import detached
-from compat.errors import blame
-from compat.loop import gradients, stop_iteration
-from compat.loop.epoch_outputs import Outputs, Turn
-from compat.loop.hooks import picker, positional_range
-from compat.loop.manual import ManualOptimization
-from compat.loop.optimization import Optimization
-from compat.loop.run import Run
-from compat.releases.lost_work import SKIPPED_STEP_FREEZES
-from compat.rules import definition_of, notify, warn_difference
+from compat.diagnostics import definition_of, warn_difference, warn_user
+from compat.errors import attach_location
+from compat.loop import stop_iteration
+from compat.loop.context import RunContext
+from compat.loop.hooks.dispatch import picker, positional_range
+from compat.loop.optimization import gradients
+from compat.loop.optimization.automatic import Optimization
+from compat.loop.optimization.manual import ManualOptimization
+from compat.loop.outputs.training_v0 import Outputs, Turn
 
 
 class TrainingBatch:
     """Runs the batches of one epoch. After `run`, `row` holds what the batch has for the logger."""
 
-    def __init__(self, run: Run, outputs: Outputs) -> None:
+    def __init__(self, run: RunContext, outputs: Outputs) -> None:
         self._run, self._outputs = run, outputs
         trainer, module = run.trainer, run.module
         self._training_step = run.bind_step("training_step")
@@ -64,7 +64,7 @@ class TrainingBatch:
         run.manual = None if trainer.automatic_optimization else ManualOptimization(self, run.release, run.hooks)
         goes_back = trainer.automatic_optimization and not trainer.skips_backward
         zeroing = self._zero_on_first_batch if goes_back and run.release.zeroes_before_backward else None
-        thaws = run.release.thaws_in_closure and len(trainer.optimizers) > 1
+        thaws = run.release.unfreezes_in_closure and len(trainer.optimizers) > 1
         backward = self._backward_and_thaw if thaws else self._backward
         self._closure = Closure(self._step, backward if goes_back else None, zeroing)
 
@@ -82,7 +82,7 @@ class TrainingBatch:
         if passes and most < 3 + truncates:
             if trainer.automatic_optimization:
                 error = missing_optimizer_idx(len(trainer.optimizers))
-                blame(error, definition_of(step))
+                attach_location(error, definition_of(step))
                 raise error
             passes = False
         passes = passes or (fewest > 2 and names[2] == "optimizer_idx")
@@ -176,12 +176,12 @@ class TrainingBatch:
             for self._opt_idx, self._optimizer in turns:
                 self.optimization.toggle(self._optimizer, self._opt_idx)
                 self._take_turn()
-                if self._output is None and run.release in SKIPPED_STEP_FREEZES:
+                if self._output is None and run.release.skipped_step_freezes:
                     warn_difference(
                         f"After a step that returned None, release {run.release.version} left the other optimizers' "
                         "parameters frozen for good. Here they go on training."
                     )
-                if not run.release.thaws_in_closure or self._output is None:
+                if not run.release.unfreezes_in_closure or self._output is None:
                     self.optimization.untoggle(self._opt_idx)
         else:
             self._opt_idx, self._optimizer = turns[0]
@@ -214,7 +214,9 @@ class TrainingBatch:
             optimization.step(optimizer, opt_idx, self._closure)
             result = self._closure.get_result()
             if result is None:
-                notify("optimizer_step did not run its closure, so the batch was not trained on.", place=self._origin)
+                warn_user(
+                    "optimizer_step did not run its closure, so the batch was not trained on.", place=self._origin
+                )
             else:
                 self._keep(result)
             if optimization.zeroes_after_step and (self._output is not None or run.release.zeroes_after_skipped_step):
@@ -274,7 +276,7 @@ class TrainingBatch:
                 needs_loss=trainer.automatic_optimization,
             )
         except Exception as error:
-            blame(error, self._origin)
+            attach_location(error, self._origin)
             raise
 
     def _backward(self, loss: Tensor) -> None:
@@ -340,7 +342,7 @@ class TrainingBatch:
         return callback
 
 
-def split_size(run: Run) -> int | None:
+def split_size(run: RunContext) -> int | None:
     """The length of a split under truncation."""
     own = getattr(run.module, "truncated_bptt_steps", None) if run.release.module_sets_truncation else None
     return own or run.trainer.truncated_bptt_steps

@@ -8,20 +8,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from compat.core.helpers import active_optimizers
-from compat.loop import data, limits, restart, rows, stop_iteration, validation_timing
+from compat.diagnostics import add_to_summary, warn_difference, warn_user
+from compat.loop import limits, restart, stop_iteration, validation_timing
 from compat.loop.batch import TrainingBatch, split_size
-from compat.loop.combined import length_of
-from compat.loop.epoch_outputs import EpochOutputs, Outputs
+from compat.loop.context import RunContext
+from compat.loop.data import loading
+from compat.loop.data.combined import length_of
 from compat.loop.evaluation import Evaluation
-from compat.loop.optimizers import step_schedulers
-from compat.loop.plain_outputs import PlainOutputs
-from compat.loop.run import Run
-from compat.releases import lost_work
-from compat.releases.file_habits import file_habits
-from compat.rules import notify, remark, warn_difference
+from compat.loop.metrics import rows
+from compat.loop.optimization.optimizers import step_schedulers
+from compat.loop.outputs.training_v0 import EpochOutputs, Outputs
+from compat.loop.outputs.training_v1 import PlainOutputs
 
 
-def outputs_for(run: Run) -> Outputs:
+def outputs_for(run: RunContext) -> Outputs:
     if run.release.training_outputs == "as_styled":
         return EpochOutputs(run)
     return PlainOutputs(run, is_truncated=split_size(run) is not None)
@@ -33,7 +33,7 @@ class Epoch:
     _loader: Any
     _opened: Iterator[Any] | None = None  # that loader, where a resumed epoch has begun to read it
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: RunContext) -> None:
         self._run = run
         may_validate = run.has_validation_step or run.release.checkpoints_without_validation == "when_due"
         stages = [stage for stage in run.release.after_batch if may_validate or not stage.startswith("validate")]
@@ -89,7 +89,7 @@ class Epoch:
         self._reload("before_hooks")
         is_distributed = trainer.use_ddp or trainer.use_horovod
         if release.always_sets_sampler_epoch or (is_distributed and release.sets_distributed_sampler_epoch):
-            data.set_epoch(run, trainer.train_dataloader)
+            loading.set_epoch(run, trainer.train_dataloader)
         trainer._set_accumulation()
         if run.journal is not None:
             run.journal.start_epoch()
@@ -100,13 +100,15 @@ class Epoch:
             run.announce("on_epoch_start")
         run.announce("on_train_epoch_start")
         if not self._reload("after_hooks") and release.loader_requests == "up_front":
-            trainer.train_dataloader = data.request(run, "train")
+            trainer.train_dataloader = loading.request(run, "train")
         if not release.epoch_takes_loader_first:
             self._loader = trainer.train_dataloader
         elif self._loader is not trainer.train_dataloader:
-            remark("quirk", "A training loader that was loaded as an epoch started served from the next epoch on.")
+            add_to_summary(
+                "quirk", "A training loader that was loaded as an epoch started served from the next epoch on."
+            )
         run.follow_optimization_mode()
-        data.warn_of_spent_loaders(run, self._loader)
+        loading.warn_of_spent_loaders(run, self._loader)
         run.hooks.refresh()
 
     def _announce_around_accumulation(self) -> None:
@@ -115,7 +117,7 @@ class Epoch:
         asked_for = trainer.accumulate_grad_batches
         trainer._set_accumulation()
         if asked_for != trainer.accumulate_grad_batches:
-            notify(
+            warn_user(
                 f"Release {run.release.version} undoes what a callback sets accumulate_grad_batches to. "
                 "To follow a schedule, give that argument {epoch: count}."
             )
@@ -124,16 +126,16 @@ class Epoch:
         run.publish(run.take_epoch_logs())
 
     def _reload(self, moment: str) -> bool:
-        is_due = self._run.release.reloads_training == moment and data.is_stale(self._run, "train")
+        is_due = self._run.release.reloads_training == moment and loading.is_stale(self._run, "train")
         if is_due:
-            data.load_training(self._run)
+            loading.load_training(self._run)
         return is_due
 
     def _batches(self) -> Iterator[tuple[Any, bool]]:
         run, trainer = self._run, self._run.trainer
         in_turn = run.release.fetches_ahead_only_in_streams and trainer.num_training_batches < math.inf
         loader, self._opened = self._loader if self._opened is None else self._opened, None
-        batches = data.flagged_batches(loader, run.release.fetches_ahead and not in_turn)
+        batches = loading.flagged_batches(loader, run.release.fetches_ahead and not in_turn)
         return batches if run.profiler is None else trainer.profiler.profile_iterable(batches, "get_train_batch")
 
     def _train_batches(self) -> None:
@@ -200,11 +202,7 @@ class Epoch:
         reached_limit = release.checks_limit_after_batch and self._is_complete
         if release.counts_last_step_late:
             stops = trainer.should_stop or (closes and trainer.max_steps == trainer.global_step + 1)
-            if (
-                not stops
-                and trainer.max_steps == trainer.global_step + 1
-                and release in lost_work.MAX_STEPS_CUTS_WINDOW
-            ):
+            if not stops and trainer.max_steps == trainer.global_step + 1 and release.max_steps_cuts_accumulation:
                 warn_difference(
                     f"With accumulation, release {release.version} never took the last of max_steps. Here it is taken."
                 )
@@ -228,7 +226,7 @@ class Epoch:
         trainer = self._run.trainer
         self._run.validations += 1
         self._validated_earlier = True
-        trainer.has_validated = data.has_loader(self._run, "val")  # already, for a file that its last hook saves
+        trainer.has_validated = loading.has_loader(self._run, "val")  # already, for a file that its last hook saves
         Evaluation(self._run, "validation", at_close=self._step_epoch_schedulers if closes_epoch else None).go()
         if self._run.release.drops_stop == "always":
             limits.drop_stop(self._run)
@@ -324,10 +322,12 @@ class Epoch:
 
     def _step_epoch_plateau_schedulers(self) -> None:
         run, is_resumed = self._run, self._run.trainer.resumed_batches is not None
-        if self._is_complete and is_resumed and file_habits(run.release).resumed_epoch_steps_schedulers_again:
+        if self._is_complete and is_resumed and run.release.resumed_epoch_steps_schedulers_again:
             self._step_epoch_schedulers(on_plateau=False)
             if any(entry["interval"] == "epoch" for entry in run.trainer._schedulers):
-                remark("quirk", "The epoch that was resumed stepped its schedulers twice, and no plateau scheduler.")
+                add_to_summary(
+                    "quirk", "The epoch that was resumed stepped its schedulers twice, and no plateau scheduler."
+                )
         elif (self._is_complete or run.release.cut_epoch_steps_plateau) and (self.has_trained or not is_resumed):
             self._step_epoch_schedulers(on_plateau=True)
 
@@ -339,14 +339,14 @@ class Epoch:
         if validation_timing.is_due_at_end(run):
             if validation_timing.trains_only(run):
                 step_schedulers(run, "epoch", {})
-                remark("quirk", "The epoch that first loaded the validation data stepped its schedulers twice.")
+                add_to_summary("quirk", "The epoch that first loaded the validation data stepped its schedulers twice.")
             return
         steps_anyway = rule == "always" or (rule == "validated_earlier" and self._validated_earlier)
         if steps_anyway or validation_timing.trains_only(run):
             step_schedulers(run, "epoch", {}, turns=() if run.release.turns_need_validation else None)
             epochs = [entry for entry in epochs if run.release.turns_need_validation and entry["opt_idx"] is not None]
         if epochs and run.trainer.global_step + 1 < limits.most_steps(run):
-            remark("quirk", "Epochs that did not close with a validation left their schedulers as they were.")
+            add_to_summary("quirk", "Epochs that did not close with a validation left their schedulers as they were.")
 
     def _offer_checkpoint(self) -> None:
         if self.has_trained and validation_timing.trains_only(self._run):

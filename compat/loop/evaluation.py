@@ -11,16 +11,17 @@ import torch
 
 from compat.core.distributed import floating
 from compat.core.result import Result
-from compat.errors import blame
-from compat.loop import data, gradients, stop_iteration
-from compat.loop.evaluation_outputs import EvaluationOutputs
-from compat.loop.hooks import Function, positional_range
-from compat.loop.run import Run
-from compat.releases.toolbox import toolbox_of
-from compat.rules import definition_of
+from compat.diagnostics import definition_of
+from compat.errors import attach_location
+from compat.loop import stop_iteration
+from compat.loop.context import RunContext
+from compat.loop.data import loading
+from compat.loop.hooks.dispatch import Function, positional_range
+from compat.loop.optimization import gradients
+from compat.loop.outputs.evaluation import EvaluationOutputs
 
 Mode = Literal["validation", "test", "predict"]
-_SPLITS: dict[Mode, data.Split] = {"validation": "val", "test": "test", "predict": "predict"}
+_SPLITS: dict[Mode, loading.Split] = {"validation": "val", "test": "test", "predict": "predict"}
 
 
 class Evaluation:
@@ -28,7 +29,7 @@ class Evaluation:
 
     def __init__(
         self,
-        run: Run,
+        run: RunContext,
         mode: Mode,
         sanity_limits: list[float] | None = None,
         *,
@@ -74,15 +75,15 @@ class Evaluation:
         """False if there is nothing to evaluate on."""
         if self._is_sanity:
             return True
-        self._limits = data.prepare_evaluation(self._run, self._split)
-        has_batches = data.evaluates(self._run, self._limits)
-        if not has_batches and self._mode == "test" and toolbox_of(self._run.release).announces_empty_test:
+        self._limits = loading.prepare_evaluation(self._run, self._split)
+        has_batches = loading.evaluates(self._run, self._limits)
+        if not has_batches and self._mode == "test" and self._run.release.announces_empty_test:
             self._run.announce("on_test_start")
         return has_batches
 
     def _reload(self) -> None:
         if self._run.trainer.reload_dataloaders_every_epoch:
-            data.load_evaluation(self._run, self._split)
+            loading.load_evaluation(self._run, self._split)
 
     def _eval_mode(self) -> None:
         run = self._run
@@ -101,11 +102,11 @@ class Evaluation:
         for loader_idx, (loader, limit) in enumerate(zip(loaders, self._limits, strict=True)):
             evaluate = self.step_on(loader_idx, len(loaders))
             if self._run.release.sets_every_sampler_epoch:
-                data.set_epoch(self._run, loader)
+                loading.set_epoch(self._run, loader)
             try:
                 for batch_idx, batch in self._taken_from(loader, limit, loader_idx):
                     if self._run.release.loader_requests == "up_front":
-                        data.request(self._run, self._split)
+                        loading.request(self._run, self._split)
                     evaluate(batch, batch_idx)
             except StopIteration as error:
                 stop_iteration.survive(error, self._run.release, "the evaluation on this loader")
@@ -121,9 +122,9 @@ class Evaluation:
         if limit == 0 and rule != "one_more":
             iter(loader)
             return
-        is_stream = data.evaluation_limits(self._run.trainer, self._split)[loader_idx] == math.inf
+        is_stream = loading.evaluation_limits(self._run.trainer, self._split)[loader_idx] == math.inf
         ahead = rule == "ahead" or (rule == "ahead_in_streams" and is_stream)
-        for batch_idx, (batch, _) in enumerate(data.flagged_batches(loader, ahead)):
+        for batch_idx, (batch, _) in enumerate(loading.flagged_batches(loader, ahead)):
             if batch is None and not release.none_batch_ends_evaluation:
                 continue
             if batch is None or batch_idx >= limit:
@@ -169,7 +170,7 @@ class Evaluation:
             try:
                 self.outputs.add(output, batch, batch_idx, is_weighed)
             except Exception as error:
-                blame(error, origin)
+                attach_location(error, origin)
                 raise
             return output
 
@@ -209,15 +210,15 @@ class Evaluation:
             self._run.announce("on_test_end")
 
 
-def sanity_check(run: Run, *, announced: bool) -> dict[str, Any] | None:
+def sanity_check(run: RunContext, *, announced: bool) -> dict[str, Any] | None:
     """Validate on a few batches. Returns what that gave for callbacks, or None if it did not run."""
     trainer, release = run.trainer, run.release
     if not run.validates or (trainer.num_sanity_val_steps <= 0 and not release.sanity_runs_without_steps):
         return None
     if release.loader_requests == "up_front":
-        data.request(run, "val")
+        loading.request(run, "val")
     loads_late = release.sanity_loads_after_its_hook
-    if not (data.has_loader(run, "val") if loads_late else _load_for_sanity(run)):
+    if not (loading.has_loader(run, "val") if loads_late else _load_for_sanity(run)):
         return None
 
     trainer.running_sanity_check = True
@@ -238,14 +239,14 @@ def sanity_check(run: Run, *, announced: bool) -> dict[str, Any] | None:
     return metrics or {}
 
 
-def _load_for_sanity(run: Run) -> bool:
+def _load_for_sanity(run: RunContext) -> bool:
     """False if there are no batches."""
     trainer, release = run.trainer, run.release
-    is_kept = release.sanity_loads_after_its_hook and trainer.val_dataloaders and not data.is_stale(run, "val")
+    is_kept = release.sanity_loads_after_its_hook and trainer.val_dataloaders and not loading.is_stale(run, "val")
     if release.loader_requests != "once" and not is_kept:
-        data.load_evaluation(run, "val")
-    limits, steps = data.evaluation_limits(trainer, "val"), trainer.num_sanity_val_steps
-    if data.evaluates(run, limits):
+        loading.load_evaluation(run, "val")
+    limits, steps = loading.evaluation_limits(trainer, "val"), trainer.num_sanity_val_steps
+    if loading.evaluates(run, limits):
         bounded = release.sanity_is_bounded_by_loader
         trainer.num_sanity_val_batches = [min(steps, limit) if bounded else steps for limit in limits]
-    return data.evaluates(run, limits)
+    return loading.evaluates(run, limits)

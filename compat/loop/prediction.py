@@ -7,15 +7,15 @@ from typing import Any
 
 from torch.utils.data import BatchSampler, DistributedSampler, SequentialSampler
 
+from compat.loop.context import RunContext
 from compat.loop.evaluation import Evaluation
-from compat.loop.hooks import Function, positional_range
-from compat.loop.run import Run
+from compat.loop.hooks.dispatch import Function, positional_range
 
 
 class Prediction(Evaluation):
     """`settle` makes of a step's output what is kept of it. Without it nothing is kept."""
 
-    def __init__(self, run: Run, settle: Callable[[Any], Any] | None) -> None:
+    def __init__(self, run: RunContext, settle: Callable[[Any], Any] | None) -> None:
         super().__init__(run, "predict")
         self._settle = settle
         self.predictions: list[list[Any]] = []  # [loader][batch]

@@ -7,30 +7,30 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
+from compat.diagnostics import add_to_summary, warn_user
 from compat.loop import validation_timing
-from compat.loop.combined import length_of
+from compat.loop.context import RunContext
+from compat.loop.data.combined import length_of
 from compat.loop.evaluation import Evaluation
-from compat.loop.run import Run
-from compat.rules import notify, remark
 
 
-def opened(run: Run, loader: Any) -> Iterator[Any]:
+def opened(run: RunContext, loader: Any) -> Iterator[Any]:
     """The loader draws its first random number, and a stream gives its first batch, even if no batch is left."""
     batches = iter(loader)
     return chain(list(islice(batches, 1)), batches) if run.trainer.num_training_batches == math.inf else batches
 
 
-def batches_over_limit(run: Run, loader: Any, done: int) -> float:
+def batches_over_limit(run: RunContext, loader: Any, done: int) -> float:
     """An epoch that goes on from its limit, or from past it, never meets that limit, and ends with its loader."""
     limit = run.trainer.num_training_batches
     return max(length_of(loader) - limit, 0) if done >= limit else 0
 
 
-def has_validation_batches(run: Run) -> bool:
+def has_validation_batches(run: RunContext) -> bool:
     return bool(run.trainer.val_dataloaders) and sum(run.trainer.num_val_batches) > 0
 
 
-def validation_is_due(run: Run) -> bool:
+def validation_is_due(run: RunContext) -> bool:
     """After the last batch that the file counts. That is so too if it counts none."""
     run.trainer.total_batch_idx -= 1
     try:
@@ -44,13 +44,15 @@ class _FinishedValidation(Evaluation):
         """The file says that each loader has been read."""
 
 
-def repeat_validation_hooks(run: Run) -> None:
+def repeat_validation_hooks(run: RunContext) -> None:
     """Code that cannot do without batches made the release crash here, which is not reproduced."""
     try:
         _FinishedValidation(run, "validation").go()
     except Exception as error:
         run.self_log.hook = ""
         run.module.train()
-        notify(f"On resuming, validation's hooks run once over no batches. That raised {error!r}, so the fit goes on.")
+        warn_user(
+            f"On resuming, validation's hooks run once over no batches. That raised {error!r}, so the fit goes on."
+        )
     else:
-        remark("quirk", "On resuming, validation's hooks ran once over no batches.")
+        add_to_summary("quirk", "On resuming, validation's hooks ran once over no batches.")

@@ -10,9 +10,9 @@ from typing import Any, Protocol
 import torch
 from torch import nn
 
-from compat.loop.held_optimizers import HeldOptimizers
+from compat.diagnostics import add_to_summary
+from compat.loop.optimization.held_optimizers import HeldOptimizers
 from compat.releases import Release
-from compat.rules import remark
 
 
 class Runtime(Protocol):
@@ -146,7 +146,7 @@ class TrainerState(ABC):
             *(each.state for each in self.optimizers),
             *(each for g in groups for each in g["params"]),
         ]
-        remark("quirk", "trainer.lr_schedulers gave copies, so a change to them had no effect.")
+        add_to_summary("quirk", "trainer.lr_schedulers gave copies, so a change to them had no effect.")
         return deepcopy(self._schedulers, {id(each): each for each in shared})
 
     @lr_schedulers.setter

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import traceback
 
+from compat.diagnostics import is_users_frame, warn_user
 from compat.releases import Release
-from compat.rules import is_users_frame, notify
 
 
 def survive(error: StopIteration, release: Release, part: str) -> None:
@@ -13,7 +13,7 @@ def survive(error: StopIteration, release: Release, part: str) -> None:
     if not release.stop_iteration_ends_loop:
         raise error
     frames = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if is_users_frame(frame)]
-    notify(
+    warn_user(
         f"StopIteration was raised here. As in release {release.version}, that ends {part}, and the script goes on.",
         place=(frames[-1][0].f_code.co_filename, frames[-1][1]) if frames else None,
     )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from datetime import date
 
-from compat.releases.behaviours import Release
-from compat.releases.table import PUBLISHED
+from compat.releases.release import Release
+from compat.releases.versions import PUBLISHED
 
 # The day on which each reached the Python Package Index. Those that are not here are no longer on it, or never were.
 _UPLOADS = """

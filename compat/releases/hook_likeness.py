@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from compat.releases.table import RECORDS
+from compat.releases.behaviour.hooks import Hooks
+from compat.releases.timeline import timelines
 
 # No release lists these among a module's hooks, since they are called outside the loop.
 CALLED_BY_NAME = frozenset({"on_save_checkpoint", "on_load_checkpoint", "on_hpc_save", "on_hpc_load", "on_gpu"})
@@ -15,13 +16,15 @@ NEW_ONLY_HOOKS = (
     *("on_exception", "configure_gradient_clipping", "configure_model", "configure_callbacks", "lr_scheduler_step"),
 )
 
-_HOOKS_OF_ANY_RELEASE = frozenset(
-    name for record in RECORDS.values() for name in (*record.module_hooks, *record.callback_hooks)
-)
+MODULE_HOOK_HISTORY, CALLBACK_HOOK_HISTORY = (timelines(Hooks)[name] for name in ("module_hooks", "callback_hooks"))
+# The hooks that any release called.
+MODULE_HOOKS: frozenset[str] = frozenset().union(*MODULE_HOOK_HISTORY.values)
+CALLBACK_HOOKS: frozenset[str] = frozenset().union(*CALLBACK_HOOK_HISTORY.values)
+
 _LIKE_A_HOOK = re.compile(r"on_.+|(train|val|test)\w*_(epoch|step|batch)_(start|end)")
 
 
 def looks_like_hook(name: str, parameters: Collection[str]) -> bool:
     if name == "predict":  # a hook in 1.2 alone, and far more often a helper for the project's other scripts
         return "batch_idx" in parameters
-    return name in _HOOKS_OF_ANY_RELEASE or _LIKE_A_HOOK.fullmatch(name) is not None
+    return name in MODULE_HOOKS or name in CALLBACK_HOOKS or _LIKE_A_HOOK.fullmatch(name) is not None

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from compat.releases.behaviours import Release
-from compat.releases.lookup import Span, find_release
+from compat.releases.release import Release
+from compat.releases.versions import Span, find_release
 
 TRAINER_METHODS = ":Trainer"  # stands in a module's place
 # Pickles name these classes by these paths, whichever release wrote or reads them.

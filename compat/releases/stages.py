@@ -5,8 +5,10 @@ A stage that starts with `on_` is a hook. Any other names a method of the loop t
 
 from __future__ import annotations
 
+Stages = tuple[str, ...]
 
-def _stages(text: str) -> tuple[str, ...]:
+
+def _stages(text: str) -> Stages:
     return tuple(text.split())
 
 

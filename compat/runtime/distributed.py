@@ -18,11 +18,11 @@ from lightning.fabric.utilities import move_data_to_device
 from torch import Tensor, nn
 
 from compat.errors import MisconfigurationException
-from compat.loop.hooks import defines
+from compat.loop.hooks.dispatch import defines
 from compat.runtime.ddp_step import step_through
 from compat.runtime.local import Local, Step
 from compat.runtime.precision import Precision
-from compat.runtime.ranks import Seat
+from compat.runtime.ranks import RankInfo
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class DDPOptions:
 
 
 class _Seated(LightningEnvironment):
-    def __init__(self, seat: Seat) -> None:
+    def __init__(self, seat: RankInfo) -> None:
         super().__init__()
         self._seat = seat
 
@@ -61,7 +61,7 @@ class Distributed(Local):
         self,
         devices: Sequence[torch.device],
         precision: Precision | None,
-        seat: Seat,
+        seat: RankInfo,
         prepare_loader: Callable[[Any, bool], Any],
         options: DDPOptions,
     ) -> None:

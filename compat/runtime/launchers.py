@@ -20,8 +20,8 @@ import torch
 from lightning.fabric.plugins.environments.lightning import find_free_network_port
 from torch.multiprocessing.spawn import ProcessException, ProcessRaisedException, start_processes
 
-from compat.errors import refusal
-from compat.runtime.ranks import Seat, meeting_point
+from compat.errors import user_error
+from compat.runtime.ranks import RankInfo, meeting_point
 
 _FOLDER = "COMPAT_RANK_FOLDER"  # where ranks leave their errors and results
 _PARENT = "COMPAT_RANK_PARENT"
@@ -32,7 +32,7 @@ _SECONDS_TO_END = 15  # NCCL never notices by itself
 _SECONDS_AFTER_SCRIPT = 120
 
 
-def connection_variables(seat: Seat, nodes: int) -> dict[str, str]:
+def connection_variables(seat: RankInfo, nodes: int) -> dict[str, str]:
     return meeting_point(seat, nodes) or {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(find_free_network_port())}
 
 
@@ -54,7 +54,13 @@ def _share_cores(processes: int) -> dict[str, str]:
 
 
 def spawn(
-    work: Callable[..., Any], arguments: tuple[Any, ...], seat: Seat, processes: int, nodes: int, *, forks: bool = False
+    work: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    seat: RankInfo,
+    processes: int,
+    nodes: int,
+    *,
+    forks: bool = False,
 ) -> Any:
     """Call `work(local_rank, *arguments)` in new interpreters. Returns what the node's first one returned."""
     with tempfile.TemporaryDirectory(prefix="compat-ranks-") as folder:
@@ -70,7 +76,7 @@ def spawn(
                 pass
         except ProcessException as failure:
             recorded = _first_failure(folder) if isinstance(failure, ProcessRaisedException) else None
-            raise refusal(
+            raise user_error(
                 RuntimeError(recorded or f"Rank {seat.rank + failure.error_index} failed: {failure}")
             ) from None
         finally:
@@ -104,7 +110,7 @@ def _disconnect() -> None:
 class _Reruns:
     """The other ranks of this node, each a run of the whole script. They last as long as it does."""
 
-    def __init__(self, seat: Seat, processes: int, nodes: int) -> None:
+    def __init__(self, seat: RankInfo, processes: int, nodes: int) -> None:
         self._first_rank = seat.rank
         self._folder = tempfile.mkdtemp(prefix="compat-ranks-")
         self._is_ending = False
@@ -168,7 +174,7 @@ class _Reruns:
 _reruns: _Reruns | None = None
 
 
-def rerun_script(seat: Seat, processes: int, nodes: int) -> bool:
+def rerun_script(seat: RankInfo, processes: int, nodes: int) -> bool:
     """Start this node's other ranks. False means that an earlier fit already has."""
     global _reruns
     if _reruns is not None:
@@ -185,7 +191,7 @@ def end_reruns(error: BaseException) -> None:
         failure = reruns.failure(_SECONDS_TO_NOTICE if isinstance(error, RuntimeError) else 0)
         reruns.end()
         if failure is not None and isinstance(error, Exception):
-            raise refusal(RuntimeError(failure)) from None
+            raise user_error(RuntimeError(failure)) from None
 
 
 def expect_stuck_reruns() -> None:
@@ -212,7 +218,9 @@ def _own_command() -> tuple[list[str], str | None]:
     """The command that runs this script again, and the folder that it started in, which Hydra leaves."""
     main = sys.modules["__main__"]
     if not hasattr(main, "__file__"):
-        raise refusal(RuntimeError("distributed_backend='ddp' runs the script again, so it needs one. Use 'dp' here."))
+        raise user_error(
+            RuntimeError("distributed_backend='ddp' runs the script again, so it needs one. Use 'dp' here.")
+        )
     target = ["-m", main.__spec__.name] if main.__spec__ else [os.path.abspath(main.__file__ or "")]
     folder = None
     with suppress(AttributeError, KeyError, ValueError):

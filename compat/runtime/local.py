@@ -9,7 +9,7 @@ import torch
 from lightning.fabric.plugins.precision import DoublePrecision
 from lightning.fabric.strategies import SingleDeviceStrategy, Strategy
 
-from compat.loop.hooks import positional_range
+from compat.loop.hooks.dispatch import positional_range
 from compat.runtime.precision import Precision, under_autocast
 from compat.runtime.replicas import run_on_replicas
 

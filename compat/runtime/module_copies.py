@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from compat.rules import warn_difference
+from compat.diagnostics import warn_difference
 from compat.runtime.shards import are_distinct_gpus
 
 

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 import torch
 
+from compat.diagnostics import warn_difference, warn_user
 from compat.errors import MisconfigurationException
 from compat.launch.install import Settings
 from compat.releases import Release
-from compat.rules import notify, warn_difference
 from compat.runtime import devices as gpu_spellings
 from compat.runtime import ranks
 
@@ -107,7 +107,7 @@ def _gpus_for(ids: list[int], mode: Mode) -> tuple[torch.device, ...]:
     if max(ids) < present:
         return tuple(torch.device("cuda", index) for index in ids)
     if present and mode in ("dp", "ddp2") and len(ids) > 1:
-        notify(f"The script asks for {len(ids)} GPUs and there are {present}, so its replicas take turns on GPU 0.")
+        warn_user(f"The script asks for {len(ids)} GPUs and there are {present}, so its replicas take turns on GPU 0.")
         return (torch.device("cuda", 0),) * len(ids)
     fewer = f", or with `--devices {present}`, which changes its numbers" if 0 < present < len(ids) else ""
     raise MisconfigurationException(

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from lightning.fabric.plugins.precision import DoublePrecision, MixedPrecision
 
+from compat.diagnostics import add_to_summary
 from compat.errors import MisconfigurationException
 from compat.releases import Release
-from compat.rules import remark
 
 Precision = MixedPrecision | DoublePrecision
 
@@ -20,7 +20,7 @@ class _DoubleThenFloat(DoublePrecision):
     @contextmanager
     def forward_context(self) -> Iterator[None]:
         if torch.get_default_dtype() != torch.float32:
-            remark("quirk", "precision=64 set torch's default dtype to float32 after its first step.")
+            add_to_summary("quirk", "precision=64 set torch's default dtype to float32 after its first step.")
         torch.set_default_dtype(torch.float64)
         yield
         torch.set_default_dtype(torch.float32)  # As in the releases, a step that raises an error leaves float64.

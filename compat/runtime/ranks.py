@@ -19,7 +19,7 @@ _OTHER_LAUNCHERS = (("PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"), ("RANK", "WORLD
 
 
 @dataclass(frozen=True)
-class Seat:
+class RankInfo:
     rank: int = 0
     world_size: int = 1
     local_rank: int = 0
@@ -31,14 +31,14 @@ def started_by_horovod() -> bool:
     return any(names[0] in os.environ for names in _HOROVOD)
 
 
-def horovod_seat() -> Seat:
+def horovod_seat() -> RankInfo:
     for rank, size, local in (*_HOROVOD, *_OTHER_LAUNCHERS):
         if rank in os.environ and size in os.environ:
-            return Seat(_number(rank), _number(size), _number(local), _number("HOROVOD_CROSS_RANK"), "horovod")
-    return Seat(started_by="horovod")
+            return RankInfo(_number(rank), _number(size), _number(local), _number("HOROVOD_CROSS_RANK"), "horovod")
+    return RankInfo(started_by="horovod")
 
 
-def ddp_seat(processes: int, nodes: int, *, heeds_slurm: bool = True) -> Seat:
+def ddp_seat(processes: int, nodes: int, *, heeds_slurm: bool = True) -> RankInfo:
     world_size = processes * nodes
     if "LOCAL_RANK" in os.environ:
         if _number("WORLD_SIZE", world_size) != world_size:
@@ -48,24 +48,24 @@ def ddp_seat(processes: int, nodes: int, *, heeds_slurm: bool = True) -> Seat:
             )
         local_rank, node_rank, started_by = _number("LOCAL_RANK"), _node_rank(), "launcher"
         rank = _number("RANK", node_rank * processes + local_rank)
-        return Seat(rank, world_size, local_rank, node_rank, started_by)
+        return RankInfo(rank, world_size, local_rank, node_rank, started_by)
     is_slurm_task = heeds_slurm and "SLURM_PROCID" in os.environ and is_slurm_job()
     if world_size > 1 and is_slurm_task and _number("SLURM_NTASKS") == world_size:
-        return Seat(_number("SLURM_PROCID"), world_size, _number("SLURM_LOCALID"), _number("SLURM_NODEID"), "slurm")
+        return RankInfo(_number("SLURM_PROCID"), world_size, _number("SLURM_LOCALID"), _number("SLURM_NODEID"), "slurm")
     if _node_rank() >= nodes:
         raise MisconfigurationException(f"This is node {_node_rank()}, but num_nodes is {nodes}. Nodes count from 0.")
     return seat_on_this_node(0, processes, nodes)
 
 
-def seat_on_this_node(local_rank: int, processes: int, nodes: int) -> Seat:
-    return Seat(_node_rank() * processes + local_rank, processes * nodes, local_rank, _node_rank())
+def seat_on_this_node(local_rank: int, processes: int, nodes: int) -> RankInfo:
+    return RankInfo(_node_rank() * processes + local_rank, processes * nodes, local_rank, _node_rank())
 
 
 def is_slurm_job() -> bool:
     return os.environ.get("SLURM_JOB_NAME", "bash") not in ("bash", "interactive")
 
 
-def meeting_point(seat: Seat, nodes: int) -> dict[str, str] | None:
+def meeting_point(seat: RankInfo, nodes: int) -> dict[str, str] | None:
     """Where the ranks find each other. None means that any free port on this machine will do."""
     address, port = os.environ.get("MASTER_ADDR"), os.environ.get("MASTER_PORT")
     if is_slurm_job() and "SLURM_NODELIST" in os.environ and (seat.started_by == "slurm" or nodes > 1):

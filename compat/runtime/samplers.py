@@ -17,17 +17,16 @@ from torch.utils.data import (
     SequentialSampler,
 )
 
+from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException
 from compat.releases import Release
-from compat.releases.hardware_habits import HardwareHabits, hardware_habits
-from compat.rules import notify
-from compat.runtime.ranks import Seat
+from compat.runtime.ranks import RankInfo
 
 Use = Literal["train", "evaluate", "predict"]
 
 
-def share_of(loader: Any, seat: Seat, release: Release, *, use: Use, overfits: bool) -> Any:
-    rule, habits = release.sampler_injection, hardware_habits(release)
+def share_of(loader: Any, seat: RankInfo, release: Release, *, use: Use, overfits: bool) -> Any:
+    rule, habits = release.sampler_injection, release
     if rule == "none" or not isinstance(loader, DataLoader) or isinstance(loader.dataset, IterableDataset):
         return loader
     has_own_batches = loader.batch_sampler is not None and loader.batch_size is None
@@ -38,7 +37,9 @@ def share_of(loader: Any, seat: Seat, release: Release, *, use: Use, overfits: b
         if release.refuses_custom_samplers or has_own_batches:
             raise _would_drop(own)
         if not isinstance(own, DistributedSampler):
-            notify(f"Release {release.version} replaces a loader's {type(own).__name__} when there are several ranks.")
+            warn_user(
+                f"Release {release.version} replaces a loader's {type(own).__name__} when there are several ranks."
+            )
 
     dataset: Any = loader.dataset
     if rule == "training_only" and use != "train":
@@ -61,7 +62,7 @@ def _would_drop(sampler: Any) -> MisconfigurationException:
     )
 
 
-def _with_sampler(loader: DataLoader[Any], sampler: Any, habits: HardwareHabits) -> DataLoader[Any]:
+def _with_sampler(loader: DataLoader[Any], sampler: Any, habits: Release) -> DataLoader[Any]:
     """A copy, not a call of the constructor, whose parameters a subclass may have changed."""
     shared = copy.copy(loader)
     batches: Any = loader.batch_sampler

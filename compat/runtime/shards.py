@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from compat.core.result import Result
 from compat.core.values import is_metric_object
-from compat.errors import refusal
-from compat.rules import notify
+from compat.diagnostics import warn_user
+from compat.errors import user_error
 
 
 def are_distinct_gpus(devices: Sequence[torch.device]) -> bool:
@@ -36,7 +36,7 @@ def scattered(arguments: tuple[Any, ...], devices: Sequence[torch.device]) -> li
 
     shards = list(parts_of(arguments))
     if len(counts) > 1:
-        notify(
+        warn_user(
             "The tensors given to this step differ in dimension 0, so they split into different numbers of shards. "
             "As under the old `dp`, the extra shards are left out. Make dimension 0 the batch in each, hiddens too."
         )
@@ -75,7 +75,7 @@ def _joined(parts: Sequence[Any], device: torch.device) -> Any:
         if not all(isinstance(part, list | tuple) for part in parts):
             raise _disagreement(parts)
         if len(set(map(len, parts))) > 1:
-            notify(
+            warn_user(
                 "The replicas returned lists of different lengths. As under the old `dp`, they are paired up item by "
                 "item and the longer ones are cut. Return one tensor, which is concatenated whole."
             )
@@ -105,7 +105,7 @@ def _like(original: Any, members: Iterable[Any]) -> Any:
 
 def _disagreement(parts: Sequence[Any]) -> ValueError:
     kinds = [f"keys {list(part)}" if isinstance(part, Mapping) else type(part).__name__ for part in parts]
-    return refusal(
+    return user_error(
         ValueError(
             f"The replicas' outputs cannot be gathered: they returned {'; '.join(kinds)}. "
             "Make the step return the same keys and kinds of value for every part of a batch."

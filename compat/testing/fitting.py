@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.releases import active_release, installed_release
 from compat.testing.curves import Curves, watching_logger
 from compat.testing.hook_calls import HookCalls, assert_all_hooks_called, watching_hooks
@@ -51,7 +51,7 @@ def fit(
     Unless they say otherwise it trains one epoch, logs every step and leaves no files.
     """
     if installed_release() is None:
-        raise refusal(
+        raise user_error(
             RuntimeError(
                 'fit needs a release to imitate. Mark the test with @pytest.mark.compat_release("0.9.0"), '
                 'or call it inside `with compat.installed("0.9.0"):`.'
@@ -73,7 +73,7 @@ def _trainer(arguments: Mapping[str, Any], folder: str) -> Any:
     from compat.legacy.trainer.arguments import RENAMED
 
     if arguments.get("logger", True) in (False, None):
-        raise refusal(
+        raise user_error(
             ValueError("fit reads the curves from the logger. Leave `logger` out for one that writes nothing.")
         )
     release, given = active_release(), {RENAMED.get(name, name) for name in arguments}

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from compat import traces
-from compat.files import PathLike, replacing
+from compat.io.files import PathLike, replacing
 
 _HOW_TO_UPDATE = "run pytest with --compat-update-golden, or pass update=True"
 

@@ -8,19 +8,23 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from compat.releases import RECORDS
-from compat.rules import Place, definition_of, is_library_file
+from compat.diagnostics import Place, definition_of, is_library_file
+from compat.releases.hook_likeness import CALLBACK_HOOKS, MODULE_HOOKS
 
 Function = Callable[..., Any]
 
-_HOOKS = {name for record in RECORDS.values() for name in (*record.module_hooks, *record.callback_hooks)} | {
-    *(f"{split}_dataloader" for split in ("train", "tng", "val", "test")),
-    "configure_optimizers",
-    "get_progress_bar_dict",
-    "get_tqdm_dict",
-    "tbptt_split_batch",
-    "transfer_batch_to_device",
-}
+_HOOKS = (
+    MODULE_HOOKS
+    | CALLBACK_HOOKS
+    | {
+        *(f"{split}_dataloader" for split in ("train", "tng", "val", "test")),
+        "configure_optimizers",
+        "get_progress_bar_dict",
+        "get_tqdm_dict",
+        "tbptt_split_batch",
+        "transfer_batch_to_device",
+    }
+)
 _LIBRARIES = ("torch", "lightning", "pytorch_lightning")
 
 

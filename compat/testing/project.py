@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 
-from compat.rules import is_library_file
+from compat.diagnostics import is_library_file
 from compat.testing.imports import imported_by
 
 _SERVED = ("pytorch_lightning", "test_tube")

@@ -14,8 +14,8 @@ from compat.launch.install import current_release
 from compat.releases import UnknownRelease, active_release, find_release
 from compat.testing.imports import imported_by
 from compat.testing.marking import MARKER, first_release_in, releases_of
+from compat.testing.module_isolation import World
 from compat.testing.project import Project
-from compat.testing.worlds import World
 
 
 class Session:

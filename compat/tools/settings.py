@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from compat.detection import choose_release
+from compat.diagnostics import RULES
 from compat.errors import UsageError
 from compat.releases import Release, UnknownRelease
-from compat.releases.detection import choose_release
-from compat.rules import RULES
 from compat.tools.sources import shown
 
 _LISTS = ("exclude", "select", "ignore")

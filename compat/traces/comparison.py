@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
-from compat.files import PathLike
+from compat.io.files import PathLike
 from compat.traces.causes import explain
 from compat.traces.distances import batch_gap, number_gap, sketch_gap, usual_size
 from compat.traces.metrics import listed, metric_differences, metric_notes

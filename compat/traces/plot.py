@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from compat.files import PathLike, replacing
+from compat.io.files import PathLike, replacing
 from compat.traces.distances import sketch_gap
 from compat.traces.trace import Trace
 from compat.traces.verdict import Verdict

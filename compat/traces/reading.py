@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from compat.files import PathLike
+from compat.io.files import PathLike
 from compat.traces.observer.writer import FORMAT, VERSION, TraceError
 from compat.traces.trace import Checkpoints, Curves, Evaluation, Sketch, Step, Trace
 

@@ -4,10 +4,11 @@ import pytest
 import torch
 from bridge.parts import HalfNew, Old, Problem, assert_same_weights, loader, stock_trainer
 from lightning.pytorch import callbacks
+from traced import TRACED
 
 import compat
-from compat.releases import RECORDS, find_release
-from compat.rules import ReleaseDifferenceWarning
+from compat.diagnostics import ReleaseDifferenceWarning
+from compat.releases import find_release
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::lightning.fabric.utilities.warnings.PossibleUserWarning", "error:.*The stock Trainer keeps its own rule"
@@ -63,7 +64,7 @@ def both(use_release, release, build, **options):
     return module, expected
 
 
-@pytest.mark.parametrize("release", RECORDS)
+@pytest.mark.parametrize("release", TRACED)
 def test_each_release_keeps_its_order_counters_and_rates(use_release, release):
     module, expected = both(use_release, release, lambda: watched(release))
     assert module.seen == expected.seen
@@ -160,7 +161,7 @@ def test_what_is_left_to_the_stock_trainer_is_said(kind, release, options, said)
         stock_trainer(max_epochs=1, **options).fit(compat.adapt(kind(), release))
 
 
-@pytest.mark.filterwarnings("error::compat.rules.ReleaseDifferenceWarning")
+@pytest.mark.filterwarnings("error::compat.diagnostics.ReleaseDifferenceWarning")
 @pytest.mark.parametrize(("kind", "release"), [(Old, "0.9.0"), (Drawing, None)])
 def test_nothing_is_said_where_nothing_differs_or_no_release_was_named(kind, release):
     trainer = stock_trainer(max_epochs=3, check_val_every_n_epoch=2, num_sanity_val_steps=0)

@@ -9,7 +9,7 @@ import torch
 from callbacks.stage import Stage, saved_files
 from callbacks.tuning_scenes import bowl, tune_and_fit, with_test
 
-from compat.rules.warn import ReleaseDifferenceWarning
+from compat.diagnostics.warn import ReleaseDifferenceWarning
 
 
 @pytest.fixture

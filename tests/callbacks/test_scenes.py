@@ -7,7 +7,7 @@ import pytest
 from callbacks.record import RECORDED
 from callbacks.stage import SCENES, play
 
-from compat.rules.warn import ReleaseDifferenceWarning
+from compat.diagnostics.warn import ReleaseDifferenceWarning
 
 RESULTS = json.loads(RECORDED.read_text())
 

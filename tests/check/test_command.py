@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from compat.cli import main
-from compat.rules import RULES
+from compat.diagnostics import RULES
 from compat.tools import progress
 
 OLD = """\

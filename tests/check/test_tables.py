@@ -15,8 +15,8 @@ import torch
 import torchmetrics
 from check import modern_table
 
+from compat.diagnostics import RULES
 from compat.drift.python import numpy_names
-from compat.rules import RULES
 from compat.tools.check import guide
 from compat.tools.check.detectors import arguments, attributes, hooks, libraries, metrics
 

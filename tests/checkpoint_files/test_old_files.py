@@ -17,8 +17,8 @@ from compat.checkpoints.errors import UntrustedCheckpoint
 from compat.checkpoints.loading import load_checkpoint, load_object
 from compat.checkpoints.writing import write_checkpoint
 from compat.cli import main
-from compat.legacy.callbacks.early_stopping import EarlyStopping
-from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
+from compat.legacy.callbacks.early_stopping.v0 import EarlyStopping
 
 MODEL = {"rate": 0.05, "widths": [4, {"out": 1}], "seed": 3, "name": "run-3", "bias": None}
 both_readers = pytest.mark.parametrize("in_full", [False, True], ids=["restricted", "full"])

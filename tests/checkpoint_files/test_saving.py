@@ -16,16 +16,16 @@ import pytest
 import torch
 
 import compat
-from compat import files
 from compat.checkpoints.loading import load_checkpoint
 from compat.checkpoints.writing import write_checkpoint
-from compat.files import replacing, write_text
+from compat.io import files
+from compat.io.files import replacing, write_text
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs pipes, locks and file modes")
 
 SLOW_SAVE = """
 import sys
-from compat.files import replacing
+from compat.io.files import replacing
 with replacing("slow.ckpt") as file:
     file.write(b"whole")
     print(flush=True)

@@ -17,7 +17,7 @@ from checkpoint_files.support import RELEASE_FILES, Vocabulary, from_elsewhere, 
 from compat.checkpoints.errors import UnreadableCheckpoint, UntrustedCheckpoint
 from compat.checkpoints.loading import load_checkpoint
 from compat.checkpoints.writing import write_checkpoint
-from compat.errors import is_refusal
+from compat.errors import is_user_error
 
 OLD = RELEASE_FILES / "0.9.0-nonzip.ckpt"
 
@@ -75,7 +75,7 @@ class TestReading:
         for missing in "missing.ckpt", "memory://missing.ckpt", f"{server}/missing.ckpt":
             with pytest.raises(OSError, match=r"missing\.ckpt") as caught:
                 load_checkpoint(missing)
-            assert is_refusal(caught.value)
+            assert is_user_error(caught.value)
 
     def test_what_is_no_source(self):
         with pytest.raises(TypeError, match="not None"):

@@ -16,7 +16,7 @@ from checkpoint_files.support import Reduces, Vocabulary, from_elsewhere, leaves
 from compat.checkpoints import trust
 from compat.checkpoints.errors import UntrustedCheckpoint
 from compat.checkpoints.loading import load_checkpoint
-from compat.errors import is_refusal
+from compat.errors import is_user_error
 
 
 class Settings(dict):
@@ -88,7 +88,7 @@ def test_a_refusal_names_the_object_and_the_way_out(kind, zipped):
 
     with pytest.raises(UntrustedCheckpoint, match=f"foreign.ckpt .*{name}.*--trust-checkpoints.*trust=True") as caught:
         load_checkpoint(path)
-    assert is_refusal(caught.value)
+    assert is_user_error(caught.value)
     assert not Path("mark").exists()
 
 

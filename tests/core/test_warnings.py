@@ -9,7 +9,7 @@ import torch
 from core.helpers import loss_of
 
 from compat import Closure, ClosureResult, EvalResult, LegacyDeprecationWarning, TrainResult, process_dict_result
-from compat.rules import RULES, start_afresh
+from compat.diagnostics import RULES, start_afresh
 
 adapt = ClosureResult.from_training_step_output
 

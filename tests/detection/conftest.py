@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-from compat.releases.detection import choose_release
+from compat.detection import choose_release
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from compat.detection import other_pins
 from compat.releases import find_release
-from compat.releases.detection import other_pins
-from compat.releases.table import PUBLISHED
+from compat.releases.versions import PUBLISHED
 
 OLD = "import pytorch_lightning as pl\n"
 FROM_1_5 = OLD + "pl.Trainer(strategy='ddp')\n"

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from compat.detection import choose_release
 from compat.releases import UnknownRelease, find_release
-from compat.releases.detection import choose_release
 
 NAMES = [
     *("requirements.txt", "env.yml", "setup.py", "setup.cfg", "pyproject.toml", "poetry.lock", "Pipfile"),

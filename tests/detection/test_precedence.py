@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from compat.errors import is_refusal
+from compat.detection import choose_release, project, reading
+from compat.errors import is_user_error
 from compat.releases import UnknownRelease
-from compat.releases.detection import choose_release, project, reading
 
 USES_RESULT = "from pytorch_lightning import TrainResult"
 
@@ -48,7 +48,7 @@ def test_the_order_of_sources(detect, monkeypatch):
 def test_errors_name_the_file_and_the_way_out(detect, name, text, message):
     with pytest.raises(UnknownRelease, match=message) as raised:
         detect({name: text})
-    assert is_refusal(raised.value)
+    assert is_user_error(raised.value)
 
 
 def test_a_bad_variable_is_named(detect, monkeypatch):
@@ -194,7 +194,7 @@ def test_no_heavy_library_is_imported(detect):
     detect({"train.py": USES_RESULT, "env.yml": "dependencies:\n- pytorch-lightning"})
     program = """
 import pathlib, sys
-from compat.releases.detection import choose_release
+from compat.detection import choose_release
 choose_release(None, pathlib.Path("train.py"))
 print([name for name in ("torch", "lightning", "pytorch_lightning", "numpy", "yaml") if name in sys.modules])
 """

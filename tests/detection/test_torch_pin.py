@@ -7,8 +7,8 @@ import torch
 from torch.utils.data import DataLoader
 
 import compat
+from compat.detection import other_pins
 from compat.releases import find_release
-from compat.releases.detection import other_pins
 
 LIGHTNING = "pytorch-lightning==1.2.1\n"
 

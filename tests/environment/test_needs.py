@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from environment.projects import write_project
 
+from compat.detection.reading import Reader
 from compat.environment.needs import read_needs, top_of_project
 from compat.environment.period import period_of
 from compat.errors import UsageError
 from compat.releases import find_release
-from compat.releases.detection.reading import Reader
 
 WANTED = {"einops": "==0.3.0", "scipy": ""}
 

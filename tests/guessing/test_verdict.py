@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import compat
+from compat.detection.aspects import DRAWS
+from compat.diagnostics import summary
 from compat.launch import verdict
 from compat.launch.install import install_with
-from compat.releases.aspects import DRAWS
-from compat.releases.table import PUBLISHED
-from compat.rules import summary
+from compat.releases.versions import PUBLISHED
 
 SCRIPT = """
 import pytorch_lightning as pl

@@ -70,7 +70,7 @@ def test_the_projects_own_compat_wins(write, launch, file):
 
 
 def test_without_one_the_name_is_still_this_package(write, launch):
-    script = "import compat, compat.rules; compat.uninstall(); print(compat.__spec__.loader is compat.__loader__)"
+    script = "import compat, compat.diagnostics; compat.uninstall(); print(compat.__spec__.loader is compat.__loader__)"
     assert launch(write("train.py", script)).stdout == "True\n"
 
 

@@ -7,12 +7,13 @@ import pytest
 import torch
 from legacy.support import BATCHES, RATE, RELEASES, Notebook, Scored, Slope, before, files, fitted, ones, quiet_trainer
 from torch.utils.data import DataLoader
+from traced import TRACED
 
 from compat.legacy.callbacks.base import Callback
-from compat.legacy.callbacks.early_stopping import EarlyStopping
-from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
+from compat.legacy.callbacks.early_stopping.v0 import EarlyStopping
 from compat.legacy.profilers import SimpleProfiler
-from compat.releases import RECORDS, active_release, find_release
+from compat.releases import active_release, find_release
 
 pytestmark = pytest.mark.usefixtures("pl")
 
@@ -21,7 +22,7 @@ SHOWN = set()
 
 def shows(*names):
     SHOWN.update(names)
-    pairs = [(release, name) for name in names for release in having(name, RELEASES) or having(name, RECORDS)[-1:]]
+    pairs = [(release, name) for name in names for release in having(name, RELEASES) or having(name, TRACED)[-1:]]
     return pytest.mark.parametrize(("release", "name"), pairs)
 
 

@@ -9,13 +9,13 @@ import pytest
 from legacy.support import BATCHES, fitted, quiet_trainer
 from legacy.test_argument_effects import SHOWN, having
 from legacy.test_later_argument_effects import SHOWN_LATER
+from traced import TRACED
 
-from compat.errors import MisconfigurationException, is_refusal
-from compat.releases import RECORDS
+from compat.errors import MisconfigurationException, is_user_error
 
 TESTS = Path(__file__).parents[1]
 MANUAL = (TESTS.parent / "docs" / "trainer.md").read_text(encoding="utf-8")
-ARGUMENTS = {name for record in RECORDS.values() for name in record.signatures["Trainer"].names}
+ARGUMENTS = {name for record in TRACED.values() for name in record.signatures["Trainer"].names}
 HARDWARE = {
     *("gpus", "auto_select_gpus", "log_gpu_memory", "num_nodes", "num_processes", "distributed_backend"),
     *("accelerator", "precision", "use_amp", "amp_backend", "amp_level", "sync_batchnorm", "replace_sampler_ddp"),
@@ -49,7 +49,7 @@ def test_the_manual_lists_each_argument():
 
 @pytest.mark.parametrize("name", sorted(REFUSED))
 def test_what_the_manual_calls_refused_is(use_release, name):
-    use_release(having(name, RECORDS)[-1], drift=False)
+    use_release(having(name, TRACED)[-1], drift=False)
     with pytest.raises(MisconfigurationException, match=r"not (supported|served)"):
         quiet_trainer(**{name: 1})
 
@@ -107,7 +107,7 @@ def test_a_scripts_own_flag_is_not_taken_for_a_later_argument(pl):
 def test_a_bad_value_is_refused_by_name(pl, name, value):
     with pytest.raises((MisconfigurationException, TypeError, ValueError), match=name) as caught:
         fitted(**{name: value})
-    assert is_refusal(caught.value)
+    assert is_user_error(caught.value)
 
 
 def test_the_constructor_can_be_mocked_with_its_signature(pl):

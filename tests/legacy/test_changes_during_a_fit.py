@@ -7,8 +7,8 @@ import pytest
 import torch
 from legacy.support import ones
 
+from compat.diagnostics import summary
 from compat.errors import MisconfigurationException
-from compat.rules import summary
 
 
 def fit(pl, loader=None, **methods):

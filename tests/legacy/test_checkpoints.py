@@ -11,8 +11,8 @@ from torch import nn
 
 import compat
 from compat.errors import MisconfigurationException
-from compat.legacy.callbacks.early_stopping import EarlyStopping
-from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
+from compat.legacy.callbacks.early_stopping.v0 import EarlyStopping
 
 pytestmark = pytest.mark.usefixtures("pl")
 

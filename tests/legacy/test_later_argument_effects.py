@@ -6,15 +6,14 @@ import pytest
 import torch
 from legacy.test_argument_effects import having
 from legacy.test_later_trainer import loader, module_of
-
-from compat.releases import RECORDS
+from traced import TRACED
 
 SHOWN_LATER = set()
 
 
 def shows(name):
     SHOWN_LATER.add(name)
-    return pytest.mark.parametrize("release", sorted({having(name, RECORDS)[at] for at in (0, -1)}))
+    return pytest.mark.parametrize("release", sorted({having(name, TRACED)[at] for at in (0, -1)}))
 
 
 @pytest.fixture

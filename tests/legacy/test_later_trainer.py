@@ -7,7 +7,7 @@ import torch
 from torch.utils.data import DataLoader, TensorDataset
 
 from compat.errors import MisconfigurationException
-from compat.loop.combined import CombinedLoader
+from compat.loop.data.combined import CombinedLoader
 
 QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
 

@@ -5,7 +5,7 @@ import warnings
 import pytest
 from legacy.support import BATCHES, Slope, ones, quiet_trainer
 
-from compat.rules import ReleaseDifferenceWarning, summary
+from compat.diagnostics import ReleaseDifferenceWarning, summary
 
 
 def differences(call):

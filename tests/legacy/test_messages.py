@@ -8,9 +8,9 @@ import torch
 from legacy.support import BATCHES, Scored, Slope, fitted, next_line, place_of, quiet_trainer
 
 import compat
-from compat.errors import MisconfigurationException, is_refusal
+from compat.errors import MisconfigurationException, is_user_error
 from compat.legacy.callbacks.base import Callback
-from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
 from compat.legacy.module.decorators import data_loader
 from compat.legacy.trainer import Trainer
 
@@ -106,7 +106,7 @@ def test_strict_raises_at_that_line():
 def refusal_of(method, name, base):
     with pytest.raises(Exception) as caught:  # noqa: PT011 (its class is the release's)
         fitted(with_methods(base, **{name: method}))
-    assert is_refusal(caught.value)
+    assert is_user_error(caught.value)
     assert caught.value.__context__ is None or caught.value.__suppress_context__
     file, line = place_of(method)
     assert str(caught.value).count(f"({file}, line {line})") == 1

@@ -7,10 +7,10 @@ import torch
 from legacy.support import BATCHES, Scored, Slope, fitted, place_of, quiet_trainer, since
 
 from compat import LegacyDeprecationWarning
+from compat.diagnostics import summary
 from compat.legacy.callbacks.base import Callback
-from compat.legacy.callbacks.early_stopping import EarlyStopping
-from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
-from compat.rules import summary
+from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
+from compat.legacy.callbacks.early_stopping.v0 import EarlyStopping
 
 pytestmark = pytest.mark.usefixtures("pl")
 

@@ -8,8 +8,8 @@ import pytest
 from legacy.support import BATCHES, RATE, Notebook, Scored, fitted
 from torch.optim.lr_scheduler import StepLR
 
-from compat.errors import is_refusal
-from compat.legacy.callbacks.learning_rates import LearningRateLogger
+from compat.errors import is_user_error
+from compat.legacy.callbacks.lr_monitor_v0 import LearningRateLogger
 from compat.releases import active_release, names
 
 # From a survey of 75 code bases, each under a release that had it.
@@ -41,7 +41,7 @@ def test_each_name_of_the_release_is_served_or_refused_with_a_reason(pl):
                 getattr(module, name)
                 served += 1
             except AttributeError as error:
-                assert is_refusal(error)  # noqa: PT017 (most names raise nothing)
+                assert is_user_error(error)  # noqa: PT017 (most names raise nothing)
                 assert str(error).startswith(f"{module.__name__}.{name} is not served. ")  # noqa: PT017
     assert served > 20
 

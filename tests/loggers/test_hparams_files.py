@@ -11,7 +11,7 @@ import pytest
 import torch
 from lightning.fabric.utilities.data import AttributeDict
 
-from compat.errors import is_refusal
+from compat.errors import is_user_error
 from compat.legacy import hparams_files as files
 
 
@@ -61,7 +61,7 @@ root: !!python/object/apply:pathlib.PosixPath [/, a, b]
 def test_yaml_runs_no_code(tag):
     with pytest.raises(ValueError, match=r"h\.yaml.*os.* on line 2 could run code") as caught:
         from_yaml(f"a: 1\nb: !!python/{tag}")
-    assert is_refusal(caught.value)
+    assert is_user_error(caught.value)
     assert os.listdir() == ["h.yaml"]
 
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 from legacy.support import BATCHES, Notebook, Scored, Slope, quiet_trainer
 
-from compat.rules import summary
+from compat.diagnostics import summary
 
 
 def differences():

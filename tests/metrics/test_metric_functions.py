@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import tensor
 
-from compat.errors import is_refusal
+from compat.errors import is_user_error
 from compat.legacy.metrics import resolve
 from compat.legacy.metrics.functional import tie_order
 
@@ -43,7 +43,7 @@ IMAGES = torch.ones(1, 1, 12, 12)
 def test_bad_input_is_refused_with_its_cause(metrics_of, release, call, error, words):
     with pytest.raises(error, match=words) as caught:
         call(metrics_of(release))
-    assert is_refusal(caught.value)
+    assert is_user_error(caught.value)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from metrics.two_processes import check_metrics
 from torch import nn, tensor
 
 from compat.core.values import is_metric_object, step_value
-from compat.rules import ReleaseDifferenceWarning
+from compat.diagnostics import ReleaseDifferenceWarning
 
 PRED, TARGET = tensor([0, 1, 1, 0]), tensor([0, 1, 0, 0])
 

@@ -3,8 +3,8 @@
 import textwrap
 from pathlib import Path
 
+from compat.diagnostics import RULES
 from compat.releases import find_release
-from compat.rules import RULES
 from compat.tools.migrate import plan
 from compat.tools.sources import Source
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from oracle import FOLDER, RUNS, conform
 
+from compat.diagnostics import RULES
 from compat.releases import find_release
-from compat.rules import RULES
 from compat.tools.migrate import plan
 from compat.tools.sources import Source
 from compat.traces import compare

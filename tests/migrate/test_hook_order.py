@@ -3,8 +3,9 @@
 import lightning.pytorch as L
 import pytest
 from migrate.rewriting import VALIDATES, doubts, fitting, migrate, program, rewrites
+from traced import TRACED
 
-from compat.releases import RECORDS, find_release
+from compat.releases import find_release
 
 CLOSING = """
 def training_epoch_end(self, outputs):
@@ -51,7 +52,7 @@ def test_the_hooks_that_open_a_fit_keep_their_order():
 
 
 def test_every_releases_order_can_be_read():
-    for release in RECORDS:
+    for release in TRACED:
         assert migrate(program("def on_epoch_start(self):\n    self.count = 1"), release)[0].changes
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from compat.diagnostics import RULES
 from compat.releases import find_release
-from compat.rules import RULES
 from compat.tools.migrate import plan
 from compat.tools.sources import Source
 

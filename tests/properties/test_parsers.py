@@ -12,7 +12,7 @@ from properties.damage import spliced, with_an_odd_value
 
 from compat import MisconfigurationException, load_checkpoint
 from compat.cli import main
-from compat.errors import is_refusal
+from compat.errors import is_user_error
 from compat.legacy.hparams_files import load_hparams_from_tags_csv, load_hparams_from_yaml, save_hparams_to_yaml
 from compat.releases import UnknownRelease, find_release
 from compat.runtime.devices import gpu_ids
@@ -47,7 +47,7 @@ def reading_or_refusing():
     try:
         yield
     except Exception as error:
-        if not is_refusal(error):
+        if not is_user_error(error):
             raise
 
 

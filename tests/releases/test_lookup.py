@@ -1,48 +1,19 @@
-"""From a version, as people write it, to the record that gives its numbers."""
+"""From a version, as people write it, to its behaviours."""
 
 import json
 import re
-from dataclasses import fields, replace
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from packaging.version import Version
+from traced import ROWS
 
-from compat.releases import RECORDS, Release, Span, UnknownRelease, find_release
-from compat.releases.table import BEHAVES_LIKE, PUBLISHED
+from compat.releases import Release, Span, UnknownRelease, find_release
+from compat.releases.timeline import values_at
+from compat.releases.versions import PUBLISHED
 
 ROOT = Path(__file__).parents[2]
 NEVER_ON_THE_INDEX = "0.9.1"
-IN_ORDER = sorted(RECORDS, key=Version)
-
-
-@pytest.mark.parametrize("version", PUBLISHED)
-def test_each_published_version_has_a_records_behaviour_under_its_own_number(version):
-    record = RECORDS[BEHAVES_LIKE[version]]
-    assert find_release(version) == replace(record, version=version)
-
-
-@pytest.mark.parametrize(
-    ("version", "record"),
-    [
-        ("0.4.0", "0.4.2"),
-        ("0.4.5", "0.4.6"),
-        ("0.4.7", "0.4.8"),
-        ("0.5.1", "0.5.1.3"),
-        ("0.5.3", "0.5.3.2"),
-        ("0.5.3.3", "0.6.0"),
-        ("0.7.0", "0.7.1"),
-        ("0.7.2", "0.7.3"),
-        ("0.7.4", "0.7.5"),
-        ("0.8.0", "0.8.1"),
-        ("0.8.2", "0.8.3"),
-        ("1.0.0", "1.0.1"),
-        ("1.0.2", "1.0.3"),
-    ],
-)
-def test_a_version_without_a_record_behaves_like_its_hotfix(version, record):
-    assert BEHAVES_LIKE[version] == record
 
 
 @pytest.mark.parametrize("version", PUBLISHED)
@@ -51,17 +22,19 @@ def test_the_package_reports_the_pinned_version(version, use_release):
 
 
 @pytest.mark.parametrize(
-    ("text", "version", "record"),
+    ("text", "version", "alike"),
     [
-        ("0.8", "0.8.0", "0.8.1"),
+        ("0.8", "0.8.0", "0.8.0"),
         ("v0.7.5", "0.7.5", "0.7.5"),
-        (" 1.0 ", "1.0.0", "1.0.1"),
+        (" 1.0 ", "1.0.0", "1.0.0"),
         ("0.9.1rc4", "0.9.1rc4", "0.9.1"),
-        ("1.3.7post0", "1.3.7.post0", "1.3.8"),
+        ("1.5.0rc1", "1.5.0rc1", "1.5.0"),
+        ("1.6.0dev", "1.6.0.dev0", "1.6.0"),
+        ("1.3.7post0", "1.3.7.post0", "1.3.7"),
     ],
 )
-def test_other_spellings(text, version, record):
-    assert find_release(text) == replace(RECORDS[record], version=version)
+def test_other_spellings(text, version, alike):
+    assert vars(find_release(text)) == {"version": version, **values_at(Release, alike)}
 
 
 @pytest.mark.parametrize(
@@ -77,25 +50,12 @@ def test_lightning_2_is_sent_to_plain_python():
         find_release("2.6.0")
 
 
-def test_versions_and_records_are_listed_oldest_first():
+def test_versions_are_listed_oldest_first():
     assert list(PUBLISHED) == sorted(set(PUBLISHED), key=Version)
-    assert list(RECORDS) == IN_ORDER
-    assert set(RECORDS) <= set(PUBLISHED)
 
 
-@pytest.mark.parametrize(("earlier", "later"), list(pairwise(IN_ORDER)))
-def test_no_record_repeats_the_one_before(earlier, later):
-    assert replace(RECORDS[earlier], version=later) != RECORDS[later]
-
-
-@pytest.mark.parametrize("name", [field.name for field in fields(Release)])
-def test_each_behaviour_tells_some_releases_apart(name):
-    first, *others = (getattr(record, name) for record in RECORDS.values())
-    assert any(other != first for other in others)
-
-
-@pytest.mark.parametrize("version", [version for version in IN_ORDER if version != NEVER_ON_THE_INDEX])
-def test_each_record_is_held_to_traces_that_can_be_recorded_again(version):
+@pytest.mark.parametrize("version", [version for version in ROWS if version != NEVER_ON_THE_INDEX])
+def test_each_release_in_bold_is_held_to_traces_that_can_be_recorded_again(version):
     folder = ROOT / "tests" / "conformance"
     traces = [json.loads(path.read_text()) for path in (folder / "expected").glob(f"*@{version}.json")]
     assert traces
@@ -103,10 +63,8 @@ def test_each_record_is_held_to_traces_that_can_be_recorded_again(version):
     assert version in re.findall(r"[\d.]+", (folder / "old-releases").read_text())
 
 
-def test_the_manual_lists_each_record_with_the_versions_that_it_covers():
-    rows = re.findall(r"^\| \*\*([\d.]+)\*\* \|([^|]*)\|", (ROOT / "docs" / "releases.md").read_text(), re.MULTILINE)
-    listed = {version: record for record, alike in rows for version in (record, *re.findall(r"[\d.]+", alike))}
-    assert listed == BEHAVES_LIKE
+def test_the_manual_lists_each_version_once():
+    assert [version for traced, alike in ROWS.items() for version in (*alike, traced)] == list(PUBLISHED)
 
 
 def test_a_span_counts_a_release_candidate_as_its_release():

@@ -69,7 +69,7 @@ def earlier():
 def start(code, name="train", **options):
     """Record a script that needs no torch. It runs no batch, so the status of a whole run is 2."""
     Path(f"{name}.py").write_text(IMPORTS + code)
-    elsewhere = Path(undo.__file__).with_name("elsewhere.py")
+    elsewhere = Path(undo.__file__).with_name("standalone.py")
     command = [sys.executable, elsewhere, f"{name}.trace", "0", "remove", "script", f"{name}.py"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     return subprocess.Popen(command, text=True, **pipes, **options)

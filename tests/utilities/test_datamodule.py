@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 import pytest
 
 from compat.legacy.datamodule import LightningDataModule
-from compat.loop.hooks import defines
+from compat.loop.hooks.dispatch import defines
 
 
 class Recording:

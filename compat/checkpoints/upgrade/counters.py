@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from compat.releases import RECORDS, Release, UnknownRelease, find_release
-from compat.releases.file_habits import file_habits
+from compat.releases import Release, UnknownRelease, find_release
 
 VERSION_KEY = "pytorch-lightning_version"
 MISSPELT_VERSION_KEY = "pytorch-ligthning_version"  # as 0.8.1 wrote it
@@ -34,7 +33,7 @@ class Progress:
 
 def goes_by_loops(checkpoint: Mapping[str, Any]) -> bool:
     try:
-        return "loops" in checkpoint and file_habits(find_release(checkpoint.get(VERSION_KEY, ""))).saves_loops
+        return "loops" in checkpoint and find_release(checkpoint.get(VERSION_KEY, "")).saves_loops
     except UnknownRelease:
         return True
 
@@ -45,10 +44,10 @@ def writer_of(checkpoint: Mapping[str, Any], file_name: str, notes: list[str]) -
         try:
             return find_release(version)
         except UnknownRelease:  # a fork, or a development version
-            return RECORDS["1.0.8"]
+            return find_release("1.0.8")
     for key, version in _TELLING_KEYS.items():
         if key in checkpoint:
-            return RECORDS[version]
+            return find_release(version)
     guess = _likeliest_writer(checkpoint, file_name)
     notes.append(
         f"The file does not say which release wrote it, and is read as one of {guess.version}. Up to 0.6 a file "
@@ -72,7 +71,7 @@ def _likeliest_writer(checkpoint: Mapping[str, Any], file_name: str) -> Release:
             batches % max(epochs, 1) == 0,
         )
 
-    return max((RECORDS[version] for version in _WITH_THE_SAME_KEYS), key=evidence)
+    return max((find_release(version) for version in _WITH_THE_SAME_KEYS), key=evidence)
 
 
 def _as_saved(checkpoint: Mapping[str, Any], release: Release) -> tuple[int, int]:

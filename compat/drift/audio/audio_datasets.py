@@ -16,11 +16,11 @@ from typing import Any
 import torch
 
 from compat.drift.patching import Changes
-from compat.errors import refusal
-from compat.releases.torch_habits import TorchHabits
+from compat.errors import user_error
+from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(torchaudio: ModuleType, changes: Changes, _: TorchHabits) -> None:
+def apply(torchaudio: ModuleType, changes: Changes, _: TorchBehaviour) -> None:
     datasets = torchaudio.datasets
 
     def extract_archive(from_path: str, to_path: str | None = None, overwrite: bool = False) -> list[str]:
@@ -54,14 +54,14 @@ def download_url(
     """To resume is to fetch the whole file again."""
     path = Path(download_folder, filename or url.rpartition("/")[2])
     if path.exists() and not resume:
-        raise refusal(RuntimeError(f"{path} is already there. Delete it to download it again."))
+        raise user_error(RuntimeError(f"{path} is already there. Delete it to download it again."))
     torch.hub.download_url_to_file(url, str(path), progress=progress_bar)
     digest = hashlib.new(hash_type)
     with path.open("rb") as file:
         while hash_value and (block := file.read(1 << 20)):
             digest.update(block)
     if hash_value and digest.hexdigest() != hash_value:
-        raise refusal(RuntimeError(f"{path} does not have the expected hash. Delete it and try again."))
+        raise user_error(RuntimeError(f"{path} does not have the expected hash. Delete it and try again."))
 
 
 def walk_files(root: str, suffix: Any, prefix: bool = False, remove_suffix: bool = False) -> Iterator[str]:

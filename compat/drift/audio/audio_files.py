@@ -8,9 +8,9 @@ from typing import Any
 from compat.drift.audio import samples, sox_effects
 from compat.drift.audio.backends import AudioMetaData, Backend
 from compat.drift.patching import Changes
-from compat.errors import refusal
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.torchaudio_habits import torchaudio_habits
+from compat.errors import user_error
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchaudio import torchaudio_behaviour
 
 _NAMES = ("soundfile", "sox", "sox_io")
 _CALLS = ("load", "load_wav", "save", "info")
@@ -18,10 +18,10 @@ _EFFECTS = ("apply_effects_file", "apply_effects_tensor", "effect_names")
 _ADDED_LATER = ("backend", "buffer_size")  # neither says anything about the samples
 
 
-def apply(torchaudio: ModuleType, changes: Changes, torch_habits: TorchHabits) -> None:
+def apply(torchaudio: ModuleType, changes: Changes, torch_behaviour: TorchBehaviour) -> None:
     if hasattr(torchaudio, "set_audio_backend"):  # this one still has its backends
         return
-    habits = torchaudio_habits(torch_habits)
+    habits = torchaudio_behaviour(torch_behaviour)
     samples.OTHER_MP3_DECODER.renew_on_undo(changes)
     backends = {name: Backend(name, habits) for name in _NAMES}
     chosen = habits.default_backend
@@ -29,7 +29,7 @@ def apply(torchaudio: ModuleType, changes: Changes, torch_habits: TorchHabits) -
     def set_audio_backend(backend: str | None) -> None:
         nonlocal chosen
         if backend is not None and backend not in backends:
-            raise refusal(RuntimeError(f"There is no audio backend {backend!r}. Choose from {', '.join(_NAMES)}."))
+            raise user_error(RuntimeError(f"There is no audio backend {backend!r}. Choose from {', '.join(_NAMES)}."))
         chosen = backend or habits.default_backend
 
     def on_chosen_backend(name: str) -> Any:

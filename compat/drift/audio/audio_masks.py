@@ -14,12 +14,12 @@ from compat.drift.rebinding import Function
 from compat.drift.rerouting import reroute
 from compat.drift.training.calls import warn_when_scripted
 from compat.drift.wrapping import wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.torchaudio_habits import TorchaudioHabits, torchaudio_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchaudio import TorchaudioBehaviour, torchaudio_behaviour
 
 
-def apply(torchaudio: ModuleType, changes: Changes, torch_habits: TorchHabits) -> None:
-    habits, functions = torchaudio_habits(torch_habits), torchaudio.functional
+def apply(torchaudio: ModuleType, changes: Changes, torch_behaviour: TorchBehaviour) -> None:
+    habits, functions = torchaudio_behaviour(torch_behaviour), torchaudio.functional
     if not habits.masks_count_axes_from_front:
         return
 
@@ -35,7 +35,7 @@ def apply(torchaudio: ModuleType, changes: Changes, torch_habits: TorchHabits) -
 
 
 def _one_mask(
-    habits: TorchaudioHabits,
+    habits: TorchaudioBehaviour,
     todays: Function,
     specgram: Tensor,
     mask_param: int,
@@ -53,7 +53,7 @@ def _one_mask(
 
 
 def _independent_masks(
-    habits: TorchaudioHabits,
+    habits: TorchaudioBehaviour,
     todays: Function,
     specgrams: Tensor,
     mask_param: int,

@@ -10,21 +10,21 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from compat.diagnostics import warn_difference
 from compat.drift.patching import Changes
 from compat.drift.rebinding import Function, around
 from compat.drift.rerouting import reroute
 from compat.drift.wrapping import wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.torchaudio_habits import TorchaudioHabits, torchaudio_habits
-from compat.rules import warn_difference
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchaudio import TorchaudioBehaviour, torchaudio_behaviour
 
 # Today's still takes the first of these, says that nothing changes, and then uses Kaiser's window.
 _METHODS = {"sinc_interpolation": "sinc_interp_hann", "kaiser_window": "sinc_interp_kaiser"}
 _RATES = ("orig_freq", "new_freq")
 
 
-def apply(torchaudio: ModuleType, changes: Changes, torch_habits: TorchHabits) -> None:
-    habits, functions = torchaudio_habits(torch_habits), torchaudio.functional
+def apply(torchaudio: ModuleType, changes: Changes, torch_behaviour: TorchBehaviour) -> None:
+    habits, functions = torchaudio_behaviour(torch_behaviour), torchaudio.functional
     transform, kaldi = torchaudio.transforms.Resample, torchaudio.compliance.kaldi
 
     def resample_waveform(waveform: Tensor, orig_freq: float, new_freq: float, *args: Any, **kwargs: Any) -> Tensor:
@@ -49,7 +49,7 @@ def apply(torchaudio: ModuleType, changes: Changes, torch_habits: TorchHabits) -
             wrap(changes, kaldi, name, _with_dither)
 
 
-def _read(habits: TorchaudioHabits, function: Function, args: Any, kwargs: Any) -> dict[str, Any]:
+def _read(habits: TorchaudioBehaviour, function: Function, args: Any, kwargs: Any) -> dict[str, Any]:
     given = signature(function).bind(*args, **kwargs).arguments
     if given.get("resampling_method") in _METHODS:
         given["resampling_method"] = _METHODS[given["resampling_method"]]
@@ -63,7 +63,7 @@ def _read(habits: TorchaudioHabits, function: Function, args: Any, kwargs: Any) 
     return given
 
 
-def _make_resample(habits: TorchaudioHabits, todays: Function, /, *args: Any, **kwargs: Any) -> None:
+def _make_resample(habits: TorchaudioBehaviour, todays: Function, /, *args: Any, **kwargs: Any) -> None:
     given = _read(habits, todays, args, kwargs)
     self, rounds_late = given["self"], habits.kernel_phases_are_doubles and given.get("dtype") is None
     todays(**given | {"dtype": torch.float64} if rounds_late else given)

@@ -16,8 +16,8 @@ from compat.drift.rebinding import Function, around
 from compat.drift.rerouting import reroute
 from compat.drift.training.calls import warn_when_scripted
 from compat.drift.wrapping import wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.torchaudio_habits import TorchaudioHabits, torchaudio_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchaudio import TorchaudioBehaviour, torchaudio_behaviour
 
 _SPECTROGRAM = (
     "waveform pad window n_fft hop_length win_length power normalized center pad_mode onesided return_complex"
@@ -25,8 +25,8 @@ _SPECTROGRAM = (
 _PLACE_OF_WKWARGS = 9
 
 
-def apply(torchaudio: ModuleType, changes: Changes, torch_habits: TorchHabits) -> None:
-    habits, functions, transforms = torchaudio_habits(torch_habits), torchaudio.functional, torchaudio.transforms
+def apply(torchaudio: ModuleType, changes: Changes, torch_behaviour: TorchBehaviour) -> None:
+    habits, functions, transforms = torchaudio_behaviour(torch_behaviour), torchaudio.functional, torchaudio.transforms
 
     def construct(owner: Any, replacement: Function) -> None:
         changes.replace(owner, "__init__", around(owner.__init__, replacement))
@@ -105,7 +105,7 @@ def _as_pairs(spectra: Tensor) -> Tensor:
     return torch.view_as_real(spectra) if spectra.is_complex() else spectra
 
 
-def _spectrogram(habits: TorchaudioHabits, todays: Function, /, *args: Any, **kwargs: Any) -> Tensor:
+def _spectrogram(habits: TorchaudioBehaviour, todays: Function, /, *args: Any, **kwargs: Any) -> Tensor:
     given = dict(zip(_SPECTROGRAM.split(), args, strict=False), **kwargs)
     return_complex = given.pop("return_complex", None) if habits.heeds_return_complex else None
     if habits.power_sums_parts and given["power"]:
@@ -150,7 +150,9 @@ def _decibels(
     return decibels if top_db is None else decibels.clamp(min=decibels.max().item() - top_db)
 
 
-def _make_mel_spectrogram(habits: TorchaudioHabits, todays: Function, self: Any, /, *args: Any, **kwargs: Any) -> None:
+def _make_mel_spectrogram(
+    habits: TorchaudioBehaviour, todays: Function, self: Any, /, *args: Any, **kwargs: Any
+) -> None:
     if habits.mel_spectrogram_lacks_power and len(args) > _PLACE_OF_WKWARGS:
         args, kwargs["wkwargs"] = args[:_PLACE_OF_WKWARGS], args[_PLACE_OF_WKWARGS]
     if kwargs.get("onesided") is True:  # the only value that worked, and today's warns of it
@@ -158,7 +160,7 @@ def _make_mel_spectrogram(habits: TorchaudioHabits, todays: Function, self: Any,
     todays(self, *args, **kwargs)
 
 
-def _make_mel_scale(habits: TorchaudioHabits, todays: Function, self: Any, /, *args: Any, **kwargs: Any) -> None:
+def _make_mel_scale(habits: TorchaudioBehaviour, todays: Function, self: Any, /, *args: Any, **kwargs: Any) -> None:
     given = dict(zip(("n_mels", "sample_rate", "f_min", "f_max", "n_stft", "norm", "mel_scale"), args, strict=False))
     given |= kwargs
     waits = given.get("n_stft") is None and ("n_stft" in given or habits.mel_scale_waits_for_input)

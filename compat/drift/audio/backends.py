@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from compat.drift.audio import samples
-from compat.errors import refusal
-from compat.releases.torchaudio_habits import TorchaudioHabits
+from compat.errors import user_error
+from compat.releases.libraries.torchaudio import TorchaudioBehaviour
 
 _ONLY_FIRST = {"out", "normalization", "offset", "signalinfo", "encodinginfo", "filetype", "precision"}
 _ONLY_LATER = {"frame_offset", "normalize", "format", "compression", "encoding", "bits_per_sample"}
@@ -43,7 +43,7 @@ class AudioMetaData:
 class Backend:
     """A keyword that only one interface had settles which is meant. Otherwise the backend's name does."""
 
-    def __init__(self, name: str, habits: TorchaudioHabits) -> None:
+    def __init__(self, name: str, habits: TorchaudioBehaviour) -> None:
         self.name, self._habits = name, habits
         self._like_sox = name != "soundfile"
         self._is_first = name == "sox" or (name == "soundfile" and habits.soundfile_has_first_interface)
@@ -82,7 +82,9 @@ class Backend:
         filetype: str | None = None,
     ) -> tuple[Tensor, int]:
         if signalinfo is not None or encodinginfo is not None:
-            raise refusal(ValueError("Files without a header are not served. Convert them to WAV, or use soundfile."))
+            raise user_error(
+                ValueError("Files without a header are not served. Convert them to WAV, or use soundfile.")
+            )
         frames, found = samples.read(filepath, offset, num_frames or -1, like_sox=self._like_sox)
         signal = (frames * samples.FULL_SCALE).to(torch.float32 if out is None else out.dtype)
         signal = signal.T if channels_first else signal
@@ -143,6 +145,6 @@ class Backend:
 
 def _frames(signal: Tensor, channels_first: bool) -> Tensor:
     if signal.ndim not in (1, 2):
-        raise refusal(ValueError(f"A signal has channels and frames, not the shape {tuple(signal.shape)}."))
+        raise user_error(ValueError(f"A signal has channels and frames, not the shape {tuple(signal.shape)}."))
     signal = signal.detach().cpu()
     return signal[:, None] if signal.ndim == 1 else signal.T if channels_first else signal

@@ -11,9 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from compat.diagnostics import warn_difference
 from compat.drift.notices import Notice
-from compat.errors import refusal
-from compat.rules import warn_difference
+from compat.errors import user_error
 
 OTHER_MP3_DECODER = Notice(
     "MP3 is read by another decoder than old torchaudio's, so the samples differ slightly and may start earlier. "
@@ -60,7 +60,7 @@ def _soundfile() -> Any:
         import soundfile
     except ImportError:
         message = "Old torchaudio's files are served through soundfile. Run `lightning-compat setup`, or install it."
-        raise refusal(ImportError(message)) from None
+        raise user_error(ImportError(message)) from None
     return soundfile
 
 
@@ -72,7 +72,7 @@ def _opened(source: Any) -> Iterator[Any]:
     except RuntimeError as error:
         is_missing = isinstance(source, str | os.PathLike) and not os.path.isfile(source)
         cause = "There is no such file." if is_missing else f"{error} If it is sound, convert it to WAV or FLAC."
-        raise refusal(UnreadableAudio(f"{source} cannot be read. {cause}")) from None
+        raise user_error(UnreadableAudio(f"{source} cannot be read. {cause}")) from None
     with file:
         yield file
 
@@ -95,7 +95,7 @@ def header(source: Any) -> Header:
 def read(source: Any, start: int, count: int, *, like_sox: bool) -> tuple[Tensor, Header]:
     """Doubles from -1 to 1, with a row for each frame. A negative `count` reads to the end."""
     if start < 0 or count < -1:
-        raise refusal(ValueError(f"Frames are counted from 0, so {count} frames from {start} cannot be read."))
+        raise user_error(ValueError(f"Frames are counted from 0, so {count} frames from {start} cannot be read."))
     with _opened(source) as file:
         found = _header(file)
         if start:
@@ -119,7 +119,7 @@ def from_dtype(samples: Tensor) -> Tensor:
     if samples.dtype == torch.uint8:
         return samples.double() / 128 - 1
     if samples.dtype == torch.int64:
-        raise refusal(ValueError("Samples are floats, or of the dtype uint8, int16 or int32. These are int64."))
+        raise user_error(ValueError("Samples are floats, or of the dtype uint8, int16 or int32. These are int64."))
     return samples.double() / -torch.iinfo(samples.dtype).min
 
 
@@ -132,7 +132,7 @@ def to_dtype(frames: Tensor, dtype: torch.dtype) -> Tensor:
 
 def format_of(target: Any, given: str | None) -> str:
     if given is None and hasattr(target, "write"):
-        raise refusal(RuntimeError('To save into a file object, name the format, as in format="wav".'))
+        raise user_error(RuntimeError('To save into a file object, name the format, as in format="wav".'))
     name = (given or os.path.splitext(target)[1][1:]).upper()
     return _FORMATS.get(name, name)
 
@@ -144,7 +144,9 @@ def kind_for(file_format: str, encoding: str | None, bits: int) -> str:
     for kind, (its_encoding, its_bits, _) in KINDS.items():
         if (its_encoding, its_bits) == (encoding, bits) and _soundfile().check_format(file_format, kind):
             return kind
-    raise refusal(ValueError(f"{file_format} with {bits} bits of {encoding} cannot be written. Save as WAV or FLAC."))
+    raise user_error(
+        ValueError(f"{file_format} with {bits} bits of {encoding} cannot be written. Save as WAV or FLAC.")
+    )
 
 
 def write(target: Any, frames: Tensor, rate: int, file_format: str, kind: str, *, like_sox: bool) -> None:

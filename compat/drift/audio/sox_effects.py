@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from compat.drift.audio import samples
-from compat.errors import refusal
+from compat.errors import user_error
 
 _NAMES = """
     allpass band bandpass bandreject bass bend biquad chorus channels compand contrast dcshift deemph delay dither
@@ -75,7 +75,7 @@ def _signal(frames: Tensor, dtype: torch.dtype, channels_first: bool) -> Tensor:
 
 def _program() -> str:
     if (program := shutil.which("sox")) is None:
-        raise refusal(
+        raise user_error(
             RuntimeError(
                 "Today's torchaudio has no SoX effects, so they are served by the program `sox`. Install it, as with "
                 "`apt install sox` or `conda install -c conda-forge sox`."
@@ -96,7 +96,9 @@ def _apply(frames: Tensor, rate: int, effects: Effects) -> tuple[Tensor, int]:
     command = [_program(), "--no-dither", "-R", "-V1", "-t", "au", "-", *output, *words]
     done = subprocess.run(command, input=source.getvalue(), capture_output=True, check=False)
     if done.returncode:
-        raise refusal(RuntimeError(f"SoX refused `{' '.join(words)}`: {done.stderr.decode(errors='replace').strip()}"))
+        raise user_error(
+            RuntimeError(f"SoX refused `{' '.join(words)}`: {done.stderr.decode(errors='replace').strip()}")
+        )
     return samples.read(io.BytesIO(done.stdout), 0, -1, like_sox=True)[0], int(final_rate)
 
 

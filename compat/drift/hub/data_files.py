@@ -7,11 +7,11 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
-from compat.releases.datasets_habits import scripts_get_data_files_as_given
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.datasets import scripts_get_data_files_as_given
+from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(builder: ModuleType, changes: Changes, _: TorchHabits) -> None:
+def apply(builder: ModuleType, changes: Changes, _: TorchBehaviour) -> None:
     todays = builder.DatasetBuilder.__init__
 
     @wraps(todays)

@@ -8,12 +8,12 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 _TOKENIZERS = ("BertWordPieceTokenizer", "ByteLevelBPETokenizer", "CharBPETokenizer", "SentencePieceBPETokenizer")
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     for kind in (getattr(module, name) for name in _TOKENIZERS):
         changes.replace(kind, "__init__", _renaming(kind.__init__, vocab_file="vocab", merges_file="merges"))
     base = module.BaseTokenizer

@@ -9,12 +9,12 @@ from typing import Any
 
 from compat.drift.patching import Changes
 from compat.drift.rebinding import Function, around, rebind
-from compat.releases.torchmetrics_habits import TorchmetricsHabits, torchmetrics_habits
+from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour, torchmetrics_behaviour
 
 _BY_KEYWORD = {"translate_corpus": "preds", "reference_corpus": "target"}
 
 
-def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsHabits) -> None:
+def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsBehaviour) -> None:
     functions, classes = torchmetrics.functional.text, torchmetrics.text
     for function, metric, read in (
         (functions.bleu_score, classes.BLEUScore, _as_lines),
@@ -45,7 +45,7 @@ def _corpora(args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, Any, Seq
     if named:
         unnamed = dict(zip([key for key in ("preds", "target") if key not in named], args, strict=False))
         return (named | unnamed)["preds"], (named | unnamed)["target"], args[len(unnamed) :]
-    first, second, habits = *args[:2], torchmetrics_habits()
+    first, second, habits = *args[:2], torchmetrics_behaviour()
     if _depth(first) > _depth(second) or (habits.strings_are_tokens and habits.references_come_first):
         first, second = second, first
     return first, second, args[2:]
@@ -53,7 +53,7 @@ def _corpora(args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, Any, Seq
 
 def _as_lines(preds: Any, target: Any) -> tuple[Any, Any]:
     """Each token becomes a word of its own, whatever it is and holds."""
-    if _depth(target) < 3 and not torchmetrics_habits().strings_are_tokens:
+    if _depth(target) < 3 and not torchmetrics_behaviour().strings_are_tokens:
         return preds, target
     words: dict[Hashable, str] = {}
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compat.releases.torchmetrics_habits import TorchmetricsHabits
+from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
 # Each of these names is served in its module, in that module's package and at the root.
 _IN_MODULES = {
@@ -145,7 +145,7 @@ MOVED = {
 }
 
 
-def by_module(habits: TorchmetricsHabits) -> Iterator[tuple[str, str]]:
+def by_module(habits: TorchmetricsBehaviour) -> Iterator[tuple[str, str]]:
     """With the names that today's torchmetrics has too, but for another value."""
     yield from _IN_MODULES.items()
     if habits.bleu_smooths_unigrams:

@@ -10,10 +10,10 @@ from typing import Any
 
 import torch
 
+from compat.diagnostics import warn_user
 from compat.drift.patching import Changes
 from compat.drift.rebinding import Function, around, rebind
-from compat.releases.torchmetrics_habits import TorchmetricsHabits
-from compat.rules import notify
+from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
 _RUNNING = "compute_on_step dist_sync_on_step process_group dist_sync_fn"
 _STILL_TAKEN = {
@@ -38,7 +38,7 @@ _WITH_TOP_K = {
 _TEXT_KEYWORDS = {"predictions": "preds", "references": "target", "targets": "target"}
 
 
-def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsHabits) -> None:
+def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsBehaviour) -> None:
     functions = {}
 
     def construct(path: str, replacement: Function) -> None:
@@ -112,12 +112,12 @@ def _with_default(name: str, value: Any, place: int | None, original: Function, 
     return original(*args, **kwargs)
 
 
-def _restore_base(base: Any, habits: TorchmetricsHabits, changes: Changes) -> None:
+def _restore_base(base: Any, habits: TorchmetricsBehaviour, changes: Changes) -> None:
     def construct(original: Function, self: Any, *args: Any, **kwargs: Any) -> None:
         given = dict(zip(_RUNNING.split(), args, strict=False), **kwargs)
         if habits.ignores_unknown_arguments:
             for name in sorted(given.keys() - _STILL_TAKEN):
-                notify(f"{type(self).__name__} ignores `{name}`, as it did in the torchmetrics of this project.")
+                warn_user(f"{type(self).__name__} ignores `{name}`, as it did in the torchmetrics of this project.")
                 del given[name]
         compute_on_step = given.pop("compute_on_step", True)
         original(self, **given)

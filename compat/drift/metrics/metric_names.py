@@ -20,7 +20,7 @@ from lightning_utilities.core.imports import compare_version, module_available, 
 
 from compat.drift.metrics import former_names
 from compat.drift.patching import Changes
-from compat.releases.torchmetrics_habits import TorchmetricsHabits
+from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
 _OLD = "compat.legacy.metrics.inferring.standalone"
 _TASKS = ("binary", "multiclass", "multilabel")
@@ -37,7 +37,7 @@ _UTILITIES: dict[str, dict[str, Any]] = {
 _todays: dict[str, Any] = {}  # what the served names stood for
 
 
-def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsHabits) -> None:
+def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsBehaviour) -> None:
     if habits.has_old_signatures:
         _undeprecate_roots(changes)
     for path, helpers in _UTILITIES.items():
@@ -60,7 +60,7 @@ def _undeprecate_roots(changes: Changes) -> None:
                 changes.replace(root, name, getattr(sys.modules[domain], name))
 
 
-def _names_by_module(habits: TorchmetricsHabits) -> dict[str, set[str]]:
+def _names_by_module(habits: TorchmetricsBehaviour) -> dict[str, set[str]]:
     served = defaultdict(set)
     for path, names in former_names.by_module(habits):
         for name in names.split():
@@ -87,7 +87,7 @@ def _alias(path: str, module: ModuleType, changes: Changes) -> None:
         changes.add(sys.modules[parent], last, module)
 
 
-def _serve(module: ModuleType, names: Iterable[str], habits: TorchmetricsHabits, changes: Changes) -> None:
+def _serve(module: ModuleType, names: Iterable[str], habits: TorchmetricsBehaviour, changes: Changes) -> None:
     attributes = vars(module)
     todays = {name: attributes.pop(name, None) for name in names}
     changes.on_undo(lambda: attributes.update({name: each for name, each in todays.items() if each is not None}))
@@ -106,7 +106,7 @@ def _serve(module: ModuleType, names: Iterable[str], habits: TorchmetricsHabits,
         changes.replace(module, "__all__", sorted({*module.__all__, *todays}))
 
 
-def _made(name: str, habits: TorchmetricsHabits) -> Any:
+def _made(name: str, habits: TorchmetricsBehaviour) -> Any:
     """Each is made once, so that it is the same in every module, and can be pickled."""
     known = _known(habits)
     if name not in known:
@@ -122,7 +122,7 @@ def _made(name: str, habits: TorchmetricsHabits) -> Any:
 
 
 @cache
-def _known(habits: TorchmetricsHabits) -> dict[str, Any]:
+def _known(habits: TorchmetricsBehaviour) -> dict[str, Any]:
     return {}
 
 
@@ -147,7 +147,7 @@ def _for_boxes(name: str) -> Any:
     return type(module.MeanAveragePrecision)(name, (module.MeanAveragePrecision,), {"compute": compute})
 
 
-def _either(old: Any, name: str, habits: TorchmetricsHabits) -> Any:
+def _either(old: Any, name: str, habits: TorchmetricsBehaviour) -> Any:
     """The old metric, which hands a call with a `task` to today's. torchmetrics 0.8 and 0.9 overlooked that word."""
     if (todays := _todays.get(name)) is None:
         return old

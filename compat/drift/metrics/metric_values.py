@@ -14,14 +14,14 @@ from torch import Tensor
 
 from compat.drift.patching import Changes
 from compat.drift.rebinding import Function, around, rebind
-from compat.releases.torchmetrics_habits import TorchmetricsHabits
+from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
 _CURVES = "functional.classification.precision_recall_curve"
 _IMAGES = "compat.legacy.metrics.functional.images"
 _RANKINGS = ("average_precision", "precision", "recall", "reciprocal_rank")
 
 
-def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsHabits) -> None:
+def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsBehaviour) -> None:
     functions = {}
     for path, replacement in _replacements(habits).items():
         module, _, name = f"torchmetrics.{path}".rpartition(".")
@@ -35,7 +35,7 @@ def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsHabi
                 changes.replace(owner, "__init__", around(owner.__init__, _without_antialiasing))
 
 
-def _replacements(habits: TorchmetricsHabits) -> dict[str, Function]:
+def _replacements(habits: TorchmetricsBehaviour) -> dict[str, Function]:
     found: dict[str, Function] = {}
     if habits.tasks_count_absent_classes:
         found["utilities.compute._adjust_weights_safe_divide"] = _average_of_all_classes
@@ -62,7 +62,7 @@ def _average_of_all_classes(original: Function, score: Tensor, average: str, _: 
 
 
 def _jaccard_of_all_classes(
-    habits: TorchmetricsHabits,
+    habits: TorchmetricsBehaviour,
     original: Function,
     confmat: Tensor,
     average: str | None,
@@ -76,7 +76,7 @@ def _jaccard_of_all_classes(
     return scores[[index for index in range(len(scores)) if index != ignore_index]].mean()
 
 
-def _curve(habits: TorchmetricsHabits, original: Function, state: Any, thresholds: Any, pos_label: int = 1) -> Any:
+def _curve(habits: TorchmetricsBehaviour, original: Function, state: Any, thresholds: Any, pos_label: int = 1) -> Any:
     if isinstance(state, Tensor):
         return _binned_curves(original, state, thresholds, pos_label)
     precision, recall, thresholds = original(state, thresholds, pos_label)

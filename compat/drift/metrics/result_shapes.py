@@ -11,12 +11,12 @@ from lightning_utilities.core.apply_func import apply_to_collection
 
 from compat.drift.patching import Changes
 from compat.drift.rebinding import Function, around
-from compat.releases.torchmetrics_habits import TorchmetricsHabits
+from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
 _OF_ONE_DIMENSION = {"KLDivergence", "MeanMetric"}
 
 
-def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsHabits) -> None:
+def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsBehaviour) -> None:
     if not habits.keeps_result_shapes:
         return
     base, squeeze = torchmetrics.Metric, torchmetrics.metric._squeeze_if_scalar

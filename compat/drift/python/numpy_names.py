@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 _VALUES = {
     **{kind.__name__: kind for kind in (bool, complex, float, int, object, str)},
@@ -78,7 +78,7 @@ def in1d(ar1: Any, ar2: Any, assume_unique: bool = False, invert: bool = False) 
     return np.isin(ar1, ar2, assume_unique, invert).ravel()
 
 
-def apply(numpy: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(numpy: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     for name, value in _VALUES.items():
         changes.add(numpy, name, value)
     for todays, old_names in _RENAMED.items():

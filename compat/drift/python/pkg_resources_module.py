@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 _NAME = "pkg_resources"
 _SOURCE = Path(__file__).with_name("resources.py")
@@ -20,7 +20,7 @@ class _LastResort:
         return spec_from_file_location(name, _SOURCE) if name == _NAME else None
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     finder = _LastResort()
     sys.meta_path.append(finder)  # so a real one is found first
 

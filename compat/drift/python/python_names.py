@@ -9,12 +9,12 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 ArgSpec = collections.namedtuple("ArgSpec", "args varargs keywords defaults")
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     _BY_MODULE[module.__name__](module, changes)
 
 

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 _Method = Callable[..., Any]
 
@@ -46,7 +46,7 @@ def _whole(bound: Any) -> Any:
     return bound if bound is None or int(bound) != bound else int(bound)
 
 
-def apply(random: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(random: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     replacements: dict[str, _Method] = {"sample": _sample, "seed": _seed, "shuffle": _shuffle}
     if sys.version_info >= (3, 12):
         replacements |= {"randrange": _with_whole_floats, "randint": _with_whole_floats}

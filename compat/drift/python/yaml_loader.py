@@ -8,10 +8,10 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(yaml: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(yaml: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     def with_default(todays: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(todays)
         def load(stream: Any, Loader: Any = None) -> Any:

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, is_dense, owners_of, wrap
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 def has_gradient(*values: Any) -> bool:
@@ -47,7 +47,7 @@ def _clamp_in_place(clamp: Function, todays: Function, *args: Any, **kwargs: Any
     return args[0].copy_(clamp(args[0].clone(), *args[1:], **kwargs))
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     for name in "clamp", "clip", "clamp_min", "clamp_max":
         for owner in owners_of(name):
             wrap(changes, owner, name, _clamp)

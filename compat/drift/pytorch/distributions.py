@@ -12,7 +12,7 @@ from torch import Tensor, distributions
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, is_eager, wrap
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _categorical(_: Function, self: Any, sample_shape: Sequence[int] = ()) -> Tensor:
@@ -38,7 +38,7 @@ def _von_mises(todays: Function, self: Any, sample_shape: Sequence[int] = ()) ->
         return distributions.von_mises._rejection_sample(self.loc, self.concentration, proposal, angles)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     changes.replace(distributions.utils, "_Number", Number)  # which takes in NumPy's scalars
     wrap(changes, distributions.VonMises, "sample", _von_mises)
     if not habits.distributions_validate:

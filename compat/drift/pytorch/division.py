@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from compat.diagnostics import summary, warn_user
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap_for_project
-from compat.releases.torch_habits import TorchHabits
-from compat.rules import notify, summary
+from compat.releases.libraries.torch import TorchBehaviour
 
 _GAVE_INTEGERS = (
     "`/` on an integer tensor gave integers here, as it did before torch 1.7. "
@@ -44,26 +44,26 @@ def _truncated_in_place(todays: Function, input: Tensor, other: Any) -> Any:
     return input.div_(other, rounding_mode="trunc") if _are_operands(other) else todays(input, other)
 
 
-def _divided(habits: TorchHabits, whole: Function, todays: Function, input: Any, other: Any, **options: Any) -> Any:
+def _divided(habits: TorchBehaviour, whole: Function, todays: Function, input: Any, other: Any, **options: Any) -> Any:
     is_read_as_float = habits.reads_numpy_scalars_as_floats and isinstance(other, np.integer)
     if options or is_read_as_float or not (is_integer(input) and is_integer(other)):
         return todays(input, other, **options)
     if habits.division_is_in_doubt:
         summary.note_event("integer division")
-        notify(_GAVE_INTEGERS if habits.divides_integers_whole else _GAVE_FRACTIONS)
+        warn_user(_GAVE_INTEGERS if habits.divides_integers_whole else _GAVE_FRACTIONS)
     return whole(todays, input, other) if habits.divides_integers_whole else todays(input, other)
 
 
-def _number_divided(habits: TorchHabits, todays: Function, self: Tensor, number: Any) -> Any:
+def _number_divided(habits: TorchBehaviour, todays: Function, self: Tensor, number: Any) -> Any:
     if not (is_integer(self) and _are_operands(number)):
         return todays(self, number)
     if habits.division_is_in_doubt:
         summary.note_event("integer division")
-        notify(_GAVE_INTEGERS)
+        warn_user(_GAVE_INTEGERS)
     return (self.double().reciprocal() * number).to(self.dtype)
 
 
-def _number_truncated(habits: TorchHabits, todays: Function, self: Tensor, number: Any) -> Any:
+def _number_truncated(habits: TorchBehaviour, todays: Function, self: Tensor, number: Any) -> Any:
     """It was `number / tensor`, which multiplies by the reciprocal, with the fraction cut off."""
     if not _are_operands(number):
         return todays(self, number)
@@ -74,7 +74,7 @@ def _number_truncated(habits: TorchHabits, todays: Function, self: Tensor, numbe
     return torch.div(number, self, rounding_mode="trunc")
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     if habits.floor_division_truncates:
         assigned = _truncated if habits.floor_division_assigns_copy else _truncated_in_place
         wrap_for_project(changes, "floor_divide __floordiv__", _truncated)

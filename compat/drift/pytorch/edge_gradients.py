@@ -14,7 +14,7 @@ from compat.drift.patching import Changes
 from compat.drift.pytorch.clamp_gradient import has_gradient
 from compat.drift.pytorch.ties import dimension_in
 from compat.drift.wrapping import Function, is_eager, wrap_for_project
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _unshared(result: Tensor, is_tied: Tensor, dim: Any = None) -> Tensor:
@@ -92,7 +92,7 @@ def _xlogy(todays: Function, input: Any, other: Any) -> Any:
     return todays(*pair)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     if habits.extreme_gradient_goes_to == "each":
         wrap_for_project(changes, "max min median", partial(_of_whole, "each"))
     if habits.extreme_gradient_goes_to == "first":

@@ -9,10 +9,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from compat.diagnostics import warn_difference
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, is_eager, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.rules import warn_difference
+from compat.releases.libraries.torch import TorchBehaviour
 
 _POSITION_OF_RETURN_COMPLEX = 9
 
@@ -97,7 +97,7 @@ def _add_transforms(changes: Changes) -> None:
     torch.fft.__class__ = _CallableModule
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     if habits.serves_spellings_of_1_6:
         _add_transforms(changes)
     for owner in torch, Tensor:

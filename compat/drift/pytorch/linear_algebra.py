@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 class Eigen(NamedTuple):
@@ -72,7 +72,7 @@ def qr(input: Tensor, some: bool = True) -> tuple[Tensor, Tensor]:
     return torch.linalg.qr(input, "reduced" if some else "complete")
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     # Today's torch has these names, but only to raise an error.
     for function in symeig, eig, solve, lstsq:
         changes.replace(torch, function.__name__, function)

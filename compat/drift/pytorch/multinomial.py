@@ -11,7 +11,7 @@ from torch import Tensor
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, is_eager_on_cpu, wrap
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _can_give(weights: Tensor, count: int) -> bool:
@@ -36,7 +36,7 @@ def _by_totals(weights: Tensor, count: int, generator: Any) -> Tensor:
 
 
 def _multinomial(
-    habits: TorchHabits,
+    habits: TorchBehaviour,
     todays: Function,
     input: Tensor,
     num_samples: int,
@@ -57,6 +57,6 @@ def _multinomial(
     return _by_totals(weights, num_samples, generator)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     for owner in torch, Tensor:
         wrap(changes, owner, "multinomial", partial(_multinomial, habits))

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, is_eager, wrap, wrap_for_project
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 _OF_CONTEXT = ("save_for_backward", "saved_tensors", "mark_dirty", "mark_non_differentiable")
 
@@ -83,7 +83,7 @@ def _backward(todays: Function, self: Tensor, gradient: Any = None, *args: Any, 
     todays(self, gradient, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     wrap(changes, torch.autograd.Function, "__call__", _call)
     if habits.writes_to_pieces == "followed":
         wrap_for_project(changes, "chunk split", _writable)

@@ -8,10 +8,10 @@ from typing import Any
 from torch.utils import data
 from torch.utils.data._utils import collate
 
+from compat.diagnostics import warn_user
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.rules import notify
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _length(todays: Function, loader: Any) -> int:
@@ -21,12 +21,12 @@ def _length(todays: Function, loader: Any) -> int:
 
 def _to_shortest(todays: Function, batch: Any, **options: Any) -> Any:
     if type(batch[0]) in (list, tuple) and len(lengths := set(map(len, batch))) > 1:
-        notify("A batch holds lists of unequal lengths. They were cut to the shortest, as before torch 1.6.")
+        warn_user("A batch holds lists of unequal lengths. They were cut to the shortest, as before torch 1.6.")
         batch = [sample[: min(lengths)] for sample in batch]
     return todays(batch, **options)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     if habits.counts_stream_in_samples:
         wrap(changes, data.DataLoader, "__len__", _length)
     if habits.collates_to_shortest:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from compat.rules import warn_difference
+from compat.diagnostics import warn_difference
 
 _LONGEST_STABLE_STRETCH = 10
 _MOST_ELEMENTS = 1 << 16  # about a tenth of a second in Python

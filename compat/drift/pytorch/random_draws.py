@@ -10,11 +10,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from compat.diagnostics import warn_difference
 from compat.drift.patching import Changes
 from compat.drift.pytorch.mkl_stream import next_words
 from compat.drift.wrapping import Function, is_eager_on_cpu, wrap, wrap_for_project
-from compat.releases.torch_habits import TorchHabits
-from compat.rules import warn_difference
+from compat.releases.libraries.torch import TorchBehaviour
 
 _WIDENED = range(2**28, 2**32)  # for so many integers, today's torch draws 64 bits where the old one drew 32
 _LIKE = ("rand_like", "randn_like", "randint_like")
@@ -88,7 +88,7 @@ def _normal(todays: Function, *args: Any, **kwargs: Any) -> Any:
     return result
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     for owner, name in (torch, "randint"), (torch, "randint_like"), (Tensor, "random_"):
         wrap(changes, owner, name, _integers)
     for name in sorted(habits.fills_by_rows):

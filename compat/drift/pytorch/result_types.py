@@ -14,7 +14,7 @@ from torch import Tensor
 from compat.drift.patching import Changes
 from compat.drift.pytorch.division import is_integer
 from compat.drift.wrapping import Function, is_dense, wrap_for_project
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 _OPERATORS = {"div": "truediv", "floor_divide": "floordiv", "remainder": "mod"}
 
@@ -81,7 +81,7 @@ def _whole_norm(todays: Function, input: Any, p: Any = "fro", dim: Any = None, *
     return result.squeeze() if dim is None and is_dense(input) and result.dim() else result
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     if habits.power_keeps_type:
         wrap_for_project(changes, "pow __pow__", _power)
         wrap_for_project(changes, "__rpow__", _with_cast_numbers)

@@ -11,7 +11,7 @@ import torch
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _drawn_by(sampler: Any) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def _random(todays: Function, sampler: Any) -> Iterator[int]:
     return iter(torch.randperm(rows, **_drawn_by(sampler)).tolist())
 
 
-def _one_round(habits: TorchHabits, todays: Function, sampler: Any) -> Iterator[int]:
+def _one_round(habits: TorchBehaviour, todays: Function, sampler: Any) -> Iterator[int]:
     rows = len(sampler.data_source)
     if sampler.replacement or getattr(sampler, "_num_samples", None) not in (None, rows):
         yield from todays(sampler)
@@ -64,7 +64,7 @@ def _reset(todays: Function, batches: Any, loader: Any, first_iter: bool = False
         batches._index_sampler = sampler
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     data = torch.utils.data
     if habits.shuffle == "global":
         wrap(changes, data.RandomSampler, "__iter__", _random)

@@ -10,12 +10,12 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from compat.diagnostics import is_users_frame, warn_user
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
-from compat.rules import is_users_frame, notify
+from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     if not habits.serves_spellings_of_1_6:
         return
     todays = torch.Tensor.view
@@ -27,7 +27,7 @@ def apply(torch: ModuleType, changes: Changes, habits: TorchHabits) -> None:
         except RuntimeError as error:
             if "view size is not compatible" not in str(error) or not is_users_frame(sys._getframe(1)):
                 raise
-        notify("Today's torch cannot view this tensor, so it was copied: a write to the result will not reach it.")
+        warn_user("Today's torch cannot view this tensor, so it was copied: a write to the result will not reach it.")
         return todays(self.contiguous(), *args, **kwargs)
 
     changes.replace(torch.Tensor, "view", view)

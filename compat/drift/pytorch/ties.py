@@ -12,7 +12,7 @@ from torch import Tensor
 from compat.drift.patching import Changes
 from compat.drift.pytorch.quicksort import reorder_ties
 from compat.drift.wrapping import Function, is_eager_on_cpu, wrap_for_project
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _can_tie(input: Any) -> bool:
@@ -30,7 +30,7 @@ def _last(extreme: Function, input: Tensor, dim: int, keepdim: bool) -> Tensor:
 
 
 def _place_of(
-    habits: TorchHabits, extreme: Function, todays: Function, input: Any, dim: Any = None, keepdim: bool = False
+    habits: TorchBehaviour, extreme: Function, todays: Function, input: Any, dim: Any = None, keepdim: bool = False
 ) -> Any:
     if not _can_tie(input) or (habits.argmax_comes_from_max and dim is not None and not input.is_contiguous()):
         return todays(input, dim, keepdim)
@@ -97,7 +97,7 @@ def _mode(todays: Function, input: Any, dim: int = -1, keepdim: bool = False) ->
     return _taken(torch.return_types.mode, input, torch.where(modes.isnan(), todays_places, places), dim, keepdim)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     for name in "max", "min":
         if habits.argmax_takes_last:
             wrap_for_project(changes, f"arg{name}", partial(_place_of, habits, getattr(Tensor, name)))

@@ -9,7 +9,7 @@ import torch
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 _DEFAULT_STEPS = 100
 _POSITION_OF_WORKERS = 6
@@ -45,7 +45,7 @@ def _with_idle_prefetch(todays: Function, *args: Any, **kwargs: Any) -> None:
     todays(*args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     for name in "linspace", "logspace":
         wrap(changes, torch, name, _with_steps)
     for name in "masked_fill", "masked_scatter", "masked_select":

@@ -10,8 +10,8 @@ import torch
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.files import naming
-from compat.releases.torch_habits import TorchHabits
+from compat.io.files import naming
+from compat.releases.libraries.torch import TorchBehaviour
 
 _TORCHS_OWN_SWITCHES = ("TORCH_FORCE_WEIGHTS_ONLY_LOAD", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD")
 
@@ -50,7 +50,7 @@ def _save(todays: Function, obj: Any, f: Any, *args: Any, **kwargs: Any) -> None
         save(f)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     for name, replacement in ("load", _load), ("save", _save):
         wrap(changes, torch, name, replacement)
         changes.replace(torch.serialization, name, getattr(torch, name))

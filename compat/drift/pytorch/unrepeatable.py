@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from compat.diagnostics import warn_difference
 from compat.drift.callers import called_by_project
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, is_eager_on_cpu, wrap, wrap_for_project
-from compat.releases.torch_habits import TorchHabits
-from compat.rules import warn_difference
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _warn_of_signs() -> None:
@@ -48,7 +48,7 @@ def _sobol(todays: Function, *args: Any, **kwargs: Any) -> None:
     todays(*args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     for owner, names in (torch, "svd svd_lowrank pca_lowrank"), (Tensor, "svd"), (torch.linalg, "svd eig eigh"):
         for name in names.split():
             wrap(changes, owner, name, _decomposition)

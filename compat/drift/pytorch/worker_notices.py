@@ -10,7 +10,7 @@ from torch.utils.data.dataloader import _MultiProcessingDataLoaderIter
 from compat.drift.notices import remark_given
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _remarking(todays: Function, *args: Any, **kwargs: Any) -> Any:
@@ -18,6 +18,6 @@ def _remarking(todays: Function, *args: Any, **kwargs: Any) -> Any:
     return todays(*args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     if hasattr(_MultiProcessingDataLoaderIter, "_process_data"):  # a private name, which a later torch may drop
         wrap(changes, _MultiProcessingDataLoaderIter, "_process_data", _remarking)

@@ -6,9 +6,9 @@ from importlib import import_module
 from types import ModuleType
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     if habits.workers_share_numpy_state:
         changes.replace(import_module("torch.utils.data._utils.worker"), "HAS_NUMPY", False)

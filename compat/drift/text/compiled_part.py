@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from compat.errors import refusal
+from compat.errors import user_error
 
 _MODULE = "torchtext._torchtext"
 _STATE_VERSION = "0.0.2"
@@ -23,7 +23,7 @@ class Vocab:
         self._indices = {token: index for index, token in enumerate(self.itos_)}
         if len(self._indices) < len(self.itos_):
             twice = next(token for index, token in enumerate(self.itos_) if self._indices[token] != index)
-            raise refusal(RuntimeError(f"The vocabulary has the token {twice!r} twice."))
+            raise user_error(RuntimeError(f"The vocabulary has the token {twice!r} twice."))
 
     def __len__(self) -> int:
         return len(self.itos_)
@@ -33,10 +33,12 @@ class Vocab:
 
     def __getitem__(self, token: str) -> int:
         if not isinstance(token, str):
-            raise refusal(TypeError(f"A token is a string, not {token!r}."))
+            raise user_error(TypeError(f"A token is a string, not {token!r}."))
         index = self._indices.get(token, self.default_index_)
         if index is None:
-            raise refusal(RuntimeError(f"The vocabulary lacks {token!r}. Call set_default_index for unknown tokens."))
+            raise user_error(
+                RuntimeError(f"The vocabulary lacks {token!r}. Call set_default_index for unknown tokens.")
+            )
         return index
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -53,7 +55,7 @@ class Vocab:
 
     def insert_token(self, token: str, index: int) -> None:
         if token in self or not 0 <= index <= len(self):
-            raise refusal(RuntimeError(f"{token!r} must be new, and its index {index} from 0 to {len(self)}."))
+            raise user_error(RuntimeError(f"{token!r} must be new, and its index {index} from 0 to {len(self)}."))
         self.itos_.insert(index, token)
         self._indices.update({each: place for place, each in enumerate(self.itos_[index:], index)})
 
@@ -62,7 +64,7 @@ class Vocab:
 
     def lookup_token(self, index: int) -> str:
         if not 0 <= index < len(self):
-            raise refusal(RuntimeError(f"The vocabulary has {len(self)} tokens, and so none at {index}."))
+            raise user_error(RuntimeError(f"The vocabulary has {len(self)} tokens, and so none at {index}."))
         return self.itos_[index]
 
     def lookup_tokens(self, indices: Sequence[int]) -> list[str]:
@@ -70,7 +72,7 @@ class Vocab:
 
     def lookup_indices(self, tokens: Sequence[str]) -> list[int]:
         if isinstance(tokens, str):
-            raise refusal(TypeError(f"Give a list of tokens, not the one string {tokens!r}."))
+            raise user_error(TypeError(f"Give a list of tokens, not the one string {tokens!r}."))
         return [self[token] for token in tokens]
 
     def get_stoi(self) -> dict[str, int]:
@@ -112,7 +114,7 @@ def _sentencepiece() -> Any:
         return import_module("sentencepiece")
     except ImportError:
         message = "torchtext's own SentencePiece cannot load. Run `lightning-compat setup`, or install sentencepiece."
-        raise refusal(ImportError(message)) from None
+        raise user_error(ImportError(message)) from None
 
 
 def unserved(name: str) -> type:
@@ -121,7 +123,7 @@ def unserved(name: str) -> type:
         raise AttributeError(name)
 
     def refuse(*_: Any, **__: Any) -> None:
-        raise refusal(
+        raise user_error(
             NotImplementedError(
                 f"torchtext's {name} is compiled for an old torch, and is not served. The package transformers has "
                 "the tokenizers of BERT, GPT-2 and CLIP, and torchtext.vocab has vocabularies and vectors."

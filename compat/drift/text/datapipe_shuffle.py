@@ -8,15 +8,15 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from compat.diagnostics import warn_difference
 from compat.drift.patching import Changes
 from compat.drift.rebinding import Function, around
-from compat.releases.datapipe_habits import datapipe_habits
-from compat.releases.torch_habits import TorchHabits
-from compat.rules import warn_difference
+from compat.releases.libraries.datapipes import datapipe_behaviour
+from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(torch: ModuleType, changes: Changes, torch_habits: TorchHabits) -> None:
-    habits = datapipe_habits(torch_habits)
+def apply(torch: ModuleType, changes: Changes, torch_behaviour: TorchBehaviour) -> None:
+    habits = datapipe_behaviour(torch_behaviour)
 
     def shuffled(self: Any) -> Iterator[Any]:
         if not self._enabled:

@@ -12,12 +12,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.weak import WeakIdKeyDictionary
 
+from compat.diagnostics import warn_difference, warn_user
 from compat.drift.patching import Changes
 from compat.drift.training.calls import meant_by_project, restore
 from compat.drift.wrapping import Function, is_eager_on_cpu, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import AttentionHabits, training_habits
-from compat.rules import notify, warn_difference
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import AttentionBehaviour, training_behaviour
 
 _FLAGS = (torch.bool, torch.uint8)
 _OUTPUT_WEIGHT = 8  # its place among the arguments that follow the query, the key and the value
@@ -42,7 +42,7 @@ def _with_unused_projection(todays: Function, self: Any, *args: Any, **kwargs: A
 
 
 def _mask(
-    habits: AttentionHabits,
+    habits: AttentionBehaviour,
     todays: Function,
     mask: Any,
     mask_name: str,
@@ -74,7 +74,7 @@ def _misreading_floats(todays: Function, mask: Any, mask_name: str, *args: Any, 
                 "its infinite places. Pass a mask of `bool` to hide the padding on both."
             )
         else:
-            notify("As on the old torch, a padding mask of floats hides nothing. Pass one of `bool` instead.")
+            warn_user("As on the old torch, a padding mask of floats hides nothing. Pass one of `bool` instead.")
             result = torch.zeros_like(result)
     _handed_on[result] = True
     return result
@@ -109,8 +109,8 @@ def _merged(weight: Tensor, query: Tensor, key: Tensor, value: Tensor) -> tuple[
     return merged
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    attention = training_habits(habits).attention
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    attention = training_behaviour(habits).attention
     if attention.output_always_has_bias:
         layers: Any = inspect.getmodule(nn.MultiheadAttention)
         name = "NonDynamicallyQuantizableLinear"

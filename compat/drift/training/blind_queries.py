@@ -14,8 +14,8 @@ from torch.nn import functional
 from compat.drift.patching import Changes
 from compat.drift.training.calls import meant_by_project, restore
 from compat.drift.wrapping import Function, is_eager
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _attend(signature: inspect.Signature, todays: Function, *args: Any, **kwargs: Any) -> Any:
@@ -49,7 +49,7 @@ def _hidden(mask: Tensor) -> Tensor:
     return mask.isneginf() if mask.is_floating_point() else mask.bool()
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    if training_habits(habits).attention.blind_queries_give_nan:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    if training_behaviour(habits).attention.blind_queries_give_nan:
         attend = partial(_attend, inspect.signature(functional.multi_head_attention_forward))
         restore(changes, functional, "multi_head_attention_forward", attend, for_everybody=True)

@@ -11,11 +11,11 @@ from typing import Any
 
 import torch
 
+from compat.diagnostics import is_library_file
 from compat.drift.callers import is_projects_file
 from compat.drift.patching import Changes
 from compat.drift.rerouting import warn_of_scripting
 from compat.drift.wrapping import Function, wrap
-from compat.rules import is_library_file
 
 _TORCH = os.path.dirname(torch.__file__) + os.sep
 _LAYERS = os.path.join(_TORCH, "nn", "")

@@ -11,8 +11,8 @@ from torch.nn import functional
 from compat.drift.patching import Changes
 from compat.drift.training.calls import restore
 from compat.drift.wrapping import Function
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _dropout3d(todays: Function, input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
@@ -28,8 +28,8 @@ def _dropout2d(todays: Function, input: Tensor, p: float = 0.5, training: bool =
     return todays(input[None], p, training, inplace)[0]
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    layers = training_habits(habits).layers
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    layers = training_behaviour(habits).layers
     if layers.dropout3d_needs_batch:
         restore(changes, functional, "dropout3d", _dropout3d)
     if layers.dropout2d_adds_batch:

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from compat.drift.patching import Changes
 from compat.drift.rerouting import reroute
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 _OWN = object()
 
@@ -48,9 +48,9 @@ def _counting_dimensions(todays: Function, self: Any, *args: Any, **kwargs: Any)
     return todays(self, *args[:5], **kwargs, num_spatial_dims=len(self.kernel_size), dilation=dilation)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     reroute(changes, nn.modules.conv._ConvTransposeNd, "_output_padding", _counting_dimensions, only_adds=True)
-    if training_habits(habits).layers.convolution_supplies_own_bias:
+    if training_behaviour(habits).layers.convolution_supplies_own_bias:
         reroute(changes, nn.Conv2d, "_conv_forward", _with_own_bias, only_adds=True)
         changes.add(nn.Conv2d, "conv2d_forward", _conv2d_forward)
         wrap(changes, nn.Conv2d, "__init__", partial(_reaching_overrides, changes))

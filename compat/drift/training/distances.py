@@ -12,8 +12,8 @@ from compat.drift.patching import Changes
 from compat.drift.training.calls import restore
 from compat.drift.training.loss_parts import widened
 from compat.drift.wrapping import Function
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _unit(vectors: Tensor, dim: int, eps: float) -> Tensor:
@@ -44,8 +44,8 @@ def _pairwise(
     return torch.linalg.vector_norm(x1 - x2 + eps, p, 1, keepdim)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    losses = training_habits(habits).losses
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    losses = training_behaviour(habits).losses
     for owner in torch, torch.nn.functional:
         if losses.cosine != "todays":
             restore(changes, owner, "cosine_similarity", partial(_cosine, losses.cosine))

@@ -13,8 +13,8 @@ from torch.nn import utils
 from compat.drift.patching import Changes
 from compat.drift.training.calls import meant_by_project
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _with_gradients(parameters: Any) -> list[Any]:
@@ -52,8 +52,8 @@ def _clip_value(todays: Function, parameters: Any, *args: Any, **kwargs: Any) ->
         todays(parameters, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    optimizers = training_habits(habits).optimizers
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    optimizers = training_behaviour(habits).optimizers
     wrap(changes, utils, "clip_grad_value_", _clip_value)
     if optimizers.clipping_skips_nan:
         wrap(changes, utils, "clip_grad_norm_", partial(_clip_norm, optimizers.clipping_returns_float))

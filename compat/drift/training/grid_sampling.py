@@ -13,12 +13,12 @@ from torch.nn import functional
 from compat.drift.patching import Changes
 from compat.drift.training.calls import restore, warn_when_scripted
 from compat.drift.wrapping import Function
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import LayerHabits, training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import LayerBehaviour, training_behaviour
 
 
 def _grid_sample(
-    habits: LayerHabits,
+    habits: LayerBehaviour,
     todays: Function,
     input: Tensor,
     grid: Tensor,
@@ -36,7 +36,7 @@ def _grid_sample(
 
 
 def _affine_grid(
-    habits: LayerHabits, todays: Function, theta: Tensor, size: Any, align_corners: bool | None = None
+    habits: LayerBehaviour, todays: Function, theta: Tensor, size: Any, align_corners: bool | None = None
 ) -> Tensor:
     grid = todays(theta, size, True if align_corners is None else align_corners)
     if habits.single_row_lies_at_edge and align_corners is None:
@@ -46,8 +46,8 @@ def _affine_grid(
     return grid
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    layers = training_habits(habits).layers
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    layers = training_behaviour(habits).layers
     if layers.grids_have_slope_on_border:
         restore(changes, functional, "grid_sample", partial(_grid_sample, layers))
     if layers.grids_align_corners:

@@ -17,8 +17,8 @@ from compat.drift.patching import Changes
 from compat.drift.training.calls import restore
 from compat.drift.training.loss_parts import is_surely_a_number, reduced, reduction_of
 from compat.drift.wrapping import Function, is_eager_on_cpu
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _zero_if_nothing_counts(
@@ -78,8 +78,8 @@ def _smoothing_every_target(
     return (1 - label_smoothing) * loss(reduction) + label_smoothing * reduced(spread, reduction)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    losses = training_habits(habits).losses
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    losses = training_behaviour(habits).losses
     if not losses.mean_of_nothing_is_zero:
         return
     restore(changes, functional, "nll_loss", _zero_if_nothing_counts, for_everybody=True)

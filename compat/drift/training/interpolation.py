@@ -15,8 +15,8 @@ from torch.nn import functional
 from compat.drift.patching import Changes
 from compat.drift.training.calls import restore, warn_when_scripted
 from compat.drift.wrapping import Function, is_eager_on_cpu
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import LayerHabits, training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import LayerBehaviour, training_behaviour
 
 _BLENDING = ("linear", "bilinear", "trilinear", "bicubic")
 _CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
@@ -24,7 +24,7 @@ _CUBIC_OVERSHOOT = 0.09375  # half a pixel before the first, the cubic kernel gi
 
 
 def _interpolate(
-    habits: LayerHabits,
+    habits: LayerBehaviour,
     todays: Function,
     input: Tensor,
     size: Any = None,
@@ -70,7 +70,7 @@ def _is_rounded_away(before: int, after: int, scale: float | None) -> bool:
     return scale is not None and after in (before, 2 * before) and after != before * scale
 
 
-def _nearest(habits: LayerHabits, todays: Function, input: Tensor, lengths: Any, scales: Any) -> Tensor:
+def _nearest(habits: LayerBehaviour, todays: Function, input: Tensor, lengths: Any, scales: Any) -> Tensor:
     """The gradient always went to the pixel that the plain kernel reads."""
 
     def picked(*, plainly: bool) -> Tensor:
@@ -92,8 +92,8 @@ def _for_each(scale: Any, lengths: Sequence[int]) -> Sequence[Any]:
     return scale if isinstance(scale, list | tuple) else [scale] * len(lengths)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    layers = training_habits(habits).layers
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    layers = training_behaviour(habits).layers
     restore(changes, functional, "interpolate", partial(_interpolate, layers))
     if layers.interpolate_recomputes_scale:
         warn_when_scripted(functional.interpolate)

@@ -16,8 +16,8 @@ from compat.drift.patching import Changes
 from compat.drift.rerouting import reroute
 from compat.drift.training.calls import meant_by_project
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _in_old_order(kept: int, names: list[str], todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
@@ -65,8 +65,8 @@ def _mask_from_anything(todays: Function, *args: Any, **kwargs: Any) -> Any:
     return todays(*args[has_self:], **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    training = training_habits(habits)
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    training = training_behaviour(habits)
     for path, (kept, names) in training.moved_arguments.items():
         wrap(changes, attrgetter(path)(torch), "__init__", partial(_in_old_order, kept, names.split()))
     wrap(changes, nn.RNN, "__init__", _bias_fourth)

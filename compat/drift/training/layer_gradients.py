@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from compat.diagnostics import warn_difference
 from compat.drift.patching import Changes
 from compat.drift.training.calls import meant_by_project, restore
 from compat.drift.wrapping import Function, is_eager, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
-from compat.rules import warn_difference
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 _USUAL_THRESHOLD = 20  # there the slope is 1 to eight places, and so are both forms of it
 _BYTES_A_ROUND = 64  # two registers of AVX2
@@ -91,8 +91,8 @@ def _embedding_bag(todays: Function, input: Tensor, weight: Tensor, *args: Any, 
     return todays(input, weight, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    layers = training_habits(habits).layers
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    layers = training_behaviour(habits).layers
     restore(changes, nn.functional, "embedding_bag", _embedding_bag, for_everybody=True)
     if layers.softplus_slope_follows_output:
         wrap(changes, nn.functional, "softplus", _softplus)

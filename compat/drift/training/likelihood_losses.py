@@ -10,17 +10,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from compat.diagnostics import warn_user
 from compat.drift.patching import Changes
 from compat.drift.training.calls import meant_by_project, restore
 from compat.drift.training.loss_parts import is_surely_a_number, reduced, reduction_of
 from compat.drift.wrapping import Function, is_eager, is_eager_on_cpu
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import LossHabits, training_habits
-from compat.rules import notify
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import LossBehaviour, training_behaviour
 
 
 def _kl_div(
-    habits: LossHabits,
+    habits: LossBehaviour,
     todays: Function,
     input: Tensor,
     target: Tensor,
@@ -42,7 +42,7 @@ def _kl_div(
     else:
         return divergence(input, target, reduction=reduction)
     if not torch.compiler.is_compiling():
-        notify(
+        warn_user(
             "`kl_div` stretches its input to the shape of the target here, and as on the old torch its gradient is not "
             "that of the loss. Check that the two shapes are what you meant."
         )
@@ -100,8 +100,8 @@ def _multilabel(
     return todays(input, target, weight, *more, **named)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    losses = training_habits(habits).losses
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    losses = training_behaviour(habits).losses
     if losses.kl_div_skips_empty_targets:
         restore(changes, functional, "kl_div", partial(_kl_div, losses), for_everybody=True)  # to replace a NaN
     if losses.poisson_is_never_full:

@@ -17,7 +17,7 @@ from compat.drift.patching import Changes
 from compat.drift.training.calls import restore
 from compat.drift.training.loss_parts import reduced, reduction_of, widened
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 _SMALLEST_SQUARE = 1e-12
 
@@ -117,7 +117,7 @@ def _with_any_margin(todays: Function, self: Any, margin: float = 1.0, *args: An
     self.margin = margin
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     restore(changes, functional, "margin_ranking_loss", _ranking)
     restore(changes, functional, "hinge_embedding_loss", _hinge_embedding)
     restore(changes, functional, "cosine_embedding_loss", _cosine_embedding)

@@ -10,8 +10,8 @@ from typing import Any
 from compat.drift.patching import Changes
 from compat.drift.training.calls import meant_by_project
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _update(todays: Function, self: Any, modules: Any) -> None:
@@ -20,6 +20,6 @@ def _update(todays: Function, self: Any, modules: Any) -> None:
     todays(self, modules)
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    if training_habits(habits).layers.module_dict_sorts:
+def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    if training_behaviour(habits).layers.module_dict_sorts:
         wrap(changes, torch.nn.ModuleDict, "update", _update)

@@ -13,8 +13,8 @@ from torch.optim import Optimizer, swa_utils
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _loading_a_copy(todays: Function, self: Any, state_dict: dict[str, Any]) -> None:
@@ -53,8 +53,8 @@ def _leaving_buffers(todays: Function, self: Any, model: Any) -> None:
         buffer.detach().copy_(value)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    optimizers = training_habits(habits).optimizers
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    optimizers = training_behaviour(habits).optimizers
     changes.add(Optimizer, "__getattr__", _made_on_demand)
     wrap(changes, torch.optim.Adam, "__init__", _with_any_betas)
     if optimizers.loading_copies_state:

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 _NEGLIGIBLE = 1e-17
 _POSITION_OF_TOLERANCE = 4
@@ -75,8 +75,8 @@ def _lbfgs_stopping_sooner(todays: Function, self: Any, *args: Any, **kwargs: An
     todays(self, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    optimizers = training_habits(habits).optimizers
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    optimizers = training_behaviour(habits).optimizers
     for applies, name, old in (
         (optimizers.adam_corrects_epsilon, "adam", _adam_with_corrected_epsilon),
         (optimizers.decay_is_added_to_gradient, "adam", _decaying_in_place),

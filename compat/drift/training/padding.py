@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from compat.drift.patching import Changes
 from compat.drift.training.calls import meant_by_project
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _pad(todays: Function, input: Tensor, pad: Sequence[int], mode: str = "constant", value: Any = None) -> Tensor:
@@ -36,8 +36,8 @@ def _convolution(signature: inspect.Signature, todays: Function, self: Any, *arg
         todays(**{**call, "padding_mode": "zeros"})
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    layers = training_habits(habits).layers
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    layers = training_behaviour(habits).layers
     if layers.circular_padding_needs_an_end:
         wrap(changes, nn.functional, "pad", _pad)
     if layers.convolution_halves_padding:

@@ -9,7 +9,7 @@ from typing import Any
 from torch.optim import lr_scheduler
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 class _LRScheduler(lr_scheduler._LRScheduler, metaclass=ABCMeta):
@@ -20,5 +20,5 @@ class _LRScheduler(lr_scheduler._LRScheduler, metaclass=ABCMeta):
         return issubclass(other, lr_scheduler.LRScheduler) and not issubclass(other, lr_scheduler.ReduceLROnPlateau)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     changes.replace(lr_scheduler, "_LRScheduler", _LRScheduler)

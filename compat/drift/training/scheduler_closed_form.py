@@ -12,8 +12,8 @@ from torch.optim import lr_scheduler
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 _CLOSED = ("StepLR", "MultiStepLR", "ExponentialLR", "CosineAnnealingLR")
 
@@ -50,8 +50,8 @@ def _misreading_milestones(scheduler: Any) -> list[Any]:
     return [rate * scheduler.gamma**passed for rate in scheduler.base_lrs]
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    schedulers = training_habits(habits).schedulers
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    schedulers = training_behaviour(habits).schedulers
     if schedulers.milestones_are_misread:
         changes.replace(lr_scheduler.MultiStepLR, "_get_closed_form_lr", _misreading_milestones)
     if not schedulers.rates_are_closed_form:

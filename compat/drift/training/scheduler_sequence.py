@@ -12,8 +12,8 @@ from torch.optim import lr_scheduler
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _start(
@@ -47,7 +47,7 @@ def _step(todays: Function, self: Any) -> None:
     self._last_lr = part.get_last_lr()
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    if (habit := training_habits(habits).schedulers.sequence_starts) != "todays":
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    if (habit := training_behaviour(habits).schedulers.sequence_starts) != "todays":
         wrap(changes, lr_scheduler.SequentialLR, "__init__", partial(_start, habit))
         wrap(changes, lr_scheduler.SequentialLR, "step", _step)

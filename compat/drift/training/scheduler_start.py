@@ -15,7 +15,7 @@ from weakref import WeakSet
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 _Rule = Callable[[Any, int, Any], Any]  # from a scheduler, a group's number and its rate, the next rate
 
@@ -84,7 +84,7 @@ def _noting(todays: Function, scheduler: Any) -> Any:
     return todays(scheduler)
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     module = torch.optim.lr_scheduler
     rates = _from_base if habits.schedulers_start_from_base else _from_current
     cosine = _resuming_cosine if habits.cosine_resumes_in_closed_form else _cosine

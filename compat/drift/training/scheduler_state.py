@@ -10,8 +10,8 @@ from torch.optim import lr_scheduler
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _lenient_zip(*columns: Iterable[Any], strict: bool = False) -> Iterator[Any]:
@@ -51,11 +51,11 @@ def _with_any_scale(todays: Function, scheduler: Any) -> dict[str, Any]:
         scheduler._scale_fn_custom = scale
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     changes.add(lr_scheduler, "zip", _lenient_zip)
     wrap(changes, lr_scheduler.LRScheduler, "__init__", _counting_steps)
     wrap(changes, lr_scheduler.CyclicLR, "state_dict", _with_any_scale)
-    schedulers = training_habits(habits).schedulers
+    schedulers = training_behaviour(habits).schedulers
     if schedulers.cyclic_resumes_from_momentum:
         wrap(changes, lr_scheduler.CyclicLR, "get_lr", _cyclic_from_momentum)
     plateau = lr_scheduler.ReduceLROnPlateau

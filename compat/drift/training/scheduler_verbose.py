@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 _Method = Callable[..., Any]
 _PLATEAU_POSITION = 4
@@ -58,7 +58,7 @@ def _report(step: int, group: int, rate: float) -> None:
     print(f"Scheduler step {step}: the learning rate of group {group} is now {rate:.4e}")
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     module = torch.optim.lr_scheduler
     changes.add(module.LRScheduler, "verbose", False)
     changes.add(module.LRScheduler, "print_lr", _print_lr)

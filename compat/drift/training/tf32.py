@@ -6,12 +6,12 @@ from functools import partial
 from types import ModuleType
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import training_behaviour
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    layers = training_habits(habits).layers
+def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    layers = training_behaviour(habits).layers
     for backend, todays, old in (
         (torch.backends.cudnn, True, layers.convolves_in_tf32),
         (torch.backends.cuda.matmul, False, layers.multiplies_in_tf32),

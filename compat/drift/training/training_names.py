@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _scaled_dot_product_attention(
@@ -40,7 +40,7 @@ def check_forward_hidden(self: Any, input: Tensor, hx: Tensor, hidden_label: str
         )
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     optimizers = sys.modules["torch.optim.optimizer"]
     for owner, name, value in (
         (nn, "_VF", torch._VF),

@@ -15,8 +15,8 @@ from torch import Tensor, nn
 from compat.drift.patching import Changes
 from compat.drift.rerouting import reroute
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.training_habits import AttentionHabits, training_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torch_training import AttentionBehaviour, training_behaviour
 
 _POSITION_OF_NESTING = 3
 
@@ -53,14 +53,14 @@ def _only_infers(layer: nn.Module, input: Any) -> bool:
     return not (torch.is_grad_enabled() and any(each.requires_grad for each in (input, *layer.parameters())))
 
 
-def _was_fused(habits: AttentionHabits, attention: Any) -> bool:
+def _was_fused(habits: AttentionBehaviour, attention: Any) -> bool:
     if habits.fuses_norm_first and (attention.num_heads % 2 or torch.is_autocast_enabled()):
         return False
     return attention.batch_first and attention._qkv_same_embed_dim
 
 
 def _encoder_layer(
-    habits: AttentionHabits,
+    habits: AttentionBehaviour,
     todays: Function,
     self: Any,
     src: Any,
@@ -82,7 +82,7 @@ def _encoder_layer(
 
 
 def _attention(
-    habits: AttentionHabits,
+    habits: AttentionBehaviour,
     todays: Function,
     self: Any,
     query: Any,
@@ -106,8 +106,8 @@ def _attention(
     return todays(self, query, key, value, key_padding_mask, need_weights, attn_mask, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    attention = training_habits(habits).attention
+def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    attention = training_behaviour(habits).attention
     drops_padding = attention.drops_padding
     if drops_padding == "todays":
         return

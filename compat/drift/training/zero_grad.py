@@ -7,14 +7,14 @@ from typing import Any
 
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _leaving_zeros(todays: Function, self: Any, set_to_none: bool = False) -> None:
     todays(self, set_to_none)
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     if not habits.zero_grad_leaves_zeros:
         return
     for owner in torch.optim.Optimizer, torch.nn.Module:

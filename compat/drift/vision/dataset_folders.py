@@ -12,12 +12,12 @@ from torchvision.datasets import folder
 
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, Overlay, reroute
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import DataHabits, data_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import DataBehaviour, data_behaviour
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = data_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = data_behaviour(habits)
     reroute(changes, folder, "make_dataset", partial(_list_samples, then))
     reroute(changes, folder.DatasetFolder, "__init__", partial(_make_folder, then))
     if then.folders_may_be_empty:
@@ -27,7 +27,7 @@ def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> Non
         changes.replace(folder, "os", Overlay(os, walk=lambda top, followlinks: os.walk(top)))
 
 
-def _list_samples(then: DataHabits, todays: Function, *args: Any, **kwargs: Any) -> list[tuple[str, int]]:
+def _list_samples(then: DataBehaviour, todays: Function, *args: Any, **kwargs: Any) -> list[tuple[str, int]]:
     renamed = {"directory" if name == "dir" else name: value for name, value in kwargs.items()}
     given = inspect.signature(todays).bind(*args, **renamed).arguments
     if then.folders_may_be_empty:
@@ -37,7 +37,7 @@ def _list_samples(then: DataHabits, todays: Function, *args: Any, **kwargs: Any)
     return todays(**given)
 
 
-def _make_folder(then: DataHabits, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+def _make_folder(then: DataBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
     """A subclass's `make_dataset` was called by position, and without `allow_empty`."""
     own = self.make_dataset
     if "allow_empty" not in inspect.signature(own).parameters:

@@ -17,12 +17,12 @@ from torchvision.datasets import mnist, utils
 
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import DataHabits, data_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import DataBehaviour, data_behaviour
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = data_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = data_behaviour(habits)
     _add_helpers(changes)
     reroute(changes, datasets.MNIST, "download", partial(_download_digits, then))
     reroute(changes, datasets.ImageNet, "__init__", _make_imagenet)
@@ -69,7 +69,7 @@ def _download_extract(url: str, root: str, filename: str, md5: str | None) -> No
     utils.download_and_extract_archive(url, root, filename=filename, md5=md5)
 
 
-def _download_digits(then: DataHabits, todays: Function, self: Any) -> None:
+def _download_digits(then: DataBehaviour, todays: Function, self: Any) -> None:
     """`urls`, and later `resources`, held whole addresses, and many projects set them to reach a mirror."""
     files = self.resources if isinstance(self.urls, _TodaysUrls) else [(url, None) for url in self.urls]
     if all("://" in url for url, _ in files) and not self._check_exists():
@@ -131,7 +131,7 @@ def _load_fold(_: Function, self: Any, folds: int | None) -> None:
         self.data, self.labels = self.data[chosen], self.labels[chosen]
 
 
-def _make_celeba(then: DataHabits, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+def _make_celeba(then: DataBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
     todays(self, *args, **kwargs)
     if then.celeba_lists_every_file:
         self.filename = self._load_csv("list_eval_partition.txt").index

@@ -25,8 +25,8 @@ from torchvision.models.detection import (
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute, set_default
 from compat.drift.vision.building import keep_old_keys, only_default_weights, relist
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import DetectionHabits, detection_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import DetectionBehaviour, detection_behaviour
 
 _TWO_STAGE = (faster_rcnn, mask_rcnn, keypoint_rcnn)
 
@@ -38,8 +38,8 @@ class RectifiedConv2d(nn.Conv2d):
         return self._conv_forward(input, self.weight, self.bias).relu()
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = detection_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = detection_behaviour(habits)
     change = partial(reroute, changes, only_adds=True)  # all of this is done before TorchScript sees the model
     if then.frozen_norm_has_no_eps:
         set_default(changes, ops.FrozenBatchNorm2d.__init__, "eps", 0.0)
@@ -78,7 +78,7 @@ def _trained_stages_of_ssd(todays: Function, is_trained: bool, asked: int | None
     return max(todays(is_trained, asked, most, most) - 1, 0)
 
 
-def _extractor(then: DetectionHabits, todays: Function, backbone: Any, *args: Any, **kwargs: Any) -> nn.Module:
+def _extractor(then: DetectionBehaviour, todays: Function, backbone: Any, *args: Any, **kwargs: Any) -> nn.Module:
     made = todays(backbone, *args, **kwargs)
     if then.never_trains_first_norm:
         backbone.bn1.requires_grad_(False)
@@ -97,7 +97,7 @@ def _has_norms(module: nn.Module) -> bool:
     return any(len(block) > 1 and not isinstance(block[1], nn.ReLU) for block in blocks)
 
 
-def _make_pyramid(then: DetectionHabits, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+def _make_pyramid(then: DetectionBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
     with only_default_weights(ops.FeaturePyramidNetwork) if then.pyramid_keeps_default_weights else nullcontext():
         todays(self, *args, **kwargs)
     if not _has_norms(self):

@@ -12,15 +12,15 @@ from torch import Tensor
 from torch.nn import functional
 from torchvision.models.detection import retinanet, roi_heads, rpn, transform
 
+from compat.diagnostics import warn_difference
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, Overlay, reroute, supplant
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import DetectionHabits, detection_habits
-from compat.rules import warn_difference
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import DetectionBehaviour, detection_behaviour
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = detection_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = detection_behaviour(habits)
     preparing = transform.GeneralizedRCNNTransform
     if then.scales_in_float32 or then.masks_take_unrounded_scale:
         # Scripted, today's scales in float32 too.
@@ -39,7 +39,7 @@ def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> Non
 
 
 def _resize(
-    then: DetectionHabits,
+    then: DetectionBehaviour,
     todays: Function,
     image: Tensor,
     self_min_size: float,

@@ -12,19 +12,19 @@ from torchvision import utils
 
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import DataHabits, data_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import DataBehaviour, data_behaviour
 
 _GRID_OPTIONS = ("nrow", "padding", "normalize", "range", "scale_each", "pad_value", "format")
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = data_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = data_behaviour(habits)
     reroute(changes, utils, "make_grid", partial(_make_grid, then), only_adds=True)
     reroute(changes, utils, "save_image", partial(_save_image, then), only_adds=True)
 
 
-def _make_grid(then: DataHabits, todays: Function, *args: Any, **kwargs: Any) -> torch.Tensor:
+def _make_grid(then: DataBehaviour, todays: Function, *args: Any, **kwargs: Any) -> torch.Tensor:
     if (bounds := kwargs.pop("range", None)) is not None and not then.grid_ignores_range:
         kwargs["value_range"] = bounds
     given = inspect.signature(todays).bind(*args, **kwargs).arguments
@@ -41,7 +41,7 @@ def _normalised(image: torch.Tensor, bounds: tuple[float, float] | None) -> torc
     return (image.clamp(low, high) - low) / (high - low + 1e-5)
 
 
-def _save_image(then: DataHabits, todays: Function, *args: Any, **kwargs: Any) -> None:
+def _save_image(then: DataBehaviour, todays: Function, *args: Any, **kwargs: Any) -> None:
     if then.save_image_takes_grid_options:
         args, kwargs = args[:2], dict(zip(_GRID_OPTIONS, args[2:], strict=False)) | kwargs
     todays(*args, **{"fp" if name == "filename" else name: value for name, value in kwargs.items()})

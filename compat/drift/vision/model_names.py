@@ -16,8 +16,8 @@ from torchvision.models._utils import _make_divisible
 
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import model_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import model_behaviour
 
 # `from torchvision.models import googlenet` gives the function of that name.
 GOOGLENET, QUANTIZED_GOOGLENET = (sys.modules[f"{each.__name__}.googlenet"] for each in (models, quantization))
@@ -55,7 +55,7 @@ class _NewEmptyTensorOp:
         return x.reshape(shape) if x.numel() == math.prod(shape) == 0 else x.new_empty(shape)
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     def add(owners: list[Any], **names: Any) -> None:
         for owner in owners:
             for name, value in names.items():
@@ -85,7 +85,7 @@ def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> Non
     add([ops.misc], Conv2d=nn.Conv2d, ConvTranspose2d=nn.ConvTranspose2d, BatchNorm2d=nn.BatchNorm2d)
     reroute(changes, ops.FrozenBatchNorm2d, "__init__", _make_frozen_norm, only_adds=True)
 
-    always_draws = model_habits(habits).inception_always_draws
+    always_draws = model_behaviour(habits).inception_always_draws
     for module in models.inception, quantization.inception, GOOGLENET, QUANTIZED_GOOGLENET:
         keeps_init = always_draws and module.__name__.endswith("inception")
         reroute(changes, module, "_ovewrite_named_param", partial(_override, keeps_init), only_adds=True)

@@ -15,8 +15,8 @@ from torchvision.models import WeightsEnum, detection, quantization, segmentatio
 
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, names_in, reroute
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import model_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import model_behaviour
 
 _FIRST_MNASNET = "https://download.pytorch.org/models/mnasnet0.5_top1_67.592-7c6cb539b9.pth"
 _TABLE_NAMES = {"mnasnet": "_MODEL_URLS", "convnext": "_MODELS_URLS"}
@@ -33,8 +33,8 @@ _BUILDERS = {
 Entry = tuple[ModuleType, str, str]  # a module, the name of its table, and a key
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = model_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = model_behaviour(habits)
     entries = dict(_entry(kind) for kind in WeightsEnum.__subclasses__() if _had_a_table(kind))
     for weights, (module, table, key) in entries.items():
         changes.add(module, table, {})

@@ -16,14 +16,14 @@ from torchvision import models
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute, set_default
 from compat.drift.vision.building import keep_old_keys, only_default_weights, relist
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import ModelHabits, model_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import ModelBehaviour, model_behaviour
 
 _FEED_FORWARD = ("linear_1", "act", "dropout_1", "linear_2", "dropout_2")
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = model_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = model_behaviour(habits)
     construct = partial(reroute, changes, name="__init__", only_adds=True)
     if then.initialises_in_a_method:  # which subclasses call again, or override
         for kind in models.VGG, models.MNASNet, models.video.resnet.VideoResNet:
@@ -50,7 +50,7 @@ def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> Non
         reroute(changes, models.swin_transformer, "shifted_window_attention", _attend, only_adds=True)
 
 
-def _as_method(function: Function, then: ModelHabits) -> Function:
+def _as_method(function: Function, then: ModelBehaviour) -> Function:
     return lambda self: function(then, self)
 
 
@@ -69,7 +69,7 @@ def _make_and_initialise(kind: type, todays: Function, self: Any, *args: Any, **
     self._initialize_weights()
 
 
-def _initialise(then: ModelHabits, model: nn.Module) -> None:
+def _initialise(then: ModelBehaviour, model: nn.Module) -> None:
     dense = partial(nn.init.normal_, std=0.01)
     if isinstance(model, models.MNASNet) and then.mnasnet_is_first_version:
         dense, model._version = partial(nn.init.normal_, mean=0.01), 1
@@ -89,7 +89,7 @@ def _initialise(then: ModelHabits, model: nn.Module) -> None:
                     nn.init.zeros_(layer.bias)
 
 
-def _initialise_googlenet(then: ModelHabits, model: nn.Module) -> None:
+def _initialise_googlenet(then: ModelBehaviour, model: nn.Module) -> None:
     if then.inception_draws_from_numpy:
         _draw_from_numpy(0.01, model)
     else:

@@ -12,8 +12,8 @@ from compat.drift.callers import called_by_project
 from compat.drift.notices import Notice
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import pillow_habits, pillow_habits_of
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import pillow_behaviour, pillow_behaviour_of
 
 _OTHER_EDGES = Notice(
     "The installed Pillow draws the edge of this shape a pixel away from where the project's Pillow did, here and "
@@ -21,9 +21,9 @@ _OTHER_EDGES = Notice(
 )
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     """`PIL.Image` is a target only so that the notice is made before workers are forked."""
-    then, now = pillow_habits(habits), pillow_habits_of(PIL.__version__)
+    then, now = pillow_behaviour(habits), pillow_behaviour_of(PIL.__version__)
     if module.__name__ == "PIL.ImageFont":
         _restore_fonts(module, changes)
         if then.default_font_is_a_bitmap and hasattr(module, "load_default_imagefont"):

@@ -15,8 +15,8 @@ from compat.drift.callers import called_by_project
 from compat.drift.notices import Notice
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import JPEGLIB, pillow_habits, pillow_habits_of
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import JPEGLIB, pillow_behaviour, pillow_behaviour_of
 
 _DIFFERS = "Pillow before 9.0 decoded JPEG files like this one in another way than later ones do, so pixels differ."
 _NO_DECODER = Notice(
@@ -32,8 +32,8 @@ _COLOUR_SPACES = {"L": 1, "RGB": 2, "YCbCr": 3, "CMYK": 4}  # libjpeg's number f
 _END_OF_IMAGE = b"\xff\xd9"
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then, now = pillow_habits(habits).decodes_with_libjpeg, pillow_habits_of(PIL.__version__).decodes_with_libjpeg
+def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then, now = pillow_behaviour(habits).decodes_with_libjpeg, pillow_behaviour_of(PIL.__version__).decodes_with_libjpeg
     if then == now:
         return
     if module.__name__ == "PIL.JpegImagePlugin":

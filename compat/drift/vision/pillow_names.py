@@ -7,10 +7,10 @@ from types import ModuleType
 import PIL
 
 from compat.drift.patching import Changes
-from compat.releases.torch_habits import TorchHabits
+from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     if module.__name__ == "PIL.ImageMath":
         changes.add(module, "eval", getattr(module, "unsafe_eval", None))
         return

@@ -12,18 +12,18 @@ from PIL import Image
 from compat.drift.notices import Notice
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import PillowHabits, pillow_habits, pillow_habits_of
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import PillowBehaviour, pillow_behaviour, pillow_behaviour_of
 
-_INSTALLED = pillow_habits_of(PIL.__version__)
+_INSTALLED = pillow_behaviour_of(PIL.__version__)
 _OTHER_DITHER = Notice(
     "Pillow before 9.1 dithered colours to a palette in another way than today's does, so some pixels get another "
     "index. To get the old ones, convert the files once with the old Pillow."
 )
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = pillow_habits(habits)
+def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = pillow_behaviour(habits)
     if module is Image:
         reroute(changes, Image, "fromarray", _fromarray)
         reroute(changes, Image.Image, "convert", partial(_convert, then))
@@ -52,7 +52,7 @@ def _fromarray(todays: Function, obj: Any, mode: str | None = None) -> Image.Ima
 
 
 def _convert(
-    then: PillowHabits, todays: Function, self: Image.Image, mode: str | None = None, *args: Any, **kwargs: Any
+    then: PillowBehaviour, todays: Function, self: Image.Image, mode: str | None = None, *args: Any, **kwargs: Any
 ) -> Image.Image:
     if self.mode == "P" and then.empty_palette_is_gray and not self.getpalette():
         self = self.copy()  # a mask that was made from an array, which would turn black

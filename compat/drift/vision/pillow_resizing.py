@@ -13,8 +13,8 @@ from PIL import Image
 from compat.drift.notices import Notice
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute, set_default, supplant
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import PillowHabits, pillow_habits, pillow_habits_of
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import PillowBehaviour, pillow_behaviour, pillow_behaviour_of
 
 _FILTERS: Any = getattr(Image, "Resampling", Image)  # on Python 3.10, Pillow may be older than that class
 _NEAREST = _FILTERS.NEAREST
@@ -25,8 +25,8 @@ _OTHER_BOXES = Notice(
 )
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = pillow_habits(habits)
+def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = pillow_behaviour(habits)
     if module is not Image:
         _restore_operations(module, changes, then)
         return
@@ -38,8 +38,8 @@ def apply(module: ModuleType, changes: Changes, habits: TorchHabits) -> None:
         reroute(changes, Image.Image, "thumbnail", partial(_thumbnail, then))
 
 
-def _restore_operations(operations: ModuleType, changes: Changes, then: PillowHabits) -> None:
-    if then.padding_is_truncated or pillow_habits_of(PIL.__version__).padding_is_truncated:
+def _restore_operations(operations: ModuleType, changes: Changes, then: PillowBehaviour) -> None:
+    if then.padding_is_truncated or pillow_behaviour_of(PIL.__version__).padding_is_truncated:
         whole = int if then.padding_is_truncated else round
         supplant(changes, operations, "contain", partial(_contain, whole))
         supplant(changes, operations, "pad", partial(_pad, whole))
@@ -49,7 +49,7 @@ def _restore_operations(operations: ModuleType, changes: Changes, then: PillowHa
 
 
 def _resize(
-    then: PillowHabits,
+    then: PillowBehaviour,
     todays: Function,
     self: Image.Image,
     size: Any,
@@ -103,7 +103,7 @@ def _transform(todays: Function, self: Image.Image, *args: Any, **kwargs: Any) -
 
 
 def _thumbnail(
-    then: PillowHabits,
+    then: PillowBehaviour,
     _: Function,
     self: Image.Image,
     size: Any,
@@ -125,7 +125,7 @@ def _thumbnail(
     self._size, self.readonly = (width, height), 0
 
 
-def _thumbnail_size(then: PillowHabits, width: int, height: int, bounds: Any) -> tuple[int, int]:
+def _thumbnail_size(then: PillowBehaviour, width: int, height: int, bounds: Any) -> tuple[int, int]:
     if then.thumbnail != "closest":
         whole: Function = int if then.thumbnail == "truncated" else round
         if width > bounds[0]:

@@ -14,8 +14,8 @@ from compat.drift.notices import Notice
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
 from compat.drift.wrapping import is_eager_on_cpu
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import DetectionHabits, detection_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import DetectionBehaviour, detection_behaviour
 
 _OTHER_BOXES = Notice(
     "nms met overlapping boxes with equal scores. Today's keeps the first of them, and torchvision before 0.12 kept "
@@ -23,15 +23,15 @@ _OTHER_BOXES = Notice(
 )
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = detection_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = detection_behaviour(habits)
     if then.nms_orders_ties_otherwise:
         reroute(changes, ops.boxes, "nms", partial(_nms, then), only_adds=True)
         changes.replace(ops, "nms", ops.boxes.nms)
         _OTHER_BOXES.renew_on_undo(changes)
 
 
-def _nms(then: DetectionHabits, todays: Function, boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
+def _nms(then: DetectionBehaviour, todays: Function, boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
     if not is_eager_on_cpu(scores):
         return todays(boxes, scores, iou_threshold)
     if then.nms_drops_at_threshold:

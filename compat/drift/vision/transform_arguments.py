@@ -16,8 +16,8 @@ from torchvision.transforms import InterpolationMode, _presets, functional
 
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute, set_default
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import TransformHabits, transform_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import TransformBehaviour, transform_behaviour
 
 _INTERPOLATING = ("Resize", "RandomResizedCrop", "RandomPerspective", "RandomRotation", "RandomAffine")
 _RENAMED = {"resample": "interpolation", "fillcolor": "fill"}
@@ -33,8 +33,8 @@ _ADDED_ATTRIBUTES: dict[str, dict[str, Any]] = {
 }
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = transform_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = transform_behaviour(habits)
     add = partial(reroute, changes, only_adds=True)
     if not then.antialiases_tensors:
         kinds = transforms.Resize, transforms.RandomResizedCrop, _presets.ImageClassification
@@ -112,19 +112,19 @@ def _with_old_spellings(todays: Function, img: Any, *args: Any, **kwargs: Any) -
     return todays(img, *map(_plain, args), **{name: _plain(value) for name, value in _renamed(kwargs).items()})
 
 
-def _affine(then: TransformHabits, todays: Function, img: Any, *args: Any, **kwargs: Any) -> Any:
+def _affine(then: TransformBehaviour, todays: Function, img: Any, *args: Any, **kwargs: Any) -> Any:
     if then.affine_takes_fillcolor_seventh:
         args, kwargs = args[:4], _by_name(args, "resample", "fillcolor", "center") | kwargs
     return _with_old_spellings(todays, img, *args, **kwargs)
 
 
-def _make_interpolating(then: TransformHabits, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+def _make_interpolating(then: TransformBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
     _with_old_spellings(todays, self, *args, **kwargs)
     if then.interpolation_is_a_number and isinstance(self.interpolation, InterpolationMode):
         self.interpolation = int(functional.pil_modes_mapping[self.interpolation])
 
 
-def _make_affine(then: TransformHabits, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+def _make_affine(then: TransformBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
     if then.affine_takes_fillcolor_seventh:
         args, kwargs = args[:4], _by_name(args, "fillcolor", "resample", "center") | kwargs
     todays(self, *args, **kwargs)

@@ -11,12 +11,12 @@ from torchvision.transforms import _functional_tensor, autoaugment, functional
 
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute, supplant
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import transform_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import transform_behaviour
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = transform_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = transform_behaviour(habits)
     # These differ only for what TorchScript cannot be given: arrays and Pillow's images.
     for holds, name, replacement in (
         (then.to_tensor_gives_float32, "to_tensor", _to_tensor),

@@ -17,16 +17,16 @@ from torchvision.transforms import functional
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute, supplant, warn_of_scripting
 from compat.drift.vision.transform_arguments import with_todays_interpolation
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import transform_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import transform_behaviour
 
 Range = Sequence[float]
 _ATTEMPTS = 10
 _JITTERED = ("brightness", "contrast", "saturation", "hue")
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = transform_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = transform_behaviour(habits)
     methods: dict[str, Function] = {}
     if then.python_draws_flips:
         methods["RandomHorizontalFlip.forward"] = lambda self, img: functional.hflip(img) if _happens(self) else img

@@ -15,14 +15,14 @@ from torchvision.transforms import InterpolationMode, _functional_tensor, autoau
 
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute, supplant
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import TransformHabits, transform_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import TransformBehaviour, transform_behaviour
 
 _NEAREST, _BICUBIC = InterpolationMode.NEAREST, InterpolationMode.BICUBIC
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
-    then = transform_habits(habits)
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+    then = transform_behaviour(habits)
     reroute(changes, functional, "resize", partial(_resize, then), only_adds=not then.resize_truncates)
     reroute(changes, functional, "pad", partial(_pad, then), only_adds=True)  # TorchScript has no Pillow images
     for name, warp in ("rotate", _rotate), ("affine", _affine):
@@ -41,7 +41,7 @@ def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> Non
         reroute(changes, autoaugment, "_apply_op", _augment)
 
 
-def _resize(then: TransformHabits, todays: Function, img: Any, size: Any, *args: Any, **kwargs: Any) -> Any:
+def _resize(then: TransformBehaviour, todays: Function, img: Any, size: Any, *args: Any, **kwargs: Any) -> Any:
     short_side = size if isinstance(size, int) else size[0] if len(size) == 1 else None
     if then.resize_stops_at_short_side and short_side == min(functional.get_image_size(img)):
         return img
@@ -56,7 +56,7 @@ def _resize(then: TransformHabits, todays: Function, img: Any, size: Any, *args:
     return resized
 
 
-def _center_crop(then: TransformHabits, img: Any, output_size: Any) -> Any:
+def _center_crop(then: TransformBehaviour, img: Any, output_size: Any) -> Any:
     sides = [int(output_size)] if isinstance(output_size, Number) else list(output_size)  # type: ignore[call-overload]
     rows, columns = sides * 2 if len(sides) == 1 else sides
     width, height = functional.get_image_size(img)
@@ -79,18 +79,18 @@ def _colour(img: Any, fill: Any, *, packed: bool = False) -> Any:
 
 
 def _pad(
-    then: TransformHabits, todays: Function, img: Any, padding: Any, fill: Any = 0, padding_mode: str = "constant"
+    then: TransformBehaviour, todays: Function, img: Any, padding: Any, fill: Any = 0, padding_mode: str = "constant"
 ) -> Any:
     return todays(img, padding, _colour(img, fill, packed=then.pad_packs_colours), padding_mode)
 
 
-def _fill_of_warp(then: TransformHabits, img: Any, fill: Any, *, packed: bool = False) -> Any:
+def _fill_of_warp(then: TransformBehaviour, img: Any, fill: Any, *, packed: bool = False) -> Any:
     is_ignored = then.warps_ignore_fill_of_tensors and isinstance(img, torch.Tensor)
     return None if is_ignored else _colour(img, fill, packed=packed)
 
 
 def _rotate(
-    then: TransformHabits,
+    then: TransformBehaviour,
     todays: Function,
     img: Any,
     angle: float,
@@ -105,7 +105,7 @@ def _rotate(
 
 
 def _affine(
-    then: TransformHabits,
+    then: TransformBehaviour,
     todays: Function,
     img: Any,
     angle: float,

@@ -15,8 +15,8 @@ from torchvision.datasets import video_utils
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
 from compat.drift.vision import video_files
-from compat.releases.torch_habits import TorchHabits
-from compat.releases.vision_habits import data_habits
+from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.torchvision import data_behaviour
 
 
 class Kinetics400(datasets.Kinetics):  # type: ignore[misc]
@@ -40,12 +40,12 @@ class Kinetics400(datasets.Kinetics):  # type: ignore[misc]
         )
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchHabits) -> None:
+def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
     for module in datasets, datasets.kinetics:
         changes.add(module, "Kinetics400", Kinetics400)
     if "torchvision.io.video" in sys.modules:  # this torchvision still has them
         return
-    read = partial(video_files.read_video, data_habits(habits))
+    read = partial(video_files.read_video, data_behaviour(habits))
     functions = {"read_video": read, "read_video_timestamps": video_files.read_video_timestamps}
     functions["write_video"] = video_files.write_video
     changes.add_module("torchvision.io.video", **functions)

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from compat.errors import refusal
-from compat.releases.vision_habits import DataHabits
-from compat.rules import notify
+from compat.diagnostics import warn_user
+from compat.errors import user_error
+from compat.releases.libraries.torchvision import DataBehaviour
 
 _REORDERED = 5  # how many frames a decoder may hand over out of order
 Span = tuple[Any, Any]  # a first and a last time, in a stream's own units
@@ -24,12 +24,12 @@ def _av() -> Any:
     try:
         import av
     except ImportError:
-        raise refusal(ImportError("torchvision's video functions need PyAV. Run `pip install av`.")) from None
+        raise user_error(ImportError("torchvision's video functions need PyAV. Run `pip install av`.")) from None
     return av
 
 
 def read_video(
-    then: DataHabits,
+    then: DataBehaviour,
     filename: Any,
     start_pts: Any = 0,
     end_pts: Any = None,
@@ -106,7 +106,7 @@ def _opened(filename: Any) -> Iterator[Any]:
     try:
         container = av.open(os.fspath(filename) if isinstance(filename, os.PathLike) else filename)
     except av.error.FFmpegError as error:
-        notify(f"{filename} could not be opened, so it counts as a video without frames: {error}")
+        warn_user(f"{filename} could not be opened, so it counts as a video without frames: {error}")
         return
     with container:
         yield container
@@ -116,7 +116,7 @@ def _decoded(container: Any, stream: Any) -> Iterator[Any]:
     try:
         yield from container.decode(stream)
     except _av().error.FFmpegError as error:
-        notify(f"{container.name} is damaged, so only the frames before the damage are read: {error}")
+        warn_user(f"{container.name} is damaged, so only the frames before the damage are read: {error}")
 
 
 def _span(stream: Any, start: Any, end: Any, unit: Fraction | None) -> Span:

@@ -34,7 +34,7 @@ def _install() -> None:
             _load(spec)
     install = importlib.import_module("compat.launch.install")
     install.switch_to(install.Settings(**json.loads(settings)))
-    importlib.import_module("compat.launch.namesakes").offer_our_name()
+    importlib.import_module("compat.launch.name_clashes").offer_our_name()
 
 
 try:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from compat.errors import MisconfigurationException, refusal
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.callbacks.base import Callback
 from compat.releases import active_release
-from compat.releases.callback_habits import callback_habits
 
 
 class GradientAccumulationScheduler(Callback):
@@ -18,7 +17,7 @@ class GradientAccumulationScheduler(Callback):
         first = active_release().first_accumulation_epoch
         if not scheduling or not all(isinstance(part, int) for pair in scheduling.items() for part in pair):
             message = f"An accumulation schedule maps epochs to counts, all integers; got {scheduling!r}."
-            raise _mistake(TypeError, message) if scheduling else refusal(TypeError(message))
+            raise _mistake(TypeError, message) if scheduling else user_error(TypeError(message))
         if min(scheduling) < first:
             raise _mistake(IndexError, f"The epochs of an accumulation schedule count from {first} in this release.")
         if min(scheduling.values()) < 1:
@@ -37,14 +36,14 @@ class GradientAccumulationScheduler(Callback):
         trainer.accumulate_grad_batches = self.get_accumulate_grad_batches(epoch)
 
     def on_epoch_start(self, trainer: Any, pl_module: Any) -> None:
-        if callback_habits(active_release()).accumulation_is_set_at == "on_epoch_start":
+        if active_release().accumulation_is_set_at == "on_epoch_start":
             self.on_epoch_begin(trainer.current_epoch, trainer)
 
     def on_train_epoch_start(self, trainer: Any, pl_module: Any = None) -> None:
-        if callback_habits(active_release()).accumulation_is_set_at == "on_train_epoch_start":
+        if active_release().accumulation_is_set_at == "on_train_epoch_start":
             self.on_epoch_begin(trainer.current_epoch, trainer)
 
 
 def _mistake(kind: type[Exception], message: str) -> Exception:
-    is_later = callback_habits(active_release()).bad_schedule_is_misconfiguration
-    return MisconfigurationException(message) if is_later else refusal(kind(message))
+    is_later = active_release().bad_schedule_is_misconfiguration
+    return MisconfigurationException(message) if is_later else user_error(kind(message))

@@ -6,7 +6,6 @@ from typing import Any
 
 from compat.legacy.callbacks.state import Stateful
 from compat.releases import active_release
-from compat.releases.callback_habits import callback_habits
 
 
 def methods_of(modern: type, base: type = Stateful) -> Any:
@@ -22,9 +21,9 @@ class PreparesModule:
         raise NotImplementedError
 
     def on_before_accelerator_backend_setup(self, trainer: Any, pl_module: Any) -> None:
-        if callback_habits(active_release()).prepares_module_at == "on_before_accelerator_backend_setup":
+        if active_release().prepares_module_at == "on_before_accelerator_backend_setup":
             self._prepare(trainer, pl_module)
 
     def setup(self, trainer: Any, pl_module: Any, stage: str | None = None) -> None:
-        if callback_habits(active_release()).prepares_module_at == "setup":
+        if active_release().prepares_module_at == "setup":
             self._prepare(trainer, pl_module)

@@ -7,17 +7,16 @@ from typing import Any
 import torch
 from lightning.pytorch.accelerators.cpu import get_cpu_stats
 
+from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.base import Callback
 from compat.legacy.callbacks.rows import row_is_due
 from compat.releases import active_release
-from compat.releases.callback_habits import callback_habits
-from compat.rules import notify
 
 
 def _reporting(hook: str) -> Any:
     def report(self: DeviceStatsMonitor, trainer: Any, *_: Any, **__: Any) -> None:
-        if hook.startswith("on_train") or callback_habits(active_release()).device_stats_cover_evaluation:
+        if hook.startswith("on_train") or active_release().device_stats_cover_evaluation:
             self._report(trainer, hook)
 
     return report
@@ -42,7 +41,7 @@ class DeviceStatsMonitor(Callback):
 
     def _report(self, trainer: Any, hook: str) -> None:
         readings = self._readings(trainer.root_device) if row_is_due(trainer) else {}
-        template = callback_habits(active_release()).device_stats_name
+        template = active_release().device_stats_name
         for logger in trainer.loggers if readings else ():
             parts = {"callback": type(self).__qualname__, "separator": getattr(logger, "group_separator", "/")}
             row = {template.format(hook=hook, name=name, **parts): value for name, value in readings.items()}
@@ -51,11 +50,11 @@ class DeviceStatsMonitor(Callback):
     def _readings(self, device: torch.device) -> dict[str, Any]:
         on_gpu = device.type == "cuda"
         readings = dict(torch.cuda.memory_stats(device)) if on_gpu else {}
-        by_default = not on_gpu and callback_habits(active_release()).device_stats_cover_cpu
+        by_default = not on_gpu and active_release().device_stats_cover_cpu
         if by_default if self._cpu_stats is None else self._cpu_stats:
             try:
                 readings |= get_cpu_stats()
             except ModuleNotFoundError:
-                notify("DeviceStatsMonitor reads the CPU's load with psutil, so it logs none: pip install psutil")
+                warn_user("DeviceStatsMonitor reads the CPU's load with psutil, so it logs none: pip install psutil")
                 self._cpu_stats = False
         return readings

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from compat.diagnostics import warn_user
 from compat.legacy import summary
 from compat.legacy.callbacks.base import Callback
 from compat.legacy.callbacks.progress import ProgressBar
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
-from compat.rules import notify
 
 
 class ModelSummary(Callback):
@@ -26,7 +25,7 @@ class ModelSummary(Callback):
         self._show_in("on_pretrain_routine_start", trainer, pl_module)
 
     def _show_in(self, hook: str, trainer: Any, module: Any) -> None:
-        if self._max_depth and hook == toolbox_of(active_release()).summary_callback_hook:
+        if self._max_depth and hook == active_release().summary_callback_hook:
             table = summary.ModelSummary(module, max_depth=self._max_depth)  # on each rank: it runs the example
             if trainer.is_global_zero:
                 self.summarize(table._get_summary_data(), *table._totals())
@@ -51,4 +50,4 @@ class RichProgressBar(ProgressBar):
     ) -> None:
         super().__init__(refresh_rate if refresh_rate_per_second is None else min(refresh_rate_per_second, 1))
         if any(looks) or any(named.values()):
-            notify("RichProgressBar is drawn as the plain bar, so its theme and other options have no effect.")
+            warn_user("RichProgressBar is drawn as the plain bar, so its theme and other options have no effect.")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from compat.errors import refusal
+from compat.diagnostics import warn_difference
+from compat.errors import user_error
 from compat.legacy.callbacks.base import Callback
 from compat.releases import active_release
-from compat.rules import warn_difference
 
 
 class Finder(Callback):
@@ -17,7 +17,7 @@ class Finder(Callback):
 
     def _checked(self, mode: str) -> str:
         if mode.lower() not in self.SUPPORTED_MODES:
-            raise refusal(ValueError(f"mode is {mode!r}. Give {' or '.join(map(repr, self.SUPPORTED_MODES))}."))
+            raise user_error(ValueError(f"mode is {mode!r}. Give {' or '.join(map(repr, self.SUPPORTED_MODES))}."))
         return mode.lower()
 
 

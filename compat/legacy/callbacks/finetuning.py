@@ -12,7 +12,6 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.borrowing import PreparesModule, methods_of
 from compat.releases import active_release
-from compat.releases.callback_habits import callback_habits
 
 _Modern = methods_of(modern.BaseFinetuning)
 
@@ -34,7 +33,7 @@ class BaseFinetuning(PreparesModule, _Modern):  # type: ignore[misc, valid-type]
 
     def on_load_checkpoint(self, *positional: Any, **named: Any) -> None:
         super().on_load_checkpoint(*positional, **named)
-        if len(positional) == 3 and callback_habits(active_release()).finetuning_resumes_after_start:
+        if len(positional) == 3 and active_release().finetuning_resumes_after_start:
             _Modern.on_fit_start(self, *positional[:2])
 
     def on_train_epoch_start(self, trainer: Any, pl_module: Any) -> None:
@@ -50,7 +49,7 @@ class BaseFinetuning(PreparesModule, _Modern):  # type: ignore[misc, valid-type]
     @staticmethod
     def flatten_modules(modules: Any) -> list[nn.Module]:
         layers = modern.BaseFinetuning.flatten_modules(modules)
-        skips_parents = callback_habits(active_release()).finetuning_skips_parents
+        skips_parents = active_release().finetuning_skips_parents
         return [layer for layer in layers if not (skips_parents and list(layer.children()))]
 
     @staticmethod
@@ -80,7 +79,7 @@ class BaseFinetuning(PreparesModule, _Modern):  # type: ignore[misc, valid-type]
 
 
 def _set_trainable(layer: nn.Module, is_trainable: bool) -> None:
-    if isinstance(layer, _BatchNorm) and callback_habits(active_release()).finetuning_freezes_statistics:
+    if isinstance(layer, _BatchNorm) and active_release().finetuning_freezes_statistics:
         layer.track_running_stats = is_trainable
     for parameter in layer.parameters(recurse=False):
         parameter.requires_grad = is_trainable

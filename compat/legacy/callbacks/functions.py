@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.callbacks.base import Callback
 from compat.releases import active_release
 
@@ -16,5 +16,7 @@ class LambdaCallback(Callback):
     def __init__(self, **hooks: Callable[..., Any] | None) -> None:
         release = active_release()
         if unknown := sorted(hooks.keys() - {*release.callback_hooks, "on_save_checkpoint", "on_load_checkpoint"}):
-            raise refusal(TypeError(f"LambdaCallback got {', '.join(unknown)}: no hook of release {release.version}."))
+            raise user_error(
+                TypeError(f"LambdaCallback got {', '.join(unknown)}: no hook of release {release.version}.")
+            )
         vars(self).update({name: hook for name, hook in hooks.items() if hook is not None})

@@ -5,15 +5,13 @@ from __future__ import annotations
 import time
 from typing import Any
 
+from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException
 from compat.launch.install import current_settings
 from compat.legacy.callbacks.base import Callback
 from compat.legacy.utilities.distributed import rank_zero_only
 from compat.legacy.utilities.memory import nvidia_smi, query_gpus
 from compat.releases import active_release
-from compat.releases.callback_habits import callback_habits
-from compat.releases.toolbox import toolbox_of
-from compat.rules import notify
 
 __all__ = ["GPUStatsMonitor", "GpuUsageLogger"]
 
@@ -46,17 +44,17 @@ class GPUStatsMonitor(Callback):
         self._cooling: _Units = {"fan.speed": "%"} if fan_speed else {}
         if temperature:
             self._cooling |= dict.fromkeys(("temperature.gpu", "temperature.memory"), "°C")
-        self._field_name = callback_habits(active_release()).gpu_field_name
+        self._field_name = active_release().gpu_field_name
         self._is_timed = {"intra": intra_step_time, "inter": inter_step_time}
         self._last_edge: float | None = None  # when a batch last started or ended
-        self._follows_row_interval = toolbox_of(active_release()).gpu_stats_follow_row_interval
+        self._follows_row_interval = active_release().gpu_stats_follow_row_interval
 
     def on_train_start(self, trainer: Any, pl_module: Any) -> None:
         name = type(self).__name__
         if not trainer.logger:
             raise MisconfigurationException(f"{name} has nowhere to write. Give the Trainer a logger.")
         if self._is_kept_on_cpu:
-            notify(f"{name} logs no readings of GPUs under --accelerator cpu.")
+            warn_user(f"{name} logs no readings of GPUs under --accelerator cpu.")
         elif not (trainer.on_gpu or self._reads_every_gpu):
             raise MisconfigurationException(f"{name} watches the run's GPUs, and this run has none. Set `gpus`.")
 
@@ -99,7 +97,7 @@ class GpuUsageLogger(GPUStatsMonitor):
 
     def __init__(self, *args: bool, **kwargs: bool) -> None:
         super().__init__(*args, **{name.replace("utilisation", "utilization"): on for name, on in kwargs.items()})
-        if toolbox_of(active_release()).gpu_usage_logger_is_separate:
+        if active_release().gpu_usage_logger_is_separate:
             self._field_name = "GPU_{field}/gpu_id_{gpu} ({unit})"
             self._time_name = "Batch_Time/{}_step (ms)"
             self._cooling = {field: "degrees C" if unit == "°C" else unit for field, unit in self._cooling.items()}

@@ -9,7 +9,6 @@ from lightning.pytorch.callbacks.prediction_writer import WriteInterval
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.base import Callback
 from compat.releases import active_release
-from compat.releases.callback_habits import callback_habits
 
 __all__ = ["BasePredictionWriter", "WriteInterval"]
 
@@ -55,5 +54,5 @@ class BasePredictionWriter(Callback):
 
 def _indices(trainer: Any) -> Any:
     """Of the samples, by loader and batch."""
-    is_known = trainer.world_size > 1 or callback_habits(active_release()).predictions_always_have_indices
+    is_known = trainer.world_size > 1 or active_release().predictions_always_have_indices
     return trainer.predicted_indices if is_known else None

@@ -11,7 +11,6 @@ from tqdm.auto import tqdm
 
 from compat.legacy.callbacks.progress_base import ProgressBarBase, starts_epoch_in
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
 
 _SECONDS_BETWEEN_METRICS = 0.1  # reading them waits for the device, and tqdm draws no more often
 
@@ -121,7 +120,7 @@ class ProgressBar(ProgressBarBase):
     def _show_metrics(self, *, refresh: bool = True) -> None:
         if self.is_enabled and self.main_progress_bar is not None:
             self._metrics_shown_at = time.monotonic()
-            trainer, asks_itself = self.trainer, toolbox_of(active_release()).bar_has_get_metrics
+            trainer, asks_itself = self.trainer, active_release().bar_has_get_metrics
             shown = self.get_metrics(trainer, trainer.get_model()) if asks_itself else trainer.progress_bar_dict
             self.main_progress_bar.set_postfix(shown, refresh=refresh)
 

@@ -6,10 +6,8 @@ import math
 from typing import Any
 
 from compat.legacy.callbacks.base import Callback
-from compat.loop.data import evaluation_limits
+from compat.loop.data.loading import evaluation_limits
 from compat.releases import active_release
-from compat.releases.callback_habits import callback_habits
-from compat.releases.toolbox import toolbox_of
 
 
 def _counts_train_batches_in(hook: str) -> bool:
@@ -17,7 +15,7 @@ def _counts_train_batches_in(hook: str) -> bool:
 
 
 def starts_epoch_in(hook: str) -> bool:
-    return toolbox_of(active_release()).bar_epoch_hook == hook
+    return active_release().bar_epoch_hook == hook
 
 
 def get_standard_metrics(trainer: Any, pl_module: Any) -> dict[str, Any]:
@@ -41,7 +39,7 @@ class ProgressBarBase(Callback):
 
     @property
     def train_batch_idx(self) -> int:
-        is_read_off_the_loop = toolbox_of(active_release()).bar_has_get_metrics  # so subclasses skip `super()`
+        is_read_off_the_loop = active_release().bar_has_get_metrics  # so subclasses skip `super()`
         return self.trainer.batch_idx + 1 if is_read_off_the_loop and self.trainer else self._train_batch_idx
 
     @property
@@ -77,7 +75,7 @@ class ProgressBarBase(Callback):
         return sum(evaluation_limits(self.trainer, "test"))
 
     def _counts_one_batch(self) -> bool:
-        return bool(self.trainer.fast_dev_run) and callback_habits(active_release()).dev_run_bar_counts_one_batch
+        return bool(self.trainer.fast_dev_run) and active_release().dev_run_bar_counts_one_batch
 
     @property
     def total_predict_batches(self) -> float:

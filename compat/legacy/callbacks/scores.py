@@ -7,16 +7,16 @@ from typing import Any
 
 import torch
 
-from compat.errors import refusal
+from compat.diagnostics import warn_user
+from compat.errors import user_error
 from compat.releases import active_release
-from compat.rules import notify
 
 
 def direction(mode: str, *, maximises_unasked: bool) -> str:
     if mode in ("min", "max"):
         return mode
     if mode != "auto":
-        notify(f'The mode {mode!r} is none of "min", "max" and "auto", so "auto" is used.', RuntimeWarning)
+        warn_user(f'The mode {mode!r} is none of "min", "max" and "auto", so "auto" is used.', RuntimeWarning)
     return "max" if maximises_unasked else "min"
 
 
@@ -27,7 +27,9 @@ def as_score(monitor: str | None, value: Any) -> Any:
     except (TypeError, ValueError, RuntimeError):
         score = torch.empty(0)
     if score.numel() != 1:
-        raise refusal(ValueError(f"The monitor `{monitor}` must be one number, but it is {value!r}. Reduce it first."))
+        raise user_error(
+            ValueError(f"The monitor `{monitor}` must be one number, but it is {value!r}. Reduce it first.")
+        )
     return float(value) if active_release().callback_metrics_are_floats else score
 
 

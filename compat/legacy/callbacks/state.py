@@ -6,16 +6,15 @@ from typing import Any
 
 from compat.legacy.callbacks.base import Callback
 from compat.releases import active_release
-from compat.releases.file_habits import file_habits
 
 
 class Stateful(Callback):
     """Before 1.6 subclasses extend these two hooks, and expect the state from `super()`."""
 
     def on_save_checkpoint(self, *_: Any, **__: Any) -> dict[str, Any] | None:
-        return None if file_habits(active_release()).has_state_dicts else self.state_dict()
+        return None if active_release().has_state_dicts else self.state_dict()
 
     def on_load_checkpoint(self, *positional: Any, **named: Any) -> None:
-        if not file_habits(active_release()).has_state_dicts:
+        if not active_release().has_state_dicts:
             state = named.get("callback_state", named.get("checkpointed_state"))
             self.load_state_dict(positional[-1] if state is None else state)

@@ -10,7 +10,6 @@ from lightning.pytorch import callbacks as modern
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.borrowing import methods_of
 from compat.releases import active_release
-from compat.releases.callback_habits import callback_habits
 
 _UNITS = ("days", "hours", "minutes", "seconds")
 
@@ -29,7 +28,7 @@ class Timer(methods_of(modern.Timer)):  # type: ignore[misc]
         self._interval, self._verbose = interval, verbose
 
     def on_fit_start(self, trainer: Any, *_: Any, **__: Any) -> None:
-        if callback_habits(active_release()).timer_checks_at_start:
+        if active_release().timer_checks_at_start:
             super().on_fit_start(trainer)
 
 

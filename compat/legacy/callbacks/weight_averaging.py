@@ -13,21 +13,20 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from torch.optim.swa_utils import SWALR
 
 from compat.checkpoints.upgrade.schedulers import for_todays_torch
+from compat.diagnostics import add_to_summary, warn_difference, warn_user
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.base import Callback
 from compat.legacy.callbacks.borrowing import PreparesModule
 from compat.legacy.signatures import as_released
-from compat.loop.optimizers import scheduler_entry
-from compat.releases import active_release
-from compat.releases.callback_habits import CallbackHabits, callback_habits
-from compat.rules import notify, remark, warn_difference
+from compat.loop.optimization.optimizers import scheduler_entry
+from compat.releases import Release, active_release
 
 _Modern = modern.StochasticWeightAveraging
 _NOT_COPIED = ("train_dataloader", "val_dataloader", "test_dataloader", "predict_dataloader", "datamodule")
 
 
-def _habits() -> CallbackHabits:
-    return callback_habits(active_release())
+def _habits() -> Release:
+    return active_release()
 
 
 class StochasticWeightAveraging(PreparesModule, Callback):
@@ -54,7 +53,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         if swa_lrs is not None and not all(isinstance(rate, (int, float)) and rate > 0 for rate in rates):
             raise MisconfigurationException(f"swa_lrs is {swa_lrs!r}. Give a rate above 0, or one for each group.")
         if avg_fn is not None and not _habits().averaging_uses_given_function:
-            notify(f"Release {active_release().version} ignores avg_fn. Override the method of that name instead.")
+            warn_user(f"Release {active_release().version} ignores avg_fn. Override the method of that name instead.")
             avg_fn = None
         self._swa_epoch_start, self._swa_lrs = swa_epoch_start, swa_lrs
         self._annealing_epochs, self._annealing_strategy = annealing_epochs, annealing_strategy
@@ -97,7 +96,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
                 "nothing. Here the fit trains, but averages nothing. Set max_epochs."
             )
         else:
-            notify("Without max_epochs, StochasticWeightAveraging averages nothing, and never did. Set max_epochs.")
+            warn_user("Without max_epochs, StochasticWeightAveraging averages nothing, and never did. Set max_epochs.")
         if self._scheduler_state is not None:  # the file's scheduler is ours, not the module's
             trainer._schedulers.clear()
 
@@ -133,7 +132,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         else:
             self.n_averaged, self._latest_update_epoch = torch.tensor(0), -1
             if trainer.current_epoch > self.swa_start:
-                notify("The checkpoint holds no average of the weights, so averaging starts again from here.")
+                warn_user("The checkpoint holds no average of the weights, so averaging starts again from here.")
         trainer._schedulers[:] = [
             scheduler_entry({"scheduler": self._swa_scheduler, "opt_idx": None}, active_release())
         ]
@@ -159,7 +158,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         elif last_epoch == self.swa_end:
             self.transfer_weights(self._average_model, pl_module)
         else:
-            remark("quirk", "The fit ended before its last epoch, so the averaged weights were not used.")
+            add_to_summary("quirk", "The fit ended before its last epoch, so the averaged weights were not used.")
 
     def reset_batch_norm_and_save_state(self, pl_module: Any) -> None:
         self.momenta = {layer: layer.momentum for layer in pl_module.modules() if isinstance(layer, _BatchNorm)}
@@ -167,7 +166,9 @@ class StochasticWeightAveraging(PreparesModule, Callback):
             layer.reset_running_stats()
             layer.momentum = 0.0 if _habits().averaging_zeroes_momentum else None
         if _habits().averaging_zeroes_momentum:
-            remark("quirk", "Weight averaging reset the statistics of batch norm, and never measured them again.")
+            add_to_summary(
+                "quirk", "Weight averaging reset the statistics of batch norm, and never measured them again."
+            )
 
     def reset_momenta(self) -> None:
         for layer, momentum in self.momenta.items():

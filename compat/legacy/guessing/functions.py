@@ -11,7 +11,7 @@ from types import CodeType
 
 from torch import Tensor
 
-from compat.releases.detection.reading import parsed
+from compat.detection.reading import parsed
 
 _LONGEST_WORD = 60
 # What is handed to these leaves the run, so training cannot depend on it.

@@ -11,17 +11,18 @@ import torch
 from torch.utils.data import ConcatDataset, DataLoader, Subset, TensorDataset, default_collate
 
 from compat.core.values import is_metric_object
+from compat.detection.aspects import Facts, Loaders, Monitor
+from compat.diagnostics import summary
 from compat.launch.install import Settings
-from compat.legacy.callbacks.patience import Patience
-from compat.legacy.callbacks.ranking import RankingCheckpoint
+from compat.legacy.callbacks.checkpoint.ranking import RankingCheckpoint
+from compat.legacy.callbacks.early_stopping.base import Patience
 from compat.legacy.guessing.project_code import describe
-from compat.loop import data, limits
+from compat.loop import limits
 from compat.loop.batch import split_size
-from compat.loop.combined import CombinedLoader, each_loader, length_of
-from compat.loop.optimizers import scheduler_entry
-from compat.loop.run import Run
-from compat.releases.aspects import Facts, Loaders, Monitor
-from compat.rules import summary
+from compat.loop.context import RunContext
+from compat.loop.data import loading
+from compat.loop.data.combined import CombinedLoader, each_loader, length_of
+from compat.loop.optimization.optimizers import scheduler_entry
 
 _SCHEDULES = frozenset({
     *("period", "every_n_epochs", "every_n_val_epochs", "every_n_train_steps", "train_time_interval"),
@@ -29,12 +30,12 @@ _SCHEDULES = frozenset({
 })  # fmt: skip
 
 
-def loaders_of(run: Run) -> tuple[list[Any], list[Any]]:
+def loaders_of(run: RunContext) -> tuple[list[Any], list[Any]]:
     """Those of training, and those of validation."""
     return list(_flat(run.trainer.train_dataloader)), list(_flat(run.trainer.val_dataloaders if run.validates else []))
 
 
-def gather(run: Run, settings: Settings, **witnessed: Any) -> Facts:
+def gather(run: RunContext, settings: Settings, **witnessed: Any) -> Facts:
     """`witnessed` are the facts that cannot be read off afterwards."""
     trainer: Any = run.trainer
     training, validation = loaders_of(run)
@@ -47,7 +48,7 @@ def gather(run: Run, settings: Settings, **witnessed: Any) -> Facts:
     parts = [*datasets, *trainer.optimizers, *(entry["scheduler"] for entry in entries)]
     optimized = {id(each) for optimizer in trainer.optimizers for each in _parameters(optimizer)}
     arguments = _written(trainer)
-    counts = data.evaluation_limits(trainer, "val")
+    counts = loading.evaluation_limits(trainer, "val")
     is_once_an_epoch = trainer.val_check_interval == 1.0 and isinstance(trainer.val_check_interval, float)
     code = describe(run.module, trainer.datamodule, callbacks, parts)
     # The states of these generators were not watched.

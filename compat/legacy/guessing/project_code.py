@@ -11,10 +11,10 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from compat.core.values import is_metric_object
+from compat.detection.aspects import Code
 from compat.drift.callers import is_own_file
 from compat.legacy.guessing.functions import Reading, read, tests_version
-from compat.releases import RECORDS
-from compat.releases.aspects import Code
+from compat.releases.hook_likeness import CALLBACK_HOOKS, MODULE_HOOKS
 
 _FRAMEWORKS = ("torch", "lightning", "lightning_fabric", "lightning_utilities", "compat", "pytorch_lightning")
 _METRICS = ("torchmetrics.", "pytorch_lightning.metrics.", "compat.legacy.metrics.")
@@ -140,9 +140,8 @@ def _logs(functions: list[FunctionType]) -> bool:
 @cache
 def _known_hooks() -> tuple[set[str], set[str]]:
     """Those that some release called during a fit, of a module and of a callback."""
-    records = RECORDS.values()
-    of_module = {name for record in records for name in record.module_hooks if not name.startswith(_NOT_IN_A_FIT)}
-    of_callback = {name for record in records for name in record.callback_hooks if not name.startswith(_NOT_IN_A_FIT)}
+    of_module = {name for name in MODULE_HOOKS if not name.startswith(_NOT_IN_A_FIT)}
+    of_callback = {name for name in CALLBACK_HOOKS if not name.startswith(_NOT_IN_A_FIT)}
     return of_module, of_callback
 
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
+from compat.diagnostics import summary
 from compat.launch import verdict
 from compat.launch.install import Settings, current_settings
 from compat.legacy.guessing.draws import Streams
-from compat.loop.run import Run
-from compat.rules import summary
+from compat.loop.context import RunContext
 
 _used: WeakValueDictionary[int, Any] = WeakValueDictionary()  # the modules of earlier calls
 
@@ -19,7 +19,7 @@ _used: WeakValueDictionary[int, Any] = WeakValueDictionary()  # the modules of e
 class Witness:
     """It does nothing unless other releases fit the project as well."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: RunContext) -> None:
         self._run, settings = run, current_settings()
         self._settings = settings if settings is not None and len(settings.fitting) > 1 else None
         if self._settings is None:
@@ -81,8 +81,8 @@ class Witness:
 
     def _differences(self, settings: Settings) -> dict[str, list[str]]:
         # A run with a pin does not pay for these.
+        from compat.detection.aspects import differences
         from compat.legacy.guessing.gathering import gather, loaders_of
-        from compat.releases.aspects import differences
 
         run = self._run
         trainer: Any = run.trainer

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 from lightning.pytorch.utilities import rank_zero_only
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.loggers import params as hyperparameters
 from compat.releases import active_release
-from compat.releases.logger_habits import logger_habits
 
 __all__ = [
     "DummyExperiment",
@@ -36,7 +35,7 @@ def named_arguments(owner: str, order: Sequence[str], args: Sequence[Any], kwarg
     """For a constructor whose positional order differs between releases."""
     by_position = dict(zip(order, args, strict=False))
     if len(args) > len(by_position) or by_position.keys() & kwargs.keys():
-        raise refusal(TypeError(f"{owner} takes each of these once: {', '.join(order)}. Use keywords."))
+        raise user_error(TypeError(f"{owner} takes each of these once: {', '.join(order)}. Use keywords."))
     return {**by_position, **kwargs}
 
 
@@ -82,10 +81,10 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
         self._rank = value
 
     def log_metrics(self, metrics: Metrics, step: int | None = None) -> None:
-        raise refusal(NotImplementedError(f"{type(self).__name__} needs a method log_metrics(self, metrics, step)."))
+        raise user_error(NotImplementedError(f"{type(self).__name__} needs a method log_metrics(self, metrics, step)."))
 
     def log_hyperparams(self, params: Any) -> None:
-        raise refusal(NotImplementedError(f"{type(self).__name__} needs a method log_hyperparams(self, params)."))
+        raise user_error(NotImplementedError(f"{type(self).__name__} needs a method log_hyperparams(self, params)."))
 
     def log_graph(self, model: Any, input_array: Any = None) -> None:  # noqa: B027
         """Record the model's graph, where the logger has a place for one."""
@@ -107,7 +106,7 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
 
     def agg_and_log_metrics(self, metrics: Metrics, step: int | None = None) -> None:
         """Hold `metrics` until the step changes or `save()` is called, then log that step's rows as one."""
-        if not logger_habits(active_release()).aggregates:
+        if not active_release().loggers_aggregate_by_step:
             self.log_metrics(metrics=metrics, step=step)
             return
         finished_step, row = self._aggregate_metrics(metrics=metrics, step=step)
@@ -115,7 +114,7 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
             self.log_metrics(metrics=row, step=finished_step)
 
     def save(self) -> None:
-        if self._metrics_to_agg and logger_habits(active_release()).save_ends_aggregation:
+        if self._metrics_to_agg and active_release().logger_save_ends_aggregation:
             self._finalize_agg_metrics()
 
     def finalize(self, status: str) -> None:
@@ -125,7 +124,7 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
     def close(self) -> None:
         held = self._metrics_to_agg
         self._finalize_agg_metrics()
-        if logger_habits(active_release()).close_keeps_row:
+        if active_release().logger_close_keeps_row:
             self._metrics_to_agg = held
         self.save()
 
@@ -157,7 +156,7 @@ class LoggerCollection(LightningLoggerBase):
     def __init__(self, logger_iterable: Iterable[LightningLoggerBase]) -> None:
         super().__init__()
         self._logger_iterable = logger_iterable if isinstance(logger_iterable, list) else list(logger_iterable)
-        self._aggregates = logger_habits(active_release()).collection_aggregates
+        self._aggregates = active_release().logger_collection_aggregates
 
     def __getitem__(self, index: int) -> LightningLoggerBase:
         return self._logger_iterable[index]
@@ -248,7 +247,7 @@ class LoggerCollection(LightningLoggerBase):
 
 def _joined(parts: list[Any]) -> str:
     texts = list(map(str, parts))
-    return "_".join(texts if logger_habits(active_release()).collection_repeats_names else dict.fromkeys(texts))
+    return "_".join(texts if active_release().logger_collection_repeats_names else dict.fromkeys(texts))
 
 
 class DummyExperiment:

@@ -7,13 +7,13 @@ from typing import Any
 
 from lightning.pytorch.utilities import rank_zero_only
 
-from compat.files import PathLike
+from compat.diagnostics import warn_difference
+from compat.io.files import PathLike
 from compat.legacy.hparams_files import save_hparams_to_yaml
 from compat.legacy.loggers.base import Metrics, rank_zero_experiment
 from compat.legacy.loggers.metrics_file import MetricsFile
 from compat.legacy.loggers.params import as_dict, plain_number
 from compat.legacy.loggers.run_folder import DEFAULT_NAME, FolderLogger, HparamsFile
-from compat.rules import warn_difference
 
 __all__ = ["CSVLogger", "ExperimentWriter"]
 

@@ -17,7 +17,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import FileWriter, SummaryWriter
 
-from compat.files import naming
+from compat.io.files import naming
 from compat.legacy.loggers import storage
 
 _serial_numbers = itertools.count()

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException
 from compat.legacy.loggers.params import plain_number
 from compat.legacy.utilities.examples import placed_example
-from compat.rules import notify
 
 
 def add_metric(writer: Any, name: str, value: Any, step: int | None, **options: Any) -> None:
@@ -30,11 +30,11 @@ def add_graph(logger: Any, model: Any, input_array: Any, *, was_asked_for: bool)
     example = getattr(model, "example_input_array", None) if input_array is None else input_array
     if example is None:
         if was_asked_for:
-            notify("No graph is logged: set the module's `example_input_array`, or give log_graph an `input_array`.")
+            warn_user("No graph is logged: set the module's `example_input_array`, or give log_graph an `input_array`.")
         return
     try:
         if hasattr(model, "transfer_batch_to_device"):
             example = placed_example(model, example)
         logger.experiment.add_graph(model, example)
     except Exception as error:
-        notify(f"No graph is logged, because torch cannot trace the module: {error}. Pass log_graph=False.")
+        warn_user(f"No graph is logged, because torch cannot trace the module: {error}. Pass log_graph=False.")

@@ -15,9 +15,9 @@ import torch
 import yaml
 from lightning.fabric.utilities.data import AttributeDict
 
-from compat.errors import refusal
+from compat.diagnostics import warn_user
+from compat.errors import user_error
 from compat.legacy.loggers.params import is_config, resolved
-from compat.rules import notify
 
 MOST_DEPTH = 100
 MOST_VALUES = 200_000  # with every alias counted as what it stands for
@@ -46,7 +46,7 @@ def dump(hparams: Mapping[Any, Any], *, keep_order: bool = False) -> str:
         try:
             text_of({name: value})
         except Exception as error:  # an object's own `__reduce__` may raise anything
-            notify(f"The hyperparameter {name!r} has no YAML form ({error}), so only its type's name is saved.")
+            warn_user(f"The hyperparameter {name!r} has no YAML form ({error}), so only its type's name is saved.")
             return type(value).__name__
         return value
 
@@ -67,7 +67,7 @@ def load(text: str, source: str, *, is_trusted: bool = False) -> Any:
         except _NeedsTrust:
             return yaml.unsafe_load(text)
     except (yaml.YAMLError, ValueError) as error:
-        raise refusal(ValueError(f"{source} cannot be read as hyperparameters: {error}")) from None
+        raise user_error(ValueError(f"{source} cannot be read as hyperparameters: {error}")) from None
 
 
 class _Loader(yaml.SafeLoader):
@@ -113,12 +113,12 @@ class _Loader(yaml.SafeLoader):
         found = _already_imported(name)
         if found is not None:
             return found
-        notify(f"{self.name}, {place}: {name} is read as text. Import its module first to get the object.")
+        warn_user(f"{self.name}, {place}: {name} is read as text. Import its module first to get the object.")
         return name
 
     def _attributes(self, name: str, attributes: dict[Any, Any], place: str) -> Namespace:
         if not name.endswith("Namespace"):
-            notify(
+            warn_user(
                 f"{self.name}, {place}: the {name} is read as a Namespace of its attributes, without its methods. "
                 "To get the object, import its class and pass the file to `lightning-compat trust`."
             )

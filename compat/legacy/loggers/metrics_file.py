@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from compat.errors import refusal
-from compat.files import PathLike, naming, write_text
+from compat.errors import user_error
+from compat.io.files import PathLike, naming, write_text
 from compat.legacy.hparams_files import csv_text, read_csv
 from compat.legacy.loggers import storage
 
@@ -17,7 +17,9 @@ class MetricsFile:
 
     def __init__(self, path: PathLike, *, line_end: str = "\r\n") -> None:
         if storage.is_remote(path):
-            raise refusal(ValueError(f"{path} is not a local file. Log to a local folder, or use TensorBoardLogger."))
+            raise user_error(
+                ValueError(f"{path} is not a local file. Log to a local folder, or use TensorBoardLogger.")
+            )
         self.path = os.path.abspath(path)
         self._line_end = line_end
         self._waiting: list[dict[str, Any]] = []

@@ -11,12 +11,11 @@ from urllib.parse import urlparse
 from lightning.pytorch import loggers as modern
 from lightning.pytorch.utilities import rank_zero_only
 
-from compat.errors import refusal
-from compat.files import PathLike
+from compat.errors import user_error
+from compat.io.files import PathLike
 from compat.legacy.loggers.base import LightningLoggerBase, Metrics, named_arguments
 from compat.legacy.loggers.params import as_dict, plain_number
 from compat.releases import active_release
-from compat.releases.logger_habits import logger_habits
 
 __all__ = ["MLFlowLogger"]
 
@@ -28,11 +27,11 @@ class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
     """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._habits = habits = logger_habits(active_release())
+        self._habits = habits = active_release()
         given = named_arguments("MLFlowLogger", habits.mlflow_parameters, args, kwargs)
         if habits.mlflow_reads_uri_variable:
             given.setdefault("tracking_uri", os.environ.get("MLFLOW_TRACKING_URI"))
-        self._start(**{"experiment_name": habits.default_name, **given})
+        self._start(**{"experiment_name": habits.default_logger_name, **given})
 
     def _start(
         self,
@@ -43,7 +42,7 @@ class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
         **kwargs: Any,
     ) -> None:
         if find_spec("mlflow") is None:
-            raise refusal(ImportError("MLFlowLogger needs the MLflow client: pip install mlflow-skinny"))
+            raise user_error(ImportError("MLFlowLogger needs the MLflow client: pip install mlflow-skinny"))
         import mlflow
 
         if not tracking_uri and not save_dir and self._habits.mlflow_follows_global_uri:

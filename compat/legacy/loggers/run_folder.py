@@ -6,11 +6,10 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from compat.files import PathLike
+from compat.io.files import PathLike
 from compat.legacy.loggers import storage
 from compat.legacy.loggers.base import LightningLoggerBase
 from compat.releases import active_release
-from compat.releases.logger_habits import logger_habits
 
 DEFAULT_NAME = type("Default", (str,), {})("default")  # known from a "default" that was written out
 
@@ -19,8 +18,8 @@ class FolderLogger(LightningLoggerBase):
     def __init__(self, save_dir: PathLike, name: str | None, version: int | str | None, prefix: str = "") -> None:
         super().__init__()
         self._save_dir = save_dir
-        self._habits = logger_habits(active_release())
-        self._name = self._habits.default_name if name is DEFAULT_NAME else name or ""
+        self._habits = active_release()
+        self._name = self._habits.default_logger_name if name is DEFAULT_NAME else name or ""
         self._prefix = prefix
         self._version = version
         self._experiment: Any = None

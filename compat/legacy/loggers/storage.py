@@ -12,8 +12,8 @@ from typing import Any
 
 import fsspec
 
-from compat.errors import refusal
-from compat.files import PathLike
+from compat.errors import user_error
+from compat.io.files import PathLike
 
 _VERSION_FOLDER = re.compile(r"version_(\d+)(_.*)?")
 _BYTE_ORDER_MARKS = (
@@ -52,13 +52,13 @@ def read_text(path: PathLike, *, most_bytes: int | None = None) -> str:
     with _file_system(path).open(os.fspath(path), "rb") if is_remote(path) else open(path, "rb") as file:
         data = file.read(-1 if most_bytes is None else most_bytes + 1)
     if most_bytes is not None and len(data) > most_bytes:
-        raise refusal(ValueError(f"{path} is over the limit of {most_bytes:,} bytes. Is it the right file?"))
+        raise user_error(ValueError(f"{path} is over the limit of {most_bytes:,} bytes. Is it the right file?"))
     encoding = next((name for marks, name in _BYTE_ORDER_MARKS if data.startswith(marks)), "utf-8-sig")
     for attempt in (encoding, "cp1252"):  # the latter is what old releases wrote on Windows
         with suppress(UnicodeDecodeError):
             if "\0" not in (text := data.decode(attempt)):
                 return text
-    raise refusal(ValueError(f"{path} is not a text file. Check the path, or save the file as UTF-8."))
+    raise user_error(ValueError(f"{path} is not a text file. Check the path, or save the file as UTF-8."))
 
 
 def at_exit(finish: Callable[[], object]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from lightning.pytorch.utilities import rank_zero_only
 
-from compat.files import PathLike
+from compat.io.files import PathLike
 from compat.legacy.hparams_files import save_hparams_to_tags_csv, save_hparams_to_yaml
 from compat.legacy.loggers import events, storage
 from compat.legacy.loggers.base import Metrics, rank_zero_experiment

@@ -7,13 +7,12 @@ from typing import Any
 
 from lightning.pytorch.utilities import rank_zero_only
 
-from compat.files import PathLike
+from compat.io.files import PathLike
 from compat.legacy.loggers import events
 from compat.legacy.loggers.base import LightningLoggerBase, Metrics
 from compat.legacy.loggers.params import as_dict
 from compat.legacy.test_tube import Experiment
 from compat.releases import active_release
-from compat.releases.logger_habits import logger_habits
 
 __all__ = ["TestTubeLogger"]
 
@@ -49,7 +48,7 @@ class TestTubeLogger(LightningLoggerBase):
         graph_default = release.signatures["TensorBoardLogger"].defaults["log_graph"]  # the two always agreed
         self._log_graph = graph_default if log_graph is None else log_graph
         self._graph_was_asked_for = bool(log_graph)
-        self._flattens = logger_habits(release).tags_are_flattened
+        self._flattens = release.tags_are_flattened
         self._experiment: Any = None
 
     @property

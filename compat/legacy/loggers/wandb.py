@@ -10,13 +10,12 @@ from typing import Any
 from lightning.pytorch import loggers as modern
 from lightning.pytorch.utilities import rank_zero_only
 
-from compat.errors import refusal
-from compat.files import PathLike
+from compat.diagnostics import warn_difference
+from compat.errors import user_error
+from compat.io.files import PathLike
 from compat.legacy.loggers.base import LightningLoggerBase, Metrics, named_arguments, rank_zero_experiment
 from compat.legacy.loggers.params import as_dict
 from compat.releases import active_release
-from compat.releases.logger_habits import logger_habits
-from compat.rules import warn_difference
 
 __all__ = ["WandbLogger"]
 
@@ -43,9 +42,9 @@ class WandbLogger(LightningLoggerBase):
         **kwargs: Any,
     ) -> None:
         if find_spec("wandb") is None:
-            raise refusal(ImportError("WandbLogger needs the W&B client: pip install wandb"))
+            raise user_error(ImportError("WandbLogger needs the W&B client: pip install wandb"))
         super().__init__()
-        self._habits = logger_habits(active_release())
+        self._habits = active_release()
         later = self._habits.wandb_parameters[_NAMED_HERE:]
         self._kwargs = named_arguments("After `project`, WandbLogger", later, args, kwargs)
         self._prefix = self._kwargs.pop("prefix", "")

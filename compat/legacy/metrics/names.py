@@ -21,7 +21,7 @@ from compat.legacy.metrics.stateful import classes as stateful_classes
 from compat.legacy.metrics.stateless import base as stateless_base
 from compat.legacy.metrics.stateless import candidates, converters, sklearns
 from compat.legacy.metrics.stateless import classes as stateless_classes
-from compat.releases.metrics import metric_rules
+from compat.releases import active_release
 
 
 def resolve(path: str, name: str) -> object:
@@ -29,10 +29,10 @@ def resolve(path: str, name: str) -> object:
 
     The caller knows which modules had which names. `path` only settles a name that meant two things.
     """
-    rules = metric_rules()
+    rules = active_release()
     if path != "metrics.sklearns" and (changed := candidates.served(name)):
         return changed
-    if rules.came_with_torchmetrics and path != "metrics.functional.classification":  # which kept 1.0's functions
+    if rules.metrics_infer_task and path != "metrics.functional.classification":  # which kept 1.0's functions
         later = import_module("compat.legacy.metrics.inferring.bundled").names()
         if name in later:
             return later[name]
@@ -46,10 +46,10 @@ def resolve(path: str, name: str) -> object:
 
 def _modules(path: str) -> tuple[ModuleType, ...]:
     """Where to look, in order."""
-    rules = metric_rules()
+    rules = active_release()
     scores = pooled_scores if rules.has_class_reduction else class_scores
     functions = (scores, counts, curves, thresholded, regression, images, similarity, reduction)
-    if rules.objects_keep_state:
+    if rules.metric_objects_keep_state:
         return (stateful_base, stateful_classes, *functions)
     classes = (sklearns,) if path == "metrics.sklearns" else (stateless_classes, sklearns)
     return (stateless_base, *classes, converters, *functions)

@@ -6,13 +6,13 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from compat.diagnostics import codes, warn_deprecated
 from compat.releases import active_release
-from compat.rules import table, warn
 
 
 def data_loader(fn: Callable[[Any], Any]) -> Any:
     """Up to 0.6 the loader is built once, and a validation or test loader comes in a list."""
-    warn(table.DATA_LOADER, "@data_loader")
+    warn_deprecated(codes.DATA_LOADER, "@data_loader")
     style = active_release().data_loader_decorator
     if style == "plain":
         return fn

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.utilities.examples import placed_example
 
 
@@ -17,7 +17,7 @@ class Exporting(nn.Module):
     ) -> Any:
         """The module in eval mode, scripted or traced, and saved at `file_path` if that is given."""
         if method not in ("script", "trace"):
-            raise refusal(ValueError(f'method is {method!r}. Give "script" or "trace".'))
+            raise user_error(ValueError(f'method is {method!r}. Give "script" or "trace".'))
         was_training = self.training
         try:
             with torch.no_grad():
@@ -39,5 +39,7 @@ class Exporting(nn.Module):
 def _example(module: Any, given: Any, argument: str) -> Any:
     example = module.example_input_array if given is None else given
     if example is None:
-        raise refusal(ValueError(f"Exporting runs the module once. Pass `{argument}`, or set its example_input_array."))
+        raise user_error(
+            ValueError(f"Exporting runs the module once. Pass `{argument}`, or set its example_input_array.")
+        )
     return placed_example(module, example)

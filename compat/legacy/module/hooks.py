@@ -7,10 +7,10 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.signatures import as_released, idle_hook
 from compat.legacy.utilities.apply_func import move_data_to_device
-from compat.loop import gradients
+from compat.loop.optimization import gradients
 from compat.releases import active_release
 
 
@@ -116,7 +116,7 @@ class ModelHooks(nn.Module):
         lengths = {len(part[0]) for part in batch if _has_time(part)}
         if len(lengths) != 1:
             found = f"parts with {sorted(lengths)} time steps" if lengths else "no tensor or list"
-            raise refusal(
+            raise user_error(
                 AssertionError(f"Truncation cannot split a batch that has {found}. Override tbptt_split_batch.")
             )
         spans = [slice(start, start + split_size) for start in range(0, lengths.pop(), split_size)]

@@ -15,12 +15,10 @@ from typing import Any
 
 from lightning.pytorch.core.mixins import HyperparametersMixin
 
-from compat.errors import MisconfigurationException, refusal
+from compat.diagnostics import codes, warn_deprecated
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.utilities.parsing import AttributeDict, get_init_args
 from compat.releases import active_release
-from compat.releases.defaults import defaults_of
-from compat.releases.hparams_habits import hparams_habits
-from compat.rules import table, warn
 
 AS_KEYWORDS = "kwargs"  # in `_hparams_name`, where the constructor takes each entry by its own name
 
@@ -31,7 +29,7 @@ class Hyperparameters:
     @property
     def hparams(self) -> Any:
         if "_hparams" not in vars(self):
-            if defaults_of(active_release()).hparams_start_as_none:
+            if active_release().hparams_start_as_none:
                 return None
             if active_release().hparams_style != "attribute_dict":
                 raise AttributeError("hparams")
@@ -40,14 +38,14 @@ class Hyperparameters:
 
     @hparams.setter
     def hparams(self, value: Any) -> None:
-        if not hparams_habits(active_release()).can_be_assigned:
-            raise refusal(
+        if not active_release().hparams_can_be_assigned:
+            raise user_error(
                 AttributeError(
                     f"In Lightning {active_release().version} `self.hparams` cannot be assigned. Call "
                     "self.save_hyperparameters(...) or, if the code is older, name its release with --release."
                 )
             )
-        warn(table.HPARAMS, "self.hparams")
+        warn_deprecated(codes.HPARAMS, "self.hparams")
         if active_release().hparams_style != "attribute_dict":
             vars(self)["_hparams"] = value
             return
@@ -88,7 +86,7 @@ def save_hyperparameters(obj: Any, *args: Any, ignore: Any = None, frame: FrameT
         given = {name: value for name, value in _arguments(obj, frame).items() if name not in ignored}
         unknown = [each for each in args if not isinstance(each, str) or each not in given]
         if unknown:
-            raise refusal(
+            raise user_error(
                 ValueError(
                     f"save_hyperparameters cannot save {unknown}. Give it one dict or Namespace, "
                     f"or names among the constructor's arguments: {', '.join(given) or 'it has none'}."
@@ -103,7 +101,7 @@ def save_hyperparameters(obj: Any, *args: Any, ignore: Any = None, frame: FrameT
 def _arguments(owner: Any, frame: FrameType) -> dict[str, Any]:
     if is_dataclass(owner):
         return {field.name: getattr(owner, field.name) for field in fields(owner) if hasattr(owner, field.name)}
-    source = hparams_habits(active_release()).saved_from
+    source = active_release().hparams_saved_from
     if source == "caller":
         return get_init_args(frame)
 
@@ -120,7 +118,7 @@ def _keep(owner: Any, hparams: Any) -> None:
     values = vars(hparams) if isinstance(hparams, Namespace) else hparams
     if not (isinstance(values, Mapping) or is_config(values)):
         kind = type(hparams).__name__
-        raise refusal(ValueError(f"Hyperparameters must be a dict, a Namespace or an OmegaConf config, not {kind}."))
+        raise user_error(ValueError(f"Hyperparameters must be a dict, a Namespace or an OmegaConf config, not {kind}."))
     attributes = vars(owner)
     if not isinstance(values, dict):
         attributes["_hparams"] = values
@@ -134,9 +132,9 @@ def _keep(owner: Any, hparams: Any) -> None:
 
 def to_log(module: Any, datamodule: Any) -> Any:
     """What the release gave to `log_hyperparams`, or None where it made no call."""
-    habits = hparams_habits(active_release())
-    owners = [module, datamodule] if habits.include_datamodules and datamodule is not None else [module]
-    logged = [each.hparams_initial for each in owners if _is_logged(each, unasked=habits.logged_unasked)]
+    habits = active_release()
+    owners = [module, datamodule] if habits.hparams_include_datamodules and datamodule is not None else [module]
+    logged = [each.hparams_initial for each in owners if _is_logged(each, unasked=habits.hparams_are_logged_unasked)]
     if len(logged) < 2:
         return next(iter(logged), None)
     of_module, of_data = logged

@@ -7,16 +7,16 @@ from typing import Any
 import torch
 from lightning_utilities.core.apply_func import apply_to_collection
 
+from compat.diagnostics import warn_user
 from compat.legacy.signatures import idle_hook
-from compat.loop import gradients
+from compat.loop.optimization import gradients
 from compat.releases import active_release
-from compat.rules import notify
 
 
 def _freeze_for_good(parameters: list[torch.Tensor]) -> None:
     for parameter in (each for each in parameters if each.requires_grad):
         parameter.requires_grad = False
-        notify(
+        warn_user(
             f"Release {active_release().version} froze for good each parameter that two idle optimizers share, "
             "and so does this run. Releases from 1.1.8 on train them."
         )
@@ -31,8 +31,8 @@ class ModernMethods:
 
     def toggle_optimizer(self: Any, optimizer: Any, optimizer_idx: int | None = None) -> None:
         """Up to 1.0, with an index, this is a hook that nothing undoes. Otherwise `untoggle_optimizer` does."""
-        if optimizer_idx is None or active_release().thaws_idle_optimizers:
-            if optimizer_idx is not None and not active_release().thaws_twice_frozen:
+        if optimizer_idx is None or active_release().unfreezes_idle_optimizers:
+            if optimizer_idx is not None and not active_release().unfreezes_twice_frozen:
                 _freeze_for_good(gradients.shared_by_others(self.trainer.optimizers, optimizer))
             vars(self)["_toggled"] = gradients.freeze_others(self.trainer.optimizers, optimizer)
         else:

@@ -9,7 +9,8 @@ from typing import Any, cast
 import lightning.pytorch
 from torch import Tensor, nn, optim
 
-from compat.errors import MisconfigurationException, refusal
+from compat.diagnostics import warn_user
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.module.exporting import Exporting
 from compat.legacy.module.hooks import ModelHooks
 from compat.legacy.module.hparams import Hyperparameters
@@ -18,10 +19,8 @@ from compat.legacy.module.rebuilding import rebuild
 from compat.legacy.parallel import ParallelHooks
 from compat.legacy.summary import ModelSummary
 from compat.legacy.utilities.distributed import rank_zero_info
-from compat.loop.run import Run
+from compat.loop.context import RunContext
 from compat.releases import active_release
-from compat.releases.defaults import defaults_of
-from compat.rules import notify
 
 _Modern = lightning.pytorch.LightningModule
 
@@ -106,7 +105,7 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
             )
         self._trainer = trainer
 
-    def _running(self) -> Run | None:
+    def _running(self) -> RunContext | None:
         return getattr(self._trainer, "_active_run", None)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -115,13 +114,13 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
             vars(self)[name] = value  # `self.log = nn.LogSoftmax()` was fine before there was such a method
 
     def configure_optimizers(self) -> Any:
-        return optim.Adam(self.parameters(), lr=1e-3) if defaults_of(active_release()).trains_with_adam else None
+        return optim.Adam(self.parameters(), lr=1e-3) if active_release().trains_with_adam else None
 
     def log(self, name: str, value: Any, *positional: Any, **named: Any) -> None:
         """Log `value` as `name`, with the options of `Result.log`. Left unset, on_step and on_epoch suit the hook."""
         run = self._running()
         if run is None:
-            notify("self.log has no effect here: this module is not the one that a Trainer is running.")
+            warn_user("self.log has no effect here: this module is not the one that a Trainer is running.")
         else:
             run.self_log.log(name, value, positional, named)
 
@@ -172,7 +171,7 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
             )
         return run.manual
 
-    def _require_run(self, method: str) -> Run:
+    def _require_run(self, method: str) -> RunContext:
         run = self._running()
         if run is None:
             raise MisconfigurationException(f"{method} works only while a Trainer is running this module.")
@@ -216,6 +215,6 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
         release = active_release()
         given = dict(zip(release.signatures["load_from_metrics"].names, positional, strict=False), **named)
         if not given.keys() >= {"weights_path", "tags_csv"}:
-            raise refusal(TypeError("load_from_metrics needs both weights_path and tags_csv."))
+            raise user_error(TypeError("load_from_metrics needs both weights_path and tags_csv."))
         overrides = {"on_gpu": given.pop("on_gpu")} if "on_gpu" in given else None
         return rebuild(cls, release, (), given.pop("weights_path"), hparam_overrides=overrides, **given)

@@ -10,13 +10,12 @@ from inspect import Parameter
 from typing import Any
 
 from compat.checkpoints.loading import load_checkpoint
-from compat.errors import refusal
+from compat.diagnostics import warn_difference, warn_user
+from compat.errors import user_error
 from compat.legacy import hparams_files
 from compat.legacy.module.hparams import AS_KEYWORDS, is_config
 from compat.legacy.utilities.parsing import AttributeDict
 from compat.releases import Release
-from compat.releases.hparams_habits import hparams_habits
-from compat.rules import notify, warn_difference
 
 _SAVED_UNDER = ("hparams", "module_arguments", "hyper_parameters")  # oldest first
 Call = tuple[tuple[Any, ...], dict[str, Any]]
@@ -49,7 +48,7 @@ def rebuild(
         arguments, keywords = _by_saved_name(constructor, checkpoint, saved, holder, (arguments, keywords), release)
     if constructor.first_required is not None and not arguments and constructor.first_required not in keywords:
         if not saved:
-            notify(
+            warn_user(
                 f"The checkpoint holds no hyperparameters, so `{constructor.first_required}` is empty. Pass it by name."
             )
         arguments = (holder,)
@@ -76,15 +75,17 @@ def load_weights(module: Any, checkpoint: dict[str, Any], release: Release, *, s
     if release.load_hook_precedes_weights:
         module.on_load_checkpoint(checkpoint)
     outcome = module.load_state_dict(weights_of(checkpoint), strict=strict)
-    if hparams_habits(release).missing_weights_are_reported and getattr(outcome, "missing_keys", None):
-        notify(f"The checkpoint has no weights for {', '.join(outcome.missing_keys)}, which stay as they were built.")
+    if release.missing_weights_are_reported and getattr(outcome, "missing_keys", None):
+        warn_user(
+            f"The checkpoint has no weights for {', '.join(outcome.missing_keys)}, which stay as they were built."
+        )
     if not release.load_hook_precedes_weights:
         module.on_load_checkpoint(checkpoint)
 
 
 def weights_of(checkpoint: Mapping[str, Any]) -> Any:
     if "state_dict" not in checkpoint:
-        raise refusal(
+        raise user_error(
             KeyError("The file has no `state_dict`, so no Trainer wrote it. Load bare weights with load_state_dict.")
         )
     return checkpoint["state_dict"]
@@ -108,7 +109,7 @@ class _Constructor:
 def _saved_hparams(checkpoint: dict[str, Any], file: Any, release: Release) -> dict[str, Any]:
     if file is not None:
         is_old = release.hparams_passed_as == "first_argument"
-        added = {"on_gpu": False} if hparams_habits(release).file_adds_on_gpu else {}
+        added = {"on_gpu": False} if release.hparams_file_adds_on_gpu else {}
         checkpoint[_SAVED_UNDER[0 if is_old else -1]] = {**_read(os.fspath(file)), **added}
         if is_old:
             return dict(checkpoint[_SAVED_UNDER[0]])
@@ -125,9 +126,11 @@ def _as_mapping(values: Any) -> Any:
 def _read(file: str) -> Any:
     suffix = os.path.splitext(file)[1].lower()
     if suffix not in (".csv", ".yml", ".yaml"):
-        raise refusal(ValueError(f"Hyperparameters are read from a .csv, .yml or .yaml file, not from {file!r}."))
+        raise user_error(ValueError(f"Hyperparameters are read from a .csv, .yml or .yaml file, not from {file!r}."))
     if not os.path.exists(file) and "://" not in file:
-        raise refusal(FileNotFoundError(f"There is no hyperparameter file {file!r}. Check the path, or leave it out."))
+        raise user_error(
+            FileNotFoundError(f"There is no hyperparameter file {file!r}. Check the path, or leave it out.")
+        )
     read = hparams_files.load_hparams_from_tags_csv if suffix == ".csv" else hparams_files.load_hparams_from_yaml
     return _as_mapping(read(file))
 
@@ -156,7 +159,7 @@ def _as_first_argument(
 
 
 def _tell_ignored(name: str, release: Release) -> None:
-    notify(f"Release {release.version} ignores `{name}=` here, and builds the module from the saved values.")
+    warn_user(f"Release {release.version} ignores `{name}=` here, and builds the module from the saved values.")
 
 
 def _tell_of_lost(names: set[str], release: Release) -> None:
@@ -190,8 +193,8 @@ def _by_saved_name(
         return (holder, *arguments), constructor.accepted(given)
     unused = given.keys() - constructor.accepted(given).keys()
     if unused and (constructor.first_required is None or constructor.first_required in saved | given):
-        notify(f"The constructor takes no {', '.join(sorted(unused))}, so load_from_checkpoint leaves that out.")
-    losing = hparams_habits(release).lost_open_keywords
+        warn_user(f"The constructor takes no {', '.join(sorted(unused))}, so load_from_checkpoint leaves that out.")
+    losing = release.lost_open_keywords
     if constructor.is_open and (
         losing == "all" or (losing != "none" and constructor.first is None and not constructor.names)
     ):

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.hparams_files import MOST_BYTES, number_or_flag
 from compat.legacy.loggers import storage
 from compat.legacy.test_tube import search, workers
@@ -62,7 +62,7 @@ class HyperOptArgumentParser(ArgumentParser):
     def opt_list(self, *flags: str, options: Any = None, tunable: bool = False, **kwargs: Any) -> None:
         """Add an argument that a search sets to each of `options`."""
         if tunable and options is None:
-            raise refusal(TypeError(f"{flags[-1]} is tunable, so opt_list needs its `options`."))
+            raise user_error(TypeError(f"{flags[-1]} is tunable, so opt_list needs its `options`."))
         self.add_argument(*flags, **kwargs)
         if tunable:
             # Each spelling is an axis of its own in test-tube, which decides the order and number of trials.

@@ -14,15 +14,15 @@ from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 
-from compat.errors import refusal
-from compat.files import PathLike, write_text
+from compat.diagnostics import warn_user
+from compat.errors import user_error
+from compat.io.files import PathLike, write_text
 from compat.legacy.hparams_files import MOST_BYTES, csv_text, number_or_flag, read_tags
 from compat.legacy.loggers import events, storage
 from compat.legacy.loggers.base import DummyExperiment
 from compat.legacy.loggers.metrics_file import MetricsFile
 from compat.legacy.loggers.params import as_dict, plain_number
 from compat.legacy.loggers.run_folder import HparamsFile
-from compat.rules import notify
 
 _META, _TAGS, _METRICS = "meta.experiment", "meta_tags.csv", "metrics.csv"
 
@@ -46,7 +46,7 @@ class Experiment(SummaryWriter):
         **kwargs: Any,
     ) -> None:
         if save_dir is not None and storage.is_remote(save_dir):
-            raise refusal(ValueError(f"{save_dir} is not a local folder. Give one, or use TensorBoardLogger."))
+            raise user_error(ValueError(f"{save_dir} is not a local folder. Give one, or use TensorBoardLogger."))
         self.save_dir = save_dir
         self.name = name
         self.debug = debug
@@ -198,7 +198,7 @@ class Experiment(SummaryWriter):
             meta = json.loads(text)
             self.autosave, self.description, self.created_at = meta["autosave"], meta["description"], meta["created_at"]
         except (ValueError, LookupError, TypeError, RecursionError):
-            raise refusal(
+            raise user_error(
                 ValueError(f"{self._path(_META)} is damaged. Delete it to continue this run, or give another version.")
             ) from None
 
@@ -226,7 +226,7 @@ class Experiment(SummaryWriter):
         try:
             subprocess.run(["git", "tag", "-a", tag, "-m", message], check=True, capture_output=True, text=True)
         except (OSError, subprocess.CalledProcessError) as error:
-            notify(f"The git tag {tag} was not created: {str(getattr(error, 'stderr', error)).strip()}")
+            warn_user(f"The git tag {tag} was not created: {str(getattr(error, 'stderr', error)).strip()}")
 
     def _save_if_automatic(self) -> None:
         if self.autosave:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from compat.errors import refusal
+from compat.errors import user_error
 
 Options = Mapping[str, Sequence[Any]]
 
@@ -20,7 +20,9 @@ def sample_range(low: Any, high: Any, kind: Any, count: int, log_base: float | N
     if not count or (log_base is None and kind not in (int, float)):
         return [low, high]
     if low is None or high is None or (log_base is not None and not 0 < low <= high):
-        raise refusal(ValueError(f"opt_range needs `low` and `high`, above 0 with a log_base; got {low} and {high}."))
+        raise user_error(
+            ValueError(f"opt_range needs `low` and `high`, above 0 with a log_base; got {low} and {high}.")
+        )
     if log_base is not None:
         exponents = np.random.uniform(math.log(low, log_base), math.log(high, log_base), count)  # noqa: NPY002
         return (log_base**exponents).tolist()
@@ -36,13 +38,13 @@ def choose_trials(strategy: str, options: Options, count: int | None) -> list[di
     elif strategy == "random_search":
         choices = _random_choices(options, count)
     else:
-        raise refusal(ValueError(f"There is no strategy {strategy!r}. Use 'grid_search' or 'random_search'."))
+        raise user_error(ValueError(f"There is no strategy {strategy!r}. Use 'grid_search' or 'random_search'."))
     return [dict(zip(options, choice, strict=True)) for choice in choices]
 
 
 def _random_choices(options: Options, count: int | None) -> list[tuple[Any, ...]]:
     if count is None:
-        raise refusal(TypeError("A random search needs the number of trials."))
+        raise user_error(TypeError("A random search needs the number of trials."))
     pools = [list(values) for values in options.values()]
     for pool in pools:
         random.shuffle(pool)

@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import Any
 
-from compat.rules import notify
+from compat.diagnostics import warn_user
 
 Train = Callable[..., Any]
 
@@ -41,7 +41,7 @@ def run_in_forks(train: Train, trials: Sequence[Any], at_once: int) -> None:
         for number, process in enumerate(processes, first):
             process.join()
             if process.exitcode:
-                notify(f"Trial {number} failed with exit status {process.exitcode}.")
+                warn_user(f"Trial {number} failed with exit status {process.exitcode}.")
 
 
 def _paired(trials: Sequence[Any], results: Sequence[Any]) -> list[list[Any]]:

@@ -12,33 +12,26 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from compat.legacy.callbacks.ranking import RankingCheckpoint
+from compat.diagnostics import summary, warn_difference, warn_user
+from compat.legacy.callbacks.checkpoint.ranking import RankingCheckpoint
 from compat.legacy.utilities import seed
-from compat.loop.hooks import defines, taking_prefix
-from compat.loop.run import Run
-from compat.releases.hardware_habits import hardware_habits
-from compat.releases.lost_work import CPU_RANKS_SHARE_WEIGHTS
-from compat.rules import notify, summary, warn_difference
+from compat.loop.context import RunContext
+from compat.loop.hooks.dispatch import defines, drop_extra_args
 from compat.runtime import launchers, ranks
 from compat.runtime.batch_norm import share_statistics
 
-Work = Callable[[Run], Any]
+Work = Callable[[RunContext], Any]
 
 
-def on_each_rank(run: Run, work: Work) -> Any:
+def on_each_rank(run: RunContext, work: Work) -> Any:
     """Start the ranks if nothing has, and return what `work` gives on this node's first. It must be picklable."""
     trainer: Any = run.trainer
     plan, seat = trainer._plan, trainer._seat
-    habits = hardware_habits(run.release)
+    habits = run.release
     if seat.started_by is None and plan.spawns:
         for logger in _loggers(trainer):
             logger._version = logger.version  # once, or each rank would count the folders for itself
-        if (
-            not trainer.num_gpus
-            and plan.processes > 1
-            and run.release in CPU_RANKS_SHARE_WEIGHTS
-            and not trainer.testing
-        ):
+        if not trainer.num_gpus and plan.processes > 1 and run.release.cpu_ranks_share_weights and not trainer.testing:
             warn_difference(
                 f"Under ddp_cpu, the ranks of release {run.release.version} raced to update one shared copy of the "
                 "weights, so no two runs agreed. Here each rank has its own copy."
@@ -54,7 +47,7 @@ def on_each_rank(run: Run, work: Work) -> Any:
     return _as_rank(run, work)
 
 
-def _as_rank(run: Run, work: Work, streams: dict[str, Any] | None = None) -> Any:
+def _as_rank(run: RunContext, work: Work, streams: dict[str, Any] | None = None) -> Any:
     try:
         if streams is not None:
             seed._set_rng_states(streams)
@@ -72,13 +65,13 @@ def _as_rank(run: Run, work: Work, streams: dict[str, Any] | None = None) -> Any
     return result
 
 
-def _connect(run: Run) -> None:
+def _connect(run: RunContext) -> None:
     trainer: Any = run.trainer
     runtime: Any = run.runtime
     if not trainer.is_global_zero and trainer.progress_bar_callback is not None:
         trainer.progress_bar_callback.disable()
     if defines(run.module, "init_ddp_connection") and not (trainer.use_horovod or torch.distributed.is_initialized()):
-        taking_prefix(run.module.init_ddp_connection, 3)(
+        drop_extra_args(run.module.init_ddp_connection, 3)(
             trainer.global_rank, trainer.world_size, trainer.is_slurm_managing_tasks
         )
     runtime.connect()
@@ -93,7 +86,7 @@ def _loggers(trainer: Any) -> list[Any]:
     return [logger for logger in trainer.loggers if "_version" in getattr(logger, "__dict__", ())]
 
 
-def join_module(run: Run) -> None:
+def join_module(run: RunContext) -> None:
     """Once the optimizers exist: make the ranks' modules equal, and keep them so."""
     trainer: Any = run.trainer
     runtime: Any = run.runtime
@@ -111,14 +104,14 @@ def join_module(run: Run) -> None:
         trainer._wrapper = runtime.wrapper
 
 
-def convert_batch_norm(run: Run) -> None:
+def convert_batch_norm(run: RunContext) -> None:
     if run.runtime.device.type == "cuda" or defines(run.module, "configure_sync_batchnorm"):
         run.module.configure_sync_batchnorm(run.module)
     else:
         share_statistics(run.module)
 
 
-def _scale_rates(run: Run) -> None:
+def _scale_rates(run: RunContext) -> None:
     trainer: Any = run.trainer
     runtime: Any = run.runtime
     for optimizer in trainer.optimizers:
@@ -140,7 +133,7 @@ def _kept_files(trainer: Any) -> list[dict[str, Any]]:
     return [{name: getattr(saver, name) for name in names} for saver in _savers(trainer)]
 
 
-def _agree_on_checkpoints(run: Run) -> None:
+def _agree_on_checkpoints(run: RunContext) -> None:
     """Each rank ranked its own scores, but only the first one's files exist. This also waits for those."""
     runtime: Any = run.runtime
     if not run.trainer.interrupted:  # else the ranks may have stopped at different steps
@@ -169,12 +162,14 @@ def _spawned(local_rank: int, trainer: Any, work: Work, streams: dict[str, Any] 
     }
 
 
-def _take_back(run: Run, returned: dict[str, Any]) -> Any:
+def _take_back(run: RunContext, returned: dict[str, Any]) -> Any:
     """The counters stay as they were, as in the old releases: a second fit starts at epoch 0."""
     trainer: Any = run.trainer
     unknown = run.module.load_state_dict(returned["weights"], strict=False).unexpected_keys
     if unknown:
-        notify(f"The ranks built `{unknown[0]}` for themselves, so this process lacks it. Load a checkpoint to get it.")
+        warn_user(
+            f"The ranks built `{unknown[0]}` for themselves, so this process lacks it. Load a checkpoint to get it."
+        )
     for saver, kept in zip(_savers(trainer), returned["files"], strict=False):
         vars(saver).update(kept)
     trainer.callback_metrics, trainer.interrupted = returned["metrics"], returned["interrupted"]

@@ -9,11 +9,10 @@ from collections.abc import Mapping, Sequence, ValuesView
 from numbers import Integral, Real
 from typing import Any
 
-from compat.bridge.arguments import modern_names
-from compat.errors import MisconfigurationException, refusal
+from compat.bridge.new_parts.arguments import modern_names
+from compat.diagnostics import codes, warn_deprecated, warn_difference, warn_user
+from compat.errors import MisconfigurationException, user_error
 from compat.releases import Release
-from compat.releases.lost_work import dropped_arguments
-from compat.rules import notify, table, warn, warn_difference
 
 # Each other spelling, and the setting that it stands for. Where both are given, the other spelling wins.
 RENAMED = {
@@ -71,7 +70,7 @@ def settle(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
             "progress_bar_refresh_rate",
         )
         if not is_unset and not (name in renamed and _is_default(value, defaults[name])):
-            if name in dropped_arguments(release) and settings[setting] != value:
+            if name in release.dropped_arguments and settings[setting] != value:
                 warn_difference(
                     f"Release {release.version} dropped {name}={value}, and ran with {setting}={settings[setting]}. "
                     "Here the argument counts. For the release's numbers, leave it out."
@@ -107,12 +106,12 @@ def _known(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
         hint = f"Did you mean `{close[0]}`?" if close else "If a later release added it, name that with --release."
         # Python's own words, which scripts match to find out which arguments their release takes.
         problem = f"Trainer.__init__() got an unexpected keyword argument {unknown[0]!r}"
-        raise refusal(TypeError(f"{problem} in Lightning {release.version}. {hint}"))
+        raise user_error(TypeError(f"{problem} in Lightning {release.version}. {hint}"))
     if release.ignores_unknown_trainer_arguments:
         # A script's own flags came in through **vars(args), and may bear the name of a later argument.
         unknown = [name for name in given if name not in release.signatures["Trainer"].names]
     if unknown:
-        notify(f"The Trainer of {release.version} ignores {', '.join(f'`{name}`' for name in unknown)}.")
+        warn_user(f"The Trainer of {release.version} ignores {', '.join(f'`{name}`' for name in unknown)}.")
     return {name: value for name, value in given.items() if name not in unknown}
 
 
@@ -125,12 +124,12 @@ def _warn_of_removed(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> N
     if len(gone) > _MOST_NAMED_IN_A_WARNING:  # a whole Namespace
         gone = [name for name in gone if not (_is_default(given[name], defaults[name]) or callable(given[name]))]
     if gone:
-        warn(table.TRAINER_ARGUMENT, ", ".join(f"`{name}`" for name in gone))
+        warn_deprecated(codes.TRAINER_ARGUMENT, ", ".join(f"`{name}`" for name in gone))
 
 
 def _share(name: str, value: Any) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise refusal(ValueError(f"{name} is a share, so it must lie between 0.0 and 1.0; got {value!r}."))
+        raise user_error(ValueError(f"{name} is a share, so it must lie between 0.0 and 1.0; got {value!r}."))
     return float(value)
 
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import lightning.pytorch
 
-from compat.bridge.adapter import Adapted
-from compat.errors import MisconfigurationException, refusal
+from compat.bridge.adapt.adapter import Adapted
+from compat.diagnostics import warn_difference
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.trainer.changed_data import note_data
 from compat.legacy.utilities.parsing import clean_namespace
-from compat.loop.hooks import defines
-from compat.rules import warn_difference
+from compat.loop.hooks.dispatch import defines
 
 _SPLITS = ("train", "val", "test", "predict")
 
@@ -35,7 +35,7 @@ def attach(trainer: Any, model: Any, datamodule: Any, loaders: Mapping[str, Any]
     """`loaders` has a key for each split that the call uses."""
     release = trainer._release
     if not isinstance(model, lightning.pytorch.LightningModule):
-        raise refusal(TypeError(f"{model!r:.60} is no LightningModule. Pass an instance of a subclass of that."))
+        raise user_error(TypeError(f"{model!r:.60} is no LightningModule. Pass an instance of a subclass of that."))
     if isinstance(model, Adapted):
         raise MisconfigurationException("compat.adapt is for Lightning 2's Trainer. Give this one the module itself.")
     trainer.automatic_optimization = trainer._optimizes_automatically and model.automatic_optimization

@@ -8,22 +8,17 @@ from typing import Any
 
 from lightning.pytorch import callbacks as modern
 
-from compat.errors import MisconfigurationException, refusal
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.callbacks.accumulation import GradientAccumulationScheduler
-from compat.legacy.callbacks.checkpoint_paths import folder_before_the_run
+from compat.legacy.callbacks.checkpoint.paths import folder_before_the_run
+from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
 from compat.legacy.callbacks.displays import ModelSummary
-from compat.legacy.callbacks.early_stopping import EarlyStopping
-from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.callbacks.early_stopping.v0 import EarlyStopping
 from compat.legacy.callbacks.progress import ProgressBar
 from compat.legacy.callbacks.progress_base import ProgressBarBase
 from compat.legacy.trainer.listed_callbacks import ListedCallbacks
 from compat.legacy.tuning import aftermath
-from compat.loop.hooks import defines
-from compat.releases.callback_habits import callback_habits
-from compat.releases.defaults import defaults_of
-from compat.releases.monitor_habits import monitor_habits
-from compat.releases.saver_habits import saver_habits
-from compat.releases.toolbox import toolbox_of
+from compat.loop.hooks.dispatch import defines
 
 
 class CallbackSetup(ListedCallbacks):
@@ -38,7 +33,7 @@ class CallbackSetup(ListedCallbacks):
 
     def _add_monitors(self) -> None:
         release = self._release
-        if monitor_habits(release).has_later_monitors:
+        if release.has_v1_monitors:
             self._add_default_callbacks()
             return
         if self.early_stop_callback is True:
@@ -76,7 +71,7 @@ class CallbackSetup(ListedCallbacks):
             self.callbacks.append(self.progress_bar_callback)
         bars = [callback for callback in self.callbacks if isinstance(callback, ProgressBarBase)]
         is_wanted = getattr(self, "enable_progress_bar", True)
-        if bars and not is_wanted and callback_habits(self._release).refuses_unwanted_bar:
+        if bars and not is_wanted and self._release.refuses_unwanted_bar:
             raise MisconfigurationException("enable_progress_bar is False, but `callbacks` holds a progress bar.")
         if len(bars) > 1 and is_wanted:
             raise MisconfigurationException(f"`callbacks` holds {len(bars)} progress bars. Keep one.")
@@ -88,7 +83,7 @@ class CallbackSetup(ListedCallbacks):
                 self.callbacks.append(self.progress_bar_callback)
         if self.progress_bar_callback is not None:
             self.progress_bar_callback._trainer = self
-        if toolbox_of(self._release).summary_callback_hook is not None:
+        if self._release.summary_callback_hook is not None:
             self._add_summary()
 
     def _add_summary(self) -> None:
@@ -98,11 +93,11 @@ class CallbackSetup(ListedCallbacks):
             self.callbacks.append(ModelSummary(-1 if mode == "full" else 1))
 
     def configure_accumulated_gradients(self, accumulate_grad_batches: Any) -> None:
-        if callback_habits(self._release).lists_accumulation_scheduler:
+        if self._release.lists_accumulation_scheduler:
             self._list_accumulation_scheduler(accumulate_grad_batches)
             return
         if not isinstance(accumulate_grad_batches, (int, Mapping)):
-            raise refusal(
+            raise user_error(
                 TypeError(
                     f"accumulate_grad_batches must be a count or {{epoch: count}}; got {accumulate_grad_batches!r}."
                 )
@@ -137,14 +132,14 @@ class CallbackSetup(ListedCallbacks):
         return self.checkpoint_callback is not None and not isinstance(self.checkpoint_callback, modern.Checkpoint)
 
     def _follow_default_folder(self) -> None:
-        if defaults_of(self._release).weights_path_follows_checkpoints and not self.testing:
+        if self._release.weights_path_follows_checkpoints and not self.testing:
             for callback in self.checkpoint_callbacks:
                 if callback.dirpath is None:
                     callback._join(self)
                     self.weights_save_path = str(callback.dirpath)
 
     def _set_accumulation(self) -> None:
-        hook = callback_habits(self._release).accumulation_is_set_at
+        hook = self._release.accumulation_is_set_at
         getattr(self.accumulation_scheduler, hook)(self, self._module)
 
     def _has_checkpoint(self) -> bool:
@@ -152,7 +147,7 @@ class CallbackSetup(ListedCallbacks):
 
     def _offer_checkpoint(self) -> None:
         is_bare_dev_run = self.fast_dev_run and not defines(self._module, "validation_step")
-        rule = saver_habits(self._release).dev_run_saves if is_bare_dev_run else "as_usual"
+        rule = self._release.dev_run_saves if is_bare_dev_run else "as_usual"
         if rule == "nothing":
             return
         if self._release.monitor_calls == "listed":

@@ -7,18 +7,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from compat.checkpoints.upgrade.callbacks import without_moment
-from compat.errors import refusal
-from compat.loop.hooks import defines, positional_range, taking_prefix
-from compat.releases.file_habits import FileHabits
-from compat.rules import notify
+from compat.diagnostics import warn_user
+from compat.errors import user_error
+from compat.loop.hooks.dispatch import defines, drop_extra_args, positional_range
+from compat.releases import Release
 
 
-def state_dicts(trainer: Any, habits: FileHabits) -> dict[Any, Any]:
+def state_dicts(trainer: Any, habits: Release) -> dict[Any, Any]:
     keeping = [each for each in trainer.callbacks if habits.has_state_dicts and defines(each, "state_dict")]
     return {_key(each, habits): state for each in keeping if (state := each.state_dict())}
 
 
-def returned_states(trainer: Any, checkpoint: dict[str, Any], habits: FileHabits) -> dict[Any, Any]:
+def returned_states(trainer: Any, checkpoint: dict[str, Any], habits: Release) -> dict[Any, Any]:
     """Call each `on_save_checkpoint`."""
     states = {}
     for callback in trainer.callbacks:
@@ -26,16 +26,18 @@ def returned_states(trainer: Any, checkpoint: dict[str, Any], habits: FileHabits
             continue
         hook, arguments = callback.on_save_checkpoint, (trainer, trainer._module, checkpoint)
         count = 3 if habits.save_hook_gets_checkpoint or positional_range(hook)[0] > 2 else 2
-        state = taking_prefix(hook, count)(*arguments[:count])
+        state = drop_extra_args(hook, count)(*arguments[:count])
         if state is not None and not habits.hook_may_return_state:
             name = type(callback).__name__
-            raise refusal(ValueError(f"{name}.on_save_checkpoint returned a value. Return the state from state_dict."))
+            raise user_error(
+                ValueError(f"{name}.on_save_checkpoint returned a value. Return the state from state_dict.")
+            )
         if state:
             states[_key(callback, habits)] = state
     return states
 
 
-def restore(trainer: Any, callbacks: list[Any], checkpoint: Mapping[str, Any], habits: FileHabits) -> None:
+def restore(trainer: Any, callbacks: list[Any], checkpoint: Mapping[str, Any], habits: Release) -> None:
     states = checkpoint.get("callbacks")
     if states is None:
         return
@@ -53,16 +55,18 @@ def restore(trainer: Any, callbacks: list[Any], checkpoint: Mapping[str, Any], h
     claimed = [*keys, *(each.state_key for each in trainer._newcomers.callbacks)]
     unclaimed = [getattr(key, "__name__", key) for key in states if key not in claimed]
     if unclaimed and habits.reports_unclaimed_states:
-        notify(f"No callback of this Trainer takes up the saved state of {', '.join(unclaimed)}.")
+        warn_user(f"No callback of this Trainer takes up the saved state of {', '.join(unclaimed)}.")
 
 
 def refuse_shared_keys(callbacks: list[Any]) -> None:
     keys = [each.state_key for each in callbacks if defines(each, "state_dict")]
     if shared := next((key for key in keys if keys.count(key) > 1), None):
-        raise refusal(RuntimeError(f"Two callbacks would save their state as {shared}. Give each its own `state_key`."))
+        raise user_error(
+            RuntimeError(f"Two callbacks would save their state as {shared}. Give each its own `state_key`.")
+        )
 
 
-def _key(callback: Any, habits: FileHabits) -> Any:
+def _key(callback: Any, habits: Release) -> Any:
     return callback.state_key if habits.states_are_keyed_by_text else type(callback)
 
 

@@ -11,28 +11,27 @@ from typing import Any
 import lightning.pytorch
 import torch
 
-from compat.bridge.mixed import mix_in
-from compat.bridge.newcomers import Newcomers
+from compat.bridge.new_parts.callbacks import Newcomers
+from compat.bridge.new_parts.mixing import mix_in
 from compat.bridge.optimizer import LightningOptimizer
+from compat.diagnostics import warn_difference, warn_user
 from compat.errors import MisconfigurationException
 from compat.launch.library_numbers import mention_changed_numbers
-from compat.legacy.callbacks.patience import Patience
+from compat.legacy.callbacks.early_stopping.base import Patience
 from compat.legacy.module import plain
 from compat.legacy.profilers import PassThroughProfiler
 from compat.legacy.trainer import attaching, inspection
 from compat.legacy.trainer.progress import Progress
 from compat.legacy.trainer.routine import Routine
+from compat.loop.context import RunContext
 from compat.loop.evaluation import Evaluation
-from compat.loop.run import Run
-from compat.loop.training import note_interrupt
-from compat.releases import lost_work
-from compat.rules import notify, warn_difference
+from compat.loop.fit import note_interrupt
 
 _UNSAID = type("Default", (str,), {})("best")  # equal to the old default, but known from a "best" that was written out
 
 
 class Calls(Progress):
-    _active_run: Run | None = None
+    _active_run: RunContext | None = None
     _last_fitted: tuple[Any, ...] = ()  # the module and the data that `fit` was last given
     _last_validated: tuple[Any, ...] = ()  # the same for validation, in a fit or alone
     _release_would_test = False  # in place of a fit
@@ -69,7 +68,7 @@ class Calls(Progress):
             warn_difference(
                 f"After a test, `fit` of release {self._release.version} only tested again. Here it trains."
             )
-        if self.interrupted and self._release in lost_work.INTERRUPTED_LOGS_STAY:
+        if self.interrupted and self._release.interrupted_logs_stay:
             warn_difference(
                 f"Release {self._release.version} mixed what an interrupted epoch had logged into the Trainer's next "
                 "fit. Here that fit's values are its own."
@@ -77,7 +76,7 @@ class Calls(Progress):
         self.interrupted = False
         self.should_stop = self.should_stop and self._release.stop_outlives_fit and not self.tuner.is_running
         if self.should_stop:
-            notify(
+            warn_user(
                 f"This Trainer was stopped before, so under {self._release.version} this fit ends as soon as it may. "
                 "To train on, set trainer.should_stop = False first."
             )
@@ -109,7 +108,9 @@ class Calls(Progress):
             if saved := best if ckpt_path in (_UNSAID, "best") else ckpt_path:
                 model, ckpt_path = self._module.load_from_checkpoint(saved), None
         path = self._prepare("test", model, loaders, datamodule, ckpt_path)
-        self._release_would_test |= lost_work.stays_in_test_mode(release, is_given_module=model is not None)
+        self._release_would_test |= (
+            release.stays_in_test_mode if model is None else release.stays_in_test_mode_with_module
+        )
         with self._running("test") as run:
             stages = run.release.test_stages if model is not None or release.test_loads_best_checkpoint else ("test",)
             if model is None and path is None and release.test_rebuilds_module:  # it did not go through fit
@@ -174,17 +175,17 @@ class Calls(Progress):
             return "best" if model is None and release.test_loads_best_checkpoint else None
         is_ignored = release.test_loads_best_checkpoint and not release.test_restores_checkpoint
         if model is not None and ckpt_path is not None and is_ignored and not self._newcomers.savers:
-            notify(f"Release {release.version} ignores ckpt_path when it is given a model too.")
+            warn_user(f"Release {release.version} ignores ckpt_path when it is given a model too.")
             return None
         return ckpt_path
 
     def _attach(self, model: Any, datamodule: Any, **loaders: Any) -> None:
         attaching.attach(self, model, datamodule, loaders)
 
-    def _new_run(self, model: Any) -> Run:
+    def _new_run(self, model: Any) -> RunContext:
         profiler = None if isinstance(self.profiler, PassThroughProfiler) else self.profiler
         plain.lend_old_base(model)
-        run = Run(self, model, self._release, self._make_runtime(), self._board, profiler)
+        run = RunContext(self, model, self._release, self._make_runtime(), self._board, profiler)
         if self.progress_bar_callback is not None and "on_validation_batch_end" not in self._release.callback_hooks:
             run.hooks.silent_listeners.append(self.progress_bar_callback)
         newcomers = Newcomers(self) if self.tuner.is_running else self._newcomers  # a trial has no callbacks
@@ -192,7 +193,7 @@ class Calls(Progress):
         return run
 
     @contextmanager
-    def _running(self, function: str) -> Iterator[Run]:
+    def _running(self, function: str) -> Iterator[RunContext]:
         """Tuning, and callbacks that test, start a run inside another."""
         outer, module = (self._active_run, self.testing, self._running_stage, self._board.catch_up), self._module
         outer_function = self._function
@@ -211,7 +212,7 @@ class Calls(Progress):
                     yield run
             except BaseException as error:
                 with suppress(Exception):  # the first error is the one to report
-                    if run.journal is not None and run.release.journal_counts == "live":
+                    if run.journal is not None and run.release.hook_log_counts == "live":
                         run.journal.show()
                 is_survived = isinstance(error, KeyboardInterrupt) and self._release.interrupt_skips == "call"
                 if is_survived:
@@ -230,7 +231,7 @@ class Calls(Progress):
             self._status = "interrupted" if self.interrupted else "finished"
 
     @contextmanager
-    def _joining_run(self, model: Any = None) -> Iterator[Run]:
+    def _joining_run(self, model: Any = None) -> Iterator[RunContext]:
         outer, catch_up = self._active_run, self._board.catch_up
         self._active_run = outer or self._new_run(self._require_model() if model is None else model)
         try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from compat.rules import warn_difference
+from compat.diagnostics import warn_difference
 
 _WORDS = {"train": "training", "val": "validation", "test": "test"}
 
@@ -39,7 +39,7 @@ def _release_kept(trainer: Any, split: str, *, is_fit: bool, is_argument: bool) 
         reloads_first = trainer.reload_dataloaders_every_epoch and release.reloads_evaluation == "before"
         return release.keeps_test_loaders and trainer.test_dataloaders is not None and not reloads_first
     held = trainer.train_dataloader if split == "train" else trainer.val_dataloaders
-    if held is None or not release.second_fit_keeps_loaders or (is_argument and release.given_loaders_end_keeping):
+    if held is None or not release.second_fit_keeps_loaders or (is_argument and release.new_loaders_reset_cached_ones):
         return False
     if trainer.reload_dataloaders_every_epoch:
         return split == "train" and release.reloading_fit_keeps_loader  # for the first epoch

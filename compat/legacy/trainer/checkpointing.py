@@ -7,15 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from compat.checkpoints.loading import load_checkpoint
-from compat.errors import MisconfigurationException, refusal
+from compat.diagnostics import warn_user
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.module import plain
 from compat.legacy.module.rebuilding import load_weights, weights_of
 from compat.legacy.trainer import choosing_files, resuming, saving
 from compat.legacy.trainer.modern import ModernNames
 from compat.legacy.utilities.cloud_io import get_filesystem
-from compat.loop.hooks import defines
-from compat.releases.file_habits import file_habits
-from compat.rules import notify
+from compat.loop.hooks.dispatch import defines
 
 
 class Checkpointing(ModernNames):
@@ -48,11 +47,13 @@ class Checkpointing(ModernNames):
 
     def _new_style_datamodule(self) -> Any:
         """Before 1.6, a data module with a `state_dict` is one of Lightning 2."""
-        return None if file_habits(self._release).has_state_dicts else self.datamodule
+        return None if self._release.has_state_dicts else self.datamodule
 
     def save_checkpoint(self, filepath: Any, weights_only: bool = False, storage_options: Any = None) -> None:
         if storage_options is not None:
-            raise refusal(TypeError("storage_options is for a CheckpointIO plugin, which is not served. Leave it out."))
+            raise user_error(
+                TypeError("storage_options is for a CheckpointIO plugin, which is not served. Leave it out.")
+            )
         checkpoint = self.dump_checkpoint(weights_only) if weights_only else self.dump_checkpoint()
         if self.is_global_zero:
             saving.write(checkpoint, filepath)
@@ -60,8 +61,8 @@ class Checkpointing(ModernNames):
     # Up to 1.3 a fit restores everything at once.
 
     def restore(self, checkpoint_path: Any, on_gpu: bool = False) -> None:
-        if file_habits(self._release).missing_file_starts_afresh and not _exists(checkpoint_path):
-            notify(f"There is no checkpoint at {checkpoint_path}, so the fit starts from the beginning.")
+        if self._release.missing_file_starts_afresh and not _exists(checkpoint_path):
+            warn_user(f"There is no checkpoint at {checkpoint_path}, so the fit starts from the beginning.")
             return
         checkpoint = load_checkpoint(checkpoint_path, "cpu")
         self._load_module_and_data(checkpoint)
@@ -78,11 +79,13 @@ class Checkpointing(ModernNames):
         self._newcomers.restore(checkpoint, self._module, self._new_style_datamodule())
 
     def _load_module_and_data(self, checkpoint: dict[str, Any]) -> None:
-        habits, datamodule = file_habits(self._release), self.datamodule
+        habits, datamodule = self._release, self.datamodule
         if not habits.resume_calls_load_hook:
             self._require_model().load_state_dict(weights_of(checkpoint))
             if defines(self._module, "on_load_checkpoint"):
-                notify(f"Release {self._release.version} resumes without calling on_load_checkpoint, as does this run.")
+                warn_user(
+                    f"Release {self._release.version} resumes without calling on_load_checkpoint, as does this run."
+                )
         elif not habits.datamodule_loads_first:
             load_weights(self._require_model(), checkpoint, self._release)
         if habits.datamodule_has_file_hooks and hasattr(datamodule, "on_load_checkpoint"):
@@ -96,7 +99,7 @@ class Checkpointing(ModernNames):
 
     def _restore_module(self, ckpt_path: Any) -> dict[str, Any] | None:
         """Returns the checkpoint, for `_restore_progress`."""
-        habits = file_habits(self._release)
+        habits = self._release
         self._loaded_file = choosing_files.chosen_file(self, ckpt_path, habits)
         if self._loaded_file is None:
             return None
@@ -117,7 +120,7 @@ class Checkpointing(ModernNames):
         return checkpoint
 
     def _restore_progress(self, checkpoint: dict[str, Any] | None) -> None:
-        habits = file_habits(self._release)
+        habits = self._release
         if checkpoint is not None and self._is_fitting:
             self._restore_fit(checkpoint)
             if habits.resumes_once and self._loaded_file == self.resume_from_checkpoint:
@@ -136,7 +139,7 @@ class Checkpointing(ModernNames):
         path, checkpoint = os.path.join(folderpath, f"hpc_ckpt_{number + 1}.ckpt"), self.dump_checkpoint()
         if logger is not None:
             logger.save()
-        if file_habits(self._release).calls_cluster_hooks:
+        if self._release.calls_cluster_hooks:
             self._module.on_hpc_save(checkpoint)
         saving.write(checkpoint, path)
         return path
@@ -144,7 +147,7 @@ class Checkpointing(ModernNames):
     def hpc_load(self, folderpath: Any, on_gpu: bool = False) -> None:
         newest = resuming.newest_hpc_checkpoint(folderpath)
         if newest is None:
-            raise refusal(FileNotFoundError(f"There is no hpc_ckpt_N.ckpt in {folderpath}."))
+            raise user_error(FileNotFoundError(f"There is no hpc_ckpt_N.ckpt in {folderpath}."))
         checkpoint = load_checkpoint(newest[1], "cpu")
         self._require_model().load_state_dict(weights_of(checkpoint))
         self.restore_training_state(checkpoint)

@@ -9,7 +9,7 @@ from tqdm.auto import tqdm
 
 from compat.legacy.renamed import also_named
 from compat.legacy.trainer.reporting import Reporting
-from compat.loop.data import evaluation_limits
+from compat.loop.data.loading import evaluation_limits
 
 
 def _bar(name: str) -> Any:

@@ -10,6 +10,7 @@ import torch
 from lightning.fabric.plugins.environments import LightningEnvironment
 from torch.utils.data import DataLoader
 
+from compat.diagnostics import warn_difference, warn_user
 from compat.errors import MisconfigurationException
 from compat.launch.install import Settings, current_settings
 from compat.legacy.renamed import also_named
@@ -19,8 +20,6 @@ from compat.legacy.utilities import constants, enums
 from compat.legacy.utilities.distributed import rank_zero_only
 from compat.legacy.utilities.seed import pl_worker_init_function, seeds_workers
 from compat.releases import Release
-from compat.releases.hardware_habits import hardware_habits
-from compat.rules import notify, warn_difference
 from compat.runtime import launchers, ranks, samplers
 from compat.runtime.distributed import DDPOptions, Distributed
 from compat.runtime.local import Local
@@ -54,7 +53,7 @@ class Hardware(HardwareViews):
     def _choose_hardware(self) -> None:
         if self.tpu_cores and not callable(self.tpu_cores):
             raise MisconfigurationException("TPUs are not supported. Leave out tpu_cores to train on a GPU or the CPU.")
-        habits = hardware_habits(self._release)
+        habits = self._release
         request = read_request(vars(self), habits) if habits.has_strategies else self._early_request()
         self._requeues = getattr(request.environment, "auto_requeue", request.environment is None)
         overrides = current_settings() or Settings(self._release.version)
@@ -81,7 +80,7 @@ class Hardware(HardwareViews):
             heeds_slurm = not isinstance(request.environment, LightningEnvironment)
             self._take_seat(ranks.ddp_seat(plan.processes, plan.nodes, heeds_slurm=heeds_slurm))
         else:
-            self._take_seat(ranks.Seat())
+            self._take_seat(ranks.RankInfo())
         self._choose_precision(overrides)
         self._set_cudnn()
         if habits.has_strategies:
@@ -93,7 +92,7 @@ class Hardware(HardwareViews):
             raise MisconfigurationException("Plugins and cluster environments are not supported. Leave them out.")
         return Request(self.gpus, self.num_processes, self.distributed_backend)
 
-    def _take_seat(self, seat: ranks.Seat) -> None:
+    def _take_seat(self, seat: ranks.RankInfo) -> None:
         self._seat = seat
         self.global_rank, self.local_rank, self.node_rank = seat.rank, seat.local_rank, seat.node_rank
         self.world_size = seat.world_size
@@ -107,7 +106,7 @@ class Hardware(HardwareViews):
     def _choose_precision(self, overrides: Settings) -> None:
         is_apex = self.amp_backend == "apex" or not self._release.has_native_amp
         asked = 32 if is_apex and self.amp_level == "O0" else self.precision
-        habits = hardware_habits(self._release)
+        habits = self._release
         if str(asked) == "16" and habits.cpu_half_is_bfloat and not self._plan.gpu_ids:
             asked = "bf16"
         chosen = str(overrides.precision or asked)
@@ -125,7 +124,7 @@ class Hardware(HardwareViews):
                 f"torch's autocast takes the place of apex and its level {self.amp_level}, so the rounding differs."
             )
         if self.precision == 16 and not self.on_gpu and overrides.precision is None:
-            notify("16-bit floats are slow on a CPU. Run with `--precision 32` for speed.")
+            warn_user("16-bit floats are slow on a CPU. Run with `--precision 32` for speed.")
         if habits.precision_is_text:
             self.precision = chosen
 
@@ -135,7 +134,7 @@ class Hardware(HardwareViews):
             torch.backends.cudnn.benchmark = True
         if self.deterministic:
             torch.backends.cudnn.deterministic = True
-        if hardware_habits(self._release).sets_deterministic_algorithms:
+        if self._release.sets_deterministic_algorithms:
             if self.deterministic:
                 os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"  # or cuBLAS would refuse
             if self.deterministic or torch.are_deterministic_algorithms_enabled():  # the call is slow at first

@@ -12,7 +12,7 @@ from lightning.fabric.plugins import environments
 from compat.errors import MisconfigurationException
 from compat.legacy import strategies
 from compat.legacy.unserved import why_hardware_is_unserved
-from compat.releases.hardware_habits import HardwareHabits
+from compat.releases import Release
 
 _KINDS = {"cpu": "cpu", "gpu": "gpu", "cuda": "gpu", "auto": "auto"}
 _STRATEGIES: dict[str, type[strategies.Strategy]] = {
@@ -36,7 +36,7 @@ class Request:
     environment: Any = None
 
 
-def read_request(given: Mapping[str, Any], habits: HardwareHabits) -> Request:
+def read_request(given: Mapping[str, Any], habits: Release) -> Request:
     if given.get("ipus"):
         raise _unserved("ipus")
     plugins = given.get("plugins") or []
@@ -116,7 +116,7 @@ def _backend(strategy: strategies.Strategy | None) -> str | None:
 
 
 def _devices(
-    kind: str | None, given: Mapping[str, Any], strategy: strategies.Strategy | None, habits: HardwareHabits
+    kind: str | None, given: Mapping[str, Any], strategy: strategies.Strategy | None, habits: Release
 ) -> tuple[Any, int]:
     """The GPUs in any old spelling, and the number of processes for a run without them."""
     gpus, devices = (_spelled(given.get(name), habits) for name in ("gpus", "devices"))
@@ -143,7 +143,7 @@ def _devices(
     return None, count
 
 
-def _spelled(devices: Any, habits: HardwareHabits) -> Any:
+def _spelled(devices: Any, habits: Release) -> Any:
     if isinstance(devices, str) and (
         devices.strip() == "-1" or (devices.strip().isdigit() and habits.digit_is_a_count)
     ):

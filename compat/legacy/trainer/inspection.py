@@ -7,14 +7,13 @@ from typing import Any
 
 import lightning.pytorch
 
-from compat.errors import MisconfigurationException, blame
-from compat.loop.data import has_loader
-from compat.loop.hooks import defines, positional_range
-from compat.loop.run import Run
-from compat.loop.users_code import users_methods
+from compat.diagnostics import Place, codes, definition_of, is_library_file, warn_deprecated, warn_difference, warn_user
+from compat.errors import MisconfigurationException, attach_location
+from compat.loop.context import RunContext
+from compat.loop.data.loading import has_loader
+from compat.loop.hooks.dispatch import defines, positional_range
+from compat.loop.hooks.users_code import users_methods
 from compat.releases import Release, names
-from compat.releases.defaults import defaults_of
-from compat.rules import Place, definition_of, is_library_file, notify, table, warn, warn_difference
 
 # The Trainer's methods that our own code calls through `self`, or that only scripts call.
 _OVERRIDABLE = frozenset(
@@ -42,7 +41,7 @@ def refuse_loop_overrides(cls: type, base: type, release: Release) -> None:
                     f"{holder.__name__} overrides `{name}`, a part of the old loop that is never called here, so the "
                     "fit would give other numbers. Move that code into the module's hooks or a callback."
                 )
-                blame(error, definition_of(value))
+                attach_location(error, definition_of(value))
                 raise error
 
 
@@ -60,14 +59,14 @@ def warn_of_patched_loop(trainer: Any, release: Release) -> None:
                     )
 
 
-def require_parts(run: Run, function: str) -> None:
+def require_parts(run: RunContext, function: str) -> None:
     module, kind, testing = run.module, type(run.module).__name__, function == "test"
     if function == "predict":
         if not has_loader(run, "predict"):
             raise MisconfigurationException(f"{kind} has no predict_dataloader. Define it, or pass a loader.")
         return
     if function == "fit":
-        has_default = {"training_step": False, "configure_optimizers": defaults_of(run.release).trains_with_adam}
+        has_default = {"training_step": False, "configure_optimizers": run.release.trains_with_adam}
         for name in has_default:
             if not (has_default[name] or defines(module, name)):
                 raise MisconfigurationException(f"{kind} has no {name}, and a fit needs it.")
@@ -81,10 +80,10 @@ def require_parts(run: Run, function: str) -> None:
         missing = f"{split}_dataloader" if has_step else step
         if testing and not run.release.test_loads_best_checkpoint:
             raise MisconfigurationException(f"{kind} has no {missing}, and a test needs it.")
-        notify(f"{kind} has no {missing}, so nothing is {'tested' if testing else 'validated'}.")
+        warn_user(f"{kind} has no {missing}, so nothing is {'tested' if testing else 'validated'}.")
 
 
-def _refuse_unpaired_loaders(run: Run) -> None:
+def _refuse_unpaired_loaders(run: RunContext) -> None:
     has = {name: defines(run.module, name) for name in ("validation_step", "test_step")}
     has |= {f"{split}_dataloader": has_loader(run, split) for split in ("val", "test")}
     for present, missing in _PAIRS:
@@ -95,19 +94,19 @@ def _refuse_unpaired_loaders(run: Run) -> None:
             )
 
 
-def warn_of_old_hooks(run: Run) -> None:
+def warn_of_old_hooks(run: RunContext) -> None:
     release = run.release
     for name, place in users_methods(run.module):
         if name not in release.module_hooks and name not in _READ_BY_THE_TRAINER:
             continue
         if name.endswith("_step_end") or name == "training_end":
-            warn(table.STEP_END, name, place)
+            warn_deprecated(codes.STEP_END, name, place)
         elif name.endswith("_end") and not name.startswith("on_"):
-            warn(table.EPOCH_END, name, place)
+            warn_deprecated(codes.EPOCH_END, name, place)
         else:
             _warn_if_changed(run.module, lightning.pytorch.LightningModule, name, place)
         if name == "training_step" and "optimizer_idx" in inspect.signature(run.module.training_step).parameters:
-            warn(table.OPTIMIZER_IDX, name, place)
+            warn_deprecated(codes.OPTIMIZER_IDX, name, place)
     for callback in run.trainer.callbacks:
         for name, place in users_methods(callback):
             if name in release.callback_hooks:
@@ -116,9 +115,9 @@ def warn_of_old_hooks(run: Run) -> None:
 
 def _warn_if_changed(owner: Any, modern: type, name: str, place: Place) -> None:
     if not hasattr(modern, name):
-        warn(table.REMOVED_HOOK, name, place)
+        warn_deprecated(codes.REMOVED_HOOK, name, place)
     elif name in _RESHAPED:
-        warn(table.HOOK_SIGNATURE, name, place)
+        warn_deprecated(codes.HOOK_SIGNATURE, name, place)
     elif name not in _STEPS:
         passed = positional_range(getattr(modern, name))[0] - 1
         fewest, most = positional_range(getattr(owner, name))
@@ -126,4 +125,4 @@ def _warn_if_changed(owner: Any, modern: type, name: str, place: Place) -> None:
         place_of_outputs = 0 if modern is lightning.pytorch.LightningModule else 2
         lacks_outputs = name.endswith("_batch_end") and declared[place_of_outputs : place_of_outputs + 1] == ["batch"]
         if not fewest <= passed <= most or lacks_outputs:
-            warn(table.HOOK_SIGNATURE, name, place)
+            warn_deprecated(codes.HOOK_SIGNATURE, name, place)

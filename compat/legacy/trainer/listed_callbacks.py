@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from compat.diagnostics import warn_difference, warn_user
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.accumulation import GradientAccumulationScheduler
+from compat.legacy.callbacks.checkpoint.ranking import Checkpoint
+from compat.legacy.callbacks.checkpoint.v1 import ModelCheckpoint
+from compat.legacy.callbacks.early_stopping.base import Patience
 from compat.legacy.callbacks.finders import Finder
-from compat.legacy.callbacks.later.model_checkpoint import ModelCheckpoint
-from compat.legacy.callbacks.patience import Patience
 from compat.legacy.callbacks.prediction_writer import BasePredictionWriter
-from compat.legacy.callbacks.ranking import Checkpoint
 from compat.legacy.callbacks.timer import Timer
 from compat.legacy.callbacks.weight_averaging import StochasticWeightAveraging
 from compat.legacy.trainer import callback_states
 from compat.legacy.trainer.former_attributes import FormerAttributes
-from compat.releases.callback_habits import callback_habits
-from compat.releases.file_habits import file_habits
-from compat.rules import notify, warn_difference
 
 
 class ListedCallbacks(FormerAttributes):
@@ -70,20 +68,22 @@ class ListedCallbacks(FormerAttributes):
         if getattr(self, "stochastic_weight_avg", False) and not self._callbacks_of(StochasticWeightAveraging):
             self.callbacks.insert(0, StochasticWeightAveraging())
         if self.max_time is not None and self._callbacks_of(Timer):
-            notify("max_time has no effect beside a Timer in `callbacks`. Give the duration to that.")
+            warn_user("max_time has no effect beside a Timer in `callbacks`. Give the duration to that.")
         elif self.max_time is not None:
             self.callbacks.append(Timer(self.max_time))
 
     def _add_checkpoint(self, wanted: Any) -> None:
         if isinstance(wanted, Checkpoint) and wanted not in self.callbacks:
-            habits = callback_habits(self._release)
+            habits = self._release
             if habits.given_checkpoint_turned_saving_off:
                 warn_difference(
                     f"Release {self._release.version} ignored a callback in checkpoint_callback, and added no default "
                     "one, so its files were never written. Here it saves."
                 )
             if habits.ignores_given_checkpoint:
-                notify(f"Release {self._release.version} ignores a callback in checkpoint_callback. Use `callbacks`.")
+                warn_user(
+                    f"Release {self._release.version} ignores a callback in checkpoint_callback. Use `callbacks`."
+                )
             else:
                 self.callbacks.append(wanted)
         if wanted is False and self.checkpoint_callbacks:
@@ -111,7 +111,7 @@ class ListedCallbacks(FormerAttributes):
         """Once the Trainer has added its own."""
         self.callbacks.sort(key=lambda callback: callback is self._own_scheduler)
         self._put_checkpoints_last()
-        if file_habits(self._release).refuses_equal_state_keys:
+        if self._release.refuses_equal_state_keys:
             callback_states.refuse_shared_keys(self.callbacks)
 
     def _merge_modules_callbacks(self, given: list[Any]) -> None:
@@ -122,5 +122,5 @@ class ListedCallbacks(FormerAttributes):
         self._put_checkpoints_last()
 
     def _put_checkpoints_last(self) -> None:
-        if callback_habits(self._release).checkpoints_go_last:
+        if self._release.checkpoints_go_last:
             self.callbacks.sort(key=lambda callback: isinstance(callback, Checkpoint) - isinstance(callback, Finder))

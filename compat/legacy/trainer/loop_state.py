@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from compat.releases.file_habits import file_habits
-from compat.rules import remark
+from compat.diagnostics import add_to_summary
 
 _STAGES = ("ready", "started", "processed", "completed")
 _AUTOMATIC = "epoch_loop.batch_loop.optimizer_loop.optim_progress"
@@ -52,7 +51,7 @@ def _steps(count: int, *more: str, is_current: bool = False) -> dict[str, Any]:
 def restore(trainer: Any, fit_loop: Mapping[str, Any]) -> None:
     """A fit goes on within the file's epoch if that was unfinished. With `max_steps` it does so in any case."""
     epochs, batches = fit_loop["epoch_progress"]["current"], fit_loop["epoch_loop.batch_progress"]
-    habits = file_habits(trainer._release)
+    habits = trainer._release
     counts_steps = trainer.max_steps not in (None, -1)
     has_epochs_left = trainer.max_epochs in (None, -1) or epochs["processed"] < trainer.max_epochs
     restarts = has_epochs_left and (counts_steps or epochs["ready"] != epochs["processed"])
@@ -64,7 +63,7 @@ def restore(trainer: Any, fit_loop: Mapping[str, Any]) -> None:
         saved_step = trainer.global_step
         trainer.global_step, trainer._steps_in_other_mode = steps if trainer.automatic_optimization else reversed(steps)
         if trainer.global_step != saved_step:
-            remark(
+            add_to_summary(
                 "quirk",
                 f"The resumed fit took global_step={trainer.global_step} from the file's loops, not its {saved_step}.",
             )
@@ -73,7 +72,7 @@ def restore(trainer: Any, fit_loop: Mapping[str, Any]) -> None:
     trainer.windows_done = fit_loop.get("epoch_loop.state_dict", {}).get("_batches_that_stepped", trainer.global_step)
     if habits.resume_restarts_curves:
         trainer.windows_done = 0
-        remark("quirk", "After the resume, the logger's steps counted from 0 again.")
+        add_to_summary("quirk", "After the resume, the logger's steps counted from 0 again.")
     trainer.total_batch_idx = batches["total"]["ready"]
     trainer.batches_done = batches["current"]["completed"]
     trainer.batch_idx, trainer.is_last_batch = trainer.batches_done - 1, batches["is_last_batch"]
@@ -82,4 +81,6 @@ def restore(trainer: Any, fit_loop: Mapping[str, Any]) -> None:
     trainer.resumed_validated_loaders = validated if restarts else 0
     trainer.owes_validation = restarts and not validated
     if trainer.resumed_batches and not trainer.is_last_batch:
-        remark("quirk", f"It resumed within epoch {trainer.current_epoch}, whose data began again at its first batch.")
+        add_to_summary(
+            "quirk", f"It resumed within epoch {trainer.current_epoch}, whose data began again at its first batch."
+        )

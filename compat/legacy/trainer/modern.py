@@ -6,13 +6,13 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from compat.bridge import arguments as modern_arguments
-from compat.bridge.newcomers import Newcomers
+from compat.bridge.new_parts import arguments as modern_arguments
+from compat.bridge.new_parts.callbacks import Newcomers
 from compat.bridge.schedulers import SchedulerConfigs
+from compat.diagnostics import add_to_summary, warn_difference
 from compat.legacy.renamed import also_named
 from compat.legacy.trainer import arguments
 from compat.legacy.trainer.callback_setup import CallbackSetup
-from compat.rules import remark, warn_difference
 
 
 class ModernNames(CallbackSetup):
@@ -29,7 +29,7 @@ class ModernNames(CallbackSetup):
         settings: dict[str, Any] = {}
         new_names = given.keys() & modern_arguments.modern_names() - release.signatures["Trainer"].defaults.keys()
         self._has_new_arguments = bool(new_names) and modern_arguments.is_written_out(given, release)
-        if release.has_later_arguments:
+        if release.has_v1_arguments:
             given, settings = modern_arguments.translate_foreign(given, release)
         elif modern_arguments.is_written_out(given, release):
             later = sorted(given.keys() & modern_arguments.modern_names() - set(release.signatures["Trainer"].names))
@@ -93,7 +93,9 @@ class ModernNames(CallbackSetup):
         rounded = math.ceil if self._release.steps_on_leftover_batches else math.floor
         steps = rounded(self.num_training_batches / self.accumulate_grad_batches) * max(self.max_epochs or 0, 1)
         if self.max_epochs in (None, -1) and steps < limit:
-            remark("quirk", f"estimated_stepping_batches gave one epoch's {steps} steps, not max_steps={limit}.")
+            add_to_summary(
+                "quirk", f"estimated_stepping_batches gave one epoch's {steps} steps, not max_steps={limit}."
+            )
         return min(steps, limit)
 
 

@@ -10,13 +10,13 @@ from typing import Any
 
 from torch import Tensor
 
-from compat.loop.run import Run
+from compat.loop.context import RunContext
 
 Results = Sequence[Mapping[str, Any]]  # one for each loader
 _LEAST_COLUMN_WIDTH = 25
 
 
-def print_results(run: Run, results: Results, stage: str) -> None:
+def print_results(run: RunContext, results: Results, stage: str) -> None:
     """`stage` is "test" or "validate"."""
     layout, title = run.release.printed_results, f"{stage.upper()} RESULTS"
     if run.release.prints_results_as_numbers:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import Any
 
-from compat.errors import MisconfigurationException, refusal
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.trainer.checkpointing import Checkpointing
 from compat.legacy.trainer.states import LiveState, RunningStage, TrainerFn, TrainerState, TrainerStatus
 
@@ -24,7 +24,7 @@ class _Part:
         if name.startswith("__") or "_names" not in vars(self):
             raise AttributeError(name)
         if name not in self._names:
-            raise refusal(AttributeError(f"trainer.{self._path}.{name} is not served. {_NO_LOOPS}"))
+            raise user_error(AttributeError(f"trainer.{self._path}.{name} is not served. {_NO_LOOPS}"))
         return getattr(self._trainer, self._names[name])
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -50,7 +50,7 @@ def _unserved_loop(name: str) -> Any:
         raise MisconfigurationException(f"trainer.{name} cannot be set. {_NO_LOOPS}")
 
     def read(trainer: Any) -> None:
-        raise refusal(AttributeError(f"trainer.{name} is not served. {_NO_LOOPS}"))
+        raise user_error(AttributeError(f"trainer.{name} is not served. {_NO_LOOPS}"))
 
     return property(read, write)
 

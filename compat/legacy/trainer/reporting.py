@@ -10,18 +10,16 @@ from typing import Any
 
 from compat.core.dict_result import ProcessedOutput, split_output
 from compat.core.distributed import reduce_distributed_output
+from compat.diagnostics import codes, warn_deprecated, warn_difference
 from compat.legacy.loggers.base import LightningLoggerBase, LoggerCollection
 from compat.legacy.loggers.tensorboard import TensorBoardLogger
 from compat.legacy.renamed import also_named
 from compat.legacy.trainer.hardware import Hardware
 from compat.legacy.utilities.memory import get_memory_profile
-from compat.loop.board import Board, as_scalars
-from compat.loop.hooks import defines
+from compat.loop.hooks.dispatch import defines
+from compat.loop.metrics.store import Board, as_scalars
 from compat.loop.state import TrainerState
 from compat.releases import Release
-from compat.releases.logger_habits import logger_habits
-from compat.releases.logging_habits import logging_habits
-from compat.rules import table, warn, warn_difference
 
 
 class Reporting(Hardware, TrainerState):
@@ -47,7 +45,7 @@ class Reporting(Hardware, TrainerState):
     @property
     def logger(self) -> Any:
         held = vars(self)["logger"]
-        is_split = isinstance(held, LoggerCollection) and logger_habits(self._release).trainer_shows_first_logger
+        is_split = isinstance(held, LoggerCollection) and self._release.trainer_shows_first_logger
         return next(iter(held), None) if is_split else held
 
     @logger.setter
@@ -71,7 +69,7 @@ class Reporting(Hardware, TrainerState):
             logger = kind(save_dir=self.default_root_dir, name="lightning_logs", version=self.slurm_job_id)
         elif isinstance(logger, Iterable):
             several = list(logger)
-            is_plain = len(several) < 2 and logger_habits(self._release).lone_logger_is_unwrapped
+            is_plain = len(several) < 2 and self._release.lone_logger_is_unwrapped
             logger = next(iter(several), None) if is_plain else LoggerCollection(several)
         self.logger = None if logger is False else logger
 
@@ -134,7 +132,7 @@ class Reporting(Hardware, TrainerState):
         return as_scalars(metrics)
 
     def log_metrics(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
-        release, habits, row = self._release, logging_habits(self._release), {**metrics, **grad_norm_dic}
+        release, habits, row = self._release, self._release, {**metrics, **grad_norm_dic}
         added = {}
         if step is None and release.step_entry_sets_x and "step" in row:
             step = as_scalars({"step": row.pop("step")})["step"]
@@ -145,7 +143,7 @@ class Reporting(Hardware, TrainerState):
         has_logger = self.logger is not None or self.experiment is not None
         if habits.remembers_last_row_only:
             self._board.logged = {}
-        if has_logger or not release.keeps_journal:
+        if has_logger or not release.logs_by_hook:
             self._board.logged.update(row | added if habits.remembers_added_epoch else row)
         if not (has_logger and self.is_global_zero):
             return
@@ -189,15 +187,15 @@ class Reporting(Hardware, TrainerState):
     # Forks of the old loop call these three.
 
     def process_output(self, output: Any, train: bool = False) -> ProcessedOutput:
-        warn(table.TRAINER_PROCESSING, "process_output")
+        warn_deprecated(codes.TRAINER_PROCESSING, "process_output")
         return self._split(output, train)
 
     def process_dict_result(self, output: Any, train: bool = False) -> ProcessedOutput:
-        warn(table.TRAINER_PROCESSING, "process_dict_result")
+        warn_deprecated(codes.TRAINER_PROCESSING, "process_dict_result")
         return self._split(output, train)
 
     def reduce_distributed_output(self, output: Any, num_gpus: int) -> Any:
-        warn(table.TRAINER_PROCESSING, "reduce_distributed_output")
+        warn_deprecated(codes.TRAINER_PROCESSING, "reduce_distributed_output")
         return reduce_distributed_output(output, num_gpus)
 
     def _split(self, output: Any, train: bool) -> ProcessedOutput:

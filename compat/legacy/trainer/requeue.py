@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from compat.rules import notify
+from compat.diagnostics import warn_user
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def requeueing(trainer: Any) -> Iterator[None]:
             try:
                 subprocess.run(["scontrol", "requeue", os.environ["SLURM_JOB_ID"]], check=True)
             except (OSError, subprocess.CalledProcessError) as error:
-                notify(f"The job could not be requeued ({error}). Submit it again: it goes on from {path}.")
+                warn_user(f"The job could not be requeued ({error}). Submit it again: it goes on from {path}.")
 
     before = signal.signal(signal.SIGUSR1, save_and_requeue)
     try:

@@ -10,14 +10,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from compat.checkpoints.upgrade.schedulers import for_todays_torch
-from compat.errors import MisconfigurationException, refusal
-from compat.legacy.callbacks.early_stopping import EarlyStopping
-from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.diagnostics import warn_user
+from compat.errors import MisconfigurationException, user_error
+from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
+from compat.legacy.callbacks.early_stopping.v0 import EarlyStopping
 from compat.legacy.trainer import callback_states, loop_state
 from compat.legacy.trainer.saving import monitors_of, schedulers_of
 from compat.releases import Release
-from compat.releases.file_habits import file_habits
-from compat.rules import notify
 
 _SCALER_KEYS = ("native_amp_scaling_state", "NativeMixedPrecisionPlugin", "MixedPrecisionPlugin")
 
@@ -41,7 +40,7 @@ def newest_epoch_checkpoint(folder: Any) -> tuple[int, str] | None:
 
 def require_training_state(checkpoint: Mapping[str, Any]) -> None:
     if "optimizer_states" not in checkpoint or "lr_schedulers" not in checkpoint:
-        raise refusal(
+        raise user_error(
             KeyError(
                 "This checkpoint holds the weights alone, as save_weights_only writes it, so a fit cannot resume "
                 "from it. Use load_from_checkpoint, and start a new fit."
@@ -50,7 +49,7 @@ def require_training_state(checkpoint: Mapping[str, Any]) -> None:
 
 
 def restore_counters(trainer: Any, checkpoint: Mapping[str, Any], release: Release) -> None:
-    goes_by_loops = "loops" in checkpoint and file_habits(release).saves_loops
+    goes_by_loops = "loops" in checkpoint and release.saves_loops
     epoch = checkpoint["epoch"] + (0 if goes_by_loops else _missing_lead(checkpoint, release))
     limit = math.inf if trainer.testing or trainer.max_epochs in (None, -1) else trainer.max_epochs
     if epoch > limit and release.resume_refuses_later_epoch:
@@ -60,20 +59,20 @@ def restore_counters(trainer: Any, checkpoint: Mapping[str, Any], release: Relea
     if goes_by_loops:
         loop_state.restore(trainer, checkpoint["loops"]["fit_loop"])
     if (epoch := trainer.current_epoch) >= limit:
-        notify(f"The checkpoint is at epoch {epoch} of max_epochs={limit}, so nothing is left to train.")
+        warn_user(f"The checkpoint is at epoch {epoch} of max_epochs={limit}, so nothing is left to train.")
 
 
 def restore_optimizers(trainer: Any, checkpoint: Mapping[str, Any], release: Release) -> None:
-    is_swallowed = release.wrapper_swallows_resume and trainer.enable_pl_optimizer
+    is_swallowed = release.lightning_optimizer_swallows_resume and trainer.enable_pl_optimizer
     if is_swallowed and not trainer.testing:
-        notify(
+        warn_user(
             f"With enable_pl_optimizer, release {release.version} resumed with fresh optimizers, at their first rates "
             "and without momentum, and so does this run. To restore them, pass enable_pl_optimizer=False."
         )
     schedulers = schedulers_of(trainer, len(checkpoint["lr_schedulers"]))
     for owners, key in ((trainer.optimizers, "optimizer_states"), (schedulers, "lr_schedulers")):
         if len(owners) != len(checkpoint[key]) and not trainer.testing:
-            notify(f"The checkpoint has {len(checkpoint[key])} `{key}` where the module has {len(owners)}.")
+            warn_user(f"The checkpoint has {len(checkpoint[key])} `{key}` where the module has {len(owners)}.")
         for owner, state in zip(owners, checkpoint[key], strict=False):
             if key == "lr_schedulers":
                 owner.load_state_dict(for_todays_torch(state))
@@ -94,7 +93,7 @@ def restore_callbacks(trainer: Any, checkpoint: Mapping[str, Any], release: Rele
     distinct = {id(each): each for each in (*trainer.callbacks, saver, stopper) if each is not None}
     if saver in trainer._newcomers.callbacks:
         del distinct[id(saver)]
-    callback_states.restore(trainer, list(distinct.values()), checkpoint, file_habits(release))
+    callback_states.restore(trainer, list(distinct.values()), checkpoint, release)
 
     score = checkpoint.get(ModelCheckpoint.CHECKPOINT_STATE_BEST_SCORE, checkpoint.get("checkpoint_callback_best"))
     if isinstance(saver, ModelCheckpoint) and score is not None:

@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from compat.legacy.callbacks.patience import Patience
-from compat.legacy.callbacks.ranking import RankingCheckpoint
-from compat.loop.optimizers import scheduler_entry
-from compat.loop.run import Run
-from compat.loop.uncalled import report_uncalled_hooks
-from compat.rules import notify, remark
+from compat.diagnostics import add_to_summary, warn_user
+from compat.legacy.callbacks.checkpoint.ranking import RankingCheckpoint
+from compat.legacy.callbacks.early_stopping.base import Patience
+from compat.loop.context import RunContext
+from compat.loop.hooks.uncalled import report_uncalled_hooks
+from compat.loop.optimization.optimizers import scheduler_entry
 
 
-def review(run: Run) -> None:
+def review(run: RunContext) -> None:
     report_uncalled_hooks(run)
     if _trained_nothing(run.trainer):
-        notify("training_step returned None for every batch, so no weight changed. Return the loss.", RuntimeWarning)
+        warn_user("training_step returned None for every batch, so no weight changed. Return the loss.", RuntimeWarning)
     for text in _idle_monitors(run.trainer):
-        notify(f"{text}.", RuntimeWarning)
-        remark("unseen", text)
+        warn_user(f"{text}.", RuntimeWarning)
+        add_to_summary("unseen", text)
     for text in (*_monitor_quirks(run), *_optimization_quirks(run)):
-        remark("quirk", text)
+        add_to_summary("quirk", text)
 
 
 def _trained_nothing(trainer: Any) -> bool:
@@ -58,7 +58,7 @@ def _is_unasked(trainer: Any, stopper: Any) -> bool:
     return stopper is trainer.early_stop_callback and "early_stop_callback" not in trainer._given_arguments
 
 
-def _monitor_quirks(run: Run) -> Iterator[str]:
+def _monitor_quirks(run: RunContext) -> Iterator[str]:
     trainer: Any = run.trainer
     for stopper in _monitors(trainer, Patience):
         if run.release.monitor_calls == "direct" and stopper is not trainer.early_stop_callback:
@@ -74,7 +74,7 @@ def _monitor_quirks(run: Run) -> Iterator[str]:
         yield "The default checkpoint goes by the loss of each epoch's last training batch; validation plays no part."
 
 
-def _optimization_quirks(run: Run) -> Iterator[str]:
+def _optimization_quirks(run: RunContext) -> Iterator[str]:
     trainer: Any = run.trainer
     release = run.release
     if release.training_epoch_end_adds_step and run.hooks.own("training_epoch_end"):

@@ -11,6 +11,7 @@ from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor
 
 from compat.checkpoints.loading import load_checkpoint
+from compat.diagnostics import warn_difference, warn_user
 from compat.errors import MisconfigurationException
 from compat.legacy.guessing import Witness
 from compat.legacy.module.rebuilding import weights_of
@@ -21,21 +22,18 @@ from compat.legacy.trainer.review import review
 from compat.legacy.trainer.setting_up import SettingUp
 from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.legacy.utilities.seed import isolate_rng, reset_seed
-from compat.loop import data
+from compat.loop.context import RunContext
+from compat.loop.data import loading
 from compat.loop.evaluation import Evaluation, Mode, sanity_check
-from compat.loop.evaluation_outputs import EvaluationOutputs
+from compat.loop.fit import Training
+from compat.loop.outputs.evaluation import EvaluationOutputs
 from compat.loop.prediction import Prediction
-from compat.loop.run import Run
-from compat.loop.training import Training
-from compat.releases import lost_work
-from compat.releases.logging_habits import logging_habits
-from compat.rules import notify, warn_difference
 
 _BEFORE_RANKS = ("best_weights", "prepare_data", "tune")
 
 
 class Routine(SettingUp):
-    def __init__(self, run: Run, *, ckpt_path: Any = None, verbose: bool = True, returns: bool = True) -> None:
+    def __init__(self, run: RunContext, *, ckpt_path: Any = None, verbose: bool = True, returns: bool = True) -> None:
         super().__init__(run, ckpt_path)
         self._verbose, self._returns = verbose, returns
         self._options = {"ckpt_path": ckpt_path, "verbose": verbose, "returns": returns}
@@ -84,7 +82,7 @@ class Routine(SettingUp):
                 run.module.train()
             if run.release.monitor_calls == "direct" and trainer.enable_early_stop:
                 trainer.early_stop_callback.on_train_start(trainer, run.module)
-        if hook == "on_pretrain_routine_start" and run.release in lost_work.SKIPS_PRETRAIN_HOOK and run.hooks.own(hook):
+        if hook == "on_pretrain_routine_start" and run.release.skips_pretrain_hook and run.hooks.own(hook):
             warn_difference(f"Release {run.release.version} never called the module's {hook}. Here it is called.")
         run.announce(hook)
         run.hooks.refresh()
@@ -108,7 +106,7 @@ class Routine(SettingUp):
             run.release.double_precision_adds_steps and str(trainer.precision) == "64"
         )
         is_on = has_step and trainer.num_sanity_val_steps > 0 and trainer.limit_val_batches > 0
-        return is_on and run.release.sanity_runs_without_loader and not data.has_loader(run, "val")
+        return is_on and run.release.sanity_runs_without_loader and not loading.has_loader(run, "val")
 
     def _empty_check(self) -> dict[str, Any]:
         self._trainer.running_sanity_check = True
@@ -152,7 +150,7 @@ class Routine(SettingUp):
                     f"test() loads the best checkpoint, and this Trainer keeps none. {advice}"
                 )
             if not path:
-                notify(f"test() loads the best checkpoint, and none was saved, so nothing was tested. {advice}")
+                warn_user(f"test() loads the best checkpoint, and none was saved, so nothing was tested. {advice}")
                 self.results = {}
                 return False
         if path is not None and trainer.is_global_zero:  # the others may not see its disk, and are sent the weights
@@ -186,7 +184,7 @@ class Routine(SettingUp):
         return outputs
 
     def _end_evaluation(self, outputs: EvaluationOutputs) -> None:
-        if outputs.was_skipped and logging_habits(self._run.release).skipped_evaluation_returns_pair:
+        if outputs.was_skipped and self._run.release.skipped_evaluation_returns_pair:
             self.results = ([], [])
         self._end_loop()
 
@@ -205,7 +203,7 @@ def _as_arrays(output: Any) -> Any:
     return apply_to_collection(output, Tensor, lambda tensor: tensor.cpu().numpy())
 
 
-def _walk_on_rank(stages: Sequence[str], options: dict[str, Any], run: Run) -> Any:
+def _walk_on_rank(stages: Sequence[str], options: dict[str, Any], run: RunContext) -> Any:
     routine = Routine(run, **options)
     routine._walk(stages)
     return routine.results

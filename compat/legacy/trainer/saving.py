@@ -10,21 +10,19 @@ from typing import Any
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from compat.checkpoints.writing import write_checkpoint
-from compat.legacy.callbacks.early_stopping import EarlyStopping
-from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.diagnostics import add_to_summary, warn_user
+from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
+from compat.legacy.callbacks.early_stopping.v0 import EarlyStopping
 from compat.legacy.module.hparams import is_config
 from compat.legacy.trainer import callback_states, loop_state
 from compat.legacy.utilities.parsing import clean_namespace, is_picklable
 from compat.releases import Release
-from compat.releases.file_habits import file_habits
-from compat.releases.saver_habits import saver_habits
-from compat.rules import notify, remark
 
 _HPARAMS_KEYS = ("hparams", "hyper_parameters", "datamodule_hyper_parameters")
 
 
 def dump(trainer: Any, release: Release, weights_only: bool) -> dict[str, Any]:
-    module, datamodule, habits = trainer._module, trainer.datamodule, file_habits(release)
+    module, datamodule, habits = trainer._module, trainer.datamodule, release
     checkpoint = _counters(trainer, release)
     if release.saves_version:
         checkpoint["pytorch-lightning_version"] = release.version
@@ -52,9 +50,9 @@ def dump(trainer: Any, release: Release, weights_only: bool) -> dict[str, Any]:
 
 
 def _counters(trainer: Any, release: Release) -> dict[str, Any]:
-    lead = 0 if file_habits(release).saves_loops else release.saved_counters_lead
+    lead = 0 if release.saves_loops else release.saved_counters_lead
     is_cut = release.saves_epoch_cut_by_max_steps and 0 < (trainer.max_steps or 0) <= trainer.global_step
-    if saver_habits(release).next_epoch_needs_second_batch:
+    if release.next_epoch_needs_second_batch:
         is_cut |= trainer.num_training_batches < 2 or trainer.total_batch_idx == trainer._batches_before_fit
     epoch = trainer.current_epoch - release.first_epoch + (0 if is_cut else lead)
     return {"epoch": epoch, "global_step": trainer.global_step + lead}
@@ -71,7 +69,7 @@ def write(checkpoint: dict[str, Any], filepath: Any) -> None:
         for key in keys:
             lost = [name for name, value in checkpoint[key].items() if not is_picklable(value)]
             checkpoint[key] = {name: value for name, value in checkpoint[key].items() if name not in lost}
-            notify(f"The hyperparameters {lost} cannot be pickled, so the checkpoint goes without them.")
+            warn_user(f"The hyperparameters {lost} cannot be pickled, so the checkpoint goes without them.")
         write_checkpoint(checkpoint, filepath)
 
 
@@ -82,7 +80,7 @@ def schedulers_of(trainer: Any, saved: int | None = None) -> list[Any]:
         return schedulers
     plateau = next((each for each in schedulers if isinstance(each, ReduceLROnPlateau)), None)
     if plateau is not None and saved is not None:
-        remark("quirk", "ReduceLROnPlateau was not in the checkpoint, so it began afresh after the resume.")
+        add_to_summary("quirk", "ReduceLROnPlateau was not in the checkpoint, so it began afresh after the resume.")
     return [each for each in schedulers if each is not plateau]
 
 
@@ -96,7 +94,7 @@ def monitors_of(trainer: Any) -> tuple[Any, Any]:
 
 
 def _callback_state(trainer: Any, checkpoint: dict[str, Any], release: Release) -> dict[str, Any]:
-    habits = file_habits(release)
+    habits = release
     if habits.has_state_dicts:
         return {"callbacks": callback_states.state_dicts(trainer, habits)}
     if release.saved_callback_state == "by_class":
@@ -123,7 +121,7 @@ def _hparams(module: Any, release: Release) -> dict[str, Any]:
     if release.hparams_style == "attribute_dict":
         if not hparams:
             return {}
-        is_copied = file_habits(release).hparams_are_plain_dict and isinstance(hparams, dict)
+        is_copied = release.hparams_are_plain_dict and isinstance(hparams, dict)
         saved = {"hyper_parameters": dict(hparams) if is_copied else hparams}
         if hasattr(module, "_hparams_name"):
             saved["hparams_name"] = module._hparams_name

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
+from compat.diagnostics import add_to_summary, warn_difference
 from compat.errors import MisconfigurationException
-from compat.legacy.callbacks.model_checkpoint import ModelCheckpoint
+from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
 from compat.legacy.module.hparams import to_log
 from compat.legacy.trainer import across_ranks, attaching, resuming
 from compat.legacy.utilities.distributed import rank_zero_info
-from compat.loop import data, limits, optimizers
-from compat.loop.hooks import taking_prefix
-from compat.loop.run import Run
-from compat.releases.toolbox import toolbox_of
-from compat.rules import remark, warn_difference
+from compat.loop import limits
+from compat.loop.context import RunContext
+from compat.loop.data import loading
+from compat.loop.hooks.dispatch import drop_extra_args
+from compat.loop.optimization import optimizers
 
 
 class SettingUp:
-    def __init__(self, run: Run, ckpt_path: Any) -> None:
+    def __init__(self, run: RunContext, ckpt_path: Any) -> None:
         self._run = run
         self._trainer: Any = run.trainer
         self._ckpt_path = ckpt_path
@@ -70,7 +71,7 @@ class SettingUp:
     def _restore_progress(self) -> None:
         checkpoint, self._checkpoint = self._checkpoint, None
         trainer = self._trainer
-        if checkpoint is not None and self._run.release.wrapper_misses_resume:
+        if checkpoint is not None and self._run.release.lightning_optimizer_misses_resume:
             for optimizer in trainer.optimizers:
                 trainer._wrapped(optimizer).hold_groups()
         trainer._restore_progress(checkpoint)
@@ -83,13 +84,15 @@ class SettingUp:
             trainer.hpc_load(trainer.weights_save_path, trainer.on_gpu)
         elif trainer.resume_from_checkpoint is not None:
             if trainer.testing:
-                remark("quirk", "The test ran on the weights in resume_from_checkpoint, which it loads again.")
+                add_to_summary("quirk", "The test ran on the weights in resume_from_checkpoint, which it loads again.")
             trainer.restore(trainer.resume_from_checkpoint, trainer.on_gpu)
         elif self._run.release.resumes_unasked:
             newest = resuming.newest_epoch_checkpoint(getattr(trainer.checkpoint_callback, "filepath", None))
             if newest is not None:
                 rank_zero_info(f"Resuming from {newest[1]}")
-                remark("quirk", f"It resumed unasked from {newest[1]}, the newest checkpoint in the callback's folder.")
+                add_to_summary(
+                    "quirk", f"It resumed unasked from {newest[1]}, the newest checkpoint in the callback's folder."
+                )
                 trainer.restore(newest[1], trainer.on_gpu)
                 if isinstance(trainer.checkpoint_callback, ModelCheckpoint):
                     trainer.checkpoint_callback._go_on_from(newest[1])
@@ -110,11 +113,11 @@ class SettingUp:
 
     def _hold_optimizers(self) -> None:
         trainer, release = self._trainer, self._run.release
-        if release.wrapper_outlives_fit and trainer._fits_module_again:
+        if release.lightning_optimizer_outlives_fit and trainer._fits_module_again:
             trainer._held_optimizers.outlive_fit(trainer.optimizers)
             return
         trainer._held_optimizers.start_fit(trainer.optimizers, release)
-        if release.wrapper_outlives_fit and trainer._fits_another_module:
+        if release.lightning_optimizer_outlives_fit and trainer._fits_another_module:
             warn_difference(
                 f"This fit trains the module it was given. Release {release.version} went on with the "
                 "optimizers of the Trainer's earlier fit, and so left this module untrained. "
@@ -156,11 +159,11 @@ class SettingUp:
             if self._trainer.logger is not None:
                 self._trainer._log_last_row()
                 self._trainer._all_loggers.finalize(status)
-            if self._trainer._function != "fit" and toolbox_of(self._run.release).profiles_have_stages:
+            if self._trainer._function != "fit" and self._run.release.profiles_have_stages:
                 self._trainer.profiler.describe()
 
     def _loaders(self) -> None:
-        data.load_everything(self._run)
+        loading.load_everything(self._run)
 
     def _training_loaders(self) -> None:
         run, trainer, release = self._run, self._trainer, self._run.release
@@ -174,18 +177,20 @@ class SettingUp:
         is_due = release.loads_training_up_front or not (reloads and release.reloads_training != "after_hooks")
         keeps = "train" in release.second_fit_keeps_loaders or (reloads and release.reloading_fit_keeps_loader)
         if trainer._fits_again and keeps and trainer.train_dataloader is not None:
-            remark("quirk", "A Trainer's second fit went on with the loaders of its first.")
+            add_to_summary("quirk", "A Trainer's second fit went on with the loaders of its first.")
         elif is_due and not (release.keeps_early_training_loader and "train" in trainer._loaded_in_epoch):
-            data.load_training(run)
+            loading.load_training(run)
         is_wanted = {
             "unless_reloaded": not reloads,
             "always": True,
             "if_enabled": run.validates,
-            "if_due": run.validates and data.is_validation_epoch(run),
+            "if_due": run.validates and loading.is_validation_epoch(run),
         }
-        is_missing = trainer.val_dataloaders is None or (release.reloads_in == "elapsed" and data.is_stale(run, "val"))
+        is_missing = trainer.val_dataloaders is None or (
+            release.reloads_in == "elapsed" and loading.is_stale(run, "val")
+        )
         if release.loader_requests == "each_use" or (is_missing and is_wanted[release.loads_validation_up_front]):
-            data.load_evaluation(run, "val")
+            loading.load_evaluation(run, "val")
 
     def _summary(self) -> None:
         mode = self._trainer.weights_summary
@@ -204,7 +209,7 @@ class SettingUp:
     def _teardown_test(self) -> None:
         hook = self._run.hooks.own("teardown")
         if hook is not None:
-            taking_prefix(hook, 1)("test")
+            drop_extra_args(hook, 1)("test")
         self._run.hooks.of_callbacks("teardown")("test")
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from typing import Any, TypeVar
 
-from compat.errors import refusal
+from compat.diagnostics import codes, warn_deprecated
+from compat.errors import user_error
 from compat.legacy import argparse_helpers
 from compat.legacy.loggers.base import DummyLogger
 from compat.legacy.parallel import LightningDataParallel
@@ -15,11 +16,11 @@ from compat.legacy.signatures import as_released
 from compat.legacy.trainer import arguments, inspection
 from compat.legacy.trainer.calls import Calls
 from compat.legacy.tuning.tuner import Tuner
-from compat.loop import data, optimizers
-from compat.loop.board import Board
-from compat.loop.hooks import Hooks, defines
+from compat.loop.data import loading
+from compat.loop.hooks.dispatch import Hooks, defines
+from compat.loop.metrics.store import Board
+from compat.loop.optimization import optimizers
 from compat.releases import active_release, names
-from compat.rules import table, warn
 
 _Trainer = TypeVar("_Trainer", bound="Trainer")
 
@@ -74,7 +75,7 @@ class Trainer(Calls):
         if hasattr(type(self), name):  # a property raised AttributeError: let that error be seen
             return object.__getattribute__(self, name)
         if "_release" in vars(self) and names.has_name(self._release, names.TRAINER_METHODS, name):
-            raise refusal(
+            raise user_error(
                 AttributeError(
                     f"Trainer.{name} was a part of the old loop, and is not served. Use a hook or a callback."
                 )
@@ -118,19 +119,19 @@ class Trainer(Calls):
 
     def reset_train_dataloader(self, model: Any = None) -> None:
         with self._joining_run(model) as run:
-            data.load_training(run)
+            loading.load_training(run)
 
     def reset_val_dataloader(self, model: Any = None) -> None:
         with self._joining_run(model) as run:
-            data.load_evaluation(run, "val")
+            loading.load_evaluation(run, "val")
 
     def reset_test_dataloader(self, model: Any = None) -> None:
         with self._joining_run(model) as run:
-            data.load_evaluation(run, "test")
+            loading.load_evaluation(run, "test")
 
     def reset_predict_dataloader(self, model: Any = None) -> None:
         with self._joining_run(model) as run:
-            data.load_evaluation(run, "predict")
+            loading.load_evaluation(run, "predict")
 
     def reset_train_val_dataloaders(self, model: Any = None) -> None:
         self.reset_train_dataloader(model)
@@ -158,12 +159,12 @@ class Trainer(Calls):
 
     @classmethod
     def add_argparse_args(cls, parent_parser: ArgumentParser, **kwargs: Any) -> ArgumentParser:
-        warn(table.ARGPARSE, "add_argparse_args")
+        warn_deprecated(codes.ARGPARSE, "add_argparse_args")
         return argparse_helpers.add_argparse_args(cls, parent_parser, **kwargs)
 
     @classmethod
     def from_argparse_args(cls: type[_Trainer], args: Namespace | ArgumentParser, **kwargs: Any) -> _Trainer:
-        warn(table.ARGPARSE, "from_argparse_args")
+        warn_deprecated(codes.ARGPARSE, "from_argparse_args")
         return argparse_helpers.from_argparse_args(cls, args, **kwargs)
 
     @classmethod

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from compat.diagnostics import add_to_summary, warn_difference
 from compat.releases import active_release
-from compat.rules import remark, warn_difference
 
 
 def advance(trainer: Any, counters: Sequence[str]) -> None:
@@ -16,7 +16,9 @@ def advance(trainer: Any, counters: Sequence[str]) -> None:
     if counters:
         trainer.windows_done = trainer.global_step
         trainer._epochs_of_tuning += "current_epoch" in counters
-        remark("quirk", f"Tuning added 1 to {' and '.join(counters)}, so the fit after it did not start from 0.")
+        add_to_summary(
+            "quirk", f"Tuning added 1 to {' and '.join(counters)}, so the fit after it did not start from 0."
+        )
 
 
 def foretell_difference(trainer: Any, message: str) -> None:

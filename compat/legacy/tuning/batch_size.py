@@ -8,7 +8,8 @@ from typing import Any
 
 from lightning.fabric.utilities.data import sized_len
 
-from compat.errors import MisconfigurationException, refusal
+from compat.diagnostics import warn_difference, warn_user
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.tuning.aftermath import advance, foretell_difference
 from compat.legacy.tuning.settings import Setting, find_setting
 from compat.legacy.tuning.trial import attach, is_skipped, start_over, trial
@@ -16,8 +17,6 @@ from compat.legacy.utilities.distributed import rank_zero_info
 from compat.legacy.utilities.memory import garbage_collection_cuda, is_oom_error
 from compat.legacy.utilities.parsing import has_setting
 from compat.releases import active_release
-from compat.releases.tuning_habits import tuning_habits
-from compat.rules import notify, warn_difference
 
 __all__ = ["scale_batch_size"]
 
@@ -42,11 +41,11 @@ def scale_batch_size(
     `method` names the Trainer's method whose batches are to fit.
     """
     if mode not in ("power", "binsearch"):
-        raise refusal(ValueError(f"The batch size is scaled by 'power' or 'binsearch', not by {mode!r}."))
+        raise user_error(ValueError(f"The batch size is scaled by 'power' or 'binsearch', not by {mode!r}."))
     if method not in _SPLITS:
-        raise refusal(ValueError(f"method is {method!r}. Give one of {', '.join(_SPLITS)}."))
+        raise user_error(ValueError(f"method is {method!r}. Give one of {', '.join(_SPLITS)}."))
     if min(steps_per_trial, init_val) < 1:
-        raise refusal(ValueError("steps_per_trial and init_val must each be at least 1."))
+        raise user_error(ValueError("steps_per_trial and init_val must each be at least 1."))
     if is_skipped(trainer, "Scaling the batch size"):
         return None
     fit, split = attach(trainer, model, **fit_kwargs), _SPLITS[method]
@@ -68,8 +67,8 @@ def scale_batch_size(
     finally:
         setting.write(size)  # after an error, the size that it had
         garbage_collection_cuda()
-    advance(trainer, tuning_habits(active_release()).scaling_advances)
-    if size != init_val and tuning_habits(active_release()).fit_kept_first_size:
+    advance(trainer, active_release().scaling_advances)
+    if size != init_val and active_release().fit_kept_first_size:
         foretell_difference(
             trainer,
             f"After scaling, release {active_release().version} went on with batches of {init_val}, whatever size it "
@@ -87,14 +86,14 @@ def _setting(model: Any, name: str) -> Setting:
             "Add it, and build the training loader with it."
         )
     if hasattr(model, name) and has_setting(getattr(model, "hparams", None), name):
-        notify(f"Both the module and its hparams have `{name}`, and scaling sets only one of them. Keep only one.")
+        warn_user(f"Both the module and its hparams have `{name}`, and scaling sets only one of them. Keep only one.")
     return setting
 
 
 class _Search:
     def __init__(self, trainer: Any, fit: Callable[[], Any], setting: Setting, split: str) -> None:
         self._trainer, self._fit, self._setting, self._split = trainer, fit, setting, split
-        self._habits = tuning_habits(active_release())
+        self._habits = active_release()
         self._has_fitted = False
 
     def double(self, size: int, max_trials: int) -> int:

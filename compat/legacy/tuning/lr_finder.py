@@ -13,16 +13,15 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 from tqdm.auto import tqdm
 
-from compat.errors import MisconfigurationException, refusal
+from compat.diagnostics import warn_difference, warn_user
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.callbacks.base import Callback
 from compat.legacy.tuning.aftermath import advance
 from compat.legacy.tuning.settings import find_setting
 from compat.legacy.tuning.trial import attach, is_skipped, trial
 from compat.legacy.utilities.distributed import rank_zero_info
-from compat.loop.optimizers import configure
+from compat.loop.optimization.optimizers import configure
 from compat.releases import active_release
-from compat.releases.tuning_habits import tuning_habits
-from compat.rules import notify, warn_difference
 
 __all__ = ["LRFinder", "lr_find"]
 
@@ -34,11 +33,11 @@ class LRFinder:
 
     def __init__(self, mode: str, lr_min: float, lr_max: float, num_training: int) -> None:
         if mode not in ("linear", "exponential"):
-            raise refusal(AssertionError(f"lr_find's mode is 'linear' or 'exponential', not {mode!r}."))
+            raise user_error(AssertionError(f"lr_find's mode is 'linear' or 'exponential', not {mode!r}."))
         if num_training < 1:
-            raise refusal(ValueError(f"lr_find needs at least one step, but num_training is {num_training}."))
+            raise user_error(ValueError(f"lr_find needs at least one step, but num_training is {num_training}."))
         if mode == "exponential" and min(lr_min, lr_max) <= 0:
-            raise refusal(ValueError("An exponential sweep needs min_lr and max_lr above 0. Or use mode='linear'."))
+            raise user_error(ValueError("An exponential sweep needs min_lr and max_lr above 0. Or use mode='linear'."))
         self.mode = mode
         self.lr_min = lr_min
         self.lr_max = lr_max
@@ -46,7 +45,7 @@ class LRFinder:
         self.results: dict[str, list[float]] = {"lr": [], "loss": []}
         self._optimal_idx: int | None = None
         self._total_batch_idx = 0
-        self._habits = tuning_habits(active_release())
+        self._habits = active_release()
 
     def rate_at(self, step: int) -> float:
         share = (step + 1) / self.num_training if step else 0  # every release skipped the second rate
@@ -64,7 +63,7 @@ class LRFinder:
             losses = losses[np.isfinite(losses)]
         if len(losses) < 2:
             self._optimal_idx = None
-            notify(
+            warn_user(
                 f"The sweep's {len(self.results['loss'])} points are too few to suggest a learning rate. Allow it "
                 "more steps (num_training, max_epochs), or start it lower (min_lr)."
             )
@@ -77,7 +76,7 @@ class LRFinder:
         try:
             from matplotlib import pyplot
         except ImportError:
-            raise refusal(ImportError("Plotting needs matplotlib: pip install matplotlib")) from None
+            raise user_error(ImportError("Plotting needs matplotlib: pip install matplotlib")) from None
         rates, losses = self.results["lr"], self.results["loss"]
         figure, axes = pyplot.subplots()
         axes.set(xlabel="Learning rate", ylabel="Loss", xscale="linear" if self.mode == "linear" else "log")
@@ -109,7 +108,7 @@ def lr_find(
     `update_attr` gives the model the suggested rate.
     """
     if num_accumulation_steps not in (None, 1):
-        notify("num_accumulation_steps has no effect, and had none. The sweep follows accumulate_grad_batches.")
+        warn_user("num_accumulation_steps has no effect, and had none. The sweep follows accumulate_grad_batches.")
     if is_skipped(trainer, "The learning-rate sweep"):
         return None
     finder = LRFinder(mode, min_lr, max_lr, num_training)
@@ -163,7 +162,7 @@ class _LeftoverSweep:
     def __call__(self) -> Any:
         if self.model.trainer is not self.trainer or self.trainer.tuner.is_running:
             return self.own()
-        notify(
+        warn_user(
             f"After lr_find, release {active_release().version} sweeps the rate in the real fit too, in place of the "
             "rate found and of your schedulers. Fit with a new Trainer.",
             RuntimeWarning,
@@ -183,7 +182,7 @@ def _set_rate(trainer: Any, model: Any, rate: float | None) -> None:
             "hparams has. Add it, or give auto_lr_find the name that the module uses."
         )
     if rate is None:
-        notify(f"auto_lr_find found no learning rate, so it stays {setting.value}.")
+        warn_user(f"auto_lr_find found no learning rate, so it stays {setting.value}.")
     else:
         setting.write(rate)
         rank_zero_info(f"Learning rate set to {rate}")

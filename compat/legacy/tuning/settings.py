@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from compat.legacy.utilities import parsing
 from compat.releases import active_release
-from compat.releases.tuning_habits import tuning_habits
 
 
 class Setting(NamedTuple):
@@ -25,7 +24,7 @@ def find_setting(model: Any, names: Sequence[str]) -> Setting | None:
         for name in names
         if parsing.lightning_hasattr(model, name)
     ]
-    first = {"hparams": in_hparams, "model": in_model}.get(tuning_habits(active_release()).settings_live_in, [])
+    first = {"hparams": in_hparams, "model": in_model}.get(active_release().settings_live_in, [])
     return next(filter(None, [*first, *anywhere, *in_model, *in_hparams]), None)
 
 

@@ -11,25 +11,23 @@ from typing import Any
 
 from torch import Tensor
 
+from compat.diagnostics import warn_difference, warn_user
 from compat.errors import MisconfigurationException
 from compat.legacy.datamodule import LightningDataModule
 from compat.legacy.loggers.base import DummyLogger
 from compat.legacy.tuning.aftermath import foretell_difference
-from compat.loop.board import Board
-from compat.loop.hooks import defines
+from compat.loop.hooks.dispatch import defines
+from compat.loop.metrics.store import Board
 from compat.releases import active_release
-from compat.releases.file_habits import file_habits
-from compat.releases.tuning_habits import tuning_habits
-from compat.rules import notify, warn_difference
 
 _SET_ON_THE_MODEL = ("configure_optimizers", "current_epoch", "global_step")
 _NOT_TRAINED = ("state_dict", "hparams", "hyper_parameters")
 
 
 def is_skipped(trainer: Any, search: str) -> bool:
-    skips = bool(trainer.fast_dev_run) and tuning_habits(active_release()).dev_run_skips_tuning
+    skips = bool(trainer.fast_dev_run) and active_release().dev_run_skips_tuning
     if skips:
-        notify(f"{search} is skipped under fast_dev_run.")
+        warn_user(f"{search} is skipped under fast_dev_run.")
     return skips
 
 
@@ -55,12 +53,12 @@ def trial(trainer: Any, model: Any, steps: int, **settings: Any) -> Iterator[Non
             "Tune with a Trainer on one device, and pass the result to this one."
         )
     release = active_release()
-    if trainer.resume_from_checkpoint is not None and tuning_habits(release).trials_resumed:
+    if trainer.resume_from_checkpoint is not None and release.trials_resumed:
         warn_difference(
             f"Release {release.version} resumed each trial from resume_from_checkpoint, which undid the trial's "
             "settings. Here tuning starts from the model's present weights."
         )
-    if release.wrapper_outlives_fit:
+    if release.lightning_optimizer_outlives_fit:
         foretell_difference(
             trainer,
             f"After tuning, release {release.version} went on with a trial's optimizer, so the fit lost the rate that "
@@ -71,7 +69,7 @@ def trial(trainer: Any, model: Any, steps: int, **settings: Any) -> Iterator[Non
         with TemporaryDirectory() as nowhere:  # a fit resumes by itself from a cluster job's file in weights_save_path
             _isolate(trainer, nowhere)
             with _hooked_state_kept(trainer, model), _model_kept(model):
-                if tuning_habits(active_release()).trials_bound_validation:
+                if active_release().trials_bound_validation:
                     settings |= {"limit_val_batches": steps, "num_sanity_val_steps": 0}
                 vars(trainer).update(settings, max_steps=steps)
                 yield
@@ -82,9 +80,9 @@ def trial(trainer: Any, model: Any, steps: int, **settings: Any) -> Iterator[Non
 def start_over(trainer: Any) -> None:
     """Make the next fit of a trial count its steps from 0, and ask for its loaders again."""
     trainer.global_step = trainer.windows_done = 0
-    if tuning_habits(active_release()).trials_restart_epochs:
+    if active_release().trials_restart_epochs:
         trainer.current_epoch = trainer.epochs_started = trainer.epochs_done = 0
-    if tuning_habits(active_release()).trials_bound_validation:
+    if active_release().trials_bound_validation:
         trainer.owes_validation, trainer.batch_idx = True, -1
     trainer.train_dataloader = trainer.val_dataloaders = None
 
@@ -103,7 +101,7 @@ def _isolate(trainer: Any, folder: str) -> None:
 @contextmanager
 def _hooked_state_kept(trainer: Any, model: Any) -> Iterator[None]:
     """The releases went back by way of a checkpoint, so what the user's hooks put in one is restored too."""
-    habits, datamodule = file_habits(active_release()), trainer.datamodule
+    habits, datamodule = active_release(), trainer.datamodule
     owners = (model, datamodule) if habits.datamodule_has_file_hooks else (model,)
     data_state = deepcopy(datamodule.state_dict()) if habits.has_state_dicts and datamodule is not None else None
     listeners = [owner for owner in owners if defines(owner, "on_load_checkpoint")]

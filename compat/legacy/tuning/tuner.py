@@ -5,14 +5,13 @@ from __future__ import annotations
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from compat.errors import MisconfigurationException, refusal
+from compat.diagnostics import warn_difference
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.tuning.batch_size import scale_batch_size
 from compat.legacy.tuning.lr_finder import LRFinder, lr_find
 from compat.legacy.tuning.trial import attach
 from compat.legacy.utilities.seed import isolate_rng
-from compat.releases import active_release
-from compat.releases.tuning_habits import TuningHabits, tuning_habits
-from compat.rules import warn_difference
+from compat.releases import Release, active_release
 
 __all__ = ["Tuner"]
 
@@ -25,7 +24,7 @@ class Tuner:
 
     def __init__(self, trainer: Any) -> None:
         self.trainer = trainer
-        self._habits: TuningHabits = tuning_habits(active_release())
+        self._habits: Release = active_release()
 
     @property
     def is_running(self) -> bool:
@@ -98,7 +97,7 @@ class Tuner:
 
 def _by_name(function: str, names: tuple[str, ...], args: tuple[Any, ...], kwargs: Options) -> Options:
     if len(args) > len(names):
-        raise refusal(TypeError(f"{function} got too many arguments. After the model it takes {', '.join(names)}."))
+        raise user_error(TypeError(f"{function} got too many arguments. After the model it takes {', '.join(names)}."))
     options = dict(**dict(zip(names, args, strict=False)), **kwargs)
     if (loaders := options.pop("train_dataloaders", None)) is not None:  # its name from 1.4
         options["train_dataloader"] = loaders

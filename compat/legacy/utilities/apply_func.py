@@ -12,9 +12,8 @@ from typing import Any
 import torch
 
 from compat.core.values import MAX_DEPTH
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
 
 __all__ = ["TransferableDataType", "apply_to_collection", "move_data_to_device"]
 
@@ -61,7 +60,7 @@ def _is_torchtext_batch(value: Any) -> bool:
 def _mapped(data: Any, is_wanted: Callable[[Any], bool], function: Callable[[Any], Any], depth: int) -> Any:
     if is_wanted(data):
         return function(data)
-    if is_dataclass(data) and not isinstance(data, type) and toolbox_of(active_release()).opens_dataclasses:
+    if is_dataclass(data) and not isinstance(data, type) and active_release().opens_dataclasses:
         opened = copy(data)
         for field in fields(data):
             part = _mapped(getattr(data, field.name, None), is_wanted, function, depth + 1)
@@ -70,7 +69,7 @@ def _mapped(data: Any, is_wanted: Callable[[Any], bool], function: Callable[[Any
     if not isinstance(data, (Mapping, Sequence)) or isinstance(data, (str, bytes, range)):
         return data
     if depth >= MAX_DEPTH:
-        raise refusal(ValueError(f"The collection is nested more than {MAX_DEPTH} levels deep, or contains itself."))
+        raise user_error(ValueError(f"The collection is nested more than {MAX_DEPTH} levels deep, or contains itself."))
     kind: Any = type(data)
     if isinstance(data, Mapping):
         items = {key: _mapped(value, is_wanted, function, depth + 1) for key, value in data.items()}

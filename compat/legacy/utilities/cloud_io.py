@@ -8,7 +8,7 @@ from lightning.fabric.utilities.cloud_io import get_filesystem
 
 from compat.checkpoints.loading import load_object
 from compat.checkpoints.writing import write_checkpoint
-from compat.files import PathLike
+from compat.io.files import PathLike
 
 __all__ = ["atomic_save", "get_filesystem", "load"]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from lightning.fabric.utilities.data import has_iterable_dataset, sized_len
 
-from compat.errors import refusal
-from compat.rules import notify
+from compat.diagnostics import warn_user
+from compat.errors import user_error
 
 __all__ = ["get_len", "has_iterable_dataset", "has_len", "has_len_all_ranks"]
 
@@ -17,9 +17,9 @@ def has_len(dataloader: Any) -> bool:
     """Whether the loader knows how many batches it has. One with none is refused."""
     length = sized_len(dataloader)
     if length == 0:
-        raise refusal(ValueError("The loader has no batches. Check its data set, batch_size and drop_last."))
+        raise user_error(ValueError("The loader has no batches. Check its data set, batch_size and drop_last."))
     if length is not None and has_iterable_dataset(dataloader):
-        notify("This IterableDataset has a length. It is too small if several workers each yield every sample.")
+        warn_user("This IterableDataset has a length. It is too small if several workers each yield every sample.")
     return length is not None
 
 

@@ -6,15 +6,14 @@ from typing import Any
 
 from lightning.pytorch import LightningModule
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.releases import active_release
-from compat.releases.hardware_habits import hardware_habits
 from compat.runtime.devices import gpu_ids
 
 
 def parse_gpu_ids(gpus: Any, *_: Any, **__: Any) -> list[int] | None:
     """The GPUs that the Trainer would read out of `gpus`, whether or not this machine has them."""
-    is_count = isinstance(gpus, str) and gpus.strip().isdigit() and hardware_habits(active_release()).digit_is_a_count
+    is_count = isinstance(gpus, str) and gpus.strip().isdigit() and active_release().digit_is_a_count
     return gpu_ids(int(gpus) if is_count else gpus) or None
 
 
@@ -25,6 +24,6 @@ def determine_root_gpu_device(gpus: list[int] | None) -> int | None:
 def unwrap_lightning_module(wrapped_model: Any) -> Any:
     while not isinstance(wrapped_model, LightningModule):
         if not hasattr(wrapped_model, "module"):
-            raise refusal(TypeError(f"There is no LightningModule in this {type(wrapped_model).__name__}."))
+            raise user_error(TypeError(f"There is no LightningModule in this {type(wrapped_model).__name__}."))
         wrapped_model = wrapped_model.module
     return wrapped_model

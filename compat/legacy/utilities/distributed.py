@@ -14,9 +14,8 @@ from lightning.fabric.utilities.rank_zero import rank_zero_deprecation
 from lightning.pytorch.utilities import rank_zero_only
 from torch import Tensor, distributed
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
 
 __all__ = [
     "ReduceOp",
@@ -46,7 +45,7 @@ _OPERATIONS = {"sum": "SUM", "mean": "SUM", "avg": "SUM", "min": "MIN", "max": "
 
 def release_logger() -> logging.Logger:
     """The one that the release wrote to, which is the one that its scripts silence or redirect."""
-    return _logger if toolbox_of(active_release()).logger_name == _logger.name else _audible_later_logger()
+    return _logger if active_release().logger_name == _logger.name else _audible_later_logger()
 
 
 @cache
@@ -80,7 +79,7 @@ def sync_ddp(result: Tensor, group: Any = None, reduce_op: Any = None) -> Tensor
     """Reduce `result` over the processes, in place; the default sums. A mean is a new tensor, and leaves the sum."""
     name = reduce_op.lower() if isinstance(reduce_op, str) else None
     if name is not None and name not in _OPERATIONS:
-        raise refusal(ValueError(f"{reduce_op!r} is no way to reduce over processes. Use {', '.join(_OPERATIONS)}."))
+        raise user_error(ValueError(f"{reduce_op!r} is no way to reduce over processes. Use {', '.join(_OPERATIONS)}."))
     if name is not None or reduce_op is None:
         reduce_op = getattr(ReduceOp, _OPERATIONS[name or "sum"])
     distributed.all_reduce(result.detach(), op=reduce_op, group=group)  # the same memory, unseen by autograd

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from compat.loop.hooks import defines, taking_prefix
+from compat.loop.hooks.dispatch import defines, drop_extra_args
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
 
 
 def placed_example(module: Any, example: Any) -> Any:
     """`example` on the module's device, by way of the hooks that a batch passes."""
-    if not toolbox_of(active_release()).examples_pass_batch_hooks:
+    if not active_release().examples_pass_batch_hooks:
         return module.transfer_batch_to_device(example, module.device)
     datamodule = getattr(getattr(module, "_trainer", None), "datamodule", None)
     for name, rest in (
@@ -21,5 +20,5 @@ def placed_example(module: Any, example: Any) -> Any:
     ):
         owner = datamodule if datamodule is not None and defines(datamodule, name) else module
         if name == "transfer_batch_to_device" or defines(owner, name):
-            example = taking_prefix(getattr(owner, name), 1 + len(rest))(example, *rest)
+            example = drop_extra_args(getattr(owner, name), 1 + len(rest))(example, *rest)
     return example

@@ -15,10 +15,9 @@ from lightning.pytorch.utilities.memory import (
     is_out_of_cpu_memory,
 )
 
-from compat.errors import MisconfigurationException, refusal
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
 
 __all__ = [
     "garbage_collection_cuda",
@@ -48,7 +47,7 @@ def _detached(value: Any) -> Any:
 
 def get_gpu_memory_map() -> dict[str, float]:
     """The megabytes in use on each GPU of the machine."""
-    name = toolbox_of(active_release()).gpu_memory_name
+    name = active_release().gpu_memory_name
     return {name.format(index): used for index, (used,) in enumerate(query_gpus(["memory.used"]))}
 
 
@@ -58,7 +57,7 @@ def get_memory_profile(mode: str) -> dict[str, float]:
     if mode != "min_max" or not used:
         return used
     emptiest, fullest = min(used, key=used.__getitem__), max(used, key=used.__getitem__)
-    if toolbox_of(active_release()).names_memory_extremes:
+    if active_release().names_memory_extremes:
         return {"min_gpu_mem": used[emptiest], "max_gpu_mem": used[fullest]}
     return {emptiest: used[emptiest], fullest: used[fullest]}
 
@@ -80,7 +79,9 @@ def query_gpus(fields: Sequence[str], gpu_ids: Sequence[int] | None = None) -> l
         command.append("--id=" + ",".join(map(str, gpu_ids)))
     answer = subprocess.run(command, capture_output=True, text=True, timeout=_QUERY_SECONDS, check=False)
     if answer.returncode:
-        raise refusal(RuntimeError(f"nvidia-smi could not read the GPUs: {(answer.stderr or answer.stdout).strip()}"))
+        raise user_error(
+            RuntimeError(f"nvidia-smi could not read the GPUs: {(answer.stderr or answer.stdout).strip()}")
+        )
     return [[_reading(cell) for cell in line.split(",")] for line in answer.stdout.splitlines() if line.strip()]
 
 

@@ -11,10 +11,9 @@ import torch
 from lightning_utilities.core.overrides import is_overridden as differs
 from torch import nn
 
-from compat.errors import refusal
-from compat.loop.hooks import defines
+from compat.errors import user_error
+from compat.loop.hooks.dispatch import defines
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
 
 
 def is_overridden(method_name: str, instance: Any = None, parent: type | None = None, model: Any = None) -> bool:
@@ -29,9 +28,9 @@ def grad_norm(module: nn.Module, norm_type: float | str, group_separator: str | 
     """The norm of each parameter's gradient, and of all of them, named and rounded as the release logged them."""
     order = float(norm_type)
     if order <= 0:
-        raise refusal(ValueError(f"norm_type must be a positive number or 'inf'; got {norm_type!r}."))
+        raise user_error(ValueError(f"norm_type must be a positive number or 'inf'; got {norm_type!r}."))
     start = f"grad_{order}_norm"
-    separator = toolbox_of(active_release()).grad_norm_separator if group_separator is None else group_separator
+    separator = active_release().grad_norm_separator if group_separator is None else group_separator
     gradients = {name: each.grad for name, each in module.named_parameters() if each.grad is not None}
     norms = {f"{start}{separator}{name}": float(each.detach().norm(order)) for name, each in gradients.items()}
     if norms:
@@ -42,7 +41,7 @@ def grad_norm(module: nn.Module, norm_type: float | str, group_separator: str | 
 def detect_nan_parameters(model: nn.Module) -> None:
     for name, parameter in model.named_parameters():
         if not parameter.isfinite().all():
-            raise refusal(ValueError(f"The parameter `{name}` holds nan or inf."))
+            raise user_error(ValueError(f"The parameter `{name}` holds nan or inf."))
 
 
 def print_nan_gradients(model: nn.Module) -> None:

@@ -9,10 +9,9 @@ from typing import Any
 from lightning.fabric.utilities.data import AttributeDict
 from lightning.pytorch.utilities.parsing import collect_init_args, get_init_args, is_picklable
 
-from compat.errors import refusal
+from compat.diagnostics import warn_user
+from compat.errors import user_error
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
-from compat.rules import notify
 
 __all__ = [
     "AttributeDict",
@@ -47,7 +46,7 @@ def str_to_bool_or_int(val: str) -> bool | int | str:
 
 def str_to_bool(val: str) -> bool:
     if val.lower() not in _TRUTH:
-        raise refusal(ValueError(f"{val!r} is neither true nor false. Use one of {', '.join(_TRUTH)}."))
+        raise user_error(ValueError(f"{val!r} is neither true nor false. Use one of {', '.join(_TRUTH)}."))
     return _TRUTH[val.lower()]
 
 
@@ -57,13 +56,13 @@ strtobool = str_to_bool
 def clean_namespace(hparams: Any) -> None:
     """Remove, in place, the hyperparameters that the release kept out of checkpoints."""
     entries = vars(hparams) if isinstance(hparams, Namespace) else hparams
-    if toolbox_of(active_release()).cleaning_drops == "callables":
+    if active_release().cleaning_drops == "callables":
         if isinstance(entries, dict):
             for name in [name for name, value in entries.items() if callable(value)]:
                 del entries[name]
     elif isinstance(entries, MutableMapping):
         for name in [name for name, value in entries.items() if not is_picklable(value)]:
-            notify(f"The hyperparameter `{name}` cannot be pickled, so it is dropped.")
+            warn_user(f"The hyperparameter `{name}` cannot be pickled, so it is dropped.")
             del entries[name]
 
 
@@ -84,17 +83,17 @@ def lightning_getattr(model: Any, attribute: str) -> Any:
     holders = _holders(model, attribute)
     if not holders:
         raise _nowhere(attribute)
-    return read_setting(holders[-1 if toolbox_of(active_release()).settings_have_many_holders else 0], attribute)
+    return read_setting(holders[-1 if active_release().settings_have_many_holders else 0], attribute)
 
 
 def lightning_setattr(model: Any, attribute: str, value: Any) -> None:
     """Set `attribute` on the module if that has it, or else in its `hparams`; and on a data module that has it."""
     holders, datamodule = _holders(model, attribute), _datamodule(model)
-    reaches_datamodule = toolbox_of(active_release()).settings_reach_datamodule
+    reaches_datamodule = active_release().settings_reach_datamodule
     own = model if hasattr(model, attribute) else getattr(model, "hparams", None)
     if not holders and (own is None or reaches_datamodule):
         raise _nowhere(attribute)
-    if toolbox_of(active_release()).settings_have_many_holders:
+    if active_release().settings_have_many_holders:
         for holder in holders:
             write_setting(holder, attribute, value)
         return
@@ -125,11 +124,11 @@ def _datamodule(model: Any) -> Any:
 
 def _holders(model: Any, name: str) -> list[Any]:
     places = [model, getattr(model, "hparams", None), _datamodule(model)]
-    if toolbox_of(active_release()).settings_reach_datamodule_hparams:
+    if active_release().settings_reach_datamodule_hparams:
         places.append(getattr(places[-1], "hparams", None))
     return [each for each in places if has_setting(each, name)]
 
 
 def _nowhere(name: str) -> Exception:
-    kind = toolbox_of(active_release()).missing_setting_error
-    return refusal(kind(f"Neither the module, its hparams nor the data module has `{name}`."))
+    kind = active_release().missing_setting_error
+    return user_error(kind(f"Neither the module, its hparams nor the data module has `{name}`."))

@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from compat.diagnostics import warn_user
 from compat.legacy.utilities.distributed import rank_zero_only
 from compat.releases import active_release
-from compat.releases.toolbox import toolbox_of
-from compat.rules import notify
 
 __all__ = ["isolate_rng", "pl_worker_init_function", "reset_seed", "seed_everything"]
 
@@ -27,7 +26,7 @@ def seed_everything(seed: Any = None, workers: bool = False) -> int:
 
     With `workers`, the Trainer gives `pl_worker_init_function` to each loader that has no such function.
     """
-    variable = toolbox_of(active_release()).seed_variable
+    variable = active_release().seed_variable
     if seed is None and variable == "PL_GLOBAL_SEED":
         seed = os.environ.get(variable)
     number = _usable(seed)
@@ -45,7 +44,7 @@ def _usable(seed: Any) -> int:
         if 0 <= int(seed) <= _LARGEST_SEED:
             return int(seed)
     picked = random.randint(0, _LARGEST_SEED)
-    notify(f"seed_everything got {seed!r}, not a number from 0 to {_LARGEST_SEED}, so it picked {picked}.")
+    warn_user(f"seed_everything got {seed!r}, not a number from 0 to {_LARGEST_SEED}, so it picked {picked}.")
     return picked
 
 
@@ -56,7 +55,7 @@ def seeds_workers() -> bool:
 def reset_seed() -> None:
     """Start again from the seed that `seed_everything` was last given, if it has been called."""
     if "PL_GLOBAL_SEED" in os.environ:
-        workers = toolbox_of(active_release()).reseeding_seeds_workers
+        workers = active_release().reseeding_seeds_workers
         seed_everything(os.environ["PL_GLOBAL_SEED"], seeds_workers() if workers is None else workers)
 
 
@@ -73,7 +72,7 @@ def pl_worker_init_function(worker_id: int, rank: int | None = None) -> None:
 
 def _collect_rng_states() -> dict[str, Any]:
     states = {"torch": torch.get_rng_state(), "numpy": np.random.get_state(), "python": random.getstate()}  # noqa: NPY002
-    if torch.cuda.is_initialized() and toolbox_of(active_release()).isolates_gpu_streams:
+    if torch.cuda.is_initialized() and active_release().isolates_gpu_streams:
         states["torch.cuda"] = torch.cuda.get_rng_state_all()
     return states
 

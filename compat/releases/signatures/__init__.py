@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from packaging.version import Version
-
 from compat.releases.signatures import loggers, module, monitors, trainer
 from compat.releases.signatures.signature import Signature
 
-__all__ = ["Signature", "signatures_of"]
+__all__ = ["SIGNATURES", "Signature", "arguments_of_any_release"]
 
 # Each function's signatures, under the first release that had each, oldest first.
 _HISTORIES = {
@@ -22,10 +20,12 @@ _HISTORIES = {
     "load_from_checkpoint": module.LOAD_FROM_CHECKPOINT,
 }
 
+# The same by version, as a timeline takes it.
+SIGNATURES = {
+    version: {name: history[version] for name, history in _HISTORIES.items() if version in history}
+    for version in set().union(*_HISTORIES.values())
+}
 
-def signatures_of(version: str) -> dict[str, Signature]:
-    wanted = Version(version)
-    return {
-        name: next(history[since] for since in reversed(history) if Version(since) <= wanted)
-        for name, history in _HISTORIES.items()
-    }
+
+def arguments_of_any_release(function: str) -> frozenset[str]:
+    return frozenset(name for signature in _HISTORIES[function].values() for name in signature.names)

@@ -33,8 +33,8 @@ _STOPPING_1_3 = _STOPPING_0_10.swapped(
 MODEL_CHECKPOINT = {
     "0.4.0": _CHECKPOINT_0_4,
     "0.5.3": _CHECKPOINT_0_4.changed(save_best_only=True),
-    "0.6.0": _CHECKPOINT_0_6,
-    "0.8.1": _CHECKPOINT_0_8,
+    "0.5.3.3": _CHECKPOINT_0_6,
+    "0.8.0": _CHECKPOINT_0_8,
     "0.10.0": _CHECKPOINT_0_10,
     "1.0.4": _CHECKPOINT_1_0,
     "1.2.0": _CHECKPOINT_1_2,
@@ -45,8 +45,8 @@ MODEL_CHECKPOINT = {
 }
 EARLY_STOPPING = {
     "0.4.0": _STOPPING_0_4,
-    "0.7.1": _STOPPING_0_7_1,
-    "0.7.5": _STOPPING_0_7_5,
+    "0.7.0": _STOPPING_0_7_1,
+    "0.7.4": _STOPPING_0_7_5,
     "0.10.0": _STOPPING_0_10,
     "1.3.0": _STOPPING_1_3,
     "1.7.0": _STOPPING_1_3.swapped("check_on_train_epoch_end", "check_on_train_epoch_end log_rank_zero_only"),

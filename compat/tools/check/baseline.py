@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from compat.errors import UsageError
-from compat.files import write_text
+from compat.io.files import write_text
 from compat.tools.check.findings import Finding
 from compat.tools.sources import MAX_BYTES, shown
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from compat.diagnostics import codes
 from compat.releases import Release
-from compat.rules import table
 from compat.tools.check import guide
 from compat.tools.check.detectors import FOR_CODE, FOR_YAML
 from compat.tools.check.findings import Finding, Sighting
@@ -16,7 +16,7 @@ from compat.tools.progress import progress
 from compat.tools.sources import Source
 from compat.tools.yaml_files import Item
 
-_NO_SIGN_OF_AGE = (table.NUMPY_NAME, table.LIBRARY_NAME, table.TORCHMETRICS, table.UNCALLED_HOOK)
+_NO_SIGN_OF_AGE = (codes.NUMPY_NAME, codes.LIBRARY_NAME, codes.TORCHMETRICS, codes.UNCALLED_HOOK)
 
 
 def find(
@@ -78,9 +78,9 @@ def _finding(sighting: Sighting, source: Source) -> Finding:
 def _remedy(sighting: Sighting) -> str:
     rule, subject = sighting.rule, sighting.subject
     listed = guide.remedies(rule.code)
-    if rule is table.TRAINER_ATTRIBUTE and subject not in listed:  # it may be an argument that the Trainer kept
-        as_argument = guide.remedies(table.TRAINER_ARGUMENT.code).get(subject)
+    if rule is codes.TRAINER_ATTRIBUTE and subject not in listed:  # it may be an argument that the Trainer kept
+        as_argument = guide.remedies(codes.TRAINER_ARGUMENT.code).get(subject)
         return f"your own record of that setting, which is now {as_argument}" if as_argument else rule.replacement
-    if rule is table.HOOK_SIGNATURE and subject in listed:
+    if rule is codes.HOOK_SIGNATURE and subject in listed:
         return "no parameters of its own" if listed[subject] == "none" else f"the parameters {listed[subject]}"
     return listed.get(subject, rule.replacement)

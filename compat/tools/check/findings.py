@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass
 from pathlib import Path
 
-from compat.rules import Rule
+from compat.diagnostics import Rule
 from compat.tools.yaml_files import Item
 
 Node = ast.expr | ast.stmt | ast.keyword | ast.arg | ast.alias

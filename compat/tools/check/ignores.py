@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compat.rules import RULES
+from compat.diagnostics import RULES
 from compat.tools.settings import codes_named
 from compat.tools.sources import Source
 

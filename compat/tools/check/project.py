@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from compat.releases import Release
-from compat.releases.contrasts import contrasts
 from compat.tools.check.syntax import last_name, text_of
 from compat.tools.check.uses import Use, uses_in
 from compat.tools.classes import OLD_PACKAGE, Class, Role, lightning_path, role_of
@@ -58,7 +57,6 @@ class Project:
         self.sources = sources
         self.release = release
         self.sure_release = None if is_guess else release  # only this one may excuse a construct
-        self.contrasts = None if release is None else contrasts(release)
         self.index = index
         self._imports: dict[Source, set[str]] = {}
         self._uses: dict[Scope, list[Use]] = {}

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from compat.diagnostics import codes as table
 from compat.errors import UsageError
 from compat.releases import Release
-from compat.releases.torch_habits import torch_habits
-from compat.rules import table
+from compat.releases.libraries.torch import torch_behaviour
 from compat.tools.check import Finding, find
 from compat.tools.classes import OLD_PACKAGE
 from compat.tools.index import Index
@@ -144,7 +144,7 @@ def _uncalled_note(finding: Finding) -> str:
 
 
 def _streams_note(release: Release) -> str:
-    changed = "Dropout may now draw" if torch_habits(release).shuffle == "own" else "Shuffling and dropout now draw"
+    changed = "Dropout may now draw" if torch_behaviour(release).shuffle == "own" else "Shuffling and dropout now draw"
     return (
         f"{changed} other random numbers, which is not rewritten. "
         "`record` and `verify` compare two versions with the same ones."

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from compat.rules import Rule
+from compat.diagnostics import Rule
 from compat.tools.check.ignores import Ignores
 from compat.tools.migrate.editing.editor import Editor
 from compat.tools.migrate.project import Project
@@ -29,7 +29,6 @@ class Job:
     def __init__(self, project: Project, codes: Collection[str]) -> None:
         self.project = project
         self.release = project.release
-        self.porting = project.porting
         self.edit = Editor(project)
         self.doubts: list[Doubt] = []
         self.notes: list[str] = []

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from compat.releases import Release
-from compat.releases.migration import porting_of
 from compat.tools.classes import Class, Role, lightning_path
 from compat.tools.imports import Modules
 from compat.tools.index import Index
@@ -60,7 +59,6 @@ class Project:
         self.sources = list(sources)
         self.writable = writable
         self.release = release
-        self.porting = porting_of(release)
         self.index = Index(sources)
         self._trees = trees
         self._kinds = [trees.of(source) for source in sources]

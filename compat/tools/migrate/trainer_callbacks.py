@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field
 
-from compat.releases.monitor_habits import monitor_habits
 from compat.tools.classes import Class, Role, role_of
 from compat.tools.migrate.facts.early_stopping import checks_after_validation, counts_twice, require_same_epoch
 from compat.tools.migrate.facts.flags import flag_behind
@@ -45,17 +44,15 @@ class Callbacks:
         )
         value, given = trainer.value("checkpoint_callback"), trainer.given("checkpoint_callback")
         if value is UNKNOWN and given is not None:
-            if not self.job.porting.takes_checkpoint_callback and not project.lightning_calls("ModelCheckpoint"):
+            if not self.job.release.takes_checkpoint_callback and not project.lightning_calls("ModelCheckpoint"):
                 return [f"enable_checkpointing={self.job.edit.code(given)}"]
-            if not self.job.porting.takes_checkpoint_callback and is_listed:
+            if not self.job.release.takes_checkpoint_callback and is_listed:
                 return []
             is_optional = self._add_given(given, "ModelCheckpoint")
             return [f"enable_checkpointing=bool({self.job.edit.code(given)})"] * (is_optional and not is_listed)
         if trainer.given("enable_checkpointing") is not None:
             return []
-        if not value and (
-            value is not None or given is not None or "val_loss" in monitor_habits(self.job.release).implied_monitors
-        ):
+        if not value and (value is not None or given is not None or "val_loss" in self.job.release.implied_monitors):
             return ["enable_checkpointing=False"] * (not is_listed)
         if not (trainer.only_tests or (is_listed and self.job.release.default_checkpoint_yields)):
             self._add_default_checkpoint()
@@ -77,7 +74,7 @@ class Callbacks:
         require_same_candidates(trainer)
         folder = trainer.given("weights_save_path")
         options = [] if folder is None or is_nothing(folder) else [f"dirpath={self.job.edit.code(folder)}"]
-        options += ['filename="{epoch}"'] * (not monitor_habits(release).has_later_monitors)
+        options += ['filename="{epoch}"'] * (not release.has_v1_monitors)
         options += [f"monitor={quoted(monitor)}"] * (monitor is not None)
         if monitor is None or (is_logged and not is_stale):
             if options:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from .spying import intercept
+from .intercept import intercept
 
 if TYPE_CHECKING:
     from ...drift.patching import Changes

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from ...drift.patching import Changes, ImportWatcher
 from . import sparing, trainers
-from .spying import intercept
+from .intercept import intercept
 from .writer import TraceError, Writer
 
 _TRAINER_MODULES = {

@@ -18,7 +18,7 @@ import numpy as np
 import torch
 from torch.utils import data
 
-from .spying import intercept
+from .intercept import intercept
 
 if TYPE_CHECKING:
     from ...drift.patching import Changes

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from . import fingerprints, sparing, trainers
+from .intercept import intercept, intercept_bound, intercept_hook
 from .masks import steady_dropout
 from .seeding import reseed, seeded, steady_loaders
-from .spying import intercept, intercept_bound, intercept_hook
 from .tally import Tally
 
 if TYPE_CHECKING:

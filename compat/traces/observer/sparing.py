@@ -22,8 +22,8 @@ from typing import Any
 
 from ...drift.patching import Changes, ImportWatcher
 from . import undo
+from .intercept import intercept
 from .shell_commands import file_changes
-from .spying import intercept
 from .writer import TraceError
 
 _FOLDER = "COMPAT_UNDO_FOLDER"  # read by child/sitecustomize.py

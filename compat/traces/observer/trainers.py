@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from .spying import intercept
+from .intercept import intercept
 
 if TYPE_CHECKING:
     from ...drift.patching import Changes
@@ -151,8 +151,10 @@ def watch_logging(changes: Changes, trainer: Any, report: Callable[[Any], None])
     for name in "log_metrics", "_Trainer__log_metrics":
         intercept(changes, sender, name, logging)
     intercept(changes, type(vars(trainer).get("experiment")), "log", logging)  # 0.4 had no loggers
-    if "compat.bridge.stock_state" in sys.modules:  # an adapted module's rows go from there straight to the loggers
-        intercept(changes, sys.modules["compat.bridge.stock_state"].StockState, "log_metrics", logging)
+    if (
+        "compat.bridge.adapt.stock_state" in sys.modules
+    ):  # an adapted module's rows go from there straight to the loggers
+        intercept(changes, sys.modules["compat.bridge.adapt.stock_state"].StockState, "log_metrics", logging)
     for kind in {type(logger) for logger in _loggers(trainer)}:
         intercept(changes, kind, "log_metrics", logging)
         intercept(changes, kind, "agg_and_log_metrics", logging)
@@ -191,7 +193,7 @@ def watch_step_metrics(changes: Changes, trainer: Any, report: Callable[[Any], N
     if "compat.loop.batch" in sys.modules:  # it also serves an adapted module under Lightning 2's Trainer
         intercept(changes, sys.modules["compat.loop.batch"].TrainingBatch, "run", ours)
     if "_release" in vars(trainer):
-        intercept(changes, sys.modules["compat.loop.rows"], "log_batch", journalled)
+        intercept(changes, sys.modules["compat.loop.metrics.rows"], "log_batch", journalled)
         return
     connector = _first(trainer, "_logger_connector", "logger_connector")
     if hasattr(trainer, "fit_loop"):

@@ -6,7 +6,7 @@ import pytest
 
 from compat.drift.hub import data_files
 from compat.drift.patching import Changes
-from compat.releases.pinned import set_pins
+from compat.releases.libraries.pinned import set_pins
 
 GIVEN = {"train": "train.json"}
 RESOLVED = {"train": ["/data/train.json"]}

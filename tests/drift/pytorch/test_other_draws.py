@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 import compat
-from compat.rules import ReleaseDifferenceWarning, summary
+from compat.diagnostics import ReleaseDifferenceWarning, summary
 
 pytestmark = pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning")
 

@@ -14,7 +14,7 @@ from packaging.specifiers import SpecifierSet
 from torch.utils.data import DataLoader
 from torch.utils.data.datapipes.iter import IterableWrapper
 
-from compat.releases.torchtext_versions import torchtext_for
+from compat.releases.libraries.torchtext import torchtext_for
 
 COMPARE = """
 from drift import call_records

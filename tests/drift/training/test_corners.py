@@ -38,7 +38,7 @@ def test_hardswish_on_another_device_warns_only_in_half_precision(recwarn):
     compat.install("1.5.10")
     functional.hardswish(torch.ones(2, device="meta", requires_grad=True))
     assert not recwarn
-    with pytest.warns(compat.rules.ReleaseDifferenceWarning, match="half precision"):
+    with pytest.warns(compat.diagnostics.ReleaseDifferenceWarning, match="half precision"):
         functional.hardswish(torch.ones(2, device="meta", dtype=torch.float16, requires_grad=True))
 
 
@@ -79,6 +79,6 @@ def test_a_padding_mask_of_floats_hides_nothing_and_the_user_is_told():
 def test_a_padding_mask_that_a_layer_may_have_made_still_hides():
     compat.install("0.9.0")
     x = torch.ones(2, 1, 4)
-    with pytest.warns(compat.rules.ReleaseDifferenceWarning, match="hid nothing"):
+    with pytest.warns(compat.diagnostics.ReleaseDifferenceWarning, match="hid nothing"):
         weights = nn.MultiheadAttention(4, 2)(x, x, x, key_padding_mask=torch.tensor([[0.0, -torch.inf]]))[1]
     assert weights[0, 0].tolist() == [1, 0]

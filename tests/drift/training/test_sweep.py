@@ -67,8 +67,8 @@ def test_warns_of_what_it_cannot_restore(pattern):
         cases = differing(pattern, minor)
         assert cases
         for case in cases:
-            compat.rules.start_afresh()
-            with pytest.warns(compat.rules.ReleaseDifferenceWarning, match=words):
+            compat.diagnostics.start_afresh()
+            with pytest.warns(compat.diagnostics.ReleaseDifferenceWarning, match=words):
                 list(sweep.run(case))
 
 

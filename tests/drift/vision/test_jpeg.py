@@ -127,5 +127,5 @@ def test_compressing_colours_in_memory_is_warned_of():
         picture.save("a.jpg")
         picture.save(io.BytesIO(), "PNG")
         picture.convert("L").save(io.BytesIO(), "JPEG")
-    with pytest.warns(compat.rules.ReleaseDifferenceWarning, match="compressed JPEG"):
+    with pytest.warns(compat.diagnostics.ReleaseDifferenceWarning, match="compressed JPEG"):
         picture.save(io.BytesIO(), format="jpeg")

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 import compat
 from compat import drift
 from compat.releases import find_release
-from compat.releases.pinned import set_pins
+from compat.releases.libraries.pinned import set_pins
 
 
 def test_a_tall_image_is_resized_in_width_first():

@@ -124,4 +124,4 @@ def test_workers_warn_of_jpeg_once_in_all(monkeypatch, tmp_path):
     loader = DataLoader(Jpegs(), num_workers=1, multiprocessing_context="fork")
     assert len([*loader, *loader]) == 4
     assert (tmp_path / "said").read_text().splitlines() == [__file__]
-    assert any("decoded JPEG" in line for line in compat.rules.summary.lines())
+    assert any("decoded JPEG" in line for line in compat.diagnostics.summary.lines())

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from torch import Tensor
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice
 from compat.legacy.metrics.functional.counts import stat_scores_multiple_classes
 from compat.legacy.metrics.functional.reduction import MEAN, REDUCTIONS, fbeta_terms, ratio, reduce
-from compat.releases.metrics import metric_rules
+from compat.releases import active_release
 
 __all__ = ["accuracy", "f1_score", "fbeta_score", "iou", "precision", "precision_recall", "recall"]
 
@@ -17,8 +17,8 @@ def accuracy(pred: Tensor, target: Tensor, num_classes: int | None = None, reduc
     """The share of correct samples, also under "sum"; under "none", each class's recall."""
     require_choice("reduction", reduction, REDUCTIONS)
     if num_classes is None and not (target > 0).any():
-        raise refusal(RuntimeError("A target of zeros does not show how many classes there are. Pass num_classes."))
-    counted_by = "none" if metric_rules().counts_raw_values else reduction
+        raise user_error(RuntimeError("A target of zeros does not show how many classes there are. Pass num_classes."))
+    counted_by = "none" if active_release().counts_raw_values else reduction
     tp, *_, support = stat_scores_multiple_classes(pred, target, num_classes, reduction=counted_by)
     return tp / support if reduction == "none" else tp.sum() / support.sum()
 
@@ -53,5 +53,5 @@ def iou(
 ) -> Tensor:
     tp, fp, _, fn, _ = stat_scores_multiple_classes(pred, target, num_classes)
     union = tp + fp + fn
-    scores = tp / union if metric_rules().absent_class_iou_is_nan else ratio(tp, union)
+    scores = tp / union if active_release().absent_class_iou_is_nan else ratio(tp, union)
     return reduce(scores[1:] if remove_bg else scores, reduction)

@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 from torchmetrics.utilities import data
 
-from compat.errors import refusal
+from compat.diagnostics import warn_user
+from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice
 from compat.legacy.metrics.functional.reduction import MEAN, REDUCTIONS, ratio, reduce
 from compat.legacy.metrics.functional.tie_order import old_argmax
-from compat.releases.metrics import metric_rules
-from compat.rules import notify
+from compat.releases import active_release
 
 __all__ = [
     "confusion_matrix",
@@ -46,7 +46,7 @@ def get_num_classes(pred: Tensor, target: Tensor, num_classes: int | None = None
     if num_classes is None:
         return seen
     if num_classes != seen:
-        notify(f"num_classes={num_classes} is used, though the largest value in this batch suggests another number.")
+        warn_user(f"num_classes={num_classes} is used, though the largest value in this batch suggests another number.")
     return num_classes
 
 
@@ -59,7 +59,7 @@ def stat_scores_multiple_classes(
     pred: Tensor, target: Tensor, num_classes: int | None = None, argmax_dim: int = 1, reduction: str = "none"
 ) -> Counts:
     require_choice("reduction", reduction, REDUCTIONS)
-    raw = metric_rules().counts_raw_values
+    raw = active_release().counts_raw_values
     labels = as_labels(pred, target, argmax_dim)
     classes = get_num_classes(pred if raw else labels, target, num_classes)
     if reduction != "none":
@@ -74,7 +74,7 @@ def stat_scores_multiple_classes(
 
 def _flat_labels(labels: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
     if labels.numel() != target.numel():
-        raise refusal(
+        raise user_error(
             RuntimeError(
                 f"{labels.numel()} predictions do not fit a target of shape {tuple(target.shape)}. "
                 "Give one label for each target, or scores with the classes in dimension 1."
@@ -82,7 +82,7 @@ def _flat_labels(labels: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
         )
     said, true = labels.flatten().long(), target.flatten().long()
     if (said < 0).any() or (true < 0).any():
-        raise refusal(RuntimeError("A label is negative. Drop ignored samples first, and turn logits into labels."))
+        raise user_error(RuntimeError("A label is negative. Drop ignored samples first, and turn logits into labels."))
     return said, true
 
 
@@ -112,19 +112,19 @@ def confusion_matrix(pred: Tensor, target: Tensor, normalize: bool = False, num_
     """A row for each true class, and a column for each predicted one."""
     classes = get_num_classes(pred, target, num_classes)
     if pred.is_floating_point() and pred.frac().any():
-        notify("confusion_matrix takes labels, and these predictions are fractions. Threshold them first.")
+        warn_user("confusion_matrix takes labels, and these predictions are fractions. Threshold them first.")
     cells = (target.flatten() * classes + pred.flatten()).long()
     matrix = cells.bincount(minlength=classes * classes).view(classes, classes).float()
     if normalize:
         rows = matrix.sum(1, keepdim=True)
-        if metric_rules().confusion_rows_were_misdivided:
-            notify(
+        if active_release().confusion_rows_were_misdivided:
+            warn_user(
                 "As in this release, confusion_matrix(normalize=True) divides each column by the sum of a row, so the "
                 "entries off the diagonal are no shares. Divide the counts by `matrix.sum(1, keepdim=True)` for those."
             )
             return (matrix / rows.T).squeeze()
         if not rows.all():
-            notify("A class is missing from the target, so its row of the normalized confusion matrix is 0.")
+            warn_user("A class is missing from the target, so its row of the normalized confusion matrix is 0.")
         matrix = ratio(matrix, rows)
     return matrix.squeeze()
 

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from compat.errors import refusal
+from compat.diagnostics import warn_user
+from compat.errors import user_error
 from compat.legacy.metrics.functional.counts import get_num_classes
 from compat.legacy.metrics.functional.tie_order import old_argsort
-from compat.releases.metrics import metric_rules
-from compat.rules import notify
+from compat.releases import active_release
 
 __all__ = [
     "auc",
@@ -38,7 +38,7 @@ def positives_by_threshold(pred: Tensor, target: Tensor, sample_weight: Weights,
     """The false and the true positives at each distinct score, from the highest down, and those scores."""
     scores = pred[:, 0] if pred.ndim > target.ndim else pred  # the first column, even of a two-class softmax
     if not len(scores) == scores.numel() == target.numel():
-        raise refusal(
+        raise user_error(
             ValueError(
                 f"A curve needs one score for each sample, but the predictions have shape {tuple(pred.shape)} and "
                 f"the target has {tuple(target.shape)}. Flatten both."
@@ -61,7 +61,7 @@ def roc(pred: Tensor, target: Tensor, sample_weight: Weights = None, pos_label: 
     false, true, thresholds = positives_by_threshold(pred, target, sample_weight, pos_label)
     for kind, counts in (("negative", false), ("positive", true)):
         if counts[-1] <= 0:
-            raise refusal(
+            raise user_error(
                 ValueError(f"A ROC curve needs both classes, and the target has no {kind} sample. Use more samples.")
             )
     return pad(false / false[-1], (1, 0)), pad(true / true[-1], (1, 0)), torch.cat([thresholds[:1] + 1, thresholds])
@@ -93,14 +93,14 @@ def multiclass_precision_recall_curve(
 
 
 def auc(x: Tensor, y: Tensor, reorder: bool | None = None) -> Tensor:
-    if metric_rules().areas_sort_their_points if reorder is None else reorder:
+    if active_release().areas_sort_their_points if reorder is None else reorder:
         order = old_argsort(x)
         return torch.trapezoid(y[order], x[order])
     steps = x.diff()
     if not (steps < 0).any():
         return torch.trapezoid(y, x)
     if (steps > 0).any():
-        raise refusal(ValueError("x both rises and falls, so the curve has no area. Sort it, or pass reorder=True."))
+        raise user_error(ValueError("x both rises and falls, so the curve has no area. Sort it, or pass reorder=True."))
     return -torch.trapezoid(y, x)
 
 
@@ -119,8 +119,8 @@ def _then(finish: Callable[[Any], Tensor]) -> _Decorator:
 
 
 def auroc(pred: Tensor, target: Tensor, sample_weight: Weights = None, pos_label: float = 1.0) -> Tensor:
-    if metric_rules().auroc_refuses_many_classes and (target > 1).any():
-        raise refusal(ValueError("auroc is for the labels 0 and 1, and the target has others. Use multiclass_roc."))
+    if active_release().auroc_refuses_many_classes and (target > 1).any():
+        raise user_error(ValueError("auroc is for the labels 0 and 1, and the target has others. Use multiclass_roc."))
     false_rate, true_rate, _ = roc(pred, target, sample_weight, pos_label)
     return auc(false_rate, true_rate)
 
@@ -133,7 +133,7 @@ def multiclass_auroc(
 
 def average_precision(pred: Tensor, target: Tensor, sample_weight: Weights = None, pos_label: float = 1.0) -> Tensor:
     precision, recall, _ = precision_recall_curve(pred, target, sample_weight, pos_label)
-    if metric_rules().average_precision_lacks_brackets:
-        notify("average_precision repeats this release's faulty formula, and is no true average precision.")
+    if active_release().average_precision_lacks_brackets:
+        warn_user("average_precision repeats this release's faulty formula, and is no true average precision.")
         return (recall[:-1] * precision[:-1] - recall[1:]).sum()
     return -(recall.diff() * precision[:-1]).sum()

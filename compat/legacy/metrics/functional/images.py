@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import conv2d, conv3d, mse_loss
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.metrics.checks import report_ignored, require_same_shape
 from compat.legacy.metrics.functional.reduction import MEAN, reduce
 from compat.legacy.metrics.functional.regression import mse
-from compat.releases.metrics import metric_rules
+from compat.releases import active_release
 
 __all__ = ["psnr", "ssim"]
 
@@ -38,7 +38,7 @@ def psnr(
     if data_range is not None:
         peak = torch.tensor(float(data_range))
     else:
-        peak = _range(pred, target) if metric_rules().psnr_range_covers_pred else _range(target)
+        peak = _range(pred, target) if active_release().psnr_range_covers_pred else _range(target)
     if return_state:
         error = mse_loss(pred, target, reduction="sum")
         return {"data_range": peak, "sum_squared_error": error, "n_obs": torch.tensor(target.numel())}
@@ -100,18 +100,18 @@ def ssim_of_preds(
 
 def require_images(pred: Tensor, target: Tensor) -> None:
     if pred.dtype != target.dtype:
-        raise refusal(TypeError(f"ssim compares images of one dtype, not {pred.dtype} with {target.dtype}."))
-    require_same_shape(pred, target, RuntimeError if metric_rules().images_take_preds else ValueError)
+        raise user_error(TypeError(f"ssim compares images of one dtype, not {pred.dtype} with {target.dtype}."))
+    require_same_shape(pred, target, RuntimeError if active_release().images_take_preds else ValueError)
     if pred.ndim != 4:
-        raise refusal(ValueError(f"ssim takes (batch, channels, height, width), not the shape {tuple(pred.shape)}."))
+        raise user_error(ValueError(f"ssim takes (batch, channels, height, width), not the shape {tuple(pred.shape)}."))
 
 
 def gaussian_window(kernel_size: Sequence[int], sigma: Sequence[float], image: Tensor) -> Tensor:
     count = image.ndim - 2
     if len(kernel_size) != count or not all(size > 0 and size % 2 for size in kernel_size):
-        raise refusal(ValueError(f"kernel_size must be {count} odd positive numbers, not {kernel_size}."))
+        raise user_error(ValueError(f"kernel_size must be {count} odd positive numbers, not {kernel_size}."))
     if len(sigma) != count or min(sigma) <= 0:
-        raise refusal(ValueError(f"sigma must be {count} positive numbers, not {sigma}."))
+        raise user_error(ValueError(f"sigma must be {count} positive numbers, not {sigma}."))
     window = image.new_ones(())
     for size, spread in zip(kernel_size, sigma, strict=True):
         distance = torch.arange(size, dtype=image.dtype, device=image.device) - size // 2

@@ -7,11 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.metrics.checks import require_same_shape
 from compat.legacy.metrics.functional.counts import get_num_classes, stat_scores_multiple_classes
 from compat.legacy.metrics.functional.reduction import MEAN, class_reduce, fbeta_terms, reduce
-from compat.releases.metrics import metric_rules
+from compat.releases import active_release
 
 __all__ = ["accuracy", "f1_score", "fbeta_score", "iou", "precision", "precision_recall", "recall"]
 
@@ -71,10 +71,10 @@ def iou(
     num_classes: int | None = None,
     reduction: str = MEAN,
 ) -> Tensor:
-    if metric_rules().iou_refuses_scores:
+    if active_release().iou_refuses_scores:
         require_same_shape(pred, target, ValueError)
         if not torch.allclose(pred.float(), pred.float().trunc()):
-            raise refusal(ValueError("iou takes labels, and these predictions are fractions. Threshold them first."))
+            raise user_error(ValueError("iou takes labels, and these predictions are fractions. Threshold them first."))
     classes = get_num_classes(pred, target, num_classes)
     tp, fp, _, fn, _ = stat_scores_multiple_classes(pred, target, classes)
     union = tp + fp + fn

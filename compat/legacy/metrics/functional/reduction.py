@@ -7,7 +7,7 @@ from torch import Tensor
 from torchmetrics.utilities.data import dim_zero_cat, dim_zero_mean, dim_zero_sum
 
 from compat.legacy.metrics.checks import require_choice
-from compat.releases.metrics import metric_rules
+from compat.releases import active_release
 
 __all__ = ["METRIC_EPS", "class_reduce", "dim_zero_cat", "dim_zero_mean", "dim_zero_sum", "reduce"]
 
@@ -33,7 +33,7 @@ def class_reduce(num: Tensor, denom: Tensor, weights: Tensor, class_reduction: s
     """Average the classes' `num / denom`. `weights` counts only for "weighted"."""
     require_choice("class_reduction", class_reduction, ("micro", "macro", "weighted", "none", None))
     if class_reduction == "micro":
-        divide = ratio if metric_rules().empty_micro_average_is_zero else torch.div
+        divide = ratio if active_release().empty_micro_average_is_zero else torch.div
         return divide(num.sum(), denom.sum())
     scores = ratio(num, denom)
     if class_reduction == "weighted":

@@ -10,7 +10,7 @@ from torch.nn.functional import l1_loss, mse_loss
 
 from compat.legacy.metrics.checks import require_choice, require_same_shape
 from compat.legacy.metrics.functional.reduction import MEAN, reduce
-from compat.releases.metrics import metric_rules
+from compat.releases import active_release
 
 __all__ = [
     "explained_variance",
@@ -46,7 +46,7 @@ def mae(pred: Tensor, target: Tensor, reduction: str = MEAN, return_state: bool 
 
 
 def rmsle(pred: Tensor, target: Tensor, reduction: str = MEAN) -> Tensor:
-    error = rmse if metric_rules().rmsle_takes_root else mse
+    error = rmse if active_release().rmsle_takes_root else mse
     return error((pred + 1).log(), (target + 1).log(), reduction)
 
 

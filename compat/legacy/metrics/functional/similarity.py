@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 import torch
 from torch import Tensor
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.metrics.checks import report_ignored
 
 __all__ = ["bleu_score", "embedding_similarity"]
@@ -28,7 +28,7 @@ def bleu_score(
 ) -> Tensor:
     """Corpus BLEU of token lists. Unlike torchmetrics, `smooth` adds one to the count of single tokens too."""
     if len(translate_corpus) != len(reference_corpus):
-        raise refusal(
+        raise user_error(
             AssertionError(
                 f"There are {len(translate_corpus)} translations and {len(reference_corpus)} lists of references. "
                 "Give one list for each translation."

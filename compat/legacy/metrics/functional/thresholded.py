@@ -5,12 +5,12 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from compat.errors import refusal
+from compat.diagnostics import warn_user
+from compat.errors import user_error
 from compat.legacy.metrics.checks import report_ignored
 from compat.legacy.metrics.functional.counts import as_labels, to_onehot
 from compat.legacy.metrics.functional.reduction import class_reduce, fbeta_terms, ratio
-from compat.releases.metrics import metric_rules
-from compat.rules import notify
+from compat.releases import active_release
 
 __all__ = ["f1", "fbeta"]
 
@@ -18,17 +18,17 @@ __all__ = ["f1", "fbeta"]
 def decisions(preds: Tensor, target: Tensor, threshold: float) -> Tensor:
     """Labels from scores for each class, or from float32 probabilities. Anything else is left as it is."""
     if preds.ndim - target.ndim not in (0, 1):
-        raise refusal(
+        raise user_error(
             ValueError(
                 f"Predictions of shape {tuple(preds.shape)} do not fit a target of shape {tuple(target.shape)}. "
                 "Give one value for each target, or scores with the classes in dimension 1."
             )
         )
     preds = as_labels(preds, target)
-    if preds.dtype == torch.float32 or (preds.is_floating_point() and metric_rules().thresholds_any_float):
+    if preds.dtype == torch.float32 or (preds.is_floating_point() and active_release().thresholds_any_float):
         return (preds >= threshold).long()
     if preds.is_floating_point() and preds.frac().any():
-        notify(
+        warn_user(
             f"As in the old release, only float32 predictions are thresholded, so these {preds.dtype} fractions "
             "count as labels and the score means little. Pass `preds.float()`."
         )

@@ -9,7 +9,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from compat.rules import warn_difference
+from compat.diagnostics import warn_difference
 
 MAX_POINTS = 200_000  # about a second
 _SHORT = 10  # a stretch of at most this many values was left to a last, stable pass

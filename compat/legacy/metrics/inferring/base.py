@@ -11,9 +11,9 @@ import torch
 import torchmetrics
 from torch import Tensor
 
-from compat.errors import refusal
-from compat.releases.metrics import metric_rules
-from compat.releases.torchmetrics_habits import TorchmetricsHabits, torchmetrics_habits
+from compat.errors import user_error
+from compat.releases import active_release
+from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour, torchmetrics_behaviour
 
 _RUNNING = ("compute_on_step", "dist_sync_on_step", "process_group", "dist_sync_fn")
 _RENAMED = {"is_multiclass": "multiclass", "pred": "preds"}
@@ -38,8 +38,8 @@ class Metric(torchmetrics.Metric):
         self.compute_on_step = compute_on_step
 
     @classmethod
-    def habits(cls) -> TorchmetricsHabits:
-        return torchmetrics_habits(bundled=cls.is_bundled)
+    def habits(cls) -> TorchmetricsBehaviour:
+        return torchmetrics_behaviour(bundled=cls.is_bundled)
 
     @torch.jit.unused
     def forward(self, *args: Any, **kwargs: Any) -> Any:
@@ -59,7 +59,7 @@ class Metric(torchmetrics.Metric):
             self._computed = value
             return value
 
-        return resetting if self.is_bundled and metric_rules().compute_resets else plain
+        return resetting if self.is_bundled and active_release().metric_compute_resets else plain
 
 
 class Score(Metric):
@@ -100,7 +100,7 @@ class Score(Metric):
     def compute(self) -> Any:
         states = [getattr(self, name) for name in self.state_names]
         if any(isinstance(state, list) and not state for state in states):
-            raise refusal(ValueError(f"{type(self).__name__} has seen no batch. Call it, or `update`, first."))
+            raise user_error(ValueError(f"{type(self).__name__} has seen no batch. Call it, or `update`, first."))
         return self.value(self, *(torch.cat(state) if isinstance(state, list) else state for state in states))
 
     @classmethod
@@ -127,7 +127,7 @@ def function_of(score: type[Score], name: str, order: str, **defaults: Any) -> C
     def function(*args: Any, **kwargs: Any) -> Any:
         given = _by_name(name, positional, args, kwargs)
         if unknown := given.keys() - known.keys() ^ {"preds", "target"}:
-            raise refusal(TypeError(f"{name} takes {', '.join(positional)}. Check `{min(unknown)}`."))
+            raise user_error(TypeError(f"{name} takes {', '.join(positional)}. Check `{min(unknown)}`."))
         options = SimpleNamespace(**known | given)
         score.settle(options)
         return score.value(options, *score.parts(options, given["preds"], given["target"]))
@@ -139,5 +139,5 @@ def function_of(score: type[Score], name: str, order: str, **defaults: Any) -> C
 def _by_name(owner: str, order: Sequence[str], args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
     given, named = dict(zip(order, args, strict=False)), {_RENAMED.get(key, key): kwargs[key] for key in kwargs}
     if len(args) > len(given) or given.keys() & named.keys():
-        raise refusal(TypeError(f"{owner} takes each of these once: {', '.join(order)}."))
+        raise user_error(TypeError(f"{owner} takes each of these once: {', '.join(order)}."))
     return given | named

@@ -10,7 +10,7 @@ from torchmetrics.utilities.data import select_topk
 
 from compat.legacy.metrics.inferring import confusion, counted, early, measured, ranked, standalone
 from compat.legacy.metrics.inferring.base import Metric, function_of
-from compat.releases.metrics import metric_rules
+from compat.releases import active_release
 
 _F_SCORE = "threshold average multilabel"
 
@@ -81,9 +81,9 @@ _FROM_1_3 = {
 
 
 def names() -> dict[str, Any]:
-    rules = metric_rules()
+    rules = active_release()
     return {
         **_FROM_1_1,
-        **(_FROM_1_2 if rules.builds_on_torchmetrics else {}),
-        **(_FROM_1_3 if rules.forwards_to_torchmetrics else {}),
+        **(_FROM_1_2 if rules.metrics_build_on_torchmetrics else {}),
+        **(_FROM_1_3 if rules.metrics_forward_to_torchmetrics else {}),
     }

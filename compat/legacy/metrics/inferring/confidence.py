@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 from torchmetrics.functional import classification
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice
 from compat.legacy.metrics.inferring.base import Score
 from compat.legacy.metrics.inferring.inputs import kind_of, squeezed
@@ -35,7 +35,7 @@ class CalibrationError(Score):
         preds, target = squeezed(preds), squeezed(target)
         kind = kind_of(preds, target)
         if kind == "multilabel" or not preds.is_floating_point():
-            raise refusal(ValueError("The calibration error needs one probability for each row, or for each class."))
+            raise user_error(ValueError("The calibration error needs one probability for each row, or for each class."))
         if cls.habits().calibration_takes_logits and preds.ndim <= 2 and (preds.min() < 0 or preds.max() > 1):
             preds = preds.sigmoid() if kind == "binary" else preds.softmax(1)
         if kind == "binary":

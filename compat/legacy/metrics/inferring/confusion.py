@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice
 from compat.legacy.metrics.functional.reduction import MEAN, reduce
 from compat.legacy.metrics.inferring.base import Score
@@ -26,7 +26,7 @@ class ConfusionMatrix(Score):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if not self.num_classes:
-            raise refusal(TypeError(f"{type(self).__name__} needs num_classes."))
+            raise user_error(TypeError(f"{type(self).__name__} needs num_classes."))
 
     @classmethod
     def settle(cls, options: Any) -> None:
@@ -77,7 +77,7 @@ class JaccardIndex(ConfusionMatrix):
         if not options.multilabel:
             return cls.of_classes(options, matrix)
         if options.average not in ("none", None):
-            raise refusal(ValueError('For several labels, JaccardIndex needs average="none". Average its result.'))
+            raise user_error(ValueError('For several labels, JaccardIndex needs average="none". Average its result.'))
         return torch.stack([cls.of_classes(options, label)[1] for label in matrix])
 
     @classmethod

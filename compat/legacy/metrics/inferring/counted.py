@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice
 from compat.legacy.metrics.inferring.base import Score
 from compat.legacy.metrics.inferring.inputs import Kind, as_decisions, squeezed
@@ -28,14 +28,14 @@ def _decisions(options: Any, preds: Tensor, target: Tensor) -> tuple[Tensor, Ten
 
 def _counts(options: Any, said: Tensor, true: Tensor) -> list[Tensor]:
     if said.ndim == 3 and options.mdmc_reduce is None:
-        raise refusal(ValueError('A row holds several labels, so pass mdmc_average="global" or "samplewise".'))
+        raise user_error(ValueError('A row holds several labels, so pass mdmc_average="global" or "samplewise".'))
     if said.ndim == 3 and options.mdmc_reduce == "global":
         said, true = (each.movedim(1, -1).flatten(0, 1) for each in (said, true))
     cells = torch.stack([said & true, said & ~true, ~said & ~true, ~said & true])
     by_class = cells.sum(3) if said.ndim == 3 and options.reduce != "samples" else cells.long()  # (4, rows, classes)
     if options.ignore_index is not None and options.ignore_index >= 0:
         if options.ignore_index >= said.shape[1] or said.shape[1] == 1:
-            raise refusal(ValueError(f"ignore_index is {options.ignore_index}, of {said.shape[1]} classes."))
+            raise user_error(ValueError(f"ignore_index is {options.ignore_index}, of {said.shape[1]} classes."))
         by_class[:, :, options.ignore_index] = 0
     if said.ndim == 2 and options.reduce != "samples":
         by_class = by_class.sum(1)
@@ -62,7 +62,7 @@ class StatScores(Score):
         require_choice("reduce", options.reduce, ("micro", "macro", "samples"))
         require_choice("mdmc_average", options.mdmc_reduce, (None, "global", "samplewise"))
         if options.reduce == "macro" and not options.num_classes:
-            raise refusal(ValueError(f"{cls.__name__} needs num_classes to score each class by itself."))
+            raise user_error(ValueError(f"{cls.__name__} needs num_classes to score each class by itself."))
 
     @classmethod
     def keeps_batches(cls, options: Any) -> bool:
@@ -188,7 +188,7 @@ class Accuracy(_Averaged):
     def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         said, true, kind = _decisions(options, preds, target)
         if kind == "multilabel" and options.top_k:
-            raise refusal(ValueError("top_k needs one true class for each row."))
+            raise user_error(ValueError("top_k needs one true class for each row."))
         counts = tp, fp, tn, fn = _counts(options, said, true)
         if options.subset_accuracy and (kind == "multilabel" or said.ndim == 3):
             wrong = said != true if kind == "multilabel" else true & ~said

@@ -14,7 +14,7 @@ from compat.legacy.metrics.functional.reduction import MEAN
 from compat.legacy.metrics.inferring import counted
 from compat.legacy.metrics.inferring.base import function_of
 from compat.legacy.metrics.inferring.inputs import as_decisions, kind_of, squeezed
-from compat.releases.torchmetrics_habits import torchmetrics_habits
+from compat.releases.libraries.torchmetrics import torchmetrics_behaviour
 
 
 class _Dice(counted.Dice):
@@ -36,7 +36,7 @@ def dice_score(
     reduction: str = MEAN,
 ) -> Tensor:
     """From torchmetrics 0.9 it was a macro average that left out absent classes, whatever the last two arguments."""
-    if not torchmetrics_habits().dice_score_is_macro_dice:
+    if not torchmetrics_behaviour().dice_score_is_macro_dice:
         return counts.dice_score(preds, target, bg, nan_score, no_fg_score, reduction)
     return _dice(preds, target, average="macro", num_classes=preds.shape[1], ignore_index=None if bg else 0)
 
@@ -74,7 +74,7 @@ def _input_format_classification(
     multiclass: bool | None = None,
     ignore_index: int | None = None,  # it only loosened a check
 ) -> tuple[Any, ...]:
-    if torchmetrics_habits().has_first_signatures:
+    if torchmetrics_behaviour().has_first_signatures:
         return _labels(preds, target, threshold), target
     said, true, _ = as_decisions(preds, target, threshold, top_k, num_classes, multiclass)
     return said.int(), true.int(), _check_classification_inputs(*_input_squeeze(preds, target))

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from compat.errors import refusal
+from compat.errors import user_error
 
 Kind = Literal["binary", "multilabel", "multiclass"]
 
@@ -21,12 +21,12 @@ def squeezed(values: Tensor) -> Tensor:
 def kind_of(preds: Tensor, target: Tensor) -> Kind:
     """Of tensors that have been `squeezed`."""
     if target.is_floating_point():
-        raise refusal(ValueError(f"A classification target holds integers, not {target.dtype}. Pass target.long()."))
+        raise user_error(ValueError(f"A classification target holds integers, not {target.dtype}. Pass target.long()."))
     if preds.shape == target.shape:
         return "multiclass" if not preds.is_floating_point() else "binary" if preds.ndim == 1 else "multilabel"
     if preds.is_floating_point() and (preds.shape[:1], preds.shape[2:]) == (target.shape[:1], target.shape[1:]):
         return "multiclass"
-    raise refusal(
+    raise user_error(
         ValueError(
             f"Predictions of shape {tuple(preds.shape)} do not fit a target of shape {tuple(target.shape)}. "
             "Give one value for each target, or floating-point scores with the classes in dimension 1."
@@ -56,7 +56,7 @@ def as_decisions(
     preds, target = squeezed(preds), squeezed(target)
     kind = kind_of(preds, target)
     if top_k and (kind == "binary" or not preds.is_floating_point()):
-        raise refusal(ValueError("top_k needs a score for each class."))
+        raise user_error(ValueError("top_k needs a score for each class."))
     if kind != "multiclass":
         require_labels_below(2, target)
         preds = _best(preds, top_k) if top_k else preds >= threshold
@@ -76,7 +76,7 @@ def as_decisions(
 def require_labels_below(count: int, labels: Tensor) -> None:
     if labels.numel() and not 0 <= int(labels.min()) <= int(labels.max()) < count:
         found = f"{int(labels.min())} to {int(labels.max())}"
-        raise refusal(ValueError(f"The labels run from {found}, but this metric's classes are 0 to {count - 1}."))
+        raise user_error(ValueError(f"The labels run from {found}, but this metric's classes are 0 to {count - 1}."))
 
 
 def _best(scores: Tensor, count: int) -> Tensor:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torchmetrics.functional import r2_score
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.metrics.checks import require_same_shape
 from compat.legacy.metrics.functional import images, regression
 from compat.legacy.metrics.functional.reduction import MEAN, reduce
@@ -78,7 +78,7 @@ class PSNR(_OfAllBatches):
     @classmethod
     def settle(cls, options: Any) -> None:
         if options.dim is not None and options.data_range is None:
-            raise refusal(ValueError("With `dim`, PSNR needs a data_range."))
+            raise user_error(ValueError("With `dim`, PSNR needs a data_range."))
 
     @classmethod
     def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:

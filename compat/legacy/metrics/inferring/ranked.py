@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice
 from compat.legacy.metrics.functional.curves import Curve, positives_by_threshold
 from compat.legacy.metrics.inferring.base import Score
@@ -49,14 +49,14 @@ class _Ranked(Score):
                 return preds.flatten(), target.flatten() == positive
             return preds.movedim(1, -1).flatten(0, -2), target.movedim(1, -1).flatten(0, -2) == 1
         if preds.ndim != target.ndim + 1 or options.num_classes not in (None, preds.shape[1]):
-            raise refusal(
+            raise user_error(
                 ValueError(
                     f"Predictions of shape {tuple(preds.shape)} do not fit a target of shape {tuple(target.shape)} "
                     f"and num_classes={options.num_classes}."
                 )
             )
         if getattr(options, "average", None) == "micro":
-            raise refusal(ValueError('average="micro" needs a target of the same shape as the predictions.'))
+            raise user_error(ValueError('average="micro" needs a target of the same shape as the predictions.'))
         classes = torch.arange(preds.shape[1], device=preds.device)
         return preds.movedim(1, -1).flatten(0, -2), target.reshape(-1, 1) == classes
 
@@ -163,5 +163,5 @@ def auc(x: Tensor, y: Tensor, reorder: bool = False) -> Tensor:
         y = y[order]
     falls, rises = bool((x.diff() < 0).any()), bool((x.diff() > 0).any())
     if falls and rises:
-        raise refusal(ValueError("`x` must only rise or only fall. Pass reorder=True to have it sorted."))
+        raise user_error(ValueError("`x` must only rise or only fall. Pass reorder=True to have it sorted."))
     return torch.trapezoid(y, x) * (-1 if falls else 1)

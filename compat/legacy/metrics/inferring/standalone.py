@@ -18,7 +18,7 @@ from compat.legacy.metrics.inferring import (
     ranked,
 )
 from compat.legacy.metrics.inferring.base import Score, function_of
-from compat.releases.torchmetrics_habits import TorchmetricsHabits
+from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
 _AVERAGED = "average mdmc_average ignore_index num_classes threshold top_k multiclass"
 _SSIM = "StructuralSimilarityIndexMeasure"
@@ -120,7 +120,7 @@ def bundled(name: str) -> Any:
     return function_of(score, name, order or "") if name[0].islower() else score
 
 
-def standalone(name: str, habits: TorchmetricsHabits) -> Any:
+def standalone(name: str, habits: TorchmetricsBehaviour) -> Any:
     """What torchmetrics had under that name. A class is made anew on each call."""
     if name not in _SCORES:
         found = _OTHERS.get(name) or getattr(helpers, name)

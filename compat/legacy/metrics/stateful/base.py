@@ -16,11 +16,11 @@ from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor, nn
 from torchmetrics.utilities.distributed import gather_all_tensors
 
-from compat.errors import refusal
+from compat.diagnostics import add_to_summary
+from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice, require_same_shape
 from compat.legacy.metrics.functional.reduction import dim_zero_cat, dim_zero_mean, dim_zero_sum
-from compat.releases.metrics import metric_rules
-from compat.rules import remark
+from compat.releases import active_release
 
 __all__ = ["Metric"]
 
@@ -81,11 +81,11 @@ class Metric(nn.Module, ABC):
     ) -> None:
         """Declare a state. Unless `persistent` says, checkpoints hold it where the release's did."""
         if not (isinstance(default, Tensor) or (isinstance(default, list) and not default)):
-            raise refusal(ValueError(f"The state {name!r} has to start as a tensor or as [], not as {default!r}."))
+            raise user_error(ValueError(f"The state {name!r} has to start as a tensor or as [], not as {default!r}."))
         if not callable(dist_reduce_fx):
             require_choice("dist_reduce_fx", dist_reduce_fx, tuple(_REDUCTIONS))
             dist_reduce_fx = _REDUCTIONS[dist_reduce_fx]
-        is_buffer = metric_rules().states_are_buffers and isinstance(default, Tensor)
+        is_buffer = active_release().metric_states_are_buffers and isinstance(default, Tensor)
         if is_buffer:
             self.register_buffer(name, None, persistent=False)  # `_save_to_state_dict` saves all states alike
         setattr(self, name, default)
@@ -99,7 +99,7 @@ class Metric(nn.Module, ABC):
     @torch.jit.unused
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """Add a batch, and return the value of that batch alone if `compute_on_step` is set."""
-        with nullcontext() if metric_rules().accumulates_gradients else torch.no_grad():
+        with nullcontext() if active_release().metrics_accumulate_gradients else torch.no_grad():
             self.update(*args, **kwargs)
         self._forward_cache = None
         if not self.compute_on_step:
@@ -165,9 +165,11 @@ class Metric(nn.Module, ABC):
 
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
         super()._save_to_state_dict(destination, prefix, keep_vars)
-        if prefix and metric_rules().owners_miss_states:
+        if prefix and active_release().owners_miss_metric_states:
             if any(self._persistent.values()):
-                remark("quirk", f"A module's checkpoint lacks the persistent states of its {type(self).__name__}.")
+                add_to_summary(
+                    "quirk", f"A module's checkpoint lacks the persistent states of its {type(self).__name__}."
+                )
             return
         for name, saved in self._persistent.items():
             if saved:

@@ -15,7 +15,7 @@ from compat.legacy.metrics.checks import report_ignored, require_choice, require
 from compat.legacy.metrics.functional import images, regression, thresholded
 from compat.legacy.metrics.functional.reduction import MEAN, METRIC_EPS, fbeta_terms
 from compat.legacy.metrics.stateful.base import Metric
-from compat.releases.metrics import metric_rules
+from compat.releases import active_release
 
 __all__ = [
     "F1",
@@ -117,7 +117,7 @@ class Fbeta(_Positives):
 
     def compute(self) -> Tensor:
         predicted, actual = self.predicted_positives, self.actual_positives
-        if metric_rules().fbeta_adds_epsilon:  # NaN if a class has no true positive
+        if active_release().fbeta_adds_epsilon:  # NaN if a class has no true positive
             return torch.div(
                 *fbeta_terms(self._true_share_of(predicted), self._true_share_of(actual), self.beta)
             ).mean()
@@ -193,7 +193,7 @@ class PSNR(Metric):
         self.add_state("sum_squared_error", torch.tensor(0.0), "sum")
         self.add_state("total", torch.tensor(0), "sum")
         peak = None if data_range is None else torch.tensor(float(data_range))
-        self.register_buffer("data_range", peak, persistent=metric_rules().states_are_buffers)
+        self.register_buffer("data_range", peak, persistent=active_release().metric_states_are_buffers)
         if peak is None:
             self.add_state("min_target", torch.tensor(0.0), torch.min)
             self.add_state("max_target", torch.tensor(0.0), torch.max)

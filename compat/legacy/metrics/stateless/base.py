@@ -11,9 +11,9 @@ from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor, nn
 from torch.utils._pytree import tree_map
 
+from compat.diagnostics import warn_difference
 from compat.legacy.metrics.stateless.converters import numpy_metric, tensor_metric
-from compat.releases.metrics import metric_rules
-from compat.rules import warn_difference
+from compat.releases import active_release
 
 __all__ = ["Metric", "NumpyMetric", "TensorCollectionMetric", "TensorMetric"]
 
@@ -40,13 +40,13 @@ class Metric(nn.Module, ABC):
         self._step_vals: list[Any] = []
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        rules = metric_rules()
-        if not rules.objects_have_stages:
+        rules = active_release()
+        if not rules.metric_objects_have_stages:
             return self._converted(*args, **kwargs)
         result = self._converted(*self._cast(args), **kwargs)
         if unserved := [name for name in _STAGES if hasattr(self, name)]:
             warn_difference(f"This release called `{unserved[0]}` of {type(self).__name__}. Here nothing calls it.")
-        if rules.objects_aggregate:
+        if rules.metric_objects_aggregate:
             if torch.distributed.is_available() and torch.distributed.is_initialized():
                 warn_difference("This release gathered a metric's results from all processes. Here they are summed.")
             result = apply_to_collection(result, Tensor, torch.atleast_1d)
@@ -71,10 +71,10 @@ class Metric(nn.Module, ABC):
 
     def __getattr__(self, name: str) -> Any:
         """`aggregated` is the mean of the results since it was last read. In other releases the name is free."""
-        if name == "aggregated" and metric_rules().objects_aggregate:
+        if name == "aggregated" and active_release().metric_objects_aggregate:
             results, self._step_vals = self._step_vals, []
             return self._finished(None, self._mean_of(results))
-        if name == "reset" and metric_rules().objects_aggregate:
+        if name == "reset" and active_release().metric_objects_aggregate:
             return self._step_vals.clear
         return super().__getattr__(name)
 
@@ -90,7 +90,7 @@ class Metric(nn.Module, ABC):
         return self._marker.dtype
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Any:
-        if metric_rules().follows_owner:
+        if active_release().metrics_follow_owner:
             self._marker = fn(self._marker)
         return super()._apply(fn, recurse)
 

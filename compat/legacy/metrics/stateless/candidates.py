@@ -12,12 +12,14 @@ from compat.legacy.metrics.functional.reduction import MEAN
 from compat.legacy.metrics.stateless.base import TensorMetric
 from compat.legacy.metrics.stateless.classes import object_of
 from compat.legacy.metrics.stateless.declaring import REQUIRED
-from compat.releases.metrics import metric_rules
+from compat.releases import active_release
 
 
 def served(title: str) -> type | None:
-    rules = metric_rules()
-    is_served = (rules.curves_are_named_so and title in _RENAMED) or (rules.objects_aggregate and title in _POOLED)
+    rules = active_release()
+    is_served = (rules.metric_curves_are_named_curve and title in _RENAMED) or (
+        rules.metric_objects_aggregate and title in _POOLED
+    )
     return globals()[title] if is_served else None
 
 

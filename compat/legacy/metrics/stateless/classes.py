@@ -13,7 +13,7 @@ from compat.legacy.metrics.functional import class_scores, counts, curves, image
 from compat.legacy.metrics.functional.reduction import MEAN
 from compat.legacy.metrics.stateless.base import Metric, TensorCollectionMetric, TensorMetric
 from compat.legacy.metrics.stateless.declaring import REQUIRED, SYNC, inputs, method
-from compat.releases.metrics import metric_rules
+from compat.releases import active_release
 
 __all__ = ["BLEUScore"]  # each row adds its class
 
@@ -54,7 +54,7 @@ def _iou(y_pred: Tensor, y_true: Tensor, sample_weight: Tensor | None, **options
 
 def _error(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def error(pred: Tensor, target: Tensor, reduction: str) -> Tensor:
-        if metric_rules().error_objects_always_average and reduction != MEAN:
+        if active_release().error_objects_always_average and reduction != MEAN:
             if reduction != "mean":
                 report_ignored(function.__name__.upper(), "reduction")
             reduction = MEAN

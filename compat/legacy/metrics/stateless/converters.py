@@ -13,7 +13,7 @@ from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor
 
 from compat.core.distributed import reduce_over_processes
-from compat.errors import refusal
+from compat.errors import user_error
 
 __all__ = [
     "_convert_to_numpy",
@@ -31,7 +31,7 @@ _NUMERIC = (Tensor, np.ndarray, Number)
 
 def _not_numeric(data: Any) -> TypeError:
     kind = f"an array of {data.dtype}" if isinstance(data, np.ndarray) else type(data).__name__
-    return refusal(TypeError(f"A metric takes and returns tensors, numeric arrays and numbers, not {kind}."))
+    return user_error(TypeError(f"A metric takes and returns tensors, numeric arrays and numbers, not {kind}."))
 
 
 def _convert_to_tensor(data: Any) -> Tensor:

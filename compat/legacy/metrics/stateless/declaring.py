@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from inspect import Parameter, Signature
 from typing import Any
 
-from compat.errors import refusal
+from compat.errors import user_error
 
 REQUIRED: Any = Parameter.empty
 SYNC = {"reduce_group": None, "reduce_op": None}
@@ -28,7 +28,7 @@ def method(parameters: Mapping[str, Any], body: Callable[[Any, dict[str, Any]], 
         try:
             bound = signature.bind(self, *args, **kwargs)
         except TypeError as error:
-            raise refusal(TypeError(f"{type(self).__name__} takes ({', '.join(parameters)}): {error}")) from None
+            raise user_error(TypeError(f"{type(self).__name__} takes ({', '.join(parameters)}): {error}")) from None
         return body(self, {name: bound.arguments.get(name, default) for name, default in parameters.items()})
 
     vars(call)["__signature__"] = signature

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from compat.errors import refusal
+from compat.errors import user_error
 from compat.legacy.metrics.stateless.base import NumpyMetric
 from compat.legacy.metrics.stateless.declaring import REQUIRED, SYNC, inputs, method
 
@@ -34,14 +34,14 @@ class SklearnMetric(NumpyMetric):
         try:
             metrics = import_module("sklearn.metrics")
         except ModuleNotFoundError as error:
-            message = f"{type(self).__name__} needs scikit-learn. Run: pip install scikit-learn"
-            raise refusal(ModuleNotFoundError(message, name=error.name)) from error
+            message = f"{type(self).__name__} needs scikit-learn. RunContext: pip install scikit-learn"
+            raise user_error(ModuleNotFoundError(message, name=error.name)) from error
         return getattr(metrics, self.name)
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         result = self.metric_fn(*args, **kwargs, **self.metric_kwargs)
         if self.name == "roc_auc_score" and np.isnan(result).any():  # it raised then, and scripts catch that
-            raise refusal(ValueError("A ROC curve needs both classes, and the target has one. Use more samples."))
+            raise user_error(ValueError("A ROC curve needs both classes, and the target has one. Use more samples."))
         return np.float64(result) if isinstance(result, float) else result  # a plain float would become float32
 
 

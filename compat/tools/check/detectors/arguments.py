@@ -6,8 +6,9 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from compat.releases import RECORDS, Release
-from compat.rules import Rule, table
+from compat.diagnostics import Rule, codes
+from compat.releases import Release
+from compat.releases.signatures import arguments_of_any_release
 from compat.tools.check import modern
 from compat.tools.check.dicts import Entry, entries
 from compat.tools.check.findings import Sighting
@@ -19,9 +20,7 @@ from compat.tools.sources import Source
 
 
 def _gone_from(name: str) -> frozenset[str]:
-    return (
-        frozenset(each for record in RECORDS.values() for each in record.signatures[name].names) - modern.KEYWORDS[name]
-    )
+    return arguments_of_any_release(name) - modern.KEYWORDS[name]
 
 
 TRAINER_ARGUMENTS = _gone_from("Trainer")
@@ -39,23 +38,23 @@ GONE_VALUES: dict[str, tuple[object, ...]] = {
 _AGGREGATION = frozenset({"agg_key_funcs", "agg_default_func"})
 # For a class: its rule, the keywords that are gone, and how many arguments have kept their position.
 CONSTRUCTORS: dict[str, tuple[Rule, frozenset[str], int]] = {
-    "Trainer": (table.TRAINER_ARGUMENT, TRAINER_ARGUMENTS, 0),
-    "ModelCheckpoint": (table.CHECKPOINT_ARGUMENT, _gone_from("ModelCheckpoint"), 0),
-    "EarlyStopping": (table.CALLBACK_ARGUMENT, frozenset(), 6),
-    "ProgressBar": (table.CALLBACK_ARGUMENT, frozenset({"refresh_rate", "process_position"}), 0),
-    "LightningLoggerBase": (table.LOGGER_ARGUMENT, _AGGREGATION, 0),
-    "TensorBoardLogger": (table.LOGGER_ARGUMENT, _AGGREGATION, 7),
-    "RichProgressBar": (table.CALLBACK_ARGUMENT, frozenset({"refresh_rate_per_second"}), 4),
-    "BackboneFinetuning": (table.CALLBACK_ARGUMENT, frozenset({"round"}), 9),
-    "StochasticWeightAveraging": (table.CALLBACK_ARGUMENT, frozenset(), 6),
+    "Trainer": (codes.TRAINER_ARGUMENT, TRAINER_ARGUMENTS, 0),
+    "ModelCheckpoint": (codes.CHECKPOINT_ARGUMENT, _gone_from("ModelCheckpoint"), 0),
+    "EarlyStopping": (codes.CALLBACK_ARGUMENT, frozenset(), 6),
+    "ProgressBar": (codes.CALLBACK_ARGUMENT, frozenset({"refresh_rate", "process_position"}), 0),
+    "LightningLoggerBase": (codes.LOGGER_ARGUMENT, _AGGREGATION, 0),
+    "TensorBoardLogger": (codes.LOGGER_ARGUMENT, _AGGREGATION, 7),
+    "RichProgressBar": (codes.CALLBACK_ARGUMENT, frozenset({"refresh_rate_per_second"}), 4),
+    "BackboneFinetuning": (codes.CALLBACK_ARGUMENT, frozenset({"round"}), 9),
+    "StochasticWeightAveraging": (codes.CALLBACK_ARGUMENT, frozenset(), 6),
     "LightningDataModule": (
-        table.MODULE_ATTRIBUTE,
+        codes.MODULE_ATTRIBUTE,
         frozenset({"train_transforms", "val_transforms", "test_transforms", "dims"}),
         4,
     ),
-    "MLFlowLogger": (table.LOGGER_ARGUMENT, frozenset(), 1),
-    "WandbLogger": (table.LOGGER_ARGUMENT, _AGGREGATION | {"sync_step"}, 2),
-    "CometLogger": (table.LOGGER_ARGUMENT, frozenset({"rest_api_key"}), 1),
+    "MLFlowLogger": (codes.LOGGER_ARGUMENT, frozenset(), 1),
+    "WandbLogger": (codes.LOGGER_ARGUMENT, _AGGREGATION | {"sync_step"}, 2),
+    "CometLogger": (codes.LOGGER_ARGUMENT, frozenset({"rest_api_key"}), 1),
 }
 _INDIRECT = ("__init__", "from_argparse_args", "partial")
 _LOG_KEYWORDS = ("tbptt_reduce_fx", "tbptt_pad_token", "sync_dist_op")
@@ -94,7 +93,7 @@ def detect(source: Source, project: Project) -> Iterator[Sighting]:
                 yield from _method(call, call.func, scope, project)
             elif name == "seed_everything" and not (call.args or call.keywords) and lightning_path(str(called)):
                 message = "Lightning 2's `seed_everything` takes 0 for a missing seed, where it drew one at random"
-                yield Sighting(table.FIT_ARGUMENT, call, name, message, silent=True, fixable=False, only_if_old=True)
+                yield Sighting(codes.FIT_ARGUMENT, call, name, message, silent=True, fixable=False, only_if_old=True)
             elif (name in _INDIRECT or role(called)) and (made := _construction(call, scope, project)):
                 yield from _removed(made, project)
                 if made.name == "Trainer":
@@ -148,7 +147,7 @@ def _called_class(call: ast.Call, scope: Scope, project: Project) -> tuple[Kind 
 
 def _removed(made: _Construction, project: Project) -> Iterator[Sighting]:
     rule, gone, kept = CONSTRUCTORS[made.name]
-    kept = project.contrasts.kept_positions.get(made.name, kept) if project.contrasts else kept
+    kept = project.release.kept_positions.get(made.name, kept) if project.release else kept
     for key, entry in made.named.items():
         if key in gone or (made.name == "Trainer" and key not in modern.KEYWORDS["Trainer"]):
             yield Sighting(
@@ -197,7 +196,7 @@ def _flags(call: ast.Call, source: Source, project: Project) -> Iterator[Sightin
             for name in dict.fromkeys(flag[2:].replace("-", "_") for flag in flags if flag.startswith("--")):
                 if name in TRAINER_ARGUMENTS:
                     message = f"Lightning 2's Trainer does not take `{name}`, which is one of this file's flags"
-                    yield Sighting(table.TRAINER_ARGUMENT, keyword, name, message, fixable=False)
+                    yield Sighting(codes.TRAINER_ARGUMENT, keyword, name, message, fixable=False)
 
 
 def _monitoring(made: _Construction, project: Project) -> Iterator[Sighting]:
@@ -220,7 +219,7 @@ def _monitoring(made: _Construction, project: Project) -> Iterator[Sighting]:
     monitor, changes = text_of(given.get("monitor")) or "", {}
     if "mode" not in given and "acc" in monitor and defaults.get("mode") != "min":
         changes["mode"] = f"minimises `{monitor}`, which may have been maximised for its name"
-    falls_back = project.contrasts and project.contrasts.checkpoint_falls_back_to_val_loss
+    falls_back = project.release and project.release.checkpoint_falls_back_to_val_loss
     had_monitor = defaults["monitor"] or (falls_back and any("val_loss" in each.text for each in project.sources))
     if not stops and "monitor" not in given and had_monitor and not _ranks_nothing(given):
         changes["monitor"] = "keeps the last epoch, where it kept the best `val_loss`"
@@ -239,7 +238,7 @@ def _ranks_nothing(given: dict[str, ast.expr]) -> bool:
 
 
 def _method(call: ast.Call, function: ast.Attribute, scope: Scope, project: Project) -> Iterator[Sighting]:
-    name, rule = function.attr, table.FIT_ARGUMENT
+    name, rule = function.attr, codes.FIT_ARGUMENT
     owner_role, gone = METHODS[name]
     instance = project.class_of(function.value, scope)
     kind = instance or project.index.meaning(function.value, scope)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from compat.releases import RECORDS
-from compat.rules import table
+from compat.diagnostics import codes
+from compat.releases.signatures import arguments_of_any_release
 from compat.tools.check import modern
 from compat.tools.check.findings import Sighting
 from compat.tools.check.project import Kind, Project, base_name, role
@@ -34,7 +34,7 @@ TRAINER_STATE = _names("""use_dp use_ddp use_ddp2 use_horovod use_tpu on_tpu on_
     prediction_writer_callbacks should_rank_save_checkpoint devices""")
 _BAR = _names("""main_progress_bar train_batch_idx val_batch_idx test_batch_idx predict_batch_idx total_test_batches
     total_predict_batches total_batches_current_epoch""")
-_TRAINER_ARGUMENTS = {name for record in RECORDS.values() for name in record.signatures["Trainer"].names}
+_TRAINER_ARGUMENTS = arguments_of_any_release("Trainer")
 GONE = {
     "Trainer": (TRAINER_STATE | _TRAINER_ARGUMENTS | modern.GONE_TRAINER_METHODS) - modern.ATTRIBUTES["Trainer"],
     "LightningModule": _names("""use_dp use_ddp use_ddp2 use_tpu use_amp precision experiment exp_save_path datamodule
@@ -50,11 +50,11 @@ GONE = {
     "Logger": _names("agg_and_log_metrics update_agg_funcs close"),
 }
 _OWNERS = {
-    Role.TRAINER: ("Trainer", table.TRAINER_ATTRIBUTE),
-    Role.MODULE: ("LightningModule", table.MODULE_ATTRIBUTE),
-    Role.DATAMODULE: ("LightningDataModule", table.MODULE_ATTRIBUTE),
-    Role.CALLBACK: ("", table.CALLBACK_ARGUMENT),
-    Role.LOGGER: ("Logger", table.LOGGER_ARGUMENT),
+    Role.TRAINER: ("Trainer", codes.TRAINER_ATTRIBUTE),
+    Role.MODULE: ("LightningModule", codes.MODULE_ATTRIBUTE),
+    Role.DATAMODULE: ("LightningDataModule", codes.MODULE_ATTRIBUTE),
+    Role.CALLBACK: ("", codes.CALLBACK_ARGUMENT),
+    Role.LOGGER: ("Logger", codes.LOGGER_ARGUMENT),
 }
 _WATCHED = ARGPARSE_HELPERS.union(_PROCESSING, *GONE.values())
 _WATCHED_WHEN_SET = _WATCHED.union(*modern.READ_ONLY.values())
@@ -71,7 +71,7 @@ def detect(source: Source, project: Project) -> Iterator[Sighting]:
                 owner = kind or project.index.meaning(node.value, scope)
                 is_own = isinstance(owner, Kind) and project.declares(owner, node.attr)
                 if role(owner) in (Role.TRAINER, Role.DATAMODULE) and not is_own:
-                    yield Sighting(table.ARGPARSE, node, node.attr)
+                    yield Sighting(codes.ARGPARSE, node, node.attr)
             elif kind is not None and not project.declares(kind, node.attr):
                 yield from _of_instance(node, kind, is_set, project)
 
@@ -81,11 +81,11 @@ def _of_instance(node: ast.Attribute, kind: Kind, is_set: bool, project: Project
     owner = owner or base_name(kind)
     if is_set and name in modern.READ_ONLY.get(owner, ()):
         if name == "hparams":
-            yield Sighting(table.HPARAMS, node, "self.hparams")
+            yield Sighting(codes.HPARAMS, node, "self.hparams")
         else:
             yield Sighting(rule, node, name, f"Lightning 2's {owner} refuses an assignment to `{name}`", fixable=False)
     elif owner == "Trainer" and name in _PROCESSING:
-        yield Sighting(table.TRAINER_PROCESSING, node, name)
+        yield Sighting(codes.TRAINER_PROCESSING, node, name)
     elif name in GONE.get(owner, ()) and not project.assigns(kind, name):
         if not is_set:
             yield Sighting(rule, node, name, f"Lightning 2's {owner} has no `{name}`")

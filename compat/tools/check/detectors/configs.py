@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.check.detectors.arguments import CONSTRUCTORS, GONE_VALUES
 from compat.tools.check.detectors.names import gone_name, is_gone, is_old_name, name_in_text
 from compat.tools.check.findings import Sighting
@@ -47,7 +47,7 @@ def _looks_like_trainer(keys: tuple[str, ...], source: Source, project: Project)
 
 
 def _arguments(section: Section, name: str) -> Iterator[Sighting]:
-    rule, gone, _ = CONSTRUCTORS.get(name, (table.TRAINER_ARGUMENT, (), 0))
+    rule, gone, _ = CONSTRUCTORS.get(name, (codes.TRAINER_ARGUMENT, (), 0))
     for item in section.items:
         if item.key in gone:
             yield Sighting(rule, item, item.key, f"Lightning 2's {name} does not take `{item.key}`", fixable=False)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from compat.releases import RECORDS
-from compat.rules import Rule, table
+from compat.diagnostics import Rule, codes
+from compat.releases.hook_likeness import CALLBACK_HOOKS, MODULE_HOOKS
 from compat.tools.check import modern
 from compat.tools.check.findings import Sighting
 from compat.tools.check.project import Project, base_name
@@ -19,10 +19,10 @@ EPOCH_ENDS = ("training_epoch_end", "validation_epoch_end", "test_epoch_end", "v
 STEP_ENDS = ("training_step_end", "validation_step_end", "test_step_end", "training_end")
 
 _OWNERS = {Role.MODULE: "LightningModule", Role.CALLBACK: "Callback", Role.DATAMODULE: "LightningDataModule"}
-_MODULE_EVENTS = {name for record in RECORDS.values() for name in record.module_hooks if name.startswith("on_")}
-_CALLBACK_EVENTS = {name for record in RECORDS.values() for name in record.callback_hooks}
+_MODULE_EVENTS = {name for name in MODULE_HOOKS if name.startswith("on_")}
+_CALLBACK_EVENTS = CALLBACK_HOOKS
 _CALLED_BY_SOME = {
-    Role.MODULE: {name for record in RECORDS.values() for name in record.module_hooks},
+    Role.MODULE: MODULE_HOOKS,
     Role.CALLBACK: _CALLBACK_EVENTS,
 }
 _LOADER_EVENTS = {f"on_{stage}_dataloader" for stage in ("train", "val", "test", "predict")}
@@ -44,10 +44,10 @@ REMOVED = {
     },
 }
 _MODULE_RULES = {
-    **dict.fromkeys(EPOCH_ENDS, table.EPOCH_END),
-    **dict.fromkeys(STEP_ENDS, table.STEP_END),
-    "tbptt_split_batch": table.HIDDENS,
-    "truncated_bptt_steps": table.HIDDENS,
+    **dict.fromkeys(EPOCH_ENDS, codes.EPOCH_END),
+    **dict.fromkeys(STEP_ENDS, codes.STEP_END),
+    "tbptt_split_batch": codes.HIDDENS,
+    "truncated_bptt_steps": codes.HIDDENS,
 }
 _BATCH_EVENTS = ("on_validation_batch", "on_test_batch", "on_predict_batch")
 _CLIPPING_KEYWORDS = ("gradient_clip_val", "gradient_clip_algorithm")
@@ -64,7 +64,7 @@ def detect(source: Source, project: Project) -> Iterator[Sighting]:
             elif rule := _removed(name, cls):
                 if _is_plain_method(name, cls, project):
                     continue
-                is_refused = rule is table.EPOCH_END and name.endswith("_epoch_end")
+                is_refused = rule is codes.EPOCH_END and name.endswith("_epoch_end")
                 is_helper = not is_refused and _calls_itself(name, cls, project)
                 yield Sighting(rule, node, name, silent=not is_refused, only_if_old=is_helper)
             elif isinstance(node, Function):
@@ -91,7 +91,7 @@ def _removed(name: str, cls: Class) -> Rule | None:
     if cls.role is Role.MODULE and name in _MODULE_RULES:
         return _MODULE_RULES[name]
     owners = (base_name(cls), _OWNERS.get(cls.role or Role.LOGGER, ""))
-    return table.REMOVED_HOOK if any(name in REMOVED.get(owner, ()) for owner in owners) else None
+    return codes.REMOVED_HOOK if any(name in REMOVED.get(owner, ()) for owner in owners) else None
 
 
 def is_reported_as_removed(name: str, cls: Class, project: Project) -> bool:
@@ -100,7 +100,7 @@ def is_reported_as_removed(name: str, cls: Class, project: Project) -> bool:
 
 def _is_plain_method(name: str, cls: Class, project: Project) -> bool:
     release = project.sure_release
-    if not (release and project.contrasts and project.contrasts.uncalled_hooks_are_plain_methods):
+    if not (release and project.release and project.release.uncalled_hooks_are_plain_methods):
         return False
     called = release.module_hooks if cls.role is Role.MODULE else release.callback_hooks
     return name in _CALLED_BY_SOME.get(cls.role or Role.LOGGER, ()) and name not in called
@@ -114,7 +114,7 @@ def _split_lengths(cls: Class, project: Project) -> Iterator[Sighting]:
             written = name if scope is cls.scope else f"self.{name}"
             is_on = bool(getattr(assignment.value, "value", None)) if is_constant else scope is not cls.scope
             if is_on and written in map(ast.unparse, assignment.targets):
-                yield Sighting(table.HIDDENS, assignment, name, only_if_old=True)
+                yield Sighting(codes.HIDDENS, assignment, name, only_if_old=True)
 
 
 def _calls_itself(name: str, cls: Class, project: Project) -> bool:
@@ -126,7 +126,7 @@ def _loop_override(name: str, node: ast.stmt) -> Iterator[Sighting]:
     if name in modern.GONE_TRAINER_METHODS:
         message = f"Lightning 2's Trainer never calls `{name}`"
         remedy = "the same code in the module's hooks or a callback"
-        yield Sighting(table.TRAINER_ATTRIBUTE, node, name, message, remedy, silent=True, fixable=False)
+        yield Sighting(codes.TRAINER_ATTRIBUTE, node, name, message, remedy, silent=True, fixable=False)
 
 
 def _own_parameters(method: Function) -> tuple[list[ast.arg], int]:
@@ -141,7 +141,7 @@ def _reshaped(scope: Scope, method: Function, cls: Class) -> Iterator[Sighting]:
     own, required = _own_parameters(method)
     names = [each.arg for each in own]
     if name == "format_checkpoint_name" and base_name(cls) == "ModelCheckpoint" and names[:1] == ["epoch"]:
-        yield Sighting(table.HOOK_SIGNATURE, method, name, fixable=False)
+        yield Sighting(codes.HOOK_SIGNATURE, method, name, fixable=False)
     passed = modern.HOOKS.get(_OWNERS.get(cls.role or Role.LOGGER, ""), {}).get(name)
     if passed is None or name == "prepare_data":  # with parameters it is a helper: no release passed any
         return
@@ -151,23 +151,23 @@ def _reshaped(scope: Scope, method: Function, cls: Class) -> Iterator[Sighting]:
     if is_too_short or required > len(passed):
         # With several loaders, Lightning 2 passes their index too.
         fits_several = name.startswith(_BATCH_EVENTS) and required == len(passed) + 1
-        yield Sighting(table.HOOK_SIGNATURE, method, name, only_if_old=fits_several)
+        yield Sighting(codes.HOOK_SIGNATURE, method, name, only_if_old=fits_several)
     elif "outputs" in passed and names[passed.index("outputs") :][:1] == ["batch"]:
         message = f"Lightning 2 passes `{name}` the step's output where it expects the batch"
-        yield Sighting(table.HOOK_SIGNATURE, method, name, message, silent=True)
+        yield Sighting(codes.HOOK_SIGNATURE, method, name, message, silent=True)
     elif "stage" in passed and "stage" not in names and method.args.kwarg is None:
-        yield Sighting(table.HOOK_SIGNATURE, method, name, f"Lightning 2 passes `{name}` its `stage` by keyword")
+        yield Sighting(codes.HOOK_SIGNATURE, method, name, f"Lightning 2 passes `{name}` its `stage` by keyword")
     elif name == "optimizer_step" and _drops_the_closure(scope, names):
-        yield Sighting(table.HOOK_SIGNATURE, method, name)
+        yield Sighting(codes.HOOK_SIGNATURE, method, name)
     elif name == "lr_scheduler_step" and len(names) > 2 and names[1].endswith(_INDEX_ENDS):
         message = f"Lightning 2 passes `{name}` the metric where it expects the optimizer's index"
-        yield Sighting(table.HOOK_SIGNATURE, method, name, message, silent=True)
+        yield Sighting(codes.HOOK_SIGNATURE, method, name, message, silent=True)
 
 
 def _of_callback(scope: Scope, method: Function, cls: Class, project: Project) -> Iterator[Sighting]:
-    name, rule = method.name, table.HOOK_SIGNATURE
+    name, rule = method.name, codes.HOOK_SIGNATURE
     own, required = _own_parameters(method)
-    has_own_state = bool(project.contrasts and project.contrasts.callbacks_load_own_state)
+    has_own_state = bool(project.release and project.release.callbacks_load_own_state)
     if name == "on_save_checkpoint" and len(own) > 2 and any(map(_returns_own_value, scope.nodes(ast.Return))):
         message = f"Lightning 2 does not save what a callback's `{name}` returns"
         yield Sighting(rule, method, name, message, "`state_dict`", silent=True)
@@ -200,12 +200,12 @@ def _step_parameters(step: Function) -> Iterator[Sighting]:
     own, required = _own_parameters(step)
     for place, parameter in enumerate(own):
         if parameter.arg == "hiddens":
-            yield Sighting(table.HIDDENS, parameter, "hiddens", silent=place >= required, only_if_old=place >= required)
+            yield Sighting(codes.HIDDENS, parameter, "hiddens", silent=place >= required, only_if_old=place >= required)
         elif place == 2 and place < required:
-            yield Sighting(table.OPTIMIZER_IDX, step, "training_step")
+            yield Sighting(codes.OPTIMIZER_IDX, step, "training_step")
         elif parameter.arg == "optimizer_idx":
             message = "Lightning 2 refuses a `training_step` that takes `optimizer_idx`"
-            yield Sighting(table.OPTIMIZER_IDX, step, "training_step", message)
+            yield Sighting(codes.OPTIMIZER_IDX, step, "training_step", message)
 
 
 def _plateaus(scope: Scope, cls: Class, project: Project) -> Iterator[Sighting]:
@@ -217,4 +217,4 @@ def _plateaus(scope: Scope, cls: Class, project: Project) -> Iterator[Sighting]:
         isinstance(statement.value, ast.Tuple) for statement in scope.nodes(ast.Return)
     )
     if hands_over_schedulers and "monitor" not in words:
-        yield from (Sighting(table.PLATEAU_MONITOR, call, "ReduceLROnPlateau") for call in plateaus)
+        yield from (Sighting(codes.PLATEAU_MONITOR, call, "ReduceLROnPlateau") for call in plateaus)

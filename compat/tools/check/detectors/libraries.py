@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator
 from functools import cache
 
-from compat.releases.torch_habits import torch_habits
-from compat.rules import table
+from compat.diagnostics import codes
+from compat.releases.libraries.torch import torch_behaviour
 from compat.tools.check.findings import Sighting
 from compat.tools.check.project import Project
 from compat.tools.check.syntax import last_name
@@ -62,7 +62,7 @@ def detect(source: Source, project: Project) -> Iterator[Sighting]:
                 and call.func.attr == "next"
                 and _is_iterator(call.func.value, scope)
             ):
-                yield Sighting(table.LIBRARY_NAME, call, "next", "Today's iterators have no `.next()`")
+                yield Sighting(codes.LIBRARY_NAME, call, "next", "Today's iterators have no `.next()`")
 
 
 def _handed_over(calls: list[tuple[ast.Call, Meaning]]) -> Iterator[Sighting]:
@@ -71,7 +71,7 @@ def _handed_over(calls: list[tuple[ast.Call, Meaning]]) -> Iterator[Sighting]:
     if scaling and any(_looks_like_warm_up(call, called) for call, called in calls):
         for call in scaling:
             message = f"Today's {last_name(call.func)} takes over from a warm-up wrapper at another rate"
-            yield Sighting(table.LIBRARY_NAME, call, "get_lr", message, silent=True)
+            yield Sighting(codes.LIBRARY_NAME, call, "get_lr", message, silent=True)
 
 
 def _looks_like_warm_up(call: ast.Call, called: Meaning) -> bool:
@@ -87,9 +87,9 @@ def _gone_name(use: Use) -> Sighting:
     name = _gone_part(use.dotted)
     library = name.partition(".")[0]
     if library == "numpy":
-        return Sighting(table.NUMPY_NAME, use.node, name)
+        return Sighting(codes.NUMPY_NAME, use.node, name)
     remedy = f"`{name.replace('.', '.abc.')}`" if library == "collections" else ""
-    return Sighting(table.LIBRARY_NAME, use.node, name, f"Today's {library} has no `{name}`", remedy)
+    return Sighting(codes.LIBRARY_NAME, use.node, name, f"Today's {library} has no `{name}`", remedy)
 
 
 @cache
@@ -107,11 +107,11 @@ def _scheduler_tests(call: ast.Call) -> Iterator[Sighting]:
     names = {last_name(each) for kinds in call.args[1:] for each in getattr(kinds, "elts", [kinds])}
     if "_LRScheduler" in names and "LRScheduler" not in names:
         message = "None of today's schedulers is an instance of `_LRScheduler`"
-        yield Sighting(table.LIBRARY_NAME, call, "_LRScheduler", message, silent=True)
+        yield Sighting(codes.LIBRARY_NAME, call, "_LRScheduler", message, silent=True)
 
 
 def _changed_call(called: str, call: ast.Call, project: Project) -> Iterator[Sighting]:
-    rule, named, count = table.LIBRARY_NAME, {each.arg: each for each in call.keywords}, len(call.args)
+    rule, named, count = codes.LIBRARY_NAME, {each.arg: each for each in call.keywords}, len(call.args)
     is_whole = None not in named and not any(isinstance(each, ast.Starred) for each in call.args)
 
     def lacks(keyword: str, position: int) -> bool:
@@ -134,7 +134,7 @@ def _changed_call(called: str, call: ast.Call, project: Project) -> Iterator[Sig
         fifth = call.args[_PLATEAU_VERBOSE]
         is_flag = isinstance(fifth, ast.Constant) and isinstance(fifth.value, bool)
         message = "Today's ReduceLROnPlateau reads its fifth argument as `threshold`, not `verbose`"
-        if is_flag or project.release is None or torch_habits(project.release).plateau_takes_verbose_fifth:
+        if is_flag or project.release is None or torch_behaviour(project.release).plateau_takes_verbose_fifth:
             yield Sighting(rule, fifth, "verbose", message, silent=True, only_if_old=not is_flag)
     elif called in ("torch.optim.Adam", "torch.optim.AdamW") and "betas" in named:
         betas = getattr(named["betas"].value, "elts", ())

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from compat.diagnostics import codes
 from compat.releases import Release
-from compat.rules import table
 from compat.tools.check.findings import Sighting
 from compat.tools.check.project import Project, role
 from compat.tools.check.syntax import last_name, text_of
@@ -53,7 +53,7 @@ def detect(source: Source, project: Project) -> Iterator[Sighting]:
 def _of_trainer(call: ast.Call, release: Release, project: Project) -> Iterator[Sighting]:
     named = {each.arg: each for each in call.keywords}
     if None not in named and not call.args and _HARDWARE.isdisjoint(named):
-        yield Sighting(table.DEFAULT_DEVICE, call, "Trainer", only_if_old=True)
+        yield Sighting(codes.DEFAULT_DEVICE, call, "Trainer", only_if_old=True)
     limits = [named[name] for name in ("max_steps", "min_steps") if name in named]
     limits = [each for each in limits if ast.unparse(each.value) not in ("None", "-1")]
     if limits and release.step_counts != "optimizer_steps":
@@ -62,7 +62,7 @@ def _of_trainer(call: ast.Call, release: Release, project: Project) -> Iterator[
             for each in limits:
                 message = f"Lightning 2 counts every optimizer's step towards `{each.arg}`, so it is reached sooner"
                 remedy = "the old number times the steps that a batch takes"
-                yield Sighting(table.STEP_COUNTER, each, each.arg or "", message, remedy, only_if_old=True)
+                yield Sighting(codes.STEP_COUNTER, each, each.arg or "", message, remedy, only_if_old=True)
 
 
 def _steps_several_times(cls: Class, project: Project) -> bool:
@@ -86,10 +86,10 @@ def _step_reads(cls: Class, scopes: dict[str, Scope], project: Project) -> Itera
         read = next((each for each in reads if role(project.class_of(each.value, scope))), None)
         if read and is_faster:
             message = "Lightning 2's `global_step` counts every optimizer's step, where this release counted batches"
-            yield Sighting(table.STEP_COUNTER, read, "global_step", message, only_if_old=True)
+            yield Sighting(codes.STEP_COUNTER, read, "global_step", message, only_if_old=True)
         elif read and name.startswith(_VALIDATING):
             message = "In validation, Lightning 2's `global_step` is one more than this release's was"
-            yield Sighting(table.STEP_COUNTER, read, "global_step", message, "`global_step - 1`", only_if_old=True)
+            yield Sighting(codes.STEP_COUNTER, read, "global_step", message, "`global_step - 1`", only_if_old=True)
 
 
 def _local_means(scopes: dict[str, Scope]) -> Iterator[Sighting]:
@@ -102,7 +102,7 @@ def _local_means(scopes: dict[str, Scope]) -> Iterator[Sighting]:
             is_object = any(map(_looks_like_metric_object, call.args))
             if is_mean and not is_object and None not in named and named.get("sync_dist", "False") == "False":
                 key = text_of(call.args[0]) if call.args else None
-                yield Sighting(table.RANK_MEAN, call, f"`{key}`" if key else "this", only_if_old=True)
+                yield Sighting(codes.RANK_MEAN, call, f"`{key}`" if key else "this", only_if_old=True)
 
 
 def _looks_like_metric_object(value: ast.expr) -> bool:
@@ -123,7 +123,7 @@ def _is_manual(cls: Class, project: Project) -> bool:
 def _schedulers(scope: Scope, project: Project) -> Iterator[Sighting]:
     for call, called in project.calls(scope):
         if isinstance(called, str) and "schedule" in called:
-            yield Sighting(table.MANUAL_SCHEDULER, call, last_name(call.func), only_if_old=True)
+            yield Sighting(codes.MANUAL_SCHEDULER, call, last_name(call.func), only_if_old=True)
 
 
 def _left_in_eval_mode(scopes: dict[str, Scope]) -> Iterator[Sighting]:
@@ -136,4 +136,4 @@ def _left_in_eval_mode(scopes: dict[str, Scope]) -> Iterator[Sighting]:
             name = last_name(call.func) if isinstance(call.func, ast.Attribute) else ""
             is_model = name == "from_pretrained" and not any(each in ast.unparse(call.func) for each in _NOT_MODELS)
             if is_model or (name in ("eval", "freeze") and not call.args):
-                yield Sighting(table.TRAIN_MODE, call, name, only_if_old=True)
+                yield Sighting(codes.TRAIN_MODE, call, name, only_if_old=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.check.findings import Sighting
 from compat.tools.check.project import Project
 from compat.tools.check.syntax import text_of
@@ -30,7 +30,7 @@ _HOMES = (_PACKAGE, f"{_PACKAGE}.functional")
 
 
 def detect(source: Source, project: Project) -> Iterator[Sighting]:
-    rule = table.TORCHMETRICS
+    rule = codes.TORCHMETRICS
     for scope in project.index.scopes(source) if _PACKAGE in source.text else ():
         for use in missing(project.uses(scope), scope, _is_gone):
             name = use.dotted.rpartition(".")[2]

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from compat.diagnostics import codes
 from compat.releases import names as old_names
-from compat.rules import table
 from compat.tools.check import guide, modern
 from compat.tools.check.findings import Node, Sighting
 from compat.tools.check.project import Project
@@ -18,11 +18,11 @@ from compat.tools.sources import Source
 from compat.tools.yaml_files import Item
 
 _OWN_RULES = {
-    "TrainResult": table.TRAIN_RESULT,
-    "Result": table.TRAIN_RESULT,
-    "EvalResult": table.EVAL_RESULT,
-    "data_loader": table.DATA_LOADER,
-    "TestTubeLogger": table.TEST_TUBE,
+    "TrainResult": codes.TRAIN_RESULT,
+    "Result": codes.TRAIN_RESULT,
+    "EvalResult": codes.EVAL_RESULT,
+    "data_loader": codes.DATA_LOADER,
+    "TestTubeLogger": codes.TEST_TUBE,
 }
 _OWN_ENDS = tuple(f".{name}" for name in _OWN_RULES)
 _QUOTED_NAME = re.compile(rf"""["']{OLD_PACKAGE}\.""")
@@ -37,7 +37,7 @@ def detect(source: Source, project: Project) -> Iterator[Sighting]:
         statements: list[ast.Import | ast.ImportFrom] = [*scope.nodes(ast.Import), *scope.nodes(ast.ImportFrom)]
         for statement in statements:
             if not old.isdisjoint(statement.names):
-                yield Sighting(table.OLD_PACKAGE, statement, OLD_PACKAGE, only_if_old=True)
+                yield Sighting(codes.OLD_PACKAGE, statement, OLD_PACKAGE, only_if_old=True)
         # These need rewriting where they are used, and not only where they are imported.
         applied = [(call.func, called) for call, called in project.calls(scope)]
         for function in scope.nodes(ast.FunctionDef):
@@ -63,7 +63,7 @@ def name_in_text(dotted: str, node: Node | Item, project: Project) -> Sighting:
     """Lightning 2 installs a second copy of itself under the old name, whose classes do not mix with the first's."""
     if is_gone(dotted):
         return gone_name(dotted, node)
-    return Sighting(table.OLD_PACKAGE, node, dotted, only_if_old=not project.has_switched)
+    return Sighting(codes.OLD_PACKAGE, node, dotted, only_if_old=not project.has_switched)
 
 
 @cache
@@ -77,10 +77,10 @@ def gone_name(dotted: str, node: Node | Item) -> Sighting:
     if own := next((part for part in parts if part in _OWN_RULES), None):
         return Sighting(_OWN_RULES[own], node, "@data_loader" if own == "data_loader" else own)
     if "test_tube" in parts or "test_tube_logger" in parts:
-        return Sighting(table.TEST_TUBE, node, dotted)
+        return Sighting(codes.TEST_TUBE, node, dotted)
     if parts[0] == "metrics":
-        return Sighting(table.OLD_METRICS, node, dotted)
-    rule, listed = table.REMOVED_IMPORT, guide.remedies(table.REMOVED_IMPORT.code)
+        return Sighting(codes.OLD_METRICS, node, dotted)
+    rule, listed = codes.REMOVED_IMPORT, guide.remedies(codes.REMOVED_IMPORT.code)
     for part in reversed(parts):
         if part in listed:
             return Sighting(rule, node, dotted, remedy=listed[part])

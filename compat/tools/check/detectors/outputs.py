@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.check.detectors.hooks import EPOCH_ENDS, STEP_ENDS
 from compat.tools.check.dicts import entries
 from compat.tools.check.findings import Sighting
@@ -17,11 +17,11 @@ from compat.tools.sources import Source
 
 _RETURNING = frozenset({"training_step", "validation_step", "test_step", *STEP_ENDS, *EPOCH_ENDS})
 _KEYS = {
-    "log": table.LOG_DICT,
-    "progress_bar": table.BAR_DICT,
-    "prog": table.BAR_DICT,
-    "checkpoint_on": table.MONITOR_KEY,
-    "early_stop_on": table.MONITOR_KEY,
+    "log": codes.LOG_DICT,
+    "progress_bar": codes.BAR_DICT,
+    "prog": codes.BAR_DICT,
+    "checkpoint_on": codes.MONITOR_KEY,
+    "early_stop_on": codes.MONITOR_KEY,
 }
 _DEFAULT_MONITOR = "val_loss"
 
@@ -37,7 +37,7 @@ def _returned(hook: str, scope: Scope, cls: Class, project: Project) -> Iterator
     for statement in scope.nodes(ast.Return):
         found = entries(statement.value, scope, project.index)
         if hook == "training_step" and found and isinstance(statement.value, ast.List):
-            yield Sighting(table.NAMED_LOSSES, statement.value, "a list of named losses")
+            yield Sighting(codes.NAMED_LOSSES, statement.value, "a list of named losses")
             continue
         for entry in found:
             if _was_ignored(entry.key, project):
@@ -45,9 +45,9 @@ def _returned(hook: str, scope: Scope, cls: Class, project: Project) -> Iterator
             if entry.key in _KEYS:
                 yield Sighting(_KEYS[entry.key], entry.node, entry.key)
             elif entry.key == "hiddens" and hook.startswith("training"):
-                yield Sighting(table.HIDDENS, entry.node, entry.key, only_if_old=True)
+                yield Sighting(codes.HIDDENS, entry.node, entry.key, only_if_old=True)
             elif _is_monitored(entry.key, hook, cls, project) and not _is_logged(entry.key, cls, project):
-                yield Sighting(table.MONITOR_KEY, entry.node, entry.key, only_if_old=hook not in EPOCH_ENDS)
+                yield Sighting(codes.MONITOR_KEY, entry.node, entry.key, only_if_old=hook not in EPOCH_ENDS)
 
 
 def _was_ignored(key: str, project: Project) -> bool:
@@ -55,7 +55,7 @@ def _was_ignored(key: str, project: Project) -> bool:
     release = project.sure_release
     if release is None or key == "hiddens":
         return False
-    is_for_display = _KEYS.get(key) in (table.LOG_DICT, table.BAR_DICT)
+    is_for_display = _KEYS.get(key) in (codes.LOG_DICT, codes.BAR_DICT)
     return not (release.reads_logging_keys if is_for_display else release.returned_dicts_reach_callbacks)
 
 

@@ -5,9 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from compat.releases import RECORDS
-from compat.releases.hook_likeness import CALLED_BY_NAME, looks_like_hook
-from compat.rules import table
+from compat.diagnostics import codes
+from compat.releases.hook_likeness import (
+    CALLBACK_HOOKS,
+    CALLED_BY_NAME,
+    MODULE_HOOKS,
+    looks_like_hook,
+)
 from compat.tools.check import modern
 from compat.tools.check.detectors.hooks import is_reported_as_removed
 from compat.tools.check.findings import Sighting
@@ -29,7 +33,7 @@ _PLAIN_DECORATORS = ("rank_zero_only", "no_grad", "inference_mode", "staticmetho
 
 
 def detect(source: Source, project: Project) -> Iterator[Sighting]:
-    release, rule = project.sure_release, table.UNCALLED_HOOK
+    release, rule = project.sure_release, codes.UNCALLED_HOOK
     for cls in project.index.classes_in(source):
         for name, method in cls.methods.items() if cls.role in _CALLED_TODAY else ():
             if release is not None and method in project.dormant_hooks and not _is_mentioned(name, project):
@@ -43,8 +47,10 @@ def _is_dead(cls: Class, method: Function, project: Project) -> bool:
     name, role = method.name, cls.role or Role.MODULE
     if name in _CALLED_TODAY[role] or not looks_like_hook(name, [each.arg for each in parameters(method)]):
         return False
-    releases = RECORDS.values() if project.sure_release is None else [project.sure_release]
-    is_called = any(name in (each.module_hooks if role is Role.MODULE else each.callback_hooks) for each in releases)
+    if (release := project.sure_release) is None:
+        is_called = name in (MODULE_HOOKS if role is Role.MODULE else CALLBACK_HOOKS)
+    else:
+        is_called = name in (release.module_hooks if role is Role.MODULE else release.callback_hooks)
     return not (
         is_called
         or is_reported_as_removed(name, cls, project)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from compat.releases import Release
-from compat.releases.lost_work import EARLY_STOP_CUTS_EPOCHS
-from compat.releases.monitor_habits import monitor_habits
 from compat.tools.migrate.facts.trainers import Trainer
 from compat.tools.migrate.syntax import Unsure
 
@@ -37,9 +35,11 @@ def require_same_epoch(trainer: Trainer, patience: Any) -> None:
 
 
 def _checks_only_in_validation(release: Release) -> bool:
-    habits = monitor_habits(release)
-    checks_training = habits.stopper_falls_back_on_training != "never" or habits.stopper_moment_is_chosen != "never"
-    return habits.has_later_monitors and not (checks_training or "offer_early_stopping" in release.after_epoch)
+    habits = release
+    checks_training = (
+        habits.early_stop_falls_back_on_training != "never" or habits.early_stop_timing_is_chosen != "never"
+    )
+    return habits.has_v1_monitors and not (checks_training or "offer_early_stopping" in release.after_epoch)
 
 
 def may_stop_too_soon(trainer: Trainer, patience: Any) -> bool:
@@ -61,7 +61,7 @@ def can_forget(trainer: Trainer) -> bool:
     """Taking the stop back as each epoch starts gives what the release did."""
     release = trainer.project.release
     is_forgotten = release.monitor_calls == "listed" and not release.stop_waits_for_minimum
-    is_forgotten = is_forgotten and monitor_habits(release).has_later_monitors and release not in EARLY_STOP_CUTS_EPOCHS
+    is_forgotten = is_forgotten and release.has_v1_monitors and not release.early_stop_cuts_epochs
     return is_forgotten and bool(trainer.modules) and not trainer.sets("val_check_interval")
 
 
@@ -70,5 +70,5 @@ def checks_after_validation(trainer: Trainer) -> bool:
     return (
         trainer.validates
         and trainer.may_set("max_steps")
-        and monitor_habits(trainer.project.release).moment_is_chosen == "never"
+        and trainer.project.release.checkpoint_timing_is_chosen == "never"
     )

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from compat.releases.monitor_habits import monitor_habits
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.trainers import Trainer, trainers_in
@@ -69,13 +68,13 @@ def require_same_candidates(trainer: Trainer) -> None:
 
 def checkpoint_monitor_if_unset(project: Project, modules: Sequence[Class]) -> str | None:
     """What a checkpoint with no monitor settled on, from 0.10."""
-    names = logged_by(project, modules).names if "val_loss" in monitor_habits(project.release).implied_monitors else ()
+    names = logged_by(project, modules).names if "val_loss" in project.release.implied_monitors else ()
     return next((name for name in ("val_loss", "checkpoint_on") if name in names), None)
 
 
 def default_checkpoint_monitor(trainer: Trainer) -> str | None:
     project, rule = trainer.project, trainer.project.release.default_checkpoint_monitor
-    if rule == "unset" or monitor_habits(project.release).has_later_monitors:
+    if rule == "unset" or project.release.has_v1_monitors:
         return checkpoint_monitor_if_unset(project, trainer.modules)
     fallback = "loss" if rule == "loss" or (rule == "by_validation" and not trainer.validates) else "val_loss"
     return monitor_set_by_result(project, trainer.modules, "checkpoint_on") or fallback

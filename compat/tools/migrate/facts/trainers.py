@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from compat.releases import Release
-from compat.releases.hardware_habits import hardware_habits
 from compat.tools.check.project import looks_like_configured_trainer
 from compat.tools.classes import Class, Role, role_of
 from compat.tools.index import Instance
@@ -144,9 +143,7 @@ class Trainer:
 
     def counted(self, value: Any) -> float:
         """How many devices a value of `gpus` or `devices` stands for."""
-        is_count = (
-            isinstance(value, str) and "," not in value and hardware_habits(self.project.release).digit_is_a_count
-        )
+        is_count = isinstance(value, str) and "," not in value and self.project.release.digit_is_a_count
         return gpu_count(int(value) if is_count and value.isdigit() else value)
 
 
@@ -167,7 +164,9 @@ def trainers_of(project: Project, cls: Class) -> list[Trainer]:
 
 def may_enable_wrapper(project: Project, release: Release) -> bool:
     """Whether `enable_pl_optimizer` may be on."""
-    return release.wrapper_is_default or any(each.sets("enable_pl_optimizer") for each in trainers_in(project))
+    return release.lightning_optimizer_is_default or any(
+        each.sets("enable_pl_optimizer") for each in trainers_in(project)
+    )
 
 
 def is_trainer(project: Project, node: ast.expr) -> bool:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.releases.toolbox import toolbox_of
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.facts import optimizers
 from compat.tools.migrate.facts.flags import flags_in, is_set_in_code
 from compat.tools.migrate.facts.hooks import trained_roots
@@ -41,12 +40,12 @@ def rewrite(job: Job) -> None:
     kept = _kept_flags(job) if adders else []
     defined = set()
     for call in adders:
-        with job.attempt(table.ARGPARSE, call):
+        with job.attempt(codes.ARGPARSE, call):
             source = job.project.source_of(call)
             _add_flags(job, call, kept, define=source not in defined)
             defined.add(source)
     for call in builders:
-        with job.attempt(table.ARGPARSE, call):
+        with job.attempt(codes.ARGPARSE, call):
             _build(job, call, adders, kept)
     if adders and "resume_from_checkpoint" not in kept:
         job.note(
@@ -63,7 +62,7 @@ def _helper_calls(job: Job, name: str) -> list[ast.Call]:
 
 
 def _is_discarded(job: Job, call: ast.Call) -> bool:
-    return isinstance(job.project.parent(call), ast.Expr) and not toolbox_of(job.release).flags.form_a_group
+    return isinstance(job.project.parent(call), ast.Expr) and not job.release.flags_form_a_group
 
 
 def _kept_flags(job: Job) -> list[str]:
@@ -90,7 +89,7 @@ def _kept_flags(job: Job) -> list[str]:
     read |= {each.arg for _, hook in project.methods("__init__") for each in hook.args.args}
 
     names, kept = release.signatures["Trainer"].names, []
-    for name in (each for each in names if each in toolbox_of(release).flags.types):
+    for name in (each for each in names if each in release.flag_types):
         setting = RENAMED.get(name, name)
         is_usual = setting in _USUAL and not unfaithful.get(setting) and (name == setting or setting not in names)
         if is_usual or name in read or is_set_in_code(project, name):
@@ -127,8 +126,8 @@ def _add_flags(job: Job, call: ast.Call, kept: list[str], define: bool) -> None:
 
 
 def _declaration(job: Job, name: str) -> str:
-    flags = toolbox_of(job.release).flags
-    types, default = flags.types[name], job.release.signatures["Trainer"].defaults[name]
+    flags = job.release
+    types, default = flags.flag_types[name], job.release.signatures["Trainer"].defaults[name]
     if name == "gpus":
         return declaration(name, "count_or_list", default)
     if name == "progress_bar_refresh_rate" and default is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import Rule, table
+from compat.diagnostics import Rule, codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.trainers import is_trainer
 from compat.tools.migrate.job import Job
@@ -43,7 +43,7 @@ def rewrite(job: Job) -> None:
     for node in project.attributes(*_OF_TRAINER):
         if rule := _rule_for(job, node):
             with job.attempt(rule, node):
-                trainer = job.edit.code(node.value) + ".trainer" * (rule is table.MODULE_ATTRIBUTE)
+                trainer = job.edit.code(node.value) + ".trainer" * (rule is codes.MODULE_ATTRIBUTE)
                 parent = project.parent(node)
                 whole = parent if node.attr == "get_model" and isinstance(parent, ast.Call) else node
                 job.edit.replace(whole, _OF_TRAINER[node.attr].format(trainer))
@@ -55,7 +55,7 @@ def rewrite(job: Job) -> None:
         for node in project.attributes(*names):
             owner = getattr(project.index.meaning(node.value, project.scope_of(node)), "of", "")
             if isinstance(node.ctx, ast.Load) and isinstance(owner, str) and owner.endswith(f".{kind}"):
-                with job.attempt(table.CALLBACK_ARGUMENT, node):
+                with job.attempt(codes.CALLBACK_ARGUMENT, node):
                     job.edit.rename(node, names[node.attr])
 
 
@@ -65,13 +65,13 @@ def _find_changed_kinds(job: Job) -> None:
         is_tested = isinstance(project.parent(node), ast.Compare | ast.BoolOp | ast.UnaryOp | ast.If)
         if is_tested and project.class_of(node) in project.modules:
             job.doubt(
-                table.MODULE_ATTRIBUTE, node, "Without a Trainer, self.trainer now raises RuntimeError. Catch that"
+                codes.MODULE_ATTRIBUTE, node, "Without a Trainer, self.trainer now raises RuntimeError. Catch that"
             )
     for node in project.attributes("logger"):
         outer = project.parent(node)
         outer = project.parent(outer) if last_name(outer) == "experiment" else outer
         if isinstance(outer, ast.Subscript) and isinstance(literal(outer.slice), int):
-            job.doubt(table.MODULE_ATTRIBUTE, node, "`logger` is now the first logger. Take this one from `loggers`")
+            job.doubt(codes.MODULE_ATTRIBUTE, node, "`logger` is now the first logger. Take this one from `loggers`")
 
 
 def _find_changed_loaders(job: Job) -> None:
@@ -86,11 +86,11 @@ def _find_changed_loaders(job: Job) -> None:
                 "enumerate",
             ):
                 job.doubt(
-                    table.TRAINER_ATTRIBUTE, node, f"With one loader, `{node.attr}` is now that loader, not a list"
+                    codes.TRAINER_ATTRIBUTE, node, f"With one loader, `{node.attr}` is now that loader, not a list"
                 )
         elif job.release.combines_training_loaders and isinstance(outer, ast.Attribute):
             above = project.parent(outer)
-            with job.attempt(table.TRAINER_ATTRIBUTE, node):
+            with job.attempt(codes.TRAINER_ATTRIBUTE, node):
                 if outer.attr == "loaders":
                     job.edit.replace(outer, job.edit.code(node))
                 elif isinstance(above, ast.Attribute) and (outer.attr, above.attr) == ("dataset", "datasets"):
@@ -106,7 +106,7 @@ def _name_schedulers(job: Job) -> None:
         if not (isinstance(item, ast.Subscript) and isinstance(entry, ast.Subscript)):
             continue
         if (key := text_of(entry.slice)) and isinstance(entry.ctx, ast.Load) and is_trainer(project, node.value):
-            with job.attempt(table.TRAINER_ATTRIBUTE, node):
+            with job.attempt(codes.TRAINER_ATTRIBUTE, node):
                 trainer, place = job.edit.code(node.value), job.edit.code(item.slice)
                 job.edit.replace(entry, f"{trainer}.lr_scheduler_configs[{place}].{key}")
 
@@ -119,10 +119,10 @@ def _rule_for(job: Job, node: ast.Attribute) -> Rule | None:
     ):
         return None
     if is_trainer(project, node.value):
-        return table.TRAINER_ATTRIBUTE
+        return codes.TRAINER_ATTRIBUTE
     cls: Class | None = project.class_of(node)
     is_copied = node.attr.startswith("use_") and is_on_self(node) and cls in project.modules
-    return table.MODULE_ATTRIBUTE if is_copied else None
+    return codes.MODULE_ATTRIBUTE if is_copied else None
 
 
 def _drop_dead_branches(job: Job, false: dict[ast.Attribute, Rule]) -> None:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.releases.monitor_habits import monitor_habits
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.facts.early_stopping import (
     can_forget,
     checks_after_validation,
@@ -37,13 +36,13 @@ _FORGET = "self.trainer.should_stop = False  # an early stop that came before mi
 def rewrite(job: Job) -> None:
     for call in job.project.lightning_calls("EarlyStopping"):
         if not spreads(call):
-            with job.attempt(table.CALLBACK_ARGUMENT, call):
+            with job.attempt(codes.CALLBACK_ARGUMENT, call):
                 _early_stopping(job, call)
     _forget_early_stops(job)
     for call in job.project.lightning_calls("StochasticWeightAveraging"):
         _find_default_rate(job, call)
     for call in job.project.lightning_calls("GradientAccumulationScheduler"):
-        with job.attempt(table.CALLBACK_ARGUMENT, call):
+        with job.attempt(codes.CALLBACK_ARGUMENT, call):
             if job.release.accumulation_overrides_callbacks:
                 raise Unsure(
                     "In `callbacks`, this release undid the schedule. Lightning 2 follows it. Remove it, or accept that"
@@ -60,15 +59,15 @@ def _forget_early_stops(job: Job) -> None:
         patience = _DEFAULT_PATIENCE if given is None else project.constant(given)
         hasty += [each for each in holders_of(project, call) if can_forget(each) and may_stop_too_soon(each, patience)]
     for cls in trained_roots(project, [cls for each in hasty for cls in each.modules]):
-        with job.attempt(table.CALLBACK_ARGUMENT, cls.methods["training_step"]):
+        with job.attempt(codes.CALLBACK_ARGUMENT, cls.methods["training_step"]):
             extend_hook(job, cls, "on_train_epoch_start(self)", _FORGET)
 
 
 def _find_default_rate(job: Job, call: ast.Call) -> None:
     lacks_rate = is_nothing(values_by_name(call, ()).get("swa_lrs"))
-    if job.porting.averaging_has_default_rate and (call.args or lacks_rate):
+    if job.release.averaging_has_default_rate and (call.args or lacks_rate):
         message = "Pass the arguments by name, with `swa_lrs`. Without it, the rate stayed where it was at the start"
-        job.doubt(table.CALLBACK_ARGUMENT, call, message)
+        job.doubt(codes.CALLBACK_ARGUMENT, call, message)
 
 
 def schedule_from_zero(job: Job, schedule: ast.expr) -> str:
@@ -93,7 +92,7 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     modules, new, patience = modules_for(project, call), {}, value["patience"]
 
     monitor = stopping_monitor(project, modules, value["monitor"] or "early_stop_on")
-    is_checked = modules and monitor_habits(job.release).moment_is_chosen == "never"  # later releases refused it too
+    is_checked = modules and job.release.checkpoint_timing_is_chosen == "never"  # later releases refused it too
     if isinstance(monitor, str) and is_checked and not logged_by(project, modules).may_hold(monitor):
         raise Unsure(f"This watches `{monitor}`, which nothing logs. Pass that metric to self.log")
     if "monitor" not in given or monitor != value["monitor"]:
@@ -129,9 +128,9 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
 
 
 def _mode(job: Job, given: dict[str, ast.expr], monitor: object, mode: object) -> str | None:
-    if mode is UNKNOWN or mode in ("min", "max") or not monitor_habits(job.release).guesses_mode:
+    if mode is UNKNOWN or mode in ("min", "max") or not job.release.monitors_guess_mode:
         return None
-    by_part = job.release.early_stop_maximises == "names_with_acc" or monitor_habits(job.release).has_later_monitors
+    by_part = job.release.early_stop_maximises == "names_with_acc" or job.release.has_v1_monitors
     if not isinstance(monitor, str):
         return f'"max" if "acc" {"in" if by_part else "=="} {job.edit.operand(given["monitor"])} else "min"'
     if ("acc" in monitor or monitor.startswith("fmeasure")) if by_part else monitor == "acc":

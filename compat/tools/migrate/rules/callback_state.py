@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from compat.releases.file_habits import file_habits
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import in_family
 from compat.tools.migrate.job import Job
@@ -15,10 +14,10 @@ _ADVICE = "A callback's own state now goes through state_dict and load_state_dic
 
 
 def rewrite(job: Job) -> None:
-    for cls in job.project.callbacks if file_habits(job.release).hook_may_return_state else ():
+    for cls in job.project.callbacks if job.release.hook_may_return_state else ():
         hooks = [hook for _, hook in job.project.methods(_SAVE, _LOAD, of=[cls])]
         if hooks and not all(map(_only_listens, hooks)):
-            with job.attempt(table.HOOK_SIGNATURE, hooks[0]):
+            with job.attempt(codes.HOOK_SIGNATURE, hooks[0]):
                 for hook in hooks:
                     _rename(job, cls, hook)
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 import posixpath
 
-from compat.releases.monitor_habits import monitor_habits
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.monitors import (
     checkpoint_monitor_if_unset,
@@ -35,7 +34,7 @@ _SAME_PLACE = ("dirpath", "filename")
 def rewrite(job: Job) -> None:
     for call in job.project.lightning_calls("ModelCheckpoint"):
         if not spreads(call):
-            with job.attempt(table.CHECKPOINT_ARGUMENT, call):
+            with job.attempt(codes.CHECKPOINT_ARGUMENT, call):
                 _rewrite(job, call)
 
 
@@ -78,7 +77,7 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
     elif kept is None:
         new["save_top_k"] = []
 
-    if "val_loss" not in monitor_habits(job.release).implied_monitors:
+    if "val_loss" not in job.release.implied_monitors:
         return new
 
     is_named = not is_nothing(given.get("monitor"))
@@ -98,7 +97,7 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
         new["monitor"] = [f"monitor={quoted(monitor)}"]
 
     mode = project.constant(given["mode"]) if "mode" in given else "auto"
-    if mode is not UNKNOWN and mode not in ("min", "max") and monitor_habits(job.release).guesses_mode:
+    if mode is not UNKNOWN and mode not in ("min", "max") and job.release.monitors_guess_mode:
         if written is UNKNOWN:
             new["mode"] = [f'mode="max" if "acc" in {job.edit.operand(given["monitor"])} else "min"']
         elif "acc" in (written or "") or (written or "").startswith("fmeasure"):
@@ -114,14 +113,14 @@ def _find_stale_last(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> No
         return
     kept = project.constant(given.get("save_top_k"))
     is_ranked = kept != -1 and not is_nothing(given.get("monitor"))
-    is_periodic = "every_n_epochs" in given and not monitor_habits(job.release).last_file_keeps_schedule
+    is_periodic = "every_n_epochs" in given and not job.release.last_file_keeps_schedule
     if not (is_ranked or kept == 0 or (is_periodic and project.constant(given["every_n_epochs"]) != 1)):
         return
     change = "Lightning 2.6 renews last.ckpt only when this callback saves another file"
     advice = "For the latest epoch, move save_last to a second ModelCheckpoint that has no monitor"
     texts = (text_of(each) or "" for each in project.nodes(ast.Constant))
     if project.attributes("last_model_path") or any(each.endswith("last.ckpt") for each in texts):
-        job.doubt(table.CHECKPOINT_ARGUMENT, call, f"{change}. {advice}")
+        job.doubt(codes.CHECKPOINT_ARGUMENT, call, f"{change}. {advice}")
     else:
         job.note(f"{change}. {advice}.")
 
@@ -144,7 +143,7 @@ def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
         if prefix:
             raise Unsure("Put the prefix at the start of `filename`")
         return []
-    default = '"{epoch}-{step}"' if monitor_habits(job.release).has_later_monitors else '"{epoch}"'
+    default = '"{epoch}-{step}"' if job.release.has_v1_monitors else '"{epoch}"'
     folder, name = None, default
     if path is not None and not is_nothing(path):
         texts = {
@@ -173,7 +172,7 @@ def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
             if name.startswith('"') and start.replace("-", "_").isidentifier()
             else f"{quoted(start)} + {name}"
         )
-    is_default = monitor_habits(job.release).has_later_monitors and name == default
+    is_default = job.release.has_v1_monitors and name == default
     return [f"dirpath={folder}"] * bool(folder) + [f"filename={name}"] * (not is_default)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.counters import steers_training, step_reads
 from compat.tools.migrate.facts.hooks import reached_from, trained_roots
@@ -25,12 +25,12 @@ def rewrite(job: Job) -> None:
         return
     reads = {node: cls for cls in trained_roots(project) for node in step_reads(project, cls)}
     for node, cls in reads.items():
-        with job.attempt(table.TRAINER_ATTRIBUTE, node):
+        with job.attempt(codes.TRAINER_ATTRIBUTE, node):
             _keep_count(job, cls, node)
     if job.release.first_epoch:
         for use in (*project.attributes("current_epoch"), *project.lightning_calls("GradientAccumulationScheduler")):
             job.doubt(
-                table.TRAINER_ATTRIBUTE, use, "This release counted epochs from 1. Lightning 2 counts them from 0"
+                codes.TRAINER_ATTRIBUTE, use, "This release counted epochs from 1. Lightning 2 counts them from 0"
             )
     if any(project.class_of(node) is None for node in project.attributes("current_epoch")):
         job.note("After a fit, `current_epoch` is one more than it was.")

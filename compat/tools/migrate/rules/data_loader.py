@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import Unsure, last_name, words_in
@@ -16,7 +16,7 @@ def rewrite(job: Job) -> None:
         for method in cls.methods.values():
             for decorator in method.decorator_list:
                 if job.project.lightning_name(decorator) == "data_loader":
-                    with job.attempt(table.DATA_LOADER, decorator):
+                    with job.attempt(codes.DATA_LOADER, decorator):
                         _undecorate(job, cls, method, decorator)
 
 

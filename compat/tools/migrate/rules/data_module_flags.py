@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.releases.toolbox import toolbox_of
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class, Role
 from compat.tools.migrate.flag_lines import declaration, parser_body, reader_for
 from compat.tools.migrate.job import Job
@@ -25,13 +24,13 @@ def rewrite(job: Job) -> None:
         cls, name = project.index.meaning(receiver_of(call), project.scope_of(call)), last_name(call)
         if isinstance(cls, Class) and cls.role is Role.DATAMODULE and not cls.method(name) and (cls, name) not in done:
             done.add((cls, name))
-            with job.attempt(table.ARGPARSE, call):
+            with job.attempt(codes.ARGPARSE, call):
                 _define(job, cls, call)
 
 
 def _define(job: Job, cls: Class, call: ast.Call) -> None:
     constructor = cls.methods.get("__init__")
-    is_discarded = isinstance(job.project.parent(call), ast.Expr) and not toolbox_of(job.release).flags.form_a_group
+    is_discarded = isinstance(job.project.parent(call), ast.Expr) and not job.release.flags_form_a_group
     if constructor is None or cls.descendants() or is_discarded or len(call.args) != 1:
         raise Unsure("Add this data module's flags to the parser, and pass it each argument by name")
     if last_name(call) == "from_argparse_args":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class, Role
 from compat.tools.migrate.facts.hooks import hides
 from compat.tools.migrate.job import Job
@@ -19,7 +19,7 @@ def rewrite(job: Job) -> None:
         cls = project.class_of(target)
         if isinstance(target.ctx, ast.Store) and cls and cls.role is Role.DATAMODULE and cls not in done:
             done.update(cls.family())
-            with job.attempt(table.HPARAMS, target):
+            with job.attempt(codes.HPARAMS, target):
                 _rename(job, cls)
 
 

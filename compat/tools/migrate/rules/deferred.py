@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from compat.diagnostics import codes
 from compat.releases import Release
-from compat.rules import table
 from compat.tools.migrate.facts.hooks import reached_from
 from compat.tools.migrate.facts.metrics import log_calls
 from compat.tools.migrate.job import Job
@@ -11,7 +11,7 @@ from compat.tools.migrate.rules import epoch_end, results
 
 
 def deferred_codes(release: Release) -> set[str]:
-    waits = {table.EVAL_RESULT: release.logs_last_evaluation_batch, table.EPOCH_END: release.plain_outputs_use_self_log}
+    waits = {codes.EVAL_RESULT: release.logs_last_evaluation_batch, codes.EPOCH_END: release.plain_outputs_use_self_log}
     return {rule.code for rule, is_deferred in waits.items() if is_deferred}
 
 

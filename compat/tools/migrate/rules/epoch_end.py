@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.counters import steers_by_step
 from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, extend_hook, in_family, sole, step_end_names
@@ -42,7 +42,7 @@ def rewrite_hooks(job: Job, *, is_switching: bool) -> None:
             if waits_for_switch(job.project, hook) != is_switching:
                 continue
             if not _returns_something(job, hook):  # else what it returns has a TODO already
-                with job.attempt(table.EPOCH_END, hook):
+                with job.attempt(codes.EPOCH_END, hook):
                     _EpochEnd(job, cls, hook, stage).rewrite()
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.facts.hooks import reached_from
 from compat.tools.migrate.facts.metrics import log_calls
 from compat.tools.migrate.facts.order import EPOCH_ENDS, swaps_in
@@ -24,7 +24,7 @@ def rewrite(job: Job) -> None:
 
 def _find_swapped_hooks(job: Job) -> None:
     for swap in swaps_in(job.project):
-        rule = table.EPOCH_END if swap.first.hook.name.endswith("_epoch_end") else table.REMOVED_HOOK
+        rule = codes.EPOCH_END if swap.first.hook.name.endswith("_epoch_end") else codes.REMOVED_HOOK
         message = f"This ran before {swap.second.label}, and now runs after it. Check what that does to {swap.shared}"
         job.doubt(rule, swap.first.hook, message)
 
@@ -37,7 +37,7 @@ def _find_fit_hooks_in_tests(job: Job) -> None:
         for cls, hook in project.methods(*(name for name in names if name in called), of=owners):
             if shared := effects_of(cls, hook).changed & {each for step in steps for each in step.used}:
                 message = f"This ran for a test too, and now does not. Check what that does to {min(shared)}"
-                job.doubt(table.REMOVED_HOOK, hook, message)
+                job.doubt(codes.REMOVED_HOOK, hook, message)
 
 
 def find_late_metrics(job: Job, successors: Mapping[str, str]) -> None:
@@ -48,4 +48,4 @@ def find_late_metrics(job: Job, successors: Mapping[str, str]) -> None:
             for _, hook in project.methods(new, of=project.callbacks):
                 if "callback_metrics" in words_in(hook):
                     message = f"This now runs before the module's `{new}` has logged. Use a later hook"
-                    job.doubt(table.REMOVED_HOOK, hook, message)
+                    job.doubt(codes.REMOVED_HOOK, hook, message)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Role
 from compat.tools.migrate.facts.hooks import in_family
 from compat.tools.migrate.facts.monitors import is_own_checkpoint
@@ -39,10 +39,10 @@ _OLD_KEYWORDS = ("test_dataloaders", "val_dataloaders")
 def rewrite(job: Job) -> None:
     fits = trainer_calls(job.project, "fit")
     for call in fits:
-        with job.attempt(table.FIT_ARGUMENT, call):
+        with job.attempt(codes.FIT_ARGUMENT, call):
             _fit(job, call, fits)
     for call in trainer_calls(job.project, *EVALUATIONS):
-        with job.attempt(table.FIT_ARGUMENT, call):
+        with job.attempt(codes.FIT_ARGUMENT, call):
             _evaluate(job, call, _fits_before(job, call, fits))
     if job.release.given_loaders_replace_methods != "never":
         _find_patched_loaders(job, fits)
@@ -137,7 +137,7 @@ def _find_patched_loaders(job: Job, fits: list[ast.Call]) -> None:
         replaced.add("val_dataloader")
     for use in filter(is_on_self, project.attributes(*sorted(replaced))):
         if (cls := project.class_of(use)) is not None and cls in project.modules:
-            with job.attempt(table.FIT_ARGUMENT, use):
+            with job.attempt(codes.FIT_ARGUMENT, use):
                 if in_family(cls, use.attr) or not all(_data_module_in(job, call) for call in fits):
                     raise Unsure(
                         "The loaders given to `fit` no longer replace the module's methods. Ask self.trainer for them"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import add_hook, extend_hook, in_family, reached_from, trained_roots
 from compat.tools.migrate.facts.idle_parameters import may_leave_parameters_idle
@@ -46,16 +46,16 @@ def rewrite(job: Job) -> None:
         anchor = cls.methods.get("configure_optimizers")
         is_idle = may_leave_parameters_idle(job.project, cls)
         if is_manual(job.project, cls):
-            with job.attempt(table.HOOK_SIGNATURE, step):
+            with job.attempt(codes.HOOK_SIGNATURE, step):
                 _pass_zeros(job, reached_from(cls, "training_step") if is_idle else ())
         elif not has_several_optimizers(job.project, cls):
             is_idle = is_idle or (job.release.zeroes_before_backward and may_return_nothing(job.project, step))
-            with job.attempt(table.TRAINER_ARGUMENT, step):
+            with job.attempt(codes.TRAINER_ARGUMENT, step):
                 if not _accumulate(job, cls, trainers) and is_idle:
                     _keep_zeros(job, cls)
                 _clip(job, cls, trainers)
         if is_idle and in_family(cls, "validation_step"):
-            with job.attempt(table.HOOK_SIGNATURE, step):
+            with job.attempt(codes.HOOK_SIGNATURE, step):
                 add_hook(job, cls, _ZEROS_FOR_VALIDATION, anchor)
         _find_moved_hook(job, cls, trainers)
         if not is_idle:
@@ -134,4 +134,4 @@ def _find_moved_hook(job: Job, cls: Class, trainers: list[Trainer]) -> None:
     ):
         for _, hook in job.project.methods("on_after_backward", of=[*cls.family(), *job.project.callbacks]):
             message = "This saw each step's whole gradient, clipped. Now it follows each backward pass, before clipping"
-            job.doubt(table.HOOK_SIGNATURE, hook, message)
+            job.doubt(codes.HOOK_SIGNATURE, hook, message)

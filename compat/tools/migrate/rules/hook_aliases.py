@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import in_family
 from compat.tools.migrate.job import Job
@@ -17,7 +17,7 @@ def rewrite(job: Job) -> None:
     for cls in job.project.modules:
         for statement in cls.node.body:
             if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name):
-                with job.attempt(table.HOOK_SIGNATURE, statement):
+                with job.attempt(codes.HOOK_SIGNATURE, statement):
                     _spell_out(job, cls, statement)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.check import modern
 from compat.tools.classes import Class, Role
 from compat.tools.migrate.facts.optimizers import has_several_optimizers, is_manual, optimizer_count
@@ -40,13 +40,13 @@ _LOST = {"dataloader_idx": "0", "optimizer_idx": "0", "trainer": "self.trainer",
 def rewrite(job: Job) -> None:
     project = job.project
     for cls, hook in project.methods(*_UNLESS_LISTED, of=[each for each in project.classes if each.role in _OWNERS]):
-        with job.attempt(table.HOOK_SIGNATURE, hook):
+        with job.attempt(codes.HOOK_SIGNATURE, hook):
             _update(job, cls, hook)
     for cls, step in project.methods("training_step"):
         names = parameter_names(step)
         takes_turns = has_several_optimizers(project, cls) and not is_manual(project, cls)
         if len(names) == 3 and names[2] != "hiddens" and not takes_turns:
-            with job.attempt(table.OPTIMIZER_IDX, step):
+            with job.attempt(codes.OPTIMIZER_IDX, step):
                 if uses_of(names[2], step) and optimizer_count(project, cls) is None and not is_manual(project, cls):
                     raise Unsure("How many optimizers there are cannot be told. With several, step them yourself")
                 default = job.edit.code(step.args.defaults[-1]) if step.args.defaults else "0"

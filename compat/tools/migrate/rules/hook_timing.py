@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Role
 from compat.tools.migrate.facts.counters import looks_like_label
 from compat.tools.migrate.facts.hooks import reached_from, trained_roots
@@ -38,7 +38,7 @@ def _skip_sanity_check(job: Job) -> None:
             continue
         for cls, hook in project.methods(name, of=[*project.callbacks, *project.modules]):
             if not words_in(hook) & {"sanity_checking", "running_sanity_check"} and words_in(hook.body[-1]):
-                with job.attempt(table.HOOK_SIGNATURE, hook):
+                with job.attempt(codes.HOOK_SIGNATURE, hook):
                     trainer = next(iter(parameter_names(hook)), "") if cls.role is Role.CALLBACK else "self.trainer"
                     if not trainer:
                         raise Unsure(
@@ -66,7 +66,7 @@ def _find_early_rates(job: Job) -> None:
                     )
                 elif reads:
                     message = f"The scheduler now steps before this, so it sees the next {interval}'s rate"
-                    job.doubt(table.REMOVED_HOOK, function, message)
+                    job.doubt(codes.REMOVED_HOOK, function, message)
 
 
 def _find_rates_that_are_set(job: Job) -> None:
@@ -82,4 +82,4 @@ def _find_rates_that_are_set(job: Job) -> None:
                 stored = [each for each in within(function, ast.Subscript) if isinstance(each.ctx, ast.Store)]
                 if any(text_of(each.slice) == "lr" for each in stored) and "param_groups" in words_in(function):
                     message = "The scheduler may now step before this sets the rate, and not after. Check the rates"
-                    job.doubt(table.REMOVED_HOOK, function, message)
+                    job.doubt(codes.REMOVED_HOOK, function, message)

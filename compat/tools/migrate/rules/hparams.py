@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import TypeGuard
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.index import Instance
 from compat.tools.migrate.job import Job
@@ -20,7 +20,7 @@ def rewrite(job: Job) -> None:
     for target in job.project.attributes("hparams"):
         cls = job.project.class_of(target)
         if isinstance(target.ctx, ast.Store) and is_on_self(target) and cls and cls in job.project.modules:
-            with job.attempt(table.HPARAMS, target):
+            with job.attempt(codes.HPARAMS, target):
                 _save(job, cls, target)
 
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 
+from compat.diagnostics import codes
 from compat.releases import names as old_names
-from compat.releases.metrics import metric_rules
-from compat.rules import table
 from compat.tools.check import modern
 from compat.tools.check.detectors.names import is_old_name
 from compat.tools.classes import NEW_PACKAGE, OLD_PACKAGE, lightning_path
@@ -42,17 +41,17 @@ def rewrite(job: Job) -> None:
     for source in project.sources:
         for statement in project.nodes(ast.Import, source):
             if any(_is_old(alias.name) for alias in statement.names):
-                with job.attempt(table.OLD_PACKAGE, statement):
+                with job.attempt(codes.OLD_PACKAGE, statement):
                     job.edit.instead(
                         statement, *(line for alias in statement.names for line in _plain(job, source, alias))
                     )
         for other in project.nodes(ast.ImportFrom, source):
             if not other.level and _is_old(other.module or ""):
-                with job.attempt(table.OLD_PACKAGE, other):
+                with job.attempt(codes.OLD_PACKAGE, other):
                     _from(job, source, other)
         for name in project.nodes(ast.Name, source) if OLD_PACKAGE in source.text else ():
             if isinstance(project.parent(name), ast.Attribute) and _is_old(project.dotted(name)):
-                with job.attempt(table.REMOVED_IMPORT, name):
+                with job.attempt(codes.REMOVED_IMPORT, name):
                     _chain(job, name)
         if OLD_PACKAGE in source.text:
             _texts(job, source)
@@ -62,11 +61,11 @@ def _texts(job: Job, source: Source) -> None:
     """Classes that a configuration names, and the names of Lightning's own `logging` loggers."""
     for item in (item for section in source.sections for item in section.items):
         new = _respelled(job, item.value or "")
-        if new and not job.is_ignored_at(table.OLD_PACKAGE, source, item.line):
+        if new and not job.is_ignored_at(codes.OLD_PACKAGE, source, item.line):
             job.edit.replace_value(source, item, new)
     for node in job.project.nodes(ast.Constant, source):
         if new := respelled_string(job, node):
-            with job.attempt(table.OLD_PACKAGE, node):
+            with job.attempt(codes.OLD_PACKAGE, node):
                 old, code = str(node.value), job.edit.code(node)
                 job.edit.replace(node, code.replace(old, new) if old in code else f'"{new}"')
 
@@ -98,7 +97,7 @@ def _successor(job: Job, path: str) -> str | None:
     name = path.rpartition(".")[2]
     if path.startswith("metrics"):
         return None
-    if name in _RENAMED and not (name == "Profiler" and job.porting.profiler_is_a_base_class):
+    if name in _RENAMED and not (name == "Profiler" and job.release.profiler_is_a_base_class):
         return _RENAMED[name]
     if path in _MODULES:
         return _MODULES[path]
@@ -112,7 +111,7 @@ def _successor(job: Job, path: str) -> str | None:
 def _other_package(job: Job, path: str) -> str | None:
     name = path.rpartition(".")[2]
     is_metric = path.startswith("metrics") and name in _SAME_IN_TORCHMETRICS
-    return "torchmetrics" if is_metric and metric_rules(job.release).builds_on_torchmetrics else _ELSEWHERE.get(name)
+    return "torchmetrics" if is_metric and job.release.metrics_build_on_torchmetrics else _ELSEWHERE.get(name)
 
 
 def _is_used(job: Job, source: Source, name: str) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.facts.hooks import extend_hook, in_family, require_own_log, trained_roots
 from compat.tools.migrate.facts.metrics import logged_by, looked_up
 from compat.tools.migrate.facts.monitors import default_checkpoint_monitor
@@ -22,7 +22,7 @@ def rewrite(job: Job) -> None:
         if is_watched and "loss" not in logged_by(project, [cls]).names:
             hooks = [hook for _, hook in in_family(cls, "on_train_batch_end")]
             outputs = next((name for hook in hooks for name in parameter_names(hook)), "outputs")
-            with job.attempt(table.MONITOR_KEY, cls.methods["training_step"]):
+            with job.attempt(codes.MONITOR_KEY, cls.methods["training_step"]):
                 require_own_log(project, cls)
                 line = f'self.log("loss", {outputs}["loss"], prog_bar=True, logger=False)'
                 extend_hook(

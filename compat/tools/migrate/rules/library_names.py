@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.job import Job
 
 _BUILT_IN = {"int": "int", "float": "float", "complex": "complex", "object": "object", "str": "str", "unicode": "str"}
@@ -31,7 +31,7 @@ def rewrite(job: Job) -> None:
         built_in = _BUILT_IN.get(node.attr) if module == "numpy" else None
         if not isinstance(node.ctx, ast.Load) or not (new or built_in):
             continue
-        with job.attempt(table.NUMPY_NAME if module == "numpy" else table.LIBRARY_NAME, node):
+        with job.attempt(codes.NUMPY_NAME if module == "numpy" else codes.LIBRARY_NAME, node):
             if module == "collections":
                 job.edit.add_import("import collections.abc", node)
             if new:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from compat.releases.file_habits import file_habits
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.index import Instance
 from compat.tools.migrate.facts.monitors import is_own_checkpoint
@@ -40,7 +39,7 @@ def rewrite(job: Job) -> None:
     for call in loads:
         owner = receiver_of(call)
         if isinstance(project.index.meaning(owner, project.scope_of(call)), Instance):
-            with job.attempt(table.FIT_ARGUMENT, call):
+            with job.attempt(codes.FIT_ARGUMENT, call):
                 job.edit.replace(owner, f"type({job.edit.code(owner)})")
     own = [
         call
@@ -48,9 +47,9 @@ def rewrite(job: Job) -> None:
         if is_own_checkpoint(project, values_by_name(call, ("checkpoint_path",)).get("checkpoint_path"))
     ]
     for call in own if project.calls("save_hyperparameters") else ():
-        with job.attempt(table.FIT_ARGUMENT, call):
+        with job.attempt(codes.FIT_ARGUMENT, call):
             job.edit.arguments(call, {}, ["weights_only=False"] * ("weights_only" not in values_by_name(call, ())))
-    if loads and not file_habits(job.release).hparams_are_plain_dict:
+    if loads and not job.release.hparams_are_plain_dict:
         for cls, constructor in project.methods("__init__"):
             _find_attribute_reads(job, cls, constructor)
     raw = [call for call in project.calls("load") if project.dotted(call.func) == "torch.load"]
@@ -62,7 +61,7 @@ def rewrite(job: Job) -> None:
             job.note(f"{_REFUSED}. {_WAY_OUT}.")
     else:  # a program that trains nothing can only be reading what the old release wrote
         for call in (each for each in (*loads, *raw) if "weights_only" not in values_by_name(each, ())):
-            job.doubt(table.LIBRARY_NAME, call, f"{_REFUSED}. {_WAY_OUT}")
+            job.doubt(codes.LIBRARY_NAME, call, f"{_REFUSED}. {_WAY_OUT}")
 
 
 def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
@@ -74,12 +73,12 @@ def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
                 continue
             if isinstance(node.ctx, ast.Load) and (key := text_of(node.slice) or "").startswith(_OLD_KEYS):
                 job.doubt(
-                    table.LIBRARY_NAME,
+                    codes.LIBRARY_NAME,
                     node,
                     f"Lightning 2's checkpoints have no `{key}`. See `hyper_parameters` and `callbacks`",
                 )
             elif text_of(getattr(node.value, "slice", None)) == "callbacks":
-                job.doubt(table.LIBRARY_NAME, node, "A checkpoint now lists each callback under its `state_key`")
+                job.doubt(codes.LIBRARY_NAME, node, "A checkpoint now lists each callback under its `state_key`")
 
 
 def _looks_like_checkpoint(job: Job, node: ast.expr, origins: set[ast.AST]) -> bool:
@@ -118,11 +117,11 @@ def _find_attribute_reads(job: Job, cls: Class, constructor: Function) -> None:
             read = job.project.parent(use)
             if isinstance(read, ast.Attribute) and read.attr not in _DICT_METHODS:
                 if done and use.lineno > done[0].lineno and isinstance(read.ctx, ast.Load):
-                    with job.attempt(table.HPARAMS, use):
+                    with job.attempt(codes.HPARAMS, use):
                         job.edit.replace(use, "self.hparams")
                 else:
                     job.doubt(
-                        table.HPARAMS,
+                        codes.HPARAMS,
                         use,
                         f"load_from_checkpoint passes `{name}` as a dict. Save it first, and use self.hparams",
                     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.check.project import looks_distributed
 from compat.tools.migrate.facts.hooks import reached_from
 from compat.tools.migrate.facts.metrics import log_calls
@@ -32,17 +32,17 @@ def rewrite(job: Job) -> None:
     owners = [*project.modules, *project.callbacks]
     synced = _means_over_ranks(job)
     for call in (call for cls in owners for call in log_calls(cls.node)):
-        with job.attempt(table.FIT_ARGUMENT, call):
+        with job.attempt(codes.FIT_ARGUMENT, call):
             _update(job, call, call in synced)
-    for _, hook in project.methods(*_CLOSED_HOOKS, of=owners) if job.release.journal_counts != "live" else ():
+    for _, hook in project.methods(*_CLOSED_HOOKS, of=owners) if job.release.hook_log_counts != "live" else ():
         for call in log_calls(hook):
             message = f"Lightning 2 refuses self.log in `{hook.name}`. Use an epoch's hook, or logger.log_metrics"
-            job.doubt(table.FIT_ARGUMENT, call, message)
+            job.doubt(codes.FIT_ARGUMENT, call, message)
     for _, hook in project.methods(*_EPOCH_HOOKS, of=owners):
         for call in log_calls(hook):
             _find_refused_levels(job, call, hook.name)
     if (
-        job.release.keeps_journal
+        job.release.logs_by_hook
         and job.release.training_batch_weight != "first_tensor"
         and any(project.calls("log", "log_dict"))
     ):
@@ -54,7 +54,7 @@ def _find_refused_levels(job: Job, call: ast.Call, hook: str) -> None:
     for name, allowed in _EPOCH_LEVELS.items():
         if name in given and job.project.constant(given[name]) not in (None, allowed):
             message = f"In `{hook}`, Lightning 2 refuses any `{name}` but {allowed}. Leave it out"
-            job.doubt(table.FIT_ARGUMENT, call, message)
+            job.doubt(codes.FIT_ARGUMENT, call, message)
 
 
 def _update(job: Job, call: ast.Call, is_synced: bool) -> None:

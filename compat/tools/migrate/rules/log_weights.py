@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.facts.hooks import reached_from
 from compat.tools.migrate.facts.metrics import log_calls
 from compat.tools.migrate.job import Job
@@ -23,7 +23,7 @@ def rewrite(job: Job) -> None:
                     or spreads(call)
                 ):
                     continue
-                with job.attempt(table.FIT_ARGUMENT, call):
+                with job.attempt(codes.FIT_ARGUMENT, call):
                     is_shared = function in shared and function is not step
                     job.edit.arguments(
                         call, {}, ["batch_size=1 if self.training else None" if is_shared else "batch_size=1"]

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.releases.logger_habits import logger_habits
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class, Role
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import Argument, Unsure, arguments_of, last_name, parameter_names, spreads
@@ -18,14 +17,14 @@ def rewrite(job: Job) -> None:
     project = job.project
     for call in project.lightning_calls("TensorBoardLogger", "CSVLogger"):
         if (
-            logger_habits(job.release).default_name == "default"
+            job.release.default_logger_name == "default"
             and "name" not in arguments_of(call, ("save_dir", "name"))
             and not spreads(call)
         ):
-            with job.attempt(table.LOGGER_ARGUMENT, call):
+            with job.attempt(codes.LOGGER_ARGUMENT, call):
                 job.edit.arguments(call, {}, ['name="default"'])
     for call in project.lightning_calls("TestTubeLogger"):
-        with job.attempt(table.TEST_TUBE, call):
+        with job.attempt(codes.TEST_TUBE, call):
             _replace_test_tube(job, call)
     for cls in project.with_role(Role.LOGGER):
         _require_interface(job, cls)
@@ -53,7 +52,7 @@ def _require_interface(job: Job, cls: Class) -> None:
         and not method.args.kwarg
     ):
         job.doubt(
-            table.LOGGER_ARGUMENT,
+            codes.LOGGER_ARGUMENT,
             method,
             "Lightning 2 passes `metrics` and `step` by keyword. Give the parameters those names",
         )
@@ -61,7 +60,7 @@ def _require_interface(job: Job, cls: Class) -> None:
     missing = [name for name in ("name", "version", "log_metrics", "log_hyperparams") if name not in defined]
     if missing and cls.lightning_base.endswith(("LightningLoggerBase", ".Logger")) and not cls.subclasses:
         job.doubt(
-            table.LOGGER_ARGUMENT,
+            codes.LOGGER_ARGUMENT,
             cls.node,
             f"Lightning 2's Logger needs {', '.join(f'`{name}`' for name in missing)}. Define it",
         )

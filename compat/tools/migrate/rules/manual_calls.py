@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import extend_hook, trained_roots
 from compat.tools.migrate.facts.optimizers import is_manual, scheduler_intervals
@@ -20,11 +20,11 @@ def rewrite(job: Job) -> None:
     project = job.project
     for call in project.calls("manual_backward", "toggle_optimizer", "untoggle_optimizer"):
         if is_on_self(call.func) and project.class_of(call) in project.modules:
-            with job.attempt(table.FIT_ARGUMENT, call):
+            with job.attempt(codes.FIT_ARGUMENT, call):
                 _drop_index(job, call)
     for cls in trained_roots(project):
         if is_manual(project, cls):
-            with job.attempt(table.OPTIMIZER_IDX, cls.methods["training_step"]):
+            with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
                 _take_over(job, cls)
 
 
@@ -49,8 +49,8 @@ def _is_optimizer(node: ast.expr) -> bool:
 
 def _take_over(job: Job, cls: Class) -> None:
     project = job.project
-    is_plain = "manual" in job.release.plain_steps and not may_enable_wrapper(project, job.release)
-    if job.release.wrapper_zeroes and not is_plain:
+    is_plain = "manual" in job.release.unwrapped_step_sites and not may_enable_wrapper(project, job.release)
+    if job.release.lightning_optimizer_zeroes and not is_plain:
         raise Unsure("In this release optimizer.step() also zeroed the gradients. Call zero_grad() after each step")
     for trainer in trainers_of(project, cls):
         for setting in filter(trainer.sets, _REFUSED):

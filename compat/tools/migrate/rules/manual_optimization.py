@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import extend_hook, hides, in_family, reached_from, sole
 from compat.tools.migrate.facts.optimizers import (
@@ -42,7 +42,7 @@ def rewrite(job: Job) -> None:
         names = parameter_names(step)
         takes_turns = has_several_optimizers(job.project, cls) and not is_manual(job.project, cls)
         if len(names) > 2 and "hiddens" not in names and takes_turns:
-            with job.attempt(table.OPTIMIZER_IDX, step):
+            with job.attempt(codes.OPTIMIZER_IDX, step):
                 _require_plain_turns(job, cls)
                 _take_turns(job, cls, step)
 
@@ -77,9 +77,9 @@ def _require_plain_turns(job: Job, cls: Class) -> None:
     frequencies = [(shape, entry.value) for shape in shapes if shape and (entry := shape.get("frequency"))]
     if any("optimizer" in shape.keys or literal(value) != 1 for shape, value in frequencies):
         raise Unsure("Under manual optimization there is no `frequency`. Choose whose turn it is in `training_step`")
-    if not job.release.thaws_twice_frozen and optimizer_count(job.project, cls) != 2:
+    if not job.release.unfreezes_twice_frozen and optimizer_count(job.project, cls) != 2:
         raise Unsure("The release froze for good what two idle optimizers share. toggle_optimizer thaws it again")
-    overrules = job.release.freezes_idle_optimizers and not job.release.thaws_idle_optimizers
+    overrules = job.release.freezes_idle_optimizers and not job.release.unfreezes_idle_optimizers
     if overrules and any(_freezes(each.node) for each in cls.family()):
         raise Unsure(
             "The release set requires_grad anew for each optimizer, over the module's own. toggle_optimizer keeps it"

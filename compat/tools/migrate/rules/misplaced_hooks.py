@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.job import Job
 
 # The other hooks that a release lacked are those that half-migrated code has on purpose.
@@ -18,4 +18,4 @@ def rewrite(job: Job) -> None:
         message = (
             f"Release {job.release.version} never called `{method.name}`, and Lightning 2 does. Rename or remove it"
         )
-        job.doubt(table.REMOVED_HOOK, method, message)
+        job.doubt(codes.REMOVED_HOOK, method, message)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.releases.toolbox import toolbox_of
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.check.detectors.names import is_gone, is_old_name
 from compat.tools.classes import OLD_PACKAGE, Role
 from compat.tools.migrate.facts.hooks import in_family, reached_from
@@ -34,12 +33,12 @@ def _endings(job: Job) -> None:
     for node in job.project.nodes(ast.Raise):
         cls = job.project.class_of(node)
         if last_name(node.exc) == "KeyboardInterrupt" and cls and cls.role:
-            job.doubt(table.REMOVED_HOOK, node, "Lightning 2 ends the script here. Set trainer.should_stop instead")
+            job.doubt(codes.REMOVED_HOOK, node, "Lightning 2 ends the script here. Set trainer.should_stop instead")
     for _, hook in job.project.methods("on_batch_start", "on_train_batch_start"):
         for each in returns_of(hook):
             if literal(each.value) == -1:
                 job.doubt(
-                    table.REMOVED_HOOK, each, "Lightning 2 counts steps, validates and schedules otherwise after -1"
+                    codes.REMOVED_HOOK, each, "Lightning 2 counts steps, validates and schedules otherwise after -1"
                 )
 
 
@@ -50,13 +49,13 @@ def _skipped_batches(job: Job) -> None:
         for each in final_returns(job.project, step):
             if is_nothing(each.value) and not is_manual(job.project, cls):
                 job.doubt(
-                    table.HOOK_SIGNATURE,
+                    codes.HOOK_SIGNATURE,
                     each,
                     "After None, Lightning 2 steps the optimizer with no gradients. Check that",
                 )
     for _, hook in job.project.methods(*job.release.module_hooks.keys() & {"on_before_zero_grad"}):
         job.doubt(
-            table.HOOK_SIGNATURE,
+            codes.HOOK_SIGNATURE,
             hook,
             "This ran after the optimizer's step, and now runs before it. Move it to on_train_batch_end",
         )
@@ -66,13 +65,13 @@ def _optimizers(job: Job) -> None:
     for cls, hook in job.project.methods("configure_optimizers"):
         if job.release.optimizers_share_step and has_several_optimizers(job.project, cls):
             job.doubt(
-                table.OPTIMIZER_IDX,
+                codes.OPTIMIZER_IDX,
                 hook,
                 "One backward pass served all optimizers. Step them under manual optimization",
             )
         if job.release.schedulers_step_first and scheduler_intervals(job.project, cls):
             job.doubt(
-                table.HOOK_SIGNATURE,
+                codes.HOOK_SIGNATURE,
                 hook,
                 "Schedulers were stepped ahead of each epoch. Step them once more at the start",
             )
@@ -80,14 +79,14 @@ def _optimizers(job: Job) -> None:
             for call in within(function, ast.Call):
                 if last_name(call) == "LBFGS" and not job.release.zeroes_before_backward:
                     job.doubt(
-                        table.HOOK_SIGNATURE,
+                        codes.HOOK_SIGNATURE,
                         call,
                         "Lightning 2 zeroes gradients in LBFGS's closure, so it takes other steps",
                     )
     for cls, step in job.project.methods("training_step"):
         is_whole = not cls.descendants() and all(base.startswith(OLD_PACKAGE) for base in cls.foreign_bases())
         if is_whole and not in_family(cls, "configure_optimizers"):
-            job.doubt(table.HOOK_SIGNATURE, step, "Lightning 2 has no default optimizer. Define configure_optimizers")
+            job.doubt(codes.HOOK_SIGNATURE, step, "Lightning 2 has no default optimizer. Define configure_optimizers")
 
 
 def _estimates(job: Job) -> None:
@@ -97,7 +96,7 @@ def _estimates(job: Job) -> None:
     for node in job.project.nodes(ast.Attribute) if counts_steps and job.release.estimates_one_epoch else ():
         if node.attr == "estimated_stepping_batches":
             message = "Without max_epochs this was at most one epoch's steps. Now it is max_steps. Check the schedule"
-            job.doubt(table.TRAINER_ARGUMENT, node, message)
+            job.doubt(codes.TRAINER_ARGUMENT, node, message)
 
 
 def _loaders(job: Job) -> None:
@@ -105,18 +104,18 @@ def _loaders(job: Job) -> None:
     for trainer in trainers_in(job.project) if streams and not job.release.limits_loaders_without_length else ():
         if trainer.sets("limit_train_batches"):
             message = "This release trained on all of an IterableDataset, whatever the limit. Lightning 2 obeys it"
-            job.doubt(table.TRAINER_ARGUMENT, trainer.call, message)
+            job.doubt(codes.TRAINER_ARGUMENT, trainer.call, message)
     skips_last_window = job.release.steps_on_leftover_batches and job.release.stream_end != "closes_window"
     for trainer in trainers_in(job.project) if streams and skips_last_window else ():
         if trainer.sets("accumulate_grad_batches"):
             message = "The batches left over at the end of an IterableDataset got no step of their own. Now they do"
-            job.doubt(table.TRAINER_ARGUMENT, trainer.call, message)
+            job.doubt(codes.TRAINER_ARGUMENT, trainer.call, message)
     owners = [*job.project.modules, *job.project.with_role(Role.DATAMODULE)]
     for cls, hook in job.project.methods("val_dataloader", of=owners):
         returns = returns_of(hook)
         is_none = any(is_nothing(each.value) for each in returns) or not (returns or any(within(hook, ast.Raise)))
         if is_none and (cls.role is Role.DATAMODULE or in_family(cls, "validation_step")) and not cls.descendants():
-            job.doubt(table.DATA_LOADER, hook, "Lightning 2 refuses None for a loader. Return [] to skip validation")
+            job.doubt(codes.DATA_LOADER, hook, "Lightning 2 refuses None for a loader. Return [] to skip validation")
 
 
 def _data_modules(job: Job) -> None:
@@ -127,13 +126,13 @@ def _data_modules(job: Job) -> None:
                 not isinstance(each, ast.Starred) and last_name(each) != "self" for each in call.args
             ):
                 job.doubt(
-                    table.MODULE_ATTRIBUTE,
+                    codes.MODULE_ATTRIBUTE,
                     call,
                     "Lightning 2's LightningDataModule takes no arguments. Set them as attributes",
                 )
     for node in project.attributes("has_prepared_data", "has_setup_fit", "has_setup_test") if classes else ():
         job.doubt(
-            table.MODULE_ATTRIBUTE, node, f"Lightning 2's LightningDataModule has no `{node.attr}`. Keep track yourself"
+            codes.MODULE_ATTRIBUTE, node, f"Lightning 2's LightningDataModule has no `{node.attr}`. Keep track yourself"
         )
 
 
@@ -141,11 +140,9 @@ def _heirs(job: Job) -> None:
     for cls in job.project.classes:
         base = cls.lightning_base.rpartition(".")[2]
         is_direct = cls.lightning_base in cls.bases and cls.lightning_base.startswith(OLD_PACKAGE)
-        is_same_bar = (
-            toolbox_of(job.release).bar_has_get_metrics and base in _BARS and not words_in(cls.node) & _GONE_FROM_BARS
-        )
+        is_same_bar = job.release.bar_has_get_metrics and base in _BARS and not words_in(cls.node) & _GONE_FROM_BARS
         if is_direct and cls.role not in (None, Role.LOGGER) and base not in _OPEN_TO_HEIRS and not is_same_bar:
-            rule = table.TRAINER_ARGUMENT if cls.role is Role.TRAINER else table.CALLBACK_ARGUMENT
+            rule = codes.TRAINER_ARGUMENT if cls.role is Role.TRAINER else codes.CALLBACK_ARGUMENT
             job.doubt(
                 rule, cls.node, f"Lightning 2's {base} has other defaults and methods. Port this class, and its calls"
             )
@@ -158,12 +155,12 @@ def _heirs(job: Job) -> None:
         )
         if is_passed and (name := job.project.lightning_name(node)) in ("Trainer", "ModelCheckpoint", "EarlyStopping"):
             job.doubt(
-                table.TRAINER_ARGUMENT, node, f"The arguments that this {name} gets cannot be told. Call it directly"
+                codes.TRAINER_ARGUMENT, node, f"The arguments that this {name} gets cannot be told. Call it directly"
             )
 
 
 def _summaries(job: Job) -> None:
-    if not toolbox_of(job.release).summary_chains_layers or all(
+    if not job.release.summary_chains_layers or all(
         each.value("weights_summary") is None for each in trainers_in(job.project)
     ):
         return
@@ -171,7 +168,7 @@ def _summaries(job: Job) -> None:
         for node in job.project.attributes("example_input_array"):
             if isinstance(node.ctx, ast.Store):
                 job.doubt(
-                    table.MODULE_ATTRIBUTE,
+                    codes.MODULE_ATTRIBUTE,
                     node,
                     "The old summary let batch norm learn from this example; Lightning 2 does not",
                 )
@@ -187,10 +184,10 @@ def _other_packages(job: Job) -> None:
         for top in {name.partition(".")[0] for name in names}.intersection(_BUILT_ON_THE_OLD):
             if not getattr(statement, "level", 0) and not any(top in each.path.parts for each in job.project.sources):
                 message = f"`{top}` needs an old pytorch_lightning. Copy what you use from it, and migrate that too"
-                job.doubt(table.OLD_PACKAGE, statement, message)
+                job.doubt(codes.OLD_PACKAGE, statement, message)
     for call in job.project.lightning_calls("LightningCLI"):
         message = "The Trainer's settings come from flags and files here. Port those, and set `accelerator`"
-        job.doubt(table.TRAINER_ARGUMENT, call, message)
+        job.doubt(codes.TRAINER_ARGUMENT, call, message)
 
 
 def _package_names(job: Job) -> None:
@@ -200,13 +197,13 @@ def _package_names(job: Job) -> None:
         is_found_by_check = is_old_name(text) and is_gone(text)
         if is_named and not is_found_by_check and not respelled_string(job, node):
             job.doubt(
-                table.OLD_PACKAGE, node, "This names a part of the old package. Name its successor in lightning.pytorch"
+                codes.OLD_PACKAGE, node, "This names a part of the old package. Name its successor in lightning.pytorch"
             )
     for version in job.project.attributes("__version__"):
         is_tested = any(isinstance(each, ast.Compare) for each in job.project.ancestors(version))
         if is_tested and job.project.lightning_name(version):
             job.doubt(
-                table.OLD_PACKAGE,
+                codes.OLD_PACKAGE,
                 version,
                 "This test of the version will go the other way. Keep the branch that you need",
             )
@@ -216,4 +213,4 @@ def _package_names(job: Job) -> None:
             for statement in _imports_in(job, source):
                 if is_script and OLD_PACKAGE in ast.unparse(statement):
                     message = "The project's own `lightning` would hide Lightning 2. Rename it"
-                    job.doubt(table.OLD_PACKAGE, statement, message)
+                    job.doubt(codes.OLD_PACKAGE, statement, message)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import in_family, reached_from
 from compat.tools.migrate.facts.optimizers import has_several_optimizers
@@ -38,7 +38,7 @@ _RATES = frozenset({"param_groups", "get_lr", "get_last_lr"})
 def rewrite(job: Job) -> None:
     for cls, hook in job.project.methods("optimizer_step"):
         if not has_several_optimizers(job.project, cls):
-            with job.attempt(table.HOOK_SIGNATURE, hook):
+            with job.attempt(codes.HOOK_SIGNATURE, hook):
                 if not job.release.wraps_optimizers:
                     _pass_closure(job, cls, hook)
                 elif _may_not_zero(job) and not calls_in(hook, "zero_grad"):
@@ -94,4 +94,6 @@ def _on(hook: Function, optimizer: str, method: str) -> list[ast.Call]:
 def _may_not_zero(job: Job) -> bool:
     """Whether the optimizer that an override is given may be one whose `step` leaves the gradients."""
     may_be_off = any(each.given("enable_pl_optimizer") is not None for each in trainers_in(job.project))
-    return "override" in job.release.plain_steps and (may_be_off or not job.release.wrapper_is_default)
+    return "override" in job.release.unwrapped_step_sites and (
+        may_be_off or not job.release.lightning_optimizer_is_default
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.metrics import logged_by
 from compat.tools.migrate.facts.optimizers import PLATEAU, Scheduler, has_several_optimizers, returned_optimizers
@@ -20,12 +20,12 @@ def rewrite(job: Job) -> None:
     for trainer in trainers_in(project) if job.release.sanity_fills_callback_metrics else ():
         if trainer.sets("check_val_every_n_epoch"):
             message = "Until the first validation, a plateau followed the sanity check. Give its entry a `frequency`"
-            job.doubt(table.PLATEAU_MONITOR, trainer.call, message)
+            job.doubt(codes.PLATEAU_MONITOR, trainer.call, message)
     done: set[ast.expr] = set()
     for cls, hook in project.methods("configure_optimizers"):
         if has_several_optimizers(project, cls):
             continue
-        with job.attempt(table.PLATEAU_MONITOR, hook):
+        with job.attempt(codes.PLATEAU_MONITOR, hook):
             for returned in returned_optimizers(project, cls):
                 if returned.schedulers is None and job.release.plateau_monitor:
                     raise Unsure(

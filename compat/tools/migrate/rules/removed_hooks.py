@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class, Role
 from compat.tools.migrate.facts.hooks import extend_hook, in_family, sole
 from compat.tools.migrate.facts.order import SUCCESSORS, epoch_end_helper, runs_before, training_order
@@ -23,17 +23,17 @@ def rewrite(job: Job) -> None:
     project = job.project
     for _, hook in project.methods("predict") if trainer_calls(project, "predict") else ():
         if "predict_step" not in job.release.module_hooks:
-            job.doubt(table.REMOVED_HOOK, hook, "Lightning 2 calls `predict_step`. Rename this, if it is that hook")
+            job.doubt(codes.REMOVED_HOOK, hook, "Lightning 2 calls `predict_step`. Rename this, if it is that hook")
     for cls, hook in project.methods(*SUCCESSORS, of=[*project.modules, *project.callbacks]):
-        with job.attempt(table.REMOVED_HOOK, hook):
+        with job.attempt(codes.REMOVED_HOOK, hook):
             _rename(job, cls, hook)
     for _, hook in project.methods("get_progress_bar_dict"):
         if _only_hides_entries(hook) and len(project.attributes(hook.name)) == len(project.methods(hook.name)):
-            with job.attempt(table.REMOVED_HOOK, hook):
+            with job.attempt(codes.REMOVED_HOOK, hook):
                 job.edit.instead(hook)
                 job.note("`get_progress_bar_dict` only hid entries of the bar, and is gone. A bar's `get_metrics` can.")
     for cls, hook in project.methods("tng_dataloader"):
-        with job.attempt(table.REMOVED_HOOK, hook):
+        with job.attempt(codes.REMOVED_HOOK, hook):
             sole(cls, "train_dataloader", "tng_dataloader")
             for node in hook, *project.references(cls, hook.name):
                 job.edit.rename(node, "train_dataloader")

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.releases.hparams_habits import hparams_habits
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class, Role
 from compat.tools.migrate.facts.hooks import hides, reached_from, sole
 from compat.tools.migrate.job import Job
@@ -18,13 +17,13 @@ _ADVICE = "Lightning 2 runs `setup` again, and so splits anew. Seed the split, o
 def rewrite(job: Job) -> None:
     project, classes = job.project, job.project.with_role(Role.DATAMODULE)
     callers: dict[Class, ast.Call] = {}
-    for call in project.calls("setup") if hparams_habits(job.release).datamodule_hooks_run_once != "never" else ():
+    for call in project.calls("setup") if job.release.datamodule_hooks_run_once != "never" else ():
         if isinstance(call.func, ast.Attribute) and project.class_of(call) not in classes:
             owner = project.index.meaning(call.func.value, project.scope_of(call))
             candidates = classes if owner is None else [each for each in classes if each is getattr(owner, "of", None)]
             callers |= {found[0]: call for each in candidates if (found := each.method("setup")) and _draws(each)}
     for cls, call in callers.items():
-        with job.attempt(table.FIT_ARGUMENT, call):
+        with job.attempt(codes.FIT_ARGUMENT, call):
             _skip_if_done(job, cls)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, in_family, require_own_log
 from compat.tools.migrate.facts.shapes import written_entries
 from compat.tools.migrate.job import Job
@@ -44,7 +44,7 @@ def rewrite(job: Job) -> None:
 def rewrite_kinds(job: Job, *kinds: str) -> None:
     for call in job.project.lightning_calls(*kinds):
         is_training = job.project.lightning_name(call.func) == "TrainResult"
-        with job.attempt(table.TRAIN_RESULT if is_training else table.EVAL_RESULT, call):
+        with job.attempt(codes.TRAIN_RESULT if is_training else codes.EVAL_RESULT, call):
             function = job.project.function_of(call)
             if function is None:
                 raise Unsure("This Result is built outside a step. Use self.log in the step")

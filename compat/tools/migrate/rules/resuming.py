@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.facts.hooks import in_family
 from compat.tools.migrate.facts.loaders import training_loader_counts_calls
 from compat.tools.migrate.facts.monitors import is_own_checkpoint
@@ -26,13 +26,13 @@ def rewrite(job: Job) -> None:
             is_certain = is_own or isinstance(project.constant(path), str)
             for change in _changes(job, trainer):
                 if is_certain:
-                    job.doubt(table.FIT_ARGUMENT, path, f"{change}. Check that this will do")
+                    job.doubt(codes.FIT_ARGUMENT, path, f"{change}. Check that this will do")
                 else:
                     job.note(f"{change}.")
             if _reloads_once_more(job, trainer):
                 change = "A resumed fit may now call `train_dataloader` once more"
                 if training_loader_counts_calls(project):
-                    job.doubt(table.FIT_ARGUMENT, path, f"{change}, and that counts its calls. Go by the epoch instead")
+                    job.doubt(codes.FIT_ARGUMENT, path, f"{change}, and that counts its calls. Go by the epoch instead")
                 else:
                     job.note(f"{change}, which matters only if that draws random numbers.")
 
@@ -45,7 +45,7 @@ def _reloads_once_more(job: Job, trainer: Trainer) -> bool:
 
 def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
     project = job.project
-    if job.release.wrapper_swallows_resume and may_enable_wrapper(project, job.release):
+    if job.release.lightning_optimizer_swallows_resume and may_enable_wrapper(project, job.release):
         yield "A resume left the optimizers' rates and momentum behind. Now they are restored"
     if job.release.schedulers_follow_epoch:
         return
@@ -54,5 +54,5 @@ def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
     if causes:
         yield f"A fit that resumes with `{causes[0]}` may start at another batch than it did"
     hooks = [hook for cls in trainer.modules for _, hook in in_family(cls, "optimizer_step")]
-    if job.release.wrapper_misses_resume and any("param_groups" in words_in(hook) for hook in hooks):
+    if job.release.lightning_optimizer_misses_resume and any("param_groups" in words_in(hook) for hook in hooks):
         yield "After a resume, the rates that `optimizer_step` set were lost. Now they take effect"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from compat.rules import Rule, table
+from compat.diagnostics import Rule, codes
 from compat.tools.classes import Class
 from compat.tools.migrate.epoch_end_lines import EpochEndLines
 from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, in_family, reached_from, step_end_names
@@ -32,7 +32,7 @@ from compat.tools.migrate.syntax import (
 )
 from compat.tools.outline import Function
 
-_RULES = (table.LOG_DICT, table.BAR_DICT, table.MONITOR_KEY)
+_RULES = (codes.LOG_DICT, codes.BAR_DICT, codes.MONITOR_KEY)
 _KEPT_AS = ("logged", "shown")  # the nested dicts, where training_epoch_end goes on reading them
 
 

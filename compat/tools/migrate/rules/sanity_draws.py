@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.facts.hooks import extend_hook, in_family, reached_from, trained_roots
 from compat.tools.migrate.facts.trainers import trainers_of
 from compat.tools.migrate.job import Job
@@ -41,7 +41,7 @@ def rewrite(job: Job) -> None:
         )
         is_checked = any(each.value("num_sanity_val_steps") for each in trainers_of(project, cls))
         if draws and is_checked and in_family(cls, "validation_step"):
-            with job.attempt(table.HOOK_SIGNATURE, cls.methods["training_step"]):
+            with job.attempt(codes.HOOK_SIGNATURE, cls.methods["training_step"]):
                 job.edit.module_name("torch", cls.node)
                 if job.release.sanity_random_state == "reseeded" and project.calls("seed_everything"):
                     job.edit.add_import("from lightning.fabric.utilities.seed import reset_seed", cls.node)

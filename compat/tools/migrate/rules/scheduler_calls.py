@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import add_hook, in_family, trained_roots
 from compat.tools.migrate.facts.optimizers import (
@@ -30,7 +30,7 @@ def rewrite(job: Job) -> None:
     for call in project.nodes(ast.Call):
         for keyword in call.keywords:
             if keyword.arg == "verbose" and project.dotted(call.func).startswith("torch.optim.lr_scheduler."):
-                with job.attempt(table.LIBRARY_NAME, keyword):
+                with job.attempt(codes.LIBRARY_NAME, keyword):
                     job.edit.arguments(call, {keyword: ()})
 
     unrelated = {
@@ -44,7 +44,7 @@ def rewrite(job: Job) -> None:
         kinds |= {"" for each in returned if each.schedulers is None}
         is_told = job.release.schedulers_get_epoch and kinds - {PLATEAU}
         if is_told or (kinds & unrelated and not in_family(cls, "lr_scheduler_step")):
-            with job.attempt(table.HOOK_SIGNATURE, cls.methods.get("configure_optimizers", cls.node)):
+            with job.attempt(codes.HOOK_SIGNATURE, cls.methods.get("configure_optimizers", cls.node)):
                 if PLATEAU in kinds or ("" in kinds and project.calls(PLATEAU)):
                     raise Unsure("Define lr_scheduler_step, and step each kind of scheduler as the release did")
                 add_hook(job, cls, _TOLD_THE_EPOCH if is_told else _OWN_CLASS, cls.methods.get("configure_optimizers"))
@@ -73,4 +73,4 @@ def _find_skipped_steps(job: Job, cls: Class) -> None:
         never_steps = _misses_its_turn(job, cls) and not (trainer.validates and (has_loader or is_given))
         if never_steps or (trainer.validates and any(map(trainer.sets, settings))):
             message = "An epoch that ended without validation did not step the schedulers. Now it does"
-            job.doubt(table.TRAINER_ARGUMENT, trainer.call, message)
+            job.doubt(codes.TRAINER_ARGUMENT, trainer.call, message)

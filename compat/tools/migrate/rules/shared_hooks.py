@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from contextlib import suppress
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import STAGES, epoch_end_names, in_family
 from compat.tools.migrate.facts.shapes import nested_keys, shape_of
@@ -27,7 +27,7 @@ def rewrite(job: Job) -> None:
         if hook.name.endswith("_step") and not _returns_logs(job, hook):
             continue
         rule = (
-            table.EPOCH_END if job.is_ignored(table.LOG_DICT, hook) and hook.name != "training_step" else table.LOG_DICT
+            codes.EPOCH_END if job.is_ignored(codes.LOG_DICT, hook) and hook.name != "training_step" else codes.LOG_DICT
         )
         with job.attempt(rule, hook):
             _split(job, cls, hook, uses, helper)

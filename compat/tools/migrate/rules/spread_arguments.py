@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.check import modern
 from compat.tools.classes import Class, Role, role_of
 from compat.tools.migrate.facts.shapes import written_entries
@@ -23,9 +23,9 @@ from compat.tools.migrate.syntax import (
 )
 
 _RULES = {
-    "Trainer": table.TRAINER_ARGUMENT,
-    "ModelCheckpoint": table.CHECKPOINT_ARGUMENT,
-    "EarlyStopping": table.CALLBACK_ARGUMENT,
+    "Trainer": codes.TRAINER_ARGUMENT,
+    "ModelCheckpoint": codes.CHECKPOINT_ARGUMENT,
+    "EarlyStopping": codes.CALLBACK_ARGUMENT,
 }
 _ADVICE = "What this dict holds cannot be told. Pass its entries by name, so that they can be rewritten"
 

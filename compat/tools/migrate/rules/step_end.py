@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import STAGES, in_family, sole, step_end_names
 from compat.tools.migrate.facts.metrics import log_calls
@@ -19,7 +19,7 @@ _MEAN = {"on_step": False, "on_epoch": True}
 def rewrite(job: Job) -> None:
     for stage in STAGES:
         for cls, hook in job.project.methods(*step_end_names(stage)):
-            with job.attempt(table.STEP_END, hook):
+            with job.attempt(codes.STEP_END, hook):
                 _call_from_step(job, cls, hook, stage)
 
 
@@ -52,7 +52,7 @@ def _call_from_step(job: Job, cls: Class, hook: Function, stage: str) -> None:
         else:
             held = unused_name("output", step)
             job.edit.instead(each, f"{held} = {output}", f"self.{name}({held})", f"return {held}")
-    per_step = job.release.hooks_that_log_steps if job.release.keeps_journal else None
+    per_step = job.release.hooks_that_log_steps if job.release.logs_by_hook else None
     if stage == "training" and per_step is not None and "training_step_end" not in per_step:
         _keep_means(job, hook)
 

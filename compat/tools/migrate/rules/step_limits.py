@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import trained_roots
 from compat.tools.migrate.facts.optimizers import has_several_optimizers, is_manual, optimizer_count
@@ -23,13 +23,13 @@ def rewrite(job: Job) -> None:
         modules = [] if trainer.only_tests else trained_roots(project, trainer.modules)
         factors = {_steps_in_a_batch(job, cls) for cls in modules}
         for name in filter(trainer.may_set, _LIMITS) if factors - {1} else ():
-            with job.attempt(table.STEP_COUNTER, trainer.call):
+            with job.attempt(codes.STEP_COUNTER, trainer.call):
                 _multiply(job, trainer, name, factors.copy().pop() if len(factors) == 1 else None)
     if any(_steps_in_a_batch(job, cls) != 1 for cls in trained_roots(project)):
         for call in project.lightning_calls("ModelCheckpoint"):
             if literal(values_by_name(call, ()).get("every_n_train_steps", ast.Constant(None))) is not None:
                 message = "`every_n_train_steps` counted batches, and now counts each optimizer's step. Multiply it"
-                job.doubt(table.STEP_COUNTER, call, message)
+                job.doubt(codes.STEP_COUNTER, call, message)
 
 
 def _steps_in_a_batch(job: Job, cls: Class) -> int | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.strategies import DDP_CLASSES
 from compat.tools.migrate.syntax import Argument, Unsure, spreads
@@ -12,7 +12,7 @@ _THE_TRAINERS = ("num_nodes", "sync_batchnorm")
 
 def rewrite(job: Job) -> None:
     for call in job.project.lightning_calls(*DDP_CLASSES):
-        with job.attempt(table.TRAINER_ARGUMENT, call):
+        with job.attempt(codes.TRAINER_ARGUMENT, call):
             if call.args or spreads(call):
                 raise Unsure("Pass these arguments by name. `find_unused_parameters` is no longer on by default")
             changes: dict[Argument, list[str]] = {each: [] for each in call.keywords if each.arg in _THE_TRAINERS}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import extend_hook, in_family, trained_roots
 from compat.tools.migrate.facts.trainers import trainer_calls
@@ -21,7 +21,7 @@ def rewrite(job: Job) -> None:
             f"on_{stage}_model_train(self)" for stage in ("validation", "test") if in_family(cls, f"{stage}_step")
         ]
         headers = [each for each in headers if not in_family(cls, each.partition("(")[0])]
-        with job.attempt(table.HOOK_SIGNATURE, step):
+        with job.attempt(codes.HOOK_SIGNATURE, step):
             for header in ["on_train_start(self)"] * job.release.starts_in_train_mode + headers:
                 extend_hook(job, cls, header, "self.train()  # also the layers that were in eval mode")
 

@@ -6,9 +6,7 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
-from compat.releases.hardware_habits import hardware_habits
-from compat.releases.monitor_habits import monitor_habits
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.check import modern
 from compat.tools.check.detectors.names import is_old_name
 from compat.tools.migrate.facts.flags import flag_behind
@@ -67,7 +65,7 @@ _TAKES_GRADIENTS = ("enable_grad", "set_grad_enabled", "requires_grad_", "grad")
 def rewrite(job: Job) -> None:
     for trainer in trainers_in(job.project):
         if not spreads(trainer.call):
-            with job.attempt(table.TRAINER_ARGUMENT, trainer.call):
+            with job.attempt(codes.TRAINER_ARGUMENT, trainer.call):
                 _Rewrite(job, trainer).go()
     if _is_configured(job):
         job.note(
@@ -111,7 +109,7 @@ class _Rewrite:
         try:
             new = successors()
         except Unsure as unsure:
-            rule = table.HIDDENS if "truncated_bptt_steps" in given else table.TRAINER_ARGUMENT
+            rule = codes.HIDDENS if "truncated_bptt_steps" in given else codes.TRAINER_ARGUMENT
             self._job.doubt(rule, next(iter(given.values()), self._trainer.call), str(unsure))
             new = None
         if new is None:
@@ -166,7 +164,7 @@ class _Rewrite:
                 if value:
                     job.note("`auto_select_gpus` is gone. To pass over busy GPUs, use find_usable_cuda_devices(n).")
                 return []
-            case "profiler" if not job.porting.takes_profiler_switch or _is_text_flag(job, node):
+            case "profiler" if not job.release.takes_profiler_switch or _is_text_flag(job, node):
                 return None
             case "profiler" if isinstance(value, bool):
                 return ['profiler="simple"'] * value
@@ -176,7 +174,7 @@ class _Rewrite:
                 return [
                     f'profiler="simple" if {switch} ' + ("else None" if is_switch else f"is True else {switch} or None")
                 ]
-            case "deterministic" if value and not hardware_habits(job.release).sets_deterministic_algorithms:
+            case "deterministic" if value and not job.release.sets_deterministic_algorithms:
                 # It only asked cuDNN, where True now refuses many operations
                 return ['deterministic="warn"' + f" if {job.edit.operand(node)} else False" * (value is UNKNOWN)]
             case "reload_dataloaders_every_epoch":
@@ -220,7 +218,7 @@ class _Rewrite:
         advice = "Convert old files with `lightning-compat upgrade-checkpoint`"
         project, trainer = self._job.project, self._trainer
         is_ahead = self._job.release.schedulers_follow_epoch
-        is_behind = monitor_habits(self._job.release).moment_is_chosen == "never" and bool(project.calls(PLATEAU))
+        is_behind = self._job.release.checkpoint_timing_is_chosen == "never" and bool(project.calls(PLATEAU))
         if is_ahead or is_behind:
             advice += f". New ones are a scheduler step {'ahead' if is_ahead else 'behind'}"
         if trainer.sets("resume_from_checkpoint") and (is_ahead or is_behind or not trainer.runs):
@@ -253,7 +251,7 @@ class _Rewrite:
         ]
         if trainer.given("max_epochs") is None and trainer.default("max_epochs") and not trainer.only_tests:
             added.append(f"max_epochs={trainer.default('max_epochs')}")
-        had_gradients = not self._job.porting.evaluates_in_inference_mode and trainer.given("inference_mode") is None
+        had_gradients = not self._job.release.evaluates_in_inference_mode and trainer.given("inference_mode") is None
         return added + ["inference_mode=False"] * (had_gradients and bool(project.calls(*_TAKES_GRADIENTS)))
 
 

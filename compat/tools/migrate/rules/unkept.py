@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 
-from compat.releases.monitor_habits import monitor_habits
 from compat.tools.migrate.facts.metrics import log_calls
 from compat.tools.migrate.job import Job
 
@@ -30,5 +29,5 @@ def rewrite(job: Job) -> None:
             "A value that is logged on step and on epoch loses the curve under its bare name, which mixed the two. "
             "Those ending in _step and _epoch stay; `verify --skip-metric` passes over the lost one."
         )
-    if monitor_habits(release).step_is_counted_late and project.lightning_calls("Trainer", "ModelCheckpoint"):
+    if release.step_is_counted_late and project.lightning_calls("Trainer", "ModelCheckpoint"):
         job.note("Checkpoint files may get other names, since `step` in a name now counts the step that was just made.")

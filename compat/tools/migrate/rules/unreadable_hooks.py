@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class, Role
 from compat.tools.index import Instance
 from compat.tools.migrate.job import Job
@@ -22,9 +22,9 @@ def rewrite(job: Job) -> None:
             last = bindings[-1]
             place = last if isinstance(last, ast.AST) else cls.node
             if len(bindings) > 1 or not isinstance(last, Function):
-                job.doubt(table.HOOK_SIGNATURE, place, f"`{name}` is defined twice, or by assignment. Keep one `def`")
+                job.doubt(codes.HOOK_SIGNATURE, place, f"`{name}` is defined twice, or by assignment. Keep one `def`")
             elif not last.decorator_list and [each.arg for each in parameters(last)[:1]] != ["self"]:
-                job.doubt(table.HOOK_SIGNATURE, place, f"Name the first parameter of `{name}` `self`")
+                job.doubt(codes.HOOK_SIGNATURE, place, f"Name the first parameter of `{name}` `self`")
 
 
 def _find_attached(job: Job) -> None:
@@ -42,5 +42,5 @@ def _find_attached(job: Job) -> None:
         cls = meaning.of if isinstance(meaning, Instance) and is_hook else meaning
         if isinstance(cls, Class) and cls.role in (Role.MODULE, Role.CALLBACK):
             job.doubt(
-                table.HOOK_SIGNATURE, owner, "A hook that is attached like this cannot be read. Define it in the class"
+                codes.HOOK_SIGNATURE, owner, "A hook that is attached like this cannot be read. Define it in the class"
             )

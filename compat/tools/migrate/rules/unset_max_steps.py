@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.migrate.facts.trainers import is_trainer
 from compat.tools.migrate.job import Job
 from compat.tools.migrate.syntax import is_nothing
@@ -15,7 +15,7 @@ _COMPARISONS = {ast.Is: "==", ast.Eq: "==", ast.IsNot: "!=", ast.NotEq: "!="}
 def rewrite(job: Job) -> None:
     for node in () if job.release.minus_one_is_no_limit else job.project.attributes("max_steps"):
         if isinstance(node.ctx, ast.Load) and is_trainer(job.project, node.value):
-            with job.attempt(table.TRAINER_ATTRIBUTE, node):
+            with job.attempt(codes.TRAINER_ATTRIBUTE, node):
                 _test_for_minus_one(job, node)
 
 

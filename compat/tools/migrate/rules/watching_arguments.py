@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from compat.rules import table
+from compat.diagnostics import codes
 from compat.tools.classes import Class
 from compat.tools.migrate.facts.hooks import add_hook, in_family, require_own_log, trained_roots
 from compat.tools.migrate.facts.trainers import trainers_in, trainers_of
@@ -18,12 +18,12 @@ _STOP = """def on_before_backward(self, loss):
 def rewrite(job: Job) -> None:
     trainers = [each for each in trainers_in(job.project) if not each.only_tests]
     roots = [cls for cls in trained_roots(job.project) if trainers_of(job.project, cls)]
-    for setting, hook in _HOOKS.items() if job.porting.watches_ahead_of_step and roots else ():
+    for setting, hook in _HOOKS.items() if job.release.watches_ahead_of_step and roots else ():
         # The hook serves every Trainer, so they have to agree.
         value, *others = {each.value(setting) if each.may_set(setting) else None for each in trainers}
         if others or not value or value is UNKNOWN or any(in_family(cls, hook) for cls in roots):
             continue
-        with job.attempt(table.TRAINER_ARGUMENT, trainers[0].call):
+        with job.attempt(codes.TRAINER_ARGUMENT, trainers[0].call):
             for cls in roots:
                 code = _STOP if setting == "terminate_on_nan" else _norms(job, cls, value)
                 add_hook(job, cls, code, cls.methods.get("configure_optimizers"))

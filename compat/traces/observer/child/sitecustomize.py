@@ -23,7 +23,7 @@ def _run_hidden_sitecustomize() -> None:
 def _watch() -> None:
     folder = os.environ.get("COMPAT_UNDO_FOLDER")
     if folder and sys.hexversion >= 0x03080000:
-        load = runpy.run_path(os.path.join(_HERE, os.pardir, "elsewhere.py"))["load"]
+        load = runpy.run_path(os.path.join(_HERE, os.pardir, "standalone.py"))["load"]
         load("sparing").watch(folder)
 
 

@@ -1,0 +1,197 @@
+"""Our own epoch, for which the stock Trainer fetches the batches and starts the validations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from compat.bridge.adapt.stages import Stages
+from compat.bridge.adapt.stock_state import StockOptimization
+from compat.diagnostics import definition_of, warn_difference
+from compat.loop import limits, validation_timing
+from compat.loop.batch import TrainingBatch
+from compat.loop.context import RunContext
+from compat.loop.epoch import Epoch, outputs_for
+from compat.loop.metrics import rows
+from compat.loop.optimization.optimizers import step_schedulers
+
+_VALIDATIONS = ("validate", "validate_mid_epoch")
+# The stock Trainer does these in its own time, or its callbacks do.
+_THE_STOCK_TRAINERS = (
+    *("flush_logs", "checkpoint", "checkpoint_epoch", "offer_checkpoint", "offer_early_stopping", "count_patience"),
+    "announce_validation_end",
+)
+
+
+def _difference_in_limits(run: RunContext) -> str:
+    trainer, release = run.trainer, run.release
+    if (
+        release.batches_over_limit
+        and isinstance(trainer.limit_train_batches, float)
+        and trainer.limit_train_batches < 1
+    ):
+        return "trained on one batch more than its share of the training data"
+    is_limited = isinstance(trainer.limit_val_batches, float) and 0 < trainer.limit_val_batches < 1
+    if release.evaluation_share_is_pooled and is_limited and len(trainer.num_val_batches) > 1:
+        return "took its share of all validation loaders together"
+    return ""
+
+
+class StockEpoch(Epoch):
+    def __init__(self, run: RunContext, adapter: Any) -> None:
+        super().__init__(run)
+        self._adapter, self._stock, self._state = adapter, adapter.trainer, adapter._state
+        self._batch_stages = self._epoch_stages = Stages((), self._perform)
+        self.is_open = False
+        self.is_cut = False  # A hook returned -1, and the release went straight to the end of the epoch.
+        self._cut_batches = 0  # Only the stock Trainer counts them.
+        self._is_uncounted = False  # The last batch is counted only when it is known whether another follows.
+        self._difference = _difference_in_limits(run)  # This is said once the batch is over.
+
+    @property
+    def batch(self) -> TrainingBatch:
+        return self._batch
+
+    def open(self) -> None:
+        run, state = self._run, self._state
+        self._start(self._stock.current_epoch + run.release.first_epoch)
+        self._outputs = outputs_for(run)
+        self._batch = TrainingBatch(run, self._outputs)
+        origin = definition_of(run.module.training_step)
+        self._batch.optimization = run.optimization = StockOptimization(run, origin, self._adapter)
+        if run.release.schedulers_step_in_batch:
+            self._batch.before_closing_hooks = self._step_schedulers_in_batch
+        self._validated = self._validated_earlier = self._is_complete = self._abandoned = False
+        self._epoch_stages = Stages(("end_batches", *run.release.after_epoch), self._perform)
+        self.is_open, self.is_cut = True, False
+        state.hand_over({})
+
+    def train_batch(self, batch: Any, batch_idx: int) -> None:
+        run, state, release, stock = self._run, self._state, self._run.release, self._stock
+        if self._is_uncounted and limits.stops_now(run) and run.new_hooks is None:
+            self._difference = "ended the epoch when a stop was asked for, even ahead of min_epochs or min_steps"
+        self._count(is_last=False)
+        self._say_difference()
+        state.global_step += release.step_counts == "fetches"
+        if release.module_counters_are_copies:
+            vars(run.module)["global_step"] = state.global_step
+        state.batch_idx = batch_idx
+        state.total_batch_idx = self._place = stock.fit_loop.total_batch_idx - self._cut_batches
+        self._is_complete = stock.is_last_batch or batch_idx + 1 >= stock.num_training_batches
+        self._validated, was_stopping = False, stock.should_stop
+        self._abandoned = not self._batch.run(batch, batch_idx)
+        if not was_stopping and release.drops_stop != "never":
+            limits.drop_stop(run)
+        self.has_trained = True
+        if self._abandoned:
+            stock.fit_loop.epoch_loop.batch_progress.is_last_batch = True
+        self.is_cut = self._abandoned and not release.validates_after_abandoned_epoch
+        self._is_uncounted = not self.is_cut
+        self._cut_batches += self.is_cut
+        self._batch_stages = Stages(() if self.is_cut else release.after_batch, self._perform)
+        self._batch_stages.until(*_VALIDATIONS)
+        self._show_count(state.global_step + self._steps_to_count() * (release.step_counts != "optimizer_steps"))
+        if not self._stock_validates():  # so that a checkpoint of this step holds the stepped schedulers
+            self.finish_batch()
+        state.hand_over(self._batch.row)
+
+    def before_validation(self) -> None:
+        """Where the release validated after the epoch's closing hooks, these run now."""
+        is_last = self._is_complete or self._stock.should_stop
+        if self.is_open and is_last and self._stock_validates() and self._validates_at_end():
+            self._count(is_last=True)
+            self._epoch_stages.until("validate_at_end")
+            self._state.hand_over({})
+
+    def begin_validation(self) -> Callable[[], None] | None:
+        """Returns what the validation does as it closes the epoch, if it does."""
+        self._validated = self._validated_earlier = True
+        is_closing = "validate_at_end" in self._epoch_stages and "end_batches" not in self._epoch_stages
+        return self._step_epoch_schedulers if is_closing else None
+
+    def finish_batch(self) -> None:
+        self._batch_stages.finish()
+
+    def close(self) -> None:
+        run, state, release = self._run, self._state, self._run.release
+        self._count(is_last=True)
+        self._epoch_stages.finish()
+        if not self._stock.should_stop:  # a stock callback's stop is the stock Trainer's to follow
+            self._say_difference()
+        state.hand_over({})
+        is_over = release.max_steps_skips_epoch_schedulers and state.global_step >= limits.most_steps(run)
+        if release.schedulers_follow_epoch and not (release.schedulers_step_first or is_over):
+            step_schedulers(run, "epoch", dict(self._stock.callback_metrics))
+        state.current_epoch += release.counts_finished_epochs
+        self._show_count(state.global_step)
+        self.is_open = False
+
+    def _say_difference(self) -> None:
+        if self._difference:
+            version = self._run.release.version
+            warn_difference(f"Release {version} {self._difference}. The stock Trainer keeps its own rule.")
+
+    def _count(self, *, is_last: bool) -> None:
+        self.finish_batch()
+        if self._is_uncounted and not (is_last and self._run.release.counts_last_step_late):
+            self._state.windows_done += self._steps_to_count()
+        self._is_uncounted = False
+
+    def _steps_to_count(self) -> int:
+        rule = self._run.release.step_counts
+        return self._is_uncounted and rule != "fetches" and (rule == "batches" or self._batch.closes_window)
+
+    def _show_count(self, count: int) -> None:
+        """The stock Trainer would count each optimizer and each split, and so reach max_steps too soon."""
+        steps = self._stock.fit_loop.epoch_loop.manual_optimization.optim_step_progress.total
+        steps.ready = steps.completed = count
+
+    def _stock_validates(self) -> bool:
+        loop = self._stock.fit_loop
+        return bool(loop.epoch_loop._should_check_val_fx(loop._data_fetcher))
+
+    def _validates_at_end(self) -> bool:
+        return "validate_at_end" in self._epoch_stages and validation_timing.is_due_at_end(self._run)
+
+    def _perform(self, stage: str) -> None:
+        if stage == "on_train_epoch_end":
+            self._run.announce(stage, self._outputs.for_listeners)
+        elif stage.startswith("on_"):
+            self._run.announce(stage)
+        elif stage not in _THE_STOCK_TRAINERS:
+            getattr(self, f"_{stage}")()
+
+    # The stages that differ from those of our own loop
+
+    def _reload(self, moment: str) -> bool:
+        """The loader is the stock Trainer's to ask for."""
+        return True
+
+    def _end_batches(self) -> None:
+        self._run.self_log.scope = "epoch"
+        if self._run.journal is not None:
+            self._run.journal.end_batches()
+
+    def _log_row(self) -> None:
+        if self._run.journal is not None:
+            rows.log_batch(self._run, self._batch, is_forced=False)
+        elif self._batch.row and self._stock._logger_connector.should_update_logs:
+            self._state.log_metrics(self._batch.row, {})
+
+    def _validate(self) -> None:
+        self._compare(validation_timing.is_due(self._run, self._abandoned))
+
+    def _validate_mid_epoch(self) -> None:
+        if not self._validates_at_end():
+            self._compare(validation_timing.is_due_mid_epoch(self._run))
+
+    def _validate_at_end(self) -> None:
+        if validation_timing.is_due_at_end(self._run) and not self._validated:
+            self._compare(True)
+            self._step_epoch_schedulers()
+
+    def _compare(self, is_due: bool) -> None:
+        run = self._run
+        is_due = is_due and not validation_timing.trains_only(run)
+        if (is_due and not run.hooks.is_ignored_as_inherited("validation_step")) != self._validated:
+            self._difference = "validated at other moments of a fit like this"

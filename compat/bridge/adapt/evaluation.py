@@ -1,0 +1,145 @@
+"""The stock Trainer's hooks for validation, test and prediction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+from lightning.pytorch.trainer.states import TrainerFn
+
+from compat.bridge.adapt.stages import Stages
+from compat.bridge.adapt.stand_in import StandIn
+from compat.bridge.new_parts.trainer_view import as_tensors
+from compat.loop.context import RunContext
+from compat.loop.evaluation import Evaluation
+from compat.loop.hooks.dispatch import drop_extra_args
+
+_COUNTS = {"validation": "num_val_batches", "test": "num_test_batches"}
+
+
+class StockEvaluation(Evaluation):
+    """Our own evaluation, for which the stock Trainer fetches the batches."""
+
+    def __init__(self, run: RunContext, mode: Any, is_sanity: bool, at_close: Callable[[], None] | None) -> None:
+        super().__init__(run, mode, [] if is_sanity else None, at_close=at_close)
+        self.stages = Stages(self._stages(), self._perform)
+        self.loader_idx: int | None = None
+        self.evaluate: Callable[..., Any] | None = None
+        self.page = ExitStack()
+        self.page.callback(setattr, run.self_log, "scope", run.self_log.scope)
+        run.self_log.scope = "epoch"
+        if run.journal is not None:
+            if is_sanity:
+                self.page.enter_context(run.journal.checking_sanity())
+            self.page.enter_context(run.journal.evaluating())
+
+    def _perform(self, stage: str) -> None:
+        if stage.startswith("on_"):
+            self._announce(stage)
+        elif stage not in ("loaders", "reload"):
+            getattr(self, f"_{stage}")()
+
+    def _batches(self) -> None:
+        """They have run by now."""
+        if self.evaluate is not None:
+            self.outputs.end_loader()
+        self._run.self_log.scope = "epoch"
+
+
+class EvaluationHooks(StandIn):
+    def _enter(self, mode: str) -> None:
+        stock, at_close = self.trainer, None
+        if stock.state.fn != TrainerFn.FITTING:
+            self._reach_loop()
+        elif not stock.sanity_checking:
+            at_close = self._epoch.begin_validation()
+        self._old._device, self._old._dtype = self._device, self._dtype
+        self._evaluation = StockEvaluation(self._run, mode, stock.sanity_checking, at_close)
+        self._evaluation.stages.through("eval_mode")
+
+    def _start(self) -> None:
+        self._evaluation.stages.through("on_{}_start")
+
+    def _start_epoch(self) -> None:
+        self._evaluation.stages.until("batches")
+        self._state.hand_over({})
+
+    def _step(self, mode: str, batch: Any, batch_idx: int, dataloader_idx: int) -> Any:
+        stock, evaluation = self.trainer, self._evaluation
+        if dataloader_idx != evaluation.loader_idx:
+            if evaluation.evaluate is not None:
+                evaluation.outputs.end_loader()
+            counts = stock.num_sanity_val_batches if stock.sanity_checking else getattr(stock, _COUNTS[mode])
+            evaluation.loader_idx = dataloader_idx
+            evaluation.evaluate = evaluation.step_on(dataloader_idx, len(counts) if isinstance(counts, list) else 1)
+        return evaluation.evaluate(batch, batch_idx)
+
+    def _end_epoch(self) -> None:
+        evaluation, state, stock = self._evaluation, self._state, self.trainer
+        state.holds_rows = stock.state.fn != TrainerFn.FITTING
+        evaluation.stages.through("epoch_end", "publish", "on_{}_epoch_end", "on_epoch_end", "close_epoch")
+        evaluation.stages.out_of_turn("log_journal")  # the stock Trainer's monitors are next
+        if state.holds_rows:  # `validate` and `test` return what is logged the stock way
+            returned = evaluation.outputs.returned
+            reported = {name: value for each in returned for name, value in as_tensors(each).items()}
+            self.log_dict({name: value for name, value in reported.items() if value.numel() == 1})
+        state.holds_rows = False
+        state.hand_over({})
+
+    def _end(self) -> None:
+        self._evaluation.stages.through("on_{}_end")
+        self._state.hand_over({})
+
+    def _return_to_training(self) -> None:
+        """The stock Trainer restores each layer's mode. The old ones called `train`, which unfroze batch norm too."""
+        self._evaluation.stages.finish()
+        if self.trainer.sanity_checking and self._release.sanity_fills_callback_metrics:
+            metrics = self._evaluation.outputs.last_callback_metrics()
+            self._state.board.callback = self._state.board.callback if metrics is None else dict(metrics)
+        self._evaluation.page.close()
+        if self._epoch is not None:
+            self._epoch.finish_batch()
+
+    def on_validation_model_zero_grad(self) -> None:
+        """The release's own stage does that, and also inside a window of accumulation."""
+
+    def on_validation_model_eval(self) -> None:
+        self._enter("validation")
+
+    def validation_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
+        return self._step("validation", batch, batch_idx, dataloader_idx)
+
+    def on_test_model_eval(self) -> None:
+        self._enter("test")
+
+    def test_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
+        return self._step("test", batch, batch_idx, dataloader_idx)
+
+    on_validation_start = on_test_start = _start
+    on_validation_epoch_start = on_test_epoch_start = _start_epoch
+    on_validation_epoch_end = on_test_epoch_end = _end_epoch
+    on_validation_end = on_test_end = _end
+    on_validation_model_train = on_test_model_train = _return_to_training
+
+    def on_predict_model_eval(self) -> None:
+        self._reach_loop()
+        (self._run.hooks.own("on_predict_model_eval") or self._old.eval)()
+
+    def on_predict_start(self) -> None:
+        self._announce("on_predict_start", "on_predict_epoch_start")
+
+    def predict_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
+        hooks = self._run.hooks
+        step = self._run.transfer.ahead_of(drop_extra_args(hooks.own("predict") or self._old.predict_step, 3))
+        hooks.on_predict_batch_start(batch, batch_idx, dataloader_idx)
+        output = step(batch, batch_idx, dataloader_idx)
+        hooks.on_predict_batch_end(output, batch, batch_idx, dataloader_idx)
+        return output
+
+    def on_predict_epoch_end(self) -> None:
+        kept = self.trainer.predict_loop.predictions
+        self._run.announce("on_predict_epoch_end", kept if len(self.trainer.num_predict_batches) > 1 else [kept])
+
+    def on_predict_end(self) -> None:
+        self._announce("on_predict_end")

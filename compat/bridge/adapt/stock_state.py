@@ -1,0 +1,213 @@
+"""The stock Trainer as our batch step, and an old module's `self.trainer`, expect to see it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+import torch
+from lightning.pytorch import Trainer
+from torch import Tensor
+
+from compat.bridge.new_parts.trainer_view import as_tensors
+from compat.bridge.optimizer import LightningOptimizer
+from compat.diagnostics import Place
+from compat.errors import MisconfigurationException
+from compat.loop import limits
+from compat.loop.context import RunContext
+from compat.loop.metrics.store import Board, as_scalars
+from compat.loop.optimization.automatic import Optimization
+from compat.loop.state import TrainerState
+from compat.releases import Release
+
+_RENAMED = {
+    "running_sanity_check": "sanity_checking",
+    "proc_rank": "global_rank",
+    "row_log_interval": "log_every_n_steps",
+}
+_LOOP_LIMITS = ("max_steps", "min_steps", "max_epochs", "min_epochs")
+_KEPT_HERE = ("optimizers",)
+_STOCK_SETTINGS = (
+    *("should_stop", "accumulate_grad_batches", "gradient_clip_val", "check_val_every_n_epoch", "log_every_n_steps"),
+    *("val_check_interval", "val_check_batch", "limit_train_batches", "limit_val_batches", "limit_test_batches"),
+)
+
+
+def require_automatic(is_automatic: bool) -> None:
+    if not is_automatic:
+        raise MisconfigurationException(
+            "This module optimizes manually, which compat.adapt does not serve. Train it with the old Trainer, "
+            "or derive it from lightning.pytorch.LightningModule."
+        )
+
+
+class StockState(TrainerState):
+    """What is not set here is read from the stock Trainer."""
+
+    automatic_optimization = True
+    track_grad_norm = -1
+    terminate_on_nan = print_nan_grads = use_dp = use_ddp2 = use_tpu = use_horovod = use_amp = False
+    _transferring_datamodule = None  # the stock Trainer calls its hooks
+
+    def __init__(self, stock: Trainer, release: Release, truncated_bptt_steps: int | None) -> None:
+        super().__init__()
+        for name in [
+            name for name in vars(self) if name not in _KEPT_HERE and hasattr(stock, _RENAMED.get(name, name))
+        ]:
+            del vars(self)[name]
+        self.stock, self._release, self.board = stock, release, Board(release)
+        self.truncated_bptt_steps = truncated_bptt_steps
+        self.callbacks: list[Any] = []  # the stock Trainer calls its own
+        self.global_step = self._windows_done = stock.global_step
+        self.use_ddp = stock.world_size > 1
+        self.holds_rows = False
+        self.stock_optimizers: list[Any] = []  # as they were when last read
+        self.stock_schedulers: list[Any] = []
+        self._wrappers: dict[int, LightningOptimizer] = {}
+        self._active_run: RunContext | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "stock":
+            raise AttributeError(name)
+        value = getattr(self.stock, _RENAMED.get(name, name))
+        return None if name in _LOOP_LIMITS and value == -1 and not self._release.minus_one_is_no_limit else value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "windows_done" or "stock" not in vars(self):
+            super().__setattr__(name, value)
+        elif name == "automatic_optimization":
+            require_automatic(value)
+        elif name in _LOOP_LIMITS:
+            loop = self.stock.fit_loop
+            setattr(loop.epoch_loop if name.endswith("steps") else loop, name, value)
+        elif name not in vars(self) and _RENAMED.get(name, name) in _STOCK_SETTINGS:
+            setattr(self.stock, _RENAMED.get(name, name), value)
+            if name == "should_stop" and self._release.drops_stop == "always" and self._active_run is not None:
+                limits.drop_stop(self._active_run)
+        else:
+            vars(self)[name] = value
+
+    def lend_loaders(self, module: Any) -> ExitStack:
+        """Note the data that the stock Trainer was given. Closing the result gives `module` its own methods back."""
+        stock, lent = self.stock, ExitStack()
+        loops: dict[str, Any] = {
+            "train": stock.fit_loop,
+            "val": stock.fit_loop.epoch_loop.val_loop,
+            "test": stock.test_loop,
+        }
+        for split, loop in loops.items():
+            source, name = loop._data_source, f"{split}_dataloader"
+            if source.is_defined() and source.instance is not stock.lightning_module:
+                self._loader_sources[split] = source.dataloader
+                if self._release.given_loaders_replace_methods != "never":
+                    lent.callback(vars(module).update, {name: vars(module)[name]} if name in vars(module) else {})
+                    lent.callback(vars(module).pop, name, None)
+                    vars(module)[name] = source.dataloader
+        return lent
+
+    def _set_accumulation(self) -> None:
+        vars(self).pop("accumulate_grad_batches", None)
+        if self.stock.current_epoch < self._release.accumulation_delay:
+            vars(self)["accumulate_grad_batches"] = 1
+
+    def _flush_loggers(self) -> None:
+        """Each row is saved as it is logged."""
+
+    def _offer_checkpoint(self) -> None:
+        """The stock Trainer's callbacks choose their own moments."""
+
+    def _ask_early_stopping(self) -> bool:
+        return False
+
+    def _agree_to_stop(self, wants_to: bool) -> bool:
+        return wants_to
+
+    @property
+    def progress_bar_dict(self) -> dict[str, Any]:
+        return {**self._own_bar_entries(), **self.board.bar_metrics()}
+
+    def _wrapped(self, optimizer: Any) -> Any:
+        """Its step goes through our loop, which clips and zeroes as the release did, and then the stock Trainer."""
+        if id(optimizer) not in self._wrappers:
+            wrapper = self._wrappers[id(optimizer)] = LightningOptimizer(optimizer.optimizer)
+            wrapper._trainer, wrapper._optimizer = self, optimizer
+        return self._wrappers[id(optimizer)]
+
+    @property
+    def batch_nb(self) -> int:
+        return self.batch_idx
+
+    @property
+    def total_batch_nb(self) -> int:
+        return self.total_batch_idx
+
+    @property
+    def running_loss(self) -> Any:
+        return self.board.running_loss
+
+    def _own_bar_entries(self) -> dict[str, Any]:
+        mean = self.board.running_loss.mean()
+        return {} if mean is None else {"loss": f"{float(mean):.3f}"}
+
+    def log_metrics(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
+        row = as_scalars({**metrics, **grad_norm_dic})
+        if step is None and self._release.step_entry_sets_x and "step" in row:
+            step = row.pop("step")
+        elif step is None:
+            self.stock.callback_metrics.update(as_tensors(metrics))  # in Lightning 2, callbacks see all that is logged
+            if self.holds_rows or not row:
+                return
+            step, row["epoch"] = self.windows_done, self.stock.current_epoch
+        self.stock.logged_metrics.update(as_tensors(row))
+        for logger in self.stock.loggers:
+            logger.log_metrics(row, step)
+            logger.save()
+
+    def hand_over(self, logged: dict[str, Any]) -> None:
+        """Let the stock Trainer's callbacks and bar see the metrics, those in `logged` included."""
+        self.stock.callback_metrics.update(as_tensors(self.board.current() | logged))
+        if self.stock.progress_bar_callback is not None:
+            self.stock.progress_bar_metrics.update(self.board.bar_metrics())
+
+
+class StockRuntime:
+    """The stock Trainer has already placed the batch, and its strategy exchanges the gradients."""
+
+    replicas = 1
+    scaler = None
+    accumulating = False
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+
+    def bind_step(self, module: Any, name: str, step: Callable[..., Any]) -> Callable[..., Any]:
+        return step
+
+    def average_gradients(self, optimizer: Any) -> None:
+        pass
+
+
+class StockOptimization(Optimization):
+    """The backward pass goes through the stock Trainer, for its precision plugin, its strategy and its callbacks."""
+
+    def __init__(self, run: RunContext, origin: Place | None, adapter: Any) -> None:
+        super().__init__(run, origin)
+        self._adapter = adapter
+        self._turn: tuple[Any, int | None] = (None, 0)
+        self._is_scaled = getattr(adapter.trainer.precision_plugin, "scaler", None) is not None
+
+    def backward(self, loss: Tensor, optimizer: Any, opt_idx: int | None, instead: Any = None) -> None:
+        self._turn = optimizer, opt_idx
+        self._adapter.manual_backward(loss)
+
+    def old_backward(self, loss: Tensor) -> None:
+        super().backward(loss, *self._turn)
+
+    def measure_and_clip(self, optimizer: Any) -> None:
+        if not self._is_scaled:
+            super().measure_and_clip(optimizer)
+
+    def clip_once_unscaled(self, optimizer: Any) -> None:
+        if self._is_scaled:
+            super().measure_and_clip(optimizer)

@@ -1,0 +1,1 @@
+"""Lightning 2's modules and callbacks under the old Trainer."""

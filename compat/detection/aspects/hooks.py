@@ -1,0 +1,209 @@
+"""The aspects of the project's own hooks: whether and when they are called, and what they find."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compat.detection.aspects.aspect import Aspect, always
+from compat.detection.aspects.facts import Facts, Names
+from compat.detection.aspects.monitors import OUTPUTS, follows_scores
+from compat.detection.aspects.optimization import TIMING, step_count
+from compat.detection.aspects.relevance import values
+from compat.releases import Release
+
+_ORDER = """
+    module_hooks callback_hooks fit_stages evaluation_stages sanity_stages train_batch_end_comes_first
+    sanity_check_tells_module_first transfer_hooks ignores_inherited_validation"""
+_SANITY = "sanity_is_bounded_by_limit_value sanity_is_bounded_by_loader"
+_FIRST_REQUESTS = "loader_requests opening_requests data_loader_decorator"
+_LATER_REQUESTS = """
+    reloads_training reloads_evaluation reloads_in loads_training_up_front loads_validation_up_front
+    sanity_loads_after_its_hook zero_limit_skips_request"""
+_COUNTERS = """
+    step_counts counts_last_step_late training_epoch_end_adds_step module_counters_are_copies checks_limits_first
+    counts_stopping_batch counts_abandoned_batch"""
+_HOOKS_OF_STAGES = {
+    "announced_sanity_check": "on_sanity_check_start",
+    "repeat_batch_end": "on_batch_end",
+    "announce_validation_end": "on_validation_end",
+    "optimizers": "configure_optimizers",
+}
+_EPOCHS_END = "on_epoch_end on_train_epoch_end training_epoch_end on_validation_end on_validation_epoch_end"
+_AROUND_SANITY = "on_sanity_check_start on_sanity_check_end"
+_TOUCHES_RATES = "param_groups lr_schedulers lr_scheduler_configs get_last_lr"
+
+
+def sanity_batches(h: Release, f: Facts) -> object:
+    if not f.checks_sanity:
+        return None
+    is_left = f.arguments.isdisjoint({"num_sanity_val_steps", "nb_sanity_val_steps"})
+    defaults = h.signatures["Trainer"].defaults
+    bounds = h.sanity_is_bounded_by_limit_value, f.validation.is_limited and h.sanity_is_bounded_by_loader
+    return is_left and defaults["num_sanity_val_steps"], bounds
+
+
+def calls(h: Release, f: Facts, hooks: Names) -> object:
+    """Which of `hooks` the release calls, and in what order among themselves and around the validations."""
+    called = {hook for hook in hooks if _is_called(h, hook)}
+    names = {hook.removeprefix("Callback.") for hook in called}
+    order = [event for event in _events(h, f) if event in names or event.isupper()]
+    ends_epochs = not names.isdisjoint(_EPOCHS_END.split())
+    return (
+        called,
+        order if any(event in names for event in order) else None,
+        "on_sanity_check_start" in names and h.sanity_check_tells_module_first,
+        any(name.endswith("batch_transfer") for name in names) and h.transfer_hooks,
+        ends_epochs and not f.has_regular_epochs and values(h, f, TIMING),
+    )
+
+
+def _is_called(h: Release, hook: str) -> bool:
+    name = hook.removeprefix("Callback.")
+    return name in (h.module_hooks if name == hook else h.callback_hooks)
+
+
+def _events(h: Release, f: Facts) -> Iterator[str]:
+    """A fit of one batch. The loop's own work is in capitals."""
+    for stage in h.fit_stages:
+        if stage == "train":
+            yield from ["on_train_start"] * h.checks_limits_first
+            yield from _epoch(h, f)
+        elif stage.endswith("sanity_check"):
+            yield from [_HOOKS_OF_STAGES.get(stage, stage), *_evaluation(h.sanity_stages)] * f.checks_sanity
+        elif stage not in ("on_fit_end", "teardown"):
+            yield _HOOKS_OF_STAGES.get(stage, stage)
+
+
+def _epoch(h: Release, f: Facts) -> Iterator[str]:
+    schedules = ["SCHEDULERS"] * (bool(f.schedulers) and f.code.uses(_TOUCHES_RATES))
+    yield from ("on_epoch_start", "on_train_epoch_start", "on_batch_start", "on_train_batch_start", "STEP")
+    yield from schedules * h.schedulers_step_in_batch
+    yield from ("on_train_batch_end", "on_batch_end")[:: 1 if h.train_batch_end_comes_first else -1]
+    for stage in (*h.after_batch, *h.after_epoch):
+        if stage in ("validate", "validate_at_end"):
+            yield from _evaluation(h.evaluation_stages) * f.validates
+        elif stage.endswith("schedulers"):
+            yield from schedules
+        else:
+            yield "training_epoch_end" if stage == "epoch_end" else _HOOKS_OF_STAGES.get(stage, stage)
+
+
+def _evaluation(stages: tuple[str, ...]) -> list[str]:
+    named = {"batches": "VALIDATION", "epoch_end": "validation_epoch_end"}
+    return [named.get(stage, stage.format("validation")) for stage in stages]
+
+
+def _heeded_hooks(f: Facts) -> Names:
+    """Those that act, and those that may hand a monitor its score."""
+    scoring = {hook for hook in f.code.hooks if hook.startswith(("validation_", "training_"))} | f.code.logging_hooks
+    return f.code.acting_hooks | (scoring - {"training_epoch_end"} if follows_scores(f) else set())
+
+
+def _acts_in_validation(f: Facts) -> bool:
+    is_stateful = any("validation" in hook or "sanity" in hook for hook in f.code.acting_hooks)
+    return f.validates and (is_stateful or (f.has_metric_objects and follows_scores(f)))
+
+
+def _empty_sanity_check(h: Release, f: Facts) -> object:
+    has_step = f.code.defines("validation_step") or (h.double_precision_adds_steps and not f.is_full_precision)
+    return has_step and h.sanity_runs_without_loader and h.sanity_random_state
+
+
+def requests(h: Release, f: Facts) -> object:
+    """How often, and in what order, the loaders are asked for."""
+    is_plain = not f.reloads and (f.checks_sanity or not f.validates) and not f.validates_oddly
+    is_plain = is_plain and not f.validation.is_empty
+    once = not f.validates and h.loader_requests in ("each_use", "when_missing")
+    return once or values(h, f, _FIRST_REQUESTS), is_plain or values(h, f, _LATER_REQUESTS)
+
+
+ASPECTS = (
+    Aspect(
+        "whether and when the project's hooks are called",
+        always,
+        _ORDER,
+        lambda h, f: calls(h, f, _heeded_hooks(f)),
+    ),
+    Aspect(
+        "whether a checkpoint is saved before or after the project's hooks",
+        lambda f: f.savers and f.code.acts_in("on_epoch_end on_train_epoch_end training_epoch_end on_validation_end"),
+        "checkpoints_go_last checkpoint_timing_is_chosen monitor_calls",
+        lambda h, f: (h.checkpoints_go_last, h.checkpoint_timing_is_chosen == "never", h.monitor_calls),
+    ),
+    Aspect(
+        "what the training steps' outputs hold when a hook gets them",
+        lambda f: "outputs" in f.code.hook_words,
+        OUTPUTS,
+    ),
+    Aspect(
+        "how many batches the sanity check shows to the project's hooks", _acts_in_validation, _SANITY, sanity_batches
+    ),
+    Aspect(
+        "whether a sanity check runs without validation data",
+        lambda f: not f.validates and (f.draws or f.starts_in_eval_mode or f.code.acts_in(_AROUND_SANITY)),
+        "sanity_runs_without_loader double_precision_adds_steps",
+        _empty_sanity_check,
+    ),
+    Aspect(
+        "whether a sanity check of no steps starts the loaders",
+        lambda f: f.validates and not f.checks_sanity,
+        "sanity_runs_without_steps",
+    ),
+    Aspect(
+        "how often validation, whose code keeps state, runs",
+        lambda f: _acts_in_validation(f) and (f.validation.is_limited or not f.has_regular_epochs),
+        f"evaluation_share_is_pooled evaluation_takes_share {TIMING}",
+    ),
+    Aspect(
+        "the value of `global_step`, which the code reads",
+        lambda f: "global_step" in f.code.step_words,
+        "step_counts",
+        step_count,
+    ),
+    Aspect(
+        "the value of `global_step`, which the code reads",
+        lambda f: "global_step" in f.code.hook_words or f.code.uses("total_batch_idx total_batch_nb"),
+        _COUNTERS,
+    ),
+    Aspect(
+        "the value of `current_epoch`, which the code reads",
+        lambda f: f.code.uses("current_epoch") or f.code.defines("optimizer_step") or f.validates_oddly,
+        "first_epoch counts_finished_epochs",
+        lambda h, f: (h.first_epoch, f.code.acts_in("on_train_end on_fit_end") and h.counts_finished_epochs),
+    ),
+    Aspect(
+        "the length of the fit, which the code asks the Trainer for",
+        lambda f: f.code.uses("trainer"),
+        "estimates_one_epoch",
+        lambda h, f: (
+            f.code.uses("estimated_stepping_batches") and "max_epochs" not in f.arguments and h.estimates_one_epoch,
+            [
+                (h.epoch_limits_yield_to_steps, h.minus_one_is_no_limit)
+                for limit in ("max_epochs", "max_steps")
+                if f.code.uses(limit) and limit not in f.arguments
+            ],
+            f.code.uses("accumulate_grad_batches") and h.lists_accumulation_scheduler,
+        ),
+    ),
+    Aspect(
+        "which loader the code gets when it asks for one itself",
+        lambda f: f.code.uses("train_dataloader val_dataloader reset_train_dataloader reset_val_dataloader"),
+        "given_loaders_replace_methods keeps_early_training_loader epoch_takes_loader_first data_loader_decorator",
+    ),
+    Aspect(
+        "when, and how often, the loaders are asked for",
+        lambda f: f.code.builds_data_on_request or (f.reloads and f.code.acting_hooks),
+        f"{_FIRST_REQUESTS} {_LATER_REQUESTS}",
+        lambda h, f: (f.reloads or f.draws or f.code.acts_in("train_dataloader val_dataloader")) and requests(h, f),
+    ),
+    Aspect(
+        "how often the data module is prepared and set up",
+        lambda f: f.has_data_module and (f.code.mentions("setup prepare_data") or f.code.defines("prepare_data")),
+        "datamodule_hooks_run_once prepared_data_module_skips_module",
+    ),
+    Aspect(
+        "which arguments `save_hyperparameters` takes",
+        lambda f: f.code.nests_constructors,
+        "hparams_saved_from",
+    ),
+)

@@ -1,0 +1,94 @@
+"""The torch that a project was written for, and the versions of its other libraries."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from packaging.version import Version
+
+from compat.detection.installed import project_of
+from compat.detection.libraries import Entry, entries_elsewhere, entries_on_the_way_up
+from compat.detection.libraries.lists import list_entries
+from compat.detection.libraries.versions import deciding_entries, pin_of
+from compat.detection.reading import Reader
+from compat.releases import Release
+from compat.releases.libraries.torch import torch_behaviour
+from compat.releases.versions import Span
+
+_Series = tuple[int, int]
+
+# A later torch is one that this package runs on, so its pin is meant for today and tells nothing of the past.
+_IMITATED: tuple[_Series, ...] = (*((1, minor) for minor in range(2, 14)), *((2, minor) for minor in range(10)))
+_OLDEST_REQUIRED = {
+    "1.9.0": (1, 10),
+    "1.7.0": (1, 9),
+    "1.6.0": (1, 8),
+    "1.4.0": (1, 6),
+    "1.2.0": (1, 4),
+    "0.8.0": (1, 3),
+}
+_TORCHVISIONS = dict(zip(_IMITATED, (4, 4, *range(5, 25)), strict=True))  # the minor number of each one's own
+
+
+@dataclass(frozen=True)
+class OtherPins:
+    """`torch` is None where the project does not say. `source` completes "torch 1.7.1 (...)"."""
+
+    torch: str | None = None
+    source: str = ""
+    notes: tuple[str, ...] = ()
+    libraries: dict[str, str] = field(default_factory=dict)
+
+
+def other_pins(
+    release: Release, start: Path, *, release_is_guess: bool = False, freeze: Path | None = None
+) -> OtherPins:
+    """The pins that bear on the script, or the folder, `start`. `freeze` lists the packages of an earlier run."""
+    reader = Reader()
+    project = project_of(start, reader)
+    listed = entries_on_the_way_up(project, reader)
+    if not any(entry.specifier for entry in listed):
+        listed = [
+            each for each in entries_elsewhere(project, reader) if not project.is_for_other_code(each.path.parent)
+        ]
+    if freeze is not None:
+        listed += [entry for entry in list_entries(freeze, reader) if entry.name == "torch"]
+    entries = deciding_entries(listed)
+    libraries = {name: str(pin) for name, entry in entries.items() if (pin := pin_of(entry))}
+    entry = entries.get("torch")
+    if (entry is None or pin_of(entry) is None) and "torchvision" in libraries:
+        entry = entries["torchvision"]
+    series = None if entry is None else _series_of(entry, torch_behaviour(release).series)
+    if entry is None or series is None:
+        return OtherPins(libraries=libraries)
+
+    asked = f"{entry.place} asks for {entry.name}{entry.specifier}"
+    oldest = next((oldest for since, oldest in _OLDEST_REQUIRED.items() if release in Span(since)), (0, 0))
+    if series < oldest and not release_is_guess:
+        note = f"{asked}, but Lightning {release.version} needed torch {_written(oldest)} or later, so that is imitated"
+        return OtherPins(_written(oldest), "the oldest that this Lightning ran on", (note,), libraries)
+    if series < _IMITATED[0]:
+        note = f"{asked}, whose numbers may differ from those of torch {_written(_IMITATED[0])}, the oldest imitated"
+        return OtherPins(_written(_IMITATED[0]), "the oldest that is imitated", (note,), libraries)
+    if entry.name == "torchvision":
+        return OtherPins(_written(series), f"the one for torchvision in {entry.place}", (), libraries)
+    return OtherPins(str(entry.exact or _written(series)), entry.place, (), libraries)
+
+
+def _series_of(entry: Entry, usual: _Series) -> _Series | None:
+    """A range means the usual torch if it allows that one, and else the nearest that it allows."""
+    pin = pin_of(entry)
+    if pin and entry.name == "torchvision":
+        if pin < Version("0.4.1"):
+            return (1, 2) if pin.minor == 4 else (1, 1)
+        return next((series for series in reversed(_IMITATED) if (0, _TORCHVISIONS[series]) == pin.release[:2]), None)
+    if pin:
+        return (pin.major, pin.minor) if (pin.major, pin.minor) <= _IMITATED[-1] else None
+    allowed = [each for each in _IMITATED if any(f"{_written(each)}.{patch}" in entry.specifier for patch in range(3))]
+    nearest = min(allowed, key=lambda series: abs(_IMITATED.index(series) - _IMITATED.index(usual)), default=usual)
+    return None if nearest == usual else nearest
+
+
+def _written(series: _Series) -> str:
+    return "{}.{}".format(*series)

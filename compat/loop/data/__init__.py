@@ -1,0 +1,1 @@
+"""Loaders and their batches."""

@@ -1,0 +1,124 @@
+"""The epochs of a fit."""
+
+from __future__ import annotations
+
+from compat.diagnostics import add_to_summary, warn_difference, warn_user
+from compat.loop import limits, stop_iteration
+from compat.loop.context import RunContext
+from compat.loop.data import loading
+from compat.loop.epoch import Epoch
+from compat.loop.optimization.optimizers import step_schedulers
+
+
+class Training:
+    def __init__(self, run: RunContext) -> None:
+        self._run = run
+        self._epoch = Epoch(run)
+        self._was_stopped_early = False  # ahead of the minimums
+
+    def go(self) -> None:
+        run, trainer, release = self._run, self._run.trainer, self._run.release
+        has_nothing_to_train = limits.has_nothing_to_train(run)
+        if release.checks_limits_first and has_nothing_to_train:
+            return
+        try:
+            if release.checks_limits_first:
+                trainer.should_stop = trainer.should_stop and release.stop_waits_for_minimum
+                run.announce("on_train_start")
+            if not has_nothing_to_train:
+                self._train_epochs()
+        except KeyboardInterrupt:
+            if not release.survives_keyboard_interrupt or release.interrupt_skips == "call":
+                raise
+            note_interrupt(run)
+        if release.interrupt_skips == "epochs" or not trainer.interrupted:
+            self._finish()
+
+    def _train_epochs(self) -> None:
+        run, trainer, release = self._run, self._run.trainer, self._run.release
+        finished, most = trainer.current_epoch, limits.most_epochs(run)
+        while finished < (limits.most_epochs(run) if release.checks_limits_first else most):
+            if self._was_stopped_early and release.early_stop_cuts_epochs:
+                warn_difference(
+                    f"A stop was asked for ahead of min_epochs or min_steps. Release {release.version} then cut each "
+                    "later epoch to one batch, and stopped at the minimum. Here that request is forgotten."
+                )
+            try:
+                self._epoch.train(finished + release.first_epoch)
+            except StopIteration as error:
+                stop_iteration.survive(error, release, "the fit")
+                if not release.counts_finished_epochs:  # It counted back from the epoch that it took for the next.
+                    trainer.current_epoch = max(finished - 1, 0)
+                break
+            finished += 1
+            if release.counts_finished_epochs:
+                trainer.current_epoch = finished
+            if self._ends_after(finished):
+                break
+
+    def _ends_after(self, epochs: int) -> bool:
+        """Step the epoch's schedulers, and say whether the fit is over after so many `epochs`."""
+        run, trainer, release = self._run, self._run.trainer, self._run.release
+        most_steps = limits.most_steps(run)
+        is_reached = (
+            trainer.global_step == most_steps if release.max_steps_must_be_hit else trainer.global_step >= most_steps
+        )
+        if release.max_steps_skips_epoch_schedulers and most_steps and is_reached:
+            return True
+        if release.schedulers_follow_epoch and not release.schedulers_step_first:
+            step_schedulers(run, "epoch", {})
+        if most_steps and trainer.global_step == most_steps:
+            return True
+        if most_steps and trainer.global_step > most_steps:
+            warn_user(
+                f"This fit is past max_steps. Release {release.version} then trains on to max_epochs, as does this run."
+            )
+
+        if release.drops_stop == "always":
+            limits.drop_stop(run)
+        if not limits.may_stop(run, epochs):
+            self._was_stopped_early = trainer.should_stop
+            trainer.should_stop = trainer.should_stop and release.stop_waits_for_minimum
+            return False
+        has_validated = run.validates and loading.is_validation_epoch(run)
+        asks = has_validated or not release.early_stop_needs_validation
+        trainer.should_stop = trainer._agree_to_stop((asks and trainer._ask_early_stopping()) or trainer.should_stop)
+        return trainer.should_stop
+
+    def _finish(self) -> None:
+        run, trainer, release = self._run, self._run.trainer, self._run.release
+        rule = release.checkpoints_when_training_ends
+        is_due = rule == "always" or (rule == "without_validation" and not run.has_validation_step)
+        # A later fit that has no file at all still gets one, or its weights would be lost. [checkpoint_second_fit]
+        if is_due and trainer._has_ended_a_fit and trainer._has_checkpoint():
+            add_to_summary(
+                "quirk", "Only a Trainer's first fit, which may be its tuner's, offered a checkpoint as it ended."
+            )
+        elif is_due and (self._epoch.has_trained or (release.checkpoints_untrained_fit and not trainer.interrupted)):
+            lead = int(release.counts_last_step_late)  # so that the callback knows a step that it has saved already
+            trainer.global_step -= lead
+            try:
+                trainer._offer_checkpoint()
+            finally:
+                trainer.global_step += lead
+            if trainer._has_ended_a_fit and trainer._has_checkpoint():
+                self._warn_of_second_end("saved no closing checkpoint")
+        if trainer._has_ended_a_fit and run.hooks.on_train_end.has_users_listener:
+            self._warn_of_second_end("did not call on_train_end")
+        trainer._has_ended_a_fit = True
+        run.announce("on_train_end")
+
+    def _warn_of_second_end(self, omission: str) -> None:
+        if self._run.release.only_first_fit_ends:
+            warn_difference(
+                f"After a Trainer's first fit, which may be its tuner's, release {self._run.release.version} "
+                f"{omission}. Here each fit ends alike, so that nothing it would save is lost."
+            )
+
+
+def note_interrupt(run: RunContext) -> None:
+    warn_user("Interrupted. The Trainer stops here, and the script goes on.")
+    run.trainer.interrupted = True
+    run.self_log.scope = "epoch"
+    run.self_log.take()
+    run.announce("on_keyboard_interrupt")

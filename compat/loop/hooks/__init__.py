@@ -1,0 +1,1 @@
+"""Calling the hooks of a module and its callbacks."""

@@ -1,0 +1,50 @@
+"""Finding the methods that look like hooks, but that neither the release nor the user's own code calls."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Iterator
+from traceback import walk_stack
+from typing import Any
+
+from compat.diagnostics import Place, add_to_summary, is_users_frame, warn_user
+from compat.loop.context import RunContext
+from compat.loop.hooks.users_code import function_of, names_in, users_methods
+from compat.releases.hook_likeness import CALLED_BY_NAME, looks_like_hook
+
+
+def report_uncalled_hooks(run: RunContext) -> None:
+    for text, place in _uncalled_hooks(run):
+        warn_user(f"Nothing called {text}.", place=place)
+        add_to_summary("uncalled", text)
+
+
+def _uncalled_hooks(run: RunContext) -> Iterator[tuple[str, Place]]:
+    """Each such method with the reason, and where it is defined."""
+    release, module = run.release, run.module
+    shadowed = {f"{mode}_epoch_end" for mode in ("validation", "test") if run.hooks.own(f"{mode}_end")}
+    owners = [(module, {*release.module_hooks, *CALLED_BY_NAME} - shadowed)]
+    owners += [(callback, {*release.callback_hooks}) for callback in run.trainer.callbacks]
+    mentioned = _names_in_users_code([owner for owner, _ in owners])
+    for owner, called in owners:
+        methods, called = dict(users_methods(owner)), called | (run.new_hooks or {}).get(id(owner), set())
+        reached = [function_of(owner, name) for name in methods if name in called]  # perhaps under another name
+        for name, place in methods.items():
+            function = function_of(owner, name)
+            is_like_a_hook = looks_like_hook(name, inspect.signature(function).parameters)
+            if is_like_a_hook and name not in mentioned and function not in reached:
+                is_shadowed = owner is module and name in shadowed and name in release.module_hooks
+                reason = f"calls {name.replace('_epoch', '')} instead" if is_shadowed else "has no such hook"
+                yield f"{type(owner).__name__}.{name}: Lightning {release.version} {reason}", place
+
+
+def _names_in_users_code(owners: list[Any]) -> set[str]:
+    """What the owners' methods mention, beside their own names, and the function that called `fit`."""
+    names: set[str] = set()
+    for owner in owners:
+        for name, _ in users_methods(owner):
+            names |= names_in(function_of(owner, name).__code__) - {name}
+    caller = next((frame for frame, _ in walk_stack(sys._getframe()) if is_users_frame(frame)), None)
+    # Not its inner code, which holds the bodies of the classes, and so the name of each of their methods.
+    return names if caller is None else names.union(caller.f_code.co_names)

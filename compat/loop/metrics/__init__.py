@@ -1,0 +1,1 @@
+"""From `self.log` to the callbacks, the bar and the logger."""

@@ -1,0 +1,66 @@
+"""Epoch values as the releases up to 1.3 formed them: from references to what was logged, read as the epoch ended.
+
+A parameter or a buffer that is itself logged therefore counts with its last value for each batch.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from torch import Tensor
+
+from compat.core.collection import ResultCollection
+from compat.core.entry import Entry, Options
+from compat.core.reducers import Reducer
+from compat.diagnostics import add_to_summary
+from compat.releases import Release
+
+
+@dataclass(eq=False)
+class LateReducer(Reducer):
+    """Reads a tensor only once another one has taken its place, so it holds one at a time."""
+
+    in_float32 = True
+    held: Tensor | None = None
+    held_weights: list[float] = field(default_factory=list)
+
+    def update(self, value: Any, weight: float) -> None:
+        held, is_tensor = self.held, isinstance(value, Tensor)
+        if held is not None and not (is_tensor and value.data_ptr() == held.data_ptr() and value.is_set_to(held)):
+            self._read_held()
+        if is_tensor and not value.is_sparse:
+            self.held = value
+            self.held_weights.append(weight)
+        else:
+            super().update(value, weight)
+
+    def _read_held(self) -> None:
+        held, weights, self.held, self.held_weights = self.held, self.held_weights, None, []
+        for weight in weights:
+            Reducer.update(self, held, weight)
+
+    @property
+    def values_taken(self) -> int:
+        return self.updates + len(self.held_weights)
+
+    def compute(self, **options: Any) -> Any:
+        held = self.held
+        if held is not None and len(self.held_weights) > 1 and not held.is_inference() and held._version:
+            add_to_summary(
+                "quirk", f"`{self.name}` is one tensor that changes in place, so each batch counted its last value."
+            )
+        self._read_held()
+        return super().compute(**options)
+
+
+class LateCollection(ResultCollection):
+    def _new_entry(self, name: str, options: Options) -> Entry:
+        entry = Entry(name, options)
+        entry.reducer = LateReducer(name, options.reduce_fx)
+        return entry
+
+
+def collection_for(release: Release, *, training: bool) -> ResultCollection:
+    """A release that had no Results or `self.log` has no such habit either."""
+    return (LateCollection if release.step_outputs_are_results else ResultCollection)(training)

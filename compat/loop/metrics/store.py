@@ -1,0 +1,121 @@
+"""The latest metrics, as callbacks, the bar and the logger see them.
+
+Values stay tensors until something reads them, so that a step never waits for the device.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+import torch
+from torch import Tensor
+
+from compat.core.epoch_end import Outcome
+from compat.errors import user_error
+from compat.releases import Release
+
+Kind = Literal["callback", "log", "pbar"]
+
+
+class RunningLoss:
+    """The losses of the last optimizer steps, whose mean the bar shows."""
+
+    def __init__(self, window_length: int, stays_divided: bool = False) -> None:
+        self.window_length, self._stays_divided = window_length, stays_divided
+        # For each step: the losses of its batches, and what their mean is multiplied by.
+        self.steps: deque[tuple[Sequence[Tensor], int]] = deque(maxlen=window_length)
+
+    def append(self, loss: Tensor) -> None:
+        self.steps.append(((torch.as_tensor(loss).detach(),), 1))
+
+    def reset(self) -> None:
+        self.steps.clear()
+
+    def values(self) -> list[Tensor]:
+        return [self._step_loss(*step) for step in self.steps]
+
+    def last(self) -> Tensor | None:
+        return self._step_loss(*self.steps[-1]) if self.steps else None
+
+    def mean(self) -> Tensor | None:
+        return torch.stack(self.values()).mean() if self.steps else None
+
+    def min(self) -> Tensor | None:
+        return torch.stack(self.values()).min() if self.steps else None
+
+    def max(self) -> Tensor | None:
+        return torch.stack(self.values()).max() if self.steps else None
+
+    def _step_loss(self, losses: Sequence[Tensor], factor: int) -> Tensor:
+        return torch.stack([loss.float().mean() for loss in losses]).mean() * (1 if self._stays_divided else factor)
+
+
+class Board:
+    def __init__(self, release: Release) -> None:
+        self._release = release
+        self.callback: dict[str, Any] = {}
+        self.bar: dict[str, Any] = {}
+        self.logged: dict[str, Any] = {}
+        self.running_loss = RunningLoss(release.running_loss_steps, release.running_loss_stays_divided)
+        self.reported: dict[str, Any] = {}  # all that evaluations have had to report, from 1.1 to 1.3
+        self.book: Any = None  # the journal's values, from 1.4
+        self.catch_up: Callable[[Kind], None] | None = None  # brings values here when something reads them
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"catch_up": None, "book": None}
+
+    def clear(self) -> None:
+        self.callback, self.bar, self.logged = {}, {}, {}
+
+    def of_kind(self, kind: Kind) -> dict[str, Any]:
+        return self.callback if kind == "callback" else self.logged if kind == "log" else self.bar
+
+    def current(self, kind: Kind = "callback") -> dict[str, Any]:
+        """The values as they are, without waiting for the device."""
+        if self.catch_up is not None:
+            self.catch_up(kind)
+        return self.of_kind(kind)
+
+    def callback_metrics(self) -> dict[str, Any]:
+        return _with_floats(self.current()) if self._release.callback_metrics_are_floats else self.current()
+
+    def bar_metrics(self) -> dict[str, Any]:
+        return _with_floats(self.current("pbar"))
+
+    def logged_metrics(self) -> dict[str, Any]:
+        return _with_floats(self.current("log")) if self._release.logged_metrics_are_floats else self.current("log")
+
+    def tell_callbacks(self, metrics: Mapping[str, Any]) -> None:
+        if self._release.callback_metrics_are_replaced:
+            self.callback = {}
+        self.callback.update(metrics)
+
+    def show(self, outcome: Outcome) -> None:
+        self.bar.update(outcome.bar)
+        self.callback.update(outcome.callback)
+
+
+def _with_floats(metrics: dict[str, Any]) -> dict[str, Any]:
+    for name, value in metrics.items():
+        if isinstance(value, Tensor) and value.numel() == 1:
+            metrics[name] = value.item()
+    return metrics
+
+
+def as_scalars(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    """`metrics` with Python numbers for tensors. Nested dicts stay nested."""
+    scalars = {}
+    for name, value in metrics.items():
+        if isinstance(value, Tensor):
+            if value.numel() != 1:
+                raise user_error(
+                    ValueError(
+                        f"`{name}` cannot be logged: it has shape {list(value.shape)}, and a logger takes one number. "
+                        "Reduce it first, with .mean() for example."
+                    )
+                )
+            value = value.item()
+        scalars[name] = as_scalars(value) if isinstance(value, dict) else value
+    return scalars

@@ -1,0 +1,1 @@
+"""What steps return, and the epoch ends that read it."""

@@ -1,0 +1,134 @@
+"""The outputs of training steps, where they are dicts that only the user's own hooks read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from torch import Tensor
+
+from compat.core.values import detached_items
+from compat.diagnostics import add_to_summary, definition_of, warn_difference
+from compat.errors import MisconfigurationException, attach_location
+from compat.loop.context import RunContext
+from compat.loop.outputs.training_v0 import Turn
+
+_BATCH, _SPLIT, _OPTIMIZER = range(3)
+_Cell = tuple[tuple[int, int, int], dict[str, Any]]  # an output, and its place on those three axes
+
+
+class PlainOutputs:
+    def __init__(self, run: RunContext, *, is_truncated: bool) -> None:
+        self._run = run
+        trainer, hooks, layout = run.trainer, run.hooks, run.release.training_outputs
+        self._optimizers = len(trainer.optimizers) if trainer.automatic_optimization else 1
+        self._is_listed = layout == "listed"
+        is_split_first = layout == "batch_first_unless_split" and is_truncated and self._optimizers > 1
+        leads = layout in ("listed", "optimizer_first") or is_split_first
+        self._axes = (_OPTIMIZER, _BATCH, _SPLIT) if leads else (_BATCH, _SPLIT, _OPTIMIZER)
+        module_listens = hooks.on_train_epoch_end.takes_outputs and hooks.own("on_train_epoch_end")
+        self._keeps = bool(hooks.own("training_epoch_end") or module_listens)
+        self._cells: list[_Cell] = []
+        self._batches = 0
+        self._last_item: dict[str, Any] = {}
+        self._was_automatic = trainer.automatic_optimization
+        self.for_listeners: list[Any] = []
+
+    def add(self, turns: list[Turn]) -> Any:
+        is_heard = self._run.hooks.on_train_batch_end.takes_outputs
+        if not (self._keeps or is_heard):
+            return []
+        if self._run.trainer.automatic_optimization != self._was_automatic:
+            self._change_mode()
+        cells: list[_Cell] = []
+        splits: dict[int, int] = {}
+        for opt_idx, _, output, *_ in turns:
+            if output is not None and (item := self._item(output)):
+                splits[opt_idx] = splits.get(opt_idx, -1) + 1
+                # The lists held only the optimizers that had an output, so those with frequencies shared one.
+                slot = [*splits].index(opt_idx) if self._is_listed else opt_idx
+                cells.append(((self._batches, splits[opt_idx], slot), item))
+                self._last_item = item
+        self._batches += 1
+        if self._keeps:
+            self._cells += cells
+        return self._arranged(cells, 1, [axis for axis in self._axes if axis != _BATCH]) if is_heard else []
+
+    def _change_mode(self) -> None:
+        """From 1.5 an epoch's outputs were read in the mode of optimization that it ended in."""
+        trainer, release = self._run.trainer, self._run.release
+        self._was_automatic = trainer.automatic_optimization
+        self._optimizers = len(trainer.optimizers) if trainer.automatic_optimization else 1
+        if self._cells and not self._is_listed and trainer.automatic_optimization:
+            self._cells = []
+            add_to_summary(
+                "quirk", "training_epoch_end lacked the manual steps of an epoch that ended in automatic ones."
+            )
+        elif self._cells and not self._is_listed:
+            warn_difference(
+                f"This epoch turned to manual optimization. Release {release.version} then gave training_epoch_end the "
+                "earlier outputs as dicts by optimizer. Here they are laid out like the later ones."
+            )
+
+    def forget_batch(self) -> None:
+        self._batches -= 1
+        while self._cells and self._cells[-1][0][_BATCH] == self._batches:
+            self._cells.pop()
+
+    def _item(self, output: Any) -> dict[str, Any]:
+        item = detached_items(output if isinstance(output, Mapping) else {"loss": output})
+        item.pop("hiddens", None)
+        if self._run.release.outputs_always_hold_loss:
+            item.setdefault("loss", None)
+        trainer = self._run.trainer
+        if trainer.automatic_optimization and not self._is_listed and isinstance(item.get("loss"), Tensor):
+            item["loss"] = item["loss"] / trainer.accumulate_grad_batches
+        return item
+
+    def _arranged(self, cells: list[_Cell], batches: int, axes: Sequence[int]) -> Any:
+        if not cells:
+            return []
+        if self._is_listed:
+            nested = _nested(cells, axes, unwraps=_SPLIT)
+            return nested[0] if len(nested) == 1 else nested
+        sizes = (batches, 1 + max(place[_SPLIT] for place, _ in cells), self._optimizers)
+        return _unpadded(cells, [(axis, sizes[axis]) for axis in axes if sizes[axis] > 1])
+
+    def finish(self) -> None:
+        run = self._run
+        if run.release.outputs_repeat_the_last and self._cells:
+            add_to_summary(
+                "quirk", "Each of the outputs that training_epoch_end got was that of the epoch's last step."
+            )
+            self._cells = [(place, self._last_item) for place, _ in self._cells]
+        outputs = self._arranged(self._cells, self._batches, self._axes)
+        outputs = outputs if isinstance(outputs, list) else [outputs]
+        self._cells, self.for_listeners = [], [each for each in outputs if each or self._is_listed]
+        if not (self._batches and run.hooks.own("training_epoch_end")):
+            return
+        if run.call_epoch_end("training_epoch_end", self.for_listeners) is not None:
+            error = MisconfigurationException("training_epoch_end must return None. Log its values with self.log.")
+            attach_location(error, definition_of(run.module.training_epoch_end))
+            raise error
+
+
+def _unpadded(cells: list[_Cell], axes: Sequence[tuple[int, int]]) -> Any:
+    """A list for each of `axes`, given with its size. Only the innermost lists leave out their empty places."""
+    if not axes:
+        return cells[0][1]
+    (axis, size), *inner = axes
+    groups: list[list[_Cell]] = [[] for _ in range(size)]
+    for cell in cells:
+        groups[cell[0][axis]].append(cell)
+    return [_unpadded(group, inner) for group in groups if group or inner]
+
+
+def _nested(cells: list[_Cell], axes: Sequence[int], unwraps: int) -> Any:
+    """A list for each of `axes`, without the places that have no output."""
+    if not axes:
+        return cells[0][1]
+    groups: dict[int, list[_Cell]] = {}
+    for cell in cells:
+        groups.setdefault(cell[0][axes[0]], []).append(cell)
+    parts = [_nested(groups[place], axes[1:], unwraps) for place in sorted(groups)]
+    return parts[0] if axes[0] == unwraps and len(parts) == 1 else parts

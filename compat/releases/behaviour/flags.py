@@ -1,0 +1,103 @@
+"""What `add_argparse_args` and its kin do."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from compat.releases.timeline import REMOVED, before, behaviours, between, changes, layered, since
+
+
+def _each(types: tuple[type, ...], names: str) -> dict[str, tuple[type, ...]]:
+    return dict.fromkeys(names.split(), types)
+
+
+# The plain types among the Trainer's annotations. An argument that is not here has no flag.
+_FLAG_TYPES: dict[str, dict[str, Any]] = {
+    "0.4.0": {
+        **_each(
+            (bool,),
+            """logger checkpoint_callback early_stop_callback auto_select_gpus fast_dev_run print_nan_grads
+                sync_batchnorm benchmark deterministic reload_dataloaders_every_epoch replace_sampler_ddp
+                progress_bar_callback terminate_on_nan prepare_data_per_node automatic_optimization""",
+        ),
+        **_each(
+            (int,),
+            """process_position num_nodes num_processes tpu_cores progress_bar_refresh_rate track_grad_norm
+                check_val_every_n_epoch accumulate_grad_batches max_epochs min_epochs max_steps min_steps precision
+                log_save_interval row_log_interval flush_logs_every_n_steps log_every_n_steps num_sanity_val_steps
+                truncated_bptt_steps""",
+        ),
+        **_each(
+            (float,),
+            """gradient_clip_val overfit_pct train_percent_check val_percent_check test_percent_check
+                val_check_interval""",
+        ),
+        **_each(
+            (str,),
+            """default_root_dir log_gpu_memory distributed_backend accelerator weights_summary weights_save_path
+                resume_from_checkpoint amp_backend amp_level""",
+        ),
+        **_each((int, float), "overfit_batches limit_train_batches limit_val_batches limit_test_batches"),
+        **_each((str, bool), "auto_lr_find auto_scale_batch_size"),
+        "gpus": (str, int),
+        "show_progress_bar": (bool,),
+        "default_save_path": (str,),
+        "num_tpu_cores": (int,),
+    },
+    "0.7.2": {"show_progress_bar": REMOVED},
+    "0.7.4": {"default_save_path": REMOVED},
+    "0.7.6": {"profiler": (bool,)},
+    "0.8.0": {"num_tpu_cores": REMOVED, "val_check_interval": (int, float), "track_grad_norm": (str, int, float)},
+    "0.8.2": {"tpu_cores": (str, int)},
+    "1.0.4": {"profiler": (str, bool)},
+    "1.1.0": {
+        **_each(
+            (bool,),
+            """move_metrics_to_cpu enable_pl_optimizer stochastic_weight_avg enable_checkpointing
+                enable_progress_bar enable_model_summary detect_anomaly inference_mode""",
+        ),
+        **_each((str,), "plugins multiple_trainloader_mode gradient_clip_algorithm max_time strategy"),
+        **_each((int,), "ipus reload_dataloaders_every_n_epochs"),
+        "fast_dev_run": (int, bool),
+        "limit_predict_batches": (int, float),
+        "devices": (str, int),
+    },
+    "1.3.0": {"profiler": (str,)},
+    "1.4.0": {"gradient_clip_val": (int, float)},
+    "1.5.0": {"precision": (str, int)},
+}
+
+
+@behaviours
+class Flags:
+    #: before, each argument had a flag that gave text
+    flags_are_typed: bool = since("0.7.2")
+    #: before, `--benchmark false` was `bool("false")`
+    flags_read_truth_words: bool = since("0.7.4")
+    #: `--benchmark` needs no value
+    switches_stand_alone: bool = since("0.7.6", harmless=True)
+    #: before, it was None until `parse_argparser` had seen it
+    lone_switch_is_true: bool = since("0.9.1", harmless=True)
+    #: `--limit_val_batches 1` is one batch, not the share 1.0
+    counts_stay_whole: bool = since("0.9.0")
+    #: they take a count or a list
+    device_flags: tuple[str, ...] = changes((), {"0.7.4": ("gpus",), "0.8.2": ("gpus", "tpu_cores")}, harmless=True)
+    #: `from_argparse_args` hands over the whole namespace, and writes its keywords into it.
+    passes_whole_namespace: bool = before("0.8.0", harmless=True)
+    keywords_enter_namespace: bool = between("0.7.4", "0.8.0", harmless=True)
+    device_default_is_a_function: bool = before("1.2.0", harmless=True)
+    #: they are added to the parser that was given, and not to a copy of it
+    flags_form_a_group: bool = since("1.3.0", harmless=True)
+    #: `--fast_dev_run true`
+    counts_may_be_truth_words: bool = since("1.3.0", harmless=True)
+    flags_without_default_are_required: bool = since("1.7.0", harmless=True)
+    flag_types: Mapping[str, tuple[type, ...]] = layered(_FLAG_TYPES, harmless=True)
+    #: of `add_default_args`, by their names in 0.4
+    default_flag_names: Mapping[str, str] = layered(
+        {
+            "0.5.0": {"add_log_row_interval": "row_log_interval", "gradient_clip": "gradient_clip_val"},
+            "0.5.3.3": {"max_nb_epochs": "max_epochs", "min_nb_epochs": "min_epochs"},
+        },
+        harmless=True,
+    )

@@ -1,6 +1,0 @@
-"""Finding the release that a project was written for. Its files are read, and never run."""
-
-from compat.releases.detection.choice import Choice, choose_release
-from compat.releases.detection.other_pins import OtherPins, other_pins
-
-__all__ = ["Choice", "OtherPins", "choose_release", "other_pins"]

@@ -1,0 +1,1 @@
+"""How old versions of torch and of the libraries beside it behaved."""

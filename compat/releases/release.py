@@ -1,0 +1,65 @@
+"""All the behaviours of one release."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from compat.releases.behaviour.callbacks import Callbacks
+from compat.releases.behaviour.checkpoint_files import CheckpointFiles
+from compat.releases.behaviour.checkpoint_paths import CheckpointPaths
+from compat.releases.behaviour.data import Data
+from compat.releases.behaviour.evaluation import Evaluation
+from compat.releases.behaviour.flags import Flags
+from compat.releases.behaviour.gradients import Gradients
+from compat.releases.behaviour.hardware import Hardware
+from compat.releases.behaviour.hooks import Hooks
+from compat.releases.behaviour.hparams import Hyperparameters
+from compat.releases.behaviour.loggers import Loggers
+from compat.releases.behaviour.logging import Logging
+from compat.releases.behaviour.lost_work import LostWork
+from compat.releases.behaviour.metrics import Metrics
+from compat.releases.behaviour.monitors import Monitors
+from compat.releases.behaviour.optimization import Optimization
+from compat.releases.behaviour.outputs import OutputStyle
+from compat.releases.behaviour.porting import Porting
+from compat.releases.behaviour.schedulers import Schedulers
+from compat.releases.behaviour.self_log import SelfLog
+from compat.releases.behaviour.training import Training
+from compat.releases.behaviour.tuning import Tuning
+from compat.releases.behaviour.utilities import Utilities
+from compat.releases.behaviour.verbose_lines import VerboseLines
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Release(
+    OutputStyle,
+    Optimization,
+    Gradients,
+    Schedulers,
+    Training,
+    Data,
+    Evaluation,
+    Logging,
+    SelfLog,
+    Hooks,
+    Monitors,
+    CheckpointPaths,
+    CheckpointFiles,
+    VerboseLines,
+    Hardware,
+    Callbacks,
+    Loggers,
+    Hyperparameters,
+    Tuning,
+    Metrics,
+    Flags,
+    Utilities,
+    LostWork,
+    Porting,
+):
+    """There is one object for each version, so two are equal only if they are the same."""
+
+    version: str
+
+    def __repr__(self) -> str:
+        return f"Release({self.version!r})"

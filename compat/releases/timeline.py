@@ -1,0 +1,118 @@
+"""Declaring a behaviour: its value over the versions, what it means, and the case that shows it.
+
+    @behaviours
+    class Optimization:
+        #: The batches that are left over from accumulation get a step of their own.
+        steps_on_leftover_batches: bool = since("0.9.0", case="optim_accumulate_leftover")
+
+A version is the first that behaved in the new way, and takes in its own release candidates.
+"""
+
+from __future__ import annotations
+
+import enum
+import math
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
+from functools import cache
+from typing import Any, Generic, TypedDict, TypeVar
+
+from packaging.version import Version
+from typing_extensions import Unpack, dataclass_transform
+
+_T = TypeVar("_T")
+_Position = tuple[tuple[int, ...], float]
+
+
+class Notes(TypedDict, total=False):
+    #: The test that fails if the behaviour is turned over.
+    case: str
+    #: It can change neither the weights nor which checkpoint is the best, so a guess at the release need not weigh it.
+    harmless: bool
+
+
+@dataclass(frozen=True)
+class Timeline(Generic[_T]):
+    """`values` has the first value, and then one for each of `versions`."""
+
+    versions: tuple[str, ...]
+    values: tuple[_T, ...]
+    case: str = ""
+    harmless: bool = False
+
+    def at(self, version: str) -> _T:
+        return self.values[bisect_right(self.versions, position(version), key=opening)]
+
+
+@cache
+def position(version: str) -> _Position:
+    """A key that sorts versions. A post-release or a development version counts as its release."""
+    parsed = Version(version)
+    return (*parsed.release, 0, 0, 0)[:4], parsed.pre[1] if parsed.pre else math.inf
+
+
+@cache
+def opening(version: str) -> _Position:
+    """The position at which a change in `version` begins to count."""
+    numbers, candidate = position(version)
+    return numbers, 0 if candidate == math.inf else candidate
+
+
+def changes(first: _T, later: Mapping[str, _T], **notes: Unpack[Notes]) -> _T:
+    """`first`, and from each version in `later` on the value that is given there."""
+    return field(metadata={Timeline: Timeline(tuple(later), (first, *later.values()), **notes)})
+
+
+def since(version: str, **notes: Unpack[Notes]) -> bool:
+    return changes(False, {version: True}, **notes)
+
+
+def before(version: str, **notes: Unpack[Notes]) -> bool:
+    return changes(True, {version: False}, **notes)
+
+
+def between(start: str, end: str, **notes: Unpack[Notes]) -> bool:
+    """True from `start` up to, but without, `end`."""
+    return changes(False, {start: True, end: False}, **notes)
+
+
+def outside(start: str, end: str, **notes: Unpack[Notes]) -> bool:
+    return changes(True, {start: False, end: True}, **notes)
+
+
+class _Removed(enum.Enum):
+    REMOVED = enum.auto()
+
+
+REMOVED = _Removed.REMOVED
+
+
+def layered(layers: Mapping[str, Mapping[str, _T | _Removed]], **notes: Unpack[Notes]) -> Mapping[str, _T]:
+    """A table that starts empty. Each version lists the entries that it set, or that it `REMOVED`."""
+    table: Mapping[str, _T] = {}
+    tables = {}
+    for version in sorted(layers, key=opening):
+        merged = {**table, **layers[version]}
+        tables[version] = table = {name: value for name, value in merged.items() if not isinstance(value, _Removed)}
+    empty: Mapping[str, _T] = {}
+    return changes(empty, tables, **notes)
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
+def behaviours(topic: type[_T]) -> type[_T]:
+    """Make a class of timelines into one that lends its fields to a dataclass."""
+    return dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)(topic)
+
+
+def timelines(topic: Any) -> dict[str, Timeline[Any]]:
+    declared: tuple[Field[Any], ...] = fields(topic)
+    return {each.name: each.metadata[Timeline] for each in declared if Timeline in each.metadata}
+
+
+def values_at(topic: type, version: str) -> dict[str, Any]:
+    return {name: timeline.at(version) for name, timeline in timelines(topic).items()}
