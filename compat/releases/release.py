@@ -24,6 +24,7 @@ from compat.releases.behaviour.outputs import OutputStyle
 from compat.releases.behaviour.porting import Porting
 from compat.releases.behaviour.schedulers import Schedulers
 from compat.releases.behaviour.self_log import SelfLog
+from compat.releases.behaviour.stages import Stages
 from compat.releases.behaviour.training import Training
 from compat.releases.behaviour.tuning import Tuning
 from compat.releases.behaviour.utilities import Utilities
@@ -36,6 +37,7 @@ class Release(
     Optimization,
     Gradients,
     Schedulers,
+    Stages,
     Training,
     Data,
     Evaluation,

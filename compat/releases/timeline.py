@@ -23,6 +23,7 @@ from typing_extensions import Unpack, dataclass_transform
 
 _T = TypeVar("_T")
 _Position = tuple[tuple[int, ...], float]
+_START = "0"
 
 
 class Notes(TypedDict, total=False):
@@ -97,6 +98,31 @@ def layered(layers: Mapping[str, Mapping[str, _T | _Removed]], **notes: Unpack[N
         tables[version] = table = {name: value for name, value in merged.items() if not isinstance(value, _Removed)}
     empty: Mapping[str, _T] = {}
     return changes(empty, tables, **notes)
+
+
+@dataclass(frozen=True)
+class Dated(Generic[_T]):
+    """An item of a `sequence`, which is there from `since` up to, but without, `before`."""
+
+    item: _T
+    since: str
+    before: str
+
+    def is_there_from(self, version: str) -> bool:
+        return opening(self.since) <= opening(version) and not (
+            self.before and opening(self.before) <= opening(version)
+        )
+
+
+def stage(item: _T, *, since: str = _START, before: str = "") -> Dated[_T]:
+    return Dated(item, since, before)
+
+
+def sequence(*stages: Dated[_T], **notes: Unpack[Notes]) -> tuple[_T, ...]:
+    """For each version, the stages that it has, in the order in which they are listed."""
+    versions = sorted({version for each in stages for version in (each.since, each.before)} - {"", _START}, key=opening)
+    listed = {at: tuple(each.item for each in stages if each.is_there_from(at)) for at in (_START, *versions)}
+    return changes(listed.pop(_START), listed, **notes)
 
 
 def words(text: str) -> tuple[str, ...]:

@@ -4,38 +4,11 @@ from __future__ import annotations
 
 from typing import Literal
 
-from compat.releases import stages
-from compat.releases.stages import Stages
 from compat.releases.timeline import before, behaviours, between, changes, since
 
 
 @behaviours
 class Evaluation:
-    evaluation_stages: Stages = changes(
-        stages.EVALUATION_0_4,
-        {
-            "0.7.0": stages.EVALUATION_0_7_1,
-            "0.7.2": stages.EVALUATION_0_7_3,
-            "0.7.4": stages.EVALUATION_0_7_5,
-            "0.9.0": stages.EVALUATION_0_9,
-            "0.10.0": stages.EVALUATION_0_10,
-            "1.1.0": stages.EVALUATION_1_1,
-            "1.2.0": stages.EVALUATION_1_2_0,
-            "1.2.6": stages.EVALUATION_1_2,
-            "1.4.0": stages.EVALUATION_1_4,
-        },
-    )
-    sanity_stages: Stages = changes(
-        stages.SANITY_0_4,
-        {
-            "0.9.0": stages.SANITY_0_9,
-            "0.10.0": stages.EVALUATION_0_10,
-            "1.1.0": stages.EVALUATION_1_1,
-            "1.2.0": stages.EVALUATION_1_2_0,
-            "1.2.6": stages.EVALUATION_1_2,
-            "1.4.0": stages.EVALUATION_1_4,
-        },
-    )
     #: so the default share of 1.0 means one batch
     sanity_is_bounded_by_limit_value: bool = between("0.9.0", "0.10.0", case="eval_sanity_check")
     sanity_is_bounded_by_loader: bool = since("0.10.0")
@@ -95,7 +68,6 @@ class Evaluation:
     fit_returns_one: bool = before("1.3.0", harmless=True)
     #: the Trainer's method; `setup` and `teardown` are then told which method runs
     has_validate: bool = since("1.3.0", harmless=True)
-    prediction_stages: Stages = changes((), {"1.2.0": stages.PREDICTION_1_2, "1.3.0": stages.PREDICTION_1_3})
     prediction_loads_best_checkpoint: bool = since("1.4.0")
     #: When a prediction's loader is built again, so that it keeps its last batch whatever `drop_last` says.
     rebuilds_prediction_loader: Literal["never", "across_ranks", "always"] = changes(

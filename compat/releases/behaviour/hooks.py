@@ -4,44 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from compat.releases import hook_names, stages
+from compat.releases import hook_names
 from compat.releases.signatures import SIGNATURES, Signature
-from compat.releases.stages import Stages
 from compat.releases.timeline import before, behaviours, between, changes, layered, since
 
 
 @behaviours
 class Hooks:
-    fit_stages: Stages = changes(
-        stages.FIT_0_4,
-        {
-            "0.5.3.3": stages.FIT_0_6,
-            "0.7.0": stages.FIT_0_7_1,
-            "0.7.4": stages.FIT_0_7_5,
-            "0.8.0": stages.FIT_0_8,
-            "0.9.0": stages.FIT_0_9,
-            "0.10.0": stages.FIT_0_10,
-            "1.2.0": stages.FIT_1_2,
-            "1.3.0": stages.FIT_1_3,
-            "1.4.0": stages.FIT_1_4,
-            "1.5.0": stages.FIT_1_5,
-        },
-    )
-    test_stages: Stages = changes(
-        stages.TEST_0_4,
-        {
-            "0.7.0": stages.TEST_0_7,
-            "0.8.0": stages.TEST_0_8,
-            "0.9.0": stages.TEST_0_9,
-            "0.10.0": stages.TEST_0_10,
-            "1.1.0": stages.TEST_1_1_0,
-            "1.1.3": stages.TEST_1_1_3,
-            "1.1.4": stages.TEST_1_1,
-            "1.2.0": stages.TEST_1_2,
-            "1.3.0": stages.TEST_1_3,
-            "1.5.0": stages.TEST_1_5,
-        },
-    )
     #: Whether `trainer.state` has `fn`, `stage` and `status`, or is only the last of them.
     state_has_parts: bool = since("1.3.0", harmless=True)
     #: Hook names, each with its parameters where releases differ in them.

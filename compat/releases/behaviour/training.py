@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Literal
 
-from compat.releases import stages
-from compat.releases.stages import Stages
 from compat.releases.timeline import before, behaviours, between, changes, outside, since
 
 
@@ -113,27 +111,3 @@ class Training:
     outputs_repeat_the_last: bool = between("1.4.0", "1.4.1")
     #: A metric object logged `on_epoch` is computed on a copy, so it is never reset.
     computes_copies_of_metric_objects: bool = between("1.0.6", "1.1.0", case="dict_metric_objects_add_up")
-    after_batch: Stages = changes(
-        ("validate", "checkpoint", "flush_logs", "log_row", "repeat_batch_end"),
-        {
-            "0.4.4": ("validate", "checkpoint", "flush_logs", "log_row"),
-            "0.7.0": ("step_schedulers", "validate", "flush_logs", "log_row", "checkpoint", "announce_validation_end"),
-            "0.7.4": ("step_schedulers", "validate", "checkpoint", "count_patience", "flush_logs", "log_row"),
-            "0.8.0": ("step_schedulers", "validate", "checkpoint", "flush_logs", "log_row"),
-            "0.8.2": ("step_schedulers", "validate", "flush_logs", "log_row"),
-            "0.9.0": ("validate", "flush_logs", "log_row", "step_schedulers"),
-            "0.10.0": stages.BATCH_1_1_0,
-            "1.1.8": stages.BATCH_1_1,
-            "1.4.0": stages.BATCH_1_4,
-        },
-    )
-    after_epoch: Stages = changes(
-        ("epoch_end", "checkpoint_epoch", "on_epoch_end", "on_train_epoch_end", "count_last_step"),
-        {
-            "1.1.0": stages.EPOCH_1_1_0,
-            "1.1.8": stages.EPOCH_1_1,
-            "1.2.0": stages.EPOCH_1_2,
-            "1.3.0": stages.EPOCH_1_3,
-            "1.4.0": stages.EPOCH_1_4,
-        },
-    )
