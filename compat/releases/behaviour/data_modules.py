@@ -1,0 +1,8 @@
+"""The behaviours of one topic."""
+
+from compat.releases.timeline import behaviours
+
+
+@behaviours
+class DataModules:
+    pass
