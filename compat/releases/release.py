@@ -7,24 +7,40 @@ from dataclasses import dataclass
 from compat.releases.behaviour.callbacks import Callbacks
 from compat.releases.behaviour.checkpoint_files import CheckpointFiles
 from compat.releases.behaviour.checkpoint_paths import CheckpointPaths
-from compat.releases.behaviour.data import Data
-from compat.releases.behaviour.evaluation import Evaluation
+from compat.releases.behaviour.checkpoint_timing import CheckpointTiming
+from compat.releases.behaviour.data import Data, KeptLoaders
+from compat.releases.behaviour.data_modules import DataModules
+from compat.releases.behaviour.displays import Displays
+from compat.releases.behaviour.early_stopping import EarlyStopping
+from compat.releases.behaviour.evaluation import Evaluation, Prediction, Testing
 from compat.releases.behaviour.flags import Flags
 from compat.releases.behaviour.gradients import Gradients
 from compat.releases.behaviour.hardware import Hardware
 from compat.releases.behaviour.hooks import Hooks
 from compat.releases.behaviour.hparams import Hyperparameters
+from compat.releases.behaviour.interface import Interface
+from compat.releases.behaviour.limits import FastDevRun, Limits, Overfitting
 from compat.releases.behaviour.loggers import Loggers
 from compat.releases.behaviour.logging import Logging
 from compat.releases.behaviour.lost_work import LostWork
 from compat.releases.behaviour.metrics import Metrics
+from compat.releases.behaviour.module_callbacks import ModuleCallbacks
 from compat.releases.behaviour.monitors import Monitors
-from compat.releases.behaviour.optimization import Optimization
+from compat.releases.behaviour.optimization import (
+    LightningOptimizers,
+    ManualOptimization,
+    Optimization,
+    SeveralOptimizers,
+    Truncation,
+)
 from compat.releases.behaviour.outputs import OutputStyle
 from compat.releases.behaviour.porting import Porting
+from compat.releases.behaviour.ranks import Ranks
+from compat.releases.behaviour.restoring import Restoring
 from compat.releases.behaviour.schedulers import Schedulers
 from compat.releases.behaviour.self_log import SelfLog
 from compat.releases.behaviour.stages import Stages
+from compat.releases.behaviour.summary import Summary
 from compat.releases.behaviour.training import Training
 from compat.releases.behaviour.tuning import Tuning
 from compat.releases.behaviour.utilities import Utilities
@@ -33,31 +49,50 @@ from compat.releases.behaviour.verbose_lines import VerboseLines
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Release(
-    OutputStyle,
-    Optimization,
-    Gradients,
-    Schedulers,
-    Stages,
-    Training,
-    Data,
-    Evaluation,
-    Logging,
-    SelfLog,
-    Hooks,
-    Monitors,
-    CheckpointPaths,
-    CheckpointFiles,
-    VerboseLines,
-    Hardware,
     Callbacks,
-    Loggers,
-    Hyperparameters,
-    Tuning,
-    Metrics,
+    CheckpointFiles,
+    CheckpointPaths,
+    CheckpointTiming,
+    Data,
+    KeptLoaders,
+    DataModules,
+    Displays,
+    EarlyStopping,
+    Evaluation,
+    Testing,
+    Prediction,
     Flags,
-    Utilities,
+    Gradients,
+    Hardware,
+    Hooks,
+    Hyperparameters,
+    Interface,
+    Limits,
+    FastDevRun,
+    Overfitting,
+    Loggers,
+    Logging,
     LostWork,
+    Metrics,
+    ModuleCallbacks,
+    Monitors,
+    Optimization,
+    SeveralOptimizers,
+    ManualOptimization,
+    LightningOptimizers,
+    Truncation,
+    OutputStyle,
     Porting,
+    Ranks,
+    Restoring,
+    Schedulers,
+    SelfLog,
+    Stages,
+    Summary,
+    Training,
+    Tuning,
+    Utilities,
+    VerboseLines,
 ):
     """There is one object for each version, so two are equal only if they are the same."""
 

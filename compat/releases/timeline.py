@@ -23,7 +23,7 @@ from typing_extensions import Unpack, dataclass_transform
 
 _T = TypeVar("_T")
 _Position = tuple[tuple[int, ...], float]
-_START = "0"
+_START = "0.4.0"  # the first version that is served
 
 
 class Notes(TypedDict, total=False):
@@ -82,22 +82,22 @@ def outside(start: str, end: str, **notes: Unpack[Notes]) -> bool:
     return changes(True, {start: False, end: True}, **notes)
 
 
-class _Removed(enum.Enum):
+class Removed(enum.Enum):
     REMOVED = enum.auto()
 
 
-REMOVED = _Removed.REMOVED
+REMOVED = Removed.REMOVED
 
 
-def layered(layers: Mapping[str, Mapping[str, _T | _Removed]], **notes: Unpack[Notes]) -> Mapping[str, _T]:
+def layered(layers: Mapping[str, Mapping[str, _T | Removed]], **notes: Unpack[Notes]) -> Mapping[str, _T]:
     """A table that starts empty. Each version lists the entries that it set, or that it `REMOVED`."""
     table: Mapping[str, _T] = {}
     tables = {}
     for version in sorted(layers, key=opening):
         merged = {**table, **layers[version]}
-        tables[version] = table = {name: value for name, value in merged.items() if not isinstance(value, _Removed)}
+        tables[version] = table = {name: value for name, value in merged.items() if not isinstance(value, Removed)}
     empty: Mapping[str, _T] = {}
-    return changes(empty, tables, **notes)
+    return changes(tables.pop(_START, empty), tables, **notes)
 
 
 @dataclass(frozen=True)

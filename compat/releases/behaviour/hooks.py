@@ -1,77 +1,140 @@
-"""The hooks that were called, their order, and the Trainer's own arguments."""
+"""The hooks that each release called, and what they were given."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Literal
 
-from compat.releases import hook_names
-from compat.releases.signatures import SIGNATURES, Signature
-from compat.releases.timeline import before, behaviours, between, changes, layered, since
+from compat.releases.timeline import REMOVED, Removed, before, behaviours, between, changes, layered, since, words
+
+HookTable = Mapping[str, tuple[str, ...] | None]
+TrainingOutputs = Literal["as_styled", "listed", "optimizer_first", "batch_first_unless_split", "batch_first"]
+
+_STEP = "epoch,batch_idx,optimizer,optimizer_idx"
+_BATCH = "batch,batch_idx,dataloader_idx"
+_BOTH = "trainer,pl_module"
+# Modules and callbacks gained or lost these together.
+_AROUND_LOOPS = """
+    on_pretrain_routine_start on_pretrain_routine_end on_train_epoch_start on_train_batch_start
+    on_validation_epoch_start on_validation_epoch_end on_validation_batch_start
+    on_test_epoch_start on_test_epoch_end on_test_batch_start"""
+_PREDICTING = "on_predict_end on_predict_epoch_start on_predict_epoch_end on_predict_batch_start on_predict_batch_end"
+_WITHOUT_GENERAL = "-on_epoch_start -on_epoch_end -on_pretrain_routine_start -on_pretrain_routine_end"
+
+
+def _hooks(text: str) -> dict[str, tuple[str, ...] | Removed | None]:
+    """One version's changes. `name` adds a hook, `name(a,b)` also gives its arguments, and `-name` removes it."""
+    layer: dict[str, tuple[str, ...] | Removed | None] = {}
+    for entry in text.split():
+        name, bracket, arguments = entry.strip("-)").partition("(")
+        layer[name] = REMOVED if entry.startswith("-") else words(arguments.replace(",", " ")) if bracket else None
+    return layer
 
 
 @behaviours
 class Hooks:
-    #: Whether `trainer.state` has `fn`, `stage` and `status`, or is only the last of them.
-    state_has_parts: bool = since("1.3.0", harmless=True)
-    #: Hook names, each with its parameters where releases differ in them.
-    module_hooks: Mapping[str, tuple[str, ...] | None] = changes(
-        hook_names.MODULE_0_4_4,
+    #: The Trainer calls these methods of a module. Arguments are listed where releases differ in them.
+    module_hooks: HookTable = layered(
         {
-            "0.4.5": hook_names.MODULE_0_4,
-            "0.5.0": hook_names.MODULE_0_5_0,
-            "0.5.1": hook_names.MODULE_0_5_1,
-            "0.5.3": hook_names.MODULE_0_5_3,
-            "0.5.3.3": hook_names.MODULE_0_6,
-            "0.7.0": hook_names.MODULE_0_7_1,
-            "0.7.2": hook_names.MODULE_0_7_3,
-            "0.7.4": hook_names.MODULE_0_7_5,
-            "0.8.0": hook_names.MODULE_0_8_1,
-            "0.8.2": hook_names.MODULE_0_8_3,
-            "0.9.0": hook_names.MODULE_0_9,
-            "0.10.0": hook_names.MODULE_0_10,
-            "1.0.0": hook_names.MODULE_1_0,
-            "1.1.0": hook_names.MODULE_1_1,
-            "1.2.0": hook_names.MODULE_1_2,
-            "1.3.0": hook_names.MODULE_1_3,
-            "1.4.0": hook_names.MODULE_1_4,
-            "1.5.0": hook_names.MODULE_1_5,
-            "1.6.0": hook_names.MODULE_1_6,
-            "1.7.0": hook_names.MODULE_1_7,
-            "1.8.0": hook_names.MODULE_1_8,
+            "0.4.0": _hooks("""
+                training_step validation_step validation_end test_step test_end on_tng_metrics on_sanity_check_start
+                on_epoch_start on_epoch_end on_batch_start on_batch_end on_after_backward on_before_zero_grad
+                on_pre_performance_check on_post_performance_check"""),
+            "0.4.5": _hooks(f"optimizer_step({_STEP}) -on_before_zero_grad"),
+            "0.5.0": _hooks("on_training_metrics -on_tng_metrics"),
+            "0.5.1": _hooks(f"optimizer_step({_STEP},optimizer_closure) -on_training_metrics"),
+            "0.5.3": _hooks("training_end backward(use_amp,loss,optimizer)"),
+            "0.5.3.3": _hooks("on_train_start on_train_end"),
+            "0.7.0": _hooks("""
+                prepare_data backward(trainer,loss,optimizer,optimizer_idx) training_step_end validation_step_end
+                test_step_end validation_epoch_end test_epoch_end"""),
+            "0.7.2": _hooks("training_epoch_end"),
+            "0.7.4": _hooks("on_before_zero_grad"),
+            "0.8.0": _hooks("on_fit_start on_fit_end setup teardown"),
+            "0.8.2": _hooks("optimizer_zero_grad"),
+            "0.9.0": _hooks(f"""
+                {_AROUND_LOOPS} on_train_epoch_end() on_train_batch_end({_BATCH}) on_validation_batch_end({_BATCH})
+                on_test_batch_end({_BATCH}) -on_sanity_check_start"""),
+            "0.10.0": _hooks("""
+                on_validation_model_eval on_validation_model_train on_test_model_eval on_test_model_train
+                -training_end -validation_end -test_end -on_pre_performance_check -on_post_performance_check"""),
+            "1.0.0": _hooks(f"""
+                backward(loss,optimizer,optimizer_idx) toggle_optimizer on_train_epoch_end(outputs)
+                on_train_batch_end(outputs,{_BATCH}) on_validation_batch_end(outputs,{_BATCH})
+                on_test_batch_end(outputs,{_BATCH}) -on_batch_start -on_batch_end"""),
+            "1.1.0": _hooks("untoggle_optimizer"),
+            "1.2.0": _hooks("""
+                configure_callbacks on_before_batch_transfer on_after_batch_transfer predict on_predict_model_eval
+                on_predict_start on_validation_start on_validation_end on_test_start on_test_end"""),
+            "1.3.0": _hooks(f"""
+                predict_step -predict configure_sharded_model {_PREDICTING}
+                on_train_dataloader on_val_dataloader on_test_dataloader on_predict_dataloader"""),
+            "1.4.0": _hooks("on_before_backward on_before_optimizer_step log_grad_norm"),
+            "1.5.0": _hooks("""
+                configure_gradient_clipping on_train_epoch_end() on_train_batch_start(batch,batch_idx)
+                on_train_batch_end(outputs,batch,batch_idx) on_batch_start() on_batch_end on_sanity_check_start
+                on_sanity_check_end"""),
+            "1.6.0": _hooks("""
+                lr_scheduler_step -on_batch_start -on_batch_end -on_sanity_check_start -on_sanity_check_end"""),
+            "1.7.0": _hooks("-on_train_dataloader -on_val_dataloader -on_test_dataloader -on_predict_dataloader"),
+            "1.8.0": _hooks(_WITHOUT_GENERAL),
         },
         case="callback_hook_order",
     )
-    callback_hooks: Mapping[str, tuple[str, ...] | None] = changes(
-        {},
+    #: The Trainer calls these methods of a callback. Arguments are listed where releases differ in them.
+    callback_hooks: HookTable = layered(
         {
-            "0.7.0": hook_names.CALLBACK_0_7_1,
-            "0.7.4": hook_names.CALLBACK_0_7_5,
-            "0.8.0": hook_names.CALLBACK_0_8,
-            "0.9.0": hook_names.CALLBACK_0_9,
-            "0.10.0": hook_names.CALLBACK_0_10,
-            "1.0.0": hook_names.CALLBACK_1_0,
-            "1.1.0": hook_names.CALLBACK_1_1,
-            "1.2.0": hook_names.CALLBACK_1_2,
-            "1.3.0": hook_names.CALLBACK_1_3,
-            "1.4.0": hook_names.CALLBACK_1_4,
-            "1.5.0": hook_names.CALLBACK_1_5,
-            "1.7.0": hook_names.CALLBACK_1_7,
-            "1.8.0": hook_names.CALLBACK_1_8,
-        },
+            "0.7.0": _hooks(f"""
+                on_init_start(trainer) on_init_end(trainer) on_train_start on_train_end on_epoch_start on_epoch_end
+                on_batch_start({_BOTH}) on_batch_end on_validation_start on_validation_end
+                on_test_start on_test_end"""),
+            "0.7.4": _hooks(f"""
+                on_sanity_check_start on_sanity_check_end on_validation_batch_start({_BOTH})
+                on_validation_batch_end({_BOTH}) on_test_batch_start({_BOTH}) on_test_batch_end({_BOTH})"""),
+            "0.8.0": _hooks("""
+                on_fit_start(trainer) on_fit_end(trainer) setup(trainer,stage) teardown(trainer,stage)
+                on_keyboard_interrupt"""),
+            "0.9.0": _hooks(f"""
+                {_AROUND_LOOPS} on_fit_start on_fit_end setup teardown on_train_epoch_end({_BOTH})
+                on_train_batch_end({_BOTH},{_BATCH}) on_validation_batch_end({_BOTH},{_BATCH})
+                on_test_batch_end({_BOTH},{_BATCH})"""),
+            "0.10.0": _hooks("on_save_checkpoint on_load_checkpoint"),
+            "1.0.0": _hooks("on_train_epoch_end on_train_batch_end on_validation_batch_end on_test_batch_end"),
+            "1.1.0": _hooks("on_after_backward on_before_zero_grad"),
+            "1.2.0": _hooks("on_before_accelerator_backend_setup"),
+            "1.3.0": _hooks(f"on_configure_sharded_model on_predict_start {_PREDICTING}"),
+            "1.4.0": _hooks("on_before_backward on_before_optimizer_step"),
+            "1.5.0": _hooks(f"""
+                on_exception on_train_epoch_end({_BOTH}) on_train_batch_start({_BOTH},batch,batch_idx)
+                on_train_batch_end({_BOTH},outputs,batch,batch_idx)"""),
+            "1.7.0": _hooks("-on_keyboard_interrupt"),
+            "1.8.0": _hooks(f"""
+                {_WITHOUT_GENERAL} -on_init_start -on_init_end -on_batch_start -on_batch_end
+                -on_configure_sharded_model -on_before_accelerator_backend_setup"""),
+        }
     )
-    #: The public functions whose order or defaults of parameters differ between releases.
-    signatures: Mapping[str, Signature] = layered(SIGNATURES)
+    #: The module's `on_sanity_check_start` is called ahead of the callbacks'.
     sanity_check_tells_module_first: bool = before("1.1.0")
-    callbacks_can_log: bool = since("1.1.0", harmless=True)
-    #: some that Lightning 2 has too, with a meaning of the release's own
-    has_v1_arguments: bool = since("1.1.0", harmless=True)
-    ignores_unknown_trainer_arguments: bool = between("0.7.0", "0.8.0")
-    #: the Trainer's arguments that None cannot turn off
-    none_means_default: tuple[str, ...] = changes((), {"0.5.1": ("logger", "checkpoint_callback"), "0.5.3": ()})
-    #: PL_TRAINER_MAX_EPOCHS and its like override the arguments
-    trainer_reads_environment: bool = since("1.0.0")
-    arguments_override_environment: bool = since("1.2.0")
-    #: and nothing else, so that it is another name for that
-    accelerator_is_the_backend: bool = before("1.1.0", harmless=True)
-    #: `freeze` calls `eval`, and `unfreeze` calls `train`
-    freezing_sets_mode: bool = since("0.5.3")
+    #: `on_train_batch_end` is called ahead of `on_batch_end`.
+    train_batch_end_comes_first: bool = since("1.2.0")
+
+    # The outputs that hooks get
+
+    #: If a `*_step_end` returns None, the step's own output counts.
+    step_end_may_return_none: bool = since("1.4.0")
+    #: The outputs of training follow `epoch_end_items` ("as_styled"), or are dicts: "listed" by optimizer, or with
+    #: their loss divided for accumulation in nested lists, whose outermost axis the value names.
+    training_outputs: TrainingOutputs = changes(
+        "as_styled",
+        {"1.3.0": "listed", "1.5.0": "optimizer_first", "1.6.0": "batch_first_unless_split", "1.8.0": "batch_first"},
+    )
+    #: `on_train_batch_end` and `on_train_epoch_end` get every output, and not only those with a value to reduce.
+    hooks_get_every_output: bool = since("1.1.0")
+    #: Each output has the key `loss`, which is None for a manual step that returned no loss.
+    outputs_always_hold_loss: bool = between("1.3.0", "1.4.0")
+    #: Under manual optimization, the outputs of an epoch still have a list for each optimizer.
+    manual_outputs_keep_slots: bool = between("1.0.0", "1.3.0")
+    #: `training_epoch_end` gets an empty dict for a batch that was None, or for which a hook returned -1.
+    untrained_batch_leaves_item: bool = between("0.7.2", "0.8.2")
+    #: `training_epoch_end` gets the last batch's output in the place of each batch's.
+    outputs_repeat_the_last: bool = between("1.4.0", "1.4.1")

@@ -1,4 +1,4 @@
-"""Bugs of the training loop that lost work. They are not reproduced, and a run that meets one is warned."""
+"""Bugs that lost work. They are not reproduced, and so are harmless here, but a run that meets one is warned."""
 
 from __future__ import annotations
 
@@ -7,27 +7,29 @@ from compat.releases.timeline import behaviours, between, changes
 
 @behaviours
 class LostWork:
-    #: A Trainer's later fits had no `on_train_end`, and no closing checkpoint.
+    #: A Trainer's later fits have no `on_train_end`, and no closing checkpoint.
     only_first_fit_ends: bool = between("0.8.0", "1.4.0", harmless=True)
-    #: A stop that came ahead of `min_epochs` or `min_steps` cut each later epoch to one batch.
+    #: A stop that comes ahead of `min_epochs` or `min_steps` cuts each later epoch to one batch.
     early_stop_cuts_epochs: bool = between("0.10.0", "1.2.8", harmless=True)
-    #: With accumulation, `max_steps` ended the epoch on the first batch of the last step, which so never came.
+    #: With accumulation, `max_steps` ends the epoch on the first batch of the last step, which so never comes.
     max_steps_cuts_accumulation: bool = between("0.10.0", "1.0.4", harmless=True)
-    #: What an epoch had logged before Ctrl-C stayed, and took the place of the next fit's values.
+    #: What an epoch logged before Ctrl-C stays, and takes the place of the next fit's values.
     interrupted_logs_stay: bool = between("1.1.0", "1.4.0", harmless=True)
-    #: Clipping was part of the module's `backward`, so an override lost it, and the fit crashed at its first row.
+    #: Clipping is part of the module's `backward`, so an override loses it, and the fit crashes at its first row.
     backward_override_loses_clipping: bool = between("1.0.4", "1.0.5", harmless=True)
-    #: With several optimizers, a step that returned None left the others' parameters frozen for good.
+    #: With several optimizers, a step that returns None leaves the others' parameters frozen for good.
     skipped_step_freezes: bool = between("1.1.6", "1.2.0", harmless=True)
-    #: Under `ddp_cpu` all ranks stepped one shared copy of the weights, each overwriting the others' work.
+    #: Under `ddp_cpu`, all ranks step one shared copy of the weights, and each overwrites the others' work.
     cpu_ranks_share_weights: bool = between("0.7.4", "1.0.0", harmless=True)
-    #: The module's `on_pretrain_routine_start` was never called.
+    #: The module's `on_pretrain_routine_start` is never called.
     skips_pretrain_hook: bool = between("0.9.0", "0.9.1", harmless=True)
-    #: After `test()`, `fit` on that Trainer tested again and trained nothing.
+    #: After `test()`, `fit` on that Trainer tests again and trains nothing.
     stays_in_test_mode: bool = between("0.5.3", "0.7.0", harmless=True)
-    #: After `test(model)`, `fit` on that Trainer tested again and trained nothing.
+    #: After `test(model)`, `fit` on that Trainer tests again and trains nothing.
     stays_in_test_mode_with_module: bool = between("0.4.7", "0.7.0", harmless=True)
-    #: The Trainer accepted these arguments and then dropped them.
+    #: The logger is handed each row without its values.
+    rows_lost_their_values: bool = between("0.5.1", "0.5.1.3", harmless=True)
+    #: The Trainer accepts these arguments and then drops them.
     dropped_arguments: tuple[str, ...] = changes(
         (),
         {

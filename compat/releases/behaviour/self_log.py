@@ -6,8 +6,6 @@ from typing import Literal
 
 from compat.releases.timeline import before, behaviours, between, changes, outside, since, words
 
-# How the result of one of several loaders is picked: by a part or the end of each name, by the loader that was
-# running when a value was logged, or by that and with what the epoch's hooks logged.
 LoaderResults = Literal["name_contains", "name_ends", "source", "source_and_epoch"]
 
 _OPTIMIZER_HOOKS = frozenset({"backward", "optimizer_step", "optimizer_zero_grad", "on_before_zero_grad", ""})
@@ -19,50 +17,21 @@ _AROUND_TRAINING_STEP = frozenset(
 
 @behaviours
 class SelfLog:
+    # Where it may be called
+
+    #: Each hook's values are kept and reduced apart from those of the other hooks.
     logs_by_hook: bool = since("1.1.0")
-    #: The hooks in which a value is for the step unless told otherwise. None is all within a training batch.
+    #: Callbacks have a `log` method of their own.
+    callbacks_can_log: bool = since("1.1.0", harmless=True)
+    #: `self.log` has `tbptt_reduce_fx`, `tbptt_pad_token` and `sync_dist_op` among its positional parameters.
+    log_takes_tbptt_options: bool = before("1.6.0", harmless=True)
+    #: In these hooks a value is for the step unless told otherwise. None is all hooks within a training batch, and ""
+    #: is code outside any hook.
     hooks_that_log_steps: tuple[str, ...] | None = changes(
         ("training_step",),
         {"1.4.0": ("training_step", "training_step_end", "backward", "optimizer_zero_grad", ""), "1.5.4": None},
         case="v1_step_end",
     )
-    #: "batches": a hook has one value of a name for each batch and optimizer, which callbacks see when a window ends.
-    #: "live": each call counts, callbacks see it at once, and a value stays until its hook logs in a first batch.
-    hook_log_counts: Literal["batches", "live"] = changes("batches", {"1.4.0": "live"}, case="v1_log_from_hooks")
-    #: so that what is not logged again goes into later epochs' rows
-    hook_log_outlives_epoch: bool = between("1.4.0", "1.7.2")
-    #: Likewise for validation, where the mean for one of several loaders covers all epochs.
-    hook_log_outlives_evaluation: bool = between("1.4.0", "1.4.9", case="v1_patch_epochs")
-    #: by position
-    log_takes_tbptt_options: bool = before("1.6.0", harmless=True)
-    #: by batch size, as means are
-    sums_are_weighted: bool = between("1.4.0", "1.5.0")
-    #: so a minimum is never above it, nor a maximum below
-    extremes_start_at_zero: bool = between("1.4.0", "1.5.8", case="v1_log_reductions")
-    #: The hooks that open a batch still go by the size and the index of the batch before.
-    opening_hooks_lag: bool = between("1.4.0", "1.5.0", case="v1_log_reductions")
-    #: before, a change in place reached the step's row
-    log_copies_float32: bool = since("1.5.0", case="v1_changes_in_flight")
-    #: once given, for the rest of the batch
-    batch_size_sticks: bool = between("1.4.0", "1.5.3")
-    #: not a truncated split of it
-    weighs_whole_batch: bool = since("1.5.3")
-    #: even without `sync_dist`
-    epoch_values_cover_all_ranks: bool = between("1.4.0", "1.7.0", case="v1_ddp")
-    #: When a metric object is computed: as the batches end, as each loader ends, or when first asked for.
-    evaluation_computes: Literal["after_batches", "after_each_loader", "when_read"] = changes(
-        "after_batches", {"1.4.0": "when_read", "1.6.0": "after_each_loader"}
-    )
-    #: The x of an evaluation step's row: its index, on a curve for each epoch; or a count, for all or each loader.
-    evaluation_rows_count: Literal["batch_index", "all_loaders", "each_loader"] = changes(
-        "batch_index", {"1.4.0": "all_loaders", "1.6.4": "each_loader"}, harmless=True
-    )
-    #: as a run starts, and around the sanity check
-    clears_metrics: bool = since("1.4.0")
-    #: they are cleared only after the sanity check
-    metrics_outlive_run: bool = between("1.4.0", "1.4.9")
-    #: over the row's own `epoch`
-    logged_epoch_wins: bool = since("1.4.0", harmless=True)
     #: What these hooks log is thrown away, unless a step of manual optimization calls them.
     unheard_hooks: frozenset[str] = changes(
         frozenset(),
@@ -75,36 +44,88 @@ class SelfLog:
             "1.4.0": frozenset(),
         },
     )
-    #: Of the optimizers that logged one name, the last by index gives the epoch's value, not the last to begin.
-    epoch_value_is_last_optimizers: bool = between("1.1.0", "1.1.5")
-    #: What the opening hooks logged for a batch that one of them abandoned counts as `training_epoch_end`'s.
-    epoch_end_inherits_abandoned_logs: bool = between("1.3.0", "1.4.0")
-    #: `test` returns what validations logged too.
-    test_reports_validation: bool = between("1.1.0", "1.1.3", harmless=True)
-    #: A value that is logged as `epoch` is kept from callbacks.
-    callbacks_lose_epoch: bool = between("1.1.0", "1.2.6")
-    #: With `sync_dist`, a value is copied to float32, even in a run of one process.
-    sync_copies_value: bool = between("1.1.2", "1.4.0")
-    #: Every logged value is cast to float32.
-    logs_in_float32: bool = between("1.4.0", "1.5.3")
-    #: A value that is logged for the step and for the epoch is synced for the step too.
-    syncs_forked_steps: bool = since("1.5.0")
+    #: Of the hooks outside the batches, only the `*_epoch_end` methods can log.
+    only_epoch_ends_log: bool = between("0.10.0", "1.1.0")
+    #: What is logged in training is lost unless the step returns a tensor, or a dict without `log` and `progress_bar`.
+    self_log_needs_plain_output: bool = between("0.10.0", "1.1.0")
     #: What `backward` and the optimizer's hooks log counts as the training step's.
     optimizer_hooks_log_as_step: bool = between("1.4.0", "1.6.0")
-    #: Once the steps of a training batch are over, its size takes the place of a `batch_size` that they gave.
+    #: What a batch's opening hooks logged before one of them returned -1 counts as `training_epoch_end`'s.
+    epoch_end_inherits_abandoned_logs: bool = between("1.3.0", "1.4.0")
+
+    # How long a value is kept
+
+    #: With "batches", a hook has one value of a name for each batch and optimizer, which callbacks see after the batch.
+    #: With "live", each call counts and callbacks see it at once.
+    hook_log_counts: Literal["batches", "live"] = changes("batches", {"1.4.0": "live"}, case="v1_log_from_hooks")
+    #: A value that a later epoch does not log again still goes into that epoch's row.
+    hook_log_outlives_epoch: bool = between("1.4.0", "1.7.2")
+    #: A validation's values outlive it, so the mean for one of several loaders covers all epochs.
+    hook_log_outlives_evaluation: bool = between("1.4.0", "1.4.9", case="v1_patch_epochs")
+    #: The Trainer's metrics are cleared.
+    clears_metrics: bool = since("1.4.0")
+    #: The Trainer's metrics are cleared only after the sanity check, and not as a run starts.
+    metrics_outlive_run: bool = between("1.4.0", "1.4.9")
+
+    # Copies and types
+
+    #: A logged float32 tensor is copied, so a later change in place does not reach the step's row.
+    log_copies_float32: bool = since("1.5.0", case="v1_changes_in_flight")
+    #: Every logged value is cast to float32.
+    logs_in_float32: bool = between("1.4.0", "1.5.3")
+    #: With `sync_dist`, a value is copied to float32, even in a run of one process.
+    sync_copies_value: bool = between("1.1.2", "1.4.0")
+
+    # Reducing over an epoch
+
+    #: A sum weighs each value by its batch's size, as a mean does.
+    sums_are_weighted: bool = between("1.4.0", "1.5.0")
+    #: A minimum or a maximum takes in a 0 that was never logged.
+    extremes_start_at_zero: bool = between("1.4.0", "1.5.8", case="v1_log_reductions")
+    #: What the hooks that open a training batch log goes by the size and the index of the batch before.
+    opening_hooks_lag: bool = between("1.4.0", "1.5.0", case="v1_log_reductions")
+    #: A `batch_size` that is given once holds for what is logged in the rest of the batch.
+    batch_size_sticks: bool = between("1.4.0", "1.5.3")
+    #: The hooks that close a training batch go by its own size, and not by a `batch_size` that its steps gave.
     batch_size_ends_with_steps: bool = between("1.5.0", "1.5.3")
+    #: Under truncation, a value is weighed by the whole batch, and not by its split.
+    weighs_whole_batch: bool = since("1.5.3")
+    #: Of the optimizers that a hook logged for in one batch, only the last has its values in the row.
+    row_has_last_optimizer: bool = between("1.1.0", "1.1.2")
+    #: Of the optimizers that logged one name, the last by index gives the epoch's value, and not the last to begin.
+    epoch_value_is_last_optimizers: bool = between("1.1.0", "1.1.5")
+    #: A value that is logged as `epoch` is kept from callbacks.
+    callbacks_lose_epoch: bool = between("1.1.0", "1.2.6")
+    #: An epoch's value is reduced over all ranks even without `sync_dist`.
+    epoch_values_cover_all_ranks: bool = between("1.4.0", "1.7.0", case="v1_ddp")
+    #: With `sync_dist`, a value that is logged both on step and on epoch is synced for the step too.
+    syncs_forked_steps: bool = since("1.5.0")
+
+    # Evaluation
+
+    #: The logger gets the values of an evaluation's last batch, and only callbacks get their means.
+    logs_last_evaluation_batch: bool = between("0.10.0", "1.0.2", case="eval_self_log_curve")
+    #: What an evaluation's epoch end logs takes the place of the last batch's value of that name.
+    epoch_end_joins_last_batch: bool = between("0.10.0", "1.0.2")
     #: Only the values that were logged while the current loader ran can be read.
     reads_current_loader: bool = since("1.6.0")
+    #: The result for one of several loaders has the names that contain its index, or that end with it; the values that
+    #: were logged while it ran ("source"); or those and what the epoch's hooks logged.
     loader_results: LoaderResults = changes(
         "name_contains", {"1.5.3": "name_ends", "1.5.5": "source", "1.6.0": "source_and_epoch"}
     )
-    #: Of the hooks outside the batches, only the `*_epoch_end` methods can log.
-    only_epoch_ends_log: bool = between("0.10.0", "1.1.0")
-    #: What `self.log` is given is lost unless the training step returns a tensor or a dict with no logging keys.
-    self_log_needs_plain_output: bool = between("0.10.0", "1.1.0")
-    #: What an evaluation's epoch end logs goes in among the last batch's values.
-    epoch_end_joins_last_batch: bool = between("0.10.0", "1.0.2")
-    #: `test` reports what its epoch end logged even if no step logged anything.
+    #: `test` returns what its epoch end logged even if no step logged anything.
     reports_lone_epoch_end: bool = outside("0.10.0", "1.0.3", harmless=True)
-    #: Each name of a metric object that a training step logs gets a copy, and computing one resets them all.
+    #: `test` also returns what earlier validations logged.
+    test_reports_validation: bool = between("1.1.0", "1.1.3", harmless=True)
+
+    # Metric objects
+
+    #: Each name under which a training step logs a metric object gets a copy, and computing one resets them all.
     metric_copies_share_state: bool = between("1.0.0", "1.0.6")
+    #: A metric object that a training step logs on epoch is computed on a copy, so it is never reset.
+    computes_copies_of_metric_objects: bool = between("1.0.6", "1.1.0", case="dict_metric_objects_add_up")
+    #: An evaluation's metric objects are computed as its batches end, as each loader ends, or when first read.
+    evaluation_computes: Literal["after_batches", "after_each_loader", "when_read"] = changes(
+        "after_batches", {"1.4.0": "when_read", "1.6.0": "after_each_loader"}
+    )

@@ -184,3 +184,13 @@ class Stages:
     def runs_before(self, first: EpochStage, second: EpochStage) -> bool:
         """Whether the close of an epoch has both stages, and in this order."""
         return first in self.after_epoch and second in self.after_epoch[self.after_epoch.index(first) + 1 :]
+
+    @property
+    def schedulers_step_in_batch(self) -> bool:
+        """Whether schedulers step ahead of a batch's closing hooks, so that only those on a plateau need a stage."""
+        return "step_plateau_schedulers" in self.after_batch
+
+    @property
+    def schedulers_follow_epoch(self) -> bool:
+        """Whether an epoch's schedulers step after all its stages, since none of those steps them."""
+        return {"step_unvalidated_schedulers", "step_epoch_plateau_schedulers"}.isdisjoint(self.after_epoch)

@@ -1,0 +1,34 @@
+"""The arguments and the methods of the Trainer and the module."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from compat.releases.signatures import SIGNATURES, Signature
+from compat.releases.timeline import before, behaviours, between, changes, layered, since
+
+
+@behaviours
+class Interface:
+    #: These public functions have this order and these defaults of parameters.
+    signatures: Mapping[str, Signature] = layered(SIGNATURES)
+    #: The Trainer's arguments that Lightning 2 has too keep the release's meaning, and are no sign of new code.
+    has_v1_arguments: bool = since("1.1.0", harmless=True)
+    #: The Trainer's `accelerator` is only another name for `distributed_backend`.
+    accelerator_is_the_backend: bool = before("1.1.0", harmless=True)
+    #: The Trainer ignores an argument that it does not know.
+    ignores_unknown_trainer_arguments: bool = between("0.7.0", "0.8.0")
+    #: For these arguments of the Trainer, None gives the default and does not turn it off.
+    none_means_default: tuple[str, ...] = changes((), {"0.5.1": ("logger", "checkpoint_callback"), "0.5.3": ()})
+    #: Variables such as PL_TRAINER_MAX_EPOCHS set the Trainer's arguments.
+    trainer_reads_environment: bool = since("1.0.0")
+    #: An argument that is given to the Trainer wins over its PL_TRAINER_ variable.
+    arguments_override_environment: bool = since("1.2.0")
+    #: `trainer.state` has `fn`, `stage` and `status`, and is not just the status.
+    state_has_parts: bool = since("1.3.0", harmless=True)
+    #: `fit` returns 1, and so does a test without results.
+    fit_returns_one: bool = before("1.3.0", harmless=True)
+    #: The Trainer has `validate`, and `setup` and `teardown` are told which of its methods runs.
+    has_validate: bool = since("1.3.0", harmless=True)
+    #: The module's `freeze` calls `eval`, and its `unfreeze` calls `train`.
+    freezing_sets_mode: bool = since("0.5.3")
