@@ -15,14 +15,11 @@ from urllib.request import Request, urlopen
 
 from compat.errors import user_error
 from compat.io.files import PathLike
+from compat.io.paths import is_url
 
 Source = PathLike | IO[bytes]
 
 _SECONDS_OF_SILENCE = 60
-
-
-def is_url(location: str) -> bool:
-    return "://" in location
 
 
 def describe(source: Source) -> str:

@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 
 from compat import __version__
 from compat.detection import choose_release, other_pins
-from compat.detection.reading import Reader, shown
+from compat.detection.reading import Reader
 from compat.environment import table
 from compat.environment.building import Builder, borrow_for_imports
 from compat.environment.folder import FOLDER, Environment, digests, is_in_an_environment, read_environment, staging
@@ -27,6 +27,7 @@ from compat.environment.period import period_of
 from compat.environment.plan import Planner
 from compat.environment.uv import Uv
 from compat.errors import UsageError
+from compat.io.paths import shown
 from compat.releases.libraries.torch import torch_behaviour
 from compat.tools.output import print_result
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from compat.checkpoints.errors import UnreadableCheckpoint, UntrustedCheckpoint, gist
 from compat.errors import UsageError
+from compat.io.paths import is_url
 from compat.releases import find_release
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def _count(text: str) -> int:
 
 
 def _local(path: str) -> Path:
-    if "://" in path:
+    if is_url(path):
         raise UsageError(f"{path} is a URL. Upgrade a local copy.")
     return Path(os.path.expanduser(path))
 

@@ -15,13 +15,14 @@ from compat.detection.installed import distribution_pins, installation_folder, p
 from compat.detection.leftovers import FREEZE, leftover_pins
 from compat.detection.pins import Pin
 from compat.detection.project import Project
-from compat.detection.reading import Reader, shown
+from compat.detection.reading import Reader
 from compat.detection.search import project_pins
 from compat.detection.setting import configured_release
 from compat.detection.sources import sources_in_project, sources_near_script
 from compat.detection.syntax import PACKAGE, Source
 from compat.detection.unified import unified_pins
 from compat.errors import user_error
+from compat.io.paths import shown
 from compat.releases import Release
 from compat.releases.versions import PUBLISHED, WHEN_NONE_IS_INSTALLED, Span, UnknownRelease, find_release
 

@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from compat.detection.clues import Clue
 from compat.detection.constraints import Constraint, installable
-from compat.detection.reading import shown
+from compat.io.paths import shown
 from compat.releases import Release
 from compat.releases.dates import published_on
 from compat.releases.versions import PUBLISHED, find_release

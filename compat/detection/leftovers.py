@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import zipfile
@@ -16,6 +15,7 @@ from compat.detection.line_formats import requirement_pins
 from compat.detection.pins import Pin
 from compat.detection.project import Folder, Project
 from compat.detection.reading import Reader
+from compat.io.notebooks import Cell
 
 MAX_FILES = 50  # of each kind
 FREEZE = "the packages of an earlier run"
@@ -47,8 +47,11 @@ def leftover_pins(project: Project) -> list[Pin]:
     for path in _files([*runs, *own], _WEIGHTS):
         pins += _pin(_saved_version(path), path, "", "which that release wrote")
     for path in _files(own, (".ipynb",)):
-        for number, version in _shown_versions(reader.text(path)):
-            pins += _pin(version, path, f"cell {number}", "whose output names it")
+        text = reader.text(path)
+        for cell in reversed(reader.code_cells(path, text)) if NAME.search(text) else ():
+            if version := _version_in_output(cell):
+                pins += _pin(version, path, f"cell {cell.number}", "whose output names it")
+                break
     pins = [pin for pin in pins if pin.constraint.allowed is None and (pin.constraint.version or "2") < "2"]
     counts = Counter(pin.constraint.version for pin in pins)
     first = {pin.constraint.version: pin for pin in reversed(pins)}
@@ -78,14 +81,8 @@ def _saved_version(path: Path) -> str | None:
     return None
 
 
-def _shown_versions(text: str) -> list[tuple[int, str]]:
-    versions = []
-    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        for number, cell in enumerate(json.loads(text)["cells"] if NAME.search(text) else (), 1):
-            outputs = cell.get("outputs", ())
-            shown = "".join("".join(each.get("text") or each.get("data", {}).get("text/plain", "")) for each in outputs)
-            found = next(filter(None, (pattern.search(shown) for pattern in _IN_OUTPUT)), None)
-            if not found and _SHOWS_VERSION.fullmatch("".join(cell["source"]).strip().rpartition("\n")[2]):
-                found = re.fullmatch(rf"'?{_VERSION}'?", shown.strip().rpartition("\n")[2])
-            versions += [(number, found[1])] if found else []
-    return versions[-1:]
+def _version_in_output(cell: Cell) -> str | None:
+    found = next(filter(None, (pattern.search(cell.output) for pattern in _IN_OUTPUT)), None)
+    if not found and _SHOWS_VERSION.fullmatch(cell.text.strip().rpartition("\n")[2]):
+        found = re.fullmatch(rf"'?{_VERSION}'?", cell.output.strip().rpartition("\n")[2])
+    return found[1] if found else None

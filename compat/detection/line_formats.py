@@ -18,7 +18,8 @@ from compat.detection.constraints import (
     without_brackets,
 )
 from compat.detection.pins import Pin
-from compat.detection.reading import Reader, shown
+from compat.detection.reading import Reader
+from compat.io.paths import is_url, shown
 
 MAX_INCLUDES = 50
 
@@ -77,9 +78,9 @@ def command_pins(path: Path, reader: Reader) -> Iterator[Pin]:
 def notebook_pins(path: Path, reader: Reader) -> Iterator[Pin]:
     text = reader.text(path)
     if NAME.search(text):
-        for number, code in reader.code_cells(path, text):
-            for _, line in install_commands(code):
-                yield from _line_pins(path, f"cell {number}", line)
+        for cell in reader.code_cells(path, text):
+            for _, line in install_commands(cell.text):
+                yield from _line_pins(path, f"cell {cell.number}", line)
 
 
 def readme_pins(path: Path, reader: Reader) -> Iterator[Pin]:
@@ -116,7 +117,7 @@ def included_lines(path: Path, text: str, reader: Reader, seen: set[Path]) -> It
         include = _INCLUDE.fullmatch(COMMENT.split(line)[0].strip())
         if not include:
             yield path, number, line, False
-        elif "://" in include["file"]:
+        elif is_url(include["file"]):
             reader.note(f"{include['file']}, which {shown(path)} includes, was not fetched")
         elif len(seen) > MAX_INCLUDES:
             reader.note(f"no more than {MAX_INCLUDES} included requirement files were read")

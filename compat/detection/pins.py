@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compat.detection.constraints import Constraint
-from compat.detection.reading import shown
+from compat.io.paths import shown
 
 
 @dataclass(frozen=True)

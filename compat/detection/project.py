@@ -13,7 +13,8 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from compat.detection.commits import last_commit
-from compat.detection.reading import Reader, shown
+from compat.detection.reading import Reader
+from compat.io.paths import shown
 from compat.own_files import REPOSITORY_MARKS, Foreign, OwnFiles
 
 MAX_FOLDERS = 1000

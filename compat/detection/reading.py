@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import ast
-import codecs
-import json
 import os
 import re
-import warnings
 from pathlib import Path
+
+from compat.io.notebooks import Cell, code_cells
+from compat.io.parsing import Unreadable, parse, try_parse
+from compat.io.paths import shown
+from compat.io.text import decode
 
 MAX_FILE_BYTES = 1 << 20
 MAX_BULKY_FILE_BYTES = 16 << 20
 MAX_TOTAL_BYTES = 128 << 20
 _BULKY = (".ipynb", ".lock")
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # ahead of UTF-16, whose mark it starts with
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# PowerShell's `>>` appends UTF-16 to a file in any encoding. Without these characters, that reads as ASCII.
+_NOISE = dict.fromkeys(map(ord, "\0\ufeff\ufffd"))
 
 
 class Reader:
@@ -52,54 +50,25 @@ class Reader:
                 if path.stat().st_size <= limit:
                     data = path.read_bytes()
                     self._bytes_left -= len(data)
-                    return _decoded(data)
+                    return re.sub("\r\r?\n|\r", "\n", decode(data).translate(_NOISE))
                 self.skip(path, f"it is larger than {limit >> 20} MiB")
             except OSError as error:
                 self.skip(path, error.strerror)
         return ""
 
     def syntax_tree(self, path: Path, text: str) -> ast.Module | None:
-        tree = parsed(text)
-        if tree is None:
-            self.skip(path, "it is not valid Python 3")
-        return tree
-
-    def code_cells(self, path: Path, text: str) -> list[tuple[int, str]]:
-        """A notebook's code, with the number of each cell."""
         try:
-            cells = enumerate(json.loads(text)["cells"], 1)
-            return [(number, "".join(cell["source"])) for number, cell in cells if cell["cell_type"] == "code"]
-        except (ValueError, LookupError, TypeError, RecursionError):
-            self.skip(path, "it is not a valid notebook")
+            return parse(text)
+        except Unreadable as error:
+            self.skip(path, error)
+            return None
+
+    def code_cells(self, path: Path, text: str) -> list[Cell]:
+        try:
+            return code_cells(text)
+        except Unreadable as error:
+            self.skip(path, error)
             return []
 
 
-def parsed(text: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # old code is full of invalid escapes
-            return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
-def shown(path: Path) -> str:
-    """`path` as the user would type it here."""
-    try:
-        return str(path.relative_to(Path.cwd()))
-    except (ValueError, OSError):
-        return str(path)
-
-
-def _decoded(data: bytes) -> str:
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
-    if encoding:
-        text = data.decode(encoding, "replace")
-    else:
-        # Without its zeros, unmarked UTF-16 reads as ASCII; so does what PowerShell's `>>` appends to a plain file.
-        data = data.replace(b"\0", b"").replace(codecs.BOM_UTF16_LE, b"")
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
-    return re.sub("\r\r?\n|\r", "\n", text.replace("\ufeff", ""))
+parsed = try_parse

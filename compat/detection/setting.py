@@ -7,8 +7,9 @@ import re
 
 from compat.detection.constraints import plain
 from compat.detection.project import Project
-from compat.detection.reading import Reader, shown
-from compat.detection.structured_formats import parse_toml
+from compat.detection.reading import Reader
+from compat.io.parsing import parse_toml
+from compat.io.paths import shown
 from compat.releases.versions import UnknownRelease
 
 

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import ast
 import os
-import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from compat.detection.mark import marked_version
 from compat.detection.project import Project
-from compat.detection.reading import Reader, parsed
+from compat.detection.reading import Reader
 from compat.detection.syntax import PACKAGE, Source
+from compat.io.parsing import try_parse
 
 MAX_PARSED_FILES = 200
 MAX_OPENED_FILES = 3000
 MAX_SEARCHED_CHARACTERS = 200_000  # of the code that is parsed when no script leads to it
-
-_MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
 
 def sources_near_script(script: Path, roots: Sequence[Path], reader: Reader) -> list[Source]:
@@ -68,9 +66,8 @@ def _files_of(dotted: str, roots: Sequence[Path]) -> list[Path]:
     for root in roots if parts[0] != PACKAGE else ():
         files, folder = [], root
         for part in parts:
-            files += [file for file in (folder / part / "__init__.py", folder / f"{part}.py") if os.path.isfile(file)][
-                :1
-            ]
+            package_or_module = (folder / part / "__init__.py", folder / f"{part}.py")
+            files += [file for file in package_or_module if os.path.isfile(file)][:1]
             folder /= part
             if not os.path.isdir(folder):
                 break
@@ -99,7 +96,7 @@ def _using_lightning(project: Project, known: set[Path], reader: Reader) -> Iter
 
 def _source(path: Path, text: str, reader: Reader) -> Source | None:
     if path.suffix == ".ipynb":
-        cells = (parsed(_MAGIC.sub(r"\1pass", code)) for _, code in reader.code_cells(path, text))
+        cells = (try_parse(cell.python) for cell in reader.code_cells(path, text))
         statements = [statement for cell in cells if cell for statement in cell.body]
         return Source(path, ast.Module(statements, []), marked_version(text))
     tree = reader.syntax_tree(path, text)

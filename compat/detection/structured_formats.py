@@ -6,7 +6,6 @@ import ast
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,25 +21,14 @@ from compat.detection.constraints import (
 )
 from compat.detection.line_formats import metadata_pins, requirement_pins
 from compat.detection.pins import Pin
-from compat.detection.reading import Reader, parsed
+from compat.detection.reading import Reader
+from compat.io.parsing import parse_toml, try_parse
 
 DEPENDENCY_TABLE = re.compile(r"dependenc|requires|packages|^default$|^develop$")
 _STARTS_WITH_REQUIREMENT = re.compile(rf"\s*(?:{NAME.pattern}|(?:-e\s+)?(?:git\+|https?:))", re.IGNORECASE)
 LIST_FILE = re.compile(r"[\w./-]*(?:req|dep)[\w./-]*\.(?:txt|in|pip)", re.IGNORECASE)
 MAX_NESTING = 8
 _MAX_STRING = 10_000
-
-
-def parse_toml(text: str) -> dict[str, Any]:
-    """Raises ValueError."""
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-    try:
-        return tomllib.loads(text)
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
 
 
 def manifest_pins(path: Path, reader: Reader) -> Iterator[Pin]:
@@ -62,7 +50,7 @@ def lock_pins(path: Path, reader: Reader) -> Iterator[Pin]:
 
 def setup_py_pins(path: Path, reader: Reader) -> Iterator[Pin]:
     text = reader.text(path)
-    tree = parsed(text)
+    tree = try_parse(text)
     if tree is None:  # Python 2, say
         yield from metadata_pins(path, reader)
         return

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from compat.detection.reading import shown
 from compat.drift.callers import KEPT_MODULES
 from compat.environment.catalogue import DISTRIBUTION_OF
 from compat.environment.folder import LAUNCHER, python_in, site_in
@@ -25,6 +24,7 @@ from compat.environment.plan import Plan, Planner
 from compat.environment.probe import Failure, failing_imports
 from compat.environment.uv import Unmet, Uv
 from compat.errors import UsageError
+from compat.io.paths import shown
 
 MAX_ROUNDS = 5
 

@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from compat.detection.installed import project_of
-from compat.detection.reading import Reader, shown
+from compat.detection.reading import Reader
 from compat.errors import UsageError
 from compat.io.files import write_text
+from compat.io.paths import shown
 
 FOLDER = ".lightning-compat"
 LAUNCHER = "lightning-compat-launcher.py"

@@ -11,8 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from compat.detection.project import Project
-from compat.detection.reading import Reader, parsed, shown
+from compat.detection.reading import Reader
 from compat.environment.catalogue import DISTRIBUTION_OF, SERVED_MODULES
+from compat.io.parsing import try_parse
+from compat.io.paths import shown
 
 MAX_FILES = 3000
 
@@ -81,7 +83,7 @@ def _imported_in(path: Path, text: str) -> Iterator[tuple[str, int, str]]:
         return
     for found in _LOGGER.finditer(text):
         yield _BEHIND_LOGGERS[found[1]], text.count("\n", 0, found.end()) + 1, "inner"
-    tree = parsed(text)
+    tree = try_parse(text)
     waiting: list[tuple[ast.AST, str]] = [(node, "top") for node in reversed(tree.body)] if tree else []
     while waiting:
         node, kind = waiting.pop()

@@ -9,9 +9,10 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from compat.detection.line_formats import lines
-from compat.detection.reading import Reader, shown
+from compat.detection.reading import Reader
 from compat.errors import UsageError
 from compat.io.files import write_text
+from compat.io.paths import shown
 
 LOCK = "lock.txt"
 _FORMAT = 1

@@ -19,8 +19,8 @@ from typing import Any, Literal, TypeVar
 from packaging.version import Version
 from uv import find_uv_bin
 
-from compat.detection.structured_formats import parse_toml
 from compat.errors import UsageError
+from compat.io.parsing import parse_toml
 
 _Item = TypeVar("_Item")
 

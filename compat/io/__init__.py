@@ -1,1 +1,1 @@
-"""Reading and writing files, and telling a URL from a path."""
+"""The plumbing that every layer needs: paths, text, Python source, notebooks, TOML and safe writes."""

@@ -20,6 +20,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+from compat.io.paths import is_url
+
 if sys.platform != "win32":
     import fcntl
 
@@ -40,7 +42,7 @@ def replacing(path: PathLike, *, durable: bool = True) -> Iterator[BinaryIO]:
     worth it for anything that cannot be written again.
     """
     location = os.fsdecode(path)
-    if "://" in location:
+    if is_url(location):
         from fsspec.core import url_to_fs
         from fsspec.implementations.local import LocalFileSystem
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from compat.detection import OtherPins, choose_release, other_pins
-from compat.detection.reading import shown
 from compat.diagnostics import is_rank_zero
 from compat.environment.folder import FOLDER, find_environment, python_in, setup_command
+from compat.io.paths import shown
 from compat.releases.libraries.torch import torch_behaviour
 
 

@@ -9,12 +9,14 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
+from compat.io.parsing import Unreadable, parse
+
 
 def syntax_of(file: str | Path) -> ast.AST:
     """Empty for a file that does not parse. Importing it will say why."""
     try:
-        return ast.parse(Path(file).read_bytes())
-    except (OSError, SyntaxError, ValueError, RecursionError):
+        return parse(Path(file).read_bytes())
+    except (OSError, Unreadable):
         return ast.Module([], [])
 
 

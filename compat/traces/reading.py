@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import json
 from collections.abc import Iterator
 from typing import Any, TextIO
 
 from compat.io.files import PathLike
+from compat.io.text import encoding_of
 from compat.traces.observer.writer import FORMAT, VERSION, TraceError
 from compat.traces.trace import Checkpoints, Curves, Evaluation, Sketch, Step, Trace
 
@@ -19,10 +19,8 @@ _DAMAGE = (ValueError, TypeError, KeyError, AttributeError, OverflowError, Recur
 
 def read_trace(path: PathLike) -> Trace:
     try:
-        with open(path, "rb") as raw:
-            is_wide = raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            with io.TextIOWrapper(raw, "utf-16" if is_wide else "utf-8-sig", errors="replace") as file:
-                return _read(str(path), _lines(str(path), file))
+        with open(path, "rb") as raw, io.TextIOWrapper(raw, encoding_of(raw.peek(4)), errors="replace") as file:
+            return _read(str(path), _lines(str(path), file))
     except OSError as error:
         raise TraceError(f"the trace {path} cannot be read: {error.strerror}.") from None
 

@@ -165,7 +165,7 @@ def test_an_installed_runner_serves_the_current_folder(detect, runner):
         ("requirements.txt", "#" * (reading.MAX_FILE_BYTES + 1), "requirements.txt was not read: it is larger than 1"),
         ("Pipfile", "[packages\npytorch-lightning = 1", "Pipfile was not read: "),
         ("Pipfile.lock", "[" * 100_000 + "pytorch-lightning", "Pipfile.lock was not read: "),
-        ("train.py", "print 'old'", "train.py was not read: it is not valid Python 3"),
+        ("train.py", "print 'old'", "train.py was not read: line 1 is not valid Python 3"),
     ],
     ids=["large", "broken", "deep", "python 2"],
 )

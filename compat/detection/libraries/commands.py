@@ -69,9 +69,9 @@ def readme_entries(path: Path, reader: Reader) -> Iterator[Entry]:
 
 def notebook_entries(path: Path, reader: Reader) -> Iterator[Entry]:
     text = reader.text(path)
-    for number, code in reader.code_cells(path, text) if " install " in text else ():
-        for _, command in _commands(code):
-            yield from _installed_by(command, path, f"cell {number}", Need.IF_IMPORTED)
+    for cell in reader.code_cells(path, text) if " install " in text else ():
+        for _, command in _commands(cell.text):
+            yield from _installed_by(command, path, f"cell {cell.number}", Need.IF_IMPORTED)
 
 
 def _commands(text: str) -> Iterator[tuple[int, str]]:

@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from compat.detection.constraints import plain, standard_specifier, without_brackets
-from compat.detection.reading import shown
+from compat.io.paths import shown
 
 MAX_LENGTH = 2000  # of one requirement
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from compat.detection.libraries.entry import Entry, Need, from_pip, specifier_of
 from compat.detection.libraries.lists import list_entries
 from compat.detection.line_formats import COMMENT
-from compat.detection.reading import Reader, parsed
+from compat.detection.reading import Reader
 from compat.detection.structured_formats import (
     DEPENDENCY_TABLE,
     LIST_FILE,
@@ -20,6 +20,7 @@ from compat.detection.structured_formats import (
     parse_manifest,
     strings_in,
 )
+from compat.io.parsing import try_parse
 
 _MAIN_TABLES = {("project", "dependencies"), ("tool", "poetry", "dependencies"), ("packages",), ("default",)}
 _NOT_LIBRARIES = {("build-system",), ("requires",), ("_meta",), ("tool", "setuptools"), ("tool", "poetry", "packages")}
@@ -40,7 +41,7 @@ def lock_entries(path: Path, reader: Reader) -> Iterator[Entry]:
 
 def setup_py_entries(path: Path, reader: Reader) -> Iterator[Entry]:
     """The strings that reach `install_requires` are needed. Any other may be an extra's, or no requirement at all."""
-    tree = parsed(reader.text(path))
+    tree = try_parse(reader.text(path))
     if tree is None:
         return
     required = _strings_of_install_requires(tree)

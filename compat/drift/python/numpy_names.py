@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import builtins
 import math
-import warnings
+import warnings  # noqa: F401  (`numpy.warnings` was this module)
 from operator import attrgetter
 from types import ModuleType
 from typing import Any
@@ -11,50 +12,16 @@ from typing import Any
 import numpy as np
 
 from compat.drift.patching import Changes
+from compat.releases.libraries.numpy import BUILT_IN, RENAMED, WITHOUT_SUCCESSOR
 from compat.releases.libraries.torch import TorchBehaviour
 
-_VALUES = {
-    **{kind.__name__: kind for kind in (bool, complex, float, int, object, str)},
-    "long": int,
-    "unicode": str,
-    **dict.fromkeys(("Inf", "Infinity", "infty", "PINF"), math.inf),
-    **dict.fromkeys(("NaN", "NAN"), math.nan),
-    "NINF": -math.inf,
-    "PZERO": 0.0,
-    "NZERO": -0.0,
-    "math": math,
-    "warnings": warnings,
-}
-
-# Today's name, and the old ones.
-_RENAMED = {
-    "all": "alltrue",
-    "any": "sometrue",
-    "asmatrix": "mat",
-    "bool_": "bool8",
-    "bytes_": "string_ bytes0",
-    "clongdouble": "clongfloat longcomplex",
-    "complex128": "complex_ cfloat",
-    "complex64": "singlecomplex",
-    "cumprod": "cumproduct",
-    "exceptions.AxisError": "AxisError",
-    "exceptions.ComplexWarning": "ComplexWarning",
-    "exceptions.ModuleDeprecationWarning": "ModuleDeprecationWarning",
-    "exceptions.RankWarning": "RankWarning",
-    "exceptions.TooHardError": "TooHardError",
-    "exceptions.VisibleDeprecationWarning": "VisibleDeprecationWarning",
-    "float64": "float_",
-    "intp": "int0",
-    "longdouble": "longfloat",
-    "object_": "object0",
-    "prod": "product",
-    "round": "round_",
-    "sctypeDict": "typeDict",
-    "str_": "unicode_ str0",
-    "trapezoid": "trapz",
-    "uintp": "uint0",
-    "void": "void0",
-    "vstack": "row_stack",
+NINF, PZERO, NZERO = -math.inf, 0.0, -0.0
+sctypes = {
+    "int": [np.int8, np.int16, np.int32, np.int64],
+    "uint": [np.uint8, np.uint16, np.uint32, np.uint64],
+    "float": [np.float16, np.float32, np.float64, np.longdouble],
+    "complex": [np.complex64, np.complex128, np.clongdouble],
+    "others": [bool, object, bytes, str, np.void],
 }
 
 
@@ -79,19 +46,10 @@ def in1d(ar1: Any, ar2: Any, assume_unique: bool = False, invert: bool = False) 
 
 
 def apply(numpy: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    for name, value in _VALUES.items():
-        changes.add(numpy, name, value)
-    for todays, old_names in _RENAMED.items():
-        for name in old_names.split():
-            if name not in vars(numpy):  # NumPy 1 has the old name, and may lack the new
-                changes.add(numpy, name, attrgetter(todays)(numpy))
-    for function in asscalar, alen, asfarray, msort, in1d:
-        changes.add(numpy, function.__name__, function)
-    sctypes = {
-        "int": [np.int8, np.int16, np.int32, np.int64],
-        "uint": [np.uint8, np.uint16, np.uint32, np.uint64],
-        "float": [np.float16, np.float32, np.float64, np.longdouble],
-        "complex": [np.complex64, np.complex128, np.clongdouble],
-        "others": [bool, object, bytes, str, np.void],
-    }
-    changes.add(numpy, "sctypes", sctypes)
+    for name, built_in in {**BUILT_IN, "bool": "bool", "long": "int"}.items():  # NumPy 2 has the last two again
+        changes.add(numpy, name, getattr(builtins, built_in))
+    for name, todays in RENAMED.items():
+        if name not in vars(numpy):  # NumPy 1 has the old name, and may lack the new
+            changes.add(numpy, name, attrgetter(todays)(numpy))
+    for name in WITHOUT_SUCCESSOR:
+        changes.add(numpy, name, globals()[name])

@@ -11,6 +11,7 @@ import torch
 from compat.drift.patching import Changes
 from compat.drift.wrapping import Function, wrap
 from compat.io.files import naming
+from compat.io.paths import is_url
 from compat.releases.libraries.torch import TorchBehaviour
 
 _TORCHS_OWN_SWITCHES = ("TORCH_FORCE_WEIGHTS_ONLY_LOAD", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD")
@@ -23,7 +24,7 @@ def _load(todays: Function, f: Any, map_location: Any = None, pickle_module: Any
         weights_only
         or pickle_module is not None
         or any(os.environ.get(switch, "").lower() in ("1", "y", "yes", "true") for switch in _TORCHS_OWN_SWITCHES)
-        or (is_path and ("://" in os.fsdecode(f) or os.fsdecode(f).endswith(".safetensors")))
+        or (is_path and (is_url(os.fsdecode(f)) or os.fsdecode(f).endswith(".safetensors")))
     ):
         return todays(f, map_location, pickle_module, weights_only=weights_only, **options)
 

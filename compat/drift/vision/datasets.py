@@ -17,6 +17,7 @@ from torchvision.datasets import mnist, utils
 
 from compat.drift.patching import Changes
 from compat.drift.rerouting import Function, reroute
+from compat.io.paths import is_url
 from compat.releases.libraries.torch import TorchBehaviour
 from compat.releases.libraries.torchvision import DataBehaviour, data_behaviour
 
@@ -72,7 +73,7 @@ def _download_extract(url: str, root: str, filename: str, md5: str | None) -> No
 def _download_digits(then: DataBehaviour, todays: Function, self: Any) -> None:
     """`urls`, and later `resources`, held whole addresses, and many projects set them to reach a mirror."""
     files = self.resources if isinstance(self.urls, _TodaysUrls) else [(url, None) for url in self.urls]
-    if all("://" in url for url, _ in files) and not self._check_exists():
+    if all(is_url(url) for url, _ in files) and not self._check_exists():
         for url, md5 in files:
             utils.download_and_extract_archive(url, self.raw_folder, md5=md5)
     else:
