@@ -45,6 +45,7 @@ from compat.releases.behaviour.training import Training
 from compat.releases.behaviour.tuning import Tuning
 from compat.releases.behaviour.utilities import Utilities
 from compat.releases.behaviour.verbose_lines import VerboseLines
+from compat.releases.fit_order import fit_order
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -100,3 +101,8 @@ class Release(
 
     def __repr__(self) -> str:
         return f"Release({self.version!r})"
+
+    def runs_before(self, first: str, second: str) -> bool:
+        """Whether a fit has both moments outside its validations, and in this order."""
+        names = [moment.name for moment in fit_order(self) if moment.part == "training"]
+        return first in names and second in names[names.index(first) + 1 :]

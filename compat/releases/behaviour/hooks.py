@@ -10,8 +10,30 @@ from compat.releases.timeline import REMOVED, Removed, before, behaviours, betwe
 HookTable = Mapping[str, tuple[str, ...] | None]
 TrainingOutputs = Literal["as_styled", "listed", "optimizer_first", "batch_first_unless_split", "batch_first"]
 
+_OF_BATCH = ("batch", "batch_idx", "dataloader_idx")
+# All that a hook can be given, beside a callback's trainer and module. It gets them unless its entry lists others.
+HOOK_PARAMETERS: Mapping[str, tuple[str, ...]] = {
+    "setup": ("stage",),
+    "teardown": ("stage",),
+    "on_batch_start": ("batch",),
+    "on_train_epoch_end": ("outputs",),
+    "on_before_zero_grad": ("optimizer",),
+    "on_before_backward": ("loss",),
+    "on_before_optimizer_step": ("optimizer", "optimizer_idx"),
+    "on_exception": ("exception",),
+    "on_predict_epoch_end": ("results",),
+    "untoggle_optimizer": ("optimizer_idx",),
+    "on_tng_metrics": ("metrics",),
+    "on_training_metrics": ("metrics",),
+    "toggle_optimizer": ("optimizer", "optimizer_idx"),
+    "optimizer_zero_grad": ("epoch", "batch_idx", "optimizer", "optimizer_idx"),
+    "backward": ("use_amp", "loss", "optimizer", "optimizer_idx"),
+    **{f"on_{part}_batch_start": _OF_BATCH for part in ("train", "validation", "test", "predict")},
+    **{f"on_{part}_batch_end": ("outputs", *_OF_BATCH) for part in ("train", "validation", "test", "predict")},
+}
+
 _STEP = "epoch,batch_idx,optimizer,optimizer_idx"
-_BATCH = "batch,batch_idx,dataloader_idx"
+_BATCH = ",".join(_OF_BATCH)
 _BOTH = "trainer,pl_module"
 # Modules and callbacks gained or lost these together.
 _AROUND_LOOPS = """

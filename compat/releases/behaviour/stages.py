@@ -181,10 +181,6 @@ class Stages:
         stage("on_{}_end", since="1.3.0"),
     )
 
-    def runs_before(self, first: EpochStage, second: EpochStage) -> bool:
-        """Whether the close of an epoch has both stages, and in this order."""
-        return first in self.after_epoch and second in self.after_epoch[self.after_epoch.index(first) + 1 :]
-
     @property
     def schedulers_step_in_batch(self) -> bool:
         """Whether schedulers step ahead of a batch's closing hooks, so that only those on a plateau need a stage."""
