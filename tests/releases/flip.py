@@ -86,7 +86,7 @@ unturned_failure_of = cache(failure_of)
 
 
 def distance(item, timeline):
-    """How many releases lie between the one in a test's id and the nearest change. Tests are written for the changes."""
+    """How far the release in a test's id is from the nearest change. Most runs were recorded to show a change."""
     if not (version := re.search(r"\b[01]\.\d+\.\d+", item.name)):
         return 0
     place = bisect_left(PUBLISHED, position(version[0]), key=position)
