@@ -1,64 +1,52 @@
-"""The callbacks beside the two monitors, and how a Trainer lists them."""
+"""How a Trainer lists its callbacks, and the small ones among Lightning's own."""
 
 from __future__ import annotations
 
 from typing import Literal
 
-from compat.releases.timeline import before, behaviours, between, changes, since
-
+from compat.releases.timeline import behaviours, changes, since
 
 @behaviours
 class Callbacks:
-    #: A callback given as `checkpoint_callback=` only counted as true, so the default one was used.
-    ignores_given_checkpoint: bool = since("1.5.0")
-    #: which lost the run's weights, so it is not reproduced
-    given_checkpoint_turned_saving_off: bool = between("1.3.0", "1.4.0")
+    #: A callback in `checkpoint_callback=` is "used"; "lost", with no default one in its place, which is not
+    #: reproduced; "refused", though it is used here; or "ignored" for the default one.
+    given_checkpoint_callback: Literal["used", "lost", "refused", "ignored"] = changes(
+        "used", {"1.3.0": "lost", "1.4.0": "refused", "1.5.0": "ignored"}
+    )
+    #: Checkpoint callbacks are moved to the end of `trainer.callbacks`, so they save what the others have done.
     checkpoints_go_last: bool = since("1.2.0")
-    #: before, `enable_progress_bar=False` left a bar in `callbacks` to run as any other
+    #: A progress bar in `callbacks` beside `enable_progress_bar=False` is an error, and does not just run.
     refuses_unwanted_bar: bool = since("1.6.0", harmless=True)
-    #: for each loader
-    dev_run_bar_counts_one_batch: bool = before("0.9.0", harmless=True)
-    #: and one in `callbacks` takes the place of the Trainer's own
-    lists_accumulation_scheduler: bool = since("1.5.0")
+    #: Two callbacks that would save their states under one `state_key` are an error.
+    refuses_equal_state_keys: bool = since("1.9.0", harmless=True)
+
+    #: The accumulation scheduler and the progress bar take this hook for the start of a training epoch.
     accumulation_is_set_at: Literal["on_epoch_start", "on_train_epoch_start"] = changes(
         "on_epoch_start", {"1.2.0": "on_train_epoch_start"}
     )
+    #: The Trainer's accumulation scheduler is in `trainer.callbacks`, and one that is given there takes its place.
+    lists_accumulation_scheduler: bool = since("1.5.0")
+    #: A bad accumulation schedule raises MisconfigurationException, and not TypeError or IndexError.
     bad_schedule_is_misconfiguration: bool = since("1.5.0", harmless=True)
-    #: Where a callback that changes the module before training does so.
-    prepares_module_at: Literal["on_before_accelerator_backend_setup", "setup"] = changes(
-        "on_before_accelerator_backend_setup", {"1.6.0": "setup"}
-    )
-    #: LearningRateMonitor before, by the names that were taken
-    rates_are_numbered_by_class: bool = since("1.3.5", case="v1_learning_rate_monitor", harmless=True)
-    rates_use_group_names: bool = since("1.4.0", harmless=True)
-    rates_need_scheduler: bool = before("1.5.0", harmless=True)
-    momentum_suffix_goes_last: bool = since("1.5.0", harmless=True)
-    dev_run_logs_step_rates: bool = since("1.1.3", harmless=True)
-    #: StochasticWeightAveraging that of the last parameter group, or the first of `swa_lrs`
-    averaging_has_one_rate: bool = before("1.4.0", case="v1_weight_averaging")
-    averaging_uses_given_function: bool = since("1.6.0")
-    #: in the epoch for batch norm; later that is one batch longer than the epoch
-    averaging_closes_last_window: bool = before("1.3.0")
-    averaging_is_resumable: bool = since("1.7.2")
-    #: so batch norm keeps its reset statistics
-    averaging_zeroes_momentum: bool = between("1.7.0", "1.8.0")
-    #: in `on_train_end`, `current_epoch` is one past the last
-    epoch_count_leads_at_end: bool = since("1.6.0")
+
+    #: A `Timer` also looks at the clock as a fit starts, so a resumed fit whose time is up trains nothing.
     timer_checks_at_start: bool = since("1.6.0")
-    #: a layer's own parameters, if it also has children
-    finetuning_skips_parents: bool = before("1.3.0", case="v1_finetuning")
-    finetuning_freezes_statistics: bool = since("1.8.0")
-    #: its state arrives after `on_fit_start`
-    finetuning_resumes_after_start: bool = before("1.4.0")
-    #: before, only with several processes
+    #: A prediction writer is given the indices of the samples even in a run of one process.
     predictions_always_have_indices: bool = since("1.5.0", harmless=True)
-    gpu_field_name: str = changes(
-        "gpu_id: {gpu}/{field} ({unit})", {"1.4.0": "device_id: {gpu}/{field} ({unit})"}, harmless=True
-    )
-    device_stats_name: str = changes(
-        "{hook}.{name}",
-        {"1.6.0": "{hook}{separator}{name}", "1.7.0": "{callback}.{hook}{separator}{name}"},
-        harmless=True,
-    )
-    device_stats_cover_evaluation: bool = since("1.9.0", harmless=True)
-    device_stats_cover_cpu: bool = since("1.7.0", harmless=True)
+
+    # TWINS
+    @property
+    def ignores_given_checkpoint(self) -> bool:
+        return self.given_checkpoint_callback == "ignored"
+
+    @property
+    def given_checkpoint_turned_saving_off(self) -> bool:
+        return self.given_checkpoint_callback == "lost"
+
+    @property
+    def takes_checkpoint_callback(self) -> bool:
+        return self.given_checkpoint_callback == "used"
+
+    @property
+    def bar_epoch_hook(self) -> str:
+        return self.accumulation_is_set_at

@@ -1,76 +1,64 @@
-"""What a checkpoint holds, and what loading one restores."""
+"""What a checkpoint holds, and the hooks that add to it."""
 
 from __future__ import annotations
 
 from typing import Literal
 
-from compat.releases.timeline import before, behaviours, between, changes, outside, since
-
+from compat.releases.timeline import before, behaviours, between, changes, since
 
 @behaviours
 class CheckpointFiles:
-    #: added to `epoch` and `global_step`
-    saved_counters_lead: int = changes(0, {"0.7.0": 1}, case="checkpoint_contents")
-    #: as unfinished, so that a resumed fit trains it again
-    saves_epoch_cut_by_max_steps: bool = since("1.0.4")
+    #: A checkpoint holds `pytorch-lightning_version`.
     saves_version: bool = since("0.8.0", harmless=True)
-    saved_callback_state: Literal["best_and_wait", "named_keys", "by_class"] = changes(
-        "best_and_wait", {"0.8.0": "named_keys", "0.10.0": "by_class"}
-    )
-    #: "namespace" and "typed" save under `hparams`, the latter with `hparams_type`.
-    hparams_style: Literal["namespace", "typed", "attribute_dict"] = changes(
-        "namespace", {"0.7.0": "typed", "0.8.0": "attribute_dict"}, case="hparams_assigned"
-    )
-    #: How `load_from_checkpoint` hands saved hyperparameters to the constructor.
-    hparams_passed_as: Literal["first_argument", "saved_name", "keywords"] = changes(
-        "first_argument", {"0.8.0": "saved_name", "0.10.0": "keywords"}
-    )
-    strips_unpicklable_hparams: bool = since("0.7.4", harmless=True)
-    load_hook_precedes_weights: bool = since("1.0.0")
-    #: as they were when saved, not as the fit finds them
-    logs_initial_hparams: bool = since("1.0.2", harmless=True)
-    #: than `max_epochs`
-    resume_refuses_later_epoch: bool = since("0.10.0")
-    #: The file holds `loops`, and the counters as they stand. Before, it held the next epoch and the next step.
-    saves_loops: bool = since("1.6.0")
-    hparams_are_plain_dict: bool = since("1.1.0")
-    saves_datamodule_hparams: bool = since("1.7.0")
+    #: `save_weights_only` leaves the training state out, and is not ignored.
+    honours_weights_only: bool = since("0.8.0", harmless=True)
+    #: The gradient scaler's state is saved under this key.
     scaler_key: str = changes(
         "native_amp_scaling_state", {"1.6.0": "NativeMixedPrecisionPlugin", "1.9.0": "MixedPrecisionPlugin"}
     )
-    #: `state_key`; before, by class
-    states_are_keyed_by_text: bool = since("1.5.0")
-    #: Callbacks and data modules have `state_dict`. Before, `on_save_checkpoint` returned a callback's state.
-    has_state_dicts: bool = since("1.6.0")
-    save_hook_gets_checkpoint: bool = since("1.2.0")
-    hook_may_return_state: bool = before("1.8.0")
-    #: before, the callback's own state
-    load_hook_gets_checkpoint: bool = since("1.8.0")
-    load_hook_takes_trainer: bool = since("1.3.0")
-    reports_unclaimed_states: bool = since("1.3.0")
-    refuses_equal_state_keys: bool = since("1.9.0", harmless=True)
-    datamodule_has_file_hooks: bool = between("0.10.0", "1.8.0")
-    datamodule_loads_first: bool = between("1.1.0", "1.5.0")
-    #: the module's; `load_from_checkpoint` always did
-    resume_calls_load_hook: bool = since("0.7.6")
-    missing_file_starts_afresh: bool = between("1.1.0", "1.3.0")
-    calls_cluster_hooks: bool = before("1.8.0")
-    #: before, any hpc_ckpt_N.ckpt in the root folder overrode the path given
-    cluster_file_needs_slurm: bool = since("1.8.0")
-    #: Where "last" is looked for: among the files that this Trainer wrote, or in the callbacks' folders.
-    finds_last_file: Literal["nowhere", "own", "folders"] = changes("nowhere", {"1.7.0": "own", "1.8.0": "folders"})
-    no_best_file_is_a_value_error: bool = since("1.8.0", harmless=True)
-    #: a second fit goes on from where the first ended, not from `resume_from_checkpoint`
-    resumes_once: bool = since("1.4.0")
-    resumed_epoch_steps_schedulers_again: bool = since("1.8.0")
-    #: their x is 0 again
-    resume_restarts_curves: bool = between("1.6.0", "1.6.5")
-    #: A file from the hooks that end an epoch goes through that epoch again, with no batch left. Later only with
-    #: `max_steps`, but then every file does.
-    resumes_within_ended_epoch: bool = between("1.6.0", "1.6.3")
-    #: What `validate`, `test` and `predict` do with a file, beside loading its weights.
-    evaluation_calls_load_hooks: Literal["none", "module", "all"] = changes(
-        "none", {"1.3.0": "all", "1.4.0": "module", "1.5.0": "all"}
+
+    #: A checkpoint holds `loops`, and `epoch` and `global_step` as they stand.
+    saves_loops: bool = since("1.6.0")
+    #: A checkpoint without `loops` holds `epoch` and `global_step` with this added.
+    saved_counters_lead: int = changes(0, {"0.7.0": 1}, case="checkpoint_contents")
+    #: An epoch that `max_steps` has cut is saved as unfinished, so a resumed fit trains it again.
+    saves_epoch_cut_by_max_steps: bool = since("1.0.4")
+    #: Until the fit has gone on to a second batch within an epoch, a file holds the current epoch and not the next.
+    next_epoch_needs_second_batch: bool = between("1.0.4", "1.0.5")
+
+    #: A checkpoint holds the monitors' best score and wait, their states under fixed keys, or a `callbacks` dict.
+    saved_callback_state: Literal["best_and_wait", "named_keys", "by_class"] = changes(
+        "best_and_wait", {"0.8.0": "named_keys", "0.10.0": "by_class"}
     )
-    evaluation_takes_counters: bool = between("1.5.0", "1.9.0")
-    evaluation_takes_manual_steps: bool = outside("1.6.0", "1.7.0")
+    #: A callback's state is saved under its `state_key`, and not under its class.
+    states_are_keyed_by_text: bool = since("1.5.0")
+    #: Callbacks and data modules save and restore their states through `state_dict` and `load_state_dict`.
+    has_state_dicts: bool = since("1.6.0")
+    #: A callback's `on_save_checkpoint` is given the checkpoint as its third argument.
+    save_hook_gets_checkpoint: bool = since("1.2.0")
+    #: What a callback's `on_save_checkpoint` returns is saved as its state, and `on_load_checkpoint` is given that.
+    #: Otherwise returning a value is an error, and `on_load_checkpoint` is given the whole checkpoint.
+    hook_may_return_state: bool = before("1.8.0")
+    #: A data module's `on_save_checkpoint` and `on_load_checkpoint` are called.
+    datamodule_has_file_hooks: bool = between("0.10.0", "1.8.0")
+    #: The module's `on_hpc_save` and `on_hpc_load` are called for the file of a requeued cluster job.
+    calls_cluster_hooks: bool = before("1.8.0")
+
+    #: The state of a `ModelCheckpoint` holds all its ranked files, and not only the best.
+    state_holds_ranking: bool = since("1.5.7")
+    #: The state in an unranked or last file names that very file, and not the one that it replaces.
+    state_names_own_file: bool = since("1.5.10", case="v1_resumed_patches")
+    #: The `state_key` of a `ModelCheckpoint` includes `save_on_train_epoch_end`.
+    state_key_holds_timing: bool = before("1.9.0")
+    #: `last.ckpt` is written ahead of the ranked file, so it holds the ranking as it was before this check.
+    last_file_comes_first: bool = before("0.9.0")
+
+    @property
+    def callbacks_load_own_state(self) -> bool:
+        """A callback's `on_load_checkpoint` is given what its `on_save_checkpoint` returned."""
+        return self.saved_callback_state == "by_class" and self.hook_may_return_state
+
+    # TWINS
+    @property
+    def load_hook_gets_checkpoint(self) -> bool:
+        return not self.hook_may_return_state

@@ -12,7 +12,6 @@ def _each(types: tuple[type, ...], names: str) -> dict[str, tuple[type, ...]]:
     return dict.fromkeys(names.split(), types)
 
 
-# The plain types among the Trainer's annotations. An argument that is not here has no flag.
 _FLAG_TYPES: dict[str, dict[str, Any]] = {
     "0.4.0": {
         **_each(
@@ -71,29 +70,34 @@ _FLAG_TYPES: dict[str, dict[str, Any]] = {
 
 @behaviours
 class Flags:
-    #: before, each argument had a flag that gave text
+    #: A flag converts its text by the argument's annotation. Otherwise each argument has a flag that gives text.
     flags_are_typed: bool = since("0.7.2")
-    #: before, `--benchmark false` was `bool("false")`
-    flags_read_truth_words: bool = since("0.7.4")
-    #: `--benchmark` needs no value
-    switches_stand_alone: bool = since("0.7.6", harmless=True)
-    #: before, it was None until `parse_argparser` had seen it
-    lone_switch_is_true: bool = since("0.9.1", harmless=True)
-    #: `--limit_val_batches 1` is one batch, not the share 1.0
-    counts_stay_whole: bool = since("0.9.0")
-    #: they take a count or a list
-    device_flags: tuple[str, ...] = changes((), {"0.7.4": ("gpus",), "0.8.2": ("gpus", "tpu_cores")}, harmless=True)
-    #: `from_argparse_args` hands over the whole namespace, and writes its keywords into it.
-    passes_whole_namespace: bool = before("0.8.0", harmless=True)
-    keywords_enter_namespace: bool = between("0.7.4", "0.8.0", harmless=True)
-    device_default_is_a_function: bool = before("1.2.0", harmless=True)
-    #: they are added to the parser that was given, and not to a copy of it
-    flags_form_a_group: bool = since("1.3.0", harmless=True)
-    #: `--fast_dev_run true`
-    counts_may_be_truth_words: bool = since("1.3.0", harmless=True)
-    flags_without_default_are_required: bool = since("1.7.0", harmless=True)
+    #: These are the plain types in the annotation of each argument of the Trainer. One that is not here has no flag.
     flag_types: Mapping[str, tuple[type, ...]] = layered(_FLAG_TYPES, harmless=True)
-    #: of `add_default_args`, by their names in 0.4
+    #: `--benchmark false` gives False, and not `bool("false")`.
+    flags_read_truth_words: bool = since("0.7.4")
+    #: A flag such as `--benchmark` needs no value.
+    switches_stand_alone: bool = since("0.7.6", harmless=True)
+    #: A flag without a value gives True at once, and not None until `parse_argparser` has seen it.
+    lone_switch_is_true: bool = since("0.9.1")
+    #: `--limit_val_batches 1` means one batch, and not the share 1.0.
+    counts_stay_whole: bool = since("0.9.0")
+    #: A flag that takes a count or a truth value reads words too, as in `--fast_dev_run true`.
+    counts_may_be_truth_words: bool = since("1.3.0", harmless=True)
+    #: These flags give a count, or text if the value has a comma.
+    device_flags: tuple[str, ...] = changes((), {"0.7.4": ("gpus",), "0.8.2": ("gpus", "tpu_cores")})
+    #: The default of a flag for devices is a function, which the Trainer reads as none.
+    device_default_is_a_function: bool = before("1.2.0", harmless=True)
+    #: The flag of an argument that has no default is required.
+    flags_without_default_are_required: bool = since("1.7.0", harmless=True)
+    #: `add_argparse_args` adds a group to the parser that it is given, and does not return a new parser.
+    flags_form_a_group: bool = since("1.3.0", harmless=True)
+
+    #: `from_argparse_args` gives a subclass that takes `**kwargs` the whole namespace.
+    passes_whole_namespace: bool = before("0.8.0")
+    #: `from_argparse_args` writes its keywords into the namespace, which is often the module's `hparams`.
+    keywords_enter_namespace: bool = between("0.7.4", "0.8.0")
+    #: `add_default_args` has these names in place of the ones that its flags had in 0.4.
     default_flag_names: Mapping[str, str] = layered(
         {
             "0.5.0": {"add_log_row_interval": "row_log_interval", "gradient_clip": "gradient_clip_val"},

@@ -1,4 +1,4 @@
-"""The loggers and the hyperparameter files."""
+"""The loggers and their files of hyperparameters."""
 
 from __future__ import annotations
 
@@ -6,74 +6,88 @@ from typing import Literal
 
 from compat.releases.timeline import before, behaviours, between, changes, outside, since, words
 
+_WANDB = "name save_dir offline id anonymous version project"
+_MLFLOW = "experiment_name run_name tracking_uri tags save_dir"
+
 
 @behaviours
 class Loggers:
-    #: the rows of one step are held, and logged as one
+    #: `agg_and_log_metrics` holds the rows of one step, and logs their mean as one row.
     loggers_aggregate_by_step: bool = before("1.6.0", harmless=True)
-    default_logger_name: str = changes("default", {"1.6.0": "lightning_logs"}, harmless=True)
-    #: "a_a" for two loggers of one name
-    logger_collection_repeats_names: bool = before("1.6.0", harmless=True)
-    #: `logger=` makes no collection
-    lone_logger_is_unwrapped: bool = since("1.6.0", case="one", harmless=True)
-    #: as `trainer.logger`, where it has several
-    trainer_shows_first_logger: bool = since("1.8.0", harmless=True)
-    #: `save()` ends the averaging of one step's rows. Otherwise only the next step does.
+    #: A logger's `save()` logs the row that it holds. Otherwise only the next step does.
     logger_save_ends_aggregation: bool = outside("0.7.2", "0.7.4", harmless=True)
-    #: `close()` writes the held row but goes on holding it, so a later run writes it again.
+    #: A logger's `close()` logs the row that it holds but goes on holding it, so a later run logs it again.
     logger_close_keeps_row: bool = between("0.7.2", "0.7.4", harmless=True)
-    #: A collection averages the rows itself, past any `save()`, and its members get the result.
+    #: A collection of loggers averages the rows itself, past any `save()`, and its members get the result.
     logger_collection_aggregates: bool = between("0.7.2", "0.9.0", harmless=True)
-    #: meta_tags.csv, not hparams.yaml
-    tensorboard_writes_tags: bool = before("0.7.6", harmless=True)
-    tags_are_flattened: bool = since("0.7.2", harmless=True)
-    tags_load_as_namespace: bool = before("0.7.6", harmless=True)
-    #: `None` and `` are read as Python, not as text
-    tags_hold_literals: bool = since("0.7.6", case="1", harmless=True)
-    #: "first", not "version_first"
+    #: A collection of two loggers that are both named "a" is named "a_a", and not "a".
+    logger_collection_repeats_names: bool = before("1.6.0", harmless=True)
+    #: A list of one logger in `logger=` makes no collection.
+    lone_logger_is_unwrapped: bool = since("1.6.0", harmless=True)
+    #: With several loggers, `trainer.logger` is the first, and not a collection.
+    trainer_shows_first_logger: bool = since("1.8.0", harmless=True)
+
+    #: A logger that is given no name has this one.
+    default_logger_name: str = changes("default", {"1.6.0": "lightning_logs"}, harmless=True)
+    #: A logger with `version="first"` writes into `first`, and not into `version_first`.
     text_version_is_the_folder: bool = since("0.7.0", harmless=True)
-    #: TensorBoard shows only a run's first hyperparameter summary, so one without metrics is left out.
-    hparams_summary_needs_metrics: bool = since("0.9.1", harmless=True)
-    keeps_earlier_hparams_file: bool = since("0.10.0", harmless=True)
-    #: `~` and `$HOME`
+    #: `TensorBoardLogger` expands `~` and `$HOME` in its folder.
     expands_log_dir: bool = since("1.4.0", harmless=True)
-    #: in positional order
+    #: TensorBoard shows only a run's first summary of hyperparameters, so one without metrics is left out.
+    hparams_summary_needs_metrics: bool = since("0.9.1", harmless=True)
+    #: `TensorBoardLogger` leaves a file of hyperparameters that an earlier run wrote as it is.
+    keeps_earlier_hparams_file: bool = since("0.10.0", harmless=True)
+    #: `TensorBoardLogger` writes the hyperparameters to meta_tags.csv, and not to hparams.yaml.
+    tensorboard_writes_tags: bool = before("0.7.6", harmless=True)
+    #: meta_tags.csv has a row such as `a/b` for each entry of a nested hyperparameter.
+    tags_are_flattened: bool = since("0.7.2", harmless=True)
+    #: `load_hparams_from_tags_csv` returns a Namespace, and not a dict.
+    tags_load_as_namespace: bool = before("0.7.6", harmless=True)
+    #: `None` and `[1, 2]` in meta_tags.csv are read as Python's values, and not as text.
+    tags_hold_literals: bool = since("0.7.6")
+
+    #: `WandbLogger` takes these parameters, in this order.
     wandb_parameters: tuple[str, ...] = changes(
-        words("name save_dir offline id anonymous version project tags experiment entity"),
+        words(f"{_WANDB} tags experiment entity"),
         {
-            "0.7.2": words("name save_dir offline id anonymous version project tags log_model experiment entity group"),
-            "0.9.1": words("name save_dir offline id anonymous version project log_model experiment"),
-            "1.1.0": words("name save_dir offline id anonymous version project log_model experiment prefix"),
+            "0.7.2": words(f"{_WANDB} tags log_model experiment entity group"),
+            "0.9.1": words(f"{_WANDB} log_model experiment"),
+            "1.1.0": words(f"{_WANDB} log_model experiment prefix"),
             "1.8.0": words(
                 "name save_dir version offline dir id anonymous project log_model experiment prefix checkpoint_name"
             ),
         },
         harmless=True,
     )
-    #: "entry": the step is logged as `global_step`. "own": it is W&B's step. "continued": and a later fit counts on.
+    #: A row's step is its entry `global_step`, or W&B's "own" step, which may be "continued" by a later fit.
     wandb_step: Literal["entry", "own", "continued"] = changes(
         "entry", {"0.7.6": "own", "0.8.0": "entry", "1.0.5": "continued"}, harmless=True
     )
+    #: `WandbLogger` flattens nested hyperparameters.
     wandb_flattens_hparams: bool = since("0.8.5", harmless=True)
-    #: in `finalize`
-    wandb_ends_run: bool = before("0.7.2", harmless=True)
-    wandb_joins_run: bool = outside("0.7.2", "1.1.0", harmless=True)
-    #: without a `save_dir`, even where `log_model` is off
-    wandb_saves_in_run_folder: bool = between("1.1.0", "1.4.0", harmless=True)
+    #: `WandbLogger` starts its run as it is built, and not on first use.
     wandb_starts_at_once: bool = since("1.6.0", harmless=True)
-    #: "lightning_logs", in the folder "."
+    #: `WandbLogger` logs to a run that is already open, and does not end that one to start its own.
+    wandb_joins_run: bool = outside("0.7.2", "1.1.0", harmless=True)
+    #: `WandbLogger.finalize` ends the run.
+    wandb_ends_run: bool = before("0.7.2", harmless=True)
+    #: Without a `save_dir`, the default checkpoints go into W&B's folder for the run, even if `log_model` is off.
+    wandb_saves_in_run_folder: bool = between("1.1.0", "1.4.0", harmless=True)
+    #: `WandbLogger` has the project "lightning_logs" and the folder "." unless it is given others.
     wandb_has_default_project: bool = since("1.7.0", harmless=True)
+
+    #: `MLFlowLogger` takes these parameters, in this order.
     mlflow_parameters: tuple[str, ...] = changes(
         words("experiment_name tracking_uri tags save_dir prefix artifact_location"),
         {
-            "1.4.0": words("experiment_name run_name tracking_uri tags save_dir prefix artifact_location run_id"),
-            "1.9.0": words(
-                "experiment_name run_name tracking_uri tags save_dir log_model prefix artifact_location run_id"
-            ),
+            "1.4.0": words(f"{_MLFLOW} prefix artifact_location run_id"),
+            "1.9.0": words(f"{_MLFLOW} log_model prefix artifact_location run_id"),
         },
         harmless=True,
     )
-    #: Without a `tracking_uri`, MLflow's own setting decides where runs go, not `./mlruns`.
+    #: Without a `tracking_uri`, MLflow's own setting decides where runs go, and not `./mlruns`.
     mlflow_follows_global_uri: bool = before("0.8.5", harmless=True)
+    #: The default of `tracking_uri` is the variable MLFLOW_TRACKING_URI.
     mlflow_reads_uri_variable: bool = since("1.4.0", harmless=True)
+    #: `MLFlowLogger.name` is the experiment's id, and not its name.
     mlflow_name_is_id: bool = since("0.8.5", harmless=True)

@@ -1,49 +1,67 @@
-"""`pytorch_lightning.metrics`."""
+"""`pytorch_lightning.metrics`. What it took from torchmetrics is in `libraries/torchmetrics.py`."""
 
 from __future__ import annotations
 
 from compat.releases.timeline import before, behaviours, between, changes, since
 
-
 @behaviours
 class Metrics:
-    #: Which API there is. `update` and `compute`, not `TensorMetric`
+    #: Metric objects have `update` and `compute`, and are not `TensorMetric`s.
     metric_objects_keep_state: bool = since("0.10.0")
-    #: scores pool the samples by default, and `iou` has `ignore_index`
-    has_class_reduction: bool = since("0.9.1rc4")
-    #: `psnr` and `ssim` have `preds`, not `pred`
-    images_take_preds: bool = since("1.0.4")
-    #: Functions. the largest score, not label, sets the number of classes; 0.7 is not cut to label 0
-    counts_raw_values: bool = before("0.9.0")
-    average_precision_lacks_brackets: bool = before("0.8.2")
-    absent_class_iou_is_nan: bool = before("0.8.5")
-    confusion_rows_were_misdivided: bool = before("0.9.1rc4")
-    auroc_refuses_many_classes: bool = since("0.9.1rc4")
-    iou_refuses_scores: bool = since("1.0.4")
-    empty_micro_average_is_zero: bool = since("1.0.8")
-    rmsle_takes_root: bool = since("0.9.1")
-    psnr_range_covers_pred: bool = before("0.10.0")
-    #: Objects.
-    error_objects_always_average: bool = before("0.8.5")
-    #: a stateless metric moves to the device and dtype of the module that holds it
-    metrics_follow_owner: bool = since("0.9.0")
-    metric_states_are_buffers: bool = before("1.0.6")
-    #: only the metric's own `state_dict()` holds its persistent states
-    owners_miss_metric_states: bool = between("1.0.6", "1.1.6")
-    metrics_accumulate_gradients: bool = before("1.0.5")
-    fbeta_adds_epsilon: bool = before("1.0.4")
-    metric_shape_error: type[Exception] = changes(AssertionError, {"1.0.0": RuntimeError})
-    #: The candidates for 0.9.1, which were rewriting the stateless objects. positional inputs get the metric's dtype,
-    #: and `compute` has the last word
-    metric_objects_have_stages: bool = between("0.9.1", "0.10.0")
-    #: `PrecisionRecallCurve`; and `ConfusionMatrix` takes `num_classes` first
-    metric_curves_are_named_curve: bool = between("0.9.1rc2", "0.10.0")
-    #: a result is averaged over its first dimension, and `aggregated` over the calls
-    metric_objects_aggregate: bool = between("0.9.1rc4", "0.10.0")
-    #: From 1.1. What came from torchmetrics is in torchmetrics_behaviour.py.
+    #: The metrics are those that became torchmetrics, which tell the kind of task from their inputs.
     metrics_infer_task: bool = since("1.1.0")
+    #: There are also the metrics with which torchmetrics began, such as `AUROC` and `MetricCollection`.
     metrics_build_on_torchmetrics: bool = since("1.2.0")
+    #: The metrics are torchmetrics' own, so the project's pin of that decides their numbers.
     metrics_forward_to_torchmetrics: bool = since("1.3.0")
-    metric_compute_resets: bool = before("1.2.0")
+
+    #: The functions for scores take `class_reduction`, and pool the samples by default. `iou` takes `ignore_index`.
+    has_class_reduction: bool = since("0.9.1rc4")
+    #: The largest score, and not label, sets the number of classes, and a prediction of 0.7 is not cut to label 0.
+    counts_raw_values: bool = before("0.9.0")
+    #: Float64 and float16 probabilities are thresholded too, and not only float32 ones.
     thresholds_any_float: bool = since("1.1.0")
+    #: A micro average with nothing to count is 0, and not NaN.
+    empty_micro_average_is_zero: bool = since("1.0.8")
+    #: The `iou` of a class that neither the predictions nor the target have is NaN, and not 0.
+    absent_class_iou_is_nan: bool = before("0.8.5")
+    #: `iou` refuses predictions that are scores or fractions.
+    iou_refuses_scores: bool = since("1.0.4")
+    #: A normalized confusion matrix divides each column, and not each row, by the sum of a row.
+    confusion_rows_were_misdivided: bool = before("0.9.1rc4")
+    #: `average_precision` multiplies the precision by one recall, and not by the difference of two.
+    average_precision_lacks_brackets: bool = before("0.8.2")
+    #: `auc` sorts its points by x unless told otherwise.
     areas_sort_their_points: bool = before("1.1.0")
+    #: `auroc` refuses a target with labels above 1.
+    auroc_refuses_many_classes: bool = since("0.9.1rc4")
+    #: `rmsle` takes the root of the mean squared error.
+    rmsle_takes_root: bool = since("0.9.1")
+    #: Without `data_range`, `psnr` takes the wider range of the prediction and the target, and not the target's.
+    psnr_range_covers_pred: bool = before("0.10.0")
+    #: The first parameter of `psnr` and `ssim` is called `preds`, and not `pred`.
+    images_take_preds: bool = since("1.0.4")
+    #: Predictions and a target of different shapes raise this.
+    metric_shape_error: type[Exception] = changes(AssertionError, {"1.0.0": RuntimeError}, harmless=True)
+
+    #: Metric objects for errors, such as `MSE`, ignore their `reduction` and take the mean.
+    error_objects_always_average: bool = before("0.8.5")
+    #: A `TensorMetric` moves to the device and the dtype of the module that holds it.
+    metrics_follow_owner: bool = since("0.9.0")
+    #: A `TensorMetric` casts positional inputs to its dtype, and hands its result to `compute`.
+    metric_objects_have_stages: bool = between("0.9.1", "0.10.0")
+    #: The class for the curve is called `PrecisionRecallCurve`, and `ConfusionMatrix` takes `num_classes` first.
+    metric_curves_are_named_curve: bool = between("0.9.1rc2", "0.10.0")
+    #: A `TensorMetric` averages its result over the first dimension, and `aggregated` is the mean over its calls.
+    metric_objects_aggregate: bool = between("0.9.1rc4", "0.10.0")
+
+    #: A metric's tensor states are buffers, which checkpoints hold unless told otherwise.
+    metric_states_are_buffers: bool = before("1.0.6")
+    #: A metric's persistent states are only in its own `state_dict()`, and not in that of the module that holds it.
+    owners_miss_metric_states: bool = between("1.0.6", "1.1.6")
+    #: Calling a metric adds to its states with gradients on, so they keep each batch's graph.
+    metrics_accumulate_gradients: bool = before("1.0.5")
+    #: A metric's `compute` resets its states.
+    metric_compute_resets: bool = before("1.2.0")
+    #: `Fbeta` adds an epsilon to its counts, and is NaN if a class has no true positive.
+    fbeta_adds_epsilon: bool = before("1.0.4")

@@ -1,4 +1,4 @@
-"""What only `check` and `migrate` ask about."""
+"""What only `check` and `migrate` ask about. A run is the same either way."""
 
 from __future__ import annotations
 
@@ -6,25 +6,17 @@ from collections.abc import Mapping
 
 from compat.releases.timeline import before, behaviours, between, layered, since
 
-
 @behaviours
 class Porting:
-    #: So evaluation could not turn gradients on again.
+    #: Evaluation runs in torch's inference mode, so its code cannot have turned gradients on again.
     evaluates_in_inference_mode: bool = since("1.7.0", harmless=True)
-    #: A hook can stand in for `terminate_on_nan` and `track_grad_norm`.
+    #: A hook of Lightning 2 can stand in for `terminate_on_nan` and `track_grad_norm`.
     watches_ahead_of_step: bool = since("1.1.0", harmless=True)
-    #: `swa_lrs` may be left out.
-    averaging_has_default_rate: bool = before("1.7.0", case="v1_stochastic_weight_avg", harmless=True)
-    #: `profiler=True` is accepted.
+    #: The Trainer accepts `profiler=True`.
     takes_profiler_switch: bool = before("1.3.0", harmless=True)
-    #: Later, that argument of the Trainer is only a switch.
-    takes_checkpoint_callback: bool = before("1.3.0", harmless=True)
-    #: Before, `Profiler` was the simple profiler's name.
-    profiler_is_a_base_class: bool = since("1.6.0", harmless=True)
     #: A method that is named like a hook of long ago is the project's own, and no forgotten hook.
     uncalled_hooks_are_plain_methods: bool = since("1.1.0", harmless=True)
-    callbacks_load_own_state: bool = between("0.10.0", "1.8.0", harmless=True)
-    checkpoint_falls_back_to_val_loss: bool = between("1.1.0", "1.4.0", harmless=True)
+    #: Lightning 2 reads this many positional arguments of each class as the release does.
     kept_positions: Mapping[str, int] = layered(
         {
             "1.2.0": {"ModelCheckpoint": 8},
@@ -34,3 +26,9 @@ class Porting:
         },
         harmless=True,
     )
+
+    # TWINS
+    #: Weight averaging's `swa_lrs` may be left out.
+    averaging_has_default_rate: bool = before("1.7.0", case="v1_stochastic_weight_avg", harmless=True)
+    #: A checkpoint callback without a `monitor` watches `val_loss`.
+    checkpoint_falls_back_to_val_loss: bool = between("1.1.0", "1.4.0", harmless=True)

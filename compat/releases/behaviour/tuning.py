@@ -1,10 +1,15 @@
-"""Finding a learning rate or a batch size."""
+"""Finding a learning rate, by a sweep, or a batch size, by scaling."""
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from compat.releases.timeline import before, behaviours, between, changes, since, words
+
+if TYPE_CHECKING:
+    from compat.releases.release import Release
+
+Search = Literal["lr_find", "scale_batch_size"]
 
 _DATA = "train_dataloader val_dataloaders datamodule"
 _DATA_1_8 = "train_dataloader val_dataloaders dataloaders datamodule"
@@ -14,11 +19,12 @@ _SCALING = "mode steps_per_trial init_val max_trials batch_arg_name"
 
 @behaviours
 class Tuning:
-    #: The parameters that follow the model.
+    #: `tune` takes these parameters after the model, in this order.
     tune_parameters: tuple[str, ...] = changes(
         words(f"{_DATA} scale_batch_size_kwargs lr_find_kwargs"),
         {"1.8.0": words(f"{_DATA_1_8} scale_batch_size_kwargs lr_find_kwargs method")},
     )
+    #: `lr_find` takes these parameters after the model, in this order.
     sweep_parameters: tuple[str, ...] = changes(
         words("train_dataloader min_lr max_lr num_training mode num_accumulation_steps"),
         {
@@ -29,58 +35,86 @@ class Tuning:
             "1.8.0": words(f"{_DATA_1_8} method {_RANGE} update_attr"),
         },
     )
+    #: `scale_batch_size` takes these parameters after the model, in this order.
     scaling_parameters: tuple[str, ...] = changes(
         words(_SCALING), {"1.3.0": words(f"{_DATA} {_SCALING}"), "1.8.0": words(f"{_DATA_1_8} method {_SCALING}")}
     )
+    #: `tune` returns a dict of what each search found, and not None.
     tune_returns_results: bool = since("1.3.0")
-    #: so either also runs the other, if the Trainer asks for that
+    #: `lr_find` and `scale_batch_size` call `tune`, so each also runs the other if the Trainer asks for that.
     searches_go_through_tune: bool = between("1.3.0", "1.8.0")
+    #: Under `fast_dev_run` both searches are skipped.
     dev_run_skips_tuning: bool = since("1.1.0")
-    #: where the release looked
+
+    #: The tuner looks for the rate or the batch size in `hparams`, among the model's attributes, or in either.
     settings_live_in: Literal["hparams", "model", "either"] = changes("hparams", {"0.8.0": "model", "0.9.0": "either"})
-    #: Which calls put the random generators back.
-    keeps_random_state: tuple[Literal["tune", "lr_find", "scale_batch_size"], ...] = changes(
+    #: `lightning_setattr` also sets the data module's attribute, and refuses a name that nothing has.
+    settings_reach_datamodule: bool = since("0.9.1")
+    #: `lightning_setattr` sets every holder of a name. It is read from the data module, `hparams` or else the module.
+    settings_have_many_holders: bool = since("1.1.0")
+    #: `lightning_getattr` and `lightning_setattr` reach the data module's `hparams` too.
+    settings_reach_datamodule_hparams: bool = since("1.7.0")
+    #: `lightning_getattr` and `lightning_setattr` raise this for a name that nothing has.
+    missing_setting_error: type[Exception] = changes(ValueError, {"1.2.0": AttributeError}, harmless=True)
+
+    #: These calls put the random generators back as they were.
+    keeps_random_state: tuple[Literal["tune"] | Search, ...] = changes(
         (), {"1.6.0": ("tune",), "1.8.0": ("tune", "lr_find")}
     )
-    #: A search went back by way of a checkpoint, whose counters are one ahead.
-    sweep_advances: tuple[str, ...] = changes(
-        ("current_epoch", "global_step"),
-        {
-            "0.8.0": ("global_step",),
-            "0.8.2": ("current_epoch", "global_step"),
-            "1.0.4": ("global_step",),
-            "1.0.5": ("current_epoch", "global_step"),
-            "1.3.1": ("global_step",),
-            "1.4.9": (),
-        },
+    #: A search goes back by way of a checkpoint, and leaves `global_step` one ahead, as that holds it.
+    searches_leave_saved_step: bool = before("1.4.9")
+    #: These searches leave `current_epoch` as the checkpoint holds it by way of which they go back.
+    searches_that_leave_saved_epoch: tuple[Search, ...] = changes(
+        ("lr_find", "scale_batch_size"), {"0.10.0": ("lr_find",), "1.3.1": ()}
     )
-    scaling_advances: tuple[str, ...] = changes(
-        ("current_epoch", "global_step"),
-        {"0.8.0": ("global_step",), "0.8.2": ("current_epoch", "global_step"), "0.10.0": ("global_step",), "1.4.9": ()},
-    )
-    trials_restart_epochs: bool = since("1.1.0")
-    #: to as many batches as they train, and begin with one, not a sanity check
+    #: A trial validates on only as many batches as it trains, and starts with that in place of a sanity check.
     trials_bound_validation: bool = since("1.8.0")
-    suggestion_skips: tuple[int, int] = changes((0, 0), {"0.7.6": (10, 1)})
-    suggestion_drops_non_finite: bool = since("0.8.0")
-    #: `on_train_batch_start` and its end, not `on_batch_end`
+    #: Each trial resumed from `resume_from_checkpoint`. That is not reproduced, and the run is warned.
+    trials_resumed: bool = before("1.5.0")
+
+    #: A sweep pairs each loss with the rate that gave it, and not with the rate that the scheduler has set since.
     sweep_reads_train_hooks: bool = since("1.1.0")
+    #: A sweep's first loss counts as its best so far, against which it tells that the loss diverges.
     first_loss_can_be_best: bool = before("1.2.4")
+    #: A sweep that diverges ends by setting this attribute of the Trainer.
+    sweep_ends_by: Literal["max_steps", "should_stop"] = changes("max_steps", {"1.9.0": "should_stop"})
     #: A sweep that diverges sets `max_steps` to `global_step` plus this. With 0 it trains out its epoch.
     sweep_limit_lead: int = changes(1, {"1.2.4": 0, "1.3.0": 1, "1.4.0": 0})
-    sweep_ends_by: Literal["max_steps", "should_stop"] = changes("max_steps", {"1.9.0": "should_stop"})
-    #: each later fit of that Trainer sweeps the rate again
+    #: The line that says that a sweep stopped early gives the number of its steps.
+    sweep_tells_its_steps: bool = since("1.3.0", harmless=True)
+    #: After a sweep, each later fit of that Trainer sweeps the rate again.
     sweep_outlasts_tuning: bool = between("1.6.0", "1.7.4")
+    #: A sweep's `suggestion` leaves out this many points at the start and at the end, unless told otherwise.
+    suggestion_skips: tuple[int, int] = changes((0, 0), {"0.7.6": (10, 1)})
+    #: A sweep's `suggestion` leaves out the losses that are not finite.
+    suggestion_drops_non_finite: bool = since("0.8.0")
+
+    #: Each trial of a batch size counts its epochs from 0, so `max_epochs` does not run out.
+    trials_restart_epochs: bool = since("1.1.0")
+    #: Scaling tries no batch size above the length of the data set.
     batch_size_stops_at_dataset: bool = since("0.10.0")
-    #: in the line that says it stopped early
-    sweep_tells_its_steps: bool = since("1.3.0")
-    #: before, "power" halved a first size that failed once, and took that untried
+    #: If the first size fails, "power" halves it until one fits, and does not take the first half untried.
     halves_until_one_fits: bool = since("1.7.6")
-    #: Faults that made tuning useless. They are not reproduced, so the run is told that it differs.
-    trials_resumed: bool = before("1.5.0")
-    #: in each of its trials, and one that ran out of memory left the sweep in the fit
-    swept_within_scaling: bool = before("0.10.0")
-    tried_first_size_alone: bool = changes(False, {"1.3.0": True, "1.3.3": False, "1.6.0": True, "1.7.4": False})
-    fit_kept_first_size: bool = between("1.3.0", "1.3.3")
-    #: so each later trial fails too, and "binsearch" finds what "power" does
+    #: A loader that ran out of memory is kept, so each later trial fails too, and "binsearch" finds what "power" does.
     keeps_loader_that_failed: bool = between("1.3.0", "1.6.0")
+    #: The rate was swept within each trial of a batch size. That is not reproduced, and the run is warned.
+    swept_within_scaling: bool = before("0.10.0")
+    #: Scaling tried only its first size, and took each later one to fit. That is not reproduced, and the run is warned.
+    tried_first_size_alone: bool = changes(False, {"1.3.0": True, "1.3.3": False, "1.6.0": True, "1.7.4": False})
+    #: The fit after scaling kept the first size that was tried. That is not reproduced, and the run is warned.
+    fit_kept_first_size: bool = between("1.3.0", "1.3.3")
+
+    @property
+    def sweep_advances(self) -> tuple[str, ...]:
+        return _advanced_counters(cast("Release", self), "lr_find")
+
+    @property
+    def scaling_advances(self) -> tuple[str, ...]:
+        return _advanced_counters(cast("Release", self), "scale_batch_size")
+
+
+def _advanced_counters(release: Release, search: Search) -> tuple[str, ...]:
+    """The Trainer's counters that the search leaves one ahead."""
+    saves_next_epoch = not (release.first_epoch or release.next_epoch_needs_second_batch)
+    has_next_epoch = saves_next_epoch and search in release.searches_that_leave_saved_epoch
+    return ("current_epoch",) * has_next_epoch + ("global_step",) * release.searches_leave_saved_step

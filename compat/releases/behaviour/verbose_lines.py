@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from compat.releases.timeline import before, behaviours, changes
 
-# Templates for `str.format`, from 1.3 on.
+# Templates for `str.format`, which `EarlyStopping` logs from 1.3 on.
 _ENDS = " Signaling Trainer to stop."
 NOT_FINITE = "Monitored metric {monitor} = {score} is not finite. Previous best value was {best:.3f}." + _ENDS
 THRESHOLD = "{kind} threshold reached: {monitor} = {score} {sign} {threshold}." + _ENDS
@@ -43,7 +43,7 @@ def _passed_over(monitor: str = "{monitor}") -> str:
 
 
 _FIRST_LINES = CheckpointLines("\nEpoch {number:05d}", *_FIRST, _UNRANKED, are_printed=True)
-_LATER_LINES = {
+_CHANGED_LINES = {
     "0.5.3": CheckpointLines("\nEpoch {number:05d}", *_FIRST, _UNRANKED),
     "0.6.0": CheckpointLines("\nEpoch {epoch:05d}", _kept(), _passed_over(), _UNRANKED),
     "0.7.2": CheckpointLines("\nEpoch {epoch:05d}", _kept(), _passed_over("{monitor} "), _UNRANKED),
@@ -57,7 +57,7 @@ _LATER_LINES = {
 @behaviours
 class VerboseLines:
     #: A verbose `ModelCheckpoint` says these lines.
-    checkpoint_lines: CheckpointLines = changes(_FIRST_LINES, _LATER_LINES, case="checkpoint_lines", harmless=True)
+    checkpoint_lines: CheckpointLines = changes(_FIRST_LINES, _CHANGED_LINES, case="checkpoint_lines", harmless=True)
     #: A verbose `EarlyStopping` says this as it stops. `number` is the last epoch, counted from 1.
     early_stop_line: str | None = changes(
         "Epoch {number:05d}: early stopping",
@@ -68,5 +68,5 @@ class VerboseLines:
     guessed_mode_line: str | None = changes(
         None, {"0.7.6": "EarlyStopping mode set to {mode} for monitoring {monitor}.", "1.3.0": None}, harmless=True
     )
-    #: `EarlyStopping` prints its lines, and does not log them.
+    #: `EarlyStopping` prints its last line, and does not log it.
     early_stop_prints: bool = before("0.5.3", harmless=True)
