@@ -26,9 +26,9 @@ sys.path += [str(TESTS), str(TESTS / "conformance"), str(TESTS / "differential")
 import scripted_projects  # noqa: E402
 from differential import combinations  # noqa: E402
 
+from compat.detection import aspects  # noqa: E402
 from compat.launch.install import install_with  # noqa: E402
 from compat.launch.library_numbers import mention_changed_numbers  # noqa: E402
-from compat.releases import aspects  # noqa: E402
 
 SECONDS_PER_RUN = 120
 KEPT_CHOICES = 0.3  # With all of them, nearly every pair of releases differs.

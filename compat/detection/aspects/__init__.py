@@ -1,7 +1,7 @@
-"""In what another release would have trained a run differently.
+"""In what another release would have trained a fit differently.
 
-Each behaviour of the records and the habit tables belongs to an aspect, which says when it can change the weights or
-the best checkpoint, or else it is listed as harmless. One that is in neither place counts in every run.
+An aspect says in which fits some behaviours can change the weights or the best checkpoint. It covers them by name, or
+covers a whole topic. A behaviour that no aspect covers counts in every fit, unless it is declared `harmless`.
 """
 
 from compat.detection.aspects.comparison import differences

@@ -1,4 +1,4 @@
-"""One respect in which releases may train a run differently."""
+"""One respect in which releases may train a fit differently."""
 
 from __future__ import annotations
 
@@ -7,24 +7,25 @@ from dataclasses import dataclass
 
 from compat.detection.aspects.facts import Facts
 from compat.releases import Release
-
-EVERYTHING = "*"
+from compat.releases.timeline import timelines
 
 
 @dataclass(frozen=True)
 class Aspect:
-    """Two releases differ in it if `when` holds for the run, and they differ in one of its behaviours.
+    """Two releases differ in it if it `applies` to the fit, and they differ in one of its behaviours."""
 
-    Where there is a `view`, that is compared instead: what the behaviours come to in this run.
-    """
-
-    sentence: str  # It completes "... would differ in".
-    when: Callable[[Facts], object]
-    # Their names. A class's name stands for those of its behaviours that no aspect names, so it takes in new ones.
-    # EVERYTHING adds all that are not harmless, without giving them a place.
-    behaviours: str
-    view: Callable[[Release, Facts], object] | None = None
+    sentence: str  # It completes "... may differ in".
+    applies: Callable[[Facts], object]
+    behaviours: str  # Their names, with spaces between.
+    # What the behaviours come to in one fit. If there is one, it is compared in their place.
+    effect: Callable[[Release, Facts], object] | None = None
 
 
-def always(facts: Facts) -> bool:
+def always(fit: Facts) -> bool:
     return True
+
+
+def all_of(*topics: type, but: str = "") -> str:
+    """The names of the topics' behaviours that are not harmless. That takes in each one that is added later."""
+    declared = (each for topic in topics for each in timelines(topic).items())
+    return " ".join(name for name, timeline in declared if not timeline.harmless and name not in but.split())

@@ -4,111 +4,135 @@ from __future__ import annotations
 
 import re
 
-from compat.detection.aspects.aspect import EVERYTHING, Aspect
+from compat.detection.aspects.aspect import Aspect, all_of
 from compat.detection.aspects.facts import Facts
 from compat.detection.aspects.monitors import follows_scores
+from compat.detection.aspects.relevance import everything
 from compat.releases import Release
+from compat.releases.behaviour.checkpoint_files import CheckpointFiles
+from compat.releases.behaviour.data import KeptLoaders
+from compat.releases.behaviour.evaluation import Prediction, Testing
+from compat.releases.behaviour.flags import Flags
+from compat.releases.behaviour.metrics import Metrics
+from compat.releases.behaviour.module_callbacks import ModuleCallbacks
+from compat.releases.behaviour.ranks import Ranks
+from compat.releases.behaviour.restoring import Restoring
+from compat.releases.behaviour.summary import Summary
+from compat.releases.behaviour.tuning import Tuning
 from compat.releases.libraries.pinned import pinned_version
 from compat.releases.libraries.torch import torch_behaviour
 from compat.releases.libraries.torchmetrics import version_of_its_time
 
 # These can matter only in a call that follows another, or that reads a checkpoint.
-_GOING_ON = """
-    saves_plateau_scheduler
-    CheckpointFiles lightning_optimizer_swallows_resume lightning_optimizer_outlives_fit
-    lightning_optimizer_misses_resume max_steps_skips_fit
-    stop_outlives_fit resumed_epoch_reloads finished_fit_loads_nothing second_fit_keeps_loaders keeps_test_loaders
-    test_asks_for_validation_loader
-    new_loaders_reset_cached_ones reloading_fit_keeps_loader each_fit_loads_validation test_asks_for_loader_twice
-    test_falls_back_on_validation_end test_loads_best_checkpoint test_rebuilds_module test_restores_checkpoint
-    test_refuses_without_best_checkpoint test_stages prediction_stages prediction_loads_best_checkpoint
-    datamodule_is_torn_down state_holds_ranking state_names_own_file ranking_needs_same_folder state_key_holds_timing
-    metrics_outlive_run last_file_comes_first next_epoch_needs_second_batch"""
-_TUNING = "Tuning settings_reach_datamodule settings_have_many_holders settings_reach_datamodule_hparams"
-_CHANGING_THE_MODULE = """
-    prepares_module_at averaging_has_one_rate averaging_uses_given_function averaging_closes_last_window
-    averaging_is_resumable averaging_zeroes_momentum epoch_count_leads_at_end finetuning_skips_parents
-    finetuning_freezes_statistics finetuning_resumes_after_start"""
-_RANKS = """
-    Hardware prepares_data_on_every_rank datamodule_prepares_on_first_rank stopping_needs_every_rank
-    sets_distributed_sampler_epoch always_sets_sampler_epoch sets_every_sampler_epoch first_epoch"""
-_SUMMARY = """
-    summary_chains_layers summary_casts_example examples_pass_batch_hooks summary_callback_hook
-    summary_follows_precision"""
-_SUCH_CALLBACKS = {"StochasticWeightAveraging", "BaseFinetuning", "ModelPruning", "Finder"}
+_GOING_ON = f"""
+    {all_of(CheckpointFiles, Restoring, KeptLoaders, Testing, Prediction)} test_stages prediction_stages
+    lightning_optimizer_swallows_resume lightning_optimizer_outlives_fit lightning_optimizer_misses_resume
+    saves_plateau_scheduler max_steps_skips_fit stop_outlives_fit resumed_epoch_reloads finished_fit_loads_nothing
+    test_asks_for_validation_loader test_asks_for_loader_twice datamodule_is_torn_down metrics_outlive_run
+    hparams_style hparams_are_plain_dict saves_datamodule_hparams"""
+_LOADING = """
+    hparams_passed_as load_hook_precedes_weights hparams_file_adds_on_gpu lost_open_keywords
+    strips_unpicklable_hparams cleaning_drops tags_hold_literals"""
+_RANKS = f"""
+    {all_of(Ranks)} has_strategies digit_is_a_count auto_alone_takes_gpus backend_for_several_gpus detects_horovod
+    cpu_dp_runs_alone precision_is_text sets_deterministic_algorithms prepares_data_on_every_rank
+    datamodule_prepares_on_first_rank sets_distributed_sampler_epoch always_sets_sampler_epoch
+    sets_every_sampler_epoch first_epoch"""
+_MODULE_CALLBACKS = {"StochasticWeightAveraging", "BaseFinetuning", "ModelPruning", "Finder"}
 _MAY_BE_A_LOSS = re.compile(r"ssim|psnr|mse|mae|error|rmsle|dice|s[nd]r|loss|similarity|perceptual|diverg|corr|r2")
 
 
-def _torch(h: Release, f: Facts) -> object:
-    habits = torch_behaviour(h, f.torch)
+def _torch(release: Release, fit: Facts) -> object:
+    torch = torch_behaviour(release, fit.torch)
     return (
-        habits.series,
-        f.divided_integers and habits.divides_integers_whole,
-        f.code.uses("full") and habits.fills_with_floats,
+        torch.series,
+        fit.divided_integers and torch.divides_integers_whole,
+        fit.code.uses("full") and torch.fills_with_floats,
     )
 
 
-def _metrics_count(f: Facts) -> bool:
-    may_be_loss = any(_MAY_BE_A_LOSS.search(name.lower()) for name in f.code.metrics)
-    return bool(f.code.metrics) and (may_be_loss or follows_scores(f))
+def _metrics_count(fit: Facts) -> bool:
+    may_be_loss = any(_MAY_BE_A_LOSS.search(name.lower()) for name in fit.code.metrics)
+    return bool(fit.code.metrics) and (may_be_loss or follows_scores(fit))
 
 
-def _flags(h: Release, f: Facts) -> object:
-    return h.flags_are_typed, h.flags_read_truth_words, f.training.is_limited and h.counts_stay_whole
+def _finds_earlier_files(release: Release, fit: Facts) -> bool:
+    """The default callback has a new folder for each run, unless that is chosen before the logger has a version."""
+    keeps_folder = release.run_folder_needs == "given_test_tube" or not all(saver.is_default for saver in fit.savers)
+    return release.resumes_unasked and keeps_folder
+
+
+def _unheeded_arguments(release: Release, fit: Facts) -> object:
+    unknown = fit.arguments - set(release.signatures["Trainer"].names)
+    overriding = release.trainer_reads_environment, release.arguments_override_environment
+    return unknown if release.ignores_unknown_trainer_arguments else set(), fit.has_trainer_variables and overriding
 
 
 ASPECTS = (
-    Aspect("the code's own tests of `__version__`", lambda f: f.code.asks_for_version, "", lambda h, f: h.version),
-    Aspect("how the learning rate or the batch size is tuned", lambda f: f.is_tuned, f"{_TUNING} {EVERYTHING}"),
+    Aspect(
+        "the code's own tests of `__version__`",
+        lambda fit: fit.code.asks_for_version,
+        "",
+        lambda release, fit: release.version,
+    ),
+    Aspect("how the learning rate or the batch size is tuned", lambda fit: fit.is_tuned, all_of(Tuning), everything),
     Aspect(
         "how a fit goes on from a checkpoint or an earlier call",
-        lambda f: f.goes_on and not f.is_tuned,
-        f"{_GOING_ON} {EVERYTHING}",
+        lambda fit: fit.goes_on and not fit.is_tuned,
+        _GOING_ON,
+        everything,
     ),
     Aspect(
         "whether a fit resumes unasked from the checkpoints in its folder",
-        lambda f: f.savers and not all(saver.is_default for saver in f.savers),
-        "resumes_unasked",
+        lambda fit: fit.savers,
+        "resumes_unasked run_folder_needs",
+        _finds_earlier_files,
     ),
     Aspect(
         "what `load_from_checkpoint` gives the module",
-        lambda f: f.code.mentions("load_from_checkpoint"),
-        "hparams_passed_as load_hook_precedes_weights hparams_file_adds_on_gpu lost_open_keywords",
+        lambda fit: fit.code.mentions("load_from_checkpoint load_from_metrics load_hparams_from_tags_csv"),
+        _LOADING,
     ),
-    Aspect("how devices share out the data and the seeds", lambda f: f.is_parallel, _RANKS),
+    Aspect("how devices share out the data and the seeds", lambda fit: fit.is_parallel, _RANKS),
     Aspect(
         "whether a lone process counts as distributed",
-        lambda f: f.asks_for_ranks or "plugins" in f.arguments,
+        lambda fit: fit.asks_for_ranks or "plugins" in fit.arguments,
         "lone_cpu_rank_is_distributed lone_plugin_is_distributed",
     ),
     Aspect(
         "how a precision other than 32 bits is done",
-        lambda f: not f.is_full_precision,
+        lambda fit: not fit.is_full_precision,
         "has_native_amp cpu_half_is_bfloat double_steps_leave_float32",
     ),
     Aspect(
         "what weight averaging, fine-tuning or pruning does",
-        lambda f: f.callbacks & _SUCH_CALLBACKS,
-        f"{_CHANGING_THE_MODULE} {EVERYTHING}",
+        lambda fit: fit.callbacks & _MODULE_CALLBACKS,
+        all_of(ModuleCallbacks),
+        everything,
     ),
-    Aspect("how the parts that are written for Lightning 2 are run", lambda f: f.has_modern_parts, EVERYTHING),
-    Aspect("how the summary runs `example_input_array` through the model", lambda f: f.has_example_input, _SUMMARY),
-    Aspect("how Lightning's metrics are computed", _metrics_count, "Metrics"),
+    Aspect("how the parts that are written for Lightning 2 are run", lambda fit: fit.has_modern_parts, "", everything),
+    Aspect(
+        "how the summary runs `example_input_array` through the model",
+        lambda fit: fit.has_example_input,
+        all_of(Summary),
+    ),
+    Aspect("how Lightning's metrics are computed", _metrics_count, all_of(Metrics)),
     Aspect(
         "which torchmetrics is imitated, since the project pins none",
-        lambda f: _metrics_count(f) and f.imitates_torch and pinned_version("torchmetrics") is None,
+        lambda fit: _metrics_count(fit) and fit.imitates_torch and pinned_version("torchmetrics") is None,
         "",
-        lambda h, f: version_of_its_time(h),
+        lambda release, fit: version_of_its_time(release),
     ),
-    Aspect("which torch is imitated, since the project pins none", lambda f: f.imitates_torch, "", _torch),
-    Aspect("how the Trainer's flags are read", lambda f: f.code.mentions("add_argparse_args"), "Flags", _flags),
+    Aspect("which torch is imitated, since the project pins none", lambda fit: fit.imitates_torch, "", _torch),
+    Aspect(
+        "how the Trainer's flags are read",
+        lambda fit: fit.code.mentions("add_argparse_args from_argparse_args"),
+        all_of(Flags),
+    ),
     Aspect(
         "which of the Trainer's arguments are heeded",
-        lambda f: f.arguments,
+        lambda fit: fit.arguments,
         "ignores_unknown_trainer_arguments trainer_reads_environment arguments_override_environment",
-        lambda h, f: (
-            f.arguments - set(h.signatures["Trainer"].names) if h.ignores_unknown_trainer_arguments else set(),
-            f.has_trainer_variables and (h.trainer_reads_environment, h.arguments_override_environment),
-        ),
+        _unheeded_arguments,
     ),
 )

@@ -6,6 +6,7 @@ from typing import Literal
 
 from compat.releases.timeline import behaviours, changes, since
 
+
 @behaviours
 class Callbacks:
     #: A callback in `checkpoint_callback=` is "used"; "lost", with no default one in its place, which is not
@@ -26,7 +27,7 @@ class Callbacks:
     )
     #: The Trainer's accumulation scheduler is in `trainer.callbacks`, and one that is given there takes its place.
     lists_accumulation_scheduler: bool = since("1.5.0")
-    #: A bad accumulation schedule raises MisconfigurationException, and not TypeError or IndexError.
+    #: A bad accumulation schedule raises MisconfigurationException, and not a built-in error.
     bad_schedule_is_misconfiguration: bool = since("1.5.0", harmless=True)
 
     #: A `Timer` also looks at the clock as a fit starts, so a resumed fit whose time is up trains nothing.
@@ -34,7 +35,7 @@ class Callbacks:
     #: A prediction writer is given the indices of the samples even in a run of one process.
     predictions_always_have_indices: bool = since("1.5.0", harmless=True)
 
-    # TWINS
+    # These restate others, and go once nothing reads them.
     @property
     def ignores_given_checkpoint(self) -> bool:
         return self.given_checkpoint_callback == "ignored"

@@ -6,6 +6,7 @@ from typing import Literal
 
 from compat.releases.timeline import before, behaviours, between, changes, since
 
+
 @behaviours
 class CheckpointFiles:
     #: A checkpoint holds `pytorch-lightning_version`.
@@ -58,7 +59,7 @@ class CheckpointFiles:
         """A callback's `on_load_checkpoint` is given what its `on_save_checkpoint` returned."""
         return self.saved_callback_state == "by_class" and self.hook_may_return_state
 
-    # TWINS
+    # These restate others, and go once nothing reads them.
     @property
     def load_hook_gets_checkpoint(self) -> bool:
         return not self.hook_may_return_state

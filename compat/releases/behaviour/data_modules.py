@@ -6,6 +6,7 @@ from typing import Literal
 
 from compat.releases.timeline import before, behaviours, changes, since, words
 
+
 @behaviours
 class DataModules:
     #: A data module's hook that has run is skipped by the Trainer, by the script's own calls too, or never.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from compat.releases.timeline import before, behaviours, changes, since
 
+
 @behaviours
 class Displays:
     #: The progress bar has `get_metrics`, and reads its place off the Trainer, so a subclass may skip `super()`.

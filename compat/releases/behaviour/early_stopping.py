@@ -6,6 +6,10 @@ from typing import Literal
 
 from compat.releases.timeline import behaviours, between, changes, since
 
+# The patience of the callback that `early_stop_callback=True` stands for.
+DEFAULT_STOP_PATIENCE = 3
+
+
 @behaviours
 class EarlyStopping:
     #: `early_stop_callback=True` watches this metric.
@@ -29,7 +33,7 @@ class EarlyStopping:
     early_stop_needs_validation: bool = between("0.7.0", "0.7.2")
     #: Early stopping looks for its metric among the sanity check's results, so a missing one fails before training.
     early_stop_checks_sanity: bool = between("0.7.0", "0.9.0")
-    #: As a training epoch ends, `EarlyStopping` of 0.x checks nothing, only `early_stop_on`, or any metric from training.
+    #: As a training epoch ends, `EarlyStopping` of 0.x checks nothing, only `early_stop_on`, or any metric.
     early_stop_on_training: Literal["never", "early_stop_on", "any_monitor"] = changes(
         "never", {"0.9.0": "early_stop_on", "0.10.0": "any_monitor"}
     )

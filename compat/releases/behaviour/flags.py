@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
-from compat.releases.timeline import REMOVED, before, behaviours, between, changes, layered, since
+from compat.releases.timeline import REMOVED, Removed, before, behaviours, between, changes, layered, since
 
 
 def _each(types: tuple[type, ...], names: str) -> dict[str, tuple[type, ...]]:
     return dict.fromkeys(names.split(), types)
 
 
-_FLAG_TYPES: dict[str, dict[str, Any]] = {
+_FLAG_TYPES: dict[str, dict[str, tuple[type, ...] | Removed]] = {
     "0.4.0": {
         **_each(
             (bool,),

@@ -6,6 +6,7 @@ from typing import Literal
 
 from compat.releases.timeline import behaviours, between, changes, since
 
+
 @behaviours
 class Hardware:
     #: The Trainer takes strategies, at first called plugins, and the package has their classes and accelerators'.
@@ -36,7 +37,7 @@ class Hardware:
     #: `deterministic` turns torch's deterministic algorithms on or off, and does not reach only cuDNN.
     sets_deterministic_algorithms: bool = since("1.5.0")
 
-    # TWINS
+    # These restate others, and go once nothing reads them.
     @property
     def names_hardware_by_class(self) -> bool:
         return self.has_strategies

@@ -6,6 +6,7 @@ from typing import Literal
 
 from compat.releases.timeline import before, behaviours, between, changes, since
 
+
 @behaviours
 class Hyperparameters:
     #: `hparams` is whatever the module assigns, saved under `hparams` as a dict ("namespace") and beside its type

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from compat.releases.timeline import before, behaviours, between, changes, since
 
+
 @behaviours
 class Metrics:
     #: Metric objects have `update` and `compute`, and are not `TensorMetric`s.
     metric_objects_keep_state: bool = since("0.10.0")
     #: The metrics are those that became torchmetrics, which tell the kind of task from their inputs.
     metrics_infer_task: bool = since("1.1.0")
-    #: There are also the metrics with which torchmetrics began, such as `AUROC` and `MetricCollection`.
+    #: There are also the metrics with which torchmetrics began, such as `AUROC` and `StatScores`.
     metrics_build_on_torchmetrics: bool = since("1.2.0")
     #: The metrics are torchmetrics' own, so the project's pin of that decides their numbers.
     metrics_forward_to_torchmetrics: bool = since("1.3.0")

@@ -6,6 +6,7 @@ from typing import Literal
 
 from compat.releases.timeline import before, behaviours, between, changes, since
 
+
 @behaviours
 class ModuleCallbacks:
     #: Fine-tuning, pruning and weight averaging first touch the module in this hook, before the optimizers are built.
@@ -31,6 +32,6 @@ class ModuleCallbacks:
     #: A resumed fine-tuning rebuilds the parameter groups as its state is loaded, which is after `on_fit_start`.
     finetuning_resumes_after_start: bool = before("1.4.0")
 
-    # TWINS
+    # These restate others, and go once nothing reads them.
     #: In `on_train_end`, `current_epoch` is one past the last.
     epoch_count_leads_at_end: bool = since("1.6.0")

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from compat.releases.timeline import REMOVED, before, behaviours, between, changes, layered, since, words
+from compat.releases.timeline import REMOVED, Removed, before, behaviours, between, changes, layered, since, words
+
+
+def looks_maximised(monitor: str) -> bool:
+    """Whether `mode="auto"` takes more of this metric for better."""
+    return "acc" in monitor or monitor.startswith("fmeasure")
+
 
 @dataclass(frozen=True)
 class Method:
@@ -14,13 +20,13 @@ class Method:
     parameters: tuple[str, ...]
 
 
-def _methods(**texts: str) -> dict[str, Any]:
+def _methods(**texts: str) -> dict[str, Method]:
     """Each text gives a method's parameters, after the name that it had then and a colon if that was another."""
     parts = {key: text.rpartition(":") for key, text in texts.items()}
     return {key: Method(name or key, words(rest)) for key, (name, _, rest) in parts.items()}
 
 
-_METHODS = {
+_METHODS: dict[str, Mapping[str, Method | Removed]] = {
     "0.4.0": _methods(
         save_checkpoint="trainer pl_module",
         _save_checkpoint="_save_model: filepath trainer pl_module",

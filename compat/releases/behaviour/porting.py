@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from compat.releases.timeline import before, behaviours, between, layered, since
 
+
 @behaviours
 class Porting:
     #: Evaluation runs in torch's inference mode, so its code cannot have turned gradients on again.
@@ -14,6 +15,8 @@ class Porting:
     watches_ahead_of_step: bool = since("1.1.0", harmless=True)
     #: The Trainer accepts `profiler=True`.
     takes_profiler_switch: bool = before("1.3.0", harmless=True)
+    #: Weight averaging's `swa_lrs` may be left out.
+    averaging_has_default_rate: bool = before("1.7.0", harmless=True)
     #: A method that is named like a hook of long ago is the project's own, and no forgotten hook.
     uncalled_hooks_are_plain_methods: bool = since("1.1.0", harmless=True)
     #: Lightning 2 reads this many positional arguments of each class as the release does.
@@ -27,8 +30,6 @@ class Porting:
         harmless=True,
     )
 
-    # TWINS
-    #: Weight averaging's `swa_lrs` may be left out.
-    averaging_has_default_rate: bool = before("1.7.0", case="v1_stochastic_weight_avg", harmless=True)
+    # These restate others, and go once nothing reads them.
     #: A checkpoint callback without a `monitor` watches `val_loss`.
     checkpoint_falls_back_to_val_loss: bool = between("1.1.0", "1.4.0", harmless=True)

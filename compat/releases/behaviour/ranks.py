@@ -6,6 +6,7 @@ from typing import Literal
 
 from compat.releases.timeline import before, behaviours, between, changes, since
 
+
 @behaviours
 class Ranks:
     #: "ddp" spawns its ranks, and does not run the whole script again for each.
@@ -46,6 +47,6 @@ class Ranks:
     #: Horovod multiplies the schedulers' base rates by the number of ranks, as it does the optimizers' rates.
     horovod_scales_schedulers: bool = since("0.9.0")
 
-    # TWINS
+    # These restate others, and go once nothing reads them.
     #: A batch sampler's DistributedSampler is told the epoch.
     batch_samplers_learn_the_epoch: bool = since("1.6.0")

@@ -6,6 +6,7 @@ from typing import Literal
 
 from compat.releases.timeline import before, behaviours, between, changes, outside, since
 
+
 @behaviours
 class Restoring:
     #: A fit resumes by itself from the newest checkpoint in its callback's folder.

@@ -6,6 +6,7 @@ from typing import Literal
 
 from compat.releases.timeline import before, behaviours, between, changes, since
 
+
 @behaviours
 class Summary:
     #: The summary feeds each layer the output of the one before, in whatever mode the model is, so dropout draws

@@ -7,6 +7,7 @@ from typing import Literal
 
 from compat.releases.timeline import behaviours, changes, layered, since, words
 
+
 def _names(text: str) -> dict[str, None]:
     return dict.fromkeys(words(text))
 

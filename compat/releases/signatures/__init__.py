@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from compat.releases.signatures import loggers, module, monitors, trainer
-from compat.releases.signatures.signature import Signature
+from compat.releases.signatures import callbacks, module, trainer
+from compat.releases.signatures.signature import Signature, history
 
 __all__ = ["SIGNATURES", "Signature", "arguments_of_any_release"]
 
-# Each function's signatures, under the first release that had each, oldest first.
 _HISTORIES = {
-    "Trainer": trainer.TRAINER,
-    "ModelCheckpoint": monitors.MODEL_CHECKPOINT,
-    "EarlyStopping": monitors.EARLY_STOPPING,
-    "StochasticWeightAveraging": monitors.WEIGHT_AVERAGING,
-    "TensorBoardLogger": loggers.TENSORBOARD,
-    "optimizer_step": module.OPTIMIZER_STEP,
-    "backward": module.BACKWARD,
-    "load_from_metrics": module.LOAD_FROM_METRICS,
-    "load_from_checkpoint": module.LOAD_FROM_CHECKPOINT,
+    "Trainer": history(trainer.TRAINER),
+    "ModelCheckpoint": history(callbacks.MODEL_CHECKPOINT),
+    "EarlyStopping": history(callbacks.EARLY_STOPPING),
+    "StochasticWeightAveraging": history(callbacks.WEIGHT_AVERAGING),
+    "TensorBoardLogger": history(callbacks.TENSORBOARD),
+    "optimizer_step": history(module.OPTIMIZER_STEP),
+    "backward": history(module.BACKWARD),
+    "load_from_metrics": history(module.LOAD_FROM_METRICS),
+    "load_from_checkpoint": history(module.LOAD_FROM_CHECKPOINT),
 }
 
-# The same by version, as a timeline takes it.
+# For each version, the functions whose signatures it revised.
 SIGNATURES = {
     version: {name: history[version] for name, history in _HISTORIES.items() if version in history}
     for version in set().union(*_HISTORIES.values())

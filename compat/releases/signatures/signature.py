@@ -1,10 +1,12 @@
-"""The order and defaults of a function's parameters."""
+"""The order and defaults of a function's parameters, and how each version revised them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
+
+from compat.releases.timeline import REMOVED, words
 
 
 @dataclass(frozen=True)
@@ -14,19 +16,36 @@ class Signature:
     names: tuple[str, ...]
     defaults: Mapping[str, Any]
 
-    def changed(self, names: str | None = None, /, **defaults: Any) -> Signature:
-        return Signature(self.names if names is None else tuple(names.split()), {**self.defaults, **defaults})
 
-    def swapped(self, old: str, new: str, /, **defaults: Any) -> Signature:
-        """With the run of names `old` replaced by the run `new`."""
-        before, found, after = f" {' '.join(self.names)} ".partition(f" {old} ")
-        if not found:
+Revision = Callable[[Signature], Signature]
+
+
+def revised(change: str | Mapping[str, str] | None = None, /, *, without: str = "", **defaults: Any) -> Revision:
+    """`change` is a whole new order, or maps runs of names to what takes their place, one after the other."""
+
+    def revise(earlier: Signature) -> Signature:
+        order = change if isinstance(change, str) else _replaced(earlier.names, change or {})
+        names = tuple(name for name in words(order) if name not in words(without))
+        merged = {**earlier.defaults, **defaults}
+        return Signature(names, {name: value for name, value in merged.items() if value is not REMOVED})
+
+    return revise
+
+
+def _replaced(names: tuple[str, ...], runs: Mapping[str, str]) -> str:
+    order = f" {' '.join(names)} "
+    for old, new in runs.items():
+        if f" {old} " not in order:
             raise LookupError(old)
-        return self.changed(f"{before} {new} {after}", **defaults)
+        order = order.replace(f" {old} ", f" {new} ")
+    return order
 
-    def without(self, names: str) -> Signature:
-        return Signature(tuple(name for name in self.names if name not in names.split()), self.defaults)
+
+def history(revisions: Mapping[str, Revision]) -> dict[str, Signature]:
+    """The signature of each version that revised it."""
+    signature = Signature((), {})
+    return {version: (signature := revise(signature)) for version, revise in revisions.items()}
 
 
 def each(default: Any, names: str) -> dict[str, Any]:
-    return dict.fromkeys(names.split(), default)
+    return dict.fromkeys(words(names), default)
