@@ -6,7 +6,6 @@ from typing import Literal
 
 from compat.releases.timeline import before, behaviours, between, changes, since
 
-
 Moment = Literal["never", "on_pretrain_routine_start", "on_init_end", "setup", "each_time"]
 
 
@@ -33,10 +32,8 @@ class CheckpointTiming:
     )
     #: In this hook `ModelCheckpoint` chooses between saving after validation and at the epoch's end. With "never" it
     #: saves after validation, and with "each_time" it chooses anew for each save.
-    checkpoint_timing_is_chosen: Moment = (
-        changes(
-            "never", {"1.4.0": "on_pretrain_routine_start", "1.5.0": "on_init_end", "1.6.0": "setup", "1.9.0": "each_time"}
-        )
+    checkpoint_timing_is_chosen: Moment = changes(
+        "never", {"1.4.0": "on_pretrain_routine_start", "1.5.0": "on_init_end", "1.6.0": "setup", "1.9.0": "each_time"}
     )
     #: `save_checkpoint` itself checks whether a save is due, so a script's own call of it may save nothing.
     saving_asks_whether_due: bool = before("1.3.0")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from compat.releases.signatures.signature import each, revised
 from compat.releases.timeline import REMOVED
 
@@ -20,7 +22,7 @@ SPELLINGS = {
     "test_percent_check": "limit_test_batches",
 }
 
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     **each(
         None,
         """experiment early_stop_callback checkpoint_callback callbacks default_root_dir default_save_path gpus
