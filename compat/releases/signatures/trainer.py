@@ -26,7 +26,7 @@ _DEFAULTS: dict[str, Any] = {
     **each(
         None,
         """experiment early_stop_callback checkpoint_callback callbacks default_root_dir default_save_path gpus
-        tpu_cores num_tpu_cores max_steps min_steps distributed_backend accelerator weights_save_path profiler
+        tpu_cores num_tpu_cores max_steps min_steps accelerator weights_save_path profiler
         truncated_bptt_steps resume_from_checkpoint add_row_log_interval cluster_environment plugins""",
     ),
     **each(
@@ -49,7 +49,7 @@ _DEFAULTS: dict[str, Any] = {
     **each(
         1.0,
         """train_percent_check val_percent_check test_percent_check limit_train_batches limit_val_batches
-        limit_test_batches val_check_interval""",
+        limit_test_batches""",
     ),
     **each(5, "nb_sanity_val_steps num_sanity_val_steps"),
     **each(10, "add_log_row_interval row_log_interval log_every_n_steps"),
@@ -71,7 +71,9 @@ TRAINER = {
         accumulate_grad_batches max_nb_epochs min_nb_epochs train_percent_check val_percent_check test_percent_check
         val_check_interval log_save_interval add_log_row_interval distributed_backend use_amp print_nan_grads
         print_weights_summary amp_level nb_sanity_val_steps""",
-        **_DEFAULTS | {"val_check_interval": 0.95, "distributed_backend": "dp"},
+        **_DEFAULTS,
+        val_check_interval=0.95,
+        distributed_backend="dp",
         cluster=None,
         current_gpu_name=0,
         progress_bar=True,
