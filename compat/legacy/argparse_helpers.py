@@ -16,19 +16,6 @@ from compat.errors import user_error
 from compat.legacy.utilities.parsing import str_to_bool, str_to_bool_or_int, str_to_bool_or_str
 from compat.releases import Release, active_release
 
-__all__ = [
-    "Argument",
-    "_gpus_arg_default",
-    "add_argparse_args",
-    "add_datamodule_args",
-    "default_attributes",
-    "from_argparse_args",
-    "get_deprecated_arg_names",
-    "get_init_arguments_and_types",
-    "parse_argparser",
-    "parse_env_variables",
-]
-
 _EMPTY = inspect.Parameter.empty
 
 
@@ -36,10 +23,6 @@ class Argument(NamedTuple):
     name: str
     types: tuple[Any, ...]
     default: Any
-
-
-def _flags() -> Release:
-    return active_release()
 
 
 def _parameters(cls: Any) -> dict[str, inspect.Parameter]:
@@ -53,11 +36,11 @@ def _is_trainers_own(parameters: Mapping[str, Any]) -> bool:
 
 def get_init_arguments_and_types(cls: type) -> list[Argument]:
     """The name, the possible types and the default of each argument of the constructor."""
-    parameters, flags = _parameters(cls), _flags()
+    parameters, release = _parameters(cls), active_release()
     if not _is_trainers_own(parameters):
         return [Argument(name, _annotated(each), each.default) for name, each in parameters.items()]
     return [
-        Argument(name, flags.flag_types.get(name) or _annotated(each), copy(each.default))
+        Argument(name, release.flag_types.get(name) or _annotated(each), copy(each.default))
         for name, each in parameters.items()
     ]
 
@@ -79,11 +62,13 @@ def get_deprecated_arg_names(cls: type) -> list[str]:
     return [name for names in lists if isinstance(names, (list, tuple)) for name in names]
 
 
-def _destination(cls: type, parent: ArgumentParser, as_group: bool | None) -> tuple[ArgumentParser, Any]:
+def _destination(
+    cls: type, parent: ArgumentParser, as_group: bool | None
+) -> tuple[ArgumentParser, ArgumentParser | _ArgumentGroup]:
     """The parser to return, and where in it the flags go."""
     if isinstance(parent, _ArgumentGroup):
         raise user_error(RuntimeError("add_argparse_args needs the parser itself, not one of its groups."))
-    if _flags().flags_form_a_group if as_group is None else as_group:
+    if active_release().flags_form_a_group if as_group is None else as_group:
         is_ours = cls.__module__.startswith("compat.")
         return parent, parent.add_argument_group(f"{'pl' if is_ours else cls.__module__}.{cls.__qualname__}")
     parser = ArgumentParser(parents=[parent], add_help=False)
@@ -94,27 +79,27 @@ def add_argparse_args(
     cls: type, parent_parser: ArgumentParser, *, use_argument_group: bool | None = None
 ) -> ArgumentParser:
     """A parser with the flags of `parent_parser` and those of `cls`: up to 1.2 a new one, and then that very one."""
-    (parser, group), flags = _destination(cls, parent_parser, use_argument_group), _flags()
-    if not flags.flags_are_typed:
+    (parser, group), release = _destination(cls, parent_parser, use_argument_group), active_release()
+    if not release.flags_are_typed:
         for name, default in default_attributes(cls).items():
             parser.add_argument(f"--{name}", default=default, help=_help(cls, name))
         return parser
     deprecated = get_deprecated_arg_names(cls)
     for argument in get_init_arguments_and_types(cls):
-        options = _options(cls, argument, flags)
+        options = _options(cls, argument, release)
         if options is None or argument.name in deprecated:
             continue
-        if argument.name in flags.device_flags:
+        if argument.name in release.device_flags:
             options["type"] = _gpus_arg_default
-            if flags.device_default_is_a_function:
+            if release.device_default_is_a_function:
                 options["default"] = _gpus_arg_default  # the Trainer reads a function as none
         elif argument.name == "precision" and {str, int} <= set(argument.types):
             options["type"] = _count_or_text
-        elif flags.counts_stay_whole and argument.name == "track_grad_norm":
+        elif release.counts_stay_whole and argument.name == "track_grad_norm":
             options["type"] = float
-        elif flags.counts_stay_whole and set(_plain_types(argument, flags)) == {int, float}:
+        elif release.counts_stay_whole and set(_plain_types(argument, release)) == {int, float}:
             options["type"] = _count_or_share
-        if flags.flags_without_default_are_required and argument.default is _EMPTY:
+        if release.flags_without_default_are_required and argument.default is _EMPTY:
             options["required"] = True
         group.add_argument(f"--{argument.name}", **options)
     return parser
@@ -122,38 +107,38 @@ def add_argparse_args(
 
 def add_datamodule_args(cls: type, parent_parser: ArgumentParser, **options: Any) -> ArgumentParser:
     """Up to 1.2, a flag that is there already stays, and no name is special."""
-    if _flags().flags_form_a_group:
+    if active_release().flags_form_a_group:
         return add_argparse_args(cls, parent_parser, **options)
-    parser, flags = ArgumentParser(parents=[parent_parser], add_help=False), _flags()
+    parser, release = ArgumentParser(parents=[parent_parser], add_help=False), active_release()
     taken = {action.dest for action in parser._actions}
     for argument in get_init_arguments_and_types(cls):
-        flag = _options(cls, argument, flags)
+        flag = _options(cls, argument, release)
         if flag is not None and argument.name not in taken:
             parser.add_argument(f"--{argument.name}", **flag)
     return parser
 
 
-def _plain_types(argument: Argument, flags: Release) -> list[type]:
+def _plain_types(argument: Argument, release: Release) -> list[type]:
     """The types that a flag can give, the preferred one first."""
-    order = (str, int, float, bool) if flags.counts_stay_whole else (str, float, int, bool)
+    order = (str, int, float, bool) if release.counts_stay_whole else (str, float, int, bool)
     return [kind for kind in order if kind in argument.types]
 
 
-def _options(cls: type, argument: Argument, flags: Release) -> dict[str, Any] | None:
-    types = _plain_types(argument, flags)
+def _options(cls: type, argument: Argument, release: Release) -> dict[str, Any] | None:
+    types = _plain_types(argument, release)
     if not types or argument.name in ("args", "kwargs"):
         return None
     read: Callable[[str], Any] = types[0]
     if types == [bool]:
-        read = str_to_bool if flags.flags_read_truth_words else _any_text_is_true
-    elif int in types and bool in types and flags.counts_may_be_truth_words:
+        read = str_to_bool if release.flags_read_truth_words else _any_text_is_true
+    elif int in types and bool in types and release.counts_may_be_truth_words:
         read = str_to_bool_or_int
-    elif types == [str, bool] and flags.lone_switch_is_true:
+    elif types == [str, bool] and release.lone_switch_is_true:
         read = str_to_bool_or_str
     default = None if argument.default is _EMPTY else argument.default
     options = {"type": read, "default": default, "help": _help(cls, argument.name)}
-    if bool in types and flags.switches_stand_alone:
-        options.update(nargs="?", const=True if flags.lone_switch_is_true else None)
+    if bool in types and release.switches_stand_alone:
+        options.update(nargs="?", const=True if release.lone_switch_is_true else None)
     return options
 
 
@@ -190,18 +175,18 @@ def from_argparse_args(cls: Any, args: Any, **kwargs: Any) -> Any:
     """A `cls`, built from those of `args` that it takes. Keywords win over them."""
     if isinstance(args, ArgumentParser):
         args = cls.parse_argparser(args)
-    flags, parameters = _flags(), _parameters(cls)
+    release, parameters = active_release(), _parameters(cls)
     given = args if isinstance(args, Mapping) and not getattr(args, "__dict__", None) else vars(args)
     known = {argument.name: argument for argument in get_init_arguments_and_types(cls) if argument.name != "kwargs"}
     takes_all = (
-        flags.passes_whole_namespace
+        release.passes_whole_namespace
         and not _is_trainers_own(parameters)
         and any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     )
     values = {name: value for name, value in given.items() if takes_all or name in known}
-    if not flags.flags_are_typed:
-        values = {name: _from_text(value, flags.flag_types.get(name, ())) for name, value in values.items()}
-    if flags.keywords_enter_namespace and isinstance(args, Namespace):
+    if not release.flags_are_typed:
+        values = {name: _from_text(value, release.flag_types.get(name, ())) for name, value in values.items()}
+    if release.keywords_enter_namespace and isinstance(args, Namespace):
         # The module's hparams are often this very namespace. Objects stay out, so that checkpoints stay loadable.
         vars(args).update({k: value for k, value in kwargs.items() if isinstance(value, int | float | str | None)})
     return cls(**values | kwargs)

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import wraps
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import lightning.pytorch
 
@@ -19,7 +19,9 @@ from compat.legacy.module.rebuilding import rebuild_datamodule
 from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.releases import active_release
 
-__all__ = ["LightningDataModule"]
+if TYPE_CHECKING:
+    from compat.legacy.trainer import Trainer
+
 
 _Hook = Callable[..., Any]
 
@@ -29,16 +31,16 @@ def _tracked(hook: _Hook, name: str | None = None) -> _Hook:
 
     @wraps(hook)
     def tracked(self: LightningDataModule, *args: Any, **kwargs: Any) -> Any:
-        habits = active_release()
+        release = active_release()
         stage = None if name == "prepare_data" else args[0] if args else kwargs.get("stage")
         is_outermost = getattr(type(self), name) is tracked  # and no subclass's call of `super()`
-        if habits.datamodule_hooks_run_once == "always" and is_outermost and self._has_run(name, stage):
+        if release.datamodule_hooks_run_once == "always" and is_outermost and self._has_run(name, stage):
             add_to_summary("quirk", f"A second call of the data module's `{name}` was skipped. From 1.6 it runs again.")
             return None
-        if is_outermost or habits.datamodule_hooks_run_once == "by_trainer":
+        if is_outermost or release.datamodule_hooks_run_once == "by_trainer":
             vars(self).update(dict.fromkeys(_marks(name, stage), True))
         # One process on each machine downloads, even where every process of the script asks for it.
-        is_left_to_first = name == "prepare_data" and habits.datamodule_prepares_on_first_rank
+        is_left_to_first = name == "prepare_data" and release.datamodule_prepares_on_first_rank
         if is_left_to_first and os.environ.get("LOCAL_RANK", "0") not in ("", "0"):
             return None
         return hook(self, *args, **kwargs)
@@ -70,7 +72,7 @@ class LightningDataModule(lightning.pytorch.LightningDataModule):
     _holds_default_hooks = True
 
     # On the class, because a subclass may never call `super().__init__()`.
-    trainer: Any = None
+    trainer: Trainer | None = None  # type: ignore[assignment]
     prepare_data_per_node = True
     allow_zero_length_dataloader_with_multiple_devices = False
 
@@ -129,10 +131,10 @@ class LightningDataModule(lightning.pytorch.LightningDataModule):
 
     def _skips(self, hook: str, stage: Any = None) -> bool:
         """Whether the release's Trainer left out its call of `hook`."""
-        habits = active_release()
-        if hook == "teardown" and not habits.datamodule_is_torn_down:
+        release = active_release()
+        if hook == "teardown" and not release.datamodule_is_torn_down:
             return True
-        return habits.datamodule_hooks_run_once != "never" and self._has_run(hook, stage)
+        return release.datamodule_hooks_run_once != "never" and self._has_run(hook, stage)
 
     def size(self, dim: int | None = None) -> Any:
         """The shape of one sample, as the subclass has put it in `dims`, or its length along `dim`."""

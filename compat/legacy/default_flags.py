@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from argparse import ArgumentParser
 from collections.abc import Callable
 from typing import Any
 
+from compat.io.files import PathLike
 from compat.releases import active_release
 
 _DEFAULT_FLAGS: dict[Callable[[str], Any], dict[str, Any]] = {
@@ -40,7 +42,10 @@ _DEFAULT_SWITCHES = """eval_test_set log_stdout single_run_gpu use_amp check_gra
 
 
 def add_default_args(
-    parser: Any, root_dir: Any, rand_seed: int | None = None, possible_model_names: list[str] | None = None
+    parser: ArgumentParser,
+    root_dir: PathLike,
+    rand_seed: int | None = None,
+    possible_model_names: list[str] | None = None,
 ) -> None:
     """Add the flags that the examples of 0.4 to 0.7.1 shared to `parser`."""
     names = active_release().default_flag_names

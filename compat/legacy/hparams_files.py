@@ -22,14 +22,6 @@ from compat.releases import active_release
 
 _OBJECT = "!!python/object"
 
-__all__ = [
-    "convert",
-    "load_hparams_from_tags_csv",
-    "load_hparams_from_yaml",
-    "save_hparams_to_tags_csv",
-    "save_hparams_to_yaml",
-    "update_hparams",
-]
 
 MOST_BYTES = 4 * 2**20
 

@@ -31,20 +31,21 @@ _SERVED = {
     "legacy.callbacks.accumulation": "GradientAccumulationScheduler",
     "legacy.callbacks.early_stopping.v0": "EarlyStopping",
     "legacy.callbacks.checkpoint.v0": "ModelCheckpoint",
-    "legacy.callbacks.lr_monitor_v0": "LearningRateLogger LearningRateMonitor",
-    "legacy.callbacks.progress": "ProgressBar TQDMProgressBar=ProgressBar convert_inf reset tqdm Tqdm=tqdm",
+    "legacy.callbacks.lr_monitor": "LearningRateLogger LearningRateMonitor",
+    "legacy.callbacks.progress": """ProgressBar TQDMProgressBar=ProgressBar RichProgressBar convert_inf reset tqdm
+        Tqdm=tqdm""",
     "legacy.callbacks.progress_base": "ProgressBarBase get_standard_metrics",
-    "legacy.callbacks.displays": "RichModelSummary RichProgressBar",
+    "legacy.callbacks.model_summary": "RichModelSummary",
     "legacy.callbacks.checkpoint.ranking": "Checkpoint",
     "legacy.callbacks.timer": "Timer",
     "legacy.callbacks.weight_averaging": "StochasticWeightAveraging",
-    "legacy.callbacks.functions": "LambdaCallback",
+    "legacy.callbacks.lambda_function": "LambdaCallback",
     "legacy.callbacks.finetuning": "BaseFinetuning BackboneFinetuning multiplicative",
     "legacy.callbacks.pruning": "ModelPruning",
     "legacy.callbacks.prediction_writer": "BasePredictionWriter WriteInterval",
     "legacy.callbacks.device_stats": "DeviceStatsMonitor",
     "legacy.callbacks.finders": "LearningRateFinder BatchSizeFinder",
-    "legacy.callbacks.refused": "QuantizationAwareTraining XLAStatsMonitor",
+    "legacy.callbacks.unserved": "QuantizationAwareTraining XLAStatsMonitor",
     "legacy.callbacks.gpu_stats": "GPUStatsMonitor GpuUsageLogger",
     "legacy.loggers.base": """LightningLoggerBase LoggerCollection DummyLogger DummyExperiment merge_dicts
         rank_zero_experiment Logger=LightningLoggerBase""",
@@ -70,14 +71,12 @@ _SERVED = {
         _set_rng_states""",
     "legacy.utilities.apply_func": "apply_to_collection move_data_to_device TransferableDataType",
     "legacy.utilities.parsing": """AttributeDict clean_namespace is_picklable str_to_bool strtobool str_to_bool_or_str
-        flatten_dict lightning_hasattr lightning_getattr lightning_setattr get_init_args collect_init_args
-        str_to_bool_or_int""",
+        flatten_dict lightning_hasattr lightning_getattr lightning_setattr get_init_args str_to_bool_or_int""",
     "legacy.utilities.distributed": """rank_zero_only rank_zero_warn rank_zero_info rank_zero_debug _logger ReduceOp
-        find_free_network_port sync_ddp sync_ddp_if_available gather_all_tensors gather_all_tensors_if_available
-        log=_logger rank_zero_deprecation all_gather_ddp_if_available distributed_available""",
+        sync_ddp sync_ddp_if_available gather_all_tensors gather_all_tensors_if_available
+        log=_logger distributed_available""",
     "legacy.utilities.cloud_io": "load pl_load=load atomic_save get_filesystem",
-    "legacy.utilities.memory": """recursive_detach is_oom_error is_cuda_out_of_memory is_cudnn_snafu
-        is_out_of_cpu_memory garbage_collection_cuda get_memory_profile get_gpu_memory_map""",
+    "legacy.utilities.memory": "recursive_detach get_memory_profile get_gpu_memory_map",
     "legacy.utilities.data": "has_len has_iterable_dataset has_len_all_ranks get_len",
     "legacy.utilities.devices": "parse_gpu_ids determine_root_gpu_device unwrap_lightning_module",
     "legacy.utilities.enums": """LightningEnum DeviceType DistributedType ModelSummaryMode PrecisionType
@@ -95,12 +94,11 @@ _SERVED = {
         NATIVE_AMP_AVALAIBLE XLA_AVAILABLE TPU_AVAILABLE HOROVOD_AVAILABLE""",
 }
 # The same, for names that changed their meaning. `Release.redefined_names` says when.
-_LATER = {
+_REDEFINED = {
     "legacy.callbacks.checkpoint.v1": "ModelCheckpoint",
     "legacy.callbacks.early_stopping.v1": "EarlyStopping",
-    "legacy.callbacks.lr_monitor_v1": "LearningRateMonitor",
     "legacy.utilities.enums": "AMPType",
-    "legacy.utilities.distributed": "_logger=_later_logger log=_later_logger",
+    "legacy.utilities.distributed": "_logger=_v1_logger log=_v1_logger",
     "legacy.trainer.states": "TrainerState=LiveState",
     "legacy.profilers": "Profiler=BaseProfiler",
     "legacy.strategies": "DDPPlugin=DDPStrategy Accelerator CPUAccelerator GPUAccelerator=CUDAAccelerator",
@@ -112,7 +110,7 @@ _LATER = {
 }
 # Names that mean another thing in one old module.
 _IN_ONE_PLACE = {
-    path: {"legacy.callbacks.displays": "ModelSummary"}
+    path: {"legacy.callbacks.model_summary": "ModelSummary"}
     for path in ("callbacks", "callbacks.model_summary", "callbacks.rich_model_summary")
 }
 # What today's libraries still have, to the same effect.
@@ -122,11 +120,14 @@ _STILL_THERE = {
     "lightning.fabric.utilities.logger": "_add_prefix",
     "lightning.fabric.utilities.optimizer": """optimizer_to_device=_optimizer_to_device
         optimizers_to_device=_optimizers_to_device""",
-    "lightning.fabric.utilities.rank_zero": "LightningDeprecationWarning WarningCache rank_prefixed_message _get_rank",
+    "lightning.fabric.utilities.rank_zero": """LightningDeprecationWarning WarningCache rank_prefixed_message _get_rank
+        rank_zero_deprecation""",
     "lightning.fabric.utilities.types": "_PATH _DEVICE _PARAMETERS _MAP_LOCATION_TYPE _Stateful Optimizable Steppable",
     "lightning.fabric.utilities.warnings": "PossibleUserWarning",
     "lightning.fabric.utilities.distributed": """DistributedSamplerWrapper group
-        get_default_process_group_backend_for_device=_get_default_process_group_backend_for_device""",
+        get_default_process_group_backend_for_device=_get_default_process_group_backend_for_device
+        all_gather_ddp_if_available=_all_gather_ddp_if_available""",
+    "lightning.fabric.plugins.environments.lightning": "find_free_network_port",
     "lightning.fabric.accelerators.cuda": "num_cuda_devices is_cuda_available find_usable_cuda_devices",
     "lightning.pytorch.callbacks.progress.rich_progress": "RichProgressBarTheme",
     "lightning.pytorch.cli": "instantiate_class",
@@ -141,8 +142,10 @@ _STILL_THERE = {
     "lightning.pytorch.utilities": "GradClipAlgorithmType find_shared_parameters set_shared_parameters",
     "lightning.pytorch.utilities.data": "extract_batch_size",
     "lightning.pytorch.utilities.model_summary.model_summary": "get_formatted_model_size PARAMETER_NUM_UNITS",
+    "lightning.pytorch.utilities.memory": """is_oom_error is_cuda_out_of_memory is_cudnn_snafu is_out_of_cpu_memory
+        garbage_collection_cuda""",
     "lightning.pytorch.utilities.migration": "pl_legacy_patch",
-    "lightning.pytorch.utilities.parsing": "parse_class_init_keys",
+    "lightning.pytorch.utilities.parsing": "parse_class_init_keys collect_init_args",
     "lightning.pytorch.utilities.signature_utils": "is_param_in_hook_signature",
     "lightning.pytorch.utilities.types": """STEP_OUTPUT TRAIN_DATALOADERS EVAL_DATALOADERS LRSchedulerConfig _METRIC
         _EVALUATE_OUTPUT _PREDICT_OUTPUT _NUMBER LRSchedulerTypeUnion LRSchedulerPLType""",
@@ -164,7 +167,7 @@ def _homes(table: dict[str, str]) -> dict[str, tuple[str, str]]:
 
 
 _HOMES = _homes(_STILL_THERE) | _homes(_SERVED)
-_LATER_HOMES = _homes(_LATER)
+_REDEFINED_HOMES = _homes(_REDEFINED)
 
 
 def resolve(path: str, name: str) -> Any:
@@ -172,8 +175,8 @@ def resolve(path: str, name: str) -> Any:
     release = active_release()
     if path.partition(".")[0] == "metrics" and name not in _HOMES.keys() - {"convert", "group"}:
         return import_module("compat.legacy.metrics").resolve(path, name)
-    later = _LATER_HOMES if name in release.redefined_names else {}
-    home = _homes(_IN_ONE_PLACE.get(path, {})).get(name) or later.get(name) or _HOMES.get(name)
+    redefined = _REDEFINED_HOMES if name in release.redefined_names else {}
+    home = _homes(_IN_ONE_PLACE.get(path, {})).get(name) or redefined.get(name) or _HOMES.get(name)
     if home is not None:
         return getattr(import_module(home[0]), home[1])
     if not release.names_hardware_by_class:

@@ -16,11 +16,9 @@ from typing import Any, TypeVar
 
 from compat.errors import user_error
 from compat.io.files import PathLike, write_text
-from compat.legacy.loggers.base import named_arguments
+from compat.legacy.signatures import named_arguments
 from compat.legacy.utilities.distributed import release_logger
 from compat.releases import active_release
-
-__all__ = ["AdvancedProfiler", "BaseProfiler", "PassThroughProfiler", "Profiler", "SimpleProfiler"]
 
 _Item = TypeVar("_Item")
 _Stream = Callable[[str], Any]
@@ -30,7 +28,7 @@ class BaseProfiler(ABC):
     """A subclass defines `start` and `stop`, and either `summary` or `describe`."""
 
     write_streams: Sequence[_Stream] = ()
-    dirpath: Any = None
+    dirpath: PathLike | None = None
     filename: str | None = None
     _stage: str | None = None
     _local_rank: int | None = None
@@ -45,7 +43,7 @@ class BaseProfiler(ABC):
         if given:
             raise user_error(TypeError(f"{type(self).__name__} takes no {', '.join(given)}."))
 
-    def setup(self, stage: str | None = None, local_rank: int | None = None, log_dir: Any = None) -> None:
+    def setup(self, stage: str | None = None, local_rank: int | None = None, log_dir: PathLike | None = None) -> None:
         self._stage, self._local_rank = getattr(stage, "value", stage), local_rank
         self.dirpath = self.dirpath or log_dir
 

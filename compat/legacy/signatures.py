@@ -85,6 +85,14 @@ def _written(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> frozenset
     return frozenset(given.keys() - {name for name in plain if given[name] == defaults.get(name)})
 
 
+def named_arguments(owner: str, order: Sequence[str], args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    """For a constructor whose positional order differs between releases."""
+    by_position = dict(zip(order, args, strict=False))
+    if len(args) > len(by_position) or by_position.keys() & kwargs.keys():
+        raise user_error(TypeError(f"{owner} takes each of these once: {', '.join(order)}. Use keywords."))
+    return {**by_position, **kwargs}
+
+
 def idle_hook(*parameters: str, of_module: bool = True) -> Any:
     """A default hook. It takes anything and does nothing, but shows the parameters that the release passed."""
 

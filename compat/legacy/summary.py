@@ -17,8 +17,6 @@ from compat.legacy.utilities.apply_func import apply_to_collection, move_data_to
 from compat.legacy.utilities.examples import placed_example
 from compat.releases import active_release
 
-__all__ = ["UNKNOWN_SIZE", "LayerSummary", "ModelSummary", "get_human_readable_count", "parse_batch_shape", "summarize"]
-
 _DEPTHS: dict[Any, int] = {"top": 1, "full": -1}
 
 
@@ -82,13 +80,13 @@ class ModelSummary:
 
     def __init__(self, model: Any, mode: str | int | None = None, max_depth: int | None = None) -> None:
         """`max_depth` is 1 for "top" and -1 for "full". From 1.6 it stands in the place of `mode`."""
-        self._toolbox = active_release()
+        self._release = active_release()
         self.model = self._model = model
         if isinstance(mode, int):
             mode, max_depth = None, mode
         if max_depth is not None and max_depth < -1:
             raise user_error(ValueError(f"max_depth is a number of levels, or -1 for all; got {max_depth}."))
-        self.mode = mode or self._toolbox.default_summary_mode
+        self.mode = mode or self._release.default_summary_mode
         self._max_depth = _DEPTHS.get(self.mode, 0) if mode or max_depth is None else max_depth
         self._layer_summary = self.summarize()
 
@@ -152,7 +150,7 @@ class ModelSummary:
         layers: dict[str, LayerSummary] = {}
         try:
             with torch.no_grad(), self._precision():
-                if self._toolbox.summary_chains_layers:
+                if self._release.summary_chains_layers:
                     self._run_layer_by_layer(layers)
                 else:
                     self._run_whole_model(layers)
@@ -169,7 +167,7 @@ class ModelSummary:
     def _precision(self) -> AbstractContextManager[Any]:
         trainer = getattr(self.model, "trainer", None)
         precision = getattr(trainer, "_mixed_precision", None)
-        if precision is not None and self._toolbox.summary_follows_precision:
+        if precision is not None and self._release.summary_follows_precision:
             return precision.forward_context()
         uses_amp = getattr(trainer, "use_amp", False)
         return torch.autocast("cuda") if uses_amp and self._device.type == "cuda" else nullcontext()
@@ -180,7 +178,7 @@ class ModelSummary:
         if self._example is None:
             return
         example = placed_example(model, self._example)
-        if self._toolbox.summary_casts_example:
+        if self._release.summary_casts_example:
             example = apply_to_collection(example, Tensor, Tensor.to, model.dtype)
         was_training = model.training
         model.eval()
@@ -217,7 +215,7 @@ class ModelSummary:
         return [(title, list(map(str, cells))) for title, cells in columns.items()]
 
     def __str__(self) -> str:
-        totals = footer(*self._totals()) if self._toolbox.summary_has_totals else []
+        totals = footer(*self._totals()) if self._release.summary_has_totals else []
         return "\n".join([table_text(self._get_summary_data()), *totals])
 
     def __repr__(self) -> str:

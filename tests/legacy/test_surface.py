@@ -9,7 +9,7 @@ from legacy.support import BATCHES, RATE, Notebook, Scored, fitted
 from torch.optim.lr_scheduler import StepLR
 
 from compat.errors import is_user_error
-from compat.legacy.callbacks.lr_monitor_v0 import LearningRateLogger
+from compat.legacy.callbacks.lr_monitor import LearningRateLogger
 from compat.releases import active_release, names
 
 # From a survey of 75 code bases, each under a release that had it.

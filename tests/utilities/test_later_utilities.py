@@ -37,7 +37,7 @@ def linear(pl):
 
 
 def test_each_row_of_the_table_of_names_leads_somewhere():
-    for module, name in (*paths._HOMES.values(), *paths._LATER_HOMES.values()):
+    for module, name in (*paths._HOMES.values(), *paths._REDEFINED_HOMES.values()):
         assert hasattr(import_module(module), name)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from lightning.pytorch.accelerators.cpu import get_cpu_stats
@@ -10,12 +10,16 @@ from lightning.pytorch.accelerators.cpu import get_cpu_stats
 from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.base import Callback
-from compat.legacy.callbacks.rows import row_is_due
+from compat.legacy.callbacks.timing import should_log_step
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
+    from compat.legacy.trainer import Trainer
 
 
 def _reporting(hook: str) -> Any:
-    def report(self: DeviceStatsMonitor, trainer: Any, *_: Any, **__: Any) -> None:
+    def report(self: DeviceStatsMonitor, trainer: Trainer, *_: Any, **__: Any) -> None:
         if hook.startswith("on_train") or active_release().device_stats_cover_evaluation:
             self._report(trainer, hook)
 
@@ -28,7 +32,7 @@ class DeviceStatsMonitor(Callback):
     def __init__(self, cpu_stats: bool | None = None) -> None:
         self._cpu_stats = cpu_stats
 
-    def setup(self, trainer: Any, pl_module: Any, stage: str | None = None) -> None:
+    def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str | None = None) -> None:
         if stage == "fit" and not trainer.loggers:
             raise MisconfigurationException("DeviceStatsMonitor has nowhere to write. Give the Trainer a logger.")
 
@@ -39,8 +43,8 @@ class DeviceStatsMonitor(Callback):
     on_test_batch_start = _reporting("on_test_batch_start")
     on_test_batch_end = _reporting("on_test_batch_end")
 
-    def _report(self, trainer: Any, hook: str) -> None:
-        readings = self._readings(trainer.root_device) if row_is_due(trainer) else {}
+    def _report(self, trainer: Trainer, hook: str) -> None:
+        readings = self._readings(trainer.root_device) if should_log_step(trainer) else {}
         template = active_release().device_stats_name
         for logger in trainer.loggers if readings else ():
             parts = {"callback": type(self).__qualname__, "separator": getattr(logger, "group_separator", "/")}

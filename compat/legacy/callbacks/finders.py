@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from compat.diagnostics import warn_difference
 from compat.errors import user_error
 from compat.legacy.callbacks.base import Callback
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
+    from compat.legacy.trainer import Trainer
+    from compat.legacy.tuning.lr_finder import LRFinder
 
 
 class Finder(Callback):
@@ -41,12 +46,12 @@ class LearningRateFinder(Finder):
             "early_stop_threshold": early_stop_threshold,
             "update_attr": update_attr,
         }
-        self.optimal_lr: Any = None
+        self.optimal_lr: LRFinder | None = None
 
-    def lr_find(self, trainer: Any, pl_module: Any) -> None:
+    def lr_find(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.optimal_lr = trainer.tuner.lr_find(pl_module, **self._options)
 
-    def on_fit_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.lr_find(trainer, pl_module)
 
 
@@ -70,7 +75,7 @@ class BatchSizeFinder(Finder):
         }
         self.optimal_batch_size: int | None = init_val
 
-    def setup(self, trainer: Any, pl_module: Any, stage: str | None = None) -> None:
+    def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str | None = None) -> None:
         if not trainer._is_fitting:  # ahead of the evaluation, which takes its loaders as it starts
             self.scale_batch_size(trainer, pl_module)
             warn_difference(
@@ -78,10 +83,10 @@ class BatchSizeFinder(Finder):
                 "batches as its last trial. Here it takes them all."
             )
 
-    def scale_batch_size(self, trainer: Any, pl_module: Any) -> None:
+    def scale_batch_size(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.optimal_batch_size = trainer.tuner.scale_batch_size(pl_module, method=trainer._function, **self._options)
         if trainer._is_fitting:
             trainer.reset_train_dataloader(pl_module)
 
-    def on_fit_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.scale_batch_size(trainer, pl_module)

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException
 from compat.launch.install import current_settings
 from compat.legacy.callbacks.base import Callback
+from compat.legacy.callbacks.timing import should_log_step
 from compat.legacy.utilities.distributed import rank_zero_only
 from compat.legacy.utilities.memory import nvidia_smi, query_gpus
 from compat.releases import active_release
 
-__all__ = ["GPUStatsMonitor", "GpuUsageLogger"]
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
+    from compat.legacy.trainer import Trainer
+
 
 _Units = dict[str, str]  # by the field's name in nvidia-smi
 
@@ -49,7 +53,7 @@ class GPUStatsMonitor(Callback):
         self._last_edge: float | None = None  # when a batch last started or ended
         self._follows_row_interval = active_release().gpu_stats_follow_row_interval
 
-    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         name = type(self).__name__
         if not trainer.logger:
             raise MisconfigurationException(f"{name} has nowhere to write. Give the Trainer a logger.")
@@ -58,17 +62,17 @@ class GPUStatsMonitor(Callback):
         elif not (trainer.on_gpu or self._reads_every_gpu):
             raise MisconfigurationException(f"{name} watches the run's GPUs, and this run has none. Set `gpus`.")
 
-    def on_train_epoch_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._last_edge = None
 
-    def on_train_batch_start(self, trainer: Any, pl_module: Any, *args: Any, **kwargs: Any) -> None:
+    def on_train_batch_start(self, trainer: Trainer, pl_module: LightningModule, *args: Any, **kwargs: Any) -> None:
         self._report(trainer, self._load, "inter")
 
-    def on_train_batch_end(self, trainer: Any, pl_module: Any, *args: Any, **kwargs: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, *args: Any, **kwargs: Any) -> None:
         self._report(trainer, self._load | self._cooling, "intra")
 
     @rank_zero_only
-    def _report(self, trainer: Any, units: _Units, span: str) -> None:
+    def _report(self, trainer: Trainer, units: _Units, span: str) -> None:
         row, units = {}, {} if self._is_kept_on_cpu else units
         if self._is_timed[span] and self._last_edge is not None:
             row[self._time_name.format(span)] = (time.monotonic() - self._last_edge) * 1000
@@ -76,13 +80,10 @@ class GPUStatsMonitor(Callback):
             trainer.logger.log_metrics(self._readings(trainer, units) | row, step=trainer.windows_done)
         self._last_edge = time.monotonic()
 
-    def _is_due(self, trainer: Any) -> bool:
-        if not self._follows_row_interval:
-            return True
-        is_logged_step = (trainer.windows_done + 1) % trainer.log_every_n_steps == 0
-        return (is_logged_step or trainer.should_stop) and not trainer.fast_dev_run
+    def _is_due(self, trainer: Trainer) -> bool:
+        return not self._follows_row_interval or (should_log_step(trainer) and not trainer.fast_dev_run)
 
-    def _readings(self, trainer: Any, units: _Units) -> dict[str, float]:
+    def _readings(self, trainer: Trainer, units: _Units) -> dict[str, float]:
         gpu_ids = None if self._reads_every_gpu else trainer.data_parallel_device_ids
         rows = query_gpus(list(units), gpu_ids) if units else []
         return {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lightning.pytorch.callbacks.prediction_writer import WriteInterval
 
@@ -10,7 +10,9 @@ from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.base import Callback
 from compat.releases import active_release
 
-__all__ = ["BasePredictionWriter", "WriteInterval"]
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
+    from compat.legacy.trainer import Trainer
 
 
 class BasePredictionWriter(Callback):
@@ -25,34 +27,41 @@ class BasePredictionWriter(Callback):
 
     def write_on_batch_end(
         self,
-        trainer: Any,
-        pl_module: Any,
+        trainer: Trainer,
+        pl_module: LightningModule,
         prediction: Any,
-        batch_indices: Any,
+        batch_indices: list[int] | None,
         batch: Any,
         batch_idx: int,
         dataloader_idx: int,
     ) -> None:
         raise NotImplementedError(f"{type(self).__name__} writes after each batch, so it needs write_on_batch_end.")
 
-    def write_on_epoch_end(self, trainer: Any, pl_module: Any, predictions: Any, batch_indices: Any) -> None:
+    def write_on_epoch_end(
+        self, trainer: Trainer, pl_module: LightningModule, predictions: Any, batch_indices: Any
+    ) -> None:
         raise NotImplementedError(f"{type(self).__name__} writes at the end, so it needs write_on_epoch_end.")
 
     def on_predict_batch_end(
-        self, trainer: Any, pl_module: Any, outputs: Any, batch: Any, batch_idx: int, dataloader_idx: int
+        self,
+        trainer: Trainer,
+        pl_module: LightningModule,
+        outputs: Any,
+        batch: Any,
+        batch_idx: int,
+        dataloader_idx: int,
     ) -> None:
         if self.interval.on_batch:
-            indices = _indices(trainer)
-            if indices is not None:
-                indices = next(iter(indices[dataloader_idx][batch_idx:]), [])
+            known = _indices(trainer)
+            indices = None if known is None else next(iter(known[dataloader_idx][batch_idx:]), [])
             self.write_on_batch_end(trainer, pl_module, outputs, indices, batch, batch_idx, dataloader_idx)
 
-    def on_predict_epoch_end(self, trainer: Any, pl_module: Any, outputs: Any) -> None:
+    def on_predict_epoch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any) -> None:
         if self.interval.on_epoch:
             self.write_on_epoch_end(trainer, pl_module, outputs, _indices(trainer))
 
 
-def _indices(trainer: Any) -> Any:
+def _indices(trainer: Trainer) -> list[list[list[int]]] | None:
     """Of the samples, by loader and batch."""
     is_known = trainer.world_size > 1 or active_release().predictions_always_have_indices
     return trainer.predicted_indices if is_known else None

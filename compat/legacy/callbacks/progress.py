@@ -5,12 +5,17 @@ from __future__ import annotations
 import math
 import sys
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm.auto import tqdm
 
+from compat.diagnostics import warn_user
 from compat.legacy.callbacks.progress_base import ProgressBarBase, starts_epoch_in
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
+    from compat.legacy.trainer import Trainer
 
 _SECONDS_BETWEEN_METRICS = 0.1  # reading them waits for the device, and tqdm draws no more often
 
@@ -54,44 +59,44 @@ class ProgressBar(ProgressBarBase):
     def enable(self) -> None:
         self._enabled = True
 
-    def _bar(self, title: str, row: int = 0, **options: Any) -> Any:
+    def _bar(self, title: str, row: int = 0, **options: Any) -> tqdm[Any]:
         position = 2 * self.process_position + row
         return tqdm(
             desc=title, position=position, disable=self.is_disabled, dynamic_ncols=True, file=sys.stdout, **options
         )
 
-    def init_sanity_tqdm(self) -> Any:
+    def init_sanity_tqdm(self) -> tqdm[Any]:
         return self._bar("Sanity check", leave=False)
 
-    def init_train_tqdm(self) -> Any:
+    def init_train_tqdm(self) -> tqdm[Any]:
         return self._bar("Training", smoothing=0)
 
-    def init_validation_tqdm(self) -> Any:
+    def init_validation_tqdm(self) -> tqdm[Any]:
         return self._bar("Validating", row=1, leave=False)
 
-    def init_test_tqdm(self) -> Any:
+    def init_test_tqdm(self) -> tqdm[Any]:
         return self._bar("Testing")
 
-    def init_predict_tqdm(self) -> Any:
+    def init_predict_tqdm(self) -> tqdm[Any]:
         return self._bar("Predicting")
 
     def print(self, *args: Any, sep: str = " ", **kwargs: Any) -> None:
         with tqdm.external_write_mode():
             print(*args, sep=sep, **kwargs)
 
-    def on_sanity_check_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_sanity_check_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.main_progress_bar = tqdm(disable=True)
         self.val_progress_bar = self.init_sanity_tqdm()
         self.val_progress_bar.total = convert_inf(sum(trainer.num_sanity_val_batches))
 
-    def on_sanity_check_end(self, trainer: Any, pl_module: Any) -> None:
+    def on_sanity_check_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.val_progress_bar.close()
 
-    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         super().on_train_start(trainer, pl_module)
         self.main_progress_bar = self.init_train_tqdm()
 
-    def _start_epoch(self, trainer: Any) -> None:
+    def _start_epoch(self, trainer: Trainer) -> None:
         super()._start_epoch(trainer)
         title = f"Epoch {trainer.current_epoch + active_release().bar_first_epoch}"
         self.main_progress_bar.set_description(title, refresh=False)
@@ -105,9 +110,8 @@ class ProgressBar(ProgressBarBase):
             if time.monotonic() - self._metrics_shown_at >= _SECONDS_BETWEEN_METRICS:
                 self._show_metrics(refresh=False)
             else:
-                self.trainer._board.current(
-                    "pbar"
-                )  # The release's bar read them each time, which brought them up to date.
+                # The release's bar read them each time, which brought them up to date.
+                self.trainer._board.current("pbar")
             self.main_progress_bar.update(undrawn)
 
     def _undrawn(self, count: int, total: float) -> int:
@@ -124,57 +128,68 @@ class ProgressBar(ProgressBarBase):
             shown = self.get_metrics(trainer, trainer.get_model()) if asks_itself else trainer.progress_bar_dict
             self.main_progress_bar.set_postfix(shown, refresh=refresh)
 
-    def on_train_epoch_end(self, trainer: Any, pl_module: Any, *_: Any) -> None:
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any) -> None:
         if starts_epoch_in("on_train_epoch_start"):
             self._show_metrics()
 
-    def on_validation_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_validation_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         super().on_validation_start(trainer, pl_module)
         if not trainer.running_sanity_check:
             self.val_progress_bar = self.init_validation_tqdm()
             self.val_progress_bar.total = convert_inf(self.total_val_batches)
 
-    def on_validation_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+    def on_validation_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any, **__: Any) -> None:
         super().on_validation_batch_end(trainer, pl_module)
         if undrawn := self._undrawn(self.val_batch_idx, self.total_val_batches):
             for bar in (self.val_progress_bar, self.main_progress_bar):
                 if bar is not None:
                     bar.update(undrawn)
 
-    def on_validation_end(self, trainer: Any, pl_module: Any) -> None:
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if self.val_progress_bar is not None and not trainer.running_sanity_check:
             self.val_progress_bar.close()
             self._show_metrics()
 
-    def on_train_end(self, trainer: Any, pl_module: Any) -> None:
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._show_metrics(refresh=False)
         self.main_progress_bar.close()
 
-    def on_test_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_test_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         super().on_test_start(trainer, pl_module)
         self.test_progress_bar = self.init_test_tqdm()
         self.test_progress_bar.total = convert_inf(self.total_test_batches) or None
 
-    def on_test_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+    def on_test_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any, **__: Any) -> None:
         super().on_test_batch_end(trainer, pl_module)
         if undrawn := self._undrawn(self.test_batch_idx, self.total_test_batches):
             self.test_progress_bar.update(undrawn)
 
-    def on_test_end(self, trainer: Any, pl_module: Any) -> None:
+    def on_test_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.test_progress_bar.close()
 
-    def on_predict_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_predict_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         super().on_predict_start(trainer, pl_module)
         self.predict_progress_bar = self.init_predict_tqdm()
         self.predict_progress_bar.total = convert_inf(self.total_predict_batches) or None
 
-    def on_predict_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+    def on_predict_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any, **__: Any) -> None:
         super().on_predict_batch_end(trainer, pl_module)
         if undrawn := self._undrawn(self.predict_batch_idx, self.total_predict_batches):
             self.predict_progress_bar.update(undrawn)
 
-    def on_predict_end(self, trainer: Any, pl_module: Any) -> None:
+    def on_predict_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.predict_progress_bar.close()
+
+
+class RichProgressBar(ProgressBar):
+    """It draws the plain bar. `refresh_rate_per_second` is the name in 1.5."""
+
+    def __init__(
+        self, refresh_rate: int = 1, *looks: Any, refresh_rate_per_second: int | None = None, **named: Any
+    ) -> None:
+        super().__init__(refresh_rate if refresh_rate_per_second is None else min(refresh_rate_per_second, 1))
+        if any(looks) or any(named.values()):
+            warn_user("RichProgressBar is drawn as the plain bar, so its theme and other options have no effect.")
 
 
 def convert_inf(x: float | None) -> int | None:
@@ -182,7 +197,7 @@ def convert_inf(x: float | None) -> int | None:
     return int(x) if x is not None and math.isfinite(x) else None
 
 
-def reset(bar: Any, total: float | None = None, current: int = 0) -> None:
+def reset(bar: tqdm[Any], total: float | None = None, current: int = 0) -> None:
     """Start `bar` again at `current`."""
     if not bar.disable:
         bar.reset(convert_inf(total))

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from compat.legacy.callbacks.base import Callback
 from compat.loop.data.loading import evaluation_limits
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
+    from compat.legacy.trainer import Trainer
 
 
 def _counts_train_batches_in(hook: str) -> bool:
@@ -18,13 +22,13 @@ def starts_epoch_in(hook: str) -> bool:
     return active_release().bar_epoch_hook == hook
 
 
-def get_standard_metrics(trainer: Any, pl_module: Any) -> dict[str, Any]:
+def get_standard_metrics(trainer: Trainer, pl_module: LightningModule) -> dict[str, Any]:
     """The running loss and the logger's version."""
     return dict(trainer._own_bar_entries())
 
 
 class ProgressBarBase(Callback):
-    _trainer: Any = None
+    _trainer = cast("Trainer", None)  # until a Trainer is built with this bar
     _train_batch_idx = _val_batch_idx = _test_batch_idx = _predict_batch_idx = 0
 
     sanity_check_description = "Sanity Checking"
@@ -34,7 +38,7 @@ class ProgressBarBase(Callback):
     predict_description = "Predicting"
 
     @property
-    def trainer(self) -> Any:
+    def trainer(self) -> Trainer:
         return self._trainer
 
     @property
@@ -91,7 +95,7 @@ class ProgressBarBase(Callback):
     total_test_batches_current_dataloader = total_test_batches
     total_predict_batches_current_dataloader = total_predict_batches
 
-    def get_metrics(self, trainer: Any, pl_module: Any) -> dict[str, Any]:
+    def get_metrics(self, trainer: Trainer, pl_module: LightningModule) -> dict[str, Any]:
         """What the bar shows. From 1.5, override it to add or drop entries."""
         return dict(trainer.progress_bar_dict)
 
@@ -104,48 +108,48 @@ class ProgressBarBase(Callback):
     def enable(self) -> None:
         raise NotImplementedError(f"{type(self).__name__} must define enable() to be switched on.")
 
-    def on_init_end(self, trainer: Any) -> None:
+    def on_init_end(self, trainer: Trainer) -> None:
         self._trainer = trainer
 
-    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._train_batch_idx = trainer.batch_idx
 
-    def on_epoch_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if starts_epoch_in("on_epoch_start"):
             self._start_epoch(trainer)
 
-    def on_train_epoch_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if starts_epoch_in("on_train_epoch_start"):
             self._start_epoch(trainer)
 
-    def _start_epoch(self, trainer: Any) -> None:
+    def _start_epoch(self, trainer: Trainer) -> None:
         self._train_batch_idx = 0
 
-    def on_batch_end(self, trainer: Any, pl_module: Any) -> None:
+    def on_batch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if _counts_train_batches_in("on_batch_end"):
             self._count_train_batch()
 
-    def on_train_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any, **__: Any) -> None:
         if _counts_train_batches_in("on_train_batch_end"):
             self._count_train_batch()
 
     def _count_train_batch(self) -> None:
         self._train_batch_idx += 1
 
-    def on_validation_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_validation_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._val_batch_idx = 0
 
-    def on_validation_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+    def on_validation_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any, **__: Any) -> None:
         self._val_batch_idx += 1
 
-    def on_test_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_test_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._test_batch_idx = 0
 
-    def on_test_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+    def on_test_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any, **__: Any) -> None:
         self._test_batch_idx += 1
 
-    def on_predict_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_predict_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._predict_batch_idx = 0
 
-    def on_predict_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+    def on_predict_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any, **__: Any) -> None:
         self._predict_batch_idx += 1

@@ -1,8 +1,8 @@
-"""`ModelPruning`. [v1_finetuning]"""
+"""`ModelPruning`."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lightning.pytorch import callbacks as modern
 from lightning.pytorch.utilities import exceptions
@@ -10,7 +10,11 @@ from torch import Tensor, nn
 
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.base import Callback
-from compat.legacy.callbacks.borrowing import PreparesModule, methods_of
+from compat.legacy.callbacks.mixins import PreparesModule, methods_of
+
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
+    from compat.legacy.trainer import Trainer
 
 _Modern = methods_of(modern.ModelPruning, Callback)
 
@@ -24,10 +28,10 @@ class ModelPruning(PreparesModule, _Modern):  # type: ignore[misc, valid-type]
         except exceptions.MisconfigurationException as error:
             raise MisconfigurationException(str(error)) from None
 
-    def _prepare(self, trainer: Any, pl_module: Any) -> None:
+    def _prepare(self, trainer: Trainer, pl_module: LightningModule) -> None:
         _Modern.setup(self, trainer, pl_module, "fit")
 
-    def on_train_epoch_end(self, trainer: Any, pl_module: Any, *_: Any) -> None:
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any) -> None:
         super().on_train_epoch_end(trainer, pl_module)
 
     @staticmethod

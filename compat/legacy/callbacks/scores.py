@@ -8,19 +8,28 @@ from typing import Any
 import torch
 
 from compat.diagnostics import warn_user
-from compat.errors import user_error
+from compat.errors import MisconfigurationException, user_error
 from compat.releases import active_release
 
+Score = torch.Tensor | float
 
-def direction(mode: str, *, maximises_unasked: bool) -> str:
+
+def resolve_mode(mode: str, monitor: str, auto_is_max: bool | None = None) -> str:
+    """Either "min" or "max". Unless `auto_is_max` says, "auto" is guessed from the monitor's name."""
     if mode in ("min", "max"):
         return mode
+    release = active_release()
+    allowed = ("min", "max", "auto") if release.monitors_guess_mode else ("min", "max")
+    if mode not in allowed and release.monitors_refuse_unknown_mode:
+        raise MisconfigurationException(f"mode is {mode!r}. Give {' or '.join(map(repr, allowed))}.")
     if mode != "auto":
         warn_user(f'The mode {mode!r} is none of "min", "max" and "auto", so "auto" is used.', RuntimeWarning)
-    return "max" if maximises_unasked else "min"
+    if auto_is_max is None:
+        auto_is_max = "acc" in monitor or monitor.startswith("fmeasure")
+    return "max" if auto_is_max else "min"
 
 
-def as_score(monitor: str | None, value: Any) -> Any:
+def as_score(monitor: str | None, value: Any) -> Score:
     """`value` in the type that the release compared. Rounding to float32 decides ties."""
     try:
         score = torch.as_tensor(value).detach()
@@ -33,9 +42,9 @@ def as_score(monitor: str | None, value: Any) -> Any:
     return float(value) if active_release().callback_metrics_are_floats else score
 
 
-def worst_score(mode: str) -> Any:
+def worst_score(mode: str) -> Score:
     return as_score(None, math.inf if mode == "min" else -math.inf)
 
 
-def is_better(mode: str, score: Any, than: Any) -> bool:
+def is_better(mode: str, score: Score, than: Score) -> bool:
     return bool(score < than if mode == "min" else score > than)

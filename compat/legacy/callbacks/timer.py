@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lightning.pytorch import callbacks as modern
 
 from compat.errors import MisconfigurationException
-from compat.legacy.callbacks.borrowing import methods_of
+from compat.legacy.callbacks.mixins import methods_of
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer import Trainer
 
 _UNITS = ("days", "hours", "minutes", "seconds")
 
@@ -27,7 +30,7 @@ class Timer(methods_of(modern.Timer)):  # type: ignore[misc]
         self.__dict__.update(vars(modern.Timer(_parsed(duration) if isinstance(duration, str) else duration)))
         self._interval, self._verbose = interval, verbose
 
-    def on_fit_start(self, trainer: Any, *_: Any, **__: Any) -> None:
+    def on_fit_start(self, trainer: Trainer, *_: Any, **__: Any) -> None:
         if active_release().timer_checks_at_start:
             super().on_fit_start(trainer)
 

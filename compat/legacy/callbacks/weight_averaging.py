@@ -1,10 +1,10 @@
-"""`StochasticWeightAveraging`. [v1_stochastic_weight_avg, v1_weight_averaging]"""
+"""`StochasticWeightAveraging`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import torch
 from lightning.pytorch import callbacks as modern
@@ -16,17 +16,17 @@ from compat.checkpoints.upgrade.schedulers import for_todays_torch
 from compat.diagnostics import add_to_summary, warn_difference, warn_user
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.base import Callback
-from compat.legacy.callbacks.borrowing import PreparesModule
+from compat.legacy.callbacks.mixins import PreparesModule
 from compat.legacy.signatures import as_released
 from compat.loop.optimization.optimizers import scheduler_entry
-from compat.releases import Release, active_release
+from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
+    from compat.legacy.trainer import Trainer
 
 _Modern = modern.StochasticWeightAveraging
 _NOT_COPIED = ("train_dataloader", "val_dataloader", "test_dataloader", "predict_dataloader", "datamodule")
-
-
-def _habits() -> Release:
-    return active_release()
 
 
 class StochasticWeightAveraging(PreparesModule, Callback):
@@ -52,13 +52,13 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         rates = swa_lrs if isinstance(swa_lrs, list) else [swa_lrs]
         if swa_lrs is not None and not all(isinstance(rate, (int, float)) and rate > 0 for rate in rates):
             raise MisconfigurationException(f"swa_lrs is {swa_lrs!r}. Give a rate above 0, or one for each group.")
-        if avg_fn is not None and not _habits().averaging_uses_given_function:
+        if avg_fn is not None and not active_release().averaging_uses_given_function:
             warn_user(f"Release {active_release().version} ignores avg_fn. Override the method of that name instead.")
             avg_fn = None
         self._swa_epoch_start, self._swa_lrs = swa_epoch_start, swa_lrs
         self._annealing_epochs, self._annealing_strategy = annealing_epochs, annealing_strategy
         self._avg_fn, self._device = avg_fn or self.avg_fn, device
-        self._average_model: Any = None
+        self._average_model: Any = None  # a copy of the module, from the start of a fit
         self._swa_scheduler: SWALR | None = None
         self._scheduler_state: dict[str, Any] | None = None
         self._latest_update_epoch = -1
@@ -73,11 +73,11 @@ class StochasticWeightAveraging(PreparesModule, Callback):
     def swa_end(self) -> int:
         return self._max_epochs - 1
 
-    def _prepare(self, trainer: Any, pl_module: Any) -> None:
+    def _prepare(self, trainer: Trainer, pl_module: LightningModule) -> None:
         shared = [trainer, *(vars(pl_module).get(name) for name in _NOT_COPIED)]
         self._average_model = deepcopy(pl_module, {id(each): each for each in shared})
 
-    def on_fit_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if not trainer._is_fitting:  # up to 1.2 a test went through `fit`
             return
         if len(trainer.optimizers) != 1 or len(trainer._schedulers) > 1:
@@ -100,9 +100,9 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         if self._scheduler_state is not None:  # the file's scheduler is ours, not the module's
             trainer._schedulers.clear()
 
-    def on_train_epoch_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         epoch = trainer.current_epoch
-        if epoch == self.swa_start and not _habits().averaging_is_resumable:
+        if epoch == self.swa_start and not active_release().averaging_is_resumable:
             self._begin(trainer, pl_module)
         if self.swa_start <= epoch <= self.swa_end:
             if self._swa_scheduler is None:
@@ -115,10 +115,11 @@ class StochasticWeightAveraging(PreparesModule, Callback):
             self.reset_batch_norm_and_save_state(pl_module)
             self._accumulate_grad_batches = trainer.accumulate_grad_batches
             trainer.num_training_batches += 1
-            trainer.accumulate_grad_batches = trainer.num_training_batches - _habits().averaging_closes_last_window
+            batches = cast("int", trainer.num_training_batches)  # or infinity, which no batch reaches either
+            trainer.accumulate_grad_batches = batches - active_release().averaging_closes_last_window
             trainer.skips_backward = True
 
-    def _begin(self, trainer: Any, pl_module: Any) -> None:
+    def _begin(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._average_model.to(self._device or pl_module.device)
         optimizer = trainer.optimizers[0]
         rates = self._rates_for(optimizer.param_groups)
@@ -138,34 +139,35 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         ]
 
     def _rates_for(self, groups: list[dict[str, Any]]) -> list[float]:
-        given, has_one = self._swa_lrs, _habits().averaging_has_one_rate
+        given, has_one = self._swa_lrs, active_release().averaging_has_one_rate
         if given is None:
             return [(groups[-1] if has_one else group)["lr"] for group in groups]
         if isinstance(given, list):
             return given[:1] * len(groups) if has_one else given
         return [given] * len(groups)
 
-    def on_train_epoch_end(self, trainer: Any, *_: Any) -> None:
+    def on_train_epoch_end(self, trainer: Trainer, *_: Any) -> None:
         trainer.skips_backward = False
 
-    def on_train_end(self, trainer: Any, pl_module: Any) -> None:
-        last_epoch = trainer.current_epoch - _habits().epoch_count_leads_at_end
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        last_epoch = trainer.current_epoch - active_release().epoch_count_leads_at_end
         if self._model_contains_batch_norm and last_epoch == self.swa_end + 1:
             trainer.accumulate_grad_batches = self._accumulate_grad_batches
             trainer.num_training_batches -= 1
-            trainer.max_epochs -= 1
+            if trainer.max_epochs is not None:
+                trainer.max_epochs -= 1
             self.reset_momenta()
         elif last_epoch == self.swa_end:
             self.transfer_weights(self._average_model, pl_module)
         else:
             add_to_summary("quirk", "The fit ended before its last epoch, so the averaged weights were not used.")
 
-    def reset_batch_norm_and_save_state(self, pl_module: Any) -> None:
+    def reset_batch_norm_and_save_state(self, pl_module: LightningModule) -> None:
         self.momenta = {layer: layer.momentum for layer in pl_module.modules() if isinstance(layer, _BatchNorm)}
         for layer in self.momenta:
             layer.reset_running_stats()
-            layer.momentum = 0.0 if _habits().averaging_zeroes_momentum else None
-        if _habits().averaging_zeroes_momentum:
+            layer.momentum = 0.0 if active_release().averaging_zeroes_momentum else None
+        if active_release().averaging_zeroes_momentum:
             add_to_summary(
                 "quirk", "Weight averaging reset the statistics of batch norm, and never measured them again."
             )
@@ -175,16 +177,14 @@ class StochasticWeightAveraging(PreparesModule, Callback):
             layer.momentum = momentum
 
     def state_dict(self) -> dict[str, Any]:
-        return (
-            {
-                "n_averaged": int(self.n_averaged),
-                "latest_update_epoch": self._latest_update_epoch,
-                "scheduler_state": None if self._swa_scheduler is None else self._swa_scheduler.state_dict(),
-                "average_model_state": None if self._average_model is None else self._average_model.state_dict(),
-            }
-            if _habits().averaging_is_resumable
-            else {}
-        )
+        if not active_release().averaging_is_resumable:
+            return {}
+        return {
+            "n_averaged": int(self.n_averaged),
+            "latest_update_epoch": self._latest_update_epoch,
+            "scheduler_state": None if self._swa_scheduler is None else self._swa_scheduler.state_dict(),
+            "average_model_state": None if self._average_model is None else self._average_model.state_dict(),
+        }
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         self.n_averaged = torch.tensor(state_dict["n_averaged"])

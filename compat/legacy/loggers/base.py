@@ -5,23 +5,16 @@ from __future__ import annotations
 import functools
 from abc import ABC
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from lightning.pytorch.utilities import rank_zero_only
+from torch.nn import Module
 
 from compat.errors import user_error
 from compat.legacy.loggers import params as hyperparameters
 from compat.releases import active_release
-
-__all__ = [
-    "DummyExperiment",
-    "DummyLogger",
-    "LightningLoggerBase",
-    "LoggerCollection",
-    "merge_dicts",
-    "rank_zero_experiment",
-]
 
 Metrics = Mapping[str, Any]
 Aggregator = Callable[[Sequence[Any]], Any]
@@ -31,12 +24,9 @@ def current_rank() -> int:
     return int(getattr(rank_zero_only, "rank", 0))
 
 
-def named_arguments(owner: str, order: Sequence[str], args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
-    """For a constructor whose positional order differs between releases."""
-    by_position = dict(zip(order, args, strict=False))
-    if len(args) > len(by_position) or by_position.keys() & kwargs.keys():
-        raise user_error(TypeError(f"{owner} takes each of these once: {', '.join(order)}. Use keywords."))
-    return {**by_position, **kwargs}
+def require_client(logger: str, module: str, package: str) -> None:
+    if find_spec(module) is None:
+        raise user_error(ModuleNotFoundError(f"{logger} needs its service's client: pip install {package}"))
 
 
 class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclass leave out any part)
@@ -86,7 +76,7 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
     def log_hyperparams(self, params: Any) -> None:
         raise user_error(NotImplementedError(f"{type(self).__name__} needs a method log_hyperparams(self, params)."))
 
-    def log_graph(self, model: Any, input_array: Any = None) -> None:  # noqa: B027
+    def log_graph(self, model: Module, input_array: Any = None) -> None:  # noqa: B027
         """Record the model's graph, where the logger has a place for one."""
 
     def after_save_checkpoint(self, checkpoint_callback: Any) -> None:  # noqa: B027
@@ -208,7 +198,7 @@ class LoggerCollection(LightningLoggerBase):
         for logger in self:
             logger.log_hyperparams(params)
 
-    def log_graph(self, model: Any, input_array: Any = None) -> None:
+    def log_graph(self, model: Module, input_array: Any = None) -> None:
         for logger in self:
             logger.log_graph(model, input_array)
 

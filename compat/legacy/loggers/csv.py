@@ -15,8 +15,6 @@ from compat.legacy.loggers.metrics_file import MetricsFile
 from compat.legacy.loggers.params import as_dict, plain_number
 from compat.legacy.loggers.run_folder import DEFAULT_NAME, FolderLogger, HparamsFile
 
-__all__ = ["CSVLogger", "ExperimentWriter"]
-
 
 class ExperimentWriter:
     """The two files of one run, in the folder `log_dir`."""

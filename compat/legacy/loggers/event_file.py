@@ -37,7 +37,7 @@ class _EventFile:
     def get_logdir(self) -> str:
         return self._folder
 
-    def add_event(self, event: Any) -> None:
+    def add_event(self, event: Event) -> None:
         with naming(self._path), open(self._path, "ab") as file:
             RecordWriter(file).write(event.SerializeToString())
 

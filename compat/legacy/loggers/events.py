@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from torch.nn import Module
+
 from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException
+from compat.legacy.loggers.base import LightningLoggerBase
 from compat.legacy.loggers.params import plain_number
 from compat.legacy.utilities.examples import placed_example
 
@@ -25,7 +28,7 @@ def add_metric(writer: Any, name: str, value: Any, step: int | None, **options: 
         ) from error
 
 
-def add_graph(logger: Any, model: Any, input_array: Any, *, was_asked_for: bool) -> None:
+def add_graph(logger: LightningLoggerBase, model: Module, input_array: Any, *, was_asked_for: bool) -> None:
     """Trace `model` into the logger's events. The graph is only a picture, so no failure stops a run."""
     example = getattr(model, "example_input_array", None) if input_array is None else input_array
     if example is None:

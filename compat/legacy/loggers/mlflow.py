@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlparse
 
 from lightning.pytorch import loggers as modern
 from lightning.pytorch.utilities import rank_zero_only
 
-from compat.errors import user_error
 from compat.io.files import PathLike
-from compat.legacy.loggers.base import LightningLoggerBase, Metrics, named_arguments
+from compat.legacy.loggers.base import LightningLoggerBase, Metrics, require_client
 from compat.legacy.loggers.params import as_dict, plain_number
+from compat.legacy.signatures import named_arguments
 from compat.releases import active_release
-
-__all__ = ["MLFlowLogger"]
 
 
 class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
@@ -27,11 +24,11 @@ class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
     """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._habits = habits = active_release()
-        given = named_arguments("MLFlowLogger", habits.mlflow_parameters, args, kwargs)
-        if habits.mlflow_reads_uri_variable:
+        self._release = release = active_release()
+        given = named_arguments("MLFlowLogger", release.mlflow_parameters, args, kwargs)
+        if release.mlflow_reads_uri_variable:
             given.setdefault("tracking_uri", os.environ.get("MLFLOW_TRACKING_URI"))
-        self._start(**{"experiment_name": habits.default_logger_name, **given})
+        self._start(**{"experiment_name": release.default_logger_name, **given})
 
     def _start(
         self,
@@ -41,11 +38,10 @@ class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
         save_dir: PathLike | None = None,
         **kwargs: Any,
     ) -> None:
-        if find_spec("mlflow") is None:
-            raise user_error(ImportError("MLFlowLogger needs the MLflow client: pip install mlflow-skinny"))
+        require_client("MLFlowLogger", "mlflow", "mlflow-skinny")
         import mlflow
 
-        if not tracking_uri and not save_dir and self._habits.mlflow_follows_global_uri:
+        if not tracking_uri and not save_dir and self._release.mlflow_follows_global_uri:
             tracking_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
         if urlparse(os.fspath(tracking_uri or "")).scheme in ("", "file"):
             os.environ.setdefault("MLFLOW_ALLOW_FILE_STORE", "true")  # today's MLflow makes folders an opt-in
@@ -60,7 +56,7 @@ class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
 
     @property
     def name(self) -> str | None:
-        return super().name if self._habits.mlflow_name_is_id else self.experiment_name
+        return super().name if self._release.mlflow_name_is_id else self.experiment_name
 
     @rank_zero_only
     def log_hyperparams(self, params: Any) -> None:

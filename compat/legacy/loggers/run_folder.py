@@ -9,28 +9,23 @@ from typing import Any
 from compat.io.files import PathLike
 from compat.legacy.loggers import storage
 from compat.legacy.loggers.base import LightningLoggerBase
+from compat.legacy.renamed import also_named
 from compat.releases import active_release
 
 DEFAULT_NAME = type("Default", (str,), {})("default")  # known from a "default" that was written out
 
 
 class FolderLogger(LightningLoggerBase):
+    save_dir = also_named("_save_dir")
+
     def __init__(self, save_dir: PathLike, name: str | None, version: int | str | None, prefix: str = "") -> None:
         super().__init__()
         self._save_dir = save_dir
-        self._habits = active_release()
-        self._name = self._habits.default_logger_name if name is DEFAULT_NAME else name or ""
+        self._release = active_release()
+        self._name = self._release.default_logger_name if name is DEFAULT_NAME else name or ""
         self._prefix = prefix
         self._version = version
         self._experiment: Any = None
-
-    @property
-    def save_dir(self) -> PathLike:
-        return self._save_dir
-
-    @save_dir.setter
-    def save_dir(self, folder: PathLike) -> None:
-        self._save_dir = folder
 
     @property
     def name(self) -> str:
@@ -51,7 +46,7 @@ class FolderLogger(LightningLoggerBase):
     def log_dir(self) -> str:
         """The folder of this version."""
         version = self.version
-        is_folder = isinstance(version, str) and self._habits.text_version_is_the_folder
+        is_folder = isinstance(version, str) and self._release.text_version_is_the_folder
         return os.path.join(self.root_dir, str(version) if is_folder else f"version_{version}")
 
     def _get_next_version(self) -> int:
@@ -73,7 +68,7 @@ class HparamsFile:
             self._is_ours = False
         elif self._has_seen(hparams):
             return
-        # A run that has no hyperparameters, such as a later test, must not wipe those of the training.
+        # A run that has no hyperparameters, such as a test afterwards, must not wipe those of the training.
         may_replace = self._is_ours or (bool(hparams) and not self._keeps_earlier_file)
         if may_replace or not storage.is_file(path):
             if not storage.is_remote(path):

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from lightning.pytorch.utilities import rank_zero_only
+from torch.nn import Module
 
 from compat.io.files import PathLike
 from compat.legacy.hparams_files import save_hparams_to_tags_csv, save_hparams_to_yaml
@@ -16,8 +17,6 @@ from compat.legacy.loggers.base import Metrics, rank_zero_experiment
 from compat.legacy.loggers.params import as_dict, plain_number
 from compat.legacy.loggers.run_folder import DEFAULT_NAME, FolderLogger, HparamsFile
 from compat.releases import active_release
-
-__all__ = ["TensorBoardLogger"]
 
 
 class TensorBoardLogger(FolderLogger):
@@ -51,8 +50,8 @@ class TensorBoardLogger(FolderLogger):
         self.hparams: dict[str, Any] = {}
         self.tags: dict[str, Any] = {}
         self._hparams_file = HparamsFile(
-            save_hparams_to_tags_csv if self._habits.tensorboard_writes_tags else save_hparams_to_yaml,
-            keeps_earlier_file=self._habits.keeps_earlier_hparams_file,
+            save_hparams_to_tags_csv if self._release.tensorboard_writes_tags else save_hparams_to_yaml,
+            keeps_earlier_file=self._release.keeps_earlier_hparams_file,
         )
 
     @property
@@ -67,7 +66,7 @@ class TensorBoardLogger(FolderLogger):
         return storage.next_version(self._expanded(os.fspath(self.root_dir)))
 
     def _expanded(self, folder: str) -> str:
-        return os.path.expanduser(os.path.expandvars(folder)) if self._habits.expands_log_dir else folder
+        return os.path.expanduser(os.path.expandvars(folder)) if self._release.expands_log_dir else folder
 
     @property
     @rank_zero_experiment
@@ -90,14 +89,14 @@ class TensorBoardLogger(FolderLogger):
         params = as_dict(self._convert_params(params))
         flat = self._sanitize_params(self._flatten_dict(params))
         self.hparams.update(params)
-        self.tags.update(flat if self._habits.tags_are_flattened else params)
+        self.tags.update(flat if self._release.tags_are_flattened else params)
         if metrics is None:
             metrics = {"hp_metric": -1} if self._default_hp_metric else {}
         elif not isinstance(metrics, Mapping):
             metrics = {"hp_metric": metrics}
         if metrics:
             self.log_metrics(metrics, 0)
-        if metrics or not self._habits.hparams_summary_needs_metrics:
+        if metrics or not self._release.hparams_summary_needs_metrics:
             self._add_summary(flat, metrics)
 
     @rank_zero_only
@@ -107,7 +106,7 @@ class TensorBoardLogger(FolderLogger):
             events.add_metric(writer, name, value, step if step_num is None else step_num)
 
     @rank_zero_only
-    def log_graph(self, model: Any, input_array: Any = None) -> None:
+    def log_graph(self, model: Module, input_array: Any = None) -> None:
         if self._log_graph:
             events.add_graph(self, model, input_array, was_asked_for=self._graph_was_asked_for)
 
@@ -115,7 +114,7 @@ class TensorBoardLogger(FolderLogger):
     def save(self) -> None:
         super().save()
         folder = self.log_dir
-        if self._habits.tensorboard_writes_tags:
+        if self._release.tensorboard_writes_tags:
             self._hparams_file.update(os.path.join(folder, self.NAME_CSV_TAGS), self.tags)
         else:
             self._hparams_file.update(os.path.join(folder, self.NAME_HPARAMS_FILE), self.hparams)

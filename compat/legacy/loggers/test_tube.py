@@ -6,15 +6,15 @@ from argparse import Namespace
 from typing import Any
 
 from lightning.pytorch.utilities import rank_zero_only
+from torch.nn import Module
 
 from compat.io.files import PathLike
 from compat.legacy.loggers import events
 from compat.legacy.loggers.base import LightningLoggerBase, Metrics
 from compat.legacy.loggers.params import as_dict
+from compat.legacy.renamed import also_named
 from compat.legacy.test_tube import Experiment
 from compat.releases import active_release
-
-__all__ = ["TestTubeLogger"]
 
 
 class TestTubeLogger(LightningLoggerBase):
@@ -24,6 +24,7 @@ class TestTubeLogger(LightningLoggerBase):
     """
 
     __test__ = False  # pytest would collect it for its name
+    save_dir = also_named("_save_dir")
 
     def __init__(
         self,
@@ -68,14 +69,6 @@ class TestTubeLogger(LightningLoggerBase):
         return self._experiment
 
     @property
-    def save_dir(self) -> PathLike:
-        return self._save_dir
-
-    @save_dir.setter
-    def save_dir(self, folder: PathLike) -> None:
-        self._save_dir = folder
-
-    @property
     def name(self) -> str:
         return self._name if self._experiment is None else self._experiment.name
 
@@ -95,7 +88,7 @@ class TestTubeLogger(LightningLoggerBase):
         self.experiment.log(self._add_prefix(metrics), global_step=step if step_num is None else step_num)
 
     @rank_zero_only
-    def log_graph(self, model: Any, input_array: Any = None) -> None:
+    def log_graph(self, model: Module, input_array: Any = None) -> None:
         if self._log_graph:
             events.add_graph(self, model, input_array, was_asked_for=self._graph_was_asked_for)
 

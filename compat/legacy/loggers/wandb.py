@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from lightning.pytorch import loggers as modern
 from lightning.pytorch.utilities import rank_zero_only
+from torch.nn import Module
 
 from compat.diagnostics import warn_difference
-from compat.errors import user_error
 from compat.io.files import PathLike
-from compat.legacy.loggers.base import LightningLoggerBase, Metrics, named_arguments, rank_zero_experiment
+from compat.legacy.loggers.base import LightningLoggerBase, Metrics, rank_zero_experiment, require_client
 from compat.legacy.loggers.params import as_dict
+from compat.legacy.renamed import also_named
+from compat.legacy.signatures import named_arguments
 from compat.releases import active_release
-
-__all__ = ["WandbLogger"]
 
 _NAMED_HERE = 7  # the parameters up to `project`
 
@@ -28,6 +27,8 @@ class WandbLogger(LightningLoggerBase):
     After `project` come `log_model`, `experiment`, `tags`, `entity` and `group`, in the release's order.
     Further keywords go to `wandb.init`.
     """
+
+    save_dir = also_named("_save_dir")
 
     def __init__(
         self,
@@ -41,12 +42,11 @@ class WandbLogger(LightningLoggerBase):
         *args: Any,
         **kwargs: Any,
     ) -> None:
-        if find_spec("wandb") is None:
-            raise user_error(ImportError("WandbLogger needs the W&B client: pip install wandb"))
+        require_client("WandbLogger", "wandb", "wandb")
         super().__init__()
-        self._habits = active_release()
-        later = self._habits.wandb_parameters[_NAMED_HERE:]
-        self._kwargs = named_arguments("After `project`, WandbLogger", later, args, kwargs)
+        self._release = active_release()
+        further = self._release.wandb_parameters[_NAMED_HERE:]
+        self._kwargs = named_arguments("After `project`, WandbLogger", further, args, kwargs)
         self._prefix = self._kwargs.pop("prefix", "")
         self._log_model = self._kwargs.pop("log_model", False)
         self._experiment = self._kwargs.pop("experiment", None)
@@ -65,17 +65,9 @@ class WandbLogger(LightningLoggerBase):
         """The W&B run, started on first use."""
         if self._experiment is None:
             self._experiment = self._start_run()
-            if self._log_model or (self._save_dir is None and self._habits.wandb_saves_in_run_folder):
+            if self._log_model or (self._save_dir is None and self._release.wandb_saves_in_run_folder):
                 self._save_dir = self._experiment.dir  # the default checkpoints go to `save_dir`
         return self._experiment
-
-    @property
-    def save_dir(self) -> PathLike | None:
-        return self._save_dir
-
-    @save_dir.setter
-    def save_dir(self, folder: PathLike | None) -> None:
-        self._save_dir = folder
 
     @property
     def name(self) -> str | None:
@@ -87,13 +79,13 @@ class WandbLogger(LightningLoggerBase):
         return self._id if self._experiment is None else self._experiment.id
 
     @rank_zero_only
-    def watch(self, model: Any, log: str | None = "gradients", log_freq: int = 100) -> None:
+    def watch(self, model: Module, log: str | None = "gradients", log_freq: int = 100) -> None:
         self._modern().watch(model, log=log, log_freq=log_freq, log_graph=False)
 
     @rank_zero_only
     def log_hyperparams(self, params: Any) -> None:
         params = as_dict(self._convert_params(params))
-        self._modern().log_hyperparams(self._flatten_dict(params) if self._habits.wandb_flattens_hparams else params)
+        self._modern().log_hyperparams(self._flatten_dict(params) if self._release.wandb_flattens_hparams else params)
 
     @rank_zero_only
     def log_metrics(self, metrics: Metrics, step: int | None = None, step_num: int | None = None) -> None:
@@ -101,7 +93,7 @@ class WandbLogger(LightningLoggerBase):
         run, metrics = self.experiment, self._add_prefix(metrics)
         if step is None:
             run.log(dict(metrics))
-        elif self._habits.wandb_step == "entry":
+        elif self._release.wandb_step == "entry":
             run.log({"global_step": step, **metrics})
         elif step + self._step_offset >= run.step:
             self._open_step = step + self._step_offset
@@ -124,9 +116,9 @@ class WandbLogger(LightningLoggerBase):
         if self._log_model and self.save_dir is not None:
             for checkpoint in Path(self.save_dir).rglob("*.ckpt"):
                 run.save(str(checkpoint), base_path=os.fspath(self.save_dir), policy="end")
-        if self._habits.wandb_step == "continued":
+        if self._release.wandb_step == "continued":
             self._step_offset = run.step
-        if self._habits.wandb_ends_run:
+        if self._release.wandb_ends_run:
             self._id, self._experiment = run.id, None  # a later row resumes the run
             run.finish(exit_code=0 if status == "success" else 1)
 
@@ -141,7 +133,7 @@ class WandbLogger(LightningLoggerBase):
         import wandb
 
         if wandb.run is not None:  # by hand, because clients disagree on what `reinit` takes
-            if self._habits.wandb_joins_run:
+            if self._release.wandb_joins_run:
                 return wandb.run
             wandb.run.finish()
         options = {

@@ -6,21 +6,21 @@ from importlib import import_module
 from types import ModuleType
 
 from compat.legacy.metrics.functional import (
-    class_scores,
+    classification_v0_8,
+    classification_v0_10,
+    classification_v1_0,
     counts,
     curves,
     images,
-    pooled_scores,
     reduction,
     regression,
     similarity,
-    thresholded,
 )
-from compat.legacy.metrics.stateful import base as stateful_base
-from compat.legacy.metrics.stateful import classes as stateful_classes
-from compat.legacy.metrics.stateless import base as stateless_base
-from compat.legacy.metrics.stateless import candidates, converters, sklearns
-from compat.legacy.metrics.stateless import classes as stateless_classes
+from compat.legacy.metrics.v0_8 import base as base_v0_8
+from compat.legacy.metrics.v0_8 import classes as classes_v0_8
+from compat.legacy.metrics.v0_8 import converters, release_candidates, sklearns
+from compat.legacy.metrics.v1_0 import base as base_v1_0
+from compat.legacy.metrics.v1_0 import classes as classes_v1_0
 from compat.releases import active_release
 
 
@@ -29,14 +29,14 @@ def resolve(path: str, name: str) -> object:
 
     The caller knows which modules had which names. `path` only settles a name that meant two things.
     """
-    rules = active_release()
-    if path != "metrics.sklearns" and (changed := candidates.served(name)):
+    release = active_release()
+    if path != "metrics.sklearns" and (changed := release_candidates.served(name)):
         return changed
-    if rules.metrics_infer_task and path != "metrics.functional.classification":  # which kept 1.0's functions
-        later = import_module("compat.legacy.metrics.inferring.bundled").names()
-        if name in later:
-            return later[name]
-    if name in ("psnr", "ssim") and rules.images_take_preds:
+    if release.metrics_infer_task and path != "metrics.functional.classification":  # which kept 1.0's functions
+        from_1_1 = import_module("compat.legacy.metrics.v1_1.lightning_names").names()
+        if name in from_1_1:
+            return from_1_1[name]
+    if name in ("psnr", "ssim") and release.images_take_preds:
         return getattr(images, f"{name}_of_preds")
     for module in _modules(path):
         if name in module.__all__:
@@ -46,10 +46,10 @@ def resolve(path: str, name: str) -> object:
 
 def _modules(path: str) -> tuple[ModuleType, ...]:
     """Where to look, in order."""
-    rules = active_release()
-    scores = pooled_scores if rules.has_class_reduction else class_scores
-    functions = (scores, counts, curves, thresholded, regression, images, similarity, reduction)
-    if rules.metric_objects_keep_state:
-        return (stateful_base, stateful_classes, *functions)
-    classes = (sklearns,) if path == "metrics.sklearns" else (stateless_classes, sklearns)
-    return (stateless_base, *classes, converters, *functions)
+    release = active_release()
+    scores = classification_v0_10 if release.has_class_reduction else classification_v0_8
+    functions = (scores, counts, curves, classification_v1_0, regression, images, similarity, reduction)
+    if release.metric_objects_keep_state:
+        return (base_v1_0, classes_v1_0, *functions)
+    classes = (sklearns,) if path == "metrics.sklearns" else (classes_v0_8, sklearns)
+    return (base_v0_8, *classes, converters, *functions)

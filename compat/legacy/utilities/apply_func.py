@@ -15,8 +15,6 @@ from compat.core.values import MAX_DEPTH
 from compat.errors import user_error
 from compat.releases import active_release
 
-__all__ = ["TransferableDataType", "apply_to_collection", "move_data_to_device"]
-
 
 class TransferableDataType(ABC):  # noqa: B024 (membership is structural)
     """Anything with a `to` method."""

@@ -10,8 +10,6 @@ from lightning.fabric.utilities.data import has_iterable_dataset, sized_len
 from compat.diagnostics import warn_user
 from compat.errors import user_error
 
-__all__ = ["get_len", "has_iterable_dataset", "has_len", "has_len_all_ranks"]
-
 
 def has_len(dataloader: Any) -> bool:
     """Whether the loader knows how many batches it has. One with none is refused."""

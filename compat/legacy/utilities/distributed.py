@@ -8,35 +8,15 @@ from functools import cache
 from typing import Any
 
 import torch
-from lightning.fabric.plugins.environments.lightning import find_free_network_port
-from lightning.fabric.utilities.distributed import _all_gather_ddp_if_available as all_gather_ddp_if_available
-from lightning.fabric.utilities.rank_zero import rank_zero_deprecation
-from lightning.pytorch.utilities import rank_zero_only
+from lightning.pytorch.utilities import rank_zero_only as rank_zero_only
 from torch import Tensor, distributed
 
 from compat.errors import user_error
 from compat.releases import active_release
 
-__all__ = [
-    "ReduceOp",
-    "_logger",
-    "all_gather_ddp_if_available",
-    "distributed_available",
-    "find_free_network_port",
-    "gather_all_tensors",
-    "gather_all_tensors_if_available",
-    "rank_zero_debug",
-    "rank_zero_deprecation",
-    "rank_zero_info",
-    "rank_zero_only",
-    "rank_zero_warn",
-    "sync_ddp",
-    "sync_ddp_if_available",
-]
-
 # Old scripts silence or redirect it by this name. Lightning 2 owns its level and handlers, so we set neither.
 _logger = logging.getLogger("lightning")
-_later_logger = logging.getLogger("pytorch_lightning")
+_v1_logger = logging.getLogger("pytorch_lightning")
 
 ReduceOp: Any = distributed.ReduceOp if distributed.is_available() else type("ReduceOp", (), {"SUM": None})
 
@@ -45,16 +25,16 @@ _OPERATIONS = {"sum": "SUM", "mean": "SUM", "avg": "SUM", "min": "MIN", "max": "
 
 def release_logger() -> logging.Logger:
     """The one that the release wrote to, which is the one that its scripts silence or redirect."""
-    return _logger if active_release().logger_name == _logger.name else _audible_later_logger()
+    return _logger if active_release().logger_name == _logger.name else _configured_v1_logger()
 
 
 @cache
-def _audible_later_logger() -> logging.Logger:
-    _later_logger.setLevel(_later_logger.level or logging.INFO)
-    if not _later_logger.hasHandlers():
-        _later_logger.addHandler(logging.StreamHandler())
-        _later_logger.propagate = False
-    return _later_logger
+def _configured_v1_logger() -> logging.Logger:
+    _v1_logger.setLevel(_v1_logger.level or logging.INFO)
+    if not _v1_logger.hasHandlers():
+        _v1_logger.addHandler(logging.StreamHandler())
+        _v1_logger.propagate = False
+    return _v1_logger
 
 
 @rank_zero_only

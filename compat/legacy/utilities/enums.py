@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from lightning.fabric.utilities.enums import LightningEnum
 
-__all__ = ["AMPType", "DeviceType", "DistributedType", "LightningEnum", "ModelSummaryMode", "PrecisionType"]
-
 
 class AMPType(LightningEnum):
     APEX = "apex"

@@ -7,28 +7,12 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from lightning.pytorch.utilities.memory import (
-    garbage_collection_cuda,
-    is_cuda_out_of_memory,
-    is_cudnn_snafu,
-    is_oom_error,
-    is_out_of_cpu_memory,
-)
+from lightning.pytorch.utilities.memory import garbage_collection_cuda as garbage_collection_cuda
+from lightning.pytorch.utilities.memory import is_oom_error as is_oom_error
 
 from compat.errors import MisconfigurationException, user_error
 from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.releases import active_release
-
-__all__ = [
-    "garbage_collection_cuda",
-    "get_gpu_memory_map",
-    "get_memory_profile",
-    "is_cuda_out_of_memory",
-    "is_cudnn_snafu",
-    "is_oom_error",
-    "is_out_of_cpu_memory",
-    "recursive_detach",
-]
 
 _QUERY_SECONDS = 60
 

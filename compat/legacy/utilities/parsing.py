@@ -6,28 +6,13 @@ from argparse import Namespace
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
-from lightning.fabric.utilities.data import AttributeDict
-from lightning.pytorch.utilities.parsing import collect_init_args, get_init_args, is_picklable
+from lightning.fabric.utilities.data import AttributeDict as AttributeDict
+from lightning.pytorch.utilities.parsing import get_init_args as get_init_args
+from lightning.pytorch.utilities.parsing import is_picklable as is_picklable
 
 from compat.diagnostics import warn_user
 from compat.errors import user_error
 from compat.releases import active_release
-
-__all__ = [
-    "AttributeDict",
-    "clean_namespace",
-    "collect_init_args",
-    "flatten_dict",
-    "get_init_args",
-    "is_picklable",
-    "lightning_getattr",
-    "lightning_hasattr",
-    "lightning_setattr",
-    "str_to_bool",
-    "str_to_bool_or_int",
-    "str_to_bool_or_str",
-    "strtobool",
-]
 
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "off", "0"), False

@@ -15,8 +15,6 @@ from compat.diagnostics import warn_user
 from compat.legacy.utilities.distributed import rank_zero_only
 from compat.releases import active_release
 
-__all__ = ["isolate_rng", "pl_worker_init_function", "reset_seed", "seed_everything"]
-
 _LARGEST_SEED = 2**32 - 1  # NumPy's limit
 _WORKERS = "PL_SEED_WORKERS"
 

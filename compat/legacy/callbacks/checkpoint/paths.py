@@ -1,20 +1,24 @@
-"""Where a checkpoint goes and what it is called. [checkpoint_filepath_options]"""
+"""Where a checkpoint goes and what it is called."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from compat.diagnostics import add_to_summary, warn_user
 from compat.errors import MisconfigurationException
 from compat.io.files import PathLike
+from compat.legacy.loggers.base import LightningLoggerBase
 from compat.legacy.loggers.test_tube import TestTubeLogger
 from compat.legacy.renamed import also_named
 from compat.legacy.utilities.cloud_io import get_filesystem
 from compat.releases import Release, active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer import Trainer
 
 _FIELD = re.compile(r"\{([^{}:]*)(?::([^{}]*))?\}")
 
@@ -27,7 +31,7 @@ class _LastName:
 
 
 class CheckpointPaths:
-    """The part of `ModelCheckpoint` that names its files."""
+    """The part of `ModelCheckpoint` up to 1.0 that names its files."""
 
     CHECKPOINT_JOIN_CHAR = "-"
     CHECKPOINT_NAME_LAST = _LastName()
@@ -38,18 +42,11 @@ class CheckpointPaths:
     filepath = also_named("dirpath")
 
     def _choose_folder(self, filepath: PathLike | None, dirpath: PathLike | None, filename: str | None) -> None:
-        if filepath and (dirpath or filename):
-            raise MisconfigurationException("Give ModelCheckpoint either filepath, or dirpath and filename.")
-        self.dirpath, self.filename = None if not dirpath else os.fspath(dirpath), filename or None
-        if filepath:
-            self.dirpath, self.filename = split_filepath(os.fspath(filepath), active_release())
-        takes_dirpath = dirpath or "dirpath" in active_release().signatures["ModelCheckpoint"].names
-        if takes_dirpath and self.dirpath and "://" not in self.dirpath:
-            self.dirpath = os.path.realpath(self.dirpath)
+        self.dirpath, self.filename = folder_and_template(filepath, dirpath, filename)
         if self.dirpath and active_release().checkpoints_are_ranked and active_release().checkpoint_names != "joined":
             get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
 
-    def _take_default_folder(self, trainer: Any) -> None:
+    def _take_default_folder(self, trainer: Trainer) -> None:
         if self.dirpath is None:
             self.dirpath = default_folder(trainer)
             if trainer._has_weights_path and not self.dirpath.startswith(trainer.weights_save_path):
@@ -64,7 +61,7 @@ class CheckpointPaths:
             join = self.CHECKPOINT_JOIN_CHAR
             name = self._format_checkpoint_name(self.filename, epoch, metrics, prefix=self.prefix)
         else:
-            join, name = "_", _early_name(self.filename, epoch, metrics, self.prefix, release)
+            join, name = "_", _unjoined_name(self.filename, epoch, metrics, self.prefix, release)
         if ver is not None:
             name += f"{join}v{ver}"
         return os.path.join(self.dirpath or "", f"{name}.ckpt")
@@ -76,23 +73,39 @@ class CheckpointPaths:
         """From 0.10, a name without its version and its extension. Subclasses call and override this."""
         return cls.CHECKPOINT_JOIN_CHAR.join(filter(None, (prefix, _filled(filename or "{epoch}", epoch, metrics))))
 
-    def _free_name(self, name: str, epoch: int, metrics: Mapping[str, Any]) -> str:
-        """`name`, or the first version of it that no file has."""
-        for version in count():
-            if not get_filesystem(name).exists(name):
-                break
-            taken, name = name, self.format_checkpoint_name(epoch, metrics, ver=version)
-            if name == taken:  # an override that ignores the version
-                break
-        return name
-
     def _last_name(self, epoch: int, metrics: Mapping[str, Any]) -> str:
         name = _filled(self.CHECKPOINT_NAME_LAST, epoch, metrics).removesuffix(".ckpt")
         join = self.CHECKPOINT_JOIN_CHAR if self.prefix and active_release().checkpoint_names == "joined" else ""
         return os.path.join(self.dirpath or "", f"{self.prefix}{join}{name}.ckpt")
 
 
-def split_filepath(filepath: str, release: Release) -> tuple[str, str | None]:
+def folder_and_template(
+    filepath: PathLike | None, dirpath: PathLike | None, filename: str | None
+) -> tuple[str | None, str | None]:
+    if filepath and (dirpath or filename):
+        raise MisconfigurationException("Give ModelCheckpoint either filepath, or dirpath and filename.")
+    release = active_release()
+    folder, template = os.fspath(dirpath) if dirpath else None, filename or None
+    if filepath:
+        folder, template = _split_filepath(os.fspath(filepath), release)
+    if folder and "://" not in folder and (dirpath or "dirpath" in release.signatures["ModelCheckpoint"].names):
+        folder = os.path.realpath(folder)
+    return folder, template
+
+
+def first_free_path(path_of: Callable[..., str], first_version: int, is_taken: Callable[[str], bool]) -> str:
+    """`path_of()`, or else the first `path_of(ver=...)` that is not taken."""
+    path = path_of()
+    for version in count(first_version):
+        if not is_taken(path):
+            break
+        taken, path = path, path_of(ver=version)
+        if path == taken:  # an override that ignores the version
+            break
+    return path
+
+
+def _split_filepath(filepath: str, release: Release) -> tuple[str, str | None]:
     """The folder and the name's template that `filepath` stands for."""
     whole_folder = (filepath, None if release.checkpoint_names == "joined" else "{epoch}")
     if release.checkpoint_names == "numbered" or get_filesystem(filepath).isdir(filepath):
@@ -107,14 +120,14 @@ def split_filepath(filepath: str, release: Release) -> tuple[str, str | None]:
     return folder or ".", name
 
 
-def default_folder(trainer: Any) -> str:
-    habits, logger = active_release(), trainer.logger
-    if habits.run_folder_needs != "any_logger" and not isinstance(logger, TestTubeLogger):
+def default_folder(trainer: Trainer) -> str:
+    release, logger = active_release(), trainer.logger
+    if release.run_folder_needs != "any_logger" and not isinstance(logger, TestTubeLogger):
         return str(trainer.default_root_dir)
     if logger is None:
-        root = trainer.weights_save_path if habits.weights_path_serves_without_logger else trainer.default_root_dir
+        root = trainer.weights_save_path if release.weights_path_serves_without_logger else trainer.default_root_dir
         return os.path.join(root, "checkpoints")
-    if habits.run_folder_lies_in == "root":
+    if release.run_folder_lies_in == "root":
         return run_folder(trainer.default_root_dir, logger)
     is_elsewhere = trainer.weights_save_path != trainer.default_root_dir
     takes_weights_path = {
@@ -123,10 +136,10 @@ def default_folder(trainer: Any) -> str:
         "weights_path": True,
         "other_weights_path": is_elsewhere,
     }
-    if takes_weights_path[habits.run_folder_lies_in]:
+    if takes_weights_path[release.run_folder_lies_in]:
         return run_folder(trainer.weights_save_path, logger)
     own = getattr(logger, "save_dir", None)
-    if not habits.weights_path_serves_without_logger:
+    if not release.weights_path_serves_without_logger:
         own = own or getattr(logger, "_save_dir", None)
     return run_folder(own or trainer.default_root_dir, logger)
 
@@ -139,14 +152,14 @@ def folder_before_the_run(root: str, given_logger: Any) -> str | None:
     return os.path.join(root, given_logger.name, str(given_logger.version)) if is_named else root
 
 
-def run_folder(root: PathLike, logger: Any) -> str:
+def run_folder(root: PathLike, logger: LightningLoggerBase) -> str:
     stands_alone = isinstance(logger.version, str) and active_release().text_version_stands_alone
     return os.path.join(
         root, str(logger.name), logger.version if stands_alone else f"version_{logger.version}", "checkpoints"
     )
 
 
-def _early_name(template: str | None, epoch: int, metrics: Mapping[str, Any], prefix: str, release: Release) -> str:
+def _unjoined_name(template: str | None, epoch: int, metrics: Mapping[str, Any], prefix: str, release: Release) -> str:
     """Before 0.10, a name without its version and its extension."""
     numbered = f"{prefix}_ckpt_epoch_{epoch + release.checkpoint_first_epoch}"
     if release.checkpoint_names == "numbered":

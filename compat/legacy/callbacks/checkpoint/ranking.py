@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any, Literal, SupportsInt
 
 import yaml
 
-from compat.diagnostics import is_rank_zero, warn_user
+from compat.diagnostics import codes, is_rank_zero, warn_deprecated, warn_user
 from compat.errors import MisconfigurationException
 from compat.io.files import PathLike, write_text
 from compat.legacy.callbacks import scores
@@ -37,7 +37,7 @@ class RankingCheckpoint(Checkpoint):
     _saw_monitor = False
 
     def _start_ranking(self) -> None:
-        self.best_k_models: dict[str, Any] = {}
+        self.best_k_models: dict[str, scores.Score] = {}
         self.kth_value = scores.worst_score(self.mode)
         self.best_model_path = self.kth_best_model_path = self.last_model_path = ""
 
@@ -47,8 +47,7 @@ class RankingCheckpoint(Checkpoint):
         if self.monitor is None and self.save_top_k not in unranked:
             raise MisconfigurationException(f"save_top_k={self.save_top_k} needs a `monitor` to rank checkpoints by.")
 
-    def _monitored(self, metrics: Mapping[str, Any]) -> Any:
-        """The monitor's value, or None."""
+    def _monitor_value(self, metrics: Mapping[str, Any]) -> Any:
         value = metrics.get(self.monitor or "")
         if value is None and self._name_supplies_monitor():
             warn_user(
@@ -61,19 +60,19 @@ class RankingCheckpoint(Checkpoint):
     def _name_supplies_monitor(self) -> bool:
         return active_release().name_supplies_monitor and self.monitor in fields_of(self.filename)
 
-    def _earns_a_place(self, score: Any) -> bool:
+    def _is_in_top_k(self, score: scores.Score) -> bool:
         if self.save_top_k == -1 or len(self.best_k_models) < (self.save_top_k or 0):
             return True
         return scores.is_better(self.mode, score, self.best_k_models[self.kth_best_model_path])
 
-    def _next_to_go(self) -> str | None:
+    def _file_to_replace(self) -> str | None:
         return self.kth_best_model_path if len(self.best_k_models) == self.save_top_k else None
 
     @contextmanager
-    def _ranking(self, filepath: str, score: Any) -> Iterator[None]:
+    def _ranking(self, filepath: str, score: scores.Score) -> Iterator[None]:
         """Rank the file that the block writes, so that it records the new ranking. A failed write undoes that."""
         before = {name: getattr(self, name) for name in _RANKING}
-        beaten = self._next_to_go()
+        beaten = self._file_to_replace()
         ranked = {path: kept for path, kept in self.best_k_models.items() if path != beaten} | {filepath: score}
         best, worst = (min, max) if self.mode == "min" else (max, min)
         self.best_k_models = ranked
@@ -89,27 +88,32 @@ class RankingCheckpoint(Checkpoint):
             raise
 
     @staticmethod
-    def _delete(filepath: Any) -> None:
+    def _delete(filepath: str) -> None:
         storage = get_filesystem(filepath)
         if is_rank_zero() and storage.exists(filepath):
             storage.rm_file(filepath)
 
-    def _say(self, event: Literal["kept", "passed_over", "unranked"], epoch: Any, **fields: Any) -> None:
+    def _announce(self, event: Literal["kept", "passed_over", "unranked"], epoch: SupportsInt, **fields: Any) -> None:
         lines = active_release().checkpoint_lines
         if not (self.verbose and is_rank_zero()) or (template := getattr(lines, event)) is None:
             return
         fields.update(epoch=int(epoch), number=int(epoch) + 1, monitor=self.monitor, top_k=self.save_top_k)
         (print if lines.are_printed else rank_zero_info)((lines.opening + template).format(**fields))
 
-    def _say_kept(self, epoch: Any, filepath: str, **fields: Any) -> None:
+    def _announce_kept(self, epoch: SupportsInt, filepath: str, **fields: Any) -> None:
         """Call it once the file is ranked. Before that, the best score is the earlier one."""
         if self.verbose:
             score, best = float(self.best_k_models[filepath]), float(self.best_model_score)
             places = len(self.best_k_models) if self.save_top_k == -1 else self.save_top_k
             if self.save_top_k == -1 and active_release().kept_one_file_an_epoch:
                 places = int(epoch) + 1
-            self._say("kept", epoch, path=filepath, score=score, best=best, places=places, **fields)
+            self._announce("kept", epoch, path=filepath, score=score, best=best, places=places, **fields)
 
     def to_yaml(self, filepath: PathLike | None = None) -> None:
         ranking = {path: float(score) for path, score in self.best_k_models.items()}
         write_text(filepath or os.path.join(self.dirpath or "", "best_k_models.yaml"), yaml.safe_dump(ranking))
+
+
+def warn_of_removed_arguments(**given: object) -> None:
+    if names := [f"`{name}`" for name, value in given.items() if value]:
+        warn_deprecated(codes.CHECKPOINT_ARGUMENT, ", ".join(names))

@@ -1,4 +1,4 @@
-"""`ModelCheckpoint`: its options, when it saves, and its state. [v1_checkpoint_schedules]"""
+"""`ModelCheckpoint` from 1.1: its options, when it saves, and its state."""
 
 from __future__ import annotations
 
@@ -6,19 +6,25 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from compat.diagnostics import codes, warn_deprecated, warn_user
+from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException
 from compat.io.files import PathLike
-from compat.legacy.callbacks import monitor_timing
+from compat.legacy.callbacks import scores, timing
+from compat.legacy.callbacks.checkpoint.paths import folder_and_template
+from compat.legacy.callbacks.checkpoint.ranking import warn_of_removed_arguments
 from compat.legacy.callbacks.checkpoint.v1_saving import CheckpointSaving
-from compat.legacy.callbacks.monitor_overrides import call, habits, overridable
-from compat.legacy.callbacks.state import Stateful
+from compat.legacy.callbacks.mixins import Stateful
+from compat.legacy.callbacks.overrides import call, overridable
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
 from compat.legacy.utilities.cloud_io import get_filesystem
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
+    from compat.legacy.trainer import Trainer
 
 _STATE = ("monitor", "best_model_score", "best_model_path", "current_score", "dirpath")
 _RANKING = ("best_k_models", "kth_best_model_path", "kth_value", "last_model_path")
@@ -54,32 +60,33 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
         prefix: str = "",
         filepath: PathLike | None = None,
     ) -> None:
-        gone = {"filepath": filepath, "period": period, "prefix": prefix, "every_n_val_epochs": every_n_val_epochs}
-        if any(gone.values()):
-            warn_deprecated(codes.CHECKPOINT_ARGUMENT, ", ".join(f"`{name}`" for name, given in gone.items() if given))
+        warn_of_removed_arguments(
+            filepath=filepath, period=period, prefix=prefix, every_n_val_epochs=every_n_val_epochs
+        )
         self.monitor = monitor
         self.verbose = verbose
         self.save_last = save_last
         self.save_top_k = save_top_k
         self.save_weights_only = save_weights_only
-        self.mode = monitor_timing.direction(mode, monitor)
+        self.mode = scores.resolve_mode(mode, monitor or "")
         self.auto_insert_metric_name = auto_insert_metric_name
         self.prefix = prefix
         self.save_function = None
         self.current_score = self.best_model_score = None
         self._save_on_train_epoch_end = save_on_train_epoch_end
-        self._last_global_step_saved = -int(habits().step_is_counted_late)
+        self._last_global_step_saved = -int(active_release().step_is_counted_late)
         self._last_time_checked: float | None = None
 
         epochs = next((each for each in (period, every_n_val_epochs, every_n_epochs) if each is not None), None)
         self._take_schedule(every_n_train_steps, epochs, train_time_interval)
         self._start_ranking()
-        self._check_top_k((None, -1, 0) if habits().implied_monitors else (None, -1, 0, 1))
-        self._take_paths(filepath, dirpath, filename)
+        self._check_top_k((None, -1, 0) if active_release().implied_monitors else (None, -1, 0, 1))
+        self.dirpath, self.filename = folder_and_template(filepath, dirpath, filename)
+        self._fs = get_filesystem(self.dirpath or "")
 
     def _take_schedule(self, steps: int | None, epochs: int | None, interval: timedelta | None) -> None:
-        is_unsaid = steps is None and epochs is None and interval is None
-        self._every_n_train_steps, self._every_n_epochs = steps or 0, 1 if is_unsaid else epochs or 0
+        has_none = steps is None and epochs is None and interval is None
+        self._every_n_train_steps, self._every_n_epochs = steps or 0, 1 if has_none else epochs or 0
         self._train_time_interval = interval
         is_negative = min(self._every_n_train_steps, self._every_n_epochs) < 0
         if is_negative and active_release().negative_period_is_refused:
@@ -89,109 +96,107 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
                 "A ModelCheckpoint saves by steps, by epochs or by time. For more than one, use a callback for each."
             )
 
-    # Joining a trainer
+    # The defaults that depend on the Trainer
 
-    def on_init_end(self, trainer: Any) -> None:
-        self._settle(trainer, "on_init_end")
+    def on_init_end(self, trainer: Trainer) -> None:
+        self._choose_defaults(trainer, "on_init_end")
 
-    def setup(self, trainer: Any, pl_module: Any = None, stage: str | None = None) -> None:
-        self._settle(trainer, "setup")
+    def setup(self, trainer: Trainer, pl_module: LightningModule | None = None, stage: str | None = None) -> None:
+        self._choose_defaults(trainer, "setup")
 
-    def on_pretrain_routine_start(self, trainer: Any, pl_module: Any) -> None:
-        self._settle(trainer, "on_pretrain_routine_start")
+    def on_pretrain_routine_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._choose_defaults(trainer, "on_pretrain_routine_start")
 
-    def _settle(self, trainer: Any, hook: str) -> None:
-        if hook == habits().checkpoint_folder_is_chosen:
+    def _choose_defaults(self, trainer: Trainer, hook: str) -> None:
+        release = active_release()
+        if hook == release.checkpoint_folder_is_chosen:
             is_default, self.dirpath = self.dirpath is None, self._folder_for(trainer)
-            saves_here = trainer.is_global_zero and not monitor_timing.is_dry_run(trainer)
-            if is_default and habits().makes_default_folder and saves_here:
+            saves_here = trainer.is_global_zero and not timing.is_dry_run(trainer)
+            if is_default and release.makes_default_folder and saves_here:
                 get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)
-        if hook == habits().checkpoint_timing_is_chosen and self._save_on_train_epoch_end is None:
-            self._save_on_train_epoch_end = monitor_timing.validates_once_an_epoch(trainer)
+        if hook == release.checkpoint_timing_is_chosen and self._save_on_train_epoch_end is None:
+            self._save_on_train_epoch_end = timing.validates_once_an_epoch(trainer)
 
-    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._last_time_checked = time.monotonic()
 
     # When it saves
 
-    def on_train_batch_end(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any, **__: Any) -> None:
         if not (self._every_n_train_steps or self._train_time_interval) or self._should_skip_saving_checkpoint(trainer):
             return
-        steps = trainer.global_step + habits().step_is_counted_late
+        steps = trainer.global_step + active_release().step_is_counted_late
         if steps % self._every_n_train_steps == 0 if self._every_n_train_steps else self._time_is_up(trainer):
             call(self, "save_checkpoint", trainer=trainer)
 
-    def _time_is_up(self, trainer: Any) -> bool:
+    def _time_is_up(self, trainer: Trainer) -> bool:
         now, since, interval = time.monotonic(), self._last_time_checked, self._train_time_interval
         is_up = since is not None and interval is not None and now - since >= interval.total_seconds()
         if is_up := trainer.strategy.broadcast(is_up):
             self._last_time_checked = now
         return bool(is_up)
 
-    def on_validation_end(self, trainer: Any, pl_module: Any) -> None:
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if not self._should_save_on_train_epoch_end(trainer):
             self._save_in_epoch(trainer)
 
-    def on_train_epoch_end(self, trainer: Any, pl_module: Any, *_: Any) -> None:
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any) -> None:
         if self._should_save_on_train_epoch_end(trainer):
             with _at_last_step(trainer):
                 self._save_in_epoch(trainer)
 
-    def on_train_end(self, trainer: Any, pl_module: Any) -> None:
-        if (
-            habits().saves_last_when_training_ends
-            and self.save_last
-            and not self._should_skip_saving_checkpoint(trainer)
-        ):
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        saves_last = self.save_last and active_release().saves_last_when_training_ends
+        if saves_last and not self._should_skip_saving_checkpoint(trainer):
             with _at_last_step(trainer):
                 metrics = call(self, "_monitor_candidates", trainer=trainer)
                 call(self, "_save_last_checkpoint", trainer=trainer, monitor_candidates=metrics)
 
-    def _save_in_epoch(self, trainer: Any) -> None:
+    def _save_in_epoch(self, trainer: Trainer) -> None:
         if self._should_skip_saving_checkpoint(trainer):
             return
         if self._is_due_in(trainer.current_epoch):
             call(self, "save_checkpoint", trainer=trainer)
-        elif not habits().last_file_keeps_schedule:
-            self._save_both(trainer, ranked=False)
+        elif not active_release().last_file_keeps_schedule:
+            self._save_best_and_last(trainer, ranked=False)
 
     def _is_due_in(self, epoch: int) -> bool:
         return self._every_n_epochs > 0 and (epoch + 1) % self._every_n_epochs == 0
 
-    def _should_skip_saving_checkpoint(self, trainer: Any) -> bool:
+    def _should_skip_saving_checkpoint(self, trainer: Trainer) -> bool:
         is_saved = self._last_global_step_saved == trainer.global_step
-        return bool(is_saved or monitor_timing.is_dry_run(trainer) or monitor_timing.is_outside_training(trainer))
+        return is_saved or timing.is_dry_run(trainer) or timing.is_outside_training(trainer)
 
-    def _should_save_on_train_epoch_end(self, trainer: Any) -> bool:
-        if self._save_on_train_epoch_end is not None or habits().checkpoint_timing_is_chosen != "each_time":
+    def _should_save_on_train_epoch_end(self, trainer: Trainer) -> bool:
+        if self._save_on_train_epoch_end is not None or active_release().checkpoint_timing_is_chosen != "each_time":
             return bool(self._save_on_train_epoch_end)
         never_validates = trainer.check_val_every_n_epoch == 1 and not sum(trainer.num_val_batches)
-        return never_validates or monitor_timing.validates_once_an_epoch(trainer)
+        return never_validates or timing.validates_once_an_epoch(trainer)
 
     @overridable
-    def save_checkpoint(self, trainer: Any) -> None:
+    def save_checkpoint(self, trainer: Trainer) -> None:
         """Save now, as far as the score is good enough."""
-        if habits().saving_asks_whether_due:
+        if active_release().saving_asks_whether_due:
             is_due = self.save_top_k != 0 and self._is_due_in(trainer.current_epoch)
             if not is_due or self._should_skip_saving_checkpoint(trainer):
                 return
-        self._save_both(trainer)
+        self._save_best_and_last(trainer)
 
     # Its state
 
     @property
     def state_key(self) -> str:
         schedule = ["every_n_train_steps", "every_n_epochs", "train_time_interval"]
-        schedule += ["save_on_train_epoch_end"] * habits().state_key_holds_timing
+        schedule += ["save_on_train_epoch_end"] * active_release().state_key_holds_timing
         options = {name: getattr(self, f"_{name}") for name in schedule}
         return self._generate_state_key(monitor=self.monitor, mode=self.mode, **options)
 
     def state_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _STATE + _RANKING * habits().state_holds_ranking}
+        return {name: getattr(self, name) for name in _STATE + _RANKING * active_release().state_holds_ranking}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        restored = ("best_model_path", "best_model_score", *_RANKING * habits().state_holds_ranking)
-        if habits().ranking_needs_same_folder and state_dict.get("dirpath", self.dirpath) != self.dirpath:
+        restored = ("best_model_path", "best_model_score", *_RANKING * active_release().state_holds_ranking)
+        if active_release().ranking_needs_same_folder and state_dict.get("dirpath", self.dirpath) != self.dirpath:
             restored = restored[:1]
             warn_user(f"The earlier run saved in {state_dict['dirpath']}, so this one ranks its checkpoints afresh.")
         vars(self).update({name: state_dict[name] for name in restored if name in state_dict})
@@ -199,8 +204,8 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
 
 
 @contextmanager
-def _at_last_step(trainer: Any) -> Iterator[None]:
-    lead = int(habits().epoch_end_sees_next_step)
+def _at_last_step(trainer: Trainer) -> Iterator[None]:
+    lead = int(active_release().epoch_end_sees_next_step)
     trainer.global_step -= lead
     try:
         yield

@@ -1,27 +1,28 @@
-"""Where a checkpoint goes and what it is called. [v1_checkpoint_names, v1_checkpoint_schedules]"""
+"""Where a checkpoint of 1.1 or later goes, and what it is called."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 
-from compat.errors import MisconfigurationException
 from compat.io.files import PathLike
-from compat.legacy.callbacks.checkpoint.paths import default_folder, fill, run_folder, split_filepath
-from compat.legacy.callbacks.monitor_overrides import call, habits, overridable
+from compat.legacy.callbacks.checkpoint.paths import default_folder, fill, first_free_path, run_folder
+from compat.legacy.callbacks.overrides import call, overridable
 from compat.legacy.utilities.cloud_io import get_filesystem
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer import Trainer
 
 Metrics = Mapping[str, Any]
 
 
 class _FirstVersion:
     def __get__(self, instance: Any, owner: type | None = None) -> int:
-        return habits().first_file_version
+        return active_release().first_file_version
 
 
 class CheckpointNames:
@@ -38,36 +39,28 @@ class CheckpointNames:
     auto_insert_metric_name: bool
     last_model_path: str
 
-    def _take_paths(self, filepath: PathLike | None, dirpath: PathLike | None, filename: str | None) -> None:
-        if filepath and (dirpath or filename):
-            raise MisconfigurationException("Give ModelCheckpoint either filepath, or dirpath and filename.")
-        if filepath:
-            dirpath, filename = split_filepath(os.fspath(filepath), active_release())
-        folder = os.fspath(dirpath) if dirpath else None
-        self.dirpath = folder if folder is None or "://" in folder else os.path.realpath(folder)
-        self.filename = filename or None
-        self._fs = get_filesystem(folder or "")
-
-    def _folder_for(self, trainer: Any) -> str:
+    def _folder_for(self, trainer: Trainer) -> str:
         if self.dirpath is not None:
             return os.fspath(self.dirpath)
-        if trainer.weights_save_path != trainer.default_root_dir and not habits().weights_path_holds_runs:
+        if trainer.weights_save_path != trainer.default_root_dir and not active_release().weights_path_holds_runs:
             return os.path.join(trainer.weights_save_path, "checkpoints")
-        if trainer.loggers and habits().folder_follows_first_logger:
+        if trainer.loggers and active_release().folder_follows_first_logger:
             first = trainer.loggers[0]
             return run_folder(first.save_dir or trainer.default_root_dir, first)
         return default_folder(trainer)
 
     @overridable
-    def _monitor_candidates(self, trainer: Any, epoch: int | None = None, step: int | None = None) -> dict[str, Any]:
+    def _monitor_candidates(
+        self, trainer: Trainer, epoch: int | None = None, step: int | None = None
+    ) -> dict[str, Any]:
         metrics = dict(trainer.callback_metrics)
-        if habits().names_read_logger_and_bar:
+        if active_release().names_read_logger_and_bar:
             metrics = {**trainer.logged_metrics, **metrics, **trainer.progress_bar_metrics}
         counters = {
             "epoch": trainer.current_epoch if epoch is None else epoch,
             "step": trainer.global_step if step is None else step,
         }
-        if habits().logged_counters_enter_names:
+        if active_release().logged_counters_enter_names:
             return metrics | {name: torch.as_tensor(metrics.get(name, own)).int() for name, own in counters.items()}
         return metrics | counters
 
@@ -109,34 +102,33 @@ class CheckpointNames:
 
     @overridable
     def _get_metric_interpolated_filepath_name(
-        self, monitor_candidates: Metrics, trainer: Any, del_filepath: str | None = None
+        self, monitor_candidates: Metrics, trainer: Trainer, del_filepath: str | None = None
     ) -> str:
         """The first version of the name that no file has, unless that file is about to go."""
         known = {"metrics": monitor_candidates} | _counters(monitor_candidates)
-        return self._free(lambda **ver: call(self, "format_checkpoint_name", **known, **ver), trainer, del_filepath)
+        return self._free_path(
+            lambda **ver: call(self, "format_checkpoint_name", **known, **ver), trainer, del_filepath
+        )
 
-    def _last_path(self, metrics: Metrics, trainer: Any) -> str:
+    def _last_path(self, metrics: Metrics, trainer: Trainer) -> str:
         def name(**ver: int) -> str:
-            if "filename" not in habits().monitor_methods["format_checkpoint_name"].parameters:
+            if "filename" not in active_release().monitor_methods["format_checkpoint_name"].parameters:
                 return self._path_of(self.CHECKPOINT_NAME_LAST, metrics)
             return call(self, "format_checkpoint_name", metrics=metrics, filename=self.CHECKPOINT_NAME_LAST, **ver)
 
-        return self._free(name, trainer, self.last_model_path) if habits().last_file_is_versioned else name()
+        return (
+            self._free_path(name, trainer, self.last_model_path) if active_release().last_file_is_versioned else name()
+        )
 
-    def _free(self, name: Callable[..., str], trainer: Any, replaceable: str | None) -> str:
-        path = name()
-        for version in count(self.STARTING_VERSION):
-            if not self.file_exists(path, trainer) or path == replaceable:
-                break
-            taken, path = path, name(ver=version)
-            if path == taken:  # an override that ignores the version
-                break
-        return path
+    def _free_path(self, name: Callable[..., str], trainer: Trainer, replaceable: str | None) -> str:
+        return first_free_path(
+            name, self.STARTING_VERSION, lambda path: self.file_exists(path, trainer) and path != replaceable
+        )
 
-    def file_exists(self, filepath: PathLike, trainer: Any) -> bool:
+    def file_exists(self, filepath: PathLike, trainer: Trainer) -> bool:
         return bool(trainer.strategy.broadcast(get_filesystem(os.fspath(filepath)).exists(filepath)))
 
-    def _find_last_checkpoints(self, trainer: Any) -> set[str]:
+    def _find_last_checkpoints(self, trainer: Trainer) -> set[str]:
         folder = self._folder_for(trainer)
         storage = get_filesystem(folder)
         names = map(os.path.basename, storage.ls(folder, detail=False) if storage.exists(folder) else ())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -10,7 +10,7 @@ import torch
 from compat.core.dict_result import monitored_value
 from compat.errors import user_error
 from compat.legacy.callbacks import scores
-from compat.legacy.callbacks.state import Stateful
+from compat.legacy.callbacks.mixins import Stateful
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.releases import active_release
 
@@ -18,28 +18,34 @@ _STATE = ("wait_count", "stopped_epoch", "best_score", "patience")
 
 
 class Patience(Stateful):
-    monitor: str
-    mode: str
-    min_delta: float
-    patience: int
-    strict: bool
-    verbose: bool
+    based_on_eval_results = False
     _saw_monitor = False
 
     @property
-    def monitor_op(self) -> Any:
+    def monitor_op(self) -> Callable[..., Any]:
         compare = torch.lt if self.mode == "min" else torch.gt
         return vars(self).get("monitor_op", compare)
 
     @monitor_op.setter
-    def monitor_op(self, compare: Any) -> None:
+    def monitor_op(self, compare: Callable[..., Any]) -> None:
         vars(self)["monitor_op"] = compare
 
-    def _say_mode(self, given: str) -> None:
-        if self.verbose and given != self.mode and (line := active_release().guessed_mode_line):
-            rank_zero_info(line.format(mode=self.mode, monitor=self.monitor))
+    def _take_options(
+        self, monitor: str, min_delta: float, patience: int, verbose: bool, mode: str, strict: bool
+    ) -> None:
+        self.monitor, self.patience, self.verbose, self.strict = monitor, patience, verbose, strict
+        self.mode = scores.resolve_mode(mode, monitor, self._auto_is_max())
+        self.min_delta = min_delta if self.mode == "max" else -min_delta
+        self._guessed_mode = mode != self.mode
+        if verbose and self._guessed_mode and (line := active_release().guessed_mode_line):
+            rank_zero_info(line.format(mode=self.mode, monitor=monitor))
+        self._reset_patience()
 
-    def _start_over(self) -> None:
+    def _auto_is_max(self) -> bool | None:
+        """Whether the mode "auto" maximises the monitor. None leaves that to `ModelCheckpoint`'s rule."""
+        return None
+
+    def _reset_patience(self) -> None:
         self.wait_count = 0
         self.stopped_epoch = 0
         self.best_score = scores.worst_score(self.mode)
@@ -54,22 +60,22 @@ class Patience(Stateful):
         if monitored_value(logs, self.monitor) is not None:
             return True
         if self.strict:
-            raise user_error(RuntimeError(self._missing(logs)))
+            raise user_error(RuntimeError(self._missing_monitor_message(logs)))
         return False
 
-    def _missing(self, logs: Mapping[str, Any]) -> str:
+    def _missing_monitor_message(self, logs: Mapping[str, Any]) -> str:
         known = ", ".join(f"`{name}`" for name in logs) or "none"
         return (
             f"EarlyStopping watches `{self.monitor}`, which no step or epoch end has returned or logged. "
             f"Add it, or set `monitor` to another metric (there are: {known})."
         )
 
-    def _score_in(self, logs: Mapping[str, Any]) -> Any:
+    def _score_in(self, logs: Mapping[str, Any]) -> scores.Score:
         self._saw_monitor = True
         return scores.as_score(self.monitor, monitored_value(logs, self.monitor))
 
-    def _runs_out_at(self, score: Any) -> bool:
-        """Take in one score."""
+    def _exhausts_patience(self, score: scores.Score) -> bool:
+        """Count one check, with this score."""
         own_test = vars(self).get("monitor_op")
         pair = (score - self.min_delta, self.best_score)
         if own_test(*pair) if own_test else scores.is_better(self.mode, *pair):

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from compat.diagnostics import warn_user
-from compat.legacy.callbacks import scores
 from compat.legacy.callbacks.early_stopping.base import Patience
 from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
@@ -14,9 +13,13 @@ from compat.legacy.utilities.distributed import rank_zero_info
 from compat.loop.hooks.dispatch import drop_extra_args
 from compat.releases import active_release
 
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
+    from compat.legacy.trainer import Trainer
 
-def _logs_later(trainer: Any) -> bool:
-    """A half-migrated module may log the monitor in a hook that comes after ours."""
+
+def _is_half_migrated(trainer: Trainer) -> bool:
+    """Such a module may log the monitor in a hook that comes after ours."""
     return getattr(getattr(trainer, "_active_run", None), "new_hooks", None) is not None
 
 
@@ -27,7 +30,6 @@ class EarlyStopping(Patience):
 
     wait = also_named("wait_count")
     best = also_named("best_score")
-    based_on_eval_results = False
 
     @as_released("EarlyStopping")
     def __init__(
@@ -39,25 +41,20 @@ class EarlyStopping(Patience):
         mode: str = "auto",
         strict: bool = True,
     ) -> None:
-        self.monitor = monitor
-        self.patience = patience
-        self.verbose = verbose
-        self.strict = strict
+        self._take_options(monitor, min_delta, patience, verbose, mode, strict)
+
+    def _auto_is_max(self) -> bool:
         by_part = active_release().early_stop_maximises == "names_with_acc"
-        self.mode = scores.direction(mode, maximises_unasked="acc" in monitor if by_part else monitor == "acc")
-        self.min_delta = min_delta if self.mode == "max" else -min_delta
-        self._guessed_mode = mode != self.mode
-        self._say_mode(mode)
-        self._start_over()
+        return "acc" in self.monitor if by_part else self.monitor == "acc"
 
     # Up to 0.7 the loop asks by name, and acts on the answer.
 
     def on_train_begin(self, logs: Any = None) -> None:
-        self._start_over()
+        self._reset_patience()
 
-    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if active_release().monitor_calls == "direct":
-            self._start_over()
+            self._reset_patience()
 
     def on_epoch_end(self, *positional: Any, **named: Any) -> bool:
         """True to stop. Takes (epoch, logs) up to 0.6, and (trainer, pl_module) afterwards."""
@@ -67,28 +64,32 @@ class EarlyStopping(Patience):
         if style == "direct":
             trainer = positional[0] if positional else named["trainer"]
             logs = trainer.callback_metrics
-            return self._validate_condition_metric(logs) and self._count(logs, trainer.current_epoch, trainer)
+            return self._validate_condition_metric(logs) and self._count_check(logs, trainer.current_epoch, trainer)
         given = dict(zip(("epoch", "logs"), positional, strict=False), **named)
         logs = given.get("logs") or {}
         if logs.get(self.monitor) is None:
-            warn_user(f"{self._missing(logs)} The fit stops here, as it did in this release.", RuntimeWarning)
+            warn_user(
+                f"{self._missing_monitor_message(logs)} The fit stops here, as it did in this release.", RuntimeWarning
+            )
             return True
-        return self._count(logs, given["epoch"])
+        return self._count_check(logs, given["epoch"])
 
     # From 0.8 it is a callback like any other, and sets `trainer.should_stop`.
 
-    def on_sanity_check_end(self, trainer: Any, pl_module: Any) -> None:
+    def on_sanity_check_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         release = active_release()
-        if release.early_stop_checks_sanity and release.monitor_calls == "listed" and not _logs_later(trainer):
+        if release.early_stop_checks_sanity and release.monitor_calls == "listed" and not _is_half_migrated(trainer):
             self._validate_condition_metric(trainer.callback_metrics)
 
-    def on_validation_epoch_end(self, trainer: Any, pl_module: Any) -> None:
+    def on_validation_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         metrics = trainer.callback_metrics
         if active_release().monitors_follow_results:
             self._follow_result(metrics)
-            if not _logs_later(trainer):
+            if not _is_half_migrated(trainer):
                 self._validate_condition_metric(metrics)
-        elif not trainer.running_sanity_check and (_logs_later(trainer) or self._validate_condition_metric(metrics)):
+        elif not trainer.running_sanity_check and (
+            _is_half_migrated(trainer) or self._validate_condition_metric(metrics)
+        ):
             self.based_on_eval_results = True
 
     def _follow_result(self, metrics: Mapping[str, Any]) -> None:
@@ -96,13 +97,13 @@ class EarlyStopping(Patience):
             self.monitor = "val_early_stop_on"
         self.strict = self.strict and "val_early_stop_on" not in metrics
 
-    def on_validation_end(self, trainer: Any, pl_module: Any) -> Any:
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> bool:
         if active_release().monitors_follow_results:
             self._follow_result(trainer.callback_metrics)
         is_heard = active_release().early_stop_hook == "on_validation_end"
         return is_heard and not trainer.running_sanity_check and self._run_early_stopping_check(trainer, pl_module)
 
-    def on_train_epoch_end(self, trainer: Any, pl_module: Any, outputs: Any = None) -> None:
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any = None) -> None:
         if self.based_on_eval_results or self.monitor == "val_early_stop_on":
             return
         monitor = "early_stop_on" if active_release().early_stop_on_training == "early_stop_on" else self.monitor
@@ -110,9 +111,9 @@ class EarlyStopping(Patience):
             self.monitor = monitor
             self._run_early_stopping_check(trainer, pl_module)
 
-    def _run_early_stopping_check(self, trainer: Any, pl_module: Any) -> bool:
+    def _run_early_stopping_check(self, trainer: Trainer, pl_module: LightningModule) -> bool:
         logs = trainer.callback_metrics
-        stops = self._validate_condition_metric(logs) and self._count(logs, trainer.current_epoch, trainer)
+        stops = self._validate_condition_metric(logs) and self._count_check(logs, trainer.current_epoch, trainer)
         if stops and active_release().monitor_calls == "listed":
             trainer.should_stop = True
         return stops
@@ -120,9 +121,9 @@ class EarlyStopping(Patience):
     def check_metrics(self, logs: Mapping[str, Any]) -> bool:
         return self._validate_condition_metric(logs)
 
-    def _count(self, logs: Mapping[str, Any], epoch: int, trainer: Any = None) -> bool:
-        """Take in one score. True means that patience has run out."""
-        if not self._runs_out_at(self._score_in(logs)):
+    def _count_check(self, logs: Mapping[str, Any], epoch: int, trainer: Trainer | None = None) -> bool:
+        """True means that patience has run out."""
+        if not self._exhausts_patience(self._score_in(logs)):
             return False
         self.stopped_epoch = epoch
         if active_release().monitor_calls != "listed":  # no Trainer calls the hook
@@ -131,8 +132,8 @@ class EarlyStopping(Patience):
         return True
 
     def on_train_end(self, *_: Any, **__: Any) -> None:
-        lines = active_release()
-        if self.verbose and self.stopped_epoch and lines.early_stop_line:
-            (print if lines.early_stop_prints else rank_zero_info)(
-                lines.early_stop_line.format(number=self.stopped_epoch + 1)
+        release = active_release()
+        if self.verbose and self.stopped_epoch and release.early_stop_line:
+            (print if release.early_stop_prints else rank_zero_info)(
+                release.early_stop_line.format(number=self.stopped_epoch + 1)
             )

@@ -51,8 +51,14 @@ def get_num_classes(pred: Tensor, target: Tensor, num_classes: int | None = None
 
 
 def stat_scores(pred: Tensor, target: Tensor, class_index: int, argmax_dim: int = 1) -> Counts:
-    said, true = as_labels(pred, target, argmax_dim) == class_index, target == class_index
-    return (said & true).sum(), (said & ~true).sum(), (~said & ~true).sum(), (~said & true).sum(), true.sum()
+    predicted, true = as_labels(pred, target, argmax_dim) == class_index, target == class_index
+    return (
+        (predicted & true).sum(),
+        (predicted & ~true).sum(),
+        (~predicted & ~true).sum(),
+        (~predicted & true).sum(),
+        true.sum(),
+    )
 
 
 def stat_scores_multiple_classes(
@@ -80,10 +86,10 @@ def _flat_labels(labels: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
                 "Give one label for each target, or scores with the classes in dimension 1."
             )
         )
-    said, true = labels.flatten().long(), target.flatten().long()
-    if (said < 0).any() or (true < 0).any():
+    predicted, true = labels.flatten().long(), target.flatten().long()
+    if (predicted < 0).any() or (true < 0).any():
         raise user_error(RuntimeError("A label is negative. Drop ignored samples first, and turn logits into labels."))
-    return said, true
+    return predicted, true
 
 
 def _of_each_class(labels: Tensor, target: Tensor, classes: int) -> Tensor:
@@ -93,10 +99,10 @@ def _of_each_class(labels: Tensor, target: Tensor, classes: int) -> Tensor:
         whole = values.long()
         return whole[(whole == values) & (whole >= 0) & (whole < classes)].bincount(minlength=classes)
 
-    said, true = torch.broadcast_tensors(labels, target)
-    tp = histogram(said[said == true])
-    fp, fn = histogram(said) - tp, histogram(true) - tp
-    return torch.stack([tp, fp, said.numel() - tp - fp - fn, fn, histogram(target)])
+    predicted, true = torch.broadcast_tensors(labels, target)
+    tp = histogram(predicted[predicted == true])
+    fp, fn = histogram(predicted) - tp, histogram(true) - tp
+    return torch.stack([tp, fp, predicted.numel() - tp - fp - fn, fn, histogram(target)])
 
 
 def _totals(labels: Tensor, target: Tensor, classes: int) -> Tensor:

@@ -70,7 +70,11 @@ def roc(pred: Tensor, target: Tensor, sample_weight: Weights = None, pos_label: 
 def precision_recall_curve(
     pred: Tensor, target: Tensor, sample_weight: Weights = None, pos_label: float = 1.0
 ) -> Curve:
-    false, true, thresholds = positives_by_threshold(pred, target, sample_weight, pos_label)
+    return precision_recall_of(*positives_by_threshold(pred, target, sample_weight, pos_label))
+
+
+def precision_recall_of(false: Tensor, true: Tensor, thresholds: Tensor) -> Curve:
+    """From the first threshold with full recall upwards."""
     until_full_recall = int((true == true[-1]).nonzero()[0]) + 1
     precision, recall, thresholds = (
         values[:until_full_recall].flip(0) for values in (true / (true + false), true / true[-1], thresholds.detach())

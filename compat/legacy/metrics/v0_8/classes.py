@@ -9,10 +9,10 @@ from typing import Any
 from torch import Tensor
 
 from compat.legacy.metrics.checks import report_ignored
-from compat.legacy.metrics.functional import class_scores, counts, curves, images, regression, similarity
+from compat.legacy.metrics.functional import classification_v0_8, counts, curves, images, regression, similarity
 from compat.legacy.metrics.functional.reduction import MEAN
-from compat.legacy.metrics.stateless.base import Metric, TensorCollectionMetric, TensorMetric
-from compat.legacy.metrics.stateless.declaring import REQUIRED, SYNC, inputs, method
+from compat.legacy.metrics.v0_8.base import Metric, TensorCollectionMetric, TensorMetric
+from compat.legacy.metrics.v0_8.signatures import REQUIRED, SYNC, inputs, method
 from compat.releases import active_release
 
 __all__ = ["BLEUScore"]  # each row adds its class
@@ -20,7 +20,7 @@ __all__ = ["BLEUScore"]  # each row adds its class
 _DATA = ("pred", "target", "y_pred", "y_true", "sample_weight")
 
 
-def object_of(parent: Any, title: str, name: str, function: Callable[..., Any], /, **options: Any) -> type:
+def object_of(parent: Any, class_name: str, name: str, function: Callable[..., Any], /, **options: Any) -> type:
     """Options become attributes and are read at each call. `forward` takes the function's other data."""
     sync = {} if parent is Metric else SYNC
     data = [part for part in signature(function).parameters if part in _DATA]
@@ -34,12 +34,12 @@ def object_of(parent: Any, title: str, name: str, function: Callable[..., Any], 
         return function(**given, **{key: getattr(self, key) for key in options})
 
     methods = {"__init__": method(options | sync, initialize), "forward": method(inputs(data), forward)}
-    return type(title, (parent,), {"__module__": __name__, **methods})
+    return type(class_name, (parent,), {"__module__": __name__, **methods})
 
 
-def _declare(parent: Any, title: str, name: str, function: Callable[..., Any], /, **options: Any) -> None:
-    globals()[title] = object_of(parent, title, name, function, **options)
-    __all__.append(title)
+def _declare(parent: Any, class_name: str, name: str, function: Callable[..., Any], /, **options: Any) -> None:
+    globals()[class_name] = object_of(parent, class_name, name, function, **options)
+    __all__.append(class_name)
 
 
 def _dice(pred: Tensor, target: Tensor, include_background: bool, **options: Any) -> Tensor:
@@ -49,7 +49,7 @@ def _dice(pred: Tensor, target: Tensor, include_background: bool, **options: Any
 def _iou(y_pred: Tensor, y_true: Tensor, sample_weight: Tensor | None, **options: Any) -> Tensor:
     if sample_weight is not None:
         report_ignored("IoU", "sample_weight")
-    return class_scores.iou(y_pred, y_true, **options)
+    return classification_v0_8.iou(y_pred, y_true, **options)
 
 
 def _error(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -65,11 +65,11 @@ def _error(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
 _BY_CLASS: dict[str, Any] = {"num_classes": None, "reduction": MEAN}
 
-_declare(TensorMetric, "Accuracy", "accuracy", class_scores.accuracy, **_BY_CLASS)
-_declare(TensorMetric, "Precision", "precision", class_scores.precision, **_BY_CLASS)
-_declare(TensorMetric, "Recall", "recall", class_scores.recall, **_BY_CLASS)
-_declare(TensorMetric, "F1", "f1", class_scores.f1_score, **_BY_CLASS)
-_declare(TensorMetric, "FBeta", "fbeta", class_scores.fbeta_score, beta=REQUIRED, **_BY_CLASS)
+_declare(TensorMetric, "Accuracy", "accuracy", classification_v0_8.accuracy, **_BY_CLASS)
+_declare(TensorMetric, "Precision", "precision", classification_v0_8.precision, **_BY_CLASS)
+_declare(TensorMetric, "Recall", "recall", classification_v0_8.recall, **_BY_CLASS)
+_declare(TensorMetric, "F1", "f1", classification_v0_8.f1_score, **_BY_CLASS)
+_declare(TensorMetric, "FBeta", "fbeta", classification_v0_8.fbeta_score, beta=REQUIRED, **_BY_CLASS)
 _declare(TensorMetric, "ConfusionMatrix", "confusion_matrix", counts.confusion_matrix, normalize=False)
 _declare(TensorMetric, "AveragePrecision", "AP", curves.average_precision, pos_label=1)
 _declare(TensorMetric, "AUROC", "auroc", curves.auroc, pos_label=1)

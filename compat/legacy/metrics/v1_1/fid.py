@@ -9,7 +9,7 @@ from torch import Tensor
 from torchmetrics.image.fid import NoTrainInceptionV3
 from torchmetrics.utilities.data import dim_zero_cat
 
-from compat.legacy.metrics.inferring.base import Metric
+from compat.legacy.metrics.v1_1.base import Metric
 
 
 class FrechetInceptionDistance(Metric):
@@ -27,7 +27,7 @@ class FrechetInceptionDistance(Metric):
         normalize: bool = False,
         **kwargs: Any,
     ) -> None:
-        if args and not self.habits().heeds_compute_on_step:
+        if args and not self.behaviour().heeds_compute_on_step:
             reset_real_features, args = args[0], args[1:]
         super().__init__(*args, **kwargs if args else {"compute_on_step": False, **kwargs})
         self.inception = (
@@ -44,7 +44,7 @@ class FrechetInceptionDistance(Metric):
     def compute(self) -> Tensor:
         real, made = dim_zero_cat(self.real_features), dim_zero_cat(self.fake_features)
         first, second = (torch.atleast_2d(each.double().T.cov()) for each in (real, made))
-        if self.habits().fid_divides_by_real_count:
+        if self.behaviour().fid_divides_by_real_count:
             second = second * (len(made) - 1) / (len(real) - 1)
         apart = (real.double().mean(0) - made.double().mean(0)).square().sum()
         overlap = torch.linalg.eigvals(first @ second).sqrt().real.sum()

@@ -1,4 +1,4 @@
-"""Classification with a threshold, as the stateful metrics and 1.0.8's `fbeta` do it."""
+"""Classification with a threshold, as the metric objects of 1.0 and the `fbeta` of 1.0.8 do it."""
 
 from __future__ import annotations
 
@@ -43,8 +43,8 @@ def positives(
     pair = [decisions(preds, target, threshold), target]
     if are_labels and num_classes > 1 and not multilabel:
         pair = [to_onehot(part, num_classes) for part in pair]
-    said, true = ((part.transpose(0, 1) if part.ndim > 1 else part).reshape(num_classes, -1) for part in pair)
-    return (said * true).sum(1), said.sum(1), true.sum(1)
+    predicted, true = ((part.transpose(0, 1) if part.ndim > 1 else part).reshape(num_classes, -1) for part in pair)
+    return (predicted * true).sum(1), predicted.sum(1), true.sum(1)
 
 
 def fbeta_of_positives(true: Tensor, predicted: Tensor, actual: Tensor, beta: float, average: str | None) -> Tensor:

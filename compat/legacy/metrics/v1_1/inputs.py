@@ -59,18 +59,18 @@ def as_decisions(
         raise user_error(ValueError("top_k needs a score for each class."))
     if kind != "multiclass":
         require_labels_below(2, target)
-        preds = _best(preds, top_k) if top_k else preds >= threshold
+        preds = _top_k(preds, top_k) if top_k else preds >= threshold
         if not multiclass:
             return preds.reshape(len(preds), -1), target.bool().reshape(len(target), -1), kind
         num_classes = 2
     if preds.is_floating_point():
-        said, true = _best(preds, top_k or 1), _spread(target, preds.shape[1])
+        predicted, true = _top_k(preds, top_k or 1), _one_hot(target, preds.shape[1])
     else:
         count = max(2, num_classes or int(max(preds.max(), target.max())) + 1)
-        said, true = _spread(preds, count), _spread(target, count)
+        predicted, true = _one_hot(preds, count), _one_hot(target, count)
     if multiclass is False:
-        return said[:, 1].reshape(len(said), -1), true[:, 1].reshape(len(true), -1), kind
-    return said.reshape(*said.shape[:2], -1).squeeze(2), true.reshape(*true.shape[:2], -1).squeeze(2), kind
+        return predicted[:, 1].reshape(len(predicted), -1), true[:, 1].reshape(len(true), -1), kind
+    return predicted.reshape(*predicted.shape[:2], -1).squeeze(2), true.reshape(*true.shape[:2], -1).squeeze(2), kind
 
 
 def require_labels_below(count: int, labels: Tensor) -> None:
@@ -79,11 +79,11 @@ def require_labels_below(count: int, labels: Tensor) -> None:
         raise user_error(ValueError(f"The labels run from {found}, but this metric's classes are 0 to {count - 1}."))
 
 
-def _best(scores: Tensor, count: int) -> Tensor:
+def _top_k(scores: Tensor, count: int) -> Tensor:
     places = scores.argmax(1, keepdim=True) if count == 1 else scores.float().topk(count, 1).indices
     return torch.zeros_like(scores, dtype=torch.bool).scatter(1, places, True)
 
 
-def _spread(labels: Tensor, count: int) -> Tensor:
+def _one_hot(labels: Tensor, count: int) -> Tensor:
     require_labels_below(count, labels)
     return one_hot(labels.long(), count).movedim(-1, 1).bool()

@@ -20,6 +20,7 @@ from compat.diagnostics import add_to_summary
 from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice, require_same_shape
 from compat.legacy.metrics.functional.reduction import dim_zero_cat, dim_zero_mean, dim_zero_sum
+from compat.legacy.utilities.distributed import distributed_available
 from compat.releases import active_release
 
 __all__ = ["Metric"]
@@ -146,7 +147,7 @@ class Metric(nn.Module, ABC):
         vars(self).update(update=update, compute=compute)
 
     def _join_processes(self) -> None:
-        if self.dist_sync_fn is None and not (torch.distributed.is_available() and torch.distributed.is_initialized()):
+        if self.dist_sync_fn is None and not distributed_available():
             return
         gather = self.dist_sync_fn or gather_all_tensors
         for name, reduction in self._reductions.items():

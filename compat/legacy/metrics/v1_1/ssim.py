@@ -13,11 +13,11 @@ from torch.nn.functional import avg_pool2d, avg_pool3d, pad
 from compat.legacy.metrics.checks import require_choice, require_same_shape
 from compat.legacy.metrics.functional.images import gaussian_window, similarity_maps
 from compat.legacy.metrics.functional.reduction import MEAN, reduce
-from compat.legacy.metrics.inferring.base import Score
+from compat.legacy.metrics.v1_1.base import BuiltinMetric
 
 
-class SSIM(Score):
-    """Up to torchmetrics 0.7 `kernel_size` was the size of the Gaussian window. Later `sigma` set that size."""
+class SSIM(BuiltinMetric):
+    """Up to torchmetrics 0.7 `kernel_size` was the size of the Gaussian window. From 0.8 `sigma` set that size."""
 
     higher_is_better = True
     is_differentiable = True
@@ -27,20 +27,17 @@ class SSIM(Score):
     }
     order: ClassVar[str | None] = "kernel_size sigma reduction data_range k1 k2"
     state_names = ("y_pred", "y")
-    is_first_form: ClassVar[bool] = True
+    keeps_batches = True
+    is_first_form: ClassVar[bool] = True  # that of torchmetrics up to 0.7
 
     @classmethod
-    def settle(cls, options: Any) -> None:
+    def resolve_options(cls, options: Any) -> None:
         options.is_first_form = cls.is_first_form and options.gaussian_kernel is None
-        options.pools_batches = options.is_first_form or cls.habits().ssim_pools_batches
+        options.pools_batches = options.is_first_form or cls.behaviour().ssim_pools_batches
         options.reduction = options.reduction or "none"
 
     @classmethod
-    def keeps_batches(cls, options: Any) -> bool:
-        return True
-
-    @classmethod
-    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+    def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         """The images, or where each batch was scored by itself, their scores and what was asked for beside them."""
         require_same_shape(preds, target)
         target = target.to(preds.dtype)
@@ -54,7 +51,7 @@ class SSIM(Score):
         return scores, contrast
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         scores, further = cls.scores(options, *states) if options.pools_batches else states
         score = reduce(scores, options.reduction)
         if options.return_full_image or options.return_contrast_sensitivity:
@@ -70,8 +67,8 @@ class MultiScaleSSIM(SSIM):
     order: ClassVar[str | None] = f"{SSIM.order} betas normalize"
 
     @classmethod
-    def settle(cls, options: Any) -> None:
-        super().settle(options)
+    def resolve_options(cls, options: Any) -> None:
+        super().resolve_options(options)
         if options.normalize == "default":
             options.normalize = None if options.pools_batches else "relu"
         require_choice("normalize", options.normalize, (None, "relu", "simple"))

@@ -10,34 +10,34 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from compat.legacy.metrics.functional.reduction import METRIC_EPS
-from compat.legacy.metrics.inferring.base import Score
+from compat.legacy.metrics.v1_1.base import BuiltinMetric
 
 _USUAL_COUNT = 100
 _NO_THRESHOLD = 1e6  # given where none reaches the precision that was asked for
 
 
-class BinnedPrecisionRecallCurve(Score):
+class BinnedPrecisionRecallCurve(BuiltinMetric):
     defaults: ClassVar[Mapping[str, Any]] = {"num_classes": 1, "thresholds": None, "num_thresholds": None}
     order: ClassVar[str | None] = "num_classes thresholds"
     state_names = ("TPs", "FPs", "FNs")
 
     @classmethod
-    def settle(cls, options: Any) -> None:
-        count = _USUAL_COUNT if cls.habits().ignores_unknown_arguments else options.num_thresholds or _USUAL_COUNT
+    def resolve_options(cls, options: Any) -> None:
+        count = _USUAL_COUNT if cls.behaviour().ignores_unknown_arguments else options.num_thresholds or _USUAL_COUNT
         given = count if options.thresholds is None else options.thresholds
         options.thresholds = torch.linspace(0, 1, given) if isinstance(given, int) else torch.as_tensor(given)
         options.num_thresholds = len(options.thresholds)
 
     @classmethod
-    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+    def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         if preds.ndim > target.ndim:
             target = one_hot(target.long(), options.num_classes)
-        said = preds.reshape(len(preds), -1, 1) >= options.thresholds.to(preds.device)
+        predicted = preds.reshape(len(preds), -1, 1) >= options.thresholds.to(preds.device)
         true = target.reshape(len(target), -1, 1) == 1
-        return (said & true).sum(0), (said & ~true).sum(0), (~said & true).sum(0)
+        return (predicted & true).sum(0), (predicted & ~true).sum(0), (~predicted & true).sum(0)
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         tp, fp, fn = (state.float() for state in states)
         ones = tp.new_ones(len(tp), 1)
         precisions = torch.cat([(tp + METRIC_EPS) / (tp + fp + METRIC_EPS), ones], 1)

@@ -11,19 +11,21 @@ from torchmetrics.utilities.enums import DataType
 
 from compat.legacy.metrics.functional import counts
 from compat.legacy.metrics.functional.reduction import MEAN
-from compat.legacy.metrics.inferring import counted
-from compat.legacy.metrics.inferring.base import function_of
-from compat.legacy.metrics.inferring.inputs import as_decisions, kind_of, squeezed
+from compat.legacy.metrics.v1_1 import stat_scores
+from compat.legacy.metrics.v1_1.base import function_of
+from compat.legacy.metrics.v1_1.inputs import as_decisions, kind_of, squeezed
 from compat.releases.libraries.torchmetrics import torchmetrics_behaviour
 
 
-class _Dice(counted.Dice):
+class _Dice(stat_scores.Dice):
     is_bundled = False
 
 
 _dice = function_of(_Dice, "dice_score", "")
 _stat_scores = function_of(
-    counted.StatScores, "_stat_scores_update", "reduce mdmc_reduce num_classes top_k threshold multiclass ignore_index"
+    stat_scores.StatScores,
+    "_stat_scores_update",
+    "reduce mdmc_reduce num_classes top_k threshold multiclass ignore_index",
 )
 
 
@@ -76,8 +78,8 @@ def _input_format_classification(
 ) -> tuple[Any, ...]:
     if torchmetrics_behaviour().has_first_signatures:
         return _labels(preds, target, threshold), target
-    said, true, _ = as_decisions(preds, target, threshold, top_k, num_classes, multiclass)
-    return said.int(), true.int(), _check_classification_inputs(*_input_squeeze(preds, target))
+    predicted, true, _ = as_decisions(preds, target, threshold, top_k, num_classes, multiclass)
+    return predicted.int(), true.int(), _check_classification_inputs(*_input_squeeze(preds, target))
 
 
 def _input_format_classification_one_hot(

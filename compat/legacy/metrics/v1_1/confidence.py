@@ -12,31 +12,28 @@ from torchmetrics.functional import classification
 
 from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice
-from compat.legacy.metrics.inferring.base import Score
-from compat.legacy.metrics.inferring.inputs import kind_of, squeezed
+from compat.legacy.metrics.v1_1.base import BuiltinMetric
+from compat.legacy.metrics.v1_1.inputs import kind_of, squeezed
 
 
-class CalibrationError(Score):
+class CalibrationError(BuiltinMetric):
     higher_is_better = False
     computes_on_step = False
     defaults: ClassVar[Mapping[str, Any]] = {"n_bins": 15, "norm": "l1"}
     state_names = ("confidences", "accuracies")
+    keeps_batches = True
 
     @classmethod
-    def settle(cls, options: Any) -> None:
+    def resolve_options(cls, options: Any) -> None:
         require_choice("norm", options.norm, ("l1", "l2", "max"))
 
     @classmethod
-    def keeps_batches(cls, options: Any) -> bool:
-        return True
-
-    @classmethod
-    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+    def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         preds, target = squeezed(preds), squeezed(target)
         kind = kind_of(preds, target)
         if kind == "multilabel" or not preds.is_floating_point():
             raise user_error(ValueError("The calibration error needs one probability for each row, or for each class."))
-        if cls.habits().calibration_takes_logits and preds.ndim <= 2 and (preds.min() < 0 or preds.max() > 1):
+        if cls.behaviour().calibration_takes_logits and preds.ndim <= 2 and (preds.min() < 0 or preds.max() > 1):
             preds = preds.sigmoid() if kind == "binary" else preds.softmax(1)
         if kind == "binary":
             return preds.float(), target.float()
@@ -44,7 +41,7 @@ class CalibrationError(Score):
         return confidence.flatten().float(), (label == target).flatten().float()
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         """A bin takes in its upper edge, and a confidence of 0 or above 1 lies in none."""
         confidence, right = states
         bins = torch.bucketize(confidence, torch.linspace(0, 1, options.n_bins + 1, device=right.device))
@@ -57,12 +54,12 @@ class CalibrationError(Score):
         return (gaps * shares).sum() if options.norm == "l1" else (gaps.square() * shares).sum().sqrt()
 
 
-class _MeanOverRows(Score):
+class _MeanOverRows(BuiltinMetric):
     defaults: ClassVar[Mapping[str, Any]] = {}
     state_names = ("measure", "total")
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         return states[0] / states[1]
 
 
@@ -72,11 +69,11 @@ class HingeLoss(_MeanOverRows):
     defaults: ClassVar[Mapping[str, Any]] = {"squared": False, "multiclass_mode": None}
 
     @classmethod
-    def settle(cls, options: Any) -> None:
+    def resolve_options(cls, options: Any) -> None:
         require_choice("multiclass_mode", options.multiclass_mode, (None, "crammer-singer", "one-vs-all"))
 
     @classmethod
-    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+    def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         preds, target = squeezed(preds), squeezed(target)
         true = target.bool() if preds.ndim == 1 else one_hot(target.long(), preds.shape[1]).bool()
         if preds.ndim == 1 or options.multiclass_mode == "one-vs-all":
@@ -91,7 +88,7 @@ class CoverageError(_MeanOverRows):
     todays: ClassVar[Callable[..., Tensor]] = staticmethod(classification.multilabel_coverage_error)
 
     @classmethod
-    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+    def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         mean = cls.todays(preds, target.long(), preds.shape[1])
         return mean * len(target), torch.tensor(len(target), device=target.device)
 

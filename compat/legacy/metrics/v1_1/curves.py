@@ -10,9 +10,10 @@ from torch import Tensor
 
 from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice
-from compat.legacy.metrics.functional.curves import Curve, positives_by_threshold
-from compat.legacy.metrics.inferring.base import Score
-from compat.legacy.metrics.inferring.inputs import squeezed
+from compat.legacy.metrics.functional import curves
+from compat.legacy.metrics.functional.curves import Curve, positives_by_threshold, precision_recall_of
+from compat.legacy.metrics.v1_1.base import BuiltinMetric
+from compat.legacy.metrics.v1_1.inputs import squeezed
 
 
 def _roc(false: Tensor, true: Tensor, thresholds: Tensor) -> Curve:
@@ -21,30 +22,20 @@ def _roc(false: Tensor, true: Tensor, thresholds: Tensor) -> Curve:
     return rates[0], rates[1], torch.cat([thresholds[:1] + 1, thresholds])
 
 
-def _precision_recall(false: Tensor, true: Tensor, thresholds: Tensor) -> Curve:
-    """From the first threshold with full recall upwards."""
-    length = int((true < true[-1]).sum()) + 1
-    precision, recall, cut = (each[:length].flip(0) for each in (true / (true + false), true / true[-1], thresholds))
-    return torch.cat([precision, precision.new_ones(1)]), torch.cat([recall, recall.new_zeros(1)]), cut
-
-
-class _Ranked(Score):
+class _OverThresholds(BuiltinMetric):
     defaults: ClassVar[Mapping[str, Any]] = {"num_classes": None, "pos_label": None, "sample_weights": None}
     order: ClassVar[str | None] = "num_classes pos_label"
     state_names = ("preds", "target")
+    keeps_batches = True
 
     @classmethod
-    def keeps_batches(cls, options: Any) -> bool:
-        return True
-
-    @classmethod
-    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+    def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         """Scores of shape (rows,) or (rows, classes), and where the target is positive."""
         preds, target = squeezed(preds.detach()), squeezed(target)
         positive = 1 if options.pos_label is None else options.pos_label
         if preds.shape == target.shape:
             is_one_curve = preds.ndim == 1 or options.num_classes in (None, 1)
-            is_one_curve |= cls.habits().curves_pool_labels and not hasattr(options, "max_fpr")  # but not in AUROC
+            is_one_curve |= cls.behaviour().curves_pool_labels and not hasattr(options, "max_fpr")  # but not in AUROC
             if is_one_curve or getattr(options, "average", None) == "micro":
                 return preds.flatten(), target.flatten() == positive
             return preds.movedim(1, -1).flatten(0, -2), target.movedim(1, -1).flatten(0, -2) == 1
@@ -69,7 +60,7 @@ class _Ranked(Score):
         return tuple(map(list, zip(*results, strict=True)))
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         scores, positive = states
         pairs = [(scores, positive)] if scores.ndim == 1 else zip(scores.T, positive.T, strict=True)
         counts = (positives_by_threshold(column, truth, options.sample_weights, 1) for column, truth in pairs)
@@ -77,25 +68,25 @@ class _Ranked(Score):
         return results[0] if scores.ndim == 1 else cls.joined(options, results, positive.sum(0))
 
 
-class ROC(_Ranked):
+class ROC(_OverThresholds):
     @classmethod
     def of_one_class(cls, options: Any, false: Tensor, true: Tensor, thresholds: Tensor) -> Any:
         return _roc(false, true, thresholds)
 
 
-class PrecisionRecallCurve(_Ranked):
+class PrecisionRecallCurve(_OverThresholds):
     @classmethod
     def of_one_class(cls, options: Any, false: Tensor, true: Tensor, thresholds: Tensor) -> Any:
-        return _precision_recall(false, true, thresholds)
+        return precision_recall_of(false, true, thresholds)
 
 
-class AUROC(_Ranked):
+class AUROC(_OverThresholds):
     higher_is_better = True
-    defaults: ClassVar[Mapping[str, Any]] = {**_Ranked.defaults, "average": "macro", "max_fpr": None}
+    defaults: ClassVar[Mapping[str, Any]] = {**_OverThresholds.defaults, "average": "macro", "max_fpr": None}
     order = "num_classes pos_label average max_fpr"
 
     @classmethod
-    def settle(cls, options: Any) -> None:
+    def resolve_options(cls, options: Any) -> None:
         require_choice("average", options.average, ("macro", "weighted", "micro", "none", None))
 
     @classmethod
@@ -118,20 +109,20 @@ class AUROC(_Ranked):
         return areas.mean() if options.average == "macro" else areas
 
 
-class AveragePrecision(_Ranked):
+class AveragePrecision(_OverThresholds):
     higher_is_better = True
-    defaults: ClassVar[Mapping[str, Any]] = {**_Ranked.defaults, "average": "default"}
+    defaults: ClassVar[Mapping[str, Any]] = {**_OverThresholds.defaults, "average": "default"}
     order: ClassVar[str | None] = "num_classes pos_label average"
 
     @classmethod
-    def settle(cls, options: Any) -> None:
+    def resolve_options(cls, options: Any) -> None:
         if options.average == "default":
-            options.average = "macro" if cls.habits().average_precision_is_averaged else None
-        AUROC.settle(options)
+            options.average = "macro" if cls.behaviour().average_precision_is_averaged else None
+        AUROC.resolve_options(options)
 
     @classmethod
     def of_one_class(cls, options: Any, false: Tensor, true: Tensor, thresholds: Tensor) -> Any:
-        precision, recall, _ = _precision_recall(false, true, thresholds)
+        precision, recall, _ = precision_recall_of(false, true, thresholds)
         return -(recall.diff() * precision[:-1]).sum()
 
     @classmethod
@@ -141,18 +132,15 @@ class AveragePrecision(_Ranked):
         return torch.stack(results).nanmean() if options.average == "macro" else results
 
 
-class AUC(Score):
+class AUC(BuiltinMetric):
     """The area under points whose `x` are given first."""
 
     defaults: ClassVar[Mapping[str, Any]] = {"reorder": False}
     state_names = ("x", "y")
+    keeps_batches = True
 
     @classmethod
-    def keeps_batches(cls, options: Any) -> bool:
-        return True
-
-    @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         return auc(states[0], states[1], options.reorder)
 
 
@@ -161,7 +149,4 @@ def auc(x: Tensor, y: Tensor, reorder: bool = False) -> Tensor:
     if reorder:
         x, order = x.sort(stable=True)
         y = y[order]
-    falls, rises = bool((x.diff() < 0).any()), bool((x.diff() > 0).any())
-    if falls and rises:
-        raise user_error(ValueError("`x` must only rise or only fall. Pass reorder=True to have it sorted."))
-    return torch.trapezoid(y, x) * (-1 if falls else 1)
+    return curves.auc(x, y, reorder=False)

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from compat.legacy.metrics.checks import report_ignored, require_choice, require_same_shape
-from compat.legacy.metrics.functional import images, regression, thresholded
+from compat.legacy.metrics.functional import classification_v1_0, images, regression
 from compat.legacy.metrics.functional.reduction import MEAN, METRIC_EPS, fbeta_terms
-from compat.legacy.metrics.stateful.base import Metric
+from compat.legacy.metrics.v1_0.base import Metric
 from compat.releases import active_release
 
 __all__ = [
@@ -44,7 +44,7 @@ class Accuracy(Metric):
             self.add_state(name, torch.tensor(0), "sum")
 
     def _input_format(self, preds: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
-        return thresholded.decisions(preds, target, self.threshold), target
+        return classification_v1_0.decisions(preds, target, self.threshold), target
 
     def update(self, preds: Tensor, target: Tensor) -> None:
         preds, target = self._input_format(preds, target)
@@ -83,7 +83,7 @@ class _Positives(Metric):
             self.add_state(name, torch.zeros(num_classes), "sum")
 
     def update(self, preds: Tensor, target: Tensor) -> None:
-        counts = thresholded.positives(preds, target, self.num_classes, self.threshold, self.multilabel)
+        counts = classification_v1_0.positives(preds, target, self.num_classes, self.threshold, self.multilabel)
         for name, count in zip(self._COUNTS, counts, strict=True):
             if name in self._kept:
                 getattr(self, name).add_(count)
@@ -121,7 +121,7 @@ class Fbeta(_Positives):
             return torch.div(
                 *fbeta_terms(self._true_share_of(predicted), self._true_share_of(actual), self.beta)
             ).mean()
-        return thresholded.fbeta_of_positives(self.true_positives, predicted, actual, self.beta, self.average)
+        return classification_v1_0.fbeta_of_positives(self.true_positives, predicted, actual, self.beta, self.average)
 
 
 class FBeta(Fbeta):

@@ -10,16 +10,11 @@ import numpy as np
 import torch
 
 from compat.errors import user_error
-from compat.legacy.metrics.stateless.base import NumpyMetric
-from compat.legacy.metrics.stateless.declaring import REQUIRED, SYNC, inputs, method
+from compat.legacy.metrics.v0_8.base import NumpyMetric
+from compat.legacy.metrics.v0_8.signatures import REQUIRED, SYNC, inputs, method
 
-__all__ = [
-    "ROC",
-    "AveragePrecision",
-    "MeanSquaredError",
-    "PrecisionRecallCurve",
-    "SklearnMetric",
-]  # each row adds its class
+# Each row adds its class.
+__all__ = ["ROC", "AveragePrecision", "MeanSquaredError", "PrecisionRecallCurve", "SklearnMetric"]
 
 
 class SklearnMetric(NumpyMetric):
@@ -34,7 +29,7 @@ class SklearnMetric(NumpyMetric):
         try:
             metrics = import_module("sklearn.metrics")
         except ModuleNotFoundError as error:
-            message = f"{type(self).__name__} needs scikit-learn. RunContext: pip install scikit-learn"
+            message = f"{type(self).__name__} needs scikit-learn. Run: pip install scikit-learn"
             raise user_error(ModuleNotFoundError(message, name=error.name)) from error
         return getattr(metrics, self.name)
 
@@ -45,13 +40,13 @@ class SklearnMetric(NumpyMetric):
         return np.float64(result) if isinstance(result, float) else result  # a plain float would become float32
 
 
-def _declare(title: str, function: str, data: str, **options: Any) -> None:
+def _declare(class_name: str, function: str, data: str, **options: Any) -> None:
     methods = {
         "__init__": method(options | SYNC, lambda self, given: SklearnMetric.__init__(self, function, **given)),
         "forward": method(inputs(data.split()), lambda self, given: SklearnMetric.forward(self, **given)),
     }
-    globals()[title] = type(title, (SklearnMetric,), {"__module__": __name__, **methods})
-    __all__.append(title)
+    globals()[class_name] = type(class_name, (SklearnMetric,), {"__module__": __name__, **methods})
+    __all__.append(class_name)
 
 
 _PREDICTED = "y_pred y_true sample_weight"

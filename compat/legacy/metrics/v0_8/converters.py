@@ -14,6 +14,7 @@ from torch import Tensor
 
 from compat.core.distributed import reduce_over_processes
 from compat.errors import user_error
+from compat.legacy.utilities.distributed import distributed_available
 
 __all__ = [
     "_convert_to_numpy",
@@ -55,7 +56,7 @@ def _convert_to_numpy(data: Any) -> np.ndarray[Any, Any]:
 
 def _sync_ddp_if_available(result: Tensor, group: Any = None, reduce_op: Any = None) -> Tensor:
     """The sum over processes, unless `reduce_op` says otherwise. Gradients reach this process's own part."""
-    if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
+    if not distributed_available():
         return result
     averages = isinstance(reduce_op, str) and reduce_op in ("mean", "avg")
     synced = result.clone()

@@ -11,13 +11,13 @@ from torch import Tensor
 from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice
 from compat.legacy.metrics.functional.reduction import MEAN, reduce
-from compat.legacy.metrics.inferring.base import Score
-from compat.legacy.metrics.inferring.inputs import as_labels, require_labels_below
+from compat.legacy.metrics.v1_1.base import BuiltinMetric
+from compat.legacy.metrics.v1_1.inputs import as_labels, require_labels_below
 
 _NORMALIZED_OVER = {"true": (1,), "pred": (0,), "all": None}
 
 
-class ConfusionMatrix(Score):
+class ConfusionMatrix(BuiltinMetric):
     defaults: ClassVar[Mapping[str, Any]] = {
         **{"num_classes": None, "normalize": None, "threshold": 0.5, "multilabel": False}
     }
@@ -29,28 +29,30 @@ class ConfusionMatrix(Score):
             raise user_error(TypeError(f"{type(self).__name__} needs num_classes."))
 
     @classmethod
-    def settle(cls, options: Any) -> None:
+    def resolve_options(cls, options: Any) -> None:
         require_choice("normalize", getattr(options, "normalize", None), (*_NORMALIZED_OVER, "none", None))
 
     @classmethod
-    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
-        said, true = as_labels(preds, target, options.threshold)
+    def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+        predicted, true = as_labels(preds, target, options.threshold)
         count = options.num_classes or (preds.shape[1] if preds.ndim > target.ndim else None)
         count = count or int(max(preds.max(), target.max())) + 1
         if getattr(options, "multilabel", False):
-            cells = 4 * torch.arange(count, device=said.device) + 2 * true + said
+            cells = 4 * torch.arange(count, device=predicted.device) + 2 * true + predicted
             return [cells.flatten().bincount(minlength=4 * count).reshape(count, 2, 2)]
-        for labels in (said, true):
+        for labels in (predicted, true):
             require_labels_below(count, labels)
-        return [(true * count + said).flatten().bincount(minlength=count**2).reshape(count, count)]
+        return [(true * count + predicted).flatten().bincount(minlength=count**2).reshape(count, count)]
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         (matrix,) = states
         if options.normalize not in _NORMALIZED_OVER:
-            rules = cls.habits()
+            behaviour = cls.behaviour()
             is_float = (
-                rules.confusion_states_are_floats if isinstance(options, Score) else rules.confusion_counts_are_floats
+                behaviour.confusion_states_are_floats
+                if isinstance(options, BuiltinMetric)
+                else behaviour.confusion_counts_are_floats
             )
             return matrix.float() if is_float else matrix
         totals = matrix.sum(_NORMALIZED_OVER[options.normalize], keepdim=True)
@@ -68,11 +70,11 @@ class JaccardIndex(ConfusionMatrix):
     order = "num_classes ignore_index absent_score threshold reduction"
 
     @classmethod
-    def settle(cls, options: Any) -> None:
+    def resolve_options(cls, options: Any) -> None:
         require_choice("average", options.average, ("macro", "micro", "weighted", "none", None))
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         (matrix,) = states
         if not options.multilabel:
             return cls.of_classes(options, matrix)
@@ -85,7 +87,7 @@ class JaccardIndex(ConfusionMatrix):
         counted = torch.arange(len(matrix), device=matrix.device) != (
             -1 if options.ignore_index is None else options.ignore_index
         )
-        if cls.habits().iou_drops_ignored_rows:
+        if cls.behaviour().iou_drops_ignored_rows:
             matrix = matrix * counted[:, None]
         shared = matrix.diagonal().float()
         union = matrix.sum(0) + matrix.sum(1) - shared
@@ -102,11 +104,11 @@ class CohenKappa(ConfusionMatrix):
     defaults: ClassVar[Mapping[str, Any]] = {"num_classes": None, "weights": None, "threshold": 0.5}
 
     @classmethod
-    def settle(cls, options: Any) -> None:
+    def resolve_options(cls, options: Any) -> None:
         require_choice("weights", options.weights, ("linear", "quadratic", "none", None))
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         matrix = states[0].float()
         classes = torch.arange(len(matrix), device=matrix.device)
         apart = (classes[:, None] - classes).abs()
@@ -120,9 +122,9 @@ class MatthewsCorrCoef(ConfusionMatrix):
     defaults: ClassVar[Mapping[str, Any]] = {"num_classes": None, "threshold": 0.5}
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         matrix = states[0].float()
-        true, said, total = matrix.sum(1), matrix.sum(0), matrix.sum()
-        spread = (total**2 - true.square().sum()) * (total**2 - said.square().sum())
-        value = (matrix.trace() * total - (true * said).sum()) / spread.sqrt()
-        return value.masked_fill(spread == 0, 0) if cls.habits().undefined_correlation_is_zero else value
+        true, predicted, total = matrix.sum(1), matrix.sum(0), matrix.sum()
+        spread = (total**2 - true.square().sum()) * (total**2 - predicted.square().sum())
+        value = (matrix.trace() * total - (true * predicted).sum()) / spread.sqrt()
+        return value.masked_fill(spread == 0, 0) if cls.behaviour().undefined_correlation_is_zero else value

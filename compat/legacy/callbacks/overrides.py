@@ -8,14 +8,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from compat.loop.hooks.dispatch import drop_extra_args
-from compat.releases import Release, active_release
+from compat.releases import active_release
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _DEFAULTS: dict[str, Callable[..., Any]] = {}
-
-
-def habits() -> Release:
-    return active_release()
 
 
 def overridable(method: _Function) -> _Function:
@@ -24,7 +20,7 @@ def overridable(method: _Function) -> _Function:
 
     @functools.wraps(method)
     def in_released_order(owner: Any, /, *positional: Any, **named: Any) -> Any:
-        released = habits().monitor_methods.get(method.__name__)
+        released = active_release().monitor_methods.get(method.__name__)
         order = declared if released is None else released.parameters
         given = dict(zip(order, positional, strict=False)) | named
         return method(owner, **{name: given[name] for name in declared if name in given})
@@ -36,7 +32,7 @@ def overridable(method: _Function) -> _Function:
 
 def call(owner: Any, name: str, **known: Any) -> Any:
     """Call the method that 1.9 names `name` as the release did. Where it had none, no override is meant for that."""
-    released = habits().monitor_methods.get(name)
+    released = active_release().monitor_methods.get(name)
     if released is None:
         return _DEFAULTS[name](owner, **known)
     if (trainer := known.get("trainer")) is not None:

@@ -1,4 +1,4 @@
-"""Errors and likenesses of continuous values."""
+"""Errors of continuous values, and the scores made from them."""
 
 from __future__ import annotations
 
@@ -13,20 +13,20 @@ from compat.errors import user_error
 from compat.legacy.metrics.checks import require_same_shape
 from compat.legacy.metrics.functional import images, regression
 from compat.legacy.metrics.functional.reduction import MEAN, reduce
-from compat.legacy.metrics.inferring.base import Score
+from compat.legacy.metrics.v1_1.base import BuiltinMetric
 
 
-class MeanSquaredError(Score):
+class MeanSquaredError(BuiltinMetric):
     defaults: ClassVar[Mapping[str, Any]] = {}
     state_names = ("sum_squared_error", "total")
     summed = staticmethod(regression.sum_squared_error)
 
     @classmethod
-    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+    def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         return cls.summed(preds, target), torch.tensor(target.numel(), device=target.device)
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         return states[0] / states[1]
 
 
@@ -40,15 +40,12 @@ class MeanSquaredLogError(MeanSquaredError):
     summed = staticmethod(regression.sum_squared_log_error)
 
 
-class _OfAllBatches(Score):
+class _OfAllBatches(BuiltinMetric):
     state_names: ClassVar[tuple[str, ...]] = ("y_pred", "y")
+    keeps_batches = True
 
     @classmethod
-    def keeps_batches(cls, options: Any) -> bool:
-        return True
-
-    @classmethod
-    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+    def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         require_same_shape(preds, target)
         return preds, target
 
@@ -57,7 +54,7 @@ class ExplainedVariance(_OfAllBatches):
     defaults: ClassVar[Mapping[str, Any]] = {"multioutput": "uniform_average"}
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         return regression.explained_variance(states[0], states[1], options.multioutput)
 
 
@@ -65,7 +62,7 @@ class R2Score(_OfAllBatches):
     defaults: ClassVar[Mapping[str, Any]] = {"num_outputs": 1, "adjusted": 0, "multioutput": "uniform_average"}
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         return r2_score(states[0], states[1], options.adjusted, options.multioutput)
 
 
@@ -76,12 +73,12 @@ class PSNR(_OfAllBatches):
     state_names = ("sum_squared_error", "total", "extremes")
 
     @classmethod
-    def settle(cls, options: Any) -> None:
+    def resolve_options(cls, options: Any) -> None:
         if options.dim is not None and options.data_range is None:
             raise user_error(ValueError("With `dim`, PSNR needs a data_range."))
 
     @classmethod
-    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+    def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         if isinstance(options.data_range, tuple):
             preds, target = preds.clamp(*options.data_range), target.clamp(*options.data_range)
         errors = (preds - target).square().sum(options.dim).flatten()
@@ -89,9 +86,9 @@ class PSNR(_OfAllBatches):
         return errors, sizes, torch.stack(target.detach().aminmax())
 
     @classmethod
-    def value(cls, options: Any, *states: Tensor) -> Any:
+    def from_states(cls, options: Any, *states: Tensor) -> Any:
         errors, sizes, extremes = states
-        if isinstance(options, Score):
+        if isinstance(options, BuiltinMetric):
             extremes = torch.cat([extremes, extremes.new_zeros(1)])
         span = options.data_range
         span = span[1] - span[0] if isinstance(span, tuple) else span

@@ -1,21 +1,27 @@
-"""`LearningRateMonitor`. [v1_learning_rate_monitor]"""
+"""`LearningRateMonitor`, which was `LearningRateLogger` up to 0.9."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from itertools import count
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from torch.optim import Optimizer
 
 from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException
 from compat.legacy.callbacks.base import Callback
-from compat.legacy.callbacks.rows import row_is_due
+from compat.legacy.callbacks.timing import should_log_step
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer import Trainer
 
 
 class _Watched(NamedTuple):
     name: str
-    optimizer: Any
+    optimizer: Optimizer
     interval: str | None  # None without a scheduler: then it is logged at both
 
 
@@ -31,7 +37,7 @@ class LearningRateMonitor(Callback):
         self.last_momentum_values: dict[str, float | None] = {}
         self.lr_sch_names: list[str] = []
 
-    def on_train_start(self, trainer: Any, *_: Any, **__: Any) -> None:
+    def on_train_start(self, trainer: Trainer, *_: Any, **__: Any) -> None:
         if not trainer.loggers:
             raise MisconfigurationException(f"{type(self).__name__} needs a logger, and this Trainer has none.")
         watched = list(_watched(trainer))
@@ -43,23 +49,42 @@ class LearningRateMonitor(Callback):
         self.lrs = {each.name + suffix: [] for each in watched for suffix in _suffixes(each.optimizer)}
         self.last_momentum_values = {f"{name}-momentum": None for name in self.lrs}
 
-    def on_train_batch_start(self, trainer: Any, *_: Any, **__: Any) -> None:
-        if row_is_due(trainer) and (not trainer.fast_dev_run or active_release().dev_run_logs_step_rates):
-            self._log(trainer, "step")
+    # It logs in the first two hooks up to 1.0, and then in the other two.
 
-    def on_train_epoch_start(self, trainer: Any, *_: Any, **__: Any) -> None:
-        self._log(trainer, "epoch")
+    def on_batch_start(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        if not active_release().has_v1_monitors:
+            self._log_rates(trainer, "step")
 
-    def _log(self, trainer: Any, interval: str) -> None:
-        if self.logging_interval in (None, interval):
-            row = self._extract_stats(trainer, "any" if self.logging_interval else interval)
-            for logger in trainer.loggers if row else ():
-                logger.log_metrics(row, step=trainer.windows_done)
+    def on_epoch_start(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        if not active_release().has_v1_monitors:
+            self._log_rates(trainer, "epoch")
 
-    def _extract_stats(self, trainer: Any, interval: str) -> dict[str, float]:
-        row = {}
-        suffix_goes_last = active_release().momentum_suffix_goes_last
-        for name, optimizer, own_interval in _watched(trainer):
+    def on_train_batch_start(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        if active_release().has_v1_monitors:
+            self._log_rates(trainer, "step")
+
+    def on_train_epoch_start(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        if active_release().has_v1_monitors:
+            self._log_rates(trainer, "epoch")
+
+    def _log_rates(self, trainer: Trainer, interval: str) -> None:
+        release = active_release()
+        is_due = interval == "epoch" or not release.step_rates_follow_row_interval
+        is_due = is_due or (should_log_step(trainer) and (not trainer.fast_dev_run or release.dev_run_logs_step_rates))
+        if not is_due or self.logging_interval not in (None, interval):
+            return
+        row = self._extract_stats(trainer, "any" if self.logging_interval else interval)
+        step = trainer.current_epoch if interval == release.epoch_rates_logged_at == "epoch" else trainer.windows_done
+        for logger in trainer.loggers if release.has_v1_monitors else [trainer.logger]:
+            if row and logger is not None:
+                logger.log_metrics(row, step=step)
+
+    def _extract_stats(self, trainer: Trainer, interval: str) -> dict[str, float]:
+        row, watched, release = {}, list(_watched(trainer)), active_release()
+        if release.rates_need_scheduler:  # those releases kept the names with which the fit began
+            watched = [each._replace(name=name) for name, each in zip(self.lr_sch_names, watched, strict=False)]
+        suffix_goes_last = release.momentum_suffix_goes_last
+        for name, optimizer, own_interval in watched:
             if interval != "any" and own_interval not in (None, interval):
                 continue
             for suffix, group in zip(_suffixes(optimizer), optimizer.param_groups, strict=True):
@@ -74,28 +99,38 @@ class LearningRateMonitor(Callback):
         return row
 
 
-def _watched(trainer: Any) -> Iterator[_Watched]:
-    habits = active_release()
+class LearningRateLogger(LearningRateMonitor):
+    pass
+
+
+def _watched(trainer: Trainer) -> Iterator[_Watched]:
+    release = active_release()
     configs = trainer.lr_scheduler_configs
+    found: list[tuple[str | None, Optimizer, str | None]]
     found = [(each.name, each.scheduler.optimizer, each.interval) for each in configs]
-    if not habits.rates_need_scheduler:
+    if not release.rates_need_scheduler:
         scheduled = [optimizer for _, optimizer, _ in found]
         bare = (getattr(each, "optimizer", each) for each in trainer.optimizers)
         found += [(None, optimizer, None) for optimizer in bare if optimizer not in scheduled]
 
     unnamed: Counter[type] = Counter()
+    labels: set[str] = set()
     for given, optimizer, interval in found:
-        kind = type(optimizer)
-        name = f"lr-{kind.__name__}" if given is None else given
-        is_numbered = habits.rates_are_numbered_by_class or given is None
-        # Before, only a name that had been logged as it stood, without a group's suffix, counted as taken.
-        is_taken = habits.rates_are_numbered_by_class or len(optimizer.param_groups) == 1
-        number = unnamed[kind] - (given is not None)
-        yield _Watched(f"{name}-{number}" if is_numbered and number > 0 else name, optimizer, interval)
-        unnamed[kind] += given is None and is_taken
+        name = f"lr-{type(optimizer).__name__}" if given is None else given
+        if release.rates_are_numbered_by_class:
+            number = unnamed[type(optimizer)] - (given is not None)
+            unnamed[type(optimizer)] += given is None
+        else:  # a name was taken only if it had been logged as it stood, without a group's suffix
+            number = 0 if given is not None else next(each for each in count() if _numbered(name, each) not in labels)
+            labels.update(_numbered(name, number) + suffix for suffix in _suffixes(optimizer))
+        yield _Watched(_numbered(name, number), optimizer, interval)
 
 
-def _suffixes(optimizer: Any) -> list[str]:
+def _numbered(name: str, number: int) -> str:
+    return f"{name}-{number}" if number > 0 else name
+
+
+def _suffixes(optimizer: Optimizer) -> list[str]:
     groups = optimizer.param_groups
     reads_names = active_release().rates_use_group_names
     names = [group.get("name") if reads_names else None for group in groups]

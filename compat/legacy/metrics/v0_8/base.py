@@ -12,15 +12,16 @@ from torch import Tensor, nn
 from torch.utils._pytree import tree_map
 
 from compat.diagnostics import warn_difference
-from compat.legacy.metrics.stateless.converters import numpy_metric, tensor_metric
+from compat.legacy.metrics.v0_8.converters import numpy_metric, tensor_metric
+from compat.legacy.utilities.distributed import distributed_available
 from compat.releases import active_release
 
 __all__ = ["Metric", "NumpyMetric", "TensorCollectionMetric", "TensorMetric"]
 
-_STAGES = ("input_convert", "output_convert", "ddp_sync", "aggregate")  # of the candidates for 0.9.1
+_STAGES = ("input_convert", "output_convert", "ddp_sync", "aggregate")  # in the release candidates of 0.9.1
 
 
-def _remembered(move: str) -> Any:
+def _tracking(move: str) -> Any:
     """The `nn.Module` method `move`, which also tells the metric where it now is."""
 
     def method(self: Metric, *args: Any, **kwargs: Any) -> Any:
@@ -40,14 +41,14 @@ class Metric(nn.Module, ABC):
         self._step_vals: list[Any] = []
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        rules = active_release()
-        if not rules.metric_objects_have_stages:
+        release = active_release()
+        if not release.metric_objects_have_stages:
             return self._converted(*args, **kwargs)
         result = self._converted(*self._cast(args), **kwargs)
         if unserved := [name for name in _STAGES if hasattr(self, name)]:
             warn_difference(f"This release called `{unserved[0]}` of {type(self).__name__}. Here nothing calls it.")
-        if rules.metric_objects_aggregate:
-            if torch.distributed.is_available() and torch.distributed.is_initialized():
+        if release.metric_objects_aggregate:
+            if distributed_available():
                 warn_difference("This release gathered a metric's results from all processes. Here they are summed.")
             result = apply_to_collection(result, Tensor, torch.atleast_1d)
             self._step_vals.append(apply_to_collection(result, Tensor, Tensor.detach))
@@ -94,13 +95,13 @@ class Metric(nn.Module, ABC):
             self._marker = fn(self._marker)
         return super()._apply(fn, recurse)
 
-    to = _remembered("to")
-    cpu = _remembered("cpu")
-    cuda = _remembered("cuda")
-    type = _remembered("type")
-    half = _remembered("half")
-    float = _remembered("float")
-    double = _remembered("double")
+    to = _tracking("to")
+    cpu = _tracking("cpu")
+    cuda = _tracking("cuda")
+    type = _tracking("type")
+    half = _tracking("half")
+    float = _tracking("float")
+    double = _tracking("double")
 
 
 class _ConvertingMetric(Metric):

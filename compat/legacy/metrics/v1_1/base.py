@@ -1,4 +1,4 @@
-"""The base that users subclass from 1.2 on, and the frame from which each stock metric and its function are made."""
+"""The base that users subclass from 1.2 on, and the one from which each built-in metric and its function are made."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ import torchmetrics
 from torch import Tensor
 
 from compat.errors import user_error
+from compat.legacy.signatures import named_arguments
 from compat.releases import active_release
 from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour, torchmetrics_behaviour
 
@@ -38,12 +39,12 @@ class Metric(torchmetrics.Metric):
         self.compute_on_step = compute_on_step
 
     @classmethod
-    def habits(cls) -> TorchmetricsBehaviour:
+    def behaviour(cls) -> TorchmetricsBehaviour:
         return torchmetrics_behaviour(bundled=cls.is_bundled)
 
     @torch.jit.unused
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        if self.compute_on_step is False and self.habits().heeds_compute_on_step:
+        if self.compute_on_step is False and self.behaviour().heeds_compute_on_step:
             return self.update(*args, **kwargs)
         return super().forward(*args, **kwargs)
 
@@ -62,8 +63,8 @@ class Metric(torchmetrics.Metric):
         return resetting if self.is_bundled and active_release().metric_compute_resets else plain
 
 
-class Score(Metric):
-    """A stock metric. `parts` takes from a batch what is added up or kept, and `value` makes the score of that.
+class BuiltinMetric(Metric):
+    """`batch_states` takes from a batch what is added up or kept, and `from_states` makes the score of that.
 
     Both are given an object with the options as attributes: the metric, or a plain one for its function.
     """
@@ -73,8 +74,9 @@ class Score(Metric):
 
     defaults: ClassVar[Mapping[str, Any]]  # in positional order
     state_names: ClassVar[tuple[str, ...]]
-    order: ClassVar[str | None] = None  # where that is not the order of `defaults`
+    order: ClassVar[str | None] = None  # of the positional parameters, where it is not that of `defaults`
     computes_on_step: ClassVar[bool] = True  # by default
+    keeps_batches = False  # the states are lists of the batches' parts, not sums
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         order = [*(self.defaults if self.order is None else self.order.split()), *_RUNNING]
@@ -82,15 +84,15 @@ class Score(Metric):
         options = {name: given.pop(name, default) for name, default in self.defaults.items()}
         super().__init__(**{"compute_on_step": self.computes_on_step, **given})
         vars(self).update(options)
-        self.settle(self)
+        self.resolve_options(self)
         for name in self.state_names:
-            if self.keeps_batches(self):
+            if self.keeps_batches:
                 self.add_state(name, [], "cat")
             else:
                 self.add_state(name, torch.tensor(0), "sum")
 
     def update(self, preds: Tensor, target: Tensor) -> None:
-        for name, part in zip(self.state_names, self.parts(self, preds, target), strict=True):
+        for name, part in zip(self.state_names, self.batch_states(self, preds, target), strict=True):
             state = getattr(self, name)
             if isinstance(state, list):
                 state.append(part)
@@ -101,26 +103,22 @@ class Score(Metric):
         states = [getattr(self, name) for name in self.state_names]
         if any(isinstance(state, list) and not state for state in states):
             raise user_error(ValueError(f"{type(self).__name__} has seen no batch. Call it, or `update`, first."))
-        return self.value(self, *(torch.cat(state) if isinstance(state, list) else state for state in states))
+        return self.from_states(self, *(torch.cat(state) if isinstance(state, list) else state for state in states))
 
     @classmethod
-    def settle(cls, options: Any) -> None:
+    def resolve_options(cls, options: Any) -> None:
         """Check the options, and add those that follow from them."""
 
     @classmethod
-    def keeps_batches(cls, options: Any) -> bool:
-        return False
-
-    @classmethod
-    def parts(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
+    def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         return preds, target
 
     @classmethod
-    def value(cls, options: Any, *states: Any) -> Any:
+    def from_states(cls, options: Any, *states: Any) -> Any:
         raise NotImplementedError
 
 
-def function_of(score: type[Score], name: str, order: str, **defaults: Any) -> Callable[..., Any]:
+def function_of(score: type[BuiltinMetric], name: str, order: str, **defaults: Any) -> Callable[..., Any]:
     """The score of one batch. `order` names the positional parameters after the batch."""
     positional, known = ["preds", "target", *order.split()], {**score.defaults, **defaults}
 
@@ -129,15 +127,12 @@ def function_of(score: type[Score], name: str, order: str, **defaults: Any) -> C
         if unknown := given.keys() - known.keys() ^ {"preds", "target"}:
             raise user_error(TypeError(f"{name} takes {', '.join(positional)}. Check `{min(unknown)}`."))
         options = SimpleNamespace(**known | given)
-        score.settle(options)
-        return score.value(options, *score.parts(options, given["preds"], given["target"]))
+        score.resolve_options(options)
+        return score.from_states(options, *score.batch_states(options, given["preds"], given["target"]))
 
     function.__name__ = function.__qualname__ = name
     return function
 
 
 def _by_name(owner: str, order: Sequence[str], args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
-    given, named = dict(zip(order, args, strict=False)), {_RENAMED.get(key, key): kwargs[key] for key in kwargs}
-    if len(args) > len(given) or given.keys() & named.keys():
-        raise user_error(TypeError(f"{owner} takes each of these once: {', '.join(order)}."))
-    return given | named
+    return named_arguments(owner, order, args, {_RENAMED.get(name, name): value for name, value in kwargs.items()})
