@@ -1,6 +1,7 @@
 import gc
 
 import pytest
+from legacy.conftest import pl, release  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

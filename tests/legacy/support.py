@@ -1,6 +1,7 @@
 """A module small enough to work out by hand, and a quiet way to train it under any release."""
 
 import inspect
+import os
 from collections import defaultdict
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from torch import nn
 from torch.utils.data import DataLoader
 
 from compat.legacy import LightningModule
+from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
 from compat.legacy.loggers.base import LightningLoggerBase
 from compat.legacy.trainer import Trainer
 from compat.releases import active_release
@@ -139,3 +141,16 @@ def next_line():
 
 def place_of(function):
     return function.__code__.co_filename, function.__code__.co_firstlineno
+
+
+def keeping(count=1, kind=ModelCheckpoint, **options):
+    os.makedirs("kept", exist_ok=True)
+    return kind("kept", "val_loss", save_top_k=count, save_best_only=True, **options)
+
+
+def steps_in(path):
+    return Slope.load_from_checkpoint(path).steps
+
+
+def steps_kept():
+    return sorted(steps_in(Path("kept", name)) for name in files("kept"))

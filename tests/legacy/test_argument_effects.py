@@ -1,33 +1,19 @@
-"""Each argument of the Trainer does its job, in each release that had it."""
+"""Each argument of the Trainer about training does its job, in each release that had it."""
 
 import math
-from pathlib import Path
 
 import pytest
 import torch
-from legacy.support import BATCHES, RATE, RELEASES, Notebook, Scored, Slope, before, files, fitted, ones, quiet_trainer
+from legacy.arguments_shown import shows, shows_at_both_ends
+from legacy.linear import fit, loader, module_of
+from legacy.support import BATCHES, RATE, Scored, Slope, fitted, ones, quiet_trainer
 from torch.utils.data import DataLoader
-from traced import TRACED
 
 from compat.legacy.callbacks.base import Callback
-from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
 from compat.legacy.callbacks.early_stopping.v0 import EarlyStopping
-from compat.legacy.profilers import SimpleProfiler
-from compat.releases import active_release, find_release
+from compat.releases import active_release
 
 pytestmark = pytest.mark.usefixtures("pl")
-
-SHOWN = set()
-
-
-def shows(*names):
-    SHOWN.update(names)
-    pairs = [(release, name) for name in names for release in having(name, RELEASES) or having(name, TRACED)[-1:]]
-    return pytest.mark.parametrize(("release", "name"), pairs)
-
-
-def having(name, releases):
-    return [release for release in releases if name in find_release(release).signatures["Trainer"].names]
 
 
 def stopping(**more):
@@ -173,34 +159,6 @@ def test_manual_optimization(name):
     assert fitted(Manual(), **{name: False}).steps == 1
 
 
-@shows("logger", "row_log_interval", "add_row_log_interval", "add_log_row_interval", "log_every_n_steps")
-def test_rows_of_the_logger(name):
-    logger = Notebook()
-    fitted(logger=logger, **{"row_log_interval" if name == "logger" else name: 2})
-    assert len(logger.rows) == BATCHES / 2
-
-
-@shows("log_save_interval", "flush_logs_every_n_steps")
-def test_saves_of_the_logger(name):
-    often, seldom = (fitted(logger=Notebook(), **{name: interval}).logger.saves for interval in (1, 99))
-    assert often - seldom == BATCHES
-
-
-@shows("track_grad_norm")
-def test_gradient_norms(name):
-    rows = fitted(logger=Notebook(), row_log_interval=1, **{name: 2}).logger.rows
-    norm = 0.0 if active_release().version == "0.4.9" else 1.0  # which measured after zeroing
-    assert [value for row in rows for key, value in row.items() if key.endswith("norm_total")] == [norm] * BATCHES
-
-
-@shows("experiment")
-def test_experiment(name):
-    from test_tube import Experiment
-
-    fitted(**{name: Experiment(save_dir=".", name="run")})
-    assert "loss" in Path("run/version_0/metrics.csv").read_text()
-
-
 @shows("callbacks")
 def test_callbacks(name):
     class Marking(Callback):
@@ -210,69 +168,12 @@ def test_callbacks(name):
     assert fitted(max_epochs=2, **{name: [Marking()]}).seen["marks"] == [0, 1]
 
 
-@shows("checkpoint_callback")
-def test_checkpoints(name, tmp_path):
-    fitted(Scored(), max_epochs=2, **{name: ModelCheckpoint(tmp_path, "val_loss", save_top_k=-1)})
-    assert len(files()) == 2
-
-
-@shows("default_root_dir", "default_save_path", "weights_save_path")
-def test_folders(name, release):
-    if name == "weights_save_path" and release in before("0.9.0"):  # it counted beside a logger, if at all
-        with pytest.warns(UserWarning, match="does not place checkpoints"):
-            fitted(Scored(), checkpoint_callback=True, **{name: "chosen"})
-        assert [Path(file).parts[0] for file in files()] == ["checkpoints"]
-        return
-    fitted(Scored(), checkpoint_callback=True, **{name: "chosen"})
-    assert [Path(file).parts[:2] for file in files()] == [("chosen", "checkpoints")]
-
-
 @shows("resume_from_checkpoint")
 def test_resuming(name):
     fitted(max_epochs=2).trainer.save_checkpoint("two.ckpt")
     module = fitted(max_epochs=3, **{name: "two.ckpt"})
     assert module.seen["train"][0] > 0
     assert module.steps == 2 * BATCHES + len(module.seen["train"])
-
-
-@shows("show_progress_bar", "progress_bar", "progress_bar_refresh_rate", "progress_bar_callback")
-def test_the_bar(name, capsys):
-    fitted(progress_bar_refresh_rate=1)
-    assert "Epoch" in capsys.readouterr().out
-    fitted(**{"progress_bar_refresh_rate": 1, name: False})
-    assert not capsys.readouterr().out
-
-
-@pytest.mark.parametrize("release", ["0.9.0"])
-def test_the_sanity_checks_bar_counts_in_whole_numbers(pl):
-    class Watched(pl.callbacks.ProgressBar):
-        def on_sanity_check_end(self, trainer, pl_module):
-            self.shown = str(self.val_progress_bar)
-
-    bar = Watched()
-    fitted(Scored(), callbacks=[bar], num_sanity_val_steps=2, progress_bar_refresh_rate=1)
-    assert " 1/1 " in bar.shown
-
-
-@shows("process_position")
-def test_the_bars_row(name):
-    assert abs(fitted(progress_bar_refresh_rate=1, **{name: 3}).trainer.main_progress_bar.pos) == 6
-
-
-@shows("weights_summary", "print_weights_summary")
-def test_summary(name, monkeypatch):
-    shown = []
-    monkeypatch.setattr(Slope, "summarize", lambda self, mode: shown.append(mode))
-    fitted(weights_summary="top")
-    fitted(**{"weights_summary": "top", name: None})
-    assert shown == ["top"]
-
-
-@shows("profiler")
-def test_profiler(name):
-    profiler = SimpleProfiler()
-    fitted(**{name: profiler})
-    assert len(profiler.recorded_durations["optimizer_step"]) == BATCHES
 
 
 @shows("benchmark", "deterministic")
@@ -308,3 +209,52 @@ def test_tuning(name, monkeypatch):
     module, trainer = Tunable(), quiet_trainer(max_epochs=9, **{name: True})
     (trainer.fit if "tune" in active_release().fit_stages else trainer.tune)(module)
     assert (module.learning_rate != RATE, module.batch_size) == ((True, 2) if name == "auto_lr_find" else (False, 8))
+
+
+@shows_at_both_ends("max_time")
+def test_most_time(pl):
+    assert fit(pl, max_epochs=9, max_time={"seconds": 0}).global_step < 9
+
+
+@shows_at_both_ends("gradient_clip_algorithm")
+def test_clipping_by_value(pl):
+    module = module_of(pl, training_step=lambda self, *_: 5 * (self.net.weight + self.net.bias).sum())
+    fit(pl, module, loader(), gradient_clip_val=0.5, gradient_clip_algorithm="value")
+    assert [float(each.grad) for each in module.parameters()] == [0.5, 0.5]
+
+
+@shows_at_both_ends("detect_anomaly")
+def test_anomaly_detection(pl):
+    module = module_of(pl, training_step=lambda self, batch, _: (0 * self(batch)).sqrt().sum())
+    with pytest.raises(RuntimeError, match="nan"), pytest.warns(UserWarning, match="Error detected"):
+        fit(pl, module, loader(), detect_anomaly=True)
+
+
+@shows_at_both_ends("limit_predict_batches")
+def test_prediction_limit(pl):
+    assert len(pl.Trainer(limit_predict_batches=2, logger=False).predict(module_of(pl), loader())) == 2
+
+
+@shows_at_both_ends("multiple_trainloader_mode")
+def test_several_training_loaders(pl):
+    module = module_of(pl, training_step=lambda self, batch, _: self(batch["long"]).sum())
+    loaders = {"long": loader(6), "short": loader(2)}
+    modes = ("min_size", "max_size_cycle")
+    assert [fit(pl, module, loaders, multiple_trainloader_mode=mode).global_step for mode in modes] == [1, 3]
+
+
+@shows_at_both_ends("reload_dataloaders_every_n_epochs")
+def test_reloading_period(pl):
+    epochs = []
+    module = module_of(pl, train_dataloader=lambda self: epochs.append(self.current_epoch) or loader())
+    fit(pl, module, max_epochs=5, reload_dataloaders_every_n_epochs=2)
+    assert epochs == [0, 2, 4]
+
+
+@shows_at_both_ends("stochastic_weight_avg")
+def test_weight_averaging(pl):
+    def weight(averaged):
+        torch.manual_seed(0)
+        return fit(pl, max_epochs=10, stochastic_weight_avg=averaged).lightning_module.net.weight.item()
+
+    assert weight(True) != weight(False)

@@ -6,16 +6,16 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from legacy import test_argument_effects, test_output_arguments  # noqa: F401 (their marks fill SHOWN)
+from legacy.arguments_shown import SHOWN, having
 from legacy.support import BATCHES, fitted, quiet_trainer
-from legacy.test_argument_effects import SHOWN, having
-from legacy.test_later_argument_effects import SHOWN_LATER
 from traced import TRACED
 
 from compat.errors import MisconfigurationException, is_user_error
 
 TESTS = Path(__file__).parents[1]
 MANUAL = (TESTS.parent / "docs" / "trainer.md").read_text(encoding="utf-8")
-ARGUMENTS = {name for record in TRACED.values() for name in record.signatures["Trainer"].names}
+ARGUMENTS = {name for release in TRACED.values() for name in release.signatures["Trainer"].names}
 HARDWARE = {
     *("gpus", "auto_select_gpus", "log_gpu_memory", "num_nodes", "num_processes", "distributed_backend"),
     *("accelerator", "precision", "use_amp", "amp_backend", "amp_level", "sync_batchnorm", "replace_sampler_ddp"),
@@ -34,8 +34,8 @@ IDLE = listed_under("Arguments that cannot matter today")
 
 
 def test_each_argument_has_an_effect_or_is_documented_as_having_none():
-    assert SHOWN | SHOWN_LATER | HARDWARE | REFUSED | IDLE == ARGUMENTS
-    assert not (REFUSED | IDLE) & (SHOWN | SHOWN_LATER | HARDWARE)
+    assert SHOWN | HARDWARE | REFUSED | IDLE == ARGUMENTS
+    assert not (REFUSED | IDLE) & (SHOWN | HARDWARE)
 
 
 def test_the_hardware_tests_use_each_hardware_argument():
@@ -74,7 +74,7 @@ def test_an_unknown_argument_is_never_silent(pl, release):
 
 
 @pytest.mark.parametrize("release", ["0.7.6"])
-def test_a_scripts_own_flag_is_not_taken_for_a_later_argument(pl):
+def test_a_scripts_own_flag_is_not_taken_for_a_newer_releases_argument(pl):
     with pytest.warns(UserWarning, match="ignores `limit_train_batches`, `data_dir`"):
         assert fitted(limit_train_batches=1, data_dir=".").steps == BATCHES
 

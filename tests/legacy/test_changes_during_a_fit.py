@@ -103,20 +103,6 @@ def test_scheduler_configs_can_be_added_and_removed_but_a_copy_is_apart(pl):
     assert [(each.scheduler, each.interval) for each in trainer.lr_scheduler_configs] == [(added, "step")]
 
 
-@pytest.mark.parametrize("release", ["1.5.10"])
-def test_predicting_while_overfitting_says_that_the_given_loader_is_passed_over(pl):
-    class Model(pl.LightningModule):
-        def forward(self, batch):
-            return batch
-
-        def train_dataloader(self):
-            return ones(2)
-
-    with pytest.warns(UserWarning, match="predicts on the training loader"):
-        predictions = pl.Trainer(overfit_batches=1, logger=False).predict(Model(), ones(5))
-    assert len(predictions) == 2
-
-
 @pytest.mark.parametrize("release", ["1.3.8"])
 def test_a_fit_after_tuning_that_never_validated_still_saves_its_weights(pl, tmp_path):
     class Model(pl.LightningModule):

@@ -1,80 +1,20 @@
-"""No failure and no neighbour's file is ever the cost of saving, and old files resume where they stopped."""
+"""The Trainer's own saving, and old files that resume where they stopped."""
 
-import os
 from argparse import Namespace
 from pathlib import Path
 
 import pytest
 import torch
-from legacy.support import BATCHES, Scored, Slope, before, files, fitted, ones, quiet_trainer, since
+from legacy.support import BATCHES, Scored, before, files, fitted, keeping, ones, quiet_trainer, steps_in, steps_kept
 from torch import nn
 
 import compat
 from compat.errors import MisconfigurationException
-from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
 from compat.legacy.callbacks.early_stopping.v0 import EarlyStopping
 
 pytestmark = pytest.mark.usefixtures("pl")
 
 SAMPLES = sorted((Path(__file__).parents[1] / "conformance" / "files").glob("*.ckpt"))
-
-
-def keeping(count=1, kind=ModelCheckpoint, **options):
-    os.makedirs("kept", exist_ok=True)
-    return kind("kept", "val_loss", save_top_k=count, save_best_only=True, **options)
-
-
-def steps_in(path):
-    return Slope.load_from_checkpoint(path).steps
-
-
-def steps_kept():
-    return sorted(steps_in(Path("kept", name)) for name in files("kept"))
-
-
-def test_the_best_epoch_alone_is_kept():
-    fitted(Scored(), max_epochs=3, checkpoint_callback=keeping())
-    assert steps_kept() == [2 * BATCHES]
-
-
-@pytest.mark.parametrize("release", since("0.6.0"))
-def test_the_best_two_and_the_last():
-    saver = keeping(2, save_last=True)
-    module = Scored()
-    module.scores = (3.0, 1.0, 2.0, 4.0)
-    fitted(module, max_epochs=4, checkpoint_callback=saver)
-    assert steps_kept() == [2 * BATCHES, 3 * BATCHES, 4 * BATCHES]
-    assert (steps_in(saver.best_model_path), saver.best_model_score, saver.kth_value) == (2 * BATCHES, 1, 2)
-
-
-def test_a_file_is_deleted_only_once_its_successor_is_whole():
-    on_disk = []
-
-    class Watching(ModelCheckpoint):
-        def _del_model(self, filepath):
-            on_disk.append(steps_kept())
-            super()._del_model(filepath)
-
-    fitted(Scored(), max_epochs=3, checkpoint_callback=keeping(kind=Watching))
-    assert on_disk == [[BATCHES, 2 * BATCHES]]
-
-
-@pytest.mark.parametrize("failure", [OSError("No space left on device"), SystemExit(1)], ids=["full", "killed"])
-def test_a_save_that_fails_halfway_leaves_the_earlier_best(monkeypatch, failure):
-    def fail(checkpoint, file):
-        file.write(b"half of a checkpoint")
-        raise failure
-
-    class Unlucky(Scored):
-        def on_epoch_end(self):
-            if self.current_epoch == 0 and files("kept"):
-                monkeypatch.setattr(torch, "save", fail)
-
-    saver = keeping()
-    with pytest.raises(type(failure)):
-        fitted(Unlucky(), max_epochs=3, checkpoint_callback=saver)
-    assert steps_kept() == [BATCHES]
-    assert (steps_in(saver.best_model_path), saver.best_model_score) == (BATCHES, 3)
 
 
 def test_a_failed_save_leaves_the_file_of_that_name():
@@ -84,25 +24,6 @@ def test_a_failed_save_leaves_the_file_of_that_name():
     with pytest.raises(TypeError, match="pickle"):
         module.trainer.save_checkpoint("latest.ckpt")
     assert (files(), steps_in("latest.ckpt")) == (["latest.ckpt"], BATCHES)
-
-
-def test_no_foreign_file_is_touched(release):
-    saver = keeping()
-    foreign = ["notes.txt", "other.ckpt", "inner/epoch=0.ckpt", "epoch=0.ckpt", "epoch=1.ckpt"]
-    Path("kept/inner").mkdir()
-    for name in foreign:
-        Path("kept", name).write_text(name)
-    fitted(Scored(), max_epochs=3, checkpoint_callback=saver)
-    assert [Path("kept", name).read_text() for name in foreign] == foreign
-    assert set(files("kept")) - set(foreign) == {Path(saver.best_model_path).name}
-
-
-@pytest.mark.parametrize("release", since("0.7.1"))
-def test_a_resumed_fit_keeps_the_file_that_it_came_from():
-    first = keeping()
-    fitted(Scored(), checkpoint_callback=first)
-    fitted(Scored(), max_epochs=3, checkpoint_callback=keeping(), resume_from_checkpoint=first.best_model_path)
-    assert steps_kept() == [BATCHES, 2 * BATCHES]
 
 
 @pytest.mark.parametrize("release", ["0.9.0"])
@@ -122,25 +43,6 @@ def test_a_checkpoint_past_the_last_epoch_is_pointed_out(release):
     if release == "1.0.8":
         with pytest.raises(MisconfigurationException, match="past max_epochs=1"):
             fitted(resume_from_checkpoint="two.ckpt")
-
-
-@pytest.mark.parametrize("release", ["1.0.8"])
-def test_of_several_callbacks_the_first_listed_chooses_what_is_tested():
-    listed, given = ModelCheckpoint(dirpath="highest", monitor="val_loss", mode="max"), keeping()
-    module = fitted(Scored(), max_epochs=3, callbacks=[listed], checkpoint_callback=given)
-    module.trainer.test()
-    assert module.steps == BATCHES
-
-
-@pytest.mark.parametrize("release", ["0.10.0", "1.0.8"])
-def test_a_subclass_may_reshape_the_name():
-    class Plain(ModelCheckpoint):
-        @classmethod
-        def _format_checkpoint_name(cls, filename, epoch, metrics, prefix=""):
-            return super()._format_checkpoint_name(filename, epoch, metrics, prefix).replace("=", "_")
-
-    fitted(Scored(), checkpoint_callback=keeping(kind=Plain, prefix="net"))
-    assert files("kept") == ["net-epoch_0.ckpt"]
 
 
 def test_where_the_trainer_says_that_checkpoints_are(release):

@@ -218,7 +218,7 @@ def test_the_logger_is_given_them():
 
 
 @pytest.mark.parametrize(("release", "logged"), [("0.9.0", {"width": 6, "depth": 3}), ("1.0.8", {"width": 5})])
-def test_later_changes_stay_out_of_the_log_in_1_0(logged):
+def test_changes_after_the_constructor_stay_out_of_the_log_in_1_0(logged):
     module = Assigned({"width": 5})
     module.hparams.width = 6
     module.hparams = {"depth": 3}

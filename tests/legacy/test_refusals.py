@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 
 import pytest
+from legacy.linear import QUIET, loader, module_of
 from legacy.support import Slope, quiet_trainer
 
 from compat.errors import MisconfigurationException
@@ -25,3 +26,18 @@ def test_stop_iteration_is_an_error_before_1_4(pl):
 
     with pytest.raises(StopIteration):
         quiet_trainer().fit(Exhausted())
+
+
+@pytest.mark.parametrize(
+    ("methods", "problem"),
+    [
+        ({"on_train_end": lambda self: self.log("a", 1.0)}, "cannot be called in on_train_end"),
+        ({"training_epoch_end": lambda self, _: self.log("a", 1.0, on_step=True)}, "only the epoch's value"),
+        ({"training_epoch_end": lambda self, _: {"a": 1}}, "must return None"),
+        ({"training_step": lambda self, batch, _: {"a": 1}}, "no `loss`"),
+    ],
+)
+def test_what_the_release_refused(use_release, methods, problem):
+    pl = use_release("1.5.10")
+    with pytest.raises(MisconfigurationException, match=problem):
+        pl.Trainer(max_epochs=1, **QUIET).fit(module_of(pl, **methods), loader())

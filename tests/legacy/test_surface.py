@@ -5,12 +5,11 @@ from operator import attrgetter
 from pkgutil import resolve_name
 
 import pytest
-from legacy.support import BATCHES, RATE, Notebook, Scored, fitted
-from torch.optim.lr_scheduler import StepLR
+from legacy.support import BATCHES, Notebook, Scored, fitted
 
 from compat.errors import is_user_error
-from compat.legacy.callbacks.lr_monitor import LearningRateLogger
-from compat.releases import active_release, names
+from compat.legacy import paths
+from compat.releases import active_release, find_release, names
 
 # From a survey of 75 code bases, each under a release that had it.
 USED_NAMES = {
@@ -99,30 +98,25 @@ def test_the_attributes_that_projects_write(pl):
     assert (set(module.seen["train"]), set(module.seen["val"]), trainer.mine) == ({1, 2, 3}, {1, 3}, "kept")
 
 
-@pytest.mark.parametrize("release", ["0.6.0", "0.9.0"])
-@pytest.mark.parametrize("hook", ["get_progress_bar_dict", "get_tqdm_dict"])
-def test_the_bar_shows_what_the_module_chooses(pl, hook, capsys):
-    module = type("Mine", (Scored,), {hook: lambda self: {"mood": "fine"}})()
-    fitted(module, progress_bar_refresh_rate=1)
-    assert "mood=fine" in capsys.readouterr().out
+def test_each_row_of_the_table_of_names_leads_somewhere():
+    for module, name in (*paths._HOMES.values(), *paths._REDEFINED_HOMES.values()):
+        assert hasattr(import_module(module), name)
 
 
-@pytest.mark.parametrize("release", ["0.7.1", "1.0.8"])
-def test_a_bar_that_is_seldom_drawn_still_reaches_its_end(pl):
-    bar = fitted(Scored(), progress_bar_refresh_rate=3).trainer.main_progress_bar
-    assert bar.n == bar.total == 2 * BATCHES
+def test_a_name_can_go_and_come_back():
+    span = names.span_of("metrics", "Precision")
+    assert [find_release(each) in span for each in ("0.9.0", "0.10.0", "1.0.0")] == [True, False, True]
+    assert str(span) == "0.8.0 to 0.9.1 and 1.0.0 to 1.4.9"
 
 
-@pytest.mark.parametrize("release", ["0.7.6", "0.9.0", "1.0.8"])
-def test_rates_of_optimizers_of_one_class_are_numbered_from_one(pl):
-    class Three(Scored):
-        def training_step(self, batch, batch_idx, optimizer_idx):
-            return super().training_step(batch, batch_idx)
+def test_one_name_means_two_things(use_release):
+    pl = use_release("1.5.10")
+    assert issubclass(pl.callbacks.ModelSummary, pl.Callback)
+    assert not issubclass(resolve_name("pytorch_lightning.utilities.model_summary:ModelSummary"), pl.Callback)
 
-        def configure_optimizers(self):
-            optimizers = [Scored.configure_optimizers(self) for _ in range(3)]
-            return optimizers, [StepLR(each, 1) for each in optimizers]
 
-    rates = LearningRateLogger()
-    fitted(Three(), logger=Notebook(), callbacks=[rates])
-    assert rates.lrs == {"lr-SGD": [RATE], "lr-SGD-1": [RATE], "lr-SGD-2": [RATE]}
+def test_flags_tell_of_this_machine_and_of_what_the_trainer_can_use(use_release):
+    flags = use_release("1.5.10").utilities
+    assert (flags._TORCH_GREATER_EQUAL_1_10, flags._DEEPSPEED_AVAILABLE, flags._TPU_AVAILABLE) == (True, False, False)
+    assert bool(pytest.importorskip("omegaconf")) == flags._OMEGACONF_AVAILABLE
+    assert flags.AMPType.NATIVE == "native"

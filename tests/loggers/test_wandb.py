@@ -95,7 +95,7 @@ def test_too_many_arguments_are_refused(use_release):
 
 
 @pytest.mark.parametrize(("release", "starts_at_once", "save_dir"), [("1.5.10", False, None), ("1.7.7", True, ".")])
-def test_later_releases_chart_by_an_entry_of_their_own(use_release, wandb, release, starts_at_once, save_dir):
+def test_from_1_2_rows_are_charted_by_an_entry_of_their_own(use_release, wandb, release, starts_at_once, save_dir):
     logger = use_release(release).loggers.WandbLogger("mine", project="project", offline=True, prefix="fold")
     assert (wandb.run is not None, logger.save_dir) == (starts_at_once, save_dir)
     assert logger.name == ("project" if starts_at_once else "mine")

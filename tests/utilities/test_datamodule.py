@@ -2,6 +2,7 @@ import pickle
 from argparse import ArgumentParser
 
 import pytest
+import torch
 
 from compat.legacy.datamodule import LightningDataModule
 from compat.loop.hooks.dispatch import defines
@@ -73,3 +74,17 @@ def test_flags_come_from_annotations_and_yield_to_the_scripts_own():
     parent.add_argument("--batch_size", type=int, default=9)
     args = Data.add_argparse_args(parent).parse_args(["--root", "here", "--shuffle"])
     assert Data.from_argparse_args(args).hparams == vars(args) == {"root": "here", "batch_size": 9, "shuffle": True}
+
+
+def test_a_data_module_comes_back_from_a_checkpoint(use_release):
+    class Data(use_release("1.7.7").LightningDataModule):
+        def __init__(self, rows, size=1):
+            super().__init__()
+            self.save_hyperparameters()
+
+        def load_state_dict(self, state):
+            self.state = state
+
+    torch.save({"datamodule_hyper_parameters": {"rows": 3, "size": 2}, Data.__qualname__: {"at": 5}}, "one.ckpt")
+    data = Data.load_from_checkpoint("one.ckpt", size=4)
+    assert (dict(data.hparams), data.state) == ({"rows": 3, "size": 4}, {"at": 5})

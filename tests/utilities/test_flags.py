@@ -122,3 +122,16 @@ def test_environment_variables_are_literals_and_never_code(use_release, monkeypa
     for name, text in {"MAX_EPOCHS": "3", "GPUS": "[0, 1]", "AMP_LEVEL": "str(1)", "MAX_STEPS": ""}.items():
         monkeypatch.setenv(f"PL_TRAINER_{name}", text)
     assert vars(parse_env_variables(pl.Trainer)) == {"max_epochs": 3, "gpus": [0, 1], "amp_level": "str(1)"}
+
+
+@pytest.mark.parametrize(("release", "in_place"), [("1.2.10", False), ("1.3.8", True)])
+def test_flags_join_the_given_parser_from_1_3(use_release, release, in_place):
+    parser = ArgumentParser()
+    assert (use_release(release).Trainer.add_argparse_args(parser) is parser) == in_place
+
+
+def test_the_flags_of_1_5_take_words(use_release):
+    parser = use_release("1.5.10").Trainer.add_argparse_args(ArgumentParser())
+    args = parser.parse_args(["--fast_dev_run", "true", "--precision", "bf16", "--devices", "2"])
+    assert (args.fast_dev_run, args.precision, args.devices) == (True, "bf16", "2")
+    assert parser.parse_args(["--precision", "16"]).precision == 16

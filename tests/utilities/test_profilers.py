@@ -3,6 +3,8 @@ from pathlib import Path
 
 import fsspec
 import pytest
+from bridge.parts import loader
+from utilities.support import linear
 
 from compat.legacy.profilers import AdvancedProfiler, BaseProfiler, PassThroughProfiler, SimpleProfiler
 
@@ -83,3 +85,10 @@ def test_a_subclass_writes_to_its_streams():
     assert lines == ["all well"]
     with pytest.raises(TypeError, match="abstract"):
         BaseProfiler()
+
+
+def test_the_torch_profiler_reports_operators(use_release, tmp_path):
+    pl = use_release("1.7.7")
+    profiler = pl.profilers.PyTorchProfiler(dirpath="profiles", filename="operators", schedule=None)
+    pl.Trainer(max_epochs=1, profiler=profiler, logger=False).fit(linear(pl)(), loader())
+    assert "aten::" in (tmp_path / "profiles" / "fit-operators.txt").read_text()

@@ -1,6 +1,7 @@
 import pytest
 import torch
 from torch import nn
+from utilities.support import linear
 
 from compat.legacy.summary import ModelSummary, get_human_readable_count
 
@@ -33,7 +34,7 @@ def test_early_releases_run_the_example_in_training_mode(use_release, release, m
 
 
 @pytest.mark.parametrize(("release", "is_training"), [("0.7.6", False), ("0.9.0", True)])
-def test_later_releases_wake_a_layer_in_eval_mode(use_release, release, is_training):
+def test_from_0_8_the_summary_wakes_a_layer_in_eval_mode(use_release, release, is_training):
     model = model_of(use_release(release), torch.ones(3, 4))
     model.net.eval()
     ModelSummary(model)
@@ -92,3 +93,21 @@ def test_scripted_layers_and_inputs_by_keyword_have_no_size(use_release):
     model.forward = lambda x: model.head(input=model.net(x))
     summary = ModelSummary(model)
     assert (summary.in_sizes, summary.out_sizes) == (["?", "?"], ["?", [3, 300]])
+
+
+def test_the_summarys_example_passes_the_hooks_of_a_batch(use_release):
+    pl = use_release("1.6.5")
+
+    class Hooked(linear(pl)):
+        def transfer_batch_to_device(self, batch, device, dataloader_idx):
+            return batch["x"].to(device)
+
+        def on_after_batch_transfer(self, batch, dataloader_idx):
+            return batch.repeat(2, 1)
+
+        def forward(self, x):
+            return self.net(x)
+
+    module = Hooked()
+    module.example_input_array = {"x": torch.ones(3, 4)}
+    assert pl.utilities.model_summary.summarize(module).out_sizes == [[6, 1]]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from callbacks.support import fit, model_of
 from torch.utils.data import DataLoader
 
 from compat.errors import MisconfigurationException
@@ -243,7 +244,7 @@ def finder_of(losses):
 
 
 @pytest.mark.parametrize(("release", "rate"), [("0.7.6", 5), ("0.8.5", 3)])
-def test_later_suggestions_pass_over_losses_that_are_no_number(use_release, release, rate):
+def test_suggestions_came_to_pass_over_losses_that_are_no_number(use_release, release, rate):
     use_release(release)
     assert finder_of([9, 8, 5, 1, 1, float("nan")]).suggestion(0, 0) == rate
 
@@ -261,3 +262,22 @@ def test_plotting_names_the_missing_library(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ImportError, match="pip install matplotlib"):
         finder_of([1]).plot()
+
+
+def test_the_sweep_that_1_6_leaves_behind_is_told_and_spares_a_new_trainer(use_release):
+    pl = use_release("1.6.5")
+    model, trainer = model_of(pl), pl.Trainer(max_epochs=2, logger=False)
+    trainer.tuner.lr_find(model, num_training=3)
+    with pytest.warns(RuntimeWarning, match="new Trainer"):
+        trainer.fit(model)
+    assert fit(pl, model=model).optimizers[0].param_groups[0]["lr"] == 0.1
+
+
+def test_a_tuner_of_the_scripts_own_and_the_finder_scale_alike(use_release):
+    pl = use_release("1.9.5")
+    tuner = pl.tuner.tuning.Tuner(pl.Trainer(max_epochs=2, logger=False))
+    assert tuner.scale_batch_size(model_of(pl), max_trials=2) == 8
+    trainer = fit(pl, finder := pl.callbacks.BatchSizeFinder(max_trials=2))
+    assert (finder.optimal_batch_size, trainer.global_step) == (8, 2)
+    with pytest.raises(MisconfigurationException, match='method="fit"'):
+        tuner.lr_find(model_of(pl), method="test")

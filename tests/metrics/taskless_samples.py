@@ -1,6 +1,6 @@
 """Calls of the metrics that need no `task`, recorded from the real packages. On Python 3.8 it records them:
 
-DIR/bin/python tests/metrics/later_samples.py DIR/releases FOLDER
+DIR/bin/python tests/metrics/taskless_samples.py DIR/releases FOLDER
 
 FOLDER holds each torchmetrics of SOURCES, from `pip install --no-deps --target FOLDER/VERSION`.
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import torch
 
-RECORDED = Path(__file__).with_name("later_recorded.json")
+RECORDED = Path(__file__).with_name("taskless_recorded.json")
 # A release, and the torchmetrics of its time. Without one, the calls go to `pytorch_lightning.metrics`.
 SOURCES = ["1.1.8", "1.2.10", "1.3.8", "1.4.9", "1.2.10+0.2.0", "1.4.9+0.5.1", "1.5.10+0.7.3", "1.7.7+0.10.3"]
 

@@ -7,7 +7,7 @@ import pickle
 import pytest
 import torch
 import torchmetrics
-from metrics.later_samples import RECORDED, SOURCES, evaluate, package_of
+from metrics.taskless_samples import RECORDED, SOURCES, evaluate, package_of
 
 import compat
 

@@ -1,10 +1,14 @@
-"""Several training loaders of which one has no length."""
+"""Several training loaders, with and without a length."""
 
 import warnings
 
 import pytest
+from legacy.linear import loader
 from legacy.support import Slope, ones, quiet_trainer
 from torch.utils.data import DataLoader, IterableDataset
+
+from compat.errors import MisconfigurationException
+from compat.loop.data.combined import CombinedLoader
 
 
 class Stream(IterableDataset):
@@ -34,3 +38,32 @@ def test_a_warning_comes_where_the_release_trained_one_epoch_only(pl, second, mo
             OnFirstLoader(), [ones(2), DataLoader(second)]
         )
     assert any("gave no more batches" in str(each.message) for each in caught) == warns
+
+
+class Numbers:
+    def __init__(self, count):
+        self.count = count
+
+    def __iter__(self):
+        return iter(range(self.count))
+
+
+@pytest.mark.parametrize(
+    ("mode", "batches"),
+    [
+        ("min_size", [{"a": 0, "b": [0]}, {"a": 1, "b": [1]}]),
+        ("max_size_cycle", [{"a": 0, "b": [0]}, {"a": 1, "b": [1]}, {"a": 0, "b": [2]}]),
+    ],
+)
+def test_combined_loaders_without_a_length(mode, batches):
+    assert [*iter(CombinedLoader({"a": Numbers(2), "b": [Numbers(3)]}, mode))] == batches
+
+
+def test_combined_loaders_show_their_parts():
+    short, long = loader(2), loader(6)
+    combined = CombinedLoader([short, long], "max_size_cycle")
+    assert (len(combined), len(combined.dataset)) == (3, 6)
+    assert combined.dataset.datasets == [short.dataset, long.dataset]
+    assert combined.sampler == [short.sampler, long.sampler]
+    with pytest.raises(MisconfigurationException, match="min_size or max_size_cycle"):
+        CombinedLoader([short], "longest")
