@@ -16,6 +16,7 @@ from compat.checkpoints import sources, trust
 from compat.diagnostics import warn_user
 from compat.errors import user_error
 from compat.io.files import PathLike, write_text
+from compat.io.paths import is_url
 from compat.legacy.loggers import hparams_yaml, storage
 from compat.legacy.loggers.params import as_dict, is_config
 from compat.releases import active_release
@@ -143,5 +144,5 @@ def _is_there(path: PathLike) -> bool:
 
 def _require_folder(path: PathLike) -> None:
     folder = os.path.dirname(path)
-    if folder and not storage.is_remote(path) and not os.path.isdir(folder):
+    if folder and not is_url(path) and not os.path.isdir(folder):
         raise user_error(RuntimeError(f"The folder {folder} does not exist. Create it before saving {path}."))

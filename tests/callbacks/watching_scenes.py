@@ -27,11 +27,11 @@ def stop_beside_a_content_stopper(stage):
     return module.trained
 
 
-def logged_rates(stage, module, monitor_options=(), **options):
+def logged_rates(stage, module, kind=None, **options):
     rows = []
-    kind = stage.callbacks.LearningRateMonitor if stage.since("0.10") else stage.callbacks.LearningRateLogger
+    kind = kind or getattr(stage.callbacks, "LearningRateMonitor" if stage.since("0.10") else "LearningRateLogger")
     options["log_every_n_steps" if stage.since("0.10") else "row_log_interval"] = 1
-    stage.trainer(2, logger=stage.notebook(rows), callbacks=[kind(**dict(monitor_options))], **options).fit(module)
+    stage.trainer(2, logger=stage.notebook(rows), callbacks=[kind()], **options).fit(module)
     return [[step, row] for step, row in rows if any(name.startswith("lr-") for name in row)]
 
 
@@ -59,6 +59,33 @@ def rates_of_two_optimizers_with_groups(stage):
         groups = [[{"params": [self.weight], "lr": rate}, {"params": []}] for rate in (0.25, 0.5)]
         optimizers = [torch.optim.SGD(each, 0.125) for each in groups]
         return optimizers, [stepwise(each) for each in optimizers]
+
+    def training_step(self, batch, batch_idx, optimizer_idx):
+        return {"loss": self(batch).mean()}
+
+    module = stage.module(None, 1, configure_optimizers=configure_optimizers, training_step=training_step)
+    return logged_rates(stage, module)
+
+
+@scene("0.10.0 1.1.8 1.4.9")
+def rates_under_names_that_a_subclass_chose(stage):
+    class Renaming(stage.callbacks.LearningRateMonitor):
+        def on_train_start(self, *args):
+            super().on_train_start(*args)
+            self.lr_sch_names, self.lrs["lr-mine"] = ["lr-mine"], []
+
+    def configure_optimizers(self):
+        optimizer = torch.optim.SGD(self.parameters(), 0.125)
+        return [optimizer], [stepwise(optimizer)]
+
+    return logged_rates(stage, stage.module(None, 1, configure_optimizers=configure_optimizers), Renaming)
+
+
+@scene("0.9.0 1.1.8 1.3.8")
+def rates_beside_a_scheduler_with_the_default_name(stage):
+    def configure_optimizers(self):
+        optimizers = [torch.optim.SGD(self.parameters(), rate) for rate in (0.25, 0.5)]
+        return optimizers, [{**stepwise(optimizers[0]), "name": "lr-SGD"}, stepwise(optimizers[1])]
 
     def training_step(self, batch, batch_idx, optimizer_idx):
         return {"loss": self(batch).mean()}

@@ -18,7 +18,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import FileWriter, SummaryWriter
 
 from compat.io.files import naming
-from compat.legacy.loggers import storage
+from compat.io.paths import is_url
 
 _serial_numbers = itertools.count()
 
@@ -66,5 +66,5 @@ class DirectSummaryWriter(SummaryWriter):
 
 def writer_for(folder: str, options: Mapping[str, Any]) -> SummaryWriter:
     """The stock writer stays for a URL, and for whoever has set its options."""
-    kind = SummaryWriter if options or storage.is_remote(folder) else DirectSummaryWriter
+    kind = SummaryWriter if options or is_url(folder) else DirectSummaryWriter
     return kind(log_dir=folder, **options)

@@ -8,6 +8,7 @@ from typing import Any
 
 from compat.errors import user_error
 from compat.io.files import PathLike, naming, write_text
+from compat.io.paths import is_url
 from compat.legacy.hparams_files import csv_text, read_csv
 from compat.legacy.loggers import storage
 
@@ -16,7 +17,7 @@ class MetricsFile:
     """Appends rows, and rewrites the file only for a new column. Rows that others wrote there stay."""
 
     def __init__(self, path: PathLike, *, line_end: str = "\r\n") -> None:
-        if storage.is_remote(path):
+        if is_url(path):
             raise user_error(
                 ValueError(f"{path} is not a local file. Log to a local folder, or use TensorBoardLogger.")
             )

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from compat.io.files import PathLike
+from compat.io.paths import is_url
 from compat.legacy.loggers import storage
 from compat.legacy.loggers.base import LightningLoggerBase
 from compat.legacy.renamed import also_named
@@ -71,7 +72,7 @@ class HparamsFile:
         # A run that has no hyperparameters, such as a test afterwards, must not wipe those of the training.
         may_replace = self._is_ours or (bool(hparams) and not self._keeps_earlier_file)
         if may_replace or not storage.is_file(path):
-            if not storage.is_remote(path):
+            if not is_url(path):
                 os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
             self._write(path, hparams)
             self._is_ours = True

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import re
 from collections.abc import Callable
@@ -14,16 +13,10 @@ import fsspec
 
 from compat.errors import user_error
 from compat.io.files import PathLike
+from compat.io.paths import is_url
+from compat.io.text import decode_exactly
 
 _VERSION_FOLDER = re.compile(r"version_(\d+)(_.*)?")
-_BYTE_ORDER_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),  # ahead of UTF-16, whose mark starts the same
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
-
-
-def is_remote(path: PathLike) -> bool:
-    return "://" in os.fspath(path)
 
 
 def _file_system(path: PathLike) -> Any:
@@ -31,13 +24,13 @@ def _file_system(path: PathLike) -> Any:
 
 
 def is_file(path: PathLike) -> bool:
-    return _file_system(path).isfile(path) if is_remote(path) else os.path.isfile(path)
+    return _file_system(path).isfile(path) if is_url(path) else os.path.isfile(path)
 
 
 def next_version(folder: PathLike) -> int:
     """One more than the highest `version_N` in `folder`."""
     try:
-        if is_remote(folder):
+        if is_url(folder):
             names = [entry["name"] for entry in _file_system(folder).ls(folder) if entry["type"] == "directory"]
         else:
             names = [entry.name for entry in os.scandir(os.fspath(folder) or ".") if entry.is_dir()]
@@ -49,16 +42,13 @@ def next_version(folder: PathLike) -> int:
 
 def read_text(path: PathLike, *, most_bytes: int | None = None) -> str:
     """The text of a file, in whichever encoding an editor or a spreadsheet left it."""
-    with _file_system(path).open(os.fspath(path), "rb") if is_remote(path) else open(path, "rb") as file:
+    with _file_system(path).open(os.fspath(path), "rb") if is_url(path) else open(path, "rb") as file:
         data = file.read(-1 if most_bytes is None else most_bytes + 1)
     if most_bytes is not None and len(data) > most_bytes:
         raise user_error(ValueError(f"{path} is over the limit of {most_bytes:,} bytes. Is it the right file?"))
-    encoding = next((name for marks, name in _BYTE_ORDER_MARKS if data.startswith(marks)), "utf-8-sig")
-    for attempt in (encoding, "cp1252"):  # the latter is what old releases wrote on Windows
-        with suppress(UnicodeDecodeError):
-            if "\0" not in (text := data.decode(attempt)):
-                return text
-    raise user_error(ValueError(f"{path} is not a text file. Check the path, or save the file as UTF-8."))
+    if (text := decode_exactly(data)) is None:
+        raise user_error(ValueError(f"{path} is not a text file. Check the path, or save the file as UTF-8."))
+    return text
 
 
 def at_exit(finish: Callable[[], object]) -> None:

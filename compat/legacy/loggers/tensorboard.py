@@ -11,6 +11,7 @@ from lightning.pytorch.utilities import rank_zero_only
 from torch.nn import Module
 
 from compat.io.files import PathLike
+from compat.io.paths import is_url
 from compat.legacy.hparams_files import save_hparams_to_tags_csv, save_hparams_to_yaml
 from compat.legacy.loggers import events, storage
 from compat.legacy.loggers.base import Metrics, rank_zero_experiment
@@ -118,7 +119,7 @@ class TensorBoardLogger(FolderLogger):
             self._hparams_file.update(os.path.join(folder, self.NAME_CSV_TAGS), self.tags)
         else:
             self._hparams_file.update(os.path.join(folder, self.NAME_HPARAMS_FILE), self.hparams)
-        if self._experiment is not None and not storage.is_remote(folder):  # there, each flush is an upload
+        if self._experiment is not None and not is_url(folder):  # there, each flush is an upload
             self._experiment.flush()
 
     @rank_zero_only

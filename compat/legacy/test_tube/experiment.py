@@ -17,6 +17,7 @@ from torch.utils.tensorboard import SummaryWriter
 from compat.diagnostics import warn_user
 from compat.errors import user_error
 from compat.io.files import PathLike, write_text
+from compat.io.paths import is_url
 from compat.legacy.hparams_files import MOST_BYTES, csv_text, number_or_flag, read_tags
 from compat.legacy.loggers import events, storage
 from compat.legacy.loggers.base import DummyExperiment
@@ -45,7 +46,7 @@ class Experiment(SummaryWriter):
         rank: int = 0,
         **kwargs: Any,
     ) -> None:
-        if save_dir is not None and storage.is_remote(save_dir):
+        if save_dir is not None and is_url(save_dir):
             raise user_error(ValueError(f"{save_dir} is not a local folder. Give one, or use TensorBoardLogger."))
         self.save_dir = save_dir
         self.name = name

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from compat.diagnostics import add_to_summary, warn_user
 from compat.errors import MisconfigurationException
 from compat.io.files import PathLike
+from compat.io.paths import is_url
 from compat.legacy.loggers.base import LightningLoggerBase
 from compat.legacy.loggers.test_tube import TestTubeLogger
 from compat.legacy.renamed import also_named
@@ -88,7 +89,7 @@ def folder_and_template(
     folder, template = os.fspath(dirpath) if dirpath else None, filename or None
     if filepath:
         folder, template = _split_filepath(os.fspath(filepath), release)
-    if folder and "://" not in folder and (dirpath or "dirpath" in release.signatures["ModelCheckpoint"].names):
+    if folder and not is_url(folder) and (dirpath or "dirpath" in release.signatures["ModelCheckpoint"].names):
         folder = os.path.realpath(folder)
     return folder, template
 
@@ -110,7 +111,7 @@ def _split_filepath(filepath: str, release: Release) -> tuple[str, str | None]:
     whole_folder = (filepath, None if release.checkpoint_names == "joined" else "{epoch}")
     if release.checkpoint_names == "numbered" or get_filesystem(filepath).isdir(filepath):
         return whole_folder
-    if release.checkpoint_paths_are_absolute and "://" not in filepath:
+    if release.checkpoint_paths_are_absolute and not is_url(filepath):
         if filepath.endswith(("/", os.sep)):
             if release.slash_marks_a_folder:
                 return whole_folder
