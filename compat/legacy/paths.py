@@ -93,7 +93,7 @@ _SERVED = {
     "legacy.utilities.constants": """FLOAT16_EPSILON FLOAT32_EPSILON FLOAT64_EPSILON APEX_AVAILABLE AMPType
         NATIVE_AMP_AVALAIBLE XLA_AVAILABLE TPU_AVAILABLE HOROVOD_AVAILABLE""",
 }
-# The same, for names that changed their meaning. `Release.redefined_names` says when.
+# The same, for names that changed their meaning. `resolve` asks the release which of them have.
 _REDEFINED = {
     "legacy.callbacks.checkpoint.v1": "ModelCheckpoint",
     "legacy.callbacks.early_stopping.v1": "EarlyStopping",
@@ -175,11 +175,12 @@ def resolve(path: str, name: str) -> Any:
     release = active_release()
     if path.partition(".")[0] == "metrics" and name not in _HOMES.keys() - {"convert", "group"}:
         return import_module("compat.legacy.metrics").resolve(path, name)
-    redefined = _REDEFINED_HOMES if name in release.redefined_names else {}
+    is_v1_monitor = release.has_v1_monitors and name in ("ModelCheckpoint", "EarlyStopping")
+    redefined = _REDEFINED_HOMES if is_v1_monitor or name in release.redefined_names else {}
     home = _homes(_IN_ONE_PLACE.get(path, {})).get(name) or redefined.get(name) or _HOMES.get(name)
     if home is not None:
         return getattr(import_module(home[0]), home[1])
-    if not release.names_hardware_by_class:
+    if not release.has_strategies:
         raise LookupError(name)
     if name.isupper():
         return import_module("compat.legacy.utilities.flags").flag(name)

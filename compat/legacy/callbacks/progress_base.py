@@ -19,7 +19,7 @@ def _counts_train_batches_in(hook: str) -> bool:
 
 
 def starts_epoch_in(hook: str) -> bool:
-    return active_release().bar_epoch_hook == hook
+    return active_release().accumulation_is_set_at == hook
 
 
 def get_standard_metrics(trainer: Trainer, pl_module: LightningModule) -> dict[str, Any]:

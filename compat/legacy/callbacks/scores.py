@@ -10,6 +10,7 @@ import torch
 from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException, user_error
 from compat.releases import active_release
+from compat.releases.behaviour.monitors import looks_maximised
 
 Score = torch.Tensor | float
 
@@ -25,7 +26,7 @@ def resolve_mode(mode: str, monitor: str, auto_is_max: bool | None = None) -> st
     if mode != "auto":
         warn_user(f'The mode {mode!r} is none of "min", "max" and "auto", so "auto" is used.', RuntimeWarning)
     if auto_is_max is None:
-        auto_is_max = "acc" in monitor or monitor.startswith("fmeasure")
+        auto_is_max = looks_maximised(monitor)
     return "max" if auto_is_max else "min"
 
 

@@ -150,7 +150,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         trainer.skips_backward = False
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        last_epoch = trainer.current_epoch - active_release().epoch_count_leads_at_end
+        last_epoch = trainer.current_epoch - active_release().counts_finished_epochs
         if self._model_contains_batch_norm and last_epoch == self.swa_end + 1:
             trainer.accumulate_grad_batches = self._accumulate_grad_batches
             trainer.num_training_batches -= 1
