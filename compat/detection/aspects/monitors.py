@@ -41,7 +41,7 @@ _UNUSUAL_LOGGING = f"""
     self_log_needs_plain_output epoch_end_joins_last_batch shows_training_epoch_bar closure_reruns_are_logged
     sanity_fills_callback_metrics naming_fills_callback_metrics after_batch after_epoch evaluation_stages
     hook_log_counts batch_size_sticks hook_log_outlives_evaluation evaluation_computes rows_wait_for_window
-    clears_metrics grad_norms_go_to names_read_logger_and_bar logged_counters_enter_names {OUTPUTS} {_RETURNED_DICTS}"""
+    grad_norms_go_to names_read_logger_and_bar logged_counters_enter_names {OUTPUTS} {_RETURNED_DICTS}"""
 _STOPS = "whether there is early stopping, and when it ends the fit"
 _READS_METRICS = "callback_metrics logged_metrics progress_bar_metrics progress_bar_dict running_loss tqdm_metrics"
 _PLACES_FOR_SCORES = {"validation_step", "validation_epoch_end", "training_step", "training_epoch_end"}

@@ -36,7 +36,7 @@ class Gradients:
     )
     #: Norms join the values of a "row", or go through `log_grad_norm`: when a row is due, or on each step ("log").
     grad_norms_go_to: Literal["row", "log_when_due", "log"] = changes(
-        "row", {"1.4.0": "log_when_due", "1.5.0": "log"}, case="v1_nan_and_grad_norm", harmless=True
+        "row", {"1.4.0": "log_when_due", "1.5.0": "log"}, case="v1_nan_and_grad_norm"
     )
     #: `log_grad_norm` shows the norms in the progress bar.
     grad_norms_reach_bar: bool = between("1.4.0", "1.6.0", harmless=True)

@@ -32,8 +32,8 @@ class Logging:
     rows_count: Literal["batch_index", "batches_done", "steps_done"] = changes(
         "batch_index", {"0.9.0": "batches_done", "0.10.0": "steps_done"}, case="dict_log_steps", harmless=True
     )
-    #: Under automatic optimization, a batch that only accumulates gets no row.
-    rows_wait_for_window: bool = since("1.1.4", harmless=True)
+    #: Under automatic optimization, a batch that only accumulates gets no row, and callbacks miss its values.
+    rows_wait_for_window: bool = since("1.1.4")
     #: Training logs a row that is due even if it has no values.
     logs_empty_training_rows: bool = before("0.9.0", harmless=True)
     #: An evaluation with no values for the logger logs a row always, unless its epoch end returned nothing, or never.

@@ -62,8 +62,6 @@ class SelfLog:
     hook_log_outlives_epoch: bool = between("1.4.0", "1.7.2")
     #: A validation's values outlive it, so the mean for one of several loaders covers all epochs.
     hook_log_outlives_evaluation: bool = between("1.4.0", "1.4.9", case="v1_patch_epochs")
-    #: The Trainer's metrics are cleared.
-    clears_metrics: bool = since("1.4.0")
     #: The Trainer's metrics are cleared only after the sanity check, and not as a run starts.
     metrics_outlive_run: bool = between("1.4.0", "1.4.9")
 
