@@ -10,10 +10,11 @@ from lightning.pytorch.core import optimizer as stock
 
 from compat.diagnostics import add_to_summary
 from compat.errors import MisconfigurationException
+from compat.loop.state import LoopState
 
 
 class LightningOptimizer(stock.LightningOptimizer):
-    _trainer: Any = None
+    _trainer: LoopState | None = None
     _held_groups: list[dict[str, Any]] | None = None
 
     def __init__(self, optimizer: Any, accumulate_grad_batches: int | None = None) -> None:
@@ -39,7 +40,7 @@ class LightningOptimizer(stock.LightningOptimizer):
         self._held_groups = self._optimizer.param_groups
 
     def _run(self) -> Any:
-        run = getattr(self._trainer, "_active_run", None)
+        run = None if self._trainer is None else self._trainer._active_run
         return None if run is None or run.optimization is None else run
 
     def step(

@@ -9,6 +9,7 @@ from typing import Any
 from lightning.pytorch.utilities.types import LRSchedulerConfig
 
 from compat.loop.optimization.optimizers import optimizer_index, scheduler_entry
+from compat.loop.state import LoopState
 
 _FIELDS = tuple(field.name for field in fields(LRSchedulerConfig))
 
@@ -30,7 +31,7 @@ def _stored(change: Callable[..., Any]) -> Any:
 
 
 class SchedulerConfigs(list[LRSchedulerConfig]):
-    def __init__(self, trainer: Any) -> None:
+    def __init__(self, trainer: LoopState) -> None:
         self._trainer = trainer
         super().__init__(_config_of(each, trainer) for each in trainer._schedulers)
 
@@ -42,11 +43,11 @@ class SchedulerConfigs(list[LRSchedulerConfig]):
         return list, ([*self],)  # a copy is tied to no Trainer
 
 
-def set_scheduler_configs(trainer: Any, configs: Iterable[Any]) -> None:
+def set_scheduler_configs(trainer: LoopState, configs: Iterable[Any]) -> None:
     trainer._schedulers = [_entry_of(config, trainer) for config in configs]
 
 
-def _config_of(listed: Any, trainer: Any) -> LRSchedulerConfig:
+def _config_of(listed: Any, trainer: LoopState) -> LRSchedulerConfig:
     entry = scheduler_entry(listed, trainer._release)
     config = _Config(**{name: entry[name] for name in _FIELDS if name in entry})
     vars(config).update(opt_idx=optimizer_index(entry, trainer.optimizers))
@@ -54,7 +55,7 @@ def _config_of(listed: Any, trainer: Any) -> LRSchedulerConfig:
     return config
 
 
-def _entry_of(config: Any, trainer: Any) -> dict[str, Any]:
+def _entry_of(config: Any, trainer: LoopState) -> dict[str, Any]:
     if isinstance(config, _Config):
         return vars(config)["_entry"]
     return scheduler_entry(vars(config), trainer._release)

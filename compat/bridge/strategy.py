@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Any
 
 import torch
@@ -13,25 +14,23 @@ from torch import Tensor
 
 from compat.bridge.schedulers import SchedulerConfigs, set_scheduler_configs
 from compat.core.distributed import reduce_over_processes
+from compat.loop.descriptors import forwarded
+from compat.loop.state import LoopState
 
 
 def _of_trainer(name: str) -> Any:
-    return property(lambda view: getattr(view._trainer, name))
-
-
-def shared_with_trainer(name: str) -> Any:
-    return _of_trainer(name).setter(lambda view, value: setattr(view._trainer, name, value))
+    return property(attrgetter(f"_trainer.{name}"))
 
 
 class StrategyView:
-    def __init__(self, trainer: Any) -> None:
+    def __init__(self, trainer: LoopState) -> None:
         self._trainer = trainer
 
     root_device = _of_trainer("root_device")
     model = _of_trainer("model")
-    optimizers = shared_with_trainer("optimizers")
-    optimizer_frequencies = shared_with_trainer("optimizer_frequencies")
-    lr_schedulers = shared_with_trainer("_schedulers")
+    optimizers = forwarded("_trainer.optimizers")
+    optimizer_frequencies = forwarded("_trainer.optimizer_frequencies")
+    lr_schedulers = forwarded("_trainer._schedulers")
     global_rank = _of_trainer("global_rank")
     local_rank = _of_trainer("local_rank")
     node_rank = _of_trainer("node_rank")
@@ -50,7 +49,7 @@ class StrategyView:
 
     @property
     def lightning_module(self) -> Any:
-        return self._trainer.get_model()
+        return self._trainer._module
 
     @property
     def _is_one_of_several(self) -> bool:
@@ -90,7 +89,9 @@ class StrategyView:
             storage.rm_file(filepath)
 
     def optimizer_step(self, optimizer: Any, closure: Callable[[], Any]) -> None:
-        self._trainer._active_run.manual.step_only(optimizer, closure)
+        run = self._trainer._active_run
+        assert run is not None and run.manual is not None  # noqa: PT018
+        run.manual.step_only(optimizer, closure)
 
     def wrapped(self, optimizer: Any) -> LightningOptimizer:
         """`optimizer`, with a `step` that goes through the loop: its hooks, its count and the loss scaler."""

@@ -53,7 +53,7 @@ def evaluation_items(outputs: list[Any]) -> Any:
 
 
 @dataclass
-class Outcome:
+class EpochMetrics:
     """The metrics of one result of an epoch. A Result's `monitors` are kept apart, as a test leaves them out."""
 
     log: dict[str, Any] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class Outcome:
     flat: dict[str, Any] = field(default_factory=dict)  # every value under its innermost name
 
     @classmethod
-    def of(cls, output: Any, style: OutputStyle, origin: Place | None) -> Outcome:
+    def of(cls, output: Any, style: OutputStyle, origin: Place | None) -> EpochMetrics:
         """From what an epoch end returned, or a step that has none."""
         if isinstance(output, Result):
             log, bar = output.get_epoch_log_metrics(), output.get_epoch_pbar_metrics()
@@ -83,7 +83,7 @@ class Outcome:
     @classmethod
     def of_epoch(
         cls, results: ResultCollection, style: OutputStyle, monitors: ResultCollection | None = None
-    ) -> Outcome:
+    ) -> EpochMetrics:
         """From what was counted towards the epoch."""
         metrics = results.metrics(False, style=style)
         outcome = cls(metrics["log"], metrics["pbar"], metrics["callback"])

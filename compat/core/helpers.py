@@ -5,8 +5,9 @@ from __future__ import annotations
 import inspect
 import math
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import accumulate, compress
+from types import MappingProxyType
 from typing import Any, TypeVar
 
 from torch import Tensor
@@ -16,6 +17,8 @@ from compat.core.values import detached
 from compat.errors import MisconfigurationException, user_error
 
 _Optimizer = TypeVar("_Optimizer")
+STEP_ARGUMENTS = ("batch", "batch_idx", "optimizer_idx", "hiddens")
+_KNOWN_BY_NAME = ("optimizer_idx", "hiddens")
 
 
 def check_finite_loss(loss: Tensor | float | None) -> None:
@@ -46,7 +49,12 @@ def extract_hiddens(output: Any, truncated_bptt_steps: int | None) -> Any:
             f"truncated_bptt_steps is {truncated_bptt_steps}, but training_step returned no `hiddens`. "
             "Return {'loss': loss, 'hiddens': state}."
         )
-    return detached(output["hiddens"])
+    return hiddens_in(output)
+
+
+def hiddens_in(output: Any) -> Any:
+    """The detached hidden state in a step's output, or None."""
+    return detached(output.get("hiddens")) if isinstance(output, Mapping) else None
 
 
 def build_training_step_kwargs(
@@ -57,43 +65,53 @@ def build_training_step_kwargs(
     `hiddens` is passed if the module's `truncated_bptt_steps` is set. A step that names it also gets it
     if there is a state, or if the parameter has no default.
     """
-    parameters = inspect.signature(module.training_step).parameters
-    required = {name for name, p in parameters.items() if p.default is p.empty}
-    is_open = any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters.values())
-    # These two are known by name, wherever they stand. The other parameters are filled in order.
-    named = parameters.keys() & {"optimizer_idx", "hiddens"}
-    variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
-    free = [name for name, p in parameters.items() if p.kind not in variadic and name not in named]
-    truncates = bool(getattr(module, "truncated_bptt_steps", 0))
-
-    arguments = {"batch": batch}
-    if is_open or len(free) > 1:
-        arguments["batch_idx"] = batch_idx
-    if not getattr(module, "automatic_optimization", True):
-        if "optimizer_idx" in named:
-            raise user_error(
-                ValueError("Under manual optimization training_step runs once a batch. Remove its `optimizer_idx`.")
-            )
-    elif len(optimizers) > 1:
-        if not is_open and "optimizer_idx" not in named and len(free) < 3 + (truncates and "hiddens" not in named):
-            raise missing_optimizer_idx(len(optimizers))
-        arguments["optimizer_idx"] = opt_idx
-    elif "optimizer_idx" in required:
-        arguments["optimizer_idx"] = opt_idx or 0
-    if truncates or "hiddens" in required or ("hiddens" in named and hiddens is not None):
-        arguments["hiddens"] = hiddens
-
-    names = iter(free)
-    return {name if name in named else next(names, name): value for name, value in arguments.items()}
-
-
-def missing_optimizer_idx(optimizers: int) -> ValueError:
-    return user_error(
-        ValueError(
-            f"There are {optimizers} optimizers, but training_step has no `optimizer_idx` parameter to tell them "
-            "apart. Add it after batch_idx."
+    step, is_automatic = module.training_step, getattr(module, "automatic_optimization", True)
+    parameters = inspect.signature(step).parameters
+    if not is_automatic and "optimizer_idx" in parameters:
+        raise user_error(
+            ValueError("Under manual optimization training_step runs once a batch. Remove its `optimizer_idx`.")
         )
-    )
+    truncates = bool(getattr(module, "truncated_bptt_steps", 0))
+    if "hiddens" in parameters:
+        truncates |= hiddens is not None or parameters["hiddens"].default is inspect.Parameter.empty
+    count = len(optimizers) if is_automatic else 1
+    values = dict(zip(STEP_ARGUMENTS, (batch, batch_idx, opt_idx if count > 1 else opt_idx or 0, hiddens), strict=True))
+    free = iter(_unnamed(parameters, _KNOWN_BY_NAME))
+    return {
+        name if name in _KNOWN_BY_NAME and name in parameters else next(free, name): values[name]
+        for name in step_arguments(step, count, truncates=truncates, is_automatic=is_automatic, by_name=True)
+    }
+
+
+def step_arguments(
+    step: Callable[..., Any], optimizers: int, *, truncates: bool, is_automatic: bool, by_name: bool
+) -> list[str]:
+    """Which of `STEP_ARGUMENTS` a training step is given.
+
+    `by_name` knows `optimizer_idx` and `hiddens` wherever they stand. The releases passed everything by position.
+    """
+    parameters = inspect.signature(step).parameters
+    if not by_name:
+        parameters = MappingProxyType({name: p for name, p in parameters.items() if p.kind <= p.VAR_POSITIONAL})
+    named = parameters.keys() & _KNOWN_BY_NAME if by_name else set()
+    places = math.inf if len(_unnamed(parameters, ())) < len(parameters) else len(_unnamed(parameters, named))
+    has_room = "optimizer_idx" in named or places >= 3 + (truncates and "hiddens" not in named)
+    if optimizers > 1 and is_automatic and not has_room:
+        raise user_error(
+            ValueError(
+                f"There are {optimizers} optimizers, but training_step has no `optimizer_idx` parameter to tell them "
+                "apart. Add it after batch_idx."
+            )
+        )
+    required = [name for name, p in parameters.items() if p.default is p.empty]
+    takes_index = (optimizers > 1 and has_room) or "optimizer_idx" in (required if by_name else required[2:3])
+    given = list(compress(STEP_ARGUMENTS, (True, places > 1, takes_index, truncates)))
+    return given if by_name else given[: int(min(places, len(given)))]
+
+
+def _unnamed(parameters: Mapping[str, inspect.Parameter], named: Collection[str]) -> list[str]:
+    """The parameters that are filled in order."""
+    return [n for n, p in parameters.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and n not in named]
 
 
 def active_optimizers(

@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 
 import torch
 
-from compat.bridge.strategy import StrategyView, shared_with_trainer
+from compat.bridge.strategy import StrategyView
 from compat.errors import MisconfigurationException
+from compat.loop.descriptors import forwarded
 from compat.runtime.distributed import DDPOptions
 
 
@@ -17,6 +18,8 @@ class Strategy(StrategyView):
     strategy_name: ClassVar[str | None] = None
     cluster_environment: Any = None
     ddp_options = DDPOptions()
+    precision_plugin = forwarded("_trainer.precision_plugin")
+    is_distributed = forwarded("_trainer.is_distributed")
 
     def __init__(self, accelerator: Any = None, checkpoint_io: Any = None, precision_plugin: Any = None) -> None:
         if checkpoint_io is not None or precision_plugin is not None:
@@ -25,13 +28,6 @@ class Strategy(StrategyView):
             )
         self.accelerator = accelerator
 
-    @property
-    def precision_plugin(self) -> Any:
-        return self._trainer.precision_plugin
-
-    @property
-    def is_distributed(self) -> bool:
-        return bool(self._trainer._plan.is_distributed)
 
 
 class SingleDeviceStrategy(Strategy):
@@ -107,8 +103,8 @@ class Accelerator:
     kind: ClassVar[str | None] = None
     _trainer: Any = None
 
-    optimizer_frequencies = shared_with_trainer("optimizer_frequencies")
-    lr_schedulers = shared_with_trainer("_schedulers")
+    optimizer_frequencies = forwarded("_trainer.optimizer_frequencies")
+    lr_schedulers = forwarded("_trainer._schedulers")
 
     @property
     def optimizers(self) -> Any:

@@ -12,18 +12,20 @@ from torch import Tensor
 from compat.core.closure import Closure
 from compat.core.closure_result import FX, ClosureResult
 from compat.core.collection import ResultCollection, step_metrics
-from compat.core.helpers import active_optimizers, missing_optimizer_idx
+from compat.core.helpers import STEP_ARGUMENTS, active_optimizers, hiddens_in, step_arguments
 from compat.core.result import Result
-from compat.core.values import detached
 from compat.diagnostics import definition_of, warn_difference, warn_user
 from compat.errors import attach_location
 from compat.loop import stop_iteration
 from compat.loop.context import RunContext
-from compat.loop.hooks.dispatch import picker, positional_range
+from compat.loop.hooks.dispatch import select_args
+from compat.loop.hooks.names import Hook
 from compat.loop.optimization import gradients
 from compat.loop.optimization.automatic import Optimization
 from compat.loop.optimization.manual import ManualOptimization
-from compat.loop.outputs.training_v0 import Outputs, Turn
+from compat.loop.outputs.training_v0 import Outputs, StepRecord
+
+_STEP_ENDS: tuple[Hook, ...] = ("training_step_end", "training_end")
 
 
 class TrainingBatch:
@@ -33,7 +35,7 @@ class TrainingBatch:
         self._run, self._outputs = run, outputs
         trainer, module = run.trainer, run.module
         self._training_step = run.bind_step("training_step")
-        ends = [name for name in ("training_step_end", "training_end") if run.hooks.own(name)]
+        ends = [name for name in _STEP_ENDS if run.hooks.module_override(name)]
         self._step_ends = [getattr(module, name) for name in ends]
         self._split_size = split_size(run)
         self._transfer = run.transfer.bound() if run.release.transfer_hooks == "each_batch" else None
@@ -49,9 +51,9 @@ class TrainingBatch:
         self._window: deque[Tensor] = deque(maxlen=None if keeps_all else trainer.accumulate_grad_batches)
 
         self.row: dict[str, Any] = {}
-        self.closes_window = True
+        self.ends_accumulation = True
         self._callback: dict[str, Any] = {}
-        self._turns: list[Turn] = []
+        self._turns: list[StepRecord] = []
         self._split: Any = None
         self._optimizer: Any = None
         self._opt_idx = 0
@@ -64,95 +66,94 @@ class TrainingBatch:
         run.manual = None if trainer.automatic_optimization else ManualOptimization(self, run.release, run.hooks)
         goes_back = trainer.automatic_optimization and not trainer.skips_backward
         zeroing = self._zero_on_first_batch if goes_back and run.release.zeroes_before_backward else None
-        thaws = run.release.unfreezes_in_closure and len(trainer.optimizers) > 1
-        backward = self._backward_and_thaw if thaws else self._backward
+        unfreezes = run.release.unfreezes_in_closure and len(trainer.optimizers) > 1
+        backward = self._backward_and_unfreeze if unfreezes else self._backward
         self._closure = Closure(self._step, backward if goes_back else None, zeroing)
 
     @property
-    def window_size(self) -> int:
+    def accumulated_batches(self) -> int:
         return self._run.trainer.accumulate_grad_batches
 
     def _read_signature(self) -> Callable[[tuple[Any, ...]], Any]:
         """What picks the step's arguments from the batch, its index, the optimizer's index and the hidden state."""
         trainer, step = self._run.trainer, self._run.module.training_step
-        fewest, most = positional_range(step)
-        names = list(inspect.signature(step).parameters)
-        truncates = self._split_size is not None
-        passes = len(trainer.optimizers) > 1 and not self._shares_step
-        if passes and most < 3 + truncates:
-            if trainer.automatic_optimization:
-                error = missing_optimizer_idx(len(trainer.optimizers))
-                attach_location(error, definition_of(step))
-                raise error
-            passes = False
-        passes = passes or (fewest > 2 and names[2] == "optimizer_idx")
-        offered = [index for index, is_passed in enumerate((True, True, passes, truncates)) if is_passed]
-        return picker(offered[: int(min(most, len(offered)))])
+        try:
+            names = step_arguments(
+                step,
+                1 if self._shares_step else len(trainer.optimizers),
+                truncates=self._split_size is not None,
+                is_automatic=trainer.automatic_optimization,
+                by_name=False,
+            )
+        except ValueError as error:
+            attach_location(error, definition_of(step))
+            raise
+        return select_args([STEP_ARGUMENTS.index(name) for name in names])
 
     def run(self, batch: Any, batch_idx: int) -> bool:
         """Train on `batch`. False means that a hook returned -1, to end the epoch."""
         run = self._run
-        trainer, hooks, journal = run.trainer, run.hooks, run.journal
+        trainer, release, hooks, self_log = run.trainer, run.release, run.hooks, run.self_log
         self._callback, self._turns, self.optimization.grad_norms = {}, [], {}
-        if journal is None:  # beside a journal, an entry of `log` is repeated until the epoch ends [v1_log_stays]
+        if not release.logs_by_hook:  # where it does, an entry of `log` is repeated until the epoch ends [v1_log_stays]
             self.row = {}
-        self.closes_window = (batch_idx + 1) % trainer.accumulate_grad_batches == 0 or self._ends_early(batch_idx)
-        run.runtime.accumulating = not self.closes_window
+        self.ends_accumulation = (batch_idx + 1) % trainer.accumulate_grad_batches == 0 or self._ends_early(batch_idx)
+        run.runtime.accumulating = not self.ends_accumulation
         if batch is None:
             if self.before_closing_hooks is not None:
                 self.before_closing_hooks()
             return True
-        run.self_log.scope = "training"
+        self_log.scope = "training"
         if self._transfer is not None:
             batch = self._transfer(batch, 0)
-        if journal is not None and run.release.opening_hooks_lag:
-            journal.open_batch()
-        elif journal is not None:
-            journal.start_batch(batch, is_first=batch_idx == 0)
-        if hooks.on_batch_start and _is_minus_one(hooks.on_batch_start(batch)):
+        if release.opening_hooks_lag:
+            self_log.open_batch()
+        else:
+            self_log.start_batch(batch, batch_idx == 0)
+        if hooks["on_batch_start"] and _is_minus_one(hooks["on_batch_start"](batch)):
             return False
-        if hooks.on_train_batch_start and _is_minus_one(hooks.on_train_batch_start(batch, batch_idx, 0)):
+        if hooks["on_train_batch_start"] and _is_minus_one(hooks["on_train_batch_start"](batch, batch_idx, 0)):
             return False
-        if journal is not None and run.release.opening_hooks_lag:
-            journal.start_batch(batch, is_first=batch_idx == 0)
+        if release.opening_hooks_lag:
+            self_log.start_batch(batch, batch_idx == 0)
 
         trainer.hiddens = None
         if self._follows_mode and run.follow_optimization_mode():
             self._set_up_optimization()
         splits = (batch,) if self._split_size is None else run.module.tbptt_split_batch(batch, self._split_size)
         for trainer.split_idx, self._split in enumerate(splits):
-            if self._split_size is not None and journal is not None:
-                journal.start_split(self._split, is_first=trainer.split_idx == 0)
+            if self._split_size is not None:
+                self_log.start_split(self._split, trainer.split_idx == 0)
             try:
                 self._train_split(batch_idx)
             except StopIteration as error:
-                stop_iteration.survive(error, run.release, "the training on this batch")
-                run.self_log.hook = ""
-                if run.release.stop_iteration_skips_later_splits:
+                stop_iteration.survive(error, release, "the training on this batch")
+                self_log.hook = ""
+                if release.stop_iteration_skips_later_splits:
                     break
         self._split = self._output = None
 
         items = self._outputs.add(self._turns)
         self._turns = []
-        if run.release.callback_metrics_precede_batch_end:
-            run.board.callback.update(self._callback)
+        if release.callback_metrics_precede_batch_end:
+            run.metrics.callback.update(self._callback)
         if self.before_closing_hooks is not None:
             self.before_closing_hooks()
-        ends_first = run.release.train_batch_end_comes_first
+        ends_first = release.train_batch_end_comes_first
         try:
-            if not ends_first and hooks.on_batch_end:
-                hooks.on_batch_end()
-            if hooks.on_train_batch_end:
-                hooks.on_train_batch_end(items, batch, batch_idx, 0)
-            if ends_first and hooks.on_batch_end:
-                hooks.on_batch_end()
+            if not ends_first and hooks["on_batch_end"]:
+                hooks["on_batch_end"]()
+            if hooks["on_train_batch_end"]:
+                hooks["on_train_batch_end"](items, batch, batch_idx, 0)
+            if ends_first and hooks["on_batch_end"]:
+                hooks["on_batch_end"]()
         except StopIteration:
             self._outputs.forget_batch()
             raise
-        if run.self_log.pending is not None:
+        if self_log.pending is not None:
             self._keep(ClosureResult.from_training_step_output(None, results=self._results))
             self._outputs.add(self._turns)
-        run.board.tell_callbacks(self._callback)
+        run.metrics.tell_callbacks(self._callback)
         return True
 
     def forward_only(self, batch: Any, batch_idx: int) -> None:
@@ -188,7 +189,7 @@ class TrainingBatch:
             self._keep(self._step())
             if self._output is None and run.release.grad_norms_need_output:
                 self.optimization.grad_norms = {}
-            if self.closes_window and run.release.manual_batch_zeroes != "none":
+            if self.ends_accumulation and run.release.manual_batch_zeroes != "none":
                 self._zero_after_manual_step(turns)
 
     def _ends_early(self, batch_idx: int) -> bool:
@@ -198,7 +199,7 @@ class TrainingBatch:
         return is_leftover or (self._run.release.stream_end == "closes_window" and trainer.is_last_batch)
 
     def _zero_on_first_batch(self) -> None:
-        if self._run.trainer.batch_idx % self._run.trainer.accumulate_grad_batches == 0:
+        if self._run.counters.batch_idx % self._run.trainer.accumulate_grad_batches == 0:
             self.optimization.zero(self._optimizer, self._opt_idx)
 
     def _zero_after_manual_step(self, turns: Sequence[tuple[int, Any]]) -> None:
@@ -210,7 +211,7 @@ class TrainingBatch:
 
     def _take_turn(self) -> None:
         run, optimization, optimizer, opt_idx = self._run, self.optimization, self._optimizer, self._opt_idx
-        if optimization.inside_closure and self.closes_window:
+        if optimization.inside_closure and self.ends_accumulation:
             optimization.step(optimizer, opt_idx, self._closure)
             result = self._closure.get_result()
             if result is None:
@@ -224,7 +225,7 @@ class TrainingBatch:
         else:
             result = self._closure.closure()
             self._keep(result)
-            if result.loss is None or not self.closes_window:
+            if result.loss is None or not self.ends_accumulation:
                 return
             if not run.release.steps_inside_closure:
                 optimization.measure_and_clip(optimizer)
@@ -238,14 +239,14 @@ class TrainingBatch:
         if result is not None and result.loss is not None:
             losses, keeps_all = tuple(self._window), run.release.running_loss_is_a_list
             factor = len(losses) if keeps_all else run.trainer.accumulate_grad_batches
-            run.board.running_loss.steps.append((losses, factor if run.release.divides_accumulated_loss else 1))
+            run.metrics.running_loss.steps.append((losses, factor if run.release.divides_accumulated_loss else 1))
             if keeps_all:
                 self._window.clear()
 
     def _step(self) -> ClosureResult:
         run = self._run
         trainer, release, self_log = run.trainer, run.release, run.self_log
-        arguments = self._pick_arguments((self._split, trainer.batch_idx, self._opt_idx, trainer.hiddens))
+        arguments = self._pick_arguments((self._split, run.counters.batch_idx, self._opt_idx, trainer.hiddens))
         self_log.hook, self_log.turn = "training_step", self._opt_idx
         self_log.steps_run += 1
         output = self._training_step(*arguments)
@@ -256,7 +257,7 @@ class TrainingBatch:
         self_log.hook = ""
         self._output = output
         if self._split_size is not None and release.hiddens_follow_each_closure:
-            trainer.hiddens = detached(output.get("hiddens")) if isinstance(output, Mapping) else None
+            trainer.hiddens = hiddens_in(output)
         replicas, batches = run.runtime.replicas, trainer.accumulate_grad_batches
         if replicas > 1 and isinstance(output, Result):  # a step end is left to reduce its Result itself
             replicas = 1
@@ -283,17 +284,17 @@ class TrainingBatch:
         run = self._run
         self.optimization.backward(loss, self._optimizer, self._opt_idx)
         if run.release.steps_inside_closure and not run.release.clips_at_step:
-            if not self.closes_window and run.release.clips_each_backward != "always":
+            if not self.ends_accumulation and run.release.clips_each_backward != "always":
                 return
             self.optimization.measure_and_clip(self._optimizer)
-            if not self.closes_window:  # only a step's norms were logged [optim_accumulated_norms]
+            if not self.ends_accumulation:  # only a step's norms were logged [optim_accumulated_norms]
                 self.optimization.grad_norms = {}
-        if run.hooks.on_after_backward and not run.release.announces_each_backward:
-            run.hooks.on_after_backward()
+        if run.hooks["on_after_backward"] and not run.release.announces_each_backward:
+            run.hooks["on_after_backward"]()
         if run.trainer.terminate_on_nan and self.optimization.inside_closure:
             gradients.require_finite(run.module, loss)
 
-    def _backward_and_thaw(self, loss: Tensor) -> None:
+    def _backward_and_unfreeze(self, loss: Tensor) -> None:
         self._backward(loss)
         self.optimization.untoggle(self._opt_idx)
 
@@ -310,12 +311,12 @@ class TrainingBatch:
         run, trainer = self._run, self._run.trainer
         logged = run.self_log.take_for(self._output) if run.self_log.pending is not None else None
         callback = self._show(result, logged)
-        self._turns.append((self._opt_idx, self._split, self._output, callback, result.logged, logged))
+        self._turns.append(StepRecord(self._opt_idx, self._split, self._output, callback, result.logged, logged))
         if result.loss is not None and trainer.automatic_optimization:
             self._window.append(result.loss)
             if trainer.print_nan_grads:
                 gradients.report_nan_gradients(run.module)
-            if trainer.terminate_on_nan and not (self.optimization.inside_closure and self.closes_window):
+            if trainer.terminate_on_nan and not (self.optimization.inside_closure and self.ends_accumulation):
                 gradients.require_finite(run.module, result.loss)
 
     def _show(self, result: ClosureResult, logged: Any = None) -> dict[str, Any]:
@@ -332,11 +333,11 @@ class TrainingBatch:
             callback = metrics["callback"] if run.release.returned_dicts_reach_callbacks else {}
         self.row |= metrics["log"]
         self._callback |= callback
-        run.board.bar |= metrics["pbar"]
+        run.metrics.bar |= metrics["pbar"]
         if result.loss is not None or result.hiddens is not None:
             run.trainer.hiddens = result.hiddens
             keeps_graph = result.hiddens is not None and run.release.hiddens_keep_graph_for_backward_override
-            if keeps_graph and run.hooks.backward and isinstance(self._output, Mapping):
+            if keeps_graph and run.hooks["backward"] and isinstance(self._output, Mapping):
                 # Only an override can retain the graph, and then gradients flowed back through the state.
                 run.trainer.hiddens = self._output["hiddens"]
         return callback

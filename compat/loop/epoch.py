@@ -5,32 +5,30 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from compat.core.helpers import active_optimizers
 from compat.diagnostics import add_to_summary, warn_difference, warn_user
-from compat.loop import limits, restart, stop_iteration, validation_timing
+from compat.loop import limits, observers, restart, stop_iteration, validation_timing
 from compat.loop.batch import TrainingBatch, split_size
 from compat.loop.context import RunContext
 from compat.loop.data import loading
 from compat.loop.data.combined import length_of
 from compat.loop.evaluation import Evaluation
+from compat.loop.hooks.names import Hook
 from compat.loop.metrics import rows
 from compat.loop.optimization.optimizers import step_schedulers
 from compat.loop.outputs.training_v0 import EpochOutputs, Outputs
 from compat.loop.outputs.training_v1 import PlainOutputs
-
-
-def outputs_for(run: RunContext) -> Outputs:
-    if run.release.training_outputs == "as_styled":
-        return EpochOutputs(run)
-    return PlainOutputs(run, is_truncated=split_size(run) is not None)
+from compat.loop.stages import StageWalk, perform
 
 
 class Epoch:
     _batch: TrainingBatch
     _outputs: Outputs
     _loader: Any
+    _number: int
     _opened: Iterator[Any] | None = None  # that loader, where a resumed epoch has begun to read it
 
     def __init__(self, run: RunContext) -> None:
@@ -49,30 +47,38 @@ class Epoch:
 
     def train(self, number: int) -> None:
         run = self._run
-        self._start(number)
-        self._outputs = outputs_for(run)
-        self._batch = TrainingBatch(run, self._outputs)
-        if run.release.schedulers_step_in_batch:
-            self._batch.before_closing_hooks = self._step_schedulers_in_batch
-        self._validated = self._validated_earlier = self._is_complete = self._abandoned = False
+        self._open(number)
         try:
             self._train_batches()
         except StopIteration as error:
             stop_iteration.survive(error, run.release, "the epoch")
-            run.trainer.total_batch_idx += run.release.total_counts_unfinished_batch
+            run.counters.total_batch_idx += run.release.total_counts_unfinished_batch
+        self._end_batches()
+        StageWalk(run.release.after_epoch, partial(perform, self)).finish()
+        run.counters.resumed_batches = None
 
-        run.self_log.scope = "epoch"
-        if run.journal is not None:
-            run.journal.end_batches()
-        for stage in run.release.after_epoch:
-            if stage == "on_train_epoch_end":
-                run.trainer.epochs_done = number + 1
-                run.announce(stage, self._outputs.for_listeners)
-            elif stage.startswith("on_"):
-                run.announce(stage)
-            else:
-                getattr(self, f"_{stage}")()
-        run.trainer.resumed_batches = None
+    def _open(self, number: int) -> None:
+        run, self._number = self._run, number
+        self._start(number)
+        if run.release.training_outputs == "as_styled":
+            self._outputs = EpochOutputs(run)
+        else:
+            self._outputs = PlainOutputs(run, is_truncated=split_size(run) is not None)
+        self._batch = TrainingBatch(run, self._outputs)
+        if run.release.schedulers_step_in_batch:
+            self._batch.before_closing_hooks = self._step_schedulers_in_batch
+        self._validated = self._validated_earlier = self._is_complete = self._abandoned = False
+
+    def _end_batches(self) -> None:
+        self._run.self_log.scope = "epoch"
+        self._run.self_log.end_batches()
+
+    def _announce(self, hook: Hook) -> None:
+        if hook == "on_train_epoch_end":
+            self._run.counters.epochs_done = self._number + 1
+            self._run.announce(hook, self._outputs.for_listeners)
+        else:
+            self._run.announce(hook)
 
     def _start(self, epoch: int) -> None:
         run, trainer, release = self._run, self._run.trainer, self._run.release
@@ -82,19 +88,18 @@ class Epoch:
                 warnings.filterwarnings("ignore", "Detected call of")  # the order is the release's, not the user's
                 step_schedulers(run, "epoch", {})
         self._reload("before_epoch_is_set")
-        trainer.current_epoch, trainer.epochs_started = epoch, epoch + 1
-        trainer.batches_done, trainer._running_stage = trainer.resumed_batches or 0, "train"
+        run.counters.epoch_started(epoch)
+        trainer._running_stage = "train"
         if release.module_counters_are_copies:
             run.module.current_epoch = epoch
         self._reload("before_hooks")
         is_distributed = trainer.use_ddp or trainer.use_horovod
         if release.always_sets_sampler_epoch or (is_distributed and release.sets_distributed_sampler_epoch):
             loading.set_epoch(run, trainer.train_dataloader)
-        trainer._set_accumulation()
-        if run.journal is not None:
-            run.journal.start_epoch()
+        trainer._callbacks.set_accumulation()
+        run.self_log.start_epoch()
         self._loader = trainer.train_dataloader
-        if release.accumulation_overrides_callbacks and run.new_hooks is None:
+        if release.accumulation_overrides_callbacks:
             self._announce_around_accumulation()
         else:
             run.announce("on_epoch_start")
@@ -115,13 +120,13 @@ class Epoch:
         run, trainer = self._run, self._run.trainer
         run.hooks.of_callbacks("on_epoch_start")()
         asked_for = trainer.accumulate_grad_batches
-        trainer._set_accumulation()
+        trainer._callbacks.set_accumulation()
         if asked_for != trainer.accumulate_grad_batches:
             warn_user(
                 f"Release {run.release.version} undoes what a callback sets accumulate_grad_batches to. "
                 "To follow a schedule, give that argument {epoch: count}."
             )
-        if own := run.hooks.own("on_epoch_start"):
+        if own := run.hooks.module_override("on_epoch_start"):
             own()
         run.publish(run.take_epoch_logs())
 
@@ -139,51 +144,54 @@ class Epoch:
         return batches if run.profiler is None else trainer.profiler.profile_iterable(batches, "get_train_batch")
 
     def _train_batches(self) -> None:
-        run, trainer, release, batch_runner = self._run, self._run.trainer, self._run.release, self._batch
-        module_attributes = vars(run.module)  # nn.Module.__setattr__ is slow
+        run, trainer, release, counters = self._run, self._run.trainer, self._run.release, self._run.counters
         over: float = 0 if self._is_one_batch else release.batches_over_limit
-        if trainer.resumed_batches is not None or trainer.owes_validation:
-            if not self._go_on_after(trainer.resumed_batches or 0):
+        if counters.resumed_batches is not None or counters.owes_validation:
+            if not self._go_on_after(counters.resumed_batches or 0):
                 self._opened = None
                 return
-            over = restart.batches_over_limit(run, self._loader, trainer.resumed_batches or 0)
+            over = restart.batches_over_limit(run, self._loader, counters.resumed_batches or 0)
         length = length_of(self._loader) if release.fetches_ahead_only_in_streams else math.inf
         notices_end, counts_fetches = release.stream_end != "unnoticed", release.step_counts == "fetches"
-
-        for batch_idx, (batch, is_last) in enumerate(self._batches(), trainer.resumed_batches or 0):
+        for batch_idx, (batch, is_last) in enumerate(self._batches(), counters.resumed_batches or 0):
             if counts_fetches:
-                trainer.global_step += 1
-                module_attributes["global_step"] = trainer.global_step
+                counters.batch_fetched()
+                counters.copy_to(run.module)
             most, done = trainer.num_training_batches + over, batch_idx + 1
             if batch_idx >= most and not release.checks_limit_after_batch:
                 break
-            trainer.batch_idx, self._place = batch_idx, trainer.total_batch_idx
             trainer.is_last_batch = is_last or done >= length
             self._is_complete = done >= most or (is_last and notices_end)
-            if release.module_counters_are_copies:
-                module_attributes["global_step"] = trainer.global_step
-
-            if trainer.callbacks != run.hooks.bound_callbacks:
-                run.hooks.refresh()
-            self._abandoned = not batch_runner.run(batch, batch_idx)
+            self._train_batch(batch, batch_idx)
             if trainer.should_stop and release.drops_stop != "never":
                 limits.drop_stop(run)
             if self._abandoned and not release.validates_after_abandoned_epoch:
-                trainer.total_batch_idx += release.total_counts_unfinished_batch
+                counters.total_batch_idx += release.total_counts_unfinished_batch
                 break
-            trainer.batches_done += 1
+            counters.batches_done += 1
             for stage in self._after_batch:
                 stage()
             self.has_trained = True
             if self._count_batch():
                 break
 
+    def _train_batch(self, batch: Any, batch_idx: int) -> None:
+        run, counters = self._run, self._run.counters
+        counters.batch_idx, self._place = batch_idx, counters.total_batch_idx
+        if run.release.module_counters_are_copies:
+            counters.copy_to(run.module)
+        if run.trainer.callbacks != run.hooks.bound_callbacks:
+            run.hooks.refresh()
+        self._abandoned = not self._batch.run(batch, batch_idx)
+        if observers.on_batch:
+            observers.report_batch(self._batch.row)
+
     def _go_on_after(self, done: int) -> bool:
         """Take up an epoch of which `done` batches were trained. False if none is left."""
-        run, trainer = self._run, self._run.trainer
-        trainer.batch_idx, self._opened = done - 1, restart.opened(run, self._loader)
-        owes_validation = trainer.owes_validation and restart.has_validation_batches(run)
-        trainer.owes_validation = False
+        run, trainer, counters = self._run, self._run.trainer, self._run.counters
+        counters.batch_idx, self._opened = done - 1, restart.opened(run, self._loader)
+        owes_validation = counters.owes_validation and restart.has_validation_batches(run)
+        counters.owes_validation = False
         self._is_complete = done == trainer.num_training_batches or trainer.is_last_batch
         if self._is_complete and not owes_validation:
             return False
@@ -193,30 +201,31 @@ class Epoch:
             self._evaluate()
         else:
             restart.repeat_validation_hooks(run)
-        trainer.windows_done += self._is_complete or done % trainer.accumulate_grad_batches == 0
+        counters.batch_done(self._is_complete or done % trainer.accumulate_grad_batches == 0)
         return not (self._is_complete or limits.stops_now(run))
 
     def _count_batch(self) -> bool:
         """Advance the counters. True ends the epoch."""
-        run, trainer, release, closes = self._run, self._run.trainer, self._run.release, self._batch.closes_window
+        run, trainer, release, counters = self._run, self._run.trainer, self._run.release, self._run.counters
+        has_stepped = self._batch.ends_accumulation
         reached_limit = release.checks_limit_after_batch and self._is_complete
         if release.counts_last_step_late:
-            stops = trainer.should_stop or (closes and trainer.max_steps == trainer.global_step + 1)
-            if not stops and trainer.max_steps == trainer.global_step + 1 and release.max_steps_cuts_accumulation:
+            is_last_step = trainer.max_steps == counters.global_step + 1
+            stops = trainer.should_stop or (has_stepped and is_last_step)
+            if not stops and is_last_step and release.max_steps_cuts_accumulation:
                 warn_difference(
                     f"With accumulation, release {release.version} never took the last of max_steps. Here it is taken."
                 )
-            trainer.total_batch_idx += release.counts_stopping_batch or not stops
-            trainer.global_step += closes and not (stops or reached_limit)
+            counters.total_batch_idx += release.counts_stopping_batch or not stops
+            counters.batch_done(has_stepped and not (stops or reached_limit))
             return stops or reached_limit
-        trainer.total_batch_idx += 1
+        counters.total_batch_idx += 1
+        counters.batch_done(has_stepped)
         if release.checks_limits_first:
-            trainer.windows_done += closes
-            return reached_limit or trainer.global_step >= limits.most_steps(run) or limits.stops_now(run)
-        trainer.global_step += release.step_counts == "batches" or (release.step_counts == "windows" and closes)
+            return reached_limit or counters.global_step >= limits.most_steps(run) or limits.stops_now(run)
         return (
             reached_limit
-            or trainer.max_steps == trainer.global_step
+            or trainer.max_steps == counters.global_step
             or trainer.should_stop
             or self._abandoned
             or self._is_one_batch
@@ -226,11 +235,12 @@ class Epoch:
         trainer = self._run.trainer
         self._run.validations += 1
         self._validated_earlier = True
-        trainer.has_validated = loading.has_loader(self._run, "val")  # already, for a file that its last hook saves
-        Evaluation(self._run, "validation", at_close=self._step_epoch_schedulers if closes_epoch else None).go()
+        # It counts already, for a file that its last hook saves.
+        self._run.counters.has_validated = loading.has_loader(self._run, "val")
+        Evaluation(self._run, "validation", at_close=self._step_epoch_schedulers if closes_epoch else None).run()
         if self._run.release.drops_stop == "always":
             limits.drop_stop(self._run)
-        trainer.should_stop = trainer._agree_to_stop(trainer.should_stop)
+        trainer.should_stop = trainer._callbacks.agree_to_stop(trainer.should_stop)
 
     # The stages that a release's `after_batch` may name
 
@@ -247,7 +257,7 @@ class Epoch:
 
     def _checkpoint(self) -> None:
         if self._is_checkpoint_time():
-            self._run.trainer._offer_checkpoint()
+            self._run.trainer._callbacks.offer_checkpoint()
 
     def _is_checkpoint_time(self) -> bool:
         rule = self._run.release.checkpoints_without_validation
@@ -257,14 +267,14 @@ class Epoch:
 
     def _announce_validation_end(self) -> None:
         if self._is_checkpoint_time():
-            self._run.hooks.on_validation_end()
+            self._run.hooks["on_validation_end"]()
 
     def _repeat_batch_end(self) -> None:
-        self._run.hooks.on_batch_end()
+        self._run.hooks["on_batch_end"]()
 
     def _count_patience(self) -> None:
         if self._validated:
-            self._run.trainer._ask_early_stopping()  # only the check after the epoch can end the fit
+            self._run.trainer._callbacks.ask_early_stopping()  # only the check after the epoch can end the fit
 
     def _flush_logs(self) -> None:
         rows.flush(self._run)
@@ -274,11 +284,11 @@ class Epoch:
         is_tracked = run.release.grad_norms_are_taken == "with_row" and run.trainer.track_grad_norm > 0
         if is_tracked and (self._abandoned or run.row_is_due()):
             self._batch.optimization.measure_for_row()
-        rows.log_batch(run, self._batch, is_forced=self._abandoned)
+        rows.log_batch(run, self._batch, self._abandoned)
 
     def _step_schedulers(self, on_plateau: bool | None = None) -> None:
         run, batch = self._run, self._batch
-        if run.trainer._schedulers and (batch.closes_window or run.release.step_schedulers_ignore_accumulation):
+        if run.trainer._schedulers and (batch.ends_accumulation or run.release.step_schedulers_ignore_accumulation):
             step_schedulers(run, "step", batch.row, on_plateau=on_plateau, turns=self._turns())
 
     def _step_plateau_schedulers(self) -> None:
@@ -303,16 +313,16 @@ class Epoch:
     def _checkpoint_epoch(self) -> None:
         run, release = self._run, self._run.release
         if release.checkpoints_without_validation == "epoch_end" and not run.has_validation_step:
-            run.trainer._offer_checkpoint()
+            run.trainer._callbacks.offer_checkpoint()
             if "announce_validation_end" in release.after_batch:
-                run.hooks.on_validation_end()
+                run.hooks["on_validation_end"]()
             if "count_patience" in release.after_batch:
-                run.trainer._ask_early_stopping()
+                run.trainer._callbacks.ask_early_stopping()
 
     def _count_last_step(self) -> None:
         release = self._run.release
         if release.counts_last_step_late and (release.counts_abandoned_batch or not self._abandoned):
-            self._run.trainer.global_step += self._batch.closes_window
+            self._run.counters.batch_done(self._batch.ends_accumulation)
 
     def _log_journal(self) -> None:
         rows.log_training_epoch(self._run)
@@ -321,7 +331,7 @@ class Epoch:
         step_schedulers(self._run, "epoch", {}, on_plateau=on_plateau, turns=self._turns())
 
     def _step_epoch_plateau_schedulers(self) -> None:
-        run, is_resumed = self._run, self._run.trainer.resumed_batches is not None
+        run, is_resumed = self._run, self._run.counters.resumed_batches is not None
         if self._is_complete and is_resumed and run.release.resumed_epoch_steps_schedulers_again:
             self._step_epoch_schedulers(on_plateau=False)
             if any(entry["interval"] == "epoch" for entry in run.trainer._schedulers):
@@ -350,11 +360,11 @@ class Epoch:
 
     def _offer_checkpoint(self) -> None:
         if self.has_trained and validation_timing.trains_only(self._run):
-            self._run.trainer._offer_checkpoint()
+            self._run.trainer._callbacks.offer_checkpoint()
 
     def _offer_early_stopping(self) -> None:
         if self.has_trained and validation_timing.trains_only(self._run):
-            self._run.trainer._offer_early_stopping()
+            self._run.trainer._callbacks.offer_early_stopping()
 
     def _validate_at_end(self) -> None:
         if validation_timing.is_due_at_end(self._run):

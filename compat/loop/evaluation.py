@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
-from typing import Any, Literal
+from typing import Any, cast
 
 import torch
 
@@ -17,10 +16,12 @@ from compat.loop import stop_iteration
 from compat.loop.context import RunContext
 from compat.loop.data import loading
 from compat.loop.hooks.dispatch import Function, positional_range
+from compat.loop.hooks.names import Hook, Mode, hook_for
 from compat.loop.optimization import gradients
 from compat.loop.outputs.evaluation import EvaluationOutputs
+from compat.loop.stages import StageWalk, perform
+from compat.releases.behaviour.stages import EvaluationStage
 
-Mode = Literal["validation", "test", "predict"]
 _SPLITS: dict[Mode, loading.Split] = {"validation": "val", "test": "test", "predict": "predict"}
 
 
@@ -42,33 +43,30 @@ class Evaluation:
         self._in_eval_mode = False
         self.outputs = EvaluationOutputs(run, mode, self._is_sanity)
 
-    def go(self) -> EvaluationOutputs:
+    def run(self) -> EvaluationOutputs:
         run, trainer = self._run, self._run.trainer
         outer = run.self_log.scope, trainer._running_stage
         run.self_log.scope, trainer._running_stage = "epoch", "validate" if self._mode == "validation" else self._mode
         try:
-            with nullcontext() if run.journal is None else run.journal.evaluating():
-                for stage in self._stages():
-                    if stage.startswith("on_"):
-                        self._announce(stage)
-                    elif getattr(self, f"_{stage}")() is False:
-                        break
+            with run.self_log.evaluating():
+                StageWalk(self._stages(), self._perform).finish()
         finally:
             run.self_log.scope, trainer._running_stage = outer
             if self._in_eval_mode:  # an error or Ctrl-C must not leave gradients off for the rest of the script
                 torch.set_grad_enabled(True)
         return self.outputs
 
-    def _announce(self, stage: str) -> None:
-        journal = self._run.journal
-        self._run.announce(stage.format(self._mode))
-        if journal is not None and self._mode != "predict":
-            if stage == "on_{}_start":
-                journal.start_evaluation_epoch()
-            elif stage == "on_{}_end":
-                journal.end_evaluation()
+    def _perform(self, stage: EvaluationStage) -> object:
+        return perform(self, stage)
 
-    def _stages(self) -> tuple[str, ...]:
+    def _announce(self, stage: EvaluationStage) -> None:
+        self._run.announce(cast(Hook, stage.format(self._mode)))
+        if stage == "on_{}_start" and self._mode != "predict":
+            self._run.self_log.start_evaluation_epoch()
+        elif stage == "on_{}_end" and self._mode != "predict":
+            self._run.self_log.end_evaluation()
+
+    def _stages(self) -> tuple[EvaluationStage, ...]:
         return self._run.release.sanity_stages if self._is_sanity else self._run.release.evaluation_stages
 
     def _loaders(self) -> bool:
@@ -87,13 +85,13 @@ class Evaluation:
 
     def _eval_mode(self) -> None:
         run = self._run
-        (run.hooks.own(f"on_{self._mode}_model_eval") or run.module.eval)()
+        (run.hooks.module_override(hook_for(self._mode, "on_{}_model_eval")) or run.module.eval)()
         gradients.zeroing(run.module)()  # even half accumulated [optim_accumulate_leftover]
         self._in_eval_mode = True
         torch.set_grad_enabled(False)  # not inference mode: a step may turn gradients on again
 
     def _train_mode(self) -> None:
-        (self._run.hooks.own(f"on_{self._mode}_model_train") or self._run.module.train)()
+        (self._run.hooks.module_override(hook_for(self._mode, "on_{}_model_train")) or self._run.module.train)()
         torch.set_grad_enabled(True)
         self._in_eval_mode = False
 
@@ -136,28 +134,28 @@ class Evaluation:
     def step_on(self, loader_idx: int, loaders: int) -> Function:
         """Begin with one of `loaders`. Returns the function that evaluates a batch of it, given with its index."""
         run, mode = self._run, self._mode
-        fewest, most = positional_range(getattr(run.module, f"{mode}_step"))
-        step, count = run.bind_step(f"{mode}_step"), int(min(most, 3 if loaders > 1 or fewest > 2 else 2))
-        step_end = run.hooks.own(f"{mode}_step_end")
-        origin = definition_of(getattr(run.module, f"{mode}_step_end" if step_end else f"{mode}_step"))
-        on_start, on_end = (getattr(run.hooks, f"on_{mode}_batch_{moment}") for moment in ("start", "end"))
+        step_name, end_name = hook_for(mode, "{}_step"), hook_for(mode, "{}_step_end")
+        fewest, most = positional_range(getattr(run.module, step_name))
+        step, count = run.bind_step(step_name), int(min(most, 3 if loaders > 1 or fewest > 2 else 2))
+        step_end = run.hooks.module_override(end_name)
+        origin = definition_of(getattr(run.module, end_name if step_end else step_name))
+        on_start, on_end = run.hooks[hook_for(mode, "on_{}_batch_start")], run.hooks[hook_for(mode, "on_{}_batch_end")]
         transfer = run.transfer.bound() if run.release.transfer_hooks == "each_batch" else None
-        self_log, journal = run.self_log, run.journal
+        self_log = run.self_log
         self_log.scope = "evaluation"
         self.outputs.start_loader(loader_idx if loaders > 1 else None, origin)
 
         def evaluate(batch: Any, batch_idx: int) -> Any:
             if transfer is not None:
                 batch = transfer(batch, loader_idx)
-            if journal is not None:
-                journal.start_batch(batch, is_first=batch_idx == 0)
+            self_log.start_batch(batch, batch_idx == 0)
             if on_start:
                 on_start(batch, batch_idx, loader_idx)
-            self_log.hook = f"{mode}_step"
+            self_log.hook = step_name
             output = step(*(batch, batch_idx, loader_idx)[:count])
             is_weighed = True
             if step_end is not None:
-                self_log.hook = f"{mode}_step_end"
+                self_log.hook = end_name
                 stepped, output = output, step_end(output)
                 if output is None and run.release.step_end_may_return_none:
                     output = stepped
@@ -203,7 +201,7 @@ class Evaluation:
             self._at_close()
 
     def _log_journal(self) -> None:
-        self.outputs.log_journal()
+        self.outputs.log_epoch_values()
 
     def _announce_test_end(self) -> None:
         if self._mode == "test":
@@ -223,15 +221,15 @@ def sanity_check(run: RunContext, *, announced: bool) -> dict[str, Any] | None:
 
     trainer.running_sanity_check = True
     try:
-        with nullcontext() if run.journal is None else run.journal.checking_sanity():
+        with run.self_log.checking_sanity():
             if announced:
                 run.announce("on_sanity_check_start")
             if loads_late and not _load_for_sanity(run):
                 run.announce("on_sanity_check_end")
                 return {}
-            metrics = Evaluation(run, "validation", trainer.num_sanity_val_batches).go().last_callback_metrics()
+            metrics = Evaluation(run, "validation", trainer.num_sanity_val_batches).run().last_callback_metrics()
             if metrics is not None and release.sanity_fills_callback_metrics:
-                run.board.callback = dict(metrics)
+                run.metrics.callback = dict(metrics)
             if announced:
                 run.announce("on_sanity_check_end")
     finally:

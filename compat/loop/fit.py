@@ -10,13 +10,13 @@ from compat.loop.epoch import Epoch
 from compat.loop.optimization.optimizers import step_schedulers
 
 
-class Training:
+class Fit:
     def __init__(self, run: RunContext) -> None:
         self._run = run
         self._epoch = Epoch(run)
         self._was_stopped_early = False  # ahead of the minimums
 
-    def go(self) -> None:
+    def run(self) -> None:
         run, trainer, release = self._run, self._run.trainer, self._run.release
         has_nothing_to_train = limits.has_nothing_to_train(run)
         if release.checks_limits_first and has_nothing_to_train:
@@ -48,11 +48,11 @@ class Training:
             except StopIteration as error:
                 stop_iteration.survive(error, release, "the fit")
                 if not release.counts_finished_epochs:  # It counted back from the epoch that it took for the next.
-                    trainer.current_epoch = max(finished - 1, 0)
+                    run.counters.current_epoch = max(finished - 1, 0)
                 break
             finished += 1
             if release.counts_finished_epochs:
-                trainer.current_epoch = finished
+                run.counters.current_epoch = finished
             if self._ends_after(finished):
                 break
 
@@ -82,7 +82,9 @@ class Training:
             return False
         has_validated = run.validates and loading.is_validation_epoch(run)
         asks = has_validated or not release.early_stop_needs_validation
-        trainer.should_stop = trainer._agree_to_stop((asks and trainer._ask_early_stopping()) or trainer.should_stop)
+        trainer.should_stop = trainer._callbacks.agree_to_stop(
+            (asks and trainer._callbacks.ask_early_stopping()) or trainer.should_stop
+        )
         return trainer.should_stop
 
     def _finish(self) -> None:
@@ -90,20 +92,16 @@ class Training:
         rule = release.checkpoints_when_training_ends
         is_due = rule == "always" or (rule == "without_validation" and not run.has_validation_step)
         # A later fit that has no file at all still gets one, or its weights would be lost. [checkpoint_second_fit]
-        if is_due and trainer._has_ended_a_fit and trainer._has_checkpoint():
+        if is_due and trainer._has_ended_a_fit and trainer._callbacks.has_checkpoint():
             add_to_summary(
                 "quirk", "Only a Trainer's first fit, which may be its tuner's, offered a checkpoint as it ended."
             )
         elif is_due and (self._epoch.has_trained or (release.checkpoints_untrained_fit and not trainer.interrupted)):
-            lead = int(release.counts_last_step_late)  # so that the callback knows a step that it has saved already
-            trainer.global_step -= lead
-            try:
-                trainer._offer_checkpoint()
-            finally:
-                trainer.global_step += lead
-            if trainer._has_ended_a_fit and trainer._has_checkpoint():
+            with run.counters.as_of_last_step(release.counts_last_step_late):  # which the callback may have saved
+                trainer._callbacks.offer_checkpoint()
+            if trainer._has_ended_a_fit and trainer._callbacks.has_checkpoint():
                 self._warn_of_second_end("saved no closing checkpoint")
-        if trainer._has_ended_a_fit and run.hooks.on_train_end.has_users_listener:
+        if trainer._has_ended_a_fit and run.hooks["on_train_end"].has_users_listener:
             self._warn_of_second_end("did not call on_train_end")
         trainer._has_ended_a_fit = True
         run.announce("on_train_end")

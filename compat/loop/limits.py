@@ -34,8 +34,8 @@ def stops_now(run: RunContext) -> bool:
 
 
 def drop_stop(run: RunContext) -> None:
-    """Reset a `should_stop` that the release did not heed. Code that is written for Lightning 2 is always heeded."""
-    if run.trainer.should_stop and run.new_hooks is None:
+    """Reset a `should_stop` that the release did not heed."""
+    if run.trainer.should_stop:
         run.trainer.should_stop = False
         when = "" if run.release.drops_stop == "always" else " if it is set within a batch"
         warn_user(f"Release {run.release.version} ignores trainer.should_stop{when}, and so does this run.")

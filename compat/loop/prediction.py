@@ -10,6 +10,8 @@ from torch.utils.data import BatchSampler, DistributedSampler, SequentialSampler
 from compat.loop.context import RunContext
 from compat.loop.evaluation import Evaluation
 from compat.loop.hooks.dispatch import Function, positional_range
+from compat.loop.hooks.names import Hook
+from compat.releases.behaviour.stages import EvaluationStage
 
 
 class Prediction(Evaluation):
@@ -21,11 +23,12 @@ class Prediction(Evaluation):
         self.predictions: list[list[Any]] = []  # [loader][batch]
         run.trainer.predicted_indices = []
 
-    def _stages(self) -> tuple[str, ...]:
+    def _stages(self) -> tuple[EvaluationStage, ...]:
         return self._run.release.prediction_stages
 
     def step_on(self, loader_idx: int, loaders: int) -> Function:
-        run, name = self._run, "predict" if self._run.hooks.own("predict") else "predict_step"
+        run = self._run
+        name: Hook = "predict" if run.hooks.module_override("predict") else "predict_step"
         fewest, most = positional_range(getattr(run.module, name))
         count = int(min(most, 3 if loaders > 1 or fewest > 2 or run.release.prediction_is_told_lone_loader else 2))
         step = run.bind_step(name)
@@ -38,11 +41,11 @@ class Prediction(Evaluation):
             if transfer is not None:
                 batch = transfer(batch, loader_idx)
             run.trainer.predicted_indices[-1] += planned[batch_idx : batch_idx + 1]
-            run.hooks.on_predict_batch_start(batch, batch_idx, loader_idx)
+            run.hooks["on_predict_batch_start"](batch, batch_idx, loader_idx)
             run.self_log.hook = name
             output = step(*(batch, batch_idx, loader_idx)[:count])
             run.self_log.hook = ""
-            run.hooks.on_predict_batch_end(output, batch, batch_idx, loader_idx)
+            run.hooks["on_predict_batch_end"](output, batch, batch_idx, loader_idx)
             if self._settle is not None:
                 self.predictions[-1].append(self._settle(output))
 

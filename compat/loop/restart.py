@@ -32,11 +32,11 @@ def has_validation_batches(run: RunContext) -> bool:
 
 def validation_is_due(run: RunContext) -> bool:
     """After the last batch that the file counts. That is so too if it counts none."""
-    run.trainer.total_batch_idx -= 1
+    run.counters.total_batch_idx -= 1
     try:
         return run.validates and validation_timing.is_due(run)
     finally:
-        run.trainer.total_batch_idx += 1
+        run.counters.total_batch_idx += 1
 
 
 class _FinishedValidation(Evaluation):
@@ -47,7 +47,7 @@ class _FinishedValidation(Evaluation):
 def repeat_validation_hooks(run: RunContext) -> None:
     """Code that cannot do without batches made the release crash here, which is not reproduced."""
     try:
-        _FinishedValidation(run, "validation").go()
+        _FinishedValidation(run, "validation").run()
     except Exception as error:
         run.self_log.hook = ""
         run.module.train()

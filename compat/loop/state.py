@@ -5,14 +5,20 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import deepcopy
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import torch
 from torch import nn
 
 from compat.diagnostics import add_to_summary
+from compat.loop.counters import Counters
+from compat.loop.descriptors import forwarded
+from compat.loop.metrics.store import MetricStore
 from compat.loop.optimization.held_optimizers import HeldOptimizers
 from compat.releases import Release
+
+if TYPE_CHECKING:
+    from compat.loop.context import RunContext
 
 
 class Runtime(Protocol):
@@ -41,10 +47,34 @@ class Runtime(Protocol):
         """Whether all ranks, or any, have decided so."""
 
 
-class TrainerState(ABC):
+class OwnCallbacks:
+    """The callbacks that a Trainer calls itself, at moments that are no hook's. This base has none."""
+
+    def set_accumulation(self) -> None:
+        """Set `accumulate_grad_batches` for the current epoch."""
+
+    def offer_checkpoint(self) -> None:
+        """Let the checkpoint callbacks decide whether to save."""
+
+    def has_checkpoint(self) -> bool:
+        """Whether a checkpoint callback has a best file."""
+        return False
+
+    def offer_early_stopping(self) -> None:
+        """Let the early-stopping callbacks count an epoch that had no validation."""
+
+    def ask_early_stopping(self) -> bool:
+        """Let an early-stopping callback that is not among `callbacks` count this moment. True means stop."""
+        return False
+
+    def agree_to_stop(self, wants_to: bool) -> bool:
+        """What the ranks decide together. Each must ask at the same moments."""
+        return wants_to
+
+
+class LoopState(ABC):
     """The old Trainer's attributes. Scripts read and write them during a run, so the loop keeps no copies."""
 
-    _release: Release
     max_epochs: int | None
     min_epochs: int | None
     max_steps: int | None
@@ -82,24 +112,23 @@ class TrainerState(ABC):
     callbacks: list[Any]
     logger: Any
     profiler: Any
+    datamodule: Any
+    _callbacks: OwnCallbacks
+    _module: Any = None
+    _active_run: RunContext | None = None
     _has_ended_a_fit = False  # on the class, so that what a tuner's trial restores leaves it set
 
-    def __init__(self) -> None:
-        self.current_epoch = 0
-        self.global_step = 0
-        self._windows_done = 0
-        self._steps_in_other_mode = 0  # of optimization, automatic or manual
-        self.batch_idx = 0
-        # What a checkpoint of 1.6 or later says of the progress.
-        self.epochs_started = self.epochs_done = self.batches_done = 0
-        self.has_validated = False
-        self.resumed_validated_loaders = 0  # as the file had it, until this Trainer validates
+    global_step: int = forwarded("_counters.global_step")
+    current_epoch: int = forwarded("_counters.current_epoch")
+    batch_idx: int = forwarded("_counters.batch_idx")
+    total_batch_idx: int = forwarded("_counters.total_batch_idx")
+
+    def __init__(self, release: Release) -> None:
+        self._release = release
+        self._counters = Counters(release)
+        self._metrics = MetricStore(release)
         self.is_last_batch = False  # of the loader, where that is known
-        self.resumed_batches: int | None = None  # of the epoch that a resumed fit goes on with
-        self._resumed_epoch: int | None = None  # `current_epoch` becomes this once the sanity check is over
-        self.owes_validation = False  # a fit that restarts ahead of its first one may begin with it
         self.skips_backward = False  # in weight averaging's last epoch, which only refreshes batch norm
-        self.total_batch_idx = 0
         self.split_idx: int | None = None
         self.hiddens: Any = None
         self.should_stop = False
@@ -132,7 +161,7 @@ class TrainerState(ABC):
     @property
     def _transferring_datamodule(self) -> Any:
         """The data module whose transfer hooks are the loop's to call."""
-        return getattr(self, "datamodule", None)
+        return self.datamodule
 
     @property
     def lr_schedulers(self) -> list[Any]:
@@ -142,7 +171,7 @@ class TrainerState(ABC):
         groups = [group for optimizer in self.optimizers for group in optimizer.param_groups]
         shared = [
             self,
-            getattr(self, "_module", None),
+            self._module,
             *(each.state for each in self.optimizers),
             *(each for g in groups for each in g["params"]),
         ]
@@ -158,49 +187,17 @@ class TrainerState(ABC):
             return self.optimizers[index]
         return self._held_optimizers.stepped_for(self.optimizers, index, self._release)
 
-    @property
-    def windows_done(self) -> int:
-        """The x of the curves. It is `global_step`, until that came to count each optimizer's steps."""
-        return self._windows_done if self._release.step_counts == "optimizer_steps" else self.global_step
-
-    @windows_done.setter
-    def windows_done(self, count: int) -> None:
-        setattr(self, "_windows_done" if self._release.step_counts == "optimizer_steps" else "global_step", count)
-
     @abstractmethod
     def log_metrics(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
         """Send one row to the logger."""
 
-    @abstractmethod
-    def _flush_loggers(self) -> None: ...
+    def _flush_loggers(self) -> None:  # noqa: B027
+        """Have the loggers write what they hold."""
 
     @property
     @abstractmethod
     def progress_bar_dict(self) -> dict[str, Any]: ...
 
     @abstractmethod
-    def _set_accumulation(self) -> None:
-        """Set `accumulate_grad_batches` for the current epoch."""
-
-    @abstractmethod
-    def _offer_checkpoint(self) -> None:
-        """Let the checkpoint callbacks decide whether to save."""
-
-    def _has_checkpoint(self) -> bool:
-        """Whether a checkpoint callback has a best file."""
-        return False
-
-    def _offer_early_stopping(self) -> None:  # noqa: B027
-        """Let the early-stopping callbacks count an epoch that had no validation."""
-
-    @abstractmethod
     def _wrapped(self, optimizer: Any) -> Any:
         """`optimizer` as a LightningOptimizer."""
-
-    @abstractmethod
-    def _agree_to_stop(self, wants_to: bool) -> bool:
-        """What the ranks decide together. Each must ask at the same moments."""
-
-    @abstractmethod
-    def _ask_early_stopping(self) -> bool:
-        """Let an early-stopping callback that is not among `callbacks` count this moment. True means stop."""

@@ -51,8 +51,8 @@ def _may_have_batches(run: RunContext) -> bool:
 
 
 def _is_at_interval(run: RunContext) -> bool:
-    trainer = run.trainer
-    count = trainer.total_batch_idx if trainer.check_val_every_n_epoch is None else trainer.batch_idx
+    trainer, counters = run.trainer, run.counters
+    count = counters.total_batch_idx if trainer.check_val_every_n_epoch is None else counters.batch_idx
     if trainer.val_check_batch == math.inf and run.release.validates_at_limit_of_stream:
         return count + 1 == trainer.num_training_batches
     return (count + 1) % trainer.val_check_batch == 0

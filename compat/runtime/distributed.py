@@ -34,22 +34,22 @@ class DDPOptions:
     communication_state: Any = None
 
 
-class _Seated(LightningEnvironment):
-    def __init__(self, seat: RankInfo) -> None:
+class _KnownRanks(LightningEnvironment):
+    def __init__(self, rank_info: RankInfo) -> None:
         super().__init__()
-        self._seat = seat
+        self._rank_info = rank_info
 
     def global_rank(self) -> int:
-        return self._seat.rank
+        return self._rank_info.rank
 
     def local_rank(self) -> int:
-        return self._seat.local_rank
+        return self._rank_info.local_rank
 
     def node_rank(self) -> int:
-        return self._seat.node_rank
+        return self._rank_info.node_rank
 
     def world_size(self) -> int:
-        return self._seat.world_size
+        return self._rank_info.world_size
 
 
 class Distributed(Local):
@@ -61,12 +61,12 @@ class Distributed(Local):
         self,
         devices: Sequence[torch.device],
         precision: Precision | None,
-        seat: RankInfo,
+        rank_info: RankInfo,
         prepare_loader: Callable[[Any, bool], Any],
         options: DDPOptions,
     ) -> None:
         super().__init__(devices, precision, prepare_loader)
-        self._seat, self._options = seat, options
+        self._rank_info, self._options = rank_info, options
         self.wrapper: Any = None
         self.shares_buffers = True
         self.exchanges_each_backward = False
@@ -79,18 +79,18 @@ class Distributed(Local):
             arguments["timeout"] = options.timeout
         self._strategy = DDPStrategy(
             accelerator=CUDAAccelerator() if self.device.type == "cuda" else CPUAccelerator(),
-            parallel_devices=[self.device] * (seat.local_rank + 1),
-            cluster_environment=_Seated(seat),
+            parallel_devices=[self.device] * (rank_info.local_rank + 1),
+            cluster_environment=_KnownRanks(rank_info),
             process_group_backend=backend,
             **arguments,
         )
 
     def connect(self) -> None:
         self._strategy.setup_environment()
-        if torch.distributed.get_world_size() != self._seat.world_size:
+        if torch.distributed.get_world_size() != self._rank_info.world_size:
             raise MisconfigurationException(
                 f"This process is already one of {torch.distributed.get_world_size()} ranks, and this Trainer asks for "
-                f"{self._seat.world_size}. Give each Trainer of a script the same number, or use 'ddp_spawn'."
+                f"{self._rank_info.world_size}. Give each Trainer of a script the same number, or use 'ddp_spawn'."
             )
 
     def wrap(self, module: nn.Module, configure: Callable[..., Any] | None) -> None:
@@ -146,7 +146,7 @@ class Distributed(Local):
         for parameter, count in zip(parameters, used.tolist(), strict=True):
             if count:
                 parameter.grad = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
-                torch.distributed.all_reduce(parameter.grad.div_(self._seat.world_size))
+                torch.distributed.all_reduce(parameter.grad.div_(self._rank_info.world_size))
 
     def agree(self, decision: bool, *, unanimous: bool) -> bool:
         return self._strategy.reduce_boolean_decision(bool(decision), all=unanimous)

@@ -32,8 +32,8 @@ _SECONDS_TO_END = 15  # NCCL never notices by itself
 _SECONDS_AFTER_SCRIPT = 120
 
 
-def connection_variables(seat: RankInfo, nodes: int) -> dict[str, str]:
-    return meeting_point(seat, nodes) or {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(find_free_network_port())}
+def connection_variables(rank_info: RankInfo, nodes: int) -> dict[str, str]:
+    return meeting_point(rank_info, nodes) or {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(find_free_network_port())}
 
 
 def record_failure(rank: int, error: BaseException) -> None:
@@ -56,7 +56,7 @@ def _share_cores(processes: int) -> dict[str, str]:
 def spawn(
     work: Callable[..., Any],
     arguments: tuple[Any, ...],
-    seat: RankInfo,
+    rank_info: RankInfo,
     processes: int,
     nodes: int,
     *,
@@ -64,9 +64,9 @@ def spawn(
 ) -> Any:
     """Call `work(local_rank, *arguments)` in new interpreters. Returns what the node's first one returned."""
     with tempfile.TemporaryDirectory(prefix="compat-ranks-") as folder:
-        variables = connection_variables(seat, nodes) | _share_cores(processes) | {_FOLDER: folder}
+        variables = connection_variables(rank_info, nodes) | _share_cores(processes) | {_FOLDER: folder}
         method = "fork" if forks else "spawn"
-        handed = (work, arguments, variables, seat.rank)
+        handed = (work, arguments, variables, rank_info.rank)
         context = start_processes(_spawned, handed, processes, join=False, start_method=method)
         try:
             with suppress(KeyboardInterrupt):  # the ranks got it too, and wind down by themselves
@@ -77,7 +77,7 @@ def spawn(
         except ProcessException as failure:
             recorded = _first_failure(folder) if isinstance(failure, ProcessRaisedException) else None
             raise user_error(
-                RuntimeError(recorded or f"Rank {seat.rank + failure.error_index} failed: {failure}")
+                RuntimeError(recorded or f"Rank {rank_info.rank + failure.error_index} failed: {failure}")
             ) from None
         finally:
             for process in context.processes:
@@ -110,19 +110,19 @@ def _disconnect() -> None:
 class _Reruns:
     """The other ranks of this node, each a run of the whole script. They last as long as it does."""
 
-    def __init__(self, seat: RankInfo, processes: int, nodes: int) -> None:
-        self._first_rank = seat.rank
+    def __init__(self, rank_info: RankInfo, processes: int, nodes: int) -> None:
+        self._first_rank = rank_info.rank
         self._folder = tempfile.mkdtemp(prefix="compat-ranks-")
         self._is_ending = False
         self.seconds_after_script = _SECONDS_AFTER_SCRIPT
-        os.environ.update(connection_variables(seat, nodes))
+        os.environ.update(connection_variables(rank_info, nodes))
         shared = {**os.environ, **_share_cores(processes), _FOLDER: self._folder, _PARENT: str(os.getpid())}
-        shared |= {"WORLD_SIZE": str(seat.world_size), "NODE_RANK": str(seat.node_rank)}
+        shared |= {"WORLD_SIZE": str(rank_info.world_size), "NODE_RANK": str(rank_info.node_rank)}
         torch.set_num_threads(int(shared["OMP_NUM_THREADS"].partition(",")[0]))
         command, folder = _own_command()
         self._children = [
             subprocess.Popen(
-                command, cwd=folder, env=shared | {"LOCAL_RANK": str(local), "RANK": str(seat.rank + local)}
+                command, cwd=folder, env=shared | {"LOCAL_RANK": str(local), "RANK": str(rank_info.rank + local)}
             )
             for local in range(1, processes)
         ]
@@ -174,12 +174,12 @@ class _Reruns:
 _reruns: _Reruns | None = None
 
 
-def rerun_script(seat: RankInfo, processes: int, nodes: int) -> bool:
+def rerun_script(rank_info: RankInfo, processes: int, nodes: int) -> bool:
     """Start this node's other ranks. False means that an earlier fit already has."""
     global _reruns
     if _reruns is not None:
         return False
-    _reruns = _Reruns(seat, processes, nodes)
+    _reruns = _Reruns(rank_info, processes, nodes)
     return True
 
 

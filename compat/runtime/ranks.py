@@ -31,14 +31,14 @@ def started_by_horovod() -> bool:
     return any(names[0] in os.environ for names in _HOROVOD)
 
 
-def horovod_seat() -> RankInfo:
+def horovod_rank() -> RankInfo:
     for rank, size, local in (*_HOROVOD, *_OTHER_LAUNCHERS):
         if rank in os.environ and size in os.environ:
             return RankInfo(_number(rank), _number(size), _number(local), _number("HOROVOD_CROSS_RANK"), "horovod")
     return RankInfo(started_by="horovod")
 
 
-def ddp_seat(processes: int, nodes: int, *, heeds_slurm: bool = True) -> RankInfo:
+def ddp_rank(processes: int, nodes: int, *, heeds_slurm: bool = True) -> RankInfo:
     world_size = processes * nodes
     if "LOCAL_RANK" in os.environ:
         if _number("WORLD_SIZE", world_size) != world_size:
@@ -54,10 +54,10 @@ def ddp_seat(processes: int, nodes: int, *, heeds_slurm: bool = True) -> RankInf
         return RankInfo(_number("SLURM_PROCID"), world_size, _number("SLURM_LOCALID"), _number("SLURM_NODEID"), "slurm")
     if _node_rank() >= nodes:
         raise MisconfigurationException(f"This is node {_node_rank()}, but num_nodes is {nodes}. Nodes count from 0.")
-    return seat_on_this_node(0, processes, nodes)
+    return rank_on_this_node(0, processes, nodes)
 
 
-def seat_on_this_node(local_rank: int, processes: int, nodes: int) -> RankInfo:
+def rank_on_this_node(local_rank: int, processes: int, nodes: int) -> RankInfo:
     return RankInfo(_node_rank() * processes + local_rank, processes * nodes, local_rank, _node_rank())
 
 
@@ -65,19 +65,19 @@ def is_slurm_job() -> bool:
     return os.environ.get("SLURM_JOB_NAME", "bash") not in ("bash", "interactive")
 
 
-def meeting_point(seat: RankInfo, nodes: int) -> dict[str, str] | None:
+def meeting_point(rank_info: RankInfo, nodes: int) -> dict[str, str] | None:
     """Where the ranks find each other. None means that any free port on this machine will do."""
     address, port = os.environ.get("MASTER_ADDR"), os.environ.get("MASTER_PORT")
-    if is_slurm_job() and "SLURM_NODELIST" in os.environ and (seat.started_by == "slurm" or nodes > 1):
+    if is_slurm_job() and "SLURM_NODELIST" in os.environ and (rank_info.started_by == "slurm" or nodes > 1):
         address = address or SLURMEnvironment.resolve_root_node_address(os.environ["SLURM_NODELIST"])
         port = port or str(15000 + _number("SLURM_JOB_ID") % 10000)
-    if seat.started_by == "horovod":
+    if rank_info.started_by == "horovod":
         address = address or os.environ.get("HOROVOD_GLOO_RENDEZVOUS_ADDR")
     if nodes > 1 and address is None:
         raise MisconfigurationException(
             f"num_nodes is {nodes}: set MASTER_ADDR, MASTER_PORT and NODE_RANK on each node."
         )
-    if port is None and nodes == 1 and (seat.started_by is None or seat.world_size == 1):
+    if port is None and nodes == 1 and (rank_info.started_by is None or rank_info.world_size == 1):
         return None
     return {"MASTER_ADDR": address or "127.0.0.1", "MASTER_PORT": port or _DEFAULT_PORT}
 

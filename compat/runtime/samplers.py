@@ -25,15 +25,15 @@ from compat.runtime.ranks import RankInfo
 Use = Literal["train", "evaluate", "predict"]
 
 
-def share_of(loader: Any, seat: RankInfo, release: Release, *, use: Use, overfits: bool) -> Any:
-    rule, habits = release.sampler_injection, release
+def share_of(loader: Any, rank_info: RankInfo, release: Release, *, use: Use, overfits: bool) -> Any:
+    rule = release.sampler_injection
     if rule == "none" or not isinstance(loader, DataLoader) or isinstance(loader.dataset, IterableDataset):
         return loader
     has_own_batches = loader.batch_sampler is not None and loader.batch_size is None
-    own = loader.batch_sampler if has_own_batches and not habits.rebuilds_batch_samplers else loader.sampler
+    own = loader.batch_sampler if has_own_batches and not release.rebuilds_batch_samplers else loader.sampler
     if isinstance(own, DistributedSampler) and release.refuses_custom_samplers:
         return loader
-    if type(own) not in (SequentialSampler, RandomSampler) and not habits.wraps_own_sampler:
+    if type(own) not in (SequentialSampler, RandomSampler) and not release.wraps_own_sampler:
         if release.refuses_custom_samplers or has_own_batches:
             raise _would_drop(own)
         if not isinstance(own, DistributedSampler):
@@ -43,16 +43,21 @@ def share_of(loader: Any, seat: RankInfo, release: Release, *, use: Use, overfit
 
     dataset: Any = loader.dataset
     if rule == "training_only" and use != "train":
-        return _with_sampler(loader, SequentialSampler(dataset), habits)
-    is_asked = use == "train" or (habits.evaluation_shuffles_if_asked and not isinstance(own, SequentialSampler))
+        return _with_sampler(loader, SequentialSampler(dataset), release)
+    is_asked = use == "train" or (release.evaluation_shuffles_if_asked and not isinstance(own, SequentialSampler))
     shuffles = rule == "all_shuffled" or (is_asked and not (overfits and release.always_sets_sampler_epoch))
-    seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if habits.sampler_takes_global_seed else 0
-    options: dict[str, Any] = {"num_replicas": seat.world_size, "rank": seat.rank, "shuffle": shuffles, "seed": seed}
-    if habits.wraps_own_sampler:
+    seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if release.sampler_takes_global_seed else 0
+    options: dict[str, Any] = {
+        "num_replicas": rank_info.world_size,
+        "rank": rank_info.rank,
+        "shuffle": shuffles,
+        "seed": seed,
+    }
+    if release.wraps_own_sampler:
         wrapper = UnrepeatedDistributedSamplerWrapper if use == "predict" else DistributedSamplerWrapper
-        return _with_sampler(loader, wrapper(loader.sampler, **options), habits)
+        return _with_sampler(loader, wrapper(loader.sampler, **options), release)
     kind = UnrepeatedDistributedSampler if use == "predict" else DistributedSampler
-    return _with_sampler(loader, kind(dataset, **options), habits)
+    return _with_sampler(loader, kind(dataset, **options), release)
 
 
 def _would_drop(sampler: Any) -> MisconfigurationException:
@@ -62,7 +67,7 @@ def _would_drop(sampler: Any) -> MisconfigurationException:
     )
 
 
-def _with_sampler(loader: DataLoader[Any], sampler: Any, habits: Release) -> DataLoader[Any]:
+def _with_sampler(loader: DataLoader[Any], sampler: Any, release: Release) -> DataLoader[Any]:
     """A copy, not a call of the constructor, whose parameters a subclass may have changed."""
     shared = copy.copy(loader)
     batches: Any = loader.batch_sampler
@@ -73,7 +78,7 @@ def _with_sampler(loader: DataLoader[Any], sampler: Any, habits: Release) -> Dat
             batches = type(batches)(sampler, batch_size=batches.batch_size, drop_last=batches.drop_last)
         except (AttributeError, TypeError) as error:
             raise _would_drop(batches) from error
-        if not habits.batch_samplers_learn_the_epoch:
+        if not release.batch_samplers_learn_the_epoch:
             sampler = loader.sampler  # the loop tells the epoch to this one alone
     vars(shared).update(sampler=sampler, batch_sampler=batches, _iterator=None)
     return shared

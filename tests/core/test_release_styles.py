@@ -6,7 +6,7 @@ from core.helpers import has_graph, loss_of, plain
 
 import compat
 from compat import ClosureResult, EvalResult, ResultCollection, TrainResult
-from compat.core.epoch_end import Outcome, evaluation_items, training_item, training_items
+from compat.core.epoch_end import EpochMetrics, evaluation_items, training_item, training_items
 from compat.core.values import batch_weight
 from compat.releases import find_release
 
@@ -42,7 +42,7 @@ def test_what_a_forked_metric_leaves_at_the_epochs_end(version, log, callback):
             output = TrainResult(loss_of(0))
             output.log("a", torch.tensor(value), on_epoch=True)
         results.add_to_epoch("training_step", output, size, style=release)
-    outcome = Outcome.of_epoch(results, release)
+    outcome = EpochMetrics.of_epoch(results, release)
     assert plain([outcome.log, outcome.callback]) == [log, callback]
 
 
@@ -52,7 +52,7 @@ def test_in_0_10_a_metric_that_some_batches_left_out_gets_a_plain_mean():
         output = EvalResult()
         output.log_dict(dict.fromkeys(names, value))
         results.add_to_epoch("validation_step", output, size, style=release)
-    assert plain(Outcome.of_epoch(results, release).log) == {"a": 4, "b": 2.5}
+    assert plain(EpochMetrics.of_epoch(results, release).log) == {"a": 4, "b": 2.5}
 
 
 def test_batch_weights():
@@ -94,14 +94,14 @@ def test_evaluation_items_reduce_only_the_monitors():
 
 def test_the_outcome_of_a_dict_and_of_a_tensor():
     release = find_release("0.9.0")
-    outcome = Outcome.of({"val_loss": 1, "log": {"a": 2}, "progress_bar": {"b": 3}}, release, None)
+    outcome = EpochMetrics.of({"val_loss": 1, "log": {"a": 2}, "progress_bar": {"b": 3}}, release, None)
     everything = {"val_loss": 1, "a": 2, "b": 3}
-    assert outcome == Outcome(log={"a": 2}, bar={"b": 3}, callback=everything, flat=everything)
-    assert plain(Outcome.of(loss_of(1), release, None).flat) == {"val_loss": 1}
+    assert outcome == EpochMetrics(log={"a": 2}, bar={"b": 3}, callback=everything, flat=everything)
+    assert plain(EpochMetrics.of(loss_of(1), release, None).flat) == {"val_loss": 1}
 
 
 def test_a_candidate_for_0_9_1_has_a_validations_metrics_ready_for_its_callbacks():
-    outcome = Outcome.of({"val_loss": 1, "log": {"a": 2}}, find_release("0.9.1rc1"), None)
+    outcome = EpochMetrics.of({"val_loss": 1, "log": {"a": 2}}, find_release("0.9.1rc1"), None)
     assert outcome.flat == {"a": 2, "checkpoint_on": 1, "early_stop_on": 1}
 
 
@@ -115,5 +115,5 @@ def test_the_outcome_of_an_eval_result(version, callback, monitors):
     results, counted = ResultCollection(training=False), ResultCollection(training=False)
     results.add_to_epoch("validation_step", output, style=release)
     counted.add_monitors("validation_step", output)
-    for outcome in (Outcome.of(output, release, None), Outcome.of_epoch(results, release, counted)):
+    for outcome in (EpochMetrics.of(output, release, None), EpochMetrics.of_epoch(results, release, counted)):
         assert plain([outcome.log, outcome.callback, outcome.monitors]) == [{"a": 2}, callback, monitors]

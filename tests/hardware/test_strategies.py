@@ -60,7 +60,7 @@ def test_a_strategy_object_is_the_trainers_and_its_options_reach_torch(use_relea
     assert trainer.strategy is given
     assert isinstance(trainer.accelerator, pl.accelerators.CPUAccelerator)
     assert (given.world_size, given.root_device.type, trainer.device_ids) == (2, "cpu", [0, 1])
-    beneath = trainer._make_runtime()._strategy
+    beneath = trainer._hardware.make_runtime()._strategy
     assert beneath._ddp_kwargs == {"find_unused_parameters": False, "static_graph": True}
     assert beneath._timeout == timedelta(seconds=9)
 

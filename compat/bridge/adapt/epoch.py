@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
-from compat.bridge.adapt.stages import Stages
 from compat.bridge.adapt.stock_state import StockOptimization
 from compat.diagnostics import definition_of, warn_difference
 from compat.loop import limits, validation_timing
 from compat.loop.batch import TrainingBatch
 from compat.loop.context import RunContext
-from compat.loop.epoch import Epoch, outputs_for
+from compat.loop.epoch import Epoch
 from compat.loop.metrics import rows
 from compat.loop.optimization.optimizers import step_schedulers
+from compat.loop.stages import StageWalk, perform
+from compat.releases.behaviour.stages import BatchStage, EpochStage
 
-_VALIDATIONS = ("validate", "validate_mid_epoch")
+_Stage = Literal[BatchStage, EpochStage, "end_batches"]
 # The stock Trainer does these in its own time, or its callbacks do.
-_THE_STOCK_TRAINERS = (
+_THE_STOCK_TRAINERS: tuple[_Stage, ...] = (
     *("flush_logs", "checkpoint", "checkpoint_epoch", "offer_checkpoint", "offer_early_stopping", "count_patience"),
     "announce_validation_end",
 )
@@ -41,7 +42,8 @@ class StockEpoch(Epoch):
     def __init__(self, run: RunContext, adapter: Any) -> None:
         super().__init__(run)
         self._adapter, self._stock, self._state = adapter, adapter.trainer, adapter._state
-        self._batch_stages = self._epoch_stages = Stages((), self._perform)
+        self._batch_stages: StageWalk[_Stage] = StageWalk((), self._perform)
+        self._epoch_stages = self._batch_stages
         self.is_open = False
         self.is_cut = False  # A hook returned -1, and the release went straight to the end of the epoch.
         self._cut_batches = 0  # Only the stock Trainer counts them.
@@ -54,32 +56,24 @@ class StockEpoch(Epoch):
 
     def open(self) -> None:
         run, state = self._run, self._state
-        self._start(self._stock.current_epoch + run.release.first_epoch)
-        self._outputs = outputs_for(run)
-        self._batch = TrainingBatch(run, self._outputs)
+        self._open(self._stock.current_epoch + run.release.first_epoch)
         origin = definition_of(run.module.training_step)
         self._batch.optimization = run.optimization = StockOptimization(run, origin, self._adapter)
-        if run.release.schedulers_step_in_batch:
-            self._batch.before_closing_hooks = self._step_schedulers_in_batch
-        self._validated = self._validated_earlier = self._is_complete = self._abandoned = False
-        self._epoch_stages = Stages(("end_batches", *run.release.after_epoch), self._perform)
+        self._epoch_stages = StageWalk(("end_batches", *run.release.after_epoch), self._perform)
         self.is_open, self.is_cut = True, False
         state.hand_over({})
 
     def train_batch(self, batch: Any, batch_idx: int) -> None:
         run, state, release, stock = self._run, self._state, self._run.release, self._stock
-        if self._is_uncounted and limits.stops_now(run) and run.new_hooks is None:
+        if self._is_uncounted and limits.stops_now(run) and not run.is_mixed:
             self._difference = "ended the epoch when a stop was asked for, even ahead of min_epochs or min_steps"
         self._count(is_last=False)
         self._say_difference()
-        state.global_step += release.step_counts == "fetches"
-        if release.module_counters_are_copies:
-            vars(run.module)["global_step"] = state.global_step
-        state.batch_idx = batch_idx
-        state.total_batch_idx = self._place = stock.fit_loop.total_batch_idx - self._cut_batches
+        run.counters.batch_fetched()
+        run.counters.total_batch_idx = stock.fit_loop.total_batch_idx - self._cut_batches
         self._is_complete = stock.is_last_batch or batch_idx + 1 >= stock.num_training_batches
         self._validated, was_stopping = False, stock.should_stop
-        self._abandoned = not self._batch.run(batch, batch_idx)
+        self._train_batch(batch, batch_idx)
         if not was_stopping and release.drops_stop != "never":
             limits.drop_stop(run)
         self.has_trained = True
@@ -88,9 +82,11 @@ class StockEpoch(Epoch):
         self.is_cut = self._abandoned and not release.validates_after_abandoned_epoch
         self._is_uncounted = not self.is_cut
         self._cut_batches += self.is_cut
-        self._batch_stages = Stages(() if self.is_cut else release.after_batch, self._perform)
-        self._batch_stages.until(*_VALIDATIONS)
-        self._show_count(state.global_step + self._steps_to_count() * (release.step_counts != "optimizer_steps"))
+        self._batch_stages = StageWalk(() if self.is_cut else release.after_batch, self._perform)
+        self._batch_stages.until("validate", "validate_mid_epoch")
+        self._show_count(
+            state.global_step if self.is_cut else run.counters.step_after_batch(self._batch.ends_accumulation)
+        )
         if not self._stock_validates():  # so that a checkpoint of this step holds the stepped schedulers
             self.finish_batch()
         state.hand_over(self._batch.row)
@@ -106,7 +102,7 @@ class StockEpoch(Epoch):
     def begin_validation(self) -> Callable[[], None] | None:
         """Returns what the validation does as it closes the epoch, if it does."""
         self._validated = self._validated_earlier = True
-        is_closing = "validate_at_end" in self._epoch_stages and "end_batches" not in self._epoch_stages
+        is_closing = "validate_at_end" in self._epoch_stages.waiting and "end_batches" not in self._epoch_stages.waiting
         return self._step_epoch_schedulers if is_closing else None
 
     def finish_batch(self) -> None:
@@ -122,7 +118,7 @@ class StockEpoch(Epoch):
         is_over = release.max_steps_skips_epoch_schedulers and state.global_step >= limits.most_steps(run)
         if release.schedulers_follow_epoch and not (release.schedulers_step_first or is_over):
             step_schedulers(run, "epoch", dict(self._stock.callback_metrics))
-        state.current_epoch += release.counts_finished_epochs
+        run.counters.current_epoch += release.counts_finished_epochs
         self._show_count(state.global_step)
         self.is_open = False
 
@@ -134,12 +130,8 @@ class StockEpoch(Epoch):
     def _count(self, *, is_last: bool) -> None:
         self.finish_batch()
         if self._is_uncounted and not (is_last and self._run.release.counts_last_step_late):
-            self._state.windows_done += self._steps_to_count()
+            self._run.counters.batch_done(self._batch.ends_accumulation)
         self._is_uncounted = False
-
-    def _steps_to_count(self) -> int:
-        rule = self._run.release.step_counts
-        return self._is_uncounted and rule != "fetches" and (rule == "batches" or self._batch.closes_window)
 
     def _show_count(self, count: int) -> None:
         """The stock Trainer would count each optimizer and each split, and so reach max_steps too soon."""
@@ -151,15 +143,11 @@ class StockEpoch(Epoch):
         return bool(loop.epoch_loop._should_check_val_fx(loop._data_fetcher))
 
     def _validates_at_end(self) -> bool:
-        return "validate_at_end" in self._epoch_stages and validation_timing.is_due_at_end(self._run)
+        return "validate_at_end" in self._epoch_stages.waiting and validation_timing.is_due_at_end(self._run)
 
-    def _perform(self, stage: str) -> None:
-        if stage == "on_train_epoch_end":
-            self._run.announce(stage, self._outputs.for_listeners)
-        elif stage.startswith("on_"):
-            self._run.announce(stage)
-        elif stage not in _THE_STOCK_TRAINERS:
-            getattr(self, f"_{stage}")()
+    def _perform(self, stage: _Stage) -> None:
+        if stage not in _THE_STOCK_TRAINERS:
+            perform(self, stage)
 
     # The stages that differ from those of our own loop
 
@@ -167,13 +155,8 @@ class StockEpoch(Epoch):
         """The loader is the stock Trainer's to ask for."""
         return True
 
-    def _end_batches(self) -> None:
-        self._run.self_log.scope = "epoch"
-        if self._run.journal is not None:
-            self._run.journal.end_batches()
-
     def _log_row(self) -> None:
-        if self._run.journal is not None:
+        if self._run.release.logs_by_hook:
             rows.log_batch(self._run, self._batch, is_forced=False)
         elif self._batch.row and self._stock._logger_connector.should_update_logs:
             self._state.log_metrics(self._batch.row, {})

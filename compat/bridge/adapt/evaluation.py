@@ -8,12 +8,14 @@ from typing import Any
 
 from lightning.pytorch.trainer.states import TrainerFn
 
-from compat.bridge.adapt.stages import Stages
 from compat.bridge.adapt.stand_in import StandIn
 from compat.bridge.new_parts.trainer_view import as_tensors
 from compat.loop.context import RunContext
 from compat.loop.evaluation import Evaluation
 from compat.loop.hooks.dispatch import drop_extra_args
+from compat.loop.hooks.names import Mode
+from compat.loop.stages import StageWalk
+from compat.releases.behaviour.stages import EvaluationStage
 
 _COUNTS = {"validation": "num_val_batches", "test": "num_test_batches"}
 
@@ -21,24 +23,21 @@ _COUNTS = {"validation": "num_val_batches", "test": "num_test_batches"}
 class StockEvaluation(Evaluation):
     """Our own evaluation, for which the stock Trainer fetches the batches."""
 
-    def __init__(self, run: RunContext, mode: Any, is_sanity: bool, at_close: Callable[[], None] | None) -> None:
+    def __init__(self, run: RunContext, mode: Mode, is_sanity: bool, at_close: Callable[[], None] | None) -> None:
         super().__init__(run, mode, [] if is_sanity else None, at_close=at_close)
-        self.stages = Stages(self._stages(), self._perform)
+        self.stages = StageWalk(self._stages(), self._perform)
         self.loader_idx: int | None = None
         self.evaluate: Callable[..., Any] | None = None
-        self.page = ExitStack()
-        self.page.callback(setattr, run.self_log, "scope", run.self_log.scope)
+        self.logging = ExitStack()
+        self.logging.callback(setattr, run.self_log, "scope", run.self_log.scope)
         run.self_log.scope = "epoch"
-        if run.journal is not None:
-            if is_sanity:
-                self.page.enter_context(run.journal.checking_sanity())
-            self.page.enter_context(run.journal.evaluating())
+        if is_sanity:
+            self.logging.enter_context(run.self_log.checking_sanity())
+        self.logging.enter_context(run.self_log.evaluating())
 
-    def _perform(self, stage: str) -> None:
-        if stage.startswith("on_"):
-            self._announce(stage)
-        elif stage not in ("loaders", "reload"):
-            getattr(self, f"_{stage}")()
+    def _perform(self, stage: EvaluationStage) -> None:
+        if stage not in ("loaders", "reload"):
+            super()._perform(stage)
 
     def _batches(self) -> None:
         """They have run by now."""
@@ -48,7 +47,7 @@ class StockEvaluation(Evaluation):
 
 
 class EvaluationHooks(StandIn):
-    def _enter(self, mode: str) -> None:
+    def _enter(self, mode: Mode) -> None:
         stock, at_close = self.trainer, None
         if stock.state.fn != TrainerFn.FITTING:
             self._reach_loop()
@@ -96,8 +95,8 @@ class EvaluationHooks(StandIn):
         self._evaluation.stages.finish()
         if self.trainer.sanity_checking and self._release.sanity_fills_callback_metrics:
             metrics = self._evaluation.outputs.last_callback_metrics()
-            self._state.board.callback = self._state.board.callback if metrics is None else dict(metrics)
-        self._evaluation.page.close()
+            self._state._metrics.callback = self._state._metrics.callback if metrics is None else dict(metrics)
+        self._evaluation.logging.close()
         if self._epoch is not None:
             self._epoch.finish_batch()
 
@@ -124,17 +123,19 @@ class EvaluationHooks(StandIn):
 
     def on_predict_model_eval(self) -> None:
         self._reach_loop()
-        (self._run.hooks.own("on_predict_model_eval") or self._old.eval)()
+        (self._run.hooks.module_override("on_predict_model_eval") or self._old.eval)()
 
     def on_predict_start(self) -> None:
         self._announce("on_predict_start", "on_predict_epoch_start")
 
     def predict_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
         hooks = self._run.hooks
-        step = self._run.transfer.ahead_of(drop_extra_args(hooks.own("predict") or self._old.predict_step, 3))
-        hooks.on_predict_batch_start(batch, batch_idx, dataloader_idx)
+        step = self._run.transfer.ahead_of(
+            drop_extra_args(hooks.module_override("predict") or self._old.predict_step, 3)
+        )
+        hooks["on_predict_batch_start"](batch, batch_idx, dataloader_idx)
         output = step(batch, batch_idx, dataloader_idx)
-        hooks.on_predict_batch_end(output, batch, batch_idx, dataloader_idx)
+        hooks["on_predict_batch_end"](output, batch, batch_idx, dataloader_idx)
         return output
 
     def on_predict_epoch_end(self) -> None:

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
-from lightning.pytorch import Callback, LightningModule
+from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.trainer.states import TrainerFn
 
-from compat.bridge.adapt.stages import Stages
 from compat.bridge.adapt.stock_state import StockRuntime, StockState
-from compat.bridge.new_parts.callbacks import Newcomers
+from compat.bridge.new_parts.callbacks import ModernCallbacks
 from compat.bridge.new_parts.mixing import mix_in
 from compat.diagnostics import definition_of, warn_difference
 from compat.loop.context import RunContext
 from compat.loop.data import loading
 from compat.loop.hooks.dispatch import defines
+from compat.loop.hooks.names import Hook
+from compat.loop.stages import StageWalk
 from compat.releases import Release, activate, installed_release
+from compat.releases.behaviour.stages import RunStage
 
 _SHARED = ("_parameters", "_buffers", "_non_persistent_buffers_set", "_modules")
 _PER_RUN = ("_run", "_state", "_stages", "_epoch", "_evaluation", "_replaced")
@@ -41,16 +43,22 @@ class _Batches:
 class _Listener(Callback):
     """Hears what the stock Trainer tells only its callbacks."""
 
-    def on_sanity_check_start(self, trainer: Any, pl_module: Any) -> None:
+    def on_sanity_check_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if isinstance(pl_module, StandIn):
             pl_module._stages.until(*_SANITY_CHECKS)
-            pl_module._announce(*["on_sanity_check_start"] * ("announced_sanity_check" in pl_module._stages))
+            if "announced_sanity_check" in pl_module._stages.waiting:
+                pl_module._announce("on_sanity_check_start")
+            else:
+                pl_module._announce()
 
-    def on_sanity_check_end(self, trainer: Any, pl_module: Any) -> None:
+    def on_sanity_check_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if isinstance(pl_module, StandIn):
-            pl_module._announce(*["on_sanity_check_end"] * ("announced_sanity_check" in pl_module._stages))
+            if "announced_sanity_check" in pl_module._stages.waiting:
+                pl_module._announce("on_sanity_check_end")
+            else:
+                pl_module._announce()
 
-    def on_exception(self, trainer: Any, pl_module: Any, exception: BaseException) -> None:
+    def on_exception(self, trainer: Trainer, pl_module: Any, exception: BaseException) -> None:
         if isinstance(pl_module, StandIn):
             pl_module._leave()
 
@@ -159,28 +167,28 @@ class StandIn(LightningModule):
         if self._run is None:
             self._installed = installed_release()
             activate(self._release)
-            state: Any = StockState(stock, self._release, self._truncated_bptt_steps)
+            state = StockState(stock, self._release, self._truncated_bptt_steps)
             runtime: Any = StockRuntime(stock.strategy.root_device)
             self._state = state
-            self._run = state._active_run = RunContext(state, self._old, self._release, runtime, state.board, None)
-            mix_in(self._run, Newcomers(state), is_plain_module=False)
+            self._run = state._active_run = RunContext(state, self._old, runtime)
+            mix_in(self._run, ModernCallbacks(state), is_plain_module=False)
             self._old._trainer = state
             if self._release.module_counters_are_copies:
-                vars(self._old).update(current_epoch=stock.current_epoch, global_step=stock.global_step)
+                vars(self._old)["current_epoch"] = stock.current_epoch
+                state._counters.copy_to(self._old)
             self._replaced = state.lend_loaders(self._old)
-            if self._run.journal is not None:
-                self._run.journal.start_run(self._function)
+            self._run.self_log.start_run(self._function)
             release = self._run.release
             stages = release.fit_stages if self._function == "fit" else release.test_stages
-            self._stages = Stages(stages, self._perform)
+            self._stages = StageWalk(stages, self._perform)
 
-    def _announce(self, *hooks: str) -> None:
+    def _announce(self, *hooks: Hook) -> None:
         self._old._device, self._old._dtype = self._device, self._dtype
         for hook in hooks:
             self._run.announce(hook)
         self._state.hand_over({})
 
-    def _perform(self, stage: str) -> None:
+    def _perform(self, stage: RunStage) -> None:
         """Of the stages around a loop, those that reach the module. The others are the stock Trainer's."""
         run, release, function = self._run, self._release, self._function
         told = function if release.has_validate or function == "fit" else "test"
@@ -190,20 +198,20 @@ class StandIn(LightningModule):
         if stage == "on_train_start" and release.starts_in_train_mode:
             self.train()
         if stage.startswith("on_"):
-            self._announce(stage)
+            self._announce(cast(Hook, stage))
         elif stage in ("setup", "teardown"):
             run.announce(stage, told if stage == "setup" or release.has_validate else "fit")
         elif stage == "setup_for_fit":
             run.announce("setup", "fit")
         elif stage == "teardown_test":
             run.announce("teardown", "test")
-        elif stage == "configure_sharded_model" and (own := run.hooks.own(stage)):
+        elif stage == "configure_sharded_model" and (own := run.hooks.module_override(stage)):
             own()
 
     def prepare_data(self) -> None:
         self._join()
         self._stages.through("prepare_data")
-        if self._run.hooks.own("prepare_data"):
+        if self._run.hooks.module_override("prepare_data"):
             self._old.prepare_data()
 
     def setup(self, stage: str) -> None:

@@ -14,11 +14,13 @@ from compat.bridge.new_parts.trainer_view import as_tensors
 from compat.bridge.optimizer import LightningOptimizer
 from compat.diagnostics import Place
 from compat.errors import MisconfigurationException
-from compat.loop import limits
+from compat.loop import limits, observers
 from compat.loop.context import RunContext
-from compat.loop.metrics.store import Board, as_scalars
+from compat.loop.counters import Counters
+from compat.loop.descriptors import forwarded
+from compat.loop.metrics.store import as_scalars
 from compat.loop.optimization.automatic import Optimization
-from compat.loop.state import TrainerState
+from compat.loop.state import LoopState, OwnCallbacks
 from compat.releases import Release
 
 _RENAMED = {
@@ -42,30 +44,58 @@ def require_automatic(is_automatic: bool) -> None:
         )
 
 
-class StockState(TrainerState):
+class _StockCounters(Counters):
+    """`current_epoch` is the stock Trainer's until our own first epoch begins."""
+
+    def __init__(self, release: Release, stock: Trainer) -> None:
+        super().__init__(release)
+        self._stock = stock
+        self.move_to_step(stock.global_step)
+        del self.current_epoch
+
+    def __getattr__(self, name: str) -> int:
+        if name != "current_epoch":
+            raise AttributeError(name)
+        return self._stock.current_epoch
+
+
+class _StockCallbacks(OwnCallbacks):
+    """The stock Trainer's callbacks choose their own moments."""
+
+    def __init__(self, state: StockState) -> None:
+        self._state = state
+
+    def set_accumulation(self) -> None:
+        vars(self._state).pop("accumulate_grad_batches", None)
+        if self._state.stock.current_epoch < self._state._release.accumulation_delay:
+            vars(self._state)["accumulate_grad_batches"] = 1
+
+
+class StockState(LoopState):
     """What is not set here is read from the stock Trainer."""
 
     automatic_optimization = True
     track_grad_norm = -1
     terminate_on_nan = print_nan_grads = use_dp = use_ddp2 = use_tpu = use_horovod = use_amp = False
     _transferring_datamodule = None  # the stock Trainer calls its hooks
+    batch_nb = forwarded("batch_idx")
+    total_batch_nb = forwarded("total_batch_idx")
+    running_loss = forwarded("_metrics.running_loss")
 
     def __init__(self, stock: Trainer, release: Release, truncated_bptt_steps: int | None) -> None:
-        super().__init__()
-        for name in [
-            name for name in vars(self) if name not in _KEPT_HERE and hasattr(stock, _RENAMED.get(name, name))
-        ]:
-            del vars(self)[name]
-        self.stock, self._release, self.board = stock, release, Board(release)
+        super().__init__(release)
+        for name in [*vars(self)]:
+            if name not in _KEPT_HERE and hasattr(stock, _RENAMED.get(name, name)):
+                del vars(self)[name]
+        self.stock = stock
+        self._counters, self._callbacks = _StockCounters(release, stock), _StockCallbacks(self)
         self.truncated_bptt_steps = truncated_bptt_steps
         self.callbacks: list[Any] = []  # the stock Trainer calls its own
-        self.global_step = self._windows_done = stock.global_step
         self.use_ddp = stock.world_size > 1
         self.holds_rows = False
         self.stock_optimizers: list[Any] = []  # as they were when last read
         self.stock_schedulers: list[Any] = []
         self._wrappers: dict[int, LightningOptimizer] = {}
-        self._active_run: RunContext | None = None
 
     def __getattr__(self, name: str) -> Any:
         if name == "stock":
@@ -74,7 +104,7 @@ class StockState(TrainerState):
         return None if name in _LOOP_LIMITS and value == -1 and not self._release.minus_one_is_no_limit else value
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name == "windows_done" or "stock" not in vars(self):
+        if "stock" not in vars(self):
             super().__setattr__(name, value)
         elif name == "automatic_optimization":
             require_automatic(value)
@@ -83,10 +113,10 @@ class StockState(TrainerState):
             setattr(loop.epoch_loop if name.endswith("steps") else loop, name, value)
         elif name not in vars(self) and _RENAMED.get(name, name) in _STOCK_SETTINGS:
             setattr(self.stock, _RENAMED.get(name, name), value)
-            if name == "should_stop" and self._release.drops_stop == "always" and self._active_run is not None:
-                limits.drop_stop(self._active_run)
+            if name == "should_stop" and (run := self._active_run) is not None and run.release.drops_stop == "always":
+                limits.drop_stop(run)
         else:
-            vars(self)[name] = value
+            super().__setattr__(name, value)
 
     def lend_loaders(self, module: Any) -> ExitStack:
         """Note the data that the stock Trainer was given. Closing the result gives `module` its own methods back."""
@@ -106,26 +136,9 @@ class StockState(TrainerState):
                     vars(module)[name] = source.dataloader
         return lent
 
-    def _set_accumulation(self) -> None:
-        vars(self).pop("accumulate_grad_batches", None)
-        if self.stock.current_epoch < self._release.accumulation_delay:
-            vars(self)["accumulate_grad_batches"] = 1
-
-    def _flush_loggers(self) -> None:
-        """Each row is saved as it is logged."""
-
-    def _offer_checkpoint(self) -> None:
-        """The stock Trainer's callbacks choose their own moments."""
-
-    def _ask_early_stopping(self) -> bool:
-        return False
-
-    def _agree_to_stop(self, wants_to: bool) -> bool:
-        return wants_to
-
     @property
     def progress_bar_dict(self) -> dict[str, Any]:
-        return {**self._own_bar_entries(), **self.board.bar_metrics()}
+        return {**self._own_bar_entries(), **self._metrics.bar_metrics()}
 
     def _wrapped(self, optimizer: Any) -> Any:
         """Its step goes through our loop, which clips and zeroes as the release did, and then the stock Trainer."""
@@ -134,31 +147,22 @@ class StockState(TrainerState):
             wrapper._trainer, wrapper._optimizer = self, optimizer
         return self._wrappers[id(optimizer)]
 
-    @property
-    def batch_nb(self) -> int:
-        return self.batch_idx
-
-    @property
-    def total_batch_nb(self) -> int:
-        return self.total_batch_idx
-
-    @property
-    def running_loss(self) -> Any:
-        return self.board.running_loss
-
     def _own_bar_entries(self) -> dict[str, Any]:
-        mean = self.board.running_loss.mean()
+        mean = self._metrics.running_loss.mean()
         return {} if mean is None else {"loss": f"{float(mean):.3f}"}
 
     def log_metrics(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
-        row = as_scalars({**metrics, **grad_norm_dic})
+        with observers.reporting_row(metrics):
+            self._log_row(metrics, as_scalars({**metrics, **grad_norm_dic}), step)
+
+    def _log_row(self, metrics: dict[str, Any], row: dict[str, Any], step: int | None) -> None:
         if step is None and self._release.step_entry_sets_x and "step" in row:
             step = row.pop("step")
         elif step is None:
             self.stock.callback_metrics.update(as_tensors(metrics))  # in Lightning 2, callbacks see all that is logged
             if self.holds_rows or not row:
                 return
-            step, row["epoch"] = self.windows_done, self.stock.current_epoch
+            step, row["epoch"] = self._counters.accumulated_steps, self.stock.current_epoch
         self.stock.logged_metrics.update(as_tensors(row))
         for logger in self.stock.loggers:
             logger.log_metrics(row, step)
@@ -166,9 +170,9 @@ class StockState(TrainerState):
 
     def hand_over(self, logged: dict[str, Any]) -> None:
         """Let the stock Trainer's callbacks and bar see the metrics, those in `logged` included."""
-        self.stock.callback_metrics.update(as_tensors(self.board.current() | logged))
+        self.stock.callback_metrics.update(as_tensors(self._metrics.current() | logged))
         if self.stock.progress_bar_callback is not None:
-            self.stock.progress_bar_metrics.update(self.board.bar_metrics())
+            self.stock.progress_bar_metrics.update(self._metrics.bar_metrics())
 
 
 class StockRuntime:

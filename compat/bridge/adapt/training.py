@@ -28,8 +28,9 @@ class TrainingHooks(StandIn):
         for config in self.trainer.lr_scheduler_configs:  # under manual optimization it forgets their intervals
             config.interval = self._entries.get(id(config.scheduler), {}).get("interval", config.interval)
         self._read_optimizers()
-        self._state.windows_done = self.trainer.fit_loop.epoch_loop._batches_that_stepped
-        self._state.global_step = self.trainer.global_step
+        self._run.counters.move_to_step(
+            self.trainer.global_step, self.trainer.fit_loop.epoch_loop._batches_that_stepped
+        )
         self._epoch = StockEpoch(self._run, self)
         self._is_first_batch = self._keeps_numbers
         if self._keeps_numbers:
@@ -68,7 +69,7 @@ class TrainingHooks(StandIn):
                 self._epoch.train_batch(batch, batch_idx)
         else:
             self._epoch.train_batch(batch, batch_idx)
-        loss = self._state.board.running_loss.last()
+        loss = self._state._metrics.running_loss.last()
         return None if loss is None else {"loss": loss}
 
     def backward(self, loss: Tensor, *args: Any, **kwargs: Any) -> None:

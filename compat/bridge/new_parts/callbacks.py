@@ -12,6 +12,7 @@ from lightning.pytorch import callbacks as stock
 from compat.bridge.new_parts.trainer_view import TrainerView
 from compat.errors import MisconfigurationException
 from compat.loop.hooks.dispatch import defines
+from compat.loop.state import LoopState
 
 _STEPS_KEY = "optimizer_steps"
 # Each of these drives or rewrites the stock loops.
@@ -25,8 +26,8 @@ _NEED_THE_STOCK_LOOP = (
 )
 
 
-class Newcomers:
-    def __init__(self, trainer: Any) -> None:
+class ModernCallbacks:
+    def __init__(self, trainer: LoopState) -> None:
         self.view = TrainerView(trainer)
         self.callbacks: list[stock.Callback] = []
         self.has_new_arguments = False
@@ -93,14 +94,14 @@ class Newcomers:
         if self.callbacks and not weights_only:
             states = {each.state_key: state for each in self.callbacks if (state := each.state_dict())}
             checkpoint["callbacks"] = {**checkpoint.get("callbacks", {}), **states}
-            checkpoint[_STEPS_KEY] = self.view.global_step
+            checkpoint[_STEPS_KEY] = self.view.optimizer_steps
             for callback in self.callbacks:
                 callback.on_save_checkpoint(self.view, module, checkpoint)  # type: ignore[arg-type]
 
     def restore(self, checkpoint: Mapping[str, Any], module: Any, datamodule: Any) -> None:
         if datamodule is not None and type(datamodule).__qualname__ in checkpoint:
             datamodule.load_state_dict(checkpoint[type(datamodule).__qualname__])
-        self.view.global_step = checkpoint.get(_STEPS_KEY, checkpoint["global_step"])
+        self.view.optimizer_steps = checkpoint.get(_STEPS_KEY, checkpoint["global_step"])
         for callback in self.callbacks:
             callback.on_load_checkpoint(self.view, module, checkpoint)  # type: ignore[arg-type]
             state = (checkpoint.get("callbacks") or {}).get(callback.state_key)

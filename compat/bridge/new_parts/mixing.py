@@ -13,17 +13,19 @@ from lightning.pytorch.trainer.states import RunningStage
 from lightning.pytorch.utilities.model_helpers import is_overridden
 
 from compat.bridge.new_parts import detection
-from compat.bridge.new_parts.callbacks import Newcomers
+from compat.bridge.new_parts.callbacks import ModernCallbacks
 from compat.bridge.new_parts.steps import NewSteps
 from compat.diagnostics import add_to_summary
 from compat.loop.context import RunContext
 from compat.loop.hooks.dispatch import Event, Hooks, positional_range
-from compat.loop.optimization.automatic import STEP_ARGUMENTS
+from compat.loop.hooks.names import Hook
+from compat.loop.optimization.automatic import OPTIMIZER_STEP_ARGUMENTS
 from compat.releases import Release
+from compat.releases.behaviour.stages import RunStage
 from compat.releases.hook_likeness import NEW_ONLY_HOOKS
 
 _FOR_NEW_ONLY = "on_new:"  # in front of a stage that the release did not have at that moment
-_FOR_MONITORS = "on_epoch_end_for_monitors"  # where a release validated only after the epoch's own hooks
+_FOR_MONITORS: Any = "on_epoch_end_for_monitors"  # a stage where a release validated only after the epoch's own hooks
 _STAGE_AT = {
     "on_train_start": RunningStage.TRAINING,
     "on_train_batch_start": RunningStage.TRAINING,
@@ -46,39 +48,57 @@ _EVALUATION = {
 }
 
 
-def mix_in(run: RunContext, newcomers: Newcomers, *, is_plain_module: bool) -> None:
+def mix_in(run: RunContext, modern_callbacks: ModernCallbacks, *, is_plain_module: bool) -> None:
     """Make `run` call whatever is new in it. A run with no sign of Lightning 2 stays exactly its release's."""
     release, module = run.release, run.module
     owners = [module, *run.trainer.callbacks]
-    datamodule = getattr(run.trainer, "datamodule", None)
+    datamodule = run.trainer.datamodule
     has_new_data = datamodule is not None and not (release.has_data_modules and hasattr(datamodule, "_skips"))
-    is_new = is_plain_module or has_new_data or newcomers.callbacks or newcomers.has_new_arguments
+    is_new = is_plain_module or has_new_data or modern_callbacks.callbacks or modern_callbacks.has_new_arguments
     if not (is_new or any(detection.looks_new(owner, release) for owner in owners)):
         return
+    run.is_mixed = True
     run.new_hooks = {id(each): detection.new_hooks_of(each, release, is_plain=is_plain_module) for each in owners}
     run.self_log.drops_as_release = False
     _name_woken_hooks(run, [each for each in owners if not (is_plain_module and each is module)])
     steps, silent = NewSteps(run), run.hooks.silent_listeners
-    run.hooks = _MixedHooks(run, newcomers, steps)
+    run.hooks = _MixedHooks(run, modern_callbacks, steps)
     run.hooks.silent_listeners, run.around_step = silent, steps.around
     is_new_manual = not module.automatic_optimization and (is_plain_module or not release.wraps_optimizers)
     if is_new_manual:
         run.steps_schedulers, release = False, replace(release, lightning_optimizer_zeroes=False)
-    run.release = _with_new_stages(release, is_plain_module)
+    run.release = _with_new_stages(_without_quirks(release), is_plain_module)
     if "validate_at_end" in release.after_epoch:
         place = release.after_epoch.index("validate_at_end") + 1
         after_epoch = (*release.after_epoch[:place], _FOR_MONITORS, *release.after_epoch[place:])
         run.release = replace(run.release, after_epoch=after_epoch)
-    if newcomers.stops_early:
+    if modern_callbacks.stops_early:
         run.release = replace(run.release, early_stop_delay=0)
     if detection.has_new_optimizer_step(module) or is_new_manual:
-        hooks = {**release.module_hooks, "optimizer_step": STEP_ARGUMENTS}
+        hooks = {**release.module_hooks, "optimizer_step": OPTIMIZER_STEP_ARGUMENTS}
         run.release = replace(run.release, optimizer_step_zeroes=False, manual_batch_zeroes="none", module_hooks=hooks)
+
+
+def _without_quirks(release: Release) -> Release:
+    """Code that is written for Lightning 2 expects none of these."""
+    return replace(
+        release,
+        drops_stop="never",
+        accumulation_overrides_callbacks=False,
+        refuses_unpaired_loaders=False,
+        untrained_batch_leaves_item=False,
+        metric_copies_share_state=False,
+        computes_copies_of_metric_objects=False,
+        sanity_stays_in_metric_objects=False,
+        sanity_logs_steps=False,
+        early_stop_checks_sanity=False,
+        logs_last_evaluation_batch=False,
+    )
 
 
 def _name_woken_hooks(run: RunContext, owners: list[Any]) -> None:
     for owner in owners:
-        if names := sorted((run.new_hooks or {})[id(owner)].difference(NEW_ONLY_HOOKS)):
+        if names := sorted(run.new_hooks[id(owner)].difference(NEW_ONLY_HOOKS)):
             add_to_summary(
                 "quirk",
                 f"Release {run.release.version} never called {', '.join(names)} of {type(owner).__name__}. "
@@ -90,7 +110,7 @@ def _with_setup_first(release: Release) -> Release:
     """0.8 and 0.9 called `on_fit_start` ahead of `setup`, which no module written for Lightning 2 expects."""
     if release.fit_stages[0] != "on_fit_start":
         return release
-    stages = [stage for stage in release.fit_stages if stage != "on_fit_start"]
+    stages: list[RunStage] = [stage for stage in release.fit_stages if stage != "on_fit_start"]
     stages.insert(stages.index("start_logger"), "on_fit_start")
     return replace(release, fit_stages=tuple(stages))
 
@@ -107,7 +127,7 @@ def _with_new_stages(release: Release, is_plain_module: bool) -> Release:
     )
 
 
-def _inserted(stages: tuple[str, ...], places: Mapping[str, tuple[str | None, ...]]) -> tuple[str, ...]:
+def _inserted(stages: tuple[str, ...], places: Mapping[str, tuple[str | None, ...]]) -> tuple[Any, ...]:
     found = list(stages)
     for hook, later in places.items():
         # 0.7.1 announced the end of a validation or a test from elsewhere.
@@ -118,18 +138,20 @@ def _inserted(stages: tuple[str, ...], places: Mapping[str, tuple[str | None, ..
 
 
 class _MixedHooks(Hooks):
-    def __init__(self, run: RunContext, newcomers: Newcomers, steps: NewSteps) -> None:
-        super().__init__(run.trainer, run.module, run.release, run.profiler, run.self_log)
-        self._run, self._newcomers, self._steps, self._new_hooks = run, newcomers, steps, run.new_hooks or {}
-        for callback in newcomers.callbacks:
+    def __init__(self, run: RunContext, modern_callbacks: ModernCallbacks, steps: NewSteps) -> None:
+        super().__init__(run.trainer, run.module, run.release, run.self_log, run.profiler)
+        self._run, self._modern_callbacks, self._steps, self._new_hooks = run, modern_callbacks, steps, run.new_hooks
+        for callback in modern_callbacks.callbacks:
             vars(callback).update(log=run.module.log, log_dict=run.module.log_dict)
 
-    def own(self, name: str) -> Callable[..., Any] | None:
+    def module_override(self, name: Hook) -> Callable[..., Any] | None:
         if name == "optimizer_step" and (
             detection.has_new_optimizer_step(self._module) or not self._run.steps_schedulers
         ):
             return self._steps.overridden if self._run.steps_schedulers else self._steps.manual
-        return getattr(self._module, name) if name in self._new_hooks[id(self._module)] else super().own(name)
+        return (
+            getattr(self._module, name) if name in self._new_hooks[id(self._module)] else super().module_override(name)
+        )
 
     def _is_listener(self, owner: Any, name: str) -> bool:
         return not detection.has_new_batch_end(owner, name, self._release)
@@ -141,14 +163,14 @@ class _MixedHooks(Hooks):
         old = super()._bind("on_nothing" if is_for_new_only else name, with_module)
         event = self._new_event(name)
         event.takes_outputs = old.takes_outputs
-        module, view = self._module, self._newcomers.view
+        module, view = self._module, self._modern_callbacks.view
 
         def add(function: Callable[..., Any], *first: Any, is_module: bool = False) -> None:
             event.append((self._with_new_arguments(function, name, first), lambda values: values[2:], is_module))
 
         if name in _STAGE_AT or name in ("on_train_batch_end", "on_validation_end"):
             event.append((partial(self._keep_view_up_to_date, name), lambda values: (), False))
-        hearing = [each for each in self._newcomers.callbacks if self._hears(each, name)]
+        hearing = [each for each in self._modern_callbacks.callbacks if self._hears(each, name)]
         # As in Lightning 2, monitors go last at an epoch's end, when the module has logged what they watch.
         last = self._monitors() if name == "on_train_epoch_end" else []
         for callback in hearing:
@@ -169,17 +191,19 @@ class _MixedHooks(Hooks):
         return event
 
     def _monitors(self) -> list[Any]:
-        return [each for each in self._newcomers.callbacks if isinstance(each, (Checkpoint, EarlyStopping))]
+        return [each for each in self._modern_callbacks.callbacks if isinstance(each, (Checkpoint, EarlyStopping))]
 
     def _for_monitors(self) -> Event:
         event = self._new_event("on_train_epoch_end")
         event.append((self._run.publish_hook_logs, lambda values: (), False))
         for monitor in self._monitors():
-            event.append((monitor.on_train_epoch_end, lambda values: (self._newcomers.view, self._module), False))
+            event.append(
+                (monitor.on_train_epoch_end, lambda values: (self._modern_callbacks.view, self._module), False)
+            )
         return event
 
     def _count_step(self) -> None:
-        self._newcomers.view.global_step += 1
+        self._modern_callbacks.view.optimizer_steps += 1
 
     def _hears(self, callback: Callback, name: str) -> bool:
         is_fit_only = name.startswith("on_fit_") and self._trainer.testing  # an old test went through `fit`
@@ -193,7 +217,7 @@ class _MixedHooks(Hooks):
         return name in self._new_hooks.get(id(owner), ()) or not self._is_listener(owner, name)
 
     def _keep_view_up_to_date(self, name: str) -> None:
-        view, trainer = self._newcomers.view, self._trainer
+        view, trainer = self._modern_callbacks.view, self._trainer
         view._stage = _STAGE_AT.get(name, view._stage)
         if name == "on_train_batch_end":
             view._step_of_last_batch = trainer.global_step

@@ -17,6 +17,8 @@ from torch import Tensor
 from compat.bridge.strategy import StrategyView
 from compat.errors import user_error
 from compat.loop.data.loading import evaluation_limits
+from compat.loop.descriptors import forwarded
+from compat.loop.state import LoopState
 
 
 def as_tensors(metrics: Mapping[str, Any]) -> dict[str, Tensor]:
@@ -60,10 +62,11 @@ class TrainerView:
     """Whatever is not defined here is read from the old Trainer, and written to it."""
 
     num_predict_batches = ()
+    global_step = forwarded("optimizer_steps")
 
-    def __init__(self, trainer: Any) -> None:
+    def __init__(self, trainer: LoopState) -> None:
         # The old count lags behind at a batch's end and ignores further optimizers, so this one is kept beside it.
-        vars(self).update(_old=trainer, global_step=0, _has_validated=False, _step_of_last_batch=None, _stage=None)
+        vars(self).update(_old=trainer, optimizer_steps=0, _has_validated=False, _step_of_last_batch=None, _stage=None)
 
     def __getattr__(self, name: str) -> Any:
         if name == "_old" or not hasattr(self._old, name):
@@ -76,8 +79,8 @@ class TrainerView:
         return getattr(self._old, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self):
-            vars(self)[name] = value
+        if name in vars(self) or name == "global_step":
+            super().__setattr__(name, value)
         else:
             setattr(self._old, name, value)
 
@@ -87,7 +90,7 @@ class TrainerView:
 
     @property
     def callbacks(self) -> list[Any]:
-        return [*self._old.callbacks, *self._old._newcomers.callbacks]
+        return [*self._old.callbacks, *self._old._callbacks.modern.callbacks]
 
     @property
     def loggers(self) -> list[Any]:
@@ -95,7 +98,7 @@ class TrainerView:
 
     @property
     def progress_bar_callback(self) -> Any:
-        return next((each for each in self._old._newcomers.callbacks if isinstance(each, ProgressBar)), None)
+        return next((each for each in self._old._callbacks.modern.callbacks if isinstance(each, ProgressBar)), None)
 
     @property
     def max_steps(self) -> int:
@@ -157,13 +160,9 @@ class TrainerView:
 
     def save_checkpoint(self, filepath: Any, weights_only: bool | None = False) -> None:
         """At the step of the last batch, as the old callback saved, so that a resumed run counts on from there."""
-        old = self._old
-        now = old.global_step
-        old.global_step = now if self._step_of_last_batch is None else self._step_of_last_batch
-        try:
-            old.save_checkpoint(filepath, bool(weights_only))
-        finally:
-            old.global_step = now
+        counters, step = self._old._counters, self._step_of_last_batch
+        with counters.as_of_step(counters.global_step if step is None else step):
+            self._old.save_checkpoint(filepath, bool(weights_only))
 
 
 class _ReadOnly(SimpleNamespace):

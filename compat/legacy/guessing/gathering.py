@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch.utils.data import ConcatDataset, DataLoader, Subset, TensorDataset, default_collate
@@ -24,20 +24,23 @@ from compat.loop.data import loading
 from compat.loop.data.combined import CombinedLoader, each_loader, length_of
 from compat.loop.optimization.optimizers import scheduler_entry
 
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
+
 _SCHEDULES = frozenset({
     *("period", "every_n_epochs", "every_n_val_epochs", "every_n_train_steps", "train_time_interval"),
     *("save_on_train_epoch_end", "check_on_train_epoch_end", "stopping_threshold", "divergence_threshold"),
 })  # fmt: skip
 
 
-def loaders_of(run: RunContext) -> tuple[list[Any], list[Any]]:
+def loaders_of(run: RunContext[Trainer]) -> tuple[list[Any], list[Any]]:
     """Those of training, and those of validation."""
     return list(_flat(run.trainer.train_dataloader)), list(_flat(run.trainer.val_dataloaders if run.validates else []))
 
 
-def gather(run: RunContext, settings: Settings, **witnessed: Any) -> Facts:
+def gather(run: RunContext[Trainer], settings: Settings, **witnessed: Any) -> Facts:
     """`witnessed` are the facts that cannot be read off afterwards."""
-    trainer: Any = run.trainer
+    trainer = run.trainer
     training, validation = loaders_of(run)
     entries = [scheduler_entry(each, run.release) for each in trainer._schedulers]
     plateaus = [entry for entry in entries if entry["reduce_on_plateau"]]
@@ -63,10 +66,10 @@ def gather(run: RunContext, settings: Settings, **witnessed: Any) -> Facts:
         arguments=arguments,
         has_trainer_variables=any(name.startswith("PL_TRAINER_") for name in os.environ),
         callbacks=frozenset(kind.__name__ for each in callbacks for kind in type(each).__mro__),
-        has_modern_parts=run.new_hooks is not None,
+        has_modern_parts=run.is_mixed,
         is_tuned=bool(trainer.auto_lr_find or trainer.auto_scale_batch_size),
-        is_parallel=trainer._plan.is_distributed or run.runtime.replicas > 1,
-        asks_for_ranks="dp" in str(trainer._plan.backend),
+        is_parallel=trainer._hardware.plan.is_distributed or run.runtime.replicas > 1,
+        asks_for_ranks="dp" in str(trainer._hardware.plan.backend),
         is_full_precision=str(trainer.precision) == "32",
         is_dev_run=bool(trainer.fast_dev_run),
         overfits=trainer.overfit_batches > 0,
@@ -85,7 +88,7 @@ def gather(run: RunContext, settings: Settings, **witnessed: Any) -> Facts:
         training=_described(training, [trainer.num_training_batches], trainer.limit_train_batches),
         validation=_described(validation, counts, trainer.limit_val_batches, is_wanted=run.has_validation_step),
         batches=trainer.num_training_batches,
-        epochs=trainer.epochs_started,
+        epochs=trainer._counters.epochs_started,
         reloads=bool(trainer.reload_dataloaders_every_epoch),
         checks_sanity=bool(validation) and trainer.num_sanity_val_steps > 0,
         validates_oddly=not (is_once_an_epoch and trainer.check_val_every_n_epoch == 1),
@@ -95,7 +98,7 @@ def gather(run: RunContext, settings: Settings, **witnessed: Any) -> Facts:
         is_seeded_by_lightning="PL_GLOBAL_SEED" in os.environ,
         savers=tuple(_monitor(trainer, each) for each in callbacks if isinstance(each, RankingCheckpoint)),
         stoppers=tuple(_monitor(trainer, each) for each in callbacks if isinstance(each, Patience)),
-        metric_names=frozenset(run.board.callback),
+        metric_names=frozenset(run.metrics.callback),
         has_metric_objects=any(map(is_metric_object, run.module.modules())),
         **witnessed,
     )
@@ -151,17 +154,17 @@ def _fetching_may_draw(loader: Any) -> bool:
     return not (loader.num_workers or (is_stored and loader.collate_fn is default_collate))
 
 
-def _windows(trainer: Any, callbacks: list[Any]) -> tuple[int, ...]:
+def _windows(trainer: Trainer, callbacks: list[Any]) -> tuple[int, ...]:
     """The counts that were asked for. A plain one is kept as a schedule that starts with it, or after a delay."""
     schedules = [getattr(each, "scheduling", None) for each in (trainer.accumulation_scheduler, *callbacks)]
     counts = {count for each in schedules if isinstance(each, dict) for count in each.values()}
     return tuple(sorted({*counts, trainer.accumulate_grad_batches}))
 
 
-def _monitor(trainer: Any, callback: Any) -> Monitor:
+def _monitor(trainer: Trainer, callback: Any) -> Monitor:
     is_saver = isinstance(callback, RankingCheckpoint)
     is_default = (
-        callback is trainer.checkpoint_callback and trainer._has_default_checkpoint
+        callback is trainer.checkpoint_callback and trainer._callbacks.has_default_checkpoint
         if is_saver
         else callback is trainer.early_stop_callback
         and _written(callback) == {"monitor", "patience", "verbose", "mode"}

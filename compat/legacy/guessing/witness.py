@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from compat.diagnostics import summary
@@ -13,25 +13,27 @@ from compat.launch.install import Settings, current_settings
 from compat.legacy.guessing.draws import Streams
 from compat.loop.context import RunContext
 
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
+
 _used: WeakValueDictionary[int, Any] = WeakValueDictionary()  # the modules of earlier calls
 
 
 class Witness:
     """It does nothing unless other releases fit the project as well."""
 
-    def __init__(self, run: RunContext) -> None:
+    def __init__(self, run: RunContext[Trainer]) -> None:
         self._run, settings = run, current_settings()
         self._settings = settings if settings is not None and len(settings.fitting) > 1 else None
         if self._settings is None:
             return
         self._streams, self._drew, self._has_progress = Streams.now(), False, False
         self._validation_may_draw, self._is_interrupted = True, False
-        self._first_epoch = run.trainer.epochs_started
+        self._first_epoch = run.trainer._counters.epochs_started
         self._starts_in_eval_mode = any(not part.training for part in run.module.modules())
         # The Trainer keeps these, since a spawned rank is sent nothing else.
-        kept = vars(run.trainer)
-        kept["_goes_on"] = kept.get("_goes_on") or any(id(part) in _used for part in run.module.modules())
-        kept["_follows_calls"] = kept.get("_follows_calls") or summary.has_happened("call")
+        run.trainer._goes_on |= any(id(part) in _used for part in run.module.modules())
+        run.trainer._follows_calls |= summary.has_happened("call")
 
     @contextmanager
     def sanity_check(self) -> Iterator[None]:
@@ -72,7 +74,7 @@ class Witness:
     def call_ends(self) -> None:
         if self._settings is None:
             return
-        trainer: Any = self._run.trainer
+        trainer = self._run.trainer
         trainer._goes_on = True
         _used.update({id(part): part for part in self._run.module.modules() if part._parameters})
         summary.note_event("call")
@@ -85,9 +87,11 @@ class Witness:
         from compat.legacy.guessing.gathering import gather, loaders_of
 
         run = self._run
-        trainer: Any = run.trainer
+        trainer = run.trainer
         training, validation = loaders_of(run)
-        passes = (trainer.epochs_started - self._first_epoch) * len(training) + run.validations * len(validation)
+        passes = (trainer._counters.epochs_started - self._first_epoch) * len(training) + run.validations * len(
+            validation
+        )
         has_workers = any(getattr(loader, "num_workers", 0) for loader in (*training, *validation))
         facts = gather(
             run,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from torch import Tensor, nn
 
@@ -12,6 +12,9 @@ from compat.legacy.signatures import as_released, idle_hook
 from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.loop.optimization import gradients
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
 
 
 class ModelHooks(nn.Module):
@@ -79,7 +82,7 @@ class ModelHooks(nn.Module):
         loss: Tensor,
         optimizer: Any = None,
         optimizer_idx: int | None = None,
-        trainer: Any = None,
+        trainer: Trainer | None = None,
         use_amp: bool = False,
         **options: Any,
     ) -> None:

@@ -132,9 +132,9 @@ def _keep(owner: Any, hparams: Any) -> None:
 
 def to_log(module: Any, datamodule: Any) -> Any:
     """What the release gave to `log_hyperparams`, or None where it made no call."""
-    habits = active_release()
-    owners = [module, datamodule] if habits.hparams_include_datamodules and datamodule is not None else [module]
-    logged = [each.hparams_initial for each in owners if _is_logged(each, unasked=habits.hparams_are_logged_unasked)]
+    release = active_release()
+    owners = [module, datamodule] if release.hparams_include_datamodules and datamodule is not None else [module]
+    logged = [each.hparams_initial for each in owners if _is_logged(each, unasked=release.hparams_are_logged_unasked)]
     if len(logged) < 2:
         return next(iter(logged), None)
     of_module, of_data = logged

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable, Mapping
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import lightning.pytorch
 from torch import Tensor, nn, optim
@@ -21,6 +21,9 @@ from compat.legacy.summary import ModelSummary
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.loop.context import RunContext
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
 
 _Modern = lightning.pytorch.LightningModule
 
@@ -97,7 +100,7 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
         return self._trainer
 
     @trainer.setter
-    def trainer(self, trainer: Any) -> None:
+    def trainer(self, trainer: object) -> None:
         if isinstance(trainer, lightning.pytorch.Trainer):
             raise MisconfigurationException(
                 f"{type(self).__name__} is an old-style module, and Lightning 2's Trainer would drop its logs and "

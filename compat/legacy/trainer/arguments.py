@@ -6,10 +6,11 @@ import difflib
 import math
 import os
 from collections.abc import Mapping, Sequence, ValuesView
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
-from compat.bridge.new_parts.arguments import modern_names
+from compat.bridge.new_parts import arguments as modern
 from compat.diagnostics import codes, warn_deprecated, warn_difference, warn_user
 from compat.errors import MisconfigurationException, user_error
 from compat.releases import Release
@@ -49,8 +50,29 @@ _UNLESS_SET = {
 _MOST_NAMED_IN_A_WARNING = 10
 
 
-def settle(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
-    """Every setting, under the name that the Trainer keeps it by."""
+def settle(given: Mapping[str, Any], release: Release) -> tuple[dict[str, Any], bool]:
+    """Every setting, under the name that the Trainer keeps it by, and whether some were written for Lightning 2."""
+    given = {name: _as_plain(value) for name, value in given.items()}
+    signature, modern_names = release.signatures["Trainer"], modern.modern_names()
+    settings: dict[str, Any] = {}
+    has_new_names = bool(given.keys() & modern_names - signature.defaults.keys())
+    is_modern = has_new_names and modern.is_written_out(given, release)
+    if release.has_v1_arguments:
+        given, settings = modern.translate_foreign(given, release)
+    elif modern.is_written_out(given, release):
+        later = sorted(given.keys() & modern_names - set(signature.names))
+        given, settings = modern.translate(given)
+        # A release that ignored unknown names still takes its own, and those that Lightning 2 has.
+        if release.ignores_unknown_trainer_arguments and given.keys() <= {*signature.names, *modern_names}:
+            release = replace(release, ignores_unknown_trainer_arguments=False)
+            if later:
+                warn_difference(
+                    f"{', '.join(later)}: {release.version} ignored that, but here it has its later effect."
+                )
+    return modern.NEW_SETTINGS | _settle_own(given, release) | settings, is_modern
+
+
+def _settle_own(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
     defaults = release.signatures["Trainer"].defaults
     given = _known(given, release)
     _warn_of_removed(given, defaults)
@@ -83,13 +105,13 @@ def settle(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
         settings["accelerator"] = settings["distributed_backend"]
     settings |= {name: value for name, value in _UNLESS_SET.items() if settings.get(name) is None}
     _apply_switches(settings)
-    _apply_later_switches(settings, release)
+    _apply_v1_switches(settings, release)
     _check_numbers(settings, release)
     _apply_shortcuts(settings, given, release)
     return settings
 
 
-def as_plain(value: Any) -> Any:
+def _as_plain(value: Any) -> Any:
     """A list or dict in place of another collection. Hydra hands over OmegaConf's, even for a list of callbacks."""
     if isinstance(value, str | bytes | list | tuple | dict):
         return value
@@ -120,7 +142,7 @@ def _is_default(value: Any, default: Any) -> bool:
 
 
 def _warn_of_removed(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
-    gone = [name for name in given if name not in modern_names()]
+    gone = [name for name in given if name not in modern.modern_names()]
     if len(gone) > _MOST_NAMED_IN_A_WARNING:  # a whole Namespace
         gone = [name for name in gone if not (_is_default(given[name], defaults[name]) or callable(given[name]))]
     if gone:
@@ -150,7 +172,7 @@ def _apply_switches(settings: dict[str, Any]) -> None:
     settings["weights_save_path"] = _folder(settings["weights_save_path"] or settings["default_root_dir"])
 
 
-def _apply_later_switches(settings: dict[str, Any], release: Release) -> None:
+def _apply_v1_switches(settings: dict[str, Any], release: Release) -> None:
     if "enable_checkpointing" in settings:
         if settings["checkpoint_callback"] is None:
             settings["checkpoint_callback"] = settings["enable_checkpointing"]

@@ -1,99 +1,345 @@
-"""`Trainer`: its arguments, and the methods that scripts call."""
+"""`Trainer`: its arguments, its parts, and the methods that scripts call."""
 
 from __future__ import annotations
 
+import math
+import os
 from argparse import ArgumentParser, Namespace
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from compat.diagnostics import codes, warn_deprecated
-from compat.errors import user_error
+import lightning.pytorch
+import torch
+
+from compat.bridge.optimizer import LightningOptimizer
+from compat.bridge.schedulers import SchedulerConfigs
+from compat.bridge.strategy import StrategyView
+from compat.diagnostics import codes, warn_deprecated, warn_difference, warn_user
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy import argparse_helpers
-from compat.legacy.loggers.base import DummyLogger
+from compat.legacy.callbacks.checkpoint.ranking import Checkpoint
+from compat.legacy.callbacks.early_stopping.base import Patience
+from compat.legacy.loggers.base import DummyLogger, LoggerCollection
 from compat.legacy.parallel import LightningDataParallel
 from compat.legacy.profilers import profiler_for
-from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
-from compat.legacy.trainer import arguments, inspection
-from compat.legacy.trainer.calls import Calls
+from compat.legacy.trainer import arguments
+from compat.legacy.trainer.aliases import aliases
+from compat.legacy.trainer.checkpoints import saving
+from compat.legacy.trainer.parts.callbacks import Callbacks
+from compat.legacy.trainer.parts.callbacks_v0 import NamedCallbacks
+from compat.legacy.trainer.parts.callbacks_v1 import ListedCallbacks
+from compat.legacy.trainer.parts.checkpoints import Checkpoints
+from compat.legacy.trainer.parts.data import Data
+from compat.legacy.trainer.parts.hardware import Hardware
+from compat.legacy.trainer.parts.loggers import Loggers
+from compat.legacy.trainer.running import inspection
+from compat.legacy.trainer.running.runs import joining_run, running
+from compat.legacy.trainer.running.stages import StageRunner
+from compat.legacy.tuning.state import TuningState
 from compat.legacy.tuning.tuner import Tuner
+from compat.loop.context import RunContext
 from compat.loop.data import loading
+from compat.loop.descriptors import forwarded
+from compat.loop.evaluation import Evaluation
 from compat.loop.hooks.dispatch import Hooks, defines
-from compat.loop.metrics.store import Board
+from compat.loop.metrics.result_log import ResultLog
+from compat.loop.metrics.store import as_scalars
 from compat.loop.optimization import optimizers
+from compat.loop.state import LoopState
 from compat.releases import active_release, names
+from compat.releases.behaviour.stages import RunStage
+from compat.runtime import ranks
 
 _Trainer = TypeVar("_Trainer", bound="Trainer")
+_UNSAID = type("Default", (str,), {})("best")  # equal to the old default, but known from a "best" that was written out
 
 
-class Trainer(Calls):
-    """The Trainer of the release being imitated. docs/trainer.md lists its arguments."""
+class Trainer(LoopState):
+    """The imitated release's Trainer. docs/trainer.md lists its arguments, and `aliases` adds other names."""
 
-    _wrapper: Any = None
-    batch_nb = also_named("batch_idx")
-    total_batch_nb = also_named("total_batch_idx")
-    nb_training_batches = also_named("num_training_batches")
-    nb_tng_batches = also_named("num_training_batches")
-    nb_val_batches = also_named("num_val_batches")
-    nb_test_batches = also_named("num_test_batches")
+    # The settings that the loop does not read. `arguments.settle` gives each its value.
+    default_root_dir: str
+    weights_save_path: str
+    resume_from_checkpoint: Any
+    weights_summary: str | None
+    prepare_data_per_node: bool
+    detect_anomaly: bool
+    max_time: Any
+    auto_lr_find: bool | str
+    auto_scale_batch_size: bool | str
+    enable_pl_optimizer: bool | None
+    experiment: Any
+    log_gpu_memory: str | bool | None
+    early_stop_callback: Any
+    progress_bar_callback: Any
+    progress_bar_refresh_rate: int | None
+    process_position: int
+    gpus: Any
+    auto_select_gpus: bool
+    tpu_cores: Any
+    num_nodes: int
+    num_processes: int
+    distributed_backend: str | None
+    replace_sampler_ddp: bool
+    sync_batchnorm: bool
+    precision: int | str
+    amp_level: str
+    benchmark: bool
+    deterministic: bool | str | None
+    plugins: Any
+    cluster_environment: Any
+
+    # What the parts work out, and scripts read.
+    enable_early_stop: bool
+    accumulation_scheduler: Any
+    devices: Any
+    data_parallel_device_ids: list[int] | None
+    root_device: torch.device
+    root_gpu: int | None
+    on_gpu: bool
+    use_single_gpu: bool
+    use_ddp2: bool
+    use_native_amp: bool
+    scaler: Any
+    local_rank: int
+    node_rank: int
+    is_slurm_managing_tasks: bool
+    use_tpu = on_tpu = False
+
+    _board = forwarded("_metrics")  # TEMP
+    windows_done = forwarded("_counters.accumulated_steps")  # TEMP
+    has_validated = forwarded("_counters.has_validated")  # TEMP
+    resumed_batches = forwarded("_counters.resumed_batches")  # TEMP
+    _mixed_precision = forwarded("_hardware.mixed_precision")  # TEMP
+    _callbacks: Callbacks
+    _active_run: RunContext[Trainer] | None
+    _function: str | None = None  # "fit", "validate", "test" or "predict"
+    _status = "initializing"
+    _release_would_test = False  # in place of a fit
+    _goes_on = _follows_calls = False  # from earlier calls, which a guess at the release has to weigh
 
     @as_released("Trainer")
     def __init__(self, **given: Any) -> None:
-        super().__init__()
-        self._release = release = active_release()
+        super().__init__(release := active_release())
         inspection.refuse_loop_overrides(type(self), Trainer, release)
         if release.trainer_reads_environment:
             variables = vars(argparse_helpers.parse_env_variables(Trainer))
             given = variables | given if release.arguments_override_environment else given | variables
         self._given_arguments = frozenset(given)
         self._has_weights_path = given.get("weights_save_path") is not None
-        self._settle_arguments(given)
-
+        settings, has_new_arguments = arguments.settle(given, release)
+        vars(self).update(settings, datamodule=None, _module=None)
         self._optimizes_automatically = self.automatic_optimization is not False
-        self._board = Board(release)
-        self._module: Any = None
-        self.datamodule: Any = None
+        self._wrapped_optimizers: dict[int, LightningOptimizer] = {}
         self.tested_ckpt_path: Any = None
-        self._sort_out_callbacks()
-        self._add_monitors()
-        self.checkpoint_callback = self.checkpoint_callback or next(iter(self._newcomers.savers), None)
-        Hooks(self, None, release).on_init_start()
+        self._callbacks = ListedCallbacks(self) if release.has_v1_monitors else NamedCallbacks(self)
+        self._hardware, self._logging, self._checkpoints = Hardware(self), Loggers(self), Checkpoints(self)
+        self._data, self._tuning, self.tuner = Data(self), TuningState(), Tuner(self)
 
-        self._choose_hardware()
-        self.profiler: Any = profiler_for(self.profiler)
+        self._callbacks.modern.has_new_arguments = has_new_arguments
+        self._callbacks.add_monitors()
+        Hooks(self, None, release, ResultLog(self))["on_init_start"]()
+        self._hardware.choose()
+        self.profiler = profiler_for(self.profiler)
         self.configure_accumulated_gradients(self.accumulate_grad_batches)
-        self.configure_logger(self._all_loggers)
+        self.configure_logger(self._logging.held)
         if self.fast_dev_run and release.fast_dev_run_is_dry and self.logger is not None:
             self.configure_logger(DummyLogger())
-        self._add_progress_bar()
-        self._order_callbacks()
-        Hooks(self, None, release).on_init_end()
+        self._callbacks.add_progress_bar()
+        self._callbacks.order()
+        Hooks(self, None, release, ResultLog(self))["on_init_end"]()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_active_run": None, "_wrapper": None, "_wrapped_optimizers": {}}
+        return vars(self) | {"_active_run": None, "_wrapped_optimizers": {}}
 
-    def __getattr__(self, name: str) -> Any:
-        if hasattr(type(self), name):  # a property raised AttributeError: let that error be seen
-            return object.__getattribute__(self, name)
-        if "_release" in vars(self) and names.has_name(self._release, names.TRAINER_METHODS, name):
-            raise user_error(
-                AttributeError(
-                    f"Trainer.{name} was a part of the old loop, and is not served. Use a hook or a callback."
+    if not TYPE_CHECKING:  # or mypy would accept any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if hasattr(type(self), name):  # a property raised AttributeError: let that error be seen
+                return object.__getattribute__(self, name)
+            if "_release" in vars(self) and names.has_name(self._release, names.TRAINER_METHODS, name):
+                raise user_error(
+                    AttributeError(
+                        f"Trainer.{name} was a part of the old loop, and is not served. Use a hook or a callback."
+                    )
                 )
-            )
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self)
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self)
 
-    # What callbacks and scripts ask
+    # Running
+
+    def fit(
+        self,
+        model: Any,
+        train_dataloader: Any = None,
+        val_dataloaders: Any = None,
+        datamodule: Any = None,
+        test_dataloaders: Any = None,
+        *,
+        train_dataloaders: Any = None,
+        ckpt_path: Any = None,
+    ) -> int | None:
+        """Train `model`. Loaders given here take the place of its methods. The last two names came with 1.x."""
+        train_dataloader = train_dataloaders if train_dataloader is None else train_dataloader
+        if isinstance(train_dataloader, lightning.pytorch.LightningDataModule):
+            train_dataloader, datamodule = None, train_dataloader
+        if isinstance(test_dataloaders, (str, os.PathLike)):
+            test_dataloaders, ckpt_path = None, test_dataloaders  # the fifth parameter from 1.6
+        if (
+            datamodule is not None
+            and not self._release.has_data_modules
+            and not hasattr(datamodule, "train_dataloader")
+        ):
+            test_dataloaders, datamodule = datamodule, None  # the fourth parameter of 0.7.1
+        self._attach(model, datamodule, train=train_dataloader, val=val_dataloaders, test=test_dataloaders)
+        if self._release_would_test:
+            warn_difference(
+                f"After a test, `fit` of release {self._release.version} only tested again. Here it trains."
+            )
+        if self.interrupted and self._release.interrupted_logs_stay:
+            warn_difference(
+                f"Release {self._release.version} mixed what an interrupted epoch had logged into the Trainer's next "
+                "fit. Here that fit's values are its own."
+            )
+        self.interrupted = False
+        self.should_stop = self.should_stop and self._release.stop_outlives_fit and not self.tuner.is_running
+        if self.should_stop:
+            warn_user(
+                f"This Trainer was stopped before, so under {self._release.version} this fit ends as soon as it may. "
+                "To train on, set trainer.should_stop = False first."
+            )
+        always_resumes_from = self.resume_from_checkpoint
+        self.resume_from_checkpoint = always_resumes_from if ckpt_path is None else ckpt_path
+        try:
+            with running(self, "fit") as run:
+                StageRunner(run, ckpt_path=self.resume_from_checkpoint).run(run.release.fit_stages)
+        finally:
+            self.should_stop = self.should_stop and not self.tuner.is_running
+            if ckpt_path is not None:
+                self.resume_from_checkpoint = always_resumes_from
+        return 1 if self._release.fit_returns_one else None
+
+    def test(
+        self,
+        model: Any = None,
+        test_dataloaders: Any = None,
+        ckpt_path: Any = _UNSAID,
+        verbose: bool = True,
+        datamodule: Any = None,
+        *,
+        dataloaders: Any = None,
+    ) -> Any:
+        """Test `model`, or else the one last fitted: from 0.8 with the weights of `ckpt_path`."""
+        release, loaders = self._release, dataloaders if test_dataloaders is None else test_dataloaders
+        if model is None and self._module is not None and release.test_rebuilds_module:
+            best = getattr(self.checkpoint_callback, "best_model_path", "")
+            if saved := best if ckpt_path in (_UNSAID, "best") else ckpt_path:
+                model, ckpt_path = self._module.load_from_checkpoint(saved), None
+        path = self._prepare("test", model, loaders, datamodule, ckpt_path)
+        self._release_would_test |= (
+            release.stays_in_test_mode if model is None else release.stays_in_test_mode_with_module
+        )
+        with running(self, "test") as run:
+            stages: Sequence[RunStage] = (
+                run.release.test_stages if model is not None or release.test_loads_best_checkpoint else ("test",)
+            )
+            if model is None and path is None and release.test_rebuilds_module:  # it did not go through fit
+                stages = ("setup", "test", "teardown_test")
+            loads = "best_weights" in stages or "restore_module" in stages
+            return StageRunner(run, ckpt_path=path, verbose=verbose).run(stages if loads else ("best_weights", *stages))
+
+    def validate(
+        self,
+        model: Any = None,
+        dataloaders: Any = None,
+        ckpt_path: Any = _UNSAID,
+        verbose: bool = True,
+        datamodule: Any = None,
+        *,
+        val_dataloaders: Any = None,
+    ) -> Any:
+        """One validation, as `test` does a test. Before 1.3, which added it, it takes the model as it stands."""
+        has_stages = self._release.has_validate
+        ckpt_path = None if ckpt_path is _UNSAID and not has_stages else ckpt_path
+        loaders = dataloaders if val_dataloaders is None else val_dataloaders
+        path = self._prepare("val", model, loaders, datamodule, ckpt_path)
+        with running(self, "validate") as run:
+            stages: Sequence[RunStage] = (
+                run.release.test_stages if has_stages else ("best_weights", "prepare_data", "setup", "test")
+            )
+            return StageRunner(run, ckpt_path=path, verbose=verbose and has_stages).run(_with("validate", stages))
+
+    def predict(
+        self,
+        model: Any = None,
+        dataloaders: Any = None,
+        datamodule: Any = None,
+        return_predictions: bool | None = None,
+        ckpt_path: Any = _UNSAID,
+    ) -> Any:
+        """What `predict_step` gives for each batch: a list, or one for each of several loaders."""
+        release = self._release
+        if not release.prediction_stages:
+            raise MisconfigurationException(
+                f"Trainer.predict came with 1.2, and this is {release.version}. Name the code's release with --release."
+            )
+        ckpt_path = None if ckpt_path is _UNSAID and not release.prediction_loads_best_checkpoint else ckpt_path
+        path = self._prepare("predict", model, dataloaders, datamodule, ckpt_path)
+        with running(self, "predict") as run:
+            stages = [stage for stage in _with("predict", run.release.test_stages) if stage != "teardown_test"]
+            predictions = StageRunner(run, ckpt_path=path, returns=return_predictions is not False).run(stages)
+            return None if return_predictions is False else predictions
+
+    def run_evaluation(self, test_mode: bool = False, *, test: bool = False) -> tuple[list[Any], list[Any]]:
+        """Validate, or test, the model as it stands."""
+        with joining_run(self) as run:
+            results = Evaluation(run, "test" if test_mode or test else "validation").run().returned
+        return results, results
+
+    def _prepare(self, split: str, model: Any, loaders: Any, datamodule: Any, ckpt_path: Any) -> Any:
+        """Attach what an evaluation was given. Returns the checkpoint that it is to load, if any."""
+        release = self._release
+        if isinstance(loaders, lightning.pytorch.LightningDataModule):
+            loaders, datamodule = None, loaders
+        self._attach(self._require_model() if model is None else model, datamodule, **{split: loaders})
+        is_unsaid = ckpt_path is _UNSAID or (ckpt_path is None and release.test_restores_checkpoint)
+        if is_unsaid:
+            return "best" if model is None and release.test_loads_best_checkpoint else None
+        is_ignored = release.test_loads_best_checkpoint and not release.test_restores_checkpoint
+        if model is not None and ckpt_path is not None and is_ignored and not self._callbacks.modern.savers:
+            warn_user(f"Release {release.version} ignores ckpt_path when it is given a model too.")
+            return None
+        return ckpt_path
+
+    def _attach(self, model: Any, datamodule: Any, **loaders: Any) -> None:
+        self._data.attach(model, datamodule, loaders)
+
+    def _prepare_data(self) -> None:
+        with joining_run(self) as run:
+            StageRunner(run).run(["prepare_data"])
+
+    @property
+    def _is_fitting(self) -> bool:
+        return self._function == "fit"
+
+    # The module, its optimizers and its loaders
 
     @property
     def model(self) -> Any:
         """The module, inside the wrapper that `dp` and `ddp` put around it."""
         if self.use_dp and self._module is not None:
             return LightningDataParallel(self._module, self.data_parallel_device_ids)
-        return self._wrapper if getattr(self._wrapper, "module", None) is self._module else self._module
+        wrapper = self._hardware.wrapper
+        return wrapper if getattr(wrapper, "module", None) is self._module else self._module
 
     @model.setter
     def model(self, module: Any) -> None:
         self._module = module
+
+    def _require_model(self) -> Any:
+        if self._module is None:
+            raise MisconfigurationException("This Trainer has no model yet. Call fit or test first.")
+        return self._module
 
     def get_model(self) -> Any:
         return self._module
@@ -110,27 +356,39 @@ class Trainer(Calls):
     def enable_validation(self) -> bool:
         return self._module is not None and self.is_overridden("validation_step") and self.limit_val_batches > 0
 
-    @property
-    def disable_validation(self) -> bool:
-        return not self.enable_validation
-
     def init_optimizers(self, model: Any) -> optimizers.Configured:
         return optimizers.configure(model, self._release)
 
+    def _wrapped(self, optimizer: Any) -> LightningOptimizer:
+        known = self._wrapped_optimizers
+        if isinstance(optimizer, LightningOptimizer):
+            return optimizer
+        if id(optimizer) not in known:
+            known = self._wrapped_optimizers = {
+                id(each): known[id(each)] for each in self.optimizers if id(each) in known
+            }
+            known[id(optimizer)] = LightningOptimizer(optimizer)
+            known[id(optimizer)]._trainer = self
+        return known[id(optimizer)]
+
+    @property
+    def lr_scheduler_configs(self) -> SchedulerConfigs:
+        return SchedulerConfigs(self)
+
     def reset_train_dataloader(self, model: Any = None) -> None:
-        with self._joining_run(model) as run:
+        with joining_run(self, model) as run:
             loading.load_training(run)
 
     def reset_val_dataloader(self, model: Any = None) -> None:
-        with self._joining_run(model) as run:
+        with joining_run(self, model) as run:
             loading.load_evaluation(run, "val")
 
     def reset_test_dataloader(self, model: Any = None) -> None:
-        with self._joining_run(model) as run:
+        with joining_run(self, model) as run:
             loading.load_evaluation(run, "test")
 
     def reset_predict_dataloader(self, model: Any = None) -> None:
-        with self._joining_run(model) as run:
+        with joining_run(self, model) as run:
             loading.load_evaluation(run, "predict")
 
     def reset_train_val_dataloaders(self, model: Any = None) -> None:
@@ -140,11 +398,189 @@ class Trainer(Calls):
     def transfer_batch_to_gpu(self, batch: Any, gpu_id: int | None = None) -> Any:
         return self._require_model().transfer_batch_to_device(batch, "cuda" if gpu_id is None else f"cuda:{gpu_id}")
 
-    # Tuning
+    # Hardware
 
     @property
-    def tuner(self) -> Tuner:
-        return vars(self).setdefault("_tuner", Tuner(self))
+    def strategy(self) -> StrategyView:
+        return self._hardware.strategy or StrategyView(self)
+
+    @property
+    def accelerator(self) -> Any:
+        """In 1.0 it was another name for `distributed_backend`."""
+        strategy = self._hardware.strategy
+        return vars(self)["distributed_backend"] if strategy is None else strategy.accelerator
+
+    @accelerator.setter
+    def accelerator(self, backend: Any) -> None:
+        vars(self)["distributed_backend"] = backend
+
+    @property
+    def num_devices(self) -> int:
+        return len(self._hardware.plan.devices)
+
+    @property
+    def num_gpus(self) -> int:
+        """As the script asked, also under `--accelerator cpu`: scripts scale rates and batch sizes by it."""
+        return len(self.data_parallel_device_ids or ())
+
+    @property
+    def is_global_zero(self) -> bool:
+        return self.global_rank == 0
+
+    @property
+    def slurm_job_id(self) -> int | None:
+        """The default logger's version under SLURM, so that a requeued job goes on in its own folder."""
+        job = os.environ.get("SLURM_JOB_ID", "")
+        return int(job) if job.isdigit() and ranks.is_slurm_job() else None
+
+    def auto_add_sampler(self, dataloader: Any, train: bool) -> Any:
+        return self._hardware.add_sampler(dataloader, train)
+
+    # Callbacks
+
+    @property
+    def checkpoint_callback(self) -> Any:
+        return self._callbacks.checkpoint_callback
+
+    @checkpoint_callback.setter
+    def checkpoint_callback(self, callback: Any) -> None:
+        vars(self)["checkpoint_callback"] = callback
+
+    @property
+    def checkpoint_callbacks(self) -> list[Any]:
+        return self._callbacks.of_kind(Checkpoint)
+
+    @property
+    def early_stopping_callbacks(self) -> list[Any]:
+        return self._callbacks.of_kind(Patience)
+
+    def configure_accumulated_gradients(self, accumulate_grad_batches: Any) -> None:
+        self._callbacks.configure_accumulation(accumulate_grad_batches)
+
+    # Loggers and metrics
+
+    @property
+    def logger(self) -> Any:
+        held = self._logging.held
+        is_split = isinstance(held, LoggerCollection) and self._release.trainer_shows_first_logger
+        return next(iter(held), None) if is_split else held
+
+    @logger.setter
+    def logger(self, logger: Any) -> None:
+        vars(self)["logger"] = logger
+
+    @property
+    def loggers(self) -> list[Any]:
+        held = self._logging.held
+        return held._logger_iterable if isinstance(held, LoggerCollection) else [] if held is None else [held]
+
+    @loggers.setter
+    def loggers(self, loggers: Iterable[Any] | None) -> None:
+        self.configure_logger(list(loggers or ()) or None)
+
+    @property
+    def log_dir(self) -> Any:
+        first = next(iter(self.loggers), None)
+        return getattr(first, "log_dir", None) or getattr(first, "save_dir", None) or self.default_root_dir
+
+    def configure_logger(self, logger: Any) -> None:
+        self._logging.configure(logger)
+
+    def log_metrics(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
+        self._logging.log_row(metrics, grad_norm_dic, step)
+
+    def _flush_loggers(self) -> None:
+        self._logging.held.save()
+
+    def _own_bar_entries(self) -> dict[str, Any]:
+        return self._logging.own_bar_entries()
+
+    @property
+    def callback_metrics(self) -> dict[str, Any]:
+        return self._metrics.callback_metrics()
+
+    @callback_metrics.setter
+    def callback_metrics(self, metrics: dict[str, Any]) -> None:
+        self._metrics.callback = metrics
+
+    @property
+    def progress_bar_metrics(self) -> dict[str, Any]:
+        return self._metrics.bar_metrics()
+
+    @progress_bar_metrics.setter
+    def progress_bar_metrics(self, metrics: dict[str, Any]) -> None:
+        self._metrics.bar = metrics
+
+    @property
+    def logged_metrics(self) -> dict[str, Any]:
+        return self._metrics.logged_metrics()
+
+    @property
+    def running_loss(self) -> Any:
+        losses = self._metrics.running_loss
+        return [float(loss) for loss in losses.values()] if self._release.running_loss_is_a_list else losses
+
+    @property
+    def avg_loss(self) -> float:
+        mean = self._metrics.running_loss.mean()
+        if mean is None:
+            return 0.0 if self._release.running_loss_is_a_list else math.nan
+        return float(mean)
+
+    @property
+    def progress_bar_dict(self) -> dict[str, Any]:
+        has_old_name = defines(self._module, "get_tqdm_dict") and not defines(self._module, "get_progress_bar_dict")
+        own = self._module.get_tqdm_dict() if has_old_name else self._module.get_progress_bar_dict()
+        return {**own, **self.progress_bar_metrics}
+
+    def add_progress_bar_metrics(self, metrics: Mapping[str, Any]) -> None:
+        self._metrics.bar.update(metrics)
+
+    def add_tqdm_metrics(self, metrics: Mapping[str, Any]) -> None:
+        self.add_progress_bar_metrics(metrics)
+
+    def metrics_to_scalars(self, metrics: Mapping[str, Any]) -> dict[str, Any]:
+        return as_scalars(metrics)
+
+    # Checkpoints
+
+    @property
+    def ckpt_path(self) -> Any:
+        """From 1.1 the file that the latest call loaded. Before, the folder that files go to."""
+        return self._checkpoints.loaded_file if self._release.has_v1_monitors else self.weights_save_path
+
+    @ckpt_path.setter
+    def ckpt_path(self, path: Any) -> None:
+        if self._release.has_v1_monitors:
+            self._checkpoints.loaded_file = path
+        else:
+            self.weights_save_path = path
+
+    def dump_checkpoint(self, weights_only: bool = False) -> dict[str, Any]:
+        return self._checkpoints.dump(weights_only)
+
+    def save_checkpoint(self, filepath: Any, weights_only: bool = False, storage_options: Any = None) -> None:
+        if storage_options is not None:
+            raise user_error(
+                TypeError("storage_options is for a CheckpointIO plugin, which is not served. Leave it out.")
+            )
+        checkpoint = self.dump_checkpoint(weights_only) if weights_only else self.dump_checkpoint()
+        if self.is_global_zero:
+            saving.write(checkpoint, filepath)
+
+    def restore(self, checkpoint_path: Any, on_gpu: bool = False) -> None:
+        self._checkpoints.restore(checkpoint_path)
+
+    def restore_training_state(self, checkpoint: dict[str, Any]) -> None:
+        self._checkpoints.restore_training_state(checkpoint)
+
+    def hpc_save(self, folderpath: Any, logger: Any = None) -> str:
+        return self._checkpoints.hpc_save(folderpath, logger)
+
+    def hpc_load(self, folderpath: Any, on_gpu: bool = False) -> None:
+        self._checkpoints.hpc_load(folderpath)
+
+    # Tuning
 
     def tune(self, model: Any, *args: Any, **kwargs: Any) -> Any:
         return self.tuner.tune(model, *args, **kwargs)
@@ -184,6 +620,9 @@ class Trainer(Calls):
         return argparse_helpers.get_init_arguments_and_types(cls)
 
 
-for _name, _setting in arguments.RENAMED.items():
-    if _name != "accelerator":  # which later came to mean more
-        setattr(Trainer, _name, also_named(_setting))
+def _with(function: RunStage, test_stages: Sequence[RunStage]) -> list[RunStage]:
+    return [function if stage == "test" else stage for stage in test_stages]
+
+
+for _name, _descriptor in aliases().items():
+    setattr(Trainer, _name, _descriptor)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lightning.fabric.utilities.data import sized_len
 
 from compat.diagnostics import warn_difference, warn_user
 from compat.errors import MisconfigurationException, user_error
-from compat.legacy.tuning.aftermath import advance, foretell_difference
 from compat.legacy.tuning.settings import Setting, find_setting
 from compat.legacy.tuning.trial import attach, is_skipped, start_over, trial
 from compat.legacy.utilities.distributed import rank_zero_info
@@ -18,13 +17,16 @@ from compat.legacy.utilities.memory import garbage_collection_cuda, is_oom_error
 from compat.legacy.utilities.parsing import has_setting
 from compat.releases import active_release
 
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
+
 __all__ = ["scale_batch_size"]
 
 _SPLITS = {"fit": "train", "validate": "val", "test": "test", "predict": "predict"}
 
 
 def scale_batch_size(
-    trainer: Any,
+    trainer: Trainer,
     model: Any,
     mode: str = "power",
     steps_per_trial: int = 3,
@@ -67,10 +69,9 @@ def scale_batch_size(
     finally:
         setting.write(size)  # after an error, the size that it had
         garbage_collection_cuda()
-    advance(trainer, active_release().scaling_advances)
+    trainer._tuning.advance(trainer._counters, active_release().scaling_advances)
     if size != init_val and active_release().fit_kept_first_size:
-        foretell_difference(
-            trainer,
+        trainer._tuning.differences.append(
             f"After scaling, release {active_release().version} went on with batches of {init_val}, whatever size it "
             "had found. Here the fit has that size.",
         )
@@ -91,9 +92,9 @@ def _setting(model: Any, name: str) -> Setting:
 
 
 class _Search:
-    def __init__(self, trainer: Any, fit: Callable[[], Any], setting: Setting, split: str) -> None:
+    def __init__(self, trainer: Trainer, fit: Callable[[], Any], setting: Setting, split: str) -> None:
         self._trainer, self._fit, self._setting, self._split = trainer, fit, setting, split
-        self._habits = active_release()
+        self._release = active_release()
         self._has_fitted = False
 
     def double(self, size: int, max_trials: int) -> int:
@@ -105,7 +106,7 @@ class _Search:
                     break
             else:
                 size = self._go_from(size, "failed", size // 2)
-                if self._has_fitted or not self._habits.halves_until_one_fits:
+                if self._has_fitted or not self._release.halves_until_one_fits:
                     break
         return size
 
@@ -114,7 +115,7 @@ class _Search:
         largest_fitting, successes = 0, 0
         smallest_failing: int | None = None
         while size > largest_fitting:
-            is_doomed = self._habits.keeps_loader_that_failed and self._has_fitted and smallest_failing is not None
+            is_doomed = self._release.keeps_loader_that_failed and self._has_fitted and smallest_failing is not None
             if is_doomed or not self._fits(size):
                 smallest_failing = size
                 size = self._go_from(size, "failed", (largest_fitting + size) // 2)
@@ -138,7 +139,7 @@ class _Search:
         except RuntimeError as error:
             if size == 1 or not is_oom_error(error):
                 raise
-            if self._has_fitted and self._habits.tried_first_size_alone:
+            if self._has_fitted and self._release.tried_first_size_alone:
                 warn_difference(
                     f"Release {active_release().version} tried its first batch size alone, and took each later one "
                     f"to fit. Here {size} is found not to."
@@ -153,7 +154,7 @@ class _Search:
             trainer.train_dataloader if split == "train" else (getattr(trainer, f"{split}_dataloaders") or [None])[0]
         )
         samples = sized_len(getattr(loader, "dataset", None))
-        if samples is None or not self._habits.batch_size_stops_at_dataset:
+        if samples is None or not self._release.batch_size_stops_at_dataset:
             return size
         # A sampler that repeats samples can give more batches than that, and then the releases went on.
         return size if size <= (sized_len(loader) or size) else min(size, samples)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from torch.optim import Optimizer
@@ -16,12 +16,14 @@ from tqdm.auto import tqdm
 from compat.diagnostics import warn_difference, warn_user
 from compat.errors import MisconfigurationException, user_error
 from compat.legacy.callbacks.base import Callback
-from compat.legacy.tuning.aftermath import advance
 from compat.legacy.tuning.settings import find_setting
 from compat.legacy.tuning.trial import attach, is_skipped, trial
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.loop.optimization.optimizers import configure
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
 
 __all__ = ["LRFinder", "lr_find"]
 
@@ -45,7 +47,7 @@ class LRFinder:
         self.results: dict[str, list[float]] = {"lr": [], "loss": []}
         self._optimal_idx: int | None = None
         self._total_batch_idx = 0
-        self._habits = active_release()
+        self._release = active_release()
 
     def rate_at(self, step: int) -> float:
         share = (step + 1) / self.num_training if step else 0  # every release skipped the second rate
@@ -55,11 +57,11 @@ class LRFinder:
 
     def suggestion(self, skip_begin: int | None = None, skip_end: int | None = None) -> float | None:
         """The rate at which the loss fell fastest. By default the first 10 points and the last are left out."""
-        usual_begin, usual_end = self._habits.suggestion_skips
+        usual_begin, usual_end = self._release.suggestion_skips
         begin = usual_begin if skip_begin is None else skip_begin
         end = usual_end if skip_end is None else skip_end
         losses = np.array(self.results["loss"][begin : -end or None], dtype=float)
-        if self._habits.suggestion_drops_non_finite:
+        if self._release.suggestion_drops_non_finite:
             losses = losses[np.isfinite(losses)]
         if len(losses) < 2:
             self._optimal_idx = None
@@ -89,7 +91,7 @@ class LRFinder:
 
 
 def lr_find(
-    trainer: Any,
+    trainer: Trainer,
     model: Any,
     train_dataloader: Any = None,
     val_dataloaders: Any = None,
@@ -113,40 +115,40 @@ def lr_find(
         return None
     finder = LRFinder(mode, min_lr, max_lr, num_training)
     fit = attach(trainer, model, train_dataloader, val_dataloaders, datamodule)
-    counters = _counters_from_tuning(trainer, finder)
+    first_step = _step_from_tuning(trainer, finder)
     with (
         tqdm(desc="Finding best initial lr", total=num_training, disable=not trainer.progress_bar_callback) as bar,
         trial(trainer, model, num_training, callbacks=[_Recorder(finder, early_stop_threshold, bar.update)]),
     ):
         vars(model)["configure_optimizers"] = _sweeping(model.configure_optimizers, finder)
-        vars(trainer).update(counters)
+        trainer._counters.move_to_step(first_step, 0)
         fit()
         if trainer.global_step != num_training:
-            after = f" after {trainer.global_step} steps" * finder._habits.sweep_tells_its_steps
+            after = f" after {trainer.global_step} steps" * finder._release.sweep_tells_its_steps
             rank_zero_info(f"LR finder stopped early{after} due to diverging loss.")
         finder._total_batch_idx = trainer.total_batch_idx
-    advance(trainer, finder._habits.sweep_advances)
-    if finder._habits.sweep_outlasts_tuning:
+    trainer._tuning.advance(trainer._counters, finder._release.sweep_advances)
+    if finder._release.sweep_outlasts_tuning:
         _go_on_sweeping(trainer, model, finder)
     if update_attr:
         _set_rate(trainer, model, finder.suggestion())
     return finder
 
 
-def _counters_from_tuning(trainer: Any, finder: LRFinder) -> dict[str, int]:
-    """What an earlier search added to the counters counts towards the sweep's limits and its smoothing."""
+def _step_from_tuning(trainer: Trainer, finder: LRFinder) -> int:
+    """What an earlier search added to `global_step` counts towards the sweep's limits and its smoothing."""
     if trainer.total_batch_idx or not trainer.global_step:
-        return {}
-    if finder._habits.first_loss_can_be_best or trainer.global_step > 1:
+        return 0
+    if finder._release.first_loss_can_be_best or trainer.global_step > 1:
         warn_difference(
             f"After another search, the sweep of release {active_release().version} ended at its first step, and found "
             "no rate. Here it runs as the first one does."
         )
-        return {}
-    return {"global_step": trainer.global_step}
+        return 0
+    return trainer.global_step
 
 
-def _go_on_sweeping(trainer: Any, model: Any, finder: LRFinder) -> None:
+def _go_on_sweeping(trainer: Trainer, model: Any, finder: LRFinder) -> None:
     """Those releases never took the sweep out of the Trainer."""
     own = model.configure_optimizers
     vars(model)["configure_optimizers"] = _LeftoverSweep(trainer, model, own, _sweeping(own, finder))
@@ -154,7 +156,7 @@ def _go_on_sweeping(trainer: Any, model: Any, finder: LRFinder) -> None:
 
 @dataclass
 class _LeftoverSweep:
-    trainer: Any
+    trainer: Trainer
     model: Any
     own: Callable[[], Any]
     sweeping: Callable[[], Any]
@@ -173,7 +175,7 @@ class _LeftoverSweep:
         return partial, (type(self.model).configure_optimizers, self.model)
 
 
-def _set_rate(trainer: Any, model: Any, rate: float | None) -> None:
+def _set_rate(trainer: Trainer, model: Any, rate: float | None) -> None:
     names = [trainer.auto_lr_find] if isinstance(trainer.auto_lr_find, str) else ["lr", "learning_rate"]
     setting = find_setting(model, names)  # only now, as `setup` may have made it
     if setting is None:
@@ -218,40 +220,40 @@ class _Recorder(Callback):
     """Adds a point to the results after each optimizer step, and ends the sweep when the loss has run away."""
 
     def __init__(self, finder: LRFinder, threshold: float | None, on_point: Callable[[], Any]) -> None:
-        self._results, self._habits = finder.results, finder._habits
+        self._results, self._release = finder.results, finder._release
         self._threshold = threshold
         self._on_point = on_point
         self._average = self._rate = 0.0
         self._best: float | None = None
 
-    def on_train_batch_start(self, trainer: Any, *_: Any) -> None:
+    def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
         self._rate = _rate_of(trainer)
 
-    def on_train_batch_end(self, trainer: Any, *_: Any) -> None:
-        if self._habits.sweep_reads_train_hooks:
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        if self._release.sweep_reads_train_hooks:
             self._record(trainer, self._rate)
 
-    def on_batch_end(self, trainer: Any, pl_module: Any) -> None:
-        if not self._habits.sweep_reads_train_hooks:
+    def on_batch_end(self, trainer: Trainer, pl_module: Any) -> None:
+        if not self._release.sweep_reads_train_hooks:
             self._record(trainer, _rate_of(trainer))
 
-    def _record(self, trainer: Any, rate: float) -> None:
-        latest = trainer._board.running_loss.last()
+    def _record(self, trainer: Trainer, rate: float) -> None:
+        latest = trainer._metrics.running_loss.last()
         if (trainer.batch_idx + 1) % trainer.accumulate_grad_batches or latest is None:
             return
         self._average = _SMOOTHING * self._average + (1 - _SMOOTHING) * latest.item()
         loss = self._average / (1 - _SMOOTHING ** (trainer.global_step + 1))
         if self._threshold is not None and self._best is not None and loss > self._threshold * self._best:
-            if self._habits.sweep_ends_by == "should_stop":
+            if self._release.sweep_ends_by == "should_stop":
                 trainer.should_stop = True
             else:
-                trainer.max_steps = trainer.global_step + self._habits.sweep_limit_lead
-        if trainer.global_step or self._habits.first_loss_can_be_best:
+                trainer.max_steps = trainer.global_step + self._release.sweep_limit_lead
+        if trainer.global_step or self._release.first_loss_can_be_best:
             self._best = loss if self._best is None else min(self._best, loss)
         self._results["lr"].append(rate)
         self._results["loss"].append(loss)
         self._on_point()
 
 
-def _rate_of(trainer: Any) -> float:
+def _rate_of(trainer: Trainer) -> float:
     return trainer._schedulers[0]["scheduler"].get_lr()[0]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
 
@@ -15,16 +15,18 @@ from compat.diagnostics import warn_difference, warn_user
 from compat.errors import MisconfigurationException
 from compat.legacy.datamodule import LightningDataModule
 from compat.legacy.loggers.base import DummyLogger
-from compat.legacy.tuning.aftermath import foretell_difference
 from compat.loop.hooks.dispatch import defines
-from compat.loop.metrics.store import Board
+from compat.loop.metrics.store import MetricStore
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
 
 _SET_ON_THE_MODEL = ("configure_optimizers", "current_epoch", "global_step")
 _NOT_TRAINED = ("state_dict", "hparams", "hyper_parameters")
 
 
-def is_skipped(trainer: Any, search: str) -> bool:
+def is_skipped(trainer: Trainer, search: str) -> bool:
     skips = bool(trainer.fast_dev_run) and active_release().dev_run_skips_tuning
     if skips:
         warn_user(f"{search} is skipped under fast_dev_run.")
@@ -32,7 +34,7 @@ def is_skipped(trainer: Any, search: str) -> bool:
 
 
 def attach(
-    trainer: Any, model: Any, train_dataloader: Any = None, val_dataloaders: Any = None, datamodule: Any = None
+    trainer: Trainer, model: Any, train_dataloader: Any = None, val_dataloaders: Any = None, datamodule: Any = None
 ) -> Callable[[], Any]:
     """Give `model` its trainer and its data, which it keeps for the real fit. Returns what runs one fit."""
     if isinstance(train_dataloader, LightningDataModule):
@@ -45,7 +47,7 @@ def attach(
 
 
 @contextmanager
-def trial(trainer: Any, model: Any, steps: int, **settings: Any) -> Iterator[None]:
+def trial(trainer: Trainer, model: Any, steps: int, **settings: Any) -> Iterator[None]:
     """Fits in this block have `steps` and `settings`, and no callbacks, logs or checkpoints."""
     if trainer.world_size > 1:
         raise MisconfigurationException(
@@ -59,12 +61,12 @@ def trial(trainer: Any, model: Any, steps: int, **settings: Any) -> Iterator[Non
             "settings. Here tuning starts from the model's present weights."
         )
     if release.lightning_optimizer_outlives_fit:
-        foretell_difference(
-            trainer,
+        trainer._tuning.differences.append(
             f"After tuning, release {release.version} went on with a trial's optimizer, so the fit lost the rate that "
             "was found, and its schedulers. Here it gets an optimizer of its own.",
         )
-    before = {"_is_in_trial": False, "_first_optimizers": (), **vars(trainer)}
+    parts = (trainer, trainer._counters, trainer._callbacks, trainer._data, trainer._checkpoints, trainer._tuning)
+    before = [dict(vars(part)) for part in parts]
     try:
         with TemporaryDirectory() as nowhere:  # a fit resumes by itself from a cluster job's file in weights_save_path
             _isolate(trainer, nowhere)
@@ -74,36 +76,39 @@ def trial(trainer: Any, model: Any, steps: int, **settings: Any) -> Iterator[Non
                 vars(trainer).update(settings, max_steps=steps)
                 yield
     finally:
-        vars(trainer).update(before)
+        for part, state in zip(parts, before, strict=True):
+            vars(part).update(state)
 
 
-def start_over(trainer: Any) -> None:
+def start_over(trainer: Trainer) -> None:
     """Make the next fit of a trial count its steps from 0, and ask for its loaders again."""
-    trainer.global_step = trainer.windows_done = 0
+    counters = trainer._counters
+    counters.move_to_step(0)
     if active_release().trials_restart_epochs:
-        trainer.current_epoch = trainer.epochs_started = trainer.epochs_done = 0
+        counters.move_to_epoch(0)
     if active_release().trials_bound_validation:
-        trainer.owes_validation, trainer.batch_idx = True, -1
+        counters.owes_validation, counters.batch_idx = True, -1
     trainer.train_dataloader = trainer.val_dataloaders = None
 
 
-def _isolate(trainer: Any, folder: str) -> None:
-    trainer._is_in_trial = True
+def _isolate(trainer: Trainer, folder: str) -> None:
+    trainer._tuning.is_in_trial = True
     trainer.auto_lr_find = trainer.auto_scale_batch_size = trainer.enable_early_stop = False
     trainer.checkpoint_callback = trainer.early_stop_callback = trainer.resume_from_checkpoint = None
     trainer.callbacks, trainer.optimizers, trainer._schedulers = [], [], []
     trainer.logger, trainer.experiment, trainer.weights_save_path = DummyLogger(), None, folder
-    trainer.current_epoch = trainer.epochs_started = trainer.epochs_done = trainer.total_batch_idx = 0
-    trainer._board = Board(active_release())
+    trainer._counters.move_to_epoch(0)
+    trainer._counters.total_batch_idx = 0
+    trainer._metrics = MetricStore(active_release())
     start_over(trainer)
 
 
 @contextmanager
-def _hooked_state_kept(trainer: Any, model: Any) -> Iterator[None]:
+def _hooked_state_kept(trainer: Trainer, model: Any) -> Iterator[None]:
     """The releases went back by way of a checkpoint, so what the user's hooks put in one is restored too."""
-    habits, datamodule = active_release(), trainer.datamodule
-    owners = (model, datamodule) if habits.datamodule_has_file_hooks else (model,)
-    data_state = deepcopy(datamodule.state_dict()) if habits.has_state_dicts and datamodule is not None else None
+    release, datamodule = active_release(), trainer.datamodule
+    owners = (model, datamodule) if release.datamodule_has_file_hooks else (model,)
+    data_state = deepcopy(datamodule.state_dict()) if release.has_state_dicts and datamodule is not None else None
     listeners = [owner for owner in owners if defines(owner, "on_load_checkpoint")]
     checkpoint = trainer.dump_checkpoint() if listeners else {}
     checkpoint.update(deepcopy({key: value for key, value in checkpoint.items() if key not in _NOT_TRAINED}))

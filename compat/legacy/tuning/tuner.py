@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from compat.diagnostics import warn_difference
 from compat.errors import MisconfigurationException, user_error
@@ -12,6 +12,9 @@ from compat.legacy.tuning.lr_finder import LRFinder, lr_find
 from compat.legacy.tuning.trial import attach
 from compat.legacy.utilities.seed import isolate_rng
 from compat.releases import Release, active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
 
 __all__ = ["Tuner"]
 
@@ -22,25 +25,25 @@ Options = dict[str, Any]
 class Tuner:
     """Arguments by position are in the order of the active release."""
 
-    def __init__(self, trainer: Any) -> None:
+    def __init__(self, trainer: Trainer) -> None:
         self.trainer = trainer
-        self._habits: Release = active_release()
+        self._release: Release = active_release()
 
     @property
     def is_running(self) -> bool:
         """True during a trial fit. Scripts make tuners of their own, so the trainer keeps this."""
-        return bool(vars(self.trainer).get("_is_in_trial"))
+        return self.trainer._tuning.is_in_trial
 
     def lr_find(self, model: Any, *args: Any, **kwargs: Any) -> LRFinder | None:
-        options = _by_name("lr_find", self._habits.sweep_parameters, args, kwargs)
-        if self._habits.searches_go_through_tune:
+        options = _by_name("lr_find", self._release.sweep_parameters, args, kwargs)
+        if self._release.searches_go_through_tune:
             return self._tune_with("auto_lr_find", "lr_find", model, {"update_attr": False} | options)
         with self._random_state("lr_find"):
             return lr_find(self.trainer, model, **options)
 
     def scale_batch_size(self, model: Any, *args: Any, **kwargs: Any) -> int | None:
-        options = _by_name("scale_batch_size", self._habits.scaling_parameters, args, kwargs)
-        if self._habits.searches_go_through_tune:
+        options = _by_name("scale_batch_size", self._release.scaling_parameters, args, kwargs)
+        if self._release.searches_go_through_tune:
             return self._tune_with("auto_scale_batch_size", "scale_batch_size", model, {"mode": "power"} | options)
         return scale_batch_size(self.trainer, model, **options)
 
@@ -54,8 +57,8 @@ class Tuner:
 
     def tune(self, model: Any, *args: Any, **kwargs: Any) -> Options | None:
         """Set the batch size and then the learning rate, as far as the Trainer's `auto_*` arguments ask."""
-        results = self._tune(model, **_by_name("tune", self._habits.tune_parameters, args, kwargs))
-        return results if self._habits.tune_returns_results else None
+        results = self._tune(model, **_by_name("tune", self._release.tune_parameters, args, kwargs))
+        return results if self._release.tune_returns_results else None
 
     def _tune(
         self,
@@ -69,8 +72,8 @@ class Tuner:
         with self._random_state("tune"):
             if trainer._active_run is None:  # a fit that tunes has seen to the data
                 attach(trainer, model, **data)
-                self._prepare_data()
-            if trainer.auto_scale_batch_size and trainer.auto_lr_find and self._habits.swept_within_scaling:
+                trainer._prepare_data()
+            if trainer.auto_scale_batch_size and trainer.auto_lr_find and self._release.swept_within_scaling:
                 warn_difference(
                     f"Release {active_release().version} swept the rate within each trial of a batch size, and could "
                     "leave that sweep running in the fit. Here the rate is swept once, with the size that was found."
@@ -86,13 +89,7 @@ class Tuner:
         return results
 
     def _random_state(self, call: str) -> AbstractContextManager[None]:
-        return isolate_rng() if call in self._habits.keeps_random_state else nullcontext()
-
-    def _prepare_data(self) -> None:
-        from compat.legacy.trainer.routine import Routine  # the Trainer imports this module
-
-        with self.trainer._joining_run() as run:
-            Routine(run).go(["prepare_data"])
+        return isolate_rng() if call in self._release.keeps_random_state else nullcontext()
 
 
 def _by_name(function: str, names: tuple[str, ...], args: tuple[Any, ...], kwargs: Options) -> Options:

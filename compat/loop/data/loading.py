@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from torch.utils.data import DataLoader
 
@@ -16,6 +16,8 @@ from compat.loop.context import RunContext
 from compat.loop.data.combined import CombinedLoader, each_loader, length_of
 from compat.loop.data.loader_copies import copied, for_prediction, unshuffled
 from compat.loop.hooks.dispatch import defines
+from compat.loop.hooks.names import Hook
+from compat.loop.state import LoopState
 
 Split = Literal["val", "test", "predict"]
 _ROLES = {"train": "training", "val": "validation", "test": "test", "predict": "prediction"}
@@ -30,12 +32,12 @@ def loader_method(run: RunContext, split: str) -> str | None:
 
 
 def has_loader(run: RunContext, split: str) -> bool:
-    return split in getattr(run.trainer, "_loader_sources", ()) or loader_method(run, split) is not None
+    return split in run.trainer._loader_sources or loader_method(run, split) is not None
 
 
 def request(run: RunContext, split: str) -> Any:
-    getattr(run.hooks, f"on_{split}_dataloader")()
-    if split in getattr(run.trainer, "_loader_sources", ()):
+    run.hooks[cast(Hook, f"on_{split}_dataloader")]()
+    if split in run.trainer._loader_sources:
         return run.trainer._loader_sources[split]()
     name = loader_method(run, split)
     source = None if name is None else getattr(run.module, name)
@@ -232,7 +234,7 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if is_several else [given]
 
 
-def evaluation_limits(trainer: Any, split: Split) -> list[float]:
+def evaluation_limits(trainer: LoopState, split: Split) -> list[float]:
     """The most batches to take from each loader."""
     counts = getattr(trainer, f"num_{split}_batches")
     return counts if isinstance(counts, list) else [counts] * len(getattr(trainer, f"{split}_dataloaders") or ())

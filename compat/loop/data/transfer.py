@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from compat.loop.hooks.dispatch import Function, defines, drop_extra_args
-from compat.loop.state import Runtime
+from compat.loop.state import LoopState, Runtime
 
 Transfer = Callable[[Any, int], Any]  # takes a batch and its loader's index
 
 
 class BatchTransfer:
-    def __init__(self, trainer: Any, module: Any, runtime: Runtime) -> None:
+    def __init__(self, trainer: LoopState, module: Any, runtime: Runtime) -> None:
         self._trainer, self._module, self._runtime = trainer, module, runtime
 
     def hook(self, name: str, offered: int) -> Function | None:

@@ -11,7 +11,9 @@ from typing import Any
 from compat.core.closure import Profiler, profiled
 from compat.diagnostics import definition_of, is_library_file, warn_user
 from compat.errors import attach_location, user_error
-from compat.loop.metrics.log_v0 import SelfLog
+from compat.loop.hooks.names import Hook
+from compat.loop.metrics.self_log import SelfLog
+from compat.loop.state import LoopState
 from compat.releases import Release
 from compat.releases.hook_likeness import CALLBACK_HOOK_HISTORY, MODULE_HOOK_HISTORY
 
@@ -102,35 +104,27 @@ def _call_with(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any
     return function(*usual, *args, **kwargs)
 
 
-class Hooks:
-    """`hooks.on_epoch_end()` calls that hook of each callback and then of the module, if the release did."""
+class Hooks(dict[Hook, Event]):
+    """`hooks["on_train_end"]()` calls that hook of each callback and then of the module, if the release did."""
 
     def __init__(
-        self,
-        trainer: Any,
-        module: Any,
-        release: Release,
-        profiler: Profiler | None = None,
-        self_log: SelfLog | None = None,
+        self, trainer: LoopState, module: Any, release: Release, self_log: SelfLog, profiler: Profiler | None = None
     ) -> None:
-        self._trainer, self._module, self._release, self._profiler = trainer, module, release, profiler
-        self._self_log = self_log or SelfLog(release)
+        self._trainer, self._module, self._release = trainer, module, release
+        self._self_log, self._profiler = self_log, profiler
         # Our own progress bar, in the releases where it was no callback. It hears every hook.
         self.silent_listeners: list[Any] = []
         self.bound_callbacks = list(trainer.callbacks)
 
-    def __getattr__(self, name: str) -> Event:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return vars(self).setdefault(name, self._bind(name))
+    def __missing__(self, name: Hook) -> Event:
+        return self.setdefault(name, self._bind(name))
 
     def refresh(self) -> None:
         """Notice callbacks and hooks that the user has added or replaced since they were bound."""
         self.bound_callbacks = list(self._trainer.callbacks)
-        for name in [name for name, value in vars(self).items() if isinstance(value, Event)]:
-            delattr(self, name)
+        self.clear()
 
-    def own(self, name: str) -> Function | None:
+    def module_override(self, name: Hook) -> Function | None:
         """The module's own method `name`, if it has one and the release called it."""
         if self._module is None or name not in self._release.module_hooks or not defines(self._module, name):
             return None
@@ -138,7 +132,7 @@ class Hooks:
             return None
         return profiled(getattr(self._module, name), name, self._profiler)
 
-    def is_ignored_as_inherited(self, name: str) -> bool:
+    def is_ignored_as_inherited(self, name: Hook) -> bool:
         holders = (vars(self._module), vars(type(self._module)))
         if not self._release.ignores_inherited_validation or any(name in holder for holder in holders):
             return False
@@ -148,7 +142,7 @@ class Hooks:
         )
         return True
 
-    def of_callbacks(self, name: str) -> Event:
+    def of_callbacks(self, name: Hook) -> Event:
         return self._bind(name, with_module=False)
 
     def _is_listener(self, owner: Any, name: str) -> bool:
@@ -173,7 +167,7 @@ class Hooks:
                 place = definition_of(function)
                 event.has_users_listener |= place is None or not is_library_file(place[0])
                 event.takes_outputs |= "outputs" in arguments
-                pick = picker([known.index(argument) for argument in arguments])
+                pick = select_args([known.index(argument) for argument in arguments])
                 event.append((profiled(function, name, self._profiler), pick, is_module))
         return event
 
@@ -206,7 +200,7 @@ def _arguments_for(function: Function, name: str, conventions: Sequence[Argument
     raise error
 
 
-def picker(indices: list[int]) -> Callable[[tuple[Any, ...]], Any]:
+def select_args(indices: list[int]) -> Callable[[tuple[Any, ...]], Any]:
     if len(indices) > 1:
         return itemgetter(*indices)
     return itemgetter(slice(indices[0], indices[0] + 1) if indices else slice(0))

@@ -10,8 +10,11 @@ from typing import Any
 
 from compat.diagnostics import Place, add_to_summary, is_users_frame, warn_user
 from compat.loop.context import RunContext
+from compat.loop.hooks.names import Mode, hook_for
 from compat.loop.hooks.users_code import function_of, names_in, users_methods
 from compat.releases.hook_likeness import CALLED_BY_NAME, looks_like_hook
+
+_MODES: tuple[Mode, ...] = ("validation", "test")
 
 
 def report_uncalled_hooks(run: RunContext) -> None:
@@ -23,12 +26,12 @@ def report_uncalled_hooks(run: RunContext) -> None:
 def _uncalled_hooks(run: RunContext) -> Iterator[tuple[str, Place]]:
     """Each such method with the reason, and where it is defined."""
     release, module = run.release, run.module
-    shadowed = {f"{mode}_epoch_end" for mode in ("validation", "test") if run.hooks.own(f"{mode}_end")}
+    shadowed = {f"{mode}_epoch_end" for mode in _MODES if run.hooks.module_override(hook_for(mode, "{}_end"))}
     owners = [(module, {*release.module_hooks, *CALLED_BY_NAME} - shadowed)]
     owners += [(callback, {*release.callback_hooks}) for callback in run.trainer.callbacks]
     mentioned = _names_in_users_code([owner for owner, _ in owners])
     for owner, called in owners:
-        methods, called = dict(users_methods(owner)), called | (run.new_hooks or {}).get(id(owner), set())
+        methods, called = dict(users_methods(owner)), called | run.new_hooks.get(id(owner), set())
         reached = [function_of(owner, name) for name in methods if name in called]  # perhaps under another name
         for name, place in methods.items():
             function = function_of(owner, name)

@@ -20,27 +20,27 @@ _LOADER, _REDUCTION = _POSITIONS["dataloader_idx"], _POSITIONS["reduce_fx"]
 
 
 @dataclass(eq=False)
-class _Line(Entry):
+class _HookEntry(Entry):
     hook: str = ""
     asked: tuple[Any, ...] = ()  # its options as they were last given, which are quick to compare
     latest: Any = None  # the step's value as it was when logged, since a metric object moves on
     computed: Any = None  # kept, since one rank may read it more often than the others
 
 
-class Page(ResultCollection):
-    _entries: dict[str, _Line]  # type: ignore[assignment]
+class BatchEntries(ResultCollection):
+    _entries: dict[str, _HookEntry]  # type: ignore[assignment]
 
     def __init__(self, training: bool) -> None:
         super().__init__(training)
         self._weights: defaultdict[tuple[str, int | None], list[float]] = defaultdict(list)  # by hook and loader
         self._counts: Counter[tuple[str, str, int | None]] = Counter()
-        self._ordered_lines = 0
+        self._ordered_entries = 0
 
     def start_batch(self, weights: Mapping[tuple[str, int | None], float]) -> None:
         """`weights` has a key for each hook and loader that logged. The others' last values stay."""
-        for line in self._entries.values():
-            if (line.hook, line.options.dataloader_idx) in weights:
-                line.latest = None
+        for entry in self._entries.values():
+            if (entry.hook, entry.options.dataloader_idx) in weights:
+                entry.latest = None
         for source, weight in weights.items():
             self._weights[source].append(weight)
 
@@ -51,16 +51,16 @@ class Page(ResultCollection):
 
     def order_by_source(self) -> None:
         """Where two hooks or optimizers log one name, the one that began to log later wins. [v1_shared_names]"""
-        if self._ordered_lines == len(self._entries):
+        if self._ordered_entries == len(self._entries):
             return
         ranks = {source: rank for rank, source in enumerate(self._weights)}
-        lines = sorted(self._entries.items(), key=lambda item: ranks[item[1].hook, item[1].options.dataloader_idx])
-        self._entries, self._ordered_lines = dict(lines), len(lines)
+        entries = sorted(self._entries.items(), key=lambda item: ranks[item[1].hook, item[1].options.dataloader_idx])
+        self._entries, self._ordered_entries = dict(entries), len(entries)
 
     def order_by_optimizer(self) -> None:
-        hooks = [*dict.fromkeys(line.hook.partition(".")[0] for line in self._entries.values())]
+        hooks = [*dict.fromkeys(entry.hook.partition(".")[0] for entry in self._entries.values())]
 
-        def rank(item: tuple[str, _Line]) -> tuple[int, int]:
+        def rank(item: tuple[str, _HookEntry]) -> tuple[int, int]:
             hook, _, opt_idx = item[1].hook.partition(".")
             return hooks.index(hook), int(opt_idx or 0)
 
@@ -69,15 +69,15 @@ class Page(ResultCollection):
     def write(self, hook: str, name: str, value: Any, weight: float, asked: tuple[Any, ...]) -> None:
         """`asked` holds the fields of `Options`, in order."""
         key = f"{hook}.{name}.{asked[_LOADER]}"
-        line = self._entries.get(key)
-        if line is None or line.options.reduce_fx != asked[_REDUCTION]:
-            line = self._entries[key] = _Line(name, Options(*asked), hook=hook, asked=asked)
-            line.reducer = LateReducer(name, line.options.reduce_fx)
-        elif line.asked != asked:
-            line.options, line.asked = Options(*asked), asked
-        line.computed = None
-        line.update(value, weight)
-        line.latest = line.value if isinstance(value, Tensor) else each_value(line.value, step_value)
+        entry = self._entries.get(key)
+        if entry is None or entry.options.reduce_fx != asked[_REDUCTION]:
+            entry = self._entries[key] = _HookEntry(name, Options(*asked), hook=hook, asked=asked)
+            entry.reducer = LateReducer(name, entry.options.reduce_fx)
+        elif entry.asked != asked:
+            entry.options, entry.asked = Options(*asked), asked
+        entry.computed = None
+        entry.update(value, weight)
+        entry.latest = entry.value if isinstance(value, Tensor) else each_value(entry.value, step_value)
 
     def _step_value(self, entry: Any) -> Any:
         if entry.latest is not None and not isinstance(entry.value, Tensor):
@@ -96,12 +96,12 @@ class Page(ResultCollection):
     def keep_last_turns(self, sources: Sequence[str]) -> None:
         """Hide the step values of all but the last optimizer that each hook logged for."""
         last = {source.partition(".")[0]: source for source in sources}
-        for line in self._entries.values():
-            if last.get(line.hook.partition(".")[0], line.hook) != line.hook:
-                line.latest = None
+        for entry in self._entries.values():
+            if last.get(entry.hook.partition(".")[0], entry.hook) != entry.hook:
+                entry.latest = None
 
     def reset_metric_objects(self) -> None:
-        for line in self._entries.values():
-            if holds_metric_objects(line.value):
-                line.reset()
-                line.latest = line.computed = None
+        for entry in self._entries.values():
+            if holds_metric_objects(entry.value):
+                entry.reset()
+                entry.latest = entry.computed = None

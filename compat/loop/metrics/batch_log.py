@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,64 +10,66 @@ import torch
 from torch import Tensor
 
 from compat.core.distributed import floating, reduce_over_processes
-from compat.core.reducers import joined
+from compat.core.reducers import as_tensor, joined
 from compat.core.routing import Metrics
 from compat.core.values import batch_weight
 from compat.loop.hooks.dispatch import defines
-from compat.loop.metrics.batch_entries import Page
-from compat.loop.metrics.log_v0 import note_lost
-from compat.loop.metrics.log_v1 import Journal, Routes, of_loader
-from compat.loop.metrics.store import Board
-from compat.loop.state import TrainerState
-from compat.releases import Release
+from compat.loop.metrics.batch_entries import BatchEntries
+from compat.loop.metrics.hook_log import HookLog, LogArguments, Routes, of_loader
+from compat.loop.metrics.self_log import note_lost
+from compat.loop.state import LoopState
 
+_OF_OPTIMIZERS = ("backward", "optimizer_step", "optimizer_zero_grad", "on_before_zero_grad", "on_after_backward")
 _Held = tuple[dict[Any, Any], float, Routes, Any]  # each split's value, the weight, its routes, the splits' reduction
 
 
-class BatchJournal(Journal):
-    def __init__(self, trainer: TrainerState, release: Release, board: Board) -> None:
-        super().__init__(trainer, release, board)
-        self._page = Page(training=True)
+class BatchLog(HookLog):
+    def __init__(self, trainer: LoopState) -> None:
+        super().__init__(trainer)
+        self._entries = BatchEntries(training=True)
         self._held: dict[tuple[str, str, int | None], _Held] = {}
         self._batch: Any = None
         self._weight: float | None = 1
         self._has_ended = False
         self._is_fit = True
-        self._of_opening_hooks: list[tuple[Any, ...]] = []
+        self._of_opening_hooks: list[tuple[str, Any, LogArguments, Routes]] = []
         self._steps_before_batch = 0
 
-    def _file(
-        self,
-        name: str,
-        value: Any,
-        routes: Routes,
-        batch_size: float | None,
-        syncs: bool,
-        sync_op: Any,
-        sync_group: Any,
-        adds_index: bool,
-        over_splits: Any,
-    ) -> None:
-        hook = self.hook
-        if hook in self._habits.unheard_hooks:
+    def _record(self, name: str, value: Any, options: dict[str, Any]) -> None:
+        trainer, release = self._trainer, self._release
+        is_unheard = self.scope != "epoch" and self.hook in release.unheard_hooks
+        if is_unheard and self.hook in _OF_OPTIMIZERS and not trainer.automatic_optimization:
+            self.hook = "training_step"  # which has called it
+        value, given, routes = self._checked(name, value, options)
+        if given.sync_dist and release.sync_copies_value and isinstance(value, Tensor) and trainer.world_size == 1:
+            value = value.to(torch.float32, copy=True)
+        self._hold(name, value, given, routes)
+
+    def _as_tensor(self, name: str, value: Any) -> Tensor:
+        """A counter was not copied, so a later change in place counts."""
+        is_kept = isinstance(value, Tensor) and value.numel() == 1
+        tensor = (value if is_kept else floating(as_tensor(name, value))).detach()
+        return tensor.reshape(()) if tensor.numel() == 1 else tensor
+
+    def _hold(self, name: str, value: Any, given: LogArguments, routes: Routes) -> None:
+        hook, adds_index = self.hook, given.add_dataloader_idx
+        if hook in self._release.unheard_hooks:
             note_lost(name, hook)
-            if self._habits.epoch_end_inherits_abandoned_logs:
-                self._of_opening_hooks.append(
-                    (name, value, routes, batch_size, syncs, sync_op, sync_group, adds_index, over_splits)
-                )
+            if self._release.epoch_end_inherits_abandoned_logs:
+                self._of_opening_hooks.append((name, value, given, routes))
             return
-        if syncs and isinstance(value, Tensor):
-            value = reduce_over_processes(value, sync_group, sync_op or "mean")
+        if given.sync_dist and self._trainer.world_size > 1 and not given.rank_zero_only and isinstance(value, Tensor):
+            value = reduce_over_processes(value, given.sync_dist_group, given.sync_dist_op or "mean")
         apart = self.turn if adds_index or self.loader_idx is None else self.loader_idx
         key = (hook if apart is None else f"{hook}.{apart}", name, self.loader_idx if adds_index else None)
         splits = self._held[key][0] if key in self._held else {}
         splits[self.steps_run] = value
-        weight = self._batch_weight() if batch_size is None else batch_size
-        self._held[key] = (splits, weight, routes, over_splits or torch.mean)
+        weight = self._batch_weight() if given.batch_size is None else given.batch_size
+        self._held[key] = (splits, weight, routes, given.tbptt_reduce_fx or torch.mean)
 
     def _batch_weight(self) -> float:
         if self._weight is None:
-            training = self._page.training
+            training = self._entries.training
             rule = self._release.training_batch_weight if training else self._release.evaluation_batch_weight
             self._weight = batch_weight(self._batch, rule)
         return self._weight
@@ -75,12 +77,12 @@ class BatchJournal(Journal):
     def _file_held(self) -> None:
         """Count the one value that each name has for the batch. A forked name keeps the last step's."""
         held, self._held = self._held, {}
-        self._page.start_batch({(hook, index): weight for (hook, _, index), (_, weight, _, _) in held.items()})
+        self._entries.start_batch({(hook, index): weight for (hook, _, index), (_, weight, _, _) in held.items()})
         for (hook, name, index), (splits, _, routes, over_splits) in held.items():
-            weight = self._page.next_weight(hook, name, index)
+            weight = self._entries.next_weight(hook, name, index)
             bar, logger, on_step, on_epoch, reduce_fx, graph = routes
             last = whole = [*splits.values()][-1]
-            if on_epoch and isinstance(last, Tensor) and self._page.training and (len(splits) > 1 or last.dim()):
+            if on_epoch and isinstance(last, Tensor) and self._entries.training and (len(splits) > 1 or last.dim()):
                 whole = over_splits(joined([floating(each) for each in splits.values()]))
             lines = [(name, whole if on_epoch else last, (bar, logger, on_step, on_epoch, reduce_fx), bar or logger)]
             if on_step and on_epoch:
@@ -90,11 +92,11 @@ class BatchJournal(Journal):
                     (name, whole, (False, False, False, True, "last"), True),
                 ]
             for label, value, shown, is_seen in lines:
-                self._page.write(hook, label, value, weight, (*shown, graph, False, index, None, False, is_seen))
+                self._entries.write(hook, label, value, weight, (*shown, graph, False, index, None, False, is_seen))
         if held:
-            self._page.order_by_source()
-            if self._habits.row_has_last_optimizer and self._page.training:
-                self._page.keep_last_turns([hook for hook, _, _ in held])
+            self._entries.order_by_source()
+            if self._release.row_has_last_optimizer and self._entries.training:
+                self._entries.keep_last_turns([hook for hook, _, _ in held])
 
     # The loop's moments
 
@@ -104,34 +106,42 @@ class BatchJournal(Journal):
     def start_epoch(self) -> None:
         self._has_ended = False
 
-    def start_batch(self, batch: Any, *, is_first: bool) -> None:
+    def start_batch(self, batch: Any, is_first: bool) -> None:
         if self._held:
             self._file_held()
         self._batch, self._weight, self.turn, self._has_ended = batch, None, None, False
         self._of_opening_hooks, self._steps_before_batch = [], self.steps_run
 
-    def start_split(self, split: Any, *, is_first: bool) -> None:
+    def start_split(self, split: Any, is_first: bool) -> None:
         self._batch, self._weight = split, None
 
-    def end_batch(self) -> dict[str, Any]:
-        return self.show()["log"]
+    def end_training_batch(self, returned: dict[str, Any], row_waits: bool) -> dict[str, Any]:
+        self._metrics.logged |= returned
+        if row_waits:
+            return returned
+        logged = self.show()["log"]
+        self._metrics.callback |= returned
+        return logged | returned
+
+    def end_evaluation_batch(self, is_sanity: bool) -> dict[str, Any]:
+        return {} if is_sanity else self.show()["log"]
 
     def end_batches(self) -> None:
         self._batch, self._weight, self._has_ended = None, 1, True
         self.turn = self.loader_idx = None
         if self._held:
             self._file_held()
-        if self._habits.epoch_value_is_last_optimizers and self._page.training:
-            self._page.order_by_optimizer()
+        if self._release.epoch_value_is_last_optimizers and self._entries.training:
+            self._entries.order_by_optimizer()
         self.show()
-        if self._of_opening_hooks and self._page.training and self.steps_run == self._steps_before_batch:
+        if self._of_opening_hooks and self._entries.training and self.steps_run == self._steps_before_batch:
             self._hand_to_epoch_end()
 
     def _hand_to_epoch_end(self) -> None:
-        if defines(getattr(self._trainer, "_module", None), "training_epoch_end"):
+        if defines(self._trainer._module, "training_epoch_end"):
             outer, self.hook = self.hook, "training_epoch_end"
             for arguments in self._of_opening_hooks:
-                self._file(*arguments)
+                self._hold(*arguments)
             self.hook = outer
 
     def end_hook(self) -> None:
@@ -139,20 +149,20 @@ class BatchJournal(Journal):
             self.show()
 
     def end_training_epoch(self) -> None:
-        self._page.reset_metric_objects()
-        self._page = Page(training=True)
+        self._entries.reset_metric_objects()
+        self._entries = BatchEntries(training=True)
 
     @contextmanager
     def evaluating(self) -> Iterator[None]:
-        """A fresh page, whose metric objects are reset at the end."""
+        """Fresh entries, whose metric objects are reset at the end."""
         self._file_held()
-        outer = self._page, self._has_ended, self._batch, self._weight, self.turn
-        self._page, self._has_ended, self._weight, self.turn = Page(training=False), False, 1, None
+        outer = self._entries, self._has_ended, self._batch, self._weight, self.turn
+        self._entries, self._has_ended, self._weight, self.turn = BatchEntries(training=False), False, 1, None
         try:
             yield
         finally:
-            self._page.reset_metric_objects()
-            self._page, self._has_ended, self._batch, self._weight, self.turn = outer
+            self._entries.reset_metric_objects()
+            self._entries, self._has_ended, self._batch, self._weight, self.turn = outer
             self._held, self.loader_idx = {}, None
 
     # Reading
@@ -160,24 +170,24 @@ class BatchJournal(Journal):
     def read(self) -> Metrics:
         if self._held:
             self._file_held()
-        return self._page.metrics(not self._has_ended, style=self._release)
+        return self._entries.metrics(not self._has_ended, style=self._release)
 
     def show(self) -> Metrics:
-        metrics, board = self.read(), self._board
-        board.bar.update(metrics["pbar"])
-        if self._page.training or self._has_ended:
-            board.callback.update(metrics["callback"])
-            board.logged.update(metrics["log"])
+        metrics, store = self.read(), self._metrics
+        store.bar.update(metrics["pbar"])
+        if self._entries.training or self._has_ended:
+            store.callback.update(metrics["callback"])
+            store.logged.update(metrics["log"])
         if self._has_ended:
-            board.logged["epoch"] = self._trainer.current_epoch
+            store.logged["epoch"] = self._trainer.current_epoch
             self.report(metrics["callback"])
-        if self._habits.callbacks_lose_epoch:
-            board.callback.pop("epoch", None)
+        if self._release.callbacks_lose_epoch:
+            store.callback.pop("epoch", None)
         return metrics
 
     def report(self, metrics: dict[str, Any]) -> None:
-        if not self._page.training and (not self._is_fit or self._habits.test_reports_validation):
-            self._board.reported.update(metrics)
+        if not self._entries.training and (not self._is_fit or self._release.test_reports_validation):
+            self._metrics.reported.update(metrics)
 
     def sum_up_evaluation(self, loaders: Sequence[int | None]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-        return self.read()["log"], [of_loader(self._board.reported, index, "name_contains") for index in loaders]
+        return self.read()["log"], [of_loader(self._metrics.reported, index, "name_contains") for index in loaders]

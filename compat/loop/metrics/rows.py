@@ -4,48 +4,44 @@ from __future__ import annotations
 
 from typing import Any
 
-from compat.core.epoch_end import Outcome
+from compat.core.epoch_end import EpochMetrics
 from compat.diagnostics import warn_user
+from compat.loop import observers
 from compat.loop.batch import TrainingBatch
 from compat.loop.context import RunContext
 
 
 def flush(run: RunContext) -> None:
-    trainer = run.trainer
-    count = trainer.windows_done if run.release.rows_count == "steps_done" else trainer.batch_idx
+    trainer, counters = run.trainer, run.counters
+    count = counters.accumulated_steps if run.release.rows_count == "steps_done" else counters.batch_idx
     if ((count + 1) % trainer.log_save_interval == 0 or trainer.should_stop) and trainer.logger is not None:
         trainer._flush_loggers()
 
 
-def log_batch(run: RunContext, batch: TrainingBatch, *, is_forced: bool) -> None:
-    release, is_due = run.release, run.row_is_due()
-    waits = release.rows_wait_for_window and not batch.closes_window and run.trainer.automatic_optimization
-    row, grad_norms = batch.row, batch.optimization.grad_norms
-    if row and run.journal is not None:
-        run.board.logged.update(row)
-    if run.journal is not None and (release.hook_log_counts == "live" or not waits):
-        logged = run.journal.end_batch()
-        if row:  # what steps returned as `log`
-            run.board.callback.update(row)
-        row = logged | row if row else logged
+def log_batch(run: RunContext, batch: TrainingBatch, is_forced: bool) -> None:
+    release, is_due, grad_norms = run.release, run.row_is_due(), batch.optimization.grad_norms
+    if observers.on_batch:
+        observers.report_batch(run.self_log.read()["log"])
+    waits = release.rows_wait_for_window and not batch.ends_accumulation and run.trainer.automatic_optimization
+    row = run.self_log.end_training_batch(batch.row, waits)
     if waits or not (is_due or is_forced):
         return
     if not (row or grad_norms or release.logs_empty_training_rows):
         return
     if release.rows_hold_the_bar:
         row = _beside_the_bar(run, row) | grad_norms
-        run.hooks.on_tng_metrics(row)
-        run.hooks.on_training_metrics(row)
+        run.hooks["on_tng_metrics"](row)
+        run.hooks["on_training_metrics"](row)
         row = {name: float(value) for name, value in row.items() if name not in ("batch_nb", "v_nb")}
     counts_batches = release.step_rows_count_batches and "step" not in row
-    run.trainer.log_metrics(row, grad_norms, *[run.trainer.total_batch_idx] * counts_batches)
+    run.trainer.log_metrics(row, grad_norms, *[run.counters.total_batch_idx] * counts_batches)
     if grad_norms and release.callback_metrics_hold_grad_norms:
-        run.board.callback.update(grad_norms)
+        run.metrics.callback.update(grad_norms)
 
 
 def _beside_the_bar(run: RunContext, logged: dict[str, Any]) -> dict[str, Any]:
     bar = run.trainer.progress_bar_dict
-    if run.new_hooks is not None:
+    if run.is_mixed:
         return bar | logged
     if logged.keys() - bar.keys():
         warn_user(f"Release {run.release.version} logs what the bar shows, and ignores a training step's `log`.")
@@ -53,20 +49,17 @@ def _beside_the_bar(run: RunContext, logged: dict[str, Any]) -> dict[str, Any]:
 
 
 def log_training_epoch(run: RunContext) -> None:
-    """One row of the journal's epoch values and the returned ones, at the x of the epoch's last step."""
-    assert run.journal is not None
-    logged, returned, run.epoch_outcome = run.journal.show(), run.epoch_outcome, Outcome()
+    """One row of the epoch's logged values and the returned ones, at the x of the epoch's last step."""
+    logged, returned, run.returned_epoch_metrics = run.self_log.show(), run.returned_epoch_metrics, EpochMetrics()
     # Of a name in both, the logger got the logged value and callbacks the returned one. [v1_shared_names]
     if run.release.returned_dicts_reach_callbacks:
         for name in returned.callback.keys() - logged["pbar"].keys():
-            run.board.callback[name] = returned.callback[name]
-    row, lead = returned.log | logged["log"], int(not run.release.counts_last_step_late)
-    run.trainer.windows_done -= lead
-    try:
-        run.trainer.current_epoch += run.release.epoch_rows_lead
-        if row:
-            run.trainer.log_metrics(row, {})
-    finally:
-        run.trainer.current_epoch -= run.release.epoch_rows_lead
-        run.trainer.windows_done += lead
-    run.journal.end_training_epoch()
+            run.metrics.callback[name] = returned.callback[name]
+    if row := returned.log | logged["log"]:
+        run.counters.current_epoch += run.release.epoch_rows_lead
+        try:
+            with run.counters.as_of_last_step(not run.release.counts_last_step_late):
+                run.trainer.log_metrics(row, {})
+        finally:
+            run.counters.current_epoch -= run.release.epoch_rows_lead
+    run.self_log.end_training_epoch()

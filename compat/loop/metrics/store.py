@@ -12,7 +12,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor
 
-from compat.core.epoch_end import Outcome
+from compat.core.epoch_end import EpochMetrics
 from compat.errors import user_error
 from compat.releases import Release
 
@@ -52,7 +52,7 @@ class RunningLoss:
         return torch.stack([loss.float().mean() for loss in losses]).mean() * (1 if self._stays_divided else factor)
 
 
-class Board:
+class MetricStore:
     def __init__(self, release: Release) -> None:
         self._release = release
         self.callback: dict[str, Any] = {}
@@ -60,11 +60,11 @@ class Board:
         self.logged: dict[str, Any] = {}
         self.running_loss = RunningLoss(release.running_loss_steps, release.running_loss_stays_divided)
         self.reported: dict[str, Any] = {}  # all that evaluations have had to report, from 1.1 to 1.3
-        self.book: Any = None  # the journal's values, from 1.4
+        self.live_log_state: Any = None  # what `self.log` keeps from call to call, from 1.4
         self.catch_up: Callable[[Kind], None] | None = None  # brings values here when something reads them
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"catch_up": None, "book": None}
+        return vars(self) | {"catch_up": None, "live_log_state": None}
 
     def clear(self) -> None:
         self.callback, self.bar, self.logged = {}, {}, {}
@@ -92,7 +92,7 @@ class Board:
             self.callback = {}
         self.callback.update(metrics)
 
-    def show(self, outcome: Outcome) -> None:
+    def show(self, outcome: EpochMetrics) -> None:
         self.bar.update(outcome.bar)
         self.callback.update(outcome.callback)
 

@@ -19,7 +19,7 @@ from compat.loop.hooks.dispatch import Function, positional_range
 from compat.loop.optimization import gradients
 from compat.loop.optimization.scaling import LossScaling
 
-STEP_ARGUMENTS = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure")
+OPTIMIZER_STEP_ARGUMENTS = ("epoch", "batch_idx", "optimizer", "optimizer_idx", "optimizer_closure")
 _STEP_FLAGS = ("on_tpu", "using_native_amp", "using_lbfgs")
 
 
@@ -33,7 +33,7 @@ class Optimization:
         self.grad_norms: dict[str, float] = {}
         self._scaling = None if run.runtime.scaler is None else LossScaling(run, run.runtime.scaler)
         self._own_clipping = (
-            run.hooks.own("configure_gradient_clipping") if run.trainer.automatic_optimization else None
+            run.hooks.module_override("configure_gradient_clipping") if run.trainer.automatic_optimization else None
         )
         self._clipping_takes_index = self._own_clipping is not None and (
             "optimizer_idx" in inspect.signature(self._own_clipping).parameters
@@ -42,12 +42,12 @@ class Optimization:
         self._is_distributed = run.trainer.world_size > 1
         self._synchronizes = any(hasattr(optimizer, "synchronize") for optimizer in run.trainer.optimizers)
 
-        self._override = override = run.hooks.own("optimizer_step")
+        self._override = override = run.hooks.module_override("optimizer_step")
         parameters = {} if override is None else inspect.signature(override).parameters
         takes_keywords = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         self._flags = [flag for flag in _STEP_FLAGS if takes_keywords or flag in parameters]
         release = run.release
-        if run.trainer.gradient_clip_val and run.hooks.backward and release.backward_override_loses_clipping:
+        if run.trainer.gradient_clip_val and run.hooks["backward"] and release.backward_override_loses_clipping:
             warn_difference(
                 f"Release {release.version} clipped gradients only if an override of `backward` called its base's. "
                 "Here they are clipped in any case."
@@ -55,21 +55,23 @@ class Optimization:
         self.zeroes_after_step = not (release.lightning_optimizer_zeroes or release.zeroes_before_backward)
         stepper = "manual" if not run.trainer.automatic_optimization else "override" if override else "loop"
         is_plain = stepper in release.unwrapped_step_sites and not getattr(run.trainer, "enable_pl_optimizer", False)
-        self._wrapper_zeroes = release.lightning_optimizer_zeroes and not is_plain
+        self._lightning_optimizer_zeroes = release.lightning_optimizer_zeroes and not is_plain
         # An override in the older form never runs the closure, so the step must have run ahead of it.
         by_name = run.release.closure_is_passed_by_name
-        takes_closure = "optimizer_closure" in parameters if by_name else len(parameters) >= len(STEP_ARGUMENTS)
+        takes_closure = (
+            "optimizer_closure" in parameters if by_name else len(parameters) >= len(OPTIMIZER_STEP_ARGUMENTS)
+        )
         takes_closure = takes_closure or release.wraps_optimizers
         self.inside_closure = run.release.steps_inside_closure and (override is None or takes_keywords or takes_closure)
         self._by_keyword = by_name and self.inside_closure and override is not None and _binds_by_keyword(override)
         if override is not None:
             fewest, most = positional_range(override)
             passed = run.release.module_hooks["optimizer_step"] or ()
-            self._positional = int(min(max(len(passed), fewest), most, len(STEP_ARGUMENTS)))
+            self._positional = int(min(max(len(passed), fewest), most, len(OPTIMIZER_STEP_ARGUMENTS)))
 
     def toggle(self, optimizer: Any, opt_idx: int) -> None:
-        if self._run.hooks.toggle_optimizer:
-            self._run.hooks.toggle_optimizer(optimizer, opt_idx)
+        if self._run.hooks["toggle_optimizer"]:
+            self._run.hooks["toggle_optimizer"](optimizer, opt_idx)
         elif self._run.release.unfreezes_idle_optimizers:
             self._run.module.toggle_optimizer(optimizer, opt_idx)
         elif self._run.release.freezes_idle_optimizers:
@@ -86,14 +88,14 @@ class Optimization:
 
     def backward(self, loss: Tensor, optimizer: Any, opt_idx: int | None, instead: Function | None = None) -> None:
         run = self._run
-        if run.hooks.on_before_backward:
-            run.hooks.on_before_backward(loss)
+        if run.hooks["on_before_backward"]:
+            run.hooks["on_before_backward"](loss)
         if self._scaling is not None:
             loss = self._scaling.scale(loss, optimizer, opt_idx or 0)
         if instead is not None:
             instead(loss)
-        elif run.hooks.backward:
-            run.hooks.backward(run.trainer.use_amp, loss.clone(), optimizer, opt_idx)  # which it may change in place
+        elif run.hooks["backward"]:
+            run.hooks["backward"](run.trainer.use_amp, loss.clone(), optimizer, opt_idx)  # which it may change in place
         elif loss.requires_grad and loss.numel() == 1:
             loss.backward()
         else:
@@ -105,8 +107,8 @@ class Optimization:
                 run.runtime.average_gradients(each)
         if self._synchronizes and hasattr(optimizer, "synchronize"):  # as Horovod's optimizers have
             optimizer.synchronize()
-        if run.release.announces_each_backward and run.hooks.on_after_backward:
-            run.hooks.on_after_backward()
+        if run.release.announces_each_backward and run.hooks["on_after_backward"]:
+            run.hooks["on_after_backward"]()
 
     def measure_and_clip(self, optimizer: Any) -> None:
         """Scaled gradients are unscaled first. Without `optimizer` they cannot be, and wait for the step."""
@@ -115,8 +117,8 @@ class Optimization:
             if optimizer is None or (run.runtime.accumulating and trainer.automatic_optimization):
                 return
             self._scaling.unscale(optimizer)
-        if run.hooks.on_before_optimizer_step and self._announces_step_here():
-            run.hooks.on_before_optimizer_step(optimizer, self.index_of(optimizer))
+        if run.hooks["on_before_optimizer_step"] and self._announces_step_here():
+            run.hooks["on_before_optimizer_step"](optimizer, self.index_of(optimizer))
         if trainer.track_grad_norm > 0 and (trainer.automatic_optimization or run.release.manual_backward_measures):
             self._measure(optimizer)
         bound, algorithm = trainer.gradient_clip_val or None, trainer.gradient_clip_algorithm
@@ -191,8 +193,8 @@ class Optimization:
                 self.step_wrapped(optimizer, closure, True, {})
             else:
                 self._call_override(self._override, run.trainer._wrapped(optimizer), opt_idx, closure)
-            if run.release.step_counts == "optimizer_steps" and run.trainer.automatic_optimization:
-                run.trainer.global_step += 1
+            if run.trainer.automatic_optimization:
+                run.counters.optimizer_stepped()
         elif self._scaling is not None:
             self._scaled_step(self._scaling, optimizer, opt_idx, closure)
         elif self._override is None:
@@ -203,11 +205,11 @@ class Optimization:
     def step_wrapped(self, optimizer: Any, closure: Function, is_due: bool | None, options: dict[str, Any]) -> Any:
         """What `step` of a LightningOptimizer does. Left unset, `is_due` follows the accumulation."""
         run, release = self._run, self._run.release
-        if self._wrapper_zeroes and (run.runtime.accumulating if is_due is None else not is_due):
+        if self._lightning_optimizer_zeroes and (run.runtime.accumulating if is_due is None else not is_due):
             return closure()
         announces_first = "on_before_optimizer_step" in release.module_hooks or not run.trainer.automatic_optimization
         if announces_first and not release.clips_at_step:
-            run.hooks.on_before_optimizer_step(optimizer, self.index_of(optimizer))
+            run.hooks["on_before_optimizer_step"](optimizer, self.index_of(optimizer))
 
         def completed() -> Any:
             loss = closure()
@@ -220,10 +222,10 @@ class Optimization:
         else:
             loss = completed()  # first, since the scaler has to see the gradients
             self._scaling.step(optimizer, None)
-        if self._wrapper_zeroes:
+        if self._lightning_optimizer_zeroes:
             self.zero(optimizer, self.index_of(optimizer))
-        if release.step_counts == "optimizer_steps" and not run.trainer.automatic_optimization:
-            run.trainer.global_step += 1
+        if not run.trainer.automatic_optimization:
+            run.counters.optimizer_stepped()
         return loss
 
     def _scaled_step(self, scaling: LossScaling, optimizer: Any, opt_idx: int | None, closure: Function) -> None:
@@ -245,7 +247,7 @@ class Optimization:
         }
         flags = {flag: flags[flag] for flag in self._flags}
         if self._by_keyword:
-            override(**dict(zip(STEP_ARGUMENTS, values, strict=True)), **flags)
+            override(**dict(zip(OPTIMIZER_STEP_ARGUMENTS, values, strict=True)), **flags)
         else:
             override(*values[: self._positional], **flags)
 
@@ -253,10 +255,10 @@ class Optimization:
         run = self._run
         if self._override is not None and run.release.optimizer_step_zeroes:
             return
-        if announced and run.hooks.on_before_zero_grad:
-            run.hooks.on_before_zero_grad(optimizer)
-        if run.hooks.optimizer_zero_grad:
-            run.hooks.optimizer_zero_grad(run.trainer.current_epoch, run.trainer.batch_idx, optimizer, opt_idx)
+        if announced and run.hooks["on_before_zero_grad"]:
+            run.hooks["on_before_zero_grad"](optimizer)
+        if run.hooks["optimizer_zero_grad"]:
+            run.hooks["optimizer_zero_grad"](run.trainer.current_epoch, run.trainer.batch_idx, optimizer, opt_idx)
             return
         if id(optimizer) not in self._zeroing:
             self._zeroing[id(optimizer)] = gradients.zeroing(optimizer)
@@ -269,12 +271,12 @@ def _step_with_closure(optimizer: Any, closure: Function, options: dict[str, Any
 
 def _binds_by_keyword(function: Function) -> bool:
     try:
-        inspect.signature(function).bind_partial(**dict.fromkeys(STEP_ARGUMENTS))
+        inspect.signature(function).bind_partial(**dict.fromkeys(OPTIMIZER_STEP_ARGUMENTS))
     except TypeError:
         return False
     parameters = inspect.signature(function).parameters.values()
     required = [p.name for p in parameters if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
-    return set(required) <= {*STEP_ARGUMENTS, *_STEP_FLAGS}
+    return set(required) <= {*OPTIMIZER_STEP_ARGUMENTS, *_STEP_FLAGS}
 
 
 def _unusable_loss(loss: Tensor) -> RuntimeError:

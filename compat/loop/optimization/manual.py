@@ -22,16 +22,16 @@ class ManualOptimization:
 
     def backward(self, loss: Tensor, optimizer: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         optimization = self._batch.optimization
-        if self._release.manual_backward_divides and self._batch.window_size > 1:
-            loss /= self._batch.window_size
+        if self._release.manual_backward_divides and self._batch.accumulated_batches > 1:
+            loss /= self._batch.accumulated_batches
         optimization.backward(loss, optimizer, -1, self._unusual_backward(optimizer, args, kwargs))
         if self._release.clips_at_step:
             return
-        if self._batch.closes_window or self._release.clips_each_backward != "never":
+        if self._batch.ends_accumulation or self._release.clips_each_backward != "never":
             optimization.measure_and_clip(None)  # another backward pass may follow, so the gradients stay scaled
 
     def _unusual_backward(self, optimizer: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Function | None:
-        override = self._hooks.backward
+        override = self._hooks["backward"]
         if override and self._release.manual_backward_skips_override:
             return partial(_backward, args, kwargs)
         if not (args or kwargs):
@@ -41,7 +41,7 @@ class ManualOptimization:
         return partial(_backward, args, kwargs)
 
     def step(self, optimizer: Any, is_due: bool | None, closure: Callable[[], Any] | None) -> None:
-        if self._batch.closes_window if is_due is None else is_due:
+        if self._batch.ends_accumulation if is_due is None else is_due:
             self._batch.optimization.step(optimizer, None, closure or (lambda: None))
             if self._release.manual_batch_zeroes != "all":  # there it waits for the end of the batch
                 gradients.zeroing(optimizer)()
@@ -54,7 +54,7 @@ class ManualOptimization:
         def announced() -> Any:
             loss = closure()
             self.unscale(optimizer)
-            self._hooks.on_before_optimizer_step(optimizer, self._batch.optimization.index_of(optimizer))
+            self._hooks["on_before_optimizer_step"](optimizer, self._batch.optimization.index_of(optimizer))
             return loss
 
         self._batch.optimization.step(optimizer, None, announced)

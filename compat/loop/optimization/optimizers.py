@@ -127,13 +127,13 @@ def step_schedulers(
     on_plateau: bool | None = None,
     turns: Collection[int] | None = None,
 ) -> None:
-    """Step the schedulers that are due. `latest` holds metrics that a plateau may follow, beside the board's.
+    """Step the schedulers that are due. `latest` holds metrics that a plateau may follow, beside the Trainer's.
 
     `on_plateau` picks one kind of scheduler, and `turns` the optimizers whose schedulers step.
     """
     trainer, release = run.trainer, run.release
     count = (trainer.batch_idx if interval == "step" else trainer.current_epoch) + 1
-    own_step = run.hooks.own("lr_scheduler_step")
+    own_step = run.hooks.module_override("lr_scheduler_step")
     for entry in trainer._schedulers if run.steps_schedulers else ():
         if not isinstance(entry, dict) or release.schedulers_listed_bare:
             entry = scheduler_entry(entry, release)
@@ -144,7 +144,7 @@ def step_schedulers(
             continue
         arguments = []
         if entry["reduce_on_plateau"]:
-            arguments.append(_plateau_metric(entry, run.board.current() | dict(latest)))
+            arguments.append(_plateau_metric(entry, run.metrics.current() | dict(latest)))
             if arguments[0] is None:
                 continue
         if own_step is not None:

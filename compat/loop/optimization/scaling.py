@@ -24,7 +24,7 @@ class LossScaling:
         self._unscaled: set[int] = set()
         # Up to 0.7 scaling was the job of `backward`, so an override from then may do it itself.
         code = getattr(inspect.unwrap(run.module.backward), "__code__", None)
-        self._backward_scales = bool(run.hooks.backward) and "scaler" in getattr(code, "co_names", ())
+        self._backward_scales = bool(run.hooks["backward"]) and "scaler" in getattr(code, "co_names", ())
 
     def scale(self, loss: Tensor, optimizer: Any, opt_idx: int) -> Tensor:
         module = self._run.module

@@ -11,12 +11,13 @@ from torch import Tensor
 from compat.core.closure_result import warn_of_unread_keys
 from compat.core.collection import ResultCollection, require_eval_result, step_metrics
 from compat.core.dict_result import MONITORS
-from compat.core.epoch_end import Outcome, evaluation_items
+from compat.core.epoch_end import EpochMetrics, evaluation_items
 from compat.core.result import Result
 from compat.core.values import batch_weight, detached_items, is_metric_object
 from compat.diagnostics import Place, add_to_summary, definition_of, warn_user
 from compat.errors import attach_location
 from compat.loop.context import RunContext
+from compat.loop.hooks.names import Hook, Mode, hook_for
 from compat.loop.metrics.in_place import collection_for
 from compat.loop.outputs.rank_average import average_over_ranks
 from compat.releases import OutputStyle
@@ -33,16 +34,16 @@ class _Loader:
 
 
 class EvaluationOutputs:
-    def __init__(self, run: RunContext, mode: str, is_sanity: bool) -> None:
+    def __init__(self, run: RunContext, mode: Mode, is_sanity: bool) -> None:
         self._run, self._mode, self._is_sanity = run, mode, is_sanity
-        names = [f"{mode}_end", f"{mode}_epoch_end"]  # the older name wins
+        names = [hook_for(mode, "{}_end"), hook_for(mode, "{}_epoch_end")]  # the older name wins
         if mode == "test" and run.release.test_falls_back_on_validation_end:
             names += ["validation_end", "validation_epoch_end"]
-        self._hook_name = next((name for name in names if run.hooks.own(name)), None)
+        self._hook_name = next((name for name in names if run.hooks.module_override(name)), None)
         self._loaders: list[_Loader] = []
         self._origin: Place | None = None
-        self._outcomes: list[Outcome] = []
-        self._hook_logs = Outcome()
+        self._outcomes: list[EpochMetrics] = []
+        self._hook_logs = EpochMetrics()
         self._last_logged: Result | None = None
         self._uncounted: tuple[_Loader, Result, int] | None = None  # the last batch's, with its weight
         self.returned: list[dict[str, Any]] = []  # what `trainer.test` reports
@@ -55,12 +56,10 @@ class EvaluationOutputs:
         results, monitors, logged = (collection_for(self._run.release, training=False) for _ in range(3))
         self._loaders.append(_Loader(index, results, monitors, logged))
         self._origin = origin
-        if self._run.journal is not None:
-            self._run.journal.loader_idx = index
+        self._run.self_log.loader_idx = index
 
     def end_loader(self) -> None:
-        if self._run.journal is not None:
-            self._run.journal.end_loader()
+        self._run.self_log.end_loader()
         if self._run.release.epoch_end_follows_each_loader and self._hook_name is not None:
             self._outcomes += self._call_hook(self._hook_name, self._loaders[-1:])
 
@@ -89,7 +88,7 @@ class EvaluationOutputs:
             if output is not None or not release.step_outputs_are_results:
                 loader.outputs.append(output)
         elif release.step_outputs_are_results and loader.index is None and isinstance(output, (Mapping, Tensor)):
-            self._outcomes.append(Outcome.of(output, release, self._origin))
+            self._outcomes.append(EpochMetrics.of(output, release, self._origin))
         elif isinstance(output, Mapping) and output.keys() & {"log", release.bar_key, "val_loss"}:
             warn_user(
                 f"What {fx} returns reaches no logger and no callback, as in release {release.version}. "
@@ -97,16 +96,15 @@ class EvaluationOutputs:
                 place=self._origin,
             )
 
-        if run.journal is not None and (not self._is_sanity or release.hook_log_counts == "live"):
-            row = run.journal.end_batch()
-            if not self._is_sanity:
-                self._log_step_row(row, batch_idx)
+        row = run.self_log.end_evaluation_batch(self._is_sanity)
+        if not self._is_sanity:
+            self._log_step_row(row, batch_idx)
         if self._uncounted is not None:
             self._count_logged()
         logged = self._last_logged = run.self_log.take()
         if logged is not None:
             style = run.self_log.style
-            if not self._is_sanity or (release.sanity_logs_steps and run.new_hooks is None):
+            if not self._is_sanity or release.sanity_logs_steps:
                 self._log_step(logged, batch_idx, style)
             self._uncounted = loader, logged, batch_weight(batch, style.evaluation_batch_weight)
 
@@ -132,7 +130,7 @@ class EvaluationOutputs:
     def _log_step(self, result: Result, batch_idx: int, style: OutputStyle) -> None:
         metrics = step_metrics(result, style, with_bare_names=False)
         self._log_step_row(metrics["log"], batch_idx)
-        self._run.board.bar.update(metrics["pbar"])
+        self._run.metrics.bar.update(metrics["pbar"])
 
     def _log_step_row(self, row: dict[str, Any], batch_idx: int) -> None:
         trainer, rule, step = self._run.trainer, self._run.release.evaluation_rows_count, batch_idx
@@ -148,11 +146,10 @@ class EvaluationOutputs:
         if row:
             trainer.log_metrics(row, {}, step=step)
 
-    def log_journal(self) -> None:
-        """Send the journal's epoch values to the logger, and report them for each loader."""
+    def log_epoch_values(self) -> None:
+        """Send the epoch's logged values to the logger, and report them for each loader."""
         run = self._run
-        assert run.journal is not None
-        row, results = run.journal.sum_up_evaluation([loader.index for loader in self._loaders])
+        row, results = run.self_log.sum_up_evaluation([loader.index for loader in self._loaders])
         if self._is_sanity:
             return
         if self._hook_name is None and any(name in each.callback for each in self._outcomes for name in row):
@@ -170,11 +167,10 @@ class EvaluationOutputs:
     def conclude(self) -> None:
         """Run the epoch end, or reduce the Results that have none."""
         run, release = self._run, self._run.release
-        if run.journal is not None:
-            run.journal.end_batches()
+        run.self_log.end_batches()
         if self._hook_name is None:
             reduced = [each for each in self._loaders if each.returned_results]
-            self._outcomes += [Outcome.of_epoch(each.results, release, each.monitors) for each in reduced]
+            self._outcomes += [EpochMetrics.of_epoch(each.results, release, each.monitors) for each in reduced]
         elif not release.epoch_end_follows_each_loader:
             self._outcomes = self._call_hook(self._hook_name, self._loaders)
         if (
@@ -182,14 +178,14 @@ class EvaluationOutputs:
             and not release.step_outputs_are_results
             and release.logs_empty_evaluation_rows == "always"
         ):
-            self._outcomes = [Outcome()]
+            self._outcomes = [EpochMetrics()]
         for outcome in self._outcomes if release.drops_zero_monitors else ():
             if outcome.monitors:
                 outcome.monitors = {name: value for name, value in outcome.monitors.items() if not _is_zero(value)}
         if release.epoch_end_joins_last_batch:
             self._join_last_batch()
         self._count_logged()
-        if self._is_sanity and release.sanity_stays_in_metric_objects and run.new_hooks is None:
+        if self._is_sanity and release.sanity_stays_in_metric_objects:
             logged = [*(run.self_log.take() or {}).values(), *(self._last_logged or {}).values()]
             if any(map(is_metric_object, logged)):
                 add_to_summary(
@@ -201,9 +197,9 @@ class EvaluationOutputs:
             self._reset_metric_objects()
         elif not release.plain_outputs_use_self_log:  # for a new `on_*_epoch_end` to read
             for loader in self._loaders:
-                run.board.callback.update(loader.self_logged.metrics(False, style=run.self_log.style)["callback"])
+                run.metrics.callback.update(loader.self_logged.metrics(False, style=run.self_log.style)["callback"])
 
-    def _call_hook(self, name: str, loaders: list[_Loader]) -> list[Outcome]:
+    def _call_hook(self, name: Hook, loaders: list[_Loader]) -> list[EpochMetrics]:
         run, release = self._run, self._run.release
         items = [evaluation_items(loader.outputs) for loader in loaders]
         answer = run.call_epoch_end(name, items[0] if len(items) == 1 else items)
@@ -224,7 +220,7 @@ class EvaluationOutputs:
                 warn_user(f"{name} returned {type(result).__name__}, which is ignored. Return a dict.", place=origin)
                 result = None
             try:
-                outcomes.append(Outcome.of(result, release, origin))
+                outcomes.append(EpochMetrics.of(result, release, origin))
             except Exception as error:
                 attach_location(error, origin)
                 raise
@@ -235,23 +231,23 @@ class EvaluationOutputs:
 
     def tell_callbacks_early(self) -> None:
         """The first of two updates that 0.9 and 0.10 made to `callback_metrics`."""
-        board, rule = self._run.board, self._run.release.early_callback_metrics
+        store, rule = self._run.metrics, self._run.release.early_callback_metrics
         from_results = bool(self._loaders) and self._loaders[0].returned_results
         for outcome in self._outcomes:
             if rule == "flattened" and from_results:
-                board.callback = dict(outcome.monitors or {})
+                store.callback = dict(outcome.monitors or {})
             elif rule == "flattened":
-                board.callback.update(outcome.flat)
+                store.callback.update(outcome.flat)
             elif outcome.monitors is not None and from_results:
-                board.callback.update(outcome.monitors)
+                store.callback.update(outcome.monitors)
             elif outcome.monitors is not None:  # dict steps that end in an EvalResult [dict_val_loss_alias]
-                board.callback.update(outcome.flat)
+                store.callback.update(outcome.flat)
                 if "val_loss" in outcome.flat:
-                    board.callback.update(dict.fromkeys(MONITORS, outcome.flat["val_loss"]))
+                    store.callback.update(dict.fromkeys(MONITORS, outcome.flat["val_loss"]))
 
     def last_callback_metrics(self) -> dict[str, Any] | None:
         if not self._outcomes:
-            return {} if len(self._loaders) > 1 and self._run.journal is not None else None
+            return {} if len(self._loaders) > 1 and self._run.release.logs_by_hook else None
         last = self._outcomes[-1]
         return last.callback if last.monitors is None else last.monitors
 
@@ -265,15 +261,14 @@ class EvaluationOutputs:
                 outcome.callback = {}
             if release.evaluation_result_is_the_bar:
                 outcome.bar = outcome.callback
-            run.board.bar.update(outcome.bar)
-            if outcome.log or (release.logs_empty_evaluation_rows != "never" and run.new_hooks is None):
+            run.metrics.bar.update(outcome.bar)
+            if outcome.log or (release.logs_empty_evaluation_rows != "never" and not run.is_mixed):
                 run.trainer.log_metrics(outcome.log, {})
-            if run.new_hooks is None:
-                run.board.tell_callbacks(monitors | outcome.callback)
+            if not run.is_mixed:
+                run.metrics.tell_callbacks(monitors | outcome.callback)
             else:  # where a release replaced them, that would drop what self.log has given
-                run.board.callback.update(monitors | outcome.callback)
-            if run.journal is not None:
-                run.journal.report(outcome.callback)
+                run.metrics.callback.update(monitors | outcome.callback)
+            run.self_log.report(outcome.callback)
             reports_all = outcome.monitors is None or release.forked_name_holds == "epoch"
             reported = outcome.bar | outcome.log | (outcome.callback if reports_all else {})
             if reported:
@@ -281,29 +276,29 @@ class EvaluationOutputs:
         self._reset_metric_objects()
 
     def _publish_self_logged(self) -> None:
-        run, row, habits = self._run, {}, self._run.release
-        last = Outcome()
-        if run.release.logs_last_evaluation_batch and run.new_hooks is None and self._last_logged is not None:
-            last = Outcome.of(self._last_logged, run.self_log.style, None)
+        run, row, release = self._run, {}, self._run.release
+        last = EpochMetrics()
+        if run.release.logs_last_evaluation_batch and self._last_logged is not None:
+            last = EpochMetrics.of(self._last_logged, run.self_log.style, None)
             add_to_summary(
                 "quirk", f"For self.log in {self._mode}_step the logger got the last batch's value, not the mean."
             )
-        run.board.show(last)
-        run.board.show(self._hook_logs)
+        run.metrics.show(last)
+        run.metrics.show(self._hook_logs)
         for loader in self._loaders:
             if len(loader.self_logged):
-                outcome = Outcome.of_epoch(loader.self_logged, run.self_log.style)
-                run.board.show(outcome)
+                outcome = EpochMetrics.of_epoch(loader.self_logged, run.self_log.style)
+                run.metrics.show(outcome)
                 row.update(outcome.log)
                 had_self_log = run.release.plain_outputs_use_self_log
                 self.returned.append(
-                    dict(run.board.callback) if had_self_log else outcome.callback | self._hook_logs.log
+                    dict(run.metrics.callback) if had_self_log else outcome.callback | self._hook_logs.log
                 )
-            elif self._hook_logs.log and (habits.reports_lone_epoch_end or not run.self_log.drops_as_release):
+            elif self._hook_logs.log and (release.reports_lone_epoch_end or not run.self_log.drops_as_release):
                 self.returned.append(dict(self._hook_logs.log))
         row = last.log or row
         if row or self._hook_logs.log:
-            is_fixed = habits.evaluation_row_has_fixed_step and run.self_log.drops_as_release
+            is_fixed = release.evaluation_row_has_fixed_step and run.self_log.drops_as_release
             run.trainer.log_metrics(row | self._hook_logs.log, {}, run.trainer.global_step if is_fixed else None)
 
     def _reset_metric_objects(self) -> None:

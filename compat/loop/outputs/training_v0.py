@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
 from compat.core.closure_result import FX, is_plain
 from compat.core.dict_result import MONITORS
-from compat.core.epoch_end import Outcome, training_item, training_items
+from compat.core.epoch_end import EpochMetrics, training_item, training_items
 from compat.core.result import Result
 from compat.core.values import batch_weight
 from compat.diagnostics import add_to_summary, definition_of
@@ -20,10 +20,18 @@ from compat.loop.metrics.in_place import collection_for
 from compat.loop.metrics.metric_copies import SharingCopies, copy_metric_objects
 from compat.releases import OutputStyle
 
-# One step: its optimizer's index, its batch, its output, its callback metrics, the output's own logged
-# entries and those of self.log. A plain tuple, because one is made for every step.
-Turn = tuple[int, Any, Any, dict[str, Any], Result | None, Result | None]
 _MOST_HELD = 256
+
+
+class StepRecord(NamedTuple):
+    """One call of `training_step` that counts: for one optimizer, on one split of a batch."""
+
+    opt_idx: int
+    batch: Any
+    output: Any
+    callback_metrics: dict[str, Any]
+    returned_logs: Result | None  # the output's own entries that have logging options
+    self_logged: Result | None
 
 
 class Outputs(Protocol):
@@ -31,7 +39,7 @@ class Outputs(Protocol):
     def for_listeners(self) -> list[Any]:
         """The `outputs` of `on_train_epoch_end`."""
 
-    def add(self, turns: list[Turn]) -> Any:
+    def add(self, turns: list[StepRecord]) -> Any:
         """Take in one batch, and return the `outputs` of `on_train_batch_end`."""
 
     def forget_batch(self) -> None:
@@ -47,38 +55,38 @@ class EpochOutputs:
     def __init__(self, run: RunContext) -> None:
         self._run = run
         trainer, hooks = run.trainer, run.hooks
-        self._habits = run.release
-        has_slots = trainer.automatic_optimization or self._habits.manual_outputs_keep_slots
+        self._release = run.release
+        has_slots = trainer.automatic_optimization or self._release.manual_outputs_keep_slots
         slots = max(len(trainer.optimizers), 1) if has_slots and not trainer.optimizer_frequencies else 1
-        self._hook = hooks.own("training_epoch_end")
+        self._hook = hooks.module_override("training_epoch_end")
         self._is_nested = run.release.epoch_end_items == "nested"
         self._items: list[list[list[Any]]] = [[] for _ in range(slots)]  # [optimizer][batch][split]
         self._reduced = [collection_for(run.release, training=True) for _ in range(slots)]
-        shares_state = self._habits.metric_copies_share_state and run.new_hooks is None
+        shares_state = self._release.metric_copies_share_state
         self._copies = [SharingCopies(results) for results in self._reduced if shares_state]
         self._monitors = collection_for(run.release, training=True)
         self._held: dict[str, list[Tensor]] = {name: [] for name in MONITORS}
         self._uses_self_log: bool | None = None
-        self._has_listeners = hooks.on_train_batch_end.takes_outputs or hooks.on_train_epoch_end.takes_outputs
+        self._has_listeners = hooks["on_train_batch_end"].takes_outputs or hooks["on_train_epoch_end"].takes_outputs
         self._shows_all = self._has_listeners and run.release.hooks_get_every_output
-        self._keeps_for_listeners = hooks.on_train_epoch_end.takes_outputs and (
-            not self._shows_all or bool(self._hook or hooks.own("on_train_epoch_end"))
+        self._keeps_for_listeners = hooks["on_train_epoch_end"].takes_outputs and (
+            not self._shows_all or bool(self._hook or hooks.module_override("on_train_epoch_end"))
         )
         self.for_listeners: list[list[Any]] = [[] for _ in range(slots)]
 
-    def add(self, turns: list[Turn]) -> list[Any]:
+    def add(self, turns: list[StepRecord]) -> list[Any]:
         # Most batches have nothing to reduce.
-        if self._hook is None and not self._shows_all and len(turns) == 1 and turns[0][5] is None:
-            _, _, _, callback, logged, _ = turns[0]
+        if self._hook is None and not self._shows_all and len(turns) == 1 and turns[0].self_logged is None:
+            callback, logged = turns[0].callback_metrics, turns[0].returned_logs
             if logged is None:
                 if "checkpoint_on" not in callback and "early_stop_on" not in callback:
                     return []
             elif self._is_nested and not logged.should_reduce_on_epoch_end:
                 self._hold_monitors(logged)
                 return []
-        by_slot: dict[int, list[Turn]] = {}
+        by_slot: dict[int, list[StepRecord]] = {}
         for turn in turns if self._is_nested else turns[-1:]:
-            by_slot.setdefault(turn[0] if self._is_nested and len(self._items) > 1 else 0, []).append(turn)
+            by_slot.setdefault(turn.opt_idx if self._is_nested and len(self._items) > 1 else 0, []).append(turn)
         shown = [self._add_splits(slot, splits) for slot, splits in by_slot.items()]
         return [each for each in shown if each]
 
@@ -105,9 +113,9 @@ class EpochOutputs:
                 self._monitors.add_monitors(FX, {name: value})
             held.clear()
 
-    def _add_splits(self, slot: int, splits: list[Turn]) -> list[Any]:
+    def _add_splits(self, slot: int, splits: list[StepRecord]) -> list[Any]:
         run, release = self._run, self._run.release
-        _, batch, output, _, _, _ = splits[-1]
+        batch, output = splits[-1].batch, splits[-1].output
         uses_self_log = release.plain_outputs_use_self_log and is_plain(output)
         if self._uses_self_log is None and output is not None:
             self._uses_self_log = uses_self_log
@@ -115,31 +123,33 @@ class EpochOutputs:
             self._monitors.add_monitors(FX, {name: output.get(name) for name in MONITORS})
 
         # An epoch end gets a returned Result's values instead of their reduction.
-        returned = [] if self._hook is not None and isinstance(output, Result) else [turn[4] for turn in splits]
-        reduces = self._reduce(slot, splits[0][1], returned, release)
-        reduces |= self._reduce(slot, batch, [turn[5] for turn in splits], run.self_log.style)
-        if self._copies and (reduces or self._hook is not None) and (logged := splits[-1][5]) is not None:
+        returned = (
+            [] if self._hook is not None and isinstance(output, Result) else [turn.returned_logs for turn in splits]
+        )
+        reduces = self._reduce(slot, splits[0].batch, returned, release)
+        reduces |= self._reduce(slot, batch, [turn.self_logged for turn in splits], run.self_log.style)
+        if self._copies and (reduces or self._hook is not None) and (logged := splits[-1].self_logged) is not None:
             self._copies[slot].note(logged)
         if self._hook is None and not (self._shows_all or (reduces and self._has_listeners)):
             return []
 
-        stepped = [turn for turn in splits if turn[2] is not None]
-        items = [training_item(turn[2], turn[3], release) for turn in stepped]
+        stepped = [turn for turn in splits if turn.output is not None]
+        items = [training_item(turn.output, turn.callback_metrics, release) for turn in stepped]
         if release.epoch_end_items == "processed":
-            items = [_as_processed(item, turn[3]) for item, turn in zip(items, stepped, strict=True)]
+            items = [_as_processed(item, turn.callback_metrics) for item, turn in zip(items, stepped, strict=True)]
         if items and self._hook is not None:
             self._fill_in_untrained(run.trainer.batch_idx)
             self._items[slot].append(items)
         if not (items and self._has_listeners):
             return []
         if uses_self_log:
-            items = [_as_result(item, turn[5]) for item, turn in zip(items, stepped, strict=True)]
+            items = [_as_result(item, turn.self_logged) for item, turn in zip(items, stepped, strict=True)]
         if self._keeps_for_listeners:
             self.for_listeners[slot].append(items[0] if len(items) == 1 and not isinstance(items[0], Result) else items)
         return items
 
     def _fill_in_untrained(self, batches: int) -> None:
-        if self._habits.untrained_batch_leaves_item and self._run.new_hooks is None:
+        if self._release.untrained_batch_leaves_item:
             self._items[0] += [[{}] for _ in range(batches - len(self._items[0]))]
 
     def _reduce(self, slot: int, batch: Any, splits: list[Result | None], style: OutputStyle) -> bool:
@@ -155,30 +165,30 @@ class EpochOutputs:
         run, release = self._run, self._run.release
         self._count_held()
         monitors = self._monitors.metrics(False)["callback"]
-        if release.computes_copies_of_metric_objects and run.new_hooks is None:
+        if release.computes_copies_of_metric_objects:
             for results in self._reduced:
                 copy_metric_objects(results)
-        outcomes = [] if self._copies else [Outcome.of_epoch(results, release) for results in self._reduced]
+        outcomes = [] if self._copies else [EpochMetrics.of_epoch(results, release) for results in self._reduced]
         if self._hook is not None:
             if release.training_epoch_end_adds_step:
-                run.trainer.global_step += 1
+                run.counters.move_to_step(run.counters.global_step + 1)
             returned = self._call_hook()
             if not release.returned_dicts_reach_callbacks:
                 returned.callback = returned.bar | returned.log
-            if returned.bar and not self._habits.shows_training_epoch_bar:
+            if returned.bar and not self._release.shows_training_epoch_bar:
                 returned.bar = {}
                 add_to_summary("quirk", "The `progress_bar` that training_epoch_end returned was not shown.")
-            if self._habits.self_log_needs_plain_output and run.self_log.drops_as_release and not self._uses_self_log:
+            if self._release.self_log_needs_plain_output and run.self_log.drops_as_release and not self._uses_self_log:
                 run.self_log.drop("in training_epoch_end, unless the steps return a tensor or a dict without `log`")
             outcomes.append(returned)
             if returned.monitors is None and not self._uses_self_log:
                 monitors = {}  # a returned dict took their place
         for copies, results in zip(self._copies, self._reduced, strict=False):  # only now, after the hook
             copies.compute()
-            outcomes.append(Outcome.of_epoch(results, release))
+            outcomes.append(EpochMetrics.of_epoch(results, release))
         outcomes.append(run.take_epoch_logs())
 
-        total = Outcome()
+        total = EpochMetrics()
         for outcome in outcomes:
             total.log |= outcome.log
             total.bar |= outcome.bar
@@ -186,15 +196,15 @@ class EpochOutputs:
         total.callback |= monitors
         if not total.log and self._hook is not None and release.logs_empty_training_rows:
             run.trainer.log_metrics({}, {})
-        if run.journal is None:
-            run.publish(total)
+        if release.logs_by_hook:
+            run.returned_epoch_metrics = total
+            run.metrics.show(total)
         else:
-            run.epoch_outcome = total
-            run.board.show(total)
+            run.publish(total)
         for results in self._reduced:
             results.reset()
 
-    def _call_hook(self) -> Outcome:
+    def _call_hook(self) -> EpochMetrics:
         run = self._run
         self._fill_in_untrained(run.trainer.batch_idx + 1)
         is_first_alone = not self._is_nested or (self._uses_self_log and not run.trainer.automatic_optimization)
@@ -208,7 +218,7 @@ class EpochOutputs:
                     "training_epoch_end must return None when training_step returns neither `log` nor "
                     "`progress_bar`. Log its values with self.log."
                 )
-            return Outcome.of(answer, run.release, origin)
+            return EpochMetrics.of(answer, run.release, origin)
         except Exception as error:
             attach_location(error, origin)
             raise

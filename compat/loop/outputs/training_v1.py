@@ -11,7 +11,7 @@ from compat.core.values import detached_items
 from compat.diagnostics import add_to_summary, definition_of, warn_difference
 from compat.errors import MisconfigurationException, attach_location
 from compat.loop.context import RunContext
-from compat.loop.outputs.training_v0 import Turn
+from compat.loop.outputs.training_v0 import StepRecord
 
 _BATCH, _SPLIT, _OPTIMIZER = range(3)
 _Cell = tuple[tuple[int, int, int], dict[str, Any]]  # an output, and its place on those three axes
@@ -26,16 +26,16 @@ class PlainOutputs:
         is_split_first = layout == "batch_first_unless_split" and is_truncated and self._optimizers > 1
         leads = layout in ("listed", "optimizer_first") or is_split_first
         self._axes = (_OPTIMIZER, _BATCH, _SPLIT) if leads else (_BATCH, _SPLIT, _OPTIMIZER)
-        module_listens = hooks.on_train_epoch_end.takes_outputs and hooks.own("on_train_epoch_end")
-        self._keeps = bool(hooks.own("training_epoch_end") or module_listens)
+        module_listens = hooks["on_train_epoch_end"].takes_outputs and hooks.module_override("on_train_epoch_end")
+        self._keeps = bool(hooks.module_override("training_epoch_end") or module_listens)
         self._cells: list[_Cell] = []
         self._batches = 0
         self._last_item: dict[str, Any] = {}
         self._was_automatic = trainer.automatic_optimization
         self.for_listeners: list[Any] = []
 
-    def add(self, turns: list[Turn]) -> Any:
-        is_heard = self._run.hooks.on_train_batch_end.takes_outputs
+    def add(self, turns: list[StepRecord]) -> Any:
+        is_heard = self._run.hooks["on_train_batch_end"].takes_outputs
         if not (self._keeps or is_heard):
             return []
         if self._run.trainer.automatic_optimization != self._was_automatic:
@@ -104,7 +104,7 @@ class PlainOutputs:
         outputs = self._arranged(self._cells, self._batches, self._axes)
         outputs = outputs if isinstance(outputs, list) else [outputs]
         self._cells, self.for_listeners = [], [each for each in outputs if each or self._is_listed]
-        if not (self._batches and run.hooks.own("training_epoch_end")):
+        if not (self._batches and run.hooks.module_override("training_epoch_end")):
             return
         if run.call_epoch_end("training_epoch_end", self.for_listeners) is not None:
             error = MisconfigurationException("training_epoch_end must return None. Log its values with self.log.")

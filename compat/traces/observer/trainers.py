@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from .intercept import intercept
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ...drift.patching import Changes
 
 _LIBRARIES = ("lightning.", "pytorch_lightning.", "compat.", "_lightning_compat.")
-_COUNT_EPOCHS_FROM_ONE = ("Lightning 0.8.0", "Lightning 0.8.1")  # the real ones, beside which the records cannot load
+_COUNT_EPOCHS_FROM_ONE = ("Lightning 0.8.0", "Lightning 0.8.1")  # the real ones, beside which our releases cannot load
 
 WORKS_ELSEWHERE = (
     "the Trainer spawns processes to work in, which cannot be recorded. Use one device: --devices 1 does that, and "
@@ -64,14 +64,16 @@ def keep_in_process(changes: Changes, trainer: Any, refuse: Callable[[str], None
             refuse(WORKS_ELSEWHERE)
         return spawn(*([] if work is None else [work]), *args, **kwargs)
 
-    plan = vars(trainer).get("_plan") if "_release" in vars(trainer) else None
-    if plan is None:
+    if "_release" not in vars(trainer):
         for name in "spawn", "start_processes":
             intercept(changes, sys.modules["torch.multiprocessing"], name, spawning)
-    elif plan.spawns and trainer._seat.started_by is None:
+        return
+    hardware = trainer._hardware
+    plan = hardware.plan
+    if plan.spawns and hardware.rank.started_by is None:
         if plan.processes * plan.nodes > 1:
             refuse(WORKS_ELSEWHERE)
-        changes.replace(trainer, "_plan", dataclasses.replace(plan, spawns=False))
+        changes.replace(hardware, "plan", dataclasses.replace(plan, spawns=False))
 
 
 def _loggers(trainer: Any) -> Any:
@@ -133,28 +135,32 @@ def watch_logging(changes: Changes, trainer: Any, report: Callable[[Any], None])
     """Report what the Trainer has for its loggers, even if it has none, and what the user hands them directly."""
     depth = 0
 
-    def quietly(original: Any, *args: Any, **kwargs: Any) -> Any:
+    @contextmanager
+    def passing_on(row: Any) -> Iterator[None]:
+        """Only the first to be handed a row reports it."""
         nonlocal depth
+        if not depth and row is not None:
+            report(row)
         depth += 1
         try:
-            return original(*args, **kwargs)
+            yield
         finally:
             depth -= 1
 
+    def quietly(original: Any, *args: Any, **kwargs: Any) -> Any:
+        with passing_on(None):
+            return original(*args, **kwargs)
+
     def logging(original: Any, owner: Any, *args: Any, **kwargs: Any) -> Any:
-        if not depth:
-            report(args[0] if args else kwargs.get("metrics"))
-        return quietly(original, owner, *args, **kwargs)
+        with passing_on(args[0] if args else kwargs.get("metrics")):
+            return original(owner, *args, **kwargs)
 
     is_ours = "_release" in vars(trainer)
     sender = type(trainer if is_ours else _first(trainer, "_logger_connector", "logger_connector") or trainer)
     for name in "log_metrics", "_Trainer__log_metrics":
         intercept(changes, sender, name, logging)
     intercept(changes, type(vars(trainer).get("experiment")), "log", logging)  # 0.4 had no loggers
-    if (
-        "compat.bridge.adapt.stock_state" in sys.modules
-    ):  # an adapted module's rows go from there straight to the loggers
-        intercept(changes, sys.modules["compat.bridge.adapt.stock_state"].StockState, "log_metrics", logging)
+    _observe_our_loop(changes, "on_row", passing_on)
     for kind in {type(logger) for logger in _loggers(trainer)}:
         intercept(changes, kind, "log_metrics", logging)
         intercept(changes, kind, "agg_and_log_metrics", logging)
@@ -163,16 +169,6 @@ def watch_logging(changes: Changes, trainer: Any, report: Callable[[Any], None])
 
 def watch_step_metrics(changes: Changes, trainer: Any, report: Callable[[Any], None]) -> None:
     """Report each training step's metrics. Loggers get only every so many, and each release picks other ones."""
-
-    def ours(original: Any, batch: Any, *args: Any) -> Any:
-        answer = original(batch, *args)
-        report(batch.row)
-        return answer
-
-    def journalled(original: Any, run: Any, batch: Any, **kwargs: Any) -> Any:
-        if run.journal is not None:
-            report(run.journal.read()["log"])
-        return original(run, batch, **kwargs)
 
     def modern(original: Any, connector: Any) -> Any:
         report(connector.metrics["log"])
@@ -190,10 +186,8 @@ def watch_step_metrics(changes: Changes, trainer: Any, report: Callable[[Any], N
             report(row)
         return answer
 
-    if "compat.loop.batch" in sys.modules:  # it also serves an adapted module under Lightning 2's Trainer
-        intercept(changes, sys.modules["compat.loop.batch"].TrainingBatch, "run", ours)
+    _observe_our_loop(changes, "on_batch", report)
     if "_release" in vars(trainer):
-        intercept(changes, sys.modules["compat.loop.metrics.rows"], "log_batch", journalled)
         return
     connector = _first(trainer, "_logger_connector", "logger_connector")
     if hasattr(trainer, "fit_loop"):
@@ -202,6 +196,13 @@ def watch_step_metrics(changes: Changes, trainer: Any, report: Callable[[Any], N
         intercept(changes, type(connector), "log_train_step_metrics", cached)
     else:
         intercept(changes, type(_first(trainer, "train_loop") or trainer), "run_training_batch", old)
+
+
+def _observe_our_loop(changes: Changes, event: str, observer: Callable[[Any], Any]) -> None:
+    """The loop is loaded only if it serves the Trainer or an adapted module, and cannot load beside a real release."""
+    observers = sys.modules.get("compat.loop.observers")
+    if observers is not None:
+        changes.replace(observers, event, [*getattr(observers, event), observer])
 
 
 def watch_global_step(changes: Changes, trainer: Any, report: Callable[[], None]) -> None:

@@ -1,0 +1,1 @@
+"""The layout of a checkpoint, and going on from one."""

@@ -1,0 +1,152 @@
+"""Saving a Trainer's state, and restoring it at the moments at which its release did."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from compat.checkpoints.loading import load_checkpoint
+from compat.diagnostics import warn_user
+from compat.errors import user_error
+from compat.legacy.module import plain
+from compat.legacy.module.rebuilding import load_weights, weights_of
+from compat.legacy.trainer.checkpoints import choosing_files, resuming, saving
+from compat.legacy.utilities.cloud_io import get_filesystem
+from compat.loop.hooks.dispatch import defines
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
+
+
+class Checkpoints:
+    def __init__(self, trainer: Trainer) -> None:
+        self._trainer, self._release = trainer, trainer._release
+        self.loaded_file: Any = None  # by the latest call
+        self.batches_before_fit = 0
+
+    def dump(self, weights_only: bool) -> dict[str, Any]:
+        trainer = self._trainer
+        module, release = trainer._require_model(), self._release
+        if plain.is_plain(module):  # its own load_from_checkpoint is to read the file
+            release = replace(release, hparams_style="attribute_dict", saves_version=True)
+        checkpoint = saving.dump(trainer, release, weights_only)
+        if plain.is_plain(module) and isinstance(checkpoint.get("hyper_parameters"), dict):
+            checkpoint["hyper_parameters"] = dict(checkpoint["hyper_parameters"])
+        trainer._callbacks.modern.save(checkpoint, module, self._new_style_datamodule(), weights_only=weights_only)
+        return checkpoint
+
+    def _new_style_datamodule(self) -> Any:
+        """Before 1.6, a data module with a `state_dict` is one of Lightning 2."""
+        return None if self._release.has_state_dicts else self._trainer.datamodule
+
+    # Up to 1.3 a fit restores everything at once.
+
+    def restore(self, checkpoint_path: Any) -> None:
+        if self._release.missing_file_starts_afresh and not _exists(checkpoint_path):
+            warn_user(f"There is no checkpoint at {checkpoint_path}, so the fit starts from the beginning.")
+            return
+        checkpoint = load_checkpoint(checkpoint_path, "cpu")
+        self._load_module_and_data(checkpoint)
+        self._trainer.restore_training_state(checkpoint)
+
+    def restore_training_state(self, checkpoint: dict[str, Any]) -> None:
+        resuming.require_training_state(checkpoint)
+        resuming.restore_callbacks(self._trainer, checkpoint, self._release)
+        self._restore_fit(checkpoint)
+
+    def _restore_fit(self, checkpoint: dict[str, Any]) -> None:
+        trainer = self._trainer
+        resuming.restore_counters(trainer, checkpoint, self._release)
+        resuming.restore_optimizers(trainer, checkpoint, self._release)
+        trainer._callbacks.modern.restore(checkpoint, trainer._module, self._new_style_datamodule())
+
+    def _load_module_and_data(self, checkpoint: dict[str, Any]) -> None:
+        trainer = self._trainer
+        release, datamodule = self._release, trainer.datamodule
+        if not release.resume_calls_load_hook:
+            trainer._require_model().load_state_dict(weights_of(checkpoint))
+            if defines(trainer._module, "on_load_checkpoint"):
+                warn_user(
+                    f"Release {self._release.version} resumes without calling on_load_checkpoint, as does this run."
+                )
+        elif not release.datamodule_loads_first:
+            load_weights(trainer._require_model(), checkpoint, self._release)
+        if release.datamodule_has_file_hooks and hasattr(datamodule, "on_load_checkpoint"):
+            datamodule.on_load_checkpoint(checkpoint)
+        if release.has_state_dicts and datamodule is not None and type(datamodule).__qualname__ in checkpoint:
+            datamodule.load_state_dict(checkpoint[type(datamodule).__qualname__])
+        if release.datamodule_loads_first:
+            load_weights(trainer._require_model(), checkpoint, self._release)
+
+    # Later it takes two parts: before the optimizers are made, and after.
+
+    def restore_module(self, ckpt_path: Any) -> dict[str, Any] | None:
+        """Returns the checkpoint, for `restore_progress`."""
+        trainer, release = self._trainer, self._release
+        self.loaded_file = choosing_files.chosen_file(trainer, ckpt_path, release)
+        if self.loaded_file is None:
+            return None
+        trainer.strategy.barrier()  # the first rank may still be writing it
+        checkpoint = load_checkpoint(self.loaded_file, "cpu")
+        if trainer._is_fitting:
+            resuming.require_training_state(checkpoint)
+            self._load_module_and_data(checkpoint)
+            if release.calls_cluster_hooks and self.loaded_file == choosing_files.cluster_file(trainer):
+                trainer._module.on_hpc_load(checkpoint)
+            resuming.restore_callbacks(trainer, checkpoint, release)
+        elif release.evaluation_calls_load_hooks == "all":
+            self._load_module_and_data(checkpoint)
+        elif release.evaluation_calls_load_hooks == "module":
+            load_weights(trainer._module, checkpoint, release)
+        else:
+            trainer._module.load_state_dict(weights_of(checkpoint))
+        return checkpoint
+
+    def restore_progress(self, checkpoint: dict[str, Any] | None) -> None:
+        trainer, release = self._trainer, self._release
+        if checkpoint is not None and trainer._is_fitting:
+            self._restore_fit(checkpoint)
+            if release.resumes_once and self.loaded_file == trainer.resume_from_checkpoint:
+                trainer.resume_from_checkpoint = None
+        elif checkpoint is not None and release.evaluation_takes_counters:
+            self._take_counters(checkpoint)
+        elif trainer._is_fitting and release.saves_loops and trainer.max_steps in (None, -1):
+            trainer._counters.resumed_epoch = (
+                trainer._counters.epochs_done
+            )  # a test may have set it back to that of its file
+
+    def _take_counters(self, checkpoint: dict[str, Any]) -> None:
+        trainer = self._trainer
+        counters, release = trainer._counters, self._release
+        counters.current_epoch = checkpoint.get("epoch", counters.current_epoch)
+        if trainer.automatic_optimization or release.evaluation_takes_manual_steps:
+            step = checkpoint.get("global_step", counters.global_step)
+            counters.move_to_step(step, counters.accumulated_steps)
+
+    def hpc_save(self, folderpath: Any, logger: Any) -> str:
+        """Save the file from which a requeued cluster job goes on by itself."""
+        trainer = self._trainer
+        number, _ = resuming.newest_hpc_checkpoint(folderpath) or (0, "")
+        path, checkpoint = os.path.join(folderpath, f"hpc_ckpt_{number + 1}.ckpt"), trainer.dump_checkpoint()
+        if logger is not None:
+            logger.save()
+        if self._release.calls_cluster_hooks:
+            trainer._module.on_hpc_save(checkpoint)
+        saving.write(checkpoint, path)
+        return path
+
+    def hpc_load(self, folderpath: Any) -> None:
+        trainer = self._trainer
+        newest = resuming.newest_hpc_checkpoint(folderpath)
+        if newest is None:
+            raise user_error(FileNotFoundError(f"There is no hpc_ckpt_N.ckpt in {folderpath}."))
+        checkpoint = load_checkpoint(newest[1], "cpu")
+        trainer._require_model().load_state_dict(weights_of(checkpoint))
+        trainer.restore_training_state(checkpoint)
+        trainer._module.on_hpc_load(checkpoint)
+
+
+def _exists(location: Any) -> bool:
+    is_local_or_stored = isinstance(location, (str, os.PathLike)) and not str(location).startswith("http")
+    return not is_local_or_stored or bool(get_filesystem(location).exists(location))

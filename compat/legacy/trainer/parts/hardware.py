@@ -1,0 +1,177 @@
+"""The devices, the rank and the precision that a Trainer's hardware arguments come to."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import torch
+from lightning.fabric.plugins.environments import LightningEnvironment
+from torch.utils.data import DataLoader
+
+from compat.diagnostics import warn_difference, warn_user
+from compat.errors import MisconfigurationException
+from compat.launch.install import Settings, current_settings
+from compat.legacy import strategies
+from compat.legacy.trainer.parts.hardware_request import Request, implied_strategy, read_request
+from compat.legacy.utilities import constants, enums
+from compat.legacy.utilities.distributed import rank_zero_only
+from compat.legacy.utilities.seed import pl_worker_init_function, seeds_workers
+from compat.runtime import launchers, ranks, samplers
+from compat.runtime.distributed import DDPOptions, Distributed
+from compat.runtime.local import Local
+from compat.runtime.plan import Plan, make_plan
+from compat.runtime.precision import mixed_precision
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
+
+
+class Hardware:
+    plan: Plan
+    rank: ranks.RankInfo
+
+    def __init__(self, trainer: Trainer) -> None:
+        self._trainer, self._release = trainer, trainer._release
+        self.strategy: strategies.Strategy | None = None  # None up to 1.0
+        self.wrapper: Any = None  # what `ddp` has put around the module
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"wrapper": None}
+
+    def choose(self) -> None:
+        trainer = self._trainer
+        if trainer.tpu_cores and not callable(trainer.tpu_cores):
+            raise MisconfigurationException("TPUs are not supported. Leave out tpu_cores to train on a GPU or the CPU.")
+        release = self._release
+        request = read_request(vars(trainer), release) if release.has_strategies else self._early_request()
+        self.requeues = getattr(request.environment, "auto_requeue", request.environment is None)
+        overrides = current_settings() or Settings(release.version)
+        self.plan = plan = make_plan(
+            gpus=request.gpus,
+            picks_free_gpus=trainer.auto_select_gpus,
+            backend=request.backend,
+            nodes=trainer.num_nodes,
+            processes=request.processes,
+            lone_rank_is_distributed=request.lone_rank_is_distributed,
+            release=release,
+            overrides=overrides,
+        )
+        trainer.distributed_backend, trainer.num_processes = plan.backend, plan.processes
+        trainer.data_parallel_device_ids = list(plan.gpu_ids) or None
+        trainer.on_gpu = plan.devices[0].type == "cuda"
+        trainer.use_single_gpu = trainer.on_gpu and len(plan.devices) == 1
+        trainer.use_dp, trainer.use_ddp, trainer.use_ddp2, trainer.use_horovod = (
+            plan.mode == mode for mode in ("dp", "ddp", "ddp2", "horovod")
+        )
+        if trainer.use_horovod:
+            self.take_rank(ranks.horovod_rank())
+        elif plan.is_distributed:
+            heeds_slurm = not isinstance(request.environment, LightningEnvironment)
+            self.take_rank(ranks.ddp_rank(plan.processes, plan.nodes, heeds_slurm=heeds_slurm))
+        else:
+            self.take_rank(ranks.RankInfo())
+        self._choose_precision(overrides)
+        self.set_cudnn()
+        if release.has_strategies:
+            self._show_strategy(request.strategy)
+            trainer.devices = request.gpus if isinstance(request.gpus, list) else trainer.num_devices
+
+    def _early_request(self) -> Request:
+        trainer = self._trainer
+        if trainer.plugins or trainer.cluster_environment:
+            raise MisconfigurationException("Plugins and cluster environments are not supported. Leave them out.")
+        return Request(trainer.gpus, trainer.num_processes, trainer.distributed_backend)
+
+    def take_rank(self, rank_info: ranks.RankInfo) -> None:
+        trainer = self._trainer
+        self.rank = rank_info
+        trainer.global_rank, trainer.local_rank, trainer.node_rank = (
+            rank_info.rank,
+            rank_info.local_rank,
+            rank_info.node_rank,
+        )
+        trainer.world_size = rank_info.world_size
+        trainer.is_slurm_managing_tasks = rank_info.started_by == "slurm"
+        trainer.root_device = self.plan.devices_of(rank_info.local_rank)[0]
+        trainer.root_gpu = trainer.root_device.index
+        if self.plan.is_distributed:
+            vars(rank_zero_only)["rank"] = rank_info.rank
+            launchers.follow_parent()
+
+    def _choose_precision(self, overrides: Settings) -> None:
+        trainer = self._trainer
+        is_apex = trainer.amp_backend == "apex" or not self._release.has_native_amp
+        asked = 32 if is_apex and trainer.amp_level == "O0" else trainer.precision
+        release = self._release
+        if str(asked) == "16" and release.cpu_half_is_bfloat and not self.plan.gpu_ids:
+            asked = "bf16"
+        chosen = str(overrides.precision or asked)
+        trainer.precision = int(chosen) if chosen.isdigit() else chosen
+        self.mixed_precision = mixed_precision(trainer.precision, trainer.root_device, release)
+        trainer.scaler = getattr(self.mixed_precision, "scaler", None)
+        trainer.use_amp = trainer.use_native_amp = chosen in ("16", "bf16")
+        trainer.amp_backend = (
+            (enums if release.has_strategies else constants).AMPType.NATIVE if trainer.use_amp else None
+        )
+        if chosen != str(asked):
+            warn_difference(
+                f"--precision makes it {chosen} where the script asks for {asked}, which changes its rounding."
+            )
+        elif trainer.use_amp and is_apex:
+            warn_difference(
+                f"torch's autocast takes the place of apex and its level {trainer.amp_level}, so the rounding differs."
+            )
+        if trainer.precision == 16 and not trainer.on_gpu and overrides.precision is None:
+            warn_user("16-bit floats are slow on a CPU. Run with `--precision 32` for speed.")
+        if release.precision_is_text:
+            trainer.precision = chosen
+
+    def set_cudnn(self) -> None:
+        """cuDNN's flags are only ever switched on: a script may have set these itself."""
+        trainer = self._trainer
+        if trainer.benchmark:
+            torch.backends.cudnn.benchmark = True
+        if trainer.deterministic:
+            torch.backends.cudnn.deterministic = True
+        if self._release.sets_deterministic_algorithms:
+            if trainer.deterministic:
+                os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"  # or cuBLAS would refuse
+            if trainer.deterministic or torch.are_deterministic_algorithms_enabled():  # the call is slow at first
+                torch.use_deterministic_algorithms(
+                    bool(trainer.deterministic), warn_only=trainer.deterministic == "warn"
+                )
+
+    def make_runtime(self) -> Local:
+        devices = self.plan.devices_of(self._trainer.local_rank)
+        if self.plan.is_distributed:
+            options = DDPOptions() if self.strategy is None else self.strategy.ddp_options
+            return Distributed(devices, self.mixed_precision, self.rank, self._prepare_loader, options)
+        rebuilds = self._release.dp_rebuilds_results
+        return Local(devices, self.mixed_precision, self._prepare_loader, rebuilds_results=rebuilds)
+
+    def _prepare_loader(self, loader: Any, training: bool) -> Any:
+        trainer = self._trainer
+        loader = trainer.auto_add_sampler(loader, training) if self.plan.is_distributed else loader
+        if isinstance(loader, DataLoader) and loader.worker_init_fn is None and seeds_workers():
+            loader.worker_init_fn = partial(pl_worker_init_function, rank=trainer.global_rank)
+        return loader
+
+    def add_sampler(self, dataloader: Any, train: bool) -> Any:
+        trainer = self._trainer
+        if not (self.plan.is_distributed and trainer.replace_sampler_ddp):
+            return dataloader
+        use: samplers.Use = "train" if train else "predict" if trainer._function == "predict" else "evaluate"
+        return samplers.share_of(dataloader, self.rank, self._release, use=use, overfits=trainer.overfit_batches > 0)
+
+    def _show_strategy(self, given: strategies.Strategy | None) -> None:
+        trainer = self._trainer
+        backend = None if self.plan.mode == "single" else self.plan.backend
+        implied = implied_strategy(backend, trainer.root_device)
+        self.strategy = given if given is not None and type(implied) in type(given).__mro__ else implied
+        if given is not None:
+            self.strategy.ddp_options = given.ddp_options
+        accelerator = strategies.CUDAAccelerator() if trainer.on_gpu else strategies.CPUAccelerator()
+        self.strategy.accelerator = accelerator
+        self.strategy._trainer = accelerator._trainer = trainer

@@ -1,0 +1,1 @@
+"""One call of a Trainer, from its first stage to its last."""

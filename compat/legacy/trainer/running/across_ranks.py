@@ -1,0 +1,184 @@
+"""The part of a fit or a test that each rank runs, and what comes back from ranks that were spawned."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from compat.diagnostics import summary, warn_difference, warn_user
+from compat.legacy.callbacks.checkpoint.ranking import RankingCheckpoint
+from compat.legacy.trainer.running.runs import joining_run
+from compat.legacy.utilities import seed
+from compat.loop.context import RunContext
+from compat.loop.hooks.dispatch import defines, drop_extra_args
+from compat.runtime import launchers, ranks
+from compat.runtime.batch_norm import share_statistics
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
+
+Work = Callable[[RunContext["Trainer"]], Any]
+
+
+def on_each_rank(run: RunContext[Trainer], work: Work) -> Any:
+    """Start the ranks if nothing has, and return what `work` gives on this node's first. It must be picklable."""
+    trainer = run.trainer
+    plan, rank_info = trainer._hardware.plan, trainer._hardware.rank
+    release = run.release
+    if rank_info.started_by is None and plan.spawns:
+        for logger in _loggers(trainer):
+            logger._version = logger.version  # once, or each rank would count the folders for itself
+        if not trainer.num_gpus and plan.processes > 1 and run.release.cpu_ranks_share_weights and not trainer.testing:
+            warn_difference(
+                f"Under ddp_cpu, the ranks of release {run.release.version} raced to update one shared copy of the "
+                "weights, so no two runs agreed. Here each rank has its own copy."
+            )
+        streams = seed._collect_rng_states() if release.spawned_ranks_inherit_streams else None
+        handed, forks = (trainer, work, streams), plan.backend == "ddp_fork"
+        return _take_back(run, launchers.spawn(_spawned, handed, rank_info, plan.processes, plan.nodes, forks=forks))
+    if rank_info.started_by is None and plan.processes > 1:
+        if launchers.rerun_script(rank_info, plan.processes, plan.nodes) and release.launch_draws_delays:
+            np.random.uniform(size=plan.processes - 1)  # noqa: NPY002 (the releases drew a delay for each child)
+    elif not torch.distributed.is_initialized():
+        os.environ.update(launchers.connection_variables(rank_info, plan.nodes))
+    return _as_rank(run, work)
+
+
+def _as_rank(run: RunContext[Trainer], work: Work, streams: dict[str, Any] | None = None) -> Any:
+    try:
+        if streams is not None:
+            seed._set_rng_states(streams)
+        elif run.release.ranks_are_reseeded:
+            seed.reset_seed()
+        _connect(run)
+        result = work(run)
+        if run.trainer.interrupted:
+            launchers.expect_stuck_reruns()
+        _agree_on_checkpoints(run)
+    except BaseException as error:
+        launchers.record_failure(run.trainer.global_rank, error)
+        launchers.end_reruns(error)
+        raise
+    return result
+
+
+def _connect(run: RunContext[Trainer]) -> None:
+    trainer = run.trainer
+    runtime: Any = run.runtime
+    if not trainer.is_global_zero and trainer.progress_bar_callback is not None:
+        trainer.progress_bar_callback.disable()
+    if defines(run.module, "init_ddp_connection") and not (trainer.use_horovod or torch.distributed.is_initialized()):
+        drop_extra_args(run.module.init_ddp_connection, 3)(
+            trainer.global_rank, trainer.world_size, trainer.is_slurm_managing_tasks
+        )
+    runtime.connect()
+    if trainer.logger is not None and not run.release.loggers_aggregate:
+        trainer.logger.rank = trainer.global_rank
+    for logger in _loggers(trainer):
+        logger._version = runtime.broadcast(logger.version if trainer.is_global_zero else None)
+
+
+def _loggers(trainer: Trainer) -> list[Any]:
+    """Those that number their folders."""
+    return [logger for logger in trainer.loggers if "_version" in getattr(logger, "__dict__", ())]
+
+
+def join_module(run: RunContext[Trainer]) -> None:
+    """Once the optimizers exist: make the ranks' modules equal, and keep them so."""
+    trainer = run.trainer
+    runtime: Any = run.runtime
+    runtime.copy_from_first_rank(run.module)
+    # These would see, or clip, one rank's share of a half-accumulated gradient.
+    looks = run.hooks["on_after_backward"] or run.hooks["backward"] or run.release.clips_each_backward == "always"
+    runtime.exchanges_each_backward = bool(looks)
+    if not trainer.automatic_optimization:
+        runtime.follow(trainer.optimizers)
+    if trainer.use_horovod:
+        runtime.shares_buffers = False
+        _scale_rates(run)
+    elif trainer.automatic_optimization and not trainer.testing:
+        runtime.wrap(run.module, run.module.configure_ddp if defines(run.module, "configure_ddp") else None)
+        trainer._hardware.wrapper = runtime.wrapper
+
+
+def convert_batch_norm(run: RunContext[Trainer]) -> None:
+    if run.runtime.device.type == "cuda" or defines(run.module, "configure_sync_batchnorm"):
+        run.module.configure_sync_batchnorm(run.module)
+    else:
+        share_statistics(run.module)
+
+
+def _scale_rates(run: RunContext[Trainer]) -> None:
+    trainer = run.trainer
+    runtime: Any = run.runtime
+    for optimizer in trainer.optimizers:
+        for group in optimizer.param_groups:
+            group["lr"] *= trainer.world_size
+        optimizer.load_state_dict(runtime.broadcast(optimizer.state_dict()))
+    for entry in trainer._schedulers if run.release.horovod_scales_schedulers else ():
+        if hasattr(entry["scheduler"], "base_lrs"):
+            entry["scheduler"].base_lrs = [rate * trainer.world_size for rate in entry["scheduler"].base_lrs]
+
+
+def _savers(trainer: Trainer) -> list[RankingCheckpoint]:
+    found = (trainer.checkpoint_callback, *trainer.callbacks)
+    return [callback for callback in found if isinstance(callback, RankingCheckpoint)]
+
+
+def _kept_files(trainer: Trainer) -> list[dict[str, Any]]:
+    names = ("dirpath", "best_model_path", "best_model_score", "last_model_path")
+    return [{name: getattr(saver, name) for name in names} for saver in _savers(trainer)]
+
+
+def _agree_on_checkpoints(run: RunContext[Trainer]) -> None:
+    """Each rank ranked its own scores, but only the first one's files exist. This also waits for those."""
+    runtime: Any = run.runtime
+    if not run.trainer.interrupted:  # else the ranks may have stopped at different steps
+        for saver, kept in zip(_savers(run.trainer), runtime.broadcast(_kept_files(run.trainer)), strict=False):
+            vars(saver).update(kept)
+
+
+def _spawned(local_rank: int, trainer: Trainer, work: Work, streams: dict[str, Any] | None) -> dict[str, Any]:
+    tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a rank that is killed would leak
+    module = trainer.get_model()
+    for tensor in chain(module.parameters(), module.buffers()):
+        tensor.data = tensor.data.clone()  # they arrive in memory that all ranks share
+    module.trainer, trainer._active_run = trainer, None  # a forked rank still has the run of its parent
+    trainer._hardware.take_rank(
+        ranks.rank_on_this_node(local_rank, trainer._hardware.plan.processes, trainer._hardware.plan.nodes)
+    )
+    trainer._hardware.set_cudnn()
+    with joining_run(trainer) as run:
+        result = _as_rank(run, work, streams)
+    return {
+        "result": result,
+        "weights": module.state_dict(),
+        "files": _kept_files(trainer),
+        "new_callbacks": trainer._callbacks.modern.states(),
+        "metrics": trainer.callback_metrics,
+        "interrupted": trainer.interrupted,
+        "summary": summary.contents(),
+    }
+
+
+def _take_back(run: RunContext[Trainer], returned: dict[str, Any]) -> Any:
+    """The counters stay as they were, as in the old releases: a second fit starts at epoch 0."""
+    trainer = run.trainer
+    unknown = run.module.load_state_dict(returned["weights"], strict=False).unexpected_keys
+    if unknown:
+        warn_user(
+            f"The ranks built `{unknown[0]}` for themselves, so this process lacks it. Load a checkpoint to get it."
+        )
+    for saver, kept in zip(_savers(trainer), returned["files"], strict=False):
+        vars(saver).update(kept)
+    trainer.callback_metrics, trainer.interrupted = returned["metrics"], returned["interrupted"]
+    trainer._callbacks.modern.load_states(returned["new_callbacks"])
+    summary.absorb(returned["summary"])
+    return returned["result"]
