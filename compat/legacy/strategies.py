@@ -29,7 +29,6 @@ class Strategy(StrategyView):
         self.accelerator = accelerator
 
 
-
 class SingleDeviceStrategy(Strategy):
     strategy_name = "single_device"
 

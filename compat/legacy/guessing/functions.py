@@ -11,7 +11,7 @@ from types import CodeType
 
 from torch import Tensor
 
-from compat.detection.reading import parsed
+from compat.io.parsing import try_parse
 
 _LONGEST_WORD = 60
 # What is handed to these leaves the run, so training cannot depend on it.
@@ -80,7 +80,7 @@ def _tree(filename: str) -> ast.AST:
 
 @cache
 def _parsed(text: str) -> ast.AST:
-    return parsed(text) or ast.Pass()
+    return try_parse(text) or ast.Pass()
 
 
 @cache

@@ -23,7 +23,7 @@ from compat.loop.context import RunContext
 from compat.releases import active_release
 
 if TYPE_CHECKING:
-    from compat.legacy.trainer.trainer import Trainer
+    pass
 
 _Modern = lightning.pytorch.LightningModule
 

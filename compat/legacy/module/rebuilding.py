@@ -12,6 +12,7 @@ from typing import Any
 from compat.checkpoints.loading import load_checkpoint
 from compat.diagnostics import warn_difference, warn_user
 from compat.errors import user_error
+from compat.io.paths import is_url
 from compat.legacy import hparams_files
 from compat.legacy.module.hparams import AS_KEYWORDS, is_config
 from compat.legacy.utilities.parsing import AttributeDict
@@ -127,7 +128,7 @@ def _read(file: str) -> Any:
     suffix = os.path.splitext(file)[1].lower()
     if suffix not in (".csv", ".yml", ".yaml"):
         raise user_error(ValueError(f"Hyperparameters are read from a .csv, .yml or .yaml file, not from {file!r}."))
-    if not os.path.exists(file) and "://" not in file:
+    if not os.path.exists(file) and not is_url(file):
         raise user_error(
             FileNotFoundError(f"There is no hyperparameter file {file!r}. Check the path, or leave it out.")
         )

@@ -13,6 +13,7 @@ from typing import Any
 from compat.bridge.new_parts import arguments as modern
 from compat.diagnostics import codes, warn_deprecated, warn_difference, warn_user
 from compat.errors import MisconfigurationException, user_error
+from compat.io.paths import is_url
 from compat.releases import Release
 
 # Each other spelling, and the setting that it stands for. Where both are given, the other spelling wins.
@@ -197,7 +198,7 @@ def _apply_v1_switches(settings: dict[str, Any], release: Release) -> None:
 
 
 def _folder(path: Any) -> str:
-    return str(path) if "://" in str(path) else os.path.normpath(path)
+    return str(path) if is_url(str(path)) else os.path.normpath(path)
 
 
 def _check_numbers(settings: dict[str, Any], release: Release) -> None:

@@ -15,32 +15,12 @@ from compat.loop.hooks.names import Hook
 from compat.loop.metrics.self_log import SelfLog
 from compat.loop.state import LoopState
 from compat.releases import Release
+from compat.releases.behaviour.hooks import HOOK_PARAMETERS
 from compat.releases.hook_likeness import CALLBACK_HOOK_HISTORY, MODULE_HOOK_HISTORY
 
 Function = Callable[..., Any]
 Arguments = tuple[str, ...]
 
-_BATCH = ("batch", "batch_idx", "dataloader_idx")
-# What the loop knows at each hook, beside the trainer and the module. A hook that is not here takes nothing.
-_KNOWN: dict[str, Arguments] = {
-    "setup": ("stage",),
-    "teardown": ("stage",),
-    "on_batch_start": ("batch",),
-    "on_train_epoch_end": ("outputs",),
-    "on_before_zero_grad": ("optimizer",),
-    "on_before_backward": ("loss",),
-    "on_before_optimizer_step": ("optimizer", "optimizer_idx"),
-    "on_exception": ("exception",),
-    "on_predict_epoch_end": ("results",),
-    "untoggle_optimizer": ("optimizer_idx",),
-    "on_tng_metrics": ("metrics",),
-    "on_training_metrics": ("metrics",),
-    "toggle_optimizer": ("optimizer", "optimizer_idx"),
-    "optimizer_zero_grad": ("epoch", "batch_idx", "optimizer", "optimizer_idx"),
-    "backward": ("use_amp", "loss", "optimizer", "optimizer_idx"),
-    **{f"on_{part}_batch_start": _BATCH for part in ("train", "validation", "test", "predict")},
-    **{f"on_{part}_batch_end": ("outputs", *_BATCH) for part in ("train", "validation", "test", "predict")},
-}
 _OWNERS = ("trainer", "pl_module")
 
 
@@ -153,7 +133,7 @@ class Hooks(dict[Hook, Event]):
 
     def _bind(self, name: str, with_module: bool = True) -> Event:
         event = self._new_event(name)
-        known = (*_OWNERS, *_KNOWN.get(name, ()))
+        known = (*_OWNERS, *HOOK_PARAMETERS.get(name, ()))
         listeners = [(each, False) for each in self._trainer.callbacks if name in self._release.callback_hooks]
         if not name.startswith("on_sanity_check"):
             listeners += [(each, False) for each in self.silent_listeners]
@@ -175,7 +155,7 @@ class Hooks(dict[Hook, Event]):
 @cache
 def conventions_of(release: Release, name: str, is_module: bool) -> tuple[Arguments, ...]:
     """The arguments that `release` passed to the hook, then those of the other releases, newest first."""
-    everything = (*(() if is_module else _OWNERS), *_KNOWN.get(name, ()))
+    everything = (*(() if is_module else _OWNERS), *HOOK_PARAMETERS.get(name, ()))
     history = MODULE_HOOK_HISTORY if is_module else CALLBACK_HOOK_HISTORY
     tables = (release.module_hooks if is_module else release.callback_hooks, *reversed(history.values))
     listed = [table[name] for table in tables if name in table]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from compat.core.closure_result import is_plain
@@ -43,8 +43,7 @@ class ResultLog(SelfLog):
 
     def _is_unheard(self) -> bool:
         if self.scope == "epoch":
-            is_epoch_end = self.hook.endswith("_epoch_end") and not self.hook.startswith("on_")
-            return self._release.only_epoch_ends_log and not is_epoch_end
+            return not self.hook.endswith("_epoch_end") or self.hook.startswith("on_")
         return self.scope == "training" and self.hook in self._release.unheard_hooks
 
     def _record(self, name: str, value: Any, options: dict[str, Any]) -> None:
