@@ -42,7 +42,7 @@ def test_gather_keeps_options_and_batch_sizes_and_leaves_the_steps_whole():
     steps = [evaluated(1, 4, prog_bar=True), evaluated(2, 3, prog_bar=True)]
     gathered = EvalResult.gather(steps)
     assert (type(gathered), gathered.epoch_pbar_metrics) == (EvalResult, {"a": [1, 2]})
-    assert gathered.get_batch_sizes().tolist() == [4]  # the first step's, as in the real 0.9.0 [loop_corners]
+    assert gathered.get_batch_sizes().tolist() == [4]  # the first step's, as in the real 0.9.0 [result_batch_sizes]
     assert (steps[0].epoch_pbar_metrics, steps[0].get_batch_sizes().tolist()) == ({"a": 1}, [4])
 
 

@@ -66,6 +66,7 @@ class Trainer(LoopState):
     prepare_data_per_node: bool
     detect_anomaly: bool
     max_time: Any
+    log_every_n_steps: int  # TEMP
     auto_lr_find: bool | str
     auto_scale_batch_size: bool | str
     enable_pl_optimizer: bool | None

@@ -223,7 +223,7 @@ def _evaluation_loaders(run: RunContext, split: Split) -> list[Any]:
     loaders = _listed(request(run, "train"))
     if makes_copies:
         loaders = [copied(run, loader) for _ in range(count) for loader in loaders]
-    if split == "predict":  # which stayed shuffled [v1_rare_meetings]
+    if split == "predict":  # which stayed shuffled [v1_evaluation_loaders]
         warn_user("With overfit_batches, this release predicts on the training loader. Use a Trainer without it.")
         return loaders
     return [unshuffled(run, loader, "evaluates on the training") for loader in loaders]

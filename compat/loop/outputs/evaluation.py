@@ -158,7 +158,7 @@ class EvaluationOutputs:
             )
         if row:
             run.trainer.log_metrics(row, {})
-        # Returned dicts that are not one for each loader come ahead of the loaders' results. [v1_rare_meetings]
+        # Returned dicts that are not one for each loader come ahead of the loaders' results. [v1_several_loaders]
         if len(self.returned) == len(results):
             self.returned = [own | result for own, result in zip(self.returned, results, strict=True)]
         else:

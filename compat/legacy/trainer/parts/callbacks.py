@@ -11,8 +11,8 @@ from lightning.pytorch import callbacks as stock
 from compat.bridge.new_parts.callbacks import ModernCallbacks
 from compat.errors import MisconfigurationException, user_error
 from compat.legacy.callbacks.accumulation import GradientAccumulationScheduler
-from compat.legacy.callbacks.displays import ModelSummary
 from compat.legacy.callbacks.early_stopping.base import Patience
+from compat.legacy.callbacks.model_summary import ModelSummary
 from compat.legacy.callbacks.progress import ProgressBar
 from compat.legacy.callbacks.progress_base import ProgressBarBase
 from compat.loop.state import OwnCallbacks

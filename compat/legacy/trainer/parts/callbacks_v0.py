@@ -10,6 +10,7 @@ from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
 from compat.legacy.callbacks.early_stopping.v0 import EarlyStopping
 from compat.legacy.trainer.parts.callbacks import Callbacks
 from compat.loop.hooks.dispatch import defines
+from compat.releases.behaviour.early_stopping import DEFAULT_STOP_PATIENCE
 
 
 class NamedCallbacks(Callbacks):
@@ -17,7 +18,9 @@ class NamedCallbacks(Callbacks):
         trainer, release = self._trainer, self._release
         if trainer.early_stop_callback is True:
             monitor = release.default_early_stop_monitor
-            trainer.early_stop_callback = EarlyStopping(monitor=monitor, patience=3, verbose=True, mode="min")
+            trainer.early_stop_callback = EarlyStopping(
+                monitor=monitor, patience=DEFAULT_STOP_PATIENCE, verbose=True, mode="min"
+            )
         trainer.early_stop_callback = trainer.early_stop_callback or None
         trainer.enable_early_stop = trainer.early_stop_callback is not None
 
