@@ -82,9 +82,8 @@ def _set_up(root: Path, scratch: Path, options: argparse.Namespace) -> int:
         )
     choice = choose_release(options.release, root)
     release = choice.release
-    torch = other_pins(release, root, release_is_guess=choice.is_guess, freeze=choice.freeze).torch or "{}.{}".format(
-        *torch_behaviour(release).series
-    )
+    pins = other_pins(release, root, release_is_guess=choice.is_guess, freeze=choice.freeze)
+    torch = pins.torch or torch_behaviour(release).version
     period = period_of(root, release)
     _progress(f"lightning-compat: {choice.headline}; the project is of {period.day}, by {period.source}")
     for note in dict.fromkeys([*choice.notes, *reader.notes, *_not_followed(needs, options.trust_project)]):
@@ -105,7 +104,7 @@ def _set_up(root: Path, scratch: Path, options: argparse.Namespace) -> int:
 
     indexes = [word for entry in needs.index_options for word in entry.index_option or ()]
     uv = Uv(scratch, indexes if options.trust_project else [], _progress)
-    planner = Planner(needs, host, period, torch, lock, uv)
+    planner = Planner(needs, host, period, torch_behaviour(release, torch), lock, uv)
     plan = planner.plan()
     for name in map(_name_in, options.additions):
         if name in plan.past.unknown:

@@ -13,22 +13,12 @@ from compat.detection.libraries.lists import list_entries
 from compat.detection.libraries.versions import deciding_entries, pin_of
 from compat.detection.reading import Reader
 from compat.releases import Release
-from compat.releases.libraries.torch import torch_behaviour
-from compat.releases.versions import Span
-
-_Series = tuple[int, int]
+from compat.releases.libraries.companions import companions_of
+from compat.releases.libraries.torch import Series, torch_behaviour
+from compat.releases.libraries.torchvision import torchvision_for
 
 # A later torch is one that this package runs on, so its pin is meant for today and tells nothing of the past.
-_IMITATED: tuple[_Series, ...] = (*((1, minor) for minor in range(2, 14)), *((2, minor) for minor in range(10)))
-_OLDEST_REQUIRED = {
-    "1.9.0": (1, 10),
-    "1.7.0": (1, 9),
-    "1.6.0": (1, 8),
-    "1.4.0": (1, 6),
-    "1.2.0": (1, 4),
-    "0.8.0": (1, 3),
-}
-_TORCHVISIONS = dict(zip(_IMITATED, (4, 4, *range(5, 25)), strict=True))  # the minor number of each one's own
+_IMITATED: tuple[Series, ...] = (*((1, minor) for minor in range(2, 14)), *((2, minor) for minor in range(10)))
 
 
 @dataclass(frozen=True)
@@ -64,7 +54,7 @@ def other_pins(
         return OtherPins(libraries=libraries)
 
     asked = f"{entry.place} asks for {entry.name}{entry.specifier}"
-    oldest = next((oldest for since, oldest in _OLDEST_REQUIRED.items() if release in Span(since)), (0, 0))
+    oldest = companions_of(release.version).oldest_torch
     if series < oldest and not release_is_guess:
         note = f"{asked}, but Lightning {release.version} needed torch {_written(oldest)} or later, so that is imitated"
         return OtherPins(_written(oldest), "the oldest that this Lightning ran on", (note,), libraries)
@@ -76,13 +66,13 @@ def other_pins(
     return OtherPins(str(entry.exact or _written(series)), entry.place, (), libraries)
 
 
-def _series_of(entry: Entry, usual: _Series) -> _Series | None:
+def _series_of(entry: Entry, usual: Series) -> Series | None:
     """A range means the usual torch if it allows that one, and else the nearest that it allows."""
     pin = pin_of(entry)
     if pin and entry.name == "torchvision":
         if pin < Version("0.4.1"):
             return (1, 2) if pin.minor == 4 else (1, 1)
-        return next((series for series in reversed(_IMITATED) if (0, _TORCHVISIONS[series]) == pin.release[:2]), None)
+        return next((series for series in reversed(_IMITATED) if torchvision_for(series) == pin.release[:2]), None)
     if pin:
         return (pin.major, pin.minor) if (pin.major, pin.minor) <= _IMITATED[-1] else None
     allowed = [each for each in _IMITATED if any(f"{_written(each)}.{patch}" in entry.specifier for patch in range(3))]
@@ -90,5 +80,5 @@ def _series_of(entry: Entry, usual: _Series) -> _Series | None:
     return None if nearest == usual else nearest
 
 
-def _written(series: _Series) -> str:
+def _written(series: Series) -> str:
     return "{}.{}".format(*series)

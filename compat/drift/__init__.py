@@ -1,7 +1,7 @@
 """What Python, torch and their libraries changed since the old releases, put back. docs/drift.md has the list.
 
-Each subpackage lists its patches in `PATCHES`. A patch is a module with `apply(module, changes, habits)`, where
-`habits` describes the imitated torch. It is imported only once its target is.
+Each subpackage lists its patches in `PATCHES`. A patch is a module with `apply(module, changes, old_torch)`, where
+`old_torch` is the behaviour of the imitated torch. It is imported only once its target is.
 """
 
 from __future__ import annotations
@@ -14,9 +14,9 @@ from compat.drift import audio, hub, metrics, python, pytorch, text, training, v
 from compat.drift.patching import Changes, ImportWatcher
 from compat.errors import user_error
 from compat.releases import Release
-from compat.releases.libraries.torch import torch_behaviour
+from compat.releases.libraries.torch import TorchBehaviour, torch_behaviour
 
-__all__ = ["PATCHES", "apply", "undo"]
+__all__ = ["PATCHES", "apply", "imitated_torch", "undo"]
 
 _GROUPS = (python, pytorch, training, vision, audio, text, metrics, hub)
 # Each patch, and the modules that it changes.
@@ -25,6 +25,7 @@ _PACKAGE_OF = {name: group.__name__ for group in _GROUPS for name in group.PATCH
 
 _changes = Changes()
 _torch: str | None = None  # the version that was asked for
+_imitated: TorchBehaviour | None = None
 
 
 def apply(release: Release, *, torch: str | None = None, without: Collection[str] = ()) -> None:
@@ -32,18 +33,18 @@ def apply(release: Release, *, torch: str | None = None, without: Collection[str
 
     `torch` is the version to imitate. By default it stays as it is, or else is the one that `release` is matched to.
     """
-    global _torch
+    global _torch, _imitated
     if unknown := sorted(set(without) - set(PATCHES)):
         raise user_error(ValueError(f"There is no drift patch {unknown[0]!r}. The patches are {', '.join(PATCHES)}."))
     torch = torch or _torch
-    habits = torch_behaviour(release, torch)
+    old_torch = torch_behaviour(release, torch)
     undo()
-    _torch = torch
+    _torch, _imitated = torch, old_torch
 
     def patch(module: ModuleType) -> None:
         for name, targets in PATCHES.items():
             if module.__name__ in targets and name not in without:
-                import_module(f"{_PACKAGE_OF[name]}.{name}").apply(module, _changes, habits)
+                import_module(f"{_PACKAGE_OF[name]}.{name}").apply(module, _changes, old_torch)
 
     watcher = ImportWatcher({target for targets in PATCHES.values() for target in targets}, patch)
     _changes.on_undo(watcher.stop)
@@ -52,6 +53,11 @@ def apply(release: Release, *, torch: str | None = None, without: Collection[str
 
 def undo() -> None:
     """Take every patch back."""
-    global _torch
-    _torch = None
+    global _torch, _imitated
+    _torch = _imitated = None
     _changes.undo()
+
+
+def imitated_torch() -> TorchBehaviour | None:
+    """None while the patches are off."""
+    return _imitated

@@ -38,7 +38,7 @@ class Notice:
         warn_difference(self.message, place=frame and (frame.f_code.co_filename, frame.f_lineno))
 
 
-def remark_given() -> None:
+def summarise_notices() -> None:
     """Put the notices that any process has given into this one's summary."""
     for notice in _notices:
         if notice.was_given:

@@ -3,13 +3,31 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import wraps
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+Function = Callable[..., Any]
+
 _ABSENT = object()
+
+
+def around(original: Function, replacement: Function) -> Function:
+    """A function under the name of `original` that calls `replacement(original, ...)`."""
+
+    @wraps(original)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        return replacement(original, *args, **kwargs)
+
+    return wrapper
+
+
+def renaming(**todays_names: str) -> Function:
+    """A replacement that passes each old keyword on under today's name."""
+    return lambda todays, /, *args, **kwargs: todays(*args, **{todays_names.get(k, k): v for k, v in kwargs.items()})
 
 
 class Changes:
@@ -37,6 +55,22 @@ class Changes:
         """Set an attribute, unless this version still has it or has it again."""
         if name not in vars(owner):
             self.replace(owner, name, value)
+
+    def intercept(self, owner: Any, name: str, replacement: Function) -> None:
+        """Route calls of `owner.name` to `replacement(original, ...)`.
+
+        What TorchScript may compile needs more: `wrapping.wrap` for a function, and `rerouting.reroute` for a method.
+        """
+        self.replace(owner, name, around(getattr(owner, name), replacement))
+
+    def rebind(self, package: str, replacements: Mapping[Any, Any]) -> None:
+        """Wherever a loaded module of `package` holds one of the keys, as after `from ... import`, put its value."""
+        by_identity = {id(original): replacement for original, replacement in replacements.items()}
+        for module_name, module in list(sys.modules.items()):
+            if module is not None and (module_name == package or module_name.startswith(f"{package}.")):
+                for name, value in list(vars(module).items()):
+                    if id(value) in by_identity:
+                        self.replace(module, name, by_identity[id(value)])
 
     def add_module(self, name: str, **attributes: Any) -> None:
         if name not in sys.modules:

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
 
 from compat.diagnostics import warn_difference
-from compat.drift.patching import Changes
-
-Function = Callable[..., Any]
+from compat.drift.patching import Changes, Function
 
 
 def reroute(changes: Changes, owner: Any, name: str, replacement: Function, *, only_adds: bool = False) -> None:

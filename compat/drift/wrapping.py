@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 import torch
@@ -14,9 +14,8 @@ from torch.jit._builtins import _find_builtin, _register_builtin
 from torch.jit._script import _get_overloads
 
 from compat.drift.callers import is_projects_file
-from compat.drift.patching import Changes
-
-Function = Callable[..., Any]
+from compat.drift.patching import Changes, Function
+from compat.drift.patching import Function as Function
 
 _NUMPY_SPELLINGS = {"axis": "dim", "keepdims": "keepdim"}
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)

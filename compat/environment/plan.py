@@ -20,8 +20,8 @@ from compat.environment.past import Past, look_back
 from compat.environment.period import WHEELS_FOR_THIS_PYTHON, Period
 from compat.environment.uv import Unmet, Uv
 from compat.errors import UsageError
+from compat.releases.libraries.pillow import JPEGLIB, pillow_behaviour_of
 from compat.releases.libraries.torchtext import torchtext_for
-from compat.releases.libraries.torchvision import JPEGLIB, pillow_behaviour_of, pillow_of
 
 _YEAR = timedelta(days=365)
 
@@ -75,7 +75,9 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, needs: Needs, host: Host, period: Period, torch: str, lock: Lock | None, uv: Uv) -> None:
+    def __init__(
+        self, needs: Needs, host: Host, period: Period, torch: TorchBehaviour, lock: Lock | None, uv: Uv
+    ) -> None:
         self._needs, self._host, self._period, self._torch, self._uv = needs, host, period, torch, uv
         self._lock = lock
         self._past = Past(period.day, dict(lock.versions), set(lock.sources)) if lock else Past(period.day)
@@ -154,7 +156,7 @@ class Planner:
         listed = needs.libraries.get("pillow", Library("pillow"))
         originals = self._lock.originals if self._lock else self._past.versions
         own = None if listed.is_addition else listed.exact or originals.get("pillow")
-        pillow = needs.pins.get("pillow") or own or pillow_of(Version(self._torch).release[:2])
+        pillow = needs.pins.get("pillow") or own or self._torch.pillow
         if not (needs.uses(catalogue.USES_PILLOW) and pillow_behaviour_of(str(pillow)).decodes_with_libjpeg):
             return {}
         needs.libraries.setdefault("jpeglib", Library("jpeglib", asked="needed for old JPEG pixels", is_optional=True))
@@ -203,7 +205,7 @@ class Planner:
         asked = self._needs.libraries
         if "torchtext" in asked:
             plan.for_torch["torchtext"] = torchtext_for(
-                self._torch, asked["torchtext"].specifier, self._needs.imports.names
+                self._torch.version, asked["torchtext"].specifier, self._needs.imports.names
             )
         torch = Version(self._host.installed["torch"].version).public
         for name in catalogue.TORCHS_OWN:

@@ -51,7 +51,7 @@ def open_project(start: Path, release: str | None, options: Mapping[str, Any], *
         )
     is_news = release is None or len(headline) > 1 or bool(notes)
     if finds_torch and not pins.torch:
-        headline.insert(1, "imitating torch {}.{} (the default)".format(*torch_behaviour(choice.release).series))
+        headline.insert(1, f"imitating torch {torch_behaviour(choice.release).version} (the default)")
     return Opening(choice.release.version, pins, headline, notes, choice.fitting, is_news)
 
 

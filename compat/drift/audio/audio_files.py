@@ -18,19 +18,19 @@ _EFFECTS = ("apply_effects_file", "apply_effects_tensor", "effect_names")
 _ADDED_LATER = ("backend", "buffer_size")  # neither says anything about the samples
 
 
-def apply(torchaudio: ModuleType, changes: Changes, torch_behaviour: TorchBehaviour) -> None:
+def apply(torchaudio: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     if hasattr(torchaudio, "set_audio_backend"):  # this one still has its backends
         return
-    habits = torchaudio_behaviour(torch_behaviour)
+    old_audio = torchaudio_behaviour(old_torch)
     samples.OTHER_MP3_DECODER.renew_on_undo(changes)
-    backends = {name: Backend(name, habits) for name in _NAMES}
-    chosen = habits.default_backend
+    backends = {name: Backend(name, old_audio) for name in _NAMES}
+    chosen = old_audio.default_backend
 
     def set_audio_backend(backend: str | None) -> None:
         nonlocal chosen
         if backend is not None and backend not in backends:
             raise user_error(RuntimeError(f"There is no audio backend {backend!r}. Choose from {', '.join(_NAMES)}."))
-        chosen = backend or habits.default_backend
+        chosen = backend or old_audio.default_backend
 
     def on_chosen_backend(name: str) -> Any:
         def call(*args: Any, **kwargs: Any) -> Any:
@@ -38,11 +38,8 @@ def apply(torchaudio: ModuleType, changes: Changes, torch_behaviour: TorchBehavi
             kwargs = {key: value for key, value in kwargs.items() if key not in _ADDED_LATER}
             return getattr(backends[chosen], name)(*args, **kwargs)
 
-        call.__module__, call.__name__, call.__qualname__ = (
-            "torchaudio",
-            name,
-            name,
-        )  # a data set may be pickled with it
+        call.__module__ = "torchaudio"  # a data set may be pickled with it
+        call.__name__ = call.__qualname__ = name
         return call
 
     choosing = {

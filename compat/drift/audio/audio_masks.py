@@ -9,8 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.drift.patching import Changes
-from compat.drift.rebinding import Function
+from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
 from compat.drift.training.calls import warn_when_scripted
 from compat.drift.wrapping import wrap
@@ -18,9 +17,9 @@ from compat.releases.libraries.torch import TorchBehaviour
 from compat.releases.libraries.torchaudio import TorchaudioBehaviour, torchaudio_behaviour
 
 
-def apply(torchaudio: ModuleType, changes: Changes, torch_behaviour: TorchBehaviour) -> None:
-    habits, functions = torchaudio_behaviour(torch_behaviour), torchaudio.functional
-    if not habits.masks_count_axes_from_front:
+def apply(torchaudio: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_audio, functions = torchaudio_behaviour(old_torch), torchaudio.functional
+    if not old_audio.masks_count_axes_from_front:
         return
 
     def forward(_: Function, self: Any, specgram: Tensor, mask_value: float = 0.0) -> Tensor:
@@ -29,13 +28,13 @@ def apply(torchaudio: ModuleType, changes: Changes, torch_behaviour: TorchBehavi
         return functions.mask_along_axis(specgram, self.mask_param, mask_value, self.axis, self.p)
 
     for name, replacement in (("mask_along_axis", _one_mask), ("mask_along_axis_iid", _independent_masks)):
-        wrap(changes, functions, name, partial(replacement, habits))
+        wrap(changes, functions, name, partial(replacement, old_audio))
         warn_when_scripted(getattr(functions, name))
     reroute(changes, torchaudio.transforms.TimeMasking.__base__, "forward", forward, only_adds=True)
 
 
 def _one_mask(
-    habits: TorchaudioBehaviour,
+    old_audio: TorchaudioBehaviour,
     todays: Function,
     specgram: Tensor,
     mask_param: int,
@@ -45,7 +44,7 @@ def _one_mask(
 ) -> Tensor:
     """Axis 1 is that of frequency and 2 that of time, however many there are."""
     rows = specgram.reshape(-1, *specgram.shape[-2:])
-    if not habits.masks_in_place or axis not in (1, 2) or p != 1:
+    if not old_audio.masks_in_place or axis not in (1, 2) or p != 1:
         return todays(rows, mask_param, mask_value, axis, p).reshape(specgram.shape)
     start, width = (int(each) for each in _draw((1,), mask_param, rows.shape[axis], torch.empty(0)))
     rows.movedim(axis, 0)[start : start + width] = mask_value
@@ -53,7 +52,7 @@ def _one_mask(
 
 
 def _independent_masks(
-    habits: TorchaudioBehaviour,
+    old_audio: TorchaudioBehaviour,
     todays: Function,
     specgrams: Tensor,
     mask_param: int,
@@ -61,14 +60,14 @@ def _independent_masks(
     axis: int,
     p: float = 1.0,
 ) -> Tensor:
-    if not habits.empty_masks_draw or specgrams.ndim != 4 or axis not in (2, 3) or p != 1:
+    if not old_audio.empty_masks_draw or specgrams.ndim != 4 or axis not in (2, 3) or p != 1:
         return todays(specgrams, mask_param, mask_value, axis, p)
     start, width = _draw((*specgrams.shape[:2], 1), mask_param, specgrams.shape[axis], specgrams)
-    if not habits.masks_have_fractional_bounds:
+    if not old_audio.masks_have_fractional_bounds:
         start, width = start.trunc(), width.trunc()
     places = torch.arange(specgrams.shape[axis]).to(specgrams)
     covered = ((places >= start) & (places < start + width)).unsqueeze(5 - axis)
-    return (Tensor.masked_fill_ if habits.masks_in_place else Tensor.masked_fill)(specgrams, covered, mask_value)
+    return (Tensor.masked_fill_ if old_audio.masks_in_place else Tensor.masked_fill)(specgrams, covered, mask_value)
 
 
 def _draw(shape: tuple[int, ...], widest: int, length: int, like: Tensor) -> tuple[Tensor, Tensor]:

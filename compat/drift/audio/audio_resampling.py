@@ -11,8 +11,7 @@ import torch
 from torch import Tensor
 
 from compat.diagnostics import warn_difference
-from compat.drift.patching import Changes
-from compat.drift.rebinding import Function, around
+from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
 from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
@@ -23,12 +22,14 @@ _METHODS = {"sinc_interpolation": "sinc_interp_hann", "kaiser_window": "sinc_int
 _RATES = ("orig_freq", "new_freq")
 
 
-def apply(torchaudio: ModuleType, changes: Changes, torch_behaviour: TorchBehaviour) -> None:
-    habits, functions = torchaudio_behaviour(torch_behaviour), torchaudio.functional
+def apply(torchaudio: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_audio, functions = torchaudio_behaviour(old_torch), torchaudio.functional
     transform, kaldi = torchaudio.transforms.Resample, torchaudio.compliance.kaldi
 
     def resample_waveform(waveform: Tensor, orig_freq: float, new_freq: float, *args: Any, **kwargs: Any) -> Tensor:
-        if orig_freq == new_freq and habits.resamples_without_a_kernel:  # the filter alone, which is every other sample
+        if (
+            orig_freq == new_freq and old_audio.resamples_without_a_kernel
+        ):  # the filter alone, which is every other sample
             return functions.resample(waveform, 1, 2, *args, **kwargs)[..., ::2].contiguous()
         return functions.resample(waveform, orig_freq, new_freq, *args, **kwargs)
 
@@ -36,26 +37,28 @@ def apply(torchaudio: ModuleType, changes: Changes, torch_behaviour: TorchBehavi
         options = self.lowpass_filter_width, self.rolloff, self.resampling_method, self.beta
         return resample_waveform(waveform, self.orig_freq, self.new_freq, *options)
 
-    wrap(changes, functions, "resample", lambda todays, *args, **kwargs: todays(**_read(habits, todays, args, kwargs)))
+    wrap(
+        changes, functions, "resample", lambda todays, *args, **kwargs: todays(**_read(old_audio, todays, args, kwargs))
+    )
     changes.add(kaldi, "resample_waveform", resample_waveform)
-    changes.replace(transform, "__init__", around(transform.__init__, partial(_make_resample, habits)))
-    changes.replace(transform, "_load_from_state_dict", around(transform._load_from_state_dict, _load_either_way))
-    if habits.resamples_without_a_kernel:
+    changes.intercept(transform, "__init__", partial(_make_resample, old_audio))
+    changes.intercept(transform, "_load_from_state_dict", _load_either_way)
+    if old_audio.resamples_without_a_kernel:
         reroute(changes, transform, "forward", forward, only_adds=True)
-    if habits.dither_takes_one_draw:
+    if old_audio.dither_takes_one_draw:
         wrap(changes, kaldi, "_get_window", partial(_dithered_frames, kaldi))
-    if habits.dithers_by_default:
+    if old_audio.dithers_by_default:
         for name in ("fbank", "mfcc", "spectrogram"):
             wrap(changes, kaldi, name, _with_dither)
 
 
-def _read(habits: TorchaudioBehaviour, function: Function, args: Any, kwargs: Any) -> dict[str, Any]:
+def _read(old_audio: TorchaudioBehaviour, function: Function, args: Any, kwargs: Any) -> dict[str, Any]:
     given = signature(function).bind(*args, **kwargs).arguments
     if given.get("resampling_method") in _METHODS:
         given["resampling_method"] = _METHODS[given["resampling_method"]]
     for name in _RATES:
-        if given.get(name, 0) % 1 and (habits.resampling_cuts_rates or habits.resamples_without_a_kernel):
-            if not habits.resampling_cuts_rates:
+        if given.get(name, 0) % 1 and (old_audio.resampling_cuts_rates or old_audio.resamples_without_a_kernel):
+            if not old_audio.resampling_cuts_rates:
                 warn_difference(
                     f"The rate {given[name]} is cut to an integer, so the samples differ a little from the old ones."
                 )
@@ -63,13 +66,13 @@ def _read(habits: TorchaudioBehaviour, function: Function, args: Any, kwargs: An
     return given
 
 
-def _make_resample(habits: TorchaudioBehaviour, todays: Function, /, *args: Any, **kwargs: Any) -> None:
-    given = _read(habits, todays, args, kwargs)
-    self, rounds_late = given["self"], habits.kernel_phases_are_doubles and given.get("dtype") is None
+def _make_resample(old_audio: TorchaudioBehaviour, todays: Function, /, *args: Any, **kwargs: Any) -> None:
+    given = _read(old_audio, todays, args, kwargs)
+    self, rounds_late = given["self"], old_audio.kernel_phases_are_doubles and given.get("dtype") is None
     todays(**given | {"dtype": torch.float64} if rounds_late else given)
     if hasattr(self, "kernel"):
         kernel = self.kernel.float() if rounds_late else self.kernel
-        self.register_buffer("kernel", kernel, persistent=not habits.resamples_without_a_kernel)
+        self.register_buffer("kernel", kernel, persistent=not old_audio.resamples_without_a_kernel)
 
 
 def _load_either_way(todays: Function, self: Any, state: dict[str, Tensor], prefix: str, *args: Any) -> None:

@@ -11,8 +11,7 @@ import torch
 from torch import Tensor
 
 from compat.drift.audio import inversions
-from compat.drift.patching import Changes
-from compat.drift.rebinding import Function, around
+from compat.drift.patching import Changes, Function, renaming
 from compat.drift.rerouting import reroute
 from compat.drift.training.calls import warn_when_scripted
 from compat.drift.wrapping import wrap
@@ -25,34 +24,34 @@ _SPECTROGRAM = (
 _PLACE_OF_WKWARGS = 9
 
 
-def apply(torchaudio: ModuleType, changes: Changes, torch_behaviour: TorchBehaviour) -> None:
-    habits, functions, transforms = torchaudio_behaviour(torch_behaviour), torchaudio.functional, torchaudio.transforms
+def apply(torchaudio: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_audio, functions, transforms = torchaudio_behaviour(old_torch), torchaudio.functional, torchaudio.transforms
 
     def construct(owner: Any, replacement: Function) -> None:
-        changes.replace(owner, "__init__", around(owner.__init__, replacement))
+        changes.intercept(owner, "__init__", replacement)
 
     for function in (complex_norm, angle, magphase, istft):
         changes.add(functions, function.__name__, function)
     changes.add(functions, "create_fb_matrix", functions.melscale_fbanks)
     changes.add(transforms, "ComplexNorm", ComplexNorm)
-    wrap(changes, functions, "spectrogram", partial(_spectrogram, habits))
+    wrap(changes, functions, "spectrogram", partial(_spectrogram, old_audio))
     wrap(changes, functions, "phase_vocoder", _on_pairs)
-    wrap(changes, functions, "sliding_window_cmn", _normalized_over_windows)
+    wrap(changes, functions, "sliding_window_cmn", renaming(waveform="specgram"))
     reroute(changes, transforms.TimeStretch, "forward", _stretch, only_adds=True)
-    if habits.heeds_return_complex:
+    if old_audio.heeds_return_complex:
         construct(transforms.Spectrogram, _make_spectrogram)
-    construct(transforms.MelScale, partial(_make_mel_scale, habits))
-    construct(transforms.MelSpectrogram, partial(_make_mel_spectrogram, habits))
-    if habits.decibels_share_a_peak:
+    construct(transforms.MelScale, partial(_make_mel_scale, old_audio))
+    construct(transforms.MelSpectrogram, partial(_make_mel_spectrogram, old_audio))
+    if old_audio.decibels_share_a_peak:
         wrap(changes, functions, "amplitude_to_DB", _decibels)
         warn_when_scripted(functions.amplitude_to_DB)
-    if habits.griffin_lim_draws_phases:
+    if old_audio.griffin_lim_draws_phases:
         wrap(changes, functions, "griffinlim", inversions.griffinlim)
         warn_when_scripted(functions.griffinlim)
         construct(transforms.GriffinLim, inversions.make_griffin_lim)
-    if habits.griffin_lim_damps_twice:
+    if old_audio.griffin_lim_damps_twice:
         construct(transforms.GriffinLim, inversions.damp_momentum)
-    if habits.inverts_mels_by_descent:
+    if old_audio.inverts_mels_by_descent:
         construct(transforms.InverseMelScale, inversions.make_inverse_mel_scale)
         reroute(changes, transforms.InverseMelScale, "forward", inversions.invert_mels, only_adds=True)
 
@@ -105,12 +104,12 @@ def _as_pairs(spectra: Tensor) -> Tensor:
     return torch.view_as_real(spectra) if spectra.is_complex() else spectra
 
 
-def _spectrogram(habits: TorchaudioBehaviour, todays: Function, /, *args: Any, **kwargs: Any) -> Tensor:
+def _spectrogram(old_audio: TorchaudioBehaviour, todays: Function, /, *args: Any, **kwargs: Any) -> Tensor:
     given = dict(zip(_SPECTROGRAM.split(), args, strict=False), **kwargs)
-    return_complex = given.pop("return_complex", None) if habits.heeds_return_complex else None
-    if habits.power_sums_parts and given["power"]:
+    return_complex = given.pop("return_complex", None) if old_audio.heeds_return_complex else None
+    if old_audio.power_sums_parts and given["power"]:
         return _as_pairs(todays(**given | {"power": None})).pow(given["power"]).sum(-1)
-    are_pairs = habits.spectra_are_pairs if return_complex is None else not return_complex
+    are_pairs = old_audio.spectra_are_pairs if return_complex is None else not return_complex
     return _as_pairs(todays(**given)) if are_pairs else todays(**given)
 
 
@@ -139,10 +138,6 @@ def _stretch(todays: Function, self: Any, *args: Any, **kwargs: Any) -> Tensor:
     return _on_pairs(partial(todays, self), *args, **kwargs)
 
 
-def _normalized_over_windows(todays: Function, *args: Any, **kwargs: Any) -> Tensor:
-    return todays(*args, **{"specgram" if name == "waveform" else name: value for name, value in kwargs.items()})
-
-
 def _decibels(
     todays: Function, x: Tensor, multiplier: float, amin: float, db_multiplier: float, top_db: float | None = None
 ) -> Tensor:
@@ -151,19 +146,19 @@ def _decibels(
 
 
 def _make_mel_spectrogram(
-    habits: TorchaudioBehaviour, todays: Function, self: Any, /, *args: Any, **kwargs: Any
+    old_audio: TorchaudioBehaviour, todays: Function, self: Any, /, *args: Any, **kwargs: Any
 ) -> None:
-    if habits.mel_spectrogram_lacks_power and len(args) > _PLACE_OF_WKWARGS:
+    if old_audio.mel_spectrogram_lacks_power and len(args) > _PLACE_OF_WKWARGS:
         args, kwargs["wkwargs"] = args[:_PLACE_OF_WKWARGS], args[_PLACE_OF_WKWARGS]
     if kwargs.get("onesided") is True:  # the only value that worked, and today's warns of it
         del kwargs["onesided"]
     todays(self, *args, **kwargs)
 
 
-def _make_mel_scale(habits: TorchaudioBehaviour, todays: Function, self: Any, /, *args: Any, **kwargs: Any) -> None:
+def _make_mel_scale(old_audio: TorchaudioBehaviour, todays: Function, self: Any, /, *args: Any, **kwargs: Any) -> None:
     given = dict(zip(("n_mels", "sample_rate", "f_min", "f_max", "n_stft", "norm", "mel_scale"), args, strict=False))
     given |= kwargs
-    waits = given.get("n_stft") is None and ("n_stft" in given or habits.mel_scale_waits_for_input)
+    waits = given.get("n_stft") is None and ("n_stft" in given or old_audio.mel_scale_waits_for_input)
     if waits:
         given.pop("n_stft", None)
     todays(self, **given)

@@ -14,8 +14,8 @@ from compat.drift.audio import samples
 from compat.errors import user_error
 from compat.releases.libraries.torchaudio import TorchaudioBehaviour
 
-_ONLY_FIRST = {"out", "normalization", "offset", "signalinfo", "encodinginfo", "filetype", "precision"}
-_ONLY_LATER = {"frame_offset", "normalize", "format", "compression", "encoding", "bits_per_sample"}
+_ONLY_SOX = {"out", "normalization", "offset", "signalinfo", "encodinginfo", "filetype", "precision"}
+_ONLY_SOX_IO = {"frame_offset", "normalize", "format", "compression", "encoding", "bits_per_sample"}
 _BITS_OF_ENCODING = {"PCM_U": 8, "ULAW": 8, "ALAW": 8, "PCM_S": 32, "PCM_F": 32}
 _ENCODING_OF_DTYPE = {torch.uint8: "PCM_U", torch.int16: "PCM_S", torch.int32: "PCM_S"}
 
@@ -43,23 +43,25 @@ class AudioMetaData:
 class Backend:
     """A keyword that only one interface had settles which is meant. Otherwise the backend's name does."""
 
-    def __init__(self, name: str, habits: TorchaudioBehaviour) -> None:
-        self.name, self._habits = name, habits
+    def __init__(self, name: str, old_audio: TorchaudioBehaviour) -> None:
+        self.name, self._old_audio = name, old_audio
         self._like_sox = name != "soundfile"
-        self._is_first = name == "sox" or (name == "soundfile" and habits.soundfile_has_first_interface)
+        self._is_first = name == "sox" or (name == "soundfile" and old_audio.soundfile_has_first_interface)
 
     def load(self, *args: Any, **kwargs: Any) -> tuple[Tensor, int]:
         by_position = len(args) > 1 and isinstance(args[1], int)  # an offset, where the first interface had `out`
         is_first = self._means_first(kwargs) and not by_position
-        return (self._load_first if is_first else self._load_later)(*args, **kwargs)
+        return (self._load_as_sox if is_first else self._load_as_sox_io)(*args, **kwargs)
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        (self._save_first if self._means_first(kwargs) else self._save_later)(*args, **kwargs)
+        (self._save_as_sox if self._means_first(kwargs) else self._save_as_sox_io)(*args, **kwargs)
 
     def load_wav(self, filepath: Any, *args: Any, **kwargs: Any) -> tuple[Tensor, int]:
         if self._means_first(kwargs):
-            return self._load_first(filepath, *args, **{**kwargs, "normalization": 1 << 16})
-        return self._load_later(filepath, *args, **{"normalize": self._habits.sox_io_load_wav_normalizes, **kwargs})
+            return self._load_as_sox(filepath, *args, **{**kwargs, "normalization": 1 << 16})
+        return self._load_as_sox_io(
+            filepath, *args, **{"normalize": self._old_audio.sox_io_load_wav_normalizes, **kwargs}
+        )
 
     def info(self, filepath: Any, format: str | None = None) -> AudioMetaData:
         found = samples.header(filepath)
@@ -67,9 +69,9 @@ class Backend:
         return AudioMetaData(*counts, found.encoding, self._like_sox)
 
     def _means_first(self, keywords: dict[str, Any]) -> bool:
-        return bool(keywords.keys() & _ONLY_FIRST) or (self._is_first and not keywords.keys() & _ONLY_LATER)
+        return bool(keywords.keys() & _ONLY_SOX) or (self._is_first and not keywords.keys() & _ONLY_SOX_IO)
 
-    def _load_first(
+    def _load_as_sox(
         self,
         filepath: Any,
         out: Tensor | None = None,
@@ -94,7 +96,7 @@ class Backend:
             signal /= samples.FULL_SCALE if normalization is True else normalization
         return signal if out is None else out.set_(signal), found.sample_rate  # type: ignore[call-overload]
 
-    def _load_later(
+    def _load_as_sox_io(
         self,
         filepath: Any,
         frame_offset: int = 0,
@@ -108,7 +110,7 @@ class Backend:
         signal = signal.T if channels_first else signal
         return signal.contiguous() if self._like_sox else signal, found.sample_rate
 
-    def _save_first(
+    def _save_as_sox(
         self, filepath: Any, src: Tensor, sample_rate: int, precision: int = 16, channels_first: bool = True
     ) -> None:
         """SoX took a signal with any sample beyond 1 for 32-bit integers."""
@@ -121,7 +123,7 @@ class Backend:
         kind = samples.kind_for(file_format, None, precision)
         samples.write(filepath, frames, sample_rate, file_format, kind, like_sox=self._like_sox)
 
-    def _save_later(
+    def _save_as_sox_io(
         self,
         filepath: Any,
         src: Tensor,
@@ -134,7 +136,7 @@ class Backend:
     ) -> None:
         file_format, bits = samples.format_of(filepath, format), bits_per_sample
         if file_format == "FLAC":
-            bits = bits or (24 if self._like_sox else self._habits.soundfile_flac_bits)
+            bits = bits or (24 if self._like_sox else self._old_audio.soundfile_flac_bits)
         elif file_format == "WAV" and encoding is None and bits is None:
             encoding, bits = _ENCODING_OF_DTYPE.get(src.dtype, "PCM_F"), 8 * src.element_size()
         kind = samples.kind_for(file_format, encoding, bits or _BITS_OF_ENCODING.get(encoding or "", 32))

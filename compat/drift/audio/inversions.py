@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.drift.rebinding import Function
+from compat.drift.patching import Function
 
 _GRIFFIN_LIM = "n_fft n_iter win_length hop_length window_fn power normalized wkwargs momentum length rand_init"
 _GRIFFINLIM = "specgram window n_fft hop_length win_length power normalized n_iter momentum length rand_init"

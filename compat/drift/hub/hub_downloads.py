@@ -49,7 +49,7 @@ def hub_file(url: str) -> HubFile | None:
     return found and HubFile(_RENAMED.get(found["model"], found["model"]), found["name"], None)
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     own = vars(module).get("get_from_cache")
     if own is None or own.__module__ != module.__name__ or find_spec("huggingface_hub") is None:
         return

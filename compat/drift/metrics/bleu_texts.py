@@ -7,21 +7,20 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from compat.drift.patching import Changes
-from compat.drift.rebinding import Function, around, rebind
+from compat.drift.patching import Changes, Function, around
 from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour, torchmetrics_behaviour
 
 _BY_KEYWORD = {"translate_corpus": "preds", "reference_corpus": "target"}
 
 
-def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsBehaviour) -> None:
+def restore(torchmetrics: ModuleType, changes: Changes, old_metrics: TorchmetricsBehaviour) -> None:
     functions, classes = torchmetrics.functional.text, torchmetrics.text
     for function, metric, read in (
         (functions.bleu_score, classes.BLEUScore, _as_lines),
         (functions.sacre_bleu_score, classes.SacreBLEUScore, lambda *corpora: corpora),
     ):
-        rebind(changes, "torchmetrics", {function: around(function, partial(_score, read))})
-        changes.replace(metric, "update", around(metric.update, partial(_update, read)))
+        changes.rebind("torchmetrics", {function: around(function, partial(_score, read))})
+        changes.intercept(metric, "update", partial(_update, read))
 
 
 def _score(read: Function, original: Function, /, *args: Any, **kwargs: Any) -> Any:
@@ -45,8 +44,8 @@ def _corpora(args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, Any, Seq
     if named:
         unnamed = dict(zip([key for key in ("preds", "target") if key not in named], args, strict=False))
         return (named | unnamed)["preds"], (named | unnamed)["target"], args[len(unnamed) :]
-    first, second, habits = *args[:2], torchmetrics_behaviour()
-    if _depth(first) > _depth(second) or (habits.strings_are_tokens and habits.references_come_first):
+    first, second, old_metrics = *args[:2], torchmetrics_behaviour()
+    if _depth(first) > _depth(second) or (old_metrics.strings_are_tokens and old_metrics.references_come_first):
         first, second = second, first
     return first, second, args[2:]
 

@@ -145,14 +145,14 @@ MOVED = {
 }
 
 
-def by_module(habits: TorchmetricsBehaviour) -> Iterator[tuple[str, str]]:
+def by_module(old_metrics: TorchmetricsBehaviour) -> Iterator[tuple[str, str]]:
     """With the names that today's torchmetrics has too, but for another value."""
     yield from _IN_MODULES.items()
-    if habits.bleu_smooths_unigrams:
+    if old_metrics.bleu_smooths_unigrams:
         yield "text.bleu", "bleu_score"
-    if habits.ssim_skips_borders:
+    if old_metrics.ssim_skips_borders:
         yield "image.ssim", _SIMILARITIES
-    if habits.fid_keeps_features:
+    if old_metrics.fid_keeps_features:
         yield "image.fid", "FrechetInceptionDistance"
-    if habits.has_own_box_matching:
+    if old_metrics.has_own_box_matching:
         yield from (("detection.map", "MeanAveragePrecision"), ("detection.mean_ap", "MeanAveragePrecision"))

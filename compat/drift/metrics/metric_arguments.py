@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import partial
 from importlib import import_module
 from types import ModuleType
@@ -11,8 +10,7 @@ from typing import Any
 import torch
 
 from compat.diagnostics import warn_user
-from compat.drift.patching import Changes
-from compat.drift.rebinding import Function, around, rebind
+from compat.drift.patching import Changes, Function, around, renaming
 from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
 _RUNNING = "compute_on_step dist_sync_on_step process_group dist_sync_fn"
@@ -35,45 +33,43 @@ _WITH_TOP_K = {
     "RetrievalPrecision": "retrieval_precision",
     "RetrievalRecall": "retrieval_recall",
 }
-_TEXT_KEYWORDS = {"predictions": "preds", "references": "target", "targets": "target"}
 
 
-def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsBehaviour) -> None:
+def restore(torchmetrics: ModuleType, changes: Changes, old_metrics: TorchmetricsBehaviour) -> None:
     functions = {}
 
     def construct(path: str, replacement: Function) -> None:
-        owner = _find(path)
-        changes.replace(owner, "__init__", around(owner.__init__, replacement))
+        changes.intercept(_find(path), "__init__", replacement)
 
     def call(path: str, replacement: Function) -> None:
         function = _find(f"functional.{path}")
         functions[function] = around(function, replacement)
 
-    _restore_base(torchmetrics.Metric, habits, changes)
+    _restore_base(torchmetrics.Metric, old_metrics, changes)
     # Neither argument changes a value: the shapes tell the first, and the index takes no account of the second.
     construct("regression.R2Score", partial(_without, "num_outputs"))
     construct("image.UniversalImageQualityIndex", partial(_without, "data_range"))
     call("image.universal_image_quality_index", partial(_without, "data_range"))
     construct("audio.PermutationInvariantTraining", _keeping_compute_on_step)
     for metric, function in _WITH_TOP_K.items():
-        construct(f"retrieval.{metric}", partial(_renaming, {"k": "top_k"}))
-        call(f"retrieval.{function}", partial(_renaming, {"k": "top_k"}))
+        construct(f"retrieval.{metric}", renaming(k="top_k"))
+        call(f"retrieval.{function}", renaming(k="top_k"))
     for function in ("word_error_rate", "char_error_rate", "rouge_score"):
-        call(f"text.{function}", partial(_renaming, _TEXT_KEYWORDS))
-    if habits.has_old_signatures:
+        call(f"text.{function}", renaming(predictions="preds", references="target", targets="target"))
+    if old_metrics.has_old_signatures:
         call("audio.permutation_invariant_training", partial(_in_order, "preds target metric_func eval_func"))
         construct("wrappers.MetricTracker", partial(_with_default, "maximize", True, 2))
         construct("audio.PermutationInvariantTraining", partial(_in_order, f"self metric_func eval_func {_RUNNING}"))
-    if habits.r2_takes_outputs_first:
+    if old_metrics.r2_takes_outputs_first:
         construct("regression.R2Score", partial(_in_order, f"self num_outputs adjusted multioutput {_RUNNING}"))
-    if habits.heeds_compute_on_step:
+    if old_metrics.heeds_compute_on_step:
         for path, order in _ORDER_WITH_STEP.items():
             construct(path, partial(_in_order, f"self {order}"))
         for path in _NO_VALUE_ON_STEP:
             construct(path, lambda original, *args, **kwargs: original(*args, **{"compute_on_step": False, **kwargs}))
-    if not habits.collections_share_states:
+    if not old_metrics.collections_share_states:
         construct("MetricCollection", partial(_with_default, "compute_groups", False, None))
-    rebind(changes, "torchmetrics", functions)
+    changes.rebind("torchmetrics", functions)
 
 
 def _find(path: str) -> Any:
@@ -93,10 +89,6 @@ def _keeping_compute_on_step(original: Function, self: Any, /, *args: Any, **kwa
     self.compute_on_step = compute_on_step
 
 
-def _renaming(names: Mapping[str, str], original: Function, /, *args: Any, **kwargs: Any) -> Any:
-    return original(*args, **{names.get(name, name): value for name, value in kwargs.items()})
-
-
 def _in_order(order: str, original: Function, /, first: Any = None, *args: Any, **kwargs: Any) -> Any:
     """The first argument kept its place. A `mode` of today's in the place of `eval_func` is left where it is."""
     names = order.split()
@@ -112,10 +104,10 @@ def _with_default(name: str, value: Any, place: int | None, original: Function, 
     return original(*args, **kwargs)
 
 
-def _restore_base(base: Any, habits: TorchmetricsBehaviour, changes: Changes) -> None:
+def _restore_base(base: Any, old_metrics: TorchmetricsBehaviour, changes: Changes) -> None:
     def construct(original: Function, self: Any, *args: Any, **kwargs: Any) -> None:
         given = dict(zip(_RUNNING.split(), args, strict=False), **kwargs)
-        if habits.ignores_unknown_arguments:
+        if old_metrics.ignores_unknown_arguments:
             for name in sorted(given.keys() - _STILL_TAKEN):
                 warn_user(f"{type(self).__name__} ignores `{name}`, as it did in the torchmetrics of this project.")
                 del given[name]
@@ -124,7 +116,7 @@ def _restore_base(base: Any, habits: TorchmetricsBehaviour, changes: Changes) ->
         self.compute_on_step = compute_on_step
 
     def forward(original: Function, self: Any, *args: Any, **kwargs: Any) -> Any:
-        if getattr(self, "compute_on_step", True) is False and habits.heeds_compute_on_step:
+        if getattr(self, "compute_on_step", True) is False and old_metrics.heeds_compute_on_step:
             with torch.no_grad():
                 self.update(*args, **kwargs)
             return None
@@ -152,8 +144,8 @@ def _restore_base(base: Any, habits: TorchmetricsBehaviour, changes: Changes) ->
                 setattr(self, name, [])
         original(self)
 
-    changes.replace(base, "__init__", around(base.__init__, construct))
-    changes.replace(base, "forward", around(base.forward, forward))
-    changes.replace(base, "reset", around(base.reset, reset))
-    if habits.updates_keep_gradients:
-        changes.replace(base, "_wrap_update", around(base._wrap_update, wrap_update))
+    changes.intercept(base, "__init__", construct)
+    changes.intercept(base, "forward", forward)
+    changes.intercept(base, "reset", reset)
+    if old_metrics.updates_keep_gradients:
+        changes.intercept(base, "_wrap_update", wrap_update)

@@ -37,18 +37,18 @@ _UTILITIES: dict[str, dict[str, Any]] = {
 _todays: dict[str, Any] = {}  # what the served names stood for
 
 
-def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsBehaviour) -> None:
-    if habits.has_old_signatures:
+def restore(torchmetrics: ModuleType, changes: Changes, old_metrics: TorchmetricsBehaviour) -> None:
+    if old_metrics.has_old_signatures:
         _undeprecate_roots(changes)
     for path, helpers in _UTILITIES.items():
         for name, value in helpers.items():
             changes.add(sys.modules[f"{_ROOT}.{path}"], name, value)
-    served = _names_by_module(habits)
+    served = _names_by_module(old_metrics)
     modules = {path: _module(path, changes) for path in served}
     for old, new in former_names.MOVED.items():
         _alias(f"{_ROOT}.{old}", import_module(f"{_ROOT}.{new}"), changes)
     for path, names in served.items():
-        _serve(modules[path], names, habits, changes)
+        _serve(modules[path], names, old_metrics, changes)
 
 
 def _undeprecate_roots(changes: Changes) -> None:
@@ -60,9 +60,9 @@ def _undeprecate_roots(changes: Changes) -> None:
                 changes.replace(root, name, getattr(sys.modules[domain], name))
 
 
-def _names_by_module(habits: TorchmetricsBehaviour) -> dict[str, set[str]]:
+def _names_by_module(old_metrics: TorchmetricsBehaviour) -> dict[str, set[str]]:
     served = defaultdict(set)
-    for path, names in former_names.by_module(habits):
+    for path, names in former_names.by_module(old_metrics):
         for name in names.split():
             root = _ROOT if name[0].isupper() else _FUNCTIONS
             for each in (root, f"{root}.{path.partition('.')[0]}", f"{root}.{path}"):
@@ -87,7 +87,7 @@ def _alias(path: str, module: ModuleType, changes: Changes) -> None:
         changes.add(sys.modules[parent], last, module)
 
 
-def _serve(module: ModuleType, names: Iterable[str], habits: TorchmetricsBehaviour, changes: Changes) -> None:
+def _serve(module: ModuleType, names: Iterable[str], old_metrics: TorchmetricsBehaviour, changes: Changes) -> None:
     attributes = vars(module)
     todays = {name: attributes.pop(name, None) for name in names}
     changes.on_undo(lambda: attributes.update({name: each for name, each in todays.items() if each is not None}))
@@ -96,7 +96,7 @@ def _serve(module: ModuleType, names: Iterable[str], habits: TorchmetricsBehavio
 
     def attribute(name: str) -> Any:
         if name in todays:
-            return _made(name, habits)
+            return _made(name, old_metrics)
         if further is None:
             raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
         return further(name)
@@ -106,23 +106,23 @@ def _serve(module: ModuleType, names: Iterable[str], habits: TorchmetricsBehavio
         changes.replace(module, "__all__", sorted({*module.__all__, *todays}))
 
 
-def _made(name: str, habits: TorchmetricsBehaviour) -> Any:
+def _made(name: str, old_metrics: TorchmetricsBehaviour) -> Any:
     """Each is made once, so that it is the same in every module, and can be pickled."""
-    known = _known(habits)
+    known = _known(old_metrics)
     if name not in known:
         if name in former_names.RENAMED:
             known[name] = _renamed(name)
         elif name in former_names.BOX_METRICS:
             known[name] = _for_boxes(name)
         else:
-            known[name] = _either(import_module(_OLD).standalone(name, habits), name, habits)
+            known[name] = _either(import_module(_OLD).standalone(name, old_metrics), name, old_metrics)
         if isinstance(known[name], type):
             known[name].__module__ = _ROOT
     return known[name]
 
 
 @cache
-def _known(habits: TorchmetricsBehaviour) -> dict[str, Any]:
+def _known(old_metrics: TorchmetricsBehaviour) -> dict[str, Any]:
     return {}
 
 
@@ -147,7 +147,7 @@ def _for_boxes(name: str) -> Any:
     return type(module.MeanAveragePrecision)(name, (module.MeanAveragePrecision,), {"compute": compute})
 
 
-def _either(old: Any, name: str, habits: TorchmetricsBehaviour) -> Any:
+def _either(old: Any, name: str, old_metrics: TorchmetricsBehaviour) -> Any:
     """The old metric, which hands a call with a `task` to today's. torchmetrics 0.8 and 0.9 overlooked that word."""
     if (todays := _todays.get(name)) is None:
         return old
@@ -160,7 +160,7 @@ def _either(old: Any, name: str, habits: TorchmetricsBehaviour) -> Any:
         return function if "task" in signature(todays).parameters else old
 
     def make(cls: type, *args: Any, **kwargs: Any) -> Any:
-        is_todays = _names_a_task(args, kwargs) and not habits.ignores_task
+        is_todays = _names_a_task(args, kwargs) and not old_metrics.ignores_task
         return todays(*args, **kwargs) if is_todays else object.__new__(cls)
 
     old.__new__ = staticmethod(make)  # type: ignore[method-assign, assignment]

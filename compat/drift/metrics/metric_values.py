@@ -12,8 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.drift.patching import Changes
-from compat.drift.rebinding import Function, around, rebind
+from compat.drift.patching import Changes, Function, around
 from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
 _CURVES = "functional.classification.precision_recall_curve"
@@ -21,37 +20,37 @@ _IMAGES = "compat.legacy.metrics.functional.images"
 _RANKINGS = ("average_precision", "precision", "recall", "reciprocal_rank")
 
 
-def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsBehaviour) -> None:
+def restore(torchmetrics: ModuleType, changes: Changes, old_metrics: TorchmetricsBehaviour) -> None:
     functions = {}
-    for path, replacement in _replacements(habits).items():
+    for path, replacement in _replacements(old_metrics).items():
         module, _, name = f"torchmetrics.{path}".rpartition(".")
         if original := getattr(import_module(module), name, None):  # one that is missing came with its change
             functions[original] = around(original, replacement)
-    rebind(changes, "torchmetrics", functions)
-    if habits.inception_resizes_like_tensorflow:
+    changes.rebind("torchmetrics", functions)
+    if old_metrics.inception_resizes_like_tensorflow:
         fid = import_module("torchmetrics.image.fid")
         for owner in (fid.NoTrainInceptionV3, fid.FrechetInceptionDistance):
             if "antialias" in signature(owner.__init__).parameters:
-                changes.replace(owner, "__init__", around(owner.__init__, _without_antialiasing))
+                changes.intercept(owner, "__init__", _without_antialiasing)
 
 
-def _replacements(habits: TorchmetricsBehaviour) -> dict[str, Function]:
+def _replacements(old_metrics: TorchmetricsBehaviour) -> dict[str, Function]:
     found: dict[str, Function] = {}
-    if habits.tasks_count_absent_classes:
+    if old_metrics.tasks_count_absent_classes:
         found["utilities.compute._adjust_weights_safe_divide"] = _average_of_all_classes
-        found["functional.classification.jaccard._jaccard_index_reduce"] = partial(_jaccard_of_all_classes, habits)
-    if habits.tasks_count_each_of_top_k:
+        found["functional.classification.jaccard._jaccard_index_reduce"] = partial(_jaccard_of_all_classes, old_metrics)
+    if old_metrics.tasks_count_each_of_top_k:
         found["functional.classification.stat_scores._refine_preds_oh"] = lambda _, preds, chosen, *rest: chosen
-    if habits.tasks_have_no_recall_without_positives:
-        found[f"{_CURVES}._binary_precision_recall_curve_compute"] = partial(_curve, habits)
+    if old_metrics.tasks_have_no_recall_without_positives:
+        found[f"{_CURVES}._binary_precision_recall_curve_compute"] = partial(_curve, old_metrics)
         for task in ("multiclass", "multilabel"):
             found[f"{_CURVES}._{task}_precision_recall_curve_compute"] = _binned_curves
         found["functional.classification.average_precision._binary_average_precision_compute"] = _average_precision
-    if habits.tasks_have_no_correlation_for_one_class:
+    if old_metrics.tasks_have_no_correlation_for_one_class:
         found["functional.classification.matthews_corrcoef._matthews_corrcoef_reduce"] = _correlation
-    if habits.quality_index_has_no_epsilon:
+    if old_metrics.quality_index_has_no_epsilon:
         found["functional.image.uqi._uqi_compute"] = _quality_index
-    if habits.retrieves_negative_scores:
+    if old_metrics.retrieves_negative_scores:
         found |= {f"functional.retrieval.{name}.retrieval_{name}": _by_positive_scores for name in _RANKINGS}
     return found
 
@@ -62,26 +61,28 @@ def _average_of_all_classes(original: Function, score: Tensor, average: str, _: 
 
 
 def _jaccard_of_all_classes(
-    habits: TorchmetricsBehaviour,
+    old_metrics: TorchmetricsBehaviour,
     original: Function,
     confmat: Tensor,
     average: str | None,
     ignore_index: int | None = None,
     zero_division: float = 0.0,
 ) -> Tensor:
-    ignore_index = None if habits.tasks_count_ignored_class else ignore_index
+    ignore_index = None if old_metrics.tasks_count_ignored_class else ignore_index
     if average != "macro":
         return original(confmat, average, ignore_index, zero_division)
     scores = original(confmat, "none", ignore_index, zero_division)
     return scores[[index for index in range(len(scores)) if index != ignore_index]].mean()
 
 
-def _curve(habits: TorchmetricsBehaviour, original: Function, state: Any, thresholds: Any, pos_label: int = 1) -> Any:
+def _curve(
+    old_metrics: TorchmetricsBehaviour, original: Function, state: Any, thresholds: Any, pos_label: int = 1
+) -> Any:
     if isinstance(state, Tensor):
         return _binned_curves(original, state, thresholds, pos_label)
     precision, recall, thresholds = original(state, thresholds, pos_label)
     has_positives = bool((state[1] == pos_label).any())
-    if habits.tasks_end_curves_at_full_recall:
+    if old_metrics.tasks_end_curves_at_full_recall:
         start = int((recall == 1).sum() if has_positives else len(thresholds)) - 1
         precision, recall, thresholds = precision[start:], recall[start:], thresholds[start:]
     if not has_positives:

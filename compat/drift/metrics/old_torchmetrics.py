@@ -10,7 +10,7 @@ from compat.releases.libraries.torch import TorchBehaviour
 from compat.releases.libraries.torchmetrics import serves_old_torchmetrics, torchmetrics_behaviour
 
 
-def apply(torchmetrics: ModuleType, changes: Changes, _: TorchBehaviour) -> None:
+def apply(torchmetrics: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     is_itself_old = not hasattr(torchmetrics.Metric, "plot")
     if serves_old_torchmetrics() and not is_itself_old:
         # The names come last, since some of them stand for what the others have patched.

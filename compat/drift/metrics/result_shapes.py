@@ -9,15 +9,14 @@ from typing import Any
 import torch
 from lightning_utilities.core.apply_func import apply_to_collection
 
-from compat.drift.patching import Changes
-from compat.drift.rebinding import Function, around
+from compat.drift.patching import Changes, Function, around
 from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
 _OF_ONE_DIMENSION = {"KLDivergence", "MeanMetric"}
 
 
-def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsBehaviour) -> None:
-    if not habits.keeps_result_shapes:
+def restore(torchmetrics: ModuleType, changes: Changes, old_metrics: TorchmetricsBehaviour) -> None:
+    if not old_metrics.keeps_result_shapes:
         return
     base, squeeze = torchmetrics.Metric, torchmetrics.metric._squeeze_if_scalar
 
@@ -41,4 +40,4 @@ def restore(torchmetrics: ModuleType, changes: Changes, habits: TorchmetricsBeha
         return original(metric, around(compute, partial(shaped, metric)))
 
     changes.replace(torchmetrics.metric, "_squeeze_if_scalar", lambda value: value)
-    changes.replace(base, "_wrap_compute", around(base._wrap_compute, wrap_compute))
+    changes.intercept(base, "_wrap_compute", wrap_compute)

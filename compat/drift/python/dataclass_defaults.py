@@ -17,7 +17,7 @@ def _is_newly_refused(default: object) -> bool:
     return type(default).__hash__ is None and not isinstance(default, list | dict | set)
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     todays = getattr(module, "_get_field", None)
     if todays is None:  # a private name, which a later Python may drop
         return

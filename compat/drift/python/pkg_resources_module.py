@@ -20,7 +20,7 @@ class _LastResort:
         return spec_from_file_location(name, _SOURCE) if name == _NAME else None
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     finder = _LastResort()
     sys.meta_path.append(finder)  # so a real one is found first
 

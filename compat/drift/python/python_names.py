@@ -14,7 +14,7 @@ from compat.releases.libraries.torch import TorchBehaviour
 ArgSpec = collections.namedtuple("ArgSpec", "args varargs keywords defaults")
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     _BY_MODULE[module.__name__](module, changes)
 
 

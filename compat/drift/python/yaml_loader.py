@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(yaml: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    def with_default(todays: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(todays)
-        def load(stream: Any, Loader: Any = None) -> Any:
-            return todays(stream, Loader or yaml.FullLoader)
+def apply(yaml: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    def load(todays: Function, stream: Any, Loader: Any = None) -> Any:
+        return todays(stream, Loader or yaml.FullLoader)
 
-        return load
-
-    changes.replace(yaml, "load", with_default(yaml.load))
-    changes.replace(yaml, "load_all", with_default(yaml.load_all))
+    changes.intercept(yaml, "load", load)
+    changes.intercept(yaml, "load_all", load)
     changes.add(yaml, "YAMLLoadWarning", type("YAMLLoadWarning", (RuntimeWarning,), {}))  # scripts silence it by name

@@ -13,8 +13,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, is_dense, owners_of, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import is_dense, owners_of, wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 
@@ -47,7 +47,7 @@ def _clamp_in_place(clamp: Function, todays: Function, *args: Any, **kwargs: Any
     return args[0].copy_(clamp(args[0].clone(), *args[1:], **kwargs))
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     for name in "clamp", "clip", "clamp_min", "clamp_max":
         for owner in owners_of(name):
             wrap(changes, owner, name, _clamp)

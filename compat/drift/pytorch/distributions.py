@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor, distributions
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, is_eager, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import is_eager, wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 
@@ -38,12 +38,12 @@ def _von_mises(todays: Function, self: Any, sample_shape: Sequence[int] = ()) ->
         return distributions.von_mises._rejection_sample(self.loc, self.concentration, proposal, angles)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     changes.replace(distributions.utils, "_Number", Number)  # which takes in NumPy's scalars
     wrap(changes, distributions.VonMises, "sample", _von_mises)
-    if not habits.distributions_validate:
+    if not old_torch.distributions_validate:
         changes.replace(distributions.Distribution, "_validate_args", False)
-    if habits.categorical_draws_by_sample:
+    if old_torch.categorical_draws_by_sample:
         wrap(changes, distributions.Categorical, "sample", _categorical)
-    if habits.binomial_flips_coins:
+    if old_torch.binomial_flips_coins:
         wrap(changes, distributions.Binomial, "sample", _binomial)

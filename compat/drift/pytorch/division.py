@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from compat.diagnostics import summary, warn_user
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap_for_project
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap_for_project
 from compat.releases.libraries.torch import TorchBehaviour
 
 _GAVE_INTEGERS = (
@@ -44,45 +44,47 @@ def _truncated_in_place(todays: Function, input: Tensor, other: Any) -> Any:
     return input.div_(other, rounding_mode="trunc") if _are_operands(other) else todays(input, other)
 
 
-def _divided(habits: TorchBehaviour, whole: Function, todays: Function, input: Any, other: Any, **options: Any) -> Any:
-    is_read_as_float = habits.reads_numpy_scalars_as_floats and isinstance(other, np.integer)
+def _divided(
+    old_torch: TorchBehaviour, whole: Function, todays: Function, input: Any, other: Any, **options: Any
+) -> Any:
+    is_read_as_float = old_torch.reads_numpy_scalars_as_floats and isinstance(other, np.integer)
     if options or is_read_as_float or not (is_integer(input) and is_integer(other)):
         return todays(input, other, **options)
-    if habits.division_is_in_doubt:
+    if old_torch.division_is_in_doubt:
         summary.note_event("integer division")
-        warn_user(_GAVE_INTEGERS if habits.divides_integers_whole else _GAVE_FRACTIONS)
-    return whole(todays, input, other) if habits.divides_integers_whole else todays(input, other)
+        warn_user(_GAVE_INTEGERS if old_torch.divides_integers_whole else _GAVE_FRACTIONS)
+    return whole(todays, input, other) if old_torch.divides_integers_whole else todays(input, other)
 
 
-def _number_divided(habits: TorchBehaviour, todays: Function, self: Tensor, number: Any) -> Any:
+def _number_divided(old_torch: TorchBehaviour, todays: Function, self: Tensor, number: Any) -> Any:
     if not (is_integer(self) and _are_operands(number)):
         return todays(self, number)
-    if habits.division_is_in_doubt:
+    if old_torch.division_is_in_doubt:
         summary.note_event("integer division")
         warn_user(_GAVE_INTEGERS)
     return (self.double().reciprocal() * number).to(self.dtype)
 
 
-def _number_truncated(habits: TorchBehaviour, todays: Function, self: Tensor, number: Any) -> Any:
+def _number_truncated(old_torch: TorchBehaviour, todays: Function, self: Tensor, number: Any) -> Any:
     """It was `number / tensor`, which multiplies by the reciprocal, with the fraction cut off."""
     if not _are_operands(number):
         return todays(self, number)
     if not is_integer(self):
         return (number / self).trunc()
-    if habits.divides_number_whole:
+    if old_torch.divides_number_whole:
         return (self.double().reciprocal() * number).to(self.dtype)
     return torch.div(number, self, rounding_mode="trunc")
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    if habits.floor_division_truncates:
-        assigned = _truncated if habits.floor_division_assigns_copy else _truncated_in_place
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.floor_division_truncates:
+        assigned = _truncated if old_torch.floor_division_assigns_copy else _truncated_in_place
         wrap_for_project(changes, "floor_divide __floordiv__", _truncated)
         wrap_for_project(changes, "floor_divide_", _truncated_in_place)
         wrap_for_project(changes, "__ifloordiv__", assigned)
-        wrap_for_project(changes, "__rfloordiv__", partial(_number_truncated, habits))
-    if habits.divides_integers_whole or habits.division_is_in_doubt:
-        wrap_for_project(changes, "div __truediv__", partial(_divided, habits, _truncated))
-        wrap_for_project(changes, "div_ __itruediv__", partial(_divided, habits, _truncated_in_place))
-    if habits.divides_number_whole:
-        wrap_for_project(changes, "__rtruediv__", partial(_number_divided, habits))
+        wrap_for_project(changes, "__rfloordiv__", partial(_number_truncated, old_torch))
+    if old_torch.divides_integers_whole or old_torch.division_is_in_doubt:
+        wrap_for_project(changes, "div __truediv__", partial(_divided, old_torch, _truncated))
+        wrap_for_project(changes, "div_ __itruediv__", partial(_divided, old_torch, _truncated_in_place))
+    if old_torch.divides_number_whole:
+        wrap_for_project(changes, "__rtruediv__", partial(_number_divided, old_torch))

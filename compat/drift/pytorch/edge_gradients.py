@@ -10,10 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.pytorch.clamp_gradient import has_gradient
 from compat.drift.pytorch.ties import dimension_in
-from compat.drift.wrapping import Function, is_eager, wrap_for_project
+from compat.drift.wrapping import is_eager, wrap_for_project
 from compat.releases.libraries.torch import TorchBehaviour
 
 
@@ -92,20 +92,20 @@ def _xlogy(todays: Function, input: Any, other: Any) -> Any:
     return todays(*pair)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    if habits.extreme_gradient_goes_to == "each":
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.extreme_gradient_goes_to == "each":
         wrap_for_project(changes, "max min median", partial(_of_whole, "each"))
-    if habits.extreme_gradient_goes_to == "first":
+    if old_torch.extreme_gradient_goes_to == "first":
         wrap_for_project(changes, "max min", _to_first)
         wrap_for_project(changes, "median", partial(_of_whole, "first"))
-    if habits.pair_gradient_goes_to_second:
+    if old_torch.pair_gradient_goes_to_second:
         wrap_for_project(changes, "max min maximum minimum", partial(_of_pair, 1))
     wrap_for_project(changes, "fmax fmin", partial(_of_pair, 0))
-    if habits.infinity_norm_gradient_goes_to_each:
+    if old_torch.infinity_norm_gradient_goes_to_each:
         wrap_for_project(changes, "norm", _norm)
-    if habits.std_gradient_divides_by_zero:
+    if old_torch.std_gradient_divides_by_zero:
         wrap_for_project(changes, "std", _std)
         wrap_for_project(changes, "std_mean", _std_mean)
     wrap_for_project(changes, "atan2 arctan2", _atan2)
-    if habits.xlogy_is_flat_at_zero:
+    if old_torch.xlogy_is_flat_at_zero:
         wrap_for_project(changes, "xlogy", _xlogy)

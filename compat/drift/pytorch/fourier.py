@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from compat.diagnostics import warn_difference
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, is_eager, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import is_eager, wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 _POSITION_OF_RETURN_COMPLEX = 9
@@ -97,8 +97,8 @@ def _add_transforms(changes: Changes) -> None:
     torch.fft.__class__ = _CallableModule
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    if habits.serves_spellings_of_1_6:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.serves_spellings_of_1_6:
         _add_transforms(changes)
     for owner in torch, Tensor:
         wrap(changes, owner, "stft", _stft)

@@ -72,7 +72,7 @@ def qr(input: Tensor, some: bool = True) -> tuple[Tensor, Tensor]:
     return torch.linalg.qr(input, "reduced" if some else "complete")
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     # Today's torch has these names, but only to raise an error.
     for function in symeig, eig, solve, lstsq:
         changes.replace(torch, function.__name__, function)

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, is_eager_on_cpu, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import is_eager_on_cpu, wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 
@@ -36,7 +36,7 @@ def _by_totals(weights: Tensor, count: int, generator: Any) -> Tensor:
 
 
 def _multinomial(
-    habits: TorchBehaviour,
+    old_torch: TorchBehaviour,
     todays: Function,
     input: Tensor,
     num_samples: int,
@@ -45,11 +45,11 @@ def _multinomial(
     generator: Any = None,
     **out: Any,
 ) -> Any:
-    is_as_it_was = num_samples > 1 if replacement else habits.multinomial == "exponentials"
+    is_as_it_was = num_samples > 1 if replacement else old_torch.multinomial == "exponentials"
     if is_as_it_was or out or not (is_eager_on_cpu(input) and _can_give(input, num_samples)):
         return todays(input, num_samples, replacement, generator=generator, **out)
     weights = input.detach()
-    if not replacement and habits.multinomial == "logarithms" and num_samples <= weights.shape[-1]:
+    if not replacement and old_torch.multinomial == "logarithms" and num_samples <= weights.shape[-1]:
         keys = weights.new_empty(weights.shape).uniform_(generator=generator).log() / weights
         return keys.topk(num_samples).indices
     if ((weights > 0).sum(-1) < num_samples).any():
@@ -57,6 +57,6 @@ def _multinomial(
     return _by_totals(weights, num_samples, generator)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     for owner in torch, Tensor:
-        wrap(changes, owner, "multinomial", partial(_multinomial, habits))
+        wrap(changes, owner, "multinomial", partial(_multinomial, old_torch))

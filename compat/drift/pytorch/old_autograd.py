@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, is_eager, wrap, wrap_for_project
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import is_eager, wrap, wrap_for_project
 from compat.releases.libraries.torch import TorchBehaviour
 
 _OF_CONTEXT = ("save_for_backward", "saved_tensors", "mark_dirty", "mark_non_differentiable")
@@ -83,14 +83,14 @@ def _backward(todays: Function, self: Tensor, gradient: Any = None, *args: Any, 
     todays(self, gradient, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     wrap(changes, torch.autograd.Function, "__call__", _call)
-    if habits.writes_to_pieces == "followed":
+    if old_torch.writes_to_pieces == "followed":
         wrap_for_project(changes, "chunk split", _writable)
-    if habits.writes_to_pieces == "unnoticed":
+    if old_torch.writes_to_pieces == "unnoticed":
         wrap_for_project(changes, "chunk", _chunk)
         wrap_for_project(changes, "split", _split)
         wrap_for_project(changes, "unbind", _writable)
         wrap_for_project(changes, "__iter__", _writable_rows)
-    if habits.backward_takes_any_one_element:
+    if old_torch.backward_takes_any_one_element:
         wrap_for_project(changes, "backward", _backward)

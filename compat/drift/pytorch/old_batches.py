@@ -9,8 +9,8 @@ from torch.utils import data
 from torch.utils.data._utils import collate
 
 from compat.diagnostics import warn_user
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 
@@ -26,8 +26,8 @@ def _to_shortest(todays: Function, batch: Any, **options: Any) -> Any:
     return todays(batch, **options)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    if habits.counts_stream_in_samples:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.counts_stream_in_samples:
         wrap(changes, data.DataLoader, "__len__", _length)
-    if habits.collates_to_shortest:
+    if old_torch.collates_to_shortest:
         wrap(changes, collate, "collate", _to_shortest)

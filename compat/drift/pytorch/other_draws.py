@@ -12,8 +12,8 @@ import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from compat.diagnostics import warn_difference
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 # The operators that draw otherwise today, as a graph of TorchScript spells them.
@@ -56,6 +56,6 @@ def _call_scripted(seen: WeakSet[Any], todays: Function, module: Any, *args: Any
     return result
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     changes.on_undo(register_optimizer_step_post_hook(_GpuWatch()).remove)
     wrap(changes, torch.jit.ScriptModule, "__call__", partial(_call_scripted, WeakSet()))

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 
 from compat.diagnostics import warn_difference
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.pytorch.mkl_stream import next_words
-from compat.drift.wrapping import Function, is_eager_on_cpu, wrap, wrap_for_project
+from compat.drift.wrapping import is_eager_on_cpu, wrap, wrap_for_project
 from compat.releases.libraries.torch import TorchBehaviour
 
 _WIDENED = range(2**28, 2**32)  # for so many integers, today's torch draws 64 bits where the old one drew 32
@@ -88,13 +88,13 @@ def _normal(todays: Function, *args: Any, **kwargs: Any) -> Any:
     return result
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     for owner, name in (torch, "randint"), (torch, "randint_like"), (Tensor, "random_"):
         wrap(changes, owner, name, _integers)
-    for name in sorted(habits.fills_by_rows):
+    for name in sorted(old_torch.fills_by_rows):
         wrap(changes, *((torch, name, _like_by_rows) if name in _LIKE else (Tensor, name, _by_rows)))
-    if habits.forgets_layout_in_functions:
-        wrap_for_project(changes, " ".join(set(_LIKE) - habits.fills_by_rows), _like_in_doubt)
-    if habits.geometric_takes_failure_rate:
+    if old_torch.forgets_layout_in_functions:
+        wrap_for_project(changes, " ".join(set(_LIKE).difference(old_torch.fills_by_rows)), _like_in_doubt)
+    if old_torch.geometric_takes_failure_rate:
         wrap(changes, Tensor, "geometric_", _geometric)
     wrap(changes, torch, "normal", _normal)

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.pytorch.division import is_integer
-from compat.drift.wrapping import Function, is_dense, wrap_for_project
+from compat.drift.wrapping import is_dense, wrap_for_project
 from compat.releases.libraries.torch import TorchBehaviour
 
 _OPERATORS = {"div": "truediv", "floor_divide": "floordiv", "remainder": "mod"}
@@ -81,16 +81,16 @@ def _whole_norm(todays: Function, input: Any, p: Any = "fro", dim: Any = None, *
     return result.squeeze() if dim is None and is_dense(input) and result.dim() else result
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    if habits.power_keeps_type:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.power_keeps_type:
         wrap_for_project(changes, "pow __pow__", _power)
         wrap_for_project(changes, "__rpow__", _with_cast_numbers)
-    for name in sorted(habits.casts_numbers_in):
+    for name in sorted(old_torch.casts_numbers_in):
         wrap_for_project(changes, _spellings(name), _remainder if name in ("remainder", "fmod") else _with_cast_numbers)
-    if habits.fills_with_floats:
+    if old_torch.fills_with_floats:
         wrap_for_project(changes, "full", _full)
-    if habits.reads_numpy_scalars_as_floats:
+    if old_torch.reads_numpy_scalars_as_floats:
         wrap_for_project(changes, "tensor as_tensor", _tensor)
         wrap_for_project(changes, "arange", _arange)
-    if habits.whole_norm_drops_dimensions:
+    if old_torch.whole_norm_drops_dimensions:
         wrap_for_project(changes, "norm", _whole_norm)

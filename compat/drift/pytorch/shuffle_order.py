@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 
@@ -28,7 +28,7 @@ def _random(todays: Function, sampler: Any) -> Iterator[int]:
     return iter(torch.randperm(rows, **_drawn_by(sampler)).tolist())
 
 
-def _one_round(habits: TorchBehaviour, todays: Function, sampler: Any) -> Iterator[int]:
+def _one_round(old_torch: TorchBehaviour, todays: Function, sampler: Any) -> Iterator[int]:
     rows = len(sampler.data_source)
     if sampler.replacement or getattr(sampler, "_num_samples", None) not in (None, rows):
         yield from todays(sampler)
@@ -36,7 +36,7 @@ def _one_round(habits: TorchBehaviour, todays: Function, sampler: Any) -> Iterat
     drawn_by = _drawn_by(sampler)
     if drawn_by["generator"] is None:
         seed = int(torch.empty((), dtype=torch.int64, device="cpu").random_())
-        if habits.shuffle == "own":
+        if old_torch.shuffle == "own":
             drawn_by["generator"] = torch.Generator().manual_seed(seed)
     yield from torch.randperm(rows, **drawn_by).tolist()
 
@@ -64,14 +64,14 @@ def _reset(todays: Function, batches: Any, loader: Any, first_iter: bool = False
         batches._index_sampler = sampler
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     data = torch.utils.data
-    if habits.shuffle == "global":
+    if old_torch.shuffle == "global":
         wrap(changes, data.RandomSampler, "__iter__", _random)
-    elif habits.draws_one_round:
-        wrap(changes, data.RandomSampler, "__iter__", partial(_one_round, habits))
-    if habits.samplers_draw_at_once:
+    elif old_torch.draws_one_round:
+        wrap(changes, data.RandomSampler, "__iter__", partial(_one_round, old_torch))
+    if old_torch.samplers_draw_at_once:
         wrap(changes, data.SubsetRandomSampler, "__iter__", _subset)
         wrap(changes, data.WeightedRandomSampler, "__iter__", _weighted)
-    if habits.workers_start_sampler_once:
+    if old_torch.workers_start_sampler_once:
         wrap(changes, data.dataloader._BaseDataLoaderIter, "_reset", _reset)

@@ -15,8 +15,8 @@ from compat.drift.patching import Changes
 from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    if not habits.serves_spellings_of_1_6:
+def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if not old_torch.serves_spellings_of_1_6:
         return
     todays = torch.Tensor.view
 

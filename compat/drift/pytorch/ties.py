@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.pytorch.quicksort import reorder_ties
-from compat.drift.wrapping import Function, is_eager_on_cpu, wrap_for_project
+from compat.drift.wrapping import is_eager_on_cpu, wrap_for_project
 from compat.releases.libraries.torch import TorchBehaviour
 
 
@@ -30,9 +30,9 @@ def _last(extreme: Function, input: Tensor, dim: int, keepdim: bool) -> Tensor:
 
 
 def _place_of(
-    habits: TorchBehaviour, extreme: Function, todays: Function, input: Any, dim: Any = None, keepdim: bool = False
+    old_torch: TorchBehaviour, extreme: Function, todays: Function, input: Any, dim: Any = None, keepdim: bool = False
 ) -> Any:
-    if not _can_tie(input) or (habits.argmax_comes_from_max and dim is not None and not input.is_contiguous()):
+    if not _can_tie(input) or (old_torch.argmax_comes_from_max and dim is not None and not input.is_contiguous()):
         return todays(input, dim, keepdim)
     return _last(extreme, input.flatten(), 0, False) if dim is None else _last(extreme, input, dim, keepdim)
 
@@ -97,17 +97,17 @@ def _mode(todays: Function, input: Any, dim: int = -1, keepdim: bool = False) ->
     return _taken(torch.return_types.mode, input, torch.where(modes.isnan(), todays_places, places), dim, keepdim)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     for name in "max", "min":
-        if habits.argmax_takes_last:
-            wrap_for_project(changes, f"arg{name}", partial(_place_of, habits, getattr(Tensor, name)))
-        if habits.max_takes_last:
+        if old_torch.argmax_takes_last:
+            wrap_for_project(changes, f"arg{name}", partial(_place_of, old_torch, getattr(Tensor, name)))
+        if old_torch.max_takes_last:
             wrap_for_project(changes, name, partial(_extreme, getattr(Tensor, name)))
-    if habits.median_selects:
+    if old_torch.median_selects:
         wrap_for_project(changes, "median", _median)
-    if habits.sorts_by_quicksort:
+    if old_torch.sorts_by_quicksort:
         # Packing sorts sequences by their length, which decides the dropout mask that each of them meets.
         wrap_for_project(changes, "sort", _sort, also_for=[torch.nn.utils.rnn.__file__])
         wrap_for_project(changes, "argsort", _argsort)
-    if habits.mode_sorts_by_quicksort:
+    if old_torch.mode_sorts_by_quicksort:
         wrap_for_project(changes, "mode", _mode)

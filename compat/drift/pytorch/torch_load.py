@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.io.files import naming
 from compat.io.paths import is_url
 from compat.releases.libraries.torch import TorchBehaviour
@@ -51,7 +51,7 @@ def _save(todays: Function, obj: Any, f: Any, *args: Any, **kwargs: Any) -> None
         save(f)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     for name, replacement in ("load", _load), ("save", _save):
         wrap(changes, torch, name, replacement)
         changes.replace(torch.serialization, name, getattr(torch, name))

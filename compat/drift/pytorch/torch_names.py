@@ -67,7 +67,7 @@ def _add_imported_names(torch: ModuleType, changes: Changes) -> None:
         changes.add(torch.testing, name, getattr(torch, name))
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     changes.add_module(
         "torch._six",
         FileNotFoundError=FileNotFoundError,

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from compat.diagnostics import warn_difference
 from compat.drift.callers import called_by_project
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, is_eager_on_cpu, wrap, wrap_for_project
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import is_eager_on_cpu, wrap, wrap_for_project
 from compat.releases.libraries.torch import TorchBehaviour
 
 
@@ -48,11 +48,11 @@ def _sobol(todays: Function, *args: Any, **kwargs: Any) -> None:
     todays(*args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     for owner, names in (torch, "svd svd_lowrank pca_lowrank"), (Tensor, "svd"), (torch.linalg, "svd eig eigh"):
         for name in names.split():
             wrap(changes, owner, name, _decomposition)
     wrap_for_project(changes, "unique", _unique)
     wrap_for_project(changes, "quantile", _quantile)
-    if habits.has_first_sobol_sequence:
+    if old_torch.has_first_sobol_sequence:
         wrap(changes, torch.quasirandom.SobolEngine, "__init__", _sobol)

@@ -7,17 +7,17 @@ from typing import Any
 
 from torch.utils.data.dataloader import _MultiProcessingDataLoaderIter
 
-from compat.drift.notices import remark_given
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.notices import summarise_notices
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 
-def _remarking(todays: Function, *args: Any, **kwargs: Any) -> Any:
-    remark_given()
+def _with_notices(todays: Function, *args: Any, **kwargs: Any) -> Any:
+    summarise_notices()
     return todays(*args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     if hasattr(_MultiProcessingDataLoaderIter, "_process_data"):  # a private name, which a later torch may drop
-        wrap(changes, _MultiProcessingDataLoaderIter, "_process_data", _remarking)
+        wrap(changes, _MultiProcessingDataLoaderIter, "_process_data", _with_notices)

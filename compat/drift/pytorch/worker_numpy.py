@@ -9,6 +9,6 @@ from compat.drift.patching import Changes
 from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    if habits.workers_share_numpy_state:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.workers_share_numpy_state:
         changes.replace(import_module("torch.utils.data._utils.worker"), "HAS_NUMPY", False)

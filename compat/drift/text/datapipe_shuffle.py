@@ -9,20 +9,18 @@ from types import ModuleType
 from typing import Any
 
 from compat.diagnostics import warn_difference
-from compat.drift.patching import Changes
-from compat.drift.rebinding import Function, around
-from compat.releases.libraries.datapipes import datapipe_behaviour
+from compat.drift.patching import Changes, Function
 from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(torch: ModuleType, changes: Changes, torch_behaviour: TorchBehaviour) -> None:
-    habits = datapipe_behaviour(torch_behaviour)
-
+def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     def shuffled(self: Any) -> Iterator[Any]:
         if not self._enabled:
             yield from self.datapipe
             return
-        is_seeded = self._seed is not None or not habits.has_no_seeds  # the shards of a loader rest on its seed
+        is_seeded = (
+            self._seed is not None or not old_torch.datapipes_have_no_seeds
+        )  # the shards of a loader rest on its seed
         if is_seeded:
             self.reset()
         generator = self._rng if is_seeded else random
@@ -37,11 +35,11 @@ def apply(torch: ModuleType, changes: Changes, torch_behaviour: TorchBehaviour) 
         generator.shuffle(waiting)
         yield from reversed(waiting)
 
-    if habits.shuffles_the_remainder:
+    if old_torch.datapipes_shuffle_remainder:
         changes.replace(import_module("torch.utils.data.datapipes.iter").Shuffler, "__iter__", shuffled)
-    if habits.has_no_seeds:
+    if old_torch.datapipes_have_no_seeds:
         settings = import_module("torch.utils.data.graph_settings")
-        changes.replace(settings, "apply_random_seed", around(settings.apply_random_seed, _warn_of_seeding))
+        changes.intercept(settings, "apply_random_seed", _warn_of_seeding)
 
 
 def _warn_of_seeding(todays: Function, *args: Any, **kwargs: Any) -> Any:

@@ -21,7 +21,7 @@ _CLASSES = (compiled_part.Vocab, compiled_part.RegexTokenizer)
 _OPERATORS = (compiled_part.load_sp_model, compiled_part.load_sp_model_string, compiled_part.generate_sp_model)
 
 
-def apply(torch: ModuleType, changes: Changes, _: TorchBehaviour) -> None:
+def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     load, finder = torch.ops.load_library, _StandIn()
 
     def load_library(path: Any) -> None:

@@ -13,11 +13,10 @@ from torch.nn import functional
 from torch.utils.weak import WeakIdKeyDictionary
 
 from compat.diagnostics import warn_difference, warn_user
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import meant_by_project, restore
-from compat.drift.wrapping import Function, is_eager_on_cpu, wrap
+from compat.drift.wrapping import is_eager_on_cpu, wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import AttentionBehaviour, training_behaviour
 
 _FLAGS = (torch.bool, torch.uint8)
 _OUTPUT_WEIGHT = 8  # its place among the arguments that follow the query, the key and the value
@@ -42,7 +41,7 @@ def _with_unused_projection(todays: Function, self: Any, *args: Any, **kwargs: A
 
 
 def _mask(
-    habits: AttentionBehaviour,
+    old_torch: TorchBehaviour,
     todays: Function,
     mask: Any,
     mask_name: str,
@@ -56,9 +55,9 @@ def _mask(
         mask = mask.to(target_type) if torch.float64 in (mask.dtype, target_type) else mask
     elif isinstance(mask, Tensor):
         if mask_name.endswith("padding_mask"):
-            is_added = habits.adds_integer_padding and other_type is None and mask.dtype not in _FLAGS
+            is_added = old_torch.adds_integer_padding and other_type is None and mask.dtype not in _FLAGS
         else:
-            is_added = habits.adds_every_mask
+            is_added = old_torch.adds_every_mask
         mask = mask.to(target_type) if is_added and meant_by_project() else mask.bool()
     return todays(mask, mask_name, other_type, other_name, target_type, check_other)
 
@@ -109,17 +108,16 @@ def _merged(weight: Tensor, query: Tensor, key: Tensor, value: Tensor) -> tuple[
     return merged
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    attention = training_behaviour(habits).attention
-    if attention.output_always_has_bias:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.output_always_has_bias:
         layers: Any = inspect.getmodule(nn.MultiheadAttention)
         name = "NonDynamicallyQuantizableLinear"
         changes.replace(layers, name, partial(_output_with_bias, getattr(layers, name)))
-    if attention.keeps_unused_projection:
+    if old_torch.keeps_unused_projection:
         wrap(changes, nn.MultiheadAttention, "__init__", _with_unused_projection)
-    if attention.merges_equal_inputs:
+    if old_torch.merges_equal_inputs:
         restore(changes, functional, "multi_head_attention_forward", _attend, for_everybody=True)
     if hasattr(functional, "_canonical_mask"):  # a private name, which a later torch may drop
-        wrap(changes, functional, "_canonical_mask", partial(_mask, attention))
-        if attention.misreads_float_padding:
+        wrap(changes, functional, "_canonical_mask", partial(_mask, old_torch))
+        if old_torch.misreads_float_padding:
             wrap(changes, functional, "_canonical_mask", _misreading_floats)

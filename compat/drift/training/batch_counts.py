@@ -5,10 +5,9 @@ from __future__ import annotations
 from types import ModuleType
 from typing import Any
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 _FIRST_WITH_COUNT = 2  # a version of the layer's saved form
 
@@ -20,6 +19,6 @@ def _load(todays: Function, self: Any, state_dict: Any, prefix: str, local_metad
     todays(self, state_dict, prefix, local_metadata, *args)
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    if training_behaviour(habits).layers.loading_resets_batch_count:
+def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.loading_resets_batch_count:
         wrap(changes, torch.nn.modules.batchnorm._NormBase, "_load_from_state_dict", _load)

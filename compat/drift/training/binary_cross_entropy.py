@@ -9,12 +9,11 @@ import torch
 from torch import Tensor
 from torch.jit._trace import is_tracing
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import meant_by_project, restore
 from compat.drift.training.loss_parts import reduced, reduction_of
-from compat.drift.wrapping import Function, is_eager_on_cpu
+from compat.drift.wrapping import is_eager_on_cpu
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 _EPSILON = 1e-12
 
@@ -61,6 +60,6 @@ def _with_epsilon(input: Tensor, target: Tensor) -> Tensor:
     return slope * (input - yes) - target * log_yes - (1 - target) * log_no
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    old = partial(_binary_cross_entropy, training_behaviour(habits).losses.binary_entropy_has_epsilon)
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old = partial(_binary_cross_entropy, old_torch.binary_entropy_has_epsilon)
     restore(changes, torch.nn.functional, "binary_cross_entropy", old, for_everybody=True)

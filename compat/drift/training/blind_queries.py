@@ -11,11 +11,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import meant_by_project, restore
-from compat.drift.wrapping import Function, is_eager
+from compat.drift.wrapping import is_eager
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _attend(signature: inspect.Signature, todays: Function, *args: Any, **kwargs: Any) -> Any:
@@ -49,7 +48,7 @@ def _hidden(mask: Tensor) -> Tensor:
     return mask.isneginf() if mask.is_floating_point() else mask.bool()
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    if training_behaviour(habits).attention.blind_queries_give_nan:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.blind_queries_give_nan:
         attend = partial(_attend, inspect.signature(functional.multi_head_attention_forward))
         restore(changes, functional, "multi_head_attention_forward", attend, for_everybody=True)

@@ -13,9 +13,9 @@ import torch
 
 from compat.diagnostics import is_library_file
 from compat.drift.callers import is_projects_file
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import warn_of_scripting
-from compat.drift.wrapping import Function, wrap
+from compat.drift.wrapping import wrap
 
 _TORCH = os.path.dirname(torch.__file__) + os.sep
 _LAYERS = os.path.join(_TORCH, "nn", "")

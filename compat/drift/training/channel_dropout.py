@@ -8,11 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import restore
-from compat.drift.wrapping import Function
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _dropout3d(todays: Function, input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
@@ -28,9 +26,8 @@ def _dropout2d(todays: Function, input: Tensor, p: float = 0.5, training: bool =
     return todays(input[None], p, training, inplace)[0]
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    layers = training_behaviour(habits).layers
-    if layers.dropout3d_needs_batch:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.dropout3d_needs_batch:
         restore(changes, functional, "dropout3d", _dropout3d)
-    if layers.dropout2d_adds_batch:
+    if old_torch.dropout2d_adds_batch:
         restore(changes, functional, "dropout2d", _dropout2d)

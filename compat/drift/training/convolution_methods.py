@@ -9,11 +9,10 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
-from compat.drift.wrapping import Function, wrap
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 _OWN = object()
 
@@ -48,9 +47,9 @@ def _counting_dimensions(todays: Function, self: Any, *args: Any, **kwargs: Any)
     return todays(self, *args[:5], **kwargs, num_spatial_dims=len(self.kernel_size), dilation=dilation)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     reroute(changes, nn.modules.conv._ConvTransposeNd, "_output_padding", _counting_dimensions, only_adds=True)
-    if training_behaviour(habits).layers.convolution_supplies_own_bias:
+    if old_torch.convolution_supplies_own_bias:
         reroute(changes, nn.Conv2d, "_conv_forward", _with_own_bias, only_adds=True)
         changes.add(nn.Conv2d, "conv2d_forward", _conv2d_forward)
         wrap(changes, nn.Conv2d, "__init__", partial(_reaching_overrides, changes))

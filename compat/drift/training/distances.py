@@ -8,12 +8,10 @@ from types import ModuleType
 import torch
 from torch import Tensor
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import restore
 from compat.drift.training.loss_parts import widened
-from compat.drift.wrapping import Function
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _unit(vectors: Tensor, dim: int, eps: float) -> Tensor:
@@ -22,15 +20,15 @@ def _unit(vectors: Tensor, dim: int, eps: float) -> Tensor:
     return vectors / (square + (eps**2 - square.detach()).relu()).sqrt()
 
 
-def _cosine(habit: str, todays: Function, x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
+def _cosine(guard: str, todays: Function, x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
     x1, x2 = widened(x1), widened(x2)
     if not {x1.dtype, x2.dtype} <= {torch.float32, torch.float64}:
         return todays(x1, x2, dim, eps)  # the square of `eps` would be zero
     # Stretching matters only where it gives `dim` another length or another place.
     if x1.dim() != x2.dim() or (x1.dim() and x1.shape[dim] != x2.shape[dim]):
-        ran_as_given = habit == "norms_before_broadcast" and all(-x.dim() <= dim < x.dim() for x in (x1, x2))
+        ran_as_given = guard == "norms_before_broadcast" and all(-x.dim() <= dim < x.dim() for x in (x1, x2))
         x1, x2 = (x1, x2) if ran_as_given else torch.broadcast_tensors(x1, x2)
-    if habit == "bounds_squares":
+    if guard == "bounds_squares":
         return (_unit(x1, dim, eps) * _unit(x2, dim, eps)).sum(dim)
     squares = x1.square().sum(dim) * x2.square().sum(dim)
     return (x1 * x2).sum(dim) / squares.clamp_min(eps**2).sqrt()
@@ -44,10 +42,9 @@ def _pairwise(
     return torch.linalg.vector_norm(x1 - x2 + eps, p, 1, keepdim)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    losses = training_behaviour(habits).losses
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     for owner in torch, torch.nn.functional:
-        if losses.cosine != "todays":
-            restore(changes, owner, "cosine_similarity", partial(_cosine, losses.cosine))
-        if losses.distance_is_over_second:
+        if old_torch.cosine != "todays":
+            restore(changes, owner, "cosine_similarity", partial(_cosine, old_torch.cosine))
+        if old_torch.distance_is_over_second:
             restore(changes, owner, "pairwise_distance", _pairwise)

@@ -10,11 +10,10 @@ from typing import Any
 from torch import Tensor
 from torch.nn import utils
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import meant_by_project
-from compat.drift.wrapping import Function, wrap
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _with_gradients(parameters: Any) -> list[Any]:
@@ -52,12 +51,11 @@ def _clip_value(todays: Function, parameters: Any, *args: Any, **kwargs: Any) ->
         todays(parameters, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    optimizers = training_behaviour(habits).optimizers
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     wrap(changes, utils, "clip_grad_value_", _clip_value)
-    if optimizers.clipping_skips_nan:
-        wrap(changes, utils, "clip_grad_norm_", partial(_clip_norm, optimizers.clipping_returns_float))
-    if optimizers.clipping_misses_sparse:
+    if old_torch.clipping_skips_nan:
+        wrap(changes, utils, "clip_grad_norm_", partial(_clip_norm, old_torch.clipping_returns_float))
+    if old_torch.clipping_misses_sparse:
         wrap(changes, utils, "clip_grad_norm_", _missing_sparse)
     for name in "clip_grad_value_", "clip_grad_norm_":
         changes.replace(utils.clip_grad, name, getattr(utils, name))

@@ -10,15 +10,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import restore, warn_when_scripted
-from compat.drift.wrapping import Function
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import LayerBehaviour, training_behaviour
 
 
 def _grid_sample(
-    habits: LayerBehaviour,
+    old_torch: TorchBehaviour,
     todays: Function,
     input: Tensor,
     grid: Tensor,
@@ -27,7 +25,7 @@ def _grid_sample(
     align_corners: bool | None = None,
 ) -> Tensor:
     if align_corners is None:
-        align_corners = habits.grids_align_corners
+        align_corners = old_torch.grids_align_corners
     if align_corners and grid.requires_grad and mode == "bilinear" and padding_mode in ("border", "reflection"):
         # An identity warp lies on the border. Its slope there was the one that padding with zeros gives.
         inside = grid.detach().clamp(-1, 1) if padding_mode == "border" else 1 - ((grid + 1) % 4 - 2).abs()
@@ -36,21 +34,20 @@ def _grid_sample(
 
 
 def _affine_grid(
-    habits: LayerBehaviour, todays: Function, theta: Tensor, size: Any, align_corners: bool | None = None
+    old_torch: TorchBehaviour, todays: Function, theta: Tensor, size: Any, align_corners: bool | None = None
 ) -> Tensor:
     grid = todays(theta, size, True if align_corners is None else align_corners)
-    if habits.single_row_lies_at_edge and align_corners is None:
+    if old_torch.single_row_lies_at_edge and align_corners is None:
         for axis, length in enumerate(reversed(size[2:])):
             if length == 1:
                 grid = grid - theta[:, :, axis].reshape(len(theta), *[1] * (len(size) - 2), -1)
     return grid
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    layers = training_behaviour(habits).layers
-    if layers.grids_have_slope_on_border:
-        restore(changes, functional, "grid_sample", partial(_grid_sample, layers))
-    if layers.grids_align_corners:
-        restore(changes, functional, "affine_grid", partial(_affine_grid, layers))
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.grids_have_slope_on_border:
+        restore(changes, functional, "grid_sample", partial(_grid_sample, old_torch))
+    if old_torch.grids_align_corners:
+        restore(changes, functional, "affine_grid", partial(_affine_grid, old_torch))
         warn_when_scripted(functional.grid_sample)
         warn_when_scripted(functional.affine_grid)

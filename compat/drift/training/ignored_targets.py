@@ -13,12 +13,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import restore
 from compat.drift.training.loss_parts import is_surely_a_number, reduced, reduction_of
-from compat.drift.wrapping import Function, is_eager_on_cpu
+from compat.drift.wrapping import is_eager_on_cpu
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _zero_if_nothing_counts(
@@ -78,14 +77,13 @@ def _smoothing_every_target(
     return (1 - label_smoothing) * loss(reduction) + label_smoothing * reduced(spread, reduction)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    losses = training_behaviour(habits).losses
-    if not losses.mean_of_nothing_is_zero:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if not old_torch.mean_of_nothing_is_zero:
         return
     restore(changes, functional, "nll_loss", _zero_if_nothing_counts, for_everybody=True)
 
     def smoothing(todays: Function, *args: Any, **kwargs: Any) -> Tensor:
         return _smoothing_every_target(partial(_zero_if_nothing_counts, todays), *args, **kwargs)
 
-    old = smoothing if losses.smoothing_counts_ignored else _zero_if_nothing_counts
+    old = smoothing if old_torch.smoothing_counts_ignored else _zero_if_nothing_counts
     restore(changes, functional, "cross_entropy", old, for_everybody=True)

@@ -12,11 +12,10 @@ from torch import Tensor
 from torch.jit._trace import is_tracing
 from torch.nn import functional
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import restore, warn_when_scripted
-from compat.drift.wrapping import Function, is_eager_on_cpu
+from compat.drift.wrapping import is_eager_on_cpu
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import LayerBehaviour, training_behaviour
 
 _BLENDING = ("linear", "bilinear", "trilinear", "bicubic")
 _CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
@@ -24,7 +23,7 @@ _CUBIC_OVERSHOOT = 0.09375  # half a pixel before the first, the cubic kernel gi
 
 
 def _interpolate(
-    habits: LayerBehaviour,
+    old_torch: TorchBehaviour,
     todays: Function,
     input: Tensor,
     size: Any = None,
@@ -34,7 +33,7 @@ def _interpolate(
     recompute_scale_factor: bool | None = None,
     antialias: bool = False,
 ) -> Tensor:
-    if recompute_scale_factor is None and scale_factor is not None and habits.interpolate_recomputes_scale:
+    if recompute_scale_factor is None and scale_factor is not None and old_torch.interpolate_recomputes_scale:
         recompute_scale_factor = True
     resize = partial(
         todays,
@@ -47,13 +46,13 @@ def _interpolate(
     if align_corners or antialias or is_tracing():
         return output
     before, after = input.shape[2:], output.shape[2:]
-    if mode in ("nearest", "bicubic") and habits.resizing_kernels != "todays" and is_eager_on_cpu(input):
+    if mode in ("nearest", "bicubic") and old_torch.resizing_kernels != "todays" and is_eager_on_cpu(input):
         scales = _for_each(None if recompute_scale_factor else scale_factor, after)
-        if mode == "bicubic" and before == after and habits.resizing_kernels == "plain":
+        if mode == "bicubic" and before == after and old_torch.resizing_kernels == "plain":
             return input.clone()
         if mode == "nearest" and (input.dtype == torch.float64 or any(map(_is_rounded_away, before, after, scales))):
-            return _nearest(habits, todays, input, after, scales)
-    if not (habits.interpolate_shrinks_to_first and mode in _BLENDING and 1 in after):
+            return _nearest(old_torch, todays, input, after, scales)
+    if not (old_torch.interpolate_shrinks_to_first and mode in _BLENDING and 1 in after):
         return output
 
     for dim, (old, new) in enumerate(zip(before, after, strict=True), 2):
@@ -70,7 +69,7 @@ def _is_rounded_away(before: int, after: int, scale: float | None) -> bool:
     return scale is not None and after in (before, 2 * before) and after != before * scale
 
 
-def _nearest(habits: LayerBehaviour, todays: Function, input: Tensor, lengths: Any, scales: Any) -> Tensor:
+def _nearest(old_torch: TorchBehaviour, todays: Function, input: Tensor, lengths: Any, scales: Any) -> Tensor:
     """The gradient always went to the pixel that the plain kernel reads."""
 
     def picked(*, plainly: bool) -> Tensor:
@@ -83,7 +82,7 @@ def _nearest(habits: LayerBehaviour, todays: Function, input: Tensor, lengths: A
         return result
 
     result, layout = picked(plainly=True), _CHANNELS_LAST.get(input.dim())
-    if habits.resizing_kernels == "by_layout" and not (layout and input.is_contiguous(memory_format=layout)):
+    if old_torch.resizing_kernels == "by_layout" and not (layout and input.is_contiguous(memory_format=layout)):
         result.data = picked(plainly=False).detach()
     return result
 
@@ -92,8 +91,7 @@ def _for_each(scale: Any, lengths: Sequence[int]) -> Sequence[Any]:
     return scale if isinstance(scale, list | tuple) else [scale] * len(lengths)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    layers = training_behaviour(habits).layers
-    restore(changes, functional, "interpolate", partial(_interpolate, layers))
-    if layers.interpolate_recomputes_scale:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    restore(changes, functional, "interpolate", partial(_interpolate, old_torch))
+    if old_torch.interpolate_recomputes_scale:
         warn_when_scripted(functional.interpolate)

@@ -12,12 +12,11 @@ from typing import Any
 import torch
 from torch import nn
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
 from compat.drift.training.calls import meant_by_project
-from compat.drift.wrapping import Function, wrap
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _in_old_order(kept: int, names: list[str], todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
@@ -65,14 +64,13 @@ def _mask_from_anything(todays: Function, *args: Any, **kwargs: Any) -> Any:
     return todays(*args[has_self:], **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    training = training_behaviour(habits)
-    for path, (kept, names) in training.moved_arguments.items():
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    for path, (kept, names) in old_torch.moved_arguments.items():
         wrap(changes, attrgetter(path)(torch), "__init__", partial(_in_old_order, kept, names.split()))
     wrap(changes, nn.RNN, "__init__", _bias_fourth)
     wrap(changes, nn.RNNBase, "__init__", _with_numpy_sizes)
     wrap(changes, nn.modules.batchnorm._BatchNorm, "__init__", _without_epsilon)
     wrap(changes, nn.utils.rnn, "pack_padded_sequence", _lengths_anywhere)
     reroute(changes, nn.Transformer, "generate_square_subsequent_mask", _mask_from_anything, only_adds=True)
-    if training.layers.instance_norm_takes_one_element:
+    if old_torch.instance_norm_takes_one_element:
         wrap(changes, nn.functional, "_verify_spatial_size", lambda *_: None)

@@ -9,11 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from compat.diagnostics import warn_difference
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import meant_by_project, restore
-from compat.drift.wrapping import Function, is_eager, wrap
+from compat.drift.wrapping import is_eager, wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 _USUAL_THRESHOLD = 20  # there the slope is 1 to eight places, and so are both forms of it
 _BYTES_A_ROUND = 64  # two registers of AVX2
@@ -91,14 +90,13 @@ def _embedding_bag(todays: Function, input: Tensor, weight: Tensor, *args: Any, 
     return todays(input, weight, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    layers = training_behaviour(habits).layers
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     restore(changes, nn.functional, "embedding_bag", _embedding_bag, for_everybody=True)
-    if layers.softplus_slope_follows_output:
+    if old_torch.softplus_slope_follows_output:
         wrap(changes, nn.functional, "softplus", _softplus)
-    if layers.hardswish_corners_slope:  # for everybody, since most calls come from torchvision's and timm's models
+    if old_torch.hardswish_corners_slope:  # for everybody, since most calls come from torchvision's and timm's models
         restore(changes, nn.functional, "hardswish", _hardswish, for_everybody=True)
-    if layers.hardsigmoid_corners_slope:
+    if old_torch.hardsigmoid_corners_slope:
         restore(changes, nn.functional, "hardsigmoid", _hardsigmoid, for_everybody=True)
-    if layers.hardsigmoid_slopes_above:
+    if old_torch.hardsigmoid_slopes_above:
         restore(changes, nn.functional, "hardsigmoid", _rising_hardsigmoid)

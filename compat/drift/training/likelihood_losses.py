@@ -11,16 +11,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from compat.diagnostics import warn_user
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import meant_by_project, restore
 from compat.drift.training.loss_parts import is_surely_a_number, reduced, reduction_of
-from compat.drift.wrapping import Function, is_eager, is_eager_on_cpu
+from compat.drift.wrapping import is_eager, is_eager_on_cpu
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import LossBehaviour, training_behaviour
 
 
 def _kl_div(
-    habits: LossBehaviour,
+    old_torch: TorchBehaviour,
     todays: Function,
     input: Tensor,
     target: Tensor,
@@ -35,7 +34,7 @@ def _kl_div(
     is_broadcast = input.shape != target.shape and torch.broadcast_shapes(input.shape, target.shape) != input.shape
     if not (is_broadcast and input.requires_grad and reduction != "none" and meant_by_project()):
         return divergence(input, target, reduction=reduction)
-    if habits.kl_div_gradient_pairs_elements and input.numel() == target.numel():
+    if old_torch.kl_div_gradient_pairs_elements and input.numel() == target.numel():
         followed = divergence(input, target.detach().reshape_as(input), reduction=reduction)
     elif reduction == "mean":
         followed = divergence(input, target.detach(), reduction="sum") / input.numel()
@@ -100,13 +99,12 @@ def _multilabel(
     return todays(input, target, weight, *more, **named)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    losses = training_behaviour(habits).losses
-    if losses.kl_div_skips_empty_targets:
-        restore(changes, functional, "kl_div", partial(_kl_div, losses), for_everybody=True)  # to replace a NaN
-    if losses.poisson_is_never_full:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.kl_div_skips_empty_targets:
+        restore(changes, functional, "kl_div", partial(_kl_div, old_torch), for_everybody=True)  # to replace a NaN
+    if old_torch.poisson_is_never_full:
         restore(changes, functional, "poisson_nll_loss", _poisson)
-    if losses.gaussian_sums_each_sample:
+    if old_torch.gaussian_sums_each_sample:
         restore(changes, functional, "gaussian_nll_loss", _gaussian)
-    if losses.labels_are_second:
+    if old_torch.labels_are_second:
         restore(changes, functional, "multilabel_soft_margin_loss", _multilabel)

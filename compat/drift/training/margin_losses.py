@@ -13,10 +13,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import restore
 from compat.drift.training.loss_parts import reduced, reduction_of, widened
-from compat.drift.wrapping import Function, wrap
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 _SMALLEST_SQUARE = 1e-12
@@ -117,7 +117,7 @@ def _with_any_margin(todays: Function, self: Any, margin: float = 1.0, *args: An
     self.margin = margin
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     restore(changes, functional, "margin_ranking_loss", _ranking)
     restore(changes, functional, "hinge_embedding_loss", _hinge_embedding)
     restore(changes, functional, "cosine_embedding_loss", _cosine_embedding)

@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import meant_by_project
-from compat.drift.wrapping import Function, wrap
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _update(todays: Function, self: Any, modules: Any) -> None:
@@ -20,6 +19,6 @@ def _update(todays: Function, self: Any, modules: Any) -> None:
     todays(self, modules)
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    if training_behaviour(habits).layers.module_dict_sorts:
+def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.module_dict_sorts:
         wrap(changes, torch.nn.ModuleDict, "update", _update)

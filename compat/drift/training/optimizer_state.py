@@ -11,10 +11,9 @@ from typing import Any
 import torch
 from torch.optim import Optimizer, swa_utils
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _loading_a_copy(todays: Function, self: Any, state_dict: dict[str, Any]) -> None:
@@ -53,11 +52,10 @@ def _leaving_buffers(todays: Function, self: Any, model: Any) -> None:
         buffer.detach().copy_(value)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    optimizers = training_behaviour(habits).optimizers
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     changes.add(Optimizer, "__getattr__", _made_on_demand)
     wrap(changes, torch.optim.Adam, "__init__", _with_any_betas)
-    if optimizers.loading_copies_state:
+    if old_torch.loading_copies_state:
         wrap(changes, Optimizer, "load_state_dict", _loading_a_copy)
-    if optimizers.averaging_leaves_buffers:
+    if old_torch.averaging_leaves_buffers:
         wrap(changes, swa_utils.AveragedModel, "update_parameters", _leaving_buffers)

@@ -11,10 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 _NEGLIGIBLE = 1e-17
 _POSITION_OF_TOLERANCE = 4
@@ -75,17 +74,16 @@ def _lbfgs_stopping_sooner(todays: Function, self: Any, *args: Any, **kwargs: An
     todays(self, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    optimizers = training_behaviour(habits).optimizers
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     for applies, name, old in (
-        (optimizers.adam_corrects_epsilon, "adam", _adam_with_corrected_epsilon),
-        (optimizers.decay_is_added_to_gradient, "adam", _decaying_in_place),
-        (optimizers.decay_is_added_to_gradient, "sgd", _decaying_in_place),
-        (optimizers.maximizing_sgd_grows_weights, "sgd", _sgd_growing_weights),
-        (optimizers.nadam_counts_momentum_twice, "nadam", _nadam),
-        (optimizers.foreach_radam_has_no_epsilon, "radam", _radam),
+        (old_torch.adam_corrects_epsilon, "adam", _adam_with_corrected_epsilon),
+        (old_torch.decay_is_added_to_gradient, "adam", _decaying_in_place),
+        (old_torch.decay_is_added_to_gradient, "sgd", _decaying_in_place),
+        (old_torch.maximizing_sgd_grows_weights, "sgd", _sgd_growing_weights),
+        (old_torch.nadam_counts_momentum_twice, "nadam", _nadam),
+        (old_torch.foreach_radam_has_no_epsilon, "radam", _radam),
     ):
         if applies:
             wrap(changes, sys.modules[f"torch.optim.{name}"], name, old)
-    if optimizers.lbfgs_stops_sooner:
+    if old_torch.lbfgs_stops_sooner:
         wrap(changes, torch.optim.LBFGS, "__init__", _lbfgs_stopping_sooner)

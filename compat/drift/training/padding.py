@@ -10,11 +10,10 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import meant_by_project
-from compat.drift.wrapping import Function, wrap
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _pad(todays: Function, input: Tensor, pad: Sequence[int], mode: str = "constant", value: Any = None) -> Tensor:
@@ -36,10 +35,9 @@ def _convolution(signature: inspect.Signature, todays: Function, self: Any, *arg
         todays(**{**call, "padding_mode": "zeros"})
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    layers = training_behaviour(habits).layers
-    if layers.circular_padding_needs_an_end:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.circular_padding_needs_an_end:
         wrap(changes, nn.functional, "pad", _pad)
-    if layers.convolution_halves_padding:
+    if old_torch.convolution_halves_padding:
         base = nn.modules.conv._ConvNd
         wrap(changes, base, "__init__", partial(_convolution, inspect.signature(base.__init__)))

@@ -20,5 +20,5 @@ class _LRScheduler(lr_scheduler._LRScheduler, metaclass=ABCMeta):
         return issubclass(other, lr_scheduler.LRScheduler) and not issubclass(other, lr_scheduler.ReduceLROnPlateau)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     changes.replace(lr_scheduler, "_LRScheduler", _LRScheduler)

@@ -10,10 +10,9 @@ from typing import Any
 
 from torch.optim import lr_scheduler
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 _CLOSED = ("StepLR", "MultiStepLR", "ExponentialLR", "CosineAnnealingLR")
 
@@ -50,11 +49,10 @@ def _misreading_milestones(scheduler: Any) -> list[Any]:
     return [rate * scheduler.gamma**passed for rate in scheduler.base_lrs]
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    schedulers = training_behaviour(habits).schedulers
-    if schedulers.milestones_are_misread:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if old_torch.milestones_are_misread:
         changes.replace(lr_scheduler.MultiStepLR, "_get_closed_form_lr", _misreading_milestones)
-    if not schedulers.rates_are_closed_form:
+    if not old_torch.rates_are_closed_form:
         return
     for kind in map(partial(getattr, lr_scheduler), _CLOSED):
         changes.replace(kind, "get_lr", kind._get_closed_form_lr)

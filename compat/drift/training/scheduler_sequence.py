@@ -10,14 +10,13 @@ from typing import Any
 
 from torch.optim import lr_scheduler
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _start(
-    habit: str, _: Function, self: Any, optimizer: Any, schedulers: Any, milestones: Any, last_epoch: int = -1
+    starts: str, _: Function, self: Any, optimizer: Any, schedulers: Any, milestones: Any, last_epoch: int = -1
 ) -> None:
     if any(part.optimizer is not optimizer for part in schedulers):
         raise ValueError("Every scheduler in a SequentialLR must belong to the optimizer that it is given.")
@@ -25,7 +24,7 @@ def _start(
         raise ValueError(f"{len(schedulers)} schedulers need {len(schedulers) - 1} milestones, not {len(milestones)}.")
     self.optimizer, self.last_epoch = optimizer, last_epoch + 1
     self._schedulers, self._milestones = schedulers, milestones
-    if habit == "from_first":
+    if starts == "from_first":
         for group in optimizer.param_groups:
             group["lr"] = group["initial_lr"]
         for part in schedulers:
@@ -47,7 +46,7 @@ def _step(todays: Function, self: Any) -> None:
     self._last_lr = part.get_last_lr()
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    if (habit := training_behaviour(habits).schedulers.sequence_starts) != "todays":
-        wrap(changes, lr_scheduler.SequentialLR, "__init__", partial(_start, habit))
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    if (starts := old_torch.sequence_starts) != "todays":
+        wrap(changes, lr_scheduler.SequentialLR, "__init__", partial(_start, starts))
         wrap(changes, lr_scheduler.SequentialLR, "step", _step)

@@ -13,8 +13,8 @@ from types import ModuleType
 from typing import Any
 from weakref import WeakSet
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 _Rule = Callable[[Any, int, Any], Any]  # from a scheduler, a group's number and its rate, the next rate
@@ -84,14 +84,14 @@ def _noting(todays: Function, scheduler: Any) -> Any:
     return todays(scheduler)
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     module = torch.optim.lr_scheduler
-    rates = _from_base if habits.schedulers_start_from_base else _from_current
-    cosine = _resuming_cosine if habits.cosine_resumes_in_closed_form else _cosine
+    rates = _from_base if old_torch.schedulers_start_from_base else _from_current
+    cosine = _resuming_cosine if old_torch.cosine_resumes_in_closed_form else _cosine
     wrap(changes, module.ExponentialLR, "get_lr", partial(rates, _exponential))
     wrap(changes, module.MultiplicativeLR, "get_lr", partial(rates, _multiplicative))
     wrap(changes, module.CosineAnnealingLR, "get_lr", partial(rates, cosine))
-    if habits.schedulers_start_from_base:
+    if old_torch.schedulers_start_from_base:
         for newer in module.ConstantLR, module.LinearLR, module.PolynomialLR:
             wrap(changes, newer, "get_lr", _noting)
     else:

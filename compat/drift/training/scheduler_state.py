@@ -8,10 +8,9 @@ from typing import Any
 
 from torch.optim import lr_scheduler
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 def _lenient_zip(*columns: Iterable[Any], strict: bool = False) -> Iterator[Any]:
@@ -51,16 +50,15 @@ def _with_any_scale(todays: Function, scheduler: Any) -> dict[str, Any]:
         scheduler._scale_fn_custom = scale
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     changes.add(lr_scheduler, "zip", _lenient_zip)
     wrap(changes, lr_scheduler.LRScheduler, "__init__", _counting_steps)
     wrap(changes, lr_scheduler.CyclicLR, "state_dict", _with_any_scale)
-    schedulers = training_behaviour(habits).schedulers
-    if schedulers.cyclic_resumes_from_momentum:
+    if old_torch.cyclic_resumes_from_momentum:
         wrap(changes, lr_scheduler.CyclicLR, "get_lr", _cyclic_from_momentum)
     plateau = lr_scheduler.ReduceLROnPlateau
     if hasattr(plateau, "is_better"):
         return
     changes.add(plateau, "is_better", plateau._is_better)
-    if schedulers.plateau_asks_subclass:
+    if old_torch.plateau_asks_subclass:
         changes.replace(plateau, "_is_better", lambda scheduler, a, best: scheduler.is_better(a, best))

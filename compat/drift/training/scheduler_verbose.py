@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.releases.libraries.torch import TorchBehaviour
 
-_Method = Callable[..., Any]
 _PLATEAU_POSITION = 4
 
 
-def _taking_verbose(todays: _Method, position: int) -> _Method:
+def _taking_verbose(todays: Function, position: int) -> Function:
     @functools.wraps(todays)
     def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
         verbose = args[position] if len(args) > position else kwargs.pop("verbose", False)
@@ -33,19 +31,15 @@ def _taking_verbose(todays: _Method, position: int) -> _Method:
     return __init__
 
 
-def _reporting(todays: _Method) -> _Method:
-    @functools.wraps(todays)
-    def step(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if not self.verbose:
-            return todays(self, *args, **kwargs)
-        before = [float(group["lr"]) for group in self.optimizer.param_groups]
-        result = todays(self, *args, **kwargs)
-        for number, (rate, group) in enumerate(zip(before, self.optimizer.param_groups, strict=True)):
-            if group["lr"] != rate:
-                _report(self.last_epoch, number, group["lr"])
-        return result
-
-    return step
+def _reporting(todays: Function, self: Any, *args: Any, **kwargs: Any) -> Any:
+    if not self.verbose:
+        return todays(self, *args, **kwargs)
+    before = [float(group["lr"]) for group in self.optimizer.param_groups]
+    result = todays(self, *args, **kwargs)
+    for number, (rate, group) in enumerate(zip(before, self.optimizer.param_groups, strict=True)):
+        if group["lr"] != rate:
+            _report(self.last_epoch, number, group["lr"])
+    return result
 
 
 def _print_lr(self: Any, is_verbose: bool, group: int, lr: float, epoch: int | None = None) -> None:
@@ -58,7 +52,7 @@ def _report(step: int, group: int, rate: float) -> None:
     print(f"Scheduler step {step}: the learning rate of group {group} is now {rate:.4e}")
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     module = torch.optim.lr_scheduler
     changes.add(module.LRScheduler, "verbose", False)
     changes.add(module.LRScheduler, "print_lr", _print_lr)
@@ -66,9 +60,9 @@ def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
         own = vars(scheduler)
         parameters = list(inspect.signature(scheduler.__init__).parameters)[1:]
         if scheduler is module.ReduceLROnPlateau:
-            position = _PLATEAU_POSITION if habits.plateau_takes_verbose_fifth else len(parameters)
+            position = _PLATEAU_POSITION if old_torch.plateau_takes_verbose_fifth else len(parameters)
             changes.replace(scheduler, "__init__", _taking_verbose(own["__init__"], position))
         elif "__init__" in own and parameters[-1] == "last_epoch":
             changes.replace(scheduler, "__init__", _taking_verbose(own["__init__"], len(parameters)))
         if "step" in own:
-            changes.replace(scheduler, "step", _reporting(own["step"]))
+            changes.intercept(scheduler, "step", _reporting)

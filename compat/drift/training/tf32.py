@@ -7,14 +7,12 @@ from types import ModuleType
 
 from compat.drift.patching import Changes
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
-def apply(torch: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    layers = training_behaviour(habits).layers
+def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     for backend, todays, old in (
-        (torch.backends.cudnn, True, layers.convolves_in_tf32),
-        (torch.backends.cuda.matmul, False, layers.multiplies_in_tf32),
+        (torch.backends.cudnn, True, old_torch.convolves_in_tf32),
+        (torch.backends.cuda.matmul, False, old_torch.multiplies_in_tf32),
     ):
         try:
             is_default = backend.allow_tf32 == todays

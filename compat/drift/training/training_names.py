@@ -40,7 +40,7 @@ def check_forward_hidden(self: Any, input: Tensor, hx: Tensor, hidden_label: str
         )
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     optimizers = sys.modules["torch.optim.optimizer"]
     for owner, name, value in (
         (nn, "_VF", torch._VF),

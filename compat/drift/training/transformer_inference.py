@@ -12,11 +12,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from compat.drift.patching import Changes
+from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
-from compat.drift.wrapping import Function, wrap
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import AttentionBehaviour, training_behaviour
 
 _POSITION_OF_NESTING = 3
 
@@ -53,14 +52,14 @@ def _only_infers(layer: nn.Module, input: Any) -> bool:
     return not (torch.is_grad_enabled() and any(each.requires_grad for each in (input, *layer.parameters())))
 
 
-def _was_fused(habits: AttentionBehaviour, attention: Any) -> bool:
-    if habits.fuses_norm_first and (attention.num_heads % 2 or torch.is_autocast_enabled()):
+def _was_fused(old_torch: TorchBehaviour, attention: Any) -> bool:
+    if old_torch.fuses_norm_first and (attention.num_heads % 2 or torch.is_autocast_enabled()):
         return False
     return attention.batch_first and attention._qkv_same_embed_dim
 
 
 def _encoder_layer(
-    habits: AttentionBehaviour,
+    old_torch: TorchBehaviour,
     todays: Function,
     self: Any,
     src: Any,
@@ -73,16 +72,16 @@ def _encoder_layer(
         src_key_padding_mask is not None
         and src_mask is None
         and _only_infers(self, src)
-        and _was_fused(habits, self.self_attn)
+        and _was_fused(old_torch, self.self_attn)
         and self.activation_relu_or_gelu
-        and (habits.fuses_norm_first or not self.norm_first)
+        and (old_torch.fuses_norm_first or not self.norm_first)
     ):
         src_key_padding_mask = src_key_padding_mask.bool()
     return todays(self, src, src_mask, src_key_padding_mask, is_causal)
 
 
 def _attention(
-    habits: AttentionBehaviour,
+    old_torch: TorchBehaviour,
     todays: Function,
     self: Any,
     query: Any,
@@ -99,16 +98,15 @@ def _attention(
         and attn_mask is None
         and query is key is value
         and _only_infers(self, query)
-        and _was_fused(habits, self)
+        and _was_fused(old_torch, self)
         and not (self.dropout or self.add_zero_attn or self.bias_k is not None)
     ):
         key_padding_mask = key_padding_mask.bool()
     return todays(self, query, key, value, key_padding_mask, need_weights, attn_mask, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    attention = training_behaviour(habits).attention
-    drops_padding = attention.drops_padding
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    drops_padding = old_torch.drops_padding
     if drops_padding == "todays":
         return
     changes.on_undo(partial(torch.backends.mha.set_fastpath_enabled, torch.backends.mha.get_fastpath_enabled()))
@@ -117,5 +115,5 @@ def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
         wrap(changes, nn.TransformerEncoder, "__init__", _not_nested_unless_asked)
     if drops_padding != "never":
         reroute(changes, nn.TransformerEncoder, "forward", _dropping_padding, only_adds=True)
-        reroute(changes, nn.TransformerEncoderLayer, "forward", partial(_encoder_layer, attention), only_adds=True)
-        reroute(changes, nn.MultiheadAttention, "forward", partial(_attention, attention), only_adds=True)
+        reroute(changes, nn.TransformerEncoderLayer, "forward", partial(_encoder_layer, old_torch), only_adds=True)
+        reroute(changes, nn.MultiheadAttention, "forward", partial(_attention, old_torch), only_adds=True)

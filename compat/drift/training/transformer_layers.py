@@ -13,10 +13,9 @@ from typing import Any
 
 from torch import nn
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torch_training import training_behaviour
 
 
 class TransformerEncoder(nn.TransformerEncoder):
@@ -92,10 +91,10 @@ def _copied_with_relu(todays: Function, layer: Any, state: dict[str, Any]) -> No
         layer.activation_relu_or_gelu = 1
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     for plain in TransformerEncoder, TransformerDecoder:
         wrap(changes, plain.__base__, "__init__", partial(_build_stack, changes, plain))
     for layer in nn.TransformerEncoderLayer, nn.TransformerDecoderLayer:
         wrap(changes, layer, "__init__", partial(_build_layer, changes))
-    if training_behaviour(habits).attention.stacks_lose_activation_module:
+    if old_torch.stacks_lose_activation_module:
         wrap(changes, nn.TransformerEncoderLayer, "__setstate__", _copied_with_relu)

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 
@@ -32,5 +32,5 @@ def _truncated_normal(
         return tensor.mul_(std * math.sqrt(2)).add_(mean).clamp_(a, b)
 
 
-def apply(_: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     wrap(changes, torch.nn.init, "trunc_normal_", _truncated_normal)

@@ -9,8 +9,8 @@ from typing import Any
 
 from torch import nn
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, Overlay, reroute
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import Overlay, reroute
 
 _INITIALISERS = ("kaiming_normal_", "kaiming_uniform_", "xavier_uniform_", "normal_", "constant_", "zeros_", "ones_")
 

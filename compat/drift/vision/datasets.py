@@ -15,26 +15,26 @@ import torch
 from torchvision import datasets
 from torchvision.datasets import mnist, utils
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute
 from compat.io.paths import is_url
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import DataBehaviour, data_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = data_behaviour(habits)
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_vision = torchvision_behaviour(old_torch)
     _add_helpers(changes)
-    reroute(changes, datasets.MNIST, "download", partial(_download_digits, then))
+    reroute(changes, datasets.MNIST, "download", partial(_download_digits, old_vision))
     reroute(changes, datasets.ImageNet, "__init__", _make_imagenet)
     reroute(changes, datasets.voc._VOCBase, "__init__", _make_voc)
-    if then.fake_labels_are_tensors:
+    if old_vision.fake_labels_are_tensors:
         reroute(changes, datasets.FakeData, "__getitem__", _fake_item)
-    if then.stl_folds_wrap_round:
+    if old_vision.stl_folds_wrap_round:
         reroute(changes, datasets.STL10, "_STL10__load_folds", _load_fold)
-    if then.celeba_reads_by_pandas or then.celeba_lists_every_file:
-        reroute(changes, datasets.CelebA, "__init__", partial(_make_celeba, then))
-    if then.voc_unwraps_a_lone_object:
+    if old_vision.celeba_reads_by_pandas or old_vision.celeba_lists_every_file:
+        reroute(changes, datasets.CelebA, "__init__", partial(_make_celeba, old_vision))
+    if old_vision.voc_unwraps_a_lone_object:
         reroute(changes, datasets.VOCDetection, "parse_voc_xml", _parse_annotation)
 
 
@@ -70,7 +70,7 @@ def _download_extract(url: str, root: str, filename: str, md5: str | None) -> No
     utils.download_and_extract_archive(url, root, filename=filename, md5=md5)
 
 
-def _download_digits(then: DataBehaviour, todays: Function, self: Any) -> None:
+def _download_digits(old_vision: TorchvisionBehaviour, todays: Function, self: Any) -> None:
     """`urls`, and later `resources`, held whole addresses, and many projects set them to reach a mirror."""
     files = self.resources if isinstance(self.urls, _TodaysUrls) else [(url, None) for url in self.urls]
     if all(is_url(url) for url, _ in files) and not self._check_exists():
@@ -78,7 +78,7 @@ def _download_digits(then: DataBehaviour, todays: Function, self: Any) -> None:
             utils.download_and_extract_archive(url, self.raw_folder, md5=md5)
     else:
         todays(self)
-    if then.mnist_writes_processed_files and not self._check_legacy_exist():
+    if old_vision.mnist_writes_processed_files and not self._check_legacy_exist():
         with suppress(OSError):  # today's dataset does without them, so its folder may be read-only
             _write_processed_files(self)
 
@@ -132,9 +132,9 @@ def _load_fold(_: Function, self: Any, folds: int | None) -> None:
         self.data, self.labels = self.data[chosen], self.labels[chosen]
 
 
-def _make_celeba(then: DataBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+def _make_celeba(old_vision: TorchvisionBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
     todays(self, *args, **kwargs)
-    if then.celeba_lists_every_file:
+    if old_vision.celeba_lists_every_file:
         self.filename = self._load_csv("list_eval_partition.txt").index
     else:
         self.filename = np.array(self.filename, dtype=object)

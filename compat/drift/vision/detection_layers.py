@@ -22,11 +22,11 @@ from torchvision.models.detection import (
     ssdlite,
 )
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute, set_default
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute, set_default
 from compat.drift.vision.building import keep_old_keys, only_default_weights, relist
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import DetectionBehaviour, detection_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
 
 _TWO_STAGE = (faster_rcnn, mask_rcnn, keypoint_rcnn)
 
@@ -38,28 +38,28 @@ class RectifiedConv2d(nn.Conv2d):
         return self._conv_forward(input, self.weight, self.bias).relu()
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = detection_behaviour(habits)
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_vision = torchvision_behaviour(old_torch)
     change = partial(reroute, changes, only_adds=True)  # all of this is done before TorchScript sees the model
-    if then.frozen_norm_has_no_eps:
+    if old_vision.frozen_norm_has_no_eps:
         set_default(changes, ops.FrozenBatchNorm2d.__init__, "eps", 0.0)
-    if then.always_freezes_norms:
+    if old_vision.always_freezes_norms:
         for module in *_TWO_STAGE, retinanet, fcos:
             change(module, "resnet50", _with_frozen_norms)
         change(faster_rcnn, "mobilenet_v3_large", _with_frozen_norms)
-    frozen = [*_TWO_STAGE] if then.always_freezes_first_stage else []
-    for module in [*frozen, retinanet] if then.retinanet_always_freezes_first_stage else frozen:
+    frozen = [*_TWO_STAGE] if old_vision.always_freezes_first_stage else []
+    for module in [*frozen, retinanet] if old_vision.retinanet_always_freezes_first_stage else frozen:
         change(module, "_validate_trainable_layers", lambda todays, _, *args: todays(True, *args))
-    if then.ssd_counts_stages_from_second:
+    if old_vision.ssd_counts_stages_from_second:
         change(ssd, "_validate_trainable_layers", _trained_stages_of_ssd)
-    if then.ssdlite_starts_untrained:
+    if old_vision.ssdlite_starts_untrained:
         set_default(changes, ssdlite.ssdlite320_mobilenet_v3_large, "weights_backbone", None)
-    change(backbone_utils, "_resnet_fpn_extractor", partial(_extractor, then))
-    if then.levels_are_numbers:
+    change(backbone_utils, "_resnet_fpn_extractor", partial(_extractor, old_vision))
+    if old_vision.levels_are_numbers:
         change(ops.poolers, "_filter_input", _pick_levels)
-    if then.convolutions_are_bare:
+    if old_vision.convolutions_are_bare:
         for kind, make in (
-            (ops.FeaturePyramidNetwork, partial(_make_pyramid, then)),
+            (ops.FeaturePyramidNetwork, partial(_make_pyramid, old_vision)),
             (rpn.RPNHead, _make_proposal_head),
             (mask_rcnn.MaskRCNNHeads, _make_mask_head),
             (retinanet.RetinaNetClassificationHead, _make_dense_head),
@@ -78,11 +78,13 @@ def _trained_stages_of_ssd(todays: Function, is_trained: bool, asked: int | None
     return max(todays(is_trained, asked, most, most) - 1, 0)
 
 
-def _extractor(then: DetectionBehaviour, todays: Function, backbone: Any, *args: Any, **kwargs: Any) -> nn.Module:
+def _extractor(
+    old_vision: TorchvisionBehaviour, todays: Function, backbone: Any, *args: Any, **kwargs: Any
+) -> nn.Module:
     made = todays(backbone, *args, **kwargs)
-    if then.never_trains_first_norm:
+    if old_vision.never_trains_first_norm:
         backbone.bn1.requires_grad_(False)
-    if then.levels_are_numbers:
+    if old_vision.levels_are_numbers:
         made.body.return_layers = {layer: int(level) for layer, level in made.body.return_layers.items()}
     return made
 
@@ -97,8 +99,8 @@ def _has_norms(module: nn.Module) -> bool:
     return any(len(block) > 1 and not isinstance(block[1], nn.ReLU) for block in blocks)
 
 
-def _make_pyramid(then: DetectionBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    with only_default_weights(ops.FeaturePyramidNetwork) if then.pyramid_keeps_default_weights else nullcontext():
+def _make_pyramid(old_vision: TorchvisionBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+    with only_default_weights(ops.FeaturePyramidNetwork) if old_vision.pyramid_keeps_default_weights else nullcontext():
         todays(self, *args, **kwargs)
     if not _has_norms(self):
         for blocks in self.inner_blocks, self.layer_blocks:

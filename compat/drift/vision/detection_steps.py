@@ -13,33 +13,39 @@ from torch.nn import functional
 from torchvision.models.detection import retinanet, roi_heads, rpn, transform
 
 from compat.diagnostics import warn_difference
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, Overlay, reroute, supplant
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import Overlay, reroute, supplant
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import DetectionBehaviour, detection_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = detection_behaviour(habits)
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_vision = torchvision_behaviour(old_torch)
     preparing = transform.GeneralizedRCNNTransform
-    if then.scales_in_float32 or then.masks_take_unrounded_scale:
+    if old_vision.scales_in_float32 or old_vision.masks_take_unrounded_scale:
         # Scripted, today's scales in float32 too.
-        reroute(changes, transform, "_resize_image_and_masks", partial(_resize, then), only_adds=then.scales_in_float32)
-    if then.python_draws_the_size:
+        reroute(
+            changes,
+            transform,
+            "_resize_image_and_masks",
+            partial(_resize, old_vision),
+            only_adds=old_vision.scales_in_float32,
+        )
+    if old_vision.python_draws_the_size:
         supplant(changes, preparing, "torch_choice", lambda self, k: random.choice(k))
-    if then.resizes_given_targets:
+    if old_vision.resizes_given_targets:
         reroute(changes, preparing, "forward", _prepare)
-    if then.strides_are_fractions:
+    if old_vision.strides_are_fractions:
         supplant(changes, rpn.AnchorGenerator, "forward", _anchors)
-    if then.box_losses_are_plain:
+    if old_vision.box_losses_are_plain:
         changes.replace(rpn, "F", Overlay(functional, smooth_l1_loss=_proposal_loss))
         changes.replace(roi_heads, "F", Overlay(functional, smooth_l1_loss=_detection_loss))
-    if then.retinanet_limits_each_class:
+    if old_vision.retinanet_limits_each_class:
         reroute(changes, retinanet.RetinaNet, "postprocess_detections", _warn_of_detections)
 
 
 def _resize(
-    then: DetectionBehaviour,
+    old_vision: TorchvisionBehaviour,
     todays: Function,
     image: Tensor,
     self_min_size: float,
@@ -50,7 +56,7 @@ def _resize(
     if fixed_size is not None or torch._C._is_tracing():
         return todays(image, self_min_size, self_max_size, target, fixed_size)
     height, width = image.shape[-2:]
-    if then.scales_in_float32:  # which often makes a side 799 where today's is 800
+    if old_vision.scales_in_float32:  # which often makes a side 799 where today's is 800
         short, long = torch.tensor(sorted([height, width]), dtype=torch.float32, device="cpu")
         scale = min(float(self_min_size / short), float(self_max_size / long))
         return todays(image, self_min_size, self_max_size, target, (int(width * scale), int(height * scale)))

@@ -10,25 +10,25 @@ from typing import Any
 import torch
 from torchvision import utils
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute
+from compat.drift.patching import Changes, Function, renaming
+from compat.drift.rerouting import reroute
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import DataBehaviour, data_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
 
 _GRID_OPTIONS = ("nrow", "padding", "normalize", "range", "scale_each", "pad_value", "format")
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = data_behaviour(habits)
-    reroute(changes, utils, "make_grid", partial(_make_grid, then), only_adds=True)
-    reroute(changes, utils, "save_image", partial(_save_image, then), only_adds=True)
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_vision = torchvision_behaviour(old_torch)
+    reroute(changes, utils, "make_grid", partial(_make_grid, old_vision), only_adds=True)
+    reroute(changes, utils, "save_image", partial(_save_image, old_vision), only_adds=True)
 
 
-def _make_grid(then: DataBehaviour, todays: Function, *args: Any, **kwargs: Any) -> torch.Tensor:
-    if (bounds := kwargs.pop("range", None)) is not None and not then.grid_ignores_range:
+def _make_grid(old_vision: TorchvisionBehaviour, todays: Function, *args: Any, **kwargs: Any) -> torch.Tensor:
+    if (bounds := kwargs.pop("range", None)) is not None and not old_vision.grid_ignores_range:
         kwargs["value_range"] = bounds
     given = inspect.signature(todays).bind(*args, **kwargs).arguments
-    if then.grid_pads_its_range and given.get("normalize") is True:
+    if old_vision.grid_pads_its_range and given.get("normalize") is True:
         images = torch.stack(given["tensor"]) if isinstance(given["tensor"], list) else given["tensor"]
         parts = images if given.get("scale_each") is True and images.ndim == 4 else [images]
         scaled = torch.stack([_normalised(part.detach(), given.get("value_range")) for part in parts])
@@ -41,7 +41,7 @@ def _normalised(image: torch.Tensor, bounds: tuple[float, float] | None) -> torc
     return (image.clamp(low, high) - low) / (high - low + 1e-5)
 
 
-def _save_image(then: DataBehaviour, todays: Function, *args: Any, **kwargs: Any) -> None:
-    if then.save_image_takes_grid_options:
+def _save_image(old_vision: TorchvisionBehaviour, todays: Function, *args: Any, **kwargs: Any) -> None:
+    if old_vision.save_image_takes_grid_options:
         args, kwargs = args[:2], dict(zip(_GRID_OPTIONS, args[2:], strict=False)) | kwargs
-    todays(*args, **{"fp" if name == "filename" else name: value for name, value in kwargs.items()})
+    renaming(filename="fp")(todays, *args, **kwargs)

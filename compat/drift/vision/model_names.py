@@ -14,10 +14,10 @@ from torchvision import models, ops
 from torchvision.models import detection, quantization, segmentation
 from torchvision.models._utils import _make_divisible
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute
+from compat.drift.patching import Changes, Function, renaming
+from compat.drift.rerouting import reroute
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import model_behaviour
+from compat.releases.libraries.torchvision import torchvision_behaviour
 
 # `from torchvision.models import googlenet` gives the function of that name.
 GOOGLENET, QUANTIZED_GOOGLENET = (sys.modules[f"{each.__name__}.googlenet"] for each in (models, quantization))
@@ -55,7 +55,7 @@ class _NewEmptyTensorOp:
         return x.reshape(shape) if x.numel() == math.prod(shape) == 0 else x.new_empty(shape)
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     def add(owners: list[Any], **names: Any) -> None:
         for owner in owners:
             for name, value in names.items():
@@ -83,9 +83,9 @@ def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> 
     changes.add_module("torchvision.ops.new_empty_tensor", _new_empty_tensor=_NewEmptyTensorOp.apply)
     add([ops.misc], _NewEmptyTensorOp=_NewEmptyTensorOp, _output_size=_output_size)
     add([ops.misc], Conv2d=nn.Conv2d, ConvTranspose2d=nn.ConvTranspose2d, BatchNorm2d=nn.BatchNorm2d)
-    reroute(changes, ops.FrozenBatchNorm2d, "__init__", _make_frozen_norm, only_adds=True)
+    reroute(changes, ops.FrozenBatchNorm2d, "__init__", renaming(n="num_features"), only_adds=True)
 
-    always_draws = model_behaviour(habits).inception_always_draws
+    always_draws = torchvision_behaviour(old_torch).inception_always_draws
     for module in models.inception, quantization.inception, GOOGLENET, QUANTIZED_GOOGLENET:
         keeps_init = always_draws and module.__name__.endswith("inception")
         reroute(changes, module, "_ovewrite_named_param", partial(_override, keeps_init), only_adds=True)
@@ -109,10 +109,6 @@ def _setup_scales(self: Any, features: Any, image_shapes: Any) -> None:
 
 def _output_size(dim: int, input: torch.Tensor, size: Any, scale_factor: Any) -> Any:
     return size if size is not None else [math.floor(side * scale_factor) for side in input.shape[2 : 2 + dim]]
-
-
-def _make_frozen_norm(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    todays(self, *args, **{"num_features" if name == "n" else name: value for name, value in kwargs.items()})
 
 
 def _override(keeps_init: bool, todays: Function, kwargs: dict[str, Any], param: str, new_value: Any) -> None:

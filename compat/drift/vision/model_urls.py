@@ -13,10 +13,10 @@ import torch
 from torchvision import models
 from torchvision.models import WeightsEnum, detection, quantization, segmentation
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, names_in, reroute
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import names_in, reroute
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import model_behaviour
+from compat.releases.libraries.torchvision import torchvision_behaviour
 
 _FIRST_MNASNET = "https://download.pytorch.org/models/mnasnet0.5_top1_67.592-7c6cb539b9.pth"
 _TABLE_NAMES = {"mnasnet": "_MODEL_URLS", "convnext": "_MODELS_URLS"}
@@ -33,19 +33,19 @@ _BUILDERS = {
 Entry = tuple[ModuleType, str, str]  # a module, the name of its table, and a key
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = model_behaviour(habits)
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_vision = torchvision_behaviour(old_torch)
     entries = dict(_entry(kind) for kind in WeightsEnum.__subclasses__() if _had_a_table(kind))
     for weights, (module, table, key) in entries.items():
         changes.add(module, table, {})
         changes.add(module, "load_state_dict_from_url", torch.hub.load_state_dict_from_url)
         getattr(module, table).setdefault(key, weights.url)
     _add_other_tables(changes)
-    if then.has_first_weights:
+    if old_vision.has_first_weights:
         models.mnasnet._MODEL_URLS["mnasnet0_5"] = _FIRST_MNASNET
         keypoints = detection.keypoint_rcnn.model_urls
         keypoints["keypointrcnn_resnet50_fpn_coco"] = keypoints["keypointrcnn_resnet50_fpn_coco_legacy"]
-    if then.builders_read_model_urls:
+    if old_vision.builders_read_model_urls:
         reroute(changes, WeightsEnum, "get_state_dict", partial(_fetch, entries, torch.hub.load_state_dict_from_url))
     for module, name in _BUILDERS.items():
         reroute(changes, module, name, partial(_build, module), only_adds=True)

@@ -13,45 +13,45 @@ import torch
 from torch import nn
 from torchvision import models
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute, set_default
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute, set_default
 from compat.drift.vision.building import keep_old_keys, only_default_weights, relist
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import ModelBehaviour, model_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
 
 _FEED_FORWARD = ("linear_1", "act", "dropout_1", "linear_2", "dropout_2")
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = model_behaviour(habits)
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_vision = torchvision_behaviour(old_torch)
     construct = partial(reroute, changes, name="__init__", only_adds=True)
-    if then.initialises_in_a_method:  # which subclasses call again, or override
+    if old_vision.initialises_in_a_method:  # which subclasses call again, or override
         for kind in models.VGG, models.MNASNet, models.video.resnet.VideoResNet:
-            changes.add(kind, "_initialize_weights", _as_method(_initialise, then))
-        changes.add(models.GoogLeNet, "_initialize_weights", _as_method(_initialise_googlenet, then))
+            changes.add(kind, "_initialize_weights", _as_method(_initialise, old_vision))
+        changes.add(models.GoogLeNet, "_initialize_weights", _as_method(_initialise_googlenet, old_vision))
         for kind in models.VGG, models.GoogLeNet:
             construct(kind, replacement=partial(_make_on_request, lambda self: self._initialize_weights()))
         for kind in models.MNASNet, models.video.resnet.VideoResNet:
             construct(kind, replacement=partial(_make_and_initialise, kind))
-    if then.inception_draws_from_numpy:
+    if old_vision.inception_draws_from_numpy:
         construct(models.Inception3, replacement=partial(_make_on_request, partial(_draw_from_numpy, 0.1)))
-    if then.inception_pools_by_functions:
+    if old_vision.inception_pools_by_functions:
         construct(models.Inception3, replacement=_make_inception)
-    if then.mnasnet_is_first_version:
+    if old_vision.mnasnet_is_first_version:
         reroute(changes, models.mnasnet, "_get_depths", lambda todays, alpha: [32, 16, *todays(alpha)[2:]])
         keep_old_keys(changes, models.MNASNet)
-    if then.transformer_names_its_layers:
+    if old_vision.transformer_names_its_layers:
         construct(models.vision_transformer.MLPBlock, replacement=_make_feed_forward)
         keep_old_keys(changes, models.vision_transformer.MLPBlock)
-    if then.swin_is_first_version:
+    if old_vision.swin_is_first_version:
         set_default(changes, models.SwinTransformer.__init__, "stochastic_depth_prob", 0.0)
         construct(models.SwinTransformer, replacement=_make_swin)
-    if then.swin_always_drops:
+    if old_vision.swin_always_drops:
         reroute(changes, models.swin_transformer, "shifted_window_attention", _attend, only_adds=True)
 
 
-def _as_method(function: Function, then: ModelBehaviour) -> Function:
-    return lambda self: function(then, self)
+def _as_method(function: Function, old_vision: TorchvisionBehaviour) -> Function:
+    return lambda self: function(old_vision, self)
 
 
 def _make_on_request(initialise: Function, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
@@ -69,9 +69,9 @@ def _make_and_initialise(kind: type, todays: Function, self: Any, *args: Any, **
     self._initialize_weights()
 
 
-def _initialise(then: ModelBehaviour, model: nn.Module) -> None:
+def _initialise(old_vision: TorchvisionBehaviour, model: nn.Module) -> None:
     dense = partial(nn.init.normal_, std=0.01)
-    if isinstance(model, models.MNASNet) and then.mnasnet_is_first_version:
+    if isinstance(model, models.MNASNet) and old_vision.mnasnet_is_first_version:
         dense, model._version = partial(nn.init.normal_, mean=0.01), 1
     elif isinstance(model, models.MNASNet):
         dense = partial(nn.init.kaiming_uniform_, mode="fan_out", nonlinearity="sigmoid")
@@ -89,8 +89,8 @@ def _initialise(then: ModelBehaviour, model: nn.Module) -> None:
                     nn.init.zeros_(layer.bias)
 
 
-def _initialise_googlenet(then: ModelBehaviour, model: nn.Module) -> None:
-    if then.inception_draws_from_numpy:
+def _initialise_googlenet(old_vision: TorchvisionBehaviour, model: nn.Module) -> None:
+    if old_vision.inception_draws_from_numpy:
         _draw_from_numpy(0.01, model)
     else:
         for layer in _weighted_layers(model):

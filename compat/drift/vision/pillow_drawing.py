@@ -10,10 +10,10 @@ import PIL
 
 from compat.drift.callers import called_by_project
 from compat.drift.notices import Notice
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute
+from compat.releases.libraries.pillow import pillow_behaviour, pillow_behaviour_of
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import pillow_behaviour, pillow_behaviour_of
 
 _OTHER_EDGES = Notice(
     "The installed Pillow draws the edge of this shape a pixel away from where the project's Pillow did, here and "
@@ -21,20 +21,20 @@ _OTHER_EDGES = Notice(
 )
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     """`PIL.Image` is a target only so that the notice is made before workers are forked."""
-    then, now = pillow_behaviour(habits), pillow_behaviour_of(PIL.__version__)
+    old_pillow, installed = pillow_behaviour(old_torch), pillow_behaviour_of(PIL.__version__)
     if module.__name__ == "PIL.ImageFont":
         _restore_fonts(module, changes)
-        if then.default_font_is_a_bitmap and hasattr(module, "load_default_imagefont"):
+        if old_pillow.default_font_is_a_bitmap and hasattr(module, "load_default_imagefont"):
             reroute(changes, module, "load_default", partial(_default_font, module.load_default_imagefont))
     elif module.__name__ == "PIL.ImageDraw":
         for name in "textsize", "multiline_textsize":
             changes.add(module.ImageDraw, name, _drawn_size)
         for name in "rectangle", "ellipse":
             reroute(changes, module.ImageDraw, name, _with_corners_in_order)
-        moved = ["polygon"] if then.polygons != now.polygons else []
-        moved += ["ellipse", "arc", "chord", "pieslice"] if then.draws_other_ellipses else []
+        moved = ["polygon"] if old_pillow.polygons != installed.polygons else []
+        moved += ["ellipse", "arc", "chord", "pieslice"] if old_pillow.draws_other_ellipses else []
         for name in moved:
             reroute(changes, module.ImageDraw, name, _with_warning)
         _OTHER_EDGES.renew_on_undo(changes)

@@ -13,10 +13,10 @@ import PIL
 
 from compat.drift.callers import called_by_project
 from compat.drift.notices import Notice
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute
+from compat.releases.libraries.pillow import JPEGLIB, pillow_behaviour, pillow_behaviour_of
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import JPEGLIB, pillow_behaviour, pillow_behaviour_of
 
 _DIFFERS = "Pillow before 9.0 decoded JPEG files like this one in another way than later ones do, so pixels differ."
 _NO_DECODER = Notice(
@@ -32,12 +32,12 @@ _COLOUR_SPACES = {"L": 1, "RGB": 2, "YCbCr": 3, "CMYK": 4}  # libjpeg's number f
 _END_OF_IMAGE = b"\xff\xd9"
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then, now = pillow_behaviour(habits).decodes_with_libjpeg, pillow_behaviour_of(PIL.__version__).decodes_with_libjpeg
-    if then == now:
+def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    wants_libjpeg = pillow_behaviour(old_torch).decodes_with_libjpeg
+    if wants_libjpeg == pillow_behaviour_of(PIL.__version__).decodes_with_libjpeg:
         return
     if module.__name__ == "PIL.JpegImagePlugin":
-        reroute(changes, module.JpegImageFile, "load", partial(_load, then))
+        reroute(changes, module.JpegImageFile, "load", partial(_load, wants_libjpeg))
     else:
         reroute(changes, module.Image, "save", _save)
         for notice in _NO_DECODER, _NOT_RESTORED, _OTHER_ENCODER:

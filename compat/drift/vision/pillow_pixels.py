@@ -10,10 +10,10 @@ import PIL
 from PIL import Image
 
 from compat.drift.notices import Notice
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute
+from compat.releases.libraries.pillow import PillowBehaviour, pillow_behaviour, pillow_behaviour_of
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import PillowBehaviour, pillow_behaviour, pillow_behaviour_of
 
 _INSTALLED = pillow_behaviour_of(PIL.__version__)
 _OTHER_DITHER = Notice(
@@ -22,19 +22,19 @@ _OTHER_DITHER = Notice(
 )
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = pillow_behaviour(habits)
+def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_pillow = pillow_behaviour(old_torch)
     if module is Image:
         reroute(changes, Image, "fromarray", _fromarray)
-        reroute(changes, Image.Image, "convert", partial(_convert, then))
+        reroute(changes, Image.Image, "convert", partial(_convert, old_pillow))
         _OTHER_DITHER.renew_on_undo(changes)
-        if then.tables_are_truncated:
+        if old_pillow.tables_are_truncated:
             reroute(changes, Image.Image, "point", _point)
     elif module.__name__ == "PIL.ImageFilter":
         for kind in module.GaussianBlur, module.BoxBlur:
             reroute(changes, kind, "__init__", _make_blur)
     elif module.__name__ == "PIL.PngImagePlugin":
-        if then.opens_deep_png_as_int32:
+        if old_pillow.opens_deep_png_as_int32:
             # Today's mode is "I;16", which `ToTensor` reads as signed, so that values from 32768 on turn negative.
             changes.replace(module, "_MODES", {**module._MODES, (16, 0): ("I", "I;16B")})
         changes.replace(module, "_OUTMODES", {"I": module._OUTMODES["I;16"], **module._OUTMODES})
@@ -52,17 +52,17 @@ def _fromarray(todays: Function, obj: Any, mode: str | None = None) -> Image.Ima
 
 
 def _convert(
-    then: PillowBehaviour, todays: Function, self: Image.Image, mode: str | None = None, *args: Any, **kwargs: Any
+    old_pillow: PillowBehaviour, todays: Function, self: Image.Image, mode: str | None = None, *args: Any, **kwargs: Any
 ) -> Image.Image:
-    if self.mode == "P" and then.empty_palette_is_gray and not self.getpalette():
+    if self.mode == "P" and old_pillow.empty_palette_is_gray and not self.getpalette():
         self = self.copy()  # a mask that was made from an array, which would turn black
         self.putpalette([level for level in range(256) for _ in "RGB"])
     converted = todays(self, mode, *args, **kwargs)
     if args or kwargs:
         return converted
-    if then.gray_is_truncated and mode in ("L", "LA", "I") and self.mode in ("RGB", "RGBA", "RGBX", "P"):
+    if old_pillow.gray_is_truncated and mode in ("L", "LA", "I") and self.mode in ("RGB", "RGBA", "RGBX", "P"):
         _truncate_gray(converted, todays(self, "RGB"))
-    elif (self.mode, mode) == ("RGB", "P") and then.dithers_otherwise != _INSTALLED.dithers_otherwise:
+    elif (self.mode, mode) == ("RGB", "P") and old_pillow.dithers_otherwise != _INSTALLED.dithers_otherwise:
         _OTHER_DITHER.give()
     return converted
 

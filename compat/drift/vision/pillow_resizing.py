@@ -11,10 +11,10 @@ import PIL
 from PIL import Image
 
 from compat.drift.notices import Notice
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute, set_default, supplant
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute, set_default, supplant
+from compat.releases.libraries.pillow import PillowBehaviour, pillow_behaviour, pillow_behaviour_of
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import PillowBehaviour, pillow_behaviour, pillow_behaviour_of
 
 _FILTERS: Any = getattr(Image, "Resampling", Image)  # on Python 3.10, Pillow may be older than that class
 _NEAREST = _FILTERS.NEAREST
@@ -25,31 +25,31 @@ _OTHER_BOXES = Notice(
 )
 
 
-def apply(module: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = pillow_behaviour(habits)
+def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_pillow = pillow_behaviour(old_torch)
     if module is not Image:
-        _restore_operations(module, changes, then)
+        _restore_operations(module, changes, old_pillow)
         return
-    reroute(changes, Image.Image, "resize", partial(_resize, then))
+    reroute(changes, Image.Image, "resize", partial(_resize, old_pillow))
     _OTHER_BOXES.renew_on_undo(changes)
-    if then.nearest_premultiplies:
+    if old_pillow.nearest_premultiplies:
         reroute(changes, Image.Image, "transform", _transform)
-    if then.thumbnail != "todays":
-        reroute(changes, Image.Image, "thumbnail", partial(_thumbnail, then))
+    if old_pillow.thumbnail != "todays":
+        reroute(changes, Image.Image, "thumbnail", partial(_thumbnail, old_pillow))
 
 
-def _restore_operations(operations: ModuleType, changes: Changes, then: PillowBehaviour) -> None:
-    if then.padding_is_truncated or pillow_behaviour_of(PIL.__version__).padding_is_truncated:
-        whole = int if then.padding_is_truncated else round
+def _restore_operations(operations: ModuleType, changes: Changes, old_pillow: PillowBehaviour) -> None:
+    if old_pillow.padding_is_truncated or pillow_behaviour_of(PIL.__version__).padding_is_truncated:
+        whole = int if old_pillow.padding_is_truncated else round
         supplant(changes, operations, "contain", partial(_contain, whole))
         supplant(changes, operations, "pad", partial(_pad, whole))
-    if then.resizes_by_nearest:
+    if old_pillow.resizes_by_nearest:
         set_default(changes, operations.fit, "method", _NEAREST)
         set_default(changes, operations.scale, "resample", _NEAREST)
 
 
 def _resize(
-    then: PillowBehaviour,
+    old_pillow: PillowBehaviour,
     todays: Function,
     self: Image.Image,
     size: Any,
@@ -57,15 +57,17 @@ def _resize(
     box: Any = None,
     reducing_gap: float | None = None,
 ) -> Image.Image:
-    if resample is None and (then.resizes_by_nearest or ";" in self.mode):
+    if resample is None and (old_pillow.resizes_by_nearest or ";" in self.mode):
         resample = _NEAREST
     width, height = size = tuple(size)
     box = (0, 0, *self.size) if box is None else tuple(box)
     if size == self.size and box == (0, 0, *size):
         return todays(self, size, resample, box)
-    if self.mode in _PREMULTIPLIED and (resample != _NEAREST or then.nearest_premultiplies):
-        return _resize(then, todays, self.convert(_PREMULTIPLIED[self.mode]), size, resample, box).convert(self.mode)
-    if resample == _FILTERS.BOX and then.box_filter_drops_ties and min(size) > 0:
+    if self.mode in _PREMULTIPLIED and (resample != _NEAREST or old_pillow.nearest_premultiplies):
+        return _resize(old_pillow, todays, self.convert(_PREMULTIPLIED[self.mode]), size, resample, box).convert(
+            self.mode
+        )
+    if resample == _FILTERS.BOX and old_pillow.box_filter_drops_ties and min(size) > 0:
         _warn_of_ties(self.size, size)
     if resample == _NEAREST or self.mode in ("1", "P") or min(width, height) < 1 or height >= self.height:
         return todays(self, size, resample, box, reducing_gap)
@@ -103,20 +105,20 @@ def _transform(todays: Function, self: Image.Image, *args: Any, **kwargs: Any) -
 
 
 def _thumbnail(
-    then: PillowBehaviour,
+    old_pillow: PillowBehaviour,
     _: Function,
     self: Image.Image,
     size: Any,
     resample: int = _FILTERS.BICUBIC,
     reducing_gap: float | None = 2.0,
 ) -> None:
-    width, height = _thumbnail_size(then, *self.size, size)
+    width, height = _thumbnail_size(old_pillow, *self.size, size)
     if (width, height) == self.size:
         return
     box = None
-    if then.thumbnail_loads_in_full:
+    if old_pillow.thumbnail_loads_in_full:
         self.load()
-    elif then.thumbnail == "truncated":
+    elif old_pillow.thumbnail == "truncated":
         self.draft(None, (width, height))
         reducing_gap = None
     elif reducing_gap and (drafted := self.draft(None, (int(width * reducing_gap), int(height * reducing_gap)))):
@@ -125,9 +127,9 @@ def _thumbnail(
     self._size, self.readonly = (width, height), 0
 
 
-def _thumbnail_size(then: PillowBehaviour, width: int, height: int, bounds: Any) -> tuple[int, int]:
-    if then.thumbnail != "closest":
-        whole: Function = int if then.thumbnail == "truncated" else round
+def _thumbnail_size(old_pillow: PillowBehaviour, width: int, height: int, bounds: Any) -> tuple[int, int]:
+    if old_pillow.thumbnail != "closest":
+        whole: Function = int if old_pillow.thumbnail == "truncated" else round
         if width > bounds[0]:
             width, height = whole(bounds[0]), max(whole(height * bounds[0] / width), 1)
         if height > bounds[1]:

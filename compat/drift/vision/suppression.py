@@ -11,11 +11,11 @@ from torch import Tensor
 from torchvision import ops
 
 from compat.drift.notices import Notice
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute
 from compat.drift.wrapping import is_eager_on_cpu
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import DetectionBehaviour, detection_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
 
 _OTHER_BOXES = Notice(
     "nms met overlapping boxes with equal scores. Today's keeps the first of them, and torchvision before 0.12 kept "
@@ -23,18 +23,20 @@ _OTHER_BOXES = Notice(
 )
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = detection_behaviour(habits)
-    if then.nms_orders_ties_otherwise:
-        reroute(changes, ops.boxes, "nms", partial(_nms, then), only_adds=True)
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_vision = torchvision_behaviour(old_torch)
+    if old_vision.nms_orders_ties_otherwise:
+        reroute(changes, ops.boxes, "nms", partial(_nms, old_vision), only_adds=True)
         changes.replace(ops, "nms", ops.boxes.nms)
         _OTHER_BOXES.renew_on_undo(changes)
 
 
-def _nms(then: DetectionBehaviour, todays: Function, boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
+def _nms(
+    old_vision: TorchvisionBehaviour, todays: Function, boxes: Tensor, scores: Tensor, iou_threshold: float
+) -> Tensor:
     if not is_eager_on_cpu(scores):
         return todays(boxes, scores, iou_threshold)
-    if then.nms_drops_at_threshold:
+    if old_vision.nms_drops_at_threshold:
         iou_threshold = float(np.nextafter(np.float32(iou_threshold), np.float32(-1)))
     kept = todays(boxes, scores, iou_threshold)
     if not _OTHER_BOXES.was_given and len(scores.unique()) < len(scores):

@@ -14,14 +14,13 @@ import torch
 from torchvision import transforms
 from torchvision.transforms import InterpolationMode, _presets, functional
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute, set_default
+from compat.drift.patching import Changes, Function, renaming
+from compat.drift.rerouting import reroute, set_default
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import TransformBehaviour, transform_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
 
 _INTERPOLATING = ("Resize", "RandomResizedCrop", "RandomPerspective", "RandomRotation", "RandomAffine")
 _RENAMED = {"resample": "interpolation", "fillcolor": "fill"}
-_CROP_RENAMED = {"i": "top", "j": "left", "h": "height", "w": "width"}
 # A subclass that has its own `__init__`, and a transform from an old pickle, lack what was added since.
 _ADDED_ATTRIBUTES: dict[str, dict[str, Any]] = {
     "Resize": {"max_size": None, "antialias": None},
@@ -33,27 +32,27 @@ _ADDED_ATTRIBUTES: dict[str, dict[str, Any]] = {
 }
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = transform_behaviour(habits)
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_vision = torchvision_behaviour(old_torch)
     add = partial(reroute, changes, only_adds=True)
-    if not then.antialiases_tensors:
+    if not old_vision.antialiases_tensors:
         kinds = transforms.Resize, transforms.RandomResizedCrop, _presets.ImageClassification
         makers = [kind.__init__ for kind in (*kinds, _presets.SemanticSegmentation)]
         for function in functional.resize, functional.resized_crop, *makers:
             set_default(changes, function, "antialias", None)
-    if then.perspective_is_bicubic:
+    if old_vision.perspective_is_bicubic:
         for function in functional.perspective, transforms.RandomPerspective.__init__:
             set_default(changes, function, "interpolation", InterpolationMode.BICUBIC)
 
-    add(functional, "crop", _with_crop_names)
-    add(functional, "resized_crop", _with_crop_names)
+    for name in "crop", "resized_crop":
+        add(functional, name, renaming(i="top", j="left", h="height", w="width"))
     add(functional, "rotate", _with_old_spellings)
-    add(functional, "affine", partial(_affine, then))
+    add(functional, "affine", partial(_affine, old_vision))
     add(transforms.Pad, "__init__", _make_pad)
     add(transforms.ColorJitter, "_check_input", _jitter_range)
     for name in _INTERPOLATING:
-        add(getattr(transforms, name), "__init__", partial(_make_interpolating, then))
-    add(transforms.RandomAffine, "__init__", partial(_make_affine, then))
+        add(getattr(transforms, name), "__init__", partial(_make_interpolating, old_vision))
+    add(transforms.RandomAffine, "__init__", partial(_make_affine, old_vision))
     for name, attributes in _ADDED_ATTRIBUTES.items():
         for attribute, value in attributes.items():
             changes.add(getattr(transforms, name), attribute, value)
@@ -61,10 +60,10 @@ def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> 
     for old, todays in _RENAMED.items():
         changes.add(transforms.RandomAffine, old, _Alias(todays))
     changes.add(transforms.AutoAugment, "transforms", _Alias("policies"))
-    if then.interpolation_is_a_number:
+    if old_vision.interpolation_is_a_number:
         for name in _INTERPOLATING:
             changes.add(getattr(transforms, name), "__prepare_scriptable__", with_todays_interpolation)
-    if then.are_plain_objects:
+    if old_vision.transforms_are_plain_objects:
         _allow_subclasses_without_init(changes)
 
 
@@ -104,32 +103,30 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, (np.generic, np.ndarray, torch.Tensor)) else value
 
 
-def _with_crop_names(todays: Function, /, *args: Any, **kwargs: Any) -> Any:
-    return todays(*args, **{_CROP_RENAMED.get(name, name): value for name, value in kwargs.items()})
-
-
 def _with_old_spellings(todays: Function, img: Any, *args: Any, **kwargs: Any) -> Any:
     return todays(img, *map(_plain, args), **{name: _plain(value) for name, value in _renamed(kwargs).items()})
 
 
-def _affine(then: TransformBehaviour, todays: Function, img: Any, *args: Any, **kwargs: Any) -> Any:
-    if then.affine_takes_fillcolor_seventh:
+def _affine(old_vision: TorchvisionBehaviour, todays: Function, img: Any, *args: Any, **kwargs: Any) -> Any:
+    if old_vision.affine_takes_fillcolor_seventh:
         args, kwargs = args[:4], _by_name(args, "resample", "fillcolor", "center") | kwargs
     return _with_old_spellings(todays, img, *args, **kwargs)
 
 
-def _make_interpolating(then: TransformBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+def _make_interpolating(
+    old_vision: TorchvisionBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any
+) -> None:
     _with_old_spellings(todays, self, *args, **kwargs)
-    if then.interpolation_is_a_number and isinstance(self.interpolation, InterpolationMode):
+    if old_vision.interpolation_is_a_number and isinstance(self.interpolation, InterpolationMode):
         self.interpolation = int(functional.pil_modes_mapping[self.interpolation])
 
 
-def _make_affine(then: TransformBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    if then.affine_takes_fillcolor_seventh:
+def _make_affine(old_vision: TorchvisionBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+    if old_vision.affine_takes_fillcolor_seventh:
         args, kwargs = args[:4], _by_name(args, "fillcolor", "resample", "center") | kwargs
     todays(self, *args, **kwargs)
     shear = args[3] if len(args) > 3 else kwargs.get("shear")
-    if then.python_draws_the_rest and isinstance(shear, (tuple, list)) and len(shear) == 2:
+    if old_vision.python_draws_the_rest and isinstance(shear, (tuple, list)) and len(shear) == 2:
         self.shear = [*self.shear, 0.0, 0.0]  # which costs a draw
 
 

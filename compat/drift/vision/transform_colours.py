@@ -9,35 +9,35 @@ import numpy as np
 import torch
 from torchvision.transforms import _functional_tensor, autoaugment, functional
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute, supplant
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute, supplant
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import transform_behaviour
+from compat.releases.libraries.torchvision import torchvision_behaviour
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = transform_behaviour(habits)
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_vision = torchvision_behaviour(old_torch)
     # These differ only for what TorchScript cannot be given: arrays and Pillow's images.
     for holds, name, replacement in (
-        (then.to_tensor_gives_float32, "to_tensor", _to_tensor),
-        (then.float_arrays_keep_their_scale, "to_pil_image", _to_pil_image),
-        (then.gamma_scales_by_255, "adjust_gamma", _adjust_gamma),
-        (then.counts_three_channels, "get_image_num_channels", _channels),
-        (then.blur_goes_through_floats, "gaussian_blur", _blur),
+        (old_vision.to_tensor_gives_float32, "to_tensor", _to_tensor),
+        (old_vision.float_arrays_keep_their_scale, "to_pil_image", _to_pil_image),
+        (old_vision.gamma_scales_by_255, "adjust_gamma", _adjust_gamma),
+        (old_vision.counts_three_channels, "get_image_num_channels", _channels),
+        (old_vision.blur_goes_through_floats, "gaussian_blur", _blur),
     ):
         if holds:
             reroute(changes, functional, name, replacement, only_adds=True)
-    if then.tensors_end_at_255:
+    if old_vision.tensors_end_at_255:
         supplant(changes, _functional_tensor, "_blend", _blend)
         reroute(changes, _functional_tensor, "invert", _invert)
         reroute(changes, _functional_tensor, "adjust_hue", _adjust_hue)
-    if then.blur_kernel_has_default_dtype:
+    if old_vision.blur_kernel_has_default_dtype:
         reroute(changes, _functional_tensor, "_get_gaussian_kernel1d", _blur_kernel)
-    if then.solarize_takes_any_threshold:
+    if old_vision.solarize_takes_any_threshold:
         supplant(changes, _functional_tensor, "solarize", _solarize)
-    if then.autocontrast_skips_whole_images:
+    if old_vision.autocontrast_skips_whole_images:
         reroute(changes, _functional_tensor, "autocontrast", _autocontrast)
-    if then.augment_solarizes_from_256:
+    if old_vision.augment_solarizes_from_256:
         reroute(changes, autoaugment.AutoAugment, "_augmentation_space", _magnitudes)
 
 

@@ -14,26 +14,26 @@ import torch
 from torchvision import transforms
 from torchvision.transforms import functional
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute, supplant, warn_of_scripting
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute, supplant, warn_of_scripting
 from compat.drift.vision.transform_arguments import with_todays_interpolation
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import transform_behaviour
+from compat.releases.libraries.torchvision import torchvision_behaviour
 
 Range = Sequence[float]
 _ATTEMPTS = 10
 _JITTERED = ("brightness", "contrast", "saturation", "hue")
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = transform_behaviour(habits)
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_vision = torchvision_behaviour(old_torch)
     methods: dict[str, Function] = {}
-    if then.python_draws_flips:
+    if old_vision.python_draws_flips:
         methods["RandomHorizontalFlip.forward"] = lambda self, img: functional.hflip(img) if _happens(self) else img
         methods["RandomVerticalFlip.forward"] = lambda self, img: functional.vflip(img) if _happens(self) else img
-    if then.erasing_ratio_is_uniform:
+    if old_vision.erasing_ratio_is_uniform:
         methods["RandomErasing.get_params"] = _erased_by_torch
-    if then.python_draws_the_rest:
+    if old_vision.python_draws_the_rest:
         methods |= {
             "RandomApply.forward": _apply_all,
             "RandomCrop.get_params": _crop,
@@ -45,15 +45,15 @@ def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> 
             "RandomErasing.get_params": _erased_by_python,
             "RandomErasing.forward": _erase,
         }
-    if then.jitter != "todays":
+    if old_vision.jitter != "todays":
         methods["ColorJitter.get_params"] = _jitter_steps
-        methods["ColorJitter.forward"] = _jitter_by_python if then.jitter == "python" else _jitter_in_turn
-    if then.counts_three_channels:
-        happens = _happens if then.python_draws_the_rest else lambda self: torch.rand(1) < self.p
+        methods["ColorJitter.forward"] = _jitter_by_python if old_vision.jitter == "python" else _jitter_in_turn
+    if old_vision.counts_three_channels:
+        happens = _happens if old_vision.python_draws_the_rest else lambda self: torch.rand(1) < self.p
         reroute(changes, transforms.RandomGrayscale, "forward", partial(_gray, happens), only_adds=True)
-    if then.choice_is_unweighted:
+    if old_vision.choice_is_unweighted:
         reroute(changes, transforms.RandomChoice, "__call__", _choose)
-    if then.elastic_swaps_sides:
+    if old_vision.elastic_swaps_sides:
         methods["ElasticTransform.get_params"] = _displacement
 
     for path, method in methods.items():

@@ -13,39 +13,41 @@ import torch
 from PIL import Image
 from torchvision.transforms import InterpolationMode, _functional_tensor, autoaugment, functional
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute, supplant
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute, supplant
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import TransformBehaviour, transform_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
 
 _NEAREST, _BICUBIC = InterpolationMode.NEAREST, InterpolationMode.BICUBIC
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
-    then = transform_behaviour(habits)
-    reroute(changes, functional, "resize", partial(_resize, then), only_adds=not then.resize_truncates)
-    reroute(changes, functional, "pad", partial(_pad, then), only_adds=True)  # TorchScript has no Pillow images
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+    old_vision = torchvision_behaviour(old_torch)
+    reroute(changes, functional, "resize", partial(_resize, old_vision), only_adds=not old_vision.resize_truncates)
+    reroute(changes, functional, "pad", partial(_pad, old_vision), only_adds=True)  # TorchScript has no Pillow images
     for name, warp in ("rotate", _rotate), ("affine", _affine):
-        reroute(changes, functional, name, partial(warp, then), only_adds=not then.warps_ignore_fill_of_tensors)
-    if then.warps_ignore_fill_of_tensors:
+        reroute(
+            changes, functional, name, partial(warp, old_vision), only_adds=not old_vision.warps_ignore_fill_of_tensors
+        )
+    if old_vision.warps_ignore_fill_of_tensors:
         reroute(changes, _functional_tensor, "perspective", _perspective_without_fill)
-    if then.centre != "todays":
-        supplant(changes, functional, "center_crop", partial(_center_crop, then))
-    if then.crop_only_slices:
+    if old_vision.centre != "todays":
+        supplant(changes, functional, "center_crop", partial(_center_crop, old_vision))
+    if old_vision.crop_only_slices:
         reroute(changes, _functional_tensor, "crop", _slice, only_adds=True)
-    if then.expands_about_origin:
+    if old_vision.expands_about_origin:
         supplant(changes, _functional_tensor, "_compute_affine_output_size", _expanded_size)
-    if then.perspective_solves_in_float32:
+    if old_vision.perspective_solves_in_float32:
         supplant(changes, functional, "_get_perspective_coeffs", _perspective_coefficients)
-    if then.augment_shears_about_centre:
+    if old_vision.augment_shears_about_centre:
         reroute(changes, autoaugment, "_apply_op", _augment)
 
 
-def _resize(then: TransformBehaviour, todays: Function, img: Any, size: Any, *args: Any, **kwargs: Any) -> Any:
+def _resize(old_vision: TorchvisionBehaviour, todays: Function, img: Any, size: Any, *args: Any, **kwargs: Any) -> Any:
     short_side = size if isinstance(size, int) else size[0] if len(size) == 1 else None
-    if then.resize_stops_at_short_side and short_side == min(functional.get_image_size(img)):
+    if old_vision.resize_stops_at_short_side and short_side == min(functional.get_image_size(img)):
         return img
-    if then.resize_truncates and isinstance(img, torch.Tensor) and not img.is_floating_point():
+    if old_vision.resize_truncates and isinstance(img, torch.Tensor) and not img.is_floating_point():
         resized = todays(img.float(), size, *args, **kwargs)
         mode = args[0] if args else kwargs.get("interpolation")
         is_bicubic = mode in (_BICUBIC, functional.pil_modes_mapping[_BICUBIC])
@@ -56,12 +58,12 @@ def _resize(then: TransformBehaviour, todays: Function, img: Any, size: Any, *ar
     return resized
 
 
-def _center_crop(then: TransformBehaviour, img: Any, output_size: Any) -> Any:
+def _center_crop(old_vision: TorchvisionBehaviour, img: Any, output_size: Any) -> Any:
     sides = [int(output_size)] if isinstance(output_size, Number) else list(output_size)  # type: ignore[call-overload]
     rows, columns = sides * 2 if len(sides) == 1 else sides
     width, height = functional.get_image_size(img)
     top, left = (
-        int((margin + 1) / 2) if then.centre == "half_up" else round(margin / 2)
+        int((margin + 1) / 2) if old_vision.centre == "half_up" else round(margin / 2)
         for margin in (height - rows, width - columns)
     )
     return functional.crop(img, top, left, rows, columns)
@@ -79,18 +81,23 @@ def _colour(img: Any, fill: Any, *, packed: bool = False) -> Any:
 
 
 def _pad(
-    then: TransformBehaviour, todays: Function, img: Any, padding: Any, fill: Any = 0, padding_mode: str = "constant"
+    old_vision: TorchvisionBehaviour,
+    todays: Function,
+    img: Any,
+    padding: Any,
+    fill: Any = 0,
+    padding_mode: str = "constant",
 ) -> Any:
-    return todays(img, padding, _colour(img, fill, packed=then.pad_packs_colours), padding_mode)
+    return todays(img, padding, _colour(img, fill, packed=old_vision.pad_packs_colours), padding_mode)
 
 
-def _fill_of_warp(then: TransformBehaviour, img: Any, fill: Any, *, packed: bool = False) -> Any:
-    is_ignored = then.warps_ignore_fill_of_tensors and isinstance(img, torch.Tensor)
+def _fill_of_warp(old_vision: TorchvisionBehaviour, img: Any, fill: Any, *, packed: bool = False) -> Any:
+    is_ignored = old_vision.warps_ignore_fill_of_tensors and isinstance(img, torch.Tensor)
     return None if is_ignored else _colour(img, fill, packed=packed)
 
 
 def _rotate(
-    then: TransformBehaviour,
+    old_vision: TorchvisionBehaviour,
     todays: Function,
     img: Any,
     angle: float,
@@ -99,13 +106,13 @@ def _rotate(
     center: Any = None,
     fill: Any = None,
 ) -> Any:
-    if then.rotate_fills_in_rgb and isinstance(img, Image.Image) and isinstance(fill or 0, int):
+    if old_vision.rotate_fills_in_rgb and isinstance(img, Image.Image) and isinstance(fill or 0, int):
         fill = {"RGBA": (*[fill or 0] * 3, 255), "P": 0}.get(img.mode, fill)
-    return todays(img, angle, interpolation, expand, center, _fill_of_warp(then, img, fill))
+    return todays(img, angle, interpolation, expand, center, _fill_of_warp(old_vision, img, fill))
 
 
 def _affine(
-    then: TransformBehaviour,
+    old_vision: TorchvisionBehaviour,
     todays: Function,
     img: Any,
     angle: float,
@@ -116,10 +123,10 @@ def _affine(
     fill: Any = None,
     center: Any = None,
 ) -> Any:
-    fill = _fill_of_warp(then, img, fill, packed=then.affine_is_off_centre)
-    if then.affine_is_off_centre and isinstance(img, Image.Image) and center is None:
+    fill = _fill_of_warp(old_vision, img, fill, packed=old_vision.affine_is_off_centre)
+    if old_vision.affine_is_off_centre and isinstance(img, Image.Image) and center is None:
         center = [side * 0.5 + 0.5 for side in img.size]
-        if then.affine_shears_by_turning:
+        if old_vision.affine_shears_by_turning:
             matrix = _turned_axes(center, angle, translate, scale, [shear, 0] if isinstance(shear, Number) else shear)
             resample = functional.pil_modes_mapping.get(interpolation, interpolation)
             return functional.F_pil.affine(img, matrix, resample, fill)

@@ -12,11 +12,11 @@ import torch
 from torchvision import datasets, io
 from torchvision.datasets import video_utils
 
-from compat.drift.patching import Changes
-from compat.drift.rerouting import Function, reroute
+from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import reroute
 from compat.drift.vision import video_files
 from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import data_behaviour
+from compat.releases.libraries.torchvision import torchvision_behaviour
 
 
 class Kinetics400(datasets.Kinetics):  # type: ignore[misc]
@@ -40,12 +40,12 @@ class Kinetics400(datasets.Kinetics):  # type: ignore[misc]
         )
 
 
-def apply(torchvision: ModuleType, changes: Changes, habits: TorchBehaviour) -> None:
+def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
     for module in datasets, datasets.kinetics:
         changes.add(module, "Kinetics400", Kinetics400)
     if "torchvision.io.video" in sys.modules:  # this torchvision still has them
         return
-    read = partial(video_files.read_video, data_behaviour(habits))
+    read = partial(video_files.read_video, torchvision_behaviour(old_torch))
     functions = {"read_video": read, "read_video_timestamps": video_files.read_video_timestamps}
     functions["write_video"] = video_files.write_video
     changes.add_module("torchvision.io.video", **functions)

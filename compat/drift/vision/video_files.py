@@ -14,7 +14,7 @@ import torch
 
 from compat.diagnostics import warn_user
 from compat.errors import user_error
-from compat.releases.libraries.torchvision import DataBehaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 _REORDERED = 5  # how many frames a decoder may hand over out of order
 Span = tuple[Any, Any]  # a first and a last time, in a stream's own units
@@ -29,7 +29,7 @@ def _av() -> Any:
 
 
 def read_video(
-    then: DataBehaviour,
+    old_vision: TorchvisionBehaviour,
     filename: Any,
     start_pts: Any = 0,
     end_pts: Any = None,
@@ -51,11 +51,11 @@ def read_video(
                 pictures = torch.from_numpy(np.stack([frame.to_ndarray(format="rgb24") for frame in frames]))
             if stream.average_rate is not None:
                 info["video_fps"] = float(stream.average_rate)
-            unit = unit or (stream.time_base if then.sound_follows_picture else None)
+            unit = unit or (stream.time_base if old_vision.sound_follows_picture else None)
         for stream in container.streams.audio[:1]:
             span = _span(stream, start_pts, end_pts, unit)
             if frames := _frames(container, stream, span):
-                sound = _samples(frames, (start_pts, end_pts) if then.trims_sound_by_given_numbers else span)
+                sound = _samples(frames, (start_pts, end_pts) if old_vision.trims_sound_by_given_numbers else span)
             info["audio_fps"] = stream.rate
     return pictures.permute(0, 3, 1, 2) if output_format.upper() == "TCHW" else pictures, sound, info
 

@@ -1,1 +1,1 @@
-"""How old versions of torch and of the libraries beside it behaved."""
+"""How old versions of torch and of the libraries beside it behaved. Each timeline is on its own library's version."""
