@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import pickle
 import sys
-from importlib import import_module
 from typing import Any
 
-from compat.releases import active_release, installed_release
+from compat.registry import lookup
+from compat.releases import installed_release
 
 _OLD_PACKAGES = ("pytorch_lightning.", "compat.")
 _NEW_PACKAGES = ("lightning.", "lightning_fabric.")
 _ARGUMENT_DEFAULTS = ("_gpus_arg_default", "_arg_default")
 _ENUM_MODULES = ("utilities.enums", "trainer.states")
-_MONITOR_MODULES = {"ModelCheckpoint": "checkpoint", "EarlyStopping": "early_stopping"}
+_MONITORS = ("ModelCheckpoint", "EarlyStopping")
 
 
 def _gpus_arg_default(text: str) -> int | str:
@@ -28,7 +28,7 @@ def attribute_dict() -> type[dict[str, Any]]:
 
 
 def trainer_class() -> type:
-    return import_module("compat.legacy.trainer.trainer").Trainer
+    return lookup("resolve")("", "Trainer")
 
 
 def is_attribute_dict(name: str) -> bool:
@@ -59,9 +59,8 @@ def served(name: str) -> Any:
         return attribute_dict()
     if is_argument_default(name):
         return _gpus_arg_default
-    if name.startswith(_OLD_PACKAGES) and last in _MONITOR_MODULES:
-        era = "v1" if active_release().has_v1_monitors else "v0"
-        return getattr(import_module(f"compat.legacy.callbacks.{_MONITOR_MODULES[last]}.{era}"), last)
+    if name.startswith(_OLD_PACKAGES) and last in _MONITORS:
+        return lookup("resolve")("callbacks", last)
     return None
 
 

@@ -19,7 +19,7 @@ import torch
 
 from compat.checkpoints.survey import PICKLES_BEFORE_THE_CONTENT
 
-SAVED_CLASS = "compat.saved_class"  # the name under which the new pickle calls `saved_class`
+SAVED_CLASS = "lightning_compat.saved_class"  # the name under which the new pickle calls `saved_class`
 
 _CHUNK = 1 << 22
 _FINDS_SAVED_CLASS = pickle.GLOBAL + SAVED_CLASS.replace(".", "\n").encode() + b"\n"

@@ -57,7 +57,7 @@ def main(options: argparse.Namespace) -> int:
     elif options.module is None and not os.path.exists(words[0]):
         raise UsageError(f"there is no script {words[0]!r} in {os.getcwd()}. Give its path, or -m and a module's name.")
 
-    status = _record_elsewhere(options, words) if options.python else _record_here(options, words)
+    status = _record_in_other_python(options, words) if options.python else _record_here(options, words)
     said = f"the script failed, so {options.output} was not written" if status else f"recorded {options.output}"
     print(f"lightning-compat: {said}", file=sys.__stderr__)
     if status and not options.python and options.native and "pytorch_lightning" in sys.modules:
@@ -91,7 +91,7 @@ def _record_here(options: argparse.Namespace, words: list[str]) -> int:
     return 0
 
 
-def _record_elsewhere(options: argparse.Namespace, words: list[str]) -> int:
+def _record_in_other_python(options: argparse.Namespace, words: list[str]) -> int:
     kind = "script" if options.module is None else "module"
     new_files = "keep" if options.keep_files else "remove"
     command = [options.python, str(_STANDALONE), options.output, str(options.steps or 0), new_files, kind, *words]

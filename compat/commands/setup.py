@@ -32,6 +32,7 @@ from compat.releases.libraries.torch import torch_behaviour
 from compat.tools.output import print_result
 
 _INTERRUPTED = 130
+_MUST_IMPORT = ("compat.legacy.trainer", "compat.legacy.loggers.tensorboard")
 _UNCHANGED = "Nothing was changed."
 
 
@@ -117,7 +118,8 @@ def _set_up(root: Path, scratch: Path, options: argparse.Namespace) -> int:
         )
 
     with staging(root) as path:
-        builder = Builder(path, planner, uv, {"release": release.version, "torch": torch}, options.trust_project)
+        settings = {"release": release.version, "torch": torch}
+        builder = Builder(path, planner, uv, settings, _MUST_IMPORT, options.trust_project)
         plan, links = builder.build(plan)
         rows = table.rows_of(plan, release.version, torch, planner.has_wheel)
         host_prefix = os.path.realpath(sys.prefix)

@@ -39,7 +39,7 @@ _SHOWS_VERSION = re.compile(r"(?:print\()?(?:pl|pytorch_lightning)\.__version__\
 def leftover_pins(project: Project) -> list[Pin]:
     """Each version once, the most frequent first. A 2.x tells only that somebody has tried today's."""
     reader = Reader()  # what cannot be read here is no fault of the project's
-    own = [*map(project.folder, project.inside), *project.elsewhere]
+    own = [*map(project.folder, project.inside), *project.other_folders]
     runs = project.outputs
     tracked = (folder for folder in runs if not _TRACKERS.isdisjoint(folder.path.parts))
     freezes = [folder.path / "requirements.txt" for folder in tracked if "requirements.txt" in folder.files]

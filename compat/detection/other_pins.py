@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from compat.detection.installed import project_of
-from compat.detection.libraries import Entry, entries_elsewhere, entries_on_the_way_up
+from compat.detection.libraries import Entry, entries_in_other_folders, entries_on_the_way_up
 from compat.detection.libraries.lists import list_entries
 from compat.detection.libraries.versions import deciding_entries, pin_of
 from compat.detection.reading import Reader
@@ -40,7 +40,9 @@ def other_pins(
     listed = entries_on_the_way_up(project, reader)
     if not any(entry.specifier for entry in listed):
         listed = [
-            each for each in entries_elsewhere(project, reader) if not project.is_for_other_code(each.path.parent)
+            each
+            for each in entries_in_other_folders(project, reader)
+            if not project.is_for_other_code(each.path.parent)
         ]
     if freeze is not None:
         listed += [entry for entry in list_entries(freeze, reader) if entry.name == "torch"]

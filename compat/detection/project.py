@@ -66,7 +66,7 @@ class Project:
         return self._listed[path]
 
     @cached_property
-    def elsewhere(self) -> list[Folder]:
+    def other_folders(self) -> list[Folder]:
         """The folders that are not on the way up."""
         found = list(islice(self._walk(), MAX_FOLDERS + 1))
         if len(found) > MAX_FOLDERS:
@@ -77,7 +77,7 @@ class Project:
     def outputs(self) -> list[Folder]:
         """The folders that runs wrote or that git ignores, with those in them."""
         found: list[Folder] = []
-        _ = self.elsewhere  # which finds them
+        _ = self.other_folders  # which finds them
         waiting = deque((path, 0) for path in self._left_by_runs)
         while waiting and len(found) < MAX_FOLDERS:
             path, depth = waiting.popleft()
@@ -101,7 +101,7 @@ class Project:
 
     @cached_property
     def _branches_with_code(self) -> set[Path]:
-        return {branch for each in self.elsewhere if each.has_code and (branch := self._branch_of(each.path))}
+        return {branch for each in self.other_folders if each.has_code and (branch := self._branch_of(each.path))}
 
     def _branch_of(self, path: Path) -> Path | None:
         """The folder at which `path` leaves the way up."""

@@ -58,7 +58,7 @@ def project_pins(project: Project, reader: Reader) -> list[Pin]:
     for path in project.upwards:
         pins += _ranked(with_annexes(path, project), project, reader)
     if all(pin.is_hint or pin.constraint.version is None for pin in pins):
-        for folder in project.elsewhere:
+        for folder in project.other_folders:
             found = [pin for pin in _ranked([folder], project, reader) if project.counts(pin.path)]
             is_borrowed = bool(found) and project.is_for_other_code(folder.path)
             pins += [replace(pin, is_hint=True, role=_BORROWED) if is_borrowed else pin for pin in found]

@@ -77,7 +77,7 @@ def _files_of(dotted: str, roots: Sequence[Path]) -> list[Path]:
 
 
 def _using_lightning(project: Project, known: set[Path], reader: Reader) -> Iterator[Source]:
-    folders = [*map(project.folder, project.inside), *project.elsewhere]
+    folders = [*map(project.folder, project.inside), *project.other_folders]
     suffixes = (".py",) if project.script else (".py", ".ipynb")
     paths = [folder.path / name for folder in folders for name in folder.files if name.endswith(suffixes)]
     paths = [path for path in paths if path not in known and project.counts(path)]

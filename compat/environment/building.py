@@ -28,7 +28,6 @@ from compat.io.paths import shown
 
 MAX_ROUNDS = 5
 
-_OURS = ("compat.legacy.trainer", "compat.legacy.loggers.tensorboard")
 _LAUNCHER_TEXT = 'import sys\n\nfrom compat.cli import main\n\nif __name__ == "__main__":\n    sys.exit(main())\n'
 
 
@@ -38,6 +37,7 @@ class Builder:
     planner: Planner
     uv: Uv
     settings: dict[str, str]  # the arguments of `compat.install`
+    our_modules: tuple[str, ...]  # those of this package that must import beside the project's libraries
     trusts_project: bool
     _moved_for: dict[str, set[str]] = field(default_factory=dict)  # the modules for whose sake a library moved on
     _absent: set[str] = field(default_factory=set)  # the modules that libraries have imported in vain
@@ -61,7 +61,7 @@ class Builder:
                 self._install_located(plan)
             failures = self._probe(plan)
         for failure in failures:
-            if failure.module in _OURS:
+            if failure.module in self.our_modules:
                 raise UsageError(f"Lightning cannot be imported beside the project's libraries: {failure.error}.")
             plan.missing[self._owners(plan).get(failure.module, failure.module)] = (
                 f"importing it fails: {failure.error}"
@@ -130,16 +130,16 @@ class Builder:
     def _probe(self, plan: Plan) -> list[Failure]:
         owners = self._owners(plan)
         imports = plan.needs.imports
-        listed = (module for module in sorted(imports.namesakes) if owners.get(module) in plan.needs.libraries)
+        listed = (module for module in sorted(imports.also_local) if owners.get(module) in plan.needs.libraries)
         modules = [module for module in dict.fromkeys([*imports.places, *listed]) if module in owners]
         self.uv.progress("Checking that they import")
-        return failing_imports(python_in(self.path), self.settings, [*_OURS, *modules], self.uv.scratch)
+        return failing_imports(python_in(self.path), self.settings, [*self.our_modules, *modules], self.uv.scratch)
 
     def _move_on(self, failures: list[Failure], plan: Plan) -> bool:
         """For each failure, the oldest library on its stack, which is the likeliest not to know its neighbours."""
         owners, site, found = self._owners(plan), site_in(self.path), plan.solution.found
         moved: set[str] = set()
-        ours = [failure for failure in failures if failure.module in _OURS]
+        ours = [failure for failure in failures if failure.module in self.our_modules]
         for failure in ours or failures:  # a torch that is half imported makes the rest fail too
             if "cannot open shared object" in failure.error:  # the machine lacks it, whatever the version
                 continue

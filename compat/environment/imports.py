@@ -33,13 +33,13 @@ class Imports:
     places: dict[str, str] = field(default_factory=dict)  # where each top-level module is first needed
     at_top: set[str] = field(default_factory=set)  # those that a file cannot be loaded without
     optional: set[str] = field(default_factory=set)  # those that it tries, and does without
-    namesakes: set[str] = field(default_factory=set)  # those of which the project has a file or a folder too
+    also_local: set[str] = field(default_factory=set)  # those of which the project has a file or a folder too
     names: set[str] = field(default_factory=set)  # every dotted name, such as `torchmetrics.detection.MAP`
 
 
 def project_imports(project: Project, reader: Reader) -> Imports:
     root = project.upwards[0]
-    folders = [project.folder(root), *(each for each in project.elsewhere if each.path.is_relative_to(root))]
+    folders = [project.folder(root), *(each for each in project.other_folders if each.path.is_relative_to(root))]
     files = [folder.path / name for folder in folders for name in folder.files]
     code = [path for path in files if path.suffix == ".py"]
     own = {part for path in code for part in path.relative_to(root).with_suffix("").parts} | _NO_LIBRARYS_NAME
@@ -54,7 +54,7 @@ def project_imports(project: Project, reader: Reader) -> Imports:
             if top in sys.stdlib_module_names or top in _GONE_FROM_PYTHON or top in SERVED_MODULES:
                 continue
             if top in own and (top not in DISTRIBUTION_OF or _is_on_its_path(top, path, root)):
-                found.namesakes.add(top)
+                found.also_local.add(top)
                 continue
             found.names.add(name)
             if kind == "optional":

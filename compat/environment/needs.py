@@ -13,7 +13,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from compat.detection.libraries import Entry, Need, entries_elsewhere, entries_on_the_way_up
+from compat.detection.libraries import Entry, Need, entries_in_other_folders, entries_on_the_way_up
 from compat.detection.libraries.entry import from_pip
 from compat.detection.libraries.versions import deciding_entries
 from compat.detection.project import Project
@@ -95,7 +95,7 @@ def read_needs(root: Path, reader: Reader, additions: Sequence[str] = (), *, fol
     needs = Needs(root, project_imports(project, reader))
     near = entries_on_the_way_up(project, reader)
     needs.folders = _own_folders(root, near)
-    elsewhere = entries_elsewhere(project, reader)
+    further = entries_in_other_folders(project, reader)
     for folder in needs.folders:  # what these list is needed, as it would be by `pip install -e`
         near += [] if folder == root else entries_on_the_way_up(Project(folder, reader), reader)
     needs.files = {entry.path for entry in near}
@@ -103,7 +103,7 @@ def read_needs(root: Path, reader: Reader, additions: Sequence[str] = (), *, fol
 
     near = [_as_meant(entry) for entry in near]
     near_names = {entry.name for entry in near}
-    entries = near + [entry for entry in map(_as_meant, elsewhere) if entry.name not in near_names]
+    entries = near + [entry for entry in map(_as_meant, further) if entry.name not in near_names]
     imported = {name for module in {*needs.imports.places, *needs.imports.optional} for name in providers_of(module)}
     wanted = {entry.name for entry in entries if _is_wanted(entry, imported) and not _is_own(entry.name, needs)}
     for name, entry in deciding_entries(entries).items():

@@ -21,6 +21,7 @@ from compat.environment.period import WHEELS_FOR_THIS_PYTHON, Period
 from compat.environment.uv import Unmet, Uv
 from compat.errors import UsageError
 from compat.releases.libraries.pillow import JPEGLIB, pillow_behaviour_of
+from compat.releases.libraries.torch import TorchBehaviour
 from compat.releases.libraries.torchtext import torchtext_for
 
 _YEAR = timedelta(days=365)

@@ -16,6 +16,7 @@ from typing import Any
 from compat.drift.patching import ImportWatcher
 from compat.errors import user_error
 from compat.launch.name_clashes import reach_past_their_lightning
+from compat.registry import lookup
 from compat.releases import Release, names
 
 _ROOT = "pytorch_lightning"
@@ -103,7 +104,7 @@ class OldPathFinder:
         if not path:
             reach_past_their_lightning()
         if root != _ROOT:
-            served = import_module("compat.legacy.test_tube")
+            served = lookup("test_tube")
             attributes.update({name: getattr(served, name) for name in served.__all__})
             return
         attributes["__getattr__"] = lambda name: attributes.setdefault(name, self._attribute(path, name))
@@ -121,13 +122,13 @@ class OldPathFinder:
             return import_module(f"{_ROOT}.{submodule}")
         if names.has_name(release, path, name):
             with suppress(LookupError), _keeping_log_level():
-                return import_module("compat.legacy.paths").resolve(path, name)
+                return lookup("resolve")(path, name)
         raise user_error(AttributeError(self._why_not(path, name)))
 
     def _why_not(self, path: str, name: str) -> str:
         dotted = ".".join(filter(None, (_ROOT, path, name)))
         if names.has_name(self._release, path, name):
-            return f"{dotted} is not served. {import_module('compat.legacy.unserved').why_unserved(path, name)}"
+            return f"{dotted} is not served. {lookup('why_unserved')(path, name)}"
         span = names.span_of(path, name)
         if span is None:
             return f"Lightning {self._release.version} has no {dotted}."

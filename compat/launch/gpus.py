@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from importlib import import_module
 
 from compat.drift.patching import Changes, ImportWatcher
+from compat.registry import lookup
 
 # torch has no class for these errors, and words them differently in each build and function.
 _NO_GPU = re.compile(
@@ -21,7 +21,7 @@ _NO_GPU = re.compile(
 
 def keep_on_cpu(changes: Changes) -> None:
     """Patch torch now if it is imported, and else when it is."""
-    watcher = ImportWatcher({"torch"}, lambda _: import_module("compat.runtime.gpu_calls").keep_on_cpu(changes))
+    watcher = ImportWatcher({"torch"}, lambda _: lookup("keep_on_cpu")(changes))
     changes.on_undo(watcher.stop)
     watcher.start()
 

@@ -26,9 +26,9 @@ def mention_changed_numbers(*, at_once: bool) -> None:
     settings = current_settings()
     if settings is None or not settings.drift:
         return
-    remarked = summary.contents()[1]
+    summarised = summary.contents()[1]
     for text in _changed_numbers(settings.release):
-        if at_once and ("stack", text) not in remarked:
+        if at_once and ("stack", text) not in summarised:
             say([f"the numbers may not be the project's. {text}"], sys.stderr)
         summary.add_to_summary("stack", text)
 

@@ -12,9 +12,11 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
 from types import ModuleType
 
+from compat.registry import lookup
+
 _NOT_FOR_A_RUN = ("__main__", "cli", "commands", "testing", "tools", "traces")
-# These say `import lightning.pytorch`, which binds whatever `lightning` is at that moment.
-_BOUND_TO_LIGHTNING = ("datamodule", "module", "trainer")
+# The modules of these say `import lightning.pytorch`, which binds whatever `lightning` is at that moment.
+_BOUND_TO_LIGHTNING = ("LightningDataModule", "LightningModule", "Trainer")
 
 
 def offer_our_name() -> None:
@@ -62,8 +64,8 @@ def reach_past_their_lightning() -> None:
     try:
         sys.modules["lightning"] = module_from_spec(real)
         real.loader.exec_module(sys.modules["lightning"])
-        for part in _BOUND_TO_LIGHTNING:
-            import_module(f"compat.legacy.{part}")
+        for name in _BOUND_TO_LIGHTNING:
+            lookup("resolve")("", name)
     finally:
         sys.modules.pop("lightning", None)
         sys.modules.update(theirs)

@@ -15,6 +15,8 @@ from compat.testing.hook_calls import HookCalls, assert_all_hooks_called, watchi
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from compat.legacy.trainer import Trainer
+
 _SETTINGS = {"row_log_interval": 1, "weights_summary": None}
 
 
@@ -23,7 +25,7 @@ class FitResult:
     curves: Curves  # each logged metric's (step, value) pairs, as the logger got them
     hook_calls: HookCalls = field(repr=False)
     weights: dict[str, Tensor] = field(repr=False)  # a copy on the CPU, from when the fit ended
-    trainer: Any = field(repr=False)
+    trainer: Trainer = field(repr=False)
     test_results: Any = None
 
     def values(self, metric: str) -> list[float]:
@@ -67,7 +69,7 @@ def fit(
     return FitResult(curves, calls, weights, trainer, results)
 
 
-def _trainer(arguments: Mapping[str, Any], folder: str) -> Any:
+def _trainer(arguments: Mapping[str, Any], folder: str) -> Trainer:
     from compat.legacy.loggers.base import DummyLogger
     from compat.legacy.trainer import Trainer
     from compat.legacy.trainer.arguments import RENAMED

@@ -18,7 +18,7 @@ from compat.testing.project import Project, served_among, with_submodules
 Modules = dict[str, ModuleType]
 
 
-class World:
+class IsolatedRelease:
     """One release, and what has been imported under it."""
 
     def __init__(self, release: str, project: Project) -> None:

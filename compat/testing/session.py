@@ -14,17 +14,17 @@ from compat.launch.install import current_release
 from compat.releases import UnknownRelease, active_release, find_release
 from compat.testing.imports import imported_by
 from compat.testing.marking import MARKER, first_release_in, releases_of
-from compat.testing.module_isolation import World
+from compat.testing.module_isolation import IsolatedRelease
 from compat.testing.project import Project
 
 
 class Session:
-    """A release of None stands for the world outside all markers."""
+    """A release of None stands for whatever is installed outside all markers."""
 
     def __init__(self, config: pytest.Config, test_files: set[Path]) -> None:
         self._config = config
         self._project = Project((config.rootpath, config.invocation_params.dir), test_files)
-        self._worlds: dict[str, World] = {}
+        self._isolated: dict[str, IsolatedRelease] = {}
         self._collected_under: dict[Path, str] = {}
         self._globals: dict[ModuleType, dict[str | None, dict[str, Any]]] = {}
         self._loaded_under: dict[ModuleType, str | None] = {}  # the test files that are bound to a release
@@ -38,7 +38,7 @@ class Session:
         except UnknownRelease as error:
             raise pytest.UsageError(f"{MARKER}: {error}") from None
         whole_run = ExitStack()
-        whole_run.enter_context(World(version, self._project).entered())
+        whole_run.enter_context(IsolatedRelease(version, self._project).entered())
         self._config.add_cleanup(whole_run.close)
         self._config.add_cleanup(self._test.close)  # which is inside it, so has to end first
 
@@ -47,7 +47,7 @@ class Session:
         """Import a file that has markers under one of their releases."""
         release = first_release_in(collector.path) or active_release().version
         self._collected_under[collector.path] = release
-        with self._world(release).entered():
+        with self._isolation(release).entered():
             yield
 
     def parametrize(self, metafunc: pytest.Metafunc, mark: pytest.Mark) -> None:
@@ -64,7 +64,7 @@ class Session:
             self._notice(module, item.path, release)
         if mark is not None and release is not None:
             self._refuse_conftest_on_the_real_package(item)
-            self._test.enter_context(self._world(release).entered(**mark.kwargs))
+            self._test.enter_context(self._isolation(release).entered(**mark.kwargs))
         if module in self._loaded_under:
             self._load(module, release)
 
@@ -80,14 +80,14 @@ class Session:
         if fixture.scope in ("class", "module") and fixture.argname != MARKER:
             self._fixtures.append((fixture, request))
 
-    def _world(self, release: str) -> World:
-        return self._worlds.setdefault(release, World(release, self._project))
+    def _isolation(self, release: str) -> IsolatedRelease:
+        return self._isolated.setdefault(release, IsolatedRelease(release, self._project))
 
     def _notice(self, module: ModuleType, path: Path, release: str | None) -> None:
         """Find out whether the test's file imported something that is bound to another release."""
         collected = self._collected_under.get(path)
         if module not in self._loaded_under and collected != release:
-            bound = self._world(collected).names if collected else self._project.in_the_way()
+            bound = self._isolation(collected).names if collected else self._project.in_the_way()
             if imported_by(module) & bound:
                 self._loaded_under[module] = collected
 

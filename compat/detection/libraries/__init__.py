@@ -12,7 +12,7 @@ from compat.detection.project import Folder, Project
 from compat.detection.reading import Reader
 from compat.detection.search import Format, ranked_files, with_annexes
 
-__all__ = ["Entry", "Need", "entries_elsewhere", "entries_on_the_way_up"]
+__all__ = ["Entry", "Need", "entries_in_other_folders", "entries_on_the_way_up"]
 
 _ENTRIES_IN: dict[Format, Callable[[Path, Reader], Iterable[Entry]]] = {
     "list": lists.list_entries,
@@ -33,9 +33,9 @@ def entries_on_the_way_up(project: Project, reader: Reader) -> list[Entry]:
     return _entries([folder for path in project.upwards for folder in with_annexes(path, project)], reader)
 
 
-def entries_elsewhere(project: Project, reader: Reader) -> list[Entry]:
+def entries_in_other_folders(project: Project, reader: Reader) -> list[Entry]:
     """Those of the other folders, which may be meant for other code."""
-    found = _entries(project.elsewhere, reader)
+    found = _entries(project.other_folders, reader)
     return [replace(entry, need=min(entry.need, Need.IF_IMPORTED)) for entry in found if project.counts(entry.path)]
 
 

@@ -20,9 +20,9 @@ from lightning_utilities.core.imports import compare_version, module_available, 
 
 from compat.drift.metrics import former_names
 from compat.drift.patching import Changes
+from compat.registry import lookup
 from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
-_OLD = "compat.legacy.metrics.inferring.standalone"
 _TASKS = ("binary", "multiclass", "multilabel")
 _ROOT, _FUNCTIONS = "torchmetrics", "torchmetrics.functional"
 _UTILITIES: dict[str, dict[str, Any]] = {
@@ -115,7 +115,7 @@ def _made(name: str, old_metrics: TorchmetricsBehaviour) -> Any:
         elif name in former_names.BOX_METRICS:
             known[name] = _for_boxes(name)
         else:
-            known[name] = _either(import_module(_OLD).standalone(name, old_metrics), name, old_metrics)
+            known[name] = _either(lookup("old_metric")(name, old_metrics), name, old_metrics)
         if isinstance(known[name], type):
             known[name].__module__ = _ROOT
     return known[name]

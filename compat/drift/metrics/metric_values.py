@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from compat.drift.patching import Changes, Function, around
+from compat.registry import lookup
 from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
 _CURVES = "functional.classification.precision_recall_curve"
-_IMAGES = "compat.legacy.metrics.functional.images"
 _RANKINGS = ("average_precision", "precision", "recall", "reciprocal_rank")
 
 
@@ -118,7 +118,7 @@ def _quality_index(
     reduction: str | None = "elementwise_mean",
 ) -> Tensor:
     """It is the structural similarity without its constants, so a flat window gave NaN."""
-    images = import_module(_IMAGES)
+    images = lookup("image_metrics")
     scores = images.similarity_maps(preds, target, images.gaussian_window(kernel_size, sigma, preds), 0, 0, 0)[0]
     return images.reduce(scores, reduction or "none")
 

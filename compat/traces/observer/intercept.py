@@ -21,27 +21,27 @@ _HOLDS_DEFAULTS = (
 )
 
 
-def intercept(changes: Changes, owner: Any, name: str, spy: Callable[..., Any]) -> None:
-    """Send calls of a class's or a module's function, if it has it, to `spy(original, *args, **kwargs)`."""
+def intercept(changes: Changes, owner: Any, name: str, replacement: Callable[..., Any]) -> None:
+    """Send calls of a class's or a module's function, if it has it, to `replacement(original, *args, **kwargs)`."""
     original: Any = getattr(owner, name, None)
     if original is None:
         return
 
     @functools.wraps(original)
     def intercepted(*args: Any, **kwargs: Any) -> Any:
-        return spy(original, *args, **kwargs)
+        return replacement(original, *args, **kwargs)
 
     with suppress(TypeError, ValueError):  # builtins have none
         vars(intercepted)["__signature__"] = inspect.signature(original)  # getfullargspec ignores __wrapped__
     changes.replace(owner, name, intercepted)
 
 
-def intercept_bound(changes: Changes, owner: Any, name: str, spy: Callable[..., Any]) -> None:
+def intercept_bound(changes: Changes, owner: Any, name: str, replacement: Callable[..., Any]) -> None:
     """`intercept` for one object. The result is a bound method, as torch's schedulers expect of `optimizer.step`."""
     original = getattr(owner, name)
 
     def intercepted(_: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return spy(original, *args, **kwargs)
+        return replacement(original, *args, **kwargs)
 
     vars(intercepted).update(getattr(original, "__dict__", {}))
     intercepted.__name__ = name
@@ -52,7 +52,7 @@ def intercept_bound(changes: Changes, owner: Any, name: str, spy: Callable[..., 
     changes.replace(owner, name, MethodType(intercepted, owner))
 
 
-def intercept_hook(changes: Changes, owner: Any, name: str, spy: Callable[..., Any]) -> None:
+def intercept_hook(changes: Changes, owner: Any, name: str, replacement: Callable[..., Any]) -> None:
     """Intercept a hook that the user wrote; a Trainer would take a wrapped default for an override.
 
     The class is changed where it can be, so that copies and pickles of `owner` hold nothing of ours.
@@ -63,11 +63,11 @@ def intercept_hook(changes: Changes, owner: Any, name: str, spy: Callable[..., A
     hook = vars(holder)[name]
 
     def on_class(original: Any, this: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return spy(MethodType(original, this), *args, **kwargs)
+        return replacement(MethodType(original, this), *args, **kwargs)
 
     if holder is owner:
         if inspect.isroutine(hook):
-            intercept_bound(changes, owner, name, spy)
+            intercept_bound(changes, owner, name, replacement)
     elif isinstance(hook, property):  # as the loaders of 0.4 are
         changes.replace(type(owner), name, hook.getter(functools.partial(on_class, hook.fget)))
     elif inspect.isfunction(hook):

@@ -1,0 +1,14 @@
+"""Filling in `compat.registry`. `import compat` does this, so the entries are there without `install` too."""
+
+from compat.registry import register
+
+register(
+    {
+        "resolve": "compat.legacy.paths:resolve",
+        "why_unserved": "compat.legacy.unserved:why_unserved",
+        "test_tube": "compat.legacy.test_tube",
+        "old_metric": "compat.legacy.metrics.inferring.standalone:standalone",
+        "image_metrics": "compat.legacy.metrics.functional.images",
+        "keep_on_cpu": "compat.runtime.gpu_calls:keep_on_cpu",
+    }
+)
