@@ -7,7 +7,7 @@ register(
         "resolve": "compat.legacy.paths:resolve",
         "why_unserved": "compat.legacy.unserved:why_unserved",
         "test_tube": "compat.legacy.test_tube",
-        "old_metric": "compat.legacy.metrics.inferring.standalone:standalone",
+        "old_metric": "compat.legacy.metrics.v1_1.torchmetrics_names:standalone",
         "image_metrics": "compat.legacy.metrics.functional.images",
         "keep_on_cpu": "compat.runtime.gpu_calls:keep_on_cpu",
     }
