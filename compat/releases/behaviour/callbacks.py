@@ -47,7 +47,3 @@ class Callbacks:
     @property
     def takes_checkpoint_callback(self) -> bool:
         return self.given_checkpoint_callback == "used"
-
-    @property
-    def bar_epoch_hook(self) -> str:
-        return self.accumulation_is_set_at

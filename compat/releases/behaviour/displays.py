@@ -18,7 +18,7 @@ class Displays:
     rates_are_numbered_by_class: bool = since("1.3.5", case="v1_learning_rate_monitor", harmless=True)
     #: `LearningRateMonitor` logs a parameter group that has a `name` under that, and not as `pg1`.
     rates_use_group_names: bool = since("1.4.0", harmless=True)
-    #: `LearningRateMonitor` logs nothing for an optimizer without a scheduler.
+    #: `LearningRateMonitor` logs only optimizers with a scheduler, under the names that they had as the fit began.
     rates_need_scheduler: bool = before("1.5.0", harmless=True)
     #: `LearningRateMonitor` logs a group's momentum as `lr-SGD/pg1-momentum`, and not as `lr-SGD-momentum/pg1`.
     momentum_suffix_goes_last: bool = since("1.5.0", harmless=True)

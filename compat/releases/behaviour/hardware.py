@@ -36,8 +36,3 @@ class Hardware:
     precision_is_text: bool = since("1.9.0")
     #: `deterministic` turns torch's deterministic algorithms on or off, and does not reach only cuDNN.
     sets_deterministic_algorithms: bool = since("1.5.0")
-
-    # These restate others, and go once nothing reads them.
-    @property
-    def names_hardware_by_class(self) -> bool:
-        return self.has_strategies

@@ -31,7 +31,3 @@ class ModuleCallbacks:
     finetuning_freezes_statistics: bool = since("1.8.0")
     #: A resumed fine-tuning rebuilds the parameter groups as its state is loaded, which is after `on_fit_start`.
     finetuning_resumes_after_start: bool = before("1.4.0")
-
-    # These restate others, and go once nothing reads them.
-    #: In `on_train_end`, `current_epoch` is one past the last.
-    epoch_count_leads_at_end: bool = since("1.6.0")

@@ -28,9 +28,8 @@ class Utilities:
     redefined_names: Mapping[str, None] = layered(
         {
             "1.1.0": _names(
-                """ModelCheckpoint EarlyStopping LearningRateMonitor AMPType apply_to_collection Accelerator
-                CPUAccelerator GPUAccelerator DDPPlugin ClusterEnvironment SLURMEnvironment TorchElasticEnvironment
-                LightningEnvironment"""
+                """AMPType apply_to_collection Accelerator CPUAccelerator GPUAccelerator DDPPlugin ClusterEnvironment
+                SLURMEnvironment TorchElasticEnvironment LightningEnvironment"""
             ),
             "1.1.7": _names("_logger log"),
             "1.2.0": _names("WandbLogger"),
