@@ -11,6 +11,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import lightning.pytorch
+import torch
 
 from compat.diagnostics import add_to_summary
 from compat.legacy import argparse_helpers
@@ -49,7 +50,7 @@ def _tracked(hook: _Hook, name: str | None = None) -> _Hook:
     return tracked
 
 
-def _marks(hook: str, stage: Any) -> list[str]:
+def _marks(hook: str, stage: str | None) -> list[str]:
     """The attributes that say that `hook` has run for `stage`."""
     if hook == "prepare_data":
         return ["_has_prepared_data"]
@@ -126,10 +127,10 @@ class LightningDataModule(lightning.pytorch.LightningDataModule):
         self._logs_hparams = self._log_hyperparams = logger
         save_hyperparameters(self, *args, ignore=ignore, frame=frame or sys._getframe(1))
 
-    def _has_run(self, hook: str, stage: Any) -> bool:
+    def _has_run(self, hook: str, stage: str | None) -> bool:
         return all(getattr(self, mark, False) for mark in _marks(hook, stage))
 
-    def _skips(self, hook: str, stage: Any = None) -> bool:
+    def _skips(self, hook: str, stage: str | None = None) -> bool:
         """Whether the release's Trainer left out its call of `hook`."""
         release = active_release()
         if hook == "teardown" and not release.datamodule_is_torn_down:
@@ -164,7 +165,7 @@ class LightningDataModule(lightning.pytorch.LightningDataModule):
     def predict_dataloader(self, *args: Any, **kwargs: Any) -> Any:
         return None
 
-    def transfer_batch_to_device(self, batch: Any, device: Any, dataloader_idx: int = 0) -> Any:
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int = 0) -> Any:
         return move_data_to_device(batch, device)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:

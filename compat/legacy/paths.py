@@ -152,6 +152,7 @@ _STILL_THERE = {
     "lightning_utilities.core.apply_func": "apply_to_collections",
     "lightning_utilities.core.imports": """_module_available=module_available _package_available=package_available
         _compare_version=compare_version _RequirementAvailable=RequirementCache""",
+    "torchmetrics.utilities.data": "dim_zero_cat dim_zero_mean dim_zero_sum",
     "torch.optim.lr_scheduler": "LRScheduler _LRScheduler=LRScheduler ReduceLROnPlateau",
 }
 

@@ -209,10 +209,12 @@ class AdvancedProfiler(_ReportingProfiler):
         return text.getvalue()
 
 
-def profiler_for(given: Any) -> Any:
+def profiler_for(given: BaseProfiler | str | bool | None) -> BaseProfiler:
     """What the Trainer's `profiler` argument stands for."""
-    if not given or not isinstance(given, (bool, str)):
-        return given or PassThroughProfiler()
+    if not given:
+        return PassThroughProfiler()
+    if not isinstance(given, (bool, str)):
+        return given
     name = "simple" if given is True else str(given).lower()
     if name == "pytorch":
         return import_module("compat.legacy.torch_profiler").PyTorchProfiler()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import torch
 from lightning.pytorch.utilities.model_summary import model_summary
@@ -16,6 +16,9 @@ from compat.errors import user_error
 from compat.legacy.utilities.apply_func import apply_to_collection, move_data_to_device
 from compat.legacy.utilities.examples import placed_example
 from compat.releases import active_release
+
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
 
 _DEPTHS: dict[Any, int] = {"top": 1, "full": -1}
 
@@ -78,7 +81,7 @@ class ModelSummary:
     MODE_DEFAULT = MODE_TOP
     MODES: ClassVar[list[str]] = [MODE_FULL, MODE_TOP]
 
-    def __init__(self, model: Any, mode: str | int | None = None, max_depth: int | None = None) -> None:
+    def __init__(self, model: LightningModule, mode: str | int | None = None, max_depth: int | None = None) -> None:
         """`max_depth` is 1 for "top" and -1 for "full". From 1.6 it stands in the place of `mode`."""
         self._release = active_release()
         self.model = self._model = model
@@ -222,7 +225,9 @@ class ModelSummary:
         return str(self)
 
 
-def summarize(lightning_module: Any, mode: str | int | None = None, max_depth: int | None = None) -> ModelSummary:
+def summarize(
+    lightning_module: LightningModule, mode: str | int | None = None, max_depth: int | None = None
+) -> ModelSummary:
     return ModelSummary(lightning_module, mode, max_depth)
 
 

@@ -65,12 +65,12 @@ def test_the_file_is_written_only_after_a_change():
 
 
 @pytest.mark.parametrize(
-    ("release", "later", "kept"), [("0.9.0", {"a": 2}, 2), ("0.9.0", {}, 1), ("1.0.8", {"a": 2}, 1)]
+    ("release", "second", "kept"), [("0.9.0", {"a": 2}, 2), ("0.9.0", {}, 1), ("1.0.8", {"a": 2}, 1)]
 )
-def test_the_file_of_an_earlier_run(use_release, release, later, kept):
+def test_the_file_of_an_earlier_run(use_release, release, second, kept):
     use_release(release)
     saved({"a": 1})
-    saved(later, version=0)
+    saved(second, version=0)
     assert (RUN / "hparams.yaml").read_text() == f"a: {kept}\n"
 
 

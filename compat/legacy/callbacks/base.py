@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from compat.legacy.signatures import idle_hook
+
+if TYPE_CHECKING:
+    from compat.legacy.module import LightningModule
 
 
 def _idle(*parameters: str) -> Any:
@@ -89,5 +92,5 @@ class Callback:
     def set_params(self, params: Any) -> None:
         self.params = params
 
-    def set_model(self, model: Any) -> None:
+    def set_model(self, model: LightningModule) -> None:
         self.model = model

@@ -38,7 +38,11 @@ class BasePredictionWriter(Callback):
         raise NotImplementedError(f"{type(self).__name__} writes after each batch, so it needs write_on_batch_end.")
 
     def write_on_epoch_end(
-        self, trainer: Trainer, pl_module: LightningModule, predictions: Any, batch_indices: Any
+        self,
+        trainer: Trainer,
+        pl_module: LightningModule,
+        predictions: Any,
+        batch_indices: list[list[list[int]]] | None,
     ) -> None:
         raise NotImplementedError(f"{type(self).__name__} writes at the end, so it needs write_on_epoch_end.")
 

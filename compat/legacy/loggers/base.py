@@ -306,7 +306,7 @@ def rank_zero_experiment(fn: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """Decorate the getter of `experiment`, so that other ranks get a `DummyExperiment`."""
 
     @functools.wraps(fn)
-    def on_rank_zero(logger: Any) -> Any:
+    def on_rank_zero(logger: LightningLoggerBase) -> Any:
         experiment = fn(logger) if current_rank() == 0 else None
         return DummyExperiment() if experiment is None else experiment
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 from lightning.pytorch.utilities import rank_zero_only
-from torch.nn import Module
 
 from compat.io.files import PathLike
 from compat.io.paths import is_url
@@ -17,10 +16,9 @@ from compat.legacy.loggers import events, storage
 from compat.legacy.loggers.base import Metrics, rank_zero_experiment
 from compat.legacy.loggers.params import as_dict, plain_number
 from compat.legacy.loggers.run_folder import DEFAULT_NAME, FolderLogger, HparamsFile
-from compat.releases import active_release
 
 
-class TensorBoardLogger(FolderLogger):
+class TensorBoardLogger(FolderLogger, events.GraphLogger):
     """Writes events and hyperparameters to `save_dir/name/version_N`.
 
     `log_graph` and `default_hp_metric` default to what the release did. Further keywords go to `SummaryWriter`.
@@ -43,9 +41,8 @@ class TensorBoardLogger(FolderLogger):
         super().__init__(save_dir, name, version, prefix)
         self.update_agg_funcs(kwargs.pop("agg_key_funcs", None), kwargs.pop("agg_default_func", None))
         self._sub_dir = sub_dir
-        defaults = active_release().signatures["TensorBoardLogger"].defaults
-        self._log_graph = defaults["log_graph"] if log_graph is None else log_graph
-        self._graph_was_asked_for = bool(log_graph)
+        defaults = self._release.signatures["TensorBoardLogger"].defaults
+        self._take_graph_option(log_graph)
         self._default_hp_metric = defaults["default_hp_metric"] if default_hp_metric is None else default_hp_metric
         self._kwargs = self.kwargs = kwargs
         self.hparams: dict[str, Any] = {}
@@ -105,11 +102,6 @@ class TensorBoardLogger(FolderLogger):
         writer = self.experiment
         for name, value in self._add_prefix(metrics).items():
             events.add_metric(writer, name, value, step if step_num is None else step_num)
-
-    @rank_zero_only
-    def log_graph(self, model: Module, input_array: Any = None) -> None:
-        if self._log_graph:
-            events.add_graph(self, model, input_array, was_asked_for=self._graph_was_asked_for)
 
     @rank_zero_only
     def save(self) -> None:

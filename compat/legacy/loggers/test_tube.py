@@ -6,18 +6,17 @@ from argparse import Namespace
 from typing import Any
 
 from lightning.pytorch.utilities import rank_zero_only
-from torch.nn import Module
 
 from compat.io.files import PathLike
 from compat.legacy.loggers import events
-from compat.legacy.loggers.base import LightningLoggerBase, Metrics
+from compat.legacy.loggers.base import Metrics
 from compat.legacy.loggers.params import as_dict
 from compat.legacy.renamed import also_named
 from compat.legacy.test_tube import Experiment
 from compat.releases import active_release
 
 
-class TestTubeLogger(LightningLoggerBase):
+class TestTubeLogger(events.GraphLogger):
     """Writes metrics.csv, meta_tags.csv and TensorBoard events to `save_dir/name/version_N`.
 
     As in the old releases, `version` is None until the experiment is first used.
@@ -39,17 +38,14 @@ class TestTubeLogger(LightningLoggerBase):
     ) -> None:
         super().__init__()
         self._prefix = prefix
-        release = active_release()
         self._save_dir = save_dir
         self._name = name
         self._version = version
         self.description = description
         self.debug = debug
         self.create_git_tag = create_git_tag
-        graph_default = release.signatures["TensorBoardLogger"].defaults["log_graph"]  # the two always agreed
-        self._log_graph = graph_default if log_graph is None else log_graph
-        self._graph_was_asked_for = bool(log_graph)
-        self._flattens = release.tags_are_flattened
+        self._take_graph_option(log_graph)
+        self._flattens = active_release().tags_are_flattened
         self._experiment: Any = None
 
     @property
@@ -86,11 +82,6 @@ class TestTubeLogger(LightningLoggerBase):
     @rank_zero_only
     def log_metrics(self, metrics: Metrics, step: int | None = None, step_num: int | None = None) -> None:
         self.experiment.log(self._add_prefix(metrics), global_step=step if step_num is None else step_num)
-
-    @rank_zero_only
-    def log_graph(self, model: Module, input_array: Any = None) -> None:
-        if self._log_graph:
-            events.add_graph(self, model, input_array, was_asked_for=self._graph_was_asked_for)
 
     @rank_zero_only
     def save(self) -> None:

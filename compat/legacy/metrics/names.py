@@ -39,7 +39,7 @@ def resolve(path: str, name: str) -> object:
     if name in ("psnr", "ssim") and release.images_take_preds:
         return getattr(images, f"{name}_of_preds")
     for module in _modules(path):
-        if name in module.__all__:
+        if name in vars(module):
             return getattr(module, name)
     raise LookupError(f"pytorch_lightning.{path}.{name} is not served")
 

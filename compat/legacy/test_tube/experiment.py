@@ -114,17 +114,17 @@ class Experiment(SummaryWriter):
             self.add_text("hparams", self._tags_as_markdown())
         self.flush()
 
-    def get_data_path(self, exp_name: str, exp_version: Any) -> str:
+    def get_data_path(self, exp_name: str, exp_version: int | str | None) -> str:
         root = "test_tube_data" if self.save_dir is None else self.save_dir
         return os.path.join(root, exp_name or "", f"version_{exp_version}")
 
-    def get_media_path(self, exp_name: str, exp_version: Any) -> str:
+    def get_media_path(self, exp_name: str, exp_version: int | str | None) -> str:
         return os.path.join(self.get_data_path(exp_name, exp_version), "media")
 
-    def get_tensorboardx_path(self, exp_name: str, exp_version: Any) -> str:
+    def get_tensorboardx_path(self, exp_name: str, exp_version: int | str | None) -> str:
         return os.path.join(self.get_data_path(exp_name, exp_version), "tf")
 
-    def get_tensorboardx_scalars_path(self, exp_name: str, exp_version: Any) -> str:
+    def get_tensorboardx_scalars_path(self, exp_name: str, exp_version: int | str | None) -> str:
         return os.path.join(self.get_tensorboardx_path(exp_name, exp_version), "scalars.json")
 
     def get_meta_copy(self) -> Experiment:

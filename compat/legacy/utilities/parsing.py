@@ -59,19 +59,19 @@ def flatten_dict(source: Mapping[Any, Any], result: dict[Any, Any] | None = None
     return flat
 
 
-def lightning_hasattr(model: Any, attribute: str) -> bool:
+def lightning_hasattr(model: object, attribute: str) -> bool:
     """Whether the module, its `hparams` or its trainer's data module has `attribute`."""
     return bool(_holders(model, attribute))
 
 
-def lightning_getattr(model: Any, attribute: str) -> Any:
+def lightning_getattr(model: object, attribute: str) -> Any:
     holders = _holders(model, attribute)
     if not holders:
         raise _nowhere(attribute)
     return read_setting(holders[-1 if active_release().settings_have_many_holders else 0], attribute)
 
 
-def lightning_setattr(model: Any, attribute: str, value: Any) -> None:
+def lightning_setattr(model: object, attribute: str, value: Any) -> None:
     """Set `attribute` on the module if that has it, or else in its `hparams`; and on a data module that has it."""
     holders, datamodule = _holders(model, attribute), _datamodule(model)
     reaches_datamodule = active_release().settings_reach_datamodule
@@ -88,7 +88,7 @@ def lightning_setattr(model: Any, attribute: str, value: Any) -> None:
         write_setting(datamodule, attribute, value)
 
 
-def has_setting(holder: Any, name: str) -> bool:
+def has_setting(holder: object, name: str) -> bool:
     return name in holder if isinstance(holder, Mapping) else holder is not None and hasattr(holder, name)
 
 
@@ -103,11 +103,11 @@ def write_setting(holder: Any, name: str, value: Any) -> None:
         setattr(holder, name, value)
 
 
-def _datamodule(model: Any) -> Any:
+def _datamodule(model: object) -> Any:
     return getattr(getattr(model, "trainer", None), "datamodule", None)
 
 
-def _holders(model: Any, name: str) -> list[Any]:
+def _holders(model: object, name: str) -> list[Any]:
     places = [model, getattr(model, "hparams", None), _datamodule(model)]
     if active_release().settings_reach_datamodule_hparams:
         places.append(getattr(places[-1], "hparams", None))

@@ -27,7 +27,7 @@ _FIELD = re.compile(r"\{([^{}:]*)(?::([^{}]*))?\}")
 class _LastName:
     """`CHECKPOINT_NAME_LAST`, which lost its extension when names came to be joined."""
 
-    def __get__(self, instance: Any, owner: type | None = None) -> str:
+    def __get__(self, instance: object, owner: type | None = None) -> str:
         return "last" if active_release().checkpoint_names == "joined" else "last.ckpt"
 
 
@@ -145,12 +145,13 @@ def default_folder(trainer: Trainer) -> str:
     return run_folder(own or trainer.default_root_dir, logger)
 
 
-def folder_before_the_run(root: str, given_logger: Any) -> str | None:
+def folder_before_the_run(root: str, given_logger: object) -> str | None:
     """The default folder of the releases that chose it before the logger had a version, and so may name it `None`."""
     if active_release().run_folder_needs != "given_test_tube":
         return None
-    is_named = isinstance(given_logger, TestTubeLogger)
-    return os.path.join(root, given_logger.name, str(given_logger.version)) if is_named else root
+    if isinstance(given_logger, TestTubeLogger):
+        return os.path.join(root, given_logger.name, str(given_logger.version))
+    return root
 
 
 def run_folder(root: PathLike, logger: LightningLoggerBase) -> str:

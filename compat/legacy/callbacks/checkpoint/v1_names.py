@@ -21,7 +21,7 @@ Metrics = Mapping[str, Any]
 
 
 class _FirstVersion:
-    def __get__(self, instance: Any, owner: type | None = None) -> int:
+    def __get__(self, instance: object, owner: type | None = None) -> int:
         return active_release().first_file_version
 
 

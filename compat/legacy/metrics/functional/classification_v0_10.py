@@ -13,8 +13,6 @@ from compat.legacy.metrics.functional.counts import get_num_classes, stat_scores
 from compat.legacy.metrics.functional.reduction import MEAN, class_reduce, fbeta_terms, reduce
 from compat.releases import active_release
 
-__all__ = ["accuracy", "f1_score", "fbeta_score", "iou", "precision", "precision_recall", "recall"]
-
 
 def accuracy(
     pred: Tensor,

@@ -10,8 +10,6 @@ from compat.legacy.metrics.functional.counts import stat_scores_multiple_classes
 from compat.legacy.metrics.functional.reduction import MEAN, REDUCTIONS, fbeta_terms, ratio, reduce
 from compat.releases import active_release
 
-__all__ = ["accuracy", "f1_score", "fbeta_score", "iou", "precision", "precision_recall", "recall"]
-
 
 def accuracy(pred: Tensor, target: Tensor, num_classes: int | None = None, reduction: str = MEAN) -> Tensor:
     """The share of correct samples, also under "sum"; under "none", each class's recall."""

@@ -12,8 +12,6 @@ from compat.legacy.metrics.functional.counts import as_labels, to_onehot
 from compat.legacy.metrics.functional.reduction import class_reduce, fbeta_terms, ratio
 from compat.releases import active_release
 
-__all__ = ["f1", "fbeta"]
-
 
 def decisions(preds: Tensor, target: Tensor, threshold: float) -> Tensor:
     """Labels from scores for each class, or from float32 probabilities. Anything else is left as it is."""

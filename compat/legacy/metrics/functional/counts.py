@@ -13,16 +13,6 @@ from compat.legacy.metrics.functional.reduction import MEAN, REDUCTIONS, ratio, 
 from compat.legacy.metrics.functional.tie_order import old_argmax
 from compat.releases import active_release
 
-__all__ = [
-    "confusion_matrix",
-    "dice_score",
-    "get_num_classes",
-    "stat_scores",
-    "stat_scores_multiple_classes",
-    "to_categorical",
-    "to_onehot",
-]
-
 # True positives, false positives, true negatives, false negatives, and the class's share of the target.
 Counts = tuple[Tensor, Tensor, Tensor, Tensor, Tensor]
 

@@ -16,19 +16,6 @@ from compat.legacy.metrics.functional.counts import get_num_classes
 from compat.legacy.metrics.functional.tie_order import old_argsort
 from compat.releases import active_release
 
-__all__ = [
-    "auc",
-    "auc_decorator",
-    "auroc",
-    "average_precision",
-    "multiclass_auc_decorator",
-    "multiclass_auroc",
-    "multiclass_precision_recall_curve",
-    "multiclass_roc",
-    "precision_recall_curve",
-    "roc",
-]
-
 Curve = tuple[Tensor, Tensor, Tensor]  # two coordinates, and the thresholds
 Weights = Tensor | Sequence[float] | None
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Tensor]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,8 +15,6 @@ from compat.legacy.metrics.checks import report_ignored, require_same_shape
 from compat.legacy.metrics.functional.reduction import MEAN, reduce
 from compat.legacy.metrics.functional.regression import mse
 from compat.releases import active_release
-
-__all__ = ["psnr", "ssim"]
 
 
 def _range(*images: Tensor) -> Tensor:
@@ -84,18 +83,9 @@ def similarity_maps(
     return (2 * x * y + c1) * shared / ((x * x + y * y + c1) * total), shared / total
 
 
-def ssim_of_preds(
-    preds: Tensor,
-    target: Tensor,
-    kernel_size: Sequence[int] = (11, 11),
-    sigma: Sequence[float] = (1.5, 1.5),
-    reduction: str = MEAN,
-    data_range: float | None = None,
-    k1: float = 0.01,
-    k2: float = 0.03,
-) -> Tensor:
+def ssim_of_preds(preds: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """`ssim` from 1.0.4 on. 1.0.8 pads the image and crops as much again, which changes nothing."""
-    return ssim(preds, target, kernel_size, sigma, reduction, data_range, k1, k2)
+    return ssim(preds, *args, **kwargs)
 
 
 def require_images(pred: Tensor, target: Tensor) -> None:

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import torch
 from torch import Tensor
-from torchmetrics.utilities.data import dim_zero_cat, dim_zero_mean, dim_zero_sum
 
 from compat.legacy.metrics.checks import require_choice
 from compat.releases import active_release
-
-__all__ = ["METRIC_EPS", "class_reduce", "dim_zero_cat", "dim_zero_mean", "dim_zero_sum", "reduce"]
 
 MEAN = "elementwise_mean"
 REDUCTIONS = (MEAN, "sum", "none")

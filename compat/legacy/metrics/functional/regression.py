@@ -12,17 +12,6 @@ from compat.legacy.metrics.checks import require_choice, require_same_shape
 from compat.legacy.metrics.functional.reduction import MEAN, reduce
 from compat.releases import active_release
 
-__all__ = [
-    "explained_variance",
-    "mae",
-    "mean_absolute_error",
-    "mean_squared_error",
-    "mean_squared_log_error",
-    "mse",
-    "rmse",
-    "rmsle",
-]
-
 MULTIOUTPUTS = ("raw_values", "uniform_average", "variance_weighted")
 
 

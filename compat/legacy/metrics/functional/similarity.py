@@ -11,8 +11,6 @@ from torch import Tensor
 from compat.errors import user_error
 from compat.legacy.metrics.checks import report_ignored
 
-__all__ = ["bleu_score", "embedding_similarity"]
-
 _Tokens = Sequence[Hashable]
 
 

@@ -16,8 +16,6 @@ from compat.legacy.metrics.v0_8.converters import numpy_metric, tensor_metric
 from compat.legacy.utilities.distributed import distributed_available
 from compat.releases import active_release
 
-__all__ = ["Metric", "NumpyMetric", "TensorCollectionMetric", "TensorMetric"]
-
 _STAGES = ("input_convert", "output_convert", "ddp_sync", "aggregate")  # in the release candidates of 0.9.1
 
 

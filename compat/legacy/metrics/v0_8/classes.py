@@ -15,8 +15,6 @@ from compat.legacy.metrics.v0_8.base import Metric, TensorCollectionMetric, Tens
 from compat.legacy.metrics.v0_8.signatures import REQUIRED, SYNC, inputs, method
 from compat.releases import active_release
 
-__all__ = ["BLEUScore"]  # each row adds its class
-
 _DATA = ("pred", "target", "y_pred", "y_true", "sample_weight")
 
 
@@ -39,7 +37,6 @@ def object_of(parent: Any, class_name: str, name: str, function: Callable[..., A
 
 def _declare(parent: Any, class_name: str, name: str, function: Callable[..., Any], /, **options: Any) -> None:
     globals()[class_name] = object_of(parent, class_name, name, function, **options)
-    __all__.append(class_name)
 
 
 def _dice(pred: Tensor, target: Tensor, include_background: bool, **options: Any) -> Tensor:

@@ -16,16 +16,6 @@ from compat.core.distributed import reduce_over_processes
 from compat.errors import user_error
 from compat.legacy.utilities.distributed import distributed_available
 
-__all__ = [
-    "_convert_to_numpy",
-    "_convert_to_tensor",
-    "_sync_ddp_if_available",
-    "numpy_metric",
-    "sync_ddp",
-    "tensor_collection_metric",
-    "tensor_metric",
-]
-
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _NUMERIC = (Tensor, np.ndarray, Number)
 

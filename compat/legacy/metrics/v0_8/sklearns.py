@@ -13,9 +13,6 @@ from compat.errors import user_error
 from compat.legacy.metrics.v0_8.base import NumpyMetric
 from compat.legacy.metrics.v0_8.signatures import REQUIRED, SYNC, inputs, method
 
-# Each row adds its class.
-__all__ = ["ROC", "AveragePrecision", "MeanSquaredError", "PrecisionRecallCurve", "SklearnMetric"]
-
 
 class SklearnMetric(NumpyMetric):
     """Calls the function `metric_name` of `sklearn.metrics`, with `kwargs` as further arguments."""
@@ -46,7 +43,6 @@ def _declare(class_name: str, function: str, data: str, **options: Any) -> None:
         "forward": method(inputs(data.split()), lambda self, given: SklearnMetric.forward(self, **given)),
     }
     globals()[class_name] = type(class_name, (SklearnMetric,), {"__module__": __name__, **methods})
-    __all__.append(class_name)
 
 
 _PREDICTED = "y_pred y_true sample_weight"

@@ -14,16 +14,14 @@ from typing import Any
 import torch
 from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor, nn
+from torchmetrics.utilities.data import dim_zero_cat, dim_zero_mean, dim_zero_sum
 from torchmetrics.utilities.distributed import gather_all_tensors
 
 from compat.diagnostics import add_to_summary
 from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice, require_same_shape
-from compat.legacy.metrics.functional.reduction import dim_zero_cat, dim_zero_mean, dim_zero_sum
 from compat.legacy.utilities.distributed import distributed_available
 from compat.releases import active_release
-
-__all__ = ["Metric"]
 
 _Reduction = Callable[[Any], Any]
 _REDUCTIONS: dict[str | None, _Reduction | None] = {

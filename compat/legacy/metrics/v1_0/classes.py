@@ -17,21 +17,6 @@ from compat.legacy.metrics.functional.reduction import MEAN, METRIC_EPS, fbeta_t
 from compat.legacy.metrics.v1_0.base import Metric
 from compat.releases import active_release
 
-__all__ = [
-    "F1",
-    "PSNR",
-    "SSIM",
-    "Accuracy",
-    "ExplainedVariance",
-    "FBeta",
-    "Fbeta",
-    "MeanAbsoluteError",
-    "MeanSquaredError",
-    "MeanSquaredLogError",
-    "Precision",
-    "Recall",
-]
-
 
 class Accuracy(Metric):
     correct: Tensor

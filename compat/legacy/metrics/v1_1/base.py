@@ -72,7 +72,7 @@ class BuiltinMetric(Metric):
     full_state_update = True
     is_differentiable = False
 
-    defaults: ClassVar[Mapping[str, Any]]  # in positional order
+    defaults: ClassVar[Mapping[str, Any]] = {}  # in positional order
     state_names: ClassVar[tuple[str, ...]]
     order: ClassVar[str | None] = None  # of the positional parameters, where it is not that of `defaults`
     computes_on_step: ClassVar[bool] = True  # by default
@@ -115,7 +115,8 @@ class BuiltinMetric(Metric):
 
     @classmethod
     def from_states(cls, options: Any, *states: Any) -> Any:
-        raise NotImplementedError
+        """By default the states are a sum and a count."""
+        return states[0] / states[1]
 
 
 def function_of(score: type[BuiltinMetric], name: str, order: str, **defaults: Any) -> Callable[..., Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import torch
@@ -17,8 +17,8 @@ _NO_THRESHOLD = 1e6  # given where none reaches the precision that was asked for
 
 
 class BinnedPrecisionRecallCurve(BuiltinMetric):
-    defaults: ClassVar[Mapping[str, Any]] = {"num_classes": 1, "thresholds": None, "num_thresholds": None}
-    order: ClassVar[str | None] = "num_classes thresholds"
+    defaults: ClassVar = {"num_classes": 1, "thresholds": None, "num_thresholds": None}
+    order = "num_classes thresholds"
     state_names = ("TPs", "FPs", "FNs")
 
     @classmethod
@@ -66,7 +66,7 @@ class BinnedAveragePrecision(BinnedPrecisionRecallCurve):
 
 
 class BinnedRecallAtFixedPrecision(BinnedPrecisionRecallCurve):
-    defaults: ClassVar[Mapping[str, Any]] = {**BinnedPrecisionRecallCurve.defaults, "min_precision": 0.0}
+    defaults: ClassVar = {**BinnedPrecisionRecallCurve.defaults, "min_precision": 0.0}
     order = "num_classes min_precision thresholds"
 
     @classmethod

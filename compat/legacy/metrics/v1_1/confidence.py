@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import torch
@@ -19,7 +19,7 @@ from compat.legacy.metrics.v1_1.inputs import kind_of, squeezed
 class CalibrationError(BuiltinMetric):
     higher_is_better = False
     computes_on_step = False
-    defaults: ClassVar[Mapping[str, Any]] = {"n_bins": 15, "norm": "l1"}
+    defaults: ClassVar = {"n_bins": 15, "norm": "l1"}
     state_names = ("confidences", "accuracies")
     keeps_batches = True
 
@@ -55,18 +55,13 @@ class CalibrationError(BuiltinMetric):
 
 
 class _MeanOverRows(BuiltinMetric):
-    defaults: ClassVar[Mapping[str, Any]] = {}
     state_names = ("measure", "total")
-
-    @classmethod
-    def from_states(cls, options: Any, *states: Tensor) -> Any:
-        return states[0] / states[1]
 
 
 class HingeLoss(_MeanOverRows):
     higher_is_better = False
     is_differentiable = True
-    defaults: ClassVar[Mapping[str, Any]] = {"squared": False, "multiclass_mode": None}
+    defaults: ClassVar = {"squared": False, "multiclass_mode": None}
 
     @classmethod
     def resolve_options(cls, options: Any) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import torch
@@ -18,9 +18,7 @@ _NORMALIZED_OVER = {"true": (1,), "pred": (0,), "all": None}
 
 
 class ConfusionMatrix(BuiltinMetric):
-    defaults: ClassVar[Mapping[str, Any]] = {
-        **{"num_classes": None, "normalize": None, "threshold": 0.5, "multilabel": False}
-    }
+    defaults: ClassVar = {"num_classes": None, "normalize": None, "threshold": 0.5, "multilabel": False}
     state_names = ("confmat",)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -63,7 +61,7 @@ class JaccardIndex(ConfusionMatrix):
     """Also `IoU`. `average` took the place of `reduction` in torchmetrics 0.9."""
 
     higher_is_better = True
-    defaults: ClassVar[Mapping[str, Any]] = {
+    defaults: ClassVar = {
         **{"num_classes": None, "ignore_index": None, "absent_score": 0.0, "threshold": 0.5, "reduction": MEAN},
         **{"average": "macro", "multilabel": False},
     }
@@ -101,7 +99,7 @@ class JaccardIndex(ConfusionMatrix):
 
 class CohenKappa(ConfusionMatrix):
     higher_is_better = True
-    defaults: ClassVar[Mapping[str, Any]] = {"num_classes": None, "weights": None, "threshold": 0.5}
+    defaults: ClassVar = {"num_classes": None, "weights": None, "threshold": 0.5}
 
     @classmethod
     def resolve_options(cls, options: Any) -> None:
@@ -119,7 +117,7 @@ class CohenKappa(ConfusionMatrix):
 
 class MatthewsCorrCoef(ConfusionMatrix):
     higher_is_better = True
-    defaults: ClassVar[Mapping[str, Any]] = {"num_classes": None, "threshold": 0.5}
+    defaults: ClassVar = {"num_classes": None, "threshold": 0.5}
 
     @classmethod
     def from_states(cls, options: Any, *states: Tensor) -> Any:

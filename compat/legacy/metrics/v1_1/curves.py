@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import torch
@@ -23,8 +23,8 @@ def _roc(false: Tensor, true: Tensor, thresholds: Tensor) -> Curve:
 
 
 class _OverThresholds(BuiltinMetric):
-    defaults: ClassVar[Mapping[str, Any]] = {"num_classes": None, "pos_label": None, "sample_weights": None}
-    order: ClassVar[str | None] = "num_classes pos_label"
+    defaults: ClassVar = {"num_classes": None, "pos_label": None, "sample_weights": None}
+    order = "num_classes pos_label"
     state_names = ("preds", "target")
     keeps_batches = True
 
@@ -82,7 +82,7 @@ class PrecisionRecallCurve(_OverThresholds):
 
 class AUROC(_OverThresholds):
     higher_is_better = True
-    defaults: ClassVar[Mapping[str, Any]] = {**_OverThresholds.defaults, "average": "macro", "max_fpr": None}
+    defaults: ClassVar = {**_OverThresholds.defaults, "average": "macro", "max_fpr": None}
     order = "num_classes pos_label average max_fpr"
 
     @classmethod
@@ -111,8 +111,8 @@ class AUROC(_OverThresholds):
 
 class AveragePrecision(_OverThresholds):
     higher_is_better = True
-    defaults: ClassVar[Mapping[str, Any]] = {**_OverThresholds.defaults, "average": "default"}
-    order: ClassVar[str | None] = "num_classes pos_label average"
+    defaults: ClassVar = {**_OverThresholds.defaults, "average": "default"}
+    order = "num_classes pos_label average"
 
     @classmethod
     def resolve_options(cls, options: Any) -> None:
@@ -135,7 +135,7 @@ class AveragePrecision(_OverThresholds):
 class AUC(BuiltinMetric):
     """The area under points whose `x` are given first."""
 
-    defaults: ClassVar[Mapping[str, Any]] = {"reorder": False}
+    defaults: ClassVar = {"reorder": False}
     state_names = ("x", "y")
     keeps_batches = True
 

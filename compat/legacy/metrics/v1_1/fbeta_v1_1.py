@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import torch
@@ -13,9 +13,7 @@ from compat.legacy.metrics.v1_1.base import BuiltinMetric
 
 
 class FBeta(BuiltinMetric):
-    defaults: ClassVar[Mapping[str, Any]] = {
-        **{"num_classes": 1, "beta": 1.0, "threshold": 0.5, "average": "micro", "multilabel": False}
-    }
+    defaults: ClassVar = {"num_classes": 1, "beta": 1.0, "threshold": 0.5, "average": "micro", "multilabel": False}
     state_names = ("true_positives", "predicted_positives", "actual_positives")
 
     @classmethod

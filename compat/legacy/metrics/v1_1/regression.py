@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import torch
@@ -17,17 +17,12 @@ from compat.legacy.metrics.v1_1.base import BuiltinMetric
 
 
 class MeanSquaredError(BuiltinMetric):
-    defaults: ClassVar[Mapping[str, Any]] = {}
     state_names = ("sum_squared_error", "total")
     summed = staticmethod(regression.sum_squared_error)
 
     @classmethod
     def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         return cls.summed(preds, target), torch.tensor(target.numel(), device=target.device)
-
-    @classmethod
-    def from_states(cls, options: Any, *states: Tensor) -> Any:
-        return states[0] / states[1]
 
 
 class MeanAbsoluteError(MeanSquaredError):
@@ -51,7 +46,7 @@ class _OfAllBatches(BuiltinMetric):
 
 
 class ExplainedVariance(_OfAllBatches):
-    defaults: ClassVar[Mapping[str, Any]] = {"multioutput": "uniform_average"}
+    defaults: ClassVar = {"multioutput": "uniform_average"}
 
     @classmethod
     def from_states(cls, options: Any, *states: Tensor) -> Any:
@@ -59,7 +54,7 @@ class ExplainedVariance(_OfAllBatches):
 
 
 class R2Score(_OfAllBatches):
-    defaults: ClassVar[Mapping[str, Any]] = {"num_outputs": 1, "adjusted": 0, "multioutput": "uniform_average"}
+    defaults: ClassVar = {"num_outputs": 1, "adjusted": 0, "multioutput": "uniform_average"}
 
     @classmethod
     def from_states(cls, options: Any, *states: Tensor) -> Any:
@@ -69,7 +64,7 @@ class R2Score(_OfAllBatches):
 class PSNR(_OfAllBatches):
     """With `dim`, one score for each slice. Without `data_range`, the object's range takes in zero."""
 
-    defaults: ClassVar[Mapping[str, Any]] = {"data_range": None, "base": 10.0, "reduction": MEAN, "dim": None}
+    defaults: ClassVar = {"data_range": None, "base": 10.0, "reduction": MEAN, "dim": None}
     state_names = ("sum_squared_error", "total", "extremes")
 
     @classmethod

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import prod
 from typing import Any, ClassVar
 
@@ -21,11 +21,11 @@ class SSIM(BuiltinMetric):
 
     higher_is_better = True
     is_differentiable = True
-    defaults: ClassVar[Mapping[str, Any]] = {
+    defaults: ClassVar = {
         **{"kernel_size": 11, "sigma": 1.5, "reduction": MEAN, "data_range": None, "k1": 0.01, "k2": 0.03},
         **{"gaussian_kernel": None, "return_full_image": False, "return_contrast_sensitivity": False},
     }
-    order: ClassVar[str | None] = "kernel_size sigma reduction data_range k1 k2"
+    order = "kernel_size sigma reduction data_range k1 k2"
     state_names = ("y_pred", "y")
     keeps_batches = True
     is_first_form: ClassVar[bool] = True  # that of torchmetrics up to 0.7
@@ -60,11 +60,11 @@ class SSIM(BuiltinMetric):
 
 
 class MultiScaleSSIM(SSIM):
-    defaults: ClassVar[Mapping[str, Any]] = {
+    defaults: ClassVar = {
         **SSIM.defaults,
         **{"betas": (0.0448, 0.2856, 0.3001, 0.2363, 0.1333), "normalize": "default"},
     }
-    order: ClassVar[str | None] = f"{SSIM.order} betas normalize"
+    order = f"{SSIM.order} betas normalize"
 
     @classmethod
     def resolve_options(cls, options: Any) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import torch
@@ -54,7 +54,7 @@ def _ratio(numerator: Tensor, denominator: Tensor) -> Tensor:
 
 
 class StatScores(BuiltinMetric):
-    defaults: ClassVar[Mapping[str, Any]] = {
+    defaults: ClassVar = {
         **{"threshold": 0.5, "top_k": None, "reduce": "micro", "num_classes": None},
         **{"ignore_index": None, "mdmc_reduce": None, "multiclass": None},
     }
@@ -83,11 +83,11 @@ class StatScores(BuiltinMetric):
 
 class _Averaged(StatScores):
     higher_is_better = True
-    defaults: ClassVar[Mapping[str, Any]] = {
+    defaults: ClassVar = {
         **{"num_classes": None, "threshold": 0.5, "average": "micro", "mdmc_average": None, **_INPUT_OPTIONS},
         **{"multilabel": None, "class_reduction": None},  # the first had no effect; the second is `average` in 1.1
     }
-    order: ClassVar[str | None] = "num_classes threshold average mdmc_average ignore_index top_k multiclass"
+    order = "num_classes threshold average mdmc_average ignore_index top_k multiclass"
 
     @classmethod
     def resolve_options(cls, options: Any) -> None:
@@ -146,8 +146,8 @@ class Specificity(_Averaged):
 
 
 class FBetaScore(_Averaged):
-    defaults: ClassVar[Mapping[str, Any]] = {**_Averaged.defaults, "beta": 1.0}
-    order: ClassVar[str | None] = "num_classes beta threshold average mdmc_average ignore_index top_k multiclass"
+    defaults: ClassVar = {**_Averaged.defaults, "beta": 1.0}
+    order = "num_classes beta threshold average mdmc_average ignore_index top_k multiclass"
 
     @classmethod
     def from_states(cls, options: Any, *states: Tensor) -> Any:
@@ -166,7 +166,7 @@ class F1Score(FBetaScore):
 
 
 class Dice(_Averaged):
-    defaults: ClassVar[Mapping[str, Any]] = {**_Averaged.defaults, "zero_division": 0, "mdmc_average": "global"}
+    defaults: ClassVar = {**_Averaged.defaults, "zero_division": 0, "mdmc_average": "global"}
     order = f"zero_division {_Averaged.order}"
 
     @classmethod
@@ -179,11 +179,11 @@ class Dice(_Averaged):
 class Accuracy(_Averaged):
     """For probabilities of the target's shape, the share of right decisions. For classes, that of right labels."""
 
-    defaults: ClassVar[Mapping[str, Any]] = {
+    defaults: ClassVar = {
         **{"threshold": 0.5, "num_classes": None, "average": "micro", "mdmc_average": "global"},
         **{**_INPUT_OPTIONS, "subset_accuracy": False},
     }
-    order: ClassVar[str | None] = None
+    order = " ".join(defaults)
     state_names = (*StatScores.state_names, "correct", "total")
 
     @classmethod
@@ -206,7 +206,7 @@ class Accuracy(_Averaged):
 
 class HammingDistance(BuiltinMetric):
     higher_is_better = False
-    defaults: ClassVar[Mapping[str, Any]] = {"threshold": 0.5}
+    defaults: ClassVar = {"threshold": 0.5}
     state_names = ("correct", "total")
 
     @classmethod
