@@ -168,8 +168,8 @@ class ModelSummary:
         return next((parameter.device for parameter in self.model.parameters()), torch.device("cpu"))
 
     def _precision(self) -> AbstractContextManager[Any]:
-        trainer = getattr(self.model, "trainer", None)
-        precision = getattr(trainer, "_mixed_precision", None)
+        trainer = getattr(self.model, "trainer", None)  # or `adapt`'s stand-in, which has no hardware
+        precision = getattr(getattr(trainer, "_hardware", None), "mixed_precision", None)
         if precision is not None and self._release.summary_follows_precision:
             return precision.forward_context()
         uses_amp = getattr(trainer, "use_amp", False)

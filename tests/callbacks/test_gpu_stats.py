@@ -31,12 +31,12 @@ def nvidia_smi(tmp_path, monkeypatch):
 def logged(callback, batches=1, **attributes):
     rows = []
     logger = SimpleNamespace(log_metrics=lambda row, step: rows.append((step, row)))
-    trainer = SimpleNamespace(logger=logger, on_gpu=True, data_parallel_device_ids=[2], log_every_n_steps=2)
+    trainer = SimpleNamespace(logger=logger, on_gpu=True, data_parallel_device_ids=[2], row_log_interval=2)
     vars(trainer).update(should_stop=False, fast_dev_run=False, **attributes)
     callback.on_train_start(trainer, None)
     callback.on_train_epoch_start(trainer, None)
     for step in range(batches):
-        trainer.windows_done = step
+        trainer._counters = SimpleNamespace(accumulated_steps=step)
         callback.on_train_batch_start(trainer, None, None, step, 0)
         callback.on_train_batch_end(trainer, None, None, step, 0)
     return rows

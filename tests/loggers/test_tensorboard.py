@@ -202,7 +202,7 @@ def test_the_rows_of_one_step_do_not_depend_on_the_clock(use_release, scalars, r
     trainer = Trainer(logger=TensorBoardLogger("logs"))
     trainer.log_metrics({"first": 0}, {}, 0)
     for step, value in (1, 1.0), (1, 3.0), (2, 5.0):
-        trainer._saved_at -= seconds_between
+        trainer._logging._saved_at -= seconds_between
         trainer.log_metrics({"x": value}, {}, step)
     trainer.logger.finalize("success")
     assert scalars(RUN)["x"] == curve

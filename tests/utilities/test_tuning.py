@@ -94,15 +94,17 @@ def test_a_search_leaves_no_trace_but_in_the_counters(use_release, release, sear
 
     trainer, model = use_release(release).Trainer(max_epochs=2, max_steps=70), Counting(memory=9).eval()
     tuner = trainer.tuner
-    before = dict(vars(trainer), _module=model)
+    before = vars(trainer) | vars(trainer._counters) | {"_module": model}
     if fails:
         with pytest.raises(RuntimeError, match="a bug"):
             getattr(tuner, search)(model)
         assert model.hparams.batch_size == 4
     else:
         getattr(tuner, search)(model)
-        before.update(global_step=1, current_epoch=int(search == "lr_find" or release in ("0.7.6", "0.8.5", "0.9.0")))
-    assert {name: vars(trainer)[name] for name in before} == before
+        epoch = int(search == "lr_find" or release in ("0.7.6", "0.8.5", "0.9.0"))
+        before.update(global_step=1, _accumulated_steps=1, current_epoch=epoch)
+    after = vars(trainer) | vars(trainer._counters)
+    assert {name: after[name] for name in before} == before
     assert (model.weight.item(), model.weight.grad, model.training, model.steps) == (2, None, False, 0)
     assert trainer.callback_metrics == {}
     assert model.configure_optimizers().defaults["lr"] == 0.01

@@ -49,7 +49,7 @@ class DeviceStatsMonitor(Callback):
         for logger in trainer.loggers if readings else ():
             parts = {"callback": type(self).__qualname__, "separator": getattr(logger, "group_separator", "/")}
             row = {template.format(hook=hook, name=name, **parts): value for name, value in readings.items()}
-            logger.log_metrics(row, step=trainer.windows_done)
+            logger.log_metrics(row, step=trainer._counters.accumulated_steps)
 
     def _readings(self, device: torch.device) -> dict[str, Any]:
         on_gpu = device.type == "cuda"

@@ -77,7 +77,7 @@ class GPUStatsMonitor(Callback):
         if self._is_timed[span] and self._last_edge is not None:
             row[self._time_name.format(span)] = (time.monotonic() - self._last_edge) * 1000
         if self._is_due(trainer) and (row or units):
-            trainer.logger.log_metrics(self._readings(trainer, units) | row, step=trainer.windows_done)
+            trainer.logger.log_metrics(self._readings(trainer, units) | row, step=trainer._counters.accumulated_steps)
         self._last_edge = time.monotonic()
 
     def _is_due(self, trainer: Trainer) -> bool:

@@ -74,7 +74,11 @@ class LearningRateMonitor(Callback):
         if not is_due or self.logging_interval not in (None, interval):
             return
         row = self._extract_stats(trainer, "any" if self.logging_interval else interval)
-        step = trainer.current_epoch if interval == release.epoch_rates_logged_at == "epoch" else trainer.windows_done
+        step = (
+            trainer.current_epoch
+            if interval == release.epoch_rates_logged_at == "epoch"
+            else trainer._counters.accumulated_steps
+        )
         for logger in trainer.loggers if release.has_v1_monitors else [trainer.logger]:
             if row and logger is not None:
                 logger.log_metrics(row, step=step)

@@ -69,7 +69,7 @@ class ProgressBarBase(Callback):
         if self._counts_one_batch() and trainer.val_dataloaders is not None:
             return len(trainer.val_dataloaders)
         is_its_epoch = (trainer.current_epoch + 1) % (trainer.check_val_every_n_epoch or 1) == 0
-        is_due = trainer.enable_validation and (is_its_epoch or getattr(trainer, "_function", None) == "validate")
+        is_due = trainer.enable_validation and (is_its_epoch or trainer._function == "validate")
         return sum(evaluation_limits(trainer, "val")) if is_due else 0
 
     @property

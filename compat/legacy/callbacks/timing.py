@@ -25,4 +25,4 @@ def is_dry_run(trainer: Trainer) -> bool:
 
 
 def should_log_step(trainer: Trainer) -> bool:
-    return (trainer.windows_done + 1) % trainer.log_every_n_steps == 0 or trainer.should_stop
+    return (trainer._counters.accumulated_steps + 1) % trainer.row_log_interval == 0 or trainer.should_stop

@@ -10,14 +10,14 @@ from compat.io.files import PathLike
 from compat.io.paths import is_url
 from compat.legacy.loggers import storage
 from compat.legacy.loggers.base import LightningLoggerBase
-from compat.legacy.renamed import also_named
+from compat.loop.descriptors import forwarded
 from compat.releases import active_release
 
 DEFAULT_NAME = type("Default", (str,), {})("default")  # known from a "default" that was written out
 
 
 class FolderLogger(LightningLoggerBase):
-    save_dir = also_named("_save_dir")
+    save_dir = forwarded("_save_dir")
 
     def __init__(self, save_dir: PathLike, name: str | None, version: int | str | None, prefix: str = "") -> None:
         super().__init__()

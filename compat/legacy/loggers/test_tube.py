@@ -11,8 +11,8 @@ from compat.io.files import PathLike
 from compat.legacy.loggers import events
 from compat.legacy.loggers.base import Metrics
 from compat.legacy.loggers.params import as_dict
-from compat.legacy.renamed import also_named
 from compat.legacy.test_tube import Experiment
+from compat.loop.descriptors import forwarded
 from compat.releases import active_release
 
 
@@ -23,7 +23,7 @@ class TestTubeLogger(events.GraphLogger):
     """
 
     __test__ = False  # pytest would collect it for its name
-    save_dir = also_named("_save_dir")
+    save_dir = forwarded("_save_dir")
 
     def __init__(
         self,

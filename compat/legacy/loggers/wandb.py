@@ -14,8 +14,8 @@ from compat.diagnostics import warn_difference
 from compat.io.files import PathLike
 from compat.legacy.loggers.base import LightningLoggerBase, Metrics, rank_zero_experiment, require_client
 from compat.legacy.loggers.params import as_dict
-from compat.legacy.renamed import also_named
 from compat.legacy.signatures import named_arguments
+from compat.loop.descriptors import forwarded
 from compat.releases import active_release
 
 _NAMED_HERE = 7  # the parameters up to `project`
@@ -28,7 +28,7 @@ class WandbLogger(LightningLoggerBase):
     Further keywords go to `wandb.init`.
     """
 
-    save_dir = also_named("_save_dir")
+    save_dir = forwarded("_save_dir")
 
     def __init__(
         self,

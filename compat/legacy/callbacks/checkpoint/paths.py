@@ -14,8 +14,8 @@ from compat.io.files import PathLike
 from compat.io.paths import is_url
 from compat.legacy.loggers.base import LightningLoggerBase
 from compat.legacy.loggers.test_tube import TestTubeLogger
-from compat.legacy.renamed import also_named
 from compat.legacy.utilities.cloud_io import get_filesystem
+from compat.loop.descriptors import forwarded
 from compat.releases import Release, active_release
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class CheckpointPaths:
     dirpath: str | None
     filename: str | None
     prefix: str
-    filepath = also_named("dirpath")
+    filepath = forwarded("dirpath")
 
     def _choose_folder(self, filepath: PathLike | None, dirpath: PathLike | None, filename: str | None) -> None:
         self.dirpath, self.filename = folder_and_template(filepath, dirpath, filename)

@@ -14,9 +14,9 @@ from compat.io.files import PathLike
 from compat.legacy.callbacks import scores
 from compat.legacy.callbacks.checkpoint.paths import CheckpointPaths, first_free_path
 from compat.legacy.callbacks.checkpoint.ranking import RankingCheckpoint, warn_of_removed_arguments
-from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
 from compat.legacy.utilities.cloud_io import get_filesystem
+from compat.loop.descriptors import forwarded
 from compat.loop.hooks.dispatch import drop_extra_args
 from compat.releases import active_release
 
@@ -33,8 +33,8 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
     CHECKPOINT_STATE_BEST_SCORE = "checkpoint_callback_best_model_score"
     CHECKPOINT_STATE_BEST_PATH = "checkpoint_callback_best_model_path"
 
-    best = also_named("best_model_score")
-    kth_best_model = also_named("kth_best_model_path")
+    best = forwarded("best_model_score")
+    kth_best_model = forwarded("kth_best_model_path")
 
     @as_released("ModelCheckpoint")
     def __init__(
@@ -86,7 +86,7 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
                 f"With period={self.period}, release {active_release().version} saves no checkpoint. Use period=1."
             )
 
-    def _join(self, trainer: Any) -> None:
+    def _join(self, trainer: Trainer) -> None:
         """Take from `trainer` what was left open."""
         self.save_function = self.save_function or trainer.save_checkpoint
         self._take_default_folder(trainer)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -17,9 +16,9 @@ from compat.legacy.callbacks.checkpoint.ranking import warn_of_removed_arguments
 from compat.legacy.callbacks.checkpoint.v1_saving import CheckpointSaving
 from compat.legacy.callbacks.mixins import Stateful
 from compat.legacy.callbacks.overrides import call, overridable
-from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
 from compat.legacy.utilities.cloud_io import get_filesystem
+from compat.loop.descriptors import forwarded
 from compat.releases import active_release
 
 if TYPE_CHECKING:
@@ -35,9 +34,9 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
 
     __module__ = "pytorch_lightning.callbacks.model_checkpoint"  # as checkpoints name it
 
-    every_n_epochs = also_named("_every_n_epochs")
-    period = also_named("_every_n_epochs")
-    _every_n_val_epochs = also_named("_every_n_epochs")
+    every_n_epochs = forwarded("_every_n_epochs")
+    period = forwarded("_every_n_epochs")
+    _every_n_val_epochs = forwarded("_every_n_epochs")
 
     @as_released("ModelCheckpoint")
     def __init__(
@@ -142,13 +141,13 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any) -> None:
         if self._should_save_on_train_epoch_end(trainer):
-            with _at_last_step(trainer):
+            with trainer._counters.as_of_last_step(active_release().epoch_end_sees_next_step):
                 self._save_in_epoch(trainer)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         saves_last = self.save_last and active_release().saves_last_when_training_ends
         if saves_last and not self._should_skip_saving_checkpoint(trainer):
-            with _at_last_step(trainer):
+            with trainer._counters.as_of_last_step(active_release().epoch_end_sees_next_step):
                 metrics = call(self, "_monitor_candidates", trainer=trainer)
                 call(self, "_save_last_checkpoint", trainer=trainer, monitor_candidates=metrics)
 
@@ -201,13 +200,3 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
             warn_user(f"The earlier run saved in {state_dict['dirpath']}, so this one ranks its checkpoints afresh.")
         vars(self).update({name: state_dict[name] for name in restored if name in state_dict})
         self._inherited = frozenset((self.best_model_path, self.last_model_path, *self.best_k_models))
-
-
-@contextmanager
-def _at_last_step(trainer: Trainer) -> Iterator[None]:
-    lead = int(active_release().epoch_end_sees_next_step)
-    trainer.global_step -= lead
-    try:
-        yield
-    finally:
-        trainer.global_step += lead

@@ -62,7 +62,7 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
     def _report_missing_monitor(self, trainer: Trainer) -> None:
         logged = sorted(trainer.callback_metrics)
         message = f"ModelCheckpoint watches `{self.monitor}`, which has not been logged"
-        is_early = active_release().missing_monitor_waits_for_validation and not trainer.has_validated
+        is_early = active_release().missing_monitor_waits_for_validation and not trainer._counters.has_validated
         if is_early or not (logged or active_release().only_files_mark_a_step):
             warn_user(f"{message}, so it ranks no checkpoint yet.", RuntimeWarning)
         else:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from compat.diagnostics import warn_user
 from compat.legacy.callbacks.early_stopping.base import Patience
-from compat.legacy.renamed import also_named
 from compat.legacy.signatures import as_released
 from compat.legacy.utilities.distributed import rank_zero_info
+from compat.loop.descriptors import forwarded
 from compat.loop.hooks.dispatch import drop_extra_args
 from compat.releases import active_release
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def _is_half_migrated(trainer: Trainer) -> bool:
     """Such a module may log the monitor in a hook that comes after ours."""
-    return getattr(getattr(trainer, "_active_run", None), "new_hooks", None) is not None
+    return trainer._active_run is not None and trainer._active_run.is_mixed
 
 
 class EarlyStopping(Patience):
@@ -28,8 +28,8 @@ class EarlyStopping(Patience):
 
     __module__ = "pytorch_lightning.callbacks.early_stopping"  # as checkpoints name it
 
-    wait = also_named("wait_count")
-    best = also_named("best_score")
+    wait = forwarded("wait_count")
+    best = forwarded("best_score")
 
     @as_released("EarlyStopping")
     def __init__(

@@ -86,7 +86,9 @@ class EarlyStopping(Patience):
     @overridable
     def _run_early_stopping_check(self, trainer: Trainer) -> None:
         logs = trainer.callback_metrics
-        is_empty_epoch = trainer.resumed_batches is not None and self.monitor not in logs  # the releases crashed
+        is_empty_epoch = (
+            trainer._counters.resumed_batches is not None and self.monitor not in logs
+        )  # the releases crashed
         if timing.is_dry_run(trainer) or is_empty_epoch:
             return
         if not self._validate_condition_metric(logs):

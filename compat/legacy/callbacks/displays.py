@@ -1,3 +1,0 @@
-from compat.legacy.callbacks.model_summary import ModelSummary
-
-__all__ = ["ModelSummary"]
