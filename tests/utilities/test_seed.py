@@ -46,3 +46,12 @@ def test_isolate_rng_takes_draws_back(use_release):
     with seed.isolate_rng():
         inside = random.random(), np.random.rand(), torch.rand(())  # noqa: NPY002
     assert (random.random(), np.random.rand(), torch.rand(())) == inside  # noqa: NPY002
+
+
+@pytest.mark.parametrize(("torch_version", "seed"), [("1.6", 1680532402), ("1.12", 8733498810466755506)])
+def test_a_workers_seed_is_as_wide_as_the_projects_torch_took_it(use_release, torch_version, seed):
+    """The numbers are those of the real 1.3.8, on torch 1.6.0 and 1.12.1."""
+    pl = use_release("1.3.8", torch=torch_version)
+    torch.manual_seed(8)
+    pl.utilities.seed.pl_worker_init_function(1, 0)
+    assert (torch.initial_seed(), random.random()) == (seed, 0.8982812817634417)

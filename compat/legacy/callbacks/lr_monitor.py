@@ -28,6 +28,8 @@ class _Watched(NamedTuple):
 class LearningRateMonitor(Callback):
     """Logs each optimizer's rates: at its scheduler's interval, or at `logging_interval`."""
 
+    log_momentum = False  # for a subclass from before 1.1 that skips this constructor
+
     def __init__(self, logging_interval: str | None = None, log_momentum: bool = False) -> None:
         if logging_interval not in (None, "step", "epoch"):
             raise MisconfigurationException(f'logging_interval is {logging_interval!r}. Give "step", "epoch" or None.')

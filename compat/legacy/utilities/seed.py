@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from compat.diagnostics import warn_user
+from compat.drift import imitated_torch
 from compat.legacy.utilities.distributed import rank_zero_only
 from compat.releases import active_release
 
@@ -63,7 +64,9 @@ def pl_worker_init_function(worker_id: int, rank: int | None = None) -> None:
     entropy = np.random.SeedSequence([torch.initial_seed() - worker_id, worker_id, rank])
     np.random.seed(entropy.generate_state(4))  # noqa: NPY002
     for_torch, for_python = entropy.spawn(2)
-    torch.manual_seed(int(for_torch.generate_state(1, np.uint64)[0]))
+    old_torch = imitated_torch()
+    width = np.uint32 if old_torch is not None and old_torch.seeds_have_32_bits else np.uint64
+    torch.manual_seed(int(for_torch.generate_state(1, width)[0]))
     high, low = map(int, for_python.generate_state(2, np.uint64))
     random.seed(high << 64 | low)
 
