@@ -90,17 +90,17 @@ class RunContext(Generic[_Trainer]):
             step = self.around_step(name, step)
         return step if self.runtime.replicas == 1 else self.self_log.averaging(step)
 
-    def row_is_due(self) -> bool:
-        """Whether the current batch's metrics go to the logger."""
+    def row_is_due(self, may_be_forced: bool = True) -> bool:
+        """Whether the current batch's metrics go to the logger: it ends an interval, or a stop forces a row."""
         trainer = self.trainer
-        is_forced = trainer.should_stop or (trainer.fast_dev_run == 1 and self.release.fast_dev_run_logs_each_batch)
-        return is_forced or self.ends_row_interval()
-
-    def ends_row_interval(self) -> bool:
+        if may_be_forced and (
+            trainer.should_stop or (trainer.fast_dev_run == 1 and self.release.fast_dev_run_logs_each_batch)
+        ):
+            return True
         counters, counts = self.counters, self.release.rows_count
         if counts == "steps_done":
-            return (counters.accumulated_steps + 1) % self.trainer.row_log_interval == 0
-        return (counters.batch_idx + (counts == "batches_done")) % self.trainer.row_log_interval == 0
+            return (counters.accumulated_steps + 1) % trainer.row_log_interval == 0
+        return (counters.batch_idx + (counts == "batches_done")) % trainer.row_log_interval == 0
 
     def take_epoch_logs(self) -> EpochMetrics:
         """What `self.log` was given outside any step."""

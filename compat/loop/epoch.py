@@ -222,7 +222,8 @@ class Epoch:
         counters.total_batch_idx += 1
         counters.batch_done(has_stepped)
         if release.checks_limits_first:
-            return reached_limit or counters.global_step >= limits.most_steps(run) or limits.stops_now(run)
+            is_stopped = trainer.should_stop and limits.stops_now(run)
+            return reached_limit or is_stopped or counters.global_step >= limits.most_steps(run)
         return (
             reached_limit
             or trainer.max_steps == counters.global_step
@@ -277,7 +278,10 @@ class Epoch:
             self._run.trainer._callbacks.ask_early_stopping()  # only the check after the epoch can end the fit
 
     def _flush_logs(self) -> None:
-        rows.flush(self._run)
+        trainer, counters = self._run.trainer, self._run.counters
+        count = counters.accumulated_steps if self._run.release.rows_count == "steps_done" else counters.batch_idx
+        if ((count + 1) % trainer.log_save_interval == 0 or trainer.should_stop) and trainer.logger is not None:
+            trainer._flush_loggers()
 
     def _log_row(self) -> None:
         run = self._run
@@ -292,10 +296,12 @@ class Epoch:
             step_schedulers(run, "step", batch.row, on_plateau=on_plateau, turns=self._turns())
 
     def _step_plateau_schedulers(self) -> None:
-        self._step_schedulers(on_plateau=True)
+        if self._run.trainer._schedulers:
+            self._step_schedulers(on_plateau=True)
 
     def _step_schedulers_in_batch(self) -> None:
-        self._step_schedulers(on_plateau=False)
+        if self._run.trainer._schedulers:
+            self._step_schedulers(on_plateau=False)
         if self._is_complete:
             self._step_epoch_schedulers(on_plateau=False)
 

@@ -121,7 +121,7 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
 
     def log(self, name: str, value: Any, *positional: Any, **named: Any) -> None:
         """Log `value` as `name`, with the options of `Result.log`. Left unset, on_step and on_epoch suit the hook."""
-        run = self._running()
+        run = getattr(self._trainer, "_active_run", None)
         if run is None:
             warn_user("self.log has no effect here: this module is not the one that a Trainer is running.")
         else:

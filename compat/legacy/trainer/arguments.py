@@ -15,25 +15,16 @@ from compat.diagnostics import codes, warn_deprecated, warn_difference, warn_use
 from compat.errors import MisconfigurationException, user_error
 from compat.io.paths import is_url
 from compat.releases import Release
+from compat.releases.signatures.trainer import SPELLINGS
 
 # Each other spelling, and the setting that it stands for. Where both are given, the other spelling wins.
 RENAMED = {
-    "gradient_clip": "gradient_clip_val",
-    "nb_gpu_nodes": "num_nodes",
-    "max_nb_epochs": "max_epochs",
-    "min_nb_epochs": "min_epochs",
-    "nb_sanity_val_steps": "num_sanity_val_steps",
-    "default_save_path": "default_root_dir",
+    **SPELLINGS,
     "add_log_row_interval": "row_log_interval",
     "add_row_log_interval": "row_log_interval",
     "log_every_n_steps": "row_log_interval",
     "flush_logs_every_n_steps": "log_save_interval",
-    "num_tpu_cores": "tpu_cores",
     "accelerator": "distributed_backend",
-    "overfit_pct": "overfit_batches",
-    "train_percent_check": "limit_train_batches",
-    "val_percent_check": "limit_val_batches",
-    "test_percent_check": "limit_test_batches",
 }
 _LIMITS = ("limit_train_batches", "limit_val_batches", "limit_test_batches")
 _SHARES = ("overfit_pct", "train_percent_check", "val_percent_check", "test_percent_check")

@@ -11,13 +11,6 @@ from compat.loop.batch import TrainingBatch
 from compat.loop.context import RunContext
 
 
-def flush(run: RunContext) -> None:
-    trainer, counters = run.trainer, run.counters
-    count = counters.accumulated_steps if run.release.rows_count == "steps_done" else counters.batch_idx
-    if ((count + 1) % trainer.log_save_interval == 0 or trainer.should_stop) and trainer.logger is not None:
-        trainer._flush_loggers()
-
-
 def log_batch(run: RunContext, batch: TrainingBatch, is_forced: bool) -> None:
     release, is_due, grad_norms = run.release, run.row_is_due(), batch.optimization.grad_norms
     if observers.on_batch:

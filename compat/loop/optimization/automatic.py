@@ -164,7 +164,7 @@ class Optimization:
         """A row that a stop forces has no norms. [v1_streams_and_stops]"""
         run, rule = self._run, self._run.release.grad_norms_are_taken
         if rule != "by_batch_index":
-            return rule == "by_row_interval" and run.ends_row_interval()
+            return rule == "by_row_interval" and run.row_is_due(may_be_forced=False)
         is_due = run.trainer.batch_idx % run.trainer.row_log_interval == 0
         if is_due and not run.row_is_due():
             warn_user(
