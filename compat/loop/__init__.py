@@ -1,1 +1,1 @@
-"""The one training loop of every old release. It asks the release's record for each difference."""
+"""The one training loop of every old release. It asks the release for each difference."""

@@ -20,6 +20,7 @@ class Counters:
         self.batch_idx = self.total_batch_idx = 0
         self.batches_done = 0  # in the current epoch
         self.has_validated = False
+        self.open_validation_loader: int | None = None  # the index of the one whose batches a fit is validating
 
         # Where a checkpoint of 1.6 or later left off.
         self.resumed_batches: int | None = None  # of the epoch that a resumed fit goes on with
@@ -59,7 +60,7 @@ class Counters:
 
     def epoch_started(self, epoch: int) -> None:
         self.current_epoch, self.epochs_started = epoch, epoch + 1
-        self.batches_done = self.resumed_batches or 0
+        self.batches_done, self.open_validation_loader = self.resumed_batches or 0, None
 
     def optimization_mode_changed(self) -> None:
         """Manual and automatic optimization each have a count of their own."""

@@ -101,6 +101,8 @@ class Evaluation:
             evaluate = self.step_on(loader_idx, len(loaders))
             if self._run.release.sets_every_sampler_epoch:
                 loading.set_epoch(self._run, loader)
+            if self._mode == "validation" and not self._is_sanity:
+                self._run.counters.open_validation_loader = loader_idx
             try:
                 for batch_idx, batch in self._taken_from(loader, limit, loader_idx):
                     if self._run.release.loader_requests == "up_front":
@@ -109,6 +111,7 @@ class Evaluation:
             except StopIteration as error:
                 stop_iteration.survive(error, self._run.release, "the evaluation on this loader")
                 self._run.self_log.hook = ""
+            self._run.counters.open_validation_loader = None
             self.outputs.end_loader()
         self._run.self_log.scope = "epoch"
 

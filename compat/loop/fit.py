@@ -31,7 +31,8 @@ class Fit:
             if not release.survives_keyboard_interrupt or release.interrupt_skips == "call":
                 raise
             note_interrupt(run)
-        if release.interrupt_skips == "epochs" or not trainer.interrupted:
+        # The releases that skipped the end after Ctrl-C also did so where there was nothing to train.
+        if release.interrupt_skips == "epochs" or not (trainer.interrupted or has_nothing_to_train):
             self._finish()
 
     def _train_epochs(self) -> None:

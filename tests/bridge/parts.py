@@ -11,6 +11,8 @@ from compat.legacy import LightningModule
 
 QUIET = {"enable_progress_bar": False, "enable_model_summary": False}
 
+RELEASES_1_X = ["1.1.8", "1.3.8", "1.5.10", "1.9.5"]
+
 
 def loader(rows=12, seed=0):
     generator = torch.Generator().manual_seed(seed)

@@ -1,5 +1,8 @@
 """Each of Lightning 2's callbacks has the same effect under the old Trainer as under the stock one."""
 
+import torch
+from bridge.parts import RELEASES_1_X, HalfNew, New, Rows, assert_same_weights, fitted, old_trainer, stock_trainer
+from lightning.pytorch import callbacks
 import os
 from datetime import timedelta
 
@@ -176,3 +179,16 @@ def test_reading_a_part_of_the_stock_loop_points_to_adapt(pl):
     reading = callbacks.LambdaCallback(on_train_start=lambda trainer, _: trainer.predict_loop)
     with pytest.raises(AttributeError, match=r"trainer\.predict_loop.*compat\.adapt"):
         old_trainer(pl, callbacks=[reading]).fit(Old())
+
+
+@pytest.mark.parametrize("release", RELEASES_1_X)
+def test_lightning_2s_monitors_see_what_is_logged(use_release, release, tmp_path):
+    def monitors(folder):
+        saver = callbacks.ModelCheckpoint(tmp_path / folder, "{epoch}", monitor="val_loss", mode="max")
+        return [saver, callbacks.EarlyStopping("val_loss", mode="max", patience=1)]
+
+    pl, ours, theirs = use_release(release), monitors("ours"), monitors("theirs")
+    old_trainer(pl, callbacks=ours).fit(HalfNew())
+    stock_trainer(callbacks=theirs).fit(New())
+    assert ours[1].stopped_epoch == theirs[1].stopped_epoch > 0
+    assert float(ours[0].best_model_score) == pytest.approx(float(theirs[0].best_model_score))

@@ -1,5 +1,8 @@
 """Modules, data modules, loggers and arguments in Lightning 2's style, under the old Trainer of each period."""
 
+import torch
+from bridge.parts import RELEASES_1_X, HalfNew, New, Rows, assert_same_weights, fitted, old_trainer, stock_trainer
+from lightning.pytorch import callbacks
 import pickle
 import warnings
 from pathlib import Path
@@ -358,3 +361,9 @@ def test_a_scripts_own_flag_is_not_taken_for_a_new_argument(use_release):
 def test_what_only_the_stock_trainer_can_do_is_refused(use_release, options):
     with pytest.raises(MisconfigurationException, match=r"compat\.adapt"):
         use_release("0.9.0").Trainer(**options)
+
+
+@pytest.mark.parametrize("release", RELEASES_1_X)
+def test_a_plain_module_trains_as_under_the_stock_trainer(use_release, release):
+    pl = use_release(release)
+    assert_same_weights(fitted(old_trainer(pl), New()), fitted(stock_trainer(), New()))

@@ -1,5 +1,6 @@
 """ResultCollection: logging, and what comes out for a step and for an epoch."""
 
+from compat.core.entry import holds_metric_objects
 from functools import partial
 
 import pytest
@@ -238,3 +239,15 @@ class TestEvaluationOutputs:
     def test_a_train_result_is_refused(self, results):
         with pytest.raises(MisconfigurationException, match="validation_step returned a TrainResult"):
             results.log_step_output("validation_step", TrainResult())
+
+
+def test_a_metric_object_is_found_inside_a_dict():
+    assert holds_metric_objects({"plain": 1, "inner": {"mean": MeanMetric()}})
+    assert not holds_metric_objects({"plain": 1})
+
+
+def test_a_logged_value_of_shape_one_counts_towards_the_epoch():
+    results = ResultCollection(training=False)
+    for value in 1.0, 3.0:
+        results.log_step_output("validation_step", {"log": {"error": torch.tensor([value])}})
+    assert plain(results.metrics(False)["log"]) == {"error": 2}

@@ -117,3 +117,8 @@ def test_frequencies_make_a_cycle():
 def test_frequencies_that_make_no_cycle_are_refused(frequencies):
     with pytest.raises(ValueError, match="needs a positive frequency"):
         active_optimizers("GD", frequencies, 0)
+
+
+def test_a_lone_optimizers_index_is_passed_on():
+    module = SimpleNamespace(training_step=lambda batch, batch_idx, optimizer_idx: None)
+    assert build_training_step_kwargs(module, [object()], "batch", 0, 1, None)["optimizer_idx"] == 1

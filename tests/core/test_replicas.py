@@ -110,3 +110,7 @@ def test_a_result_is_averaged_over_its_last_dimension():
     result.log("rows", torch.tensor([[1.0, 3.0], [5.0, 7.0]]))
     result.dp_reduce()
     assert plain(result) == {"minimize": 2, "checkpoint_on": 2, "a": 3, "rows": [2, 6], "hiddens": [2, 4]}
+
+
+def test_a_list_of_vectors_is_no_list_of_replicas():
+    assert plain(reduce_distributed_output({"rows": [torch.ones(2), torch.zeros(2)]}, 2)) == {"rows": [[1, 1], [0, 0]]}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal
 
+from compat.bridge.adapt.base import AdaptedBase
 from compat.bridge.adapt.stock_state import StockOptimization
 from compat.diagnostics import definition_of, warn_difference
 from compat.loop import limits, validation_timing
@@ -39,7 +40,9 @@ def _difference_in_limits(run: RunContext) -> str:
 
 
 class StockEpoch(Epoch):
-    def __init__(self, run: RunContext, adapter: Any) -> None:
+    optimization: StockOptimization
+
+    def __init__(self, run: RunContext, adapter: AdaptedBase) -> None:
         super().__init__(run)
         self._adapter, self._stock, self._state = adapter, adapter.trainer, adapter._state
         self._batch_stages: StageWalk[_Stage] = StageWalk((), self._perform)
@@ -58,7 +61,7 @@ class StockEpoch(Epoch):
         run, state = self._run, self._state
         self._open(self._stock.current_epoch + run.release.first_epoch)
         origin = definition_of(run.module.training_step)
-        self._batch.optimization = run.optimization = StockOptimization(run, origin, self._adapter)
+        self.optimization = self._batch.optimization = run.optimization = StockOptimization(run, origin, self._adapter)
         self._epoch_stages = StageWalk(("end_batches", *run.release.after_epoch), self._perform)
         self.is_open, self.is_cut = True, False
         state.hand_over({})
@@ -139,7 +142,7 @@ class StockEpoch(Epoch):
         steps.ready = steps.completed = count
 
     def _stock_validates(self) -> bool:
-        loop = self._stock.fit_loop
+        loop: Any = self._stock.fit_loop
         return bool(loop.epoch_loop._should_check_val_fx(loop._data_fetcher))
 
     def _validates_at_end(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from lightning.pytorch.trainer.states import TrainerFn
 
-from compat.bridge.adapt.stand_in import StandIn
+from compat.bridge.adapt.base import AdaptedBase
 from compat.bridge.new_parts.trainer_view import as_tensors
 from compat.loop.context import RunContext
 from compat.loop.evaluation import Evaluation
@@ -46,7 +46,7 @@ class StockEvaluation(Evaluation):
         self._run.self_log.scope = "epoch"
 
 
-class EvaluationHooks(StandIn):
+class EvaluationHooks(AdaptedBase):
     def _enter(self, mode: Mode) -> None:
         stock, at_close = self.trainer, None
         if stock.state.fn != TrainerFn.FITTING:
@@ -66,7 +66,7 @@ class EvaluationHooks(StandIn):
 
     def _step(self, mode: str, batch: Any, batch_idx: int, dataloader_idx: int) -> Any:
         stock, evaluation = self.trainer, self._evaluation
-        if dataloader_idx != evaluation.loader_idx:
+        if evaluation.evaluate is None or dataloader_idx != evaluation.loader_idx:
             if evaluation.evaluate is not None:
                 evaluation.outputs.end_loader()
             counts = stock.num_sanity_val_batches if stock.sanity_checking else getattr(stock, _COUNTS[mode])

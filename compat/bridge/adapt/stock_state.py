@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import torch
-from lightning.pytorch import Trainer
+from lightning.pytorch import LightningModule, Trainer
 from torch import Tensor
 
 from compat.bridge.new_parts.trainer_view import as_tensors
@@ -195,7 +195,7 @@ class StockRuntime:
 class StockOptimization(Optimization):
     """The backward pass goes through the stock Trainer, for its precision plugin, its strategy and its callbacks."""
 
-    def __init__(self, run: RunContext, origin: Place | None, adapter: Any) -> None:
+    def __init__(self, run: RunContext, origin: Place | None, adapter: LightningModule) -> None:
         super().__init__(run, origin)
         self._adapter = adapter
         self._turn: tuple[Any, int | None] = (None, 0)

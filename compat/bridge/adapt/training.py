@@ -6,15 +6,15 @@ from typing import Any
 
 from torch import Tensor
 
+from compat.bridge.adapt.base import AdaptedBase
+from compat.bridge.adapt.differences import announce_limits, watching_draws
 from compat.bridge.adapt.epoch import StockEpoch
-from compat.bridge.adapt.stand_in import StandIn
 from compat.bridge.adapt.stock_state import require_automatic
-from compat.bridge.adapt.unkept import announce_limits, watching_draws
 from compat.loop.hooks.uncalled import report_uncalled_hooks
 from compat.loop.optimization import optimizers
 
 
-class TrainingHooks(StandIn):
+class TrainingHooks(AdaptedBase):
     def configure_optimizers(self) -> Any:
         self._stages.through("optimizers")
         self._announce()
@@ -73,10 +73,10 @@ class TrainingHooks(StandIn):
         return None if loss is None else {"loss": loss}
 
     def backward(self, loss: Tensor, *args: Any, **kwargs: Any) -> None:
-        self._epoch.batch.optimization.old_backward(loss)
+        self._epoch.optimization.old_backward(loss)
 
     def on_before_optimizer_step(self, optimizer: Any) -> None:
-        self._epoch.batch.optimization.clip_once_unscaled(optimizer)
+        self._epoch.optimization.clip_once_unscaled(optimizer)
 
     def on_train_batch_end(self, outputs: Any, batch: Any, batch_idx: int) -> None:
         if self._epoch.is_cut:

@@ -1,5 +1,5 @@
 """Finding out, as a fit on a guessed release ends, whether the guess mattered."""
 
-from compat.legacy.guessing.witness import Witness
+from compat.legacy.guessing.watcher import GuessWatcher
 
-__all__ = ["Witness"]
+__all__ = ["GuessWatcher"]

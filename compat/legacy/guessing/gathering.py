@@ -38,8 +38,8 @@ def loaders_of(run: RunContext[Trainer]) -> tuple[list[Any], list[Any]]:
     return list(_flat(run.trainer.train_dataloader)), list(_flat(run.trainer.val_dataloaders if run.validates else []))
 
 
-def gather(run: RunContext[Trainer], settings: Settings, **witnessed: Any) -> Facts:
-    """`witnessed` are the facts that cannot be read off afterwards."""
+def gather(run: RunContext[Trainer], settings: Settings, **watched: Any) -> Facts:
+    """`watched` are the facts that cannot be read off afterwards."""
     trainer = run.trainer
     training, validation = loaders_of(run)
     entries = [scheduler_entry(each, run.release) for each in trainer._schedulers]
@@ -56,7 +56,7 @@ def gather(run: RunContext[Trainer], settings: Settings, **witnessed: Any) -> Fa
     code = describe(run.module, trainer.datamodule, callbacks, parts)
     # The states of these generators were not watched.
     if code.mentions("default_rng RandomState Generator Random") or run.runtime.device.type not in ("cpu", "cuda"):
-        witnessed |= {"draws": True, "validation_may_draw": True}
+        watched |= {"draws": True, "validation_may_draw": True}
     return Facts(
         release=run.release,
         code=code,
@@ -100,7 +100,7 @@ def gather(run: RunContext[Trainer], settings: Settings, **witnessed: Any) -> Fa
         stoppers=tuple(_monitor(trainer, each) for each in callbacks if isinstance(each, Patience)),
         metric_names=frozenset(run.metrics.callback),
         has_metric_objects=any(map(is_metric_object, run.module.modules())),
-        **witnessed,
+        **watched,
     )
 
 

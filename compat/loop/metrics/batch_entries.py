@@ -12,7 +12,7 @@ from torch import Tensor
 from compat.core.collection import ResultCollection
 from compat.core.entry import Entry, Options, each_value, holds_metric_objects
 from compat.core.values import step_value
-from compat.loop.metrics.in_place import LateReducer
+from compat.loop.metrics.in_place import InPlaceReducer
 from compat.releases import OutputStyle
 
 _POSITIONS = {field.name: position for position, field in enumerate(fields(Options))}
@@ -72,7 +72,7 @@ class BatchEntries(ResultCollection):
         entry = self._entries.get(key)
         if entry is None or entry.options.reduce_fx != asked[_REDUCTION]:
             entry = self._entries[key] = _HookEntry(name, Options(*asked), hook=hook, asked=asked)
-            entry.reducer = LateReducer(name, entry.options.reduce_fx)
+            entry.reducer = InPlaceReducer(name, entry.options.reduce_fx)
         elif entry.asked != asked:
             entry.options, entry.asked = Options(*asked), asked
         entry.computed = None

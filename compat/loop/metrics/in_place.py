@@ -18,7 +18,7 @@ from compat.releases import Release
 
 
 @dataclass(eq=False)
-class LateReducer(Reducer):
+class InPlaceReducer(Reducer):
     """Reads a tensor only once another one has taken its place, so it holds one at a time."""
 
     in_float32 = True
@@ -54,13 +54,13 @@ class LateReducer(Reducer):
         return super().compute(**options)
 
 
-class LateCollection(ResultCollection):
+class InPlaceCollection(ResultCollection):
     def _new_entry(self, name: str, options: Options) -> Entry:
         entry = Entry(name, options)
-        entry.reducer = LateReducer(name, options.reduce_fx)
+        entry.reducer = InPlaceReducer(name, options.reduce_fx)
         return entry
 
 
 def collection_for(release: Release, *, training: bool) -> ResultCollection:
-    """A release that had no Results or `self.log` has no such habit either."""
-    return (LateCollection if release.step_outputs_are_results else ResultCollection)(training)
+    """A release that had no Results or `self.log` has no such quirk either."""
+    return (InPlaceCollection if release.step_outputs_are_results else ResultCollection)(training)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from compat.diagnostics import add_to_summary
+from compat.diagnostics import add_to_summary, warn_difference
 
 if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
@@ -31,13 +31,16 @@ def dump(trainer: Trainer) -> dict[str, Any]:
     automatic, manual = steps if trainer.automatic_optimization else reversed(steps)
     optimizer = {"step": _steps(automatic), "zero_grad": _steps(automatic, "started")}
     validated = len(trainer.val_dataloaders or ()) if counters.has_validated else counters.resumed_validated_loaders
+    validation = _steps(validated, is_current=True)
+    if (index := counters.open_validation_loader) is not None and trainer._is_fitting:
+        validation["current"] = {"ready": index + 1, "completed": index}
     fit_loop = {
         "state_dict": {},
         "epoch_loop.state_dict": {"_batches_that_stepped": counters.accumulated_steps},
         "epoch_loop.batch_progress": batches,
         _AUTOMATIC: {"optimizer": optimizer, "optimizer_position": 0},
         _MANUAL: _steps(manual),
-        _VALIDATION: _steps(validated, is_current=True),
+        _VALIDATION: validation,
         "epoch_progress": {"total": epochs, "current": dict(epochs)},
     }
     return {"fit_loop": fit_loop, "validate_loop": {}, "test_loop": {}, "predict_loop": {}}
@@ -80,9 +83,16 @@ def restore(trainer: Trainer, fit_loop: Mapping[str, Any]) -> None:
     counters.batches_done = batches["current"]["completed"]
     counters.batch_idx, trainer.is_last_batch = counters.batches_done - 1, batches["is_last_batch"]
     counters.resumed_batches = counters.batches_done if restarts else None
-    validated = fit_loop.get(_VALIDATION, {}).get("current", {}).get("completed", 1)
+    loaders = fit_loop.get(_VALIDATION, {}).get("current", {})
+    validated = loaders.get("completed", 1)
     counters.resumed_validated_loaders = validated if restarts else 0
     counters.owes_validation = restarts and not validated
+    if restarts and loaders.get("ready", 0) > validated:
+        counters.owes_validation = True
+        warn_difference(
+            f"The checkpoint was saved in the middle of a validation. Release {release.version} then validated on only "
+            "as many batches as had been left. Here that validation takes all of them."
+        )
     if counters.resumed_batches and not trainer.is_last_batch:
         add_to_summary(
             "quirk", f"It resumed within epoch {counters.current_epoch}, whose data began again at its first batch."

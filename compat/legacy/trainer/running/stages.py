@@ -13,12 +13,12 @@ from torch import Tensor
 from compat.checkpoints.loading import load_checkpoint
 from compat.diagnostics import warn_difference, warn_user
 from compat.errors import MisconfigurationException
-from compat.legacy.guessing import Witness
+from compat.legacy.guessing import GuessWatcher
 from compat.legacy.module.rebuilding import weights_of
 from compat.legacy.trainer.running import across_ranks
+from compat.legacy.trainer.running.fit_summary import summarize_fit
 from compat.legacy.trainer.running.printed_results import print_results
 from compat.legacy.trainer.running.requeue import requeueing
-from compat.legacy.trainer.running.review import review
 from compat.legacy.trainer.running.setup_stages import SetupStages
 from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.legacy.utilities.seed import isolate_rng, reset_seed
@@ -47,7 +47,7 @@ class StageRunner(SetupStages):
         self._options = {"ckpt_path": ckpt_path, "verbose": verbose, "returns": returns}
         self._finishes_late = False
         self.results: Any = None
-        self._witness = Witness(run)
+        self._guess_watcher = GuessWatcher(run)
 
     def run(self, stages: Sequence[RunStage]) -> Any:
         """Returns the results."""
@@ -55,7 +55,7 @@ class StageRunner(SetupStages):
             self._walk(stages)
         else:
             self._walk_with_ranks(stages)
-        self._witness.call_ends()
+        self._guess_watcher.call_ends()
         return self.results
 
     def _walk_with_ranks(self, stages: Sequence[RunStage]) -> None:
@@ -94,7 +94,7 @@ class StageRunner(SetupStages):
         run, trainer = self._run, self._trainer
         if trainer._counters.resumed_batches is not None:
             return
-        with self._witness.sanity_check():
+        with self._guess_watcher.sanity_check():
             with isolate_rng() if run.release.sanity_random_state == "restored" else nullcontext():
                 metrics = self._empty_check() if self._checks_no_data() else sanity_check(run, announced=announced)
             if metrics is not None and run.release.sanity_random_state == "reseeded":
@@ -124,13 +124,13 @@ class StageRunner(SetupStages):
         self._sanity_check(announced=True)
 
     def _train(self) -> None:
-        with requeueing(self._trainer), self._witness.training():
+        with requeueing(self._trainer), self._guess_watcher.training():
             Fit(self._run).run()
         self._end_loop()
         if self._trainer.is_global_zero and not self._trainer.tuner.is_running:
             self._trainer.profiler.describe()
-            review(self._run)
-            self._witness.fit_ends()
+            summarize_fit(self._run)
+            self._guess_watcher.fit_ends()
         self._run.runtime.teardown(self._run.module)
 
     def _end_loop(self) -> None:

@@ -1,4 +1,4 @@
-"""Attending a call of the Trainer, to say afterwards which other releases would have trained differently."""
+"""Watching a call of the Trainer, to say afterwards which other releases would have trained differently."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _used: WeakValueDictionary[int, Any] = WeakValueDictionary()  # the modules of earlier calls
 
 
-class Witness:
+class GuessWatcher:
     """It does nothing unless other releases fit the project as well."""
 
     def __init__(self, run: RunContext[Trainer]) -> None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, cast
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.trainer.states import TrainerFn
@@ -21,10 +22,14 @@ from compat.loop.stages import StageWalk
 from compat.releases import Release, activate, installed_release
 from compat.releases.behaviour.stages import RunStage
 
+if TYPE_CHECKING:
+    from compat.bridge.adapt.epoch import StockEpoch
+    from compat.bridge.adapt.evaluation import StockEvaluation
+
+_BETWEEN_RUNS: Any = None
 _SHARED = ("_parameters", "_buffers", "_non_persistent_buffers_set", "_modules")
 _PER_RUN = ("_run", "_state", "_stages", "_epoch", "_evaluation", "_replaced")
-_SANITY_CHECKS = ("sanity_check", "announced_sanity_check")
-_LOOPS = ("train", "test")
+_SANITY_CHECKS: tuple[RunStage, ...] = ("sanity_check", "announced_sanity_check")
 
 
 class _Batches:
@@ -44,32 +49,28 @@ class _Listener(Callback):
     """Hears what the stock Trainer tells only its callbacks."""
 
     def on_sanity_check_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if isinstance(pl_module, StandIn):
+        if isinstance(pl_module, AdaptedBase):
             pl_module._stages.until(*_SANITY_CHECKS)
-            if "announced_sanity_check" in pl_module._stages.waiting:
-                pl_module._announce("on_sanity_check_start")
-            else:
-                pl_module._announce()
+            pl_module._announce_sanity_check("on_sanity_check_start")
 
     def on_sanity_check_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if isinstance(pl_module, StandIn):
-            if "announced_sanity_check" in pl_module._stages.waiting:
-                pl_module._announce("on_sanity_check_end")
-            else:
-                pl_module._announce()
+        if isinstance(pl_module, AdaptedBase):
+            pl_module._announce_sanity_check("on_sanity_check_end")
 
     def on_exception(self, trainer: Trainer, pl_module: Any, exception: BaseException) -> None:
-        if isinstance(pl_module, StandIn):
+        if isinstance(pl_module, AdaptedBase):
             pl_module._leave()
 
 
-class StandIn(LightningModule):
-    _run: Any = None
-    _state: Any = None
-    _stages: Any = None
-    _epoch: Any = None
+class AdaptedBase(LightningModule):
+    _run: RunContext = _BETWEEN_RUNS
+    _state: StockState = _BETWEEN_RUNS
+    _stages: StageWalk[RunStage] = _BETWEEN_RUNS
+    _epoch: StockEpoch = _BETWEEN_RUNS
+    _evaluation: StockEvaluation = _BETWEEN_RUNS
+    _replaced: ExitStack
+    _installed: Release | None
     _keeps_numbers = False  # A release was asked for, so what differs from it is said.
-    _evaluation: Any = None
 
     def __init__(self, module: Any, release: Release, truncated_bptt_steps: int | None) -> None:
         super().__init__()
@@ -113,7 +114,7 @@ class StandIn(LightningModule):
         if "_old" in vars(self):
             self._old.training = mode
 
-    def train(self, mode: bool = True) -> StandIn:
+    def train(self, mode: bool = True) -> AdaptedBase:
         self._old.train(mode)
         return self
 
@@ -139,7 +140,7 @@ class StandIn(LightningModule):
         trainer = self.trainer
         self._held = {name: getattr(trainer, name) for name in ("gradient_clip_val", "accumulate_grad_batches")}
         trainer.gradient_clip_val, trainer.accumulate_grad_batches = None, 1
-        self._run = None
+        self._run = _BETWEEN_RUNS
         return [_Listener(), *self._own_callbacks()]
 
     def _own_callbacks(self) -> list[Callback]:
@@ -188,6 +189,9 @@ class StandIn(LightningModule):
             self._run.announce(hook)
         self._state.hand_over({})
 
+    def _announce_sanity_check(self, hook: Hook) -> None:
+        self._announce(*[hook] if "announced_sanity_check" in self._stages.waiting else [])
+
     def _perform(self, stage: RunStage) -> None:
         """Of the stages around a loop, those that reach the module. The others are the stock Trainer's."""
         run, release, function = self._run, self._release, self._function
@@ -223,7 +227,7 @@ class StandIn(LightningModule):
 
     def _reach_loop(self) -> None:
         """A test, a validation or a prediction is about to begin, and the weights are loaded."""
-        self._stages.until(*_LOOPS)
+        self._stages.until("train", "test")
 
     def on_fit_end(self) -> None:
         self._stages.through("on_fit_end")
@@ -235,7 +239,7 @@ class StandIn(LightningModule):
 
     def _leave(self) -> None:
         if self._run is not None:
-            self._state._active_run = self._run = self._stages = self._epoch = self._evaluation = None
+            self._state._active_run = self._run = self._stages = self._epoch = self._evaluation = _BETWEEN_RUNS
             self._replaced.close()
             activate(self._installed)
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
 
 
-def review(run: RunContext[Trainer]) -> None:
+def summarize_fit(run: RunContext[Trainer]) -> None:
     report_uncalled_hooks(run)
     if _trained_nothing(run.trainer):
         warn_user("training_step returned None for every batch, so no weight changed. Return the loss.", RuntimeWarning)
