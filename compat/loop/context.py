@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic
 
 from typing_extensions import TypeVar
@@ -52,7 +52,7 @@ class RunContext(Generic[_Trainer]):
         self.steps_schedulers = trainer.automatic_optimization or release.steps_manual_schedulers
         # Set only where some of the user's code is written for Lightning 2.
         self.is_mixed = False
-        self.new_hooks: Any = None  # by the id of their owner
+        self.new_hooks: Mapping[int, set[str]] = {}  # by the id of their owner
         self.around_step: Callable[[str, Callable[..., Any]], Callable[..., Any]] | None = None
 
     @property

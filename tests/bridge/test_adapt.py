@@ -1,14 +1,22 @@
 """Old modules under the stock Trainer train the weights that the old Trainer gives them."""
 
-import torch
-from bridge.parts import RELEASES_1_X, HalfNew, New, Rows, assert_same_weights, fitted, old_trainer, stock_trainer
-from lightning.pytorch import callbacks
 import os
 import sys
 
 import pytest
 import torch
-from bridge.parts import New, Old, Rows, assert_same_weights, fitted, loader, old_trainer, stock_trainer
+from bridge.parts import (
+    RELEASES_1_X,
+    HalfNew,
+    New,
+    Old,
+    Rows,
+    assert_same_weights,
+    fitted,
+    loader,
+    old_trainer,
+    stock_trainer,
+)
 from lightning.pytorch import callbacks
 
 import compat

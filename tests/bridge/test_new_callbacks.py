@@ -1,14 +1,11 @@
 """Each of Lightning 2's callbacks has the same effect under the old Trainer as under the stock one."""
 
-import torch
-from bridge.parts import RELEASES_1_X, HalfNew, New, Rows, assert_same_weights, fitted, old_trainer, stock_trainer
-from lightning.pytorch import callbacks
 import os
 from datetime import timedelta
 
 import pytest
 import torch
-from bridge.parts import New, Old, Rows, assert_same_weights, fitted, old_trainer, stock_trainer
+from bridge.parts import RELEASES_1_X, HalfNew, New, Old, Rows, assert_same_weights, fitted, old_trainer, stock_trainer
 from lightning.pytorch import callbacks
 
 from compat import MisconfigurationException

@@ -1,8 +1,5 @@
 """Modules, data modules, loggers and arguments in Lightning 2's style, under the old Trainer of each period."""
 
-import torch
-from bridge.parts import RELEASES_1_X, HalfNew, New, Rows, assert_same_weights, fitted, old_trainer, stock_trainer
-from lightning.pytorch import callbacks
 import pickle
 import warnings
 from pathlib import Path
@@ -12,6 +9,7 @@ import pytest
 import torch
 import torchmetrics
 from bridge.parts import (
+    RELEASES_1_X,
     HalfNew,
     New,
     NewSteps,

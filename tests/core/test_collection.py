@@ -1,6 +1,5 @@
 """ResultCollection: logging, and what comes out for a step and for an epoch."""
 
-from compat.core.entry import holds_metric_objects
 from functools import partial
 
 import pytest
@@ -9,6 +8,7 @@ from core.helpers import has_graph, loss_of, plain, tensors_in
 from torchmetrics import MeanMetric
 
 from compat import EvalResult, MisconfigurationException, ResultCollection, TrainResult
+from compat.core.entry import holds_metric_objects
 
 NOTHING = {"callback": {}, "log": {}, "pbar": {}}
 

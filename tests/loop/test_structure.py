@@ -27,7 +27,8 @@ def nodes():
 
 
 @pytest.mark.parametrize(
-    ("stages", "owner"), [(RunStage, StageRunner), (BatchStage, Epoch), (EpochStage, Epoch), (EvaluationStage, Prediction)]
+    ("stages", "owner"),
+    [(RunStage, StageRunner), (BatchStage, Epoch), (EpochStage, Epoch), (EvaluationStage, Prediction)],
 )
 def test_each_stage_is_a_hook_or_a_method_of_what_walks_it(stages, owner):
     for stage in get_args(stages):

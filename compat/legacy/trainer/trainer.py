@@ -40,7 +40,6 @@ from compat.legacy.tuning.state import TuningState
 from compat.legacy.tuning.tuner import Tuner
 from compat.loop.context import RunContext
 from compat.loop.data import loading
-from compat.loop.descriptors import forwarded
 from compat.loop.evaluation import Evaluation
 from compat.loop.hooks.dispatch import Hooks, defines
 from compat.loop.metrics.result_log import ResultLog
@@ -66,7 +65,6 @@ class Trainer(LoopState):
     prepare_data_per_node: bool
     detect_anomaly: bool
     max_time: Any
-    log_every_n_steps: int  # TEMP
     auto_lr_find: bool | str
     auto_scale_batch_size: bool | str
     enable_pl_optimizer: bool | None
@@ -108,11 +106,6 @@ class Trainer(LoopState):
     is_slurm_managing_tasks: bool
     use_tpu = on_tpu = False
 
-    _board = forwarded("_metrics")  # TEMP
-    windows_done = forwarded("_counters.accumulated_steps")  # TEMP
-    has_validated = forwarded("_counters.has_validated")  # TEMP
-    resumed_batches = forwarded("_counters.resumed_batches")  # TEMP
-    _mixed_precision = forwarded("_hardware.mixed_precision")  # TEMP
     _callbacks: Callbacks
     _active_run: RunContext[Trainer] | None
     _function: str | None = None  # "fit", "validate", "test" or "predict"

@@ -31,7 +31,7 @@ def _uncalled_hooks(run: RunContext) -> Iterator[tuple[str, Place]]:
     owners += [(callback, {*release.callback_hooks}) for callback in run.trainer.callbacks]
     mentioned = _names_in_users_code([owner for owner, _ in owners])
     for owner, called in owners:
-        methods, called = dict(users_methods(owner)), called | (run.new_hooks or {}).get(id(owner), set())
+        methods, called = dict(users_methods(owner)), called | run.new_hooks.get(id(owner), set())
         reached = [function_of(owner, name) for name in methods if name in called]  # perhaps under another name
         for name, place in methods.items():
             function = function_of(owner, name)
