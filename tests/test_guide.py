@@ -13,8 +13,18 @@ from traced import TRACED
 import compat
 from compat.diagnostics import RULES
 from compat.releases import find_release
+from compat.tools.analysis.sources import Source
 from compat.tools.check import find, guide
-from compat.tools.sources import Source
+from compat.tools.constructs import (
+    attribute_tables,
+    callback_arguments,
+    checkpoint_arguments,
+    hook_signatures,
+    loggers,
+    removed_hooks,
+    trainer_arguments,
+)
+from compat.tools.registry import REMEDIES, names_in, remedy_for
 
 GUIDE = (Path(__file__).parents[1] / "migration_guide.md").read_text(encoding="utf-8")
 OPENING, *_BODIES = re.split(r"^## ", GUIDE, flags=re.MULTILINE)
@@ -38,6 +48,15 @@ def old_names(code):
     """What the first column of a section's table has between backticks."""
     cells = re.findall(r"^\|(.*?)\|", SECTIONS[code], flags=re.MULTILINE)
     return set(re.findall(r"`(\w+)", " ".join(cells)))
+
+
+def table_rows(code):
+    """For each row, the remedy of each name in its first column. Where both columns list as many, they go in pairs."""
+    for row in re.findall(r"^\|(.*)\|$", SECTIONS[code], flags=re.MULTILINE)[2:]:
+        old, *_, new = row.split("|")
+        names, items = dict.fromkeys(re.findall(r"`([\w.]+)", old)), re.split(r"(?<=`)(?:,| or) (?=`)", new.strip())
+        are_paired = len(items) == len(names) and all(re.fullmatch("`[^`]*`", item) for item in items)
+        yield dict(zip(names, items, strict=True)) if are_paired else dict.fromkeys(names, new.strip())
 
 
 def test_there_is_one_section_for_each_rule_in_order():
@@ -69,6 +88,39 @@ def test_the_table_lists_every_removed_event_hook():
         removed |= {name for name in release.module_hooks if not hasattr(lightning.pytorch.LightningModule, name)}
         removed |= {name for name in release.callback_hooks if not hasattr(lightning.pytorch.Callback, name)}
     assert {name for name in removed if name.startswith("on_")} <= old_names("LC204")
+
+
+@pytest.mark.parametrize("code", sorted(RULES.keys() - {"LC205"}))
+def test_the_table_has_the_remedies_that_check_prints(code):
+    rule, rows = RULES[code], [row for row in table_rows(code) if row and "collections.Mapping" not in row]
+    for name in names_in(REMEDIES[rule]):
+        assert remedy_for(rule, name) in [row[name] for row in rows if name in row], name
+    assert [row for row in rows if not any(remedy_for(rule, name) for name in row)] == []
+
+
+def test_the_table_of_hooks_has_the_parameters_that_check_prints():
+    listed = {name: parameters for row in table_rows("LC205") for name, parameters in row.items()}
+    del listed["write_on_epoch_end"]  # its parameters are the same, and only what they hold has changed
+    assert listed == {name: hook_signatures.described_parameters(name) for name in listed}
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ("LC204", names_in(*removed_hooks.REMOVED.values())),
+        ("LC301", trainer_arguments.GONE),
+        ("LC304", checkpoint_arguments.GONE),
+        ("LC306", names_in(*(gone for gone, _ in loggers.CHANGES.values()))),
+        (
+            "LC307",
+            names_in(
+                *(gone for gone, _ in callback_arguments.CHANGES.values()), attribute_tables.GONE["EarlyStopping"]
+            ),
+        ),
+    ],
+)
+def test_each_removed_name_has_a_remedy(code, names):
+    assert names - names_in(REMEDIES[RULES[code]]) == set()
 
 
 @pytest.mark.parametrize("code", RULES)

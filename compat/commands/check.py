@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from compat.io.paths import shown
+from compat.tools.analysis.sources import YAML_SUFFIXES, read_sources
 from compat.tools.check import baseline, find
-from compat.tools.check.reports import FORMATS, Report, counted
+from compat.tools.check.reports import FORMATS, Report
 from compat.tools.discovery import CODE_SUFFIXES, discover
-from compat.tools.output import print_result
+from compat.tools.output import counted, print_result
 from compat.tools.progress import progress
 from compat.tools.settings import load_settings, release_for
-from compat.tools.sources import YAML_SUFFIXES, read_sources, shown
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

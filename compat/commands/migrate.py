@@ -12,20 +12,23 @@ from pathlib import Path
 from compat.detection.project import Project
 from compat.detection.reading import Reader
 from compat.detection.search import project_pins
-from compat.diagnostics.codes import OLD_PACKAGE, UNCALLED_HOOK
+from compat.diagnostics.codes import CHANGED_MEANINGS, OLD_PACKAGE, UNCALLED_HOOK
 from compat.errors import UsageError
 from compat.io.files import replacing
+from compat.io.paths import shown
 from compat.releases import Span
 from compat.releases.versions import WHEN_NONE_IS_INSTALLED
+from compat.tools.analysis import Source
+from compat.tools.analysis.project import imports_old_package
+from compat.tools.analysis.sources import LINE_END, YAML_SUFFIXES, Problem, read_sources
 from compat.tools.check import find
 from compat.tools.discovery import CODE_SUFFIXES, discover
-from compat.tools.migrate import Plan, imports_old_package, plan, require_order
-from compat.tools.migrate.editing.parts import LINE_END, texts_of
+from compat.tools.editing.parts import texts_of
+from compat.tools.migrate import Plan, plan, require_order
 from compat.tools.migrate.release_mark import marked_version
-from compat.tools.output import print_result
+from compat.tools.output import counted, print_result
 from compat.tools.progress import progress
 from compat.tools.settings import common_folder, load_settings, release_for
-from compat.tools.sources import YAML_SUFFIXES, Problem, Source, read_sources, shown
 
 _DONE, _WORK_LEFT, _FAILED = 0, 1, 2
 _NEW_REQUIREMENT = "`lightning>=2.6`"
@@ -60,6 +63,8 @@ def main(options: argparse.Namespace) -> int:
         require_order(sources, release, codes)
         if OLD_PACKAGE.code in codes:  # the switch also keeps old defaults, which no finding points to
             codes |= settings.codes(None)
+    if OLD_PACKAGE.code in codes:  # nothing finds these after the switch, so only `ignore` may leave them out
+        codes |= CHANGED_MEANINGS - settings.ignore
     if is_guess and not (problems or marked_version(sources) or _has_old_code(sources)):
         _say("Nothing here is written for an old Lightning. If it is, name the release with --release.")
         return _DONE
@@ -134,16 +139,16 @@ def _print_diff(old: Source, new: Source) -> None:
 def _report(result: Plan, problems: list[Problem], options: argparse.Namespace) -> None:
     for note in result.notes:
         _say(f"note: {note}")
-    for doubt in result.left:
-        cell, line = doubt.source.locate(doubt.line)
-        place = f"{shown(doubt.source.path)}{'' if cell is None else f':cell {cell}'}:{line}"
-        _say(f"{place}: {doubt.code} {doubt.message}")
+    for todo in result.left:
+        cell, line = todo.source.locate(todo.line)
+        place = f"{shown(todo.source.path)}{'' if cell is None else f':cell {cell}'}:{line}"
+        _say(f"{place}: {todo.code} {todo.message}")
     for problem in problems:
         _say(f"error: {shown(problem.path)}: {problem.message}")
 
     changed = len(result.changes)
     verb = "changed" if options.write else "would change"
-    _say(f"{_counted(changed, 'file')} {verb}, {_counted(len(result.left), 'TODO')} left.")
+    _say(f"{counted(changed, 'file')} {verb}, {counted(len(result.left), 'TODO')} left.")
     if result.changes and not options.write:
         _say("Add --write to change them.")
     elif not result.is_switched and (result.left or problems):
@@ -155,10 +160,6 @@ def _report(result: Plan, problems: list[Problem], options: argparse.Namespace) 
         _say("The code still runs with `lightning-compat run`. Migrate without --select to switch to Lightning 2.")
     elif result.changes and not result.left and not problems:
         _say(f"The code now needs {_NEW_REQUIREMENT} in place of pytorch-lightning and lightning-compat.")
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"
 
 
 def _say(text: str) -> None:

@@ -259,3 +259,4 @@ MANUAL_SCHEDULER = _rule(
     silent=True,
     needs_switch=True,
 )
+CHANGED_MEANINGS = frozenset(code for code in RULES if code.startswith("LC6"))

@@ -8,9 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from compat.io.paths import shown
 from compat.own_files import Foreign, OwnFiles, Patterns
+from compat.tools.analysis.sources import Problem
 from compat.tools.settings import Settings
-from compat.tools.sources import Problem, shown
 
 CODE_SUFFIXES = (".py", ".ipynb")
 

@@ -1,4 +1,4 @@
-"""Printing a command's result, wherever it goes."""
+"""Wording and printing a command's result, wherever it goes."""
 
 from __future__ import annotations
 
@@ -13,3 +13,7 @@ def print_result(text: str) -> None:
         print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number} {thing}{'s' * (number != 1)}"

@@ -13,7 +13,7 @@ QUIET_SECONDS = 2.0
 _SECONDS_BETWEEN = {True: 0.1, False: 5.0}  # on a terminal, and in a log
 
 
-def progress(items: Sequence[_Item], doing: str) -> Iterator[_Item]:
+def progress(items: Sequence[_Item], doing: str, things: str = "files") -> Iterator[_Item]:
     """`items`, with "<doing> 120 of 4000 files" on standard error once they have taken a while."""
     stream = sys.stderr
     is_terminal = stream.isatty()
@@ -21,7 +21,7 @@ def progress(items: Sequence[_Item], doing: str) -> Iterator[_Item]:
     try:
         for count, item in enumerate(items, 1):
             if time.monotonic() >= due:
-                line = f"{doing} {count} of {len(items)} files"
+                line = f"{doing} {count} of {len(items)} {things}"
                 print(line, end="\r" if is_terminal else "\n", file=stream, flush=True)
                 due, width = time.monotonic() + _SECONDS_BETWEEN[is_terminal], len(line)
             yield item

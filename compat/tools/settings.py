@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +12,10 @@ from typing import Any
 from compat.detection import choose_release
 from compat.diagnostics import RULES
 from compat.errors import UsageError
+from compat.io.parsing import parse_toml
+from compat.io.paths import shown
+from compat.io.text import decode
 from compat.releases import Release, UnknownRelease
-from compat.tools.sources import shown
 
 _LISTS = ("exclude", "select", "ignore")
 _KEYS = ("release", "baseline", *_LISTS)
@@ -88,19 +89,14 @@ def _table_in(path: Path) -> Any:
     if not os.path.isfile(path):
         return None
     try:
-        data = path.read_bytes()
-        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
-    except (OSError, UnicodeError) as error:
+        text = decode(path.read_bytes())
+    except OSError as error:
         raise UsageError(f"{shown(path)} cannot be read: {error}") from None
     if "compat" not in text:
         return None
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
     try:
-        tools = tomllib.loads(text).get("tool")
-    except (ValueError, RecursionError) as error:
+        tools = parse_toml(text).get("tool")
+    except ValueError as error:
         if re.search(r"tool\s*\.\s*compat\b", text):
             raise UsageError(f"[tool.compat] in {shown(path)} cannot be read: {error}. Mend the file") from None
         return None

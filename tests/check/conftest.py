@@ -7,8 +7,8 @@ import pytest
 
 from compat.cli import main
 from compat.releases import find_release
+from compat.tools.analysis.sources import Source
 from compat.tools.check import find
-from compat.tools.sources import Source
 
 IMPORTS = "import numpy as np\nimport pytorch_lightning as pl  # compat: ignore[LC402]\nimport torch\n"
 

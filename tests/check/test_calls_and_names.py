@@ -1,5 +1,7 @@
 """LC3xx, LC4xx and LC5xx. Each line that has no mark is a near miss."""
 
+import pytest
+
 
 def test_trainer_arguments(marked):
     marked("""
@@ -248,3 +250,71 @@ def test_a_configuration_is_still_checked_after_the_switch(marked):
 
 def test_yaml_beside_code_without_lightning_is_left(marked):
     marked({"train.py": "import torch", "config.yaml": "trainer:\n  gpus: 1"})
+
+
+def test_arguments_attributes_and_imports_that_came_after_1_0(marked):
+    findings = marked(
+        """
+        from pytorch_lightning.plugins import DDPPlugin  # LC401 LC402
+        from pytorch_lightning.utilities.cli import LightningCLI  # LC401 LC402
+        from pytorch_lightning.strategies import DDPStrategy  # LC402
+        from pytorch_lightning.utilities.rank_zero import rank_zero_only  # LC402
+
+        pl.seed_everything()  # LC308!
+        pl.seed_everything(1, workers=True)
+        pl.Trainer(strategy="dp")  # LC301
+        pl.Trainer(strategy=None)  # LC301
+        pl.Trainer(plugins=[DDPPlugin()])  # LC301
+        pl.callbacks.ModelCheckpoint("out", "{epoch}", "val_acc")
+        pl.callbacks.EarlyStopping("val_acc")
+        pl.callbacks.ModelCheckpoint(every_n_val_epochs=1)  # LC304
+        pl.callbacks.StochasticWeightAveraging()  # LC307
+        trainer = pl.Trainer(accelerator="gpu", devices=2, strategy="ddp", precision=16, enable_progress_bar=False)
+        trainer.validate(val_dataloaders=None)  # LC308
+        trainer.precision == 16  # LC305!
+        trainer.precision in (16, "16-mixed")
+        trainer.val_dataloaders[0]  # LC305
+        trainer.train_dataloader.loaders  # LC305
+        trainer.training_type_plugin  # LC305
+        trainer.logger.experiment[0]  # LC306
+        trainer.logger.experiment["name"], trainer.loggers[0], trainer.estimated_stepping_batches
+        """,
+        "1.5.10",
+    )
+    assert "`lightning.pytorch.cli.LightningCLI`" in [each.remedy for each in findings]
+
+
+@pytest.mark.parametrize(("release", "mark"), [("1.0.8", "  # LC304!"), ("1.3.8", "  # LC304!"), ("1.4.9", "")])
+def test_a_checkpoint_fell_back_to_val_loss(marked, release, mark):
+    marked(f"name = 'val_loss'\npl.callbacks.ModelCheckpoint(dirpath='out'){mark}", release)
+
+
+def test_torchmetrics(marked):
+    marked(
+        """
+        import torchmetrics
+        from torchmetrics import F1  # LC503
+        from torchmetrics.functional import accuracy
+
+        torchmetrics.Accuracy()  # LC503
+        torchmetrics.Precision(3)  # LC503
+        accuracy(a, b)  # LC503
+        torchmetrics.MeanSquaredError(compute_on_step=False)  # LC503
+        torchmetrics.Accuracy("binary"), torchmetrics.Accuracy(**options), accuracy(a, b, task=kind)
+        torchmetrics.classification.BinaryAccuracy(), torchmetrics.Accuracy(config.task)
+        """,
+        "1.5.10",
+    )
+
+
+def test_schedulers(marked):
+    marked(
+        """
+        from torch.optim.lr_scheduler import ReduceLROnPlateau, _LRScheduler
+
+        isinstance(scheduler, _LRScheduler)  # LC502!
+        ReduceLROnPlateau(optimizer, "min", 0.5, 1, threshold)
+        class Own(_LRScheduler): ...
+        """,
+        "1.5.10",
+    )

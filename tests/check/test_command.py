@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -111,7 +112,7 @@ class TestOnAnOldProject:
     def test_a_long_run_shows_progress_on_standard_error(self, capsys, monkeypatch):
         monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
         main(["check"])
-        assert capsys.readouterr().err == "Reading 1 of 1 files\nChecking 1 of 1 files\n"
+        assert re.fullmatch(r"Reading 1 of 1 files\n(Checking \d+ of \d+ rules\n)+", capsys.readouterr().err)
 
     def test_the_pre_commit_hooks_run(self, capsys):
         for hook in yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()):
@@ -181,3 +182,11 @@ def test_explain_lists_the_codes_and_suggests_a_near_one(capsys):
     assert "LC101 log-dict [silent]" in capsys.readouterr().out
     assert main(["explain", "logdict"]) == 2
     assert "Did you mean LC101" in capsys.readouterr().err
+
+
+def test_check_imports_neither_libcst_nor_torch(write):
+    write({"model.py": OLD})
+    script = "import sys; from compat.cli import main; main(['check']); print({'libcst', 'torch'} & set(sys.modules))"
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert "LC101" in printed
+    assert printed.endswith("set()\n")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from compat.tools import sources
-from compat.tools.sources import Source
+from compat.tools.analysis import sources
+from compat.tools.analysis.sources import Source
 
 OLD = "import numpy as np\n\x0c\nname = 'é'; kind = np.int\n"
 

@@ -1,5 +1,13 @@
 """LC1xx and LC2xx. Each line that has no mark is a near miss."""
 
+from pathlib import Path
+
+import pytest
+
+from compat.releases import find_release
+from compat.tools.analysis.sources import Source
+from compat.tools.check import find
+
 
 def test_returned_dicts_however_they_are_built(marked):
     marked("""
@@ -174,3 +182,69 @@ def test_a_plateau_needs_a_monitor_only_if_lightning_steps_it(marked):
                 self.scheduler = ReduceLROnPlateau(optimizer)
                 return optimizer
     """)
+
+
+RETURNS = """
+class Model(pl.LightningModule):
+    def training_step(self, batch, batch_idx):
+        return {"loss": 0, "log": {}}%s
+    def validation_end(self, outputs): ...  # LC210!
+    def validation_epoch_end(self, outputs):  # LC201
+        return {"val_loss": 0}%s
+"""
+
+
+@pytest.mark.parametrize(
+    ("release", "marks"),
+    [("1.1.8", ("  # LC101!", "  # LC103!")), ("1.2.10", ("  # LC101!", "")), ("1.3.8", ("", ""))],
+)
+def test_what_the_release_ignored_already_is_no_finding(marked, release, marks):
+    marked(RETURNS % marks, release)
+
+
+def test_a_guessed_release_excuses_nothing():
+    source = Source(Path("model.py"), f"import pytorch_lightning as pl{RETURNS % ('', '')}".encode())
+    assert {"LC101", "LC103"} <= {each.code for each in find([source], find_release("1.5.10"), is_guess=True)}
+
+
+def test_hooks_that_came_after_1_0(marked):
+    marked(
+        """
+        class Model(pl.LightningModule):
+            def __init__(self):
+                self.truncated_bptt_steps = 2  # LC106!
+            def on_before_optimizer_step(self, optimizer, optimizer_idx): ...  # LC205
+            def configure_gradient_clipping(self, optimizer, optimizer_idx, gradient_clip_val=None): ...  # LC205
+            def lr_scheduler_step(self, scheduler, optimizer_idx, metric=None): ...  # LC205!
+            def on_predict_epoch_end(self, results): ...  # LC205
+            def on_epoch_end(self): ...  # LC204!
+            def on_val_dataloader(self): ...  # LC204!
+
+        class Ready(pl.LightningModule):
+            truncated_bptt_steps = 0
+            def on_before_optimizer_step(self, optimizer, optimizer_idx=0): ...
+            def configure_gradient_clipping(self, optimizer, gradient_clip_val, gradient_clip_algorithm): ...
+            def on_train_batch_end(self, outputs, batch, batch_idx, unused=0): ...
+            def predict_step(self, batch, batch_idx, dataloader_idx=None): ...
+            def on_save_checkpoint(self, checkpoint): return checkpoint
+
+        class Data(pl.LightningDataModule):
+            def __init__(self):
+                super().__init__(dims=(1, 2))  # LC208
+            def on_save_checkpoint(self, checkpoint): ...  # LC204!
+            def prepare_data(self, sets): ...
+
+        class Average(pl.Callback):
+            def on_save_checkpoint(self, trainer, pl_module, checkpoint): return {"n": 1}  # LC205!
+            def on_load_checkpoint(self, trainer, pl_module, state): ...  # LC205!
+
+        class Writer(pl.callbacks.BasePredictionWriter):
+            def write_on_epoch_end(self, trainer, pl_module, predictions, batch_indices):
+                return predictions[0], batch_indices[0]  # LC205!
+        """,
+        "1.6.5",
+    )
+
+
+def test_from_1_8_a_callback_got_the_whole_checkpoint(marked):
+    marked("class C(pl.Callback):\n    def on_load_checkpoint(self, trainer, pl_module, checkpoint): ...", "1.8.6")

@@ -13,12 +13,13 @@ import numpy
 import pytest
 import torch
 import torchmetrics
-from check import modern_table
+from check import lightning2_table
 
 from compat.diagnostics import RULES
 from compat.drift.python import numpy_names
+from compat.releases.libraries.numpy import REMOVED
 from compat.tools.check import guide
-from compat.tools.check.detectors import arguments, attributes, hooks, libraries, metrics
+from compat.tools.constructs import attribute_tables, library_names, old_torchmetrics, removed_hooks
 
 _PINS = (Path(__file__).parents[2] / "requirements-dev.txt").read_text().split()
 on_the_pinned_versions = pytest.mark.skipif(
@@ -29,8 +30,8 @@ on_the_pinned_versions = pytest.mark.skipif(
 
 @on_the_pinned_versions
 def test_the_generated_table_is_that_of_the_installed_lightning():
-    """If it is not: python tests/check/modern_table.py"""
-    assert json.loads(modern_table.TABLE.read_text()) | {"about": ""} == modern_table.table() | {"about": ""}
+    """If it is not: python tests/check/lightning2_table.py"""
+    assert json.loads(lightning2_table.TABLE.read_text()) | {"about": ""} == lightning2_table.table() | {"about": ""}
 
 
 def test_what_is_listed_as_gone_is_gone():
@@ -46,14 +47,14 @@ def test_what_is_listed_as_gone_is_gone():
         "TQDMProgressBar": pl.callbacks.TQDMProgressBar(),
         "Logger": pl.loggers.CSVLogger("logs"),
     }
-    for owner, names in (*attributes.GONE.items(), *hooks.REMOVED.items()):
+    for owner, names in (*attribute_tables.GONE.items(), *removed_hooks.REMOVED.items()):
         assert not names & set(dir(instances[owner])), owner
 
 
 @pytest.mark.filterwarnings("ignore")
 @on_the_pinned_versions
 def test_the_removed_names_of_libraries_are_gone_or_only_raise():
-    for dotted in libraries.GONE:
+    for dotted in (*library_names.GONE, *(f"numpy.{name}" for name in REMOVED - {"row_stack"})):
         module, _, name = dotted.rpartition(".")
         if (left := getattr(import_module(module), name, None)) and dotted != "inspect.getargspec":  # until 3.11
             with pytest.raises((RuntimeError, TypeError)):
@@ -62,8 +63,8 @@ def test_the_removed_names_of_libraries_are_gone_or_only_raise():
 
 def test_what_is_said_of_torchmetrics_is_true():
     homes = torchmetrics, torchmetrics.functional
-    assert not [name for name in metrics.GONE for home in homes if hasattr(home, name)]
-    for name in metrics.NEED_TASK:
+    assert not [name for name in old_torchmetrics.GONE for home in homes if hasattr(home, name)]
+    for name in old_torchmetrics.NEED_TASK:
         found = getattr(torchmetrics, name).__new__ if name[0].isupper() else getattr(torchmetrics.functional, name)
         assert inspect.signature(found).parameters["task"].default is inspect.Parameter.empty, name
 
@@ -72,25 +73,7 @@ def test_what_is_said_of_torchmetrics_is_true():
 def test_every_numpy_name_that_run_puts_back_is_found():
     added = []
     numpy_names.apply(numpy, SimpleNamespace(add=lambda _, name, __: added.append(name)), None)
-    assert {f"numpy.{name}" for name in added if name not in vars(numpy)} <= libraries.GONE
-
-
-@pytest.mark.parametrize(
-    ("code", "names"),
-    [
-        ("LC204", set().union(*hooks.REMOVED.values())),
-        ("LC208", attributes.GONE["LightningModule"] | attributes.GONE["LightningDataModule"]),
-        ("LC305", attributes.TRAINER_STATE),
-        ("LC306", attributes.GONE["Logger"]),
-        ("LC307", attributes.GONE["ModelCheckpoint"] | attributes.GONE["EarlyStopping"]),
-        ("LC308", {name for _, gone in arguments.METHODS.values() for name in gone}),
-        ("LC503", {*metrics.GONE, *metrics.GONE_KEYWORDS}),
-        ("LC502", {name for name in libraries.GONE if not name.startswith(("numpy.", "collections."))}),
-        *((rule.code, gone) for rule, gone, _ in arguments.CONSTRUCTORS.values()),
-    ],
-)
-def test_the_guide_has_a_remedy_for_each_name(code, names):
-    assert names - guide.remedies(code).keys() == set()
+    assert set(added).difference(vars(numpy)) <= REMOVED
 
 
 def test_the_names_that_the_guide_offers_for_removed_imports_exist():

@@ -5,8 +5,8 @@ from pathlib import Path
 import lightning.pytorch
 import pytest
 
+from compat.tools.analysis.sources import read_sources
 from compat.tools.check import find
-from compat.tools.sources import read_sources
 
 HOOK = "    def validation_end(self, outputs): ..."
 MODERN = """

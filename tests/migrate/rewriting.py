@@ -5,8 +5,8 @@ from pathlib import Path
 
 from compat.diagnostics import RULES
 from compat.releases import find_release
+from compat.tools.analysis.sources import Source
 from compat.tools.migrate import plan
-from compat.tools.sources import Source
 
 HEAD = "import pytorch_lightning as pl\nimport torch\n\n\n"
 _METHODS = {
@@ -17,6 +17,56 @@ VALIDATES = """
 def validation_step(self, batch, batch_idx):
     self.log("val_loss", self.loss(batch))
     self.log("val_acc", self.accuracy(batch))
+"""
+SCHEDULED = "def configure_optimizers(self):\n    optimizer = Adam(self.parameters())\n    return [optimizer], [{}]\n\n"
+GAN = """
+def training_step(self, batch, batch_idx, optimizer_idx):
+    return self.losses[optimizer_idx](batch).mean()
+
+def configure_optimizers(self):
+    return [Adam(self.g.parameters()), Adam(self.d.parameters())], [{}]
+"""
+OPTIMIZER_STEP = "def optimizer_step(self, epoch, batch_nb, opt, index, second_order_closure=None):\n    "
+FIT = "pl.Trainer({}).fit(Model())"
+EPOCH_MEAN = """
+def training_epoch_end(self, outputs):
+    self.log("mean", sum(each["loss"] for each in outputs))
+"""
+TWO_OPTIMIZERS = """
+def training_step(self, batch, batch_idx, optimizer_idx):
+    if optimizer_idx == 0:
+        return self.generator_loss(batch) * min(1, self.global_step / 100)
+    if optimizer_idx == 1{}:
+        return self.critic_loss(batch)
+
+def configure_optimizers(self):
+    return [torch.optim.Adam(self.generator.parameters()), torch.optim.Adam(self.critic.parameters())]
+"""
+STEP_LR = """
+def configure_optimizers(self):
+    optimizer = torch.optim.Adam(self.parameters())
+    return [optimizer], [torch.optim.lr_scheduler.StepLR(optimizer, 1)]
+"""
+DATA = """
+class Data(pl.LightningDataModule):
+    def __init__(self, hparams, rows: int = 12, shuffle: bool = False):
+        super().__init__()
+        {}
+
+    def setup(self, stage=None):
+        self.train, self.val = random_split(load(), [8, 4])
+"""
+MANUAL = """
+def __init__(self):
+    super().__init__()
+    self.automatic_optimization = False
+
+def training_step(self, batch, batch_idx):
+    optimizer = self.optimizers()
+    self.toggle_optimizer(optimizer, 0)
+    self.manual_backward(self.loss(batch), optimizer)
+    optimizer.step()
+    self.untoggle_optimizer(0)
 """
 
 
@@ -62,7 +112,7 @@ def rewrites(text, *wanted, without=(), release="0.9.0"):
     return after
 
 
-def doubts(text, code, about, release="0.9.0"):
+def leaves_todo(text, code, about, release="0.9.0"):
     """A TODO with `code` speaks of `about`, and the code stays on the old package."""
     result, after = migrate(text, release)
     assert any(each.code == code and about in each.message for each in result.left), after

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from migrate import rewriting
-from migrate.rewriting import VALIDATES, doubts, program, rewrites
+from migrate.rewriting import VALIDATES, leaves_todo, program, rewrites
 
 from compat.cli import main
 
@@ -64,8 +64,8 @@ def test_names_in_strings():
     """
     wanted = "'lightning.pytorch.callbacks.LearningRateMonitor'", 'getLogger("lightning.pytorch")'
     rewrites(program(script=script), *wanted, '["pytorch_lightning"]')
-    doubts(program(script='make("pytorch_lightning.loggers.TestTubeLogger")'), "LC404", "TestTubeLogger")
-    doubts(program(script='make(f"pytorch_lightning.callbacks.{name}")'), "LC402", "its successor")
+    leaves_todo(program(script='make("pytorch_lightning.loggers.TestTubeLogger")'), "LC404", "TestTubeLogger")
+    leaves_todo(program(script='make(f"pytorch_lightning.callbacks.{name}")'), "LC402", "its successor")
 
 
 def test_an_old_hydra_needs_our_patches():

@@ -1,8 +1,11 @@
-"""No conformance case that notes weights is migrated with status 0, and then crashes or trains other weights."""
+"""No conformance case that notes weights is migrated with status 0, and then crashes or trains other weights.
+
+conformance_runs.json says which runs migrate and which get a TODO. A run that it does not list is skipped.
+To renew it, run `python -m migrate.test_conformance_cases` in tests/.
+"""
 
 import json
 import shutil
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -10,8 +13,8 @@ from oracle import FOLDER, RUNS, conform
 
 from compat.diagnostics import RULES
 from compat.releases import find_release
+from compat.tools.analysis.sources import Source
 from compat.tools.migrate import plan
-from compat.tools.sources import Source
 from compat.traces import compare
 
 # They shuffle and drop out, which torch itself has changed, so both sides are recorded with the same draws.
@@ -26,10 +29,15 @@ def first_and_last_runs():
     return list(dict.fromkeys(name for names in by_case.values() for name in (names[0], names[-1])))
 
 
-NAMES = first_and_last_runs()
+LISTS = Path(__file__).with_name("conformance_runs.json")
+MIGRATE, NEED_A_PERSON = ([name for name in names if name in RUNS] for names in json.loads(LISTS.read_text()).values())
+SKIPPED = [
+    pytest.param(name, marks=pytest.mark.skip(reason="needs a person" if name in NEED_A_PERSON else "is not listed"))
+    for name in first_and_last_runs()
+    if name not in MIGRATE
+]
 
 
-@cache
 def migrated(name):
     """The text of each file, or None if a person is needed."""
     run = RUNS[name]
@@ -51,11 +59,10 @@ def weights_in(trace):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", NAMES)
-def test_a_case_gets_a_todo_or_trains_the_same_weights(name, forks, tmp_path):
+@pytest.mark.parametrize("name", MIGRATE + SKIPPED)
+def test_a_migrated_case_trains_the_same_weights(name, forks, tmp_path):
     run, texts = RUNS[name], migrated(name)
-    if texts is None:
-        return
+    assert texts is not None, "it now gets a TODO"
     shutil.copy(FOLDER / "probe.py", tmp_path)
     for file, text in texts.items():
         (tmp_path / file).write_text(text)
@@ -79,10 +86,15 @@ def test_a_case_gets_a_todo_or_trains_the_same_weights(name, forks, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("is_later", [False, True])
-def test_a_share_of_the_cases_needs_no_person(is_later, record_property):
-    names = [name for name in NAMES if name.startswith("v1_") == is_later]
-    done = sum(migrated(name) is not None for name in names)
-    record_property("needs no person", f"{done} of {len(names)}")
-    print(f"{done} of {len(names)} runs need no person")
-    assert done >= len(names) / 6
+def test_no_run_loses_its_todo_without_being_trained():
+    assert [name for name in NEED_A_PERSON if migrated(name)] == [], f"renew {LISTS.name}"
+
+
+def test_the_lists_have_not_gone_stale():
+    assert len(MIGRATE) >= (len(MIGRATE) + len(SKIPPED)) / 6, f"renew {LISTS.name}"
+
+
+if __name__ == "__main__":
+    migrating = [name for name in first_and_last_runs() if migrated(name)]
+    others = [name for name in first_and_last_runs() if name not in migrating]
+    LISTS.write_text(json.dumps({"migrate": migrating, "need a person": others}, indent=1) + "\n")

@@ -2,7 +2,16 @@
 
 import lightning.pytorch as L
 import pytest
-from migrate.rewriting import VALIDATES, doubts, fitting, migrate, program, rewrites
+from migrate.rewriting import (
+    EPOCH_MEAN,
+    STEP_LR,
+    VALIDATES,
+    fitting,
+    leaves_todo,
+    migrate,
+    program,
+    rewrites,
+)
 from traced import TRACED
 
 from compat.releases import find_release
@@ -84,7 +93,7 @@ def test_every_releases_order_can_be_read():
             "1.5.10",
             "def on_validation_end(self):\n    self.loss = self.losses[self.global_step]\n" + VALIDATES,
             "",
-            "LC305",
+            "LC601",
             "one more during a validation",
         ),
         (
@@ -111,7 +120,7 @@ def test_every_releases_order_can_be_read():
     ],
 )
 def test_what_would_run_at_another_moment_gets_a_todo(release, methods, script, code, about):
-    doubts(program(methods, script), code, about, release)
+    leaves_todo(program(methods, script), code, about, release)
 
 
 def test_hooks_that_share_nothing_may_change_places():
@@ -127,7 +136,7 @@ def test_a_hook_that_the_release_lacked_holds_every_rewrite():
     def on_train_epoch_end(self):
         self.scale = 2
     """
-    after = doubts(program(methods), "LC210", "never called `on_train_epoch_end`", "0.8.5")
+    after = leaves_todo(program(methods), "LC210", "never called `on_train_epoch_end`", "0.8.5")
     assert "self.log" not in after
 
 
@@ -145,3 +154,27 @@ def test_what_is_not_kept_gets_a_note_and_no_todo(release, text, said):
     result, _ = migrate(text, release)
     assert (result.is_switched, result.left) == (True, [])
     assert any(said in note for note in result.notes), result.notes
+
+
+def test_a_callback_that_read_what_an_epoch_end_logged_gets_a_todo():
+    reader = (
+        "class Watch(pl.Callback):\n    def on_train_epoch_end(self, trainer, _):\n        f(trainer.callback_metrics)"
+    )
+    leaves_todo(program(EPOCH_MEAN, reader), "LC204", "has logged", "1.7.7")
+    rewrites(program('def on_train_epoch_end(self):\n    self.log("a", 1.0)', reader), release="1.7.7")
+
+
+@pytest.mark.parametrize(
+    ("line", "about"), [("self.accuracy.reset()", "`self.accuracy`"), ("self.net.weight.data.mul_(0.5)", "weights")]
+)
+def test_an_epoch_end_that_validation_used_to_follow_gets_a_todo(line, about):
+    text = program(f"{VALIDATES}\ndef training_epoch_end(self, outputs):\n    {line}")
+    leaves_todo(text, "LC201", about, "1.3.8")
+    rewrites(text, release="1.4.9")
+
+
+def test_a_rate_that_is_only_reported_needs_no_person():
+    hook = 'def training_epoch_end(self, outputs):\n    self.log("lr", self.optimizer.param_groups[0]["lr"])'
+    result, _ = migrate(program(hook + STEP_LR), "1.2.10")
+    assert result.is_switched
+    assert any("next epoch's rate" in note for note in result.notes)

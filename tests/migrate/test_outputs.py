@@ -1,7 +1,16 @@
 """What steps and epoch ends return."""
 
 import pytest
-from migrate.rewriting import HEAD, doubts, migrate, program, rewrites
+from migrate.rewriting import (
+    EPOCH_MEAN,
+    FIT,
+    HEAD,
+    TWO_OPTIMIZERS,
+    leaves_todo,
+    migrate,
+    program,
+    rewrites,
+)
 
 STEP = "def training_step(self, batch, batch_idx):\n    loss, acc = self.run(batch)\n    "
 VALIDATION = 'def validation_step(self, batch, batch_idx):\n    return {"l": self.loss(batch)}\n\n'
@@ -56,7 +65,7 @@ def test_a_key_of_a_training_dict_is_logged_only_if_something_watches_it():
     ],
 )
 def test_a_dict_that_cannot_be_logged_stays(returned, about):
-    assert returned.splitlines()[-1].strip() in doubts(program(STEP + returned), "LC101", about)
+    assert returned.splitlines()[-1].strip() in leaves_todo(program(STEP + returned), "LC101", about)
 
 
 def test_code_that_is_not_lightnings_stays():
@@ -79,12 +88,14 @@ def test_what_an_epoch_end_returned_is_logged(returned, wanted, without):
 
 
 def test_an_epoch_end_that_returns_something_unknown_stays():
-    assert "def validation_epoch_end" in doubts(program(EPOCH_END + "return report(mean)"), "LC101", "cannot be told")
+    assert "def validation_epoch_end" in leaves_todo(
+        program(EPOCH_END + "return report(mean)"), "LC101", "cannot be told"
+    )
 
 
 def test_an_epoch_end_that_the_release_never_called_is_not_woken():
     text = program(VALIDATION + "def validation_end(self, outputs):\n    print(outputs)")
-    doubts(text, "LC201", "never called", release="1.0.8")
+    leaves_todo(text, "LC201", "never called", release="1.0.8")
 
 
 def test_several_loaders_keep_their_outputs_apart():
@@ -110,13 +121,13 @@ def test_training_epoch_end_still_finds_what_was_logged(release, read, wanted):
 def test_the_extra_step_of_training_epoch_end_matters_only_where_steps_are_counted():
     hook = "def training_epoch_end(self, outputs):\n    print(outputs)"
     rewrites(program(hook, "pl.Trainer().fit(Model())"), "def on_train_epoch_end(self)")
-    doubts(program(hook, "pl.Trainer(max_steps=9).fit(Model())"), "LC201", "added 1")
+    leaves_todo(program(hook, "pl.Trainer(max_steps=9).fit(Model())"), "LC201", "added 1")
 
 
 def test_a_step_end_is_called_by_its_step_except_under_dp():
     hook = 'def training_step_end(self, parts):\n    return {"loss": parts["loss"].sqrt()}'
     rewrites(program(hook), 'return self.finish_training_step({"loss": self.loss(batch)})')
-    doubts(program(hook, 'pl.Trainer(gpus=2, distributed_backend="dp")'), "LC202", "whole batch")
+    leaves_todo(program(hook, 'pl.Trainer(gpus=2, distributed_backend="dp")'), "LC202", "whole batch")
 
 
 RESULT = "def validation_step(self, batch, batch_idx):\n    result = pl.EvalResult()\n    {}\n    return result"
@@ -140,11 +151,11 @@ def test_a_result_keeps_its_weights(release, line, wanted):
     [('result.write("a", batch)', "counterpart"), ('result.log("a", 1, reduce_fx=torch.std)', "reduces only")],
 )
 def test_a_result_with_no_counterpart_stays(line, about):
-    assert "pl.EvalResult()" in doubts(program(RESULT.format(line)), "LC105", about)
+    assert "pl.EvalResult()" in leaves_todo(program(RESULT.format(line)), "LC105", about)
 
 
 def test_truncated_back_propagation_points_to_the_guide():
-    doubts(program(script="pl.Trainer(truncated_bptt_steps=2)"), "LC106", "explain LC106")
+    leaves_todo(program(script="pl.Trainer(truncated_bptt_steps=2)"), "LC106", "explain LC106")
 
 
 def test_a_step_that_a_test_shares_keeps_its_dict():
@@ -156,3 +167,41 @@ def test_a_step_that_a_test_shares_keeps_its_dict():
         "self.validation_outputs.append(self.evaluation_step(batch, batch_idx))",
         "self.summarize_validation(outputs)",
     )
+
+
+def test_a_returned_log_that_the_release_ignored_is_not_logged():
+    step = (
+        'def training_step(self, batch, batch_idx):\n    loss = f(batch)\n    return {"loss": loss, "log": {"a": loss}}'
+    )
+    rewrites(program(step), 'self.log("a", loss)', release="1.2.10")
+    rewrites(program(step), without=["self.log"], release="1.3.8")
+
+
+def test_a_val_loss_that_no_checkpoint_saw_is_not_shown_to_one_in_silence():
+    end = 'def validation_epoch_end(self, outputs):\n    return {"log": {"val_loss": mean(outputs)}}'
+    steps = f"def validation_step(self, batch, batch_idx):\n    return f(batch)\n\n{end}"
+    text = program(steps, "trainer = pl.Trainer()\ntrainer.fit(Model())\ntrainer.test()")
+    leaves_todo(text, "LC101", "did not see", "1.2.10")
+    rewrites(text, 'ModelCheckpoint(monitor="val_loss")', release="1.1.8")
+
+
+def test_outputs_keep_the_loss_that_accumulation_divided():
+    text = program(EPOCH_MEAN, FIT.format("accumulate_grad_batches=2"))
+    rewrites(text, "def on_train_batch_end(self, outputs, batch, batch_idx): if outputs:", release="1.5.10")
+    rewrites(text, without=["on_train_batch_end"], release="1.4.9")
+
+
+@pytest.mark.parametrize(("release", "nested"), [("1.5.10", "outputs[i::count]"), ("1.6.5", "outputs[i : i + count]")])
+def test_the_outputs_of_two_optimizers_keep_their_nesting(release, nested):
+    rewrites(program(TWO_OPTIMIZERS.format("") + EPOCH_MEAN), nested, release=release)
+
+
+def test_a_step_end_keeps_its_default_and_the_steps_output():
+    text = program('def training_step_end(self, output):\n    self.log("a", output["loss"])')
+    rewrites(text, "on_step=False, on_epoch=True", release="1.3.8")
+    rewrites(text, "self.finish_training_step(output) return output", without=["on_epoch"], release="1.4.9")
+
+
+def test_a_log_dict_that_is_only_a_default_stays():
+    step = STEP + 'out = {"loss": loss}\n    out.setdefault("log", {"acc": acc})\n    return out'
+    leaves_todo(program(step), "LC101", "Only some paths")

@@ -25,11 +25,11 @@ BEFORE_THE_SWITCH = "LC101,LC102,LC103,LC104,LC105,LC201,LC202,LC206,LC207"
         ("gan", "0.9.0", "", []),
         ("flags", "0.8.5", FLAGS, ["LC202", BEFORE_THE_SWITCH]),
         ("early_era", "0.6.0", "", [BEFORE_THE_SWITCH]),
-        ("later_dicts", "1.1.8", "", [BEFORE_THE_SWITCH]),
+        ("dict_logs_v1", "1.1.8", "", [BEFORE_THE_SWITCH]),
         ("self_log", "1.2.10", "--max_epochs 6 --gradient_clip_val 0.3", []),
         ("self_log", "1.7.7", "--max_epochs 6 --accumulate_grad_batches 2 --accelerator cpu", []),
-        ("later_gan", "1.5.10", "", []),
-        ("later_gan", "1.6.5", "", []),
+        ("gan_v1", "1.5.10", "", []),
+        ("gan_v1", "1.6.5", "", []),
     ],
 )
 def test_a_script_keeps_its_numbers_at_each_stage(name, release, arguments, selections, forks, tmp_path, capsys):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from compat.diagnostics import RULES
 from compat.releases import find_release
+from compat.tools.analysis.sources import Source
 from compat.tools.migrate import plan
-from compat.tools.sources import Source
 
 GUIDE = (Path(__file__).parents[2] / "migration_guide.md").read_text(encoding="utf-8")
 BASE = re.search(r"^```python\n(.*?)^```", GUIDE, flags=re.MULTILINE | re.DOTALL)[1]

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from compat.errors import UsageError
 from compat.io.files import write_text
+from compat.io.paths import shown
+from compat.tools.analysis.sources import MAX_BYTES
 from compat.tools.check.findings import Finding
-from compat.tools.sources import MAX_BYTES, shown
 
 _MARK, _VERSION = "lightning-compat-baseline", 1
 _FIELDS = ("path", "code", "subject", "source")

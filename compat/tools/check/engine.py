@@ -1,38 +1,37 @@
-"""Running the detectors, and turning what they see into findings."""
+"""Running the finders, and turning what they report into findings."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
+import compat.tools.constructs  # noqa: F401
 from compat.diagnostics import codes
 from compat.releases import Release
-from compat.tools.check import guide
-from compat.tools.check.detectors import FOR_CODE, FOR_YAML
-from compat.tools.check.findings import Finding, Sighting
-from compat.tools.check.ignores import Ignores
-from compat.tools.check.project import Project
-from compat.tools.index import Index
+from compat.tools.analysis import Project, RawFinding, Source, scope_of
+from compat.tools.analysis.ignores import Ignores
+from compat.tools.analysis.yaml_files import Item
+from compat.tools.check.findings import Finding
 from compat.tools.progress import progress
-from compat.tools.sources import Source
-from compat.tools.yaml_files import Item
+from compat.tools.registry import FINDERS, RELEASE_FINDERS, remedy_for
 
 _NO_SIGN_OF_AGE = (codes.NUMPY_NAME, codes.LIBRARY_NAME, codes.TORCHMETRICS, codes.UNCALLED_HOOK)
 
 
-def find(
-    sources: Sequence[Source], release: Release | None, *, is_guess: bool = False, index: Index | None = None
-) -> list[Finding]:
+def find(sources: Sequence[Source], release: Release | None, *, is_guess: bool = False) -> list[Finding]:
     """The silent findings first, and then by place. Those that a comment ignores are left out.
 
     Some code is right for Lightning 2 too, but meant something else: `import pytorch_lightning`, or a checkpoint with
     no monitor. It is reported if another finding shows that the code is old, or if `release` says so and is no guess.
     """
-    project = Project(sources, release, index or Index(sources), is_guess=is_guess)
-    found = [each for source in progress(sources, "Checking") for each in _findings(source, project)]
+    project = Project(sources, release, is_guess=is_guess)
+    ignores = cache(Ignores)
+    found = [(raw, _finding(raw)) for raw in _raw_findings(project)]
+    found = [(raw, each) for raw, each in found if not ignores(_source(raw)).covers(each.code, each.cell, each.line)]
     is_old = (release is not None and not is_guess and not project.has_switched) or any(
-        not sighting.only_if_old and sighting.rule not in _NO_SIGN_OF_AGE for sighting, _ in found
+        not raw.only_if_old and raw.rule not in _NO_SIGN_OF_AGE for raw, _ in found
     )
-    kept = {finding for sighting, finding in found if is_old or not sighting.only_if_old}
+    kept = {finding for raw, finding in found if is_old or not raw.only_if_old}
     return sorted(kept, key=_order)
 
 
@@ -41,18 +40,19 @@ def _order(finding: Finding) -> tuple[object, ...]:
     return not finding.silent, *place, finding.code, finding.message
 
 
-def _findings(source: Source, project: Project) -> Iterator[tuple[Sighting, Finding]]:
-    sightings = [each for detect in (FOR_YAML if source.is_yaml else FOR_CODE) for each in detect(source, project)]
-    if sightings:
-        ignores = Ignores(source)
-        for sighting in sightings:
-            finding = _finding(sighting, source)
-            if not ignores.covers(finding.code, finding.cell, finding.line):
-                yield sighting, finding
+def _raw_findings(project: Project) -> Iterator[RawFinding]:
+    finders = [*FINDERS, *(RELEASE_FINDERS if project.likely_release and not project.has_switched else ())]
+    switched = {source for source, names in project.imports.items() if any(x.startswith("lightning.") for x in names)}
+    for each in progress(finders, "Checking", "rules"):
+        yield from (raw for raw in each(project) if each in FINDERS or _source(raw) not in switched)
 
 
-def _finding(sighting: Sighting, source: Source) -> Finding:
-    rule, node, subject = sighting.rule, sighting.node, sighting.subject
+def _source(raw: RawFinding) -> Source:
+    return raw.node.source if isinstance(raw.node, Item) else scope_of(raw.node).source
+
+
+def _finding(raw: RawFinding) -> Finding:
+    rule, node, subject, source = raw.rule, raw.node, raw.subject, _source(raw)
     line = node.line if isinstance(node, Item) else node.lineno
     text = source.lines[min(line, len(source.lines)) - 1]
     if isinstance(node, Item):
@@ -67,20 +67,9 @@ def _finding(sighting: Sighting, source: Source) -> Finding:
         line=line,
         column=column + 1,
         subject=subject,
-        message=sighting.message or rule.finding.format(subject),
-        remedy=sighting.remedy or _remedy(sighting),
-        silent=rule.silent if sighting.silent is None else sighting.silent,
-        fixable=rule.fixable and sighting.fixable,
+        message=raw.message or rule.finding.format(subject),
+        remedy=raw.remedy or remedy_for(rule, subject) or rule.replacement,
+        silent=rule.silent if raw.silent is None else raw.silent,
+        fixable=rule.fixable and raw.fixable,
         source_line=text,
     )
-
-
-def _remedy(sighting: Sighting) -> str:
-    rule, subject = sighting.rule, sighting.subject
-    listed = guide.remedies(rule.code)
-    if rule is codes.TRAINER_ATTRIBUTE and subject not in listed:  # it may be an argument that the Trainer kept
-        as_argument = guide.remedies(codes.TRAINER_ARGUMENT.code).get(subject)
-        return f"your own record of that setting, which is now {as_argument}" if as_argument else rule.replacement
-    if rule is codes.HOOK_SIGNATURE and subject in listed:
-        return "no parameters of its own" if listed[subject] == "none" else f"the parameters {listed[subject]}"
-    return listed.get(subject, rule.replacement)

@@ -2,28 +2,8 @@
 
 from __future__ import annotations
 
-import ast
 from dataclasses import dataclass
 from pathlib import Path
-
-from compat.diagnostics import Rule
-from compat.tools.yaml_files import Item
-
-Node = ast.expr | ast.stmt | ast.keyword | ast.arg | ast.alias
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """What a detector yields. The rule supplies whatever is left out, and the guide the remedy for `subject`."""
-
-    rule: Rule
-    node: Node | Item
-    subject: str
-    message: str = ""
-    remedy: str = ""
-    silent: bool | None = None
-    fixable: bool = True
-    only_if_old: bool = False  # it may as well be right for Lightning 2, so it counts only in code known to be old
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""migration_guide.md, from which `explain` takes its sections and `check` the remedy for each old name."""
+"""migration_guide.md, from which `explain` takes its sections."""
 
 from __future__ import annotations
 
@@ -29,19 +29,3 @@ def opening() -> str:
 
 def section(code: str) -> str:
     return _parts()[1][code]
-
-
-@cache
-def remedies(code: str) -> dict[str, str]:
-    """From each name in the first column of the section's table to its last column.
-
-    The first row that has a name counts. Where both columns list equally many names, they go in pairs.
-    """
-    found: dict[str, str] = {}
-    for row in re.findall(r"^\|(.*)\|$", section(code), flags=re.MULTILINE):
-        old, *_, new = row.split("|")
-        names, items = dict.fromkeys(re.findall(r"`([\w.]+)", old)), re.split(r"(?<=`)(?:,| or) (?=`)", new.strip())
-        are_paired = len(items) == len(names) and all(re.fullmatch("`[^`]*`", item) for item in items)
-        for place, name in enumerate(names):
-            found.setdefault(name, items[place] if are_paired else new.strip())
-    return found

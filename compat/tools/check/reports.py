@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from compat.io.paths import shown
+from compat.tools.analysis.sources import Problem
 from compat.tools.check.findings import Finding
+from compat.tools.output import counted
 from compat.tools.settings import FoundRelease
-from compat.tools.sources import Problem, shown
 
 _WIDEST_SOURCE = 160
 
@@ -67,10 +69,6 @@ def as_github(report: Report) -> Iterator[str]:
 
 
 FORMATS = {"text": as_text, "json": as_json, "github": as_github}
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number} {thing}{'s' * (number != 1)}"
 
 
 def _summary(report: Report) -> Iterator[str]:

@@ -1,41 +1,41 @@
-"""Text in, text out: the rules in their order, the switch to Lightning 2, and the TODOs."""
+"""Text in, text out: the fixers in their order, the switch to Lightning 2, and the TODOs."""
 
 from __future__ import annotations
 
-import ast
-import sys
-import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from compat.diagnostics import codes as table
 from compat.errors import UsageError
+from compat.io.parsing import Unreadable
+from compat.io.paths import shown
 from compat.releases import Release
 from compat.releases.libraries.torch import torch_behaviour
+from compat.tools.analysis import Project, Source
+from compat.tools.analysis.project import imports_old_package, with_imported
+from compat.tools.analysis.sources import Problem
 from compat.tools.check import Finding, find
-from compat.tools.classes import OLD_PACKAGE
-from compat.tools.index import Index
-from compat.tools.migrate import rules, todos
-from compat.tools.migrate.editing.editor import BadFile
-from compat.tools.migrate.job import Doubt, Job
-from compat.tools.migrate.project import Project, Trees, with_imported
+from compat.tools.constructs import epoch_end, results
+from compat.tools.editing.editor import BadFile, Editor
+from compat.tools.editing.job import Job, Todo
 from compat.tools.migrate.release_mark import with_mark, without_mark
-from compat.tools.migrate.rules.deferred import deferred_codes
-from compat.tools.progress import QUIET_SECONDS
-from compat.tools.sources import Problem, Source, Unreadable, shown
+from compat.tools.migrate.todos import moved_to, todos_in, with_todos, without_todos
+from compat.tools.progress import progress
+from compat.tools.registry import Fixer, Phase, fixers_in
 
 _SWITCH = table.OLD_PACKAGE.code
-# Where one of these is in doubt, what `check` finds under its code in that file is the same thing again.
+# Where one of these has a TODO, what `check` finds under its code in that file is the same thing again.
 _FOLLOWED_BY_NAMES = {rule.code for rule in (table.LOG_DICT, table.TRAIN_RESULT, table.EVAL_RESULT, table.HIDDENS)}
 
 
 @dataclass
 class Plan:
     changes: dict[Source, Source] = field(default_factory=dict)  # from each file as it is, to what it becomes
-    left: list[Doubt] = field(default_factory=list)
+    left: list[Todo] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     is_switched: bool = False  # the result imports Lightning 2
@@ -44,7 +44,7 @@ class Plan:
 @dataclass(frozen=True)
 class _Stage:
     project: Project
-    doubts: tuple[Doubt, ...] = ()
+    todos: tuple[Todo, ...] = ()
     notes: tuple[str, ...] = ()
 
 
@@ -86,27 +86,33 @@ def _plan(
 ) -> Plan:
     codes = {*codes, table.UNCALLED_HOOK.code}  # any rewrite can wake such a hook, whichever was selected
     originals = {each.path: each for each in given if each.path not in bad}
-    sources = with_imported(given, Index(given))
+    sources = with_imported(given)
     is_old = any(map(imports_old_package, sources))
     marked_up = {path for path, each in originals.items() if not each.is_yaml}  # these take TODOs
     if is_old:
-        sources = [_guarded(each, todos.without_todos, codes) if each.path in marked_up else each for each in sources]
+        sources = [_guarded(each, without_todos, codes) if each.path in marked_up else each for each in sources]
 
-    stage = _through(rules.GUARDING if is_old else (), _Stage(Project(sources, originals, release, Trees())), codes)
-    is_held = bool(stage.doubts) and not force
-    last = stage = stage if is_held else _through(rules.PREPARING, stage, codes)
+    through = partial(_through, writable=originals, codes=codes)
+    stage = through(fixers_in(Phase.GUARD) if is_old else (), _Stage(Project(sources, release, is_guess=is_guess)))
+    is_held = bool(stage.todos) and not force
+    last = stage = stage if is_held else through(fixers_in(Phase.PREPARE), stage)
     if is_old and _SWITCH in codes and not is_held:
-        last = _through(rules.SWITCHING, replace(stage, project=stage.project.with_files({}, only_old=True)), codes)
-    findings = [each for each in find(last.project.sources, release, index=last.project.index) if each.code in codes]
+        switch = fixers_in(*(phase for phase in Phase if phase > Phase.PREPARE))
+        last = through(switch, replace(stage, project=stage.project.with_files({}, only_old=True)))
+    findings = [each for each in find(last.project.sources, release) if each.code in codes]
     uncalled = [each for each in findings if each.code == table.UNCALLED_HOOK.code]
     findings = [] if is_held else [each for each in findings if each not in uncalled]
     if last is stage:
-        findings = [each for each in findings if each.code not in deferred_codes(release)]
+        waits = {
+            table.EVAL_RESULT.code: results.is_deferred(release),
+            table.EPOCH_END.code: epoch_end.is_deferred(release),
+        }
+        findings = [each for each in findings if not waits.get(each.code)]
     findings = [each for each in findings if each.subject != "torch.load"]  # only the file can tell, so that is a note
-    if last.doubts or any(each.code != _SWITCH for each in findings):
+    if last.todos or any(each.code != _SWITCH for each in findings):
         findings = [each for each in findings if each.code != _SWITCH]  # it is only waiting for those
-    doubts = [*last.doubts, *_unexplained(findings, last)]
-    is_switched = last is not stage and (force or not (doubts or bad))
+    todos = [*last.todos, *_unexplained(findings, last)]
+    is_switched = last is not stage and (force or not (todos or bad))
     if is_switched:
         stage = last
 
@@ -115,25 +121,25 @@ def _plan(
     result.is_switched = is_switched or not is_old
     is_changed = any(originals.get(each.path, each).data != each.data for each in stage.project.sources)
     by_path = defaultdict(list)
-    for doubt in doubts:
-        by_path[doubt.source.path].append(doubt)
+    for todo in todos:
+        by_path[todo.source.path].append(todo)
     for source in stage.project.sources:
         here = by_path[source.path]
         if not source.is_yaml:
-            here = _distinct([todos.moved_to(source, doubt) for doubt in here])
+            here = _distinct([moved_to(source, todo) for todo in here])
         if source.path not in marked_up:
             result.left += here
             if source.data != originals.get(source.path, source).data:
                 result.changes[originals[source.path]] = source
             continue
-        marked = {todo.line + 1 for todo in todos.todos_in(source)}  # after the switch, they stay until removed
+        marked = {todo.line + 1 for todo in todos_in(source)}  # after the switch, they stay until removed
         fresh = [each for each in here if is_old or each.line not in marked]
-        final = _guarded(source, todos.with_todos, fresh)
+        final = _guarded(source, with_todos, fresh)
         if is_switched:
             final = without_mark(final)
         elif is_guess and is_changed and imports_old_package(final):
             final = with_mark(final, release)
-        result.left += [todo for todo in todos.todos_in(final) if todo.code in codes]
+        result.left += [todo for todo in todos_in(final) if todo.code in codes]
         if final.data != originals[source.path].data:
             result.changes[originals[source.path]] = final
     return result
@@ -151,35 +157,23 @@ def _streams_note(release: Release) -> str:
     )
 
 
-def _through(steps: Sequence[rules.Step], stage: _Stage, codes: Collection[str]) -> _Stage:
-    due = time.monotonic() + QUIET_SECONDS
-    for count, step in enumerate(steps, 1):
-        if time.monotonic() >= due:
-            print(f"Applying rule {count} of {len(steps)}", file=sys.stderr)
-            due = time.monotonic() + QUIET_SECONDS
-        job = Job(stage.project, codes)
-        step(job)
+def _through(fixers: Sequence[Fixer], stage: _Stage, writable: Collection[Path], codes: Collection[str]) -> _Stage:
+    for rewrite in progress(fixers, "Applying", "rules"):
+        job = Job(stage.project, Editor(stage.project, writable), codes)
+        rewrite(job)
         changed = job.edit.finish()
         project = stage.project.with_files(changed) if changed else stage.project
-        stage = _Stage(project, (*stage.doubts, *job.doubts), (*stage.notes, *job.notes))
+        stage = _Stage(project, (*stage.todos, *job.todos), (*stage.notes, *job.notes))
     return stage
 
 
-def imports_old_package(source: Source) -> bool:
-    if OLD_PACKAGE not in source.text:
-        return False
-    imports = [node for node in ast.walk(source.tree) if isinstance(node, ast.Import | ast.ImportFrom)]
-    names = [getattr(node, "module", None) or alias.name for node in imports for alias in node.names]
-    return any(name.partition(".")[0] == OLD_PACKAGE for name in names)
-
-
-def _unexplained(findings: Sequence[Finding], stage: _Stage) -> list[Doubt]:
-    """What `check` still finds, but for the statements about which a rule has already said more."""
+def _unexplained(findings: Sequence[Finding], stage: _Stage) -> list[Todo]:
+    """What `check` still finds, but for the statements about which a fixer has already said more."""
     sources = {source.path: source for source in stage.project.sources}
-    moved = (todos.moved_to(sources[doubt.source.path], doubt) for doubt in stage.doubts)
-    explained = {(doubt.source, doubt.line) for doubt in moved}
-    explained_codes = {(doubt.source.path, doubt.code) for doubt in stage.doubts if doubt.code in _FOLLOWED_BY_NAMES}
-    doubts = []
+    moved = (moved_to(sources[todo.source.path], todo) for todo in stage.todos)
+    explained = {(todo.source, todo.line) for todo in moved}
+    explained_codes = {(todo.source.path, todo.code) for todo in stage.todos if todo.code in _FOLLOWED_BY_NAMES}
+    todos = []
     for finding in findings:
         source = sources[finding.path]
         is_waiting = finding.code == table.EPOCH_END.code and (finding.path, table.LOG_DICT.code) in explained_codes
@@ -187,14 +181,14 @@ def _unexplained(findings: Sequence[Finding], stage: _Stage) -> list[Doubt]:
             continue
         lines = range(1, len(source.lines) + 1) if source.is_notebook else [finding.line]
         line = next(each for each in lines if source.locate(each) == (finding.cell, finding.line))
-        doubt = Doubt(finding.code, source, line, f"{finding.message.rstrip('.')}. Instead: {finding.remedy}")
-        if source.is_yaml or (source, todos.moved_to(source, doubt).line) not in explained:
-            doubts.append(doubt)
-    return doubts
+        todo = Todo(finding.code, source, line, f"{finding.message.rstrip('.')}. Instead: {finding.remedy}")
+        if source.is_yaml or (source, moved_to(source, todo).line) not in explained:
+            todos.append(todo)
+    return todos
 
 
-def _distinct(doubts: Sequence[Doubt]) -> list[Doubt]:
-    return sorted(dict.fromkeys(doubts), key=lambda doubt: (doubt.line, doubt.code))
+def _distinct(todos: Sequence[Todo]) -> list[Todo]:
+    return sorted(dict.fromkeys(todos), key=lambda todo: (todo.line, todo.code))
 
 
 def _guarded(source: Source, change: Callable[[Source, Any], Source], argument: object) -> Source:

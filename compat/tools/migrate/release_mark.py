@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 
 from compat.releases import Release
-from compat.tools.classes import OLD_PACKAGE
-from compat.tools.migrate.editing.parts import LINE_END, texts_of, with_texts
-from compat.tools.sources import Source
+from compat.tools.analysis import OLD_PACKAGE, Source
+from compat.tools.analysis.sources import LINE_END
+from compat.tools.editing.parts import texts_of, with_texts
 
 _MARK = re.compile(r"(?:\r\n|\r|\n)# compat: written for Lightning ([\w.]+)")
 

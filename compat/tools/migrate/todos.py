@@ -10,17 +10,18 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from compat.tools.migrate.editing.parts import LINE_END, Part, texts_of, with_texts
-from compat.tools.migrate.job import Doubt
-from compat.tools.sources import Source
+from compat.tools.analysis import Source
+from compat.tools.analysis.sources import LINE_END
+from compat.tools.editing.job import Todo
+from compat.tools.editing.parts import Part, texts_of, with_texts
 
 _TODO = re.compile(r"[ \t]*# TODO\(compat (LC\d+)\): (.*)")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
-def todos_in(source: Source) -> list[Doubt]:
+def todos_in(source: Source) -> list[Todo]:
     found = enumerate(map(_TODO.match, source.lines), 1) if "TODO(compat" in source.text else ()
-    return [Doubt(match[1], source, line, match[2]) for line, match in found if match]
+    return [Todo(match[1], source, line, match[2]) for line, match in found if match]
 
 
 def without_todos(source: Source, codes: Collection[str]) -> Source:
@@ -34,16 +35,16 @@ def without_todos(source: Source, codes: Collection[str]) -> Source:
     return with_texts(source, {part: text for part, text in kept.items() if text != texts_of(source)[part]})
 
 
-def moved_to(source: Source, doubt: Doubt) -> Doubt:
-    """`doubt`, on the first line of its statement in another version of its file."""
-    line = doubt.line
-    if doubt.source is not source:
+def moved_to(source: Source, todo: Todo) -> Todo:
+    """`todo`, on the first line of its statement in another version of its file."""
+    line = todo.line
+    if todo.source is not source:
         _, start, _, new_start, new_end = next(
-            step for step in _steps(doubt.source, source) if step[1] < line <= step[2]
+            step for step in _steps(todo.source, source) if step[1] < line <= step[2]
         )
         line = min(new_start + line - start, max(new_end, 1))
         line = min(line, max((each.end_lineno or 1 for each in source.tree.body), default=1))
-    return replace(doubt, source=source, line=_statement_line(source, line))
+    return replace(todo, source=source, line=_statement_line(source, line))
 
 
 @lru_cache(maxsize=32)
@@ -64,11 +65,11 @@ def _statement_line(source: Source, line: int) -> int:
     return max(starts, default=line)
 
 
-def with_todos(source: Source, doubts: Iterable[Doubt]) -> Source:
-    wanted: dict[Part, dict[int, list[Doubt]]] = defaultdict(lambda: defaultdict(list))
-    for doubt in doubts:
-        part, line = source.locate(doubt.line)
-        wanted[part][line].append(doubt)
+def with_todos(source: Source, todos: Iterable[Todo]) -> Source:
+    wanted: dict[Part, dict[int, list[Todo]]] = defaultdict(lambda: defaultdict(list))
+    for todo in todos:
+        part, line = source.locate(todo.line)
+        wanted[part][line].append(todo)
     texts = {}
     for part, by_line in wanted.items():
         text = texts_of(source)[part]

@@ -1,0 +1,1 @@
+"""What finders and fixers need to know about a Lightning program, read from its text."""

@@ -1,0 +1,110 @@
+"""Finding the hooks of a module or a callback."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Container, Iterator, Sequence
+
+from compat.releases import Release
+from compat.releases.behaviour.hooks import HookTable
+from compat.releases.hook_likeness import CALLBACK_HOOKS, MODULE_HOOKS
+from compat.tools.analysis import Class, Function, Project, Role, parameters
+from compat.tools.analysis.syntax import CannotRewrite, is_on_self, last_name, within
+
+STAGES = ("training", "validation", "test")
+STEPS = ("training_step", "validation_step", "test_step", "predict_step")
+
+
+def epoch_end_names(stage: str) -> tuple[str, ...]:
+    return (f"{stage}_epoch_end",) if stage == "training" else (f"{stage}_end", f"{stage}_epoch_end")
+
+
+def step_end_names(stage: str) -> tuple[str, ...]:
+    return ("training_step_end", "training_end") if stage == "training" else (f"{stage}_step_end",)
+
+
+EPOCH_ENDS = tuple(name for stage in STAGES for name in epoch_end_names(stage))
+STEP_ENDS = tuple(name for stage in STAGES for name in step_end_names(stage))
+
+
+def called_hooks(release: Release, cls: Class) -> HookTable:
+    return release.callback_hooks if cls.role is Role.CALLBACK else release.module_hooks
+
+
+def members(cls: Class) -> Iterator[tuple[str, ast.stmt]]:
+    """Methods, and second names for them: `test_end = validation_end`."""
+    yield from cls.methods.items()
+    for assignment in cls.scope.nodes(ast.Assign):
+        if not isinstance(assignment.value, ast.Constant):
+            yield from ((target.id, assignment) for target in assignment.targets if isinstance(target, ast.Name))
+
+
+def old_hooks(project: Project, cls: Class, names: Container[str]) -> list[tuple[str, ast.stmt]]:
+    """Those of `names` that `cls` defines as hooks."""
+    return [(name, node) for name, node in members(cls) if name in names and not is_plain_method(project, cls, name)]
+
+
+def is_plain_method(project: Project, cls: Class, name: str) -> bool:
+    """It is named like a hook that went long before the project's release."""
+    release = project.sure_release
+    if release is None or not release.uncalled_hooks_are_plain_methods:
+        return False
+    called_by_some = {Role.MODULE: MODULE_HOOKS, Role.CALLBACK: CALLBACK_HOOKS}.get(cls.role or Role.LOGGER, ())
+    return name in called_by_some and name not in called_hooks(release, cls)
+
+
+def calls_itself(project: Project, cls: Class, name: str) -> bool:
+    """Then a hook that Lightning 2 lacks may live on as a helper."""
+    return any(node.attr == name and is_on_self(node) for node in project.in_methods(cls, ast.Attribute))
+
+
+def own_parameters(method: Function) -> tuple[list[ast.arg], int]:
+    """Those after `self`, and how many of them have no default."""
+    is_static = any(last_name(each) == "staticmethod" for each in method.decorator_list)
+    own = parameters(method)[0 if is_static else 1 :]
+    return own, len(own) - len(method.args.defaults)
+
+
+def in_family(cls: Class, *names: str) -> list[tuple[Class, Function]]:
+    return [(each, each.methods[name]) for each in cls.family() for name in names if name in each.methods]
+
+
+def only_definition(cls: Class, *names: str) -> Function:
+    """The one definition that `cls`, its ancestors and its subclasses have among `names`."""
+    found = in_family(cls, *names)
+    bindings = [binding for each in cls.family() for name in names for binding in each.scope.bindings.get(name, ())]
+    if len(found) != 1 or len(bindings) != 1:
+        amount = "more than one" if bindings else "no"
+        raise CannotRewrite(
+            f"This module, with its bases and subclasses, has {amount} `{names[-1]}`. Rewrite them by hand"
+        )
+    return found[0][1]
+
+
+def shadows(project: Project, cls: Class, *names: str) -> bool:
+    """It has a method or an attribute of its own under one of those names."""
+    return project.declares(cls, *names) or project.assigns(cls, *names)
+
+
+def require_own_log(project: Project, cls: Class | None) -> None:
+    if cls is not None and shadows(project, cls, "log", "log_dict"):
+        raise CannotRewrite("This module's own `log` hides Lightning's, which is needed here. Rename it")
+
+
+def trained_roots(project: Project, modules: Sequence[Class] | None = None) -> list[Class]:
+    """For each line of modules that can be trained, the first that has a `training_step`."""
+    lines = [cls.lineage() for cls in (project.modules if modules is None else modules)]
+    having = [[each for each in line if "training_step" in each.methods] for line in lines]
+    return list(dict.fromkeys(line[-1] for line in having if line))
+
+
+def reached_from(cls: Class, *names: str) -> Iterator[Function]:
+    """Those methods, and each that they call on `self`."""
+    waiting, seen = list(names), set(names)
+    for name in waiting:
+        for _, function in in_family(cls, name):
+            yield function
+            called = {each.attr for each in within(function, ast.Attribute) if is_on_self(each)}
+            called |= {"forward" for call in within(function, ast.Call) if last_name(call) == "self"}
+            waiting += sorted(called - seen)
+            seen |= called

@@ -1,0 +1,110 @@
+"""What a checkpoint or an early stop really watched, and how to keep that metric there."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from compat.diagnostics import Rule
+from compat.releases.behaviour.monitors import looks_maximised
+from compat.tools.analysis import Class, Project, RawFinding, scope_of
+from compat.tools.analysis.facts.calls import Construction
+from compat.tools.analysis.facts.metrics import logged_by
+from compat.tools.analysis.facts.trainers import Trainer, trainers_in
+from compat.tools.analysis.syntax import CannotRewrite, is_nothing, last_name, text_of, within
+
+
+def holders_of(project: Project, callback: ast.Call) -> list[Trainer]:
+    """The Trainers whose arguments hold `callback`; all of them, if none can be seen to."""
+    trainers = trainers_in(project)
+    return [each for each in trainers if callback in reachable(project, each.call)] or trainers
+
+
+@lru_cache(maxsize=256)
+def reachable(project: Project, node: ast.expr) -> set[ast.AST]:
+    """The calls that are written in `node`, or in what its names hold."""
+    found: set[ast.AST] = set()
+    waiting, seen = [node], {node}
+    for each in waiting:
+        found.update(within(each, ast.Call))
+        names = [*within(each, ast.Name), *within(each, ast.Attribute)]
+        values = {value for name in names for value in project.values_of(name)}
+        lists = {name.id for name in within(each, ast.Name)}
+        values |= {
+            argument
+            for call in project.calls("append")
+            if getattr(getattr(call.func, "value", None), "id", "") in lists and scope_of(call) is scope_of(each)
+            for argument in call.args
+        }
+        waiting += values - seen
+        seen |= values
+    return found
+
+
+def modules_for(project: Project, callback: ast.Call) -> list[Class]:
+    return list(dict.fromkeys(cls for each in holders_of(project, callback) for cls in each.modules)) or project.modules
+
+
+def monitor_set_by_result(project: Project, modules: Sequence[Class], kind: str) -> str | None:
+    """`kind` is "checkpoint_on" or "early_stop_on". In 0.9 such a value took the place of any monitor."""
+    names = logged_by(project, modules).names if project.release.monitors_follow_results else frozenset()
+    return next((name for name in (f"val_{kind}", kind) if name in names), None)
+
+
+def stopping_monitor(project: Project, modules: Sequence[Class], written: Any) -> Any:
+    """What an early stop that names `written` went by."""
+    names = logged_by(project, modules).names
+    is_alias = written == "early_stop_on" and written not in names and "val_loss" in names
+    return monitor_set_by_result(project, modules, "early_stop_on") or ("val_loss" if is_alias else written)
+
+
+def require_same_candidates(trainer: Trainer) -> None:
+    """Some releases looked at only the first validation of each epoch for a checkpoint."""
+    skips = trainer.project.release.checkpoint_period_counts == "epochs_since" and trainer.sets("val_check_interval")
+    if skips and uses_best_checkpoint(trainer):
+        raise CannotRewrite("Only an epoch's first validation could give the best checkpoint. Now each one can")
+
+
+def checkpoint_monitor_if_unset(project: Project, modules: Sequence[Class]) -> str | None:
+    """What a checkpoint with no monitor settled on, from 0.10."""
+    names = logged_by(project, modules).names if "val_loss" in project.release.implied_monitors else ()
+    return next((name for name in ("val_loss", "checkpoint_on") if name in names), None)
+
+
+def default_checkpoint_monitor(trainer: Trainer) -> str | None:
+    project, rule = trainer.project, trainer.project.release.default_checkpoint_monitor
+    if rule == "unset" or project.release.has_v1_monitors:
+        return checkpoint_monitor_if_unset(project, trainer.modules)
+    fallback = "loss" if rule == "loss" or (rule == "by_validation" and not trainer.validates) else "val_loss"
+    return monitor_set_by_result(project, trainer.modules, "checkpoint_on") or fallback
+
+
+def uses_best_checkpoint(trainer: Trainer) -> bool:
+    project = trainer.project
+    is_tested = any(not run.args and all(each.arg != "model" for each in run.keywords) for run in trainer.runs)
+    return (is_tested and project.release.test_loads_best_checkpoint) or bool(
+        project.attributes("best_model_path", "best_k_models")
+    )
+
+
+def is_own_checkpoint(project: Project, path: ast.expr | None) -> bool:
+    """If it is a file at all, this very run wrote it, so it can be trusted with hyperparameters of any class."""
+    values = [] if path is None else project.values_of(path)
+    values = [part for each in values for part in (each.values if isinstance(each, ast.BoolOp) else [each])]
+    values = [each for each in values if not is_nothing(each)]
+    return bool(values) and all(
+        text_of(each) == "best" or last_name(each) in ("best_model_path", "last_model_path") for each in values
+    )
+
+
+def find_guessed_mode(made: Construction, rule: Rule) -> Iterator[RawFinding]:
+    """A checkpoint or an early stop that told by its monitor's name which way is better."""
+    start, monitor = f"Lightning 2's {made.name}", text_of(made.given.get("monitor")) or ""
+    if text_of(made.given.get("mode")) == "auto":
+        place = made.named["mode"].place if "mode" in made.named else made.given["mode"]
+        yield RawFinding(rule, place, "mode", f'{start} does not take `mode="auto"`')
+    elif made.takes_default("mode") and made.release and made.release.monitors_guess_mode and looks_maximised(monitor):
+        message = f"{start} minimises `{monitor}`, which may have been maximised for its name"
+        yield RawFinding(rule, made.call, "mode", message, silent=True, only_if_old=True)

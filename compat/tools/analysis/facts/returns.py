@@ -1,0 +1,98 @@
+"""What a step or a hook returns."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from compat.tools.analysis import Function, Project
+from compat.tools.analysis.dicts import helper_of
+from compat.tools.analysis.syntax import is_nothing, last_name, parameter_names, returns_of, text_of, uses_of, words_in
+
+_MOST_STEPS = 6
+_REDUCERS = frozenset({"mean", "item", "sum", "max", "min", "float", "int", "len", "std", "median", "round"})
+_MORE_THAN_ONE = frozenset({"cat", "stack", "concatenate", "tolist", "numpy", "list", "dict", "str", "format"})
+
+
+def final_returns(project: Project, function: Function, steps: int = _MOST_STEPS) -> Iterator[ast.Return]:
+    """Its returns, but in place of one that hands on to a helper of its own, the helper's."""
+    for each in returns_of(function):
+        helper, cls = helper_of(project, each.value), project.class_of(each)
+        if (
+            helper
+            and cls
+            and steps
+            and all(_is_returned_by(project, use, function) for use in project.references(cls, helper.name))
+        ):
+            if each is next(other for other in returns_of(function) if helper_of(project, other.value) is helper):
+                yield from final_returns(project, helper, steps - 1)
+        else:
+            yield each
+
+
+def may_return_nothing(project: Project, step: Function) -> bool:
+    """Branches on `optimizer_idx` alone are taken to cover every optimizer."""
+    index = parameter_names(step)[2:3] if step.name == "training_step" else []
+
+    def returns(block: list[ast.stmt]) -> bool:
+        last = block[-1]
+        if isinstance(last, ast.If):
+            is_turn = bool(index) and words_in(last.test) == set(index)
+            turns = [each for each in block if isinstance(each, ast.If) and is_turn and uses_of(index[0], each.test)]
+            is_whole = is_turn and all(returns(each.body) for each in turns)
+            return returns(last.body) and (returns(last.orelse) if last.orelse else is_whole)
+        if isinstance(last, ast.With | ast.Try):
+            return returns(last.body)
+        return isinstance(last, ast.Return | ast.Raise)
+
+    return not returns(step.body) or any(is_nothing(each.value) for each in final_returns(project, step))
+
+
+def _is_returned_by(project: Project, method: ast.Attribute, function: Function) -> bool:
+    return isinstance(project.parent(project.parent(method)), ast.Return) and project.function_of(method) is function
+
+
+def looks_like_number(project: Project, node: ast.expr, steps: int = _MOST_STEPS) -> bool:
+    if isinstance(node, ast.Constant):
+        return isinstance(node.value, int | float)
+    if isinstance(node, ast.BinOp):
+        return isinstance(node.op, ast.Div) or all(
+            looks_like_number(project, each, steps) for each in (node.left, node.right)
+        )
+    if isinstance(node, ast.UnaryOp):
+        return looks_like_number(project, node.operand, steps)
+    if isinstance(node, ast.Call):
+        if last_name(node) in _REDUCERS:
+            is_method = isinstance(node.func, ast.Attribute) and not project.dotted(node.func)
+            return len(node.args) + len(node.keywords) <= (0 if is_method else 1)
+        inner = node.args[0] if node.args else getattr(node.func, "value", None)
+        keeps_size = last_name(node) in ("tensor", "detach", "cpu", "exp", "sqrt", "clone")
+        return keeps_size and inner is not None and looks_like_number(project, inner, steps)
+    if isinstance(node, ast.Name) and steps:
+        values = [each for each in project.values_of(node) if each is not node]
+        return bool(values) and all(looks_like_number(project, each, steps - 1) for each in values)
+    return False
+
+
+def looks_like_loss(project: Project, node: ast.expr) -> bool:
+    """It is a tensor, and not a dict that holds one."""
+    is_named = "loss" in last_name(node).lower() and not last_name(node).lower().endswith(("losses", "dict"))
+    is_torchs = isinstance(node, ast.Call) and project.dotted(node.func).startswith("torch.")
+    return is_named or is_torchs or isinstance(node, ast.BinOp | ast.UnaryOp) or looks_like_number(project, node)
+
+
+def returns_loss(project: Project, node: ast.expr, steps: int = _MOST_STEPS) -> bool:
+    """As `looks_like_loss`, through names and the module's helpers."""
+    helper = helper_of(project, node)
+    sources = [each.value for each in returns_of(helper)] if helper else project.values_of(node)
+    return looks_like_loss(project, node) or (
+        bool(steps and sources)
+        and all(each is not None and each is not node and returns_loss(project, each, steps - 1) for each in sources)
+    )
+
+
+def looks_like_collection(project: Project, node: ast.expr) -> bool:
+    value = project.value_of(node)
+    kinds = ast.List | ast.ListComp | ast.Dict | ast.DictComp | ast.Tuple | ast.JoinedStr
+    is_built = isinstance(value, ast.Call) and last_name(value) in _MORE_THAN_ONE
+    return isinstance(value, kinds) or text_of(value) is not None or is_built

@@ -1,0 +1,231 @@
+"""The Trainers that a program builds: their settings, and the modules that they run."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from compat.releases import Release
+from compat.releases.signatures.trainer import SPELLINGS
+from compat.tools.analysis import Class, Instance, Project, scope_of
+from compat.tools.analysis.facts.flags import flag_behind, is_set_in_code
+from compat.tools.analysis.facts.hooks import in_family
+from compat.tools.analysis.kinds import looks_like_trainer
+from compat.tools.analysis.syntax import (
+    UNKNOWN,
+    Argument,
+    arguments_of,
+    is_on_self,
+    last_name,
+    literal,
+    text_of,
+    value_in,
+    within,
+)
+
+# Old arguments whose value means the same under a new name.
+RENAMED = {
+    **SPELLINGS,
+    "row_log_interval": "log_every_n_steps",
+    "add_row_log_interval": "log_every_n_steps",
+    "add_log_row_interval": "log_every_n_steps",
+    "replace_sampler_ddp": "use_distributed_sampler",
+    "show_progress_bar": "enable_progress_bar",
+    "progress_bar": "enable_progress_bar",
+    "print_weights_summary": "enable_model_summary",
+}
+FIT_PARAMETERS = ("model", "train_dataloader", "val_dataloaders", "datamodule", "ckpt_path")
+AUTOMATIC_ONLY = ("accumulate_grad_batches", "gradient_clip_val")  # Lightning 2 refuses them under manual optimization
+EVALUATIONS = ("test", "validate", "predict")
+_HARDWARE = frozenset({
+    *("gpus", "accelerator", "devices", "tpu_cores", "num_tpu_cores", "ipus", "num_processes", "distributed_backend"),
+})  # fmt: skip
+_DEVICE_KINDS = frozenset({"auto", "cpu", "gpu", "cuda", "mps", "tpu"})
+# What None means for these settings, from the release that made it their default.
+_UNSET = {
+    **dict.fromkeys(("accumulate_grad_batches", "num_processes"), 1),
+    **dict.fromkeys(("limit_train_batches", "limit_val_batches", "val_check_interval"), 1.0),
+    "gradient_clip_val": 0,
+    "max_steps": -1,
+}
+
+
+@dataclass(frozen=True)
+class Trainer:
+    project: Project
+    call: ast.Call
+
+    @cached_property
+    def arguments(self) -> dict[str, Argument]:
+        """By the names that they are written under."""
+        return arguments_of(self.call, self.project.release.signatures["Trainer"].names)
+
+    def given(self, setting: str) -> ast.expr | None:
+        """The value of a setting, under any of its old names."""
+        names = [name for name in self.arguments if RENAMED.get(name, name) == setting]
+        return value_in(self.arguments[names[-1]]) if names else None
+
+    def default(self, setting: str) -> Any:
+        signature = self.project.release.signatures["Trainer"]
+        names = [name for name in signature.names if RENAMED.get(name, name) == setting] or [setting]
+        return next((value for name in names if (value := signature.defaults.get(name)) is not None), None)
+
+    def value(self, setting: str) -> Any:
+        given = self.given(setting)
+        value = None if given is None else self.project.constant(given)
+        is_unset = given is None or (value is None and setting in self.project.release.none_means_default)
+        return self.default(setting) if is_unset else value
+
+    def may_set(self, setting: str) -> bool:
+        """It may differ from the release's default."""
+        value, default = self.value(setting), self.default(setting)
+        is_count_of_one = setting == "val_check_interval" and type(value) is int
+        return is_count_of_one or (value is not None and value not in (default, _UNSET.get(setting)))
+
+    def sets(self, setting: str) -> bool:
+        """As `may_set`, but a flag counts only if something in the project moves it off that default."""
+        given = self.given(setting)
+        flag = None if given is None else flag_behind(self.project, given)
+        if flag is None or is_set_in_code(self.project, flag.name):
+            return self.may_set(setting)
+        return flag.default is UNKNOWN or flag.default not in (None, self.default(setting), _UNSET.get(setting))
+
+    @cached_property
+    def runs(self) -> list[ast.Call]:
+        """Its calls of `fit`, `test`, `validate` and `predict`."""
+        return [run for run, owners in _runs_in(self.project).items() if self.call in owners]
+
+    @cached_property
+    def modules(self) -> list[Class]:
+        """The classes that it runs; every module of the project, if one of them cannot be told."""
+        classes = []
+        for run in self.runs:
+            if model := arguments_of(run, FIT_PARAMETERS).get("model"):
+                values = self.project.values_of(value_in(model))
+                meanings = [self.project.meaning(each) for each in values]
+                classes += [each.of if isinstance(each, Instance) else None for each in meanings]
+        known = [each for each in classes if isinstance(each, Class)]
+        return list(dict.fromkeys(known)) if known and len(known) == len(classes) else self.project.modules
+
+    @property
+    def validates(self) -> bool:
+        return any(in_family(cls, "validation_step") for cls in self.modules)
+
+    @property
+    def only_tests(self) -> bool:
+        return bool(self.runs) and all(last_name(run) in EVALUATIONS for run in self.runs)
+
+    @property
+    def names_hardware(self) -> bool:
+        return bool(self.call.args) or not _HARDWARE.isdisjoint(self.arguments)
+
+    @property
+    def backend(self) -> ast.expr | None:
+        """What names the way of sharing out the work, such as "ddp"."""
+        named = [each for name in ("strategy", "distributed_backend") if (each := self.given(name))]
+        named += [] if self.device_kind or not (each := self.given("accelerator")) else [each]
+        return next((each for each in named if self.project.constant(each) is not None), None)
+
+    @property
+    def device_kind(self) -> ast.expr | None:
+        """`accelerator`, where it names a kind of device and no backend."""
+        given, project = self.given("accelerator"), self.project
+        if given is None or project.constant(given) is None:
+            return None
+        flag = flag_behind(project, given)
+        texts = (
+            {flag.default} if flag and isinstance(flag.default, str) else set(map(text_of, project.values_of(given)))
+        )
+        if texts - {None}:
+            return given if texts & _DEVICE_KINDS else None
+        return given if "strategy" in project.release.signatures["Trainer"].names else None
+
+    @property
+    def device_count(self) -> Any:
+        """Of the processes on one machine. UNKNOWN where the text does not tell."""
+        values = [self.value(name) for name in ("gpus", "devices", "num_processes")]
+        takes_all = self.device_kind is not None and self.value("accelerator") != "cpu" and not any(values[:2])
+        return UNKNOWN if takes_all or UNKNOWN in values or "auto" in values else max(map(self.counted, values))
+
+    def counted(self, value: Any) -> float:
+        """How many devices a value of `gpus` or `devices` stands for."""
+        is_count = isinstance(value, str) and "," not in value and self.project.release.digit_is_a_count
+        return gpu_count(int(value) if is_count and value.isdigit() else value)
+
+
+@lru_cache(maxsize=1)
+def trainers_in(project: Project) -> list[Trainer]:
+    return [Trainer(project, call) for call in project.lightning_calls("Trainer")]
+
+
+@lru_cache(maxsize=1)
+def _runs_in(project: Project) -> dict[ast.Call, set[ast.Call]]:
+    return {run: set(owners_of(project, run)) for run in trainer_calls(project, "fit", *EVALUATIONS)}
+
+
+def trainers_of(project: Project, cls: Class) -> list[Trainer]:
+    family = set(cls.family())
+    return [each for each in trainers_in(project) if family.intersection(each.modules) and not each.only_tests]
+
+
+def may_enable_wrapper(project: Project, release: Release) -> bool:
+    """Whether `enable_pl_optimizer` may be on."""
+    return release.lightning_optimizer_is_default or any(
+        each.sets("enable_pl_optimizer") for each in trainers_in(project)
+    )
+
+
+def trainer_calls(project: Project, *methods: str) -> list[ast.Call]:
+    calls = project.calls(*methods)
+    return [
+        call for call in calls if isinstance(call.func, ast.Attribute) and looks_like_trainer(project, call.func.value)
+    ]
+
+
+def owners_of(project: Project, run: ast.Call) -> list[ast.Call]:
+    """The `Trainer(...)` calls that may have built the trainer of `trainer.fit(...)`."""
+    built = project.lightning_calls("Trainer")
+    values = project.values_of(getattr(run.func, "value", run))
+    own = [each for each in built if each in values]
+    if len(own) < len(values):
+        return built
+    above = [each for each in own if scope_of(each) is scope_of(run) and each.lineno <= run.lineno]
+    is_straight = bool(above) and project.statement_of(run) in project.block_of(project.statement_of(above[-1]))
+    return above[-1:] if is_straight else own
+
+
+def splits_batches(project: Project) -> bool:
+    """The project may use `dp` or `ddp2`, under which a step sees a part of each batch."""
+    for trainer in trainers_in(project):
+        backend, count = trainer.backend, trainer.device_count
+        if count is not UNKNOWN and count <= 1:
+            continue
+        if backend is None and count is not UNKNOWN and project.release.backend_for_several_gpus == "dp":
+            return True
+        for value in project.values_of(backend) if backend else ():
+            flag = flag_behind(project, value)
+            if (flag.default if flag else text_of(value)) in ("dp", "ddp2"):
+                return True
+    return False
+
+
+def gpu_count(gpus: Any) -> float:
+    if gpus in (-1, "-1"):
+        return float("inf")
+    if isinstance(gpus, str):
+        return len([each for each in gpus.split(",") if each.strip()])
+    return len(gpus) if isinstance(gpus, list | tuple) else int(gpus or 0)
+
+
+def uses_half_precision(project: Project) -> bool:
+    return any(
+        each.may_set("precision") or literal(each.given("use_amp") or ast.Constant(False))
+        for each in trainers_in(project)
+    )
+
+
+def training_loader_counts_calls(project: Project) -> bool:
+    hooks = project.methods("train_dataloader", of=project.classes)
+    return any(is_on_self(each.target) for _, hook in hooks for each in within(hook, ast.AugAssign))

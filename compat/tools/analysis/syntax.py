@@ -1,0 +1,147 @@
+"""Small questions about `ast` nodes, which need no knowledge of the project."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any, TypeGuard, TypeVar
+
+from compat.tools.analysis.outline import Function, parameters
+
+UNKNOWN: Any = object()
+_Node = TypeVar("_Node", bound=ast.AST)
+
+
+class CannotRewrite(Exception):
+    """A rewrite might change the program's numbers. The message tells a person what to do instead."""
+
+    def __init__(self, message: str, node: ast.AST | None = None) -> None:
+        super().__init__(message)
+        self.node = node
+
+
+def literal(node: ast.expr | None) -> Any:
+    try:
+        return UNKNOWN if node is None else ast.literal_eval(node)
+    except (ValueError, TypeError):
+        return UNKNOWN
+
+
+def text_of(node: ast.AST | None) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`c` of `a.b.c`, of `c` and of `a.c(...)`; else empty."""
+    if isinstance(node, ast.Call):
+        node = node.func
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def receiver_of(call: ast.Call) -> ast.expr:
+    """`a` of `a.b(...)`."""
+    return call.func.value if isinstance(call.func, ast.Attribute) else call.func
+
+
+def is_name(node: ast.AST | None, name: str) -> bool:
+    return isinstance(node, ast.Name) and node.id == name
+
+
+def is_on_self(node: ast.AST | None) -> TypeGuard[ast.Attribute]:
+    return isinstance(node, ast.Attribute) and is_name(node.value, "self")
+
+
+def is_plain(node: ast.expr) -> bool:
+    """It can be evaluated twice, late or not at all, with the same effect."""
+    if isinstance(node, ast.Subscript):
+        return is_plain(node.value) and is_plain(node.slice)
+    return is_plain(node.value) if isinstance(node, ast.Attribute) else isinstance(node, ast.Name | ast.Constant)
+
+
+def is_nothing(node: ast.expr | None) -> bool:
+    return node is None or literal(node) is None
+
+
+def same(one: ast.AST, other: ast.AST) -> bool:
+    return ast.dump(one) == ast.dump(other)
+
+
+def within(node: ast.AST, kind: type[_Node]) -> list[_Node]:
+    return [each for each in ast.walk(node) if isinstance(each, kind)]
+
+
+def words_in(node: ast.AST) -> set[str]:
+    """The names and attributes that it mentions."""
+    return {last_name(each) for each in ast.walk(node)} - {""}
+
+
+def texts_in(node: ast.AST) -> set[str]:
+    return {text for each in ast.walk(node) if (text := text_of(each)) is not None}
+
+
+def is_set(node: ast.AST) -> bool:
+    """It is the target of an assignment."""
+    return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def uses_of(name: str, node: ast.AST) -> list[ast.Name]:
+    return [each for each in within(node, ast.Name) if each.id == name]
+
+
+def calls_in(node: ast.AST, *names: str) -> list[ast.Call]:
+    return [call for call in within(node, ast.Call) if last_name(call) in names]
+
+
+def returns_of(function: Function) -> list[ast.Return]:
+    """Its own, without those of functions inside it."""
+
+    def below(node: ast.AST) -> Iterator[ast.Return]:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.Return):
+                yield child
+            elif not isinstance(child, Function | ast.ClassDef | ast.expr):
+                yield from below(child)
+
+    return list(below(function))
+
+
+def parameter_names(function: Function) -> list[str]:
+    """Those after `self`."""
+    return [each.arg for each in parameters(function)[1:]]
+
+
+def unused_name(wanted: str, node: ast.AST) -> str:
+    taken = {each.id for each in within(node, ast.Name)} | {each.arg for each in within(node, ast.arg)}
+    return next(name for n in count(1) if (name := wanted if n == 1 else f"{wanted}_{n}") not in taken)
+
+
+Argument = ast.expr | ast.keyword
+
+
+def arguments_of(call: ast.Call, positional: Sequence[str]) -> dict[str, Argument]:
+    """By name. What is spread with `*` or `**` is left out."""
+    named: dict[str, Argument] = {}
+    for name, node in zip(positional, call.args, strict=False):
+        if isinstance(node, ast.Starred):
+            break
+        named[name] = node
+    return named | {keyword.arg: keyword for keyword in call.keywords if keyword.arg}
+
+
+def values_by_name(call: ast.Call, positional: Sequence[str]) -> dict[str, ast.expr]:
+    return {name: value_in(argument) for name, argument in arguments_of(call, positional).items()}
+
+
+def value_in(argument: Argument) -> ast.expr:
+    return argument.value if isinstance(argument, ast.keyword) else argument
+
+
+def spreads(call: ast.Call) -> bool:
+    return any(isinstance(each, ast.Starred) for each in call.args) or any(not each.arg for each in call.keywords)
+
+
+def quoted(value: object) -> str:
+    """`value` as code, with the double quotes that formatters prefer."""
+    code = repr(value)
+    return f'"{code[1:-1]}"' if isinstance(value, str) and '"' not in value else code

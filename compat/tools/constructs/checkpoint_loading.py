@@ -1,0 +1,154 @@
+"""`load_from_checkpoint` is called on the class, and hands the constructor a plain dict."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from compat.diagnostics import codes
+from compat.tools.analysis import Class, Function, Project, RawFinding, Role
+from compat.tools.analysis.dicts import DICT_METHODS
+from compat.tools.analysis.facts.calls import find_removed_keywords, method_calls
+from compat.tools.analysis.facts.monitors import is_own_checkpoint
+from compat.tools.analysis.kinds import kind_of
+from compat.tools.analysis.syntax import (
+    calls_in,
+    is_on_self,
+    last_name,
+    literal,
+    parameter_names,
+    receiver_of,
+    returns_of,
+    text_of,
+    uses_of,
+    values_by_name,
+    words_in,
+)
+from compat.tools.editing.job import Job
+from compat.tools.registry import REMEDIES, finder, fixer
+
+_OLD_KEYS = ("hparams", "checkpoint_callback_", "early_stop_callback_")
+_CHECKPOINT_NAME = re.compile("ckpt|checkpoint|state", re.IGNORECASE)
+_REFUSED = "Today's loaders refuse most old checkpoints"
+_WAY_OUT = "Convert them with `lightning-compat upgrade-checkpoint`, or pass weights_only=False if you trust them"
+_RESUMING = ("ckpt_path", "resume_from_checkpoint")
+
+
+REMEDIES[codes.FIT_ARGUMENT] |= {
+    "tags_csv": "`hparams_file`",
+    "hparam_overrides": "each override as a keyword",
+    "load_from_metrics": "`load_from_checkpoint(weights_path, hparams_file=tags_csv)`",
+    "load_from_checkpoint": "`type(model).load_from_checkpoint(...)`",
+}
+
+
+def _loads_on_instances(project: Project) -> list[ast.Call]:
+    calls = method_calls(project, Role.MODULE, "load_from_checkpoint")
+    return [call for call in calls if kind_of(project, receiver_of(call))]
+
+
+@finder
+def find(project: Project) -> Iterator[RawFinding]:
+    rule, name = codes.FIT_ARGUMENT, "load_from_checkpoint"
+    yield from find_removed_keywords(project, Role.MODULE, name, "tags_csv", "hparam_overrides")
+    for call in method_calls(project, Role.MODULE, "load_from_metrics"):
+        yield RawFinding(rule, call.func, "load_from_metrics", "Lightning 2 has no `load_from_metrics`")
+    for call in _loads_on_instances(project):
+        yield RawFinding(rule, call.func, name, f"Lightning 2 refuses `{name}` on an instance")
+
+
+@fixer()
+def rewrite(job: Job) -> None:
+    project = job.project
+    loads = [call for call in project.calls("load_from_checkpoint") if isinstance(call.func, ast.Attribute)]
+    on_instances = _loads_on_instances(project)
+    for call in loads:
+        owner = receiver_of(call)
+        if call in on_instances or project.instance_of(owner):
+            with job.attempt(codes.FIT_ARGUMENT, call):
+                job.edit.replace(owner, f"type({job.edit.code(owner)})")
+    own = [
+        call
+        for call in loads
+        if is_own_checkpoint(project, values_by_name(call, ("checkpoint_path",)).get("checkpoint_path"))
+    ]
+    for call in own if project.calls("save_hyperparameters") else ():
+        with job.attempt(codes.FIT_ARGUMENT, call):
+            job.edit.arguments(call, {}, ["weights_only=False"] * ("weights_only" not in values_by_name(call, ())))
+    if loads and not job.release.hparams_are_plain_dict:
+        for cls, constructor in project.methods("__init__"):
+            _find_attribute_reads(job, cls, constructor)
+    raw = [call for call in project.calls("load") if project.dotted(call.func) == "torch.load"]
+    _find_old_keys(job, raw)
+    if project.lightning_calls("Trainer") or project.calls("from_argparse_args") or not project.modules:
+        paths = [each.value for each in project.nodes(ast.keyword) if each.arg in _RESUMING]
+        resumes = any(literal(path) not in (None, "best") and not is_own_checkpoint(project, path) for path in paths)
+        if len(loads) > len(own) or raw or resumes:
+            job.note(f"{_REFUSED}. {_WAY_OUT}.")
+    else:  # a program that trains nothing can only be reading what the old release wrote
+        for call in (each for each in (*loads, *raw) if "weights_only" not in values_by_name(each, ())):
+            job.todo(codes.LIBRARY_NAME, call, f"{_REFUSED}. {_WAY_OUT}")
+
+
+def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
+    project = job.project
+    hooks = [hook for _, hook in project.methods("on_load_checkpoint", "on_save_checkpoint")]
+    for source in dict.fromkeys(map(project.source_of, (*loads, *hooks))):
+        for node in project.nodes(ast.Subscript, source):
+            if not _looks_like_checkpoint(job, node.value, {*loads, *hooks}):
+                continue
+            if isinstance(node.ctx, ast.Load) and (key := text_of(node.slice) or "").startswith(_OLD_KEYS):
+                job.todo(
+                    codes.LIBRARY_NAME,
+                    node,
+                    f"Lightning 2's checkpoints have no `{key}`. See `hyper_parameters` and `callbacks`",
+                )
+            elif text_of(getattr(node.value, "slice", None)) == "callbacks":
+                job.todo(codes.LIBRARY_NAME, node, "A checkpoint now lists each callback under its `state_key`")
+
+
+def _looks_like_checkpoint(job: Job, node: ast.expr, origins: set[ast.AST]) -> bool:
+    """By its name, or as a part of what was loaded, of what a function that loads returns, or of a hook's argument."""
+    project = job.project
+    if any(_CHECKPOINT_NAME.search(word) for word in words_in(node)) or project.function_of(node) in origins:
+        return True
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    loaders = {function.name for each in origins if (function := project.function_of(each)) and _returns(job, each)}
+    return any(
+        value in origins or (isinstance(value, ast.Call) and last_name(value) in loaders)
+        for value in project.values_of(node)
+    )
+
+
+def _returns(job: Job, load: ast.AST) -> bool:
+    function = job.project.function_of(load)
+    returned = [each.value for each in returns_of(function) if each.value] if function else []
+    return any(load in job.project.values_of(each) for each in returned)
+
+
+def _find_attribute_reads(job: Job, cls: Class, constructor: Function) -> None:
+    saves = [
+        call
+        for each in cls.lineage()
+        if "__init__" in each.methods
+        for call in calls_in(each.methods["__init__"], "save_hyperparameters")
+    ]
+    saved = {last_name(call.args[0]) for call in saves if len(call.args) == 1 and is_on_self(call.func)}
+    if calls_in(constructor, "isinstance"):
+        return  # it tells a dict from a Namespace itself
+    for name in saved.intersection(parameter_names(constructor)):
+        done = calls_in(constructor, "save_hyperparameters") or calls_in(constructor, "__init__")
+        for use in uses_of(name, constructor):
+            read = job.project.parent(use)
+            if isinstance(read, ast.Attribute) and read.attr not in DICT_METHODS:
+                if done and use.lineno > done[0].lineno and isinstance(read.ctx, ast.Load):
+                    with job.attempt(codes.HPARAMS, use):
+                        job.edit.replace(use, "self.hparams")
+                else:
+                    job.todo(
+                        codes.HPARAMS,
+                        use,
+                        f"load_from_checkpoint passes `{name}` as a dict. Save it first, and use self.hparams",
+                    )

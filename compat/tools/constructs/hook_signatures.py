@@ -1,0 +1,171 @@
+"""Hooks that keep their names, but get other arguments."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from compat.diagnostics import codes
+from compat.releases.behaviour.hooks import HOOK_PARAMETERS
+from compat.tools.analysis import Class, Function, Project, RawFinding, Role, base_name, lightning2
+from compat.tools.analysis.classes import ROLE_CLASSES
+from compat.tools.analysis.facts.hooks import called_hooks, own_parameters
+from compat.tools.analysis.facts.optimizers import has_several_optimizers
+from compat.tools.analysis.syntax import CannotRewrite, is_name, last_name, literal, parameter_names, uses_of
+from compat.tools.constructs import removed_hooks
+from compat.tools.editing.job import Job
+from compat.tools.emit.hooks import reshape
+from compat.tools.registry import Phase, finder, fixer
+
+_BY_LOADER = tuple(f"on_{stage}_batch" for stage in ("validation", "test", "predict"))
+# All that the old hooks could be given.
+_OLD_PARAMETERS = {
+    **HOOK_PARAMETERS,
+    **dict.fromkeys(("on_fit_start", "on_fit_end"), ()),
+    "transfer_batch_to_device": ("batch", "device"),
+    "lr_scheduler_step": ("scheduler", "optimizer_idx", "metric"),
+    "configure_gradient_clipping": ("optimizer", "optimizer_idx", "gradient_clip_val", "gradient_clip_algorithm"),
+}
+# Lightning 2's parameters, where its table of hooks does not tell all.
+_DESCRIBED = {
+    "finetune_function": "`pl_module, epoch, optimizer`",
+    "format_checkpoint_name": "`metrics, filename=None, prefix=None, ver=None`",
+    **dict.fromkeys(("setup", "teardown"), "`stage`, by that name"),
+    **dict.fromkeys(
+        ("on_save_checkpoint", "on_load_checkpoint"),
+        "`checkpoint`; its own state goes in `state_dict` and `load_state_dict`",
+    ),
+}
+_CLIPPING_KEYWORDS = ("gradient_clip_val", "gradient_clip_algorithm")
+_INDEX_ENDS = ("_idx", "_i", "_nb", "_index")
+_SHIFTED = ("lr_scheduler_step", "configure_gradient_clipping")  # `optimizer_idx` was not their last parameter
+_LOST = {"dataloader_idx": "0", "optimizer_idx": "0", "trainer": "self.trainer", "optimizer": "self.optimizers()"}
+
+
+def _overrides(project: Project) -> Iterator[tuple[Class, Function, list[str]]]:
+    """Those of the hooks that Lightning 2 still has, each with the arguments that it is always given."""
+    for cls in project.classes:
+        passed = lightning2.HOOKS.get(ROLE_CLASSES.get(cls.role, ""), {})
+        for name, method in cls.methods.items():
+            if name in passed and name != "prepare_data":  # with parameters that is a helper: no release passed any
+                yield cls, method, passed[name]
+
+
+def _optional_parameters(name: str) -> list[str]:
+    if name == "configure_gradient_clipping":
+        return [f"{each}=None" for each in _CLIPPING_KEYWORDS]
+    return ["dataloader_idx=0"] * name.startswith(_BY_LOADER)
+
+
+def described_parameters(name: str) -> str:
+    """Those of Lightning 2, after a callback's trainer and module, as the guide's table has them."""
+    passed = next((hooks[name] for hooks in lightning2.HOOKS.values() if name in hooks), [])
+    own = [each for each in (*passed, *_optional_parameters(name)) if each not in ("trainer", "pl_module")]
+    return _DESCRIBED.get(name) or (f"`{', '.join(own)}`" if own else "none")
+
+
+def _finding(hook: Function, message: str = "", **traits: bool) -> RawFinding:
+    described = described_parameters(hook.name)
+    remedy = "no parameters of its own" if described == "none" else f"the parameters {described}"
+    return RawFinding(codes.HOOK_SIGNATURE, hook, hook.name, message, remedy, **traits)
+
+
+@finder
+def find(project: Project) -> Iterator[RawFinding]:
+    for _, hook, passed in _overrides(project):
+        yield from _mismatch(project, hook, passed)
+    for cls, hook in project.methods(
+        "format_checkpoint_name", "finetune_function", "write_on_epoch_end", of=project.callbacks
+    ):
+        yield from _of_built_in_callback(project, base_name(cls), hook)
+
+
+def _mismatch(project: Project, hook: Function, passed: list[str]) -> Iterator[RawFinding]:
+    own, required = own_parameters(hook)
+    name, names = hook.name, [each.arg for each in own]
+    start = f"Lightning 2 passes `{name}`"
+    if name == "configure_gradient_clipping":  # the last two come by keyword
+        required = len([each for each in names[:required] if each not in _CLIPPING_KEYWORDS])
+    if (len(own) < len(passed) and hook.args.vararg is None) or required > len(passed):
+        # With several loaders, Lightning 2 passes their index too.
+        yield _finding(hook, only_if_old=name.startswith(_BY_LOADER) and required == len(passed) + 1)
+    elif "outputs" in passed and names[passed.index("outputs") :][:1] == ["batch"]:
+        yield _finding(hook, f"{start} the step's output where it expects the batch", silent=True)
+    elif "stage" in passed and "stage" not in names and hook.args.kwarg is None:
+        yield _finding(hook, f"{start} its `stage` by keyword")
+    elif name == "optimizer_step" and _drops_the_closure(project, hook, names):
+        yield _finding(hook)
+    elif name == "lr_scheduler_step" and len(names) > 2 and names[1].endswith(_INDEX_ENDS):
+        yield _finding(hook, f"{start} the metric where it expects the optimizer's index", silent=True)
+
+
+def _drops_the_closure(project: Project, hook: Function, names: list[str]) -> bool:
+    if len(names) > 3:
+        return names[3].endswith(_INDEX_ENDS)
+    steps = [call for call in project.in_body(hook, ast.Call) if last_name(call) in ("step", "optimizer_step")]
+    return bool(steps) and not any(call.args or call.keywords for call in steps)
+
+
+def _of_built_in_callback(project: Project, base: str, hook: Function) -> Iterator[RawFinding]:
+    name, (own, required) = hook.name, own_parameters(hook)
+    if name == "format_checkpoint_name" and base == "ModelCheckpoint" and own and own[0].arg == "epoch":
+        yield _finding(hook, fixable=False)
+    elif name == "finetune_function" and base.endswith("Finetuning") and required > 3:
+        yield _finding(hook)
+    elif name == "write_on_epoch_end" and base == "BasePredictionWriter" and len(own) > 2:
+        for node in project.in_body(hook, ast.Subscript):
+            if is_name(node.value, own[2].arg) and literal(node.slice) == 0:
+                message = f"With one loader, Lightning 2 passes `{name}` its batches, not a list of loaders"
+                yield RawFinding(codes.HOOK_SIGNATURE, node, name, message, "the list itself", True, False, True)
+
+
+@fixer(Phase.HOOKS, after=[removed_hooks.rewrite])
+def rewrite(job: Job) -> None:
+    for cls, hook, passed in _overrides(job.project):
+        if hook.name in _OLD_PARAMETERS:
+            with job.attempt(codes.HOOK_SIGNATURE, hook):
+                _update(job, cls, hook, passed)
+
+
+def _update(job: Job, cls: Class, hook: Function, passed: list[str]) -> None:
+    names, owners = parameter_names(hook), ("trainer", "pl_module") * (cls.role is Role.CALLBACK)
+    new = passed if hook.name.startswith(_BY_LOADER) else [*passed, *_optional_parameters(hook.name)]
+    listed = called_hooks(job.release, cls).get(hook.name)
+    longest = (*owners, *_OLD_PARAMETERS[hook.name])
+    # Some releases passed the last argument only where it was declared.
+    old = longest if listed is None or (len(names) > len(listed) and listed == longest[:-1]) else listed
+    if hook.name == "on_train_batch_end" and "outputs" in old and job.release.training_outputs == "as_styled":
+        is_nested = len(names) == len(old) and uses_of(names[old.index("outputs")], hook)
+        if is_nested:
+            raise CannotRewrite(
+                "`outputs` is now the step's own dict, not a nested list. Take (outputs, batch, batch_idx)"
+            )
+    has_several = any(has_several_optimizers(job.project, each) for each in job.project.modules)
+    lost = {name: code for name, code in _LOST.items() if not (has_several and "optimizer" in name)}
+    # With a default, such a parameter would go unnoticed.
+    misses = any(
+        each not in (*new, *lost) and uses_of(name, hook)
+        for each, name in zip(old[len(new) :], names[len(new) :], strict=False)
+    )
+    if _fits_already(hook, names, new) and not (misses or (hook.name in _SHIFTED and len(names) > len(new))):
+        return
+    if hook.name == "backward" and has_several_optimizers(job.project, cls):
+        raise CannotRewrite("With several optimizers, move this into `training_step`, around self.manual_backward")
+    wanted = ["stage=" if each == "stage" else each for each in (*passed, *_optional_parameters(hook.name))]
+    if hook.args.defaults and wanted == ["stage="]:
+        wanted = [f"stage={job.edit.code(hook.args.defaults[0])}"]
+        if uses_of(names[0], hook):
+            raise CannotRewrite("Lightning 2 passes `stage` by keyword. Give the parameter that name")
+        old = ("unused",)
+    reshape(job, hook, old, wanted, lost)
+
+
+def _fits_already(hook: Function, names: list[str], new: list[str]) -> bool:
+    """For certain, which is more than that `_mismatch` finds nothing."""
+    if "stage" in new:
+        return len(names) == len(new) and names[-1] == "stage"
+    if "outputs" in new and not any("out" in name for name in names):
+        return bool(hook.args.vararg) and len(names) <= new.index("outputs")
+    required = len(names) - len(hook.args.defaults)
+    is_evaluation = hook.name.startswith(_BY_LOADER)
+    return required <= len(new) and (len(names) >= len(new) + is_evaluation or bool(hook.args.vararg))

@@ -1,0 +1,127 @@
+"""Hooks that Lightning 2 calls at another moment, or in another order."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping
+
+from compat.diagnostics import codes
+from compat.tools.analysis import Role
+from compat.tools.analysis.facts.counters import looks_like_label
+from compat.tools.analysis.facts.hooks import reached_from, trained_roots
+from compat.tools.analysis.facts.metrics import log_calls
+from compat.tools.analysis.facts.optimizers import RATE_READERS, has_several_optimizers, scheduler_intervals
+from compat.tools.analysis.facts.order import EPOCH_END_SUCCESSORS, swaps_in
+from compat.tools.analysis.facts.state import effects_of
+from compat.tools.analysis.facts.trainers import trainer_calls
+from compat.tools.analysis.syntax import CannotRewrite, is_set, parameter_names, text_of, within, words_in
+from compat.tools.editing.job import Job
+from compat.tools.registry import Phase, fixer
+
+_AFTER_SCHEDULERS = {
+    "epoch": ("on_train_epoch_end", "on_validation_end", "on_validation_epoch_end", "validation_step"),
+    "step": ("on_train_batch_end",),
+}
+
+
+@fixer(Phase.REVIEW)
+def review(job: Job) -> None:
+    _find_swapped_hooks(job)
+    if trainer_calls(job.project, "test"):
+        _find_fit_hooks_in_tests(job)
+    if job.release.plain_outputs_use_self_log:  # so the epoch ends still have their old names
+        _find_late_metrics(job, EPOCH_END_SUCCESSORS)
+
+
+@fixer(Phase.LOOP)
+def rewrite(job: Job) -> None:
+    _skip_sanity_check(job)
+    if not job.release.plain_outputs_use_self_log:  # else `review` has looked
+        _find_late_metrics(job, {name: name for name in EPOCH_END_SUCCESSORS.values()})
+    if not job.release.schedulers_step_in_batch:
+        _find_early_rates(job)
+        _find_rates_that_are_set(job)
+
+
+def _skip_sanity_check(job: Job) -> None:
+    """These did not run for the sanity check, so they may count on a finished epoch."""
+    project = job.project
+    for name in "on_validation_start", "on_validation_end":
+        if name.replace("validation", "{}") in job.release.sanity_stages:
+            continue
+        for cls, hook in project.methods(name, of=[*project.callbacks, *project.modules]):
+            if not words_in(hook) & {"sanity_checking", "running_sanity_check"} and words_in(hook.body[-1]):
+                with job.attempt(codes.HOOK_SIGNATURE, hook):
+                    trainer = next(iter(parameter_names(hook)), "") if cls.role is Role.CALLBACK else "self.trainer"
+                    if not trainer:
+                        raise CannotRewrite(
+                            "Lightning 2 also calls this for the sanity check. Return if trainer.sanity_checking"
+                        )
+                    job.edit.prepend(hook, f"if {trainer}.sanity_checking:\n    return")
+
+
+def _find_early_rates(job: Job) -> None:
+    project = job.project
+    for cls in trained_roots(project):
+        for interval in (
+            () if has_several_optimizers(project, cls) else scheduler_intervals(project, cls) & _AFTER_SCHEDULERS.keys()
+        ):
+            for function in (
+                each
+                for owner in (cls, *project.callbacks)
+                for each in reached_from(owner, *_AFTER_SCHEDULERS[interval])
+            ):
+                reads = [each for each in within(function, ast.Attribute) if each.attr in RATE_READERS]
+                if reads and all(looks_like_label(project, each) for each in reads):
+                    job.note(
+                        f"The scheduler steps earlier now, so `{function.name}` reports the next {interval}'s rate. "
+                        "Training is the same; `verify --skip-metric` passes over that curve."
+                    )
+                elif reads:
+                    message = f"The scheduler now steps before this, so it sees the next {interval}'s rate"
+                    job.todo(codes.REMOVED_HOOK, function, message)
+
+
+def _find_rates_that_are_set(job: Job) -> None:
+    """After an epoch's last step, Lightning 2 steps every scheduler ahead of any hook."""
+    project = job.project
+    moments = ("start", "epoch_start", "batch_start", "batch_end", "epoch_end", "end")
+    hooks = ("on_train_batch_end", "validation_step", *(f"on_validation_{moment}" for moment in moments))
+    for cls in trained_roots(project):
+        intervals = scheduler_intervals(project, cls)
+        seen = [name for interval in intervals & _AFTER_SCHEDULERS.keys() for name in _AFTER_SCHEDULERS[interval]]
+        for owner in (cls, *project.callbacks) if intervals else ():
+            for function in reached_from(owner, *(name for name in hooks if name not in seen)):
+                stored = [each for each in within(function, ast.Subscript) if is_set(each)]
+                if any(text_of(each.slice) == "lr" for each in stored) and "param_groups" in words_in(function):
+                    message = "The scheduler may now step before this sets the rate, and not after. Check the rates"
+                    job.todo(codes.REMOVED_HOOK, function, message)
+
+
+def _find_swapped_hooks(job: Job) -> None:
+    for swap in swaps_in(job.project):
+        rule = codes.EPOCH_END if swap.first.hook.name.endswith("_epoch_end") else codes.REMOVED_HOOK
+        message = f"This ran before {swap.second.label}, and now runs after it. Check what that does to {swap.shared}"
+        job.todo(rule, swap.first.hook, message)
+
+
+def _find_fit_hooks_in_tests(job: Job) -> None:
+    project, release = job.project, job.release
+    names = [stage for stage in release.test_stages if stage.startswith(("on_fit", "on_pretrain"))]
+    steps = [effects_of(cls, step, runs_model=True) for cls, step in project.methods("test_step")]
+    for owners, called in (project.modules, release.module_hooks), (project.callbacks, release.callback_hooks):
+        for cls, hook in project.methods(*(name for name in names if name in called), of=owners):
+            if shared := effects_of(cls, hook).changed & {each for step in steps for each in step.used}:
+                message = f"This ran for a test too, and now does not. Check what that does to {min(shared)}"
+                job.todo(codes.REMOVED_HOOK, hook, message)
+
+
+def _find_late_metrics(job: Job, successors: Mapping[str, str]) -> None:
+    """`successors` leads from a hook of the module that ran ahead of the callbacks to the one that now follows them."""
+    project = job.project
+    for old, new in successors.items():
+        if any(log_calls(each) for cls in project.modules for each in reached_from(cls, old)):
+            for _, hook in project.methods(new, of=project.callbacks):
+                if "callback_metrics" in words_in(hook):
+                    message = f"This now runs before the module's `{new}` has logged. Use a later hook"
+                    job.todo(codes.REMOVED_HOOK, hook, message)

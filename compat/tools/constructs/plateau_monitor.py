@@ -1,0 +1,82 @@
+"""A `ReduceLROnPlateau` is told the metric that it used to follow unasked."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from compat.diagnostics import codes
+from compat.tools.analysis import Class, Project, RawFinding
+from compat.tools.analysis.facts.hooks import shadows
+from compat.tools.analysis.facts.metrics import logged_by
+from compat.tools.analysis.facts.optimizers import PLATEAU, Scheduler, has_several_optimizers, returned_optimizers
+from compat.tools.analysis.facts.trainers import trainers_in
+from compat.tools.analysis.syntax import CannotRewrite, is_on_self, last_name, quoted, returns_of, text_of
+from compat.tools.editing.job import Job
+from compat.tools.registry import Phase, finder, fixer
+
+
+@finder
+def find(project: Project) -> Iterator[RawFinding]:
+    for cls, hook in project.methods("configure_optimizers"):
+        plateaus = [call for call in project.in_body(hook, ast.Call) if last_name(call) == PLATEAU]
+        if not plateaus or shadows(project, cls, "automatic_optimization"):
+            continue
+        words = {text_of(node) or getattr(node, "arg", None) for node in ast.walk(hook)}
+        is_handed_over = "lr_scheduler" in words or any(isinstance(each.value, ast.Tuple) for each in returns_of(hook))
+        if is_handed_over and "monitor" not in words:
+            yield from (RawFinding(codes.PLATEAU_MONITOR, call, PLATEAU) for call in plateaus)
+
+
+@fixer(Phase.LOOP)
+def rewrite(job: Job) -> None:
+    project = job.project
+    if not project.calls(PLATEAU):
+        return
+    for trainer in trainers_in(project) if job.release.sanity_fills_callback_metrics else ():
+        if trainer.sets("check_val_every_n_epoch"):
+            message = "Until the first validation, a plateau followed the sanity check. Give its entry a `frequency`"
+            job.todo(codes.PLATEAU_MONITOR, trainer.call, message)
+    done: set[ast.expr] = set()
+    for cls, hook in project.methods("configure_optimizers"):
+        if has_several_optimizers(project, cls):
+            continue
+        with job.attempt(codes.PLATEAU_MONITOR, hook):
+            for returned in returned_optimizers(project, cls):
+                if returned.schedulers is None and job.release.plateau_monitor:
+                    raise CannotRewrite(
+                        'If this returns a ReduceLROnPlateau, put it in {"scheduler": ..., "monitor": "val_loss"}'
+                    )
+                for scheduler in returned.schedulers or ():
+                    if scheduler.kinds & {PLATEAU, ""} and scheduler.node not in done:
+                        done.add(scheduler.node)
+                        _name(job, cls, scheduler)
+
+
+def _name(job: Job, cls: Class, scheduler: Scheduler) -> None:
+    options, monitor, edit = scheduler.options, job.release.plateau_monitor, job.edit
+    if options and "monitor" in options:
+        monitor = text_of(options["monitor"])
+    elif scheduler.monitor_beside is not None and monitor and text_of(scheduler.monitor_beside) != monitor:
+        raise CannotRewrite(
+            f"The release ignored this `monitor`, and followed `{monitor}`. Choose one", scheduler.monitor_beside
+        )
+    if (
+        monitor
+        and scheduler.kinds == {PLATEAU}
+        and not logged_by(job.project, [cls, *cls.descendants()]).may_hold(monitor)
+    ):
+        raise CannotRewrite(
+            f"This scheduler follows `{monitor}`, which nothing logs. Pass that metric to self.log", scheduler.node
+        )
+    if not monitor or (options and "monitor" in options) or scheduler.monitor_beside is not None:
+        return
+    if options is None:
+        edit.replace(scheduler.node, f'{{"scheduler": {edit.code(scheduler.node)}, "monitor": {quoted(monitor)}}}')
+    elif isinstance(scheduler.node, ast.Name) or is_on_self(scheduler.node):
+        edit.before(
+            job.project.statement_of(scheduler.node), f'{edit.code(scheduler.node)}["monitor"] = {quoted(monitor)}'
+        )
+    else:
+        entries = [f"{quoted(key)}: {edit.code(value)}" for key, value in options.items()]
+        edit.replace(scheduler.node, f'{{{", ".join(entries)}, "monitor": {quoted(monitor)}}}')

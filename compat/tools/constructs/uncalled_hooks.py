@@ -1,0 +1,153 @@
+"""Methods that look like hooks and that nothing calls, and those that only Lightning 2 would call."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from compat.diagnostics import codes
+from compat.releases import Release
+from compat.releases.hook_likeness import CALLBACK_HOOKS, CALLED_BY_NAME, MODULE_HOOKS, NEW_ONLY_HOOKS, looks_like_hook
+from compat.tools.analysis import (
+    OLD_PACKAGE,
+    Class,
+    Function,
+    Project,
+    RawFinding,
+    Role,
+    lightning2,
+    lightning_path,
+    parameters,
+)
+from compat.tools.analysis.classes import ROLE_CLASSES
+from compat.tools.analysis.facts.hooks import EPOCH_ENDS, STEP_ENDS, STEPS, called_hooks, old_hooks, shadows
+from compat.tools.analysis.index import PLAIN_BASES
+from compat.tools.analysis.syntax import is_on_self, last_name
+from compat.tools.constructs import removed_hooks
+from compat.tools.editing.job import Job
+from compat.tools.registry import Phase, finder, fixer
+
+_CALLED_TODAY = {
+    Role.MODULE: {*lightning2.HOOKS["LightningModule"], *STEPS, *CALLED_BY_NAME},
+    Role.CALLBACK: {*lightning2.HOOKS["Callback"]},
+}
+_OTHER_HOOKS = ("setup", "teardown", "prepare_data", "optimizer_zero_grad")
+# The other hooks that a release lacked are those that half-migrated code has on purpose.
+_EASILY_MISPLACED = (
+    *("setup", "teardown", "prepare_data", "on_before_zero_grad", "on_fit_start", "on_fit_end"),
+    *(f"on_{stage}_{moment}" for stage in ("train", "validation", "test") for moment in ("start", "end")),
+)
+# Any other decorator may register the method somewhere.
+_PLAIN_DECORATORS = ("rank_zero_only", "no_grad", "inference_mode", "staticmethod")
+
+
+@finder
+def find(project: Project) -> Iterator[RawFinding]:
+    release, rule = project.sure_release, codes.UNCALLED_HOOK
+    dormant = _dormant_hooks(project, release) if release and not project.has_switched else []
+    for cls in *project.modules, *project.callbacks:
+        for name, method in cls.methods.items():
+            if release and method in dormant and not _is_mentioned(name, project):
+                message = f"Lightning {release.version} never calls `{name}`, and Lightning 2 does"
+                yield RawFinding(rule, method, name, message, "another name or no such method, to train as before")
+            elif _is_dead(cls, method, project):
+                yield RawFinding(rule, method, name)
+
+
+@fixer(Phase.GUARD)
+def guard(job: Job) -> None:
+    """A single `self.log` makes a run call these, and so does the switch."""
+    _leave_todos(job, _dormant_hooks(job.project, job.release))
+
+
+@fixer(Phase.REVIEW)
+def review(job: Job) -> None:
+    """A half-migrated module may have hooks of callbacks or of newer releases that were never meant to run."""
+    names = [name for name in _EASILY_MISPLACED if name not in job.release.module_hooks]
+    _leave_todos(job, [method for _, method in job.project.methods(*names)])
+
+
+def _leave_todos(job: Job, methods: list[Function]) -> None:
+    for method in methods:
+        if not job.is_ignored(codes.REMOVED_HOOK, method) or not job.selects(codes.REMOVED_HOOK):
+            message = f"Release {job.release.version} never called `{method.name}`, and Lightning 2 does"
+            job.todo(codes.UNCALLED_HOOK, method, f"{message}. Rename or remove it")
+
+
+def _dormant_hooks(project: Project, release: Release) -> list[Function]:
+    """There are none in code that shows a sign of Lightning 2, since a run of such code calls them too."""
+    lacking = [method for cls in (*project.modules, *project.callbacks) for method in _hooks_it_lacks(cls, release)]
+    if not lacking or any(method.name in NEW_ONLY_HOOKS for method in lacking) or _uses_lightning_2(project, release):
+        return []
+    logs = not release.plain_outputs_use_self_log and any(
+        is_on_self(call.func)
+        and (cls := project.class_of(call)) in project.modules
+        and cls
+        and not shadows(project, cls, "log")
+        for call in project.calls("log", "log_dict")
+    )
+    return [] if logs else lacking
+
+
+def _hooks_it_lacks(cls: Class, release: Release) -> Iterator[Function]:
+    todays, called = lightning2.HOOKS[ROLE_CLASSES[cls.role]], (*called_hooks(release, cls), *CALLED_BY_NAME)
+    for name, method in cls.methods.items():
+        is_event = name.startswith("on_") or name in (*_OTHER_HOOKS, *NEW_ONLY_HOOKS)
+        if is_event and name in todays and name not in called:
+            yield method
+
+
+def _uses_lightning_2(project: Project, release: Release) -> bool:
+    """It imports it, or gives the Trainer an argument that only Lightning 2 has."""
+    imported = (name for names in project.imports.values() for name in names)
+    new_arguments = lightning2.KEYWORDS["Trainer"].difference(release.signatures["Trainer"].names)
+    return any(lightning_path(name) is not None and not name.startswith(OLD_PACKAGE) for name in imported) or any(
+        keyword.arg in new_arguments for call in project.lightning_calls("Trainer") for keyword in call.keywords
+    )
+
+
+def _is_dead(cls: Class, method: Function, project: Project) -> bool:
+    name, role = method.name, cls.role or Role.MODULE
+    if name in _CALLED_TODAY[role] or not looks_like_hook(name, [each.arg for each in parameters(method)]):
+        return False
+    if (release := project.sure_release) is None:
+        is_called = name in (MODULE_HOOKS if role is Role.MODULE else CALLBACK_HOOKS)
+    else:
+        is_called = name in called_hooks(release, cls)
+    return not (
+        is_called
+        or name in dict(removed_hooks.removed_hooks_of(project, cls))
+        or (role is Role.MODULE and name in dict(old_hooks(project, cls, EPOCH_ENDS + STEP_ENDS)))
+        or any(last_name(each) not in _PLAIN_DECORATORS for each in method.decorator_list)
+        or _has_unread_base(cls, project)
+        or _is_mentioned(name, project)
+        or _builds_names(cls, project)
+    )
+
+
+def _has_unread_base(cls: Class, project: Project) -> bool:
+    """A base in another package may have hooks of its own."""
+    bases = (base for each in project.family(cls) for base in each.foreign_bases())
+    return any(lightning_path(base) is None and not base.startswith(PLAIN_BASES) for base in bases)
+
+
+def _is_mentioned(name: str, project: Project) -> bool:
+    """As an attribute, a variable or a string. A call of `super()` only passes it on."""
+    for source in (each for each in project.sources if name in each.text):
+        if source.is_yaml or any(_mentions(node, name) for node in ast.walk(source.tree)):
+            return True
+    return False
+
+
+def _mentions(node: ast.AST, name: str) -> bool:
+    if isinstance(node, ast.Attribute):
+        return node.attr == name and not (isinstance(node.value, ast.Call) and last_name(node.value.func) == "super")
+    return name in (getattr(node, "id", None), getattr(node, "value", None))
+
+
+def _builds_names(cls: Class, project: Project) -> bool:
+    """`getattr(self, f"on_{stage}_end")`."""
+    lookups = (
+        call for call in project.in_methods(cls, ast.Call) if last_name(call) == "getattr" and len(call.args) > 1
+    )
+    return any(last_name(each.args[0]) == "self" and not isinstance(each.args[1], ast.Constant) for each in lookups)

@@ -1,0 +1,1 @@
+"""The new code that fixers write."""

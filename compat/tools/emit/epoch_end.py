@@ -1,0 +1,99 @@
+"""The calls of `self.log` that take the place of what an epoch end returned."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from compat.tools.analysis import Function
+from compat.tools.analysis.dicts import DictContent, helper_of, nested_keys
+from compat.tools.analysis.facts.monitors import uses_best_checkpoint
+from compat.tools.analysis.facts.returns import looks_like_collection, looks_like_number
+from compat.tools.analysis.facts.trainers import trainers_in
+from compat.tools.analysis.syntax import CannotRewrite, is_nothing, quoted, returns_of, texts_in, within
+from compat.tools.editing.job import Job
+from compat.tools.emit.log_calls import LogCalls, log_calls_for
+
+
+@dataclass
+class EpochEndLogCalls:
+    job: Job
+    hook: Function
+    stage: str
+    wanted: set[str]  # the names that something looks up
+
+    def replace(self, statement: ast.Return, content: DictContent | None) -> None:
+        project, value, release = self.job.project, statement.value, self.job.release
+        function = project.function_of(statement) or self.hook
+        leaving = [] if statement is function.body[-1] else ["return"]
+        if value is None or is_nothing(value):
+            return
+        if content is None:
+            helper = helper_of(project, value)
+            if helper and all(is_nothing(each.value) for each in returns_of(helper)):
+                return
+            if not looks_like_number(project, value):
+                raise CannotRewrite(
+                    "What this returns cannot be told. Pass its `log`, `progress_bar` and monitors to self.log"
+                )
+            is_loss = release.early_callback_metrics == "flattened" and self.stage == "validation"
+            code = self.job.edit.code(value)
+            self.job.edit.instead(
+                statement, f'self.log("val_loss", {code}, logger=False)' if is_loss else code, *leaving
+            )
+            return
+
+        lines, nested = log_calls_for(self.job, statement, content), nested_keys(project)
+        # `trainer.test` prints and returns only what goes to the logger.
+        options = (
+            ""
+            if self.stage == "test"
+            else ", prog_bar=True"
+            if release.evaluation_result_is_the_bar
+            else ", logger=False"
+        )
+        lines.log_nested(is_read_again=False, logs_the_bar=self.stage == "test")
+        is_seen_now = any("val_loss" in (group.keys or ()) for group in lines.groups)
+        if is_seen_now and not release.returned_dicts_reach_callbacks:
+            if any(map(uses_best_checkpoint, trainers_in(project))):
+                raise CannotRewrite(
+                    "Checkpoints did not see this `val_loss`. Pass it to self.log, if they may go by it"
+                )
+            self.job.note("Checkpoints did not see the `val_loss` that an epoch end returned. Now they go by it.")
+        for key in dict.fromkeys(each.key for each in content.entries if each.key and each.key not in nested):
+            entry = content.get(key)
+            assert entry is not None
+            if self._is_metric(key, entry.value) and not content.is_partial:
+                lines.log_top_level(key, options)
+            elif lines.holder is None and within(entry.value, ast.Call):
+                lines.lines.append(lines.value(key))
+        if content.is_partial and project.release.returned_dicts_reach_callbacks:
+            lines.lines.append(self._open_line(lines, content, options))
+        self.job.edit.instead(statement, *lines.lines, *leaving)
+
+    def _is_metric(self, key: str, value: ast.expr) -> bool:
+        project = self.job.project
+        if looks_like_collection(project, value) or not project.release.returned_dicts_reach_callbacks:
+            return False
+        return key in self.wanted or key.endswith(("loss", "acc")) or looks_like_number(project, value)
+
+    def _open_line(self, lines: LogCalls, content: DictContent, options: str) -> str:
+        """Log the top-level entries of a dict whose keys are computed."""
+        nested = nested_keys(self.job.project)
+        inner = [entry.value for key in nested if (entry := content.get(key))]
+        for entry in content.entries:
+            is_logged_too = entry.is_spread and any(ast.dump(entry.value) == ast.dump(each) for each in inner)
+            if entry.key not in nested and not is_logged_too and not self._is_metric(entry.key or "", entry.value):
+                raise CannotRewrite(
+                    "Some keys of this dict are computed, and may not hold numbers. Pass those that do to self.log"
+                )
+        if set(nested) & texts_in(lines.function) - content.keys:
+            raise CannotRewrite("This dict may have a `log` or `progress_bar`. Pass them to self.log_dict")
+        if not content.keys.intersection(nested):
+            return f"self.log_dict({lines.holder}{options})"
+        taken = ", ".join(
+            [*(quoted(key) for key in nested if key in content.keys), *(f"*{group.code}" for group in lines.groups)]
+        )
+        return (
+            f"self.log_dict({{key: value for key, value in {lines.holder}.items() if key not in [{taken}]}}{options})"
+        )

@@ -1,0 +1,148 @@
+"""The calls of `self.log` that say what a returned dict said.
+
+Lightning 2 refuses a name that one hook logs twice with different options, so each is logged once.
+"""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from compat.releases import Release
+from compat.tools.analysis import Function
+from compat.tools.analysis.dicts import DictContent, dict_content, nested_keys, written_entries
+from compat.tools.analysis.facts.hooks import require_own_log
+from compat.tools.analysis.facts.returns import looks_like_collection
+from compat.tools.analysis.syntax import CannotRewrite, is_plain, last_name, quoted, same, unused_name, uses_of
+from compat.tools.editing.job import Job
+
+
+@dataclass(frozen=True)
+class _Group:
+    """The `log` or the `progress_bar` dict."""
+
+    key: str
+    code: str
+    value: ast.expr
+    keys: set[str] | None  # None where they are computed
+
+
+def for_callbacks(release: Release) -> str:
+    """The options of a value that is only monitored. From 0.10, callbacks saw only what was shown or logged."""
+    return "prog_bar=True, " * (release.callbacks_see == "shown") + "logger=False"
+
+
+class LogCalls:
+    """`holder` names the dict. Without one, the values are taken from where they are written."""
+
+    def __init__(self, job: Job, function: Function, content: DictContent, holder: str | None) -> None:
+        self._job, self.function, self._shape, self.holder = job, function, content, holder
+        self.lines: list[str] = []
+        self.groups: list[_Group] = []
+
+    def value(self, key: str) -> str:
+        entry = self._shape.get(key)
+        return f"{self.holder}[{quoted(key)}]" if self.holder or entry is None else self._job.edit.code(entry.value)
+
+    def code_of(self, key: str) -> str:
+        """That of a nested dict, once it is logged."""
+        return next((group.code for group in self.groups if group.key == key), None) or self.value(key)
+
+    def log_nested(self, *, is_read_again: bool, logs_the_bar: bool = False) -> None:
+        log, bar = (self._group(key) for key in nested_keys(self._job.project))
+        if log and bar and self._holds_all(log, bar):
+            self._log_group(self._named(log, "logs") if is_read_again else log, ", prog_bar=True")
+            return
+        may_overlap = bool(log and bar) and not (
+            log and bar and log.keys and bar.keys and log.keys.isdisjoint(bar.keys)
+        )
+        if log:
+            log = self._named(log, "logs") if is_read_again or may_overlap else log
+            self._log_group(log, "")
+        if bar:
+            bar = self._named(bar, "shown") if is_read_again or may_overlap else bar
+            options = ", prog_bar=True" + ", logger=False" * (not (logs_the_bar or self._job.release.rows_hold_the_bar))
+            if log and may_overlap:
+                rest = f"{{name: value for name, value in {bar.code}.items() if name not in {log.code}}}"
+                self.lines.append(f"self.log_dict({rest}{options})")
+                self.groups.append(bar)
+            else:
+                self._log_group(bar, options)
+
+    def log_top_level(self, key: str, options: str) -> bool:
+        """False if a nested dict has that key already, and so had the last word."""
+        if any(group.keys and key in group.keys for group in self.groups):
+            return False
+        line = f"self.log({quoted(key)}, {self.value(key)}{options})"
+        unknown = [f"{quoted(key)} not in {group.code}" for group in self.groups if group.keys is None]
+        self.lines.append(f"if {' and '.join(unknown)}:\n    {line}" if unknown else line)
+        return True
+
+    def _group(self, key: str) -> _Group | None:
+        entry, project = self._shape.get(key), self._job.project
+        if entry is None:
+            return None
+        inner = dict_content(project, entry.value)
+        if inner is not None and not inner.entries and written_entries(entry.value) is not None:
+            return None
+        for each in inner.entries if inner else ():
+            if not each.is_spread and looks_like_collection(project, each.value):
+                raise CannotRewrite(
+                    "self.log takes single numbers. Flatten this, or give it to the logger itself", each.value
+                )
+        return _Group(key, self.value(key), entry.value, None if inner is None or inner.is_partial else inner.keys)
+
+    def _holds_all(self, log: _Group, bar: _Group) -> bool:
+        if isinstance(log.value, ast.Name) and same(log.value, bar.value):
+            return True
+        return log.keys is not None and bar.keys is not None and bar.keys <= log.keys
+
+    def _named(self, group: _Group, wanted: str) -> _Group:
+        if self.holder or is_plain(group.value):
+            return group
+        name = unused_name(wanted, self.function)
+        self.lines.append(f"{name} = {group.code}")
+        return _Group(group.key, name, ast.Name(name), group.keys)
+
+    def _log_group(self, group: _Group, options: str) -> None:
+        if group.keys is None:
+            group = self._named(group, "logs" if not self.groups else "shown")
+        self.groups.append(group)
+        node = group.value
+        if not self.holder and isinstance(node, ast.Dict) and len(node.keys) == 1 and node.keys[0] is not None:
+            self.lines.append(
+                f"self.log({self._job.edit.code(node.keys[0])}, {self._job.edit.code(node.values[0])}{options})"
+            )
+        else:
+            self.lines.append(f"self.log_dict({group.code}{options})")
+
+
+def log_calls_for(job: Job, statement: ast.Return, content: DictContent) -> LogCalls:
+    """Ready to log the returned dict, which is given a name first unless it is written out on the spot."""
+    project, edit, value = job.project, job.edit, statement.value
+    function = project.function_of(statement)
+    assert value is not None
+    assert function is not None
+    require_own_log(project, project.class_of(statement))
+    block = project.block_of(statement)
+    previous = block[block.index(statement) - 1]
+    if isinstance(value, ast.Name) and isinstance(previous, ast.Assign) and _is_written_out(previous.value, content):
+        targets = [last_name(each) for each in previous.targets if isinstance(each, ast.Name)]
+        if targets == [value.id] and len(previous.targets) == 1 and not uses_of(value.id, previous.value):
+            edit.instead(previous)
+            value = previous.value
+    if _is_written_out(value, content):
+        return LogCalls(job, function, content, None)
+    holder = value.id if isinstance(value, ast.Name) else unused_name("output", function)
+    lines = LogCalls(job, function, content, holder)
+    lines.lines += [] if isinstance(value, ast.Name) else [f"{holder} = {edit.code(value)}"]
+    return lines
+
+
+def _is_written_out(node: ast.expr, content: DictContent) -> bool:
+    written = written_entries(node)
+    return (
+        written is not None
+        and not content.is_partial
+        and [each.value for each in written] == [each.value for each in content.entries]
+    )

@@ -1,0 +1,182 @@
+"""Hooks that get other names or other parameters."""
+
+import pytest
+from migrate.rewriting import (
+    FIT,
+    GAN,
+    HEAD,
+    OPTIMIZER_STEP,
+    SCHEDULED,
+    VALIDATES,
+    leaves_todo,
+    migrate,
+    program,
+    rewrites,
+)
+
+
+def callback(method):
+    return f"{HEAD}class Mine(pl.Callback):\n    {method}\n"
+
+
+def with_callback(methods):
+    return program(VALIDATES, f"class Watch(pl.Callback):\n{methods}")
+
+
+def test_the_loader_decorator_goes_unless_its_list_is_used():
+    loader = "@pl.data_loader\ndef val_dataloader(self):\n    return load()\n\n"
+    rewrites(program(loader), without=["data_loader"], release="0.6.0")
+    leaves_todo(
+        program(loader + "def size(self):\n    return len(self.val_dataloader())"), "LC206", "list", release="0.6.0"
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("on_epoch_start(self)", "on_train_epoch_start(self)"),
+        ("on_batch_start(self, data)", "on_train_batch_start(self, data, batch_idx)"),
+        ("on_batch_end(self)", "on_train_batch_end(self, outputs, batch, batch_idx)"),
+        ("on_train_batch_end(self, b, i, loader)", "on_train_batch_end(self, outputs, b, i)"),
+        ("backward(self, trainer, loss, optimizer, optimizer_idx)", "backward(self, loss)"),
+        (
+            "transfer_batch_to_device(self, batch, device)",
+            "transfer_batch_to_device(self, batch, device, dataloader_idx)",
+        ),
+        ("tng_dataloader(self)", "train_dataloader(self)"),
+        ("setup(self, step)", "setup(self, stage)"),
+        ("setup(self, stage=None)", "setup(self, stage=None)"),
+        ("training_step(self, batch, batch_idx, optimizer_idx=0)", "training_step(self, batch, batch_idx)"),
+    ],
+)
+def test_a_hook_gets_its_new_name_and_parameters(old, new):
+    rewrites(program(f"def {old}:\n    return work()"), f"def {new}: return work()")
+
+
+def test_a_parameter_that_is_gone_keeps_its_value():
+    text = callback("def on_train_batch_start(self, t, m, batch, i, loader):\n        print(loader)")
+    rewrites(text, "(self, t, m, batch, i): loader = 0 print(loader)")
+
+
+def test_a_callback_stays_out_of_the_sanity_check_only_if_it_did():
+    text = callback("def on_validation_end(self, trainer, model):\n        save(model)")
+    rewrites(text, "if trainer.sanity_checking: return save(model)")
+    rewrites(text, without=["sanity"], release="0.10.0")
+
+
+@pytest.mark.parametrize(
+    ("methods", "code", "about", "release"),
+    [
+        ("def on_batch_end(self):\n    work()", "LC204", "never called", "1.0.8"),
+        ("def on_batch_start(self, batch):\n    return -1", "LC204", "after -1", "0.7.6"),
+        (
+            SCHEDULED.format("StepLR()") + "def on_epoch_end(self):\n    self.decay(self.o.param_groups)",
+            "LC204",
+            "next epoch's rate",
+            "0.9.0",
+        ),
+        ("def on_before_zero_grad(self, optimizer):\n    self.ema()", "LC205", "now runs before", "0.9.0"),
+        ("def configure_optimizers(self):\n    return torch.optim.LBFGS(self.parameters())", "LC205", "LBFGS", "0.9.0"),
+        ("def training_step(self, batch, i):\n    return None", "LC205", "After None", "0.10.0"),
+        ("on_epoch_end = print", "LC205", "by assignment", "0.9.0"),
+        (VALIDATES + "\ndef val_dataloader(self):\n    return None", "LC206", "refuses None", "0.9.0"),
+        (OPTIMIZER_STEP + "if batch_nb % 2:\n        opt.step()", "LC205", "on every path", "0.9.0"),
+        (OPTIMIZER_STEP + "opt.step()", "LC205", "left the gradients", "0.7.6"),
+        (OPTIMIZER_STEP + "opt.step()\n    warm(self.global_step)", "LC205", "one more", "0.9.0"),
+        (SCHEDULED.format("ReduceLROnPlateau(optimizer)"), "LC209", "nothing logs", "0.9.0"),
+        (GAN.format("") + "\ndef warm(self):\n    self.scale = self.global_step", "LC601", "every optimizer", "0.9.0"),
+        (GAN.format("") + "\ndef fix(self):\n    self.g.bias.requires_grad = False", "LC203", "requires_grad", "0.9.0"),
+        (GAN.format("*self.made()"), "LC203", "schedulers", "0.9.0"),
+    ],
+)
+def test_a_hook_that_would_act_differently_gets_a_todo(methods, code, about, release):
+    leaves_todo(program(methods), code, about, release)
+
+
+def test_on_epoch_end_also_ran_for_validation():
+    text = with_callback("    def on_epoch_end(self, trainer, pl_module):\n        report()")
+    calls = [
+        f"def on_{stage}_epoch_end(self, trainer, pl_module): self._on_epoch_end(" for stage in ("train", "validation")
+    ]
+    rewrites(text, *calls, without=["on_test"], release="1.5.10")
+    rewrites(text, without=["on_validation"], release="1.1.8")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("on_train_batch_end(self, outputs, batch, batch_idx, dataloader_idx)", "(self, outputs, batch, batch_idx):"),
+        ("on_before_optimizer_step(self, optimizer, optimizer_idx)", "on_before_optimizer_step(self, optimizer):"),
+        ("lr_scheduler_step(self, scheduler, optimizer_idx, metric=None)", "(self, scheduler, metric):"),
+        (
+            "configure_gradient_clipping(self, optimizer, i, gradient_clip_val=None, gradient_clip_algorithm=None)",
+            "(self, optimizer, gradient_clip_val=None, gradient_clip_algorithm=None):",
+        ),
+        (
+            "optimizer_step(self, epoch, i, optimizer, optimizer_idx, closure, **kwargs)",
+            "optimizer, optimizer_closure):",
+        ),
+    ],
+)
+def test_a_hook_loses_the_arguments_that_are_gone(old, new):
+    rewrites(program(f"def {old}:\n    report()"), new, release="1.6.5")
+
+
+def test_a_hook_hands_its_new_arguments_on_to_its_base():
+    hook = "def optimizer_step(self, epoch, i, optimizer, *args, **kwargs):\n    super().optimizer_step({})"
+    text = program(hook.format("epoch, i, optimizer, *args, **kwargs"))
+    rewrites(text, "super().optimizer_step(epoch, i, optimizer, optimizer_closure)", release="1.7.7")
+    leaves_todo(program(hook.format("epoch, i, wrap(optimizer), *args")), "LC205", "Rewrite it", "1.7.7")
+
+
+def test_a_callbacks_state_goes_through_state_dict():
+    hooks = """
+    def on_save_checkpoint(self, trainer, pl_module, checkpoint):
+        return {{"best": {}}}
+
+    def on_load_checkpoint(self, trainer, pl_module, state):
+        self.best = state["best"]"""
+    text = with_callback(hooks.format("self.best"))
+    rewrites(text, "def state_dict(self):", "def load_state_dict(self, state):", release="1.5.10")
+    leaves_todo(with_callback(hooks.format("trainer.current_epoch")), "LC205", "state_dict", "1.5.10")
+    listener = "    def on_save_checkpoint(self, trainer, pl_module, checkpoint):\n        checkpoint['a'] = 1"
+    rewrites(with_callback(listener), without=["state_dict"], release="1.5.10")
+
+
+def test_a_bar_dict_that_only_hid_the_version_goes():
+    hook = "def get_progress_bar_dict(self):\n    items = super().get_progress_bar_dict()\n    {}\n    return items"
+    rewrites(program(hook.format('items.pop("v_num")')), without=["get_progress_bar_dict"], release="1.4.9")
+    leaves_todo(program(hook.format('items["a"] = 1')), "LC204", "never calls", "1.4.9")
+
+
+def test_rewrites_for_earlier_quirks_do_not_fire():
+    hooks = """
+def training_step(self, batch, batch_idx):
+    self.log("a", self.loss(batch), on_epoch=True)
+    return self.loss(batch)
+
+def on_validation_end(self):
+    report()
+
+def on_before_zero_grad(self, optimizer):
+    report()
+
+def configure_optimizers(self):
+    return torch.optim.LBFGS(self.head.parameters())
+"""
+    text = program(hooks, FIT.format("accelerator='cpu', gradient_clip_val=1.0, accumulate_grad_batches=2"))
+    assert migrate(text, "1.5.10")[1] == text.replace("pytorch_lightning", "lightning.pytorch")
+
+
+def test_a_second_name_for_a_step_becomes_a_method():
+    text = program(f"{VALIDATES}\ntest_step = validation_step")
+    rewrites(
+        text, "def test_step(self, batch, batch_idx): return self.validation_step(batch, batch_idx)", release="1.7.7"
+    )
+    leaves_todo(program(f"{VALIDATES}\ntest_step = shared"), "LC205", "by assignment", "1.7.7")
+
+
+def test_an_argument_that_a_default_would_replace_in_silence_gets_a_todo():
+    hook = "    def on_train_epoch_end(self, trainer, pl_module, outputs=None):\n        report({})"
+    leaves_todo(with_callback(hook.format("outputs")), "LC205", "does not pass `outputs`", "1.3.8")
+    rewrites(with_callback(hook.format("trainer")), release="1.3.8")
