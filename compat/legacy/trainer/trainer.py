@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import lightning.pytorch
 import torch
 
 from compat.bridge.optimizer import LightningOptimizer
 from compat.bridge.schedulers import SchedulerConfigs
 from compat.bridge.strategy import StrategyView
-from compat.diagnostics import codes, warn_deprecated, warn_difference, warn_user
+from compat.diagnostics import codes, warn_deprecated
 from compat.errors import MisconfigurationException, user_error
 from compat.legacy import argparse_helpers
 from compat.legacy.callbacks.checkpoint.ranking import Checkpoint
@@ -33,25 +32,22 @@ from compat.legacy.trainer.parts.checkpoints import Checkpoints
 from compat.legacy.trainer.parts.data import Data
 from compat.legacy.trainer.parts.hardware import Hardware
 from compat.legacy.trainer.parts.loggers import Loggers
-from compat.legacy.trainer.running import inspection
-from compat.legacy.trainer.running.runs import joining_run, running
+from compat.legacy.trainer.running import calls, inspection
+from compat.legacy.trainer.running.runs import joining_run
 from compat.legacy.trainer.running.stages import StageRunner
 from compat.legacy.tuning.state import TuningState
 from compat.legacy.tuning.tuner import Tuner
 from compat.loop.context import RunContext
 from compat.loop.data import loading
-from compat.loop.evaluation import Evaluation
 from compat.loop.hooks.dispatch import Hooks, defines
 from compat.loop.metrics.result_log import ResultLog
 from compat.loop.metrics.store import as_scalars
 from compat.loop.optimization import optimizers
 from compat.loop.state import LoopState
 from compat.releases import active_release, names
-from compat.releases.behaviour.stages import RunStage
 from compat.runtime import ranks
 
 _Trainer = TypeVar("_Trainer", bound="Trainer")
-_UNSAID = type("Default", (str,), {})("best")  # equal to the old default, but known from a "best" that was written out
 
 
 class Trainer(LoopState):
@@ -162,151 +158,11 @@ class Trainer(LoopState):
 
     # Running
 
-    def fit(
-        self,
-        model: Any,
-        train_dataloader: Any = None,
-        val_dataloaders: Any = None,
-        datamodule: Any = None,
-        test_dataloaders: Any = None,
-        *,
-        train_dataloaders: Any = None,
-        ckpt_path: Any = None,
-    ) -> int | None:
-        """Train `model`. Loaders given here take the place of its methods. The last two names came with 1.x."""
-        train_dataloader = train_dataloaders if train_dataloader is None else train_dataloader
-        if isinstance(train_dataloader, lightning.pytorch.LightningDataModule):
-            train_dataloader, datamodule = None, train_dataloader
-        if isinstance(test_dataloaders, (str, os.PathLike)):
-            test_dataloaders, ckpt_path = None, test_dataloaders  # the fifth parameter from 1.6
-        if (
-            datamodule is not None
-            and not self._release.has_data_modules
-            and not hasattr(datamodule, "train_dataloader")
-        ):
-            test_dataloaders, datamodule = datamodule, None  # the fourth parameter of 0.7.1
-        self._attach(model, datamodule, train=train_dataloader, val=val_dataloaders, test=test_dataloaders)
-        if self._release_would_test:
-            warn_difference(
-                f"After a test, `fit` of release {self._release.version} only tested again. Here it trains."
-            )
-        if self.interrupted and self._release.interrupted_logs_stay:
-            warn_difference(
-                f"Release {self._release.version} mixed what an interrupted epoch had logged into the Trainer's next "
-                "fit. Here that fit's values are its own."
-            )
-        self.interrupted = False
-        self.should_stop = self.should_stop and self._release.stop_outlives_fit and not self.tuner.is_running
-        if self.should_stop:
-            warn_user(
-                f"This Trainer was stopped before, so under {self._release.version} this fit ends as soon as it may. "
-                "To train on, set trainer.should_stop = False first."
-            )
-        always_resumes_from = self.resume_from_checkpoint
-        self.resume_from_checkpoint = always_resumes_from if ckpt_path is None else ckpt_path
-        try:
-            with running(self, "fit") as run:
-                StageRunner(run, ckpt_path=self.resume_from_checkpoint).run(run.release.fit_stages)
-        finally:
-            self.should_stop = self.should_stop and not self.tuner.is_running
-            if ckpt_path is not None:
-                self.resume_from_checkpoint = always_resumes_from
-        return 1 if self._release.fit_returns_one else None
-
-    def test(
-        self,
-        model: Any = None,
-        test_dataloaders: Any = None,
-        ckpt_path: Any = _UNSAID,
-        verbose: bool = True,
-        datamodule: Any = None,
-        *,
-        dataloaders: Any = None,
-    ) -> Any:
-        """Test `model`, or else the one last fitted: from 0.8 with the weights of `ckpt_path`."""
-        release, loaders = self._release, dataloaders if test_dataloaders is None else test_dataloaders
-        if model is None and self._module is not None and release.test_rebuilds_module:
-            best = getattr(self.checkpoint_callback, "best_model_path", "")
-            if saved := best if ckpt_path in (_UNSAID, "best") else ckpt_path:
-                model, ckpt_path = self._module.load_from_checkpoint(saved), None
-        path = self._prepare("test", model, loaders, datamodule, ckpt_path)
-        self._release_would_test |= (
-            release.stays_in_test_mode if model is None else release.stays_in_test_mode_with_module
-        )
-        with running(self, "test") as run:
-            stages: Sequence[RunStage] = (
-                run.release.test_stages if model is not None or release.test_loads_best_checkpoint else ("test",)
-            )
-            if model is None and path is None and release.test_rebuilds_module:  # it did not go through fit
-                stages = ("setup", "test", "teardown_test")
-            loads = "best_weights" in stages or "restore_module" in stages
-            return StageRunner(run, ckpt_path=path, verbose=verbose).run(stages if loads else ("best_weights", *stages))
-
-    def validate(
-        self,
-        model: Any = None,
-        dataloaders: Any = None,
-        ckpt_path: Any = _UNSAID,
-        verbose: bool = True,
-        datamodule: Any = None,
-        *,
-        val_dataloaders: Any = None,
-    ) -> Any:
-        """One validation, as `test` does a test. Before 1.3, which added it, it takes the model as it stands."""
-        has_stages = self._release.has_validate
-        ckpt_path = None if ckpt_path is _UNSAID and not has_stages else ckpt_path
-        loaders = dataloaders if val_dataloaders is None else val_dataloaders
-        path = self._prepare("val", model, loaders, datamodule, ckpt_path)
-        with running(self, "validate") as run:
-            stages: Sequence[RunStage] = (
-                run.release.test_stages if has_stages else ("best_weights", "prepare_data", "setup", "test")
-            )
-            return StageRunner(run, ckpt_path=path, verbose=verbose and has_stages).run(_with("validate", stages))
-
-    def predict(
-        self,
-        model: Any = None,
-        dataloaders: Any = None,
-        datamodule: Any = None,
-        return_predictions: bool | None = None,
-        ckpt_path: Any = _UNSAID,
-    ) -> Any:
-        """What `predict_step` gives for each batch: a list, or one for each of several loaders."""
-        release = self._release
-        if not release.prediction_stages:
-            raise MisconfigurationException(
-                f"Trainer.predict came with 1.2, and this is {release.version}. Name the code's release with --release."
-            )
-        ckpt_path = None if ckpt_path is _UNSAID and not release.prediction_loads_best_checkpoint else ckpt_path
-        path = self._prepare("predict", model, dataloaders, datamodule, ckpt_path)
-        with running(self, "predict") as run:
-            stages = [stage for stage in _with("predict", run.release.test_stages) if stage != "teardown_test"]
-            predictions = StageRunner(run, ckpt_path=path, returns=return_predictions is not False).run(stages)
-            return None if return_predictions is False else predictions
-
-    def run_evaluation(self, test_mode: bool = False, *, test: bool = False) -> tuple[list[Any], list[Any]]:
-        """Validate, or test, the model as it stands."""
-        with joining_run(self) as run:
-            results = Evaluation(run, "test" if test_mode or test else "validation").run().returned
-        return results, results
-
-    def _prepare(self, split: str, model: Any, loaders: Any, datamodule: Any, ckpt_path: Any) -> Any:
-        """Attach what an evaluation was given. Returns the checkpoint that it is to load, if any."""
-        release = self._release
-        if isinstance(loaders, lightning.pytorch.LightningDataModule):
-            loaders, datamodule = None, loaders
-        self._attach(self._require_model() if model is None else model, datamodule, **{split: loaders})
-        is_unsaid = ckpt_path is _UNSAID or (ckpt_path is None and release.test_restores_checkpoint)
-        if is_unsaid:
-            return "best" if model is None and release.test_loads_best_checkpoint else None
-        is_ignored = release.test_loads_best_checkpoint and not release.test_restores_checkpoint
-        if model is not None and ckpt_path is not None and is_ignored and not self._callbacks.modern.savers:
-            warn_user(f"Release {release.version} ignores ckpt_path when it is given a model too.")
-            return None
-        return ckpt_path
-
-    def _attach(self, model: Any, datamodule: Any, **loaders: Any) -> None:
-        self._data.attach(model, datamodule, loaders)
+    fit = calls.fit
+    test = calls.test
+    validate = calls.validate
+    predict = calls.predict
+    run_evaluation = calls.run_evaluation
 
     def _prepare_data(self) -> None:
         with joining_run(self) as run:
@@ -612,10 +468,6 @@ class Trainer(LoopState):
     @classmethod
     def get_init_arguments_and_types(cls) -> list[Any]:
         return argparse_helpers.get_init_arguments_and_types(cls)
-
-
-def _with(function: RunStage, test_stages: Sequence[RunStage]) -> list[RunStage]:
-    return [function if stage == "test" else stage for stage in test_stages]
 
 
 for _name, _descriptor in aliases().items():

@@ -42,7 +42,7 @@ def attach(
     data = {"train_dataloader": train_dataloader, "val_dataloaders": val_dataloaders, "datamodule": datamodule}
     given = {name: value for name, value in data.items() if value is not None}
     if given or trainer._active_run is None:  # a fit that tunes has seen to the data
-        trainer._attach(model, datamodule, train=train_dataloader, val=val_dataloaders)
+        trainer._data.attach(model, datamodule, {"train": train_dataloader, "val": val_dataloaders})
     return partial(trainer.fit, model, **given)
 
 
