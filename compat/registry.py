@@ -9,6 +9,7 @@ from typing import Any, Literal
 Entry = Literal[
     "resolve",  # the object behind a module's path below `pytorch_lightning` and a name in it
     "why_unserved",  # the reason that there is none
+    "todays_name",  # the dotted name of what a stored file knows by another
     "test_tube",  # the module that stands for that package
     "old_metric",  # the metric that old torchmetrics had under a name
     "image_metrics",  # the module with the parts of SSIM

@@ -6,6 +6,7 @@ register(
     {
         "resolve": "compat.legacy.paths:resolve",
         "why_unserved": "compat.legacy.unserved:why_unserved",
+        "todays_name": "compat.legacy.moved:todays_name",
         "test_tube": "compat.legacy.test_tube",
         "old_metric": "compat.legacy.metrics.v1_1.torchmetrics_names:standalone",
         "image_metrics": "compat.legacy.metrics.functional.images",

@@ -31,6 +31,11 @@ def trainer_class() -> type:
     return lookup("resolve")("", "Trainer")
 
 
+def todays_name(name: str) -> str:
+    """Some of our own classes have moved since files named them."""
+    return lookup("todays_name")(name) if name.startswith("compat.") else name
+
+
 def is_attribute_dict(name: str) -> bool:
     return name.startswith(_OLD_PACKAGES + _NEW_PACKAGES) and name.endswith(".AttributeDict")
 
@@ -66,7 +71,7 @@ def served(name: str) -> Any:
 
 def callback_key(name: str) -> type | str:
     """The callback class called `name` if the program has it, else the name. A file never causes an import."""
-    found = served(name) or already_imported(name)
+    found = served(name) or already_imported(todays_name(name))
     is_callback = isinstance(found, type) and any(base.__name__ == "Callback" for base in found.__mro__)
     return found if is_callback else name
 

@@ -90,6 +90,8 @@ def load_in_full(load: Load, names: set[str] | None) -> Any:
                 return lightning_names.trainer_class()
             if (served := lightning_names.served(dotted)) is not None:
                 return served
+            if (moved := lightning_names.todays_name(dotted)) != dotted:
+                return super().find_class(*moved.rsplit(".", 1))
             is_configuration = dotted.startswith("omegaconf.")
             if names is None:
                 if is_configuration or lightning_names.is_old(dotted):
