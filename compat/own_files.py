@@ -14,6 +14,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from compat.io.text import decode
+
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
@@ -191,7 +193,6 @@ def _folders_of(name: str) -> Iterator[str]:
 
 def _text_of(path: Path) -> str:
     try:
-        data = path.read_bytes() if os.path.isfile(path) else b""
+        return decode(path.read_bytes()) if os.path.isfile(path) else ""
     except OSError:  # git, too, goes on without it
         return ""
-    return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from compat.io.notebooks import Cell, code_cells
-from compat.io.parsing import Unreadable, parse, try_parse
+from compat.io.parsing import Unreadable, parse
 from compat.io.paths import shown
 from compat.io.text import decode
 
@@ -69,6 +69,3 @@ class Reader:
         except Unreadable as error:
             self.skip(path, error)
             return []
-
-
-parsed = try_parse

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from compat.releases import UnknownRelease
+
+OLD = "import pytorch_lightning as pl\n"
 GITHUB = "https://github.com/PyTorchLightning/pytorch-lightning"
 
 
@@ -229,3 +232,47 @@ def test_a_readme_that_names_none(detect, line):
 def test_a_notebook_that_installs_it(detect):
     files = {"paper.ipynb": notebook("import os", "!pip install -q pytorch-lightning==0.8.1")}
     assert found(detect(files, ".")) == ("0.8.1", "paper.ipynb, cell 2")
+
+
+@pytest.mark.parametrize(
+    ("written", "version"),
+    [
+        ("==1.5.*", "1.5.10"),
+        ("==1.*", "1.9.5"),
+        (">=1.2", "1.2.0"),
+        (">1.0.8", "1.1.0"),
+        ("~=1.6.3", "1.6.3"),
+        ("~=1.7.0", "1.7.7"),
+        ("~=1.7.0,!=1.7.7", "1.7.6"),
+        ("~1.7", "1.7.7"),
+        ("~=1.7", "1.7.0"),
+        ("<2", "1.9.5"),
+        ("<2.0.0", "1.9.5"),
+        ("<=1.7.4", "1.7.4"),
+        (">=1.4,<2", "1.4.0"),
+        ("^1.6", "1.6.0"),
+        ("=1.8", "1.8.6"),
+        ("=1.5.10=pyhd8ed1ab_0", "1.5.10"),
+        ("==1.3.7.post0", "1.3.7.post0"),
+        ("==1.8.3post1", "1.8.3.post1"),
+        ("[extra]==1.4.0rc1", "1.4.0rc1"),
+    ],
+)
+def test_a_specifier_chooses_among_the_releases_of_1_x(detect, written, version):
+    choice = detect({"requirements.txt": f"pytorch-lightning{written}"})
+    assert (choice.release.version, choice.notes) == (version, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("requirements.txt", "lightning[extra]==1.9.4"),
+        ("environment.yml", "dependencies:\n  - lightning=1.9.4"),
+        ("pyproject.toml", '[tool.poetry.dependencies]\nlightning = "^1.9.4"'),
+        ("setup.py", "setup(install_requires=['lightning>=1.9.4,<2'])"),
+    ],
+)
+def test_the_unified_package_counts_only_for_the_old_name(detect, name, text):
+    assert detect({name: text, "train.py": OLD}).release.version == "1.9.4"
+    with pytest.raises(UnknownRelease, match=f"{name}, line . pins lightning 1.9.4, but only the name pytorch_light"):
+        detect({name: text, "train.py": "import lightning.pytorch as pl"})

@@ -1,5 +1,6 @@
 """Which of several ways of naming a release counts, and how far the search goes."""
 
+import json
 import os
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from compat.detection import choose_release, project, reading
 from compat.errors import is_user_error
 from compat.releases import UnknownRelease
 
+OLD = "import pytorch_lightning as pl\n"
+MARKED = OLD + "pl.Trainer(devices=1)\n# compat: written for Lightning 0.8.5\n"
 USES_RESULT = "from pytorch_lightning import TrainResult"
 
 
@@ -199,3 +202,28 @@ choose_release(None, pathlib.Path("train.py"))
 print([name for name in ("torch", "lightning", "pytorch_lightning", "numpy", "yaml") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize(("bound", "version"), [(">=1.2", "1.5.10"), (">=1.2,<1.5.5", "1.5.4"), ("~=1.2.1", "1.2.1")])
+def test_a_lower_bound_that_the_code_has_outgrown_gives_way(detect, bound, version):
+    choice = detect({"requirements.txt": f"pytorch-lightning{bound}", "train.py": OLD + "pl.Trainer(strategy='ddp')"})
+    assert choice.release.version == version
+    assert any("does not fit Trainer(strategy=)" in note for note in choice.notes) == (version != "1.2.1")
+
+
+def test_the_comment_of_migrate_comes_ahead_of_the_guess_and_after_a_pin(detect):
+    choice = detect({"train.py": MARKED})
+    assert choice.headline == "Lightning 0.8.5 (the comment that migrate left in train.py)"
+    assert choice.is_guess
+    assert detect({"train.py": MARKED, "requirements.txt": "pytorch-lightning==0.9.0"}).release.version == "0.9.0"
+
+
+def test_the_comment_counts_in_an_imported_file_and_one_that_disagrees_is_noted(detect):
+    choice = detect({"train.py": "import a, b", "a.py": MARKED, "b.py": MARKED.replace("0.8.5", "1.4.9")})
+    assert choice.release.version == "0.8.5"
+    assert choice.notes == ("b.py disagrees: it says 1.4.9, but the comment that migrate left in a.py comes first",)
+
+
+def test_the_comment_counts_in_a_notebook(detect):
+    notebook = json.dumps({"cells": [{"cell_type": "code", "source": MARKED}]})
+    assert detect({"paper.ipynb": notebook}, ".").release.version == "0.8.5"

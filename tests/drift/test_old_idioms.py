@@ -2,12 +2,12 @@ import json
 
 import pytest
 import torch
-from drift import later_idioms, old_idioms
+from drift import idioms_by_torch, old_idioms
 
 import compat
 
 RECORDED = json.loads(old_idioms.RECORD.read_text())
-RECORDED_LATER = json.loads(later_idioms.RECORD.read_text())
+RECORDED_BY_TORCH = json.loads(idioms_by_torch.RECORD.read_text())
 
 
 def leaves(value, path=""):
@@ -22,7 +22,7 @@ def leaves(value, path=""):
 def as_recorded(name):
     return {
         path: pytest.approx(value, rel=1e-8, abs=1e-9) if isinstance(value, float) else value
-        for path, value in leaves((RECORDED | RECORDED_LATER)[name])
+        for path, value in leaves((RECORDED | RECORDED_BY_TORCH)[name])
     }
 
 
@@ -36,12 +36,12 @@ def test_gives_what_the_old_stack_gave(name):
 
 
 @pytest.mark.parametrize(
-    "key", [pytest.param(key, marks=[pytest.mark.slow] if "workers" in key else []) for key in RECORDED_LATER]
+    "key", [pytest.param(key, marks=[pytest.mark.slow] if "workers" in key else []) for key in RECORDED_BY_TORCH]
 )
-def test_gives_what_a_later_torch_gave(key):
+def test_gives_what_each_torch_gave(key):
     name, version = key.split("@")
     compat.install("1.5.10", torch=None if version == "1.12" else version)  # 1.12 is the default for 1.x
-    assert dict(leaves(old_idioms.outcome(name, later_idioms.IDIOMS))) == as_recorded(key)
+    assert dict(leaves(old_idioms.outcome(name, idioms_by_torch.IDIOMS))) == as_recorded(key)
 
 
 def test_torch_2_left_no_zeros():

@@ -69,7 +69,7 @@ def test_our_trace_verifies_against_that_of_the_real_release():
 
 def test_a_trace_of_1_x_verifies_against_that_of_the_real_release(use_release):
     use_release("1.5.10")
-    verdict = compare(SAMPLES / "real_1.5.10.trace", record_sample("later_release.py", "ours.trace"), rtol=1e-6)
+    verdict = compare(SAMPLES / "real_1.5.10.trace", record_sample("any_1_x.py", "ours.trace"), rtol=1e-6)
     assert verdict.matches, str(verdict)
     assert not verdict.notes
 

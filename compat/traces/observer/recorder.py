@@ -101,7 +101,7 @@ class Recorder:
             for name in _TRAINING_CALLS + _EVALUATING_CALLS:
                 intercept(self._changes, kind, name, partial(self._call, name in _TRAINING_CALLS))
 
-    def _call(self, trains: bool, method: Any, trainer: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def _call(self, trains: bool, method: Any, trainer: trainers.AnyTrainer, /, *args: Any, **kwargs: Any) -> Any:
         if self._is_cut_short:  # the script caught the first one
             raise _EnoughSteps
         if self._refusal is not None:
@@ -147,7 +147,7 @@ class Recorder:
         if not self.writer.is_ours:
             return
         if self._refusal is not None or self.missed_processes:
-            raise TraceError(self._refusal or trainers.WORKS_ELSEWHERE)
+            raise TraceError(self._refusal or trainers.SPAWNS_PROCESSES)
         if not self.saw_batches:
             raise TraceError(
                 "no Trainer ran a batch in this process, so no trace was written. "

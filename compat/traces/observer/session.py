@@ -37,7 +37,9 @@ class _Evaluation:
 class Session:
     """A step is a training batch, however many optimizers, splits or closures call `training_step` for it."""
 
-    def __init__(self, recorder: Recorder, changes: Changes, trainer: Any, module: Any, *, trains: bool) -> None:
+    def __init__(
+        self, recorder: Recorder, changes: Changes, trainer: trainers.AnyTrainer, module: Any, *, trains: bool
+    ) -> None:
         self._recorder, self._changes, self._trainer, self._module = recorder, changes, trainer, module
         self._trains = trains
         self._steps_before = recorder.steps

@@ -6,7 +6,7 @@ import dataclasses
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from .intercept import intercept
 
@@ -16,13 +16,20 @@ if TYPE_CHECKING:
 _LIBRARIES = ("lightning.", "pytorch_lightning.", "compat.", "_lightning_compat.")
 _COUNT_EPOCHS_FROM_ONE = ("Lightning 0.8.0", "Lightning 0.8.1")  # the real ones, beside which our releases cannot load
 
-WORKS_ELSEWHERE = (
+SPAWNS_PROCESSES = (
     "the Trainer spawns processes to work in, which cannot be recorded. Use one device: --devices 1 does that, and "
     "under --native or --python the script has to ask for it, without a strategy that spawns."
 )
 
 
-def describe(trainer: Any) -> str:
+class AnyTrainer(Protocol):
+    """All that the Trainers of every release have in common. The rest is looked for under each of its names."""
+
+    @property
+    def current_epoch(self) -> int: ...
+
+
+def describe(trainer: AnyTrainer) -> str:
     release = vars(trainer).get("_release")
     if release is not None:
         return f"Lightning {release.version} through lightning-compat"
@@ -31,67 +38,67 @@ def describe(trainer: Any) -> str:
     return f"Lightning {getattr(package, '__version__', 'of unknown release')}"
 
 
-def module_of(trainer: Any) -> Any:
+def module_of(trainer: AnyTrainer) -> Any:
     module = _first(trainer, "lightning_module", "model")
     return module if hasattr(module, "training_step") else getattr(module, "module", None)
 
 
-def epoch_of(trainer: Any) -> int:
+def epoch_of(trainer: AnyTrainer) -> int:
     """From 0, also where the Trainer counts from 1."""
     release = vars(trainer).get("_release")
     first = int(describe(trainer) in _COUNT_EPOCHS_FROM_ONE) if release is None else release.first_epoch
     return max(int(trainer.current_epoch) - first, 0)
 
 
-def batch_index(trainer: Any) -> int:
+def batch_index(trainer: AnyTrainer) -> int:
     loop = getattr(getattr(trainer, "fit_loop", None), "epoch_loop", trainer)
     return int(_first(loop, "batch_idx", "batch_nb"))
 
 
-def is_sanity_checking(trainer: Any) -> bool:
+def is_sanity_checking(trainer: AnyTrainer) -> bool:
     return bool(_first(trainer, "sanity_checking", "running_sanity_check"))
 
 
-def process_count(trainer: Any) -> int:
+def process_count(trainer: AnyTrainer) -> int:
     return int(_first(trainer, "world_size") or 1)
 
 
-def keep_in_process(changes: Changes, trainer: Any, refuse: Callable[[str], None]) -> None:
+def keep_in_process(changes: Changes, trainer: AnyTrainer, refuse: Callable[[str], None]) -> None:
     """Our Trainer's only rank works here instead of being spawned. Any other spawning is refused as it begins."""
 
     def spawning(spawn: Any, work: Any = None, /, *args: Any, **kwargs: Any) -> Any:
         if str(getattr(work, "__module__", "")).startswith(_LIBRARIES):
-            refuse(WORKS_ELSEWHERE)
+            refuse(SPAWNS_PROCESSES)
         return spawn(*([] if work is None else [work]), *args, **kwargs)
 
     if "_release" not in vars(trainer):
         for name in "spawn", "start_processes":
             intercept(changes, sys.modules["torch.multiprocessing"], name, spawning)
         return
-    hardware = trainer._hardware
+    hardware = _first(trainer, "_hardware")
     plan = hardware.plan
     if plan.spawns and hardware.rank.started_by is None:
         if plan.processes * plan.nodes > 1:
-            refuse(WORKS_ELSEWHERE)
+            refuse(SPAWNS_PROCESSES)
         changes.replace(hardware, "plan", dataclasses.replace(plan, spawns=False))
 
 
-def _loggers(trainer: Any) -> Any:
+def _loggers(trainer: AnyTrainer) -> Any:
     return _first(trainer, "loggers") or [_first(trainer, "logger")]
 
 
-def flush_loggers(trainer: Any) -> None:
+def flush_loggers(trainer: AnyTrainer) -> None:
     """Or the rows of a call that was cut short would be written later, into the files that were put back."""
     for logger in _loggers(trainer):
         with suppress(Exception):  # the reason why the call ended matters more
             logger.save()
 
 
-def remote_log_folders(trainer: Any) -> list[str]:
+def remote_log_folders(trainer: AnyTrainer) -> list[str]:
     return _remote(_first(each, "log_dir") for each in _loggers(trainer) if _remote([_first(each, "save_dir")]))
 
 
-def remote_checkpoint_folders(trainer: Any) -> list[str]:
+def remote_checkpoint_folders(trainer: AnyTrainer) -> list[str]:
     return _remote(_first(saver, "dirpath") for saver in _savers(trainer))
 
 
@@ -99,11 +106,11 @@ def _remote(folders: Iterable[Any]) -> list[str]:
     return [each for each in map(str, folders) if "://" in each and not each.startswith("file://")]
 
 
-def _savers(trainer: Any) -> Any:
+def _savers(trainer: AnyTrainer) -> Any:
     return _first(trainer, "checkpoint_callbacks") or [_first(trainer, "checkpoint_callback")]
 
 
-def scheduler_counts(trainer: Any) -> list[int]:
+def scheduler_counts(trainer: AnyTrainer) -> list[int]:
     """How often each scheduler has been stepped."""
     entries = _first(trainer, "lr_scheduler_configs", "lr_schedulers") or ()
     schedulers = [e["scheduler"] if isinstance(e, Mapping) else getattr(e, "scheduler", e) for e in entries]
@@ -118,7 +125,7 @@ def optimizers_in(configured: Any) -> Iterator[Any]:
             yield from optimizers_in(each)
 
 
-def checkpoint_state(trainer: Any) -> tuple[Any, tuple[str, float | None] | None, list[str]]:
+def checkpoint_state(trainer: AnyTrainer) -> tuple[Any, tuple[str, float | None] | None, list[str]]:
     """What the checkpoint callback monitors, the path and score of its best file, and the files that it keeps."""
     savers = _savers(trainer)
     saver = next((each for each in savers if getattr(each, "monitor", None)), savers[0])
@@ -131,7 +138,7 @@ def checkpoint_state(trainer: Any) -> tuple[Any, tuple[str, float | None] | None
     return getattr(saver, "monitor", None), best, [str(name) for name in ranked or filter(None, [path])]
 
 
-def watch_logging(changes: Changes, trainer: Any, report: Callable[[Any], None]) -> None:
+def watch_logging(changes: Changes, trainer: AnyTrainer, report: Callable[[Any], None]) -> None:
     """Report what the Trainer has for its loggers, even if it has none, and what the user hands them directly."""
     depth = 0
 
@@ -167,7 +174,7 @@ def watch_logging(changes: Changes, trainer: Any, report: Callable[[Any], None])
         intercept(changes, kind, "_finalize_agg_metrics", quietly)  # it passes on rows that were reported already
 
 
-def watch_step_metrics(changes: Changes, trainer: Any, report: Callable[[Any], None]) -> None:
+def watch_step_metrics(changes: Changes, trainer: AnyTrainer, report: Callable[[Any], None]) -> None:
     """Report each training step's metrics. Loggers get only every so many, and each release picks other ones."""
 
     def modern(original: Any, connector: Any) -> Any:
@@ -205,7 +212,7 @@ def _observe_our_loop(changes: Changes, event: str, observer: Callable[[Any], An
         changes.replace(observers, event, [*getattr(observers, event), observer])
 
 
-def watch_global_step(changes: Changes, trainer: Any, report: Callable[[], None]) -> None:
+def watch_global_step(changes: Changes, trainer: AnyTrainer, report: Callable[[], None]) -> None:
     """Report when the run depends on Lightning 2's `global_step`: by `max_steps`, or as the user's code reads it."""
     counter = getattr(type(trainer), "global_step", None)
     if not isinstance(counter, property) or counter.fset is not None:

@@ -1,6 +1,6 @@
 """Code as it was written for torch 1.7 to 1.12. Under the patches, each function must return what it returned there.
 
-Run from `tests` as `python -m drift.later_idioms` on one of those, this records its results in later_idioms.json.
+Run from `tests` as `python -m drift.idioms_by_torch` on one of those, this records its results in idioms_by_torch.json.
 """
 
 import json

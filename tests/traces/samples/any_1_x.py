@@ -2,7 +2,7 @@
 
 real_1.5.10.trace is this script on the real Lightning 1.5.10 and torch 1.12:
 
-    lightning-compat record -o real_1.5.10.trace --python OLD_PYTHON later_release.py
+    lightning-compat record -o real_1.5.10.trace --python OLD_PYTHON any_1_x.py
 """
 
 import pytorch_lightning as pl
