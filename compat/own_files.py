@@ -7,20 +7,19 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from compat.io.git import ask_git
 from compat.io.text import decode
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 REPOSITORY_MARKS = (".git", ".hg")
-_GIT_SECONDS = 10
 
 
 class Foreign(Enum):
@@ -140,15 +139,7 @@ class OwnFiles:
     def _tracked(self) -> set[str]:
         if not os.path.exists(self._root / ".git"):
             return set()
-        # A repository's own configuration may name a program as its monitor, and that must not run.
-        command = ["git", "--git-dir=.git", "-c", "core.fsmonitor=", "ls-files", "-z"]
-        try:
-            done = subprocess.run(
-                command, cwd=self._root, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS, check=True
-            )
-        except (OSError, subprocess.SubprocessError):  # the patterns alone then decide
-            return set()
-        names = set(os.fsdecode(done.stdout).split("\0")) - {""}
+        names = set(ask_git(self._root, "--git-dir=.git", "ls-files", "-z").split("\0")) - {""}
         return names | {folder for name in names for folder in _folders_of(name)}
 
 

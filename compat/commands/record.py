@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from compat.commands import run
+from compat.commands.arguments import count
 from compat.errors import UsageError
 from compat.launch.install import uninstall
 from compat.launch.script import run_as_main
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="TRACE", help="the file to write")
     parser.add_argument("--native", action="store_true", help="run on whatever Lightning is installed")
     parser.add_argument("--python", metavar="EXE", help="run natively in that interpreter (3.8 or newer)")
-    parser.add_argument("--steps", type=_count, metavar="N", help="stop after N training batches")
+    parser.add_argument("--steps", type=count(1), metavar="N", help="stop after N training batches")
     parser.add_argument("--keep-files", action="store_true", help="keep the new checkpoints and logs that it writes")
     run.add_arguments(parser)
     parser.usage = "%(prog)s -o TRACE [OPTIONS] (SCRIPT | -m MODULE) [ARGS ...]"
@@ -116,9 +117,3 @@ def _identity(path: str) -> tuple[int, int] | None:
     except OSError:
         return None
     return found.st_ino, found.st_mtime_ns
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is no count of at least 1")
-    return int(text)

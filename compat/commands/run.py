@@ -11,6 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TextIO
 
+from compat.commands.arguments import count
 from compat.diagnostics import summary
 from compat.environment.folder import enter, find_environment, is_in_an_environment
 from compat.errors import UsageError
@@ -32,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     drift.add_argument("--torch", metavar="X", help="imitate that torch (default: the one that the project pins)")
     parser.add_argument("--no-setup", action="store_true", help="use your own libraries, not those that setup chose")
     parser.add_argument("--accelerator", choices=ACCELERATORS, help="train there, whatever the script asks for")
-    parser.add_argument("--devices", type=_count, metavar="N", help="use N replicas or ranks (changes the numbers)")
+    devices = count(1, ". CUDA_VISIBLE_DEVICES picks the GPUs")
+    parser.add_argument("--devices", type=devices, metavar="N", help="use N replicas or ranks (changes the numbers)")
     parser.add_argument("--precision", choices=PRECISIONS, help="train in this precision")
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
     parser.add_argument("script", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the script, then its own arguments")
@@ -97,12 +99,6 @@ def _undo_killed_recordings() -> None:
         from compat.traces.observer.undo import undo_abandoned
 
         undo_abandoned(os.curdir)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is no count of at least 1. CUDA_VISIBLE_DEVICES picks the GPUs")
-    return int(text)
 
 
 def _script_place(script: str) -> Path:

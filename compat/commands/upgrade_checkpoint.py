@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from compat.checkpoints.errors import UnreadableCheckpoint, UntrustedCheckpoint, gist
+from compat.commands.arguments import count
 from compat.errors import UsageError
 from compat.io.paths import is_url
 from compat.releases import find_release
@@ -24,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--trust-checkpoints", action="store_true", help="let OLD run code as it loads")
     add("--force", action="store_true", help="replace NEW if it exists")
     add("--release", metavar="X", help="the release that wrote OLD (default: told from its contents)")
-    add("--global-step", type=_count, metavar="N", help="the optimizer steps made so far (default: worked out)")
+    add("--global-step", type=count(0), metavar="N", help="the optimizer steps made so far (default: worked out)")
     add("--step-schedulers", action="store_true", help="make the scheduler step that OLD was saved just before")
     add("--monitor", metavar=metric, help="what ModelCheckpoint watches (default: val_loss)")
     add("--early-stopping", metavar=metric, help="what EarlyStopping watches (default: the same)")
@@ -39,12 +40,6 @@ def main(options: argparse.Namespace) -> int:
         print(f"lightning-compat: {note}", file=sys.stderr)
     print(f"Wrote {new}. {upgraded.outcome}")
     return 0
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is no count")
-    return int(text)
 
 
 def _local(path: str) -> Path:

@@ -1,20 +1,25 @@
 """What Python, torch and their libraries changed since the old releases, put back. docs/drift.md has the list.
 
-Each subpackage lists its patches in `PATCHES`. A patch is a module with `apply(module, changes, old_torch)`, where
-`old_torch` is the behaviour of the imitated torch. It is imported only once its target is.
+Each subpackage lists its patches in `PATCHES`. A patch is a module that is imported only once its target is. Its
+function `apply` names what it needs: `changes`, and the behaviour of an imitated library as `old_torch`, `old_vision`,
+`old_audio` or `old_pillow`. A parameter of any other name gets the target module.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection
 from importlib import import_module
+from inspect import signature
 from types import ModuleType
 
 from compat.drift import audio, hub, metrics, python, pytorch, text, training, vision
-from compat.drift.patching import Changes, ImportWatcher
+from compat.drift.patching import Changes, Function, ImportWatcher
 from compat.errors import user_error
 from compat.releases import Release
+from compat.releases.libraries.pillow import pillow_behaviour
 from compat.releases.libraries.torch import TorchBehaviour, torch_behaviour
+from compat.releases.libraries.torchaudio import torchaudio_behaviour
+from compat.releases.libraries.torchvision import torchvision_behaviour
 
 __all__ = ["PATCHES", "apply", "imitated_torch", "undo"]
 
@@ -22,6 +27,7 @@ _GROUPS = (python, pytorch, training, vision, audio, text, metrics, hub)
 # Each patch, and the modules that it changes.
 PATCHES = {name: targets for group in _GROUPS for name, targets in group.PATCHES.items()}
 _PACKAGE_OF = {name: group.__name__ for group in _GROUPS for name in group.PATCHES}
+_BESIDE_TORCH = {"old_vision": torchvision_behaviour, "old_audio": torchaudio_behaviour, "old_pillow": pillow_behaviour}
 
 _changes = Changes()
 _torch: str | None = None  # the version that was asked for
@@ -44,11 +50,19 @@ def apply(release: Release, *, torch: str | None = None, without: Collection[str
     def patch(module: ModuleType) -> None:
         for name, targets in PATCHES.items():
             if module.__name__ in targets and name not in without:
-                import_module(f"{_PACKAGE_OF[name]}.{name}").apply(module, _changes, old_torch)
+                _run(import_module(f"{_PACKAGE_OF[name]}.{name}").apply, module, old_torch)
 
     watcher = ImportWatcher({target for targets in PATCHES.values() for target in targets}, patch)
     _changes.on_undo(watcher.stop)
     watcher.start()
+
+
+def _run(patch: Function, target: ModuleType, old_torch: TorchBehaviour) -> None:
+    offered = {"changes": _changes, "old_torch": old_torch}
+    names = signature(patch).parameters
+    offered = {"changes": _changes, "old_torch": old_torch}
+    offered |= {name: _BESIDE_TORCH[name](old_torch) for name in names if name in _BESIDE_TORCH}
+    patch(*(offered.get(name, target) for name in names))
 
 
 def undo() -> None:

@@ -1,1 +1,1 @@
-"""The plumbing that every layer needs: paths, text, Python source, notebooks, TOML and safe writes."""
+"""The plumbing that every layer needs: paths, text, Python source, notebooks, TOML, git and safe writes."""

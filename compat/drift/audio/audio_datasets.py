@@ -17,10 +17,9 @@ import torch
 
 from compat.drift.patching import Changes
 from compat.errors import user_error
-from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(torchaudio: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(torchaudio: ModuleType, changes: Changes) -> None:
     datasets = torchaudio.datasets
 
     def extract_archive(from_path: str, to_path: str | None = None, overwrite: bool = False) -> list[str]:

@@ -9,8 +9,7 @@ from compat.drift.audio import samples, sox_effects
 from compat.drift.audio.backends import AudioMetaData, Backend
 from compat.drift.patching import Changes
 from compat.errors import user_error
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchaudio import torchaudio_behaviour
+from compat.releases.libraries.torchaudio import TorchaudioBehaviour
 
 _NAMES = ("soundfile", "sox", "sox_io")
 _CALLS = ("load", "load_wav", "save", "info")
@@ -18,10 +17,9 @@ _EFFECTS = ("apply_effects_file", "apply_effects_tensor", "effect_names")
 _ADDED_LATER = ("backend", "buffer_size")  # neither says anything about the samples
 
 
-def apply(torchaudio: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(torchaudio: ModuleType, changes: Changes, old_audio: TorchaudioBehaviour) -> None:
     if hasattr(torchaudio, "set_audio_backend"):  # this one still has its backends
         return
-    old_audio = torchaudio_behaviour(old_torch)
     samples.OTHER_MP3_DECODER.renew_on_undo(changes)
     backends = {name: Backend(name, old_audio) for name in _NAMES}
     chosen = old_audio.default_backend

@@ -13,12 +13,11 @@ from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
 from compat.drift.training.calls import warn_when_scripted
 from compat.drift.wrapping import wrap
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchaudio import TorchaudioBehaviour, torchaudio_behaviour
+from compat.releases.libraries.torchaudio import TorchaudioBehaviour
 
 
-def apply(torchaudio: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_audio, functions = torchaudio_behaviour(old_torch), torchaudio.functional
+def apply(torchaudio: ModuleType, changes: Changes, old_audio: TorchaudioBehaviour) -> None:
+    functions = torchaudio.functional
     if not old_audio.masks_count_axes_from_front:
         return
 

@@ -14,16 +14,15 @@ from compat.diagnostics import warn_difference
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
 from compat.drift.wrapping import wrap
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchaudio import TorchaudioBehaviour, torchaudio_behaviour
+from compat.releases.libraries.torchaudio import TorchaudioBehaviour
 
 # Today's still takes the first of these, says that nothing changes, and then uses Kaiser's window.
 _METHODS = {"sinc_interpolation": "sinc_interp_hann", "kaiser_window": "sinc_interp_kaiser"}
 _RATES = ("orig_freq", "new_freq")
 
 
-def apply(torchaudio: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_audio, functions = torchaudio_behaviour(old_torch), torchaudio.functional
+def apply(torchaudio: ModuleType, changes: Changes, old_audio: TorchaudioBehaviour) -> None:
+    functions = torchaudio.functional
     transform, kaldi = torchaudio.transforms.Resample, torchaudio.compliance.kaldi
 
     def resample_waveform(waveform: Tensor, orig_freq: float, new_freq: float, *args: Any, **kwargs: Any) -> Tensor:

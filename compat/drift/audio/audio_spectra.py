@@ -15,8 +15,7 @@ from compat.drift.patching import Changes, Function, renaming
 from compat.drift.rerouting import reroute
 from compat.drift.training.calls import warn_when_scripted
 from compat.drift.wrapping import wrap
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchaudio import TorchaudioBehaviour, torchaudio_behaviour
+from compat.releases.libraries.torchaudio import TorchaudioBehaviour
 
 _SPECTROGRAM = (
     "waveform pad window n_fft hop_length win_length power normalized center pad_mode onesided return_complex"
@@ -24,8 +23,8 @@ _SPECTROGRAM = (
 _PLACE_OF_WKWARGS = 9
 
 
-def apply(torchaudio: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_audio, functions, transforms = torchaudio_behaviour(old_torch), torchaudio.functional, torchaudio.transforms
+def apply(torchaudio: ModuleType, changes: Changes, old_audio: TorchaudioBehaviour) -> None:
+    functions, transforms = torchaudio.functional, torchaudio.transforms
 
     def construct(owner: Any, replacement: Function) -> None:
         changes.intercept(owner, "__init__", replacement)

@@ -7,7 +7,6 @@ from typing import Any
 
 from compat.drift.patching import Changes, Function
 from compat.releases.libraries.datasets import scripts_get_data_files_as_given
-from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _start(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
@@ -17,5 +16,5 @@ def _start(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
         self.config.data_files = kwargs["data_files"]
 
 
-def apply(builder: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(builder: ModuleType, changes: Changes) -> None:
     changes.intercept(builder.DatasetBuilder, "__init__", _start)

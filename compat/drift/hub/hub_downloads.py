@@ -18,7 +18,6 @@ from urllib.parse import unquote
 
 from compat.drift.patching import Changes
 from compat.io.files import replacing
-from compat.releases.libraries.torch import TorchBehaviour
 
 _WEIGHTS, _SAFE_WEIGHTS = "pytorch_model.bin", "model.safetensors"
 _HUB = "https://huggingface.co"
@@ -49,7 +48,7 @@ def hub_file(url: str) -> HubFile | None:
     return found and HubFile(_RENAMED.get(found["model"], found["model"]), found["name"], None)
 
 
-def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(module: ModuleType, changes: Changes) -> None:
     own = vars(module).get("get_from_cache")
     if own is None or own.__module__ != module.__name__ or find_spec("huggingface_hub") is None:
         return

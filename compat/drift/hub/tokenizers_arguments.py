@@ -5,12 +5,11 @@ from __future__ import annotations
 from types import ModuleType
 
 from compat.drift.patching import Changes, renaming
-from compat.releases.libraries.torch import TorchBehaviour
 
 _TOKENIZERS = ("BertWordPieceTokenizer", "ByteLevelBPETokenizer", "CharBPETokenizer", "SentencePieceBPETokenizer")
 
 
-def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(module: ModuleType, changes: Changes) -> None:
     for name in _TOKENIZERS:
         changes.intercept(getattr(module, name), "__init__", renaming(vocab_file="vocab", merges_file="merges"))
     changes.intercept(module.BaseTokenizer, "enable_padding", renaming(max_length="length"))

@@ -10,14 +10,13 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
-from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _is_newly_refused(default: object) -> bool:
     return type(default).__hash__ is None and not isinstance(default, list | dict | set)
 
 
-def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(module: ModuleType, changes: Changes) -> None:
     todays = getattr(module, "_get_field", None)
     if todays is None:  # a private name, which a later Python may drop
         return

@@ -13,7 +13,6 @@ import numpy as np
 
 from compat.drift.patching import Changes
 from compat.releases.libraries.numpy import BUILT_IN, RENAMED, WITHOUT_SUCCESSOR
-from compat.releases.libraries.torch import TorchBehaviour
 
 NINF, PZERO, NZERO = -math.inf, 0.0, -0.0
 sctypes = {
@@ -45,7 +44,7 @@ def in1d(ar1: Any, ar2: Any, assume_unique: bool = False, invert: bool = False) 
     return np.isin(ar1, ar2, assume_unique, invert).ravel()
 
 
-def apply(numpy: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(numpy: ModuleType, changes: Changes) -> None:
     for name, built_in in {**BUILT_IN, "bool": "bool", "long": "int"}.items():  # NumPy 2 has the last two again
         changes.add(numpy, name, getattr(builtins, built_in))
     for name, todays in RENAMED.items():

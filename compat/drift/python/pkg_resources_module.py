@@ -6,10 +6,8 @@ import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from pathlib import Path
-from types import ModuleType
 
 from compat.drift.patching import Changes
-from compat.releases.libraries.torch import TorchBehaviour
 
 _NAME = "pkg_resources"
 _SOURCE = Path(__file__).with_name("resources.py")
@@ -20,7 +18,7 @@ class _LastResort:
         return spec_from_file_location(name, _SOURCE) if name == _NAME else None
 
 
-def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes) -> None:
     finder = _LastResort()
     sys.meta_path.append(finder)  # so a real one is found first
 

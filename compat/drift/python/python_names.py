@@ -9,12 +9,11 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
-from compat.releases.libraries.torch import TorchBehaviour
 
 ArgSpec = collections.namedtuple("ArgSpec", "args varargs keywords defaults")
 
 
-def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(module: ModuleType, changes: Changes) -> None:
     _BY_MODULE[module.__name__](module, changes)
 
 

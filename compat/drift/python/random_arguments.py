@@ -8,7 +8,6 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes, Function
-from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _sample(todays: Function, self: Any, population: Any, *args: Any, **kwargs: Any) -> Any:
@@ -43,7 +42,7 @@ def _whole(bound: Any) -> Any:
     return bound if bound is None or int(bound) != bound else int(bound)
 
 
-def apply(random: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(random: ModuleType, changes: Changes) -> None:
     replacements: dict[str, Function] = {"sample": _sample, "seed": _seed, "shuffle": _shuffle}
     if sys.version_info >= (3, 12):
         replacements |= {"randrange": _with_whole_floats, "randint": _with_whole_floats}

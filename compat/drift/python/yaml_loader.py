@@ -6,10 +6,9 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes, Function
-from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(yaml: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(yaml: ModuleType, changes: Changes) -> None:
     def load(todays: Function, stream: Any, Loader: Any = None) -> Any:
         return todays(stream, Loader or yaml.FullLoader)
 

@@ -7,7 +7,6 @@ runs on an earlier torch cannot rely on it, so this applies to every caller.
 from __future__ import annotations
 
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -15,20 +14,19 @@ from torch import Tensor
 
 from compat.drift.patching import Changes, Function
 from compat.drift.wrapping import is_dense, owners_of, wrap
-from compat.releases.libraries.torch import TorchBehaviour
 
 
 def has_gradient(*values: Any) -> bool:
     """Whether a result of `values` will have one, and can be built from other functions."""
-    tensors = [value for value in values if isinstance(value, Tensor)]
-    return (
-        not torch.compiler.is_compiling()
-        and torch.is_grad_enabled()
-        and isinstance(values[0], Tensor)
-        and all(map(is_dense, tensors))
-        and any(tensor.requires_grad for tensor in tensors)
-        and not torch._C._is_tracing()  # a trace is checked against a second one, which has no gradients
-    )
+    if torch.compiler.is_compiling() or not (torch.is_grad_enabled() and isinstance(values[0], Tensor)):
+        return False
+    is_needed = False
+    for value in values:
+        if isinstance(value, Tensor):
+            if not is_dense(value):
+                return False
+            is_needed |= value.requires_grad
+    return is_needed and not torch._C._is_tracing()  # a trace is checked against a second one, which has no gradients
 
 
 def _clamp(todays: Function, *args: Any, **kwargs: Any) -> Any:
@@ -47,7 +45,7 @@ def _clamp_in_place(clamp: Function, todays: Function, *args: Any, **kwargs: Any
     return args[0].copy_(clamp(args[0].clone(), *args[1:], **kwargs))
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes) -> None:
     for name in "clamp", "clip", "clamp_min", "clamp_max":
         for owner in owners_of(name):
             wrap(changes, owner, name, _clamp)

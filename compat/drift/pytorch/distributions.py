@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from numbers import Number
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -38,7 +37,7 @@ def _von_mises(todays: Function, self: Any, sample_shape: Sequence[int] = ()) ->
         return distributions.von_mises._rejection_sample(self.loc, self.concentration, proposal, angles)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     changes.replace(distributions.utils, "_Number", Number)  # which takes in NumPy's scalars
     wrap(changes, distributions.VonMises, "sample", _von_mises)
     if not old_torch.distributions_validate:

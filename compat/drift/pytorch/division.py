@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 from numbers import Integral, Real
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -76,7 +75,7 @@ def _number_truncated(old_torch: TorchBehaviour, todays: Function, self: Tensor,
     return torch.div(number, self, rounding_mode="trunc")
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.floor_division_truncates:
         assigned = _truncated if old_torch.floor_division_assigns_copy else _truncated_in_place
         wrap_for_project(changes, "floor_divide __floordiv__", _truncated)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import inspect
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -16,7 +15,6 @@ from torch import Tensor
 from compat.drift.patching import Changes, Function
 from compat.drift.pytorch.mkl_stream import coin_flips
 from compat.drift.wrapping import is_eager_on_cpu, wrap
-from compat.releases.libraries.torch import TorchBehaviour
 
 _SELU_SATURATION = 1.7580993408473766  # what alpha dropout sets a dropped unit to, negated
 
@@ -86,7 +84,7 @@ def _recurrent(todays: Function, *args: Any) -> Any:
     return data.transpose(0, 1) if batch_first else data, *map(torch.cat, zip(*finals, strict=True))
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes) -> None:
     for kind in "dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout":
         for name in kind, f"{kind}_":
             rule = partial(_dropout, by_channel="feature" in kind, alpha="alpha" in kind, inplace=name != kind)

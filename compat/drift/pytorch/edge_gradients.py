@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -92,7 +91,7 @@ def _xlogy(todays: Function, input: Any, other: Any) -> Any:
     return todays(*pair)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.extreme_gradient_goes_to == "each":
         wrap_for_project(changes, "max min median", partial(_of_whole, "each"))
     if old_torch.extreme_gradient_goes_to == "first":

@@ -97,7 +97,7 @@ def _add_transforms(changes: Changes) -> None:
     torch.fft.__class__ = _CallableModule
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.serves_spellings_of_1_6:
         _add_transforms(changes)
     for owner in torch, Tensor:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import inspect
-from types import ModuleType
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from compat.drift.patching import Changes
-from compat.releases.libraries.torch import TorchBehaviour
 
 
 class Eigen(NamedTuple):
@@ -72,7 +70,7 @@ def qr(input: Tensor, some: bool = True) -> tuple[Tensor, Tensor]:
     return torch.linalg.qr(input, "reduced" if some else "complete")
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes) -> None:
     # Today's torch has these names, but only to raise an error.
     for function in symeig, eig, solve, lstsq:
         changes.replace(torch, function.__name__, function)

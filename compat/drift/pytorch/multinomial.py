@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -57,6 +56,6 @@ def _multinomial(
     return _by_totals(weights, num_samples, generator)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     for owner in torch, Tensor:
         wrap(changes, owner, "multinomial", partial(_multinomial, old_torch))

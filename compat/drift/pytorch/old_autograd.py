@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -83,7 +82,7 @@ def _backward(todays: Function, self: Tensor, gradient: Any = None, *args: Any, 
     todays(self, gradient, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     wrap(changes, torch.autograd.Function, "__call__", _call)
     if old_torch.writes_to_pieces == "followed":
         wrap_for_project(changes, "chunk split", _writable)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from types import ModuleType
 from typing import Any
 
 from torch.utils import data
@@ -26,7 +25,7 @@ def _to_shortest(todays: Function, batch: Any, **options: Any) -> Any:
     return todays(batch, **options)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.counts_stream_in_samples:
         wrap(changes, data.DataLoader, "__len__", _length)
     if old_torch.collates_to_shortest:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from functools import partial
-from types import ModuleType
 from typing import Any
 from weakref import WeakSet
 
@@ -14,7 +13,6 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from compat.diagnostics import warn_difference
 from compat.drift.patching import Changes, Function
 from compat.drift.wrapping import wrap
-from compat.releases.libraries.torch import TorchBehaviour
 
 # The operators that draw otherwise today, as a graph of TorchScript spells them.
 _CHANGED_DRAWS = re.compile(r"aten::(\w*dropout|bernoulli|multinomial|lstm|gru|rnn_tanh|rnn_relu)_?\(")
@@ -56,6 +54,6 @@ def _call_scripted(seen: WeakSet[Any], todays: Function, module: Any, *args: Any
     return result
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes) -> None:
     changes.on_undo(register_optimizer_step_post_hook(_GpuWatch()).remove)
     wrap(changes, torch.jit.ScriptModule, "__call__", partial(_call_scripted, WeakSet()))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from numbers import Integral
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -88,7 +87,7 @@ def _normal(todays: Function, *args: Any, **kwargs: Any) -> Any:
     return result
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     for owner, name in (torch, "randint"), (torch, "randint_like"), (Tensor, "random_"):
         wrap(changes, owner, name, _integers)
     for name in sorted(old_torch.fills_by_rows):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from numbers import Real
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -81,7 +80,7 @@ def _whole_norm(todays: Function, input: Any, p: Any = "fro", dim: Any = None, *
     return result.squeeze() if dim is None and is_dense(input) and result.dim() else result
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.power_keeps_type:
         wrap_for_project(changes, "pow __pow__", _power)
         wrap_for_project(changes, "__rpow__", _with_cast_numbers)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -64,7 +63,7 @@ def _reset(todays: Function, batches: Any, loader: Any, first_iter: bool = False
         batches._index_sampler = sampler
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     data = torch.utils.data
     if old_torch.shuffle == "global":
         wrap(changes, data.RandomSampler, "__iter__", _random)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
-from types import ModuleType
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,6 +14,9 @@ from compat.drift.patching import Changes, Function
 from compat.drift.pytorch.quicksort import reorder_ties
 from compat.drift.wrapping import is_eager_on_cpu, wrap_for_project
 from compat.releases.libraries.torch import TorchBehaviour
+
+_FOR_NUMPY = (torch.float32, torch.float64)
+_FEW = 1 << 15  # elements, which torch too leaves to one thread
 
 
 def _can_tie(input: Any) -> bool:
@@ -34,7 +38,14 @@ def _place_of(
 ) -> Any:
     if not _can_tie(input) or (old_torch.argmax_comes_from_max and dim is not None and not input.is_contiguous()):
         return todays(input, dim, keepdim)
-    return _last(extreme, input.flatten(), 0, False) if dim is None else _last(extreme, input, dim, keepdim)
+    if dim is None:
+        return _last(extreme, input.flatten(), 0, False)
+    if type(input) is Tensor and input.dtype in _FOR_NUMPY and input.ndim > 1 and input.numel() <= _FEW:
+        array = input.numpy(force=True)  # as for a batch's accuracy, which NumPy finds in half the time
+        if not math.isnan(array.max()):
+            from_end = getattr(np.flip(array, dim), f"arg{extreme.__name__}")(dim, keepdims=keepdim)
+            return torch.rsub(torch.from_numpy(from_end), array.shape[dim] - 1)
+    return _last(extreme, input, dim, keepdim)
 
 
 def _taken(kind: Any, input: Tensor, places: Tensor, dim: int, keepdim: bool) -> Any:
@@ -97,7 +108,7 @@ def _mode(todays: Function, input: Any, dim: int = -1, keepdim: bool = False) ->
     return _taken(torch.return_types.mode, input, torch.where(modes.isnan(), todays_places, places), dim, keepdim)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     for name in "max", "min":
         if old_torch.argmax_takes_last:
             wrap_for_project(changes, f"arg{name}", partial(_place_of, old_torch, getattr(Tensor, name)))

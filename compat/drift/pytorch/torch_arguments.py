@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from types import ModuleType
 from typing import Any
 
 import torch
 
 from compat.drift.patching import Changes, Function
 from compat.drift.wrapping import wrap
-from compat.releases.libraries.torch import TorchBehaviour
 
 _DEFAULT_STEPS = 100
 _POSITION_OF_WORKERS = 6
@@ -45,7 +43,7 @@ def _with_idle_prefetch(todays: Function, *args: Any, **kwargs: Any) -> None:
     todays(*args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes) -> None:
     for name in "linspace", "logspace":
         wrap(changes, torch, name, _with_steps)
     for name in "masked_fill", "masked_scatter", "masked_select":

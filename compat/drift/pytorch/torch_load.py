@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -12,7 +11,6 @@ from compat.drift.patching import Changes, Function
 from compat.drift.wrapping import wrap
 from compat.io.files import naming
 from compat.io.paths import is_url
-from compat.releases.libraries.torch import TorchBehaviour
 
 _TORCHS_OWN_SWITCHES = ("TORCH_FORCE_WEIGHTS_ONLY_LOAD", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD")
 
@@ -51,7 +49,7 @@ def _save(todays: Function, obj: Any, f: Any, *args: Any, **kwargs: Any) -> None
         save(f)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes) -> None:
     for name, replacement in ("load", _load), ("save", _save):
         wrap(changes, torch, name, replacement)
         changes.replace(torch.serialization, name, getattr(torch, name))

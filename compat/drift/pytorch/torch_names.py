@@ -13,7 +13,6 @@ from types import ModuleType
 from typing import Any, NoReturn, TypeVar
 
 from compat.drift.patching import Changes
-from compat.releases.libraries.torch import TorchBehaviour
 
 T_co = TypeVar("T_co", covariant=True)
 # In torch 2.16 these are gone from `torch.jit`, but still work where they are defined.
@@ -67,7 +66,7 @@ def _add_imported_names(torch: ModuleType, changes: Changes) -> None:
         changes.add(torch.testing, name, getattr(torch, name))
 
 
-def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(torch: ModuleType, changes: Changes) -> None:
     changes.add_module(
         "torch._six",
         FileNotFoundError=FileNotFoundError,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -48,7 +47,7 @@ def _sobol(todays: Function, *args: Any, **kwargs: Any) -> None:
     todays(*args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     for owner, names in (torch, "svd svd_lowrank pca_lowrank"), (Tensor, "svd"), (torch.linalg, "svd eig eigh"):
         for name in names.split():
             wrap(changes, owner, name, _decomposition)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from importlib import import_module
-from types import ModuleType
 
 from compat.drift.patching import Changes
 from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.workers_share_numpy_state:
         changes.replace(import_module("torch.utils.data._utils.worker"), "HAS_NUMPY", False)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 from compat.diagnostics import warn_difference
@@ -13,7 +12,7 @@ from compat.drift.patching import Changes, Function
 from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     def shuffled(self: Any) -> Iterator[Any]:
         if not self._enabled:
             yield from self.datapipe

@@ -9,10 +9,9 @@ from types import ModuleType
 from typing import Any
 
 from compat.drift.patching import Changes
-from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(torchdata: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(torchdata: ModuleType, changes: Changes) -> None:
     if hasattr(torchdata, "datapipes") or find_spec("torchdata.datapipes") is not None:
         return
     data = import_module("torch.utils.data")

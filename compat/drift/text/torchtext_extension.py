@@ -13,7 +13,6 @@ from typing import Any
 
 from compat.drift.patching import Changes
 from compat.drift.text import compiled_part
-from compat.releases.libraries.torch import TorchBehaviour
 
 _MODULE = "torchtext._torchtext"
 _LIBRARIES = ("_torchtext", "libtorchtext")
@@ -21,7 +20,7 @@ _CLASSES = (compiled_part.Vocab, compiled_part.RegexTokenizer)
 _OPERATORS = (compiled_part.load_sp_model, compiled_part.load_sp_model_string, compiled_part.generate_sp_model)
 
 
-def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(torch: ModuleType, changes: Changes) -> None:
     load, finder = torch.ops.load_library, _StandIn()
 
     def load_library(path: Any) -> None:

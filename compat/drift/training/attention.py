@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -108,7 +107,7 @@ def _merged(weight: Tensor, query: Tensor, key: Tensor, value: Tensor) -> tuple[
     return merged
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.output_always_has_bias:
         layers: Any = inspect.getmodule(nn.MultiheadAttention)
         name = "NonDynamicallyQuantizableLinear"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from types import ModuleType
 
 import torch
 from torch import Tensor
@@ -60,6 +59,6 @@ def _with_epsilon(input: Tensor, target: Tensor) -> Tensor:
     return slope * (input - yes) - target * log_yes - (1 - target) * log_no
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     old = partial(_binary_cross_entropy, old_torch.binary_entropy_has_epsilon)
     restore(changes, torch.nn.functional, "binary_cross_entropy", old, for_everybody=True)

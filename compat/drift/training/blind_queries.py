@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -48,7 +47,7 @@ def _hidden(mask: Tensor) -> Tensor:
     return mask.isneginf() if mask.is_floating_point() else mask.bool()
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.blind_queries_give_nan:
         attend = partial(_attend, inspect.signature(functional.multi_head_attention_forward))
         restore(changes, functional, "multi_head_attention_forward", attend, for_everybody=True)

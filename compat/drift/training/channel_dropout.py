@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from types import ModuleType
-
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -26,7 +24,7 @@ def _dropout2d(todays: Function, input: Tensor, p: float = 0.5, training: bool =
     return todays(input[None], p, training, inplace)[0]
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.dropout3d_needs_batch:
         restore(changes, functional, "dropout3d", _dropout3d)
     if old_torch.dropout2d_adds_batch:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 from torch import Tensor, nn
@@ -47,7 +46,7 @@ def _counting_dimensions(todays: Function, self: Any, *args: Any, **kwargs: Any)
     return todays(self, *args[:5], **kwargs, num_spatial_dims=len(self.kernel_size), dilation=dilation)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     reroute(changes, nn.modules.conv._ConvTransposeNd, "_output_padding", _counting_dimensions, only_adds=True)
     if old_torch.convolution_supplies_own_bias:
         reroute(changes, nn.Conv2d, "_conv_forward", _with_own_bias, only_adds=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from types import ModuleType
 
 import torch
 from torch import Tensor
@@ -42,7 +41,7 @@ def _pairwise(
     return torch.linalg.vector_norm(x1 - x2 + eps, p, 1, keepdim)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     for owner in torch, torch.nn.functional:
         if old_torch.cosine != "todays":
             restore(changes, owner, "cosine_similarity", partial(_cosine, old_torch.cosine))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 from torch import Tensor
@@ -51,7 +50,7 @@ def _clip_value(todays: Function, parameters: Any, *args: Any, **kwargs: Any) ->
         todays(parameters, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     wrap(changes, utils, "clip_grad_value_", _clip_value)
     if old_torch.clipping_skips_nan:
         wrap(changes, utils, "clip_grad_norm_", partial(_clip_norm, old_torch.clipping_returns_float))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -44,7 +43,7 @@ def _affine_grid(
     return grid
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.grids_have_slope_on_border:
         restore(changes, functional, "grid_sample", partial(_grid_sample, old_torch))
     if old_torch.grids_align_corners:

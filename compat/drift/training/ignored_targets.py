@@ -6,7 +6,6 @@ Libraries of the time counted on that too, and none can want the NaN, so it hold
 from __future__ import annotations
 
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -77,7 +76,7 @@ def _smoothing_every_target(
     return (1 - label_smoothing) * loss(reduction) + label_smoothing * reduced(spread, reduction)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if not old_torch.mean_of_nothing_is_zero:
         return
     restore(changes, functional, "nll_loss", _zero_if_nothing_counts, for_everybody=True)

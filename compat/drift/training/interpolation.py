@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -91,7 +90,7 @@ def _for_each(scale: Any, lengths: Sequence[int]) -> Sequence[Any]:
     return scale if isinstance(scale, list | tuple) else [scale] * len(lengths)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     restore(changes, functional, "interpolate", partial(_interpolate, old_torch))
     if old_torch.interpolate_recomputes_scale:
         warn_when_scripted(functional.interpolate)

@@ -6,7 +6,6 @@ import sys
 from functools import partial
 from numbers import Integral
 from operator import attrgetter
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -64,7 +63,7 @@ def _mask_from_anything(todays: Function, *args: Any, **kwargs: Any) -> Any:
     return todays(*args[has_self:], **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     for path, (kept, names) in old_torch.moved_arguments.items():
         wrap(changes, attrgetter(path)(torch), "__init__", partial(_in_old_order, kept, names.split()))
     wrap(changes, nn.RNN, "__init__", _bias_fourth)

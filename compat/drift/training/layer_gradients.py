@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -90,7 +89,7 @@ def _embedding_bag(todays: Function, input: Tensor, weight: Tensor, *args: Any, 
     return todays(input, weight, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     restore(changes, nn.functional, "embedding_bag", _embedding_bag, for_everybody=True)
     if old_torch.softplus_slope_follows_output:
         wrap(changes, nn.functional, "softplus", _softplus)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -99,7 +98,7 @@ def _multilabel(
     return todays(input, target, weight, *more, **named)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.kl_div_skips_empty_targets:
         restore(changes, functional, "kl_div", partial(_kl_div, old_torch), for_everybody=True)  # to replace a NaN
     if old_torch.poisson_is_never_full:

@@ -6,7 +6,6 @@ Today a ranking model whose scores start out equal gets no gradient at all.
 from __future__ import annotations
 
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -17,7 +16,6 @@ from compat.drift.patching import Changes, Function
 from compat.drift.training.calls import restore
 from compat.drift.training.loss_parts import reduced, reduction_of, widened
 from compat.drift.wrapping import wrap
-from compat.releases.libraries.torch import TorchBehaviour
 
 _SMALLEST_SQUARE = 1e-12
 
@@ -117,7 +115,7 @@ def _with_any_margin(todays: Function, self: Any, margin: float = 1.0, *args: An
     self.margin = margin
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes) -> None:
     restore(changes, functional, "margin_ranking_loss", _ranking)
     restore(changes, functional, "hinge_embedding_loss", _hinge_embedding)
     restore(changes, functional, "cosine_embedding_loss", _cosine_embedding)

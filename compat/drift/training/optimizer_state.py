@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import OrderedDict
 from copy import deepcopy
 from numbers import Real
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -52,7 +51,7 @@ def _leaving_buffers(todays: Function, self: Any, model: Any) -> None:
         buffer.detach().copy_(value)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     changes.add(Optimizer, "__getattr__", _made_on_demand)
     wrap(changes, torch.optim.Adam, "__init__", _with_any_betas)
     if old_torch.loading_copies_state:

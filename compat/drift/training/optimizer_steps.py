@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import sys
 from collections import defaultdict
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -74,7 +73,7 @@ def _lbfgs_stopping_sooner(todays: Function, self: Any, *args: Any, **kwargs: An
     todays(self, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     for applies, name, old in (
         (old_torch.adam_corrects_epsilon, "adam", _adam_with_corrected_epsilon),
         (old_torch.decay_is_added_to_gradient, "adam", _decaying_in_place),

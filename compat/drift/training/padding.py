@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 from collections.abc import Sequence
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 from torch import Tensor, nn
@@ -35,7 +34,7 @@ def _convolution(signature: inspect.Signature, todays: Function, self: Any, *arg
         todays(**{**call, "padding_mode": "zeros"})
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.circular_padding_needs_an_end:
         wrap(changes, nn.functional, "pad", _pad)
     if old_torch.convolution_halves_padding:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from abc import ABCMeta
-from types import ModuleType
 from typing import Any
 
 from torch.optim import lr_scheduler
 
 from compat.drift.patching import Changes
-from compat.releases.libraries.torch import TorchBehaviour
 
 
 class _LRScheduler(lr_scheduler._LRScheduler, metaclass=ABCMeta):
@@ -20,5 +18,5 @@ class _LRScheduler(lr_scheduler._LRScheduler, metaclass=ABCMeta):
         return issubclass(other, lr_scheduler.LRScheduler) and not issubclass(other, lr_scheduler.ReduceLROnPlateau)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes) -> None:
     changes.replace(lr_scheduler, "_LRScheduler", _LRScheduler)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from bisect import bisect_right
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 from torch.optim import lr_scheduler
@@ -49,7 +48,7 @@ def _misreading_milestones(scheduler: Any) -> list[Any]:
     return [rate * scheduler.gamma**passed for rate in scheduler.base_lrs]
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.milestones_are_misread:
         changes.replace(lr_scheduler.MultiStepLR, "_get_closed_form_lr", _misreading_milestones)
     if not old_torch.rates_are_closed_form:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from bisect import bisect_right
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 from torch.optim import lr_scheduler
@@ -46,7 +45,7 @@ def _step(todays: Function, self: Any) -> None:
     self._last_lr = part.get_last_lr()
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if (starts := old_torch.sequence_starts) != "todays":
         wrap(changes, lr_scheduler.SequentialLR, "__init__", partial(_start, starts))
         wrap(changes, lr_scheduler.SequentialLR, "step", _step)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from types import ModuleType
 from typing import Any
 
 from torch.optim import lr_scheduler
@@ -50,7 +49,7 @@ def _with_any_scale(todays: Function, scheduler: Any) -> dict[str, Any]:
         scheduler._scale_fn_custom = scale
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     changes.add(lr_scheduler, "zip", _lenient_zip)
     wrap(changes, lr_scheduler.LRScheduler, "__init__", _counting_steps)
     wrap(changes, lr_scheduler.CyclicLR, "state_dict", _with_any_scale)

@@ -5,14 +5,12 @@ from __future__ import annotations
 import collections.abc
 import sys
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from compat.drift.patching import Changes
-from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _scaled_dot_product_attention(
@@ -40,7 +38,7 @@ def check_forward_hidden(self: Any, input: Tensor, hx: Tensor, hidden_label: str
         )
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes) -> None:
     optimizers = sys.modules["torch.optim.optimizer"]
     for owner, name, value in (
         (nn, "_VF", torch._VF),

@@ -6,7 +6,6 @@ So a mean over a padded sequence changes, and a mask of added scores gives NaN. 
 from __future__ import annotations
 
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -105,7 +104,7 @@ def _attention(
     return todays(self, query, key, value, key_padding_mask, need_weights, attn_mask, *args, **kwargs)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     drops_padding = old_torch.drops_padding
     if drops_padding == "todays":
         return

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import inspect
 from functools import partial, wraps
-from types import ModuleType
 from typing import Any
 
 from torch import nn
@@ -91,7 +90,7 @@ def _copied_with_relu(todays: Function, layer: Any, state: dict[str, Any]) -> No
         layer.activation_relu_or_gelu = 1
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     for plain in TransformerEncoder, TransformerDecoder:
         wrap(changes, plain.__base__, "__init__", partial(_build_stack, changes, plain))
     for layer in nn.TransformerEncoderLayer, nn.TransformerDecoderLayer:

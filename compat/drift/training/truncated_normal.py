@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from statistics import NormalDist
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -12,7 +11,6 @@ from torch import Tensor
 
 from compat.drift.patching import Changes, Function
 from compat.drift.wrapping import wrap
-from compat.releases.libraries.torch import TorchBehaviour
 
 
 def _truncated_normal(
@@ -32,5 +30,5 @@ def _truncated_normal(
         return tensor.mul_(std * math.sqrt(2)).add_(mean).clamp_(a, b)
 
 
-def apply(_: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes) -> None:
     wrap(changes, torch.nn.init, "trunc_normal_", _truncated_normal)

@@ -5,19 +5,16 @@ from __future__ import annotations
 import inspect
 import os
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 from torchvision.datasets import folder
 
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import Overlay, reroute
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     reroute(changes, folder, "make_dataset", partial(_list_samples, old_vision))
     reroute(changes, folder.DatasetFolder, "__init__", partial(_make_folder, old_vision))
     if old_vision.folders_may_be_empty:

@@ -7,7 +7,6 @@ import os
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -18,12 +17,10 @@ from torchvision.datasets import mnist, utils
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
 from compat.io.paths import is_url
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     _add_helpers(changes)
     reroute(changes, datasets.MNIST, "download", partial(_download_digits, old_vision))
     reroute(changes, datasets.ImageNet, "__init__", _make_imagenet)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from contextlib import nullcontext
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -25,8 +24,7 @@ from torchvision.models.detection import (
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute, set_default
 from compat.drift.vision.building import keep_old_keys, only_default_weights, relist
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 _TWO_STAGE = (faster_rcnn, mask_rcnn, keypoint_rcnn)
 
@@ -38,8 +36,7 @@ class RectifiedConv2d(nn.Conv2d):
         return self._conv_forward(input, self.weight, self.bias).relu()
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     change = partial(reroute, changes, only_adds=True)  # all of this is done before TorchScript sees the model
     if old_vision.frozen_norm_has_no_eps:
         set_default(changes, ops.FrozenBatchNorm2d.__init__, "eps", 0.0)

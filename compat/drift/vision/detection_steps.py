@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import random
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -15,12 +14,10 @@ from torchvision.models.detection import retinanet, roi_heads, rpn, transform
 from compat.diagnostics import warn_difference
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import Overlay, reroute, supplant
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     preparing = transform.GeneralizedRCNNTransform
     if old_vision.scales_in_float32 or old_vision.masks_take_unrounded_scale:
         # Scripted, today's scales in float32 too.

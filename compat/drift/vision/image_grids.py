@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -12,14 +11,12 @@ from torchvision import utils
 
 from compat.drift.patching import Changes, Function, renaming
 from compat.drift.rerouting import reroute
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 _GRID_OPTIONS = ("nrow", "padding", "normalize", "range", "scale_each", "pad_value", "format")
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     reroute(changes, utils, "make_grid", partial(_make_grid, old_vision), only_adds=True)
     reroute(changes, utils, "save_image", partial(_save_image, old_vision), only_adds=True)
 

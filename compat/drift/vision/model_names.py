@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import sys
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -16,8 +15,7 @@ from torchvision.models._utils import _make_divisible
 
 from compat.drift.patching import Changes, Function, renaming
 from compat.drift.rerouting import reroute
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 # `from torchvision.models import googlenet` gives the function of that name.
 GOOGLENET, QUANTIZED_GOOGLENET = (sys.modules[f"{each.__name__}.googlenet"] for each in (models, quantization))
@@ -55,7 +53,7 @@ class _NewEmptyTensorOp:
         return x.reshape(shape) if x.numel() == math.prod(shape) == 0 else x.new_empty(shape)
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     def add(owners: list[Any], **names: Any) -> None:
         for owner in owners:
             for name, value in names.items():
@@ -85,7 +83,7 @@ def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) 
     add([ops.misc], Conv2d=nn.Conv2d, ConvTranspose2d=nn.ConvTranspose2d, BatchNorm2d=nn.BatchNorm2d)
     reroute(changes, ops.FrozenBatchNorm2d, "__init__", renaming(n="num_features"), only_adds=True)
 
-    always_draws = torchvision_behaviour(old_torch).inception_always_draws
+    always_draws = old_vision.inception_always_draws
     for module in models.inception, quantization.inception, GOOGLENET, QUANTIZED_GOOGLENET:
         keeps_init = always_draws and module.__name__.endswith("inception")
         reroute(changes, module, "_ovewrite_named_param", partial(_override, keeps_init), only_adds=True)

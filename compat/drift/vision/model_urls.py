@@ -15,8 +15,7 @@ from torchvision.models import WeightsEnum, detection, quantization, segmentatio
 
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import names_in, reroute
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 _FIRST_MNASNET = "https://download.pytorch.org/models/mnasnet0.5_top1_67.592-7c6cb539b9.pth"
 _TABLE_NAMES = {"mnasnet": "_MODEL_URLS", "convnext": "_MODELS_URLS"}
@@ -33,8 +32,7 @@ _BUILDERS = {
 Entry = tuple[ModuleType, str, str]  # a module, the name of its table, and a key
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     entries = dict(_entry(kind) for kind in WeightsEnum.__subclasses__() if _had_a_table(kind))
     for weights, (module, table, key) in entries.items():
         changes.add(module, table, {})

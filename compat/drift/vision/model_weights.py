@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 from functools import partial
 from statistics import NormalDist
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -16,14 +15,12 @@ from torchvision import models
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute, set_default
 from compat.drift.vision.building import keep_old_keys, only_default_weights, relist
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 _FEED_FORWARD = ("linear_1", "act", "dropout_1", "linear_2", "dropout_2")
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     construct = partial(reroute, changes, name="__init__", only_adds=True)
     if old_vision.initialises_in_a_method:  # which subclasses call again, or override
         for kind in models.VGG, models.MNASNet, models.video.resnet.VideoResNet:

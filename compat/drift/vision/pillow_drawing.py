@@ -12,8 +12,7 @@ from compat.drift.callers import called_by_project
 from compat.drift.notices import Notice
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
-from compat.releases.libraries.pillow import pillow_behaviour, pillow_behaviour_of
-from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.pillow import PillowBehaviour, pillow_behaviour_of
 
 _OTHER_EDGES = Notice(
     "The installed Pillow draws the edge of this shape a pixel away from where the project's Pillow did, here and "
@@ -21,9 +20,9 @@ _OTHER_EDGES = Notice(
 )
 
 
-def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(module: ModuleType, changes: Changes, old_pillow: PillowBehaviour) -> None:
     """`PIL.Image` is a target only so that the notice is made before workers are forked."""
-    old_pillow, installed = pillow_behaviour(old_torch), pillow_behaviour_of(PIL.__version__)
+    installed = pillow_behaviour_of(PIL.__version__)
     if module.__name__ == "PIL.ImageFont":
         _restore_fonts(module, changes)
         if old_pillow.default_font_is_a_bitmap and hasattr(module, "load_default_imagefont"):

@@ -15,8 +15,7 @@ from compat.drift.callers import called_by_project
 from compat.drift.notices import Notice
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
-from compat.releases.libraries.pillow import JPEGLIB, pillow_behaviour, pillow_behaviour_of
-from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.pillow import JPEGLIB, PillowBehaviour, pillow_behaviour_of
 
 _DIFFERS = "Pillow before 9.0 decoded JPEG files like this one in another way than later ones do, so pixels differ."
 _NO_DECODER = Notice(
@@ -32,12 +31,11 @@ _COLOUR_SPACES = {"L": 1, "RGB": 2, "YCbCr": 3, "CMYK": 4}  # libjpeg's number f
 _END_OF_IMAGE = b"\xff\xd9"
 
 
-def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    wants_libjpeg = pillow_behaviour(old_torch).decodes_with_libjpeg
-    if wants_libjpeg == pillow_behaviour_of(PIL.__version__).decodes_with_libjpeg:
+def apply(module: ModuleType, changes: Changes, old_pillow: PillowBehaviour) -> None:
+    if old_pillow.decodes_with_libjpeg == pillow_behaviour_of(PIL.__version__).decodes_with_libjpeg:
         return
     if module.__name__ == "PIL.JpegImagePlugin":
-        reroute(changes, module.JpegImageFile, "load", partial(_load, wants_libjpeg))
+        reroute(changes, module.JpegImageFile, "load", partial(_load, old_pillow.decodes_with_libjpeg))
     else:
         reroute(changes, module.Image, "save", _save)
         for notice in _NO_DECODER, _NOT_RESTORED, _OTHER_ENCODER:

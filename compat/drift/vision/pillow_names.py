@@ -7,10 +7,9 @@ from types import ModuleType
 import PIL
 
 from compat.drift.patching import Changes
-from compat.releases.libraries.torch import TorchBehaviour
 
 
-def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(module: ModuleType, changes: Changes) -> None:
     if module.__name__ == "PIL.ImageMath":
         changes.add(module, "eval", getattr(module, "unsafe_eval", None))
         return

@@ -12,8 +12,7 @@ from PIL import Image
 from compat.drift.notices import Notice
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
-from compat.releases.libraries.pillow import PillowBehaviour, pillow_behaviour, pillow_behaviour_of
-from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.pillow import PillowBehaviour, pillow_behaviour_of
 
 _INSTALLED = pillow_behaviour_of(PIL.__version__)
 _OTHER_DITHER = Notice(
@@ -22,8 +21,7 @@ _OTHER_DITHER = Notice(
 )
 
 
-def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_pillow = pillow_behaviour(old_torch)
+def apply(module: ModuleType, changes: Changes, old_pillow: PillowBehaviour) -> None:
     if module is Image:
         reroute(changes, Image, "fromarray", _fromarray)
         reroute(changes, Image.Image, "convert", partial(_convert, old_pillow))

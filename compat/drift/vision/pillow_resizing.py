@@ -13,8 +13,7 @@ from PIL import Image
 from compat.drift.notices import Notice
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute, set_default, supplant
-from compat.releases.libraries.pillow import PillowBehaviour, pillow_behaviour, pillow_behaviour_of
-from compat.releases.libraries.torch import TorchBehaviour
+from compat.releases.libraries.pillow import PillowBehaviour, pillow_behaviour_of
 
 _FILTERS: Any = getattr(Image, "Resampling", Image)  # on Python 3.10, Pillow may be older than that class
 _NEAREST = _FILTERS.NEAREST
@@ -25,8 +24,7 @@ _OTHER_BOXES = Notice(
 )
 
 
-def apply(module: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_pillow = pillow_behaviour(old_torch)
+def apply(module: ModuleType, changes: Changes, old_pillow: PillowBehaviour) -> None:
     if module is not Image:
         _restore_operations(module, changes, old_pillow)
         return

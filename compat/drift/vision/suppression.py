@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from types import ModuleType
 
 import numpy as np
 import torch
@@ -14,8 +13,7 @@ from compat.drift.notices import Notice
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
 from compat.drift.wrapping import is_eager_on_cpu
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 _OTHER_BOXES = Notice(
     "nms met overlapping boxes with equal scores. Today's keeps the first of them, and torchvision before 0.12 kept "
@@ -23,8 +21,7 @@ _OTHER_BOXES = Notice(
 )
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     if old_vision.nms_orders_ties_otherwise:
         reroute(changes, ops.boxes, "nms", partial(_nms, old_vision), only_adds=True)
         changes.replace(ops, "nms", ops.boxes.nms)

@@ -6,7 +6,6 @@ import copy
 import math
 from functools import partial
 from numbers import Number
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -16,8 +15,7 @@ from torchvision.transforms import InterpolationMode, _presets, functional
 
 from compat.drift.patching import Changes, Function, renaming
 from compat.drift.rerouting import reroute, set_default
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 _INTERPOLATING = ("Resize", "RandomResizedCrop", "RandomPerspective", "RandomRotation", "RandomAffine")
 _RENAMED = {"resample": "interpolation", "fillcolor": "fill"}
@@ -32,8 +30,7 @@ _ADDED_ATTRIBUTES: dict[str, dict[str, Any]] = {
 }
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     add = partial(reroute, changes, only_adds=True)
     if not old_vision.antialiases_tensors:
         kinds = transforms.Resize, transforms.RandomResizedCrop, _presets.ImageClassification

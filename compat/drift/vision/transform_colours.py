@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,10 @@ from torchvision.transforms import _functional_tensor, autoaugment, functional
 
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute, supplant
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     # These differ only for what TorchScript cannot be given: arrays and Pillow's images.
     for holds, name, replacement in (
         (old_vision.to_tensor_gives_float32, "to_tensor", _to_tensor),

@@ -7,7 +7,6 @@ import random
 from collections.abc import Callable, Sequence
 from functools import partial
 from numbers import Number
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -17,16 +16,14 @@ from torchvision.transforms import functional
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute, supplant, warn_of_scripting
 from compat.drift.vision.transform_arguments import with_todays_interpolation
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 Range = Sequence[float]
 _ATTEMPTS = 10
 _JITTERED = ("brightness", "contrast", "saturation", "hue")
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     methods: dict[str, Function] = {}
     if old_vision.python_draws_flips:
         methods["RandomHorizontalFlip.forward"] = lambda self, img: functional.hflip(img) if _happens(self) else img

@@ -6,7 +6,6 @@ import math
 from collections.abc import Sequence
 from functools import partial
 from numbers import Number
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -15,14 +14,12 @@ from torchvision.transforms import InterpolationMode, _functional_tensor, autoau
 
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute, supplant
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import TorchvisionBehaviour, torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 _NEAREST, _BICUBIC = InterpolationMode.NEAREST, InterpolationMode.BICUBIC
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
-    old_vision = torchvision_behaviour(old_torch)
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     reroute(changes, functional, "resize", partial(_resize, old_vision), only_adds=not old_vision.resize_truncates)
     reroute(changes, functional, "pad", partial(_pad, old_vision), only_adds=True)  # TorchScript has no Pillow images
     for name, warp in ("rotate", _rotate), ("affine", _affine):

@@ -12,8 +12,7 @@ from torchvision.transforms import InterpolationMode, _functional_pil, _function
 
 from compat.drift.patching import Changes
 from compat.drift.rerouting import names_in
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 _FILTERS = ("NEAREST", "BILINEAR", "BICUBIC", "LANCZOS", "HAMMING", "BOX")
 _CONSTANTS = (*_FILTERS, "FLIP_LEFT_RIGHT", "FLIP_TOP_BOTTOM", "AFFINE", "PERSPECTIVE")
@@ -31,7 +30,7 @@ class RandomSizedCrop(transforms.RandomResizedCrop):  # type: ignore[misc]
     __module__ = transforms.transforms.__name__
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     classes = transforms.transforms
     for kind in Scale, RandomSizedCrop:
         changes.add(transforms, kind.__name__, kind)
@@ -47,7 +46,7 @@ def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) 
     on_tensors = {
         "resize": _resize_tensor,
         "_compute_output_size": _functional_tensor._compute_affine_output_size,
-        **({"rgb_to_grayscale": _gray_plane} if torchvision_behaviour(old_torch).grayscale_drops_channel else {}),
+        **({"rgb_to_grayscale": _gray_plane} if old_vision.grayscale_drops_channel else {}),
     }
     for name, todays, own in (
         ("functional_tensor", _functional_tensor, on_tensors),

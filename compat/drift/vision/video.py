@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from functools import partial
 from importlib.util import find_spec
-from types import ModuleType
 from typing import Any
 
 import torch
@@ -15,8 +14,7 @@ from torchvision.datasets import video_utils
 from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
 from compat.drift.vision import video_files
-from compat.releases.libraries.torch import TorchBehaviour
-from compat.releases.libraries.torchvision import torchvision_behaviour
+from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 
 class Kinetics400(datasets.Kinetics):  # type: ignore[misc]
@@ -40,12 +38,12 @@ class Kinetics400(datasets.Kinetics):  # type: ignore[misc]
         )
 
 
-def apply(torchvision: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> None:
+def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     for module in datasets, datasets.kinetics:
         changes.add(module, "Kinetics400", Kinetics400)
     if "torchvision.io.video" in sys.modules:  # this torchvision still has them
         return
-    read = partial(video_files.read_video, torchvision_behaviour(old_torch))
+    read = partial(video_files.read_video, old_vision)
     functions = {"read_video": read, "read_video_timestamps": video_files.read_video_timestamps}
     functions["write_video"] = video_files.write_video
     changes.add_module("torchvision.io.video", **functions)

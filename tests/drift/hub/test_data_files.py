@@ -29,6 +29,6 @@ def test_only_an_old_projects_script_gets_the_files_as_given(request, pins, modu
 
     set_pins(pins)
     request.addfinalizer(lambda: set_pins({}))
-    data_files.apply(SimpleNamespace(DatasetBuilder=DatasetBuilder), Changes(), None)
+    data_files.apply(SimpleNamespace(DatasetBuilder=DatasetBuilder), Changes())
     builder = type("Builder", (DatasetBuilder,), {"__module__": module})(data_files=given)
     assert builder.config.data_files == expected

@@ -1,0 +1,23 @@
+"""Asking git about a project, which may be a stranger's."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from pathlib import Path
+
+_MAX_SECONDS = 20
+# A repository's own configuration may name programs for these, and those must not run.
+_NO_PROGRAMS = ("-c", "core.fsmonitor=", "-c", "log.showSignature=false")
+
+
+def ask_git(folder: Path, *arguments: str) -> str:
+    """Empty where there is no git, no repository or no answer in time."""
+    command = ["git", *_NO_PROGRAMS, *arguments]
+    try:
+        done = subprocess.run(
+            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=_MAX_SECONDS, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return os.fsdecode(done.stdout)
