@@ -49,6 +49,7 @@ def exists(name):
 @pytest.fixture(scope="module")
 def named():
     sources = {path.relative_to(ROOT).as_posix(): path.read_text("utf-8") for path in ROOT.glob("compat/**/*.py")}
+    del sources["compat/legacy/moved.py"]  # it imports nothing, and lists modules that are gone
     return {(file, name) for file, text in sources.items() if '"compat.' in text for name in names_in(text)}
 
 

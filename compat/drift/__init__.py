@@ -27,7 +27,11 @@ _GROUPS = (python, pytorch, training, vision, audio, text, metrics, hub)
 # Each patch, and the modules that it changes.
 PATCHES = {name: targets for group in _GROUPS for name, targets in group.PATCHES.items()}
 _PACKAGE_OF = {name: group.__name__ for group in _GROUPS for name in group.PATCHES}
-_BESIDE_TORCH = {"old_vision": torchvision_behaviour, "old_audio": torchaudio_behaviour, "old_pillow": pillow_behaviour}
+_BESIDE_TORCH: dict[str, Function] = {
+    "old_vision": torchvision_behaviour,
+    "old_audio": torchaudio_behaviour,
+    "old_pillow": pillow_behaviour,
+}
 
 _changes = Changes()
 _torch: str | None = None  # the version that was asked for

@@ -25,8 +25,12 @@ SPAWNS_PROCESSES = (
 class AnyTrainer(Protocol):
     """All that the Trainers of every release have in common. The rest is looked for under each of its names."""
 
+    optimizers: Any
+
     @property
     def current_epoch(self) -> int: ...
+    @property
+    def global_step(self) -> int: ...
 
 
 def describe(trainer: AnyTrainer) -> str:
