@@ -14,7 +14,7 @@ from torch.nn import Module
 
 from compat.errors import user_error
 from compat.legacy.loggers import params as hyperparameters
-from compat.releases import active_release
+from compat.releases import Release, active_release
 
 Metrics = Mapping[str, Any]
 Aggregator = Callable[[Sequence[Any]], Any]
@@ -61,6 +61,11 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
         self._metrics_to_agg = []
         self._agg_key_funcs = dict(agg_key_funcs or {})
         self._agg_default_func = agg_default_func or np.mean
+
+    @functools.cached_property
+    def _release(self) -> Release:
+        """For a logger that was stored without one."""
+        return active_release()
 
     @property
     def rank(self) -> int:

@@ -18,6 +18,7 @@ from lightning.fabric.utilities.data import AttributeDict
 from compat.diagnostics import warn_user
 from compat.errors import user_error
 from compat.legacy.loggers.params import is_config, resolved
+from compat.legacy.moved import todays_name
 
 MOST_DEPTH = 100
 MOST_VALUES = 200_000  # with every alias counted as what it stands for
@@ -165,7 +166,7 @@ class _Loader(yaml.SafeLoader):
 
 def _already_imported(name: str) -> Any:
     """Imports nothing, and asks no module's `__getattr__`."""
-    module, _, attribute = name.rpartition(".")
+    module, _, attribute = todays_name(name).rpartition(".")
     return getattr(sys.modules.get(module or "builtins"), "__dict__", {}).get(attribute)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -36,7 +37,10 @@ class Metric(nn.Module, ABC):
         super().__init__()
         self.name = name
         self._marker = torch.empty(0, 0, 0, 0, device="cpu")  # four dimensions, which `memory_format` asks for
-        self._step_vals: list[Any] = []
+
+    @cached_property
+    def _step_vals(self) -> list[Any]:
+        return []
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         release = active_release()

@@ -91,6 +91,12 @@ class BuiltinMetric(Metric):
             else:
                 self.add_state(name, torch.tensor(0), "sum")
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A stored metric may lack an option that has been added since."""
+        super().__setstate__({**self.defaults, **state})
+        if self.defaults.keys() - state.keys():
+            self.resolve_options(self)
+
     def update(self, preds: Tensor, target: Tensor) -> None:
         for name, part in zip(self.state_names, self.batch_states(self, preds, target), strict=True):
             state = getattr(self, name)
