@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copyreg
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 from packaging.version import InvalidVersion, Version
 
@@ -43,6 +45,16 @@ def find_release(text: str) -> Release:
 @cache
 def _resolved(version: str) -> Release:
     return Release(version=version, **values_at(Release, version))
+
+
+def _reduced(release: Release) -> tuple[Callable[..., Release], tuple[object]]:
+    """A release is pickled and copied by its version, so that a stored one does not depend on the behaviours' names."""
+    usual = _resolved(release.version)
+    changed = {name: value for name, value in vars(release).items() if value != getattr(usual, name)}
+    return (partial(replace, **changed), (usual,)) if changed else (find_release, (release.version,))
+
+
+copyreg.pickle(Release, _reduced)
 
 
 @cache

@@ -37,7 +37,7 @@ _UNUSUAL_LOGGING = f"""
     opening_hooks_lag log_copies_float32 weighs_whole_batch epoch_values_cover_all_ranks unheard_hooks sync_copies_value
     drops_zero_monitors epoch_value_is_last_optimizers epoch_end_inherits_abandoned_logs row_has_last_optimizer
     callbacks_lose_epoch logs_in_float32 syncs_forked_steps optimizer_hooks_log_as_step batch_size_ends_with_steps
-    reads_current_loader loader_results remembers_added_epoch remembers_last_row_only only_epoch_ends_log
+    reads_current_loader loader_results remembers_added_epoch remembers_last_row_only
     self_log_needs_plain_output epoch_end_joins_last_batch shows_training_epoch_bar closure_reruns_are_logged
     sanity_fills_callback_metrics naming_fills_callback_metrics after_batch after_epoch evaluation_stages
     hook_log_counts batch_size_sticks hook_log_outlives_evaluation evaluation_computes rows_wait_for_window

@@ -44,8 +44,6 @@ class SelfLog:
             "1.4.0": frozenset(),
         },
     )
-    #: Of the hooks outside the batches, only the `*_epoch_end` methods can log.
-    only_epoch_ends_log: bool = between("0.10.0", "1.1.0")
     #: What is logged in training is lost unless the step returns a tensor, or a dict without `log` and `progress_bar`.
     self_log_needs_plain_output: bool = between("0.10.0", "1.1.0")
     #: What `backward` and the optimizer's hooks log counts as the training step's.

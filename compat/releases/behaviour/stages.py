@@ -6,7 +6,7 @@ names a method of the loop that walks the sequence. A stage that moved is listed
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Literal
 
 from compat.releases.timeline import Dated, behaviours, changes, sequence, stage
 
@@ -61,7 +61,7 @@ _EVERY_EVALUATION: tuple[Dated[EvaluationStage], ...] = (
 @behaviours
 class Stages:
     #: A fit goes through these stages.
-    fit_stages: tuple[RunStage | Any, ...] = sequence(
+    fit_stages: tuple[RunStage, ...] = sequence(
         stage("on_fit_start", since="0.8.0", before="0.10.0"),
         stage("prepare_data", since="0.7.0"),
         stage("tune", since="0.7.4", before="0.10.0"),
@@ -93,7 +93,7 @@ class Stages:
         stage("finish", since="1.5.0"),
     )
     #: A test goes through these stages. So do `validate` and `predict`, whose own stage takes the place of "test".
-    test_stages: tuple[RunStage | Any, ...] = sequence(
+    test_stages: tuple[RunStage, ...] = sequence(
         stage("setup", since="0.8.0", before="0.9.0"),
         stage("best_weights", since="0.8.0", before="1.1.0"),
         stage("restore_module", since="1.1.0", before="1.5.0"),
@@ -136,7 +136,7 @@ class Stages:
         },
     )
     #: These stages close an epoch of training. "epoch_end" is the call of `training_epoch_end`.
-    after_epoch: tuple[EpochStage | Any, ...] = sequence(
+    after_epoch: tuple[EpochStage, ...] = sequence(
         stage("epoch_end", before="1.1.0"),
         stage("epoch_end", since="1.3.0"),
         stage("checkpoint_epoch", before="1.1.0"),
@@ -154,9 +154,9 @@ class Stages:
         stage("count_last_step", before="1.4.0"),
     )
     #: The sanity check goes through these stages.
-    sanity_stages: tuple[EvaluationStage | Any, ...] = sequence(*_EVERY_EVALUATION)
+    sanity_stages: tuple[EvaluationStage, ...] = sequence(*_EVERY_EVALUATION)
     #: A validation or a pass over the test loaders goes through these stages.
-    evaluation_stages: tuple[EvaluationStage | Any, ...] = sequence(
+    evaluation_stages: tuple[EvaluationStage, ...] = sequence(
         stage("on_{}_start", since="0.7.0", before="0.7.4"),
         stage("on_pre_performance_check", before="0.10.0"),
         stage("loaders", before="0.10.0"),
