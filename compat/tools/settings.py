@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from compat.detection import choose_release
 from compat.diagnostics import RULES
@@ -34,8 +34,7 @@ class Settings:
         return self.select - self.ignore if selected is None else parse_codes([selected], "--select")
 
 
-@dataclass(frozen=True)
-class FoundRelease:
+class FoundRelease(NamedTuple):
     release: Release | None  # None where nothing names an old release
     source: str
     is_guess: bool = False

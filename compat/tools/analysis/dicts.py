@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from compat.tools.analysis.findings import Node
@@ -31,8 +30,7 @@ _MOST_STEPS = 6  # of names and helpers that `dict_content` follows
 _MOST_DEPTH = 30  # likewise for `possible_entries`
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     key: str | None  # None for one that is computed, or set on some paths only
     value: ast.expr
     place: Node | None = None  # where the key is written. Without it, `value` holds further entries
@@ -42,8 +40,7 @@ class Entry:
         return self.place is None
 
 
-@dataclass(frozen=True)
-class DictContent:
+class DictContent(NamedTuple):
     entries: tuple[Entry, ...]
 
     @property
@@ -191,9 +188,9 @@ def _common(project: Project, contents: list[DictContent | None]) -> DictContent
     entries = [entry for content in known for entry in content.entries]
     if len(known) > 1:  # the keys inside one path's `log` say nothing about another's
         entries = [
-            replace(each, value=ast.Constant(...)) if each.key in nested_keys(project) else each for each in entries
+            each._replace(value=ast.Constant(...)) if each.key in nested_keys(project) else each for each in entries
         ]
-    return DictContent(tuple(each if each.key in shared else replace(each, key=None) for each in entries))
+    return DictContent(tuple(each if each.key in shared else each._replace(key=None) for each in entries))
 
 
 def _content_of_name(project: Project, name: ast.Name, steps: int) -> DictContent | None:
@@ -222,7 +219,7 @@ def _content_of_name(project: Project, name: ast.Name, steps: int) -> DictConten
                 raise CannotRewrite(
                     "Only some paths give this dict a `log` or `progress_bar`. Call self.log_dict there"
                 )
-            entries = [replace(entry, key=None) for entry in entries]
+            entries = [entry._replace(key=None) for entry in entries]
         added += entries
     if content is None and not any(entry.key in nested_keys(project) for entry in added):
         return None

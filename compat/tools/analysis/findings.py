@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from compat.diagnostics import Rule
 from compat.tools.analysis.yaml_files import Item
@@ -11,8 +11,7 @@ from compat.tools.analysis.yaml_files import Item
 Node = ast.expr | ast.stmt | ast.keyword | ast.arg | ast.alias
 
 
-@dataclass(frozen=True)
-class RawFinding:
+class RawFinding(NamedTuple):
     """The rule supplies whatever is left out, and its table of remedies the remedy for `subject`."""
 
     rule: Rule

@@ -109,12 +109,12 @@ class Index:
         return self._self_values[cls]
 
     def _meaning(self, node: ast.expr | None, scope: Scope) -> Meaning:
+        if isinstance(node, ast.Name):
+            return self._name(node.id, scope)
         if self._steps > MAX_STEPS:
             return None
         self._steps += 1
         try:
-            if isinstance(node, ast.Name):
-                return self._name(node.id, scope)
             if isinstance(node, ast.Attribute):
                 return self._member(self._meaning(node.value, scope), node.attr)
             if isinstance(node, ast.Call):
@@ -128,10 +128,10 @@ class Index:
     def _name(self, name: str, scope: Scope) -> Meaning:
         holder = scope.holder_of(name) or scope.source.scopes[0]
         if (holder, name) not in self._known and self._steps <= MAX_STEPS:
-            self._steps += 1
+            self._steps += 2  # the expression, and its binding
             self._known[holder, name] = None  # what a name that is defined by itself sees
             self._known[holder, name] = next(filter(None, self._candidates(name, holder)), None)
-            self._steps -= 1
+            self._steps -= 2
         return self._known.get((holder, name))
 
     def _candidates(self, name: str, holder: Scope) -> Iterator[Meaning]:

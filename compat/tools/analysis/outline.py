@@ -59,6 +59,7 @@ class Scope:
 _OPENS_SCOPE = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda})
 _BINDS = frozenset({ast.Assign, ast.AnnAssign, ast.NamedExpr, ast.Import, ast.ImportFrom})
 _NO_CHILDREN = frozenset({"ctx", "op", "ops", "attr", "arg", "name", "type_comment", "conversion", "level", "module"})
+_NO_NODES = frozenset({type(None), str, int, bool})  # what else the fields of a node hold
 _CHILD_FIELDS: dict[type, tuple[str, ...]] = {}
 
 
@@ -72,19 +73,19 @@ def scopes_of(source: Source) -> list[Scope]:
         nodes, plain_targets = scope._nodes, set()
         while waiting:
             node = waiting.pop()
-            if not isinstance(node, ast.AST):
-                continue
             kind = type(node)
-            node.scope = scope  # type: ignore[attr-defined]
-            nodes[kind].append(node)
-            if kind is ast.Constant:
+            if kind in _NO_NODES:
                 continue
-            if type(node) is ast.Name:
+            node.scope = scope
+            nodes[kind].append(node)
+            if kind is ast.Name:
                 if type(node.ctx) is ast.Store and node not in plain_targets:
                     scope.bind(node.id, None)
                 continue
+            if kind is ast.Constant:
+                continue
             if kind in _OPENS_SCOPE:
-                scopes.append(_opened(node, scope))  # type: ignore[arg-type]
+                scopes.append(_opened(node, scope))
             elif kind in _BINDS:
                 plain_targets.update(_bind(node, scope))
             for field in _CHILD_FIELDS.get(kind) or _child_fields(kind):

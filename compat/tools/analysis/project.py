@@ -38,6 +38,7 @@ class Project:
         self.index = Index(sources)
         self.scopes = [scope for source in sources for scope in source.scopes]
         self._order = {source: place for place, source in enumerate(sources)}
+        self._nodes: dict[type, list[Any]] = {}
         self._named: dict[type, dict[str, list[Any]]] = {}
         self._families: dict[Class, list[Class]] = {}
         classes = (cls for source in sources for cls in self.index.classes_in(source))
@@ -112,7 +113,11 @@ class Project:
     # Finding nodes
 
     def nodes(self, kind: type[_Node], source: Source | None = None) -> list[_Node]:
-        return [node for scope in (source.scopes if source else self.scopes) for node in scope.nodes(kind)]
+        if source is not None:
+            return [node for scope in source.scopes for node in scope.nodes(kind)]
+        if kind not in self._nodes:
+            self._nodes[kind] = [node for scope in self.scopes for node in scope.nodes(kind)]
+        return self._nodes[kind]
 
     def in_body(self, function: Function, kind: type[_Node]) -> list[_Node]:
         """Without those of functions inside it."""
@@ -128,7 +133,7 @@ class Project:
         if kind not in self._named:
             named = self._named[kind] = defaultdict(list)
             for node in self.nodes(kind):
-                named[last_name(node)].append(node)
+                named[node.attr if type(node) is ast.Attribute else last_name(node)].append(node)
         return self._in_order(node for name in names for node in self._named[kind].get(name, ()))
 
     def _in_order(self, nodes: Iterable[_Named]) -> list[_Named]:

@@ -7,9 +7,9 @@ import re
 import stat
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from compat.io.notebooks import Cell, code_cells
 from compat.io.parsing import Unreadable, parse, python_encoding
@@ -26,8 +26,7 @@ LINE_END = re.compile(r"\r\n|\r|\n")
 _CONCERNS_LIGHTNING = re.compile(r"trainer|pytorch_lightning\.|lightning\.pytorch\.", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     """A file, or a part of one, that was not handled."""
 
     path: Path

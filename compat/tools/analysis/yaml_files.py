@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from compat.io.parsing import Unreadable
 
@@ -13,8 +13,7 @@ if TYPE_CHECKING:
 MAX_DEPTH = 100
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(NamedTuple):
     source: Source
     key: str
     value: str | None  # None unless it is a scalar

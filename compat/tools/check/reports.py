@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from compat.io.paths import shown
 from compat.tools.analysis.sources import Problem
@@ -16,8 +16,7 @@ from compat.tools.settings import FoundRelease
 _WIDEST_SOURCE = 160
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     release: FoundRelease
     findings: Sequence[Finding]
     problems: Sequence[Problem]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from dataclasses import replace
 
 from compat.diagnostics import codes
 from compat.releases import names as old_names
@@ -78,7 +77,7 @@ def find(project: Project) -> Iterator[RawFinding]:
     yield from (_gone_name(name, place) for place, name in old_names_in_text(project) if is_gone(name))
     for item in yaml_items(project):
         if item.value and lightning_path(item.value) and is_gone(item.value) and not is_old_name(item.value):
-            yield replace(_gone_name(item.value, item), fixable=False)
+            yield _gone_name(item.value, item)._replace(fixable=False)
 
 
 def _gone_name(dotted: str, node: Node | Item) -> RawFinding:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from compat.diagnostics import Rule
 from compat.tools.analysis import Project, Source
@@ -17,8 +16,7 @@ if TYPE_CHECKING:  # `check` imports the fixers too, and LibCST takes longer to 
     from compat.tools.editing.editor import Editor
 
 
-@dataclass(frozen=True)
-class Todo:
+class Todo(NamedTuple):
     """Something that a person must decide. `line` is one of `source.lines`, in that version of the file."""
 
     code: str

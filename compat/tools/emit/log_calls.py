@@ -6,7 +6,7 @@ Lightning 2 refuses a name that one hook logs twice with different options, so e
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from compat.releases import Release
 from compat.tools.analysis import Function
@@ -17,8 +17,7 @@ from compat.tools.analysis.syntax import CannotRewrite, is_plain, last_name, quo
 from compat.tools.editing.job import Job
 
 
-@dataclass(frozen=True)
-class _Group:
+class _Group(NamedTuple):
     """The `log` or the `progress_bar` dict."""
 
     key: str

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from compat.diagnostics import codes as table
 from compat.errors import UsageError
@@ -41,8 +41,7 @@ class Plan:
     is_switched: bool = False  # the result imports Lightning 2
 
 
-@dataclass(frozen=True)
-class _Stage:
+class _Stage(NamedTuple):
     project: Project
     todos: tuple[Todo, ...] = ()
     notes: tuple[str, ...] = ()
@@ -98,7 +97,7 @@ def _plan(
     last = stage = stage if is_held else through(fixers_in(Phase.PREPARE), stage)
     if is_old and _SWITCH in codes and not is_held:
         switch = fixers_in(*(phase for phase in Phase if phase > Phase.PREPARE))
-        last = through(switch, replace(stage, project=stage.project.with_files({}, only_old=True)))
+        last = through(switch, stage._replace(project=stage.project.with_files({}, only_old=True)))
     findings = [each for each in find(last.project.sources, release) if each.code in codes]
     uncalled = [each for each in findings if each.code == table.UNCALLED_HOOK.code]
     findings = [] if is_held else [each for each in findings if each not in uncalled]

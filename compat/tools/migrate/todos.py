@@ -6,7 +6,6 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 
@@ -44,7 +43,7 @@ def moved_to(source: Source, todo: Todo) -> Todo:
         )
         line = min(new_start + line - start, max(new_end, 1))
         line = min(line, max((each.end_lineno or 1 for each in source.tree.body), default=1))
-    return replace(todo, source=source, line=_statement_line(source, line))
+    return todo._replace(source=source, line=_statement_line(source, line))
 
 
 @lru_cache(maxsize=32)

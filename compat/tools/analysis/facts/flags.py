@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from compat.tools.analysis import Project
 from compat.tools.analysis.syntax import is_set, last_name, literal, text_of, values_by_name
@@ -14,8 +13,7 @@ from compat.tools.analysis.syntax import is_set, last_name, literal, text_of, va
 _SWITCH_DEFAULTS = {"store_true": False, "store_false": True}
 
 
-@dataclass(frozen=True)
-class Flag:
+class Flag(NamedTuple):
     name: str
     kind: str  # the name of its `type`, or empty
     default: Any

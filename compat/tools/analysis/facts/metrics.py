@@ -7,8 +7,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from compat.tools.analysis import Class, Project, Source, scope_of
 from compat.tools.analysis.dicts import Entry, dict_content, written_entries
@@ -19,8 +19,7 @@ _SUFFIX = re.compile(r"(_step|_epoch)?(/dataloader_idx_\d+)?$")
 _FIELD = re.compile(r"\{([\w/]+)[:}]")
 
 
-@dataclass(frozen=True)
-class Logged:
+class Logged(NamedTuple):
     names: frozenset[str]
     is_partial: bool  # further names are computed
 

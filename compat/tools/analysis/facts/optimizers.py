@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from compat.tools.analysis import Class, Project, parameters
 from compat.tools.analysis.dicts import dict_content
@@ -18,8 +18,7 @@ PLATEAU = "ReduceLROnPlateau"
 RATE_READERS = frozenset({"param_groups", "get_lr", "get_last_lr"})
 
 
-@dataclass(frozen=True)
-class Scheduler:
+class Scheduler(NamedTuple):
     node: ast.expr  # as it stands in what is returned
     kinds: frozenset[str]  # the names of the classes that it may be; "" for one that cannot be told
     options: dict[str, ast.expr] | None  # None where it is not in a dict of its own

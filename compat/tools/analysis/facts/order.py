@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 from compat.releases import Release
 from compat.releases.fit_order import Moment, fit_order
@@ -69,8 +70,7 @@ class Call:
         return effects_of(self.owner, self.hook, runs_model=self.hook.name in _STEPS)
 
 
-@dataclass(frozen=True)
-class Swap:
+class Swap(NamedTuple):
     """`first` ran ahead of `second`, and Lightning 2 may run it afterwards."""
 
     first: Call
