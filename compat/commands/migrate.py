@@ -12,7 +12,7 @@ from pathlib import Path
 from compat.detection.project import Project
 from compat.detection.reading import Reader
 from compat.detection.search import project_pins
-from compat.diagnostics.codes import CHANGED_MEANINGS, OLD_PACKAGE, UNCALLED_HOOK
+from compat.diagnostics.codes import OLD_PACKAGE, UNCALLED_HOOK
 from compat.errors import UsageError
 from compat.io.files import replacing
 from compat.io.paths import shown
@@ -28,9 +28,10 @@ from compat.tools.migrate import Plan, plan, require_order
 from compat.tools.migrate.release_mark import marked_version
 from compat.tools.output import counted, print_result
 from compat.tools.progress import progress
-from compat.tools.settings import common_folder, load_settings, release_for
+from compat.tools.settings import codes_named, common_folder, load_settings, release_for
 
 _DONE, _WORK_LEFT, _FAILED = 0, 1, 2
+_CHANGED_MEANINGS = "LC6"
 _NEW_REQUIREMENT = "`lightning>=2.6`"
 
 
@@ -64,7 +65,7 @@ def main(options: argparse.Namespace) -> int:
         if OLD_PACKAGE.code in codes:  # the switch also keeps old defaults, which no finding points to
             codes |= settings.codes(None)
     if OLD_PACKAGE.code in codes:  # nothing finds these after the switch, so only `ignore` may leave them out
-        codes |= CHANGED_MEANINGS - settings.ignore
+        codes |= set(codes_named(_CHANGED_MEANINGS)) - settings.ignore
     if is_guess and not (problems or marked_version(sources) or _has_old_code(sources)):
         _say("Nothing here is written for an old Lightning. If it is, name the release with --release.")
         return _DONE

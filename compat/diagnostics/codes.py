@@ -26,11 +26,7 @@ def _rule(code: str, name: str, finding: str, replacement: str, first: tuple[str
 
 
 LOG_DICT = _rule(
-    "LC101",
-    "log-dict",
-    "Lightning 2 drops a returned `{}` dict without a word",
-    "self.log_dict({...})",
-    silent=True,
+    "LC101", "log-dict", "Lightning 2 drops a returned `{}` dict without a word", "self.log_dict({...})", silent=True
 )
 BAR_DICT = _rule(
     "LC102",
@@ -259,4 +255,3 @@ MANUAL_SCHEDULER = _rule(
     silent=True,
     needs_switch=True,
 )
-CHANGED_MEANINGS = frozenset(code for code in RULES if code.startswith("LC6"))

@@ -1,11 +1,4 @@
-"""The finders, fixers and remedies that the files of `constructs` declare.
-
-@finder
-def find(project: Project) -> Iterator[RawFinding]: ...
-
-@fixer(after=[other_construct.rewrite])
-def rewrite(job: Job) -> None: ...
-"""
+"""The finders, fixers and remedies that the files of `constructs` declare."""
 
 from __future__ import annotations
 

@@ -100,15 +100,11 @@ def review_data_modules(job: Job) -> None:
             if any(each.arg for each in call.keywords) or any(
                 not isinstance(each, ast.Starred) and last_name(each) != "self" for each in call.args
             ):
-                job.todo(
-                    codes.MODULE_ATTRIBUTE,
-                    call,
-                    "Lightning 2's LightningDataModule takes no arguments. Set them as attributes",
-                )
+                message = "Lightning 2's LightningDataModule takes no arguments. Set them as attributes"
+                job.todo(codes.MODULE_ATTRIBUTE, call, message)
     for node in project.attributes("has_prepared_data", "has_setup_fit", "has_setup_test") if classes else ():
-        job.todo(
-            codes.MODULE_ATTRIBUTE, node, f"Lightning 2's LightningDataModule has no `{node.attr}`. Keep track yourself"
-        )
+        message = f"Lightning 2's LightningDataModule has no `{node.attr}`. Keep track yourself"
+        job.todo(codes.MODULE_ATTRIBUTE, node, message)
 
 
 @fixer(Phase.TRAINER, after=[trainer_arguments.rewrite])

@@ -70,9 +70,8 @@ def rewrite(job: Job) -> None:
     for node in filter(is_on_self, project.attributes("trainer")):
         is_tested = isinstance(project.parent(node), ast.Compare | ast.BoolOp | ast.UnaryOp | ast.If)
         if is_tested and project.class_of(node) in project.modules:
-            job.todo(
-                codes.MODULE_ATTRIBUTE, node, "Without a Trainer, self.trainer now raises RuntimeError. Catch that"
-            )
+            message = "Without a Trainer, self.trainer now raises RuntimeError. Catch that"
+            job.todo(codes.MODULE_ATTRIBUTE, node, message)
     for logger, _ in _indexed_loggers(project):
         job.todo(codes.LOGGER_ARGUMENT, logger, "`logger` is now the first logger. Take this one from `loggers`")
     _rewrite_loaders(job)
@@ -93,9 +92,8 @@ def _rewrite_loaders(job: Job) -> None:
                 "len",
                 "enumerate",
             ):
-                job.todo(
-                    codes.TRAINER_ATTRIBUTE, node, f"With one loader, `{node.attr}` is now that loader, not a list"
-                )
+                message = f"With one loader, `{node.attr}` is now that loader, not a list"
+                job.todo(codes.TRAINER_ATTRIBUTE, node, message)
         elif job.release.combines_training_loaders and isinstance(outer, ast.Attribute):
             above = project.parent(outer)
             with job.attempt(codes.TRAINER_ATTRIBUTE, node):

@@ -99,11 +99,8 @@ def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
             if not _looks_like_checkpoint(job, node.value, {*loads, *hooks}):
                 continue
             if isinstance(node.ctx, ast.Load) and (key := text_of(node.slice) or "").startswith(_OLD_KEYS):
-                job.todo(
-                    codes.LIBRARY_NAME,
-                    node,
-                    f"Lightning 2's checkpoints have no `{key}`. See `hyper_parameters` and `callbacks`",
-                )
+                message = f"Lightning 2's checkpoints have no `{key}`. See `hyper_parameters` and `callbacks`"
+                job.todo(codes.LIBRARY_NAME, node, message)
             elif text_of(getattr(node.value, "slice", None)) == "callbacks":
                 job.todo(codes.LIBRARY_NAME, node, "A checkpoint now lists each callback under its `state_key`")
 
@@ -147,8 +144,5 @@ def _find_attribute_reads(job: Job, cls: Class, constructor: Function) -> None:
                     with job.attempt(codes.HPARAMS, use):
                         job.edit.replace(use, "self.hparams")
                 else:
-                    job.todo(
-                        codes.HPARAMS,
-                        use,
-                        f"load_from_checkpoint passes `{name}` as a dict. Save it first, and use self.hparams",
-                    )
+                    message = f"load_from_checkpoint passes `{name}` as a dict. Save it first, and use self.hparams"
+                    job.todo(codes.HPARAMS, use, message)

@@ -82,16 +82,10 @@ def _require_interface(job: Job, cls: Class) -> None:
         and parameter_names(method)[:2] != ["metrics", "step"]
         and not method.args.kwarg
     ):
-        job.todo(
-            codes.LOGGER_ARGUMENT,
-            method,
-            "Lightning 2 passes `metrics` and `step` by keyword. Give the parameters those names",
-        )
+        message = "Lightning 2 passes `metrics` and `step` by keyword. Give the parameters those names"
+        job.todo(codes.LOGGER_ARGUMENT, method, message)
     defined = {name for each in cls.lineage() for name in each.scope.bindings}
     missing = [name for name in ("name", "version", "log_metrics", "log_hyperparams") if name not in defined]
     if missing and cls.lightning_base.endswith(("LightningLoggerBase", ".Logger")) and not cls.subclasses:
-        job.todo(
-            codes.LOGGER_ARGUMENT,
-            cls.node,
-            f"Lightning 2's Logger needs {', '.join(f'`{name}`' for name in missing)}. Define it",
-        )
+        message = f"Lightning 2's Logger needs {', '.join(f'`{name}`' for name in missing)}. Define it"
+        job.todo(codes.LOGGER_ARGUMENT, cls.node, message)

@@ -29,9 +29,8 @@ def _endings(job: Job) -> None:
     for _, hook in job.project.methods("on_batch_start", "on_train_batch_start"):
         for each in returns_of(hook):
             if literal(each.value) == -1:
-                job.todo(
-                    codes.REMOVED_HOOK, each, "Lightning 2 counts steps, validates and schedules otherwise after -1"
-                )
+                message = "Lightning 2 counts steps, validates and schedules otherwise after -1"
+                job.todo(codes.REMOVED_HOOK, each, message)
 
 
 def _skipped_batches(job: Job) -> None:
@@ -40,41 +39,26 @@ def _skipped_batches(job: Job) -> None:
     for cls, step in job.project.methods("training_step"):
         for each in final_returns(job.project, step):
             if is_nothing(each.value) and not is_manual(job.project, cls):
-                job.todo(
-                    codes.HOOK_SIGNATURE,
-                    each,
-                    "After None, Lightning 2 steps the optimizer with no gradients. Check that",
-                )
+                message = "After None, Lightning 2 steps the optimizer with no gradients. Check that"
+                job.todo(codes.HOOK_SIGNATURE, each, message)
     for _, hook in job.project.methods(*job.release.module_hooks.keys() & {"on_before_zero_grad"}):
-        job.todo(
-            codes.HOOK_SIGNATURE,
-            hook,
-            "This ran after the optimizer's step, and now runs before it. Move it to on_train_batch_end",
-        )
+        message = "This ran after the optimizer's step, and now runs before it. Move it to on_train_batch_end"
+        job.todo(codes.HOOK_SIGNATURE, hook, message)
 
 
 def _optimizers(job: Job) -> None:
     for cls, hook in job.project.methods("configure_optimizers"):
         if job.release.optimizers_share_step and has_several_optimizers(job.project, cls):
-            job.todo(
-                codes.OPTIMIZER_IDX,
-                hook,
-                "One backward pass served all optimizers. Step them under manual optimization",
-            )
+            message = "One backward pass served all optimizers. Step them under manual optimization"
+            job.todo(codes.OPTIMIZER_IDX, hook, message)
         if job.release.schedulers_step_first and scheduler_intervals(job.project, cls):
-            job.todo(
-                codes.HOOK_SIGNATURE,
-                hook,
-                "Schedulers were stepped ahead of each epoch. Step them once more at the start",
-            )
+            message = "Schedulers were stepped ahead of each epoch. Step them once more at the start"
+            job.todo(codes.HOOK_SIGNATURE, hook, message)
         for function in reached_from(cls, "configure_optimizers"):
             for call in within(function, ast.Call):
                 if last_name(call) == "LBFGS" and not job.release.zeroes_before_backward:
-                    job.todo(
-                        codes.HOOK_SIGNATURE,
-                        call,
-                        "Lightning 2 zeroes gradients in LBFGS's closure, so it takes other steps",
-                    )
+                    message = "Lightning 2 zeroes gradients in LBFGS's closure, so it takes other steps"
+                    job.todo(codes.HOOK_SIGNATURE, call, message)
     for cls, step in job.project.methods("training_step"):
         is_whole = not cls.descendants() and all(base.startswith(OLD_PACKAGE) for base in cls.foreign_bases())
         if is_whole and not in_family(cls, "configure_optimizers"):
@@ -118,8 +102,5 @@ def _summaries(job: Job) -> None:
     if any(node.attr.startswith("BatchNorm") for node in job.project.nodes(ast.Attribute)):
         for node in job.project.attributes("example_input_array"):
             if is_set(node):
-                job.todo(
-                    codes.MODULE_ATTRIBUTE,
-                    node,
-                    "The old summary let batch norm learn from this example; Lightning 2 does not",
-                )
+                message = "The old summary let batch norm learn from this example; Lightning 2 does not"
+                job.todo(codes.MODULE_ATTRIBUTE, node, message)

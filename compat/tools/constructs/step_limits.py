@@ -45,7 +45,7 @@ def rewrite(job: Job) -> None:
         modules = [] if trainer.only_tests else trained_roots(project, trainer.modules)
         factors = {_steps_in_a_batch(job, cls) for cls in modules}
         if factors - {1}:
-            with job.attempt(codes.STEP_COUNTER, trainer.call):
+            with job.attempt(codes.STEP_COUNTER, trainer.arguments[name]):
                 _multiply(job, trainer, name, factors.pop() if len(factors) == 1 else None)
     counts_batches = job.release.step_counts != "optimizer_steps"
     if counts_batches and any(_steps_in_a_batch(job, cls) != 1 for cls in trained_roots(project)):

@@ -35,6 +35,5 @@ def review(job: Job) -> None:
         )
         if is_direct and cls.role not in (None, Role.LOGGER) and base not in _MADE_TO_EXTEND and not is_same_bar:
             rule = codes.TRAINER_ARGUMENT if cls.role is Role.TRAINER else codes.CALLBACK_ARGUMENT
-            job.todo(
-                rule, cls.node, f"Lightning 2's {base} has other defaults and methods. Port this class, and its calls"
-            )
+            message = f"Lightning 2's {base} has other defaults and methods. Port this class, and its calls"
+            job.todo(rule, cls.node, message)

@@ -61,6 +61,5 @@ def _find_attached(job: Job) -> None:
         is_hook = isinstance(project.parent(owner), ast.Attribute)
         cls = meaning.of if isinstance(meaning, Instance) and is_hook else meaning
         if isinstance(cls, Class) and cls.role in (Role.MODULE, Role.CALLBACK):
-            job.todo(
-                codes.HOOK_SIGNATURE, owner, "A hook that is attached like this cannot be read. Define it in the class"
-            )
+            message = "A hook that is attached like this cannot be read. Define it in the class"
+            job.todo(codes.HOOK_SIGNATURE, owner, message)

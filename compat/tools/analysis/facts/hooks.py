@@ -49,7 +49,7 @@ def is_plain_method(project: Project, cls: Class, name: str) -> bool:
     release = project.sure_release
     if release is None or not release.uncalled_hooks_are_plain_methods:
         return False
-    called_by_some = {Role.MODULE: MODULE_HOOKS, Role.CALLBACK: CALLBACK_HOOKS}.get(cls.role or Role.LOGGER, ())
+    called_by_some = MODULE_HOOKS if cls.role is Role.MODULE else CALLBACK_HOOKS if cls.role is Role.CALLBACK else ()
     return name in called_by_some and name not in called_hooks(release, cls)
 
 
