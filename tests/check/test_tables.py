@@ -72,7 +72,7 @@ def test_what_is_said_of_torchmetrics_is_true():
 @on_the_pinned_versions
 def test_every_numpy_name_that_run_puts_back_is_found():
     added = []
-    numpy_names.apply(numpy, SimpleNamespace(add=lambda _, name, __: added.append(name)), None)
+    numpy_names.apply(numpy, SimpleNamespace(add=lambda _, name, __: added.append(name)))
     assert set(added).difference(vars(numpy)) <= REMOVED
 
 

@@ -46,11 +46,11 @@ def migrated_module(text, release):
 @pytest.mark.parametrize("release", ["0.8.5", "0.9.0", "1.0.8", "1.1.0", "1.1.8", "1.2.10", "1.3.8", "1.7.7"])
 @pytest.mark.parametrize("third", ["", THIRD], ids=["two", "three"])
 def test_an_epochs_closing_hooks_keep_the_order_of_the_loop(release, third):
-    record = find_release(release)
-    third *= "on_train_epoch_end" in record.module_hooks
+    behaviour = find_release(release)
+    third *= "on_train_epoch_end" in behaviour.module_hooks
     module = migrated_module(program(CLOSING + third), release)
     module.on_train_epoch_end()
-    assert module.seen == [stage for stage in record.after_epoch if f'"{stage}"' in CLOSING + third]
+    assert module.seen == [stage for stage in behaviour.after_epoch if f'"{stage}"' in CLOSING + third]
 
 
 def test_the_hooks_that_open_a_fit_keep_their_order():

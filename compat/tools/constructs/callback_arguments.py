@@ -134,7 +134,7 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     modules, new, patience = modules_for(project, call), {}, value["patience"]
 
     monitor = stopping_monitor(project, modules, value["monitor"] or "early_stop_on")
-    is_checked = modules and job.release.checkpoint_timing_is_chosen == "never"  # later releases refused it too
+    is_checked = modules and job.release.checkpoint_timing_is_chosen == "never"  # newer releases refused it too
     if isinstance(monitor, str) and is_checked and not logged_by(project, modules).may_hold(monitor):
         raise CannotRewrite(f"This watches `{monitor}`, which nothing logs. Pass that metric to self.log")
     if "monitor" not in given or monitor != value["monitor"]:
