@@ -8,6 +8,7 @@ import os
 from importlib.util import find_spec
 
 from compat.errors import UsageError
+from compat.tools.output import print_result
 from compat.traces import TraceError, Verdict, compare
 from compat.traces.comparison import DEFAULT_RTOL
 
@@ -37,7 +38,7 @@ def main(options: argparse.Namespace) -> int:
         verdict = compare(options.before, options.after, options.rtol, skip_metrics=options.skip_metric)
     except TraceError as error:
         raise UsageError(str(error)) from None
-    print(verdict)
+    print_result(str(verdict))
     if options.plot:
         _plot(verdict, options.plot)
     return 0 if verdict.matches else 1
