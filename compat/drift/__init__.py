@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from importlib import import_module
 from inspect import signature
+from pkgutil import resolve_name
 from types import ModuleType
 
 from compat.drift import audio, hub, metrics, python, pytorch, text, training, vision
@@ -27,11 +28,8 @@ _GROUPS = (python, pytorch, training, vision, audio, text, metrics, hub)
 # Each patch, and the modules that it changes.
 PATCHES = {name: targets for group in _GROUPS for name, targets in group.PATCHES.items()}
 _PACKAGE_OF = {name: group.__name__ for group in _GROUPS for name in group.PATCHES}
-_BESIDE_TORCH: dict[str, Function] = {
-    "old_vision": torchvision_behaviour,
-    "old_audio": torchaudio_behaviour,
-    "old_pillow": pillow_behaviour,
-}
+# `import compat` need not pay for these modules of releases/libraries.
+_BESIDE_TORCH = {"old_vision": "torchvision", "old_audio": "torchaudio", "old_pillow": "pillow"}
 
 _changes = Changes()
 _torch: str | None = None  # the version that was asked for
@@ -65,7 +63,9 @@ def _run(patch: Function, target: ModuleType, old_torch: TorchBehaviour) -> None
     offered = {"changes": _changes, "old_torch": old_torch}
     names = signature(patch).parameters
     offered = {"changes": _changes, "old_torch": old_torch}
-    offered |= {name: _BESIDE_TORCH[name](old_torch) for name in names if name in _BESIDE_TORCH}
+    for name, library in _BESIDE_TORCH.items():
+        if name in names:
+            offered[name] = resolve_name(f"compat.releases.libraries.{library}:{library}_behaviour")(old_torch)
     patch(*(offered.get(name, target) for name in names))
 
 
