@@ -17,10 +17,7 @@ from compat.drift import audio, hub, metrics, python, pytorch, text, training, v
 from compat.drift.patching import Changes, Function, ImportWatcher
 from compat.errors import user_error
 from compat.releases import Release
-from compat.releases.libraries.pillow import pillow_behaviour
 from compat.releases.libraries.torch import TorchBehaviour, torch_behaviour
-from compat.releases.libraries.torchaudio import torchaudio_behaviour
-from compat.releases.libraries.torchvision import torchvision_behaviour
 
 __all__ = ["PATCHES", "apply", "imitated_torch", "undo"]
 
