@@ -8,6 +8,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from compat import wiring  # noqa: F401
 from compat.diagnostics import LegacyDeprecationWarning
 from compat.errors import MisconfigurationException
 from compat.launch.install import install, installed, uninstall

@@ -90,7 +90,7 @@ class StrategyView:
 
     def optimizer_step(self, optimizer: Any, closure: Callable[[], Any]) -> None:
         run = self._trainer._active_run
-        assert run is not None and run.manual is not None  # noqa: PT018
+        assert run is not None and run.manual is not None
         run.manual.step_only(optimizer, closure)
 
     def wrapped(self, optimizer: Any) -> LightningOptimizer:

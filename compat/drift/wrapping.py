@@ -14,8 +14,7 @@ from torch.jit._builtins import _find_builtin, _register_builtin
 from torch.jit._script import _get_overloads
 
 from compat.drift.callers import is_projects_file
-from compat.drift.patching import Changes
-from compat.drift.patching import Function as Function
+from compat.drift.patching import Changes, Function
 
 _NUMPY_SPELLINGS = {"axis": "dim", "keepdims": "keepdim"}
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)

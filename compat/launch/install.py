@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from compat import drift as drift_patches
-from compat import wiring  # noqa: F401
 from compat.checkpoints.trust import trust_all
 from compat.diagnostics import start_afresh
 from compat.drift.patching import Changes

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 
 from compat.drift.callers import is_projects_file
-from compat.drift.patching import Changes
-from compat.drift.wrapping import Function, wrap
+from compat.drift.patching import Changes, Function
+from compat.drift.wrapping import wrap
 from compat.launch.install import current_settings
 
 _FACTORIES = (

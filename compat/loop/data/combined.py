@@ -48,12 +48,13 @@ class CombinedDataset:
 class CombinedLoader:
     """Gives a batch of each loader. It ends with the shortest, or in "max_size_cycle" repeats those that end early."""
 
+    _cycles_for_ever = False  # if a loader has no length; else it ends once each has been read through
+    _has_read_a_stream = False  # to its end, in "max_size_cycle"
+
     def __init__(self, loaders: Any, mode: str = "min_size") -> None:
         if mode not in _MODES:
             raise MisconfigurationException(f"The mode of several loaders is {mode!r}. Give {' or '.join(_MODES)}.")
         self.loaders, self.mode = loaders, mode
-        self._cycles_for_ever = False  # if a loader has no length; else it ends once each has been read through
-        self._has_read_a_stream = False  # to its end, in "max_size_cycle"
 
     @property
     def dataset(self) -> CombinedDataset:
