@@ -42,3 +42,9 @@ def test_each_command_and_flag_exists(page, capsys):
         assert set(re.findall(r"--[a-z-]+", ours)) <= set(re.findall(r"--[a-z-]+", capsys.readouterr().out)), words
     for job in re.findall(r"\./dev (\w+)", PAGES[page]):
         assert f"./dev {job} " in (ROOT / "dev").read_text()
+
+
+def test_each_path_on_the_architecture_page_exists():
+    paths = re.findall(r"`((?:\w+/)+(?:[\w.]+)?|\w+\.py)`", prose("docs/architecture.md"))
+    assert len(paths) > 50
+    assert [path for path in paths if not ((ROOT / path).exists() or (ROOT / "compat" / path).exists())] == []
