@@ -15,7 +15,7 @@ from compat.detection.aspects import Facts, Loaders, Monitor
 from compat.diagnostics import summary
 from compat.launch.install import Settings
 from compat.legacy.callbacks.checkpoint.ranking import RankingCheckpoint
-from compat.legacy.callbacks.early_stopping.base import Patience
+from compat.legacy.callbacks.early_stopping.base import BaseEarlyStopping
 from compat.legacy.guessing.project_code import describe
 from compat.loop import limits
 from compat.loop.batch import split_size
@@ -97,7 +97,7 @@ def gather(run: RunContext[Trainer], settings: Settings, **watched: Any) -> Fact
         has_limit_of_minus_one=any(getattr(trainer, name) == -1 for name in arguments & {"max_epochs", "max_steps"}),
         is_seeded_by_lightning="PL_GLOBAL_SEED" in os.environ,
         savers=tuple(_monitor(trainer, each) for each in callbacks if isinstance(each, RankingCheckpoint)),
-        stoppers=tuple(_monitor(trainer, each) for each in callbacks if isinstance(each, Patience)),
+        stoppers=tuple(_monitor(trainer, each) for each in callbacks if isinstance(each, BaseEarlyStopping)),
         metric_names=frozenset(run.metrics.callback),
         has_metric_objects=any(map(is_metric_object, run.module.modules())),
         **watched,

@@ -17,7 +17,7 @@ from compat.diagnostics import codes, warn_deprecated
 from compat.errors import MisconfigurationException, user_error
 from compat.legacy import argparse_helpers
 from compat.legacy.callbacks.checkpoint.ranking import Checkpoint
-from compat.legacy.callbacks.early_stopping.base import Patience
+from compat.legacy.callbacks.early_stopping.base import BaseEarlyStopping
 from compat.legacy.loggers.base import DummyLogger, LoggerCollection
 from compat.legacy.parallel import LightningDataParallel
 from compat.legacy.profilers import profiler_for
@@ -302,7 +302,7 @@ class Trainer(LoopState):
 
     @property
     def early_stopping_callbacks(self) -> list[Any]:
-        return self._callbacks.of_kind(Patience)
+        return self._callbacks.of_kind(BaseEarlyStopping)
 
     def configure_accumulated_gradients(self, accumulate_grad_batches: Any) -> None:
         self._callbacks.configure_accumulation(accumulate_grad_batches)

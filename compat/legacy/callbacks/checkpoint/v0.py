@@ -86,12 +86,12 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
                 f"With period={self.period}, release {active_release().version} saves no checkpoint. Use period=1."
             )
 
-    def _join(self, trainer: Trainer) -> None:
+    def _take_defaults(self, trainer: Trainer) -> None:
         """Take from `trainer` what was left open."""
         self.save_function = self.save_function or trainer.save_checkpoint
         self._take_default_folder(trainer)
 
-    def _go_on_from(self, filepath: str) -> None:
+    def _adopt_resumed_file(self, filepath: str) -> None:
         """Before ranking, the file that a run resumed from stood as its best, until a better one replaced it."""
         if not active_release().checkpoints_are_ranked and self.save_top_k == 1:
             self.best_k_models = {filepath: self.best_model_score}
@@ -99,10 +99,10 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
 
     def on_pretrain_routine_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if active_release().checkpoint_names == "joined":
-            self._join(trainer)
+            self._take_defaults(trainer)
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._join(trainer)
+        self._take_defaults(trainer)
 
     def on_epoch_end(self, *positional: Any, **named: Any) -> None:
         """Up to 0.6 the loop calls this with (epoch, logs)."""
@@ -127,7 +127,7 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
         is_repeat = is_same_step and release.checkpoint_period_counts == "epoch_number"
         if trainer.running_sanity_check or is_repeat or not self._is_due(trainer.current_epoch):
             return
-        self._join(trainer)
+        self._take_defaults(trainer)
         self.last_global_step_saved = trainer.global_step
         if release.checkpoint_requires_monitor:
             self._choose_monitor(metrics)

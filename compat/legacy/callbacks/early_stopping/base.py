@@ -17,7 +17,7 @@ from compat.releases import active_release
 _STATE = ("wait_count", "stopped_epoch", "best_score", "patience")
 
 
-class Patience(Stateful):
+class BaseEarlyStopping(Stateful):
     based_on_eval_results = False
     _saw_monitor = False
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from compat.diagnostics import warn_user
-from compat.legacy.callbacks.early_stopping.base import Patience
+from compat.legacy.callbacks.early_stopping.base import BaseEarlyStopping
 from compat.legacy.signatures import as_released
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.loop.descriptors import forwarded
@@ -23,7 +23,7 @@ def _is_half_migrated(trainer: Trainer) -> bool:
     return trainer._active_run is not None and trainer._active_run.is_mixed
 
 
-class EarlyStopping(Patience):
+class EarlyStopping(BaseEarlyStopping):
     """Ends a fit once `monitor` has not improved by `min_delta` in `patience` checks."""
 
     __module__ = "pytorch_lightning.callbacks.early_stopping"  # as checkpoints name it

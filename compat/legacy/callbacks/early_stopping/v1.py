@@ -9,7 +9,7 @@ import torch
 
 from compat.diagnostics import warn_user
 from compat.legacy.callbacks import scores, timing
-from compat.legacy.callbacks.early_stopping.base import Patience
+from compat.legacy.callbacks.early_stopping.base import BaseEarlyStopping
 from compat.legacy.callbacks.overrides import call, overridable
 from compat.legacy.signatures import as_released
 from compat.legacy.utilities.distributed import release_logger
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from compat.legacy.trainer import Trainer
 
 
-class EarlyStopping(Patience):
+class EarlyStopping(BaseEarlyStopping):
     """Ends a fit once `monitor` has not improved by `min_delta` in `patience` checks, or has passed a threshold."""
 
     __module__ = "pytorch_lightning.callbacks.early_stopping"  # as checkpoints name it

@@ -11,7 +11,7 @@ from lightning.pytorch import callbacks as stock
 from compat.bridge.new_parts.callbacks import ModernCallbacks
 from compat.errors import MisconfigurationException, user_error
 from compat.legacy.callbacks.accumulation import GradientAccumulationScheduler
-from compat.legacy.callbacks.early_stopping.base import Patience
+from compat.legacy.callbacks.early_stopping.base import BaseEarlyStopping
 from compat.legacy.callbacks.model_summary import ModelSummary
 from compat.legacy.callbacks.progress import ProgressBar
 from compat.legacy.callbacks.progress_base import ProgressBarBase
@@ -156,5 +156,7 @@ class Callbacks(OwnCallbacks):
         trainer = self._trainer
         if trainer.world_size == 1 or trainer._active_run is None:
             return bool(wants_to)
-        stops_early = trainer.enable_early_stop or any(isinstance(each, Patience) for each in trainer.callbacks)
+        stops_early = trainer.enable_early_stop or any(
+            isinstance(each, BaseEarlyStopping) for each in trainer.callbacks
+        )
         return trainer._active_run.runtime.agree(wants_to, unanimous=stops_early)

@@ -60,7 +60,7 @@ class NamedCallbacks(Callbacks):
             callback.monitor = "val_loss" if defines(trainer._module, "validation_step") else "loss"
         callback.save_function = trainer.save_checkpoint
         if isinstance(callback, ModelCheckpoint):
-            callback._join(trainer)
+            callback._take_defaults(trainer)
             trainer.weights_save_path = str(callback.dirpath)
 
     def _follow_default_folder(self) -> None:
@@ -68,7 +68,7 @@ class NamedCallbacks(Callbacks):
         if self._release.weights_path_follows_checkpoints and not trainer.testing:
             for callback in trainer.checkpoint_callbacks:
                 if callback.dirpath is None:
-                    callback._join(trainer)
+                    callback._take_defaults(trainer)
                     trainer.weights_save_path = str(callback.dirpath)
 
     def offer_checkpoint(self) -> None:

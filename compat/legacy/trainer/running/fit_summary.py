@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from compat.diagnostics import add_to_summary, warn_user
 from compat.legacy.callbacks.checkpoint.ranking import RankingCheckpoint
-from compat.legacy.callbacks.early_stopping.base import Patience
+from compat.legacy.callbacks.early_stopping.base import BaseEarlyStopping
 from compat.loop.context import RunContext
 from compat.loop.hooks.uncalled import report_uncalled_hooks
 from compat.loop.optimization.optimizers import scheduler_entry
@@ -40,7 +40,10 @@ def _monitors(trainer: Trainer, kind: type) -> list[Any]:
 def _idle_monitors(trainer: Trainer) -> Iterator[str]:
     if trainer.fast_dev_run or trainer.interrupted or not trainer.total_batch_idx:
         return
-    for kind, outcome in ((RankingCheckpoint, "saved no best checkpoint"), (Patience, "could not stop the fit")):
+    for kind, outcome in (
+        (RankingCheckpoint, "saved no best checkpoint"),
+        (BaseEarlyStopping, "could not stop the fit"),
+    ):
         for callback in _monitors(trainer, kind):
             is_idle = callback.monitor and not callback._saw_monitor and getattr(callback, "save_top_k", 1) != 0
             # A subclass may have read the metric in a hook of its own.
@@ -63,7 +66,7 @@ def _is_unasked(trainer: Trainer, stopper: Any) -> bool:
 
 def _monitor_quirks(run: RunContext[Trainer]) -> Iterator[str]:
     trainer = run.trainer
-    for stopper in _monitors(trainer, Patience):
+    for stopper in _monitors(trainer, BaseEarlyStopping):
         if run.release.monitor_calls == "direct" and stopper is not trainer.early_stop_callback:
             yield "An EarlyStopping in `callbacks` never stops a fit; only `early_stop_callback` does."
         elif "count_patience" in run.release.after_batch and stopper._saw_monitor:

@@ -99,7 +99,7 @@ class SetupStages:
                 )
                 trainer.restore(newest[1], trainer.on_gpu)
                 if isinstance(trainer.checkpoint_callback, ModelCheckpoint):
-                    trainer.checkpoint_callback._go_on_from(newest[1])
+                    trainer.checkpoint_callback._adopt_resumed_file(newest[1])
 
     def _optimizers(self) -> None:
         run, trainer = self._run, self._trainer
