@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
 import os
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
@@ -13,7 +12,7 @@ from typing import Any, Literal, NamedTuple, get_origin
 from compat.checkpoints.lightning_names import _gpus_arg_default
 from compat.diagnostics import warn_user
 from compat.errors import user_error
-from compat.legacy.utilities.parsing import str_to_bool, str_to_bool_or_int, str_to_bool_or_str
+from compat.legacy.utilities.parsing import literal_or_text, str_to_bool, str_to_bool_or_int, str_to_bool_or_str
 from compat.releases import Release, active_release
 
 _EMPTY = inspect.Parameter.empty
@@ -105,8 +104,8 @@ def add_argparse_args(
     return parser
 
 
-def add_datamodule_args(cls: type, parent_parser: ArgumentParser, **options: Any) -> ArgumentParser:
-    """Up to 1.2, a flag that is there already stays, and no name is special."""
+def add_datamodule_args(cls: type, /, parent_parser: ArgumentParser, **options: Any) -> ArgumentParser:
+    """Adds a flag for each annotated argument. Up to 1.2, one that is there already stays, and no name is special."""
     if active_release().flags_form_a_group:
         return add_argparse_args(cls, parent_parser, **options)
     parser, release = ArgumentParser(parents=[parent_parser], add_help=False), active_release()
@@ -201,12 +200,6 @@ def _from_text(value: Any, types: tuple[type, ...]) -> Any:
 
 def parse_env_variables(cls: type, template: str = "PL_%(cls_name)s_%(cls_argument)s") -> Namespace:
     """The arguments that variables such as `PL_TRAINER_MAX_EPOCHS` set. A value is a Python literal, or text."""
-    values = {}
-    for name in _parameters(cls):
-        text = os.environ.get(template % {"cls_name": cls.__name__.upper(), "cls_argument": name.upper()})
-        if text:
-            try:
-                values[name] = ast.literal_eval(text)
-            except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-                values[name] = text
-    return Namespace(**values)
+    prefix = {"cls_name": cls.__name__.upper()}
+    texts = {name: os.environ.get(template % (prefix | {"cls_argument": name.upper()})) for name in _parameters(cls)}
+    return Namespace(**{name: literal_or_text(text) for name, text in texts.items() if text})

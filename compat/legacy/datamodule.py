@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import wraps
 from types import FrameType
@@ -183,19 +182,7 @@ class LightningDataModule(lightning.pytorch.LightningDataModule):
     def load_from_checkpoint(cls, checkpoint_path: Any, hparams_file: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
         return rebuild_datamodule(cls, active_release(), checkpoint_path, hparams_file, kwargs)
 
-    @classmethod
-    def add_argparse_args(cls, parent_parser: ArgumentParser, **kwargs: Any) -> ArgumentParser:
-        """A parser with a flag for each annotated argument of the constructor."""
-        return argparse_helpers.add_datamodule_args(cls, parent_parser, **kwargs)
-
-    @classmethod
-    def parse_argparser(cls, arg_parser: ArgumentParser | Namespace) -> Namespace:
-        return argparse_helpers.parse_argparser(cls, arg_parser)
-
-    @classmethod
-    def from_argparse_args(cls, args: ArgumentParser | Namespace, **kwargs: Any) -> Any:
-        return argparse_helpers.from_argparse_args(cls, args, **kwargs)
-
-    @classmethod
-    def get_init_arguments_and_types(cls) -> list[argparse_helpers.Argument]:
-        return argparse_helpers.get_init_arguments_and_types(cls)
+    add_argparse_args: Any = classmethod(argparse_helpers.add_datamodule_args)
+    parse_argparser: Any = classmethod(argparse_helpers.parse_argparser)
+    from_argparse_args: Any = classmethod(argparse_helpers.from_argparse_args)  # type: ignore[arg-type]
+    get_init_arguments_and_types: Any = classmethod(argparse_helpers.get_init_arguments_and_types)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import ast
 import csv
 import io
 import os
-import warnings
 from argparse import Namespace
 from collections.abc import Iterable, Mapping, MutableMapping
 from contextlib import suppress
@@ -19,11 +17,10 @@ from compat.io.files import PathLike, write_text
 from compat.io.paths import is_url
 from compat.legacy.loggers import hparams_yaml, storage
 from compat.legacy.loggers.params import as_dict, is_config
+from compat.legacy.utilities.parsing import literal_or_text
 from compat.releases import active_release
 
 _OBJECT = "!!python/object"
-
-
 MOST_BYTES = 4 * 2**20
 
 
@@ -69,7 +66,10 @@ def convert(val: Any) -> Any:
     """The value that a cell of meta_tags.csv stands for."""
     if not isinstance(val, str):
         return val
-    return _literal(val) if active_release().tags_hold_literals else number_or_flag(val)
+    is_spreadsheet_flag = val in ("TRUE", "FALSE")  # as text, both would be true
+    return (
+        literal_or_text(val) if active_release().tags_hold_literals and not is_spreadsheet_flag else number_or_flag(val)
+    )
 
 
 def update_hparams(hparams: MutableMapping[str, Any], updates: Mapping[str, Any]) -> None:
@@ -122,17 +122,6 @@ def number_or_flag(text: str) -> Any:
         with suppress(ValueError):
             return number(text)
     return text
-
-
-def _literal(text: str) -> Any:
-    if text in ("TRUE", "FALSE"):  # as a spreadsheet saves them; as text, both would be true
-        return text == "TRUE"
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # the compiler remarks on text that is nearly Python
-            return ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return text
 
 
 def _is_there(path: PathLike) -> bool:

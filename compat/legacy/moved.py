@@ -38,6 +38,7 @@ _MOVED = {
     f"{_METRICS}.inferring.measured": f"{_METRICS}.v1_1.regression",
     f"{_METRICS}.inferring.measured.SSIM": f"{_METRICS}.v1_1.ssim.SSIM",
     f"{_METRICS}.inferring.ranked": f"{_METRICS}.v1_1.curves",
+    "compat.legacy.test_tube.cluster": "compat.legacy.test_tube.workers",
     "compat.loop.board.as_scalars": "compat.loop.metrics.store.as_scalars",
     "compat.loop.combined": "compat.loop.data.combined",
 }

@@ -108,11 +108,6 @@ _REDEFINED = {
     "lightning_utilities.core.apply_func": "apply_to_collection",
     "torchmetrics.utilities.distributed": "gather_all_tensors",  # which may differ in shape
 }
-# Names that mean another thing in one old module.
-_IN_ONE_PLACE = {
-    path: {"legacy.callbacks.model_summary": "ModelSummary"}
-    for path in ("callbacks", "callbacks.model_summary", "callbacks.rich_model_summary")
-}
 # What today's libraries still have, to the same effect.
 _STILL_THERE = {
     "lightning.fabric.utilities.apply_func": "convert_to_tensors convert_tensors_to_scalars",
@@ -174,15 +169,18 @@ _REDEFINED_HOMES = _homes(_REDEFINED)
 def resolve(path: str, name: str) -> Any:
     """The object behind `pytorch_lightning.<path>.<name>`. Raises LookupError if there is none."""
     release = active_release()
-    if path.partition(".")[0] == "metrics" and name not in _HOMES.keys() - {"convert", "group"}:
+    package = path.partition(".")[0]
+    if package == "metrics" and (name == "sync_ddp" or name not in _HOMES):  # there, `sync_ddp` is a decorator
         return import_module("compat.legacy.metrics").resolve(path, name)
+    if package == "callbacks" and name == "ModelSummary":  # elsewhere it is the table
+        return import_module("compat.legacy.callbacks.model_summary").ModelSummary
     is_v1_monitor = release.has_v1_monitors and name in ("ModelCheckpoint", "EarlyStopping")
     redefined = _REDEFINED_HOMES if is_v1_monitor or name in release.redefined_names else {}
-    home = _homes(_IN_ONE_PLACE.get(path, {})).get(name) or redefined.get(name) or _HOMES.get(name)
+    home = redefined.get(name) or _HOMES.get(name)
     if home is not None:
         return getattr(import_module(home[0]), home[1])
     if not release.has_strategies:
         raise LookupError(name)
     if name.isupper():
-        return import_module("compat.legacy.utilities.flags").flag(name)
+        return import_module("compat.legacy.utilities.constants").flag(name)
     return refusing_class(path, name)

@@ -20,6 +20,7 @@ from compat.releases import active_release
 if TYPE_CHECKING:
     from compat.legacy.module import LightningModule
 
+_Modern: Any = model_summary.ModelSummary
 _DEPTHS: dict[Any, int] = {"top": 1, "full": -1}
 
 
@@ -81,6 +82,12 @@ class ModelSummary:
     MODE_DEFAULT = MODE_TOP
     MODES: ClassVar[list[str]] = [MODE_FULL, MODE_TOP]
 
+    layer_names = _Modern.layer_names
+    layer_types = _Modern.layer_types
+    param_nums = _Modern.param_nums
+    in_sizes = _Modern.in_sizes
+    out_sizes = _Modern.out_sizes
+
     def __init__(self, model: LightningModule, mode: str | int | None = None, max_depth: int | None = None) -> None:
         """`max_depth` is 1 for "top" and -1 for "full". From 1.6 it stands in the place of `mode`."""
         self._release = active_release()
@@ -99,26 +106,6 @@ class ModelSummary:
             return list(self.model.named_children())
         layers = [(name, layer) for name, layer in self.model.named_modules() if layer is not self.model]
         return [each for each in layers if self._max_depth == -1 or each[0].count(".") < self._max_depth]
-
-    @property
-    def layer_names(self) -> list[str]:
-        return list(self._layer_summary)
-
-    @property
-    def layer_types(self) -> list[str]:
-        return self._column("layer_type")
-
-    @property
-    def param_nums(self) -> list[int]:
-        return self._column("num_parameters")
-
-    @property
-    def in_sizes(self) -> list[Any]:
-        return self._column("in_size")
-
-    @property
-    def out_sizes(self) -> list[Any]:
-        return self._column("out_size")
 
     @property
     def total_parameters(self) -> int:
@@ -140,9 +127,6 @@ class ModelSummary:
     @property
     def summary(self) -> str:
         return str(self)
-
-    def _column(self, name: str) -> list[Any]:
-        return [getattr(layer, name) for layer in self._layer_summary.values()]
 
     @property
     def _example(self) -> Any:

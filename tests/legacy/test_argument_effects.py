@@ -1,6 +1,7 @@
 """Each argument of the Trainer about training does its job, in each release that had it."""
 
 import math
+import threading
 
 import pytest
 import torch
@@ -258,3 +259,29 @@ def test_weight_averaging(pl):
         return fit(pl, max_epochs=10, stochastic_weight_avg=averaged).lightning_module.net.weight.item()
 
     assert weight(True) != weight(False)
+
+
+@pytest.mark.parametrize("release", ["1.3.8"])
+def test_overfitting_says_so_when_it_cannot_copy_the_training_loader(pl):
+    validated = []
+
+    class Model(pl.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.weight = torch.nn.Parameter(torch.tensor(1.0))
+
+        def training_step(self, batch, batch_idx):
+            return self.weight**2
+
+        def validation_step(self, batch, batch_idx):
+            validated.append(batch_idx)
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.parameters(), lr=0.1)
+
+    loader = ones(2)
+    loader.lock = threading.Lock()
+    trainer = pl.Trainer(overfit_batches=1.0, max_epochs=1, num_sanity_val_steps=0, logger=False)
+    with pytest.warns(UserWarning, match="copying it failed.*lock"):
+        trainer.fit(Model(), loader, ones(5))
+    assert validated == [0, 1]

@@ -87,3 +87,25 @@ def test_each_sample_loads_and_resumes(sample):
     # Each was saved in epoch 1, after 6 steps. 0.6.0 saved its counters as they stood, and so trained that epoch again.
     assert module.seen["starts"][0] == ((1, 5, 6, bias) if sample.name.startswith("0.6") else (2, 6, 6, bias))
     assert stopper.patience == 3
+
+
+@pytest.mark.parametrize("release", ["1.3.8"])
+def test_a_fit_after_tuning_that_never_validated_still_saves_its_weights(pl, tmp_path):
+    class Model(pl.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.weight = torch.nn.Parameter(torch.tensor(1.0))
+
+        def training_step(self, batch, batch_idx):
+            return self.weight**2
+
+        validation_step = training_step
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.parameters(), lr=0.1)
+
+    model = Model()
+    trainer = pl.Trainer(default_root_dir=tmp_path, max_epochs=1, check_val_every_n_epoch=9, logger=False)
+    trainer.tuner.lr_find(model, ones(), ones(), num_training=2)
+    trainer.fit(model, ones(), ones())
+    assert Model.load_from_checkpoint(trainer.checkpoint_callback.best_model_path).weight == model.weight != 1

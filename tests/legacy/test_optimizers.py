@@ -1,8 +1,10 @@
 """What `configure_optimizers` may return, and what a step can do with it."""
 
+import copy
+
 import pytest
 import torch
-from legacy.linear import QUIET, loader, module_of
+from legacy.linear import QUIET, fit, loader, module_of
 from legacy.support import BATCHES, Slope, fitted
 from torch.optim.lr_scheduler import ReduceLROnPlateau, StepLR
 
@@ -83,3 +85,30 @@ def test_toggle_model_freezes_the_other_optimizers_parameters_for_a_while(use_re
     module.automatic_optimization = False
     pl.Trainer(max_epochs=1, limit_train_batches=1, **QUIET).fit(module, loader())
     assert seen == [[True, False], [True, True]]
+
+
+def fit_with_decay(pl):
+    def configure_optimizers(self):
+        optimizer = torch.optim.SGD(self.parameters(), lr=0.1)
+        return [optimizer], [StepLR(optimizer, 1)]
+
+    return fit(pl, module_of(pl, configure_optimizers=configure_optimizers), loader(), **QUIET, max_epochs=2)
+
+
+@pytest.mark.parametrize("release", ["1.6.5"])
+def test_scheduler_configs_can_be_added_and_removed_but_a_copy_is_apart(pl):
+    from pytorch_lightning.utilities.types import LRSchedulerConfig
+
+    trainer = fit_with_decay(pl)
+    added = torch.optim.lr_scheduler.ExponentialLR(trainer.optimizers[0], 0.5)
+    copy.copy(trainer.lr_scheduler_configs).clear()
+    trainer.lr_scheduler_configs.append(LRSchedulerConfig(added, interval="step"))
+    del trainer.lr_scheduler_configs[0]
+    assert [(each.scheduler, each.interval) for each in trainer.lr_scheduler_configs] == [(added, "step")]
+
+
+@pytest.mark.parametrize(("release", "rate"), [("1.5.10", 0.5), ("1.6.5", 0.001), ("1.7.7", 0.001)])
+def test_the_listed_schedulers_are_copies_where_they_were(pl, rate):
+    trainer = fit_with_decay(pl)
+    trainer.lr_schedulers[0]["scheduler"].optimizer.param_groups[0]["lr"] = 0.5
+    assert trainer.optimizers[0].param_groups[0]["lr"] == pytest.approx(rate)

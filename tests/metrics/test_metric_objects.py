@@ -41,6 +41,13 @@ def test_the_decorators_convert_inside_collections(metrics_of):
         metrics.tensor_metric()(len)(np.array(["a"]))
 
 
+def test_sync_ddp_of_the_converters_is_a_decorator(use_release):
+    use_release("0.9.0", drift=False)
+    from pytorch_lightning.metrics.converters import sync_ddp
+
+    assert sync_ddp()(torch.sum)(PRED) == 2
+
+
 @pytest.mark.parametrize(("release", "dtype"), [("0.8.5", torch.float32), ("0.9.0", torch.float64)])
 def test_a_stateless_metric_follows_its_owner_from_0_9(metrics_of, release, dtype):
     metric = metrics_of(release).M.Accuracy()

@@ -44,7 +44,7 @@ def second_process_holds_five(monkeypatch):
         gathered[0].copy_(tensor)
         gathered[1].fill_(5)
 
-    stand_ins = {"is_initialized": lambda: True, "get_world_size": lambda group: 2}
+    stand_ins = {"is_initialized": lambda: True, "get_world_size": lambda group: 2, "get_backend": lambda group: "gloo"}
     with mock.patch.multiple(torch.distributed, all_reduce=all_reduce, all_gather=all_gather, **stand_ins):
         yield
 

@@ -11,6 +11,7 @@ from tqdm.auto import tqdm
 
 from compat.diagnostics import warn_user
 from compat.legacy.callbacks.progress_base import ProgressBarBase, starts_epoch_in
+from compat.loop.descriptors import forwarded
 from compat.releases import active_release
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ _SECONDS_BETWEEN_METRICS = 0.1  # reading them waits for the device, and tqdm dr
 
 class ProgressBar(ProgressBarBase):
     """The main bar spans an epoch with its validations. Override an `init_*_tqdm` method to restyle a bar."""
+
+    refresh_rate = forwarded("_refresh_rate")
+    process_position = forwarded("_process_position")
 
     def __init__(self, refresh_rate: int = 1, process_position: int = 0) -> None:
         super().__init__()
@@ -36,14 +40,6 @@ class ProgressBar(ProgressBarBase):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {f"{kind}_progress_bar": None for kind in ("main", "val", "test", "predict")}
-
-    @property
-    def refresh_rate(self) -> int:
-        return self._refresh_rate
-
-    @property
-    def process_position(self) -> int:
-        return self._process_position
 
     @property
     def is_enabled(self) -> bool:

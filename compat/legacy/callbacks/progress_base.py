@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from compat.legacy.callbacks.base import Callback
 from compat.loop.data.loading import evaluation_limits
+from compat.loop.descriptors import forwarded
 from compat.releases import active_release
 
 if TYPE_CHECKING:
@@ -30,6 +31,9 @@ def get_standard_metrics(trainer: Trainer, pl_module: LightningModule) -> dict[s
 class ProgressBarBase(Callback):
     _trainer = cast("Trainer", None)  # until a Trainer is built with this bar
     _train_batch_idx = _val_batch_idx = _test_batch_idx = _predict_batch_idx = 0
+    val_batch_idx = forwarded("_val_batch_idx")
+    test_batch_idx = forwarded("_test_batch_idx")
+    predict_batch_idx = forwarded("_predict_batch_idx")
 
     sanity_check_description = "Sanity Checking"
     train_description = "Training"
@@ -45,18 +49,6 @@ class ProgressBarBase(Callback):
     def train_batch_idx(self) -> int:
         is_read_off_the_loop = active_release().bar_has_get_metrics  # so subclasses skip `super()`
         return self.trainer.batch_idx + 1 if is_read_off_the_loop and self.trainer else self._train_batch_idx
-
-    @property
-    def val_batch_idx(self) -> int:
-        return self._val_batch_idx
-
-    @property
-    def test_batch_idx(self) -> int:
-        return self._test_batch_idx
-
-    @property
-    def predict_batch_idx(self) -> int:
-        return self._predict_batch_idx
 
     @property
     def total_train_batches(self) -> float:

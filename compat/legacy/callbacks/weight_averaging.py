@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from compat.legacy.module import LightningModule
     from compat.legacy.trainer import Trainer
 
-_Modern = modern.StochasticWeightAveraging
+_Modern: Any = modern.StochasticWeightAveraging
 _NOT_COPIED = ("train_dataloader", "val_dataloader", "test_dataloader", "predict_dataloader", "datamodule")
 
 
@@ -36,6 +36,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
     update_parameters = staticmethod(_Modern.update_parameters)
     transfer_weights = staticmethod(_Modern.transfer_weights)
     pl_module_contains_batch_norm = staticmethod(_Modern.pl_module_contains_batch_norm)
+    reset_momenta = _Modern.reset_momenta
 
     @as_released("StochasticWeightAveraging")
     def __init__(
@@ -172,19 +173,8 @@ class StochasticWeightAveraging(PreparesModule, Callback):
                 "quirk", "Weight averaging reset the statistics of batch norm, and never measured them again."
             )
 
-    def reset_momenta(self) -> None:
-        for layer, momentum in self.momenta.items():
-            layer.momentum = momentum
-
     def state_dict(self) -> dict[str, Any]:
-        if not active_release().averaging_is_resumable:
-            return {}
-        return {
-            "n_averaged": int(self.n_averaged),
-            "latest_update_epoch": self._latest_update_epoch,
-            "scheduler_state": None if self._swa_scheduler is None else self._swa_scheduler.state_dict(),
-            "average_model_state": None if self._average_model is None else self._average_model.state_dict(),
-        }
+        return _Modern.state_dict(self) if active_release().averaging_is_resumable else {}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         self.n_averaged = torch.tensor(state_dict["n_averaged"])

@@ -9,19 +9,15 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from lightning.pytorch.utilities import rank_zero_only
 from torch.nn import Module
 
 from compat.errors import user_error
 from compat.legacy.loggers import params as hyperparameters
+from compat.legacy.utilities.distributed import current_rank
 from compat.releases import Release, active_release
 
 Metrics = Mapping[str, Any]
 Aggregator = Callable[[Sequence[Any]], Any]
-
-
-def current_rank() -> int:
-    return int(getattr(rank_zero_only, "rank", 0))
 
 
 def require_client(logger: str, module: str, package: str) -> None:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlparse
 
 from lightning.pytorch import loggers as modern
 from lightning.pytorch.utilities import rank_zero_only
 
-from compat.io.files import PathLike
 from compat.legacy.loggers.base import LightningLoggerBase, Metrics, require_client
 from compat.legacy.loggers.params import as_dict, plain_number
 from compat.legacy.signatures import named_arguments
@@ -24,35 +22,25 @@ class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
     """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
+        require_client("MLFlowLogger", "mlflow", "mlflow-skinny")
+        import mlflow
+
         self._release = release = active_release()
         given = named_arguments("MLFlowLogger", release.mlflow_parameters, args, kwargs)
         if release.mlflow_reads_uri_variable:
             given.setdefault("tracking_uri", os.environ.get("MLFLOW_TRACKING_URI"))
-        self._start(**{"experiment_name": release.default_logger_name, **given})
-
-    def _start(
-        self,
-        experiment_name: str,
-        tracking_uri: str | None = None,
-        tags: Mapping[str, Any] | None = None,
-        save_dir: PathLike | None = None,
-        **kwargs: Any,
-    ) -> None:
-        require_client("MLFlowLogger", "mlflow", "mlflow-skinny")
-        import mlflow
-
-        if not tracking_uri and not save_dir and self._release.mlflow_follows_global_uri:
+        tracking_uri, tags, save_dir = (given.pop(name, None) for name in ("tracking_uri", "tags", "save_dir"))
+        self.experiment_name = given.setdefault("experiment_name", release.default_logger_name)
+        if not tracking_uri and not save_dir and release.mlflow_follows_global_uri:
             tracking_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
         if urlparse(os.fspath(tracking_uri or "")).scheme in ("", "file"):
             os.environ.setdefault("MLFLOW_ALLOW_FILE_STORE", "true")  # today's MLflow makes folders an opt-in
         super().__init__(
-            experiment_name=experiment_name,
             tracking_uri=os.fspath(tracking_uri) if tracking_uri else None,
             tags=None if tags is None else {name: str(value) for name, value in tags.items()},
             save_dir=os.fspath(save_dir or "./mlruns"),
-            **kwargs,
+            **given,
         )
-        self.experiment_name = experiment_name
 
     @property
     def name(self) -> str | None:

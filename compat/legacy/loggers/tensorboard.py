@@ -16,6 +16,7 @@ from compat.legacy.loggers import events, storage
 from compat.legacy.loggers.base import Metrics, rank_zero_experiment
 from compat.legacy.loggers.params import as_dict, plain_number
 from compat.legacy.loggers.run_folder import DEFAULT_NAME, FolderLogger, HparamsFile
+from compat.loop.descriptors import forwarded
 
 
 class TensorBoardLogger(FolderLogger, events.GraphLogger):
@@ -26,6 +27,8 @@ class TensorBoardLogger(FolderLogger, events.GraphLogger):
 
     NAME_HPARAMS_FILE = "hparams.yaml"
     NAME_CSV_TAGS = "meta_tags.csv"
+
+    sub_dir = forwarded("_sub_dir")
 
     def __init__(
         self,
@@ -51,10 +54,6 @@ class TensorBoardLogger(FolderLogger, events.GraphLogger):
             save_hparams_to_tags_csv if self._release.tensorboard_writes_tags else save_hparams_to_yaml,
             keeps_earlier_file=self._release.keeps_earlier_hparams_file,
         )
-
-    @property
-    def sub_dir(self) -> PathLike | None:
-        return self._sub_dir
 
     @property
     def log_dir(self) -> str:

@@ -1,4 +1,4 @@
-"""Running trials in parallel processes."""
+"""Running trials in parallel processes. On a SLURM cluster it is not served."""
 
 from __future__ import annotations
 
@@ -11,8 +11,19 @@ from functools import partial
 from typing import Any
 
 from compat.diagnostics import warn_user
+from compat.errors import MisconfigurationException
 
 Train = Callable[..., Any]
+
+
+class SlurmCluster:
+    """Importable, since scripts import it and use it only on a cluster."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        raise MisconfigurationException(
+            "test-tube's SlurmCluster is not served. Submit each trial with an sbatch script of your own that "
+            "runs `srun lightning-compat run train.py ...`; `hparams.trials(n)` lists the trials."
+        )
 
 
 def run_on_cpus(train: Train, trials: Sequence[Any], workers: int) -> list[list[Any]]:

@@ -11,7 +11,7 @@ import torch
 from lightning.pytorch.utilities import rank_zero_only as rank_zero_only
 from torch import Tensor, distributed
 
-from compat.errors import user_error
+from compat.core.distributed import reduce_over_processes
 from compat.releases import active_release
 
 # Old scripts silence or redirect it by this name. Lightning 2 owns its level and handlers, so we set neither.
@@ -20,7 +20,9 @@ _v1_logger = logging.getLogger("pytorch_lightning")
 
 ReduceOp: Any = distributed.ReduceOp if distributed.is_available() else type("ReduceOp", (), {"SUM": None})
 
-_OPERATIONS = {"sum": "SUM", "mean": "SUM", "avg": "SUM", "min": "MIN", "max": "MAX"}
+
+def current_rank() -> int:
+    return int(getattr(rank_zero_only, "rank", 0))
 
 
 def release_logger() -> logging.Logger:
@@ -57,13 +59,10 @@ def rank_zero_debug(*args: Any, **kwargs: Any) -> None:
 
 def sync_ddp(result: Tensor, group: Any = None, reduce_op: Any = None) -> Tensor:
     """Reduce `result` over the processes, in place; the default sums. A mean is a new tensor, and leaves the sum."""
-    name = reduce_op.lower() if isinstance(reduce_op, str) else None
-    if name is not None and name not in _OPERATIONS:
-        raise user_error(ValueError(f"{reduce_op!r} is no way to reduce over processes. Use {', '.join(_OPERATIONS)}."))
-    if name is not None or reduce_op is None:
-        reduce_op = getattr(ReduceOp, _OPERATIONS[name or "sum"])
-    distributed.all_reduce(result.detach(), op=reduce_op, group=group)  # the same memory, unseen by autograd
-    return result / distributed.get_world_size(group) if name in ("mean", "avg") else result
+    processes = distributed.get_world_size(group)  # or torch's error, where there is no process group
+    averages = isinstance(reduce_op, str) and reduce_op.lower() in ("mean", "avg")
+    result.data.copy_(reduce_over_processes(result, group, None if averages else reduce_op))  # unseen by autograd
+    return result / processes if averages else result
 
 
 def sync_ddp_if_available(result: Tensor, group: Any = None, reduce_op: Any = None) -> Tensor:

@@ -13,6 +13,7 @@ from torch import nn
 
 from compat.errors import user_error
 from compat.loop.hooks.dispatch import defines
+from compat.loop.optimization.gradients import gradient_norms
 from compat.releases import active_release
 
 
@@ -26,16 +27,12 @@ def is_overridden(method_name: str, instance: Any = None, parent: type | None = 
 
 def grad_norm(module: nn.Module, norm_type: float | str, group_separator: str | None = None) -> dict[str, float]:
     """The norm of each parameter's gradient, and of all of them, named and rounded as the release logged them."""
-    order = float(norm_type)
-    if order <= 0:
+    if float(norm_type) <= 0:
         raise user_error(ValueError(f"norm_type must be a positive number or 'inf'; got {norm_type!r}."))
-    start = f"grad_{order}_norm"
-    separator = active_release().grad_norm_separator if group_separator is None else group_separator
-    gradients = {name: each.grad for name, each in module.named_parameters() if each.grad is not None}
-    norms = {f"{start}{separator}{name}": float(each.detach().norm(order)) for name, each in gradients.items()}
-    if norms:
-        norms[f"{start}_total"] = float(torch.tensor(list(norms.values())).norm(order))
-    return {name: round(norm, 4) for name, norm in norms.items()}
+    release = active_release()
+    norms, usual = gradient_norms(module, norm_type, release), f"_norm{release.grad_norm_separator}"
+    wanted = usual if group_separator is None else f"_norm{group_separator}"
+    return {name.replace(usual, wanted, 1): norm for name, norm in norms.items()}
 
 
 def detect_nan_parameters(model: nn.Module) -> None:

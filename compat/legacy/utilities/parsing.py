@@ -1,7 +1,9 @@
-"""Reading truth values, and finding settings wherever a module keeps them."""
+"""Reading truth values and literals, and finding settings wherever a module keeps them."""
 
 from __future__ import annotations
 
+import ast
+import warnings
 from argparse import Namespace
 from collections.abc import Mapping, MutableMapping
 from typing import Any
@@ -36,6 +38,15 @@ def str_to_bool(val: str) -> bool:
 
 
 strtobool = str_to_bool
+
+
+def literal_or_text(text: str) -> Any:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # the compiler remarks on text that is nearly Python
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return text
 
 
 def clean_namespace(hparams: Any) -> None:

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 import torch
+from lightning.fabric.utilities.seed import _set_rng_states as _set_rng_states
 
 from compat.diagnostics import warn_user
 from compat.drift import imitated_torch
-from compat.legacy.utilities.distributed import rank_zero_only
+from compat.legacy.utilities.distributed import current_rank
 from compat.releases import active_release
 
 _LARGEST_SEED = 2**32 - 1  # NumPy's limit
@@ -60,7 +61,7 @@ def reset_seed() -> None:
 
 def pl_worker_init_function(worker_id: int, rank: int | None = None) -> None:
     """Give a loader's worker streams of its own, the same ones as in 1.x. Lightning 2 derives others."""
-    rank = getattr(rank_zero_only, "rank", 0) if rank is None else rank
+    rank = current_rank() if rank is None else rank
     entropy = np.random.SeedSequence([torch.initial_seed() - worker_id, worker_id, rank])
     np.random.seed(entropy.generate_state(4))  # noqa: NPY002
     for_torch, for_python = entropy.spawn(2)
@@ -76,15 +77,6 @@ def _collect_rng_states() -> dict[str, Any]:
     if torch.cuda.is_initialized() and active_release().isolates_gpu_streams:
         states["torch.cuda"] = torch.cuda.get_rng_state_all()
     return states
-
-
-def _set_rng_states(rng_state_dict: dict[str, Any]) -> None:
-    torch.set_rng_state(rng_state_dict["torch"])
-    if "torch.cuda" in rng_state_dict:
-        torch.cuda.set_rng_state_all(rng_state_dict["torch.cuda"])
-    np.random.set_state(rng_state_dict["numpy"])  # noqa: NPY002
-    version, words, spare = rng_state_dict["python"]
-    random.setstate((version, tuple(words), spare))
 
 
 @contextmanager

@@ -87,8 +87,7 @@ class RankingCheckpoint(Checkpoint):
             vars(self).update(before)
             raise
 
-    @staticmethod
-    def _delete(filepath: str) -> None:
+    def _del_model(self, filepath: str) -> None:
         storage = get_filesystem(filepath)
         if is_rank_zero() and storage.exists(filepath):
             storage.rm_file(filepath)

@@ -253,9 +253,6 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
         weights_only = self.save_weights_only and active_release().honours_weights_only
         drop_extra_args(self.save_function, 2)(filepath, weights_only)
 
-    def _del_model(self, filepath: str) -> None:
-        self._delete(filepath)
-
     def _next_name(self, epoch: int, metrics: Mapping[str, Any]) -> str:
         path_of = partial(self.format_checkpoint_name, epoch, metrics)
         if not active_release().checkpoints_are_ranked:

@@ -159,7 +159,7 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
 
     @overridable
     def _remove_checkpoint(self, filepath: str) -> None:
-        self._delete(filepath)
+        super()._del_model(filepath)
 
     def _tell_loggers(self, trainer: Trainer) -> None:
         for logger in trainer.loggers if trainer.is_global_zero else ():

@@ -1,4 +1,4 @@
-"""The metric functions as objects. A row gives the class, its `name`, its function and its options."""
+"""The metric functions as objects. A row gives the base, the class, its `name` and its function."""
 
 from __future__ import annotations
 
@@ -12,16 +12,18 @@ from compat.legacy.metrics.checks import report_ignored
 from compat.legacy.metrics.functional import classification_v0_8, counts, curves, images, regression, similarity
 from compat.legacy.metrics.functional.reduction import MEAN
 from compat.legacy.metrics.v0_8.base import Metric, TensorCollectionMetric, TensorMetric
-from compat.legacy.metrics.v0_8.signatures import REQUIRED, SYNC, inputs, method
+from compat.legacy.metrics.v0_8.signatures import SYNC, inputs, method
 from compat.releases import active_release
 
 _DATA = ("pred", "target", "y_pred", "y_true", "sample_weight")
 
 
 def object_of(parent: Any, class_name: str, name: str, function: Callable[..., Any], /, **options: Any) -> type:
-    """Options become attributes and are read at each call. `forward` takes the function's other data."""
+    """`forward` takes the function's data. `options`, by default its other parameters, become attributes."""
     sync = {} if parent is Metric else SYNC
-    data = [part for part in signature(function).parameters if part in _DATA]
+    parameters = signature(function).parameters
+    data = [part for part in parameters if part in _DATA]
+    options = options or {key: each.default for key, each in parameters.items() if key not in (*data, "return_state")}
 
     def initialize(self: Any, given: dict[str, Any]) -> None:
         parent.__init__(self, name, **{key: given.pop(key) for key in sync})
@@ -50,7 +52,7 @@ def _iou(y_pred: Tensor, y_true: Tensor, sample_weight: Tensor | None, **options
 
 
 def _error(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def error(pred: Tensor, target: Tensor, reduction: str) -> Tensor:
+    def error(pred: Tensor, target: Tensor, reduction: str = MEAN) -> Tensor:
         if active_release().error_objects_always_average and reduction != MEAN:
             if reduction != "mean":
                 report_ignored(function.__name__.upper(), "reduction")
@@ -60,16 +62,14 @@ def _error(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return error
 
 
-_BY_CLASS: dict[str, Any] = {"num_classes": None, "reduction": MEAN}
-
-_declare(TensorMetric, "Accuracy", "accuracy", classification_v0_8.accuracy, **_BY_CLASS)
-_declare(TensorMetric, "Precision", "precision", classification_v0_8.precision, **_BY_CLASS)
-_declare(TensorMetric, "Recall", "recall", classification_v0_8.recall, **_BY_CLASS)
-_declare(TensorMetric, "F1", "f1", classification_v0_8.f1_score, **_BY_CLASS)
-_declare(TensorMetric, "FBeta", "fbeta", classification_v0_8.fbeta_score, beta=REQUIRED, **_BY_CLASS)
+_declare(TensorMetric, "Accuracy", "accuracy", classification_v0_8.accuracy)
+_declare(TensorMetric, "Precision", "precision", classification_v0_8.precision)
+_declare(TensorMetric, "Recall", "recall", classification_v0_8.recall)
+_declare(TensorMetric, "F1", "f1", classification_v0_8.f1_score)
+_declare(TensorMetric, "FBeta", "fbeta", classification_v0_8.fbeta_score)
 _declare(TensorMetric, "ConfusionMatrix", "confusion_matrix", counts.confusion_matrix, normalize=False)
-_declare(TensorMetric, "AveragePrecision", "AP", curves.average_precision, pos_label=1)
-_declare(TensorMetric, "AUROC", "auroc", curves.auroc, pos_label=1)
+_declare(TensorMetric, "AveragePrecision", "AP", curves.average_precision)
+_declare(TensorMetric, "AUROC", "auroc", curves.auroc)
 _declare(TensorMetric, "IoU", "iou", _iou, remove_bg=False, reduction=MEAN)
 _declare(
     TensorMetric,
@@ -82,36 +82,22 @@ _declare(
     reduction=MEAN,
 )
 
-_declare(TensorCollectionMetric, "ROC", "roc", curves.roc, pos_label=1)
-_declare(TensorCollectionMetric, "MulticlassROC", "multiclass_roc", curves.multiclass_roc, num_classes=None)
-_declare(
-    TensorCollectionMetric, "PrecisionRecall", "precision_recall_curve", curves.precision_recall_curve, pos_label=1
-)
+_declare(TensorCollectionMetric, "ROC", "roc", curves.roc)
+_declare(TensorCollectionMetric, "MulticlassROC", "multiclass_roc", curves.multiclass_roc)
+_declare(TensorCollectionMetric, "PrecisionRecall", "precision_recall_curve", curves.precision_recall_curve)
 _declare(
     TensorCollectionMetric,
     "MulticlassPrecisionRecall",
     "multiclass_precision_recall_curve",
     curves.multiclass_precision_recall_curve,
-    num_classes=None,
 )
 
-_declare(Metric, "MSE", "mse", _error(regression.mse), reduction=MEAN)
-_declare(Metric, "RMSE", "rmse", _error(regression.rmse), reduction=MEAN)
-_declare(Metric, "MAE", "mae", _error(regression.mae), reduction=MEAN)
-_declare(Metric, "RMSLE", "rmsle", _error(regression.rmsle), reduction=MEAN)
-_declare(Metric, "PSNR", "psnr", images.psnr, data_range=None, base=10, reduction=MEAN)
-_declare(
-    Metric,
-    "SSIM",
-    "ssim",
-    images.ssim,
-    kernel_size=(11, 11),
-    sigma=(1.5, 1.5),
-    reduction=MEAN,
-    data_range=None,
-    k1=0.01,
-    k2=0.03,
-)
+_declare(Metric, "MSE", "mse", _error(regression.mse))
+_declare(Metric, "RMSE", "rmse", _error(regression.rmse))
+_declare(Metric, "MAE", "mae", _error(regression.mae))
+_declare(Metric, "RMSLE", "rmsle", _error(regression.rmsle))
+_declare(Metric, "PSNR", "psnr", images.psnr)
+_declare(Metric, "SSIM", "ssim", images.ssim)
 
 
 class BLEUScore(Metric):

@@ -12,9 +12,8 @@ import torch
 from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor
 
-from compat.core.distributed import reduce_over_processes
 from compat.errors import user_error
-from compat.legacy.utilities.distributed import distributed_available
+from compat.legacy.utilities import distributed
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _NUMERIC = (Tensor, np.ndarray, Number)
@@ -46,12 +45,7 @@ def _convert_to_numpy(data: Any) -> np.ndarray[Any, Any]:
 
 def _sync_ddp_if_available(result: Tensor, group: Any = None, reduce_op: Any = None) -> Tensor:
     """The sum over processes, unless `reduce_op` says otherwise. Gradients reach this process's own part."""
-    if not distributed_available():
-        return result
-    averages = isinstance(reduce_op, str) and reduce_op in ("mean", "avg")
-    synced = result.clone()
-    synced.data.copy_(reduce_over_processes(result, group, None if averages else reduce_op))
-    return synced / torch.distributed.get_world_size(group) if averages else synced
+    return distributed.sync_ddp(result.clone(), group, reduce_op) if distributed.distributed_available() else result
 
 
 def sync_ddp(group: Any = None, reduce_op: Any = None) -> Decorator:

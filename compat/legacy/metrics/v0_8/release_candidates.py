@@ -11,7 +11,6 @@ from compat.legacy.metrics.functional import classification_v0_10, counts, curve
 from compat.legacy.metrics.functional.reduction import MEAN
 from compat.legacy.metrics.v0_8.base import TensorMetric
 from compat.legacy.metrics.v0_8.classes import object_of
-from compat.legacy.metrics.v0_8.signatures import REQUIRED
 from compat.releases import active_release
 
 
@@ -33,22 +32,18 @@ def _iou(y_pred: Tensor, y_true: Tensor, sample_weight: Tensor | None, **options
     return classification_v0_10.iou(y_pred, y_true, **options)
 
 
-_BY_CLASS: dict[str, Any] = {"num_classes": None, "class_reduction": "micro"}
 _RENAMED = (
     _declare("ConfusionMatrix", "confusion_matrix", counts.confusion_matrix, num_classes=None, normalize=False),
-    _declare("PrecisionRecallCurve", "precision_recall_curve", curves.precision_recall_curve, pos_label=1),
+    _declare("PrecisionRecallCurve", "precision_recall_curve", curves.precision_recall_curve),
     _declare(
-        "MulticlassPrecisionRecallCurve",
-        "multiclass_precision_recall_curve",
-        curves.multiclass_precision_recall_curve,
-        num_classes=None,
+        "MulticlassPrecisionRecallCurve", "multiclass_precision_recall_curve", curves.multiclass_precision_recall_curve
     ),
 )
 _POOLED = (
-    _declare("Accuracy", "accuracy", classification_v0_10.accuracy, **_BY_CLASS),
-    _declare("Precision", "precision", classification_v0_10.precision, **_BY_CLASS),
-    _declare("Recall", "recall", classification_v0_10.recall, **_BY_CLASS),
-    _declare("F1", "f1", classification_v0_10.f1_score, **_BY_CLASS),
-    _declare("FBeta", "fbeta", classification_v0_10.fbeta_score, beta=REQUIRED, **_BY_CLASS),
+    _declare("Accuracy", "accuracy", classification_v0_10.accuracy),
+    _declare("Precision", "precision", classification_v0_10.precision),
+    _declare("Recall", "recall", classification_v0_10.recall),
+    _declare("F1", "f1", classification_v0_10.f1_score),
+    _declare("FBeta", "fbeta", classification_v0_10.fbeta_score),
     _declare("IoU", "iou", _iou, ignore_index=None, absent_score=0.0, num_classes=None, reduction=MEAN),
 )

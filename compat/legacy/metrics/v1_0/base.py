@@ -21,6 +21,7 @@ from compat.diagnostics import add_to_summary
 from compat.errors import user_error
 from compat.legacy.metrics.checks import require_choice, require_same_shape
 from compat.legacy.utilities.distributed import distributed_available
+from compat.loop.descriptors import forwarded
 from compat.releases import active_release
 
 _Reduction = Callable[[Any], Any]
@@ -34,6 +35,8 @@ _REDUCTIONS: dict[str | None, _Reduction | None] = {
 
 class Metric(nn.Module, ABC):
     """`update` adds to the states; `compute` joins them over processes, gives the value and starts afresh."""
+
+    ddp_sync_on_step = forwarded("dist_sync_on_step")
 
     def __init__(
         self,
@@ -62,14 +65,6 @@ class Metric(nn.Module, ABC):
 
     @abstractmethod
     def compute(self) -> Any: ...
-
-    @property
-    def ddp_sync_on_step(self) -> bool:
-        return self.dist_sync_on_step
-
-    @ddp_sync_on_step.setter
-    def ddp_sync_on_step(self, value: bool) -> None:
-        self.dist_sync_on_step = value
 
     def add_state(
         self,
