@@ -133,30 +133,32 @@ class Hooks:
             "1.8.0": _hooks(f"""
                 {_WITHOUT_GENERAL} -on_init_start -on_init_end -on_batch_start -on_batch_end
                 -on_configure_sharded_model -on_before_accelerator_backend_setup"""),
-        }
+        },
+        case="callback_hook_order",
     )
     #: The module's `on_sanity_check_start` is called ahead of the callbacks'.
-    sanity_check_tells_module_first: bool = before("1.1.0")
+    sanity_check_tells_module_first: bool = before("1.1.0", case="callback_hook_order")
     #: `on_train_batch_end` is called ahead of `on_batch_end`.
-    train_batch_end_comes_first: bool = since("1.2.0")
+    train_batch_end_comes_first: bool = since("1.2.0", case="v1_hook_order")
 
     # The outputs that hooks get
 
     #: If a `*_step_end` returns None, the step's own output counts.
-    step_end_may_return_none: bool = since("1.4.0")
+    step_end_may_return_none: bool = since("1.4.0", case="v1_step_end_none")
     #: The outputs of training follow `epoch_end_items` ("as_styled"), or are dicts: "listed" by optimizer, or with
     #: their loss divided for accumulation in nested lists, whose outermost axis the value names.
     training_outputs: TrainingOutputs = changes(
         "as_styled",
         {"1.3.0": "listed", "1.5.0": "optimizer_first", "1.6.0": "batch_first_unless_split", "1.8.0": "batch_first"},
+        case="dict_epoch_end_items",
     )
     #: `on_train_batch_end` and `on_train_epoch_end` get every output, and not only those with a value to reduce.
-    hooks_get_every_output: bool = since("1.1.0")
+    hooks_get_every_output: bool = since("1.1.0", case="callback_batch_end_sees")
     #: Each output has the key `loss`, which is None for a manual step that returned no loss.
-    outputs_always_hold_loss: bool = between("1.3.0", "1.4.0")
+    outputs_always_hold_loss: bool = between("1.3.0", "1.4.0", case="v1_manual_optimization")
     #: Under manual optimization, the outputs of an epoch still have a list for each optimizer.
-    manual_outputs_keep_slots: bool = between("1.0.0", "1.3.0")
+    manual_outputs_keep_slots: bool = between("1.0.0", "1.3.0", case="manual_outputs_keep_slots")
     #: `training_epoch_end` gets an empty dict for a batch that was None, or for which a hook returned -1.
-    untrained_batch_leaves_item: bool = between("0.7.2", "0.8.2")
+    untrained_batch_leaves_item: bool = between("0.7.2", "0.8.2", case="abandoned_batch_leaves_item")
     #: `training_epoch_end` gets the last batch's output in the place of each batch's.
-    outputs_repeat_the_last: bool = between("1.4.0", "1.4.1")
+    outputs_repeat_the_last: bool = between("1.4.0", "1.4.1", case="v1_manual_optimization")

@@ -18,37 +18,39 @@ class Schedulers:
     #: A scheduler with the interval "step" steps after each batch, even one that only accumulates.
     step_schedulers_ignore_accumulation: bool = between("0.7.0", "0.7.4", case="optim_schedulers")
     #: The epoch in which `max_steps` is reached does not step its schedulers.
-    max_steps_skips_epoch_schedulers: bool = since("0.8.0")
+    max_steps_skips_epoch_schedulers: bool = since("0.8.0", case="optim_scheduler_entries")
     #: An epoch that does not close with a validation steps its schedulers only if the fit has no validation, also if
     #: that epoch validated earlier, or always.
     schedulers_without_closing_validation: Literal["no_validation", "validated_earlier", "always"] = changes(
-        "no_validation", {"1.2.2": "validated_earlier", "1.3.2": "always"}, case="v1_hook_order"
+        "no_validation", {"1.2.2": "validated_earlier", "1.3.2": "always"}, case="v1_scheduler_epochs"
     )
     #: Of optimizers with a `frequency`, only the one whose turn it is has its schedulers stepped.
-    schedulers_take_turns: bool = since("1.3.0")
+    schedulers_take_turns: bool = since("1.3.0", case="v1_limits_and_schedulers")
     #: Schedulers that are given in a list of dicts, one for each optimizer, step only in a closing validation.
-    turns_need_validation: bool = between("1.3.0", "1.4.0")
+    turns_need_validation: bool = between("1.3.0", "1.4.0", case="v1_listed_schedulers")
     #: The Trainer steps the schedulers under manual optimization too.
-    steps_manual_schedulers: bool = before("1.3.0")
+    steps_manual_schedulers: bool = before("1.3.0", case="v1_manual_optimization")
 
     # Schedulers that follow a metric
 
     #: ReduceLROnPlateau follows this metric unless its dict names a `monitor`. With None it must name one.
     plateau_monitor: str | None = changes("val_loss", {"0.10.0": None}, case="optim_plateau")
     #: A scheduler of any class is given its metric if its dict sets `reduce_on_plateau`.
-    plateau_may_be_declared: bool = since("1.7.0")
+    plateau_may_be_declared: bool = since("1.7.0", case="optim_scheduler_entries")
     #: An epoch that a stop or `max_steps` ends early still steps ReduceLROnPlateau.
-    cut_epoch_steps_plateau: bool = between("1.4.0", "1.4.3")
+    cut_epoch_steps_plateau: bool = between("1.4.0", "1.4.3", case="v1_scheduler_epochs")
     #: A checkpoint holds the state of the first ReduceLROnPlateau, as it does any other scheduler's.
-    saves_plateau_scheduler: bool = outside("0.5.3.3", "0.7.0")
+    saves_plateau_scheduler: bool = outside("0.5.3.3", "0.7.0", case="plateau_is_not_saved")
 
     # `trainer.lr_schedulers`
 
     #: `trainer.lr_schedulers` holds the schedulers themselves, and not a dict for each.
-    schedulers_listed_bare: bool = before("0.7.0")
-    #: Each dict in `trainer.lr_schedulers` has `name` and `strict`, even if they were not given.
-    scheduler_entries_are_complete: bool = since("1.1.0", harmless=True)
+    schedulers_listed_bare: bool = before("0.7.0", case="callback_trainer_attributes")
+    #: Each dict in `trainer.lr_schedulers` has both `name` and `strict`, even if they were not given.
+    scheduler_entries_are_complete: bool = since("1.1.0", case="optim_scheduler_entries", harmless=True)
     #: `trainer.lr_schedulers` is a deep copy, so a change to it has no effect.
-    lists_copies_of_schedulers: bool = between("1.6.0", "1.8.0")
+    lists_copies_of_schedulers: bool = between("1.6.0", "1.8.0", case="listed_schedulers_are_copies")
     #: Under manual optimization, these options of a scheduler's dict go back to their defaults.
-    manual_schedulers_lose: tuple[str, ...] = changes((), {"1.4.0": ("interval", "frequency"), "1.9.0": ("frequency",)})
+    manual_schedulers_lose: tuple[str, ...] = changes(
+        (), {"1.4.0": ("interval", "frequency"), "1.9.0": ("frequency",)}, case="rates_under_manual_optimization"
+    )

@@ -91,6 +91,7 @@ class Stages:
         stage("on_fit_end", since="0.8.0"),
         stage("teardown", since="0.8.0"),
         stage("finish", since="1.5.0"),
+        case="callback_hook_order",
     )
     #: A test goes through these stages. So do `validate` and `predict`, whose own stage takes the place of "test".
     test_stages: tuple[RunStage, ...] = sequence(
@@ -119,6 +120,7 @@ class Stages:
         stage("teardown", since="0.8.0"),
         stage("teardown_test", since="0.8.0", before="1.3.0"),
         stage("finish", since="1.5.0"),
+        case="v1_every_hook",
     )
     #: These stages follow each training batch and its hooks.
     after_batch: tuple[BatchStage, ...] = changes(
@@ -134,6 +136,7 @@ class Stages:
             "1.1.8": ("log_row", "validate_mid_epoch", "flush_logs", "step_schedulers"),
             "1.4.0": ("log_row", "validate", "flush_logs", "step_plateau_schedulers"),
         },
+        case="callback_early_stopping",
     )
     #: These stages close an epoch of training. "epoch_end" is the call of `training_epoch_end`.
     after_epoch: tuple[EpochStage, ...] = sequence(
@@ -152,9 +155,10 @@ class Stages:
         stage("offer_early_stopping", since="1.1.8", before="1.3.0"),
         stage("validate_at_end", since="1.1.8", before="1.4.0"),
         stage("count_last_step", before="1.4.0"),
+        case="v1_every_hook",
     )
     #: The sanity check goes through these stages.
-    sanity_stages: tuple[EvaluationStage, ...] = sequence(*_EVERY_EVALUATION)
+    sanity_stages: tuple[EvaluationStage, ...] = sequence(*_EVERY_EVALUATION, case="v1_every_hook")
     #: A validation or a pass over the test loaders goes through these stages.
     evaluation_stages: tuple[EvaluationStage, ...] = sequence(
         stage("on_{}_start", since="0.7.0", before="0.7.4"),
@@ -169,6 +173,7 @@ class Stages:
         stage("on_{}_end", before="0.7.0"),
         stage("announce_test_end", since="0.7.0", before="0.7.4"),
         stage("on_{}_end", since="0.7.4", before="0.10.0"),
+        case="v1_every_hook",
     )
     #: A pass over the prediction loaders goes through these stages. With none, the Trainer has no `predict`.
     prediction_stages: tuple[EvaluationStage, ...] = sequence(
@@ -179,6 +184,7 @@ class Stages:
         stage("batches", since="1.2.0"),
         stage("announce_predictions", since="1.3.0"),
         stage("on_{}_end", since="1.3.0"),
+        case="v1_every_hook",
     )
 
     @property

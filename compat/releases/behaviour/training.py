@@ -18,20 +18,20 @@ class Training:
     #: `global_step` counts each batch as it is fetched, each batch once it is trained, each finished accumulation
     #: ("windows"), or each step of each optimizer.
     step_counts: Literal["fetches", "batches", "windows", "optimizer_steps"] = changes(
-        "fetches", {"0.5.3": "batches", "0.7.0": "windows", "1.6.0": "optimizer_steps"}
+        "fetches", {"0.5.3": "batches", "0.7.0": "windows", "1.6.0": "optimizer_steps"}, case="v1_loader_draws"
     )
     #: `global_step` counts an epoch's last step only after the epoch's hooks.
     counts_last_step_late: bool = between("0.10.0", "1.4.0", case="dict_training_epoch_end")
     #: `global_step` goes up by one more in each epoch if the module has `training_epoch_end`.
-    training_epoch_end_adds_step: bool = between("0.8.5", "0.10.0")
+    training_epoch_end_adds_step: bool = between("0.8.5", "0.10.0", case="dict_epoch_end_items")
     #: `global_step` counts a batch for which a hook returned -1.
-    counts_abandoned_batch: bool = before("1.3.3")
+    counts_abandoned_batch: bool = before("1.3.3", case="abandoned_logs_reach_epoch_end")
     #: `total_batch_idx` counts the batch after which `max_steps` or `should_stop` ends the epoch.
-    counts_stopping_batch: bool = since("1.3.3")
+    counts_stopping_batch: bool = since("1.3.3", case="trainer_counters_after_stop")
     #: `total_batch_idx` counts a batch that -1 from a hook, or StopIteration, cut short.
-    total_counts_unfinished_batch: bool = since("1.5.0")
+    total_counts_unfinished_batch: bool = since("1.5.0", case="abandoned_batch_counts")
     #: The module's `global_step` and `current_epoch` are copies, made as a batch or an epoch starts.
-    module_counters_are_copies: bool = before("0.10.0")
+    module_counters_are_copies: bool = before("0.10.0", case="v1_checkpoint_contents")
     #: Without `max_epochs`, `estimated_stepping_batches` is at most one epoch's steps.
     estimates_one_epoch: bool = between("1.6.0", "1.7.5", case="v1_estimated_steps")
 
@@ -42,27 +42,29 @@ class Training:
     #: The last batch of a loader without a length is like any other, counts as the epoch's last, or also ends an
     #: accumulation ("closes_window").
     stream_end: Literal["unnoticed", "ends_epoch", "closes_window"] = changes(
-        "unnoticed", {"1.1.8": "ends_epoch", "1.5.0": "closes_window"}
+        "unnoticed", {"1.1.8": "ends_epoch", "1.5.0": "closes_window"}, case="v1_loader_draws"
     )
     #: A loader without a length that `limit_train_batches` cuts short is followed by a validation.
-    validates_at_limit_of_stream: bool = since("1.3.0")
+    validates_at_limit_of_stream: bool = since("1.3.0", case="v1_loader_draws")
     #: Any validation that is due on the last batch closes the epoch, even if `val_check_interval` is less than one.
-    last_batch_validation_closes: bool = since("1.2.2")
+    last_batch_validation_closes: bool = since("1.2.2", case="v1_limits_and_schedulers")
     #: When a hook returns -1 to end the epoch, that batch is still followed by a validation and a row.
     validates_after_abandoned_epoch: bool = before("0.10.0", case="dict_minus_one_ends_epoch")
     #: An integer `val_check_interval` counts batches.
-    validation_interval_may_be_count: bool = since("0.5.3")
+    validation_interval_may_be_count: bool = since("0.5.3", case="eval_schedule")
     #: A `val_check_interval` of more batches than an epoch has is refused.
-    refuses_long_validation_interval: bool = since("0.5.3.3", harmless=True)
+    refuses_long_validation_interval: bool = since("0.5.3.3", case="data_too_few_batches", harmless=True)
 
     # `should_stop`
 
     #: A `should_stop` that the user's code has set is reset unheeded: always, if it was set within a batch, or never.
-    drops_stop: Literal["always", "from_batch", "never"] = changes("always", {"0.8.2": "from_batch", "0.10.0": "never"})
+    drops_stop: Literal["always", "from_batch", "never"] = changes(
+        "always", {"0.8.2": "from_batch", "0.10.0": "never"}, case="trainer_stop_within_epoch"
+    )
     #: `should_stop` stays set, and has no effect until `min_epochs` and `min_steps` are met.
-    stop_waits_for_minimum: bool = since("1.8.0")
+    stop_waits_for_minimum: bool = since("1.8.0", case="stop_ahead_of_minimum")
     #: While `should_stop` waits for `min_epochs` or `min_steps`, a validation follows each batch.
-    waiting_stop_validates: bool = before("1.9.2")
+    waiting_stop_validates: bool = before("1.9.2", case="v1_scheduler_epochs")
     #: `should_stop` is still set when the Trainer fits again.
     stop_outlives_fit: bool = since("0.10.0", case="v1_second_fit")
 
@@ -75,6 +77,6 @@ class Training:
         "epochs", {"1.3.0": "training", "1.5.0": "call"}, case="v1_callback_arguments"
     )
     #: StopIteration from the user's code ends the innermost loop, and is no error.
-    stop_iteration_ends_loop: bool = since("1.4.0")
+    stop_iteration_ends_loop: bool = since("1.4.0", case="stop_iteration_after_batch")
     #: StopIteration from a step also skips the batch's later splits, and not only that split's other optimizers.
-    stop_iteration_skips_later_splits: bool = between("1.4.0", "1.5.0")
+    stop_iteration_skips_later_splits: bool = between("1.4.0", "1.5.0", case="stop_iteration_in_step")
