@@ -27,6 +27,7 @@ from _pytest.runner import runtestprotocol
 from citations import TESTS, cited_by
 from turning import pass_on, turn_over
 
+import compat
 from compat.releases import Release, find_release
 from compat.releases.timeline import opening, position, timelines
 from compat.releases.versions import PUBLISHED
@@ -122,11 +123,11 @@ class Flips:
             return False, f"{case!r} names {len(cited)} tests"
         key, items = f"flip/{name}", list(filter(cited[0].covers, session.items))
         last = session.config.cache.get(key, None)
-        for item in sorted(items, key=lambda item: (item.nodeid != last, distance(item, TIMELINES[name]))):
+        for item in sorted(items, key=lambda item: (item.name != last, distance(item, TIMELINES[name]))):
             if failure := failure_of(item, name):
                 if broken := unturned_failure_of(item):
                     return False, f"{item.name} fails as it is: {self.shown(broken)}"
-                session.config.cache.set(key, item.nodeid)
+                session.config.cache.set(key, item.name)
                 return True, f"{item.name}: {self.shown(failure)}"
         return False, f"none of the {len(items)} runs of {case} fails"
 
@@ -137,6 +138,8 @@ class Flips:
 def preload():
     import_module("oracle").conform.preload("check")
     import_module("compat.legacy.trainer")
+    compat.install(PUBLISHED[0])  # which imports the patches for the libraries
+    compat.uninstall()
     for version in PUBLISHED:
         find_release(version)
     gc.freeze()  # else each fork's collector copies every page
