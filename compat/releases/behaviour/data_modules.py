@@ -11,15 +11,16 @@ from compat.releases.timeline import before, behaviours, changes, since, words
 class DataModules:
     #: A data module's hook that has run is skipped by the Trainer, by the script's own calls too, or never.
     datamodule_hooks_run_once: Literal["by_trainer", "always", "never"] = changes(
-        "by_trainer", {"1.3.0": "always", "1.6.0": "never"}
+        "by_trainer", {"1.3.0": "always", "1.6.0": "never"}, case="v1_data_module"
     )
     #: Even the script's own call of `prepare_data` does nothing but on the first rank of each machine.
-    datamodule_prepares_on_first_rank: bool = before("1.3.0")
+    datamodule_prepares_on_first_rank: bool = before("1.3.0", case="v1_data_module_other_rank")
     #: The Trainer calls a data module's `teardown`.
-    datamodule_is_torn_down: bool = since("1.3.0")
+    datamodule_is_torn_down: bool = since("1.3.0", case="v1_data_module")
     #: `LightningDataModule.from_datasets` takes these parameters, in this order.
     from_datasets_parameters: tuple[str, ...] = changes(
         words("train_dataset val_dataset test_dataset batch_size num_workers"),
         {"1.7.0": words("train_dataset val_dataset test_dataset predict_dataset batch_size num_workers")},
+        case="v1_data_module_arguments",
         harmless=True,
     )

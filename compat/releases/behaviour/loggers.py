@@ -13,38 +13,38 @@ _MLFLOW = "experiment_name run_name tracking_uri tags save_dir"
 @behaviours
 class Loggers:
     #: `agg_and_log_metrics` holds the rows of one step, and logs their mean as one row.
-    loggers_aggregate_by_step: bool = before("1.6.0", harmless=True)
+    loggers_aggregate_by_step: bool = before("1.6.0", case="logger_custom_and_several", harmless=True)
     #: A logger's `save()` logs the row that it holds. Otherwise only the next step does.
-    logger_save_ends_aggregation: bool = outside("0.7.2", "0.7.4", harmless=True)
+    logger_save_ends_aggregation: bool = outside("0.7.2", "0.7.4", case="logger_custom_and_several", harmless=True)
     #: A logger's `close()` logs the row that it holds but goes on holding it, so a later run logs it again.
-    logger_close_keeps_row: bool = between("0.7.2", "0.7.4", harmless=True)
+    logger_close_keeps_row: bool = between("0.7.2", "0.7.4", case="closed_row_is_written_again", harmless=True)
     #: A collection of loggers averages the rows itself, past any `save()`, and its members get the result.
-    logger_collection_aggregates: bool = between("0.7.2", "0.9.0", harmless=True)
+    logger_collection_aggregates: bool = between("0.7.2", "0.9.0", case="saving_ends_the_averaging", harmless=True)
     #: A collection of two loggers that are both named "a" is named "a_a", and not "a".
-    logger_collection_repeats_names: bool = before("1.6.0", harmless=True)
+    logger_collection_repeats_names: bool = before("1.6.0", case="v1_loggers", harmless=True)
     #: A list of one logger in `logger=` makes no collection.
-    lone_logger_is_unwrapped: bool = since("1.6.0", harmless=True)
+    lone_logger_is_unwrapped: bool = since("1.6.0", case="v1_loggers", harmless=True)
     #: With several loggers, `trainer.logger` is the first, and not a collection.
-    trainer_shows_first_logger: bool = since("1.8.0", harmless=True)
+    trainer_shows_first_logger: bool = since("1.8.0", case="logger_custom_and_several", harmless=True)
 
     #: A logger that is given no name has this one.
-    default_logger_name: str = changes("default", {"1.6.0": "lightning_logs"}, harmless=True)
+    default_logger_name: str = changes("default", {"1.6.0": "lightning_logs"}, case="v1_loggers", harmless=True)
     #: A logger with `version="first"` writes into `first`, and not into `version_first`.
-    text_version_is_the_folder: bool = since("0.7.0", harmless=True)
+    text_version_is_the_folder: bool = since("0.7.0", case="version_that_is_text", harmless=True)
     #: `TensorBoardLogger` expands `~` and `$HOME` in its folder.
-    expands_log_dir: bool = since("1.4.0", harmless=True)
+    expands_log_dir: bool = since("1.4.0", case="logger_tensorboard_options", harmless=True)
     #: TensorBoard shows only a run's first summary of hyperparameters, so one without metrics is left out.
-    hparams_summary_needs_metrics: bool = since("0.9.1", harmless=True)
+    hparams_summary_needs_metrics: bool = since("0.9.1", case="logger_tensorboard_options", harmless=True)
     #: `TensorBoardLogger` leaves a file of hyperparameters that an earlier run wrote as it is.
-    keeps_earlier_hparams_file: bool = since("0.10.0", harmless=True)
+    keeps_earlier_hparams_file: bool = since("0.10.0", case="file_of_an_earlier_run", harmless=True)
     #: `TensorBoardLogger` writes the hyperparameters to meta_tags.csv, and not to hparams.yaml.
-    tensorboard_writes_tags: bool = before("0.7.6", harmless=True)
+    tensorboard_writes_tags: bool = before("0.7.6", case="hparams_files", harmless=True)
     #: meta_tags.csv has a row such as `a/b` for each entry of a nested hyperparameter.
-    tags_are_flattened: bool = since("0.7.2", harmless=True)
+    tags_are_flattened: bool = since("0.7.2", case="logger_tensorboard_options", harmless=True)
     #: `load_hparams_from_tags_csv` returns a Namespace, and not a dict.
-    tags_load_as_namespace: bool = before("0.7.6", harmless=True)
+    tags_load_as_namespace: bool = before("0.7.6", case="tags_are_read_as_the_release", harmless=True)
     #: `None` and `[1, 2]` in meta_tags.csv are read as Python's values, and not as text.
-    tags_hold_literals: bool = since("0.7.6")
+    tags_hold_literals: bool = since("0.7.6", case="tags_are_read_as_the_release")
 
     #: `WandbLogger` takes these parameters, in this order.
     wandb_parameters: tuple[str, ...] = changes(
@@ -57,24 +57,28 @@ class Loggers:
                 "name save_dir version offline dir id anonymous project log_model experiment prefix checkpoint_name"
             ),
         },
+        case="old_arguments_reach_the_run",
         harmless=True,
     )
     #: A row's step is its entry `global_step`, or W&B's "own" step, which may be "continued" by a later fit.
     wandb_step: Literal["entry", "own", "continued"] = changes(
-        "entry", {"0.7.6": "own", "0.8.0": "entry", "1.0.5": "continued"}, harmless=True
+        "entry",
+        {"0.7.6": "own", "0.8.0": "entry", "1.0.5": "continued"},
+        case="old_arguments_reach_the_run",
+        harmless=True,
     )
     #: `WandbLogger` flattens nested hyperparameters.
-    wandb_flattens_hparams: bool = since("0.8.5", harmless=True)
+    wandb_flattens_hparams: bool = since("0.8.5", case="old_arguments_reach_the_run", harmless=True)
     #: `WandbLogger` starts its run as it is built, and not on first use.
-    wandb_starts_at_once: bool = since("1.6.0", harmless=True)
+    wandb_starts_at_once: bool = since("1.6.0", case="from_1_2_rows_are_charted", harmless=True)
     #: `WandbLogger` logs to a run that is already open, and does not end that one to start its own.
-    wandb_joins_run: bool = outside("0.7.2", "1.1.0", harmless=True)
+    wandb_joins_run: bool = outside("0.7.2", "1.1.0", case="early_releases_join_a_run", harmless=True)
     #: `WandbLogger.finalize` ends the run.
-    wandb_ends_run: bool = before("0.7.2", harmless=True)
+    wandb_ends_run: bool = before("0.7.2", case="releases_join_a_run_and_end", harmless=True)
     #: Without a `save_dir`, the default checkpoints go into W&B's folder for the run, even if `log_model` is off.
-    wandb_saves_in_run_folder: bool = between("1.1.0", "1.4.0", harmless=True)
+    wandb_saves_in_run_folder: bool = between("1.1.0", "1.4.0", case="wandb_saves_in_the_runs", harmless=True)
     #: `WandbLogger` has the project "lightning_logs" and the folder "." unless it is given others.
-    wandb_has_default_project: bool = since("1.7.0", harmless=True)
+    wandb_has_default_project: bool = since("1.7.0", case="from_1_2_rows_are_charted", harmless=True)
 
     #: `MLFlowLogger` takes these parameters, in this order.
     mlflow_parameters: tuple[str, ...] = changes(
@@ -83,11 +87,12 @@ class Loggers:
             "1.4.0": words(f"{_MLFLOW} prefix artifact_location run_id"),
             "1.9.0": words(f"{_MLFLOW} log_model prefix artifact_location run_id"),
         },
+        case="run_is_recorded",
         harmless=True,
     )
     #: Without a `tracking_uri`, MLflow's own setting decides where runs go, and not `./mlruns`.
-    mlflow_follows_global_uri: bool = before("0.8.5", harmless=True)
+    mlflow_follows_global_uri: bool = before("0.8.5", case="where_runs_go_by_default", harmless=True)
     #: The default of `tracking_uri` is the variable MLFLOW_TRACKING_URI.
-    mlflow_reads_uri_variable: bool = since("1.4.0", harmless=True)
+    mlflow_reads_uri_variable: bool = since("1.4.0", case="where_runs_go_by_default", harmless=True)
     #: `MLFlowLogger.name` is the experiment's id, and not its name.
-    mlflow_name_is_id: bool = since("0.8.5", harmless=True)
+    mlflow_name_is_id: bool = since("0.8.5", case="where_runs_go_by_default", harmless=True)

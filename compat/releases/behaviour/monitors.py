@@ -74,41 +74,45 @@ _METHODS: dict[str, Mapping[str, Method | Removed]] = {
 class Monitors:
     #: `ModelCheckpoint` and `EarlyStopping` are the classes of 1.1 to 1.9, and not those of 0.4 to 1.0.
     #: `LearningRateMonitor` logs in the hooks that are named `on_train_*`.
-    has_v1_monitors: bool = since("1.1.0")
+    has_v1_monitors: bool = since("1.1.0", case="callback_early_stopping")
     #: The loop calls the two monitors' `on_epoch_end(epoch, logs)` ("keras"), calls their hooks by name with the
     #: Trainer ("direct"), or has them among `trainer.callbacks` like any other ("listed").
-    monitor_calls: Literal["keras", "direct", "listed"] = changes("keras", {"0.7.0": "direct", "0.8.2": "listed"})
+    monitor_calls: Literal["keras", "direct", "listed"] = changes(
+        "keras", {"0.7.0": "direct", "0.8.2": "listed"}, case="callback_early_stopping"
+    )
     #: Subclasses of the 1.x monitors can override these methods, which are listed under the names that 1.9 has.
-    monitor_methods: Mapping[str, Method] = layered(_METHODS)
+    monitor_methods: Mapping[str, Method] = layered(_METHODS, case="v1_monitor_subclasses")
     #: With `mode="auto"`, a monitor maximises a name that holds `acc` or begins with `fmeasure`.
-    monitors_guess_mode: bool = before("1.3.0")
+    monitors_guess_mode: bool = before("1.3.0", case="v1_checkpoint_names")
     #: An unknown `mode` is an error, and not the same as "auto".
-    monitors_refuse_unknown_mode: bool = since("1.2.0", harmless=True)
+    monitors_refuse_unknown_mode: bool = since("1.2.0", case="refused_with_their_cause", harmless=True)
     #: A monitor that would check at the epoch's end checks after validation if only some epochs validate.
-    monitor_timing_heeds_validation_period: bool = since("1.4.6")
+    monitor_timing_heeds_validation_period: bool = since("1.4.6", case="v1_epoch_end_order")
 
     #: The monitors look their metric up in the progress bar's entries, and not in `callback_metrics`.
-    monitors_read_the_bar: bool = before("0.5.2")
+    monitors_read_the_bar: bool = before("0.5.2", case="era_default_monitors")
     #: A monitor's metric gives way to `checkpoint_on` or `early_stop_on` as soon as a step sets one.
-    monitors_follow_results: bool = between("0.9.0", "0.10.0")
+    monitors_follow_results: bool = between("0.9.0", "0.10.0", case="callback_monitored_values")
     #: A checkpoint's score and name also draw on the logger's and the bar's metrics, of which the bar's win.
-    names_read_logger_and_bar: bool = before("1.2.0")
+    names_read_logger_and_bar: bool = before("1.2.0", case="v1_checkpoint_scores")
     #: A logged `step` or `epoch` takes the place of the Trainer's counter in a checkpoint's score and name.
-    logged_counters_enter_names: bool = since("1.6.0")
+    logged_counters_enter_names: bool = since("1.6.0", case="v1_checkpoint_scores")
     #: Naming a file writes `epoch`, and a 0 for each unknown field, into `trainer.callback_metrics`.
-    naming_fills_callback_metrics: bool = between("0.7.0", "0.9.0")
+    naming_fills_callback_metrics: bool = between("0.7.0", "0.9.0", case="callback_monitored_values")
 
     #: The default checkpoint watches this metric. "by_validation" is `val_loss` if the module validates, else `loss`.
     default_checkpoint_monitor: Literal["val_loss", "loss", "by_validation", "unset"] = changes(
-        "val_loss", {"0.7.0": "by_validation", "0.8.2": "loss", "0.10.0": "unset"}
+        "val_loss", {"0.7.0": "by_validation", "0.8.2": "loss", "0.10.0": "unset"}, case="checkpoint_default_folder"
     )
     #: A checkpoint callback without a `monitor` watches the first of these that is logged.
-    implied_monitors: tuple[str, ...] = changes(("val_loss", "checkpoint_on"), {"1.2.0": ("val_loss",), "1.4.0": ()})
+    implied_monitors: tuple[str, ...] = changes(
+        ("val_loss", "checkpoint_on"), {"1.2.0": ("val_loss",), "1.4.0": ()}, case="v1_checkpoint_names"
+    )
     #: The Trainer adds no default checkpoint callback if `callbacks` holds a `ModelCheckpoint`.
-    default_checkpoint_yields: bool = since("1.0.5")
+    default_checkpoint_yields: bool = since("1.0.5", case="callbacks_the_first_listed")
     #: A `ModelCheckpoint` whose metric is not logged raises an error, and does not just warn and save nothing.
-    checkpoint_requires_monitor: bool = since("0.10.0")
+    checkpoint_requires_monitor: bool = since("0.10.0", case="checkpoint_default_folder")
     #: The best `save_top_k` files are kept. Otherwise a score has to beat the best so far, even a resumed run's.
-    checkpoints_are_ranked: bool = since("0.5.3.3")
+    checkpoints_are_ranked: bool = since("0.5.3.3", case="checkpoint_early_names_and_auto_resume")
     #: A checkpoint whose score is NaN is ranked as the worst, so a later one can take its place.
-    nan_is_the_worst_score: bool = since("0.10.0")
+    nan_is_the_worst_score: bool = since("0.10.0", case="callback_monitored_values")

@@ -12,42 +12,44 @@ class Restoring:
     #: A fit resumes by itself from the newest checkpoint in its callback's folder.
     resumes_unasked: bool = before("0.7.0", case="checkpoint_early_names_and_auto_resume")
     #: Only a SLURM job without a `ckpt_path` resumes by itself from `hpc_ckpt_N.ckpt`, and "hpc" names that file.
-    cluster_file_needs_slurm: bool = since("1.8.0")
+    cluster_file_needs_slurm: bool = since("1.8.0", case="v1_checkpoint_loading")
     #: `ckpt_path="last"` is a plain path, or is looked for among this Trainer's own files or in its callbacks' folders.
-    finds_last_file: Literal["nowhere", "own", "folders"] = changes("nowhere", {"1.7.0": "own", "1.8.0": "folders"})
+    finds_last_file: Literal["nowhere", "own", "folders"] = changes(
+        "nowhere", {"1.7.0": "own", "1.8.0": "folders"}, case="last_is_found_in_the_folder"
+    )
     #: Asking for the best checkpoint when there is none raises ValueError, and not MisconfigurationException.
-    no_best_file_is_a_value_error: bool = since("1.8.0", harmless=True)
+    no_best_file_is_a_value_error: bool = since("1.8.0", case="v1_checkpoint_loading", harmless=True)
     #: If `resume_from_checkpoint` does not exist, the fit warns and starts from the beginning.
-    missing_file_starts_afresh: bool = between("1.1.0", "1.3.0")
+    missing_file_starts_afresh: bool = between("1.1.0", "1.3.0", case="missing_file_starts_afresh")
     #: A second fit goes on from where the first ended, and not from `resume_from_checkpoint` again.
-    resumes_once: bool = since("1.4.0")
+    resumes_once: bool = since("1.4.0", case="v1_checkpoint_loading")
     #: Resuming from a checkpoint that is past `max_epochs` is an error.
-    resume_refuses_later_epoch: bool = since("0.10.0")
+    resume_refuses_later_epoch: bool = since("0.10.0", case="last_epoch_is_pointed_out")
 
     #: A resumed fit calls the module's `on_load_checkpoint`, as `load_from_checkpoint` does.
-    resume_calls_load_hook: bool = since("0.7.6")
+    resume_calls_load_hook: bool = since("0.7.6", case="load_hook_of_a_resumed_fit")
     #: A resumed fit calls the data module's `on_load_checkpoint` before it restores the module.
-    datamodule_loads_first: bool = between("1.1.0", "1.5.0")
+    datamodule_loads_first: bool = between("1.1.0", "1.5.0", case="v1_checkpoint_contents")
     #: A callback's `on_load_checkpoint` is given the Trainer and the module ahead of the state.
-    load_hook_takes_trainer: bool = since("1.3.0")
+    load_hook_takes_trainer: bool = since("1.3.0", case="v1_checkpoint_contents")
     #: A saved state that no callback takes up gives a warning.
-    reports_unclaimed_states: bool = since("1.3.0", harmless=True)
+    reports_unclaimed_states: bool = since("1.3.0", case="state_that_no_callback_takes", harmless=True)
     #: A resumed `ModelCheckpoint` that saves into another folder forgets its scores, and ranks afresh.
-    ranking_needs_same_folder: bool = since("1.6.0")
+    ranking_needs_same_folder: bool = since("1.6.0", case="v1_checkpoint_contents")
 
     #: A fit that resumes from the hooks that end an epoch goes through that epoch again, with no batch left.
     #: Otherwise, where the file holds `loops`, any file does so with `max_steps`, and none without it.
-    resumes_within_ended_epoch: bool = between("1.6.0", "1.6.3")
+    resumes_within_ended_epoch: bool = between("1.6.0", "1.6.3", case="v1_resume_midway")
     #: An epoch that was resumed steps its epoch schedulers a second time as it ends, and none on a plateau.
-    resumed_epoch_steps_schedulers_again: bool = since("1.8.0")
+    resumed_epoch_steps_schedulers_again: bool = since("1.8.0", case="v1_resume_midway")
     #: After a resume, the logger's steps count from 0 again.
-    resume_restarts_curves: bool = between("1.6.0", "1.6.5")
+    resume_restarts_curves: bool = between("1.6.0", "1.6.5", case="v1_log_curves")
 
     #: As `validate`, `test` or `predict` loads a file, it calls no load hook, the module's, or the data module's too.
     evaluation_calls_load_hooks: Literal["none", "module", "all"] = changes(
-        "none", {"1.3.0": "all", "1.4.0": "module", "1.5.0": "all"}
+        "none", {"1.3.0": "all", "1.4.0": "module", "1.5.0": "all"}, case="v1_checkpoint_contents"
     )
     #: An evaluation that loads a file sets `current_epoch` and `global_step` from it.
-    evaluation_takes_counters: bool = between("1.5.0", "1.9.0")
+    evaluation_takes_counters: bool = between("1.5.0", "1.9.0", case="v1_checkpoint_contents")
     #: An evaluation that takes a file's counters takes `global_step` under manual optimization too.
-    evaluation_takes_manual_steps: bool = outside("1.6.0", "1.7.0")
+    evaluation_takes_manual_steps: bool = outside("1.6.0", "1.7.0", case="v1_checkpoint_loading")

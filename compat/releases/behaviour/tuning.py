@@ -23,6 +23,7 @@ class Tuning:
     tune_parameters: tuple[str, ...] = changes(
         words(f"{_DATA} scale_batch_size_kwargs lr_find_kwargs"),
         {"1.8.0": words(f"{_DATA_1_8} scale_batch_size_kwargs lr_find_kwargs method")},
+        case="v1_tuning_arguments",
     )
     #: `lr_find` takes these parameters after the model, in this order.
     sweep_parameters: tuple[str, ...] = changes(
@@ -34,75 +35,86 @@ class Tuning:
             "1.3.0": words(f"{_DATA} {_RANGE} update_attr"),
             "1.8.0": words(f"{_DATA_1_8} method {_RANGE} update_attr"),
         },
+        case="v1_tuning_arguments",
     )
     #: `scale_batch_size` takes these parameters after the model, in this order.
     scaling_parameters: tuple[str, ...] = changes(
-        words(_SCALING), {"1.3.0": words(f"{_DATA} {_SCALING}"), "1.8.0": words(f"{_DATA_1_8} method {_SCALING}")}
+        words(_SCALING),
+        {"1.3.0": words(f"{_DATA} {_SCALING}"), "1.8.0": words(f"{_DATA_1_8} method {_SCALING}")},
+        case="v1_tuning_arguments",
     )
     #: `tune` returns a dict of what each search found, and not None.
-    tune_returns_results: bool = since("1.3.0")
+    tune_returns_results: bool = since("1.3.0", case="v1_tuning")
     #: `lr_find` and `scale_batch_size` call `tune`, so each also runs the other if the Trainer asks for that.
-    searches_go_through_tune: bool = between("1.3.0", "1.8.0")
+    searches_go_through_tune: bool = between("1.3.0", "1.8.0", case="v1_tuning")
     #: Under `fast_dev_run` both searches are skipped.
-    dev_run_skips_tuning: bool = since("1.1.0")
+    dev_run_skips_tuning: bool = since("1.1.0", case="v1_tuning_arguments")
 
     #: The tuner looks for the rate or the batch size in `hparams`, among the model's attributes, or in either.
-    settings_live_in: Literal["hparams", "model", "either"] = changes("hparams", {"0.8.0": "model", "0.9.0": "either"})
+    settings_live_in: Literal["hparams", "model", "either"] = changes(
+        "hparams", {"0.8.0": "model", "0.9.0": "either"}, case="fit_after_a_sweep"
+    )
     #: `lightning_setattr` also sets the data module's attribute, and refuses a name that nothing has.
-    settings_reach_datamodule: bool = since("0.9.1")
+    settings_reach_datamodule: bool = since("0.9.1", case="1_0_sets_the_datamodule_too")
     #: `lightning_setattr` sets every holder of a name. It is read from the data module, `hparams` or else the module.
-    settings_have_many_holders: bool = since("1.1.0")
+    settings_have_many_holders: bool = since("1.1.0", case="v1_lightning_setattr")
     #: `lightning_getattr` and `lightning_setattr` reach the data module's `hparams` too.
-    settings_reach_datamodule_hparams: bool = since("1.7.0")
+    settings_reach_datamodule_hparams: bool = since("1.7.0", case="v1_lightning_setattr")
     #: `lightning_getattr` and `lightning_setattr` raise this for a name that nothing has.
-    missing_setting_error: type[Exception] = changes(ValueError, {"1.2.0": AttributeError}, harmless=True)
+    missing_setting_error: type[Exception] = changes(
+        ValueError, {"1.2.0": AttributeError}, case="v1_lightning_setattr", harmless=True
+    )
 
     #: These calls put the random generators back as they were.
     keeps_random_state: tuple[Literal["tune"] | Search, ...] = changes(
-        (), {"1.6.0": ("tune",), "1.8.0": ("tune", "lr_find")}
+        (), {"1.6.0": ("tune",), "1.8.0": ("tune", "lr_find")}, case="v1_tuning"
     )
     #: A search goes back by way of a checkpoint, and leaves `global_step` one ahead, as that holds it.
-    searches_leave_saved_step: bool = before("1.4.9")
+    searches_leave_saved_step: bool = before("1.4.9", case="fit_after_a_sweep")
     #: These searches leave `current_epoch` as the checkpoint holds it by way of which they go back.
     searches_that_leave_saved_epoch: tuple[Search, ...] = changes(
-        ("lr_find", "scale_batch_size"), {"0.10.0": ("lr_find",), "1.3.1": ()}
+        ("lr_find", "scale_batch_size"), {"0.10.0": ("lr_find",), "1.3.1": ()}, case="fit_after_a_sweep"
     )
     #: A trial validates on only as many batches as it trains, and starts with that in place of a sanity check.
-    trials_bound_validation: bool = since("1.8.0")
+    trials_bound_validation: bool = since("1.8.0", case="v1_seeded_tuning_and_resume")
     #: Each trial resumed from `resume_from_checkpoint`. That is not reproduced, and the run is warned.
-    trials_resumed: bool = before("1.5.0")
+    trials_resumed: bool = before("1.5.0", case="files_that_a_fit_would_resume")
 
     #: A sweep pairs each loss with the rate that gave it, and not with the rate that the scheduler has set since.
-    sweep_reads_train_hooks: bool = since("1.1.0")
+    sweep_reads_train_hooks: bool = since("1.1.0", case="trainer_lr_find")
     #: A sweep's first loss counts as its best so far, against which it tells that the loss diverges.
-    first_loss_can_be_best: bool = before("1.2.4")
+    first_loss_can_be_best: bool = before("1.2.4", case="sweep_after_scaling")
     #: A sweep that diverges ends by setting this attribute of the Trainer.
-    sweep_ends_by: Literal["max_steps", "should_stop"] = changes("max_steps", {"1.9.0": "should_stop"})
+    sweep_ends_by: Literal["max_steps", "should_stop"] = changes(
+        "max_steps", {"1.9.0": "should_stop"}, case="v1_tuning"
+    )
     #: A sweep that diverges sets `max_steps` to `global_step` plus this. With 0 it trains out its epoch.
-    sweep_limit_lead: int = changes(1, {"1.2.4": 0, "1.3.0": 1, "1.4.0": 0})
+    sweep_limit_lead: int = changes(1, {"1.2.4": 0, "1.3.0": 1, "1.4.0": 0}, case="sweep_after_scaling")
     #: The line that says that a sweep stopped early gives the number of its steps.
-    sweep_tells_its_steps: bool = since("1.3.0", harmless=True)
+    sweep_tells_its_steps: bool = since("1.3.0", case="fit_after_a_sweep", harmless=True)
     #: After a sweep, each later fit of that Trainer sweeps the rate again.
-    sweep_outlasts_tuning: bool = between("1.6.0", "1.7.4")
+    sweep_outlasts_tuning: bool = between("1.6.0", "1.7.4", case="fit_after_a_sweep")
     #: A sweep's `suggestion` leaves out this many points at the start and at the end, unless told otherwise.
-    suggestion_skips: tuple[int, int] = changes((0, 0), {"0.7.6": (10, 1)})
+    suggestion_skips: tuple[int, int] = changes((0, 0), {"0.7.6": (10, 1)}, case="v1_tuning_arguments")
     #: A sweep's `suggestion` leaves out the losses that are not finite.
-    suggestion_drops_non_finite: bool = since("0.8.0")
+    suggestion_drops_non_finite: bool = since("0.8.0", case="suggestions_came_to_pass")
 
     #: Each trial of a batch size counts its epochs from 0, so `max_epochs` does not run out.
-    trials_restart_epochs: bool = since("1.1.0")
+    trials_restart_epochs: bool = since("1.1.0", case="v1_tuning_arguments")
     #: Scaling tries no batch size above the length of the data set.
-    batch_size_stops_at_dataset: bool = since("0.10.0")
+    batch_size_stops_at_dataset: bool = since("0.10.0", case="fit_after_scaling_to_the_whole_set")
     #: If the first size fails, "power" halves it until one fits, and does not take the first half untried.
-    halves_until_one_fits: bool = since("1.7.6")
+    halves_until_one_fits: bool = since("1.7.6", case="v1_tuning_arguments")
     #: A loader that ran out of memory is kept, so each later trial fails too, and "binsearch" finds what "power" does.
-    keeps_loader_that_failed: bool = between("1.3.0", "1.6.0")
+    keeps_loader_that_failed: bool = between("1.3.0", "1.6.0", case="v1_tuning")
     #: The rate was swept within each trial of a batch size. That is not reproduced, and the run is warned.
-    swept_within_scaling: bool = before("0.10.0")
+    swept_within_scaling: bool = before("0.10.0", case="swept_once_beside_scaling")
     #: Scaling tried only its first size, and took each later one to fit. That is not reproduced, and the run is warned.
-    tried_first_size_alone: bool = changes(False, {"1.3.0": True, "1.3.3": False, "1.6.0": True, "1.7.4": False})
+    tried_first_size_alone: bool = changes(
+        False, {"1.3.0": True, "1.3.3": False, "1.6.0": True, "1.7.4": False}, case="tries_each_size_and_trains"
+    )
     #: The fit after scaling kept the first size that was tried. That is not reproduced, and the run is warned.
-    fit_kept_first_size: bool = between("1.3.0", "1.3.3")
+    fit_kept_first_size: bool = between("1.3.0", "1.3.3", case="tries_each_size_and_trains")
 
     @property
     def sweep_advances(self) -> tuple[str, ...]:

@@ -15,15 +15,19 @@ def _names(text: str) -> dict[str, None]:
 @behaviours
 class Utilities:
     #: `seed_everything` keeps its seed in this variable. Only PL_GLOBAL_SEED is read back when it is given no seed.
-    seed_variable: Literal["PYTHONHASHSEED", "PL_GLOBAL_SEED"] = changes("PYTHONHASHSEED", {"0.9.1": "PL_GLOBAL_SEED"})
+    seed_variable: Literal["PYTHONHASHSEED", "PL_GLOBAL_SEED"] = changes(
+        "PYTHONHASHSEED", {"0.9.1": "PL_GLOBAL_SEED"}, case="every_generator_is_seeded"
+    )
     #: `reset_seed` turns the seeding of loaders' workers off or on, whatever was asked for. None leaves it as it is.
-    reseeding_seeds_workers: bool | None = changes(None, {"1.3.0": False, "1.3.6": True, "1.5.0": None})
+    reseeding_seeds_workers: bool | None = changes(
+        None, {"1.3.0": False, "1.3.6": True, "1.5.0": None}, case="reseeding_forgets_workers"
+    )
     #: `isolate_rng` puts the GPUs' generators back too.
-    isolates_gpu_streams: bool = since("1.8.0")
+    isolates_gpu_streams: bool = since("1.8.0", case="v1_devices")
     #: `apply_to_collection` looks into dataclasses, so a batch that is one is moved to the device.
-    opens_dataclasses: bool = since("1.4.0", harmless=True)
+    opens_dataclasses: bool = since("1.4.0", case="dataclass_is_opened_from_1", harmless=True)
     #: Lightning writes its messages to the logger of Python's `logging` that has this name.
-    logger_name: str = changes("lightning", {"1.1.7": "pytorch_lightning"}, harmless=True)
+    logger_name: str = changes("lightning", {"1.1.7": "pytorch_lightning"}, case="v1_checkpoint_lines", harmless=True)
     #: These names stand for another thing than they did at first. `compat.legacy.paths` says for what.
     redefined_names: Mapping[str, None] = layered(
         {
@@ -37,6 +41,7 @@ class Utilities:
             "1.6.0": _names("Profiler"),
             "1.7.0": _names("gather_all_tensors"),
         },
+        case="callback_early_stopping",
         harmless=True,
     )
 

@@ -62,11 +62,15 @@ class VerboseLines:
     early_stop_line: str | None = changes(
         "Epoch {number:05d}: early stopping",
         {"0.8.2": "Epoch {number:05d}: early stopping triggered.", "1.0.0": None},
+        case="lines_of_a_verbose_stopper",
         harmless=True,
     )
     #: A verbose `EarlyStopping` says this when it has guessed its mode.
     guessed_mode_line: str | None = changes(
-        None, {"0.7.6": "EarlyStopping mode set to {mode} for monitoring {monitor}.", "1.3.0": None}, harmless=True
+        None,
+        {"0.7.6": "EarlyStopping mode set to {mode} for monitoring {monitor}.", "1.3.0": None},
+        case="lines_of_a_verbose_stopper",
+        harmless=True,
     )
     #: `EarlyStopping` prints its last line, and does not log it.
-    early_stop_prints: bool = before("0.5.3", harmless=True)
+    early_stop_prints: bool = before("0.5.3", case="callback_early_stopping_printed", harmless=True)
