@@ -1,23 +1,62 @@
 """Each behaviour is declared once, and in the same way."""
 
+import inspect
+import re
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
+from releases.citations import cited_by
 
 from compat.releases import Release, find_release
 from compat.releases.timeline import opening, timelines
 
 TIMELINES = timelines(Release)
+WITHOUT_A_CASE = Path(__file__).with_name("without_a_case.txt")
+each_topic = pytest.mark.parametrize("topic", Release.__bases__, ids=lambda topic: topic.__name__)
+
+
+def comments(topic):
+    found = re.findall(r"(?m)((?:^    #:.*\n)*)^    (\w+):", inspect.getsource(topic))
+    return {name: " ".join(lines.replace("#:", "").split()) for lines, name in found}
+
+
+def looks_like_sentences(text):
+    """It starts with a capital, a number, or the name of a file or from the code, has a few words, and ends with a full stop."""
+    return bool(re.fullmatch(r"([A-Z\d`\"]|\w+\.\w)\S*( \S+){2,}\.[\")]?", text))
 
 
 def test_no_two_topics_declare_one_name():
     assert sum(len(timelines(topic)) for topic in Release.__bases__) == len(TIMELINES)
 
 
-@pytest.mark.parametrize("topic", Release.__bases__, ids=lambda topic: topic.__name__)
+@each_topic
 def test_each_change_is_in_order_and_changes_the_value_in_a_served_version(topic):
     for name, timeline in timelines(topic).items():
         assert timeline.versions, name
         assert all(opening(a) < opening(b) for a, b in pairwise(timeline.versions)), name
         assert all(a != b for a, b in pairwise(timeline.values)), name
         assert [getattr(find_release(each), name) for each in timeline.versions] == list(timeline.values[1:]), name
+
+
+@each_topic
+def test_each_behaviour_has_a_comment_of_whole_sentences(topic):
+    written = comments(topic)
+    assert not {name: written[name] for name in timelines(topic) if not looks_like_sentences(written[name])}
+
+
+@pytest.mark.parametrize("text", ["", "before, each was text.", "`log` and `progress_bar`", "Of loggers."])
+def test_a_fragment_is_no_sentence(text):
+    assert not looks_like_sentences(text)
+
+
+@each_topic
+def test_each_case_names_one_test(topic):
+    found = {name: cited_by(timeline.case) for name, timeline in timelines(topic).items() if timeline.case}
+    assert not {name: [each.name for each in tests] for name, tests in found.items() if len(tests) != 1}
+
+
+def test_only_the_listed_behaviours_lack_a_case():
+    """Give a new behaviour a case, and see with `flip.py` that it holds. The list may only shrink."""
+    listed = [line for line in WITHOUT_A_CASE.read_text().splitlines() if not line.startswith("#")]
+    assert sorted(name for name, timeline in TIMELINES.items() if not timeline.case) == listed
