@@ -13,11 +13,13 @@ import os
 import re
 import runpy
 import signal
+import stat
 import subprocess
 import sys
 import tempfile
 import traceback
 from bisect import bisect_left
+from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -51,7 +53,10 @@ class ForkingPopen(subprocess.Popen):
     @staticmethod
     def _serve(script, environment):
         try:
-            os.closerange(3, 1024)  # Popen waits for one of them to close
+            for descriptor in range(3, 1024):  # Popen waits for its pipes to close
+                with suppress(OSError):
+                    if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
+                        os.close(descriptor)
             sys.stdin, sys.stdout, sys.stderr = os.fdopen(0), os.fdopen(1, "w"), os.fdopen(2, "w")
             sys.argv, sys.path[0] = [script], str(Path(script).parent)
             os.environ.update(environment or {})
