@@ -28,6 +28,7 @@ class StrategyView:
 
     root_device = _of_trainer("root_device")
     model = _of_trainer("model")
+    lightning_module = _of_trainer("_module")
     optimizers = forwarded("_trainer.optimizers")
     optimizer_frequencies = forwarded("_trainer.optimizer_frequencies")
     lr_schedulers = forwarded("_trainer._schedulers")
@@ -46,10 +47,6 @@ class StrategyView:
     @lr_scheduler_configs.setter
     def lr_scheduler_configs(self, configs: Iterable[Any]) -> None:
         set_scheduler_configs(self._trainer, configs)
-
-    @property
-    def lightning_module(self) -> Any:
-        return self._trainer._module
 
     @property
     def _is_one_of_several(self) -> bool:

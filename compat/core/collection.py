@@ -20,8 +20,6 @@ from compat.core.values import detached, is_metric_object
 from compat.errors import MisconfigurationException, user_error
 from compat.releases import STANDALONE, OutputStyle
 
-__all__ = ["Metrics", "ResultCollection", "require_eval_result", "step_metrics"]
-
 STATE_FORMAT = 1
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +10,11 @@ from torch.nn.parallel import DistributedDataParallel
 
 from compat.releases import active_release
 from compat.runtime.ddp_step import is_redirected, step_through
+from compat.runtime.distributed import Distributed
 from compat.runtime.replicas import run_on_replicas
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
 
 
 def _current_step(module: Any) -> str:
@@ -42,10 +46,14 @@ class ParallelHooks:
     """What these hooks do where the user has not overridden them, or calls `super()`."""
 
     _holds_default_hooks = True
-    trainer: Any
+
+    if TYPE_CHECKING:  # or TorchScript would read it
+        trainer: Trainer
 
     def init_ddp_connection(self, *_: Any, **__: Any) -> None:
-        self.trainer._active_run.runtime.connect()
+        run = self.trainer._active_run
+        assert run is not None and isinstance(run.runtime, Distributed)
+        run.runtime.connect()
 
     def configure_ddp(self, model: nn.Module, device_ids: Any) -> DistributedDataParallel:
         return LightningDistributedDataParallel(model, device_ids=device_ids, find_unused_parameters=True)

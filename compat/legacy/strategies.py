@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import torch
 
@@ -10,6 +10,9 @@ from compat.bridge.strategy import StrategyView
 from compat.errors import MisconfigurationException
 from compat.loop.descriptors import forwarded
 from compat.runtime.distributed import DDPOptions
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
 
 
 class Strategy(StrategyView):
@@ -100,8 +103,9 @@ class Accelerator:
     """`trainer.accelerator`. Up to 1.5 scripts asked it what they later asked the strategy."""
 
     kind: ClassVar[str | None] = None
-    _trainer: Any = None
+    _trainer = cast("Trainer", None)  # until a Trainer is built with it
 
+    training_type_plugin = forwarded("_trainer.strategy")
     optimizer_frequencies = forwarded("_trainer.optimizer_frequencies")
     lr_schedulers = forwarded("_trainer._schedulers")
 
@@ -114,10 +118,6 @@ class Accelerator:
         self._trainer.optimizers = optimizers
         if self._trainer._release.holds_optimizers == "first_step":
             self._trainer._held_optimizers.keep_despite(optimizers)
-
-    @property
-    def training_type_plugin(self) -> Any:
-        return self._trainer.strategy
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or self._trainer is None:

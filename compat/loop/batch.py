@@ -11,19 +11,21 @@ from torch import Tensor
 
 from compat.core.closure import Closure
 from compat.core.closure_result import FX, ClosureResult
-from compat.core.collection import ResultCollection, step_metrics
+from compat.core.collection import ResultCollection
 from compat.core.helpers import STEP_ARGUMENTS, active_optimizers, hiddens_in, step_arguments
 from compat.core.result import Result
+from compat.core.routing import step_metrics
 from compat.diagnostics import definition_of, warn_difference, warn_user
 from compat.errors import attach_location
 from compat.loop import stop_iteration
 from compat.loop.context import RunContext
-from compat.loop.hooks.dispatch import select_args
+from compat.loop.hooks.dispatch import errors_located_at, select_args
 from compat.loop.hooks.names import Hook
 from compat.loop.optimization import gradients
 from compat.loop.optimization.automatic import Optimization
 from compat.loop.optimization.manual import ManualOptimization
-from compat.loop.outputs.training_v0 import Outputs, StepRecord
+from compat.loop.outputs.training_v0 import EpochOutputs, StepRecord
+from compat.loop.outputs.training_v1 import PlainOutputs
 
 _STEP_ENDS: tuple[Hook, ...] = ("training_step_end", "training_end")
 
@@ -31,24 +33,24 @@ _STEP_ENDS: tuple[Hook, ...] = ("training_step_end", "training_end")
 class TrainingBatch:
     """Runs the batches of one epoch. After `run`, `row` holds what the batch has for the logger."""
 
-    def __init__(self, run: RunContext, outputs: Outputs) -> None:
-        self._run, self._outputs = run, outputs
+    def __init__(self, run: RunContext) -> None:
+        self._run, self._split_size = run, split_size(run)
         trainer, module = run.trainer, run.module
+        is_styled, is_truncated = run.release.training_outputs == "as_styled", self._split_size is not None
+        self.outputs = EpochOutputs(run) if is_styled else PlainOutputs(run, is_truncated=is_truncated)
         self._training_step = run.bind_step("training_step")
         ends = [name for name in _STEP_ENDS if run.hooks.module_override(name)]
         self._step_ends = [getattr(module, name) for name in ends]
-        self._split_size = split_size(run)
         self._transfer = run.transfer.bound() if run.release.transfer_hooks == "each_batch" else None
         self.before_closing_hooks: Callable[[], None] | None = None
         self._origin = definition_of(getattr(module, ends[-1] if ends else "training_step"))
         takes_index = "optimizer_idx" in inspect.signature(module.training_step).parameters
         self._shares_step = run.release.optimizers_share_step and not takes_index
-        self._follows_mode = run.release.follows_optimization_mode
         self._set_up_optimization()
         self._results = ResultCollection(training=True)
         # The losses since the last optimizer step; from 0.7.6, the last few whether or not there was one.
         keeps_all = run.release.running_loss_is_a_list
-        self._window: deque[Tensor] = deque(maxlen=None if keeps_all else trainer.accumulate_grad_batches)
+        self._losses: deque[Tensor] = deque(maxlen=None if keeps_all else trainer.accumulate_grad_batches)
 
         self.row: dict[str, Any] = {}
         self.ends_accumulation = True
@@ -63,31 +65,21 @@ class TrainingBatch:
         run, trainer = self._run, self._run.trainer
         self._pick_arguments = self._read_signature()
         self.optimization = run.optimization = Optimization(run, self._origin)
-        run.manual = None if trainer.automatic_optimization else ManualOptimization(self, run.release, run.hooks)
+        run.manual = None if trainer.automatic_optimization else ManualOptimization(run, self.optimization)
         goes_back = trainer.automatic_optimization and not trainer.skips_backward
         zeroing = self._zero_on_first_batch if goes_back and run.release.zeroes_before_backward else None
         unfreezes = run.release.unfreezes_in_closure and len(trainer.optimizers) > 1
         backward = self._backward_and_unfreeze if unfreezes else self._backward
         self._closure = Closure(self._step, backward if goes_back else None, zeroing)
 
-    @property
-    def accumulated_batches(self) -> int:
-        return self._run.trainer.accumulate_grad_batches
-
     def _read_signature(self) -> Callable[[tuple[Any, ...]], Any]:
         """What picks the step's arguments from the batch, its index, the optimizer's index and the hidden state."""
         trainer, step = self._run.trainer, self._run.module.training_step
-        try:
+        count, truncates = 1 if self._shares_step else len(trainer.optimizers), self._split_size is not None
+        with errors_located_at(step):
             names = step_arguments(
-                step,
-                1 if self._shares_step else len(trainer.optimizers),
-                truncates=self._split_size is not None,
-                is_automatic=trainer.automatic_optimization,
-                by_name=False,
+                step, count, truncates=truncates, is_automatic=trainer.automatic_optimization, by_name=False
             )
-        except ValueError as error:
-            attach_location(error, definition_of(step))
-            raise
         return select_args([STEP_ARGUMENTS.index(name) for name in names])
 
     def run(self, batch: Any, batch_idx: int) -> bool:
@@ -95,7 +87,7 @@ class TrainingBatch:
         run = self._run
         trainer, release, hooks, self_log = run.trainer, run.release, run.hooks, run.self_log
         self._callback, self._turns, self.optimization.grad_norms = {}, [], {}
-        if not release.logs_by_hook:  # where it does, an entry of `log` is repeated until the epoch ends [v1_log_stays]
+        if not release.logs_by_hook:  # from 1.1 an entry of `log` is repeated until the epoch ends [v1_log_stays]
             self.row = {}
         self.ends_accumulation = (batch_idx + 1) % trainer.accumulate_grad_batches == 0 or self._ends_early(batch_idx)
         run.runtime.accumulating = not self.ends_accumulation
@@ -107,7 +99,7 @@ class TrainingBatch:
         if self._transfer is not None:
             batch = self._transfer(batch, 0)
         if release.opening_hooks_lag:
-            self_log.open_batch()
+            self_log.expect_batches()
         else:
             self_log.start_batch(batch, batch_idx == 0)
         if hooks["on_batch_start"] and _is_minus_one(hooks["on_batch_start"](batch)):
@@ -118,7 +110,7 @@ class TrainingBatch:
             self_log.start_batch(batch, batch_idx == 0)
 
         trainer.hiddens = None
-        if self._follows_mode and run.follow_optimization_mode():
+        if release.follows_optimization_mode and run.follow_optimization_mode():
             self._set_up_optimization()
         splits = (batch,) if self._split_size is None else run.module.tbptt_split_batch(batch, self._split_size)
         for trainer.split_idx, self._split in enumerate(splits):
@@ -137,7 +129,7 @@ class TrainingBatch:
                     break
         self._split = self._output = None
 
-        items = self._outputs.add(self._turns)
+        items = self.outputs.add(self._turns)
         self._turns = []
         if release.callback_metrics_precede_batch_end:
             run.metrics.callback.update(self._callback)
@@ -152,11 +144,12 @@ class TrainingBatch:
             if ends_first and hooks["on_batch_end"]:
                 hooks["on_batch_end"]()
         except StopIteration:
-            self._outputs.forget_batch()
+            if isinstance(self.outputs, PlainOutputs):  # the releases before those did not survive it
+                self.outputs.forget_batch()
             raise
         if self_log.pending is not None:
             self._keep(ClosureResult.from_training_step_output(None, results=self._results))
-            self._outputs.add(self._turns)
+            self.outputs.add(self._turns)
         run.metrics.tell_callbacks(self._callback)
         return True
 
@@ -193,7 +186,7 @@ class TrainingBatch:
                 self._zero_after_manual_step(turns)
 
     def _ends_early(self, batch_idx: int) -> bool:
-        """Whether an optimizer step follows a batch that leaves its window unfilled."""
+        """Whether an optimizer step follows this batch, though fewer have been accumulated than were asked for."""
         trainer = self._run.trainer
         is_leftover = self._run.release.steps_on_leftover_batches and batch_idx + 1 == trainer.num_training_batches
         return is_leftover or (self._run.release.stream_end == "closes_window" and trainer.is_last_batch)
@@ -237,11 +230,11 @@ class TrainingBatch:
                     optimization.zero(optimizer, opt_idx)
 
         if result is not None and result.loss is not None:
-            losses, keeps_all = tuple(self._window), run.release.running_loss_is_a_list
+            losses, keeps_all = tuple(self._losses), run.release.running_loss_is_a_list
             factor = len(losses) if keeps_all else run.trainer.accumulate_grad_batches
             run.metrics.running_loss.steps.append((losses, factor if run.release.divides_accumulated_loss else 1))
             if keeps_all:
-                self._window.clear()
+                self._losses.clear()
 
     def _step(self) -> ClosureResult:
         run = self._run
@@ -313,13 +306,13 @@ class TrainingBatch:
         callback = self._show(result, logged)
         self._turns.append(StepRecord(self._opt_idx, self._split, self._output, callback, result.logged, logged))
         if result.loss is not None and trainer.automatic_optimization:
-            self._window.append(result.loss)
+            self._losses.append(result.loss)
             if trainer.print_nan_grads:
                 gradients.report_nan_gradients(run.module)
             if trainer.terminate_on_nan and not (self.optimization.inside_closure and self.ends_accumulation):
                 gradients.require_finite(run.module, result.loss)
 
-    def _show(self, result: ClosureResult, logged: Any = None) -> dict[str, Any]:
+    def _show(self, result: ClosureResult, logged: Result | None = None) -> dict[str, Any]:
         run = self._run
         if logged is None:
             metrics = self._results.shown(FX)

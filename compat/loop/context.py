@@ -19,13 +19,12 @@ from compat.loop.metrics.batch_log import BatchLog
 from compat.loop.metrics.live_log import LiveLog
 from compat.loop.metrics.result_log import ResultLog
 from compat.loop.metrics.self_log import SelfLog
-from compat.loop.optimization.manual import ManualOptimization
 from compat.loop.outputs.predictions import Predictions
 from compat.loop.state import LoopState, Runtime
 
 if TYPE_CHECKING:
     from compat.loop.optimization.automatic import Optimization
-
+    from compat.loop.optimization.manual import ManualOptimization
 
 _Trainer = TypeVar("_Trainer", bound=LoopState, default=LoopState, covariant=True)
 
@@ -41,7 +40,7 @@ class RunContext(Generic[_Trainer]):
         self.metrics = trainer._metrics
         kind = ResultLog if not release.logs_by_hook else LiveLog if release.hook_log_counts == "live" else BatchLog
         self.self_log: SelfLog = kind(trainer)
-        self.hooks = Hooks(trainer, module, release, self.self_log, profiler)
+        self.hooks = Hooks(trainer, module, self.self_log, profiler)
         self.transfer = BatchTransfer(trainer, module, runtime)
         runtime.moves_batches = release.transfer_hooks == "never"
         self.optimization: Optimization | None = None
@@ -92,12 +91,10 @@ class RunContext(Generic[_Trainer]):
 
     def row_is_due(self, may_be_forced: bool = True) -> bool:
         """Whether the current batch's metrics go to the logger: it ends an interval, or a stop forces a row."""
-        trainer = self.trainer
-        if may_be_forced and (
-            trainer.should_stop or (trainer.fast_dev_run == 1 and self.release.fast_dev_run_logs_each_batch)
-        ):
+        trainer, counters, counts = self.trainer, self.counters, self.release.rows_count
+        is_forced = trainer.should_stop or (trainer.fast_dev_run == 1 and self.release.fast_dev_run_logs_each_batch)
+        if may_be_forced and is_forced:
             return True
-        counters, counts = self.counters, self.release.rows_count
         if counts == "steps_done":
             return (counters.accumulated_steps + 1) % trainer.row_log_interval == 0
         return (counters.batch_idx + (counts == "batches_done")) % trainer.row_log_interval == 0

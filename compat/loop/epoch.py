@@ -11,7 +11,7 @@ from typing import Any
 from compat.core.helpers import active_optimizers
 from compat.diagnostics import add_to_summary, warn_difference, warn_user
 from compat.loop import limits, observers, restart, stop_iteration, validation_timing
-from compat.loop.batch import TrainingBatch, split_size
+from compat.loop.batch import TrainingBatch
 from compat.loop.context import RunContext
 from compat.loop.data import loading
 from compat.loop.data.combined import length_of
@@ -19,17 +19,14 @@ from compat.loop.evaluation import Evaluation
 from compat.loop.hooks.names import Hook
 from compat.loop.metrics import rows
 from compat.loop.optimization.optimizers import step_schedulers
-from compat.loop.outputs.training_v0 import EpochOutputs, Outputs
-from compat.loop.outputs.training_v1 import PlainOutputs
 from compat.loop.stages import StageWalk, perform
 
 
 class Epoch:
     _batch: TrainingBatch
-    _outputs: Outputs
     _loader: Any
     _number: int
-    _opened: Iterator[Any] | None = None  # that loader, where a resumed epoch has begun to read it
+    _opened: Iterator[Any] | None = None  # `_loader`, where a resumed epoch has begun to read it
 
     def __init__(self, run: RunContext) -> None:
         self._run = run
@@ -60,11 +57,7 @@ class Epoch:
     def _open(self, number: int) -> None:
         run, self._number = self._run, number
         self._start(number)
-        if run.release.training_outputs == "as_styled":
-            self._outputs = EpochOutputs(run)
-        else:
-            self._outputs = PlainOutputs(run, is_truncated=split_size(run) is not None)
-        self._batch = TrainingBatch(run, self._outputs)
+        self._batch = TrainingBatch(run)
         if run.release.schedulers_step_in_batch:
             self._batch.before_closing_hooks = self._step_schedulers_in_batch
         self._validated = self._validated_earlier = self._is_complete = self._abandoned = False
@@ -76,7 +69,7 @@ class Epoch:
     def _announce(self, hook: Hook) -> None:
         if hook == "on_train_epoch_end":
             self._run.counters.epochs_done = self._number + 1
-            self._run.announce(hook, self._outputs.for_listeners)
+            self._run.announce(hook, self._batch.outputs.for_listeners)
         else:
             self._run.announce(hook)
 
@@ -97,7 +90,7 @@ class Epoch:
         if release.always_sets_sampler_epoch or (is_distributed and release.sets_distributed_sampler_epoch):
             loading.set_epoch(run, trainer.train_dataloader)
         trainer._callbacks.set_accumulation()
-        run.self_log.start_epoch()
+        run.self_log.expect_batches()
         self._loader = trainer.train_dataloader
         if release.accumulation_overrides_callbacks:
             self._announce_around_accumulation()
@@ -314,7 +307,7 @@ class Epoch:
     # The stages that a release's `after_epoch` may name
 
     def _epoch_end(self) -> None:
-        self._outputs.finish()
+        self._batch.outputs.finish()
 
     def _checkpoint_epoch(self) -> None:
         run, release = self._run, self._run.release

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, cast
 
 import torch
@@ -26,8 +27,6 @@ _SPLITS: dict[Mode, loading.Split] = {"validation": "val", "test": "test", "pred
 
 
 class Evaluation:
-    outputs: EvaluationOutputs
-
     def __init__(
         self,
         run: RunContext,
@@ -49,20 +48,17 @@ class Evaluation:
         run.self_log.scope, trainer._running_stage = "epoch", "validate" if self._mode == "validation" else self._mode
         try:
             with run.self_log.evaluating():
-                StageWalk(self._stages(), self._perform).finish()
+                StageWalk(self._stages(), partial(perform, self)).finish()
         finally:
             run.self_log.scope, trainer._running_stage = outer
             if self._in_eval_mode:  # an error or Ctrl-C must not leave gradients off for the rest of the script
                 torch.set_grad_enabled(True)
         return self.outputs
 
-    def _perform(self, stage: EvaluationStage) -> object:
-        return perform(self, stage)
-
     def _announce(self, stage: EvaluationStage) -> None:
         self._run.announce(cast(Hook, stage.format(self._mode)))
         if stage == "on_{}_start" and self._mode != "predict":
-            self._run.self_log.start_evaluation_epoch()
+            self._run.self_log.expect_batches()
         elif stage == "on_{}_end" and self._mode != "predict":
             self._run.self_log.end_evaluation()
 
@@ -185,9 +181,6 @@ class Evaluation:
         return floating(output).mean() if averages and isinstance(output, torch.Tensor) else output
 
     def _epoch_end(self) -> None:
-        self.conclude()
-
-    def conclude(self) -> None:
         self.outputs.conclude()
         trainer = self._run.trainer
         self._run.predictions.write(trainer.global_rank if trainer.world_size > 1 else None)
@@ -247,7 +240,7 @@ def _load_for_sanity(run: RunContext) -> bool:
     if release.loader_requests != "once" and not is_kept:
         loading.load_evaluation(run, "val")
     limits, steps = loading.evaluation_limits(trainer, "val"), trainer.num_sanity_val_steps
-    if loading.evaluates(run, limits):
+    if has_batches := loading.evaluates(run, limits):
         bounded = release.sanity_is_bounded_by_loader
         trainer.num_sanity_val_batches = [min(steps, limit) if bounded else steps for limit in limits]
-    return loading.evaluates(run, limits)
+    return has_batches

@@ -61,9 +61,8 @@ class Fit:
         """Step the epoch's schedulers, and say whether the fit is over after so many `epochs`."""
         run, trainer, release = self._run, self._run.trainer, self._run.release
         most_steps = limits.most_steps(run)
-        is_reached = (
-            trainer.global_step == most_steps if release.max_steps_must_be_hit else trainer.global_step >= most_steps
-        )
+        is_hit = trainer.global_step == most_steps
+        is_reached = is_hit if release.max_steps_must_be_hit else trainer.global_step >= most_steps
         if release.max_steps_skips_epoch_schedulers and most_steps and is_reached:
             return True
         if release.schedulers_follow_epoch and not release.schedulers_step_first:
@@ -83,9 +82,8 @@ class Fit:
             return False
         has_validated = run.validates and loading.is_validation_epoch(run)
         asks = has_validated or not release.early_stop_needs_validation
-        trainer.should_stop = trainer._callbacks.agree_to_stop(
-            (asks and trainer._callbacks.ask_early_stopping()) or trainer.should_stop
-        )
+        wants_to_stop = (asks and trainer._callbacks.ask_early_stopping()) or trainer.should_stop
+        trainer.should_stop = trainer._callbacks.agree_to_stop(wants_to_stop)
         return trainer.should_stop
 
     def _finish(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import nn
@@ -14,6 +14,7 @@ from compat.diagnostics import add_to_summary
 from compat.loop.counters import Counters
 from compat.loop.descriptors import forwarded
 from compat.loop.metrics.store import MetricStore
+from compat.loop.optimization.gradients import parameters_of
 from compat.loop.optimization.held_optimizers import HeldOptimizers
 from compat.releases import Release
 
@@ -21,14 +22,16 @@ if TYPE_CHECKING:
     from compat.loop.context import RunContext
 
 
-class Runtime(Protocol):
-    """Where the work runs."""
+class Runtime:
+    """Where the work runs. This base does nothing, which suits `adapt`: there the stock Trainer sees to all of it."""
 
-    device: torch.device
-    replicas: int  # how many outputs a step's output is gathered from
-    scaler: Any
-    moves_batches: bool  # set by the loop: false where its own hooks have put the batch on the device
-    accumulating: bool  # set by the loop: no step follows this batch, so ranks need not exchange its gradients
+    replicas = 1  # how many outputs a step's output is gathered from
+    scaler: Any = None
+    moves_batches = True  # set by the loop: false where its own hooks have put the batch on the device
+    accumulating = False  # set by the loop: no step follows this batch, so ranks need not exchange its gradients
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
 
     def setup(self, module: nn.Module) -> None: ...
 
@@ -36,15 +39,18 @@ class Runtime(Protocol):
 
     def bind_step(self, module: nn.Module, name: str, step: Callable[..., Any]) -> Callable[..., Any]:
         """`step`, which is the module's method `name`, made to take a batch as the loader gives it."""
+        return step
 
     def share_out(self, loader: Any, *, training: bool) -> Any:
         """This rank's part of `loader`."""
+        return loader
 
     def average_gradients(self, optimizer: Any) -> None:
         """Average over the ranks, unless the backward pass has."""
 
     def agree(self, decision: bool, *, unanimous: bool) -> bool:
         """Whether all ranks, or any, have decided so."""
+        return decision
 
 
 class OwnCallbacks:
@@ -168,13 +174,8 @@ class LoopState(ABC):
         if not self._release.lists_copies_of_schedulers:
             return self._schedulers
         # The release copied the weights and the optimizers' states too, which would only cost time here.
-        groups = [group for optimizer in self.optimizers for group in optimizer.param_groups]
-        shared = [
-            self,
-            self._module,
-            *(each.state for each in self.optimizers),
-            *(each for g in groups for each in g["params"]),
-        ]
+        weights = [parameter for each in self.optimizers for parameter in parameters_of(each)]
+        shared = [self, self._module, *weights, *(each.state for each in self.optimizers)]
         add_to_summary("quirk", "trainer.lr_schedulers gave copies, so a change to them had no effect.")
         return deepcopy(self._schedulers, {id(each): each for each in shared})
 

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 
 from compat.errors import MisconfigurationException
 from compat.loop.hooks.dispatch import defines
+from compat.loop.optimization.gradients import parameters_of
 from compat.runtime.ddp_step import step_through
 from compat.runtime.local import Local, Step
 from compat.runtime.precision import Precision
@@ -105,6 +106,9 @@ class Distributed(Local):
     def copy_from_first_rank(self, module: nn.Module) -> None:
         self._broadcast_tensors(chain(module.parameters(), module.buffers()))
 
+    def broadcast(self, value: Any) -> Any:
+        return self._strategy.broadcast(value)
+
     def _broadcast_tensors(self, tensors: Iterable[Tensor]) -> None:
         for tensor in tensors:
             packed = tensor.detach().contiguous()
@@ -140,7 +144,7 @@ class Distributed(Local):
             self._average(optimizer)
 
     def _average(self, optimizer: Any) -> None:
-        parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+        parameters = parameters_of(optimizer)
         used = torch.tensor([float(parameter.grad is not None) for parameter in parameters], device=self.device)
         torch.distributed.all_reduce(used)
         for parameter, count in zip(parameters, used.tolist(), strict=True):

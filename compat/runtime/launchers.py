@@ -76,9 +76,8 @@ def spawn(
                 pass
         except ProcessException as failure:
             recorded = _first_failure(folder) if isinstance(failure, ProcessRaisedException) else None
-            raise user_error(
-                RuntimeError(recorded or f"Rank {rank_info.rank + failure.error_index} failed: {failure}")
-            ) from None
+            message = recorded or f"Rank {rank_info.rank + failure.error_index} failed: {failure}"
+            raise user_error(RuntimeError(message)) from None
         finally:
             for process in context.processes:
                 process.kill()

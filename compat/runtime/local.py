@@ -8,41 +8,40 @@ from typing import Any
 import torch
 from lightning.fabric.plugins.precision import DoublePrecision
 from lightning.fabric.strategies import SingleDeviceStrategy, Strategy
+from torch import nn
 
 from compat.loop.hooks.dispatch import positional_range
+from compat.loop.state import Runtime
 from compat.runtime.precision import Precision, under_autocast
 from compat.runtime.replicas import run_on_replicas
 
 Step = Callable[..., Any]
 
 
-class Local:
-    accumulating = False
-    moves_batches = True
-
+class Local(Runtime):
     def __init__(
         self,
         devices: Sequence[torch.device],
         precision: Precision | None,
-        prepare_loader: Callable[[Any, bool], Any] | None = None,
+        prepare_loader: Callable[[Any, bool], Any],
         *,
         rebuilds_results: bool = False,
     ) -> None:
-        self.device = devices[0]
+        super().__init__(devices[0])
         self.replicas = len(devices)
         self.scaler = getattr(precision, "scaler", None)
         self._prepare_loader = prepare_loader
         self._devices, self._precision, self._rebuilds_results = devices, precision, rebuilds_results
         self._strategy: Strategy = SingleDeviceStrategy(self.device)
 
-    def setup(self, module: Any) -> None:
+    def setup(self, module: nn.Module) -> None:
         if isinstance(self._precision, DoublePrecision):
             module.double()
         if self.device.type == "cuda":  # a CPU fit left the module wherever the script had put it
             torch.cuda.set_device(self.device)
             self._strategy.module_to_device(module)
 
-    def teardown(self, module: Any) -> None:
+    def teardown(self, module: nn.Module) -> None:
         if self.device.type == "cuda":
             module.cpu()
             torch.cuda.empty_cache()
@@ -65,13 +64,4 @@ class Local:
         return module.transfer_batch_to_device(batch, self.device)
 
     def share_out(self, loader: Any, *, training: bool) -> Any:
-        return loader if self._prepare_loader is None else self._prepare_loader(loader, training)
-
-    def average_gradients(self, optimizer: Any) -> None:
-        pass
-
-    def agree(self, decision: bool, *, unanimous: bool) -> bool:
-        return decision
-
-    def broadcast(self, value: Any) -> Any:
-        return self._strategy.broadcast(value)
+        return self._prepare_loader(loader, training)

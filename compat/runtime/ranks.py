@@ -46,9 +46,9 @@ def ddp_rank(processes: int, nodes: int, *, heeds_slurm: bool = True) -> RankInf
                 f"The launcher started {_number('WORLD_SIZE')} ranks, but the Trainer asks for {processes} on each "
                 f"of {nodes} nodes. Make them agree: change the launcher's count, num_nodes, or --devices."
             )
-        local_rank, node_rank, started_by = _number("LOCAL_RANK"), _node_rank(), "launcher"
+        local_rank, node_rank = _number("LOCAL_RANK"), _node_rank()
         rank = _number("RANK", node_rank * processes + local_rank)
-        return RankInfo(rank, world_size, local_rank, node_rank, started_by)
+        return RankInfo(rank, world_size, local_rank, node_rank, "launcher")
     is_slurm_task = heeds_slurm and "SLURM_PROCID" in os.environ and is_slurm_job()
     if world_size > 1 and is_slurm_task and _number("SLURM_NTASKS") == world_size:
         return RankInfo(_number("SLURM_PROCID"), world_size, _number("SLURM_LOCALID"), _number("SLURM_NODEID"), "slurm")

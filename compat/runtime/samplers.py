@@ -47,12 +47,8 @@ def share_of(loader: Any, rank_info: RankInfo, release: Release, *, use: Use, ov
     is_asked = use == "train" or (release.evaluation_shuffles_if_asked and not isinstance(own, SequentialSampler))
     shuffles = rule == "all_shuffled" or (is_asked and not (overfits and release.always_sets_sampler_epoch))
     seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if release.sampler_takes_global_seed else 0
-    options: dict[str, Any] = {
-        "num_replicas": rank_info.world_size,
-        "rank": rank_info.rank,
-        "shuffle": shuffles,
-        "seed": seed,
-    }
+    rank, world_size = rank_info.rank, rank_info.world_size
+    options: dict[str, Any] = {"num_replicas": world_size, "rank": rank, "shuffle": shuffles, "seed": seed}
     if release.wraps_own_sampler:
         wrapper = UnrepeatedDistributedSamplerWrapper if use == "predict" else DistributedSamplerWrapper
         return _with_sampler(loader, wrapper(loader.sampler, **options), release)

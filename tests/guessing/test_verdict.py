@@ -190,3 +190,9 @@ def test_a_run_with_spawned_ranks_ends_with_the_verdict_once():
     ending = done.stderr.partition("summary of this run on Lightning 1.2.10")[2]
     assert done.stderr.count("mattered") == ending.count("mattered") == 1
     assert re.search(r"1\.3\.0 to 1\.3\.8 may differ in how devices share out the data and the seeds", ending)
+
+
+def test_a_run_with_parts_of_lightning_2_is_compared_as_its_release():
+    found = differences("0.9.0", "0.8.5", "0.9.0", in_step='self.log("seen", loss)')
+    assert found["how the parts that are written for Lightning 2 are run"] == "0.8.5"
+    assert not any("0.9.0" in versions.replace("0.9.0rc", "") for versions in found.values())

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from unittest import mock
 
 import pytest
 from legacy.support import BATCHES, Slope, ones
@@ -19,13 +20,38 @@ def test_a_fit_goes_on_from_counters_that_the_script_has_set(use_release, releas
     assert (module.seen["train"], trainer.global_step) == ([2] * BATCHES, 100 + BATCHES)
 
 
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda trainer: pickle.loads(pickle.dumps(trainer))])
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda trainer: pickle.loads(pickle.dumps(trainer))])
 @pytest.mark.parametrize("release", ["0.9.0", "1.9.5"])
 def test_a_copy_of_a_trainer_trains_without_moving_the_original(use_release, release, duplicate):
     original = use_release(release).Trainer(max_epochs=1, **QUIET)
+    if duplicate is copy.copy:  # which would share the original's bar
+        original.callbacks, original.progress_bar_callback = [], None
     trainer = duplicate(original)
     trainer.fit(Slope())
     assert (trainer.global_step, original.global_step, original.get_model()) == (BATCHES, 0, None)
+
+
+@pytest.mark.parametrize("release", ["0.9.0", "1.9.5"])
+def test_a_subclass_may_give_the_counters_defaults_of_its_own(use_release, release):
+    class Defaults:
+        global_step = 0
+
+    class Own(Defaults, use_release(release).Trainer):
+        def __init__(self, **options):
+            self.current_epoch, self.ckpt_path = 0, None
+            super().__init__(**options)
+
+    trainer = Own(max_epochs=2, **QUIET)
+    trainer.fit(Slope())
+    assert trainer.global_step == 2 * BATCHES
+
+
+def test_a_patched_counter_gets_its_value_back(use_release):
+    trainer = use_release("0.9.0").Trainer(**QUIET)
+    trainer.global_step = 3
+    with mock.patch.object(trainer, "global_step", 7):
+        assert trainer.global_step == 7
+    assert trainer.global_step == 3
 
 
 class Announced(Slope):

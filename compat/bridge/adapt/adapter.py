@@ -17,7 +17,7 @@ from compat.releases.versions import PUBLISHED
 
 
 class Adapted(TrainingHooks, EvaluationHooks):
-    pass
+    """What `adapt` returns."""
 
 
 def adapt(module: Any, release: str | None = None, *, truncated_bptt_steps: int | None = None) -> LightningModule:

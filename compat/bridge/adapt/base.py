@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.trainer.states import TrainerFn
 
-from compat.bridge.adapt.stock_state import StockRuntime, StockState
+from compat.bridge.adapt.stock_state import StockState
 from compat.bridge.new_parts.callbacks import ModernCallbacks
 from compat.bridge.new_parts.mixing import mix_in
 from compat.diagnostics import definition_of, warn_difference
@@ -19,6 +19,7 @@ from compat.loop.data import loading
 from compat.loop.hooks.dispatch import defines
 from compat.loop.hooks.names import Hook
 from compat.loop.stages import StageWalk
+from compat.loop.state import Runtime
 from compat.releases import Release, activate, installed_release
 from compat.releases.behaviour.stages import RunStage
 
@@ -28,8 +29,7 @@ if TYPE_CHECKING:
 
 _BETWEEN_RUNS: Any = None
 _SHARED = ("_parameters", "_buffers", "_non_persistent_buffers_set", "_modules")
-_PER_RUN = ("_run", "_state", "_stages", "_epoch", "_evaluation", "_replaced")
-_SANITY_CHECKS: tuple[RunStage, ...] = ("sanity_check", "announced_sanity_check")
+_PER_RUN = ("_run", "_state", "_stages", "_epoch", "_evaluation", "_lent_loaders")
 
 
 class _Batches:
@@ -50,14 +50,14 @@ class _Listener(Callback):
 
     def on_sanity_check_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if isinstance(pl_module, AdaptedBase):
-            pl_module._stages.until(*_SANITY_CHECKS)
+            pl_module._stages.until("sanity_check", "announced_sanity_check")
             pl_module._announce_sanity_check("on_sanity_check_start")
 
     def on_sanity_check_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if isinstance(pl_module, AdaptedBase):
             pl_module._announce_sanity_check("on_sanity_check_end")
 
-    def on_exception(self, trainer: Trainer, pl_module: Any, exception: BaseException) -> None:
+    def on_exception(self, trainer: Trainer, pl_module: LightningModule, exception: BaseException) -> None:
         if isinstance(pl_module, AdaptedBase):
             pl_module._leave()
 
@@ -68,7 +68,7 @@ class AdaptedBase(LightningModule):
     _stages: StageWalk[RunStage] = _BETWEEN_RUNS
     _epoch: StockEpoch = _BETWEEN_RUNS
     _evaluation: StockEvaluation = _BETWEEN_RUNS
-    _replaced: ExitStack
+    _lent_loaders: ExitStack
     _installed: Release | None
     _keeps_numbers = False  # A release was asked for, so what differs from it is said.
 
@@ -76,8 +76,8 @@ class AdaptedBase(LightningModule):
         super().__init__()
         vars(self).update({name: vars(module)[name] for name in _SHARED}, _old=module)
         self._release, self._truncated_bptt_steps = release, truncated_bptt_steps
-        self._held: dict[str, Any] = {}
-        self._entries: dict[int, dict[str, Any]] = {}
+        self._hidden_settings: dict[str, Any] = {}
+        self._scheduler_entries: dict[int, dict[str, Any]] = {}
         self._device, self._dtype, self._log_hyperparams = module._device, module._dtype, bool(self.hparams)
         self.example_input_array = module.example_input_array
         self.automatic_optimization = False
@@ -138,7 +138,9 @@ class AdaptedBase(LightningModule):
     def configure_callbacks(self) -> list[Any]:
         """Just after this it refuses clipping and accumulation under manual optimization. Our step does both."""
         trainer = self.trainer
-        self._held = {name: getattr(trainer, name) for name in ("gradient_clip_val", "accumulate_grad_batches")}
+        self._hidden_settings = {
+            name: getattr(trainer, name) for name in ("gradient_clip_val", "accumulate_grad_batches")
+        }
         trainer.gradient_clip_val, trainer.accumulate_grad_batches = None, 1
         self._run = _BETWEEN_RUNS
         return [_Listener(), *self._own_callbacks()]
@@ -163,34 +165,33 @@ class AdaptedBase(LightningModule):
 
     def _join(self) -> None:
         stock = self.trainer
-        vars(stock).update(self._held)
-        self._held = {}
+        vars(stock).update(self._hidden_settings)
+        self._hidden_settings = {}
         if self._run is None:
             self._installed = installed_release()
             activate(self._release)
-            state = StockState(stock, self._release, self._truncated_bptt_steps)
-            runtime: Any = StockRuntime(stock.strategy.root_device)
-            self._state = state
-            self._run = state._active_run = RunContext(state, self._old, runtime)
-            mix_in(self._run, ModernCallbacks(state), is_plain_module=False)
+            self._state = state = StockState(stock, self._release, self._truncated_bptt_steps)
+            self._run = state._active_run = run = RunContext(state, self._old, Runtime(stock.strategy.root_device))
+            mix_in(run, ModernCallbacks(state), is_plain_module=False)
             self._old._trainer = state
             if self._release.module_counters_are_copies:
                 vars(self._old)["current_epoch"] = stock.current_epoch
                 state._counters.copy_to(self._old)
-            self._replaced = state.lend_loaders(self._old)
-            self._run.self_log.start_run(self._function)
-            release = self._run.release
-            stages = release.fit_stages if self._function == "fit" else release.test_stages
+            self._lent_loaders = state.lend_loaders(self._old)
+            run.self_log.start_run(self._function)
+            stages = run.release.fit_stages if self._function == "fit" else run.release.test_stages
             self._stages = StageWalk(stages, self._perform)
 
     def _announce(self, *hooks: Hook) -> None:
+        """Call `hooks`. With none, it still tells the module its device, and the stock Trainer the metrics."""
         self._old._device, self._old._dtype = self._device, self._dtype
         for hook in hooks:
             self._run.announce(hook)
         self._state.hand_over({})
 
     def _announce_sanity_check(self, hook: Hook) -> None:
-        self._announce(*[hook] if "announced_sanity_check" in self._stages.waiting else [])
+        hooks = [hook] if "announced_sanity_check" in self._stages.waiting else []
+        self._announce(*hooks)
 
     def _perform(self, stage: RunStage) -> None:
         """Of the stages around a loop, those that reach the module. The others are the stock Trainer's."""
@@ -225,10 +226,6 @@ class AdaptedBase(LightningModule):
     def on_fit_start(self) -> None:
         self._stages.through("start_logger")
 
-    def _reach_loop(self) -> None:
-        """A test, a validation or a prediction is about to begin, and the weights are loaded."""
-        self._stages.until("train", "test")
-
     def on_fit_end(self) -> None:
         self._stages.through("on_fit_end")
 
@@ -240,7 +237,7 @@ class AdaptedBase(LightningModule):
     def _leave(self) -> None:
         if self._run is not None:
             self._state._active_run = self._run = self._stages = self._epoch = self._evaluation = _BETWEEN_RUNS
-            self._replaced.close()
+            self._lent_loaders.close()
             activate(self._installed)
 
     def train_dataloader(self) -> Any:

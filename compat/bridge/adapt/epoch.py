@@ -9,7 +9,6 @@ from compat.bridge.adapt.base import AdaptedBase
 from compat.bridge.adapt.stock_state import StockOptimization
 from compat.diagnostics import definition_of, warn_difference
 from compat.loop import limits, validation_timing
-from compat.loop.batch import TrainingBatch
 from compat.loop.context import RunContext
 from compat.loop.epoch import Epoch
 from compat.loop.metrics import rows
@@ -27,11 +26,8 @@ _THE_STOCK_TRAINERS: tuple[_Stage, ...] = (
 
 def _difference_in_limits(run: RunContext) -> str:
     trainer, release = run.trainer, run.release
-    if (
-        release.batches_over_limit
-        and isinstance(trainer.limit_train_batches, float)
-        and trainer.limit_train_batches < 1
-    ):
+    takes_share = isinstance(trainer.limit_train_batches, float) and trainer.limit_train_batches < 1
+    if release.batches_over_limit and takes_share:
         return "trained on one batch more than its share of the training data"
     is_limited = isinstance(trainer.limit_val_batches, float) and 0 < trainer.limit_val_batches < 1
     if release.evaluation_share_is_pooled and is_limited and len(trainer.num_val_batches) > 1:
@@ -52,10 +48,6 @@ class StockEpoch(Epoch):
         self._cut_batches = 0  # Only the stock Trainer counts them.
         self._is_uncounted = False  # The last batch is counted only when it is known whether another follows.
         self._difference = _difference_in_limits(run)  # This is said once the batch is over.
-
-    @property
-    def batch(self) -> TrainingBatch:
-        return self._batch
 
     def open(self) -> None:
         run, state = self._run, self._state
@@ -87,12 +79,14 @@ class StockEpoch(Epoch):
         self._cut_batches += self.is_cut
         self._batch_stages = StageWalk(() if self.is_cut else release.after_batch, self._perform)
         self._batch_stages.until("validate", "validate_mid_epoch")
-        self._show_count(
-            state.global_step if self.is_cut else run.counters.step_after_batch(self._batch.ends_accumulation)
-        )
+        has_stepped = self._batch.ends_accumulation
+        self._show_count(state.global_step if self.is_cut else run.counters.step_after_batch(has_stepped))
         if not self._stock_validates():  # so that a checkpoint of this step holds the stepped schedulers
             self.finish_batch()
         state.hand_over(self._batch.row)
+
+    def forward_only(self, batch: Any, batch_idx: int) -> None:
+        self._batch.forward_only(batch, batch_idx)
 
     def before_validation(self) -> None:
         """Where the release validated after the epoch's closing hooks, these run now."""

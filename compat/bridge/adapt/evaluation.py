@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from lightning.pytorch.trainer.states import TrainerFn
@@ -14,8 +15,7 @@ from compat.loop.context import RunContext
 from compat.loop.evaluation import Evaluation
 from compat.loop.hooks.dispatch import drop_extra_args
 from compat.loop.hooks.names import Mode
-from compat.loop.stages import StageWalk
-from compat.releases.behaviour.stages import EvaluationStage
+from compat.loop.stages import StageWalk, perform
 
 _COUNTS = {"validation": "num_val_batches", "test": "num_test_batches"}
 
@@ -25,7 +25,8 @@ class StockEvaluation(Evaluation):
 
     def __init__(self, run: RunContext, mode: Mode, is_sanity: bool, at_close: Callable[[], None] | None) -> None:
         super().__init__(run, mode, [] if is_sanity else None, at_close=at_close)
-        self.stages = StageWalk(self._stages(), self._perform)
+        own_stages = [stage for stage in self._stages() if stage not in ("loaders", "reload")]
+        self.stages = StageWalk(own_stages, partial(perform, self))
         self.loader_idx: int | None = None
         self.evaluate: Callable[..., Any] | None = None
         self.logging = ExitStack()
@@ -34,10 +35,6 @@ class StockEvaluation(Evaluation):
         if is_sanity:
             self.logging.enter_context(run.self_log.checking_sanity())
         self.logging.enter_context(run.self_log.evaluating())
-
-    def _perform(self, stage: EvaluationStage) -> None:
-        if stage not in ("loaders", "reload"):
-            super()._perform(stage)
 
     def _batches(self) -> None:
         """They have run by now."""
@@ -50,7 +47,7 @@ class EvaluationHooks(AdaptedBase):
     def _enter(self, mode: Mode) -> None:
         stock, at_close = self.trainer, None
         if stock.state.fn != TrainerFn.FITTING:
-            self._reach_loop()
+            self._stages.until("test")
         elif not stock.sanity_checking:
             at_close = self._epoch.begin_validation()
         self._old._device, self._old._dtype = self._device, self._dtype
@@ -64,7 +61,7 @@ class EvaluationHooks(AdaptedBase):
         self._evaluation.stages.until("batches")
         self._state.hand_over({})
 
-    def _step(self, mode: str, batch: Any, batch_idx: int, dataloader_idx: int) -> Any:
+    def _step(self, mode: Mode, batch: Any, batch_idx: int, dataloader_idx: int) -> Any:
         stock, evaluation = self.trainer, self._evaluation
         if evaluation.evaluate is None or dataloader_idx != evaluation.loader_idx:
             if evaluation.evaluate is not None:
@@ -122,17 +119,15 @@ class EvaluationHooks(AdaptedBase):
     on_validation_model_train = on_test_model_train = _return_to_training
 
     def on_predict_model_eval(self) -> None:
-        self._reach_loop()
+        self._stages.until("test")
         (self._run.hooks.module_override("on_predict_model_eval") or self._old.eval)()
 
     def on_predict_start(self) -> None:
         self._announce("on_predict_start", "on_predict_epoch_start")
 
     def predict_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
-        hooks = self._run.hooks
-        step = self._run.transfer.ahead_of(
-            drop_extra_args(hooks.module_override("predict") or self._old.predict_step, 3)
-        )
+        hooks, transfer = self._run.hooks, self._run.transfer
+        step = transfer.ahead_of(drop_extra_args(hooks.module_override("predict") or self._old.predict_step, 3))
         hooks["on_predict_batch_start"](batch, batch_idx, dataloader_idx)
         output = step(batch, batch_idx, dataloader_idx)
         hooks["on_predict_batch_end"](output, batch, batch_idx, dataloader_idx)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-import torch
 from lightning.pytorch import LightningModule, Trainer
 from torch import Tensor
 
@@ -29,7 +27,6 @@ _RENAMED = {
     "row_log_interval": "log_every_n_steps",
 }
 _LOOP_LIMITS = ("max_steps", "min_steps", "max_epochs", "min_epochs")
-_KEPT_HERE = ("optimizers",)
 _STOCK_SETTINGS = (
     *("should_stop", "accumulate_grad_batches", "gradient_clip_val", "check_val_every_n_epoch", "log_every_n_steps"),
     *("val_check_interval", "val_check_batch", "limit_train_batches", "limit_val_batches", "limit_test_batches"),
@@ -84,15 +81,15 @@ class StockState(LoopState):
 
     def __init__(self, stock: Trainer, release: Release, truncated_bptt_steps: int | None) -> None:
         super().__init__(release)
-        for name in [*vars(self)]:
-            if name not in _KEPT_HERE and hasattr(stock, _RENAMED.get(name, name)):
+        for name in vars(self).keys() - {"optimizers"}:
+            if hasattr(stock, _RENAMED.get(name, name)):
                 del vars(self)[name]
         self.stock = stock
         self._counters, self._callbacks = _StockCounters(release, stock), _StockCallbacks(self)
         self.truncated_bptt_steps = truncated_bptt_steps
         self.callbacks: list[Any] = []  # the stock Trainer calls its own
         self.use_ddp = stock.world_size > 1
-        self.holds_rows = False
+        self.holds_rows = False  # back from the loggers, while the stock Trainer is about to log them itself
         self.stock_optimizers: list[Any] = []  # as they were when last read
         self.stock_schedulers: list[Any] = []
         self._wrappers: dict[int, LightningOptimizer] = {}
@@ -121,11 +118,8 @@ class StockState(LoopState):
     def lend_loaders(self, module: Any) -> ExitStack:
         """Note the data that the stock Trainer was given. Closing the result gives `module` its own methods back."""
         stock, lent = self.stock, ExitStack()
-        loops: dict[str, Any] = {
-            "train": stock.fit_loop,
-            "val": stock.fit_loop.epoch_loop.val_loop,
-            "test": stock.test_loop,
-        }
+        fit = stock.fit_loop
+        loops: dict[str, Any] = {"train": fit, "val": fit.epoch_loop.val_loop, "test": stock.test_loop}
         for split, loop in loops.items():
             source, name = loop._data_source, f"{split}_dataloader"
             if source.is_defined() and source.instance is not stock.lightning_module:
@@ -153,43 +147,24 @@ class StockState(LoopState):
 
     def log_metrics(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
         with observers.reporting_row(metrics):
-            self._log_row(metrics, as_scalars({**metrics, **grad_norm_dic}), step)
-
-    def _log_row(self, metrics: dict[str, Any], row: dict[str, Any], step: int | None) -> None:
-        if step is None and self._release.step_entry_sets_x and "step" in row:
-            step = row.pop("step")
-        elif step is None:
-            self.stock.callback_metrics.update(as_tensors(metrics))  # in Lightning 2, callbacks see all that is logged
-            if self.holds_rows or not row:
-                return
-            step, row["epoch"] = self._counters.accumulated_steps, self.stock.current_epoch
-        self.stock.logged_metrics.update(as_tensors(row))
-        for logger in self.stock.loggers:
-            logger.log_metrics(row, step)
-            logger.save()
+            stock, row = self.stock, as_scalars({**metrics, **grad_norm_dic})
+            if step is None and self._release.step_entry_sets_x and "step" in row:
+                step = row.pop("step")
+            elif step is None:
+                stock.callback_metrics.update(as_tensors(metrics))  # in Lightning 2, callbacks see all that is logged
+                if self.holds_rows or not row:
+                    return
+                step, row["epoch"] = self._counters.accumulated_steps, stock.current_epoch
+            stock.logged_metrics.update(as_tensors(row))
+            for logger in stock.loggers:
+                logger.log_metrics(row, step)
+                logger.save()
 
     def hand_over(self, logged: dict[str, Any]) -> None:
         """Let the stock Trainer's callbacks and bar see the metrics, those in `logged` included."""
         self.stock.callback_metrics.update(as_tensors(self._metrics.current() | logged))
         if self.stock.progress_bar_callback is not None:
             self.stock.progress_bar_metrics.update(self._metrics.bar_metrics())
-
-
-class StockRuntime:
-    """The stock Trainer has already placed the batch, and its strategy exchanges the gradients."""
-
-    replicas = 1
-    scaler = None
-    accumulating = False
-
-    def __init__(self, device: torch.device) -> None:
-        self.device = device
-
-    def bind_step(self, module: Any, name: str, step: Callable[..., Any]) -> Callable[..., Any]:
-        return step
-
-    def average_gradients(self, optimizer: Any) -> None:
-        pass
 
 
 class StockOptimization(Optimization):

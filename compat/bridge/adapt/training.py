@@ -11,7 +11,7 @@ from compat.bridge.adapt.differences import announce_limits, watching_draws
 from compat.bridge.adapt.epoch import StockEpoch
 from compat.bridge.adapt.stock_state import require_automatic
 from compat.loop.hooks.uncalled import report_uncalled_hooks
-from compat.loop.optimization import optimizers
+from compat.loop.optimization.optimizers import configure, scheduler_entry
 
 
 class TrainingHooks(AdaptedBase):
@@ -19,18 +19,17 @@ class TrainingHooks(AdaptedBase):
         self._stages.through("optimizers")
         self._announce()
         require_automatic(self._old.automatic_optimization)  # which `setup` may have changed
-        found, schedulers, self._state.optimizer_frequencies = optimizers.configure(self._old, self._release)
-        entries = [optimizers.scheduler_entry(each, self._release) for each in schedulers]
-        self._entries = {id(entry["scheduler"]): entry for entry in entries}
+        found, schedulers, self._state.optimizer_frequencies = configure(self._old, self._release)
+        entries = [scheduler_entry(each, self._release) for each in schedulers]
+        self._scheduler_entries = {id(entry["scheduler"]): entry for entry in entries}
         return found, [{"scheduler": entry["scheduler"], "name": entry.get("name")} for entry in entries]
 
     def on_train_start(self) -> None:
-        for config in self.trainer.lr_scheduler_configs:  # under manual optimization it forgets their intervals
-            config.interval = self._entries.get(id(config.scheduler), {}).get("interval", config.interval)
+        stock = self.trainer
+        for config in stock.lr_scheduler_configs:  # under manual optimization it forgets their intervals
+            config.interval = self._scheduler_entries.get(id(config.scheduler), {}).get("interval", config.interval)
         self._read_optimizers()
-        self._run.counters.move_to_step(
-            self.trainer.global_step, self.trainer.fit_loop.epoch_loop._batches_that_stepped
-        )
+        self._run.counters.move_to_step(stock.global_step, stock.fit_loop.epoch_loop._batches_that_stepped)
         self._epoch = StockEpoch(self._run, self)
         self._is_first_batch = self._keeps_numbers
         if self._keeps_numbers:
@@ -50,10 +49,8 @@ class TrainingHooks(AdaptedBase):
             state.stock_optimizers, state.optimizers = wrappers, list(wrappers)
             state._held_optimizers.start_fit(state.optimizers, self._release)
         if schedulers != state.stock_schedulers:
-            state.stock_schedulers = schedulers
-            state._schedulers = [
-                self._entries.get(id(each)) or optimizers.scheduler_entry(each, self._release) for each in schedulers
-            ]
+            state.stock_schedulers, known = schedulers, self._scheduler_entries
+            state._schedulers = [known.get(id(each)) or scheduler_entry(each, self._release) for each in schedulers]
 
     def on_train_epoch_start(self) -> None:
         self._read_optimizers()
@@ -63,7 +60,7 @@ class TrainingHooks(AdaptedBase):
         if not self._epoch.is_open:  # a fit that resumes inside an epoch does not announce it
             self.on_train_epoch_start()
         if self.trainer.fit_loop._skip_backward:  # weight averaging's last epoch, which only refreshes batch norm
-            return self._epoch.batch.forward_only(batch, batch_idx)
+            return self._epoch.forward_only(batch, batch_idx)
         if vars(self).pop("_is_first_batch", False):
             with watching_draws(self._run, self.trainer.train_dataloader):
                 self._epoch.train_batch(batch, batch_idx)

@@ -54,11 +54,8 @@ def translate(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
     for name in _NO_EFFECT:
         old.pop(name, None)
     if old.pop("barebones", False):
-        old |= {
-            "logger": False,
-            "num_sanity_val_steps": 0,
-            **dict.fromkeys(_SWITCHES.keys() - {"use_distributed_sampler"}, False),
-        }
+        old |= {"logger": False, "num_sanity_val_steps": 0}
+        old |= dict.fromkeys(_SWITCHES.keys() - {"use_distributed_sampler"}, False)
     for name, (setting, off) in _SWITCHES.items():
         if old.pop(name, True) is False:
             settings[setting] = off

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import timedelta
+from types import UnionType
 from typing import Any
 
 from lightning.pytorch import callbacks as stock
@@ -68,25 +68,12 @@ class ModernCallbacks:
                 vars(callback).update({name: state[name] for name in ("dirpath",) if name in state})
                 callback.load_state_dict(state)
 
-    def limit_time(self, duration: str | timedelta | dict[str, int] | None) -> None:
-        if duration is not None:
-            self.take_from([stock.Timer(duration, interval="step")])
+    def of_kind(self, kind: type | UnionType) -> list[Any]:
+        return [each for each in self.callbacks if isinstance(each, kind)]
 
     @property
     def savers(self) -> list[Any]:
-        return [each for each in self.callbacks if isinstance(each, stock.ModelCheckpoint)]
-
-    @property
-    def stops_early(self) -> bool:
-        return any(isinstance(each, stock.EarlyStopping) for each in self.callbacks)
-
-    @property
-    def draws_a_bar(self) -> bool:
-        return any(isinstance(each, stock.ProgressBar) for each in self.callbacks)
-
-    @property
-    def shows_a_summary(self) -> bool:
-        return any(isinstance(each, stock.ModelSummary) for each in self.callbacks)
+        return self.of_kind(stock.ModelCheckpoint)
 
     def save(self, checkpoint: dict[str, Any], module: Any, datamodule: Any, *, weights_only: bool) -> None:
         if hasattr(datamodule, "state_dict") and datamodule.state_dict():

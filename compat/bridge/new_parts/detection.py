@@ -45,13 +45,9 @@ def new_hooks_of(owner: Any, release: Release, *, is_plain: bool) -> set[str]:
     if is_plain:
         return found
     # One that an old method calls is the user's own helper, and would run twice.
-    old = [function_of(owner, name).__code__ for name in methods if name not in found and not hasattr(modern, name)]
-    old += [
-        function_of(owner, name).__code__
-        for name in methods
-        if name in ("__init__", *release.module_hooks) and not name.startswith("on_")
-    ]
-    return found.difference(*map(names_in, old))
+    old = [name for name in methods if name not in found and not hasattr(modern, name)]
+    old += [name for name in methods if name in ("__init__", *release.module_hooks) and not name.startswith("on_")]
+    return found.difference(*(names_in(function_of(owner, name).__code__) for name in old))
 
 
 def _fits(owner: Any, modern: type, name: str) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from compat.bridge.new_parts.callbacks import ModernCallbacks
 from compat.bridge.new_parts.steps import NewSteps
 from compat.diagnostics import add_to_summary
 from compat.loop.context import RunContext
-from compat.loop.hooks.dispatch import Event, Hooks, positional_range
+from compat.loop.hooks.dispatch import Event, Function, Hooks, positional_range
 from compat.loop.hooks.names import Hook
 from compat.loop.optimization.automatic import OPTIMIZER_STEP_ARGUMENTS
 from compat.releases import Release
@@ -26,6 +26,7 @@ from compat.releases.hook_likeness import NEW_ONLY_HOOKS
 
 _FOR_NEW_ONLY = "on_new:"  # in front of a stage that the release did not have at that moment
 _FOR_MONITORS: Any = "on_epoch_end_for_monitors"  # a stage where a release validated only after the epoch's own hooks
+_MONITORS = Checkpoint | EarlyStopping
 _STAGE_AT = {
     "on_train_start": RunningStage.TRAINING,
     "on_train_batch_start": RunningStage.TRAINING,
@@ -72,7 +73,7 @@ def mix_in(run: RunContext, modern_callbacks: ModernCallbacks, *, is_plain_modul
         place = release.after_epoch.index("validate_at_end") + 1
         after_epoch = (*release.after_epoch[:place], _FOR_MONITORS, *release.after_epoch[place:])
         run.release = replace(run.release, after_epoch=after_epoch)
-    if modern_callbacks.stops_early:
+    if modern_callbacks.of_kind(EarlyStopping):
         run.release = replace(run.release, early_stop_delay=0)
     if detection.has_new_optimizer_step(module) or is_new_manual:
         hooks = {**release.module_hooks, "optimizer_step": OPTIMIZER_STEP_ARGUMENTS}
@@ -129,29 +130,28 @@ def _with_new_stages(release: Release, is_plain_module: bool) -> Release:
 
 def _inserted(stages: tuple[str, ...], places: Mapping[str, tuple[str | None, ...]]) -> tuple[Any, ...]:
     found = list(stages)
-    for hook, later in places.items():
+    for hook, following in places.items():
         # 0.7.1 announced the end of a validation or a test from elsewhere.
         if hook not in stages and not (hook == "on_{}_end" and "announce_test_end" in stages):
-            index = next((found.index(each) for each in later if each in found), len(found))
+            index = next((found.index(each) for each in following if each in found), len(found))
             found.insert(index, _FOR_NEW_ONLY + hook if hook.startswith("on_") else hook)
     return tuple(found)
 
 
 class _MixedHooks(Hooks):
     def __init__(self, run: RunContext, modern_callbacks: ModernCallbacks, steps: NewSteps) -> None:
-        super().__init__(run.trainer, run.module, run.release, run.self_log, run.profiler)
-        self._run, self._modern_callbacks, self._steps, self._new_hooks = run, modern_callbacks, steps, run.new_hooks
+        super().__init__(run.trainer, run.module, run.self_log, run.profiler)
+        self._run, self._modern_callbacks, self._steps = run, modern_callbacks, steps
         for callback in modern_callbacks.callbacks:
             vars(callback).update(log=run.module.log, log_dict=run.module.log_dict)
 
-    def module_override(self, name: Hook) -> Callable[..., Any] | None:
-        if name == "optimizer_step" and (
-            detection.has_new_optimizer_step(self._module) or not self._run.steps_schedulers
-        ):
-            return self._steps.overridden if self._run.steps_schedulers else self._steps.manual
-        return (
-            getattr(self._module, name) if name in self._new_hooks[id(self._module)] else super().module_override(name)
-        )
+    def module_override(self, name: Hook) -> Function | None:
+        if name == "optimizer_step" and not self._run.steps_schedulers:
+            return self._steps.manual
+        if name == "optimizer_step" and detection.has_new_optimizer_step(self._module):
+            return self._steps.overridden
+        is_new = name in self._run.new_hooks[id(self._module)]
+        return getattr(self._module, name) if is_new else super().module_override(name)
 
     def _is_listener(self, owner: Any, name: str) -> bool:
         return not detection.has_new_batch_end(owner, name, self._release)
@@ -161,20 +161,19 @@ class _MixedHooks(Hooks):
             return self._for_monitors()
         is_for_new_only, name = name.startswith(_FOR_NEW_ONLY), name.removeprefix(_FOR_NEW_ONLY)
         old = super()._bind("on_nothing" if is_for_new_only else name, with_module)
-        event = self._new_event(name)
+        event = Event(name, self)
         event.takes_outputs = old.takes_outputs
         module, view = self._module, self._modern_callbacks.view
 
-        def add(function: Callable[..., Any], *first: Any, is_module: bool = False) -> None:
+        def add(function: Function, *first: Any, is_module: bool = False) -> None:
             event.append((self._with_new_arguments(function, name, first), lambda values: values[2:], is_module))
 
         if name in _STAGE_AT or name in ("on_train_batch_end", "on_validation_end"):
             event.append((partial(self._keep_view_up_to_date, name), lambda values: (), False))
-        hearing = [each for each in self._modern_callbacks.callbacks if self._hears(each, name)]
         # As in Lightning 2, monitors go last at an epoch's end, when the module has logged what they watch.
-        last = self._monitors() if name == "on_train_epoch_end" else []
-        for callback in hearing:
-            if callback not in last:
+        last = self._modern_callbacks.of_kind(_MONITORS) if name == "on_train_epoch_end" else []
+        for callback in self._modern_callbacks.callbacks:
+            if self._hears(callback, name) and callback not in last:
                 add(getattr(callback, name), view, module)
         for callback in self._trainer.callbacks:
             if self._is_new_on(callback, name):
@@ -190,16 +189,11 @@ class _MixedHooks(Hooks):
             event.append((self._count_step, lambda values: (), False))
         return event
 
-    def _monitors(self) -> list[Any]:
-        return [each for each in self._modern_callbacks.callbacks if isinstance(each, (Checkpoint, EarlyStopping))]
-
     def _for_monitors(self) -> Event:
-        event = self._new_event("on_train_epoch_end")
+        event, owners = Event("on_train_epoch_end", self), (self._modern_callbacks.view, self._module)
         event.append((self._run.publish_hook_logs, lambda values: (), False))
-        for monitor in self._monitors():
-            event.append(
-                (monitor.on_train_epoch_end, lambda values: (self._modern_callbacks.view, self._module), False)
-            )
+        for monitor in self._modern_callbacks.of_kind(_MONITORS):
+            event.append((monitor.on_train_epoch_end, lambda values: owners, False))
         return event
 
     def _count_step(self) -> None:
@@ -207,14 +201,11 @@ class _MixedHooks(Hooks):
 
     def _hears(self, callback: Callback, name: str) -> bool:
         is_fit_only = name.startswith("on_fit_") and self._trainer.testing  # an old test went through `fit`
-        return (
-            hasattr(Callback, name)
-            and not is_fit_only
-            and (name in vars(callback) or is_overridden(name, callback, Callback))
-        )
+        is_called = hasattr(Callback, name) and not is_fit_only
+        return is_called and (name in vars(callback) or is_overridden(name, callback, Callback))
 
     def _is_new_on(self, owner: Any, name: str) -> bool:
-        return name in self._new_hooks.get(id(owner), ()) or not self._is_listener(owner, name)
+        return name in self._run.new_hooks.get(id(owner), ()) or not self._is_listener(owner, name)
 
     def _keep_view_up_to_date(self, name: str) -> None:
         view, trainer = self._modern_callbacks.view, self._trainer
@@ -224,9 +215,7 @@ class _MixedHooks(Hooks):
         elif name == "on_validation_end" and not trainer.running_sanity_check:
             view._has_validated, view._stage = True, RunningStage.TRAINING
 
-    def _with_new_arguments(
-        self, function: Callable[..., Any], name: str, first: tuple[Any, ...]
-    ) -> Callable[..., Any]:
+    def _with_new_arguments(self, function: Function, name: str, first: tuple[Any, ...]) -> Function:
         """`function`, made to take what the old loop passes."""
         if name == "on_train_batch_end":
             return lambda _, batch, batch_idx, __: function(*first, self._steps.training_output(), batch, batch_idx)

@@ -98,7 +98,7 @@ class TrainerView:
 
     @property
     def progress_bar_callback(self) -> Any:
-        return next((each for each in self._old._callbacks.modern.callbacks if isinstance(each, ProgressBar)), None)
+        return next(iter(self._old._callbacks.modern.of_kind(ProgressBar)), None)
 
     @property
     def max_steps(self) -> int:

@@ -11,20 +11,20 @@ import torch
 
 
 @dataclass(frozen=True)
-class Streams:
-    torchs: torch.Tensor
+class RandomStates:
+    of_torch: torch.Tensor
     others: bytes
 
     @classmethod
-    def now(cls) -> Streams:
+    def now(cls) -> RandomStates:
         gpus = [state.tolist() for state in torch.cuda.get_rng_state_all()] if torch.cuda.is_initialized() else []
         _, words, *rest = np.random.get_state()  # noqa: NPY002 (old scripts draw from the global generator)
         return cls(torch.get_rng_state(), pickle.dumps((random.getstate(), np.asarray(words).tolist(), rest, gpus)))
 
-    def drew_since(self, earlier: Streams, passes: int = 0) -> bool:
+    def drew_since(self, earlier: RandomStates, passes: int = 0) -> bool:
         """Each of `passes` over a loader takes one seed from torch, whether or not it needs one."""
         generator = torch.Generator()
-        generator.set_state(earlier.torchs)
+        generator.set_state(earlier.of_torch)
         for _ in range(passes):
             torch.empty((), dtype=torch.int64, device="cpu").random_(generator=generator)
-        return self.others != earlier.others or not torch.equal(generator.get_state(), self.torchs)
+        return self.others != earlier.others or not torch.equal(generator.get_state(), self.of_torch)

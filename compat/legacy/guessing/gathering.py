@@ -31,6 +31,7 @@ _SCHEDULES = frozenset({
     *("period", "every_n_epochs", "every_n_val_epochs", "every_n_train_steps", "train_time_interval"),
     *("save_on_train_epoch_end", "check_on_train_epoch_end", "stopping_threshold", "divergence_threshold"),
 })  # fmt: skip
+_OF_DEFAULT_STOPPER = frozenset({"monitor", "patience", "verbose", "mode"})
 
 
 def loaders_of(run: RunContext[Trainer]) -> tuple[list[Any], list[Any]]:
@@ -45,8 +46,7 @@ def gather(run: RunContext[Trainer], settings: Settings, **watched: Any) -> Fact
     entries = [scheduler_entry(each, run.release) for each in trainer._schedulers]
     plateaus = [entry for entry in entries if entry["reduce_on_plateau"]]
     kinds = {entry["interval"] for entry in entries} | {"periodic" for entry in entries if entry["frequency"] != 1}
-    callbacks = [each for each in (trainer.early_stop_callback, trainer.checkpoint_callback) if each is not None]
-    callbacks = list({id(each): each for each in (*callbacks, *trainer.callbacks)}.values())
+    callbacks = trainer._callbacks.named_or_listed()
     datasets = [each for loader in (*training, *validation) for each in _datasets(getattr(loader, "dataset", loader))]
     parts = [*datasets, *trainer.optimizers, *(entry["scheduler"] for entry in entries)]
     optimized = {id(each) for optimizer in trainer.optimizers for each in _parameters(optimizer)}
@@ -58,7 +58,7 @@ def gather(run: RunContext[Trainer], settings: Settings, **watched: Any) -> Fact
     if code.mentions("default_rng RandomState Generator Random") or run.runtime.device.type not in ("cpu", "cuda"):
         watched |= {"draws": True, "validation_may_draw": True}
     return Facts(
-        release=run.release,
+        release=trainer._release,  # not the run's, which is altered where it has parts of Lightning 2
         code=code,
         imitates_torch=settings.drift,
         torch=settings.torch or settings.pinned_torch,
@@ -82,7 +82,7 @@ def gather(run: RunContext[Trainer], settings: Settings, **watched: Any) -> Fact
         optimizes_all=all(id(each) in optimized for each in run.module.parameters() if each.grad is not None),
         clips=bool(trainer.gradient_clip_val),
         truncates=split_size(run) is not None,
-        windows=_windows(trainer, callbacks),
+        windows=_accumulation_counts(trainer, callbacks),
         schedulers=frozenset(kinds),
         plateau_keys=tuple(entry["monitor"] for entry in plateaus),
         training=_described(training, [trainer.num_training_batches], trainer.limit_train_batches),
@@ -154,7 +154,7 @@ def _fetching_may_draw(loader: Any) -> bool:
     return not (loader.num_workers or (is_stored and loader.collate_fn is default_collate))
 
 
-def _windows(trainer: Trainer, callbacks: list[Any]) -> tuple[int, ...]:
+def _accumulation_counts(trainer: Trainer, callbacks: list[Any]) -> tuple[int, ...]:
     """The counts that were asked for. A plain one is kept as a schedule that starts with it, or after a delay."""
     schedules = [getattr(each, "scheduling", None) for each in (trainer.accumulation_scheduler, *callbacks)]
     counts = {count for each in schedules if isinstance(each, dict) for count in each.values()}
@@ -163,12 +163,10 @@ def _windows(trainer: Trainer, callbacks: list[Any]) -> tuple[int, ...]:
 
 def _monitor(trainer: Trainer, callback: Any) -> Monitor:
     is_saver = isinstance(callback, RankingCheckpoint)
-    is_default = (
-        callback is trainer.checkpoint_callback and trainer._callbacks.has_default_checkpoint
-        if is_saver
-        else callback is trainer.early_stop_callback
-        and _written(callback) == {"monitor", "patience", "verbose", "mode"}
-    )
+    if is_saver:
+        is_default = callback is trainer.checkpoint_callback and trainer._callbacks.has_default_checkpoint
+    else:
+        is_default = callback is trainer.early_stop_callback and _written(callback) == _OF_DEFAULT_STOPPER
     written = frozenset() if is_default and is_saver else _written(callback)
     is_ours = type(callback).__module__.startswith("pytorch_lightning.")
     keeps_one_best = not is_saver or (

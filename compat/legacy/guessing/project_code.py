@@ -6,7 +6,9 @@ import inspect
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from contextlib import suppress
+from functools import partial
+from traceback import walk_stack
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -26,6 +28,8 @@ _STEP_HOOKS = frozenset({
 })  # fmt: skip
 _STEP_METHODS = ("forward", "configure_optimizers", "__getitem__", "__iter__", "__call__", "get_lr", "step", "<lambda>")
 _NOT_IN_A_FIT = ("test", "predict", "on_test", "on_predict", "on_save", "on_load", "teardown", "on_exception")
+_MODULE_FIT_HOOKS = {name for name in MODULE_HOOKS if not name.startswith(_NOT_IN_A_FIT)}
+_CALLBACK_FIT_HOOKS = {name for name in CALLBACK_HOOKS if not name.startswith(_NOT_IN_A_FIT)}
 _OUTPUT_HOOKS = ("training_epoch_end", "on_train_epoch_end", "on_train_batch_end")
 _DRAWING = re.compile("rand|sampl|normal|uniform|choice|shuffle|perm|dropout|bernoulli|multinomial|iter|[lL]oader")
 _IN_EVAL_MODE = ("validation_", "on_validation_batch", "on_validation_epoch")
@@ -40,9 +44,8 @@ def describe(module: Any, datamodule: Any, callbacks: list[Any], others: Iterabl
     parts = _methods_of([*module.modules(), *others], installed=False)
     project = _Project(module, [own, listening, parts, _methods_of(_held_by([module, *callbacks]), installed=False)])
 
-    module_hooks, callback_hooks = _known_hooks()
-    hooks = {name: own[name] for name in own.keys() & module_hooks}
-    hooks |= {f"Callback.{name}": listening[name] for name in listening.keys() & callback_hooks}
+    hooks = {name: own[name] for name in own.keys() & _MODULE_FIT_HOOKS}
+    hooks |= {f"Callback.{name}": listening[name] for name in listening.keys() & _CALLBACK_FIT_HOOKS}
     reached = {name: project.reach(functions) for name, functions in hooks.items()}
     requests = {name: project.reach(own[name]) for name in _LOADER_METHODS if name in own}
     acting = {name for name, functions in reached.items() if name in _STEP_HOOKS or project.acts(functions, name)}
@@ -137,14 +140,6 @@ def _logs(functions: list[FunctionType]) -> bool:
     return any(not _reading(each).called_names.isdisjoint({"log", "log_dict"}) for each in functions)
 
 
-@cache
-def _known_hooks() -> tuple[set[str], set[str]]:
-    """Those that some release called during a fit, of a module and of a callback."""
-    of_module = {name for name in MODULE_HOOKS if not name.startswith(_NOT_IN_A_FIT)}
-    of_callback = {name for name in CALLBACK_HOOKS if not name.startswith(_NOT_IN_A_FIT)}
-    return of_module, of_callback
-
-
 def _methods_of(owners: Iterable[Any], *, installed: bool = True) -> Methods:
     """`installed` takes in the code of libraries other than torch and Lightning."""
     owners = [owner for owner in owners if owner is not None]
@@ -187,10 +182,8 @@ def _outer_values(function: FunctionType) -> Iterator[Any]:
     words = _reading(function).words
     values = [function.__globals__[word] for word in words if word in function.__globals__]
     for cell in function.__closure__ or ():
-        try:
+        with suppress(ValueError):  # it is not bound yet
             values.append(cell.cell_contents)
-        except ValueError:  # it is not bound yet
-            continue
     yield from values
     for module in (value for value in values if issubclass(type(value), ModuleType)):
         yield from (vars(module)[word] for word in words if word in vars(module))
@@ -198,11 +191,7 @@ def _outer_values(function: FunctionType) -> Iterator[Any]:
 
 def _running_code() -> Iterator[CodeType]:
     """That of the script, down to its call of `fit`."""
-    frame: Any = sys._getframe()
-    while frame is not None:
-        if is_own_file(frame.f_code.co_filename):
-            yield frame.f_code
-        frame = frame.f_back
+    return (frame.f_code for frame, _ in walk_stack(sys._getframe()) if is_own_file(frame.f_code.co_filename))
 
 
 def _reads_outputs(function: FunctionType, hook: str) -> bool:

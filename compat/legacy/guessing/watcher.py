@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 from compat.diagnostics import summary
 from compat.launch import verdict
 from compat.launch.install import Settings, current_settings
-from compat.legacy.guessing.draws import Streams
+from compat.legacy.guessing.draws import RandomStates
 from compat.loop.context import RunContext
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class GuessWatcher:
         self._settings = settings if settings is not None and len(settings.fitting) > 1 else None
         if self._settings is None:
             return
-        self._streams, self._drew, self._has_progress = Streams.now(), False, False
+        self._random_states, self._drew, self._has_progress = RandomStates.now(), False, False
         self._validation_may_draw, self._is_interrupted = True, False
         self._first_epoch = run.trainer._counters.epochs_started
         self._starts_in_eval_mode = any(not part.training for part in run.module.modules())
@@ -41,14 +41,16 @@ class GuessWatcher:
         if self._settings is None:
             yield
             return
-        trainer, before = self._run.trainer, Streams.now()
-        self._drew |= before.drew_since(self._streams)
+        trainer, before = self._run.trainer, RandomStates.now()
+        self._drew |= before.drew_since(self._random_states)
         self._has_progress = trainer.global_step > 0  # as from a file that it found unasked
         yield
-        self._streams = Streams.now()
+        self._random_states = RandomStates.now()
         # Its batches stand for all of validation's, if it ran and its draws were kept.
         tells = bool(trainer.num_sanity_val_batches) and self._run.release.sanity_random_state == "kept"
-        self._validation_may_draw = not tells or self._streams.drew_since(before, len(trainer.val_dataloaders or ()))
+        self._validation_may_draw = not tells or self._random_states.drew_since(
+            before, len(trainer.val_dataloaders or ())
+        )
 
     @contextmanager
     def training(self) -> Iterator[None]:
@@ -86,17 +88,15 @@ class GuessWatcher:
         from compat.detection.aspects import differences
         from compat.legacy.guessing.gathering import gather, loaders_of
 
-        run = self._run
-        trainer = run.trainer
+        run, trainer = self._run, self._run.trainer
         training, validation = loaders_of(run)
-        passes = (trainer._counters.epochs_started - self._first_epoch) * len(training) + run.validations * len(
-            validation
-        )
+        epochs = trainer._counters.epochs_started - self._first_epoch
+        passes = epochs * len(training) + run.validations * len(validation)
         has_workers = any(getattr(loader, "num_workers", 0) for loader in (*training, *validation))
         facts = gather(
             run,
             settings,
-            draws=self._drew or has_workers or Streams.now().drew_since(self._streams, passes),
+            draws=self._drew or has_workers or RandomStates.now().drew_since(self._random_states, passes),
             validation_may_draw=self._validation_may_draw,
             was_interrupted=self._is_interrupted or trainer.interrupted,
             starts_in_eval_mode=self._starts_in_eval_mode,

@@ -61,7 +61,7 @@ class ModernMethods:
         bound = gradient_clip_val or self.trainer.gradient_clip_val
         if bound:
             if self._running().manual is not None:
-                self._running().manual.unscale(getattr(optimizer, "optimizer", optimizer))
+                self._running().optimization.unscale(getattr(optimizer, "optimizer", optimizer))
             gradients.clip_own(optimizer, bound, gradient_clip_algorithm or self.trainer.gradient_clip_algorithm)
 
     def all_gather(self: Any, data: Any, group: Any = None, sync_grads: bool = False) -> Any:

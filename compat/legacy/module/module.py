@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import lightning.pytorch
 from torch import Tensor, nn, optim
@@ -20,10 +20,8 @@ from compat.legacy.parallel import ParallelHooks
 from compat.legacy.summary import ModelSummary
 from compat.legacy.utilities.distributed import rank_zero_info
 from compat.loop.context import RunContext
+from compat.loop.optimization.manual import ManualOptimization
 from compat.releases import active_release
-
-if TYPE_CHECKING:
-    pass
 
 _Modern = lightning.pytorch.LightningModule
 
@@ -142,8 +140,9 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
             builtins.print(*args, **kwargs)
 
     def optimizers(self, use_pl_optimizer: bool = True) -> Any:
-        optimizers = self._require_run("optimizers()").trainer.optimizers
-        if use_pl_optimizer and self._require_run("optimizers()").release.wraps_optimizers:
+        run = self._require_run("optimizers()")
+        optimizers = run.trainer.optimizers
+        if use_pl_optimizer and run.release.wraps_optimizers:
             optimizers = [self.trainer._wrapped(self.trainer._stepped_optimizer(i)) for i in range(len(optimizers))]
         elif use_pl_optimizer and not self.automatic_optimization:
             optimizers = [self.trainer.strategy.wrapped(optimizer) for optimizer in optimizers]
@@ -162,11 +161,10 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
         make_optimizer_step: bool | None = None,
         optimizer_closure: Callable[[], Any] | None = None,
     ) -> None:
-        self._manual("manual_optimizer_step").step(
-            optimizer, force_optimizer_step or make_optimizer_step, optimizer_closure
-        )
+        is_due = force_optimizer_step or make_optimizer_step
+        self._manual("manual_optimizer_step").step(optimizer, is_due, optimizer_closure)
 
-    def _manual(self, method: str) -> Any:
+    def _manual(self, method: str) -> ManualOptimization:
         run = self._require_run(method)
         if run.manual is None:
             raise MisconfigurationException(

@@ -26,9 +26,8 @@ if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
 
 _OTHER_NAMES = {
-    **{
-        name: setting for name, setting in arguments.RENAMED.items() if name != "accelerator"
-    },  # which came to mean more
+    # `accelerator` came to mean more, and has a property of its own.
+    **{name: setting for name, setting in arguments.RENAMED.items() if name != "accelerator"},
     "batch_nb": "batch_idx",
     "total_batch_nb": "total_batch_idx",
     "split_nb": "split_idx",

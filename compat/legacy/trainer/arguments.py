@@ -52,14 +52,14 @@ def settle(given: Mapping[str, Any], release: Release) -> tuple[dict[str, Any], 
     if release.has_v1_arguments:
         given, settings = modern.translate_foreign(given, release)
     elif modern.is_written_out(given, release):
-        later = sorted(given.keys() & modern_names - set(signature.names))
+        ignored = sorted(given.keys() & modern_names - set(signature.names))
         given, settings = modern.translate(given)
         # A release that ignored unknown names still takes its own, and those that Lightning 2 has.
         if release.ignores_unknown_trainer_arguments and given.keys() <= {*signature.names, *modern_names}:
             release = replace(release, ignores_unknown_trainer_arguments=False)
-            if later:
+            if ignored:
                 warn_difference(
-                    f"{', '.join(later)}: {release.version} ignored that, but here it has its later effect."
+                    f"{', '.join(ignored)}: {release.version} ignored that, but here it has its later effect."
                 )
     return modern.NEW_SETTINGS | _settle_own(given, release) | settings, is_modern
 
@@ -69,20 +69,17 @@ def _settle_own(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
     given = _known(given, release)
     _warn_of_removed(given, defaults)
 
-    renamed = {
-        name: new for name, new in RENAMED.items() if name != "accelerator" or release.accelerator_is_the_backend
-    }
+    renamed = dict(RENAMED)
+    if not release.accelerator_is_the_backend:
+        del renamed["accelerator"]
     settings = {name: value for name, value in defaults.items() if name not in renamed}
     for name, setting in renamed.items():
         if settings[setting] is None and name in release.signatures["Trainer"].names:
             settings[setting] = defaults[name]
+    none_means_default = {*RENAMED.values(), *release.none_means_default, "progress_bar_refresh_rate"}
     for name in sorted(given, key=lambda name: name in renamed):
         value, setting = given[name], renamed.get(name, name)
-        is_unset = value is None and setting in (
-            *RENAMED.values(),
-            *release.none_means_default,
-            "progress_bar_refresh_rate",
-        )
+        is_unset = value is None and setting in none_means_default
         if not is_unset and not (name in renamed and _is_default(value, defaults[name])):
             if name in release.dropped_arguments and settings[setting] != value:
                 warn_difference(
@@ -151,12 +148,8 @@ def _apply_switches(settings: dict[str, Any]) -> None:
     """The flags that later releases folded into another setting."""
     if settings.pop("use_amp"):
         settings["precision"] = 16
-    bar_switches = (
-        settings.pop("show_progress_bar"),
-        settings.pop("progress_bar", True),
-        settings["progress_bar_callback"],
-    )
-    if any(switch is not None and not switch for switch in bar_switches):
+    switches = settings.pop("show_progress_bar"), settings.pop("progress_bar", True), settings["progress_bar_callback"]
+    if any(switch is not None and not switch for switch in switches):
         settings["progress_bar_refresh_rate"] = 0
     if not settings.pop("print_weights_summary"):
         settings["weights_summary"] = None

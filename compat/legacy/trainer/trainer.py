@@ -6,7 +6,8 @@ import math
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from copy import copy, deepcopy
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import torch
 
@@ -16,6 +17,7 @@ from compat.bridge.strategy import StrategyView
 from compat.diagnostics import codes, warn_deprecated
 from compat.errors import MisconfigurationException, user_error
 from compat.legacy import argparse_helpers
+from compat.legacy.callbacks.accumulation import GradientAccumulationScheduler
 from compat.legacy.callbacks.checkpoint.ranking import Checkpoint
 from compat.legacy.callbacks.early_stopping.base import BaseEarlyStopping
 from compat.legacy.loggers.base import DummyLogger, LoggerCollection
@@ -38,6 +40,7 @@ from compat.legacy.trainer.running.stages import StageRunner
 from compat.legacy.tuning.state import TuningState
 from compat.legacy.tuning.tuner import Tuner
 from compat.loop.context import RunContext
+from compat.loop.counters import Counters
 from compat.loop.data import loading
 from compat.loop.hooks.dispatch import Hooks, defines
 from compat.loop.metrics.result_log import ResultLog
@@ -87,7 +90,7 @@ class Trainer(LoopState):
 
     # What the parts work out, and scripts read.
     enable_early_stop: bool
-    accumulation_scheduler: Any
+    accumulation_scheduler: GradientAccumulationScheduler
     devices: Any
     data_parallel_device_ids: list[int] | None
     root_device: torch.device
@@ -96,7 +99,7 @@ class Trainer(LoopState):
     use_single_gpu: bool
     use_ddp2: bool
     use_native_amp: bool
-    scaler: Any
+    scaler: torch.amp.GradScaler | None
     local_rank: int
     node_rank: int
     is_slurm_managing_tasks: bool
@@ -106,8 +109,8 @@ class Trainer(LoopState):
     _active_run: RunContext[Trainer] | None
     _function: str | None = None  # "fit", "validate", "test" or "predict"
     _status = "initializing"
-    _release_would_test = False  # in place of a fit
-    _goes_on = _follows_calls = False  # from earlier calls, which a guess at the release has to weigh
+    _release_would_test = False  # in place of the next fit, since a test left it in that mode
+    _goes_on = _follows_calls = False  # whether earlier calls had its module, or took place at all: see GuessWatcher
 
     @as_released("Trainer")
     def __init__(self, **given: Any) -> None:
@@ -129,7 +132,7 @@ class Trainer(LoopState):
 
         self._callbacks.modern.has_new_arguments = has_new_arguments
         self._callbacks.add_monitors()
-        Hooks(self, None, release, ResultLog(self))["on_init_start"]()
+        Hooks(self, None, ResultLog(self))["on_init_start"]()
         self._hardware.choose()
         self.profiler = profiler_for(self.profiler)
         self.configure_accumulated_gradients(self.accumulate_grad_batches)
@@ -138,14 +141,35 @@ class Trainer(LoopState):
             self.configure_logger(DummyLogger())
         self._callbacks.add_progress_bar()
         self._callbacks.order()
-        Hooks(self, None, release, ResultLog(self))["on_init_end"]()
+        Hooks(self, None, ResultLog(self))["on_init_end"]()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_active_run": None, "_wrapped_optimizers": {}}
 
+    def __copy__(self: _Trainer) -> _Trainer:
+        """It gets parts of its own, or they would go on working for the original."""
+        twin = object.__new__(type(self))
+        own = {
+            name: copy(vars(self)[name]) for name in ("_callbacks", "_hardware", "_logging", "_checkpoints", "_data")
+        }
+        for part in own.values():
+            part._trainer = twin
+        own |= {"_counters": copy(self._counters), "_tuning": deepcopy(self._tuning), "tuner": Tuner(twin)}
+        vars(twin).update(self.__getstate__() | own)
+        return twin
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """A default such as `global_step = 0` in a subclass or its mixin would hide the count."""
+        super().__init_subclass__(**options)
+        for name in ("global_step", "current_epoch", "batch_idx", "total_batch_idx"):
+            if not isinstance(getattr(cls, name), property):
+                setattr(cls, name, vars(LoopState)[name])
+
     if not TYPE_CHECKING:  # or mypy would accept any attribute
 
         def __getattr__(self, name: str) -> Any:
+            if name == "_counters" and "_release" not in vars(self):  # a subclass sets a count ahead of our `__init__`
+                return vars(self).setdefault(name, Counters(active_release()))
             if hasattr(type(self), name):  # a property raised AttributeError: let that error be seen
                 return object.__getattribute__(self, name)
             if "_release" in vars(self) and names.has_name(self._release, names.TRAINER_METHODS, name):
@@ -210,16 +234,14 @@ class Trainer(LoopState):
         return optimizers.configure(model, self._release)
 
     def _wrapped(self, optimizer: Any) -> LightningOptimizer:
-        known = self._wrapped_optimizers
         if isinstance(optimizer, LightningOptimizer):
             return optimizer
+        known = self._wrapped_optimizers
         if id(optimizer) not in known:
-            known = self._wrapped_optimizers = {
-                id(each): known[id(each)] for each in self.optimizers if id(each) in known
-            }
-            known[id(optimizer)] = LightningOptimizer(optimizer)
-            known[id(optimizer)]._trainer = self
-        return known[id(optimizer)]
+            self._wrapped_optimizers = {id(each): known[id(each)] for each in self.optimizers if id(each) in known}
+            wrapper = self._wrapped_optimizers[id(optimizer)] = LightningOptimizer(optimizer)
+            wrapper._trainer = self
+        return self._wrapped_optimizers[id(optimizer)]
 
     @property
     def lr_scheduler_configs(self) -> SchedulerConfigs:
@@ -386,8 +408,7 @@ class Trainer(LoopState):
     def add_progress_bar_metrics(self, metrics: Mapping[str, Any]) -> None:
         self._metrics.bar.update(metrics)
 
-    def add_tqdm_metrics(self, metrics: Mapping[str, Any]) -> None:
-        self.add_progress_bar_metrics(metrics)
+    add_tqdm_metrics = add_progress_bar_metrics
 
     def metrics_to_scalars(self, metrics: Mapping[str, Any]) -> dict[str, Any]:
         return as_scalars(metrics)
@@ -401,7 +422,7 @@ class Trainer(LoopState):
 
     @ckpt_path.setter
     def ckpt_path(self, path: Any) -> None:
-        if self._release.has_v1_monitors:
+        if "_checkpoints" in vars(self) and self._release.has_v1_monitors:  # a subclass may assign it ahead of those
             self._checkpoints.loaded_file = path
         else:
             self.weights_save_path = path
@@ -453,21 +474,10 @@ class Trainer(LoopState):
         warn_deprecated(codes.ARGPARSE, "from_argparse_args")
         return argparse_helpers.from_argparse_args(cls, args, **kwargs)
 
-    @classmethod
-    def parse_argparser(cls, arg_parser: Namespace | ArgumentParser) -> Namespace:
-        return argparse_helpers.parse_argparser(cls, arg_parser)
-
-    @classmethod
-    def get_deprecated_arg_names(cls) -> list[str]:
-        return argparse_helpers.get_deprecated_arg_names(cls)
-
-    @classmethod
-    def default_attributes(cls) -> dict[str, Any]:
-        return argparse_helpers.default_attributes(cls)
-
-    @classmethod
-    def get_init_arguments_and_types(cls) -> list[Any]:
-        return argparse_helpers.get_init_arguments_and_types(cls)
+    parse_argparser: ClassVar[Any] = classmethod(argparse_helpers.parse_argparser)
+    get_deprecated_arg_names: ClassVar[Any] = classmethod(argparse_helpers.get_deprecated_arg_names)
+    default_attributes: ClassVar[Any] = classmethod(argparse_helpers.default_attributes)
+    get_init_arguments_and_types: ClassVar[Any] = classmethod(argparse_helpers.get_init_arguments_and_types)
 
 
 for _name, _descriptor in aliases().items():

@@ -73,7 +73,7 @@ def scale_batch_size(
     if size != init_val and active_release().fit_kept_first_size:
         trainer._tuning.differences.append(
             f"After scaling, release {active_release().version} went on with batches of {init_val}, whatever size it "
-            "had found. Here the fit has that size.",
+            "had found. Here the fit has that size."
         )
     rank_zero_info(f"Finished batch size finder, will continue with full run using batch size {size}")
     return size
@@ -149,10 +149,9 @@ class _Search:
         return True
 
     def _within_dataset(self, size: int) -> int:
-        trainer, split = self._trainer, self._split
-        loader = (
-            trainer.train_dataloader if split == "train" else (getattr(trainer, f"{split}_dataloaders") or [None])[0]
-        )
+        trainer, is_training = self._trainer, self._split == "train"
+        loaders = [trainer.train_dataloader] if is_training else getattr(trainer, f"{self._split}_dataloaders")
+        loader = loaders[0] if loaders else None
         samples = sized_len(getattr(loader, "dataset", None))
         if samples is None or not self._release.batch_size_stops_at_dataset:
             return size

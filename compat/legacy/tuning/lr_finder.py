@@ -129,7 +129,8 @@ def lr_find(
         finder._total_batch_idx = trainer.total_batch_idx
     trainer._tuning.advance(trainer._counters, finder._release.sweep_advances)
     if finder._release.sweep_outlasts_tuning:
-        _go_on_sweeping(trainer, model, finder)
+        own = model.configure_optimizers
+        vars(model)["configure_optimizers"] = _LeftoverSweep(trainer, model, own, _sweeping(own, finder))
     if update_attr:
         _set_rate(trainer, model, finder.suggestion())
     return finder
@@ -148,14 +149,10 @@ def _step_from_tuning(trainer: Trainer, finder: LRFinder) -> int:
     return trainer.global_step
 
 
-def _go_on_sweeping(trainer: Trainer, model: Any, finder: LRFinder) -> None:
-    """Those releases never took the sweep out of the Trainer."""
-    own = model.configure_optimizers
-    vars(model)["configure_optimizers"] = _LeftoverSweep(trainer, model, own, _sweeping(own, finder))
-
-
 @dataclass
 class _LeftoverSweep:
+    """Some releases never took the sweep out of the Trainer."""
+
     trainer: Trainer
     model: Any
     own: Callable[[], Any]

@@ -63,7 +63,7 @@ def trial(trainer: Trainer, model: Any, steps: int, **settings: Any) -> Iterator
     if release.lightning_optimizer_outlives_fit:
         trainer._tuning.differences.append(
             f"After tuning, release {release.version} went on with a trial's optimizer, so the fit lost the rate that "
-            "was found, and its schedulers. Here it gets an optimizer of its own.",
+            "was found, and its schedulers. Here it gets an optimizer of its own."
         )
     parts = (trainer, trainer._counters, trainer._callbacks, trainer._data, trainer._checkpoints, trainer._tuning)
     before = [dict(vars(part)) for part in parts]
@@ -71,7 +71,7 @@ def trial(trainer: Trainer, model: Any, steps: int, **settings: Any) -> Iterator
         with TemporaryDirectory() as nowhere:  # a fit resumes by itself from a cluster job's file in weights_save_path
             _isolate(trainer, nowhere)
             with _hooked_state_kept(trainer, model), _model_kept(model):
-                if active_release().trials_bound_validation:
+                if release.trials_bound_validation:
                     settings |= {"limit_val_batches": steps, "num_sanity_val_steps": 0}
                 vars(trainer).update(settings, max_steps=steps)
                 yield

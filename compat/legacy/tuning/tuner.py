@@ -11,7 +11,7 @@ from compat.legacy.tuning.batch_size import scale_batch_size
 from compat.legacy.tuning.lr_finder import LRFinder, lr_find
 from compat.legacy.tuning.trial import attach
 from compat.legacy.utilities.seed import isolate_rng
-from compat.releases import Release, active_release
+from compat.releases import active_release
 
 if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
@@ -27,7 +27,7 @@ class Tuner:
 
     def __init__(self, trainer: Trainer) -> None:
         self.trainer = trainer
-        self._release: Release = active_release()
+        self._release = active_release()
 
     @property
     def is_running(self) -> bool:
@@ -79,10 +79,8 @@ class Tuner:
                     "leave that sweep running in the fit. Here the rate is swept once, with the size that was found."
                 )
             if mode := trainer.auto_scale_batch_size:
-                options: Options = {
-                    "mode": mode if isinstance(mode, str) else "power",
-                    **(scale_batch_size_kwargs or {}),
-                }
+                options: Options = {"mode": mode if isinstance(mode, str) else "power"}
+                options |= scale_batch_size_kwargs or {}
                 results["scale_batch_size"] = scale_batch_size(trainer, model, **data, **options)
             if trainer.auto_lr_find:
                 results["lr_find"] = lr_find(trainer, model, **data, **{"update_attr": True, **(lr_find_kwargs or {})})

@@ -20,7 +20,7 @@ from compat.loop.hooks.names import Hook
 from compat.loop.state import LoopState
 
 Split = Literal["val", "test", "predict"]
-_ROLES = {"train": "training", "val": "validation", "test": "test", "predict": "prediction"}
+ROLES = {"train": "training", "val": "validation", "test": "test", "predict": "prediction"}
 
 
 def loader_method(run: RunContext, split: str) -> str | None:
@@ -73,11 +73,8 @@ def _shared_out(run: RunContext, loader: Any, *, training: bool) -> Any:
 
 def warn_of_spent_loaders(run: RunContext, loader: Any) -> None:
     """Call it as an epoch starts."""
-    if (
-        run.release.cycled_streams_end == "for_good"
-        and isinstance(loader, CombinedLoader)
-        and loader._has_read_a_stream
-    ):
+    is_spent = isinstance(loader, CombinedLoader) and loader._has_read_a_stream
+    if is_spent and run.release.cycled_streams_end == "for_good":
         warn_difference(
             f"One of the training loaders has no length. Release {run.release.version} gave no more batches once it "
             "had read them all, unless they were reloaded. Here each epoch reads them."
@@ -147,7 +144,7 @@ def load_training(run: RunContext) -> None:
 
 def load_evaluation(run: RunContext, split: Split) -> None:
     trainer, release = run.trainer, run.release
-    has_step = split == "predict" or defines(run.module, f"{_ROLES[split]}_step")
+    has_step = split == "predict" or defines(run.module, f"{ROLES[split]}_step")
     sources = ("train", split if release.overfit_needs_own_loader else "train") if _overfits(run) else (split,)
     if not (all(has_loader(run, each) for each in sources) and (has_step or release.opening_requests)):
         return
@@ -215,7 +212,7 @@ def _overfits(run: RunContext) -> bool:
 
 def _evaluation_loaders(run: RunContext, split: Split) -> list[Any]:
     if run.trainer.overfit_batches > 0 and run.release.overfit_unshuffles_own_loaders:
-        return [unshuffled(run, loader, f"uses the {_ROLES[split]}") for loader in _listed(request(run, split))]
+        return [unshuffled(run, loader, f"uses the {ROLES[split]}") for loader in _listed(request(run, split))]
     if not _overfits(run):
         return _listed(request(run, split))
     makes_copies = run.release.overfit_copies_unshuffled_loader
@@ -243,7 +240,7 @@ def evaluation_limits(trainer: LoopState, split: Split) -> list[float]:
 def _length(run: RunContext, loader: Any, split: str) -> float:
     length = length_of(loader)
     if length == 0:
-        problem = f"The {_ROLES[split]} loader has no batches. Check its data set, batch_size and drop_last."
+        problem = f"The {ROLES[split]} loader has no batches. Check its data set, batch_size and drop_last."
         if not run.release.allows_empty_loaders:
             raise user_error(ValueError(problem))
         warn_user(problem)

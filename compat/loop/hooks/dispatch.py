@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from operator import itemgetter
 from typing import Any
@@ -48,6 +49,16 @@ def positional_range(function: Function) -> tuple[int, float]:
     return sum(p.default is p.empty for p in named), float("inf") if is_open else len(named)
 
 
+@contextmanager
+def errors_located_at(function: Function) -> Iterator[None]:
+    """A user's error from the block names `function`, which is not on the stack."""
+    try:
+        yield
+    except Exception as error:
+        attach_location(error, definition_of(function))
+        raise
+
+
 class Event(list[tuple[Function, Callable[[tuple[Any, ...]], Any], bool]]):
     """The listeners of one hook. It is false when there are none, which lets the loop skip the call."""
 
@@ -87,10 +98,8 @@ def _call_with(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any
 class Hooks(dict[Hook, Event]):
     """`hooks["on_train_end"]()` calls that hook of each callback and then of the module, if the release did."""
 
-    def __init__(
-        self, trainer: LoopState, module: Any, release: Release, self_log: SelfLog, profiler: Profiler | None = None
-    ) -> None:
-        self._trainer, self._module, self._release = trainer, module, release
+    def __init__(self, trainer: LoopState, module: Any, self_log: SelfLog, profiler: Profiler | None = None) -> None:
+        self._trainer, self._module, self._release = trainer, module, trainer._release
         self._self_log, self._profiler = self_log, profiler
         # Our own progress bar, in the releases where it was no callback. It hears every hook.
         self.silent_listeners: list[Any] = []
@@ -128,11 +137,8 @@ class Hooks(dict[Hook, Event]):
     def _is_listener(self, owner: Any, name: str) -> bool:
         return True
 
-    def _new_event(self, name: str) -> Event:
-        return Event(name, self)
-
     def _bind(self, name: str, with_module: bool = True) -> Event:
-        event = self._new_event(name)
+        event = Event(name, self)
         known = (*_OWNERS, *HOOK_PARAMETERS.get(name, ()))
         listeners = [(each, False) for each in self._trainer.callbacks if name in self._release.callback_hooks]
         if not name.startswith("on_sanity_check"):
@@ -175,9 +181,8 @@ def _arguments_for(function: Function, name: str, conventions: Sequence[Argument
     for arguments in conventions:
         if most < len(arguments):
             return arguments[: int(most)]
-    error = user_error(TypeError(f"{name} needs {fewest} arguments, but gets only ({', '.join(conventions[0])})."))
-    attach_location(error, definition_of(function))
-    raise error
+    with errors_located_at(function):
+        raise user_error(TypeError(f"{name} needs {fewest} arguments, but gets only ({', '.join(conventions[0])})."))
 
 
 def select_args(indices: list[int]) -> Callable[[tuple[Any, ...]], Any]:

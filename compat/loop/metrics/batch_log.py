@@ -103,7 +103,7 @@ class BatchLog(HookLog):
     def start_run(self, function: str) -> None:
         self._is_fit = function == "fit"
 
-    def start_epoch(self) -> None:
+    def expect_batches(self) -> None:
         self._has_ended = False
 
     def start_batch(self, batch: Any, is_first: bool) -> None:

@@ -75,7 +75,7 @@ class LiveEntries:
             if not isinstance(each, Tensor):
                 part.latest = step_value(each)
                 continue
-            part.latest = each if options.on_epoch and not self._release.syncs_forked_steps else part.value
+            part.latest = each if options.on_epoch and not release.syncs_forked_steps else part.value
             if part.is_of_earlier_epoch:
                 part.is_of_earlier_epoch = False
                 add_to_summary("quirk", f"The value of `{name}` for an epoch also covered earlier epochs or runs.")

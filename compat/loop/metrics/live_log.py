@@ -15,7 +15,6 @@ from compat.core.routing import Metrics
 from compat.core.values import batch_weight
 from compat.loop.metrics.hook_log import HookLog, of_loader
 from compat.loop.metrics.live_entries import LiveEntries
-from compat.loop.metrics.store import Kind
 from compat.loop.state import LoopState
 from compat.releases import Release
 
@@ -24,7 +23,7 @@ _OPTIMIZER_HOOKS = ("backward", "optimizer_step", "optimizer_zero_grad", "")
 _CLOSING_HOOKS = ("on_train_batch_end", "on_batch_end")
 
 
-class _LastingState:
+class LastingState:
     """What lasts as long as the Trainer does."""
 
     def __init__(self, release: Release) -> None:
@@ -38,8 +37,8 @@ class LiveLog(HookLog):
     def __init__(self, trainer: LoopState) -> None:
         super().__init__(trainer)
         release, metrics = self._release, self._metrics
-        self._lasting: _LastingState = metrics.live_log_state or _LastingState(release)
-        metrics.live_log_state, metrics.catch_up = self._lasting, self._catch_up
+        self._lasting = metrics.live_log_state or LastingState(release)
+        metrics.live_log_state, metrics.read_live = self._lasting, self.read
         self._entries = self._lasting.entries["fit"]
         self._all_ranks = release.epoch_values_cover_all_ranks and trainer.world_size > 1
         self._whole_batch: Any = None  # until the hooks that close a training batch take its size again
@@ -64,8 +63,8 @@ class LiveLog(HookLog):
         if self._whole_batch is not None and hook in _CLOSING_HOOKS:
             entries.batch, entries.weight, self._whole_batch = self._whole_batch, None, None
         if batch_size is None:
-            batch_size = self._weight() if routes[3] else 1
-        elif self._release.batch_size_sticks:
+            batch_size = self._weight() if routes[3] else 1  # only `on_epoch` needs one
+        elif release.batch_size_sticks:
             entries.weight = batch_size
         syncs = given.sync_dist and self._trainer.world_size > 1 and not given.rank_zero_only
         asked = (*routes, syncs, entries.loader if given.add_dataloader_idx else None)
@@ -106,12 +105,10 @@ class LiveLog(HookLog):
     def _reset(self, *, numbers: bool = True) -> None:
         self._entries.reset(numbers=numbers)
         self._entries.end_epoch()
-        self._lasting.is_first_batch, self._lasting.is_first_split, self._lasting.last_hook = True, True, None
+        self._lasting.is_first_batch = self._lasting.is_first_split = True
+        self._lasting.last_hook = None
 
-    def start_epoch(self) -> None:
-        self._lasting.has_ended = False
-
-    def open_batch(self) -> None:
+    def expect_batches(self) -> None:
         self._lasting.has_ended = False
 
     def start_batch(self, batch: Any, is_first: bool) -> None:
@@ -127,8 +124,6 @@ class LiveLog(HookLog):
             self._entries.batch, self._entries.weight = split, None
 
     def end_training_batch(self, returned: dict[str, Any], row_waits: bool) -> dict[str, Any]:
-        if not returned:
-            return self._end_batch()
         self._metrics.logged |= returned
         logged = self._end_batch()
         self._metrics.callback |= returned
@@ -176,9 +171,6 @@ class LiveLog(HookLog):
         yield
         self._entries = outer
 
-    def start_evaluation_epoch(self) -> None:
-        self._lasting.has_ended = False
-
     def end_evaluation(self) -> None:
         if self._trainer.running_sanity_check and self._release.metrics_outlive_run:
             self._metrics.clear()
@@ -196,9 +188,6 @@ class LiveLog(HookLog):
         self._entries = outer
 
     # Reading
-
-    def _catch_up(self, kind: Kind) -> None:
-        self._metrics.of_kind(kind).update(self.read()[kind])
 
     def read(self) -> Metrics:
         return self._entries.metrics(not self._lasting.has_ended, all_ranks=self._all_ranks)

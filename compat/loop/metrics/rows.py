@@ -27,7 +27,8 @@ def log_batch(run: RunContext, batch: TrainingBatch, is_forced: bool) -> None:
         run.hooks["on_training_metrics"](row)
         row = {name: float(value) for name, value in row.items() if name not in ("batch_nb", "v_nb")}
     counts_batches = release.step_rows_count_batches and "step" not in row
-    run.trainer.log_metrics(row, grad_norms, *[run.counters.total_batch_idx] * counts_batches)
+    step = (run.counters.total_batch_idx,) if counts_batches else ()  # an override may take no `step`
+    run.trainer.log_metrics(row, grad_norms, *step)
     if grad_norms and release.callback_metrics_hold_grad_norms:
         run.metrics.callback.update(grad_norms)
 

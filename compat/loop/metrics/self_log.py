@@ -29,7 +29,7 @@ class SelfLog:
 
     def __init__(self, trainer: LoopState) -> None:
         self._trainer, self._release, self._metrics = trainer, trainer._release, trainer._metrics
-        self._metrics.catch_up = None
+        self._metrics.read_live = None
         # A release that had no self.log has no rules for it either.
         self.style: OutputStyle = self._release if self._release.plain_outputs_use_self_log else STANDALONE
         self.drops_as_release = self._release.plain_outputs_use_self_log  # what the release lost is lost here too
@@ -76,10 +76,8 @@ class SelfLog:
     def end_hook(self) -> None:
         """After each hook that lies outside the batches."""
 
-    def start_epoch(self) -> None: ...
-
-    def open_batch(self) -> None:
-        """Ahead of a training batch's opening hooks, in the releases that call `start_batch` after them."""
+    def expect_batches(self) -> None:
+        """From here on a step's values are read, and no longer those of the epoch or evaluation that has ended."""
 
     def start_batch(self, batch: Any, is_first: bool) -> None: ...
 
@@ -98,9 +96,6 @@ class SelfLog:
 
     def evaluating(self) -> AbstractContextManager[None]:
         return nullcontext()
-
-    def start_evaluation_epoch(self) -> None:
-        """After `on_validation_start` or `on_test_start`."""
 
     def end_evaluation_batch(self, is_sanity: bool) -> dict[str, Any]:
         """The batch's row for the logger."""

@@ -7,14 +7,18 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import torch
 from torch import Tensor
 
 from compat.core.epoch_end import EpochMetrics
+from compat.core.routing import Metrics
 from compat.errors import user_error
 from compat.releases import Release
+
+if TYPE_CHECKING:
+    from compat.loop.metrics.live_log import LastingState
 
 Kind = Literal["callback", "log", "pbar"]
 
@@ -60,23 +64,21 @@ class MetricStore:
         self.logged: dict[str, Any] = {}
         self.running_loss = RunningLoss(release.running_loss_steps, release.running_loss_stays_divided)
         self.reported: dict[str, Any] = {}  # all that evaluations have had to report, from 1.1 to 1.3
-        self.live_log_state: Any = None  # what `self.log` keeps from call to call, from 1.4
-        self.catch_up: Callable[[Kind], None] | None = None  # brings values here when something reads them
+        self.live_log_state: LastingState | None = None  # what `self.log` keeps from call to call, from 1.4
+        self.read_live: Callable[[], Metrics] | None = None  # gives its values, which each read here takes in
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"catch_up": None, "live_log_state": None}
+        return vars(self) | {"read_live": None, "live_log_state": None}
 
     def clear(self) -> None:
         self.callback, self.bar, self.logged = {}, {}, {}
 
-    def of_kind(self, kind: Kind) -> dict[str, Any]:
-        return self.callback if kind == "callback" else self.logged if kind == "log" else self.bar
-
     def current(self, kind: Kind = "callback") -> dict[str, Any]:
         """The values as they are, without waiting for the device."""
-        if self.catch_up is not None:
-            self.catch_up(kind)
-        return self.of_kind(kind)
+        held = self.callback if kind == "callback" else self.logged if kind == "log" else self.bar
+        if self.read_live is not None:
+            held.update(self.read_live()[kind])
+        return held
 
     def callback_metrics(self) -> dict[str, Any]:
         return _with_floats(self.current()) if self._release.callback_metrics_are_floats else self.current()

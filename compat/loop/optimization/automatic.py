@@ -25,49 +25,44 @@ _STEP_FLAGS = ("on_tpu", "using_native_amp", "using_lbfgs")
 
 class Optimization:
     def __init__(self, run: RunContext, origin: Place | None) -> None:
-        self._run = run
-        self._origin = origin
+        self._run, self._origin = run, origin
+        trainer, release, is_automatic = run.trainer, run.release, run.trainer.automatic_optimization
         self._zeroing: dict[int, Callable[[], Any]] = {}
         self._default_step = profiled(gradients.step_optimizer, "optimizer_step", run.profiler)
         self._step_itself = profiled(_step_with_closure, "optimizer_step", run.profiler)
         self.grad_norms: dict[str, float] = {}
         self._scaling = None if run.runtime.scaler is None else LossScaling(run, run.runtime.scaler)
-        self._own_clipping = (
-            run.hooks.module_override("configure_gradient_clipping") if run.trainer.automatic_optimization else None
-        )
+        self._own_clipping = run.hooks.module_override("configure_gradient_clipping") if is_automatic else None
         self._clipping_takes_index = self._own_clipping is not None and (
             "optimizer_idx" in inspect.signature(self._own_clipping).parameters
             or positional_range(self._own_clipping)[1] == 4
         )
-        self._is_distributed = run.trainer.world_size > 1
-        self._synchronizes = any(hasattr(optimizer, "synchronize") for optimizer in run.trainer.optimizers)
+        self._is_distributed = trainer.world_size > 1
+        self._synchronizes = any(hasattr(optimizer, "synchronize") for optimizer in trainer.optimizers)
+        if trainer.gradient_clip_val and run.hooks["backward"] and release.backward_override_loses_clipping:
+            warn_difference(
+                f"Release {release.version} clipped gradients only if an override of `backward` called its base's. "
+                "Here they are clipped in any case."
+            )
 
         self._override = override = run.hooks.module_override("optimizer_step")
         parameters = {} if override is None else inspect.signature(override).parameters
         takes_keywords = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         self._flags = [flag for flag in _STEP_FLAGS if takes_keywords or flag in parameters]
-        release = run.release
-        if run.trainer.gradient_clip_val and run.hooks["backward"] and release.backward_override_loses_clipping:
-            warn_difference(
-                f"Release {release.version} clipped gradients only if an override of `backward` called its base's. "
-                "Here they are clipped in any case."
-            )
         self.zeroes_after_step = not (release.lightning_optimizer_zeroes or release.zeroes_before_backward)
-        stepper = "manual" if not run.trainer.automatic_optimization else "override" if override else "loop"
-        is_plain = stepper in release.unwrapped_step_sites and not getattr(run.trainer, "enable_pl_optimizer", False)
+        stepper = "manual" if not is_automatic else "override" if override else "loop"
+        is_plain = stepper in release.unwrapped_step_sites and not getattr(trainer, "enable_pl_optimizer", False)
         self._lightning_optimizer_zeroes = release.lightning_optimizer_zeroes and not is_plain
         # An override in the older form never runs the closure, so the step must have run ahead of it.
-        by_name = run.release.closure_is_passed_by_name
-        takes_closure = (
-            "optimizer_closure" in parameters if by_name else len(parameters) >= len(OPTIMIZER_STEP_ARGUMENTS)
-        )
-        takes_closure = takes_closure or release.wraps_optimizers
-        self.inside_closure = run.release.steps_inside_closure and (override is None or takes_keywords or takes_closure)
+        by_name, offered = release.closure_is_passed_by_name, len(OPTIMIZER_STEP_ARGUMENTS)
+        takes_closure = takes_keywords or ("optimizer_closure" in parameters if by_name else len(parameters) >= offered)
+        runs_closure = override is None or takes_closure or release.wraps_optimizers
+        self.inside_closure = release.steps_inside_closure and runs_closure
         self._by_keyword = by_name and self.inside_closure and override is not None and _binds_by_keyword(override)
         if override is not None:
             fewest, most = positional_range(override)
-            passed = run.release.module_hooks["optimizer_step"] or ()
-            self._positional = int(min(max(len(passed), fewest), most, len(OPTIMIZER_STEP_ARGUMENTS)))
+            passed = release.module_hooks["optimizer_step"] or ()
+            self._positional = int(min(max(len(passed), fewest), most, offered))
 
     def toggle(self, optimizer: Any, opt_idx: int) -> None:
         if self._run.hooks["toggle_optimizer"]:
@@ -146,14 +141,11 @@ class Optimization:
 
     def _measure(self, optimizer: Any) -> None:
         run, trainer, rule = self._run, self._run.trainer, self._run.release.grad_norms_go_to
+        ends_interval = (trainer.global_step + 1) % trainer.row_log_interval == 0
         if rule == "row":
             if self._norms_are_due():
                 self.grad_norms = run.module.grad_norm(trainer.track_grad_norm)
-        elif (
-            self.index_of(optimizer) == 0
-            if rule == "log"
-            else (trainer.global_step + 1) % trainer.row_log_interval == 0
-        ):
+        elif self.index_of(optimizer) == 0 if rule == "log" else ends_interval:
             outer = run.self_log.hook
             run.self_log.hook = "on_before_optimizer_step" if rule == "log" else "on_after_backward"
             run.module.log_grad_norm(gradients.gradient_norms(run.module, trainer.track_grad_norm, run.release))
@@ -198,7 +190,7 @@ class Optimization:
         elif self._scaling is not None:
             self._scaled_step(self._scaling, optimizer, opt_idx, closure)
         elif self._override is None:
-            self._default_step(optimizer, closure, self._run.release)
+            self._default_step(optimizer, closure, run.release)
         else:
             self._call_override(self._override, optimizer, opt_idx, closure)
 

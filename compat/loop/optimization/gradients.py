@@ -66,9 +66,8 @@ def require_only(module: nn.Module, optimizer: Any) -> None:
     """Make `optimizer`'s parameters the only ones that require gradients. Nothing ever undid this."""
     for parameter in module.parameters():
         parameter.requires_grad = False
-    for group in optimizer.param_groups:
-        for parameter in group["params"]:
-            parameter.requires_grad = True
+    for own in parameters_of(optimizer):
+        own.requires_grad = True
 
 
 def freeze_others(optimizers: Sequence[Any], optimizer: Any) -> list[Tensor]:
@@ -105,10 +104,7 @@ def clip_gradients(parameters: Iterable[Tensor], bound: float, release: Release)
     if not gradients:
         return
     measured = gradients[-1:] if release.clips_by_last_parameter else gradients
-    measured, kind = (
-        [each.coalesce().values() if each.is_sparse else each for each in measured],
-        release.clipping_norm,
-    )
+    measured, kind = dense_values(measured), release.clipping_norm
     with torch.no_grad():
         norm = _total_norm(measured, kind)
         factor = norm.new_full((), bound) / (norm + 1e-6)
@@ -116,6 +112,10 @@ def clip_gradients(parameters: Iterable[Tensor], bound: float, release: Release)
         factor = factor.clamp(max=1) if kind == "norms" else torch.where(factor < 1, factor, 1.0)
         for gradient in gradients:
             gradient.mul_(factor.to(gradient.device))
+
+
+def dense_values(gradients: Iterable[Tensor]) -> list[Tensor]:
+    return [each.coalesce().values() if each.is_sparse else each for each in gradients]
 
 
 def _total_norm(gradients: Sequence[Tensor], kind: str | None) -> Tensor:

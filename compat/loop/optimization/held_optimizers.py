@@ -15,9 +15,8 @@ class HeldOptimizers:
         self._of_later_fit: tuple[Any, ...] = ()  # A second fit configured these, and steps the first one's instead.
 
     def start_fit(self, optimizers: list[Any], release: Release) -> None:
-        self._source, self._held = (
-            (optimizers, tuple(optimizers)) if release.holds_optimizers == "at_once" else (None, ())
-        )
+        holds = release.holds_optimizers == "at_once"
+        self._source, self._held = (optimizers, tuple(optimizers)) if holds else (None, ())
 
     def outlive_fit(self, optimizers: list[Any]) -> None:
         """A later fit has configured `optimizers`, and goes on stepping those that are held."""

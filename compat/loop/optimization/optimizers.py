@@ -11,10 +11,10 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from compat.core.dict_result import monitored_value
 from compat.core.helpers import active_optimizers
-from compat.diagnostics import definition_of, warn_user
-from compat.errors import MisconfigurationException, attach_location, user_error
+from compat.diagnostics import warn_user
+from compat.errors import MisconfigurationException, user_error
 from compat.loop.context import RunContext
-from compat.loop.hooks.dispatch import positional_range
+from compat.loop.hooks.dispatch import errors_located_at, positional_range
 from compat.releases import Release
 
 Configured = tuple[list[Any], list[Any], list[int]]  # optimizers, schedulers, frequencies
@@ -32,7 +32,7 @@ class NoOptimizer(torch.optim.Optimizer):
 
 def configure(module: Any, release: Release) -> Configured:
     given = module.configure_optimizers()
-    try:
+    with errors_located_at(module.configure_optimizers):
         optimizers, schedulers, frequencies = _parts(given)
         strays = [type(each).__name__ for each in optimizers if not _is_optimizer(each)]
         if strays or not optimizers:
@@ -48,9 +48,6 @@ def configure(module: Any, release: Release) -> Configured:
             is_listed = isinstance(given, (list, tuple)) and isinstance(given[0], Mapping)
             for entry in entries:
                 entry["opt_idx"] = optimizer_index(entry, optimizers) if is_listed else None
-    except Exception as error:
-        attach_location(error, definition_of(module.configure_optimizers))
-        raise
     return optimizers, schedulers if release.schedulers_listed_bare else entries, frequencies
 
 

@@ -14,6 +14,7 @@ from torch.optim import LBFGS
 from compat.errors import MisconfigurationException
 from compat.loop.context import RunContext
 from compat.loop.hooks.dispatch import defines, drop_extra_args
+from compat.loop.optimization.gradients import dense_values, parameters_of
 
 
 class LossScaling:
@@ -54,13 +55,12 @@ class LossScaling:
 
 
 def _gradients_of(optimizer: Any) -> list[Tensor]:
-    return [each.grad for group in optimizer.param_groups for each in group["params"] if each.grad is not None]
+    return [each.grad for each in parameters_of(optimizer) if each.grad is not None]
 
 
 def _no_step_on_overflow(optimizer: Any) -> AbstractContextManager[None]:
     """An override may call `optimizer.step()` itself, and the first, too large scales would ruin the weights."""
-    gradients = [each.coalesce().values() if each.is_sparse else each for each in _gradients_of(optimizer)]
-    is_finite = torch.nn.utils.get_total_norm(gradients, float("inf")).isfinite()
+    is_finite = torch.nn.utils.get_total_norm(dense_values(_gradients_of(optimizer)), float("inf")).isfinite()
     return nullcontext() if is_finite else _muted(optimizer, "step")
 
 

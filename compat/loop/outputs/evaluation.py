@@ -9,14 +9,15 @@ from typing import Any
 from torch import Tensor
 
 from compat.core.closure_result import warn_of_unread_keys
-from compat.core.collection import ResultCollection, require_eval_result, step_metrics
+from compat.core.collection import ResultCollection
 from compat.core.dict_result import MONITORS
 from compat.core.epoch_end import EpochMetrics, evaluation_items
 from compat.core.result import Result
+from compat.core.routing import require_eval_result, step_metrics
 from compat.core.values import batch_weight, detached_items, is_metric_object
 from compat.diagnostics import Place, add_to_summary, definition_of, warn_user
-from compat.errors import attach_location
 from compat.loop.context import RunContext
+from compat.loop.hooks.dispatch import errors_located_at
 from compat.loop.hooks.names import Hook, Mode, hook_for
 from compat.loop.metrics.in_place import collection_for
 from compat.loop.outputs.rank_average import average_over_ranks
@@ -36,6 +37,7 @@ class _Loader:
 class EvaluationOutputs:
     def __init__(self, run: RunContext, mode: Mode, is_sanity: bool) -> None:
         self._run, self._mode, self._is_sanity = run, mode, is_sanity
+        self._step_name = hook_for(mode, "{}_step")
         names = [hook_for(mode, "{}_end"), hook_for(mode, "{}_epoch_end")]  # the older name wins
         if mode == "test" and run.release.test_falls_back_on_validation_end:
             names += ["validation_end", "validation_epoch_end"]
@@ -63,8 +65,8 @@ class EvaluationOutputs:
         if self._run.release.epoch_end_follows_each_loader and self._hook_name is not None:
             self._outcomes += self._call_hook(self._hook_name, self._loaders[-1:])
 
-    def add(self, output: Any, batch: Any, batch_idx: int, is_weighed: bool = True) -> None:
-        run, release, loader, fx = self._run, self._run.release, self._loaders[-1], f"{self._mode}_step"
+    def add(self, output: Any, batch: Any, batch_idx: int, is_weighed: bool) -> None:
+        run, release, loader, fx = self._run, self._run.release, self._loaders[-1], self._step_name
         if not release.reads_logging_keys:
             if self._hook_name is not None and output is not None:
                 loader.outputs.append(output)
@@ -111,9 +113,7 @@ class EvaluationOutputs:
     def _count_logged(self) -> None:
         if self._uncounted is not None:
             (loader, logged, weight), self._uncounted = self._uncounted, None
-            loader.self_logged.add_to_epoch(
-                f"{self._mode}_step", logged, weight, loader.index, self._run.self_log.style
-            )
+            loader.self_logged.add_to_epoch(self._step_name, logged, weight, loader.index, self._run.self_log.style)
 
     def _join_last_batch(self) -> None:
         """A name that the epoch end logs too takes the place of the last batch's value."""
@@ -137,10 +137,8 @@ class EvaluationOutputs:
         if rule == "batch_index":  # each epoch has a curve of its own over the batches
             row = {f"{name}/epoch_{trainer.current_epoch}": value for name, value in row.items()}
         else:
-            key = (
-                "val" if self._mode == "validation" else "test",
-                self._loaders[-1].index if rule == "each_loader" else None,
-            )
+            split = "val" if self._mode == "validation" else "test"
+            key = split, self._loaders[-1].index if rule == "each_loader" else None
             step = trainer._evaluation_rows.get(key, 0)
             trainer._evaluation_rows[key] = step + 1
         if row:
@@ -173,11 +171,8 @@ class EvaluationOutputs:
             self._outcomes += [EpochMetrics.of_epoch(each.results, release, each.monitors) for each in reduced]
         elif not release.epoch_end_follows_each_loader:
             self._outcomes = self._call_hook(self._hook_name, self._loaders)
-        if (
-            not self._outcomes
-            and not release.step_outputs_are_results
-            and release.logs_empty_evaluation_rows == "always"
-        ):
+        logs_empty_row = release.logs_empty_evaluation_rows == "always" and not release.step_outputs_are_results
+        if logs_empty_row and not self._outcomes:
             self._outcomes = [EpochMetrics()]
         for outcome in self._outcomes if release.drops_zero_monitors else ():
             if outcome.monitors:
@@ -219,11 +214,8 @@ class EvaluationOutputs:
             if release.step_outputs_are_results and not isinstance(result, Mapping | Tensor | None):
                 warn_user(f"{name} returned {type(result).__name__}, which is ignored. Return a dict.", place=origin)
                 result = None
-            try:
+            with errors_located_at(getattr(run.module, name)):
                 outcomes.append(EpochMetrics.of(result, release, origin))
-            except Exception as error:
-                attach_location(error, origin)
-                raise
             if isinstance(result, Mapping) and not release.callback_metrics_hold_log_and_bar:
                 top_level = {key: value for key, value in result.items() if key not in ("log", release.bar_key)}
                 outcomes[-1].callback = detached_items(top_level)
@@ -278,10 +270,10 @@ class EvaluationOutputs:
     def _publish_self_logged(self) -> None:
         run, row, release = self._run, {}, self._run.release
         last = EpochMetrics()
-        if run.release.logs_last_evaluation_batch and self._last_logged is not None:
+        if release.logs_last_evaluation_batch and self._last_logged is not None:
             last = EpochMetrics.of(self._last_logged, run.self_log.style, None)
             add_to_summary(
-                "quirk", f"For self.log in {self._mode}_step the logger got the last batch's value, not the mean."
+                "quirk", f"For self.log in {self._step_name} the logger got the last batch's value, not the mean."
             )
         run.metrics.show(last)
         run.metrics.show(self._hook_logs)
@@ -290,10 +282,8 @@ class EvaluationOutputs:
                 outcome = EpochMetrics.of_epoch(loader.self_logged, run.self_log.style)
                 run.metrics.show(outcome)
                 row.update(outcome.log)
-                had_self_log = run.release.plain_outputs_use_self_log
-                self.returned.append(
-                    dict(run.metrics.callback) if had_self_log else outcome.callback | self._hook_logs.log
-                )
+                own = outcome.callback | self._hook_logs.log
+                self.returned.append(dict(run.metrics.callback) if release.plain_outputs_use_self_log else own)
             elif self._hook_logs.log and (release.reports_lone_epoch_end or not run.self_log.drops_as_release):
                 self.returned.append(dict(self._hook_logs.log))
         row = last.log or row

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -14,8 +14,9 @@ from compat.core.epoch_end import EpochMetrics, training_item, training_items
 from compat.core.result import Result
 from compat.core.values import batch_weight
 from compat.diagnostics import add_to_summary, definition_of
-from compat.errors import MisconfigurationException, attach_location
+from compat.errors import MisconfigurationException
 from compat.loop.context import RunContext
+from compat.loop.hooks.dispatch import errors_located_at
 from compat.loop.metrics.in_place import collection_for
 from compat.loop.metrics.metric_copies import SharingCopies, copy_metric_objects
 from compat.releases import OutputStyle
@@ -34,47 +35,31 @@ class StepRecord(NamedTuple):
     self_logged: Result | None
 
 
-class Outputs(Protocol):
-    @property
-    def for_listeners(self) -> list[Any]:
-        """The `outputs` of `on_train_epoch_end`."""
-
-    def add(self, turns: list[StepRecord]) -> Any:
-        """Take in one batch, and return the `outputs` of `on_train_batch_end`."""
-
-    def forget_batch(self) -> None:
-        """Leave the last batch out of what the epoch's hooks get."""
-
-    def finish(self) -> None:
-        """Run `training_epoch_end`."""
-
-
 class EpochOutputs:
     """Outputs are kept only for a hook that takes them. Logged values are reduced as they come."""
 
     def __init__(self, run: RunContext) -> None:
         self._run = run
-        trainer, hooks = run.trainer, run.hooks
-        self._release = run.release
-        has_slots = trainer.automatic_optimization or self._release.manual_outputs_keep_slots
+        trainer, hooks, release = run.trainer, run.hooks, run.release
+        has_slots = trainer.automatic_optimization or release.manual_outputs_keep_slots
         slots = max(len(trainer.optimizers), 1) if has_slots and not trainer.optimizer_frequencies else 1
         self._hook = hooks.module_override("training_epoch_end")
-        self._is_nested = run.release.epoch_end_items == "nested"
+        self._is_nested = release.epoch_end_items == "nested"
         self._items: list[list[list[Any]]] = [[] for _ in range(slots)]  # [optimizer][batch][split]
-        self._reduced = [collection_for(run.release, training=True) for _ in range(slots)]
-        shares_state = self._release.metric_copies_share_state
-        self._copies = [SharingCopies(results) for results in self._reduced if shares_state]
-        self._monitors = collection_for(run.release, training=True)
+        self._reduced = [collection_for(release, training=True) for _ in range(slots)]
+        self._copies = [SharingCopies(results) for results in self._reduced if release.metric_copies_share_state]
+        self._monitors = collection_for(release, training=True)
         self._held: dict[str, list[Tensor]] = {name: [] for name in MONITORS}
         self._uses_self_log: bool | None = None
         self._has_listeners = hooks["on_train_batch_end"].takes_outputs or hooks["on_train_epoch_end"].takes_outputs
-        self._shows_all = self._has_listeners and run.release.hooks_get_every_output
+        self._shows_all = self._has_listeners and release.hooks_get_every_output
         self._keeps_for_listeners = hooks["on_train_epoch_end"].takes_outputs and (
             not self._shows_all or bool(self._hook or hooks.module_override("on_train_epoch_end"))
         )
-        self.for_listeners: list[list[Any]] = [[] for _ in range(slots)]
+        self.for_listeners: list[list[Any]] = [[] for _ in range(slots)]  # the `outputs` of `on_train_epoch_end`
 
     def add(self, turns: list[StepRecord]) -> list[Any]:
+        """Take in one batch, and return the `outputs` of `on_train_batch_end`."""
         # Most batches have nothing to reduce.
         if self._hook is None and not self._shows_all and len(turns) == 1 and turns[0].self_logged is None:
             callback, logged = turns[0].callback_metrics, turns[0].returned_logs
@@ -89,9 +74,6 @@ class EpochOutputs:
             by_slot.setdefault(turn.opt_idx if self._is_nested and len(self._items) > 1 else 0, []).append(turn)
         shown = [self._add_splits(slot, splits) for slot, splits in by_slot.items()]
         return [each for each in shown if each]
-
-    def forget_batch(self) -> None:
-        """No release with such outputs went on after a StopIteration from a batch's closing hooks."""
 
     def _hold_monitors(self, result: Result) -> None:
         """A TrainResult always has one, and adding them up in bulk saves a tensor operation a step."""
@@ -123,9 +105,8 @@ class EpochOutputs:
             self._monitors.add_monitors(FX, {name: output.get(name) for name in MONITORS})
 
         # An epoch end gets a returned Result's values instead of their reduction.
-        returned = (
-            [] if self._hook is not None and isinstance(output, Result) else [turn.returned_logs for turn in splits]
-        )
+        goes_to_hook = self._hook is not None and isinstance(output, Result)
+        returned = [] if goes_to_hook else [turn.returned_logs for turn in splits]
         reduces = self._reduce(slot, splits[0].batch, returned, release)
         reduces |= self._reduce(slot, batch, [turn.self_logged for turn in splits], run.self_log.style)
         if self._copies and (reduces or self._hook is not None) and (logged := splits[-1].self_logged) is not None:
@@ -149,7 +130,7 @@ class EpochOutputs:
         return items
 
     def _fill_in_untrained(self, batches: int) -> None:
-        if self._release.untrained_batch_leaves_item:
+        if self._run.release.untrained_batch_leaves_item:
             self._items[0] += [[{}] for _ in range(batches - len(self._items[0]))]
 
     def _reduce(self, slot: int, batch: Any, splits: list[Result | None], style: OutputStyle) -> bool:
@@ -175,10 +156,10 @@ class EpochOutputs:
             returned = self._call_hook()
             if not release.returned_dicts_reach_callbacks:
                 returned.callback = returned.bar | returned.log
-            if returned.bar and not self._release.shows_training_epoch_bar:
+            if returned.bar and not release.shows_training_epoch_bar:
                 returned.bar = {}
                 add_to_summary("quirk", "The `progress_bar` that training_epoch_end returned was not shown.")
-            if self._release.self_log_needs_plain_output and run.self_log.drops_as_release and not self._uses_self_log:
+            if release.self_log_needs_plain_output and run.self_log.drops_as_release and not self._uses_self_log:
                 run.self_log.drop("in training_epoch_end, unless the steps return a tensor or a dict without `log`")
             outcomes.append(returned)
             if returned.monitors is None and not self._uses_self_log:
@@ -211,17 +192,13 @@ class EpochOutputs:
         items = [training_items(batches) for batches in self._items[: 1 if is_first_alone else None]]
         self._items = []
         answer = run.call_epoch_end("training_epoch_end", items[0] if len(items) == 1 else items)
-        origin = definition_of(run.module.training_epoch_end)
-        try:
+        with errors_located_at(run.module.training_epoch_end):
             if answer is not None and self._uses_self_log:
                 raise MisconfigurationException(
                     "training_epoch_end must return None when training_step returns neither `log` nor "
                     "`progress_bar`. Log its values with self.log."
                 )
-            return EpochMetrics.of(answer, run.release, origin)
-        except Exception as error:
-            attach_location(error, origin)
-            raise
+            return EpochMetrics.of(answer, run.release, definition_of(run.module.training_epoch_end))
 
 
 def _across_splits(splits: list[Result], style: OutputStyle) -> Result:

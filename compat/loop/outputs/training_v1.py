@@ -8,9 +8,10 @@ from typing import Any
 from torch import Tensor
 
 from compat.core.values import detached_items
-from compat.diagnostics import add_to_summary, definition_of, warn_difference
-from compat.errors import MisconfigurationException, attach_location
+from compat.diagnostics import add_to_summary, warn_difference
+from compat.errors import MisconfigurationException
 from compat.loop.context import RunContext
+from compat.loop.hooks.dispatch import errors_located_at
 from compat.loop.outputs.training_v0 import StepRecord
 
 _BATCH, _SPLIT, _OPTIMIZER = range(3)
@@ -32,9 +33,10 @@ class PlainOutputs:
         self._batches = 0
         self._last_item: dict[str, Any] = {}
         self._was_automatic = trainer.automatic_optimization
-        self.for_listeners: list[Any] = []
+        self.for_listeners: list[Any] = []  # the `outputs` of `on_train_epoch_end`
 
     def add(self, turns: list[StepRecord]) -> Any:
+        """Take in one batch, and return the `outputs` of `on_train_batch_end`."""
         is_heard = self._run.hooks["on_train_batch_end"].takes_outputs
         if not (self._keeps or is_heard):
             return []
@@ -71,6 +73,7 @@ class PlainOutputs:
             )
 
     def forget_batch(self) -> None:
+        """Leave the last batch out of what the epoch's hooks get."""
         self._batches -= 1
         while self._cells and self._cells[-1][0][_BATCH] == self._batches:
             self._cells.pop()
@@ -107,9 +110,8 @@ class PlainOutputs:
         if not (self._batches and run.hooks.module_override("training_epoch_end")):
             return
         if run.call_epoch_end("training_epoch_end", self.for_listeners) is not None:
-            error = MisconfigurationException("training_epoch_end must return None. Log its values with self.log.")
-            attach_location(error, definition_of(run.module.training_epoch_end))
-            raise error
+            with errors_located_at(run.module.training_epoch_end):
+                raise MisconfigurationException("training_epoch_end must return None. Log its values with self.log.")
 
 
 def _unpadded(cells: list[_Cell], axes: Sequence[tuple[int, int]]) -> Any:

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 def chosen_file(trainer: Trainer, ckpt_path: Any, release: Release) -> Any:
     """None if there is nothing to load."""
-    if trainer._is_fitting and (requeued := _requeued_file(trainer, ckpt_path, release)):
+    resumes_unasked = not release.cluster_file_needs_slurm or (ckpt_path is None and "SLURM_NTASKS" in os.environ)
+    if trainer._is_fitting and resumes_unasked and (requeued := cluster_file(trainer)):
         add_to_summary("quirk", f"It resumed unasked from {requeued}, the file of a requeued cluster job.")
         return requeued
     if ckpt_path == "best":
@@ -38,21 +39,14 @@ def cluster_file(trainer: Trainer) -> str | None:
     return None if newest is None else newest[1]
 
 
-def _requeued_file(trainer: Trainer, ckpt_path: Any, release: Release) -> str | None:
-    is_wanted = not release.cluster_file_needs_slurm or (ckpt_path is None and "SLURM_NTASKS" in os.environ)
-    return cluster_file(trainer) if is_wanted else None
-
-
 def _best_file(trainer: Trainer, release: Release) -> str:
     path = getattr(trainer.checkpoint_callback, "best_model_path", "")
     if not path:
         cause = "fast_dev_run saves none" if trainer.fast_dev_run else "this Trainer has saved none"
         message = f"{trainer._function}() is to load the best checkpoint, but {cause}. Pass the model, or a path."
-        raise (
-            user_error(ValueError(message))
-            if release.no_best_file_is_a_value_error
-            else MisconfigurationException(message)
-        )
+        if release.no_best_file_is_a_value_error:
+            raise user_error(ValueError(message))
+        raise MisconfigurationException(message)
     if len(trainer.checkpoint_callbacks) > 1:
         warn_user(f"Of several ModelCheckpoints, the first decides which is the best checkpoint: {path}")
     return path

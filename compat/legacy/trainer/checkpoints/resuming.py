@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _SCALER_KEYS = ("native_amp_scaling_state", "NativeMixedPrecisionPlugin", "MixedPrecisionPlugin")
 
 
-def newest_numbered(folder: Any, pattern: str) -> tuple[int, str] | None:
+def _newest_numbered(folder: Any, pattern: str) -> tuple[int, str] | None:
     """The number and the path of the file in `folder` for which the groups of `pattern` spell the highest number."""
     if not folder or not os.path.isdir(folder):
         return None
@@ -33,12 +33,12 @@ def newest_numbered(folder: Any, pattern: str) -> tuple[int, str] | None:
 
 
 def newest_hpc_checkpoint(folder: Any) -> tuple[int, str] | None:
-    return newest_numbered(folder, r"hpc_ckpt_(\d+)\.ckpt")
+    return _newest_numbered(folder, r"hpc_ckpt_(\d+)\.ckpt")
 
 
 def newest_epoch_checkpoint(folder: Any) -> tuple[int, str] | None:
     """The releases read a version's digits into the epoch, so `epoch_2_v0` passes for epoch 20."""
-    return newest_numbered(folder, r"(?!.*hpc_).*epoch_(\d+)(?:_v(\d+))?\.ckpt")
+    return _newest_numbered(folder, r"(?!.*hpc_).*epoch_(\d+)(?:_v(\d+))?\.ckpt")
 
 
 def require_training_state(checkpoint: Mapping[str, Any]) -> None:
@@ -53,7 +53,8 @@ def require_training_state(checkpoint: Mapping[str, Any]) -> None:
 
 def restore_counters(trainer: Trainer, checkpoint: Mapping[str, Any], release: Release) -> None:
     goes_by_loops = "loops" in checkpoint and release.saves_loops
-    epoch = checkpoint["epoch"] + (0 if goes_by_loops else _missing_lead(checkpoint, release))
+    # From 1.6 a file holds the epoch that has ended, where earlier releases saved the next.
+    epoch = checkpoint["epoch"] + (release.saved_counters_lead if "loops" in checkpoint and not goes_by_loops else 0)
     limit = math.inf if trainer.testing or trainer.max_epochs in (None, -1) else trainer.max_epochs
     if epoch > limit and release.resume_refuses_later_epoch:
         raise MisconfigurationException(f"The checkpoint is at epoch {epoch}, past max_epochs={limit}. Raise that.")
@@ -84,11 +85,6 @@ def restore_optimizers(trainer: Trainer, checkpoint: Mapping[str, Any], release:
     scale = next((checkpoint[key] for key in _SCALER_KEYS if key in checkpoint), None)
     if trainer.scaler is not None and scale is not None:
         trainer.scaler.load_state_dict(scale)
-
-
-def _missing_lead(checkpoint: Mapping[str, Any], release: Release) -> int:
-    """From 1.6 a file holds the epoch that has ended, where earlier releases saved the next."""
-    return release.saved_counters_lead if "loops" in checkpoint else 0
 
 
 def restore_callbacks(trainer: Trainer, checkpoint: Mapping[str, Any], release: Release) -> None:

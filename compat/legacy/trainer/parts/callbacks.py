@@ -36,6 +36,11 @@ class Callbacks(OwnCallbacks):
     def of_kind(self, kind: type) -> list[Any]:
         return [callback for callback in self._trainer.callbacks if isinstance(callback, kind)]
 
+    def named_or_listed(self, kind: type = object) -> list[Any]:
+        """Each once, with the two that a Trainer holds by name first."""
+        found = (self._trainer.early_stop_callback, self._trainer.checkpoint_callback, *self._trainer.callbacks)
+        return list({id(each): each for each in found if each is not None and isinstance(each, kind)}.values())
+
     # As the Trainer is built
 
     def add_monitors(self) -> None:
@@ -48,32 +53,28 @@ class Callbacks(OwnCallbacks):
 
     def _sort_out(self) -> None:
         """Lightning 2's callbacks are kept apart from `callbacks`, and take the place of the defaults of their kind."""
-        trainer = self._trainer
-        modern = self.modern
+        trainer, modern = self._trainer, self.modern
         given = trainer.callbacks if isinstance(trainer.callbacks, (list, tuple)) else [trainer.callbacks]
         trainer.callbacks = modern.take_from(each for each in given if each is not None)
         for name in ("checkpoint_callback", "early_stop_callback"):
             if not modern.take_from([vars(trainer)[name]]):
                 setattr(trainer, name, False)
-        if "max_time" not in self._release.signatures["Trainer"].names:
-            modern.limit_time(trainer.max_time)
+        if trainer.max_time is not None and "max_time" not in self._release.signatures["Trainer"].names:
+            modern.take_from([stock.Timer(trainer.max_time, interval="step")])
         if modern.savers and vars(trainer)["checkpoint_callback"] is True:
             trainer.checkpoint_callback = None
-        if modern.stops_early and "early_stop_callback" not in trainer._given_arguments:
+        if modern.of_kind(stock.EarlyStopping) and "early_stop_callback" not in trainer._given_arguments:
             trainer.early_stop_callback = False
-        if modern.draws_a_bar:
+        if modern.of_kind(stock.ProgressBar):
             trainer.progress_bar_refresh_rate = 0
-        if modern.shows_a_summary:
+        if modern.of_kind(stock.ModelSummary):
             trainer.weights_summary = None
 
     def add_progress_bar(self) -> None:
-        trainer = self._trainer
-        if (
-            isinstance(trainer.progress_bar_callback, ProgressBarBase)
-            and trainer.progress_bar_callback not in trainer.callbacks
-        ):
-            trainer.callbacks.append(trainer.progress_bar_callback)
-        bars = [callback for callback in trainer.callbacks if isinstance(callback, ProgressBarBase)]
+        trainer, given = self._trainer, self._trainer.progress_bar_callback
+        if isinstance(given, ProgressBarBase) and given not in trainer.callbacks:
+            trainer.callbacks.append(given)
+        bars = self.of_kind(ProgressBarBase)
         is_wanted = getattr(trainer, "enable_progress_bar", True)
         if bars and not is_wanted and self._release.refuses_unwanted_bar:
             raise MisconfigurationException("enable_progress_bar is False, but `callbacks` holds a progress bar.")
@@ -93,18 +94,14 @@ class Callbacks(OwnCallbacks):
     def _add_summary(self) -> None:
         trainer = self._trainer
         mode = getattr(trainer, "weights_summary", "top")
-        is_listed = any(isinstance(callback, ModelSummary) for callback in trainer.callbacks)
-        if mode is not None and getattr(trainer, "enable_model_summary", True) and not is_listed:
+        if mode is not None and getattr(trainer, "enable_model_summary", True) and not self.of_kind(ModelSummary):
             trainer.callbacks.append(ModelSummary(-1 if mode == "full" else 1))
 
-    def configure_accumulation(self, accumulate_grad_batches: Any) -> None:
-        if not isinstance(accumulate_grad_batches, (int, Mapping)):
+    def configure_accumulation(self, schedule: Any) -> None:
+        if not isinstance(schedule, (int, Mapping)):
             raise user_error(
-                TypeError(
-                    f"accumulate_grad_batches must be a count or {{epoch: count}}; got {accumulate_grad_batches!r}."
-                )
+                TypeError(f"accumulate_grad_batches must be a count or {{epoch: count}}; got {schedule!r}.")
             )
-        schedule = accumulate_grad_batches
         if isinstance(schedule, int):
             schedule = {self._release.first_accumulation_epoch + self._release.accumulation_delay: schedule}
         self._trainer.accumulation_scheduler = GradientAccumulationScheduler(schedule)
@@ -134,8 +131,7 @@ class Callbacks(OwnCallbacks):
     # What the loop asks
 
     def set_accumulation(self) -> None:
-        trainer = self._trainer
-        hook = self._release.accumulation_is_set_at
+        trainer, hook = self._trainer, self._release.accumulation_is_set_at
         getattr(trainer.accumulation_scheduler, hook)(trainer, trainer._module)
 
     def has_checkpoint(self) -> bool:
@@ -156,7 +152,5 @@ class Callbacks(OwnCallbacks):
         trainer = self._trainer
         if trainer.world_size == 1 or trainer._active_run is None:
             return bool(wants_to)
-        stops_early = trainer.enable_early_stop or any(
-            isinstance(each, BaseEarlyStopping) for each in trainer.callbacks
-        )
+        stops_early = trainer.enable_early_stop or bool(self.of_kind(BaseEarlyStopping))
         return trainer._active_run.runtime.agree(wants_to, unanimous=stops_early)

@@ -33,10 +33,8 @@ class NamedCallbacks(Callbacks):
                 )
             trainer.checkpoint_callback, self.has_default_checkpoint = listed[0], False
         elif self.has_default_checkpoint:
-            monitors = {"loss": "loss", "unset": None}
-            trainer.checkpoint_callback = ModelCheckpoint(
-                monitor=monitors.get(release.default_checkpoint_monitor, "val_loss")
-            )
+            watched = {"loss": "loss", "unset": None}.get(release.default_checkpoint_monitor, "val_loss")
+            trainer.checkpoint_callback = ModelCheckpoint(monitor=watched)
             trainer.checkpoint_callback.dirpath = folder_before_the_run(trainer.default_root_dir, trainer.logger)
         trainer.checkpoint_callback = trainer.checkpoint_callback or None
 
@@ -50,26 +48,22 @@ class NamedCallbacks(Callbacks):
 
     def prepare_checkpointing(self) -> None:
         """Up to 0.7 the Trainer chose the folder and the monitor, once it had seen the module."""
-        trainer = self._trainer
-        callback = trainer.checkpoint_callback
-        if self._release.monitor_calls == "listed":
-            self._follow_default_folder()
-        if self._release.monitor_calls == "listed" or not self._has_old_checkpoint_callback():
-            return
-        if self.has_default_checkpoint and self._release.default_checkpoint_monitor == "by_validation":
-            callback.monitor = "val_loss" if defines(trainer._module, "validation_step") else "loss"
-        callback.save_function = trainer.save_checkpoint
-        if isinstance(callback, ModelCheckpoint):
-            callback._take_defaults(trainer)
-            trainer.weights_save_path = str(callback.dirpath)
+        trainer, release, callback = self._trainer, self._release, self._trainer.checkpoint_callback
+        if release.monitor_calls == "listed":
+            follows_folder = release.weights_path_follows_checkpoints and not trainer.testing
+            for each in trainer.checkpoint_callbacks:
+                if follows_folder and each.dirpath is None:
+                    self._follow_folder_of(each)
+        elif self._has_old_checkpoint_callback():
+            if self.has_default_checkpoint and release.default_checkpoint_monitor == "by_validation":
+                callback.monitor = "val_loss" if defines(trainer._module, "validation_step") else "loss"
+            callback.save_function = trainer.save_checkpoint
+            if isinstance(callback, ModelCheckpoint):
+                self._follow_folder_of(callback)
 
-    def _follow_default_folder(self) -> None:
-        trainer = self._trainer
-        if self._release.weights_path_follows_checkpoints and not trainer.testing:
-            for callback in trainer.checkpoint_callbacks:
-                if callback.dirpath is None:
-                    callback._take_defaults(trainer)
-                    trainer.weights_save_path = str(callback.dirpath)
+    def _follow_folder_of(self, callback: ModelCheckpoint) -> None:
+        callback._take_defaults(self._trainer)
+        self._trainer.weights_save_path = str(callback.dirpath)
 
     def offer_checkpoint(self) -> None:
         trainer = self._trainer
@@ -80,9 +74,8 @@ class NamedCallbacks(Callbacks):
         if self._release.monitor_calls == "listed":
             super().offer_checkpoint()
         elif self._has_old_checkpoint_callback():
-            with trainer._counters.as_of_last_step(
-                rule == "before_step_is_counted" and trainer.accumulate_grad_batches == 1
-            ):
+            is_counted = rule == "before_step_is_counted" and trainer.accumulate_grad_batches == 1
+            with trainer._counters.as_of_last_step(is_counted):
                 self._call_by_name(trainer.checkpoint_callback, "on_validation_end")
 
     def ask_early_stopping(self) -> bool:

@@ -43,13 +43,11 @@ class ListedCallbacks(Callbacks):
         if isinstance(wanted, Checkpoint) and wanted not in trainer.callbacks:
             if release.given_checkpoint_turned_saving_off:
                 warn_difference(
-                    f"Release {self._release.version} ignored a callback in checkpoint_callback, and added no default "
+                    f"Release {release.version} ignored a callback in checkpoint_callback, and added no default "
                     "one, so its files were never written. Here it saves."
                 )
             if release.ignores_given_checkpoint:
-                warn_user(
-                    f"Release {self._release.version} ignores a callback in checkpoint_callback. Use `callbacks`."
-                )
+                warn_user(f"Release {release.version} ignores a callback in checkpoint_callback. Use `callbacks`.")
             else:
                 trainer.callbacks.append(wanted)
         if wanted is False and trainer.checkpoint_callbacks:
@@ -58,24 +56,26 @@ class ListedCallbacks(Callbacks):
         if self.has_default_checkpoint:
             trainer.callbacks.append(ModelCheckpoint(mode="min"))
 
-    def configure_accumulation(self, accumulate_grad_batches: Any) -> None:
+    def configure_accumulation(self, schedule: Any) -> None:
         trainer = self._trainer
-        counts = accumulate_grad_batches
         if not self._release.lists_accumulation_scheduler:
-            super().configure_accumulation(counts)
+            super().configure_accumulation(schedule)
             return
         listed = self.of_kind(GradientAccumulationScheduler)
-        if listed and counts is not None:
+        if listed and schedule is not None:
             raise MisconfigurationException(
                 "Give accumulate_grad_batches or a GradientAccumulationScheduler, not both."
             )
-        if not isinstance(counts, (int, Mapping, type(None))):
-            raise MisconfigurationException(f"accumulate_grad_batches is {counts!r}. Give a count or {{epoch: count}}.")
+        if not isinstance(schedule, (int, Mapping, type(None))):
+            raise MisconfigurationException(
+                f"accumulate_grad_batches is {schedule!r}. Give a count or {{epoch: count}}."
+            )
         if not listed:
-            schedule = counts if isinstance(counts, Mapping) else {0: 1 if counts is None else counts}
-            self._own_scheduler = GradientAccumulationScheduler(schedule)
+            by_epoch = schedule if isinstance(schedule, Mapping) else {0: 1 if schedule is None else schedule}
+            self._own_scheduler = GradientAccumulationScheduler(by_epoch)
+            listed = [self._own_scheduler]
             trainer.callbacks.append(self._own_scheduler)
-        trainer.accumulation_scheduler = listed[0] if listed else self._own_scheduler
+        trainer.accumulation_scheduler = listed[0]
         trainer.accumulate_grad_batches = trainer.accumulation_scheduler.get_accumulate_grad_batches(0)
 
     def order(self) -> None:
@@ -98,6 +98,4 @@ class ListedCallbacks(Callbacks):
 
     def _put_checkpoints_last(self) -> None:
         if self._release.checkpoints_go_last:
-            self._trainer.callbacks.sort(
-                key=lambda callback: isinstance(callback, Checkpoint) - isinstance(callback, Finder)
-            )
+            self._trainer.callbacks.sort(key=lambda each: isinstance(each, Checkpoint) - isinstance(each, Finder))

@@ -62,24 +62,21 @@ class Checkpoints:
         trainer._callbacks.modern.restore(checkpoint, trainer._module, self._new_style_datamodule())
 
     def _load_module_and_data(self, checkpoint: dict[str, Any]) -> None:
-        trainer = self._trainer
-        release, datamodule = self._release, trainer.datamodule
+        trainer, release, datamodule = self._trainer, self._release, self._trainer.datamodule
         if not release.resume_calls_load_hook:
             trainer._require_model().load_state_dict(weights_of(checkpoint))
             if defines(trainer._module, "on_load_checkpoint"):
-                warn_user(
-                    f"Release {self._release.version} resumes without calling on_load_checkpoint, as does this run."
-                )
+                warn_user(f"Release {release.version} resumes without calling on_load_checkpoint, as does this run.")
         elif not release.datamodule_loads_first:
-            load_weights(trainer._require_model(), checkpoint, self._release)
+            load_weights(trainer._require_model(), checkpoint, release)
         if release.datamodule_has_file_hooks and hasattr(datamodule, "on_load_checkpoint"):
             datamodule.on_load_checkpoint(checkpoint)
         if release.has_state_dicts and datamodule is not None and type(datamodule).__qualname__ in checkpoint:
             datamodule.load_state_dict(checkpoint[type(datamodule).__qualname__])
         if release.datamodule_loads_first:
-            load_weights(trainer._require_model(), checkpoint, self._release)
+            load_weights(trainer._require_model(), checkpoint, release)
 
-    # Later it takes two parts: before the optimizers are made, and after.
+    # From 1.4 it takes two parts: before the optimizers are made, and after.
 
     def restore_module(self, ckpt_path: Any) -> dict[str, Any] | None:
         """Returns the checkpoint, for `restore_progress`."""
@@ -104,25 +101,19 @@ class Checkpoints:
         return checkpoint
 
     def restore_progress(self, checkpoint: dict[str, Any] | None) -> None:
-        trainer, release = self._trainer, self._release
+        trainer, release, counters = self._trainer, self._release, self._trainer._counters
         if checkpoint is not None and trainer._is_fitting:
             self._restore_fit(checkpoint)
             if release.resumes_once and self.loaded_file == trainer.resume_from_checkpoint:
                 trainer.resume_from_checkpoint = None
         elif checkpoint is not None and release.evaluation_takes_counters:
-            self._take_counters(checkpoint)
+            counters.current_epoch = checkpoint.get("epoch", counters.current_epoch)
+            if trainer.automatic_optimization or release.evaluation_takes_manual_steps:
+                counters.move_to_step(checkpoint.get("global_step", counters.global_step), counters.accumulated_steps)
         elif trainer._is_fitting and release.saves_loops and trainer.max_steps in (None, -1):
-            trainer._counters.resumed_epoch = (
-                trainer._counters.epochs_done
-            )  # a test may have set it back to that of its file
+            counters.resumed_epoch = counters.epochs_done  # a test may have set it back to that of its file
 
-    def _take_counters(self, checkpoint: dict[str, Any]) -> None:
-        trainer = self._trainer
-        counters, release = trainer._counters, self._release
-        counters.current_epoch = checkpoint.get("epoch", counters.current_epoch)
-        if trainer.automatic_optimization or release.evaluation_takes_manual_steps:
-            step = checkpoint.get("global_step", counters.global_step)
-            counters.move_to_step(step, counters.accumulated_steps)
+    # The files of a cluster job
 
     def hpc_save(self, folderpath: Any, logger: Any) -> str:
         """Save the file from which a requeued cluster job goes on by itself."""

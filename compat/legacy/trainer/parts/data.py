@@ -13,13 +13,11 @@ from compat.bridge.adapt.adapter import Adapted
 from compat.diagnostics import warn_difference
 from compat.errors import MisconfigurationException, user_error
 from compat.legacy.utilities.parsing import clean_namespace
+from compat.loop.data.loading import ROLES
 from compat.loop.hooks.dispatch import defines
 
 if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
-
-_SPLITS = ("train", "val", "test", "predict")
-_WORDS = {"train": "training", "val": "validation", "test": "test"}
 
 
 @dataclass
@@ -61,9 +59,10 @@ class Data:
             # The releases also kept what they had when given something new. That was an ignored request.
             given, before = (model, datamodule, *loaders.values()), self._last_fitted
             self._last_fitted = () if trainer.tuner.is_running else given
-            self.fits_again = bool(before and self._last_fitted) and all(map(operator.is_, given, before))
-            self.fits_module_again = bool(before and self._last_fitted) and before[0] is model
-            self.fits_another_module = bool(before and self._last_fitted) and before[0] is not model
+            is_refit = bool(before and self._last_fitted)
+            self.fits_again = is_refit and all(map(operator.is_, given, before))
+            self.fits_module_again = is_refit and before[0] is model
+            self.fits_another_module = is_refit and before[0] is not model
             trainer._loaded_in_epoch.pop("train", None)
 
         trainer._module, model.trainer = model, cast(Any, trainer)
@@ -82,7 +81,7 @@ class Data:
         """Where the release gave the module its own methods again."""
         if self._release.given_loaders_replace_methods != "until_teardown":
             return
-        for name in (f"{split}_dataloader" for split in _SPLITS):
+        for name in (f"{split}_dataloader" for split in ROLES):
             if isinstance(given := vars(model).get(name), _GivenLoader):
                 del vars(model)[name]
                 if given.replaced is not None:
@@ -109,7 +108,7 @@ class Data:
         if datamodule is None and not sources and isinstance(own, lightning.pytorch.LightningDataModule):
             datamodule = own
         if datamodule is not None:
-            names = {split: f"{split}_dataloader" for split in _SPLITS}
+            names = {split: f"{split}_dataloader" for split in ROLES}
             sources = {split: getattr(datamodule, name) for split, name in names.items() if defines(datamodule, name)}
             if defines(datamodule, "transfer_batch_to_device"):
                 vars(model)["transfer_batch_to_device"] = datamodule.transfer_batch_to_device
@@ -142,18 +141,18 @@ class Data:
         trainer = self._trainer
         if trainer.tuner.is_running:
             return
-        for split in _WORDS:
+        for split in ("train", "val", "test"):
             if split not in loaders:
                 continue
             source = next((each for each in (loaders[split], datamodule) if each is not None), model)
             earlier = self._sources.get(split)
             if source is trainer._module and earlier is not None:
                 continue  # nothing was given
-            self._sources = {**self._sources, split: source}
+            self._sources = self._sources | {split: source}
             is_new = earlier is not None and source is not earlier
             if is_new and self._release_kept(split, is_fit="train" in loaders, is_argument=source is loaders[split]):
                 warn_difference(
-                    f"This call brings other {_WORDS[split]} data, and we use it. Release {self._release.version} "
+                    f"This call brings other {ROLES[split]} data, and we use it. Release {self._release.version} "
                     "could go on with the loader of the Trainer's earlier call instead, so its numbers may differ. "
                     "With a new Trainer for each call they agree."
                 )
@@ -166,11 +165,8 @@ class Data:
             reloads_first = trainer.reload_dataloaders_every_epoch and release.reloads_evaluation == "before"
             return release.keeps_test_loaders and trainer.test_dataloaders is not None and not reloads_first
         held = trainer.train_dataloader if split == "train" else trainer.val_dataloaders
-        if (
-            held is None
-            or not release.second_fit_keeps_loaders
-            or (is_argument and release.new_loaders_reset_cached_ones)
-        ):
+        is_reset = is_argument and release.new_loaders_reset_cached_ones
+        if held is None or is_reset or not release.second_fit_keeps_loaders:
             return False
         if trainer.reload_dataloaders_every_epoch:
             return split == "train" and release.reloading_fit_keeps_loader  # for the first epoch

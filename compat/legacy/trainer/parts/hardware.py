@@ -41,10 +41,9 @@ class Hardware:
         return vars(self) | {"wrapper": None}
 
     def choose(self) -> None:
-        trainer = self._trainer
+        trainer, release = self._trainer, self._release
         if trainer.tpu_cores and not callable(trainer.tpu_cores):
             raise MisconfigurationException("TPUs are not supported. Leave out tpu_cores to train on a GPU or the CPU.")
-        release = self._release
         request = read_request(vars(trainer), release) if release.has_strategies else self._early_request()
         self.requeues = getattr(request.environment, "auto_requeue", request.environment is None)
         overrides = current_settings() or Settings(release.version)
@@ -87,12 +86,8 @@ class Hardware:
     def take_rank(self, rank_info: ranks.RankInfo) -> None:
         trainer = self._trainer
         self.rank = rank_info
-        trainer.global_rank, trainer.local_rank, trainer.node_rank = (
-            rank_info.rank,
-            rank_info.local_rank,
-            rank_info.node_rank,
-        )
-        trainer.world_size = rank_info.world_size
+        trainer.global_rank, trainer.world_size = rank_info.rank, rank_info.world_size
+        trainer.local_rank, trainer.node_rank = rank_info.local_rank, rank_info.node_rank
         trainer.is_slurm_managing_tasks = rank_info.started_by == "slurm"
         trainer.root_device = self.plan.devices_of(rank_info.local_rank)[0]
         trainer.root_gpu = trainer.root_device.index
@@ -101,10 +96,9 @@ class Hardware:
             launchers.follow_parent()
 
     def _choose_precision(self, overrides: Settings) -> None:
-        trainer = self._trainer
-        is_apex = trainer.amp_backend == "apex" or not self._release.has_native_amp
+        trainer, release = self._trainer, self._release
+        is_apex = trainer.amp_backend == "apex" or not release.has_native_amp
         asked = 32 if is_apex and trainer.amp_level == "O0" else trainer.precision
-        release = self._release
         if str(asked) == "16" and release.cpu_half_is_bfloat and not self.plan.gpu_ids:
             asked = "bf16"
         chosen = str(overrides.precision or asked)
@@ -112,9 +106,8 @@ class Hardware:
         self.mixed_precision = mixed_precision(trainer.precision, trainer.root_device, release)
         trainer.scaler = getattr(self.mixed_precision, "scaler", None)
         trainer.use_amp = trainer.use_native_amp = chosen in ("16", "bf16")
-        trainer.amp_backend = (
-            (enums if release.has_strategies else constants).AMPType.NATIVE if trainer.use_amp else None
-        )
+        native = (enums if release.has_strategies else constants).AMPType.NATIVE
+        trainer.amp_backend = native if trainer.use_amp else None
         if chosen != str(asked):
             warn_difference(
                 f"--precision makes it {chosen} where the script asks for {asked}, which changes its rounding."
@@ -130,18 +123,16 @@ class Hardware:
 
     def set_cudnn(self) -> None:
         """cuDNN's flags are only ever switched on: a script may have set these itself."""
-        trainer = self._trainer
-        if trainer.benchmark:
+        deterministic = self._trainer.deterministic
+        if self._trainer.benchmark:
             torch.backends.cudnn.benchmark = True
-        if trainer.deterministic:
+        if deterministic:
             torch.backends.cudnn.deterministic = True
         if self._release.sets_deterministic_algorithms:
-            if trainer.deterministic:
+            if deterministic:
                 os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"  # or cuBLAS would refuse
-            if trainer.deterministic or torch.are_deterministic_algorithms_enabled():  # the call is slow at first
-                torch.use_deterministic_algorithms(
-                    bool(trainer.deterministic), warn_only=trainer.deterministic == "warn"
-                )
+            if deterministic or torch.are_deterministic_algorithms_enabled():  # the call is slow at first
+                torch.use_deterministic_algorithms(bool(deterministic), warn_only=deterministic == "warn")
 
     def make_runtime(self) -> Local:
         devices = self.plan.devices_of(self._trainer.local_rank)

@@ -144,9 +144,8 @@ def _devices(
 
 
 def _spelled(devices: Any, release: Release) -> Any:
-    if isinstance(devices, str) and (
-        devices.strip() == "-1" or (devices.strip().isdigit() and release.digit_is_a_count)
-    ):
+    text = devices.strip() if isinstance(devices, str) else ""
+    if text == "-1" or (text.isdigit() and release.digit_is_a_count):
         return int(devices)
     if callable(devices):  # the default of `--gpus` in 1.1
         return None

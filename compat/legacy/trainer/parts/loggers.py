@@ -54,8 +54,7 @@ class Loggers:
         return {self._release.bar_loss_name: format(trainer.avg_loss, self._release.bar_loss_format), **entries}
 
     def log_row(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
-        trainer = self._trainer
-        release, row = self._release, {**metrics, **grad_norm_dic}
+        trainer, release, row = self._trainer, self._release, {**metrics, **grad_norm_dic}
         added = {}
         if step is None and release.step_entry_sets_x and "step" in row:
             step = as_scalars({"step": row.pop("step")})["step"]
@@ -94,8 +93,7 @@ class Loggers:
 
     def log_last_row(self) -> None:
         """Write the row that a logger still holds for averaging, as a fit or an evaluation ends."""
-        trainer = self._trainer
-        held = self.held
+        trainer, held = self._trainer, self.held
         for logger in [held, *trainer.loggers] if isinstance(held, LoggerCollection) else [held]:
             # Those releases did not finalize a logger after a test.
             if any(getattr(logger, "_metrics_to_agg", ())) and (trainer.testing or not _closes_itself(logger)):

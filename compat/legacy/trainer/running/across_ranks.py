@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Callable
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import torch
@@ -20,6 +20,7 @@ from compat.loop.context import RunContext
 from compat.loop.hooks.dispatch import defines, drop_extra_args
 from compat.runtime import launchers, ranks
 from compat.runtime.batch_norm import share_statistics
+from compat.runtime.distributed import Distributed
 
 if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
@@ -29,19 +30,18 @@ Work = Callable[[RunContext["Trainer"]], Any]
 
 def on_each_rank(run: RunContext[Trainer], work: Work) -> Any:
     """Start the ranks if nothing has, and return what `work` gives on this node's first. It must be picklable."""
-    trainer = run.trainer
+    trainer, release = run.trainer, run.release
     plan, rank_info = trainer._hardware.plan, trainer._hardware.rank
-    release = run.release
     if rank_info.started_by is None and plan.spawns:
         for logger in _loggers(trainer):
             logger._version = logger.version  # once, or each rank would count the folders for itself
-        if not trainer.num_gpus and plan.processes > 1 and run.release.cpu_ranks_share_weights and not trainer.testing:
+        if not trainer.num_gpus and plan.processes > 1 and release.cpu_ranks_share_weights and not trainer.testing:
             warn_difference(
-                f"Under ddp_cpu, the ranks of release {run.release.version} raced to update one shared copy of the "
+                f"Under ddp_cpu, the ranks of release {release.version} raced to update one shared copy of the "
                 "weights, so no two runs agreed. Here each rank has its own copy."
             )
-        streams = seed._collect_rng_states() if release.spawned_ranks_inherit_streams else None
-        handed, forks = (trainer, work, streams), plan.backend == "ddp_fork"
+        rng_states = seed._collect_rng_states() if release.spawned_ranks_inherit_streams else None
+        handed, forks = (trainer, work, rng_states), plan.backend == "ddp_fork"
         return _take_back(run, launchers.spawn(_spawned, handed, rank_info, plan.processes, plan.nodes, forks=forks))
     if rank_info.started_by is None and plan.processes > 1:
         if launchers.rerun_script(rank_info, plan.processes, plan.nodes) and release.launch_draws_delays:
@@ -51,10 +51,10 @@ def on_each_rank(run: RunContext[Trainer], work: Work) -> Any:
     return _as_rank(run, work)
 
 
-def _as_rank(run: RunContext[Trainer], work: Work, streams: dict[str, Any] | None = None) -> Any:
+def _as_rank(run: RunContext[Trainer], work: Work, rng_states: dict[str, Any] | None = None) -> Any:
     try:
-        if streams is not None:
-            seed._set_rng_states(streams)
+        if rng_states is not None:
+            seed._set_rng_states(rng_states)
         elif run.release.ranks_are_reseeded:
             seed.reset_seed()
         _connect(run)
@@ -70,14 +70,12 @@ def _as_rank(run: RunContext[Trainer], work: Work, streams: dict[str, Any] | Non
 
 
 def _connect(run: RunContext[Trainer]) -> None:
-    trainer = run.trainer
-    runtime: Any = run.runtime
+    trainer, runtime = run.trainer, cast(Distributed, run.runtime)
     if not trainer.is_global_zero and trainer.progress_bar_callback is not None:
         trainer.progress_bar_callback.disable()
     if defines(run.module, "init_ddp_connection") and not (trainer.use_horovod or torch.distributed.is_initialized()):
-        drop_extra_args(run.module.init_ddp_connection, 3)(
-            trainer.global_rank, trainer.world_size, trainer.is_slurm_managing_tasks
-        )
+        connect = drop_extra_args(run.module.init_ddp_connection, 3)
+        connect(trainer.global_rank, trainer.world_size, trainer.is_slurm_managing_tasks)
     runtime.connect()
     if trainer.logger is not None and not run.release.loggers_aggregate:
         trainer.logger.rank = trainer.global_rank
@@ -92,8 +90,7 @@ def _loggers(trainer: Trainer) -> list[Any]:
 
 def join_module(run: RunContext[Trainer]) -> None:
     """Once the optimizers exist: make the ranks' modules equal, and keep them so."""
-    trainer = run.trainer
-    runtime: Any = run.runtime
+    trainer, runtime = run.trainer, cast(Distributed, run.runtime)
     runtime.copy_from_first_rank(run.module)
     # These would see, or clip, one rank's share of a half-accumulated gradient.
     looks = run.hooks["on_after_backward"] or run.hooks["backward"] or run.release.clips_each_backward == "always"
@@ -116,8 +113,7 @@ def convert_batch_norm(run: RunContext[Trainer]) -> None:
 
 
 def _scale_rates(run: RunContext[Trainer]) -> None:
-    trainer = run.trainer
-    runtime: Any = run.runtime
+    trainer, runtime = run.trainer, cast(Distributed, run.runtime)
     for optimizer in trainer.optimizers:
         for group in optimizer.param_groups:
             group["lr"] *= trainer.world_size
@@ -128,8 +124,7 @@ def _scale_rates(run: RunContext[Trainer]) -> None:
 
 
 def _savers(trainer: Trainer) -> list[RankingCheckpoint]:
-    found = (trainer.checkpoint_callback, *trainer.callbacks)
-    return [callback for callback in found if isinstance(callback, RankingCheckpoint)]
+    return trainer._callbacks.named_or_listed(RankingCheckpoint)
 
 
 def _kept_files(trainer: Trainer) -> list[dict[str, Any]]:
@@ -139,24 +134,22 @@ def _kept_files(trainer: Trainer) -> list[dict[str, Any]]:
 
 def _agree_on_checkpoints(run: RunContext[Trainer]) -> None:
     """Each rank ranked its own scores, but only the first one's files exist. This also waits for those."""
-    runtime: Any = run.runtime
+    runtime = cast(Distributed, run.runtime)
     if not run.trainer.interrupted:  # else the ranks may have stopped at different steps
         for saver, kept in zip(_savers(run.trainer), runtime.broadcast(_kept_files(run.trainer)), strict=False):
             vars(saver).update(kept)
 
 
-def _spawned(local_rank: int, trainer: Trainer, work: Work, streams: dict[str, Any] | None) -> dict[str, Any]:
+def _spawned(local_rank: int, trainer: Trainer, work: Work, rng_states: dict[str, Any] | None) -> dict[str, Any]:
     tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a rank that is killed would leak
-    module = trainer.get_model()
+    module, hardware = trainer.get_model(), trainer._hardware
     for tensor in chain(module.parameters(), module.buffers()):
         tensor.data = tensor.data.clone()  # they arrive in memory that all ranks share
     module.trainer, trainer._active_run = trainer, None  # a forked rank still has the run of its parent
-    trainer._hardware.take_rank(
-        ranks.rank_on_this_node(local_rank, trainer._hardware.plan.processes, trainer._hardware.plan.nodes)
-    )
-    trainer._hardware.set_cudnn()
+    hardware.take_rank(ranks.rank_on_this_node(local_rank, hardware.plan.processes, hardware.plan.nodes))
+    hardware.set_cudnn()
     with joining_run(trainer) as run:
-        result = _as_rank(run, work, streams)
+        result = _as_rank(run, work, rng_states)
     return {
         "result": result,
         "weights": module.state_dict(),

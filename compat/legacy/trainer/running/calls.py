@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
 
 _UNSAID = type("Default", (str,), {})("best")  # equal to the old default, but known from a "best" that was written out
+_BARE_VALIDATION: tuple[RunStage, ...] = ("best_weights", "prepare_data", "setup", "validate")
 
 
 def fit(
@@ -86,9 +87,8 @@ def test(
     path = _prepare(self, "test", model, loaders, datamodule, ckpt_path)
     self._release_would_test |= release.stays_in_test_mode if model is None else release.stays_in_test_mode_with_module
     with running(self, "test") as run:
-        stages: Sequence[RunStage] = (
-            run.release.test_stages if model is not None or release.test_loads_best_checkpoint else ("test",)
-        )
+        is_bare = model is None and not release.test_loads_best_checkpoint
+        stages: Sequence[RunStage] = ("test",) if is_bare else run.release.test_stages
         if model is None and path is None and release.test_rebuilds_module:  # it did not go through fit
             stages = ("setup", "test", "teardown_test")
         loads = "best_weights" in stages or "restore_module" in stages
@@ -111,10 +111,8 @@ def validate(
     loaders = dataloaders if val_dataloaders is None else val_dataloaders
     path = _prepare(self, "val", model, loaders, datamodule, ckpt_path)
     with running(self, "validate") as run:
-        stages: Sequence[RunStage] = (
-            run.release.test_stages if has_stages else ("best_weights", "prepare_data", "setup", "test")
-        )
-        return StageRunner(run, ckpt_path=path, verbose=verbose and has_stages).run(_with("validate", stages))
+        stages = _in_place_of_test("validate", run.release.test_stages) if has_stages else _BARE_VALIDATION
+        return StageRunner(run, ckpt_path=path, verbose=verbose and has_stages).run(stages)
 
 
 def predict(
@@ -134,7 +132,7 @@ def predict(
     ckpt_path = None if ckpt_path is _UNSAID and not release.prediction_loads_best_checkpoint else ckpt_path
     path = _prepare(self, "predict", model, dataloaders, datamodule, ckpt_path)
     with running(self, "predict") as run:
-        stages = [stage for stage in _with("predict", run.release.test_stages) if stage != "teardown_test"]
+        stages = [stage for stage in _in_place_of_test("predict", run.release.test_stages) if stage != "teardown_test"]
         predictions = StageRunner(run, ckpt_path=path, returns=return_predictions is not False).run(stages)
         return None if return_predictions is False else predictions
 
@@ -162,5 +160,5 @@ def _prepare(self: Trainer, split: str, model: Any, loaders: Any, datamodule: An
     return ckpt_path
 
 
-def _with(function: RunStage, test_stages: Sequence[RunStage]) -> list[RunStage]:
+def _in_place_of_test(function: RunStage, test_stages: Sequence[RunStage]) -> list[RunStage]:
     return [function if stage == "test" else stage for stage in test_stages]

@@ -28,23 +28,16 @@ def summarize_fit(run: RunContext[Trainer]) -> None:
 
 
 def _trained_nothing(trainer: Trainer) -> bool:
-    has_had_a_window = trainer.total_batch_idx >= trainer.accumulate_grad_batches
-    return trainer.automatic_optimization and has_had_a_window and not trainer._metrics.running_loss.steps
-
-
-def _monitors(trainer: Trainer, kind: type) -> list[Any]:
-    found = (trainer.checkpoint_callback, trainer.early_stop_callback, *trainer.callbacks)
-    return list({id(each): each for each in found if isinstance(each, kind)}.values())
+    was_due_a_step = trainer.total_batch_idx >= trainer.accumulate_grad_batches
+    return trainer.automatic_optimization and was_due_a_step and not trainer._metrics.running_loss.steps
 
 
 def _idle_monitors(trainer: Trainer) -> Iterator[str]:
     if trainer.fast_dev_run or trainer.interrupted or not trainer.total_batch_idx:
         return
-    for kind, outcome in (
-        (RankingCheckpoint, "saved no best checkpoint"),
-        (BaseEarlyStopping, "could not stop the fit"),
-    ):
-        for callback in _monitors(trainer, kind):
+    outcomes = {RankingCheckpoint: "saved no best checkpoint", BaseEarlyStopping: "could not stop the fit"}
+    for kind, outcome in outcomes.items():
+        for callback in trainer._callbacks.named_or_listed(kind):
             is_idle = callback.monitor and not callback._saw_monitor and getattr(callback, "save_top_k", 1) != 0
             # A subclass may have read the metric in a hook of its own.
             is_ours = kind is RankingCheckpoint and type(callback).__module__.startswith("pytorch_lightning.")
@@ -66,7 +59,7 @@ def _is_unasked(trainer: Trainer, stopper: Any) -> bool:
 
 def _monitor_quirks(run: RunContext[Trainer]) -> Iterator[str]:
     trainer = run.trainer
-    for stopper in _monitors(trainer, BaseEarlyStopping):
+    for stopper in trainer._callbacks.named_or_listed(BaseEarlyStopping):
         if run.release.monitor_calls == "direct" and stopper is not trainer.early_stop_callback:
             yield "An EarlyStopping in `callbacks` never stops a fit; only `early_stop_callback` does."
         elif "count_patience" in run.release.after_batch and stopper._saw_monitor:
@@ -75,18 +68,13 @@ def _monitor_quirks(run: RunContext[Trainer]) -> Iterator[str]:
             yield f'EarlyStopping took a lower `{stopper.monitor}` for better. It needs mode="max".'
         if _is_unasked(trainer, stopper) and stopper.stopped_epoch:
             yield f"Early stopping is on unless it is turned off. It ended the fit in epoch {stopper.stopped_epoch}."
-    saver = trainer.checkpoint_callback
-    if (
-        trainer._callbacks.has_default_checkpoint
-        and getattr(saver, "monitor", None) == "loss"
-        and saver.best_model_path
-    ):
+    saver = trainer.checkpoint_callback if trainer._callbacks.has_default_checkpoint else None
+    if saver is not None and getattr(saver, "monitor", None) == "loss" and saver.best_model_path:
         yield "The default checkpoint goes by the loss of each epoch's last training batch; validation plays no part."
 
 
 def _optimization_quirks(run: RunContext[Trainer]) -> Iterator[str]:
-    trainer = run.trainer
-    release = run.release
+    trainer, release = run.trainer, run.release
     if release.training_epoch_end_adds_step and run.hooks.module_override("training_epoch_end"):
         yield "Defining training_epoch_end adds 1 to global_step in each epoch."
     if not release.steps_on_leftover_batches and trainer.num_training_batches % trainer.accumulate_grad_batches > 0:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import lightning.pytorch
 
 from compat.diagnostics import Place, codes, definition_of, is_library_file, warn_deprecated, warn_difference, warn_user
-from compat.errors import MisconfigurationException, attach_location
+from compat.errors import MisconfigurationException
 from compat.loop.context import RunContext
 from compat.loop.data.loading import has_loader
-from compat.loop.hooks.dispatch import defines, positional_range
+from compat.loop.hooks.dispatch import Function, defines, errors_located_at, positional_range
 from compat.loop.hooks.users_code import users_methods
 from compat.releases import Release, names
 
@@ -37,29 +38,32 @@ _RESHAPED = ("optimizer_step", "optimizer_zero_grad", "backward")
 
 def refuse_loop_overrides(cls: type, base: type, release: Release) -> None:
     """A subclass that replaces a part of the old loop would train here without it, to other numbers."""
-    for holder in cls.__mro__:
-        for name, value in vars(holder).items() if holder not in base.__mro__ else ():
-            if callable(value) and name not in _OVERRIDABLE and names.has_name(release, names.TRAINER_METHODS, name):
-                error = MisconfigurationException(
+    for holder in (each for each in cls.__mro__ if each not in base.__mro__):
+        for name, function in _loop_parts(holder, release):
+            with errors_located_at(function):
+                raise MisconfigurationException(
                     f"{holder.__name__} overrides `{name}`, a part of the old loop that is never called here, so the "
                     "fit would give other numbers. Move that code into the module's hooks or a callback."
                 )
-                attach_location(error, definition_of(value))
-                raise error
 
 
-def warn_of_patched_loop(trainer: Trainer, release: Release) -> None:
+def warn_of_patched_loop(trainer: Trainer) -> None:
     """An assignment to a Trainer or its class. It often only switches something off, so it is not refused."""
     for holder in (trainer, *type(trainer).__mro__):
-        for name, value in vars(holder).items():
-            if callable(value) and name not in _OVERRIDABLE and names.has_name(release, names.TRAINER_METHODS, name):
-                place = definition_of(value)
-                if place is None or not is_library_file(place[0]):
-                    warn_difference(
-                        f"The script replaced `Trainer.{name}`, a part of the old loop that is never called here, so "
-                        "this run may give other numbers. Move that code into the module's hooks or a callback.",
-                        place=place,
-                    )
+        for name, function in _loop_parts(holder, trainer._release):
+            place = definition_of(function)
+            if place is None or not is_library_file(place[0]):
+                warn_difference(
+                    f"The script replaced `Trainer.{name}`, a part of the old loop that is never called here, so "
+                    "this run may give other numbers. Move that code into the module's hooks or a callback.",
+                    place=place,
+                )
+
+
+def _loop_parts(holder: object, release: Release) -> Iterator[tuple[str, Function]]:
+    for name, value in vars(holder).items():
+        if callable(value) and name not in _OVERRIDABLE and names.has_name(release, names.TRAINER_METHODS, name):
+            yield name, value
 
 
 def require_parts(run: RunContext, function: str) -> None:
@@ -69,9 +73,8 @@ def require_parts(run: RunContext, function: str) -> None:
             raise MisconfigurationException(f"{kind} has no predict_dataloader. Define it, or pass a loader.")
         return
     if function == "fit":
-        has_default = {"training_step": False, "configure_optimizers": run.release.trains_with_adam}
-        for name in has_default:
-            if not (has_default[name] or defines(module, name)):
+        for name in ("training_step",) if run.release.trains_with_adam else ("training_step", "configure_optimizers"):
+            if not defines(module, name):
                 raise MisconfigurationException(f"{kind} has no {name}, and a fit needs it.")
         if not has_loader(run, "train"):
             raise MisconfigurationException(f"{kind} has no train_dataloader. Define it, or pass a loader to fit.")

@@ -26,12 +26,8 @@ def print_results(run: RunContext, results: Results, stage: str) -> None:
     if layout == "table":
         lines = list(_tables(results, stage))
     elif layout == "bar":
-        lines = [
-            "-" * 100,
-            title,
-            str({name: value for name, value in results[-1].items() if name in run.metrics.bar}),
-            "-" * 100,
-        ]
+        shown = {name: value for name, value in results[-1].items() if name in run.metrics.bar}
+        lines = ["-" * 100, title, str(shown), "-" * 100]
     elif layout == "dict":
         lines = ["-" * 80, title, pformat(results[-1]), "-" * 80]
     else:

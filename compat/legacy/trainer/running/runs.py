@@ -27,9 +27,8 @@ def _new_run(trainer: Trainer, model: Any) -> RunContext[Trainer]:
     run = RunContext(trainer, model, trainer._hardware.make_runtime(), profiler)
     if trainer.progress_bar_callback is not None and "on_validation_batch_end" not in trainer._release.callback_hooks:
         run.hooks.silent_listeners.append(trainer.progress_bar_callback)
-    modern_callbacks = (
-        ModernCallbacks(trainer) if trainer.tuner.is_running else trainer._callbacks.modern
-    )  # a trial has no callbacks
+    # A tuner's trial has no callbacks.
+    modern_callbacks = ModernCallbacks(trainer) if trainer.tuner.is_running else trainer._callbacks.modern
     mix_in(run, modern_callbacks, is_plain_module=plain.is_plain(model))
     return run
 
@@ -37,17 +36,14 @@ def _new_run(trainer: Trainer, model: Any) -> RunContext[Trainer]:
 @contextmanager
 def running(trainer: Trainer, function: str) -> Iterator[RunContext[Trainer]]:
     """Tuning, and callbacks that test, start a run inside another."""
-    outer, module = (
-        (trainer._active_run, trainer.testing, trainer._running_stage, trainer._metrics.catch_up),
-        trainer._module,
-    )
-    outer_function = trainer._function
+    outer = trainer._active_run, trainer.testing, trainer._running_stage, trainer._metrics.read_live
+    module, outer_function = trainer._module, trainer._function
     try:
         run = _new_run(trainer, module)
         inspection.require_parts(run, function)
         inspection.warn_of_old_hooks(run)
         mention_changed_numbers(at_once=True)
-        inspection.warn_of_patched_loop(trainer, trainer._release)
+        inspection.warn_of_patched_loop(trainer)
         trainer._active_run, trainer.testing, trainer._status = run, function == "test", "running"
         trainer._function, trainer._running_stage = function, "train" if function == "fit" else function
         run.self_log.start_run(function)
@@ -65,7 +61,7 @@ def running(trainer: Trainer, function: str) -> Iterator[RunContext[Trainer]]:
             if not is_survived:
                 raise
     finally:
-        trainer._active_run, trainer.testing, trainer._running_stage, trainer._metrics.catch_up = outer
+        trainer._active_run, trainer.testing, trainer._running_stage, trainer._metrics.read_live = outer
         if trainer._active_run is None:
             plain.take_old_base_back(module)
         else:
@@ -76,11 +72,11 @@ def running(trainer: Trainer, function: str) -> Iterator[RunContext[Trainer]]:
 
 @contextmanager
 def joining_run(trainer: Trainer, model: Any = None) -> Iterator[RunContext[Trainer]]:
-    outer, catch_up = trainer._active_run, trainer._metrics.catch_up
+    outer, read_live = trainer._active_run, trainer._metrics.read_live
     trainer._active_run = outer or _new_run(trainer, trainer._require_model() if model is None else model)
     try:
         yield trainer._active_run
     finally:
         if outer is None:
             plain.take_old_base_back(trainer._active_run.module)
-        trainer._active_run, trainer._metrics.catch_up = outer, catch_up
+        trainer._active_run, trainer._metrics.read_live = outer, read_live

@@ -23,17 +23,14 @@ if TYPE_CHECKING:
 
 class SetupStages:
     def __init__(self, run: RunContext[Trainer], ckpt_path: Any) -> None:
-        self._run = run
-        self._trainer = run.trainer
-        self._ckpt_path = ckpt_path
-        self._checkpoint: Any = None
+        self._run, self._trainer, self._ckpt_path = run, run.trainer, ckpt_path
+        self._checkpoint: dict[str, Any] | None = None
         self._logger_is_started = self._is_placed = False
 
     def _prepare_data(self) -> None:
-        trainer, datamodule = self._trainer, self._trainer.datamodule
+        trainer, release, datamodule = self._trainer, self._run.release, self._trainer.datamodule
         is_another_ranks_job = trainer.local_rank != 0 or (trainer.node_rank != 0 and not trainer.prepare_data_per_node)
         # Before there was that argument, every process that reached `fit` prepared the data.
-        release = self._run.release
         if is_another_ranks_job and not release.prepares_data_on_every_rank:
             return
         is_prepared = _has_done(datamodule, "prepare_data", None) and trainer.is_overridden("prepare_data", datamodule)
@@ -50,7 +47,7 @@ class SetupStages:
             self._run.hooks.refresh()
 
     def _setup(self) -> None:
-        stage, datamodule = self._stage(), self._trainer.datamodule
+        stage, datamodule = self._stage_argument(), self._trainer.datamodule
         if datamodule is not None and not _has_done(datamodule, "setup", stage):
             datamodule.setup(stage)
         self._run.announce("setup", stage)
@@ -58,13 +55,14 @@ class SetupStages:
     def _setup_for_fit(self) -> None:
         self._run.announce("setup", "fit")
 
-    def _stage(self) -> str:
+    def _stage_argument(self) -> str:
         """What `setup` and `teardown` are told."""
         trainer = self._trainer
         return str(trainer._function) if self._run.release.has_validate else "test" if trainer.testing else "fit"
 
     def _configure_sharded_model(self) -> None:
-        (self._run.hooks.module_override("configure_sharded_model") or bool)()
+        if own := self._run.hooks.module_override("configure_sharded_model"):
+            own()
         self._run.announce("on_configure_sharded_model")
 
     def _restore_module(self) -> None:
@@ -150,9 +148,8 @@ class SetupStages:
                 logger.log_graph(run.module)
             logger.save()
         if run.profiler is not None and hasattr(run.profiler, "setup"):
-            run.profiler.setup(
-                trainer._function, trainer.local_rank if trainer.world_size > 1 else None, trainer.log_dir
-            )
+            rank = trainer.local_rank if trainer.world_size > 1 else None
+            run.profiler.setup(trainer._function, rank, trainer.log_dir)
         if trainer._is_fitting:
             trainer._checkpoints.batches_before_fit = trainer.total_batch_idx
             trainer._tuning.start_fit(trainer)
@@ -193,9 +190,8 @@ class SetupStages:
             "if_enabled": run.validates,
             "if_due": run.validates and loading.is_validation_epoch(run),
         }
-        is_missing = trainer.val_dataloaders is None or (
-            release.reloads_in == "elapsed" and loading.is_stale(run, "val")
-        )
+        is_stale = release.reloads_in == "elapsed" and loading.is_stale(run, "val")
+        is_missing = trainer.val_dataloaders is None or is_stale
         if release.loader_requests == "each_use" or (is_missing and is_wanted[release.loads_validation_up_front]):
             loading.load_evaluation(run, "val")
 
@@ -207,15 +203,14 @@ class SetupStages:
             self._run.module.summarize(mode=mode)
 
     def _teardown(self) -> None:
-        datamodule = self._trainer.datamodule
-        if datamodule is not None and not _has_done(datamodule, "teardown", self._stage()):
-            datamodule.teardown(self._stage())
+        stage, datamodule = self._stage_argument(), self._trainer.datamodule
+        if datamodule is not None and not _has_done(datamodule, "teardown", stage):
+            datamodule.teardown(stage)
         self._trainer._data.take_loaders_back(self._run.module)
-        self._run.announce("teardown", self._stage() if self._run.release.has_validate else "fit")
+        self._run.announce("teardown", stage if self._run.release.has_validate else "fit")
 
     def _teardown_test(self) -> None:
-        hook = self._run.hooks.module_override("teardown")
-        if hook is not None:
+        if hook := self._run.hooks.module_override("teardown"):
             drop_extra_args(hook, 1)("test")
         self._run.hooks.of_callbacks("teardown")("test")
 

@@ -63,9 +63,8 @@ class StageRunner(SetupStages):
         start = max((index + 1 for index, stage in enumerate(stages) if stage in _BEFORE_RANKS), default=0)
         end = next(index for index, stage in enumerate(stages) if stage in ("train", "test", "validate", "predict")) + 1
         if self._walk(stages[:start]):
-            self.results = across_ranks.on_each_rank(
-                self._run, partial(_walk_on_rank, stages[start:end], self._options)
-            )
+            work = partial(_walk_on_rank, stages[start:end], self._options)
+            self.results = across_ranks.on_each_rank(self._run, work)
             self._walk(stages[end:])
 
     def _walk(self, stages: Sequence[RunStage]) -> bool:
@@ -105,9 +104,8 @@ class StageRunner(SetupStages):
 
     def _checks_no_data(self) -> bool:
         run, trainer = self._run, self._trainer
-        has_step = run.has_validation_step or (
-            run.release.double_precision_adds_steps and str(trainer.precision) == "64"
-        )
+        is_given_step = run.release.double_precision_adds_steps and str(trainer.precision) == "64"
+        has_step = run.has_validation_step or is_given_step
         is_on = has_step and trainer.num_sanity_val_steps > 0 and trainer.limit_val_batches > 0
         return is_on and run.release.sanity_runs_without_loader and not loading.has_loader(run, "val")
 
