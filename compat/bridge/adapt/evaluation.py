@@ -98,7 +98,7 @@ class EvaluationHooks(AdaptedBase):
             self._epoch.finish_batch()
 
     def on_validation_model_zero_grad(self) -> None:
-        """The release's own stage does that, and also inside a window of accumulation."""
+        """The release's own stage does that, even while gradients are being accumulated."""
 
     def on_validation_model_eval(self) -> None:
         self._enter("validation")
