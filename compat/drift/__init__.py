@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 from types import ModuleType
 
 from compat.drift import audio, hub, metrics, python, pytorch, text, training, vision
-from compat.drift.patching import Changes, Function, ImportWatcher
+from compat.drift.patching import Changes, Function
 from compat.errors import user_error
 from compat.releases import Release
 from compat.releases.libraries.torch import TorchBehaviour, torch_behaviour
@@ -26,7 +26,11 @@ _GROUPS = (python, pytorch, training, vision, audio, text, metrics, hub)
 PATCHES = {name: targets for group in _GROUPS for name, targets in group.PATCHES.items()}
 _PACKAGE_OF = {name: group.__name__ for group in _GROUPS for name in group.PATCHES}
 # `import compat` need not pay for these modules of releases/libraries.
-_BESIDE_TORCH = {"old_vision": "torchvision", "old_audio": "torchaudio", "old_pillow": "pillow"}
+_BESIDE_TORCH = {
+    "old_vision": "compat.releases.libraries.torchvision:torchvision_behaviour",
+    "old_audio": "compat.releases.libraries.torchaudio:torchaudio_behaviour",
+    "old_pillow": "compat.releases.libraries.pillow:pillow_behaviour",
+}
 
 _changes = Changes()
 _torch: str | None = None  # the version that was asked for
@@ -38,6 +42,8 @@ def apply(release: Release, *, torch: str | None = None, without: Collection[str
 
     `torch` is the version to imitate. By default it stays as it is, or else is the one that `release` is matched to.
     """
+    from compat.drift.notices import renew_notices  # `import compat` need not pay for it
+
     global _torch, _imitated
     if unknown := sorted(set(without) - set(PATCHES)):
         raise user_error(ValueError(f"There is no drift patch {unknown[0]!r}. The patches are {', '.join(PATCHES)}."))
@@ -51,18 +57,14 @@ def apply(release: Release, *, torch: str | None = None, without: Collection[str
             if module.__name__ in targets and name not in without:
                 _run(import_module(f"{_PACKAGE_OF[name]}.{name}").apply, module, old_torch)
 
-    watcher = ImportWatcher({target for targets in PATCHES.values() for target in targets}, patch)
-    _changes.on_undo(watcher.stop)
-    watcher.start()
+    _changes.on_undo(renew_notices)
+    _changes.when_imported({target for targets in PATCHES.values() for target in targets}, patch)
 
 
 def _run(patch: Function, target: ModuleType, old_torch: TorchBehaviour) -> None:
-    offered = {"changes": _changes, "old_torch": old_torch}
     names = signature(patch).parameters
     offered = {"changes": _changes, "old_torch": old_torch}
-    for name, library in _BESIDE_TORCH.items():
-        if name in names:
-            offered[name] = resolve_name(f"compat.releases.libraries.{library}:{library}_behaviour")(old_torch)
+    offered |= {name: resolve_name(place)(old_torch) for name, place in _BESIDE_TORCH.items() if name in names}
     patch(*(offered.get(name, target) for name in names))
 
 

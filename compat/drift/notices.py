@@ -8,7 +8,6 @@ from types import FrameType
 
 from compat.diagnostics import add_to_summary, warn_difference
 from compat.drift.callers import is_projects_file
-from compat.drift.patching import Changes
 
 _notices: list[Notice] = []
 
@@ -20,9 +19,6 @@ class Notice:
         self.message = message
         self._was_given = mmap.mmap(-1, 1)
         _notices.append(self)
-
-    def renew_on_undo(self, changes: Changes) -> None:
-        changes.on_undo(lambda: self._was_given.__setitem__(0, 0))
 
     @property
     def was_given(self) -> bool:
@@ -36,6 +32,11 @@ class Notice:
         while frame is not None and not is_projects_file(frame.f_code.co_filename):
             frame = frame.f_back
         warn_difference(self.message, place=frame and (frame.f_code.co_filename, frame.f_lineno))
+
+
+def renew_notices() -> None:
+    for notice in _notices:
+        notice._was_given[0] = 0
 
 
 def summarise_notices() -> None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import wraps
 from importlib.machinery import ModuleSpec
@@ -28,6 +29,16 @@ def around(original: Function, replacement: Function) -> Function:
 def renaming(**todays_names: str) -> Function:
     """A replacement that passes each old keyword on under today's name."""
     return lambda todays, /, *args, **kwargs: todays(*args, **{todays_names.get(k, k): v for k, v in kwargs.items()})
+
+
+def followed_by(adjust: Callable[[Any], object]) -> Function:
+    """A replacement for `__init__` that hands the finished object to `adjust`."""
+
+    def construct(todays: Function, self: Any, /, *args: Any, **kwargs: Any) -> None:
+        todays(self, *args, **kwargs)
+        adjust(self)
+
+    return construct
 
 
 class Changes:
@@ -73,12 +84,46 @@ class Changes:
                         self.replace(module, name, by_identity[id(value)])
 
     def add_module(self, name: str, **attributes: Any) -> None:
+        module = ModuleType(name)
+        vars(module).update(attributes, __spec__=ModuleSpec(name, None))
+        self.alias_module(name, module)
+
+    def alias_module(self, name: str, module: ModuleType) -> None:
         if name not in sys.modules:
-            module = sys.modules[name] = ModuleType(name)
-            vars(module).update(attributes, __spec__=ModuleSpec(name, None))
+            sys.modules[name] = module
             self.on_undo(lambda: sys.modules.pop(name, None))
             parent, _, last = name.rpartition(".")
             self.add(sys.modules[parent], last, module)
+
+    def add_finder(self, finder: Any, *, last: bool = False) -> None:
+        sys.meta_path.insert(len(sys.meta_path) if last else 0, finder)
+        self.on_undo(lambda: sys.meta_path.remove(finder) if finder in sys.meta_path else None)
+
+    def when_imported(self, names: Iterable[str], on_import: Callable[[ModuleType], None]) -> None:
+        """Call `on_import` once for each of these modules: now if it is loaded, and else as soon as it has run."""
+        watcher = _ImportWatcher(set(names), on_import)
+        self.add_finder(watcher)
+        self.on_undo(watcher.awaited.clear)
+        for name in sorted(watcher.awaited):
+            if (module := sys.modules.get(name)) is not None:
+                watcher.imported(module)
+
+    def reach_children(self, folder: str, variables: Mapping[str, str]) -> None:
+        """Have each child process run the `sitecustomize.py` in `folder`, which reads `variables`."""
+
+        def other_folders() -> list[str]:
+            path = os.environ.get("PYTHONPATH")
+            return [entry for entry in path.split(os.pathsep) if entry != folder] if path else []
+
+        def stop() -> None:
+            others = other_folders()
+            for name in ("PYTHONPATH", *variables):
+                os.environ.pop(name, None)
+            if others:
+                os.environ["PYTHONPATH"] = os.pathsep.join(others)
+
+        os.environ.update(variables, PYTHONPATH=os.pathsep.join([folder, *other_folders()]))
+        self.on_undo(stop)
 
     def on_undo(self, action: Callable[[], object]) -> None:
         self._undo.callback(action)
@@ -87,16 +132,16 @@ class Changes:
         self._undo.close()
 
 
-class ImportWatcher:
-    """A finder that finds nothing itself: it calls `on_import` once one of `names` has been executed."""
+class _ImportWatcher:
+    """A finder that finds nothing itself: it calls `on_import` once one of `awaited` has been executed."""
 
-    def __init__(self, names: set[str], on_import: Callable[[ModuleType], None]) -> None:
-        self._names = names
+    def __init__(self, awaited: set[str], on_import: Callable[[ModuleType], None]) -> None:
+        self.awaited = awaited
         self._on_import = on_import
         self._asking: set[str] = set()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in self._names or name in self._asking:
+        if name not in self.awaited or name in self._asking:
             return None
         self._asking.add(name)  # another watcher may ask every finder in turn, as this one does
         try:
@@ -105,23 +150,12 @@ class ImportWatcher:
         finally:
             self._asking.discard(name)
         if spec is not None and spec.loader is not None:
-            spec.loader = _WatchedLoader(spec.loader, self._imported)  # type: ignore[assignment]
+            spec.loader = _WatchedLoader(spec.loader, self.imported)  # type: ignore[assignment]
         return spec
 
-    def start(self) -> None:
-        sys.meta_path.insert(0, self)
-        for name in sorted(self._names):
-            if (module := sys.modules.get(name)) is not None:
-                self._imported(module)
-
-    def stop(self) -> None:
-        self._names = set()
-        if self in sys.meta_path:
-            sys.meta_path.remove(self)
-
-    def _imported(self, module: ModuleType) -> None:
-        if module.__name__ in self._names:
-            self._names.remove(module.__name__)
+    def imported(self, module: ModuleType) -> None:
+        if module.__name__ in self.awaited:
+            self.awaited.remove(module.__name__)
             self._on_import(module)
 
 

@@ -30,7 +30,6 @@ def reroute(changes: Changes, owner: Any, name: str, replacement: Function, *, o
     wrapper: Any = FunctionType(call.__code__, inspect.unwrap(original).__globals__, closure=call.__closure__)
     functools.update_wrapper(wrapper, original)
     wrapper.__prepare_scriptable__ = for_torchscript
-    wrapper.rerouted_from = original
     is_static = isinstance(inspect.getattr_static(owner, name), staticmethod)
     changes.replace(owner, name, staticmethod(wrapper) if is_static else wrapper)
 

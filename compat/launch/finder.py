@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from compat.drift.patching import ImportWatcher
+from compat.drift.patching import Changes
 from compat.errors import user_error
 from compat.launch.name_clashes import reach_past_their_lightning
 from compat.registry import lookup
@@ -48,22 +48,18 @@ def _keeping_log_level() -> Iterator[None]:
 class OldPathFinder:
     def __init__(self, release: Release) -> None:
         self._release = release
-        self._watcher = ImportWatcher(
-            {"pkg_resources"}, lambda module: import_module(_METADATA).add_to(module, release.version)
-        )
 
-    def add(self) -> None:
-        sys.meta_path.insert(0, self)
-        self._watcher.start()
+    def add(self, changes: Changes) -> None:
+        version = self._release.version
+        changes.on_undo(self._forget_modules)
+        changes.add_finder(self)
+        changes.when_imported(["pkg_resources"], lambda module: import_module(_METADATA).add_to(module, version))
 
     def find_distributions(self, context: Any = None) -> Iterator[Any]:
         """What `importlib.metadata` asks of every finder."""
         return import_module(_METADATA).distributions(self._release.version, context)
 
-    def remove(self) -> None:
-        self._watcher.stop()
-        if self in sys.meta_path:
-            sys.meta_path.remove(self)
+    def _forget_modules(self) -> None:
         for name in [name for name in sys.modules if name.partition(".")[0] in (_ROOT, _TEST_TUBE[0])]:
             if getattr(sys.modules[name], "__loader__", None) is self:
                 del sys.modules[name]

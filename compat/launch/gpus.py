@@ -1,11 +1,8 @@
-"""Running a script that asks for a GPU on a machine without one."""
+"""The hint for a script that asks for a GPU on a machine without one."""
 
 from __future__ import annotations
 
 import re
-
-from compat.drift.patching import Changes, ImportWatcher
-from compat.registry import lookup
 
 # torch has no class for these errors, and words them differently in each build and function.
 _NO_GPU = re.compile(
@@ -17,13 +14,6 @@ _NO_GPU = re.compile(
     r"|but device type: cuda was passed|requires CUDA support",
     re.IGNORECASE,
 )
-
-
-def keep_on_cpu(changes: Changes) -> None:
-    """Patch torch now if it is imported, and else when it is."""
-    watcher = ImportWatcher({"torch"}, lambda _: lookup("keep_on_cpu")(changes))
-    changes.on_undo(watcher.stop)
-    watcher.start()
 
 
 def hint_for(error: BaseException, accelerator: str | None) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,8 +15,9 @@ from compat.checkpoints.trust import trust_all
 from compat.diagnostics import start_afresh
 from compat.drift.patching import Changes
 from compat.errors import user_error
-from compat.launch import children, gpus, optional_libraries
+from compat.launch import optional_libraries
 from compat.launch.finder import OldPathFinder
+from compat.registry import lookup
 from compat.releases import activate, find_release
 from compat.releases.libraries.pinned import set_pins
 from compat.releases.libraries.torch import torch_behaviour
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 ACCELERATORS = ("cpu", "gpu")
 PRECISIONS = ("32", "16", "bf16")
+_CHILD = str(Path(__file__).resolve().with_name("child"))  # no finder on `sys.meta_path` reaches a child process
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Settings:
         torch_behaviour(find_release(self.release), self.torch)  # which refuses a version that is not imitated
 
 
-_current: tuple[Settings, OldPathFinder] | None = None
+_current: Settings | None = None
 _changes = Changes()
 
 
@@ -96,7 +99,7 @@ def install(
         if opening.is_news:
             say(opening.lines, sys.stderr)
     else:
-        install_with(release or _current[0].release, options, fitting=None if release is None else ())
+        install_with(release or _current.release, options, fitting=None if release is None else ())
 
 
 def install_with(
@@ -109,7 +112,7 @@ def install_with(
         given.update(pinned_torch=pins.torch, pins=pins.libraries)
     if fitting is not None:
         given.update(fitting=tuple(fitting))
-    switch_to(replace(current_settings() or Settings(version), release=version, **given))
+    switch_to(replace(_current or Settings(version), release=version, **given))
 
 
 def uninstall() -> None:
@@ -117,9 +120,7 @@ def uninstall() -> None:
     global _current
     if _current is None:
         return
-    finder, _current = _current[1], None
-    finder.remove()
-    children.stop_passing_on()
+    _current = None
     _changes.undo()  # first, since some of its wrappers are around drift's
     drift_patches.undo()
     trust_all(False)
@@ -158,20 +159,20 @@ def installed(
         if before is None:
             uninstall()
         else:
-            switch_to(before[0])
+            switch_to(before)
 
 
 def current_settings() -> Settings | None:
-    return None if _current is None else _current[0]
+    return _current
 
 
 def current_release() -> str | None:
-    return None if _current is None else _current[0].release
+    return None if _current is None else _current.release
 
 
 def switch_to(settings: Settings) -> None:
     global _current
-    if _current is not None and _current[0] == settings:
+    if _current == settings:
         return
     if _current is None and sys.modules.get("pytorch_lightning") is not None:
         raise user_error(
@@ -183,16 +184,15 @@ def switch_to(settings: Settings) -> None:
         )
     uninstall()
     release = find_release(settings.release)
-    finder = OldPathFinder(release)
-    _current = settings, finder
+    _current = settings
     activate(release)
     set_pins(settings.pins)
     start_afresh(strict=settings.strict)
     trust_all(settings.trust_checkpoints)
-    finder.add()
-    children.pass_on(asdict(settings))
+    OldPathFinder(release).add(_changes)
+    _changes.reach_children(_CHILD, {"COMPAT_INSTALL": json.dumps(asdict(settings))})
     optional_libraries.hide_unusable(_changes)
     if settings.drift:
         drift_patches.apply(release, torch=settings.torch or settings.pinned_torch)
     if settings.accelerator == "cpu":
-        gpus.keep_on_cpu(_changes)
+        _changes.when_imported(["torch"], lambda _: lookup("keep_on_cpu")(_changes))

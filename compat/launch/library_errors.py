@@ -66,13 +66,9 @@ def _about_newer(library: str, release: Release) -> str | None:
     if installed is None or is_todays(library) or (own and own.release[:2] >= installed.release[:2]):
         return None
     if is_in_an_environment():
-        return (
-            None
-            if own is None
-            else (
-                f"the project had {library} {own}, and {installed} is the nearest that installs on this Python. "
-                "If that is the cause, the call needs the later version's spelling."
-            )
+        return own and (
+            f"the project had {library} {own}, and {installed} is the nearest that installs on this Python. "
+            "If that is the cause, the call needs the later version's spelling."
         )
     since = f"it pins {own}" if own else f"its Lightning is of {superseded_on(release).year}"
     return (

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
-from compat.drift.patching import Changes, ImportWatcher
+from compat.drift.patching import Changes
 
 _FLAGS = "torchmetrics.utilities.imports"
 # What torchmetrics takes from each module as it loads, by the flag that lets it.
@@ -26,9 +26,7 @@ _TAKEN: dict[str, dict[str, tuple[str, ...]]] = {
 def hide_unusable(changes: Changes) -> None:
     """Have torchmetrics, when it is imported, do without each that it could not use."""
     if _FLAGS not in sys.modules:
-        watcher = ImportWatcher({_FLAGS}, _check)
-        changes.on_undo(watcher.stop)
-        watcher.start()
+        changes.when_imported([_FLAGS], _check)
 
 
 def _check(flags: ModuleType) -> None:

@@ -11,7 +11,7 @@ import torch
 from torch.optim import lr_scheduler
 
 from compat import drift
-from compat.drift.patching import Changes, ImportWatcher
+from compat.drift.patching import Changes
 from compat.releases import find_release
 
 RELEASE = find_release("0.9.0")
@@ -71,12 +71,12 @@ def test_the_docs_list_every_patch():
 def test_a_watcher_acts_after_the_import_and_keeps_the_real_loader(stopped, monkeypatch):
     Path("watched.py").write_text("value = 1")
     monkeypatch.syspath_prepend(".")
-    watcher = ImportWatcher({"watched"}, lambda module: Changes().replace(module, "value", module.value + 1))
-    watcher.start()
+    changes = Changes()
+    changes.when_imported(["watched"], lambda module: setattr(module, "value", module.value + 1))
     if stopped:
-        watcher.stop()
+        changes.undo()
     module = importlib.import_module("watched")
-    watcher.stop()
+    changes.undo()
     del sys.modules["watched"]
 
     assert module.value == (1 if stopped else 2)

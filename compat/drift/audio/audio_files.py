@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import ModuleType
 from typing import Any
 
-from compat.drift.audio import samples, sox_effects
+from compat.drift.audio import sox_effects
 from compat.drift.audio.backends import AudioMetaData, Backend
 from compat.drift.patching import Changes
 from compat.errors import user_error
@@ -20,7 +20,6 @@ _ADDED_LATER = ("backend", "buffer_size")  # neither says anything about the sam
 def apply(torchaudio: ModuleType, changes: Changes, old_audio: TorchaudioBehaviour) -> None:
     if hasattr(torchaudio, "set_audio_backend"):  # this one still has its backends
         return
-    samples.OTHER_MP3_DECODER.renew_on_undo(changes)
     backends = {name: Backend(name, old_audio) for name in _NAMES}
     chosen = old_audio.default_backend
 

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from compat.diagnostics import warn_difference
 from compat.drift.patching import Changes, Function
-from compat.drift.rerouting import reroute
+from compat.drift.rerouting import reroute, set_default
 from compat.drift.wrapping import wrap
 from compat.releases.libraries.torchaudio import TorchaudioBehaviour
 
@@ -26,9 +26,8 @@ def apply(torchaudio: ModuleType, changes: Changes, old_audio: TorchaudioBehavio
     transform, kaldi = torchaudio.transforms.Resample, torchaudio.compliance.kaldi
 
     def resample_waveform(waveform: Tensor, orig_freq: float, new_freq: float, *args: Any, **kwargs: Any) -> Tensor:
-        if (
-            orig_freq == new_freq and old_audio.resamples_without_a_kernel
-        ):  # the filter alone, which is every other sample
+        if orig_freq == new_freq and old_audio.resamples_without_a_kernel:
+            # The filter alone, which is every other sample.
             return functions.resample(waveform, 1, 2, *args, **kwargs)[..., ::2].contiguous()
         return functions.resample(waveform, orig_freq, new_freq, *args, **kwargs)
 
@@ -47,8 +46,9 @@ def apply(torchaudio: ModuleType, changes: Changes, old_audio: TorchaudioBehavio
     if old_audio.dither_takes_one_draw:
         wrap(changes, kaldi, "_get_window", partial(_dithered_frames, kaldi))
     if old_audio.dithers_by_default:
-        for name in ("fbank", "mfcc", "spectrogram"):
-            wrap(changes, kaldi, name, _with_dither)
+        for function in kaldi.fbank, kaldi.mfcc, kaldi.spectrogram:
+            set_default(changes, function, "dither", 1.0)
+            set_default(changes, function, "energy_floor", 0.0)
 
 
 def _read(old_audio: TorchaudioBehaviour, function: Function, args: Any, kwargs: Any) -> dict[str, Any]:
@@ -81,10 +81,6 @@ def _load_either_way(todays: Function, self: Any, state: dict[str, Tensor], pref
     else:
         state.pop(f"{prefix}kernel", None)
     todays(self, state, prefix, *args)
-
-
-def _with_dither(todays: Function, /, *args: Any, **kwargs: Any) -> Tensor:
-    return todays(**{"dither": 1.0, "energy_floor": 0.0} | signature(todays).bind(*args, **kwargs).arguments)
 
 
 def _dithered_frames(kaldi: Any, todays: Function, /, *args: Any, **kwargs: Any) -> Any:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from compat.drift.audio import inversions
-from compat.drift.patching import Changes, Function, renaming
+from compat.drift.patching import Changes, Function, followed_by, renaming
 from compat.drift.rerouting import reroute
 from compat.drift.training.calls import warn_when_scripted
 from compat.drift.wrapping import wrap
@@ -49,7 +49,7 @@ def apply(torchaudio: ModuleType, changes: Changes, old_audio: TorchaudioBehavio
         warn_when_scripted(functions.griffinlim)
         construct(transforms.GriffinLim, inversions.make_griffin_lim)
     if old_audio.griffin_lim_damps_twice:
-        construct(transforms.GriffinLim, inversions.damp_momentum)
+        construct(transforms.GriffinLim, followed_by(inversions.damp_momentum))
     if old_audio.inverts_mels_by_descent:
         construct(transforms.InverseMelScale, inversions.make_inverse_mel_scale)
         reroute(changes, transforms.InverseMelScale, "forward", inversions.invert_mels, only_adds=True)

@@ -22,8 +22,7 @@ def make_griffin_lim(todays: Function, self: Any, /, *args: Any, **kwargs: Any) 
     todays(self, **given)
 
 
-def damp_momentum(todays: Function, self: Any, /, *args: Any, **kwargs: Any) -> None:
-    todays(self, *args, **kwargs)
+def damp_momentum(self: Any) -> None:
     self.momentum /= 1 + self.momentum
 
 

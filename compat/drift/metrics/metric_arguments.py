@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from importlib import import_module
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
@@ -11,6 +11,7 @@ import torch
 
 from compat.diagnostics import warn_user
 from compat.drift.patching import Changes, Function, around, renaming
+from compat.drift.rerouting import set_default
 from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
 _RUNNING = "compute_on_step dist_sync_on_step process_group dist_sync_fn"
@@ -39,10 +40,10 @@ def restore(torchmetrics: ModuleType, changes: Changes, old_metrics: Torchmetric
     functions = {}
 
     def construct(path: str, replacement: Function) -> None:
-        changes.intercept(_find(path), "__init__", replacement)
+        changes.intercept(resolve_name(f"torchmetrics.{path}"), "__init__", replacement)
 
     def call(path: str, replacement: Function) -> None:
-        function = _find(f"functional.{path}")
+        function = resolve_name(f"torchmetrics.functional.{path}")
         functions[function] = around(function, replacement)
 
     _restore_base(torchmetrics.Metric, old_metrics, changes)
@@ -58,7 +59,7 @@ def restore(torchmetrics: ModuleType, changes: Changes, old_metrics: Torchmetric
         call(f"text.{function}", renaming(predictions="preds", references="target", targets="target"))
     if old_metrics.has_old_signatures:
         call("audio.permutation_invariant_training", partial(_in_order, "preds target metric_func eval_func"))
-        construct("wrappers.MetricTracker", partial(_with_default, "maximize", True, 2))
+        set_default(changes, torchmetrics.wrappers.MetricTracker.__init__, "maximize", True)
         construct("audio.PermutationInvariantTraining", partial(_in_order, f"self metric_func eval_func {_RUNNING}"))
     if old_metrics.r2_takes_outputs_first:
         construct("regression.R2Score", partial(_in_order, f"self num_outputs adjusted multioutput {_RUNNING}"))
@@ -68,13 +69,8 @@ def restore(torchmetrics: ModuleType, changes: Changes, old_metrics: Torchmetric
         for path in _NO_VALUE_ON_STEP:
             construct(path, lambda original, *args, **kwargs: original(*args, **{"compute_on_step": False, **kwargs}))
     if not old_metrics.collections_share_states:
-        construct("MetricCollection", partial(_with_default, "compute_groups", False, None))
+        set_default(changes, torchmetrics.MetricCollection.__init__, "compute_groups", False)
     changes.rebind("torchmetrics", functions)
-
-
-def _find(path: str) -> Any:
-    module, _, name = f"torchmetrics.{path}".rpartition(".")
-    return getattr(import_module(module), name)
 
 
 def _without(name: str, original: Function, /, *args: Any, **kwargs: Any) -> Any:
@@ -96,12 +92,6 @@ def _in_order(order: str, original: Function, /, first: Any = None, *args: Any, 
         return original(first, *args, **kwargs)
     first = kwargs.pop(names[0], first)
     return original(first, **dict(zip(names[1:], args, strict=False)), **kwargs)
-
-
-def _with_default(name: str, value: Any, place: int | None, original: Function, /, *args: Any, **kwargs: Any) -> Any:
-    if place is None or len(args) <= place:
-        kwargs.setdefault(name, value)
-    return original(*args, **kwargs)
 
 
 def _restore_base(base: Any, old_metrics: TorchmetricsBehaviour, changes: Changes) -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, partial, wraps
+from functools import cache, wraps
 from importlib import import_module
 from importlib.util import find_spec
 from inspect import signature
@@ -46,7 +46,7 @@ def restore(torchmetrics: ModuleType, changes: Changes, old_metrics: Torchmetric
     served = _names_by_module(old_metrics)
     modules = {path: _module(path, changes) for path in served}
     for old, new in former_names.MOVED.items():
-        _alias(f"{_ROOT}.{old}", import_module(f"{_ROOT}.{new}"), changes)
+        changes.alias_module(f"{_ROOT}.{old}", import_module(f"{_ROOT}.{new}"))
     for path, names in served.items():
         _serve(modules[path], names, old_metrics, changes)
 
@@ -73,18 +73,9 @@ def _names_by_module(old_metrics: TorchmetricsBehaviour) -> dict[str, set[str]]:
 
 
 def _module(path: str, changes: Changes) -> ModuleType:
-    if path in sys.modules or find_spec(path) is not None:
-        return import_module(path)
-    _alias(path, ModuleType(path), changes)
-    return sys.modules[path]
-
-
-def _alias(path: str, module: ModuleType, changes: Changes) -> None:
-    if path not in sys.modules:
-        sys.modules[path] = module
-        changes.on_undo(partial(sys.modules.pop, path, None))
-        parent, _, last = path.rpartition(".")
-        changes.add(sys.modules[parent], last, module)
+    if path not in sys.modules and find_spec(path) is None:
+        changes.add_module(path)
+    return import_module(path)
 
 
 def _serve(module: ModuleType, names: Iterable[str], old_metrics: TorchmetricsBehaviour, changes: Changes) -> None:
@@ -106,24 +97,18 @@ def _serve(module: ModuleType, names: Iterable[str], old_metrics: TorchmetricsBe
         changes.replace(module, "__all__", sorted({*module.__all__, *todays}))
 
 
+@cache
 def _made(name: str, old_metrics: TorchmetricsBehaviour) -> Any:
     """Each is made once, so that it is the same in every module, and can be pickled."""
-    known = _known(old_metrics)
-    if name not in known:
-        if name in former_names.RENAMED:
-            known[name] = _renamed(name)
-        elif name in former_names.BOX_METRICS:
-            known[name] = _for_boxes(name)
-        else:
-            known[name] = _either(lookup("old_metric")(name, old_metrics), name, old_metrics)
-        if isinstance(known[name], type):
-            known[name].__module__ = _ROOT
-    return known[name]
-
-
-@cache
-def _known(old_metrics: TorchmetricsBehaviour) -> dict[str, Any]:
-    return {}
+    if name in former_names.RENAMED:
+        made = _renamed(name)
+    elif name in former_names.BOX_METRICS:
+        made = _for_boxes(name)
+    else:
+        made = _either(lookup("old_metric")(name, old_metrics), name, old_metrics)
+    if isinstance(made, type):
+        made.__module__ = _ROOT
+    return made
 
 
 def _renamed(name: str) -> Any:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
-from inspect import signature
 from types import ModuleType
 from typing import Any
 
@@ -13,6 +12,7 @@ import torch
 from torch import Tensor
 
 from compat.drift.patching import Changes, Function, around
+from compat.drift.rerouting import set_default
 from compat.registry import lookup
 from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 
@@ -30,8 +30,7 @@ def restore(torchmetrics: ModuleType, changes: Changes, old_metrics: Torchmetric
     if old_metrics.inception_resizes_like_tensorflow:
         fid = import_module("torchmetrics.image.fid")
         for owner in (fid.NoTrainInceptionV3, fid.FrechetInceptionDistance):
-            if "antialias" in signature(owner.__init__).parameters:
-                changes.intercept(owner, "__init__", _without_antialiasing)
+            set_default(changes, owner.__init__, "antialias", False)
 
 
 def _replacements(old_metrics: TorchmetricsBehaviour) -> dict[str, Function]:
@@ -128,7 +127,3 @@ def _by_positive_scores(original: Function, preds: Tensor, *args: Any, **kwargs:
     if isinstance(preds, Tensor) and preds.is_floating_point() and bool((preds <= 0).any()):
         preds = preds.unique(return_inverse=True)[1].float() + 1
     return original(preds, *args, **kwargs)
-
-
-def _without_antialiasing(original: Function, *args: Any, **kwargs: Any) -> None:
-    original(*args, **{"antialias": False, **kwargs})

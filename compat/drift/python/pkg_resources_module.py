@@ -18,14 +18,11 @@ class _LastResort:
         return spec_from_file_location(name, _SOURCE) if name == _NAME else None
 
 
+def _forget_ours() -> None:
+    if getattr(sys.modules.get(_NAME), "__file__", None) == str(_SOURCE):
+        del sys.modules[_NAME]
+
+
 def apply(changes: Changes) -> None:
-    finder = _LastResort()
-    sys.meta_path.append(finder)  # so a real one is found first
-
-    def remove() -> None:
-        if finder in sys.meta_path:
-            sys.meta_path.remove(finder)
-        if getattr(sys.modules.get(_NAME), "__file__", None) == str(_SOURCE):
-            del sys.modules[_NAME]
-
-    changes.on_undo(remove)
+    changes.add_finder(_LastResort(), last=True)  # so a real one is found first
+    changes.on_undo(_forget_ours)

@@ -17,9 +17,8 @@ def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
         if not self._enabled:
             yield from self.datapipe
             return
-        is_seeded = (
-            self._seed is not None or not old_torch.datapipes_have_no_seeds
-        )  # the shards of a loader rest on its seed
+        # The shards of a loader rest on its seed.
+        is_seeded = self._seed is not None or not old_torch.datapipes_have_no_seeds
         if is_seeded:
             self.reset()
         generator = self._rng if is_seeded else random

@@ -5,7 +5,6 @@ torchtext loads that part while it is being imported, and after it has imported 
 
 from __future__ import annotations
 
-import sys
 from importlib.machinery import ModuleSpec
 from pathlib import PurePath
 from types import ModuleType
@@ -21,7 +20,7 @@ _OPERATORS = (compiled_part.load_sp_model, compiled_part.load_sp_model_string, c
 
 
 def apply(torch: ModuleType, changes: Changes) -> None:
-    load, finder = torch.ops.load_library, _StandIn()
+    load = torch.ops.load_library
 
     def load_library(path: Any) -> None:
         if PurePath(path).name.partition(".")[0] not in _LIBRARIES:
@@ -32,14 +31,10 @@ def apply(torch: ModuleType, changes: Changes) -> None:
                 setattr(namespace, member.__name__, member)  # for good, since torchtext stays imported
 
     changes.replace(torch.ops, "load_library", load_library)
-    sys.meta_path.insert(0, finder)
-    changes.on_undo(finder.remove)
+    changes.add_finder(_StandIn())
 
 
 class _StandIn:
-    def remove(self) -> None:
-        sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
-
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         return ModuleSpec(name, self) if name == _MODULE else None  # type: ignore[arg-type]
 

@@ -12,7 +12,7 @@ from torch.nn import functional
 from torch.utils.weak import WeakIdKeyDictionary
 
 from compat.diagnostics import warn_difference, warn_user
-from compat.drift.patching import Changes, Function
+from compat.drift.patching import Changes, Function, followed_by
 from compat.drift.training.calls import meant_by_project, restore
 from compat.drift.wrapping import is_eager_on_cpu, wrap
 from compat.releases.libraries.torch import TorchBehaviour
@@ -30,9 +30,8 @@ def _output_with_bias(todays: type[nn.Linear], *args: Any, bias: bool = True, **
     return todays(*args, bias=bias or meant_by_project(), **kwargs)  # type: ignore[misc]
 
 
-def _with_unused_projection(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+def _add_unused_projection(self: Any) -> None:
     """It is in checkpoints, and a loop that initialises every parameter draws for it."""
-    todays(self, *args, **kwargs)
     if self.in_proj_weight is None and meant_by_project():
         unused = nn.Parameter(self.q_proj_weight.new_zeros(3 * self.embed_dim, self.embed_dim))
         others = {name: each for name, each in self._parameters.items() if name != "in_proj_weight"}
@@ -113,7 +112,7 @@ def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
         name = "NonDynamicallyQuantizableLinear"
         changes.replace(layers, name, partial(_output_with_bias, getattr(layers, name)))
     if old_torch.keeps_unused_projection:
-        wrap(changes, nn.MultiheadAttention, "__init__", _with_unused_projection)
+        wrap(changes, nn.MultiheadAttention, "__init__", followed_by(_add_unused_projection))
     if old_torch.merges_equal_inputs:
         restore(changes, functional, "multi_head_attention_forward", _attend, for_everybody=True)
     if hasattr(functional, "_canonical_mask"):  # a private name, which a later torch may drop

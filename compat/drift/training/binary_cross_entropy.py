@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -23,11 +24,10 @@ def _binary_cross_entropy(
     input: Tensor,
     target: Tensor,
     weight: Tensor | None = None,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
+    *how: Any,
+    **named: Any,
 ) -> Tensor:
-    reduction = reduction_of(size_average, reduce, reduction)
+    reduction = reduction_of(*how, **named)
     if input.shape != target.shape:
         fits = input.numel() == target.numel() if had_epsilon else input.squeeze().shape == target.squeeze().shape
         if not fits:

@@ -8,7 +8,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from compat.drift.patching import Changes, Function
+from compat.drift.patching import Changes, Function, followed_by
 from compat.drift.rerouting import reroute
 from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
@@ -24,9 +24,8 @@ def _conv2d_forward(self: Any, input: Tensor, weight: Tensor) -> Tensor:
     return nn.Conv2d._conv_forward(self, input, weight, self.bias)
 
 
-def _reaching_overrides(changes: Changes, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+def _reach_overrides(changes: Changes, self: Any) -> None:
     """Today's `forward` passes a bias, and knows only the later of the two names."""
-    todays(self, *args, **kwargs)
     own = type(self)
     if own._conv_forward is not nn.Conv2d._conv_forward:
         override = own._conv_forward
@@ -51,4 +50,4 @@ def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     if old_torch.convolution_supplies_own_bias:
         reroute(changes, nn.Conv2d, "_conv_forward", _with_own_bias, only_adds=True)
         changes.add(nn.Conv2d, "conv2d_forward", _conv2d_forward)
-        wrap(changes, nn.Conv2d, "__init__", partial(_reaching_overrides, changes))
+        wrap(changes, nn.Conv2d, "__init__", followed_by(partial(_reach_overrides, changes)))

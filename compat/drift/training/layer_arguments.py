@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from compat.drift.patching import Changes, Function
+from compat.drift.patching import Changes, Function, followed_by
 from compat.drift.rerouting import reroute
 from compat.drift.training.calls import meant_by_project
 from compat.drift.wrapping import wrap
@@ -48,8 +48,7 @@ def _with_numpy_sizes(todays: Function, *args: Any, **kwargs: Any) -> None:
     todays(*map(_plain, args), **{name: _plain(value) for name, value in kwargs.items()})
 
 
-def _without_epsilon(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    todays(self, *args, **kwargs)
+def _raise_zero_epsilon(self: Any) -> None:
     self.eps = self.eps or sys.float_info.min
 
 
@@ -68,7 +67,7 @@ def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
         wrap(changes, attrgetter(path)(torch), "__init__", partial(_in_old_order, kept, names.split()))
     wrap(changes, nn.RNN, "__init__", _bias_fourth)
     wrap(changes, nn.RNNBase, "__init__", _with_numpy_sizes)
-    wrap(changes, nn.modules.batchnorm._BatchNorm, "__init__", _without_epsilon)
+    wrap(changes, nn.modules.batchnorm._BatchNorm, "__init__", followed_by(_raise_zero_epsilon))
     wrap(changes, nn.utils.rnn, "pack_padded_sequence", _lengths_anywhere)
     reroute(changes, nn.Transformer, "generate_square_subsequent_mask", _mask_from_anything, only_adds=True)
     if old_torch.instance_norm_takes_one_element:

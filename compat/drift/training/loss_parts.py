@@ -10,7 +10,8 @@ from torch import Tensor
 from compat.drift.wrapping import is_eager_on_cpu
 
 
-def reduction_of(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
+def reduction_of(size_average: bool | None = None, reduce: bool | None = None, reduction: str = "mean") -> str:
+    """From the three arguments that end the signature of most losses."""
     if size_average is None and reduce is None:
         return reduction
     return torch.nn._reduction.legacy_get_string(size_average, reduce)

@@ -25,48 +25,28 @@ def _hinge(excess: Tensor) -> Tensor:
 
 
 def _ranking(
-    _: Function,
-    input1: Tensor,
-    input2: Tensor,
-    target: Tensor,
-    margin: float = 0,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
+    _: Function, input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0, *how: Any, **named: Any
 ) -> Tensor:
     loss = _hinge(margin - target * (widened(input1) - input2))
-    return reduced(loss, reduction_of(size_average, reduce, reduction))
+    return reduced(loss, reduction_of(*how, **named))
 
 
 def _hinge_embedding(
-    _: Function,
-    input: Tensor,
-    target: Tensor,
-    margin: float = 1.0,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
+    _: Function, input: Tensor, target: Tensor, margin: float = 1.0, *how: Any, **named: Any
 ) -> Tensor:
     input = widened(input)
     loss = torch.where(target != 1, _hinge(margin - input), 0.0) + torch.where(target != -1, input, 0.0)
-    return reduced(loss, reduction_of(size_average, reduce, reduction))
+    return reduced(loss, reduction_of(*how, **named))
 
 
 def _cosine_embedding(
-    _: Function,
-    input1: Tensor,
-    input2: Tensor,
-    target: Tensor,
-    margin: float = 0,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
+    _: Function, input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0, *how: Any, **named: Any
 ) -> Tensor:
     one, other, dim = widened(input1), widened(input2), min(input1.dim() - 1, 1)
     squares = [each.square().sum(dim) + _SMALLEST_SQUARE for each in (one, other)]
     cosine = (one * other).sum(dim) / (squares[0] * squares[1]).sqrt()
     loss = torch.where(target == 1, 1 - cosine, torch.where(target == -1, _hinge(cosine - margin), 0.0))
-    return reduced(loss, reduction_of(size_average, reduce, reduction))
+    return reduced(loss, reduction_of(*how, **named))
 
 
 def _triplet_by_distance(
@@ -96,9 +76,8 @@ def _triplet(
     p: float = 2,
     eps: float = 1e-6,
     swap: bool = False,
-    size_average: bool | None = None,
-    reduce: bool | None = None,
-    reduction: str = "mean",
+    *how: Any,
+    **named: Any,
 ) -> Tensor:
     return _triplet_by_distance(
         todays,
@@ -106,7 +85,7 @@ def _triplet(
         distance_function=partial(functional.pairwise_distance, p=p, eps=eps),
         margin=margin,
         swap=swap,
-        reduction=reduction_of(size_average, reduce, reduction),
+        reduction=reduction_of(*how, **named),
     )
 
 

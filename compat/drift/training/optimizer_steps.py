@@ -11,11 +11,11 @@ import torch
 from torch import Tensor
 
 from compat.drift.patching import Changes, Function
+from compat.drift.rerouting import set_default
 from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
 _NEGLIGIBLE = 1e-17
-_POSITION_OF_TOLERANCE = 4
 
 
 def _decaying_in_place(todays: Function, params: list[Tensor], grads: list[Tensor], *args: Any, **named: Any) -> None:
@@ -67,12 +67,6 @@ def _radam(todays: Function, *args: Any, **named: Any) -> None:
         todays(*args, **named)
 
 
-def _lbfgs_stopping_sooner(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    if len(args) <= _POSITION_OF_TOLERANCE:
-        kwargs.setdefault("tolerance_grad", 1e-5)
-    todays(self, *args, **kwargs)
-
-
 def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     for applies, name, old in (
         (old_torch.adam_corrects_epsilon, "adam", _adam_with_corrected_epsilon),
@@ -85,4 +79,4 @@ def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
         if applies:
             wrap(changes, sys.modules[f"torch.optim.{name}"], name, old)
     if old_torch.lbfgs_stops_sooner:
-        wrap(changes, torch.optim.LBFGS, "__init__", _lbfgs_stopping_sooner)
+        set_default(changes, torch.optim.LBFGS.__init__, "tolerance_grad", 1e-5)

@@ -9,7 +9,7 @@ from typing import Any
 
 from torch.optim import lr_scheduler
 
-from compat.drift.patching import Changes, Function
+from compat.drift.patching import Changes, Function, followed_by
 from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
@@ -23,14 +23,12 @@ def _starting_at_last_epoch(_: Function, scheduler: Any) -> None:
         scheduler.step(scheduler.last_epoch)
 
 
-def _counting_from_zero(todays: Function, scheduler: Any, *args: Any, **kwargs: Any) -> None:
-    todays(scheduler, *args, **kwargs)
+def _count_from_zero(scheduler: Any) -> None:
     scheduler.last_epoch = -1
 
 
-def _restarts_from_epoch(todays: Function, scheduler: Any, *args: Any, **kwargs: Any) -> None:
+def _restart_from_epoch(scheduler: Any) -> None:
     """On resuming, the whole count of epochs was taken for the place in the current cycle."""
-    todays(scheduler, *args, **kwargs)
     scheduler.T_cur = scheduler.last_epoch
 
 
@@ -57,6 +55,6 @@ def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
         changes.replace(kind, "get_lr", kind._get_closed_form_lr)
         changes.replace(kind, "_get_closed_form_lr", lambda scheduler: scheduler.get_lr())  # which may be overridden
     wrap(changes, lr_scheduler.LRScheduler, "_initial_step", _starting_at_last_epoch)
-    wrap(changes, lr_scheduler.ReduceLROnPlateau, "__init__", _counting_from_zero)
-    wrap(changes, lr_scheduler.CosineAnnealingWarmRestarts, "__init__", _restarts_from_epoch)
+    wrap(changes, lr_scheduler.ReduceLROnPlateau, "__init__", followed_by(_count_from_zero))
+    wrap(changes, lr_scheduler.CosineAnnealingWarmRestarts, "__init__", followed_by(_restart_from_epoch))
     wrap(changes, lr_scheduler.CosineAnnealingWarmRestarts, "step", _restarts_going_on)

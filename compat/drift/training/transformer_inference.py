@@ -12,17 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from compat.drift.patching import Changes, Function
-from compat.drift.rerouting import reroute
-from compat.drift.wrapping import wrap
+from compat.drift.rerouting import reroute, set_default
 from compat.releases.libraries.torch import TorchBehaviour
-
-_POSITION_OF_NESTING = 3
-
-
-def _not_nested_unless_asked(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    if len(args) <= _POSITION_OF_NESTING:
-        kwargs.setdefault("enable_nested_tensor", False)
-    todays(self, *args, **kwargs)
 
 
 def _dropping_padding(
@@ -111,7 +102,7 @@ def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     changes.on_undo(partial(torch.backends.mha.set_fastpath_enabled, torch.backends.mha.get_fastpath_enabled()))
     torch.backends.mha.set_fastpath_enabled(False)
     if drops_padding != "by_default":
-        wrap(changes, nn.TransformerEncoder, "__init__", _not_nested_unless_asked)
+        set_default(changes, nn.TransformerEncoder.__init__, "enable_nested_tensor", False)
     if drops_padding != "never":
         reroute(changes, nn.TransformerEncoder, "forward", _dropping_padding, only_adds=True)
         reroute(changes, nn.TransformerEncoderLayer, "forward", partial(_encoder_layer, old_torch), only_adds=True)

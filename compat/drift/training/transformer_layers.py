@@ -12,7 +12,7 @@ from typing import Any
 
 from torch import nn
 
-from compat.drift.patching import Changes, Function
+from compat.drift.patching import Changes, Function, followed_by
 from compat.drift.wrapping import wrap
 from compat.releases.libraries.torch import TorchBehaviour
 
@@ -48,8 +48,7 @@ def _is_from_before_the_hints(method: Function) -> bool:
     return not any(name.endswith("is_causal") for name in inspect.signature(method).parameters)
 
 
-def _build_stack(changes: Changes, plain: type, todays: Function, stack: Any, *args: Any, **kwargs: Any) -> None:
-    todays(stack, *args, **kwargs)
+def _drop_hints_of_stack(changes: Changes, plain: type, stack: Any) -> None:
     if not any(_is_from_before_the_hints(layer.forward) for layer in stack.layers):
         return
     own = type(stack)
@@ -70,8 +69,7 @@ def _without_hint(block: Function, count: int) -> Function:
     return call
 
 
-def _build_layer(changes: Changes, todays: Function, layer: Any, *args: Any, **kwargs: Any) -> None:
-    todays(layer, *args, **kwargs)
+def _drop_hints_of_blocks(changes: Changes, layer: Any) -> None:
     for name, count in ("_sa_block", 4), ("_mha_block", 5):
         block = getattr(type(layer), name, None)
         if block is not None and _is_from_before_the_hints(block) and _is_called_by_torch(layer):
@@ -92,8 +90,8 @@ def _copied_with_relu(todays: Function, layer: Any, state: dict[str, Any]) -> No
 
 def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
     for plain in TransformerEncoder, TransformerDecoder:
-        wrap(changes, plain.__base__, "__init__", partial(_build_stack, changes, plain))
+        wrap(changes, plain.__base__, "__init__", followed_by(partial(_drop_hints_of_stack, changes, plain)))
     for layer in nn.TransformerEncoderLayer, nn.TransformerDecoderLayer:
-        wrap(changes, layer, "__init__", partial(_build_layer, changes))
+        wrap(changes, layer, "__init__", followed_by(partial(_drop_hints_of_blocks, changes)))
     if old_torch.stacks_lose_activation_module:
         wrap(changes, nn.TransformerEncoderLayer, "__setstate__", _copied_with_relu)

@@ -14,8 +14,9 @@ import torch
 from torchvision import datasets
 from torchvision.datasets import mnist, utils
 
-from compat.drift.patching import Changes, Function
+from compat.drift.patching import Changes, Function, followed_by
 from compat.drift.rerouting import reroute
+from compat.io.files import replacing
 from compat.io.paths import is_url
 from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
@@ -30,7 +31,7 @@ def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     if old_vision.stl_folds_wrap_round:
         reroute(changes, datasets.STL10, "_STL10__load_folds", _load_fold)
     if old_vision.celeba_reads_by_pandas or old_vision.celeba_lists_every_file:
-        reroute(changes, datasets.CelebA, "__init__", partial(_make_celeba, old_vision))
+        reroute(changes, datasets.CelebA, "__init__", followed_by(partial(_list_celeba, old_vision)))
     if old_vision.voc_unwraps_a_lone_object:
         reroute(changes, datasets.VOCDetection, "parse_voc_xml", _parse_annotation)
 
@@ -82,13 +83,11 @@ def _download_digits(old_vision: TorchvisionBehaviour, todays: Function, self: A
 
 def _write_processed_files(dataset: Any) -> None:
     raw, processed = Path(dataset.raw_folder), Path(dataset.processed_folder)
-    processed.mkdir(exist_ok=True)
     for split, name in ("train", dataset.training_file), ("t10k", dataset.test_file):
         images = mnist.read_image_file(str(raw / f"{split}-images-idx3-ubyte"))
         labels = mnist.read_label_file(str(raw / f"{split}-labels-idx1-ubyte"))
-        unfinished = processed / f"{name}.{os.getpid()}"  # another rank may be looking for the file
-        torch.save((images, labels), unfinished)
-        unfinished.replace(processed / name)
+        with replacing(processed / name, durable=False) as file:  # another rank may be looking for it
+            torch.save((images, labels), file)
 
 
 def _make_imagenet(
@@ -129,8 +128,7 @@ def _load_fold(_: Function, self: Any, folds: int | None) -> None:
         self.data, self.labels = self.data[chosen], self.labels[chosen]
 
 
-def _make_celeba(old_vision: TorchvisionBehaviour, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    todays(self, *args, **kwargs)
+def _list_celeba(old_vision: TorchvisionBehaviour, self: Any) -> None:
     if old_vision.celeba_lists_every_file:
         self.filename = self._load_csv("list_eval_partition.txt").index
     else:

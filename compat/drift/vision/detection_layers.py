@@ -21,7 +21,7 @@ from torchvision.models.detection import (
     ssdlite,
 )
 
-from compat.drift.patching import Changes, Function
+from compat.drift.patching import Changes, Function, followed_by
 from compat.drift.rerouting import reroute, set_default
 from compat.drift.vision.building import keep_old_keys, only_default_weights, relist
 from compat.releases.libraries.torchvision import TorchvisionBehaviour
@@ -57,10 +57,10 @@ def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     if old_vision.convolutions_are_bare:
         for kind, make in (
             (ops.FeaturePyramidNetwork, partial(_make_pyramid, old_vision)),
-            (rpn.RPNHead, _make_proposal_head),
+            (rpn.RPNHead, followed_by(_unwrap_proposal_head)),
             (mask_rcnn.MaskRCNNHeads, _make_mask_head),
-            (retinanet.RetinaNetClassificationHead, _make_dense_head),
-            (retinanet.RetinaNetRegressionHead, _make_dense_head),
+            (retinanet.RetinaNetClassificationHead, followed_by(_unwrap_dense_head)),
+            (retinanet.RetinaNetRegressionHead, followed_by(_unwrap_dense_head)),
         ):
             change(kind, "__init__", make)
             keep_old_keys(changes, kind)
@@ -104,8 +104,7 @@ def _make_pyramid(old_vision: TorchvisionBehaviour, todays: Function, self: Any,
             relist(self, blocks, {name: block[0] for name, block in blocks.named_children()})
 
 
-def _make_proposal_head(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    todays(self, *args, **kwargs)
+def _unwrap_proposal_head(self: Any) -> None:
     if len(self.conv) == 1:
         self.conv[0][0].__class__ = RectifiedConv2d
         relist(self, self, {**self._modules, "conv": self.conv[0][0]})
@@ -123,8 +122,7 @@ def _make_mask_head(todays: Function, self: Any, *args: Any, **kwargs: Any) -> N
         relist(self, self, layers)
 
 
-def _make_dense_head(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    todays(self, *args, **kwargs)
+def _unwrap_dense_head(self: Any) -> None:
     if not _has_norms(self):
         layers = [layer for block in self.conv for layer in block]
         relist(self, self.conv, {str(number): layer for number, layer in enumerate(layers)})

@@ -20,14 +20,8 @@ from compat.releases.libraries.torchvision import TorchvisionBehaviour
 def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     preparing = transform.GeneralizedRCNNTransform
     if old_vision.scales_in_float32 or old_vision.masks_take_unrounded_scale:
-        # Scripted, today's scales in float32 too.
-        reroute(
-            changes,
-            transform,
-            "_resize_image_and_masks",
-            partial(_resize, old_vision),
-            only_adds=old_vision.scales_in_float32,
-        )
+        scripts_alike = old_vision.scales_in_float32  # scripted, today's scales in float32 too
+        reroute(changes, transform, "_resize_image_and_masks", partial(_resize, old_vision), only_adds=scripts_alike)
     if old_vision.python_draws_the_size:
         supplant(changes, preparing, "torch_choice", lambda self, k: random.choice(k))
     if old_vision.resizes_given_targets:

@@ -12,7 +12,7 @@ import torch
 from torch import nn
 from torchvision import models
 
-from compat.drift.patching import Changes, Function
+from compat.drift.patching import Changes, Function, followed_by
 from compat.drift.rerouting import reroute, set_default
 from compat.drift.vision.building import keep_old_keys, only_default_weights, relist
 from compat.releases.libraries.torchvision import TorchvisionBehaviour
@@ -24,8 +24,8 @@ def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     construct = partial(reroute, changes, name="__init__", only_adds=True)
     if old_vision.initialises_in_a_method:  # which subclasses call again, or override
         for kind in models.VGG, models.MNASNet, models.video.resnet.VideoResNet:
-            changes.add(kind, "_initialize_weights", _as_method(_initialise, old_vision))
-        changes.add(models.GoogLeNet, "_initialize_weights", _as_method(_initialise_googlenet, old_vision))
+            changes.add(kind, "_initialize_weights", lambda self: _initialise(old_vision, self))
+        changes.add(models.GoogLeNet, "_initialize_weights", lambda self: _initialise_googlenet(old_vision, self))
         for kind in models.VGG, models.GoogLeNet:
             construct(kind, replacement=partial(_make_on_request, lambda self: self._initialize_weights()))
         for kind in models.MNASNet, models.video.resnet.VideoResNet:
@@ -33,7 +33,7 @@ def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     if old_vision.inception_draws_from_numpy:
         construct(models.Inception3, replacement=partial(_make_on_request, partial(_draw_from_numpy, 0.1)))
     if old_vision.inception_pools_by_functions:
-        construct(models.Inception3, replacement=_make_inception)
+        construct(models.Inception3, replacement=followed_by(_pool_by_functions))
     if old_vision.mnasnet_is_first_version:
         reroute(changes, models.mnasnet, "_get_depths", lambda todays, alpha: [32, 16, *todays(alpha)[2:]])
         keep_old_keys(changes, models.MNASNet)
@@ -42,13 +42,9 @@ def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
         keep_old_keys(changes, models.vision_transformer.MLPBlock)
     if old_vision.swin_is_first_version:
         set_default(changes, models.SwinTransformer.__init__, "stochastic_depth_prob", 0.0)
-        construct(models.SwinTransformer, replacement=_make_swin)
+        construct(models.SwinTransformer, replacement=followed_by(lambda self: _unlist(self, "permute", "flatten")))
     if old_vision.swin_always_drops:
         reroute(changes, models.swin_transformer, "shifted_window_attention", _attend, only_adds=True)
-
-
-def _as_method(function: Function, old_vision: TorchvisionBehaviour) -> Function:
-    return lambda self: function(old_vision, self)
 
 
 def _make_on_request(initialise: Function, todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
@@ -113,13 +109,7 @@ def _unlist(model: nn.Module, *names: str) -> None:
         vars(model)[name] = model._modules.pop(name)
 
 
-def _make_swin(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    todays(self, *args, **kwargs)
-    _unlist(self, "permute", "flatten")
-
-
-def _make_inception(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    todays(self, *args, **kwargs)
+def _pool_by_functions(self: Any) -> None:
     _unlist(self, "maxpool1", "maxpool2", "avgpool", "dropout")
     self.dropout = partial(_drop, self, self.dropout.p)
 

@@ -36,7 +36,6 @@ def apply(module: ModuleType, changes: Changes, old_pillow: PillowBehaviour) -> 
         moved += ["ellipse", "arc", "chord", "pieslice"] if old_pillow.draws_other_ellipses else []
         for name in moved:
             reroute(changes, module.ImageDraw, name, _with_warning)
-        _OTHER_EDGES.renew_on_undo(changes)
 
 
 def _restore_fonts(fonts: ModuleType, changes: Changes) -> None:

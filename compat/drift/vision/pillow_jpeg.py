@@ -38,8 +38,6 @@ def apply(module: ModuleType, changes: Changes, old_pillow: PillowBehaviour) -> 
         reroute(changes, module.JpegImageFile, "load", partial(_load, old_pillow.decodes_with_libjpeg))
     else:
         reroute(changes, module.Image, "save", _save)
-        for notice in _NO_DECODER, _NOT_RESTORED, _OTHER_ENCODER:
-            notice.renew_on_undo(changes)
 
 
 def _save(todays: Function, self: Any, fp: Any, format: str | None = None, **params: Any) -> None:

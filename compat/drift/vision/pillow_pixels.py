@@ -25,7 +25,6 @@ def apply(module: ModuleType, changes: Changes, old_pillow: PillowBehaviour) -> 
     if module is Image:
         reroute(changes, Image, "fromarray", _fromarray)
         reroute(changes, Image.Image, "convert", partial(_convert, old_pillow))
-        _OTHER_DITHER.renew_on_undo(changes)
         if old_pillow.tables_are_truncated:
             reroute(changes, Image.Image, "point", _point)
     elif module.__name__ == "PIL.ImageFilter":

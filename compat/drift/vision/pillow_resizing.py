@@ -29,7 +29,6 @@ def apply(module: ModuleType, changes: Changes, old_pillow: PillowBehaviour) -> 
         _restore_operations(module, changes, old_pillow)
         return
     reroute(changes, Image.Image, "resize", partial(_resize, old_pillow))
-    _OTHER_BOXES.renew_on_undo(changes)
     if old_pillow.nearest_premultiplies:
         reroute(changes, Image.Image, "transform", _transform)
     if old_pillow.thumbnail != "todays":

@@ -25,7 +25,6 @@ def apply(changes: Changes, old_vision: TorchvisionBehaviour) -> None:
     if old_vision.nms_orders_ties_otherwise:
         reroute(changes, ops.boxes, "nms", partial(_nms, old_vision), only_adds=True)
         changes.replace(ops, "nms", ops.boxes.nms)
-        _OTHER_BOXES.renew_on_undo(changes)
 
 
 def _nms(

@@ -6,12 +6,9 @@ import functools
 import inspect
 from contextlib import suppress
 from types import MethodType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from ...drift.patching import Changes
+from ...drift.patching import Changes, Function, around
 
 _HOLDS_DEFAULTS = (
     "compat.legacy.",
@@ -21,22 +18,18 @@ _HOLDS_DEFAULTS = (
 )
 
 
-def intercept(changes: Changes, owner: Any, name: str, replacement: Callable[..., Any]) -> None:
+def intercept(changes: Changes, owner: Any, name: str, replacement: Function) -> None:
     """Send calls of a class's or a module's function, if it has it, to `replacement(original, *args, **kwargs)`."""
     original: Any = getattr(owner, name, None)
     if original is None:
         return
-
-    @functools.wraps(original)
-    def intercepted(*args: Any, **kwargs: Any) -> Any:
-        return replacement(original, *args, **kwargs)
-
+    intercepted = around(original, replacement)
     with suppress(TypeError, ValueError):  # builtins have none
         vars(intercepted)["__signature__"] = inspect.signature(original)  # getfullargspec ignores __wrapped__
     changes.replace(owner, name, intercepted)
 
 
-def intercept_bound(changes: Changes, owner: Any, name: str, replacement: Callable[..., Any]) -> None:
+def intercept_bound(changes: Changes, owner: Any, name: str, replacement: Function) -> None:
     """`intercept` for one object. The result is a bound method, as torch's schedulers expect of `optimizer.step`."""
     original = getattr(owner, name)
 
@@ -52,7 +45,7 @@ def intercept_bound(changes: Changes, owner: Any, name: str, replacement: Callab
     changes.replace(owner, name, MethodType(intercepted, owner))
 
 
-def intercept_hook(changes: Changes, owner: Any, name: str, replacement: Callable[..., Any]) -> None:
+def intercept_hook(changes: Changes, owner: Any, name: str, replacement: Function) -> None:
     """Intercept a hook that the user wrote; a Trainer would take a wrapped default for an override.
 
     The class is changed where it can be, so that copies and pickles of `owner` hold nothing of ours.

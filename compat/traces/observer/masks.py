@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import inspect
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 
+from ...drift.patching import Changes
 from .intercept import intercept
-
-if TYPE_CHECKING:
-    from ...drift.patching import Changes
 
 _SATURATED_SELU = -1.7580993408473766
 

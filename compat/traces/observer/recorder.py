@@ -10,7 +10,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any, NoReturn
 
-from ...drift.patching import Changes, ImportWatcher
+from ...drift.patching import Changes
 from . import sparing, trainers
 from .intercept import intercept
 from .writer import TraceError, Writer
@@ -87,9 +87,7 @@ class Recorder:
     def start(self) -> None:
         random.seed(_FIRST_SEED)
         # Nothing is imported here: a script may have to set variables before torch loads.
-        watcher = ImportWatcher({"torch", "numpy.random", *_TRAINER_MODULES}, self._imported)
-        self._changes.on_undo(watcher.stop)
-        watcher.start()
+        self._changes.when_imported({"torch", "numpy.random", *_TRAINER_MODULES}, self._imported)
 
     def _imported(self, module: ModuleType) -> None:
         if module.__name__ == "torch":

@@ -12,16 +12,14 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
 from torch.utils import data
 
+from ...drift.patching import Changes
 from .intercept import intercept
-
-if TYPE_CHECKING:
-    from ...drift.patching import Changes
 
 
 def reseed(*purpose: object) -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
+from ...drift.patching import Changes
 from . import fingerprints, sparing, trainers
 from .intercept import intercept, intercept_bound, intercept_hook
 from .masks import steady_dropout
@@ -18,7 +19,6 @@ from .seeding import reseed, seeded, steady_loaders
 from .tally import Tally
 
 if TYPE_CHECKING:
-    from ...drift.patching import Changes
     from .recorder import Recorder
 
 _NOT_METRICS = ("epoch", "step", "global_step", "hp_metric")

@@ -20,7 +20,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from ...drift.patching import Changes, ImportWatcher
+from ...drift.patching import Changes
 from . import undo
 from .intercept import intercept
 from .shell_commands import file_changes
@@ -63,7 +63,7 @@ def sparing_files(trace: str, unfinished: str, *, keeps_new: bool, until_exit: b
         [sys.executable, "-I", "-S", undo.__file__, journal.folder], stdin=subprocess.PIPE, start_new_session=True
     )
     changes, process = Changes(), os.getpid()
-    _pass_on(journal, changes)
+    changes.reach_children(_CHILD, {_FOLDER: journal.folder, _WRITES_RESULTS: ""})
     watch(journal.folder, changes)
 
     def finish() -> None:
@@ -80,18 +80,6 @@ def sparing_files(trace: str, unfinished: str, *, keeps_new: bool, until_exit: b
         yield
 
 
-def _pass_on(journal: undo.Journal, changes: Changes) -> None:
-    def stop() -> None:
-        rest = [entry for entry in os.environ.pop("PYTHONPATH", "").split(os.pathsep) if entry != _CHILD]
-        os.environ.update({"PYTHONPATH": os.pathsep.join(rest)} if any(rest) else {})
-        for name in _FOLDER, _WRITES_RESULTS:
-            os.environ.pop(name, None)
-
-    os.environ[_FOLDER] = journal.folder
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [_CHILD, os.environ.get("PYTHONPATH")]))
-    changes.on_undo(stop)
-
-
 def watch(folder: str, changes: Changes | None = None) -> None:
     """Note this process's changes in the journal in `folder`."""
     global _journal, _is_hooked
@@ -101,9 +89,7 @@ def watch(folder: str, changes: Changes | None = None) -> None:
     if not _is_hooked:  # a hook cannot be removed
         _is_hooked = True
         sys.addaudithook(_hear)
-    watcher = ImportWatcher(set(_COMPILED_WRITERS), partial(_watch_compiled_writers, changes))
-    changes.on_undo(watcher.stop)
-    watcher.start()
+    changes.when_imported(_COMPILED_WRITERS, partial(_watch_compiled_writers, changes))
 
 
 def expect_results(expected: bool = True) -> None:

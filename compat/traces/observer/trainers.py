@@ -6,12 +6,10 @@ import dataclasses
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
+from ...drift.patching import Changes
 from .intercept import intercept
-
-if TYPE_CHECKING:
-    from ...drift.patching import Changes
 
 _LIBRARIES = ("lightning.", "pytorch_lightning.", "compat.", "_lightning_compat.")
 _COUNT_EPOCHS_FROM_ONE = ("Lightning 0.8.0", "Lightning 0.8.1")  # the real ones, beside which our releases cannot load
