@@ -26,36 +26,29 @@ def _calling(constructor: Callable[..., Any]) -> Builder:
     return lambda args, state: constructor(*args)
 
 
-def _path(native: bool, foreign: type[pathlib.PurePath]) -> Builder:
-    return _calling(pathlib.Path if native else foreign)
-
+_PATHLIBS = ("pathlib", "pathlib._local")
+# A path of another system cannot be made a concrete one here.
+_PATHS = {
+    "PosixPath": pathlib.PurePosixPath if os.name == "nt" else pathlib.Path,
+    "WindowsPath": pathlib.Path if os.name == "nt" else pathlib.PureWindowsPath,
+    "PurePosixPath": pathlib.PurePosixPath,
+    "PureWindowsPath": pathlib.PureWindowsPath,
+}
+_TIMES = {f"datetime.{name}": getattr(datetime, name) for name in ("date", "datetime", "time", "timedelta", "timezone")}
 
 VALUES: dict[str, Builder] = {
     "builtins.bytes": lambda args, state: b"".join(args),  # only the empty one is spelt so
     "builtins.frozenset": lambda args, state: frozenset(list.copy(*args)),
     "builtins.range": _calling(range),
     "builtins.slice": _calling(slice),
-    "datetime.date": _calling(datetime.date),
-    "datetime.datetime": _calling(datetime.datetime),
-    "datetime.timedelta": _calling(datetime.timedelta),
-    "datetime.timezone": _calling(datetime.timezone),
-    "datetime.time": _calling(datetime.time),
+    **{name: _calling(kind) for name, kind in _TIMES.items()},
     "decimal.Decimal": _calling(decimal.Decimal),
     "functools.partial": torch_values.build_partial,
     "uuid.UUID": lambda args, state: uuid.UUID(int=state["int"]),
     "numpy.dtype": build_dtype,
     **{f"numpy.{core}.multiarray.scalar": build_scalar for core in ("core", "_core")},
     **{f"numpy.{core}.multiarray._reconstruct": build_array for core in ("core", "_core")},
-    **{
-        f"{module}.{name}": builder
-        for module in ("pathlib", "pathlib._local")
-        for name, builder in {
-            "PosixPath": _path(os.name != "nt", pathlib.PurePosixPath),
-            "WindowsPath": _path(os.name == "nt", pathlib.PureWindowsPath),
-            "PurePosixPath": _calling(pathlib.PurePosixPath),
-            "PureWindowsPath": _calling(pathlib.PureWindowsPath),
-        }.items()
-    },
+    **{f"{module}.{name}": _calling(kind) for module in _PATHLIBS for name, kind in _PATHS.items()},
 }
 
 # Objects that are nothing but their attributes.
@@ -70,12 +63,8 @@ NAMESPACES: dict[str, type] = {
 _TYPES: dict[str, type] = {
     **{f"builtins.{kind.__name__}": kind for kind in (bool, dict, float, int, list, str, tuple)},
     **{f"numpy.{kind.__name__}": kind for kind in (np.float16, np.float32, np.float64, np.int32, np.int64, np.uint8)},
-    **{f"datetime.{name}": getattr(datetime, name) for name in ("date", "datetime", "time", "timedelta", "timezone")},
-    **{
-        f"{module}.{name}": getattr(pathlib, name)
-        for module in ("pathlib", "pathlib._local")
-        for name in ("Path", "PosixPath", "WindowsPath", "PurePosixPath", "PureWindowsPath")
-    },
+    **{f"{module}.{name}": getattr(pathlib, name) for module in _PATHLIBS for name in ("Path", *_PATHS)},
+    **_TIMES,
     **NAMESPACES,
     "numpy.dtype": np.dtype,
     "numpy.ndarray": np.ndarray,

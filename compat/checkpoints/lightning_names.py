@@ -27,10 +27,6 @@ def attribute_dict() -> type[dict[str, Any]]:
     return AttributeDict
 
 
-def trainer_class() -> type:
-    return lookup("resolve")("", "Trainer")
-
-
 def todays_name(name: str) -> str:
     """Some of our own classes have moved since files named them."""
     return lookup("todays_name")(name) if name.startswith("compat.") else name

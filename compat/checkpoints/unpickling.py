@@ -18,6 +18,7 @@ from compat.checkpoints import known, lightning_names, omegaconf_values, repacki
 from compat.checkpoints.errors import NeedsTrust, damaged, gist
 from compat.checkpoints.rebuilding import name_callbacks, rebuild
 from compat.checkpoints.stand_ins import stand_in
+from compat.registry import lookup
 
 Load = Callable[..., Any]  # torch.load, with its file and `map_location` already given
 
@@ -87,7 +88,7 @@ def load_in_full(load: Load, names: set[str] | None) -> Any:
             if dotted in ("builtins.getattr", "__builtin__.getattr"):
                 return _getattr
             if dotted == "pytorch_lightning.trainer.trainer.Trainer":
-                return lightning_names.trainer_class()
+                return lookup("resolve")("", "Trainer")
             if (served := lightning_names.served(dotted)) is not None:
                 return served
             if (moved := lightning_names.todays_name(dotted)) != dotted:

@@ -19,16 +19,7 @@ from compat.traces import TraceError, observer
 from compat.traces.observer.recorder import recorded
 
 _STANDALONE = Path(observer.__file__).with_name("standalone.py")
-_ONLY_THROUGH_US = (
-    "release",
-    "strict",
-    "trust_checkpoints",
-    "no_drift",
-    "torch",
-    "accelerator",
-    "devices",
-    "precision",
-)
+_ONLY_THROUGH_US = "release strict trust_checkpoints no_drift torch accelerator devices precision"
 _STILL_OLD = (
     "the script imports pytorch_lightning, which under --native is Lightning 2. If it still uses the old API, "
     "finish `lightning-compat migrate`, or drop --native to record it on its own release"
@@ -67,7 +58,7 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _refuse_options_of_run(options: argparse.Namespace) -> None:
-    for name in _ONLY_THROUGH_US:
+    for name in _ONLY_THROUGH_US.split():
         if getattr(options, name):
             option, native = f"--{name.replace('_', '-')}", "--python" if options.python else "--native"
             raise UsageError(f"{native} runs the Lightning that is installed, so {option} cannot apply. Drop one.")

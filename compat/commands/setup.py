@@ -24,7 +24,7 @@ from compat.environment.host import Host
 from compat.environment.lock import LOCK, Lock, read_lock
 from compat.environment.needs import Needs, read_needs, top_of_project
 from compat.environment.period import period_of
-from compat.environment.plan import Planner
+from compat.environment.plan import Plan, Planner
 from compat.environment.uv import Uv
 from compat.errors import UsageError
 from compat.io.paths import shown
@@ -113,9 +113,7 @@ def _set_up(root: Path, scratch: Path, options: argparse.Namespace) -> int:
     if options.dry_run:
         borrow_for_imports(plan, set(), trusts_project=options.trust_project)
         rows = table.rows_of(plan, release.version, torch, planner.has_wheel)
-        return _report(
-            rows, sorted(map(table.masked, plan.missing)), f"This was a dry run, which imports no library. {_UNCHANGED}"
-        )
+        return _report(rows, _missing(plan), f"This was a dry run, which imports no library. {_UNCHANGED}")
 
     with staging(root) as path:
         settings = {"release": release.version, "torch": torch}
@@ -127,15 +125,13 @@ def _set_up(root: Path, scratch: Path, options: argparse.Namespace) -> int:
         additions = [each for each in additions if _name_in(each) not in plan.missing]
         Lock(made_for, versions, plan.solution.sources, plan.originals, additions).write(own_lock)
         originals = {name: str(version) for name, version in plan.originals.items()}
-        Environment(
-            root, path.name, host_prefix, links, files, inputs, rows, sorted(map(table.masked, plan.missing)), originals
-        ).save()
+        Environment(root, path.name, host_prefix, links, files, inputs, rows, _missing(plan), originals).save()
     where = shown(root / FOLDER)
-    return _report(
-        rows,
-        sorted(map(table.masked, plan.missing)),
-        f"`lightning-compat run` now uses {where}, which also holds the lock.",
-    )
+    return _report(rows, _missing(plan), f"`lightning-compat run` now uses {where}, which also holds the lock.")
+
+
+def _missing(plan: Plan) -> list[str]:
+    return sorted(map(table.masked, plan.missing))
 
 
 def _latest_for_each(requirements: list[str]) -> list[str]:

@@ -18,7 +18,7 @@ from compat.detection.project import Project
 from compat.detection.reading import Reader
 from compat.detection.search import project_pins
 from compat.detection.setting import configured_release
-from compat.detection.sources import sources_in_project, sources_near_script
+from compat.detection.sources import sources_from_script, sources_in_project
 from compat.detection.syntax import PACKAGE, Source
 from compat.detection.unified import unified_pins
 from compat.errors import user_error
@@ -91,7 +91,7 @@ def _detect(start: Path, reader: Reader) -> Choice:
                 return _among(Evidence([]).fitting(pin.constraint), _pinned(release, pin, firm, reader))
             return _in_range(release, pin, firm, project, reader)
 
-    sources = sources_near_script(start, [site], reader) if site else []
+    sources = list(sources_from_script(start, [site], reader)) if site else []
     if not (clues := clues_in(sources)):
         sources = sources_in_project(project, reader)
         clues = clues_in(sources)

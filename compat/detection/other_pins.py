@@ -39,11 +39,8 @@ def other_pins(
     project = project_of(start, reader)
     listed = entries_on_the_way_up(project, reader)
     if not any(entry.specifier for entry in listed):
-        listed = [
-            each
-            for each in entries_in_other_folders(project, reader)
-            if not project.is_for_other_code(each.path.parent)
-        ]
+        further = entries_in_other_folders(project, reader)
+        listed = [entry for entry in further if not project.is_for_other_code(entry.path.parent)]
     if freeze is not None:
         listed += [entry for entry in list_entries(freeze, reader) if entry.name == "torch"]
     entries = deciding_entries(listed)

@@ -12,8 +12,8 @@ from functools import cached_property
 from itertools import islice, takewhile
 from pathlib import Path
 
-from compat.detection.commits import last_commit
 from compat.detection.reading import Reader
+from compat.io.git import last_commit
 from compat.io.paths import shown
 from compat.own_files import REPOSITORY_MARKS, Foreign, OwnFiles
 

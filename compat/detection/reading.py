@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import ast
 import os
 import re
 from pathlib import Path
 
 from compat.io.notebooks import Cell, code_cells
-from compat.io.parsing import Unreadable, parse
+from compat.io.parsing import Unreadable
 from compat.io.paths import shown
 from compat.io.text import decode
 
@@ -55,13 +54,6 @@ class Reader:
             except OSError as error:
                 self.skip(path, error.strerror)
         return ""
-
-    def syntax_tree(self, path: Path, text: str) -> ast.Module | None:
-        try:
-            return parse(text)
-        except Unreadable as error:
-            self.skip(path, error)
-            return None
 
     def code_cells(self, path: Path, text: str) -> list[Cell]:
         try:

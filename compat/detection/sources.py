@@ -8,31 +8,26 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from compat.detection.mark import marked_version
 from compat.detection.project import Project
 from compat.detection.reading import Reader
 from compat.detection.syntax import PACKAGE, Source
-from compat.io.parsing import try_parse
+from compat.io.parsing import Unreadable, parse, try_parse
 
 MAX_PARSED_FILES = 200
 MAX_OPENED_FILES = 3000
 MAX_SEARCHED_CHARACTERS = 200_000  # of the code that is parsed when no script leads to it
 
 
-def sources_near_script(script: Path, roots: Sequence[Path], reader: Reader) -> list[Source]:
-    return list(_imported_by(script, roots, reader))
-
-
 def sources_in_project(project: Project, reader: Reader) -> list[Source]:
     """The script and what it imports. Where that reaches no LightningModule, the whole project."""
     roots = [*project.upwards, *(folder / "src" for folder in project.upwards)]
-    sources = list(_imported_by(project.script, roots, reader)) if project.script else []
+    sources = list(sources_from_script(project.script, roots, reader)) if project.script else []
     if not any(source.modules for source in sources):
         sources += _using_lightning(project, {source.path for source in sources}, reader)
     return sources
 
 
-def _imported_by(script: Path, roots: Sequence[Path], reader: Reader) -> Iterator[Source]:
+def sources_from_script(script: Path, roots: Sequence[Path], reader: Reader) -> Iterator[Source]:
     waiting, seen = deque([script] if os.path.isfile(script) else []), {script}
     for _ in range(MAX_PARSED_FILES):
         if not waiting:
@@ -54,10 +49,9 @@ def _local_imports(source: Source, roots: Sequence[Path]) -> Iterator[Path]:
                 for alias in aliases:
                     yield from _files_of(alias.name, roots)
             case ast.ImportFrom(module=module, names=aliases, level=level):
+                starts = source.path.parents[level - 1 : level] if level else roots
                 for alias in aliases:
-                    yield from _files_of(
-                        f"{module or ''}.{alias.name}", source.path.parents[level - 1 : level] if level else roots
-                    )
+                    yield from _files_of(f"{module or ''}.{alias.name}", starts)
 
 
 def _files_of(dotted: str, roots: Sequence[Path]) -> list[Path]:
@@ -98,6 +92,9 @@ def _source(path: Path, text: str, reader: Reader) -> Source | None:
     if path.suffix == ".ipynb":
         cells = (try_parse(cell.python) for cell in reader.code_cells(path, text))
         statements = [statement for cell in cells if cell for statement in cell.body]
-        return Source(path, ast.Module(statements, []), marked_version(text))
-    tree = reader.syntax_tree(path, text)
-    return Source(path, tree, marked_version(text)) if tree else None
+        return Source(path, text, ast.Module(statements, []))
+    try:
+        return Source(path, text, parse(text))
+    except Unreadable as error:
+        reader.skip(path, error)
+        return None

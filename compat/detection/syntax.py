@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 PACKAGE = "pytorch_lightning"
+# `migrate` keeps a guessed release in this comment, since half-migrated code would lead to another guess.
+MARK = "# compat: written for Lightning "
 _STARRED = ("Trainer", "LightningModule", "Callback", "ModelCheckpoint", "EarlyStopping")
 _SWITCHES = (ast.Try, ast.If, ast.IfExp)
 _LEAVES = frozenset({ast.Name, ast.Constant, ast.Load, ast.Store, str, int, bool, type(None)})
 
 
 class Source:
-    def __init__(self, path: Path, tree: ast.Module, marked_version: str | None = None) -> None:
+    def __init__(self, path: Path, text: str, tree: ast.Module) -> None:
         self.path = path
-        self.marked_version = marked_version
+        self.marked_version = found[1] if (found := re.search(rf"{MARK}(\d[\w.]*\w)", text)) else None
         self.tree = tree
         self.nodes: list[ast.AST] = [tree]
         for node in self.nodes:  # which grows
@@ -57,12 +60,11 @@ class Source:
                 yield keyword.arg
                 continue
             yield from literal_keys(keyword.value)
-            for node in self.nodes if isinstance(keyword.value, ast.Name) else ():
-                match node, keyword.value:
-                    case ast.Assign(targets=[ast.Name(id=assigned)]) as assignment, ast.Name(id=passed) if (
-                        assigned == passed
-                    ):
-                        yield from literal_keys(assignment.value)
+            if isinstance(keyword.value, ast.Name):
+                for node in self.nodes:
+                    match node:
+                        case ast.Assign(targets=[ast.Name(id=name)], value=value) if name == keyword.value.id:
+                            yield from literal_keys(value)
 
     def own_attributes(self) -> Iterator[str]:
         """What the LightningModules here define for themselves."""

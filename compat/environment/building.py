@@ -63,9 +63,7 @@ class Builder:
         for failure in failures:
             if failure.module in self.our_modules:
                 raise UsageError(f"Lightning cannot be imported beside the project's libraries: {failure.error}.")
-            plan.missing[self._owners(plan).get(failure.module, failure.module)] = (
-                f"importing it fails: {failure.error}"
-            )
+            plan.missing[self._owners().get(failure.module, failure.module)] = f"importing it fails: {failure.error}"
         self._add_own_packages(plan)
         self._list_kept_modules(plan)
         return plan, links
@@ -96,8 +94,7 @@ class Builder:
             except Unmet:
                 plan.missing["torchtext"] = f"the index has no version {plan.for_torch.pop('torchtext')}"
         (self.path / LAUNCHER).write_text(_LAUNCHER_TEXT)
-        provided = {module for each in distributions(path=[str(site)]) for module in modules_of(each)}
-        borrow_for_imports(plan, provided, trusts_project=self.trusts_project)
+        borrow_for_imports(plan, set(self._owners()), trusts_project=self.trusts_project)
         borrowed = plan.host.with_requirements(plan.borrowed, but=plan.solution.found)
         return plan.host.link(plan.host.todays | borrowed, site)
 
@@ -128,7 +125,7 @@ class Builder:
         return len(needs.libraries) > count
 
     def _probe(self, plan: Plan) -> list[Failure]:
-        owners = self._owners(plan)
+        owners = self._owners()
         imports = plan.needs.imports
         listed = (module for module in sorted(imports.also_local) if owners.get(module) in plan.needs.libraries)
         modules = [module for module in dict.fromkeys([*imports.places, *listed]) if module in owners]
@@ -137,7 +134,7 @@ class Builder:
 
     def _move_on(self, failures: list[Failure], plan: Plan) -> bool:
         """For each failure, the oldest library on its stack, which is the likeliest not to know its neighbours."""
-        owners, site, found = self._owners(plan), site_in(self.path), plan.solution.found
+        owners, site, found = self._owners(), site_in(self.path), plan.solution.found
         moved: set[str] = set()
         ours = [failure for failure in failures if failure.module in self.our_modules]
         for failure in ours or failures:  # a torch that is half imported makes the rest fail too
@@ -159,14 +156,14 @@ class Builder:
                     break
         return bool(moved)
 
-    def _owners(self, plan: Plan) -> dict[str, str]:
+    def _owners(self) -> dict[str, str]:
         """The distribution of each top-level module."""
         installed = distributions(path=[str(site_in(self.path))])
         return {module: canonicalize_name(each.name) for each in installed for module in modules_of(each)}
 
     def _list_kept_modules(self, plan: Plan) -> None:
         kept = {name for name, version in plan.versions.items() if plan.originals.get(name) == version}
-        modules = sorted(module for module, name in self._owners(plan).items() if name in kept)
+        modules = sorted(module for module, name in self._owners().items() if name in kept)
         (self.path / KEPT_MODULES).write_text("\n".join(modules), "utf-8")
 
     def _add_own_packages(self, plan: Plan) -> None:

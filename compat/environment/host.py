@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib.metadata
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from importlib.metadata import Distribution
 from pathlib import Path
@@ -53,8 +53,8 @@ class Host:
 
     @cached_property
     def _needs(self) -> list[tuple[str, Requirement]]:
-        every = [(name, each) for name in sorted(self.todays) for each in self._required_by(name)]
-        every += [(_US, each) for each in self._required_by(_US) if each.name not in _ONLY_FOR_OUR_TOOLS]
+        every = [(name, each) for name in sorted(self.todays) for each in required_by(self.installed[name])]
+        every += [(_US, each) for each in required_by(self.installed[_US]) if each.name not in _ONLY_FOR_OUR_TOOLS]
         return [(user, each) for user, each in every if canonicalize_name(each.name) not in self.todays]
 
     def with_requirements(self, names: Iterable[str], but: Collection[str]) -> set[str]:
@@ -64,7 +64,8 @@ class Host:
             wanted = waiting.pop()
             name = canonicalize_name(wanted.name)
             if name in self.installed and name not in but and (name not in found or wanted.extras):
-                waiting += [each for each in self._required_by(name, wanted.extras) if each.name != wanted.name]
+                needed = required_by(self.installed[name], wanted.extras)
+                waiting += [each for each in needed if each.name != wanted.name]
                 found.add(name)
         return found
 
@@ -82,9 +83,6 @@ class Host:
                     (site / entry).symlink_to(source, target_is_directory=source.is_dir())
                     folders += [entry] if entry.endswith("-info") else []
         return folders
-
-    def _required_by(self, name: str, extras: Collection[str] = ()) -> Iterator[Requirement]:
-        return required_by(self.installed[name], extras)
 
 
 def modules_of(distribution: Distribution) -> set[str]:

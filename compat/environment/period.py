@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
-from compat.detection.commits import last_commit
+from compat.io.git import last_commit
 from compat.releases import Release
 from compat.releases.dates import superseded_on
 

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from ctypes.util import find_library
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from datetime import timedelta
 from itertools import filterfalse
 
 from packaging.version import Version
@@ -91,10 +91,10 @@ class Planner:
     def plan(self) -> Plan:
         """It can be called again, once the needs have grown or a library has been moved on."""
         self._set_floors(self._look_back() | self._add_jpeg_decoder())
-        wanted = self._from_the_index
+        wanted = [each for each in self._from_the_index if each.name not in self._past.unknown]
         self._uv.progress("Finding the nearest versions that install here")
         try:
-            solution = self._resolver.solve([each for each in wanted if each.name not in self._past.unknown], self._day)
+            solution = self._resolver.solve(wanted, self._past.day)
         except Unmet as error:
             raise UsageError(f"the requirements of torch and Lightning cannot be met: {error.reason}") from None
         plan = Plan(self._needs, self._host, self._past, solution, self._lock, self._reasons, {})
@@ -110,8 +110,8 @@ class Planner:
     def move_on(self, name: str, plan: Plan, why: str) -> bool:
         """Start `name` from a later version, up to a year after this Python was new. False if there is none."""
         found = plan.solution.found[name]
-        day = (found.first_day or self._day) + _YEAR / 2
-        while day < max(WHEELS_FOR_THIS_PYTHON, self._day) + _YEAR * 1.5:
+        day = (found.first_day or self._past.day) + _YEAR / 2
+        while day < max(WHEELS_FOR_THIS_PYTHON, self._past.day) + _YEAR * 1.5:
             version = self._resolver.version_on(day, name)
             if version is not None and version > found.version:
                 self._before_moving.setdefault(name, (found.version, self._reasons.get(name)))
@@ -128,10 +128,6 @@ class Planner:
 
     def has_wheel(self, requirement: str) -> bool:
         return self._resolver.has_wheel(requirement)
-
-    @property
-    def _day(self) -> date:
-        return self._past.day
 
     def _is_from_the_index(self, name: str) -> bool:
         is_left_out = name in self._left_out or name in self._needs.held_back
@@ -168,7 +164,7 @@ class Planner:
         # These came with torchvision and Lightning, so the project had them even where it does not name them.
         names = {*self._past.versions, *(each.name for each in libraries)}
         beneath = [Library(name) for name in ("numpy", "pillow", "tensorboard") if name not in names]
-        period = replace(self._period, day=self._day)
+        period = replace(self._period, day=self._past.day)
         past = look_back([*libraries, *beneath], period, self._left_out, self._uv)
         pins = {name: pin for name, pin in self._needs.pins.items() if name in past.versions}
         for name, below, other, last in catalogue.MISSING_BOUNDS:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from compat.environment import catalogue
-from compat.environment.needs import Library
+from compat.environment.needs import Library, is_todays
 from compat.environment.plan import Plan
 
 _HEADINGS = ("library", "asked for", "chosen", "why")
@@ -27,7 +27,7 @@ def rows_of(plan: Plan, release: str, torch: str, has_wheel: Callable[[str], boo
             chosen, why = "" if name == "test-tube" else release, "served by lightning-compat"
         elif name in host.todays:
             imitated = f"imitating {torch}" if name == "torch" else "with its old behaviour restored"
-            chosen, why = host.installed[name].version, f"your own, {imitated}" if _is_patched(name) else "your own"
+            chosen, why = host.installed[name].version, f"your own, {imitated}" if is_todays(name) else "your own"
         elif name in plan.borrowed:
             chosen, why = host.installed[name].version, f"your own: {plan.borrowed[name]}"
         elif name in plan.for_torch:
@@ -68,10 +68,6 @@ def _shortened(cell: str) -> str:
     """A path or a URL keeps its last part."""
     cell = cell if len(cell) <= _WIDEST else re.sub(r"\S+/(?=[^/])", ".../", cell)
     return cell if len(cell) <= _WIDEST else f"{cell[: _WIDEST - 3]}..."
-
-
-def _is_patched(name: str) -> bool:
-    return name in ("torch", "torchmetrics", *catalogue.TORCHS_OWN)
 
 
 def _why(library: Library, plan: Plan, has_wheel: Callable[[str], bool]) -> str:

@@ -79,9 +79,8 @@ class Uv:
         if day:
             command += ["--exclude-newer", _end_of(day)]
             # A source archive is built by this Python, which the tools of its own day do not know.
-            ends = {"setuptools": "false", "wheel": "false"} | {
-                name: _end_of(end) for name, end in (days or {}).items()
-            }
+            ends = {"setuptools": "false", "wheel": "false"}
+            ends |= {name: _end_of(end) for name, end in (days or {}).items()}
             command += [f"--exclude-newer-package={name}={end}" for name, end in ends.items()]
         lock = self.scratch / f"pylock.{threading.get_ident()}.toml"
         lock.unlink(missing_ok=True)  # uv would prefer the versions in it

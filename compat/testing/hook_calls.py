@@ -9,22 +9,14 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from compat.diagnostics import Place, definition_of, is_library_file
+from compat.drift.patching import Function
 from compat.releases.hook_likeness import CALLBACK_HOOKS, MODULE_HOOKS
 
-Function = Callable[..., Any]
-
-_HOOKS = (
-    MODULE_HOOKS
-    | CALLBACK_HOOKS
-    | {
-        *(f"{split}_dataloader" for split in ("train", "tng", "val", "test")),
-        "configure_optimizers",
-        "get_progress_bar_dict",
-        "get_tqdm_dict",
-        "tbptt_split_batch",
-        "transfer_batch_to_device",
-    }
-)
+_OTHER_HOOKS = """
+    train_dataloader tng_dataloader val_dataloader test_dataloader configure_optimizers
+    get_progress_bar_dict get_tqdm_dict tbptt_split_batch transfer_batch_to_device
+"""
+_HOOKS = {*MODULE_HOOKS, *CALLBACK_HOOKS, *_OTHER_HOOKS.split()}
 _LIBRARIES = ("torch", "lightning", "pytorch_lightning")
 
 

@@ -12,7 +12,7 @@ from compat.releases import Release, UnknownRelease, find_release
 VERSION_KEY = "pytorch-lightning_version"
 MISSPELT_VERSION_KEY = "pytorch-ligthning_version"  # as 0.8.1 wrote it
 
-# For a file without a version: a key, and the record of the releases that wrote it. The first that fits counts.
+# For a file without a version: a key, and one of the releases that wrote it. The first that fits counts.
 _TELLING_KEYS = {
     "callbacks": "1.0.8",
     "hyper_parameters": "0.8.5",

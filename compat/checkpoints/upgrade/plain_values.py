@@ -10,6 +10,7 @@ import sys
 import types
 from collections import Counter, OrderedDict
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
 
@@ -22,19 +23,8 @@ from compat.errors import UsageError
 MAX_DEPTH = 100
 _MAX_LISTED = 10
 
-_KEPT = (
-    type(None),
-    bool,
-    int,
-    float,
-    complex,
-    str,
-    torch.Tensor,
-    torch.nn.Parameter,
-    torch.Size,
-    torch.device,
-    torch.dtype,
-)
+_SCALARS = (type(None), bool, int, float, complex, str)
+_KEPT = (*_SCALARS, torch.Tensor, torch.nn.Parameter, torch.Size, torch.device, torch.dtype)
 _NEEDS_RESOLVER = re.compile(r"\$\{[\w.]+:")
 _LOST = object()
 
@@ -73,10 +63,8 @@ def _config_entries(config: Any) -> Any:
     entries: Any = OmegaConf.to_container(config, resolve=False)
     for key in range(len(entries)) if isinstance(entries, list) else entries:
         if not (isinstance(entries[key], str) and _NEEDS_RESOLVER.search(entries[key])):
-            try:
+            with suppress(OmegaConfBaseException):  # a missing value stays `???`
                 entries[key] = config[key]
-            except OmegaConfBaseException:  # a missing value stays `???`
-                continue
     return entries
 
 

@@ -96,14 +96,9 @@ def _from_fields(name: str, fields: dict[str, object], path: Path, need: Need) -
         location = f"git+{str(fields['git']).removeprefix('git+')}{revision}"
     if location:
         return from_pip(f"{entry.name} @ {location}", path, "", entry.need)
-    extras = fields.get("extras")
-    return replace(
-        entry,
-        specifier=specifier_of(str(fields.get("version", ""))),
-        extras=frozenset(re.findall(r"[\w.-]+", " ".join(map(str, extras))))
-        if isinstance(extras, list)
-        else frozenset(),
-    )
+    listed = fields.get("extras")
+    extras = re.findall(r"[\w.-]+", " ".join(map(str, listed))) if isinstance(listed, list) else []
+    return replace(entry, specifier=specifier_of(str(fields.get("version", ""))), extras=frozenset(extras))
 
 
 def _strings_of_install_requires(tree: ast.Module) -> set[str]:

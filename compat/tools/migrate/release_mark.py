@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from compat.detection.syntax import MARK
 from compat.releases import Release
 from compat.tools.analysis import OLD_PACKAGE, Source
 from compat.tools.analysis.sources import LINE_END
 from compat.tools.editing.parts import texts_of, with_texts
 
-_MARK = re.compile(r"(?:\r\n|\r|\n)# compat: written for Lightning ([\w.]+)")
+_MARK = re.compile(rf"(?:\r\n|\r|\n){MARK}([\w.]+)")
 
 
 def marked_version(sources: Iterable[Source]) -> str | None:
-    texts = (text for each in sources if "compat: written" in each.text for text in texts_of(each).values())
+    texts = (text for each in sources if MARK in each.text for text in texts_of(each).values())
     return next((found[1] for text in texts if (found := _MARK.search(text))), None)
 
 
@@ -24,9 +25,7 @@ def with_mark(source: Source, release: Release) -> Source:
         return source
     part, text = next(item for item in texts_of(source).items() if OLD_PACKAGE in item[1])
     code, end = text.rstrip("\r\n"), next(iter(LINE_END.findall(text)), "\n")
-    return with_texts(
-        source, {part: f"{code}{end}# compat: written for Lightning {release.version}{text[len(code) :]}"}
-    )
+    return with_texts(source, {part: f"{code}{end}{MARK}{release.version}{text[len(code) :]}"})
 
 
 def without_mark(source: Source) -> Source:
