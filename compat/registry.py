@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -16,6 +18,7 @@ Entry = Literal[
     "keep_on_cpu",  # patches torch so that a call for a GPU gives the CPU
 ]
 
+_PACKAGE = sys.modules["compat"]
 _places: dict[Entry, str] = {}
 
 
@@ -26,4 +29,20 @@ def register(places: Mapping[Entry, str]) -> None:
 
 def lookup(entry: Entry) -> Any:
     """It is imported only now, since most of them need torch."""
-    return resolve_name(_places[entry])
+    with under_our_name():
+        return resolve_name(_places[entry])
+
+
+@contextmanager
+def under_our_name() -> Iterator[None]:
+    """For importing our modules once `run` has left the name `compat` to the project.
+
+    Python may import that name on the way, which would run the project's module while ours are half loaded.
+    """
+    is_free = "compat" not in sys.modules
+    sys.modules.setdefault("compat", _PACKAGE)
+    try:
+        yield
+    finally:
+        if is_free:
+            sys.modules.pop("compat", None)

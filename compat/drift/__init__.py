@@ -16,6 +16,7 @@ from types import ModuleType
 from compat.drift import audio, hub, metrics, python, pytorch, text, training, vision
 from compat.drift.patching import Changes, Function
 from compat.errors import user_error
+from compat.registry import under_our_name
 from compat.releases import Release
 from compat.releases.libraries.torch import TorchBehaviour, torch_behaviour
 
@@ -52,6 +53,7 @@ def apply(release: Release, *, torch: str | None = None, without: Collection[str
     undo()
     _torch, _imitated = torch, old_torch
 
+    @under_our_name()
     def patch(module: ModuleType) -> None:
         for name, targets in PATCHES.items():
             if module.__name__ in targets and name not in without:

@@ -16,7 +16,7 @@ from typing import Any
 from compat.drift.patching import Changes
 from compat.errors import user_error
 from compat.launch.name_clashes import reach_past_their_lightning
-from compat.registry import lookup
+from compat.registry import lookup, under_our_name
 from compat.releases import Release, names
 
 _ROOT = "pytorch_lightning"
@@ -117,7 +117,7 @@ class OldPathFinder:
         if names.has_module(release, submodule) and bool(path) != names.has_name(release, path, name):
             return import_module(f"{_ROOT}.{submodule}")
         if names.has_name(release, path, name):
-            with suppress(LookupError), _keeping_log_level():
+            with suppress(LookupError), _keeping_log_level(), under_our_name():
                 return lookup("resolve")(path, name)
         raise user_error(AttributeError(self._why_not(path, name)))
 

@@ -66,7 +66,9 @@ def _about_newer(library: str, release: Release) -> str | None:
     if installed is None or is_todays(library) or (own and own.release[:2] >= installed.release[:2]):
         return None
     if is_in_an_environment():
-        return own and (
+        if own is None:
+            return None
+        return (
             f"the project had {library} {own}, and {installed} is the nearest that installs on this Python. "
             "If that is the cause, the call needs the later version's spelling."
         )

@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
 from types import ModuleType
 
-from compat.registry import lookup
+from compat.registry import lookup, under_our_name
 
 _NOT_FOR_A_RUN = ("__main__", "cli", "commands", "testing", "tools", "traces")
 # The modules of these say `import lightning.pytorch`, which binds whatever `lightning` is at that moment.
@@ -64,8 +64,9 @@ def reach_past_their_lightning() -> None:
     try:
         sys.modules["lightning"] = module_from_spec(real)
         real.loader.exec_module(sys.modules["lightning"])
-        for name in _BOUND_TO_LIGHTNING:
-            lookup("resolve")("", name)
+        with under_our_name():
+            for name in _BOUND_TO_LIGHTNING:
+                lookup("resolve")("", name)
     finally:
         sys.modules.pop("lightning", None)
         sys.modules.update(theirs)

@@ -69,6 +69,12 @@ def test_the_projects_own_compat_wins(write, launch, file):
     assert launch(script).stdout == "0.9.0\n"
 
 
+def test_the_projects_compat_runs_only_once_the_script_imports_it(write, launch):
+    write("compat.py", "from pytorch_lightning import Trainer; print('theirs')")
+    script = "import sys, torch, test_tube; from pytorch_lightning import Trainer; print('script'); import compat"
+    assert launch(write("train.py", script)).stdout == "script\ntheirs\n"
+
+
 def test_without_one_the_name_is_still_this_package(write, launch):
     script = "import compat, compat.diagnostics; compat.uninstall(); print(compat.__spec__.loader is compat.__loader__)"
     assert launch(write("train.py", script)).stdout == "True\n"
