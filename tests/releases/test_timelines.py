@@ -22,7 +22,7 @@ def comments(topic):
 
 
 def looks_like_sentences(text):
-    """It starts with a capital, a number, or the name of a file or from the code, has a few words, and ends with a full stop."""
+    """A few words that start with a capital, a number, code or a file name, and end with a full stop."""
     return bool(re.fullmatch(r"([A-Z\d`\"]|\w+\.\w)\S*( \S+){2,}\.[\")]?", text))
 
 
