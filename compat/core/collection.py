@@ -160,7 +160,7 @@ class ResultCollection(Mapping[str, Entry]):
         values = for_reading(result)
         meta = values["meta"]
         weight = (sum(meta[INTERNAL]["batch_sizes"]) or 1) if batch_size is None else batch_size
-        self._batches += 1
+        self._count_batch(weight)
         for name, logged in meta.items():
             if not logged.get("on_epoch") or name not in values:
                 continue
@@ -174,7 +174,13 @@ class ResultCollection(Mapping[str, Entry]):
             is_reduced = (is_scalar and logged["tbptt_reduce_fx"] is torch.mean) or meta[INTERNAL].get("spans_splits")
             if self.training and not is_reduced:  # a training batch is one split, if it was not cut into several
                 value = reduced_over_splits(name, [value], logged["tbptt_reduce_fx"])
-            entry.update(self._placed(value), logged["batch_size"] or weight)
+            entry.update(self._placed(value), logged["batch_size"] or self._weight_for(entry, weight, style))
+
+    def _count_batch(self, weight: float) -> None:
+        self._batches += 1
+
+    def _weight_for(self, entry: Entry, batch_weight: float, style: OutputStyle) -> float:
+        return batch_weight
 
     def add_monitors(self, fx: str, values: Mapping[str, Any], dataloader_idx: int | None = None) -> None:
         """Count `checkpoint_on` and `early_stop_on` towards their epoch means, which are never weighted."""
@@ -207,7 +213,7 @@ class ResultCollection(Mapping[str, Entry]):
                     metrics[kind].update(values if index is None else {_label(n, index): v for n, v in values.items()})
         for entry in self._entries.values():
             options = entry.options
-            value = self._step_value(entry) if on_step else self._epoch_value(entry, style)
+            value = self._step_value(entry) if on_step else self._epoch_value(entry)
             if value is None:
                 continue
             value = self._placed(value)
@@ -225,8 +231,8 @@ class ResultCollection(Mapping[str, Entry]):
     def _step_value(self, entry: Entry) -> Any:
         return entry.on_step()
 
-    def _epoch_value(self, entry: Entry, style: OutputStyle) -> Any:
-        return entry.on_epoch(not style.partial_means_are_plain or entry.reducer.values_taken >= self._batches)
+    def _epoch_value(self, entry: Entry) -> Any:
+        return entry.on_epoch()
 
     def reset(self) -> None:
         """Start a new epoch. Metric objects are reset too, and each key keeps its options."""

@@ -76,16 +76,14 @@ class Entry:
         """The last step's value, or None."""
         return each_value(self.value, step_value) if self.options.on_step else None
 
-    def on_epoch(self, weighted: bool = True) -> Any:
+    def on_epoch(self) -> Any:
         """The epoch's value so far, or None."""
         if not self.options.on_epoch or self.value is None:
             return None
         if holds_metric_objects(self.value):
             computed = each_value(self.value, lambda metric: metric.compute())
             return computed if self.options.enable_graph else detached(computed)
-        if self.options.sync_dist:
-            return self.reducer.compute(weighted=weighted, sync=self._sync)
-        return self.reducer.compute(weighted=weighted)
+        return self.reducer.compute(sync=self._sync) if self.options.sync_dist else self.reducer.compute()
 
     def _sync(self, value: Tensor, operation: str) -> Any:
         if self.options.rank_zero_only:  # the other ranks would never join the reduction

@@ -67,17 +67,12 @@ class Reducer:
     dtype: torch.dtype | None = None
     running: Any = None  # the sum, least, greatest or last value so far
     count: int = 0
-    # A mean is kept both ways, because only the epoch's end tells whether the weights apply.
     weighted_sum: Any = None  # None while all weights are equal, which saves two tensor operations a step
     weight: Any = 0
     history: list[Any] = field(default_factory=list)  # for a callable alone
     parts: dict[str, Reducer] = field(default_factory=dict)
 
     in_float32 = False  # the sum behind a mean is, and so it can overflow. That is no part of a saved state.
-
-    @property
-    def values_taken(self) -> int:
-        return self.updates
 
     def update(self, value: Any, weight: float) -> None:
         is_mapping = not isinstance(value, Tensor) and isinstance(value, Mapping)
@@ -121,17 +116,17 @@ class Reducer:
     def _weighted_sum(self) -> Any:
         return self.running * (self.weight / max(self.count, 1)) if self.weighted_sum is None else self.weighted_sum
 
-    def compute(self, *, weighted: bool = True, sync: Sync = lambda value, _: value) -> Any:
+    def compute(self, *, sync: Sync = lambda value, _: value) -> Any:
         """The reduction so far. `sync(value, operation)` combines a value with the other processes'."""
         if callable(self.reduce_fx) and self.history:
             return sync(self.reduce_fx(self._joined_history()), "mean")
         if self.dtype is None:
-            return {key: part.compute(weighted=weighted, sync=sync) for key, part in self.parts.items()}
+            return {key: part.compute(sync=sync) for key, part in self.parts.items()}
         # Half precision is too coarse for a reduced value, and booleans cannot hold one.
         dtype = torch.promote_types(self.dtype, torch.float32 if self.dtype.is_floating_point else torch.int64)
         if self.reduce_fx != "mean":
             return sync(self.running, str(self.reduce_fx)).to(dtype, copy=True)
-        total, weight = (self._weighted_sum(), self.weight) if weighted else (self.running, self.count)
+        total, weight = self._weighted_sum(), self.weight
         if self.in_float32:
             total = total.float()
         mean = sync(total, "sum") / sync(torch.as_tensor(weight, dtype=total.dtype, device=total.device), "sum")

@@ -188,10 +188,10 @@ ASPECTS = (
     Aspect(
         "how the monitored metric is averaged over batches",
         lambda fit: follows_scores(fit) and fit.code.logging_hooks,
-        """evaluation_batch_weight partial_means_are_plain logs_by_hook logs_last_evaluation_batch batch_size_sticks
-        hook_log_outlives_evaluation""",
+        """evaluation_batch_weight partial_means_take_first_weights logs_by_hook logs_last_evaluation_batch
+        batch_size_sticks hook_log_outlives_evaluation""",
         lambda release, fit: (
-            (release.evaluation_batch_weight, release.partial_means_are_plain, release.logs_by_hook),
+            (release.evaluation_batch_weight, release.partial_means_take_first_weights, release.logs_by_hook),
             fit.code.mentions("batch_size") and release.batch_size_sticks,
             fit.validation.count > 1 and release.hook_log_outlives_evaluation,
         ),

@@ -13,7 +13,6 @@ from compat.core.collection import ResultCollection
 from compat.core.entry import Entry, Options, each_value, holds_metric_objects
 from compat.core.values import step_value
 from compat.loop.metrics.in_place import InPlaceReducer
-from compat.releases import OutputStyle
 
 _POSITIONS = {field.name: position for position, field in enumerate(fields(Options))}
 _LOADER, _REDUCTION = _POSITIONS["dataloader_idx"], _POSITIONS["reduce_fx"]
@@ -84,7 +83,7 @@ class BatchEntries(ResultCollection):
             return entry.on_step()
         return entry.latest if entry.options.on_step else None
 
-    def _epoch_value(self, entry: Any, style: OutputStyle) -> Any:
+    def _epoch_value(self, entry: Any) -> Any:
         if entry.computed is None and entry.options.on_epoch and entry.value is not None:
             is_alone = not self.training and len(self._weights[entry.hook, entry.options.dataloader_idx]) == 1
             is_number = isinstance(entry.value, Tensor) and entry.value.is_floating_point() and not entry.value.dim()

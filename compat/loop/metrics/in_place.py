@@ -5,8 +5,10 @@ A parameter or a buffer that is itself logged therefore counts with its last val
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
-from typing import Any
+from operator import itemgetter
+from typing import Any, cast
 
 from torch import Tensor
 
@@ -14,7 +16,7 @@ from compat.core.collection import ResultCollection
 from compat.core.entry import Entry, Options
 from compat.core.reducers import Reducer
 from compat.diagnostics import add_to_summary
-from compat.releases import Release
+from compat.releases import OutputStyle, Release
 
 
 @dataclass(eq=False)
@@ -55,6 +57,23 @@ class InPlaceReducer(Reducer):
 
 
 class InPlaceCollection(ResultCollection):
+    def __init__(self, training: bool) -> None:
+        super().__init__(training)
+        self._weights: list[tuple[int, float]] = []  # each batch whose weight is not the one before's, and that weight
+
+    def _count_batch(self, weight: float) -> None:
+        if not self._batches:
+            self._weights = [(0, weight)]
+        elif weight != self._weights[-1][1]:
+            self._weights.append((self._batches, weight))
+        super()._count_batch(weight)
+
+    def _weight_for(self, entry: Entry, batch_weight: float, style: OutputStyle) -> float:
+        place = cast(InPlaceReducer, entry.reducer).values_taken
+        if not style.partial_means_take_first_weights or place + 1 >= self._batches:
+            return batch_weight
+        return self._weights[bisect_right(self._weights, place, key=itemgetter(0)) - 1][1]
+
     def _new_entry(self, name: str, options: Options) -> Entry:
         entry = Entry(name, options)
         entry.reducer = InPlaceReducer(name, options.reduce_fx)

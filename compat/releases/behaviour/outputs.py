@@ -60,5 +60,5 @@ class OutputStyle:
     evaluation_batch_weight: BatchWeight = changes(
         "length", {"0.10.0": "rows", "1.6.0": "first_tensor"}, case="eval_batch_weights"
     )
-    #: A metric that some batches left out gets an unweighted mean. That is exact if only the last batch is smaller.
-    partial_means_are_plain: bool = since("0.10.0", case="eval_batch_weights")
+    #: In the mean of a metric that some batches left out, its nth value has the weight of the epoch's nth batch.
+    partial_means_take_first_weights: bool = since("0.10.0", case="eval_batch_weights")

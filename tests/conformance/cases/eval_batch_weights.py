@@ -1,4 +1,4 @@
-# releases: 0.10.0 1.5.10 1.6.5
+# releases: 0.10.0 1.0.8 1.5.10 1.6.5
 """What a batch that starts with text weighs in a mean, and a value that one batch leaves out."""
 
 import probe
@@ -29,6 +29,6 @@ class Model(pl.LightningModule):
 
 batches = [("text", *probe.dataset(rows, seed=rows).tensors) for rows in (5, 3, 1)]
 if not at_least("1.1.0"):
-    batches = [(x, x, y) for x, y in probe.loader(rows=9)]
+    batches = [(x, x, y) for _, x, y in batches]
 loader = DataLoader(batches, collate_fn=lambda items: items[0])
 note("results", pl.Trainer(logger=False).test(Model(), loader))
