@@ -49,4 +49,4 @@ class EarlyStopping:
         "never", {"1.4.0": "on_init_end", "1.6.0": "setup"}, case="v1_schedulers_and_stopping"
     )
     #: `EarlyStopping` chooses the epoch's end however often validation runs.
-    early_stop_defaults_to_epoch_end: bool = between("1.4.0", "1.4.6", case="v1_early_stopping")
+    early_stop_defaults_to_epoch_end: bool = between("1.4.0", "1.4.6", case="v1_early_stopping_timing")
