@@ -12,12 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from compat.io.paths import shown
-from compat.tools.analysis.sources import YAML_SUFFIXES, read_sources
+from compat.tools.analysis.sources import YAML_SUFFIXES
 from compat.tools.check import baseline, find
 from compat.tools.check.reports import FORMATS, Report
-from compat.tools.discovery import CODE_SUFFIXES, discover
+from compat.tools.discovery import discover
 from compat.tools.output import counted, print_result
-from compat.tools.progress import progress
 from compat.tools.settings import load_settings, release_for
 
 
@@ -36,10 +35,8 @@ def main(options: argparse.Namespace) -> int:
     codes = settings.codes(options.select)
     with _without_collecting():
         release = release_for([path for path in paths if os.path.exists(path)], options.release)
-        files, problems, passed_over = discover(paths, settings, (*CODE_SUFFIXES, *YAML_SUFFIXES))
-        sources, unread = read_sources(progress(files, "Reading"))
+        sources, problems, passed_over = discover(paths, settings)
         found = [each for each in find(sources, release.release, is_guess=release.is_guess) if each.code in codes]
-    problems += unread
 
     findings = found
     if options.write_baseline:

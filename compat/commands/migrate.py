@@ -19,15 +19,13 @@ from compat.io.paths import shown
 from compat.releases import Span
 from compat.releases.versions import WHEN_NONE_IS_INSTALLED
 from compat.tools.analysis import Source
-from compat.tools.analysis.project import imports_old_package
-from compat.tools.analysis.sources import LINE_END, YAML_SUFFIXES, Problem, read_sources
+from compat.tools.analysis.sources import LINE_END, Problem
 from compat.tools.check import find
-from compat.tools.discovery import CODE_SUFFIXES, discover
+from compat.tools.discovery import discover
 from compat.tools.editing.parts import texts_of
 from compat.tools.migrate import Plan, plan, require_order
 from compat.tools.migrate.release_mark import marked_version
 from compat.tools.output import counted, print_result
-from compat.tools.progress import progress
 from compat.tools.settings import codes_named, common_folder, load_settings, release_for
 
 _DONE, _WORK_LEFT, _FAILED = 0, 1, 2
@@ -47,15 +45,13 @@ def main(options: argparse.Namespace) -> int:
     paths = options.paths or [Path()]
     settings = load_settings(paths)
     codes = settings.codes(options.select)
-    files, problems, passed_over = discover(paths, settings, CODE_SUFFIXES + YAML_SUFFIXES)
-    sources, unread = read_sources(progress(files, "Reading"))
-    problems += unread
+    sources, problems, passed_over = discover(paths, settings)
     for line in passed_over:
         _say(f"note: {line}")
     found = release_for(paths, options.release)
     is_guess = found.is_guess or found.release is None
     release = found.release or WHEN_NONE_IS_INSTALLED
-    if found.release is None and "pins" in found.source and any(map(imports_old_package, sources)):
+    if found.release is None and "pins" in found.source and any(each.imports_old_package for each in sources):
         raise UsageError(
             f"migrate knows the code of Lightning {Span()}, and this project asks for another release. "
             "If it was written for one of those, name it with --release"

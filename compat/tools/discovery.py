@@ -1,4 +1,4 @@
-"""Which files the paths on a command line stand for, and what code was passed over."""
+"""Reading the files that the paths on a command line stand for, and telling what code was passed over."""
 
 from __future__ import annotations
 
@@ -10,24 +10,26 @@ from typing import NamedTuple
 
 from compat.io.paths import shown
 from compat.own_files import Foreign, OwnFiles, Patterns
-from compat.tools.analysis.sources import Problem
+from compat.tools.analysis import Source
+from compat.tools.analysis.sources import YAML_SUFFIXES, Problem, read_sources
+from compat.tools.progress import progress
 from compat.tools.settings import Settings
 
-CODE_SUFFIXES = (".py", ".ipynb")
+_CODE_SUFFIXES = (".py", ".ipynb")
 
 _SEARCHED_FOLDERS = 200  # of one that is passed over, to see whether it holds any code
 _PATHS_SHOWN = 5  # for one reason
 
 
 class Found(NamedTuple):
-    files: list[Path]  # each once, in a stable order
+    sources: list[Source]  # each once, in a stable order
     problems: list[Problem]
     passed_over: list[str]  # sentences for the user
 
 
-def discover(paths: Sequence[Path], settings: Settings, suffixes: tuple[str, ...] = CODE_SUFFIXES) -> Found:
+def discover(paths: Sequence[Path], settings: Settings) -> Found:
     """A path that is named counts, whatever it is. Below a folder, only the project's own files do."""
-    walk = _Walk(settings, suffixes)
+    walk = _Walk(settings)
     files: dict[str, Path] = {}
     for path in paths:
         if not os.path.lexists(path):
@@ -41,14 +43,14 @@ def discover(paths: Sequence[Path], settings: Settings, suffixes: tuple[str, ...
         real = Path(os.path.realpath(path))
         if not any(each.is_relative_to(real) for each in named) and str(real) not in files and _is_code(path):
             by_reason.setdefault(reason, []).append(shown(path))
-    return Found(list(files.values()), walk.problems, [_sentence(*each) for each in by_reason.items()])
+    sources, unread = read_sources(progress(list(files.values()), "Reading"))
+    return Found(sources, walk.problems + unread, [_sentence(*each) for each in by_reason.items()])
 
 
 class _Walk:
-    def __init__(self, settings: Settings, suffixes: tuple[str, ...]) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.problems: list[Problem] = []
         self.foreign: dict[Path, Foreign] = {}
-        self._suffixes = suffixes
         self._excluded = Patterns(settings.folder, settings.exclude) if settings.exclude else None
 
     def excludes(self, path: Path, is_folder: bool) -> bool:
@@ -60,7 +62,7 @@ class _Walk:
             folder, inner = waiting.pop(), []
             for entry in self._entries(folder):
                 is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-                if not (is_folder or entry.name.endswith(self._suffixes)):
+                if not (is_folder or entry.name.endswith(_CODE_SUFFIXES + YAML_SUFFIXES)):
                     continue
                 path = folder / entry.name
                 if self.excludes(path, is_folder):
@@ -86,7 +88,7 @@ class _Walk:
 def _is_code(path: Path) -> bool:
     """Whether it is code or holds some. Data and logs are passed over without a word."""
     names = (name for _, _, names in islice(os.walk(path), _SEARCHED_FOLDERS) for name in names)
-    return path.name.endswith(CODE_SUFFIXES) or any(name.endswith(CODE_SUFFIXES) for name in names)
+    return path.name.endswith(_CODE_SUFFIXES) or any(name.endswith(_CODE_SUFFIXES) for name in names)
 
 
 def _sentence(reason: Foreign, paths: list[str]) -> str:

@@ -10,9 +10,11 @@ from migrate.rewriting import MANUAL, STEP_LR, VALIDATES, migrate, program
 import compat
 from compat.cli import main
 from compat.diagnostics import RULES
+from compat.legacy.trainer.trainer import Trainer
 from compat.releases import find_release
 from compat.tools import registry
 from compat.tools.analysis import Source
+from compat.tools.analysis.facts.trainers import OLD_RUN_KEYWORDS, RUN_PARAMETERS
 from compat.tools.check import find
 from compat.tools.constructs import results
 from compat.tools.migrate import plan
@@ -72,6 +74,15 @@ def test_one_behaviour_moves_both_tools(covers_all_ranks):
 def test_a_result_is_read_by_the_parameters_that_it_has_in_a_run():
     for name, positional in results._CONSTRUCTORS.items():
         assert tuple(inspect.signature(getattr(compat, name)).parameters) == positional
+
+
+@pytest.mark.parametrize("method", RUN_PARAMETERS)
+def test_a_call_of_the_trainer_is_read_by_the_parameters_that_it_has_in_a_run(method):
+    _, *parameters = inspect.signature(getattr(Trainer, method)).parameters.values()
+    positional = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+    if method == "fit":
+        positional[4] = "ckpt_path"  # a run takes a path in that place for one
+    assert tuple(OLD_RUN_KEYWORDS[method].get(name, name) for name in positional) == RUN_PARAMETERS[method]
 
 
 def test_fixers_run_by_phase_and_after_those_that_they_name(monkeypatch):

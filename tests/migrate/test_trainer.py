@@ -222,3 +222,10 @@ def test_a_path_to_resume_from_moves_to_fit_only_if_it_is_still_the_same():
     script = "trainer = pl.Trainer(resume_from_checkpoint=path)\n{}\ntrainer.fit(Model())"
     rewrites(program(script=script.format("")), "ckpt_path=path", release="1.5.10")
     leaves_todo(program(script=script.format("path = None")), "LC308", "as ckpt_path", "1.5.10")
+
+
+@pytest.mark.parametrize("keyword", ["train_dataloader", "train_dataloaders"])
+def test_a_loader_replaced_the_modules_method_under_either_keyword(keyword):
+    reads = "def on_train_start(self):\n    self.size = len(self.train_dataloader())"
+    text = program(f"def train_dataloader(self): ...\n{reads}", f"pl.Trainer().fit(Model(), {keyword}=loader)")
+    leaves_todo(text, "LC308", "no longer replace", "1.4.9")

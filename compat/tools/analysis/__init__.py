@@ -12,7 +12,7 @@ from compat.tools.analysis.classes import (
 )
 from compat.tools.analysis.findings import RawFinding
 from compat.tools.analysis.index import Instance
-from compat.tools.analysis.outline import Function, Scope, parameters, scope_of
+from compat.tools.analysis.outline import Function, Scope, body_of, parameters, scope_of
 from compat.tools.analysis.project import Project
 from compat.tools.analysis.sources import Source
 
@@ -29,6 +29,7 @@ __all__ = [
     "Scope",
     "Source",
     "base_name",
+    "body_of",
     "lightning_path",
     "parameters",
     "role_of",

@@ -5,9 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from enum import Enum
-from functools import cache
+from functools import cache, cached_property
+from typing import TypeVar
 
-from compat.tools.analysis.outline import Function, Scope
+from compat.tools.analysis.outline import Binding, Function, body_of, parameters
+from compat.tools.analysis.syntax import calls_in, is_on_self, is_set, within
 
 OLD_PACKAGE = "pytorch_lightning"
 NEW_PACKAGE = "lightning.pytorch"
@@ -32,19 +34,21 @@ _ROLES = {
 
 
 ROLE_CLASSES: dict[Role | None, str] = {role: name for name, role in _ROLES.items()}
+Assignment = tuple[ast.expr | None, Function]  # the value, if it can be told, and the method that assigns it
+_Node = TypeVar("_Node", bound=ast.AST)
 
 
 class Class:
     """`bases` holds the project's own classes, and the dotted names of others; "" is one that cannot be told."""
 
-    def __init__(self, node: ast.ClassDef, scope: Scope) -> None:
+    def __init__(self, node: ast.ClassDef) -> None:
         self.node = node
         self.name = node.name
-        self.source = scope.source
-        self.scope = scope  # of its body
+        self.scope = body_of(node)
+        self.source = self.scope.source
         self.methods: dict[str, Function] = {
             name: binding
-            for name, bindings in scope.bindings.items()
+            for name, bindings in self.scope.bindings.items()
             for binding in bindings
             if isinstance(binding, Function)
         }
@@ -60,16 +64,67 @@ class Class:
     def descendants(self) -> list[Class]:
         return list(_reached(self, "subclasses"))[1:]
 
-    def family(self) -> list[Class]:
-        """Every class whose code can run on the same `self`."""
-        return list(dict.fromkeys(each for below in (self, *self.descendants()) for each in below.lineage()))
-
     def method(self, name: str) -> tuple[Class, Function] | None:
         """Its own, or the one that it inherits within the project."""
         return next(((each, each.methods[name]) for each in self.lineage() if name in each.methods), None)
 
     def foreign_bases(self) -> list[str]:
         return [base for each in self.lineage() for base in each.bases if isinstance(base, str)]
+
+    @cached_property
+    def own_assignments(self) -> dict[str, list[Assignment]]:
+        """What its own methods assign to `self.<name>`."""
+        found: dict[str, list[Assignment]] = {}
+        for method in self.methods.values():
+            scope, own = body_of(method), [each.arg for each in parameters(method)[:1]]
+            given = {target: each.value for each in scope.nodes(ast.Assign) for target in each.targets}
+            for node in filter(is_set, scope.nodes(ast.Attribute)):
+                if isinstance(node.value, ast.Name) and node.value.id in own:
+                    found.setdefault(node.attr, []).append((given.get(node), method))
+        return found
+
+    @cached_property
+    def family(self) -> list[Class]:
+        """Every class whose code can run on the same `self`. The methods below ask all of these."""
+        return list(dict.fromkeys(each for below in (self, *self.descendants()) for each in below.lineage()))
+
+    def definitions(self, *names: str) -> list[Function]:
+        return [each.methods[name] for each in self.family for name in names if name in each.methods]
+
+    def bindings(self, *names: str) -> list[Binding]:
+        """In the classes' bodies. A mere annotation is None."""
+        return [binding for each in self.family for name in names for binding in each.scope.bindings.get(name, ())]
+
+    def assignments(self, *names: str) -> list[Assignment]:
+        return [found for each in self.family for name in names for found in each.own_assignments.get(name, ())]
+
+    def declares(self, *names: str) -> bool:
+        return any(self.bindings(*names))
+
+    def shadows(self, *names: str) -> bool:
+        """It has a method or an attribute of its own under one of those names."""
+        return self.declares(*names) or bool(self.assignments(*names))
+
+    def nodes(self, kind: type[_Node]) -> list[_Node]:
+        """Those in the methods."""
+        return [
+            node for each in self.family for method in each.methods.values() for node in body_of(method).nodes(kind)
+        ]
+
+    def reached_from(self, *names: str) -> Iterator[Function]:
+        """Those methods, and each that they call on `self`."""
+        waiting, seen = list(names), set(names)
+        for name in waiting:
+            for function in self.definitions(name):
+                yield function
+                called = {each.attr for each in within(function, ast.Attribute) if is_on_self(each)}
+                called |= {"forward" for _ in calls_in(function, "self")}
+                waiting += sorted(called - seen)
+                seen |= called
+
+
+def is_in_old_package(dotted: str) -> bool:
+    return dotted.partition(".")[0] == OLD_PACKAGE
 
 
 def lightning_path(dotted: str) -> str | None:

@@ -161,8 +161,8 @@ def helper_of(project: Project, node: ast.expr | None) -> Function | None:
     """The one method that `self.name(...)` calls."""
     if not (isinstance(node, ast.Call) and is_on_self(node.func) and (cls := project.class_of(node))):
         return None
-    found = project.methods(node.func.attr, of=cls.family())
-    return found[0][1] if len(found) == 1 else None
+    found = cls.definitions(node.func.attr)
+    return found[0] if len(found) == 1 else None
 
 
 def nested_keys(project: Project) -> tuple[str, str]:
@@ -197,13 +197,8 @@ def _content_of_name(project: Project, name: ast.Name, steps: int) -> DictConten
     function = project.function_of(name)
     if function is None:
         return None
-    use = project.statement_of(name)
-    blocks = [project.block_of(each) for each in (use, *project.ancestors(use)) if isinstance(each, ast.stmt)]
-    certain = {statement for block in blocks for statement in block}  # what has run whenever `use` does
-
-    earlier = sorted(
-        (each for each in uses_of(name.id, function) if each.lineno < use.lineno), key=lambda each: each.lineno
-    )
+    certain, line = project.blocks_around(name), project.statement_of(name).lineno
+    earlier = sorted((each for each in uses_of(name.id, function) if each.lineno < line), key=lambda each: each.lineno)
     stores = [each for each in earlier if is_set(each)]
     latest = [each for each in stores if project.statement_of(each) in certain][-1:]
     stores = stores[stores.index(latest[0]) :] if latest else stores

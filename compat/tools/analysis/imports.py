@@ -6,6 +6,7 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from compat.io.parsing import Unreadable
@@ -29,9 +30,7 @@ class Modules:
                         break
                     self._folders.add(folder)
                     self._by_name[folder.name].append(folder)
-        self._roots: dict[Path, list[Path]] = {}
-        self._tops: dict[tuple[Path, str], Path | None] = {}
-        self._existing: dict[Path, bool] = {}
+        self.exists, self._top, self._roots_of = cache(self._exists), cache(self._find_top), cache(self._find_roots)
 
     def start_of(self, imported: Imported, importer: Source) -> tuple[Path, list[str]] | None:
         """The module, as a path without a suffix, with which `imported` begins, and the names that follow it."""
@@ -41,15 +40,11 @@ class Modules:
             return [folder, *folder.parents][min(imported.level - 1, len(folder.parents))], parts
         if parts[0] in _LIBRARIES or parts[0] in sys.stdlib_module_names or parts[:2] == ["lightning", "pytorch"]:
             return None
-        if (folder, parts[0]) not in self._tops:
-            self._tops[folder, parts[0]] = self._top(folder, parts[0])
-        top = self._tops[folder, parts[0]]
+        top = self._top(folder, parts[0])
         return None if top is None or self.source_of(top) is importer else (top, parts[1:])
 
-    def exists(self, module: Path) -> bool:
-        if module not in self._existing:
-            self._existing[module] = self._has_file(module) or module in self._folders or os.path.isdir(module)
-        return self._existing[module]
+    def _exists(self, module: Path) -> bool:
+        return self._has_file(module) or module in self._folders or os.path.isdir(module)
 
     def source_of(self, module: Path) -> Source | None:
         for path in _files(module):
@@ -65,7 +60,7 @@ class Modules:
     def _has_file(self, module: Path) -> bool:
         return any(self._sources.get(path) or os.path.isfile(path) for path in _files(module))
 
-    def _top(self, folder: Path, name: str) -> Path | None:
+    def _find_top(self, folder: Path, name: str) -> Path | None:
         """The nearest on the way up. Scripts also extend `sys.path`, so failing that, the only one of its name."""
         candidates = [root / name for root in self._roots_of(folder)]
         if found := next(filter(self._has_file, candidates), None):
@@ -75,14 +70,12 @@ class Modules:
         elsewhere = [path for path in self._by_name.get(name, ()) if self._has_file(path)]
         return next(filter(self.exists, candidates), elsewhere[0] if len(elsewhere) == 1 else None)
 
-    def _roots_of(self, folder: Path) -> list[Path]:
-        if folder not in self._roots:
-            line = [folder, *folder.parents]
-            end = next((place for place, each in enumerate(line) if os.path.exists(each / ".git")), len(line) - 2)
-            roots = [root for each in line[: end + 1] for root in (each, each / "src") if self.exists(root)]
-            # A package's own folder is on `sys.path` only when a script in it is run.
-            self._roots[folder] = sorted(roots, key=lambda root: os.path.isfile(root / "__init__.py"))
-        return self._roots[folder]
+    def _find_roots(self, folder: Path) -> list[Path]:
+        line = [folder, *folder.parents]
+        end = next((place for place, each in enumerate(line) if os.path.exists(each / ".git")), len(line) - 2)
+        roots = [root for each in line[: end + 1] for root in (each, each / "src") if self.exists(root)]
+        # A package's own folder is on `sys.path` only when a script in it is run.
+        return sorted(roots, key=lambda root: os.path.isfile(root / "__init__.py"))
 
 
 def _files(module: Path) -> tuple[Path, Path]:

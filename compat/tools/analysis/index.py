@@ -10,7 +10,7 @@ from pathlib import Path
 from compat.releases import names as old_names
 from compat.tools.analysis.classes import OLD_PACKAGE, Class, Role, lightning_path, role_of
 from compat.tools.analysis.imports import Modules
-from compat.tools.analysis.outline import Binding, Function, Imported, Scope, parameters
+from compat.tools.analysis.outline import Binding, Function, Imported, Scope, body_of, parameters
 from compat.tools.analysis.sources import Source
 
 MAX_STEPS = 60  # of aliases, attributes and calls that are followed from one expression
@@ -35,11 +35,9 @@ class Index:
     def __init__(self, sources: Sequence[Source]) -> None:
         self._modules = Modules(sources)
         self._sources: set[Source] = set()
-        self._bodies: dict[ast.AST, Scope] = {}
         self._classes: dict[ast.AST, Class] = {}
         self._unlinked: list[Class] = []
         self._known: dict[tuple[Scope | Class, str], Meaning] = {}
-        self._self_values: dict[Class, dict[str, list[tuple[ast.expr | None, Scope]]]] = {}
         self._steps = 0
         for source in sources:
             self._add(source)
@@ -49,13 +47,9 @@ class Index:
         if source not in self._sources:
             self._sources.add(source)
             for scope in source.scopes:
-                self._bodies[scope.node] = scope
                 if isinstance(scope.node, ast.ClassDef):
-                    self._classes[scope.node] = Class(scope.node, scope)
+                    self._classes[scope.node] = Class(scope.node)
                     self._unlinked.append(self._classes[scope.node])
-
-    def body_of(self, node: Function | ast.ClassDef) -> Scope:
-        return self._bodies[node]
 
     def classes_in(self, source: Source) -> list[Class]:
         return [self._classes[scope.node] for scope in source.scopes if scope.node in self._classes]
@@ -95,18 +89,6 @@ class Index:
         return self._modules.start_of(imported, importer) is None or (
             lightning_path(imported.dotted) is not None and self.imported(imported, importer) == imported.dotted
         )
-
-    def own_attributes(self, cls: Class) -> dict[str, list[tuple[ast.expr | None, Scope]]]:
-        """What the methods of `cls` itself assign to `self.<name>`."""
-        if cls not in self._self_values:
-            values = self._self_values[cls] = {}
-            for method in cls.methods.values():
-                scope, own = self._bodies[method], [each.arg for each in parameters(method)[:1]]
-                given = {target: each.value for each in scope.nodes(ast.Assign) for target in each.targets}
-                for node in scope.nodes(ast.Attribute):
-                    if isinstance(node.ctx, ast.Store) and isinstance(node.value, ast.Name) and node.value.id in own:
-                        values.setdefault(node.attr, []).append((given.get(node), scope))
-        return self._self_values[cls]
 
     def _meaning(self, node: ast.expr | None, scope: Scope) -> Meaning:
         if isinstance(node, ast.Name):
@@ -149,7 +131,7 @@ class Index:
         if isinstance(binding, ast.ClassDef):
             return self._classes[binding]
         if isinstance(binding, Function):
-            return self._bodies[binding]
+            return body_of(binding)
         if isinstance(binding, ast.arg):
             return self._parameter(binding, holder)
         return self._meaning(binding, holder)
@@ -185,8 +167,8 @@ class Index:
         for each in cls.lineage():
             if name in each.scope.bindings:
                 yield self._name(name, each.scope)
-            for value, scope in self.own_attributes(each).get(name, ()):
-                yield self._meaning(value, scope)
+            for value, method in each.own_assignments.get(name, ()):
+                yield self._meaning(value, body_of(method))
 
     def _result(self, call: ast.Call, scope: Scope) -> Meaning:
         if isinstance(call.func, ast.Attribute) and call.func.attr in _BUILDERS | _KEEP_THE_MODULE:
@@ -216,8 +198,9 @@ class Index:
             cls.lightning_base = next(filter(role_of, cls.foreign_bases()), "")
             cls.role = role_of(cls.lightning_base) or (Role.MODULE if _looks_like_module(cls) else None)
         for cls in linked:
-            for ancestor in cls.lineage() if cls.role else ():
+            for ancestor in cls.lineage():
                 ancestor.role = ancestor.role or cls.role
+                vars(ancestor).pop("family", None)  # it has grown
 
     def _base(self, node: ast.expr, cls: Class) -> Class | str:
         outer = cls.scope.parent or cls.scope

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
-from compat.tools.analysis.classes import OLD_PACKAGE, Kind, Role, lightning_path, role_of
+from compat.tools.analysis.classes import OLD_PACKAGE, Class, Kind, Role, lightning_path, role_of
 from compat.tools.analysis.index import Instance
 from compat.tools.analysis.outline import Function, parameters, scope_of
 from compat.tools.analysis.project import Project
@@ -34,12 +35,32 @@ def kind_of(project: Project, node: ast.expr, depth: int = 0) -> Kind | None:
         name = name or _looks_like_parameter_of(project, node)
     elif isinstance(node, ast.Attribute) and node.attr in _HELD and depth < _MOST_HOLDERS:
         holder = kind_of(project, node.value, depth + 1)
-        name = _HELD[node.attr] if holder and not project.assigns(holder, node.attr) else None
+        name = _HELD[node.attr] if holder and not is_assigned(holder, node.attr) else None
     return None if name is None else f"{OLD_PACKAGE}.{name}"
 
 
 def has_role(project: Project, node: ast.expr, role: Role) -> bool:
     return role_of(kind_of(project, node)) is role
+
+
+def is_assigned(kind: Kind, name: str) -> bool:
+    """The project's own code gives such an object that attribute."""
+    return isinstance(kind, Class) and bool(kind.assignments(name))
+
+
+def accesses(project: Project, *names: str) -> Iterator[tuple[ast.Attribute, Kind]]:
+    """Those to an object of Lightning's, with its class, unless a class of the project's declares the name."""
+    for node in project.attributes(*names):
+        if (kind := kind_of(project, node.value)) and not (isinstance(kind, Class) and kind.declares(node.attr)):
+            yield node, kind
+
+
+def is_lightnings(project: Project, method: ast.expr, *owners: Role) -> bool:
+    """It surely is Lightning's own method, on an object or a class with one of those roles."""
+    if not isinstance(method, ast.Attribute):
+        return False
+    kind = kind_of(project, method.value) or project.meaning(method.value)
+    return role_of(kind) in owners and not (isinstance(kind, Class) and kind.declares(method.attr))
 
 
 def looks_like_trainer(project: Project, node: ast.expr) -> bool:
@@ -71,7 +92,5 @@ def _looks_like_parameter_of(project: Project, node: ast.Name) -> str | None:
     is_hook = role is Role.CALLBACK and holder.node.name.startswith("on_")
     if is_hook and name in names and "logs" not in names:  # up to 0.6, callbacks were given `epoch, logs`
         return _GIVEN_TO_CALLBACKS.get(names.index(name))
-    has_other_trainer = any(
-        each.endswith("Trainer") and lightning_path(each) is None for each in project.imports[source]
-    )
-    return _USUAL_NAMES.get(name) if role or (project.imports_lightning(source) and not has_other_trainer) else None
+    has_other_trainer = any(each.endswith("Trainer") and lightning_path(each) is None for each in source.imports)
+    return _USUAL_NAMES.get(name) if role or (source.imports_lightning and not has_other_trainer) else None

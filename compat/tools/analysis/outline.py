@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -60,7 +61,6 @@ _OPENS_SCOPE = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, a
 _BINDS = frozenset({ast.Assign, ast.AnnAssign, ast.NamedExpr, ast.Import, ast.ImportFrom})
 _NO_CHILDREN = frozenset({"ctx", "op", "ops", "attr", "arg", "name", "type_comment", "conversion", "level", "module"})
 _NO_NODES = frozenset({type(None), str, int, bool})  # what else the fields of a node hold
-_CHILD_FIELDS: dict[type, tuple[str, ...]] = {}
 
 
 def scopes_of(source: Source) -> list[Scope]:
@@ -73,7 +73,7 @@ def scopes_of(source: Source) -> list[Scope]:
         nodes, plain_targets = scope._nodes, set()
         while waiting:
             node = waiting.pop()
-            kind = type(node)
+            kind: type = type(node)
             if kind in _NO_NODES:
                 continue
             node.scope = scope
@@ -88,7 +88,7 @@ def scopes_of(source: Source) -> list[Scope]:
                 scopes.append(_opened(node, scope))
             elif kind in _BINDS:
                 plain_targets.update(_bind(node, scope))
-            for field in _CHILD_FIELDS.get(kind) or _child_fields(kind):
+            for field in _child_fields(kind):
                 child = getattr(node, field)
                 if type(child) is list:
                     waiting += child[::-1]
@@ -102,19 +102,23 @@ def scope_of(node: ast.AST) -> Scope:
     return node.scope  # type: ignore[attr-defined]
 
 
+def body_of(node: Function | ast.ClassDef) -> Scope:
+    return node.body_scope  # type: ignore[union-attr]
+
+
 def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
     """Those that can be passed by position."""
     return [*function.args.posonlyargs, *function.args.args]
 
 
+@cache
 def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
     skipped = _NO_CHILDREN | {"body"} if kind in _OPENS_SCOPE else _NO_CHILDREN
-    _CHILD_FIELDS[kind] = tuple(field for field in reversed(kind._fields) if field not in skipped)
-    return _CHILD_FIELDS[kind]
+    return tuple(field for field in reversed(kind._fields) if field not in skipped)
 
 
 def _opened(node: Function | ast.ClassDef | ast.Lambda, parent: Scope) -> Scope:
-    scope = Scope(parent.source, node, parent)
+    scope = vars(node)["body_scope"] = Scope(parent.source, node, parent)
     if not isinstance(node, ast.Lambda):
         parent.bind(node.name, node)
     if not isinstance(node, ast.ClassDef):

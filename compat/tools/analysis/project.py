@@ -9,12 +9,13 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from compat.releases import Release
-from compat.tools.analysis.classes import OLD_PACKAGE, Class, Kind, Role, lightning_path
+from compat.tools.analysis.classes import Class, Kind, Role, lightning_path
 from compat.tools.analysis.imports import Modules
 from compat.tools.analysis.index import Index, Instance, Meaning
 from compat.tools.analysis.outline import Function, Imported, scope_of
 from compat.tools.analysis.sources import Source
 from compat.tools.analysis.syntax import UNKNOWN, is_on_self, last_name, literal
+from compat.tools.analysis.yaml_files import Item
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _Named = TypeVar("_Named", ast.Call, ast.Attribute)
@@ -40,7 +41,6 @@ class Project:
         self._order = {source: place for place, source in enumerate(sources)}
         self._nodes: dict[type, list[Any]] = {}
         self._named: dict[type, dict[str, list[Any]]] = {}
-        self._families: dict[Class, list[Class]] = {}
         classes = (cls for source in sources for cls in self.index.classes_in(source))
         self.classes = [cls for cls in classes if not self._is_hidden(cls.lightning_base)]
         self.modules = self.with_role(Role.MODULE)
@@ -62,24 +62,17 @@ class Project:
     # Imports
 
     @cached_property
-    def imports(self) -> dict[Source, set[str]]:
-        """The dotted names that each file imports, as they are written."""
-        return {
-            source: {each.dotted for scope in source.scopes for each in scope.imports() if not each.level}
-            for source in self.sources
-        }
-
-    def imports_lightning(self, source: Source) -> bool:
-        return any(name == "lightning" or lightning_path(name) is not None for name in self.imports[source])
+    def imports(self) -> set[str]:
+        return {name for source in self.sources for name in source.imports}
 
     @cached_property
     def uses_lightning(self) -> bool:
-        return any(map(self.imports_lightning, self.sources))
+        return any(each.imports_lightning for each in self.sources)
 
     @cached_property
     def has_switched(self) -> bool:
         """It imports Lightning by the new name alone."""
-        return self.uses_lightning and not any(map(imports_old_package, self.sources))
+        return self.uses_lightning and not any(each.imports_old_package for each in self.sources)
 
     # Classes
 
@@ -91,25 +84,6 @@ class Project:
         classes = self.modules if of is None else of
         return [(cls, cls.methods[name]) for cls in classes for name in names if name in cls.methods]
 
-    def family(self, cls: Class) -> list[Class]:
-        if cls not in self._families:
-            self._families[cls] = cls.family()
-        return self._families[cls]
-
-    def declares(self, kind: object, *names: str) -> bool:
-        """Whether a class of the project's has one of `names` in its body, with more than an annotation."""
-        family = self.family(kind) if isinstance(kind, Class) else ()
-        return any(any(each.scope.bindings.get(name, ())) for each in family for name in names)
-
-    def assigns(self, kind: object, *names: str) -> bool:
-        family = self.family(kind) if isinstance(kind, Class) else ()
-        return any(name in self.index.own_attributes(each) for each in family for name in names)
-
-    def in_methods(self, cls: Class, kind: type[_Node]) -> Iterator[_Node]:
-        """The nodes of every method that can run on an instance of `cls`."""
-        methods = (method for each in self.family(cls) for method in each.methods.values())
-        return (node for method in methods for node in self.in_body(method, kind))
-
     # Finding nodes
 
     def nodes(self, kind: type[_Node], source: Source | None = None) -> list[_Node]:
@@ -118,10 +92,6 @@ class Project:
         if kind not in self._nodes:
             self._nodes[kind] = [node for scope in self.scopes for node in scope.nodes(kind)]
         return self._nodes[kind]
-
-    def in_body(self, function: Function, kind: type[_Node]) -> list[_Node]:
-        """Without those of functions inside it."""
-        return self.index.body_of(function).nodes(kind)
 
     def calls(self, *names: str) -> list[ast.Call]:
         return self._with_name(ast.Call, names)
@@ -165,8 +135,8 @@ class Project:
 
     # What lies around a node
 
-    def source_of(self, node: ast.AST) -> Source:
-        return scope_of(node).source
+    def source_of(self, node: ast.AST | Item) -> Source:
+        return node.source if isinstance(node, Item) else scope_of(node).source
 
     def parent(self, node: ast.AST) -> ast.AST:
         return self.source_of(node).parents[node]
@@ -183,6 +153,18 @@ class Project:
     def block_of(self, statement: ast.stmt) -> list[ast.stmt]:
         fields = ast.iter_fields(self.parent(statement))
         return next(block for _, block in fields if isinstance(block, list) and statement in block)
+
+    def blocks_around(self, node: ast.AST) -> set[ast.stmt]:
+        """The statements of each block that holds `node`. Those above it have run whenever it does."""
+        holders = (each for each in (node, *self.ancestors(node)) if isinstance(each, ast.stmt))
+        return {statement for each in holders for statement in self.block_of(each)}
+
+    def top_statement(self, node: ast.AST) -> ast.stmt:
+        return [each for each in (node, *self.ancestors(node)) if isinstance(each, ast.stmt)][-1]
+
+    def is_returned(self, method: ast.Attribute) -> bool:
+        """As in `return self.method(...)`."""
+        return isinstance(self.parent(self.parent(method)), ast.Return)
 
     def function_of(self, node: ast.AST) -> Function | None:
         return next((each for each in self.ancestors(node) if isinstance(each, Function)), None)
@@ -215,7 +197,7 @@ class Project:
             holder = scope_of(node).holder_of(node.id)
             given = holder.bindings[node.id] if holder else []
         elif is_on_self(node) and (cls := self.class_of(node)):
-            given = [value for each in cls.family() for value, _ in self.index.own_attributes(each).get(node.attr, ())]
+            given = [value for value, _ in cls.assignments(node.attr)]
         else:
             given = []
         known = [each for each in given if isinstance(each, ast.expr)]
@@ -226,17 +208,16 @@ class Project:
         values = self.values_of(node)
         return values[0] if len(values) == 1 else node
 
-    def constant(self, node: ast.expr | None) -> Any:
-        """The value of a literal, or of a name that is only ever given one."""
-        return UNKNOWN if node is None else literal(self.value_of(node))
+    def constant(self, node: ast.expr | None, default: Any = UNKNOWN) -> Any:
+        """The value of a literal, or of a name that is only ever given one. `default` stands for a missing node."""
+        return default if node is None else literal(self.value_of(node))
 
     def references(self, cls: Class, name: str) -> list[ast.Attribute]:
         """Each `.name` that may stand for that method of `cls`."""
-        family = cls.family()
         return [
             node
             for node in self.attributes(name)
-            if self.class_of(node) in family or last_name(node.value) not in ("self", "super")
+            if self.class_of(node) in cls.family or last_name(node.value) not in ("self", "super")
         ]
 
 
@@ -255,8 +236,3 @@ def with_imported(sources: Sequence[Source], known: Sequence[Source] = ()) -> li
                         found[other] = None
                         waiting.append(other)
     return list(found)
-
-
-def imports_old_package(source: Source) -> bool:
-    imports = (each for scope in source.scopes for each in scope.imports()) if OLD_PACKAGE in source.text else ()
-    return any(each.dotted.partition(".")[0] == OLD_PACKAGE and not each.level for each in imports)

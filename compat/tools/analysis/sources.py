@@ -14,6 +14,7 @@ from typing import NamedTuple
 from compat.io.notebooks import Cell, code_cells
 from compat.io.parsing import Unreadable, parse, python_encoding
 from compat.io.text import encode_like, encoding_of
+from compat.tools.analysis.classes import is_in_old_package, lightning_path
 from compat.tools.analysis.outline import scopes_of
 from compat.tools.analysis.yaml_files import sections_of
 
@@ -69,6 +70,19 @@ class Source:
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
         return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
+
+    @cached_property
+    def imports(self) -> set[str]:
+        """The dotted names, as they are written, without relative ones."""
+        return {each.dotted for scope in self.scopes for each in scope.imports() if not each.level}
+
+    @cached_property
+    def imports_lightning(self) -> bool:
+        return any(name == "lightning" or lightning_path(name) is not None for name in self.imports)
+
+    @property
+    def imports_old_package(self) -> bool:
+        return any(map(is_in_old_package, self.imports))
 
     def locate(self, line: int) -> tuple[int | None, int]:
         """The number of the cell, in a notebook, and the line within it."""

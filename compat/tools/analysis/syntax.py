@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Sequence
+from itertools import count, takewhile
 from typing import Any, TypeGuard, TypeVar
 
-from compat.tools.analysis.outline import Function, parameters
+from compat.tools.analysis.outline import Function, body_of, parameters
 
 UNKNOWN: Any = object()
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -21,9 +21,10 @@ class CannotRewrite(Exception):
         self.node = node
 
 
-def literal(node: ast.expr | None) -> Any:
+def literal(node: ast.expr | None, default: Any = UNKNOWN) -> Any:
+    """`default` stands for a missing node."""
     try:
-        return UNKNOWN if node is None else ast.literal_eval(node)
+        return default if node is None else ast.literal_eval(node)
     except (ValueError, TypeError):
         return UNKNOWN
 
@@ -60,7 +61,7 @@ def is_plain(node: ast.expr) -> bool:
 
 
 def is_nothing(node: ast.expr | None) -> bool:
-    return node is None or literal(node) is None
+    return literal(node, None) is None
 
 
 def same(one: ast.AST, other: ast.AST) -> bool:
@@ -93,17 +94,18 @@ def calls_in(node: ast.AST, *names: str) -> list[ast.Call]:
     return [call for call in within(node, ast.Call) if last_name(call) in names]
 
 
+def called_in(node: ast.AST) -> set[str]:
+    """The last name of whatever it calls."""
+    return set(map(last_name, within(node, ast.Call)))
+
+
 def returns_of(function: Function) -> list[ast.Return]:
     """Its own, without those of functions inside it."""
+    return body_of(function).nodes(ast.Return)
 
-    def below(node: ast.AST) -> Iterator[ast.Return]:
-        for child in ast.iter_child_nodes(node):
-            if isinstance(child, ast.Return):
-                yield child
-            elif not isinstance(child, Function | ast.ClassDef | ast.expr):
-                yield from below(child)
 
-    return list(below(function))
+def returns_nothing(function: Function) -> bool:
+    return all(is_nothing(each.value) for each in returns_of(function))
 
 
 def parameter_names(function: Function) -> list[str]:
@@ -116,25 +118,10 @@ def unused_name(wanted: str, node: ast.AST) -> str:
     return next(name for n in count(1) if (name := wanted if n == 1 else f"{wanted}_{n}") not in taken)
 
 
-Argument = ast.expr | ast.keyword
-
-
-def arguments_of(call: ast.Call, positional: Sequence[str]) -> dict[str, Argument]:
-    """By name. What is spread with `*` or `**` is left out."""
-    named: dict[str, Argument] = {}
-    for name, node in zip(positional, call.args, strict=False):
-        if isinstance(node, ast.Starred):
-            break
-        named[name] = node
-    return named | {keyword.arg: keyword for keyword in call.keywords if keyword.arg}
-
-
-def values_by_name(call: ast.Call, positional: Sequence[str]) -> dict[str, ast.expr]:
-    return {name: value_in(argument) for name, argument in arguments_of(call, positional).items()}
-
-
-def value_in(argument: Argument) -> ast.expr:
-    return argument.value if isinstance(argument, ast.keyword) else argument
+def arguments_of(call: ast.Call, positional: Sequence[str] = ()) -> dict[str, ast.expr]:
+    """The values, by name. What is spread with `*` or `**` is left out."""
+    leading = takewhile(lambda each: not isinstance(each, ast.Starred), call.args)
+    return dict(zip(positional, leading, strict=False)) | {each.arg: each.value for each in call.keywords if each.arg}
 
 
 def spreads(call: ast.Call) -> bool:

@@ -17,7 +17,7 @@ class Item(NamedTuple):
     source: Source
     key: str
     value: str | None  # None unless it is a scalar
-    line: int
+    lineno: int
     column: int  # from 0, in characters
     value_start: tuple[int, int]  # its line and column, counted likewise
 

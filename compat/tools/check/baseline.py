@@ -13,7 +13,7 @@ from compat.errors import UsageError
 from compat.io.files import write_text
 from compat.io.paths import shown
 from compat.tools.analysis.sources import MAX_BYTES
-from compat.tools.check.findings import Finding
+from compat.tools.check.engine import Finding
 
 _MARK, _VERSION = "lightning-compat-baseline", 1
 _FIELDS = ("path", "code", "subject", "source")

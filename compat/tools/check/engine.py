@@ -4,18 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
 import compat.tools.constructs  # noqa: F401
 from compat.diagnostics import codes
 from compat.releases import Release
-from compat.tools.analysis import Project, RawFinding, Source, scope_of
+from compat.tools.analysis import Project, RawFinding, Source
 from compat.tools.analysis.ignores import Ignores
 from compat.tools.analysis.yaml_files import Item
-from compat.tools.check.findings import Finding
 from compat.tools.progress import progress
 from compat.tools.registry import FINDERS, RELEASE_FINDERS, remedy_for
 
 _NO_SIGN_OF_AGE = (codes.NUMPY_NAME, codes.LIBRARY_NAME, codes.TORCHMETRICS, codes.UNCALLED_HOOK)
+
+
+class Finding(NamedTuple):
+    """`line` and `column` count from 1, and `column` counts characters. In a notebook, `line` is within `cell`."""
+
+    code: str
+    path: Path
+    cell: int | None
+    line: int
+    column: int
+    subject: str  # the hook, key, argument or name
+    message: str
+    remedy: str
+    silent: bool
+    fixable: bool
+    source_line: str
 
 
 def find(sources: Sequence[Source], release: Release | None, *, is_guess: bool = False) -> list[Finding]:
@@ -26,8 +43,11 @@ def find(sources: Sequence[Source], release: Release | None, *, is_guess: bool =
     """
     project = Project(sources, release, is_guess=is_guess)
     ignores = cache(Ignores)
-    found = [(raw, _finding(raw)) for raw in _raw_findings(project)]
-    found = [(raw, each) for raw, each in found if not ignores(_source(raw)).covers(each.code, each.cell, each.line)]
+    found = []
+    for raw in _raw_findings(project):
+        finding = _finding(raw, source := project.source_of(raw.node))
+        if not ignores(source).covers(finding.code, finding.cell, finding.line):
+            found.append((raw, finding))
     is_old = (release is not None and not is_guess and not project.has_switched) or any(
         not raw.only_if_old and raw.rule not in _NO_SIGN_OF_AGE for raw, _ in found
     )
@@ -42,24 +62,19 @@ def _order(finding: Finding) -> tuple[object, ...]:
 
 def _raw_findings(project: Project) -> Iterator[RawFinding]:
     finders = [*FINDERS, *(RELEASE_FINDERS if project.likely_release and not project.has_switched else ())]
-    switched = {source for source, names in project.imports.items() if any(x.startswith("lightning.") for x in names)}
+    switched = {each for each in project.sources if any(name.startswith("lightning.") for name in each.imports)}
     for each in progress(finders, "Checking", "rules"):
-        yield from (raw for raw in each(project) if each in FINDERS or _source(raw) not in switched)
+        yield from (raw for raw in each(project) if each in FINDERS or project.source_of(raw.node) not in switched)
 
 
-def _source(raw: RawFinding) -> Source:
-    return raw.node.source if isinstance(raw.node, Item) else scope_of(raw.node).source
-
-
-def _finding(raw: RawFinding) -> Finding:
-    rule, node, subject, source = raw.rule, raw.node, raw.subject, _source(raw)
-    line = node.line if isinstance(node, Item) else node.lineno
-    text = source.lines[min(line, len(source.lines)) - 1]
+def _finding(raw: RawFinding, source: Source) -> Finding:
+    rule, node, subject = raw.rule, raw.node, raw.subject
+    text = source.lines[min(node.lineno, len(source.lines)) - 1]
     if isinstance(node, Item):
         column = node.column
     else:  # the parser counts the bytes of UTF-8
         column = node.col_offset if text.isascii() else len(text.encode()[: node.col_offset].decode(errors="ignore"))
-    cell, line = source.locate(line)
+    cell, line = source.locate(node.lineno)
     return Finding(
         code=rule.code,
         path=source.path,

@@ -10,16 +10,12 @@ _NAME = "migration_guide.md"
 
 
 @cache
-def _text() -> str:
+def _parts() -> tuple[str, dict[str, str]]:
     """A source tree has a link here, which a wheel holds as a copy. Git on Windows makes it a one-line file."""
     here = Path(__file__).parent
     text = (here / _NAME).read_text(encoding="utf-8") if (here / _NAME).exists() else ""
-    return text if text.startswith("#") else (here.parents[2] / _NAME).read_text(encoding="utf-8")
-
-
-@cache
-def _parts() -> tuple[str, dict[str, str]]:
-    first, *rest = re.split(r"^(?=## )", _text(), flags=re.MULTILINE)
+    text = text if text.startswith("#") else (here.parents[2] / _NAME).read_text(encoding="utf-8")
+    first, *rest = re.split(r"^(?=## )", text, flags=re.MULTILINE)
     return first, {part.split()[1]: part for part in rest}
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from compat.io.paths import shown
 from compat.tools.analysis.sources import Problem
-from compat.tools.check.findings import Finding
+from compat.tools.check.engine import Finding
 from compat.tools.output import counted
 from compat.tools.settings import FoundRelease
 

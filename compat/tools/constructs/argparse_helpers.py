@@ -6,12 +6,12 @@ import ast
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Function, Project, RawFinding, Role, Scope, parameters, role_of, scope_of
+from compat.tools.analysis import Class, Function, Project, RawFinding, Role, Scope, parameters, scope_of
 from compat.tools.analysis.facts.flags import flags_in, is_set_in_code
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.optimizers import has_several_optimizers, is_manual, scheduler_intervals
 from compat.tools.analysis.facts.trainers import EVALUATIONS, RENAMED, trainer_calls
-from compat.tools.analysis.kinds import kind_of
+from compat.tools.analysis.kinds import is_lightnings
 from compat.tools.analysis.project import with_imported
 from compat.tools.analysis.syntax import (
     CannotRewrite,
@@ -22,13 +22,13 @@ from compat.tools.analysis.syntax import (
     last_name,
     quoted,
     receiver_of,
+    same,
     spreads,
     text_of,
     unused_name,
-    values_by_name,
 )
 from compat.tools.editing.job import Job
-from compat.tools.emit.flags import declaration, parser_body, reader_for
+from compat.tools.emit.flags import declaration, parser_function, reader_for
 from compat.tools.registry import Phase, finder, fixer
 
 HELPERS = """add_argparse_args from_argparse_args parse_argparser default_attributes get_init_arguments_and_types
@@ -51,8 +51,7 @@ def from_argparse_args(cls, args, **overrides):
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
     for node in project.attributes(*HELPERS):
-        owner = kind_of(project, node.value) or project.meaning(node.value)
-        if role_of(owner) in (Role.TRAINER, Role.DATAMODULE) and not project.declares(owner, node.attr):
+        if is_lightnings(project, node, Role.TRAINER, Role.DATAMODULE):
             yield RawFinding(codes.ARGPARSE, node, node.attr)
 
 
@@ -91,7 +90,7 @@ def _is_discarded(job: Job, call: ast.Call) -> bool:
 def _kept_flags(job: Job) -> list[str]:
     project, release = job.project, job.release
     roots = trained_roots(project)
-    steps_itself = any(has_several_optimizers(project, cls) or is_manual(project, cls) for cls in roots)
+    steps_itself = any(has_several_optimizers(project, cls) or is_manual(cls) for cls in roots)
     steps_schedulers = any("step" in scheduler_intervals(project, cls) for cls in roots)
     overrides_step = bool(project.methods("optimizer_step", "optimizer_zero_grad"))
     # A flag that would now train other weights is better refused by the parser.
@@ -125,7 +124,7 @@ def _fits_nearby(job: Job, builder: ast.Call) -> bool:
     project = job.project
     runs = trainer_calls(project, "fit", *EVALUATIONS)
     own = [run for run in runs if builder in project.values_of(receiver_of(run))]
-    fits = [run for run in own if last_name(run) == "fit" and "ckpt_path" not in values_by_name(run, ())]
+    fits = [run for run in own if last_name(run) == "fit" and "ckpt_path" not in arguments_of(run)]
     if not fits:
         return bool(own) and "restore" not in job.release.test_stages and all(last_name(run) != "fit" for run in own)
     return all(scope_of(run) is scope_of(builder) for run in own)
@@ -139,13 +138,11 @@ def _add_flags(job: Job, call: ast.Call, kept: list[str], define: bool) -> None:
     if len(call.args) + len(call.keywords) != 1 or (define and scope_of(call).holder_of(_ADDER)):
         raise CannotRewrite("Add the Trainer's flags that you use to the parser")
     job.edit.replace(call.func, _ADDER)
-    job.edit.arguments(call, {each: [job.edit.code(each.value)] for each in call.keywords})
+    job.edit.arguments(call, {each.value: [job.edit.code(each.value)] for each in call.keywords})
     if define:
         own = {flag.name for flag in flags_in(project) if project.source_of(flag.call) is project.source_of(call)}
         declarations = [_declaration(job, name) for name in kept if name not in own]
-        body = parser_body(declarations)
-        *_, top, _ = call, *project.ancestors(call)
-        job.edit.define_above(project.statement_of(top), f"def {_ADDER}(parser):{body}")
+        job.edit.define_above(project.top_statement(call), parser_function(_ADDER, declarations))
 
 
 def _declaration(job: Job, name: str) -> str:
@@ -161,8 +158,8 @@ def _declaration(job: Job, name: str) -> str:
 
 def _build(job: Job, call: ast.Call, adders: list[ast.Call], kept: list[str]) -> None:
     project, edit = job.project, job.edit
-    given = values_by_name(call, ("args",)).get("args")
-    if given is None or len(call.args) > 1 or spreads(call) or not isinstance(call.func, ast.Attribute):
+    namespace = arguments_of(call, ("args",)).get("args")
+    if namespace is None or len(call.args) > 1 or spreads(call) or not isinstance(call.func, ast.Attribute):
         raise CannotRewrite("Pass the Trainer each argument by name")
     own = project.source_of(call)
     reached = with_imported([own], project.sources)
@@ -175,21 +172,15 @@ def _build(job: Job, call: ast.Call, adders: list[ast.Call], kept: list[str]) ->
 
     flags = [flag.name for flag in flags_in(project) if is_seen(flag.call)]
     adds = any(is_seen(each) and not _is_discarded(job, each) for each in adders)
-    namespace, values = given, project.values_of(given)
+    values = project.values_of(namespace)
     is_parsed = all(
         last_name(each) in ("parse_args", "ArgumentParser") or is_plain(each) or _parses(job, each) for each in values
     )
-    if (
-        not (flags or adds)
-        or not is_parsed
-        or "parser" in last_name(namespace).lower()
-        or "Parser" in last_name(values[0])
-    ):
+    is_parser = "parser" in last_name(namespace).lower() or "Parser" in last_name(values[0])
+    if not (flags or adds) or not is_parsed or is_parser:
         raise CannotRewrite("Which settings this holds cannot be told. Pass the Trainer each argument by name")
     assigned = [
-        node.attr
-        for node in scope_of(call).nodes(ast.Attribute)
-        if is_set(node) and ast.dump(node.value) == ast.dump(namespace)
+        node.attr for node in scope_of(call).nodes(ast.Attribute) if is_set(node) and same(node.value, namespace)
     ]
     defaults = [each.arg for setter in project.calls("set_defaults") if is_seen(setter) for each in setter.keywords]
     held = {*flags, *assigned, *defaults, *(kept if adds else ())}
@@ -205,7 +196,7 @@ def _build(job: Job, call: ast.Call, adders: list[ast.Call], kept: list[str]) ->
         edit.before(project.statement_of(call), f"{(name := unused_name('args', own.tree))} = {holder}")
         holder = name
     edit.replace(call.func, edit.code(call.func.value))
-    edit.arguments(call, {arguments_of(call, ("args",))["args"]: [f"{name}={holder}.{name}" for name in names]})
+    edit.arguments(call, {namespace: [f"{name}={holder}.{name}" for name in names]})
 
 
 def _parses(job: Job, node: ast.expr) -> bool:
@@ -234,8 +225,8 @@ def _define(job: Job, cls: Class, call: ast.Call) -> None:
         names = [each.arg for each in (*parameters(constructor)[1:], *constructor.args.kwonlyargs)]
         job.edit.add_method(cls, _BUILDER.format(", ".join(map(quoted, names))), constructor)
     else:
-        body = parser_body(_declarations(job, constructor))
-        job.edit.add_method(cls, f"@staticmethod\ndef add_argparse_args(parser):{body}", constructor)
+        code = parser_function("add_argparse_args", _declarations(job, constructor))
+        job.edit.add_method(cls, f"@staticmethod\n{code}", constructor)
 
 
 def _declarations(job: Job, constructor: Function) -> list[str]:

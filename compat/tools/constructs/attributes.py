@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from compat.diagnostics import Rule, codes
-from compat.tools.analysis import Class, Kind, Project, RawFinding, Role, base_name, lightning2, role_of
+from compat.tools.analysis import Project, RawFinding, Role, base_name, lightning2, role_of
 from compat.tools.analysis.facts.calls import find_removed_arguments
-from compat.tools.analysis.kinds import kind_of, looks_like_trainer
+from compat.tools.analysis.facts.trainers import trainer_attributes
+from compat.tools.analysis.kinds import accesses, is_assigned, looks_like_trainer
 from compat.tools.analysis.syntax import calls_in, is_on_self, is_set, last_name, text_of
 from compat.tools.constructs import argparse_helpers, attribute_tables, trainer_arguments
 from compat.tools.editing.job import Job
@@ -54,19 +55,12 @@ _PROCESSING = ("process_output", "process_dict_result", "reduce_distributed_outp
 _DATA_MODULE_ARGUMENTS = ("train_transforms", "val_transforms", "test_transforms", "dims")
 
 
-def _accesses(project: Project, names: Iterable[str]) -> Iterator[tuple[ast.Attribute, Kind]]:
-    """Those to an object of Lightning's, with its class."""
-    for node in project.attributes(*names):
-        if (kind := kind_of(project, node.value)) and not project.declares(kind, node.attr):
-            yield node, kind
-
-
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
     methods = {name for name in {node.attr for node in project.nodes(ast.Attribute)} if lightning2.lacks_method(name)}
     gone = attribute_tables.GONE | {"Trainer": attribute_tables.GONE["Trainer"] | methods}
     read_only, own_constructs = lightning2.READ_ONLY, {"hparams", *argparse_helpers.HELPERS}
-    for node, kind in _accesses(project, set(_PROCESSING).union(*gone.values(), *read_only.values()) - own_constructs):
+    for node, kind in accesses(project, *set(_PROCESSING).union(*gone.values(), *read_only.values()) - own_constructs):
         name, (owner, rule) = node.attr, _OWNERS[role_of(kind) or Role.CALLBACK]
         owner = owner or base_name(kind)
         found = partial(RawFinding, rule, node, name, remedy=_remedy(rule, name))
@@ -74,14 +68,14 @@ def find(project: Project) -> Iterator[RawFinding]:
             yield found(f"Lightning 2's {owner} refuses an assignment to `{name}`", fixable=False)
         elif owner == "Trainer" and name in _PROCESSING:
             yield RawFinding(codes.TRAINER_PROCESSING, node, name)
-        elif name in gone.get(owner, ()) and not project.assigns(kind, name):
+        elif name in gone.get(owner, ()) and not is_assigned(kind, name):
             if not is_set(node):
                 yield found(f"Lightning 2's {owner} has no `{name}`")
             elif owner == "Trainer":
                 message = f"Lightning 2's Trainer ignores an assignment to `{name}`"
                 yield found(message, silent=True, fixable=False, only_if_old=True)
     yield from find_removed_arguments(
-        project, codes.MODULE_ATTRIBUTE, "LightningDataModule", _DATA_MODULE_ARGUMENTS, kept_positions=4
+        project, codes.MODULE_ATTRIBUTE, "LightningDataModule", _DATA_MODULE_ARGUMENTS, kept=4
     )
 
 
@@ -120,25 +114,21 @@ def rewrite(job: Job) -> None:
     _drop_dead_branches(job, {node: rule for node in project.attributes(*_NEVER) if (rule := _rule_for(job, node))})
     _name_schedulers(job)
     for kind, names in _OF_CALLBACK.items():
-        for node, owner in _accesses(project, names):
+        for node, owner in accesses(project, *names):
             if isinstance(node.ctx, ast.Load) and isinstance(owner, str) and base_name(owner) == kind:
                 with job.attempt(codes.CALLBACK_ARGUMENT, node):
-                    job.edit.rename(node, names[node.attr])
+                    job.edit.rename(names[node.attr], node)
 
 
 def _name_schedulers(job: Job) -> None:
     """`trainer.lr_schedulers[0]["scheduler"]` becomes `trainer.lr_scheduler_configs[0].scheduler`."""
     project = job.project
-    for node in project.attributes("lr_schedulers"):
+    for node in trainer_attributes(project, "lr_schedulers"):
         item = project.parent(node)
         entry = project.parent(item)
         if not (isinstance(item, ast.Subscript) and isinstance(entry, ast.Subscript)):
             continue
-        if (
-            (key := text_of(entry.slice))
-            and isinstance(entry.ctx, ast.Load)
-            and looks_like_trainer(project, node.value)
-        ):
+        if (key := text_of(entry.slice)) and isinstance(entry.ctx, ast.Load):
             with job.attempt(codes.TRAINER_ATTRIBUTE, node):
                 trainer, place = job.edit.code(node.value), job.edit.code(item.slice)
                 job.edit.replace(entry, f"{trainer}.lr_scheduler_configs[{place}].{key}")
@@ -150,8 +140,7 @@ def _rule_for(job: Job, node: ast.Attribute) -> Rule | None:
         return None
     if looks_like_trainer(project, node.value):
         return codes.TRAINER_ATTRIBUTE
-    cls: Class | None = project.class_of(node)
-    is_copied = node.attr.startswith("use_") and is_on_self(node) and cls in project.modules
+    is_copied = node.attr.startswith("use_") and is_on_self(node) and project.class_of(node) in project.modules
     return codes.MODULE_ATTRIBUTE if is_copied else None
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from typing import Any
 
 from compat.diagnostics import codes
-from compat.releases.behaviour.monitors import looks_maximised
 from compat.tools.analysis import Project, RawFinding
 from compat.tools.analysis.facts.calls import constructions, find_removed_arguments
 from compat.tools.analysis.facts.early_stopping import (
@@ -18,22 +18,18 @@ from compat.tools.analysis.facts.early_stopping import (
 )
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.metrics import logged_by
-from compat.tools.analysis.facts.monitors import find_guessed_mode, holders_of, modules_for, reachable, stopping_monitor
-from compat.tools.analysis.facts.trainers import Trainer
-from compat.tools.analysis.syntax import (
-    UNKNOWN,
-    Argument,
-    CannotRewrite,
-    arguments_of,
-    is_nothing,
-    quoted,
-    spreads,
-    value_in,
-    values_by_name,
+from compat.tools.analysis.facts.monitors import (
+    find_guessed_mode,
+    holders_of,
+    listed_calls,
+    modules_for,
+    stopping_monitor,
 )
+from compat.tools.analysis.facts.trainers import Trainer
+from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, arguments_of, is_nothing, quoted, spreads
 from compat.tools.constructs import last_loss
 from compat.tools.editing.job import Job
-from compat.tools.emit.callbacks import schedule_from_zero
+from compat.tools.emit.callbacks import explicit_mode, schedule_from_zero
 from compat.tools.emit.hooks import extend_hook
 from compat.tools.registry import REMEDIES, finder, fixer
 
@@ -63,16 +59,13 @@ CHANGES = {
 def find(project: Project) -> Iterator[RawFinding]:
     rule = codes.CALLBACK_ARGUMENT
     for name, (gone, kept) in CHANGES.items():
-        yield from find_removed_arguments(project, rule, name, gone, kept_positions=kept)
+        yield from find_removed_arguments(project, rule, name, gone, kept)
     for made in constructions(project, "EarlyStopping"):
         yield from find_guessed_mode(made, rule)
         if made.takes_default("monitor"):
             yield RawFinding(rule, made.call, "monitor", "Lightning 2's EarlyStopping has no default `monitor`")
-        if (
-            made.takes_default("patience")
-            and made.release
-            and not made.release.signatures[made.name].defaults["patience"]
-        ):
+        had_no_patience = made.release and not made.release.signatures[made.name].defaults["patience"]
+        if had_no_patience and made.takes_default("patience"):
             message = "Lightning 2's EarlyStopping has a default `patience` of 3, where it was 0"
             yield RawFinding(rule, made.call, "patience", message, silent=True, only_if_old=True)
     for made in constructions(project, "StochasticWeightAveraging"):
@@ -101,43 +94,41 @@ def rewrite(job: Job) -> None:
                 )
             schedule = arguments_of(call, ("scheduling",)).get("scheduling")
             if schedule is not None and job.release.first_accumulation_epoch:
-                job.edit.replace(value_in(schedule), schedule_from_zero(job, value_in(schedule)))
+                job.edit.replace(schedule, schedule_from_zero(job, schedule))
+
+
+def _setting(project: Project, stop: ast.Call, name: str) -> Any:
+    signature = project.release.signatures["EarlyStopping"]
+    return project.constant(arguments_of(stop, signature.names).get(name), signature.defaults[name])
 
 
 def _forget_early_stops(job: Job) -> None:
     project, hasty = job.project, list[Trainer]()
     for call in project.lightning_calls("EarlyStopping"):
-        signature = job.release.signatures["EarlyStopping"]
-        given = values_by_name(call, signature.names).get("patience")
-        patience = signature.defaults["patience"] if given is None else project.constant(given)
+        patience = _setting(project, call, "patience")
         hasty += [each for each in holders_of(project, call) if can_forget(each) and may_stop_too_soon(each, patience)]
     for cls in trained_roots(project, [cls for each in hasty for cls in each.modules]):
         with job.attempt(codes.CALLBACK_ARGUMENT, cls.methods["training_step"]):
-            extend_hook(job, cls, "on_train_epoch_start(self)", _FORGET)
+            extend_hook(job, cls, "on_train_epoch_start", _FORGET)
 
 
 def _find_default_rate(job: Job, call: ast.Call) -> None:
-    lacks_rate = is_nothing(values_by_name(call, ()).get("swa_lrs"))
+    lacks_rate = is_nothing(arguments_of(call).get("swa_lrs"))
     if job.release.averaging_has_default_rate and (call.args or lacks_rate):
         message = "Pass the arguments by name, with `swa_lrs`. Without it, the rate stayed where it was at the start"
         job.todo(codes.CALLBACK_ARGUMENT, call, message)
 
 
 def _early_stopping(job: Job, call: ast.Call) -> None:
-    project, signature = job.project, job.release.signatures["EarlyStopping"]
-    arguments = arguments_of(call, signature.names)
-    given = {name: value_in(each) for name, each in arguments.items()}
-    value = {
-        name: project.constant(given[name]) if name in given else signature.defaults.get(name, "auto")
-        for name in ("monitor", "patience", "mode")
-    }
-    modules, new, patience = modules_for(project, call), {}, value["patience"]
+    project, given = job.project, arguments_of(call, job.release.signatures["EarlyStopping"].names)
+    written, patience = _setting(project, call, "monitor"), _setting(project, call, "patience")
+    modules, new = modules_for(project, call), {}
 
-    monitor = stopping_monitor(project, modules, value["monitor"] or "early_stop_on")
+    monitor = stopping_monitor(project, modules, written or "early_stop_on")
     is_checked = modules and job.release.checkpoint_timing_is_chosen == "never"  # newer releases refused it too
     if isinstance(monitor, str) and is_checked and not logged_by(project, modules).may_hold(monitor):
         raise CannotRewrite(f"This watches `{monitor}`, which nothing logs. Pass that metric to self.log")
-    if "monitor" not in given or monitor != value["monitor"]:
+    if "monitor" not in given or monitor != written:
         new["monitor"] = quoted(monitor)
     if counts_twice(job.release):
         if patience is not UNKNOWN and patience < 2:
@@ -149,12 +140,12 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
         job.note(f"Release {job.release.version} counted each epoch twice towards `patience`, so it is now half.")
     elif "patience" not in given and patience == 0:
         new["patience"] = "0"
-    if mode := _mode(job, given, value["monitor"], value["mode"]):
+    by_part = job.release.early_stop_maximises == "names_with_acc" or job.release.has_v1_monitors
+    if mode := explicit_mode(job, given, written, by_part=by_part):
         new["mode"] = mode
 
     for trainer in holders_of(project, call):
-        listed = trainer.given("callbacks")
-        if job.release.monitor_calls != "listed" and listed is not None and call in reachable(project, listed):
+        if job.release.monitor_calls != "listed" and call in listed_calls(trainer):
             raise CannotRewrite(
                 "In `callbacks`, this release never let it stop a fit. Lightning 2 does. Remove it, or accept that"
             )
@@ -163,22 +154,5 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
         if checks_after_validation(trainer) and monitor != "early_stop_on" and "check_on_train_epoch_end" not in given:
             new["check_on_train_epoch_end"] = "False"
 
-    changes: dict[Argument, list[str]] = {}
-    for name in [name for name in new if name in arguments]:
-        changes[arguments[name]] = [
-            f"{name}={new.pop(name)}" if isinstance(arguments[name], ast.keyword) else new.pop(name)
-        ]
+    changes = {old: [f"{name}=" * (old not in call.args) + new.pop(name)] for name, old in given.items() if name in new}
     job.edit.arguments(call, changes, [f"{name}={code}" for name, code in new.items()])
-
-
-def _mode(job: Job, given: dict[str, ast.expr], monitor: object, mode: object) -> str | None:
-    if mode is UNKNOWN or mode in ("min", "max") or not job.release.monitors_guess_mode:
-        return None
-    by_part = job.release.early_stop_maximises == "names_with_acc" or job.release.has_v1_monitors
-    if not isinstance(monitor, str):
-        return f'"max" if "acc" {"in" if by_part else "=="} {job.edit.operand(given["monitor"])} else "min"'
-    if looks_maximised(monitor) if by_part else monitor == "acc":
-        return '"max"'
-    if "acc" in monitor:
-        job.note(f'Early stopping minimised `{monitor}`, and still does. Pass mode="max" if that was not meant.')
-    return '"min"' if "mode" in given or "acc" in monitor else None

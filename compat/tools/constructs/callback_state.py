@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function, Project, RawFinding
-from compat.tools.analysis.facts.hooks import in_family, own_parameters
+from compat.tools.analysis.facts.hooks import own_parameters
 from compat.tools.analysis.syntax import (
     CannotRewrite,
-    is_nothing,
     last_name,
     parameter_names,
+    returns_nothing,
     returns_of,
     uses_of,
     words_in,
@@ -55,15 +55,14 @@ def rewrite(job: Job) -> None:
 
 
 def _only_listens(hook: Function) -> bool:
-    is_silent = all(is_nothing(each.value) for each in returns_of(hook))
-    return hook.name == _SAVE and is_silent and len(parameter_names(hook)) == 3
+    return hook.name == _SAVE and returns_nothing(hook) and len(parameter_names(hook)) == 3
 
 
 def _rename(job: Job, cls: Class, hook: Function) -> None:
     names = parameter_names(hook)
     state = names[-1:] * (hook.name == _LOAD)
     needs_more = any(uses_of(name, hook) for name in names if name not in state) or hook.args.vararg or hook.args.kwarg
-    if needs_more or hook.name in words_in(hook) or in_family(cls, "state_dict", "load_state_dict"):
+    if needs_more or hook.name in words_in(hook) or cls.definitions("state_dict", "load_state_dict"):
         raise CannotRewrite(_ADVICE, hook)
-    job.edit.rename(hook, "load_state_dict" if state else "state_dict")
+    job.edit.rename("load_state_dict" if state else "state_dict", hook)
     job.edit.set_parameters(hook, ", ".join(["self", *state]))

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding, Role
-from compat.tools.analysis.kinds import has_role, looks_like_trainer
+from compat.tools.analysis.facts.trainers import trainer_attributes
+from compat.tools.analysis.kinds import has_role
 from compat.tools.analysis.syntax import is_nothing, is_on_self, last_name, literal, within
 from compat.tools.constructs import attributes
 from compat.tools.editing.job import Job
@@ -31,7 +32,7 @@ REMEDIES[codes.LOGGER_ARGUMENT] |= {"logger": "`self.loggers[0]`"}
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
     rule = codes.TRAINER_ATTRIBUTE
-    for node in project.attributes("precision", "train_dataloader", *_LOADER_LISTS):
+    for node in trainer_attributes(project, "precision", "train_dataloader", *_LOADER_LISTS):
         if not has_role(project, node.value, Role.TRAINER):
             continue
         match node.attr, project.parent(node):
@@ -75,23 +76,19 @@ def rewrite(job: Job) -> None:
     for logger, _ in _indexed_loggers(project):
         job.todo(codes.LOGGER_ARGUMENT, logger, "`logger` is now the first logger. Take this one from `loggers`")
     _rewrite_loaders(job)
-    for node in () if job.release.minus_one_is_no_limit else project.attributes("max_steps"):
-        if isinstance(node.ctx, ast.Load) and looks_like_trainer(project, node.value):
+    for node in () if job.release.minus_one_is_no_limit else trainer_attributes(project, "max_steps"):
+        if isinstance(node.ctx, ast.Load):
             with job.attempt(codes.TRAINER_ATTRIBUTE, node):
                 _test_for_minus_one(job, node)
 
 
 def _rewrite_loaders(job: Job) -> None:
     project = job.project
-    for node in project.attributes("train_dataloader", "val_dataloaders", "test_dataloaders"):
+    for node in trainer_attributes(project, "train_dataloader", "val_dataloaders", "test_dataloaders"):
         outer = project.parent(node)
-        if not looks_like_trainer(project, node.value):
-            continue
         if node.attr != "train_dataloader":
-            if isinstance(outer, ast.Subscript | ast.For | ast.comprehension) or last_name(outer) in (
-                "len",
-                "enumerate",
-            ):
+            is_listed = isinstance(outer, ast.Subscript | ast.For | ast.comprehension)
+            if is_listed or last_name(outer) in ("len", "enumerate"):
                 message = f"With one loader, `{node.attr}` is now that loader, not a list"
                 job.todo(codes.TRAINER_ATTRIBUTE, node, message)
         elif job.release.combines_training_loaders and isinstance(outer, ast.Attribute):

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.releases import Release
-from compat.releases.behaviour.monitors import looks_maximised
 from compat.tools.analysis import Project, RawFinding
 from compat.tools.analysis.facts.calls import constructions, find_removed_arguments, gone_arguments
 from compat.tools.analysis.facts.metrics import logged_by
@@ -22,7 +21,6 @@ from compat.tools.analysis.facts.monitors import (
 )
 from compat.tools.analysis.syntax import (
     UNKNOWN,
-    Argument,
     CannotRewrite,
     arguments_of,
     is_nothing,
@@ -31,10 +29,11 @@ from compat.tools.analysis.syntax import (
     spreads,
     text_of,
     texts_in,
-    value_in,
+    within,
 )
 from compat.tools.constructs import last_loss
 from compat.tools.editing.job import Job
+from compat.tools.emit.callbacks import explicit_mode
 from compat.tools.registry import REMEDIES, finder, fixer
 
 _SAME_PLACE = ("dirpath", "filename")
@@ -79,10 +78,8 @@ def rewrite(job: Job) -> None:
 
 
 def _rewrite(job: Job, call: ast.Call) -> None:
-    arguments = arguments_of(call, job.release.signatures["ModelCheckpoint"].names)
-    given = {name: value_in(each) for name, each in arguments.items()}
-    period = job.project.constant(given["period"]) if "period" in given else 1
-    for trainer in holders_of(job.project, call) if period == 1 else ():
+    given = arguments_of(call, job.release.signatures["ModelCheckpoint"].names)
+    for trainer in holders_of(job.project, call) if job.project.constant(given.get("period"), 1) == 1 else ():
         require_same_candidates(trainer)
     new: dict[str, list[str]] = {
         **_monitoring(job, call, given),
@@ -91,11 +88,11 @@ def _rewrite(job: Job, call: ast.Call) -> None:
         **{name: _period(job, given[name]) for name in ("period", "every_n_val_epochs") if name in given},
     }
     _find_stale_last(job, call, given)
-    changes: dict[Argument, list[str]] = {}
-    for name, argument in arguments.items():
+    changes = {}
+    for name, argument in given.items():
         if name in new:
             changes[argument] = new.pop(name)
-        elif not isinstance(argument, ast.keyword) and (name not in _SAME_PLACE or "filepath" in arguments):
+        elif argument in call.args and (name not in _SAME_PLACE or "filepath" in given):
             changes[argument] = [f"{name}={job.edit.code(argument)}"]
     job.edit.arguments(call, changes, [code for codes in new.values() for code in codes])
     if job.release.resumes_unasked:
@@ -107,9 +104,9 @@ def _rewrite(job: Job, call: ast.Call) -> None:
 def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[str, list[str]]:
     project, defaults = job.project, job.release.signatures["ModelCheckpoint"].defaults
     modules, new = modules_for(project, call), dict[str, list[str]]()
-    kept = project.constant(given["save_top_k"]) if "save_top_k" in given else 1
+    kept = project.constant(given.get("save_top_k"), 1)
     if "save_best_only" in job.release.signatures["ModelCheckpoint"].names:
-        is_best = project.constant(given["save_best_only"]) if "save_best_only" in given else defaults["save_best_only"]
+        is_best = project.constant(given.get("save_best_only"), defaults["save_best_only"])
         if is_best is UNKNOWN:
             raise CannotRewrite("Pass save_top_k=1 to keep the best checkpoint, or -1 to keep all")
         kept = 1 if is_best else -1
@@ -136,25 +133,19 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
     elif isinstance(monitor, str) and (monitor != written or not is_named):
         new["monitor"] = [f"monitor={quoted(monitor)}"]
 
-    mode = project.constant(given["mode"]) if "mode" in given else "auto"
-    if mode is not UNKNOWN and mode not in ("min", "max") and job.release.monitors_guess_mode:
-        if written is UNKNOWN:
-            new["mode"] = [f'mode="max" if "acc" in {job.edit.operand(given["monitor"])} else "min"']
-        elif looks_maximised(written or ""):
-            new["mode"] = ['mode="max"']
-        else:
-            new["mode"] = ['mode="min"'] * ("mode" in given or "acc" in (monitor or ""))
+    if mode := explicit_mode(job, given, written or "", by_part=True):
+        new["mode"] = [f"mode={mode}"]
     return new
 
 
 def _find_stale_last(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> None:
     project = job.project
-    if "save_last" not in given or project.constant(given["save_last"]) in (None, False):
+    if project.constant(given.get("save_last"), None) in (None, False):
         return
     kept = project.constant(given.get("save_top_k"))
     is_ranked = kept != -1 and not is_nothing(given.get("monitor"))
-    is_periodic = "every_n_epochs" in given and not job.release.last_file_keeps_schedule
-    if not (is_ranked or kept == 0 or (is_periodic and project.constant(given["every_n_epochs"]) != 1)):
+    is_periodic = project.constant(given.get("every_n_epochs"), 1) != 1 and not job.release.last_file_keeps_schedule
+    if not (is_ranked or kept == 0 or is_periodic):
         return
     change = "Lightning 2.6 renews last.ckpt only when this callback saves another file"
     advice = "For the latest epoch, move save_last to a second ModelCheckpoint that has no monitor"
@@ -178,7 +169,7 @@ def _period(job: Job, period: ast.expr) -> list[str]:
 
 def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
     project, edit, path = job.project, job.edit, given.get("filepath")
-    prefix = project.constant(given["prefix"]) if "prefix" in given else ""
+    prefix = project.constant(given.get("prefix"), "")
     if "filename" in given:
         if prefix:
             raise CannotRewrite("Put the prefix at the start of `filename`")
@@ -186,20 +177,15 @@ def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
     default = '"{epoch}-{step}"' if job.release.has_v1_monitors else '"{epoch}"'
     folder, name = None, default
     if path is not None and not is_nothing(path):
-        texts = {
-            text
-            for each in ast.walk(path)
-            if isinstance(each, ast.expr)
-            for value in project.values_of(each)
-            for text in texts_in(value)
-        }
+        values = [value for each in within(path, ast.expr) for value in project.values_of(each)]
+        texts = {text for value in values for text in texts_in(value)}
         is_formatted = isinstance(path, ast.Call) and getattr(path.func, "attr", "") == "format"
         has_fields = any("{{" in text if is_formatted else "{" in text and "{}" not in text for text in texts)
         if has_fields and job.release.checkpoint_names != "numbered":
             folder, name = _split(job, path)
         else:
             folder = edit.code(path)
-            if text_of(path) is None or not (text_of(path) or "").endswith("/"):
+            if not (text_of(path) or "").endswith("/"):
                 job.note(
                     "A checkpoint's `filepath` with no {field} is taken for its folder. Files may get other names."
                 )
@@ -207,11 +193,8 @@ def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
         name = f"{edit.operand(given['prefix'])} + {name}"
     elif prefix:
         start = prefix + "-" * (job.release.checkpoint_names == "joined")
-        name = (
-            f'"{start}{name[1:]}'
-            if name.startswith('"') and start.replace("-", "_").isidentifier()
-            else f"{quoted(start)} + {name}"
-        )
+        fits_inside = name.startswith('"') and start.replace("-", "_").isidentifier()
+        name = f'"{start}{name[1:]}' if fits_inside else f"{quoted(start)} + {name}"
     is_default = job.release.has_v1_monitors and name == default
     return [f"dirpath={folder}"] * bool(folder) + [f"filename={name}"] * (not is_default)
 

@@ -13,6 +13,7 @@ from compat.tools.analysis.facts.calls import find_removed_keywords, method_call
 from compat.tools.analysis.facts.monitors import is_own_checkpoint
 from compat.tools.analysis.kinds import kind_of
 from compat.tools.analysis.syntax import (
+    arguments_of,
     calls_in,
     is_on_self,
     last_name,
@@ -22,7 +23,6 @@ from compat.tools.analysis.syntax import (
     returns_of,
     text_of,
     uses_of,
-    values_by_name,
     words_in,
 )
 from compat.tools.editing.job import Job
@@ -68,14 +68,11 @@ def rewrite(job: Job) -> None:
         if call in on_instances or project.instance_of(owner):
             with job.attempt(codes.FIT_ARGUMENT, call):
                 job.edit.replace(owner, f"type({job.edit.code(owner)})")
-    own = [
-        call
-        for call in loads
-        if is_own_checkpoint(project, values_by_name(call, ("checkpoint_path",)).get("checkpoint_path"))
-    ]
+    files = {call: arguments_of(call, ("checkpoint_path",)).get("checkpoint_path") for call in loads}
+    own = [call for call in loads if is_own_checkpoint(project, files[call])]
     for call in own if project.calls("save_hyperparameters") else ():
         with job.attempt(codes.FIT_ARGUMENT, call):
-            job.edit.arguments(call, {}, ["weights_only=False"] * ("weights_only" not in values_by_name(call, ())))
+            job.edit.arguments(call, {}, ["weights_only=False"] * ("weights_only" not in arguments_of(call)))
     if loads and not job.release.hparams_are_plain_dict:
         for cls, constructor in project.methods("__init__"):
             _find_attribute_reads(job, cls, constructor)
@@ -87,7 +84,7 @@ def rewrite(job: Job) -> None:
         if len(loads) > len(own) or raw or resumes:
             job.note(f"{_REFUSED}. {_WAY_OUT}.")
     else:  # a program that trains nothing can only be reading what the old release wrote
-        for call in (each for each in (*loads, *raw) if "weights_only" not in values_by_name(each, ())):
+        for call in (each for each in (*loads, *raw) if "weights_only" not in arguments_of(each)):
             job.todo(codes.LIBRARY_NAME, call, f"{_REFUSED}. {_WAY_OUT}")
 
 
@@ -126,12 +123,8 @@ def _returns(job: Job, load: ast.AST) -> bool:
 
 
 def _find_attribute_reads(job: Job, cls: Class, constructor: Function) -> None:
-    saves = [
-        call
-        for each in cls.lineage()
-        if "__init__" in each.methods
-        for call in calls_in(each.methods["__init__"], "save_hyperparameters")
-    ]
+    constructors = job.project.methods("__init__", of=cls.lineage())
+    saves = [call for _, each in constructors for call in calls_in(each, "save_hyperparameters")]
     saved = {last_name(call.args[0]) for call in saves if len(call.args) == 1 and is_on_self(call.func)}
     if calls_in(constructor, "isinstance"):
         return  # it tells a dict from a Namespace itself

@@ -9,21 +9,21 @@ from dataclasses import dataclass
 from compat.diagnostics import codes
 from compat.releases import Release
 from compat.tools.analysis import Class, Function, Project, RawFinding
-from compat.tools.analysis.dicts import dict_content, helper_of
+from compat.tools.analysis.dicts import dict_content
 from compat.tools.analysis.facts.counters import steers_by_step
 from compat.tools.analysis.facts.hooks import (
     STAGES,
     calls_itself,
     epoch_end_names,
-    in_family,
     old_hooks,
     only_definition,
+    require_called,
     step_end_names,
 )
 from compat.tools.analysis.facts.metrics import log_calls
 from compat.tools.analysis.facts.optimizers import has_optimizer_loop
 from compat.tools.analysis.facts.order import epoch_end_helper, shares_state_with_later_hook
-from compat.tools.analysis.facts.returns import final_returns, looks_like_loss, may_return_nothing
+from compat.tools.analysis.facts.returns import final_returns, gives_nothing, looks_like_loss, may_return_nothing
 from compat.tools.analysis.facts.trainers import splits_batches, trainers_of
 from compat.tools.analysis.syntax import (
     CannotRewrite,
@@ -36,7 +36,7 @@ from compat.tools.analysis.syntax import (
     words_in,
 )
 from compat.tools.constructs import results, returned_dicts
-from compat.tools.editing.job import Job
+from compat.tools.editing.job import Job, Rewriter
 from compat.tools.emit.hooks import extend_hook
 from compat.tools.registry import Phase, finder, fixer
 
@@ -52,7 +52,7 @@ def _hooks(project: Project) -> Iterator[tuple[str, Class, str, ast.stmt]]:
 def find(project: Project) -> Iterator[RawFinding]:
     for _, cls, name, node in _hooks(project):
         is_refused = name.endswith("_epoch_end")
-        is_helper = not is_refused and calls_itself(project, cls, name)
+        is_helper = not is_refused and calls_itself(cls, name)
         yield RawFinding(codes.EPOCH_END, node, name, silent=not is_refused, only_if_old=is_helper)
 
 
@@ -73,8 +73,10 @@ def rewrite_deferred(job: Job) -> None:
 
 def _rewrite_hooks(job: Job, *, is_switching: bool) -> None:
     for stage, cls, _, hook in _hooks(job.project):
-        is_due = isinstance(hook, Function) and _waits_for_switch(job.project, hook) == is_switching
-        if isinstance(hook, Function) and is_due and not _returns_something(job, hook):  # else that has a TODO already
+        if not isinstance(hook, Function) or _waits_for_switch(job.project, hook) != is_switching:
+            continue
+        is_bare = all(gives_nothing(job.project, each.value) for each in final_returns(job.project, hook))
+        if is_bare or not job.release.reads_logging_keys:  # else what it returns has a TODO already
             with job.attempt(codes.EPOCH_END, hook):
                 _EpochEnd(job, cls, hook, stage).rewrite()
 
@@ -88,20 +90,8 @@ def _waits_for_switch(project: Project, hook: Function) -> bool:
     return is_deferred(project.release) or not is_heard or shares_state_with_later_hook(project, hook)
 
 
-def _returns_something(job: Job, hook: Function) -> bool:
-    """That the release reported."""
-    if not job.release.reads_logging_keys:
-        return False
-    for each in final_returns(job.project, hook):
-        helper = helper_of(job.project, each.value)
-        if not all(is_nothing(inner.value) for inner in (returns_of(helper) if helper else [each])):
-            return True
-    return False
-
-
 @dataclass
-class _EpochEnd:
-    job: Job
+class _EpochEnd(Rewriter):
     cls: Class
     hook: Function
     stage: str
@@ -115,32 +105,29 @@ class _EpochEnd:
 
     def rewrite(self) -> None:
         self._require_plain_case()
-        edit, name = self.job.edit, self._hook_name("epoch_end")
+        edit, name = self.edit, self._hook_name("epoch_end")
         outputs = next(iter(parameter_names(self.hook)), "")
         if uses_of(outputs, self.hook):
             edit.prepend(self.hook, *self._collect(outputs))
         edit.set_parameters(self.hook, "self")
-        release, is_training = self.job.release, self.stage == "training"
+        release, is_training = self.release, self.stage == "training"
         # `on_epoch_end` joins the same hook later, on one side or the other of this call.
-        if in_family(self.cls, name) or (is_training and in_family(self.cls, "on_epoch_end")):
+        if self.cls.definitions(name) or (is_training and self.cls.definitions("on_epoch_end")):
             is_last = is_training and release.runs_before(name, "training_epoch_end")
             helper = epoch_end_helper(self.stage)
-            edit.rename(self.hook, helper)
-            extend_hook(self.job, self.cls, f"{name}(self)", f"self.{helper}()", last=is_last, after=self.hook)
+            edit.rename(helper, self.hook)
+            extend_hook(self.job, self.cls, name, f"self.{helper}()", last=is_last, after=self.hook)
         else:
-            edit.rename(self.hook, name)
+            edit.rename(name, self.hook)
 
     def _require_plain_case(self) -> None:
-        project, release, name = self.job.project, self.job.release, self.hook.name
-        if name not in release.module_hooks:
-            raise CannotRewrite(
-                f"Release {release.version} never called `{name}`. Remove it, or log its values from the step"
-            )
+        project, release, name = self.project, self.release, self.hook.name
+        require_called(release, self.cls, name, "log its values from the step")
         only_definition(self.cls, *epoch_end_names(self.stage))
-        is_taken = any(self._kept.removeprefix("self.") in words_in(each.node) for each in self.cls.family())
-        if is_taken or project.references(self.cls, name) or in_family(self.cls, *step_end_names(self.stage)):
+        is_taken = any(self._kept.removeprefix("self.") in words_in(each.node) for each in self.cls.family)
+        if is_taken or project.references(self.cls, name) or self.cls.definitions(*step_end_names(self.stage)):
             raise CannotRewrite(f"Keep the steps' outputs in a list, and read it in `{self._hook_name('epoch_end')}`")
-        if any(words_in(step) & {"TrainResult", "EvalResult"} for _, step in in_family(self.cls, f"{self.stage}_step")):
+        if any(words_in(step) & {"TrainResult", "EvalResult"} for step in self.cls.definitions(f"{self.stage}_step")):
             raise CannotRewrite("This gets Results, gathered. Keep what it needs in a list of your own")
         if self.stage == "training" and release.epoch_end_items == "processed":
             raise CannotRewrite(
@@ -151,24 +138,18 @@ class _EpochEnd:
 
     def _collect(self, outputs: str) -> list[str]:
         """Make the steps fill the list. Returns the lines that take it over."""
-        steps = [step for _, step in in_family(self.cls, f"{self.stage}_step")]
+        steps = self.cls.definitions(f"{self.stage}_step")
         if not steps:
             raise CannotRewrite(f"The `{self.stage}_step` whose outputs this reads is not among these files")
         by_loader = self.stage != "training" and any(len(parameter_names(step)) > 2 for step in steps)
-        if by_loader and self.job.release.epoch_end_follows_each_loader:
+        if by_loader and self.release.epoch_end_follows_each_loader:
             raise CannotRewrite("This ran once for each loader. Keep a list for each, and go through them")
         empty = "{}" if by_loader else "[]"
-        owner = next(each for each in self.cls.family() if steps[0] in each.methods.values())
-        extend_hook(
-            self.job,
-            self.cls,
-            f"{self._hook_name('epoch_start')}(self)",
-            f"{self._kept} = {empty}",
-            after=self._anchor(steps[0]),
-        )
+        start = self._hook_name("epoch_start")
+        extend_hook(self.job, self.cls, start, f"{self._kept} = {empty}", after=self._anchor(steps[0]))
 
-        is_alone = len(steps) == 1 and owner is self.cls and not self.job.project.references(self.cls, steps[0].name)
-        is_alone = is_alone and not splits_batches(self.job.project)
+        is_called = self.project.references(self.cls, steps[0].name)
+        is_alone = steps == [self.cls.methods.get(steps[0].name)] and not is_called and not splits_batches(self.project)
         if self.stage == "training":
             return [f"{outputs}, {self._kept} = {self._kept}, []", *self._collect_training(steps[0], outputs, is_alone)]
         if is_alone and not by_loader and isinstance(steps[0].body[-1], ast.Return):
@@ -183,27 +164,26 @@ class _EpochEnd:
 
     def _collect_training(self, step: Function, outputs: str, is_alone: bool) -> list[str]:
         """Returns the lines that nest the list as the release did."""
-        project, release = self.job.project, self.job.release
-        has_loop = has_optimizer_loop(project, self.cls)
-        is_divided = release.training_outputs not in ("as_styled", "listed") and (
-            project.lightning_calls("GradientAccumulationScheduler")
-            or any(each.may_set("accumulate_grad_batches") for each in trainers_of(project, self.cls))
+        has_loop = has_optimizer_loop(self.project, self.cls)
+        is_divided = self.release.training_outputs not in ("as_styled", "listed") and (
+            self.project.lightning_calls("GradientAccumulationScheduler")
+            or any(each.may_set("accumulate_grad_batches") for each in trainers_of(self.project, self.cls))
         )
         is_readable = all(
-            each.value is None or dict_content(project, each.value) or looks_like_loss(project, each.value)
+            each.value is None or dict_content(self.project, each.value) or looks_like_loss(self.project, each.value)
             for each in returns_of(step)
         )
-        are_dicts = self.job.release.plain_outputs_use_self_log  # as in Lightning 2's on_train_batch_end
+        are_dicts = self.release.plain_outputs_use_self_log  # as in Lightning 2's on_train_batch_end
         advice = "Keep what each `training_step` returns in a list, and read it in `on_train_epoch_end`"
-        if self.job.release.outputs_repeat_the_last:
+        if self.release.outputs_repeat_the_last:
             raise CannotRewrite(f"This release passed the last step's output in place of each. {advice}")
         if "hiddens" in parameter_names(step):
             raise CannotRewrite(advice)
         if are_dicts and not has_loop and (is_divided or not (is_alone and is_readable)):
             line = f"if outputs:\n    {self._kept}.append({self._detached('outputs', step)})"
-            self._after_each_batch("outputs, batch, batch_idx", line, step)
+            self._after_each_batch(line, step)
             return []
-        if not is_alone or (has_loop and (not are_dicts or may_return_nothing(project, step))):
+        if not is_alone or (has_loop and (not are_dicts or may_return_nothing(self.project, step))):
             raise CannotRewrite(advice)
         self._append_in_training(step)
         if not has_loop:
@@ -211,13 +191,13 @@ class _EpochEnd:
         count = unused_name("count", self.hook)
         nested = (
             f"[{outputs}[i : i + {count}] for i in range(0, len({outputs}), {count})]"
-            if release.training_outputs.startswith("batch_first")
+            if self.release.training_outputs.startswith("batch_first")
             else f"[{outputs}[i::{count}] for i in range({count})]"
         )
         return [f"{count} = len(self.trainer.optimizers)", f"{outputs} = {nested}"]
 
     def _detached(self, name: str, user: ast.AST) -> str:
-        return f"{self.job.edit.lightning_name('utilities.memory.recursive_detach', user)}({name})"
+        return f"{self.edit.lightning_name('utilities.memory.recursive_detach', user)}({name})"
 
     def _anchor(self, step: Function) -> Function | None:
         """The method after which the list's reset goes: the one ahead of the step."""
@@ -225,44 +205,43 @@ class _EpochEnd:
         return methods[methods.index(step) - 1] if step in methods[1:] else None
 
     def _append_in_evaluation(self, step: Function) -> None:
-        edit = self.job.edit
-        listeners = (*self.job.project.callbacks, *self.cls.family())
-        is_heard = self.job.project.methods(self._hook_name("batch_end"), of=listeners)
+        listeners = (*self.project.callbacks, *self.cls.family)
+        is_heard = self.project.methods(self._hook_name("batch_end"), of=listeners)
         for each in returns_of(step):
-            if is_nothing(each.value) and self.job.release.step_outputs_are_results:
+            if is_nothing(each.value) and self.release.step_outputs_are_results:
                 continue
-            code = edit.code(each.value) if each.value else "None"
+            code = self.edit.code(each.value) if each.value else "None"
             if is_heard:
                 name = unused_name("output", step)
-                edit.instead(each, f"{name} = {code}", f"{self._kept}.append({name})", f"return {name}")
+                self.edit.instead(each, f"{name} = {code}", f"{self._kept}.append({name})", f"return {name}")
             else:
-                edit.instead(each, f"{self._kept}.append({code})", *["return"] * (each is not step.body[-1]))
+                self.edit.instead(each, f"{self._kept}.append({code})", *["return"] * (each is not step.body[-1]))
         if not is_heard:
-            edit.drop_return_annotation(step)
+            self.edit.drop_return_annotation(step)
 
     def _append_after_each_batch(self, step: Function, by_loader: bool) -> None:
         line = f"{self._kept}{'.setdefault(dataloader_idx, [])' * by_loader}.append(outputs)"
-        if self.job.release.step_outputs_are_results and may_return_nothing(self.job.project, step):
+        if self.release.step_outputs_are_results and may_return_nothing(self.project, step):
             line = f"if outputs is not None:\n    {line}"
-        self._after_each_batch("outputs, batch, batch_idx, dataloader_idx=0", line, step)
+        self._after_each_batch(line, step)
 
-    def _after_each_batch(self, parameters: str, line: str, step: Function) -> None:
+    def _after_each_batch(self, line: str, step: Function) -> None:
         name = self._hook_name("batch_end")
-        for _, hook in in_family(self.cls, name):
+        for hook in self.cls.definitions(name):
             if parameter_names(hook)[:1] != ["outputs"] or "dataloader_idx" in line:
                 raise CannotRewrite(
                     f"Keep the steps' outputs in a list in `{name}`, and read it in `{self._hook_name('epoch_end')}`"
                 )
-        extend_hook(self.job, self.cls, f"{name}(self, {parameters})", line, after=step)
+        extend_hook(self.job, self.cls, name, line, after=step)
 
     def _append_in_training(self, step: Function) -> None:
-        project, edit = self.job.project, self.job.edit
+        project, edit = self.project, self.edit
         for each in returns_of(step):
             if each.value is None or is_nothing(each.value):
                 continue
             code = edit.code(each.value)
             name = code if isinstance(each.value, ast.Name) else unused_name("output", step)
-            content, is_wrapped = dict_content(project, each.value), self.job.release.plain_outputs_use_self_log
+            content, is_wrapped = dict_content(project, each.value), self.release.plain_outputs_use_self_log
             loss = content.entries[0].value if content and len(content.entries) == 1 else None
             if isinstance(each.value, ast.Dict) and isinstance(loss, ast.Name) and content and content.keys == {"loss"}:
                 edit.before(each, f'{self._kept}.append({{"loss": {loss.id}.detach()}})')

@@ -8,15 +8,21 @@ from collections.abc import Iterator
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding, Role, scope_of
 from compat.tools.analysis.facts.calls import find_removed_keywords
-from compat.tools.analysis.facts.hooks import in_family
 from compat.tools.analysis.facts.monitors import is_own_checkpoint
-from compat.tools.analysis.facts.trainers import EVALUATIONS, FIT_PARAMETERS, Trainer, owners_of, trainer_calls
+from compat.tools.analysis.facts.trainers import (
+    EVALUATIONS,
+    OLD_RUN_KEYWORDS,
+    Trainer,
+    owners_of,
+    run_arguments,
+    trainer_calls,
+)
 from compat.tools.analysis.kinds import has_role
 from compat.tools.analysis.syntax import (
     UNKNOWN,
-    Argument,
     CannotRewrite,
     arguments_of,
+    called_in,
     is_nothing,
     is_on_self,
     is_plain,
@@ -24,23 +30,13 @@ from compat.tools.analysis.syntax import (
     last_name,
     literal,
     receiver_of,
+    same,
     spreads,
-    value_in,
-    values_by_name,
-    within,
     words_in,
 )
 from compat.tools.constructs import checkpoint_arguments, checkpoint_loading
 from compat.tools.editing.job import Job
 from compat.tools.registry import REMEDIES, finder, fixer
-
-_PARAMETERS = {
-    "test": ("model", "dataloaders", "ckpt_path", "verbose", "datamodule"),
-    "validate": ("model", "dataloaders", "ckpt_path", "verbose", "datamodule"),
-    "predict": ("model", "dataloaders", "datamodule", "return_predictions", "ckpt_path"),
-}
-_OLD_KEYWORDS = ("test_dataloaders", "val_dataloaders")
-
 
 REMEDIES[codes.FIT_ARGUMENT] |= {
     "train_dataloader": "`train_dataloaders`",
@@ -51,9 +47,13 @@ REMEDIES[codes.FIT_ARGUMENT] |= {
 
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
-    yield from find_removed_keywords(project, Role.TRAINER, "fit", "train_dataloader", "test_dataloaders")
-    yield from find_removed_keywords(project, Role.TRAINER, "test", "test_dataloaders")
-    yield from find_removed_keywords(project, Role.TRAINER, "validate", "val_dataloaders")
+    for method, gone in OLD_RUN_KEYWORDS.items():
+        yield from find_removed_keywords(project, Role.TRAINER, method, *gone)
+
+
+def _renamed_keywords(job: Job, call: ast.Call) -> dict[ast.expr, list[str]]:
+    new = OLD_RUN_KEYWORDS[last_name(call)]
+    return {old: [f"{new[name]}={job.edit.code(old)}"] for name, old in arguments_of(call).items() if new.get(name)}
 
 
 @fixer(after=[checkpoint_loading.rewrite, checkpoint_arguments.rewrite])
@@ -73,19 +73,13 @@ def _fits_before(job: Job, call: ast.Call, fits: list[ast.Call]) -> list[ast.Cal
     """Those that the same Trainer may have run by then."""
     project = job.project
     owners = set(owners_of(project, call))
-    same = [each for each in fits if each is not call and (not owners or owners & set(owners_of(project, each)))]
-    same = [each for each in same if ast.dump(receiver_of(each)) == ast.dump(receiver_of(call))]
-    blocks = [
-        project.block_of(each)
-        for each in (project.statement_of(call), *project.ancestors(call))
-        if isinstance(each, ast.stmt)
-    ]
+    above = [each for each in fits if each.lineno < call.lineno and scope_of(each) is scope_of(call)]
     return [
         each
-        for each in same
-        if each.lineno < call.lineno
-        and scope_of(each) is scope_of(call)
-        and (call not in fits or any(project.statement_of(each) in block for block in blocks))
+        for each in above
+        if same(receiver_of(each), receiver_of(call))
+        and (not owners or owners.intersection(owners_of(project, each)))
+        and (call not in fits or project.statement_of(each) in project.blocks_around(call))
     ]
 
 
@@ -104,10 +98,7 @@ def _fit(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
     if not isinstance(project.parent(call), ast.Expr | ast.Assign | ast.Return):
         raise CannotRewrite("`fit` returned 1, and now returns None")
 
-    arguments = arguments_of(call, FIT_PARAMETERS)
-    changes: dict[Argument, list[str]] = {}
-    if isinstance(loader := arguments.get("train_dataloader"), ast.keyword):
-        changes[loader] = [f"train_dataloaders={edit.code(loader.value)}"]
+    arguments = run_arguments(call)
     if not job.release.has_data_modules and "datamodule" in arguments:
         raise CannotRewrite("Give the test loaders to `trainer.test`")
 
@@ -117,7 +108,7 @@ def _fit(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
             if len(owners) > 1 or "ckpt_path" in arguments or not _is_same_at(job, path, call):
                 raise CannotRewrite("Pass the Trainer's `resume_from_checkpoint` here, as ckpt_path")
             added.append(f"ckpt_path={edit.code(path)}")
-    edit.arguments(call, changes, added)
+    edit.arguments(call, _renamed_keywords(job, call), added)
 
 
 def _require_same_second_fit(job: Job) -> None:
@@ -142,25 +133,20 @@ def _is_same_at(job: Job, path: ast.expr, call: ast.Call) -> bool:
         is_set(name) and name.id in words_in(path) and path.lineno < name.lineno < call.lineno
         for name in scope.nodes(ast.Name)
     )
-    is_repeatable = all(
-        last_name(each) in ("get", "join", "str", "exists", "isfile") for each in within(path, ast.Call)
-    )
+    is_repeatable = called_in(path) <= {"get", "join", "str", "exists", "isfile"}
     return scope_of(path) is scope and is_repeatable and not is_reassigned
 
 
 def _find_patched_loaders(job: Job, fits: list[ast.Call]) -> None:
     """What `fit` was given took the place of the module's own loader methods."""
     project = job.project
-    given = [arguments_of(call, FIT_PARAMETERS) for call in fits]
-    replaced = (
-        {"train_dataloader"} if any(each.keys() & {"train_dataloader", "datamodule"} for each in given) else set()
-    )
-    if any("val_dataloaders" in each or _data_module_in(job, call) for each, call in zip(given, fits, strict=True)):
-        replaced.add("val_dataloader")
-    for use in filter(is_on_self, project.attributes(*sorted(replaced))):
+    given = {name for call in fits for name in run_arguments(call)}
+    has_data_module = [_data_module_in(job, call) for call in fits]
+    replaced = [name for name in ("train_dataloader", "val_dataloader") if f"{name}s" in given or any(has_data_module)]
+    for use in filter(is_on_self, project.attributes(*replaced)):
         if (cls := project.class_of(use)) is not None and cls in project.modules:
             with job.attempt(codes.FIT_ARGUMENT, use):
-                if in_family(cls, use.attr) or not all(_data_module_in(job, call) for call in fits):
+                if cls.definitions(use.attr) or not all(has_data_module):
                     raise CannotRewrite(
                         "The loaders given to `fit` no longer replace the module's methods. Ask self.trainer for them"
                     )
@@ -168,8 +154,8 @@ def _find_patched_loaders(job: Job, fits: list[ast.Call]) -> None:
 
 
 def _data_module_in(job: Job, fit: ast.Call) -> bool:
-    given = values_by_name(fit, FIT_PARAMETERS)
-    data = given.get("train_dataloader")
+    given = run_arguments(fit)
+    data = given.get("train_dataloaders")
     return "datamodule" in given or (data is not None and has_role(job.project, data, Role.DATAMODULE))
 
 
@@ -177,24 +163,17 @@ def _evaluate(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
     project, edit = job.project, job.edit
     if spreads(call):
         raise CannotRewrite("Pass these arguments by name, so that they can be rewritten")
-    arguments = arguments_of(call, _PARAMETERS[last_name(call)])
-    changes: dict[Argument, list[str]] = {
-        each: [f"dataloaders={edit.code(each.value)}"] for each in call.keywords if each.arg in _OLD_KEYWORDS
-    }
+    given = run_arguments(call)
     for trainer in (Trainer(project, each) for each in owners_of(project, call)):
         may_resume = not is_nothing(trainer.given("resume_from_checkpoint")) and "restore" in job.release.test_stages
         if may_resume and (not fits or trainer.sets("resume_from_checkpoint")):
             raise CannotRewrite("This tested the weights of `resume_from_checkpoint`. Pass that file as ckpt_path")
 
-    fitted = values_by_name(fits[-1], FIT_PARAMETERS) if fits else {}
-    added = _weights(job, call, {name: value_in(each) for name, each in arguments.items()}, fitted)
-    if (
-        fits
-        and job.release.given_loaders_replace_methods != "never"
-        and not (changes or arguments.keys() & {"dataloaders", "datamodule"})
-    ):
+    added = _weights(job, call, given, run_arguments(fits[-1]) if fits else {})
+    has_data = given.keys() & {"dataloaders", "datamodule"}
+    if fits and not has_data and job.release.given_loaders_replace_methods != "never":
         added += _fitted_data(job, call, fits[-1])
-    edit.arguments(call, changes, added)
+    edit.arguments(call, _renamed_keywords(job, call), added)
     if job.release.test_returns == "dict" and not isinstance(project.parent(call), ast.Expr):
         edit.take_first(call)
 
@@ -215,11 +194,7 @@ def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fitted: dict[
     )
     if not loads or (path is not None and is_nothing(path) and not release.test_restores_checkpoint):
         model = fitted.get("model")
-        code = (
-            job.edit.code(model)
-            if isinstance(model, ast.Name)
-            else f"{job.edit.code(receiver_of(call))}.lightning_module"
-        )
+        code = model.id if isinstance(model, ast.Name) else f"{job.edit.code(receiver_of(call))}.lightning_module"
         return [f"model={code}" if call.args or call.keywords else code]
     if release.test_rebuilds_module and path is None:
         raise CannotRewrite(
@@ -230,14 +205,14 @@ def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fitted: dict[
 
 def _fitted_data(job: Job, call: ast.Call, fit: ast.Call) -> list[str]:
     """What `fit` was given outlasted it."""
-    fitted, edit = values_by_name(fit, FIT_PARAMETERS), job.edit
+    fitted, edit = run_arguments(fit), job.edit
     if last_name(call) == "validate" and (loaders := fitted.get("val_dataloaders")):
         if job.release.given_loaders_replace_methods == "until_teardown":  # unlike a data module's methods
             return []
         if not is_plain(loaders):
             raise CannotRewrite("This used the loaders that `fit` was given. Pass them as `dataloaders`")
         return [f"dataloaders={edit.code(loaders)}"]
-    data = fitted.get("datamodule") or fitted.get("train_dataloader")
+    data = fitted.get("datamodule") or fitted.get("train_dataloaders")
     has_own = job.project.methods(f"{last_name(call).replace('validate', 'val')}_dataloader")
     if data is None or not job.release.has_data_modules or (has_own and not _data_module_in(job, fit)):
         return []

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Project, RawFinding, Role, scope_of
-from compat.tools.analysis.facts.counters import steers_training, step_reads
-from compat.tools.analysis.facts.hooks import reached_from, trained_roots
+from compat.tools.analysis.facts.counters import steering_reads, steers_training, step_reads
+from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.optimizers import has_several_optimizers, is_manual, may_step_several_times
 from compat.tools.analysis.facts.trainers import trainers_of
 from compat.tools.analysis.kinds import kind_of, looks_like_trainer
@@ -29,14 +29,13 @@ def find(project: Project) -> Iterator[RawFinding]:
     """The first read in each method. Most only label a report, and those are not rewritten."""
     if project.release.step_counts == "optimizer_steps":
         return
-    firsts = {
-        scope_of(node): node for node in reversed(project.attributes("global_step")) if kind_of(project, node.value)
-    }
-    for scope, read in firsts.items():
-        cls, name = project.class_of(read), getattr(scope.node, "name", "")
-        if cls is None or cls.role is not Role.MODULE or cls.methods.get(name) is not scope.node:
+    reads = [(cls, read) for cls, read in step_reads(project) if kind_of(project, read.value)]
+    firsts = {scope_of(read): (cls, read) for cls, read in reversed(reads)}
+    for scope, (cls, read) in firsts.items():
+        name = getattr(scope.node, "name", "")
+        if cls.role is not Role.MODULE or cls.methods.get(name) is not scope.node:
             continue
-        if any(may_step_several_times(project, each) for each in project.family(cls)):
+        if any(map(may_step_several_times, cls.family)):
             message = "Lightning 2's `global_step` counts every optimizer's step, where this release counted batches"
             yield RawFinding(codes.STEP_COUNTER, read, "global_step", message, only_if_old=True)
         elif name.startswith(_VALIDATING):
@@ -49,7 +48,7 @@ def rewrite(job: Job) -> None:
     project = job.project
     if job.release.step_counts == "optimizer_steps":
         return
-    reads = {node: cls for cls in trained_roots(project) for node in step_reads(project, cls)}
+    reads = {node: cls for cls in trained_roots(project) for node in steering_reads(project, cls)}
     for node, cls in reads.items():
         with job.attempt(codes.STEP_COUNTER, node):
             _keep_count(job, cls, node)
@@ -63,11 +62,11 @@ def rewrite(job: Job) -> None:
 
 
 def _keep_count(job: Job, cls: Class, node: ast.Attribute) -> None:
-    project, counts = job.project, job.release.step_counts
+    project, counts, function = job.project, job.release.step_counts, job.project.function_of(node)
     accumulates = any(each.sets("accumulate_grad_batches") for each in trainers_of(project, cls))
     if counts == "fetches":
         raise CannotRewrite(f"In Lightning 2, `global_step` starts at 0, not at 1. Use trainer.{_BATCHES} + 1")
-    if has_several_optimizers(project, cls) or is_manual(project, cls):
+    if has_several_optimizers(project, cls) or is_manual(cls):
         if accumulates or not _runs_only_in(job, node, _WITHIN_A_BATCH):
             raise CannotRewrite(
                 f"In Lightning 2, `global_step` counts the steps of every optimizer. Use trainer.{_BATCHES}"
@@ -82,15 +81,15 @@ def _keep_count(job: Job, cls: Class, node: ast.Attribute) -> None:
         raise CannotRewrite(
             "In Lightning 2, `global_step` also counts batches left over from accumulation. Count the steps"
         )
-    elif project.function_of(node) in _reached(job, node, _in_validation(job)) and _is_for_training(job, node):
+    elif function and _runs_in(job, node, _in_validation(job)) and steers_training(project, function):
         raise CannotRewrite("In Lightning 2, `global_step` is one more during a validation. Subtract that there")
-    elif project.function_of(node) in _reached(job, node, _AFTER_THE_STEP):
+    elif _runs_in(job, node, _AFTER_THE_STEP):
         if accumulates or not _runs_only_in(job, node, _AFTER_THE_STEP):
             raise CannotRewrite(
                 "In Lightning 2, `global_step` has been raised when a batch with a step ends. Subtract that"
             )
         job.edit.replace(node, f"{job.edit.code(node)} - 1")
-    elif job.release.counts_last_step_late and project.function_of(node) in _reached(job, node, _EPOCH_ENDS):
+    elif job.release.counts_last_step_late and _runs_in(job, node, _EPOCH_ENDS):
         if not _runs_only_in(job, node, _EPOCH_ENDS):
             raise CannotRewrite("In Lightning 2, `global_step` is one more when an epoch ends. Subtract that there")
         job.edit.replace(node, f"{job.edit.code(node)} - 1")
@@ -102,19 +101,12 @@ def _in_validation(job: Job) -> tuple[str, ...]:
     return (*(name for name in names if "validation" in name), *events)
 
 
-def _is_for_training(job: Job, node: ast.AST) -> bool:
-    function = job.project.function_of(node)
-    return function is not None and steers_training(job.project, function)
-
-
-def _reached(job: Job, node: ast.AST, hooks: tuple[str, ...]) -> list[ast.AST]:
+def _runs_in(job: Job, node: ast.AST, hooks: Iterable[str]) -> bool:
     owner = job.project.class_of(node)
-    return list(reached_from(owner, *hooks)) if owner else []
+    return owner is not None and job.project.function_of(node) in list(owner.reached_from(*hooks))
 
 
 def _runs_only_in(job: Job, node: ast.Attribute, hooks: tuple[str, ...]) -> bool:
-    others = tuple(name for name in (*job.release.module_hooks, *job.release.callback_hooks) if name not in hooks)
-    others = tuple(name for name in others if not name.startswith(("validation", "test")))  # they do not train
-    function = job.project.function_of(node)
-    is_read = isinstance(node.ctx, ast.Load)
-    return is_read and function in _reached(job, node, hooks) and function not in _reached(job, node, others)
+    others = {*job.release.module_hooks, *job.release.callback_hooks}.difference(hooks)
+    others = {name for name in others if not name.startswith(("validation", "test"))}  # they do not train
+    return isinstance(node.ctx, ast.Load) and _runs_in(job, node, hooks) and not _runs_in(job, node, others)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function
-from compat.tools.analysis.facts.hooks import in_family, reached_from, trained_roots
+from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.idle_parameters import may_leave_parameters_idle
 from compat.tools.analysis.facts.optimizers import (
     has_several_optimizers,
@@ -46,29 +46,28 @@ _CLIP_ALL = """def configure_gradient_clipping(self, optimizer, gradient_clip_va
 def rewrite(job: Job) -> None:
     for cls in trained_roots(job.project):
         trainers, step = trainers_of(job.project, cls), cls.methods["training_step"]
-        anchor = cls.methods.get("configure_optimizers")
         is_idle = may_leave_parameters_idle(job.project, cls)
-        if is_manual(job.project, cls):
+        if is_manual(cls):
             with job.attempt(codes.HOOK_SIGNATURE, step):
-                _pass_zeros(job, reached_from(cls, "training_step") if is_idle else ())
+                _pass_zeros(job, cls.reached_from("training_step") if is_idle else ())
         elif not has_several_optimizers(job.project, cls):
             is_idle = is_idle or (job.release.zeroes_before_backward and may_return_nothing(job.project, step))
             with job.attempt(codes.TRAINER_ARGUMENT, step):
                 if not _accumulate(job, cls, trainers) and is_idle:
                     _keep_zeros(job, cls)
                 _clip(job, cls, trainers)
-        if is_idle and in_family(cls, "validation_step"):
+        if is_idle and cls.definitions("validation_step"):
             with job.attempt(codes.HOOK_SIGNATURE, step):
-                add_hook(job, cls, _ZEROS_FOR_VALIDATION, anchor)
+                add_hook(job, cls, _ZEROS_FOR_VALIDATION)
         _find_moved_hook(job, cls, trainers)
         if not is_idle:
             job.note("zero_grad now leaves None, so a parameter that only some steps use stands still in the others.")
 
 
 def _keep_zeros(job: Job, cls: Class) -> None:
-    _pass_zeros(job, [hook for _, hook in in_family(cls, "optimizer_zero_grad", "optimizer_step")])
-    if not in_family(cls, "optimizer_zero_grad"):
-        add_hook(job, cls, _ZEROS, cls.methods.get("configure_optimizers"))
+    _pass_zeros(job, cls.definitions("optimizer_zero_grad", "optimizer_step"))
+    if not cls.definitions("optimizer_zero_grad"):
+        add_hook(job, cls, _ZEROS)
 
 
 def _pass_zeros(job: Job, functions: Iterable[Function]) -> None:
@@ -82,12 +81,8 @@ def _accumulate(job: Job, cls: Class, trainers: list[Trainer]) -> bool:
     accumulating = [each for each in trainers if each.may_set("accumulate_grad_batches")]
     release = job.release
     for trainer in accumulating:
-        clips_parts = release.clips_each_backward == "always" and trainer.sets("gradient_clip_val")
-        if (
-            release.accumulation_delay
-            or not release.divides_accumulated_loss
-            or (clips_parts and trainer.sets("accumulate_grad_batches"))
-        ):
+        clips_parts = release.clips_each_backward == "always" and all(map(trainer.sets, AUTOMATIC_ONLY))
+        if release.accumulation_delay or not release.divides_accumulated_loss or clips_parts:
             raise CannotRewrite(
                 f"Release {release.version} accumulated gradients in a way of its own, which Lightning 2 cannot",
                 trainer.call,
@@ -101,18 +96,18 @@ def _accumulate(job: Job, cls: Class, trainers: list[Trainer]) -> bool:
                 "Validation zeroed half-accumulated gradients; Lightning 2 keeps them. Check the interval",
                 accumulating[0].call,
             )
-        extend_hook(job, cls, "on_validation_start(self)", _DISCARD, after=cls.methods.get("configure_optimizers"))
+        extend_hook(job, cls, "on_validation_start", _DISCARD, after=cls.methods.get("configure_optimizers"))
     is_scheduled = bool(job.project.lightning_calls("GradientAccumulationScheduler"))
     if job.release.steps_on_leftover_batches or not (accumulating or is_scheduled):
         return False
-    if in_family(cls, "optimizer_step", "optimizer_zero_grad") or "step" in scheduler_intervals(job.project, cls):
+    if cls.definitions("optimizer_step", "optimizer_zero_grad") or "step" in scheduler_intervals(job.project, cls):
         place: ast.AST = accumulating[0].call if accumulating else cls.node
         raise CannotRewrite(
             "Batches left over from accumulation now get a step. That is the same if the factor divides their number",
             place,
         )
     for code in _WHOLE_WINDOWS, _ZEROED_ALREADY:
-        add_hook(job, cls, code, cls.methods.get("configure_optimizers"))
+        add_hook(job, cls, code)
     return True
 
 
@@ -125,7 +120,7 @@ def _clip(job: Job, cls: Class, trainers: list[Trainer]) -> None:
         )
     if clipping and not (job.release.clips_each_optimizer_alone or optimizes_everything(cls)):
         job.edit.module_name("torch", cls.node)
-        add_hook(job, cls, _CLIP_ALL, cls.methods.get("configure_optimizers"))
+        add_hook(job, cls, _CLIP_ALL)
 
 
 def _find_moved_hook(job: Job, cls: Class, trainers: list[Trainer]) -> None:
@@ -134,6 +129,6 @@ def _find_moved_hook(job: Job, cls: Class, trainers: list[Trainer]) -> None:
         and not job.release.announces_each_backward
         and any(each.sets(name) for each in trainers for name in AUTOMATIC_ONLY)
     ):
-        for _, hook in job.project.methods("on_after_backward", of=[*cls.family(), *job.project.callbacks]):
+        for _, hook in job.project.methods("on_after_backward", of=[*cls.family, *job.project.callbacks]):
             message = "This saw each step's whole gradient, clipped. Now it follows each backward pass, before clipping"
             job.todo(codes.HOOK_SIGNATURE, hook, message)

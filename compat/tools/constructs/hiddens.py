@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Project, RawFinding
+from compat.tools.analysis import Class, Project, RawFinding, body_of
 from compat.tools.analysis.facts.hooks import calls_itself, old_hooks, own_parameters
 from compat.tools.registry import finder
 
@@ -17,7 +17,7 @@ _LENGTH = "truncated_bptt_steps"
 def find(project: Project) -> Iterator[RawFinding]:
     for cls in project.modules:
         for name, node in old_hooks(project, cls, ("tbptt_split_batch", _LENGTH)):
-            yield RawFinding(codes.HIDDENS, node, name, only_if_old=calls_itself(project, cls, name))
+            yield RawFinding(codes.HIDDENS, node, name, only_if_old=calls_itself(cls, name))
         if _LENGTH in cls.source.text:
             yield from _split_lengths(project, cls)
     for _, step in project.methods("training_step"):
@@ -29,7 +29,7 @@ def find(project: Project) -> Iterator[RawFinding]:
 
 
 def _split_lengths(project: Project, cls: Class) -> Iterator[RawFinding]:
-    for scope in cls.scope, *map(project.index.body_of, cls.methods.values()):
+    for scope in cls.scope, *map(body_of, cls.methods.values()):
         for assignment in scope.nodes(ast.Assign):
             is_constant = isinstance(assignment.value, ast.Constant)
             written = _LENGTH if scope is cls.scope else f"self.{_LENGTH}"

@@ -7,9 +7,15 @@ from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.releases.behaviour.hooks import HOOK_PARAMETERS
-from compat.tools.analysis import Class, Function, Project, RawFinding, Role, base_name, lightning2
+from compat.tools.analysis import Class, Function, Project, RawFinding, Role, base_name, body_of, lightning2
 from compat.tools.analysis.classes import ROLE_CLASSES
-from compat.tools.analysis.facts.hooks import called_hooks, own_parameters
+from compat.tools.analysis.facts.hooks import (
+    BY_LOADER,
+    CLIPPING_KEYWORDS,
+    called_hooks,
+    optional_parameters,
+    own_parameters,
+)
 from compat.tools.analysis.facts.optimizers import has_several_optimizers
 from compat.tools.analysis.syntax import CannotRewrite, is_name, last_name, literal, parameter_names, uses_of
 from compat.tools.constructs import removed_hooks
@@ -17,12 +23,11 @@ from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import reshape
 from compat.tools.registry import Phase, finder, fixer
 
-_BY_LOADER = tuple(f"on_{stage}_batch" for stage in ("validation", "test", "predict"))
 # All that the old hooks could be given.
 _OLD_PARAMETERS = {
     **HOOK_PARAMETERS,
     **dict.fromkeys(("on_fit_start", "on_fit_end"), ()),
-    "transfer_batch_to_device": ("batch", "device"),
+    "transfer_batch_to_device": ("batch", "device", "dataloader_idx"),
     "lr_scheduler_step": ("scheduler", "optimizer_idx", "metric"),
     "configure_gradient_clipping": ("optimizer", "optimizer_idx", "gradient_clip_val", "gradient_clip_algorithm"),
 }
@@ -36,7 +41,6 @@ _DESCRIBED = {
         "`checkpoint`; its own state goes in `state_dict` and `load_state_dict`",
     ),
 }
-_CLIPPING_KEYWORDS = ("gradient_clip_val", "gradient_clip_algorithm")
 _INDEX_ENDS = ("_idx", "_i", "_nb", "_index")
 _SHIFTED = ("lr_scheduler_step", "configure_gradient_clipping")  # `optimizer_idx` was not their last parameter
 _LOST = {"dataloader_idx": "0", "optimizer_idx": "0", "trainer": "self.trainer", "optimizer": "self.optimizers()"}
@@ -51,16 +55,10 @@ def _overrides(project: Project) -> Iterator[tuple[Class, Function, list[str]]]:
                 yield cls, method, passed[name]
 
 
-def _optional_parameters(name: str) -> list[str]:
-    if name == "configure_gradient_clipping":
-        return [f"{each}=None" for each in _CLIPPING_KEYWORDS]
-    return ["dataloader_idx=0"] * name.startswith(_BY_LOADER)
-
-
 def described_parameters(name: str) -> str:
     """Those of Lightning 2, after a callback's trainer and module, as the guide's table has them."""
     passed = next((hooks[name] for hooks in lightning2.HOOKS.values() if name in hooks), [])
-    own = [each for each in (*passed, *_optional_parameters(name)) if each not in ("trainer", "pl_module")]
+    own = [each for each in (*passed, *optional_parameters(name)) if each not in ("trainer", "pl_module")]
     return _DESCRIBED.get(name) or (f"`{', '.join(own)}`" if own else "none")
 
 
@@ -85,10 +83,10 @@ def _mismatch(project: Project, hook: Function, passed: list[str]) -> Iterator[R
     name, names = hook.name, [each.arg for each in own]
     start = f"Lightning 2 passes `{name}`"
     if name == "configure_gradient_clipping":  # the last two come by keyword
-        required = len([each for each in names[:required] if each not in _CLIPPING_KEYWORDS])
+        required = len([each for each in names[:required] if each not in CLIPPING_KEYWORDS])
     if (len(own) < len(passed) and hook.args.vararg is None) or required > len(passed):
         # With several loaders, Lightning 2 passes their index too.
-        yield _finding(hook, only_if_old=name.startswith(_BY_LOADER) and required == len(passed) + 1)
+        yield _finding(hook, only_if_old=name.startswith(BY_LOADER) and required == len(passed) + 1)
     elif "outputs" in passed and names[passed.index("outputs") :][:1] == ["batch"]:
         yield _finding(hook, f"{start} the step's output where it expects the batch", silent=True)
     elif "stage" in passed and "stage" not in names and hook.args.kwarg is None:
@@ -102,7 +100,7 @@ def _mismatch(project: Project, hook: Function, passed: list[str]) -> Iterator[R
 def _drops_the_closure(project: Project, hook: Function, names: list[str]) -> bool:
     if len(names) > 3:
         return names[3].endswith(_INDEX_ENDS)
-    steps = [call for call in project.in_body(hook, ast.Call) if last_name(call) in ("step", "optimizer_step")]
+    steps = [call for call in body_of(hook).nodes(ast.Call) if last_name(call) in ("step", "optimizer_step")]
     return bool(steps) and not any(call.args or call.keywords for call in steps)
 
 
@@ -113,7 +111,7 @@ def _of_built_in_callback(project: Project, base: str, hook: Function) -> Iterat
     elif name == "finetune_function" and base.endswith("Finetuning") and required > 3:
         yield _finding(hook)
     elif name == "write_on_epoch_end" and base == "BasePredictionWriter" and len(own) > 2:
-        for node in project.in_body(hook, ast.Subscript):
+        for node in body_of(hook).nodes(ast.Subscript):
             if is_name(node.value, own[2].arg) and literal(node.slice) == 0:
                 message = f"With one loader, Lightning 2 passes `{name}` its batches, not a list of loaders"
                 yield RawFinding(codes.HOOK_SIGNATURE, node, name, message, "the list itself", True, False, True)
@@ -129,7 +127,7 @@ def rewrite(job: Job) -> None:
 
 def _update(job: Job, cls: Class, hook: Function, passed: list[str]) -> None:
     names, owners = parameter_names(hook), ("trainer", "pl_module") * (cls.role is Role.CALLBACK)
-    new = passed if hook.name.startswith(_BY_LOADER) else [*passed, *_optional_parameters(hook.name)]
+    new = [*passed, *optional_parameters(hook.name)]
     listed = called_hooks(job.release, cls).get(hook.name)
     longest = (*owners, *_OLD_PARAMETERS[hook.name])
     # Some releases passed the last argument only where it was declared.
@@ -143,15 +141,14 @@ def _update(job: Job, cls: Class, hook: Function, passed: list[str]) -> None:
     has_several = any(has_several_optimizers(job.project, each) for each in job.project.modules)
     lost = {name: code for name, code in _LOST.items() if not (has_several and "optimizer" in name)}
     # With a default, such a parameter would go unnoticed.
-    misses = any(
-        each not in (*new, *lost) and uses_of(name, hook)
-        for each, name in zip(old[len(new) :], names[len(new) :], strict=False)
-    )
-    if _fits_already(hook, names, new) and not (misses or (hook.name in _SHIFTED and len(names) > len(new))):
+    surplus = list(zip(old, names, strict=False))[len(new) :]
+    misses = any(each not in (*new, *lost) and uses_of(name, hook) for each, name in surplus)
+    lacks_index = hook.name in _SHIFTED and len(names) == len(new)  # so its positions are not the release's
+    if lacks_index or not (any(_mismatch(job.project, hook, passed)) or misses or _may_mismatch(hook, new)):
         return
     if hook.name == "backward" and has_several_optimizers(job.project, cls):
         raise CannotRewrite("With several optimizers, move this into `training_step`, around self.manual_backward")
-    wanted = ["stage=" if each == "stage" else each for each in (*passed, *_optional_parameters(hook.name))]
+    wanted = ["stage=" if each == "stage" else each for each in new]
     if hook.args.defaults and wanted == ["stage="]:
         wanted = [f"stage={job.edit.code(hook.args.defaults[0])}"]
         if uses_of(names[0], hook):
@@ -160,12 +157,12 @@ def _update(job: Job, cls: Class, hook: Function, passed: list[str]) -> None:
     reshape(job, hook, old, wanted, lost)
 
 
-def _fits_already(hook: Function, names: list[str], new: list[str]) -> bool:
-    """For certain, which is more than that `_mismatch` finds nothing."""
+def _may_mismatch(hook: Function, new: list[str]) -> bool:
+    """The doubts that are too weak for a finding. A needless rewrite does no harm."""
+    names = parameter_names(hook)
     if "stage" in new:
-        return len(names) == len(new) and names[-1] == "stage"
+        return names[len(new) - 1 :] != ["stage"]
     if "outputs" in new and not any("out" in name for name in names):
-        return bool(hook.args.vararg) and len(names) <= new.index("outputs")
-    required = len(names) - len(hook.args.defaults)
-    is_evaluation = hook.name.startswith(_BY_LOADER)
-    return required <= len(new) and (len(names) >= len(new) + is_evaluation or bool(hook.args.vararg))
+        return not hook.args.vararg or len(names) > new.index("outputs")
+    lacks_some = len(names) < len(new) and not hook.args.vararg
+    return lacks_some or (hook.name in _SHIFTED and len(names) > len(new))

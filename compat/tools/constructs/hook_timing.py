@@ -6,9 +6,9 @@ import ast
 from collections.abc import Mapping
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Role
+from compat.tools.analysis import Class, Role
 from compat.tools.analysis.facts.counters import looks_like_label
-from compat.tools.analysis.facts.hooks import reached_from, trained_roots
+from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.metrics import log_calls
 from compat.tools.analysis.facts.optimizers import RATE_READERS, has_several_optimizers, scheduler_intervals
 from compat.tools.analysis.facts.order import EPOCH_END_SUCCESSORS, swaps_in
@@ -38,9 +38,12 @@ def rewrite(job: Job) -> None:
     _skip_sanity_check(job)
     if not job.release.plain_outputs_use_self_log:  # else `review` has looked
         _find_late_metrics(job, {name: name for name in EPOCH_END_SUCCESSORS.values()})
-    if not job.release.schedulers_step_in_batch:
-        _find_early_rates(job)
-        _find_rates_that_are_set(job)
+    for cls in () if job.release.schedulers_step_in_batch else trained_roots(job.project):
+        intervals = sorted(scheduler_intervals(job.project, cls))
+        for owner in (cls, *job.project.callbacks) if intervals else ():
+            for interval in () if has_several_optimizers(job.project, cls) else intervals:
+                _find_early_rates(job, owner, interval)
+            _find_rates_that_are_set(job, owner, intervals)
 
 
 def _skip_sanity_check(job: Job) -> None:
@@ -60,42 +63,29 @@ def _skip_sanity_check(job: Job) -> None:
                     job.edit.prepend(hook, f"if {trainer}.sanity_checking:\n    return")
 
 
-def _find_early_rates(job: Job) -> None:
-    project = job.project
-    for cls in trained_roots(project):
-        for interval in (
-            () if has_several_optimizers(project, cls) else scheduler_intervals(project, cls) & _AFTER_SCHEDULERS.keys()
-        ):
-            for function in (
-                each
-                for owner in (cls, *project.callbacks)
-                for each in reached_from(owner, *_AFTER_SCHEDULERS[interval])
-            ):
-                reads = [each for each in within(function, ast.Attribute) if each.attr in RATE_READERS]
-                if reads and all(looks_like_label(project, each) for each in reads):
-                    job.note(
-                        f"The scheduler steps earlier now, so `{function.name}` reports the next {interval}'s rate. "
-                        "Training is the same; `verify --skip-metric` passes over that curve."
-                    )
-                elif reads:
-                    message = f"The scheduler now steps before this, so it sees the next {interval}'s rate"
-                    job.todo(codes.REMOVED_HOOK, function, message)
+def _find_early_rates(job: Job, owner: Class, interval: str) -> None:
+    for function in owner.reached_from(*_AFTER_SCHEDULERS.get(interval, ())):
+        reads = [each for each in within(function, ast.Attribute) if each.attr in RATE_READERS]
+        if reads and all(looks_like_label(job.project, each) for each in reads):
+            job.note(
+                f"The scheduler steps earlier now, so `{function.name}` reports the next {interval}'s rate. "
+                "Training is the same; `verify --skip-metric` passes over that curve."
+            )
+        elif reads:
+            message = f"The scheduler now steps before this, so it sees the next {interval}'s rate"
+            job.todo(codes.REMOVED_HOOK, function, message)
 
 
-def _find_rates_that_are_set(job: Job) -> None:
+def _find_rates_that_are_set(job: Job, owner: Class, intervals: list[str]) -> None:
     """After an epoch's last step, Lightning 2 steps every scheduler ahead of any hook."""
-    project = job.project
     moments = ("start", "epoch_start", "batch_start", "batch_end", "epoch_end", "end")
     hooks = ("on_train_batch_end", "validation_step", *(f"on_validation_{moment}" for moment in moments))
-    for cls in trained_roots(project):
-        intervals = scheduler_intervals(project, cls)
-        seen = [name for interval in intervals & _AFTER_SCHEDULERS.keys() for name in _AFTER_SCHEDULERS[interval]]
-        for owner in (cls, *project.callbacks) if intervals else ():
-            for function in reached_from(owner, *(name for name in hooks if name not in seen)):
-                stored = [each for each in within(function, ast.Subscript) if is_set(each)]
-                if any(text_of(each.slice) == "lr" for each in stored) and "param_groups" in words_in(function):
-                    message = "The scheduler may now step before this sets the rate, and not after. Check the rates"
-                    job.todo(codes.REMOVED_HOOK, function, message)
+    seen = [name for interval in intervals for name in _AFTER_SCHEDULERS.get(interval, ())]
+    for function in owner.reached_from(*(name for name in hooks if name not in seen)):
+        stored = [each for each in within(function, ast.Subscript) if is_set(each)]
+        if any(text_of(each.slice) == "lr" for each in stored) and "param_groups" in words_in(function):
+            message = "The scheduler may now step before this sets the rate, and not after. Check the rates"
+            job.todo(codes.REMOVED_HOOK, function, message)
 
 
 def _find_swapped_hooks(job: Job) -> None:
@@ -120,7 +110,7 @@ def _find_late_metrics(job: Job, successors: Mapping[str, str]) -> None:
     """`successors` leads from a hook of the module that ran ahead of the callbacks to the one that now follows them."""
     project = job.project
     for old, new in successors.items():
-        if any(log_calls(each) for cls in project.modules for each in reached_from(cls, old)):
+        if any(log_calls(each) for cls in project.modules for each in cls.reached_from(old)):
             for _, hook in project.methods(new, of=project.callbacks):
                 if "callback_metrics" in words_in(hook):
                     message = f"This now runs before the module's `{new}` has logged. Use a later hook"

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from typing import TypeGuard
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Function, Instance, Kind, Project, RawFinding, Role, role_of, scope_of
+from compat.tools.analysis import Class, Function, Kind, Project, RawFinding, Role, role_of, scope_of
 from compat.tools.analysis.dicts import DICT_METHODS
-from compat.tools.analysis.facts.hooks import shadows
-from compat.tools.analysis.kinds import kind_of
+from compat.tools.analysis.kinds import accesses
 from compat.tools.analysis.syntax import (
     CannotRewrite,
     calls_in,
@@ -19,6 +18,7 @@ from compat.tools.analysis.syntax import (
     last_name,
     parameter_names,
     receiver_of,
+    same,
     texts_in,
     uses_of,
 )
@@ -30,9 +30,8 @@ _OTHER_NAMES = ("settings", "config", "data_settings")
 
 
 def _assignments(project: Project) -> Iterator[tuple[ast.Attribute, Kind]]:
-    for target in filter(is_set, project.attributes("hparams")):
-        kind = kind_of(project, target.value)
-        if kind and role_of(kind) in (Role.MODULE, Role.DATAMODULE) and not project.declares(kind, "hparams"):
+    for target, kind in accesses(project, "hparams"):
+        if is_set(target) and role_of(kind) in (Role.MODULE, Role.DATAMODULE):
             yield target, kind
 
 
@@ -50,17 +49,15 @@ def rewrite(job: Job) -> None:
                 if cls.role is Role.MODULE:
                     _save(job, cls, target)
                 else:
-                    renamed.update(cls.family())
+                    renamed.update(cls.family)
                     _rename(job, cls)
 
 
 def _save(job: Job, cls: Class, target: ast.Attribute) -> None:
     project, edit = job.project, job.edit
     statement, function = project.parent(target), project.function_of(target)
-    is_plain = isinstance(statement, ast.AnnAssign) or (
-        isinstance(statement, ast.Assign) and len(statement.targets) == 1
-    )
-    if not isinstance(statement, ast.Assign | ast.AnnAssign) or not is_plain or statement.value is None:
+    is_chained = isinstance(statement, ast.Assign) and len(statement.targets) > 1
+    if not isinstance(statement, ast.Assign | ast.AnnAssign) or is_chained or statement.value is None:
         raise CannotRewrite("Pass the hyperparameters to self.save_hyperparameters, on a line of their own")
     if function is None or function.name != "__init__":
         raise CannotRewrite("Outside the constructor, change the entries: self.hparams.update(...)")
@@ -83,7 +80,7 @@ def _save(job: Job, cls: Class, target: ast.Attribute) -> None:
         _read_from_saved(job, function, start or statement, value, is_alias)
     for node in project.attributes("hparams") if is_alias else ():
         outer = project.parent(node)
-        if _is_dict_view(outer) and is_on_self(node) and project.class_of(node) in cls.family():
+        if _is_dict_view(outer) and is_on_self(node) and project.class_of(node) in cls.family:
             edit.replace(outer, "self.hparams")
 
 
@@ -104,7 +101,7 @@ def _is_dict_view(node: ast.AST) -> TypeGuard[ast.expr]:
 
 def _is_loaded(job: Job, cls: Class) -> bool:
     owners = [job.project.meaning(receiver_of(call)) for call in job.project.calls(*_LOADERS)]
-    return any(not isinstance(each, Class) or each in cls.family() for each in owners)
+    return any(not isinstance(each, Class) or each in cls.family for each in owners)
 
 
 def _require_namespace_use(job: Job, cls: Class) -> None:
@@ -112,9 +109,7 @@ def _require_namespace_use(job: Job, cls: Class) -> None:
     project = job.project
     for node in project.attributes("hparams"):
         outer = project.parent(node)
-        is_method = (
-            isinstance(project.parent(outer), ast.Call) and getattr(project.parent(outer), "func", None) is outer
-        )
+        is_method = getattr(project.parent(outer), "func", None) is outer
         if isinstance(outer, ast.Attribute) and outer.attr in DICT_METHODS and not is_method:
             raise CannotRewrite(
                 f"self.hparams becomes a dict, whose own `{outer.attr}` hides this entry. Rename it", outer
@@ -122,13 +117,12 @@ def _require_namespace_use(job: Job, cls: Class) -> None:
     for call in project.calls(*(each.name for each in (cls, *cls.descendants()))):
         scope = scope_of(call)
         for argument in (*call.args[:1], *(each.value for each in call.keywords if each.arg == "hparams")):
-            given = project.meaning(argument)
-            if isinstance(given, Instance) and _looks_like_plain_object(given.of):
+            if (kind := project.instance_of(argument)) and _looks_like_plain_object(kind):
                 raise CannotRewrite(
                     "save_hyperparameters takes a Namespace, a dict or an OmegaConf config. Convert this", call
                 )
             for later in scope.nodes(ast.Attribute):
-                is_change = is_set(later) and ast.dump(later.value) == ast.dump(argument)
+                is_change = is_set(later) and same(later.value, argument)
                 if is_change and later.lineno > call.lineno:
                     raise CannotRewrite("The module saw this change through self.hparams, which becomes a copy", later)
 
@@ -159,15 +153,13 @@ def _read_from_saved(job: Job, function: Function, statement: ast.stmt, value: a
 
 def _is_read_as_namespace(job: Job) -> bool:
     """Some function calls `vars` on its parameter, which would find nothing in a dict."""
-    calls = [call for call in job.project.calls("vars") if call.args and job.project.class_of(call)]
-    return any(
-        isinstance(call.args[0], ast.Name) and job.project.class_of(call) not in job.project.modules for call in calls
-    )
+    calls = [call for call in job.project.calls("vars") if call.args and isinstance(call.args[0], ast.Name)]
+    return any(job.project.class_of(call) not in (None, *job.project.modules) for call in calls)
 
 
 def _rename(job: Job, cls: Class) -> None:
-    project, family = job.project, cls.family()
-    name = next((each for each in _OTHER_NAMES if not shadows(project, cls, each)), None)
+    project, family = job.project, cls.family
+    name = next((each for each in _OTHER_NAMES if not cls.shadows(each)), None)
     if name is None or any(
         calls_in(each.node, "save_hyperparameters") or "hparams" in texts_in(each.node) for each in family
     ):
@@ -176,6 +168,6 @@ def _rename(job: Job, cls: Class) -> None:
         owner = project.instance_of(node.value)
         holder = last_name(node.value).lower()
         if project.class_of(node) in family if is_on_self(node) else owner in family:
-            job.edit.rename(node, name)
+            job.edit.rename(name, node)
         elif not owner and (holder == "dm" or "data" in holder):
             raise CannotRewrite("This may be the data module's `hparams`, which needs another name. Rename both", node)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from compat.diagnostics import codes
-from compat.tools.analysis.facts.hooks import in_family, require_own_log, trained_roots
+from compat.tools.analysis.facts.hooks import require_own_log, trained_roots
 from compat.tools.analysis.facts.metrics import logged_by, looked_up
 from compat.tools.analysis.facts.monitors import default_checkpoint_monitor
 from compat.tools.analysis.facts.trainers import trainers_of
@@ -24,15 +24,9 @@ def rewrite(job: Job) -> None:
         defaults = [each for each in trainers_of(project, cls) if each.value("checkpoint_callback") is True]
         is_watched = is_read or any(default_checkpoint_monitor(each) == "loss" for each in defaults)
         if is_watched and "loss" not in logged_by(project, [cls]).names:
-            hooks = [hook for _, hook in in_family(cls, "on_train_batch_end")]
+            hooks = cls.definitions("on_train_batch_end")
             outputs = next((name for hook in hooks for name in parameter_names(hook)), "outputs")
             with job.attempt(codes.MONITOR_KEY, cls.methods["training_step"]):
-                require_own_log(project, cls)
+                require_own_log(cls)
                 line = f'self.log("loss", {outputs}["loss"], prog_bar=True, logger=False)'
-                extend_hook(
-                    job,
-                    cls,
-                    "on_train_batch_end(self, outputs, batch, batch_idx)",
-                    line,
-                    after=cls.methods["training_step"],
-                )
+                extend_hook(job, cls, "on_train_batch_end", line, after=cls.methods["training_step"])

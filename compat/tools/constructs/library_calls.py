@@ -64,7 +64,7 @@ def find(project: Project) -> Iterator[RawFinding]:
 def rewrite(job: Job) -> None:
     for call, keyword in _verbose_keywords(job.project):
         with job.attempt(codes.LIBRARY_NAME, keyword):
-            job.edit.arguments(call, {keyword: ()})
+            job.edit.arguments(call, {keyword.value: ()})
 
 
 def _looks_like_warm_up(call: ast.Call, called: Meaning) -> bool:

@@ -9,13 +9,12 @@ from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding, Role
 from compat.tools.analysis.dicts import written_entries
 from compat.tools.analysis.facts.calls import find_removed_keywords, method_calls
-from compat.tools.analysis.facts.hooks import reached_from
-from compat.tools.analysis.facts.metrics import log_calls
-from compat.tools.analysis.syntax import Argument, CannotRewrite, last_name, literal, spreads, values_by_name
+from compat.tools.analysis.facts.metrics import EPOCH_LEVELS, log_calls
+from compat.tools.analysis.syntax import CannotRewrite, arguments_of, last_name, literal, spreads
 from compat.tools.editing.job import Job
 from compat.tools.registry import REMEDIES, Phase, finder, fixer
 
-_FOR_SPLITS = ("tbptt_reduce_fx", "tbptt_pad_token")
+_GONE = ("tbptt_reduce_fx", "tbptt_pad_token", "sync_dist_op")
 _CLOSED_HOOKS = (
     *("setup", "teardown", "configure_optimizers", "on_fit_start", "on_fit_end", "on_save_checkpoint"),
     *("on_train_end", "on_validation_end", "on_test_end", "on_sanity_check_start", "on_sanity_check_end"),
@@ -25,7 +24,6 @@ _EPOCH_HOOKS = tuple(
     for stage in ("train", "validation", "test")
     for moment in ("start", "epoch_start", "epoch_end")
 )
-_EPOCH_LEVELS = {"on_step": False, "on_epoch": True}
 _LEVELS_FROM = {"log": 4, "log_dict": 3}  # the position of `on_step`
 
 
@@ -39,7 +37,7 @@ REMEDIES[codes.FIT_ARGUMENT] |= {
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
     for name in _LEVELS_FROM:
-        yield from find_removed_keywords(project, Role.MODULE, name, *_FOR_SPLITS, "sync_dist_op")
+        yield from find_removed_keywords(project, Role.MODULE, name, *_GONE)
     for call in method_calls(project, Role.MODULE, "log"):
         if len(call.args) > 1 and isinstance(call.args[1], ast.Dict):
             message = "Lightning 2's `log` does not take a dict"
@@ -69,24 +67,22 @@ def rewrite(job: Job) -> None:
 
 
 def _find_refused_levels(job: Job, call: ast.Call, hook: str) -> None:
-    given = values_by_name(call, [*[""] * _LEVELS_FROM.get(last_name(call), 0), *_EPOCH_LEVELS])
-    for name, allowed in _EPOCH_LEVELS.items():
+    given = arguments_of(call, [*[""] * _LEVELS_FROM.get(last_name(call), 0), *EPOCH_LEVELS])
+    for name, allowed in EPOCH_LEVELS.items():
         if name in given and job.project.constant(given[name]) not in (None, allowed):
             message = f"In `{hook}`, Lightning 2 refuses any `{name}` but {allowed}. Leave it out"
             job.todo(codes.FIT_ARGUMENT, call, message)
 
 
 def _update(job: Job, call: ast.Call) -> None:
-    value = values_by_name(call, ("name", "value")).get("value") if last_name(call) == "log" else None
+    value = arguments_of(call, ("name", "value")).get("value") if last_name(call) == "log" else None
     if value is not None and written_entries(job.project.value_of(value)) is not None:
         raise CannotRewrite(
             "Lightning 2's self.log takes no dict. Pass it to self.log_dict, with the name before each key"
         )
-    changes: dict[Argument, list[str]] = {}
-    for keyword in call.keywords:
-        if keyword.arg in _FOR_SPLITS or (keyword.arg == "sync_dist_op" and literal(keyword.value) in ("mean", "avg")):
-            changes[keyword] = []
-    job.edit.arguments(call, changes)
+    gone = [each for each in call.keywords if each.arg in _GONE]
+    needless = [each.value for each in gone if each.arg != "sync_dist_op" or literal(each.value) in ("mean", "avg")]
+    job.edit.arguments(call, dict.fromkeys(needless, ()))
 
 
 @fixer(Phase.LOOP, after=[rewrite])
@@ -95,18 +91,12 @@ def keep_means_plain(job: Job) -> None:
     if job.release.training_batch_weight != "one":
         return
     for cls, step in job.project.methods("training_step"):
-        shared = set(reached_from(cls, "validation_step", "test_step"))
-        for function in reached_from(cls, "training_step"):
+        shared = set(cls.reached_from("validation_step", "test_step")) - {step}
+        for function in cls.reached_from("training_step"):
             for call in log_calls(function) if job.project.class_of(function) is cls else ():
-                given = values_by_name(call, ())
-                if (
-                    literal(given.get("on_epoch")) is not True
-                    or given.keys() & {"batch_size", "reduce_fx"}
-                    or spreads(call)
-                ):
-                    continue
-                with job.attempt(codes.FIT_ARGUMENT, call):
-                    is_shared = function in shared and function is not step
-                    job.edit.arguments(
-                        call, {}, ["batch_size=1 if self.training else None" if is_shared else "batch_size=1"]
-                    )
+                given = arguments_of(call)
+                may_be_said = given.keys() & {"batch_size", "reduce_fx"} or spreads(call)
+                if literal(given.get("on_epoch")) is True and not may_be_said:
+                    size = "1 if self.training else None" if function in shared else "1"
+                    with job.attempt(codes.FIT_ARGUMENT, call):
+                        job.edit.arguments(call, {}, [f"batch_size={size}"])

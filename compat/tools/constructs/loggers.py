@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Project, RawFinding, Role
 from compat.tools.analysis.facts.calls import find_removed_arguments
-from compat.tools.analysis.syntax import Argument, CannotRewrite, arguments_of, last_name, parameter_names, spreads
+from compat.tools.analysis.syntax import CannotRewrite, arguments_of, last_name, parameter_names, spreads
 from compat.tools.editing.job import Job
 from compat.tools.registry import REMEDIES, finder, fixer
 
@@ -35,7 +35,7 @@ CHANGES = {
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
     for name, (gone, kept) in CHANGES.items():
-        yield from find_removed_arguments(project, codes.LOGGER_ARGUMENT, name, gone, kept_positions=kept)
+        yield from find_removed_arguments(project, codes.LOGGER_ARGUMENT, name, gone, kept)
     yield from (
         RawFinding(codes.TEST_TUBE, call.func, "TestTubeLogger") for call in project.lightning_calls("TestTubeLogger")
     )
@@ -45,11 +45,8 @@ def find(project: Project) -> Iterator[RawFinding]:
 def rewrite(job: Job) -> None:
     project = job.project
     for call in project.lightning_calls("TensorBoardLogger", "CSVLogger"):
-        if (
-            job.release.default_logger_name == "default"
-            and "name" not in arguments_of(call, ("save_dir", "name"))
-            and not spreads(call)
-        ):
+        may_be_named = "name" in arguments_of(call, ("save_dir", "name")) or spreads(call)
+        if job.release.default_logger_name == "default" and not may_be_named:
             with job.attempt(codes.LOGGER_ARGUMENT, call):
                 job.edit.arguments(call, {}, ['name="default"'])
     for call in project.lightning_calls("TestTubeLogger"):
@@ -65,11 +62,11 @@ def _replace_test_tube(job: Job, call: ast.Call) -> None:
             "Lightning 2 has no test-tube. Use TensorBoardLogger, whose `experiment` is a SummaryWriter"
         )
     arguments = arguments_of(call, _TEST_TUBE)
-    changes: dict[Argument, list[str]] = {}
+    changes: dict[ast.expr, list[str]] = {}
     for name, argument in arguments.items():
         if name not in ("save_dir", "name", "version", "log_graph"):
             changes[argument] = []
-        elif name == "version" and not isinstance(argument, ast.keyword):
+        elif name == "version" and argument in call.args:
             changes[argument] = [f"version={job.edit.code(argument)}"]
     job.edit.replace(call.func, job.edit.lightning_name("loggers.TensorBoardLogger", call))
     job.edit.arguments(call, changes, ['name="default"'] * ("name" not in arguments))
@@ -77,11 +74,8 @@ def _replace_test_tube(job: Job, call: ast.Call) -> None:
 
 
 def _require_interface(job: Job, cls: Class) -> None:
-    if (
-        (method := cls.methods.get("log_metrics"))
-        and parameter_names(method)[:2] != ["metrics", "step"]
-        and not method.args.kwarg
-    ):
+    method = cls.methods.get("log_metrics")
+    if method and parameter_names(method)[:2] != ["metrics", "step"] and not method.args.kwarg:
         message = "Lightning 2 passes `metrics` and `step` by keyword. Give the parameters those names"
         job.todo(codes.LOGGER_ARGUMENT, method, message)
     defined = {name for each in cls.lineage() for name in each.scope.bindings}

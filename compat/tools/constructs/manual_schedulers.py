@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Project, RawFinding
+from compat.tools.analysis import Class, Project, RawFinding, body_of
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.optimizers import is_manual, scheduler_intervals
 from compat.tools.analysis.syntax import last_name
@@ -21,13 +21,13 @@ def _manual_modules(project: Project) -> list[Class]:
     if not project.release.steps_manual_schedulers:
         return []
     callers = {project.class_of(call) for call in project.calls("manual_backward")}
-    return [cls for cls in project.modules if is_manual(project, cls) or not callers.isdisjoint(project.family(cls))]
+    return [cls for cls in project.modules if is_manual(cls) or not callers.isdisjoint(cls.family)]
 
 
 def _schedulers(project: Project, classes: list[Class]) -> list[ast.Call]:
     hooks = project.methods("configure_optimizers", of=classes)
     return [
-        call for _, hook in hooks for call in project.in_body(hook, ast.Call) if "schedule" in project.dotted(call.func)
+        call for _, hook in hooks for call in body_of(hook).nodes(ast.Call) if "schedule" in project.dotted(call.func)
     ]
 
 
@@ -41,10 +41,9 @@ def find(project: Project) -> Iterator[RawFinding]:
 def rewrite(job: Job) -> None:
     project, rule = job.project, codes.MANUAL_SCHEDULER
     for cls in trained_roots(project, _manual_modules(project)):
-        is_ignored = job.ignores_all(rule, _schedulers(project, cls.family()))
-        if is_manual(project, cls) and scheduler_intervals(project, cls) and not is_ignored:
+        is_ignored = job.ignores_all(rule, _schedulers(project, cls.family))
+        if is_manual(cls) and scheduler_intervals(project, cls) and not is_ignored:
             with job.attempt(rule, step := cls.methods["training_step"]):
-                headers = "on_train_batch_end(self, outputs, batch, batch_idx)", "on_train_epoch_end(self)"
-                for header, lines in zip(headers, scheduler_steps(job, cls), strict=True):
+                for moment, lines in zip(("batch", "epoch"), scheduler_steps(job, cls), strict=True):
                     if lines:
-                        extend_hook(job, cls, header, "\n".join(lines), last=True, after=step)
+                        extend_hook(job, cls, f"on_train_{moment}_end", "\n".join(lines), last=True, after=step)

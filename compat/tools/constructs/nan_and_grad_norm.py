@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Class
-from compat.tools.analysis.facts.hooks import in_family, require_own_log, trained_roots
+from compat.tools.analysis.facts.hooks import require_own_log, trained_roots
 from compat.tools.analysis.facts.trainers import trainers_in, trainers_of
 from compat.tools.analysis.syntax import UNKNOWN, quoted
 from compat.tools.editing.job import Job
@@ -24,18 +24,18 @@ def rewrite(job: Job) -> None:
     for setting, hook in _HOOKS.items() if job.release.watches_ahead_of_step and roots else ():
         # The hook serves every Trainer, so they have to agree.
         value, *others = {each.value(setting) if each.may_set(setting) else None for each in trainers}
-        if others or not value or value is UNKNOWN or any(in_family(cls, hook) for cls in roots):
+        if others or not value or value is UNKNOWN or any(cls.definitions(hook) for cls in roots):
             continue
         with job.attempt(codes.TRAINER_ARGUMENT, trainers[0].call):
             for cls in roots:
                 code = _STOP if setting == "terminate_on_nan" else _norms(job, cls, value)
-                add_hook(job, cls, code, cls.methods.get("configure_optimizers"))
+                add_hook(job, cls, code)
             for each in trainers:
                 job.edit.arguments(each.call, {each.arguments[setting]: ()})
 
 
 def _norms(job: Job, cls: Class, order: object) -> str:
-    require_own_log(job.project, cls)
+    require_own_log(cls)
     job.note("The curves of `track_grad_norm` have new names, such as grad_2.0_norm_total.")
     measure = job.edit.lightning_name("utilities.grad_norm", cls.node)
     return f"def on_before_optimizer_step(self, optimizer):\n    self.log_dict({measure}(self, {quoted(order)}))"

@@ -9,17 +9,17 @@ from functools import partial
 
 from compat.diagnostics import codes
 from compat.tools.analysis import NEW_PACKAGE, OLD_PACKAGE, Project, RawFinding, Source, lightning_path
+from compat.tools.analysis.classes import is_in_old_package
 from compat.tools.analysis.facts.configs import yaml_items
 from compat.tools.analysis.facts.names import (
     RENAMED_MODULES,
     is_gone,
-    is_in_old_package,
     is_old_name,
     old_names_in_text,
     other_package,
     successor,
 )
-from compat.tools.analysis.syntax import CannotRewrite, last_name, text_of
+from compat.tools.analysis.syntax import CannotRewrite, last_name, text_of, uses_of
 from compat.tools.constructs import removed_imports
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, finder, fixer
@@ -56,10 +56,8 @@ def review(job: Job) -> None:
     for statement in _imports(project):
         for top in {name.partition(".")[0] for name in _modules_of(statement)}.intersection(_BUILT_ON_THE_OLD):
             if not any(top in each.path.parts for each in project.sources):
-                todo(
-                    statement,
-                    f"`{top}` needs an old pytorch_lightning. Copy what you use from it, and migrate that too",
-                )
+                message = f"`{top}` needs an old pytorch_lightning. Copy what you use from it, and migrate that too"
+                todo(statement, message)
     for node in project.nodes(ast.Constant):
         text = text_of(node) or ""
         is_named = text.startswith(f"{OLD_PACKAGE}.") and text.replace(".", "").isidentifier()
@@ -88,7 +86,7 @@ def rewrite(job: Job) -> None:
             else:
                 job.edit.instead(statement, *(line for alias in statement.names for line in _plain(job, source, alias)))
     for item in yaml_items(project):
-        if (new := _respelled(job, item.value or "")) and not job.is_ignored_at(rule, item.source, item.line):
+        if (new := _respelled(job, item.value or "")) and not job.is_ignored(rule, item):
             job.edit.replace_value(item, new)
     for node in project.nodes(ast.Constant):
         if new := _respelled_string(job, node):
@@ -140,15 +138,13 @@ def _plain(job: Job, source: Source, alias: ast.alias) -> list[str]:
 
 
 def _from(job: Job, source: Source, statement: ast.ImportFrom) -> None:
-    project, module = job.project, lightning_path(statement.module or "") or ""
+    module = lightning_path(statement.module or "") or ""
     by_module: dict[str, list[str]] = defaultdict(list)
     for alias in statement.names:
         path, local = f"{module}.{alias.name}".lstrip("."), alias.asname or alias.name
-        new = (
-            f"{successor(job.release, module)}.*".lstrip(".")
-            if alias.name == "*" and successor(job.release, module) is not None
-            else successor(job.release, path)
-        )
+        new = successor(job.release, path)
+        if alias.name == "*" and (home := successor(job.release, module)) is not None:
+            new = f"{home}.*".lstrip(".")
         if package := other_package(job.release, path):
             by_module[package].append(ast.unparse(alias))
             continue
@@ -157,12 +153,9 @@ def _from(job: Job, source: Source, statement: ast.ImportFrom) -> None:
                 by_module[statement.module or ""].append(ast.unparse(alias))  # `check` goes on finding it
             continue
         home, _, name = new.rpartition(".")
-        uses = [each for each in project.nodes(ast.Name, source) if each.id == local]
-        is_free = (
-            not any(each.id == name for each in project.nodes(ast.Name, source)) and source.path.name != "__init__.py"
-        )
-        if name != local and not alias.asname and is_free and path not in RENAMED_MODULES:
-            for use in uses:
+        may_change = name != local and not alias.asname and source.path.name != "__init__.py"
+        if may_change and path not in RENAMED_MODULES and not uses_of(name, source.tree):
+            for use in uses_of(local, source.tree):
                 job.edit.replace(use, name)
             local = name
         by_module[f"{NEW_PACKAGE}.{home}".rstrip(".")].append(name if name == local else f"{name} as {local}")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function, Project, RawFinding
 from compat.tools.analysis.dicts import dict_content, written_entries
-from compat.tools.analysis.facts.hooks import in_family, only_definition, own_parameters, reached_from, shadows
+from compat.tools.analysis.facts.hooks import only_definition, own_parameters
 from compat.tools.analysis.facts.optimizers import has_optimizer_loop, is_manual, optimizer_count, returned_optimizers
 from compat.tools.analysis.facts.returns import final_returns, may_return_nothing, returns_loss
 from compat.tools.analysis.facts.trainers import AUTOMATIC_ONLY, trainers_of
@@ -23,7 +23,7 @@ from compat.tools.analysis.syntax import (
     within,
 )
 from compat.tools.editing.job import Job
-from compat.tools.emit.hooks import add_class_attribute, extend_hook, reshape
+from compat.tools.emit.hooks import add_class_attribute, block, extend_hook, reshape
 from compat.tools.emit.schedulers import scheduler_steps
 from compat.tools.registry import finder, fixer
 
@@ -66,7 +66,7 @@ def rewrite(job: Job) -> None:
 
 
 def _drop_index(job: Job, cls: Class, step: Function, index: str) -> None:
-    if uses_of(index, step) and optimizer_count(job.project, cls) is None and not is_manual(job.project, cls):
+    if uses_of(index, step) and optimizer_count(job.project, cls) is None and not is_manual(cls):
         raise CannotRewrite("How many optimizers there are cannot be told. With several, step them yourself")
     default = job.edit.code(step.args.defaults[-1]) if step.args.defaults else "0"
     reshape(job, step, ("batch", "batch_idx", "optimizer_idx"), ("batch", "batch_idx"), {"optimizer_idx": default})
@@ -74,9 +74,9 @@ def _drop_index(job: Job, cls: Class, step: Function, index: str) -> None:
 
 def _require_plain_loop(job: Job, cls: Class) -> None:
     only_definition(cls, _HELPER, "training_step")
-    for _, hook in in_family(cls, *_LOOP_HOOKS):
+    for hook in cls.definitions(*_LOOP_HOOKS):
         raise CannotRewrite(f"Step the optimizers in `training_step`, under manual optimization, as `{hook.name}` did")
-    if shadows(job.project, cls, "optimizers", "lr_schedulers"):
+    if cls.shadows("optimizers", "lr_schedulers"):
         raise CannotRewrite(
             "This module's own `optimizers` or `lr_schedulers` hides Lightning's, which is needed here. Rename it"
         )
@@ -91,18 +91,15 @@ def _require_plain_loop(job: Job, cls: Class) -> None:
             raise CannotRewrite(
                 f"Under manual optimization, `{setting}` does not work as it did. Do that in `training_step`"
             )
-    for _, hook in job.project.methods("on_train_batch_end", of=[*cls.family(), *job.project.callbacks]):
+    for _, hook in job.project.methods("on_train_batch_end", of=[*cls.family, *job.project.callbacks]):
         if job.release.training_outputs != "as_styled" and any(
             uses_of(name, hook) for name in parameter_names(hook) if "out" in name
         ):
             raise CannotRewrite(
                 "`outputs` held each optimizer's output, and would now hold the last. Keep them yourself", hook
             )
-    contents = [
-        dict_content(job.project, each)
-        for hook in reached_from(cls, "configure_optimizers")
-        for each in within(hook, ast.Dict)
-    ]
+    dicts = [each for hook in cls.reached_from("configure_optimizers") for each in within(hook, ast.Dict)]
+    contents = [dict_content(job.project, each) for each in dicts]
     frequencies = [(content, entry.value) for content in contents if content and (entry := content.get("frequency"))]
     if any("optimizer" in content.keys or literal(value) != 1 for content, value in frequencies):
         raise CannotRewrite(
@@ -113,7 +110,7 @@ def _require_plain_loop(job: Job, cls: Class) -> None:
             "The release froze for good what two idle optimizers share. toggle_optimizer thaws it again"
         )
     overrules = job.release.freezes_idle_optimizers and not job.release.unfreezes_idle_optimizers
-    if overrules and any(_freezes(each.node) for each in cls.family()):
+    if overrules and any(_freezes(each.node) for each in cls.family):
         raise CannotRewrite(
             "The release set requires_grad anew for each optimizer, over the module's own. toggle_optimizer keeps it"
         )
@@ -131,30 +128,19 @@ def _loop_over_optimizers(job: Job, cls: Class, step: Function) -> None:
     batch, batch_idx, index = parameter_names(step)[:3]
     may_skip = job.release.zeroes_before_backward and may_return_nothing(job.project, step)
     key, zero = _loss_key(job, step, may_skip), "optimizer.zero_grad(set_to_none=False)"
-    backward = (
-        ["if loss is not None:", "    self.manual_backward(loss)"] if may_skip else ["self.manual_backward(loss)"]
-    )
-    update = (
-        [zero, *backward, "optimizer.step()"]
-        if job.release.zeroes_before_backward
-        else [*backward, "optimizer.step()", zero]
-    )
+    backward = "self.manual_backward(loss)"
+    update = [block("if loss is not None", backward) if may_skip else backward, "optimizer.step()"]
+    update = [zero, *update] if job.release.zeroes_before_backward else [*update, zero]
     turn = [f"loss = self.{_HELPER}({batch}, {batch_idx}, {index}){key}", *update]
     if job.release.freezes_idle_optimizers:
         turn = ["self.toggle_optimizer(optimizer)", *turn, "self.untoggle_optimizer(optimizer)"]
-    body = [
-        f"for {index}, optimizer in enumerate(self.optimizers()):",
-        *(f"    {line}" for line in turn),
-        *by_step,
-        *["return loss.detach()"] * (not may_skip),
-    ]
-    edit.rename(step, _HELPER)
-    edit.add_method(
-        cls, f"def training_step(self, {batch}, {batch_idx}):" + "".join(f"\n    {line}" for line in body), step
-    )
+    loop = block(f"for {index}, optimizer in enumerate(self.optimizers())", *turn)
+    body = [loop, *by_step, *["return loss.detach()"] * (not may_skip)]
+    edit.rename(_HELPER, step)
+    edit.add_method(cls, block(f"def training_step(self, {batch}, {batch_idx})", *body), step)
     if by_epoch:
         is_last = not job.release.schedulers_step_in_batch or "callback_metrics" in "".join(by_epoch)
-        extend_hook(job, cls, "on_train_epoch_end(self)", "\n".join(by_epoch), last=is_last, after=step)
+        extend_hook(job, cls, "on_train_epoch_end", "\n".join(by_epoch), last=is_last, after=step)
 
     constructor = cls.methods.get("__init__")
     parents = [job.project.statement_of(call) for call in calls_in(constructor, "__init__")] if constructor else []

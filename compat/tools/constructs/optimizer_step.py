@@ -6,7 +6,6 @@ import ast
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function
-from compat.tools.analysis.facts.hooks import in_family, reached_from
 from compat.tools.analysis.facts.optimizers import RATE_READERS, has_several_optimizers
 from compat.tools.analysis.facts.trainers import trainers_in, trainers_of, uses_half_precision
 from compat.tools.analysis.syntax import (
@@ -63,9 +62,8 @@ def _pass_closure(job: Job, cls: Class, hook: Function) -> None:
     before, after = (
         {word for each in part for word in words_in(each)} for part in (hook.body[:place], hook.body[place + 1 :])
     )
-    if job.release.optimizer_step_zeroes and not any(
-        job.project.statement_of(each) in hook.body[place:] for each in zeroings
-    ):
+    zeroed_after = [each for each in map(job.project.statement_of, zeroings) if each in hook.body[place:]]
+    if job.release.optimizer_step_zeroes and not zeroed_after:
         raise CannotRewrite(_NOT_ZEROED)
     if "global_step" in after:
         raise CannotRewrite("After optimizer.step, `global_step` is now one more. Read it before the step")
@@ -75,9 +73,9 @@ def _pass_closure(job: Job, cls: Class, hook: Function) -> None:
         )
 
     closure = reshape(job, hook, _old_parameters(job), _NEW, _LOST)["optimizer_closure"]
-    calls_others = any(in_family(cls, word) for word in before)
+    calls_others = any(cls.definitions(word) for word in before)
     needs_gradients = calls_others or any("grad" in word or word == "parameters" for word in before)
-    step_sees_rates = any(words_in(each) & RATE_READERS for each in reached_from(cls, "training_step"))
+    step_sees_rates = any(words_in(each) & RATE_READERS for each in cls.reached_from("training_step"))
     if needs_gradients or (step_sees_rates and before):
         is_clipped = any(each.may_set("gradient_clip_val") for each in trainers_of(job.project, cls))
         if uses_half_precision(job.project) or (needs_gradients and is_clipped) or steps[0].args or steps[0].keywords:
@@ -86,10 +84,9 @@ def _pass_closure(job: Job, cls: Class, hook: Function) -> None:
             )
         job.edit.prepend(hook, f"{closure}()  # the training step and its backward pass")
     else:
-        job.edit.arguments(steps[0], dict.fromkeys([*steps[0].args, *steps[0].keywords], ()), [f"closure={closure}"])
-    for call in zeroings:
-        if job.project.statement_of(call) in hook.body[place:]:
-            job.edit.instead(job.project.statement_of(call))
+        job.edit.set_arguments(steps[0], f"closure={closure}")
+    for statement in zeroed_after:
+        job.edit.instead(statement)
 
 
 def _on(hook: Function, optimizer: str, method: str) -> list[ast.Call]:

@@ -6,8 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Project, RawFinding
-from compat.tools.analysis.facts.hooks import shadows
+from compat.tools.analysis import Class, Function, Project, RawFinding, body_of
 from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.optimizers import PLATEAU, Scheduler, has_several_optimizers, returned_optimizers
 from compat.tools.analysis.facts.trainers import trainers_in
@@ -16,11 +15,17 @@ from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, finder, fixer
 
 
+def _hooks(project: Project) -> list[tuple[Class, Function]]:
+    """Those that may return one, whether they build it or a helper does."""
+    return project.methods("configure_optimizers") if project.calls(PLATEAU) else []
+
+
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
-    for cls, hook in project.methods("configure_optimizers"):
-        plateaus = [call for call in project.in_body(hook, ast.Call) if last_name(call) == PLATEAU]
-        if not plateaus or shadows(project, cls, "automatic_optimization"):
+    """By the hook's words, so that it also catches what the fixer could not read."""
+    for cls, hook in _hooks(project):
+        plateaus = [call for call in body_of(hook).nodes(ast.Call) if last_name(call) == PLATEAU]
+        if not plateaus or cls.shadows("automatic_optimization"):
             continue
         words = {text_of(node) or getattr(node, "arg", None) for node in ast.walk(hook)}
         is_handed_over = "lr_scheduler" in words or any(isinstance(each.value, ast.Tuple) for each in returns_of(hook))
@@ -38,7 +43,7 @@ def rewrite(job: Job) -> None:
             message = "Until the first validation, a plateau followed the sanity check. Give its entry a `frequency`"
             job.todo(codes.PLATEAU_MONITOR, trainer.call, message)
     done: set[ast.expr] = set()
-    for cls, hook in project.methods("configure_optimizers"):
+    for cls, hook in _hooks(project):
         if has_several_optimizers(project, cls):
             continue
         with job.attempt(codes.PLATEAU_MONITOR, hook):
@@ -61,11 +66,8 @@ def _name(job: Job, cls: Class, scheduler: Scheduler) -> None:
         raise CannotRewrite(
             f"The release ignored this `monitor`, and followed `{monitor}`. Choose one", scheduler.monitor_beside
         )
-    if (
-        monitor
-        and scheduler.kinds == {PLATEAU}
-        and not logged_by(job.project, [cls, *cls.descendants()]).may_hold(monitor)
-    ):
+    logged = logged_by(job.project, [cls, *cls.descendants()])
+    if monitor and scheduler.kinds == {PLATEAU} and not logged.may_hold(monitor):
         raise CannotRewrite(
             f"This scheduler follows `{monitor}`, which nothing logs. Pass that metric to self.log", scheduler.node
         )

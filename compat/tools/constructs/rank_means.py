@@ -8,10 +8,9 @@ from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding
-from compat.tools.analysis.facts.hooks import reached_from
 from compat.tools.analysis.facts.metrics import log_calls
 from compat.tools.analysis.facts.trainers import trainers_in
-from compat.tools.analysis.syntax import UNKNOWN, last_name, literal, spreads, text_of, values_by_name
+from compat.tools.analysis.syntax import UNKNOWN, arguments_of, last_name, literal, spreads, text_of
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, fixer, release_finder
 
@@ -21,13 +20,13 @@ _SEVERAL_PROCESSES = re.compile(r"ddp|DDP|\b(?:gpus|devices|num_processes|num_no
 
 def _local_means(project: Project) -> Iterator[tuple[ast.Call, bool]]:
     """Each call that may log an epoch's mean of one rank, and whether it surely logs a mean."""
-    in_evaluation = {each for cls in project.modules for each in reached_from(cls, *_EVALUATING)}
+    in_evaluation = {each for cls in project.modules for each in cls.reached_from(*_EVALUATING)}
     for method in (method for cls in project.modules for method in cls.methods.values()):
         is_mean_by_default = method.name in _EVALUATING or method.name.endswith("_epoch_end")
         for call in log_calls(method):
-            given = values_by_name(call, ())
-            on_epoch = literal(given["on_epoch"]) if "on_epoch" in given else is_mean_by_default or None
-            is_local = not spreads(call) and ("sync_dist" not in given or literal(given["sync_dist"]) is False)
+            given = arguments_of(call)
+            on_epoch = literal(given.get("on_epoch"), is_mean_by_default or None)
+            is_local = not spreads(call) and literal(given.get("sync_dist"), False) is False
             if is_local and (on_epoch is True or (on_epoch is not False and method in in_evaluation)):
                 yield call, on_epoch is True
 
@@ -57,7 +56,7 @@ def rewrite(job: Job) -> None:
     if not (job.release.epoch_values_cover_all_ranks and _is_distributed(job)):
         return
     for call, _ in _local_means(job.project):
-        given = values_by_name(call, ())
+        given = arguments_of(call)
         with job.attempt(codes.RANK_MEAN, call):
             if "rank_zero_only" in given:
                 continue

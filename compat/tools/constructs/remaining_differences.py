@@ -16,8 +16,7 @@ _PATCHED = ("torch", "torchvision", "torchaudio", "torchtext", "torchmetrics")
 @fixer(Phase.TRAINER, after=[trainer_arguments.rewrite])
 def rewrite(job: Job) -> None:
     project, release = job.project, job.release
-    imported = {name for names in project.imports.values() for name in names}
-    if patched := [name for name in _PATCHED if any(each.partition(".")[0] == name for each in imported)]:
+    if patched := [name for name in _PATCHED if any(each.partition(".")[0] == name for each in project.imports)]:
         job.note(
             f"Under `lightning-compat run`, {', '.join(patched)} computed as in the release's time. Now today's rules "
             "hold, such as for ties, integer division and some defaults. `verify` shows whether that matters here."

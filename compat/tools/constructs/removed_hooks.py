@@ -9,10 +9,18 @@ from compat.diagnostics import codes
 from compat.releases.hook_likeness import CALLBACK_HOOKS, MODULE_HOOKS
 from compat.tools.analysis import Class, Function, Project, RawFinding, Role, base_name, lightning2
 from compat.tools.analysis.classes import ROLE_CLASSES
-from compat.tools.analysis.facts.hooks import called_hooks, calls_itself, in_family, old_hooks, only_definition
+from compat.tools.analysis.facts.hooks import calls_itself, old_hooks, only_definition, require_called
 from compat.tools.analysis.facts.order import SUCCESSORS, epoch_end_helper
 from compat.tools.analysis.facts.trainers import trainer_calls
-from compat.tools.analysis.syntax import CannotRewrite, is_on_self, is_set, last_name, parameter_names, within
+from compat.tools.analysis.syntax import (
+    CannotRewrite,
+    called_in,
+    is_on_self,
+    is_set,
+    last_name,
+    parameter_names,
+    within,
+)
 from compat.tools.constructs import global_step
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import extend_hook, reshape
@@ -72,7 +80,7 @@ def removed_hooks_of(project: Project, cls: Class) -> list[tuple[str, ast.stmt]]
 def find(project: Project) -> Iterator[RawFinding]:
     for cls in project.classes:
         for name, node in removed_hooks_of(project, cls):
-            yield RawFinding(codes.REMOVED_HOOK, node, name, only_if_old=calls_itself(project, cls, name))
+            yield RawFinding(codes.REMOVED_HOOK, node, name, only_if_old=calls_itself(cls, name))
 
 
 @fixer(Phase.HOOKS, after=[global_step.rewrite])
@@ -89,52 +97,44 @@ def rewrite(job: Job) -> None:
                     _rename(job, cls, hook)
                 elif name == "tng_dataloader":
                     only_definition(cls, "train_dataloader", name)
-                    for node in hook, *project.references(cls, name):
-                        job.edit.rename(node, "train_dataloader")
+                    job.edit.rename("train_dataloader", hook, *project.references(cls, name))
                 elif _only_hides_entries(hook) and len(project.attributes(name)) == len(project.methods(name)):
                     job.edit.instead(hook)
                     job.note(f"`{name}` only hid entries of the bar, and is gone. A bar's `get_metrics` can.")
 
 
 def _only_hides_entries(hook: Function) -> bool:
-    calls = {last_name(call) for call in within(hook, ast.Call)}
-    stores = [each for each in within(hook, ast.Subscript) if is_set(each)]
+    calls, stores = called_in(hook), any(map(is_set, within(hook, ast.Subscript)))
     return "super" in calls and calls <= {"super", hook.name, "pop"} and not stores
 
 
 def _rename(job: Job, cls: Class, hook: Function) -> None:
     is_callback = cls.role is Role.CALLBACK
-    if hook.name not in called_hooks(job.release, cls):
-        raise CannotRewrite(
-            f"Release {job.release.version} never called `{hook.name}`. Remove it, or give it a new hook's name"
-        )
+    require_called(job.release, cls, hook.name, "give it a new hook's name")
     name = SUCCESSORS[hook.name]
     passed = lightning2.HOOKS["LightningModule"][name]
     if hook.name in ("on_epoch_start", "on_epoch_end") and hook.name in job.release.evaluation_stages:
         modules = job.project.modules if is_callback else [cls]
         stages = [
-            stage for stage in _EVALUATING if not modules or any(in_family(each, f"{stage}_step") for each in modules)
+            stage for stage in _EVALUATING if not modules or any(each.definitions(f"{stage}_step") for each in modules)
         ]
         if stages:
             _call_in_each_stage(job, cls, hook, ["train", *stages])
             return
-    if "performance" in hook.name and in_family(cls, "test_step"):
+    if "performance" in hook.name and cls.definitions("test_step"):
         raise CannotRewrite(
             f"This ran for tests too. Call it from `{name}`, outside the sanity check, and from the test's hook"
         )
     owners = ("trainer", "pl_module") * is_callback
     old = (*owners, *passed[: hook.name == "on_batch_start" and not is_callback])
-    uses = [use for use in job.project.references(cls, hook.name) if job.project.class_of(use) in cls.family()]
+    uses = [use for use in job.project.references(cls, hook.name) if job.project.class_of(use) in cls.family]
     if any(is_on_self(use) for use in uses) or (uses and passed):
         raise CannotRewrite(f"Other code calls `{hook.name}`. Rename it to `{name}` in each place")
-    if not in_family(cls, name):
+    if not cls.definitions(name):
         if tuple(old[: len(parameter_names(hook))]) != (*owners, *passed):
             reshape(job, hook, old, (*owners, *passed), {})
-        for node in (
-            hook,
-            *(use for use in uses if job.project.function_of(use) is hook and last_name(use.value) == "super"),
-        ):
-            job.edit.rename(node, name)
+        onward = [use for use in uses if job.project.function_of(use) is hook and last_name(use.value) == "super"]
+        job.edit.rename(name, hook, *onward)
         return
 
     only_definition(cls, hook.name)
@@ -142,13 +142,13 @@ def _rename(job: Job, cls: Class, hook: Function) -> None:
     arguments = parameter_names(other)[: len(parameter_names(hook))]
     if uses or len(arguments) < len(parameter_names(hook)):
         raise CannotRewrite(f"Move this into `{name}`")
-    job.edit.rename(hook, f"_{hook.name}")
-    _join(job, cls, hook.name, name, f"self._{hook.name}({', '.join(arguments)})")
+    job.edit.rename(f"_{hook.name}", hook)
+    _join(job, cls, hook, name, arguments)
 
 
-def _join(job: Job, cls: Class, old: str, header: str, call: str, after: Function | None = None) -> None:
-    """Put the `call` of the hook `old` into the new hook that `header` declares, in the release's order."""
-    name, runs_before = header.partition("(")[0], job.release.runs_before
+def _join(job: Job, cls: Class, hook: Function, name: str, arguments: list[str]) -> None:
+    """Call the old `hook`, under its private name, from the new hook `name`, in the release's order."""
+    old, call, runs_before = hook.name, f"self._{hook.name}({', '.join(arguments)})", job.release.runs_before
     is_last = runs_before(name, old) if name.startswith(("on_train", "on_fit")) else old.endswith("_end")
     is_last = is_last and "performance" not in old
     body = cls.methods[name].body if name == "on_train_epoch_end" and name in cls.methods else []
@@ -157,14 +157,14 @@ def _join(job: Job, cls: Class, old: str, header: str, call: str, after: Functio
         if is_helper and runs_before("training_epoch_end", old) != is_last:
             (job.edit.before if is_last else job.edit.after)(statement, call)
             return
-    extend_hook(job, cls, header, call, last=is_last, after=after)
+    extend_hook(job, cls, name, call, last=is_last, after=hook, takes=arguments)
 
 
 def _call_in_each_stage(job: Job, cls: Class, hook: Function, stages: list[str]) -> None:
     only_definition(cls, hook.name)
     if job.project.references(cls, hook.name):
         raise CannotRewrite("This ran around training, validation and test epochs. Call it from the hook of each")
-    job.edit.rename(hook, f"_{hook.name}")
+    job.edit.rename(f"_{hook.name}", hook)
     for stage in stages:
         name = hook.name.replace("on_", f"on_{stage}_")
         arguments = parameter_names(cls.methods.get(name, hook))[: len(parameter_names(hook))]
@@ -172,5 +172,4 @@ def _call_in_each_stage(job: Job, cls: Class, hook: Function, stages: list[str])
             raise CannotRewrite(
                 f"This ran around training, validation and test epochs. Call it from `{name}` and its like"
             )
-        header, call = f"{name}({', '.join(['self', *arguments])})", f"self._{hook.name}({', '.join(arguments)})"
-        _join(job, cls, hook.name, header, call, after=hook)
+        _join(job, cls, hook, name, arguments)

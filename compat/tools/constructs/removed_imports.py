@@ -8,35 +8,35 @@ from collections.abc import Iterator
 from compat.diagnostics import codes
 from compat.releases import names as old_names
 from compat.tools.analysis import NEW_PACKAGE, OLD_PACKAGE, Project, RawFinding, lightning2, lightning_path
+from compat.tools.analysis.classes import is_in_old_package
 from compat.tools.analysis.facts.configs import yaml_items
-from compat.tools.analysis.facts.names import is_gone, is_in_old_package, is_old_name, old_names_in_text, successor
+from compat.tools.analysis.facts.names import (
+    RENAMED_CLASSES,
+    RENAMED_MODULES,
+    is_gone,
+    is_old_name,
+    old_names_in_text,
+    successor,
+)
 from compat.tools.analysis.findings import Node
 from compat.tools.analysis.syntax import CannotRewrite
 from compat.tools.analysis.uses import missing_names
 from compat.tools.analysis.yaml_files import Item
+from compat.tools.constructs import results
 from compat.tools.editing.job import Job
-from compat.tools.registry import REMEDIES, Phase, finder, fixer, remedy_for
+from compat.tools.registry import REMEDIES, Phase, as_code, finder, fixer, remedy_for
 
 # Their own files find where these are used, but not where they are imported.
-_OWN_RULES = {
-    "TrainResult": codes.TRAIN_RESULT,
-    "Result": codes.TRAIN_RESULT,
-    "EvalResult": codes.EVAL_RESULT,
-    "data_loader": codes.DATA_LOADER,
-    "TestTubeLogger": codes.TEST_TUBE,
-}
+_OWN_RULES = {**results.RULES, "data_loader": codes.DATA_LOADER, "TestTubeLogger": codes.TEST_TUBE}
+_MERELY_RENAMED = ("LearningRateLogger", "ProgressBarBase", "LightningLoggerBase", "BaseProfiler")
 
 
 REMEDIES[codes.REMOVED_IMPORT] |= {
-    "LearningRateLogger": "`callbacks.LearningRateMonitor`",
+    **as_code({name: RENAMED_CLASSES[name] for name in _MERELY_RENAMED}),
     "GPUStatsMonitor GpuUsageLogger XLAStatsMonitor": "`callbacks.DeviceStatsMonitor`",
-    "ProgressBarBase": "`callbacks.ProgressBar`",
-    "LightningLoggerBase": "`loggers.Logger`",
     "LoggerCollection": "a plain list of loggers",
     "NeptuneLogger TrainsLogger": "the integration that the service itself offers",
-    "logging": "`loggers`",
-    "profiler": "`profilers`",
-    "BaseProfiler": "`profilers.Profiler`",
+    **as_code(RENAMED_MODULES),
     "ModelSummary memory": "`utilities.model_summary`, with `max_depth` in place of `mode`",
     "get_memory_profile get_gpu_memory_map": "`accelerators.cuda.get_nvidia_gpu_stats(device)`",
     "LightningDistributedDataParallel": "`torch.nn.parallel.DistributedDataParallel`, which `DDPStrategy` builds",

@@ -6,7 +6,7 @@ import ast
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Role
-from compat.tools.analysis.facts.hooks import only_definition, reached_from, shadows
+from compat.tools.analysis.facts.hooks import only_definition
 from compat.tools.analysis.syntax import CannotRewrite, parameter_names, within, words_in
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import add_class_attribute
@@ -31,7 +31,7 @@ def rewrite(job: Job) -> None:
 
 
 def _draws(cls: Class) -> bool:
-    functions = list(reached_from(cls, "setup"))
+    functions = list(cls.reached_from("setup"))
     words = {
         word for each in functions for word in (*words_in(each), *(key.arg or "" for key in within(each, ast.keyword)))
     }
@@ -41,7 +41,7 @@ def _draws(cls: Class) -> bool:
 
 def _skip_if_done(job: Job, cls: Class) -> None:
     hook = only_definition(cls, "setup")
-    if parameter_names(hook) != ["stage"] or shadows(job.project, cls, _DONE):
+    if parameter_names(hook) != ["stage"] or cls.shadows(_DONE):
         raise CannotRewrite(_ADVICE)
     add_class_attribute(job, cls, f"{_DONE} = ()")
     job.edit.prepend(

@@ -10,11 +10,13 @@ from compat.diagnostics import codes
 from compat.releases import Release
 from compat.tools.analysis import Function, Project, RawFinding
 from compat.tools.analysis.dicts import written_entries
-from compat.tools.analysis.facts.hooks import STAGES, epoch_end_names, in_family, reached_from, require_own_log
+from compat.tools.analysis.facts.hooks import STAGES, epoch_end_names, require_own_log
 from compat.tools.analysis.facts.metrics import log_calls
 from compat.tools.analysis.syntax import (
     UNKNOWN,
     CannotRewrite,
+    arguments_of,
+    is_name,
     is_nothing,
     is_plain,
     is_set,
@@ -26,11 +28,10 @@ from compat.tools.analysis.syntax import (
     text_of,
     unused_name,
     uses_of,
-    values_by_name,
     within,
 )
 from compat.tools.constructs import step_end
-from compat.tools.editing.job import Job
+from compat.tools.editing.job import Job, Rewriter
 from compat.tools.emit.log_calls import for_callbacks
 from compat.tools.registry import Phase, finder, fixer
 
@@ -38,14 +39,14 @@ _CONSTRUCTORS = {
     "TrainResult": ("minimize", "early_stop_on", "checkpoint_on", "hiddens"),
     "EvalResult": ("early_stop_on", "checkpoint_on", "hiddens"),
 }
-_RULES = {"TrainResult": codes.TRAIN_RESULT, "EvalResult": codes.EVAL_RESULT, "Result": codes.TRAIN_RESULT}
+RULES = {"TrainResult": codes.TRAIN_RESULT, "EvalResult": codes.EVAL_RESULT, "Result": codes.TRAIN_RESULT}
 _OPTIONS = ("prog_bar", "logger", "on_step", "on_epoch", "reduce_fx")
 _CARRIED_OVER = ("prog_bar", "logger", "enable_graph", "sync_dist", "sync_dist_group")
 
 
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
-    for name, rule in _RULES.items():
+    for name, rule in RULES.items():
         yield from (RawFinding(rule, call.func, name) for call in project.lightning_calls(name))
 
 
@@ -63,14 +64,14 @@ def rewrite(job: Job) -> None:
 def rewrite_deferred(job: Job) -> None:
     if is_deferred(job.release):
         _rewrite_kinds(job, "EvalResult")
-        steps = [each for cls in job.project.modules for each in reached_from(cls, "validation_step", "test_step")]
+        steps = [each for cls in job.project.modules for each in cls.reached_from("validation_step", "test_step")]
         if any(map(log_calls, steps)):
             job.note("For self.log in evaluation, the logger got the last batch's value. Now it gets the mean.")
 
 
 def _rewrite_kinds(job: Job, *kinds: str) -> None:
     for call in job.project.lightning_calls(*kinds):
-        rule = _RULES[job.project.lightning_name(call.func)]
+        rule = RULES[job.project.lightning_name(call.func)]
         with job.attempt(rule, call):
             function = job.project.function_of(call)
             if function is None:
@@ -79,15 +80,14 @@ def _rewrite_kinds(job: Job, *kinds: str) -> None:
 
 
 @dataclass
-class _Result:
-    job: Job
+class _Result(Rewriter):
     call: ast.Call
     function: Function
     is_training: bool
 
     def rewrite(self) -> None:
-        edit, statement = self.job.edit, self.job.project.parent(self.call)
-        given = values_by_name(self.call, _CONSTRUCTORS["TrainResult" if self.is_training else "EvalResult"])
+        edit, statement = self.edit, self.project.parent(self.call)
+        given = arguments_of(self.call, _CONSTRUCTORS["TrainResult" if self.is_training else "EvalResult"])
         given = {name: value for name, value in given.items() if not is_nothing(value)}
         stages = self._stages()
         if any(isinstance(literal(value), bool) for value in given.values()):
@@ -116,23 +116,23 @@ class _Result:
             raise CannotRewrite("This Result is handed to other code. Use self.log in the step")
         if not self.is_training:
             edit.drop_return_annotation(self.function)
-        elif self.function.returns is not None and self.job.project.lightning_name(self.function.returns):
+        elif self.function.returns is not None and self.project.lightning_name(self.function.returns):
             edit.replace(self.function.returns, f"{edit.module_name('torch', self.function)}.Tensor")
 
     def _stages(self) -> set[str]:
         """Those whose step returns this Result as it is."""
-        project, cls = self.job.project, self.job.project.class_of(self.call)
+        project, cls = self.project, self.project.class_of(self.call)
         if cls is None or cls not in project.modules:
             raise CannotRewrite("This Result is built outside the module. Use self.log in the step")
-        require_own_log(project, cls)
+        require_own_log(cls)
         uses = project.references(cls, self.function.name)
-        if not all(isinstance(project.parent(project.parent(use)), ast.Return) for use in uses):
+        if not all(map(project.is_returned, uses)):
             raise CannotRewrite(f"Other code works on the Result of `{self.function.name}`. Use self.log in each step")
         names = {self.function.name, *(getattr(project.function_of(use), "name", "") for use in uses)}
         stages = {stage for stage in STAGES if f"{stage}_step" in names}
         if not stages or (stages == {"training"}) != self.is_training or any(name.endswith("_end") for name in names):
             raise CannotRewrite("No step returns this Result directly. Use self.log for its values")
-        if any(in_family(cls, *epoch_end_names(stage), f"{stage}_step_end") for stage in stages):
+        if any(cls.definitions(*epoch_end_names(stage), f"{stage}_step_end") for stage in stages):
             raise CannotRewrite(
                 "An epoch end gets these Results gathered. Keep what it needs in a list, and use self.log"
             )
@@ -144,40 +144,36 @@ class _Result:
         return bool(uses) and not any(is_set(use) and use.lineno > value.lineno for use in uses)
 
     def _monitors(self, given: dict[str, str], loss: str) -> list[str]:
-        prefix = "" if self.is_training else self.job.release.evaluation_monitor_prefix
+        prefix = "" if self.is_training else self.release.evaluation_monitor_prefix
         when = "on_step=False, on_epoch=True, " * self.is_training
         if self.is_training:
             given = {
                 name: value for name, value in ({"checkpoint_on": loss} | given).items() if not self._is_overruled(name)
             }
         return [
-            f'self.log("{prefix}{name}", {given[name]}, {when}{for_callbacks(self.job.release)}, batch_size=1)'
+            f'self.log("{prefix}{name}", {given[name]}, {when}{for_callbacks(self.release)}, batch_size=1)'
             for name in ("checkpoint_on", "early_stop_on")
             if name in given
         ]
 
     def _is_overruled(self, monitor: str) -> bool:
         """Validation sets that monitor too, and callbacks go by validation's."""
-        project, cls = self.job.project, self.job.project.class_of(self.call)
+        project, cls = self.project, self.project.class_of(self.call)
         assert cls is not None
         setters = {
             project.class_of(each)
             for each in project.lightning_calls("EvalResult")
-            if monitor in values_by_name(each, _CONSTRUCTORS["EvalResult"])
+            if monitor in arguments_of(each, _CONSTRUCTORS["EvalResult"])
             and getattr(project.function_of(each), "name", "") != "test_step"
         }
         is_overruled = not setters.isdisjoint(cls.lineage())
-        if (
-            not is_overruled
-            and setters.intersection(cls.descendants())
-            and not self.job.release.evaluation_monitor_prefix
-        ):
+        if not is_overruled and setters.intersection(cls.descendants()) and not self.release.evaluation_monitor_prefix:
             raise CannotRewrite(f"A subclass sets `{monitor}` in validation too. Log the two under different names")
         return is_overruled
 
     def _uses(self, assignment: ast.Assign) -> list[ast.Name]:
         """Those of this Result, where the same name may hold another one in another branch."""
-        name, block = last_name(assignment.targets[0]), self.job.project.block_of(assignment)
+        name, block = last_name(assignment.targets[0]), self.project.block_of(assignment)
         everywhere = [use for use in uses_of(name, self.function) if use is not assignment.targets[0]]
         if not any(is_set(use) for use in everywhere):
             return everywhere
@@ -186,17 +182,16 @@ class _Result:
         return [use for statement in block[block.index(assignment) + 1 :] for use in uses_of(name, statement)]
 
     def _rewrite_use(self, use: ast.Name, loss: str) -> None:
-        project = self.job.project
-        parent, statement = project.parent(use), project.statement_of(use)
-        call = project.parent(parent)
+        parent, statement = self.project.parent(use), self.project.statement_of(use)
+        call = self.project.parent(parent)
         if isinstance(parent, ast.Return):
-            self.job.edit.instead(parent, *self._leaving(parent, loss))
+            self.edit.instead(parent, *self._leaving(parent, loss))
         elif (
             last_name(parent) in ("log", "log_dict")
             and isinstance(call, ast.Call)
-            and project.parent(call) is statement
+            and self.project.parent(call) is statement
         ):
-            self.job.edit.instead(statement, *self._logs(call))
+            self.edit.instead(statement, *self._logs(call))
         else:
             raise CannotRewrite(
                 "Only a Result's `log` and `log_dict` have a counterpart. Keep this value yourself", use
@@ -206,12 +201,12 @@ class _Result:
         return [f"return {loss}"] if loss else [] if statement is self.function.body[-1] else ["return"]
 
     def _logs(self, call: ast.Call) -> list[str]:
-        edit, is_one = self.job.edit, last_name(call) == "log"
+        edit, is_one = self.edit, last_name(call) == "log"
         leading = ("name", "value") if is_one else ("dictionary",)
-        given = values_by_name(call, (*leading, *_OPTIONS))
+        given = arguments_of(call, (*leading, *_OPTIONS))
         logs_steps = is_one and self.is_training
-        on_step = literal(given["on_step"]) if "on_step" in given else logs_steps
-        on_epoch = literal(given["on_epoch"]) if "on_epoch" in given else not logs_steps
+        on_step = literal(given.get("on_step"), logs_steps)
+        on_epoch = literal(given.get("on_epoch"), not logs_steps)
         is_known = set(leading) <= given.keys() <= {*leading, *_OPTIONS, *_CARRIED_OVER}
         if not is_known or spreads(call) or len(call.args) > len(given) or UNKNOWN in (on_step, on_epoch):
             raise CannotRewrite(
@@ -227,7 +222,7 @@ class _Result:
             options += self._reduction(given.get("reduce_fx")) if on_epoch else []
             return f"self.{head}{''.join(f', {each}' for each in options)})"
 
-        if not (on_step and on_epoch) or self.job.release.fork_names == ("{}_step", "{}_epoch"):
+        if not (on_step and on_epoch) or self.release.fork_names == ("{}_step", "{}_epoch"):
             return [
                 line(f"{last_name(call)}({', '.join(edit.code(given[name]) for name in leading)}", on_step, on_epoch)
             ]
@@ -237,7 +232,7 @@ class _Result:
             if not is_plain(value):
                 lines.append(f"{(held := unused_name('value', self.function))} = {code}")
                 code = held
-            for pattern, for_step in zip(self.job.release.fork_names, (True, False), strict=True):
+            for pattern, for_step in zip(self.release.fork_names, (True, False), strict=True):
                 lines.append(line(f"log({quoted(pattern.format(name))}, {code}", for_step, not for_step))
         return lines
 
@@ -253,13 +248,12 @@ class _Result:
         return [(name or "", value) for name, value in named]
 
     def _reduction(self, reducer: ast.expr | None) -> list[str]:
-        name = "torch.mean" if reducer is None else self.job.project.dotted(reducer)
+        name = "torch.mean" if reducer is None else self.project.dotted(reducer)
         if name in ("torch.max", "torch.min", "torch.sum"):
             return [f'reduce_fx="{name.removeprefix("torch.")}"']
         if name != "torch.mean":
             raise CannotRewrite("self.log reduces only by mean, sum, max or min. Collect the values in a list", reducer)
-        release = self.job.release
-        weight = release.training_batch_weight if self.is_training else release.evaluation_batch_weight
+        weight = self.release.training_batch_weight if self.is_training else self.release.evaluation_batch_weight
         if weight != "length":
             return ["batch_size=1"] * (weight == "one")
         batch = next(iter(parameter_names(self.function)), None)
@@ -267,5 +261,5 @@ class _Result:
             raise CannotRewrite("The mean was weighted by len(batch), which this method does not have. Pass batch_size")
         parts = [each.value for each in within(self.function, ast.Assign) if isinstance(each.targets[0], ast.Tuple)]
         parts += [each.value for each in within(self.function, ast.Subscript) if literal(each.slice) is not UNKNOWN]
-        has_fixed_length = any(last_name(each) == batch and isinstance(each, ast.Name) for each in parts)
+        has_fixed_length = any(is_name(each, batch) for each in parts)
         return ["batch_size=1" if has_fixed_length else f"batch_size=len({batch})"]

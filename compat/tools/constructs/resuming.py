@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
-from compat.tools.analysis.facts.hooks import in_family
 from compat.tools.analysis.facts.monitors import is_own_checkpoint
 from compat.tools.analysis.facts.trainers import (
-    FIT_PARAMETERS,
     Trainer,
     may_enable_wrapper,
+    run_arguments,
     trainers_in,
     training_loader_counts_calls,
 )
-from compat.tools.analysis.syntax import is_nothing, last_name, values_by_name, words_in
+from compat.tools.analysis.syntax import arguments_of, is_nothing, last_name, words_in
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, fixer
 
@@ -26,7 +25,7 @@ _RELOADING = ("reload_dataloaders_every_n_epochs", "reload_dataloaders_every_epo
 def rewrite(job: Job) -> None:
     project = job.project
     for trainer in trainers_in(project):
-        fits = [values_by_name(run, FIT_PARAMETERS) for run in trainer.runs if last_name(run) == "fit"]
+        fits = [run_arguments(run) for run in trainer.runs if last_name(run) == "fit"]
         paths = [trainer.given("resume_from_checkpoint"), *(each.get("ckpt_path") for each in fits)]
         for path in (each for each in paths if each is not None and not is_nothing(each)):
             is_own = is_own_checkpoint(project, path) and not any(map(is_nothing, project.values_of(path)))
@@ -52,14 +51,14 @@ def _reloads_once_more(job: Job, trainer: Trainer) -> bool:
 
 def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
     project = job.project
-    if job.release.lightning_optimizer_swallows_resume and may_enable_wrapper(project, job.release):
+    if job.release.lightning_optimizer_swallows_resume and may_enable_wrapper(project):
         yield "A resume left the optimizers' rates and momentum behind. Now they are restored"
     if job.release.schedulers_follow_epoch:
         return
-    given = {name for call in project.lightning_calls("ModelCheckpoint") for name in values_by_name(call, ())}
+    given = {name for call in project.lightning_calls("ModelCheckpoint") for name in arguments_of(call)}
     causes = [*filter(trainer.sets, ("max_steps", "val_check_interval")), *sorted(given.intersection(_WITHIN_EPOCHS))]
     if causes:
         yield f"A fit that resumes with `{causes[0]}` may start at another batch than it did"
-    hooks = [hook for cls in trainer.modules for _, hook in in_family(cls, "optimizer_step")]
+    hooks = [hook for cls in trainer.modules for hook in cls.definitions("optimizer_step")]
     if job.release.lightning_optimizer_misses_resume and any("param_groups" in words_in(hook) for hook in hooks):
         yield "After a resume, the rates that `optimizer_step` set were lost. Now they take effect"

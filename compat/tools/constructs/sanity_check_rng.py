@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 
 from compat.diagnostics import codes
-from compat.tools.analysis.facts.hooks import in_family, reached_from, trained_roots
+from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.trainers import trainers_of
 from compat.tools.analysis.syntax import last_name, literal, within
 from compat.tools.constructs import hook_timing, train_mode
@@ -31,25 +31,21 @@ def rewrite(job: Job) -> None:
         job.note("Today's `trunc_normal_` draws in another way, so a seed gives other initial weights.")
     shuffles = any(each.arg == "shuffle" and literal(each.value) is not False for each in project.nodes(ast.keyword))
     drops_out = any("dropout" in last_name(call).lower() for call in project.nodes(ast.Call))
-    if (
-        job.release.sanity_random_state == "restored"
-        or shuffles
-        or drops_out
-        or not project.calls("seed_everything", "manual_seed")
-    ):
+    is_repeatable = project.calls("seed_everything", "manual_seed") and not (shuffles or drops_out)
+    if job.release.sanity_random_state == "restored" or not is_repeatable:
         return
     for cls in trained_roots(project):
-        calls = [call for each in reached_from(cls, "training_step") for call in within(each, ast.Call)]
+        calls = [call for each in cls.reached_from("training_step") for call in within(each, ast.Call)]
         draws = any(
             project.dotted(call.func).startswith(("torch.rand", "torch.normal", "torch.bernoulli")) for call in calls
         )
         is_checked = any(each.value("num_sanity_val_steps") for each in trainers_of(project, cls))
-        if draws and is_checked and in_family(cls, "validation_step"):
+        if draws and is_checked and cls.definitions("validation_step"):
             with job.attempt(codes.HOOK_SIGNATURE, cls.methods["training_step"]):
                 job.edit.module_name("torch", cls.node)
                 if job.release.sanity_random_state == "reseeded" and project.calls("seed_everything"):
                     job.edit.add_import("from lightning.fabric.utilities.seed import reset_seed", cls.node)
-                    extend_hook(job, cls, "on_train_start(self)", _RESEED, _LOADERS_DRAW)
+                    extend_hook(job, cls, "on_train_start", _RESEED, _LOADERS_DRAW)
                 else:
-                    extend_hook(job, cls, "on_validation_end(self)", _KEEP)
-                    extend_hook(job, cls, "on_train_start(self)", _RESTORE)
+                    extend_hook(job, cls, "on_validation_end", _KEEP)
+                    extend_hook(job, cls, "on_train_start", _RESTORE)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import ast
 from contextlib import suppress
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Function
+from compat.tools.analysis import Function
 from compat.tools.analysis.dicts import dict_content, nested_keys
-from compat.tools.analysis.facts.hooks import STAGES, epoch_end_names, in_family
-from compat.tools.analysis.syntax import CannotRewrite, is_on_self, parameter_names, returns_of
+from compat.tools.analysis.facts.hooks import STAGES, epoch_end_names
+from compat.tools.analysis.syntax import CannotRewrite, is_on_self, returns_of
 from compat.tools.constructs import unreadable_hooks
 from compat.tools.editing.job import Job
+from compat.tools.emit.hooks import forwarder
 from compat.tools.registry import Phase, fixer
 
 _HELPERS = {"training_step": "shared_step", "validation_step": "evaluation_step"} | {
@@ -23,8 +23,8 @@ _HELPERS = {"training_step": "shared_step", "validation_step": "evaluation_step"
 def rewrite(job: Job) -> None:
     for cls, hook in job.project.methods(*_HELPERS):
         uses, helper = job.project.references(cls, hook.name), _HELPERS[hook.name]
-        uses = [use for use in uses if job.project.class_of(use) in cls.family()]
-        if not uses or not all(map(is_on_self, uses)) or len(in_family(cls, hook.name, helper)) > 1:
+        uses = [use for use in uses if job.project.class_of(use) in cls.family]
+        if not uses or not all(map(is_on_self, uses)) or len(cls.definitions(hook.name, helper)) > 1:
             continue
         if hook.name.endswith("_step") and not _returns_logs(job, hook):
             continue
@@ -32,7 +32,8 @@ def rewrite(job: Job) -> None:
             codes.EPOCH_END if job.is_ignored(codes.LOG_DICT, hook) and hook.name != "training_step" else codes.LOG_DICT
         )
         with job.attempt(rule, hook):
-            _split(job, cls, hook, uses, helper)
+            job.edit.rename(helper, hook, *uses)
+            job.edit.add_method(cls, forwarder(hook.name, hook, to=helper), after=hook)
 
 
 def _returns_logs(job: Job, hook: Function) -> bool:
@@ -42,11 +43,3 @@ def _returns_logs(job: Job, hook: Function) -> bool:
         contents = [dict_content(job.project, each.value) for each in returns_of(hook)]
         return any(content and content.keys.intersection(nested_keys(job.project)) for content in contents)
     return False
-
-
-def _split(job: Job, cls: Class, hook: Function, uses: list[ast.Attribute], helper: str) -> None:
-    job.edit.rename(hook, helper)
-    for use in uses:
-        job.edit.rename(use, helper)
-    call = f"self.{helper}({', '.join(parameter_names(hook))})"
-    job.edit.add_method(cls, f"def {hook.name}({ast.unparse(hook.args)}):\n    return {call}", after=hook)

@@ -7,18 +7,7 @@ import ast
 from compat.diagnostics import codes
 from compat.tools.analysis import Role, lightning2, role_of, scope_of
 from compat.tools.analysis.dicts import written_entries
-from compat.tools.analysis.syntax import (
-    UNKNOWN,
-    Argument,
-    CannotRewrite,
-    is_set,
-    last_name,
-    literal,
-    receiver_of,
-    uses_of,
-    within,
-    words_in,
-)
+from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_set, last_name, literal, uses_of, within, words_in
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, fixer
 
@@ -47,10 +36,7 @@ def rewrite(job: Job) -> None:
         with job.attempt(_RULES[job.project.lightning_name(call.func)], call):
             if any(isinstance(each, ast.Starred) for each in call.args):
                 raise CannotRewrite("Pass these arguments by name, so that they can be rewritten")
-            changes: dict[Argument, list[str]] = {
-                each: _inlined(job, each.value) for each in call.keywords if not each.arg
-            }
-            job.edit.arguments(call, changes)
+            job.edit.arguments(call, {each.value: _inlined(job, each.value) for each in call.keywords if not each.arg})
 
 
 def _inlined(job: Job, spread: ast.expr) -> list[str]:
@@ -85,21 +71,13 @@ def _can_move(job: Job, assignment: ast.Assign, use: ast.Name) -> bool:
         return False
     between = block[block.index(assignment) + 1 : block.index(statement)]
     stored = {word for each in between for node in ast.walk(each) if is_set(node) for word in words_in(node)}
-    changed = {
-        last_name(receiver_of(call))
-        for each in between
-        for call in within(each, ast.Call)
-        if isinstance(call.func, ast.Attribute)
-    }
+    called = [call.func for each in between for call in within(each, ast.Call)]
+    changed = {last_name(method.value) for method in called if isinstance(method, ast.Attribute)}
     calls = [call for call in within(assignment.value, ast.Call) if call is not assignment.value]
-    is_inert = all(_builds_a_part(job, call) for call in calls)
+    # A callback or a logger is the same whenever it is built.
+    is_inert = all(role_of(job.project.meaning(call.func)) in (Role.CALLBACK, Role.LOGGER) for call in calls)
     used = {name.id for name in within(assignment.value, ast.Name) if not job.project.dotted(name)}
     return not between or (is_inert and stored.isdisjoint(words_in(assignment.value)) and changed.isdisjoint(used))
-
-
-def _builds_a_part(job: Job, call: ast.Call) -> bool:
-    """A callback or a logger, which is the same whenever it is built."""
-    return role_of(job.project.meaning(call.func)) in (Role.CALLBACK, Role.LOGGER)
 
 
 @fixer(Phase.REVIEW)

@@ -10,19 +10,17 @@ from compat.tools.analysis import Class, Function, Project, RawFinding
 from compat.tools.analysis.facts.hooks import (
     STEP_ENDS,
     calls_itself,
-    in_family,
     old_hooks,
     only_definition,
+    require_called,
     step_end_names,
 )
-from compat.tools.analysis.facts.metrics import log_calls
+from compat.tools.analysis.facts.metrics import EPOCH_LEVELS, log_calls
 from compat.tools.analysis.facts.trainers import splits_batches
-from compat.tools.analysis.syntax import CannotRewrite, is_nothing, is_on_self, returns_of, unused_name
+from compat.tools.analysis.syntax import CannotRewrite, is_on_self, returns_nothing, returns_of, unused_name
 from compat.tools.constructs import shared_hooks
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, finder, fixer
-
-_MEAN = {"on_step": False, "on_epoch": True}
 
 
 def _hooks(project: Project) -> Iterator[tuple[Class, str, ast.stmt]]:
@@ -32,7 +30,7 @@ def _hooks(project: Project) -> Iterator[tuple[Class, str, ast.stmt]]:
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
     for cls, name, node in _hooks(project):
-        yield RawFinding(codes.STEP_END, node, name, only_if_old=calls_itself(project, cls, name))
+        yield RawFinding(codes.STEP_END, node, name, only_if_old=calls_itself(cls, name))
 
 
 @fixer(Phase.PREPARE, after=[shared_hooks.rewrite])
@@ -44,10 +42,7 @@ def rewrite(job: Job) -> None:
 
 
 def _call_from_step(job: Job, cls: Class, hook: Function, stage: str) -> None:
-    if hook.name not in job.release.module_hooks:
-        raise CannotRewrite(
-            f"Release {job.release.version} never called `{hook.name}`. Remove it, or call it from the step"
-        )
+    require_called(job.release, cls, hook.name, "call it from the step")
     if splits_batches(job.project):
         raise CannotRewrite(
             f"Under dp, `{hook.name}` saw the whole batch. Move it into the step, with self.all_gather for DDP"
@@ -55,7 +50,7 @@ def _call_from_step(job: Job, cls: Class, hook: Function, stage: str) -> None:
     only_definition(cls, *step_end_names(stage))
     step, name = only_definition(cls, f"{stage}_step"), f"finish_{stage}_step"
     uses = job.project.references(cls, hook.name)
-    if job.project.references(cls, step.name) or in_family(cls, name) or not all(map(is_on_self, uses)):
+    if job.project.references(cls, step.name) or cls.definitions(name) or not all(map(is_on_self, uses)):
         raise CannotRewrite(
             f"Other code calls `{step.name}` or `{hook.name}`. Move this hook's code to the end of the step"
         )
@@ -63,10 +58,8 @@ def _call_from_step(job: Job, cls: Class, hook: Function, stage: str) -> None:
     if not returns or isinstance(step.body[-1], ast.Expr | ast.Assign):
         raise CannotRewrite(f"`{step.name}` does not always return. Move this hook's code to its end")
 
-    job.edit.rename(hook, name)
-    for use in uses:
-        job.edit.rename(use, name)
-    keeps_output = job.release.step_end_may_return_none and _returns_nothing(hook)
+    job.edit.rename(name, hook, *uses)
+    keeps_output = job.release.step_end_may_return_none and returns_nothing(hook)
     for each in returns:
         output = job.edit.code(each.value) if each.value else "None"
         if not keeps_output:
@@ -81,10 +74,6 @@ def _call_from_step(job: Job, cls: Class, hook: Function, stage: str) -> None:
         _keep_means(job, hook)
 
 
-def _returns_nothing(hook: Function) -> bool:
-    return all(is_nothing(each.value) for each in returns_of(hook))
-
-
 def _keep_means(job: Job, hook: Function) -> None:
     for call in log_calls(hook):
         given = {each.arg for each in call.keywords}
@@ -92,4 +81,4 @@ def _keep_means(job: Job, hook: Function) -> None:
             raise CannotRewrite(
                 "Here self.log took an epoch's mean by default. Pass on_step and on_epoch by name", call
             )
-        job.edit.arguments(call, {}, [f"{name}={value}" for name, value in _MEAN.items() if name not in given])
+        job.edit.arguments(call, {}, [f"{name}={value}" for name, value in EPOCH_LEVELS.items() if name not in given])

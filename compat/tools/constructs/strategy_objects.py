@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from compat.diagnostics import codes
-from compat.tools.analysis.syntax import Argument, CannotRewrite, spreads
+from compat.tools.analysis.syntax import CannotRewrite, arguments_of, spreads
 from compat.tools.editing.job import Job
 from compat.tools.emit.strategies import DDP_CLASSES
 from compat.tools.registry import fixer
@@ -17,6 +17,6 @@ def rewrite(job: Job) -> None:
         with job.attempt(codes.TRAINER_ARGUMENT, call):
             if call.args or spreads(call):
                 raise CannotRewrite("Pass these arguments by name. `find_unused_parameters` is no longer on by default")
-            changes: dict[Argument, list[str]] = {each: [] for each in call.keywords if each.arg in _THE_TRAINERS}
-            is_said = any(each.arg == "find_unused_parameters" for each in call.keywords)
-            job.edit.arguments(call, changes, ["find_unused_parameters=True"] * (not is_said))
+            dropped = {each.value: () for each in call.keywords if each.arg in _THE_TRAINERS}
+            is_said = "find_unused_parameters" in arguments_of(call)
+            job.edit.arguments(call, dropped, ["find_unused_parameters=True"] * (not is_said))

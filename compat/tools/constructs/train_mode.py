@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Project, RawFinding, Role, scope_of
-from compat.tools.analysis.facts.hooks import in_family, trained_roots
+from compat.tools.analysis import Class, Project, RawFinding, Role, body_of, scope_of
+from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.trainers import trainer_calls
 from compat.tools.analysis.syntax import last_name, literal
 from compat.tools.editing.job import Job
@@ -33,19 +33,14 @@ def _eval_calls(project: Project) -> list[ast.Call]:
 def _is_plain_case(project: Project, call: ast.Call) -> bool:
     """A module does it to a part as it is built, and shows no sign of looking after the modes itself."""
     cls, name = project.class_of(call), last_name(call)
-    if (
-        cls is None
-        or cls.role is not Role.MODULE
-        or getattr(scope_of(call).node, "name", "") not in ("__init__", "setup")
-    ):
+    is_being_built = getattr(scope_of(call).node, "name", "") in ("__init__", "setup")
+    if cls is None or cls.role is not Role.MODULE or not is_being_built:
         return False
-    in_step = [
-        each for _, step in project.methods("training_step", of=[cls]) for each in project.in_body(step, ast.Call)
-    ]
-    if project.declares(cls, *_SETS_MODES) or any(last_name(each) in ("train", "eval") for each in in_step):
+    in_step = body_of(step).nodes(ast.Call) if (step := cls.methods.get("training_step")) else []
+    if cls.declares(*_SETS_MODES) or any(last_name(each) in ("train", "eval") for each in in_step):
         return False
     is_model = not any(each in ast.unparse(call.func) for each in _NOT_MODELS)
-    return project.declares(cls, "training_step") and (is_model if name == "from_pretrained" else not call.args)
+    return cls.declares("training_step") and (is_model if name == "from_pretrained" else not call.args)
 
 
 @release_finder
@@ -64,16 +59,16 @@ def rewrite(job: Job) -> None:
         causes = [*overrides, *(call for call in _eval_calls(project) if _may_concern(project, cls, call))]
         if not causes or job.ignores_all(codes.TRAIN_MODE, causes):
             continue
-        hooks = [f"on_{stage}_model_train" for stage in ("validation", "test") if in_family(cls, f"{stage}_step")]
-        hooks = ["on_train_start"] * job.release.starts_in_train_mode + [x for x in hooks if not in_family(cls, x)]
+        hooks = [f"on_{stage}_model_train" for stage in ("validation", "test") if cls.definitions(f"{stage}_step")]
+        hooks = ["on_train_start"] * job.release.starts_in_train_mode + [x for x in hooks if not cls.definitions(x)]
         with job.attempt(codes.TRAIN_MODE, cls.methods["training_step"]):
             for name in hooks:
-                extend_hook(job, cls, f"{name}(self)", "self.train()  # also the layers that were in eval mode")
+                extend_hook(job, cls, name, "self.train()  # also the layers that were in eval mode")
 
 
 def _may_concern(project: Project, cls: Class, call: ast.Call) -> bool:
     if last_name(call) == "from_pretrained":
         return True
     if (owner := project.class_of(call)) is not None:
-        return owner not in project.modules or owner in cls.family()
+        return owner not in project.modules or owner in cls.family
     return any(scope_of(fit) is scope_of(call) and call.lineno < fit.lineno for fit in trainer_calls(project, "fit"))

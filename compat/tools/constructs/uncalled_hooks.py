@@ -8,21 +8,11 @@ from collections.abc import Iterator
 from compat.diagnostics import codes
 from compat.releases import Release
 from compat.releases.hook_likeness import CALLBACK_HOOKS, CALLED_BY_NAME, MODULE_HOOKS, NEW_ONLY_HOOKS, looks_like_hook
-from compat.tools.analysis import (
-    OLD_PACKAGE,
-    Class,
-    Function,
-    Project,
-    RawFinding,
-    Role,
-    lightning2,
-    lightning_path,
-    parameters,
-)
-from compat.tools.analysis.classes import ROLE_CLASSES
-from compat.tools.analysis.facts.hooks import EPOCH_ENDS, STEP_ENDS, STEPS, called_hooks, old_hooks, shadows
+from compat.tools.analysis import Class, Function, Project, RawFinding, Role, lightning2, lightning_path, parameters
+from compat.tools.analysis.classes import ROLE_CLASSES, is_in_old_package
+from compat.tools.analysis.facts.hooks import EPOCH_ENDS, STEP_ENDS, STEPS, called_hooks, old_hooks
 from compat.tools.analysis.index import PLAIN_BASES
-from compat.tools.analysis.syntax import is_on_self, last_name
+from compat.tools.analysis.syntax import arguments_of, is_on_self, last_name
 from compat.tools.constructs import removed_hooks
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, finder, fixer
@@ -79,14 +69,9 @@ def _dormant_hooks(project: Project, release: Release) -> list[Function]:
     lacking = [method for cls in (*project.modules, *project.callbacks) for method in _hooks_it_lacks(cls, release)]
     if not lacking or any(method.name in NEW_ONLY_HOOKS for method in lacking) or _uses_lightning_2(project, release):
         return []
-    logs = not release.plain_outputs_use_self_log and any(
-        is_on_self(call.func)
-        and (cls := project.class_of(call)) in project.modules
-        and cls
-        and not shadows(project, cls, "log")
-        for call in project.calls("log", "log_dict")
-    )
-    return [] if logs else lacking
+    callers = {project.class_of(call) for call in project.calls("log", "log_dict") if is_on_self(call.func)}
+    logs = any(cls in callers and not cls.shadows("log") for cls in project.modules)
+    return [] if logs and not release.plain_outputs_use_self_log else lacking
 
 
 def _hooks_it_lacks(cls: Class, release: Release) -> Iterator[Function]:
@@ -99,11 +84,9 @@ def _hooks_it_lacks(cls: Class, release: Release) -> Iterator[Function]:
 
 def _uses_lightning_2(project: Project, release: Release) -> bool:
     """It imports it, or gives the Trainer an argument that only Lightning 2 has."""
-    imported = (name for names in project.imports.values() for name in names)
-    new_arguments = lightning2.KEYWORDS["Trainer"].difference(release.signatures["Trainer"].names)
-    return any(lightning_path(name) is not None and not name.startswith(OLD_PACKAGE) for name in imported) or any(
-        keyword.arg in new_arguments for call in project.lightning_calls("Trainer") for keyword in call.keywords
-    )
+    imports_it = any(lightning_path(name) is not None and not is_in_old_package(name) for name in project.imports)
+    given = {name for call in project.lightning_calls("Trainer") for name in arguments_of(call)}
+    return imports_it or bool(given.difference(release.signatures["Trainer"].names) & lightning2.KEYWORDS["Trainer"])
 
 
 def _is_dead(cls: Class, method: Function, project: Project) -> bool:
@@ -119,35 +102,31 @@ def _is_dead(cls: Class, method: Function, project: Project) -> bool:
         or name in dict(removed_hooks.removed_hooks_of(project, cls))
         or (role is Role.MODULE and name in dict(old_hooks(project, cls, EPOCH_ENDS + STEP_ENDS)))
         or any(last_name(each) not in _PLAIN_DECORATORS for each in method.decorator_list)
-        or _has_unread_base(cls, project)
+        or _has_unread_base(cls)
         or _is_mentioned(name, project)
-        or _builds_names(cls, project)
+        or _builds_names(cls)
     )
 
 
-def _has_unread_base(cls: Class, project: Project) -> bool:
+def _has_unread_base(cls: Class) -> bool:
     """A base in another package may have hooks of its own."""
-    bases = (base for each in project.family(cls) for base in each.foreign_bases())
+    bases = (base for each in cls.family for base in each.foreign_bases())
     return any(lightning_path(base) is None and not base.startswith(PLAIN_BASES) for base in bases)
 
 
 def _is_mentioned(name: str, project: Project) -> bool:
     """As an attribute, a variable or a string. A call of `super()` only passes it on."""
-    for source in (each for each in project.sources if name in each.text):
-        if source.is_yaml or any(_mentions(node, name) for node in ast.walk(source.tree)):
-            return True
-    return False
+    sources = [each for each in project.sources if name in each.text]
+    return any(each.is_yaml or any(_mentions(node, name) for node in ast.walk(each.tree)) for each in sources)
 
 
 def _mentions(node: ast.AST, name: str) -> bool:
     if isinstance(node, ast.Attribute):
-        return node.attr == name and not (isinstance(node.value, ast.Call) and last_name(node.value.func) == "super")
+        return node.attr == name and last_name(node.value) != "super"
     return name in (getattr(node, "id", None), getattr(node, "value", None))
 
 
-def _builds_names(cls: Class, project: Project) -> bool:
+def _builds_names(cls: Class) -> bool:
     """`getattr(self, f"on_{stage}_end")`."""
-    lookups = (
-        call for call in project.in_methods(cls, ast.Call) if last_name(call) == "getattr" and len(call.args) > 1
-    )
+    lookups = (call for call in cls.nodes(ast.Call) if last_name(call) == "getattr" and len(call.args) > 1)
     return any(last_name(each.args[0]) == "self" and not isinstance(each.args[1], ast.Constant) for each in lookups)

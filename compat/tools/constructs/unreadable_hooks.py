@@ -6,9 +6,10 @@ import ast
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function, Instance, Role, parameters
-from compat.tools.analysis.facts.hooks import STEPS, in_family
-from compat.tools.analysis.syntax import is_set, last_name, parameter_names
+from compat.tools.analysis.facts.hooks import STEPS
+from compat.tools.analysis.syntax import is_set, last_name
 from compat.tools.editing.job import Job
+from compat.tools.emit.hooks import forwarder
 from compat.tools.registry import Phase, fixer
 
 _READ_BY_FIXERS = ("configure_optimizers", "tng_dataloader")
@@ -27,11 +28,10 @@ def spell_out_aliases(job: Job) -> None:
 def _spell_out(job: Job, cls: Class, alias: ast.Assign) -> None:
     names, original = list(map(last_name, alias.targets)), last_name(alias.value)
     step = cls.methods.get(original)
-    if step is None or not set(names) <= set(STEPS) or len(in_family(cls, original)) > 1:
+    if step is None or not set(names) <= set(STEPS) or len(cls.definitions(original)) > 1:
         return
     if not (step.decorator_list or step.args.vararg or step.args.kwarg or step.args.kwonlyargs):
-        body = f"({ast.unparse(step.args)}):\n    return self.{original}({', '.join(parameter_names(step))})"
-        job.edit.instead(alias, "\n\n".join(f"def {name}{body}" for name in names))
+        job.edit.instead(alias, "\n\n".join(forwarder(name, step, to=original) for name in names))
 
 
 @fixer(Phase.PREPARE, after=[spell_out_aliases])

@@ -8,7 +8,7 @@ from typing import Any
 import libcst as cst
 
 _LINE_LENGTH = 110
-_EMPTY = cst.Module([])
+NO_SPACE = cst.SimpleWhitespace("")
 
 
 def with_arguments(call: cst.Call, changes: Mapping[int, Sequence[str]], added: Sequence[str], column: int) -> cst.Call:
@@ -16,34 +16,35 @@ def with_arguments(call: cst.Call, changes: Mapping[int, Sequence[str]], added: 
     # Each argument, with the space that follows it: there are its comment and the break before the next one.
     items: list[tuple[cst.Arg, Any]] = []
     for place, old in enumerate(call.args):
-        space = old.comma.whitespace_after if isinstance(old.comma, cst.Comma) else old.whitespace_after_arg
         new = [_argument(code) for code in changes[place]] if place in changes else [old]
-        items += [(each, space if each is new[0] else None) for each in new]
+        items += [(each, _space_after(old) if each is new[0] else None) for each in new]
     items += [(_argument(code), None) for code in added]
     items.sort(key=lambda item: item[0].keyword is not None or item[0].star == "**")
     if not items:
-        return call.with_changes(args=[], whitespace_before_args=cst.SimpleWhitespace(""))
+        return call.with_changes(args=[], whitespace_before_args=NO_SPACE)
 
     opening = call.whitespace_before_args
-    commas = [each.comma for each in call.args if isinstance(each.comma, cst.Comma)]
-    gaps = [opening, *(comma.whitespace_after for comma in commas[: len(call.args) - 1])]
+    gaps = [opening, *map(_space_after, call.args[:-1])]
     breaks = [gap for gap in gaps if isinstance(gap, cst.ParenthesizedWhitespace)]
     if not breaks:
         spaced = cst.Comma(whitespace_after=cst.SimpleWhitespace(" "))
         flat = call.with_changes(args=_separated(items, [spaced] * len(items), cst.MaybeSentinel.DEFAULT))
-        if column + len(_EMPTY.code_for_node(flat)) <= _LINE_LENGTH:
+        if column + len(cst.Module([]).code_for_node(flat)) <= _LINE_LENGTH:
             return flat
         opening = cst.ParenthesizedWhitespace(indent=True, last_line=cst.SimpleWhitespace("    "))
         breaks = [opening]
 
     between = [cst.Comma(whitespace_after=_break(space, breaks[0])) for _, space in items]
-    last = call.args[-1] if call.args else None
-    closing = last and (last.comma.whitespace_after if isinstance(last.comma, cst.Comma) else last.whitespace_after_arg)
+    closing = _space_after(call.args[-1]) if call.args else None
     if opening is not call.whitespace_before_args:
         closing = cst.ParenthesizedWhitespace(indent=True)
     is_hugging = not isinstance(closing, cst.ParenthesizedWhitespace)
     end = cst.MaybeSentinel.DEFAULT if is_hugging else cst.Comma(whitespace_after=_break(items[-1][1], closing))
     return call.with_changes(args=_separated(items, between, end), whitespace_before_args=opening)
+
+
+def _space_after(argument: cst.Arg) -> Any:
+    return argument.comma.whitespace_after if isinstance(argument.comma, cst.Comma) else argument.whitespace_after_arg
 
 
 def _argument(code: str) -> cst.Arg:
@@ -57,8 +58,7 @@ def _break(space: Any, like: Any) -> cst.ParenthesizedWhitespace:
 
 
 def _separated(items: Sequence[tuple[cst.Arg, Any]], between: Sequence[cst.Comma], end: Any) -> list[cst.Arg]:
-    nothing = cst.SimpleWhitespace("")
     return [
-        argument.with_changes(comma=comma, whitespace_after_arg=nothing)
+        argument.with_changes(comma=comma, whitespace_after_arg=NO_SPACE)
         for (argument, _), comma in zip(items, [*between[:-1], end], strict=True)
     ]

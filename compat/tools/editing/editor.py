@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
-from itertools import takewhile
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +16,13 @@ import libcst as cst
 from compat.io.parsing import Unreadable
 from compat.io.paths import shown
 from compat.tools.analysis import OLD_PACKAGE, Class, Function, Project, Source, lightning_path, scope_of
-from compat.tools.analysis.syntax import Argument, CannotRewrite, returns_of, value_in
+from compat.tools.analysis.syntax import CannotRewrite, returns_of
 from compat.tools.analysis.yaml_files import Item
-from compat.tools.editing.arguments import with_arguments
-from compat.tools.editing.parts import Part, masked, unmasked, with_texts, with_values
+from compat.tools.editing.arguments import NO_SPACE, with_arguments
+from compat.tools.editing.parts import BadFile, Part, masked, unmasked, with_texts, with_values
 from compat.tools.editing.tree import Change, Tree, statements
 
 _LOOSE = ast.IfExp | ast.BoolOp | ast.Compare | ast.BinOp | ast.UnaryOp | ast.Lambda | ast.NamedExpr | ast.Tuple
-
-
-class BadFile(Exception):
-    """A file cannot be rewritten at all."""
-
-    def __init__(self, source: Source, cause: Exception) -> None:
-        is_deep = isinstance(cause, RecursionError)
-        super().__init__(
-            "it is nested too deeply to be rewritten. Break up its longest expression" if is_deep else cause
-        )
-        self.source = source
 
 
 class Editor:
@@ -85,13 +75,14 @@ class Editor:
         else:
             self.before(statement, code)
 
-    def rename(self, node: Function | ast.Attribute, name: str) -> None:
-        field = "attr" if isinstance(node, ast.Attribute) else "name"
-        self._change(node, lambda twin: twin.with_changes(**{field: cst.Name(name)}))
+    def rename(self, name: str, *nodes: Function | ast.Attribute) -> None:
+        for node in nodes:
+            field = "attr" if isinstance(node, ast.Attribute) else "name"
+            self._change(node, methodcaller("with_changes", **{field: cst.Name(name)}))
 
     def set_parameters(self, function: Function, code: str) -> None:
         new = statements(f"def f({code}): pass")[0]
-        self._change(function, lambda old: old.with_changes(params=new.params, whitespace_before_params=_NO_SPACE))
+        self._change(function, lambda old: old.with_changes(params=new.params, whitespace_before_params=NO_SPACE))
 
     def drop_return_annotation(self, function: Function) -> None:
         if function.returns is not None and not isinstance(function.returns, ast.Constant):
@@ -103,17 +94,20 @@ class Editor:
             function, lambda old: old.with_changes(decorators=[*old.decorators[:place], *old.decorators[place + 1 :]])
         )
 
-    def arguments(self, call: ast.Call, changes: Mapping[Argument, Sequence[str]], added: Sequence[str] = ()) -> None:
-        """Put the given arguments in the place of each old one, and `added` at the end."""
+    def arguments(self, call: ast.Call, changes: Mapping[ast.expr, Sequence[str]], added: Sequence[str] = ()) -> None:
+        """Put the given arguments in the place of each old one, which is known by its value, and `added` at the end."""
         if changes or added:
             values = [each.value for each in self._twin(call)[1].args]
-            given = {old: old.value if isinstance(old, ast.Starred) else value_in(old) for old in changes}
+            given = {old: old.value if isinstance(old, ast.Starred) else old for old in changes}
             places = {values.index(self._twin(given[old])[1]): new for old, new in changes.items()}
             self._change(call, partial(with_arguments, changes=places, added=added, column=call.col_offset))
 
+    def set_arguments(self, call: ast.Call, *code: str) -> None:
+        self.arguments(call, dict.fromkeys([*call.args, *(each.value for each in call.keywords)], ()), code)
+
     def instead(self, statement: ast.stmt, *code: str) -> None:
         tree, twin = self._twin(statement)
-        new = [each for text in code for each in statements(text)]
+        new = statements(*code)
         self.pending.append(lambda: setattr(tree.around[twin], "instead", new))
 
     def before(self, statement: ast.stmt, *code: str) -> None:
@@ -161,14 +155,11 @@ class Editor:
 
     def add_import(self, code: str, user: ast.AST) -> None:
         """After the last import above `user`, at the top level."""
-        *_, top, module = user, *self._project.ancestors(user)
-        body = self._project.source_of(user).tree.body
+        top, module = self._project.top_statement(user), self._project.source_of(user).tree
         above = [
-            each
-            for each in takewhile(lambda each: each is not top, body)
-            if isinstance(each, ast.Import | ast.ImportFrom)
+            each for each in module.body[: module.body.index(top)] if isinstance(each, ast.Import | ast.ImportFrom)
         ]
-        tree, twin = self._twin(above[-1] if above else self._project.statement_of(top))
+        tree, twin = self._twin(above[-1] if above else top)
 
         def add() -> None:
             if (module, code) not in self._imports:
@@ -184,7 +175,7 @@ class Editor:
         changed = {}
         for source in dict.fromkeys(source for source, _ in self._trees):
             cells = {cell.number: cell for cell in source.cells}
-            try:
+            with _with_libcst(source):
                 texts = {
                     part: tree.rewritten() if part is None else unmasked(tree.rewritten(), cells[part])
                     for (owner, part), tree in self._trees.items()
@@ -192,19 +183,12 @@ class Editor:
                 }
                 if texts:
                     changed[source] = with_texts(source, texts)
-            except (Unreadable, RecursionError) as error:
-                raise BadFile(source, error) from None
-        for source, values in self._values.items():
-            try:
-                changed[source] = with_values(source, values)
-            except Unreadable as error:
-                raise BadFile(source, error) from None
-        return changed
+        return changed | {source: with_values(source, values) for source, values in self._values.items()}
 
     def _insert(self, statement: ast.stmt, side: str, code: Sequence[str]) -> None:
         if code:
             tree, twin = self._twin(statement)
-            new = [each for text in code for each in statements(text)]
+            new = statements(*code)
             self.pending.append(lambda: getattr(tree.around[twin], side).extend(new))
 
     def _change(self, node: ast.expr | ast.stmt, change: Change) -> None:
@@ -218,15 +202,20 @@ class Editor:
         part, line = source.locate(node.lineno)
         if (source, part) not in self._trees:
             text = next((masked(cell) for cell in source.cells if cell.number == part), source.text)
-            try:
+            with _with_libcst(source):
                 self._trees[source, part] = Tree(text)
-            except (Unreadable, RecursionError) as error:
-                raise BadFile(source, error) from None
         tree = self._trees[source, part]
         return tree, tree.twin_of(node, node.lineno - line)
 
 
-_NO_SPACE = cst.SimpleWhitespace("")
+@contextmanager
+def _with_libcst(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise BadFile(source, str(error)) from None
+    except RecursionError:
+        raise BadFile(source, "it is nested too deeply to be rewritten. Break up its longest expression") from None
 
 
 def _stands_alone(code: str, node: ast.expr) -> bool:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from compat.diagnostics import Rule
 from compat.tools.analysis import Project, Source
 from compat.tools.analysis.ignores import Ignores
 from compat.tools.analysis.syntax import CannotRewrite
+from compat.tools.analysis.yaml_files import Item
 
 if TYPE_CHECKING:  # `check` imports the fixers too, and LibCST takes longer to import than it takes to run
     from compat.tools.editing.editor import Editor
@@ -33,7 +36,7 @@ class Job:
         self.todos: list[Todo] = []
         self.notes: list[str] = []
         self._codes = codes
-        self._ignores: dict[Source, Ignores] = {}
+        self._ignores = cache(Ignores)
 
     @contextmanager
     def attempt(self, rule: Rule, node: ast.AST) -> Iterator[None]:
@@ -58,18 +61,24 @@ class Job:
     def selects(self, rule: Rule) -> bool:
         return rule.code in self._codes
 
-    def is_ignored(self, rule: Rule, node: ast.AST) -> bool:
-        return self.is_ignored_at(rule, self.project.source_of(node), _line(node))
+    def is_ignored(self, rule: Rule, node: ast.AST | Item) -> bool:
+        source = self.project.source_of(node)
+        return not self.selects(rule) or self._ignores(source).covers(rule.code, *source.locate(_line(node)))
 
     def ignores_all(self, rule: Rule, sites: Sequence[ast.AST]) -> bool:
         """For a rewrite that lands elsewhere than the findings which call for it."""
         return bool(sites) and all(self.is_ignored(rule, each) for each in sites)
 
-    def is_ignored_at(self, rule: Rule, source: Source, line: int) -> bool:
-        if source not in self._ignores:
-            self._ignores[source] = Ignores(source)
-        return not self.selects(rule) or self._ignores[source].covers(rule.code, *source.locate(line))
+
+@dataclass
+class Rewriter:
+    """The base of a rewrite whose steps share some state."""
+
+    job: Job
+
+    def __post_init__(self) -> None:
+        self.project, self.release, self.edit = self.job.project, self.job.release, self.job.edit
 
 
-def _line(node: ast.AST) -> int:
+def _line(node: ast.AST | Item) -> int:
     return getattr(node, "lineno", 1)

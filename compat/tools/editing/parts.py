@@ -9,12 +9,19 @@ from collections.abc import Iterator, Mapping
 from compat.io.notebooks import Cell
 from compat.io.parsing import Unreadable
 from compat.tools.analysis import Source
-from compat.tools.analysis.sources import LINE_END
+from compat.tools.analysis.sources import LINE_END, Problem
 from compat.tools.analysis.yaml_files import Item
 
 Part = int | None  # the number of a cell
 _MASK = re.compile(r"^.*# compat-magic (\d+)(?=\r?$)", re.MULTILINE)
 _GAP = re.compile(r"[\s,:]*")
+
+
+class BadFile(Exception):
+    """A file cannot be rewritten at all."""
+
+    def __init__(self, source: Source, reason: str) -> None:
+        self.problem = Problem(source.path, reason)
 
 
 def texts_of(source: Source) -> dict[Part, str]:
@@ -44,13 +51,13 @@ def with_texts(source: Source, texts: Mapping[Part, str]) -> Source:
     except UnicodeError:
         is_faithful = False
     if not is_faithful:
-        raise Unreadable(f"it would not survive being saved as {source.encoding} again. Save it as UTF-8")
+        raise BadFile(source, f"it would not survive being saved as {source.encoding} again. Save it as UTF-8")
     try:
         result = Source(source.path, data)
     except Unreadable as error:
-        raise Unreadable(f"its rewrite does not parse ({error}), which is a fault of this tool") from None
+        raise BadFile(source, f"its rewrite does not parse ({error}), which is a fault of this tool") from None
     if len(result.problems) > len(source.problems):
-        raise Unreadable("its rewrite does not parse, which is a fault of this tool")
+        raise BadFile(source, "its rewrite does not parse, which is a fault of this tool")
     return result
 
 

@@ -70,10 +70,11 @@ class Tree:
         return self.module.visit(_Applying(self)).code
 
 
-def statements(code: str) -> list[Any]:
-    """Blank lines and comments at the start of `code` belong to its first statement."""
-    module = cst.parse_module(f"{code}\n")
-    body = [module.body[0].with_changes(leading_lines=module.header), *module.body[1:]]
+def statements(*pieces: str) -> list[Any]:
+    """Blank lines and comments at the start of a piece of code belong to its first statement."""
+    body = []
+    for module in (cst.parse_module(f"{code}\n") for code in pieces):
+        body += [module.body[0].with_changes(leading_lines=module.header), *module.body[1:]]
     return [each.visit(_BareBlankLines()) for each in body]
 
 

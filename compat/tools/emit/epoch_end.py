@@ -6,52 +6,41 @@ import ast
 from dataclasses import dataclass
 
 from compat.tools.analysis import Function
-from compat.tools.analysis.dicts import DictContent, helper_of, nested_keys
+from compat.tools.analysis.dicts import DictContent, nested_keys
 from compat.tools.analysis.facts.monitors import uses_best_checkpoint
-from compat.tools.analysis.facts.returns import looks_like_collection, looks_like_number
+from compat.tools.analysis.facts.returns import gives_nothing, looks_like_collection, looks_like_number
 from compat.tools.analysis.facts.trainers import trainers_in
-from compat.tools.analysis.syntax import CannotRewrite, is_nothing, quoted, returns_of, texts_in, within
-from compat.tools.editing.job import Job
+from compat.tools.analysis.syntax import CannotRewrite, quoted, same, texts_in, within
+from compat.tools.editing.job import Rewriter
 from compat.tools.emit.log_calls import LogCalls, log_calls_for
 
 
 @dataclass
-class EpochEndLogCalls:
-    job: Job
+class EpochEndLogCalls(Rewriter):
     hook: Function
     stage: str
     wanted: set[str]  # the names that something looks up
 
     def replace(self, statement: ast.Return, content: DictContent | None) -> None:
-        project, value, release = self.job.project, statement.value, self.job.release
+        project, value, release = self.project, statement.value, self.release
         function = project.function_of(statement) or self.hook
         leaving = [] if statement is function.body[-1] else ["return"]
-        if value is None or is_nothing(value):
+        if value is None or gives_nothing(project, value):
             return
         if content is None:
-            helper = helper_of(project, value)
-            if helper and all(is_nothing(each.value) for each in returns_of(helper)):
-                return
             if not looks_like_number(project, value):
                 raise CannotRewrite(
                     "What this returns cannot be told. Pass its `log`, `progress_bar` and monitors to self.log"
                 )
             is_loss = release.early_callback_metrics == "flattened" and self.stage == "validation"
-            code = self.job.edit.code(value)
-            self.job.edit.instead(
-                statement, f'self.log("val_loss", {code}, logger=False)' if is_loss else code, *leaving
-            )
+            code = self.edit.code(value)
+            self.edit.instead(statement, f'self.log("val_loss", {code}, logger=False)' if is_loss else code, *leaving)
             return
 
         lines, nested = log_calls_for(self.job, statement, content), nested_keys(project)
         # `trainer.test` prints and returns only what goes to the logger.
-        options = (
-            ""
-            if self.stage == "test"
-            else ", prog_bar=True"
-            if release.evaluation_result_is_the_bar
-            else ", logger=False"
-        )
+        unlogged = ", prog_bar=True" if release.evaluation_result_is_the_bar else ", logger=False"
+        options = "" if self.stage == "test" else unlogged
         lines.log_nested(is_read_again=False, logs_the_bar=self.stage == "test")
         is_seen_now = any("val_loss" in (group.keys or ()) for group in lines.groups)
         if is_seen_now and not release.returned_dicts_reach_callbacks:
@@ -60,29 +49,26 @@ class EpochEndLogCalls:
                     "Checkpoints did not see this `val_loss`. Pass it to self.log, if they may go by it"
                 )
             self.job.note("Checkpoints did not see the `val_loss` that an epoch end returned. Now they go by it.")
-        for key in dict.fromkeys(each.key for each in content.entries if each.key and each.key not in nested):
-            entry = content.get(key)
-            assert entry is not None
+        for key, entry in {each.key: each for each in content.entries if each.key and each.key not in nested}.items():
             if self._is_metric(key, entry.value) and not content.is_partial:
                 lines.log_top_level(key, options)
             elif lines.holder is None and within(entry.value, ast.Call):
                 lines.lines.append(lines.value(key))
         if content.is_partial and project.release.returned_dicts_reach_callbacks:
             lines.lines.append(self._open_line(lines, content, options))
-        self.job.edit.instead(statement, *lines.lines, *leaving)
+        self.edit.instead(statement, *lines.lines, *leaving)
 
     def _is_metric(self, key: str, value: ast.expr) -> bool:
-        project = self.job.project
-        if looks_like_collection(project, value) or not project.release.returned_dicts_reach_callbacks:
+        if looks_like_collection(self.project, value) or not self.release.returned_dicts_reach_callbacks:
             return False
-        return key in self.wanted or key.endswith(("loss", "acc")) or looks_like_number(project, value)
+        return key in self.wanted or key.endswith(("loss", "acc")) or looks_like_number(self.project, value)
 
     def _open_line(self, lines: LogCalls, content: DictContent, options: str) -> str:
         """Log the top-level entries of a dict whose keys are computed."""
-        nested = nested_keys(self.job.project)
+        nested = nested_keys(self.project)
         inner = [entry.value for key in nested if (entry := content.get(key))]
         for entry in content.entries:
-            is_logged_too = entry.is_spread and any(ast.dump(entry.value) == ast.dump(each) for each in inner)
+            is_logged_too = entry.is_spread and any(same(entry.value, each) for each in inner)
             if entry.key not in nested and not is_logged_too and not self._is_metric(entry.key or "", entry.value):
                 raise CannotRewrite(
                     "Some keys of this dict are computed, and may not hold numbers. Pass those that do to self.log"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from compat.tools.analysis.syntax import quoted
+from compat.tools.emit.hooks import block
 
 _TRUE_WORDS = '("y", "yes", "t", "true", "on", "1")'
 _READERS = {
@@ -30,8 +31,8 @@ def declaration(name: str, reader: str, default: object, default_code: str | Non
     return f'parser.add_argument("--{name}", type={reader}{options}{f", default={code}" * (code != "None")})'
 
 
-def parser_body(declarations: Sequence[str]) -> str:
-    """That of a function which takes `parser`, with the readers that it needs."""
-    readers = [name for name in _READERS if any(f"type={name}{end}" in line for line in declarations for end in ",)")]
-    lines = [line for name in readers for line in (f"def {name}(text):", f"    {_READERS[name]}", "")]
-    return "".join(f"\n    {line}".rstrip(" ") for line in (*lines, *declarations, "return parser"))
+def parser_function(name: str, declarations: Sequence[str]) -> str:
+    """A function that adds those flags to `parser`, with the readers that they need."""
+    readers = [each for each in _READERS if any(f"type={each}{end}" in line for line in declarations for end in ",)")]
+    inner = [block(f"def {each}(text)", _READERS[each]) + "\n" for each in readers]
+    return block(f"def {name}(parser)", *inner, *declarations, "return parser")

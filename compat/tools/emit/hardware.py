@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from compat.tools.analysis.facts.flags import flag_behind
+from compat.tools.analysis.facts.flags import flag_behind, may_be_none
 from compat.tools.analysis.facts.trainers import Trainer
-from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_plain, last_name, within
+from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, called_in, is_plain, within
 from compat.tools.editing.job import Job
 from compat.tools.emit.strategies import strategy_arguments
 
@@ -46,11 +46,7 @@ def device_arguments(job: Job, trainer: Trainer) -> list[str]:
 
 def _or(job: Job, node: ast.expr, default: str) -> str:
     """Lightning 2 refuses None for these."""
-    flag = flag_behind(job.project, node)
-    may_be_none = any(job.project.constant(each) is None for each in job.project.values_of(node))
-    if may_be_none or (flag is not None and flag.default is None):
-        return f'{job.edit.operand(node)} or "{default}"'
-    return job.edit.code(node)
+    return f'{job.edit.operand(node)} or "{default}"' if may_be_none(job.project, node) else job.edit.code(node)
 
 
 def _listed(job: Job, gpus: ast.expr, value: object) -> str:
@@ -60,10 +56,7 @@ def _listed(job: Job, gpus: ast.expr, value: object) -> str:
 
 def _if_any_gpu(job: Job, gpus: ast.expr, kind: ast.expr | None, devices: ast.expr | None) -> list[str]:
     code, flag = job.edit.operand(gpus), flag_behind(job.project, gpus)
-    if not is_plain(gpus) and not all(
-        last_name(call) in ("is_available", "device_count", "len", "int", "min", "max", "get")
-        for call in within(gpus, ast.Call)
-    ):
+    if not called_in(gpus) <= {"is_available", "device_count", "len", "int", "min", "max", "get"}:
         raise CannotRewrite("Give this a name, and pass `accelerator` and `devices`")
     inner = [flag_behind(job.project, each) for each in within(gpus, ast.Attribute) if each is not gpus]
     if any(each and each.kind != "int" for each in inner):

@@ -6,6 +6,7 @@ Lightning 2 refuses a name that one hook logs twice with different options, so e
 from __future__ import annotations
 
 import ast
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from compat.releases import Release
@@ -13,8 +14,8 @@ from compat.tools.analysis import Function
 from compat.tools.analysis.dicts import DictContent, dict_content, nested_keys, written_entries
 from compat.tools.analysis.facts.hooks import require_own_log
 from compat.tools.analysis.facts.returns import looks_like_collection
-from compat.tools.analysis.syntax import CannotRewrite, is_plain, last_name, quoted, same, unused_name, uses_of
-from compat.tools.editing.job import Job
+from compat.tools.analysis.syntax import CannotRewrite, is_plain, quoted, same, unused_name, uses_of
+from compat.tools.editing.job import Job, Rewriter
 
 
 class _Group(NamedTuple):
@@ -31,36 +32,36 @@ def for_callbacks(release: Release) -> str:
     return "prog_bar=True, " * (release.callbacks_see == "shown") + "logger=False"
 
 
-class LogCalls:
+@dataclass
+class LogCalls(Rewriter):
     """`holder` names the dict. Without one, the values are taken from where they are written."""
 
-    def __init__(self, job: Job, function: Function, content: DictContent, holder: str | None) -> None:
-        self._job, self.function, self._shape, self.holder = job, function, content, holder
-        self.lines: list[str] = []
-        self.groups: list[_Group] = []
+    function: Function
+    content: DictContent
+    holder: str | None
+    lines: list[str] = field(default_factory=list)
+    groups: list[_Group] = field(default_factory=list)
 
     def value(self, key: str) -> str:
-        entry = self._shape.get(key)
-        return f"{self.holder}[{quoted(key)}]" if self.holder or entry is None else self._job.edit.code(entry.value)
+        entry = self.content.get(key)
+        return f"{self.holder}[{quoted(key)}]" if self.holder or entry is None else self.edit.code(entry.value)
 
     def code_of(self, key: str) -> str:
         """That of a nested dict, once it is logged."""
         return next((group.code for group in self.groups if group.key == key), None) or self.value(key)
 
     def log_nested(self, *, is_read_again: bool, logs_the_bar: bool = False) -> None:
-        log, bar = (self._group(key) for key in nested_keys(self._job.project))
+        log, bar = (self._group(key) for key in nested_keys(self.project))
         if log and bar and self._holds_all(log, bar):
             self._log_group(self._named(log, "logs") if is_read_again else log, ", prog_bar=True")
             return
-        may_overlap = bool(log and bar) and not (
-            log and bar and log.keys and bar.keys and log.keys.isdisjoint(bar.keys)
-        )
+        may_overlap = log and bar and not (log.keys and bar.keys and log.keys.isdisjoint(bar.keys))
         if log:
             log = self._named(log, "logs") if is_read_again or may_overlap else log
             self._log_group(log, "")
         if bar:
             bar = self._named(bar, "shown") if is_read_again or may_overlap else bar
-            options = ", prog_bar=True" + ", logger=False" * (not (logs_the_bar or self._job.release.rows_hold_the_bar))
+            options = ", prog_bar=True" + ", logger=False" * (not (logs_the_bar or self.release.rows_hold_the_bar))
             if log and may_overlap:
                 rest = f"{{name: value for name, value in {bar.code}.items() if name not in {log.code}}}"
                 self.lines.append(f"self.log_dict({rest}{options})")
@@ -68,17 +69,16 @@ class LogCalls:
             else:
                 self._log_group(bar, options)
 
-    def log_top_level(self, key: str, options: str) -> bool:
-        """False if a nested dict has that key already, and so had the last word."""
+    def log_top_level(self, key: str, options: str) -> None:
+        """Unless a nested dict has that key already, and so had the last word."""
         if any(group.keys and key in group.keys for group in self.groups):
-            return False
+            return
         line = f"self.log({quoted(key)}, {self.value(key)}{options})"
         unknown = [f"{quoted(key)} not in {group.code}" for group in self.groups if group.keys is None]
         self.lines.append(f"if {' and '.join(unknown)}:\n    {line}" if unknown else line)
-        return True
 
     def _group(self, key: str) -> _Group | None:
-        entry, project = self._shape.get(key), self._job.project
+        entry, project = self.content.get(key), self.project
         if entry is None:
             return None
         inner = dict_content(project, entry.value)
@@ -109,9 +109,7 @@ class LogCalls:
         self.groups.append(group)
         node = group.value
         if not self.holder and isinstance(node, ast.Dict) and len(node.keys) == 1 and node.keys[0] is not None:
-            self.lines.append(
-                f"self.log({self._job.edit.code(node.keys[0])}, {self._job.edit.code(node.values[0])}{options})"
-            )
+            self.lines.append(f"self.log({self.edit.code(node.keys[0])}, {self.edit.code(node.values[0])}{options})")
         else:
             self.lines.append(f"self.log_dict({group.code}{options})")
 
@@ -122,20 +120,19 @@ def log_calls_for(job: Job, statement: ast.Return, content: DictContent) -> LogC
     function = project.function_of(statement)
     assert value is not None
     assert function is not None
-    require_own_log(project, project.class_of(statement))
+    require_own_log(project.class_of(statement))
     block = project.block_of(statement)
     previous = block[block.index(statement) - 1]
     if isinstance(value, ast.Name) and isinstance(previous, ast.Assign) and _is_written_out(previous.value, content):
-        targets = [last_name(each) for each in previous.targets if isinstance(each, ast.Name)]
-        if targets == [value.id] and len(previous.targets) == 1 and not uses_of(value.id, previous.value):
+        is_its_only_name = list(map(ast.unparse, previous.targets)) == [value.id]
+        if is_its_only_name and not uses_of(value.id, previous.value):
             edit.instead(previous)
             value = previous.value
     if _is_written_out(value, content):
         return LogCalls(job, function, content, None)
     holder = value.id if isinstance(value, ast.Name) else unused_name("output", function)
-    lines = LogCalls(job, function, content, holder)
-    lines.lines += [] if isinstance(value, ast.Name) else [f"{holder} = {edit.code(value)}"]
-    return lines
+    naming = [] if isinstance(value, ast.Name) else [f"{holder} = {edit.code(value)}"]
+    return LogCalls(job, function, content, holder, naming)
 
 
 def _is_written_out(node: ast.expr, content: DictContent) -> bool:

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from compat.diagnostics import codes as table
 from compat.errors import UsageError
-from compat.io.parsing import Unreadable
 from compat.io.paths import shown
 from compat.releases import Release
 from compat.releases.libraries.torch import torch_behaviour
 from compat.tools.analysis import Project, Source
-from compat.tools.analysis.project import imports_old_package, with_imported
+from compat.tools.analysis.project import with_imported
 from compat.tools.analysis.sources import Problem
 from compat.tools.check import Finding, find
 from compat.tools.constructs import epoch_end, results
-from compat.tools.editing.editor import BadFile, Editor
+from compat.tools.editing.editor import Editor
 from compat.tools.editing.job import Job, Todo
+from compat.tools.editing.parts import BadFile
 from compat.tools.migrate.release_mark import with_mark, without_mark
 from compat.tools.migrate.todos import moved_to, todos_in, with_todos, without_todos
 from compat.tools.progress import progress
@@ -34,11 +34,11 @@ _FOLLOWED_BY_NAMES = {rule.code for rule in (table.LOG_DICT, table.TRAIN_RESULT,
 
 @dataclass
 class Plan:
+    notes: list[str]
+    problems: list[Problem]
+    is_switched: bool  # the result imports Lightning 2
     changes: dict[Source, Source] = field(default_factory=dict)  # from each file as it is, to what it becomes
     left: list[Todo] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    is_switched: bool = False  # the result imports Lightning 2
 
 
 class _Stage(NamedTuple):
@@ -59,12 +59,9 @@ def plan(
     problems: list[Problem] = []
     while True:
         try:
-            result = _plan(sources, {each.path for each in problems}, release, codes, force_switch, is_guess)
+            return _plan(sources, problems, release, codes, force_switch, is_guess)
         except BadFile as bad:
-            problems.append(Problem(bad.source.path, str(bad)))
-        else:
-            result.problems = problems
-            return result
+            problems.append(bad.problem)
 
 
 def require_order(sources: Sequence[Source], release: Release, codes: Collection[str]) -> None:
@@ -81,15 +78,15 @@ def require_order(sources: Sequence[Source], release: Release, codes: Collection
 
 
 def _plan(
-    given: Sequence[Source], bad: set[Path], release: Release, codes: Collection[str], force: bool, is_guess: bool
+    given: Sequence[Source], bad: list[Problem], release: Release, codes: Collection[str], force: bool, is_guess: bool
 ) -> Plan:
     codes = {*codes, table.UNCALLED_HOOK.code}  # any rewrite can wake such a hook, whichever was selected
-    originals = {each.path: each for each in given if each.path not in bad}
+    originals = {each.path: each for each in given if each.path not in [problem.path for problem in bad]}
     sources = with_imported(given)
-    is_old = any(map(imports_old_package, sources))
+    is_old = any(each.imports_old_package for each in sources)
     marked_up = {path for path, each in originals.items() if not each.is_yaml}  # these take TODOs
     if is_old:
-        sources = [_guarded(each, without_todos, codes) if each.path in marked_up else each for each in sources]
+        sources = [without_todos(each, codes) if each.path in marked_up else each for each in sources]
 
     through = partial(_through, writable=originals, codes=codes)
     stage = through(fixers_in(Phase.GUARD) if is_old else (), _Stage(Project(sources, release, is_guess=is_guess)))
@@ -116,8 +113,7 @@ def _plan(
         stage = last
 
     notes = [*stage.notes, *map(_uncalled_note, uncalled), *[_streams_note(release)] * is_switched]
-    result = Plan(notes=[] if is_held else list(dict.fromkeys(notes)))
-    result.is_switched = is_switched or not is_old
+    result = Plan([] if is_held else list(dict.fromkeys(notes)), bad, is_switched or not is_old)
     is_changed = any(originals.get(each.path, each).data != each.data for each in stage.project.sources)
     by_path = defaultdict(list)
     for todo in todos:
@@ -125,7 +121,9 @@ def _plan(
     for source in stage.project.sources:
         here = by_path[source.path]
         if not source.is_yaml:
-            here = _distinct([moved_to(source, todo) for todo in here])
+            here = sorted(
+                dict.fromkeys(moved_to(source, todo) for todo in here), key=lambda todo: (todo.line, todo.code)
+            )
         if source.path not in marked_up:
             result.left += here
             if source.data != originals.get(source.path, source).data:
@@ -133,10 +131,10 @@ def _plan(
             continue
         marked = {todo.line + 1 for todo in todos_in(source)}  # after the switch, they stay until removed
         fresh = [each for each in here if is_old or each.line not in marked]
-        final = _guarded(source, with_todos, fresh)
+        final = with_todos(source, fresh)
         if is_switched:
             final = without_mark(final)
-        elif is_guess and is_changed and imports_old_package(final):
+        elif is_guess and is_changed and final.imports_old_package:
             final = with_mark(final, release)
         result.left += [todo for todo in todos_in(final) if todo.code in codes]
         if final.data != originals[source.path].data:
@@ -184,14 +182,3 @@ def _unexplained(findings: Sequence[Finding], stage: _Stage) -> list[Todo]:
         if source.is_yaml or (source, moved_to(source, todo).line) not in explained:
             todos.append(todo)
     return todos
-
-
-def _distinct(todos: Sequence[Todo]) -> list[Todo]:
-    return sorted(dict.fromkeys(todos), key=lambda todo: (todo.line, todo.code))
-
-
-def _guarded(source: Source, change: Callable[[Source, Any], Source], argument: object) -> Source:
-    try:
-        return change(source, argument)
-    except Unreadable as error:
-        raise BadFile(source, error) from None

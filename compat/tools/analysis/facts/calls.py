@@ -27,7 +27,7 @@ from compat.tools.analysis import (
 from compat.tools.analysis.classes import lightning_class
 from compat.tools.analysis.dicts import KnownEntry, keyword_entries, possible_entries
 from compat.tools.analysis.facts.configs import configured_arguments
-from compat.tools.analysis.kinds import kind_of
+from compat.tools.analysis.kinds import is_lightnings
 from compat.tools.analysis.syntax import last_name, spreads
 
 _INDIRECT = ("__init__", "from_argparse_args", "partial")
@@ -62,14 +62,14 @@ def constructions(project: Project, name: str) -> list[Construction]:
 
 
 def find_removed_arguments(
-    project: Project, rule: Rule, name: str, gone: Container[str] = (), *, kept_positions: int = 0
+    project: Project, rule: Rule, name: str, gone: Container[str] = (), kept: int = 0
 ) -> Iterator[RawFinding]:
-    """For one class: the keywords that are `gone`, and the first argument whose position now means another."""
+    """For one class: the keywords that are `gone`, and the first argument after those that `kept` their position."""
     start = f"Lightning 2's {name}"
     for item in configured_arguments(project, name):
         if item.key in gone:
             yield RawFinding(rule, item, item.key, f"{start} does not take `{item.key}`", fixable=False)
-    kept = project.likely_release.kept_positions.get(name, kept_positions) if project.likely_release else kept_positions
+    kept = project.likely_release.kept_positions.get(name, kept) if project.likely_release else kept
     is_refused = name in _REFUSE_POSITIONS
     for made in constructions(project, name):
         for key, entry in made.named.items():
@@ -83,13 +83,9 @@ def find_removed_arguments(
             )
 
 
-def method_calls(project: Project, owner: Role, *names: str) -> Iterator[ast.Call]:
+def method_calls(project: Project, owner: Role, *names: str) -> list[ast.Call]:
     """The calls of Lightning's own methods of those names."""
-    for call in project.calls(*names):
-        if isinstance(call.func, ast.Attribute):
-            kind = kind_of(project, call.func.value) or project.meaning(call.func.value)
-            if role_of(kind) is owner and not project.declares(kind, call.func.attr):
-                yield call
+    return [call for call in project.calls(*names) if is_lightnings(project, call.func, owner)]
 
 
 def find_removed_keywords(project: Project, owner: Role, method: str, *gone: str) -> Iterator[RawFinding]:

@@ -10,24 +10,28 @@ from compat.tools.analysis.facts.state import effects_of
 from compat.tools.analysis.facts.trainers import trainers_of
 from compat.tools.analysis.syntax import last_name
 
+STEP_LIMITS = ("max_steps", "min_steps")
 _REPORTS = ("add_", "log", "print", "info", "debug", "save", "format", "plot", "write")
 _REPORTING_HOOKS = ("validation", "test", "on_validation", "on_test", "on_save", "on_train_end")
 
 
-def step_reads(project: Project, cls: Class) -> list[ast.Attribute]:
-    """The reads of `global_step`, in the module or a callback, that do more than label a report."""
-    owners = {*cls.family(), *project.callbacks}
-    return [
-        node
-        for node in project.attributes("global_step")
-        if project.class_of(node) in owners and not _looks_like_report(project, node)
-    ]
+def step_reads(project: Project) -> list[tuple[Class, ast.Attribute]]:
+    """The reads of `global_step` in the project's classes."""
+    owned = ((project.class_of(node), node) for node in project.attributes("global_step"))
+    return [(cls, node) for cls, node in owned if cls]
+
+
+def steering_reads(project: Project, cls: Class) -> list[ast.Attribute]:
+    """Those, in the module or a callback, that do more than label a report."""
+    owners = {*cls.family, *project.callbacks}
+    return [node for owner, node in step_reads(project) if owner in owners and not _looks_like_report(project, node)]
 
 
 def steers_by_step(project: Project, cls: Class) -> bool:
-    limits = ("max_steps", "min_steps")
-    is_limited = any(trainer.sets(name) for trainer in trainers_of(project, cls) for name in limits)
-    return is_limited or any(is_set_in_code(project, name) for name in limits) or bool(step_reads(project, cls))
+    is_limited = any(trainer.sets(name) for trainer in trainers_of(project, cls) for name in STEP_LIMITS)
+    return (
+        is_limited or any(is_set_in_code(project, name) for name in STEP_LIMITS) or bool(steering_reads(project, cls))
+    )
 
 
 def _looks_like_report(project: Project, node: ast.Attribute) -> bool:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from compat.tools.analysis import Project
-from compat.tools.analysis.syntax import is_set, last_name, literal, text_of, values_by_name
+from compat.tools.analysis.syntax import arguments_of, is_nothing, is_set, last_name, literal, text_of
 
 _SWITCH_DEFAULTS = {"store_true": False, "store_false": True}
 
@@ -24,15 +24,11 @@ class Flag(NamedTuple):
 def flags_in(project: Project) -> list[Flag]:
     flags = []
     for call in project.calls("add_argument"):
-        options = values_by_name(call, ())
+        options = arguments_of(call)
         spellings = [text for each in call.args if (text := text_of(each))]
         long = next((each for each in spellings if each.startswith("--")), spellings[0] if spellings else "")
         name = text_of(options.get("dest")) or long.lstrip("-").replace("-", "_")
-        default = (
-            literal(options["default"])
-            if "default" in options
-            else _SWITCH_DEFAULTS.get(text_of(options.get("action")) or "")
-        )
+        default = literal(options.get("default"), _SWITCH_DEFAULTS.get(text_of(options.get("action")) or ""))
         flags.append(Flag(name, last_name(options.get("type")), default, call))
     return flags
 
@@ -41,11 +37,14 @@ def flag_behind(project: Project, node: ast.expr) -> Flag | None:
     """The flag that `args.name` looks like, if the project declares it in one way."""
     value = project.value_of(node)
     found = [flag for flag in flags_in(project) if isinstance(value, ast.Attribute) and flag.name == value.attr]
-    return (
-        found[0]
-        if found and all((each.kind, each.default) == (found[0].kind, found[0].default) for each in found)
-        else None
-    )
+    is_alike = all((each.kind, each.default) == (found[0].kind, found[0].default) for each in found)
+    return found[0] if found and is_alike else None
+
+
+def may_be_none(project: Project, node: ast.expr) -> bool:
+    """The text shows that it may: it is assigned None, or is a flag without a default."""
+    flag = flag_behind(project, node)
+    return any(map(is_nothing, project.values_of(node))) or (flag is not None and flag.default is None)
 
 
 @lru_cache(maxsize=1)

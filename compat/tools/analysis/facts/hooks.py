@@ -9,10 +9,12 @@ from compat.releases import Release
 from compat.releases.behaviour.hooks import HookTable
 from compat.releases.hook_likeness import CALLBACK_HOOKS, MODULE_HOOKS
 from compat.tools.analysis import Class, Function, Project, Role, parameters
-from compat.tools.analysis.syntax import CannotRewrite, is_on_self, last_name, within
+from compat.tools.analysis.syntax import CannotRewrite, is_on_self, last_name
 
 STAGES = ("training", "validation", "test")
 STEPS = ("training_step", "validation_step", "test_step", "predict_step")
+BY_LOADER = tuple(f"on_{stage}_batch" for stage in ("validation", "test", "predict"))
+CLIPPING_KEYWORDS = ("gradient_clip_val", "gradient_clip_algorithm")
 
 
 def epoch_end_names(stage: str) -> tuple[str, ...]:
@@ -29,6 +31,13 @@ STEP_ENDS = tuple(name for stage in STAGES for name in step_end_names(stage))
 
 def called_hooks(release: Release, cls: Class) -> HookTable:
     return release.callback_hooks if cls.role is Role.CALLBACK else release.module_hooks
+
+
+def optional_parameters(name: str) -> list[str]:
+    """Those that Lightning 2 passes to a hook only at times, or by keyword."""
+    if name == "configure_gradient_clipping":
+        return [f"{each}=None" for each in CLIPPING_KEYWORDS]
+    return ["dataloader_idx=0"] * name.startswith(BY_LOADER)
 
 
 def members(cls: Class) -> Iterator[tuple[str, ast.stmt]]:
@@ -53,9 +62,9 @@ def is_plain_method(project: Project, cls: Class, name: str) -> bool:
     return name in called_by_some and name not in called_hooks(release, cls)
 
 
-def calls_itself(project: Project, cls: Class, name: str) -> bool:
+def calls_itself(cls: Class, name: str) -> bool:
     """Then a hook that Lightning 2 lacks may live on as a helper."""
-    return any(node.attr == name and is_on_self(node) for node in project.in_methods(cls, ast.Attribute))
+    return any(node.attr == name and is_on_self(node) for node in cls.nodes(ast.Attribute))
 
 
 def own_parameters(method: Function) -> tuple[list[ast.arg], int]:
@@ -65,29 +74,24 @@ def own_parameters(method: Function) -> tuple[list[ast.arg], int]:
     return own, len(own) - len(method.args.defaults)
 
 
-def in_family(cls: Class, *names: str) -> list[tuple[Class, Function]]:
-    return [(each, each.methods[name]) for each in cls.family() for name in names if name in each.methods]
-
-
 def only_definition(cls: Class, *names: str) -> Function:
     """The one definition that `cls`, its ancestors and its subclasses have among `names`."""
-    found = in_family(cls, *names)
-    bindings = [binding for each in cls.family() for name in names for binding in each.scope.bindings.get(name, ())]
-    if len(found) != 1 or len(bindings) != 1:
+    bindings = cls.bindings(*names)
+    if len(bindings) != 1 or not isinstance(bindings[0], Function):
         amount = "more than one" if bindings else "no"
         raise CannotRewrite(
             f"This module, with its bases and subclasses, has {amount} `{names[-1]}`. Rewrite them by hand"
         )
-    return found[0][1]
+    return bindings[0]
 
 
-def shadows(project: Project, cls: Class, *names: str) -> bool:
-    """It has a method or an attribute of its own under one of those names."""
-    return project.declares(cls, *names) or project.assigns(cls, *names)
+def require_called(release: Release, cls: Class, name: str, otherwise: str) -> None:
+    if name not in called_hooks(release, cls):
+        raise CannotRewrite(f"Release {release.version} never called `{name}`. Remove it, or {otherwise}")
 
 
-def require_own_log(project: Project, cls: Class | None) -> None:
-    if cls is not None and shadows(project, cls, "log", "log_dict"):
+def require_own_log(cls: Class | None) -> None:
+    if cls is not None and cls.shadows("log", "log_dict"):
         raise CannotRewrite("This module's own `log` hides Lightning's, which is needed here. Rename it")
 
 
@@ -96,15 +100,3 @@ def trained_roots(project: Project, modules: Sequence[Class] | None = None) -> l
     lines = [cls.lineage() for cls in (project.modules if modules is None else modules)]
     having = [[each for each in line if "training_step" in each.methods] for line in lines]
     return list(dict.fromkeys(line[-1] for line in having if line))
-
-
-def reached_from(cls: Class, *names: str) -> Iterator[Function]:
-    """Those methods, and each that they call on `self`."""
-    waiting, seen = list(names), set(names)
-    for name in waiting:
-        for _, function in in_family(cls, name):
-            yield function
-            called = {each.attr for each in within(function, ast.Attribute) if is_on_self(each)}
-            called |= {"forward" for call in within(function, ast.Call) if last_name(call) == "self"}
-            waiting += sorted(called - seen)
-            seen |= called

@@ -13,8 +13,9 @@ from typing import NamedTuple
 from compat.tools.analysis import Class, Project, Source, scope_of
 from compat.tools.analysis.dicts import Entry, dict_content, written_entries
 from compat.tools.analysis.facts.configs import yaml_items
-from compat.tools.analysis.syntax import CannotRewrite, calls_in, last_name, text_of, texts_in, values_by_name, words_in
+from compat.tools.analysis.syntax import CannotRewrite, arguments_of, calls_in, last_name, text_of, texts_in, words_in
 
+EPOCH_LEVELS = {"on_step": False, "on_epoch": True}  # the options of a value that is logged once an epoch
 _SUFFIX = re.compile(r"(_step|_epoch)?(/dataloader_idx_\d+)?$")
 _FIELD = re.compile(r"\{([\w/]+)[:}]")
 
@@ -39,7 +40,7 @@ def logged_by(project: Project, modules: Sequence[Class]) -> Logged:
     names: set[str | None] = set()
     in_functions = [call for each in project.sources for call in log_calls(each.tree) if not project.class_of(call)]
     for call in (*in_functions, *(call for cls in classes for call in log_calls(cls.node))):
-        first = values_by_name(call, ("name",)).get("name")
+        first = arguments_of(call, ("name",)).get("name")
         if last_name(call) == "log":
             names.add(text_of(first))
             continue

@@ -13,34 +13,36 @@ from compat.tools.analysis import Class, Project, RawFinding, scope_of
 from compat.tools.analysis.facts.calls import Construction
 from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.trainers import Trainer, trainers_in
-from compat.tools.analysis.syntax import CannotRewrite, is_nothing, last_name, text_of, within
+from compat.tools.analysis.syntax import CannotRewrite, is_nothing, last_name, receiver_of, text_of, within
 
 
 def holders_of(project: Project, callback: ast.Call) -> list[Trainer]:
     """The Trainers whose arguments hold `callback`; all of them, if none can be seen to."""
     trainers = trainers_in(project)
-    return [each for each in trainers if callback in reachable(project, each.call)] or trainers
+    return [each for each in trainers if callback in _reachable(project, each.call)] or trainers
 
 
 @lru_cache(maxsize=256)
-def reachable(project: Project, node: ast.expr) -> set[ast.AST]:
+def _reachable(project: Project, node: ast.expr) -> set[ast.Call]:
     """The calls that are written in `node`, or in what its names hold."""
-    found: set[ast.AST] = set()
+    found: set[ast.Call] = set()
     waiting, seen = [node], {node}
     for each in waiting:
         found.update(within(each, ast.Call))
         names = [*within(each, ast.Name), *within(each, ast.Attribute)]
         values = {value for name in names for value in project.values_of(name)}
         lists = {name.id for name in within(each, ast.Name)}
-        values |= {
-            argument
-            for call in project.calls("append")
-            if getattr(getattr(call.func, "value", None), "id", "") in lists and scope_of(call) is scope_of(each)
-            for argument in call.args
-        }
+        appends = [call for call in project.calls("append") if scope_of(call) is scope_of(each)]
+        values |= {value for call in appends if getattr(receiver_of(call), "id", "") in lists for value in call.args}
         waiting += values - seen
         seen |= values
     return found
+
+
+def listed_calls(trainer: Trainer) -> set[ast.Call]:
+    """Those that may build an entry of its `callbacks`."""
+    listed = trainer.given("callbacks")
+    return set() if listed is None else _reachable(trainer.project, listed)
 
 
 def modules_for(project: Project, callback: ast.Call) -> list[Class]:
@@ -84,9 +86,8 @@ def default_checkpoint_monitor(trainer: Trainer) -> str | None:
 def uses_best_checkpoint(trainer: Trainer) -> bool:
     project = trainer.project
     is_tested = any(not run.args and all(each.arg != "model" for each in run.keywords) for run in trainer.runs)
-    return (is_tested and project.release.test_loads_best_checkpoint) or bool(
-        project.attributes("best_model_path", "best_k_models")
-    )
+    is_read = bool(project.attributes("best_model_path", "best_k_models"))
+    return is_read or (is_tested and project.release.test_loads_best_checkpoint)
 
 
 def is_own_checkpoint(project: Project, path: ast.expr | None) -> bool:

@@ -34,10 +34,6 @@ _SAME_IN_TORCHMETRICS = ("Metric", "MetricCollection", "MeanSquaredError", "Mean
 RENAMED_MODULES = {"logging": "loggers", "profiler": "profilers"}
 
 
-def is_in_old_package(dotted: str) -> bool:
-    return dotted.partition(".")[0] == OLD_PACKAGE
-
-
 def successor(release: Release, path: str) -> str | None:
     """The new path, below the package. None if Lightning 2 has nothing of the kind."""
     name = path.rpartition(".")[2]

@@ -6,11 +6,20 @@ import ast
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from compat.tools.analysis import Class, Project, parameters
+from compat.tools.analysis import Class, Project, body_of, parameters
 from compat.tools.analysis.dicts import dict_content
-from compat.tools.analysis.facts.hooks import in_family, reached_from
 from compat.tools.analysis.facts.returns import final_returns
-from compat.tools.analysis.syntax import is_nothing, is_on_self, last_name, literal, texts_in, uses_of, within, words_in
+from compat.tools.analysis.syntax import (
+    is_nothing,
+    is_on_self,
+    last_name,
+    literal,
+    parameter_names,
+    texts_in,
+    uses_of,
+    within,
+    words_in,
+)
 
 PLATEAU = "ReduceLROnPlateau"
 
@@ -25,7 +34,7 @@ class Scheduler(NamedTuple):
     monitor_beside: ast.expr | None = None
 
     def option(self, name: str, default: object) -> Any:
-        return literal(self.options[name]) if self.options and name in self.options else default
+        return literal((self.options or {}).get(name), default)
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,7 @@ class Optimizers:
 
 def returned_optimizers(project: Project, cls: Class) -> list[Optimizers]:
     """One for each `return`."""
-    returns = [each for _, hook in in_family(cls, "configure_optimizers") for each in final_returns(project, hook)]
+    returns = [each for hook in cls.definitions("configure_optimizers") for each in final_returns(project, hook)]
     return [_read(project, value) for each in returns if each.value for value in _branches(project, each.value)]
 
 
@@ -45,23 +54,23 @@ def has_several_optimizers(project: Project, cls: Class) -> bool:
     counts = {each.count for each in returned_optimizers(project, cls)}
     if counts and None not in counts:
         return counts != {1}
-    third = [(step, parameters(step)[3:4]) for _, step in in_family(cls, "training_step")]
-    return any(each.arg != "hiddens" and not step.args.defaults for step, found in third for each in found)
+    steps = [step for step in cls.definitions("training_step") if not step.args.defaults]
+    return any(name != "hiddens" for step in steps for name in parameter_names(step)[2:3])
 
 
 def has_optimizer_loop(project: Project, cls: Class) -> bool:
     """The Trainer calls `training_step` once for each of several optimizers."""
-    return has_several_optimizers(project, cls) and not is_manual(project, cls)
+    return has_several_optimizers(project, cls) and not is_manual(cls)
 
 
-def may_step_several_times(project: Project, cls: Class) -> bool:
+def may_step_several_times(cls: Class) -> bool:
     """In one batch, by the look of `training_step`: for several optimizers, or for the splits of a sequence."""
     found = cls.method("training_step")
     if found is None:
         return False
     if any(each.arg in ("optimizer_idx", "hiddens") for each in parameters(found[1])):
         return True
-    scope = project.index.body_of(found[1])
+    scope = body_of(found[1])
     several = [each.value for each in scope.nodes(ast.Assign) if isinstance(each.targets[0], ast.Tuple)]
     several += [each.iter for each in scope.nodes(ast.For)] + [each.value for each in scope.nodes(ast.Subscript)]
     return any(isinstance(each, ast.Call) and last_name(each) == "optimizers" for each in several)
@@ -72,13 +81,10 @@ def optimizer_count(project: Project, cls: Class) -> int | None:
     return counts.pop() if len(counts) == 1 else None
 
 
-def is_manual(project: Project, cls: Class) -> bool:
+def is_manual(cls: Class) -> bool:
     """It may turn `automatic_optimization` off."""
     name = "automatic_optimization"
-    values: list[Any] = [
-        *(value for each in cls.family() for value, _ in project.index.own_attributes(each).get(name, ())),
-        *(binding for each in cls.family() for binding in each.scope.bindings.get(name, ())),
-    ]
+    values = [*(value for value, _ in cls.assignments(name)), *cls.bindings(name)]
     return any(not isinstance(each, ast.expr) or literal(each) is not True for each in values)
 
 
@@ -87,7 +93,7 @@ def scheduler_intervals(project: Project, cls: Class) -> set[str]:
     intervals = set()
     for each in returned_optimizers(project, cls):
         if each.schedulers is None:
-            by_step = any("step" in texts_in(function) for function in reached_from(cls, "configure_optimizers"))
+            by_step = any("step" in texts_in(function) for function in cls.reached_from("configure_optimizers"))
             intervals |= {"epoch", "step"} if by_step else {"epoch"}
         for scheduler in each.schedulers or ():
             interval = scheduler.option("interval", "epoch")
@@ -97,7 +103,7 @@ def scheduler_intervals(project: Project, cls: Class) -> set[str]:
 
 def optimizes_everything(cls: Class) -> bool:
     """Its optimizer is built from `self.parameters()`, and from no part's."""
-    functions = list(reached_from(cls, "configure_optimizers"))
+    functions = list(cls.reached_from("configure_optimizers"))
     sources = [each for f in functions for each in within(f, ast.Attribute) if each.attr.endswith("parameters")]
     is_filtered = any(
         each.ifs and "requires_grad" not in words_in(each) for f in functions for each in within(f, ast.comprehension)
@@ -140,9 +146,8 @@ def _is_list(project: Project, node: ast.expr) -> bool:
 def _read(project: Project, node: ast.expr) -> Optimizers:
     items = _items(project, node)
     if items is None and _is_list(project, node):
-        return Optimizers(
-            _length(project, node), None if "lr_scheduler" in texts_in(project.function_of(node) or node) else ()
-        )
+        may_have_schedulers = "lr_scheduler" in texts_in(project.function_of(node) or node)
+        return Optimizers(_length(project, node), None if may_have_schedulers else ())
     if items is not None and len(items) == 2 and _is_list(project, items[0]):
         listed = _items(project, items[1])
         if isinstance(comprehension := project.value_of(items[1]), ast.ListComp) and not _is_grown(project, items[1]):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from compat.releases import Release
 from compat.releases.fit_order import Moment, fit_order
 from compat.tools.analysis import Class, Function, Project, Role
-from compat.tools.analysis.facts.hooks import called_hooks, epoch_end_names, in_family, trained_roots
+from compat.tools.analysis.facts.hooks import called_hooks, epoch_end_names, trained_roots
 from compat.tools.analysis.facts.state import Effects, effects_of
 
 # The hook of Lightning 2 that takes over each one's code.
@@ -107,17 +107,17 @@ def _changes_places(first: Call, second: Call) -> bool:
     """Hooks of one class that become one keep their order. Callbacks go ahead of the module."""
     if first.new != second.new:
         return first.new > second.new
-    is_same_owner = second.owner in first.owner.family()
+    is_same_owner = second.owner in first.owner.family
     return first.old != second.old and not is_same_owner and second.owner.role is Role.CALLBACK
 
 
 def _pairs(project: Project) -> Iterator[tuple[Call, Call]]:
     moves = list(_moves(project.release))
     of_callbacks = [call for cls in project.callbacks for call in _calls(project.release, [cls], moves)]
-    families = [cls.family() for cls in trained_roots(project)]
+    families = [cls.family for cls in trained_roots(project)]
     for family in families or [[]]:
         calls = [*of_callbacks, *_calls(project.release, family, moves)]
-        if not (family and in_family(family[0], "validation_step")):
+        if not (family and family[0].definitions("validation_step")):
             calls = [call for call in calls if "validation" not in _NEW_ORDER[call.new]]
         yield from combinations(sorted(calls, key=lambda call: call.old), 2)
 

@@ -7,7 +7,16 @@ from collections.abc import Iterator
 
 from compat.tools.analysis import Function, Project
 from compat.tools.analysis.dicts import helper_of
-from compat.tools.analysis.syntax import is_nothing, last_name, parameter_names, returns_of, text_of, uses_of, words_in
+from compat.tools.analysis.syntax import (
+    is_nothing,
+    last_name,
+    parameter_names,
+    returns_nothing,
+    returns_of,
+    text_of,
+    uses_of,
+    words_in,
+)
 
 _MOST_STEPS = 6
 _REDUCERS = frozenset({"mean", "item", "sum", "max", "min", "float", "int", "len", "std", "median", "round"})
@@ -16,18 +25,21 @@ _MORE_THAN_ONE = frozenset({"cat", "stack", "concatenate", "tolist", "numpy", "l
 
 def final_returns(project: Project, function: Function, steps: int = _MOST_STEPS) -> Iterator[ast.Return]:
     """Its returns, but in place of one that hands on to a helper of its own, the helper's."""
+    cls, followed = project.class_of(function), set()
     for each in returns_of(function):
-        helper, cls = helper_of(project, each.value), project.class_of(each)
-        if (
-            helper
-            and cls
-            and steps
-            and all(_is_returned_by(project, use, function) for use in project.references(cls, helper.name))
-        ):
-            if each is next(other for other in returns_of(function) if helper_of(project, other.value) is helper):
-                yield from final_returns(project, helper, steps - 1)
-        else:
+        helper = helper_of(project, each.value) if steps else None
+        uses = project.references(cls, helper.name) if cls and helper else []
+        if helper is None or not all(project.is_returned(use) and project.function_of(use) is function for use in uses):
             yield each
+        elif helper not in followed:
+            followed.add(helper)
+            yield from final_returns(project, helper, steps - 1)
+
+
+def gives_nothing(project: Project, value: ast.expr | None) -> bool:
+    """It is None, or the call of a helper that returns nothing."""
+    helper = helper_of(project, value)
+    return returns_nothing(helper) if helper else is_nothing(value)
 
 
 def may_return_nothing(project: Project, step: Function) -> bool:
@@ -46,10 +58,6 @@ def may_return_nothing(project: Project, step: Function) -> bool:
         return isinstance(last, ast.Return | ast.Raise)
 
     return not returns(step.body) or any(is_nothing(each.value) for each in final_returns(project, step))
-
-
-def _is_returned_by(project: Project, method: ast.Attribute, function: Function) -> bool:
-    return isinstance(project.parent(project.parent(method)), ast.Return) and project.function_of(method) is function
 
 
 def looks_like_number(project: Project, node: ast.expr, steps: int = _MOST_STEPS) -> bool:

@@ -6,7 +6,6 @@ import ast
 from dataclasses import dataclass, field
 
 from compat.tools.analysis import Class, Function, Role
-from compat.tools.analysis.facts.hooks import reached_from
 from compat.tools.analysis.syntax import is_set, last_name, parameter_names, receiver_of
 
 _WEIGHTS = "the weights"
@@ -36,7 +35,7 @@ class Effects:
 
 def effects_of(cls: Class, hook: Function, *, runs_model: bool = False) -> Effects:
     effects = Effects(used={_WEIGHTS} if runs_model else set())
-    for function in reached_from(cls, hook.name):
+    for function in cls.reached_from(hook.name):
         modules = {"self"} if cls.role is Role.MODULE else {"pl_module", *parameter_names(hook)[1:2]}
         for node in ast.walk(function):
             name, is_call = last_name(node), isinstance(node, ast.Call)

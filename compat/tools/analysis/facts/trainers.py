@@ -9,19 +9,19 @@ from typing import Any
 
 from compat.releases import Release
 from compat.releases.signatures.trainer import SPELLINGS
-from compat.tools.analysis import Class, Instance, Project, scope_of
+from compat.releases.timeline import timelines, words
+from compat.tools.analysis import Class, Kind, Project, scope_of
 from compat.tools.analysis.facts.flags import flag_behind, is_set_in_code
-from compat.tools.analysis.facts.hooks import in_family
+from compat.tools.analysis.findings import Node
 from compat.tools.analysis.kinds import looks_like_trainer
 from compat.tools.analysis.syntax import (
     UNKNOWN,
-    Argument,
     arguments_of,
     is_on_self,
     last_name,
     literal,
+    receiver_of,
     text_of,
-    value_in,
     within,
 )
 
@@ -36,19 +36,33 @@ RENAMED = {
     "progress_bar": "enable_progress_bar",
     "print_weights_summary": "enable_model_summary",
 }
-FIT_PARAMETERS = ("model", "train_dataloader", "val_dataloaders", "datamodule", "ckpt_path")
+_OF_EVALUATION = ("model", "dataloaders", "ckpt_path", "verbose", "datamodule")
+# By position, under Lightning 2's names.
+RUN_PARAMETERS = {
+    "fit": ("model", "train_dataloaders", "val_dataloaders", "datamodule", "ckpt_path"),
+    "test": _OF_EVALUATION,
+    "validate": _OF_EVALUATION,
+    "predict": ("model", "dataloaders", "datamodule", "return_predictions", "ckpt_path"),
+}
+# The keywords that each has lost, with the one that now takes the same value, if there is one.
+OLD_RUN_KEYWORDS: dict[str, dict[str, str | None]] = {
+    "fit": {"train_dataloader": "train_dataloaders", "test_dataloaders": None},
+    "test": {"test_dataloaders": "dataloaders"},
+    "validate": {"val_dataloaders": "dataloaders"},
+    "predict": {},
+}
 AUTOMATIC_ONLY = ("accumulate_grad_batches", "gradient_clip_val")  # Lightning 2 refuses them under manual optimization
 EVALUATIONS = ("test", "validate", "predict")
 _HARDWARE = frozenset({
     *("gpus", "accelerator", "devices", "tpu_cores", "num_tpu_cores", "ipus", "num_processes", "distributed_backend"),
 })  # fmt: skip
 _DEVICE_KINDS = frozenset({"auto", "cpu", "gpu", "cuda", "mps", "tpu"})
-# What None means for these settings, from the release that made it their default.
+_SIGNATURES = timelines(Release)["signatures"].values
+# None stands for the newest default that each of these settings had in writing.
 _UNSET = {
-    **dict.fromkeys(("accumulate_grad_batches", "num_processes"), 1),
-    **dict.fromkeys(("limit_train_batches", "limit_val_batches", "val_check_interval"), 1.0),
-    "gradient_clip_val": 0,
-    "max_steps": -1,
+    name: next(value for each in reversed(_SIGNATURES) if (value := each["Trainer"].defaults[name]) is not None)
+    for name in words("""accumulate_grad_batches num_processes limit_train_batches limit_val_batches val_check_interval
+        gradient_clip_val max_steps""")
 }
 
 
@@ -58,14 +72,18 @@ class Trainer:
     call: ast.Call
 
     @cached_property
-    def arguments(self) -> dict[str, Argument]:
+    def arguments(self) -> dict[str, ast.expr]:
         """By the names that they are written under."""
         return arguments_of(self.call, self.project.release.signatures["Trainer"].names)
+
+    def place_of(self, name: str) -> Node:
+        """Where an argument starts, which is at its keyword if it has one."""
+        return next((each for each in self.call.keywords if each.arg == name), self.arguments[name])
 
     def given(self, setting: str) -> ast.expr | None:
         """The value of a setting, under any of its old names."""
         names = [name for name in self.arguments if RENAMED.get(name, name) == setting]
-        return value_in(self.arguments[names[-1]]) if names else None
+        return self.arguments[names[-1]] if names else None
 
     def default(self, setting: str) -> Any:
         signature = self.project.release.signatures["Trainer"]
@@ -74,7 +92,7 @@ class Trainer:
 
     def value(self, setting: str) -> Any:
         given = self.given(setting)
-        value = None if given is None else self.project.constant(given)
+        value = self.project.constant(given)
         is_unset = given is None or (value is None and setting in self.project.release.none_means_default)
         return self.default(setting) if is_unset else value
 
@@ -100,18 +118,16 @@ class Trainer:
     @cached_property
     def modules(self) -> list[Class]:
         """The classes that it runs; every module of the project, if one of them cannot be told."""
-        classes = []
+        classes: list[Kind] = []
         for run in self.runs:
-            if model := arguments_of(run, FIT_PARAMETERS).get("model"):
-                values = self.project.values_of(value_in(model))
-                meanings = [self.project.meaning(each) for each in values]
-                classes += [each.of if isinstance(each, Instance) else None for each in meanings]
+            if model := run_arguments(run).get("model"):
+                classes += map(self.project.instance_of, self.project.values_of(model))
         known = [each for each in classes if isinstance(each, Class)]
         return list(dict.fromkeys(known)) if known and len(known) == len(classes) else self.project.modules
 
     @property
     def validates(self) -> bool:
-        return any(in_family(cls, "validation_step") for cls in self.modules)
+        return any(cls.definitions("validation_step") for cls in self.modules)
 
     @property
     def only_tests(self) -> bool:
@@ -166,28 +182,39 @@ def _runs_in(project: Project) -> dict[ast.Call, set[ast.Call]]:
 
 
 def trainers_of(project: Project, cls: Class) -> list[Trainer]:
-    family = set(cls.family())
+    family = set(cls.family)
     return [each for each in trainers_in(project) if family.intersection(each.modules) and not each.only_tests]
 
 
-def may_enable_wrapper(project: Project, release: Release) -> bool:
+def may_enable_wrapper(project: Project) -> bool:
     """Whether `enable_pl_optimizer` may be on."""
-    return release.lightning_optimizer_is_default or any(
-        each.sets("enable_pl_optimizer") for each in trainers_in(project)
-    )
+    is_asked_for = any(each.sets("enable_pl_optimizer") for each in trainers_in(project))
+    return is_asked_for or project.release.lightning_optimizer_is_default
 
 
-def trainer_calls(project: Project, *methods: str) -> list[ast.Call]:
-    calls = project.calls(*methods)
-    return [
-        call for call in calls if isinstance(call.func, ast.Attribute) and looks_like_trainer(project, call.func.value)
-    ]
+def trainer_attributes(project: Project, *names: str) -> list[ast.Attribute]:
+    """Those of anything that may be a Trainer."""
+    return [node for node in project.attributes(*names) if looks_like_trainer(project, node.value)]
+
+
+def trainer_calls(project: Project, *names: str) -> list[ast.Call]:
+    methods = trainer_attributes(project, *names)
+    return [call for call in project.calls(*names) if call.func in methods]
+
+
+def run_arguments(run: ast.Call) -> dict[str, ast.expr]:
+    """Those of `fit`, `test`, `validate` or `predict`, under Lightning 2's names."""
+    method = last_name(run)
+    return {
+        OLD_RUN_KEYWORDS[method].get(name) or name: value
+        for name, value in arguments_of(run, RUN_PARAMETERS[method]).items()
+    }
 
 
 def owners_of(project: Project, run: ast.Call) -> list[ast.Call]:
     """The `Trainer(...)` calls that may have built the trainer of `trainer.fit(...)`."""
     built = project.lightning_calls("Trainer")
-    values = project.values_of(getattr(run.func, "value", run))
+    values = project.values_of(receiver_of(run))
     own = [each for each in built if each in values]
     if len(own) < len(values):
         return built
@@ -220,10 +247,7 @@ def gpu_count(gpus: Any) -> float:
 
 
 def uses_half_precision(project: Project) -> bool:
-    return any(
-        each.may_set("precision") or literal(each.given("use_amp") or ast.Constant(False))
-        for each in trainers_in(project)
-    )
+    return any(each.may_set("precision") or literal(each.given("use_amp"), False) for each in trainers_in(project))
 
 
 def training_loader_counts_calls(project: Project) -> bool:
