@@ -1,5 +1,7 @@
 """Optimizers, schedulers, gradients and the training mode."""
 
+from textwrap import indent
+
 import pytest
 from migrate.rewriting import (
     FIT,
@@ -135,3 +137,29 @@ def test_accumulating_over_a_stream_that_had_no_last_step_gets_a_todo():
     text = program(script="class Rows(IterableDataset):\n    pass\n" + FIT.format("accumulate_grad_batches=2"))
     leaves_todo(text, "LC301", "left over", "1.4.9")
     rewrites(text, release="1.5.10")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'config = {"optimizer": sgd}\nconfig["lr_scheduler"] = StepLR(sgd, 1)',
+        'config = {"optimizer": sgd}\nif self.decays:\n    config.update(lr_scheduler=StepLR(sgd, 1))',
+        'config = {"optimizer": sgd, "lr_scheduler": StepLR(sgd, 1)}\nif self.is_flat:\n    config.pop("lr_scheduler")',
+        'entry = {"scheduler": StepLR(sgd, 1), "name": "a"}\nentry.pop("name")\nconfig = [sgd], [entry]',
+    ],
+)
+def test_a_scheduler_is_seen_in_a_dict_that_changes_before_it_is_returned(lines):
+    hook = "def configure_optimizers(self):\n" + indent(f"sgd = SGD(self.parameters())\n{lines}\nreturn config", "    ")
+    text = program(VALIDATES + hook, FIT.format("check_val_every_n_epoch=2"))
+    leaves_todo(text, "LC301", "did not step the schedulers", "1.2.10")
+
+
+def test_a_monitor_that_only_some_paths_set_is_not_overwritten():
+    hook = """
+def configure_optimizers(self):
+    entry = {"scheduler": ReduceLROnPlateau(self.sgd)}
+    if self.classifies:
+        entry["monitor"] = "val_acc"
+    return [self.sgd], [entry]
+"""
+    assert '["monitor"] = "val_loss"' not in leaves_todo(program(VALIDATES + hook), "LC209", "If this returns", "0.9.0")

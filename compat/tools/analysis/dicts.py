@@ -157,6 +157,14 @@ def dict_content(project: Project, node: ast.expr | None, steps: int = _MOST_STE
     return None
 
 
+def loose_content(project: Project, node: ast.expr | None) -> DictContent | None:
+    """As `dict_content`, for a dict that is only read. Of one that cannot be followed, no key is known."""
+    try:
+        return dict_content(project, node)
+    except CannotRewrite:
+        return DictContent((Entry(None, ast.Constant(...)),))
+
+
 def helper_of(project: Project, node: ast.expr | None) -> Function | None:
     """The one method that `self.name(...)` calls."""
     if not (isinstance(node, ast.Call) and is_on_self(node.func) and (cls := project.class_of(node))):

@@ -6,14 +6,13 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from compat.tools.analysis import Class, Project, Source, scope_of
-from compat.tools.analysis.dicts import Entry, dict_content, written_entries
+from compat.tools.analysis.dicts import Entry, loose_content, written_entries
 from compat.tools.analysis.facts.configs import yaml_items
-from compat.tools.analysis.syntax import CannotRewrite, arguments_of, calls_in, last_name, text_of, texts_in, words_in
+from compat.tools.analysis.syntax import arguments_of, calls_in, last_name, text_of, texts_in, words_in
 
 EPOCH_LEVELS = {"on_step": False, "on_epoch": True}  # the options of a value that is logged once an epoch
 _SUFFIX = re.compile(r"(_step|_epoch)?(/dataloader_idx_\d+)?$")
@@ -44,12 +43,10 @@ def logged_by(project: Project, modules: Sequence[Class]) -> Logged:
         if last_name(call) == "log":
             names.add(text_of(first))
             continue
-        content = None
-        with suppress(CannotRewrite):
-            if isinstance(first, ast.Subscript) and (outer := dict_content(project, first.value)):
-                entry = outer.get(text_of(first.slice) or "")
-                first = entry.value if entry else None
-            content = dict_content(project, first)
+        if isinstance(first, ast.Subscript) and (outer := loose_content(project, first.value)):
+            entry = outer.get(text_of(first.slice) or "")
+            first = entry.value if entry else None
+        content = loose_content(project, first)
         names.update([entry.key for entry in content.entries] if content else [None])
     return Logged(frozenset(filter(None, names)), None in names)
 

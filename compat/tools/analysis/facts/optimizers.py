@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from compat.tools.analysis import Class, Project, body_of, parameters
-from compat.tools.analysis.dicts import dict_content
+from compat.tools.analysis.dicts import loose_content
 from compat.tools.analysis.facts.returns import final_returns
 from compat.tools.analysis.syntax import (
     is_nothing,
     is_on_self,
+    is_set,
     last_name,
     literal,
     parameter_names,
@@ -112,15 +113,22 @@ def optimizes_everything(cls: Class) -> bool:
 
 
 def _branches(project: Project, node: ast.expr) -> list[ast.expr]:
-    return [node] if _is_grown(project, node) else project.values_of(node)
+    """What it may hold. A list or a dict that changes after it is written out has to be read through its name."""
+    is_edited = any(is_set(each) or last_name(each) in ("update", "setdefault", "pop") for each in _uses(project, node))
+    return (
+        [node] if _is_grown(project, node) or (is_edited and loose_content(project, node)) else project.values_of(node)
+    )
+
+
+def _uses(project: Project, node: ast.expr) -> list[ast.AST]:
+    """What lies around each mention of a local name."""
+    function = project.function_of(node)
+    return list(map(project.parent, uses_of(node.id, function))) if function and isinstance(node, ast.Name) else []
 
 
 def _is_grown(project: Project, node: ast.expr) -> bool:
-    function = project.function_of(node)
-    if not isinstance(node, ast.Name) or function is None:
-        return False
-    parents = [project.parent(each) for each in uses_of(node.id, function)]
-    return any(last_name(each) in ("append", "extend", "insert") or isinstance(each, ast.AugAssign) for each in parents)
+    uses = _uses(project, node)
+    return any(last_name(each) in ("append", "extend", "insert") or isinstance(each, ast.AugAssign) for each in uses)
 
 
 def _items(project: Project, node: ast.expr) -> list[ast.expr] | None:
@@ -155,11 +163,11 @@ def _read(project: Project, node: ast.expr) -> Optimizers:
         schedulers = (
             None if listed is None else tuple(_scheduler(project, each) for each in listed if not is_nothing(each))
         )
-        return Optimizers(_length(project, items[0]), schedulers)
+        return Optimizers(_length(project, items[0]), _if_readable(schedulers))
 
     found = []
     for item in items or [node]:
-        content = dict_content(project, item)
+        content = loose_content(project, item)
         if content is None and not all(_kind(each) for each in project.values_of(item)):
             return Optimizers(
                 1 if items and len(items) == 1 else None, () if isinstance(node, ast.List | ast.Name) else None
@@ -169,7 +177,12 @@ def _read(project: Project, node: ast.expr) -> Optimizers:
         if content is not None and (entry := content.get("lr_scheduler")):
             beside = content.get("monitor")
             found.append(_scheduler(project, entry.value, beside.value if beside else None))
-    return Optimizers(len(items or [node]), tuple(found))
+    return Optimizers(len(items or [node]), _if_readable(tuple(found)))
+
+
+def _if_readable(schedulers: tuple[Scheduler, ...] | None) -> tuple[Scheduler, ...] | None:
+    """An option that is computed, or set on some paths only, may be the interval or the monitor."""
+    return None if any("" in (each.options or ()) for each in schedulers or ()) else schedulers
 
 
 def _kind(node: ast.expr) -> str:
@@ -179,7 +192,7 @@ def _kind(node: ast.expr) -> str:
 
 
 def _scheduler(project: Project, node: ast.expr, beside: ast.expr | None = None) -> Scheduler:
-    content = dict_content(project, node) or dict_content(project, project.value_of(node))
+    content = loose_content(project, node) or loose_content(project, project.value_of(node))
     options = None if content is None else {entry.key or "": entry.value for entry in content.entries}
     inner = node if options is None else options.get("scheduler", node)
     return Scheduler(node, frozenset(map(_kind, project.values_of(inner))), options, beside)
