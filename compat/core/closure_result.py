@@ -99,7 +99,7 @@ class ClosureResult:
             loss, bar, log, callback, hiddens, extra = take_apart(
                 output, needs_loss, count, aliases, style.bar_key, origin
             )
-            if style.plain_outputs_use_self_log and is_plain(output):
+            if style.has_self_log and is_plain(output):
                 callback = {}
             shown = {"callback": callback, "log": log, "pbar": bar}
         if needs_loss and not isinstance(loss, Tensor):

@@ -25,7 +25,7 @@ def training_item(output: Any, callback_metrics: dict[str, Any], style: OutputSt
         item = copy(output)
         item.drop_hiddens()
         return item
-    if style.plain_outputs_use_self_log and is_plain(output):
+    if style.has_self_log and is_plain(output):
         items = {"loss": output} if isinstance(output, Tensor) else output
         return {key: value for key, value in detached_items(items).items() if key != "hiddens"}
     if isinstance(output, Mapping):

@@ -90,13 +90,13 @@ def add_argparse_args(
             continue
         if argument.name in release.device_flags:
             options["type"] = _gpus_arg_default
-            if release.device_default_is_a_function:
+            if release.device_flags_default_to_function:
                 options["default"] = _gpus_arg_default  # the Trainer reads a function as none
         elif argument.name == "precision" and {str, int} <= set(argument.types):
             options["type"] = _count_or_text
-        elif release.counts_stay_whole and argument.name == "track_grad_norm":
+        elif release.flags_keep_counts_whole and argument.name == "track_grad_norm":
             options["type"] = float
-        elif release.counts_stay_whole and set(_plain_types(argument, release)) == {int, float}:
+        elif release.flags_keep_counts_whole and set(_plain_types(argument, release)) == {int, float}:
             options["type"] = _count_or_share
         if release.flags_without_default_are_required and argument.default is _EMPTY:
             options["required"] = True
@@ -119,7 +119,7 @@ def add_datamodule_args(cls: type, /, parent_parser: ArgumentParser, **options: 
 
 def _plain_types(argument: Argument, release: Release) -> list[type]:
     """The types that a flag can give, the preferred one first."""
-    order = (str, int, float, bool) if release.counts_stay_whole else (str, float, int, bool)
+    order = (str, int, float, bool) if release.flags_keep_counts_whole else (str, float, int, bool)
     return [kind for kind in order if kind in argument.types]
 
 
@@ -130,14 +130,14 @@ def _options(cls: type, argument: Argument, release: Release) -> dict[str, Any] 
     read: Callable[[str], Any] = types[0]
     if types == [bool]:
         read = str_to_bool if release.flags_read_truth_words else _any_text_is_true
-    elif int in types and bool in types and release.counts_may_be_truth_words:
+    elif int in types and bool in types and release.count_flags_read_truth_words:
         read = str_to_bool_or_int
-    elif types == [str, bool] and release.lone_switch_is_true:
+    elif types == [str, bool] and release.flag_without_value_is_true:
         read = str_to_bool_or_str
     default = None if argument.default is _EMPTY else argument.default
     options = {"type": read, "default": default, "help": _help(cls, argument.name)}
-    if bool in types and release.switches_stand_alone:
-        options.update(nargs="?", const=True if release.lone_switch_is_true else None)
+    if bool in types and release.bool_flags_need_no_value:
+        options.update(nargs="?", const=True if release.flag_without_value_is_true else None)
     return options
 
 
@@ -178,14 +178,14 @@ def from_argparse_args(cls: Any, args: Any, **kwargs: Any) -> Any:
     given = args if isinstance(args, Mapping) and not getattr(args, "__dict__", None) else vars(args)
     known = {argument.name: argument for argument in get_init_arguments_and_types(cls) if argument.name != "kwargs"}
     takes_all = (
-        release.passes_whole_namespace
+        release.from_argparse_passes_everything
         and not _is_trainers_own(parameters)
         and any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     )
     values = {name: value for name, value in given.items() if takes_all or name in known}
     if not release.flags_are_typed:
         values = {name: _from_text(value, release.flag_types.get(name, ())) for name, value in values.items()}
-    if release.keywords_enter_namespace and isinstance(args, Namespace):
+    if release.from_argparse_writes_keywords and isinstance(args, Namespace):
         # The module's hparams are often this very namespace. Objects stay out, so that checkpoints stay loadable.
         vars(args).update({k: value for k, value in kwargs.items() if isinstance(value, int | float | str | None)})
     return cls(**values | kwargs)

@@ -27,7 +27,7 @@ MOST_BYTES = 4 * 2**20
 def load_hparams_from_tags_csv(tags_csv: PathLike) -> Any:
     """A dict, or a Namespace for the releases that gave one."""
     tags = {name: convert(text) for name, text in read_tags(tags_csv).items()} if _is_there(tags_csv) else {}
-    return Namespace(**tags) if active_release().tags_load_as_namespace else tags
+    return Namespace(**tags) if active_release().meta_tags_load_as_namespace else tags
 
 
 def load_hparams_from_yaml(config_yaml: PathLike) -> dict[str, Any]:
@@ -68,7 +68,9 @@ def convert(val: Any) -> Any:
         return val
     is_spreadsheet_flag = val in ("TRUE", "FALSE")  # as text, both would be true
     return (
-        literal_or_text(val) if active_release().tags_hold_literals and not is_spreadsheet_flag else number_or_flag(val)
+        literal_or_text(val)
+        if active_release().meta_tags_hold_literals and not is_spreadsheet_flag
+        else number_or_flag(val)
     )
 
 

@@ -35,7 +35,7 @@ class BaseProfiler(ABC):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         """Takes `output_streams` or, from 1.3, `dirpath` and `filename`."""
-        order = ("dirpath", "filename") if active_release().profiles_have_stages else ("output_streams",)
+        order = ("dirpath", "filename") if active_release().profilers_report_each_stage else ("output_streams",)
         given = named_arguments(type(self).__name__, order, args, kwargs)
         streams = given.pop("output_streams", None)
         self.write_streams = [streams] if callable(streams) else list(streams or ())
@@ -88,7 +88,7 @@ class BaseProfiler(ABC):
         if self.filename:
             parts = [part for part in (self._stage, self.filename, self._local_rank) if part is not None]
             streams = [_ReportFile(os.path.join(self.dirpath or ".", "-".join(map(str, parts)) + ".txt"))]
-        elif not streams and active_release().profiles_have_stages:
+        elif not streams and active_release().profilers_report_each_stage:
             streams = [_to_log]
         for stream in streams:
             stream(self.summary())
@@ -124,7 +124,7 @@ class _ReportFile:
 class _ReportingProfiler(BaseProfiler):
     def _take(self, option: str, default: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Set the destination up, and return the one further argument, `option`."""
-        has_stages = active_release().profiles_have_stages
+        has_stages = active_release().profilers_report_each_stage
         order = ("dirpath", "filename", option, "output_filename") if has_stages else ("output_filename", option)
         given = named_arguments(type(self).__name__, order, args, kwargs)
         self.output_fname = self.output_filename = path = given.pop("output_filename", None)

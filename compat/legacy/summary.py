@@ -26,7 +26,7 @@ _DEPTHS: dict[Any, int] = {"top": 1, "full": -1}
 
 def get_human_readable_count(number: int) -> str:
     """1234 as "1 K", or as "1.2 K" in the releases that kept a decimal."""
-    if active_release().counts_have_decimals:
+    if active_release().summary_counts_have_decimals:
         return model_summary.get_human_readable_count(number)
     thousands = min((len(str(int(number))) - 1) // 3, len(PARAMETER_NUM_UNITS) - 1)
     return f"{int(number) // 1000**thousands:,} {PARAMETER_NUM_UNITS[thousands]}"

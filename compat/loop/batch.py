@@ -10,7 +10,7 @@ from typing import Any
 from torch import Tensor
 
 from compat.core.closure import Closure
-from compat.core.closure_result import FX, ClosureResult
+from compat.core.closure_result import FX, ClosureResult, is_plain
 from compat.core.collection import ResultCollection
 from compat.core.helpers import STEP_ARGUMENTS, active_optimizers, hiddens_in, step_arguments
 from compat.core.result import Result
@@ -189,7 +189,7 @@ class TrainingBatch:
         """Whether an optimizer step follows this batch, though fewer have been accumulated than were asked for."""
         trainer = self._run.trainer
         is_leftover = self._run.release.steps_on_leftover_batches and batch_idx + 1 == trainer.num_training_batches
-        return is_leftover or (self._run.release.stream_end == "closes_window" and trainer.is_last_batch)
+        return is_leftover or (self._run.release.stream_end == "ends_accumulation" and trainer.is_last_batch)
 
     def _zero_on_first_batch(self) -> None:
         if self._run.counters.batch_idx % self._run.trainer.accumulate_grad_batches == 0:
@@ -282,7 +282,7 @@ class TrainingBatch:
             self.optimization.measure_and_clip(self._optimizer)
             if not self.ends_accumulation:  # only a step's norms were logged [optim_accumulated_norms]
                 self.optimization.grad_norms = {}
-        if run.hooks["on_after_backward"] and not run.release.announces_each_backward:
+        if run.hooks["on_after_backward"] and not run.release.after_backward_is_immediate:
             run.hooks["on_after_backward"]()
         if run.trainer.terminate_on_nan and self.optimization.inside_closure:
             gradients.require_finite(run.module, loss)
@@ -332,7 +332,9 @@ class TrainingBatch:
             keeps_graph = result.hiddens is not None and run.release.hiddens_keep_graph_for_backward_override
             if keeps_graph and run.hooks["backward"] and isinstance(self._output, Mapping):
                 # Only an override can retain the graph, and then gradients flowed back through the state.
-                run.trainer.hiddens = self._output["hiddens"]
+                hiddens = self._output["hiddens"]
+                if not (run.release.has_self_log and is_plain(self._output) and isinstance(hiddens, Tensor)):
+                    run.trainer.hiddens = hiddens
         return callback
 
 

@@ -37,8 +37,8 @@ class RunContext(Generic[_Trainer]):
         self.runtime = runtime
         self.profiler = profiler
         self.counters = trainer._counters
-        self.metrics = trainer._metrics
-        kind = ResultLog if not release.logs_by_hook else LiveLog if release.hook_log_counts == "live" else BatchLog
+        self.metrics = trainer._metric_store
+        kind = ResultLog if not release.logs_by_hook else LiveLog if release.self_log_counts == "live" else BatchLog
         self.self_log: SelfLog = kind(trainer)
         self.hooks = Hooks(trainer, module, self.self_log, profiler)
         self.transfer = BatchTransfer(trainer, module, runtime)

@@ -56,7 +56,7 @@ class Counters:
 
     def step_after_batch(self, ends_accumulation: bool) -> int:
         """What `batch_done` will make of `global_step`."""
-        return self.global_step + (self._rule == "batches" or (self._rule == "windows" and ends_accumulation))
+        return self.global_step + (self._rule == "batches" or (self._rule == "accumulated_steps" and ends_accumulation))
 
     def epoch_started(self, epoch: int) -> None:
         self.current_epoch, self.epochs_started = epoch, epoch + 1

@@ -89,7 +89,7 @@ class Epoch:
         is_distributed = trainer.use_ddp or trainer.use_horovod
         if release.always_sets_sampler_epoch or (is_distributed and release.sets_distributed_sampler_epoch):
             loading.set_epoch(run, trainer.train_dataloader)
-        trainer._callbacks.set_accumulation()
+        trainer._callback_setup.set_accumulation()
         run.self_log.expect_batches()
         self._loader = trainer.train_dataloader
         if release.accumulation_overrides_callbacks:
@@ -113,7 +113,7 @@ class Epoch:
         run, trainer = self._run, self._run.trainer
         run.hooks.of_callbacks("on_epoch_start")()
         asked_for = trainer.accumulate_grad_batches
-        trainer._callbacks.set_accumulation()
+        trainer._callback_setup.set_accumulation()
         if asked_for != trainer.accumulate_grad_batches:
             warn_user(
                 f"Release {run.release.version} undoes what a callback sets accumulate_grad_batches to. "
@@ -156,7 +156,7 @@ class Epoch:
             trainer.is_last_batch = is_last or done >= length
             self._is_complete = done >= most or (is_last and notices_end)
             self._train_batch(batch, batch_idx)
-            if trainer.should_stop and release.drops_stop != "never":
+            if trainer.should_stop and release.resets_should_stop != "never":
                 limits.drop_stop(run)
             if self._abandoned and not release.validates_after_abandoned_epoch:
                 counters.total_batch_idx += release.total_counts_unfinished_batch
@@ -232,9 +232,9 @@ class Epoch:
         # It counts already, for a file that its last hook saves.
         self._run.counters.has_validated = loading.has_loader(self._run, "val")
         Evaluation(self._run, "validation", at_close=self._step_epoch_schedulers if closes_epoch else None).run()
-        if self._run.release.drops_stop == "always":
+        if self._run.release.resets_should_stop == "always":
             limits.drop_stop(self._run)
-        trainer.should_stop = trainer._callbacks.agree_to_stop(trainer.should_stop)
+        trainer.should_stop = trainer._callback_setup.agree_to_stop(trainer.should_stop)
 
     # The stages that a release's `after_batch` may name
 
@@ -251,7 +251,7 @@ class Epoch:
 
     def _checkpoint(self) -> None:
         if self._is_checkpoint_time():
-            self._run.trainer._callbacks.offer_checkpoint()
+            self._run.trainer._callback_setup.offer_checkpoint()
 
     def _is_checkpoint_time(self) -> bool:
         rule = self._run.release.checkpoints_without_validation
@@ -268,7 +268,7 @@ class Epoch:
 
     def _count_patience(self) -> None:
         if self._validated:
-            self._run.trainer._callbacks.ask_early_stopping()  # only the check after the epoch can end the fit
+            self._run.trainer._callback_setup.ask_early_stopping()  # only the check after the epoch can end the fit
 
     def _flush_logs(self) -> None:
         trainer, counters = self._run.trainer, self._run.counters
@@ -312,18 +312,18 @@ class Epoch:
     def _checkpoint_epoch(self) -> None:
         run, release = self._run, self._run.release
         if release.checkpoints_without_validation == "epoch_end" and not run.has_validation_step:
-            run.trainer._callbacks.offer_checkpoint()
+            run.trainer._callback_setup.offer_checkpoint()
             if "announce_validation_end" in release.after_batch:
                 run.hooks["on_validation_end"]()
             if "count_patience" in release.after_batch:
-                run.trainer._callbacks.ask_early_stopping()
+                run.trainer._callback_setup.ask_early_stopping()
 
     def _count_last_step(self) -> None:
         release = self._run.release
         if release.counts_last_step_late and (release.counts_abandoned_batch or not self._abandoned):
             self._run.counters.batch_done(self._batch.ends_accumulation)
 
-    def _log_journal(self) -> None:
+    def _log_epoch_values(self) -> None:
         rows.log_training_epoch(self._run)
 
     def _step_epoch_schedulers(self, on_plateau: bool | None = None) -> None:
@@ -337,7 +337,7 @@ class Epoch:
                 add_to_summary(
                     "quirk", "The epoch that was resumed stepped its schedulers twice, and no plateau scheduler."
                 )
-        elif (self._is_complete or run.release.cut_epoch_steps_plateau) and (self.has_trained or not is_resumed):
+        elif (self._is_complete or run.release.stopped_epoch_steps_plateau) and (self.has_trained or not is_resumed):
             self._step_epoch_schedulers(on_plateau=True)
 
     def _step_unvalidated_schedulers(self) -> None:
@@ -352,18 +352,22 @@ class Epoch:
             return
         steps_anyway = rule == "always" or (rule == "validated_earlier" and self._validated_earlier)
         if steps_anyway or validation_timing.trains_only(run):
-            step_schedulers(run, "epoch", {}, turns=() if run.release.turns_need_validation else None)
-            epochs = [entry for entry in epochs if run.release.turns_need_validation and entry["opt_idx"] is not None]
+            step_schedulers(run, "epoch", {}, turns=() if run.release.dict_schedulers_need_validation else None)
+            epochs = [
+                entry
+                for entry in epochs
+                if run.release.dict_schedulers_need_validation and entry["opt_idx"] is not None
+            ]
         if epochs and run.trainer.global_step + 1 < limits.most_steps(run):
             add_to_summary("quirk", "Epochs that did not close with a validation left their schedulers as they were.")
 
     def _offer_checkpoint(self) -> None:
         if self.has_trained and validation_timing.trains_only(self._run):
-            self._run.trainer._callbacks.offer_checkpoint()
+            self._run.trainer._callback_setup.offer_checkpoint()
 
     def _offer_early_stopping(self) -> None:
         if self.has_trained and validation_timing.trains_only(self._run):
-            self._run.trainer._callbacks.offer_early_stopping()
+            self._run.trainer._callback_setup.offer_early_stopping()
 
     def _validate_at_end(self) -> None:
         if validation_timing.is_due_at_end(self._run):

@@ -71,7 +71,7 @@ class Evaluation:
             return True
         self._limits = loading.prepare_evaluation(self._run, self._split)
         has_batches = loading.evaluates(self._run, self._limits)
-        if not has_batches and self._mode == "test" and self._run.release.announces_empty_test:
+        if not has_batches and self._mode == "test" and self._run.release.empty_test_calls_start:
             self._run.announce("on_test_start")
         return has_batches
 
@@ -196,7 +196,7 @@ class Evaluation:
         if self._at_close is not None:
             self._at_close()
 
-    def _log_journal(self) -> None:
+    def _log_epoch_values(self) -> None:
         self.outputs.log_epoch_values()
 
     def _announce_test_end(self) -> None:

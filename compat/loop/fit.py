@@ -74,7 +74,7 @@ class Fit:
                 f"This fit is past max_steps. Release {release.version} then trains on to max_epochs, as does this run."
             )
 
-        if release.drops_stop == "always":
+        if release.resets_should_stop == "always":
             limits.drop_stop(run)
         if not limits.may_stop(run, epochs):
             self._was_stopped_early = trainer.should_stop
@@ -82,8 +82,8 @@ class Fit:
             return False
         has_validated = run.validates and loading.is_validation_epoch(run)
         asks = has_validated or not release.early_stop_needs_validation
-        wants_to_stop = (asks and trainer._callbacks.ask_early_stopping()) or trainer.should_stop
-        trainer.should_stop = trainer._callbacks.agree_to_stop(wants_to_stop)
+        wants_to_stop = (asks and trainer._callback_setup.ask_early_stopping()) or trainer.should_stop
+        trainer.should_stop = trainer._callback_setup.agree_to_stop(wants_to_stop)
         return trainer.should_stop
 
     def _finish(self) -> None:
@@ -91,14 +91,14 @@ class Fit:
         rule = release.checkpoints_when_training_ends
         is_due = rule == "always" or (rule == "without_validation" and not run.has_validation_step)
         # A later fit that has no file at all still gets one, or its weights would be lost. [checkpoint_second_fit]
-        if is_due and trainer._has_ended_a_fit and trainer._callbacks.has_checkpoint():
+        if is_due and trainer._has_ended_a_fit and trainer._callback_setup.has_checkpoint():
             add_to_summary(
                 "quirk", "Only a Trainer's first fit, which may be its tuner's, offered a checkpoint as it ended."
             )
         elif is_due and (self._epoch.has_trained or (release.checkpoints_untrained_fit and not trainer.interrupted)):
             with run.counters.as_of_last_step(release.counts_last_step_late):  # which the callback may have saved
-                trainer._callbacks.offer_checkpoint()
-            if trainer._has_ended_a_fit and trainer._callbacks.has_checkpoint():
+                trainer._callback_setup.offer_checkpoint()
+            if trainer._has_ended_a_fit and trainer._callback_setup.has_checkpoint():
                 self._warn_of_second_end("saved no closing checkpoint")
         if trainer._has_ended_a_fit and run.hooks["on_train_end"].has_users_listener:
             self._warn_of_second_end("did not call on_train_end")

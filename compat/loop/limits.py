@@ -37,7 +37,7 @@ def drop_stop(run: RunContext) -> None:
     """Reset a `should_stop` that the release did not heed."""
     if run.trainer.should_stop:
         run.trainer.should_stop = False
-        when = "" if run.release.drops_stop == "always" else " if it is set within a batch"
+        when = "" if run.release.resets_should_stop == "always" else " if it is set within a batch"
         warn_user(f"Release {run.release.version} ignores trainer.should_stop{when}, and so does this run.")
 
 

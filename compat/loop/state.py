@@ -119,7 +119,7 @@ class LoopState(ABC):
     logger: Any
     profiler: Any
     datamodule: Any
-    _callbacks: OwnCallbacks
+    _callback_setup: OwnCallbacks
     _module: Any = None
     _active_run: RunContext | None = None
     _has_ended_a_fit = False  # on the class, so that what a tuner's trial restores leaves it set
@@ -132,7 +132,7 @@ class LoopState(ABC):
     def __init__(self, release: Release) -> None:
         self._release = release
         self._counters = Counters(release)
-        self._metrics = MetricStore(release)
+        self._metric_store = MetricStore(release)
         self.is_last_batch = False  # of the loader, where that is known
         self.skips_backward = False  # in weight averaging's last epoch, which only refreshes batch norm
         self.split_idx: int | None = None

@@ -48,7 +48,7 @@ from compat.releases.behaviour.verbose_lines import VerboseLines
 from compat.releases.fit_order import fit_order
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class Release(
     Callbacks,
     CheckpointFiles,
@@ -98,6 +98,12 @@ class Release(
     """There is one object for each version, so two are equal only if they are the same."""
 
     version: str
+
+    def __init__(self, **values: object) -> None:
+        """The one that `dataclass` would write for so many fields takes a third of the time of `import compat`."""
+        if wrong := values.keys() ^ self.__dataclass_fields__.keys():
+            raise TypeError(f"These behaviours are unknown or lack a value: {', '.join(sorted(wrong))}")
+        vars(self).update(values)
 
     def __repr__(self) -> str:
         return f"Release({self.version!r})"

@@ -33,7 +33,7 @@ def share_of(loader: Any, rank_info: RankInfo, release: Release, *, use: Use, ov
     own = loader.batch_sampler if has_own_batches and not release.rebuilds_batch_samplers else loader.sampler
     if isinstance(own, DistributedSampler) and release.refuses_custom_samplers:
         return loader
-    if type(own) not in (SequentialSampler, RandomSampler) and not release.wraps_own_sampler:
+    if type(own) not in (SequentialSampler, RandomSampler) and not release.ranks_wrap_custom_samplers:
         if release.refuses_custom_samplers or has_own_batches:
             raise _would_drop(own)
         if not isinstance(own, DistributedSampler):
@@ -49,7 +49,7 @@ def share_of(loader: Any, rank_info: RankInfo, release: Release, *, use: Use, ov
     seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if release.sampler_takes_global_seed else 0
     rank, world_size = rank_info.rank, rank_info.world_size
     options: dict[str, Any] = {"num_replicas": world_size, "rank": rank, "shuffle": shuffles, "seed": seed}
-    if release.wraps_own_sampler:
+    if release.ranks_wrap_custom_samplers:
         wrapper = UnrepeatedDistributedSamplerWrapper if use == "predict" else DistributedSamplerWrapper
         return _with_sampler(loader, wrapper(loader.sampler, **options), release)
     kind = UnrepeatedDistributedSampler if use == "predict" else DistributedSampler
@@ -74,7 +74,7 @@ def _with_sampler(loader: DataLoader[Any], sampler: Any, release: Release) -> Da
             batches = type(batches)(sampler, batch_size=batches.batch_size, drop_last=batches.drop_last)
         except (AttributeError, TypeError) as error:
             raise _would_drop(batches) from error
-        if not release.batch_samplers_learn_the_epoch:
+        if not release.sets_every_sampler_epoch:
             sampler = loader.sampler  # the loop tells the epoch to this one alone
     vars(shared).update(sampler=sampler, batch_sampler=batches, _iterator=None)
     return shared

@@ -3,7 +3,6 @@
 import inspect
 import re
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 from releases.citations import cited_by
@@ -12,7 +11,6 @@ from compat.releases import Release, find_release
 from compat.releases.timeline import opening, timelines
 
 TIMELINES = timelines(Release)
-WITHOUT_A_CASE = Path(__file__).with_name("without_a_case.txt")
 each_topic = pytest.mark.parametrize("topic", Release.__bases__, ids=lambda topic: topic.__name__)
 
 
@@ -56,7 +54,6 @@ def test_each_case_names_one_test(topic):
     assert not {name: [each.name for each in tests] for name, tests in found.items() if len(tests) != 1}
 
 
-def test_only_the_listed_behaviours_lack_a_case():
-    """Give a new behaviour a case, and see with `flip.py` that it holds. The list may only shrink."""
-    listed = [line for line in WITHOUT_A_CASE.read_text().splitlines() if not line.startswith("#")]
-    assert sorted(name for name, timeline in TIMELINES.items() if not timeline.case) == listed
+def test_each_behaviour_cites_a_case():
+    """Give a new behaviour one, and see with `flip.py` that it fails when the behaviour is turned over."""
+    assert not [name for name, timeline in TIMELINES.items() if not timeline.case]

@@ -45,4 +45,4 @@ def _any_style() -> Release:
         for name, each in release.module_hooks.items()
     }
     hooks = {**older, **default.module_hooks}
-    return replace(default, module_hooks=hooks, plain_outputs_use_self_log=False, plateau_monitor="val_loss")
+    return replace(default, module_hooks=hooks, has_self_log=False, plateau_monitor="val_loss")

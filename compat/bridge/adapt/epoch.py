@@ -69,7 +69,7 @@ class StockEpoch(Epoch):
         self._is_complete = stock.is_last_batch or batch_idx + 1 >= stock.num_training_batches
         self._validated, was_stopping = False, stock.should_stop
         self._train_batch(batch, batch_idx)
-        if not was_stopping and release.drops_stop != "never":
+        if not was_stopping and release.resets_should_stop != "never":
             limits.drop_stop(run)
         self.has_trained = True
         if self._abandoned:

@@ -75,7 +75,7 @@ class EvaluationHooks(AdaptedBase):
         evaluation, state, stock = self._evaluation, self._state, self.trainer
         state.holds_rows = stock.state.fn != TrainerFn.FITTING
         evaluation.stages.through("epoch_end", "publish", "on_{}_epoch_end", "on_epoch_end", "close_epoch")
-        evaluation.stages.out_of_turn("log_journal")  # the stock Trainer's monitors are next
+        evaluation.stages.out_of_turn("log_epoch_values")  # the stock Trainer's monitors are next
         if state.holds_rows:  # `validate` and `test` return what is logged the stock way
             returned = evaluation.outputs.returned
             reported = {name: value for each in returned for name, value in as_tensors(each).items()}
@@ -92,7 +92,9 @@ class EvaluationHooks(AdaptedBase):
         self._evaluation.stages.finish()
         if self.trainer.sanity_checking and self._release.sanity_fills_callback_metrics:
             metrics = self._evaluation.outputs.last_callback_metrics()
-            self._state._metrics.callback = self._state._metrics.callback if metrics is None else dict(metrics)
+            self._state._metric_store.callback = (
+                self._state._metric_store.callback if metrics is None else dict(metrics)
+            )
         self._evaluation.logging.close()
         if self._epoch is not None:
             self._epoch.finish_batch()

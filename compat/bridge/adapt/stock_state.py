@@ -77,7 +77,7 @@ class StockState(LoopState):
     _transferring_datamodule = None  # the stock Trainer calls its hooks
     batch_nb = forwarded("batch_idx")
     total_batch_nb = forwarded("total_batch_idx")
-    running_loss = forwarded("_metrics.running_loss")
+    running_loss = forwarded("_metric_store.running_loss")
 
     def __init__(self, stock: Trainer, release: Release, truncated_bptt_steps: int | None) -> None:
         super().__init__(release)
@@ -85,7 +85,7 @@ class StockState(LoopState):
             if hasattr(stock, _RENAMED.get(name, name)):
                 del vars(self)[name]
         self.stock = stock
-        self._counters, self._callbacks = _StockCounters(release, stock), _StockCallbacks(self)
+        self._counters, self._callback_setup = _StockCounters(release, stock), _StockCallbacks(self)
         self.truncated_bptt_steps = truncated_bptt_steps
         self.callbacks: list[Any] = []  # the stock Trainer calls its own
         self.use_ddp = stock.world_size > 1
@@ -110,7 +110,11 @@ class StockState(LoopState):
             setattr(loop.epoch_loop if name.endswith("steps") else loop, name, value)
         elif name not in vars(self) and _RENAMED.get(name, name) in _STOCK_SETTINGS:
             setattr(self.stock, _RENAMED.get(name, name), value)
-            if name == "should_stop" and (run := self._active_run) is not None and run.release.drops_stop == "always":
+            if (
+                name == "should_stop"
+                and (run := self._active_run) is not None
+                and run.release.resets_should_stop == "always"
+            ):
                 limits.drop_stop(run)
         else:
             super().__setattr__(name, value)
@@ -132,7 +136,7 @@ class StockState(LoopState):
 
     @property
     def progress_bar_dict(self) -> dict[str, Any]:
-        return {**self._own_bar_entries(), **self._metrics.bar_metrics()}
+        return {**self._own_bar_entries(), **self._metric_store.bar_metrics()}
 
     def _wrapped(self, optimizer: Any) -> Any:
         """Its step goes through our loop, which clips and zeroes as the release did, and then the stock Trainer."""
@@ -142,13 +146,13 @@ class StockState(LoopState):
         return self._wrappers[id(optimizer)]
 
     def _own_bar_entries(self) -> dict[str, Any]:
-        mean = self._metrics.running_loss.mean()
+        mean = self._metric_store.running_loss.mean()
         return {} if mean is None else {"loss": f"{float(mean):.3f}"}
 
     def log_metrics(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
         with observers.reporting_row(metrics):
             stock, row = self.stock, as_scalars({**metrics, **grad_norm_dic})
-            if step is None and self._release.step_entry_sets_x and "step" in row:
+            if step is None and self._release.logged_step_moves_row and "step" in row:
                 step = row.pop("step")
             elif step is None:
                 stock.callback_metrics.update(as_tensors(metrics))  # in Lightning 2, callbacks see all that is logged
@@ -162,9 +166,9 @@ class StockState(LoopState):
 
     def hand_over(self, logged: dict[str, Any]) -> None:
         """Let the stock Trainer's callbacks and bar see the metrics, those in `logged` included."""
-        self.stock.callback_metrics.update(as_tensors(self._metrics.current() | logged))
+        self.stock.callback_metrics.update(as_tensors(self._metric_store.current() | logged))
         if self.stock.progress_bar_callback is not None:
-            self.stock.progress_bar_metrics.update(self._metrics.bar_metrics())
+            self.stock.progress_bar_metrics.update(self._metric_store.bar_metrics())
 
 
 class StockOptimization(Optimization):

@@ -66,7 +66,7 @@ class TrainingHooks(AdaptedBase):
                 self._epoch.train_batch(batch, batch_idx)
         else:
             self._epoch.train_batch(batch, batch_idx)
-        loss = self._state._metrics.running_loss.last()
+        loss = self._state._metric_store.running_loss.last()
         return None if loss is None else {"loss": loss}
 
     def backward(self, loss: Tensor, *args: Any, **kwargs: Any) -> None:

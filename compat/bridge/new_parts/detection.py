@@ -33,7 +33,7 @@ def looks_new(owner: Any, release: Release) -> bool:
         return True
     if has_new_transfer(owner) and release.transfer_hooks == "never":
         return True
-    return not release.plain_outputs_use_self_log and _uses_self_log(owner)
+    return not release.has_self_log and _uses_self_log(owner)
 
 
 def new_hooks_of(owner: Any, release: Release, *, is_plain: bool) -> set[str]:

@@ -84,7 +84,7 @@ def _without_quirks(release: Release) -> Release:
     """Code that is written for Lightning 2 expects none of these."""
     return replace(
         release,
-        drops_stop="never",
+        resets_should_stop="never",
         accumulation_overrides_callbacks=False,
         refuses_unpaired_loaders=False,
         untrained_batch_leaves_item=False,

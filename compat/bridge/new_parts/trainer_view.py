@@ -90,7 +90,7 @@ class TrainerView:
 
     @property
     def callbacks(self) -> list[Any]:
-        return [*self._old.callbacks, *self._old._callbacks.modern.callbacks]
+        return [*self._old.callbacks, *self._old._callback_setup.modern.callbacks]
 
     @property
     def loggers(self) -> list[Any]:
@@ -98,7 +98,7 @@ class TrainerView:
 
     @property
     def progress_bar_callback(self) -> Any:
-        return next(iter(self._old._callbacks.modern.of_kind(ProgressBar)), None)
+        return next(iter(self._old._callback_setup.modern.of_kind(ProgressBar)), None)
 
     @property
     def max_steps(self) -> int:

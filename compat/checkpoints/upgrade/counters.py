@@ -119,7 +119,7 @@ def _optimizer_steps(checkpoint: Mapping[str, Any], release: Release, note: Call
     if not own or own[0] is None or own[0] == batches:
         return batches
     # The counter gained at most one an epoch and one after the fit. A wider gap means a newer optimizer.
-    if release.step_counts == "windows" and batches - own[0] > epochs + 1:
+    if release.step_counts == "accumulated_steps" and batches - own[0] > epochs + 1:
         return batches
     note(f"Lightning 2 counts the optimizer's steps, so the file's step {checkpoint['global_step']} becomes {own[0]}.")
     return own[0]

@@ -31,11 +31,11 @@ _GOING_ON = f"""
     test_asks_for_validation_loader test_asks_for_loader_twice datamodule_is_torn_down metrics_outlive_run
     hparams_style hparams_are_plain_dict saves_datamodule_hparams"""
 _LOADING = """
-    hparams_passed_as load_hook_precedes_weights hparams_file_adds_on_gpu lost_open_keywords
-    strips_unpicklable_hparams cleaning_drops tags_hold_literals"""
+    hparams_passed_as load_hook_precedes_weights hparams_file_adds_on_gpu loading_lost_kwargs
+    strips_unpicklable_hparams hparams_cleaning_drops meta_tags_hold_literals"""
 _RANKS = f"""
-    {all_of(Ranks)} has_strategies digit_is_a_count auto_alone_takes_gpus backend_for_several_gpus detects_horovod
-    cpu_dp_runs_alone precision_is_text sets_deterministic_algorithms prepares_data_on_every_rank
+    {all_of(Ranks)} has_strategies digit_text_counts_gpus auto_accelerator_takes_gpus backend_for_several_gpus
+    detects_horovod cpu_dp_runs_alone precision_is_text sets_deterministic_algorithms prepares_data_on_every_rank
     datamodule_prepares_on_first_rank sets_distributed_sampler_epoch always_sets_sampler_epoch
     sets_every_sampler_epoch first_epoch"""
 _MODULE_CALLBACKS = {"StochasticWeightAveraging", "BaseFinetuning", "ModelPruning", "Finder"}

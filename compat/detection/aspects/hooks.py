@@ -133,9 +133,9 @@ ASPECTS = (
         lambda fit: (
             fit.savers and fit.code.acts_in("on_epoch_end on_train_epoch_end training_epoch_end on_validation_end")
         ),
-        "checkpoints_go_last checkpoint_timing_is_chosen monitor_calls",
+        "checkpoint_callbacks_go_last checkpoint_timing_is_chosen monitor_calls",
         lambda release, fit: (
-            release.checkpoints_go_last,
+            release.checkpoint_callbacks_go_last,
             release.checkpoint_timing_is_chosen == "never",
             release.monitor_calls,
         ),

@@ -18,30 +18,32 @@ _SAVING = f"""
     first_epoch counts_last_step_late {TIMING}"""
 # These come to the same for one plain callback that watches the validation at the end of each whole epoch.
 _UNUSUAL_STOPPING = f"""
-    early_stop_on_training early_stop_timing_is_chosen early_stop_defaults_to_epoch_end verdict_replaces_stop
-    monitor_timing_heeds_validation_period stop_waits_for_minimum drops_stop monitor_methods has_v1_monitors {TIMING}"""
+    early_stop_on_training early_stop_timing_is_chosen early_stop_defaults_to_epoch_end
+    early_stop_cancels_other_stops monitor_timing_heeds_validation_period stop_waits_for_minimum resets_should_stop
+    monitor_methods has_v1_monitors {TIMING}"""
 _STOPPING_DEFAULTS = "default_early_stop_monitor early_stop_maximises monitors_guess_mode"
 _ANY_STOPPING = f"{all_of(EarlyStopping, but=f'{_UNUSUAL_STOPPING} {_STOPPING_DEFAULTS}')} monitor_calls"
 _RETURNED_DICTS = """
     bar_key aliases reads_logging_keys returned_dicts_reach_callbacks step_outputs_are_results monitors_read_the_bar
     evaluation_result_is_the_bar callback_metrics_hold_log_and_bar callback_metrics_are_replaced early_callback_metrics
-    lone_loader_has_one_result evaluation_monitor_prefix monitors_follow_results plain_outputs_use_self_log"""
+    lone_loader_has_one_result evaluation_monitor_prefix monitors_follow_results has_self_log"""
 _METRIC_OBJECTS = """
-    computes_copies_of_metric_objects sanity_stays_in_metric_objects evaluation_computes hook_log_counts
+    computes_copies_of_metric_objects sanity_stays_in_metric_objects evaluation_computes self_log_counts
     metric_copies_share_state"""
 # These come to the same for a mean that one validation loader's steps or its epoch end log in the usual way.
 _UNUSUAL_LOGGING = f"""
     fork_names forked_name_holds callbacks_see training_batch_weight logged_metrics_are_floats running_loss_steps
     callback_metrics_are_floats callback_metrics_precede_batch_end running_loss_is_a_list running_loss_stays_divided
-    bar_loss_name hooks_that_log_steps hook_log_outlives_epoch sums_are_weighted extremes_start_at_zero
-    opening_hooks_lag log_copies_float32 weighs_whole_batch epoch_values_cover_all_ranks unheard_hooks sync_copies_value
-    drops_zero_monitors epoch_value_is_last_optimizers epoch_end_inherits_abandoned_logs row_has_last_optimizer
+    bar_loss_name hooks_that_log_steps self_log_outlives_epoch sums_are_weighted extremes_start_at_zero
+    opening_hooks_lag log_copies_float32 weighs_whole_batch epoch_values_cover_all_ranks hooks_that_lose_logs
+    sync_copies_value
+    drops_zero_monitors epoch_value_has_last_optimizer epoch_end_inherits_abandoned_logs row_has_last_optimizer
     callbacks_lose_epoch logs_in_float32 syncs_forked_steps optimizer_hooks_log_as_step batch_size_ends_with_steps
-    reads_current_loader loader_results remembers_added_epoch remembers_last_row_only
+    reads_current_loader loader_results logged_metrics_hold_epoch logged_metrics_are_last_row
     self_log_needs_plain_output epoch_end_joins_last_batch shows_training_epoch_bar closure_reruns_are_logged
-    sanity_fills_callback_metrics naming_fills_callback_metrics after_batch after_epoch evaluation_stages
-    hook_log_counts batch_size_sticks hook_log_outlives_evaluation evaluation_computes rows_wait_for_window
-    grad_norms_go_to names_read_logger_and_bar logged_counters_enter_names {OUTPUTS} {_RETURNED_DICTS}"""
+    sanity_fills_callback_metrics file_names_fill_callback_metrics after_batch after_epoch evaluation_stages
+    self_log_counts batch_size_sticks self_log_outlives_evaluation evaluation_computes rows_wait_for_step
+    grad_norms_go_to checkpoint_reads_logger_and_bar checkpoint_reads_logged_counters {OUTPUTS} {_RETURNED_DICTS}"""
 _STOPS = "whether there is early stopping, and when it ends the fit"
 _READS_METRICS = "callback_metrics logged_metrics progress_bar_metrics progress_bar_dict running_loss tqdm_metrics"
 _PLACES_FOR_SCORES = {"validation_step", "validation_epoch_end", "training_step", "training_epoch_end"}
@@ -183,17 +185,17 @@ ASPECTS = (
         lambda fit: (
             fit.plateau_keys and not (fit.has_regular_epochs and fit.validates and "step" not in fit.schedulers)
         ),
-        f"cut_epoch_steps_plateau schedulers_step_in_batch sanity_fills_callback_metrics {TIMING}",
+        f"stopped_epoch_steps_plateau schedulers_step_in_batch sanity_fills_callback_metrics {TIMING}",
     ),
     Aspect(
         "how the monitored metric is averaged over batches",
         lambda fit: follows_scores(fit) and fit.code.logging_hooks,
         """evaluation_batch_weight partial_means_take_first_weights logs_by_hook logs_last_evaluation_batch
-        batch_size_sticks hook_log_outlives_evaluation""",
+        batch_size_sticks self_log_outlives_evaluation""",
         lambda release, fit: (
             (release.evaluation_batch_weight, release.partial_means_take_first_weights, release.logs_by_hook),
             fit.code.mentions("batch_size") and release.batch_size_sticks,
-            fit.validation.count > 1 and release.hook_log_outlives_evaluation,
+            fit.validation.count > 1 and release.self_log_outlives_evaluation,
         ),
     ),
     Aspect(

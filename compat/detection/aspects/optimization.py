@@ -16,10 +16,10 @@ TIMING = """
 _STEPPING = """
     steps_inside_closure closure_is_passed_by_name optimizer_step_zeroes zeroes_after_skipped_step wraps_optimizers
     lightning_optimizer_zeroes unwrapped_step_sites lightning_optimizer_is_default zeroes_before_backward
-    announces_each_backward clips_at_step"""
+    after_backward_is_immediate clips_at_step"""
 _STOPPING = """
-    drops_stop stop_waits_for_minimum early_stop_delay survives_keyboard_interrupt interrupt_skips
-    counts_abandoned_batch counts_stopping_batch timer_checks_at_start verdict_replaces_stop
+    resets_should_stop stop_waits_for_minimum early_stop_delay survives_keyboard_interrupt interrupt_skips
+    counts_abandoned_batch counts_stopping_batch timer_checks_at_start early_stop_cancels_other_stops
     total_counts_unfinished_batch"""
 _GRADIENT_HOOKS = "on_after_backward on_before_zero_grad on_before_backward on_before_optimizer_step"
 
@@ -37,9 +37,9 @@ def step_count(release: Release, fit: Facts) -> object:
     """What `global_step` comes to in a training step of this fit."""
     counts = release.step_counts
     if counts == "optimizer_steps" and not (fit.optimizers > 1 or fit.is_manual or fit.truncates):
-        counts = "windows"
+        counts = "accumulated_steps"
     if counts == "batches" and not fit.accumulates:
-        counts = "windows"
+        counts = "accumulated_steps"
     has_uneven_windows = fit.leaves_batches_over or (fit.accumulates and fit.may_be_stopped)
     return (
         counts,
@@ -71,7 +71,7 @@ ASPECTS = (
         "when accumulation starts, and how it scales the loss",
         lambda fit: fit.accumulates,
         """first_accumulation_epoch accumulation_delay accumulation_overrides_callbacks divides_accumulated_loss
-        lists_accumulation_scheduler accumulation_is_set_at""",
+        lists_accumulation_scheduler training_epoch_start_hook""",
         _windows,
     ),
     Aspect(
@@ -88,7 +88,7 @@ ASPECTS = (
     Aspect(
         "how several optimizers take turns, and whose parameters are frozen meanwhile",
         lambda fit: fit.optimizers > 1,
-        f"{all_of(SeveralOptimizers)} schedulers_take_turns turns_need_validation counts_stopping_batch",
+        f"{all_of(SeveralOptimizers)} schedulers_take_turns dict_schedulers_need_validation counts_stopping_batch",
     ),
     Aspect(
         "what the Trainer does around manual optimization",
@@ -134,7 +134,7 @@ ASPECTS = (
         "whether a scheduler steps in an epoch that does not end with a validation",
         lambda fit: "epoch" in fit.schedulers and not fit.has_regular_epochs,
         """schedulers_follow_epoch schedulers_without_closing_validation schedulers_step_in_batch
-        last_batch_validation_closes max_steps_skips_epoch_schedulers cut_epoch_steps_plateau""",
+        last_batch_validation_closes max_steps_skips_epoch_schedulers stopped_epoch_steps_plateau""",
         lambda release, fit: (
             (fit.validates_oddly or fit.training.is_stream or fit.may_be_stopped or fit.validation.is_empty)
             and (
@@ -143,7 +143,8 @@ ASPECTS = (
                 release.schedulers_step_in_batch,
             ),
             fit.validates_oddly and release.last_batch_validation_closes,
-            (fit.training.is_stream or fit.may_be_stopped) and (release.stream_end, release.cut_epoch_steps_plateau),
+            (fit.training.is_stream or fit.may_be_stopped)
+            and (release.stream_end, release.stopped_epoch_steps_plateau),
         ),
     ),
     Aspect(

@@ -42,7 +42,7 @@ def _fetches(release: Release, fit: Facts) -> object:
 
 
 ASPECTS = (
-    Aspect(DRAWS, _draws, "sanity_random_state reseeding_seeds_workers isolates_gpu_streams", _after_sanity),
+    Aspect(DRAWS, _draws, "sanity_random_state reseeding_seeds_workers isolates_gpu_rng", _after_sanity),
     Aspect(DRAWS, _draws, "fetches_ahead fetches_ahead_only_in_streams evaluation_fetches", _fetches),
     Aspect(DRAWS, _draws, "module_hooks", lambda release, fit: calls(release, fit, fit.code.drawing_hooks)),
     Aspect(

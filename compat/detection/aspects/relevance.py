@@ -43,7 +43,7 @@ _CONDITIONS: tuple[tuple[Callable[[Facts], object], str], ...] = (
         "unwrapped_step_sites lightning_optimizer_is_default",
     ),
     (lambda fit: fit.code.may_skip_steps, "zeroes_after_skipped_step"),
-    (lambda fit: fit.code.defines("on_after_backward"), "announces_each_backward"),
+    (lambda fit: fit.code.defines("on_after_backward"), "after_backward_is_immediate"),
     (
         lambda fit: fit.clips or fit.code.defines("on_before_optimizer_step configure_gradient_clipping"),
         "clips_at_step",
@@ -52,7 +52,7 @@ _CONDITIONS: tuple[tuple[Callable[[Facts], object], str], ...] = (
     (lambda fit: fit.reruns_closure or fit.accumulates or fit.code.defines("optimizer_step"), "unfreezes_in_closure"),
     (
         lambda fit: fit.code.uses("frequency"),
-        "frequencies_restart_each_epoch schedulers_take_turns turns_need_validation",
+        "frequencies_restart_each_epoch schedulers_take_turns dict_schedulers_need_validation",
     ),
     (lambda fit: fit.code.uses("frequency total_batch_idx") or fit.may_be_stopped, "counts_stopping_batch"),
     (lambda fit: fit.code.uses("frequency total_batch_idx") or fit.validates_oddly, "total_counts_unfinished_batch"),
@@ -65,11 +65,11 @@ _CONDITIONS: tuple[tuple[Callable[[Facts], object], str], ...] = (
     (lambda fit: fit.truncates, "weighs_whole_batch"),
     (lambda fit: fit.validation.count > 1, "reads_current_loader loader_results"),
     (lambda fit: fit.code.mentions("batch_size"), "batch_size_sticks batch_size_ends_with_steps"),
-    (lambda fit: fit.accumulates and fit.validates_oddly, "rows_wait_for_window"),
+    (lambda fit: fit.accumulates and fit.validates_oddly, "rows_wait_for_step"),
     (lambda fit: fit.is_manual and "track_grad_norm" in fit.arguments, "grad_norms_go_to"),
-    (lambda fit: any(saver.key in ("step", "epoch") for saver in fit.savers), "logged_counters_enter_names"),
+    (lambda fit: any(saver.key in ("step", "epoch") for saver in fit.savers), "checkpoint_reads_logged_counters"),
     (_saves_last, "last_file_replaces_unranked last_file_keeps_schedule saves_last_when_training_ends"),
-    (_has_subclass, "monitor_methods saving_asks_whether_due"),
+    (_has_subclass, "monitor_methods save_checkpoint_asks_whether_due"),
 )
 _ONLY_IF = {name: condition for condition, names in _CONDITIONS for name in names.split()}
 

@@ -42,8 +42,9 @@ def _place_of(
         return _last(extreme, input.flatten(), 0, False)
     if type(input) is Tensor and input.dtype in _FOR_NUMPY and input.ndim > 1 and input.numel() <= _FEW:
         array = input.numpy(force=True)  # as for a batch's accuracy, which NumPy finds in half the time
-        if not math.isnan(array.max()):
-            from_end = getattr(np.flip(array, dim), f"arg{extreme.__name__}")(dim, keepdims=keepdim)
+        if not math.isnan(np.maximum.reduce(array, None)):
+            flipped = array[:, ::-1] if input.ndim == 2 and dim in (1, -1) else np.flip(array, dim)
+            from_end = getattr(flipped, f"arg{extreme.__name__}")(dim, keepdims=keepdim)
             return torch.rsub(torch.from_numpy(from_end), array.shape[dim] - 1)
     return _last(extreme, input, dim, keepdim)
 

@@ -44,15 +44,15 @@ class GradientAccumulationScheduler(Callback):
         trainer.accumulate_grad_batches = self.get_accumulate_grad_batches(epoch)
 
     def on_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if active_release().accumulation_is_set_at == "on_epoch_start":
+        if active_release().training_epoch_start_hook == "on_epoch_start":
             self.on_epoch_begin(trainer.current_epoch, trainer)
 
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule | None = None) -> None:
-        if active_release().accumulation_is_set_at == "on_train_epoch_start":
+        if active_release().training_epoch_start_hook == "on_train_epoch_start":
             self.on_epoch_begin(trainer.current_epoch, trainer)
 
 
 def _schedule_error(kind: type[Exception], message: str) -> Exception:
-    if active_release().bad_schedule_is_misconfiguration:
+    if active_release().bad_accumulation_is_misconfiguration:
         return MisconfigurationException(message)
     return user_error(kind(message))

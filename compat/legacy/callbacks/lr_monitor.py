@@ -72,7 +72,9 @@ class LearningRateMonitor(Callback):
     def _log_rates(self, trainer: Trainer, interval: str) -> None:
         release = active_release()
         is_due = interval == "epoch" or not release.step_rates_follow_row_interval
-        is_due = is_due or (should_log_step(trainer) and (not trainer.fast_dev_run or release.dev_run_logs_step_rates))
+        is_due = is_due or (
+            should_log_step(trainer) and (not trainer.fast_dev_run or release.lr_monitor_logs_dev_run_steps)
+        )
         if not is_due or self.logging_interval not in (None, interval):
             return
         row = self._extract_stats(trainer, "any" if self.logging_interval else interval)
@@ -87,9 +89,9 @@ class LearningRateMonitor(Callback):
 
     def _extract_stats(self, trainer: Trainer, interval: str) -> dict[str, float]:
         row, watched, release = {}, list(_watched(trainer)), active_release()
-        if release.rates_need_scheduler:  # those releases kept the names with which the fit began
+        if release.lr_monitor_needs_scheduler:  # those releases kept the names with which the fit began
             watched = [each._replace(name=name) for name, each in zip(self.lr_sch_names, watched, strict=False)]
-        suffix_goes_last = release.momentum_suffix_goes_last
+        suffix_goes_last = release.lr_monitor_puts_momentum_last
         for name, optimizer, own_interval in watched:
             if interval != "any" and own_interval not in (None, interval):
                 continue
@@ -114,7 +116,7 @@ def _watched(trainer: Trainer) -> Iterator[_Watched]:
     configs = trainer.lr_scheduler_configs
     found: list[tuple[str | None, Optimizer, str | None]]
     found = [(each.name, each.scheduler.optimizer, each.interval) for each in configs]
-    if not release.rates_need_scheduler:
+    if not release.lr_monitor_needs_scheduler:
         scheduled = [optimizer for _, optimizer, _ in found]
         bare = (getattr(each, "optimizer", each) for each in trainer.optimizers)
         found += [(None, optimizer, None) for optimizer in bare if optimizer not in scheduled]
@@ -123,7 +125,7 @@ def _watched(trainer: Trainer) -> Iterator[_Watched]:
     labels: set[str] = set()
     for given, optimizer, interval in found:
         name = f"lr-{type(optimizer).__name__}" if given is None else given
-        if release.rates_are_numbered_by_class:
+        if release.lr_monitor_numbers_by_class:
             number = unnamed[type(optimizer)] - (given is not None)
             unnamed[type(optimizer)] += given is None
         else:  # a name was taken only if it had been logged as it stood, without a group's suffix
@@ -138,7 +140,7 @@ def _numbered(name: str, number: int) -> str:
 
 def _suffixes(optimizer: Optimizer) -> list[str]:
     groups = optimizer.param_groups
-    reads_names = active_release().rates_use_group_names
+    reads_names = active_release().lr_monitor_uses_group_names
     names = [group.get("name") if reads_names else None for group in groups]
     if len(groups) == 1:
         return [f"/{names[0]}" if names[0] else ""]

@@ -16,10 +16,10 @@ class Stateful(Callback):
     """Keeps its state in `state_dict`. Before 1.6, subclasses extend these hooks and expect it from `super()`."""
 
     def on_save_checkpoint(self, *_: Any, **__: Any) -> dict[str, Any] | None:
-        return None if active_release().has_state_dicts else self.state_dict()
+        return None if active_release().has_state_dict_hooks else self.state_dict()
 
     def on_load_checkpoint(self, *positional: Any, **named: Any) -> None:
-        if not active_release().has_state_dicts:
+        if not active_release().has_state_dict_hooks:
             state = named.get("callback_state", named.get("checkpointed_state"))
             self.load_state_dict(positional[-1] if state is None else state)
 
@@ -37,9 +37,9 @@ class PreparesModule:
         raise NotImplementedError
 
     def on_before_accelerator_backend_setup(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if active_release().prepares_module_at == "on_before_accelerator_backend_setup":
+        if active_release().callbacks_prepare_module_in == "on_before_accelerator_backend_setup":
             self._prepare(trainer, pl_module)
 
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str | None = None) -> None:
-        if active_release().prepares_module_at == "setup":
+        if active_release().callbacks_prepare_module_in == "setup":
             self._prepare(trainer, pl_module)

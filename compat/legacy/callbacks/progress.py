@@ -107,7 +107,7 @@ class ProgressBar(ProgressBarBase):
                 self._show_metrics(refresh=False)
             else:
                 # The release's bar read them each time, which brought them up to date.
-                self.trainer._metrics.current("pbar")
+                self.trainer._metric_store.current("pbar")
             self.main_progress_bar.update(undrawn)
 
     def _undrawn(self, count: int, total: float) -> int:

@@ -20,7 +20,7 @@ def _counts_train_batches_in(hook: str) -> bool:
 
 
 def starts_epoch_in(hook: str) -> bool:
-    return active_release().accumulation_is_set_at == hook
+    return active_release().training_epoch_start_hook == hook
 
 
 def get_standard_metrics(trainer: Trainer, pl_module: LightningModule) -> dict[str, Any]:

@@ -53,7 +53,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         rates = swa_lrs if isinstance(swa_lrs, list) else [swa_lrs]
         if swa_lrs is not None and not all(isinstance(rate, (int, float)) and rate > 0 for rate in rates):
             raise MisconfigurationException(f"swa_lrs is {swa_lrs!r}. Give a rate above 0, or one for each group.")
-        if avg_fn is not None and not active_release().averaging_uses_given_function:
+        if avg_fn is not None and not active_release().swa_uses_given_avg_fn:
             warn_user(f"Release {active_release().version} ignores avg_fn. Override the method of that name instead.")
             avg_fn = None
         self._swa_epoch_start, self._swa_lrs = swa_epoch_start, swa_lrs
@@ -103,7 +103,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
 
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         epoch = trainer.current_epoch
-        if epoch == self.swa_start and not active_release().averaging_is_resumable:
+        if epoch == self.swa_start and not active_release().swa_is_resumable:
             self._begin(trainer, pl_module)
         if self.swa_start <= epoch <= self.swa_end:
             if self._swa_scheduler is None:
@@ -117,7 +117,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
             self._accumulate_grad_batches = trainer.accumulate_grad_batches
             trainer.num_training_batches += 1
             batches = cast("int", trainer.num_training_batches)  # or infinity, which no batch reaches either
-            trainer.accumulate_grad_batches = batches - active_release().averaging_closes_last_window
+            trainer.accumulate_grad_batches = batches - active_release().swa_steps_in_batch_norm_epoch
             trainer.skips_backward = True
 
     def _begin(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -140,7 +140,7 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         ]
 
     def _rates_for(self, groups: list[dict[str, Any]]) -> list[float]:
-        given, has_one = self._swa_lrs, active_release().averaging_has_one_rate
+        given, has_one = self._swa_lrs, active_release().swa_has_one_rate
         if given is None:
             return [(groups[-1] if has_one else group)["lr"] for group in groups]
         if isinstance(given, list):
@@ -167,14 +167,14 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         self.momenta = {layer: layer.momentum for layer in pl_module.modules() if isinstance(layer, _BatchNorm)}
         for layer in self.momenta:
             layer.reset_running_stats()
-            layer.momentum = 0.0 if active_release().averaging_zeroes_momentum else None
-        if active_release().averaging_zeroes_momentum:
+            layer.momentum = 0.0 if active_release().swa_zeroes_batch_norm_momentum else None
+        if active_release().swa_zeroes_batch_norm_momentum:
             add_to_summary(
                 "quirk", "Weight averaging reset the statistics of batch norm, and never measured them again."
             )
 
     def state_dict(self) -> dict[str, Any]:
-        return _Modern.state_dict(self) if active_release().averaging_is_resumable else {}
+        return _Modern.state_dict(self) if active_release().swa_is_resumable else {}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         self.n_averaged = torch.tensor(state_dict["n_averaged"])

@@ -46,7 +46,7 @@ def gather(run: RunContext[Trainer], settings: Settings, **watched: Any) -> Fact
     entries = [scheduler_entry(each, run.release) for each in trainer._schedulers]
     plateaus = [entry for entry in entries if entry["reduce_on_plateau"]]
     kinds = {entry["interval"] for entry in entries} | {"periodic" for entry in entries if entry["frequency"] != 1}
-    callbacks = trainer._callbacks.named_or_listed()
+    callbacks = trainer._callback_setup.named_or_listed()
     datasets = [each for loader in (*training, *validation) for each in _datasets(getattr(loader, "dataset", loader))]
     parts = [*datasets, *trainer.optimizers, *(entry["scheduler"] for entry in entries)]
     optimized = {id(each) for optimizer in trainer.optimizers for each in _parameters(optimizer)}
@@ -164,7 +164,7 @@ def _accumulation_counts(trainer: Trainer, callbacks: list[Any]) -> tuple[int, .
 def _monitor(trainer: Trainer, callback: Any) -> Monitor:
     is_saver = isinstance(callback, RankingCheckpoint)
     if is_saver:
-        is_default = callback is trainer.checkpoint_callback and trainer._callbacks.has_default_checkpoint
+        is_default = callback is trainer.checkpoint_callback and trainer._callback_setup.has_default_checkpoint
     else:
         is_default = callback is trainer.early_stop_callback and _written(callback) == _OF_DEFAULT_STOPPER
     written = frozenset() if is_default and is_saver else _written(callback)

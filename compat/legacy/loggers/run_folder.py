@@ -47,7 +47,7 @@ class FolderLogger(LightningLoggerBase):
     def log_dir(self) -> str:
         """The folder of this version."""
         version = self.version
-        is_folder = isinstance(version, str) and self._release.text_version_is_the_folder
+        is_folder = isinstance(version, str) and self._release.log_folder_is_text_version
         return os.path.join(self.root_dir, str(version) if is_folder else f"version_{version}")
 
     def _get_next_version(self) -> int:

@@ -51,7 +51,7 @@ class TensorBoardLogger(FolderLogger, events.GraphLogger):
         self.hparams: dict[str, Any] = {}
         self.tags: dict[str, Any] = {}
         self._hparams_file = HparamsFile(
-            save_hparams_to_tags_csv if self._release.tensorboard_writes_tags else save_hparams_to_yaml,
+            save_hparams_to_tags_csv if self._release.tensorboard_writes_meta_tags else save_hparams_to_yaml,
             keeps_earlier_file=self._release.keeps_earlier_hparams_file,
         )
 
@@ -86,7 +86,7 @@ class TensorBoardLogger(FolderLogger, events.GraphLogger):
         params = as_dict(self._convert_params(params))
         flat = self._sanitize_params(self._flatten_dict(params))
         self.hparams.update(params)
-        self.tags.update(flat if self._release.tags_are_flattened else params)
+        self.tags.update(flat if self._release.meta_tags_are_flattened else params)
         if metrics is None:
             metrics = {"hp_metric": -1} if self._default_hp_metric else {}
         elif not isinstance(metrics, Mapping):
@@ -106,7 +106,7 @@ class TensorBoardLogger(FolderLogger, events.GraphLogger):
     def save(self) -> None:
         super().save()
         folder = self.log_dir
-        if self._release.tensorboard_writes_tags:
+        if self._release.tensorboard_writes_meta_tags:
             self._hparams_file.update(os.path.join(folder, self.NAME_CSV_TAGS), self.tags)
         else:
             self._hparams_file.update(os.path.join(folder, self.NAME_HPARAMS_FILE), self.hparams)

@@ -45,7 +45,7 @@ class TestTubeLogger(events.GraphLogger):
         self.debug = debug
         self.create_git_tag = create_git_tag
         self._take_graph_option(log_graph)
-        self._flattens = active_release().tags_are_flattened
+        self._flattens = active_release().meta_tags_are_flattened
         self._experiment: Any = None
 
     @property

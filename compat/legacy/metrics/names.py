@@ -36,7 +36,7 @@ def resolve(path: str, name: str) -> object:
         from_1_1 = import_module("compat.legacy.metrics.v1_1.lightning_names").names()
         if name in from_1_1:
             return from_1_1[name]
-    if name in ("psnr", "ssim") and release.images_take_preds:
+    if name in ("psnr", "ssim") and release.image_metrics_take_preds:
         return getattr(images, f"{name}_of_preds")
     for module in _modules(path):
         if name in vars(module):

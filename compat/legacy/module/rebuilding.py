@@ -195,7 +195,7 @@ def _by_saved_name(
     unused = given.keys() - constructor.accepted(given).keys()
     if unused and (constructor.first_required is None or constructor.first_required in saved | given):
         warn_user(f"The constructor takes no {', '.join(sorted(unused))}, so load_from_checkpoint leaves that out.")
-    losing = release.lost_open_keywords
+    losing = release.loading_lost_kwargs
     if constructor.is_open and (
         losing == "all" or (losing != "none" and constructor.first is None and not constructor.names)
     ):

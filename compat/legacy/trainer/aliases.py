@@ -62,7 +62,7 @@ def aliases() -> dict[str, Any]:
         "disable_validation": lambda trainer: not trainer.enable_validation,
         "lightning_optimizers": lambda trainer: dict(enumerate(map(trainer._wrapped, trainer.optimizers))),
         "early_stopping_callback": lambda trainer: next(iter(trainer.early_stopping_callbacks), None),
-        "prediction_writer_callbacks": lambda trainer: trainer._callbacks.of_kind(BasePredictionWriter),
+        "prediction_writer_callbacks": lambda trainer: trainer._callback_setup.of_kind(BasePredictionWriter),
         "accelerator_connector": lambda trainer: trainer,  # which has what scripts read there, such as `use_ddp`
         "precision_plugin": lambda trainer: strategies.PrecisionView(trainer.precision, trainer.scaler),
         "data_parallel": lambda trainer: trainer.use_dp or trainer.use_ddp or trainer.use_ddp2,

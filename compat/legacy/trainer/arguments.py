@@ -70,7 +70,7 @@ def _settle_own(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
     _warn_of_removed(given, defaults)
 
     renamed = dict(RENAMED)
-    if not release.accelerator_is_the_backend:
+    if release.has_strategies:
         del renamed["accelerator"]
     settings = {name: value for name, value in defaults.items() if name not in renamed}
     for name, setting in renamed.items():
@@ -90,7 +90,7 @@ def _settle_own(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
 
     if settings.get("cluster") is not None:
         raise MisconfigurationException("test-tube's clusters are not supported. Leave out `cluster`.")
-    if release.accelerator_is_the_backend:
+    if not release.has_strategies:
         settings["accelerator"] = settings["distributed_backend"]
     settings |= {name: value for name, value in _UNLESS_SET.items() if settings.get(name) is None}
     _apply_switches(settings)

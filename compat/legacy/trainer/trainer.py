@@ -105,7 +105,7 @@ class Trainer(LoopState):
     is_slurm_managing_tasks: bool
     use_tpu = on_tpu = False
 
-    _callbacks: Callbacks
+    _callback_setup: Callbacks
     _active_run: RunContext[Trainer] | None
     _function: str | None = None  # "fit", "validate", "test" or "predict"
     _status = "initializing"
@@ -126,12 +126,12 @@ class Trainer(LoopState):
         self._optimizes_automatically = self.automatic_optimization is not False
         self._wrapped_optimizers: dict[int, LightningOptimizer] = {}
         self.tested_ckpt_path: Any = None
-        self._callbacks = ListedCallbacks(self) if release.has_v1_monitors else NamedCallbacks(self)
-        self._hardware, self._logging, self._checkpoints = Hardware(self), Loggers(self), Checkpoints(self)
-        self._data, self._tuning, self.tuner = Data(self), TuningState(), Tuner(self)
+        self._callback_setup = ListedCallbacks(self) if release.has_v1_monitors else NamedCallbacks(self)
+        self._hardware, self._logging, self._checkpointing = Hardware(self), Loggers(self), Checkpoints(self)
+        self._data_sources, self._tuning, self.tuner = Data(self), TuningState(), Tuner(self)
 
-        self._callbacks.modern.has_new_arguments = has_new_arguments
-        self._callbacks.add_monitors()
+        self._callback_setup.modern.has_new_arguments = has_new_arguments
+        self._callback_setup.add_monitors()
         Hooks(self, None, ResultLog(self))["on_init_start"]()
         self._hardware.choose()
         self.profiler = profiler_for(self.profiler)
@@ -139,8 +139,8 @@ class Trainer(LoopState):
         self.configure_logger(self._logging.held)
         if self.fast_dev_run and release.fast_dev_run_is_dry and self.logger is not None:
             self.configure_logger(DummyLogger())
-        self._callbacks.add_progress_bar()
-        self._callbacks.order()
+        self._callback_setup.add_progress_bar()
+        self._callback_setup.order()
         Hooks(self, None, ResultLog(self))["on_init_end"]()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -150,7 +150,8 @@ class Trainer(LoopState):
         """It gets parts of its own, or they would go on working for the original."""
         twin = object.__new__(type(self))
         own = {
-            name: copy(vars(self)[name]) for name in ("_callbacks", "_hardware", "_logging", "_checkpoints", "_data")
+            name: copy(vars(self)[name])
+            for name in ("_callback_setup", "_hardware", "_logging", "_checkpointing", "_data_sources")
         }
         for part in own.values():
             part._trainer = twin
@@ -312,7 +313,7 @@ class Trainer(LoopState):
 
     @property
     def checkpoint_callback(self) -> Any:
-        return self._callbacks.checkpoint_callback
+        return self._callback_setup.checkpoint_callback
 
     @checkpoint_callback.setter
     def checkpoint_callback(self, callback: Any) -> None:
@@ -320,14 +321,14 @@ class Trainer(LoopState):
 
     @property
     def checkpoint_callbacks(self) -> list[Any]:
-        return self._callbacks.of_kind(Checkpoint)
+        return self._callback_setup.of_kind(Checkpoint)
 
     @property
     def early_stopping_callbacks(self) -> list[Any]:
-        return self._callbacks.of_kind(BaseEarlyStopping)
+        return self._callback_setup.of_kind(BaseEarlyStopping)
 
     def configure_accumulated_gradients(self, accumulate_grad_batches: Any) -> None:
-        self._callbacks.configure_accumulation(accumulate_grad_batches)
+        self._callback_setup.configure_accumulation(accumulate_grad_batches)
 
     # Loggers and metrics
 
@@ -369,32 +370,32 @@ class Trainer(LoopState):
 
     @property
     def callback_metrics(self) -> dict[str, Any]:
-        return self._metrics.callback_metrics()
+        return self._metric_store.callback_metrics()
 
     @callback_metrics.setter
     def callback_metrics(self, metrics: dict[str, Any]) -> None:
-        self._metrics.callback = metrics
+        self._metric_store.callback = metrics
 
     @property
     def progress_bar_metrics(self) -> dict[str, Any]:
-        return self._metrics.bar_metrics()
+        return self._metric_store.bar_metrics()
 
     @progress_bar_metrics.setter
     def progress_bar_metrics(self, metrics: dict[str, Any]) -> None:
-        self._metrics.bar = metrics
+        self._metric_store.bar = metrics
 
     @property
     def logged_metrics(self) -> dict[str, Any]:
-        return self._metrics.logged_metrics()
+        return self._metric_store.logged_metrics()
 
     @property
     def running_loss(self) -> Any:
-        losses = self._metrics.running_loss
+        losses = self._metric_store.running_loss
         return [float(loss) for loss in losses.values()] if self._release.running_loss_is_a_list else losses
 
     @property
     def avg_loss(self) -> float:
-        mean = self._metrics.running_loss.mean()
+        mean = self._metric_store.running_loss.mean()
         if mean is None:
             return 0.0 if self._release.running_loss_is_a_list else math.nan
         return float(mean)
@@ -406,7 +407,7 @@ class Trainer(LoopState):
         return {**own, **self.progress_bar_metrics}
 
     def add_progress_bar_metrics(self, metrics: Mapping[str, Any]) -> None:
-        self._metrics.bar.update(metrics)
+        self._metric_store.bar.update(metrics)
 
     add_tqdm_metrics = add_progress_bar_metrics
 
@@ -418,17 +419,17 @@ class Trainer(LoopState):
     @property
     def ckpt_path(self) -> Any:
         """From 1.1 the file that the latest call loaded. Before, the folder that files go to."""
-        return self._checkpoints.loaded_file if self._release.has_v1_monitors else self.weights_save_path
+        return self._checkpointing.loaded_file if self._release.has_v1_monitors else self.weights_save_path
 
     @ckpt_path.setter
     def ckpt_path(self, path: Any) -> None:
-        if "_checkpoints" in vars(self) and self._release.has_v1_monitors:  # a subclass may assign it ahead of those
-            self._checkpoints.loaded_file = path
+        if "_checkpointing" in vars(self) and self._release.has_v1_monitors:  # a subclass may assign it ahead of those
+            self._checkpointing.loaded_file = path
         else:
             self.weights_save_path = path
 
     def dump_checkpoint(self, weights_only: bool = False) -> dict[str, Any]:
-        return self._checkpoints.dump(weights_only)
+        return self._checkpointing.dump(weights_only)
 
     def save_checkpoint(self, filepath: Any, weights_only: bool = False, storage_options: Any = None) -> None:
         if storage_options is not None:
@@ -440,16 +441,16 @@ class Trainer(LoopState):
             saving.write(checkpoint, filepath)
 
     def restore(self, checkpoint_path: Any, on_gpu: bool = False) -> None:
-        self._checkpoints.restore(checkpoint_path)
+        self._checkpointing.restore(checkpoint_path)
 
     def restore_training_state(self, checkpoint: dict[str, Any]) -> None:
-        self._checkpoints.restore_training_state(checkpoint)
+        self._checkpointing.restore_training_state(checkpoint)
 
     def hpc_save(self, folderpath: Any, logger: Any = None) -> str:
-        return self._checkpoints.hpc_save(folderpath, logger)
+        return self._checkpointing.hpc_save(folderpath, logger)
 
     def hpc_load(self, folderpath: Any, on_gpu: bool = False) -> None:
-        self._checkpoints.hpc_load(folderpath)
+        self._checkpointing.hpc_load(folderpath)
 
     # Tuning
 

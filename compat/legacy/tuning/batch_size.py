@@ -70,7 +70,7 @@ def scale_batch_size(
         setting.write(size)  # after an error, the size that it had
         garbage_collection_cuda()
     trainer._tuning.advance(trainer._counters, active_release().scaling_advances)
-    if size != init_val and active_release().fit_kept_first_size:
+    if size != init_val and active_release().fit_kept_first_batch_size:
         trainer._tuning.differences.append(
             f"After scaling, release {active_release().version} went on with batches of {init_val}, whatever size it "
             "had found. Here the fit has that size."
@@ -106,7 +106,7 @@ class _Search:
                     break
             else:
                 size = self._go_from(size, "failed", size // 2)
-                if self._has_fitted or not self._release.halves_until_one_fits:
+                if self._has_fitted or not self._release.scaling_halves_until_one_fits:
                     break
         return size
 
@@ -115,7 +115,7 @@ class _Search:
         largest_fitting, successes = 0, 0
         smallest_failing: int | None = None
         while size > largest_fitting:
-            is_doomed = self._release.keeps_loader_that_failed and self._has_fitted and smallest_failing is not None
+            is_doomed = self._release.scaling_keeps_failed_loader and self._has_fitted and smallest_failing is not None
             if is_doomed or not self._fits(size):
                 smallest_failing = size
                 size = self._go_from(size, "failed", (largest_fitting + size) // 2)
@@ -139,7 +139,7 @@ class _Search:
         except RuntimeError as error:
             if size == 1 or not is_oom_error(error):
                 raise
-            if self._has_fitted and self._release.tried_first_size_alone:
+            if self._has_fitted and self._release.scaling_tried_first_size_alone:
                 warn_difference(
                     f"Release {active_release().version} tried its first batch size alone, and took each later one "
                     f"to fit. Here {size} is found not to."

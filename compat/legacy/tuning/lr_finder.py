@@ -140,7 +140,7 @@ def _step_from_tuning(trainer: Trainer, finder: LRFinder) -> int:
     """What an earlier search added to `global_step` counts towards the sweep's limits and its smoothing."""
     if trainer.total_batch_idx or not trainer.global_step:
         return 0
-    if finder._release.first_loss_can_be_best or trainer.global_step > 1:
+    if finder._release.sweep_counts_first_loss or trainer.global_step > 1:
         warn_difference(
             f"After another search, the sweep of release {active_release().version} ended at its first step, and found "
             "no rate. Here it runs as the first one does."
@@ -227,15 +227,15 @@ class _Recorder(Callback):
         self._rate = _rate_of(trainer)
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
-        if self._release.sweep_reads_train_hooks:
+        if self._release.sweep_pairs_loss_with_its_rate:
             self._record(trainer, self._rate)
 
     def on_batch_end(self, trainer: Trainer, pl_module: Any) -> None:
-        if not self._release.sweep_reads_train_hooks:
+        if not self._release.sweep_pairs_loss_with_its_rate:
             self._record(trainer, _rate_of(trainer))
 
     def _record(self, trainer: Trainer, rate: float) -> None:
-        latest = trainer._metrics.running_loss.last()
+        latest = trainer._metric_store.running_loss.last()
         if (trainer.batch_idx + 1) % trainer.accumulate_grad_batches or latest is None:
             return
         self._average = _SMOOTHING * self._average + (1 - _SMOOTHING) * latest.item()
@@ -245,7 +245,7 @@ class _Recorder(Callback):
                 trainer.should_stop = True
             else:
                 trainer.max_steps = trainer.global_step + self._release.sweep_limit_lead
-        if trainer.global_step or self._release.first_loss_can_be_best:
+        if trainer.global_step or self._release.sweep_counts_first_loss:
             self._best = loss if self._best is None else min(self._best, loss)
         self._results["lr"].append(rate)
         self._results["loss"].append(loss)

@@ -24,7 +24,7 @@ def find_setting(model: Any, names: Sequence[str]) -> Setting | None:
         for name in names
         if parsing.lightning_hasattr(model, name)
     ]
-    first = {"hparams": in_hparams, "model": in_model}.get(active_release().settings_live_in, [])
+    first = {"hparams": in_hparams, "model": in_model}.get(active_release().tuned_values_live_in, [])
     return next(filter(None, [*first, *anywhere, *in_model, *in_hparams]), None)
 
 

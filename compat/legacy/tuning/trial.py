@@ -42,7 +42,7 @@ def attach(
     data = {"train_dataloader": train_dataloader, "val_dataloaders": val_dataloaders, "datamodule": datamodule}
     given = {name: value for name, value in data.items() if value is not None}
     if given or trainer._active_run is None:  # a fit that tunes has seen to the data
-        trainer._data.attach(model, datamodule, {"train": train_dataloader, "val": val_dataloaders})
+        trainer._data_sources.attach(model, datamodule, {"train": train_dataloader, "val": val_dataloaders})
     return partial(trainer.fit, model, **given)
 
 
@@ -55,7 +55,7 @@ def trial(trainer: Trainer, model: Any, steps: int, **settings: Any) -> Iterator
             "Tune with a Trainer on one device, and pass the result to this one."
         )
     release = active_release()
-    if trainer.resume_from_checkpoint is not None and release.trials_resumed:
+    if trainer.resume_from_checkpoint is not None and release.tuning_trials_resumed:
         warn_difference(
             f"Release {release.version} resumed each trial from resume_from_checkpoint, which undid the trial's "
             "settings. Here tuning starts from the model's present weights."
@@ -65,13 +65,20 @@ def trial(trainer: Trainer, model: Any, steps: int, **settings: Any) -> Iterator
             f"After tuning, release {release.version} went on with a trial's optimizer, so the fit lost the rate that "
             "was found, and its schedulers. Here it gets an optimizer of its own."
         )
-    parts = (trainer, trainer._counters, trainer._callbacks, trainer._data, trainer._checkpoints, trainer._tuning)
+    parts = (
+        trainer,
+        trainer._counters,
+        trainer._callback_setup,
+        trainer._data_sources,
+        trainer._checkpointing,
+        trainer._tuning,
+    )
     before = [dict(vars(part)) for part in parts]
     try:
         with TemporaryDirectory() as nowhere:  # a fit resumes by itself from a cluster job's file in weights_save_path
             _isolate(trainer, nowhere)
             with _hooked_state_kept(trainer, model), _model_kept(model):
-                if release.trials_bound_validation:
+                if release.tuning_trials_limit_validation:
                     settings |= {"limit_val_batches": steps, "num_sanity_val_steps": 0}
                 vars(trainer).update(settings, max_steps=steps)
                 yield
@@ -84,9 +91,9 @@ def start_over(trainer: Trainer) -> None:
     """Make the next fit of a trial count its steps from 0, and ask for its loaders again."""
     counters = trainer._counters
     counters.move_to_step(0)
-    if active_release().trials_restart_epochs:
+    if active_release().scaling_trials_restart_epochs:
         counters.move_to_epoch(0)
-    if active_release().trials_bound_validation:
+    if active_release().tuning_trials_limit_validation:
         counters.owes_validation, counters.batch_idx = True, -1
     trainer.train_dataloader = trainer.val_dataloaders = None
 
@@ -99,7 +106,7 @@ def _isolate(trainer: Trainer, folder: str) -> None:
     trainer.logger, trainer.experiment, trainer.weights_save_path = DummyLogger(), None, folder
     trainer._counters.move_to_epoch(0)
     trainer._counters.total_batch_idx = 0
-    trainer._metrics = MetricStore(active_release())
+    trainer._metric_store = MetricStore(active_release())
     start_over(trainer)
 
 
@@ -107,8 +114,8 @@ def _isolate(trainer: Trainer, folder: str) -> None:
 def _hooked_state_kept(trainer: Trainer, model: Any) -> Iterator[None]:
     """The releases went back by way of a checkpoint, so what the user's hooks put in one is restored too."""
     release, datamodule = active_release(), trainer.datamodule
-    owners = (model, datamodule) if release.datamodule_has_file_hooks else (model,)
-    data_state = deepcopy(datamodule.state_dict()) if release.has_state_dicts and datamodule is not None else None
+    owners = (model, datamodule) if release.datamodule_has_checkpoint_hooks else (model,)
+    data_state = deepcopy(datamodule.state_dict()) if release.has_state_dict_hooks and datamodule is not None else None
     listeners = [owner for owner in owners if defines(owner, "on_load_checkpoint")]
     checkpoint = trainer.dump_checkpoint() if listeners else {}
     checkpoint.update(deepcopy({key: value for key, value in checkpoint.items() if key not in _NOT_TRAINED}))

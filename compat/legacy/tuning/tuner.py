@@ -87,7 +87,7 @@ class Tuner:
         return results
 
     def _random_state(self, call: str) -> AbstractContextManager[None]:
-        return isolate_rng() if call in self._release.keeps_random_state else nullcontext()
+        return isolate_rng() if call in self._release.tuning_calls_that_restore_rng else nullcontext()
 
 
 def _by_name(function: str, names: tuple[str, ...], args: tuple[Any, ...], kwargs: Options) -> Options:

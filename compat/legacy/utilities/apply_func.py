@@ -58,7 +58,7 @@ def _is_torchtext_batch(value: Any) -> bool:
 def _mapped(data: Any, is_wanted: Callable[[Any], bool], function: Callable[[Any], Any], depth: int) -> Any:
     if is_wanted(data):
         return function(data)
-    if is_dataclass(data) and not isinstance(data, type) and active_release().opens_dataclasses:
+    if is_dataclass(data) and not isinstance(data, type) and active_release().apply_func_opens_dataclasses:
         opened = copy(data)
         for field in fields(data):
             part = _mapped(getattr(data, field.name, None), is_wanted, function, depth + 1)

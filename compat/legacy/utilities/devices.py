@@ -13,7 +13,7 @@ from compat.runtime.devices import gpu_ids
 
 def parse_gpu_ids(gpus: Any, *_: Any, **__: Any) -> list[int] | None:
     """The GPUs that the Trainer would read out of `gpus`, whether or not this machine has them."""
-    is_count = isinstance(gpus, str) and gpus.strip().isdigit() and active_release().digit_is_a_count
+    is_count = isinstance(gpus, str) and gpus.strip().isdigit() and active_release().digit_text_counts_gpus
     return gpu_ids(int(gpus) if is_count else gpus) or None
 
 

@@ -27,7 +27,7 @@ def current_rank() -> int:
 
 def release_logger() -> logging.Logger:
     """The one that the release wrote to, which is the one that its scripts silence or redirect."""
-    return _logger if active_release().logger_name == _logger.name else _configured_v1_logger()
+    return _logger if active_release().python_logger_name == _logger.name else _configured_v1_logger()
 
 
 @cache

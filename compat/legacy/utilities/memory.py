@@ -41,7 +41,7 @@ def get_memory_profile(mode: str) -> dict[str, float]:
     if mode != "min_max" or not used:
         return used
     emptiest, fullest = min(used, key=used.__getitem__), max(used, key=used.__getitem__)
-    if active_release().names_memory_extremes:
+    if active_release().names_gpu_memory_extremes:
         return {"min_gpu_mem": used[emptiest], "max_gpu_mem": used[fullest]}
     return {emptiest: used[emptiest], fullest: used[fullest]}
 

@@ -52,7 +52,7 @@ def literal_or_text(text: str) -> Any:
 def clean_namespace(hparams: Any) -> None:
     """Remove, in place, the hyperparameters that the release kept out of checkpoints."""
     entries = vars(hparams) if isinstance(hparams, Namespace) else hparams
-    if active_release().cleaning_drops == "callables":
+    if active_release().hparams_cleaning_drops == "callables":
         if isinstance(entries, dict):
             for name in [name for name, value in entries.items() if callable(value)]:
                 del entries[name]
@@ -79,17 +79,17 @@ def lightning_getattr(model: object, attribute: str) -> Any:
     holders = _holders(model, attribute)
     if not holders:
         raise _nowhere(attribute)
-    return read_setting(holders[-1 if active_release().settings_have_many_holders else 0], attribute)
+    return read_setting(holders[-1 if active_release().setattr_sets_every_holder else 0], attribute)
 
 
 def lightning_setattr(model: object, attribute: str, value: Any) -> None:
     """Set `attribute` on the module if that has it, or else in its `hparams`; and on a data module that has it."""
     holders, datamodule = _holders(model, attribute), _datamodule(model)
-    reaches_datamodule = active_release().settings_reach_datamodule
+    reaches_datamodule = active_release().setattr_reaches_datamodule
     own = model if hasattr(model, attribute) else getattr(model, "hparams", None)
     if not holders and (own is None or reaches_datamodule):
         raise _nowhere(attribute)
-    if active_release().settings_have_many_holders:
+    if active_release().setattr_sets_every_holder:
         for holder in holders:
             write_setting(holder, attribute, value)
         return
@@ -120,11 +120,11 @@ def _datamodule(model: object) -> Any:
 
 def _holders(model: object, name: str) -> list[Any]:
     places = [model, getattr(model, "hparams", None), _datamodule(model)]
-    if active_release().settings_reach_datamodule_hparams:
+    if active_release().setattr_reaches_datamodule_hparams:
         places.append(getattr(places[-1], "hparams", None))
     return [each for each in places if has_setting(each, name)]
 
 
 def _nowhere(name: str) -> Exception:
-    kind = active_release().missing_setting_error
+    kind = active_release().lightning_getattr_error
     return user_error(kind(f"Neither the module, its hparams nor the data module has `{name}`."))

@@ -74,7 +74,7 @@ def pl_worker_init_function(worker_id: int, rank: int | None = None) -> None:
 
 def _collect_rng_states() -> dict[str, Any]:
     states = {"torch": torch.get_rng_state(), "numpy": np.random.get_state(), "python": random.getstate()}  # noqa: NPY002
-    if torch.cuda.is_initialized() and active_release().isolates_gpu_streams:
+    if torch.cuda.is_initialized() and active_release().isolates_gpu_rng:
         states["torch.cuda"] = torch.cuda.get_rng_state_all()
     return states
 

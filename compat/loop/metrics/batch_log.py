@@ -37,7 +37,7 @@ class BatchLog(HookLog):
 
     def _record(self, name: str, value: Any, options: dict[str, Any]) -> None:
         trainer, release = self._trainer, self._release
-        is_unheard = self.scope != "epoch" and self.hook in release.unheard_hooks
+        is_unheard = self.scope != "epoch" and self.hook in release.hooks_that_lose_logs
         if is_unheard and self.hook in _OF_OPTIMIZERS and not trainer.automatic_optimization:
             self.hook = "training_step"  # which has called it
         value, given, routes = self._checked(name, value, options)
@@ -53,7 +53,7 @@ class BatchLog(HookLog):
 
     def _hold(self, name: str, value: Any, given: LogArguments, routes: Routes) -> None:
         hook, adds_index = self.hook, given.add_dataloader_idx
-        if hook in self._release.unheard_hooks:
+        if hook in self._release.hooks_that_lose_logs:
             note_lost(name, hook)
             if self._release.epoch_end_inherits_abandoned_logs:
                 self._of_opening_hooks.append((name, value, given, routes))
@@ -116,11 +116,11 @@ class BatchLog(HookLog):
         self._batch, self._weight = split, None
 
     def end_training_batch(self, returned: dict[str, Any], row_waits: bool) -> dict[str, Any]:
-        self._metrics.logged |= returned
+        self._metric_store.logged |= returned
         if row_waits:
             return returned
         logged = self.show()["log"]
-        self._metrics.callback |= returned
+        self._metric_store.callback |= returned
         return logged | returned
 
     def end_evaluation_batch(self, is_sanity: bool) -> dict[str, Any]:
@@ -131,7 +131,7 @@ class BatchLog(HookLog):
         self.turn = self.loader_idx = None
         if self._held:
             self._file_held()
-        if self._release.epoch_value_is_last_optimizers and self._entries.training:
+        if self._release.epoch_value_has_last_optimizer and self._entries.training:
             self._entries.order_by_optimizer()
         self.show()
         if self._of_opening_hooks and self._entries.training and self.steps_run == self._steps_before_batch:
@@ -173,7 +173,7 @@ class BatchLog(HookLog):
         return self._entries.metrics(not self._has_ended, style=self._release)
 
     def show(self) -> Metrics:
-        metrics, store = self.read(), self._metrics
+        metrics, store = self.read(), self._metric_store
         store.bar.update(metrics["pbar"])
         if self._entries.training or self._has_ended:
             store.callback.update(metrics["callback"])
@@ -187,7 +187,7 @@ class BatchLog(HookLog):
 
     def report(self, metrics: dict[str, Any]) -> None:
         if not self._entries.training and (not self._is_fit or self._release.test_reports_validation):
-            self._metrics.reported.update(metrics)
+            self._metric_store.reported.update(metrics)
 
     def sum_up_evaluation(self, loaders: Sequence[int | None]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-        return self.read()["log"], [of_loader(self._metrics.reported, index, "name_contains") for index in loaders]
+        return self.read()["log"], [of_loader(self._metric_store.reported, index, "name_contains") for index in loaders]

@@ -36,7 +36,7 @@ class LastingState:
 class LiveLog(HookLog):
     def __init__(self, trainer: LoopState) -> None:
         super().__init__(trainer)
-        release, metrics = self._release, self._metrics
+        release, metrics = self._release, self._metric_store
         self._lasting = metrics.live_log_state or LastingState(release)
         metrics.live_log_state, metrics.read_live = self._lasting, self.read
         self._entries = self._lasting.entries["fit"]
@@ -96,7 +96,7 @@ class LiveLog(HookLog):
     def start_run(self, function: str) -> None:
         self._entries = self._lasting.entries.get(function, self._entries)
         if not self._release.metrics_outlive_run:
-            self._metrics.clear()
+            self._metric_store.clear()
             self._reset()
 
     def end_with_error(self) -> None:
@@ -124,16 +124,16 @@ class LiveLog(HookLog):
             self._entries.batch, self._entries.weight = split, None
 
     def end_training_batch(self, returned: dict[str, Any], row_waits: bool) -> dict[str, Any]:
-        self._metrics.logged |= returned
+        self._metric_store.logged |= returned
         logged = self._end_batch()
-        self._metrics.callback |= returned
+        self._metric_store.callback |= returned
         return logged | returned
 
     def end_evaluation_batch(self, is_sanity: bool) -> dict[str, Any]:
         return self._end_batch()
 
     def _end_batch(self) -> dict[str, Any]:
-        entries, store = self._entries, self._metrics
+        entries, store = self._entries, self._metric_store
         if self._release.weighs_whole_batch:
             entries.batch, entries.weight = None, 1
         metrics = entries.metrics(True)
@@ -160,7 +160,7 @@ class LiveLog(HookLog):
 
     def end_training_epoch(self) -> None:
         self._lasting.last_hook = None
-        self._entries.reset(numbers=not self._release.hook_log_outlives_epoch)
+        self._entries.reset(numbers=not self._release.self_log_outlives_epoch)
         self._entries.end_epoch()
 
     @contextmanager
@@ -173,18 +173,18 @@ class LiveLog(HookLog):
 
     def end_evaluation(self) -> None:
         if self._trainer.running_sanity_check and self._release.metrics_outlive_run:
-            self._metrics.clear()
-        self._reset(numbers=not self._release.hook_log_outlives_evaluation)
+            self._metric_store.clear()
+        self._reset(numbers=not self._release.self_log_outlives_evaluation)
 
     @contextmanager
     def checking_sanity(self) -> Iterator[None]:
         outer, self._entries = self._entries, self._lasting.entries["val"]
         if not self._release.metrics_outlive_run:
             self._reset()
-            self._metrics.clear()
+            self._metric_store.clear()
         yield
         self._reset()
-        self._metrics.clear()
+        self._metric_store.clear()
         self._entries = outer
 
     # Reading
@@ -193,7 +193,7 @@ class LiveLog(HookLog):
         return self._entries.metrics(not self._lasting.has_ended, all_ranks=self._all_ranks)
 
     def show(self) -> Metrics:
-        metrics, store = self.read(), self._metrics
+        metrics, store = self.read(), self._metric_store
         store.callback.update(metrics["callback"])
         store.logged.update(metrics["log"])
         store.bar.update(metrics["pbar"])

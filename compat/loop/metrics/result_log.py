@@ -44,7 +44,7 @@ class ResultLog(SelfLog):
     def _is_unheard(self) -> bool:
         if self.scope == "epoch":
             return not self.hook.endswith("_epoch_end") or self.hook.startswith("on_")
-        return self.scope == "training" and self.hook in self._release.unheard_hooks
+        return self.scope == "training" and self.hook in self._release.hooks_that_lose_logs
 
     def _record(self, name: str, value: Any, options: dict[str, Any]) -> None:
         if self.pending is not None and self._pending_since != self.steps_run and self.drops_as_release:

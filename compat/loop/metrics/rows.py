@@ -15,7 +15,7 @@ def log_batch(run: RunContext, batch: TrainingBatch, is_forced: bool) -> None:
     release, is_due, grad_norms = run.release, run.row_is_due(), batch.optimization.grad_norms
     if observers.on_batch:
         observers.report_batch(run.self_log.read()["log"])
-    waits = release.rows_wait_for_window and not batch.ends_accumulation and run.trainer.automatic_optimization
+    waits = release.rows_wait_for_step and not batch.ends_accumulation and run.trainer.automatic_optimization
     row = run.self_log.end_training_batch(batch.row, waits)
     if waits or not (is_due or is_forced):
         return

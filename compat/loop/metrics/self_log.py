@@ -28,11 +28,11 @@ class SelfLog:
     """
 
     def __init__(self, trainer: LoopState) -> None:
-        self._trainer, self._release, self._metrics = trainer, trainer._release, trainer._metrics
-        self._metrics.read_live = None
+        self._trainer, self._release, self._metric_store = trainer, trainer._release, trainer._metric_store
+        self._metric_store.read_live = None
         # A release that had no self.log has no rules for it either.
-        self.style: OutputStyle = self._release if self._release.plain_outputs_use_self_log else STANDALONE
-        self.drops_as_release = self._release.plain_outputs_use_self_log  # what the release lost is lost here too
+        self.style: OutputStyle = self._release if self._release.has_self_log else STANDALONE
+        self.drops_as_release = self._release.has_self_log  # what the release lost is lost here too
         self.scope: Scope = "epoch"
         self.hook = ""  # the one that is running
         self.turn: int | None = None  # the optimizer whose step ran last

@@ -102,7 +102,7 @@ class Optimization:
                 run.runtime.average_gradients(each)
         if self._synchronizes and hasattr(optimizer, "synchronize"):  # as Horovod's optimizers have
             optimizer.synchronize()
-        if run.release.announces_each_backward and run.hooks["on_after_backward"]:
+        if run.release.after_backward_is_immediate and run.hooks["on_after_backward"]:
             run.hooks["on_after_backward"]()
 
     def measure_and_clip(self, optimizer: Any) -> None:

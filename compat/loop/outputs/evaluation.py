@@ -190,7 +190,7 @@ class EvaluationOutputs:
         self._hook_logs = run.take_epoch_logs()
         if self._is_sanity:
             self._reset_metric_objects()
-        elif not release.plain_outputs_use_self_log:  # for a new `on_*_epoch_end` to read
+        elif not release.has_self_log:  # for a new `on_*_epoch_end` to read
             for loader in self._loaders:
                 run.metrics.callback.update(loader.self_logged.metrics(False, style=run.self_log.style)["callback"])
 
@@ -283,7 +283,7 @@ class EvaluationOutputs:
                 run.metrics.show(outcome)
                 row.update(outcome.log)
                 own = outcome.callback | self._hook_logs.log
-                self.returned.append(dict(run.metrics.callback) if release.plain_outputs_use_self_log else own)
+                self.returned.append(dict(run.metrics.callback) if release.has_self_log else own)
             elif self._hook_logs.log and (release.reports_lone_epoch_end or not run.self_log.drops_as_release):
                 self.returned.append(dict(self._hook_logs.log))
         row = last.log or row

@@ -98,7 +98,7 @@ class EpochOutputs:
     def _add_splits(self, slot: int, splits: list[StepRecord]) -> list[Any]:
         run, release = self._run, self._run.release
         batch, output = splits[-1].batch, splits[-1].output
-        uses_self_log = release.plain_outputs_use_self_log and is_plain(output)
+        uses_self_log = release.has_self_log and is_plain(output)
         if self._uses_self_log is None and output is not None:
             self._uses_self_log = uses_self_log
         if self._is_nested and isinstance(output, Mapping) and not uses_self_log:

@@ -15,31 +15,22 @@ class Callbacks:
         "used", {"1.3.0": "lost", "1.4.0": "refused", "1.5.0": "ignored"}, case="v1_checkpoint_scores"
     )
     #: Checkpoint callbacks are moved to the end of `trainer.callbacks`, so they save what the others have done.
-    checkpoints_go_last: bool = since("1.2.0", case="v1_callback_list")
+    checkpoint_callbacks_go_last: bool = since("1.2.0", case="v1_callback_list")
     #: A progress bar in `callbacks` beside `enable_progress_bar=False` is an error, and does not just run.
     refuses_unwanted_bar: bool = since("1.6.0", case="bars_that_are_turned_off", harmless=True)
     #: Two callbacks that would save their states under one `state_key` are an error.
     refuses_equal_state_keys: bool = since("1.9.0", case="refuses_state_from_the_hook", harmless=True)
 
     #: The accumulation scheduler and the progress bar take this hook for the start of a training epoch.
-    accumulation_is_set_at: Literal["on_epoch_start", "on_train_epoch_start"] = changes(
+    training_epoch_start_hook: Literal["on_epoch_start", "on_train_epoch_start"] = changes(
         "on_epoch_start", {"1.2.0": "on_train_epoch_start"}, case="callback_accumulation_listed"
     )
     #: The Trainer's accumulation scheduler is in `trainer.callbacks`, and one that is given there takes its place.
     lists_accumulation_scheduler: bool = since("1.5.0", case="callback_accumulation_listed")
     #: A bad accumulation schedule raises MisconfigurationException, and not a built-in error.
-    bad_schedule_is_misconfiguration: bool = since("1.5.0", case="bad_options_are_refused", harmless=True)
+    bad_accumulation_is_misconfiguration: bool = since("1.5.0", case="bad_options_are_refused", harmless=True)
 
     #: A `Timer` also looks at the clock as a fit starts, so a resumed fit whose time is up trains nothing.
     timer_checks_at_start: bool = since("1.6.0", case="v1_callback_list")
     #: A prediction writer is given the indices of the samples even in a run of one process.
     predictions_always_have_indices: bool = since("1.5.0", case="v1_callback_list", harmless=True)
-
-    # These restate others, and go once nothing reads them.
-    @property
-    def ignores_given_checkpoint(self) -> bool:
-        return self.given_checkpoint_callback == "ignored"
-
-    @property
-    def given_checkpoint_turned_saving_off(self) -> bool:
-        return self.given_checkpoint_callback == "lost"

@@ -24,7 +24,7 @@ class CheckpointPaths:
         harmless=True,
     )
     #: A logger's version that is text names the checkpoints' folder as it is, without `version_` ahead of it.
-    text_version_stands_alone: bool = since("0.7.6", case="default_folder", harmless=True)
+    checkpoint_folder_is_text_version: bool = since("0.7.6", case="default_folder", harmless=True)
     #: With several loggers, the default folder is the first one's, and does not join all their names.
     folder_follows_first_logger: bool = since("1.8.0", case="v1_loggers", harmless=True)
     #: A Trainer without a logger saves below `weights_save_path`, and not below the root folder.
@@ -54,13 +54,15 @@ class CheckpointPaths:
         1, {"0.5.3.3": 0}, case="checkpoint_early_names_and_auto_resume", harmless=True
     )
     #: The fields of a file's name are filled from the logger's last row, and not from `callback_metrics`.
-    names_read_last_row: bool = between("0.9.0", "0.10.0", case="checkpoint_early_names_and_auto_resume", harmless=True)
+    file_names_read_last_row: bool = between(
+        "0.9.0", "0.10.0", case="checkpoint_early_names_and_auto_resume", harmless=True
+    )
     #: A field of a file's name is labelled once for each field that its name begins with: `acc=acc_top5=0.9`.
-    labels_pile_up: bool = before("1.6.2", case="fields_of_a_name", harmless=True)
+    file_names_repeat_labels: bool = before("1.6.2", case="fields_of_a_name", harmless=True)
     #: The first file whose name is taken gets this version, as in `-v1`.
     first_file_version: int = changes(0, {"1.2.0": 1}, case="v1_checkpoint_schedules", harmless=True)
     #: A new file takes the name of the one that it pushes out, and needs no version.
-    reuses_beaten_name: bool = since("1.1.2", case="name_of_the_beaten_file", harmless=True)
+    reuses_name_of_beaten_file: bool = since("1.1.2", case="name_of_the_beaten_file", harmless=True)
     #: Another run's `last.ckpt` is kept, and this run's gets a version.
     last_file_is_versioned: bool = since("1.7.0", case="v1_checkpoint_schedules", harmless=True)
 

@@ -40,20 +40,20 @@ class CheckpointTiming:
         case="checkpoint_second_fit",
     )
     #: `save_checkpoint` itself checks whether a save is due, so a script's own call of it may save nothing.
-    saving_asks_whether_due: bool = before("1.3.0", case="v1_checkpoint_schedules")
+    save_checkpoint_asks_whether_due: bool = before("1.3.0", case="v1_checkpoint_schedules")
     #: A `period` or an `every_n_*` below 0 is an error.
     negative_period_is_refused: bool = since("1.3.0", case="negative_period", harmless=True)
 
     #: When a batch ends, `global_step` does not count its step yet.
     step_is_counted_late: bool = before("1.6.0", case="v1_checkpoint_schedules")
     #: `ModelCheckpoint` takes 1 off `global_step` in the hooks that end an epoch or the fit, which have counted it.
-    epoch_end_sees_next_step: bool = between("1.4.0", "1.6.0", case="v1_resume")
+    checkpoint_undoes_counted_step: bool = between("1.4.0", "1.6.0", case="v1_resume")
     #: A step counts as saved only once a file is written, and not as soon as one is considered.
-    only_files_mark_a_step: bool = since("1.6.0", case="v1_checkpoint_lines")
+    only_files_mark_step_as_saved: bool = since("1.6.0", case="v1_checkpoint_lines")
     #: A checkpoint's metric that is missing gives only a warning until a validation has run.
     missing_monitor_waits_for_validation: bool = since("1.4.0", case="monitor_without_loader")
     #: If nothing at all is logged, a monitored metric that is a field of the file's name counts as 0.
-    name_supplies_monitor: bool = between("0.10.0", "1.1.2", case="monitor_that_only_the_name_holds")
+    file_name_supplies_monitor: bool = between("0.10.0", "1.1.2", case="monitor_that_only_the_name_holds")
 
     #: Without a monitor, `save_last` writes the last file alone, and that counts as the best.
     last_file_replaces_unranked: bool = before("1.3.0", case="v1_checkpoint_schedules")

@@ -12,25 +12,25 @@ class Displays:
     #: Under `fast_dev_run`, the progress bar expects one batch of each loader.
     dev_run_bar_counts_one_batch: bool = before("0.9.0", case="bar_of_a_dev_run", harmless=True)
     #: A profiler takes `dirpath` and `filename`, and reports after each of `fit`, `validate`, `test` and `predict`.
-    profiles_have_stages: bool = since("1.3.0", case="v1_displays", harmless=True)
+    profilers_report_each_stage: bool = since("1.3.0", case="v1_displays", harmless=True)
 
     #: `LearningRateMonitor` numbers the optimizers of one class in order, and not by the names that are taken.
-    rates_are_numbered_by_class: bool = since("1.3.5", case="v1_learning_rate_monitor", harmless=True)
+    lr_monitor_numbers_by_class: bool = since("1.3.5", case="v1_learning_rate_monitor", harmless=True)
     #: `LearningRateMonitor` logs a parameter group that has a `name` under that, and not as `pg1`.
-    rates_use_group_names: bool = since("1.4.0", case="v1_learning_rate_monitor", harmless=True)
+    lr_monitor_uses_group_names: bool = since("1.4.0", case="v1_learning_rate_monitor", harmless=True)
     #: `LearningRateMonitor` logs only optimizers with a scheduler, under the names that they had as the fit began.
-    rates_need_scheduler: bool = before("1.5.0", case="v1_learning_rate_monitor", harmless=True)
+    lr_monitor_needs_scheduler: bool = before("1.5.0", case="v1_learning_rate_monitor", harmless=True)
     #: `LearningRateMonitor` logs a group's momentum as `lr-SGD/pg1-momentum`, and not as `lr-SGD-momentum/pg1`.
-    momentum_suffix_goes_last: bool = since("1.5.0", case="v1_learning_rate_monitor", harmless=True)
+    lr_monitor_puts_momentum_last: bool = since("1.5.0", case="v1_learning_rate_monitor", harmless=True)
     #: `LearningRateMonitor` logs each step's rates under `fast_dev_run` too.
-    dev_run_logs_step_rates: bool = since("1.1.3", case="v1_dev_run_rates", harmless=True)
+    lr_monitor_logs_dev_run_steps: bool = since("1.1.3", case="v1_dev_run_rates", harmless=True)
 
     #: `log_gpu_memory` logs the memory of each GPU under this name.
     gpu_memory_name: str = changes(
         "gpu_{}", {"0.10.0": "gpu_id: {}/memory.used (MB)"}, case="memory_profiles", harmless=True
     )
     #: `log_gpu_memory="min_max"` logs `min_gpu_mem` and `max_gpu_mem`, and not the names of those two GPUs.
-    names_memory_extremes: bool = since("0.7.2", case="memory_profiles", harmless=True)
+    names_gpu_memory_extremes: bool = since("0.7.2", case="memory_profiles", harmless=True)
     #: `GpuUsageLogger` has metric names of its own, and reads every GPU of the machine.
     gpu_usage_logger_is_separate: bool = before("0.10.0", case="names_and_reads_every_gpu", harmless=True)
     #: `GPUStatsMonitor` logs each reading under this name.

@@ -21,11 +21,11 @@ class EarlyStopping:
         "names_with_acc", {"0.7.6": "acc"}, case="callback_early_stopping"
     )
     #: `EarlyStopping` stops unasked at a score that is not finite, and a verbose one logs the reason for its verdict.
-    early_stop_has_criteria: bool = since("1.3.0", case="v1_early_stopping")
+    early_stop_checks_finite: bool = since("1.3.0", case="v1_early_stopping")
     #: Early stopping's first verdict comes this many epochs after `min_epochs` have been trained.
     early_stop_delay: int = changes(2, {"0.5.3.3": 0}, case="callback_early_stopping_unasked")
     #: A check that goes well cancels a stop that something else has asked for.
-    verdict_replaces_stop: bool = between("1.2.0", "1.2.2", case="stop_beside_a_content_stopper")
+    early_stop_cancels_other_stops: bool = between("1.2.0", "1.2.2", case="stop_beside_a_content_stopper")
 
     #: `EarlyStopping` of 0.x checks its metric in this hook.
     early_stop_hook: Literal["on_epoch_end", "on_validation_end"] = changes(

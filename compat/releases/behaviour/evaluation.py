@@ -65,7 +65,7 @@ class Testing:
     #: A test's `ckpt_path` counts beside a model too, and None means the best checkpoint.
     test_restores_checkpoint: bool = since("1.5.0", case="checkpoint_test_after_fit")
     #: `on_test_start` is called even if the test has no batches.
-    announces_empty_test: bool = between("0.8.0", "0.9.1", case="empty_test_starts", harmless=True)
+    empty_test_calls_start: bool = between("0.8.0", "0.9.1", case="empty_test_starts", harmless=True)
     #: `test` returns nothing, the last result as a dict, or a list of all results.
     test_returns: Literal["nothing", "dict", "list"] = changes(
         "nothing", {"0.8.5": "dict", "0.9.0": "list"}, case="eval_test_returns", harmless=True

@@ -76,28 +76,28 @@ class Flags:
     #: `--benchmark false` gives False, and not `bool("false")`.
     flags_read_truth_words: bool = since("0.7.4", case="hparams_argparse")
     #: A flag such as `--benchmark` needs no value.
-    switches_stand_alone: bool = since("0.7.6", case="switch_is_true_and_unset", harmless=True)
+    bool_flags_need_no_value: bool = since("0.7.6", case="switch_is_true_and_unset", harmless=True)
     #: A flag without a value gives True at once, and not None until `parse_argparser` has seen it.
-    lone_switch_is_true: bool = since("0.9.1", case="v1_argparse")
+    flag_without_value_is_true: bool = since("0.9.1", case="v1_argparse")
     #: `--limit_val_batches 1` means one batch, and not the share 1.0.
-    counts_stay_whole: bool = since("0.9.0", case="trainer_flags_are_those")
+    flags_keep_counts_whole: bool = since("0.9.0", case="trainer_flags_are_those")
     #: A flag that takes a count or a truth value reads words too, as in `--fast_dev_run true`.
-    counts_may_be_truth_words: bool = since("1.3.0", case="flags_of_1_5_take_words", harmless=True)
+    count_flags_read_truth_words: bool = since("1.3.0", case="flags_of_1_5_take_words", harmless=True)
     #: These flags give a count, or text if the value has a comma.
     device_flags: tuple[str, ...] = changes(
         (), {"0.7.4": ("gpus",), "0.8.2": ("gpus", "tpu_cores")}, case="trainer_flags_are_those"
     )
     #: The default of a flag for devices is a function, which the Trainer reads as none.
-    device_default_is_a_function: bool = before("1.2.0", case="v1_argparse", harmless=True)
+    device_flags_default_to_function: bool = before("1.2.0", case="v1_argparse", harmless=True)
     #: The flag of an argument that has no default is required.
     flags_without_default_are_required: bool = since("1.7.0", case="v1_data_module_arguments", harmless=True)
     #: `add_argparse_args` adds a group to the parser that it is given, and does not return a new parser.
     flags_form_a_group: bool = since("1.3.0", case="flags_join_the_given_parser", harmless=True)
 
     #: `from_argparse_args` gives a subclass that takes `**kwargs` the whole namespace.
-    passes_whole_namespace: bool = before("0.8.0", case="has_the_flags_of_its_own")
+    from_argparse_passes_everything: bool = before("0.8.0", case="has_the_flags_of_its_own")
     #: `from_argparse_args` writes its keywords into the namespace, which is often the module's `hparams`.
-    keywords_enter_namespace: bool = between("0.7.4", "0.8.0", case="wrote_them_into_the_namespace")
+    from_argparse_writes_keywords: bool = between("0.7.4", "0.8.0", case="wrote_them_into_the_namespace")
     #: `add_default_args` has these names in place of the ones that its flags had in 0.4.
     default_flag_names: Mapping[str, str] = layered(
         {

@@ -12,9 +12,9 @@ class Hardware:
     #: The Trainer takes strategies, at first called plugins, and the package has their classes and accelerators'.
     has_strategies: bool = since("1.1.0", case="v1_devices")
     #: `gpus="2"` asks for two GPUs, and not for the GPU of that number.
-    digit_is_a_count: bool = since("1.5.0", case="v1_devices")
+    digit_text_counts_gpus: bool = since("1.5.0", case="v1_devices")
     #: `accelerator="auto"` takes the machine's GPUs even without `devices`.
-    auto_alone_takes_gpus: bool = since("1.6.0", case="what_the_arguments_choose")
+    auto_accelerator_takes_gpus: bool = since("1.6.0", case="what_the_arguments_choose")
     #: Several GPUs are run in this way unless a backend is named.
     backend_for_several_gpus: Literal["dp", "ddp", "ddp_spawn"] = changes(
         "dp", {"0.7.6": "ddp", "0.8.0": "ddp_spawn"}, case="flags_tell_the_truth"

@@ -28,6 +28,9 @@ HOOK_PARAMETERS: Mapping[str, tuple[str, ...]] = {
     "toggle_optimizer": ("optimizer", "optimizer_idx"),
     "optimizer_zero_grad": ("epoch", "batch_idx", "optimizer", "optimizer_idx"),
     "backward": ("use_amp", "loss", "optimizer", "optimizer_idx"),
+    "transfer_batch_to_device": ("batch", "device", "dataloader_idx"),
+    "lr_scheduler_step": ("scheduler", "optimizer_idx", "metric"),
+    "configure_gradient_clipping": ("optimizer", "optimizer_idx", "gradient_clip_val", "gradient_clip_algorithm"),
     **{f"on_{part}_batch_start": _OF_BATCH for part in ("train", "validation", "test", "predict")},
     **{f"on_{part}_batch_end": ("outputs", *_OF_BATCH) for part in ("train", "validation", "test", "predict")},
 }

@@ -26,7 +26,7 @@ class Hyperparameters:
     #: The Trainer removes from the module's `hparams`, in place, what a checkpoint could not hold.
     strips_unpicklable_hparams: bool = since("0.7.4", case="hparams_cleaning")
     #: Cleaning `hparams` removes every callable, or only what cannot be pickled.
-    cleaning_drops: Literal["callables", "unpicklables"] = changes(
+    hparams_cleaning_drops: Literal["callables", "unpicklables"] = changes(
         "callables", {"0.9.1": "unpicklables"}, case="cleaning_hyperparameters"
     )
 
@@ -50,7 +50,7 @@ class Hyperparameters:
     hparams_file_adds_on_gpu: bool = before("1.7.0", case="hparams_files")
     #: `load_from_checkpoint` lost the saved values that only `**kwargs` would take, for these constructors. That is
     #: not reproduced, and the run is warned.
-    lost_open_keywords: Literal["none", "all", "without_other_parameters"] = changes(
+    loading_lost_kwargs: Literal["none", "all", "without_other_parameters"] = changes(
         "none",
         {"0.8.0": "all", "0.8.2": "without_other_parameters", "0.10.0": "none"},
         case="hyperparameters_reach_open",

@@ -14,8 +14,6 @@ class Interface:
     signatures: Mapping[str, Signature] = layered(SIGNATURES, case="v1_loggers")
     #: The Trainer's arguments that Lightning 2 has too keep the release's meaning, and are no sign of new code.
     has_v1_arguments: bool = since("1.1.0", case="v1_argparse", harmless=True)
-    #: The Trainer's `accelerator` is only another name for `distributed_backend`.
-    accelerator_is_the_backend: bool = before("1.1.0", case="flags_tell_the_truth", harmless=True)
     #: The Trainer ignores an argument that it does not know.
     ignores_unknown_trainer_arguments: bool = between("0.7.0", "0.8.0", case="trainer_argument_sources")
     #: For these arguments of the Trainer, None gives the default and does not turn it off.

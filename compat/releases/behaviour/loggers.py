@@ -30,7 +30,7 @@ class Loggers:
     #: A logger that is given no name has this one.
     default_logger_name: str = changes("default", {"1.6.0": "lightning_logs"}, case="v1_loggers", harmless=True)
     #: A logger with `version="first"` writes into `first`, and not into `version_first`.
-    text_version_is_the_folder: bool = since("0.7.0", case="version_that_is_text", harmless=True)
+    log_folder_is_text_version: bool = since("0.7.0", case="version_that_is_text", harmless=True)
     #: `TensorBoardLogger` expands `~` and `$HOME` in its folder.
     expands_log_dir: bool = since("1.4.0", case="logger_tensorboard_options", harmless=True)
     #: TensorBoard shows only a run's first summary of hyperparameters, so one without metrics is left out.
@@ -38,13 +38,13 @@ class Loggers:
     #: `TensorBoardLogger` leaves a file of hyperparameters that an earlier run wrote as it is.
     keeps_earlier_hparams_file: bool = since("0.10.0", case="file_of_an_earlier_run", harmless=True)
     #: `TensorBoardLogger` writes the hyperparameters to meta_tags.csv, and not to hparams.yaml.
-    tensorboard_writes_tags: bool = before("0.7.6", case="hparams_files", harmless=True)
+    tensorboard_writes_meta_tags: bool = before("0.7.6", case="hparams_files", harmless=True)
     #: meta_tags.csv has a row such as `a/b` for each entry of a nested hyperparameter.
-    tags_are_flattened: bool = since("0.7.2", case="logger_tensorboard_options", harmless=True)
+    meta_tags_are_flattened: bool = since("0.7.2", case="logger_tensorboard_options", harmless=True)
     #: `load_hparams_from_tags_csv` returns a Namespace, and not a dict.
-    tags_load_as_namespace: bool = before("0.7.6", case="tags_are_read_as_the_release", harmless=True)
+    meta_tags_load_as_namespace: bool = before("0.7.6", case="tags_are_read_as_the_release", harmless=True)
     #: `None` and `[1, 2]` in meta_tags.csv are read as Python's values, and not as text.
-    tags_hold_literals: bool = since("0.7.6", case="tags_are_read_as_the_release")
+    meta_tags_hold_literals: bool = since("0.7.6", case="tags_are_read_as_the_release")
 
     #: `WandbLogger` takes these parameters, in this order.
     wandb_parameters: tuple[str, ...] = changes(

@@ -16,7 +16,7 @@ class Logging:
         "none", {"0.5.1": "test_tube", "0.5.3.3": "tensorboard"}, case="logger_tensorboard", harmless=True
     )
     #: Rows go through the logger's `agg_and_log_metrics`, which averages those of one step.
-    loggers_aggregate: bool = since("0.7.2", case="logger_calls", harmless=True)
+    has_agg_and_log_metrics: bool = since("0.7.2", case="logger_calls", harmless=True)
     #: The logger's `log_graph` is called as a run starts.
     logs_graph: bool = since("0.9.0", case="logger_calls", harmless=True)
     #: The learning rate callback logs an epoch's rates with `global_step` or with the epoch as their step.
@@ -33,7 +33,7 @@ class Logging:
         "batch_index", {"0.9.0": "batches_done", "0.10.0": "steps_done"}, case="dict_log_steps", harmless=True
     )
     #: Under automatic optimization, a batch that only accumulates gets no row, and callbacks miss its values.
-    rows_wait_for_window: bool = since("1.1.4", case="log_waits_for_window")
+    rows_wait_for_step: bool = since("1.1.4", case="log_waits_for_window")
     #: Training logs a row that is due even if it has no values.
     logs_empty_training_rows: bool = before("0.9.0", case="logger_calls", harmless=True)
     #: An evaluation with no values for the logger logs a row always, unless its epoch end returned nothing, or never.
@@ -55,7 +55,7 @@ class Logging:
     #: This is added to the `epoch` in the row that sums up a training epoch.
     epoch_rows_lead: int = changes(0, {"1.6.0": 1, "1.6.4": 0}, case="v1_shared_names", harmless=True)
     #: A value that is logged as `step` becomes the step of its row.
-    step_entry_sets_x: bool = since("0.7.0", case="dict_log_steps", harmless=True)
+    logged_step_moves_row: bool = since("0.7.0", case="dict_log_steps", harmless=True)
     #: The step of a training batch's row is `total_batch_idx`, and not `global_step`.
     step_rows_count_batches: bool = between("1.1.0", "1.1.4", case="dict_track_grad_norm", harmless=True)
     #: The step of an evaluation batch's row is its index, on a curve for each epoch; or a running count, of all loaders
@@ -71,9 +71,9 @@ class Logging:
     #: `logged_metrics` holds only numbers, and no tensors.
     logged_metrics_are_floats: bool = before("1.1.0", case="log_last_rows")
     #: `logged_metrics` holds the `epoch` that the Trainer adds to a row.
-    remembers_added_epoch: bool = before("1.5.0", case="log_last_rows")
+    logged_metrics_hold_epoch: bool = before("1.5.0", case="log_last_rows")
     #: `logged_metrics` holds the last row alone.
-    remembers_last_row_only: bool = between("0.9.0", "0.10.0", case="log_last_rows")
+    logged_metrics_are_last_row: bool = between("0.9.0", "0.10.0", case="log_last_rows")
     #: `callback_metrics` holds numbers, and not tensors.
     callback_metrics_are_floats: bool = before("0.7.4", case="dict_extra_keys")
     #: `callback_metrics` holds what a dict has under `log` and `progress_bar`, and not only its top level.

@@ -19,9 +19,9 @@ class Metrics:
     #: The functions for scores take `class_reduction`, and pool the samples by default. `iou` takes `ignore_index`.
     has_class_reduction: bool = since("0.9.1rc4", case="trainer_metrics")
     #: The largest score, and not label, sets the number of classes, and a prediction of 0.7 is not cut to label 0.
-    counts_raw_values: bool = before("0.9.0", case="v1_bundled_metrics")
+    stat_scores_count_raw_values: bool = before("0.9.0", case="v1_bundled_metrics")
     #: Float64 and float16 probabilities are thresholded too, and not only float32 ones.
-    thresholds_any_float: bool = since("1.1.0", case="metrics_edge_inputs")
+    metrics_threshold_any_float: bool = since("1.1.0", case="metrics_edge_inputs")
     #: A micro average with nothing to count is 0, and not NaN.
     empty_micro_average_is_zero: bool = since("1.0.8", case="metrics_edge_inputs")
     #: The `iou` of a class that neither the predictions nor the target have is NaN, and not 0.
@@ -33,7 +33,7 @@ class Metrics:
     #: `average_precision` multiplies the precision by one recall, and not by the difference of two.
     average_precision_lacks_brackets: bool = before("0.8.2", case="trainer_metrics")
     #: `auc` sorts its points by x unless told otherwise.
-    areas_sort_their_points: bool = before("1.1.0", case="metrics_edge_inputs")
+    auc_sorts_its_points: bool = before("1.1.0", case="metrics_edge_inputs")
     #: `auroc` refuses a target with labels above 1.
     auroc_refuses_many_classes: bool = since("0.9.1rc4", case="metrics_edge_inputs")
     #: `rmsle` takes the root of the mean squared error.
@@ -41,14 +41,14 @@ class Metrics:
     #: Without `data_range`, `psnr` takes the wider range of the prediction and the target, and not the target's.
     psnr_range_covers_pred: bool = before("0.10.0", case="metrics_edge_inputs")
     #: The first parameter of `psnr` and `ssim` is called `preds`, and not `pred`.
-    images_take_preds: bool = since("1.0.4", case="metrics_edge_inputs")
+    image_metrics_take_preds: bool = since("1.0.4", case="metrics_edge_inputs")
     #: Predictions and a target of different shapes raise this.
     metric_shape_error: type[Exception] = changes(
         AssertionError, {"1.0.0": RuntimeError}, case="refused_with_its_cause", harmless=True
     )
 
     #: Metric objects for errors, such as `MSE`, ignore their `reduction` and take the mean.
-    error_objects_always_average: bool = before("0.8.5", case="call_gives_what_its_release")
+    error_metrics_always_average: bool = before("0.8.5", case="call_gives_what_its_release")
     #: A `TensorMetric` moves to the device and the dtype of the module that holds it.
     metrics_follow_owner: bool = since("0.9.0", case="metric_follows_its_owner")
     #: A `TensorMetric` casts positional inputs to its dtype, and hands its result to `compute`.

@@ -10,20 +10,20 @@ from compat.releases.timeline import before, behaviours, between, changes, since
 @behaviours
 class ModuleCallbacks:
     #: Fine-tuning, pruning and weight averaging first touch the module in this hook, before the optimizers are built.
-    prepares_module_at: Literal["on_before_accelerator_backend_setup", "setup"] = changes(
+    callbacks_prepare_module_in: Literal["on_before_accelerator_backend_setup", "setup"] = changes(
         "on_before_accelerator_backend_setup", {"1.6.0": "setup"}, case="v1_finetuning_layers"
     )
 
     #: Weight averaging gives all parameter groups one rate: the first of `swa_lrs`, or else the last group's.
-    averaging_has_one_rate: bool = before("1.4.0", case="v1_weight_averaging")
+    swa_has_one_rate: bool = before("1.4.0", case="v1_weight_averaging")
     #: Weight averaging uses the `avg_fn` that it is given, and does not ignore it.
-    averaging_uses_given_function: bool = since("1.6.0", case="v1_weight_averaging")
+    swa_uses_given_avg_fn: bool = since("1.6.0", case="v1_weight_averaging")
     #: Weight averaging's extra epoch for batch norm ends with an optimizer step, which moves the averaged weights.
-    averaging_closes_last_window: bool = before("1.3.0", case="v1_weight_averaging")
+    swa_steps_in_batch_norm_epoch: bool = before("1.3.0", case="v1_weight_averaging")
     #: Weight averaging measures batch norm with a momentum of 0, so the statistics stay as they were reset.
-    averaging_zeroes_momentum: bool = between("1.7.0", "1.8.0", case="v1_weight_averaging")
+    swa_zeroes_batch_norm_momentum: bool = between("1.7.0", "1.8.0", case="v1_weight_averaging")
     #: Checkpoints hold the weights' average and its scheduler, so a resumed fit goes on averaging.
-    averaging_is_resumable: bool = since("1.7.2", case="weight_averaging_without_a_last_epoch")
+    swa_is_resumable: bool = since("1.7.2", case="weight_averaging_without_a_last_epoch")
 
     #: Fine-tuning neither freezes nor unfreezes the own parameters of a layer that has children.
     finetuning_skips_parents: bool = before("1.3.0", case="v1_finetuning_layers")

@@ -94,11 +94,11 @@ class Monitors:
     #: A monitor's metric gives way to `checkpoint_on` or `early_stop_on` as soon as a step sets one.
     monitors_follow_results: bool = between("0.9.0", "0.10.0", case="callback_monitored_values")
     #: A checkpoint's score and name also draw on the logger's and the bar's metrics, of which the bar's win.
-    names_read_logger_and_bar: bool = before("1.2.0", case="v1_checkpoint_scores")
+    checkpoint_reads_logger_and_bar: bool = before("1.2.0", case="v1_checkpoint_scores")
     #: A logged `step` or `epoch` takes the place of the Trainer's counter in a checkpoint's score and name.
-    logged_counters_enter_names: bool = since("1.6.0", case="v1_checkpoint_scores")
+    checkpoint_reads_logged_counters: bool = since("1.6.0", case="v1_checkpoint_scores")
     #: Naming a file writes `epoch`, and a 0 for each unknown field, into `trainer.callback_metrics`.
-    naming_fills_callback_metrics: bool = between("0.7.0", "0.9.0", case="callback_monitored_values")
+    file_names_fill_callback_metrics: bool = between("0.7.0", "0.9.0", case="callback_monitored_values")
 
     #: The default checkpoint watches this metric. "by_validation" is `val_loss` if the module validates, else `loss`.
     default_checkpoint_monitor: Literal["val_loss", "loss", "by_validation", "unset"] = changes(

@@ -20,7 +20,7 @@ class Optimization:
     #: Where an optimizer such as LBFGS runs the closure again, the batch reports the last run's values.
     closure_reruns_are_logged: bool = before("0.8.2", case="optim_closure_reruns")
     #: `on_after_backward` follows each backward pass at once, manual ones too, and so sees no clipping.
-    announces_each_backward: bool = since("1.4.0", case="v1_optimizer_hooks")
+    after_backward_is_immediate: bool = since("1.4.0", case="v1_optimizer_hooks")
 
     # Zeroing
 
@@ -112,8 +112,9 @@ class LightningOptimizers:
 class Truncation:
     #: The module's own `truncated_bptt_steps` turns truncation on.
     module_sets_truncation: bool = since("1.3.0", case="v1_tbptt")
-    #: If the module overrides `backward`, `hiddens` is not detached between splits.
-    hiddens_keep_graph_for_backward_override: bool = before("1.1.0", case="tbptt_kept_graph")
+    #: If the module overrides `backward`, `hiddens` is not detached between splits. With `has_self_log`, a lone
+    #: tensor in a dict without `log` and `progress_bar` still is.
+    hiddens_keep_graph_for_backward_override: bool = before("1.3.0", case="tbptt_kept_graph")
     #: Each run of the closure gets the `hiddens` of the run before, even where LBFGS runs one split several times.
     hiddens_follow_each_closure: bool = changes(
         False, {"1.3.0": True, "1.4.0": False, "1.5.0": True, "1.7.0": False}, case="tbptt_lbfgs_hiddens"

@@ -23,7 +23,7 @@ class OutputStyle:
     aliases: Aliases = changes(None, {"0.9.1": "replace", "0.10.0": None}, case="dict_log_and_progress_bar")
     #: The module has `self.log`, so a training step's tensor, or its dict without `log` and `progress_bar`, is kept
     #: from callbacks.
-    plain_outputs_use_self_log: bool = since("0.10.0", case="dict_self_log_in_training")
+    has_self_log: bool = since("0.10.0", case="dict_self_log_in_training")
     #: For each batch, `training_epoch_end` gets the step's callback metrics ("flat"), the Trainer's own dict with
     #: `batch_loss` and `log_metrics` ("processed"), the last optimizer's output ("last"), or every output ("nested").
     epoch_end_items: Literal["flat", "processed", "last", "nested"] = changes(

@@ -12,15 +12,15 @@ class Porting:
     #: Evaluation runs in torch's inference mode, so its code cannot have turned gradients on again.
     evaluates_in_inference_mode: bool = since("1.7.0", case="need_inference_mode_off", harmless=True)
     #: A hook of Lightning 2 can stand in for `terminate_on_nan` and `track_grad_norm`.
-    watches_ahead_of_step: bool = since("1.1.0", case="argument_or_default_is_kept", harmless=True)
+    hooks_can_watch_gradients: bool = since("1.1.0", case="argument_or_default_is_kept", harmless=True)
     #: The Trainer accepts `profiler=True`.
     takes_profiler_switch: bool = before("1.3.0", case="switches_whose_values_changed", harmless=True)
     #: Weight averaging's `swa_lrs` may be left out.
-    averaging_has_default_rate: bool = before("1.7.0", case="takes_its_rate_first", harmless=True)
+    swa_has_default_rate: bool = before("1.7.0", case="takes_its_rate_first", harmless=True)
     #: A method that is named like a hook of long ago is the project's own, and no forgotten hook.
     uncalled_hooks_are_plain_methods: bool = since("1.1.0", case="hook_of_long_ago", harmless=True)
     #: Lightning 2 reads this many positional arguments of each class as the release does.
-    kept_positions: Mapping[str, int] = layered(
+    positions_like_lightning_2: Mapping[str, int] = layered(
         {
             "1.2.0": {"ModelCheckpoint": 8},
             "1.3.0": {"EarlyStopping": 99},

@@ -14,11 +14,11 @@ class Ranks:
     #: On the CPU the ranks are spawned, even for "ddp".
     cpu_ranks_are_spawned: bool = between("1.2.0", "1.4.0", case="v1_devices")
     #: The first rank draws a delay from NumPy's generator for each copy of the script that it starts.
-    launch_draws_delays: bool = before("1.9.0", case="rank_drew_a_delay")
+    rank_launch_draws_delays: bool = before("1.9.0", case="rank_drew_a_delay")
     #: As a fit or a test starts, each rank is seeded again with the seed of `seed_everything`.
     ranks_are_reseeded: bool = since("0.10.0", case="v1_lone_rank_seeds")
     #: Spawned ranks go on from the random state of the script, and are not seeded again.
-    spawned_ranks_inherit_streams: bool = since("1.7.0", case="v1_ddp_stopping")
+    spawned_ranks_inherit_rng: bool = since("1.7.0", case="v1_ddp_stopping")
 
     #: The Trainer gives a DistributedSampler to no loader, to the training loader alone, or to all of them. In that
     #: case they all shuffle, or only the training loader does.
@@ -34,7 +34,7 @@ class Ranks:
     #: A loader's own DistributedSampler is kept, and a sampler of another custom class is refused, not replaced.
     refuses_custom_samplers: bool = since("0.8.0", case="sampler_of_ones_own_is_refused")
     #: The ranks share out what a loader's own sampler draws, whatever its class.
-    wraps_own_sampler: bool = since("1.7.0", case="sampler_of_ones_own_is_refused")
+    ranks_wrap_custom_samplers: bool = since("1.7.0", case="sampler_of_ones_own_is_refused")
     #: A loader's own batch sampler is built again around the DistributedSampler, and not refused.
     rebuilds_batch_samplers: bool = since("1.2.0", case="batch_sampler_of_ones_own")
 
@@ -48,7 +48,3 @@ class Ranks:
     dp_averages_evaluation_tensors: bool = since("0.10.0", case="dp_averages_a_validation")
     #: Horovod multiplies the schedulers' base rates by the number of ranks, as it does the optimizers' rates.
     horovod_scales_schedulers: bool = since("0.9.0", case="horovod_scales_a_schedulers")
-
-    # These restate others, and go once nothing reads them.
-    #: A batch sampler's DistributedSampler is told the epoch.
-    batch_samplers_learn_the_epoch: bool = since("1.6.0")

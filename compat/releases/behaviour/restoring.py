@@ -12,15 +12,15 @@ class Restoring:
     #: A fit resumes by itself from the newest checkpoint in its callback's folder.
     resumes_unasked: bool = before("0.7.0", case="checkpoint_early_names_and_auto_resume")
     #: Only a SLURM job without a `ckpt_path` resumes by itself from `hpc_ckpt_N.ckpt`, and "hpc" names that file.
-    cluster_file_needs_slurm: bool = since("1.8.0", case="v1_checkpoint_loading")
+    hpc_checkpoint_needs_slurm: bool = since("1.8.0", case="v1_checkpoint_loading")
     #: `ckpt_path="last"` is a plain path, or is looked for among this Trainer's own files or in its callbacks' folders.
-    finds_last_file: Literal["nowhere", "own", "folders"] = changes(
+    finds_last_checkpoint: Literal["nowhere", "own", "folders"] = changes(
         "nowhere", {"1.7.0": "own", "1.8.0": "folders"}, case="last_is_found_in_the_folder"
     )
     #: Asking for the best checkpoint when there is none raises ValueError, and not MisconfigurationException.
     no_best_file_is_a_value_error: bool = since("1.8.0", case="v1_checkpoint_loading", harmless=True)
     #: If `resume_from_checkpoint` does not exist, the fit warns and starts from the beginning.
-    missing_file_starts_afresh: bool = between("1.1.0", "1.3.0", case="missing_file_starts_afresh")
+    missing_checkpoint_starts_afresh: bool = between("1.1.0", "1.3.0", case="missing_file_starts_afresh")
     #: A second fit goes on from where the first ended, and not from `resume_from_checkpoint` again.
     resumes_once: bool = since("1.4.0", case="v1_checkpoint_loading")
     #: Resuming from a checkpoint that is past `max_epochs` is an error.
@@ -31,7 +31,7 @@ class Restoring:
     #: A resumed fit calls the data module's `on_load_checkpoint` before it restores the module.
     datamodule_loads_first: bool = between("1.1.0", "1.5.0", case="v1_checkpoint_contents")
     #: A callback's `on_load_checkpoint` is given the Trainer and the module ahead of the state.
-    load_hook_takes_trainer: bool = since("1.3.0", case="v1_checkpoint_contents")
+    callback_load_hook_takes_trainer: bool = since("1.3.0", case="v1_checkpoint_contents")
     #: A saved state that no callback takes up gives a warning.
     reports_unclaimed_states: bool = since("1.3.0", case="state_that_no_callback_takes", harmless=True)
     #: A resumed `ModelCheckpoint` that saves into another folder forgets its scores, and ranks afresh.

@@ -27,7 +27,7 @@ class Schedulers:
     #: Of optimizers with a `frequency`, only the one whose turn it is has its schedulers stepped.
     schedulers_take_turns: bool = since("1.3.0", case="v1_limits_and_schedulers")
     #: Schedulers that are given in a list of dicts, one for each optimizer, step only in a closing validation.
-    turns_need_validation: bool = between("1.3.0", "1.4.0", case="v1_listed_schedulers")
+    dict_schedulers_need_validation: bool = between("1.3.0", "1.4.0", case="v1_listed_schedulers")
     #: The Trainer steps the schedulers under manual optimization too.
     steps_manual_schedulers: bool = before("1.3.0", case="v1_manual_optimization")
 
@@ -38,7 +38,7 @@ class Schedulers:
     #: A scheduler of any class is given its metric if its dict sets `reduce_on_plateau`.
     plateau_may_be_declared: bool = since("1.7.0", case="optim_scheduler_entries")
     #: An epoch that a stop or `max_steps` ends early still steps ReduceLROnPlateau.
-    cut_epoch_steps_plateau: bool = between("1.4.0", "1.4.3", case="v1_scheduler_epochs")
+    stopped_epoch_steps_plateau: bool = between("1.4.0", "1.4.3", case="v1_scheduler_epochs")
     #: A checkpoint holds the state of the first ReduceLROnPlateau, as it does any other scheduler's.
     saves_plateau_scheduler: bool = outside("0.5.3.3", "0.7.0", case="plateau_is_not_saved")
 

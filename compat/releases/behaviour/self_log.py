@@ -33,7 +33,7 @@ class SelfLog:
         case="v1_step_end",
     )
     #: What these hooks log is thrown away, unless a step of manual optimization calls them.
-    unheard_hooks: frozenset[str] = changes(
+    hooks_that_lose_logs: frozenset[str] = changes(
         frozenset(),
         {
             "0.10.0": _AROUND_TRAINING_STEP | {"optimizer_step", ""},
@@ -56,11 +56,11 @@ class SelfLog:
 
     #: With "batches", a hook has one value of a name for each batch and optimizer, which callbacks see after the batch.
     #: With "live", each call counts and callbacks see it at once.
-    hook_log_counts: Literal["batches", "live"] = changes("batches", {"1.4.0": "live"}, case="v1_log_from_hooks")
+    self_log_counts: Literal["batches", "live"] = changes("batches", {"1.4.0": "live"}, case="v1_log_from_hooks")
     #: A value that a later epoch does not log again still goes into that epoch's row.
-    hook_log_outlives_epoch: bool = between("1.4.0", "1.7.2", case="v1_log_from_hooks")
+    self_log_outlives_epoch: bool = between("1.4.0", "1.7.2", case="v1_log_from_hooks")
     #: A validation's values outlive it, so the mean for one of several loaders covers all epochs.
-    hook_log_outlives_evaluation: bool = between("1.4.0", "1.4.9", case="dict_after_reset")
+    self_log_outlives_evaluation: bool = between("1.4.0", "1.4.9", case="dict_after_reset")
     #: The Trainer's metrics are cleared only after the sanity check, and not as a run starts.
     metrics_outlive_run: bool = between("1.4.0", "1.4.9", case="means_of_second_test")
 
@@ -90,7 +90,7 @@ class SelfLog:
     #: Of the optimizers that a hook logged for in one batch, only the last has its values in the row.
     row_has_last_optimizer: bool = between("1.1.0", "1.1.2", case="row_of_last_optimizer")
     #: Of the optimizers that logged one name, the last by index gives the epoch's value, and not the last to begin.
-    epoch_value_is_last_optimizers: bool = between("1.1.0", "1.1.5", case="last_optimizer_by_index")
+    epoch_value_has_last_optimizer: bool = between("1.1.0", "1.1.5", case="last_optimizer_by_index")
     #: A value that is logged as `epoch` is kept from callbacks.
     callbacks_lose_epoch: bool = between("1.1.0", "1.2.6", case="v1_log_options")
     #: An epoch's value is reduced over all ranks even without `sync_dist`.

@@ -24,13 +24,13 @@ BatchStage = Literal[
     "checkpoint", "count_patience", "flush_logs", "log_row", "repeat_batch_end",
 ]
 EpochStage = Literal[
-    "epoch_end", "log_journal", "step_unvalidated_schedulers", "step_epoch_plateau_schedulers", "checkpoint_epoch",
+    "epoch_end", "log_epoch_values", "step_unvalidated_schedulers", "step_epoch_plateau_schedulers", "checkpoint_epoch",
     "offer_checkpoint", "offer_early_stopping", "validate_at_end", "count_last_step",
     "on_epoch_end", "on_train_epoch_end",
 ]
 EvaluationStage = Literal[
     "loaders", "reload", "eval_mode", "train_mode", "batches", "epoch_end", "tell_callbacks", "publish", "close_epoch",
-    "log_journal", "announce_test_end", "announce_predictions",
+    "log_epoch_values", "announce_test_end", "announce_predictions",
     "on_pre_performance_check", "on_post_performance_check", "on_epoch_start", "on_epoch_end",
     "on_{}_start", "on_{}_end", "on_{}_epoch_start", "on_{}_epoch_end",
 ]
@@ -51,9 +51,9 @@ _EVERY_EVALUATION: tuple[Dated[EvaluationStage], ...] = (
     stage("on_epoch_end", since="1.2.0"),
     stage("close_epoch", since="1.1.0", before="1.4.0"),
     stage("train_mode", since="0.10.0", before="1.1.0"),
-    stage("log_journal", since="1.4.0"),
+    stage("log_epoch_values", since="1.4.0"),
     stage("on_{}_end", since="0.10.0"),
-    stage("log_journal", since="1.1.0", before="1.4.0"),
+    stage("log_epoch_values", since="1.1.0", before="1.4.0"),
     stage("train_mode", since="1.1.0"),
 )
 
@@ -148,7 +148,7 @@ class Stages:
         stage("on_epoch_end", since="1.2.0"),
         stage("epoch_end", since="1.1.0", before="1.3.0"),
         stage("step_epoch_plateau_schedulers", since="1.4.0"),
-        stage("log_journal", since="1.1.0"),
+        stage("log_epoch_values", since="1.1.0"),
         stage("checkpoint_epoch", since="1.1.0", before="1.1.8"),
         stage("step_unvalidated_schedulers", since="1.1.8", before="1.4.0"),
         stage("offer_checkpoint", since="1.1.8", before="1.4.0"),

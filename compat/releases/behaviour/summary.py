@@ -26,6 +26,6 @@ class Summary:
     #: A summary that is given no mode lists every layer ("full"), or only the module's children ("top").
     default_summary_mode: Literal["full", "top"] = changes("full", {"0.8.0": "top"}, case="v1_displays", harmless=True)
     #: A count of parameters reads "1.2 K", and not "1 K".
-    counts_have_decimals: bool = since("1.0.8", case="readable_counts", harmless=True)
+    summary_counts_have_decimals: bool = since("1.0.8", case="readable_counts", harmless=True)
     #: The summary ends with the totals of trainable and frozen parameters.
     summary_has_totals: bool = since("1.1.0", case="v1_displays", harmless=True)

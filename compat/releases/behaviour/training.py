@@ -15,10 +15,12 @@ class Training:
     first_epoch: int = changes(0, {"0.8.0": 1, "0.8.2": 0}, case="dict_log_steps")
     #: `current_epoch` moves on as an epoch ends, so after a fit it is the number of epochs trained.
     counts_finished_epochs: bool = since("1.6.0", case="v1_resume")
-    #: `global_step` counts each batch as it is fetched, each batch once it is trained, each finished accumulation
-    #: ("windows"), or each step of each optimizer.
-    step_counts: Literal["fetches", "batches", "windows", "optimizer_steps"] = changes(
-        "fetches", {"0.5.3": "batches", "0.7.0": "windows", "1.6.0": "optimizer_steps"}, case="v1_loader_draws"
+    #: `global_step` counts each batch as it is fetched, each batch once it is trained, each finished accumulation,
+    #: or each step of each optimizer.
+    step_counts: Literal["fetches", "batches", "accumulated_steps", "optimizer_steps"] = changes(
+        "fetches",
+        {"0.5.3": "batches", "0.7.0": "accumulated_steps", "1.6.0": "optimizer_steps"},
+        case="v1_loader_draws",
     )
     #: `global_step` counts an epoch's last step only after the epoch's hooks.
     counts_last_step_late: bool = between("0.10.0", "1.4.0", case="dict_training_epoch_end")
@@ -40,9 +42,9 @@ class Training:
     #: A fit puts the whole module in train mode as training starts.
     starts_in_train_mode: bool = since("0.8.0", case="eval_modes")
     #: The last batch of a loader without a length is like any other, counts as the epoch's last, or also ends an
-    #: accumulation ("closes_window").
-    stream_end: Literal["unnoticed", "ends_epoch", "closes_window"] = changes(
-        "unnoticed", {"1.1.8": "ends_epoch", "1.5.0": "closes_window"}, case="v1_loader_draws"
+    #: accumulation.
+    stream_end: Literal["unnoticed", "ends_epoch", "ends_accumulation"] = changes(
+        "unnoticed", {"1.1.8": "ends_epoch", "1.5.0": "ends_accumulation"}, case="v1_loader_draws"
     )
     #: A loader without a length that `limit_train_batches` cuts short is followed by a validation.
     validates_at_limit_of_stream: bool = since("1.3.0", case="v1_loader_draws")
@@ -58,7 +60,7 @@ class Training:
     # `should_stop`
 
     #: A `should_stop` that the user's code has set is reset unheeded: always, if it was set within a batch, or never.
-    drops_stop: Literal["always", "from_batch", "never"] = changes(
+    resets_should_stop: Literal["always", "from_batch", "never"] = changes(
         "always", {"0.8.2": "from_batch", "0.10.0": "never"}, case="trainer_stop_within_epoch"
     )
     #: `should_stop` stays set, and has no effect until `min_epochs` and `min_steps` are met.

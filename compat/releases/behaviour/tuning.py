@@ -51,22 +51,22 @@ class Tuning:
     dev_run_skips_tuning: bool = since("1.1.0", case="v1_tuning_arguments")
 
     #: The tuner looks for the rate or the batch size in `hparams`, among the model's attributes, or in either.
-    settings_live_in: Literal["hparams", "model", "either"] = changes(
+    tuned_values_live_in: Literal["hparams", "model", "either"] = changes(
         "hparams", {"0.8.0": "model", "0.9.0": "either"}, case="fit_after_a_sweep"
     )
     #: `lightning_setattr` also sets the data module's attribute, and refuses a name that nothing has.
-    settings_reach_datamodule: bool = since("0.9.1", case="1_0_sets_the_datamodule_too")
+    setattr_reaches_datamodule: bool = since("0.9.1", case="1_0_sets_the_datamodule_too")
     #: `lightning_setattr` sets every holder of a name. It is read from the data module, `hparams` or else the module.
-    settings_have_many_holders: bool = since("1.1.0", case="v1_lightning_setattr")
+    setattr_sets_every_holder: bool = since("1.1.0", case="v1_lightning_setattr")
     #: `lightning_getattr` and `lightning_setattr` reach the data module's `hparams` too.
-    settings_reach_datamodule_hparams: bool = since("1.7.0", case="v1_lightning_setattr")
+    setattr_reaches_datamodule_hparams: bool = since("1.7.0", case="v1_lightning_setattr")
     #: `lightning_getattr` and `lightning_setattr` raise this for a name that nothing has.
-    missing_setting_error: type[Exception] = changes(
+    lightning_getattr_error: type[Exception] = changes(
         ValueError, {"1.2.0": AttributeError}, case="v1_lightning_setattr", harmless=True
     )
 
     #: These calls put the random generators back as they were.
-    keeps_random_state: tuple[Literal["tune"] | Search, ...] = changes(
+    tuning_calls_that_restore_rng: tuple[Literal["tune"] | Search, ...] = changes(
         (), {"1.6.0": ("tune",), "1.8.0": ("tune", "lr_find")}, case="v1_tuning"
     )
     #: A search goes back by way of a checkpoint, and leaves `global_step` one ahead, as that holds it.
@@ -76,14 +76,14 @@ class Tuning:
         ("lr_find", "scale_batch_size"), {"0.10.0": ("lr_find",), "1.3.1": ()}, case="fit_after_a_sweep"
     )
     #: A trial validates on only as many batches as it trains, and starts with that in place of a sanity check.
-    trials_bound_validation: bool = since("1.8.0", case="v1_seeded_tuning_and_resume")
+    tuning_trials_limit_validation: bool = since("1.8.0", case="v1_seeded_tuning_and_resume")
     #: Each trial resumed from `resume_from_checkpoint`. That is not reproduced, and the run is warned.
-    trials_resumed: bool = before("1.5.0", case="files_that_a_fit_would_resume")
+    tuning_trials_resumed: bool = before("1.5.0", case="files_that_a_fit_would_resume")
 
     #: A sweep pairs each loss with the rate that gave it, and not with the rate that the scheduler has set since.
-    sweep_reads_train_hooks: bool = since("1.1.0", case="trainer_lr_find")
+    sweep_pairs_loss_with_its_rate: bool = since("1.1.0", case="trainer_lr_find")
     #: A sweep's first loss counts as its best so far, against which it tells that the loss diverges.
-    first_loss_can_be_best: bool = before("1.2.4", case="sweep_after_scaling")
+    sweep_counts_first_loss: bool = before("1.2.4", case="sweep_after_scaling")
     #: A sweep that diverges ends by setting this attribute of the Trainer.
     sweep_ends_by: Literal["max_steps", "should_stop"] = changes(
         "max_steps", {"1.9.0": "should_stop"}, case="v1_tuning"
@@ -100,21 +100,21 @@ class Tuning:
     suggestion_drops_non_finite: bool = since("0.8.0", case="suggestions_came_to_pass")
 
     #: Each trial of a batch size counts its epochs from 0, so `max_epochs` does not run out.
-    trials_restart_epochs: bool = since("1.1.0", case="v1_tuning_arguments")
+    scaling_trials_restart_epochs: bool = since("1.1.0", case="v1_tuning_arguments")
     #: Scaling tries no batch size above the length of the data set.
     batch_size_stops_at_dataset: bool = since("0.10.0", case="fit_after_scaling_to_the_whole_set")
     #: If the first size fails, "power" halves it until one fits, and does not take the first half untried.
-    halves_until_one_fits: bool = since("1.7.6", case="v1_tuning_arguments")
+    scaling_halves_until_one_fits: bool = since("1.7.6", case="v1_tuning_arguments")
     #: A loader that ran out of memory is kept, so each later trial fails too, and "binsearch" finds what "power" does.
-    keeps_loader_that_failed: bool = between("1.3.0", "1.6.0", case="v1_tuning")
+    scaling_keeps_failed_loader: bool = between("1.3.0", "1.6.0", case="v1_tuning")
     #: The rate was swept within each trial of a batch size. That is not reproduced, and the run is warned.
     swept_within_scaling: bool = before("0.10.0", case="swept_once_beside_scaling")
     #: Scaling tried only its first size, and took each later one to fit. That is not reproduced, and the run is warned.
-    tried_first_size_alone: bool = changes(
+    scaling_tried_first_size_alone: bool = changes(
         False, {"1.3.0": True, "1.3.3": False, "1.6.0": True, "1.7.4": False}, case="tries_each_size_and_trains"
     )
     #: The fit after scaling kept the first size that was tried. That is not reproduced, and the run is warned.
-    fit_kept_first_size: bool = between("1.3.0", "1.3.3", case="tries_each_size_and_trains")
+    fit_kept_first_batch_size: bool = between("1.3.0", "1.3.3", case="tries_each_size_and_trains")
 
     @property
     def sweep_advances(self) -> tuple[str, ...]:
@@ -127,6 +127,6 @@ class Tuning:
 
 def _advanced_counters(release: Release, search: Search) -> tuple[str, ...]:
     """The Trainer's counters that the search leaves one ahead."""
-    saves_next_epoch = not (release.first_epoch or release.next_epoch_needs_second_batch)
+    saves_next_epoch = not (release.first_epoch or release.saved_epoch_waits_for_second_batch)
     has_next_epoch = saves_next_epoch and search in release.searches_that_leave_saved_epoch
     return ("current_epoch",) * has_next_epoch + ("global_step",) * release.searches_leave_saved_step

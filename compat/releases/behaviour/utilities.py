@@ -23,11 +23,13 @@ class Utilities:
         None, {"1.3.0": False, "1.3.6": True, "1.5.0": None}, case="reseeding_forgets_workers"
     )
     #: `isolate_rng` puts the GPUs' generators back too.
-    isolates_gpu_streams: bool = since("1.8.0", case="v1_devices")
+    isolates_gpu_rng: bool = since("1.8.0", case="v1_devices")
     #: `apply_to_collection` looks into dataclasses, so a batch that is one is moved to the device.
-    opens_dataclasses: bool = since("1.4.0", case="dataclass_is_opened_from_1", harmless=True)
+    apply_func_opens_dataclasses: bool = since("1.4.0", case="dataclass_is_opened_from_1", harmless=True)
     #: Lightning writes its messages to the logger of Python's `logging` that has this name.
-    logger_name: str = changes("lightning", {"1.1.7": "pytorch_lightning"}, case="v1_checkpoint_lines", harmless=True)
+    python_logger_name: str = changes(
+        "lightning", {"1.1.7": "pytorch_lightning"}, case="v1_checkpoint_lines", harmless=True
+    )
     #: These names stand for another thing than they did at first. `compat.legacy.paths` says for what.
     redefined_names: Mapping[str, None] = layered(
         {

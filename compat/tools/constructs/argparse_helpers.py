@@ -153,7 +153,7 @@ def _declaration(job: Job, name: str) -> str:
         return declaration(name, "int", 1)
     if name == "precision" and str in types:
         return declaration(name, "number_or_text", default)
-    return declaration(name, reader_for(types, job.release.counts_stay_whole), default)
+    return declaration(name, reader_for(types, job.release.flags_keep_counts_whole), default)
 
 
 def _build(job: Job, call: ast.Call, adders: list[ast.Call], kept: list[str]) -> None:

@@ -46,7 +46,7 @@ def _returns_own_value(statement: ast.Return) -> bool:
 
 @fixer(Phase.HOOKS)
 def rewrite(job: Job) -> None:
-    for cls in job.project.callbacks if job.release.hook_may_return_state else ():
+    for cls in job.project.callbacks if job.release.callback_hooks_carry_state else ():
         hooks = [hook for _, hook in job.project.methods(_SAVE, _LOAD, of=[cls])]
         if hooks and not all(map(_only_listens, hooks)):
             with job.attempt(codes.HOOK_SIGNATURE, hooks[0]):

@@ -58,7 +58,7 @@ def find(project: Project) -> Iterator[RawFinding]:
 
 def is_deferred(release: Release) -> bool:
     """From 0.10, early stopping looks for its monitor before a module's `on_validation_epoch_end` has run."""
-    return release.plain_outputs_use_self_log
+    return release.has_self_log
 
 
 @fixer(Phase.PREPARE, after=[returned_dicts.rewrite])
@@ -173,7 +173,7 @@ class _EpochEnd(Rewriter):
             each.value is None or dict_content(self.project, each.value) or looks_like_loss(self.project, each.value)
             for each in returns_of(step)
         )
-        are_dicts = self.release.plain_outputs_use_self_log  # as in Lightning 2's on_train_batch_end
+        are_dicts = self.release.has_self_log  # as in Lightning 2's on_train_batch_end
         advice = "Keep what each `training_step` returns in a list, and read it in `on_train_epoch_end`"
         if self.release.outputs_repeat_the_last:
             raise CannotRewrite(f"This release passed the last step's output in place of each. {advice}")
@@ -241,7 +241,7 @@ class _EpochEnd(Rewriter):
                 continue
             code = edit.code(each.value)
             name = code if isinstance(each.value, ast.Name) else unused_name("output", step)
-            content, is_wrapped = dict_content(project, each.value), self.release.plain_outputs_use_self_log
+            content, is_wrapped = dict_content(project, each.value), self.release.has_self_log
             loss = content.entries[0].value if content and len(content.entries) == 1 else None
             if isinstance(each.value, ast.Dict) and isinstance(loss, ast.Name) and content and content.keys == {"loss"}:
                 edit.before(each, f'{self._kept}.append({{"loss": {loss.id}.detach()}})')

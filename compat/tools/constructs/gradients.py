@@ -126,7 +126,7 @@ def _clip(job: Job, cls: Class, trainers: list[Trainer]) -> None:
 def _find_moved_hook(job: Job, cls: Class, trainers: list[Trainer]) -> None:
     if (
         job.release.steps_inside_closure
-        and not job.release.announces_each_backward
+        and not job.release.after_backward_is_immediate
         and any(each.sets(name) for each in trainers for name in AUTOMATIC_ONLY)
     ):
         for _, hook in job.project.methods("on_after_backward", of=[*cls.family, *job.project.callbacks]):

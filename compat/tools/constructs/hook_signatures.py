@@ -24,13 +24,7 @@ from compat.tools.emit.hooks import reshape
 from compat.tools.registry import Phase, finder, fixer
 
 # All that the old hooks could be given.
-_OLD_PARAMETERS = {
-    **HOOK_PARAMETERS,
-    **dict.fromkeys(("on_fit_start", "on_fit_end"), ()),
-    "transfer_batch_to_device": ("batch", "device", "dataloader_idx"),
-    "lr_scheduler_step": ("scheduler", "optimizer_idx", "metric"),
-    "configure_gradient_clipping": ("optimizer", "optimizer_idx", "gradient_clip_val", "gradient_clip_algorithm"),
-}
+_OLD_PARAMETERS = {"on_fit_start": (), "on_fit_end": (), **HOOK_PARAMETERS}
 # Lightning 2's parameters, where its table of hooks does not tell all.
 _DESCRIBED = {
     "finetune_function": "`pl_module, epoch, optimizer`",

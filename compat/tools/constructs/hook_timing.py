@@ -29,14 +29,14 @@ def review(job: Job) -> None:
     _find_swapped_hooks(job)
     if trainer_calls(job.project, "test"):
         _find_fit_hooks_in_tests(job)
-    if job.release.plain_outputs_use_self_log:  # so the epoch ends still have their old names
+    if job.release.has_self_log:  # so the epoch ends still have their old names
         _find_late_metrics(job, EPOCH_END_SUCCESSORS)
 
 
 @fixer(Phase.LOOP)
 def rewrite(job: Job) -> None:
     _skip_sanity_check(job)
-    if not job.release.plain_outputs_use_self_log:  # else `review` has looked
+    if not job.release.has_self_log:  # else `review` has looked
         _find_late_metrics(job, {name: name for name in EPOCH_END_SUCCESSORS.values()})
     for cls in () if job.release.schedulers_step_in_batch else trained_roots(job.project):
         intervals = sorted(scheduler_intervals(job.project, cls))

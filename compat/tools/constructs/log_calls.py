@@ -51,7 +51,7 @@ def rewrite(job: Job) -> None:
     for call in (call for cls in owners for call in log_calls(cls.node)):
         with job.attempt(codes.FIT_ARGUMENT, call):
             _update(job, call)
-    for _, hook in project.methods(*_CLOSED_HOOKS, of=owners) if job.release.hook_log_counts != "live" else ():
+    for _, hook in project.methods(*_CLOSED_HOOKS, of=owners) if job.release.self_log_counts != "live" else ():
         for call in log_calls(hook):
             message = f"Lightning 2 refuses self.log in `{hook.name}`. Use an epoch's hook, or logger.log_metrics"
             job.todo(codes.FIT_ARGUMENT, call, message)

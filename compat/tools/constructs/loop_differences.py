@@ -76,7 +76,7 @@ def _estimates(job: Job) -> None:
 
 def _loaders(job: Job) -> None:
     streams = any(last_name(base) == "IterableDataset" for cls in job.project.classes for base in cls.node.bases)
-    skips_last_window = job.release.steps_on_leftover_batches and job.release.stream_end != "closes_window"
+    skips_last_window = job.release.steps_on_leftover_batches and job.release.stream_end != "ends_accumulation"
     for trainer in trainers_in(job.project) if streams else ():
         if trainer.sets("limit_train_batches") and not job.release.limits_loaders_without_length:
             message = "This release trained on all of an IterableDataset, whatever the limit. Lightning 2 obeys it"

@@ -21,7 +21,7 @@ _STOP = """def on_before_backward(self, loss):
 def rewrite(job: Job) -> None:
     trainers = [each for each in trainers_in(job.project) if not each.only_tests]
     roots = [cls for cls in trained_roots(job.project) if trainers_of(job.project, cls)]
-    for setting, hook in _HOOKS.items() if job.release.watches_ahead_of_step and roots else ():
+    for setting, hook in _HOOKS.items() if job.release.hooks_can_watch_gradients and roots else ():
         # The hook serves every Trainer, so they have to agree.
         value, *others = {each.value(setting) if each.may_set(setting) else None for each in trainers}
         if others or not value or value is UNKNOWN or any(cls.definitions(hook) for cls in roots):

@@ -159,7 +159,7 @@ class _Hook(Rewriter):
         if "loss" not in content.keys and not content.is_partial:
             raise CannotRewrite("This dict has no `loss`, so the release refused it. Return the loss")
         # From 0.10, callbacks saw nothing of a dict that had no nested one.
-        is_seen = bool(content.keys.intersection(nested)) or not self.release.plain_outputs_use_self_log
+        is_seen = bool(content.keys.intersection(nested)) or not self.release.has_self_log
         logged = {text_of(call.args[0]) for call in log_calls(self.hook) if call.args}
         monitors = sorted(content.keys & self.wanted - {"loss", *nested, *logged}) if is_seen else []
         if "hiddens" in content.keys or not (content.keys.intersection(nested) or monitors):
@@ -201,7 +201,7 @@ class _Hook(Rewriter):
                 if old in read & content.keys
             ]
         # Before 0.10, it was the dict that showed `loss` to callbacks.
-        is_bare = len(entries) == 1 and None not in extras and read is None and self.release.plain_outputs_use_self_log
+        is_bare = len(entries) == 1 and None not in extras and read is None and self.release.has_self_log
         self.edit.instead(statement, *lines.lines, f"return {loss_code if is_bare else '{' + ', '.join(entries) + '}'}")
 
     def _read_by_epoch_end(self) -> set[str] | None:

@@ -58,7 +58,7 @@ def _misses_its_turn(job: Job, cls: Class) -> bool:
     """A scheduler in a list of dicts, in every epoch without validation."""
     returned = [each.value for hook in cls.definitions("configure_optimizers") for each in returns_of(hook)]
     items = [item for value in returned if isinstance(value, ast.List | ast.Tuple) for item in value.elts]
-    return job.release.turns_need_validation and any(loose_content(job.project, item) for item in items)
+    return job.release.dict_schedulers_need_validation and any(loose_content(job.project, item) for item in items)
 
 
 def _find_skipped_steps(job: Job, cls: Class) -> None:

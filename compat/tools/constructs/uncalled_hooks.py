@@ -71,7 +71,7 @@ def _dormant_hooks(project: Project, release: Release) -> list[Function]:
         return []
     callers = {project.class_of(call) for call in project.calls("log", "log_dict") if is_on_self(call.func)}
     logs = any(cls in callers and not cls.shadows("log") for cls in project.modules)
-    return [] if logs and not release.plain_outputs_use_self_log else lacking
+    return [] if logs and not release.has_self_log else lacking
 
 
 def _hooks_it_lacks(cls: Class, release: Release) -> Iterator[Function]:

@@ -17,11 +17,11 @@ _READERS = {
 }
 
 
-def reader_for(types: Collection[type], counts_stay_whole: bool = True) -> str:
+def reader_for(types: Collection[type], flags_keep_counts_whole: bool = True) -> str:
     if bool in types and str not in types:
         return "count_or_truth" if int in types else "truth"
     if int in types and float in types:
-        return "number" if counts_stay_whole else "float"
+        return "number" if flags_keep_counts_whole else "float"
     return next(kind for kind in (str, float, int) if kind in types).__name__
 
 

@@ -50,7 +50,7 @@ def _or(job: Job, node: ast.expr, default: str) -> str:
 
 
 def _listed(job: Job, gpus: ast.expr, value: object) -> str:
-    is_list = isinstance(value, str) and value != "-1" and ("," in value or not job.release.digit_is_a_count)
+    is_list = isinstance(value, str) and value != "-1" and ("," in value or not job.release.digit_text_counts_gpus)
     return repr([int(each) for each in str(value).split(",") if each.strip()]) if is_list else job.edit.code(gpus)
 
 
@@ -63,10 +63,10 @@ def _if_any_gpu(job: Job, gpus: ast.expr, kind: ast.expr | None, devices: ast.ex
         raise CannotRewrite('Pass `accelerator` and `devices`. The text "0" meant GPU number 0, which is now [0]')
     is_text = flag is not None and (flag.kind == "str" or (not flag.kind and not isinstance(flag.default, int | list)))
     is_text = is_text and is_plain(gpus) and '"' not in code
-    has_any = f'{code} not in (None, "0")' if is_text and job.release.digit_is_a_count else code
+    has_any = f'{code} not in (None, "0")' if is_text and job.release.digit_text_counts_gpus else code
     without = '"cpu"' if kind is None else _or(job, kind, "cpu")
     rest = _or(job, devices, "auto") if devices is not None else "1" if kind is None else '"auto"'
-    if is_text and not job.release.digit_is_a_count:
+    if is_text and not job.release.digit_text_counts_gpus:
         # The text "0" meant GPU number 0. Lightning 2 reads it as a count, unless it has a comma.
         count = f'({code} if {code} == "-1" else f"{{{code}}},") if {code} else {rest}'
     else:

@@ -1,4 +1,4 @@
-# releases: 0.9.0 1.3.8
+# releases: 0.9.0 0.10.0 1.0.8 1.1.8 1.2.10 1.3.8
 """`backward` keeps the graph. Whether gradients then flow through `hiddens` depends on its form and on the output's."""
 
 import probe

@@ -12,7 +12,7 @@ strategy = trainer.strategy if probe.at_least("1.6") else trainer.training_type_
 probe.note("ddp on the CPU spawns", "Spawn" in type(strategy).__name__)
 
 if probe.at_least("1.5"):
-    for options in {"accelerator": "cpu", "devices": 2},:
+    for options in {"accelerator": "cpu", "devices": 2}, {"num_processes": 2}:
         probe.note("ranks of dp on the CPU", pl.Trainer(logger=False, strategy="dp", **options).world_size)
 
 if not probe.at_least("1.7"):  # which counted the GPUs in a process of its own

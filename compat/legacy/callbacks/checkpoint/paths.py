@@ -155,7 +155,7 @@ def folder_before_the_run(root: str, given_logger: object) -> str | None:
 
 
 def run_folder(root: PathLike, logger: LightningLoggerBase) -> str:
-    stands_alone = isinstance(logger.version, str) and active_release().text_version_stands_alone
+    stands_alone = isinstance(logger.version, str) and active_release().checkpoint_folder_is_text_version
     return os.path.join(
         root, str(logger.name), logger.version if stands_alone else f"version_{logger.version}", "checkpoints"
     )
@@ -167,7 +167,7 @@ def _unjoined_name(template: str | None, epoch: int, metrics: Mapping[str, Any],
     if release.checkpoint_names == "numbered":
         return numbered
     fields = fields_of(template)
-    if fields and release.naming_fills_callback_metrics and isinstance(metrics, MutableMapping):
+    if fields and release.file_names_fill_callback_metrics and isinstance(metrics, MutableMapping):
         metrics.update({name: 0 for name in fields if name not in metrics}, epoch=epoch)
     return prefix + (_filled(template or "", epoch, metrics) if fields else numbered)
 
@@ -182,7 +182,7 @@ def fields_of(template: str | None) -> list[str]:
 
 def fill(template: str, values: Mapping[str, Any], *, labelled: bool = True) -> str:
     """`{val_loss:.2f}` becomes `val_loss=0.40`. A name that is not among `values` counts as 0."""
-    piles_up = active_release().labels_pile_up
+    piles_up = active_release().file_names_repeat_labels
 
     def filled(field: re.Match[str]) -> str:
         labels = [name for name in fields_of(template) if field[1].startswith(name)] if piles_up else [field[1]]

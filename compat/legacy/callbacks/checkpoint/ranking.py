@@ -58,7 +58,7 @@ class RankingCheckpoint(Checkpoint):
         return value
 
     def _name_supplies_monitor(self) -> bool:
-        return active_release().name_supplies_monitor and self.monitor in fields_of(self.filename)
+        return active_release().file_name_supplies_monitor and self.monitor in fields_of(self.filename)
 
     def _is_in_top_k(self, score: scores.Score) -> bool:
         if self.save_top_k == -1 or len(self.best_k_models) < (self.save_top_k or 0):

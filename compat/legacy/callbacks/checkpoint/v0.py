@@ -165,7 +165,7 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
         self, epoch: int, metrics: Mapping[str, Any], trainer: Trainer | None, pl_module: LightningModule | None
     ) -> None:
         release, named_by = active_release(), metrics
-        if release.names_read_last_row:
+        if release.file_names_read_last_row:
             named_by = {} if trainer is None or trainer.logger is None else trainer.logged_metrics
         if self.save_last and release.last_file_comes_first:
             self._write_last(self._last_name(epoch, named_by), trainer, pl_module)

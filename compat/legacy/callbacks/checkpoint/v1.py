@@ -141,13 +141,13 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any) -> None:
         if self._should_save_on_train_epoch_end(trainer):
-            with trainer._counters.as_of_last_step(active_release().epoch_end_sees_next_step):
+            with trainer._counters.as_of_last_step(active_release().checkpoint_undoes_counted_step):
                 self._save_in_epoch(trainer)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         saves_last = self.save_last and active_release().saves_last_when_training_ends
         if saves_last and not self._should_skip_saving_checkpoint(trainer):
-            with trainer._counters.as_of_last_step(active_release().epoch_end_sees_next_step):
+            with trainer._counters.as_of_last_step(active_release().checkpoint_undoes_counted_step):
                 metrics = call(self, "_monitor_candidates", trainer=trainer)
                 call(self, "_save_last_checkpoint", trainer=trainer, monitor_candidates=metrics)
 
@@ -175,7 +175,7 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
     @overridable
     def save_checkpoint(self, trainer: Trainer) -> None:
         """Save now, as far as the score is good enough."""
-        if active_release().saving_asks_whether_due:
+        if active_release().save_checkpoint_asks_whether_due:
             is_due = self.save_top_k != 0 and self._is_due_in(trainer.current_epoch)
             if not is_due or self._should_skip_saving_checkpoint(trainer):
                 return
@@ -186,15 +186,17 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
     @property
     def state_key(self) -> str:
         schedule = ["every_n_train_steps", "every_n_epochs", "train_time_interval"]
-        schedule += ["save_on_train_epoch_end"] * active_release().state_key_holds_timing
+        schedule += ["save_on_train_epoch_end"] * active_release().checkpoint_state_key_holds_timing
         options = {name: getattr(self, f"_{name}") for name in schedule}
         return self._generate_state_key(monitor=self.monitor, mode=self.mode, **options)
 
     def state_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _STATE + _RANKING * active_release().state_holds_ranking}
+        return {
+            name: getattr(self, name) for name in _STATE + _RANKING * active_release().checkpoint_state_holds_ranking
+        }
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        restored = ("best_model_path", "best_model_score", *_RANKING * active_release().state_holds_ranking)
+        restored = ("best_model_path", "best_model_score", *_RANKING * active_release().checkpoint_state_holds_ranking)
         if active_release().ranking_needs_same_folder and state_dict.get("dirpath", self.dirpath) != self.dirpath:
             restored = restored[:1]
             warn_user(f"The earlier run saved in {state_dict['dirpath']}, so this one ranks its checkpoints afresh.")

@@ -54,13 +54,13 @@ class CheckpointNames:
         self, trainer: Trainer, epoch: int | None = None, step: int | None = None
     ) -> dict[str, Any]:
         metrics = dict(trainer.callback_metrics)
-        if active_release().names_read_logger_and_bar:
+        if active_release().checkpoint_reads_logger_and_bar:
             metrics = {**trainer.logged_metrics, **metrics, **trainer.progress_bar_metrics}
         counters = {
             "epoch": trainer.current_epoch if epoch is None else epoch,
             "step": trainer.global_step if step is None else step,
         }
-        if active_release().logged_counters_enter_names:
+        if active_release().checkpoint_reads_logged_counters:
             return metrics | {name: torch.as_tensor(metrics.get(name, own)).int() for name, own in counters.items()}
         return metrics | counters
 

@@ -33,7 +33,7 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
         self.dirpath = self._folder_for(trainer)  # a subclass may have replaced the hook that sets it
         self._imply_monitor(trainer.callback_metrics)
         known = {"trainer": trainer, "monitor_candidates": call(self, "_monitor_candidates", trainer=trainer)}
-        if not active_release().only_files_mark_a_step:
+        if not active_release().only_files_mark_step_as_saved:
             self._last_global_step_saved = trainer.global_step
         if ranked:
             call(self, "_save_topk_checkpoint", **known)
@@ -63,7 +63,7 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
         logged = sorted(trainer.callback_metrics)
         message = f"ModelCheckpoint watches `{self.monitor}`, which has not been logged"
         is_early = active_release().missing_monitor_waits_for_validation and not trainer._counters.has_validated
-        if is_early or not (logged or active_release().only_files_mark_a_step):
+        if is_early or not (logged or active_release().only_files_mark_step_as_saved):
             warn_user(f"{message}, so it ranks no checkpoint yet.", RuntimeWarning)
         else:
             raise MisconfigurationException(f"{message}. Log it, or set `monitor` to one of {logged}.")
@@ -87,7 +87,7 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
     @overridable
     def _update_best_and_save(self, current: scores.Score, trainer: Trainer, monitor_candidates: Metrics) -> None:
         beaten = self._file_to_replace()
-        replaceable = beaten if active_release().reuses_beaten_name else None
+        replaceable = beaten if active_release().reuses_name_of_beaten_file else None
         filepath = self._next_path(trainer, monitor_candidates, replaceable)
         self.current_score = scores.worst_score(self.mode) if math.isnan(current) else current
         with self._ranking(filepath, self.current_score):
@@ -124,7 +124,7 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
     def _write_as(self, attribute: str, trainer: Trainer, filepath: str) -> str:
         """Write the file that `attribute` is to name, and return the one that it named."""
         earlier = getattr(self, attribute)
-        if active_release().state_names_own_file:
+        if active_release().checkpoint_state_names_own_file:
             setattr(self, attribute, filepath)
         try:
             call(self, "_save_checkpoint", trainer=trainer, filepath=filepath)
@@ -152,7 +152,7 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
     @overridable
     def _save_checkpoint(self, trainer: Trainer, filepath: str) -> None:
         (self.save_function or trainer.save_checkpoint)(filepath, self.save_weights_only)
-        if active_release().only_files_mark_a_step:
+        if active_release().only_files_mark_step_as_saved:
             self._last_global_step_saved = trainer.global_step
         if active_release().checkpoint_tells_logger == "each_file":
             self._tell_loggers(trainer)

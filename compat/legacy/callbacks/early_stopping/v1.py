@@ -45,7 +45,7 @@ class EarlyStopping(BaseEarlyStopping):
         log_rank_zero_only: bool = False,
     ) -> None:
         self._take_options(monitor or "early_stop_on", min_delta, patience, verbose, mode, strict)
-        self.check_finite = active_release().early_stop_has_criteria if check_finite is None else check_finite
+        self.check_finite = active_release().early_stop_checks_finite if check_finite is None else check_finite
         self.stopping_threshold = stopping_threshold
         self.divergence_threshold = divergence_threshold
         self.log_rank_zero_only = log_rank_zero_only
@@ -98,11 +98,11 @@ class EarlyStopping(BaseEarlyStopping):
         stops, reason = call(self, "_evaluate_stopping_criteria", current=self._score_in(logs), trainer=trainer)
         if trainer.strategy.reduce_boolean_decision(stops, all=active_release().stopping_needs_every_rank):
             trainer.should_stop, self.stopped_epoch = True, trainer.current_epoch
-        elif trainer.should_stop and active_release().verdict_replaces_stop:
+        elif trainer.should_stop and active_release().early_stop_cancels_other_stops:
             warn_user("In this release EarlyStopping cancels a stop that something else asked for, so the fit goes on.")
             trainer.should_stop = False
         is_heard = trainer.is_global_zero or not self.log_rank_zero_only
-        if reason and self.verbose and is_heard and active_release().early_stop_has_criteria:
+        if reason and self.verbose and is_heard and active_release().early_stop_checks_finite:
             release_logger().info(f"[rank: {trainer.global_rank}] {reason}" if trainer.world_size > 1 else reason)
 
     @overridable

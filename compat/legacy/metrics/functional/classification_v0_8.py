@@ -16,7 +16,7 @@ def accuracy(pred: Tensor, target: Tensor, num_classes: int | None = None, reduc
     require_choice("reduction", reduction, REDUCTIONS)
     if num_classes is None and not (target > 0).any():
         raise user_error(RuntimeError("A target of zeros does not show how many classes there are. Pass num_classes."))
-    counted_by = "none" if active_release().counts_raw_values else reduction
+    counted_by = "none" if active_release().stat_scores_count_raw_values else reduction
     tp, *_, support = stat_scores_multiple_classes(pred, target, num_classes, reduction=counted_by)
     return tp / support if reduction == "none" else tp.sum() / support.sum()
 

@@ -23,7 +23,7 @@ def decisions(preds: Tensor, target: Tensor, threshold: float) -> Tensor:
             )
         )
     preds = as_labels(preds, target)
-    if preds.dtype == torch.float32 or (preds.is_floating_point() and active_release().thresholds_any_float):
+    if preds.dtype == torch.float32 or (preds.is_floating_point() and active_release().metrics_threshold_any_float):
         return (preds >= threshold).long()
     if preds.is_floating_point() and preds.frac().any():
         warn_user(

@@ -55,7 +55,7 @@ def stat_scores_multiple_classes(
     pred: Tensor, target: Tensor, num_classes: int | None = None, argmax_dim: int = 1, reduction: str = "none"
 ) -> Counts:
     require_choice("reduction", reduction, REDUCTIONS)
-    raw = active_release().counts_raw_values
+    raw = active_release().stat_scores_count_raw_values
     labels = as_labels(pred, target, argmax_dim)
     classes = get_num_classes(pred if raw else labels, target, num_classes)
     if reduction != "none":

@@ -84,7 +84,7 @@ def multiclass_precision_recall_curve(
 
 
 def auc(x: Tensor, y: Tensor, reorder: bool | None = None) -> Tensor:
-    if active_release().areas_sort_their_points if reorder is None else reorder:
+    if active_release().auc_sorts_its_points if reorder is None else reorder:
         order = old_argsort(x)
         return torch.trapezoid(y[order], x[order])
     steps = x.diff()

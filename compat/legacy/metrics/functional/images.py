@@ -91,7 +91,7 @@ def ssim_of_preds(preds: Tensor, *args: Any, **kwargs: Any) -> Tensor:
 def require_images(pred: Tensor, target: Tensor) -> None:
     if pred.dtype != target.dtype:
         raise user_error(TypeError(f"ssim compares images of one dtype, not {pred.dtype} with {target.dtype}."))
-    require_same_shape(pred, target, RuntimeError if active_release().images_take_preds else ValueError)
+    require_same_shape(pred, target, RuntimeError if active_release().image_metrics_take_preds else ValueError)
     if pred.ndim != 4:
         raise user_error(ValueError(f"ssim takes (batch, channels, height, width), not the shape {tuple(pred.shape)}."))
 

@@ -53,7 +53,7 @@ def _iou(y_pred: Tensor, y_true: Tensor, sample_weight: Tensor | None, **options
 
 def _error(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def error(pred: Tensor, target: Tensor, reduction: str = MEAN) -> Tensor:
-        if active_release().error_objects_always_average and reduction != MEAN:
+        if active_release().error_metrics_always_average and reduction != MEAN:
             if reduction != "mean":
                 report_ignored(function.__name__.upper(), "reduction")
             reduction = MEAN

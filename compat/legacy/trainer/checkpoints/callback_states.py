@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def state_dicts(trainer: Trainer, release: Release) -> dict[Any, Any]:
-    keeping = [each for each in trainer.callbacks if release.has_state_dicts and defines(each, "state_dict")]
+    keeping = [each for each in trainer.callbacks if release.has_state_dict_hooks and defines(each, "state_dict")]
     return {_key(each, release): state for each in keeping if (state := each.state_dict())}
 
 
@@ -28,9 +28,9 @@ def returned_states(trainer: Trainer, checkpoint: dict[str, Any], release: Relea
         if not defines(callback, "on_save_checkpoint"):
             continue
         hook, arguments = callback.on_save_checkpoint, (trainer, trainer._module, checkpoint)
-        count = 3 if release.save_hook_gets_checkpoint or positional_range(hook)[0] > 2 else 2
+        count = 3 if release.callback_save_hook_gets_checkpoint or positional_range(hook)[0] > 2 else 2
         state = drop_extra_args(hook, count)(*arguments[:count])
-        if state is not None and not release.hook_may_return_state:
+        if state is not None and not release.callback_hooks_carry_state:
             name = type(callback).__name__
             raise user_error(
                 ValueError(f"{name}.on_save_checkpoint returned a value. Return the state from state_dict.")
@@ -46,16 +46,20 @@ def restore(trainer: Trainer, callbacks: list[Any], checkpoint: Mapping[str, Any
         return
     keys = [_key_in(states, callback) for callback in callbacks]
     for callback, key in zip(callbacks, keys, strict=True):
-        if defines(callback, "on_load_checkpoint") and (release.load_hook_gets_checkpoint or states.get(key)):
+        if defines(callback, "on_load_checkpoint") and (not release.callback_hooks_carry_state or states.get(key)):
             hook = callback.on_load_checkpoint
             fewest, most = positional_range(hook)
-            owners = (trainer, trainer._module) if fewest > 1 or (release.load_hook_takes_trainer and most > 2) else ()
-            hook(*owners, checkpoint if release.load_hook_gets_checkpoint else copy.deepcopy(states[key]))
+            owners = (
+                (trainer, trainer._module)
+                if fewest > 1 or (release.callback_load_hook_takes_trainer and most > 2)
+                else ()
+            )
+            hook(*owners, checkpoint if not release.callback_hooks_carry_state else copy.deepcopy(states[key]))
     for callback, key in zip(callbacks, keys, strict=True):
-        if release.has_state_dicts and states.get(key) and defines(callback, "load_state_dict"):
+        if release.has_state_dict_hooks and states.get(key) and defines(callback, "load_state_dict"):
             callback.load_state_dict(copy.deepcopy(states[key]))
 
-    claimed = [*keys, *(each.state_key for each in trainer._callbacks.modern.callbacks)]
+    claimed = [*keys, *(each.state_key for each in trainer._callback_setup.modern.callbacks)]
     unclaimed = [getattr(key, "__name__", key) for key in states if key not in claimed]
     if unclaimed and release.reports_unclaimed_states:
         warn_user(f"No callback of this Trainer takes up the saved state of {', '.join(unclaimed)}.")
@@ -70,7 +74,7 @@ def refuse_shared_keys(callbacks: list[Any]) -> None:
 
 
 def _key(callback: Any, release: Release) -> Any:
-    return callback.state_key if release.states_are_keyed_by_text else type(callback)
+    return callback.state_key if release.callback_states_use_state_key else type(callback)
 
 
 def _key_in(states: Mapping[Any, Any], callback: Any) -> Any:

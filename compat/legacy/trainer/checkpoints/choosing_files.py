@@ -17,15 +17,15 @@ if TYPE_CHECKING:
 
 def chosen_file(trainer: Trainer, ckpt_path: Any, release: Release) -> Any:
     """None if there is nothing to load."""
-    resumes_unasked = not release.cluster_file_needs_slurm or (ckpt_path is None and "SLURM_NTASKS" in os.environ)
+    resumes_unasked = not release.hpc_checkpoint_needs_slurm or (ckpt_path is None and "SLURM_NTASKS" in os.environ)
     if trainer._is_fitting and resumes_unasked and (requeued := cluster_file(trainer)):
         add_to_summary("quirk", f"It resumed unasked from {requeued}, the file of a requeued cluster job.")
         return requeued
     if ckpt_path == "best":
         return _best_file(trainer, release)
-    if ckpt_path == "last" and release.finds_last_file != "nowhere":
+    if ckpt_path == "last" and release.finds_last_checkpoint != "nowhere":
         return _last_file(trainer, release)
-    if ckpt_path == "hpc" and release.cluster_file_needs_slurm:
+    if ckpt_path == "hpc" and release.hpc_checkpoint_needs_slurm:
         if (found := cluster_file(trainer)) is None:
             raise user_error(
                 ValueError(f'ckpt_path is "hpc", but {trainer.weights_save_path} holds no hpc_ckpt_N.ckpt.')
@@ -54,7 +54,7 @@ def _best_file(trainer: Trainer, release: Release) -> str:
 
 def _last_file(trainer: Trainer, release: Release) -> str | None:
     paths = {getattr(saver, "last_model_path", "") for saver in trainer.checkpoint_callbacks}
-    for saver in trainer.checkpoint_callbacks if release.finds_last_file == "folders" else ():
+    for saver in trainer.checkpoint_callbacks if release.finds_last_checkpoint == "folders" else ():
         paths |= getattr(saver, "_find_last_checkpoints", lambda _: set())(trainer)
     existing = sorted(path for path in paths if path and get_filesystem(path).exists(path))
     if not existing:

@@ -90,7 +90,7 @@ def restore_optimizers(trainer: Trainer, checkpoint: Mapping[str, Any], release:
 def restore_callbacks(trainer: Trainer, checkpoint: Mapping[str, Any], release: Release) -> None:
     saver, stopper = monitors_of(trainer)
     distinct = {id(each): each for each in (*trainer.callbacks, saver, stopper) if each is not None}
-    if saver in trainer._callbacks.modern.callbacks:
+    if saver in trainer._callback_setup.modern.callbacks:
         del distinct[id(saver)]
     callback_states.restore(trainer, list(distinct.values()), checkpoint, release)
 

@@ -41,13 +41,13 @@ def dump(trainer: Trainer, release: Release, weights_only: bool) -> dict[str, An
     checkpoint |= _hparams(module, release)
     if release.saves_datamodule_hparams:
         checkpoint |= {f"datamodule_{key}": value for key, value in _hparams(datamodule, release).items()}
-    if release.has_state_dicts and datamodule is not None and (state := datamodule.state_dict()):
+    if release.has_state_dict_hooks and datamodule is not None and (state := datamodule.state_dict()):
         checkpoint[type(datamodule).__qualname__] = state
-    if release.has_state_dicts and not weights_only:
+    if release.has_state_dict_hooks and not weights_only:
         returned = callback_states.returned_states(trainer, checkpoint, release)
         checkpoint.get("callbacks", {}).update(returned)
     module.on_save_checkpoint(checkpoint)
-    if release.datamodule_has_file_hooks and hasattr(datamodule, "on_save_checkpoint"):
+    if release.datamodule_has_checkpoint_hooks and hasattr(datamodule, "on_save_checkpoint"):
         datamodule.on_save_checkpoint(checkpoint)
     return checkpoint
 
@@ -55,8 +55,10 @@ def dump(trainer: Trainer, release: Release, weights_only: bool) -> dict[str, An
 def _counters(trainer: Trainer, release: Release) -> dict[str, Any]:
     lead = 0 if release.saves_loops else release.saved_counters_lead
     is_cut = release.saves_epoch_cut_by_max_steps and 0 < (trainer.max_steps or 0) <= trainer.global_step
-    if release.next_epoch_needs_second_batch:
-        is_cut |= trainer.num_training_batches < 2 or trainer.total_batch_idx == trainer._checkpoints.batches_before_fit
+    if release.saved_epoch_waits_for_second_batch:
+        is_cut |= (
+            trainer.num_training_batches < 2 or trainer.total_batch_idx == trainer._checkpointing.batches_before_fit
+        )
     epoch = trainer.current_epoch - release.first_epoch + (0 if is_cut else lead)
     return {"epoch": epoch, "global_step": trainer.global_step + lead}
 
@@ -97,7 +99,7 @@ def monitors_of(trainer: Trainer) -> tuple[Any, Any]:
 
 
 def _callback_state(trainer: Trainer, checkpoint: dict[str, Any], release: Release) -> dict[str, Any]:
-    if release.has_state_dicts:
+    if release.has_state_dict_hooks:
         return {"callbacks": callback_states.state_dicts(trainer, release)}
     if release.saved_callback_state == "by_class":
         return {"callbacks": callback_states.returned_states(trainer, checkpoint, release)}

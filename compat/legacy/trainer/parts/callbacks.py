@@ -131,7 +131,7 @@ class Callbacks(OwnCallbacks):
     # What the loop asks
 
     def set_accumulation(self) -> None:
-        trainer, hook = self._trainer, self._release.accumulation_is_set_at
+        trainer, hook = self._trainer, self._release.training_epoch_start_hook
         getattr(trainer.accumulation_scheduler, hook)(trainer, trainer._module)
 
     def has_checkpoint(self) -> bool:

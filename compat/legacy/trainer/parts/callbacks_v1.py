@@ -41,12 +41,12 @@ class ListedCallbacks(Callbacks):
     def _add_checkpoint(self, wanted: Any) -> None:
         trainer, release = self._trainer, self._release
         if isinstance(wanted, Checkpoint) and wanted not in trainer.callbacks:
-            if release.given_checkpoint_turned_saving_off:
+            if release.given_checkpoint_callback == "lost":
                 warn_difference(
                     f"Release {release.version} ignored a callback in checkpoint_callback, and added no default "
                     "one, so its files were never written. Here it saves."
                 )
-            if release.ignores_given_checkpoint:
+            if release.given_checkpoint_callback == "ignored":
                 warn_user(f"Release {release.version} ignores a callback in checkpoint_callback. Use `callbacks`.")
             else:
                 trainer.callbacks.append(wanted)
@@ -97,5 +97,5 @@ class ListedCallbacks(Callbacks):
         self._put_checkpoints_last()
 
     def _put_checkpoints_last(self) -> None:
-        if self._release.checkpoints_go_last:
+        if self._release.checkpoint_callbacks_go_last:
             self._trainer.callbacks.sort(key=lambda each: isinstance(each, Checkpoint) - isinstance(each, Finder))

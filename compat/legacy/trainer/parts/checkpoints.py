@@ -33,17 +33,17 @@ class Checkpoints:
         checkpoint = saving.dump(trainer, release, weights_only)
         if plain.is_plain(module) and isinstance(checkpoint.get("hyper_parameters"), dict):
             checkpoint["hyper_parameters"] = dict(checkpoint["hyper_parameters"])
-        trainer._callbacks.modern.save(checkpoint, module, self._new_style_datamodule(), weights_only=weights_only)
+        trainer._callback_setup.modern.save(checkpoint, module, self._new_style_datamodule(), weights_only=weights_only)
         return checkpoint
 
     def _new_style_datamodule(self) -> Any:
         """Before 1.6, a data module with a `state_dict` is one of Lightning 2."""
-        return None if self._release.has_state_dicts else self._trainer.datamodule
+        return None if self._release.has_state_dict_hooks else self._trainer.datamodule
 
     # Up to 1.3 a fit restores everything at once.
 
     def restore(self, checkpoint_path: Any) -> None:
-        if self._release.missing_file_starts_afresh and not _exists(checkpoint_path):
+        if self._release.missing_checkpoint_starts_afresh and not _exists(checkpoint_path):
             warn_user(f"There is no checkpoint at {checkpoint_path}, so the fit starts from the beginning.")
             return
         checkpoint = load_checkpoint(checkpoint_path, "cpu")
@@ -59,7 +59,7 @@ class Checkpoints:
         trainer = self._trainer
         resuming.restore_counters(trainer, checkpoint, self._release)
         resuming.restore_optimizers(trainer, checkpoint, self._release)
-        trainer._callbacks.modern.restore(checkpoint, trainer._module, self._new_style_datamodule())
+        trainer._callback_setup.modern.restore(checkpoint, trainer._module, self._new_style_datamodule())
 
     def _load_module_and_data(self, checkpoint: dict[str, Any]) -> None:
         trainer, release, datamodule = self._trainer, self._release, self._trainer.datamodule
@@ -69,9 +69,9 @@ class Checkpoints:
                 warn_user(f"Release {release.version} resumes without calling on_load_checkpoint, as does this run.")
         elif not release.datamodule_loads_first:
             load_weights(trainer._require_model(), checkpoint, release)
-        if release.datamodule_has_file_hooks and hasattr(datamodule, "on_load_checkpoint"):
+        if release.datamodule_has_checkpoint_hooks and hasattr(datamodule, "on_load_checkpoint"):
             datamodule.on_load_checkpoint(checkpoint)
-        if release.has_state_dicts and datamodule is not None and type(datamodule).__qualname__ in checkpoint:
+        if release.has_state_dict_hooks and datamodule is not None and type(datamodule).__qualname__ in checkpoint:
             datamodule.load_state_dict(checkpoint[type(datamodule).__qualname__])
         if release.datamodule_loads_first:
             load_weights(trainer._require_model(), checkpoint, release)
@@ -89,7 +89,7 @@ class Checkpoints:
         if trainer._is_fitting:
             resuming.require_training_state(checkpoint)
             self._load_module_and_data(checkpoint)
-            if release.calls_cluster_hooks and self.loaded_file == choosing_files.cluster_file(trainer):
+            if release.calls_hpc_hooks and self.loaded_file == choosing_files.cluster_file(trainer):
                 trainer._module.on_hpc_load(checkpoint)
             resuming.restore_callbacks(trainer, checkpoint, release)
         elif release.evaluation_calls_load_hooks == "all":
@@ -122,7 +122,7 @@ class Checkpoints:
         path, checkpoint = os.path.join(folderpath, f"hpc_ckpt_{number + 1}.ckpt"), trainer.dump_checkpoint()
         if logger is not None:
             logger.save()
-        if self._release.calls_cluster_hooks:
+        if self._release.calls_hpc_hooks:
             trainer._module.on_hpc_save(checkpoint)
         saving.write(checkpoint, path)
         return path

@@ -67,7 +67,7 @@ class Data:
 
         trainer._module, model.trainer = model, cast(Any, trainer)
         if not trainer.tuner.is_running:
-            trainer._callbacks.take_from_module(model)
+            trainer._callback_setup.take_from_module(model)
         if release.callbacks_can_log:
             for callback in trainer.callbacks:
                 vars(callback).update(log=model.log, log_dict=model.log_dict)

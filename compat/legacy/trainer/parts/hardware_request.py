@@ -60,7 +60,7 @@ def read_request(given: Mapping[str, Any], release: Release) -> Request:
         backend = "ddp_cpu"
     is_object = any(each is strategy or _FIND_UNUSED in str(each) for each in named)  # such a name stood for one
     is_distributed = release.lone_cpu_rank_is_distributed or (is_object and release.lone_plugin_is_distributed)
-    if not gpus and backend == "dp" and given.get("strategy") and release.cpu_dp_runs_alone:
+    if not gpus and backend == "dp" and given.get("strategy") and kind and release.cpu_dp_runs_alone:
         backend, processes = None, 1
     elif not gpus and backend in ("dp", "ddp", "ddp2") and not is_object:
         backend = "ddp_spawn" if release.cpu_ranks_are_spawned else "ddp"
@@ -127,7 +127,7 @@ def _devices(
         return on_gpus or None, len(placed)
     if gpus and kind != "cpu":
         return gpus, 1
-    if kind == "auto" and torch.cuda.is_available() and (devices is not None or release.auto_alone_takes_gpus):
+    if kind == "auto" and torch.cuda.is_available() and (devices is not None or release.auto_accelerator_takes_gpus):
         kind = "gpu"
     if kind == "gpu":
         if devices is not None and not devices:
@@ -145,7 +145,7 @@ def _devices(
 
 def _spelled(devices: Any, release: Release) -> Any:
     text = devices.strip() if isinstance(devices, str) else ""
-    if text == "-1" or (text.isdigit() and release.digit_is_a_count):
+    if text == "-1" or (text.isdigit() and release.digit_text_counts_gpus):
         return int(devices)
     if callable(devices):  # the default of `--gpus` in 1.1
         return None

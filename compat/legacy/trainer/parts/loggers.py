@@ -56,17 +56,17 @@ class Loggers:
     def log_row(self, metrics: dict[str, Any], grad_norm_dic: dict[str, Any], step: int | None = None) -> None:
         trainer, release, row = self._trainer, self._release, {**metrics, **grad_norm_dic}
         added = {}
-        if step is None and release.step_entry_sets_x and "step" in row:
+        if step is None and release.logged_step_moves_row and "step" in row:
             step = as_scalars({"step": row.pop("step")})["step"]
         elif step is None:
             step = trainer._counters.accumulated_steps
             is_taken = release.rows_hold_the_bar or (release.logged_epoch_wins and "epoch" in row)
             added = {"epoch": trainer.current_epoch} if release.rows_have_epoch and not is_taken else {}
         has_logger = trainer.logger is not None or trainer.experiment is not None
-        if release.remembers_last_row_only:
-            trainer._metrics.logged = {}
+        if release.logged_metrics_are_last_row:
+            trainer._metric_store.logged = {}
         if has_logger or not release.logs_by_hook:
-            trainer._metrics.logged.update(row | added if release.remembers_added_epoch else row)
+            trainer._metric_store.logged.update(row | added if release.logged_metrics_hold_epoch else row)
         if not (has_logger and trainer.is_global_zero):
             return
         if release.rows_lost_their_values and row:
@@ -79,7 +79,7 @@ class Loggers:
             trainer.experiment.log(scalars, global_step=step)
             trainer.experiment.save()
         if (logger := self.held) is not None:
-            if release.loggers_aggregate and hasattr(logger, "agg_and_log_metrics"):
+            if release.has_agg_and_log_metrics and hasattr(logger, "agg_and_log_metrics"):
                 logger.agg_and_log_metrics(scalars, step=step)
             else:
                 logger.log_metrics(scalars, step)  # by position, as 0.6 renamed the parameter

@@ -40,11 +40,11 @@ def on_each_rank(run: RunContext[Trainer], work: Work) -> Any:
                 f"Under ddp_cpu, the ranks of release {release.version} raced to update one shared copy of the "
                 "weights, so no two runs agreed. Here each rank has its own copy."
             )
-        rng_states = seed._collect_rng_states() if release.spawned_ranks_inherit_streams else None
+        rng_states = seed._collect_rng_states() if release.spawned_ranks_inherit_rng else None
         handed, forks = (trainer, work, rng_states), plan.backend == "ddp_fork"
         return _take_back(run, launchers.spawn(_spawned, handed, rank_info, plan.processes, plan.nodes, forks=forks))
     if rank_info.started_by is None and plan.processes > 1:
-        if launchers.rerun_script(rank_info, plan.processes, plan.nodes) and release.launch_draws_delays:
+        if launchers.rerun_script(rank_info, plan.processes, plan.nodes) and release.rank_launch_draws_delays:
             np.random.uniform(size=plan.processes - 1)  # noqa: NPY002 (the releases drew a delay for each child)
     elif not torch.distributed.is_initialized():
         os.environ.update(launchers.connection_variables(rank_info, plan.nodes))
@@ -77,7 +77,7 @@ def _connect(run: RunContext[Trainer]) -> None:
         connect = drop_extra_args(run.module.init_ddp_connection, 3)
         connect(trainer.global_rank, trainer.world_size, trainer.is_slurm_managing_tasks)
     runtime.connect()
-    if trainer.logger is not None and not run.release.loggers_aggregate:
+    if trainer.logger is not None and not run.release.has_agg_and_log_metrics:
         trainer.logger.rank = trainer.global_rank
     for logger in _loggers(trainer):
         logger._version = runtime.broadcast(logger.version if trainer.is_global_zero else None)
@@ -124,7 +124,7 @@ def _scale_rates(run: RunContext[Trainer]) -> None:
 
 
 def _savers(trainer: Trainer) -> list[RankingCheckpoint]:
-    return trainer._callbacks.named_or_listed(RankingCheckpoint)
+    return trainer._callback_setup.named_or_listed(RankingCheckpoint)
 
 
 def _kept_files(trainer: Trainer) -> list[dict[str, Any]]:
@@ -154,7 +154,7 @@ def _spawned(local_rank: int, trainer: Trainer, work: Work, rng_states: dict[str
         "result": result,
         "weights": module.state_dict(),
         "files": _kept_files(trainer),
-        "new_callbacks": trainer._callbacks.modern.states(),
+        "new_callbacks": trainer._callback_setup.modern.states(),
         "metrics": trainer.callback_metrics,
         "interrupted": trainer.interrupted,
         "summary": summary.contents(),
@@ -172,6 +172,6 @@ def _take_back(run: RunContext[Trainer], returned: dict[str, Any]) -> Any:
     for saver, kept in zip(_savers(trainer), returned["files"], strict=False):
         vars(saver).update(kept)
     trainer.callback_metrics, trainer.interrupted = returned["metrics"], returned["interrupted"]
-    trainer._callbacks.modern.load_states(returned["new_callbacks"])
+    trainer._callback_setup.modern.load_states(returned["new_callbacks"])
     summary.absorb(returned["summary"])
     return returned["result"]

@@ -41,7 +41,9 @@ def fit(
         test_dataloaders, ckpt_path = None, test_dataloaders  # the fifth parameter from 1.6
     if datamodule is not None and not self._release.has_data_modules and not hasattr(datamodule, "train_dataloader"):
         test_dataloaders, datamodule = datamodule, None  # the fourth parameter of 0.7.1
-    self._data.attach(model, datamodule, {"train": train_dataloader, "val": val_dataloaders, "test": test_dataloaders})
+    self._data_sources.attach(
+        model, datamodule, {"train": train_dataloader, "val": val_dataloaders, "test": test_dataloaders}
+    )
     if self._release_would_test:
         warn_difference(f"After a test, `fit` of release {self._release.version} only tested again. Here it trains.")
     if self.interrupted and self._release.interrupted_logs_stay:
@@ -149,12 +151,12 @@ def _prepare(self: Trainer, split: str, model: Any, loaders: Any, datamodule: An
     release = self._release
     if isinstance(loaders, lightning.pytorch.LightningDataModule):
         loaders, datamodule = None, loaders
-    self._data.attach(self._require_model() if model is None else model, datamodule, {split: loaders})
+    self._data_sources.attach(self._require_model() if model is None else model, datamodule, {split: loaders})
     is_unsaid = ckpt_path is _UNSAID or (ckpt_path is None and release.test_restores_checkpoint)
     if is_unsaid:
         return "best" if model is None and release.test_loads_best_checkpoint else None
     is_ignored = release.test_loads_best_checkpoint and not release.test_restores_checkpoint
-    if model is not None and ckpt_path is not None and is_ignored and not self._callbacks.modern.savers:
+    if model is not None and ckpt_path is not None and is_ignored and not self._callback_setup.modern.savers:
         warn_user(f"Release {release.version} ignores ckpt_path when it is given a model too.")
         return None
     return ckpt_path

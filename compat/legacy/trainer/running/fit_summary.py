@@ -29,7 +29,7 @@ def summarize_fit(run: RunContext[Trainer]) -> None:
 
 def _trained_nothing(trainer: Trainer) -> bool:
     was_due_a_step = trainer.total_batch_idx >= trainer.accumulate_grad_batches
-    return trainer.automatic_optimization and was_due_a_step and not trainer._metrics.running_loss.steps
+    return trainer.automatic_optimization and was_due_a_step and not trainer._metric_store.running_loss.steps
 
 
 def _idle_monitors(trainer: Trainer) -> Iterator[str]:
@@ -37,18 +37,18 @@ def _idle_monitors(trainer: Trainer) -> Iterator[str]:
         return
     outcomes = {RankingCheckpoint: "saved no best checkpoint", BaseEarlyStopping: "could not stop the fit"}
     for kind, outcome in outcomes.items():
-        for callback in trainer._callbacks.named_or_listed(kind):
+        for callback in trainer._callback_setup.named_or_listed(kind):
             is_idle = callback.monitor and not callback._saw_monitor and getattr(callback, "save_top_k", 1) != 0
             # A subclass may have read the metric in a hook of its own.
             is_ours = kind is RankingCheckpoint and type(callback).__module__.startswith("pytorch_lightning.")
-            is_certain = is_ours or callback.monitor not in trainer._metrics.callback
+            is_certain = is_ours or callback.monitor not in trainer._metric_store.callback
             if is_idle and is_certain:
-                seen = ", ".join(f"`{name}`" for name in trainer._metrics.callback) or "none"
+                seen = ", ".join(f"`{name}`" for name in trainer._metric_store.callback) or "none"
                 yield f"{_title(trainer, callback)} never saw `{callback.monitor}`, so it {outcome} (metrics: {seen})"
 
 
 def _title(trainer: Trainer, callback: Any) -> str:
-    is_default_saver = callback is trainer.checkpoint_callback and trainer._callbacks.has_default_checkpoint
+    is_default_saver = callback is trainer.checkpoint_callback and trainer._callback_setup.has_default_checkpoint
     is_default = is_default_saver or _is_unasked(trainer, callback)
     return f"{'The default ' if is_default else ''}{type(callback).__name__}"
 
@@ -59,7 +59,7 @@ def _is_unasked(trainer: Trainer, stopper: Any) -> bool:
 
 def _monitor_quirks(run: RunContext[Trainer]) -> Iterator[str]:
     trainer = run.trainer
-    for stopper in trainer._callbacks.named_or_listed(BaseEarlyStopping):
+    for stopper in trainer._callback_setup.named_or_listed(BaseEarlyStopping):
         if run.release.monitor_calls == "direct" and stopper is not trainer.early_stop_callback:
             yield "An EarlyStopping in `callbacks` never stops a fit; only `early_stop_callback` does."
         elif "count_patience" in run.release.after_batch and stopper._saw_monitor:
@@ -68,7 +68,7 @@ def _monitor_quirks(run: RunContext[Trainer]) -> Iterator[str]:
             yield f'EarlyStopping took a lower `{stopper.monitor}` for better. It needs mode="max".'
         if _is_unasked(trainer, stopper) and stopper.stopped_epoch:
             yield f"Early stopping is on unless it is turned off. It ended the fit in epoch {stopper.stopped_epoch}."
-    saver = trainer.checkpoint_callback if trainer._callbacks.has_default_checkpoint else None
+    saver = trainer.checkpoint_callback if trainer._callback_setup.has_default_checkpoint else None
     if saver is not None and getattr(saver, "monitor", None) == "loss" and saver.best_model_path:
         yield "The default checkpoint goes by the loss of each epoch's last training batch; validation plays no part."
 

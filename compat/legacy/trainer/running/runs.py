@@ -28,7 +28,7 @@ def _new_run(trainer: Trainer, model: Any) -> RunContext[Trainer]:
     if trainer.progress_bar_callback is not None and "on_validation_batch_end" not in trainer._release.callback_hooks:
         run.hooks.silent_listeners.append(trainer.progress_bar_callback)
     # A tuner's trial has no callbacks.
-    modern_callbacks = ModernCallbacks(trainer) if trainer.tuner.is_running else trainer._callbacks.modern
+    modern_callbacks = ModernCallbacks(trainer) if trainer.tuner.is_running else trainer._callback_setup.modern
     mix_in(run, modern_callbacks, is_plain_module=plain.is_plain(model))
     return run
 
@@ -36,7 +36,7 @@ def _new_run(trainer: Trainer, model: Any) -> RunContext[Trainer]:
 @contextmanager
 def running(trainer: Trainer, function: str) -> Iterator[RunContext[Trainer]]:
     """Tuning, and callbacks that test, start a run inside another."""
-    outer = trainer._active_run, trainer.testing, trainer._running_stage, trainer._metrics.read_live
+    outer = trainer._active_run, trainer.testing, trainer._running_stage, trainer._metric_store.read_live
     module, outer_function = trainer._module, trainer._function
     try:
         run = _new_run(trainer, module)
@@ -61,7 +61,7 @@ def running(trainer: Trainer, function: str) -> Iterator[RunContext[Trainer]]:
             if not is_survived:
                 raise
     finally:
-        trainer._active_run, trainer.testing, trainer._running_stage, trainer._metrics.read_live = outer
+        trainer._active_run, trainer.testing, trainer._running_stage, trainer._metric_store.read_live = outer
         if trainer._active_run is None:
             plain.take_old_base_back(module)
         else:
@@ -72,11 +72,11 @@ def running(trainer: Trainer, function: str) -> Iterator[RunContext[Trainer]]:
 
 @contextmanager
 def joining_run(trainer: Trainer, model: Any = None) -> Iterator[RunContext[Trainer]]:
-    outer, read_live = trainer._active_run, trainer._metrics.read_live
+    outer, read_live = trainer._active_run, trainer._metric_store.read_live
     trainer._active_run = outer or _new_run(trainer, trainer._require_model() if model is None else model)
     try:
         yield trainer._active_run
     finally:
         if outer is None:
             plain.take_old_base_back(trainer._active_run.module)
-        trainer._active_run, trainer._metrics.read_live = outer, read_live
+        trainer._active_run, trainer._metric_store.read_live = outer, read_live

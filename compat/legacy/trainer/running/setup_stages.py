@@ -66,7 +66,7 @@ class SetupStages:
         self._run.announce("on_configure_sharded_model")
 
     def _restore_module(self) -> None:
-        self._checkpoint = self._trainer._checkpoints.restore_module(self._ckpt_path)
+        self._checkpoint = self._trainer._checkpointing.restore_module(self._ckpt_path)
         if self._trainer.testing:
             self._trainer.tested_ckpt_path = self._trainer.ckpt_path
 
@@ -76,7 +76,7 @@ class SetupStages:
         if checkpoint is not None and run.release.lightning_optimizer_misses_resume:
             for optimizer in trainer.optimizers:
                 trainer._wrapped(optimizer).hold_groups()
-        trainer._checkpoints.restore_progress(checkpoint)
+        trainer._checkpointing.restore_progress(checkpoint)
         if trainer._counters.resumed_epoch is not None and checkpoint is not None:
             run.counters.current_epoch = checkpoint["loops"]["fit_loop"]["epoch_progress"]["current"]["completed"]
 
@@ -115,11 +115,11 @@ class SetupStages:
 
     def _hold_optimizers(self) -> None:
         trainer, release = self._trainer, self._run.release
-        if release.lightning_optimizer_outlives_fit and trainer._data.fits_module_again:
+        if release.lightning_optimizer_outlives_fit and trainer._data_sources.fits_module_again:
             trainer._held_optimizers.outlive_fit(trainer.optimizers)
             return
         trainer._held_optimizers.start_fit(trainer.optimizers, release)
-        if release.lightning_optimizer_outlives_fit and trainer._data.fits_another_module:
+        if release.lightning_optimizer_outlives_fit and trainer._data_sources.fits_another_module:
             warn_difference(
                 f"This fit trains the module it was given. Release {release.version} went on with the "
                 "optimizers of the Trainer's earlier fit, and so left this module untrained. "
@@ -151,9 +151,9 @@ class SetupStages:
             rank = trainer.local_rank if trainer.world_size > 1 else None
             run.profiler.setup(trainer._function, rank, trainer.log_dir)
         if trainer._is_fitting:
-            trainer._checkpoints.batches_before_fit = trainer.total_batch_idx
+            trainer._checkpointing.batches_before_fit = trainer.total_batch_idx
             trainer._tuning.start_fit(trainer)
-        trainer._callbacks.prepare_checkpointing()
+        trainer._callback_setup.prepare_checkpointing()
 
     def _finish_logger(self, status: str) -> None:
         if self._logger_is_started:
@@ -163,7 +163,7 @@ class SetupStages:
             if self._trainer.logger is not None:
                 self._trainer._logging.log_last_row()
                 self._trainer._logging.held.finalize(status)
-            if self._trainer._function != "fit" and self._run.release.profiles_have_stages:
+            if self._trainer._function != "fit" and self._run.release.profilers_report_each_stage:
                 self._trainer.profiler.describe()
 
     def _loaders(self) -> None:
@@ -180,7 +180,7 @@ class SetupStages:
         reloads = trainer.reload_dataloaders_every_epoch
         is_due = release.loads_training_up_front or not (reloads and release.reloads_training != "after_hooks")
         keeps = "train" in release.second_fit_keeps_loaders or (reloads and release.reloading_fit_keeps_loader)
-        if trainer._data.fits_again and keeps and trainer.train_dataloader is not None:
+        if trainer._data_sources.fits_again and keeps and trainer.train_dataloader is not None:
             add_to_summary("quirk", "A Trainer's second fit went on with the loaders of its first.")
         elif is_due and not (release.keeps_early_training_loader and "train" in trainer._loaded_in_epoch):
             loading.load_training(run)
@@ -206,7 +206,7 @@ class SetupStages:
         stage, datamodule = self._stage_argument(), self._trainer.datamodule
         if datamodule is not None and not _has_done(datamodule, "teardown", stage):
             datamodule.teardown(stage)
-        self._trainer._data.take_loaders_back(self._run.module)
+        self._trainer._data_sources.take_loaders_back(self._run.module)
         self._run.announce("teardown", stage if self._run.release.has_validate else "fit")
 
     def _teardown_test(self) -> None:

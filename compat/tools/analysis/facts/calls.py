@@ -69,7 +69,7 @@ def find_removed_arguments(
     for item in configured_arguments(project, name):
         if item.key in gone:
             yield RawFinding(rule, item, item.key, f"{start} does not take `{item.key}`", fixable=False)
-    kept = project.likely_release.kept_positions.get(name, kept) if project.likely_release else kept
+    kept = project.likely_release.positions_like_lightning_2.get(name, kept) if project.likely_release else kept
     is_refused = name in _REFUSE_POSITIONS
     for made in constructions(project, name):
         for key, entry in made.named.items():

@@ -167,7 +167,7 @@ class Trainer:
 
     def counted(self, value: Any) -> float:
         """How many devices a value of `gpus` or `devices` stands for."""
-        is_count = isinstance(value, str) and "," not in value and self.project.release.digit_is_a_count
+        is_count = isinstance(value, str) and "," not in value and self.project.release.digit_text_counts_gpus
         return gpu_count(int(value) if is_count and value.isdigit() else value)
 
 
