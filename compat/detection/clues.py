@@ -9,9 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from compat.detection import history
 from compat.detection.syntax import PACKAGE, Source, literal_keys, methods
-from compat.releases import Release
+from compat.releases import Release, history
 from compat.releases.names import span_of
 from compat.releases.versions import PUBLISHED, Span, find_release
 

@@ -55,7 +55,7 @@ class TrainingBatch:
         self.row: dict[str, Any] = {}
         self.ends_accumulation = True
         self._callback: dict[str, Any] = {}
-        self._turns: list[StepRecord] = []
+        self._records: list[StepRecord] = []
         self._split: Any = None
         self._optimizer: Any = None
         self._opt_idx = 0
@@ -86,7 +86,7 @@ class TrainingBatch:
         """Train on `batch`. False means that a hook returned -1, to end the epoch."""
         run = self._run
         trainer, release, hooks, self_log = run.trainer, run.release, run.hooks, run.self_log
-        self._callback, self._turns, self.optimization.grad_norms = {}, [], {}
+        self._callback, self._records, self.optimization.grad_norms = {}, [], {}
         if not release.logs_by_hook:  # from 1.1 an entry of `log` is repeated until the epoch ends [v1_log_stays]
             self.row = {}
         self.ends_accumulation = (batch_idx + 1) % trainer.accumulate_grad_batches == 0 or self._ends_early(batch_idx)
@@ -129,8 +129,8 @@ class TrainingBatch:
                     break
         self._split = self._output = None
 
-        items = self.outputs.add(self._turns)
-        self._turns = []
+        items = self.outputs.add(self._records)
+        self._records = []
         if release.callback_metrics_precede_batch_end:
             run.metrics.callback.update(self._callback)
         if self.before_closing_hooks is not None:
@@ -149,7 +149,7 @@ class TrainingBatch:
             raise
         if self_log.pending is not None:
             self._keep(ClosureResult.from_training_step_output(None, results=self._results))
-            self.outputs.add(self._turns)
+            self.outputs.add(self._records)
         run.metrics.tell_callbacks(self._callback)
         return True
 
@@ -304,7 +304,7 @@ class TrainingBatch:
         run, trainer = self._run, self._run.trainer
         logged = run.self_log.take_for(self._output) if run.self_log.pending is not None else None
         callback = self._show(result, logged)
-        self._turns.append(StepRecord(self._opt_idx, self._split, self._output, callback, result.logged, logged))
+        self._records.append(StepRecord(self._opt_idx, self._split, self._output, callback, result.logged, logged))
         if result.loss is not None and trainer.automatic_optimization:
             self._losses.append(result.loss)
             if trainer.print_nan_grads:

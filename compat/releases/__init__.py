@@ -1,4 +1,4 @@
-"""How each old release behaved. Versions are compared here and nowhere else."""
+"""How each old release behaved. Other code asks for a behaviour by name, and not for a version."""
 
 from compat.releases.behaviour.outputs import OutputStyle
 from compat.releases.release import Release

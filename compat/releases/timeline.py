@@ -29,7 +29,7 @@ _START = "0.4.0"  # the first version that is served
 class Notes(TypedDict, total=False):
     #: The test that fails if the behaviour is turned over.
     case: str
-    #: It can change neither the weights nor which checkpoint is the best, so a guess at the release need not weigh it.
+    #: Rounding aside, it changes neither the weights nor the best checkpoint, so a guessed release need not weigh it.
     harmless: bool
 
 

@@ -103,7 +103,7 @@ def test_the_commands_of_a_page_in_their_order(page, project, forks):
 )
 def test_a_python_example(page, example, project, forks):
     if any(isinstance(node, ast.Expr) and ast.unparse(node) == "..." for node in ast.walk(ast.parse(example))):
-        return
+        pytest.skip("The example leaves a part out, so it is only parsed.")
     shutil.copy(SCRIPT, "my_project.py")
     if "def test_" in example:
         Path("test_example.py").write_text(example)

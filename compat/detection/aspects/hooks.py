@@ -17,7 +17,7 @@ _ORDER = """
 _SANITY = "sanity_is_bounded_by_limit_value sanity_is_bounded_by_loader"
 _FIRST_REQUESTS = "loader_requests opening_requests data_loader_decorator"
 _FURTHER_REQUESTS = """
-    reloads_training reloads_evaluation reloads_in loads_training_up_front loads_validation_up_front
+    reloads_training reloads_before_evaluation reloads_in loads_training_up_front loads_validation_up_front
     sanity_loads_after_its_hook zero_limit_skips_request"""
 _COUNTERS = """
     step_counts counts_last_step_late training_epoch_end_adds_step module_counters_are_copies checks_limits_first

@@ -1,11 +1,27 @@
 """What changed in torch's tensors, functions, random draws and data loading."""
 
-_FOR_EVERYBODY = """
-    torch_names torch_arguments strided_view fourier linear_algebra torch_load
-    shuffle_order dropout multinomial worker_numpy worker_notices other_draws old_batches random_draws distributions
-    clamp_gradient
-"""
-# These serve the project's own calls, and must be the outermost wrappers to see who calls.
-_FOR_THE_PROJECT = "division result_types ties edge_gradients old_autograd unrepeatable"
-
-PATCHES: dict[str, tuple[str, ...]] = dict.fromkeys(_FOR_EVERYBODY.split() + _FOR_THE_PROJECT.split(), ("torch",))
+PATCHES: dict[str, tuple[str, ...]] = {
+    "torch_names": ("torch",),
+    "torch_arguments": ("torch",),
+    "strided_view": ("torch",),
+    "fourier": ("torch",),
+    "linear_algebra": ("torch",),
+    "torch_load": ("torch",),
+    "shuffle_order": ("torch",),
+    "dropout": ("torch",),
+    "multinomial": ("torch",),
+    "worker_numpy": ("torch",),
+    "worker_notices": ("torch",),
+    "other_draws": ("torch",),
+    "old_batches": ("torch",),
+    "random_draws": ("torch",),
+    "distributions": ("torch",),
+    "clamp_gradient": ("torch",),
+    # These serve the project's own calls, and must be the outermost wrappers to see who calls.
+    "division": ("torch",),
+    "result_types": ("torch",),
+    "ties": ("torch",),
+    "edge_gradients": ("torch",),
+    "old_autograd": ("torch",),
+    "unrepeatable": ("torch",),
+}

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from lightning.pytorch import callbacks as modern
-from lightning.pytorch.callbacks.finetuning import multiplicative as multiplicative
 from torch import nn
 from torch.nn.modules.batchnorm import _BatchNorm
 from torch.optim import Optimizer
@@ -20,7 +19,13 @@ if TYPE_CHECKING:
     from compat.legacy.trainer import Trainer
 
 _Modern = methods_of(modern.BaseFinetuning)
+
+
 Modules = nn.Module | Iterable[nn.Module | Iterable[Any]]
+
+
+def multiplicative(epoch: int) -> float:
+    return 2.0
 
 
 class BaseFinetuning(PreparesModule, _Modern):  # type: ignore[misc, valid-type]
@@ -97,13 +102,29 @@ class BackboneFinetuning(BaseFinetuning):
 
     __module__ = "pytorch_lightning.callbacks.finetuning"  # as checkpoints name it
 
-    unfreeze_backbone_at_epoch: int
-    previous_backbone_lr: float | None
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        """It takes the arguments of Lightning 2's. Up to 1.4, `rounding` was called `round`."""
-        options = {"rounding" if name == "round" else name: value for name, value in kwargs.items()}
-        self.__dict__.update(vars(modern.BackboneFinetuning(*args, **options)))
+    def __init__(
+        self,
+        unfreeze_backbone_at_epoch: int = 10,
+        lambda_func: Callable[[int], float] = multiplicative,
+        backbone_initial_ratio_lr: float = 0.1,
+        backbone_initial_lr: float | None = None,
+        should_align: bool = True,
+        initial_denom_lr: float = 10.0,
+        train_bn: bool = True,
+        verbose: bool = False,
+        rounding: int = 12,
+        round: int | None = None,  # its name up to 1.4
+    ) -> None:
+        self.unfreeze_backbone_at_epoch = unfreeze_backbone_at_epoch
+        self.lambda_func = lambda_func
+        self.backbone_initial_ratio_lr = backbone_initial_ratio_lr
+        self.backbone_initial_lr = backbone_initial_lr
+        self.should_align = should_align
+        self.initial_denom_lr = initial_denom_lr
+        self.train_bn = train_bn
+        self.verbose = verbose
+        self.rounding = rounding if round is None else round
+        self.previous_backbone_lr: float | None = None
 
     def state_dict(self) -> dict[str, Any]:
         return {**super().state_dict(), "previous_backbone_lr": self.previous_backbone_lr}

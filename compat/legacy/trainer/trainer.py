@@ -409,7 +409,8 @@ class Trainer(LoopState):
     def add_progress_bar_metrics(self, metrics: Mapping[str, Any]) -> None:
         self._metric_store.bar.update(metrics)
 
-    add_tqdm_metrics = add_progress_bar_metrics
+    def add_tqdm_metrics(self, metrics: Mapping[str, Any]) -> None:
+        self.add_progress_bar_metrics(metrics)
 
     def metrics_to_scalars(self, metrics: Mapping[str, Any]) -> dict[str, Any]:
         return as_scalars(metrics)

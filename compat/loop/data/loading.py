@@ -189,7 +189,7 @@ def prepare_evaluation(run: RunContext, split: Split) -> list[float]:
     if (
         getattr(run.trainer, f"{split}_dataloaders") is None
         or release.loader_requests == "up_front"
-        or (release.reloads_evaluation == "before" and is_stale(run, split))
+        or (release.reloads_before_evaluation and is_stale(run, split))
         or (split != "val" and not release.keeps_test_loaders)
     ):
         load_evaluation(run, split)

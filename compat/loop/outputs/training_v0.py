@@ -58,11 +58,11 @@ class EpochOutputs:
         )
         self.for_listeners: list[list[Any]] = [[] for _ in range(slots)]  # the `outputs` of `on_train_epoch_end`
 
-    def add(self, turns: list[StepRecord]) -> list[Any]:
+    def add(self, records: list[StepRecord]) -> list[Any]:
         """Take in one batch, and return the `outputs` of `on_train_batch_end`."""
         # Most batches have nothing to reduce.
-        if self._hook is None and not self._shows_all and len(turns) == 1 and turns[0].self_logged is None:
-            callback, logged = turns[0].callback_metrics, turns[0].returned_logs
+        if self._hook is None and not self._shows_all and len(records) == 1 and records[0].self_logged is None:
+            callback, logged = records[0].callback_metrics, records[0].returned_logs
             if logged is None:
                 if "checkpoint_on" not in callback and "early_stop_on" not in callback:
                     return []
@@ -70,8 +70,8 @@ class EpochOutputs:
                 self._hold_monitors(logged)
                 return []
         by_slot: dict[int, list[StepRecord]] = {}
-        for turn in turns if self._is_nested else turns[-1:]:
-            by_slot.setdefault(turn.opt_idx if self._is_nested and len(self._items) > 1 else 0, []).append(turn)
+        for record in records if self._is_nested else records[-1:]:
+            by_slot.setdefault(record.opt_idx if self._is_nested and len(self._items) > 1 else 0, []).append(record)
         shown = [self._add_splits(slot, splits) for slot, splits in by_slot.items()]
         return [each for each in shown if each]
 
@@ -106,25 +106,25 @@ class EpochOutputs:
 
         # An epoch end gets a returned Result's values instead of their reduction.
         goes_to_hook = self._hook is not None and isinstance(output, Result)
-        returned = [] if goes_to_hook else [turn.returned_logs for turn in splits]
+        returned = [] if goes_to_hook else [record.returned_logs for record in splits]
         reduces = self._reduce(slot, splits[0].batch, returned, release)
-        reduces |= self._reduce(slot, batch, [turn.self_logged for turn in splits], run.self_log.style)
+        reduces |= self._reduce(slot, batch, [record.self_logged for record in splits], run.self_log.style)
         if self._copies and (reduces or self._hook is not None) and (logged := splits[-1].self_logged) is not None:
             self._copies[slot].note(logged)
         if self._hook is None and not (self._shows_all or (reduces and self._has_listeners)):
             return []
 
-        stepped = [turn for turn in splits if turn.output is not None]
-        items = [training_item(turn.output, turn.callback_metrics, release) for turn in stepped]
+        stepped = [record for record in splits if record.output is not None]
+        items = [training_item(record.output, record.callback_metrics, release) for record in stepped]
         if release.epoch_end_items == "processed":
-            items = [_as_processed(item, turn.callback_metrics) for item, turn in zip(items, stepped, strict=True)]
+            items = [_as_processed(item, record.callback_metrics) for item, record in zip(items, stepped, strict=True)]
         if items and self._hook is not None:
             self._fill_in_untrained(run.trainer.batch_idx)
             self._items[slot].append(items)
         if not (items and self._has_listeners):
             return []
         if uses_self_log:
-            items = [_as_result(item, turn.self_logged) for item, turn in zip(items, stepped, strict=True)]
+            items = [_as_result(item, record.self_logged) for item, record in zip(items, stepped, strict=True)]
         if self._keeps_for_listeners:
             self.for_listeners[slot].append(items[0] if len(items) == 1 and not isinstance(items[0], Result) else items)
         return items

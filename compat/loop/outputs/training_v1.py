@@ -35,7 +35,7 @@ class PlainOutputs:
         self._was_automatic = trainer.automatic_optimization
         self.for_listeners: list[Any] = []  # the `outputs` of `on_train_epoch_end`
 
-    def add(self, turns: list[StepRecord]) -> Any:
+    def add(self, records: list[StepRecord]) -> Any:
         """Take in one batch, and return the `outputs` of `on_train_batch_end`."""
         is_heard = self._run.hooks["on_train_batch_end"].takes_outputs
         if not (self._keeps or is_heard):
@@ -44,7 +44,7 @@ class PlainOutputs:
             self._change_mode()
         cells: list[_Cell] = []
         splits: dict[int, int] = {}
-        for opt_idx, _, output, *_ in turns:
+        for opt_idx, _, output, *_ in records:
             if output is not None and (item := self._item(output)):
                 splits[opt_idx] = splits.get(opt_idx, -1) + 1
                 # The lists held only the optimizers that had an output, so those with frequencies shared one.

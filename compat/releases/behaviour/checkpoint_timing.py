@@ -44,8 +44,6 @@ class CheckpointTiming:
     #: A `period` or an `every_n_*` below 0 is an error.
     negative_period_is_refused: bool = since("1.3.0", case="negative_period", harmless=True)
 
-    #: When a batch ends, `global_step` does not count its step yet.
-    step_is_counted_late: bool = before("1.6.0", case="v1_checkpoint_schedules")
     #: `ModelCheckpoint` takes 1 off `global_step` in the hooks that end an epoch or the fit, which have counted it.
     checkpoint_undoes_counted_step: bool = between("1.4.0", "1.6.0", case="v1_resume")
     #: A step counts as saved only once a file is written, and not as soon as one is considered.

@@ -82,10 +82,6 @@ class Data:
     reloads_training: Literal["after_hooks", "before_hooks", "before_epoch_is_set"] = changes(
         "after_hooks", {"0.7.2": "before_epoch_is_set", "1.0.0": "before_hooks"}, case="v1_loader_draws"
     )
-    #: Evaluation loaders are reloaded before each evaluation, or after it.
-    reloads_evaluation: Literal["before", "after"] = changes(
-        "before", {"0.7.2": "after", "0.10.0": "before"}, case="reloading_second_fit"
-    )
     #: The first epoch of a resumed fit reloads the training loader that the fit has just asked for.
     resumed_epoch_reloads: bool = outside("1.5.0", "1.5.8", case="v1_resume_files_and_loader")
     #: An epoch takes its loader ahead of its opening hooks, so one that they load serves from the next epoch on.

@@ -32,3 +32,8 @@ class Interface:
     has_validate: bool = since("1.3.0", case="v1_modules_loaders", harmless=True)
     #: The module's `freeze` calls `eval`, and its `unfreeze` calls `train`.
     freezing_sets_mode: bool = since("0.5.3", case="test_freezing")
+
+    @property
+    def lightning_optimizer_is_default(self) -> bool:
+        """Whether `enable_pl_optimizer` is on unless it is turned off."""
+        return bool(self.signatures["Trainer"].defaults.get("enable_pl_optimizer"))

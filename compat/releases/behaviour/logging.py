@@ -15,7 +15,7 @@ class Logging:
     default_logger: Literal["none", "test_tube", "tensorboard"] = changes(
         "none", {"0.5.1": "test_tube", "0.5.3.3": "tensorboard"}, case="logger_tensorboard", harmless=True
     )
-    #: Rows go through the logger's `agg_and_log_metrics`, which averages those of one step.
+    #: Rows go through the logger's `agg_and_log_metrics`, and a logger is no longer told its `rank`.
     has_agg_and_log_metrics: bool = since("0.7.2", case="logger_calls", harmless=True)
     #: The logger's `log_graph` is called as a run starts.
     logs_graph: bool = since("0.9.0", case="logger_calls", harmless=True)

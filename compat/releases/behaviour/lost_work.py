@@ -11,7 +11,7 @@ class LostWork:
     only_first_fit_ends: bool = between("0.8.0", "1.4.0", case="fit_ends_as_the_first_did", harmless=True)
     #: A stop that comes ahead of `min_epochs` or `min_steps` cuts each later epoch to one batch.
     early_stop_cuts_epochs: bool = between("0.10.0", "1.2.8", case="stop_ahead_of_minimum", harmless=True)
-    #: With accumulation, `max_steps` ends the epoch on the first batch of the last step, which so never comes.
+    #: With accumulation, `max_steps` ends the epoch on the first batch of the last step, so that step is never taken.
     max_steps_cuts_accumulation: bool = between("0.10.0", "1.0.4", case="last_of_max_steps", harmless=True)
     #: What an epoch logged before Ctrl-C stays, and takes the place of the next fit's values.
     interrupted_logs_stay: bool = between("1.1.0", "1.4.0", case="fit_after_interrupt", harmless=True)

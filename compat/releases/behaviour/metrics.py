@@ -18,7 +18,7 @@ class Metrics:
 
     #: The functions for scores take `class_reduction`, and pool the samples by default. `iou` takes `ignore_index`.
     has_class_reduction: bool = since("0.9.1rc4", case="trainer_metrics")
-    #: The largest score, and not label, sets the number of classes, and a prediction of 0.7 is not cut to label 0.
+    #: Scores are not turned into labels first: the largest sets the number of classes, and 0.7 is not label 0.
     stat_scores_count_raw_values: bool = before("0.9.0", case="v1_bundled_metrics")
     #: Float64 and float16 probabilities are thresholded too, and not only float32 ones.
     metrics_threshold_any_float: bool = since("1.1.0", case="metrics_edge_inputs")

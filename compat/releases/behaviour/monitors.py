@@ -73,7 +73,7 @@ _METHODS: dict[str, Mapping[str, Method | Removed]] = {
 @behaviours
 class Monitors:
     #: `ModelCheckpoint` and `EarlyStopping` are the classes of 1.1 to 1.9, and not those of 0.4 to 1.0.
-    #: `LearningRateMonitor` logs in the hooks that are named `on_train_*`.
+    #: `LearningRateMonitor` logs in the `on_train_*` hooks, and `trainer.ckpt_path` is a loaded file, not a folder.
     has_v1_monitors: bool = since("1.1.0", case="callback_early_stopping")
     #: The loop calls the two monitors' `on_epoch_end(epoch, logs)` ("keras"), calls their hooks by name with the
     #: Trainer ("direct"), or has them among `trainer.callbacks` like any other ("listed").

@@ -92,8 +92,6 @@ class LightningOptimizers:
         {"1.1.0": ("manual", "override"), "1.1.3": ("manual",), "1.1.4": (), "1.2.0": ("manual",), "1.2.2": ()},
         case="v1_zero_grad",
     )
-    #: `enable_pl_optimizer` is on unless it is turned off.
-    lightning_optimizer_is_default: bool = between("1.1.0", "1.1.2", case="was_asked_for_gets_a_todo")
     #: With `enable_pl_optimizer`, a resume loads the state into the LightningOptimizer, so its optimizer has none.
     lightning_optimizer_swallows_resume: bool = between("1.1.0", "1.1.4", case="v1_enable_pl_optimizer")
     #: A LightningOptimizer keeps the `param_groups` that a resume replaces, so a rate that is set through it is lost.

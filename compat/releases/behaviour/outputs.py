@@ -56,7 +56,7 @@ class OutputStyle:
     training_batch_weight: BatchWeight = changes(
         "length", {"0.10.0": "one", "1.1.0": "rows", "1.6.0": "first_tensor"}, case="result_uneven_batches"
     )
-    #: This is the same rule for a batch of validation or of a test.
+    #: A batch of validation or of a test weighs this in an epoch's mean, as under `training_batch_weight`.
     evaluation_batch_weight: BatchWeight = changes(
         "length", {"0.10.0": "rows", "1.6.0": "first_tensor"}, case="eval_batch_weights"
     )

@@ -15,8 +15,6 @@ class Porting:
     hooks_can_watch_gradients: bool = since("1.1.0", case="argument_or_default_is_kept", harmless=True)
     #: The Trainer accepts `profiler=True`.
     takes_profiler_switch: bool = before("1.3.0", case="switches_whose_values_changed", harmless=True)
-    #: Weight averaging's `swa_lrs` may be left out.
-    swa_has_default_rate: bool = before("1.7.0", case="takes_its_rate_first", harmless=True)
     #: A method that is named like a hook of long ago is the project's own, and no forgotten hook.
     uncalled_hooks_are_plain_methods: bool = since("1.1.0", case="hook_of_long_ago", harmless=True)
     #: Lightning 2 reads this many positional arguments of each class as the release does.

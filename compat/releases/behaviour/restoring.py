@@ -38,7 +38,7 @@ class Restoring:
     ranking_needs_same_folder: bool = since("1.6.0", case="v1_checkpoint_contents")
 
     #: A fit that resumes from the hooks that end an epoch goes through that epoch again, with no batch left.
-    #: Otherwise, where the file holds `loops`, any file does so with `max_steps`, and none without it.
+    #: Otherwise a fit that resumes from a file with `loops` repeats that ended epoch only if it has `max_steps`.
     resumes_within_ended_epoch: bool = between("1.6.0", "1.6.3", case="v1_resume_midway")
     #: An epoch that was resumed steps its epoch schedulers a second time as it ends, and none on a plateau.
     resumed_epoch_steps_schedulers_again: bool = since("1.8.0", case="v1_resume_midway")

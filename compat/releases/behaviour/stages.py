@@ -196,3 +196,8 @@ class Stages:
     def schedulers_follow_epoch(self) -> bool:
         """Whether an epoch's schedulers step after all its stages, since none of those steps them."""
         return {"step_unvalidated_schedulers", "step_epoch_plateau_schedulers"}.isdisjoint(self.after_epoch)
+
+    @property
+    def reloads_before_evaluation(self) -> bool:
+        """Whether evaluation loaders are reloaded ahead of each evaluation, since no stage does so after it."""
+        return "reload" not in self.evaluation_stages

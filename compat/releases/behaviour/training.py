@@ -63,7 +63,8 @@ class Training:
     resets_should_stop: Literal["always", "from_batch", "never"] = changes(
         "always", {"0.8.2": "from_batch", "0.10.0": "never"}, case="trainer_stop_within_epoch"
     )
-    #: `should_stop` stays set, and has no effect until `min_epochs` and `min_steps` are met.
+    #: `should_stop` stays set, and has no effect until `min_epochs` and `min_steps` are met. Given neither, there is
+    #: no minimum of one epoch.
     stop_waits_for_minimum: bool = since("1.8.0", case="stop_ahead_of_minimum")
     #: While `should_stop` waits for `min_epochs` or `min_steps`, a validation follows each batch.
     waiting_stop_validates: bool = before("1.9.2", case="v1_scheduler_epochs")
@@ -82,3 +83,8 @@ class Training:
     stop_iteration_ends_loop: bool = since("1.4.0", case="stop_iteration_after_batch")
     #: StopIteration from a step also skips the batch's later splits, and not only that split's other optimizers.
     stop_iteration_skips_later_splits: bool = between("1.4.0", "1.5.0", case="stop_iteration_in_step")
+
+    @property
+    def step_is_counted_late(self) -> bool:
+        """Whether `global_step` does not count a batch's step yet as that batch ends."""
+        return self.step_counts != "optimizer_steps"

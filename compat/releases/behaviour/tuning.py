@@ -69,9 +69,9 @@ class Tuning:
     tuning_calls_that_restore_rng: tuple[Literal["tune"] | Search, ...] = changes(
         (), {"1.6.0": ("tune",), "1.8.0": ("tune", "lr_find")}, case="v1_tuning"
     )
-    #: A search goes back by way of a checkpoint, and leaves `global_step` one ahead, as that holds it.
+    #: A search ends by loading a checkpoint of its start, whose `global_step` is one ahead, and that count stays.
     searches_leave_saved_step: bool = before("1.4.9", case="fit_after_a_sweep")
-    #: These searches leave `current_epoch` as the checkpoint holds it by way of which they go back.
+    #: After these searches, `current_epoch` stays as in the checkpoint that they load to undo their trials.
     searches_that_leave_saved_epoch: tuple[Search, ...] = changes(
         ("lr_find", "scale_batch_size"), {"0.10.0": ("lr_find",), "1.3.1": ()}, case="fit_after_a_sweep"
     )

@@ -114,7 +114,8 @@ def _forget_early_stops(job: Job) -> None:
 
 def _find_default_rate(job: Job, call: ast.Call) -> None:
     lacks_rate = is_nothing(arguments_of(call).get("swa_lrs"))
-    if job.release.swa_has_default_rate and (call.args or lacks_rate):
+    has_default_rate = job.release.signatures["StochasticWeightAveraging"].names[0] != "swa_lrs"
+    if has_default_rate and (call.args or lacks_rate):
         message = "Pass the arguments by name, with `swa_lrs`. Without it, the rate stayed where it was at the start"
         job.todo(codes.CALLBACK_ARGUMENT, call, message)
 

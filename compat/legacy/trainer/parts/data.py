@@ -162,7 +162,7 @@ class Data:
     def _release_kept(self, split: str, *, is_fit: bool, is_argument: bool) -> bool:
         trainer, release = self._trainer, self._release
         if split == "test":
-            reloads_first = trainer.reload_dataloaders_every_epoch and release.reloads_evaluation == "before"
+            reloads_first = trainer.reload_dataloaders_every_epoch and release.reloads_before_evaluation
             return release.keeps_test_loaders and trainer.test_dataloaders is not None and not reloads_first
         held = trainer.train_dataloader if split == "train" else trainer.val_dataloaders
         is_reset = is_argument and release.new_loaders_reset_cached_ones

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from compat.releases.release import Release
+from compat.releases.timeline import timelines
 from compat.releases.versions import Span
 
 
@@ -9,11 +11,16 @@ def _table(*rows: tuple[str | None, str | None, str]) -> dict[str, Span]:
     return {name: Span(since, before) for since, before, names in rows for name in names.split()}
 
 
+def _start_of(behaviour: str) -> str:
+    """The version in which it first changed."""
+    return timelines(Release)[behaviour].versions[0]
+
+
 # `self.x` in a LightningModule, unless the project defines it.
 MODULE_ATTRIBUTES = _table(
     ("0.7.6", None, "device"),
     ("0.8.0", None, "save_hyperparameters global_rank"),
-    ("0.10.0", None, "log log_dict"),
+    (_start_of("has_self_log"), None, "log log_dict"),
     ("1.0.0", None, "manual_backward"),
     ("1.1.0", None, "all_gather untoggle_optimizer"),
     ("1.3.0", None, "lr_schedulers"),
@@ -29,18 +36,21 @@ TRAINER_ATTRIBUTES = _table(
     ("0.7.4", "0.10.0", "lr_find"),
     ("0.7.6", "0.10.0", "scale_batch_size"),
     ("0.8.0", None, "global_rank is_global_zero"),
-    ("0.9.0", None, "datamodule"),
+    (_start_of("has_data_modules"), None, "datamodule"),
     ("0.10.0", None, "tune tuner"),
     ("1.1.0", None, "log_dir"),
     ("1.2.0", None, "predict lightning_module training_type_plugin"),
-    ("1.3.0", None, "validate sanity_checking"),
+    (_start_of("has_validate"), None, "validate"),
+    ("1.3.0", None, "sanity_checking"),
     ("1.4.0", None, "fit_loop is_last_batch"),
     ("1.6.0", None, "strategy loggers num_devices device_ids estimated_stepping_batches lr_scheduler_configs"),
     (None, "1.4.0", "use_dp use_ddp use_ddp2 on_gpu batch_idx total_batch_idx get_model accelerator_backend"),
     (None, "1.5.0", "running_sanity_check"),
     (None, "1.8.0", "lr_schedulers num_processes data_parallel_device_ids"),
 )
-ASSIGNED_IN_MODULE = _table((None, "1.3.0", "hparams"), ("1.2.0", None, "automatic_optimization"))
+ASSIGNED_IN_MODULE = _table(
+    (None, _start_of("hparams_can_be_assigned"), "hparams"), ("1.2.0", None, "automatic_optimization")
+)
 # On any object: these names are Lightning's alone.
 DISTINCT_ATTRIBUTES = _table(
     (None, "0.9.0", "load_from_metrics"),
@@ -63,7 +73,7 @@ LENIENT_HOOKS = _table(
 OPTIMIZER_STEP_PARAMETERS = _table(("0.8.2", None, "on_tpu using_native_amp using_lbfgs"))
 OUTPUT_KEYS = _table((None, "0.5.0", "prog"), ("0.5.0", "0.5.1", "progress"), ("0.5.1", None, "log progress_bar"))
 
-# As `function:keyword`. These come ahead of the signatures, which know only the last release of a series.
+# As `function:keyword`. These come ahead of the signatures, which also take the names of earlier releases.
 KEYWORDS = _table(
     (None, "0.4.7", "Trainer:progress_bar"),
     (None, "0.4.9", "Trainer:cluster Trainer:current_gpu_name"),
@@ -75,7 +85,7 @@ KEYWORDS = _table(
     ("0.7.0", "0.7.4", "fit:test_dataloaders"),
     ("0.7.4", "1.6.0", "test:test_dataloaders"),
     ("0.8.0", None, "test:ckpt_path"),
-    ("0.9.0", None, "fit:datamodule test:datamodule"),
+    (_start_of("has_data_modules"), None, "fit:datamodule test:datamodule"),
     ("1.0.4", None, "ModelCheckpoint:dirpath ModelCheckpoint:filename"),
     ("1.3.0", None, "seed_everything:workers save_hyperparameters:ignore log:add_dataloader_idx"),
     ("1.4.0", None, "fit:train_dataloaders test:dataloaders validate:dataloaders predict:ckpt_path"),
