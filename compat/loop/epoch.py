@@ -20,6 +20,7 @@ from compat.loop.hooks.names import Hook
 from compat.loop.metrics import rows
 from compat.loop.optimization.optimizers import step_schedulers
 from compat.loop.stages import StageWalk, perform
+from compat.releases.behaviour.data import ReloadMoment
 
 
 class Epoch:
@@ -123,7 +124,7 @@ class Epoch:
             own()
         run.publish(run.take_epoch_logs())
 
-    def _reload(self, moment: str) -> bool:
+    def _reload(self, moment: ReloadMoment) -> bool:
         is_due = self._run.release.reloads_training == moment and loading.is_stale(self._run, "train")
         if is_due:
             loading.load_training(self._run)

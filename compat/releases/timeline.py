@@ -108,20 +108,25 @@ class Dated(Generic[_T]):
     since: str
     before: str
 
-    def is_there_from(self, version: str) -> bool:
-        return opening(self.since) <= opening(version) and not (
-            self.before and opening(self.before) <= opening(version)
-        )
-
 
 def stage(item: _T, *, since: str = _START, before: str = "") -> Dated[_T]:
     return Dated(item, since, before)
 
 
 def sequence(*stages: Dated[_T], **notes: Unpack[Notes]) -> tuple[_T, ...]:
-    """For each version, the stages that it has, in the order in which they are listed."""
+    """For each version, the stages that it has, in the order in which they are listed.
+
+    A stage that moved is listed at each of its places, and leaves one place in the version in which it takes the next.
+    """
+
+    def at(version: str) -> tuple[_T, ...]:
+        begun = [each for each in stages if opening(each.since) <= opening(version)]
+        latest = {each.item: each for each in sorted(begun, key=lambda each: opening(each.since))}
+        placed = [each for each in begun if latest[each.item] is each]
+        return tuple(each.item for each in placed if not each.before or opening(version) < opening(each.before))
+
     versions = sorted({version for each in stages for version in (each.since, each.before)} - {"", _START}, key=opening)
-    listed = {at: tuple(each.item for each in stages if each.is_there_from(at)) for at in (_START, *versions)}
+    listed = {version: at(version) for version in (_START, *versions)}
     return changes(listed.pop(_START), listed, **notes)
 
 

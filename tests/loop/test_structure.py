@@ -13,7 +13,9 @@ from compat.loop.epoch import Epoch
 from compat.loop.hooks.names import Hook, ModeHook
 from compat.loop.prediction import Prediction
 from compat.loop.state import LoopState
+from compat.releases import find_release
 from compat.releases.behaviour.stages import BatchStage, EpochStage, EvaluationStage, RunStage
+from compat.releases.fit_order import fit_order
 from compat.releases.hook_likeness import CALLBACK_HOOKS, MODULE_HOOKS
 
 ROOT = Path(compat.__file__).parent
@@ -38,6 +40,28 @@ def test_each_stage_is_a_hook_or_a_method_of_what_walks_it(stages, owner):
 def test_each_hook_that_the_loop_names_is_one_that_a_release_called():
     named = {*get_args(Hook), *(template.format("test") for template in get_args(ModeHook))}
     assert named - HOOKS == set()
+
+
+def test_each_stage_that_is_looked_for_in_a_sequence_is_one(nodes):
+    kinds = {"after_batch": BatchStage, "after_epoch": EpochStage, "fit_stages": RunStage, "test_stages": RunStage}
+    kinds |= {f"{name}_stages": EvaluationStage for name in ("evaluation", "sanity", "prediction")}
+    asked = [
+        (node.left.value, kinds[node.comparators[0].attr])
+        for _, node in nodes
+        if isinstance(node, ast.Compare)
+        and isinstance(node.left, ast.Constant)
+        and getattr(node.comparators[0], "attr", None) in kinds
+    ]
+    assert asked
+    assert [stage for stage, kind in asked if stage not in get_args(kind)] == []
+
+
+def test_each_moment_of_a_fit_is_a_hook_or_a_stage(nodes):
+    known = HOOKS.union(*map(get_args, (RunStage, BatchStage, EpochStage, EvaluationStage)))
+    calls = [node for _, node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("runs_before")]
+    asked = {each.value for call in calls for each in call.args if isinstance(each, ast.Constant)}
+    assert asked
+    assert asked | {moment.name for moment in fit_order(find_release("1.5.10"))} <= known
 
 
 def test_the_trainer_has_one_base():

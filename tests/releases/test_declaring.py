@@ -56,6 +56,13 @@ def test_a_layer_sets_and_removes_entries_and_leaves_earlier_tables_alone():
     ]
 
 
+def test_one_date_moves_a_stage():
+    declared = sequence(stage("moved"), stage("fixed"), stage("moved", since="1.2.0", before="1.8.0"))
+    (timeline,) = declared.metadata.values()
+    assert timeline.versions == ("1.2.0", "1.8.0")
+    assert timeline.values == (("moved", "fixed"), ("fixed", "moved"), ("fixed",))
+
+
 def test_a_sequence_keeps_its_order_as_stages_come_and_go():
     declared = sequence(stage("new", since="0.10.0"), stage("always"), stage("brief", since="0.9.0", before="1.0.0"))
     assert values(declared, "0.4.0 0.9.0 0.10.0 1.0.0") == [

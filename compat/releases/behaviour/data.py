@@ -6,6 +6,8 @@ from typing import Literal
 
 from compat.releases.timeline import before, behaviours, between, changes, outside, since
 
+ReloadMoment = Literal["after_hooks", "before_hooks", "before_epoch_is_set"]
+
 
 @behaviours
 class Data:
@@ -79,7 +81,7 @@ class Data:
         "each", {"1.4.0": "multiples", "1.5.8": "elapsed"}, case="v1_loader_draws"
     )
     #: The training loader is reloaded after the epoch's opening hooks, before them, or before `current_epoch` is set.
-    reloads_training: Literal["after_hooks", "before_hooks", "before_epoch_is_set"] = changes(
+    reloads_training: ReloadMoment = changes(
         "after_hooks", {"0.7.2": "before_epoch_is_set", "1.0.0": "before_hooks"}, case="v1_loader_draws"
     )
     #: The first epoch of a resumed fit reloads the training loader that the fit has just asked for.

@@ -1,7 +1,7 @@
 """The order in which each release went through a run, a batch, an epoch and an evaluation.
 
 A stage that starts with `on_` is a hook, and `{}` in it stands for "validation", "test" or "predict". Any other stage
-names a method of the loop that walks the sequence. A stage that moved is listed once for each place that it had.
+names a method of the loop that walks the sequence. A stage that moved is listed at each place, with one date a move.
 """
 
 from __future__ import annotations
@@ -45,15 +45,15 @@ _EVERY_EVALUATION: tuple[Dated[EvaluationStage], ...] = (
     stage("batches"),
     stage("epoch_end"),
     stage("tell_callbacks", since="0.9.0", before="1.1.0"),
-    stage("train_mode", before="0.10.0"),
+    stage("train_mode"),
     stage("publish", since="0.10.0", before="1.4.0"),
     stage("on_{}_epoch_end", since="0.9.0"),
     stage("on_epoch_end", since="1.2.0"),
     stage("close_epoch", since="1.1.0", before="1.4.0"),
-    stage("train_mode", since="0.10.0", before="1.1.0"),
+    stage("train_mode", since="0.10.0"),
     stage("log_epoch_values", since="1.4.0"),
     stage("on_{}_end", since="0.10.0"),
-    stage("log_epoch_values", since="1.1.0", before="1.4.0"),
+    stage("log_epoch_values", since="1.1.0"),
     stage("train_mode", since="1.1.0"),
 )
 
@@ -62,12 +62,12 @@ _EVERY_EVALUATION: tuple[Dated[EvaluationStage], ...] = (
 class Stages:
     #: A fit goes through these stages.
     fit_stages: tuple[RunStage, ...] = sequence(
-        stage("on_fit_start", since="0.8.0", before="0.10.0"),
+        stage("on_fit_start", since="0.8.0"),
         stage("prepare_data", since="0.7.0"),
         stage("tune", since="0.7.4", before="0.10.0"),
         stage("on_before_accelerator_backend_setup", since="1.3.0"),
         stage("setup", since="0.8.0"),
-        stage("on_before_accelerator_backend_setup", since="1.2.0", before="1.3.0"),
+        stage("on_before_accelerator_backend_setup", since="1.2.0"),
         stage("restore_module", since="1.4.0"),
         stage("configure_sharded_model", since="1.3.0"),
         stage("optimizers"),
@@ -80,12 +80,12 @@ class Stages:
         stage("restore", before="1.4.0"),
         stage("on_pretrain_routine_end", since="0.10.0"),
         stage("on_sanity_check_start", before="0.7.4"),
-        stage("on_train_start", since="0.5.3.3", before="0.7.0"),
+        stage("on_train_start", since="0.5.3.3"),
         stage("sanity_check", before="0.7.4"),
         stage("announced_sanity_check", since="0.7.4"),
-        stage("on_pretrain_routine_end", since="0.9.0", before="0.10.0"),
+        stage("on_pretrain_routine_end", since="0.9.0"),
         stage("training_loaders", since="0.7.0"),
-        stage("on_train_start", before="0.5.3.3"),
+        stage("on_train_start"),
         stage("on_train_start", since="0.7.0", before="1.4.0"),
         stage("train"),
         stage("on_fit_end", since="0.8.0"),
@@ -95,15 +95,15 @@ class Stages:
     )
     #: A test goes through these stages. So do `validate` and `predict`, whose own stage takes the place of "test".
     test_stages: tuple[RunStage, ...] = sequence(
-        stage("setup", since="0.8.0", before="0.9.0"),
+        stage("setup", since="0.8.0"),
         stage("best_weights", since="0.8.0", before="1.1.0"),
-        stage("restore_module", since="1.1.0", before="1.5.0"),
-        stage("on_fit_start", since="0.8.0", before="0.10.0"),
+        stage("restore_module", since="1.1.0"),
+        stage("on_fit_start", since="0.8.0"),
         stage("prepare_data", since="0.7.0"),
         stage("on_before_accelerator_backend_setup", since="1.3.0"),
         stage("setup_for_fit", since="0.8.0", before="0.9.0"),
         stage("setup", since="0.9.0"),
-        stage("on_before_accelerator_backend_setup", since="1.2.0", before="1.3.0"),
+        stage("on_before_accelerator_backend_setup", since="1.2.0"),
         stage("restore_module", since="1.5.0"),
         stage("configure_sharded_model", since="1.3.0"),
         stage("optimizers", before="0.10.0"),
@@ -140,13 +140,13 @@ class Stages:
     )
     #: These stages close an epoch of training. "epoch_end" is the call of `training_epoch_end`.
     after_epoch: tuple[EpochStage, ...] = sequence(
-        stage("epoch_end", before="1.1.0"),
+        stage("epoch_end"),
         stage("epoch_end", since="1.3.0"),
-        stage("checkpoint_epoch", before="1.1.0"),
-        stage("on_epoch_end", before="1.2.0"),
+        stage("checkpoint_epoch"),
+        stage("on_epoch_end"),
         stage("on_train_epoch_end"),
         stage("on_epoch_end", since="1.2.0"),
-        stage("epoch_end", since="1.1.0", before="1.3.0"),
+        stage("epoch_end", since="1.1.0"),
         stage("step_epoch_plateau_schedulers", since="1.4.0"),
         stage("log_epoch_values", since="1.1.0"),
         stage("checkpoint_epoch", since="1.1.0", before="1.1.8"),
@@ -161,18 +161,18 @@ class Stages:
     sanity_stages: tuple[EvaluationStage, ...] = sequence(*_EVERY_EVALUATION, case="v1_every_hook")
     #: A validation or a pass over the test loaders goes through these stages.
     evaluation_stages: tuple[EvaluationStage, ...] = sequence(
-        stage("on_{}_start", since="0.7.0", before="0.7.4"),
+        stage("on_{}_start", since="0.7.0"),
         stage("on_pre_performance_check", before="0.10.0"),
-        stage("loaders", before="0.10.0"),
-        stage("on_{}_start", before="0.7.0"),
-        stage("on_{}_start", since="0.7.4", before="0.10.0"),
+        stage("loaders"),
+        stage("on_{}_start"),
+        stage("on_{}_start", since="0.7.4"),
         *_EVERY_EVALUATION,
-        stage("publish", before="0.10.0"),
+        stage("publish"),
         stage("on_post_performance_check", before="0.10.0"),
         stage("reload", since="0.7.2", before="0.10.0"),
         stage("on_{}_end", before="0.7.0"),
         stage("announce_test_end", since="0.7.0", before="0.7.4"),
-        stage("on_{}_end", since="0.7.4", before="0.10.0"),
+        stage("on_{}_end", since="0.7.4"),
         case="v1_every_hook",
     )
     #: A pass over the prediction loaders goes through these stages. With none, the Trainer has no `predict`.
