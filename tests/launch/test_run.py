@@ -10,12 +10,10 @@ VERSION = "import pytorch_lightning as pl; print(pl.__version__)"
 SETTINGS = "from compat.launch.install import current_settings; print(*vars(current_settings()).values())"
 USES_AN_OLD_FEATURE = """
     import warnings
-    from compat.diagnostics import remark
-    from compat.diagnostics import codes
-    from compat.diagnostics import warn
+    from compat.diagnostics import add_to_summary, codes, warn_deprecated
     warnings.simplefilter("ignore")
-    remark("uncalled", "on_epoch_done")
-    warn(codes.LOG_DICT, "log")
+    add_to_summary("uncalled", "on_epoch_done")
+    warn_deprecated(codes.LOG_DICT, "log")
     print("finished")
 """
 
@@ -103,7 +101,7 @@ def test_strict_stops_at_the_users_line_whatever_the_filters(write, launch):
     done = launch("--strict", write("train.py", USES_AN_OLD_FEATURE))
     assert (done.returncode, done.stdout) == (1, "")
     place, line, error = done.stderr.splitlines()[1:]
-    assert (place.endswith('train.py", line 5'), line) == (True, '    warn(codes.LOG_DICT, "log")')
+    assert (place.endswith('train.py", line 5'), line) == (True, '    warn_deprecated(codes.LOG_DICT, "log")')
     assert error.startswith("LegacyDeprecationWarning: [LC101]")
 
 

@@ -120,3 +120,12 @@ def test_flags_tell_of_this_machine_and_of_what_the_trainer_can_use(use_release)
     assert (flags._TORCH_GREATER_EQUAL_1_10, flags._DEEPSPEED_AVAILABLE, flags._TPU_AVAILABLE) == (True, False, False)
     assert bool(pytest.importorskip("omegaconf")) == flags._OMEGACONF_AVAILABLE
     assert flags.AMPType.NATIVE == "native"
+
+
+@pytest.mark.parametrize(("release", "is_enum"), [("1.2.10", True), ("1.3.0", False)])
+def test_trainer_state_is_an_enum_until_it_has_parts(use_release, release, is_enum):
+    pl = use_release(release)
+    from pytorch_lightning.trainer.states import TrainerState
+
+    assert isinstance(pl.Trainer().state, TrainerState)
+    assert hasattr(TrainerState, "FINISHED") == is_enum

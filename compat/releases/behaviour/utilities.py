@@ -43,7 +43,7 @@ class Utilities:
             "1.6.0": _names("Profiler"),
             "1.7.0": _names("gather_all_tensors"),
         },
-        case="callback_early_stopping",
+        case="enum_until_it_has_parts",
         harmless=True,
     )
 
