@@ -26,7 +26,7 @@ class Callbacks:
         "on_epoch_start", {"1.2.0": "on_train_epoch_start"}, case="callback_accumulation_listed"
     )
     #: The Trainer's accumulation scheduler is in `trainer.callbacks`, and one that is given there takes its place.
-    lists_accumulation_scheduler: bool = since("1.5.0", case="callback_accumulation_listed")
+    lists_accumulation_scheduler: bool = since("1.5.0", case="v1_callback_list")
     #: A bad accumulation schedule raises MisconfigurationException, and not a built-in error.
     bad_accumulation_is_misconfiguration: bool = since("1.5.0", case="bad_options_are_refused", harmless=True)
 

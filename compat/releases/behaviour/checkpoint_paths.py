@@ -32,7 +32,7 @@ class CheckpointPaths:
     #: Below `weights_save_path`, the folder is still named for the logger's run.
     weights_path_holds_runs: bool = before("1.7.0", case="default_folder", harmless=True)
     #: A checkpoint callback that was given no folder writes the one that it chose into `trainer.weights_save_path`.
-    weights_path_follows_checkpoints: bool = before("0.9.0", case="v1_callback_list", harmless=True)
+    weights_path_follows_checkpoints: bool = before("0.9.0", case="checkpoint_name_sources", harmless=True)
     #: `ModelCheckpoint` of 1.x settles its `dirpath` in this hook.
     checkpoint_folder_is_chosen: Literal["on_pretrain_routine_start", "setup"] = changes(
         "on_pretrain_routine_start", {"1.6.0": "setup"}, case="v1_checkpoint_scores", harmless=True
@@ -54,9 +54,7 @@ class CheckpointPaths:
         1, {"0.5.3.3": 0}, case="checkpoint_early_names_and_auto_resume", harmless=True
     )
     #: The fields of a file's name are filled from the logger's last row, and not from `callback_metrics`.
-    file_names_read_last_row: bool = between(
-        "0.9.0", "0.10.0", case="checkpoint_early_names_and_auto_resume", harmless=True
-    )
+    file_names_read_last_row: bool = between("0.9.0", "0.10.0", case="checkpoint_name_sources", harmless=True)
     #: A field of a file's name is labelled once for each field that its name begins with: `acc=acc_top5=0.9`.
     file_names_repeat_labels: bool = before("1.6.2", case="fields_of_a_name", harmless=True)
     #: The first file whose name is taken gets this version, as in `-v1`.
