@@ -113,6 +113,8 @@ def load_training(run: RunContext) -> None:
             f"limit_train_batches is {limit}, and the loader has {length} batches. Release {release.version} counts "
             "val_check_interval against the limit, as does this run, so validation may never come. Lower the limit."
         )
+    if length and limit > 0 and not batches and release.refuses_empty_training_share:
+        raise _share_leaves_none("limit_train_batches", limit, length)
     trainer.num_training_batches = batches
 
     interval = trainer.val_check_interval
@@ -166,9 +168,7 @@ def load_evaluation(run: RunContext, split: Split) -> None:
         counts = [_limited(n, _heeded(run, limit, n, argument) if limit == 1 else limit, argument) for n in lengths]
         length = next((length for length, count in zip(lengths, counts, strict=True) if length and not count), None)
         if length and limit > 0 and release.refuses_empty_evaluation_share and not trainer.fast_dev_run:
-            raise MisconfigurationException(
-                f"{argument} is {limit}, which of {length} batches leaves none. Use at least {1 / length}, or a count."
-            )
+            raise _share_leaves_none(argument, limit, length)
     if trainer.fast_dev_run and not release.fast_dev_run_only_sets_limits:
         counts = 1 if release.evaluation_share_is_pooled else [1] * len(loaders)
     setattr(trainer, f"{split}_dataloaders", loaders)
@@ -259,6 +259,12 @@ def _heeded(run: RunContext, limit: float, length: float, argument: str) -> floa
             "that loader's end. To cut it short, give the data set a __len__."
         )
     return 1.0
+
+
+def _share_leaves_none(argument: str, limit: float, length: float) -> MisconfigurationException:
+    return MisconfigurationException(
+        f"{argument} is {limit}, which of {length} batches leaves none. Use at least {1 / length}, or a count."
+    )
 
 
 def _limited(length: float, limit: float, argument: str) -> float:

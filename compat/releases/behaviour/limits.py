@@ -49,6 +49,8 @@ class Limits:
     least_evaluation_batches: int = changes(1, {"0.5.3.3": 0}, case="eval_schedule")
     #: With a share of 0, the sanity check still runs, and later evaluations call their hooks on no batches.
     evaluates_without_batches: bool = between("0.7.0", "0.7.2", case="sanity_with_share_of_zero")
+    #: A share above 0 that leaves the training loader no batch is refused.
+    refuses_empty_training_share: bool = since("1.6.4", case="data_empty_training_share", harmless=True)
     #: A share above 0 that leaves an evaluation loader no batch is refused.
     refuses_empty_evaluation_share: bool = since("0.8.0", case="data_too_few_batches", harmless=True)
     #: An evaluation that is limited to 0 does not ask for its loaders.

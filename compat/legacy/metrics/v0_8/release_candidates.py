@@ -7,6 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
+from compat.legacy.metrics.checks import report_ignored
 from compat.legacy.metrics.functional import classification_v0_10, counts, curves
 from compat.legacy.metrics.functional.reduction import MEAN
 from compat.legacy.metrics.v0_8.base import TensorMetric
@@ -29,6 +30,8 @@ def _declare(class_name: str, name: str, function: Callable[..., Any], /, **opti
 
 
 def _iou(y_pred: Tensor, y_true: Tensor, sample_weight: Tensor | None, **options: Any) -> Tensor:
+    if sample_weight is not None:
+        report_ignored("IoU", "sample_weight")
     return classification_v0_10.iou(y_pred, y_true, **options)
 
 
