@@ -22,6 +22,7 @@ from compat.tools.analysis import Source
 from compat.tools.analysis.sources import LINE_END, Problem
 from compat.tools.check import find
 from compat.tools.discovery import discover
+from compat.tools.editing.job import Todo
 from compat.tools.editing.parts import texts_of
 from compat.tools.migrate import Plan, plan, require_order
 from compat.tools.migrate.release_mark import marked_version
@@ -38,6 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--release", metavar="X", help="the release whose numbers are kept (default: as for run)")
     parser.add_argument("--select", metavar="CODES", help="rewrite only these, such as LC101,LC207")
     parser.add_argument("--write", action="store_true", help="change the files, instead of printing a diff")
+    parser.add_argument(
+        "--idiomatic", action="store_true", help="leave out code that only keeps an old quirk, and list what differs"
+    )
     parser.add_argument("--force-switch", action="store_true", help="switch to Lightning 2 even if TODOs are left")
 
 
@@ -66,7 +70,9 @@ def main(options: argparse.Namespace) -> int:
         _say("Nothing here is written for an old Lightning. If it is, name the release with --release.")
         return _DONE
 
-    result = plan(sources, release, codes, force_switch=options.force_switch, is_guess=is_guess)
+    result = plan(
+        sources, release, codes, force_switch=options.force_switch, is_guess=is_guess, is_idiomatic=options.idiomatic
+    )
     problems += result.problems
     if result.changes:
         _say(f"Keeping the numbers of Lightning {release.version} ({found.source}).")
@@ -75,6 +81,9 @@ def main(options: argparse.Namespace) -> int:
     else:
         for old, new in result.changes.items():
             _print_diff(old, new)
+        for new in result.created:
+            lines = difflib.unified_diff([], new.text.splitlines(), "/dev/null", f"b/{shown(new.path)}", lineterm="")
+            print_result("\n".join(lines))
     _report(result, problems, options)
     if result.is_switched and result.changes and options.write:
         for place in _old_requirements(paths):
@@ -101,6 +110,14 @@ def _write_all(result: Plan) -> list[Problem]:
     problems = [Problem(old.path, obstacle) for old in result.changes if (obstacle := _obstacle(old))]
     if problems:
         result.changes.clear()
+        result.created.clear()
+    for new in result.created:  # first, since the others import them
+        try:
+            with replacing(new.path) as file:
+                file.write(new.data)
+        except OSError as error:
+            result.changes.clear()
+            return [Problem(new.path, f"it cannot be written, so nothing was changed: {error.strerror}")]
     for old, new in list(result.changes.items()):
         try:
             with replacing(old.path) as file:
@@ -134,16 +151,14 @@ def _print_diff(old: Source, new: Source) -> None:
 
 
 def _report(result: Plan, problems: list[Problem], options: argparse.Namespace) -> None:
-    for note in result.notes:
-        _say(f"note: {note}")
+    for note in result.remarks:
+        _say(f"{_place(note)}: {note.code}: {note.message}")
     for todo in result.left:
-        cell, line = todo.source.locate(todo.line)
-        place = f"{shown(todo.source.path)}{'' if cell is None else f':cell {cell}'}:{line}"
-        _say(f"{place}: {todo.code} {todo.message}")
+        _say(f"{_place(todo)}: {todo.code} {todo.message}")
     for problem in problems:
         _say(f"error: {shown(problem.path)}: {problem.message}")
 
-    changed = len(result.changes)
+    changed = len(result.changes) + len(result.created)
     verb = "changed" if options.write else "would change"
     _say(f"{counted(changed, 'file')} {verb}, {counted(len(result.left), 'TODO')} left.")
     if result.changes and not options.write:
@@ -157,6 +172,11 @@ def _report(result: Plan, problems: list[Problem], options: argparse.Namespace) 
         _say("The code still runs with `lightning-compat run`. Migrate without --select to switch to Lightning 2.")
     elif result.changes and not result.left and not problems:
         _say(f"The code now needs {_NEW_REQUIREMENT} in place of pytorch-lightning and lightning-compat.")
+
+
+def _place(todo: Todo) -> str:
+    cell, line = todo.source.locate(todo.line)
+    return f"{shown(todo.source.path)}{'' if cell is None else f':cell {cell}'}:{line}"
 
 
 def _say(text: str) -> None:

@@ -47,7 +47,7 @@ def test_without_write_it_prints_a_diff(capsys):
     assert migrate() == 1
     out, err = capsys.readouterr()
     assert "+import lightning.pytorch as pl\n" in out
-    assert err.count("random numbers") == 1
+    assert "random numbers" not in err, "the script sets no seed"
     assert path.read_text(encoding="utf-8") == OLD
 
 

@@ -48,7 +48,8 @@ def migrated(name):
     result = plan(sources, find_release(run.release), set(RULES))
     assert not result.problems
     assert result.is_switched != bool(result.left)
-    return {each.path.name: result.changes.get(each, each).text for each in sources} if result.is_switched else None
+    files = [*(result.changes.get(each, each) for each in sources), *result.created]
+    return {each.path.name: each.text for each in files} if result.is_switched else None
 
 
 def weights_in(trace):

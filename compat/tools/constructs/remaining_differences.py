@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from compat.releases.libraries.torch import torch_behaviour
 from compat.tools.analysis.facts.metrics import log_calls
 from compat.tools.constructs import trainer_arguments
 from compat.tools.editing.job import Job
@@ -32,3 +33,8 @@ def rewrite(job: Job) -> None:
         )
     if release.step_is_counted_late and project.lightning_calls("Trainer", "ModelCheckpoint"):
         job.note("Checkpoint files may get other names, since `step` in a name now counts the step that was just made.")
+    if seeds := project.calls("seed_everything", "manual_seed"):
+        drawing = (
+            "Dropout may now draw" if torch_behaviour(release).shuffle == "own" else "Shuffling and dropout now draw"
+        )
+        job.note(f"{drawing} other random numbers from this seed, so a run may take another course.", seeds[0])

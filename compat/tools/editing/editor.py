@@ -19,16 +19,22 @@ from compat.tools.analysis import OLD_PACKAGE, Class, Function, Project, Source,
 from compat.tools.analysis.syntax import CannotRewrite, returns_of
 from compat.tools.analysis.yaml_files import Item
 from compat.tools.editing.arguments import NO_SPACE, with_arguments
+from compat.tools.editing.helpers import Helper, definitions_in, helper_from
 from compat.tools.editing.parts import BadFile, Part, masked, unmasked, with_texts, with_values
 from compat.tools.editing.tree import Change, Tree, statements
 
+HELPER_MODULE = "lightning_helpers"
 _LOOSE = ast.IfExp | ast.BoolOp | ast.Compare | ast.BinOp | ast.UnaryOp | ast.Lambda | ast.NamedExpr | ast.Tuple
 
 
 class Editor:
     """A file is parsed with LibCST when a fixer first asks about it. Nothing changes before `finish`."""
 
-    def __init__(self, project: Project, writable: Collection[Path]) -> None:
+    def __init__(
+        self, project: Project, writable: Collection[Path], helpers: Mapping[Path, Mapping[str, Helper]] | None = None
+    ) -> None:
+        """`helpers` are those that earlier fixers asked for, by file and by name."""
+        self.helpers = {path: dict(each) for path, each in (helpers or {}).items()}
         self._writable = writable
         self._project = project
         self._trees: dict[tuple[Source, Part], Tree] = {}
@@ -152,6 +158,24 @@ class Editor:
         if self._project.index.dotted(ast.Name(name), scope_of(user)) != name:
             self.add_import(f"import {name}", user)
         return name
+
+    def helper(self, name: str, code: str, user: ast.expr | ast.stmt) -> str:
+        """How `user` can spell the function or class `name` of the module `code`, such as `stock("metrics")`.
+
+        When all fixers are done, it is added to the project with the imports and definitions of `code` that it needs.
+        Until then the name is unbound.
+        """
+        self._twin(user)
+        source = self._project.source_of(user)
+        taken = {name: "" for scope in source.scopes for name in scope.bindings}
+        for each in self._project.sources:
+            if each.path.stem == HELPER_MODULE or (each is source and not each.is_notebook):
+                taken |= definitions_in(each.text)
+        for helpers in self.helpers.values():
+            taken |= {name: text for each in helpers.values() for name, text in each.definitions.items()}
+        helper = helper_from(code, name, taken)
+        self.helpers.setdefault(source.path, {})[helper.name] = helper
+        return helper.name
 
     def add_import(self, code: str, user: ast.AST) -> None:
         """After the last import above `user`, at the top level."""

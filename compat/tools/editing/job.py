@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # `check` imports the fixers too, and LibCST takes longer to 
 
 
 class Todo(NamedTuple):
-    """Something that a person must decide. `line` is one of `source.lines`, in that version of the file."""
+    """Something that a person must decide, or know. `line` is one of `source.lines`, in that version of the file."""
 
     code: str
     source: Source
@@ -28,35 +28,47 @@ class Todo(NamedTuple):
     message: str
 
 
+NOTE, DIFFERENCE = "note", "differs"  # in the place of a rule's code
+
+
 class Job:
-    def __init__(self, project: Project, edit: Editor, codes: Collection[str]) -> None:
+    def __init__(self, project: Project, edit: Editor, codes: Collection[str], *, is_idiomatic: bool = False) -> None:
         self.project = project
         self.release = project.release
         self.edit = edit
         self.todos: list[Todo] = []
-        self.notes: list[str] = []
+        self.notes: list[Todo] = []
+        self._is_idiomatic = is_idiomatic
         self._codes = codes
         self._ignores = cache(Ignores)
 
     @contextmanager
     def attempt(self, rule: Rule, node: ast.AST) -> Iterator[None]:
         """The edits of the block take effect together. If it raises `CannotRewrite`, none does, and a TODO is left."""
-        start = len(self.edit.pending)
+        start, first_note = len(self.edit.pending), len(self.notes)
         try:
             yield
         except CannotRewrite as error:
-            del self.edit.pending[start:]
+            del self.edit.pending[start:], self.notes[first_note:]
             if not self.is_ignored(rule, node):
                 self.todo(rule, error.node or node, str(error))
         if self.is_ignored(rule, node):
-            del self.edit.pending[start:]
+            del self.edit.pending[start:], self.notes[first_note:]
 
     def todo(self, rule: Rule, node: ast.AST, message: str) -> None:
         if not self.is_ignored(rule, node):
             self.todos.append(Todo(rule.code, self.project.source_of(node), _line(node), message))
 
-    def note(self, message: str) -> None:
-        self.notes.append(message)
+    def note(self, message: str, node: ast.AST | Item | None = None) -> None:
+        """Tell of a difference that leaves the weights, the metrics and the best checkpoint alone."""
+        source = self.project.source_of(node) if node else self.project.sources[0]
+        self.notes.append(Todo(NOTE, source, _line(node) if node else 1, message))
+
+    def keeps_quirk(self, difference: str, node: ast.AST | Item) -> bool:
+        """Ask before adding code that only keeps an old quirk. `--idiomatic` says no, and lists `difference`."""
+        if self._is_idiomatic:
+            self.notes.append(Todo(DIFFERENCE, self.project.source_of(node), _line(node), difference))
+        return not self._is_idiomatic
 
     def selects(self, rule: Rule) -> bool:
         return rule.code in self._codes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 from compat.diagnostics import codes as table
 from compat.errors import UsageError
-from compat.io.paths import shown
 from compat.releases import Release
-from compat.releases.libraries.torch import torch_behaviour
 from compat.tools.analysis import Project, Source
 from compat.tools.analysis.project import with_imported
 from compat.tools.analysis.sources import Problem
 from compat.tools.check import Finding, find
 from compat.tools.constructs import epoch_end, results
 from compat.tools.editing.editor import Editor
-from compat.tools.editing.job import Job, Todo
+from compat.tools.editing.helpers import Helper
+from compat.tools.editing.job import DIFFERENCE, NOTE, Job, Todo
 from compat.tools.editing.parts import BadFile
+from compat.tools.migrate.helper_module import with_helpers
 from compat.tools.migrate.release_mark import with_mark, without_mark
 from compat.tools.migrate.todos import moved_to, todos_in, with_todos, without_todos
 from compat.tools.progress import progress
@@ -34,17 +34,28 @@ _FOLLOWED_BY_NAMES = {rule.code for rule in (table.LOG_DICT, table.TRAIN_RESULT,
 
 @dataclass
 class Plan:
-    notes: list[str]
     problems: list[Problem]
     is_switched: bool  # the result imports Lightning 2
     changes: dict[Source, Source] = field(default_factory=dict)  # from each file as it is, to what it becomes
+    created: list[Source] = field(default_factory=list)
     left: list[Todo] = field(default_factory=list)
+    remarks: list[Todo] = field(default_factory=list)  # with their lines in the new files
+
+    @property
+    def notes(self) -> list[str]:
+        return [each.message for each in self.remarks if each.code == NOTE]
+
+    @property
+    def differences(self) -> list[str]:
+        """What `is_idiomatic` has left out."""
+        return [each.message for each in self.remarks if each.code == DIFFERENCE]
 
 
 class _Stage(NamedTuple):
     project: Project
     todos: tuple[Todo, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Todo, ...] = ()
+    helpers: Mapping[Path, Mapping[str, Helper]] = {}
 
 
 def plan(
@@ -54,12 +65,13 @@ def plan(
     *,
     force_switch: bool = False,
     is_guess: bool = False,
+    is_idiomatic: bool = False,
 ) -> Plan:
     """What migrating `sources` would do. A file that turns out not to be rewritable is left as it is."""
     problems: list[Problem] = []
     while True:
         try:
-            return _plan(sources, problems, release, codes, force_switch, is_guess)
+            return _plan(sources, problems, release, codes, force_switch, is_guess, is_idiomatic)
         except BadFile as bad:
             problems.append(bad.problem)
 
@@ -78,7 +90,13 @@ def require_order(sources: Sequence[Source], release: Release, codes: Collection
 
 
 def _plan(
-    given: Sequence[Source], bad: list[Problem], release: Release, codes: Collection[str], force: bool, is_guess: bool
+    given: Sequence[Source],
+    bad: list[Problem],
+    release: Release,
+    codes: Collection[str],
+    force: bool,
+    is_guess: bool,
+    is_idiomatic: bool,
 ) -> Plan:
     codes = {*codes, table.UNCALLED_HOOK.code}  # any rewrite can wake such a hook, whichever was selected
     originals = {each.path: each for each in given if each.path not in [problem.path for problem in bad]}
@@ -88,7 +106,7 @@ def _plan(
     if is_old:
         sources = [without_todos(each, codes) if each.path in marked_up else each for each in sources]
 
-    through = partial(_through, writable=originals, codes=codes)
+    through = partial(_through, writable=originals, codes=codes, is_idiomatic=is_idiomatic)
     stage = through(fixers_in(Phase.GUARD) if is_old else (), _Stage(Project(sources, release, is_guess=is_guess)))
     is_held = bool(stage.todos) and not force
     last = stage = stage if is_held else through(fixers_in(Phase.PREPARE), stage)
@@ -112,8 +130,10 @@ def _plan(
     if is_switched:
         stage = last
 
-    notes = [*stage.notes, *map(_uncalled_note, uncalled), *[_streams_note(release)] * is_switched]
-    result = Plan([] if is_held else list(dict.fromkeys(notes)), bad, is_switched or not is_old)
+    project, created = with_helpers(stage.project, stage.helpers, originals)
+    stage = stage._replace(project=project)
+    notes = [] if is_held else [*stage.notes, *(_uncalled_note(each, last) for each in uncalled)]
+    result = Plan(bad, is_switched or not is_old, created=created)
     is_changed = any(originals.get(each.path, each).data != each.data for each in stage.project.sources)
     by_path = defaultdict(list)
     for todo in todos:
@@ -139,28 +159,31 @@ def _plan(
         result.left += [todo for todo in todos_in(final) if todo.code in codes]
         if final.data != originals[source.path].data:
             result.changes[originals[source.path]] = final
+    finals = {each.path: each for each in (*stage.project.sources, *result.changes.values())}
+    moved = dict.fromkeys(moved_to(finals[note.source.path], note) for note in notes)
+    result.remarks = sorted(moved, key=lambda note: (note.source.path, note.line))
     return result
 
 
-def _uncalled_note(finding: Finding) -> str:
-    return f"{shown(finding.path)}: {finding.message}. It stays as it is."
+def _uncalled_note(finding: Finding, stage: _Stage) -> Todo:
+    source = next(each for each in stage.project.sources if each.path == finding.path)
+    return Todo(NOTE, source, _line_of(finding, source), f"{finding.message}. It stays as it is.")
 
 
-def _streams_note(release: Release) -> str:
-    changed = "Dropout may now draw" if torch_behaviour(release).shuffle == "own" else "Shuffling and dropout now draw"
-    return (
-        f"{changed} other random numbers, which is not rewritten. "
-        "`record` and `verify` compare two versions with the same ones."
-    )
+def _line_of(finding: Finding, source: Source) -> int:
+    lines = range(1, len(source.lines) + 1) if source.is_notebook else [finding.line]
+    return next(each for each in lines if source.locate(each) == (finding.cell, finding.line))
 
 
-def _through(fixers: Sequence[Fixer], stage: _Stage, writable: Collection[Path], codes: Collection[str]) -> _Stage:
+def _through(
+    fixers: Sequence[Fixer], stage: _Stage, writable: Collection[Path], codes: Collection[str], is_idiomatic: bool
+) -> _Stage:
     for rewrite in progress(fixers, "Applying", "rules"):
-        job = Job(stage.project, Editor(stage.project, writable), codes)
+        job = Job(stage.project, Editor(stage.project, writable, stage.helpers), codes, is_idiomatic=is_idiomatic)
         rewrite(job)
         changed = job.edit.finish()
         project = stage.project.with_files(changed) if changed else stage.project
-        stage = _Stage(project, (*stage.todos, *job.todos), (*stage.notes, *job.notes))
+        stage = _Stage(project, (*stage.todos, *job.todos), (*stage.notes, *job.notes), job.edit.helpers)
     return stage
 
 
@@ -176,8 +199,7 @@ def _unexplained(findings: Sequence[Finding], stage: _Stage) -> list[Todo]:
         is_waiting = finding.code == table.EPOCH_END.code and (finding.path, table.LOG_DICT.code) in explained_codes
         if is_waiting or (finding.path, finding.code) in explained_codes:
             continue
-        lines = range(1, len(source.lines) + 1) if source.is_notebook else [finding.line]
-        line = next(each for each in lines if source.locate(each) == (finding.cell, finding.line))
+        line = _line_of(finding, source)
         todo = Todo(finding.code, source, line, f"{finding.message.rstrip('.')}. Instead: {finding.remedy}")
         if source.is_yaml or (source, moved_to(source, todo).line) not in explained:
             todos.append(todo)

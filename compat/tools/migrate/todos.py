@@ -37,6 +37,8 @@ def without_todos(source: Source, codes: Collection[str]) -> Source:
 def moved_to(source: Source, todo: Todo) -> Todo:
     """`todo`, on the first line of its statement in another version of its file."""
     line = todo.line
+    if source.is_yaml:
+        return todo._replace(source=source)
     if todo.source is not source:
         _, start, _, new_start, new_end = next(
             step for step in _steps(todo.source, source) if step[1] < line <= step[2]
