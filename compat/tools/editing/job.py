@@ -17,6 +17,7 @@ from compat.tools.analysis.yaml_files import Item
 
 if TYPE_CHECKING:  # `check` imports the fixers too, and LibCST takes longer to import than it takes to run
     from compat.tools.editing.editor import Editor
+    from compat.tools.migrate.seen import Seen
 
 
 class Todo(NamedTuple):
@@ -28,7 +29,7 @@ class Todo(NamedTuple):
     message: str
 
 
-NOTE, DIFFERENCE = "note", "differs"  # in the place of a rule's code
+NOTE, DIFFERENCE, SEEN = "note", "differs", "seen"  # in the place of a rule's code
 
 
 class Job:
@@ -38,6 +39,7 @@ class Job:
         self.edit = edit
         self.todos: list[Todo] = []
         self.notes: list[Todo] = []
+        self.seen: Seen | None = None  # under `--prove`, what a run of the old code showed
         self._is_idiomatic = is_idiomatic
         self._codes = codes
         self._ignores = cache(Ignores)

@@ -1,0 +1,97 @@
+"""Following a script with Python's trace function, to learn which of the project's lines run."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable
+from importlib.machinery import SourceFileLoader
+from types import CodeType, FrameType, ModuleType
+from typing import Any, Protocol
+
+from ...drift.patching import Changes
+
+Tracer = Callable[[FrameType, str, Any], Any]
+
+
+class Listener(Protocol):
+    def listens_to(self, filename: str) -> bool:
+        """Whether it wants to hear of the calls into that file of a library."""
+
+    def library_called(self, frame: FrameType) -> None: ...
+
+    def project_called(self, frame: FrameType) -> bool:
+        """Whether it wants to hear what the frame returns."""
+
+    def returned(self, frame: FrameType, value: Any) -> None: ...
+
+
+class LineLog:
+    """Appends each line to a file when it first runs, so a loader's forked workers and a crashed run count too."""
+
+    def __init__(self, path: str, name_of: Callable[[str], str | None], listener: Listener | None = None) -> None:
+        """`name_of` gives the name under which a file's lines are logged, or None if it is not the project's."""
+        self._file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        self._name_of, self._listener = name_of, listener
+        self._handlers: dict[str, Callable[[FrameType], Tracer | None] | None] = {}
+        self._waiting: dict[tuple[str, CodeType], set[int | None]] = {}
+
+    def start(self, changes: Changes) -> None:
+        changes.on_undo(lambda: os.close(self._file))
+        changes.intercept(SourceFileLoader, "exec_module", self._importing)
+        before = sys.gettrace(), threading.gettrace()
+        changes.on_undo(lambda: (sys.settrace(before[0]), threading.settrace(before[1])))  # type: ignore[func-returns-value]
+        threading.settrace(self._called)
+        sys.settrace(self._called)
+
+    def _importing(self, execute: Any, loader: SourceFileLoader, module: ModuleType) -> None:
+        """Importing torch would take twice as long under a trace function."""
+        before = sys.gettrace()
+        sys.settrace(self._called if self._name_of(loader.path) else None)
+        try:
+            execute(loader, module)
+        finally:
+            sys.settrace(before)
+
+    def _called(self, frame: FrameType, _event: str, _argument: Any) -> Tracer | None:
+        filename = frame.f_code.co_filename
+        try:
+            handler = self._handlers[filename]
+        except KeyError:
+            handler = self._handlers[filename] = self._handler_for(filename)
+        return None if handler is None else handler(frame)
+
+    def _handler_for(self, filename: str) -> Callable[[FrameType], Tracer | None] | None:
+        if self._name_of(filename):
+            return self._entered
+        return self._listener.library_called if self._listener and self._listener.listens_to(filename) else None
+
+    def _entered(self, frame: FrameType) -> Tracer | None:
+        code, listener = frame.f_code, self._listener
+        if (waiting := self._waiting.get(key := (code.co_filename, code))) is None:
+            lines = [line for _, _, line in code.co_lines() if line]
+            # The line of a `def` starts no statement in its own code, unless that has no other line.
+            is_apart = not code.co_name.startswith("<") and len(set(lines)) > 1
+            waiting = self._waiting[key] = {line for line in lines if not is_apart or line != code.co_firstlineno}
+        hears_return = listener is not None and listener.project_called(frame)
+
+        def follow(frame: FrameType, event: str, argument: Any) -> Tracer:
+            if event == "line" and frame.f_lineno in waiting:
+                waiting.discard(frame.f_lineno)
+                os.write(self._file, f"{json.dumps([self._name_of(code.co_filename), frame.f_lineno])}\n".encode())
+                frame.f_trace_lines = bool(waiting)
+            elif event == "return" and hears_return and listener is not None:
+                listener.returned(frame, argument)
+            return follow
+
+        return follow if waiting or hears_return else None
+
+
+def read_lines(path: str | os.PathLike[str]) -> dict[str, list[int]]:
+    lines: dict[str, list[int]] = {}
+    with open(path, encoding="ascii") as file:
+        for name, line in map(json.loads, file):
+            lines.setdefault(name, []).append(line)
+    return lines
