@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import os
 import shlex
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from compat.io.paths import shown
-from compat.tools.analysis.sources import YAML_SUFFIXES
+from compat.tools.analysis.sources import YAML_SUFFIXES, without_collecting
 from compat.tools.check import baseline, find
 from compat.tools.check.reports import FORMATS, Report
 from compat.tools.discovery import discover
@@ -33,7 +30,7 @@ def main(options: argparse.Namespace) -> int:
     paths = options.paths or [Path()]
     settings = load_settings(paths)
     codes = settings.codes(options.select)
-    with _without_collecting():
+    with without_collecting():
         release = release_for([path for path in paths if os.path.exists(path)], options.release)
         sources, problems, passed_over = discover(paths, settings)
         found = [each for each in find(sources, release.release, is_guess=release.is_guess) if each.code in codes]
@@ -54,19 +51,6 @@ def main(options: argparse.Namespace) -> int:
     if text := "\n".join(FORMATS[options.format](report)):
         print_result(text)
     return 2 if problems else 1 if findings else 0
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Every tree lives to the end, so the garbage collector would only walk them again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()  # or the first collection, and the one at exit, would do that once more
-        if was_enabled:
-            gc.enable()
 
 
 def _migrate_command(options: argparse.Namespace) -> str:

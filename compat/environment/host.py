@@ -22,7 +22,7 @@ _TODAYS = ("torch", "lightning", "torchmetrics", "lightning-utilities")
 _IF_INSTALLED = (*TORCHS_OWN, "torchcodec")
 # Whatever else torch requires, such as CUDA's libraries, is a part of it.
 _NOT_A_PART_OF_TORCH = ("filelock", "fsspec", "jinja2", "networkx", "numpy", "setuptools", "sympy", "typing-extensions")
-_ONLY_FOR_OUR_TOOLS = ("filelock", "libcst", "uv")
+_ONLY_FOR_OUR_TOOLS = ("filelock", "uv")
 _OUR_PACKAGE = Path(__file__).resolve().parents[1]
 
 

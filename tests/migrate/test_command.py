@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import libcst
 import pytest
 from migrate.rewriting import program
 
@@ -51,10 +50,9 @@ def test_without_write_it_prints_a_diff(capsys):
     assert path.read_text(encoding="utf-8") == OLD
 
 
-def test_every_comment_survives(migrated):
-    assert all(
-        migrated.count(f"# {word}\n") == 1 for word in ("above", "beside", "inside", "after", "on the CPU", "unused")
-    )
+def test_a_comment_stays_unless_its_code_is_gone(migrated):
+    assert all(migrated.count(f"# {word}\n") == 1 for word in ("above", "beside", "inside", "after", "on the CPU"))
+    assert "# unused" not in migrated
 
 
 @pytest.mark.parametrize(
@@ -117,11 +115,10 @@ def test_a_bad_file_is_reported_and_the_others_are_handled(data, cause, capsys):
     assert "self.log" in good.read_text(encoding="utf-8")
 
 
-def test_a_file_that_is_too_deep_to_rewrite_is_left(capsys):
-    path = saved(text := OLD + "x = " + " + ".join(["y"] * 600) + "\n")
-    assert migrate("--write") == 2
-    assert "nested too deeply" in capsys.readouterr().err
-    assert path.read_text(encoding="utf-8") == text
+def test_a_deeply_nested_expression_does_not_hold_up_its_file(migrated):
+    path = saved(OLD + (deep := "x = " + " + ".join(["y"] * 600) + "\n"))
+    assert migrate("--write") == 0
+    assert path.read_text(encoding="utf-8") == migrated + deep
 
 
 def test_one_read_only_file_leaves_all_as_they_are(capsys):
@@ -186,16 +183,6 @@ def test_after_the_switch_the_requirement_to_change_is_named(capsys):
     saved("torch\npytorch-lightning==1.2.10\n", "requirements.txt")
     assert main(["migrate", "--write"]) == 0
     assert "requirements.txt, line 2 still asks for the old package" in capsys.readouterr().err
-
-
-def test_only_files_that_change_are_parsed_with_libcst(monkeypatch):
-    parsed, parse = [], libcst.parse_module
-    monkeypatch.setattr(libcst, "parse_module", lambda text: parsed.append(text) or parse(text))
-    saved(OLD)
-    saved("bystander = 1\n", "other.py")
-    migrate()
-    assert parsed
-    assert not any("bystander" in text for text in parsed)
 
 
 @pytest.mark.slow

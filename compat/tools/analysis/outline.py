@@ -106,6 +106,28 @@ def body_of(node: Function | ast.ClassDef) -> Scope:
     return node.body_scope  # type: ignore[union-attr]
 
 
+def children_of(node: ast.AST) -> list[ast.AST]:
+    """As `ast.iter_child_nodes` gives them, but sooner, and without operators and contexts."""
+    children = []
+    for field in _fields_with_nodes(type(node)):
+        child = getattr(node, field, None)
+        if type(child) is list:
+            children += [each for each in child if type(each) not in _NO_NODES]
+        elif type(child) not in _NO_NODES:
+            children.append(child)
+    return children
+
+
+def walked(node: ast.AST) -> list[ast.AST]:
+    """It and all the nodes inside it, the outer ones first. Trees never change, so the node keeps the list."""
+    if (nodes := vars(node).get("walked")) is None:
+        nodes = vars(node)["walked"] = [node]
+        for each in nodes:  # which grows
+            if type(each) is not ast.Name:
+                nodes += children_of(each)
+    return nodes
+
+
 def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
     """Those that can be passed by position."""
     return [*function.args.posonlyargs, *function.args.args]
@@ -113,8 +135,13 @@ def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
 
 @cache
 def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
-    skipped = _NO_CHILDREN | {"body"} if kind in _OPENS_SCOPE else _NO_CHILDREN
-    return tuple(field for field in reversed(kind._fields) if field not in skipped)
+    """Those within one scope, the last first."""
+    return tuple(field for field in reversed(_fields_with_nodes(kind)) if field != "body" or kind not in _OPENS_SCOPE)
+
+
+@cache
+def _fields_with_nodes(kind: type[ast.AST]) -> tuple[str, ...]:
+    return () if kind is ast.Constant else tuple(field for field in kind._fields if field not in _NO_CHILDREN)
 
 
 def _opened(node: Function | ast.ClassDef | ast.Lambda, parent: Scope) -> Scope:

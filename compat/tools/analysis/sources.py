@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import gc
 import re
 import stat
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +17,7 @@ from compat.io.notebooks import Cell, code_cells
 from compat.io.parsing import Unreadable, parse, python_encoding
 from compat.io.text import encode_like, encoding_of
 from compat.tools.analysis.classes import is_in_old_package, lightning_path
-from compat.tools.analysis.outline import scopes_of
+from compat.tools.analysis.outline import children_of, scopes_of, walked
 from compat.tools.analysis.yaml_files import sections_of
 
 MAX_BYTES = 16 << 20
@@ -69,7 +71,18 @@ class Source:
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
+        parents: dict[ast.AST, ast.AST] = {}
+        for node in (nodes := list[ast.AST]([self.tree])):  # which grows
+            if type(node) is not ast.Name:
+                for child in children_of(node):
+                    parents[child] = node
+                    nodes.append(child)
+        return parents
+
+    @cached_property
+    def inside_f_strings(self) -> set[ast.AST]:
+        fields = (each for scope in self.scopes for each in scope.nodes(ast.FormattedValue))
+        return {node for each in fields for node in walked(each)}
 
     @cached_property
     def imports(self) -> set[str]:
@@ -132,3 +145,16 @@ def read_sources(paths: Iterable[Path]) -> tuple[list[Source], list[Problem]]:
         except Unreadable as error:
             problems.append(Problem(path, str(error)))
     return sources, problems
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Every tree lives to the end, so the garbage collector would only walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # or the first collection, and the one at exit, would do that once more
+        if was_enabled:
+            gc.enable()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import count, takewhile
 from typing import Any, TypeGuard, TypeVar
 
-from compat.tools.analysis.outline import Function, body_of, parameters
+from compat.tools.analysis.outline import Function, body_of, parameters, walked
 
 UNKNOWN: Any = object()
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -69,16 +69,17 @@ def same(one: ast.AST, other: ast.AST) -> bool:
 
 
 def within(node: ast.AST, kind: type[_Node]) -> list[_Node]:
-    return [each for each in ast.walk(node) if isinstance(each, kind)]
+    """Operators and contexts, such as `ast.Add` and `ast.Store`, are not found."""
+    return [each for each in walked(node) if isinstance(each, kind)]
 
 
 def words_in(node: ast.AST) -> set[str]:
     """The names and attributes that it mentions."""
-    return {last_name(each) for each in ast.walk(node)} - {""}
+    return {last_name(each) for each in walked(node)} - {""}
 
 
 def texts_in(node: ast.AST) -> set[str]:
-    return {text for each in ast.walk(node) if (text := text_of(each)) is not None}
+    return {text for each in walked(node) if (text := text_of(each)) is not None}
 
 
 def is_set(node: ast.AST) -> bool:

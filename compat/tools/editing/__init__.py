@@ -1,1 +1,1 @@
-"""Changing a file through LibCST, at the places that a fixer found in its `ast` tree."""
+"""Changing a file as text, at the places that a fixer found in its `ast` tree."""

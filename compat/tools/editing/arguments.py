@@ -2,63 +2,116 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass, field, replace
 
-import libcst as cst
+from compat.tools.analysis.sources import LINE_END
+from compat.tools.editing.blocks import describes_code
+from compat.tools.editing.splicing import Inside, without_marks
+from compat.tools.editing.text import Span, Text, lines_of
 
 _LINE_LENGTH = 110
-NO_SPACE = cst.SimpleWhitespace("")
+_SPACE = " \t\f\r\n\\#"  # in a skeleton
+_IS_NAMED = re.compile(r"\*\*|\w+\s*=(?!=)")
 
 
-def with_arguments(call: cst.Call, changes: Mapping[int, Sequence[str]], added: Sequence[str], column: int) -> cst.Call:
-    """`changes` says what takes the place of each numbered argument. The call starts at `column`."""
-    # Each argument, with the space that follows it: there are its comment and the break before the next one.
-    items: list[tuple[cst.Arg, Any]] = []
-    for place, old in enumerate(call.args):
-        new = [_argument(code) for code in changes[place]] if place in changes else [old]
-        items += [(each, _space_after(old) if each is new[0] else None) for each in new]
-    items += [(_argument(code), None) for code in added]
-    items.sort(key=lambda item: item[0].keyword is not None or item[0].star == "**")
-    if not items:
-        return call.with_changes(args=[], whitespace_before_args=NO_SPACE)
+@dataclass
+class _Argument:
+    span: Span
+    new: str | None = None
+    above: list[str] = field(default_factory=list)  # comments, and "" for a blank line
+    beside: str = ""
 
-    opening = call.whitespace_before_args
-    gaps = [opening, *map(_space_after, call.args[:-1])]
-    breaks = [gap for gap in gaps if isinstance(gap, cst.ParenthesizedWhitespace)]
-    if not breaks:
-        spaced = cst.Comma(whitespace_after=cst.SimpleWhitespace(" "))
-        flat = call.with_changes(args=_separated(items, [spaced] * len(items), cst.MaybeSentinel.DEFAULT))
-        if column + len(cst.Module([]).code_for_node(flat)) <= _LINE_LENGTH:
+
+def parentheses_of(text: Text, call: ast.Call) -> Span:
+    return text.skeleton.index("(", text.span(call.func)[1]), text.span(call)[1]
+
+
+def with_arguments(
+    inside: Inside, call: ast.Call, changes: Mapping[ast.expr, Sequence[str]], added: Sequence[str]
+) -> str:
+    """The call's parentheses, and what is between them. `changes` goes by the value of each old argument."""
+    text, (start, end) = inside.text, parentheses_of(inside.text, call)
+    values, spans = _arguments_of(text, call)
+    edges = [start + 1, *(edge for span in spans for edge in span), end - 1]
+    gaps = [LINE_END.split(text.text[a:b]) for a, b in zip(edges[::2], edges[1::2], strict=True)]
+    if values and text.span(values[0]) == (start, end) and added and values[0] not in changes:
+        return inside.replacing(start, "(") + ", ".join([inside.kept(start, end), *added]) + ")"  # a lone generator
+    items, carried = [], list[str]()
+    for place, (value, span) in enumerate(zip(values, spans, strict=True)):
+        old = _Argument(span, None, carried + _above(gaps[place]), _beside(gaps[place + 1]))
+        new = [
+            replace(old, new=code) if not n else _Argument(span, code) for n, code in enumerate(changes.get(value, ()))
+        ]
+        items += new if value in changes else [old]
+        carried = old.above if value in changes and not new else []
+        if place + 1 == len(spans) or _above(gaps[place + 1]):  # the comment was about this argument alone
+            carried = [each for each in carried if each and not describes_code(each)]
+    items += [_Argument((end - 1, end - 1), code) for code in added]
+    items.sort(key=lambda item: bool(_IS_NAMED.match(item.new or text.text[item.span[0] : item.span[1]])))
+
+    indent = text.indent_at(start)
+    breaks = [gap[-1] for gap in gaps[:-1] if len(gap) > 1]
+    inner = breaks[0].replace(",", " ") if breaks else indent + text.unit
+    if breaks and [item.span for item in items] == spans:  # each argument stays in its place
+        pieces = [inside.kept(a, b) for a, b in zip([start, *edges[2::2]], [*edges[1:-1:2], end], strict=True)]
+        return (
+            "".join(piece + _code(inside, item, inner) for piece, item in zip(pieces, items, strict=False)) + pieces[-1]
+        )
+    last = carried + _above(gaps[-1])
+    if not (items or any(last)):
+        return inside.replacing(start, "()")
+    if not breaks and not any([*last, *(item.beside for item in items)]):
+        flat = inside.replacing(start, "(") + ", ".join(_code(inside, item, indent) for item in items) + ")"
+        column = start - text.line_around(start)[0]
+        if max(map(len, LINE_END.split(" " * column + without_marks(flat)))) <= _LINE_LENGTH:
             return flat
-        opening = cst.ParenthesizedWhitespace(indent=True, last_line=cst.SimpleWhitespace("    "))
-        breaks = [opening]
 
-    between = [cst.Comma(whitespace_after=_break(space, breaks[0])) for _, space in items]
-    closing = _space_after(call.args[-1]) if call.args else None
-    if opening is not call.whitespace_before_args:
-        closing = cst.ParenthesizedWhitespace(indent=True)
-    is_hugging = not isinstance(closing, cst.ParenthesizedWhitespace)
-    end = cst.MaybeSentinel.DEFAULT if is_hugging else cst.Comma(whitespace_after=_break(items[-1][1], closing))
-    return call.with_changes(args=_separated(items, between, end), whitespace_before_args=opening)
-
-
-def _space_after(argument: cst.Arg) -> Any:
-    return argument.comma.whitespace_after if isinstance(argument.comma, cst.Comma) else argument.whitespace_after_arg
-
-
-def _argument(code: str) -> cst.Arg:
-    return cst.ensure_type(cst.parse_expression(f"f({code})"), cst.Call).args[0]
-
-
-def _break(space: Any, like: Any) -> cst.ParenthesizedWhitespace:
-    """A line break that is indented `like` another, and keeps the comments of `space`."""
-    own = space if isinstance(space, cst.ParenthesizedWhitespace) else cst.ParenthesizedWhitespace()
-    return own.with_changes(indent=like.indent, last_line=like.last_line)
+    is_hanging = not breaks or len(gaps[0]) > 1 or not items or any(items[0].above)
+    is_hugging = bool(breaks and items) and len(gaps[-1]) == 1 and not (items[-1].beside or any(last))
+    lines = [inside.replacing(start, "(" + _beside(gaps[0]) * bool(spans))]
+    for item in items:
+        code = _code(inside, item, inner)
+        if not breaks and item.new is None:
+            code = f"\n{text.unit}".join(lines_of(code))
+        code += ")" if is_hugging and item is items[-1] else f",{item.beside}"
+        if item is items[0] and not is_hanging:
+            lines[0] += code
+        else:
+            lines += [*(inner + each if each else "" for each in item.above), inner + code]
+    if not is_hugging:
+        closing = gaps[-1][-1] if len(gaps[-1]) > 1 else indent
+        lines += [*(inner + each for each in last if each), inside.replacing(end - 1, f"{closing.replace(',', '')})")]
+    return text.newline.join(lines)
 
 
-def _separated(items: Sequence[tuple[cst.Arg, Any]], between: Sequence[cst.Comma], end: Any) -> list[cst.Arg]:
-    return [
-        argument.with_changes(comma=comma, whitespace_after_arg=NO_SPACE)
-        for (argument, _), comma in zip(items, [*between[:-1], end], strict=True)
-    ]
+def _arguments_of(text: Text, call: ast.Call) -> tuple[list[ast.expr], list[Span]]:
+    """Their values, and their spans with any parentheses of their own."""
+    given: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
+    given.sort(key=lambda each: (each.lineno, each.col_offset))
+    values = [each.value if isinstance(each, ast.keyword | ast.Starred) else each for each in given]
+    start, end = parentheses_of(text, call)
+    spans = []
+    for each in given:
+        comma = text.skeleton.find(",", min(text.span(each)[1], end - 1), end)
+        piece = text.skeleton[start + 1 : end - 1 if comma < 0 else comma]
+        spans.append((start + 1 + len(piece) - len(piece.lstrip(_SPACE)), start + 1 + len(piece.rstrip(_SPACE))))
+        start = comma
+    return values, spans
+
+
+def _code(inside: Inside, item: _Argument, indent: str) -> str:
+    text, (start, end) = inside.text, item.span
+    if item.new is not None:
+        return inside.replacing(start, text.fitted(item.new, indent))
+    return inside.kept(start, end)
+
+
+def _above(gap: list[str]) -> list[str]:
+    return [line[line.index("#") :] if "#" in line else "" for line in gap[1:-1]]
+
+
+def _beside(gap: list[str]) -> str:
+    return f"  {gap[0][gap[0].index('#') :]}" if "#" in gap[0] else ""

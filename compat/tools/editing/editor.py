@@ -3,32 +3,29 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from operator import methodcaller
 from pathlib import Path
-from typing import Any
 
-import libcst as cst
-
-from compat.io.parsing import Unreadable
 from compat.io.paths import shown
 from compat.tools.analysis import OLD_PACKAGE, Class, Function, Project, Source, lightning_path, scope_of
 from compat.tools.analysis.syntax import CannotRewrite, returns_of
 from compat.tools.analysis.yaml_files import Item
-from compat.tools.editing.arguments import NO_SPACE, with_arguments
+from compat.tools.editing.draft import Draft
+from compat.tools.editing.expressions import LOOSE, fitted_to, is_bare_generator, is_in_place, stands_alone
 from compat.tools.editing.helpers import Helper, definitions_in, helper_from
-from compat.tools.editing.parts import BadFile, Part, masked, unmasked, with_texts, with_values
-from compat.tools.editing.tree import Change, Tree, statements
+from compat.tools.editing.parts import Part, is_magic, text_of_part, with_spliced, with_values
+from compat.tools.editing.text import Span
 
 HELPER_MODULE = "lightning_helpers"
-_LOOSE = ast.IfExp | ast.BoolOp | ast.Compare | ast.BinOp | ast.UnaryOp | ast.Lambda | ast.NamedExpr | ast.Tuple
+_NAME_OF_FUNCTION = re.compile(r"def[\s\\]+(\w+)")
+_FROM = re.compile(r"from[\s\\]*(.*?)[\s\\]*\bimport\b", re.DOTALL)
 
 
 class Editor:
-    """A file is parsed with LibCST when a fixer first asks about it. Nothing changes before `finish`."""
+    """Nothing changes before `finish`, and then only the text of what was edited."""
 
     def __init__(
         self, project: Project, writable: Collection[Path], helpers: Mapping[Path, Mapping[str, Helper]] | None = None
@@ -37,29 +34,27 @@ class Editor:
         self.helpers = {path: dict(each) for path, each in (helpers or {}).items()}
         self._writable = writable
         self._project = project
-        self._trees: dict[tuple[Source, Part], Tree] = {}
+        self._drafts: dict[tuple[Source, Part], Draft] = {}
         self._imports: set[tuple[ast.AST, str]] = set()
         self._values: dict[Source, dict[Item, str]] = defaultdict(dict)
         self.pending: list[Callable[[], object]] = []
 
     def code(self, node: ast.expr) -> str:
-        tree, twin = self._twin(node)
-        code = tree.module.code_for_node(twin).replace("\r\n", "\n")
-        is_bare = not twin.lpar and (isinstance(node, ast.Tuple | ast.GeneratorExp) or "\n" in code)
-        return f"({code})" if is_bare and not _stands_alone(code, node) else code
+        text = self._draft(node).text
+        code = text.code(*text.span(node))
+        return code if stands_alone(code, node) else f"({code})"
 
     def operand(self, node: ast.expr) -> str:
         """Its code, in parentheses if an operator next to it would bind more tightly."""
-        code = self.code(node)
-        return f"({code})" if isinstance(node, _LOOSE) and not self._twin(node)[1].lpar else code
+        text = self._draft(node).text
+        code = text.code(*text.span(node))
+        is_loose = isinstance(node, LOOSE) and not isinstance(node, ast.Tuple)
+        return code if stands_alone(code, node) and not is_loose else f"({code})"
 
     def replace(self, node: ast.expr, code: str) -> None:
-        is_operand = isinstance(self._project.parent(node), ast.Attribute | ast.BinOp | ast.UnaryOp | ast.Compare)
-        twin = self._twin(node)[1]
-        keeps_parentheses = twin.lpar and not isinstance(node, ast.Tuple)
-        is_loose = isinstance(ast.parse(f"({code})", mode="eval").body, _LOOSE)
-        new = cst.parse_expression(f"({code})" if keeps_parentheses or (is_operand and is_loose) else code)
-        self._change(node, lambda _: new)
+        text = self._draft(node).text
+        code = fitted_to(self._project, text, node, code)
+        self._replace(node, text.span(node), f"({code})" if is_bare_generator(self._project, node) else code)
 
     def replace_value(self, item: Item, text: str) -> None:
         """In a YAML file."""
@@ -67,10 +62,14 @@ class Editor:
             self.pending.append(lambda: self._values[item.source].update({item: text}))
 
     def take_first(self, node: ast.expr) -> None:
-        self._change(node, lambda twin: cst.Subscript(twin, [cst.SubscriptElement(cst.Index(cst.Integer("0")))]))
+        self.wrap(node, *(("(", ")[0]") if isinstance(node, LOOSE) else ("", "[0]")))
+
+    def wrap(self, node: ast.expr, before: str, after: str) -> None:
+        """Put text on both sides of it. Unlike `replace`, this keeps the other edits of `node` and of its parts."""
+        self.pending.append(partial(self._draft(node).wrap, node, before, after))
 
     def set_module(self, statement: ast.ImportFrom, dotted: str) -> None:
-        self._change(statement, lambda twin: twin.with_changes(module=cst.parse_expression(dotted)))
+        self._replace(statement, self._found(_FROM, statement), dotted)
 
     def define_above(self, statement: ast.stmt, code: str) -> None:
         """A function, between two top-level statements."""
@@ -83,38 +82,42 @@ class Editor:
 
     def rename(self, name: str, *nodes: Function | ast.Attribute) -> None:
         for node in nodes:
-            field = "attr" if isinstance(node, ast.Attribute) else "name"
-            self._change(node, methodcaller("with_changes", **{field: cst.Name(name)}))
+            if isinstance(node, ast.Attribute):
+                end = self._draft(node).text.span(node)[1]
+                self._replace(node, (end - len(node.attr), end), name)
+            else:
+                self._replace(node, self._found(_NAME_OF_FUNCTION, node), name)
 
     def set_parameters(self, function: Function, code: str) -> None:
-        new = statements(f"def f({code}): pass")[0]
-        self._change(function, lambda old: old.with_changes(params=new.params, whitespace_before_params=NO_SPACE))
+        text = self._draft(function).text
+        opening = text.skeleton.index("(", self._found(_NAME_OF_FUNCTION, function)[1])
+        self._replace(function, (opening, text.closing(opening) + 1), f"({code})")
 
     def drop_return_annotation(self, function: Function) -> None:
         if function.returns is not None and not isinstance(function.returns, ast.Constant):
-            self._change(function, lambda old: old.with_changes(returns=cst.Annotation(cst.Name("None"))))
+            self._replace(function, self._draft(function).text.span(function.returns), "None")
 
     def drop_decorator(self, function: Function, decorator: ast.expr) -> None:
-        place = function.decorator_list.index(decorator)
-        self._change(
-            function, lambda old: old.with_changes(decorators=[*old.decorators[:place], *old.decorators[place + 1 :]])
-        )
+        text = self._draft(function).text
+        start, end = text.span(decorator)
+        following = self._found(re.compile(r"(@|\basync\b|\bdef\b)"), function, end)[0]
+        self._replace(function, (text.skeleton.rindex("@", 0, start), following), "")
 
     def arguments(self, call: ast.Call, changes: Mapping[ast.expr, Sequence[str]], added: Sequence[str] = ()) -> None:
         """Put the given arguments in the place of each old one, which is known by its value, and `added` at the end."""
         if changes or added:
-            values = [each.value for each in self._twin(call)[1].args]
-            given = {old: old.value if isinstance(old, ast.Starred) else old for old in changes}
-            places = {values.index(self._twin(given[old])[1]): new for old, new in changes.items()}
-            self._change(call, partial(with_arguments, changes=places, added=added, column=call.col_offset))
+            fit = partial(fitted_to, self._project, self._draft(call).text, call, is_argument=True)
+            new = {
+                old.value if isinstance(old, ast.Starred) else old: [*map(fit, code)] for old, code in changes.items()
+            }
+            self.pending.append(partial(self._draft(call).change_arguments, call, new, [*map(fit, added)]))
 
     def set_arguments(self, call: ast.Call, *code: str) -> None:
         self.arguments(call, dict.fromkeys([*call.args, *(each.value for each in call.keywords)], ()), code)
 
     def instead(self, statement: ast.stmt, *code: str) -> None:
-        tree, twin = self._twin(statement)
-        new = statements(*code)
-        self.pending.append(lambda: setattr(tree.around[twin], "instead", new))
+        draft = self._draft_of_statement(statement)
+        self.pending.append(lambda: setattr(draft.around[statement], "instead", list(code)))
 
     def before(self, statement: ast.stmt, *code: str) -> None:
         self._insert(statement, "before", code)
@@ -165,7 +168,7 @@ class Editor:
         When all fixers are done, it is added to the project with the imports and definitions of `code` that it needs.
         Until then the name is unbound.
         """
-        self._twin(user)
+        self._draft(user)
         source = self._project.source_of(user)
         taken = {name: "" for scope in source.scopes for name in scope.bindings}
         for each in self._project.sources:
@@ -183,12 +186,12 @@ class Editor:
         above = [
             each for each in module.body[: module.body.index(top)] if isinstance(each, ast.Import | ast.ImportFrom)
         ]
-        tree, twin = self._twin(above[-1] if above else top)
+        draft = self._draft(neighbour := above[-1] if above else top)
 
         def add() -> None:
             if (module, code) not in self._imports:
                 self._imports.add((module, code))
-                (tree.around[twin].after if above else tree.around[twin].before).extend(statements(code))
+                (draft.around[neighbour].after if above else draft.around[neighbour].before).append(code)
 
         self.pending.append(add)
 
@@ -196,56 +199,48 @@ class Editor:
         """The new version of each file that has changed."""
         for edit in self.pending:
             edit()
-        changed = {}
-        for source in dict.fromkeys(source for source, _ in self._trees):
-            cells = {cell.number: cell for cell in source.cells}
-            with _with_libcst(source):
-                texts = {
-                    part: tree.rewritten() if part is None else unmasked(tree.rewritten(), cells[part])
-                    for (owner, part), tree in self._trees.items()
-                    if owner is source and (tree.changes or tree.around)
-                }
-                if texts:
-                    changed[source] = with_texts(source, texts)
+        drafts: dict[Source, dict[Part, Draft]] = defaultdict(dict)
+        for (source, part), draft in self._drafts.items():
+            if draft.has_changes:
+                drafts[source][part] = draft
+        changed = {
+            source: with_spliced(source, {part: draft.rewritten() for part, draft in parts.items()})
+            for source, parts in drafts.items()
+        }
         return changed | {source: with_values(source, values) for source, values in self._values.items()}
 
     def _insert(self, statement: ast.stmt, side: str, code: Sequence[str]) -> None:
         if code:
-            tree, twin = self._twin(statement)
-            new = statements(*code)
-            self.pending.append(lambda: getattr(tree.around[twin], side).extend(new))
+            draft = self._draft_of_statement(statement)
+            self.pending.append(lambda: getattr(draft.around[statement], side).extend(code))
 
-    def _change(self, node: ast.expr | ast.stmt, change: Change) -> None:
-        tree, twin = self._twin(node)
-        self.pending.append(lambda: tree.changes[twin].append(change))
+    def _replace(self, node: ast.expr | ast.stmt, span: Span, code: str) -> None:
+        self.pending.append(partial(self._draft(node).replace, node, span, code))
 
-    def _twin(self, node: ast.expr | ast.stmt) -> tuple[Tree, Any]:
+    def _found(self, pattern: re.Pattern[str], statement: ast.stmt, start: int = 0) -> Span:
+        """Its first group, in the statement's own code."""
+        text = self._draft(statement).text
+        found = pattern.search(text.skeleton, start or text.span(statement)[0])
+        assert found is not None
+        return found.span(1)
+
+    def _draft_of_statement(self, statement: ast.stmt) -> Draft:
+        draft = self._draft(statement)
+        if draft.is_elif(statement):
+            raise CannotRewrite(
+                "New code is needed next to this `elif`. Write it as `else:` with an `if` inside", statement
+            )
+        return draft
+
+    def _draft(self, node: ast.expr | ast.stmt) -> Draft:
         source = self._project.source_of(node)
         if source.path not in self._writable:
             raise CannotRewrite(f"{shown(source.path)} has to change too. Migrate both files together")
         part, line = source.locate(node.lineno)
-        if (source, part) not in self._trees:
-            text = next((masked(cell) for cell in source.cells if cell.number == part), source.text)
-            with _with_libcst(source):
-                self._trees[source, part] = Tree(text)
-        tree = self._trees[source, part]
-        return tree, tree.twin_of(node, node.lineno - line)
-
-
-@contextmanager
-def _with_libcst(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except Unreadable as error:
-        raise BadFile(source, str(error)) from None
-    except RecursionError:
-        raise BadFile(source, "it is nested too deeply to be rewritten. Break up its longest expression") from None
-
-
-def _stands_alone(code: str, node: ast.expr) -> bool:
-    """False for code that leans on the brackets around it."""
-    try:
-        ast.parse(code, mode="eval")
-    except SyntaxError:
-        return False
-    return not isinstance(node, ast.Tuple)
+        if (source, part) not in self._drafts:
+            text = text_of_part(source, part, node.lineno - line + 1)
+            self._drafts[source, part] = Draft(self._project, source, text)
+        draft = self._drafts[source, part]
+        if (source.is_notebook and is_magic(draft.text, node)) or not is_in_place(self._project, draft.text, node):
+            raise CannotRewrite("This cannot be rewritten where it stands. Give it a line of its own", node)
+        return draft

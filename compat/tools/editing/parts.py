@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -11,6 +12,9 @@ from compat.io.parsing import Unreadable
 from compat.tools.analysis import Source
 from compat.tools.analysis.sources import LINE_END, Problem
 from compat.tools.analysis.yaml_files import Item
+from compat.tools.editing.history import remember
+from compat.tools.editing.splicing import Spliced
+from compat.tools.editing.text import Text
 
 Part = int | None  # the number of a cell
 _MASK = re.compile(r"^.*# compat-magic (\d+)(?=\r?$)", re.MULTILINE)
@@ -28,18 +32,44 @@ def texts_of(source: Source) -> dict[Part, str]:
     return {cell.number: cell.text for cell in source.cells} if source.is_notebook else {None: source.text}
 
 
-def masked(cell: Cell) -> str:
-    """The cell as Python. Each line of a magic has a number, by which `unmasked` puts it back."""
+def text_of_part(source: Source, part: Part, first_line: int) -> Text:
+    """As Python. Each line of a magic has a number, by which `_unmasked` puts it back."""
+    cell = next((each for each in source.cells if each.number == part), None)
+    if cell is None:
+        return Text(source.text)
     lines = re.split(f"({LINE_END.pattern})", cell.text)
     for place, code in enumerate(cell.python.split("\n")):
         if lines[2 * place] != code:
-            lines[2 * place] = f"{code.partition(';')[0]}  # compat-magic {place}"
-    return "".join(lines)
+            lines[2 * place] = f"{code}  # compat-magic {place}"
+    return Text("".join(lines), first_line)
 
 
-def unmasked(text: str, cell: Cell) -> str:
+def is_magic(text: Text, node: ast.expr | ast.stmt) -> bool:
+    """It is part of a line such as `%time fit()`, which is put back as it was."""
+    start, end = text.line_around(text.span(node)[0])
+    return not isinstance(node, ast.Pass) and _MASK.match(text.text[start:end].rstrip("\r\n")) is not None
+
+
+def _unmasked(text: str, cell: Cell) -> str:
     lines = LINE_END.split(cell.text)
     return _MASK.sub(lambda mask: lines[int(mask[1])], text)
+
+
+def with_spliced(source: Source, parts: Mapping[Part, Spliced]) -> Source:
+    cells = {cell.number: cell for cell in source.cells}
+    result = with_texts(
+        source, {part: each.text if part is None else _unmasked(each.text, cells[part]) for part, each in parts.items()}
+    )
+    origins: list[int] = []
+    places: dict[int, int] = {}
+    first = 1
+    for part, text in texts_of(source).items():
+        old = range(first, first := first + len(LINE_END.split(text)))
+        new = parts.get(part) or Spliced(text, list(old), {line: count for count, line in enumerate(old)})
+        places |= {line: len(origins) + 1 + count for line, count in new.places.items()}
+        origins += new.origins
+    remember(source, result, (origins, places))
+    return result
 
 
 def with_texts(source: Source, texts: Mapping[Part, str]) -> Source:
@@ -58,6 +88,7 @@ def with_texts(source: Source, texts: Mapping[Part, str]) -> Source:
         raise BadFile(source, f"its rewrite does not parse ({error}), which is a fault of this tool") from None
     if len(result.problems) > len(source.problems):
         raise BadFile(source, "its rewrite does not parse, which is a fault of this tool")
+    remember(source, result)
     return result
 
 

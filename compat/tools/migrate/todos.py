@@ -5,12 +5,11 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from difflib import SequenceMatcher
-from functools import lru_cache
+from collections.abc import Collection, Iterable
 
 from compat.tools.analysis import Source
 from compat.tools.analysis.sources import LINE_END
+from compat.tools.editing.history import line_in
 from compat.tools.editing.job import Todo
 from compat.tools.editing.parts import Part, texts_of, with_texts
 
@@ -36,34 +35,25 @@ def without_todos(source: Source, codes: Collection[str]) -> Source:
 
 def moved_to(source: Source, todo: Todo) -> Todo:
     """`todo`, on the first line of its statement in another version of its file."""
-    line = todo.line
-    if source.is_yaml:
-        return todo._replace(source=source)
-    if todo.source is not source:
-        _, start, _, new_start, new_end = next(
-            step for step in _steps(todo.source, source) if step[1] < line <= step[2]
-        )
-        line = min(new_start + line - start, max(new_end, 1))
-        line = min(line, max((each.end_lineno or 1 for each in source.tree.body), default=1))
-    return todo._replace(source=source, line=_statement_line(source, line))
-
-
-@lru_cache(maxsize=32)
-def _steps(old: Source, new: Source) -> Sequence[tuple[str, int, int, int, int]]:
-    return SequenceMatcher(None, old.lines, new.lines).get_opcodes()
+    line = line_in(source, todo.source, todo.line)
+    return todo._replace(source=source, line=line if source.is_yaml else _statement_line(source, line))
 
 
 def _statement_line(source: Source, line: int) -> int:
-    """That of the innermost statement which holds `line` and opens its own line."""
-    starts = [
-        first
-        for node in ast.walk(source.tree)
-        if isinstance(node, ast.stmt)
-        and (first := min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))) <= line
-        and line <= (node.end_lineno or 0)
-        and not source.lines[node.lineno - 1].encode()[: node.col_offset].strip()
-    ]
-    return max(starts, default=line)
+    """That of the innermost statement which holds `line` and opens its own line. Between two, the one before."""
+    found, block = line, source.tree.body
+    while above := [each for each in block if _first_line(each) <= line]:
+        statement = above[-1]
+        if not source.lines[statement.lineno - 1].encode()[: statement.col_offset].strip():
+            found = _first_line(statement)
+        parts = [statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
+        blocks = (getattr(part, name, ()) for part in parts for name in ("body", "orelse", "finalbody"))
+        block = sorted((each for some in blocks for each in some), key=_first_line)
+    return found
+
+
+def _first_line(statement: ast.stmt) -> int:
+    return min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ())))
 
 
 def with_todos(source: Source, todos: Iterable[Todo]) -> Source:
