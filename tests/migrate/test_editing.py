@@ -64,7 +64,8 @@ def test_a_method_is_added_below_the_last_comment_of_the_one_before():
     file = Edited("class A:\n\tdef f(self):\n\t\ta()\n\t\t# b()\n\n# the end\n")
     file.edit.add_method(file.project.classes[0], 'def g(self):\n    if x:\n        return """a\n    b"""')
     file.gives(
-        'class A:\n\tdef f(self):\n\t\ta()\n\t\t# b()\n\n\tdef g(self):\n\t\tif x:\n\t\t\treturn """a\n    b"""\n\n# the end\n'
+        "class A:\n\tdef f(self):\n\t\ta()\n\t\t# b()\n\n"
+        '\tdef g(self):\n\t\tif x:\n\t\t\treturn """a\n    b"""\n\n# the end\n'
     )
 
 

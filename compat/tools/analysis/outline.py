@@ -109,7 +109,8 @@ def body_of(node: Function | ast.ClassDef) -> Scope:
 def children_of(node: ast.AST) -> list[ast.AST]:
     """As `ast.iter_child_nodes` gives them, but sooner, and without operators and contexts."""
     children = []
-    for field in _fields_with_nodes(type(node)):
+    kind: type = type(node)
+    for field in _fields_with_nodes(kind):
         child = getattr(node, field, None)
         if type(child) is list:
             children += [each for each in child if type(each) not in _NO_NODES]
@@ -134,7 +135,7 @@ def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
 
 
 @cache
-def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+def _child_fields(kind: type) -> tuple[str, ...]:
     """Those within one scope, the last first."""
     return tuple(field for field in reversed(_fields_with_nodes(kind)) if field != "body" or kind not in _OPENS_SCOPE)
 

@@ -86,7 +86,7 @@ class _Block:
         self.indent = (self.outer or "") + self.text.unit if self.is_inline else self.text.indent_at(first)
 
     def written(self) -> str:
-        text, pieces, end = self.text, [], self.start
+        text, pieces, end = self.text, list[str](), self.start
         carried: list[Span] = []  # the lines above statements that are gone
         gone: list[Span] | None = None  # the comment right above the first of those
         for row in self.rows:

@@ -31,7 +31,7 @@ class _Step:
     def _tables(self) -> tuple[Sequence[int], Mapping[int, int]]:
         if self._known is not None:
             return self._known
-        origins, places = [], {}
+        origins, places = list[int](), dict[int, int]()
         for _, start, end, new_start, new_end in SequenceMatcher(None, self.old.lines, self._lines).get_opcodes():
             origins += [min(start + count, max(end - 1, start)) + 1 for count in range(new_end - new_start)]
             places |= {old + 1: new + 1 for old, new in zip(range(start, end), range(new_start, new_end), strict=False)}

@@ -35,7 +35,7 @@ class Inside:
 
     def kept(self, start: int, end: int) -> str:
         """The old text, with the splices that lie within it."""
-        pieces = []
+        pieces: list[str] = []
         for splice in self._splices[bisect_left(self._starts, start) : bisect_left(self._starts, end)]:
             if splice.end <= end:
                 pieces += self._plain(start, splice.start), splice.make(Inside(self.text, splice.inner))
