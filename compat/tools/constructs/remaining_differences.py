@@ -1,40 +1,49 @@
-"""Notes on what no rewrite keeps, for the projects to which each applies."""
+"""Notes on what no rewrite keeps, at the first place where each applies."""
 
 from __future__ import annotations
 
 import ast
 
 from compat.releases.libraries.torch import torch_behaviour
+from compat.tools.analysis import Project
 from compat.tools.analysis.facts.metrics import log_calls
+from compat.tools.analysis.syntax import arguments_of, is_nothing, last_name, literal, texts_in
 from compat.tools.constructs import trainer_arguments
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, fixer
-
-# Those whose old numbers `run` restores, and not only their old names.
-_PATCHED = ("torch", "torchvision", "torchaudio", "torchtext", "torchmetrics")
 
 
 @fixer(Phase.TRAINER, after=[trainer_arguments.rewrite])
 def rewrite(job: Job) -> None:
     project, release = job.project, job.release
-    if patched := [name for name in _PATCHED if any(each.partition(".")[0] == name for each in project.imports)]:
-        job.note(
-            f"Under `lightning-compat run`, {', '.join(patched)} computed as in the release's time. Now today's rules "
-            "hold, such as for ties, integer division and some defaults. `verify` shows whether that matters here."
-        )
-    logs = any(log_calls(source.tree) for source in project.sources)
+    logs = [call for cls in project.modules for method in cls.methods.values() for call in log_calls(method)]
     if logs and (release.rows_count != "steps_done" or release.evaluation_rows_count == "batch_index"):
-        job.note("Curves may get other x values, and rows of other steps.")
-    forks = any(each.arg in ("on_step", "on_epoch") for each in project.nodes(ast.keyword))
-    if logs and forks and release.shows_bare_forked_name:
         job.note(
-            "A value that is logged on step and on epoch loses the curve under its bare name, which mixed the two. "
-            "Those ending in _step and _epoch stay; `verify --skip-metric` passes over the lost one."
+            "Lightning 2 writes logged values at other steps, so points on a curve may shift along its x axis.", logs[0]
         )
-    if release.step_is_counted_late and project.lightning_calls("Trainer", "ModelCheckpoint"):
-        job.note("Checkpoint files may get other names, since `step` in a name now counts the step that was just made.")
-    if seeds := project.calls("seed_everything", "manual_seed"):
-        drawing = (
-            "Dropout may now draw" if torch_behaviour(release).shuffle == "own" else "Shuffling and dropout now draw"
+    forks = [call for call in logs if all(literal(arguments_of(call).get(x)) is True for x in ("on_step", "on_epoch"))]
+    if forks and release.shows_bare_forked_name:
+        job.note(
+            "This value keeps its curves ending in _step and _epoch, and loses the one under its bare name, which "
+            "mixed the two. `--skip-metric` leaves that one out of a comparison.",
+            forks[0],
         )
-        job.note(f"{drawing} other random numbers from this seed, so a run may take another course.", seeds[0])
+    if release.step_is_counted_late and (named := _checkpoints_named_by_step(project)):
+        job.note("The `step` in a checkpoint's file name is now one higher. The file holds the same weights.", named[0])
+    draws = ["dropout"] * any("dropout" in last_name(call).lower() for call in project.nodes(ast.Call))
+    shuffles = any(each.arg == "shuffle" and literal(each.value) is not False for each in project.nodes(ast.keyword))
+    draws += ["shuffling"] * (shuffles and torch_behaviour(release).shuffle != "own")
+    if draws and (seeds := project.calls("seed_everything", "manual_seed")):
+        job.note(
+            f"Today's torch may draw other numbers for {' and '.join(draws)} from this seed, so a run is like one with "
+            "another seed. `--prove` gives the old and the new code the same draws.",
+            seeds[0],
+        )
+
+
+def _checkpoints_named_by_step(project: Project) -> list[ast.Call]:
+    return [
+        call
+        for call in project.lightning_calls("ModelCheckpoint")
+        if is_nothing(name := arguments_of(call).get("filename")) or (name and "{step" in "".join(texts_in(name)))
+    ]

@@ -6,7 +6,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from compat.io.paths import shown
@@ -16,10 +16,10 @@ from compat.tools.analysis.yaml_files import Item
 from compat.tools.editing.draft import Draft
 from compat.tools.editing.expressions import LOOSE, fitted_to, is_bare_generator, is_in_place, stands_alone
 from compat.tools.editing.helpers import Helper, definitions_in, helper_from
+from compat.tools.editing.import_paths import HELPER_MODULE, ImportPaths
 from compat.tools.editing.parts import Part, is_magic, text_of_part, with_spliced, with_values
 from compat.tools.editing.text import Span
 
-HELPER_MODULE = "lightning_helpers"
 _NAME_OF_FUNCTION = re.compile(r"def[\s\\]+(\w+)")
 _FROM = re.compile(r"from[\s\\]*(.*?)[\s\\]*\bimport\b", re.DOTALL)
 
@@ -162,22 +162,40 @@ class Editor:
             self.add_import(f"import {name}", user)
         return name
 
-    def helper(self, name: str, code: str, user: ast.expr | ast.stmt) -> str:
+    def helper(self, name: str, code: str, user: ast.expr | ast.stmt, *, frees: Collection[str] = ()) -> str:
         """How `user` can spell the function or class `name` of the module `code`, such as `stock("metrics")`.
 
         When all fixers are done, it is added to the project with the imports and definitions of `code` that it needs.
-        Until then the name is unbound.
+        Until then the name is unbound. `frees` are names whose imports the caller removes from this file.
         """
         self._draft(user)
         source = self._project.source_of(user)
-        taken = {name: "" for scope in source.scopes for name in scope.bindings}
-        for each in self._project.sources:
-            if each.path.stem == HELPER_MODULE or (each is source and not each.is_notebook):
-                taken |= definitions_in(each.text)
+        taken = {name: "" for scope in source.scopes for name in scope.bindings if name not in frees}
+        return self._asked_for(name, code, source.path, taken | definitions_in(source))
+
+    def helper_path(self, name: str, code: str, user: ast.AST | Item) -> str:
+        """The dotted name by which a configuration can name a helper."""
+        if self._home is None:
+            raise CannotRewrite(
+                "This needs a class of the project's own, and no folder is known from which all scripts can import. "
+                "Build the object in Python",
+                user if isinstance(user, ast.AST) else None,
+            )
+        folder, module = self._home
+        return f"{module}.{self._asked_for(name, code, folder / f'{HELPER_MODULE}.py', {})}"
+
+    @cached_property
+    def _home(self) -> tuple[Path, str] | None:
+        return ImportPaths(self._project, self._writable).for_configurations()
+
+    def _asked_for(self, name: str, code: str, path: Path, taken: dict[str, str]) -> str:
+        for source in self._project.sources:
+            if source.path.stem == HELPER_MODULE:
+                taken |= definitions_in(source)
         for helpers in self.helpers.values():
             taken |= {name: text for each in helpers.values() for name, text in each.definitions.items()}
         helper = helper_from(code, name, taken)
-        self.helpers.setdefault(source.path, {})[helper.name] = helper
+        self.helpers.setdefault(path, {})[helper.name] = helper
         return helper.name
 
     def add_import(self, code: str, user: ast.AST) -> None:

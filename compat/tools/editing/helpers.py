@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import resources
 from itertools import count
 from typing import NamedTuple
 
-from compat.tools.analysis.syntax import is_set, within
+from compat.tools.analysis import Source
+from compat.tools.analysis.syntax import within
 
 
 class Helper(NamedTuple):
@@ -39,9 +40,9 @@ def helper_from(code: str, name: str, taken: Mapping[str, str]) -> Helper:
     return helper
 
 
-def definitions_in(code: str) -> dict[str, str]:
-    """The top-level functions, classes and constants of a module, each with the comments right above it."""
-    return {name: text for name, (text, _) in _statements(code)[1].items()}
+def definitions_in(source: Source) -> dict[str, str]:
+    """Its top-level functions, classes and constants, each with the comments right above it."""
+    return {name: _text_of(node, source.lines) for node in source.tree.body if (name := _name_of(node))}
 
 
 @cache
@@ -66,11 +67,19 @@ def _statements(code: str) -> tuple[dict[str, str], dict[str, tuple[str, set[str
             start = f"from {node.module} " if isinstance(node, ast.ImportFrom) else ""
             for alias in node.names:
                 imports[alias.asname or alias.name.partition(".")[0]] = f"{start}import {ast.unparse(alias)}"
-            continue
-        names = within(node, ast.Name)
-        if name := getattr(node, "name", None) or next((each.id for each in names if is_set(each)), None):
-            first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) - 1
-            while first and lines[first - 1].startswith("#"):
-                first -= 1
-            definitions[name] = "\n".join(lines[first : node.end_lineno]), {each.id for each in names}
+        elif name := _name_of(node):
+            definitions[name] = _text_of(node, lines), {each.id for each in within(node, ast.Name)}
     return imports, definitions
+
+
+def _name_of(node: ast.stmt) -> str:
+    """What it defines, if anything."""
+    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+    return getattr(node, "name", "") or getattr(target, "id", "")
+
+
+def _text_of(node: ast.stmt, lines: Sequence[str]) -> str:
+    first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) - 1
+    while first and lines[first - 1].startswith("#"):
+        first -= 1
+    return "\n".join(lines[first : node.end_lineno])
