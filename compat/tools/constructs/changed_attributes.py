@@ -7,10 +7,12 @@ from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding, Role
+from compat.tools.analysis.facts.owners import is_condition, of_trainer, read_of, read_of_trainer
 from compat.tools.analysis.facts.trainers import trainer_attributes
 from compat.tools.analysis.kinds import has_role
-from compat.tools.analysis.syntax import is_nothing, is_on_self, last_name, literal, within
-from compat.tools.constructs import attributes
+from compat.tools.analysis.syntax import is_nothing, literal, within
+from compat.tools.constructs import attribute_rewrites
+from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
 from compat.tools.registry import REMEDIES, Phase, finder, fixer
 
@@ -18,6 +20,7 @@ _COMPARISONS = {ast.Is: "==", ast.Eq: "==", ast.IsNot: "!=", ast.NotEq: "!="}
 
 
 _LOADER_LISTS = ("val_dataloaders", "test_dataloaders", "predict_dataloaders")
+_PRECISIONS = {"16": "16-mixed", "32": "32-true", "64": "64-true", "'bf16'": "bf16-mixed"}
 _OLD_PRECISIONS = (16, 32, 64, "16", "32", "64", "bf16", "mixed")
 
 REMEDIES[codes.TRAINER_ATTRIBUTE] |= {
@@ -45,7 +48,7 @@ def find(project: Project) -> Iterator[RawFinding]:
             case name, ast.Subscript(slice=ast.Constant(value=0)) as item if name in _LOADER_LISTS:
                 message = f"With one loader, Lightning 2's `{name}` is that loader, not a list"
                 yield RawFinding(rule, item, name, message, fixable=False, only_if_old=True)
-    for logger, item in _indexed_loggers(project):
+    for logger, item in indexed_loggers(project):
         if has_role(project, logger, Role.LOGGER):
             message = "Lightning 2's `logger` is the first logger, not a collection"
             yield RawFinding(codes.LOGGER_ARGUMENT, item, "logger", message, fixable=False)
@@ -56,7 +59,7 @@ def _is_old_precision(node: ast.expr) -> bool:
     return bool(values) and all(value in _OLD_PRECISIONS for value in values)
 
 
-def _indexed_loggers(project: Project) -> Iterator[tuple[ast.Attribute, ast.Subscript]]:
+def indexed_loggers(project: Project) -> Iterator[tuple[ast.Attribute, ast.Subscript]]:
     """`x.logger[0]` and `x.logger.experiment[0]`."""
     for item in project.nodes(ast.Subscript):
         held = item.value
@@ -65,39 +68,53 @@ def _indexed_loggers(project: Project) -> Iterator[tuple[ast.Attribute, ast.Subs
             yield logger, item
 
 
-@fixer(Phase.TRAINER, after=[attributes.rewrite])
+@fixer(Phase.TRAINER, after=[attribute_rewrites.rewrite])
 def rewrite(job: Job) -> None:
     project = job.project
-    for node in filter(is_on_self, project.attributes("trainer")):
-        is_tested = isinstance(project.parent(node), ast.Compare | ast.BoolOp | ast.UnaryOp | ast.If)
-        if is_tested and project.class_of(node) in project.modules:
-            message = "Without a Trainer, self.trainer now raises RuntimeError. Catch that"
-            job.todo(codes.MODULE_ATTRIBUTE, node, message)
-    for logger, _ in _indexed_loggers(project):
-        job.todo(codes.LOGGER_ARGUMENT, logger, "`logger` is now the first logger. Take this one from `loggers`")
-    _rewrite_loaders(job)
-    for node in () if job.release.minus_one_is_no_limit else trainer_attributes(project, "max_steps"):
+    for node in read_of(project, Role.MODULE, "trainer"):
+        parent = project.parent(node)
+        is_compared = isinstance(parent, ast.Compare) and is_nothing(parent.comparators[0])
+        if is_compared or isinstance(parent, ast.BoolOp) or is_condition(project, node):
+            with job.attempt(codes.MODULE_ATTRIBUTE, node):
+                job.edit.rename("_trainer", node)  # without a Trainer, `trainer` raises an error
+    for node in read_of_trainer(project, "train_dataloader", *_LOADER_LISTS):
+        with job.attempt(codes.TRAINER_ATTRIBUTE, node):
+            (_list_loaders if node.attr in _LOADER_LISTS else _unwrap_training_loader)(job, node)
+    for node in read_of_trainer(project, "precision"):
+        with job.attempt(codes.TRAINER_ATTRIBUTE, node):
+            _precision(job, node, job.edit.code(node.value))
+    for node in read_of(project, Role.MODULE, "precision"):
+        with job.attempt(codes.MODULE_ATTRIBUTE, node):
+            _precision(job, node, f"{job.edit.code(node.value)}.trainer")
+    for node in () if job.release.minus_one_is_no_limit else of_trainer(project, "max_steps"):
         if isinstance(node.ctx, ast.Load):
             with job.attempt(codes.TRAINER_ATTRIBUTE, node):
                 _test_for_minus_one(job, node)
 
 
-def _rewrite_loaders(job: Job) -> None:
-    project = job.project
-    for node in trainer_attributes(project, "train_dataloader", "val_dataloaders", "test_dataloaders"):
-        outer = project.parent(node)
-        if node.attr != "train_dataloader":
-            is_listed = isinstance(outer, ast.Subscript | ast.For | ast.comprehension)
-            if is_listed or last_name(outer) in ("len", "enumerate"):
-                message = f"With one loader, `{node.attr}` is now that loader, not a list"
-                job.todo(codes.TRAINER_ATTRIBUTE, node, message)
-        elif job.release.combines_training_loaders and isinstance(outer, ast.Attribute):
-            above = project.parent(outer)
-            with job.attempt(codes.TRAINER_ATTRIBUTE, node):
-                if outer.attr == "loaders":
-                    job.edit.replace(outer, job.edit.code(node))
-                elif isinstance(above, ast.Attribute) and (outer.attr, above.attr) == ("dataset", "datasets"):
-                    job.edit.replace(above, job.edit.code(outer))
+def _list_loaders(job: Job, node: ast.Attribute) -> None:
+    parent = job.project.parent(node)
+    if not is_condition(job.project, node) and not isinstance(parent, ast.Compare):
+        job.edit.replace(node, f"{job.edit.helper('loader_list', stock('trainer_state'), node)}({job.edit.code(node)})")
+
+
+def _unwrap_training_loader(job: Job, node: ast.Attribute) -> None:
+    outer = job.project.parent(node)
+    if job.release.combines_training_loaders and isinstance(outer, ast.Attribute):
+        above = job.project.parent(outer)
+        if outer.attr == "loaders":
+            job.edit.replace(outer, job.edit.code(node))
+        elif isinstance(above, ast.Attribute) and (outer.attr, above.attr) == ("dataset", "datasets"):
+            job.edit.replace(above, job.edit.code(outer))
+
+
+def _precision(job: Job, node: ast.Attribute, trainer: str) -> None:
+    test = job.project.parent(node)
+    is_compared = isinstance(test, ast.Compare) and test.left is node and type(test.ops[0]) in _COMPARISONS
+    if is_compared and isinstance(test, ast.Compare) and (new := _PRECISIONS.get(ast.unparse(test.comparators[0]))):
+        job.edit.replace(test, f'{trainer}.precision {_COMPARISONS[type(test.ops[0])]} "{new}"')
+    else:
+        job.edit.replace(node, f"{job.edit.helper('plain_precision', stock('trainer_state'), node)}({trainer})")
 
 
 def _test_for_minus_one(job: Job, node: ast.Attribute) -> None:
@@ -105,16 +122,9 @@ def _test_for_minus_one(job: Job, node: ast.Attribute) -> None:
     parent, code = job.project.parent(node), job.edit.code(node)
     if isinstance(parent, ast.Compare) and is_nothing(parent.comparators[0]) and type(parent.ops[0]) in _COMPARISONS:
         job.edit.replace(parent, f"{code} {_COMPARISONS[type(parent.ops[0])]} -1")
-    elif _is_a_condition(job, node):
+    elif is_condition(job.project, node):
         job.edit.replace(node, f"{code} > 0")
     elif isinstance(parent, ast.BoolOp):
         job.edit.replace(node, f"max({code}, 0)")
     elif isinstance(parent, ast.Assign):
-        job.note("Without a limit, `trainer.max_steps` is now -1, not None.")
-
-
-def _is_a_condition(job: Job, node: ast.AST) -> bool:
-    parent = job.project.parent(node)
-    if isinstance(parent, ast.BoolOp):
-        return _is_a_condition(job, parent)
-    return getattr(parent, "test", None) is node or isinstance(getattr(parent, "op", None), ast.Not)
+        job.edit.replace(node, f"None if {code} == -1 else {code}")

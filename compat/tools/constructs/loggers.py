@@ -1,4 +1,4 @@
-"""Loggers keep their folders, and a logger of the user's own must fit Lightning 2's base class."""
+"""Lightning's own loggers: their arguments, their folders, and the collection that several of them used to form."""
 
 from __future__ import annotations
 
@@ -6,15 +6,21 @@ import ast
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Project, RawFinding, Role
-from compat.tools.analysis.facts.calls import find_removed_arguments
-from compat.tools.analysis.syntax import CannotRewrite, arguments_of, last_name, parameter_names, spreads
+from compat.tools.analysis import Project, RawFinding, Role
+from compat.tools.analysis.facts.calls import Construction, constructions, find_removed_arguments
+from compat.tools.analysis.facts.owners import call_of, read_of
+from compat.tools.analysis.facts.trainers import trainers_in
+from compat.tools.analysis.kinds import has_role
+from compat.tools.analysis.syntax import (
+    arguments_of,
+    is_nothing,
+    last_name,
+    receiver_of,
+    unused_name,
+)
+from compat.tools.constructs.changed_attributes import indexed_loggers
 from compat.tools.editing.job import Job
 from compat.tools.registry import REMEDIES, finder, fixer
-
-_TEST_TUBE = ("save_dir", "name", "description", "debug", "version", "create_git_tag")
-_ONLY_TEST_TUBE = ("log", "tag", "argparse", "save", "get_data_path", "get_meta_copy", "name", "version")
-
 
 REMEDIES[codes.LOGGER_ARGUMENT] |= {
     "agg_key_funcs agg_default_func": "`self.log(..., reduce_fx=...)`, or a reduction in your `log_metrics`",
@@ -31,6 +37,9 @@ CHANGES = {
     "CometLogger": (("rest_api_key",), 1),
 }
 
+_TO_EACH = ("log_metrics", "log_hyperparams", "log_graph", "save", "finalize")
+_FOLDER = "A logger without a name writes into `lightning_logs`, and not into `default`."
+
 
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
@@ -44,42 +53,78 @@ def find(project: Project) -> Iterator[RawFinding]:
 @fixer()
 def rewrite(job: Job) -> None:
     project = job.project
-    for call in project.lightning_calls("TensorBoardLogger", "CSVLogger"):
-        may_be_named = "name" in arguments_of(call, ("save_dir", "name")) or spreads(call)
-        if job.release.default_logger_name == "default" and not may_be_named:
-            with job.attempt(codes.LOGGER_ARGUMENT, call):
-                job.edit.arguments(call, {}, ['name="default"'])
-    for call in project.lightning_calls("TestTubeLogger"):
-        with job.attempt(codes.TEST_TUBE, call):
-            _replace_test_tube(job, call)
-    for cls in project.with_role(Role.LOGGER):
-        _require_interface(job, cls)
+    for name in (*CHANGES, "CSVLogger"):
+        for made in constructions(project, name):
+            if made.release:
+                with job.attempt(codes.LOGGER_ARGUMENT, made.call):
+                    _arguments(job, made)
+    for node in read_of(project, Role.LOGGER, "agg_and_log_metrics", "close"):
+        with job.attempt(codes.LOGGER_ARGUMENT, node):
+            if node.attr != "close":
+                job.edit.rename("log_metrics", node)
+            elif last_name(node.value) == "self":
+                job.edit.rename("save", node)  # which is all that the base class's `close` did
+            elif call := call_of(project, node):
+                job.edit.replace(call, f'{job.edit.code(node.value)}.finalize("success")')
 
 
-def _replace_test_tube(job: Job, call: ast.Call) -> None:
-    if spreads(call) or any(last_name(each.value) == "experiment" for each in job.project.attributes(*_ONLY_TEST_TUBE)):
-        raise CannotRewrite(
-            "Lightning 2 has no test-tube. Use TensorBoardLogger, whose `experiment` is a SummaryWriter"
-        )
-    arguments = arguments_of(call, _TEST_TUBE)
-    changes: dict[ast.expr, list[str]] = {}
-    for name, argument in arguments.items():
-        if name not in ("save_dir", "name", "version", "log_graph"):
-            changes[argument] = []
-        elif name == "version" and argument in call.args:
-            changes[argument] = [f"version={job.edit.code(argument)}"]
-    job.edit.replace(call.func, job.edit.lightning_name("loggers.TensorBoardLogger", call))
-    job.edit.arguments(call, changes, ['name="default"'] * ("name" not in arguments))
-    job.note("TestTubeLogger became TensorBoardLogger, which writes no metrics.csv. Add a CSVLogger if you read that.")
+def _arguments(job: Job, made: Construction) -> None:
+    release, call, (gone, kept) = job.release, made.call, CHANGES.get(made.name, ((), len(made.positional)))
+    order = {
+        "WandbLogger": release.wandb_parameters,
+        "MLFlowLogger": release.mlflow_parameters,
+        "CometLogger": release.comet_parameters,
+        "LightningLoggerBase": _AGGREGATION,
+    }.get(made.name, ())
+    kept = 0 if made.name == "CometLogger" else release.positions_like_lightning_2.get(made.name, kept)
+    moved = dict(list(zip(order, made.positional, strict=False))[kept:])
+    changes = {value: [f"{name}={job.edit.code(value)}"] for name, value in moved.items()}
+    for name, value in (moved | arguments_of(call)).items():
+        if name in gone and (name in moved or name in made.named):
+            changes[value] = []
+            if name in _AGGREGATION and not is_nothing(value):
+                job.note(f"`{name}` is gone. Values that are logged for one step now stay separate points.", value)
+    is_unnamed = made.name in ("TensorBoardLogger", "CSVLogger") and made.is_whole and len(made.positional) < 2
+    is_unnamed = is_unnamed and "name" not in made.named and last_name(call) != "partial"
+    keeps_folder = is_unnamed and release.default_logger_name == "default" and job.keeps_quirk(_FOLDER, call)
+    job.edit.arguments(call, changes, ['name="default"'] * keeps_folder)
 
 
-def _require_interface(job: Job, cls: Class) -> None:
-    method = cls.methods.get("log_metrics")
-    if method and parameter_names(method)[:2] != ["metrics", "step"] and not method.args.kwarg:
-        message = "Lightning 2 passes `metrics` and `step` by keyword. Give the parameters those names"
-        job.todo(codes.LOGGER_ARGUMENT, method, message)
-    defined = {name for each in cls.lineage() for name in each.scope.bindings}
-    missing = [name for name in ("name", "version", "log_metrics", "log_hyperparams") if name not in defined]
-    if missing and cls.lightning_base.endswith(("LightningLoggerBase", ".Logger")) and not cls.subclasses:
-        message = f"Lightning 2's Logger needs {', '.join(f'`{name}`' for name in missing)}. Define it"
-        job.todo(codes.LOGGER_ARGUMENT, cls.node, message)
+@fixer(after=[rewrite])
+def list_loggers(job: Job) -> None:
+    """Several loggers were one `logger`, a collection. Now that is the first, and `loggers` has them all."""
+    project, edit = job.project, job.edit
+    if job.release.folder_follows_first_logger:  # the collection was gone by then
+        return
+    for logger, item in indexed_loggers(project):
+        with job.attempt(codes.LOGGER_ARGUMENT, logger):
+            rest = ".experiment" * (item.value is not logger)
+            edit.replace(item, f"{edit.code(logger.value)}.loggers[{edit.code(item.slice)}]{rest}")
+    given = [project.value_of(each) for trainer in trainers_in(project) if (each := trainer.given("logger"))]
+    has_several = any(isinstance(each, ast.List | ast.Tuple) and len(each.elts) > 1 for each in given)
+    for node in project.attributes("logger"):
+        parent = project.parent(node)
+        with job.attempt(codes.LOGGER_ARGUMENT, node):
+            if isinstance(parent, ast.For | ast.comprehension) and has_role(project, node, Role.LOGGER):
+                edit.rename("loggers", node)
+            elif isinstance(parent, ast.Call) and _asks_for_collection(job, parent):
+                edit.replace(parent, f"len({edit.code(node.value)}.loggers) > 1")
+            elif has_several and last_name(parent) in _TO_EACH and has_role(project, node, Role.LOGGER):
+                _call_each(job, node)
+
+
+def _asks_for_collection(job: Job, call: ast.Call) -> bool:
+    is_test = last_name(call) == "isinstance" and len(call.args) == 2
+    return is_test and job.project.lightning_name(call.args[1]) == "LoggerCollection"
+
+
+def _call_each(job: Job, logger: ast.Attribute) -> None:
+    statement, holder = job.project.statement_of(logger), job.edit.code(logger.value)
+    if (
+        isinstance(statement, ast.Expr)
+        and isinstance(call := statement.value, ast.Call)
+        and receiver_of(call) is logger
+    ):
+        name = unused_name("logger", job.project.source_of(logger).tree)
+        code = job.edit.code(call).replace(job.edit.code(logger), name, 1)
+        job.edit.instead(statement, f"for {name} in {holder}.loggers:\n    {code}")
