@@ -9,7 +9,7 @@ from compat.tools.analysis import Class, Role, scope_of
 from compat.tools.analysis.facts.hooks import old_hooks, trained_roots
 from compat.tools.analysis.facts.owners import call_of, on_super, read_of, read_of_trainer
 from compat.tools.analysis.facts.trainers import trainers_in
-from compat.tools.analysis.syntax import CannotRewrite, last_name, texts_in
+from compat.tools.analysis.syntax import CannotRewrite, called_in, is_set, last_name, texts_in, within
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import extend_hook
@@ -21,6 +21,25 @@ _ALL_ENTRIES = ("progress_bar_dict", "training_tqdm_dict", "tng_tqdm_dic")
 
 
 @fixer(Phase.SPELL_OUT)
+def drop_hiding(job: Job) -> None:
+    """Most such hooks only hide the logger's version or the running loss, which is not worth a helper."""
+    project, name = job.project, _HOOKS[0]
+    hooks = [hook for cls in project.modules for _, hook in old_hooks(project, cls, [name])]
+    if len(project.attributes(name)) == len(hooks) and all(map(_only_hides, hooks)):
+        for hook in hooks:
+            with job.attempt(codes.REMOVED_HOOK, hook):
+                job.edit.instead(hook)
+                job.note(
+                    f"`{name}` only hid entries of the bar, and is gone. A bar's `get_metrics` can hide them.", hook
+                )
+
+
+def _only_hides(hook: ast.stmt) -> bool:
+    calls, stores = called_in(hook), any(map(is_set, within(hook, ast.Subscript)))
+    return "super" in calls and calls <= {"super", _HOOKS[0], "pop"} and not stores
+
+
+@fixer(Phase.SPELL_OUT, after=[drop_hiding])
 def rewrite(job: Job) -> None:
     project = job.project
     owners = {cls: hooks for cls in project.modules if (hooks := old_hooks(project, cls, _HOOKS))}

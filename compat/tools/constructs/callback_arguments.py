@@ -12,6 +12,7 @@ from compat.tools.analysis.facts.calls import constructions, find_removed_argume
 from compat.tools.analysis.facts.early_stopping import (
     can_forget,
     checks_after_validation,
+    counts_otherwise,
     counts_twice,
     may_stop_too_soon,
     require_same_epoch,
@@ -27,10 +28,12 @@ from compat.tools.analysis.facts.monitors import (
 )
 from compat.tools.analysis.facts.trainers import Trainer
 from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, arguments_of, is_nothing, quoted, spreads
-from compat.tools.constructs import last_loss
+from compat.tools.constructs import callback_stand_ins, last_loss
+from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
-from compat.tools.emit.callbacks import explicit_mode, schedule_from_zero
+from compat.tools.emit.callbacks import explicit_mode, may_be_auto, schedule_from_zero
 from compat.tools.emit.hooks import extend_hook
+from compat.tools.emit.monitor_classes import EARLY_STOPPING
 from compat.tools.registry import REMEDIES, finder, fixer
 
 _FORGET = "self.trainer.should_stop = False  # an early stop that came before min_epochs does not count"
@@ -80,17 +83,22 @@ def find(project: Project) -> Iterator[RawFinding]:
 @fixer(after=[last_loss.rewrite])
 def rewrite(job: Job) -> None:
     for call in job.project.lightning_calls("EarlyStopping"):
-        if not spreads(call):
-            with job.attempt(codes.CALLBACK_ARGUMENT, call):
-                _early_stopping(job, call)
+        with job.attempt(codes.CALLBACK_ARGUMENT, call):
+            _early_stopping(job, call)
     _forget_early_stops(job)
     for call in job.project.lightning_calls("StochasticWeightAveraging"):
-        _find_default_rate(job, call)
+        with job.attempt(codes.CALLBACK_ARGUMENT, call):
+            _weight_averaging(job, call)
+    for call in job.project.lightning_calls("BackboneFinetuning", "RichProgressBar"):
+        with job.attempt(codes.CALLBACK_ARGUMENT, call):
+            given = arguments_of(call)
+            changes = {given[name]: [f"rounding={job.edit.code(given[name])}"] for name in given.keys() & {"round"}}
+            job.edit.arguments(call, changes | {given[name]: [] for name in given.keys() & {"refresh_rate_per_second"}})
     for call in job.project.lightning_calls("GradientAccumulationScheduler"):
         with job.attempt(codes.CALLBACK_ARGUMENT, call):
             if job.release.accumulation_overrides_callbacks:
                 raise CannotRewrite(
-                    "In `callbacks`, this release undid the schedule. Lightning 2 follows it. Remove it, or accept that"
+                    "In `callbacks`, this release ignored the schedule, and Lightning 2 follows it. Remove the callback"
                 )
             schedule = arguments_of(call, ("scheduling",)).get("scheduling")
             if schedule is not None and job.release.first_accumulation_epoch:
@@ -99,7 +107,8 @@ def rewrite(job: Job) -> None:
 
 def _setting(project: Project, stop: ast.Call, name: str) -> Any:
     signature = project.release.signatures["EarlyStopping"]
-    return project.constant(arguments_of(stop, signature.names).get(name), signature.defaults[name])
+    default = UNKNOWN if spreads(stop) else signature.defaults[name]
+    return project.constant(arguments_of(stop, signature.names).get(name), default)
 
 
 def _forget_early_stops(job: Job) -> None:
@@ -108,52 +117,76 @@ def _forget_early_stops(job: Job) -> None:
         patience = _setting(project, call, "patience")
         hasty += [each for each in holders_of(project, call) if can_forget(each) and may_stop_too_soon(each, patience)]
     for cls in trained_roots(project, [cls for each in hasty for cls in each.modules]):
-        with job.attempt(codes.CALLBACK_ARGUMENT, cls.methods["training_step"]):
-            extend_hook(job, cls, "on_train_epoch_start", _FORGET)
+        with job.attempt(codes.CALLBACK_ARGUMENT, step := cls.methods["training_step"]):
+            if job.keeps_quirk("An early stop that comes before min_epochs ends the fit at min_epochs.", step):
+                extend_hook(job, cls, "on_train_epoch_start", _FORGET)
 
 
-def _find_default_rate(job: Job, call: ast.Call) -> None:
-    lacks_rate = is_nothing(arguments_of(call).get("swa_lrs"))
-    has_default_rate = job.release.signatures["StochasticWeightAveraging"].names[0] != "swa_lrs"
-    if has_default_rate and (call.args or lacks_rate):
-        message = "Pass the arguments by name, with `swa_lrs`. Without it, the rate stayed where it was at the start"
-        job.todo(codes.CALLBACK_ARGUMENT, call, message)
+def _weight_averaging(job: Job, call: ast.Call) -> None:
+    """Without `swa_lrs`, the rates stayed where they were when the averaging began."""
+    release, names = job.release, job.release.signatures["StochasticWeightAveraging"].names
+    given = arguments_of(call, names)
+    if names[0] == "swa_lrs":
+        return
+    changes = {value: [f"{name}={job.edit.code(value)}"] for name, value in given.items() if value in call.args}
+    if "avg_fn" in given and not release.swa_uses_given_avg_fn:
+        changes[given["avg_fn"]] = []
+    has_batch_norm = any("BatchNorm" in source.text or "torchvision" in source.text for source in job.project.sources)
+    if release.swa_steps_in_batch_norm_epoch and has_batch_norm:
+        raise CannotRewrite(
+            "With batch norm, this release took one more optimizer step after it had averaged the weights, and "
+            "Lightning 2 does not. To accept that, pass `swa_lrs` by name and use --force-switch"
+        )
+    if is_nothing(given.get("swa_lrs")):
+        changes |= {given[name]: [] for name in given.keys() & {"swa_lrs"}}
+        job.edit.replace(call.func, job.edit.helper("AveragingAtCurrentRate", stock("weight_averaging"), call))
+        job.edit.arguments(call, changes, ["one_rate=True"] * release.swa_has_one_rate)
+    else:
+        job.edit.arguments(call, changes)
 
 
 def _early_stopping(job: Job, call: ast.Call) -> None:
-    project, given = job.project, arguments_of(call, job.release.signatures["EarlyStopping"].names)
+    project, release = job.project, job.release
+    given, trainers = arguments_of(call, release.signatures["EarlyStopping"].names), holders_of(project, call)
     written, patience = _setting(project, call, "monitor"), _setting(project, call, "patience")
     modules, new = modules_for(project, call), {}
 
     monitor = stopping_monitor(project, modules, written or "early_stop_on")
-    is_checked = modules and job.release.checkpoint_timing_is_chosen == "never"  # newer releases refused it too
+    is_checked = modules and release.checkpoint_timing_is_chosen == "never"  # newer releases refused it too
+    is_checked = is_checked and project.constant(given.get("strict"), True)
     if isinstance(monitor, str) and is_checked and not logged_by(project, modules).may_hold(monitor):
         raise CannotRewrite(f"This watches `{monitor}`, which nothing logs. Pass that metric to self.log")
-    if "monitor" not in given or monitor != written:
-        new["monitor"] = quoted(monitor)
-    if counts_twice(job.release):
-        if patience is not UNKNOWN and patience < 2:
+    for trainer in trainers:
+        if release.monitor_calls != "listed" and call in listed_calls(trainer):
             raise CannotRewrite(
-                "This release counted each epoch twice, so with this patience it stopped after the first"
-            )
-        patience = patience if patience is UNKNOWN else patience // 2
-        new["patience"] = f"{job.edit.operand(given['patience'])} // 2" if patience is UNKNOWN else str(patience)
-        job.note(f"Release {job.release.version} counted each epoch twice towards `patience`, so it is now half.")
-    elif "patience" not in given and patience == 0:
-        new["patience"] = "0"
-    by_part = job.release.early_stop_maximises == "names_with_acc" or job.release.has_v1_monitors
-    if mode := explicit_mode(job, given, written, by_part=by_part):
-        new["mode"] = mode
-
-    for trainer in holders_of(project, call):
-        if job.release.monitor_calls != "listed" and call in listed_calls(trainer):
-            raise CannotRewrite(
-                "In `callbacks`, this release never let it stop a fit. Lightning 2 does. Remove it, or accept that"
+                "In `callbacks`, this release never let it stop a fit, and Lightning 2 does. Remove it from the list, "
+                "or pass it as early_stop_callback"
             )
         if not trainer.only_tests:
             require_same_epoch(trainer, patience)
-        if checks_after_validation(trainer) and monitor != "early_stop_on" and "check_on_train_epoch_end" not in given:
-            new["check_on_train_epoch_end"] = "False"
+    is_unread = (spreads(call) and callback_stand_ins.stops_otherwise(release)) or may_be_auto(job, given.get("mode"))
+    is_impatient = counts_twice(release) and (patience is UNKNOWN or patience < 2)
+    if is_unread or is_impatient or any(counts_otherwise(each, patience) for each in trainers if not each.only_tests):
+        callback_stand_ins.ask_for(job, call, EARLY_STOPPING)
+        return
+    if spreads(call):
+        return
+
+    if "monitor" not in given or monitor != written:
+        new["monitor"] = quoted(monitor)
+    if counts_twice(release):
+        new["patience"] = str(patience // 2)
+        job.note(f"Release {release.version} counted each epoch twice towards `patience`, so it is now half.", call)
+    elif "patience" not in given and patience == 0:
+        new["patience"] = "0"
+    by_part = release.early_stop_maximises == "names_with_acc" or release.has_v1_monitors
+    if mode := explicit_mode(job, given, written, by_part=by_part):
+        new["mode"] = mode
+    is_late = any(map(checks_after_validation, trainers)) and monitor != "early_stop_on"
+    if is_late and "check_on_train_epoch_end" not in given:
+        new["check_on_train_epoch_end"] = "False"
+    if not release.early_stop_checks_finite and job.keeps_quirk("A score of NaN ends the fit at once.", call):
+        new["check_finite"] = "False"
 
     changes = {old: [f"{name}=" * (old not in call.args) + new.pop(name)] for name, old in given.items() if name in new}
     job.edit.arguments(call, changes, [f"{name}={code}" for name, code in new.items()])

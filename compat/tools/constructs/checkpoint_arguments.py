@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 import posixpath
+import re
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.releases import Release
 from compat.tools.analysis import Project, RawFinding
 from compat.tools.analysis.facts.calls import constructions, find_removed_arguments, gone_arguments
+from compat.tools.analysis.facts.flags import may_be_none
 from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.monitors import (
     checkpoint_monitor_if_unset,
@@ -17,13 +19,15 @@ from compat.tools.analysis.facts.monitors import (
     holders_of,
     modules_for,
     monitor_set_by_result,
-    require_same_candidates,
+    passes_over_validations,
 )
+from compat.tools.analysis.facts.trainers import Trainer, trainers_in
 from compat.tools.analysis.syntax import (
     UNKNOWN,
     CannotRewrite,
     arguments_of,
     is_nothing,
+    last_name,
     literal,
     quoted,
     spreads,
@@ -31,12 +35,24 @@ from compat.tools.analysis.syntax import (
     texts_in,
     within,
 )
-from compat.tools.constructs import last_loss
+from compat.tools.constructs import callback_stand_ins, last_loss
 from compat.tools.editing.job import Job
-from compat.tools.emit.callbacks import explicit_mode
+from compat.tools.emit.callbacks import explicit_mode, may_be_auto
+from compat.tools.emit.monitor_classes import CHECKPOINT, WITH_LAST, monitor_classes
 from compat.tools.registry import REMEDIES, finder, fixer
 
 _SAME_PLACE = ("dirpath", "filename")
+_IN_STATE_KEY = (
+    "monitor",
+    "mode",
+    "every_n_train_steps",
+    "every_n_epochs",
+    "every_n_val_epochs",
+    "period",
+    "train_time_interval",
+)
+_FOLDER_NAME = re.compile(r"(dir|directory|folder|root|checkpoints|getcwd|/)$", re.IGNORECASE)
+_STALE_LAST = "last.ckpt is renewed only along with a better checkpoint, so a fit may resume from an earlier epoch."
 
 
 REMEDIES[codes.CHECKPOINT_ARGUMENT] |= {
@@ -72,22 +88,29 @@ def _ranked_unasked(project: Project, release: Release, given: dict[str, ast.exp
 @fixer(after=[last_loss.rewrite])
 def rewrite(job: Job) -> None:
     for call in job.project.lightning_calls("ModelCheckpoint"):
-        if not spreads(call):
-            with job.attempt(codes.CHECKPOINT_ARGUMENT, call):
-                _rewrite(job, call)
+        with job.attempt(codes.CHECKPOINT_ARGUMENT, call):
+            _rewrite(job, call)
+    for trainer in trainers_in(job.project):
+        _find_equal_state_keys(job, trainer)
 
 
 def _rewrite(job: Job, call: ast.Call) -> None:
-    given = arguments_of(call, job.release.signatures["ModelCheckpoint"].names)
-    for trainer in holders_of(job.project, call) if job.project.constant(given.get("period"), 1) == 1 else ():
-        require_same_candidates(trainer)
+    project, release = job.project, job.release
+    given = arguments_of(call, release.signatures["ModelCheckpoint"].names)
+    if release.resumes_unasked:
+        job.note("A fit no longer resumes from this folder's files unasked. Pass ckpt_path to `fit` for that.", call)
+    if spreads(call):
+        callback_stand_ins.ask_for(job, call, stand_ins.for_unread_checkpoint(job))
+        return
+    if _needs_old_class(job, call, given):
+        callback_stand_ins.ask_for(job, call, CHECKPOINT)
+        return
     new: dict[str, list[str]] = {
         **_monitoring(job, call, given),
         "filepath": _place(job, given),
         "prefix": [],
         **{name: _period(job, given[name]) for name in ("period", "every_n_val_epochs") if name in given},
     }
-    _find_stale_last(job, call, given)
     changes = {}
     for name, argument in given.items():
         if name in new:
@@ -95,10 +118,54 @@ def _rewrite(job: Job, call: ast.Call) -> None:
         elif argument in call.args and (name not in _SAME_PLACE or "filepath" in given):
             changes[argument] = [f"{name}={job.edit.code(argument)}"]
     job.edit.arguments(call, changes, [code for codes in new.values() for code in codes])
-    if job.release.resumes_unasked:
-        job.note(
-            "A fit no longer resumes from the checkpoints in its folder unasked. Pass ckpt_path to `fit` for that."
-        )
+    if _last_goes_stale(job, call, given) and job.keeps_quirk(_STALE_LAST, call):
+        callback_stand_ins.ask_for(job, call, WITH_LAST)
+
+
+def _needs_old_class(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> bool:
+    """No arguments of Lightning 2's class would save the same files, or the text does not tell which."""
+    project, release = job.project, job.release
+    values = {name: project.constant(value) for name, value in given.items()}
+    period, counts = values.get("period", 1), release.checkpoint_period_counts
+    skips = any(map(passes_over_validations, holders_of(project, call)))
+    is_off_schedule = counts != "epoch_number" and (period is UNKNOWN or period > 1 or (period == 1 and skips))
+    is_unread = values.get("save_best_only") is UNKNOWN or may_be_auto(job, given.get("mode"))
+    logged = logged_by(project, modules_for(project, call))
+    may_be_implied = bool(release.implied_monitors) and not release.signatures["ModelCheckpoint"].defaults["monitor"]
+    is_implied_unseen = is_nothing(given.get("monitor")) and logged.is_partial and "val_loss" not in logged.names
+    has_two_names = "filename" in given and values.get("prefix", "") != ""
+    return is_off_schedule or is_unread or has_two_names or (may_be_implied and is_implied_unseen and _may_log(job))
+
+
+def _may_log(job: Job) -> bool:
+    return any("val_loss" in source.text or "}_loss" in source.text for source in job.project.sources)
+
+
+def _last_goes_stale(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> bool:
+    project, release = job.project, job.release
+    if project.constant(given.get("save_last"), None) in (None, False):
+        return False
+    kept = project.constant(given.get("save_top_k"), 1)
+    monitor = release.signatures["ModelCheckpoint"].defaults["monitor"] or not is_nothing(given.get("monitor"))
+    is_ranked = kept != -1 and (monitor or checkpoint_monitor_if_unset(project, modules_for(project, call)))
+    is_periodic = not given.keys().isdisjoint(("every_n_epochs", "every_n_train_steps", "train_time_interval"))
+    return bool(is_ranked) or kept == 0 or (is_periodic and not release.last_file_keeps_schedule)
+
+
+def _find_equal_state_keys(job: Job, trainer: Trainer) -> None:
+    """Lightning 2 refuses two checkpoint callbacks that differ in nothing by which it keeps their states apart."""
+    project, listed, seen = job.project, trainer.given("callbacks"), set()
+    entries = getattr(project.value_of(listed), "elts", []) if listed else []
+    for call in map(project.value_of, entries):
+        if isinstance(call, ast.Call) and call in project.lightning_calls("ModelCheckpoint") and not spreads(call):
+            given = arguments_of(call, job.release.signatures["ModelCheckpoint"].names)
+            key = tuple(ast.dump(given[name]) if name in given else None for name in _IN_STATE_KEY)
+            if key in seen:
+                message = (
+                    "Lightning 2 refuses two ModelCheckpoints with one monitor and schedule. Make this one a subclass"
+                )
+                job.todo(codes.CHECKPOINT_ARGUMENT, call, message)
+            seen.add(key)
 
 
 def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[str, list[str]]:
@@ -107,12 +174,13 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
     kept = project.constant(given.get("save_top_k"), 1)
     if "save_best_only" in job.release.signatures["ModelCheckpoint"].names:
         is_best = project.constant(given.get("save_best_only"), defaults["save_best_only"])
-        if is_best is UNKNOWN:
-            raise CannotRewrite("Pass save_top_k=1 to keep the best checkpoint, or -1 to keep all")
         kept = 1 if is_best else -1
         new["save_best_only"] = [f"save_top_k={kept}"]
     elif kept is None:
         new["save_top_k"] = []
+    elif kept is UNKNOWN and may_be_none(project, given["save_top_k"]):
+        code = job.edit.operand(given["save_top_k"])
+        new["save_top_k"] = [f"save_top_k=1 if {code} is None else {code}"]
 
     if "val_loss" not in job.release.implied_monitors:
         return new
@@ -127,7 +195,7 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
     if isinstance(monitor, str) and modules and not logged_by(project, modules).may_hold(monitor):
         if kept not in (-1, 0):
             raise CannotRewrite(
-                f"This watches `{monitor}`, which nothing logs. Lightning 2 refuses that, so name a logged metric"
+                f"This watches `{monitor}`, which nothing logs, and Lightning 2 refuses that. Name a logged metric"
             )
         new["monitor"], monitor = [], None
     elif isinstance(monitor, str) and (monitor != written or not is_named):
@@ -138,65 +206,55 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
     return new
 
 
-def _find_stale_last(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> None:
-    project = job.project
-    if project.constant(given.get("save_last"), None) in (None, False):
-        return
-    kept = project.constant(given.get("save_top_k"))
-    is_ranked = kept != -1 and not is_nothing(given.get("monitor"))
-    is_periodic = project.constant(given.get("every_n_epochs"), 1) != 1 and not job.release.last_file_keeps_schedule
-    if not (is_ranked or kept == 0 or is_periodic):
-        return
-    change = "Lightning 2.6 renews last.ckpt only when this callback saves another file"
-    advice = "For the latest epoch, move save_last to a second ModelCheckpoint that has no monitor"
-    texts = (text_of(each) or "" for each in project.nodes(ast.Constant))
-    if project.attributes("last_model_path") or any(each.endswith("last.ckpt") for each in texts):
-        job.todo(codes.CHECKPOINT_ARGUMENT, call, f"{change}. {advice}")
-    else:
-        job.note(f"{change}. {advice}.")
-
-
 def _period(job: Job, period: ast.expr) -> list[str]:
     value, counts = job.project.constant(period), job.release.checkpoint_period_counts
-    if value is not UNKNOWN and (value in (1, None) or (value < 1 and counts != "epoch_number")):
+    if value is not UNKNOWN and (value in (1, None) or counts != "epoch_number"):
         return []
-    if counts == "epochs_since":
-        raise CannotRewrite(
-            "A `period` of n saved epochs 0, n, 2n; every_n_epochs=n saves n-1, 2n-1. Change it if that will do"
-        )
     return [f"every_n_epochs={0 if value is not UNKNOWN and value < 1 else job.edit.code(period)}"]
 
 
 def _place(job: Job, given: dict[str, ast.expr]) -> list[str]:
-    project, edit, path = job.project, job.edit, given.get("filepath")
+    project, edit, release, path = job.project, job.edit, job.release, given.get("filepath")
     prefix = project.constant(given.get("prefix"), "")
     if "filename" in given:
-        if prefix:
-            raise CannotRewrite("Put the prefix at the start of `filename`")
         return []
-    default = '"{epoch}-{step}"' if job.release.has_v1_monitors else '"{epoch}"'
+    default = '"{epoch}-{step}"' if release.has_v1_monitors else '"{epoch}"'
     folder, name = None, default
     if path is not None and not is_nothing(path):
-        values = [value for each in within(path, ast.expr) for value in project.values_of(each)]
-        texts = {text for value in values for text in texts_in(value)}
-        is_formatted = isinstance(path, ast.Call) and getattr(path.func, "attr", "") == "format"
-        has_fields = any("{{" in text if is_formatted else "{" in text and "{}" not in text for text in texts)
-        if has_fields and job.release.checkpoint_names != "numbered":
+        if release.checkpoint_names != "numbered" and _has_fields(project, path):
             folder, name = _split(job, path)
-        else:
+        elif release.checkpoint_names == "numbered" or _looks_like_folder(job, path):
             folder = edit.code(path)
-            if not (text_of(path) or "").endswith("/"):
-                job.note(
-                    "A checkpoint's `filepath` with no {field} is taken for its folder. Files may get other names."
-                )
+        else:
+            arguments = [edit.code(path), *([edit.code(given["prefix"])] if prefix else [])]
+            return [f"**{edit.helper('checkpoint_place', monitor_classes(project), path)}({', '.join(arguments)})"]
+    join = "-" * (release.checkpoint_names == "joined")
     if prefix is UNKNOWN:
-        name = f"{edit.operand(given['prefix'])} + {name}"
+        name = f"{edit.operand(given['prefix'])} + {f'{quoted(join)} + ' * bool(join)}{name}"
     elif prefix:
-        start = prefix + "-" * (job.release.checkpoint_names == "joined")
+        start = prefix + join
         fits_inside = name.startswith('"') and start.replace("-", "_").isidentifier()
         name = f'"{start}{name[1:]}' if fits_inside else f"{quoted(start)} + {name}"
-    is_default = job.release.has_v1_monitors and name == default
+    is_default = release.has_v1_monitors and name == default
     return [f"dirpath={folder}"] * bool(folder) + [f"filename={name}"] * (not is_default)
+
+
+def _has_fields(project: Project, path: ast.expr) -> bool:
+    values = [value for each in within(path, ast.expr) for value in project.values_of(each)]
+    texts = {text for value in values for text in texts_in(value)}
+    is_formatted = isinstance(path, ast.Call) and getattr(path.func, "attr", "") == "format"
+    return any("{{" in text if is_formatted else "{" in text and "{}" not in text for text in texts)
+
+
+def _looks_like_folder(job: Job, path: ast.expr) -> bool:
+    """By how its last part is named. Before names were joined, a path without fields never named a file."""
+    end = path
+    while isinstance(end, ast.BinOp) or (isinstance(end, ast.Call) and end.args):
+        end = end.right if isinstance(end, ast.BinOp) else end.args[-1]
+    text = text_of(job.project.value_of(end))
+    if job.release.checkpoint_names != "joined" and (text is not None or end is not path):
+        return True
+    return bool(_FOLDER_NAME.search(last_name(end) if text is None else text))
 
 
 def _split(job: Job, path: ast.expr) -> tuple[str, str]:

@@ -5,38 +5,43 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from compat.releases.behaviour.early_stopping import DEFAULT_STOP_PATIENCE
 from compat.releases.behaviour.monitors import looks_maximised
-from compat.tools.analysis import Role, base_name, role_of
+from compat.tools.analysis import Role, role_of
 from compat.tools.analysis.classes import PROGRESS_BARS
-from compat.tools.analysis.facts.early_stopping import checks_after_validation, counts_twice, require_same_epoch
-from compat.tools.analysis.facts.flags import may_be_none
-from compat.tools.analysis.facts.metrics import logged_by
-from compat.tools.analysis.facts.monitors import (
-    default_checkpoint_monitor,
-    listed_calls,
-    require_same_candidates,
-    stopping_monitor,
-    uses_best_checkpoint,
-)
+from compat.tools.analysis.facts.callback_lists import holds
+from compat.tools.analysis.facts.configs import yaml_items
+from compat.tools.analysis.facts.early_stopping import require_same_epoch
+from compat.tools.analysis.facts.flags import flag_behind, may_be_none
+from compat.tools.analysis.facts.monitors import uses_best_checkpoint
+from compat.tools.analysis.facts.resumes import RESUME
 from compat.tools.analysis.facts.trainers import Trainer
-from compat.tools.analysis.syntax import (
-    UNKNOWN,
-    CannotRewrite,
-    is_nothing,
-    last_name,
-    literal,
-    quoted,
-    texts_in,
-    within,
-)
+from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_nothing, last_name, literal, within
+from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job, Rewriter
+from compat.tools.emit.callback_options import callback_options_code
+from compat.tools.emit.default_monitors import Default, default_checkpoint, default_stop
+from compat.tools.emit.monitor_classes import monitor_classes
+from compat.tools.emit.resuming import next_epoch_arguments, resume_arguments
+
+_BARS = (*PROGRESS_BARS, "ProgressBarBase")
+_SAVERS = ("ModelCheckpoint", "Checkpoint")
+_OPTIONS = (
+    *("checkpoint_callback", "weights_save_path", "early_stop_callback", "progress_bar_refresh_rate"),
+    *("process_position", "weights_summary", RESUME),
+)
+_SWITCHES = ("enable_checkpointing", "enable_progress_bar", "enable_model_summary")
 
 
 @dataclass
 class Callbacks(Rewriter):
-    """Each method adds to `entries`, and returns the Trainer's arguments that go with them."""
+    """Each method adds to `entries`, and returns the Trainer's arguments that go with them.
+
+    Where only a run can tell which callbacks are needed, they add nothing, and `argument` hands their options to a
+    function that decides then.
+    """
 
     trainer: Trainer
     entries: list[str] = field(default_factory=list)
@@ -44,120 +49,169 @@ class Callbacks(Rewriter):
     def add(self, name: str, arguments: str) -> None:
         self.entries.append(f"{self.edit.lightning_name(f'callbacks.{name}', self.trainer.call)}({arguments})")
 
+    def _add_helper(self, name: str, code: str, arguments: str) -> None:
+        self.entries.append(f"{self.edit.helper(name, code, self.trainer.call)}({arguments})")
+
+    def _add_default(self, default: Default) -> None:
+        if default.is_stock:
+            self.add(default.name, ", ".join(default.arguments))
+        else:
+            self._add_helper(default.name, monitor_classes(self.project), ", ".join(default.arguments))
+
+    def _holds(self, *kinds: str) -> bool | None:
+        return holds(self.project, self.trainer.given("callbacks"), *kinds)
+
+    @cached_property
+    def _is_left_to_run_time(self) -> bool:
+        trainer, release = self.trainer, self.release
+        if any(trainer.given(name) is not None for name in _SWITCHES):  # these releases had no default to add
+            return False
+        saver, is_listed = trainer.value("checkpoint_callback"), self._holds(*_SAVERS)
+        is_added = saver is True and bool(self._default_checkpoint.arguments or not self._default_checkpoint.is_stock)
+        is_added = is_added and not trainer.only_tests
+        depends_on_list = is_added if release.default_checkpoint_yields else saver in (False, None)
+        has_bar = trainer.value("progress_bar_refresh_rate") == 0 or bool(self._bar_options())
+        return (
+            (saver is UNKNOWN and not self._is_switch and not self._is_plain("checkpoint_callback"))
+            or (trainer.value("early_stop_callback") is UNKNOWN and not self._is_plain("early_stop_callback"))
+            or (is_listed is None and depends_on_list)
+            or (has_bar and self._holds(*_BARS) is None)
+        )
+
+    @property
+    def _is_switch(self) -> bool:
+        """`checkpoint_callback` says only whether to save, and Lightning 2's default does as the release's."""
+        return self.release.given_checkpoint_callback != "used" and not self.release.implied_monitors
+
+    def _is_plain(self, name: str) -> bool:
+        """The argument is a callback, None or False, and never True."""
+        given = self.trainer.arguments[name]
+        values = self.project.values_of(given)
+        built = [x for x in values if isinstance(x, ast.Call) and role_of(self.project.instance_of(x)) is Role.CALLBACK]
+        absent = [each for each in values if literal(each) in (None, False)]
+        return len(built) + len(absent) == len(values) and not (absent and within(given, ast.Call))
+
+    def _add_given(self, given: ast.expr) -> bool:
+        """True if it may also be None or False."""
+        may_be_absent = any(literal(each) in (None, False) for each in self.project.values_of(given))
+        code = self.edit.code(given)
+        self.entries.append(f"*filter(None, [{code}])" if may_be_absent else code)
+        return may_be_absent
+
+    @cached_property
+    def _default_checkpoint(self) -> Default:
+        folder = self.trainer.given("weights_save_path")
+        return default_checkpoint(
+            self.job, self.trainer, None if folder is None or is_nothing(folder) else self.edit.code(folder)
+        )
+
     def checkpoint(self) -> list[str]:
-        project, trainer = self.project, self.trainer
-        is_listed = not listed_calls(trainer).isdisjoint(project.lightning_calls("ModelCheckpoint"))
+        trainer, is_listed = self.trainer, self._holds(*_SAVERS)
         value, given = trainer.value("checkpoint_callback"), trainer.given("checkpoint_callback")
-        if value is UNKNOWN and given is not None:
-            is_switch = self.release.given_checkpoint_callback != "used"
-            if is_switch and not project.lightning_calls("ModelCheckpoint"):
-                return [f"enable_checkpointing={self.edit.code(given)}"]
-            if is_switch and is_listed:
-                return []
-            is_optional = self._add_given(given, "ModelCheckpoint")
-            return [f"enable_checkpointing=bool({self.edit.code(given)})"] * (is_optional and not is_listed)
-        if trainer.given("enable_checkpointing") is not None:
+        if self._is_left_to_run_time or trainer.given("enable_checkpointing") is not None:
             return []
+        if value is UNKNOWN and given is not None:
+            if self._is_switch:
+                return [f"enable_checkpointing=bool({self.edit.code(given)})"] * (not is_listed)
+            is_optional = self._add_given(given)
+            return [f"enable_checkpointing=bool({self.edit.code(given)})"] * (is_optional and not is_listed)
         if not value and (value is not None or given is not None or "val_loss" in self.release.implied_monitors):
             return ["enable_checkpointing=False"] * (not is_listed)
-        if not (trainer.only_tests or (is_listed and self.release.default_checkpoint_yields)):
+        if not (trainer.only_tests or (is_listed is not False and self.release.default_checkpoint_yields)):
             self._add_default_checkpoint()
         return []
 
     def _add_default_checkpoint(self) -> None:
-        trainer, monitor, release = self.trainer, default_checkpoint_monitor(self.trainer), self.release
-        is_logged = bool(trainer.modules) and all(
-            monitor in logged_by(self.project, [cls]).names for cls in trainer.modules
-        )
-        steps = [step for cls in trainer.modules for step in cls.definitions("validation_step")]
-        if (
-            monitor is None
-            and self.release.returned_dicts_reach_callbacks
-            and any("val_loss" in texts_in(step) for step in steps)
-        ):
-            monitor = "val_loss"  # the last batch's, which only a returned dict gave
-        is_stale = monitor == "checkpoint_on" and trainer.validates  # the mean of the epoch before
-        require_same_candidates(trainer)
-        folder = trainer.given("weights_save_path")
-        options = [] if folder is None or is_nothing(folder) else [f"dirpath={self.edit.code(folder)}"]
-        options += ['filename="{epoch}"'] * (not release.has_v1_monitors)
-        options += [f"monitor={quoted(monitor)}"] * (monitor is not None)
-        if monitor is None or (is_logged and not is_stale):
-            if options:
-                self.add("ModelCheckpoint", ", ".join(options))
-            if monitor == "loss":
-                self.job.note(
-                    "The default checkpoint was the epoch whose last batch had the lowest loss, and still is."
-                )
-        elif uses_best_checkpoint(trainer):
+        default, call = self._default_checkpoint, self.trainer.call
+        if default.is_lost and uses_best_checkpoint(self.trainer):
             raise CannotRewrite(
-                f"The default checkpoint watched `{monitor}`, and now keeps the last epoch. Pass your own"
+                f"The default checkpoint was the best by `{default.monitor}`, which the module does not log for it. "
+                "Log that metric with self.log, or pass a ModelCheckpoint of your own"
             )
-        else:
-            self.job.note(f"The default checkpoint watched `{monitor}`. Now it keeps the last epoch.")
+        if default.is_lost:
+            self.job.note(
+                f"The default checkpoint watched `{default.monitor}`, which is not logged. Now it keeps the last epoch.",
+                call,
+            )
+        elif default.arguments or not default.is_stock:
+            self._add_default(default)
+            if default.monitor == "loss":
+                self.job.note("The default checkpoint is still the epoch whose last batch had the lowest loss.", call)
 
     def early_stopping(self) -> list[str]:
-        trainer, release = self.trainer, self.release
+        trainer = self.trainer
         value, given = trainer.value("early_stop_callback"), trainer.given("early_stop_callback")
-        if value is UNKNOWN and given is not None:
-            self._add_given(given, "EarlyStopping")
-        elif value and not trainer.only_tests:
-            patience = DEFAULT_STOP_PATIENCE // (1 + counts_twice(release))
-            require_same_epoch(trainer, patience)
-            monitor = stopping_monitor(self.project, trainer.modules, release.default_early_stop_monitor)
-            if not all(logged_by(self.project, [cls]).may_hold(monitor) for cls in trainer.modules):
+        if value is UNKNOWN and given is not None and not self._is_left_to_run_time:
+            self._add_given(given)
+        elif value is not UNKNOWN and value and not trainer.only_tests:
+            require_same_epoch(trainer, DEFAULT_STOP_PATIENCE)
+            default = default_stop(self.job, trainer)
+            if default.is_lost:
                 raise CannotRewrite(
-                    f"This Trainer stops early by `{monitor}`, which nothing logs. Log it, or turn that off"
+                    f"This Trainer stops early by `{default.monitor}`, which nothing logs. Log that metric with "
+                    "self.log, or pass early_stop_callback=False"
                 )
-            late = ", check_on_train_epoch_end=False" * checks_after_validation(trainer)
-            self.add("EarlyStopping", f"monitor={quoted(monitor)}, patience={patience}{late}")
+            if not self._is_left_to_run_time:
+                self._add_default(default)
         return []
 
-    def _add_given(self, given: ast.expr, kind: str) -> bool:
-        """True if it may also be None or False."""
-        project = self.project
-        values = project.values_of(given)
-        built = [each for each in values if isinstance(each, ast.Call) and base_name(project.instance_of(each)) == kind]
-        absent = [each for each in values if literal(each) in (None, False)]
-        if len(built) + len(absent) < len(values) or (absent and within(given, ast.Call)):
-            raise CannotRewrite(
-                f"Whether this is a {kind}, True or False cannot be told. Put the callback into `callbacks`"
-            )
-        code = self.edit.code(given)
-        self.entries.append(f"*filter(None, [{code}])" if absent else code)
-        return bool(absent)
-
-    def progress_bar(self) -> list[str]:
-        trainer, edit = self.trainer, self.edit
-        rate, position = trainer.given("progress_bar_refresh_rate"), trainer.given("process_position")
-        if trainer.value("progress_bar_refresh_rate") == 0:
-            return ["enable_progress_bar=False"] * (trainer.given("enable_progress_bar") is None)
+    def _bar_options(self) -> list[str]:
+        rate, position = self.trainer.given("progress_bar_refresh_rate"), self.trainer.given("process_position")
         options = []
         if rate is not None and literal(rate) not in (1, None):
-            code = edit.code(rate)
+            code = self.edit.code(rate)
             code = f"1 if {code} is None else {code}" if may_be_none(self.project, rate) else code
             options.append(f"refresh_rate={code}")
         if position is not None and literal(position) != 0:
-            options.append(f"process_position={edit.code(position)}")
-        bars = self.project.lightning_calls(*PROGRESS_BARS)
-        own_bars = {cls.name for cls in self.project.callbacks if "ProgressBar" in cls.lightning_base}
-        if any(each in bars or last_name(each) in own_bars for each in listed_calls(trainer)):
-            return []  # its own bar went by its own arguments
-        if options and (trainer.given("enable_progress_bar") is None or trainer.value("enable_progress_bar") is True):
+            options.append(f"process_position={self.edit.code(position)}")
+        return options
+
+    def progress_bar(self) -> list[str]:
+        trainer = self.trainer
+        if self._is_left_to_run_time or self._holds(*_BARS) is not False:
+            return []  # a bar of its own went by its own arguments
+        if trainer.value("progress_bar_refresh_rate") == 0:
+            return ["enable_progress_bar=False"] * (trainer.given("enable_progress_bar") is None)
+        is_shown = trainer.given("enable_progress_bar") is None or trainer.value("enable_progress_bar") is True
+        if is_shown and (options := self._bar_options()):
             self.add("TQDMProgressBar", ", ".join(options))
         return []
 
     def summary(self) -> list[str]:
         given, value = self.trainer.given("weights_summary"), self.trainer.value("weights_summary")
-        if given is not None and value is UNKNOWN:
+        if given is None or self._is_left_to_run_time or self.trainer.given("enable_model_summary") is not None:
+            return []
+        if value is UNKNOWN:
             return [f"enable_model_summary=bool({self.edit.code(given)})"]
-        if given is not None and value == "full":
+        if value == "full":
             self.add("ModelSummary", "max_depth=-1")
-        is_off = given is not None and not value
-        return ["enable_model_summary=False"] * (is_off and self.trainer.given("enable_model_summary") is None)
+        return ["enable_model_summary=False"] * (not value)
 
-    def argument(self) -> list[str]:
-        """`callbacks`, with the new entries. They come first, since a test goes by the first checkpoint callback."""
+    def resuming(self) -> list[str]:
+        """`resume_from_checkpoint` is still there only if it could not move to `fit`."""
+        trainer, path = self.trainer, self.trainer.given(RESUME)
+        if self._is_left_to_run_time:
+            return []
+        if path is not None and not is_nothing(path):
+            is_tested = not trainer.runs or any(last_name(run) == "test" for run in trainer.runs)
+            arguments = resume_arguments(self.release, self.edit.code(path), in_tests=is_tested)
+            self._add_helper("ResumeFrom", stock("resuming"), arguments)
+        if (options := next_epoch_arguments(self.job, trainer, trainer.call)) is not None:
+            self._add_helper("ResumeAtNextEpoch", stock("resuming"), options)
+        return []
+
+    def argument(self) -> list[str] | None:
+        """`callbacks` with the new entries, or None if it stays as it is."""
+        trainer, edit = self.trainer, self.edit
+        if not self._is_left_to_run_time:
+            return [self._list()] if self.entries else None
+        given = {name: trainer.given(name) for name in (*_OPTIONS, *["callbacks"] * (not self.entries))}
+        options = [f"{name}={edit.code(value)}" for name, value in given.items() if value is not None]
+        function = edit.helper("callback_options", callback_options_code(self.job, trainer.call), trainer.call)
+        return [f"**{function}({', '.join([self._list(), *options] if self.entries else options)})"]
+
+    def _list(self) -> str:
+        """The new entries come first, since a test goes by the first checkpoint callback."""
         listed, edit = self.trainer.given("callbacks"), self.edit
         entries = list(self.entries)
         if isinstance(listed, ast.List):
@@ -172,8 +226,18 @@ class Callbacks(Rewriter):
             is_one = all(role_of(self.project.instance_of(each)) is Role.CALLBACK for each in values)
             entries.append(code if is_one else f"*{code}" if is_list else f"*({code} or [])")
         if sum(map(len, entries)) > 80 and len(entries) > 1:
-            return ["callbacks=[\n" + "".join(f"        {code},\n" for code in entries) + "    ]"]
-        return [f"callbacks=[{', '.join(entries)}]"]
+            return "callbacks=[\n" + "".join(f"        {code},\n" for code in entries) + "    ]"
+        return f"callbacks=[{', '.join(entries)}]"
+
+
+def may_be_auto(job: Job, mode: ast.expr | None) -> bool:
+    """`mode` cannot be read, and the project shows that "auto" is among its values."""
+    project = job.project
+    if mode is None or project.constant(mode) is not UNKNOWN or not job.release.monitors_guess_mode:
+        return False
+    flag = flag_behind(project, mode)
+    is_configured = any(item.value == "auto" and "mode" in item.key for item in yaml_items(project))
+    return is_configured or "auto" in (*map(literal, project.values_of(mode)), flag and flag.default)
 
 
 def explicit_mode(job: Job, given: Mapping[str, ast.expr], monitor: object, *, by_part: bool) -> str | None:
@@ -186,7 +250,8 @@ def explicit_mode(job: Job, given: Mapping[str, ast.expr], monitor: object, *, b
     if looks_maximised(monitor) if by_part else monitor == "acc":
         return '"max"'
     if "acc" in monitor:
-        job.note(f'Early stopping minimised `{monitor}`, and still does. Pass mode="max" if that was not meant.')
+        message = f'Early stopping minimised `{monitor}`, and still does. Pass mode="max" if that was not meant.'
+        job.note(message, given.get("monitor"))
     return '"min"' if "mode" in given or "acc" in monitor else None
 
 

@@ -14,31 +14,39 @@ def counts_twice(release: Release) -> bool:
     return "count_patience" in release.after_batch
 
 
-def require_same_epoch(trainer: Trainer, patience: Any) -> None:
-    """`patience` is that of Lightning 2."""
+def counts_otherwise(trainer: Trainer, patience: Any) -> bool:
+    """The old loop asked after each epoch, and that is no longer the same as a check after each validation."""
     release = trainer.project.release
-    is_listed = release.monitor_calls == "listed"
-    if release.early_stop_delay:
-        raise CannotRewrite(
-            f"Release {release.version} stopped early, but passed over the first {release.early_stop_delay} epochs. "
-            "Lightning 2 counts them. To train to the end instead, pass early_stop_callback=None"
-        )
+    if release.monitor_calls == "listed":
+        return False
+    settings = ("val_check_interval", "check_val_every_n_epoch", "min_epochs", "min_steps")
+    is_impatient = counts_twice(release) and not (isinstance(patience, int) and patience >= 2)
+    return bool(release.early_stop_delay) or is_impatient or any(map(trainer.sets, settings)) or not trainer.validates
+
+
+def require_same_epoch(trainer: Trainer, patience: Any) -> None:
+    """For a release that had the callback among `callbacks`. `patience` is that of Lightning 2."""
+    release = trainer.project.release
+    if release.monitor_calls != "listed":
+        return
     if may_stop_too_soon(trainer, patience) and not can_forget(trainer):
         raise CannotRewrite(
-            "Lightning 2 remembers an early stop that comes before min_epochs or min_steps; the release did not"
+            "This release forgot an early stop that came before min_epochs or min_steps. Lightning 2 stops as soon as "
+            "the minimum is reached. Remove the minimum, or raise `patience` above it"
         )
-    if not is_listed and (trainer.sets("val_check_interval") or trainer.sets("check_val_every_n_epoch")):
-        raise CannotRewrite("Patience was counted in epochs, and is now counted in validations. Convert it")
-    never_stops = release.early_stop_needs_validation or (is_listed and release.early_stop_on_training == "never")
-    if trainer.modules and not trainer.validates and (never_stops or _checks_only_in_validation(release)):
-        raise CannotRewrite("Without validation this release never stopped early. Lightning 2 does")
+    if trainer.modules and not trainer.validates and not stops_without_validation(release):
+        raise CannotRewrite(
+            "Without validation, this release never stopped early, and Lightning 2 does. Remove the early stopping"
+        )
 
 
-def _checks_only_in_validation(release: Release) -> bool:
+def stops_without_validation(release: Release) -> bool:
+    if not release.has_v1_monitors:
+        return release.early_stop_on_training != "never"
     checks_training = (
         release.early_stop_falls_back_on_training != "never" or release.early_stop_timing_is_chosen != "never"
     )
-    return release.has_v1_monitors and not (checks_training or "offer_early_stopping" in release.after_epoch)
+    return checks_training or "offer_early_stopping" in release.after_epoch
 
 
 def may_stop_too_soon(trainer: Trainer, patience: Any) -> bool:
@@ -60,7 +68,7 @@ def can_forget(trainer: Trainer) -> bool:
     """Taking the stop back as each epoch starts gives what the release did."""
     release = trainer.project.release
     is_forgotten = release.monitor_calls == "listed" and not release.stop_waits_for_minimum
-    is_forgotten = is_forgotten and release.has_v1_monitors and not release.early_stop_cuts_epochs
+    is_forgotten = is_forgotten and not release.early_stop_cuts_epochs
     return is_forgotten and bool(trainer.modules) and not trainer.sets("val_check_interval")
 
 

@@ -4,45 +4,28 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from compat.diagnostics import Rule
 from compat.releases.behaviour.monitors import looks_maximised
-from compat.tools.analysis import Class, Project, RawFinding, scope_of
+from compat.tools.analysis import Class, Project, RawFinding
+from compat.tools.analysis.facts.callback_lists import calls_behind
 from compat.tools.analysis.facts.calls import Construction
 from compat.tools.analysis.facts.metrics import logged_by
-from compat.tools.analysis.facts.trainers import Trainer, trainers_in
-from compat.tools.analysis.syntax import CannotRewrite, is_nothing, last_name, receiver_of, text_of, within
+from compat.tools.analysis.facts.trainers import Trainer, run_arguments, trainers_in
+from compat.tools.analysis.syntax import is_nothing, last_name, text_of
 
 
 def holders_of(project: Project, callback: ast.Call) -> list[Trainer]:
     """The Trainers whose arguments hold `callback`; all of them, if none can be seen to."""
     trainers = trainers_in(project)
-    return [each for each in trainers if callback in _reachable(project, each.call)] or trainers
-
-
-@lru_cache(maxsize=256)
-def _reachable(project: Project, node: ast.expr) -> set[ast.Call]:
-    """The calls that are written in `node`, or in what its names hold."""
-    found: set[ast.Call] = set()
-    waiting, seen = [node], {node}
-    for each in waiting:
-        found.update(within(each, ast.Call))
-        names = [*within(each, ast.Name), *within(each, ast.Attribute)]
-        values = {value for name in names for value in project.values_of(name)}
-        lists = {name.id for name in within(each, ast.Name)}
-        appends = [call for call in project.calls("append") if scope_of(call) is scope_of(each)]
-        values |= {value for call in appends if getattr(receiver_of(call), "id", "") in lists for value in call.args}
-        waiting += values - seen
-        seen |= values
-    return found
+    return [each for each in trainers if callback in calls_behind(project, each.call)] or trainers
 
 
 def listed_calls(trainer: Trainer) -> set[ast.Call]:
     """Those that may build an entry of its `callbacks`."""
     listed = trainer.given("callbacks")
-    return set() if listed is None else _reachable(trainer.project, listed)
+    return set() if listed is None else calls_behind(trainer.project, listed)
 
 
 def modules_for(project: Project, callback: ast.Call) -> list[Class]:
@@ -62,11 +45,9 @@ def stopping_monitor(project: Project, modules: Sequence[Class], written: Any) -
     return monitor_set_by_result(project, modules, "early_stop_on") or ("val_loss" if is_alias else written)
 
 
-def require_same_candidates(trainer: Trainer) -> None:
+def passes_over_validations(trainer: Trainer) -> bool:
     """Some releases looked at only the first validation of each epoch for a checkpoint."""
-    skips = trainer.project.release.checkpoint_period_counts == "epochs_since" and trainer.sets("val_check_interval")
-    if skips and uses_best_checkpoint(trainer):
-        raise CannotRewrite("Only an epoch's first validation could give the best checkpoint. Now each one can")
+    return trainer.project.release.checkpoint_period_counts == "epochs_since" and trainer.sets("val_check_interval")
 
 
 def checkpoint_monitor_if_unset(project: Project, modules: Sequence[Class]) -> str | None:
@@ -85,7 +66,7 @@ def default_checkpoint_monitor(trainer: Trainer) -> str | None:
 
 def uses_best_checkpoint(trainer: Trainer) -> bool:
     project = trainer.project
-    is_tested = any(not run.args and all(each.arg != "model" for each in run.keywords) for run in trainer.runs)
+    is_tested = any("model" not in run_arguments(run) for run in trainer.runs)
     is_read = bool(project.attributes("best_model_path", "best_k_models"))
     return is_read or (is_tested and project.release.test_loads_best_checkpoint)
 

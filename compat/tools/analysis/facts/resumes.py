@@ -1,0 +1,45 @@
+"""Whether a program resumes, and from which moments of a fit."""
+
+from __future__ import annotations
+
+import ast
+from functools import lru_cache
+
+from compat.tools.analysis import Project
+from compat.tools.analysis.facts.configs import configured_arguments
+from compat.tools.analysis.facts.trainers import Trainer, run_arguments, trainer_calls, trainers_in
+from compat.tools.analysis.syntax import is_nothing, spreads
+
+_BY_STEPS = ("every_n_train_steps", "train_time_interval")
+RESUME = "resume_from_checkpoint"
+
+
+def resumed_files(trainer: Trainer) -> list[ast.expr]:
+    fits = [run_arguments(run) for run in trainer.runs if run in trainer_calls(trainer.project, "fit")]
+    paths = [trainer.given(RESUME), *(each.get("ckpt_path") for each in fits)]
+    return [each for each in paths if each is not None and not is_nothing(each)]
+
+
+@lru_cache(maxsize=1)
+def may_resume(project: Project) -> bool:
+    is_given = any(spreads(each.call) or resumed_files(each) for each in trainers_in(project))
+    is_passed = any("ckpt_path" in run_arguments(fit) for fit in trainer_calls(project, "fit"))
+    return is_given or is_passed or bool(project.calls("ResumeFrom"))
+
+
+def saves_by_steps(project: Project) -> str | None:
+    """The option of a `ModelCheckpoint` by which it may save after any batch."""
+    given = {each.arg for each in project.nodes(ast.keyword) if not is_nothing(each.value)}
+    given |= {item.key for item in configured_arguments(project, "ModelCheckpoint") if item.value != "null"}
+    return next((name for name in _BY_STEPS if name in given), None)
+
+
+def saves_within_epochs(trainer: Trainer) -> bool:
+    """A file may be written before Lightning 2's loop has closed the epoch."""
+    project = trainer.project
+    is_set = any(map(trainer.may_set, ("max_steps", "val_check_interval", "check_val_every_n_epoch")))
+    is_by_hand = bool(project.calls("save_checkpoint"))
+    is_after_validation = any(
+        each.arg in ("stand_in", "save_on_train_epoch_end") for each in project.nodes(ast.keyword)
+    )
+    return is_set or is_by_hand or is_after_validation or saves_by_steps(project) is not None

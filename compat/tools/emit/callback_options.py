@@ -1,0 +1,96 @@
+"""A function that turns the old Trainer's arguments into callbacks at run time, where only a run can tell them."""
+
+from __future__ import annotations
+
+import ast
+import textwrap
+
+from compat.tools.analysis.facts.trainers import Trainer, trainers_in
+from compat.tools.editing.helpers import stock
+from compat.tools.editing.job import Job
+from compat.tools.emit.default_monitors import default_checkpoint, default_stop
+from compat.tools.emit.monitor_classes import monitor_classes
+from compat.tools.emit.resuming import next_epoch_arguments, resume_arguments
+
+_STOP = """
+stop = options.pop("early_stop_callback", {default})
+if stop is True:
+    stop = {code}
+if stop and stop not in callbacks:
+    callbacks.append(stop)
+"""
+_CHECKPOINT = """
+wanted = options.pop("checkpoint_callback", True){none_is_default}
+wanted = options.pop("enable_checkpointing", True) and wanted
+folder = options.pop("weights_save_path", None)
+{given}if wanted{unless_listed}:
+    callbacks.insert(0, {code})
+options["enable_checkpointing"] = has(pl.callbacks.Checkpoint)
+"""
+_GIVEN = "if isinstance(wanted, pl.Callback):\n    {} [] if wanted in callbacks else [wanted]\nel"
+_BAR = """
+rate, position = options.pop("progress_bar_refresh_rate", None), options.pop("process_position", 0)
+if options.get("enable_progress_bar", True) and rate != 0 and not has(pl.callbacks.ProgressBar):
+    callbacks.append(pl.callbacks.TQDMProgressBar(rate or 1, position))
+options["enable_progress_bar"] = has(pl.callbacks.ProgressBar)
+"""
+_SUMMARY = """
+summary = options.pop("weights_summary", "top")
+if not summary:
+    options["enable_model_summary"] = False
+elif summary == "full" and options.get("enable_model_summary", True):
+    callbacks.append(pl.callbacks.ModelSummary(max_depth=-1))
+"""
+_RESUME = """
+if path := options.pop("resume_from_checkpoint", None):
+    callbacks.append(ResumeFrom({}))
+"""
+_FUNCTIONS = '''
+def move_callback_options(options):
+    """Replace the old arguments in `options` that Lightning 2 takes as callbacks."""
+    given = options.get("callbacks") or []
+    callbacks = options["callbacks"] = [given] if isinstance(given, pl.Callback) else list(given)
+
+    def has(kind):
+        return any(isinstance(each, kind) for each in callbacks)
+
+{}
+
+
+def callback_options(**options):
+    """Lightning 2's arguments for the old ones that it takes as callbacks."""
+    move_callback_options(options)
+    return options
+'''
+
+
+def callback_options_code(job: Job, call: ast.AST) -> str:
+    """The text of a module with `move_callback_options(options)` and `callback_options(**options)`.
+
+    `call` is the place where the Trainer is built. What is missing from the options has the release's default.
+    """
+    project, release, names = job.project, job.release, job.release.signatures["Trainer"].names
+    trainer = next((each for each in trainers_in(project) if each.call is call), None)
+    trainer = trainer or Trainer(project, ast.Call(ast.Name("Trainer"), [], []))
+    parts = []
+    if "early_stop_callback" in names:
+        code = default_stop(job, trainer, is_unsure=True).code()
+        parts.append(_STOP.format(default=bool(trainer.default("early_stop_callback")), code=code))
+    parts += [_checkpoint(job, trainer), _BAR, _SUMMARY * ("weights_summary" in names)]
+    if "resume_from_checkpoint" in names:
+        parts.append(_RESUME.format(resume_arguments(release, "path", in_tests=True)))
+    if (arguments := next_epoch_arguments(job, trainer, call, is_unsure=True)) is not None:
+        parts.append(f"callbacks.append(ResumeAtNextEpoch({arguments}))")
+    body = textwrap.indent("\n\n".join(part.strip() for part in parts if part), "    ")
+    return "\n\n".join([stock("resuming"), monitor_classes(project), _FUNCTIONS.format(body)])
+
+
+def _checkpoint(job: Job, trainer: Trainer) -> str:
+    release, yields = job.release, job.release.default_checkpoint_yields
+    given = _GIVEN.format("callbacks +=" if yields else "callbacks[:0] =")  # a test goes by the first
+    return _CHECKPOINT.format(
+        none_is_default="\nwanted = wanted is None or wanted" * (not release.implied_monitors),
+        given=given * (release.given_checkpoint_callback != "ignored"),
+        unless_listed=" and not has(pl.callbacks.Checkpoint)" * yields,
+        code=default_checkpoint(job, trainer, "folder").code(),
+    )

@@ -1,0 +1,108 @@
+"""Resuming a fit as the Trainer's `resume_from_checkpoint` did."""
+
+import copy
+import os
+from typing import Any
+
+import lightning.pytorch as pl
+
+
+class ResumeFrom(pl.Callback):
+    """Has the Trainer's `fit` resume from `path`, unless that call names a `ckpt_path` of its own.
+
+    With `once`, a later fit goes on from where the first ended. With `in_tests`, a test runs on the file's weights.
+    With `if_exists`, a missing file starts a new run.
+    """
+
+    def __init__(self, path: Any, once: bool = False, in_tests: bool = False, if_exists: bool = False) -> None:
+        self.path, self.once, self.in_tests, self.if_exists = path, once, in_tests, if_exists
+
+    def _has_file(self) -> bool:
+        return bool(self.path) and (not self.if_exists or "://" in str(self.path) or os.path.exists(self.path))
+
+    def setup(self, trainer: pl.Trainer, pl_module: pl.LightningModule, stage: str) -> None:
+        if stage == "fit" and self._has_file():
+            trainer._checkpoint_connector.resume_start(self.path)
+
+    def on_load_checkpoint(self, trainer: pl.Trainer, pl_module: pl.LightningModule, checkpoint: Any) -> None:
+        trainer._checkpoint_connector._ckpt_path = trainer.ckpt_path or self.path
+
+    def on_fit_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if self.once:
+            self.path = None
+
+    def on_test_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if self.in_tests and self._has_file():
+            checkpoint = trainer.strategy.load_checkpoint(self.path)
+            pl_module.on_load_checkpoint(checkpoint)
+            trainer.strategy.load_model_state_dict(checkpoint)
+
+
+class ResumeAtNextEpoch(pl.Callback):
+    """Writes checkpoints from which a fit goes on with the first batch of the next epoch, as before Lightning 1.6.
+
+    `lagging` names the schedulers that used to step only after a checkpoint was saved, so that a resumed fit lost
+    that step: those of each "epoch", and those of each "step" or only of a step "within" an epoch that a validation
+    followed. With `plateau_first`, ReduceLROnPlateau had seen the epoch's score by then.
+    """
+
+    def __init__(self, lagging: tuple[str, ...] = (), plateau_first: bool = False) -> None:
+        self.lagging, self.plateau_first = lagging, plateau_first
+        self._before_batch: list[tuple[dict[str, Any], list[dict[str, Any]]]] = []
+        self._has_validated = False
+        self._scores: dict[int, float] = {}
+
+    def on_train_batch_start(self, trainer: pl.Trainer, *_: Any, **__: Any) -> None:
+        self._has_validated = False
+        self._before_batch = [
+            (copy.copy(each.scheduler.state_dict()), [dict(group) for group in each.scheduler.optimizer.param_groups])
+            for each in trainer.lr_scheduler_configs
+            if self.lagging or self.plateau_first
+        ]
+
+    def on_validation_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        self._has_validated = True
+
+    def on_fit_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        self._before_batch = []
+
+    def on_save_checkpoint(self, trainer: pl.Trainer, pl_module: pl.LightningModule, checkpoint: Any) -> None:
+        loop = checkpoint["loops"]["fit_loop"]
+        epochs, batches = loop["epoch_progress"], loop["epoch_loop.batch_progress"]
+        is_within_epoch = epochs["current"]["processed"] < epochs["current"]["started"]
+        loop["epoch_loop.state_dict"]["_batches_that_stepped"] += is_within_epoch
+        for counts in epochs["total"], epochs["current"]:
+            counts.update(dict.fromkeys(counts, counts["started"]))
+        batches["total"].update(dict.fromkeys(batches["total"], batches["total"]["ready"]))
+        batches.update(current=dict.fromkeys(batches["current"], 0), is_last_batch=False)
+        if "lr_schedulers" in checkpoint:
+            self._rewind_schedulers(trainer, checkpoint)
+
+    def _rewind_schedulers(self, trainer: pl.Trainer, checkpoint: Any) -> None:
+        configs, ends_epoch = trainer.lr_scheduler_configs, trainer.fit_loop.epoch_loop._num_ready_batches_reached()
+        steps_lag = self._has_validated and ("step" in self.lagging or ("within" in self.lagging and not ends_epoch))
+        lags = {"step": steps_lag, "epoch": "epoch" in self.lagging}
+        for place, (config, (state, groups)) in enumerate(zip(configs, self._before_batch, strict=False)):
+            optimizer: Any = config.scheduler.optimizer
+            if lags[config.interval]:
+                checkpoint["lr_schedulers"][place] = state
+                saved = checkpoint["optimizer_states"][trainer.optimizers.index(optimizer)]["param_groups"]
+                ahead = [x.scheduler for x in configs if x.scheduler.optimizer is optimizer and not lags[x.interval]]
+                for number, (group, earlier) in enumerate(zip(saved, groups, strict=False)):
+                    group["lr"] = ahead[-1].get_last_lr()[number] if ahead else earlier["lr"]
+                    group.update({key: earlier[key] for key in ("momentum", "betas") if key in group and not ahead})
+            elif self.plateau_first and config.reduce_on_plateau and config.interval == "epoch" and ends_epoch:
+                is_pending = config.scheduler.last_epoch == state["last_epoch"]
+                if is_pending and self._has_validated and config.monitor in trainer.callback_metrics:
+                    checkpoint.setdefault("plateau_scores", {})[place] = float(trainer.callback_metrics[config.monitor])
+
+    def on_load_checkpoint(self, trainer: pl.Trainer, pl_module: pl.LightningModule, checkpoint: Any) -> None:
+        self._scores = checkpoint.get("plateau_scores", {}) if trainer.state.fn == "fit" else {}
+
+    def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if trainer.fit_loop.epoch_loop.batch_progress.current.ready == 0:
+            trainer.fit_loop._restarting = trainer.fit_loop.epoch_loop.restarting = False
+        while self._scores:
+            place, score = self._scores.popitem()
+            plateau: Any = trainer.lr_scheduler_configs[place].scheduler
+            plateau.step(score)
