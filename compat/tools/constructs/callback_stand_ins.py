@@ -62,12 +62,17 @@ def rewrite(job: Job) -> None:
                 edit.replace(node, edit.helper(new, monitor_classes(project), node))
     for place, dotted in old_names_in_text(project):
         name = dotted.rpartition(".")[2]
-        if name in _RULES and not job.is_ignored(_RULES[name], place) and (new := _for_unread(job, name)):
-            path = edit.helper_path(new, monitor_classes(project), place)
-            if isinstance(place, Item):
-                edit.replace_value(place, path)
-            else:
-                edit.replace(place, quoted(path))
+        if name in _RULES and (new := _for_unread(job, name)):
+            with job.attempt(_RULES[name], place):
+                respell(job, place, edit.helper_path(new, monitor_classes(project), place))
+
+
+def respell(job: Job, place: ast.Constant | Item, dotted: str) -> None:
+    """Have a configuration name another class."""
+    if isinstance(place, Item):
+        job.edit.replace_value(place, dotted)
+    else:
+        job.edit.replace(place, quoted(dotted))
 
 
 def _bases_and_factories(job: Job) -> list[ast.expr]:

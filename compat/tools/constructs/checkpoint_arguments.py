@@ -95,12 +95,12 @@ def rewrite(job: Job) -> None:
 
 
 def _rewrite(job: Job, call: ast.Call) -> None:
-    project, release = job.project, job.release
+    release = job.release
     given = arguments_of(call, release.signatures["ModelCheckpoint"].names)
     if release.resumes_unasked:
         job.note("A fit no longer resumes from this folder's files unasked. Pass ckpt_path to `fit` for that.", call)
     if spreads(call):
-        callback_stand_ins.ask_for(job, call, stand_ins.for_unread_checkpoint(job))
+        callback_stand_ins.ask_for(job, call, callback_stand_ins.for_unread_checkpoint(job))
         return
     if _needs_old_class(job, call, given):
         callback_stand_ins.ask_for(job, call, CHECKPOINT)

@@ -7,22 +7,28 @@ import re
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Function, Project, RawFinding, Role
+from compat.tools.analysis import Class, Function, Project, RawFinding, Role, scope_of
 from compat.tools.analysis.dicts import DICT_METHODS
 from compat.tools.analysis.facts.calls import find_removed_keywords, method_calls
 from compat.tools.analysis.facts.monitors import is_own_checkpoint
+from compat.tools.analysis.facts.resumes import resumed_files
+from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.kinds import kind_of
 from compat.tools.analysis.syntax import (
+    CannotRewrite,
     arguments_of,
     calls_in,
     is_on_self,
+    is_set,
     last_name,
-    literal,
     parameter_names,
     receiver_of,
     returns_of,
+    spreads,
     text_of,
+    texts_in,
     uses_of,
+    within,
     words_in,
 )
 from compat.tools.editing.job import Job
@@ -30,9 +36,16 @@ from compat.tools.registry import REMEDIES, finder, fixer
 
 _OLD_KEYS = ("hparams", "checkpoint_callback_", "early_stop_callback_")
 _CHECKPOINT_NAME = re.compile("ckpt|checkpoint|state", re.IGNORECASE)
-_REFUSED = "Today's loaders refuse most old checkpoints"
+_REFUSED = "Lightning 2 and today's torch refuse most checkpoints that the old release wrote"
 _WAY_OUT = "Convert them with `lightning-compat upgrade-checkpoint`, or pass weights_only=False if you trust them"
-_RESUMING = ("ckpt_path", "resume_from_checkpoint")
+# What takes the place of each keyword, up to its value.
+_NEW_KEYWORDS = {
+    "weights_path": ["checkpoint_path="],
+    "tags_csv": ["hparams_file="],
+    "map_location": ["map_location="],
+    "hparam_overrides": ["**"],
+    "on_gpu": [],
+}
 
 
 REMEDIES[codes.FIT_ARGUMENT] |= {
@@ -58,34 +71,60 @@ def find(project: Project) -> Iterator[RawFinding]:
         yield RawFinding(rule, call.func, name, f"Lightning 2 refuses `{name}` on an instance")
 
 
+@fixer(Phase.SPELL_OUT)
+def update_arguments(job: Job) -> None:
+    project, edit = job.project, job.edit
+    for call in project.calls("load_from_checkpoint", "load_from_metrics"):
+        if not isinstance(call.func, ast.Attribute) or project.methods(call.func.attr, of=project.classes):
+            continue
+        with job.attempt(codes.FIT_ARGUMENT, call):
+            changes = {}
+            for name, value in arguments_of(call, job.release.signatures[call.func.attr].names).items():
+                if name in _NEW_KEYWORDS and (value not in call.args[:1]):
+                    changes[value] = [each + edit.operand(value) for each in _NEW_KEYWORDS[name]]
+            if len(call.args) > len(job.release.signatures[call.func.attr].names):
+                raise CannotRewrite("Lightning 2 hands the constructor only keywords. Pass these arguments by name")
+            if any(each.value in changes for each in call.keywords) or call.func.attr == "load_from_metrics":
+                edit.arguments(call, changes)
+                edit.rename("load_from_checkpoint", call.func)
+
+
 @fixer()
 def rewrite(job: Job) -> None:
     project = job.project
     loads = [call for call in project.calls("load_from_checkpoint") if isinstance(call.func, ast.Attribute)]
-    on_instances = _loads_on_instances(project)
+    on_instances, foreign = _loads_on_instances(project), []
     for call in loads:
-        owner = receiver_of(call)
-        if call in on_instances or project.instance_of(owner):
-            with job.attempt(codes.FIT_ARGUMENT, call):
-                job.edit.replace(owner, f"type({job.edit.code(owner)})")
-    files = {call: arguments_of(call, ("checkpoint_path",)).get("checkpoint_path") for call in loads}
-    own = [call for call in loads if is_own_checkpoint(project, files[call])]
-    for call in own if project.calls("save_hyperparameters") else ():
+        owner, given = receiver_of(call), arguments_of(call, ("checkpoint_path", "map_location"))
+        is_own = is_own_checkpoint(project, given.get("checkpoint_path"))
+        foreign += [call] * (not is_own and "weights_only" not in given)
         with job.attempt(codes.FIT_ARGUMENT, call):
-            job.edit.arguments(call, {}, ["weights_only=False"] * ("weights_only" not in arguments_of(call)))
+            if call in on_instances or project.instance_of(owner):
+                job.edit.wrap(owner, "type(", ")")
+            if not spreads(call) and not project.methods("load_from_checkpoint", of=project.classes):
+                # The module stayed on the CPU. Now it follows the file's tensors to their device.
+                added = ['map_location="cpu"'] * ("map_location" not in given)
+                is_trusted = is_own and bool(project.calls("save_hyperparameters")) and "weights_only" not in given
+                job.edit.arguments(call, {}, added + ["weights_only=False"] * is_trusted)
     if loads and not job.release.hparams_are_plain_dict:
         for cls, constructor in project.methods("__init__"):
             _find_attribute_reads(job, cls, constructor)
     raw = [call for call in project.calls("load") if project.dotted(call.func) == "torch.load"]
     _find_old_keys(job, raw)
-    if project.lightning_calls("Trainer") or project.calls("from_argparse_args") or not project.modules:
-        paths = [each.value for each in project.nodes(ast.keyword) if each.arg in _RESUMING]
-        resumes = any(literal(path) not in (None, "best") and not is_own_checkpoint(project, path) for path in paths)
-        if len(loads) > len(own) or raw or resumes:
-            job.note(f"{_REFUSED}. {_WAY_OUT}.")
+    foreign += [call for call in raw if "weights_only" not in arguments_of(call) and reads_checkpoint(call)]
+    if project.lightning_calls("Trainer") or project.calls("from_argparse_args", "fit") or not project.modules:
+        paths = [path for trainer in trainers_in(project) for path in resumed_files(trainer)]
+        for place in [*foreign, *(path for path in paths if not is_own_checkpoint(project, path))][:1]:
+            job.note(f"{_REFUSED}. {_WAY_OUT}.", place)
     else:  # a program that trains nothing can only be reading what the old release wrote
-        for call in (each for each in (*loads, *raw) if "weights_only" not in arguments_of(each)):
+        for call in foreign:
             job.todo(codes.LIBRARY_NAME, call, f"{_REFUSED}. {_WAY_OUT}")
+
+
+def reads_checkpoint(load: ast.Call) -> bool:
+    """This `torch.load` looks as if it opened one of Lightning's files, by its path or by what is read near it."""
+    keys = texts_in(scope_of(load).node) & {"state_dict", "hyper_parameters", "hparams", "global_step"}
+    return bool(keys) or bool(re.search("ckpt|checkpoint", ast.unparse(load), re.IGNORECASE))
 
 
 def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
@@ -95,11 +134,22 @@ def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
         for node in project.nodes(ast.Subscript, source):
             if not _looks_like_checkpoint(job, node.value, {*loads, *hooks}):
                 continue
-            if isinstance(node.ctx, ast.Load) and (key := text_of(node.slice) or "").startswith(_OLD_KEYS):
-                message = f"Lightning 2's checkpoints have no `{key}`. See `hyper_parameters` and `callbacks`"
+            if (key := text_of(node.slice) or "") == "hparams" and not _sets_key(project, key):
+                with job.attempt(codes.LIBRARY_NAME, node):
+                    job.edit.replace(node.slice, '"hyper_parameters"')
+            elif isinstance(node.ctx, ast.Load) and key.startswith(_OLD_KEYS) and not _sets_key(project, key):
+                message = f"Lightning 2's checkpoints have no `{key}`. Read it from `hyper_parameters` or `callbacks`"
                 job.todo(codes.LIBRARY_NAME, node, message)
             elif text_of(getattr(node.value, "slice", None)) == "callbacks":
-                job.todo(codes.LIBRARY_NAME, node, "A checkpoint now lists each callback under its `state_key`")
+                job.todo(
+                    codes.LIBRARY_NAME, node, "A checkpoint now lists each callback under its `state_key`. Use that"
+                )
+
+
+def _sets_key(project: Project, key: str) -> bool:
+    """The project puts that entry into its checkpoints itself."""
+    stores = (node for _, hook in project.methods("on_save_checkpoint") for node in within(hook, ast.Subscript))
+    return any(is_set(node) and text_of(node.slice) == key for node in stores)
 
 
 def _looks_like_checkpoint(job: Job, node: ast.expr, origins: set[ast.AST]) -> bool:

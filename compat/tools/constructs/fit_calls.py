@@ -7,34 +7,33 @@ from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding, Role, scope_of
+from compat.tools.analysis.dicts import keyword_entries, possible_entries
 from compat.tools.analysis.facts.calls import find_removed_keywords
+from compat.tools.analysis.facts.flags import may_be_none
 from compat.tools.analysis.facts.monitors import is_own_checkpoint
+from compat.tools.analysis.facts.resumes import fits_before
 from compat.tools.analysis.facts.trainers import (
     EVALUATIONS,
     OLD_RUN_KEYWORDS,
-    Trainer,
     owners_of,
     run_arguments,
     trainer_calls,
 )
 from compat.tools.analysis.kinds import has_role
 from compat.tools.analysis.syntax import (
-    UNKNOWN,
     CannotRewrite,
     arguments_of,
-    called_in,
     is_nothing,
     is_on_self,
     is_plain,
     is_set,
     last_name,
-    literal,
     receiver_of,
-    same,
     spreads,
-    words_in,
+    uses_of,
 )
 from compat.tools.constructs import checkpoint_arguments, checkpoint_loading
+from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
 from compat.tools.registry import REMEDIES, finder, fixer
 
@@ -43,6 +42,7 @@ REMEDIES[codes.FIT_ARGUMENT] |= {
     "test_dataloaders": "`trainer.test(model, dataloaders=...)`",
     "val_dataloaders": "`trainer.validate(model, dataloaders=...)`",
 }
+_IGNORED_PATH = "The file in `ckpt_path` is loaded, where the release ignored it beside a model."
 
 
 @finder
@@ -61,96 +61,58 @@ def rewrite(job: Job) -> None:
     fits = trainer_calls(job.project, "fit")
     for call in fits:
         with job.attempt(codes.FIT_ARGUMENT, call):
-            _fit(job, call, fits)
+            _fit(job, call)
     for call in trainer_calls(job.project, *EVALUATIONS):
         with job.attempt(codes.FIT_ARGUMENT, call):
-            _evaluate(job, call, _fits_before(job, call, fits))
+            _evaluate(job, call, fits_before(job.project, call) or _fits_elsewhere(job, call, fits))
     if job.release.given_loaders_replace_methods != "never":
-        _find_patched_loaders(job, fits)
+        _ask_for_given_loaders(job, fits)
 
 
-def _fits_before(job: Job, call: ast.Call, fits: list[ast.Call]) -> list[ast.Call]:
-    """Those that the same Trainer may have run by then."""
-    project = job.project
-    owners = set(owners_of(project, call))
-    above = [each for each in fits if each.lineno < call.lineno and scope_of(each) is scope_of(call)]
-    return [
-        each
-        for each in above
-        if same(receiver_of(each), receiver_of(call))
-        and (not owners or owners.intersection(owners_of(project, each)))
-        and (call not in fits or project.statement_of(each) in project.blocks_around(call))
-    ]
+def _fits_elsewhere(job: Job, call: ast.Call, fits: list[ast.Call]) -> list[ast.Call]:
+    """A call without a model can only follow a fit, though that is in another function."""
+    owners = set(owners_of(job.project, call))
+    is_after_fit = "model" not in run_arguments(call)
+    return [each for each in fits if is_after_fit and (not owners or owners.intersection(owners_of(job.project, each)))]
 
 
-def _fit(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
-    project, edit = job.project, job.edit
-    owners = owners_of(project, call)
-    loops = [each for each in project.ancestors(call) if isinstance(each, ast.For | ast.While)]
-    is_repeated = (
-        bool(loops)
-        and len(owners) == 1
-        and loops[0] not in project.ancestors(owners[0])
-        and owners[0] in project.values_of(receiver_of(call))
-    )
-    if _fits_before(job, call, fits) or is_repeated:
-        _require_same_second_fit(job)
-    if not isinstance(project.parent(call), ast.Expr | ast.Assign | ast.Return):
-        raise CannotRewrite("`fit` returned 1, and now returns None")
-
-    arguments = run_arguments(call)
-    if not job.release.has_data_modules and "datamodule" in arguments:
-        raise CannotRewrite("Give the test loaders to `trainer.test`")
-
-    added = []
-    for trainer in (Trainer(project, each) for each in owners):
-        if (path := trainer.given("resume_from_checkpoint")) is not None and not is_nothing(path):
-            if len(owners) > 1 or "ckpt_path" in arguments or not _is_same_at(job, path, call):
-                raise CannotRewrite("Pass the Trainer's `resume_from_checkpoint` here, as ckpt_path")
-            added.append(f"ckpt_path={edit.code(path)}")
-    edit.arguments(call, _renamed_keywords(job, call), added)
+def _fit(job: Job, call: ast.Call) -> None:
+    project, edit, arguments = job.project, job.edit, run_arguments(call)
+    changes = _renamed_keywords(job, call)
+    tests = arguments.get("test_dataloaders" if job.release.has_data_modules else "datamodule")
+    if (tests := tests or arguments.get("test_dataloaders")) is not None:
+        followers = [each for each in trainer_calls(project, "test") if call in fits_before(project, each)]
+        if not is_plain(tests) or len(followers) < len(trainer_calls(project, "test")):
+            raise CannotRewrite("Lightning 2's `fit` takes no test loaders. Give them to `trainer.test`")
+        changes[tests] = []
+    edit.arguments(call, changes)
+    parent = project.parent(call)
+    names = [each.id for each in getattr(parent, "targets", ()) if isinstance(each, ast.Name)]
+    is_unread = bool(names) and all(len(uses_of(name, scope_of(call).node)) == 1 for name in names)
+    if job.release.fit_returns_one and not isinstance(parent, ast.Expr | ast.Return) and not is_unread:
+        edit.wrap(call, "(", " or 1)")  # it now returns None
 
 
-def _require_same_second_fit(job: Job) -> None:
-    project = job.project
-    if not job.release.counts_finished_epochs:
-        raise CannotRewrite(
-            "A second fit trained the last epoch again; in Lightning 2 it trains nothing. Build a new Trainer"
-        )
-    if job.release.stop_outlives_fit and (
-        project.attributes("should_stop") or project.lightning_calls("EarlyStopping")
-    ):
-        raise CannotRewrite(
-            "After an early stop, a second fit trained nothing. In Lightning 2 it goes on. Skip it, or accept that"
-        )
-
-
-def _is_same_at(job: Job, path: ast.expr, call: ast.Call) -> bool:
-    if literal(path) is not UNKNOWN:
-        return True
-    scope = scope_of(call)
-    is_reassigned = any(
-        is_set(name) and name.id in words_in(path) and path.lineno < name.lineno < call.lineno
-        for name in scope.nodes(ast.Name)
-    )
-    is_repeatable = called_in(path) <= {"get", "join", "str", "exists", "isfile"}
-    return scope_of(path) is scope and is_repeatable and not is_reassigned
-
-
-def _find_patched_loaders(job: Job, fits: list[ast.Call]) -> None:
+def _ask_for_given_loaders(job: Job, fits: list[ast.Call]) -> None:
     """What `fit` was given took the place of the module's own loader methods."""
     project = job.project
     given = {name for call in fits for name in run_arguments(call)}
     has_data_module = [_data_module_in(job, call) for call in fits]
     replaced = [name for name in ("train_dataloader", "val_dataloader") if f"{name}s" in given or any(has_data_module)]
     for use in filter(is_on_self, project.attributes(*replaced)):
-        if (cls := project.class_of(use)) is not None and cls in project.modules:
-            with job.attempt(codes.FIT_ARGUMENT, use):
-                if cls.definitions(use.attr) or not all(has_data_module):
-                    raise CannotRewrite(
-                        "The loaders given to `fit` no longer replace the module's methods. Ask self.trainer for them"
-                    )
+        cls, function, outer = project.class_of(use), project.function_of(use), project.parent(use)
+        if cls is None or cls not in project.modules or is_set(use) or getattr(function, "name", "") == "__init__":
+            continue
+        with job.attempt(codes.FIT_ARGUMENT, use):
+            if all(has_data_module) and not cls.shadows(use.attr):
                 job.edit.replace(use, f"self.trainer.datamodule.{use.attr}")
+            elif isinstance(outer, ast.Call | ast.Attribute) and last_name(outer) in (use.attr, "dataloader"):
+                helper = job.edit.helper(f"given_{use.attr.split('_')[0]}_loader", stock("trainer_state"), use)
+                job.edit.replace(outer, f"{helper}(self.trainer)")
+            elif not cls.assignments(use.attr):
+                raise CannotRewrite(
+                    "The loaders that `fit` is given no longer replace the module's methods. Ask self.trainer for them"
+                )
 
 
 def _data_module_in(job: Job, fit: ast.Call) -> bool:
@@ -160,60 +122,72 @@ def _data_module_in(job: Job, fit: ast.Call) -> bool:
 
 
 def _evaluate(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
-    project, edit = job.project, job.edit
-    if spreads(call):
-        raise CannotRewrite("Pass these arguments by name, so that they can be rewritten")
-    given = run_arguments(call)
-    for trainer in (Trainer(project, each) for each in owners_of(project, call)):
-        may_resume = not is_nothing(trainer.given("resume_from_checkpoint")) and "restore" in job.release.test_stages
-        if may_resume and (not fits or trainer.sets("resume_from_checkpoint")):
-            raise CannotRewrite("This tested the weights of `resume_from_checkpoint`. Pass that file as ckpt_path")
-
-    added = _weights(job, call, given, run_arguments(fits[-1]) if fits else {})
-    has_data = given.keys() & {"dataloaders", "datamodule"}
-    if fits and not has_data and job.release.given_loaders_replace_methods != "never":
+    project, edit, release = job.project, job.edit, job.release
+    given, changes = run_arguments(call), _renamed_keywords(job, call)
+    if spreads(call) and ("model" not in given or not release.test_restores_checkpoint):
+        spread = possible_entries(project, keyword_entries(call))
+        if "model" not in given or any(each.key == "ckpt_path" for each in spread):
+            raise CannotRewrite("Which weights this uses cannot be told. Pass `model` and `ckpt_path` by name")
+    path = given.get("ckpt_path")
+    is_ignored = "model" in given and not is_nothing(path) and not release.test_restores_checkpoint
+    if path is not None and is_ignored and job.keeps_quirk(_IGNORED_PATH, call):
+        changes[path] = [] if path not in call.args else ["None"]
+        job.note(
+            "With a model given, this release ignored `ckpt_path`, so it is gone. Put it back to load that file.", call
+        )
+        added = []
+    else:
+        added = _weights(job, call, given, fits[-1] if fits else None)
+    has_data = given.keys() & {"dataloaders", "datamodule"} or spreads(call)
+    if fits and not has_data and release.given_loaders_replace_methods != "never":
         added += _fitted_data(job, call, fits[-1])
-    edit.arguments(call, _renamed_keywords(job, call), added)
-    if job.release.test_returns == "dict" and not isinstance(project.parent(call), ast.Expr):
+    edit.arguments(call, changes, added)
+    if release.test_returns == "dict" and not isinstance(project.parent(call), ast.Expr):
         edit.take_first(call)
 
 
-def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fitted: dict[str, ast.expr]) -> list[str]:
+def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fit: ast.Call | None) -> list[str]:
     """The arguments that choose the weights which the release would have used."""
-    release, path = job.release, given.get("ckpt_path")
+    project, release, path = job.project, job.release, given.get("ckpt_path")
     # Such a file is this run's own, and its hyperparameters may be any objects.
-    trusted = ["weights_only=False"] * bool(job.project.calls("save_hyperparameters"))
+    trusted = ["weights_only=False"] * bool(project.calls("save_hyperparameters"))
     if "model" in given:
-        if not is_nothing(path) and not release.test_restores_checkpoint:
-            raise CannotRewrite(
-                "With a model given, this release ignored `ckpt_path`. Lightning 2 loads it. Keep one of them"
-            )
-        return trusted * is_own_checkpoint(job.project, path)
+        return trusted * is_own_checkpoint(project, path)
+    trainer = job.edit.code(receiver_of(call))
+    model = run_arguments(fit).get("model") if fit and scope_of(fit) is scope_of(call) else None
+    module = model.id if isinstance(model, ast.Name) else f"{trainer}.lightning_module"
+    keyword = "model=" * bool(call.args or call.keywords)
     loads = release.test_loads_best_checkpoint and (
         last_name(call) != "predict" or release.prediction_loads_best_checkpoint
     )
-    if not loads or (path is not None and is_nothing(path) and not release.test_restores_checkpoint):
-        model = fitted.get("model")
-        code = model.id if isinstance(model, ast.Name) else f"{job.edit.code(receiver_of(call))}.lightning_module"
-        return [f"model={code}" if call.args or call.keywords else code]
-    if release.test_rebuilds_module and path is None:
-        raise CannotRewrite(
-            'This tested a copy of the module. Pass ckpt_path="best", which loads into the module itself'
-        )
-    return ['ckpt_path="best"'] * (path is None) + trusted * (is_nothing(path) or is_own_checkpoint(job.project, path))
+    means_current = path is not None and not release.test_restores_checkpoint  # by None
+    if not loads or (means_current and is_nothing(path)):
+        return [keyword + module]
+    is_used_later = any(use.lineno > call.lineno for use in uses_of(module, scope_of(call).node))
+    if release.test_rebuilds_module and is_used_later:  # it tested a copy, and the module kept its last weights
+        if path is not None:
+            raise CannotRewrite("This tested a copy of the module. Load one with load_from_checkpoint, and pass that")
+        arguments = ", ".join([f"{trainer}.checkpoint_callback.best_model_path", *trusted])
+        return [f"{keyword}type({module}).load_from_checkpoint({arguments})"]
+    added = [keyword + module] * (means_current and path is not None and may_be_none(project, path))
+    return (
+        added + ['ckpt_path="best"'] * (path is None) + trusted * (is_nothing(path) or is_own_checkpoint(project, path))
+    )
 
 
 def _fitted_data(job: Job, call: ast.Call, fit: ast.Call) -> list[str]:
     """What `fit` was given outlasted it."""
-    fitted, edit = run_arguments(fit), job.edit
+    fitted, edit, release = run_arguments(fit), job.edit, job.release
+    trainer, is_near = edit.code(receiver_of(call)), scope_of(fit) is scope_of(call)
+    if not release.has_data_modules:
+        tests = fitted.get("test_dataloaders") or fitted.get("datamodule")
+        return [] if tests is None else [f"dataloaders={edit.code(tests)}"]
     if last_name(call) == "validate" and (loaders := fitted.get("val_dataloaders")):
-        if job.release.given_loaders_replace_methods == "until_teardown":  # unlike a data module's methods
+        if release.given_loaders_replace_methods == "until_teardown":  # unlike a data module's methods
             return []
-        if not is_plain(loaders):
-            raise CannotRewrite("This used the loaders that `fit` was given. Pass them as `dataloaders`")
-        return [f"dataloaders={edit.code(loaders)}"]
+        return [f"dataloaders={edit.code(loaders) if is_near and is_plain(loaders) else f'{trainer}.val_dataloaders'}"]
     data = fitted.get("datamodule") or fitted.get("train_dataloaders")
     has_own = job.project.methods(f"{last_name(call).replace('validate', 'val')}_dataloader")
-    if data is None or not job.release.has_data_modules or (has_own and not _data_module_in(job, fit)):
+    if data is None or (has_own and not _data_module_in(job, fit)):
         return []
-    return [f"datamodule={edit.code(data) if is_plain(data) else f'{edit.code(receiver_of(call))}.datamodule'}"]
+    return [f"datamodule={edit.code(data) if is_near and is_plain(data) else f'{trainer}.datamodule'}"]

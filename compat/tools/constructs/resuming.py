@@ -1,46 +1,65 @@
-"""A resumed fit that goes on with other batches, or other rates, than it did."""
+"""`resume_from_checkpoint` moves to `fit`, and a resumed or a second fit goes on as it did."""
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
+from compat.tools.analysis import scope_of
 from compat.tools.analysis.facts.monitors import is_own_checkpoint
+from compat.tools.analysis.facts.owners import of_trainer
+from compat.tools.analysis.facts.resumes import RESUME, is_repeated_fit, resumed_files, saves_by_steps
 from compat.tools.analysis.facts.trainers import (
     Trainer,
     may_enable_wrapper,
+    owners_of,
     run_arguments,
+    trainer_calls,
     trainers_in,
     training_loader_counts_calls,
 )
-from compat.tools.analysis.syntax import arguments_of, is_nothing, last_name, words_in
+from compat.tools.analysis.syntax import (
+    UNKNOWN,
+    CannotRewrite,
+    called_in,
+    is_nothing,
+    is_set,
+    last_name,
+    literal,
+    receiver_of,
+    spreads,
+    words_in,
+)
+from compat.tools.constructs import fit_calls
+from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
+from compat.tools.emit.hooks import block
+from compat.tools.emit.resuming import resume_arguments
 from compat.tools.registry import Phase, fixer
 
-_WITHIN_EPOCHS = ("every_n_train_steps", "train_time_interval")
 _RELOADING = ("reload_dataloaders_every_n_epochs", "reload_dataloaders_every_epoch")
+_ACCEPT = "If that will do, add `# compat: ignore[LC308]` here"
 
 
 @fixer(Phase.REVIEW)
-def rewrite(job: Job) -> None:
+def review(job: Job) -> None:
     project = job.project
     for trainer in trainers_in(project):
-        fits = [run_arguments(run) for run in trainer.runs if last_name(run) == "fit"]
-        paths = [trainer.given("resume_from_checkpoint"), *(each.get("ckpt_path") for each in fits)]
-        for path in (each for each in paths if each is not None and not is_nothing(each)):
+        for path in resumed_files(trainer):
             is_own = is_own_checkpoint(project, path) and not any(map(is_nothing, project.values_of(path)))
             is_certain = is_own or isinstance(project.constant(path), str)
             for change in _changes(job, trainer):
                 if is_certain:
-                    job.todo(codes.FIT_ARGUMENT, path, f"{change}. Check that this will do")
+                    job.todo(codes.FIT_ARGUMENT, path, f"{change}. {_ACCEPT}")
                 else:
-                    job.note(f"{change}.")
+                    job.note(f"{change}.", path)
             if _reloads_once_more(job, trainer):
                 change = "A resumed fit may now call `train_dataloader` once more"
                 if training_loader_counts_calls(project):
                     job.todo(codes.FIT_ARGUMENT, path, f"{change}, and that counts its calls. Go by the epoch instead")
                 else:
-                    job.note(f"{change}, which matters only if that draws random numbers.")
+                    job.note(f"{change}, which matters only if that draws random numbers.", path)
 
 
 def _reloads_once_more(job: Job, trainer: Trainer) -> bool:
@@ -50,15 +69,112 @@ def _reloads_once_more(job: Job, trainer: Trainer) -> bool:
 
 
 def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
-    project = job.project
-    if job.release.lightning_optimizer_swallows_resume and may_enable_wrapper(project):
-        yield "A resume left the optimizers' rates and momentum behind. Now they are restored"
-    if job.release.schedulers_follow_epoch:
-        return
-    given = {name for call in project.lightning_calls("ModelCheckpoint") for name in arguments_of(call)}
-    causes = [*filter(trainer.sets, ("max_steps", "val_check_interval")), *sorted(given.intersection(_WITHIN_EPOCHS))]
-    if causes:
-        yield f"A fit that resumes with `{causes[0]}` may start at another batch than it did"
+    project, release = job.project, job.release
+    if release.lightning_optimizer_swallows_resume and may_enable_wrapper(project):
+        yield "This release resumed with fresh optimizers. Lightning 2 restores their rates and momentum"
+    if not release.saved_counters_lead:
+        yield "A resumed fit trained the saved epoch again. Lightning 2 goes on with the next"
+    cause = next(filter(trainer.sets, ("max_steps", "val_check_interval")), None) or saves_by_steps(project)
+    if cause and release.saves_loops:
+        yield f"With `{cause}`, a fit that resumes in Lightning 2 may start at another batch than it did"
     hooks = [hook for cls in trainer.modules for hook in cls.definitions("optimizer_step")]
-    if job.release.lightning_optimizer_misses_resume and any("param_groups" in words_in(hook) for hook in hooks):
-        yield "After a resume, the rates that `optimizer_step` set were lost. Now they take effect"
+    if release.lightning_optimizer_misses_resume and any("param_groups" in words_in(hook) for hook in hooks):
+        yield "After a resume, the rates that `optimizer_step` set were lost. In Lightning 2 they take effect"
+
+
+@fixer(after=[fit_calls.rewrite])
+def rewrite(job: Job) -> None:
+    project = job.project
+    for trainer in trainers_in(project):
+        if (path := trainer.given(RESUME)) is not None and not is_nothing(path) and _can_move(job, trainer, path):
+            with job.attempt(codes.FIT_ARGUMENT, path):
+                job.edit.arguments(trainer.call, {path: []})
+                job.edit.arguments(trainer.runs[0], {}, [f"ckpt_path={job.edit.code(path)}"])
+    for node in filter(is_set, of_trainer(project, RESUME)):
+        with job.attempt(codes.TRAINER_ATTRIBUTE, node):
+            _assign(job, node)
+    for fit in trainer_calls(project, "fit"):
+        if is_repeated_fit(project, fit) and is_nothing(run_arguments(fit).get("ckpt_path")):
+            with job.attempt(codes.FIT_ARGUMENT, fit):
+                _fit_again(job, fit)
+
+
+def _can_move(job: Job, trainer: Trainer, path: ast.expr) -> bool:
+    """Only the Trainer's first call loaded the file. Otherwise a callback takes the argument's place."""
+    project, release, runs = job.project, job.release, trainer.runs
+    if not runs or spreads(trainer.call) or path in trainer.call.args or release.missing_checkpoint_starts_afresh:
+        return False
+    first, is_loaded_by_tests = runs[0], "restore" in release.test_stages
+    loaders = [run for run in runs if last_name(run) == "fit" or is_loaded_by_tests]
+    given = run_arguments(first)
+    is_sole = loaders == [first] and owners_of(project, first) == [trainer.call] and not is_repeated_fit(project, first)
+    is_open = "model" in given and "ckpt_path" not in given and not spreads(first)
+    return is_sole and is_open and not of_trainer(project, RESUME) and _is_same_at(path, first)
+
+
+def _is_same_at(path: ast.expr, call: ast.Call) -> bool:
+    if literal(path) is not UNKNOWN:
+        return True
+    scope = scope_of(call)
+    is_reassigned = any(
+        is_set(name) and last_name(name) in words_in(path) and path.lineno < name.lineno < call.lineno
+        for name in (*scope.nodes(ast.Name), *scope.nodes(ast.Attribute))
+    )
+    is_repeatable = called_in(path) <= {"get", "join", "str", "exists", "isfile"}
+    return scope_of(path) is scope and is_repeatable and not is_reassigned
+
+
+def _assign(job: Job, node: ast.Attribute) -> None:
+    statement, edit = job.project.parent(node), job.edit
+    is_given = any(not is_nothing(each.given(RESUME)) for each in trainers_in(job.project))
+    if is_given or len(of_trainer(job.project, RESUME)) > 1 or not isinstance(statement, ast.Assign):
+        raise CannotRewrite(f"Lightning 2 ignores `{RESUME}`. Pass this file to `fit` or `test` as ckpt_path")
+    helper = edit.helper("ResumeFrom", stock("resuming"), node)
+    arguments = resume_arguments(job.release, edit.code(statement.value), in_tests=True)
+    edit.instead(statement, f"{edit.code(node.value)}.callbacks.append({helper}({arguments}))")
+
+
+def _fit_again(job: Job, fit: ast.Call) -> None:
+    project, release, edit = job.project, job.release, job.edit
+    trainers = [Trainer(project, each) for each in owners_of(project, fit)]
+    statement, trainer = project.statement_of(fit), edit.code(receiver_of(fit))
+    is_reset = any(
+        is_set(node)
+        and literal(getattr(project.parent(node), "value", None)) is False
+        and scope_of(node) is scope_of(fit)
+        for node in of_trainer(project, "should_stop")
+    )
+    may_stop = project.attributes("should_stop") or project.lightning_calls("EarlyStopping")
+    may_stop = may_stop or any(each.may_set("early_stop_callback") for each in trainers)
+    stays_stopped = release.stop_outlives_fit and bool(may_stop) and not is_reset
+    has_minimum = any(each.sets(name) for each in trainers for name in ("min_epochs", "min_steps"))
+    if stays_stopped and (not release.checks_limits_first or has_minimum or not isinstance(statement, ast.Expr)):
+        raise CannotRewrite(
+            "After an early stop, this fit ended as soon as it could, and in Lightning 2 it trains on. "
+            "To train on in both, set trainer.should_stop = False first"
+        )
+    lines = [edit.code(fit)] if stays_stopped else []
+    if not release.counts_finished_epochs:
+        if why := _why_second_fit_differs(job, trainers):
+            raise CannotRewrite(f"{why}, and Lightning 2 does not. Build a new Trainer for this fit")
+        if job.keeps_quirk("A second fit starts after the last epoch of the first, and does not repeat it.", fit):
+            lines.insert(0, f"{edit.helper('repeat_last_epoch', stock('trainer_state'), fit)}({trainer})")
+    if not stays_stopped:
+        edit.before(statement, *lines)
+    else:
+        edit.instead(statement, block(f"if not {trainer}.should_stop", *lines))
+
+
+def _why_second_fit_differs(job: Job, trainers: list[Trainer]) -> str | None:
+    project, release = job.project, job.release
+    if any(each.sets("max_steps") for each in trainers) or any(map(is_set, of_trainer(project, "max_steps"))):
+        return "A second fit of this release could train past max_steps"
+    if release.lightning_optimizer_outlives_fit:
+        return "A second fit of this release stepped the optimizers of the first"
+    given = {
+        ast.dump(each) for x in trainers for run in x.runs if (each := run_arguments(run).get("train_dataloaders"))
+    }
+    has_new_data = len(given) > 1 and not release.new_loaders_reset_cached_ones
+    if "train" in release.second_fit_keeps_loaders and (has_new_data or training_loader_counts_calls(project)):
+        return "A second fit of this release kept the training loader of the first"
+    return None

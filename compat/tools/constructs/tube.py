@@ -11,8 +11,9 @@ from compat.tools.analysis.facts.configs import configured_arguments
 from compat.tools.analysis.facts.names import old_names_in_text
 from compat.tools.analysis.facts.owners import call_of
 from compat.tools.analysis.facts.trainers import trainers_in
-from compat.tools.analysis.syntax import arguments_of, last_name, quoted, spreads, texts_in
+from compat.tools.analysis.syntax import arguments_of, last_name, spreads, texts_in
 from compat.tools.analysis.yaml_files import Item
+from compat.tools.constructs.callback_stand_ins import respell
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, fixer
@@ -44,7 +45,7 @@ def rewrite(job: Job) -> None:
     experiments = list(_spellings(project, "Experiment"))
     for node in experiments:
         with job.attempt(codes.TEST_TUBE, node):
-            edit.replace(node, edit.helper("Experiment", stock("experiments"), node))
+            edit.replace(node, edit.helper("Experiment", stock("experiments"), node, frees=["Experiment"]))
             job.note(_NO_TABLE, node)
     for trainer in trainers_in(project) if experiments else ():
         if (given := trainer.given("experiment")) is not None:
@@ -76,14 +77,14 @@ def _loggers(job: Job) -> None:
                 if is_plain:
                     _logger_arguments(job, call)
     is_configured = any(item.key in _WITHOUT_SUCCESSOR for item in configured_arguments(project, _LOGGER))
-    new = f"{OLD_PACKAGE}.loggers.TensorBoardLogger"
-    for place in named if is_plain and not is_configured else ():
-        if isinstance(place, Item):
-            edit.replace_value(place, new)
-        elif texts_in(project.parent(place)).isdisjoint(_WITHOUT_SUCCESSOR):
-            with job.attempt(codes.TEST_TUBE, place):
-                edit.replace(place, quoted(new))
-        job.note(_NO_TABLE, place)
+    for place in named:
+        beside = set() if isinstance(place, Item) else texts_in(project.parent(place))
+        with job.attempt(codes.TEST_TUBE, place):
+            if is_plain and not is_configured and beside.isdisjoint(_WITHOUT_SUCCESSOR):
+                respell(job, place, f"{OLD_PACKAGE}.loggers.TensorBoardLogger")
+            else:
+                respell(job, place, edit.helper_path("ExperimentLogger", stock("experiments"), place))
+            job.note(_NO_TABLE, place)
 
 
 def _logger_arguments(job: Job, call: ast.Call) -> None:

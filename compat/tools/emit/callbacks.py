@@ -130,7 +130,7 @@ class Callbacks(Rewriter):
             )
         if default.is_lost:
             self.job.note(
-                f"The default checkpoint watched `{default.monitor}`, which is not logged. Now it keeps the last epoch.",
+                f"The default checkpoint watched `{default.monitor}`, which is not logged. Now it is the last.",
                 call,
             )
         elif default.arguments or not default.is_stock:
@@ -226,7 +226,7 @@ class Callbacks(Rewriter):
             is_one = all(role_of(self.project.instance_of(each)) is Role.CALLBACK for each in values)
             entries.append(code if is_one else f"*{code}" if is_list else f"*({code} or [])")
         if sum(map(len, entries)) > 80 and len(entries) > 1:
-            return "callbacks=[\n" + "".join(f"        {code},\n" for code in entries) + "    ]"
+            return "callbacks=[\n" + "".join(f"    {code},\n" for code in entries) + "]"
         return f"callbacks=[{', '.join(entries)}]"
 
 

@@ -103,6 +103,10 @@ def is_out_of_patience(self, trainer):
     stops, _ = self._evaluate_stopping_criteria(trainer.callback_metrics[self.monitor].squeeze())
     return stops
 """
+_CHECK = """
+def _run_early_stopping_check(self, trainer, pl_module=None):
+    super()._run_early_stopping_check(trainer)
+"""
 _CHECK_WITHOUT_VALIDATION = """
 def on_train_epoch_end(self, trainer, pl_module):
     if not trainer.enable_validation and self.monitor in trainer.callback_metrics:
@@ -236,9 +240,7 @@ def _early_stopping(project: Project) -> str:
         passed["check_finite"] = "False"
     members = [_by_epoch(release)]
     if release.monitor_calls == "listed":
-        members = [
-            "def _run_early_stopping_check(self, trainer, pl_module=None):\n    super()._run_early_stopping_check(trainer)"
-        ]
+        members = [_CHECK]
         if release.early_stop_timing_is_chosen == "never":
             asked = "check_on_train_epoch_end" in passed
             passed["check_on_train_epoch_end"] = "bool(check_on_train_epoch_end)" if asked else "False"

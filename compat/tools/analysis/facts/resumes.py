@@ -5,17 +5,17 @@ from __future__ import annotations
 import ast
 from functools import lru_cache
 
-from compat.tools.analysis import Project
+from compat.tools.analysis import Project, scope_of
 from compat.tools.analysis.facts.configs import configured_arguments
-from compat.tools.analysis.facts.trainers import Trainer, run_arguments, trainer_calls, trainers_in
-from compat.tools.analysis.syntax import is_nothing, spreads
+from compat.tools.analysis.facts.trainers import Trainer, owners_of, run_arguments, trainer_calls, trainers_in
+from compat.tools.analysis.syntax import is_nothing, last_name, receiver_of, same, spreads
 
 _BY_STEPS = ("every_n_train_steps", "train_time_interval")
 RESUME = "resume_from_checkpoint"
 
 
 def resumed_files(trainer: Trainer) -> list[ast.expr]:
-    fits = [run_arguments(run) for run in trainer.runs if run in trainer_calls(trainer.project, "fit")]
+    fits = [run_arguments(run) for run in trainer.runs if last_name(run) == "fit"]
     paths = [trainer.given(RESUME), *(each.get("ckpt_path") for each in fits)]
     return [each for each in paths if each is not None and not is_nothing(each)]
 
@@ -25,6 +25,27 @@ def may_resume(project: Project) -> bool:
     is_given = any(spreads(each.call) or resumed_files(each) for each in trainers_in(project))
     is_passed = any("ckpt_path" in run_arguments(fit) for fit in trainer_calls(project, "fit"))
     return is_given or is_passed or bool(project.calls("ResumeFrom"))
+
+
+def fits_before(project: Project, call: ast.Call) -> list[ast.Call]:
+    """Those in the same function that the Trainer of this `fit` or evaluation may have run by then."""
+    owners, fits = set(owners_of(project, call)), trainer_calls(project, "fit")
+    above = [each for each in fits if each.lineno < call.lineno and scope_of(each) is scope_of(call)]
+    return [
+        each
+        for each in above
+        if same(receiver_of(each), receiver_of(call))
+        and (not owners or owners.intersection(owners_of(project, each)))
+        and (call not in fits or project.statement_of(each) in project.blocks_around(call))
+    ]
+
+
+def is_repeated_fit(project: Project, fit: ast.Call) -> bool:
+    """The same Trainer has fitted before, further up or in an earlier pass of a loop."""
+    owners = owners_of(project, fit)
+    loops = [each for each in project.ancestors(fit) if isinstance(each, ast.For | ast.While)]
+    is_looped = bool(loops) and len(owners) == 1 and loops[0] not in project.ancestors(owners[0])
+    return bool(fits_before(project, fit)) or (is_looped and owners[0] in project.values_of(receiver_of(fit)))
 
 
 def saves_by_steps(project: Project) -> str | None:
