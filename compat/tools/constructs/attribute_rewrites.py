@@ -126,7 +126,7 @@ def _devices(job: Job, node: ast.Attribute) -> str:
     if is_number or is_ordered or is_condition(project, node):
         return count
     given = [each.given(node.attr) for each in trainers_in(project)]
-    flags = [each and flag_behind(project, each) for each in given]
+    flags = [flag_behind(project, each) if each else None for each in given]
     kinds = {
         flag.kind if flag else type(project.constant(each)).__name__ for each, flag in zip(given, flags, strict=True)
     }

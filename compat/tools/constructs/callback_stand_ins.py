@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import re
+from typing import cast
 
 from compat.diagnostics import codes
 from compat.releases import Release
@@ -63,7 +64,7 @@ def rewrite(job: Job) -> None:
     for place, dotted in old_names_in_text(project):
         name = dotted.rpartition(".")[2]
         if name in _RULES and (new := _for_unread(job, name)):
-            with job.attempt(_RULES[name], place):
+            with job.attempt(_RULES[name], cast("ast.AST", place)):
                 respell(job, place, edit.helper_path(new, monitor_classes(project), place))
 
 

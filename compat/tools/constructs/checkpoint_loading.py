@@ -32,7 +32,7 @@ from compat.tools.analysis.syntax import (
     words_in,
 )
 from compat.tools.editing.job import Job
-from compat.tools.registry import REMEDIES, finder, fixer
+from compat.tools.registry import REMEDIES, Phase, finder, fixer
 
 _OLD_KEYS = ("hparams", "checkpoint_callback_", "early_stop_callback_")
 _CHECKPOINT_NAME = re.compile("ckpt|checkpoint|state", re.IGNORECASE)

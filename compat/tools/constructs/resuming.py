@@ -144,9 +144,9 @@ def _fit_again(job: Job, fit: ast.Call) -> None:
         and scope_of(node) is scope_of(fit)
         for node in of_trainer(project, "should_stop")
     )
-    may_stop = project.attributes("should_stop") or project.lightning_calls("EarlyStopping")
+    may_stop = bool(project.attributes("should_stop") or project.lightning_calls("EarlyStopping"))
     may_stop = may_stop or any(each.may_set("early_stop_callback") for each in trainers)
-    stays_stopped = release.stop_outlives_fit and bool(may_stop) and not is_reset
+    stays_stopped = release.stop_outlives_fit and may_stop and not is_reset
     has_minimum = any(each.sets(name) for each in trainers for name in ("min_epochs", "min_steps"))
     if stays_stopped and (not release.checks_limits_first or has_minimum or not isinstance(statement, ast.Expr)):
         raise CannotRewrite(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from typing import cast
 
 from compat.diagnostics import codes
 from compat.tools.analysis import OLD_PACKAGE, Project, scope_of
@@ -11,7 +12,7 @@ from compat.tools.analysis.facts.configs import configured_arguments
 from compat.tools.analysis.facts.names import old_names_in_text
 from compat.tools.analysis.facts.owners import call_of
 from compat.tools.analysis.facts.trainers import trainers_in
-from compat.tools.analysis.syntax import arguments_of, last_name, spreads, texts_in
+from compat.tools.analysis.syntax import arguments_of, is_set, last_name, spreads, texts_in
 from compat.tools.analysis.yaml_files import Item
 from compat.tools.constructs.callback_stand_ins import respell
 from compat.tools.editing.helpers import stock
@@ -33,7 +34,7 @@ def _spellings(project: Project, name: str) -> Iterator[ast.expr]:
     for source in project.sources:
         if name in source.text:
             for node in (*project.nodes(ast.Name, source), *project.nodes(ast.Attribute, source)):
-                dotted = project.dotted(node) if isinstance(node.ctx, ast.Load) else ""
+                dotted = project.dotted(node) if not is_set(node) else ""
                 if dotted.endswith(f".{name}") and dotted.startswith((OLD_PACKAGE, "test_tube")):
                     yield node
 
@@ -79,7 +80,7 @@ def _loggers(job: Job) -> None:
     is_configured = any(item.key in _WITHOUT_SUCCESSOR for item in configured_arguments(project, _LOGGER))
     for place in named:
         beside = set() if isinstance(place, Item) else texts_in(project.parent(place))
-        with job.attempt(codes.TEST_TUBE, place):
+        with job.attempt(codes.TEST_TUBE, cast("ast.AST", place)):
             if is_plain and not is_configured and beside.isdisjoint(_WITHOUT_SUCCESSOR):
                 respell(job, place, f"{OLD_PACKAGE}.loggers.TensorBoardLogger")
             else:
