@@ -31,6 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="lightning-compat", description="Run code written for old PyTorch Lightning on today's stack."
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    own = arguments
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, purpose in _COMMANDS.items():
         command = commands.add_parser(
@@ -40,7 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             module = import_module(f"compat.commands.{name.replace('-', '_')}")
             module.add_arguments(command)
             command.set_defaults(main=module.main, command_line=arguments)
-    options = parser.parse_args(arguments)
+            own = getattr(module, "own_arguments", list)(arguments)  # without a command that it is to run
+    options = parser.parse_args(own)
     try:
         return int(options.main(options))
     except (UsageError, UnknownRelease) as error:

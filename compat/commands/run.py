@@ -28,6 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [OPTIONS] (SCRIPT | -m MODULE) [ARGS ...]"
     parser.add_argument("--release", metavar="X", help="such as 0.9.0 (default: the one that the project pins)")
     parser.add_argument("--strict", action="store_true", help="make each legacy warning an error")
+    add_surroundings(parser)
+    parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
+    parser.add_argument("script", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the script, then its own arguments")
+
+
+def add_surroundings(parser: argparse._ActionsContainer) -> None:
+    """The options that say on what the script runs."""
     parser.add_argument("--trust-checkpoints", action="store_true", help="let checkpoints run code as they load")
     drift = parser.add_mutually_exclusive_group()
     drift.add_argument("--no-drift", action="store_true", help="leave Python, NumPy and torch as they are today")
@@ -39,8 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--precision", choices=PRECISIONS, help="train in this precision")
     parser.add_argument("--plain-ddp", action="store_true", help="use DDP in place of DeepSpeed or full sharding")
     parser.add_argument("--local-loggers", action="store_true", help="have W&B and its kin log to a local folder")
-    parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
-    parser.add_argument("script", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the script, then its own arguments")
 
 
 def main(options: argparse.Namespace) -> int:
@@ -92,10 +97,14 @@ def program_of(options: argparse.Namespace, command: str, example: str) -> list[
 
 def enter_environment(target: str, options: argparse.Namespace) -> Path:
     """Start again in the environment that `setup` built, if there is one. The result is the program's file."""
-    start = _script_place(target) if options.module is None else _module_place(target)
+    start = program_file(target, is_module=options.module is not None)
     if not options.no_setup and not is_in_an_environment() and (environment := find_environment(start)):
         enter(environment, options.command_line)
     return start
+
+
+def program_file(target: str, *, is_module: bool) -> Path:
+    return _module_place(target) if is_module else _script_place(target)
 
 
 def _undo_killed_recordings() -> None:

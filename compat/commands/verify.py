@@ -18,6 +18,11 @@ _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("before", metavar="BEFORE", help="the trace of the code that is known to be right")
     parser.add_argument("after", metavar="AFTER", help="the trace of the changed code")
+    add_tolerances(parser)
+    parser.add_argument("--plot", type=_picture, metavar="FILE", help="draw both runs' curves in a .png, .svg or .pdf")
+
+
+def add_tolerances(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--rtol", type=_tolerance, default=DEFAULT_RTOL, metavar="R", help="relative tolerance (default: %(default)s)"
     )
@@ -28,7 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="do not compare it; * is a wildcard; repeatable",
     )
-    parser.add_argument("--plot", type=_picture, metavar="FILE", help="draw both runs' curves in a .png, .svg or .pdf")
 
 
 def main(options: argparse.Namespace) -> int:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
@@ -28,3 +30,21 @@ def progress(items: Sequence[_Item], doing: str, things: str = "files") -> Itera
     finally:
         if is_terminal and width:
             print(" " * width, end="\r", file=stream, flush=True)
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """A function that shows one line on standard error in place of the last, if that is a terminal."""
+    stream, shown = sys.stderr, ""
+
+    def show(line: str) -> None:
+        nonlocal shown
+        line = line[: shutil.get_terminal_size().columns - 1]
+        if line != shown and stream.isatty():
+            print(line.ljust(len(shown)), end="\r", file=stream, flush=True)
+            shown = line
+
+    try:
+        yield show
+    finally:
+        show("")

@@ -37,6 +37,16 @@ def compare(
     return Verdict(first, second, rtol, difference, *explain(difference, first, second, rtol), notes)
 
 
+def differences_between(
+    before: PathLike, after: PathLike, rtol: float, skip_metrics: Iterable[str]
+) -> list[Difference]:
+    """The first of each kind, and of each metric."""
+    first, second = read_trace(before), read_trace(after)
+    for pattern in skip_metrics:
+        _drop_metrics(pattern, first, second)
+    return _Comparison(first, second, rtol).differences()
+
+
 def _drop_metrics(pattern: str, *traces: Trace) -> str:
     """Returns the note that says so."""
     dropped = set()

@@ -22,7 +22,7 @@ Curve = dict[int, list[float]]
 def metric_differences(before: Trace, after: Trace, last_step: int, rtol: float) -> Iterator[Difference]:
     """The first difference of each metric. One that only `after` has is none."""
     for name, curve in before.metrics.items():
-        if _BUILT_IN.match(name):
+        if _is_from_a_monitor(name, before, after):
             continue
         theirs = _joined([after.metrics[other] for other in _spellings(name, before, after)])
         due = [step for step in curve if step in theirs or not theirs or _is_owed(name, step, before, after)]
@@ -41,7 +41,7 @@ def metric_notes(before: Trace, after: Trace, last_step: int) -> Iterator[str]:
             yield f"`{name}` is now called {listed(spellings)}."
         steps = {step for step in curve if step <= last_step}
         shared = steps & {step for other in spellings for step in after.metrics[other]}
-        if steps and _BUILT_IN.match(name):
+        if steps and _is_from_a_monitor(name, before, after):
             yield f"`{name}` comes from one of Lightning's own monitors, and was not compared."
         elif spellings and shared != steps:
             yield f"`{name}` has a value on both sides at only {len(shared)} of its {len(steps)} steps."
@@ -59,10 +59,20 @@ def new_name_of(name: str, before: Trace, after: Trace, rtol: float) -> str | No
     return None
 
 
+def bare_name(name: str) -> str:
+    """As the code spells it."""
+    return _AFFIXES.sub("", name)
+
+
 def _spellings(name: str, before: Trace, after: Trace) -> list[str]:
-    bare = _AFFIXES.sub("", name)
-    others = [other for other in after.metrics if other not in before.metrics and _AFFIXES.sub("", other) == bare]
+    bare = bare_name(name)
+    others = [other for other in after.metrics if other not in before.metrics and bare_name(other) == bare]
     return [name] if name in after.metrics else others
+
+
+def _is_from_a_monitor(name: str, before: Trace, after: Trace) -> bool:
+    """A scheduler's `name` replaces the usual one. Earlier traces do not say who logged a value, but the other may."""
+    return bool(_BUILT_IN.match(name)) or name in (before.monitored or after.monitored)
 
 
 def _joined(curves: list[Curve]) -> Curve:

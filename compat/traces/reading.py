@@ -120,6 +120,8 @@ class _Builder:
 
     def _on_logged(self, event: dict[str, Any]) -> None:
         _extend(self.trace.metrics, int(event["after"]), event["values"])
+        if event.get("by_monitor"):
+            self.trace.monitored.update(event["values"])
 
     def _on_results(self, event: dict[str, Any]) -> None:
         _extend(self.trace.results, self._now, event["values"])

@@ -57,6 +57,7 @@ class Trace:
     steps: list[Step] = field(default_factory=list)
     evaluations: dict[int, list[Evaluation]] = field(default_factory=dict)
     metrics: Curves = field(default_factory=dict)
+    monitored: set[str] = field(default_factory=set)  # the metrics that Lightning's own monitors logged
     results: Curves = field(default_factory=dict)  # what `test` and `validate` returned
     # Where a pass with batches of unequal size ended: the plain and the weighted mean of each of its outputs.
     uneven: dict[int, list[tuple[float, float]]] = field(default_factory=dict)

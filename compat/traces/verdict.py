@@ -92,7 +92,14 @@ class Verdict:
 
     def __str__(self) -> str:
         lines = [f"before: {self.before.name} ({self.before.stack})", f"after:  {self.after.name} ({self.after.stack})"]
-        lines += ["", self.headline]
+        lines += ["", self.findings]
+        lines += [""] * bool(self.notes) + [_wrapped(note, "Note: ") for note in self.notes]
+        return "\n".join(lines)
+
+    @property
+    def findings(self) -> str:
+        """The report without the files' names and the notes."""
+        lines = [self.headline]
         if self.difference is not None and self.cause is not None:
             found = self.difference
             if found.before is not None:
@@ -100,7 +107,6 @@ class Verdict:
             if found.gap is not None and found.gap < float("inf"):
                 lines.append(f"  relative difference: {found.gap:.2g} (rtol {self.rtol:g})")
             lines += [f"Likely cause: {self.cause.value}.", _wrapped(self.explanation, "  ")]
-        lines += [""] * bool(self.notes) + [_wrapped(note, "Note: ") for note in self.notes]
         return "\n".join(lines)
 
 

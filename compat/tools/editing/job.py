@@ -15,7 +15,7 @@ from compat.tools.analysis.ignores import Ignores
 from compat.tools.analysis.syntax import CannotRewrite
 from compat.tools.analysis.yaml_files import Item
 
-if TYPE_CHECKING:  # `check` imports the fixers too, and LibCST takes longer to import than it takes to run
+if TYPE_CHECKING:
     from compat.tools.editing.editor import Editor
     from compat.tools.migrate.seen import Seen
 

@@ -15,7 +15,7 @@ from . import sparing, trainers
 from .intercept import intercept
 from .writer import TraceError, Writer
 
-_TRAINER_MODULES = {
+TRAINER_MODULES = {
     "compat.legacy.trainer.trainer",
     "lightning.pytorch.trainer.trainer",
     "pytorch_lightning.models.trainer",
@@ -46,7 +46,9 @@ def recording(path: str | os.PathLike[str], *, steps: int | None = None) -> Abst
 
 
 @contextmanager
-def recorded(path: str | os.PathLike[str], steps: int | None, *, keeps_new: bool, until_exit: bool) -> Iterator[None]:
+def recorded(
+    path: str | os.PathLike[str], steps: int | None, *, keeps_new: bool, until_exit: bool, scratch: str | None = None
+) -> Iterator[None]:
     """`recording`, with the choices of `sparing_files`."""
     if _active:
         raise TraceError("a recording is already running. End it before starting another.")
@@ -56,7 +58,8 @@ def recorded(path: str | os.PathLike[str], steps: int | None, *, keeps_new: bool
     recorder = Recorder(writer, steps)
     _active.append(recorder)
     try:
-        with sparing.sparing_files(str(writer.target), str(writer.partial), keeps_new=keeps_new, until_exit=until_exit):
+        own_files = str(writer.target), str(writer.partial)
+        with sparing.sparing_files(*own_files, keeps_new=keeps_new, until_exit=until_exit, scratch=scratch):
             recorder.start()
             try:
                 yield
@@ -87,7 +90,7 @@ class Recorder:
     def start(self) -> None:
         random.seed(_FIRST_SEED)
         # Nothing is imported here: a script may have to set variables before torch loads.
-        self._changes.when_imported({"torch", "numpy.random", *_TRAINER_MODULES}, self._imported)
+        self._changes.when_imported({"torch", "numpy.random", *TRAINER_MODULES}, self._imported)
 
     def _imported(self, module: ModuleType) -> None:
         if module.__name__ == "torch":

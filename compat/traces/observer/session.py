@@ -267,7 +267,8 @@ class Session:
     def _logged(self, metrics: Any) -> None:
         values = _metrics_in(metrics)
         if values and not trainers.is_sanity_checking(self._trainer):
-            self._write("logged", after=self._recorder.steps, values=values)
+            origin = {"by_monitor": True} if trainers.is_monitor_logging() else {}
+            self._write("logged", after=self._recorder.steps, values=values, **origin)
 
     def _note_checkpoints(self) -> None:
         monitor, best, kept = trainers.checkpoint_state(self._trainer)

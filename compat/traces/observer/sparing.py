@@ -48,15 +48,22 @@ _thread = threading.local()
 
 
 @contextmanager
-def sparing_files(trace: str, unfinished: str, *, keeps_new: bool, until_exit: bool) -> Iterator[None]:
-    """Undo what the block does to files, but for the trace. `until_exit` also covers what runs as the process ends."""
+def sparing_files(
+    trace: str, unfinished: str, *, keeps_new: bool, until_exit: bool, scratch: str | None = None
+) -> Iterator[None]:
+    """Undo what the block does to files, but for the trace. `until_exit` also covers what runs as the process ends.
+
+    Files in the folder `scratch` need no care. With one, new data goes too, so that the next run starts as this did.
+    """
     if _journal is not None or os.path.isdir(os.environ.get(_FOLDER, "")):  # a rank of a script that records itself
         yield
         return
     parent = os.getcwd() if os.access(os.curdir, os.W_OK) else os.path.dirname(trace)
     undo.undo_abandoned(parent)
     try:
-        journal = undo.Journal.create(parent, trace=trace, unfinished=unfinished, keeps_new=keeps_new, ends=until_exit)
+        journal = undo.Journal.create(
+            parent, trace=trace, unfinished=unfinished, keeps_new=keeps_new, ends=until_exit, scratch=scratch
+        )
     except OSError as error:
         raise TraceError(f"{parent} cannot hold the originals of the script's files: {error.strerror}.") from None
     guard = subprocess.Popen(
@@ -142,6 +149,8 @@ def _place(journal: undo.Journal, path: Any, *, follows: bool = False) -> str | 
     place = os.path.realpath(os.fsdecode(path)) if follows else os.path.join(os.path.realpath(folder), name)
     place = os.path.normpath(place)
     if place in (journal.header.get("trace"), journal.header.get("unfinished")):
+        return None
+    if (scratch := journal.header.get("scratch")) and place.startswith(os.path.join(scratch, "")):
         return None
     if os.path.exists(place) and not (os.path.isfile(place) or os.path.isdir(place) or os.path.islink(place)):
         return None  # a pipe, a socket or a device

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol
@@ -12,6 +14,7 @@ from ...drift.patching import Changes
 from .intercept import intercept
 
 _LIBRARIES = ("lightning.", "pytorch_lightning.", "compat.", "_lightning_compat.")
+_MONITOR = re.compile(r".*\.callbacks\.(lr_(logger|monitor)|\w+_stats(_monitor)?|gpu_usage_logger|throughput_monitor)")
 _COUNT_EPOCHS_FROM_ONE = ("Lightning 0.8.0", "Lightning 0.8.1")  # the real ones, beside which our releases cannot load
 
 SPAWNS_PROCESSES = (
@@ -174,6 +177,12 @@ def watch_logging(changes: Changes, trainer: AnyTrainer, report: Callable[[Any],
         intercept(changes, kind, "log_metrics", logging)
         intercept(changes, kind, "agg_and_log_metrics", logging)
         intercept(changes, kind, "_finalize_agg_metrics", quietly)  # it passes on rows that were reported already
+
+
+def is_monitor_logging() -> bool:
+    """Whether the row that is being logged comes from a callback of Lightning's, such as the one for learning rates."""
+    modules = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(name.startswith(_LIBRARIES) and _MONITOR.fullmatch(name) for name in modules)
 
 
 def watch_step_metrics(changes: Changes, trainer: AnyTrainer, report: Callable[[Any], None]) -> None:

@@ -151,7 +151,8 @@ class Journal:
 
     def _remove_new(self, unless_changed_after: float) -> int:
         new = {path for path, entry in self.entries.items() if entry["was"] == "absent"}
-        keeps_new, removed, undoes_data = self.header["keeps_new"], 0, self._has_moved_data()
+        keeps_new, removed = self.header["keeps_new"], 0
+        undoes_data = bool(self.header.get("scratch")) or self._has_moved_data()
         with suppress(OSError):
             os.unlink(self.header["unfinished"])
         for path in sorted(new, reverse=True):  # a folder comes after what is in it

@@ -46,6 +46,19 @@ class LineLog:
         threading.settrace(self._called)
         sys.settrace(self._called)
 
+    def hear_of_files(self) -> None:
+        """Log line 0 of each configuration that is opened. This cannot be undone."""
+
+        def hear(event: str, arguments: tuple[Any, ...]) -> None:
+            if event == "open" and str(arguments[0]).endswith((".yaml", ".yml")):
+                self._log(os.path.abspath(str(arguments[0])), 0)
+
+        sys.addaudithook(hear)
+
+    def _log(self, filename: str, line: int) -> None:
+        if name := self._name_of(filename):
+            os.write(self._file, f"{json.dumps([name, line])}\n".encode())
+
     def _importing(self, execute: Any, loader: SourceFileLoader, module: ModuleType) -> None:
         """Importing torch would take twice as long under a trace function."""
         before = sys.gettrace()
@@ -80,7 +93,7 @@ class LineLog:
         def follow(frame: FrameType, event: str, argument: Any) -> Tracer:
             if event == "line" and frame.f_lineno in waiting:
                 waiting.discard(frame.f_lineno)
-                os.write(self._file, f"{json.dumps([self._name_of(code.co_filename), frame.f_lineno])}\n".encode())
+                self._log(code.co_filename, frame.f_lineno)
                 frame.f_trace_lines = bool(waiting)
             elif event == "return" and hears_return and listener is not None:
                 listener.returned(frame, argument)

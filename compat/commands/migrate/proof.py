@@ -1,0 +1,239 @@
+"""`migrate --prove`: the old code runs, the migrated code runs, the two are compared, and the new one resumes."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from glob import escape
+from pathlib import Path
+from typing import NoReturn
+
+from compat.commands.migrate import blame, report
+from compat.commands.migrate.attempts import Attempt
+from compat.commands.migrate.bench import Bench
+from compat.commands.migrate.changed_lines import Coverage
+from compat.commands.migrate.proof_options import Program
+from compat.commands.migrate.report import say
+from compat.commands.migrate.writing import diffs_of
+from compat.io.paths import shown
+from compat.releases import Release
+from compat.tools.analysis import Source
+from compat.tools.analysis.runs import Run
+from compat.tools.migrate import Plan
+from compat.tools.migrate.todos import moved_to
+from compat.tools.output import counted
+from compat.traces import Verdict, compare
+from compat.traces.comparison import differences_between
+from compat.traces.metrics import listed
+from compat.traces.reading import read_trace
+from compat.traces.trace import Trace
+from compat.traces.verdict import Quantity
+
+_REFUTED, _CANNOT_TELL, _INTERRUPTED = 1, 2, 130
+_NO_GPU = "--accelerator cpu"  # what each error for the lack of a GPU advises
+
+
+class NotProved(Exception):
+    """The reason has been told."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+def prove(
+    program: Program,
+    options: argparse.Namespace,
+    release: Release,
+    project: Path,
+    sources: Sequence[Source],
+    planned: Callable[[Run], Plan],
+) -> tuple[Plan, list[str]]:
+    """The plan that has been proved, and the lines that say how far."""
+    bench, keeps_evidence = Bench(program, options, release, project, sources), False
+    try:
+        with _ending_like_ctrl_c():
+            return _Proof(bench, options, sources).make(planned)
+    except NotProved:
+        keeps_evidence = True
+        say(f"No file was changed. Each run's output and trace, and the diff that was tried, are in {bench.folder}")
+        raise
+    except KeyboardInterrupt:
+        say("Interrupted. No file was changed.")
+        raise NotProved(_INTERRUPTED) from None
+    finally:
+        bench.clear(keeps_evidence=keeps_evidence)
+
+
+@contextmanager
+def _ending_like_ctrl_c() -> Iterator[None]:
+    """So that `kill` and a job's time limit also stop the script, and remove the copy."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
+class _Proof:
+    def __init__(self, bench: Bench, options: argparse.Namespace, sources: Sequence[Source]) -> None:
+        self._bench, self._options, self._sources = bench, options, sources
+        self._limits: list[str] = []  # what the proof does not show
+
+    def make(self, planned: Callable[[Run], Plan]) -> tuple[Plan, list[str]]:
+        old = self._run_old_code()
+        before = read_trace(old.orders.trace)
+        if reason := _why_nothing_trained(before):
+            _fail(_CANNOT_TELL, f"{reason}, so the run shows nothing. Give --prove a command that trains.")
+        say(f"The old code trained for {counted(len(before.steps), 'step')}.")
+
+        result = planned(Run.from_json({**old.answers, "lines": old.lines}))
+        (self._bench.folder / "migration.diff").write_text("".join(f"{each}\n" for each in diffs_of(result)), "utf-8")
+        self._require_complete(result)
+        new = self._bench.run("new", "Running the migrated code", result, steps=len(before.steps))
+        coverage = Coverage(self._sources, result, new.lines)
+        if new.has_failed:
+            _fail(_REFUTED, "the migrated code fails:", _told_crash(new, coverage))
+        reached, changed = coverage.reached
+        if not reached:
+            _fail(_CANNOT_TELL, "the script runs none of the lines that the migration changes. Name one that does.")
+        self._compare_hardware(old, new)
+        verdict = self._compare(old, new, coverage)
+        say(verdict.headline)
+        resumed = self._resume(old, new, result, before) if result.is_switched else ""
+
+        side = "on Lightning 2" if result.is_switched else "on its old release"
+        closing = [
+            f"Proved: {side} the migrated code trains as the old code did, over {counted(len(before.steps), 'step')} "
+            f"and within rtol {verdict.rtol:g}{resumed}.",
+            *(f"  {each}" for each in (*self._limits, *verdict.notes)),
+        ]
+        if unreached := coverage.unreached():
+            closing += [f"The run reached {reached} of the {changed} changed statements. Read the others yourself:"]
+        return result, [*closing, *(f"  {each}" for each in unreached), ""]
+
+    def _run_old_code(self) -> Attempt:
+        options = self._bench.options
+        old = self._bench.run("old", "Running the old code")
+        if old.has_failed and options["accelerator"] is None and _NO_GPU in " ".join(old.crash.message):
+            say("The script asks for a GPU that this machine lacks, so both versions will train on the CPU.")
+            options["accelerator"] = "cpu"
+            old = self._bench.run("old", "Running the old code")
+        if old.has_failed:
+            places = [f"  at {shown(path)}:{line}" for path, line in old.crash.frames[-1:]]
+            advice = "A proof needs a command that `lightning-compat run` can run"
+            if options["local_loggers"] and not self._options.local_loggers:
+                advice += ". Local stand-ins served for hosted loggers; --hosted-loggers would use the real clients"
+            _fail(
+                _CANNOT_TELL,
+                "the old code fails before anything is migrated:",
+                [*_indented(old), *places, f"{advice}."],
+            )
+        return old
+
+    def _require_complete(self, result: Plan) -> None:
+        if result.problems:
+            report.tell_problems(result.problems)
+            _fail(_CANNOT_TELL, "some files cannot be rewritten.")
+        if result.left and not result.is_switched:
+            originals = {each.path: each for each in self._sources}
+            # Each stands on a comment that is not in the user's file, above the statement that it is about.
+            todos = [each._replace(line=_first_code_line(each.source, each.line)) for each in result.left]
+            report.tell_todos([moved_to(originals.get(each.source.path, each.source), each) for each in todos])
+            _fail(
+                _REFUTED,
+                f"{counted(len(result.left), 'TODO')} must be settled first.",
+                ["With --force-switch, the proof shows whether they matter for this command."],
+            )
+
+    def _compare_hardware(self, old: Attempt, new: Attempt) -> None:
+        """Both trained on one device, so the traces cannot show this."""
+        for wanted in old.asked:
+            if new.asked and not any(map(wanted.agrees_with, new.asked)):
+                _fail(_REFUTED, f"the old code's Trainer asks for {wanted}, and the migrated one's for {new.asked[0]}.")
+        options = self._bench.options
+        for wanted in old.asked[:1]:
+            if wanted.devices * wanted.nodes > 1 or (wanted.on_gpus and options["accelerator"] == "cpu"):
+                used = "one GPU" if wanted.on_gpus and options["accelerator"] != "cpu" else "the CPU, in one process"
+                used += " and in float32" * (
+                    wanted.needs_gpus_halves and options["accelerator"] == "cpu" and not options["precision"]
+                )
+                self._limits.append(f"Both versions ask for {wanted}. They were run on {used}.")
+
+    def _compare(self, old: Attempt, new: Attempt, coverage: Coverage) -> Verdict:
+        rtol, skipped = self._options.rtol, list(self._options.skip_metric)
+        verdict = compare(old.orders.trace, new.orders.trace, rtol, skip_metrics=skipped)
+        if verdict.matches:
+            return verdict
+        again = self._bench.run(
+            "old-again", "The runs differ. Running the old code again", steps=len(verdict.before.steps)
+        )
+        chance = [] if again.has_failed else differences_between(old.orders.trace, again.orders.trace, rtol, skipped)
+        if lasting := next((each for each in chance if each.quantity is not Quantity.METRIC), None):
+            _fail(
+                _CANNOT_TELL,
+                f"two runs of the old code differ from each other, at step {lasting.step} in {lasting.subject}.",
+                ["Seed what the script draws by itself, as with `np.random.default_rng()` or from the clock."],
+            )
+        if names := list(dict.fromkeys(each.name for each in chance)):
+            verdict = compare(old.orders.trace, new.orders.trace, rtol, skip_metrics=[*skipped, *map(escape, names)])
+            self._limits.append(f"Two runs of the old code already differ in {listed(names)}, as a time would.")
+        if verdict.difference is not None:
+            suspect = blame.suspect_of_difference(verdict.difference, coverage)
+            _fail(_REFUTED, "the migrated code trains otherwise.", [verdict.findings, *blame.described(suspect)])
+        return verdict
+
+    def _resume(self, old: Attempt, new: Attempt, result: Plan, before: Trace) -> str:
+        """The end of the sentence that says what has been proved."""
+        if "saved_in_fit" not in new.answers:
+            self._limits.append("The run wrote no checkpoint that holds its optimizers, so resuming was not tried.")
+            return ""
+        steps = next(number for number in range(1, len(before.steps) + 1) if before.ends_epoch(number)) + 1
+        resumed = self._bench.run("resumed", "Resuming the migrated code", result, steps=steps, resumes=new)
+        if not resumed.has_resumed:
+            if "saved_in_fit" in old.answers:
+                control = self._bench.run("old-resumed", "Resuming the old code", steps=steps, resumes=old)
+                if not control.has_resumed:
+                    self._limits.append("Neither the old code nor the migrated code resumes from its own checkpoint.")
+                    return ""
+            coverage = Coverage(self._sources, result, resumed.lines)
+            _fail(_REFUTED, "the migrated code cannot resume from its own checkpoint:", _told_crash(resumed, coverage))
+        if not resumed.answers["resumed_steps"]:
+            self._limits.append("The resumed fit had no step left to make. A second epoch would test it better.")
+        return ", and it resumes from its own checkpoint"
+
+
+def _why_nothing_trained(trace: Trace) -> str:
+    if not any(step.rates for step in trace.steps):
+        return "no optimizer made a step"
+    if not all(map(math.isfinite, trace.steps[-1].weights)):
+        return "the old code's weights became infinite or NaN"
+    samples = {tuple(step.weights) for step in trace.steps}
+    wholes = {tuple(each) for each in (*trace.first_weights.values(), *trace.last_weights.values())}
+    if len(samples) == len(wholes) == 1:
+        return "no weight was seen to change"
+    return ""
+
+
+def _first_code_line(source: Source, line: int) -> int:
+    lines = range(line, len(source.lines) + 1)
+    return next((each for each in lines if not source.lines[each - 1].lstrip().startswith("#")), line)
+
+
+def _indented(failed: Attempt) -> list[str]:
+    return [f"  {line}" for line in failed.crash.message]
+
+
+def _told_crash(failed: Attempt, coverage: Coverage) -> list[str]:
+    return [*_indented(failed), *blame.described(blame.suspect_of_crash(failed.crash, coverage))]
+
+
+def _fail(status: int, reason: str, details: Iterable[str] = ()) -> NoReturn:
+    say("\n".join([f"Not proved: {reason}", *details]))
+    raise NotProved(status)

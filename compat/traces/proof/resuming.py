@@ -1,0 +1,84 @@
+"""Keeping the first checkpoint that a run writes, and making another run of the script go on from it."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ...drift.patching import Changes
+from ..observer.intercept import intercept, intercept_hook
+from ..observer.recorder import TRAINER_MODULES
+from .orders import Orders
+
+CHECKPOINT = "first.ckpt"
+
+
+class Resumer:
+    def __init__(self, orders: Orders, answers: dict[str, Any]) -> None:
+        """It answers with "saved_in_fit", the number of that call of `fit`, or with the count of "resumed_steps"."""
+        self._orders, self._answers = orders, answers
+        self._fits, self._is_fitting = 0, False
+        earlier = orders.resumes_from and json.loads(Path(orders.resumes_from, orders.answers.name).read_bytes())
+        self._resumed_fit = earlier["saved_in_fit"] if earlier else None
+
+    def watch(self, changes: Changes) -> None:
+        def imported(module: ModuleType) -> None:
+            intercept(changes, module.Trainer, "fit", self._fit)
+            intercept(changes, module.Trainer, "save_checkpoint", self._save)
+
+        changes.when_imported(TRAINER_MODULES, imported)
+
+    def _fit(self, fit: Any, trainer: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if self._is_fitting:
+            return fit(trainer, *args, **kwargs)
+        self._fits += 1
+        if self._fits == self._resumed_fit:
+            self._resume(fit, inspect.signature(fit).bind(trainer, *args, **kwargs))
+        self._is_fitting = True
+        try:
+            return fit(trainer, *args, **kwargs)
+        except SystemExit:  # `--steps` has ended it
+            if self._wants_checkpoint and trainer.checkpoint_callback is not None:
+                with suppress(Exception):  # the run is then proved without a resume, and the report says so
+                    trainer.save_checkpoint(os.path.join(self._orders.tree, CHECKPOINT))
+            raise
+        finally:
+            self._is_fitting = False
+
+    @property
+    def _wants_checkpoint(self) -> bool:
+        return self._is_fitting and self._resumed_fit is None and "saved_in_fit" not in self._answers
+
+    def _save(self, save: Any, trainer: Any, /, *args: Any, **kwargs: Any) -> Any:
+        answer = save(trainer, *args, **kwargs)
+        given = inspect.signature(save).bind(trainer, *args, **kwargs).arguments
+        path = str(given["filepath"])
+        is_tuners = os.path.basename(path).startswith((".lr_find", ".scale_batch_size", "lr_find_temp", "temp_model"))
+        if self._wants_checkpoint and not given.get("weights_only") and not is_tuners and os.path.isfile(path):
+            shutil.copyfile(path, os.path.join(self._orders.folder, CHECKPOINT))
+            self._answers["saved_in_fit"] = self._fits
+        return answer
+
+    def _resume(self, fit: Any, call: inspect.BoundArguments) -> None:
+        """Ends the script once that fit is over, or has made the ordered steps."""
+
+        def step(original: Any, /, *args: Any, **kwargs: Any) -> Any:
+            if self._answers["resumed_steps"] == self._orders.steps:
+                raise SystemExit(0)
+            self._answers["resumed_steps"] += 1
+            return original(*args, **kwargs)
+
+        # A call that has no `ckpt_path` cannot resume as it stands, so whoever added that would add this too.
+        if "ckpt_path" not in call.arguments and "weights_only" in call.signature.parameters:
+            call.arguments["weights_only"] = False
+        call.arguments["ckpt_path"] = os.path.join(str(self._orders.resumes_from), CHECKPOINT)
+        self._answers["resumed_steps"], self._is_fitting = 0, True
+        intercept_hook(Changes(), call.arguments["model"], "training_step", step)
+        fit(*call.args, **call.kwargs)
+        raise SystemExit(0)

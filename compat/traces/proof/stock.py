@@ -1,0 +1,88 @@
+"""The side of a proof that runs the migrated code on Lightning 2, where it cannot import this package."""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+import os
+import runpy
+import sys
+from collections.abc import Sequence
+from functools import partial
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import module_from_spec
+from types import ModuleType
+from typing import Any
+
+from ...drift.patching import Changes
+from .following import follow
+from .mirror import Mirror
+from .one_device import Asked, confine_stock_trainer
+from .orders import Orders
+
+_PACKAGE = "compat"
+_HOME = os.path.dirname(os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__)))))
+
+
+def main(orders_file: str) -> int:
+    orders, changes, asked = Orders.load(orders_file), Changes(), list[Asked]()
+    options = orders.options
+    if options["accelerator"] == "cpu" or options["local_loggers"]:
+        _borrow_stand_ins(changes, options)
+    else:
+        for name in [name for name in sys.modules if name.partition(".")[0] == _PACKAGE]:
+            del sys.modules[name]
+    changes.add_finder(_Hiding(Mirror(orders.tree)))
+    confine_stock_trainer(changes, asked, options["accelerator"], options["precision"])
+    return follow(orders, partial(_run, is_module=orders.is_module), asked, looks=False)
+
+
+def _run(words: list[str], *, is_module: bool) -> int:
+    sys.argv = words
+    sys.path.insert(0, os.getcwd() if is_module else os.path.dirname(os.path.realpath(words[0])))
+    if is_module:
+        runpy.run_module(words[0], run_name="__main__", alter_sys=True)
+    else:
+        runpy.run_path(os.path.abspath(words[0]), run_name="__main__")
+    return 0
+
+
+class _Hiding:
+    """Finds the project's own `compat`, or none."""
+
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror = mirror
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name != _PACKAGE:
+            return None
+        found = PathFinder.find_spec(name)
+        if found and any(
+            map(self._mirror.original_of, [found.origin or "<", *(found.submodule_search_locations or ())])
+        ):
+            return found
+        raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
+def _borrow_stand_ins(changes: Changes, options: dict[str, Any]) -> None:
+    """Those for a GPU and for hosted loggers. They stay loaded, out of the project's reach."""
+
+    def ours(name: str) -> Any:
+        return importlib.import_module(f"{_PACKAGE}.{name}")
+
+    def refuse_ours(original: Any, name: str, namespace: Any = None, *args: Any, **kwargs: Any) -> Any:
+        is_loaded = name.startswith(f"{_PACKAGE}.") and name in sys.modules and _PACKAGE not in sys.modules
+        if is_loaded and not str((namespace or {}).get("__name__")).startswith(f"{_PACKAGE}."):
+            raise ModuleNotFoundError(f"No module named {_PACKAGE!r}", name=_PACKAGE)
+        return original(name, namespace, *args, **kwargs)
+
+    if _PACKAGE not in sys.modules and (spec := PathFinder.find_spec(_PACKAGE, [_HOME])) and spec.loader:
+        sys.modules[_PACKAGE] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[_PACKAGE])
+    if options["local_loggers"]:
+        ours("launch.local_clients").serve(changes)
+    lookup = ours("registry").lookup
+    ours("launch.name_clashes").offer_our_name()
+    if options["accelerator"] == "cpu":
+        changes.when_imported(["torch"], lambda _: lookup("keep_on_cpu")(changes))
+    changes.intercept(builtins, "__import__", refuse_ours)
