@@ -89,13 +89,24 @@ class _Comparison:
         """A test follows the choice of a checkpoint, which follows the metrics of the fit."""
         if difference.quantity is Quantity.EVALUATED_WEIGHTS:
             return 2
-        if difference.quantity is Quantity.METRIC and self._is_from_test(difference):
+        if difference.quantity is Quantity.METRIC and (
+            self._is_from_test(difference) or self._is_from_other_weights(difference)
+        ):
             return 3
         return int(difference.quantity is Quantity.BEST_CHECKPOINT)
 
     def _is_from_test(self, difference: Difference) -> bool:
         tests = [each for each in self._before.evaluations.get(difference.step, ()) if each.stage == "test"]
         return bool(tests) and list(self._before.metrics.get(difference.name, [difference.step])) == [difference.step]
+
+    def _is_from_other_weights(self, difference: Difference) -> bool:
+        """As when `validate` follows the fit, and loads another checkpoint than the fit's own validation used."""
+        runs, step = (self._before, self._after), difference.step
+        pairs = zip(*(each.evaluations.get(step, ()) for each in runs), strict=False)
+        agree = [sketch_gap(ours.weights, theirs.weights) <= self._rtol for ours, theirs in pairs]
+        ours, theirs = (each.metrics.get(difference.name, {}).get(step, []) for each in runs)
+        began_earlier = min(len(ours), len(theirs)) > 1 and number_gap(ours[0], theirs[0]) > self._rtol
+        return not all(agree) and not (agree[0] and began_earlier)
 
     def _training(self) -> Iterator[Difference]:
         before, after = self._before, self._after

@@ -40,6 +40,7 @@ class Cause(Enum):
     EPOCH_MEAN = "an epoch mean weighted differently"
     LOST_METRIC = "a lost metric"
     BEST_CHECKPOINT = "another best checkpoint"
+    KNOWN_QUIRK = "a known quirk of the old release"
     ROUNDING = "mere rounding"
 
 
@@ -99,15 +100,22 @@ class Verdict:
     @property
     def findings(self) -> str:
         """The report without the files' names and the notes."""
-        lines = [self.headline]
-        if self.difference is not None and self.cause is not None:
-            found = self.difference
-            if found.before is not None:
-                lines += [f"  before: {_shown(found.before)}", f"  after:  {_shown(found.after)}"]
-            if found.gap is not None and found.gap < float("inf"):
-                lines.append(f"  relative difference: {found.gap:.2g} (rtol {self.rtol:g})")
-            lines += [f"Likely cause: {self.cause.value}.", _wrapped(self.explanation, "  ")]
+        cause = [] if self.cause is None else [f"Likely cause: {self.cause.value}.", _wrapped(self.explanation, "  ")]
+        return "\n".join([self.difference_shown, *cause])
+
+    @property
+    def difference_shown(self) -> str:
+        lines, found = [self.headline], self.difference
+        if found is not None and found.before is not None:
+            lines += [f"  before: {_shown(found.before)}", f"  after:  {_shown(found.after)}"]
+        if found is not None and found.gap is not None and found.gap < float("inf"):
+            lines.append(f"  relative difference: {found.gap:.2g} (rtol {self.rtol:g})")
         return "\n".join(lines)
+
+    @property
+    def extent(self) -> tuple[str, ...]:
+        """Where a metric differs first, the note that says whether anything else does."""
+        return self.notes[:1] if self.difference and self.difference.quantity is Quantity.METRIC else ()
 
 
 def _wrapped(text: str, start: str) -> str:

@@ -28,6 +28,10 @@ from compat.traces.proof.resuming import CHECKPOINT
 
 _HOSTED_LOGGER = re.compile(r"(?i:wandb|comet|neptune|mlflow|clearml)|TrainsLogger|(import|from) trains\b")
 
+# These patches give other random numbers from one seed, or another decoder's rounding, and no rewrite could. A
+# recording takes charge of chance in any case, so the old side goes without them.
+_STREAMS = ("transform_draws", "truncated_normal", "multinomial", "pillow_jpeg")
+
 
 class Bench:
     def __init__(
@@ -44,11 +48,13 @@ class Bench:
             "release": release.version,
             "named_release": options.release,
             "devices": 1,
+            "without_patches": [*_streams_in(sources), *options.accept_drift],
             "drift": not options.no_drift,
             "local_loggers": options.local_loggers or (hosts and not options.hosted_loggers),
             **{name: getattr(options, name) for name in ("no_setup", "torch", "accelerator", "precision")},
             **{name: getattr(options, name) for name in ("trust_checkpoints", "plain_ddp")},
         }
+        self._old_answers: dict[str, Any] = {}
         self.folder = _real(Path(tempfile.mkdtemp(prefix="lightning-compat-proof-")))
         self._mirror = Mirror(str(self.folder / "copy"))
 
@@ -59,21 +65,29 @@ class Bench:
         result: Plan | None = None,
         *,
         steps: int | None = None,
+        limit: int | None = None,
         resumes: Attempt | None = None,
         **options: Any,
     ) -> Attempt:
-        """Run the old code, or else `result`'s, in a fresh copy. `steps` are those that it is expected to make."""
+        """Run the old code, or else `result`'s, in a fresh copy. It is expected to make `steps`, and ends at `limit`.
+
+        With `lacks_patches` among the `options`, Lightning 2 runs with all the other drift patches.
+        """
         self._fill(
             {} if result is None else {_real(new.path): new.data for new in (*result.changes.values(), *result.created)}
         )
         folder = self.folder / name
         scratch.remove(folder)
         words, is_module, _ = self._program
-        limit, earlier = (steps, resumes.orders.folder) if resumes else (self._steps, None)
+        limit, earlier = limit or self._steps, None if resumes is None else resumes.orders.folder
+        if "lacks_patches" in options:
+            options |= {name: self._old_answers[name] for name in ("pins", "imitated_torch")}
         orders = Orders(str(folder), self._mirror.tree, words, is_module, limit, self.options | options, earlier)
         if result is not None and result.is_switched:
             return attempt(self._new_python, ON_LIGHTNING_2, orders, doing, steps or limit)
-        return attempt(self._old_python, ON_ITS_RELEASE, orders, doing, steps or limit)
+        done = attempt(self._old_python, ON_ITS_RELEASE, orders, doing, steps or limit)
+        self._old_answers = self._old_answers if done.has_failed else done.answers
+        return done
 
     def _fill(self, changed: Mapping[Path, bytes]) -> None:
         try:
@@ -90,6 +104,12 @@ class Bench:
             checkpoint.unlink()
         if not keeps_evidence:
             scratch.remove(self.folder)
+
+
+def _streams_in(sources: Sequence[Source]) -> list[str]:
+    texts = [each.text for each in sources if not each.is_yaml]
+    calls_old_jitter = any("ColorJitter.get_params" in text for text in texts)  # which only its patch can serve
+    return [name for name in _STREAMS if not (name == "transform_draws" and calls_old_jitter)]
 
 
 def _python_for(start: Path, no_setup: bool) -> str:

@@ -78,8 +78,8 @@ def described(suspect: Suspect | None) -> Iterator[str]:
         yield f"    {now}"
     elif statement.is_changed:
         yield f"The cause is probably at {place(original, old_line)}, which the migration changes:"
-        yield f"  - {original.lines[old_line - 1].strip()[:_WIDEST]}"
-        yield f"  + {now}"
+        before = original.lines[old_line - 1].strip()[:_WIDEST]
+        yield from [f"    {now}"] if before == now else [f"  - {before}", f"  + {now}"]
     else:
         yield f"The cause is probably at {place(original, old_line)}, which the migration leaves as it is:"
         yield f"    {now}"

@@ -16,6 +16,7 @@ from compat.commands.migrate import blame, report
 from compat.commands.migrate.attempts import Attempt
 from compat.commands.migrate.bench import Bench
 from compat.commands.migrate.changed_lines import Coverage
+from compat.commands.migrate.drift_search import DriftSearch
 from compat.commands.migrate.proof_options import Program
 from compat.commands.migrate.report import say
 from compat.commands.migrate.writing import diffs_of
@@ -31,9 +32,10 @@ from compat.traces.comparison import differences_between
 from compat.traces.metrics import listed
 from compat.traces.reading import read_trace
 from compat.traces.trace import Trace
-from compat.traces.verdict import Quantity
+from compat.traces.verdict import Cause, Difference, Quantity
 
 _REFUTED, _CANNOT_TELL, _INTERRUPTED = 1, 2, 130
+_NEVER_DRIFT = (Cause.LOST_METRIC, Cause.KNOWN_QUIRK, Cause.EVALUATION)
 _NO_GPU = "--accelerator cpu"  # what each error for the lack of a GPU advises
 
 
@@ -104,8 +106,10 @@ class _Proof:
         if not reached:
             _fail(_CANNOT_TELL, "the script runs none of the lines that the migration changes. Name one that does.")
         self._compare_hardware(old, new)
-        verdict = self._compare(old, new, coverage)
+        verdict = self._compare(old, new, result, coverage)
         say(verdict.headline)
+        if accepted := self._options.accept_drift:
+            self._limits.append(f"As asked, the old code ran without the drift patches {listed(accepted)}.")
         resumed = self._resume(old, new, result, before) if result.is_switched else ""
 
         side = "on Lightning 2" if result.is_switched else "on its old release"
@@ -166,28 +170,37 @@ class _Proof:
                 )
                 self._limits.append(f"Both versions ask for {wanted}. They were run on {used}.")
 
-    def _compare(self, old: Attempt, new: Attempt, coverage: Coverage) -> Verdict:
+    def _compare(self, old: Attempt, new: Attempt, result: Plan, coverage: Coverage) -> Verdict:
         rtol, skipped = self._options.rtol, list(self._options.skip_metric)
         verdict = compare(old.orders.trace, new.orders.trace, rtol, skip_metrics=skipped)
-        if verdict.matches:
+        if verdict.difference is not None and (names := self._unsteady_metrics(old, verdict.difference, skipped)):
+            skipped += map(escape, names)
+            verdict = compare(old.orders.trace, new.orders.trace, rtol, skip_metrics=skipped)
+            self._limits.append(f"Two runs of the old code already differ in {listed(names)}, as a time would.")
+        if (difference := verdict.difference) is None:
             return verdict
-        again = self._bench.run(
-            "old-again", "The runs differ. Running the old code again", steps=len(verdict.before.steps)
-        )
-        chance = [] if again.has_failed else differences_between(old.orders.trace, again.orders.trace, rtol, skipped)
+        search = DriftSearch(self._bench, old, result, rtol, skipped)
+        may_be_drift = result.is_switched and not self._options.no_drift and verdict.cause not in _NEVER_DRIFT
+        if may_be_drift and (patch := search.patch_behind(difference)) is not None:
+            details = [verdict.difference_shown, *search.described(patch)]
+        else:
+            details = [verdict.findings, *blame.described(blame.suspect_of_difference(difference, coverage))]
+        _fail(_REFUTED, "the migrated code trains otherwise.", [*details, *verdict.extent])
+
+    def _unsteady_metrics(self, old: Attempt, difference: Difference, skipped: Sequence[str]) -> list[str]:
+        """Those in which the old code differs from itself. If it does in more than metrics, nothing can be proved."""
+        limit = None if difference.quantity is Quantity.METRIC else max(difference.step, 1)
+        again = self._bench.run("old-again", "The runs differ. Running the old code again", limit=limit)
+        if again.has_failed:
+            return []
+        chance = differences_between(old.orders.trace, again.orders.trace, self._options.rtol, skipped)
         if lasting := next((each for each in chance if each.quantity is not Quantity.METRIC), None):
             _fail(
                 _CANNOT_TELL,
                 f"two runs of the old code differ from each other, at step {lasting.step} in {lasting.subject}.",
                 ["Seed what the script draws by itself, as with `np.random.default_rng()` or from the clock."],
             )
-        if names := list(dict.fromkeys(each.name for each in chance)):
-            verdict = compare(old.orders.trace, new.orders.trace, rtol, skip_metrics=[*skipped, *map(escape, names)])
-            self._limits.append(f"Two runs of the old code already differ in {listed(names)}, as a time would.")
-        if verdict.difference is not None:
-            suspect = blame.suspect_of_difference(verdict.difference, coverage)
-            _fail(_REFUTED, "the migrated code trains otherwise.", [verdict.findings, *blame.described(suspect)])
-        return verdict
+        return list(dict.fromkeys(each.name for each in chance))
 
     def _resume(self, old: Attempt, new: Attempt, result: Plan, before: Trace) -> str:
         """The end of the sentence that says what has been proved."""
@@ -195,10 +208,10 @@ class _Proof:
             self._limits.append("The run wrote no checkpoint that holds its optimizers, so resuming was not tried.")
             return ""
         steps = next(number for number in range(1, len(before.steps) + 1) if before.ends_epoch(number)) + 1
-        resumed = self._bench.run("resumed", "Resuming the migrated code", result, steps=steps, resumes=new)
+        resumed = self._bench.run("resumed", "Resuming the migrated code", result, limit=steps, resumes=new)
         if not resumed.has_resumed:
             if "saved_in_fit" in old.answers:
-                control = self._bench.run("old-resumed", "Resuming the old code", steps=steps, resumes=old)
+                control = self._bench.run("old-resumed", "Resuming the old code", limit=steps, resumes=old)
                 if not control.has_resumed:
                     self._limits.append("Neither the old code nor the migrated code resumes from its own checkpoint.")
                     return ""

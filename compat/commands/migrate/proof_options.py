@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from compat.commands import run, verify
 from compat.commands.arguments import count
+from compat.drift import PATCHES
 from compat.errors import UsageError
 from compat.launch.shell import is_shell_script
 
@@ -34,9 +35,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _add_details(group: argparse._ActionsContainer) -> None:
     group.add_argument("--steps", type=count(1), metavar="N", help="stop each run after N training batches")
     verify.add_tolerances(group)
+    group.add_argument(
+        "--accept-drift",
+        action="append",
+        default=[],
+        type=_patch,
+        metavar="PATCH",
+        help="run the old code without that drift patch, as the migrated code will; repeatable",
+    )
     group.add_argument("--python", metavar="EXE", help="run the migrated code in that interpreter")
     group.add_argument("--hosted-loggers", action="store_true", help="let W&B and its kin use their real clients")
     run.add_surroundings(group)
+
+
+def _patch(name: str) -> str:
+    if name not in PATCHES:
+        raise argparse.ArgumentTypeError(f"there is no drift patch {name!r}. A proof that fails names the one to give")
+    return name
 
 
 def without_program(arguments: list[str]) -> list[str]:

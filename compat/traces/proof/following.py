@@ -15,7 +15,6 @@ from ..observer.recorder import recorded
 from ..observer.writer import TraceError
 from .lines import LineLog
 from .mirror import Mirror
-from .one_device import Asked
 from .orders import SCRIPT_ENDED, Orders
 from .resuming import Resumer
 from .sights import Sights
@@ -23,11 +22,13 @@ from .sights import Sights
 _FAILED, _INTERRUPTED = 1, 130
 
 
-def follow(orders: Orders, run_script: Callable[[list[str]], int], asked: list[Asked], *, looks: bool) -> int:
-    """The exit status. `run_script` gets the words of the command. With `looks`, it gathers what `job.seen` tells."""
+def follow(orders: Orders, run_script: Callable[[list[str]], int], answers: dict[str, Any], *, looks: bool) -> int:
+    """The exit status. `run_script` gets the words of the command, and `answers` are saved as it ends.
+
+    With `looks`, it gathers what `job.seen` tells.
+    """
     mirror, changes, process = Mirror(orders.tree), Changes(), os.getpid()
     sights = Sights(mirror.original_of) if looks else None
-    answers: dict[str, Any] = {"asked": asked}
     Resumer(orders, answers).watch(changes)
     status: Any = 0
     try:

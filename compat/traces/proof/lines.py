@@ -6,12 +6,19 @@ import json
 import os
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FrameType, ModuleType
 from typing import Any, Protocol
 
+from ...drift import patching
 from ...drift.patching import Changes
+
+PATCH_MARK = "\0"  # a line that used a drift patch is also logged under the patch's name, this, and its file's
+
+_PATCHES = os.path.dirname(os.path.realpath(patching.__file__))
+_MOST_LOOKS = 2000  # at the callers of one function of a patch
 
 Tracer = Callable[[FrameType, str, Any], Any]
 
@@ -37,6 +44,8 @@ class LineLog:
         self._name_of, self._listener = name_of, listener
         self._handlers: dict[str, Callable[[FrameType], Tracer | None] | None] = {}
         self._waiting: dict[tuple[str, CodeType], set[int | None]] = {}
+        self._patch_calls: Counter[CodeType] = Counter()
+        self._patch_uses: set[tuple[str, str, int]] = set()
 
     def start(self, changes: Changes) -> None:
         changes.on_undo(lambda: os.close(self._file))
@@ -55,9 +64,9 @@ class LineLog:
 
         sys.addaudithook(hear)
 
-    def _log(self, filename: str, line: int) -> None:
+    def _log(self, filename: str, line: int, prefix: str = "") -> None:
         if name := self._name_of(filename):
-            os.write(self._file, f"{json.dumps([name, line])}\n".encode())
+            os.write(self._file, f"{json.dumps([prefix + name, line])}\n".encode())
 
     def _importing(self, execute: Any, loader: SourceFileLoader, module: ModuleType) -> None:
         """Importing torch would take twice as long under a trace function."""
@@ -79,7 +88,20 @@ class LineLog:
     def _handler_for(self, filename: str) -> Callable[[FrameType], Tracer | None] | None:
         if self._name_of(filename):
             return self._entered
+        if self._listener and os.path.dirname(os.path.dirname(filename)) == _PATCHES:
+            return self._patch_called
         return self._listener.library_called if self._listener and self._listener.listens_to(filename) else None
+
+    def _patch_called(self, frame: FrameType) -> None:
+        self._patch_calls[frame.f_code] += 1
+        caller = frame.f_back if self._patch_calls[frame.f_code] <= _MOST_LOOKS else None
+        while caller is not None and not self._name_of(caller.f_code.co_filename):
+            caller = caller.f_back
+        if caller is not None:
+            patch = os.path.basename(frame.f_code.co_filename).removesuffix(".py")
+            if (use := (patch, caller.f_code.co_filename, caller.f_lineno)) not in self._patch_uses:
+                self._patch_uses.add(use)
+                self._log(caller.f_code.co_filename, caller.f_lineno, patch + PATCH_MARK)
 
     def _entered(self, frame: FrameType) -> Tracer | None:
         code, listener = frame.f_code, self._listener

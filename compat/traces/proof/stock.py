@@ -27,14 +27,14 @@ _HOME = os.path.dirname(os.path.dirname(os.path.dirname(os.path.dirname(os.path.
 def main(orders_file: str) -> int:
     orders, changes, asked = Orders.load(orders_file), Changes(), list[Asked]()
     options = orders.options
-    if options["accelerator"] == "cpu" or options["local_loggers"]:
+    if options["accelerator"] == "cpu" or options["local_loggers"] or "lacks_patches" in options:
         _borrow_stand_ins(changes, options)
     else:
         for name in [name for name in sys.modules if name.partition(".")[0] == _PACKAGE]:
             del sys.modules[name]
     changes.add_finder(_Hiding(Mirror(orders.tree)))
     confine_stock_trainer(changes, asked, options["accelerator"], options["precision"])
-    return follow(orders, partial(_run, is_module=orders.is_module), asked, looks=False)
+    return follow(orders, partial(_run, is_module=orders.is_module), {"asked": asked}, looks=False)
 
 
 def _run(words: list[str], *, is_module: bool) -> int:
@@ -65,7 +65,10 @@ class _Hiding:
 
 
 def _borrow_stand_ins(changes: Changes, options: dict[str, Any]) -> None:
-    """Those for a GPU and for hosted loggers. They stay loaded, out of the project's reach."""
+    """Those for a GPU and for hosted loggers, and in a search for a cause the drift patches.
+
+    They stay loaded, out of the project's reach.
+    """
 
     def ours(name: str) -> Any:
         return importlib.import_module(f"{_PACKAGE}.{name}")
@@ -81,6 +84,11 @@ def _borrow_stand_ins(changes: Changes, options: dict[str, Any]) -> None:
         spec.loader.exec_module(sys.modules[_PACKAGE])
     if options["local_loggers"]:
         ours("launch.local_clients").serve(changes)
+    if "lacks_patches" in options:
+        release = ours("releases").find_release(options["release"])
+        ours("releases").activate(release)
+        ours("releases.libraries.pinned").set_pins(options["pins"])
+        ours("drift").apply(release, torch=options["imitated_torch"], without=options["lacks_patches"])
     lookup = ours("registry").lookup
     ours("launch.name_clashes").offer_our_name()
     if options["accelerator"] == "cpu":
