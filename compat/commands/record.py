@@ -7,21 +7,25 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from compat.commands import run
 from compat.commands.arguments import count
+from compat.drift.patching import Changes
 from compat.errors import UsageError
 from compat.launch.install import uninstall
 from compat.launch.script import run_as_main
 from compat.launch.shell import is_shell_script
+from compat.registry import lookup
 from compat.traces import TraceError, observer
 from compat.traces.observer.recorder import recorded
+from compat.traces.proof.one_device import confine_stock_trainer
 
 _STANDALONE = Path(observer.__file__).with_name("standalone.py")
-_ONLY_THROUGH_US = (
-    "release strict trust_checkpoints no_drift torch accelerator devices precision plain_ddp local_loggers"
-)
+_ONLY_THROUGH_US = ("release", "strict", "trust_checkpoints", "no_drift", "torch", "plain_ddp", "local_loggers")
+_HARDWARE = ("accelerator", "devices", "precision")
 _STILL_OLD = (
     "the script imports pytorch_lightning, which under --native is Lightning 2. If it still uses the old API, "
     "finish `lightning-compat migrate`, or drop --native to record it on its own release"
@@ -60,10 +64,26 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _refuse_options_of_run(options: argparse.Namespace) -> None:
-    for name in _ONLY_THROUGH_US.split():
+    for name in _ONLY_THROUGH_US + _HARDWARE * bool(options.python):
         if getattr(options, name):
             option, native = f"--{name.replace('_', '-')}", "--python" if options.python else "--native"
             raise UsageError(f"{native} runs the Lightning that is installed, so {option} cannot apply. Drop one.")
+    if options.devices not in (None, 1):
+        raise UsageError("a recording follows one process, so under --native --devices can only be 1.")
+
+
+@contextmanager
+def _hardware_of(options: argparse.Namespace) -> Iterator[None]:
+    """With any of these options, Lightning 2 trains on one device."""
+    changes = Changes()
+    if any(getattr(options, name) for name in _HARDWARE):
+        confine_stock_trainer(changes, [], options.accelerator, options.precision)
+    if options.accelerator == "cpu":
+        changes.when_imported(["torch"], lambda _: lookup("keep_on_cpu")(changes))
+    try:
+        yield
+    finally:
+        changes.undo()
 
 
 def _record_here(options: argparse.Namespace, words: list[str]) -> int:
@@ -71,7 +91,8 @@ def _record_here(options: argparse.Namespace, words: list[str]) -> int:
     try:
         with recorded(options.output, options.steps, keeps_new=options.keep_files, until_exit=is_the_program):
             if options.native:
-                status = run_as_main(words[0], words[1:], is_module=options.module is not None)
+                with _hardware_of(options):
+                    status = run_as_main(words[0], words[1:], is_module=options.module is not None)
             else:
                 status = run.main(options)
             if status:

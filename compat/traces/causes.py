@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from compat.traces.distances import number_gap, sizes_of, sketch_gap
 from compat.traces.metrics import new_name_of
 from compat.traces.observer.writer import DIGITS
+from compat.traces.quirks import quirk_behind
 from compat.traces.trace import Step, Trace
 from compat.traces.verdict import Cause, Difference, Quantity
 
@@ -82,6 +83,7 @@ def explain(difference: Difference, before: Trace, after: Trace, rtol: float) ->
         _data_order,
         _scheduler,
         _logged_rate,
+        _known_quirk,
         _lost_metric,
         _epoch_mean,
         _best_checkpoint,
@@ -186,6 +188,11 @@ def _doubled_global_step(case: _Case) -> Finding | None:
         "step, where releases up to 1.5 counted one a batch. Warm-ups, schedules and max_steps that read it run fast: "
         "count batches yourself, or scale them by the number of optimizers."
     )
+
+
+def _known_quirk(case: _Case) -> Finding | None:
+    quirk = quirk_behind(case.found, case.before, case.after)
+    return None if quirk is None or _rounding(case) else (Cause.KNOWN_QUIRK, quirk)
 
 
 def _lost_metric(case: _Case) -> Finding | None:

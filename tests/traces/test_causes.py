@@ -6,12 +6,25 @@ from pathlib import Path
 
 import pytest
 import torch
-from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch import LightningModule
+from lightning.pytorch.callbacks import LearningRateMonitor, ModelCheckpoint
+from lightning.pytorch.loggers import CSVLogger
 from torch.utils.data import DataLoader, TensorDataset
-from traces.ports import BATCHES, EPOCHS, NewGan, NewRegression, OldRegression, points, record_new, record_old
+from traces.ports import (
+    BATCHES,
+    EPOCHS,
+    NewGan,
+    NewRegression,
+    OldRegression,
+    Regression,
+    modern_trainer,
+    points,
+    record_new,
+    record_old,
+)
 
 from compat.cli import main
-from compat.traces import Cause, compare
+from compat.traces import Cause, compare, recording
 
 LAST = EPOCHS * BATCHES
 
@@ -320,3 +333,48 @@ def test_another_validation_set(old_regression):
             return DataLoader(TensorDataset(torch.ones(19, 3), torch.ones(19, 1)), batch_size=8)
 
     caught(old_regression, OtherSet, Cause.OTHER_DATA, BATCHES, "the evaluated batches")
+
+
+def test_another_checkpoint_is_named_and_not_the_metrics_that_it_gives():
+    def validated(path, checkpoint):
+        with recording(path):
+            trainer = modern_trainer(callbacks=[ModelCheckpoint(f"{path}.files", monitor="val_loss")])
+            trainer.fit(module := NewRegression())
+            trainer.validate(module, ckpt_path=checkpoint, verbose=False)
+        return path
+
+    verdict = compare(validated("best.trace", "best"), validated("last.trace", None))
+    assert (verdict.cause, verdict.difference.before) == (Cause.BEST_CHECKPOINT, "those of step 4 (epoch 0)")
+
+
+class SelfLogging(Regression):
+    def training_step(self, batch, batch_idx):
+        self.log("train_loss", loss := self.loss_on(batch), on_step=True, on_epoch=True)
+        return loss
+
+    def validation_step(self, batch, batch_idx):
+        self.log("val_loss", self.loss_on(batch))
+
+
+def test_the_known_quirks_of_a_release_are_named():
+    before = record_old("old.trace", SelfLogging, "1.0.0")
+    with recording("new.trace"):
+        modern_trainer().fit(type("New", (SelfLogging, LightningModule), {})())
+    for skipped, quirk in ((), "under its bare name"), ("train_loss*", "the last batch's value"):
+        verdict = compare(before, "new.trace", skip_metrics=skipped)
+        assert (verdict.cause, quirk in verdict.explanation) == (Cause.KNOWN_QUIRK, True), str(verdict)
+
+
+def test_a_monitor_of_lightnings_is_only_a_note_whatever_its_scheduler_is_named():
+    def configure_optimizers(self):
+        optimizers, (scheduler,) = Regression.configure_optimizers(self)
+        return optimizers, [{"scheduler": scheduler, "interval": "step", "name": "pace"}]
+
+    def recorded(path, interval):
+        named = type("Named", (NewRegression,), {"configure_optimizers": configure_optimizers})
+        callbacks = [LearningRateMonitor(interval), ModelCheckpoint(monitor="val_loss")]
+        return record_new(path, named, callbacks=callbacks, logger=CSVLogger(path + ".csv"), log_every_n_steps=1)
+
+    verdict = compare(recorded("each.trace", "step"), recorded("some.trace", "epoch"))
+    assert verdict.matches, str(verdict)
+    assert "`pace` comes from one of Lightning's own monitors" in " ".join(verdict.notes)

@@ -30,6 +30,7 @@ from compat.tools.output import counted
 from compat.traces import Verdict, compare
 from compat.traces.comparison import differences_between
 from compat.traces.metrics import listed
+from compat.traces.quirks import mixed_curves
 from compat.traces.reading import read_trace
 from compat.traces.trace import Trace
 from compat.traces.verdict import Cause, Difference, Quantity
@@ -172,20 +173,25 @@ class _Proof:
 
     def _compare(self, old: Attempt, new: Attempt, result: Plan, coverage: Coverage) -> Verdict:
         rtol, skipped = self._options.rtol, list(self._options.skip_metric)
+        skipped += map(escape, mixed_curves(read_trace(old.orders.trace), read_trace(new.orders.trace)))
         verdict = compare(old.orders.trace, new.orders.trace, rtol, skip_metrics=skipped)
         if verdict.difference is not None and (names := self._unsteady_metrics(old, verdict.difference, skipped)):
             skipped += map(escape, names)
             verdict = compare(old.orders.trace, new.orders.trace, rtol, skip_metrics=skipped)
             self._limits.append(f"Two runs of the old code already differ in {listed(names)}, as a time would.")
-        if (difference := verdict.difference) is None:
-            return verdict
-        search = DriftSearch(self._bench, old, result, rtol, skipped)
+        if (difference := verdict.difference) is not None:
+            search = DriftSearch(self._bench, old, result, rtol, skipped)
+            details = self._explained(verdict, difference, result, search, coverage)
+            _fail(_REFUTED, "the migrated code trains otherwise.", [*details, *verdict.extent])
+        return verdict
+
+    def _explained(
+        self, verdict: Verdict, difference: Difference, result: Plan, search: DriftSearch, coverage: Coverage
+    ) -> list[str]:
         may_be_drift = result.is_switched and not self._options.no_drift and verdict.cause not in _NEVER_DRIFT
         if may_be_drift and (patch := search.patch_behind(difference)) is not None:
-            details = [verdict.difference_shown, *search.described(patch)]
-        else:
-            details = [verdict.findings, *blame.described(blame.suspect_of_difference(difference, coverage))]
-        _fail(_REFUTED, "the migrated code trains otherwise.", [*details, *verdict.extent])
+            return [verdict.difference_shown, *search.described(patch)]
+        return [verdict.findings, *blame.described(blame.suspect_of_difference(difference, coverage))]
 
     def _unsteady_metrics(self, old: Attempt, difference: Difference, skipped: Sequence[str]) -> list[str]:
         """Those in which the old code differs from itself. If it does in more than metrics, nothing can be proved."""

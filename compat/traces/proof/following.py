@@ -15,6 +15,7 @@ from ..observer.recorder import recorded
 from ..observer.writer import TraceError
 from .lines import LineLog
 from .mirror import Mirror
+from .one_device import steady_lone_rank
 from .orders import SCRIPT_ENDED, Orders
 from .resuming import Resumer
 from .sights import Sights
@@ -29,6 +30,7 @@ def follow(orders: Orders, run_script: Callable[[list[str]], int], answers: dict
     """
     mirror, changes, process = Mirror(orders.tree), Changes(), os.getpid()
     sights = Sights(mirror.original_of) if looks else None
+    steady_lone_rank(changes)
     Resumer(orders, answers).watch(changes)
     status: Any = 0
     try:

@@ -14,8 +14,11 @@ from typing import Any, NamedTuple
 
 from ...drift.patching import Changes
 from ..observer.intercept import intercept
+from ..observer.recorder import TRAINER_MODULES
 
 _PRECISIONS = {"32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}
+_OUR_HARDWARE = "compat.legacy.trainer.parts.hardware"
+_STOCK_TRAINERS = ("lightning.pytorch.trainer.trainer", "pytorch_lightning.trainer.trainer")
 _SPAWNING = re.compile(r"^ddp_(spawn|fork|notebook)")
 
 
@@ -68,9 +71,8 @@ def confine_our_trainer(changes: Changes, asked: list[Asked], accelerator: str |
         changes.intercept(module.Hardware, "choose", choose)
         changes.intercept(module, "make_plan", plan)
         changes.intercept(module, "asked_precision", precision)
-        _steady_lone_rank(changes)
 
-    changes.when_imported([f"{__package__.partition('.')[0]}.legacy.trainer.parts.hardware"], confine)
+    changes.when_imported([_OUR_HARDWARE], confine)
 
 
 def confine_stock_trainer(changes: Changes, asked: list[Asked], accelerator: str | None, precision: str | None) -> None:
@@ -94,11 +96,7 @@ def confine_stock_trainer(changes: Changes, asked: list[Asked], accelerator: str
                 given["precision"] = _PRECISIONS[precision or "32"]
         original(trainer, *args, **given)
 
-    def confine(module: ModuleType) -> None:
-        intercept(changes, module.Trainer, "__init__", construct)
-        _steady_lone_rank(changes)
-
-    changes.when_imported(["lightning.pytorch.trainer.trainer"], confine)
+    changes.when_imported(_STOCK_TRAINERS, lambda module: intercept(changes, module.Trainer, "__init__", construct))
 
 
 def _asks_for_gpus(given: dict[str, Any]) -> bool:
@@ -131,7 +129,7 @@ def _lone_strategy(strategy: Any, ranks: int, on_gpu: bool) -> Any:
     return strategy
 
 
-def _steady_lone_rank(changes: Changes) -> None:
+def steady_lone_rank(changes: Changes) -> None:
     """A recording shuffles by one rule on every torch. This is that for DDP's sampler, which has its own seed."""
 
     def order(original: Any, sampler: Any) -> Any:
@@ -140,4 +138,7 @@ def _steady_lone_rank(changes: Changes) -> None:
         source = importlib.import_module("numpy.random").RandomState(sampler.epoch)
         return iter(source.permutation(len(sampler.dataset)).tolist())
 
-    intercept(changes, importlib.import_module("torch.utils.data").DistributedSampler, "__iter__", order)
+    def steady(_: ModuleType) -> None:
+        intercept(changes, sys.modules["torch.utils.data"].DistributedSampler, "__iter__", order)
+
+    changes.when_imported(TRAINER_MODULES, steady)  # later than the drift patches, and so in front of them
