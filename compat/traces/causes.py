@@ -247,10 +247,13 @@ def _best_checkpoint(case: _Case) -> Finding | None:
             "and how often the callback looks."
         )
     watched = [f"`{each.monitor}`" if each.monitor else "nothing" for each in (ours, theirs)]
-    return Cause.BEST_CHECKPOINT, (
-        f"The first run monitors {watched[0]} and the second {watched[1]}. Unless ModelCheckpoint has a `monitor`, "
-        "Lightning 2 keeps the last epoch, where the old releases picked a loss to monitor."
+    advice = (
+        "Where a Trainer has several ModelCheckpoints, the first one's best file is the one that counts."
+        if ours.monitor and theirs.monitor
+        else "Unless ModelCheckpoint has a `monitor`, Lightning 2 keeps the last epoch, where the old releases picked "
+        "a loss to monitor."
     )
+    return Cause.BEST_CHECKPOINT, f"The first run monitors {watched[0]} and the second {watched[1]}. {advice}"
 
 
 def _rounding(case: _Case) -> Finding | None:

@@ -182,3 +182,15 @@ def test_the_observer_parses_on_python_3_8_and_stands_alone(path):
         elif isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
             root = (getattr(node, "module", None) or node.names[0].name).partition(".")[0]
             assert root in {*sys.stdlib_module_names, "numpy", "torch"}
+
+
+@pytest.mark.warm
+def test_a_native_recording_takes_the_hardware_from_the_command_line():
+    script = NATIVE.partition("assert compat.IS_THE_PROJECTS")[2].replace('os.chdir("project")', "")
+    script = script.replace('accelerator="cpu"', 'accelerator="gpu", devices=4, strategy="ddp_spawn"')
+    Path("train.py").write_text(
+        "import torch, lightning.pytorch as L" + script.replace("Module(),", "Module().cuda(),")
+    )
+    done = command("record", "-o", "run.trace", "--native", "--accelerator", "cpu", "train.py")
+    assert done.returncode == 0, done.stderr
+    assert len(read_trace("run.trace").steps) == 8

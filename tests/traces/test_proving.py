@@ -135,7 +135,7 @@ def test_a_difference_is_shown_with_its_line_and_nothing_is_written(prove, spoil
 def test_the_migrated_code_cannot_import_this_package(prove, spoil):
     spoil("rows = ", "import compat; rows = ")
     status, said = prove("--steps", "2")
-    assert status == 1
+    assert status == 1, said
     assert "No module named 'compat'" in said
     assert "probably at train.py:8" in said
 
@@ -144,7 +144,7 @@ def test_code_that_cannot_resume_is_refused(prove, spoil):
     hook = "def on_load_checkpoint(self, checkpoint):\n        checkpoint['gone']\n\n    def configure_optimizers"
     spoil("def configure_optimizers", hook)
     status, said = prove("--write")
-    assert status == 1
+    assert status == 1, said
     assert "cannot resume from its own checkpoint: KeyError: 'gone'" in said
     assert Path("train.py").read_text() == TRAIN
 
@@ -175,14 +175,14 @@ def test_other_hardware_is_a_difference_though_both_runs_use_the_cpu(prove, spoi
     edit("train.py", "max_epochs=2", 'max_epochs=2, gpus=2, distributed_backend="ddp"')
     spoil("devices=2", "devices=3")
     status, said = prove("--steps", "1", "--accelerator", "cpu")
-    assert status == 1
+    assert status == 1, said
     assert "asks for 2 GPUs, and the migrated one's for 3 GPUs" in said
 
 
 def test_a_rule_of_the_old_torch_is_named_and_can_be_accepted(prove):
     edit("net/model.py", ".pow(2).mean()", '.pow(2).mean() + getattr(torch, "argmax")(torch.zeros(3))')
     status, said = prove("--steps", "2")
-    assert status == 1
+    assert status == 1, said
     assert "The drift patch `ties`" in said
     assert "net/model.py:11" in said
     status, said = prove("--steps", "2", "--accept-drift", "ties")
@@ -208,7 +208,7 @@ def test_a_metric_that_differs_by_chance_is_left_out(prove):
 def test_a_run_that_can_show_nothing_is_no_proof(prove, old, new, reason):
     edit("train.py", old, new)
     status, said = prove("--write", "--steps", "2")
-    assert status == 2
+    assert status == 2, said
     assert reason in said
     assert Path("net/model.py").read_text() == MODEL
 

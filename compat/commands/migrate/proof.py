@@ -235,7 +235,7 @@ def _why_nothing_trained(trace: Trace) -> str:
         return "the old code's weights became infinite or NaN"
     samples = {tuple(step.weights) for step in trace.steps}
     wholes = {tuple(each) for each in (*trace.first_weights.values(), *trace.last_weights.values())}
-    if len(samples) == len(wholes) == 1:
+    if len(samples) == len(wholes) == 1 and (len(trace.steps) > 1 or trace.last_weights):
         return "no weight was seen to change"
     return ""
 

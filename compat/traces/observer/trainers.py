@@ -19,7 +19,7 @@ _COUNT_EPOCHS_FROM_ONE = ("Lightning 0.8.0", "Lightning 0.8.1")  # the real ones
 
 SPAWNS_PROCESSES = (
     "the Trainer spawns processes to work in, which cannot be recorded. Use one device: --devices 1 does that, and "
-    "under --native or --python the script has to ask for it, without a strategy that spawns."
+    "under --python the script has to ask for it, without a strategy that spawns."
 )
 
 
