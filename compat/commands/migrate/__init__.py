@@ -114,9 +114,7 @@ def _read(paths: Sequence[Path], settings: Settings) -> tuple[list[Source], list
     for line in passed_over:
         say(f"note: {line}")
     for each in unrelated:
-        say(
-            f"note: {shown(each.path)} is passed over, as what cannot be read shows no sign of Lightning: {each.message}"
-        )
+        say(f"note: {shown(each.path)} is passed over, as the unreadable code does not use Lightning: {each.message}")
     return sources, [each for each in unread if each not in unrelated]
 
 
