@@ -15,7 +15,7 @@ from compat.commands.arguments import count
 from compat.diagnostics import summary
 from compat.environment.folder import enter, find_environment, is_in_an_environment
 from compat.errors import UsageError
-from compat.launch import local_clients
+from compat.launch import project_options
 from compat.launch.install import ACCELERATORS, PRECISIONS, current_release, install_with
 from compat.launch.library_numbers import mention_changed_numbers
 from compat.launch.opening import open_project, say
@@ -57,7 +57,7 @@ def main(options: argparse.Namespace) -> int:
         "strict": options.strict or None,  # None keeps what a parent process passed on
         "trust_checkpoints": options.trust_checkpoints or None,
         "plain_ddp": options.plain_ddp or None,
-        "local_loggers": options.local_loggers or local_clients.are_configured(start) or None,
+        "local_loggers": options.local_loggers or project_options.asks_for_local_loggers(start) or None,
         "drift": False if options.no_drift else None,
         **{name: getattr(options, name) for name in ("torch", "accelerator", "devices", "precision")},
     }

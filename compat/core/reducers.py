@@ -117,6 +117,9 @@ class Reducer:
     def _weighted_sum(self) -> Any:
         return self.running * (self.weight / max(self.count, 1)) if self.weighted_sum is None else self.weighted_sum
 
+    def _total(self) -> Any:
+        return self._weighted_sum() if self.reduce_fx == "mean" else self.running
+
     def compute(self, *, sync: Sync = lambda value, _: value) -> Any:
         """The reduction so far. `sync(value, operation)` combines a value with the other processes'."""
         if callable(self.reduce_fx) and self.history:
@@ -126,8 +129,8 @@ class Reducer:
         # Half precision is too coarse for a reduced value, and booleans cannot hold one.
         dtype = torch.promote_types(self.dtype, torch.float32 if self.dtype.is_floating_point else torch.int64)
         if self.reduce_fx != "mean":
-            return sync(self.running, str(self.reduce_fx)).to(dtype, copy=True)
-        total, weight = self._weighted_sum(), self.weight
+            return sync(self._total(), str(self.reduce_fx)).to(dtype, copy=True)
+        total, weight = self._total(), self.weight
         if self.in_float32:
             total = total.float()
         mean = sync(total, "sum") / sync(placed(torch.as_tensor(weight, dtype=total.dtype), total.device), "sum")

@@ -11,7 +11,7 @@ from types import TracebackType
 
 from compat.diagnostics import is_library_file, is_users_frame
 from compat.errors import is_user_error
-from compat.launch import gpus, local_clients
+from compat.launch import client_errors, gpus
 from compat.launch.install import current_settings
 from compat.releases import find_release
 
@@ -35,9 +35,9 @@ def give_hint(error: BaseException) -> None:
     settings = current_settings()
     hint = gpus.hint_for(error, None if settings is None else settings.accelerator)
     if hint is None and settings is not None:
-        if not local_clients.lacks_access(error):  # which no other version of the client would mend
+        if not client_errors.lacks_access(error):  # which no other version of the client would mend
             hint = library_errors.hint_for(error, find_release(settings.release))
-        hint = " ".join(filter(None, [hint, local_clients.hint_for(error)]))
+        hint = " ".join(filter(None, [hint, client_errors.hint_for(error)]))
     if hint:
         print(f"lightning-compat: {hint}", file=sys.stderr)
 

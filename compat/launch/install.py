@@ -15,7 +15,7 @@ from compat.checkpoints.trust import trust_all
 from compat.diagnostics import start_afresh
 from compat.drift.patching import Changes
 from compat.errors import user_error
-from compat.launch import local_clients, optional_libraries, rank_zero
+from compat.launch import local_clients, optional_libraries, project_options, rank_zero
 from compat.launch.finder import OldPathFinder
 from compat.launch.lite_package import LitePackageFinder
 from compat.launch.unified import UnifiedName
@@ -105,7 +105,7 @@ def install(
         from compat.launch.opening import open_project, say  # `import compat` need not pay for detection
 
         if local_loggers is None:
-            options["local_loggers"] = local_clients.are_configured(Path.cwd())
+            options["local_loggers"] = project_options.asks_for_local_loggers(Path.cwd())
         opening = open_project(Path.cwd(), release, options, is_run=False)
         install_with(opening.release, options, opening.pins, opening.fitting)
         if opening.is_news:

@@ -125,8 +125,8 @@ def _after(earlier: Future[None] | None, job: Callable[[], None]) -> None:
     job()
 
 
-def _snapshot(value: Any, copies: dict[Any, Tensor]) -> Any:
-    """`value` with its tensors copied to the CPU. Tied weights stay one tensor."""
+def _snapshot(value: Any, copies: dict[Any, Any]) -> Any:
+    """A deep copy, with the tensors of its containers on the CPU. Tied weights stay one tensor."""
     if isinstance(value, Tensor):
         is_dense = type(value) is Tensor and not value.is_sparse
         place = (value.device, value.data_ptr(), value.dtype, value.shape, value.stride()) if is_dense else id(value)
@@ -137,4 +137,13 @@ def _snapshot(value: Any, copies: dict[Any, Tensor]) -> Any:
         twin = copy.copy(value)  # which keeps a state dict's `_metadata`
         twin.update({key: _snapshot(item, copies) for key, item in value.items()})
         return twin
-    return type(value)(_snapshot(item, copies) for item in value) if type(value) in (list, tuple) else value
+    if type(value) in (list, tuple):
+        return type(value)(_snapshot(item, copies) for item in value)
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(_snapshot(item, copies) for item in value)
+    if id(value) not in copies:
+        try:
+            copies[id(value)] = copy.deepcopy(value)
+        except Exception:  # Whatever it is, the writer says so if it cannot be pickled either.
+            return value
+    return copies[id(value)]

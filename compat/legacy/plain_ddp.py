@@ -19,11 +19,20 @@ _DIFFERENCES = (
     "and loss scaler, so the rounding differs; and a checkpoint is one ordinary file, so a folder of shards cannot be "
     "resumed"
 )
-_DDP_OPTIONS = ("accelerator", "parallel_devices", "cluster_environment", "checkpoint_io", "process_group_backend")
-_TRAINING_KEYS = ("optimizer", "scheduler", "gradient_clipping")  # of DeepSpeed's configuration
+_DDP_OPTIONS = (
+    *("accelerator", "parallel_devices", "cluster_environment"),
+    *("checkpoint_io", "precision_plugin", "process_group_backend"),
+)
+# The keys of DeepSpeed's configuration that decide the weights, and what takes their place.
+_TRAINING_KEYS = {
+    **dict.fromkeys(("optimizer", "scheduler"), "`configure_optimizers`"),
+    "gradient_clipping": "the Trainer's `gradient_clip_val`",
+    "gradient_accumulation_steps": "the Trainer's `accumulate_grad_batches`",
+}
+_PRECISION_OPTIONS = ("fp16", "bf16", "bfloat16", "amp", "mixed_precision", "compute_dtype")
 
 
-def stand_in(name: str, **options: Any) -> DDPStrategy:
+def ddp_in_place_of(name: str, /, *positional: Any, **options: Any) -> DDPStrategy:
     """A plain `DDPStrategy`, so that a script which asks for its strategy's class takes the branch for DDP."""
     settings = current_settings()
     if settings is None or not settings.plain_ddp:
@@ -31,33 +40,46 @@ def stand_in(name: str, **options: Any) -> DDPStrategy:
             f"`{name}` is not served. `lightning-compat run --plain-ddp` trains the same script under DDP, "
             f"where {_DIFFERENCES}."
         )
+    kept = {option: options.pop(option) for option in _DDP_OPTIONS if option in options}
     if "deepspeed" in name.lower():
-        _refuse_training_settings(options.get("config") or os.environ.get("PL_DEEPSPEED_CONFIG_PATH") or {})
-    warn_difference(f"--plain-ddp puts DDP in the place of `{name}`: {_DIFFERENCES}.")
-    return DDPStrategy(**{option: options[option] for option in _DDP_OPTIONS if option in options})
+        options |= _configuration(options.pop("config", None) or os.environ.get("PL_DEEPSPEED_CONFIG_PATH") or {})
+    message = f"--plain-ddp puts DDP in the place of `{name}`: {_DIFFERENCES}."
+    if dropped := [*(f"the positional argument {each!r:.40}" for each in positional), *map("`{}`".format, options)]:
+        message += f" These settings have no effect: {', '.join(dropped)}."
+    if not options.keys().isdisjoint(_PRECISION_OPTIONS):
+        message += " So the run is in 32 bits, unless the script's `precision` or --precision says otherwise."
+    warn_difference(message)
+    return DDPStrategy(**kept)
 
 
-def _refuse_training_settings(config: Any) -> None:
+def _configuration(config: Any) -> dict[str, Any]:
+    """DeepSpeed's, from a file or a dict. One that decides the weights is refused."""
     if not isinstance(config, Mapping):
         try:
             config = json.loads(Path(config).read_bytes())
         except (OSError, ValueError) as error:
             raise MisconfigurationException(f"DeepSpeed's configuration {config} cannot be read: {error}") from None
-    if found := [f"`{key}`" for key in _TRAINING_KEYS if config.get(key)]:
-        raise MisconfigurationException(
-            f"DeepSpeed's configuration sets {' and '.join(found)}, which DDP cannot apply. Take that out, and use "
-            "`configure_optimizers` and the Trainer's `gradient_clip_val`."
+    accumulates = config.get("gradient_accumulation_steps") not in (1, "auto")
+    found = [key for key in _TRAINING_KEYS if config.get(key) and (accumulates or key != "gradient_accumulation_steps")]
+    if found:
+        keys, ways = (
+            " and ".join(map("`{}`".format, found)),
+            " and ".join(dict.fromkeys(map(_TRAINING_KEYS.__getitem__, found))),
         )
+        raise MisconfigurationException(
+            f"DeepSpeed's configuration sets {keys}, which DDP cannot apply. Take that out, and use {ways}."
+        )
+    return dict(config)
 
 
 class _Replaced:
-    def __new__(cls, *_: Any, **options: Any) -> Any:
+    def __new__(cls, *positional: Any, **options: Any) -> Any:
         if cls.__module__ != __name__:
             raise MisconfigurationException(
                 f"{cls.__name__} is a {cls.__mro__[1].__name__} of your own, which is not served. "
                 "Use the stock class, with `lightning-compat run --plain-ddp`."
             )
-        return stand_in(cls.__name__, **options)
+        return ddp_in_place_of(cls.__name__, *positional, **options)
 
 
 class DeepSpeedStrategy(_Replaced):

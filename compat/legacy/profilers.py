@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 from typing import Any, TypeVar
 
 from compat.errors import user_error
@@ -34,12 +35,15 @@ class BaseProfiler(ABC):
     _local_rank: int | None = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        """Takes `output_streams` or, from 1.3, `dirpath` and `filename`."""
-        order = ("dirpath", "filename") if active_release().profilers_report_each_stage else ("output_streams",)
+        """Takes `output_streams` or, from 1.3, `dirpath` and `filename`, or `output_filename` for both."""
+        has_stages = active_release().profilers_report_each_stage
+        order = ("dirpath", "filename", "output_filename") if has_stages else ("output_streams",)
         given = named_arguments(type(self).__name__, order, args, kwargs)
         streams = given.pop("output_streams", None)
         self.write_streams = [streams] if callable(streams) else list(streams or ())
         self.dirpath, self.filename = given.pop("dirpath", None), given.pop("filename", None)
+        if has_stages and (path := given.pop("output_filename", None)) is not None:
+            self.dirpath, self.filename = Path(path).parent, Path(path).stem
         if given:
             raise user_error(TypeError(f"{type(self).__name__} takes no {', '.join(given)}."))
 

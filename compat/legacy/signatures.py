@@ -18,6 +18,11 @@ _Function = TypeVar("_Function", bound=Function)
 _MOST_WRITTEN_OUT = 20
 
 
+def as_list(given: Any) -> list[Any]:
+    """For an argument that takes None, one object, or several."""
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
 class _PerRelease:
     """A method that is made once for each release. It passes for that function, as `mock.patch` needs it to."""
 

@@ -137,7 +137,7 @@ class DDPSpawnStrategy(_Ranks):
 
 
 class Sharded(_Ranks):
-    """FairScale shared the optimizers' state out among the ranks. Here each has all of it. [v1_sharded]"""
+    """The ranks share the optimizers' state out, as they did with FairScale. [v1_sharded]"""
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -146,6 +146,21 @@ class Sharded(_Ranks):
         # Its wrapper's other options only arranged memory and messages.
         kept = {name: value for name, value in self._ddp_kwargs.items() if name == "broadcast_buffers"}
         self.ddp_options = replace(self.ddp_options, wrapper_arguments=kept, communication_hook=None, is_sharded=True)
+
+
+def warn_of_sharding(precision: str, nodes: int, *, clips_norm: bool) -> None:
+    """Of the cases in which FairScale did not give DDP's numbers."""
+    version = active_release().version
+    if clips_norm and precision in ("32", "64"):
+        warn_difference(
+            f"Under a sharded strategy in full precision, each rank of release {version} clipped its share of the "
+            "gradients by that share's norm. Here they are clipped by the whole norm, as under DDP."
+        )
+    if precision in ("16", "mixed") and nodes > 1:
+        warn_difference(
+            f"Under a sharded strategy on several nodes, release {version} may have rounded the weights to 16 bits "
+            "between the ranks. Here they are exact, as under DDP."
+        )
 
 
 class DDPShardedStrategy(Sharded, DDPStrategy):

@@ -50,6 +50,8 @@ class RunContext(Generic[_Trainer]):
         self.file_being_restored: Any = None  # from when its weights are loaded until its progress is
         self.optimization: Optimization | None = None
         self.predictions = Predictions()
+        self.kept_predictions: list[list[Any]] = []  # those of `predict`, by loader and batch
+        self.returns_predictions = False
         self.returned_epoch_metrics = EpochMetrics()  # what `training_epoch_end` returned, until logged values join it
         self.validations = 0  # so far in this fit, without the sanity check
         self.manual: ManualOptimization | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from torch import nn
@@ -18,6 +18,7 @@ class Counters:
         self._accumulated_steps = 0
         self.steps_in_other_mode = 0  # of optimization, automatic or manual
         self.current_epoch = self.epochs_started = self.epochs_done = 0
+        self.further_epochs: Mapping[str, int] = {}  # by how much `epoch_progress.total` exceeds each of those three
         self.batch_idx = self.total_batch_idx = 0
         self.batches_done = 0  # in the current epoch
         self.is_in_batch = False  # from a training batch's first hook until `total_batch_idx` has counted it

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +44,10 @@ class Runtime:
     def under_precision(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """`function`, made to run under autocast or in 64 bits as a step does."""
         return function
+
+    def building_loaders(self) -> AbstractContextManager[None]:
+        """Around the script's code that makes the loaders for `share_out`."""
+        return nullcontext()
 
     def share_out(self, loader: Any, *, training: bool) -> Any:
         """This rank's part of `loader`."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
@@ -18,13 +18,16 @@ from lightning.fabric.strategies import DDPStrategy
 from lightning.fabric.utilities import move_data_to_device
 from torch import Tensor, nn
 
+from compat.diagnostics import warn_difference
 from compat.errors import MisconfigurationException
 from compat.loop.hooks.dispatch import defines
 from compat.loop.optimization.gradients import parameters_of
+from compat.runtime import batch_samplers
 from compat.runtime.ddp_step import step_through
 from compat.runtime.local import Local, Step
 from compat.runtime.precision import Precision
 from compat.runtime.ranks import RankInfo
+from compat.runtime.sharded_optimizers import ShardedOptimizers
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Distributed(Local):
         super().__init__(devices, precision, prepare_loader)
         self._rank_info, self._options = rank_info, options
         self.wrapper: Any = None
+        self.sharded: ShardedOptimizers | None = None
         self.shares_buffers = options.wrapper_arguments.get("broadcast_buffers", True) or not options.is_sharded
         self.exchanges_each_backward = False
         self._followed: Sequence[Any] = ()
@@ -99,18 +103,56 @@ class Distributed(Local):
     def wrap(self, module: nn.Module, configure: Callable[..., Any] | None) -> None:
         if configure is not None:
             self.wrapper = configure(module, [self.device.index] if self.device.type == "cuda" else None)
-        elif self._can_wrap(module):
+        elif self.can_wrap(module):
             self.wrapper = self._strategy.setup_module(module)
-            if self._options.communication_hook and self.device.type == "cuda":  # the releases left it out on a CPU
-                self.wrapper.register_comm_hook(self._options.communication_state, self._options.communication_hook)
         self.shares_buffers = getattr(self.wrapper, "broadcast_buffers", self.shares_buffers)
 
-    def _can_wrap(self, module: nn.Module) -> bool:
+    def add_communication_hook(self) -> None:
+        hook, obstacle = self._options.communication_hook, None
+        if hook is not None and self.wrapper is None:
+            obstacle = "under manual optimization"
+        elif hook is not None:
+            try:
+                self.wrapper.register_comm_hook(self._options.communication_state, hook)
+            except TypeError:  # torch has its bfloat16 hooks only for NCCL
+                if self.device.type == "cuda":
+                    raise
+                obstacle = "on the CPU"
+        if obstacle is not None:
+            warn_difference(
+                f"This ddp_comm_hook cannot be used {obstacle}. The ranks average their exact gradients instead, so "
+                "the weights differ from the old release's as far as the hook changed those."
+            )
+
+    def shard(self, optimizers: Sequence[Any], module: nn.Module) -> None:
+        if self._options.is_sharded and self._rank_info.world_size > 1:
+            self.sharded = self.sharded or ShardedOptimizers(self.device)
+            self.sharded.add(optimizers, module)
+
+    @contextmanager
+    def ending_shards(self, was_interrupted: Callable[[], bool]) -> Iterator[None]:
+        """Around a rank's work. After it any rank may save, even when the others have exited."""
+        is_orderly = False
+        try:
+            yield
+            is_orderly = not was_interrupted()
+        finally:
+            sharded, self.sharded = self.sharded, None
+            if sharded is not None:
+                sharded.end(is_orderly=is_orderly)
+
+    def building_loaders(self) -> AbstractContextManager[None]:
+        return batch_samplers.recording_arguments()
+
+    def can_wrap(self, module: nn.Module) -> bool:
         """FairScale's wrapper also averaged the parameters that were unfrozen later, which torch's does not."""
         return (all if self._options.is_sharded else any)(each.requires_grad for each in module.parameters())
 
     def copy_from_first_rank(self, module: nn.Module) -> None:
         self._broadcast_tensors(chain(module.parameters(), module.buffers()))
+
+    def share_buffers(self, module: nn.Module) -> None:
+        self._broadcast_tensors(module.buffers())
 
     def broadcast(self, value: Any) -> Any:
         return self._strategy.broadcast(value)
@@ -119,12 +161,12 @@ class Distributed(Local):
         for tensor in tensors:
             packed = tensor.detach().contiguous()
             torch.distributed.broadcast(packed, 0)
-            tensor.detach().copy_(packed)
+            tensor.data.copy_(packed)  # which leaves valid a graph that an earlier forward pass has built
 
     def bind_step(self, module: Any, name: str, step: Step) -> Step:
         local, wrapper = super().bind_step(module, name, step), self.wrapper
         if name != "training_step" and self.shares_buffers:
-            self._broadcast_tensors(module.buffers())  # each rank evaluated with the first one's statistics
+            self.share_buffers(module)  # each rank evaluated with the first one's statistics
         if name != "training_step":
             return local
         if wrapper is None:
@@ -140,7 +182,7 @@ class Distributed(Local):
         return synchronised
 
     def _with_shared_buffers(self, module: nn.Module, step: Step, *arguments: Any) -> Any:
-        self._broadcast_tensors(module.buffers())
+        self.share_buffers(module)
         return step(*arguments)
 
     def _to_device(self, module: Any, batch: Any) -> Any:
@@ -150,14 +192,13 @@ class Distributed(Local):
         """Under manual optimization any of these may step at any time, after a backward pass that we never saw."""
         self._followed = optimizers
         for optimizer in optimizers:
-            optimizer.register_step_pre_hook(lambda stepping, *_: self._average(stepping))
+            optimizer.register_step_pre_hook(lambda stepping, *_: self.average(parameters_of(stepping)))
 
     def average_gradients(self, optimizer: Any) -> None:
         if self._followed or (self.wrapper is None and (self.exchanges_each_backward or not self.accumulating)):
-            self._average(optimizer)
+            self.average(parameters_of(optimizer))
 
-    def _average(self, optimizer: Any) -> None:
-        parameters = parameters_of(optimizer)
+    def average(self, parameters: Sequence[Tensor]) -> None:
         used = torch.tensor([float(parameter.grad is not None) for parameter in parameters], device=self.device)
         torch.distributed.all_reduce(used)
         for parameter, count in zip(parameters, used.tolist(), strict=True):

@@ -9,13 +9,14 @@ from typing import Any
 import torch
 from lightning.fabric.plugins.precision import DoublePrecision, MixedPrecision
 
-from compat.diagnostics import add_to_summary
+from compat.diagnostics import add_to_summary, warn_difference
 from compat.errors import MisconfigurationException
 from compat.loop.optimization.scaler import HiddenScaler, LossScaler
 from compat.releases import Release
 from compat.runtime.cpu_autocast import widen_as_cuda_does
 
 Precision = MixedPrecision | DoublePrecision
+DTYPES = {"64": torch.float64, "32": torch.float32, "16": torch.float16, "bf16": torch.bfloat16}
 
 
 class _DoubleThenFloat(DoublePrecision):
@@ -39,11 +40,19 @@ class _Half(MixedPrecision):
         return super().forward_context()
 
 
+def chosen_precision(asked: str, override: int | str | None) -> str:
+    """`override` is that of `--precision`."""
+    chosen = str(override or asked)
+    if chosen != asked:
+        warn_difference(f"--precision makes it {chosen} where the script asks for {asked}, which changes its rounding.")
+    return chosen
+
+
 def mixed_precision(
     precision: int | str, device: torch.device, release: Release, *, is_native: bool
 ) -> Precision | None:
     """`is_native` says that the script asks for torch's own mixed precision: not apex's, and not by an override."""
-    if str(precision) not in ("32", "16", "bf16", "64"):
+    if str(precision) not in DTYPES:
         raise MisconfigurationException(f"precision is {precision!r}. Give 32, 16, 'bf16' or 64.")
     if str(precision) == "32":
         return None

@@ -19,7 +19,8 @@ from torch.utils.data import (
 
 from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException
-from compat.releases import Release
+from compat.releases import Release, active_release
+from compat.runtime import batch_samplers
 from compat.runtime.ranks import RankInfo
 
 Use = Literal["train", "evaluate", "predict"]
@@ -75,7 +76,9 @@ def with_sampler(loader: DataLoader[Any], sampler: Any, *, hides_it: bool) -> Da
         batches = BatchSampler(sampler, loader.batch_size, loader.drop_last)
     elif batches is not None:
         try:
-            batches = type(batches)(sampler, batch_size=batches.batch_size, drop_last=batches.drop_last)
+            batches = batch_samplers.rebuilt(
+                batches, sampler, keeps_arguments=active_release().batch_samplers_keep_arguments
+            )
         except (AttributeError, TypeError) as error:
             raise would_drop(batches) from error
         if hides_it:

@@ -17,12 +17,12 @@ def test_the_sanity_checks_bar_counts_in_whole_numbers(pl):
     assert " 1/1 " in bar.shown
 
 
-@pytest.mark.parametrize("release", ["0.6.0", "0.9.0"])
-@pytest.mark.parametrize("hook", ["get_progress_bar_dict", "get_tqdm_dict"])
-def test_the_bar_shows_what_the_module_chooses(pl, hook, capsys):
-    module = type("Mine", (Scored,), {hook: lambda self: {"mood": "fine"}})()
-    fitted(module, progress_bar_refresh_rate=1)
-    assert "mood=fine" in capsys.readouterr().out
+@pytest.mark.parametrize(("release", "shown"), [("0.6.0", []), ("0.7.1", ["old"]), ("0.9.0", ["new"])])
+def test_the_bar_asks_the_method_of_its_release(pl, shown, capsys):
+    hooks = {"get_tqdm_dict": lambda self: {"mood": "old"}, "get_progress_bar_dict": lambda self: {"mood": "new"}}
+    fitted(type("Mine", (Scored,), hooks)(), progress_bar_refresh_rate=1)
+    output = capsys.readouterr().out
+    assert [mood for mood in ("old", "new") if f"mood={mood}" in output] == shown
 
 
 @pytest.mark.parametrize("release", ["0.7.1", "1.0.8"])

@@ -68,3 +68,17 @@ def test_mistakes_are_named(use_release):
         fabric.setup(fabric.setup(net))
     with pytest.raises(TypeError, match="takes DataLoaders, not a list"):
         fabric.setup_dataloaders([1])
+
+
+def test_calls_without_effect_are_warned_of(use_release):
+    use_release("1.9.5", accelerator="cpu")
+    callback = type("Mine", (), {"on_step": 1})()
+    fabric = import_module("lightning_fabric").Fabric(
+        accelerator="gpu", devices=2, strategy="dp", callbacks=(callback,)
+    )
+    with pytest.warns(UserWarning, match=r"Mine\.on_step is not callable"):
+        fabric.call("on_step")
+    with pytest.warns(Warning, match="runs each batch whole"):
+        model = fabric.setup(torch.nn.Linear(1, 1))
+    with pytest.warns(UserWarning, match="no_backward_sync has no effect"):
+        fabric.no_backward_sync(model)

@@ -46,7 +46,7 @@ def test_a_refusal_behind_a_condition_is_announced_at_the_start(pl):
         assert fit(pl, module_of(pl), callbacks=[Late()]).current_epoch == 2
     said = " ".join(str(each.message) for each in caught)
     assert "trainer.strategy.teardown is not served" in said
-    assert "trainer._results is not served" in said
+    assert "trainer._results.reset is not served" in said
 
 
 def test_code_that_is_ready_for_an_absent_name_is_left_alone(pl):
@@ -64,8 +64,8 @@ def test_code_that_is_ready_for_an_absent_name_is_left_alone(pl):
             self.sum = trainer.strategy.mine + trainer.run_stage
 
         def on_fit_end(self, trainer, module):
-            if hasattr(trainer, "_results"):
-                trainer._results.reset()
+            if hasattr(trainer, "_signal_connector"):
+                trainer._signal_connector.teardown()
 
     with warnings.catch_warnings():
         warnings.filterwarnings("error", "The run will stop")
@@ -164,3 +164,17 @@ def test_the_packages_logger_has_its_handler_from_the_import_on(use_release, mon
         pl = use_release(release)
         logging.root.addHandler(logging.NullHandler())
         assert (pl._logger.name, len(pl._logger.handlers)) == (name, 1)
+
+
+def test_a_view_refuses_a_write_that_the_loop_would_not_follow(pl):
+    trainer = pl.Trainer(**QUIET)
+    for view, name, value in (
+        (trainer.precision_plugin, "precision", 16),
+        (trainer.precision_plugin, "scaler", torch.amp.GradScaler("cpu")),
+        (trainer.fit_loop, "split_idx", 1),
+        (trainer.fit_loop, "restarting", True),
+    ):
+        with pytest.raises(MisconfigurationException, match=name):
+            setattr(view, name, value)
+    trainer.fit_loop.restarting, trainer.fit_loop.max_epochs = False, 7
+    assert (trainer.precision, trainer.max_epochs) == ("32", 7)

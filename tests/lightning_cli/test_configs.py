@@ -16,7 +16,7 @@ import yaml
 from compat.errors import MisconfigurationException
 from compat.legacy.cli import parser as parser_module
 from compat.legacy.cli.class_paths import served_classes
-from compat.legacy.cli.stand_ins import stand_in
+from compat.legacy.cli.shown_signatures import signature_for
 from compat.releases import active_release
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -80,7 +80,7 @@ def test_each_class_takes_all_the_defaults_of_its_release(use_release, release):
     use_release(release)
     built = set()
     for listed, kind in served_classes(active_release()):
-        parameters = list(inspect.signature(stand_in(kind).__init__).parameters.values())[1:]
+        parameters = list(inspect.signature(signature_for(kind).__init__).parameters.values())[1:]
         is_wanted = not listed.package.startswith(("plugins", "strategies", "accelerators")) or re.fullmatch(
             "DDP(Spawn)?(Plugin|Strategy)", listed.name
         )
@@ -135,7 +135,7 @@ def test_a_test_may_follow_a_fit_and_the_picked_seed_is_saved(build):
 
 def test_an_earlier_runs_config_is_kept(build):
     Path("config.yaml").write_text("mine")
-    with pytest.raises(RuntimeError, match="save_config_overwrite=True"):
+    with pytest.raises(RuntimeError, match=r"--trainer\.default_root_dir.*save_config_overwrite=True"):
         build("1.5.10", "fit", run=True)
     assert Path("config.yaml").read_text() == "mine"
 
@@ -182,3 +182,9 @@ def test_a_missing_or_unknown_jsonargparse_names_the_way_out(build, monkeypatch)
     monkeypatch.setattr(parser_module, "jsonargparse", None)
     with pytest.raises(ModuleNotFoundError, match=r"lightning-compat\[cli\]"):
         build("1.9.5")
+
+
+def test_keywords_of_later_releases_are_honoured(build):
+    cli = build("1.6.5", save_config_kwargs={"overwrite": True, "config_filename": "mine.yaml"})
+    (saver,) = (each for each in cli.trainer.callbacks if hasattr(each, "config_filename"))
+    assert (saver.overwrite, saver.config_filename) == (True, "mine.yaml")

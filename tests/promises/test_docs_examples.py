@@ -37,6 +37,12 @@ import pytest
 
 assert pytest.main(["test_example.py", "--compat-update-golden", "-p", "no:hypothesispytest"]) == 0
 """
+CLI_SCRIPT = """
+from pytorch_lightning.cli import LightningCLI
+from pytorch_lightning.demos.boring_classes import BoringModel
+
+assert LightningCLI(BoringModel).trainer.global_step == 3
+"""
 # What an example may take for granted.
 GIVEN = """
 import compat
@@ -57,6 +63,11 @@ def project(tmp_path, page):
     Path(".git").mkdir()
     if page.startswith("examples/"):
         shutil.copytree((ROOT / page).parent, ".", dirs_exist_ok=True)
+        return tmp_path
+    if page == "docs/lightning-cli.md":
+        Path("requirements.txt").write_text("pytorch-lightning==1.9.5\n")
+        Path("train.py").write_text(CLI_SCRIPT)
+        Path("mnist.yaml").write_text("trainer:\n  limit_train_batches: 1\n  limit_val_batches: 1\n")
         return tmp_path
     Path("requirements.txt").write_text("pytorch-lightning==0.9.0\n")
     if "train_ported.py" in PAGES[page]:

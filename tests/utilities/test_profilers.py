@@ -92,3 +92,8 @@ def test_the_torch_profiler_reports_operators(use_release, tmp_path):
     profiler = pl.profilers.PyTorchProfiler(dirpath="profiles", filename="operators", schedule=None)
     pl.Trainer(max_epochs=1, profiler=profiler, logger=False).fit(linear(pl)(), loader())
     assert "aten::" in (tmp_path / "profiles" / "fit-operators.txt").read_text()
+
+
+def test_the_idle_profiler_takes_an_output_filename(use_release):
+    profiler = use_release("1.3.8").profiler.PassThroughProfiler(output_filename="reports/first.txt")
+    assert (str(profiler.dirpath), profiler.filename) == ("reports", "first")

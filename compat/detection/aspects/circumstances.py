@@ -133,6 +133,16 @@ ASPECTS = (
         "ranks_follow_fit_start",
     ),
     Aspect(
+        "whether `setup` and `on_fit_start` run before the ranks are spawned and seeded",
+        lambda fit: fit.asks_for_ranks,
+        "spawning_follows_setup reseeding_follows_setup",
+    ),
+    Aspect(
+        "what the ranks keep of a batch sampler's arguments and of a `ddp_comm_hook`",
+        lambda fit: fit.asks_for_ranks or "plugins" in fit.arguments,
+        "batch_samplers_keep_arguments cpu_ranks_use_communication_hook",
+    ),
+    Aspect(
         "whether a lone process counts as distributed",
         lambda fit: fit.asks_for_ranks or "plugins" in fit.arguments,
         "lone_cpu_rank_is_distributed lone_plugin_is_distributed lone_sharded_rank_is_distributed",

@@ -56,16 +56,16 @@ class BasePredictionWriter(Callback):
         dataloader_idx: int,
     ) -> None:
         if self.interval.on_batch:
-            known = _indices(trainer)
+            known = known_indices(trainer)
             indices = None if known is None else next(iter(known[dataloader_idx][batch_idx:]), [])
             self.write_on_batch_end(trainer, pl_module, outputs, indices, batch, batch_idx, dataloader_idx)
 
     def on_predict_epoch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any) -> None:
         if self.interval.on_epoch:
-            self.write_on_epoch_end(trainer, pl_module, outputs, _indices(trainer))
+            self.write_on_epoch_end(trainer, pl_module, outputs, known_indices(trainer))
 
 
-def _indices(trainer: Trainer) -> list[list[list[int]]] | None:
+def known_indices(trainer: Trainer) -> list[list[list[int]]] | None:
     """Of the samples, by loader and batch."""
     is_known = trainer.world_size > 1 or active_release().predictions_always_have_indices
     return trainer.predicted_indices if is_known else None

@@ -9,7 +9,7 @@ from compat.diagnostics import warn_user
 from compat.errors import user_error
 from compat.legacy.cli.parser import LightningArgumentParser
 from compat.legacy.cli.saving import SaveConfigCallback
-from compat.legacy.signatures import named_arguments
+from compat.legacy.signatures import as_list, named_arguments
 from compat.legacy.trainer import Trainer
 from compat.legacy.utilities.seed import seed_everything
 from compat.releases import active_release
@@ -72,6 +72,8 @@ class BaseCLI:
             setattr(self, name, given.get(name, default))
         self.trainer_defaults, self.parser_kwargs = self.trainer_defaults or {}, self.parser_kwargs or {}
         self.save_config_kwargs = {**(self.save_config_kwargs or {}), **_renamed(given, _OF_SAVING)}
+        for attribute, name in _OF_SAVING.items():
+            setattr(self, attribute, self.save_config_kwargs.get(name, getattr(self, attribute)))
         if release.cli_picks_seed:
             seed = given.get("seed_everything_default", True)
             self.seed_everything_default = False if seed is None and not release.cli_picks_seed_for_none else seed
@@ -82,12 +84,12 @@ class BaseCLI:
         return {**PARSER_DEFAULTS, **_renamed(given, _OF_PARSER)}
 
     def _add_seed_argument(self, parser: LightningArgumentParser) -> None:
-        picks = active_release().cli_picks_seed
+        picks, text = active_release().cli_picks_seed, "The seed that is set before anything is built."
         parser.add_argument(
             "--seed_everything",
             type=Union[bool, int] if picks else Optional[int],  # noqa: UP007, UP045 (for an old jsonargparse)
             default=self.seed_everything_default,
-            help="The seed that is set before anything is built." + " With true, one is picked." * picks,
+            help=f"{text} With true, one is picked." if picks else text,
         )
 
     def _add_trainer_arguments(self, parser: LightningArgumentParser) -> None:
@@ -108,8 +110,8 @@ class BaseCLI:
     ) -> Trainer:
         """`callbacks` have keys of their own. `parser` and `config` are for the callback that saves."""
         if "callbacks" in options:
-            defaults = _listed(self.trainer_defaults.get("callbacks"))
-            options["callbacks"] = [*_listed(options["callbacks"]), *callbacks, *defaults]
+            defaults = as_list(self.trainer_defaults.get("callbacks"))
+            options["callbacks"] = [*as_list(options["callbacks"]), *callbacks, *defaults]
             is_dry = active_release().cli_dev_run_saves_nothing and options.get("fast_dev_run")
             if self.save_config_callback and not is_dry:
                 options["callbacks"].append(self._saving_callback(parser, config))
@@ -123,13 +125,12 @@ class BaseCLI:
         names = active_release().cli_saving_arguments
         held = {name: getattr(self, attribute) for attribute, name in _OF_SAVING.items() if name in (names or ())}
         options = self.save_config_kwargs | held
+        if not names:
+            return self.save_config_callback(parser, config, **options)
         # A subclass may call the file's name otherwise, so it goes by position where the release passed it so.
-        return self.save_config_callback(parser, config, *[options.pop("config_filename")] if names else [], **options)
+        filename = options.pop("config_filename")
+        return self.save_config_callback(parser, config, filename, **options)
 
 
 def _renamed(given: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
     return {names[name]: value for name, value in given.items() if name in names}
-
-
-def _listed(callbacks: Any) -> list[Any]:
-    return [] if callbacks is None else list(callbacks) if isinstance(callbacks, list | tuple) else [callbacks]

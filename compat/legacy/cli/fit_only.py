@@ -78,7 +78,8 @@ class LightningCLI(BaseCLI):
         self.trainer = self._build_trainer(self.config_init["trainer"], callbacks, self.parser, self.config)
 
     def add_configure_optimizers_method_to_model(self) -> None:
-        optimizers.give_to_module(self.model, self.parser, self.config_init)
+        if self.auto_configure_optimizers:
+            optimizers.give_to_module(self.model, self.parser, self.config_init)
 
     # Fitting
 

@@ -1,8 +1,7 @@
-"""Teaching jsonargparse, from 3.9 to its last 4.x, to see our classes as the release's, and to run on this Python."""
+"""Teaching jsonargparse, from 3.9 to its last 4.x, to see our classes as the release's."""
 
 from __future__ import annotations
 
-import argparse
 import inspect
 import sys
 import warnings
@@ -16,7 +15,8 @@ from packaging.specifiers import SpecifierSet
 
 from compat.drift.patching import Changes, around
 from compat.legacy.cli import class_paths
-from compat.legacy.cli.stand_ins import stand_in, takes_more_keywords
+from compat.legacy.cli.shown_signatures import signature_for, takes_more_keywords
+from compat.legacy.cli.todays_argparse import fit_todays_argparse
 
 Function = Callable[..., Any]
 SUPPORTED = SpecifierSet(">=3.9,<5", prereleases=True)
@@ -34,16 +34,16 @@ def adapt(jsonargparse: Any) -> None:
             changes.rebind("jsonargparse", {original: around(original, replacement)})
 
     if _inner("get_signature_parameters"):  # from 4.10
-        wrap("get_signature_parameters", _reading_stand_in)
-        wrap("get_parameters_by_assumptions", _reading_stand_in)
+        wrap("get_signature_parameters", _reading_shown_signature)
+        wrap("get_parameters_by_assumptions", _reading_shown_signature)
         wrap("adapt_class_type", _passing_on_unknown_arguments)
         for name in ("check_lazy_kwargs", "_check_lazy_kwargs"):
             wrap(name, lambda original, kind, named: original(kind, _without(named, _unknown(kind, named))))
     else:
-        changes.intercept(_inner("SignatureArguments"), "_add_signature_arguments", _adding_from_stand_ins)
+        changes.intercept(_inner("SignatureArguments"), "_add_signature_arguments", _adding_shown_signatures)
     wrap("get_import_path", lambda original, value: class_paths.public_path(value) or original(value))
     wrap("get_all_subclass_paths", _listing_subclasses)
-    _fit_todays_argparse(jsonargparse.ArgumentParser, changes)
+    fit_todays_argparse(jsonargparse.ArgumentParser, changes)
 
     if category := _inner("JsonargparseDeprecationWarning"):  # of the interface that the releases were written for
         warnings.filterwarnings("ignore", category=category)
@@ -59,19 +59,19 @@ def _inner(name: str) -> Any:
     return next((vars(module)[name] for module in modules if name in vars(module)), None)
 
 
-def _reading_stand_in(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+def _reading_shown_signature(original: Function, /, *args: Any, **kwargs: Any) -> Any:
     call = inspect.signature(original).bind(*args, **kwargs)
     call.apply_defaults()
     subject, method, *rest = call.args
-    return original(stand_in(subject, getattr(method, "__name__", method) or "__init__"), method, *rest)
+    return original(signature_for(subject, getattr(method, "__name__", method) or "__init__"), method, *rest)
 
 
-def _adding_from_stand_ins(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+def _adding_shown_signatures(original: Function, /, *args: Any, **kwargs: Any) -> Any:
     """Its `sign_func` finds the constructor of a class or, from 4.4, of each of several."""
     call = inspect.signature(original).bind(*args, **kwargs)
     if find := call.arguments.get("sign_func"):
         call.arguments["sign_func"] = lambda given: find(
-            [stand_in(each) for each in given] if isinstance(given, list | tuple) else stand_in(given)
+            [signature_for(each) for each in given] if isinstance(given, list | tuple) else signature_for(given)
         )
     return original(*call.args, **call.kwargs)
 
@@ -89,6 +89,7 @@ def _with_dict_kwargs(value: Any) -> Any:
     """Move such `init_args` as `entity` or `find_unused_parameters` to `dict_kwargs`, which are not checked.
 
     jsonargparse found these by following `**kwargs` through the release's source, and saved the unset ones as null.
+    Those are left out, since today's library may no longer take them.
     """
     given = value.get("init_args") if hasattr(value, "get") else None
     kind = None
@@ -118,24 +119,3 @@ def _without(arguments: Any, names: dict[str, Any]) -> Any:
     for name in names:
         del kept[name]
     return kept
-
-
-def _fit_todays_argparse(parser_class: Any, changes: Changes) -> None:
-    """Two private methods of argparse that an old jsonargparse uses changed in Python 3.11.9 and 3.12.7."""
-    sample: Any = argparse.ArgumentParser()._parse_optional("-h")
-
-    def parse_optional(original: Function, self: Any, text: str) -> Any:
-        found = original(self, text)
-        if not isinstance(found, tuple):
-            return found
-        if len(found) < len(sample[0] if isinstance(sample, list) else sample):
-            action, flag, value = found
-            found = (action, flag, None if value is None else "=", value)
-        return [found] if isinstance(sample, list) else found
-
-    def parse_known(original: Function, self: Any, texts: Any, namespace: Any, intermixed: bool = False) -> Any:
-        return original(self, texts, namespace, intermixed)
-
-    changes.intercept(parser_class, "_parse_optional", parse_optional)
-    if "intermixed" in inspect.signature(parser_class._parse_known_args).parameters:
-        changes.intercept(parser_class, "_parse_known_args", parse_known)

@@ -79,4 +79,7 @@ class SaveConfigCallback(Callback):
 def _way_out() -> str:
     has_kwargs = active_release().cli_saving_arguments is None
     option = "save_config_kwargs={'overwrite': True}" if has_kwargs else "save_config_overwrite=True"
-    return f"Move it or choose another folder, or give LightningCLI `{option}` or `save_config_callback=None`."
+    return (
+        "Move it, or choose another folder with `--trainer.default_root_dir` (with a logger of your own, its "
+        f"`save_dir` or `version`), or give LightningCLI `{option}` or `save_config_callback=None`."
+    )

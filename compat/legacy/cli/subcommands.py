@@ -11,7 +11,7 @@ from compat.diagnostics import warn_user
 from compat.legacy.cli import optimizers, registries
 from compat.legacy.cli.base import BaseCLI
 from compat.legacy.cli.parser import ArgsType, LightningArgumentParser, add_config_flags, as_class
-from compat.legacy.cli.stand_ins import stand_in
+from compat.legacy.cli.shown_signatures import signature_for
 from compat.legacy.datamodule import LightningDataModule
 from compat.legacy.module import LightningModule
 from compat.legacy.trainer import Trainer
@@ -46,7 +46,10 @@ class LightningCLI(BaseCLI):
             warn_user(f"Beside entries for subcommands, {release.version} ignores {list(of_main)} in parser_kwargs.")
             of_main = {}
         self.setup_parser(runs, self._parser_options(given) | of_main, of_subcommands)
-        self.parse_arguments(self.parser, *[given.get("args")] * release.cli_passes_args)
+        if release.cli_passes_args:
+            self.parse_arguments(self.parser, given.get("args"))
+        else:
+            self.parse_arguments(self.parser)
         self.subcommand: str | None = self.config["subcommand"] if runs else None
 
         self._set_seed()
@@ -96,7 +99,7 @@ class LightningCLI(BaseCLI):
         parser = self.init_parser(**kwargs)
         self._add_arguments(parser)
         self._subcommand_method_arguments[subcommand] = parser.add_method_arguments(
-            stand_in(klass, subcommand), subcommand, skip=set(self.subcommands()[subcommand])
+            signature_for(klass, subcommand), subcommand, skip=set(self.subcommands()[subcommand])
         )
         return parser
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,9 +14,10 @@ import torch
 from lightning.fabric.plugins.precision import DoublePrecision, MixedPrecision, Precision
 from lightning.fabric.strategies import Strategy
 
-from compat.diagnostics import set_rank, warn_difference
+from compat.diagnostics import set_rank
 from compat.errors import MisconfigurationException
 from compat.launch.install import Settings, current_settings
+from compat.legacy.strategies import warn_of_sharding
 from compat.legacy.trainer.parts.hardware_request import asked_precision, read_request, shown_strategy
 from compat.legacy.utilities import seed
 from compat.legacy.utilities.distributed import rank_zero_only
@@ -25,7 +27,7 @@ from compat.runtime.distributed import Distributed
 from compat.runtime.environments import detected_environment
 from compat.runtime.local import Local
 from compat.runtime.plan import make_plan
-from compat.runtime.precision import mixed_precision
+from compat.runtime.precision import chosen_precision, mixed_precision
 
 
 class Connector:
@@ -53,6 +55,7 @@ class Connector:
         self._environment = request.environment or detected_environment(len(plan.devices) * plan.nodes)
         self.is_spawned = False
         self._runtime: Local | None = None
+        self._is_in_launch = False
         if plan.is_distributed:
             self._take_rank(ranks.ddp_rank(self._environment, plan.processes, plan.nodes, release))
         else:
@@ -60,11 +63,9 @@ class Connector:
         self.strategy = shown_strategy(request, plan, self.root_device, self._environment, self)
 
         asked = asked_precision(given["precision"], request, plan, release)
-        self.precision = overrides.precision or asked
-        if self.precision != asked:
-            warn_difference(
-                f"--precision makes it {self.precision} where the script asks for {asked}, which changes its rounding."
-            )
+        self.precision = chosen_precision(asked, overrides.precision)
+        if self.strategy.ddp_options.is_sharded and self.world_size > 1:
+            warn_of_sharding(self.precision, plan.nodes, clips_norm=False)
         self.precision_plugin = self._precision_plugin()
         scaler = getattr(self.precision_plugin, "scaler", None)
         if request.precision_plugin is not None and scaler is not None:
@@ -101,6 +102,17 @@ class Connector:
         return self._runtime.strategy
 
     @property
+    def sharding_runtime(self) -> Distributed | None:
+        runtime = self._runtime
+        return runtime if isinstance(runtime, Distributed) and self.strategy.ddp_options.is_sharded else None
+
+    def shard(self, optimizers: Sequence[Any], module: torch.nn.Module) -> None:
+        if (runtime := self.sharding_runtime) is not None:
+            runtime.shard(optimizers, module)
+            if runtime.sharded is not None and not self._is_in_launch:  # The script goes on as a rank to its end.
+                atexit.register(runtime.sharded.exchange.stop)
+
+    @property
     def spawns(self) -> bool:
         return self.is_distributed and self.plan.spawns and self.rank_info.started_by is None and not self.is_spawned
 
@@ -134,11 +146,15 @@ class Connector:
             options = replace(options, wrapper_arguments=arguments)
             self._runtime = runtime = Distributed([self.root_device], None, self.rank_info, _as_it_is, options)
             runtime.connect()
-            return work()
+            self._is_in_launch = True
+            with runtime.building_loaders(), runtime.ending_shards(lambda: False):
+                return work()
         except BaseException as error:
             launchers.record_failure(self.global_rank, error)
             launchers.end_reruns(error)
             raise
+        finally:
+            self._is_in_launch = False
 
 
 def _spawned(local_rank: int, connector: Connector, work: Callable[[], Any], rng_states: dict[str, Any] | None) -> Any:

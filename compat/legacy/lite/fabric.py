@@ -1,9 +1,9 @@
-"""The classes that scripts use. Each release is given the methods of the last. [v1_lite, v1_lite_ranks]"""
+"""`LightningLite` and `Fabric`. Under every release they have all the methods of 1.9. [v1_lite, v1_lite_ranks]"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property, partial
 from itertools import chain
 from typing import Any
@@ -15,19 +15,19 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from compat.checkpoints.loading import load_object
-from compat.diagnostics import warn_difference
+from compat.diagnostics import warn_difference, warn_user
 from compat.errors import MisconfigurationException, user_error
 from compat.legacy.checkpoint_io import TorchCheckpointIO
 from compat.legacy.lite.connector import Connector
-from compat.legacy.lite.wrappers import LiteDataLoader, LiteModule, LiteOptimizer, prepared
+from compat.legacy.lite.wrappers import BufferSharing, LiteDataLoader, LiteModule, LiteOptimizer, prepared
+from compat.legacy.signatures import as_list
 from compat.legacy.strategies import Strategy
 from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.legacy.utilities.seed import seed_everything
 from compat.loop.descriptors import forwarded
 from compat.releases import active_release
+from compat.runtime.precision import DTYPES
 from compat.runtime.shards import are_distinct_gpus
-
-_DTYPES = {"64": torch.float64, "32": torch.float32, "16": torch.float16, "bf16": torch.bfloat16}
 
 
 class Fabric:
@@ -53,7 +53,8 @@ class Fabric:
         self._connector = connector = Connector(hardware | {"precision": precision, "plugins": plugins})
         self._strategy, self._accelerator = connector.strategy, connector.strategy.accelerator
         self._precision = self._precision_plugin = connector.precision_plugin
-        self._callbacks, self._loggers = _listed(callbacks), _listed(loggers)
+        self._callbacks, self._loggers = as_list(callbacks), as_list(loggers)
+        self._unwrapped: dict[nn.Module, bool] = {}  # The modules whose gradients `backward` averages, if True.
         vars(self)["run"] = partial(connector.launch, type(self).run, self)
 
     # These came with 1.9, so an earlier subclass may assign attributes of the same names.
@@ -96,11 +97,16 @@ class Fabric:
         """1.9 renamed `model` to `module`."""
         original = module if model is None else model
         _require_fresh(original, *optimizers)
+        ready = Fabric.setup_module(self, original, move_to_device)
+        if original in self._unwrapped and (runtime := self._connector.sharding_runtime) is not None:
+            runtime.follow(optimizers)  # for a script that calls the loss's own `backward`
+        self._connector.shard(optimizers, original)
         wrapped = [LiteOptimizer(optimizer, self._connector.precision_plugin) for optimizer in optimizers]
         if hasattr(original, "_fabric"):
             original._fabric_optimizers = wrapped
-        ready = Fabric.setup_module(self, original, move_to_device)
-        return [ready, *wrapped] if wrapped else ready
+        if not wrapped:
+            return ready
+        return (ready, *wrapped) if active_release().lite_setup_returns_tuple else [ready, *wrapped]
 
     def setup_module(self, module: nn.Module, move_to_device: bool = True) -> LiteModule:
         _require_fresh(module)
@@ -112,13 +118,20 @@ class Fabric:
         for tensor in chain(module.parameters(), module.buffers()) if connector.is_spawned else ():
             if tensor.device.type == "cpu" and tensor.is_shared():  # or the ranks would race to update one copy
                 tensor.data = tensor.data.clone()
-        runner = (
-            _replicated(module, connector) if connector.plan.mode == "dp" else connector.backend.setup_module(module)
-        )
-        ready = LiteModule(runner, module, connector.precision_plugin, _DTYPES[connector.precision])
+        ready = LiteModule(self._runner_for(module), module, connector.precision_plugin, DTYPES[connector.precision])
         if hasattr(module, "_fabric") and active_release().modules_know_their_fabric:
             vars(module)["_fabric"] = self
         return ready.to(self.device) if move_to_device else ready
+
+    def _runner_for(self, module: nn.Module) -> nn.Module:
+        connector, runtime = self._connector, self._connector.sharding_runtime
+        if connector.plan.mode == "dp":
+            return _replicated(module, connector)
+        if runtime is None or runtime.can_wrap(module):
+            return connector.backend.setup_module(module)
+        runtime.copy_from_first_rank(module)
+        self._unwrapped[module] = True
+        return BufferSharing(module, runtime)
 
     def setup_optimizers(self, *optimizers: Any) -> Any:
         _require_fresh(*optimizers)
@@ -150,14 +163,29 @@ class Fabric:
 
     def backward(self, tensor: Tensor, *args: Any, model: Any = None, **kwargs: Any) -> None:
         self._connector.precision_plugin.backward(tensor, model, *args, **kwargs)
+        if (runtime := self._connector.sharding_runtime) is not None:
+            for module in filter(self._unwrapped.get, self._unwrapped):
+                runtime.average(list(module.parameters()))
 
     def no_backward_sync(self, module: LiteModule, enabled: bool = True) -> AbstractContextManager[Any]:
         if not isinstance(module, LiteModule):
             raise user_error(TypeError("no_backward_sync takes the module that `setup` returned."))
         runner = module.runner
-        return (
-            runner.no_sync() if enabled and isinstance(runner, nn.parallel.DistributedDataParallel) else nullcontext()
-        )
+        if enabled and isinstance(runner, nn.parallel.DistributedDataParallel):
+            return runner.no_sync()
+        if enabled and isinstance(runner, BufferSharing):
+            return self._without_averaging(runner.module)
+        if enabled and self._connector.plan.mode == "dp":
+            warn_user('no_backward_sync has no effect under "dp", which exchanges no gradients. You can remove it.')
+        return nullcontext()
+
+    @contextmanager
+    def _without_averaging(self, module: nn.Module) -> Iterator[None]:
+        before, self._unwrapped[module] = self._unwrapped[module], False
+        try:
+            yield
+        finally:
+            self._unwrapped[module] = before
 
     def sharded_model(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -192,6 +220,8 @@ class Fabric:
         for callback in self._callbacks:
             if callable(hook := getattr(callback, hook_name, None)):
                 hook(*args, **kwargs)
+            elif hook is not None:
+                warn_user(f"{type(callback).__name__}.{hook_name} is not callable, so that callback is skipped.")
 
     def log(self, name: str, value: Any, step: int | None = None) -> None:
         self.log_dict({name: value}, step)
@@ -219,10 +249,6 @@ class LightningLite(Fabric):
         if gpus and gpus != "0" and accelerator != "cpu":
             accelerator, devices = "gpu", gpus
         super().__init__(accelerator, strategy, devices, num_nodes, precision, plugins)
-
-
-def _listed(given: Any) -> list[Any]:
-    return [] if given is None else given if isinstance(given, list) else [given]
 
 
 def _require_fresh(*given: Any) -> None:

@@ -21,6 +21,7 @@ from compat.legacy.utilities.apply_func import move_data_to_device
 from compat.legacy.utilities.seed import pl_worker_init_function, seeds_workers
 from compat.releases import active_release
 from compat.runtime import samplers
+from compat.runtime.distributed import Distributed
 from compat.runtime.ranks import RankInfo
 
 
@@ -65,6 +66,19 @@ class LiteModule(_DeviceDtypeModuleMixin):
             if "_original_module" not in vars(self):
                 raise
             return getattr(self._original_module, name)
+
+
+class BufferSharing(nn.Module):
+    """In place of torch's DDP, which would never average the gradients of a layer that is unfrozen later."""
+
+    def __init__(self, module: nn.Module, runtime: Distributed) -> None:
+        super().__init__()
+        self.module, self._runtime = module, runtime
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        if self._runtime.shares_buffers and torch.is_grad_enabled():  # One rank may evaluate alone.
+            self._runtime.share_buffers(self.module)
+        return self.module(*args, **kwargs)
 
 
 def _floats_as(value: Any, dtype: torch.dtype) -> Any:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 
 from compat.errors import user_error
-from compat.launch.local_clients import WAY_OUT, hint_for
+from compat.launch.client_errors import WAY_OUT, hint_for
 
 
 def require_client(logger: str, module: str, package: str) -> None:

@@ -9,7 +9,8 @@ from lightning.pytorch.utilities import rank_zero_only
 from torch.nn import Module
 
 from compat.errors import MisconfigurationException
-from compat.launch.local_clients import WAY_OUT, are_served
+from compat.launch.client_errors import WAY_OUT
+from compat.launch.local_clients import are_served
 from compat.legacy.loggers.base import LightningLoggerBase, Metrics, rank_zero_experiment
 from compat.legacy.loggers.local import clearml, comet, neptune
 from compat.legacy.loggers.local.folder import new_id

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlparse
 
 from lightning.pytorch import loggers as modern
 from lightning.pytorch.utilities import rank_zero_only
 
+from compat.launch.local_clients import are_served
 from compat.legacy.loggers.base import LightningLoggerBase, Metrics
 from compat.legacy.loggers.clients import naming_local_loggers, require_client
 from compat.legacy.loggers.params import as_dict, plain_number
 from compat.legacy.signatures import named_arguments
+from compat.legacy.utilities.distributed import current_rank
 from compat.releases import active_release
 
 
@@ -42,6 +44,8 @@ class MLFlowLogger(modern.MLFlowLogger, LightningLoggerBase):
             save_dir=os.fspath(save_dir or "./mlruns"),
             **given,
         )
+        if given.get("run_id") and are_served() and not current_rank():
+            cast(Any, self._mlflow_client)._go_on_with(given["run_id"])
 
     @property
     def experiment(self) -> Any:

@@ -397,8 +397,8 @@ class Trainer(LoopState):
 
     @property
     def progress_bar_dict(self) -> dict[str, Any]:
-        has_old_name = defines(self._module, "get_tqdm_dict") and not defines(self._module, "get_progress_bar_dict")
-        own = self._module.get_tqdm_dict() if has_old_name else self._module.get_progress_bar_dict()
+        hook = self._release.bar_entries_hook
+        own = self._own_bar_entries() if hook is None else getattr(self._module, hook)()
         return {**own, **self.progress_bar_metrics}
 
     def add_progress_bar_metrics(self, metrics: Mapping[str, Any]) -> None:

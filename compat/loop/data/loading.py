@@ -37,11 +37,12 @@ def has_loader(run: RunContext, split: str) -> bool:
 
 def request(run: RunContext, split: str) -> Any:
     run.hooks[cast(Hook, f"on_{split}_dataloader")]()
-    if split in run.trainer._loader_sources:
-        return run.trainer._loader_sources[split]()
-    name = loader_method(run, split)
-    source = None if name is None else getattr(run.module, name)
-    return source() if callable(source) else source  # in 0.4 it is a property
+    with run.runtime.building_loaders():
+        if split in run.trainer._loader_sources:
+            return run.trainer._loader_sources[split]()
+        name = loader_method(run, split)
+        source = None if name is None else getattr(run.module, name)
+        return source() if callable(source) else source  # in 0.4 it is a property
 
 
 def is_stale(run: RunContext, split: str) -> bool:

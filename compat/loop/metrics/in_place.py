@@ -5,27 +5,39 @@ A parameter or a buffer that is itself logged therefore counts with its last val
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, cast
 
+import torch
 from torch import Tensor
 
 from compat.core.collection import ResultCollection
 from compat.core.entry import Entry, Options
-from compat.core.reducers import Reducer
+from compat.core.reducers import Reducer, joined
 from compat.diagnostics import add_to_summary
 from compat.releases import OutputStyle, Release
+
+_VALUES_PER_BLOCK = 256
+_MOST_VALUES = 2**16  # Beyond it an epoch's memory stays constant, and its sum is rounded once.
 
 
 @dataclass(eq=False)
 class InPlaceReducer(Reducer):
-    """Reads a tensor only once another one has taken its place, so it holds one at a time."""
+    """Reads a tensor only once another one has taken its place.
+
+    It also keeps float32 numbers, packed, to add them up at once and so round as the releases did. Where two epochs
+    are equally good, that decides which is the best checkpoint. [v1_epoch_mean_rounding]
+    """
 
     in_float32 = True
     held: Tensor | None = None
     held_weights: list[float] = field(default_factory=list)
+    blocks: list[Tensor] = field(default_factory=list)
+    loose: list[Tensor] = field(default_factory=list)  # the values that are in no block yet
+    weights: array[float] = field(default_factory=lambda: array("f"))
 
     def update(self, value: Any, weight: float) -> None:
         held, is_tensor = self.held, isinstance(value, Tensor)
@@ -41,6 +53,28 @@ class InPlaceReducer(Reducer):
         held, weights, self.held, self.held_weights = self.held, self.held_weights, None, []
         for weight in weights:
             Reducer.update(self, held, weight)
+
+    def _fold(self, value: Any, weight: float) -> None:
+        super()._fold(value, weight)
+        is_number = isinstance(value, Tensor) and value.dtype == torch.float32 and not value.dim()
+        if is_number and len(self.weights) == self.updates < _MOST_VALUES and self.reduce_fx in ("mean", "sum"):
+            self.loose.append(value.clone())  # A later batch may change it in place.
+            self.weights.append(weight)
+            if len(self.loose) == _VALUES_PER_BLOCK:
+                self._pack()
+
+    def _pack(self) -> None:
+        if self.loose:
+            self.blocks.append(joined(self.loose))
+            self.loose = []
+
+    def _total(self) -> Any:
+        if len(self.weights) < self.updates:
+            return super()._total()
+        self._pack()
+        values = joined(self.blocks)
+        with torch.autocast(values.device.type, enabled=False):
+            return values.dot(values.new_tensor(self.weights)) if self.reduce_fx == "mean" else values.sum()
 
     @property
     def values_taken(self) -> int:

@@ -14,6 +14,7 @@ from compat.core.entry import Entry, Options
 from compat.core.routing import Metrics
 from compat.core.values import step_value
 from compat.diagnostics import add_to_summary
+from compat.loop.metrics.running_sums import Float32Sum, RunningSum
 from compat.releases import Release
 
 _OF_NOTHING = {"mean": math.nan, "sum": 0.0, "min": math.inf, "max": -math.inf}
@@ -63,6 +64,8 @@ class LiveEntries:
             logged = self._names[key] = self._new_name(hook, name, asked, logged)
         logged.source, logged.is_hidden = self.loader, False
         options, release = logged.options, self._release
+        if options.reduce_fx == "sum" and not release.sums_are_weighted:
+            weight = 1
         is_dict = not isinstance(value, Tensor) and isinstance(value, Mapping)
         if logged.parts and is_dict == (None in logged.parts):
             logged.parts = {}
@@ -70,6 +73,7 @@ class LiveEntries:
             part = logged.parts.get(key_in_dict)
             if part is None:
                 part = logged.parts[key_in_dict] = _Value(name, options)
+                part.reducer = (Float32Sum if release.logs_in_float32 else RunningSum)(name, options.reduce_fx)
             part.sync_group, part.computed = group, None
             part.update(each, weight)
             if not isinstance(each, Tensor):
@@ -79,14 +83,11 @@ class LiveEntries:
             if part.is_of_earlier_epoch:
                 part.is_of_earlier_epoch = False
                 add_to_summary("quirk", f"The value of `{name}` for an epoch also covered earlier epochs or runs.")
-            if options.on_epoch and options.reduce_fx != "mean":
-                if options.reduce_fx == "sum" and release.sums_are_weighted:
-                    part.reducer.update(each * (weight - 1), 1)
-                elif options.reduce_fx in ("min", "max") and release.extremes_start_at_zero:
-                    part.reducer.update(torch.zeros_like(each), 1)
-                    add_to_summary(
-                        "quirk", f"The {options.reduce_fx} of `{name}` over an epoch took in a 0 that was never logged."
-                    )
+            if options.on_epoch and options.reduce_fx in ("min", "max") and release.extremes_start_at_zero:
+                part.reducer.update(torch.zeros_like(each), 1)
+                add_to_summary(
+                    "quirk", f"The {options.reduce_fx} of `{name}` over an epoch took in a 0 that was never logged."
+                )
 
     def _new_name(self, hook: str, name: str, asked: tuple[Any, ...], earlier: _LoggedName | None) -> _LoggedName:
         options = Options(*asked)
@@ -99,6 +100,10 @@ class LiveEntries:
             for part in logged.parts.values():
                 part.options = options
         return logged
+
+    def keys(self) -> list[str]:
+        """As the releases spelled them."""
+        return [".".join(str(part) for part in key if part is not None) for key in self._names]
 
     def metrics(self, on_step: bool, *, all_ranks: bool = False, only_of: int | None = None) -> Metrics:
         """The step's values or the epoch's. It runs for each batch, so a lone tensor's step value costs no call."""
@@ -139,7 +144,6 @@ class LiveEntries:
         elif part.value is None:
             return self._of_nothing(part)
         else:
-            part.reducer.in_float32 = self._release.logs_in_float32
             part.computed = part.reducer.compute(sync=part._sync) if all_ranks else part.on_epoch()
         return part.computed
 

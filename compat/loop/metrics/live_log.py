@@ -208,6 +208,11 @@ class LiveLog(HookLog):
 
     # Reading
 
+    @property
+    def entries(self) -> LiveEntries:
+        """Those of the loop that is running."""
+        return self._entries
+
     def read(self) -> Metrics:
         metrics = self._entries.metrics(not self._lasting.has_ended, all_ranks=self._all_ranks)
         return cast(Metrics, moved(metrics, "cpu")) if self._is_offloaded else metrics

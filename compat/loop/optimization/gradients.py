@@ -102,19 +102,21 @@ def clip_own(optimizer: Any, bound: float, algorithm: str | None) -> None:
         clip(parameters, bound)
 
 
-def clip_gradients(parameters: Iterable[Tensor], bound: float, release: Release, epsilon: float) -> None:
-    """Bound the 2-norm over all of their gradients."""
+def clip_gradients(
+    parameters: Iterable[Tensor], bound: float, release: Release, epsilon: float, order: float = 2.0
+) -> None:
+    """Bound the norm over all of their gradients."""
     parameters = [parameter for parameter in parameters if parameter.grad is not None]
     gradients = gradients_of(parameters)
     if not gradients:
         return
     if release.clipping_norm is None and not any(each.is_sparse for each in gradients):
-        nn.utils.clip_grad_norm_(parameters, bound)  # What it makes of a NaN norm depends on the imitated torch.
+        nn.utils.clip_grad_norm_(parameters, bound, order)  # What it makes of a NaN norm depends on the imitated torch.
         return
     measured = gradients[-1:] if release.clips_by_last_parameter else gradients
     measured, kind = dense_values(measured), release.clipping_norm
     with torch.no_grad():
-        norm = _total_norm(measured, kind)
+        norm = _total_norm(measured, kind) if order == 2 else nn.utils.get_total_norm(measured, order)
         factor = norm.new_full((), bound) / (norm + epsilon)
         # A NaN norm left the gradients alone, but for a norm of norms, which turned them all into NaN.
         factor = factor.clamp(max=1) if kind == "norms" else torch.where(factor < 1, factor, 1.0)

@@ -9,6 +9,13 @@ from compat.releases.timeline import before, behaviours, changes, since
 class Displays:
     #: The progress bar has `get_metrics`, and reads its place off the Trainer, so a subclass may skip `super()`.
     bar_has_get_metrics: bool = since("1.5.0", case="v1_utilities", harmless=True)
+    #: The progress bar asks this method of the module for its own entries, such as the loss.
+    bar_entries_hook: str | None = changes(
+        None,
+        {"0.7.0": "get_tqdm_dict", "0.7.4": "get_progress_bar_dict", "1.7.0": None},
+        case="v1_loop_views",
+        harmless=True,
+    )
     #: The progress bar's counts are the loop's, and those of an evaluation start again with each loader.
     bar_follows_each_loader: bool = since("1.6.0", case="v1_progress_bar", harmless=True)
     #: The progress bar fills floats up with zeros to five characters.

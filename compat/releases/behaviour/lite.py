@@ -20,6 +20,8 @@ class Lite:
     lite_module_prefixes: tuple[str, ...] = changes(
         ("_module",), {"1.7.0": ("_forward_module", "_original_module"), "1.8.0": ()}, case="v1_lite", harmless=True
     )
+    #: Given optimizers, `setup` returns a tuple and not a list.
+    lite_setup_returns_tuple: bool = since("1.9.0", case="v1_batch_sampler_arguments", harmless=True)
     #: A LightningModule that was set up logs, and finds its optimizers and its backward pass, through `self.fabric`.
     modules_know_their_fabric: bool = since("1.9.0", case="v1_lite_packages", harmless=True)
 

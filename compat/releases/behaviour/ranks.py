@@ -17,6 +17,11 @@ class Ranks:
     rank_launch_draws_delays: bool = before("1.9.0", case="rank_drew_a_delay")
     #: As a fit or a test starts, each rank is seeded again with the seed of `seed_everything`.
     ranks_are_reseeded: bool = since("0.10.0", case="v1_lone_rank_seeds")
+    #: The ranks are seeded again only once `setup`, `configure_optimizers` and `on_fit_start` have run.
+    reseeding_follows_setup: bool = between("1.2.0", "1.3.0", case="v1_setup_and_ranks")
+    #: Ranks are spawned only for the loop. The script's own process runs `setup`, `configure_optimizers` and
+    #: `on_fit_start`, once for all of them.
+    spawning_follows_setup: bool = between("1.2.0", "1.6.0", case="v1_setup_and_ranks")
     #: Spawned ranks go on from the random state of the script, and are not seeded again.
     spawned_ranks_inherit_rng: bool = since("1.7.0", case="v1_ddp_stopping")
 
@@ -37,7 +42,11 @@ class Ranks:
     ranks_wrap_custom_samplers: bool = since("1.7.0", case="sampler_of_ones_own_is_refused")
     #: A loader's own batch sampler is built again around the DistributedSampler, and not refused.
     rebuilds_batch_samplers: bool = since("1.2.0", case="batch_sampler_of_ones_own")
+    #: That batch sampler keeps its further arguments, if a loader hook or Lite's `run` has built it.
+    batch_samplers_keep_arguments: bool = since("1.7.0", case="v1_batch_sampler_arguments")
 
+    #: "ddp" uses a `ddp_comm_hook` on the CPU too, unless it spawns its ranks.
+    cpu_ranks_use_communication_hook: bool = between("1.4.0", "1.7.0", case="v1_communication_hook")
     #: The tensors that an evaluation's epoch end returns are averaged over the ranks, in place.
     ddp_averages_evaluation_results: bool = between("0.8.4", "0.8.5", case="ddp_evaluation_mean")
     #: Early stopping ends the fit only if every rank's says so, and not if any one does.

@@ -72,12 +72,13 @@ def test_a_projects_own_module_keeps_its_name_but_a_copy_of_a_client_does_not(lo
 def test_the_stand_ins_go_with_the_option(locally):
     locally()
     assert metadata.version("comet-ml") == import_module("comet_ml").__version__
-    assert os.environ["WANDB_MODE"] == "offline"
+    assert os.environ["WANDB_MODE"] == os.environ["NEPTUNE_MODE"] == "offline"
+    assert os.environ["CLEARML_OFFLINE_MODE"] == os.environ["TRAINS_OFFLINE_MODE"] == os.environ["COMET_OFFLINE"] == "1"
     with pytest.raises(ModuleNotFoundError):
         import_module("wandb.keras")
     compat.install(local_loggers=False)
     assert not {"wandb", "comet_ml"} & sys.modules.keys()
-    assert "WANDB_MODE" not in os.environ
+    assert not {"WANDB_MODE", "NEPTUNE_MODE", "COMET_START_ONLINE"} & os.environ.keys()
 
 
 def test_the_option_can_be_configured():

@@ -168,3 +168,43 @@ def test_trains(locally, written):
     assert (run.curves, run.hparams) == ({"val/loss": [(4, 1)], "a/b": [(5, 2)]}, {"net/width": 4, "rate": 0.5})
     assert run.entries[0]["kwargs"] == {"values": [1, 2]}
     assert sorted(path.suffix for path in run.folder.glob("media/*")) == [".npy", ".png"]
+
+
+def test_comet_keeps_steps_and_options(locally, written):
+    """In comet_ml 3.31 each of these calls sets the step of the later ones."""
+    locally()
+    experiment = import_module("comet_ml").Experiment()
+    for call in (
+        lambda: experiment.log_parameter("rate", 0.5, step=3),
+        lambda: experiment.log_parameters({"rate": 0.25}, step=4),
+        lambda: experiment.log_image(np.zeros((2, 2)), "picture", step=2, image_colormap="gray"),
+        lambda: experiment.log_asset_data("notes", step=7),
+    ):
+        call()
+        experiment.log_metric("loss", 1)
+    run = written()
+    assert [step for step, _ in run.curves["loss"]] == [3, 4, 2, 7]
+    assert run.entries[0] == {"call": "log_parameters", "args": [[{"rate": 0.5}]], "kwargs": {"step": 3}}
+    assert {"call": "log_image", "args": [["picture"]], "kwargs": {"image_colormap": "gray"}} in run.entries
+
+
+def test_neptune_keeps_timestamps(locally, written):
+    locally()
+    run = import_module("neptune.new").init_run()
+    run["loss"].log(1, 5, 100.5)
+    run["loss"].extend([2], steps=[6], timestamps=[101])
+    assert (written().folder / "timestamps.csv").read_text() == "step,name,timestamp\n5,loss,100.5\n6,loss,101\n"
+
+
+def test_mlflow_invents_no_run_and_no_experiment(locally):
+    pl, mlflow = locally("1.9.5"), import_module("mlflow")
+    client = mlflow.MlflowClient()
+    for read in (client.get_run, client.get_experiment, lambda run_id: client.get_metric_history(run_id, "loss")):
+        with pytest.raises(RuntimeError, match="typo, which is not in"):
+            read("typo")
+    assert client.get_experiment_by_name("never") is None
+    assert not Path("mlruns").exists()
+    with pytest.warns(UserWarning, match="run theirs is not in .* afresh"):
+        logger = pl.loggers.MLFlowLogger(run_id="theirs")
+    logger.experiment.log_metric("theirs", "loss", 1, timestamp=1000, step=2)
+    assert client.get_metric_history("theirs", "loss") == [("loss", 1, 1000, 2)]

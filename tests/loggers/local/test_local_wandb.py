@@ -162,3 +162,33 @@ def test_what_only_the_service_knows_is_refused(wandb, call):
 
 def test_a_run_does_not_pass_for_another_loggers(wandb):
     assert not any(hasattr(wandb.init(), name) for name in ("add_image", "log_image", "log_dir"))
+
+
+def test_the_summary_on_disk_follows_the_one_in_memory(wandb, written):
+    run = wandb.init(id="a")
+    run.define_metric("val/*", summary="max,mean")
+    run.define_metric("loss", summary="best", goal="minimize")
+    run.summary["best"] = 1
+    run.log({"best": 2, "val/score": 0.75, "loss": 1})
+    run.finish()
+    run = wandb.init(id="a", resume="must")
+    run.log({"val/score": 0.25, "loss": 3})
+    assert written().summary == {"val/score": {"max": 0.75, "mean": 0.5}, "loss": {"best": 1}}
+    assert dict(run.summary) == written().summary | {"best": 2}
+
+
+def test_the_later_of_two_saved_files_of_one_name_is_kept_with_a_warning(wandb, written):
+    for name in "pq":
+        Path(name).mkdir()
+        Path(name, "m.pt").write_text(name)
+    wandb.init().save(str(Path("p/m.pt").absolute()))
+    with pytest.warns(UserWarning, match="in place of .*p/m.pt"):
+        wandb.save(str(Path("q/m.pt").absolute()))
+    wandb.finish()
+    assert (written().folder / "files/m.pt").read_text() == "q"
+
+
+def test_a_run_that_the_environment_must_resume_is_missed(wandb, monkeypatch):
+    monkeypatch.setenv("WANDB_RESUME", "must")
+    with pytest.warns(UserWarning, match="run theirs is not in .* starts it afresh"):
+        wandb.init(id="theirs")

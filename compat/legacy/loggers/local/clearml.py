@@ -43,14 +43,16 @@ class Logger(Recording):
 
     def report_text(self, msg: str, level: Any = None, print_console: bool = True, *args: Any, **kwargs: Any) -> None:
         self._folder.log({"text": str(msg)})
+        self._folder.keep_options("report_text", "text", *args, level=level, **kwargs)
         if print_console:
             print(msg)
 
     def report_image(
         self, title: str, series: str, iteration: Any = None, local_path: Any = None, image: Any = None, **more: Any
     ) -> None:
-        given = next((each for each in (image, more.get("matrix"), local_path) if each is not None), None)
-        self.report_scalar(title, series, more.get("url") if given is None else media.image(given), iteration)
+        given = next((each for each in (image, more.pop("matrix", None), local_path) if each is not None), None)
+        self.report_scalar(title, series, more.pop("url", None) if given is None else media.image(given), iteration)
+        self._folder.keep_options("report_image", title, **more)
 
 
 class Task(Recording):
@@ -111,22 +113,23 @@ class Task(Recording):
 
     def set_parameter(self, name: str, value: Any, *args: Any, **options: Any) -> None:
         self._folder.add_hparams({name: value})
+        self._folder.keep_options("set_parameter", name, *args, **options)
 
     def get_parameters(self, **options: Any) -> dict[str, Any]:
         return self._folder.hparams()
 
     def connect_configuration(self, configuration: Any, name: str | None = None, *args: Any, **options: Any) -> Any:
-        self._folder.keep_call("connect_configuration", configuration, name=name)
+        self._folder.keep_call("connect_configuration", configuration, *args, name=name, **options)
         return configuration
 
-    def upload_artifact(self, name: str, artifact_object: Any, metadata: Any = None, *args: Any, **_: Any) -> bool:
+    def upload_artifact(self, name: str, artifact_object: Any, metadata: Any = None, *args: Any, **more: Any) -> bool:
         value = artifact_object
         if isinstance(value, str | os.PathLike) and os.path.exists(value):
             kept = self._folder.keep_file(value, os.path.join(name, os.path.basename(os.path.abspath(value))))
             value = kept.relative_to(self._folder.path)
         elif not isinstance(value, str | int | float | dict | list):
             value = media.as_media(value) or media.pickled(value)
-        self._folder.keep_call("upload_artifact", {"name": name, "value": value, "metadata": metadata})
+        self._folder.keep_call("upload_artifact", {"name": name, "value": value, "metadata": metadata}, *args, **more)
         return True
 
     def execute_remotely(self, *args: Any, **kwargs: Any) -> None:

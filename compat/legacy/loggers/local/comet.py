@@ -48,9 +48,21 @@ class Experiment(Recording):
         self.curr_step: Any = None
         self.curr_epoch: Any = None
         self._folder = RunFolder("Comet", local_root("comet", options.get("offline_directory")) / file_name(self.id))
+        if options.get("previous_experiment"):
+            self._folder.expect_earlier_run(self.id)
         self._folder.describe(id=self.id, project=self.project_name, workspace=workspace)
         self.url = self._folder.path.as_uri()
         _latest = self
+
+    def __getattr__(self, name: str) -> Any:
+        """As in the client, a `step` that a logging call is given holds for the later ones."""
+        method = super().__getattr__(name)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            self.set_step(kwargs.get("step"))
+            return method(*args, **kwargs)
+
+        return call
 
     def get_key(self) -> str:
         return self.id
@@ -78,8 +90,11 @@ class Experiment(Recording):
     def set_epoch(self, epoch: Any) -> None:
         self.curr_epoch = epoch
 
-    def log_metric(self, name: str, value: Any, step: Any = None, epoch: Any = None, **options: Any) -> None:
-        self.log_metrics({name: value}, step=step, epoch=epoch)
+    def log_metric(
+        self, name: str, value: Any, step: Any = None, epoch: Any = None, include_context: bool = True
+    ) -> None:
+        with self.context_manager(self.context if include_context else None):
+            self.log_metrics({name: value}, step=step, epoch=epoch)
 
     def log_metrics(self, dic: Mapping[str, Any], prefix: Any = None, step: Any = None, epoch: Any = None) -> None:
         self.set_step(step)
@@ -90,10 +105,13 @@ class Experiment(Recording):
         return self._folder.latest()[name][1]
 
     def log_parameter(self, name: str, value: Any, step: Any = None) -> None:
-        self.log_parameters({name: value})
+        self.log_parameters({name: value}, step=step)
 
     def log_parameters(self, parameters: Any, prefix: Any = None, step: Any = None, **options: Any) -> None:
-        self._folder.add_hparams(_prefixed(as_dict(parameters), prefix))
+        values = _prefixed(as_dict(parameters), prefix)
+        self.set_step(step)
+        self._folder.add_hparams(values)
+        self._folder.keep_options("log_parameters", values, step=step, **options)  # A later step replaces the values.
 
     def get_parameter(self, name: str) -> Any:
         return self._folder.hparams()[name]
@@ -109,23 +127,30 @@ class Experiment(Recording):
 
     def log_image(self, image_data: Any, name: Any = None, *args: Any, step: Any = None, **options: Any) -> None:
         self.log_metric(name or "image", media.image(image_data), step)
+        self._folder.keep_options("log_image", name, *args, **options)
 
-    def log_figure(self, figure_name: Any = None, figure: Any = None, *args: Any, step: Any = None, **_: Any) -> None:
+    def log_figure(
+        self, figure_name: Any = None, figure: Any = None, overwrite: bool = False, step: Any = None, **options: Any
+    ) -> None:
         if figure is None and media.as_media(figure_name):
             figure_name, figure = None, figure_name
         self.log_metric(figure_name or "figure", media.current_figure() if figure is None else figure, step)
+        self._folder.keep_options("log_figure", figure_name, **options)
 
     def log_audio(
         self, audio_data: Any, sample_rate: Any = None, file_name: Any = None, *, step: Any = None, **details: Any
     ) -> None:
         self.log_metric(file_name or "audio", media.audio(audio_data, sample_rate, **details), step)
 
-    def log_asset_folder(self, folder: Any, *args: Any, **options: Any) -> None:
+    def log_asset_folder(self, folder: Any, step: Any = None, *args: Any, **options: Any) -> None:
+        self.set_step(step)
         self._folder.keep_file(folder)
+        self._folder.keep_options("log_asset_folder", os.fspath(folder), *args, step=step, **options)
 
     def log_model(self, name: str, file_or_folder: Any, file_name: Any = None, *args: Any, **options: Any) -> None:
         own_name = Path(file_or_folder).name if isinstance(file_or_folder, str | os.PathLike) else "model"
         self._folder.keep_file(file_or_folder, Path("models", name, file_name or own_name))
+        self._folder.keep_options("log_model", name, *args, **options)
 
     def log_code(self, file_name: Any = None, folder: Any = None, code: Any = None, code_name: Any = None) -> None:
         for path in Path(folder).rglob("*.py") if folder else ():
@@ -137,7 +162,7 @@ class Experiment(Recording):
             self._folder.keep_call("log_code", code=code, code_name=code_name)
 
     @contextmanager
-    def context_manager(self, context: str) -> Iterator[Experiment]:
+    def context_manager(self, context: str | None) -> Iterator[Experiment]:
         before, self.context = self.context, context
         try:
             yield self
@@ -168,7 +193,7 @@ def log_model(experiment: Experiment, model: Any, model_name: str, *args: Any, *
     """Of `comet_ml.integration`."""
     if isinstance(model, str):  # scikit-learn's takes the name first
         model, model_name = model_name, model
-    experiment.log_model(model_name, media.model(model))
+    experiment.log_model(model_name, media.model(model), None, *args, **options)
 
 
 def watch(*args: Any, **kwargs: Any) -> None:

@@ -27,6 +27,7 @@ from compat.legacy.loggers.params import as_dict, is_config, resolved
 
 _CREDENTIAL = re.compile(r"api_?(key|token)|password|secret", re.IGNORECASE)
 _LONGEST_NAME = 100
+_OF_THE_CONNECTION = ("wait", "synchronous", "copy_to_tmp", "wait_on_upload")  # options that hold no data
 
 
 def new_id(length: int = 32) -> str:
@@ -54,7 +55,7 @@ class RunFolder:
 
     def __init__(self, service: str, path: Path, files: str = "files") -> None:
         self.path = Path(os.path.abspath(path))
-        self.files = self.path / files
+        self._service, self.files = service, self.path / files
         self.is_resumed = (self.path / "run.json").is_file()
         self._metrics = self.path / "metrics.csv"
         self._latest: dict[str, tuple[float, Any]] = {}
@@ -63,6 +64,14 @@ class RunFolder:
         if not self.is_resumed:
             self.describe(service=service)
             say([f"this {service} run is written to {shown(self.path)}, and is not sent anywhere"], sys.stderr)
+
+    def expect_earlier_run(self, run_id: str) -> None:
+        """For a script that asks to go on with a run."""
+        if not self.is_resumed:
+            warn_user(
+                f"The {self._service} run {run_id} is not in {shown(self.path.parent)}, so --local-loggers starts it "
+                "afresh, without its earlier settings and values."
+            )
 
     def describe(self, /, **facts: Any) -> None:
         """Add to run.json: the name, the tags and the like, but never a credential."""
@@ -87,7 +96,13 @@ class RunFolder:
     def summary(self) -> dict[str, Any]:
         return self._read("summary.json")
 
-    def log(self, values: Mapping[Any, Any], step: Any = None) -> None:
+    def remove(self, file: str, name: str) -> None:
+        """Take `name` out of one of the JSON files."""
+        if name in (held := self._read(file)):
+            del held[name]
+            self._write(file, held)
+
+    def log(self, values: Mapping[Any, Any], step: Any = None, timestamp: Any = None) -> None:
         """Numbers go to metrics.csv and the rest to entries.jsonl. Without a step, each name counts for itself."""
         latest, step, rows = self.latest(), as_number(step), []
         for name, value in zip(map(str, values), values.values(), strict=True):
@@ -98,6 +113,10 @@ class RunFolder:
             else:
                 latest[name] = at, self.stored(value, f"{name}_{at}", warns=True)
                 self._add_entry({"step": at, "name": name, "value": latest[name][1]})
+        if timestamp is not None:
+            with naming(path := self.path / "timestamps.csv"), self._open(path) as file:
+                stamps = [(latest[name][0], name, timestamp) for name in map(str, values)]
+                csv.writer(file).writerows(stamps if file.tell() else [("step", "name", "timestamp"), *stamps])
         if rows:
             with naming(self._metrics), self._open(self._metrics) as file:
                 csv.writer(file).writerows(rows if file.tell() else [("step", "name", "value"), *rows])
@@ -111,12 +130,17 @@ class RunFolder:
         return self._latest
 
     def history(self, offset: int = 0) -> list[tuple[float, str, float]]:
-        if not self._metrics.is_file():
-            return []
-        with self._metrics.open(encoding="utf-8", errors="replace", newline="") as file:
-            file.seek(offset)
-            rows = [(_parsed(row[0]), row[1], _parsed(row[2])) for row in csv.reader(file) if len(row) == 3]
-        return [(step, name, value) for step, name, value in rows if step is not None and value is not None]
+        return _rows_of(self._metrics, offset)
+
+    def timestamps(self) -> dict[tuple[float, str], float]:
+        """By step and name, where the script gave one."""
+        return {(step, name): stamp for step, name, stamp in _rows_of(self.path / "timestamps.csv", 0)}
+
+    def keep_options(self, method: str, subject: Any, /, *args: Any, **options: Any) -> None:
+        """Record the arguments of a call about `subject` for which the stand-in has no other place."""
+        given = {name: value for name, value in options.items() if value is not None and name not in _OF_THE_CONNECTION}
+        if given or any(each is not None for each in args):
+            self.keep_call(method, [subject], *args, **given)
 
     def keep_call(self, method: str, /, *args: Any, **kwargs: Any) -> None:
         """Record a call as it was made, with a copy of each file that it names."""
@@ -195,7 +219,19 @@ class RunFolder:
     def _update(self, name: str, values: Mapping[Any, Any]) -> None:
         if values:
             added = {str(key): self.stored(value, str(key)) for key, value in values.items()}
-            write_text(self.path / name, json.dumps(self._read(name) | added, indent=2) + "\n")
+            self._write(name, self._read(name) | added)
+
+    def _write(self, name: str, content: Mapping[str, Any]) -> None:
+        write_text(self.path / name, json.dumps(content, indent=2) + "\n")
+
+
+def _rows_of(path: Path, offset: int) -> list[tuple[float, str, float]]:
+    if not path.is_file():
+        return []
+    with path.open(encoding="utf-8", errors="replace", newline="") as file:
+        file.seek(offset)
+        rows = [(_parsed(row[0]), row[1], _parsed(row[2])) for row in csv.reader(file) if len(row) == 3]
+    return [(step, name, value) for step, name, value in rows if step is not None and value is not None]
 
 
 def _parsed(cell: str) -> float | None:

@@ -15,7 +15,7 @@ from urllib.request import url2pathname
 import yaml
 
 from compat.legacy.loggers.local import media
-from compat.legacy.loggers.local.base import ServiceReader
+from compat.legacy.loggers.local.base import ServiceReader, refuse
 from compat.legacy.loggers.local.folder import RunFolder, file_name, local_root, new_id
 
 MLFLOW_RUN_NAME = "mlflow.runName"
@@ -38,7 +38,7 @@ def get_tracking_uri() -> str:
 class Metric(NamedTuple):
     key: str
     value: float
-    timestamp: int | None = None
+    timestamp: float | None = None
     step: float = 0
 
 
@@ -61,27 +61,30 @@ class MlflowClient(ServiceReader):
 
     def create_experiment(self, name: str, *args: Any, **options: Any) -> str:
         """The id follows from the name, so that every process finds the same."""
-        return str(zlib.crc32(name.encode()))
+        (self._root / _id_of(name)).mkdir(parents=True, exist_ok=True)
+        return _id_of(name)
 
     def get_experiment(self, experiment_id: str, name: str | None = None) -> SimpleNamespace:
         place = str(self._root / file_name(experiment_id))
+        if str(experiment_id) != "0" and not os.path.isdir(place):
+            refuse(f"MLflow's experiment {experiment_id}, which is not in {self._root},")
         return SimpleNamespace(
             experiment_id=experiment_id, name=name, lifecycle_stage="active", artifact_location=place
         )
 
-    def get_experiment_by_name(self, name: str) -> SimpleNamespace:
-        return self.get_experiment(self.create_experiment(name), name)
+    def get_experiment_by_name(self, name: str) -> SimpleNamespace | None:
+        return self.get_experiment(_id_of(name), name) if (self._root / _id_of(name)).is_dir() else None
 
     def create_run(
         self, experiment_id: str, start_time: Any = None, tags: Any = None, run_name: str | None = None
     ) -> SimpleNamespace:
         run_id = new_id()
-        self._folder(run_id, experiment_id)
+        self._folder(run_id, experiment_id).describe(start_time=start_time)
         self.set_tags(run_id, {**(tags or {}), **({MLFLOW_RUN_NAME: run_name} if run_name else {})})
         return self.get_run(run_id)
 
     def get_run(self, run_id: str) -> SimpleNamespace:
-        folder = self._folder(run_id)
+        folder = self._earlier_folder(run_id)
         described = folder.description()
         tags = described.get("tags", {})
         info = SimpleNamespace(
@@ -98,7 +101,7 @@ class MlflowClient(ServiceReader):
         return SimpleNamespace(info=info, data=SimpleNamespace(metrics=metrics, params=params, tags=tags))
 
     def set_terminated(self, run_id: str, status: str | None = None, end_time: Any = None) -> None:
-        self._folder(run_id).describe(status=status or "FINISHED")
+        self._folder(run_id).describe(status=status or "FINISHED", end_time=end_time)
 
     def set_tags(self, run_id: str, tags: Mapping[str, Any]) -> None:
         folder = self._folder(run_id)
@@ -108,10 +111,12 @@ class MlflowClient(ServiceReader):
         self.set_tags(run_id, {key: value})
 
     def log_metric(self, run_id: str, key: str, value: Any, timestamp: Any = None, step: Any = None, **_: Any) -> None:
-        self._folder(run_id).log({key: value}, step or 0)
+        self._folder(run_id).log({key: value}, step or 0, timestamp)
 
     def get_metric_history(self, run_id: str, key: str) -> list[Metric]:
-        return [Metric(key, value, None, step) for step, name, value in self._folder(run_id).history() if name == key]
+        folder = self._earlier_folder(run_id)
+        stamps = folder.timestamps()
+        return [Metric(key, value, stamps.get((at, key)), at) for at, name, value in folder.history() if name == key]
 
     def log_param(self, run_id: str, key: str, value: Any, **options: Any) -> None:
         self._folder(run_id).add_hparams({key: value})
@@ -143,15 +148,34 @@ class MlflowClient(ServiceReader):
     def log_table(self, run_id: str, data: Any, artifact_file: str) -> None:
         self._folder(run_id).log({artifact_file: data})
 
-    def log_image(self, run_id: str, image: Any, artifact_file: Any = None, key: Any = None, step: Any = None) -> None:
+    def log_image(
+        self,
+        run_id: str,
+        image: Any,
+        artifact_file: Any = None,
+        key: Any = None,
+        step: Any = None,
+        timestamp: Any = None,
+        **options: Any,
+    ) -> None:
         picture = media.image(image)
         if artifact_file is None:
-            self._folder(run_id).log({key: picture}, step)
+            self._folder(run_id).log({key: picture}, step, timestamp)
         else:
             self._folder(run_id).keep_file(picture, Path(artifact_file).with_suffix(picture.suffix))
 
     def log_figure(self, run_id: str, figure: Any, artifact_file: str, **options: Any) -> None:
         self.log_image(run_id, figure, artifact_file)
+        self._folder(run_id).keep_options("log_figure", artifact_file, **options)
+
+    def _go_on_with(self, run_id: str) -> None:
+        """The script names a run to log to, which may be one on its author's server."""
+        self._folder(run_id).expect_earlier_run(run_id)
+
+    def _earlier_folder(self, run_id: str) -> RunFolder:
+        if run_id not in self._folders and not any(self._root.glob(f"*/{file_name(run_id)}/run.json")):
+            refuse(f"MLflow's run {run_id}, which is not in {self._root},")
+        return self._folder(run_id)
 
     def _folder(self, run_id: str, experiment_id: str = "0") -> RunFolder:
         if run_id not in self._folders:
@@ -159,3 +183,7 @@ class MlflowClient(ServiceReader):
             path = next(self._root.glob(f"*/{name}"), self._root / file_name(experiment_id) / name)
             self._folders[run_id] = RunFolder("MLflow", path, files="artifacts")
         return self._folders[run_id]
+
+
+def _id_of(experiment_name: str) -> str:
+    return str(zlib.crc32(experiment_name.encode()))

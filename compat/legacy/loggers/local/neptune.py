@@ -34,13 +34,19 @@ class Experiment(Recording):
 
     def log_metric(self, log_name: str, x: Any, y: Any = None, timestamp: Any = None) -> None:
         """With `y`, `x` is the step. Without, it is the value."""
-        self._folder.log({log_name: x if y is None else y}, None if y is None else x)
+        self._folder.log({log_name: x if y is None else y}, None if y is None else x, timestamp)
 
     def log_image(
-        self, log_name: str, x: Any, y: Any = None, image_name: Any = None, description: Any = None, **options: Any
+        self,
+        log_name: str,
+        x: Any,
+        y: Any = None,
+        image_name: Any = None,
+        description: Any = None,
+        timestamp: Any = None,
     ) -> None:
         picture = media.image(x if y is None else y, name=image_name, description=description)
-        self._folder.log({log_name: picture}, None if y is None else x)
+        self._folder.log({log_name: picture}, None if y is None else x, timestamp)
 
     def log_artifact(self, artifact: Any, destination: Any = None) -> None:
         self._folder.keep_file(artifact, destination)

@@ -60,6 +60,8 @@ class Run(Recording):
         global _latest
         run_id = run or options.get("with_id") or options.get("custom_run_id")
         self._folder = open_folder(run_id, project, name=options.get("name"), description=options.get("description"))
+        if run or options.get("with_id"):
+            self._folder.expect_earlier_run(str(run_id))
         self._folder.add_tags(options.get("tags") or ())
         self._short_id = self._sys_id = self._folder.description()["id"]
         _latest = self
@@ -130,15 +132,17 @@ class Handler:
             self._folder.add_hparams(dict(_leaves(self._path, value)))
 
     def append(self, value: Any, step: Any = None, timestamp: Any = None, wait: bool = False, **details: Any) -> None:
-        self._folder.log(dict(_leaves(self._path, value)), step)
+        self._folder.log(dict(_leaves(self._path, value)), step, timestamp)
+        self._folder.keep_options("append", self._path, **details)
 
-    def extend(self, values: Any, steps: Any = None, **options: Any) -> None:
+    def extend(self, values: Any, steps: Any = None, timestamps: Any = None, **options: Any) -> None:
         for index, value in enumerate(values):
-            self.append(value, None if steps is None else steps[index])
+            step, timestamp = (None if each is None else each[index] for each in (steps, timestamps))
+            self.append(value, step, timestamp, **options)
 
     def log(self, value: Any, step: Any = None, *args: Any, **options: Any) -> None:
         for each in value if isinstance(value, list | tuple) else [value]:
-            self.append(each, step)
+            self.append(each, step, *args, **options)
 
     def add(self, values: Any, wait: bool = False) -> None:
         if self._path == "sys/tags":
@@ -158,6 +162,7 @@ class Handler:
 
     def track_files(self, path: Any, **options: Any) -> None:
         self.assign(str(path))  # Neptune, too, kept only a reference
+        self._folder.keep_options("track_files", self._path, **options)
 
     def fetch(self) -> Any:
         fields, start = self._run._fields(), f"{self._path}/".lstrip("/")

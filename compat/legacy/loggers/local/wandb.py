@@ -10,7 +10,6 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from compat.diagnostics import warn_user
 from compat.errors import user_error
 from compat.io.paths import is_url
 from compat.legacy.loggers.local import wandb_config, wandb_run, wandb_types
@@ -86,8 +85,8 @@ def init(job_type: Any = None, dir: Any = None, config: Any = None, project: Any
 
     run_id = str(chosen("id") or generate_id())
     folder = _folder_of(run_id, chosen("dir"), resumes=chosen("resume") not in (None, "never"))
-    if resume == "must" and not folder.is_resumed:
-        warn_user(f"The W&B run {run_id} is not in {folder.path.parent}, so --local-loggers starts it afresh.")
+    if chosen("resume") == "must":
+        folder.expect_earlier_run(run_id)
     facts = {"id": run_id, "name": f"local-{run_id}", "project": "uncategorized", "entity": "local"}
     given = {name: chosen(name) for name in ("name", "project", "entity", "group", "job_type", "notes", "tags")}
     if isinstance(given["tags"], str):

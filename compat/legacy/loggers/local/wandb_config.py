@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterable, Iterator, MutableMapping
+from fnmatch import fnmatchcase
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from compat.legacy.loggers.local.folder import RunFolder
+from compat.diagnostics import warn_user
+from compat.legacy.loggers.local.folder import RunFolder, as_number
 from compat.legacy.loggers.params import as_dict, plain_number
 
 
@@ -40,6 +44,7 @@ class _Values(MutableMapping[str, Any]):
 
     _items: dict[str, Any]
     _folder: RunFolder
+    _FILE: str
 
     def __init__(self, folder: RunFolder, items: dict[str, Any]) -> None:
         vars(self).update(_folder=folder, _items=items)
@@ -58,6 +63,7 @@ class _Values(MutableMapping[str, Any]):
 
     def __delitem__(self, name: str) -> None:
         del self._items[name]
+        self._folder.remove(self._FILE, name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.as_dict())
@@ -78,6 +84,8 @@ class _Values(MutableMapping[str, Any]):
 
 
 class Config(_Values):
+    _FILE = "hparams.json"
+
     def update(self, d: Any = None, allow_val_change: Any = None, **more: Any) -> None:  # type: ignore[override]
         values = _as_the_client_gave_back(settings_in(d) | more)
         self._items.update(values)
@@ -87,8 +95,60 @@ class Config(_Values):
         self.update({name: value for name, value in settings_in(d).items() if name not in self})
 
 
+class _Statistics:
+    KINDS = ("min", "max", "mean", "first", "last", "best")
+
+    def __init__(self) -> None:
+        self._count, self._sum = 0, 0.0
+        self._values: dict[str, float] = {}
+
+    def add(self, numbers: Iterable[float]) -> None:
+        values = self._values
+        for number in filterfalse(math.isnan, numbers):
+            self._count, self._sum = self._count + 1, self._sum + number
+            values.update(min=min(values.get("min", number), number), max=max(values.get("max", number), number))
+            values.update(first=values.get("first", number), last=number, mean=self._sum / self._count)
+
+    def chosen(self, kinds: set[str], goal: str | None) -> dict[str, float]:
+        values = self._values | {"best": self._values.get("max" if str(goal).startswith("max") else "min", math.nan)}
+        return {kind: values.get(kind, math.nan) for kind in sorted(kinds)}
+
+
 class Summary(_Values):
-    """What was last logged or assigned under each name."""
+    """What was last logged or assigned under each name, or what `define_metric` has asked for."""
+
+    _FILE = "summary.json"
+    _statistics: dict[str, _Statistics]
+    _rules: dict[str, list[Any]]  # The kinds and the goal, for each name or pattern.
+
+    def __init__(self, folder: RunFolder, items: dict[str, Any]) -> None:
+        super().__init__(folder, items)
+        vars(self).update(_statistics={}, _rules=folder.description().get("summaries", {}))
+
+    def _define(self, name: str, kinds: str, goal: str | None) -> None:
+        self._rules[name] = [[kind.strip() for kind in kinds.lower().split(",")], goal]
+        if unknown := set(self._rules[name][0]) - {*_Statistics.KINDS, "none", "copy"}:
+            warn_user(f"Under --local-loggers, the summary of `{name}` lacks its {min(unknown)!r}.")
+        self._folder.describe(summaries=self._rules)
+
+    def _follow(self, logged: dict[str, Any]) -> None:
+        """Once the folder has these values."""
+        summed_up = {}
+        for name, value in logged.items():
+            patterns = (rule for pattern, rule in self._rules.items() if fnmatchcase(name, pattern))
+            kinds, goal = self._rules.get(name) or next(patterns, ((), None))
+            if (number := as_number(value)) is not None and (kinds := set(kinds) & set(_Statistics.KINDS)):
+                if name in self._statistics:
+                    self._statistics[name].add([number])
+                else:
+                    self._statistics[name] = _Statistics()
+                    self._statistics[name].add(
+                        each for _, logged_as, each in self._folder.history() if logged_as == name
+                    )
+                summed_up[name] = self._statistics[name].chosen(kinds, goal)
+            elif name in self._items:
+                del self[name]
+        self.update(summed_up)
 
     def update(self, d: Any = None, **more: Any) -> None:  # type: ignore[override]
         values = as_dict(d) | more

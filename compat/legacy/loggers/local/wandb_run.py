@@ -14,6 +14,7 @@ from typing import IO, Any
 
 import torch
 
+from compat.diagnostics import warn_user
 from compat.legacy.loggers.local.base import Recording, refuse
 from compat.legacy.loggers.local.folder import RunFolder
 from compat.legacy.loggers.local.wandb_config import Config, Summary
@@ -32,7 +33,7 @@ class Settings(SimpleNamespace):
 
 
 class Run(Recording):
-    _KEPT = ("define_metric", "alert", "link_artifact", "mark_preempting")
+    _KEPT = ("alert", "link_artifact", "mark_preempting")
     _IDLE = ("_label",)  # which transformers calls
 
     id: str
@@ -54,6 +55,7 @@ class Run(Recording):
         self._hooks: list[Any] = []
         self._artifacts: list[Artifact] = []
         self._saved: dict[str, str] = {}  # a pattern, and the folder that its files are named from
+        self._sources: dict[str, list[str]] = {}  # the files that have been kept under each name
         self.dir = str(folder.files)
         self.url = folder.path.as_uri()
         self.resumed = folder.is_resumed
@@ -100,11 +102,25 @@ class Run(Recording):
         values, current = dict(_flattened(old.get("row", data) or {})), self.step
         at = current if step is None else int(step)
         self._folder.log(values, at)
-        for name in values.keys() & self.summary._items.keys():
-            del self.summary[name]
+        self.summary._follow(values)
         if at >= current:
             is_done = step is None if commit is None else commit
             self._step, self._open_step = (at + 1, None) if is_done else (at, at)
+
+    def define_metric(
+        self,
+        name: str,
+        step_metric: Any = None,
+        step_sync: Any = None,
+        hidden: Any = None,
+        summary: Any = None,
+        goal: Any = None,
+        **options: Any,
+    ) -> None:
+        given = {"step_metric": step_metric, "step_sync": step_sync, "hidden": hidden, "summary": summary, "goal": goal}
+        self._folder.keep_options("define_metric", name, **given, **options)
+        if summary:
+            self.summary._define(name, summary, goal)
 
     def watch(
         self, models: Any, criterion: Any = None, log: str | None = "gradients", log_freq: int = 1000, **options: Any
@@ -128,6 +144,7 @@ class Run(Recording):
         base = os.path.abspath(base_path or (os.path.dirname(pattern) if os.path.isabs(glob_str) else "."))
         if not self._saved:
             at_exit(self._copy_saved)
+        self._saved.pop(pattern, None)  # The latest call wins, also as the run ends.
         self._saved[pattern] = base
         return self._copy(pattern, base)
 
@@ -156,6 +173,7 @@ class Run(Recording):
             (artifact.add_dir if os.path.isdir(artifact_or_path) else artifact.add_file)(artifact_or_path)
         artifact._keep_in(self._folder, [aliases] if isinstance(aliases, str) else aliases or ())
         self._artifacts.append(artifact)
+        self._folder.keep_options("log_artifact", artifact.name, **options)
         return artifact
 
     def log_model(self, path: Any, name: Any = None, aliases: Any = None) -> None:
@@ -188,13 +206,25 @@ class Run(Recording):
         self.finish(0 if kind is None else 1)
 
     def _copy_saved(self) -> None:
-        while self._saved:
-            self._copy(*self._saved.popitem())
+        saved, self._saved = self._saved, {}
+        for pattern, base in saved.items():
+            self._copy(pattern, base)
 
     def _copy(self, pattern: str, base: str) -> list[str]:
         found = [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True)
         outside = [path for path in found if not Path(path).is_relative_to(self._folder.path)]
-        return [str(self._folder.keep_file(path, os.path.relpath(path, base))) for path in outside]
+        return [self._copy_file(path, os.path.relpath(path, base)) for path in outside]
+
+    def _copy_file(self, path: str, name: str) -> str:
+        sources = self._sources.setdefault(name, [])
+        if path not in sources:
+            if sources:
+                warn_user(
+                    f"wandb.save keeps {path} as {name!r}, in place of {sources[-1]}. To keep both, give it a "
+                    "`base_path` that holds both."
+                )
+            sources.append(path)
+        return str(self._folder.keep_file(path, name))
 
     def _observe(
         self, name: str, parameter: torch.Tensor, log: str, every: int, passes: list[int], gradient: torch.Tensor | None

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
 
 _STAGES = ("ready", "started", "processed", "completed")
+_EPOCH_COUNTERS = ("epochs_started", "epochs_started", "epochs_done", "current_epoch")  # for each of those
 _AUTOMATIC = "epoch_loop.batch_loop.optimizer_loop.optim_progress"
 _MANUAL = "epoch_loop.batch_loop.manual_loop.optim_step_progress"
 _VALIDATION = "epoch_loop.val_loop.dataloader_progress"
@@ -19,7 +20,8 @@ _VALIDATION = "epoch_loop.val_loop.dataloader_progress"
 def dump(trainer: Trainer) -> dict[str, Any]:
     """The counters that a resumed fit reads, under the releases' keys."""
     counters = trainer._counters
-    epochs = _counts(counters.epochs_started, counters.epochs_started, counters.epochs_done, counters.current_epoch)
+    epochs = _counts(*(getattr(counters, name) for name in _EPOCH_COUNTERS))
+    all_epochs = _counts(*(getattr(counters, name) + counters.further_epochs.get(name, 0) for name in _EPOCH_COUNTERS))
     begun = counters.batch_idx + 1 if counters.epochs_started else 0
     total = counters.total_batch_idx + (counters.epochs_started > counters.epochs_done)  # it counts a batch last of all
     batches = {
@@ -41,7 +43,7 @@ def dump(trainer: Trainer) -> dict[str, Any]:
         _AUTOMATIC: {"optimizer": optimizer, "optimizer_position": 0},
         _MANUAL: _steps(manual),
         _VALIDATION: validation,
-        "epoch_progress": {"total": epochs, "current": dict(epochs)},
+        "epoch_progress": {"total": all_epochs, "current": epochs},
     }
     return {"fit_loop": fit_loop, "validate_loop": {}, "test_loop": {}, "predict_loop": {}}
 
@@ -76,6 +78,12 @@ def restore(trainer: Trainer, fit_loop: Mapping[str, Any]) -> None:
     counters.move_to_step(step, fit_loop.get("epoch_loop.state_dict", {}).get("_batches_that_stepped"))
     counters.move_to_epoch(epochs["completed"] if restarts else max(epochs["processed"], epochs["completed"]))
     counters.resumed_epoch = counters.current_epoch
+    all_epochs = fit_loop["epoch_progress"].get("total", epochs)
+    counters.further_epochs = {
+        name: all_epochs[stage] - epochs[stage]
+        for name, stage in zip(_EPOCH_COUNTERS, _STAGES, strict=True)
+        if stage in all_epochs
+    }
     if release.resume_restarts_curves:
         counters.accumulated_steps = 0
         add_to_summary("quirk", "After the resume, the logger's steps counted from 0 again.")

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
-from compat.diagnostics import add_to_summary
+from compat.diagnostics import add_to_summary, warn_user
 from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
 from compat.legacy.callbacks.early_stopping.v0 import EarlyStopping
 from compat.legacy.module.hparams import is_config
 from compat.legacy.trainer.checkpoints import callback_states, loop_progress
 from compat.legacy.utilities.parsing import clean_namespace
 from compat.releases import Release
+from compat.runtime.state_exchange import LostShareError
 
 if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
@@ -30,7 +31,10 @@ def dump(trainer: Trainer, release: Release, weights_only: bool) -> dict[str, An
         checkpoint["loops"] = loop_progress.dump(trainer)
     if not weights_only:
         checkpoint |= _callback_state(trainer, checkpoint, release)
-        checkpoint["optimizer_states"] = [optimizer.state_dict() for optimizer in trainer.optimizers]
+        try:
+            checkpoint["optimizer_states"] = [optimizer.state_dict() for optimizer in trainer.optimizers]
+        except LostShareError as error:
+            warn_user(f"{error} This checkpoint holds the weights, but a fit cannot resume from it.")
         checkpoint["lr_schedulers"] = [scheduler.state_dict() for scheduler in schedulers_of(trainer)]
         if trainer.scaler is not None and release.saves_loss_scale:
             checkpoint[release.scaler_key] = trainer.scaler.state_dict()

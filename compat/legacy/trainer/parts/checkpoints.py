@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from compat.errors import user_error
 from compat.legacy.checkpoint_io import TorchCheckpointIO
 from compat.legacy.module import plain
 from compat.legacy.module.rebuilding import load_weights, weights_of
-from compat.legacy.strategies import storage_arguments
+from compat.legacy.strategies import Strategy, storage_arguments
 from compat.legacy.trainer.checkpoints import choosing_files, resuming, saving
 from compat.legacy.utilities.cloud_io import get_filesystem
 from compat.loop.hooks.dispatch import defines
@@ -39,7 +40,10 @@ class Checkpoints:
 
     def save(self, filepath: Any, weights_only: bool, storage_options: Any) -> None:
         trainer = self._trainer  # a subclass's `dump_checkpoint` may take no argument
-        checkpoint = trainer.dump_checkpoint(weights_only) if weights_only else trainer.dump_checkpoint()
+        sharded = getattr(getattr(trainer._active_run, "runtime", None), "sharded", None)
+        has_stock_save = getattr(type(trainer.strategy), "save_checkpoint", None) is Strategy.save_checkpoint
+        with sharded.discarding_state() if sharded and has_stock_save and not trainer.is_global_zero else nullcontext():
+            checkpoint = trainer.dump_checkpoint(weights_only) if weights_only else trainer.dump_checkpoint()
         self._write(checkpoint, filepath, storage_options)
 
     def _write(self, checkpoint: dict[str, Any], filepath: Any, storage_options: Any = None) -> None:

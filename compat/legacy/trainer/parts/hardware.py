@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ import torch
 from lightning.fabric.plugins.environments import ClusterEnvironment
 from torch.utils.data import DataLoader
 
-from compat.diagnostics import add_to_summary, set_rank, warn_difference, warn_user
+from compat.diagnostics import set_rank, warn_difference, warn_user
 from compat.errors import MisconfigurationException
 from compat.launch.install import Settings, current_settings
 from compat.launch.rank_zero import rank_in_variables
@@ -25,7 +26,7 @@ from compat.runtime.distributed import DDPOptions, Distributed
 from compat.runtime.environments import detected_environment
 from compat.runtime.local import Local
 from compat.runtime.plan import Plan, make_plan
-from compat.runtime.precision import mixed_precision
+from compat.runtime.precision import chosen_precision, mixed_precision
 
 if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
@@ -73,7 +74,8 @@ class Hardware:
         if release.has_strategies:
             self.strategy = shown_strategy(request, plan, trainer.root_device, self.environment, trainer)
             if self.strategy.ddp_options.is_sharded and self.rank.world_size > 1:
-                self._warn_of_sharding()
+                clips = trainer.gradient_clip_val and getattr(trainer, "gradient_clip_algorithm", None) != "value"
+                strategies.warn_of_sharding(str(trainer.precision), plan.nodes, clips_norm=bool(clips))
             trainer.cluster_environment = self.environment
             trainer.devices = request.gpus if isinstance(request.gpus, list) else trainer.num_devices
 
@@ -139,7 +141,7 @@ class Hardware:
         is_apex = trainer.amp_backend == "apex" or not release.has_native_amp
         argument = 32 if is_apex and trainer.amp_level == "O0" else trainer.precision
         asked = asked_precision(argument, request, self.plan, release)
-        chosen = str(overrides.precision or asked)
+        chosen = chosen_precision(asked, overrides.precision)
         trainer.precision = int(chosen) if chosen.isdigit() else chosen
         is_native = not is_apex and chosen == asked
         self.mixed_precision = mixed_precision(trainer.precision, trainer.root_device, release, is_native=is_native)
@@ -149,11 +151,7 @@ class Hardware:
         trainer.use_amp = trainer.use_native_amp = chosen in ("16", "bf16")
         native = (enums if release.has_strategies else constants).AMPType.NATIVE
         trainer.amp_backend = native if trainer.use_amp else None
-        if chosen != asked:
-            warn_difference(
-                f"--precision makes it {chosen} where the script asks for {asked}, which changes its rounding."
-            )
-        elif trainer.use_amp and is_apex:
+        if chosen == asked and trainer.use_amp and is_apex:
             warn_difference(
                 f"torch's autocast takes the place of apex and its level {trainer.amp_level}, so the rounding differs."
             )
@@ -185,25 +183,12 @@ class Hardware:
         devices = self.plan.devices_of(self._trainer.local_rank)
         if self.plan.is_distributed:
             options = DDPOptions() if self.strategy is None else self.strategy.ddp_options
+            if not (self.plan.gpu_ids or (self._release.cpu_ranks_use_communication_hook and not self.plan.spawns)):
+                options = replace(options, communication_hook=None)
             return Distributed(devices, self.mixed_precision, self.rank, self._prepare_loader, options)
         self._warn_of_lost_logs()
         rebuilds = self._release.dp_rebuilds_results
         return Local(devices, self.mixed_precision, self._prepare_loader, rebuilds_results=rebuilds)
-
-    def _warn_of_sharding(self) -> None:
-        trainer, version = self._trainer, self._release.version
-        add_to_summary("quirk", "The sharded strategy ran as DDP, with all of the optimizers' state on each rank.")
-        clips_norm = trainer.gradient_clip_val and getattr(trainer, "gradient_clip_algorithm", None) != "value"
-        if clips_norm and not trainer.use_amp:
-            warn_difference(
-                f"Under a sharded strategy in full precision, each rank of release {version} clipped its share of the "
-                "gradients by that share's norm. Here they are clipped by the whole norm, as under DDP."
-            )
-        if str(trainer.precision) == "16" and self.plan.nodes > 1:
-            warn_difference(
-                f"Under a sharded strategy on several nodes, release {version} may have rounded the weights to 16 bits "
-                "between the ranks. Here they are exact, as under DDP."
-            )
 
     def _prepare_loader(self, loader: Any, training: bool) -> Any:
         trainer = self._trainer

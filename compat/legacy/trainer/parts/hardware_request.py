@@ -137,7 +137,7 @@ def _strategy_for(given: Any) -> strategies.Strategy:
         return given
     name, _, finds_unused = given.partition(_FIND_UNUSED) if isinstance(given, str) else ("", "", "")
     if name.startswith(plain_ddp.NAMES):
-        return plain_ddp.stand_in(name)
+        return plain_ddp.ddp_in_place_of(name)
     if name not in _STRATEGIES or finds_unused not in ("", "true", "false"):
         raise _unserved(given)
     options: dict[str, Any] = {"find_unused_parameters": finds_unused == "true"} if finds_unused else {}

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import torch
+from lightning_utilities.core.apply_func import apply_to_collection
+from torch import Tensor
 from tqdm import tqdm
 
 from compat.diagnostics import summary, warn_difference, warn_user
@@ -30,12 +32,16 @@ if TYPE_CHECKING:
 Work = Callable[[RunContext["Trainer"]], Any]
 
 
+def spawns_ranks(trainer: Trainer) -> bool:
+    return trainer._hardware.rank.started_by is None and trainer._hardware.plan.spawns
+
+
 def on_each_rank(run: RunContext[Trainer], work: Work) -> Any:
     """Start the ranks if nothing has, and return what `work` gives on this node's first. It must be picklable."""
     trainer, release = run.trainer, run.release
     plan, rank_info = trainer._hardware.plan, trainer._hardware.rank
     meeting_point = partial(ranks.meeting_point, trainer._hardware.environment, rank_info, plan.nodes)
-    if rank_info.started_by is None and plan.spawns:
+    if spawns_ranks(trainer):
         for logger in _loggers(trainer):
             logger._version = logger.version  # once, or each rank would count the folders for itself
         if not trainer.num_gpus and plan.processes > 1 and release.cpu_ranks_share_weights and not trainer.testing:
@@ -65,10 +71,11 @@ def _as_rank(run: RunContext[Trainer], work: Work, rng_states: dict[str, Any] | 
             hardware.show_rank()
         if rng_states is not None:
             seed._set_rng_states(rng_states)
-        elif run.release.ranks_are_reseeded:
+        elif run.release.ranks_are_reseeded and not reseeds_after_setup(run):
             seed.reset_seed()
         _connect(run)
-        result = work(run)
+        with cast(Distributed, run.runtime).ending_shards(lambda: run.trainer.interrupted):
+            result = work(run)
         if run.trainer.interrupted:
             launchers.expect_stuck_reruns()
         _agree_on_checkpoints(run)
@@ -77,6 +84,10 @@ def _as_rank(run: RunContext[Trainer], work: Work, rng_states: dict[str, Any] | 
         launchers.end_reruns(error)
         raise
     return result
+
+
+def reseeds_after_setup(run: RunContext[Trainer]) -> bool:
+    return run.release.reseeding_follows_setup and not run.is_mixed
 
 
 def _connect(run: RunContext[Trainer]) -> None:
@@ -114,6 +125,9 @@ def join_module(run: RunContext[Trainer]) -> None:
     elif trainer.automatic_optimization and not trainer.testing:
         runtime.wrap(run.module, run.module.configure_ddp if defines(run.module, "configure_ddp") else None)
         trainer._hardware.wrapper = runtime.wrapper
+    if trainer._is_fitting:
+        runtime.add_communication_hook()
+        runtime.shard(trainer.optimizers, run.module)
 
 
 def convert_batch_norm(run: RunContext[Trainer]) -> None:
@@ -156,6 +170,10 @@ def _spawned(local_rank: int, trainer: Trainer, work: Work, rng_states: dict[str
     module, hardware = trainer.get_model(), trainer._hardware
     for tensor in chain(module.parameters(), module.buffers()):
         tensor.data = tensor.data.clone()  # they arrive in memory that all ranks share
+    for optimizer in trainer.optimizers:
+        for state in getattr(optimizer, "state", {}).values():
+            if isinstance(state, dict):
+                state.update(apply_to_collection(state, Tensor, Tensor.clone))
     module.trainer, trainer._active_run = trainer, None  # a forked rank still has the run of its parent
     hardware.take_rank(hardware.rank.sibling(local_rank))
     hardware.set_cudnn()

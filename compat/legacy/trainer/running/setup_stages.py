@@ -10,7 +10,9 @@ from compat.legacy.callbacks.checkpoint.v0 import ModelCheckpoint
 from compat.legacy.module.hparams import to_log
 from compat.legacy.trainer.checkpoints import resuming
 from compat.legacy.trainer.running import across_ranks, placement
+from compat.legacy.trainer.running.handing_over import OptimizersInTransit
 from compat.legacy.utilities.distributed import rank_zero_info
+from compat.legacy.utilities.seed import reset_seed
 from compat.loop import limits
 from compat.loop.context import RunContext
 from compat.loop.data import loading
@@ -26,6 +28,7 @@ class SetupStages:
         self._run, self._trainer, self._ckpt_path = run, run.trainer, ckpt_path
         self._checkpoint: dict[str, Any] | None = None
         self._logger_is_started = self._is_placed = False
+        self._precedes_ranks = False  # This process prepares the fit for ranks that it has yet to spawn.
 
     def _prepare_data(self) -> None:
         trainer, release, datamodule = self._trainer, self._run.release, self._trainer.datamodule
@@ -110,8 +113,8 @@ class SetupStages:
 
     def _optimizers(self) -> None:
         run, trainer = self._run, self._trainer
-        if trainer.sync_batchnorm and trainer.use_ddp:
-            across_ranks.convert_batch_norm(run)
+        if not self._precedes_ranks:
+            self._convert_batch_norm()
         run.runtime.setup(run.module)
         if not placement.moves_late(run):
             placement.move_module(run)
@@ -123,6 +126,10 @@ class SetupStages:
             trainer.optimizers, trainer._schedulers, trainer.optimizer_frequencies = configured
             if not trainer.testing:
                 self._hold_optimizers()
+
+    def _convert_batch_norm(self) -> None:
+        if self._trainer.sync_batchnorm and self._trainer.use_ddp:
+            across_ranks.convert_batch_norm(self._run)
 
     def _hold_optimizers(self) -> None:
         trainer, release = self._trainer, self._run.release
@@ -138,18 +145,20 @@ class SetupStages:
             )
 
     def _place_module(self) -> None:
-        if self._is_placed:
+        if self._is_placed or self._precedes_ranks:
             return
         self._is_placed = True
         run, is_distributed = self._run, self._trainer._hardware.plan.is_distributed
         run.runtime.setup(run.module)
         if not run.has_moved_module or (is_distributed and self._trainer.on_gpu):  # ranks exchange each layer there is
             placement.move_module(run)
-        placement.move_optimizer_state(self._trainer.optimizers)
         if run.release.overwrites_on_gpu:
             vars(run.module).pop("on_gpu", None)
         if is_distributed:
             across_ranks.join_module(run)
+            if across_ranks.reseeds_after_setup(run):
+                reset_seed()
+        placement.move_optimizer_state(self._trainer.optimizers)  # of which a sharded one has now kept its share
 
     def _start_logger(self) -> None:
         self._run.trainer._hardware.renew_scaler()  # The releases did both in one routine.
@@ -166,13 +175,26 @@ class SetupStages:
             if run.release.logs_graph:
                 logger.log_graph(run.module)
             logger.save()
-        if run.profiler is not None and hasattr(run.profiler, "setup"):
-            rank = trainer.local_rank if trainer.world_size > 1 else None
-            run.profiler.setup(trainer._function, rank, trainer.log_dir)
+        if not self._precedes_ranks:
+            self._start_profiler()
         if trainer._is_fitting:
             trainer._checkpointing.batches_before_fit = trainer.total_batch_idx
             trainer._tuning.start_fit(trainer)
         trainer._callback_setup.prepare_checkpointing()
+
+    def _start_profiler(self) -> None:
+        trainer, profiler = self._trainer, self._run.profiler
+        if profiler is not None and hasattr(profiler, "setup"):
+            profiler.setup(trainer._function, trainer.local_rank if trainer.world_size > 1 else None, trainer.log_dir)
+
+    def _take_over_from_parent(self, optimizers_in_transit: OptimizersInTransit) -> None:
+        """On a spawned rank, do what the stages in the script's own process have left undone."""
+        self._convert_batch_norm()
+        if optimizers_in_transit.arrive(self._run):
+            self._hold_optimizers()
+        self._place_module()
+        self._logger_is_started = True
+        self._start_profiler()
 
     def _finish_logger(self, status: str) -> None:
         if self._logger_is_started:

@@ -17,6 +17,7 @@ from compat.legacy.guessing import GuessWatcher
 from compat.legacy.module.rebuilding import weights_of
 from compat.legacy.trainer.running import across_ranks, placement
 from compat.legacy.trainer.running.fit_summary import summarize_fit
+from compat.legacy.trainer.running.handing_over import OptimizersInTransit
 from compat.legacy.trainer.running.printed_results import print_results
 from compat.legacy.trainer.running.requeue import requeueing
 from compat.legacy.trainer.running.setup_stages import SetupStages
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
 
 _BEFORE_RANKS = ("best_weights", "prepare_data", "tune")
+_BEFORE_LATE_SPAWNING = ("start_logger", "restore_progress")
 
 
 class StageRunner(SetupStages):
@@ -60,16 +62,22 @@ class StageRunner(SetupStages):
 
     def _walk_with_ranks(self, stages: Sequence[RunStage]) -> None:
         # Ranks start once the data is prepared, and spawned ones end with the loop.
-        start = max((index + 1 for index, stage in enumerate(stages) if stage in _BEFORE_RANKS), default=0)
         run = self._run
+        is_late = run.release.spawning_follows_setup and across_ranks.spawns_ranks(run.trainer) and not run.is_mixed
+        self._precedes_ranks = is_late = is_late and "start_logger" in stages
+        ahead = _BEFORE_LATE_SPAWNING if is_late else _BEFORE_RANKS
+        start = max((index + 1 for index, stage in enumerate(stages) if stage in ahead), default=0)
         is_early = run.release.ranks_follow_fit_start and not (run.is_mixed or run.trainer.use_horovod)
         if is_early and "on_fit_start" in stages[start:]:
             stages = (*stages[:start], "on_fit_start", *(each for each in stages[start:] if each != "on_fit_start"))
             start += 1
         end = next(index for index, stage in enumerate(stages) if stage in ("train", "test", "validate", "predict")) + 1
         if self._walk(stages[:start]):
-            work = partial(_walk_on_rank, stages[start:end], self._options)
-            self.results = across_ranks.on_each_rank(self._run, work)
+            in_transit = OptimizersInTransit() if is_late else None
+            work = partial(_walk_on_rank, stages[start:end], self._options, in_transit)
+            with nullcontext() if in_transit is None else in_transit.leaving(run.trainer):
+                self.results = across_ranks.on_each_rank(run, work)
+            self._logger_is_started = False  # The ranks have finished it.
             self._walk(stages[end:])
 
     def _walk(self, stages: Sequence[RunStage]) -> bool:
@@ -205,6 +213,7 @@ class StageRunner(SetupStages):
         self._place_module()
         is_written = any(getattr(getattr(each, "interval", None), "on_epoch", False) for each in run.trainer.callbacks)
         prediction = Prediction(run, self._kept_prediction if self._returns or is_written else None)
+        run.kept_predictions, run.returns_predictions = prediction.predictions, self._returns
         prediction.run()
         self.results = prediction.predictions[0] if len(prediction.predictions) == 1 else prediction.predictions
         if not prediction.predictions and run.release.skipped_prediction_returns_none:
@@ -217,8 +226,15 @@ class StageRunner(SetupStages):
         return move_data_to_device(output, "cpu") if self._run.release.offloads_predictions else output
 
 
-def _walk_on_rank(stages: Sequence[RunStage], options: dict[str, Any], run: RunContext[Trainer]) -> Any:
+def _walk_on_rank(
+    stages: Sequence[RunStage],
+    options: dict[str, Any],
+    in_transit: OptimizersInTransit | None,
+    run: RunContext[Trainer],
+) -> Any:
     runner = StageRunner(run, **options)
+    if in_transit is not None:
+        runner._take_over_from_parent(in_transit)
     runner._walk(stages)
     return runner.results
 

@@ -66,7 +66,7 @@ def _source(split: str) -> Any:
 class DataConnector(View):
     _train_dataloader_source, _val_dataloader_source = _source("train"), _source("val")
     _test_dataloader_source, _predict_dataloader_source = _source("test"), _source("predict")
-    multiple_trainloader_mode = of_trainer("multiple_trainloader_mode")
+    multiple_trainloader_mode = of_trainer("multiple_trainloader_mode", writable=True)
 
     def prepare_data(self, model: Any = None) -> None:
         self._trainer._prepare_data()
@@ -76,7 +76,7 @@ class DataConnector(View):
 
 
 class CheckpointConnector(View):
-    resume_from_checkpoint_fit_path = of_trainer("resume_from_checkpoint")
+    resume_from_checkpoint_fit_path = of_trainer("resume_from_checkpoint", writable=True)
 
     @property
     def resume_checkpoint_path(self) -> Any:
@@ -119,9 +119,9 @@ class CheckpointConnector(View):
 
 
 class LoggerConnector(View):
-    callback_metrics = _callback_metrics = of_trainer("callback_metrics")
+    callback_metrics = _callback_metrics = of_trainer("callback_metrics", writable=True)
     logged_metrics = _logged_metrics = of_trainer("logged_metrics")
-    progress_bar_metrics = _progress_bar_metrics = of_trainer("progress_bar_metrics")
+    progress_bar_metrics = _progress_bar_metrics = of_trainer("progress_bar_metrics", writable=True)
 
     def __setattr__(self, name: str, value: Any) -> None:
         """Scripts put two flags back after a validation of their own. Here that leaves nothing to undo."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from compat.errors import user_error
 from compat.legacy import argparse_helpers
 from compat.legacy.trainer.views import connectors, methods
+from compat.legacy.trainer.views.results import results_view
 from compat.legacy.trainer.views.view import View
 from compat.legacy.unserved import LOOP_IS_REPLACED
 from compat.releases import names
@@ -42,6 +43,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
 }
 _VALUES: dict[str, Callable[[Trainer], Any]] = {
     "_ckpt_path": attrgetter("ckpt_path"),
+    "_results": results_view,
     "_loggers": attrgetter("loggers"),
     "_progress_bar_callback": attrgetter("progress_bar_callback"),
     "_detect_anomaly": attrgetter("detect_anomaly"),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from compat.diagnostics import warn_user
 from compat.errors import MisconfigurationException, user_error
+from compat.legacy.callbacks.prediction_writer import known_indices
 from compat.legacy.trainer.views import methods, progress
 from compat.legacy.trainer.views.view import View, of_trainer, part
 from compat.legacy.unserved import LOOP_IS_REPLACED
@@ -34,11 +35,11 @@ def _counter(name: str, way_in: str) -> Any:
 class _Loop(View):
     """The limits and the counters, which moved from loop to loop between releases. Here each loop has all."""
 
-    max_epochs, min_epochs = of_trainer("max_epochs"), of_trainer("min_epochs")
-    max_steps, min_steps = of_trainer("max_steps"), of_trainer("min_steps")
-    batch_idx, split_idx = of_trainer("batch_idx"), of_trainer("split_idx")
-    is_last_batch = of_trainer("is_last_batch")
-    running_loss, _skip_backward = of_trainer("running_loss"), of_trainer("skips_backward")
+    max_epochs, min_epochs = of_trainer("max_epochs", writable=True), of_trainer("min_epochs", writable=True)
+    max_steps, min_steps = of_trainer("max_steps", writable=True), of_trainer("min_steps", writable=True)
+    batch_idx, split_idx = of_trainer("batch_idx", writable=True), of_trainer("split_idx")
+    is_last_batch = of_trainer("is_last_batch", writable=True)
+    running_loss, _skip_backward = of_trainer("running_loss"), of_trainer("skips_backward", writable=True)
     current_epoch = _counter("current_epoch", "epoch_progress.current.completed and .processed")
     global_step = _counter(
         "global_step", "epoch_loop.batch_loop.optimizer_loop.optim_progress.optimizer.step.total.completed"
@@ -71,7 +72,7 @@ class _Loop(View):
 
 
 class TrainLoop(_Loop):
-    automatic_optimization = of_trainer("automatic_optimization")
+    automatic_optimization = of_trainer("automatic_optimization", writable=True)
 
 
 class _OptimizerLoop(View):
@@ -96,7 +97,7 @@ class _EpochLoop(_Loop):
     batch_loop = part(_BatchLoop)
     val_loop = part(_ValidationLoop)
     batch_progress = part(progress.BatchProgress)
-    _batches_that_stepped = of_trainer("_counters.accumulated_steps")
+    _batches_that_stepped = of_trainer("_counters.accumulated_steps", writable=True)
 
     def _should_check_val_epoch(self) -> bool:
         run = self._trainer._active_run
@@ -106,6 +107,40 @@ class _EpochLoop(_Loop):
 class FitLoop(_Loop):
     epoch_loop = part(_EpochLoop)
     epoch_progress = part(progress.EpochProgress)
+
+    @property
+    def restarting(self) -> bool:
+        """From the resume to the end of the epoch that it took up in the middle."""
+        return self._trainer._counters.resumed_batches is not None
+
+    @restarting.setter
+    def restarting(self, restarts: bool) -> None:
+        if restarts != self.restarting:
+            raise MisconfigurationException(f"trainer.{self._path}.restarting cannot be changed. {LOOP_IS_REPLACED}")
+
+
+class _PredictionEpochLoop(View):
+    @property
+    def current_batch_indices(self) -> list[int]:
+        loaders = known_indices(self._trainer)
+        return loaders[-1][-1] if loaders and loaders[-1] else []
+
+
+class PredictionLoop(View):
+    epoch_loop = part(_PredictionEpochLoop)
+
+    @property
+    def predictions(self) -> list[list[Any]]:
+        """By loader and batch, while `predict` runs."""
+        return [] if (run := self._trainer._active_run) is None else run.kept_predictions
+
+    @property
+    def epoch_batch_indices(self) -> list[list[list[int]]]:
+        return known_indices(self._trainer) or []
+
+    @property
+    def return_predictions(self) -> bool:
+        return (run := self._trainer._active_run) is not None and run.returns_predictions
 
 
 def loop_property(name: str, kind: type[View] | None = None) -> property:

@@ -55,9 +55,11 @@ def call_hook(trainer: Trainer, hook_name: str, *args: Any, pl_module: Any = Non
     release = trainer._release
     is_known = hook_name in release.module_hooks if hook_name.startswith("on_") else hasattr(LightningModule, hook_name)
     is_called = is_known or release.call_hook_calls_any_method
-    hooks = getattr(trainer, hook_name, None), getattr(module, hook_name, None) if is_called else None
+    of_trainer, of_module = getattr(trainer, hook_name, None), getattr(module, hook_name, None) if is_called else None
     with _logging_as(trainer, hook_name):
-        return [hook(*args, **kwargs) if callable(hook) else None for hook in hooks][-1]
+        if callable(of_trainer):
+            of_trainer(*args, **kwargs)
+        return of_module(*args, **kwargs) if callable(of_module) else None
 
 
 @contextmanager

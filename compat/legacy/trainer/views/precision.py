@@ -9,37 +9,57 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
-from compat.errors import user_error
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.precision_plugins import DoublePrecisionPlugin, MixedPrecisionPlugin, PrecisionPlugin
 from compat.legacy.trainer.views.view import View, of_trainer
-from compat.loop.optimization.gradients import parameters_of
+from compat.loop.optimization.gradients import clip_gradients, clip_own, parameters_of
+from compat.loop.optimization.scaler import LossScaler
+from compat.runtime.precision import DTYPES
 
 if TYPE_CHECKING:
     from compat.legacy.trainer.trainer import Trainer
 
-_HALVES = {"mixed": torch.float16, "16": torch.float16, "bf16": torch.bfloat16}
+_MIXED = ("mixed", "16", "bf16")
 
 
 class PrecisionView(View, PrecisionPlugin):
-    precision, scaler = of_trainer("precision"), of_trainer("scaler")
+    precision = of_trainer("precision")
+
+    @property
+    def scaler(self) -> Any:
+        return self._trainer.scaler
+
+    @scaler.setter
+    def scaler(self, given: Any) -> None:
+        """The run starts scaling afresh, with the settings of `given`."""
+        ours = self.scaler
+        if given is ours:
+            return
+        if given is None or not isinstance(ours, LossScaler):
+            raise MisconfigurationException(
+                "trainer.precision_plugin.scaler can be replaced by another GradScaler only, and only in 16 bits. "
+                "To turn loss scaling on or off, change the Trainer's `precision`."
+            )
+        ours.start_again()
+        MixedPrecisionPlugin(scaler=given).share_scaler(ours)
 
     def main_params(self, optimizer: Any) -> Iterator[Tensor]:
         return iter(parameters_of(optimizer))
 
     master_params = main_params
 
-    def clip_grad_by_norm(self, optimizer: Any, clip_val: float) -> None:
-        torch.nn.utils.clip_grad_norm_(self.main_params(optimizer), clip_val)
+    def clip_grad_by_norm(self, optimizer: Any, clip_val: float, norm_type: float = 2.0, eps: float = 1e-6) -> None:
+        clip_gradients(parameters_of(optimizer), clip_val, self._trainer._release, eps, norm_type)
 
     def clip_grad_by_value(self, optimizer: Any, clip_val: float) -> None:
-        torch.nn.utils.clip_grad_value_(self.main_params(optimizer), clip_val)
+        clip_own(optimizer, clip_val, "value")
 
     def forward_context(self) -> AbstractContextManager[Any]:
         precision, device = str(self.precision), self._trainer.root_device.type
         if precision == "64":
             raise user_error(AttributeError("forward_context is not served in 64 bits. Call torch.set_default_dtype."))
-        is_mixed = precision == "bf16" or (precision in _HALVES and device == "cuda")
-        return torch.autocast(device, _HALVES[precision]) if is_mixed else nullcontext()
+        is_mixed = precision == "bf16" or (precision in _MIXED and device == "cuda")
+        return torch.autocast(device, DTYPES[precision.replace("mixed", "16")]) if is_mixed else nullcontext()
 
     train_step_context = val_step_context = test_step_context = predict_step_context = forward_context
 
@@ -55,5 +75,5 @@ class _DoubleView(PrecisionView, DoublePrecisionPlugin):
 def precision_view(trainer: Trainer) -> PrecisionView:
     """Scripts tell the precision by the plugin's class."""
     precision = str(trainer.precision)
-    kind = _MixedView if precision in _HALVES else _DoubleView if precision == "64" else PrecisionView
+    kind = _MixedView if precision in _MIXED else _DoubleView if precision == "64" else PrecisionView
     return kind(trainer, "precision_plugin")

@@ -2,25 +2,50 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from compat.errors import user_error
 from compat.legacy.trainer.views.view import View, of_trainer, part
 
 
+def _epoch_count(counter: str) -> Any:
+    """The loop goes by `current`, and `total` is ahead of that by a margin. A write to one leaves the other alone."""
+
+    def read(view: _Epochs) -> int:
+        counters = view._trainer._counters
+        return getattr(counters, counter) + (counters.further_epochs.get(counter, 0) if view._is_total else 0)
+
+    def write(view: _Epochs, count: int) -> None:
+        counters, rise = view._trainer._counters, count - read(view)
+        margin = counters.further_epochs.get(counter, 0) + (rise if view._is_total else -rise)
+        counters.further_epochs = {**counters.further_epochs, counter: margin}
+        if not view._is_total:
+            setattr(counters, counter, count)
+
+    return property(read, write)
+
+
 class _Epochs(View):
-    ready = started = of_trainer("_counters.epochs_started")
-    processed = of_trainer("_counters.epochs_done")
-    completed = of_trainer("current_epoch")
+    _is_total = False
+    ready = started = _epoch_count("epochs_started")
+    processed = _epoch_count("epochs_done")
+    completed = _epoch_count("current_epoch")
 
     def reset(self) -> None:
-        self._trainer._counters.move_to_epoch(0)
+        self.started = self.processed = self.completed = 0
+
+
+class _AllEpochs(_Epochs):
+    _is_total = True
 
 
 class EpochProgress(View):
     current = part(_Epochs)
-    total = part(_Epochs)
+    total = part(_AllEpochs)
 
     def reset(self) -> None:
         self.current.reset()
+        self.total.reset()
 
 
 class _Batches(View):
@@ -65,7 +90,7 @@ class _AllBatches(_Batches):
 class BatchProgress(View):
     current = part(_Batches)
     total = part(_AllBatches)
-    is_last_batch = of_trainer("is_last_batch")
+    is_last_batch = of_trainer("is_last_batch", writable=True)
 
 
 class _Steps(View):

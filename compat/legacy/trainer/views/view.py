@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from compat.errors import MisconfigurationException, user_error
@@ -45,5 +46,6 @@ class part:
         return self if view is None else self._kind(view._trainer, f"{view._path}.{self._name}")
 
 
-def of_trainer(path: str) -> Any:
-    return forwarded(f"_trainer.{path}")
+def of_trainer(path: str, *, writable: bool = False) -> Any:
+    """`writable` is for what the loop reads again, and so follows."""
+    return forwarded(f"_trainer.{path}") if writable else property(attrgetter(f"_trainer.{path}"))

@@ -1,7 +1,7 @@
 """Classes that show jsonargparse a signature in place of the real class, which it still builds.
 
-Our constructors serve many releases at once, so a stand-in has the release's own parameters, types and defaults.
-Today's torch writes annotations that an old jsonargparse cannot read, so a stand-in has them in the old spelling.
+Our constructors serve many releases at once, so such a class has the release's own parameters, types and defaults.
+Today's torch writes annotations that an old jsonargparse cannot read, so such a class has them in the old spelling.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ _MORE = "**kwargs"
 _NAMES = {"Path": Path, "timedelta": timedelta, "getenv": os.getenv, "mean": np.mean, "multiplicative": multiplicative}
 
 
-def stand_in(kind: Any, method: str = "__init__") -> Any:
+def signature_for(kind: Any, method: str = "__init__") -> Any:
     """`kind` itself, unless that method of it is ours or torch's."""
     release = active_release()
     owner = _owner(kind, method, release)
@@ -99,7 +99,7 @@ def _respelled(owner: type, constructor: Callable[..., None]) -> type:
         return owner
     parameters = list(signature.parameters.values())
     if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters):
-        return owner  # jsonargparse follows these to the base class, which gets a stand-in in its turn
+        return owner  # jsonargparse follows these to the base class, which is respelled in its turn
 
     def __init__(self: Any) -> None: ...
 
