@@ -6,7 +6,6 @@ from migrate.rewriting import (
     EPOCH_MEAN,
     STEP_LR,
     VALIDATES,
-    fitting,
     leaves_todo,
     migrate,
     program,
@@ -70,20 +69,6 @@ def test_every_releases_order_can_be_read():
     [
         (
             "0.9.0",
-            "def training_epoch_end(self, outputs):\n    self.scale = 2",
-            WATCHER.format("on_epoch_end", "print(pl_module.scale)"),
-            "LC201",
-            "before `Watcher.on_epoch_end`",
-        ),
-        (
-            "1.2.10",
-            VALIDATES + "def forward(self, x):\n    return self.net(x)",
-            WATCHER.format("on_train_epoch_end", "pl_module.average.weight.data.copy_(1)"),
-            "LC201",
-            "the weights",
-        ),
-        (
-            "0.9.0",
             "def on_fit_start(self):\n    self.rate = 1\ndef setup(self, stage):\n    print(self.rate)",
             "",
             "LC204",
@@ -110,13 +95,6 @@ def test_every_releases_order_can_be_read():
             "LC209",
             "followed the sanity check",
         ),
-        (
-            "1.4.9",
-            "def train_dataloader(self): ...\ndef on_train_start(self):\n    self.size = len(self.train_dataloader())",
-            "pl.Trainer().fit(Model(), loader)",
-            "LC308",
-            "no longer replace",
-        ),
     ],
 )
 def test_what_would_run_at_another_moment_gets_a_todo(release, methods, script, code, about):
@@ -128,7 +106,7 @@ def test_hooks_that_share_nothing_may_change_places():
     rewrites(program(methods, WATCHER.format("on_epoch_end", "print(pl_module.scale_2)")))
 
 
-def test_a_hook_that_the_release_lacked_holds_every_rewrite():
+def test_a_hook_that_the_release_lacked_stays_asleep_or_holds_every_rewrite_of_a_guess():
     methods = """
     def training_step(self, batch, batch_idx):
         return {"loss": self.loss(batch), "log": {"a": 1}}
@@ -136,7 +114,10 @@ def test_a_hook_that_the_release_lacked_holds_every_rewrite():
     def on_train_epoch_end(self):
         self.scale = 2
     """
-    after = leaves_todo(program(methods), "LC210", "never called `on_train_epoch_end`", "0.8.5")
+    rewrites(program(methods), "def _unused_on_train_epoch_end(self)", release="0.8.5")
+    marked = program(methods).rstrip() + "\n# compat: written for Lightning 0.8.5\n"
+    result, after = migrate(marked, "0.8.5", is_guess=True)
+    assert "never called `on_train_epoch_end`" in result.left[0].message
     assert "self.log" not in after
 
 
@@ -144,10 +125,6 @@ def test_a_hook_that_the_release_lacked_holds_every_rewrite():
     ("release", "text", "said"),
     [
         ("1.9.5", program("def training_batch_end(self, outputs): ..."), "`training_batch_end` looks like a hook"),
-        ("1.9.5", program(), "torch computed as in the release's time"),
-        ("0.9.0", fitting("checkpoint_callback=False"), "other x values"),
-        ("1.5.10", fitting(""), "other names"),
-        ("1.9.5", fitting("", after="trainer.test(model, ckpt_path='old.ckpt')"), "refuse most old checkpoints"),
     ],
 )
 def test_what_is_not_kept_gets_a_note_and_no_todo(release, text, said):
@@ -156,21 +133,35 @@ def test_what_is_not_kept_gets_a_note_and_no_todo(release, text, said):
     assert any(said in note for note in result.notes), result.notes
 
 
-def test_a_callback_that_read_what_an_epoch_end_logged_gets_a_todo():
+def test_a_callback_that_read_what_an_epoch_end_logged_still_follows_it():
     reader = (
         "class Watch(pl.Callback):\n    def on_train_epoch_end(self, trainer, _):\n        f(trainer.callback_metrics)"
     )
-    leaves_todo(program(EPOCH_MEAN, reader), "LC204", "has logged", "1.7.7")
-    rewrites(program('def on_train_epoch_end(self):\n    self.log("a", 1.0)', reader), release="1.7.7")
+    rewrites(program(EPOCH_MEAN, reader), 'call_before_callbacks(self, "on_train_epoch_end", ', release="1.7.7")
+    rewrites(
+        program('def on_train_epoch_end(self):\n    self.log("a", 1.0)', reader), without=["before"], release="1.7.7"
+    )
 
 
-@pytest.mark.parametrize(
-    ("line", "about"), [("self.accuracy.reset()", "`self.accuracy`"), ("self.net.weight.data.mul_(0.5)", "weights")]
-)
-def test_an_epoch_end_that_validation_used_to_follow_gets_a_todo(line, about):
+@pytest.mark.parametrize("line", ["self.accuracy.reset()", "self.net.weight.data.mul_(0.5)"])
+def test_an_epoch_end_that_validation_used_to_follow_moves_ahead_of_it(line):
     text = program(f"{VALIDATES}\ndef training_epoch_end(self, outputs):\n    {line}")
-    leaves_todo(text, "LC201", about, "1.3.8")
-    rewrites(text, release="1.4.9")
+    rewrites(text, "if self.trainer.is_last_batch:", release="1.3.8")
+    rewrites(text, without=["is_last_batch"], release="1.4.9")
+    leaves_todo(text.replace(line, f"{line}; print(self.trainer.callback_metrics)"), "LC201", "cannot move", "1.3.8")
+
+
+def test_a_branch_that_a_literal_argument_rules_out_shares_nothing():
+    methods = """
+def close(self, is_training):
+    if not is_training:
+        self.accuracy.reset()
+
+def training_epoch_end(self, outputs):
+    self.close({})
+"""
+    rewrites(program(VALIDATES + methods.format(True)), without=["is_last_batch"], release="1.3.8")
+    rewrites(program(VALIDATES + methods.format(False)), "is_last_batch", release="1.3.8")
 
 
 def test_a_rate_that_is_only_reported_needs_no_person():

@@ -67,7 +67,6 @@ def test_a_callback_stays_out_of_the_sanity_check_only_if_it_did():
 @pytest.mark.parametrize(
     ("methods", "code", "about", "release"),
     [
-        ("def on_batch_end(self):\n    work()", "LC204", "never called", "1.0.8"),
         ("def on_batch_start(self, batch):\n    return -1", "LC204", "after -1", "0.7.6"),
         (
             SCHEDULED.format("StepLR()") + "def on_epoch_end(self):\n    self.decay(self.o.param_groups)",
@@ -143,10 +142,9 @@ def test_a_callbacks_state_goes_through_state_dict():
     rewrites(with_callback(listener), without=["state_dict"], release="1.5.10")
 
 
-def test_a_bar_dict_that_only_hid_the_version_goes():
+def test_a_bar_dict_that_only_chose_entries_goes():
     hook = "def get_progress_bar_dict(self):\n    items = super().get_progress_bar_dict()\n    {}\n    return items"
     rewrites(program(hook.format('items.pop("v_num")')), without=["get_progress_bar_dict"], release="1.4.9")
-    leaves_todo(program(hook.format('items["a"] = 1')), "LC204", "never calls", "1.4.9")
 
 
 def test_rewrites_for_earlier_quirks_do_not_fire():

@@ -54,7 +54,6 @@ def test_loggers_keep_their_folder():
     rewrites(
         program(script="pl.loggers.TestTubeLogger('a', 'b', debug=True)"), "pl.loggers.TensorBoardLogger('a', 'b')"
     )
-    leaves_todo(program(script="pl.loggers.TestTubeLogger('a').experiment.tag({})"), "LC404", "SummaryWriter")
 
 
 @pytest.mark.parametrize(

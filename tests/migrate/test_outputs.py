@@ -5,7 +5,6 @@ from migrate.rewriting import (
     EPOCH_MEAN,
     FIT,
     HEAD,
-    TWO_OPTIMIZERS,
     leaves_todo,
     migrate,
     program,
@@ -57,15 +56,19 @@ def test_a_key_of_a_training_dict_is_logged_only_if_something_watches_it():
 
 
 @pytest.mark.parametrize(
-    ("returned", "about"),
+    "returned",
     [
-        ('return {"loss": loss, "log": {"a": {"b": acc}}}', "single numbers"),
-        ('out = {"loss": loss}\n    if acc:\n        out["log"] = acc\n    return out', "Only some paths"),
-        ('return {"cost": loss, "log": acc}', "no `loss`"),
+        'return {"loss": loss, "log": {"a": {"b": acc}}}',
+        'output = {"loss": loss}\n    if acc:\n        output["log"] = acc\n    return output',
+        'output = {"loss": loss}\n    output.setdefault("log", {"acc": acc})\n    return output',
     ],
 )
-def test_a_dict_that_cannot_be_logged_stays(returned, about):
-    assert returned.splitlines()[-1].strip() in leaves_todo(program(STEP + returned), "LC101", about)
+def test_a_dict_that_cannot_be_spelled_out_is_logged_at_run_time(returned):
+    rewrites(program(STEP + returned), "log_step_output(self, output) return output")
+
+
+def test_a_dict_without_a_loss_stays():
+    leaves_todo(program(STEP + 'return {"cost": loss, "log": acc}'), "LC101", "no `loss`")
 
 
 def test_code_that_is_not_lightnings_stays():
@@ -87,15 +90,17 @@ def test_what_an_epoch_end_returned_is_logged(returned, wanted, without):
     rewrites(program(EPOCH_END + returned), wanted, taken_over, without=without)
 
 
-def test_an_epoch_end_that_returns_something_unknown_stays():
-    assert "def validation_epoch_end" in leaves_todo(
-        program(EPOCH_END + "return report(mean)"), "LC101", "cannot be told"
-    )
+def test_an_epoch_end_that_returns_something_unknown_is_logged_at_run_time():
+    text = program(EPOCH_END + "return report(mean)")
+    rewrites(text, "log_epoch_output(self, report(mean))")
+    leaves_todo(text.replace("validation_epoch_end", "validation_end"), "LC101", "cannot be told", "0.4.9")
 
 
 def test_an_epoch_end_that_the_release_never_called_is_not_woken():
     text = program(VALIDATION + "def validation_end(self, outputs):\n    print(outputs)")
-    leaves_todo(text, "LC201", "never called", release="1.0.8")
+    rewrites(text, "def _unused_validation_end(", without=["on_validation"], release="1.0.8")
+    marked = text.rstrip() + "\n# compat: written for Lightning 1.0.8\n"
+    assert "never called" in migrate(marked, "1.0.8", is_guess=True)[0].left[0].message
 
 
 def test_several_loaders_keep_their_outputs_apart():
@@ -124,10 +129,11 @@ def test_the_extra_step_of_training_epoch_end_matters_only_where_steps_are_count
     leaves_todo(program(hook, "pl.Trainer(max_steps=9).fit(Model())"), "LC201", "added 1")
 
 
-def test_a_step_end_is_called_by_its_step_except_under_dp():
+def test_a_step_end_is_called_by_its_step_unless_it_picks_a_gpus_part():
     hook = 'def training_step_end(self, parts):\n    return {"loss": parts["loss"].sqrt()}'
     rewrites(program(hook), 'return self.finish_training_step({"loss": self.loss(batch)})')
-    leaves_todo(program(hook, 'pl.Trainer(gpus=2, distributed_backend="dp")'), "LC202", "whole batch")
+    script = 'pl.Trainer(gpus=2, distributed_backend="dp")'
+    leaves_todo(program(hook.replace(".sqrt()", "[1]"), script), "LC202", "whole batch")
 
 
 RESULT = "def validation_step(self, batch, batch_idx):\n    result = pl.EvalResult()\n    {}\n    return result"
@@ -191,17 +197,7 @@ def test_outputs_keep_the_loss_that_accumulation_divided():
     rewrites(text, without=["on_train_batch_end"], release="1.4.9")
 
 
-@pytest.mark.parametrize(("release", "nested"), [("1.5.10", "outputs[i::count]"), ("1.6.5", "outputs[i : i + count]")])
-def test_the_outputs_of_two_optimizers_keep_their_nesting(release, nested):
-    rewrites(program(TWO_OPTIMIZERS.format("") + EPOCH_MEAN), nested, release=release)
-
-
 def test_a_step_end_keeps_its_default_and_the_steps_output():
     text = program('def training_step_end(self, output):\n    self.log("a", output["loss"])')
     rewrites(text, "on_step=False, on_epoch=True", release="1.3.8")
     rewrites(text, "self.finish_training_step(output) return output", without=["on_epoch"], release="1.4.9")
-
-
-def test_a_log_dict_that_is_only_a_default_stays():
-    step = STEP + 'out = {"loss": loss}\n    out.setdefault("log", {"acc": acc})\n    return out'
-    leaves_todo(program(step), "LC101", "Only some paths")

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from compat.tools.analysis.findings import Node
-from compat.tools.analysis.outline import Function, Scope, scope_of
+from compat.tools.analysis.outline import Function, Scope, body_of, scope_of
 from compat.tools.analysis.project import Project
 from compat.tools.analysis.syntax import (
     CannotRewrite,
@@ -24,6 +24,7 @@ from compat.tools.analysis.syntax import (
     text_of,
     uses_of,
 )
+from compat.tools.analysis.texts import possible_texts
 
 DICT_METHODS = frozenset(dir(dict))
 _MOST_STEPS = 6  # of names and helpers that `dict_content` follows
@@ -38,6 +39,11 @@ class Entry(NamedTuple):
     @property
     def is_spread(self) -> bool:
         return self.place is None
+
+    @property
+    def written_key(self) -> str | None:
+        """Its key, also if only some paths set it."""
+        return self.place.arg if isinstance(self.place, ast.keyword) else text_of(self.place)
 
 
 class DictContent(NamedTuple):
@@ -100,8 +106,8 @@ class KnownEntry(NamedTuple):
     place: Node  # the key, or for one in another file, the call that leads there
 
 
-def possible_entries(project: Project, entries: Iterable[Entry]) -> list[KnownEntry]:
-    """`entries`, with all that their spreads may hold on any path, and without the keys that are computed."""
+def possible_entries(project: Project, entries: Iterable[Entry], *, computed: bool = False) -> list[KnownEntry]:
+    """`entries`, with all that their spreads may hold on any path. Keys that are `computed` count only on request."""
     seen: set[tuple[Scope, str]] = set()
 
     def expanded(entries: Iterable[Entry], depth: int) -> Iterator[KnownEntry]:
@@ -112,12 +118,15 @@ def possible_entries(project: Project, entries: Iterable[Entry]) -> list[KnownEn
                     yield inner if is_here else inner._replace(place=entry.value)
             elif entry.place is not None and entry.key is not None:
                 yield KnownEntry(entry.key, entry.value, entry.place)
+            elif entry.place is not None and computed:
+                keys = sorted(possible_texts(project, entry.place))
+                yield from (KnownEntry(key, entry.value, entry.place) for key in keys)
 
     return list(expanded(entries, 0))
 
 
-def possible_content(project: Project, node: ast.expr | None) -> list[KnownEntry]:
-    return [] if node is None else possible_entries(project, [Entry(None, node)])
+def possible_content(project: Project, node: ast.expr | None, *, computed: bool = False) -> list[KnownEntry]:
+    return [] if node is None else possible_entries(project, [Entry(None, node)], computed=computed)
 
 
 def _possible_parts(project: Project, node: ast.expr, seen: set[tuple[Scope, str]]) -> list[Entry]:
@@ -128,9 +137,9 @@ def _possible_parts(project: Project, node: ast.expr, seen: set[tuple[Scope, str
             return [Entry(None, one), Entry(None, other)]
         case ast.Call() if last_name(node) == "AttributeDict":
             return _arguments(node)
-        case ast.Call() if isinstance(body := project.meaning(node.func), Scope) and (body, "return") not in seen:
-            seen.add((body, "return"))
-            return [Entry(None, each.value) for each in body.nodes(ast.Return) if each.value]
+        case ast.Call() if bodies := [each for each in _callees(project, node) if (each, "return") not in seen]:
+            seen.update((body, "return") for body in bodies)
+            return [Entry(None, each.value) for body in bodies for each in body.nodes(ast.Return) if each.value]
         case ast.Name(id=name) if (holder := scope_of(node).holder_of(name)) and (holder, name) not in seen:
             seen.add((holder, name))
             scopes = dict.fromkeys((holder, scope_of(node)))
@@ -138,6 +147,11 @@ def _possible_parts(project: Project, node: ast.expr, seen: set[tuple[Scope, str
             values = [Entry(None, each) for each in holder.bindings[name] if isinstance(each, ast.expr)]
             return values + [entry for action in actions for entry in _added_by(action, name)]
     return _pairs(node)
+
+
+def _callees(project: Project, call: ast.Call) -> list[Scope]:
+    body = project.meaning(call.func)
+    return list(map(body_of, helpers_of(project, call))) or ([body] if isinstance(body, Scope) else [])
 
 
 def dict_content(project: Project, node: ast.expr | None, steps: int = _MOST_STEPS) -> DictContent | None:
@@ -165,11 +179,16 @@ def loose_content(project: Project, node: ast.expr | None) -> DictContent | None
         return DictContent((Entry(None, ast.Constant(...)),))
 
 
+def helpers_of(project: Project, node: ast.expr | None) -> list[Function]:
+    """The methods that `self.name(...)` may call."""
+    if not (isinstance(node, ast.Call) and is_on_self(node.func) and (cls := project.class_of(node))):
+        return []
+    return cls.definitions(node.func.attr)
+
+
 def helper_of(project: Project, node: ast.expr | None) -> Function | None:
     """The one method that `self.name(...)` calls."""
-    if not (isinstance(node, ast.Call) and is_on_self(node.func) and (cls := project.class_of(node))):
-        return None
-    found = cls.definitions(node.func.attr)
+    found = helpers_of(project, node)
     return found[0] if len(found) == 1 else None
 
 
@@ -189,10 +208,6 @@ def _common(project: Project, contents: list[DictContent | None]) -> DictContent
     if not known:
         return None
     shared = set.intersection(*(content.keys for content in known)) if len(known) == len(contents) else set()
-    if any(key in content.keys - shared for content in known for key in nested_keys(project)):
-        raise CannotRewrite(
-            "Only some paths give this dict a `log` or `progress_bar`. Call self.log_dict on each of them"
-        )
     entries = [entry for content in known for entry in content.entries]
     if len(known) > 1:  # the keys inside one path's `log` say nothing about another's
         entries = [
@@ -218,13 +233,9 @@ def _content_of_name(project: Project, name: ast.Name, steps: int) -> DictConten
     for each in earlier[earlier.index(stores[0]) :] if stores else earlier:
         entries = list(_expanded(project, _added_at(project, each), steps))
         if project.statement_of(each) not in certain or last_name(project.parent(each)) == "setdefault":
-            if any(entry.key in nested_keys(project) for entry in entries):
-                raise CannotRewrite(
-                    "Only some paths give this dict a `log` or `progress_bar`. Call self.log_dict there"
-                )
             entries = [entry._replace(key=None) for entry in entries]
         added += entries
-    if content is None and not any(entry.key in nested_keys(project) for entry in added):
+    if content is None and not any(entry.written_key in nested_keys(project) for entry in added):
         return None
     return DictContent((*(content.entries if content else [Entry(None, name)]), *added))
 
@@ -233,7 +244,7 @@ def _added_at(project: Project, name: ast.Name) -> list[Entry]:
     access = project.parent(name)
     action = project.parent(access)
     if isinstance(action, ast.Call) and action.func is access and last_name(access) == "pop":
-        raise CannotRewrite("Keys are taken out of this dict before it is returned. Log its values with self.log")
+        raise CannotRewrite("Keys are taken out of this dict, so what it holds cannot be told. Write it out")
     if is_set(access) or getattr(action, "func", None) is access:
         return _added_by(action, name.id)
     is_nested = isinstance(access, ast.Subscript) and text_of(access.slice) in nested_keys(project)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function, Project, RawFinding
-from compat.tools.analysis.syntax import CannotRewrite, last_name, words_in
+from compat.tools.analysis.syntax import CannotRewrite, last_name, literal, returns_of, words_in
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, finder, fixer
 
@@ -28,6 +28,10 @@ def rewrite(job: Job) -> None:
         if cls := job.project.class_of(method):
             with job.attempt(codes.DATA_LOADER, decorator):
                 _undecorate(job, cls, method, decorator)
+    for call in job.project.lightning_calls("data_loader"):
+        if job.release.data_loader_decorator != "property" and len(call.args) == 1:
+            with job.attempt(codes.DATA_LOADER, call):
+                job.edit.replace(call, job.edit.code(call.args[0]))
 
 
 def _undecorate(job: Job, cls: Class, method: Function, decorator: ast.expr) -> None:
@@ -35,16 +39,31 @@ def _undecorate(job: Job, cls: Class, method: Function, decorator: ast.expr) -> 
     for use in job.project.references(cls, method.name) if style != "plain" else ():
         if last_name(use.value) == "trainer":
             continue
-        if style == "property":
-            raise CannotRewrite(
-                f"The decorator made `{method.name}` a property. Build the loader once, and keep it", use
-            )
-        if not method.name.startswith(("train", "tng")):
-            raise CannotRewrite(
-                f"The decorator made `{method.name}()` give a list of loaders. Take that into account", use
-            )
         if any("random" in word.lower() or "split" in word.lower() for word in words_in(method)):
             raise CannotRewrite(
-                f"The decorator built this loader once, and `{method.name}()` would now split anew", use
+                f"The decorator built this loader once. Without it, `{method.name}` would draw another split here. "
+                "Build the data set in `__init__`, and remove the decorator",
+                use,
             )
+        if style == "property":
+            job.edit.wrap(use, "", "()")
+        elif not method.name.startswith(("train", "tng")):
+            _keep_list(job, method, use)
     job.edit.drop_decorator(method, decorator)
+
+
+def _keep_list(job: Job, method: Function, use: ast.Attribute) -> None:
+    """The decorator put a lone loader of evaluation in a list."""
+    project, call = job.project, job.project.parent(use)
+    values = [value for each in returns_of(method) if each.value for value in project.values_of(each.value)]
+    if values and all(isinstance(each, ast.List | ast.ListComp) for each in values):
+        return
+    if not (isinstance(call, ast.Call) and values and all(last_name(each) == "DataLoader" for each in values)):
+        raise CannotRewrite(
+            f"The decorator made `{method.name}()` give a list of loaders. Remove it, and take that into account here",
+            use,
+        )
+    if isinstance(item := project.parent(call), ast.Subscript) and literal(item.slice) == 0:
+        job.edit.replace(item, job.edit.code(call))
+    else:
+        job.edit.wrap(call, "[", "]")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
@@ -12,13 +13,13 @@ from compat.tools.analysis.classes import ROLE_CLASSES
 from compat.tools.analysis.facts.hooks import (
     BY_LOADER,
     CLIPPING_KEYWORDS,
+    STEPS,
     called_hooks,
     optional_parameters,
     own_parameters,
 )
 from compat.tools.analysis.facts.optimizers import has_several_optimizers
 from compat.tools.analysis.syntax import CannotRewrite, is_name, last_name, literal, parameter_names, uses_of
-from compat.tools.constructs import removed_hooks
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import reshape
 from compat.tools.registry import Phase, finder, fixer
@@ -38,6 +39,7 @@ _DESCRIBED = {
 _INDEX_ENDS = ("_idx", "_i", "_nb", "_index")
 _SHIFTED = ("lr_scheduler_step", "configure_gradient_clipping")  # `optimizer_idx` was not their last parameter
 _LOST = {"dataloader_idx": "0", "optimizer_idx": "0", "trainer": "self.trainer", "optimizer": "self.optimizers()"}
+_LOST["use_amp"] = "False"  # Lightning 2 has scaled the loss by the time that it calls `backward`
 
 
 def _overrides(project: Project) -> Iterator[tuple[Class, Function, list[str]]]:
@@ -47,6 +49,15 @@ def _overrides(project: Project) -> Iterator[tuple[Class, Function, list[str]]]:
         for name, method in cls.methods.items():
             if name in passed and name != "prepare_data":  # with parameters that is a helper: no release passed any
                 yield cls, method, passed[name]
+
+
+def _steps_with_odd_index(project: Project) -> Iterator[Function]:
+    """Those of evaluation whose third parameter may be the loader's index, under another name."""
+    for _, step in project.methods(*STEPS[1:]):
+        names, required = parameter_names(step), own_parameters(step)[1]
+        is_index = len(names) > 2 and (required > 2 or names[2].endswith(_INDEX_ENDS) or "loader" in names[2])
+        if is_index and "dataloader_idx" not in names and not step.args.vararg:
+            yield step
 
 
 def described_parameters(name: str) -> str:
@@ -66,6 +77,10 @@ def _finding(hook: Function, message: str = "", **traits: bool) -> RawFinding:
 def find(project: Project) -> Iterator[RawFinding]:
     for _, hook, passed in _overrides(project):
         yield from _mismatch(project, hook, passed)
+    for step in _steps_with_odd_index(project):
+        message = f"With several loaders, Lightning 2 refuses a `{step.name}` that has no `dataloader_idx`"
+        remedy = "that name for the third parameter"
+        yield RawFinding(codes.HOOK_SIGNATURE, step, step.name, message, remedy, only_if_old=True)
     for cls, hook in project.methods(
         "format_checkpoint_name", "finetune_function", "write_on_epoch_end", of=project.callbacks
     ):
@@ -111,12 +126,27 @@ def _of_built_in_callback(project: Project, base: str, hook: Function) -> Iterat
                 yield RawFinding(codes.HOOK_SIGNATURE, node, name, message, "the list itself", True, False, True)
 
 
-@fixer(Phase.HOOKS, after=[removed_hooks.rewrite])
+@fixer(Phase.HOOKS)
 def rewrite(job: Job) -> None:
     for cls, hook, passed in _overrides(job.project):
         if hook.name in _OLD_PARAMETERS:
             with job.attempt(codes.HOOK_SIGNATURE, hook):
                 _update(job, cls, hook, passed)
+
+
+@fixer(Phase.HOOKS)
+def name_loader_index(job: Job) -> None:
+    """With several loaders, Lightning 2 refuses a step that has another name for their index."""
+    for step in _steps_with_odd_index(job.project):
+        with job.attempt(codes.HOOK_SIGNATURE, step):
+            old = parameter_names(step)[2]
+            keywords = [each.arg for call in job.project.calls(step.name) for each in call.keywords]
+            if uses_of("dataloader_idx", step) or old in keywords:
+                raise CannotRewrite(f"Lightning 2 needs `{old}` to be called `dataloader_idx`. Rename it")
+            for use in uses_of(old, step):
+                job.edit.replace(use, "dataloader_idx")
+            declared = ast.unparse(step.args)
+            job.edit.set_parameters(step, re.sub(rf"(?<=, ){old}\b", "dataloader_idx", declared, count=1))
 
 
 def _update(job: Job, cls: Class, hook: Function, passed: list[str]) -> None:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Role
 from compat.tools.analysis.facts.counters import looks_like_label
 from compat.tools.analysis.facts.hooks import trained_roots
-from compat.tools.analysis.facts.metrics import log_calls
 from compat.tools.analysis.facts.optimizers import RATE_READERS, has_several_optimizers, scheduler_intervals
-from compat.tools.analysis.facts.order import EPOCH_END_SUCCESSORS, swaps_in
+from compat.tools.analysis.facts.order import swaps_in
 from compat.tools.analysis.facts.state import effects_of
 from compat.tools.analysis.facts.trainers import trainer_calls
 from compat.tools.analysis.syntax import CannotRewrite, is_set, parameter_names, text_of, within, words_in
@@ -29,15 +27,11 @@ def review(job: Job) -> None:
     _find_swapped_hooks(job)
     if trainer_calls(job.project, "test"):
         _find_fit_hooks_in_tests(job)
-    if job.release.has_self_log:  # so the epoch ends still have their old names
-        _find_late_metrics(job, EPOCH_END_SUCCESSORS)
 
 
 @fixer(Phase.LOOP)
 def rewrite(job: Job) -> None:
     _skip_sanity_check(job)
-    if not job.release.has_self_log:  # else `review` has looked
-        _find_late_metrics(job, {name: name for name in EPOCH_END_SUCCESSORS.values()})
     for cls in () if job.release.schedulers_step_in_batch else trained_roots(job.project):
         intervals = sorted(scheduler_intervals(job.project, cls))
         for owner in (cls, *job.project.callbacks) if intervals else ():
@@ -58,7 +52,8 @@ def _skip_sanity_check(job: Job) -> None:
                     trainer = next(iter(parameter_names(hook)), "") if cls.role is Role.CALLBACK else "self.trainer"
                     if not trainer:
                         raise CannotRewrite(
-                            "Lightning 2 also calls this for the sanity check. Return if trainer.sanity_checking"
+                            "Lightning 2 also calls this for the sanity check. Declare (self, trainer, pl_module), "
+                            "and return at once if trainer.sanity_checking"
                         )
                     job.edit.prepend(hook, f"if {trainer}.sanity_checking:\n    return")
 
@@ -68,11 +63,15 @@ def _find_early_rates(job: Job, owner: Class, interval: str) -> None:
         reads = [each for each in within(function, ast.Attribute) if each.attr in RATE_READERS]
         if reads and all(looks_like_label(job.project, each) for each in reads):
             job.note(
-                f"The scheduler steps earlier now, so `{function.name}` reports the next {interval}'s rate. "
-                "Training is the same; `verify --skip-metric` passes over that curve."
+                f"Lightning 2 steps the scheduler earlier, so this reports the next {interval}'s rate. "
+                "Training is the same, and `--skip-metric` leaves that curve out of a comparison.",
+                reads[0],
             )
         elif reads:
-            message = f"The scheduler now steps before this, so it sees the next {interval}'s rate"
+            message = (
+                f"Lightning 2 steps the scheduler before this runs, so it reads the next {interval}'s rate. "
+                "Note the rate in `on_train_batch_start`, and read that here"
+            )
             job.todo(codes.REMOVED_HOOK, function, message)
 
 
@@ -84,15 +83,22 @@ def _find_rates_that_are_set(job: Job, owner: Class, intervals: list[str]) -> No
     for function in owner.reached_from(*(name for name in hooks if name not in seen)):
         stored = [each for each in within(function, ast.Subscript) if is_set(each)]
         if any(text_of(each.slice) == "lr" for each in stored) and "param_groups" in words_in(function):
-            message = "The scheduler may now step before this sets the rate, and not after. Check the rates"
+            message = (
+                "The scheduler stepped after this had set the learning rate, and Lightning 2 may step it before. "
+                "Set the rate in `on_train_batch_start`, or leave it to the scheduler"
+            )
             job.todo(codes.REMOVED_HOOK, function, message)
 
 
 def _find_swapped_hooks(job: Job) -> None:
-    for swap in swaps_in(job.project):
-        rule = codes.EPOCH_END if swap.first.hook.name.endswith("_epoch_end") else codes.REMOVED_HOOK
-        message = f"This ran before {swap.second.label}, and now runs after it. Check what that does to {swap.shared}"
-        job.todo(rule, swap.first.hook, message)
+    swaps = [swap for swap in swaps_in(job.project) if not swap.can_be_undone]
+    for hook, swap in {swap.first.hook: swap for swap in reversed(swaps)}.items():
+        job.todo(
+            codes.EPOCH_END if hook.name.endswith("_epoch_end") else codes.REMOVED_HOOK,
+            hook,
+            f"This ran before {swap.second.label}, and Lightning 2 runs it afterwards. One of them changes "
+            f"{swap.shared}, and the other uses that. Move this code to a hook that Lightning 2 calls earlier",
+        )
 
 
 def _find_fit_hooks_in_tests(job: Job) -> None:
@@ -102,16 +108,8 @@ def _find_fit_hooks_in_tests(job: Job) -> None:
     for owners, called in (project.modules, release.module_hooks), (project.callbacks, release.callback_hooks):
         for cls, hook in project.methods(*(name for name in names if name in called), of=owners):
             if shared := effects_of(cls, hook).changed & {each for step in steps for each in step.used}:
-                message = f"This ran for a test too, and now does not. Check what that does to {min(shared)}"
+                message = (
+                    f"This ran for a test too, and in Lightning 2 it does not. The test uses {min(shared)}, which "
+                    "this changes. Move the code to `setup`, or to a method that `on_test_start` calls too"
+                )
                 job.todo(codes.REMOVED_HOOK, hook, message)
-
-
-def _find_late_metrics(job: Job, successors: Mapping[str, str]) -> None:
-    """`successors` leads from a hook of the module that ran ahead of the callbacks to the one that now follows them."""
-    project = job.project
-    for old, new in successors.items():
-        if any(log_calls(each) for cls in project.modules for each in cls.reached_from(old)):
-            for _, hook in project.methods(new, of=project.callbacks):
-                if "callback_metrics" in words_in(hook):
-                    message = f"This now runs before the module's `{new}` has logged. Use a later hook"
-                    job.todo(codes.REMOVED_HOOK, hook, message)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from compat.diagnostics import codes
 from compat.releases import Release
@@ -11,10 +11,20 @@ from compat.releases.hook_likeness import CALLBACK_HOOKS, CALLED_BY_NAME, MODULE
 from compat.tools.analysis import Class, Function, Project, RawFinding, Role, lightning2, lightning_path, parameters
 from compat.tools.analysis.classes import ROLE_CLASSES, is_in_old_package
 from compat.tools.analysis.facts.hooks import EPOCH_ENDS, STEP_ENDS, STEPS, called_hooks, old_hooks
-from compat.tools.analysis.index import PLAIN_BASES
+from compat.tools.analysis.facts.inheritance import (
+    definers,
+    has_unread_base,
+    onward_calls,
+    owner_of,
+    unused_member,
+    uses_of_method,
+    with_heirs,
+)
+from compat.tools.analysis.facts.order import SUCCESSORS
 from compat.tools.analysis.syntax import arguments_of, is_on_self, last_name
 from compat.tools.constructs import removed_hooks
 from compat.tools.editing.job import Job
+from compat.tools.emit.methods import rename_method
 from compat.tools.registry import Phase, finder, fixer
 
 _CALLED_TODAY = {
@@ -27,6 +37,7 @@ _EASILY_MISPLACED = (
     *("setup", "teardown", "prepare_data", "on_before_zero_grad", "on_fit_start", "on_fit_end"),
     *(f"on_{stage}_{moment}" for stage in ("train", "validation", "test") for moment in ("start", "end")),
 )
+_UNUSED = "_unused_"  # what `migrate` puts before the name of a hook that never ran
 # Any other decorator may register the method somewhere.
 _PLAIN_DECORATORS = ("rank_zero_only", "no_grad", "inference_mode", "staticmethod")
 
@@ -47,7 +58,50 @@ def find(project: Project) -> Iterator[RawFinding]:
 @fixer(Phase.GUARD)
 def guard(job: Job) -> None:
     """A single `self.log` makes a run call these, and so does the switch."""
-    _leave_todos(job, _dormant_hooks(job.project, job.release))
+    project = job.project
+    dormant = _dormant_hooks(project, job.release)
+    if project.sure_release is None:  # then such a hook more likely means that the guess is wrong
+        _leave_todos(job, dormant)
+        return
+    for method in (*dormant, *_dead_old_hooks(job)):
+        cls = project.class_of(method)
+        assert cls is not None
+        if cls is (group := definers(cls, method.name))[0] and not _is_left_to_user(job, method):
+            with job.attempt(codes.UNCALLED_HOOK, method):
+                _retire(job, group, method)
+
+
+def _dead_old_hooks(job: Job) -> Iterator[Function]:
+    """Hooks of other old releases than the project's, and epoch ends that one under the older name overruled."""
+    project = job.project
+    for cls in (*project.modules, *project.callbacks):
+        names = (*SUCCESSORS, *(EPOCH_ENDS + STEP_ENDS) * (cls.role is Role.MODULE))
+        called = called_hooks(job.release, cls)
+        for name, method in old_hooks(project, cls, names):
+            older = name.replace("_epoch_end", "_end") if name.startswith(("validation_epoch", "test_epoch")) else ""
+            is_overruled = older in called and all(owner_of(each, older) for each in with_heirs(cls))
+            rule = codes.EPOCH_END if name in EPOCH_ENDS else codes.REMOVED_HOOK
+            is_dead = name not in called or is_overruled
+            if isinstance(method, Function) and is_dead and not job.is_ignored(rule, method):
+                yield method
+
+
+def _retire(job: Job, group: Sequence[Class], method: Function) -> None:
+    """Under another name it stays as it was: a plain method, which only the project's own code calls."""
+    name, onward = method.name, {call.func for cls in group for call in onward_calls(cls.methods[method.name])}
+    is_called = any(use not in onward for use in uses_of_method(job.project, group, name)[0])
+    new = unused_member(group, f"_{name}" if is_called else _UNUSED + name)
+    rename_method(job, group, name, new)
+    if not is_called:
+        job.note(
+            f"Lightning {job.release.version} never called `{name}` here, so it is renamed to `{new}`, and training "
+            "stays as it was. If it did run for you, migrate the old code again with the right `--release`.",
+            method,
+        )
+
+
+def _is_left_to_user(job: Job, method: Function) -> bool:
+    return job.is_ignored(codes.REMOVED_HOOK, method) and job.selects(codes.REMOVED_HOOK)
 
 
 @fixer(Phase.REVIEW)
@@ -59,9 +113,9 @@ def review(job: Job) -> None:
 
 def _leave_todos(job: Job, methods: list[Function]) -> None:
     for method in methods:
-        if not job.is_ignored(codes.REMOVED_HOOK, method) or not job.selects(codes.REMOVED_HOOK):
+        if not _is_left_to_user(job, method):
             message = f"Release {job.release.version} never called `{method.name}`, and Lightning 2 does"
-            job.todo(codes.UNCALLED_HOOK, method, f"{message}. Rename or remove it")
+            job.todo(codes.UNCALLED_HOOK, method, f"{message}. Rename or remove it, or give the right --release")
 
 
 def _dormant_hooks(project: Project, release: Release) -> list[Function]:
@@ -93,6 +147,8 @@ def _is_dead(cls: Class, method: Function, project: Project) -> bool:
     name, role = method.name, cls.role or Role.MODULE
     if name in _CALLED_TODAY[role] or not looks_like_hook(name, [each.arg for each in parameters(method)]):
         return False
+    if name.startswith(_UNUSED):
+        return False
     if (release := project.sure_release) is None:
         is_called = name in (MODULE_HOOKS if role is Role.MODULE else CALLBACK_HOOKS)
     else:
@@ -102,16 +158,10 @@ def _is_dead(cls: Class, method: Function, project: Project) -> bool:
         or name in dict(removed_hooks.removed_hooks_of(project, cls))
         or (role is Role.MODULE and name in dict(old_hooks(project, cls, EPOCH_ENDS + STEP_ENDS)))
         or any(last_name(each) not in _PLAIN_DECORATORS for each in method.decorator_list)
-        or _has_unread_base(cls)
+        or any(map(has_unread_base, cls.family))
         or _is_mentioned(name, project)
         or _builds_names(cls)
     )
-
-
-def _has_unread_base(cls: Class) -> bool:
-    """A base in another package may have hooks of its own."""
-    bases = (base for each in cls.family for base in each.foreign_bases())
-    return any(lightning_path(base) is None and not base.startswith(PLAIN_BASES) for base in bases)
 
 
 def _is_mentioned(name: str, project: Project) -> bool:

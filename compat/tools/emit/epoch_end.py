@@ -7,9 +7,7 @@ from dataclasses import dataclass
 
 from compat.tools.analysis import Function
 from compat.tools.analysis.dicts import DictContent, nested_keys
-from compat.tools.analysis.facts.monitors import uses_best_checkpoint
 from compat.tools.analysis.facts.returns import gives_nothing, looks_like_collection, looks_like_number
-from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.syntax import CannotRewrite, quoted, same, texts_in, within
 from compat.tools.editing.job import Rewriter
 from compat.tools.emit.log_calls import LogCalls, log_calls_for
@@ -42,21 +40,19 @@ class EpochEndLogCalls(Rewriter):
         unlogged = ", prog_bar=True" if release.evaluation_result_is_the_bar else ", logger=False"
         options = "" if self.stage == "test" else unlogged
         lines.log_nested(is_read_again=False, logs_the_bar=self.stage == "test")
-        is_seen_now = any("val_loss" in (group.keys or ()) for group in lines.groups)
-        if is_seen_now and not release.returned_dicts_reach_callbacks:
-            if any(map(uses_best_checkpoint, trainers_in(project))):
-                raise CannotRewrite(
-                    "Checkpoints did not see this `val_loss`. Pass it to self.log, if they may go by it"
-                )
-            self.job.note("Checkpoints did not see the `val_loss` that an epoch end returned. Now they go by it.")
         for key, entry in {each.key: each for each in content.entries if each.key and each.key not in nested}.items():
             if self._is_metric(key, entry.value) and not content.is_partial:
                 lines.log_top_level(key, options)
             elif lines.holder is None and within(entry.value, ast.Call):
                 lines.lines.append(lines.value(key))
+        if any(each.is_spread and not self._is_nested_too(each.value, content) for each in content.entries):
+            raise CannotRewrite("What this dict holds cannot be told. Pass its numbers to self.log")
         if content.is_partial and project.release.returned_dicts_reach_callbacks:
             lines.lines.append(self._open_line(lines, content, options))
         self.edit.instead(statement, *lines.lines, *leaving)
+
+    def _is_nested_too(self, value: ast.expr, content: DictContent) -> bool:
+        return any((entry := content.get(key)) and same(value, entry.value) for key in nested_keys(self.project))
 
     def _is_metric(self, key: str, value: ast.expr) -> bool:
         if looks_like_collection(self.project, value) or not self.release.returned_dicts_reach_callbacks:
@@ -66,9 +62,8 @@ class EpochEndLogCalls(Rewriter):
     def _open_line(self, lines: LogCalls, content: DictContent, options: str) -> str:
         """Log the top-level entries of a dict whose keys are computed."""
         nested = nested_keys(self.project)
-        inner = [entry.value for key in nested if (entry := content.get(key))]
         for entry in content.entries:
-            is_logged_too = entry.is_spread and any(same(entry.value, each) for each in inner)
+            is_logged_too = entry.is_spread and self._is_nested_too(entry.value, content)
             if entry.key not in nested and not is_logged_too and not self._is_metric(entry.key or "", entry.value):
                 raise CannotRewrite(
                     "Some keys of this dict are computed, and may not hold numbers. Pass those that do to self.log"

@@ -7,7 +7,17 @@ import textwrap
 from collections.abc import Mapping, Sequence
 
 from compat.tools.analysis import Class, Function, lightning2
-from compat.tools.analysis.facts.hooks import only_definition, optional_parameters
+from compat.tools.analysis.classes import ROLE_CLASSES
+from compat.tools.analysis.facts.hooks import optional_parameters
+from compat.tools.analysis.facts.inheritance import (
+    has_unread_base,
+    method_order,
+    onward_calls,
+    onward_statement,
+    owner_of,
+    unused_member,
+    with_heirs,
+)
 from compat.tools.analysis.syntax import (
     CannotRewrite,
     calls_in,
@@ -15,8 +25,11 @@ from compat.tools.analysis.syntax import (
     last_name,
     parameter_names,
     receiver_of,
+    returns_nothing,
+    returns_of,
     unused_name,
     uses_of,
+    within,
 )
 from compat.tools.editing.job import Job
 
@@ -25,7 +38,9 @@ def add_hook(job: Job, cls: Class, code: str) -> None:
     """`code` defines one hook, which the module must not have yet."""
     name = code.partition("def ")[2].partition("(")[0]
     if found := cls.definitions(name):
-        raise CannotRewrite(f"To keep the old numbers, this hook also has to do: {_last_line(code)}", found[0])
+        raise CannotRewrite(
+            f"To keep the old numbers, this hook also has to run `{_last_line(code)}`. Add that", found[0]
+        )
     job.edit.add_method(cls, code, after=cls.methods.get("configure_optimizers"))
 
 
@@ -38,14 +53,89 @@ def extend_hook(
     after: Function | None = None,
     takes: Sequence[str] | None = None,
 ) -> None:
-    """Run `code` first, or `last`, in a hook. One that is missing is added, and `takes` what Lightning 2 passes."""
-    if not cls.definitions(name):
-        takes = [*lightning2.HOOKS["LightningModule"][name], *optional_parameters(name)] if takes is None else takes
-        job.edit.add_method(cls, block(f"def {name}({', '.join(['self', *takes])})", *code), after)
-    elif name not in cls.methods:
-        raise CannotRewrite(f"A base or a subclass has its own `{name}`, which also has to do: {_last_line(code[-1])}")
-    else:
-        (job.edit.append if last else job.edit.prepend)(only_definition(cls, name), *code)
+    """Run `code` first, or `last`, in a hook: once for `cls`, and once for each subclass, whatever they override.
+
+    `code` calls the hook's parameters as Lightning 2 does. A hook that is missing is added, and `takes` those.
+    """
+    passed = [*lightning2.HOOKS[ROLE_CLASSES.get(cls.role, "LightningModule")][name], *optional_parameters(name)]
+    heirs = with_heirs(cls)
+    extended: dict[Class, bool] = {}  # the classes that get `code`, and whether a new hook hands on to a base's
+    for each in heirs:
+        if _count_runs(each, name, extended, code, last):
+            continue
+        inherited = owner_of(each, name)
+        extended[each] = inherited is not None or has_unread_base(each)
+        if inherited is each:
+            _extend_method(job, each, each.methods[name], _in_own_words(each.methods[name], passed, code), last)
+            continue
+        own = passed if takes is None else takes
+        onward = [f"super().{name}({', '.join(part.partition('=')[0] for part in own)})"] * extended[each]
+        if inherited and not returns_nothing(inherited.methods[name]):
+            body = [f"answer = {onward[0]}", *code, "return answer"] if last else [*code, f"return {onward[0]}"]
+        else:
+            body = [*onward, *code] if last else [*code, *onward]
+        job.edit.add_method(each, block(f"def {name}({', '.join(['self', *own])})", *body), after)
+    for each in heirs:
+        if _count_runs(each, name, extended, code, last) != 1:
+            raise CannotRewrite(
+                f"`{each.name}` gets `{name}` from several bases. Make sure that it runs this once: "
+                f"{_last_line(code[-1])}",
+                each.node,
+            )
+
+
+def _count_runs(cls: Class, name: str, extended: Mapping[Class, bool], code: Sequence[str], last: bool) -> int:
+    """How often the hook of `cls` runs `code`, as its overrides hand on to one another."""
+    runs, doubtful = 0, None
+    for each in method_order(cls):
+        if each in extended:
+            runs += 1
+            if doubtful is not None:
+                raise CannotRewrite(
+                    f"The base's `{name}` now has to {'end' if last else 'begin'} with `{_last_line(code[-1])}`, and "
+                    f"this override must not get in the way. Call super().{name} {'last' if last else 'on every path'}",
+                    doubtful,
+                )
+        method = each.methods.get(name)
+        if method is None:
+            if not extended.get(each, True):
+                break
+        elif not onward_calls(method):
+            break
+        elif (statement := onward_statement(method)) is None or (last and statement is not method.body[-1]):
+            doubtful = doubtful or method
+    return runs
+
+
+def _extend_method(job: Job, cls: Class, hook: Function, code: Sequence[str], last: bool) -> None:
+    if not (last and returns_of(hook)):
+        (job.edit.append if last else job.edit.prepend)(hook, *code)
+        return
+    # It may return early, so its body becomes a method of its own.
+    inner = unused_member([cls], f"_{hook.name}")
+    call = f"self.{inner}({arguments_from(hook)})"
+    body = [call, *code] if returns_nothing(hook) else [f"answer = {call}", *code, "return answer"]
+    job.edit.rename(inner, hook)
+    job.edit.add_method(cls, block(f"def {hook.name}({ast.unparse(hook.args)})", *body), hook)
+
+
+def _in_own_words(hook: Function, passed: Sequence[str], code: Sequence[str]) -> list[str]:
+    """`code`, with the names that `hook` has for its parameters."""
+    own = parameter_names(hook)
+    standard = [each.partition("=")[0] for each in passed]
+    names = {name: own[place] if place < len(own) else "" for place, name in enumerate(standard) if name not in own}
+    pieces = []
+    for piece in code:
+        lines = piece.splitlines()
+        uses = [each for each in within(ast.parse(piece), ast.Name) if each.id in names]
+        for use in sorted(uses, key=lambda each: each.col_offset, reverse=True):
+            if not names[use.id]:
+                raise CannotRewrite(f"New code here needs `{use.id}`. Declare ({', '.join(passed)})", hook)
+            line = lines[use.lineno - 1].encode()
+            renamed = line[: use.col_offset] + names[use.id].encode() + line[use.end_col_offset :]
+            lines[use.lineno - 1] = renamed.decode()
+        pieces.append("\n".join(lines))
+    return pieces
 
 
 def _last_line(code: str) -> str:
@@ -56,9 +146,17 @@ def block(header: str, *body: str) -> str:
     return f"{header}:\n" + textwrap.indent("\n".join(body), "    ")
 
 
-def forwarder(name: str, like: Function, to: str) -> str:
+def forwarder(name: str, like: Function, to: str, *, returns: bool = True) -> str:
     """A method with the parameters of `like`, which only calls the method `to`."""
-    return block(f"def {name}({ast.unparse(like.args)})", f"return self.{to}({', '.join(parameter_names(like))})")
+    return block(f"def {name}({ast.unparse(like.args)})", f"{'return ' * returns}self.{to}({arguments_from(like)})")
+
+
+def arguments_from(method: Function) -> str:
+    """The arguments with which a method passes on all that it was given."""
+    given = method.args
+    parts = [*parameter_names(method), f"*{given.vararg.arg}" if given.vararg else ""]
+    parts += [f"{each.arg}={each.arg}" for each in given.kwonlyargs]
+    return ", ".join(filter(None, [*parts, f"**{given.kwarg.arg}" if given.kwarg else ""]))
 
 
 def reshape(

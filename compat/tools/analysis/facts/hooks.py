@@ -25,6 +25,11 @@ def step_end_names(stage: str) -> tuple[str, ...]:
     return ("training_step_end", "training_end") if stage == "training" else (f"{stage}_step_end",)
 
 
+def stage_hook(stage: str, moment: str) -> str:
+    """Such as `on_train_epoch_end`."""
+    return f"on_{'train' if stage == 'training' else stage}_{moment}"
+
+
 EPOCH_ENDS = tuple(name for stage in STAGES for name in epoch_end_names(stage))
 STEP_ENDS = tuple(name for stage in STAGES for name in step_end_names(stage))
 
@@ -78,16 +83,22 @@ def only_definition(cls: Class, *names: str) -> Function:
     """The one definition that `cls`, its ancestors and its subclasses have among `names`."""
     bindings = cls.bindings(*names)
     if len(bindings) != 1 or not isinstance(bindings[0], Function):
-        amount = "more than one" if bindings else "no"
+        owners = [f"`{each.name}`" for each in cls.family if any(name in each.scope.bindings for name in names)]
+        if not owners:
+            raise CannotRewrite(f"This needs the module's `{names[-1]}`, which is not in these files. Add its file")
         raise CannotRewrite(
-            f"This module, with its bases and subclasses, has {amount} `{names[-1]}`. Rewrite them by hand"
+            f"This rewrite needs a single `def {names[-1]}`, but {' and '.join(owners[:2])} "
+            f"{'both define it' if len(owners) > 1 else 'defines it twice, or assigns it'}. Merge the definitions"
         )
     return bindings[0]
 
 
 def require_called(release: Release, cls: Class, name: str, otherwise: str) -> None:
     if name not in called_hooks(release, cls):
-        raise CannotRewrite(f"Release {release.version} never called `{name}`. Remove it, or {otherwise}")
+        raise CannotRewrite(
+            f"Release {release.version} never called `{name}`, so this code did not run. If the release is right, "
+            f"remove it, or {otherwise}"
+        )
 
 
 def require_own_log(cls: Class | None) -> None:

@@ -5,16 +5,33 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from compat.tools.analysis import Class, Project, Source, scope_of
-from compat.tools.analysis.dicts import Entry, loose_content, written_entries
+from compat.tools.analysis import Class, Function, Project, Source, parameters, scope_of
+from compat.tools.analysis.dicts import Entry, loose_content, nested_keys, possible_content, written_entries
 from compat.tools.analysis.facts.configs import yaml_items
-from compat.tools.analysis.syntax import arguments_of, calls_in, last_name, text_of, texts_in, words_in
+from compat.tools.analysis.outline import Scope
+from compat.tools.analysis.syntax import (
+    arguments_of,
+    calls_in,
+    is_name,
+    is_on_self,
+    last_name,
+    receiver_of,
+    returns_of,
+    text_of,
+    texts_in,
+    within,
+    words_in,
+)
+from compat.tools.analysis.texts import possible_texts
 
 EPOCH_LEVELS = {"on_step": False, "on_epoch": True}  # the options of a value that is logged once an epoch
+STEP_LOGGER, EPOCH_LOGGER = "log_step_output", "log_epoch_output"  # the helpers that log a dict at run time
+_METRIC_VIEWS = ("callback_metrics", "logged_metrics", "progress_bar_metrics", "progress_bar_dict")
+_INSPECTING = ("getattr", "hasattr", "setattr", "isinstance", "super", "type")
 _SUFFIX = re.compile(r"(_step|_epoch)?(/dataloader_idx_\d+)?$")
 _FIELD = re.compile(r"\{([\w/]+)[:}]")
 
@@ -34,20 +51,76 @@ def log_calls(node: ast.AST) -> list[ast.Call]:
     return [call for call in calls if last_name(getattr(call.func, "value", None)) in ("self", "pl_module")]
 
 
+def may_log(function: Function) -> bool:
+    """It logs, or hands the module to a function that could."""
+    calls = within(function, ast.Call)
+    hands_over = any(
+        is_name(each, "self") for call in calls if last_name(call) not in _INSPECTING for each in call.args
+    )
+    return hands_over or bool(log_calls(function))
+
+
+def reads_metrics(cls: Class, hook: str) -> bool:
+    return any(not words_in(each).isdisjoint(_METRIC_VIEWS) for each in cls.reached_from(hook))
+
+
+def logs_made_by(project: Project, cls: Class, *hooks: str) -> list[ast.Call]:
+    """The calls of the module's `log` and `log_dict` in those hooks, in their helpers, and in functions given it."""
+    waiting = [(each, {"self", "pl_module"}) for each in cls.reached_from(*hooks)]
+    found = []
+    for function, names in waiting:  # which grows
+        for call in within(function, ast.Call):
+            if last_name(call) in ("log", "log_dict") and last_name(receiver_of(call)) in names:
+                found.append(call)
+            places = [place for place, each in enumerate(call.args) if isinstance(each, ast.Name) and each.id in names]
+            body = project.meaning(call.func) if places and not is_on_self(call.func) else None
+            if isinstance(body, Scope) and isinstance(body.node, Function):
+                entry = body.node, {each.arg for place, each in enumerate(parameters(body.node)) if place in places}
+                waiting += [entry] * (entry not in waiting)
+    return list(dict.fromkeys(found))
+
+
+def calls_helper(node: ast.AST, *names: str) -> list[ast.Call]:
+    """The calls of a helper that `migrate` has added. Its name has a number if the project used it already."""
+    return [
+        call for call in within(node, ast.Call) if isinstance(call.func, ast.Name) and call.func.id.startswith(names)
+    ]
+
+
+def returned_names(project: Project, value: ast.expr) -> set[str]:
+    """The names under which callbacks may have seen the entries of a returned dict."""
+    entries, nested = possible_content(project, value, computed=True), nested_keys(project)
+    inner = [each.value for each in entries if each.key in nested]
+    names = {each.key for value in inner for each in possible_content(project, value, computed=True)}
+    return names | {each.key for each in entries if project.release.returned_dicts_reach_callbacks} - {*nested, "loss"}
+
+
+def _logged_at_run_time(project: Project, cls: Class) -> Iterator[str | None]:
+    for call in calls_helper(cls.node, STEP_LOGGER, EPOCH_LOGGER):
+        yield from (None, *returned_names(project, call.args[-1]))
+        if isinstance(call.args[-1], ast.Subscript):  # the last batch's output
+            hook = getattr(project.function_of(call), "name", "")
+            for step in cls.definitions("test_step" if "test" in hook else "validation_step"):
+                values = [each.value for each in returns_of(step) if each.value]
+                values += [each.args[0] for each in calls_in(step, "append") if each.args]
+                yield from (name for value in values for name in returned_names(project, value))
+
+
 def logged_by(project: Project, modules: Sequence[Class]) -> Logged:
     classes = {*project.callbacks, *(each for cls in modules for each in cls.lineage())}
-    names: set[str | None] = set()
+    names = {name for cls in classes for name in _logged_at_run_time(project, cls)}
     in_functions = [call for each in project.sources for call in log_calls(each.tree) if not project.class_of(call)]
     for call in (*in_functions, *(call for cls in classes for call in log_calls(cls.node))):
         first = arguments_of(call, ("name",)).get("name")
         if last_name(call) == "log":
-            names.add(text_of(first))
+            names.update([text_of(first), *possible_texts(project, first)])
             continue
         if isinstance(first, ast.Subscript) and (outer := loose_content(project, first.value)):
             entry = outer.get(text_of(first.slice) or "")
             first = entry.value if entry else None
         content = loose_content(project, first)
         names.update([entry.key for entry in content.entries] if content else [None])
+        names.update(entry.key for entry in possible_content(project, first, computed=True))
     return Logged(frozenset(filter(None, names)), None in names)
 
 

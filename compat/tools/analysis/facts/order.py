@@ -11,7 +11,8 @@ from typing import NamedTuple
 from compat.releases import Release
 from compat.releases.fit_order import Moment, fit_order
 from compat.tools.analysis import Class, Function, Project, Role
-from compat.tools.analysis.facts.hooks import called_hooks, epoch_end_names, trained_roots
+from compat.tools.analysis.facts.hooks import EPOCH_ENDS, called_hooks, epoch_end_names, stage_hook, trained_roots
+from compat.tools.analysis.facts.metrics import may_log, reads_metrics
 from compat.tools.analysis.facts.state import Effects, effects_of
 
 # The hook of Lightning 2 that takes over each one's code.
@@ -77,6 +78,13 @@ class Swap(NamedTuple):
     second: Call
     shared: str
 
+    @property
+    def can_be_undone(self) -> bool:
+        """`constructs/hook_order.py` puts these back in order."""
+        place, other = _NEW_ORDER[self.first.new], _NEW_ORDER[self.second.new]
+        is_epoch_end = self.first.hook.name in EPOCH_ENDS
+        return (is_epoch_end and place == other) or (place == "on_train_epoch_end" and "validation" in other)
+
 
 def epoch_end_helper(stage: str) -> str:
     """The name of an `*_epoch_end` that has to share its new hook with other code."""
@@ -84,13 +92,32 @@ def epoch_end_helper(stage: str) -> str:
 
 
 def swaps_in(project: Project) -> Iterator[Swap]:
-    """At most one for each hook, of the pairs that change places and share some state."""
-    reported = set()
+    """The pairs of hooks that change places, and share some state."""
     for first, second in _pairs(project):
-        is_reported = first.hook in reported
-        if not is_reported and _changes_places(first, second) and (shared := first.effects.shared_with(second.effects)):
-            reported.add(first.hook)
+        if _changes_places(first, second) and (shared := first.effects.shared_with(second.effects)):
             yield Swap(first, second, min(shared))
+
+
+def ends_epoch_before_validation(release: Release) -> bool:
+    names = [moment.name for moment in fit_order(release) if moment.part != "sanity"]
+    return names.index("on_train_epoch_end") < names.index("validation_step")
+
+
+def callbacks_wait_for(project: Project, cls: Class, hook: Function, stage: str) -> bool:
+    """Whether a callback's hook, which followed this epoch end, depends on that."""
+    release, new = project.release, stage_hook(stage, "epoch_end")
+    if stage == "training" and not release.runs_before("training_epoch_end", new):
+        return False
+    is_general = stage == "training" or "on_epoch_end" in release.evaluation_stages
+    listeners = project.methods(new, *["on_epoch_end"] * is_general, of=project.callbacks)
+    if not listeners:
+        return False
+    effects = effects_of(cls, hook)
+    logs = any(may_log(each) for each in cls.reached_from(hook.name))
+    return any(
+        effects.shared_with(effects_of(callback, listener)) or (logs and reads_metrics(callback, listener.name))
+        for callback, listener in listeners
+    )
 
 
 def shares_state_with_later_hook(project: Project, hook: Function) -> bool:

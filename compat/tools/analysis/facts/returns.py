@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from compat.tools.analysis import Function, Project
-from compat.tools.analysis.dicts import helper_of
+from compat.tools.analysis.dicts import helper_of, helpers_of
 from compat.tools.analysis.syntax import (
     is_nothing,
     last_name,
@@ -37,12 +37,23 @@ def final_returns(project: Project, function: Function, steps: int = _MOST_STEPS
 
 
 def gives_nothing(project: Project, value: ast.expr | None) -> bool:
-    """It is None, or the call of a helper that returns nothing."""
-    helper = helper_of(project, value)
-    return returns_nothing(helper) if helper else is_nothing(value)
+    """It is None, or the call of a helper that returns nothing, whichever class defines that."""
+    helpers = helpers_of(project, value)
+    return all(map(returns_nothing, helpers)) if helpers else is_nothing(value)
+
+
+def builds_result(project: Project, value: ast.expr | None) -> bool:
+    """It may be a `TrainResult` or an `EvalResult`."""
+    calls = [each for each in project.values_of(value) if isinstance(each, ast.Call)] if value else []
+    return any(project.lightning_name(call.func).endswith("Result") for call in calls)
 
 
 def may_return_nothing(project: Project, step: Function) -> bool:
+    returns = final_returns(project, step)
+    return can_run_off_its_end(step) or any(is_nothing(each.value) for each in returns)
+
+
+def can_run_off_its_end(step: Function) -> bool:
     """Branches on `optimizer_idx` alone are taken to cover every optimizer."""
     index = parameter_names(step)[2:3] if step.name == "training_step" else []
 
@@ -57,7 +68,7 @@ def may_return_nothing(project: Project, step: Function) -> bool:
             return returns(last.body)
         return isinstance(last, ast.Return | ast.Raise)
 
-    return not returns(step.body) or any(is_nothing(each.value) for each in final_returns(project, step))
+    return not returns(step.body)
 
 
 def looks_like_number(project: Project, node: ast.expr, steps: int = _MOST_STEPS) -> bool:

@@ -1,0 +1,85 @@
+"""A helper logs a returned dict at run time, where the text does not tell what the dict holds."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from compat.tools.analysis import Class, Function
+from compat.tools.analysis.dicts import loose_content, possible_content
+from compat.tools.analysis.facts.hooks import EPOCH_ENDS, require_own_log
+from compat.tools.analysis.facts.metrics import EPOCH_LOGGER, STEP_LOGGER, returned_names
+from compat.tools.analysis.facts.monitors import uses_best_checkpoint
+from compat.tools.analysis.facts.optimizers import is_manual
+from compat.tools.analysis.facts.returns import final_returns, gives_nothing
+from compat.tools.analysis.facts.trainers import trainers_in
+from compat.tools.analysis.syntax import CannotRewrite, is_nothing, returns_of, unused_name
+from compat.tools.editing.helpers import stock
+from compat.tools.editing.job import Rewriter
+
+
+@dataclass
+class RunTimeLogs(Rewriter):
+    cls: Class
+    hook: Function  # a training step or an epoch end
+    stage: str
+
+    def require_same_meaning(self) -> None:
+        """What neither this helper nor plain calls of `self.log` can carry over."""
+        project = self.project
+        for statement in final_returns(project, self.hook):
+            if statement.value is None:
+                continue
+            if self.hook.name in EPOCH_ENDS:
+                self._look_at_unseen_loss(statement, statement.value)
+            elif self.stage == "training" and not is_manual(self.cls):
+                content = loose_content(project, statement.value)
+                if content and "loss" not in content.keys and not content.is_partial:
+                    raise CannotRewrite(
+                        "This dict has no `loss`, so the release refused it. Return the loss", statement
+                    )
+
+    def _look_at_unseen_loss(self, statement: ast.Return, value: ast.expr) -> None:
+        if self.release.returned_dicts_reach_callbacks or "val_loss" not in returned_names(self.project, value):
+            return
+        if any(map(uses_best_checkpoint, trainers_in(self.project))):
+            raise CannotRewrite(
+                "In this release checkpoints did not see a `val_loss` that an epoch end returned, so the best one was "
+                "the last. Pass it to self.log if they may go by it, or else to self.logger.log_metrics",
+                statement,
+            )
+        self.job.note("Checkpoints did not see the `val_loss` that this returned. Now they can go by it.", statement)
+
+    def add(self, obstacle: CannotRewrite) -> None:
+        """`obstacle` is why the calls could not be written out."""
+        require_own_log(self.cls)
+        is_epoch_end = self.hook.name in EPOCH_ENDS
+        if self.release.rows_hold_the_bar or not (is_epoch_end or self.stage == "training"):
+            raise CannotRewrite("What this returns cannot be told. Pass its numbers to self.log", obstacle.node)
+        for statement in returns_of(self.hook):
+            value = statement.value
+            if value is None or is_nothing(value) or gives_nothing(self.project, value):
+                continue
+            if is_epoch_end:
+                leaving = ["return"] * (statement is not self.hook.body[-1])
+                self.edit.instead(statement, self._call(EPOCH_LOGGER, self.edit.code(value)), *leaving)
+            else:
+                self._in_training_step(statement, value)
+
+    def _call(self, helper: str, code: str) -> str:
+        return f"{self.edit.helper(helper, stock('returned_dicts'), self.hook)}(self, {code})"
+
+    def _in_training_step(self, statement: ast.Return, value: ast.expr) -> None:
+        means = {each.key for each in possible_content(self.project, value)} & {"checkpoint_on", "early_stop_on"}
+        if means and self.release.epoch_end_items == "nested":
+            raise CannotRewrite(
+                f"Callbacks got the epoch's mean of `{min(means)}`. Take it out of the dict, and pass it to self.log "
+                "with on_step=False, on_epoch=True",
+                statement,
+            )
+        if isinstance(value, ast.Name):
+            self.edit.before(statement, self._call(STEP_LOGGER, value.id))
+        else:
+            name = unused_name("output", self.hook)
+            lines = f"{name} = {self.edit.code(value)}", self._call(STEP_LOGGER, name), f"return {name}"
+            self.edit.instead(statement, *lines)
