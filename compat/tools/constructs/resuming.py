@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from compat.diagnostics import codes
 from compat.tools.analysis import scope_of
 from compat.tools.analysis.facts.monitors import is_own_checkpoint
+from compat.tools.analysis.facts.optimizers import PLATEAU
 from compat.tools.analysis.facts.owners import of_trainer
-from compat.tools.analysis.facts.resumes import RESUME, is_repeated_fit, resumed_files, saves_by_steps
+from compat.tools.analysis.facts.resumes import RESUME, is_repeated_fit, resumed_files
 from compat.tools.analysis.facts.trainers import (
     Trainer,
     may_enable_wrapper,
@@ -74,9 +75,9 @@ def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
         yield "This release resumed with fresh optimizers. Lightning 2 restores their rates and momentum"
     if not release.saved_counters_lead:
         yield "A resumed fit trained the saved epoch again. Lightning 2 goes on with the next"
-    cause = next(filter(trainer.sets, ("max_steps", "val_check_interval")), None) or saves_by_steps(project)
-    if cause and release.saves_loops:
-        yield f"With `{cause}`, a fit that resumes in Lightning 2 may start at another batch than it did"
+    has_plateau = any(PLATEAU in source.text for source in project.sources)
+    if release.resumed_epoch_steps_schedulers_again and has_plateau and trainer.sets("val_check_interval"):
+        yield "An epoch that was resumed midway did not step ReduceLROnPlateau. In Lightning 2 it does"
     hooks = [hook for cls in trainer.modules for hook in cls.definitions("optimizer_step")]
     if release.lightning_optimizer_misses_resume and any("param_groups" in words_in(hook) for hook in hooks):
         yield "After a resume, the rates that `optimizer_step` set were lost. In Lightning 2 they take effect"

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 import textwrap
 
+from compat.tools.analysis.facts.resumes import RESUME
 from compat.tools.analysis.facts.trainers import Trainer, trainers_in
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
 from compat.tools.emit.default_monitors import default_checkpoint, default_stop
 from compat.tools.emit.monitor_classes import monitor_classes
-from compat.tools.emit.resuming import next_epoch_arguments, resume_arguments
+from compat.tools.emit.resuming import resume_arguments, resume_point
 
 _STOP = """
 stop = options.pop("early_stop_callback", {default})
@@ -64,23 +65,31 @@ def callback_options(**options):
 '''
 
 
-def callback_options_code(job: Job, call: ast.AST) -> str:
+def callback_options_code(job: Job, call: ast.AST, *, is_written: bool = False) -> str:
     """The text of a module with `move_callback_options(options)` and `callback_options(**options)`.
 
-    `call` is the place where the Trainer is built. What is missing from the options has the release's default.
+    `call` is the place where the Trainer is built. What is missing from the options has the release's default. With
+    `is_written`, the options are among the arguments of `call`, and resuming has been seen to.
     """
     project, release, names = job.project, job.release, job.release.signatures["Trainer"].names
     trainer = next((each for each in trainers_in(project) if each.call is call), None)
     trainer = trainer or Trainer(project, ast.Call(ast.Name("Trainer"), [], []))
     parts = []
-    if "early_stop_callback" in names:
-        code = default_stop(job, trainer, is_unsure=True).code()
-        parts.append(_STOP.format(default=bool(trainer.default("early_stop_callback")), code=code))
-    parts += [_checkpoint(job, trainer), _BAR, _SUMMARY * ("weights_summary" in names)]
-    if "resume_from_checkpoint" in names:
-        parts.append(_RESUME.format(resume_arguments(release, "path", in_tests=True)))
-    if (arguments := next_epoch_arguments(job, trainer, call, is_unsure=True)) is not None:
-        parts.append(f"callbacks.append(ResumeAtNextEpoch({arguments}))")
+
+    def is_given(*settings: str) -> bool:
+        return any(name in names and (not is_written or trainer.given(name) is not None) for name in settings)
+
+    is_default = bool(trainer.default("early_stop_callback"))
+    if is_default or is_given("early_stop_callback"):
+        code = default_stop(job, trainer, is_unsure=not is_written).code()
+        parts.append(_STOP.format(default=is_default, code=code))
+    parts.append(_checkpoint(job, trainer))
+    parts.append(_BAR * (not is_written or is_given("progress_bar_refresh_rate", "process_position")))
+    parts.append(_SUMMARY * is_given("weights_summary"))
+    if not is_written:
+        parts.append(_RESUME.format(resume_arguments(release, "path", in_tests=True)) * is_given(RESUME))
+        if point := resume_point(job, trainer, call, is_unsure=True):
+            parts.append(f"callbacks.append({point[0]}({point[1]}))")
     body = textwrap.indent("\n\n".join(part.strip() for part in parts if part), "    ")
     return "\n\n".join([stock("resuming"), monitor_classes(project), _FUNCTIONS.format(body)])
 

@@ -24,13 +24,13 @@ from compat.tools.editing.job import Job, Rewriter
 from compat.tools.emit.callback_options import callback_options_code
 from compat.tools.emit.default_monitors import Default, default_checkpoint, default_stop
 from compat.tools.emit.monitor_classes import monitor_classes
-from compat.tools.emit.resuming import next_epoch_arguments, resume_arguments
+from compat.tools.emit.resuming import resume_arguments, resume_point
 
 _BARS = (*PROGRESS_BARS, "ProgressBarBase")
 _SAVERS = ("ModelCheckpoint", "Checkpoint")
 _OPTIONS = (
     *("checkpoint_callback", "weights_save_path", "early_stop_callback", "progress_bar_refresh_rate"),
-    *("process_position", "weights_summary", RESUME),
+    *("process_position", "weights_summary"),
 )
 _SWITCHES = ("enable_checkpointing", "enable_progress_bar", "enable_model_summary")
 
@@ -190,14 +190,12 @@ class Callbacks(Rewriter):
     def resuming(self) -> list[str]:
         """`resume_from_checkpoint` is still there only if it could not move to `fit`."""
         trainer, path = self.trainer, self.trainer.given(RESUME)
-        if self._is_left_to_run_time:
-            return []
         if path is not None and not is_nothing(path):
             is_tested = not trainer.runs or any(last_name(run) == "test" for run in trainer.runs)
             arguments = resume_arguments(self.release, self.edit.code(path), in_tests=is_tested)
             self._add_helper("ResumeFrom", stock("resuming"), arguments)
-        if (options := next_epoch_arguments(self.job, trainer, trainer.call)) is not None:
-            self._add_helper("ResumeAtNextEpoch", stock("resuming"), options)
+        if point := resume_point(self.job, trainer, trainer.call):
+            self._add_helper(point[0], stock("resuming"), point[1])
         return []
 
     def argument(self) -> list[str] | None:
@@ -207,7 +205,8 @@ class Callbacks(Rewriter):
             return [self._list()] if self.entries else None
         given = {name: trainer.given(name) for name in (*_OPTIONS, *["callbacks"] * (not self.entries))}
         options = [f"{name}={edit.code(value)}" for name, value in given.items() if value is not None]
-        function = edit.helper("callback_options", callback_options_code(self.job, trainer.call), trainer.call)
+        code = callback_options_code(self.job, trainer.call, is_written=True)
+        function = edit.helper("callback_options", code, trainer.call)
         return [f"**{function}({', '.join([self._list(), *options] if self.entries else options)})"]
 
     def _list(self) -> str:

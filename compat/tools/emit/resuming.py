@@ -8,10 +8,10 @@ from compat.releases import Release
 from compat.tools.analysis.facts.optimizers import PLATEAU
 from compat.tools.analysis.facts.resumes import may_resume, saves_within_epochs
 from compat.tools.analysis.facts.trainers import Trainer
-from compat.tools.analysis.syntax import quoted, words_in
+from compat.tools.analysis.syntax import quoted, returns_of, texts_in, words_in
 from compat.tools.editing.job import Job
 
-_OTHER_PLACE = "A resumed fit goes on where its checkpoint was saved, with every scheduler step, and not as it did."
+_OTHER_PLACE = "A resumed fit may go on at another batch, or with its schedulers a step apart from where they were."
 
 
 def resume_arguments(release: Release, path: str, *, in_tests: bool) -> str:
@@ -24,15 +24,31 @@ def resume_arguments(release: Release, path: str, *, in_tests: bool) -> str:
     return ", ".join([path, *(f"{name}=True" for name, is_on in options.items() if is_on)])
 
 
-def next_epoch_arguments(job: Job, trainer: Trainer, place: ast.AST, *, is_unsure: bool = False) -> str | None:
-    """Those of `ResumeAtNextEpoch`. None if Lightning 2 resumes from this Trainer's files as the release did."""
+def resume_point(job: Job, trainer: Trainer, place: ast.AST, *, is_unsure: bool = False) -> tuple[str, str] | None:
+    """The callback that has a fit go on from this Trainer's files as it did, and its arguments. None if none is needed.
+
+    With `is_unsure`, the Trainer may have settings that the text does not show.
+    """
     project, release = job.project, job.release
-    if release.saves_loops or not release.saved_counters_lead or trainer.only_tests:
+    if not release.saved_counters_lead or trainer.only_tests or not (is_unsure or may_resume(project)):
         return None
     is_within = is_unsure or saves_within_epochs(trainer)
     hooks = [hook for cls in trainer.modules for hook in cls.reached_from("configure_optimizers")]
-    words = {word.lower() for hook in hooks for word in words_in(hook)}
+    words = {word.lower() for hook in hooks for word in (*words_in(hook), *texts_in(hook))}
     has_schedulers = any("sched" in word or word.endswith("lr") for word in words if word != "lr")
+    has_schedulers = has_schedulers or any(isinstance(x.value, ast.Tuple) for hook in hooks for x in returns_of(hook))
+    if release.saves_loops:
+        steps_twice = release.resumed_epoch_steps_schedulers_again and has_schedulers and is_within
+        name, arguments = "ResumeAtSameBatch", ["steps_twice=True"] * steps_twice
+        is_needed = steps_twice or is_unsure or trainer.may_set("max_steps")
+    else:
+        name, arguments = "ResumeAtNextEpoch", _scheduler_options(job, is_within) * has_schedulers
+        is_needed = is_within or bool(arguments)
+    return (name, ", ".join(arguments)) if is_needed and job.keeps_quirk(_OTHER_PLACE, place) else None
+
+
+def _scheduler_options(job: Job, is_within: bool) -> list[str]:
+    project, release = job.project, job.release
     stages, lagging = release.after_batch, ["epoch"] * release.schedulers_follow_epoch
     if stages[-1] == "step_schedulers":
         lagging += ["step"] if "validate" in stages else ["within"] * is_within
@@ -40,6 +56,4 @@ def next_epoch_arguments(job: Job, trainer: Trainer, place: ast.AST, *, is_unsur
         PLATEAU in each.text for each in project.sources
     )
     arguments = [f"lagging=({', '.join(map(quoted, lagging))}{',' * (len(lagging) == 1)})"] * bool(lagging)
-    arguments = arguments * has_schedulers + ["plateau_first=True"] * is_plateau_first
-    is_needed = (is_unsure or may_resume(project)) and (is_within or bool(arguments))
-    return ", ".join(arguments) if is_needed and job.keeps_quirk(_OTHER_PLACE, place) else None
+    return arguments + ["plateau_first=True"] * is_plateau_first

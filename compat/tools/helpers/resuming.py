@@ -38,6 +38,61 @@ class ResumeFrom(pl.Callback):
             trainer.strategy.load_model_state_dict(checkpoint)
 
 
+def _has_ended_epoch(loop: dict[str, Any]) -> bool:
+    counts = loop["epoch_progress"]["current"]
+    return bool(counts["processed"] == counts["started"])
+
+
+def _close_epoch(loop: dict[str, Any]) -> None:
+    """Change the saved state of a fit's loop to that between two epochs."""
+    epochs, batches = loop["epoch_progress"], loop["epoch_loop.batch_progress"]
+    for counts in epochs["total"], epochs["current"]:
+        counts.update(dict.fromkeys(counts, counts["started"]))
+    batches["total"].update(dict.fromkeys(batches["total"], batches["total"]["ready"]))
+    batches.update(current=dict.fromkeys(batches["current"], 0), is_last_batch=False)
+
+
+def _start_afresh(trainer: pl.Trainer) -> None:
+    """With `max_steps`, Lightning would take up an epoch that has no batch left, and count it again."""
+    if trainer.fit_loop.epoch_loop.batch_progress.current.ready == 0:
+        trainer.fit_loop._restarting = trainer.fit_loop.epoch_loop.restarting = False
+
+
+class ResumeAtSameBatch(pl.Callback):
+    """Has a fit resume as in Lightning 1.6 to 1.9, where an epoch that had ended was not counted a second time.
+
+    With `steps_twice`, the epoch that is taken up steps its schedulers once more as it ends, as it did from 1.8.
+    """
+
+    def __init__(self, steps_twice: bool = False) -> None:
+        self.steps_twice = steps_twice
+        self._extra_step_at: str | None = None
+
+    def on_load_checkpoint(self, trainer: pl.Trainer, pl_module: pl.LightningModule, checkpoint: Any) -> None:
+        if trainer.state.fn != "fit" or "loops" not in checkpoint:
+            return
+        loop = checkpoint["loops"]["fit_loop"]
+        batches = loop["epoch_loop.batch_progress"]
+        if not _has_ended_epoch(loop):
+            self._extra_step_at = "end"
+        elif trainer.max_steps != -1 and batches["is_last_batch"]:
+            _close_epoch(loop)
+            self._extra_step_at = "start"
+
+    def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        _start_afresh(trainer)
+        self._step_again(trainer, "start")
+
+    def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if trainer.fit_loop.epoch_loop._num_ready_batches_reached():
+            self._step_again(trainer, "end")
+
+    def _step_again(self, trainer: pl.Trainer, moment: str) -> None:
+        if self.steps_twice and self._extra_step_at == moment:
+            self._extra_step_at = None
+            trainer.fit_loop.epoch_loop.update_lr_schedulers("epoch", update_plateau_schedulers=False)
+
+
 class ResumeAtNextEpoch(pl.Callback):
     """Writes checkpoints from which a fit goes on with the first batch of the next epoch, as before Lightning 1.6.
 
@@ -68,13 +123,8 @@ class ResumeAtNextEpoch(pl.Callback):
 
     def on_save_checkpoint(self, trainer: pl.Trainer, pl_module: pl.LightningModule, checkpoint: Any) -> None:
         loop = checkpoint["loops"]["fit_loop"]
-        epochs, batches = loop["epoch_progress"], loop["epoch_loop.batch_progress"]
-        is_within_epoch = epochs["current"]["processed"] < epochs["current"]["started"]
-        loop["epoch_loop.state_dict"]["_batches_that_stepped"] += is_within_epoch
-        for counts in epochs["total"], epochs["current"]:
-            counts.update(dict.fromkeys(counts, counts["started"]))
-        batches["total"].update(dict.fromkeys(batches["total"], batches["total"]["ready"]))
-        batches.update(current=dict.fromkeys(batches["current"], 0), is_last_batch=False)
+        loop["epoch_loop.state_dict"]["_batches_that_stepped"] += not _has_ended_epoch(loop)
+        _close_epoch(loop)
         if "lr_schedulers" in checkpoint:
             self._rewind_schedulers(trainer, checkpoint)
 
@@ -87,7 +137,8 @@ class ResumeAtNextEpoch(pl.Callback):
             if lags[config.interval]:
                 checkpoint["lr_schedulers"][place] = state
                 saved = checkpoint["optimizer_states"][trainer.optimizers.index(optimizer)]["param_groups"]
-                ahead = [x.scheduler for x in configs if x.scheduler.optimizer is optimizer and not lags[x.interval]]
+                others = [x for x in configs if x.scheduler.optimizer is optimizer and x.interval == "step"]
+                ahead = [] if steps_lag else [x.scheduler for x in others]  # these have taken their step
                 for number, (group, earlier) in enumerate(zip(saved, groups, strict=False)):
                     group["lr"] = ahead[-1].get_last_lr()[number] if ahead else earlier["lr"]
                     group.update({key: earlier[key] for key in ("momentum", "betas") if key in group and not ahead})
@@ -100,8 +151,7 @@ class ResumeAtNextEpoch(pl.Callback):
         self._scores = checkpoint.get("plateau_scores", {}) if trainer.state.fn == "fit" else {}
 
     def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        if trainer.fit_loop.epoch_loop.batch_progress.current.ready == 0:
-            trainer.fit_loop._restarting = trainer.fit_loop.epoch_loop.restarting = False
+        _start_afresh(trainer)
         while self._scores:
             place, score = self._scores.popitem()
             plateau: Any = trainer.lr_scheduler_configs[place].scheduler
