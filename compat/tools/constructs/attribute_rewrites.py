@@ -9,7 +9,7 @@ from compat.tools.analysis import Role, lightning2
 from compat.tools.analysis.facts.flags import flag_behind
 from compat.tools.analysis.facts.owners import call_of, is_condition, read_of, read_of_trainer
 from compat.tools.analysis.facts.trainers import RENAMED, trainers_in
-from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, last_name, quoted, spreads, text_of
+from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_set, last_name, quoted, spreads, text_of
 from compat.tools.constructs import attribute_tables
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
@@ -68,6 +68,7 @@ _NEVER = {**dict.fromkeys(("use_dp", "use_ddp2", "use_tpu", "on_tpu", "use_horov
 # The Trainer's old parts, with those of their attributes that it now has itself.
 _PARTS = {
     "logger_connector _logger_connector": ("callback_metrics", "logged_metrics", "progress_bar_metrics"),
+    "fit_loop": ("current_epoch", "global_step"),
     "accelerator_connector _accelerator_connector": (*_OF_TRAINER, *_NEVER, "num_nodes"),
 }
 _OF_STRATEGY = ("barrier", "broadcast", "all_gather", "reduce", "root_device", "batch_to_device", "precision_plugin")
@@ -79,7 +80,7 @@ def skip_parts(job: Job) -> None:
     project = job.project
     for parts, names in _PARTS.items():
         for node in read_of_trainer(project, *parts.split()):
-            if isinstance(outer := project.parent(node), ast.Attribute) and outer.attr in names:
+            if isinstance(outer := project.parent(node), ast.Attribute) and outer.attr in names and not is_set(outer):
                 with job.attempt(codes.TRAINER_ATTRIBUTE, node):
                     job.edit.replace(node, job.edit.code(node.value))
     for node in read_of_trainer(project, "accelerator"):

@@ -23,6 +23,7 @@ from compat.tools.analysis.facts.monitors import (
     find_guessed_mode,
     holders_of,
     listed_calls,
+    may_be_auto,
     modules_for,
     stopping_monitor,
 )
@@ -31,7 +32,7 @@ from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, arguments_of, i
 from compat.tools.constructs import callback_stand_ins, last_loss
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
-from compat.tools.emit.callbacks import explicit_mode, may_be_auto, schedule_from_zero
+from compat.tools.emit.callbacks import explicit_mode, schedule_from_zero
 from compat.tools.emit.hooks import extend_hook
 from compat.tools.emit.monitor_classes import EARLY_STOPPING
 from compat.tools.registry import REMEDIES, finder, fixer
@@ -164,7 +165,9 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
             )
         if not trainer.only_tests:
             require_same_epoch(trainer, patience)
-    is_unread = (spreads(call) and callback_stand_ins.stops_otherwise(release)) or may_be_auto(job, given.get("mode"))
+    is_unread = (spreads(call) and callback_stand_ins.stops_otherwise(release)) or may_be_auto(
+        project, given.get("mode")
+    )
     is_impatient = counts_twice(release) and (patience is UNKNOWN or patience < 2)
     if is_unread or is_impatient or any(counts_otherwise(each, patience) for each in trainers if not each.only_tests):
         callback_stand_ins.ask_for(job, call, EARLY_STOPPING)

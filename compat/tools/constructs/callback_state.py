@@ -18,10 +18,11 @@ from compat.tools.analysis.syntax import (
     words_in,
 )
 from compat.tools.editing.job import Job
+from compat.tools.emit.hooks import block
 from compat.tools.registry import Phase, finder, fixer
 
 _SAVE, _LOAD = "on_save_checkpoint", "on_load_checkpoint"
-_ADVICE = "A callback's own state now goes through state_dict and load_state_dict"
+_ADVICE = "Lightning 2 saves a callback's state through `state_dict` and `load_state_dict`. Move this code there"
 
 
 @finder
@@ -50,19 +51,42 @@ def rewrite(job: Job) -> None:
         hooks = [hook for _, hook in job.project.methods(_SAVE, _LOAD, of=[cls])]
         if hooks and not all(map(_only_listens, hooks)):
             with job.attempt(codes.HOOK_SIGNATURE, hooks[0]):
+                is_plain = all(map(_needs_only_state, hooks)) and not cls.definitions("state_dict", "load_state_dict")
                 for hook in hooks:
-                    _rename(job, cls, hook)
+                    if hook.name in words_in(hook) or len(cls.definitions(hook.name)) > 1:
+                        raise CannotRewrite(_ADVICE, hook)
+                    if is_plain:
+                        _rename(job, hook)
+                    elif not _only_listens(hook):
+                        _forward(job, cls, hook)
 
 
 def _only_listens(hook: Function) -> bool:
     return hook.name == _SAVE and returns_nothing(hook) and len(parameter_names(hook)) == 3
 
 
-def _rename(job: Job, cls: Class, hook: Function) -> None:
-    names = parameter_names(hook)
-    state = names[-1:] * (hook.name == _LOAD)
-    needs_more = any(uses_of(name, hook) for name in names if name not in state) or hook.args.vararg or hook.args.kwarg
-    if needs_more or hook.name in words_in(hook) or cls.definitions("state_dict", "load_state_dict"):
-        raise CannotRewrite(_ADVICE, hook)
+def _needs_only_state(hook: Function) -> bool:
+    others = parameter_names(hook)[: -1 if hook.name == _LOAD else None]
+    return not (any(uses_of(name, hook) for name in others) or hook.args.vararg or hook.args.kwarg)
+
+
+def _rename(job: Job, hook: Function) -> None:
+    state = parameter_names(hook)[-1:] * (hook.name == _LOAD)
     job.edit.rename("load_state_dict" if state else "state_dict", hook)
     job.edit.set_parameters(hook, ", ".join(["self", *state]))
+
+
+def _forward(job: Job, cls: Class, hook: Function) -> None:
+    """It needs the Trainer or the module too, so it stays as a method that the new hook calls."""
+    count, state = len(parameter_names(hook)), 'checkpoint["callbacks"][self.state_key]'
+    name = "saved_state" if hook.name == _SAVE else "restore_state"
+    if cls.shadows(name) or hook.args.vararg or cls.definitions("state_dict"):
+        raise CannotRewrite(_ADVICE, hook)
+    if hook.name == _SAVE:
+        call = f"self.{name}({', '.join(['trainer', 'pl_module', 'checkpoint'][:count])})"
+        body = block(f"if state := {call}", f"{state} = state")
+    else:
+        call = f"self.{name}({', '.join(['trainer', 'pl_module', state][-count:])})"
+        body = block('if self.state_key in checkpoint["callbacks"]', call)
+    job.edit.rename(name, hook)
+    job.edit.add_method(cls, block(f"def {hook.name}(self, trainer, pl_module, checkpoint)", body), hook)

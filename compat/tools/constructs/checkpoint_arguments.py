@@ -11,17 +11,16 @@ from compat.diagnostics import codes
 from compat.releases import Release
 from compat.tools.analysis import Project, RawFinding
 from compat.tools.analysis.facts.calls import constructions, find_removed_arguments, gone_arguments
+from compat.tools.analysis.facts.checkpoints import equal_state_keys, last_goes_stale, saves_otherwise
 from compat.tools.analysis.facts.flags import may_be_none
 from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.monitors import (
     checkpoint_monitor_if_unset,
     find_guessed_mode,
-    holders_of,
     modules_for,
     monitor_set_by_result,
-    passes_over_validations,
 )
-from compat.tools.analysis.facts.trainers import Trainer, trainers_in
+from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.syntax import (
     UNKNOWN,
     CannotRewrite,
@@ -37,20 +36,11 @@ from compat.tools.analysis.syntax import (
 )
 from compat.tools.constructs import callback_stand_ins, last_loss
 from compat.tools.editing.job import Job
-from compat.tools.emit.callbacks import explicit_mode, may_be_auto
+from compat.tools.emit.callbacks import explicit_mode
 from compat.tools.emit.monitor_classes import CHECKPOINT, WITH_LAST, monitor_classes
 from compat.tools.registry import REMEDIES, finder, fixer
 
 _SAME_PLACE = ("dirpath", "filename")
-_IN_STATE_KEY = (
-    "monitor",
-    "mode",
-    "every_n_train_steps",
-    "every_n_epochs",
-    "every_n_val_epochs",
-    "period",
-    "train_time_interval",
-)
 _FOLDER_NAME = re.compile(r"(dir|directory|folder|root|checkpoints|getcwd|/)$", re.IGNORECASE)
 _STALE_LAST = "last.ckpt is renewed only along with a better checkpoint, so a fit may resume from an earlier epoch."
 
@@ -91,7 +81,9 @@ def rewrite(job: Job) -> None:
         with job.attempt(codes.CHECKPOINT_ARGUMENT, call):
             _rewrite(job, call)
     for trainer in trainers_in(job.project):
-        _find_equal_state_keys(job, trainer)
+        for call in equal_state_keys(trainer):
+            message = "Lightning 2 refuses two ModelCheckpoints with one monitor and schedule. Make this one a subclass"
+            job.todo(codes.CHECKPOINT_ARGUMENT, call, message)
 
 
 def _rewrite(job: Job, call: ast.Call) -> None:
@@ -102,7 +94,7 @@ def _rewrite(job: Job, call: ast.Call) -> None:
     if spreads(call):
         callback_stand_ins.ask_for(job, call, callback_stand_ins.for_unread_checkpoint(job))
         return
-    if _needs_old_class(job, call, given):
+    if saves_otherwise(job.project, call, given):
         callback_stand_ins.ask_for(job, call, CHECKPOINT)
         return
     new: dict[str, list[str]] = {
@@ -118,54 +110,8 @@ def _rewrite(job: Job, call: ast.Call) -> None:
         elif argument in call.args and (name not in _SAME_PLACE or "filepath" in given):
             changes[argument] = [f"{name}={job.edit.code(argument)}"]
     job.edit.arguments(call, changes, [code for codes in new.values() for code in codes])
-    if _last_goes_stale(job, call, given) and job.keeps_quirk(_STALE_LAST, call):
+    if last_goes_stale(job.project, call, given) and job.keeps_quirk(_STALE_LAST, call):
         callback_stand_ins.ask_for(job, call, WITH_LAST)
-
-
-def _needs_old_class(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> bool:
-    """No arguments of Lightning 2's class would save the same files, or the text does not tell which."""
-    project, release = job.project, job.release
-    values = {name: project.constant(value) for name, value in given.items()}
-    period, counts = values.get("period", 1), release.checkpoint_period_counts
-    skips = any(map(passes_over_validations, holders_of(project, call)))
-    is_off_schedule = counts != "epoch_number" and (period is UNKNOWN or period > 1 or (period == 1 and skips))
-    is_unread = values.get("save_best_only") is UNKNOWN or may_be_auto(job, given.get("mode"))
-    logged = logged_by(project, modules_for(project, call))
-    may_be_implied = bool(release.implied_monitors) and not release.signatures["ModelCheckpoint"].defaults["monitor"]
-    is_implied_unseen = is_nothing(given.get("monitor")) and logged.is_partial and "val_loss" not in logged.names
-    has_two_names = "filename" in given and values.get("prefix", "") != ""
-    return is_off_schedule or is_unread or has_two_names or (may_be_implied and is_implied_unseen and _may_log(job))
-
-
-def _may_log(job: Job) -> bool:
-    return any("val_loss" in source.text or "}_loss" in source.text for source in job.project.sources)
-
-
-def _last_goes_stale(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> bool:
-    project, release = job.project, job.release
-    if project.constant(given.get("save_last"), None) in (None, False):
-        return False
-    kept = project.constant(given.get("save_top_k"), 1)
-    monitor = release.signatures["ModelCheckpoint"].defaults["monitor"] or not is_nothing(given.get("monitor"))
-    is_ranked = kept != -1 and (monitor or checkpoint_monitor_if_unset(project, modules_for(project, call)))
-    is_periodic = not given.keys().isdisjoint(("every_n_epochs", "every_n_train_steps", "train_time_interval"))
-    return bool(is_ranked) or kept == 0 or (is_periodic and not release.last_file_keeps_schedule)
-
-
-def _find_equal_state_keys(job: Job, trainer: Trainer) -> None:
-    """Lightning 2 refuses two checkpoint callbacks that differ in nothing by which it keeps their states apart."""
-    project, listed, seen = job.project, trainer.given("callbacks"), set()
-    entries = getattr(project.value_of(listed), "elts", []) if listed else []
-    for call in map(project.value_of, entries):
-        if isinstance(call, ast.Call) and call in project.lightning_calls("ModelCheckpoint") and not spreads(call):
-            given = arguments_of(call, job.release.signatures["ModelCheckpoint"].names)
-            key = tuple(ast.dump(given[name]) if name in given else None for name in _IN_STATE_KEY)
-            if key in seen:
-                message = (
-                    "Lightning 2 refuses two ModelCheckpoints with one monitor and schedule. Make this one a subclass"
-                )
-                job.todo(codes.CHECKPOINT_ARGUMENT, call, message)
-            seen.add(key)
 
 
 def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[str, list[str]]:

@@ -130,6 +130,7 @@ def reads_checkpoint(load: ast.Call) -> bool:
 def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
     project = job.project
     hooks = [hook for _, hook in project.methods("on_load_checkpoint", "on_save_checkpoint")]
+    has_same_keys = job.release.callback_states_use_state_key
     for source in dict.fromkeys(map(project.source_of, (*loads, *hooks))):
         for node in project.nodes(ast.Subscript, source):
             if not _looks_like_checkpoint(job, node.value, {*loads, *hooks}):
@@ -140,7 +141,7 @@ def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
             elif isinstance(node.ctx, ast.Load) and key.startswith(_OLD_KEYS) and not _sets_key(project, key):
                 message = f"Lightning 2's checkpoints have no `{key}`. Read it from `hyper_parameters` or `callbacks`"
                 job.todo(codes.LIBRARY_NAME, node, message)
-            elif text_of(getattr(node.value, "slice", None)) == "callbacks":
+            elif text_of(getattr(node.value, "slice", None)) == "callbacks" and not has_same_keys:
                 job.todo(
                     codes.LIBRARY_NAME, node, "A checkpoint now lists each callback under its `state_key`. Use that"
                 )

@@ -44,7 +44,7 @@ def find(project: Project) -> Iterator[RawFinding]:
 def rewrite(job: Job) -> None:
     renamed = set[Class]()
     for target, cls in _assignments(job.project):
-        if is_on_self(target) and isinstance(cls, Class) and cls not in renamed:
+        if is_on_self(target) and isinstance(cls, Class) and cls not in renamed and not _is_late(job, target, cls):
             with job.attempt(codes.HPARAMS, target):
                 if cls.role is Role.MODULE:
                     _save(job, cls, target)
@@ -53,15 +53,41 @@ def rewrite(job: Job) -> None:
                     _rename(job, cls)
 
 
+def _is_late(job: Job, target: ast.Attribute, kind: Kind) -> bool:
+    """A module's, anywhere but in its constructor."""
+    is_in_constructor = is_on_self(target) and getattr(job.project.function_of(target), "name", "") == "__init__"
+    return role_of(kind) is Role.MODULE and not is_in_constructor
+
+
+@fixer()
+def replace_late(job: Job) -> None:
+    """`save_hyperparameters` works only in a constructor. Elsewhere, call what the old setter called."""
+    for target, kind in _assignments(job.project):
+        statement = job.project.parent(target)
+        if _is_late(job, target, kind) and isinstance(statement, ast.Assign) and len(statement.targets) == 1:
+            with job.attempt(codes.HPARAMS, target):
+                job.edit.instead(
+                    statement, f"{job.edit.code(target.value)}._set_hparams({job.edit.code(statement.value)})"
+                )
+
+
+def _unconverted(value: ast.expr, constructor: Function) -> ast.expr:
+    """The parameter in `vars(hparams)` or `Namespace(**hparams)`. `save_hyperparameters` takes it as it is."""
+    inner = value.value if isinstance(value, ast.Attribute) and value.attr == "__dict__" else value
+    if isinstance(value, ast.Call) and last_name(value) in ("vars", "dict", "Namespace", "AttributeDict"):
+        given = [*value.args, *(each.value for each in value.keywords)]
+        inner = given[0] if len(given) == 1 and not any(each.arg for each in value.keywords) else value
+    return inner if isinstance(inner, ast.Name) and inner.id in parameter_names(constructor) else value
+
+
 def _save(job: Job, cls: Class, target: ast.Attribute) -> None:
     project, edit = job.project, job.edit
     statement, function = project.parent(target), project.function_of(target)
     is_chained = isinstance(statement, ast.Assign) and len(statement.targets) > 1
     if not isinstance(statement, ast.Assign | ast.AnnAssign) or is_chained or statement.value is None:
         raise CannotRewrite("Pass the hyperparameters to self.save_hyperparameters, on a line of their own")
-    if function is None or function.name != "__init__":
-        raise CannotRewrite("Outside the constructor, change the entries: self.hparams.update(...)")
-    value = statement.value
+    assert function is not None
+    value = _unconverted(statement.value, function)
     is_parameter = isinstance(value, ast.Name) and value.id in parameter_names(function)
     if _is_loaded(job, cls) and not is_parameter and function.args.kwarg is None:
         raise CannotRewrite(
@@ -124,7 +150,18 @@ def _require_namespace_use(job: Job, cls: Class) -> None:
             for later in scope.nodes(ast.Attribute):
                 is_change = is_set(later) and same(later.value, argument)
                 if is_change and later.lineno > call.lineno:
-                    raise CannotRewrite("The module saw this change through self.hparams, which becomes a copy", later)
+                    _repeat_change(job, call, later)
+
+
+def _repeat_change(job: Job, construction: ast.Call, change: ast.Attribute) -> None:
+    """The module saw a change of the caller's object, of which it now keeps a copy."""
+    project, built = job.project, job.project.parent(construction)
+    module = built.targets[0] if isinstance(built, ast.Assign) else None
+    statement = project.statement_of(change)
+    is_sure = built in project.blocks_around(change) and isinstance(statement, ast.Assign | ast.AugAssign)
+    if not isinstance(module, ast.Name) or not is_sure:
+        raise CannotRewrite("self.hparams is now a copy, so the module misses this change. Set it there too", change)
+    job.edit.after(statement, f"{module.id}.hparams.{change.attr} = {job.edit.code(change.value)}.{change.attr}")
 
 
 def _looks_like_plain_object(kind: Class | str) -> bool:

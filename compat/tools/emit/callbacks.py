@@ -12,9 +12,8 @@ from compat.releases.behaviour.monitors import looks_maximised
 from compat.tools.analysis import Role, role_of
 from compat.tools.analysis.classes import PROGRESS_BARS
 from compat.tools.analysis.facts.callback_lists import holds
-from compat.tools.analysis.facts.configs import yaml_items
 from compat.tools.analysis.facts.early_stopping import require_same_epoch
-from compat.tools.analysis.facts.flags import flag_behind, may_be_none
+from compat.tools.analysis.facts.flags import may_be_none
 from compat.tools.analysis.facts.monitors import uses_best_checkpoint
 from compat.tools.analysis.facts.resumes import RESUME
 from compat.tools.analysis.facts.trainers import Trainer
@@ -227,16 +226,6 @@ class Callbacks(Rewriter):
         if sum(map(len, entries)) > 80 and len(entries) > 1:
             return "callbacks=[\n" + "".join(f"    {code},\n" for code in entries) + "]"
         return f"callbacks=[{', '.join(entries)}]"
-
-
-def may_be_auto(job: Job, mode: ast.expr | None) -> bool:
-    """`mode` cannot be read, and the project shows that "auto" is among its values."""
-    project = job.project
-    if mode is None or project.constant(mode) is not UNKNOWN or not job.release.monitors_guess_mode:
-        return False
-    flag = flag_behind(project, mode)
-    is_configured = any(item.value == "auto" and "mode" in item.key for item in yaml_items(project))
-    return is_configured or "auto" in (*map(literal, project.values_of(mode)), flag and flag.default)
 
 
 def explicit_mode(job: Job, given: Mapping[str, ast.expr], monitor: object, *, by_part: bool) -> str | None:

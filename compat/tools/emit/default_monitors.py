@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from compat.releases.behaviour.early_stopping import DEFAULT_STOP_PATIENCE
+from compat.tools.analysis.facts.checkpoints import timing_matters
 from compat.tools.analysis.facts.early_stopping import checks_after_validation, counts_otherwise, counts_twice
 from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.monitors import default_checkpoint_monitor, passes_over_validations, stopping_monitor
@@ -40,8 +41,9 @@ def default_checkpoint(job: Job, trainer: Trainer, folder: str | None) -> Defaul
     if monitor is None and release.returned_dicts_reach_callbacks and any("val_loss" in texts_in(x) for x in steps):
         monitor = "val_loss"  # the last batch's, which only a returned dict gave
     is_logged = bool(logged) and all(monitor in each.names for each in logged)
+    is_early = timing_matters(project, modules, monitor)
     ranking = [f"monitor={quoted(monitor)}"] * (monitor is not None)
-    if may_be_implied and not is_stale and (not is_logged or passes_over_validations(trainer)):
+    if may_be_implied and not is_stale and (not is_logged or passes_over_validations(trainer) or is_early):
         names = release.signatures["ModelCheckpoint"].names
         place = [f"{'dirpath' if 'dirpath' in names else 'filepath'}={folder}"] * (folder is not None)
         best = ["save_best_only=True"] * ("save_best_only" in names)

@@ -57,8 +57,9 @@ def on_train_end(self, trainer, pl_module):
         self._save_last_checkpoint(trainer, candidates)
 """
 _SAVE_AFTER_VALIDATION = """
-def _should_save_on_train_epoch_end(self, trainer):
-    return not trainer.enable_validation
+def on_train_epoch_end(self, trainer, pl_module):
+    if not trainer.enable_validation:
+        self.on_validation_end(trainer, pl_module)
 """
 _DUE = {
     "epochs_since": """
@@ -175,6 +176,8 @@ def _checkpoint(project: Project) -> str:
         passed["save_top_k"] = "1 if save_best_only else -1"
     elif defaults["save_top_k"] is None:
         passed["save_top_k"] = "1 if save_top_k is None else save_top_k"
+    if release.checkpoint_timing_is_chosen == "never":
+        passed["save_on_train_epoch_end"] = "False"
     if by_result := monitor_set_by_result(project, project.modules, "checkpoint_on"):
         passed["monitor"] = quoted(by_result)
     periods = [name for name in ("period", "every_n_val_epochs", "every_n_epochs") if name in names]

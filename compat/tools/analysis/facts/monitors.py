@@ -11,9 +11,11 @@ from compat.releases.behaviour.monitors import looks_maximised
 from compat.tools.analysis import Class, Project, RawFinding
 from compat.tools.analysis.facts.callback_lists import calls_behind
 from compat.tools.analysis.facts.calls import Construction
+from compat.tools.analysis.facts.configs import yaml_items
+from compat.tools.analysis.facts.flags import flag_behind
 from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.trainers import Trainer, run_arguments, trainers_in
-from compat.tools.analysis.syntax import is_nothing, last_name, text_of
+from compat.tools.analysis.syntax import UNKNOWN, is_nothing, last_name, text_of
 
 
 def holders_of(project: Project, callback: ast.Call) -> list[Trainer]:
@@ -79,6 +81,18 @@ def is_own_checkpoint(project: Project, path: ast.expr | None) -> bool:
     return bool(values) and all(
         text_of(each) == "best" or last_name(each) in ("best_model_path", "last_model_path") for each in values
     )
+
+
+def may_be_auto(project: Project, mode: ast.expr | None) -> bool:
+    """`mode` cannot be read, and the project shows that "auto" is among its values."""
+    if mode is None or project.constant(mode) is not UNKNOWN or not project.release.monitors_guess_mode:
+        return False
+    flag = flag_behind(project, mode)
+    is_configured = any(item.value == "auto" and "mode" in item.key for item in yaml_items(project))
+    is_a_default = any(
+        text_of(each) == "auto" for node in project.nodes(ast.FunctionDef) for each in node.args.defaults
+    )
+    return is_configured or is_a_default or "auto" in (*map(text_of, project.values_of(mode)), flag and flag.default)
 
 
 def find_guessed_mode(made: Construction, rule: Rule) -> Iterator[RawFinding]:
