@@ -7,6 +7,7 @@ from migrate.rewriting import (
     program,
     rewrites,
 )
+from migrate.running_both import assert_same, toy
 
 INIT = "def __init__(self, hparams):\n    super().__init__()\n    self.hparams = hparams\n    "
 
@@ -21,8 +22,7 @@ def test_hparams_are_saved_and_read_from_the_copy():
 @pytest.mark.parametrize(
     ("methods", "script", "about"),
     [
-        ("def reset(self, new):\n    self.hparams = new", "", "Outside the constructor"),
-        (INIT, "model = Model(args)\nargs.lr = 1", "becomes a copy"),
+        (INIT, "models = [Model(args)]\nargs.lr = 1", "now a copy"),
         (INIT, "class Config: pass\nModel(Config())", "takes a Namespace"),
         (INIT + "print(self.hparams.items)", "", "hides this entry"),
     ],
@@ -41,7 +41,7 @@ def test_hparams_are_saved_before_a_loaded_module_reads_them():
     init = INIT.replace("self.hparams", "self.net = Net(hparams.width)\n    self.hparams")
     rewrites(
         program(init, "pl.Trainer()\nModel.load_from_checkpoint('a')"),
-        "self.save_hyperparameters(hparams) self.net = Net(self.hparams.width) def",
+        "self.save_hyperparameters(hparams) allow_in_checkpoints(self.hparams) self.net = Net(self.hparams.width) def",
     )
 
 
@@ -50,10 +50,7 @@ def test_hparams_are_saved_before_a_loaded_module_reads_them():
     [
         ("setattr(Model, name, print)", "LC205", "attached"),
         ("Model.load_from_checkpoint('old.ckpt')", "LC502", "upgrade-checkpoint"),
-        ("pl.Trainer()\nprint(torch.load(path)['hparams'])", "LC502", "no `hparams`"),
         ("pl.Trainer()\nsaved = torch.load(path)\nsaved['callbacks'][key]", "LC502", "state_key"),
-        ("pl.Trainer()\ndef read(path):\n    return torch.load(path)\nread(1)['hparams']", "LC502", "no `hparams`"),
-        ("pl.Trainer()\ndef show(ckpt):\n    print(ckpt['hparams'])\nshow(torch.load(path))", "LC502", "no `hparams`"),
     ],
 )
 def test_what_is_done_to_a_module_from_outside(script, code, about):
@@ -68,3 +65,57 @@ def test_a_data_modules_hparams_get_another_name():
     script = DATA.format("self.hparams = hparams") + "data = Data(args)\nprint(data.hparams.rows, Model().hparams)"
     rewrites(program(script=script), "self.settings = hparams", "data.settings.rows, Model().hparams", release="1.2.10")
     leaves_todo(program(script=f"{script}\nprint(trainer.datamodule.hparams)"), "LC207", "another name", "1.2.10")
+
+
+@pytest.mark.parametrize(
+    ("methods", "script", "wanted"),
+    [
+        ("def reset(self, new):\n    self.hparams = new", "", "self._set_hparams(new)"),
+        (INIT, "model = Model(args)\nargs.lr = 1", "args.lr = 1 model.hparams.lr = args.lr"),
+        (
+            INIT.replace("= hparams", "= vars(hparams)"),
+            "Model.load_from_checkpoint(a)",
+            "save_hyperparameters(hparams)",
+        ),
+        ("", "print(torch.load(path)['hparams'])", '["hyper_parameters"]'),
+        ("", "def read(path):\n    return torch.load(path)\nread(1)['hparams']", '["hyper_parameters"]'),
+        ("", "Model.load_from_checkpoint('a')", "('a', map_location=\"cpu\")"),
+        ("", "Model.load_from_metrics('a', 'b', map_location=c)", "checkpoint('a', hparams_file='b', map_location=c)"),
+    ],
+)
+def test_hparams_are_set_and_loaded_in_lightning_2s_way(methods, script, wanted):
+    rewrites(program(methods, f"pl.Trainer()\n{script}"), wanted, without=["weights_only"], release="0.7.6")
+
+
+def test_plain_hyperparameters_need_no_leave_to_be_loaded():
+    init = "def __init__(self, width: int, rate=0.1):\n    self.save_hyperparameters()"
+    rewrites(program(init, "pl.Trainer().fit(Model(1), ckpt_path=path)"), without=["allow_in"], release="1.7.7")
+
+
+@pytest.mark.slow
+def test_a_program_loads_and_resumes_its_own_checkpoints_and_no_strangers(forks, tmp_path):
+    script = """
+    import numpy, pathlib, pickle
+
+    class Stranger:
+        pass
+
+    values = dict(net=torch.nn.Linear(1, 1), most=numpy.float32(2), where=pathlib.Path("a"))
+    values["flags"] = argparse.Namespace(rate=1)
+    values["options"] = pl.utilities.parsing.AttributeDict(depth=3)
+    TRAINER(max_epochs=1, default_root_dir="out", logger=False).fit(Model(values))
+    path = glob.glob("out/**/*.ckpt", recursive=True)[0]
+    TRAINER(max_epochs=2, logger=False).fit(model := Model(values), ckpt_path=path)
+    loaded = Model.load_from_checkpoint(path).hparams["hparams"]
+    note(loaded["options"].depth, loaded["flags"].rate, float(loaded["most"]))
+    if "compat" not in str(type(model).__mro__):
+        torch.save(Stranger(), "other.pt")
+        try:
+            torch.load("other.pt")
+        except pickle.UnpicklingError:
+            pass
+        else:
+            note("a stranger was loaded")
+    """
+    migrated = assert_same(forks, tmp_path, "1.7.7", toy("1.7.7", script, init="self.save_hyperparameters()"))
+    assert migrated.count("weights_only=False") == 1  # the toy's own

@@ -11,7 +11,6 @@ from compat.releases.timeline import words
 from compat.tools.analysis import (
     OLD_PACKAGE,
     Class,
-    Function,
     Project,
     RawFinding,
     Role,
@@ -23,7 +22,7 @@ from compat.tools.analysis.classes import PROGRESS_BARS, lightning_class
 from compat.tools.analysis.facts.hooks import members
 from compat.tools.analysis.facts.owners import call_of
 from compat.tools.analysis.kinds import accesses, is_assigned
-from compat.tools.analysis.syntax import arguments_of, is_on_self, is_set, last_name, parameter_names, within
+from compat.tools.analysis.syntax import arguments_of, is_on_self, is_set, last_name, within
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, finder, fixer
 
@@ -114,10 +113,6 @@ def rename_members(job: Job) -> None:
                 edit.replace(node, f"{loop}.batch_progress.current.processed")
             elif base == "ModelCheckpoint" and (call := call_of(project, node)):
                 _save(job, call, node)
-    for cls in project.callbacks:
-        for _, method in project.methods("finetune_function", "finetunning_function", of=[cls]):
-            with job.attempt(rule, method):
-                _finetune(job, method)
 
 
 def _save(job: Job, call: ast.Call, method: ast.Attribute) -> None:
@@ -126,16 +121,6 @@ def _save(job: Job, call: ast.Call, method: ast.Attribute) -> None:
     if path is not None and scope_of(call).holder_of("trainer") and last_name(call) == "_save_model":
         weights_only = f"{job.edit.code(method.value)}.save_weights_only"
         job.edit.replace(call, f"trainer.save_checkpoint({job.edit.code(path)}, {weights_only})")
-
-
-def _finetune(job: Job, method: Function) -> None:
-    """Lightning 2 passes no index of the optimizer."""
-    names = parameter_names(method)
-    if len(names) > 3 and not method.args.defaults:
-        job.edit.set_parameters(
-            method, f"{ast.unparse(method.args)}{' = ' if method.args.args[-1].annotation else '='}0"
-        )
-    job.edit.rename("finetune_function", method)
 
 
 @fixer(Phase.REVIEW)

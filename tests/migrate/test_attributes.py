@@ -1,0 +1,95 @@
+"""Removed attributes of the Trainer, the module and the data module."""
+
+import pytest
+from migrate.rewriting import leaves_todo, program, rewrites
+from migrate.running_both import assert_same, toy
+
+from compat.tools.constructs.attributes import KEPT_BY_PARTS
+
+
+def reading(expression, arguments=""):
+    return program(f"def report(self):\n    print({expression})", f"pl.Trainer({arguments}).fit(Model())")
+
+
+@pytest.mark.parametrize(
+    ("old", "arguments", "new"),
+    [
+        ("len(self.trainer.gpus)", "gpus=gpus", "len(self.trainer.device_ids)"),
+        ("max(1, self.trainer.gpus)", "gpus=gpus", "max(1, self.trainer.num_devices if"),
+        ("self.trainer.gpus", "gpus=[0]", "print(self.trainer.device_ids if"),
+        ("self.trainer.truncated_bptt_steps", "", "print(None)"),
+        ("self.precision == 16", "", 'self.trainer.precision == "16-mixed"'),
+        ("self.trainer is None", "", "self._trainer is None"),
+        ("self.trainer.logger_connector.callback_metrics", "", "print(self.trainer.callback_metrics)"),
+        ("self.trainer.accelerator.barrier()", "", "self.trainer.strategy.barrier()"),
+        (
+            "config.trainer.gpus, config.trainer.max_steps or 1",
+            "",
+            "config.trainer.gpus, config.trainer.max_steps or 1",
+        ),
+    ],
+)
+def test_an_attribute_becomes_what_has_the_same_value(old, arguments, new):
+    rewrites(reading(old, arguments), new, release="1.2.10")
+
+
+@pytest.mark.parametrize(
+    ("old", "arguments", "about"),
+    [
+        ("self.trainer.gpus", "gpus=gpus", "count or a list"),
+        ("self.trainer._stop_training", "", "`_stop_training`"),
+        ("self.trainer.accelerator.training_type_plugin", "", "`accelerator.training_type_plugin`"),
+        ("self.trainer.running_loss.mean()", "accumulate_grad_batches=2", "accumulation"),
+    ],
+)
+def test_an_attribute_without_a_sure_successor_gets_a_todo(old, arguments, about):
+    leaves_todo(reading(old, arguments), "LC305", about, "1.2.10")
+
+
+def test_the_trainers_parts_have_what_is_left_alone():
+    import lightning.pytorch as pl
+
+    trainer = pl.Trainer(accelerator="cpu", logger=False)
+    for part, names in KEPT_BY_PARTS.items():
+        assert set(names) - set(dir(getattr(trainer, part))) == set()
+
+
+def test_a_data_module_declares_what_it_reads():
+    data = """
+    class Data(pl.LightningDataModule):
+        def __init__(self, flip):
+            super().__init__(train_transforms=flip)
+
+        def setup(self, stage=None):
+            print(self.val_transforms, self.size(0))
+
+    print(Data(1).has_setup_fit)
+    """
+    wanted = "super().__init__() self.train_transforms = flip", "val_transforms = None", "dims = ()", "def size("
+    rewrites(program(script=data), *wanted, 'self.has_setup_fit |= stage in (None, "fit")')
+
+
+@pytest.mark.slow
+def test_the_attributes_have_their_old_values(forks, tmp_path):
+    methods = """
+    @property
+    def steps(self):
+        if self.trainer.max_steps:
+            return self.trainer.max_steps
+        devices = max(1, self.trainer.num_gpus, self.trainer.num_processes)
+        if self.trainer.tpu_cores:
+            devices = max(devices, self.trainer.tpu_cores)
+        return len(self.train_dataloader()) // devices * self.trainer.max_epochs
+
+    def get_progress_bar_dict(self):
+        entries = super().get_progress_bar_dict()
+        del entries["loss"]
+        return dict(entries, steps=self.steps)
+
+    def on_train_end(self):
+        trainer = self.trainer
+        note(self.steps, len(trainer.val_dataloaders[0]), trainer.precision, trainer.on_gpu, trainer.disable_validation)
+        note([each["interval"] for each in trainer.lr_schedulers], float(trainer.train_loop.running_loss.mean()))
+    """
+    script = "model.summarize()\nTRAINER(max_epochs=2).fit(model, loader(3))"
+    assert_same(forks, tmp_path, "1.2.10", toy("1.2.10", script, methods=methods, schedulers="StepLR(optimizer, 1)"))

@@ -1,0 +1,115 @@
+"""Resuming, a second fit, and the weights that a test runs on."""
+
+import pytest
+from migrate.rewriting import fitting, leaves_todo, program, rewrites
+from migrate.running_both import assert_same, toy
+
+EACH_EPOCH = "StepLR(optimizer, 1, 0.5)"
+BOTH = EACH_EPOCH + ', {"scheduler": StepLR(optimizer, 1, 0.9), "interval": "step"}'
+PLATEAU = '{"scheduler": ReduceLROnPlateau(optimizer, factor=0.5, patience=0, mode="max"), "monitor": "val_loss"}'
+RESUMING = """
+{scores}
+TRAINER({arguments}max_epochs=2, {saver}).fit(model)
+
+def build(path):
+    return TRAINER({arguments}max_epochs=5, resume_from_checkpoint=path)
+
+model = Model()
+trainer = build(glob.glob("out/*")[0])
+trainer.fit(model)
+trainer.test(model)
+"""
+
+
+def resuming(release, schedulers, arguments):
+    saver = "checkpoint_callback=ModelCheckpoint('out/{epoch}', monitor='val_loss')"
+    if release.startswith("1."):
+        saver = "callbacks=[ModelCheckpoint(dirpath='out', monitor='val_loss')]"
+    scores = "SCORES[:3] = [9, 8, 1]" * ("val_check_interval" in arguments)  # the best is in the middle of an epoch
+    return toy(release, RESUMING.format(scores=scores, arguments=arguments, saver=saver), schedulers=schedulers)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("release", "schedulers", "arguments"),
+    [
+        ("0.7.6", BOTH, ""),
+        ("1.0.8", BOTH, "val_check_interval=0.5, max_steps=17, "),
+        ("1.3.8", BOTH, "val_check_interval=0.5, max_steps=17, "),
+        ("1.3.8", PLATEAU, ""),
+        ("1.9.5", BOTH, "max_steps=17, "),
+        ("1.9.5", BOTH, "val_check_interval=0.5, "),
+    ],
+)
+def test_a_resumed_fit_has_the_same_batches_and_rates(release, schedulers, arguments, forks, tmp_path):
+    assert_same(forks, tmp_path, release, resuming(release, schedulers, arguments))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("release", "script"),
+    [
+        (
+            "0.9.0",
+            "trainer = TRAINER(max_epochs=2)\nnote(trainer.fit(model))\ntrainer.max_epochs = 3\ntrainer.fit(model)",
+        ),
+        (
+            "1.9.5",
+            "trainer = TRAINER(max_epochs=12, callbacks=[EarlyStopping('val_loss')])\n" + "trainer.fit(model)\n" * 2,
+        ),
+    ],
+)
+def test_a_second_fit_trains_the_same_epochs(release, script, forks, tmp_path):
+    assert_same(forks, tmp_path, release, toy(release, script, schedulers=EACH_EPOCH))
+
+
+@pytest.mark.parametrize(
+    ("between", "wanted"),
+    [("", "trainer.fit(model, ckpt_path=path)"), ("path = None", "callbacks=[ResumeFrom(path, once=True)]")],
+)
+def test_the_path_moves_to_fit_only_if_it_is_still_the_same(between, wanted):
+    script = f"model = Model()\ntrainer = pl.Trainer(resume_from_checkpoint=path)\n{between}\ntrainer.fit(model)"
+    rewrites(program(script=script), wanted, release="1.5.10")
+
+
+def test_a_trainer_that_only_tests_gets_the_path_there():
+    script = "trainer = pl.Trainer(resume_from_checkpoint=path)\ntrainer.test(Model())"
+    rewrites(program(script=script), "trainer.test(Model(), ckpt_path=path)")
+
+
+@pytest.mark.parametrize(
+    ("release", "arguments", "about"),
+    [
+        ("1.3.8", "max_steps=9", "past max_steps"),
+        ("1.3.8", "callbacks=[pl.callbacks.EarlyStopping('val_loss')]", "should_stop = False"),
+        ("1.1.8", "", "optimizers of the first"),
+    ],
+)
+def test_a_second_fit_that_lightning_2_cannot_repeat_gets_a_todo(release, arguments, about):
+    leaves_todo(fitting(arguments, after="trainer.fit(model)"), "LC308", about, release)
+
+
+def test_taking_the_stop_back_settles_that_todo():
+    stop = "callbacks=[pl.callbacks.EarlyStopping('val_loss')]"
+    text = fitting(stop, after="trainer.should_stop = False\ntrainer.fit(model)")
+    rewrites(text, "repeat_last_epoch(trainer) trainer.fit(model)", release="1.3.8")
+
+
+@pytest.mark.parametrize(
+    ("release", "after", "wanted"),
+    [
+        ("1.2.10", "trainer.test(model, ckpt_path='a')", "trainer.test(model)"),
+        ("1.2.10", "path = 'a' if b else None\ntrainer.test(ckpt_path=path)", "(ckpt_path=path, model=model)"),
+        ("0.8.4", "trainer.test()", 'trainer.test(ckpt_path="best")'),
+        ("0.8.4", "trainer.test()\nprint(model)", "trainer.test(type(model).load_from_checkpoint("),
+    ],
+)
+def test_a_test_runs_on_the_weights_that_it_did(release, after, wanted):
+    rewrites(fitting("", after=after), wanted, release=release)
+
+
+def test_a_test_in_another_function_keeps_the_data_of_the_fit():
+    script = (
+        "def evaluate(trainer):\n    trainer.test()\n\ntrainer = pl.Trainer()\ntrainer.fit(Model(), datamodule=data)"
+    )
+    rewrites(program(script=script), "datamodule=trainer.datamodule", release="1.2.10")
