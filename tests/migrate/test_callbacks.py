@@ -87,7 +87,7 @@ def test_only_a_last_checkpoint_that_would_go_stale_gets_another_class():
     [
         ("def build():\n    best = ModelCheckpoint(monitor='val_acc')\n    return [best]\nmine = build()", "=mine"),
         ("mine = []\nmine += [ModelCheckpoint(monitor='val_acc')]", "=mine"),
-        ("mine = [pl.callbacks.LearningRateMonitor()]", '=[pl.callbacks.ModelCheckpoint(monitor="val_loss"), *mine]'),
+        ("mine = [pl.callbacks.LearningRateMonitor()]", '=[ModelCheckpoint(monitor="val_loss"), *mine]'),
         ("mine = []\nif keep:\n    mine.append(ModelCheckpoint(monitor='val_acc'))", "_options(callbacks=mine)"),
         ("mine = []\nfill(mine)", "_options(callbacks=mine)"),
     ],
@@ -189,9 +189,10 @@ def test_the_same_weights_are_saved_and_tested_and_the_fit_stops_as_it_did(
 @pytest.mark.slow
 def test_a_configuration_names_a_class_that_takes_its_old_arguments(forks, tmp_path):
     script = """
-import pydoc, yaml
+import importlib, yaml
 options = yaml.safe_load(open("saver.yaml"))
-saver = pydoc.locate(options.pop("_target_"))(**options)
+module, _, name = options.pop("_target_").rpartition(".")
+saver = getattr(importlib.import_module(module), name)(**options)
 """
     config = "_target_: pytorch_lightning.callbacks.ModelCheckpoint\ndirpath: out\nmonitor: val_acc\nperiod: 2\n"
     text = toy("1.2.10", script + SAVING.format("max_epochs=5, callbacks=[saver]"))
@@ -230,7 +231,7 @@ def test_a_name_that_is_logged_twice_keeps_its_later_value(forks, tmp_path):
         self.log("size", self.weight.sum() * 3)
     """
     script = """
-    trainer = TRAINER(max_epochs=1)
+    trainer = TRAINER(max_epochs=1, checkpoint_callback=False)
     trainer.fit(model)
     note([float(trainer.callback_metrics[name]) for name in ("val/error", "val/error_epoch", "size")])
     """

@@ -24,6 +24,11 @@ def test_a_logger_is_called_in_lightning_2s_way(old, new):
     rewrites(program(script=old), new, without=["test_tube"], release="1.2.10")
 
 
+def test_a_loggers_parameters_get_the_names_by_which_lightning_2_passes_them():
+    mine = "class Mine(pl.logging.LightningLoggerBase):\n    def log_metrics(self, metrics, step_num): print(step_num)"
+    rewrites(program(script=mine), "(self, metrics, step): print(step)", "def log_hyperparams", release="0.5.3.2")
+
+
 def test_a_search_of_test_tubes_gets_a_todo():
     leaves_todo(program(script=f"{PARSER}parser.parse_args().trials(3)"), "LC404", "HyperOptArgumentParser")
 
@@ -37,9 +42,9 @@ def test_a_logger_of_the_projects_own_and_an_experiment_still_get_their_values(f
         def log_hyperparams(self, params):
             note(self._flatten_dict({"a": {"b": 1}}))
 
-        def log_metrics(self, values, number=None):
-            if "val_loss" in values:
-                note(values["val_loss"])
+        def log_metrics(self, metrics, step=None):
+            if "val_loss" in metrics:
+                note(metrics["val_loss"])
 
         def finalize(self, status):
             self.close()

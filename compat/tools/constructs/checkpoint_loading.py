@@ -133,7 +133,7 @@ def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
     has_same_keys = job.release.callback_states_use_state_key
     for source in dict.fromkeys(map(project.source_of, (*loads, *hooks))):
         for node in project.nodes(ast.Subscript, source):
-            if not _looks_like_checkpoint(job, node.value, {*loads, *hooks}):
+            if isinstance(node.value, ast.Attribute) or not _looks_like_checkpoint(job, node.value, {*loads, *hooks}):
                 continue
             if (key := text_of(node.slice) or "") == "hparams" and not _sets_key(project, key):
                 with job.attempt(codes.LIBRARY_NAME, node):
