@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
@@ -14,8 +15,8 @@ from compat.tools.analysis.outline import Imported
 
 HELPER_MODULE = "lightning_helpers"
 DOCSTRING = '"""What this project relied on in its old versions of Lightning and torch, written for today\'s."""'
-# A file that calls one of these may look up a class that a configuration names.
-_BUILDERS = ("instantiate", "import_module", "locate", "LightningCLI", "fit")
+# A file with such a call may look up a class that a configuration names.
+_BUILDS = re.compile(r"\b(?:instantiate|import_module|locate|fit|\w*CLI)\(|\bLightningCLI\b")
 
 
 class ImportPaths:
@@ -53,7 +54,7 @@ class ImportPaths:
 
     def for_configurations(self) -> tuple[Path, str] | None:
         """The folder and the absolute name of a module that the project's configurations can name."""
-        builders = dict.fromkeys(map(self._project.source_of, self._project.calls(*_BUILDERS)))
+        builders = [each for each in self._project.sources if each.tree.body and _BUILDS.search(each.text)]
         choices = {
             user: {folder: name for folder, name in self._reachable(user) if self._is_free(folder) and name[0] != "."}
             for user in builders
