@@ -15,6 +15,7 @@ from compat.traces.trace import Evaluation, Step, Trace
 from compat.traces.verdict import Difference, Quantity, Verdict
 
 DEFAULT_RTOL = 1e-5
+SKIPPED = "Not compared, as asked: "
 
 
 def compare(
@@ -54,7 +55,7 @@ def _drop_metrics(pattern: str, *traces: Trace) -> str:
         for name in [name for name in curves if name == pattern or fnmatchcase(name, pattern)]:
             del curves[name]
             dropped.add(name)
-    return f"Not compared, as asked: {listed(sorted(dropped))}." if dropped else f"No metric is skipped by `{pattern}`."
+    return f"{SKIPPED}{listed(sorted(dropped))}." if dropped else f"No metric is skipped by `{pattern}`."
 
 
 def _extent(differences: list[Difference]) -> Iterator[str]:

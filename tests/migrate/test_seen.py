@@ -1,6 +1,7 @@
 """`job.seen`: what a run of the old code showed, asked for in a later version of its file."""
 
 import ast
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -111,6 +112,15 @@ def test_which_lines_ran(asked):
     project, seen, _ = asked
     added = next(each for each in project.nodes(ast.Import) if each.names[0].name == "os")
     assert [seen.ran(each) for each in (*project.calls("log", "print"), added)] == [True, False, None]
+
+
+def test_calls_are_found_by_their_lines_where_python_tells_no_columns(asked, witnessed):
+    project, (path, witness) = asked[0], witnessed
+    run = replace(witness.run, calls=[replace(each, span=None) for each in witness.run.calls])
+    seen = Seen(Witness(run, [Source(path, SCRIPT.encode())]), project, [].append)
+    assert [each.callee for each in seen.calls(*project.calls("kind"))] == ["EarlyStopping"]
+    assert [each.callee for each in seen.calls(*project.calls("F1Score"))] == ["F1"]
+    assert not seen.calls(*project.calls("Model"))
 
 
 def test_only_an_answer_is_reported(asked):

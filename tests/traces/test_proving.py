@@ -189,7 +189,8 @@ def test_a_rule_of_the_old_torch_is_named_and_can_be_accepted(prove):
     assert status == 0, said
 
 
-def test_a_metric_that_differs_by_chance_is_left_out(prove):
+def test_a_metric_that_differs_by_chance_is_left_out_and_a_script_may_catch_its_early_end(prove):
+    Path("train.py").write_text(TRAIN.replace("trainer.fit", "try:\n    trainer.fit") + "except:\n    sys.exit(3)\n")
     edit("net/model.py", '"train_loss": loss', '"train_loss": loss, "process": float(__import__("os").getpid())')
     status, said = prove("--steps", "2", "--rtol", "1e-9")
     assert status == 0, said

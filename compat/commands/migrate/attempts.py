@@ -48,11 +48,11 @@ class Attempt:
 
     @property
     def has_failed(self) -> bool:
-        return self.status != 0 or not (self.orders.resumes_from or self.orders.trace.exists())
+        return self.status != 0 or not self.orders.trace.exists()
 
     @property
     def has_resumed(self) -> bool:
-        return not self.has_failed and "resumed_steps" in self.answers
+        return bool(self.answers.get("has_resumed"))
 
     @cached_property
     def answers(self) -> dict[str, Any]:
@@ -79,7 +79,7 @@ class Attempt:
             message = rest[next((number for number, line in enumerate(rest) if line[0] != " "), 0) :]
         if self.status < 0:
             message = [f"The process was ended by the signal {signal.Signals(-self.status).name}."]
-        elif self.status == 0:
+        elif self.status == 0 and not self.answers:
             message = ["The script left its process by `os._exit` or `os.exec`, so its recording was not finished."]
         own = [(mirror.original_of(found["file"]), int(found["line"])) for _, found in frames]
         return Crash(
@@ -143,7 +143,7 @@ def _wait_for(child: subprocess.Popen[bytes], orders: Orders, show: Callable[[st
 def _stop(child: subprocess.Popen[bytes]) -> None:
     """It has to put the user's files back first. Ctrl-C has reached it too, but a signal to this process has not."""
     try:
-        for ask, seconds in (None, 1), (signal.SIGINT, _SECONDS_TO_TIDY_UP):
+        for ask, seconds in (None, _SECONDS_TO_TIDY_UP / 4), (signal.SIGINT, _SECONDS_TO_TIDY_UP):
             with suppress(subprocess.TimeoutExpired, ValueError):  # Windows cannot send that signal
                 if ask is not None:
                     child.send_signal(ask)

@@ -28,7 +28,7 @@ from compat.tools.migrate import Plan
 from compat.tools.migrate.todos import moved_to
 from compat.tools.output import counted
 from compat.traces import Verdict, compare
-from compat.traces.comparison import differences_between
+from compat.traces.comparison import SKIPPED, differences_between
 from compat.traces.metrics import listed
 from compat.traces.quirks import mixed_curves
 from compat.traces.reading import read_trace
@@ -117,7 +117,8 @@ class _Proof:
         closing = [
             f"Proved: {side} the migrated code trains as the old code did, over {counted(len(before.steps), 'step')} "
             f"and within rtol {verdict.rtol:g}{resumed}.",
-            *(f"  {each}" for each in (*self._limits, *verdict.notes)),
+            *(f"  {each}" for each in self._limits),
+            *(f"  {each}" for each in verdict.notes if not each.startswith(SKIPPED)),
         ]
         if unreached := coverage.unreached():
             closing += [f"The run reached {reached} of the {changed} changed statements. Read the others yourself:"]
@@ -173,7 +174,13 @@ class _Proof:
 
     def _compare(self, old: Attempt, new: Attempt, result: Plan, coverage: Coverage) -> Verdict:
         rtol, skipped = self._options.rtol, list(self._options.skip_metric)
-        skipped += map(escape, mixed_curves(read_trace(old.orders.trace), read_trace(new.orders.trace)))
+        if skipped:
+            self._limits.append(f"{SKIPPED}{listed(skipped)}.")
+        if mixed := mixed_curves(read_trace(old.orders.trace), read_trace(new.orders.trace)):
+            skipped += map(escape, mixed)
+            self._limits.append(
+                f"No longer logged, as they only mixed the curves in _step and _epoch: {listed(mixed)}."
+            )
         verdict = compare(old.orders.trace, new.orders.trace, rtol, skip_metrics=skipped)
         if verdict.difference is not None and (names := self._unsteady_metrics(old, verdict.difference, skipped)):
             skipped += map(escape, names)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -64,7 +64,7 @@ class _Filling:
 
     def _complete(self, folder: Path) -> None:
         place, is_inside = self._mirror.place_of(folder), folder.is_relative_to(self._project)
-        for entry in _entries(folder):
+        for entry in self._entries(folder):
             if not os.path.lexists(copy := os.path.join(place, entry.name)):
                 if is_inside and (not entry.is_dir(follow_symlinks=False) or self._is_worth_copying(entry)):
                     self._copy(entry, copy)
@@ -92,7 +92,7 @@ class _Filling:
             os.symlink(self._mirror.place_of(target) if target.is_relative_to(self._project) else target, copy)
         elif entry.is_dir():
             os.mkdir(copy)
-            for inner in _entries(entry.path):
+            for inner in self._entries(entry.path):
                 self._copy(inner, os.path.join(copy, inner.name))
         elif (size := _size_to_copy(entry)) is not None and size <= min(LARGEST_COPIED, self._bytes_left):
             self._bytes_left -= size
@@ -100,14 +100,14 @@ class _Filling:
         else:
             os.symlink(entry.path, copy)
 
-
-def _entries(folder: str | Path) -> Iterable[os.DirEntry[str]]:
-    """Without compiled files: Python would take one for the migrated file's, or write that one into the user's."""
-    try:
-        with os.scandir(folder) as listing:
-            return sorted((each for each in listing if each.name != "__pycache__"), key=lambda each: each.name)
-    except OSError:
-        return []
+    def _entries(self, folder: str | Path) -> list[os.DirEntry[str]]:
+        """Without the copy itself, and compiled files, which Python might take for those of the migrated code."""
+        try:
+            with os.scandir(folder) as listing:
+                wanted = [each for each in listing if each.name != "__pycache__" and each.path != self._mirror.tree]
+        except OSError:
+            return []
+        return sorted(wanted, key=lambda each: each.name)
 
 
 def _size_to_copy(entry: os.DirEntry[str]) -> int | None:

@@ -74,11 +74,16 @@ class _Migration:
         self._writable = {each.path: each for each in given if each.path not in refused}
         self._sources = with_imported(given)
         self._is_old = any(each.imports_old_package for each in self._sources)
+        self._unmarked = [
+            without_todos(each, request.codes) if self._is_old and self._takes_todos(each) else each
+            for each in self._sources
+        ]
         self._witness = None if request.run is None else Witness(request.run, self._sources)
 
     def plan(self) -> Plan:
         request = self._request
-        stage = self._through(fixers_in(Phase.GUARD) if self._is_old else (), self._start())
+        stage = _Stage(Project(self._unmarked, request.release, is_guess=request.is_guess))
+        stage = self._through(fixers_in(Phase.GUARD) if self._is_old else (), stage)
         is_held = bool(stage.todos) and not request.force_switch
         last = stage = stage if is_held else self._through(fixers_in(Phase.PREPARE), stage)
         tries_switch = self._is_old and _SWITCH in request.codes and not is_held
@@ -92,14 +97,6 @@ class _Migration:
         is_switched = tries_switch and (request.force_switch or not (todos or self._problems))
         stage = last if is_switched else stage
         return self._result(stage, todos, [] if is_held else [*stage.notes, *left.notes], is_switched)
-
-    def _start(self) -> _Stage:
-        request = self._request
-        sources = [
-            without_todos(each, request.codes) if self._is_old and self._takes_todos(each) else each
-            for each in self._sources
-        ]
-        return _Stage(Project(sources, request.release, is_guess=request.is_guess))
 
     def _takes_todos(self, source: Source) -> bool:
         return source.path in self._writable and not source.is_yaml
@@ -119,7 +116,7 @@ class _Migration:
     def _result(self, stage: _Stage, todos: Sequence[Todo], notes: Sequence[Todo], is_switched: bool) -> Plan:
         project, created = with_helpers(stage.project, stage.helpers, self._writable)
         result = Plan(self._problems, is_switched or not self._is_old, created=created)
-        is_changed = any(self._writable.get(each.path, each).data != each.data for each in project.sources)
+        is_changed = any(new.data != old.data for old, new in zip(self._unmarked, project.sources, strict=True))
         by_path = defaultdict(list)
         for todo in todos:
             by_path[todo.source.path].append(todo)

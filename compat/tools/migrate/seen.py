@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from compat.tools.analysis import Class, Project, Source
 from compat.tools.analysis.runs import Call, Fit, Run, Task, Value
-from compat.tools.analysis.syntax import last_name
+from compat.tools.analysis.syntax import last_name, within
 from compat.tools.editing.job import SEEN, Todo
 from compat.tools.migrate.todos import moved_to
 
@@ -36,7 +36,13 @@ class Witness:
             return []
         path, end = _real(source.path), (original.end_lineno, original.end_col_offset)
         near = [each for line in range(original.lineno, (end[0] or 0) + 1) for each in self._by_line[path, line]]
-        return [each for each in near if (each.span == end if each.span else each.callee == last_name(original))]
+        return [each for each in near if (each.span == end if each.span else self._is_made_by(each, original, source))]
+
+    def _is_made_by(self, call: Call, node: ast.Call, source: Source) -> bool:
+        """By its line alone: the node that names the callee, or else the outermost, as for `instantiate(...)`."""
+        calls = within(self._originals[source.path].tree, ast.Call)
+        here = [each for each in calls if call.line in (each.lineno, each.func.end_lineno)]
+        return node in ([each for each in here if last_name(each) == call.callee] or here[:1])
 
     def ran(self, source: Source, node: ast.AST) -> bool | None:
         lines = self.run.lines.get(_real(source.path), frozenset())

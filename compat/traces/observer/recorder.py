@@ -65,10 +65,11 @@ def recorded(
                 yield
             except (_EnoughSteps, _Refusal):
                 pass
-            except SystemExit as stop:
-                if not stop.code:
-                    recorder.finish()
-                raise
+            except (SystemExit, Exception) as stop:
+                if not recorder.is_cut_short:  # or else the script's handlers have stumbled over that early end
+                    if isinstance(stop, SystemExit) and not stop.code:
+                        recorder.finish()
+                    raise
             recorder.finish()
     finally:
         _active.clear()
@@ -83,7 +84,7 @@ class Recorder:
         self.remote_folders: set[str] = set()  # those that held nothing when they were first seen
         self._refusal: str | None = None
         self._most_steps = most_steps
-        self._is_cut_short = self._is_in_call = False
+        self.is_cut_short = self._is_in_call = False
         self._changes = Changes()
         self._watched: set[type] = set()
 
@@ -103,7 +104,7 @@ class Recorder:
                 intercept(self._changes, kind, name, partial(self._call, name in _TRAINING_CALLS))
 
     def _call(self, trains: bool, method: Any, trainer: trainers.AnyTrainer, /, *args: Any, **kwargs: Any) -> Any:
-        if self._is_cut_short:  # the script caught the first one
+        if self.is_cut_short:  # the script caught the first one
             raise _EnoughSteps
         if self._refusal is not None:
             self.refuse(self._refusal)
@@ -127,7 +128,7 @@ class Recorder:
         finally:
             self._is_in_call = False
             changes.undo()
-            if not self._is_cut_short:
+            if not self.is_cut_short:
                 session.finish(returned)
         if getattr(trainer, "interrupted", False):  # the old Trainers swallow Ctrl-C, and the trace would look whole
             raise KeyboardInterrupt
@@ -140,7 +141,7 @@ class Recorder:
 
     def count_step(self) -> None:
         if self.steps == self._most_steps:
-            self._is_cut_short = True
+            self.is_cut_short = True
             raise _EnoughSteps
         self.steps += 1
 
@@ -154,7 +155,7 @@ class Recorder:
                 "no Trainer ran a batch in this process, so no trace was written. "
                 "Record code that calls fit, validate or test."
             )
-        self.writer.write("end", steps=self.steps, cut_short=self._is_cut_short)
+        self.writer.write("end", steps=self.steps, cut_short=self.is_cut_short)
         self.writer.keep()
 
     def stop(self) -> None:

@@ -46,7 +46,7 @@ def follow(orders: Orders, run_script: Callable[[list[str]], int], answers: dict
     except SystemExit as stop:
         status = stop.code or 0
     except TraceError as error:
-        status = 0 if "resumed_steps" in answers else f"The run could not be recorded: {error}"
+        status = f"The run could not be recorded: {error}"
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except BaseException:

@@ -110,6 +110,9 @@ class LineLog:
             # The line of a `def` starts no statement in its own code, unless that has no other line.
             is_apart = not code.co_name.startswith("<") and len(set(lines)) > 1
             waiting = self._waiting[key] = {line for line in lines if not is_apart or line != code.co_firstlineno}
+        if "locals" in code.co_names and sys.version_info < (3, 11):  # each event would refill the dict that it gave
+            self._log(code.co_filename, min(filter(None, waiting), default=0))
+            return None
         hears_return = listener is not None and listener.project_called(frame)
 
         def follow(frame: FrameType, event: str, argument: Any) -> Tracer:

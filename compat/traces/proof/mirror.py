@@ -34,6 +34,8 @@ class Mirror:
         place = known = self.place_of(real)
         while not os.path.lexists(real):
             real, known = os.path.dirname(real), os.path.dirname(known)
+            if os.path.dirname(real) == real:  # no part of it exists, so it may be no path at all
+                return path
         is_copied = os.path.exists(known) and os.path.realpath(known) == known and self._is_filled(known)
         return place + os.sep * path.endswith(os.sep) if is_copied else path
 

@@ -28,11 +28,13 @@ class Asked(NamedTuple):
     on_gpus: bool
     devices: int
     nodes: int
+    is_parallel_in_one_process: bool  # as under `dp`
     precision: str | None  # "64", "32", "16" or "bf16"; None where a plugin may decide
 
     def __str__(self) -> str:
         devices = f"{self.devices} GPU{'s' * (self.devices > 1)}" if self.on_gpus else "the CPU"
         parts = [devices if self.on_gpus or self.devices == 1 else f"{self.devices} processes on the CPU"]
+        parts += ["that share each batch in one process"] * self.is_parallel_in_one_process
         parts += [f"on each of {self.nodes} nodes"] * (self.nodes > 1)
         return " ".join(parts + [f"in precision {self.precision}"] * (self.precision not in (None, "32")))
 
@@ -43,7 +45,7 @@ class Asked(NamedTuple):
 
     def agrees_with(self, other: Asked) -> bool:
         precisions = {self.precision, other.precision} - {None}
-        return self[:3] == other[:3] and (len(precisions) < 2 or not self.on_gpus)
+        return self[:-1] == other[:-1] and (len(precisions) < 2 or not self.on_gpus)
 
 
 def confine_our_trainer(changes: Changes, asked: list[Asked], accelerator: str | None) -> None:
@@ -59,7 +61,9 @@ def confine_our_trainer(changes: Changes, asked: list[Asked], accelerator: str |
     def plan(original: Any, *, overrides: Any, **request: Any) -> Any:
         anywhere = dataclasses.replace(overrides, devices=None, accelerator="cpu")
         wanted = original(**{**request, "nodes": nodes, "picks_free_gpus": False}, overrides=anywhere)
-        asked.append(Asked(bool(wanted.gpu_ids), len(wanted.devices), nodes, None))
+        asked.append(
+            Asked(bool(wanted.gpu_ids), len(wanted.devices), nodes, len(wanted.devices) > wanted.processes, None)
+        )
         request |= {"backend": wanted.backend, "lone_rank_is_distributed": wanted.is_distributed}
         return original(**request, overrides=overrides)
 
@@ -83,7 +87,7 @@ def confine_stock_trainer(changes: Changes, asked: list[Asked], accelerator: str
         if (devices := _devices_in(given.get("devices", "auto"), on_gpus)) and not args:
             written = re.sub("-(true|mixed)", "", str(given.get("precision") or 32))
             nodes = given.get("num_nodes", 1)
-            asked.append(Asked(on_gpus, len(devices), nodes, None if given.get("plugins") else written))
+            asked.append(Asked(on_gpus, len(devices), nodes, False, None if given.get("plugins") else written))
             stays_on_gpu = on_gpus if accelerator is None else accelerator == "gpu"
             given |= {
                 "devices": devices[:1] if stays_on_gpu and on_gpus else 1,
@@ -95,6 +99,9 @@ def confine_stock_trainer(changes: Changes, asked: list[Asked], accelerator: str
             if precision or (accelerator == "cpu" and asked[-1].needs_gpus_halves):
                 given["precision"] = _PRECISIONS[precision or "32"]
         original(trainer, *args, **given)
+        for callback in trainer.callbacks if on_gpus and accelerator == "cpu" else ():
+            if type(callback).__name__ == "DeviceStatsMonitor":  # which needs psutil for the CPU
+                callback._cpu_stats = False
 
     changes.when_imported(_STOCK_TRAINERS, lambda module: intercept(changes, module.Trainer, "__init__", construct))
 

@@ -9,7 +9,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from ...drift.patching import Changes
 from ..observer.intercept import intercept, intercept_hook
@@ -21,7 +21,7 @@ CHECKPOINT = "first.ckpt"
 
 class Resumer:
     def __init__(self, orders: Orders, answers: dict[str, Any]) -> None:
-        """It answers with "saved_in_fit", the number of that call of `fit`, or with the count of "resumed_steps"."""
+        """It answers with "saved_in_fit", the number of that call of `fit`, or "has_resumed" and "resumed_steps"."""
         self._orders, self._answers = orders, answers
         self._fits, self._is_fitting = 0, False
         earlier = orders.resumes_from and json.loads(Path(orders.resumes_from, orders.answers.name).read_bytes())
@@ -35,6 +35,8 @@ class Resumer:
         changes.when_imported(TRAINER_MODULES, imported)
 
     def _fit(self, fit: Any, trainer: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if self._answers.get("has_resumed"):  # the script caught its end
+            self._end()
         if self._is_fitting:
             return fit(trainer, *args, **kwargs)
         self._fits += 1
@@ -70,7 +72,7 @@ class Resumer:
 
         def step(original: Any, /, *args: Any, **kwargs: Any) -> Any:
             if self._answers["resumed_steps"] == self._orders.steps:
-                raise SystemExit(0)
+                self._end()
             self._answers["resumed_steps"] += 1
             return original(*args, **kwargs)
 
@@ -81,4 +83,8 @@ class Resumer:
         self._answers["resumed_steps"], self._is_fitting = 0, True
         intercept_hook(Changes(), call.arguments["model"], "training_step", step)
         fit(*call.args, **call.kwargs)
+        self._end()
+
+    def _end(self) -> NoReturn:
+        self._answers["has_resumed"] = True
         raise SystemExit(0)
