@@ -1,39 +1,61 @@
-"""Training that goes by `global_step`, where Lightning 2 counts it in another way."""
+"""`global_step` and `current_epoch`, at the moments at which Lightning 2 has other values."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Project, RawFinding, Role, scope_of
-from compat.tools.analysis.facts.counters import steering_reads, steers_training, step_reads
+from compat.tools.analysis.facts.counters import (
+    CALLBACK,
+    SCRIPT,
+    counter_reads,
+    epoch_end_adds_step,
+    looks_like_label,
+    moments_of,
+)
+from compat.tools.analysis.facts.fit_settings import ACCUMULATION, may_train_with
 from compat.tools.analysis.facts.hooks import trained_roots
-from compat.tools.analysis.facts.optimizers import has_several_optimizers, is_manual, may_step_several_times
-from compat.tools.analysis.facts.trainers import trainers_of
-from compat.tools.analysis.kinds import kind_of, looks_like_trainer
-from compat.tools.analysis.syntax import CannotRewrite
+from compat.tools.analysis.facts.optimizers import (
+    has_loop_base,
+    has_several_optimizers,
+    is_manual,
+    may_step_several_times,
+)
+from compat.tools.analysis.facts.trainers import run_arguments, trainer_calls, trainers_in
+from compat.tools.analysis.syntax import UNKNOWN, calls_in, is_nothing, parameter_names
 from compat.tools.constructs import epoch_end
 from compat.tools.editing.job import Job
+from compat.tools.emit.hooks import extend_hook
+from compat.tools.emit.switches import specialized
 from compat.tools.registry import Phase, fixer, release_finder
 
-_AFTER_THE_STEP = ("on_train_batch_end", "on_batch_end")
-_WITHIN_A_BATCH = ("training_step", "on_train_batch_start", "on_batch_start", "on_after_backward", *_AFTER_THE_STEP)
-_EPOCH_ENDS = ("on_train_epoch_end", "on_epoch_end")
+_BEFORE_THE_STEP = frozenset({
+    *("training_step", "on_train_batch_start", "on_batch_start", "backward", "on_before_backward"),
+    *("on_after_backward", "on_before_zero_grad", "optimizer_zero_grad", "on_before_optimizer_step"),
+    *("configure_gradient_clipping", "optimizer_step", "toggle_optimizer", "untoggle_optimizer"),
+})  # fmt: skip
+_AFTER_THE_STEP = frozenset({"on_train_batch_end", "on_batch_end"})
+_EPOCH_ENDS = frozenset({"on_train_epoch_end", "on_epoch_end", "training_epoch_end"})
+_AHEAD_OF_TRAINING = frozenset({
+    *("configure_optimizers", "on_fit_start", "on_pretrain_routine_start", "on_pretrain_routine_end"),
+    *("on_sanity_check_start", "on_sanity_check_end", "on_train_start", "prepare_data", "setup", "on_load_checkpoint"),
+})  # fmt: skip
+_EPOCH_STARTS = frozenset({"on_train_epoch_start", "on_epoch_start", "train_dataloader"})
+_AFTER_TRAINING = frozenset({"on_train_end", "on_fit_end", "teardown", SCRIPT})
 _VALIDATING = ("validation_", "on_validation_")
-_BATCHES = "fit_loop.total_batch_idx"
 
 
 @release_finder
 def find(project: Project) -> Iterator[RawFinding]:
-    """The first read in each method. Most only label a report, and those are not rewritten."""
-    if project.release.step_counts == "optimizer_steps":
+    """The first read in each method of a module."""
+    if not project.release.step_is_counted_late:
         return
-    reads = [(cls, read) for cls, read in step_reads(project) if kind_of(project, read.value)]
-    firsts = {scope_of(read): (cls, read) for cls, read in reversed(reads)}
-    for scope, (cls, read) in firsts.items():
-        name = getattr(scope.node, "name", "")
-        if cls.role is not Role.MODULE or cls.methods.get(name) is not scope.node:
+    firsts = {scope_of(read): read for read, _ in reversed(counter_reads(project, "global_step"))}
+    for scope, read in firsts.items():
+        name, cls = getattr(scope.node, "name", ""), project.class_of(read)
+        if cls is None or cls.role is not Role.MODULE or cls.methods.get(name) is not scope.node:
             continue
         if any(map(may_step_several_times, cls.family)):
             message = "Lightning 2's `global_step` counts every optimizer's step, where this release counted batches"
@@ -43,70 +65,138 @@ def find(project: Project) -> Iterator[RawFinding]:
             yield RawFinding(codes.STEP_COUNTER, read, "global_step", message, "`global_step - 1`", only_if_old=True)
 
 
+@fixer(Phase.REVIEW)
+def count_epoch_ends(job: Job) -> None:
+    for cls, hook in job.project.methods("training_epoch_end"):
+        is_counted_by_base = calls_in(hook, hook.name) and any(hook.name in each.methods for each in cls.lineage()[1:])
+        if epoch_end_adds_step(job.project, hook) and not is_counted_by_base:
+            with job.attempt(codes.STEP_COUNTER, hook):
+                if job.keeps_quirk("`global_step` no longer rises by one more at the end of each epoch.", hook):
+                    job.edit.prepend(hook, f"{_helper(job, 'count_epoch_end_as_step', hook)}(self.trainer)")
+
+
 @fixer(Phase.HOOKS, after=[epoch_end.rewrite_deferred])
 def rewrite(job: Job) -> None:
     project = job.project
-    if job.release.step_counts == "optimizer_steps":
+    is_file_read = False
+    for name, keep in ("global_step", _keep_step), ("current_epoch", _keep_epoch):
+        for node, role in counter_reads(project, name):
+            with job.attempt(codes.STEP_COUNTER, node):
+                moments = moments_of(project, node)
+                if _takes_files_counters(project) and any(map(_is_evaluation, moments)):
+                    is_file_read |= _call_helper(job, node, f"old_{name}")
+                else:
+                    keep(job, node, role, moments)
+    for cls in trained_roots(project) if is_file_read else ():
+        with job.attempt(codes.STEP_COUNTER, cls.node):
+            own = [name for hook in cls.definitions("on_load_checkpoint") for name in parameter_names(hook)]
+            call = f"{_helper(job, 'note_evaluated_file', cls.node)}(self, {own[0] if own else 'checkpoint'})"
+            extend_hook(job, cls, "on_load_checkpoint", call)
+    _keep_estimates(job)
+    for call in project.lightning_calls("GradientAccumulationScheduler") if job.release.first_epoch else ():
+        message = (
+            f"Lightning {job.release.version} numbered epochs from 1 here, and Lightning 2 does so from 0. Pass the "
+            "schedule as the Trainer's accumulate_grad_batches, in place of this callback"
+        )
+        job.todo(codes.STEP_COUNTER, call, message)
+
+
+def _keep_step(job: Job, node: ast.Attribute, role: Role, moments: frozenset[str]) -> None:
+    project, release = job.project, job.release
+    if not release.step_is_counted_late:
         return
-    reads = {node: cls for cls in trained_roots(project) for node in steering_reads(project, cls)}
-    for node, cls in reads.items():
+    modules = _modules_of(project, node)
+    accumulates = any(may_train_with(project, cls, ACCUMULATION) for cls in modules)
+    counts_each_step = any(
+        is_manual(cls) or (has_several_optimizers(project, cls) and not has_loop_base(cls)) for cls in modules
+    )
+    is_copy = role is Role.MODULE and release.module_counters_are_copies and release.step_counts != "fetches"
+    counts_alike = not counts_each_step and (
+        release.step_counts == "accumulated_steps" or (release.step_counts == "batches" and not accumulates)
+    )
+    same = _BEFORE_THE_STEP | _AHEAD_OF_TRAINING
+    if not is_copy:
+        same |= _EPOCH_STARTS | _AFTER_TRAINING | {each for each in moments if _is_evaluation(each)}
+        same |= set() if release.counts_last_step_late else _EPOCH_ENDS
+    if "on_epoch_start" in release.evaluation_stages or "on_epoch_end" in release.evaluation_stages:
+        same -= {"on_epoch_start", "on_epoch_end"}
+    if moments <= same and counts_alike:
+        return
+    if moments <= _AFTER_THE_STEP and counts_alike and not accumulates:
+        if _is_kept(job, node):
+            job.edit.replace(node, f"{job.edit.code(node)} - 1")
+    elif is_copy and not all(each in _BEFORE_THE_STEP | _AFTER_THE_STEP or "validation" in each for each in moments):
+        _call_helper(job, node, "step_of_last_batch")
+    else:
+        _call_helper(job, node, "old_global_step")
+
+
+def _keep_epoch(job: Job, node: ast.Attribute, role: Role, moments: frozenset[str]) -> None:
+    project, release = job.project, job.release
+    fits = trainer_calls(project, "fit")
+    may_follow_fit = any(
+        each in _AFTER_TRAINING or each == CALLBACK or _is_evaluation(each) or (each.startswith(_VALIDATING) and bool(trainer_calls(project, "validate")))
+        for each in moments
+    )
+    is_handed_on = moments == {CALLBACK} and project.class_of(node) is not None
+    is_ahead = any(scope_of(fit) is scope_of(node) for fit in fits) and all(node.lineno < fit.lineno for fit in fits)
+    differs = may_follow_fit and not (release.counts_finished_epochs or is_handed_on or is_ahead)
+    if differs or release.first_epoch:
+        _call_helper(job, node, "old_current_epoch")
+
+
+def _modules_of(project: Project, node: ast.Attribute) -> list[Class]:
+    """Those that may be in training when `node` is evaluated."""
+    owner, roots = project.class_of(node), trained_roots(project)
+    return [cls for cls in roots if owner in cls.family] or roots
+
+
+def _is_evaluation(moment: str) -> bool:
+    """Outside a fit."""
+    return moment.removeprefix("on_").startswith(("test", "predict"))
+
+
+def _takes_files_counters(project: Project) -> bool:
+    """A test may load a checkpoint, and the release then took both counters from it."""
+    given = [run_arguments(run) for run in trainer_calls(project, "test", "predict")]
+    loads = any(not is_nothing(each.get("ckpt_path")) or "model" not in each for each in given)
+    return project.release.evaluation_takes_counters and loads
+
+
+def _keep_estimates(job: Job) -> None:
+    project = job.project
+    is_bounded = any(
+        each.may_set("max_steps") and (each.value("max_epochs") in (None, -1, UNKNOWN)) for each in trainers_in(project)
+    )
+    for node in project.attributes("estimated_stepping_batches") if is_bounded and job.release.estimates_one_epoch else ():
+        difference = "Without `max_epochs`, this estimate is now `max_steps`, and no longer at most one epoch's steps."
         with job.attempt(codes.STEP_COUNTER, node):
-            _keep_count(job, cls, node)
-    if job.release.first_epoch:
-        for use in (*project.attributes("current_epoch"), *project.lightning_calls("GradientAccumulationScheduler")):
-            job.todo(codes.STEP_COUNTER, use, "This release counted epochs from 1. Lightning 2 counts them from 0")
-    if any(project.class_of(node) is None for node in project.attributes("current_epoch")):
-        job.note("After a fit, `current_epoch` is one more than it was.")
-    if project.attributes("global_step"):
-        job.note("During validation and at an epoch's end, `global_step` may be one more than it was.")
+            if job.keeps_quirk(difference, node):
+                job.edit.replace(node, f"{_helper(job, 'old_estimated_steps', node)}({job.edit.code(node.value)})")
 
 
-def _keep_count(job: Job, cls: Class, node: ast.Attribute) -> None:
-    project, counts, function = job.project, job.release.step_counts, job.project.function_of(node)
-    accumulates = any(each.sets("accumulate_grad_batches") for each in trainers_of(project, cls))
-    if counts == "fetches":
-        raise CannotRewrite(f"In Lightning 2, `global_step` starts at 0, not at 1. Use trainer.{_BATCHES} + 1")
-    if has_several_optimizers(project, cls) or is_manual(cls):
-        if accumulates or not _runs_only_in(job, node, _WITHIN_A_BATCH):
-            raise CannotRewrite(
-                f"In Lightning 2, `global_step` counts the steps of every optimizer. Use trainer.{_BATCHES}"
-            )
-        trainer = job.edit.code(node.value) + ".trainer" * (not looks_like_trainer(project, node.value))
-        job.edit.replace(node, f"{trainer}.{_BATCHES}")
-    elif counts == "batches" and any(each.may_set("accumulate_grad_batches") for each in trainers_of(project, cls)):
-        raise CannotRewrite(
-            f"In Lightning 2, `global_step` counts the optimizer's steps, not batches. Use trainer.{_BATCHES}"
-        )
-    elif accumulates and not job.release.steps_on_leftover_batches:
-        raise CannotRewrite(
-            "In Lightning 2, `global_step` also counts batches left over from accumulation. Count the steps"
-        )
-    elif function and _runs_in(job, node, _in_validation(job)) and steers_training(project, function):
-        raise CannotRewrite("In Lightning 2, `global_step` is one more during a validation. Subtract that there")
-    elif _runs_in(job, node, _AFTER_THE_STEP):
-        if accumulates or not _runs_only_in(job, node, _AFTER_THE_STEP):
-            raise CannotRewrite(
-                "In Lightning 2, `global_step` has been raised when a batch with a step ends. Subtract that"
-            )
-        job.edit.replace(node, f"{job.edit.code(node)} - 1")
-    elif job.release.counts_last_step_late and _runs_in(job, node, _EPOCH_ENDS):
-        if not _runs_only_in(job, node, _EPOCH_ENDS):
-            raise CannotRewrite("In Lightning 2, `global_step` is one more when an epoch ends. Subtract that there")
-        job.edit.replace(node, f"{job.edit.code(node)} - 1")
+def _is_kept(job: Job, node: ast.Attribute) -> bool:
+    """A value that only labels a report is a quirk. Any other is kept even under --idiomatic."""
+    difference = f"This report is now labelled with Lightning 2's `{node.attr}`, which has another value here."
+    return not looks_like_label(job.project, node) or job.keeps_quirk(difference, node)
 
 
-def _in_validation(job: Job) -> tuple[str, ...]:
-    names = {*job.release.module_hooks, *job.release.callback_hooks, "on_validation_epoch_end"}
-    events = (stage for stage in job.release.evaluation_stages if stage.startswith("on_"))
-    return (*(name for name in names if "validation" in name), *events)
+def _call_helper(job: Job, node: ast.Attribute, name: str) -> bool:
+    if is_kept := _is_kept(job, node):
+        job.edit.replace(node, f"{_helper(job, name, node)}({job.edit.code(node.value)})")
+    return is_kept
 
 
-def _runs_in(job: Job, node: ast.AST, hooks: Iterable[str]) -> bool:
-    owner = job.project.class_of(node)
-    return owner is not None and job.project.function_of(node) in list(owner.reached_from(*hooks))
-
-
-def _runs_only_in(job: Job, node: ast.Attribute, hooks: tuple[str, ...]) -> bool:
-    others = {*job.release.module_hooks, *job.release.callback_hooks}.difference(hooks)
-    others = {name for name in others if not name.startswith(("validation", "test"))}  # they do not train
-    return isinstance(node.ctx, ast.Load) and _runs_in(job, node, hooks) and not _runs_in(job, node, others)
+def _helper(job: Job, name: str, user: ast.expr | ast.stmt) -> str:
+    project, release = job.project, job.release
+    switches = {
+        "COUNTS_OPTIMIZER_STEPS": not release.step_is_counted_late,
+        "COUNTS_BATCHES": release.step_counts in ("fetches", "batches"),
+        "STARTS_AT_ONE": release.step_counts == "fetches",
+        "COUNTS_LAST_STEP_LATE": release.counts_last_step_late,
+        "COUNTS_FINISHED_EPOCHS": release.counts_finished_epochs,
+        "EPOCHS_START_AT_ONE": release.first_epoch,
+        "TAKES_FILES_COUNTERS": _takes_files_counters(project),
+        "EPOCH_END_ADDS_STEP": project.calls("count_epoch_end_as_step"),
+    }
+    return job.edit.helper(name, specialized("counters", switches), user)

@@ -6,13 +6,16 @@ import ast
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Project, RawFinding, Role
+from compat.tools.analysis import Class, Function, Project, RawFinding, Role
 from compat.tools.analysis.facts.calls import find_removed_keywords, method_calls
+from compat.tools.analysis.facts.fit_settings import ACCUMULATION, may_train_with
 from compat.tools.analysis.facts.hooks import trained_roots
-from compat.tools.analysis.facts.optimizers import is_manual
-from compat.tools.analysis.facts.trainers import AUTOMATIC_ONLY, may_enable_wrapper, trainers_of
-from compat.tools.analysis.syntax import CannotRewrite, arguments_of, is_on_self, last_name
+from compat.tools.analysis.facts.optimizers import automatic_steps, has_loop_base, is_manual
+from compat.tools.analysis.facts.trainers import trainers_in
+from compat.tools.analysis.syntax import CannotRewrite, arguments_of, calls_in, is_on_self, is_set, last_name, receiver_of, uses_of, within
 from compat.tools.editing.job import Job
+from compat.tools.emit.hooks import add_class_attribute
+from compat.tools.emit.loop_switches import manual_step_zeroes
 from compat.tools.registry import REMEDIES, Phase, finder, fixer
 
 REMEDIES[codes.FIT_ARGUMENT] |= {
@@ -37,6 +40,27 @@ def find(project: Project) -> Iterator[RawFinding]:
                 yield RawFinding(codes.FIT_ARGUMENT, lost, name, message, only_if_old=not is_index)
 
 
+@fixer(Phase.REVIEW)
+def move_flag(job: Job) -> None:
+    """`Trainer(automatic_optimization=False)` becomes an attribute of the modules that step their optimizers."""
+    project, name = job.project, "automatic_optimization"
+    if name not in job.release.signatures["Trainer"].names:
+        return
+    callers = {project.class_of(call) for call in project.calls("manual_backward")}
+    trainers = [each for each in trainers_in(project) if each.given(name) is not None]
+    always = {cls for each in trainers if each.value(name) is False and len(each.modules) == 1 for cls in each.modules}
+    manual = [cls for cls in project.modules if cls in callers | always]
+    for cls in manual:
+        is_set_already = any(name in {*each.scope.bindings, *each.own_assignments} for each in cls.lineage())
+        if not is_set_already and not any(each in manual for each in cls.lineage()[1:]):
+            with job.attempt(codes.TRAINER_ARGUMENT, cls.node):
+                add_class_attribute(job, cls, f"{name} = False")
+    for trainer in trainers:
+        if trainer.value(name) in (True, None) or any(is_manual(cls) or cls in manual for cls in trainer.modules):
+            with job.attempt(codes.TRAINER_ARGUMENT, trainer.call):
+                job.edit.arguments(trainer.call, {trainer.arguments[name]: ()})
+
+
 @fixer(Phase.LOOP)
 def rewrite(job: Job) -> None:
     project = job.project
@@ -47,7 +71,9 @@ def rewrite(job: Job) -> None:
     for cls in trained_roots(project):
         if is_manual(cls):
             with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
-                _require_same_steps(job, cls)
+                _require_same_backward(job, cls)
+                if manual_step_zeroes(project):
+                    _zero_after_steps(job, cls)
 
 
 def _drop_index(job: Job, call: ast.Call) -> None:
@@ -65,15 +91,47 @@ def _is_optimizer(node: ast.expr) -> bool:
     return "opt" in name and not name.endswith(("idx", "index"))
 
 
-def _require_same_steps(job: Job, cls: Class) -> None:
+def _zero_after_steps(job: Job, cls: Class) -> None:
+    """`optimizer.step()` waited for the end of an accumulation, and then zeroed the gradients."""
     project = job.project
-    is_plain = "manual" in job.release.unwrapped_step_sites and not may_enable_wrapper(project)
-    if job.release.lightning_optimizer_zeroes and not is_plain:
+    functions = [each for each in cls.reached_from("training_step") if each not in automatic_steps(cls)]
+    waits = has_loop_base(cls) and may_train_with(project, cls, ACCUMULATION)
+    for function in functions:
+        for call in calls_in(function, "step"):
+            optimizer, statement = receiver_of(call), project.statement_of(call)
+            if not _is_wrapper(function, optimizer):
+                continue
+            if not isinstance(statement, ast.Expr) or not arguments_of(call, ("closure",)).keys() <= {"closure"}:
+                raise CannotRewrite(
+                    "This step also zeroed the gradients, and Lightning 2's does not. Make it a statement of its own, "
+                    "with no argument but `closure`",
+                    call,
+                )
+            code, block = job.edit.code(optimizer), project.block_of(statement)
+            following = block[block.index(statement) + 1 :][:1]
+            if waits:
+                arguments = [code, *map(job.edit.code, arguments_of(call, ("closure",)).values())]
+                job.edit.replace(call, f"self.step_and_zero({', '.join(arguments)})")
+            elif not any(ast.unparse(each).startswith(f"{ast.unparse(optimizer)}.zero_grad(") for each in following):
+                job.edit.after(statement, f"{code}.zero_grad(set_to_none=False)")
+
+
+def _is_wrapper(function: Function, node: ast.expr) -> bool:
+    """It comes from `self.optimizers()`."""
+    bindings = [*within(function, ast.Assign), *within(function, ast.For)]
+    sources = [
+        each.value if isinstance(each, ast.Assign) else each.iter
+        for each in bindings
+        if any(is_set(use) for use in uses_of(last_name(node), getattr(each, "target", each)))
+    ]
+    texts = [ast.unparse(each) for each in (node, *sources)]
+    if any("use_pl_optimizer=False" in text or "trainer.optimizers" in text for text in texts):
+        return False
+    return any("optimizers()" in text for text in texts) or (_is_optimizer(node) and "sched" not in texts[0].lower())
+
+
+def _require_same_backward(job: Job, cls: Class) -> None:
+    for hook in cls.definitions("backward") if job.release.manual_backward_skips_override else ():
         raise CannotRewrite(
-            "In this release optimizer.step() also zeroed the gradients. Call zero_grad() after each step"
+            "`manual_backward` did not call this override, and does so in Lightning 2. Remove it, or rename it", hook
         )
-    for trainer in trainers_of(project, cls):
-        for setting in filter(trainer.sets, AUTOMATIC_ONLY):
-            raise CannotRewrite(
-                f"Lightning 2 refuses `{setting}` under manual optimization. Do that in the step", trainer.call
-            )

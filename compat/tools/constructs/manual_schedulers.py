@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Project, RawFinding, body_of
 from compat.tools.analysis.facts.hooks import trained_roots
-from compat.tools.analysis.facts.optimizers import is_manual, scheduler_intervals
+from compat.tools.analysis.facts.optimizers import has_loop_base, is_manual
 from compat.tools.analysis.syntax import last_name
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import extend_hook
@@ -42,7 +42,7 @@ def rewrite(job: Job) -> None:
     project, rule = job.project, codes.MANUAL_SCHEDULER
     for cls in trained_roots(project, _manual_modules(project)):
         is_ignored = job.ignores_all(rule, _schedulers(project, cls.family))
-        if is_manual(cls) and scheduler_intervals(project, cls) and not is_ignored:
+        if is_manual(cls) and not (has_loop_base(cls) or is_ignored):
             with job.attempt(rule, step := cls.methods["training_step"]):
                 for moment, lines in zip(("batch", "epoch"), scheduler_steps(job, cls), strict=True):
                     if lines:

@@ -6,16 +6,20 @@ import ast
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from compat.tools.analysis import Class, Project, body_of, parameters
-from compat.tools.analysis.dicts import loose_content
+from compat.tools.analysis import Class, Function, Project, body_of, parameters
+from compat.tools.analysis.dicts import loose_content, written_entries
 from compat.tools.analysis.facts.returns import final_returns
 from compat.tools.analysis.syntax import (
+    arguments_of,
+    calls_in,
     is_nothing,
     is_on_self,
     is_set,
     last_name,
     literal,
     parameter_names,
+    returns_of,
+    text_of,
     texts_in,
     uses_of,
     within,
@@ -23,9 +27,9 @@ from compat.tools.analysis.syntax import (
 )
 
 PLATEAU = "ReduceLROnPlateau"
-
-
 RATE_READERS = frozenset({"param_groups", "get_lr", "get_last_lr"})
+# During the switch, this attribute marks the modules that get the base class `OptimizerLoop` at its end.
+LOOP_MARK = "needs_optimizer_loop"
 
 
 class Scheduler(NamedTuple):
@@ -46,8 +50,12 @@ class Optimizers:
 
 def returned_optimizers(project: Project, cls: Class) -> list[Optimizers]:
     """One for each `return`."""
+    return [_read(project, value) for value in _returned_values(project, cls)]
+
+
+def _returned_values(project: Project, cls: Class) -> list[ast.expr]:
     returns = [each for hook in cls.definitions("configure_optimizers") for each in final_returns(project, hook)]
-    return [_read(project, value) for each in returns if each.value for value in _branches(project, each.value)]
+    return [value for each in returns if each.value for value in _branches(project, each.value)]
 
 
 def has_several_optimizers(project: Project, cls: Class) -> bool:
@@ -55,13 +63,78 @@ def has_several_optimizers(project: Project, cls: Class) -> bool:
     counts = {each.count for each in returned_optimizers(project, cls)}
     if counts and None not in counts:
         return counts != {1}
-    steps = [step for step in cls.definitions("training_step") if not step.args.defaults]
-    return any(name != "hiddens" for step in steps for name in parameter_names(step)[2:3])
+    may_be_listed = any(_is_list(project, each) for each in _returned_values(project, cls))
+    return any(
+        name != "hiddens" and (not step.args.defaults or may_be_listed or bool(uses_of(name, step)))
+        for step in cls.definitions("training_step")
+        for name in parameter_names(step)[2:3]
+    )
 
 
 def has_optimizer_loop(project: Project, cls: Class) -> bool:
     """The Trainer calls `training_step` once for each of several optimizers."""
-    return has_several_optimizers(project, cls) and not is_manual(cls)
+    is_automatic = not is_manual(cls) or bool(automatic_steps(cls))
+    return is_automatic and has_several_optimizers(project, cls)
+
+
+def has_loop_base(cls: Class) -> bool:
+    """The switch gives it a base class that optimizes as the release did."""
+    return cls.declares(LOOP_MARK)
+
+
+def automatic_steps(cls: Class) -> list[Function]:
+    """The definitions of `training_step` in its family that leave the backward pass to the Trainer."""
+    owners = [each for each in cls.family if "training_step" in each.methods]
+    if is_manual(cls):
+        is_flag_in_heir = any(not _turns_manual(each) and _steps_itself(each) for each in owners)
+        owners = [] if is_flag_in_heir else [each for each in owners if not _turns_manual(each)]
+    return [each.methods["training_step"] for each in owners]
+
+
+def _turns_manual(cls: Class) -> bool:
+    return any(_sets_manual(each) for each in cls.lineage())
+
+
+def _steps_itself(cls: Class) -> bool:
+    return not any(each.value for each in returns_of(cls.methods["training_step"])) or any(
+        calls_in(each.node, "manual_backward") for each in cls.lineage()
+    )
+
+
+def has_frequencies(project: Project, cls: Class) -> bool:
+    """`configure_optimizers` may give an optimizer a `frequency`."""
+    functions = list(cls.reached_from("configure_optimizers"))
+    written = [written_entries(node) for each in functions for node in ast.walk(each)]
+    keys = [{entry.key for entry in entries} for entries in written if entries]
+    is_stored = any(
+        is_set(node) and text_of(node.slice) == "frequency" for each in functions for node in within(each, ast.Subscript)
+    )
+    return is_stored or any({"optimizer", "frequency"} <= each for each in keys)
+
+
+def may_have_schedulers(project: Project, cls: Class) -> bool:
+    """Also where `configure_optimizers` returns what cannot be read, such as a list that grows."""
+    returned = returned_optimizers(project, cls)
+    words = {word for each in cls.reached_from("configure_optimizers") for word in words_in(each) | texts_in(each)}
+    is_mentioned = any("schedul" in word.lower() or word.endswith("LR") for word in words)
+    return any(each.schedulers != () or (each.count is None and is_mentioned) for each in returned)
+
+
+def may_use_lbfgs(project: Project, cls: Class) -> bool:
+    return any("LBFGS" in words_in(each) for each in cls.reached_from("configure_optimizers"))
+
+
+def returns_listed_dicts(project: Project, cls: Class) -> bool:
+    """`configure_optimizers` returns a list with a dict for each optimizer."""
+    items = [item for value in _returned_values(project, cls) for item in _items(project, value) or ()]
+    return any(loose_content(project, item) for item in items)
+
+
+def freezes_parameters(node: ast.AST) -> bool:
+    """It may turn some `requires_grad` off."""
+    assigned = [each.value for each in within(node, ast.Assign) if last_name(each.targets[0]) == "requires_grad"]
+    assigned += [value for call in calls_in(node, "requires_grad_") for value in arguments_of(call, ("on",)).values()]
+    return bool(calls_in(node, "freeze")) or any(literal(value) is not True for value in assigned)
 
 
 def may_step_several_times(cls: Class) -> bool:
@@ -84,8 +157,12 @@ def optimizer_count(project: Project, cls: Class) -> int | None:
 
 def is_manual(cls: Class) -> bool:
     """It may turn `automatic_optimization` off."""
+    return any(map(_sets_manual, cls.family))
+
+
+def _sets_manual(cls: Class) -> bool:
     name = "automatic_optimization"
-    values = [*(value for value, _ in cls.assignments(name)), *cls.bindings(name)]
+    values = [*(value for value, _ in cls.own_assignments.get(name, ())), *cls.scope.bindings.get(name, ())]
     return any(not isinstance(each, ast.expr) or literal(each) is not True for each in values)
 
 
@@ -154,8 +231,8 @@ def _is_list(project: Project, node: ast.expr) -> bool:
 def _read(project: Project, node: ast.expr) -> Optimizers:
     items = _items(project, node)
     if items is None and _is_list(project, node):
-        may_have_schedulers = "lr_scheduler" in texts_in(project.function_of(node) or node)
-        return Optimizers(_length(project, node), None if may_have_schedulers else ())
+        names_schedulers = "lr_scheduler" in texts_in(project.function_of(node) or node)
+        return Optimizers(_length(project, node), None if names_schedulers else ())
     if items is not None and len(items) == 2 and _is_list(project, items[0]):
         listed = _items(project, items[1])
         if isinstance(comprehension := project.value_of(items[1]), ast.ListComp) and not _is_grown(project, items[1]):

@@ -1,0 +1,173 @@
+"""Where no hook of Lightning 2 keeps the old optimization, a base class does it under manual optimization.
+
+Such a module is marked early, so that the other fixers know. It gets its base last, so that they find its steps.
+"""
+
+from __future__ import annotations
+
+import ast
+
+from compat.diagnostics import codes
+from compat.tools.analysis import Class, Function
+from compat.tools.analysis.facts.fit_settings import truncates
+from compat.tools.analysis.facts.hooks import trained_roots
+from compat.tools.analysis.facts.loop_needs import manual_need, single_quirk, turns_can_be_written_out
+from compat.tools.analysis.facts.optimizers import (
+    LOOP_MARK,
+    automatic_steps,
+    has_loop_base,
+    has_optimizer_loop,
+    is_manual,
+    optimizer_count,
+)
+from compat.tools.analysis.syntax import (
+    CannotRewrite,
+    calls_in,
+    last_name,
+    literal,
+    parameter_names,
+    receiver_of,
+    unused_name,
+)
+from compat.tools.constructs import manual_calls, optimizer_step, trainer_arguments
+from compat.tools.editing.helpers import definitions_in
+from compat.tools.editing.job import Job
+from compat.tools.emit.hooks import add_class_attribute
+from compat.tools.emit.loop_switches import STEP, TRUNCATION_STEPS, loop_switches
+from compat.tools.emit.switches import specialized
+from compat.tools.registry import Phase, fixer
+
+_BASE = "OptimizerLoop"
+_MOST_WRITTEN_OUT = 2  # more modules than this share the base, and do not each get the same loop
+# A module may override these. It must not define the base's other members.
+_HOOKS = (
+    *("training_step", "configure_callbacks", "optimizer_step", "optimizer_zero_grad", "on_before_optimizer_step"),
+    *("configure_gradient_clipping", "manual_backward", "automatic_optimization", "on_validation_model_zero_grad"),
+    *("split_batch", TRUNCATION_STEPS),
+)
+
+
+@fixer(Phase.REVIEW, after=[manual_calls.move_flag, optimizer_step.drop_backends])
+def mark(job: Job) -> None:
+    project = job.project
+    roots = [cls for cls in trained_roots(project) if not job.is_ignored(codes.OPTIMIZER_IDX, cls.methods["training_step"])]
+    several = [cls for cls in roots if has_optimizer_loop(project, cls)]
+    reasons = {cls: reason for cls in roots if (reason := _reason(job, cls))}
+    if reasons or len(several) > _MOST_WRITTEN_OUT:
+        reasons = dict.fromkeys(several, "has several optimizers") | reasons
+    for cls in roots:  # a hook that they share can have only one form
+        hooks = set(cls.definitions("optimizer_step", "on_before_zero_grad"))
+        if any(hooks.intersection(each.definitions("optimizer_step", "on_before_zero_grad")) for each in reasons):
+            reasons.setdefault(cls, "shares its hooks for optimization with another module")
+    for cls, reason in reasons.items():
+        with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
+            add_class_attribute(job, cls, f"{LOOP_MARK} = True")
+            job.note(
+                f"`{cls.name}` {reason}. It now derives from `{_BASE}`, which steps the optimizers as Lightning "
+                f"{job.release.version} did" + f", and calls the old `training_step` as `{STEP}`" * bool(automatic_steps(cls)) + ".",
+                cls.node,
+            )
+
+
+def _reason(job: Job, cls: Class) -> str | None:
+    project = job.project
+    if truncates(project, cls) and not is_manual(cls):
+        return "truncates back-propagation"
+    if has_optimizer_loop(project, cls):
+        return None if turns_can_be_written_out(project, cls) else "has several optimizers"
+    if need := manual_need(project, cls):
+        return need
+    quirk = single_quirk(project, cls)
+    return f"would train other weights. {quirk[0].removesuffix('.')}" if quirk and job.keeps_quirk(*quirk) else None
+
+
+@fixer(Phase.TRAINER, after=[trainer_arguments.rewrite])
+def rewrite(job: Job) -> None:
+    modules = [cls for cls in trained_roots(job.project) if LOOP_MARK in cls.scope.bindings]
+    for cls in modules:
+        job.edit.instead(job.project.statement_of(_mark_of(cls)))
+        with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
+            code = specialized("optimizer_loop", loop_switches(job.project, cls, modules))
+            _require_room(job, cls, code)
+            _add_base(job, cls, code)
+            _rename_steps(job, cls)
+            _call_base(job, cls, code)
+
+
+def _mark_of(cls: Class) -> ast.AST:
+    (value,) = cls.scope.bindings[LOOP_MARK]
+    assert isinstance(value, ast.expr)
+    return value
+
+
+def _require_room(job: Job, cls: Class, code: str) -> None:
+    release = job.release
+    base = ast.parse(definitions_in(code)[_BASE]).body[0]
+    assert isinstance(base, ast.ClassDef)
+    members = {getattr(each, "name", "") or last_name(getattr(each, "targets", [getattr(each, "target", None)])[0]) for each in base.body}
+    for name in sorted(members.difference(_HOOKS)):
+        if cls.shadows(name):
+            raise CannotRewrite(f"This module needs the base class `{_BASE}`, which has its own `{name}`. Rename yours")
+    flags = [*(value for value, _ in cls.assignments("automatic_optimization")), *cls.bindings("automatic_optimization")]
+    for flag in flags:
+        values = [each.value for each in flag.body if isinstance(each, ast.Return)] if isinstance(flag, Function) else [flag]
+        if isinstance(flag, ast.Call) and last_name(flag) == "property" and flag.args:
+            values = [getattr(flag.args[0], "body", None)]
+        if not all(isinstance(each, ast.expr) and literal(each) is False for each in values):
+            raise CannotRewrite(
+                "This module has to be optimized manually in Lightning 2. Set `automatic_optimization` to False in a "
+                "class that steps its optimizers itself, and remove it from the others"
+            )
+    if has_optimizer_loop(job.project, cls) and not release.unfreezes_twice_frozen and optimizer_count(job.project, cls) != 2:
+        raise CannotRewrite(
+            f"With three optimizers or more, Lightning {release.version} froze for good each parameter that two of them "
+            "share. If none is shared, migrate with --release 1.1.8"
+        )
+
+
+def _add_base(job: Job, cls: Class, code: str) -> None:
+    """Behind the project's own classes, whose hooks go on overriding those of the base."""
+    is_mixin = not cls.lightning_base and all(base.startswith(("builtins", "abc")) for base in cls.foreign_bases())
+    for owner in [each for each in cls.descendants() if each.lightning_base in each.bases] if is_mixin else [cls]:
+        name = job.edit.helper(_BASE, code, owner.node)
+        foreign = [node for node, base in zip(owner.node.bases, owner.bases, strict=True) if isinstance(base, str)]
+        foreign = [node for node in foreign if owner.lightning_base in ("", job.project.dotted(node))]
+        if foreign:
+            job.edit.wrap(foreign[0], f"{name}, ", "")
+        else:
+            own = [node for node, base in zip(owner.node.bases, owner.bases, strict=True) if isinstance(base, Class)]
+            job.edit.wrap(own[-1], "", f", {name}")
+
+
+def _rename_steps(job: Job, cls: Class) -> None:
+    project, steps = job.project, automatic_steps(cls)
+    for step in steps:
+        if len(parameter_names(step)) == 1 and not step.args.vararg:
+            job.edit.set_parameters(step, f"{ast.unparse(step.args)}, {unused_name('batch_idx', step)}=None")
+    uses = []
+    for use in project.references(cls, "training_step") if steps else ():
+        owner = project.class_of(use) if last_name(use.value) in ("self", "super") else None
+        owner = owner or project.instance_of(use.value) or project.meaning(use.value)
+        if not isinstance(owner, Class):
+            if is_manual(cls) or any(not has_loop_base(each) for each in trained_roots(project)):
+                continue  # it may be any module's
+        elif owner not in cls.family or not set(steps).intersection(each.methods.get("training_step") for each in owner.lineage()):
+            continue
+        uses.append(use)
+    job.edit.rename(STEP, *steps, *uses)
+
+
+def _call_base(job: Job, cls: Class, code: str) -> None:
+    """The base works in two hooks that a module may have too."""
+    for owner, hook in job.project.methods("configure_callbacks", "on_before_optimizer_step", of=cls.family):
+        if any(last_name(receiver_of(call)) == "super" for call in calls_in(hook, hook.name)):
+            continue
+        arguments = ", ".join(parameter_names(hook))
+        if any(hook.name in each.methods for each in owner.lineage()[1:]):  # which this one does not call
+            call = f"{job.edit.helper(_BASE, code, hook)}.{hook.name}({', '.join(['self', *parameter_names(hook)])})"
+        else:
+            call = f"super().{hook.name}({arguments})"
+        if hook.name == "on_before_optimizer_step" and job.release.clips_at_step:
+            job.edit.append(hook, f"{call}  # clips the gradients")
+        else:
+            job.edit.prepend(hook, call)
