@@ -44,7 +44,9 @@ def rewrite(job: Job) -> None:
             _add_hook(job, cls, own, tells_callbacks=bool(heard))
     for cls in () if job.release.after_backward_is_immediate else trained_roots(project):
         for hook in [] if automatic_steps(cls) else cls.definitions("on_after_backward"):
-            message = "This never ran under manual optimization, and Lightning 2 calls it after each backward pass. Remove it"
+            message = (
+                "This never ran under manual optimization, and Lightning 2 calls it after each backward pass. Remove it"
+            )
             job.todo(codes.HOOK_SIGNATURE, hook, message)
 
 

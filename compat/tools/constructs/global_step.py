@@ -135,7 +135,10 @@ def _keep_epoch(job: Job, node: ast.Attribute, role: Role, moments: frozenset[st
     project, release = job.project, job.release
     fits = trainer_calls(project, "fit")
     may_follow_fit = any(
-        each in _AFTER_TRAINING or each == CALLBACK or _is_evaluation(each) or (each.startswith(_VALIDATING) and bool(trainer_calls(project, "validate")))
+        each in _AFTER_TRAINING
+        or each == CALLBACK
+        or _is_evaluation(each)
+        or (each.startswith(_VALIDATING) and bool(trainer_calls(project, "validate")))
         for each in moments
     )
     is_handed_on = moments == {CALLBACK} and project.class_of(node) is not None
@@ -168,7 +171,9 @@ def _keep_estimates(job: Job) -> None:
     is_bounded = any(
         each.may_set("max_steps") and (each.value("max_epochs") in (None, -1, UNKNOWN)) for each in trainers_in(project)
     )
-    for node in project.attributes("estimated_stepping_batches") if is_bounded and job.release.estimates_one_epoch else ():
+    for node in (
+        project.attributes("estimated_stepping_batches") if is_bounded and job.release.estimates_one_epoch else ()
+    ):
         difference = "Without `max_epochs`, this estimate is now `max_steps`, and no longer at most one epoch's steps."
         with job.attempt(codes.STEP_COUNTER, node):
             if job.keeps_quirk(difference, node):

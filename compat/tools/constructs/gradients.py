@@ -44,7 +44,9 @@ def rewrite(job: Job) -> None:
 
 def _keep_zeros(job: Job, cls: Class, is_automatic: bool) -> None:
     # An optimizer of the project's may have a `zero_grad` that takes no argument.
-    has_own_zeroing = any(not parameter_names(each) for _, each in job.project.methods("zero_grad", of=job.project.classes))
+    has_own_zeroing = any(
+        not parameter_names(each) for _, each in job.project.methods("zero_grad", of=job.project.classes)
+    )
     for function in cls.reached_from("training_step", "optimizer_zero_grad", "optimizer_step"):
         for call in calls_in(function, "zero_grad"):
             if not (call.args or call.keywords or has_own_zeroing):

@@ -29,7 +29,7 @@ def _endings(job: Job) -> None:
         cls = job.project.class_of(node)
         if last_name(node.exc) == "KeyboardInterrupt" and cls and cls.role:
             message = (
-                "This ended only the fit, and in Lightning 2 it ends the whole script. Set `trainer.should_stop = True` "
+                "This ended only the fit, and in Lightning 2 it ends the script. Set `trainer.should_stop = True` "
                 "in its place, which ends the fit after the current batch"
             )
             job.todo(codes.REMOVED_HOOK, node, message)

@@ -12,7 +12,17 @@ from compat.tools.analysis.facts.fit_settings import ACCUMULATION, may_train_wit
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.optimizers import automatic_steps, has_loop_base, is_manual
 from compat.tools.analysis.facts.trainers import trainers_in
-from compat.tools.analysis.syntax import CannotRewrite, arguments_of, calls_in, is_on_self, is_set, last_name, receiver_of, uses_of, within
+from compat.tools.analysis.syntax import (
+    CannotRewrite,
+    arguments_of,
+    calls_in,
+    is_on_self,
+    is_set,
+    last_name,
+    receiver_of,
+    uses_of,
+    within,
+)
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import add_class_attribute
 from compat.tools.emit.loop_switches import manual_step_zeroes

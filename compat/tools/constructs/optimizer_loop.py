@@ -30,7 +30,6 @@ from compat.tools.analysis.syntax import (
     unused_name,
 )
 from compat.tools.constructs import manual_calls, optimizer_step, trainer_arguments
-from compat.tools.editing.helpers import definitions_in
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import add_class_attribute
 from compat.tools.emit.loop_switches import STEP, TRUNCATION_STEPS, loop_switches
@@ -50,7 +49,9 @@ _HOOKS = (
 @fixer(Phase.REVIEW, after=[manual_calls.move_flag, optimizer_step.drop_backends])
 def mark(job: Job) -> None:
     project = job.project
-    roots = [cls for cls in trained_roots(project) if not job.is_ignored(codes.OPTIMIZER_IDX, cls.methods["training_step"])]
+    roots = [
+        cls for cls in trained_roots(project) if not job.is_ignored(codes.OPTIMIZER_IDX, cls.methods["training_step"])
+    ]
     several = [cls for cls in roots if has_optimizer_loop(project, cls)]
     reasons = {cls: reason for cls in roots if (reason := _reason(job, cls))}
     if reasons or len(several) > _MOST_WRITTEN_OUT:
@@ -64,7 +65,9 @@ def mark(job: Job) -> None:
             add_class_attribute(job, cls, f"{LOOP_MARK} = True")
             job.note(
                 f"`{cls.name}` {reason}. It now derives from `{_BASE}`, which steps the optimizers as Lightning "
-                f"{job.release.version} did" + f", and calls the old `training_step` as `{STEP}`" * bool(automatic_steps(cls)) + ".",
+                f"{job.release.version} did"
+                + f", and calls the old `training_step` as `{STEP}`" * bool(automatic_steps(cls))
+                + ".",
                 cls.node,
             )
 
@@ -102,15 +105,20 @@ def _mark_of(cls: Class) -> ast.AST:
 
 def _require_room(job: Job, cls: Class, code: str) -> None:
     release = job.release
-    base = ast.parse(definitions_in(code)[_BASE]).body[0]
-    assert isinstance(base, ast.ClassDef)
-    members = {getattr(each, "name", "") or last_name(getattr(each, "targets", [getattr(each, "target", None)])[0]) for each in base.body}
+    (base,) = (each for each in ast.parse(code).body if isinstance(each, ast.ClassDef) and each.name == _BASE)
+    members = {each.name for each in base.body if isinstance(each, Function)}
+    members |= {last_name(each.target) for each in base.body if isinstance(each, ast.AnnAssign)}
     for name in sorted(members.difference(_HOOKS)):
         if cls.shadows(name):
             raise CannotRewrite(f"This module needs the base class `{_BASE}`, which has its own `{name}`. Rename yours")
-    flags = [*(value for value, _ in cls.assignments("automatic_optimization")), *cls.bindings("automatic_optimization")]
+    flags = [
+        *(value for value, _ in cls.assignments("automatic_optimization")),
+        *cls.bindings("automatic_optimization"),
+    ]
     for flag in flags:
-        values = [each.value for each in flag.body if isinstance(each, ast.Return)] if isinstance(flag, Function) else [flag]
+        values = (
+            [each.value for each in flag.body if isinstance(each, ast.Return)] if isinstance(flag, Function) else [flag]
+        )
         if isinstance(flag, ast.Call) and last_name(flag) == "property" and flag.args:
             values = [getattr(flag.args[0], "body", None)]
         if not all(isinstance(each, ast.expr) and literal(each) is False for each in values):
@@ -118,10 +126,14 @@ def _require_room(job: Job, cls: Class, code: str) -> None:
                 "This module has to be optimized manually in Lightning 2. Set `automatic_optimization` to False in a "
                 "class that steps its optimizers itself, and remove it from the others"
             )
-    if has_optimizer_loop(job.project, cls) and not release.unfreezes_twice_frozen and optimizer_count(job.project, cls) != 2:
+    if (
+        has_optimizer_loop(job.project, cls)
+        and not release.unfreezes_twice_frozen
+        and optimizer_count(job.project, cls) != 2
+    ):
         raise CannotRewrite(
-            f"With three optimizers or more, Lightning {release.version} froze for good each parameter that two of them "
-            "share. If none is shared, migrate with --release 1.1.8"
+            f"With three optimizers or more, Lightning {release.version} froze for good each parameter that two of "
+            "them share. If none is shared, migrate with --release 1.1.8"
         )
 
 
@@ -151,7 +163,9 @@ def _rename_steps(job: Job, cls: Class) -> None:
         if not isinstance(owner, Class):
             if is_manual(cls) or any(not has_loop_base(each) for each in trained_roots(project)):
                 continue  # it may be any module's
-        elif owner not in cls.family or not set(steps).intersection(each.methods.get("training_step") for each in owner.lineage()):
+        elif owner not in cls.family or not set(steps).intersection(
+            each.methods.get("training_step") for each in owner.lineage()
+        ):
             continue
         uses.append(use)
     job.edit.rename(STEP, *steps, *uses)

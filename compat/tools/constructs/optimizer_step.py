@@ -60,7 +60,9 @@ def rewrite(job: Job) -> None:
 
 def _lost(job: Job, override: StepOverride) -> dict[str, str]:
     is_lbfgs = f"isinstance({override.names.get('optimizer')}, torch.optim.LBFGS)"
-    is_asked = may_use_lbfgs(job.project, override.cls) and uses_of(override.names.get("using_lbfgs", ""), override.hook)
+    is_asked = may_use_lbfgs(job.project, override.cls) and uses_of(
+        override.names.get("using_lbfgs", ""), override.hook
+    )
     if is_asked:
         job.edit.module_name("torch", override.hook)
     return {

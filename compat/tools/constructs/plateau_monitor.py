@@ -8,7 +8,14 @@ from collections.abc import Iterator
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function, Project, RawFinding, body_of
 from compat.tools.analysis.facts.metrics import logged_by
-from compat.tools.analysis.facts.optimizers import PLATEAU, Scheduler, has_loop_base, has_several_optimizers, is_manual, returned_optimizers
+from compat.tools.analysis.facts.optimizers import (
+    PLATEAU,
+    Scheduler,
+    has_loop_base,
+    has_several_optimizers,
+    is_manual,
+    returned_optimizers,
+)
 from compat.tools.analysis.syntax import CannotRewrite, calls_in, is_on_self, last_name, quoted, returns_of, text_of
 from compat.tools.editing.job import Job
 from compat.tools.emit.loop_switches import STEP, scheduler_switches
@@ -66,7 +73,9 @@ def rewrite(job: Job) -> None:
 def _name_at_run_time(job: Job, hook: Function, monitor: str) -> None:
     code = specialized("schedulers", scheduler_switches(job.project, ()))
     for value in (each.value for each in returns_of(hook) if each.value):
-        job.edit.replace(value, f"{job.edit.helper('with_monitor', code, hook)}({job.edit.code(value)}, {quoted(monitor)})")
+        job.edit.replace(
+            value, f"{job.edit.helper('with_monitor', code, hook)}({job.edit.code(value)}, {quoted(monitor)})"
+        )
 
 
 def _name(job: Job, cls: Class, scheduler: Scheduler) -> None:
@@ -75,8 +84,8 @@ def _name(job: Job, cls: Class, scheduler: Scheduler) -> None:
         monitor = text_of(options["monitor"])
     elif scheduler.monitor_beside is not None and monitor and text_of(scheduler.monitor_beside) != monitor:
         raise CannotRewrite(
-            f"Lightning {job.release.version} ignored this `monitor` and followed `{monitor}`, but Lightning 2 obeys it. "
-            f'To keep the old numbers, change it to "{monitor}"',
+            f"Lightning {job.release.version} ignored this `monitor` and followed `{monitor}`, but Lightning 2 "
+            f'obeys it. To keep the old numbers, change it to "{monitor}"',
             scheduler.monitor_beside,
         )
     logged = logged_by(job.project, [cls, *cls.descendants()])

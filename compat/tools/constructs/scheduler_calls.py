@@ -72,6 +72,7 @@ def _may_be_unrelated(project: Project, kinds: set[str]) -> bool:
     """One of them may be a class of the project's that has no base."""
     plain = [cls for cls in project.classes if all(last_name(each) == "object" for each in cls.node.bases)]
     return any(
-        cls.name in kinds or ("" in kinds and "sched" in cls.name.lower() and {"step", "state_dict"} <= cls.methods.keys())
+        cls.name in kinds
+        or ("" in kinds and "sched" in cls.name.lower() and {"step", "state_dict"} <= cls.methods.keys())
         for cls in plain
     )

@@ -1,5 +1,7 @@
 """`global_step` and `current_epoch` as the old releases counted them. `constructs/global_step.py` sets the switches."""
 
+# ruff: noqa: RET505, SIM102, SIM108 (each switch has an `if` of its own)
+
 import math
 from typing import Any
 

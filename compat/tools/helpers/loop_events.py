@@ -1,5 +1,7 @@
 """What `OptimizerLoop` has to do outside a training step. `emit/loop_switches.py` sets the switches."""
 
+# ruff: noqa: RET505, SIM102, SIM108 (each switch has an `if` of its own)
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -66,7 +68,9 @@ class OptimizerLoopEvents(pl.Callback):
             if not isinstance(items[0], Mapping):
                 return configured
             if FREQUENCIES:
-                module.optimizer_frequencies = [each["frequency"] for each in items if each.get("frequency") is not None]
+                module.optimizer_frequencies = [
+                    each["frequency"] for each in items if each.get("frequency") is not None
+                ]
             if SCHEDULERS:
                 for each in items:
                     self._add_schedulers([each.get("lr_scheduler")], each.get("monitor"))

@@ -1,5 +1,7 @@
 """The old optimization, under Lightning 2's manual one. `emit/loop_switches.py` sets the switches."""
 
+# ruff: noqa: RET505, SIM102, SIM108 (each switch has an `if` of its own)
+
 import bisect
 import functools
 import itertools
@@ -31,10 +33,10 @@ class OptimizerLoop(pl.LightningModule):
     if FREQUENCIES:
         optimizer_frequencies: Sequence[int] = ()
     if SEVERAL:
-        current_optimizer_idx = 0
+        current_optimizer_idx: int = 0
     if TRUNCATES:
         truncation_steps: int | None = None  # the time steps in each part of a batch
-        split_idx = 0
+        split_idx: int = 0
         last_hiddens: Any = None
 
     def configure_callbacks(self) -> Any:
@@ -290,7 +292,9 @@ class OptimizerLoop(pl.LightningModule):
                 if self.ends_accumulation:
                     self.step_schedulers("step", self.trainer.fit_loop.batch_idx)
 
-        def step_schedulers(self, interval: str, index: int, metrics: Any = None, on_plateau: bool | None = None) -> None:
+        def step_schedulers(
+            self, interval: str, index: int, metrics: Any = None, on_plateau: bool | None = None
+        ) -> None:
             """Step those that are due after the batch or the epoch `index`. `on_plateau` picks one kind."""
             configs = self.trainer.lr_scheduler_configs
             if FREQUENCIES and SCHEDULERS_TAKE_TURNS:

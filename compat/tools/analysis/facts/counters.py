@@ -24,7 +24,9 @@ def counter_reads(project: Project, name: str) -> list[tuple[ast.Attribute, Role
         kind, owner = kind_of(project, node.value), last_name(node.value)
         role = Role.TRAINER if looks_like_trainer(project, node.value) else role_of(kind)
         if role is None and project.meaning(node.value) is None and isinstance(node.value, ast.Name):
-            role = {"pl_module": Role.MODULE, "trainer": Role.TRAINER if project.class_of(node) is None else None}.get(owner)
+            role = {"pl_module": Role.MODULE, "trainer": Role.TRAINER if project.class_of(node) is None else None}.get(
+                owner
+            )
         is_own = isinstance(kind, Class) and (is_assigned(kind, name) or kind.declares(name))
         if role in (Role.MODULE, Role.TRAINER) and role and not (is_set(node) or is_own):
             found.append((node, role))

@@ -37,7 +37,9 @@ def has_streams(project: Project) -> bool:
 def accumulates_otherwise(project: Project, cls: Class) -> bool:
     """It may accumulate gradients, and the release then stepped on other batches than Lightning 2 does."""
     release = project.release
-    differs = not release.steps_on_leftover_batches or (has_streams(project) and release.stream_end != "ends_accumulation")
+    differs = not release.steps_on_leftover_batches or (
+        has_streams(project) and release.stream_end != "ends_accumulation"
+    )
     return differs and may_train_with(project, cls, ACCUMULATION)
 
 

@@ -33,7 +33,9 @@ _DROPS_LAYERS = ("Wav2Vec2", "Hubert", "WavLM", "Data2VecAudio")  # these models
 def may_leave_parameters_idle(project: Project, cls: Class) -> bool:
     if _stands_still_on_zeros(cls):
         return False
-    if _freezes_later(project, cls) or any(name.rpartition(".")[2].startswith(_DROPS_LAYERS) for name in project.imports):
+    if _freezes_later(project, cls) or any(
+        name.rpartition(".")[2].startswith(_DROPS_LAYERS) for name in project.imports
+    ):
         return True
     functions = list(cls.reached_from("training_step"))
     passes_counters = any(_passes_counter(cls, each) for each in functions)
@@ -57,10 +59,14 @@ def _looks_like_optimizer(call: ast.Call) -> bool:
 
 
 def _freezes_later(project: Project, cls: Class) -> bool:
-    if any(each.lightning_base.endswith("Finetuning") and "finetune_function" in each.methods for each in project.callbacks):
+    if any(
+        each.lightning_base.endswith("Finetuning") and "finetune_function" in each.methods for each in project.callbacks
+    ):
         return any(freezes_parameters(hook) for _, hook in project.methods("finetune_function", of=project.callbacks))
     for owner in (cls, *project.callbacks):
-        names = {name for each in owner.family for name in each.methods if name.startswith("on_") or name.endswith("_end")}
+        names = {
+            name for each in owner.family for name in each.methods if name.startswith("on_") or name.endswith("_end")
+        }
         hooks = [name for name in names if not name.startswith(_BEFORE_TRAINING)]
         if any(map(freezes_parameters, owner.reached_from("training_step", *hooks))):
             return True
@@ -186,13 +192,18 @@ class _Branches:
     def _changes_by_itself(self, node: ast.expr) -> bool:
         words = words_in(node)
         if words & (_COUNTERS | self._drawn) or any(
-            last_name(call).startswith(_CHANCE) and not last_name(call).startswith("randn") for call in within(node, ast.Call)
+            last_name(call).startswith(_CHANCE) and not last_name(call).startswith("randn")
+            for call in within(node, ast.Call)
         ):
             return True
         settings = [each.attr for each in within(node, ast.Attribute) if is_on_self(each)]
         if any(method.name not in ("__init__", "setup") for _, method in self._cls.assignments(*settings)):
             return True
-        return any(words_in(each) & _COUNTERS or _draws(each) for each in self._cls.definitions(*settings) if each.name != "forward")
+        return any(
+            words_in(each) & _COUNTERS or _draws(each)
+            for each in self._cls.definitions(*settings)
+            if each.name != "forward"
+        )
 
     def _depends_on_data(self, node: ast.AST) -> bool:
         """On the values of what the function is given, and not merely on their shapes or types."""
@@ -210,6 +221,6 @@ def _draws(function: Function) -> bool:
 def _looks_like_report(statement: ast.stmt) -> bool:
     """It only serves a log or a picture."""
     text = ast.unparse(statement)
-    return any(word in text for word in ("log(", "log_", "logger", "print(", "make_grid", "no_grad", "save")) and not any(
-        "loss" in last_name(node).lower() and is_set(node) for node in ast.walk(statement)
-    )
+    return any(
+        word in text for word in ("log(", "log_", "logger", "print(", "make_grid", "no_grad", "save")
+    ) and not any("loss" in last_name(node).lower() and is_set(node) for node in ast.walk(statement))

@@ -103,7 +103,7 @@ def manual_need(project: Project, cls: Class) -> str | None:
 
 
 def single_quirk(project: Project, cls: Class) -> tuple[str, ast.AST] | None:
-    """For a module with one optimizer: what no hook of Lightning 2 keeps, as a sentence, and the code that it is about."""
+    """For a module with one optimizer: what no hook of Lightning 2 keeps, and the code that this is about."""
     release, steps = project.release, automatic_steps(cls)
     if not steps:
         return None
@@ -145,7 +145,8 @@ def _late_zeroing_hooks(project: Project, cls: Class) -> list[Function]:
         hooks += own
     for hook in cls.definitions("optimizer_zero_grad"):
         is_plain = all(
-            isinstance(each, ast.Expr) and (isinstance(each.value, ast.Constant) or last_name(each.value) == "zero_grad")
+            isinstance(each, ast.Expr)
+            and (isinstance(each.value, ast.Constant) or last_name(each.value) == "zero_grad")
             for each in hook.body
         )
         hooks += [] if is_plain else [hook]

@@ -107,7 +107,9 @@ def has_frequencies(project: Project, cls: Class) -> bool:
     written = [written_entries(node) for each in functions for node in ast.walk(each)]
     keys = [{entry.key for entry in entries} for entries in written if entries]
     is_stored = any(
-        is_set(node) and text_of(node.slice) == "frequency" for each in functions for node in within(each, ast.Subscript)
+        is_set(node) and text_of(node.slice) == "frequency"
+        for each in functions
+        for node in within(each, ast.Subscript)
     )
     return is_stored or any({"optimizer", "frequency"} <= each for each in keys)
 
