@@ -90,8 +90,8 @@ def rewrite(job: Job) -> None:
     for cls in trained_roots(project) if is_file_read else ():
         with job.attempt(codes.STEP_COUNTER, cls.node):
             own = [name for hook in cls.definitions("on_load_checkpoint") for name in parameter_names(hook)]
-            call = f"{_helper(job, 'note_evaluated_file', cls.node)}(self, {own[0] if own else 'checkpoint'})"
-            extend_hook(job, cls, "on_load_checkpoint", call)
+            line = f"{_helper(job, 'note_evaluated_file', cls.node)}(self, {own[0] if own else 'checkpoint'})"
+            extend_hook(job, cls, "on_load_checkpoint", line)
     _keep_estimates(job)
     for call in project.lightning_calls("GradientAccumulationScheduler") if job.release.first_epoch else ():
         message = (

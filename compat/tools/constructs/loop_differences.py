@@ -37,7 +37,7 @@ def _endings(job: Job) -> None:
         for each in returns_of(hook):
             if literal(each.value) == -1:
                 message = (
-                    "When -1 ends an epoch early, Lightning 2 validates and steps the schedulers at other moments. End "
+                    "Lightning 2 validates and steps the schedulers otherwise after -1 has ended an epoch. End "
                     "the epoch with `limit_train_batches`, or accept that with `# compat: ignore[LC204]`"
                 )
                 job.todo(codes.REMOVED_HOOK, each, message)

@@ -128,7 +128,7 @@ def _zero_after_steps(job: Job, cls: Class) -> None:
 
 def _is_wrapper(function: Function, node: ast.expr) -> bool:
     """It comes from `self.optimizers()`."""
-    bindings = [*within(function, ast.Assign), *within(function, ast.For)]
+    bindings: list[ast.Assign | ast.For] = [*within(function, ast.Assign), *within(function, ast.For)]
     sources = [
         each.value if isinstance(each, ast.Assign) else each.iter
         for each in bindings

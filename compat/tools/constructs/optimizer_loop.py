@@ -61,15 +61,19 @@ def mark(job: Job) -> None:
         if any(hooks.intersection(each.definitions("optimizer_step", "on_before_zero_grad")) for each in reasons):
             reasons.setdefault(cls, "shares its hooks for optimization with another module")
     for cls, reason in reasons.items():
+        code = specialized("optimizer_loop", loop_switches(project, cls, list(reasons)))
         with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
-            add_class_attribute(job, cls, f"{LOOP_MARK} = True")
+            for each in cls.family:  # any of them may have to name it
+                name = job.edit.helper(_BASE, code, each.node)
+            add_class_attribute(job, cls, f"{LOOP_MARK} = {name}")
+            renamed = f", and calls the old `training_step` as `{STEP}`" * bool(automatic_steps(cls))
             job.note(
-                f"`{cls.name}` {reason}. It now derives from `{_BASE}`, which steps the optimizers as Lightning "
-                f"{job.release.version} did"
-                + f", and calls the old `training_step` as `{STEP}`" * bool(automatic_steps(cls))
-                + ".",
+                f"`{cls.name}` {reason}. It now derives from `{name}`, which steps the optimizers as Lightning "
+                f"{job.release.version} did{renamed}.",
                 cls.node,
             )
+        with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
+            _require_room(job, cls, code)
 
 
 def _reason(job: Job, cls: Class) -> str | None:
@@ -86,21 +90,14 @@ def _reason(job: Job, cls: Class) -> str | None:
 
 @fixer(Phase.TRAINER, after=[trainer_arguments.rewrite])
 def rewrite(job: Job) -> None:
-    modules = [cls for cls in trained_roots(job.project) if LOOP_MARK in cls.scope.bindings]
-    for cls in modules:
-        job.edit.instead(job.project.statement_of(_mark_of(cls)))
-        with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
-            code = specialized("optimizer_loop", loop_switches(job.project, cls, modules))
-            _require_room(job, cls, code)
-            _add_base(job, cls, code)
-            _rename_steps(job, cls)
-            _call_base(job, cls, code)
-
-
-def _mark_of(cls: Class) -> ast.AST:
-    (value,) = cls.scope.bindings[LOOP_MARK]
-    assert isinstance(value, ast.expr)
-    return value
+    for cls in job.project.modules:
+        for base in cls.scope.bindings.get(LOOP_MARK, ()):
+            assert isinstance(base, ast.Name)
+            job.edit.instead(job.project.statement_of(base))
+            with job.attempt(codes.OPTIMIZER_IDX, cls.node):
+                _add_base(job, cls, base.id)
+                _rename_steps(job, cls)
+                _call_base(job, cls, base.id)
 
 
 def _require_room(job: Job, cls: Class, code: str) -> None:
@@ -137,11 +134,10 @@ def _require_room(job: Job, cls: Class, code: str) -> None:
         )
 
 
-def _add_base(job: Job, cls: Class, code: str) -> None:
+def _add_base(job: Job, cls: Class, name: str) -> None:
     """Behind the project's own classes, whose hooks go on overriding those of the base."""
     is_mixin = not cls.lightning_base and all(base.startswith(("builtins", "abc")) for base in cls.foreign_bases())
     for owner in [each for each in cls.descendants() if each.lightning_base in each.bases] if is_mixin else [cls]:
-        name = job.edit.helper(_BASE, code, owner.node)
         foreign = [node for node, base in zip(owner.node.bases, owner.bases, strict=True) if isinstance(base, str)]
         foreign = [node for node in foreign if owner.lightning_base in ("", job.project.dotted(node))]
         if foreign:
@@ -158,8 +154,8 @@ def _rename_steps(job: Job, cls: Class) -> None:
             job.edit.set_parameters(step, f"{ast.unparse(step.args)}, {unused_name('batch_idx', step)}=None")
     uses = []
     for use in project.references(cls, "training_step") if steps else ():
-        owner = project.class_of(use) if last_name(use.value) in ("self", "super") else None
-        owner = owner or project.instance_of(use.value) or project.meaning(use.value)
+        own = project.class_of(use) if last_name(use.value) in ("self", "super") else None
+        owner = own or project.instance_of(use.value) or project.meaning(use.value)
         if not isinstance(owner, Class):
             if is_manual(cls) or any(not has_loop_base(each) for each in trained_roots(project)):
                 continue  # it may be any module's
@@ -171,14 +167,14 @@ def _rename_steps(job: Job, cls: Class) -> None:
     job.edit.rename(STEP, *steps, *uses)
 
 
-def _call_base(job: Job, cls: Class, code: str) -> None:
+def _call_base(job: Job, cls: Class, base: str) -> None:
     """The base works in two hooks that a module may have too."""
     for owner, hook in job.project.methods("configure_callbacks", "on_before_optimizer_step", of=cls.family):
         if any(last_name(receiver_of(call)) == "super" for call in calls_in(hook, hook.name)):
             continue
         arguments = ", ".join(parameter_names(hook))
         if any(hook.name in each.methods for each in owner.lineage()[1:]):  # which this one does not call
-            call = f"{job.edit.helper(_BASE, code, hook)}.{hook.name}({', '.join(['self', *parameter_names(hook)])})"
+            call = f"{base}.{hook.name}({', '.join(['self', *parameter_names(hook)])})"
         else:
             call = f"super().{hook.name}({arguments})"
         if hook.name == "on_before_optimizer_step" and job.release.clips_at_step:

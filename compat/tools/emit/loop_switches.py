@@ -12,6 +12,7 @@ from compat.tools.analysis.facts.fit_settings import (
     listed_schedulers_wait,
     may_skip_schedulers,
     may_train_with,
+    truncates,
 )
 from compat.tools.analysis.facts.optimizers import (
     PLATEAU,
@@ -23,7 +24,7 @@ from compat.tools.analysis.facts.optimizers import (
     may_use_lbfgs,
 )
 from compat.tools.analysis.facts.step_overrides import hook_has_to_zero, step_overrides
-from compat.tools.analysis.facts.trainers import may_enable_wrapper
+from compat.tools.analysis.facts.trainers import may_enable_wrapper, trainers_in
 
 # Members of `OptimizerLoop`
 STEP, TURN, TRUNCATION_STEPS = "loss_for_optimizer", "current_optimizer_idx", "truncation_steps"
@@ -78,7 +79,7 @@ def loop_switches(project: Project, cls: Class, modules: Sequence[Class]) -> dic
         "UNTOGGLES_IN_CLOSURE": (
             toggles and release.unfreezes_in_closure and any(may_use_lbfgs(project, each) for each in several)
         ),
-        "TRUNCATES": any(each.shadows(TRUNCATION_STEPS) for each in modules),
+        "TRUNCATES": any(truncates(project, each) for each in automatic),
         "HIDDENS_FOLLOW_EACH_CLOSURE": release.hiddens_follow_each_closure,
         "IN_CLOSURE": release.steps_inside_closure and all(each.runs_closure for each in overrides),
         "COUNTS_EACH_OPTIMIZER": not release.step_is_counted_late,
@@ -90,11 +91,16 @@ def loop_switches(project: Project, cls: Class, modules: Sequence[Class]) -> dic
         "ZEROES_AFTER_SKIPPED_STEP": release.zeroes_after_skipped_step,
         "DIVIDES_LOSS": release.divides_accumulated_loss,
         "OLD_ACCUMULATION": any(accumulates_otherwise(project, each) for each in modules),
-        "ACCUMULATION_SCHEDULE": project.calls("GradientAccumulationScheduler"),
+        "ACCUMULATION_SCHEDULE": _may_schedule_accumulation(project),
         "CLIPS_AT_STEP": release.clips_at_step,
         "CLIPS_EACH_BACKWARD": release.clips_each_backward == "always",
         "CLIPS_ALL": automatic and not release.clips_each_optimizer_alone,
     }
+
+
+def _may_schedule_accumulation(project: Project) -> bool:
+    factors = [each.value(ACCUMULATION) for each in trainers_in(project) if each.may_set(ACCUMULATION)]
+    return bool(project.calls("GradientAccumulationScheduler")) or not all(isinstance(each, int) for each in factors)
 
 
 def _manual_switches(project: Project, accumulates: bool) -> dict[str, object]:

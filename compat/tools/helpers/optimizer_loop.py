@@ -313,7 +313,7 @@ class OptimizerLoop(pl.LightningModule):
                         continue
                 if SCHEDULERS_GET_EPOCH:
                     # Told the epoch that has just ended, a scheduler decays one epoch late.
-                    config.scheduler.step(*([index] if metric is None else [metric, index]))  # type: ignore[arg-type]
+                    config.scheduler.step(*([index] if metric is None else [metric, index]))
                 else:
                     self.lr_scheduler_step(config.scheduler, metric)
 

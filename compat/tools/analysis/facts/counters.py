@@ -19,7 +19,7 @@ _STEPS = frozenset({"training_step", "validation_step", "test_step", "predict_st
 
 def counter_reads(project: Project, name: str) -> list[tuple[ast.Attribute, Role]]:
     """Each read of that counter, and whether it is a module's or a Trainer's."""
-    found = []
+    found: list[tuple[ast.Attribute, Role]] = []
     for node in project.attributes(name):
         kind, owner = kind_of(project, node.value), last_name(node.value)
         role = Role.TRAINER if looks_like_trainer(project, node.value) else role_of(kind)
