@@ -20,8 +20,8 @@ from migrate.rewriting import migrate
 import compat
 from compat.releases import find_release
 
-RELEASES = """0.5.3.2 0.6.0 0.7.1 0.7.3 0.7.6 0.8.1 0.8.4 0.8.5 0.9.0 0.10.0 1.0.3 1.0.4 1.0.5 1.0.6 1.0.8 1.1.1 1.1.2 1.1.5
-1.1.8 1.2.1 1.2.10 1.3.1 1.3.8 1.4.9 1.5.10 1.6.5 1.7.7 1.9.5"""
+RELEASES = """0.5.3.2 0.6.0 0.7.1 0.7.3 0.7.6 0.8.1 0.8.4 0.8.5 0.9.0 0.10.0 1.0.3 1.0.4 1.0.5 1.0.6 1.0.8 1.1.1
+1.1.2 1.1.5 1.1.8 1.2.1 1.2.10 1.3.1 1.3.8 1.4.9 1.5.10 1.6.5 1.7.7 1.9.5"""
 _HEAD = """import pytorch_lightning as pl
 import torch
 from torch.optim import SGD, lr_scheduler
@@ -216,7 +216,9 @@ class Script:
         elif not self.since("1.0.0") and self.chance(0.3):
             self.add("on_batch_end(self)", seen.format("batch"))
         if self.since("0.7.3") and self.chance(0.3):
-            self.add("training_epoch_end(self, outputs)", seen.format("epoch"), *["return {}"] * (not self.since("1.0.0")))
+            self.add(
+                "training_epoch_end(self, outputs)", seen.format("epoch"), *["return {}"] * (not self.since("0.10.0"))
+            )
         if self.since("0.9.0") and self.chance(0.2):
             self.add("on_train_epoch_start(self)", seen.format("start"))
         if self.since("0.6.0") and self.chance(0.2):

@@ -49,7 +49,68 @@ def test_optimizers_take_turns_and_step_their_schedulers():
     )
     rewrites(text, "automatic_optimization = False", "self.toggle_optimizer(optimizer)", *wanted)
     rewrites(program(GAN.format("")), without=["toggle"], release="0.5.3.2")
-    leaves_todo(program(GAN.format(""), "pl.Trainer(gradient_clip_val=1).fit(Model())"), "LC203", "gradient_clip_val")
+
+
+@pytest.mark.parametrize(
+    ("methods", "script"),
+    [
+        (GAN.format(""), FIT.format("gradient_clip_val=1")),
+        (GAN.format(""), FIT.format("accumulate_grad_batches=factor")),
+        (GAN.format("*self.made()"), ""),
+        (GAN.format("") + "\ndef fix(self):\n    self.g.bias.requires_grad = False", ""),
+        (OPTIMIZER_STEP + "if batch_nb % 2:\n        opt.step()", ""),
+        ("def configure_optimizers(self):\n    return torch.optim.LBFGS(self.parameters())", ""),
+    ],
+)
+def test_what_no_hook_keeps_is_left_to_a_base_class(methods, script):
+    rewrites(
+        program(methods, script), "class Model(OptimizerLoop, pl.LightningModule)", "def loss_for_optimizer(self, b"
+    )
+
+
+def test_heirs_share_the_base_class_and_follow_the_steps_new_name():
+    heir = "class Heir(Model):\n    def training_step(self, *given):\n        return super().training_step(*given)"
+    wanted = "class Heir(Model): def loss_for_optimizer(self, *given): return super().loss_for_optimizer(*given)"
+    assert rewrites(program(GAN.format(""), heir), wanted, release="1.4.9").count("class OptimizerLoop(") == 1
+
+
+def test_the_base_class_has_only_the_parts_that_the_project_needs():
+    text = program(GAN.format(""), FIT.format("max_steps=9"))
+    rewrites(text, "toggle_optimizer", without=["scheduler", "frequenc", "hiddens", "SEVERAL"], release="1.5.10")
+
+
+def test_a_module_must_leave_the_base_class_its_names():
+    text = program(GAN.format("") + "\ndef zero_optimizer(self): ...", FIT.format("max_steps=9"))
+    leaves_todo(text, "LC203", "Rename yours", "1.5.10")
+
+
+def test_idiomatic_code_has_no_base_class_for_a_mere_quirk():
+    text = program(
+        "def configure_optimizers(self):\n    return LBFGS(self.parameters())", FIT.format("accumulate_grad_batches=2")
+    )
+    result, after = migrate(text, "0.8.5", is_idiomatic=True)
+    assert result.is_switched
+    assert "OptimizerLoop" not in after
+    assert "OldAccumulation" not in after
+    assert [any(word in each for each in result.differences) for word in ("LBFGS", "left over")] == [True, True]
+
+
+def test_a_copy_of_the_choice_between_backends_becomes_one_step():
+    body = (
+        "if self.trainer.use_tpu:\n        xm.optimizer_step(opt)\n    else:\n        opt.step()\n    opt.zero_grad()"
+    )
+    text = program(OPTIMIZER_STEP + body + "\n    self.scheduler.step()")
+    rewrites(text, "): opt.step(closure=optimizer_closure) self.scheduler.step()", without=["tpu"], release="0.8.1")
+
+
+def test_a_hook_that_followed_the_step_still_does():
+    text = program("def on_before_zero_grad(self, optimizer):\n    self.ema()")
+    rewrites(text, "optimizer.step(closure=optimizer_closure) self.after_optimizer_step(", release="1.2.1")
+    rewrites(text, "def on_before_zero_grad", release="1.2.10")
+
+
+def test_a_missing_validation_loader_becomes_an_empty_list():
+    rewrites(program(VALIDATES + "\ndef val_dataloader(self):\n    return None"), "def val_dataloader(self): return []")
 
 
 @pytest.mark.parametrize(
@@ -60,19 +121,39 @@ def test_zeros_are_kept_where_a_parameter_may_be_idle(test, keeps_zeros):
     assert ("set_to_none=False" in rewrites(program(forward))) == keeps_zeros
 
 
+@pytest.mark.parametrize(
+    ("line", "keeps_zeros"),
+    [
+        ("if mask is not None:\n            x = self.masked(x, mask)", False),
+        ("if x.dim() == 3 and self.training:\n            x = self.flatten(x)", False),
+        ("for index in range(3):\n            x = self.blocks[index](x)", False),
+        ("if random.random() < self.rate:\n            return x", True),
+        ("if mask.any():\n            x = self.masked(x)", True),
+        ("x = self.blocks[mask](x)", True),
+    ],
+)
+def test_only_a_layer_that_may_skip_a_part_needs_zeros(line, keeps_zeros):
+    init = "def __init__(self):\n        self.blocks = nn.ModuleList()"
+    forward = f"def forward(self, x, mask):\n        {line}\n        return self.last(x)"
+    layer = f"class Layer(nn.Module):\n    {init}\n\n    {forward}"
+    result, after = migrate(program(script=layer))
+    assert ("set_to_none=False" in after) == keeps_zeros
+    assert not [each for each in result.notes if "zero_grad" in each]
+
+
 def test_clipping_is_overridden_only_for_an_optimizer_of_some_parameters():
     fit = "pl.Trainer(gradient_clip_val=1).fit(Model())"
     rewrites(program("", fit), without=["configure_gradient_clipping"])
     rewrites(
         program("def configure_optimizers(self):\n    return Adam(self.head.parameters())", fit), "clip_grad_norm_"
     )
-    leaves_todo(program("", fit), "LC301", "last parameter", release="0.7.1")
+    rewrites(program("", fit), "gradients[-1].norm()", release="0.7.1")
 
 
 def test_leftover_batches_get_a_step_only_if_they_did():
     fit = "pl.Trainer(accumulate_grad_batches=2).fit(Model())"
     rewrites(program("", fit), "get no step of their own", release="0.8.5")
-    rewrites(program("", fit), without=["optimizer_step"])
+    rewrites(program("", fit), without=["OldAccumulation"])
 
 
 def test_a_pretrained_part_is_put_into_training_mode():
@@ -96,22 +177,22 @@ def test_an_optimizer_may_sit_out_a_batch():
 def test_manual_optimization_loses_its_indices():
     calls = "self.toggle_optimizer(optimizer) self.manual_backward(self.loss(batch))"
     rewrites(program(MANUAL), calls, "untoggle_optimizer(self.trainer.optimizers[0])", release="1.3.8")
-    leaves_todo(program(MANUAL), "LC203", "also zeroed", "1.1.8")
-    leaves_todo(program(MANUAL, FIT.format("gradient_clip_val=1")), "LC203", "refuses", "1.3.8")
-    leaves_todo(program(MANUAL, FIT.format("max_steps=9")), "LC601", "counted batches", "1.5.10")
+    for setting in "gradient_clip_val=1", "max_steps=9":
+        rewrites(program(MANUAL, FIT.format(setting)), setting, "class Model(OptimizerLoop,", release="1.3.8")
 
 
-def test_a_wrapper_that_was_asked_for_gets_a_todo_for_its_zeroing():
-    leaves_todo(program(MANUAL), "LC203", "also zeroed", "1.1.1")
-    leaves_todo(program(MANUAL, FIT.format("enable_pl_optimizer=True")), "LC203", "also zeroed", "1.1.2")
-    assert "also zeroed" not in migrate(program(MANUAL), "1.1.2")[1]
+def test_a_manual_step_zeroes_only_where_it_did():
+    zeroing = "optimizer.step() optimizer.zero_grad(set_to_none=False)"
+    rewrites(program(MANUAL), zeroing, release="1.1.1")
+    rewrites(program(MANUAL, FIT.format("enable_pl_optimizer=True")), zeroing, release="1.1.2")
+    rewrites(program(MANUAL), without=["zero_grad"], release="1.1.2")
 
 
 def test_three_optimizers_get_a_todo_where_what_they_shared_stayed_frozen():
     three = TWO_OPTIMIZERS.format("").replace("return [", "return [torch.optim.SGD(self.parameters(), 1), ")
     leaves_todo(program(three), "LC203", "for good", "1.1.7")
-    assert "for good" not in migrate(program(three), "1.1.8")[1]
-    assert "for good" not in migrate(program(TWO_OPTIMIZERS.format("")), "1.1.7")[1]
+    rewrites(program(three), release="1.1.8")
+    rewrites(program(TWO_OPTIMIZERS.format("")), release="1.1.7")
 
 
 def test_schedulers_that_the_trainer_stepped_under_manual_optimization_are_stepped():
@@ -119,24 +200,24 @@ def test_schedulers_that_the_trainer_stepped_under_manual_optimization_are_stepp
     rewrites(program(MANUAL + STEP_LR), without=["lr_schedulers"], release="1.3.8")
 
 
-def test_schedulers_that_waited_for_a_validation_get_a_todo():
+def test_schedulers_that_waited_for_a_validation_still_do():
     text = program(VALIDATES + STEP_LR, FIT.format("check_val_every_n_epoch=2"))
     for release in "1.2.10", "1.3.1":
-        leaves_todo(text, "LC301", "did not step", release)
+        rewrites(text, "if scheduler_is_due(self.trainer, scheduler):", release=release)
     for release in "1.1.7", "1.3.8", "1.4.9":
-        rewrites(text, release=release)
+        rewrites(text, without=["scheduler_is_due"], release=release)
 
 
-def test_a_module_that_may_have_one_optimizer_or_two_gets_a_todo():
+def test_a_module_that_may_have_one_optimizer_or_two_works_with_either():
     optimizers = "def configure_optimizers(self):\n    return [Adam(a), Adam(b)] if self.is_adversarial else Adam(a)"
     step = "def training_step(self, batch, batch_idx, optimizer_idx=0):\n    return self.loss(batch, optimizer_idx)"
-    leaves_todo(program(f"{step}\n\n{optimizers}"), "LC203", "one optimizer or several", "1.7.7")
+    rewrites(program(f"{step}\n\n{optimizers}"), "if len(optimizers) == 1:", release="1.7.7")
 
 
-def test_accumulating_over_a_stream_that_had_no_last_step_gets_a_todo():
+def test_accumulating_over_a_stream_takes_a_last_step_only_if_it_did():
     text = program(script="class Rows(IterableDataset):\n    pass\n" + FIT.format("accumulate_grad_batches=2"))
-    leaves_todo(text, "LC301", "left over", "1.4.9")
-    rewrites(text, release="1.5.10")
+    rewrites(text, "return [OldAccumulation()]", release="1.4.9")
+    rewrites(text, without=["OldAccumulation"], release="1.5.10")
 
 
 @pytest.mark.parametrize(
@@ -151,7 +232,7 @@ def test_accumulating_over_a_stream_that_had_no_last_step_gets_a_todo():
 def test_a_scheduler_is_seen_in_a_dict_that_changes_before_it_is_returned(lines):
     hook = "def configure_optimizers(self):\n" + indent(f"sgd = SGD(self.parameters())\n{lines}\nreturn config", "    ")
     text = program(VALIDATES + hook, FIT.format("check_val_every_n_epoch=2"))
-    leaves_todo(text, "LC301", "did not step the schedulers", "1.2.10")
+    rewrites(text, "if scheduler_is_due(", release="1.2.10")
 
 
 def test_a_monitor_that_only_some_paths_set_is_not_overwritten():
@@ -162,4 +243,4 @@ def configure_optimizers(self):
         entry["monitor"] = "val_acc"
     return [self.sgd], [entry]
 """
-    assert '["monitor"] = "val_loss"' not in leaves_todo(program(VALIDATES + hook), "LC209", "If this returns", "0.9.0")
+    rewrites(program(VALIDATES + hook), 'return with_monitor(([self.sgd], [entry]), "val_loss")')

@@ -1,6 +1,6 @@
 """The old rules for accumulating gradients. `emit/loop_switches.py` sets the switches."""
 
-# ruff: noqa: RET505, SIM102, SIM108 (each switch has an `if` of its own)
+# ruff: noqa: RET505 (each switch has an `if` of its own)
 
 import lightning.pytorch as pl
 import torch

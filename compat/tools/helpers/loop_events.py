@@ -1,6 +1,6 @@
 """What `OptimizerLoop` has to do outside a training step. `emit/loop_switches.py` sets the switches."""
 
-# ruff: noqa: RET505, SIM102, SIM108 (each switch has an `if` of its own)
+# ruff: noqa: SIM102 (each switch has an `if` of its own)
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,6 +1,6 @@
 """The old optimization, under Lightning 2's manual one. `emit/loop_switches.py` sets the switches."""
 
-# ruff: noqa: RET505, SIM102, SIM108 (each switch has an `if` of its own)
+# ruff: noqa: RET505, SIM102 (each switch has an `if` of its own)
 
 import bisect
 import functools

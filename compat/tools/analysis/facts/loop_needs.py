@@ -49,6 +49,7 @@ def turns_can_be_written_out(project: Project, cls: Class) -> bool:
     return not (
         1 in counts
         or (None in counts and steps[0].args.defaults)
+        or not (release.unfreezes_twice_frozen or counts == {2})
         or cls.definitions(*_LOOP_HOOKS)
         or project.methods("on_before_zero_grad", of=project.callbacks)
         or cls.shadows("optimizers", "lr_schedulers")
