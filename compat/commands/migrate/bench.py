@@ -18,7 +18,7 @@ from compat.commands.migrate.proof_options import Program
 from compat.environment.folder import FOLDER, find_environment, is_in_an_environment, python_in, way_out
 from compat.errors import UsageError
 from compat.io.paths import shown
-from compat.launch import local_clients
+from compat.launch import project_options
 from compat.releases import Release
 from compat.tools.analysis import Source
 from compat.tools.migrate import Plan
@@ -43,7 +43,8 @@ class Bench:
         self._code = {_real(each.path): each.data for each in sources}
         if program.file.is_file() and program.file.is_relative_to(Path.cwd()):
             self._code.setdefault(program.file, program.file.read_bytes())
-        hosts = any(_HOSTED_LOGGER.search(each.text) for each in sources) or local_clients.are_configured(program.file)
+        hosts = any(_HOSTED_LOGGER.search(each.text) for each in sources)
+        hosts = hosts or project_options.asks_for_local_loggers(program.file)
         self.options: dict[str, Any] = {
             "release": release.version,
             "named_release": options.release,

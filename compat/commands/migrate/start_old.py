@@ -25,7 +25,7 @@ def main(orders: Orders) -> int:
     if opening.release != release:  # `migrate` looked at the whole project, and this only around the script
         opening = open_project(start, release, {**options, "no_setup": no_setup}, is_run=True)
     say(opening.lines, sys.stderr)
-    install_with(release, options, opening.pins)
+    install_with(release, options, opening.pins, opening.fitting)
     if options["drift"]:
         drift.apply(find_release(release), without=without)
     asked: list[Asked] = []
