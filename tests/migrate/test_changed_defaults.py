@@ -1,7 +1,7 @@
-"""Two defaults that 1.7 changed to those of Lightning 2."""
+"""A default that 1.7 changed to that of Lightning 2."""
 
 import pytest
-from migrate.rewriting import FIT, leaves_todo, program, rewrites
+from migrate.rewriting import FIT, program, rewrites
 
 TAKES_GRADIENTS = """
 def validation_step(self, batch, batch_idx):
@@ -16,7 +16,6 @@ def test_gradients_in_validation_need_inference_mode_off(release, had_gradients)
     assert ("inference_mode=False" in after) == had_gradients
 
 
-def test_weight_averaging_takes_its_rate_first_from_1_7():
-    script = program(script=FIT.format("max_epochs=9, callbacks=[pl.callbacks.StochasticWeightAveraging(0.5)]"))
-    leaves_todo(script, "LC307", "by name", release="1.6.5")
-    rewrites(script, "StochasticWeightAveraging(0.5)", release="1.7.7")
+def test_a_metric_that_adds_in_place_needs_inference_mode_off():
+    metric = "import torchmetrics\nclass Sum(torchmetrics.Metric):\n    def update(self, x):\n        self.total += x\n"
+    rewrites(program(script=metric + FIT.format("")), "inference_mode=False", release="1.6.5")

@@ -22,27 +22,30 @@ NEW = CONFIG.format("lightning.pytorch", "TQDMProgressBar")
 
 def migrate(config, encoding="utf-8"):
     Path(".git").mkdir(exist_ok=True)
-    Path("model.py").write_text(program(VALIDATES, "trainer = instantiate(config.trainer)"))
+    Path("model.py").write_text(program(VALIDATES, "import hydra\ntrainer = hydra.utils.instantiate(config.trainer)"))
     Path("config.yaml").write_bytes(config.encode(encoding))
     status = main(["migrate", "--release", "1.4.9", "--write"])
     return status, Path("config.yaml").read_bytes().decode(encoding)
 
 
 @pytest.mark.parametrize(("end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")])
-def test_the_switch_takes_yaml_along(end, encoding, capsys):
+def test_the_switch_takes_yaml_along(end, encoding):
     assert migrate(OLD.replace("\n", end), encoding) == (0, NEW.replace("\n", end))
-    assert "A Trainer that a configuration builds" in capsys.readouterr().err
+    assert (
+        "pl.Trainer(**hydra.utils.instantiate(config.trainer, _target_=trainer_arguments))"
+        in Path("model.py").read_text()
+    )
     assert main(["check", "--release", "1.4.9"]) == 0
 
 
 def test_yaml_stays_while_anything_holds_the_switch(capsys):
-    config = OLD + "saver: {_target_: pytorch_lightning.callbacks.ModelCheckpoint, period: 2}\n"
+    config = OLD + "accelerator: dp\ngpus: 2\n"
     assert migrate(config) == (1, config)
-    assert "config.yaml:7: LC304" in capsys.readouterr().err
+    assert "no dp" in capsys.readouterr().err
 
 
 def test_a_name_that_cannot_be_rewritten_in_place_holds_the_switch(capsys):
-    config = "_target_: >-\n  pytorch_lightning.Trainer\n"
+    config = "_target_: >-\n  pytorch_lightning.Callback\n"
     assert migrate(config) == (1, config)
     assert "config.yaml:1: LC402" in capsys.readouterr().err
     assert "import pytorch_lightning" in Path("model.py").read_text()
@@ -64,7 +67,7 @@ def test_names_in_strings():
     """
     wanted = "'lightning.pytorch.callbacks.LearningRateMonitor'", 'getLogger("lightning.pytorch")'
     rewrites(program(script=script), *wanted, '["pytorch_lightning"]')
-    leaves_todo(program(script='make("pytorch_lightning.loggers.TestTubeLogger")'), "LC404", "TestTubeLogger")
+    leaves_todo(program(script='make("pytorch_lightning.Trainer")'), "LC301", "was not found")
     leaves_todo(program(script='make(f"pytorch_lightning.callbacks.{name}")'), "LC402", "its successor")
 
 
@@ -102,3 +105,25 @@ def test_the_calls_of_a_configured_trainer_are_rewritten():
         "hydra.utils import instantiate", "other import Trainer"
     )
     rewrites(program(VALIDATES, foreign), "trainer.test()", release="1.2.10")
+
+
+def test_settings_that_the_code_reads_one_by_one_stay_in_the_configuration():
+    Path("model.py").write_text(program(VALIDATES, "pl.Trainer(gpus=config.trainer.gpus).fit(Model())"))
+    Path("config.yaml").write_text("trainer:\n  gpus: 1\n")
+    assert main(["check", "--release", "1.4.9", "config.yaml"]) == 1
+    assert main(["migrate", "--release", "1.4.9", "--write"]) == 0
+    assert main(["check", "--release", "1.4.9"]) == 0
+
+
+def test_hydras_keywords_are_translated_with_its_configuration():
+    Path("trainer.yaml").write_text("_target_: pytorch_lightning.Trainer\nmax_epochs: 1\nlogger: false\n")
+    script = """
+    from hydra.utils import instantiate
+    trainer: pl.Trainer = instantiate(config, weights_summary=None, _convert_="all")
+    other = instantiate(config.model, weights_summary=None)
+    """
+    Path("model.py").write_text(program(VALIDATES, script))
+    assert main(["migrate", "--release", "1.4.9", "--write"]) == 0
+    after = rewriting.squeezed(Path("model.py").read_text())
+    assert 'config, weights_summary=None, _convert_="all", _target_=trainer_arguments' in after
+    assert "other = instantiate(config.model, weights_summary=None)" in after

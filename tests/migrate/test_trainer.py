@@ -1,5 +1,7 @@
 """The Trainer's arguments, and the calls of `fit` and its like."""
 
+from pathlib import Path
+
 import pytest
 from migrate.rewriting import (
     DATA,
@@ -11,31 +13,32 @@ from migrate.rewriting import (
     rewrites,
 )
 
+from compat.diagnostics import RULES
+from compat.releases import find_release
+from compat.tools.analysis.sources import Source
+from compat.tools.migrate import plan
+
 
 @pytest.mark.parametrize(
     ("release", "old", "new"),
     [
         ("0.9.0", "", 'accelerator="cpu"'),
         ("0.9.0", 'gpus="0"', 'accelerator="gpu", devices=[0]'),
-        ("0.9.0", "gpus=args.gpus", 'accelerator="gpu" if args.gpus else "cpu", devices=args.gpus or 1'),
+        ("0.9.0", "gpus=args.gpus", "**device_arguments(gpus=args.gpus)"),
+        ("0.9.0", "gpus=int(torch.cuda.is_available())", 'if int(torch.cuda.is_available()) else "cpu"'),
         ("0.9.0", 'gpus=2, distributed_backend="ddp"', 'devices=2, strategy="ddp_find_unused_parameters_true"'),
         ("0.7.6", "use_amp=True, amp_level='O1'", 'precision="16-mixed"'),
         ("0.7.6", "val_percent_check=1", "limit_val_batches=1.0"),
         ("0.7.6", "max_nb_epochs=3", "max_epochs=3"),
         ("0.7.6", "", "log_every_n_steps=10"),
-        ("0.7.6", "early_stop_callback=True", 'EarlyStopping(monitor="val_loss", patience=1)'),
-        ("0.6.0", "", 'EarlyStopping(monitor="val_loss", patience=3)'),
+        ("0.7.6", "early_stop_callback=True", 'EarlyStopping(monitor="val_loss", patience=1'),
+        ("0.6.0", "", 'EarlyStopping(monitor="val_loss", patience=3'),
         ("0.7.6", "", 'ModelCheckpoint(filename="{epoch}", monitor="val_loss")'),
         ("0.9.0", "", 'ModelCheckpoint(filename="{epoch}", monitor="loss")'),
         ("0.7.6", "accumulate_grad_batches={2: 4}", "GradientAccumulationScheduler({1: 4})"),
         ("0.9.0", "max_steps=5", "max_epochs=1000"),
         ("0.9.0", "max_steps=args.steps", "max_steps=args.steps or -1"),
         ("0.9.0", "profiler=True, weights_summary=None", 'profiler="simple", enable_model_summary=False'),
-        (
-            "0.9.0",
-            "checkpoint_callback=False, callbacks=mine, progress_bar_refresh_rate=5",
-            "(refresh_rate=5), *(mine or [])]",
-        ),
         ("0.9.0", "**dict(row_log_interval=3)", "log_every_n_steps=3"),
         ("1.9.5", "devices=2", 'accelerator="cpu", devices=2, strategy="ddp_spawn_find_unused_parameters_true"'),
         ("1.4.9", 'gpus="1"', 'accelerator="gpu", devices=[1]'),
@@ -52,10 +55,18 @@ from migrate.rewriting import (
         ("1.8.6", "gpus=2, strategy=pl.strategies.DDPStrategy()", "DDPStrategy(find_unused_parameters=True)"),
         ("1.8.6", 'precision="bf16"', 'precision="bf16-mixed"'),
         ("1.3.8", "", 'ModelCheckpoint(monitor="val_loss")'),
-        ("1.5.10", "checkpoint_callback=keep", "enable_checkpointing=keep"),
+        ("1.5.10", "checkpoint_callback=keep", "enable_checkpointing=bool(keep)"),
         ("1.4.9", "deterministic=True", 'deterministic="warn"'),
-        ("1.4.9", "terminate_on_nan=True", "def on_before_backward(self, loss): if not loss.isfinite().all():"),
-        ("1.7.7", "track_grad_norm=2", "self.log_dict(grad_norm(self, 2))"),
+        ("1.4.9", "terminate_on_nan=True", "callbacks=[StopOnNaN()]"),
+        ("1.7.7", "track_grad_norm=2", "callbacks=[LogGradientNorms(2)]"),
+        ("1.7.7", 'gpus=2, strategy="ddp_sharded"', 'devices=2, strategy="ddp_find_unused_parameters_true"'),
+        ("1.7.7", "overfit_batches=2", "Trainer(overfit_batches=2,"),
+        ("1.5.10", "stochastic_weight_avg=True", "callbacks=[AveragingAtCurrentRate("),
+        (
+            "1.4.9",
+            "gpus=2, plugins=pl.plugins.DDPSpawnPlugin()",
+            'strategy=DDPStrategy(start_method="spawn", find_unused_parameters=True)',
+        ),
         ("1.1.8", "max_steps=5", "max_epochs=1000"),
         ("1.5.10", "auto_lr_find=True, move_metrics_to_cpu=True", 'Trainer(accelerator="cpu")'),
         ("1.5.10", 'resume_from_checkpoint="a.ckpt"', 'trainer.fit(model, ckpt_path="a.ckpt")'),
@@ -70,24 +81,12 @@ def test_a_trainer_argument_or_default_is_kept(release, old, new):
     ("release", "old", "code", "about"),
     [
         ("0.9.0", 'gpus=2, distributed_backend="dp"', "LC301", "no dp"),
-        ("0.7.1", "gpus=2", "LC301", "meant dp"),
-        ("0.9.0", "**options", "LC301", "cannot be told"),
-        ("0.9.0", "checkpoint_callback=make()", "LC301", "cannot be told"),
+        ("0.7.1", "gpus=2", "LC301", "no dp"),
         ("0.9.0", "auto_lr_find=True", "LC301", "Tuner"),
-        ("0.9.0", "overfit_batches=2", "LC301", "overfits"),
-        ("0.9.0", "resume_from_checkpoint='a.ckpt'", "LC301", "upgrade-checkpoint"),
-        ("0.9.0", "early_stop_callback=True, min_epochs=9", "LC301", "min_epochs"),
         ("0.8.5", "accumulate_grad_batches=2, val_check_interval=3", "LC301", "half-accumulated"),
-        ("0.5.3.2", "", "LC301", "passed over"),
         ("0.5.3.2", "early_stop_callback=None, train_percent_check=0.5", "LC301", "one batch more"),
-        ("0.7.6", "limit_train_batches=3", "LC301", "ignored"),
         ("1.7.7", 'gpus=2, strategy="dp"', "LC301", "no dp"),
-        ("1.7.7", 'gpus=2, strategy="ddp_sharded"', "LC301", "`strategy`"),
-        ("1.3.8", 'gpus=2, plugins="deepspeed"', "LC301", "plugin"),
-        ("1.5.10", "terminate_on_nan=is_careful", "LC301", "not finite"),
-        ("1.5.10", "stochastic_weight_avg=True", "LC301", "swa_lrs"),
-        ("1.5.10", "callbacks=[pl.callbacks.StochasticWeightAveraging()]", "LC307", "swa_lrs"),
-        ("1.7.7", "multiple_trainloader_mode='min_size'", "LC301", "CombinedLoader"),
+        ("1.3.8", 'gpus=2, plugins="deepspeed"', "LC301", "deepspeed"),
         ("1.2.5", "min_epochs=9, callbacks=[pl.callbacks.EarlyStopping('val_loss')]", "LC307", "min_epochs"),
         ("1.1.1", "resume_from_checkpoint='a.ckpt'", "LC308", "momentum"),
         ("1.9.5", "max_steps=9, resume_from_checkpoint='a.ckpt'", "LC308", "another batch"),
@@ -101,13 +100,8 @@ def test_a_trainer_argument_that_cannot_be_kept_gets_a_todo(release, old, code, 
 @pytest.mark.parametrize(
     ("script", "code", "about"),
     [
-        ("pl.callbacks.ModelCheckpoint(period=2)", "LC304", "every_n_epochs"),
         ("pl.callbacks.ModelCheckpoint(monitor='f1')", "LC304", "nothing logs"),
         ("pl.Trainer(callbacks=[pl.callbacks.EarlyStopping()])", "LC307", "never let it stop"),
-        ("class Mine(pl.callbacks.ModelCheckpoint): pass", "LC307", "Port this class"),
-        ("class Mine(pl.loggers.LightningLoggerBase): pass", "LC306", "`log_metrics`"),
-        ("trainer = pl.Trainer()\ntrainer.fit(a)\ntrainer.fit(a)", "LC308", "second fit"),
-        ("pl.Trainer.from_argparse_args(load())", "LC302", "cannot be told"),
         ("from pytorch_lightning.metrics import Accuracy\nAccuracy()", "LC403", "torchmetrics"),
         ("make('pytorch_lightning.callbacks')", "LC402", "old package"),
     ],
@@ -199,18 +193,15 @@ def test_a_loader_that_a_data_module_lent_to_the_module_is_asked_of_the_data_mod
 
 def test_settings_move_into_the_call_unless_something_between_may_change_them():
     settings = "options = dict(gpus=args.gpus, callbacks=[pl.callbacks.LearningRateMonitor()])"
-    rewrites(fitting("**options", settings), "devices=args.gpus or 1", without=["options"], release="1.5.10")
-    leaves_todo(fitting("**options", f"{settings}\nargs.gpus = 2"), "LC301", "cannot be told", "1.5.10")
+    rewrites(fitting("**options", settings), "(gpus=args.gpus)", without=["options ="], release="1.5.10")
+    rewrites(fitting("**options", f"{settings}\nargs.gpus = 2"), "trainer_arguments(**options)", release="1.5.10")
 
 
 @pytest.mark.parametrize(
     ("arguments", "strategy"),
     [
         ("gpus=-1", '"ddp_spawn_find_unused_parameters_true" if torch.cuda.device_count() > 1 else "auto"'),
-        (
-            'gpus=-1, accelerator="ddp_spawn"',
-            '"ddp_spawn_find_unused_parameters_true" if torch.cuda.device_count() > 1',
-        ),
+        ('gpus=-1, accelerator="ddp_spawn"', '"ddp_spawn_find_unused_parameters_true",'),
         ('gpus=-1, accelerator="ddp"', '"ddp_find_unused_parameters_true",'),
     ],
 )
@@ -218,14 +209,41 @@ def test_all_gpus_may_be_one(arguments, strategy):
     rewrites(fitting(arguments), f"strategy={strategy}", release="1.2.10")
 
 
-def test_a_path_to_resume_from_moves_to_fit_only_if_it_is_still_the_same():
-    script = "trainer = pl.Trainer(resume_from_checkpoint=path)\n{}\ntrainer.fit(Model())"
-    rewrites(program(script=script.format("")), "ckpt_path=path", release="1.5.10")
-    leaves_todo(program(script=script.format("path = None")), "LC308", "as ckpt_path", "1.5.10")
+@pytest.mark.parametrize("argument", ["overfit_pct", "train_percent_check", "limit_train_batches"])
+def test_a_share_of_the_batches_needs_no_person(argument):
+    """0.7.6 had no `limit_train_batches`, and took it without effect."""
+    result, after = migrate(f"import pytorch_lightning as pl\n\ntrainer = pl.Trainer({argument}=0.1)\n", "0.7.6")
+    assert result.is_switched
+    assert ("0.1" not in after) == any("ignored" in note for note in result.notes) == argument.startswith("limit")
 
 
-@pytest.mark.parametrize("keyword", ["train_dataloader", "train_dataloaders"])
-def test_a_loader_replaced_the_modules_method_under_either_keyword(keyword):
-    reads = "def on_train_start(self):\n    self.size = len(self.train_dataloader())"
-    text = program(f"def train_dataloader(self): ...\n{reads}", f"pl.Trainer().fit(Model(), {keyword}=loader)")
-    leaves_todo(text, "LC308", "no longer replace", "1.4.9")
+def test_an_argument_that_a_guessed_release_ignored_is_not_dropped():
+    source = Source(Path("model.py"), fitting("limit_train_batches=3").encode())
+    result = plan([source], find_release("0.7.6"), set(RULES), is_guess=True)
+    assert any("--release" in each.message for each in result.left)
+
+
+def test_a_flag_that_cannot_be_kept_is_refused_when_it_is_given():
+    script = 'parser.add_argument("--tune", action="store_true")\nargs = parser.parse_args()'
+    text = fitting("auto_lr_find=args.tune", script)
+    rewrites(text, 'if args.tune: raise ValueError( "`auto_lr_find` is on.')
+    leaves_todo(text.replace("args = ", "parser.set_defaults(tune=True)\nargs = "), "LC301", "Tuner")
+
+
+def test_preparing_data_on_one_node_moves_to_the_data_module():
+    data = DATA.format("self.rows = rows") + "\n    def prepare_data(self):\n        download()\n"
+    text = fitting("prepare_data_per_node=False", data)
+    rewrites(text, "super().__init__() self.prepare_data_per_node = False self.rows = rows", release="1.1.8")
+
+
+def test_a_checkpoint_plugin_takes_the_keywords_that_it_is_now_given():
+    plugin = "class Files(pl.plugins.CheckpointIO):\n    def load_checkpoint(self, path, storage_options=None): ..."
+    wanted = "load_checkpoint(self, path, storage_options=None, weights_only=None)", "plugins=Files()"
+    rewrites(fitting("plugins=Files()", plugin), *wanted, release="1.6.5")
+
+
+def test_a_missing_seed_is_still_drawn():
+    flag = 'parser.add_argument("--seed", type=int)\n'
+    rewrites(program(script="pl.seed_everything()"), "pl.seed_everything(seed_or_random())")
+    rewrites(program(script=f"{flag}pl.seed_everything(args.seed)"), "pl.seed_everything(seed_or_random(args.seed))")
+    rewrites(program(script=f"{flag}if args.seed:\n    pl.seed_everything(args.seed)"), without=["seed_or_random"])

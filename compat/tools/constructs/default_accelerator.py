@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding
-from compat.tools.analysis.facts.trainers import trainers_in
+from compat.tools.analysis.facts.spreads import all_entries
+from compat.tools.analysis.facts.trainers import HARDWARE, Trainer, trainers_in
 from compat.tools.analysis.syntax import spreads
 from compat.tools.constructs import trainer_arguments
 from compat.tools.editing.job import Job
@@ -15,7 +16,13 @@ from compat.tools.registry import Phase, fixer, release_finder
 
 
 def _calls(project: Project) -> list[ast.Call]:
-    return [each.call for each in trainers_in(project) if not (each.names_hardware or spreads(each.call))]
+    return [each.call for each in trainers_in(project) if not (each.names_hardware or _may_name_hardware(each))]
+
+
+def _may_name_hardware(trainer: Trainer) -> bool:
+    """Through a `*` or a `**`."""
+    dicts = [all_entries(trainer.project, each.value) for each in trainer.call.keywords if each.arg is None]
+    return spreads(trainer.call) and not (dicts and all(x is not None and HARDWARE.isdisjoint(x) for x in dicts))
 
 
 @release_finder

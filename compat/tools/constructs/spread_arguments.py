@@ -1,14 +1,33 @@
-"""`Trainer(**options)`, where the dict is written out nearby: its entries move into the call."""
+"""`Trainer(**options)`, and a Trainer that Hydra builds.
+
+Where the dict is written out nearby, its entries move into the call. That goes for the callbacks too.
+"""
 
 from __future__ import annotations
 
 import ast
+from typing import Any
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Role, lightning2, role_of, scope_of
 from compat.tools.analysis.dicts import written_entries
-from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_set, last_name, literal, uses_of, within, words_in
+from compat.tools.analysis.facts.configs import hydra_trainers
+from compat.tools.analysis.facts.names import old_names_in_text
+from compat.tools.analysis.facts.spreads import spread_of
+from compat.tools.analysis.facts.trainers import trainers_in
+from compat.tools.analysis.syntax import (
+    UNKNOWN,
+    CannotRewrite,
+    is_set,
+    last_name,
+    literal,
+    spreads,
+    uses_of,
+    within,
+    words_in,
+)
 from compat.tools.editing.job import Job
+from compat.tools.emit.spelling_out import spell_out, trainer_name
 from compat.tools.registry import Phase, fixer
 
 _RULES = {
@@ -16,7 +35,7 @@ _RULES = {
     "ModelCheckpoint": codes.CHECKPOINT_ARGUMENT,
     "EarlyStopping": codes.CALLBACK_ARGUMENT,
 }
-_ADVICE = "What this dict holds cannot be told. Pass its entries by name, so that they can be rewritten"
+_ONLY_LOOK = ("isinstance", "issubclass", "hasattr", "print", "cast")
 
 
 def _rewritten(job: Job) -> list[str]:
@@ -31,30 +50,33 @@ def _rewritten(job: Job) -> list[str]:
 
 
 @fixer(Phase.SPELL_OUT)
-def rewrite(job: Job) -> None:
+def inline(job: Job) -> None:
     for call in job.project.lightning_calls(*_rewritten(job)):
-        with job.attempt(_RULES[job.project.lightning_name(call.func)], call):
-            if any(isinstance(each, ast.Starred) for each in call.args):
-                raise CannotRewrite("Pass these arguments by name, so that they can be rewritten")
-            job.edit.arguments(call, {each.value: _inlined(job, each.value) for each in call.keywords if not each.arg})
+        if spread_of(call) is None:
+            with job.attempt(_RULES[job.project.lightning_name(call.func)], call):
+                inlined = {each.value: _inlined(job, each.value) for each in call.keywords if not each.arg}
+                job.edit.arguments(call, {spread: new for spread, new in inlined.items() if new is not None})
 
 
-def _inlined(job: Job, spread: ast.expr) -> list[str]:
+def _inlined(job: Job, spread: ast.expr) -> list[str] | None:
+    """None if the dict has to stay."""
     project = job.project
     written = project.value_of(spread) if isinstance(spread, ast.Name) else spread
     entries = written_entries(written)
-    if entries is None or not all(each.key for each in entries):
-        raise CannotRewrite(_ADVICE)
+    if entries is None or not all(each.key and each.key.isidentifier() for each in entries):
+        return None
     if isinstance(spread, ast.Name):
         assignment = project.statement_of(written)
         uses = [use for use in uses_of(spread.id, scope_of(assignment).node) if isinstance(use.ctx, ast.Load)]
         is_only_spread = all(isinstance(parent := project.parent(use), ast.keyword) and not parent.arg for use in uses)
         if not is_only_spread or not isinstance(assignment, ast.Assign) or assignment.value is not written:
-            raise CannotRewrite(_ADVICE)
+            return None
         is_constant = all(literal(each.value) is not UNKNOWN for each in entries)
         if not is_constant and not (len(uses) == 1 and _can_move(job, assignment, spread)):
-            raise CannotRewrite(_ADVICE)
-        if spread is max(uses, key=lambda use: use.lineno) and all(_is_rewritten(job, use) for use in uses):
+            return None
+        is_imported = any(alias.name == spread.id for each in project.nodes(ast.ImportFrom) for alias in each.names)
+        is_last = spread is max(uses, key=lambda use: use.lineno)
+        if is_last and not is_imported and all(_is_rewritten(job, use) for use in uses):
             job.edit.instead(assignment)
     return [f"{each.key}={job.edit.code(each.value)}" for each in entries]
 
@@ -80,13 +102,40 @@ def _can_move(job: Job, assignment: ast.Assign, use: ast.Name) -> bool:
     return not between or (is_inert and stored.isdisjoint(words_in(assignment.value)) and changed.isdisjoint(used))
 
 
+@fixer(Phase.SPELL_OUT, after=[inline])
+def rewrite(job: Job) -> None:
+    project, edit, rule = job.project, job.edit, codes.TRAINER_ARGUMENT
+    for call in project.lightning_calls("Trainer"):
+        if spreads(call) and spread_of(call) is None:
+            with job.attempt(rule, call):
+                if any(isinstance(each, ast.Starred) for each in call.args):
+                    raise CannotRewrite("Lightning 2's Trainer takes no arguments by position. Pass these by name")
+                spell_out(job, call, {})
+    for call in hydra_trainers(project):
+        with job.attempt(rule, call):
+            if len(call.args) > 1 or isinstance(call.args[0], ast.Starred):
+                raise CannotRewrite("Lightning 2's Trainer takes no arguments by position. Pass these by name")
+            edit.replace(call.func, trainer_name(job, call))
+            edit.arguments(call, {call.args[0]: ()})
+            parts = {"config": edit.code(call.args[0]), "builder": edit.code(call.func)}
+            spell_out(job, call, parts, edit.operand(call.args[0]))
+
+
 @fixer(Phase.REVIEW)
 def review(job: Job) -> None:
-    """The calls whose arguments are out of sight altogether."""
-    for call in job.project.nodes(ast.Call):
-        for node in call.args if last_name(call) not in ("isinstance", "issubclass") else ():
-            if isinstance(node, ast.Name | ast.Attribute) and (name := job.project.lightning_name(node)) in _RULES:
-                job.todo(_RULES[name], node, f"The arguments that this {name} gets cannot be told. Call it directly")
-    for call in job.project.lightning_calls("LightningCLI"):
-        message = "The Trainer's settings come from flags and files here. Port those, and set `accelerator`"
-        job.todo(codes.TRAINER_ARGUMENT, call, message)
+    """The Trainers whose arguments are out of sight altogether."""
+    project, rule = job.project, codes.TRAINER_ARGUMENT
+    for call in project.nodes(ast.Call):
+        for node in call.args if last_name(call) not in _ONLY_LOOK else ():
+            if last_name(node) == "Trainer" and not isinstance(node, ast.Call) and project.lightning_name(node):
+                message = "The arguments that the Trainer gets through this call cannot be told. Call it directly"
+                job.todo(rule, node, message)
+    if not trainers_in(project):
+        named: list[Any] = [place for place, name in old_names_in_text(project) if name.endswith(".Trainer")]
+        for item in named:
+            job.todo(
+                rule,
+                item,
+                "The code that builds this Trainer was not found, so its old arguments and defaults cannot be kept. "
+                "Build it with hydra.utils.instantiate(config.trainer) or with Trainer(**settings)",
+            )

@@ -9,11 +9,11 @@ from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding, lightning2
 from compat.tools.analysis.facts.calls import constructions, find_removed_arguments, gone_arguments
 from compat.tools.analysis.facts.configs import configured_arguments
-from compat.tools.analysis.facts.flags import flags_in
-from compat.tools.analysis.facts.names import old_names_in_text
+from compat.tools.analysis.facts.flags import own_flags
 from compat.tools.analysis.facts.trainers import RENAMED, trainers_in
 from compat.tools.analysis.syntax import last_name, quoted, spreads, within
 from compat.tools.editing.job import Job
+from compat.tools.emit.folding import fold, needs_translator
 from compat.tools.emit.trainer_call import TrainerCall
 from compat.tools.registry import REMEDIES, Phase, as_code, finder, fixer
 
@@ -111,7 +111,7 @@ def _find_flags(project: Project, call: ast.Call) -> Iterator[RawFinding]:
     """In `Trainer(**vars(args))`, this file's flags are the arguments."""
     for keyword in call.keywords:
         if keyword.arg is None and last_name(keyword.value) in ("vars", "__dict__"):
-            for flag in flags_in(project):
+            for flag in own_flags(project):
                 if flag.name in GONE and project.source_of(flag.call) is project.source_of(call):
                     message = f"Lightning 2's Trainer does not take `{flag.name}`, which is one of this file's flags"
                     yield RawFinding(codes.TRAINER_ARGUMENT, keyword, flag.name, message, fixable=False)
@@ -119,12 +119,10 @@ def _find_flags(project: Project, call: ast.Call) -> Iterator[RawFinding]:
 
 @fixer(Phase.TRAINER)
 def rewrite(job: Job) -> None:
+    translated = [each for each in trainers_in(job.project) if needs_translator(each)]
     for trainer in trainers_in(job.project):
-        if not spreads(trainer.call):
+        if trainer not in translated and (trainer.spread or not spreads(trainer.call)):
             with job.attempt(codes.TRAINER_ARGUMENT, trainer.call):
                 TrainerCall(job, trainer).rewrite()
-    if any(name.endswith(".Trainer") for _, name in old_names_in_text(job.project)):
-        job.note(
-            "A Trainer that a configuration builds gets Lightning 2's defaults. Set `accelerator` there, and write the "
-            'old "ddp" as "ddp_find_unused_parameters_true". `verify` finds the other defaults that matter.'
-        )
+    if translated:
+        fold(job, translated)

@@ -5,10 +5,13 @@ from __future__ import annotations
 import ast
 
 from compat.tools.analysis.facts.flags import flag_behind, may_be_none
-from compat.tools.analysis.facts.trainers import Trainer
-from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, called_in, is_plain, within
+from compat.tools.analysis.facts.spreads import DEVICE_TRANSLATOR
+from compat.tools.analysis.facts.trainers import DEVICE_KINDS, Trainer
+from compat.tools.analysis.syntax import UNKNOWN, called_in, is_nothing, literal
 from compat.tools.editing.job import Job
-from compat.tools.emit.strategies import strategy_arguments
+from compat.tools.emit.device_translator import DEVICE_SETTINGS, device_translator_code
+from compat.tools.emit.strategies import NeedsTranslator, require_known_strategy, strategy_arguments
+from compat.tools.emit.templates import call_code
 
 _ROUNDING = "Half precision is now torch's own, not Apex's, so it rounds differently."
 _MIXED = {"16": '"16-mixed"', "bf16": '"bf16-mixed"'}
@@ -23,12 +26,33 @@ def names_devices_already(trainer: Trainer) -> bool:
 
 
 def device_arguments(job: Job, trainer: Trainer) -> list[str]:
+    """In plain arguments if the text tells enough, and else through a helper that decides as the program runs."""
+    require_known_strategy(job, trainer)
+    start, first_note = len(job.edit.pending), len(job.notes)
+    try:
+        nodes = trainer.given("num_nodes")
+        kept = [] if nodes is None or is_nothing(nodes) else [f"num_nodes={job.edit.code(nodes)}"]
+        return [*_devices(job, trainer), *strategy_arguments(job, trainer), *kept]
+    except NeedsTranslator:
+        del job.edit.pending[start:], job.notes[first_note:]
+    function = job.edit.helper(DEVICE_TRANSLATOR, device_translator_code(job.project), trainer.call)
+    given = {setting: node for setting in DEVICE_SETTINGS if (node := trainer.given(setting)) and not is_nothing(node)}
+    return [f"**{function}{call_code([f'{name}={job.edit.code(node)}' for name, node in given.items()], 30)}"]
+
+
+def _devices(job: Job, trainer: Trainer) -> list[str]:
     kind, gpus = trainer.device_kind, trainer.given("gpus")
     devices = trainer.given("devices") if trainer.may_set("devices") else None
     if gpus is not None and trainer.value("gpus") is not UNKNOWN and not trainer.counted(trainer.value("gpus")):
         gpus = None
-    if gpus is not None and (trainer.sets("num_processes") or job.project.constant(trainer.backend) == "ddp_cpu"):
-        raise CannotRewrite("Choose between processes on the CPU and GPUs with `accelerator` and `devices`")
+    kinds = trainer.known_values("accelerator") if kind else []
+    is_kind_open = any(each is not None and each not in DEVICE_KINDS for each in kinds)
+    is_auto_open = "auto" in kinds and devices is None and not job.release.auto_accelerator_takes_gpus
+    competes = gpus is not None and (
+        trainer.may_set("num_processes") or "ddp_cpu" in trainer.known_backends or "cpu" in kinds
+    )
+    if is_kind_open or is_auto_open or competes or trainer.may_set("tpu_cores"):
+        raise NeedsTranslator
     if gpus is None and devices is None and trainer.may_set("num_processes"):
         devices = trainer.given("num_processes")
 
@@ -36,12 +60,13 @@ def device_arguments(job: Job, trainer: Trainer) -> list[str]:
         # A Trainer that names no devices at all is a construct of its own.
         on_cpu = ['accelerator="cpu"'] * trainer.names_hardware
         hardware = on_cpu if kind is None else [f"accelerator={_or(job, kind, 'cpu')}"]
-        hardware += [] if devices is None else [f"devices={_or(job, devices, 'auto')}"]
-    elif trainer.value("gpus") is not UNKNOWN:
-        hardware = ['accelerator="gpu"', f"devices={_listed(job, gpus, trainer.value('gpus'))}"]
-    else:
-        hardware = _if_any_gpu(job, gpus, kind, devices)
-    return [*hardware, *strategy_arguments(job, trainer)]
+        return hardware + ([] if devices is None else [f"devices={_or(job, devices, 'auto')}"])
+    if trainer.value("gpus") is not UNKNOWN:
+        return ['accelerator="gpu"', f"devices={_listed(job, gpus, trainer.value('gpus'))}"]
+    if kind or devices or trainer.backend or trainer.given("plugins") or not _is_surely_a_count(job, gpus):
+        raise NeedsTranslator
+    code = job.edit.operand(gpus)
+    return [f'accelerator="gpu" if {code} else "cpu"', f"devices={code} or 1"]
 
 
 def _or(job: Job, node: ast.expr, default: str) -> str:
@@ -51,38 +76,33 @@ def _or(job: Job, node: ast.expr, default: str) -> str:
 
 def _listed(job: Job, gpus: ast.expr, value: object) -> str:
     is_list = isinstance(value, str) and value != "-1" and ("," in value or not job.release.digit_text_counts_gpus)
-    return repr([int(each) for each in str(value).split(",") if each.strip()]) if is_list else job.edit.code(gpus)
+    numbers = str(value).strip("[] ").split(",")
+    return repr([int(each) for each in numbers if each.strip()]) if is_list else job.edit.code(gpus)
 
 
-def _if_any_gpu(job: Job, gpus: ast.expr, kind: ast.expr | None, devices: ast.expr | None) -> list[str]:
-    code, flag = job.edit.operand(gpus), flag_behind(job.project, gpus)
-    if not called_in(gpus) <= {"is_available", "device_count", "len", "int", "min", "max", "get"}:
-        raise CannotRewrite("Give this a name, and pass `accelerator` and `devices`")
-    inner = [flag_behind(job.project, each) for each in within(gpus, ast.Attribute) if each is not gpus]
-    if any(each and each.kind != "int" for each in inner):
-        raise CannotRewrite('Pass `accelerator` and `devices`. The text "0" meant GPU number 0, which is now [0]')
-    is_text = flag is not None and (flag.kind == "str" or (not flag.kind and not isinstance(flag.default, int | list)))
-    is_text = is_text and is_plain(gpus) and '"' not in code
-    has_any = f'{code} not in (None, "0")' if is_text and job.release.digit_text_counts_gpus else code
-    without = '"cpu"' if kind is None else _or(job, kind, "cpu")
-    rest = _or(job, devices, "auto") if devices is not None else "1" if kind is None else '"auto"'
-    if is_text and not job.release.digit_text_counts_gpus:
-        # The text "0" meant GPU number 0. Lightning 2 reads it as a count, unless it has a comma.
-        count = f'({code} if {code} == "-1" else f"{{{code}}},") if {code} else {rest}'
-    else:
-        count = f"{code} or {rest}" if has_any == code else f"{code} if {has_any} else {rest}"
-    return [f'accelerator="gpu" if {has_any} else {without}', f"devices={count}"]
+def _is_surely_a_count(job: Job, gpus: ast.expr) -> bool:
+    """And it can be asked for twice. Text is another matter: "0" meant the first GPU."""
+    project = job.project
+    if not called_in(gpus) <= {"is_available", "int"}:
+        return False
+    flags = {value: flag_behind(project, value) for value in project.values_of(gpus)}
+    return all(
+        flag.kind == "int" if flag else isinstance(literal(value), int | None) or "is_available" in called_in(value)
+        for value, flag in flags.items()
+    )
 
 
 def precision_arguments(job: Job, trainer: Trainer) -> list[str]:
     amp, precision = trainer.given("use_amp"), trainer.given("precision")
     plain = "32" if precision is None else job.edit.code(precision)
     plain = _MIXED.get(str(job.project.constant(precision)), plain)
-    if trainer.value("amp_backend") == "apex":
-        job.note(_ROUNDING)
+    is_apex = trainer.value("amp_backend") == "apex" or not job.release.has_native_amp
+    if is_apex and trainer.value("amp_level") == "O0":  # which meant 32 bits
+        return []
+    if is_apex and (trainer.sets("precision") or trainer.sets("use_amp")):
+        job.note(_ROUNDING, trainer.call)
     if amp is None or (trainer.value("use_amp") is not UNKNOWN and not trainer.value("use_amp")):
         return [f"precision={plain}"] * (precision is not None)
-    job.note(_ROUNDING)
     if trainer.value("use_amp") is UNKNOWN:
         return [f'precision="16-mixed" if {job.edit.operand(amp)} else {plain}']
     return ['precision="16-mixed"']

@@ -5,17 +5,14 @@ from __future__ import annotations
 import ast
 import math
 
-from compat.tools.analysis.classes import lightning_class
-from compat.tools.analysis.facts.flags import flag_behind
+from compat.tools.analysis import Class
 from compat.tools.analysis.facts.trainers import Trainer
-from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_nothing, is_plain, literal, quoted
+from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_nothing, quoted
 from compat.tools.editing.job import Job
 
 DDP_CLASSES = ("DDPPlugin", "DDPStrategy")
 # The old DDP allowed parameters that a step does not use.
-_NAMES = {
-    None: "auto",
-    "auto": "auto",
+STRATEGY_NAMES = {
     "ddp": "ddp_find_unused_parameters_true",
     "ddp_spawn": "ddp_spawn_find_unused_parameters_true",
     "ddp_cpu": "ddp_spawn_find_unused_parameters_true",
@@ -23,34 +20,97 @@ _NAMES = {
     "ddp_notebook": "ddp_notebook_find_unused_parameters_true",
     "ddp_find_unused_parameters_false": "ddp",
     "ddp_spawn_find_unused_parameters_false": "ddp_spawn",
+    # Sharding changed where the optimizer's state is kept, and not the steps.
+    "ddp_sharded": "ddp_find_unused_parameters_true",
+    "ddp_sharded_spawn": "ddp_spawn_find_unused_parameters_true",
+    "ddp_sharded_find_unused_parameters_false": "ddp",
+    "ddp_sharded_spawn_find_unused_parameters_false": "ddp_spawn",
+    # With one GPU in each process, these were DDP.
+    "dp": "ddp_find_unused_parameters_true",
+    "ddp2": "ddp_find_unused_parameters_true",
 }
-_ADVICE = 'Pass this backend as `strategy`: the old "ddp" is "ddp_find_unused_parameters_true", and dp is gone'
+_NAMES = {None: "auto", "auto": "auto"} | STRATEGY_NAMES
+_GONE = ("horovod", "bagua", "colossalai", "fsdp", "ddp_fully_sharded", "hivemind", "rpc", "tpu_spawn")
+
+
+class NeedsTranslator(Exception):
+    """Only a run can tell the devices or the strategy."""
+
+
+def require_known_strategy(job: Job, trainer: Trainer) -> None:
+    """Raises for a way of sharing out the work that the project uses, and that Lightning 2 lacks."""
+    project, backends = job.project, trainer.known_backends
+    if trainer.splits_batches:
+        name = min(backends.intersection(("dp", "ddp2")))
+        raise CannotRewrite(
+            f"On several GPUs this used {name}, which split each batch among them. Lightning 2 has no {name}. "
+            'Use one GPU, or pass the backend "ddp" and divide the batch size, since DDP gives each GPU a whole batch'
+        )
+    for name in sorted(backends):
+        if name.startswith(_GONE) or (name.startswith("deepspeed") and name not in trainer.known_values("strategy")):
+            raise CannotRewrite(
+                f'Lightning 2 has nothing that trains as "{name}" did. Pass "ddp", and after the switch choose another '
+                "`strategy` if you need one"
+            )
+        if "sharded" in name:
+            require_same_clipping(job, trainer, name)
+    for plugin in trainer.written_values("plugins"):
+        for call in (x for each in getattr(plugin, "elts", [plugin]) for x in project.values_of(each)):
+            if project.instance_of(call) and not (_is_still_a_plugin(job, call) or _is_ddp(job, call)):
+                raise CannotRewrite(
+                    "Lightning 2's plugins have other methods, and one that shares out the work is now the `strategy`. "
+                    "Remove this one, and after the switch pass its successor",
+                    trainer.given("plugins"),
+                )
+
+
+def require_same_clipping(job: Job, trainer: Trainer, name: str) -> None:
+    """For a sharded strategy, which becomes DDP."""
+    if trainer.sets("gradient_clip_val") and not trainer.sets("precision"):
+        raise CannotRewrite(
+            f"Under `{name}` each process clipped its own share of the gradients, which Lightning 2 cannot. "
+            "Use plain DDP, which clips them as a whole"
+        )
+    job.note(f"`{name}` is now plain DDP, which takes the same steps with more memory on each GPU.", trainer.call)
 
 
 def strategy_arguments(job: Job, trainer: Trainer) -> list[str]:
-    backend, count = trainer.backend, trainer.device_count
+    """For a Trainer whose kind of device is known."""
+    backend, count, release = trainer.backend, trainer.device_count, job.release
     plugin, others = _split_plugins(job, trainer)
-    if plugin is not None:
-        return [f"strategy={_spelled(job, plugin)}", *others]
     is_single = count is not UNKNOWN and count <= 1 and not trainer.may_set("num_nodes")
-    is_wrapped = bool(count) and (job.project.constant(backend) == "ddp" or trainer.may_set("strategy"))
-    if is_single and (not is_wrapped or job.project.constant(backend) in ("dp", "ddp2")):
+    if plugin is not None:
+        if not release.lone_plugin_is_distributed and (count is UNKNOWN or count <= 1):
+            raise NeedsTranslator
+        return [f"strategy={_spelled(job, plugin)}", *others]
+    named = job.project.constant(backend, None)
+    if is_single and named is not UNKNOWN:
+        is_on_cpu = not trainer.counted(trainer.value("gpus")) and trainer.value("accelerator") not in ("gpu", "cuda")
+        is_plain_fit = (
+            named != "ddp_cpu" and not release.lone_cpu_rank_is_distributed and "find_unused" not in str(named)
+        )
+        if named is None or (is_plain_fit if is_on_cpu else named == "dp"):
+            return others
+    if backend is not None:
+        if not release.lone_cpu_rank_is_distributed and trainer.given("gpus") is None and count is UNKNOWN:
+            is_on_gpu = trainer.value("accelerator") in ("gpu", "cuda")
+            if not is_on_gpu:  # one process on the CPU was not distributed
+                raise NeedsTranslator
+        return [f"strategy={_spelled(job, backend)}", *others]
+    default = release.backend_for_several_gpus
+    if count is UNKNOWN:
+        if default == "dp" or trainer.shows_several_devices:
+            raise NeedsTranslator
+        job.note(
+            f'On several GPUs this used "{default}". Lightning 2 uses "ddp", which refuses parameters that a step '
+            f'does not use. If you meet that, pass strategy="{_NAMES[default]}".',
+            trainer.call,
+        )
         return others
     # All GPUs may be one. That trained in the script's own process, and with the loaders' own samplers.
-    may_be_single = count == math.inf and not is_wrapped and not trainer.may_set("num_nodes")
-    if backend is not None:
-        is_named = may_be_single and job.project.constant(backend) is not UNKNOWN
-        return [f"strategy={_spelled(job, backend)}{_if_several(job, trainer) if is_named else ''}", *others]
-    default = job.release.backend_for_several_gpus
-    if count is UNKNOWN:
-        job.note(
-            f"With several GPUs, this release used {default}. Lightning 2 uses DDP, and refuses unused parameters."
-        )
-        return others
-    if default == "dp":
-        raise CannotRewrite(
-            "Several GPUs meant dp, which Lightning 2 lacks. DDP gives each GPU a whole batch, so divide its size"
-        )
+    may_be_single = count == math.inf and not trainer.may_set("num_nodes")
+    if trainer.may_set("num_nodes") and count <= 1:
+        raise NeedsTranslator
     return [f"strategy={quoted(_NAMES[default])}{_if_several(job, trainer) if may_be_single else ''}", *others]
 
 
@@ -67,14 +127,20 @@ def _split_plugins(job: Job, trainer: Trainer) -> tuple[ast.expr | None, list[st
     found = [each for each in items if _is_ddp(job, each)]
     others = [each for each in items if each not in found]
     for value in (value for each in others for value in project.values_of(each)):
-        kind = lightning_class(project.instance_of(value))
-        if not (is_nothing(value) or kind.endswith(("Environment", "CheckpointIO"))) or len(found) > 1:
-            raise CannotRewrite(
-                "A plugin that shares out the work is now the `strategy`. Others have new methods", given
-            )
+        if not (is_nothing(value) or _is_still_a_plugin(job, value)) or len(found) > 1:
+            raise NeedsTranslator
+    if any(map(is_nothing, (value for each in found for value in project.values_of(each)))) and trainer.backend:
+        raise NeedsTranslator
     if not found:
         return None, [f"plugins={job.edit.code(given)}"]
     return found[0], [f"plugins=[{', '.join(map(job.edit.code, others))}]"] * bool(others)
+
+
+def _is_still_a_plugin(job: Job, node: ast.expr) -> bool:
+    kind = job.project.instance_of(node)
+    if isinstance(kind, Class):
+        return any(base.endswith("CheckpointIO") for base in kind.foreign_bases())
+    return kind.endswith(("Environment", "CheckpointIO"))
 
 
 def _is_ddp(job: Job, node: ast.expr) -> bool:
@@ -92,19 +158,9 @@ def _spelled(job: Job, node: ast.expr) -> str:
         return edit.code(node) + ' or "auto"' * any(map(is_nothing, project.values_of(node)))
     if isinstance(written := project.value_of(node), ast.IfExp):
         return _spelled(job, written)
-    flag = flag_behind(project, node)
-    values = [flag.default] if flag else [literal(each) for each in project.values_of(node) if not _is_ddp(job, each)]
-    for value in values:
-        if value in ("dp", "ddp2"):
-            raise CannotRewrite(
-                f"Lightning 2 has no {value}. DDP gives each GPU a whole batch, so divide its size, and set `strategy`"
-            )
-        if not isinstance(value, str | None) or value not in _NAMES:
-            raise CannotRewrite(_ADVICE)
-    if project.constant(node) is not UNKNOWN:
-        return quoted(_NAMES[values[0]])
-    if not is_plain(node):
-        raise CannotRewrite(_ADVICE)
-    names = dict.fromkeys([*values, None, "ddp"] if flag else values)
-    pairs = ", ".join(f"{quoted(name)}: {quoted(_NAMES[name])}" for name in names if name != _NAMES[name])
-    return f"{{{pairs}}}.get({edit.code(node)}, {edit.code(node)})" if pairs else edit.code(node)
+    value = project.constant(node)
+    if isinstance(value, str) and value.startswith("deepspeed"):
+        return edit.code(node)
+    if not isinstance(value, str | None) or value not in _NAMES or value in ("dp", "ddp2"):
+        raise NeedsTranslator
+    return quoted(_NAMES[value])

@@ -8,45 +8,18 @@ from functools import partial
 
 from compat.diagnostics import codes
 from compat.tools.analysis import lightning2
-from compat.tools.analysis.facts.flags import flag_behind
-from compat.tools.analysis.facts.optimizers import PLATEAU
-from compat.tools.analysis.facts.trainers import RENAMED, Trainer, training_loader_counts_calls
+from compat.tools.analysis.facts.flags import flag_behind, may_be_none
+from compat.tools.analysis.facts.trainers import RENAMED, Trainer
+from compat.tools.analysis.facts.unsupported import needs_gradients_in_evaluation, unsupported, without_effect
 from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_nothing, literal
+from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job, Rewriter
 from compat.tools.emit.callbacks import Callbacks, schedule_from_zero
+from compat.tools.emit.device_translator import DEVICE_SETTINGS
 from compat.tools.emit.hardware import device_arguments, names_devices_already, precision_arguments
-
-# They only chose how often, or by what means, something was reported or written.
-_WITHOUT_EFFECT = (
-    "log_save_interval",
-    "flush_logs_every_n_steps",
-    "amp_level",
-    "amp_backend",
-    "log_gpu_memory",
-    "print_nan_grads",
-    "cluster",
-    "current_gpu_name",
-    "move_metrics_to_cpu",
-    "enable_pl_optimizer",
-)
-_ONLY_IF_OFF = {
-    "truncated_bptt_steps": "Lightning 2 does not truncate. `lightning-compat explain LC106` shows a port",
-    "auto_lr_find": "Call Tuner(trainer).lr_find(model) before the fit. It may suggest another rate",
-    "auto_scale_batch_size": "Call Tuner(trainer).scale_batch_size(model) before the fit",
-    "terminate_on_nan": "Raise on a loss that is not finite in on_before_backward, or pass detect_anomaly=True",
-    "track_grad_norm": "Log utilities.grad_norm(self, 2) in on_before_optimizer_step",
-    "overfit_batches": "Lightning 2 overfits on other batches, and validates on other data. Use limit_train_batches",
-    "automatic_optimization": "Set this on the module, step with optimizer.step(), and step the schedulers yourself",
-    "tpu_cores": 'Pass accelerator="tpu" and `devices`',
-    "ipus": "Lightning 2 has no IPU accelerator of its own",
-    "stochastic_weight_avg": "Add the callback StochasticWeightAveraging, with the rate at its start as `swa_lrs`",
-    "multiple_trainloader_mode": "Return CombinedLoader(loaders, mode=...) as the training loader",
-    "experiment": "Pass a TensorBoardLogger or a CSVLogger as `logger`",
-}
-_HARDWARE = "gpus num_processes distributed_backend accelerator devices strategy plugins"
-_TUNED = ("auto_lr_find", "auto_scale_batch_size")
-_NEW_DEFAULTS = {"log_every_n_steps": 50, "num_sanity_val_steps": 2, "max_epochs": None}
-_TAKES_GRADIENTS = ("enable_grad", "set_grad_enabled", "requires_grad_", "grad")
+from compat.tools.emit.refusals import refuse_unless_off, require_off
+from compat.tools.emit.setting_callbacks import stand_ins
+from compat.tools.emit.translator import NEW_DEFAULTS
 
 
 class TrainerCall(Rewriter):
@@ -57,19 +30,25 @@ class TrainerCall(Rewriter):
         self._waiting = dict(trainer.arguments)
         self._changes: dict[ast.expr, list[str]] = {}
         self._added: list[str] = []
+        if trainer.spread:  # its dicts hold only what Lightning 2 reads alike, so they stay as they are
+            self._changes = {self._waiting.pop(name): [] for name in trainer.spread.values}
+            self._changes[trainer.spread.marker] = []
 
     def rewrite(self) -> None:
         job, trainer, callbacks = self.job, self._trainer, self._callbacks
         if not names_devices_already(trainer):
-            self._settle(_HARDWARE, partial(device_arguments, job, trainer))
+            self._settle(
+                " ".join([*DEVICE_SETTINGS, "nb_gpu_nodes", "num_tpu_cores"]), partial(device_arguments, job, trainer)
+            )
         self._settle("precision use_amp", partial(precision_arguments, job, trainer))
         self._settle("checkpoint_callback weights_save_path", callbacks.checkpoint)
         self._settle("early_stop_callback", callbacks.early_stopping)
         self._settle("progress_bar_refresh_rate process_position", callbacks.progress_bar)
         self._settle("weights_summary", callbacks.summary)
+        self._settle("resume_from_checkpoint", callbacks.resuming)
         for name in [name for name in self._waiting if name != "callbacks"]:
             self._settle(name, partial(self._single, name, self._waiting[name]))
-        self._settle("callbacks", lambda: callbacks.argument() if callbacks.entries else None)
+        self._settle("callbacks", callbacks.argument)
         job.edit.arguments(trainer.call, self._changes, [*self._added, *self._old_defaults()])
 
     def _settle(self, names: str, successors: Callable[[], list[str] | None]) -> None:
@@ -105,34 +84,33 @@ class TrainerCall(Rewriter):
         job, trainer, flag = self.job, self._trainer, flag_behind(self.project, node)
         setting, value, code = RENAMED.get(name, name), job.project.constant(node), job.edit.code(node)
         if name not in job.release.signatures["Trainer"].names and job.release.ignores_unknown_trainer_arguments:
-            raise CannotRewrite(
-                f"Release {job.release.version} ignored `{name}`. Remove it, or name the release that had it"
-            )
+            return self._ignored(name)
+        if setting == "auto_select_gpus" and trainer.sets(setting):
+            job.note("`auto_select_gpus` is gone. To pass over busy GPUs, use find_usable_cuda_devices(n).", node)
         is_unset = value is None and setting not in ("logger", "check_val_every_n_epoch")
-        is_idle = setting in _TUNED and "tune" not in job.release.fit_stages and not job.project.calls("tune")
-        if name in _WITHOUT_EFFECT or is_unset or is_idle or trainer.given(setting) is not node:
+        if setting in without_effect(job.project) or is_unset or trainer.given(setting) is not node:
             return []
-        if setting in _ONLY_IF_OFF:
-            if trainer.may_set(setting) and (value or setting == "automatic_optimization"):
-                raise CannotRewrite(_ONLY_IF_OFF[setting])
+        if reason := unsupported(job.project).get(setting):
+            if trainer.may_set(setting):
+                require_off(job, trainer, setting, reason)
+                refuse_unless_off(job, trainer, setting, reason)
+            return []
+        if stand_in := stand_ins(job.release).get(setting):
+            if trainer.may_set(setting):
+                callback = job.edit.helper(stand_in.name, stock("trainer_settings"), node)
+                self._callbacks.entries.append(f"{callback}({stand_in.arguments(code)})")
             return []
         if setting.startswith("limit_") and setting != name and job.release.evaluation_share_is_pooled:
             return [f"{setting}={self._share(setting, node)}"]
         match setting:
-            case "resume_from_checkpoint":
-                return self._resuming()
             case "logger" if value is None:
                 return ["logger=False"] * (trainer.value("logger") is None)
             case "logger" if value is UNKNOWN and any(is_nothing(each) for each in job.project.values_of(node)):
                 return [f"logger={job.edit.operand(node)} or False"]  # None now means the default logger
             case "max_steps" if value is UNKNOWN and not self._is_surely_a_count(node):
                 return [f"max_steps={job.edit.operand(node)} or -1"]
-            case "accumulate_grad_batches" if flag and flag.default is None:
-                return [f"{setting}={code} or 1"]
-            case "auto_select_gpus":
-                if value:
-                    job.note("`auto_select_gpus` is gone. To pass over busy GPUs, use find_usable_cuda_devices(n).")
-                return []
+            case "accumulate_grad_batches" if may_be_none(job.project, node):
+                return [f"{setting}={job.edit.operand(node)} or 1"]
             case "profiler" if not job.release.takes_profiler_switch or (flag and flag.kind == "str"):
                 return None
             case "profiler" if isinstance(value, bool):
@@ -147,35 +125,32 @@ class TrainerCall(Rewriter):
                 # It only asked cuDNN, where True now refuses many operations
                 return ['deterministic="warn"' + f" if {job.edit.operand(node)} else False" * (value is UNKNOWN)]
             case "reload_dataloaders_every_epoch":
-                return self._reloading(code, value)
+                return [f"reload_dataloaders_every_n_epochs={f'int({code})' if value is UNKNOWN else 1}"] * bool(value)
             case "accumulate_grad_batches" if isinstance(job.project.value_of(node), ast.Dict | ast.DictComp):
                 self._callbacks.add("GradientAccumulationScheduler", schedule_from_zero(job, node))
                 return []
-            case "prepare_data_per_node" | "progress_bar_callback" if value is True:
-                return []
-            case "prepare_data_per_node":
-                if trainer.sets("num_nodes") and job.project.methods("prepare_data", of=job.project.classes):
-                    raise CannotRewrite("Set `self.prepare_data_per_node` in the class that has `prepare_data`")
-                return []
         if setting not in lightning2.KEYWORDS["Trainer"]:
-            raise CannotRewrite(
-                f"Lightning 2's Trainer does not take this `{name}`. See `lightning-compat explain LC301`"
-            )
+            raise CannotRewrite(f"Neither Lightning 2 nor {job.release.version} has an argument `{name}`. Remove it")
         return None if setting == name else [f"{setting}={code}"]
+
+    def _ignored(self, name: str) -> list[str]:
+        version = self.release.version
+        if self.project.sure_release is None:
+            raise CannotRewrite(
+                f"Lightning {version}, which is only a guess, ignored `{name}`. Name your release with --release"
+            )
+        self.job.note(f"Lightning {version} ignored `{name}`, so it has been removed.", self._trainer.place_of(name))
+        return []
 
     def _is_surely_a_count(self, node: ast.expr) -> bool:
         if flag := flag_behind(self.project, node):
-            return isinstance(flag.default, int)
+            return isinstance(flag.default, int) and not may_be_none(self.project, node)
         values = self.project.values_of(node)
         return all(isinstance(each, ast.BinOp) or isinstance(literal(each), int) for each in values)
 
     def _share(self, setting: str, node: ast.expr) -> str:
         """Lightning 2 reads a whole number as a count of batches."""
         value, flag = self.project.constant(node), flag_behind(self.project, node)
-        if setting == "limit_train_batches" and value != 1 and self.release.batches_over_limit:
-            raise CannotRewrite(
-                "This release trained on one batch more than the share. Pass that count as limit_train_batches"
-            )
         if setting != "limit_train_batches" and not self.release.evaluation_takes_share:
             return "1.0"
         if isinstance(literal(node), int):
@@ -185,28 +160,9 @@ class TrainerCall(Rewriter):
         )
         return self.edit.code(node) if is_float else f"float({self.edit.code(node)})"
 
-    def _resuming(self) -> list[str]:
-        advice = "Convert old files with `lightning-compat upgrade-checkpoint`"
-        project, trainer = self.project, self._trainer
-        is_ahead = self.release.schedulers_follow_epoch
-        is_behind = self.release.checkpoint_timing_is_chosen == "never" and bool(project.calls(PLATEAU))
-        if is_ahead or is_behind:
-            advice += f". New ones are a scheduler step {'ahead' if is_ahead else 'behind'}"
-        if trainer.sets("resume_from_checkpoint") and (is_ahead or is_behind or not trainer.runs):
-            raise CannotRewrite(f"Pass this to `fit`, as ckpt_path. {advice}")
-        self.job.note(f"`resume_from_checkpoint` is now `fit`'s ckpt_path. {advice}.")
-        return []
-
-    def _reloading(self, code: str, value: object) -> list[str]:
-        if value and training_loader_counts_calls(self.project):
-            raise CannotRewrite(
-                "`train_dataloader` counts its calls, and reload_dataloaders_every_n_epochs=1 makes one call fewer"
-            )
-        return [f"reload_dataloaders_every_n_epochs={f'int({code})' if value is UNKNOWN else 1}"] * bool(value)
-
     def _old_defaults(self) -> list[str]:
         trainer, project = self._trainer, self.project
-        old = {name: trainer.default(name) for name in _NEW_DEFAULTS if trainer.given(name) is None}
+        old = {name: trainer.default(name) for name in NEW_DEFAULTS if trainer.given(name) is None}
         is_bounded = self.release.sanity_is_bounded_by_limit_value and trainer.given("limit_val_batches") is None
         if is_bounded and old.get("num_sanity_val_steps"):
             old["num_sanity_val_steps"] = 1
@@ -215,7 +171,7 @@ class TrainerCall(Rewriter):
         if trainer.value("logger") in (False, None):
             old.pop("log_every_n_steps", None)
         added = [
-            f"{name}={value}" for name, value in old.items() if value != _NEW_DEFAULTS[name] and not trainer.only_tests
+            f"{name}={value}" for name, value in old.items() if value != NEW_DEFAULTS[name] and not trainer.only_tests
         ]
-        had_gradients = not self.release.evaluates_in_inference_mode and trainer.given("inference_mode") is None
-        return added + ["inference_mode=False"] * (had_gradients and bool(project.calls(*_TAKES_GRADIENTS)))
+        takes_gradients = needs_gradients_in_evaluation(project) and trainer.given("inference_mode") is None
+        return added + ["inference_mode=False"] * takes_gradients

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 from functools import lru_cache
 
-from compat.tools.analysis import Project, Source, lightning_path
+from compat.tools.analysis import NEW_PACKAGE, Project, Source, lightning_path
+from compat.tools.analysis.facts.flags import key_of
+from compat.tools.analysis.facts.spreads import CLI_CLASS, DEVICE_TRANSLATOR, TRANSLATOR, all_entries
+from compat.tools.analysis.syntax import arguments_of, last_name, text_of, words_in
 from compat.tools.analysis.yaml_files import Item, Section
 
 _CLASS_KEYS = ("_target_", "target", "class_path", "class_name", "cls", "class", "type")
@@ -17,7 +21,75 @@ def yaml_items(project: Project) -> list[Item]:
 
 def configured_arguments(project: Project, name: str) -> list[Item]:
     """Those of each mapping that describes the Lightning class `name`."""
-    return [item for described, section in _described(project) if described == name for item in section.items]
+    sections = [section for described, section in _described(project) if described == name]
+    if name == "Trainer" and sections and not _reaches_trainer_as_it_is(project):
+        return []
+    return [item for section in sections for item in section.items]
+
+
+def trainer_targets(project: Project) -> list[tuple[Item, Section]]:
+    """The keys such as `_target_` that name Lightning's Trainer, each with its mapping."""
+    sections = [section for described, section in _described(project) if described == "Trainer"]
+    return [(item, each) for each in sections for item in each.items if _names_trainer(item)]
+
+
+def _names_trainer(item: Item) -> bool:
+    return item.key in _CLASS_KEYS and (lightning_path(item.value or "") or "").endswith("Trainer")
+
+
+def hydra_trainers(project: Project) -> list[ast.Call]:
+    """The calls of Hydra's `instantiate` that build Lightning's own Trainer, whichever configuration is chosen."""
+    calls = [
+        call
+        for call in project.calls("instantiate", "call")
+        if project.dotted(call.func).startswith("hydra.") and call.args and "_target_" not in arguments_of(call)
+    ]
+    if not calls:
+        return []
+    groups = {_group_of(section, item.source) for item, section in trainer_targets(project)}
+    if any((lightning_path(text_of(node) or "") or "").endswith("Trainer") for node in project.nodes(ast.Constant)):
+        groups.add("trainer")  # as in a structured configuration
+    for source in project.sources:
+        for section in source.sections:
+            if any(_builds_another_thing(item) for item in section.items):
+                groups.discard(_group_of(section, source))
+
+    def builds_trainer(call: ast.Call) -> bool:
+        holder, config = project.parent(call), project.value_of(call.args[0])
+        is_declared = isinstance(holder, ast.AnnAssign) and project.lightning_name(holder.annotation) == "Trainer"
+        names = {key_of(config) or last_name(config), *map(last_name, getattr(holder, "targets", ()))}
+        return bool(groups) and (is_declared or not groups.isdisjoint(names))
+
+    return [call for call in calls if builds_trainer(call)]
+
+
+def _builds_another_thing(item: Item) -> bool:
+    is_partial = item.key == "_partial_" and (item.value or "").lower() == "true"
+    return is_partial or (item.key == "_target_" and not _names_trainer(item))
+
+
+def _group_of(section: Section, source: Source) -> str:
+    """The key under which a program finds that mapping. For a whole file, Hydra takes the folder's name."""
+    if section.keys:
+        return section.keys[-1]
+    return "trainer" if "trainer" in source.path.stem.lower() else source.path.parent.name
+
+
+def _reaches_trainer_as_it_is(project: Project) -> bool:
+    """After the switch, it may have been read entry by entry, or be translated by the helper that `migrate` adds."""
+    if not any(name.startswith(NEW_PACKAGE) for name in project.imports):
+        return True
+    calls = project.lightning_calls("Trainer")
+    spread = [each.value for call in calls for each in call.keywords if each.arg is None]
+    untranslated = [
+        each
+        for each in spread
+        if not any(word.startswith((TRANSLATOR, DEVICE_TRANSLATOR)) for word in words_in(each))
+        and all_entries(project, each) is None
+    ]
+    is_built_elsewhere = bool(trainer_targets(project)) and not any(TRANSLATOR in words_in(each) for each in spread)
+    has_cli = any(CLI_CLASS in source.text for source in project.sources)
+    return bool(untranslated or is_built_elsewhere or project.lightning_calls("LightningCLI")) or not (calls or has_cli)
 
 
 @lru_cache(maxsize=1)

@@ -11,12 +11,14 @@ from compat.releases import Release
 from compat.releases.signatures.trainer import SPELLINGS
 from compat.releases.timeline import timelines, words
 from compat.tools.analysis import Class, Kind, Project, scope_of
-from compat.tools.analysis.facts.flags import flag_behind, is_set_in_code
+from compat.tools.analysis.facts.flags import flag_behind, known_values
+from compat.tools.analysis.facts.spreads import Spread, spread_of
 from compat.tools.analysis.findings import Node
 from compat.tools.analysis.kinds import looks_like_trainer
 from compat.tools.analysis.syntax import (
     UNKNOWN,
     arguments_of,
+    calls_in,
     is_on_self,
     last_name,
     literal,
@@ -53,16 +55,19 @@ OLD_RUN_KEYWORDS: dict[str, dict[str, str | None]] = {
 }
 AUTOMATIC_ONLY = ("accumulate_grad_batches", "gradient_clip_val")  # Lightning 2 refuses them under manual optimization
 EVALUATIONS = ("test", "validate", "predict")
-_HARDWARE = frozenset({
+HARDWARE = frozenset({
     *("gpus", "accelerator", "devices", "tpu_cores", "num_tpu_cores", "ipus", "num_processes", "distributed_backend"),
 })  # fmt: skip
-_DEVICE_KINDS = frozenset({"auto", "cpu", "gpu", "cuda", "mps", "tpu"})
+DEVICE_KINDS = ("auto", "cpu", "gpu", "cuda", "mps", "tpu")
+BACKEND_SETTINGS = ("strategy", "distributed_backend", "accelerator", "plugins")
+_SHARES = ("val_check_interval", "limit_train_batches", "limit_val_batches")  # for these, 1 is not 1.0
+_OFF_IF_FALSY = words("truncated_bptt_steps terminate_on_nan tpu_cores ipus min_steps min_epochs auto_select_gpus")
 _SIGNATURES = timelines(Release)["signatures"].values
 # None stands for the newest default that each of these settings had in writing.
 _UNSET = {
     name: next(value for each in reversed(_SIGNATURES) if (value := each["Trainer"].defaults[name]) is not None)
     for name in words("""accumulate_grad_batches num_processes limit_train_batches limit_val_batches val_check_interval
-        gradient_clip_val max_steps""")
+        gradient_clip_val max_steps prepare_data_per_node automatic_optimization""")
 }
 
 
@@ -74,7 +79,13 @@ class Trainer:
     @cached_property
     def arguments(self) -> dict[str, ast.expr]:
         """By the names that they are written under."""
-        return arguments_of(self.call, self.project.release.signatures["Trainer"].names)
+        given = arguments_of(self.call, self.project.release.signatures["Trainer"].names)
+        return {name: value for name, value in given.items() if not name.startswith("_")}  # those are Hydra's
+
+    @cached_property
+    def spread(self) -> Spread | None:
+        """For one whose arguments come from a dict, from flags or from a configuration."""
+        return spread_of(self.call)
 
     def place_of(self, name: str) -> Node:
         """Where an argument starts, which is at its keyword if it has one."""
@@ -96,19 +107,46 @@ class Trainer:
         is_unset = given is None or (value is None and setting in self.project.release.none_means_default)
         return self.default(setting) if is_unset else value
 
+    def is_on(self, setting: str, value: Any) -> bool:
+        """With that value, the setting differs from the release's default."""
+        is_count_of_one = setting in _SHARES and type(value) is int and value == 1 and self._has_counts(setting)
+        return is_count_of_one or value not in self.off_values(setting)
+
+    def off_values(self, setting: str) -> tuple[Any, ...]:
+        default = self.default(setting)
+        falsy = [False] * (setting in _OFF_IF_FALSY)
+        values = [None, default, _UNSET.get(setting), *falsy]
+        return tuple(each for place, each in enumerate(values) if each not in values[:place])
+
+    def _has_counts(self, setting: str) -> bool:
+        return setting == "val_check_interval" or not self.project.release.evaluation_share_is_pooled
+
     def may_set(self, setting: str) -> bool:
         """It may differ from the release's default."""
-        value, default = self.value(setting), self.default(setting)
-        is_count_of_one = setting == "val_check_interval" and type(value) is int
-        return is_count_of_one or (value is not None and value not in (default, _UNSET.get(setting)))
+        return self.is_on(setting, self.value(setting))
 
     def sets(self, setting: str) -> bool:
-        """As `may_set`, but a flag counts only if something in the project moves it off that default."""
+        """As `may_set`, but a flag or a dict's entry counts only if something in the project turns it on."""
         given = self.given(setting)
-        flag = None if given is None else flag_behind(self.project, given)
-        if flag is None or is_set_in_code(self.project, flag.name):
+        if given is None or not (self._added(setting) or flag_behind(self.project, given)):
             return self.may_set(setting)
-        return flag.default is UNKNOWN or flag.default not in (None, self.default(setting), _UNSET.get(setting))
+        return self.is_shown_on(setting)
+
+    def is_shown_on(self, setting: str) -> bool:
+        """As `sets`, but a value from a configuration counts only if one of the project's files turns it on."""
+        return any(self.is_on(setting, each) for each in self.known_values(setting))
+
+    def known_values(self, setting: str) -> list[Any]:
+        """Those that the project shows, among which may be UNKNOWN. A user can give it others."""
+        if self.spread and (added := self._added(setting)):
+            return [value for name in added for value in self.spread.values[name]]
+        given = self.given(setting)
+        return [] if given is None else known_values(self.project, given)
+
+    def _added(self, setting: str) -> list[str]:
+        """The keywords that stand for it in a call that has been spelled out."""
+        names = self.spread.values if self.spread else ()
+        return [name for name in names if RENAMED.get(name, name) == setting and name in self.arguments]
 
     @cached_property
     def runs(self) -> list[ast.Call]:
@@ -135,7 +173,7 @@ class Trainer:
 
     @property
     def names_hardware(self) -> bool:
-        return bool(self.call.args) or not _HARDWARE.isdisjoint(self.arguments)
+        return bool(self.call.args) or not HARDWARE.isdisjoint(self.arguments)
 
     @property
     def backend(self) -> ast.expr | None:
@@ -155,7 +193,7 @@ class Trainer:
             {flag.default} if flag and isinstance(flag.default, str) else set(map(text_of, project.values_of(given)))
         )
         if texts - {None}:
-            return given if texts & _DEVICE_KINDS else None
+            return given if texts.intersection(DEVICE_KINDS) else None
         return given if "strategy" in project.release.signatures["Trainer"].names else None
 
     @property
@@ -164,6 +202,29 @@ class Trainer:
         values = [self.value(name) for name in ("gpus", "devices", "num_processes")]
         takes_all = self.device_kind is not None and self.value("accelerator") != "cpu" and not any(values[:2])
         return UNKNOWN if takes_all or UNKNOWN in values or "auto" in values else max(map(self.counted, values))
+
+    @property
+    def shows_several_devices(self) -> bool:
+        """Somewhere the project asks for more than one."""
+        values = [value for name in ("gpus", "devices", "num_processes") for value in self.known_values(name)]
+        is_counted = any(calls_in(each, "device_count") for each in self.written_values("gpus", "devices"))
+        return is_counted or any(each is not UNKNOWN and (each == "auto" or self.counted(each) > 1) for each in values)
+
+    def written_values(self, *settings: str) -> list[ast.expr]:
+        return [each for given in map(self.given, settings) if given for each in self.project.values_of(given)]
+
+    @property
+    def known_backends(self) -> set[str]:
+        """The names that the project gives for the way of sharing out the work, with the release's own choice."""
+        values = [value for name in BACKEND_SETTINGS for value in self.known_values(name)]
+        named = {each.lower() for each in values if isinstance(each, str)}.difference(DEVICE_KINDS)
+        is_chosen = named or any(each is UNKNOWN for each in values)
+        return named if is_chosen else {self.project.release.backend_for_several_gpus}
+
+    @property
+    def splits_batches(self) -> bool:
+        """It uses `dp` or `ddp2` on several GPUs. Where the project shows only one, the new code refuses more."""
+        return self.shows_several_devices and not self.known_backends.isdisjoint(("dp", "ddp2"))
 
     def counted(self, value: Any) -> float:
         """How many devices a value of `gpus` or `devices` stands for."""
@@ -225,17 +286,7 @@ def owners_of(project: Project, run: ast.Call) -> list[ast.Call]:
 
 def splits_batches(project: Project) -> bool:
     """The project may use `dp` or `ddp2`, under which a step sees a part of each batch."""
-    for trainer in trainers_in(project):
-        backend, count = trainer.backend, trainer.device_count
-        if count is not UNKNOWN and count <= 1:
-            continue
-        if backend is None and count is not UNKNOWN and project.release.backend_for_several_gpus == "dp":
-            return True
-        for value in project.values_of(backend) if backend else ():
-            flag = flag_behind(project, value)
-            if (flag.default if flag else text_of(value)) in ("dp", "ddp2"):
-                return True
-    return False
+    return any(each.splits_batches for each in trainers_in(project))
 
 
 def gpu_count(gpus: Any) -> float:
@@ -243,7 +294,7 @@ def gpu_count(gpus: Any) -> float:
         return float("inf")
     if isinstance(gpus, str):
         return len([each for each in gpus.split(",") if each.strip()])
-    return len(gpus) if isinstance(gpus, list | tuple) else int(gpus or 0)
+    return len(gpus) if isinstance(gpus, list | tuple) else int(gpus) if isinstance(gpus, int | float) else 0
 
 
 def uses_half_precision(project: Project) -> bool:

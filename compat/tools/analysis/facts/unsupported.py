@@ -1,0 +1,65 @@
+"""The Trainer's settings that have no effect to keep, and those whose effect Lightning 2 cannot have."""
+
+from __future__ import annotations
+
+import ast
+
+from compat.tools.analysis import Project
+from compat.tools.analysis.facts.trainers import training_loader_counts_calls
+from compat.tools.analysis.syntax import within
+
+# They only chose how often, or by what means, something was reported or written.
+_WITHOUT_EFFECT = (
+    *("log_save_interval", "flush_logs_every_n_steps", "amp_level", "amp_backend", "log_gpu_memory", "cluster"),
+    *("print_nan_grads", "current_gpu_name", "move_metrics_to_cpu", "enable_pl_optimizer", "auto_select_gpus"),
+    "progress_bar_callback",
+)
+TUNED = {"auto_lr_find": "lr_find", "auto_scale_batch_size": "scale_batch_size"}
+_ALWAYS = {
+    "truncated_bptt_steps": "Lightning 2 does not truncate back-propagation. `lightning-compat explain LC106` shows a port",
+    "automatic_optimization": "Lightning 2 reads `automatic_optimization` from the module. Set it there",
+    "ipus": "Lightning 2 has no accelerator for IPUs. Use the package lightning-graphcore",
+    "stochastic_weight_avg": "Lightning 2 has no such switch. Add a StochasticWeightAveraging to `callbacks` instead",
+    "experiment": "Lightning 2 takes no test-tube experiment. Pass a TensorBoardLogger or a CSVLogger as `logger`",
+}
+_GRADIENT_CALLS = ("enable_grad", "set_grad_enabled", "requires_grad_", "grad")
+
+
+def without_effect(project: Project) -> tuple[str, ...]:
+    """In this project. The tuner's switches waited for a call of `tune`."""
+    is_tuned = "tune" in project.release.fit_stages or project.calls("tune")
+    prepares = project.methods("prepare_data", of=project.classes)
+    return (*_WITHOUT_EFFECT, *(() if is_tuned else TUNED), *["prepare_data_per_node"] * (not prepares))
+
+
+def unsupported(project: Project) -> dict[str, str]:
+    """For each setting that has to be off, why that is and what to do."""
+    release, reasons = project.release, dict(_ALWAYS)
+    for setting, method in TUNED.items():
+        reasons[setting] = (
+            f"Lightning 2 has no such switch. Call Tuner(trainer).{method}(model) instead, which may find another value"
+        )
+    reasons["prepare_data_per_node"] = "Lightning 2 reads this from the class that has `prepare_data`. Set it there"
+    if release.batches_over_limit:
+        reasons["limit_train_batches"] = reasons["overfit_batches"] = (
+            f"Lightning {release.version} trained on one batch more than the share, and Lightning 2 does not. "
+            "Remove the share, and after the switch pass that count as limit_train_batches"
+        )
+    if release.grad_norms_take_root:
+        reasons["track_grad_norm"] = (
+            f"Lightning {release.version} logged a root of each norm, after the gradients were zeroed. "
+            "Remove this, and after the switch log grad_norm(self, 2) in on_before_optimizer_step"
+        )
+    if training_loader_counts_calls(project):
+        reasons["reload_dataloaders_every_epoch"] = (
+            "`train_dataloader` counts its calls, and Lightning 2 makes one call fewer. Go by the epoch instead"
+        )
+    idle = without_effect(project)
+    return {setting: reason for setting, reason in reasons.items() if setting not in idle}
+
+
+def needs_gradients_in_evaluation(project: Project) -> bool:
+    """A metric's state counts too: once an evaluation has made it an inference tensor, training cannot add to it."""
+    metrics = [cls for cls in project.classes if any(base.endswith(".Metric") for base in cls.foreign_bases())]
+    adds_in_place = any(within(update, ast.AugAssign) for _, update in project.methods("update", of=metrics))
+    return not project.release.evaluates_in_inference_mode and bool(adds_in_place or project.calls(*_GRADIENT_CALLS))

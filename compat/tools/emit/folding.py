@@ -1,0 +1,101 @@
+"""Folding a Trainer that was spelled out into a call of the helper that translates its arguments."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from compat.diagnostics import codes
+from compat.tools.analysis.facts.spreads import TRANSLATOR, is_untouched
+from compat.tools.analysis.facts.trainers import RENAMED, Trainer
+from compat.tools.analysis.facts.unsupported import unsupported
+from compat.tools.analysis.syntax import CannotRewrite, quoted
+from compat.tools.editing.job import Job
+from compat.tools.emit.cli_class import cli_code, replace_cli
+from compat.tools.emit.refusals import require_off
+from compat.tools.emit.strategies import require_known_strategy
+from compat.tools.emit.templates import call_code
+from compat.tools.emit.translator import accepted_names, refused_settings, translator_code
+
+
+def needs_translator(trainer: Trainer) -> bool:
+    spread = trainer.spread
+    if spread is None:
+        return False
+    is_whole = all(name in trainer.arguments and is_untouched(name, trainer.arguments[name]) for name in spread.values)
+    return not ("is_read_alike" in spread.parts and is_whole)
+
+
+def fold(job: Job, trainers: Sequence[Trainer]) -> None:
+    """The marker has to go even where a TODO is left, since the switch can be forced."""
+    code = translator_code(job, trainers)
+    for trainer in trainers:
+        _review(job, trainer)
+        assert trainer.spread is not None
+        if "cli" in trainer.spread.parts:
+            _fold_into_cli(job, trainer, code)
+        else:
+            _fold(job, trainer, job.edit.helper(TRANSLATOR, code, trainer.call))
+    if refused := refused_settings(job.project, trainers):
+        job.note(
+            f"`{TRANSLATOR}` now translates the Trainer's old arguments as the program runs, so flags and "
+            f"configurations stay as they are. It raises an error for those that it cannot keep: {', '.join(refused)}.",
+            trainers[0].call,
+        )
+
+
+def _review(job: Job, trainer: Trainer) -> None:
+    with job.attempt(codes.TRAINER_ARGUMENT, trainer.call):
+        require_known_strategy(job, trainer)
+    for setting, reason in unsupported(job.project).items():
+        rule = codes.HIDDENS if setting == "truncated_bptt_steps" else codes.TRAINER_ARGUMENT
+        with job.attempt(rule, trainer.call):
+            if trainer.may_set(setting):
+                require_off(job, trainer, setting, reason)
+
+
+def _rewritten(job: Job, trainer: Trainer) -> dict[str, str]:
+    """The code of each added keyword that another rule has changed."""
+    added = trainer.spread.values if trainer.spread else ()
+    given = {name: trainer.arguments[name] for name in added if name in trainer.arguments}
+    return {name: job.edit.code(value) for name, value in given.items() if not is_untouched(name, value)}
+
+
+def _fold(job: Job, trainer: Trainer, translator: str) -> None:
+    edit, call, spread = job.edit, trainer.call, trainer.spread
+    assert spread is not None
+    parts, overrides = {name: edit.code(node) for name, node in spread.parts.items()}, _rewritten(job, trainer)
+    changes: dict[ast.expr, list[str]] = {spread.marker: []}
+    changes |= {each.value: [] for each in call.keywords if each.arg in spread.values}
+    changes |= {each: [f"{name}={edit.code(each)}"] for name, each in trainer.arguments.items() if each in call.args}
+    dicts = [each.value for each in call.keywords if each.arg is None and each.value is not spread.marker]
+    if overrides and dicts:
+        entries = ", ".join(f"{quoted(name)}: {code}" for name, code in overrides.items())
+        changes[dicts[-1]] = [f"**{{**{edit.operand(dicts[-1])}, {entries}}}"]
+    added = [] if dicts else [f"{name}={code}" for name, code in overrides.items()]
+    first = [parts[name] for name in ("flags", "config") if name in parts]
+    added += [f"_target_={translator}"] * ("config" in parts)
+    opening = f"{edit.code(call.func)}(**{parts.get('builder', translator)}"
+
+    if "#" in edit.code(call):  # a new layout would lose its comments
+        edit.replace(call.func, opening.partition("(**")[2])
+        edit.arguments(call, changes, [*first, *added])
+        edit.wrap(call, f"{edit.code(call.func)}(**", ")")
+        return
+    arguments = [code for each in call.args for code in changes[each]]
+    for each in call.keywords:
+        as_written = f"{each.arg}={edit.code(each.value)}" if each.arg else f"**{edit.code(each.value)}"
+        arguments += changes.get(each.value, [as_written])
+    edit.replace(call, f"{opening}{call_code([*first, *arguments, *added], call.col_offset + len(opening))})")
+
+
+def _fold_into_cli(job: Job, trainer: Trainer, translator: str) -> None:
+    """The stand-in for the Trainer that a `LightningCLI` builds is a statement of its own."""
+    job.edit.instead(job.project.statement_of(trainer.call))
+    with job.attempt(codes.TRAINER_ARGUMENT, trainer.call):
+        for name in _rewritten(job, trainer):
+            raise CannotRewrite(
+                f"`{RENAMED.get(name, name)}` needs another value in Lightning 2, and here it comes from the command "
+                "line or a file. Convert it there, after the switch"
+            )
+    replace_cli(job, cli_code(job.release, translator, accepted_names(job.project, [trainer])))
