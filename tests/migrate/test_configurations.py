@@ -22,6 +22,7 @@ NEW = CONFIG.format("lightning.pytorch", "TQDMProgressBar")
 
 def migrate(config, encoding="utf-8"):
     Path(".git").mkdir(exist_ok=True)
+    Path("lightning_helpers.py").unlink(missing_ok=True)
     Path("model.py").write_text(program(VALIDATES, "import hydra\ntrainer = hydra.utils.instantiate(config.trainer)"))
     Path("config.yaml").write_bytes(config.encode(encoding))
     status = main(["migrate", "--release", "1.4.9", "--write"])

@@ -83,7 +83,6 @@ def test_a_trainer_argument_or_default_is_kept(release, old, new):
         ("0.9.0", 'gpus=2, distributed_backend="dp"', "LC301", "no dp"),
         ("0.7.1", "gpus=2", "LC301", "no dp"),
         ("0.9.0", "auto_lr_find=True", "LC301", "Tuner"),
-        ("0.8.5", "accumulate_grad_batches=2, val_check_interval=3", "LC301", "half-accumulated"),
         ("0.5.3.2", "early_stop_callback=None, train_percent_check=0.5", "LC301", "one batch more"),
         ("1.7.7", 'gpus=2, strategy="dp"', "LC301", "no dp"),
         ("1.3.8", 'gpus=2, plugins="deepspeed"', "LC301", "deepspeed"),

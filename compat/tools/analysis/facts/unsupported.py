@@ -16,7 +16,7 @@ _WITHOUT_EFFECT = (
 )
 TUNED = {"auto_lr_find": "lr_find", "auto_scale_batch_size": "scale_batch_size"}
 _ALWAYS = {
-    "truncated_bptt_steps": "Lightning 2 does not truncate back-propagation. `lightning-compat explain LC106` shows a port",
+    "truncated_bptt_steps": "Lightning 2 does not truncate. `lightning-compat explain LC106` shows a port",
     "automatic_optimization": "Lightning 2 reads `automatic_optimization` from the module. Set it there",
     "ipus": "Lightning 2 has no accelerator for IPUs. Use the package lightning-graphcore",
     "stochastic_weight_avg": "Lightning 2 has no such switch. Add a StochasticWeightAveraging to `callbacks` instead",
