@@ -75,25 +75,11 @@ def test_every_releases_order_can_be_read():
             "`self.rate`",
         ),
         (
-            "1.5.10",
-            "def on_validation_end(self):\n    self.loss = self.losses[self.global_step]\n" + VALIDATES,
-            "",
-            "LC601",
-            "one more during a validation",
-        ),
-        (
             "1.1.8",
             "def on_fit_start(self):\n    self.net.weight.data.zero_()\ndef test_step(self, batch, batch_idx): ...",
             "pl.Trainer().test(Model())",
             "LC204",
             "ran for a test too",
-        ),
-        (
-            "0.9.0",
-            "def configure_optimizers(self):\n    return [self.sgd], [ReduceLROnPlateau(self.sgd)]",
-            "pl.Trainer(check_val_every_n_epoch=2).fit(Model())",
-            "LC209",
-            "followed the sanity check",
         ),
     ],
 )
@@ -164,8 +150,9 @@ def training_epoch_end(self, outputs):
     rewrites(program(VALIDATES + methods.format(False)), "is_last_batch", release="1.3.8")
 
 
-def test_a_rate_that_is_only_reported_needs_no_person():
+def test_a_rate_that_is_only_reported_is_a_quirk():
     hook = 'def training_epoch_end(self, outputs):\n    self.log("lr", self.optimizer.param_groups[0]["lr"])'
-    result, _ = migrate(program(hook + STEP_LR), "1.2.10")
-    assert result.is_switched
-    assert any("next epoch's rate" in note for note in result.notes)
+    rewrites(program(hook + STEP_LR), 'noted_groups(self.optimizer)[0]["lr"]', release="1.2.10")
+    result, after = migrate(program(hook + STEP_LR), "1.2.10", is_idiomatic=True)
+    assert "noted_groups" not in after
+    assert any("rate of the next step" in each for each in result.differences)

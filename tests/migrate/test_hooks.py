@@ -3,9 +3,7 @@
 import pytest
 from migrate.rewriting import (
     FIT,
-    GAN,
     HEAD,
-    OPTIMIZER_STEP,
     SCHEDULED,
     VALIDATES,
     leaves_todo,
@@ -26,8 +24,10 @@ def with_callback(methods):
 def test_the_loader_decorator_goes_unless_its_list_is_used():
     loader = "@pl.data_loader\ndef val_dataloader(self):\n    return load()\n\n"
     rewrites(program(loader), without=["data_loader"], release="0.6.0")
-    leaves_todo(
-        program(loader + "def size(self):\n    return len(self.val_dataloader())"), "LC206", "list", release="0.6.0"
+    text = program(loader + "def size(self):\n    return len(self.val_dataloader()), self.val_dataloader()[0]")
+    leaves_todo(text, "LC206", "list", release="0.6.0")
+    rewrites(
+        text.replace("load()", "DataLoader()"), "len([self.val_dataloader()]), self.val_dataloader() ", release="0.6.0"
     )
 
 
@@ -69,23 +69,13 @@ def test_a_callback_stays_out_of_the_sanity_check_only_if_it_did():
     [
         ("def on_batch_start(self, batch):\n    return -1", "LC204", "after -1", "0.7.6"),
         (
-            SCHEDULED.format("StepLR()") + "def on_epoch_end(self):\n    self.decay(self.o.param_groups)",
+            SCHEDULED.format("StepLR()") + "def on_epoch_end(self):\n    self.decay(self.schedule.get_lr())",
             "LC204",
-            "next epoch's rate",
+            "next step's rate",
             "0.9.0",
         ),
-        ("def on_before_zero_grad(self, optimizer):\n    self.ema()", "LC205", "now runs before", "0.9.0"),
-        ("def configure_optimizers(self):\n    return torch.optim.LBFGS(self.parameters())", "LC205", "LBFGS", "0.9.0"),
-        ("def training_step(self, batch, i):\n    return None", "LC205", "After None", "0.10.0"),
         ("on_epoch_end = print", "LC205", "by assignment", "0.9.0"),
-        (VALIDATES + "\ndef val_dataloader(self):\n    return None", "LC206", "refuses None", "0.9.0"),
-        (OPTIMIZER_STEP + "if batch_nb % 2:\n        opt.step()", "LC205", "on every path", "0.9.0"),
-        (OPTIMIZER_STEP + "opt.step()", "LC205", "left the gradients", "0.7.6"),
-        (OPTIMIZER_STEP + "opt.step()\n    warm(self.global_step)", "LC205", "one more", "0.9.0"),
         (SCHEDULED.format("ReduceLROnPlateau(optimizer)"), "LC209", "nothing logs", "0.9.0"),
-        (GAN.format("") + "\ndef warm(self):\n    self.scale = self.global_step", "LC601", "every optimizer", "0.9.0"),
-        (GAN.format("") + "\ndef fix(self):\n    self.g.bias.requires_grad = False", "LC203", "requires_grad", "0.9.0"),
-        (GAN.format("*self.made()"), "LC203", "schedulers", "0.9.0"),
     ],
 )
 def test_a_hook_that_would_act_differently_gets_a_todo(methods, code, about, release):

@@ -24,29 +24,39 @@ def test_a_mean_over_all_ranks_stays_one():
     rewrites(program(VALIDATES, FIT.format("gpus=1")), without=["sync_dist"], release="1.5.10")
 
 
-@pytest.mark.parametrize(
-    ("hook", "about"),
-    [
-        ('on_train_end(self):\n    self.log("a", 1.0)', "refuses self.log"),
-        ('on_train_start(self):\n    self.log("a", {"b": 1.0})', "no dict"),
-    ],
-)
-def test_a_log_that_lightning_2_refuses_gets_a_todo(hook, about):
-    leaves_todo(program(f"def {hook}"), "LC308", about, "1.3.8")
+def test_a_log_in_a_hook_that_now_refuses_it_goes_if_the_release_threw_it_away():
+    text = program('def on_train_end(self):\n    self.log("a", 1.0)')
+    rewrites(text, without=["self.log"], release="1.0.8")
+    leaves_todo(text, "LC308", "refuses self.log", "1.3.8")
 
 
 @pytest.mark.parametrize(
-    ("hook", "levels", "refused"),
+    ("hook", "levels", "wanted"),
     [
-        ("training_epoch_end(self, outputs)", "on_epoch=self.current_epoch", "on_epoch"),
-        ("on_train_epoch_start(self)", "on_step=True", "on_step"),
-        ("on_validation_start(self)", "False, True, None, False", "on_epoch"),
+        ("training_epoch_end(self, outputs)", "on_epoch=self.current_epoch", "on_epoch=True"),
+        ("on_train_epoch_start(self)", "on_step=True", "on_step=False"),
+        ("on_validation_start(self)", "False, True, None, False", "False, True, None, True"),
     ],
 )
-def test_a_level_that_an_epochs_hook_now_refuses_gets_a_todo(hook, levels, refused):
-    method = f'def {hook}:\n    self.log("a", 1.0, {{}})'
-    leaves_todo(program(method.format(levels)), "LC308", f"any `{refused}`", "1.2.1")
-    rewrites(program(method.format("on_step=False, on_epoch=True")), release="1.2.1")
+def test_a_level_that_an_epochs_hook_now_refuses_is_corrected(hook, levels, wanted):
+    method = f'def {hook}:\n    self.log("a", 1.0, {levels})'
+    rewrites(program(method), wanted, release="1.2.1")
+    leaves_todo(program(method, 'pl.callbacks.EarlyStopping("a_epoch")'), "LC308", "without `_step`", "1.2.1")
+
+
+@pytest.mark.parametrize(
+    ("script", "is_weighed"),
+    [
+        ("", False),
+        ("DataLoader(rows, collate_fn=tokenize)", True),
+        ("def stack(rows):\n    return torch.stack(rows), 1\nDataLoader(rows, collate_fn=stack)", False),
+        ("class Rows:\n    def __getitem__(self, i):\n        return {'path': self.paths[i], 'x': 1}", True),
+        ("class Rows:\n    def __getitem__(self, i):\n        return self.images[i], self.paths[i]", False),
+    ],
+)
+def test_a_mean_gets_the_old_weight_where_a_batch_may_not_begin_with_a_tensor(script, is_weighed):
+    assert ("batch_size=batch_weight(batch)" in rewrites(program(VALIDATES, script), release="1.4.9")) is is_weighed
+    rewrites(program(VALIDATES, script), without=["batch_weight"], release="1.6.5")
 
 
 def test_loggers_keep_their_folder():

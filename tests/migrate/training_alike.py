@@ -4,7 +4,6 @@ import runpy
 import textwrap
 from pathlib import Path
 
-import pytest
 from migrate.rewriting import migrate
 
 import compat
@@ -54,7 +53,7 @@ def fit(*models, options="", tests=False):
 
 
 def _plain(value):
-    """Nested lists and dicts, with numbers that compare within rounding."""
+    """Nested lists and dicts, with floats cut to five digits."""
     if isinstance(value, dict):
         return {key: _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
@@ -62,7 +61,7 @@ def _plain(value):
     if hasattr(value, "tolist"):
         assert not getattr(value, "requires_grad", False)
         return _plain(value.tolist())
-    return pytest.approx(value, rel=1e-5) if isinstance(value, float) else value
+    return float(f"{value:.5g}") if isinstance(value, float) else value
 
 
 def _run(name, text):
@@ -86,7 +85,8 @@ def trains_alike(release, *parts, notes=True):
     with compat.installed(release):
         before = _run("before", text)
     assert bool(before) == notes
-    assert _run("after", after) == before, after
+    noted = _run("after", after)
+    assert noted == before, f"{before}\nbecame\n{noted}\n{after}"
     verdict = compare("before.trace", "after.trace")
     assert verdict.matches, f"{verdict}\n{after}"
     return after

@@ -9,7 +9,7 @@ from functools import partial
 from compat.diagnostics import codes
 from compat.releases import Release
 from compat.tools.analysis import Class, Function, Project, RawFinding
-from compat.tools.analysis.facts.counters import steers_by_step
+from compat.tools.analysis.facts.counters import epoch_end_adds_step
 from compat.tools.analysis.facts.hooks import (
     STAGES,
     calls_itself,
@@ -24,7 +24,7 @@ from compat.tools.analysis.facts.metrics import log_calls
 from compat.tools.analysis.facts.order import callbacks_wait_for, epoch_end_helper, shares_state_with_later_hook
 from compat.tools.analysis.facts.returns import final_returns, gives_nothing
 from compat.tools.analysis.syntax import CannotRewrite, parameter_names, returns_nothing, uses_of, words_in
-from compat.tools.constructs import hook_signatures, results, returned_dicts, shared_hooks
+from compat.tools.constructs import hook_signatures, returned_dicts, shared_hooks
 from compat.tools.editing.job import Job
 from compat.tools.emit.fallback import obstacle_to
 from compat.tools.emit.hooks import extend_hook
@@ -66,7 +66,7 @@ def join_overrides(job: Job) -> None:
     shared_hooks.join_overrides(job)
 
 
-@fixer(Phase.HOOKS, after=[results.rewrite_deferred, hook_signatures.rewrite])
+@fixer(Phase.HOOKS, after=[hook_signatures.rewrite])
 def rewrite_deferred(job: Job) -> None:
     for stage, cls, hook in _ready_hooks(job):
         with job.attempt(codes.EPOCH_END, hook):
@@ -88,7 +88,7 @@ def _waits_for_switch(project: Project, cls: Class, hook: Function, stage: str) 
     release = project.release
     # A release that lacked the successor calls it only in code that shows a sign of Lightning 2.
     is_heard = "on_train_epoch_end" in release.module_hooks or any(log_calls(cls.node) for cls in project.modules)
-    if is_deferred(release) or not is_heard or len(definers(cls, hook.name)) > 1:
+    if is_deferred(release) or not is_heard or len(definers(cls, hook.name)) > 1 or epoch_end_adds_step(project, hook):
         return True
     # Without an epoch end, the release would report each output of the step.
     is_unread = stage != "training" and release.step_outputs_are_results and not _outputs_in(hook)
@@ -138,5 +138,3 @@ def _require_plain_case(job: Job, cls: Class, hook: Function, stage: str) -> Non
         raise CannotRewrite(f"This gets what `{step_end_names(stage)[0]}` returns. Deal with that hook first")
     if any(words_in(step) & {"TrainResult", "EvalResult"} for step in cls.reached_from(f"{stage}_step")):
         raise CannotRewrite(f"This gets the steps' Results, gathered into one. {advice}")
-    if stage == "training" and release.training_epoch_end_adds_step and steers_by_step(project, cls):
-        raise CannotRewrite("This hook added 1 to `global_step` each epoch, and training depends on that count")

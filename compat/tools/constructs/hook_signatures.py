@@ -18,8 +18,19 @@ from compat.tools.analysis.facts.hooks import (
     optional_parameters,
     own_parameters,
 )
-from compat.tools.analysis.facts.optimizers import has_several_optimizers
-from compat.tools.analysis.syntax import CannotRewrite, is_name, last_name, literal, parameter_names, uses_of
+from compat.tools.analysis.facts.optimizers import has_several_optimizers, is_manual
+from compat.tools.analysis.facts.trainers import trainers_in
+from compat.tools.analysis.syntax import (
+    CannotRewrite,
+    is_name,
+    last_name,
+    literal,
+    parameter_names,
+    text_of,
+    uses_of,
+    within,
+    words_in,
+)
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import reshape
 from compat.tools.registry import Phase, finder, fixer
@@ -156,12 +167,8 @@ def _update(job: Job, cls: Class, hook: Function, passed: list[str]) -> None:
     longest = (*owners, *_OLD_PARAMETERS[hook.name])
     # Some releases passed the last argument only where it was declared.
     old = longest if listed is None or (len(names) > len(listed) and listed == longest[:-1]) else listed
-    if hook.name == "on_train_batch_end" and "outputs" in old and job.release.training_outputs == "as_styled":
-        is_nested = len(names) == len(old) and uses_of(names[old.index("outputs")], hook)
-        if is_nested:
-            raise CannotRewrite(
-                "`outputs` is now the step's own dict, not a nested list. Take (outputs, batch, batch_idx)"
-            )
+    if hook.name == "on_train_batch_end" and "outputs" in old and len(names) == len(old):
+        _keep_form_of_outputs(job, cls, hook, names[old.index("outputs")])
     has_several = any(has_several_optimizers(job.project, each) for each in job.project.modules)
     lost = {name: code for name, code in _LOST.items() if not (has_several and "optimizer" in name)}
     # With a default, such a parameter would go unnoticed.
@@ -179,6 +186,32 @@ def _update(job: Job, cls: Class, hook: Function, passed: list[str]) -> None:
             raise CannotRewrite("Lightning 2 passes `stage` by keyword. Give the parameter that name")
         old = ("unused",)
     reshape(job, hook, old, wanted, lost)
+
+
+def _keep_form_of_outputs(job: Job, cls: Class, hook: Function, name: str) -> None:
+    """Lightning 2 passes the step's dict, with the loss divided for accumulation."""
+    project, layout = job.project, job.release.training_outputs
+    if layout not in ("as_styled", "listed") or not uses_of(name, hook):
+        return
+    trainer = parameter_names(hook)[0] if cls.role is Role.CALLBACK else "self.trainer"
+    accumulates = any(each.may_set("accumulate_grad_batches") for each in trainers_in(project))
+    accumulates = accumulates and not any(map(is_manual, project.modules))
+    loss = f'{name}["loss"]' + f" * {trainer}.accumulate_grad_batches" * accumulates
+    if layout == "listed":
+        if accumulates:
+            job.edit.prepend(hook, f'{name} = {name} and {{**{name}, "loss": {loss}}}  # undivided, as it was passed')
+        return
+    keys = {text_of(each.slice) for each in within(hook, ast.Subscript)} | words_in(hook)
+    steps = [step for _, step in project.methods("training_step")]
+    is_plain = all(len(parameter_names(step)) < 3 for step in steps) and keys & {"minimize", "extra"}
+    if not (job.release.hooks_get_every_output and is_plain):
+        raise CannotRewrite(
+            f"`{name}` was a list for each optimizer of a list for each split, and is now the step's own dict. "
+            "Read it so, and declare (outputs, batch, batch_idx)"
+        )
+    extra = f'{{key: value for key, value in {name}.items() if key != "loss"}}'
+    item = f"{job.edit.lightning_name('utilities.AttributeDict', hook)}(minimize={loss}, extra={extra})"
+    job.edit.prepend(hook, f"# Lightning passed a list for each optimizer.\n{name} = [[{item}]] if {name} else []")
 
 
 def _may_mismatch(hook: Function, new: list[str]) -> bool:

@@ -15,14 +15,14 @@ from compat.tools.analysis.facts.returns import looks_like_loss
 from compat.tools.analysis.facts.trainers import trainer_calls
 from compat.tools.analysis.syntax import CannotRewrite, is_nothing, parameter_names, quoted, returns_of
 from compat.tools.analysis.texts import possible_texts
-from compat.tools.constructs import step_end
+from compat.tools.constructs import results
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import block
 from compat.tools.registry import Phase, fixer
 
 
-@fixer(Phase.SPELL_OUT, after=[step_end.rewrite_deferred])
+@fixer(Phase.SPELL_OUT, after=[results.rewrite_deferred])
 def rewrite(job: Job) -> None:
     """The module gets an epoch end that says so, which is then rewritten like any other."""
     if not (job.release.step_outputs_are_results and job.release.reads_logging_keys):

@@ -3,14 +3,26 @@
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Project, RawFinding, Role
-from compat.tools.analysis.dicts import written_entries
+from compat.tools.analysis import Function, Project, RawFinding, Role
+from compat.tools.analysis.dicts import loose_content, written_entries
 from compat.tools.analysis.facts.calls import find_removed_keywords, method_calls
-from compat.tools.analysis.facts.metrics import EPOCH_LEVELS, log_calls
-from compat.tools.analysis.syntax import CannotRewrite, arguments_of, last_name, literal, spreads
+from compat.tools.analysis.facts.metrics import EPOCH_LEVELS, log_calls, looked_up
+from compat.tools.analysis.facts.returns import looks_like_loss, looks_like_number
+from compat.tools.analysis.runs import Tensor
+from compat.tools.analysis.syntax import (
+    CannotRewrite,
+    arguments_of,
+    last_name,
+    literal,
+    quoted,
+    text_of,
+    unused_name,
+    within,
+)
 from compat.tools.editing.job import Job
 from compat.tools.registry import REMEDIES, Phase, finder, fixer
 
@@ -18,6 +30,7 @@ _GONE = ("tbptt_reduce_fx", "tbptt_pad_token", "sync_dist_op")
 _CLOSED_HOOKS = (
     *("setup", "teardown", "configure_optimizers", "on_fit_start", "on_fit_end", "on_save_checkpoint"),
     *("on_train_end", "on_validation_end", "on_test_end", "on_sanity_check_start", "on_sanity_check_end"),
+    *("on_load_checkpoint", "prepare_data", "train_dataloader", "val_dataloader", "test_dataloader"),
 )
 _EPOCH_HOOKS = tuple(
     f"on_{stage}_{moment}"
@@ -41,62 +54,83 @@ def find(project: Project) -> Iterator[RawFinding]:
     for call in method_calls(project, Role.MODULE, "log"):
         if len(call.args) > 1 and isinstance(call.args[1], ast.Dict):
             message = "Lightning 2's `log` does not take a dict"
-            yield RawFinding(codes.FIT_ARGUMENT, call.args[1], "log", message, fixable=False)
+            yield RawFinding(codes.FIT_ARGUMENT, call.args[1], "log", message)
 
 
 @fixer(Phase.LOOP)
 def rewrite(job: Job) -> None:
     project = job.project
     owners = [*project.modules, *project.callbacks]
-    for call in (call for cls in owners for call in log_calls(cls.node)):
+    hooks = project.methods(*_CLOSED_HOOKS, of=owners) if job.release.self_log_counts != "live" else []
+    refused = {call: hook for _, hook in hooks for call in log_calls(hook)}
+    for call, hook in refused.items():
+        with job.attempt(codes.FIT_ARGUMENT, call):
+            _drop_unheard(job, call, hook)
+    for call in (call for cls in owners for call in log_calls(cls.node) if call not in refused):
         with job.attempt(codes.FIT_ARGUMENT, call):
             _update(job, call)
-    for _, hook in project.methods(*_CLOSED_HOOKS, of=owners) if job.release.self_log_counts != "live" else ():
-        for call in log_calls(hook):
-            message = f"Lightning 2 refuses self.log in `{hook.name}`. Use an epoch's hook, or logger.log_metrics"
-            job.todo(codes.FIT_ARGUMENT, call, message)
     for _, hook in project.methods(*_EPOCH_HOOKS, of=owners):
         for call in log_calls(hook):
-            _find_refused_levels(job, call, hook.name)
-    if (
-        job.release.logs_by_hook
-        and job.release.training_batch_weight != "first_tensor"
-        and any(project.calls("log", "log_dict"))
-    ):
-        job.note("A mean is now weighted by the batch's first tensor. A string ahead of that used to count instead.")
+            with job.attempt(codes.FIT_ARGUMENT, call):
+                _drop_refused_levels(job, call, hook.name)
 
 
-def _find_refused_levels(job: Job, call: ast.Call, hook: str) -> None:
-    given = arguments_of(call, [*[""] * _LEVELS_FROM.get(last_name(call), 0), *EPOCH_LEVELS])
+def _drop_unheard(job: Job, call: ast.Call, hook: Function) -> None:
+    """Up to 1.0, what such a hook logged was thrown away."""
+    statement = job.project.parent(call)
+    if job.release.logs_by_hook or not isinstance(statement, ast.Expr) or len(within(call, ast.Call)) > 1:
+        raise CannotRewrite(
+            f"Lightning 2 refuses self.log in `{hook.name}`. Log this in a step or at an epoch's end, "
+            "or pass it to self.logger.log_metrics"
+        )
+    job.edit.instead(statement)
+    job.note(f"The release threw away what `{hook.name}` logged, and Lightning 2 refuses it. That call is gone.", hook)
+
+
+def _drop_refused_levels(job: Job, call: ast.Call, hook: str) -> None:
+    """Such a hook has only the epoch's value."""
+    given = arguments_of(call, ["name", *[""] * (_LEVELS_FROM[last_name(call)] - 1), *EPOCH_LEVELS])
     for name, allowed in EPOCH_LEVELS.items():
         if name in given and job.project.constant(given[name]) not in (None, allowed):
-            message = f"In `{hook}`, Lightning 2 refuses any `{name}` but {allowed}. Leave it out"
-            job.todo(codes.FIT_ARGUMENT, call, message)
+            if looked_up(job.project) & {f"{text_of(given.get('name'))}_{end}" for end in ("step", "epoch")}:
+                raise CannotRewrite(
+                    f"In `{hook}`, Lightning 2 refuses any `{name}` but {allowed}. Leave it out, and look the value "
+                    "up without `_step` or `_epoch`"
+                )
+            job.edit.replace(given[name], str(allowed))
 
 
 def _update(job: Job, call: ast.Call) -> None:
-    value = arguments_of(call, ("name", "value")).get("value") if last_name(call) == "log" else None
-    if value is not None and written_entries(job.project.value_of(value)) is not None:
-        raise CannotRewrite(
-            "Lightning 2's self.log takes no dict. Pass it to self.log_dict, with the name before each key"
-        )
     gone = [each for each in call.keywords if each.arg in _GONE]
     needless = [each.value for each in gone if each.arg != "sync_dist_op" or literal(each.value) in ("mean", "avg")]
     job.edit.arguments(call, dict.fromkeys(needless, ()))
-
-
-@fixer(Phase.LOOP, after=[rewrite])
-def keep_means_plain(job: Job) -> None:
-    """An epoch's mean in training was plain. Lightning 2 weights it by rows unless told otherwise."""
-    if job.release.training_batch_weight != "one":
+    given = arguments_of(call, ("name", "value"))
+    if last_name(call) != "log" or not given.keys() >= {"name", "value"}:
         return
-    for cls, step in job.project.methods("training_step"):
-        shared = set(cls.reached_from("validation_step", "test_step")) - {step}
-        for function in cls.reached_from("training_step"):
-            for call in log_calls(function) if job.project.class_of(function) is cls else ():
-                given = arguments_of(call)
-                may_be_said = given.keys() & {"batch_size", "reduce_fx"} or spreads(call)
-                if literal(given.get("on_epoch")) is True and not may_be_said:
-                    size = "1 if self.training else None" if function in shared else "1"
-                    with job.attempt(codes.FIT_ARGUMENT, call):
-                        job.edit.arguments(call, {}, [f"batch_size={size}"])
+    value = given["value"]
+    is_dict = loose_content(job.project, value) is not None
+    is_told = is_dict or looks_like_number(job.project, value) or looks_like_loss(job.project, value)
+    seen = [each.arguments.get("value") for each in job.seen.calls(call)] if job.seen and not is_told else []
+    if is_dict or any(isinstance(each, dict) for each in seen):
+        _log_entries(job, call, given["name"], value)
+    elif any(isinstance(each, Tensor) and math.prod(each.shape) > 1 for each in seen):
+        job.edit.replace(value, f"{job.edit.operand(value)}.float().mean()")
+
+
+def _log_entries(job: Job, call: ast.Call, name: ast.expr, value: ast.expr) -> None:
+    """Lightning 2's `log` takes no dict, so each entry gets a name of its own."""
+    edit, entries = job.edit, written_entries(value) or []
+    if call.args[:2] != [name, value] or not isinstance(call.func, ast.Attribute):
+        raise CannotRewrite(
+            "Lightning 2's self.log takes no dict. Pass it to self.log_dict, with the name before each key"
+        )
+    text = text_of(name)
+    if text is not None and entries and all(each.key for each in entries):
+        code = ", ".join(f"{quoted(f'{text}/{each.key}')}: {edit.code(each.value)}" for each in entries)
+    else:
+        key, item = (unused_name(each, call) for each in ("key", "value"))
+        start = edit.operand(name) + ' + "/"' if text is None else quoted(f"{text}/")
+        code = f"{start} + str({key}): {item} for {key}, {item} in {edit.operand(value)}.items()"
+    edit.rename("log_dict", call.func)
+    edit.arguments(call, {name: (), value: [f"{{{code}}}"]})
+    job.note("Lightning 2's self.log takes no dict, so each entry is now a curve of its own, named `name/key`.", call)

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding
-from compat.tools.analysis.facts.metrics import log_calls
+from compat.tools.analysis.facts.hooks import STAGES, epoch_end_names, stage_hook
+from compat.tools.analysis.facts.metrics import log_calls, logs_made_by
 from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.syntax import UNKNOWN, arguments_of, last_name, literal, spreads, text_of
 from compat.tools.editing.job import Job
@@ -20,15 +21,16 @@ _SEVERAL_PROCESSES = re.compile(r"ddp|DDP|\b(?:gpus|devices|num_processes|num_no
 
 def _local_means(project: Project) -> Iterator[tuple[ast.Call, bool]]:
     """Each call that may log an epoch's mean of one rank, and whether it surely logs a mean."""
-    in_evaluation = {each for cls in project.modules for each in cls.reached_from(*_EVALUATING)}
-    for method in (method for cls in project.modules for method in cls.methods.values()):
-        is_mean_by_default = method.name in _EVALUATING or method.name.endswith("_epoch_end")
-        for call in log_calls(method):
-            given = arguments_of(call)
-            on_epoch = literal(given.get("on_epoch"), is_mean_by_default or None)
-            is_local = not spreads(call) and literal(given.get("sync_dist"), False) is False
-            if is_local and (on_epoch is True or (on_epoch is not False and method in in_evaluation)):
-                yield call, on_epoch is True
+    ends = [name for stage in STAGES for name in (*epoch_end_names(stage), stage_hook(stage, "epoch_end"))]
+    means = {call for cls in project.modules for call in logs_made_by(project, cls, *_EVALUATING, *ends)}
+    of_steps = {call for cls in project.modules for call in logs_made_by(project, cls, "training_step")}
+    own = [call for cls in project.modules for method in cls.methods.values() for call in log_calls(method)]
+    for call in dict.fromkeys([*own, *sorted(means | of_steps, key=lambda call: (call.lineno, call.col_offset))]):
+        given = arguments_of(call)
+        on_epoch = literal(given.get("on_epoch"), (call in means and call not in of_steps) or None)
+        is_local = not spreads(call) and literal(given.get("sync_dist"), False) is False
+        if is_local and (on_epoch is True or (on_epoch is not False and call in means)):
+            yield call, on_epoch is True
 
 
 def _looks_distributed(project: Project) -> bool:
@@ -53,9 +55,8 @@ def _looks_like_metric_object(value: ast.expr) -> bool:
 
 @fixer(Phase.LOOP)
 def rewrite(job: Job) -> None:
-    if not (job.release.epoch_values_cover_all_ranks and _is_distributed(job)):
-        return
-    for call, _ in _local_means(job.project):
+    calls = [call for call, _ in _local_means(job.project)] if job.release.epoch_values_cover_all_ranks else []
+    for call in calls if calls and _is_distributed(job, calls[0]) else ():
         given = arguments_of(call)
         with job.attempt(codes.RANK_MEAN, call):
             if "rank_zero_only" in given:
@@ -66,8 +67,8 @@ def rewrite(job: Job) -> None:
                 job.edit.arguments(call, {}, ["sync_dist=True"])
 
 
-def _is_distributed(job: Job) -> bool:
-    """As far as its Trainers tell. Where they do not, it gets a note."""
+def _is_distributed(job: Job, call: ast.Call) -> bool:
+    """As far as its Trainers tell. Where they do not, `call` gets a note."""
     counts = {each: each.device_count for each in trainers_in(job.project)}
     is_parallel = any(
         (each.sets("strategy") or each.sets("plugins") or (each.sets("accelerator") and not each.device_kind))
@@ -79,5 +80,6 @@ def _is_distributed(job: Job) -> bool:
     if is_parallel or (is_unseen and _looks_distributed(job.project)):
         return True
     if is_unseen or UNKNOWN in counts.values():
-        job.note("With several processes, an epoch's mean covered them all. Now that takes sync_dist=True.")
+        message = "If you train in several processes: an epoch's mean covered them all, which now takes sync_dist=True."
+        job.note(message, call)
     return False

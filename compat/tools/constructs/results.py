@@ -11,7 +11,7 @@ from compat.releases import Release
 from compat.tools.analysis import Function, Project, RawFinding
 from compat.tools.analysis.dicts import written_entries
 from compat.tools.analysis.facts.hooks import STAGES, epoch_end_names, require_own_log
-from compat.tools.analysis.facts.metrics import log_calls
+from compat.tools.analysis.facts.results import CONSTRUCTORS, LOG_OPTIONS, MONITORS, epoch_ends_around
 from compat.tools.analysis.syntax import (
     UNKNOWN,
     CannotRewrite,
@@ -30,17 +30,12 @@ from compat.tools.analysis.syntax import (
     uses_of,
     within,
 )
-from compat.tools.constructs import step_end
+from compat.tools.constructs import gathered_results, step_end
 from compat.tools.editing.job import Job, Rewriter
 from compat.tools.emit.log_calls import for_callbacks
 from compat.tools.registry import Phase, finder, fixer
 
-_CONSTRUCTORS = {
-    "TrainResult": ("minimize", "early_stop_on", "checkpoint_on", "hiddens"),
-    "EvalResult": ("early_stop_on", "checkpoint_on", "hiddens"),
-}
 RULES = {"TrainResult": codes.TRAIN_RESULT, "EvalResult": codes.EVAL_RESULT, "Result": codes.TRAIN_RESULT}
-_OPTIONS = ("prog_bar", "logger", "on_step", "on_epoch", "reduce_fx")
 _CARRIED_OVER = ("prog_bar", "logger", "enable_graph", "sync_dist", "sync_dist_group")
 
 
@@ -60,18 +55,17 @@ def rewrite(job: Job) -> None:
     _rewrite_kinds(job, "TrainResult", *["EvalResult"] * (not is_deferred(job.release)))
 
 
-@fixer(Phase.HOOKS)
+@fixer(Phase.SPELL_OUT, after=[gathered_results.rewrite])
 def rewrite_deferred(job: Job) -> None:
     if is_deferred(job.release):
         _rewrite_kinds(job, "EvalResult")
-        steps = [each for cls in job.project.modules for each in cls.reached_from("validation_step", "test_step")]
-        if any(map(log_calls, steps)):
-            job.note("For self.log in evaluation, the logger got the last batch's value. Now it gets the mean.")
 
 
 def _rewrite_kinds(job: Job, *kinds: str) -> None:
     for call in job.project.lightning_calls(*kinds):
         rule = RULES[job.project.lightning_name(call.func)]
+        if rule is codes.EVAL_RESULT and epoch_ends_around(job.project, call):
+            continue  # `gathered_results` takes it at the switch
         with job.attempt(rule, call):
             function = job.project.function_of(call)
             if function is None:
@@ -87,14 +81,15 @@ class _Result(Rewriter):
 
     def rewrite(self) -> None:
         edit, statement = self.edit, self.project.parent(self.call)
-        given = arguments_of(self.call, _CONSTRUCTORS["TrainResult" if self.is_training else "EvalResult"])
+        given = arguments_of(self.call, CONSTRUCTORS["TrainResult" if self.is_training else "EvalResult"])
         given = {name: value for name, value in given.items() if not is_nothing(value)}
         stages = self._stages()
         if any(isinstance(literal(value), bool) for value in given.values()):
             raise CannotRewrite("A monitor here is True or False. Use self.log, and name the monitor on the callback")
         if "hiddens" in given or spreads(self.call) or self.is_training != ("minimize" in given):
             raise CannotRewrite(
-                "This Result carries more or less than a loss and its monitors. Use self.log, and return the loss"
+                "Only a Result with a loss to minimize in training, and with none in evaluation, is rewritten. "
+                "Use self.log for its values, and return the loss"
             )
 
         lines, loss = [], ""
@@ -152,7 +147,7 @@ class _Result(Rewriter):
             }
         return [
             f'self.log("{prefix}{name}", {given[name]}, {when}{for_callbacks(self.release)}, batch_size=1)'
-            for name in ("checkpoint_on", "early_stop_on")
+            for name in MONITORS
             if name in given
         ]
 
@@ -163,7 +158,7 @@ class _Result(Rewriter):
         setters = {
             project.class_of(each)
             for each in project.lightning_calls("EvalResult")
-            if monitor in arguments_of(each, _CONSTRUCTORS["EvalResult"])
+            if monitor in arguments_of(each, CONSTRUCTORS["EvalResult"])
             and getattr(project.function_of(each), "name", "") != "test_step"
         }
         is_overruled = not setters.isdisjoint(cls.lineage())
@@ -192,10 +187,19 @@ class _Result(Rewriter):
             and self.project.parent(call) is statement
         ):
             self.edit.instead(statement, *self._logs(call))
+        elif is_set(parent) and isinstance(statement, ast.Assign) and self._can_be_set(last_name(parent), statement):
+            given = {last_name(parent): self.edit.code(statement.value)}
+            self.edit.instead(statement, *(self._monitors(given, loss) if last_name(parent) in MONITORS else []))
         else:
             raise CannotRewrite(
-                "Only a Result's `log` and `log_dict` have a counterpart. Keep this value yourself", use
+                "Only a Result's `log` and `log_dict` have a counterpart. Keep this value in a variable", use
             )
+
+    def _can_be_set(self, name: str, assignment: ast.Assign) -> bool:
+        """An evaluation's monitor, or an entry that nothing read, since there is no epoch end."""
+        if name in MONITORS:
+            return not self.is_training and name not in arguments_of(self.call, CONSTRUCTORS["EvalResult"])
+        return name not in ("", "minimize", "hiddens") and is_plain(assignment.value) and len(assignment.targets) == 1
 
     def _leaving(self, statement: ast.Return, loss: str) -> list[str]:
         return [f"return {loss}"] if loss else [] if statement is self.function.body[-1] else ["return"]
@@ -203,11 +207,11 @@ class _Result(Rewriter):
     def _logs(self, call: ast.Call) -> list[str]:
         edit, is_one = self.edit, last_name(call) == "log"
         leading = ("name", "value") if is_one else ("dictionary",)
-        given = arguments_of(call, (*leading, *_OPTIONS))
+        given = arguments_of(call, (*leading, *LOG_OPTIONS))
         logs_steps = is_one and self.is_training
         on_step = literal(given.get("on_step"), logs_steps)
         on_epoch = literal(given.get("on_epoch"), not logs_steps)
-        is_known = set(leading) <= given.keys() <= {*leading, *_OPTIONS, *_CARRIED_OVER}
+        is_known = set(leading) <= given.keys() <= {*leading, *LOG_OPTIONS, *_CARRIED_OVER}
         if not is_known or spreads(call) or len(call.args) > len(given) or UNKNOWN in (on_step, on_epoch):
             raise CannotRewrite(
                 "Some of these options cannot be carried over. Write the call of self.log by hand", call

@@ -21,14 +21,15 @@ _LOADERS_DRAW = "torch.empty((), dtype=torch.int64).random_()  # the training lo
 _RESTORE = f"""if hasattr(self, "after_sanity_check"):  # Lightning 2 has rewound the generator
     torch.set_rng_state(vars(self).pop("after_sanity_check"))
     {_LOADERS_DRAW}"""
+_DIFFERENCE = "Training draws other random numbers from the seed, since Lightning 2 takes back the sanity check's."
 _RESEED = "reset_seed()  # training has always started from the seed here"
 
 
 @fixer(Phase.LOOP, after=[hook_timing.rewrite, train_mode.rewrite])
 def rewrite(job: Job) -> None:
     project = job.project
-    if project.calls("trunc_normal_"):
-        job.note("Today's `trunc_normal_` draws in another way, so a seed gives other initial weights.")
+    for call in project.calls("trunc_normal_")[:1] if project.calls("seed_everything", "manual_seed") else ():
+        job.note("Today's `trunc_normal_` draws in another way, so a seed gives other initial weights.", call)
     shuffles = any(each.arg == "shuffle" and literal(each.value) is not False for each in project.nodes(ast.keyword))
     drops_out = any("dropout" in last_name(call).lower() for call in project.nodes(ast.Call))
     is_repeatable = project.calls("seed_everything", "manual_seed") and not (shuffles or drops_out)
@@ -40,7 +41,7 @@ def rewrite(job: Job) -> None:
             project.dotted(call.func).startswith(("torch.rand", "torch.normal", "torch.bernoulli")) for call in calls
         )
         is_checked = any(each.value("num_sanity_val_steps") for each in trainers_of(project, cls))
-        if draws and is_checked and cls.definitions("validation_step"):
+        if draws and is_checked and cls.definitions("validation_step") and job.keeps_quirk(_DIFFERENCE, cls.node):
             with job.attempt(codes.HOOK_SIGNATURE, cls.methods["training_step"]):
                 job.edit.module_name("torch", cls.node)
                 if job.release.sanity_random_state == "reseeded" and project.calls("seed_everything"):

@@ -21,7 +21,7 @@ from compat.tools.editing.job import Job
 def rename_method(job: Job, classes: Sequence[Class], old: str, new: str) -> None:
     """`classes` are all that define `old`, as `definers` gives them."""
     uses, is_sure = uses_of_method(job.project, classes, old)
-    if not is_sure:
+    if not is_sure and new != old:
         raise CannotRewrite(
             f"This method has to be renamed, but other code calls `{old}` on an object of unknown class. "
             "Move the body to a method of another name, and call that from both places"

@@ -48,13 +48,14 @@ class _Renaming(Rewriter):
         if self.old in SUCCESSORS:
             require_called(self.release, self.group[0], self.old, f"rename it to `{self.new}`")
         calls = self._calls()
-        uses, _ = uses_of_method(self.project, self.group, self.old)
+        uses, is_sure = uses_of_method(self.project, self.group, self.old)
         onward = {call.func for cls in self.group for call in onward_calls(cls.methods[self.old])}
         is_free = not any(cls.definitions(self.new) for cls in self.group) and onward.issuperset(uses)
         if is_free and calls == {self.new: ""}:
             self._rename_in_place()
             return
-        helper = unused_member(self.group, f"_{self.old}")
+        # Code that may be calling it on another class's object still needs the old name.
+        helper = unused_member(self.group, f"_{self.old}") if is_sure else self.old
         rename_method(self.job, self.group, self.old, helper)
         for cls in self.group:
             if is_first_definer(cls, self.old):

@@ -11,7 +11,7 @@ from compat.tools.analysis.dicts import loose_content, written_entries
 from compat.tools.analysis.facts.hooks import stage_hook
 from compat.tools.analysis.facts.inheritance import unused_member, uses_of_method, with_heirs
 from compat.tools.analysis.facts.metrics import STEP_LOGGER, calls_helper
-from compat.tools.analysis.facts.optimizers import has_optimizer_loop, is_manual
+from compat.tools.analysis.facts.optimizers import has_optimizer_loop, is_manual, optimizer_count
 from compat.tools.analysis.facts.returns import may_return_nothing, returns_loss
 from compat.tools.analysis.facts.trainers import splits_batches, trainers_of
 from compat.tools.analysis.syntax import (
@@ -205,7 +205,11 @@ class TrainingOutputs(_Collector):
             names = parameter_names(step)
             if len(names) < 3:
                 raise CannotRewrite(f"`training_step` takes no `optimizer_idx` here. {_BY_HAND}", step)
-            self._append_in_step(step, line.format("{}", *names[1:3]))
+            turn = names[2] + " or 0" * any(map(is_nothing, step.args.defaults[-1:]))
+            self._append_in_step(step, line.format("{}", names[1], turn))
+        if has_loop and ".append" in line and len(shaping) == 1 and optimizer_count(self.project, self.cls) is None:
+            alone = f"[{each} for ({each},) in {name}]" if layout.startswith("batch_first") else f"{name}[0]"
+            shaping.append(f"{name} if len(self.trainer.optimizers) > 1 else {alone}")
         return "{}", [f"{name} = {code}" for code in shaping]
 
     def _has_frequencies(self) -> bool:

@@ -30,6 +30,7 @@ from compat.tools.analysis.texts import possible_texts
 
 EPOCH_LEVELS = {"on_step": False, "on_epoch": True}  # the options of a value that is logged once an epoch
 STEP_LOGGER, EPOCH_LOGGER = "log_step_output", "log_epoch_output"  # the helpers that log a dict at run time
+LAST_BATCH_LOG = "LastBatchLog"  # a helper, whose `log` stands in for the module's
 _METRIC_VIEWS = ("callback_metrics", "logged_metrics", "progress_bar_metrics", "progress_bar_dict")
 _INSPECTING = ("getattr", "hasattr", "setattr", "isinstance", "super", "type")
 _SUFFIX = re.compile(r"(_step|_epoch)?(/dataloader_idx_\d+)?$")
@@ -48,7 +49,14 @@ class Logged(NamedTuple):
 @lru_cache(maxsize=1024)
 def log_calls(node: ast.AST) -> list[ast.Call]:
     calls = calls_in(node, "log", "log_dict")
-    return [call for call in calls if last_name(getattr(call.func, "value", None)) in ("self", "pl_module")]
+    return [call for call in calls if last_name(module_of(call)) in ("self", "pl_module")]
+
+
+def module_of(log: ast.Call) -> ast.expr:
+    """The object that a call of `log` or `log_dict` is for."""
+    receiver = receiver_of(log)
+    is_wrapped = isinstance(receiver, ast.Call) and last_name(receiver).startswith(LAST_BATCH_LOG)
+    return receiver.args[0] if isinstance(receiver, ast.Call) and is_wrapped else receiver
 
 
 def may_log(function: Function) -> bool:
@@ -70,7 +78,7 @@ def logs_made_by(project: Project, cls: Class, *hooks: str) -> list[ast.Call]:
     found = []
     for function, names in waiting:  # which grows
         for call in within(function, ast.Call):
-            if last_name(call) in ("log", "log_dict") and last_name(receiver_of(call)) in names:
+            if last_name(call) in ("log", "log_dict") and last_name(module_of(call)) in names:
                 found.append(call)
             places = [place for place, each in enumerate(call.args) if isinstance(each, ast.Name) and each.id in names]
             body = project.meaning(call.func) if places and not is_on_self(call.func) else None

@@ -1,0 +1,99 @@
+"""Migrated calls of `self.log`, and Results, give the logger and the callbacks what they gave on their release."""
+
+import pytest
+from migrate.training_alike import TRAINS, fit, module, trains_alike
+
+pytestmark = pytest.mark.slow
+
+WATCHES = 'def on_train_end(self):\n    note(self.trainer.callback_metrics["{}"])'
+
+
+def test_the_first_self_log_keeps_its_bare_curve_and_its_last_batch():
+    steps = """
+    def training_step(self, batch, batch_idx):
+        loss = self.loss(batch)
+        self.log("train_loss", loss, on_epoch=True)
+        return loss
+
+    def validation_step(self, batch, batch_idx):
+        self.log("val_loss", self.loss(batch))
+        self.log_dict({"both": self.loss(batch)}, on_step=True)
+
+    def test_step(self, batch, batch_idx):
+        self.log("test_loss", self.loss(batch))
+    """
+    trains_alike("1.0.0", module(steps, WATCHES.format("val_loss")), fit(options="log_every_n_steps=1", tests=True))
+
+
+@pytest.mark.parametrize("release", ["1.0.8", "1.5.10"])
+def test_a_mean_stays_weighted_by_the_string_that_leads_the_batch(release):
+    steps = """
+    def val_dataloader(self):
+        return DataLoader([("n" * (row + 1), torch.tensor([row / 2])) for row in range(5)], batch_size=3)
+
+    def report(self, rows):
+        self.log("in_helper", self.loss(rows))
+
+    def validation_step(self, batch, batch_idx):
+        names, rows = batch
+        self.log("val_loss", self.loss(rows))
+        self.report(rows)
+    """
+    trains_alike(release, module(TRAINS, steps, WATCHES.format("in_helper")), fit())
+
+
+def test_a_logged_dict_becomes_a_curve_for_each_entry():
+    step = """
+    def validation_step(self, batch, batch_idx):
+        parts = {"b": self.loss(batch) * 2}
+        self.log("written", {"a": self.loss(batch)}, prog_bar=True)
+        self.log("named", parts)
+    """
+    trains_alike("1.5.10", module(TRAINS, step), fit(), notes=False)
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        'new = pl.EvalResult(checkpoint_on=-outputs.checkpoint_on); new.log("top", outputs.rows.max()); return new',
+        "outputs.val_loss = outputs.val_loss.max(); return outputs",
+    ],
+    ids=["a new one", "the gathered one"],
+)
+@pytest.mark.parametrize("release", ["0.9.0", "0.10.0"])
+def test_an_epoch_end_gathers_results_and_returns_one(release, end):
+    step = """
+    def validation_step(self, batch, batch_idx):
+        loss = self.loss(batch)
+        result = pl.EvalResult(checkpoint_on=loss)
+        result.log("val_loss", loss, prog_bar=True)
+        result.rows = batch
+        return result
+    """
+    hook = f"def validation_epoch_end(self, outputs):\n    note(outputs.rows, outputs['val_loss'])\n    {end}"
+    trains_alike(release, module(TRAINS, step, hook), fit())
+
+
+@pytest.mark.parametrize(("release", "interval"), [("0.8.5", "epoch"), ("1.2.10", "epoch"), ("1.0.8", "step")])
+def test_hooks_read_the_rate_of_the_step_just_made(release, interval):
+    hooks = f"""
+    def configure_optimizers(self):
+        optimizer = torch.optim.SGD(self.parameters(), lr=0.05)
+        self.schedule = torch.optim.lr_scheduler.StepLR(optimizer, 1, 0.5)
+        return [optimizer], [{{"scheduler": self.schedule, "interval": "{interval}"}}]
+
+    def training_epoch_end(self, outputs):
+        note("training", self.trainer.optimizers[0].param_groups[0]["lr"])
+        {"return {}" * (release == "0.8.5")}
+
+    def validation_step(self, batch, batch_idx):
+        note("validation", self.schedule.get_last_lr())
+    """
+    trains_alike(release, module(TRAINS, hooks), fit(), "seen.sort()")
+
+
+@pytest.mark.parametrize(("release", "read"), [("1.2.10", 'outputs[0][0]["minimize"]'), ("1.4.9", 'outputs["loss"]')])
+def test_a_callback_gets_the_outputs_in_their_old_form(release, read):
+    hook = f"def on_train_batch_end(self, trainer, module, outputs, batch, index, loader):\n    note({read})"
+    watcher = module(hook, name="Watcher", bases="pl.Callback")
+    trains_alike(release, module(TRAINS), watcher, fit(options="callbacks=[Watcher()], accumulate_grad_batches=3"))
