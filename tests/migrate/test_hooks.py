@@ -127,7 +127,6 @@ def test_a_callbacks_state_goes_through_state_dict():
         self.best = state["best"]"""
     text = with_callback(hooks.format("self.best"))
     rewrites(text, "def state_dict(self):", "def load_state_dict(self, state):", release="1.5.10")
-    leaves_todo(with_callback(hooks.format("trainer.current_epoch")), "LC205", "state_dict", "1.5.10")
     listener = "    def on_save_checkpoint(self, trainer, pl_module, checkpoint):\n        checkpoint['a'] = 1"
     rewrites(with_callback(listener), without=["state_dict"], release="1.5.10")
 

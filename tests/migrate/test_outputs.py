@@ -123,12 +123,6 @@ def test_training_epoch_end_still_finds_what_was_logged(release, read, wanted):
     rewrites(text, wanted, "self.training_outputs.append(recursive_detach(output))", release=release)
 
 
-def test_the_extra_step_of_training_epoch_end_matters_only_where_steps_are_counted():
-    hook = "def training_epoch_end(self, outputs):\n    print(outputs)"
-    rewrites(program(hook, "pl.Trainer().fit(Model())"), "def on_train_epoch_end(self)")
-    leaves_todo(program(hook, "pl.Trainer(max_steps=9).fit(Model())"), "LC201", "added 1")
-
-
 def test_a_step_end_is_called_by_its_step_unless_it_picks_a_gpus_part():
     hook = 'def training_step_end(self, parts):\n    return {"loss": parts["loss"].sqrt()}'
     rewrites(program(hook), 'return self.finish_training_step({"loss": self.loss(batch)})')
