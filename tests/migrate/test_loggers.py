@@ -17,6 +17,7 @@ PARSER = "from test_tube import HyperOptArgumentParser\nparser = HyperOptArgumen
         ("trainer = pl.Trainer(logger=[a, b])\ntrainer.logger.save()", "for logger in trainer.loggers: logger.save()"),
         ("isinstance(trainer.logger, pl.loggers.LoggerCollection)", "len(trainer.loggers) > 1"),
         ("make('pytorch_lightning.loggers.TestTubeLogger')", "lightning.pytorch.loggers.TensorBoardLogger"),
+        ("from test_tube import Experiment\nExperiment(save_dir='a').argparse(args)", "TubeExperiment(save_dir='a')"),
         (f"{PARSER}parser.opt_list('--a', default=1, options=[1, 2], tunable=True)", "add_argument('--a', default=1)"),
     ],
 )
@@ -27,6 +28,18 @@ def test_a_logger_is_called_in_lightning_2s_way(old, new):
 def test_a_loggers_parameters_get_the_names_by_which_lightning_2_passes_them():
     mine = "class Mine(pl.logging.LightningLoggerBase):\n    def log_metrics(self, metrics, step_num): print(step_num)"
     rewrites(program(script=mine), "(self, metrics, step): print(step)", "def log_hyperparams", release="0.5.3.2")
+
+
+@pytest.mark.slow
+def test_a_configured_logger_still_takes_an_option_that_is_gone(forks, tmp_path):
+    script = """
+    import importlib, yaml
+    options = yaml.safe_load(open("logger.yaml"))
+    module, _, name = options.pop("_target_").rpartition(".")
+    note(getattr(importlib.import_module(module), name)(**options).save_dir)
+    """
+    config = "_target_: pytorch_lightning.loggers.TensorBoardLogger\nsave_dir: out\nagg_key_funcs: null\n"
+    assert_same(forks, tmp_path, "1.6.5", toy("1.6.5", script), {"logger.yaml": config})
 
 
 def test_a_search_of_test_tubes_gets_a_todo():

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from typing import cast
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding, Role
 from compat.tools.analysis.facts.calls import Construction, constructions, find_removed_arguments
+from compat.tools.analysis.facts.configs import yaml_items
+from compat.tools.analysis.facts.names import old_names_in_text
 from compat.tools.analysis.facts.owners import call_of, read_of
 from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.kinds import has_role
@@ -16,8 +19,10 @@ from compat.tools.analysis.syntax import (
     is_nothing,
     last_name,
     receiver_of,
+    spreads,
     unused_name,
 )
+from compat.tools.constructs.callback_stand_ins import respell
 from compat.tools.constructs.changed_attributes import indexed_loggers
 from compat.tools.editing.job import Job
 from compat.tools.registry import REMEDIES, finder, fixer
@@ -37,6 +42,15 @@ CHANGES = {
     "CometLogger": (("rest_api_key",), 1),
 }
 
+_SUBCLASS = '''import lightning.pytorch as pl
+
+
+class {new}(pl.loggers.{name}):
+    """Takes, and ignores, the options in this project's configurations that Lightning 2's class has lost."""
+
+    def __init__(self, *args, {idle}, **kwargs):
+        super().__init__(*args, **kwargs)
+'''
 _TO_EACH = ("log_metrics", "log_hyperparams", "log_graph", "save", "finalize")
 _FOLDER = "A logger without a name writes into `lightning_logs`, and not into `default`."
 
@@ -91,6 +105,25 @@ def _arguments(job: Job, made: Construction) -> None:
 
 
 @fixer(after=[rewrite])
+def take_configured_options(job: Job) -> None:
+    """Where a configuration holds a keyword that is gone, a subclass takes it."""
+    project, edit = job.project, job.edit
+    keys = {item.key for item in yaml_items(project)}
+    for name, (gone, _) in CHANGES.items():
+        if not (idle := [key for key in gone if key in keys]) or name == "LightningLoggerBase":
+            continue
+        new = f"Configured{name}"
+        code = _SUBCLASS.format(new=new, name=name, idle=", ".join(f"{key}=None" for key in idle))
+        for place, dotted in old_names_in_text(project):
+            if dotted.endswith(f".{name}"):
+                with job.attempt(codes.LOGGER_ARGUMENT, cast("ast.AST", place)):
+                    respell(job, place, edit.helper_path(new, code, place))
+        for call in filter(spreads, project.lightning_calls(name)):
+            with job.attempt(codes.LOGGER_ARGUMENT, call):
+                edit.replace(call.func, edit.helper(new, code, call))
+
+
+@fixer(after=[take_configured_options])
 def list_loggers(job: Job) -> None:
     """Several loggers were one `logger`, a collection. Now that is the first, and `loggers` has them all."""
     project, edit = job.project, job.edit

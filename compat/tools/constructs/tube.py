@@ -46,7 +46,7 @@ def rewrite(job: Job) -> None:
     experiments = list(_spellings(project, "Experiment"))
     for node in experiments:
         with job.attempt(codes.TEST_TUBE, node):
-            edit.replace(node, edit.helper("Experiment", stock("experiments"), node, frees=["Experiment"]))
+            edit.replace(node, edit.helper("TubeExperiment", stock("experiments"), node))
             job.note(_NO_TABLE, node)
     for trainer in trainers_in(project) if experiments else ():
         if (given := trainer.given("experiment")) is not None:

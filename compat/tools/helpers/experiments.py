@@ -24,14 +24,14 @@ class ExperimentLogger(pl.loggers.TensorBoardLogger):
 
     @property
     def experiment(self) -> Any:
-        return Experiment(logger=self)
+        return TubeExperiment(logger=self)
 
     @property
     def writer(self) -> Any:
         return super().experiment
 
 
-class Experiment:
+class TubeExperiment:
     """The folder and the TensorBoard writer of one run. Give its `logger` to the Trainer."""
 
     def __init__(self, save_dir: Any = None, name: str = "default", logger: Any = None, **options: Any) -> None:
