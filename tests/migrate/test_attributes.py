@@ -4,7 +4,7 @@ import pytest
 from migrate.rewriting import leaves_todo, program, rewrites
 from migrate.running_both import assert_same, toy
 
-from compat.tools.constructs.attributes import KEPT_BY_PARTS
+from compat.tools.constructs.attributes import KEPT_BY_PARTS, KEPT_PRIVATE
 
 
 def reading(expression, arguments=""):
@@ -50,6 +50,7 @@ def test_the_trainers_parts_have_what_is_left_alone():
     import lightning.pytorch as pl
 
     trainer = pl.Trainer(accelerator="cpu", logger=False)
+    assert set(KEPT_PRIVATE) - set(dir(trainer)) == set()
     for part, names in KEPT_BY_PARTS.items():
         assert set(names) - set(dir(getattr(trainer, part))) == set()
 

@@ -116,7 +116,7 @@ def _tune(job: Job, call: ast.Call, method: ast.Attribute) -> None:
     """It does nothing unless the Trainer was asked to search."""
     trainers, statement = trainers_in(job.project), job.project.parent(call)
     is_asked = any(each.sets(name) for each in trainers for name in ("auto_lr_find", "auto_scale_batch_size"))
-    if isinstance(statement, ast.Expr) and trainers and not is_asked and not any(spreads(x.call) for x in trainers):
+    if isinstance(statement, ast.Expr) and trainers and not is_asked:
         job.edit.instead(statement)
         job.note("The call of `tune` is gone: this Trainer is not asked to search for a rate or a batch size.", call)
 

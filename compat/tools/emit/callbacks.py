@@ -24,6 +24,7 @@ from compat.tools.emit.callback_options import callback_options_code
 from compat.tools.emit.default_monitors import Default, default_checkpoint, default_stop
 from compat.tools.emit.monitor_classes import monitor_classes
 from compat.tools.emit.resuming import resume_arguments, resume_point
+from compat.tools.emit.templates import bracketed
 
 _BARS = (*PROGRESS_BARS, "ProgressBarBase")
 _SAVERS = ("ModelCheckpoint", "Checkpoint")
@@ -223,9 +224,7 @@ class Callbacks(Rewriter):
             is_list = all(isinstance(each, ast.List | ast.ListComp) for each in values)
             is_one = all(role_of(self.project.instance_of(each)) is Role.CALLBACK for each in values)
             entries.append(code if is_one else f"*{code}" if is_list else f"*({code} or [])")
-        if sum(map(len, entries)) > 80 and len(entries) > 1:
-            return "callbacks=[\n" + "".join(f"    {code},\n" for code in entries) + "]"
-        return f"callbacks=[{', '.join(entries)}]"
+        return "callbacks=" + bracketed("[]", entries, is_packed=False)
 
 
 def explicit_mode(job: Job, given: Mapping[str, ast.expr], monitor: object, *, by_part: bool) -> str | None:

@@ -21,7 +21,9 @@ def counts_otherwise(trainer: Trainer, patience: Any) -> bool:
         return False
     settings = ("val_check_interval", "check_val_every_n_epoch", "min_epochs", "min_steps")
     is_impatient = counts_twice(release) and not (isinstance(patience, int) and patience >= 2)
-    return bool(release.early_stop_delay) or is_impatient or any(map(trainer.sets, settings)) or not trainer.validates
+    return (
+        bool(release.early_stop_delay) or is_impatient or any(map(trainer.may_set, settings)) or not trainer.validates
+    )
 
 
 def require_same_epoch(trainer: Trainer, patience: Any) -> None:
@@ -61,7 +63,8 @@ def may_stop_too_soon(trainer: Trainer, patience: Any) -> bool:
         and least <= patience + 1
         and not trainer.sets("val_check_interval")
     )
-    return (trainer.sets("min_epochs") and least != 0 and not is_out_of_reach) or trainer.sets("min_steps")
+    sets = trainer.may_set if can_forget(trainer) else trainer.sets  # a mere flag is no ground for a TODO
+    return (sets("min_epochs") and least != 0 and not is_out_of_reach) or sets("min_steps")
 
 
 def can_forget(trainer: Trainer) -> bool:

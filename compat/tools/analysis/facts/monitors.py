@@ -49,7 +49,7 @@ def stopping_monitor(project: Project, modules: Sequence[Class], written: Any) -
 
 def passes_over_validations(trainer: Trainer) -> bool:
     """Some releases looked at only the first validation of each epoch for a checkpoint."""
-    return trainer.project.release.checkpoint_period_counts == "epochs_since" and trainer.sets("val_check_interval")
+    return trainer.project.release.checkpoint_period_counts == "epochs_since" and trainer.may_set("val_check_interval")
 
 
 def checkpoint_monitor_if_unset(project: Project, modules: Sequence[Class]) -> str | None:
