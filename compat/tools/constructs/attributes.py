@@ -30,8 +30,8 @@ KEPT_BY_PARTS = {
     "fit_loop": words("""epoch_loop epoch_progress batch_idx total_batch_idx max_epochs min_epochs max_steps min_steps
         restarting done skip setup_data state_dict load_state_dict trainer _data_source _data_fetcher _results"""),
 }
-KEPT_PRIVATE = words("""_accelerator_connector _callback_connector _checkpoint_connector _data_connector _logger_connector
-    _signal_connector _active_loop _default_root_dir _results""")
+KEPT_PRIVATE = words("""_accelerator_connector _callback_connector _checkpoint_connector _data_connector
+    _logger_connector _signal_connector _active_loop _default_root_dir _results""")
 _PROCESSING = ("process_output", "process_dict_result", "reduce_distributed_output")
 
 
