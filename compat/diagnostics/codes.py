@@ -184,7 +184,7 @@ OLD_PACKAGE = _rule(
     "lightning.pytorch, once nothing else is left",
     (*RULES, "LC403", "LC404"),
 )
-OLD_METRICS = _rule("LC403", "old-metrics", "Lightning 2 has no `{}`", "torchmetrics", fixable=False)
+OLD_METRICS = _rule("LC403", "old-metrics", "Lightning 2 has no `{}`", "torchmetrics", needs_switch=True)
 TEST_TUBE = _rule(
     "LC404",
     "test-tube",
@@ -203,14 +203,12 @@ LIBRARY_NAME = _rule(
     "removed-library-name",
     "Today's libraries have no `{}`",
     "the spelling in the guide's table",
-    fixable=False,
 )
 TORCHMETRICS = _rule(
     "LC503",
     "old-torchmetrics",
     "Today's torchmetrics does not take {}",
     "the spelling in the guide's table",
-    fixable=False,
 )
 
 # From here on, the code is right for Lightning 2 too, but means something else there.
@@ -252,6 +250,14 @@ MANUAL_SCHEDULER = _rule(
     "manual-scheduler",
     "Under manual optimization Lightning 2 does not step `{}`, where this release did",
     "self.lr_schedulers().step() in on_train_epoch_end, or in the step",
+    silent=True,
+    needs_switch=True,
+)
+LIBRARY_MEANING = _rule(
+    "LC606",
+    "library-meaning",
+    "Today's torch and its libraries read `{}` in another way",
+    "the argument or the call that says what was meant",
     silent=True,
     needs_switch=True,
 )

@@ -6,6 +6,7 @@ import re
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from pkgutil import resolve_name
 from types import SimpleNamespace
 
 import lightning.pytorch as pl
@@ -15,11 +16,14 @@ import torch
 import torchmetrics
 from check import lightning2_table
 
+import compat
 from compat.diagnostics import RULES
+from compat.drift.patching import Changes
 from compat.drift.python import numpy_names
 from compat.releases.libraries.numpy import REMOVED
 from compat.tools.check import guide
-from compat.tools.constructs import attribute_tables, library_names, old_torchmetrics, removed_hooks
+from compat.tools.constructs import attribute_tables, library_names, library_tables, old_torchmetrics, removed_hooks
+from compat.tools.editing.helpers import stock
 
 _PINS = (Path(__file__).parents[2] / "requirements-dev.txt").read_text().split()
 on_the_pinned_versions = pytest.mark.skipif(
@@ -54,11 +58,33 @@ def test_what_is_listed_as_gone_is_gone():
 @pytest.mark.filterwarnings("ignore")
 @on_the_pinned_versions
 def test_the_removed_names_of_libraries_are_gone_or_only_raise():
-    for dotted in (*library_names.GONE, *(f"numpy.{name}" for name in REMOVED - {"row_stack"})):
-        module, _, name = dotted.rpartition(".")
-        if (left := getattr(import_module(module), name, None)) and dotted != "inspect.getargspec":  # until 3.11
-            with pytest.raises((RuntimeError, TypeError)):
-                left(torch.eye(2))
+    going = {"torch.cholesky", "torch.qr", "numpy.row_stack"}  # only the newest versions lack these
+    names = {*library_tables.SUCCESSORS, *library_tables.WITHOUT_SUCCESSOR, *(f"numpy.{name}" for name in REMOVED)}
+    for dotted in names - going - {"inspect.getargspec"}:  # which is there until Python 3.11
+        with pytest.raises((RuntimeError, TypeError, AttributeError, ImportError)):
+            resolve_name(dotted)(torch.eye(2))
+
+
+@on_the_pinned_versions
+def test_every_name_that_run_puts_back_is_found_and_its_successor_exists(monkeypatch):
+    for library in "torchvision", "torchaudio", "PIL.ImageFont", "PIL.ImageMath", "yaml", "fractions":
+        import_module(library)
+    added, add = set(), Changes.add
+
+    def noting(changes, owner, name, value):
+        if inspect.ismodule(owner) and not hasattr(owner, name):
+            added.add(f"{owner.__name__}.{name}")
+        add(changes, owner, name, value)
+
+    monkeypatch.setattr(Changes, "add", noting)
+    with compat.installed("0.9.0"):
+        assert len(added) > 200
+    # `mobilenet` gets all that its successor imports, and `zip` is no name of the schedulers' own.
+    names = {name for name in added if not re.search(r"^numpy\.|\.mobilenet\.|\.zip$", name)}
+    assert {name for name in names if not library_names.gone_part(name)} == set()
+    for new in filter(None, map(library_names.entry_for, {*names, *library_tables.SUCCESSORS})):
+        file, _, name = new.rpartition(":")
+        assert new.startswith("=") or (f" {name}" in stock(file) if file else resolve_name(new)) is not False
 
 
 def test_what_is_said_of_torchmetrics_is_true():

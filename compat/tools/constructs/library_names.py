@@ -1,75 +1,131 @@
-"""Names that Python, torch, PyYAML and Pillow have removed, and that `run` puts back."""
+"""Names that Python, torch and their libraries have removed, and that `run` puts back."""
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding
-from compat.tools.analysis.uses import attribute_for, missing_names
+from compat.tools.analysis.facts.libraries import libraries_of
+from compat.tools.analysis.syntax import CannotRewrite, arguments_of, is_set, literal, spreads
+from compat.tools.analysis.uses import missing_names
+from compat.tools.constructs import library_tables as tables
 from compat.tools.editing.job import Job
-from compat.tools.registry import REMEDIES, finder, fixer, names_in
+from compat.tools.emit.respelling import Reference, Successor, moved, respell, spelling
+from compat.tools.emit.tailoring import tailored
+from compat.tools.registry import finder, fixer, remedy_for
 
-_ABSTRACT = """Awaitable Coroutine AsyncIterable AsyncIterator AsyncGenerator Hashable Iterable Iterator Generator
-    Reversible Sized Container Callable Collection Set MutableSet Mapping MutableMapping MappingView KeysView ItemsView
-    ValuesView Sequence MutableSequence"""
-_FILTERS = {"ANTIALIAS": "LANCZOS", "LINEAR": "BILINEAR", "CUBIC": "BICUBIC"}
-# The very same thing under another name in its module.
-_RENAMED = {
-    **{f"PIL.Image.{old}": new for old, new in _FILTERS.items()},
-    **{f"collections.{name}": f"abc.{name}" for name in _ABSTRACT.split()},
-}
-_REMOVED = {
-    "torch.ifft torch.rfft torch.irfft": (
-        "`fftn`, `ifftn`, `rfftn` or `irfftn` of `torch.fft`, with `view_as_real` and `view_as_complex`"
-    ),
-    "torch.symeig": '`torch.linalg.eigh(a, UPLO="U")`',
-    "torch.eig": "`torch.linalg.eig`, whose results are complex",
-    "torch.solve torch.lstsq": "the function of `torch.linalg`, which takes the matrix first",
-    "torch.matrix_rank": "`torch.linalg.matrix_rank`",
-    "torch.set_deterministic": "`torch.use_deterministic_algorithms`",
-    "torch._six": "`collections.abc`, `math.inf`, `str` and `int`",
-    "torch._utils._accumulate": "`itertools.accumulate`",
-    "inspect.getargspec inspect.ArgSpec": "`inspect.getfullargspec`",
-    "fractions.gcd": "`math.gcd`",
-    "time.clock": "`time.process_time`",
-    "base64.encodestring": "`base64.encodebytes`",
-    "base64.decodestring": "`base64.decodebytes`",
-    "yaml.YAMLLoadWarning": "nothing: there is no such warning to silence",
-}
-_GOING = {
-    "torch.cholesky": "`torch.linalg.cholesky`",
-    "torch.qr": "`torch.linalg.qr`",
-}  # only the newest versions lack these
-REMEDIES[codes.LIBRARY_NAME] |= (
-    _REMOVED | _GOING | {f"PIL.Image.{old}": f"`Image.{new}`" for old, new in _FILTERS.items()}
-)
-GONE = names_in(_RENAMED, _REMOVED)
+_PATTERNS = [(re.compile(pattern), new) for pattern, new in tables.FAMILIES.items()]
+_IN_EVERY_SPEC = ("args", "varargs", "defaults")
 
 
-def _gone_part(dotted: str) -> str:
-    parts = dotted.split(".", 3)
-    return next((name for name in (".".join(parts[:2]), ".".join(parts[:3])) if name in GONE or name in _GOING), "")
+@cache
+def entry_for(dotted: str) -> str | None:
+    """What the tables have for exactly this name. It is empty for one without a successor."""
+    if dotted.partition(".")[0] not in tables.PACKAGES:
+        return None
+    if dotted in tables.SUCCESSORS or dotted in tables.WITHOUT_SUCCESSOR:
+        return tables.SUCCESSORS.get(dotted, "")
+    return next((found.expand(new) for pattern, new in _PATTERNS if (found := pattern.fullmatch(dotted))), None)
+
+
+def gone_part(dotted: str) -> str:
+    """The shortest start of a chain that today's libraries lack; else empty."""
+    parts = dotted.split(".")
+    starts = (".".join(parts[:end]) for end in range(2, len(parts) + 1))
+    return next((name for name in starts if entry_for(name) is not None), "")
 
 
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
-    for use in missing_names(project, _gone_part):
-        name = _gone_part(use.dotted)
-        library = name.partition(".")[0]
-        remedy = f"`collections.{_RENAMED[name]}`" if library == "collections" else ""
-        yield RawFinding(codes.LIBRARY_NAME, use.node, name, f"Today's {library} has no `{name}`", remedy)
+    rule = codes.LIBRARY_NAME
+    for use in missing_names(project, gone_part):
+        name = gone_part(use.dotted)
+        new = (entry_for(use.dotted) or entry_for(name) or "").lstrip("=")
+        remedy = remedy_for(rule, name) or (f"`{new}`" if new and ":" not in new else tables.advice_for(name))
+        yield RawFinding(rule, use.node, name, f"Today's {name.partition('.')[0]} has no `{name}`", remedy)
 
 
 @fixer()
 def rewrite(job: Job) -> None:
     project = job.project
-    if any(project.dotted(node).startswith("hydra.") for node in project.attributes("main", "instantiate")):
-        job.note("From Python 3.11, Hydra before 1.3 imports only under `lightning-compat run`. Upgrade it.")
-    for use in missing_names(project, _gone_part):
-        name = _gone_part(use.dotted)
-        if name in _RENAMED and (node := attribute_for(use, name)):
-            with job.attempt(codes.LIBRARY_NAME, node):
-                if name.startswith("collections."):
-                    job.edit.add_import("import collections.abc", node)
-                job.edit.replace(node, f"{job.edit.code(node.value)}.{_RENAMED[name]}")
+    hydra = (each for each in project.attributes("main", "instantiate") if project.dotted(each).startswith("hydra."))
+    if first := next(hydra, None):
+        job.note("From Python 3.11, Hydra before 1.3 imports only under `lightning-compat run`. Upgrade it.", first)
+    _drop_idle_calls(job)
+    respell(job, codes.LIBRARY_NAME, gone_part, lambda reference: _successor(job, reference))
+
+
+def _drop_idle_calls(job: Job) -> None:
+    """Each chose among backends of which one is left."""
+    for call in job.project.calls_where(tables.IDLE.__contains__):
+        if isinstance(statement := job.project.parent(call), ast.Expr):
+            with job.attempt(codes.LIBRARY_NAME, call):
+                job.edit.instead(statement)
+
+
+def _successor(job: Job, reference: Reference) -> Successor | None:
+    new, name = entry_for(reference.dotted), reference.dotted.rpartition(".")[2]
+    if not new:
+        return None
+    if new.startswith("="):
+        return Successor(new[1:])
+    if special := _WITH_CARE.get(name):
+        return special(job, reference, _from_table(job, new))
+    return _from_table(job, new)
+
+
+def _from_table(job: Job, new: str) -> Successor:
+    module, is_helper, name = new.rpartition(":")
+    if not is_helper:
+        return moved(new)
+    return Successor(name, helper=tailored(module, libraries_of(job.project).torch))
+
+
+def _getargspec(job: Job, reference: Reference, helper: Successor) -> Successor:
+    use = job.project.parent(reference.call) if reference.call else None
+    is_shared = getattr(use, "attr", "") in _IN_EVERY_SPEC or literal(getattr(use, "slice", None)) in (0, 1, 2, 3)
+    return moved("inspect.getfullargspec") if is_shared else helper
+
+
+def _with_keywords(reference: Reference, job: Job, new: Successor, **renamed: str) -> Successor:
+    """The arguments after the first go by the names of today's function."""
+    if reference.call is None or spreads(reference.call):
+        raise CannotRewrite(f"Call `{new.module}.{new.name}` here, whose arguments have other names")
+    given = arguments_of(reference.call, ("input", *renamed))
+    changes = {value: [f"{renamed[old]}={job.edit.code(value)}"] for old, value in given.items() if old in renamed}
+    return replace(new, arguments=changes)
+
+
+def _qr(job: Job, reference: Reference, new: Successor) -> Successor:
+    some = arguments_of(reference.call, ("input", "some")).get("some") if reference.call else None
+    if some is None:
+        return new
+    unknown = f'"reduced" if {job.edit.operand(some)} else "complete"'
+    mode = {True: '"reduced"', False: '"complete"'}.get(literal(some), unknown)
+    return replace(new, arguments={some: [f"mode={mode}"]})
+
+
+def _model_urls(job: Job, reference: Reference, _: Successor) -> Successor:
+    parent = job.project.parent(reference.node)
+    if is_set(parent) or getattr(parent, "attr", "") in ("update", "setdefault", "pop"):
+        raise CannotRewrite(
+            "Today's torchvision has no `model_urls` to change. Build the model without weights, and load yours "
+            "with `torch.hub.load_state_dict_from_url`"
+        )
+    module = reference.dotted.rpartition(".")[0]
+    table = f"({spelling(job, module, reference.node)})"
+    return Successor("first_weights_urls", helper=tailored("old_vision"), then=table)
+
+
+_WITH_CARE = {
+    "getargspec": _getargspec,
+    "cholesky": lambda job, reference, new: _with_keywords(reference, job, new, upper="upper"),
+    "matrix_rank": lambda job, reference, new: _with_keywords(reference, job, new, tol="atol", symmetric="hermitian"),
+    "qr": _qr,
+    "model_urls": _model_urls,
+}

@@ -20,12 +20,9 @@ from compat.tools.analysis.facts.names import (
     successor,
 )
 from compat.tools.analysis.syntax import CannotRewrite, last_name, text_of, uses_of
-from compat.tools.constructs import removed_imports
+from compat.tools.constructs import old_metrics, removed_imports, removed_utilities
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, finder, fixer
-
-# They import the old package themselves, and their classes do not mix with those of lightning.pytorch.
-_BUILT_ON_THE_OLD = ("pl_bolts", "flash", "lightning_transformers")
 
 
 def _statements(project: Project) -> list[ast.Import | ast.ImportFrom]:
@@ -53,21 +50,11 @@ def find(project: Project) -> Iterator[RawFinding]:
 @fixer(Phase.REVIEW)
 def review(job: Job) -> None:
     project, todo = job.project, partial(job.todo, codes.OLD_PACKAGE)
-    for statement in _imports(project):
-        for top in {name.partition(".")[0] for name in _modules_of(statement)}.intersection(_BUILT_ON_THE_OLD):
-            if not any(top in each.path.parts for each in project.sources):
-                message = f"`{top}` needs an old pytorch_lightning. Copy what you use from it, and migrate that too"
-                todo(statement, message)
     for node in project.nodes(ast.Constant):
         text = text_of(node) or ""
         is_named = text.startswith(f"{OLD_PACKAGE}.") and text.replace(".", "").isidentifier()
         if is_named and not (is_old_name(text) and is_gone(text)) and not _respelled_string(job, node):
             todo(node, "This names a part of the old package. Name its successor in lightning.pytorch")
-    for version in project.attributes("__version__"):
-        if project.lightning_name(version) and any(
-            isinstance(each, ast.Compare) for each in project.ancestors(version)
-        ):
-            todo(version, "This test of the version will go the other way. Keep the branch that you need")
     for statement in _statements(project):
         folder = project.source_of(statement).path.parent
         is_hidden = (folder / "lightning.py").exists() or (folder / "lightning/__init__.py").exists()
@@ -75,7 +62,7 @@ def review(job: Job) -> None:
             todo(statement, "The project's own `lightning` would hide Lightning 2. Rename it")
 
 
-@fixer(Phase.IMPORTS, after=[removed_imports.rewrite])
+@fixer(Phase.IMPORTS, after=[old_metrics.rewrite, removed_utilities.rewrite, removed_imports.rewrite])
 def rewrite(job: Job) -> None:
     project, rule = job.project, codes.OLD_PACKAGE
     for statement in _statements(project):
@@ -96,11 +83,12 @@ def rewrite(job: Job) -> None:
 
 
 def _respelled_string(job: Job, node: ast.Constant) -> str | None:
-    """For a class that a configuration names, or the name of one of Lightning's own `logging` loggers."""
+    """For a class that a configuration names, or a module whose messages or warnings the project silences."""
     text = text_of(node) or ""
     if not is_in_old_package(text) or isinstance(parent := job.project.parent(node), ast.JoinedStr):
         return None
     is_logger = isinstance(parent, ast.Call) and last_name(parent) == "getLogger"
+    is_logger |= isinstance(parent, ast.keyword) and last_name(job.project.parent(parent)) == "filterwarnings"
     return text.replace(OLD_PACKAGE, NEW_PACKAGE, 1) if is_logger else _respelled(job, text)
 
 

@@ -16,14 +16,15 @@ from compat.tools.analysis.facts.names import (
     is_gone,
     is_old_name,
     old_names_in_text,
+    other_package,
     successor,
 )
 from compat.tools.analysis.findings import Node
-from compat.tools.analysis.syntax import CannotRewrite
 from compat.tools.analysis.uses import missing_names
 from compat.tools.analysis.yaml_files import Item
 from compat.tools.constructs import results
 from compat.tools.editing.job import Job
+from compat.tools.emit.respelling import spelling
 from compat.tools.registry import REMEDIES, Phase, as_code, finder, fixer, remedy_for
 
 # Their own files find where these are used, but not where they are imported.
@@ -116,8 +117,11 @@ def _chain(job: Job, root: ast.Name) -> None:
     while old_names.span_of(path) is not None and isinstance(parent := project.parent(node), ast.Attribute):
         node, path = parent, f"{path}.{parent.attr}".lstrip(".")
     new, home = successor(job.release, path), successor(job.release, start)
-    if node is root or new is None or home is None or new.removeprefix(home) == path.removeprefix(start):
+    if node is root:
         return
-    if home and not new.startswith(f"{home}."):
-        raise CannotRewrite(f"Import this from {NEW_PACKAGE}.{new.rpartition('.')[0]}".rstrip("."))
-    job.edit.replace(node, f"{root.id}.{new.removeprefix(home).lstrip('.')}")
+    if package := other_package(job.release, path):
+        job.edit.replace(node, spelling(job, f"{package}.{path.rpartition('.')[2]}", node))
+    elif new is not None and (home is None or (home and not f"{new}.".startswith(f"{home}."))):
+        job.edit.replace(node, spelling(job, f"{NEW_PACKAGE}.{new}", node))
+    elif new is not None and home is not None and new.removeprefix(home) != path.removeprefix(start):
+        job.edit.replace(node, f"{root.id}.{new.removeprefix(home).lstrip('.')}")

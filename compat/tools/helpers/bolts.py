@@ -1,0 +1,70 @@
+"""What projects take from `pl_bolts`, which works only with an old Lightning."""
+
+import math
+from typing import Any
+
+import torch
+import torchvision
+
+
+class LinearWarmupCosineAnnealingLR(torch.optim.lr_scheduler.LRScheduler):
+    """The schedule of pl_bolts: a straight rise to the base rate, and then half a cosine down to `eta_min`."""
+
+    def __init__(
+        self,
+        optimizer: torch.optim.Optimizer,
+        warmup_epochs: int,
+        max_epochs: int,
+        warmup_start_lr: float = 0.0,
+        eta_min: float = 0.0,
+        last_epoch: int = -1,
+    ) -> None:
+        self.warmup_epochs, self.max_epochs = warmup_epochs, max_epochs
+        self.warmup_start_lr, self.eta_min = warmup_start_lr, eta_min
+        super().__init__(optimizer, last_epoch)
+
+    def _rate(self, base: Any, epoch: int) -> Any:
+        if epoch < self.warmup_epochs:
+            return self.warmup_start_lr + (base - self.warmup_start_lr) * epoch / max(1, self.warmup_epochs - 1)
+        angle = math.pi * (epoch - self.warmup_epochs) / (self.max_epochs - self.warmup_epochs)
+        return self.eta_min + (base - self.eta_min) * math.cos(angle / 2) ** 2
+
+    def _next_rate(self, base: Any, current: Any) -> Any:
+        """Each rate follows from the current one, so a change that other code made to that carries on."""
+        if self.last_epoch in (0, self.warmup_epochs):
+            return base if self.last_epoch else self.warmup_start_lr
+        before, now = self._rate(base, self.last_epoch - 1), self._rate(base, self.last_epoch)
+        if self.last_epoch < self.warmup_epochs or abs(before - self.eta_min) <= 1e-20 * base:
+            return current + now - before
+        return self.eta_min + (current - self.eta_min) * (now - self.eta_min) / (before - self.eta_min)
+
+    def get_lr(self) -> list[Any]:
+        groups = zip(self.base_lrs, self.optimizer.param_groups, strict=False)
+        return [self._next_rate(base, group["lr"]) for base, group in groups]
+
+    def _get_closed_form_lr(self) -> list[Any]:
+        return [self._rate(base, self.last_epoch) for base in self.base_lrs]
+
+
+def linear_warmup_decay(warmup_steps: int, total_steps: int, cosine: bool = True, linear: bool = False) -> Any:
+    """A factor for `LambdaLR`: it rises from 0 to 1, and then falls along a cosine or a line, or stays."""
+
+    def factor(step: int) -> float:
+        if step < warmup_steps:
+            return step / max(1, warmup_steps)
+        done = (step - warmup_steps) / max(1, total_steps - warmup_steps)
+        return math.cos(math.pi * done / 2) ** 2 if cosine else 1 - done if linear else 1.0
+
+    return factor
+
+
+def imagenet_normalization() -> Any:
+    return torchvision.transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
+
+
+def cifar10_normalization() -> Any:
+    return torchvision.transforms.Normalize([125.3 / 255, 123 / 255, 113.9 / 255], [63 / 255, 62.1 / 255, 66.7 / 255])
+
+
+def stl10_normalization() -> Any:
+    return torchvision.transforms.Normalize([0.43, 0.42, 0.39], [0.27, 0.26, 0.27])
