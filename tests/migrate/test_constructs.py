@@ -14,9 +14,9 @@ from compat.legacy.trainer.trainer import Trainer
 from compat.releases import find_release
 from compat.tools import registry
 from compat.tools.analysis import Source
+from compat.tools.analysis.facts import results
 from compat.tools.analysis.facts.trainers import OLD_RUN_KEYWORDS, RUN_PARAMETERS
 from compat.tools.check import find
-from compat.tools.constructs import results
 from compat.tools.migrate import plan
 
 PRETRAINED = program("def __init__(self):\n    self.bert = Bert.from_pretrained('a')")
@@ -72,7 +72,7 @@ def test_one_behaviour_moves_both_tools(covers_all_ranks):
 
 
 def test_a_result_is_read_by_the_parameters_that_it_has_in_a_run():
-    for name, positional in results._CONSTRUCTORS.items():
+    for name, positional in results.CONSTRUCTORS.items():
         assert tuple(inspect.signature(getattr(compat, name)).parameters) == positional
 
 

@@ -77,6 +77,12 @@ LAYOUTS = {
         ["-m", "net.train"],
     ),
     "unrelated scripts": ({"a/train.py": CALL, "b/train.py": CALL}, ["a/train.py", "b/train.py"], ["b/train.py"]),
+    "scripts side by side, run": ({"a/x.py": CALL, "a/y.py": CALL, "b.py": ""}, ["a/lightning_helpers.py"], ["a/x.py"]),
+    "scripts side by side, imported": (
+        {"a/x.py": CALL, "a/y.py": CALL, "b.py": ""},
+        ["a/lightning_helpers.py"],
+        ["-m", "a.x"],
+    ),
     "the name is taken": (
         {"train.py": f"import model\n{CALL}", "model.py": CALL, "lightning_helpers.py": "mine = 1\n"},
         ["model.py", "train.py"],

@@ -32,7 +32,7 @@ BEFORE_THE_SWITCH = "LC101,LC102,LC103,LC104,LC105,LC201,LC202,LC206,LC207"
         ("gan_v1", "1.6.5", "", []),
     ],
 )
-def test_a_script_keeps_its_numbers_at_each_stage(name, release, arguments, selections, forks, tmp_path, capsys):
+def test_a_script_keeps_its_numbers_at_each_stage(name, release, arguments, selections, forks, tmp_path):
     script = tmp_path / "train.py"
     shutil.copy(SCRIPTS / f"{name}.py", script)
 
@@ -52,9 +52,8 @@ def test_a_script_keeps_its_numbers_at_each_stage(name, release, arguments, sele
         )
         assert (status, "TODO" in script.read_text()) == (1 if selection else 0, False)
         assert script.read_text() != before
-        loses_bare_curve = "loses the curve under its bare name" in capsys.readouterr().err
         after = record(f"stage{stage}", release if selection else None)
-        verdict = compare(original, after, skip_metrics=["train_loss"] * loses_bare_curve)
+        verdict = compare(original, after)
         assert verdict.matches, f"after {selection}: {verdict}"
 
     migrated = script.read_text()

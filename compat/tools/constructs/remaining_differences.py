@@ -21,13 +21,6 @@ def rewrite(job: Job) -> None:
         job.note(
             "Lightning 2 writes logged values at other steps, so points on a curve may shift along its x axis.", logs[0]
         )
-    forks = [call for call in logs if all(literal(arguments_of(call).get(x)) is True for x in ("on_step", "on_epoch"))]
-    if forks and release.shows_bare_forked_name:
-        job.note(
-            "This value keeps its curves ending in _step and _epoch, and loses the one under its bare name, which "
-            "mixed the two. `--skip-metric` leaves that one out of a comparison.",
-            forks[0],
-        )
     if release.step_is_counted_late and (named := _checkpoints_named_by_step(project)):
         job.note("The `step` in a checkpoint's file name is now one higher. The file holds the same weights.", named[0])
     draws = ["dropout"] * any("dropout" in last_name(call).lower() for call in project.nodes(ast.Call))

@@ -42,6 +42,11 @@ class ImportPaths:
         """The folders, each with the name under which `user` would import the module."""
         return {folder: name for folder, name in self._reachable(user) if self._is_free(folder)}
 
+    def own_folder(self, user: Source) -> dict[Path, str]:
+        """As a choice without a name. A notebook's folder is its working folder."""
+        folder = absolute(user.path).parent
+        return {folder: HELPER_MODULE if user.is_notebook else ""} if self._is_free(folder) else {}
+
     def best(self, choices: Mapping[Source, Collection[Path]], taken: Collection[Path] = ()) -> Path | None:
         """The folder that serves the most. Inside a package, the module is installed with it."""
         counts = Counter(folder for folders in choices.values() for folder in folders)

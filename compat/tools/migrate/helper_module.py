@@ -16,6 +16,12 @@ from compat.tools.editing.parts import BadFile, with_texts
 
 _MOST_LINES_IN_PLACE = 20  # of the helpers that only one file uses
 
+_EITHER_WAY = f"""
+try:
+    from .{HELPER_MODULE} import {{names}}
+except ImportError:  # this file is run as a script
+    from {HELPER_MODULE} import {{names}}"""
+
 
 def with_helpers(
     project: Project, wanted: Mapping[Path, Mapping[str, Helper]], writable: Collection[Path]
@@ -41,8 +47,9 @@ def with_helpers(
         assert use is not None
         if source in ways:
             folder, module = ways[source]
+            names = ", ".join(sorted(each.name for each in helpers))
             modules[folder] += helpers
-            edit.add_import(f"from {module} import {', '.join(sorted(each.name for each in helpers))}", use)
+            edit.add_import(f"from {module} import {names}" if module else _EITHER_WAY.format(names=names), use)
         else:
             _define_in_place(edit, source, helpers, use)
     changed, created = edit.finish(), []
@@ -116,8 +123,11 @@ def _clash(source: Source, helpers: Iterable[Helper]) -> str | None:
 def _ways_to_import(
     paths: ImportPaths, users: Mapping[Source, Sequence[Helper]], taken: Collection[Path], is_one_file: bool
 ) -> dict[Source, tuple[Path, str]]:
-    """For the users that get a module: its folder, and the name under which they import it."""
-    choices = {user: paths.choices(user) for user in users}
+    """For the users that get a module: its folder, and the name under which they import it.
+
+    The name is empty for a module beside a file of which nothing shows whether it is run or imported.
+    """
+    choices = {user: paths.choices(user) or paths.own_folder(user) for user in users}
     ways: dict[Source, tuple[Path, str]] = {}
     while folder := paths.best(choices, taken):
         served = {user: choices.pop(user)[folder] for user in list(choices) if folder in choices[user]}
