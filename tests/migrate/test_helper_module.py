@@ -50,7 +50,7 @@ def migrated(files, code=CODE):
 
 def printed(*arguments):
     return subprocess.run(
-        [sys.executable, "-BS", *arguments], capture_output=True, text=True, check=True
+        [sys.executable, "-BES", *arguments], capture_output=True, text=True, check=True
     ).stdout.split()
 
 
