@@ -22,7 +22,7 @@ from compat.releases import find_release
 
 RELEASES = """0.5.3.2 0.6.0 0.7.1 0.7.3 0.7.6 0.8.1 0.8.4 0.8.5 0.9.0 0.10.0 1.0.3 1.0.4 1.0.5 1.0.6 1.0.8 1.1.1
 1.1.2 1.1.5 1.1.8 1.2.1 1.2.10 1.3.1 1.3.8 1.4.9 1.5.10 1.6.5 1.7.7 1.9.5"""
-_HEAD = """import pytorch_lightning as pl
+HEAD = """import pytorch_lightning as pl
 import torch
 from torch.optim import SGD, lr_scheduler
 from torch.utils.data import DataLoader, TensorDataset
@@ -47,6 +47,10 @@ class Model(pl.LightningModule):
     def train_dataloader(self):
         return rows(5)
 """
+_HEIR = """class Heir(Model):
+    def training_step(self, batch, *indices):
+        return super().training_step([batch[0] * 2], *indices)
+"""
 
 
 class Script:
@@ -54,13 +58,14 @@ class Script:
         self.random = random.Random(seed)
         self.release = self.random.choice(RELEASES.split())
         self.rules = find_release(self.release)
-        self.count = self.random.choice([1, 1, 2])
+        self.count = self.random.choice([1, 1, 1, 2, 2, 3])
         self.is_manual = self.since("1.0.3") and self.chance(0.15)
         self.truncates = self.since("0.7.1") and not self.is_manual and self.chance(0.1)
         self.validates = self.chance(0.5)
         self.options, self.init, self.methods = {}, [], []
         for part in self._settings, self._step, self._optimizers, self._validation, self._hooks, self._counters:
             part()
+        self.has_heir = self.since("1.0.0") and not self.truncates and self.chance(0.15)
 
     def since(self, version):
         return [*map(int, self.release.split("."))] >= [*map(int, version.split("."))]
@@ -131,6 +136,7 @@ class Script:
 
     def _optimizers(self):
         groups = ["self.parameters()"] if self.count == 1 else ["[self.first, self.third]", "[self.second]"]
+        groups += ["[self.third]"] * (self.count == 3)
         if self.count == 1 and self.chance(0.2):
             groups = ["[self.first, self.third]"]
         self.is_lbfgs = self.since("0.6.0") and not self.is_manual and self.chance(0.07)
@@ -146,7 +152,8 @@ class Script:
         kind, names = self.random.choice(kinds), [f"optimizer_{index}" for index in range(self.count)]
         self.has_plateau = "Plateau" in (kind or "")
         if self.since("0.7.6") and not self.is_manual and self.chance(0.3):
-            frequencies = ["", ""] if self.count == 1 or self.chance(0.4) else [', "frequency": 2', ', "frequency": 1']
+            takes_turns = self.count > 1 and self.chance(0.6)
+            frequencies = [f', "frequency": {each}' * takes_turns for each in (2, 1, 1)]
             entries = [
                 f'{{"optimizer": {name}{frequency}' + (f', "lr_scheduler": {kind.format(name)}}}' if kind else "}")
                 for name, frequency in zip(names, frequencies, strict=False)
@@ -227,10 +234,12 @@ class Script:
 
     @property
     def text(self):
-        head = _HEAD.format(init="".join(f"        {line}\n" for line in self.init))
+        head = HEAD.format(init="".join(f"        {line}\n" for line in self.init))
         methods = "".join(f"\n{textwrap.indent(each, '    ')}\n" for each in self.methods)
         options = ", ".join(f"{name}={value}" for name, value in self.options.items())
-        return f"{head}{methods}\n\nmodel = Model()\ntrainer = pl.Trainer({options})\ntrainer.fit(model)\n{self.after}"
+        if self.has_heir:
+            methods += f"\n\n{_HEIR}"
+        return f"{head}{methods}\n\nmodel = {'Heir' if self.has_heir else 'Model'}()\ntrainer = pl.Trainer({options})\ntrainer.fit(model)\n{self.after}"
 
 
 def outcome(text, release=None):

@@ -129,12 +129,13 @@ def test_zeros_are_kept_where_a_parameter_may_be_idle(test, keeps_zeros):
         ("for index in range(3):\n            x = self.blocks[index](x)", False),
         ("if random.random() < self.rate:\n            return x", True),
         ("if mask.any():\n            x = self.masked(x)", True),
-        ("x = self.blocks[mask](x)", True),
+        ('if mask == "mean":\n            x = self.pool(x)', False),
+        ("x = self.blocks[task](x)", True),
     ],
 )
 def test_only_a_layer_that_may_skip_a_part_needs_zeros(line, keeps_zeros):
     init = "def __init__(self):\n        self.blocks = nn.ModuleList()"
-    forward = f"def forward(self, x, mask):\n        {line}\n        return self.last(x)"
+    forward = f"def forward(self, x, mask, task):\n        {line}\n        return self.last(x)"
     layer = f"class Layer(nn.Module):\n    {init}\n\n    {forward}"
     result, after = migrate(program(script=layer))
     assert ("set_to_none=False" in after) == keeps_zeros

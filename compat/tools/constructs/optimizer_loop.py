@@ -37,6 +37,7 @@ from compat.tools.emit.switches import specialized
 from compat.tools.registry import Phase, fixer
 
 _BASE = "OptimizerLoop"
+_SEVERAL = "Lightning 2 leaves several optimizers to the module."
 _MOST_WRITTEN_OUT = 2  # more modules than this share the base, and do not each get the same loop
 # A module may override these. It must not define the base's other members.
 _HOOKS = (
@@ -55,11 +56,11 @@ def mark(job: Job) -> None:
     several = [cls for cls in roots if has_optimizer_loop(project, cls)]
     reasons = {cls: reason for cls in roots if (reason := _reason(job, cls))}
     if reasons or len(several) > _MOST_WRITTEN_OUT:
-        reasons = dict.fromkeys(several, "has several optimizers") | reasons
+        reasons = dict.fromkeys(several, _SEVERAL) | reasons
     for cls in roots:  # a hook that they share can have only one form
         hooks = set(cls.definitions("optimizer_step", "on_before_zero_grad"))
         if any(hooks.intersection(each.definitions("optimizer_step", "on_before_zero_grad")) for each in reasons):
-            reasons.setdefault(cls, "shares its hooks for optimization with another module")
+            reasons.setdefault(cls, "It shares its hooks for optimization with a module that needs this.")
     for cls, reason in reasons.items():
         code = specialized("optimizer_loop", loop_switches(project, cls, list(reasons)))
         with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
@@ -68,8 +69,8 @@ def mark(job: Job) -> None:
             add_class_attribute(job, cls, f"{LOOP_MARK} = {name}")
             renamed = f", and calls the old `training_step` as `{STEP}`" * bool(automatic_steps(cls))
             job.note(
-                f"`{cls.name}` {reason}. It now derives from `{name}`, which steps the optimizers as Lightning "
-                f"{job.release.version} did{renamed}.",
+                f"`{cls.name}` now derives from `{name}`, which steps the optimizers as Lightning "
+                f"{job.release.version} did{renamed}. {reason}",
                 cls.node,
             )
         with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
@@ -79,13 +80,13 @@ def mark(job: Job) -> None:
 def _reason(job: Job, cls: Class) -> str | None:
     project = job.project
     if truncates(project, cls) and not is_manual(cls):
-        return "truncates back-propagation"
+        return "Lightning 2 does not truncate back-propagation."
     if has_optimizer_loop(project, cls):
-        return None if turns_can_be_written_out(project, cls) else "has several optimizers"
+        return None if turns_can_be_written_out(project, cls) else _SEVERAL
     if need := manual_need(project, cls):
         return need
     quirk = single_quirk(project, cls)
-    return f"would train other weights. {quirk[0].removesuffix('.')}" if quirk and job.keeps_quirk(*quirk) else None
+    return quirk[0] if quirk and job.keeps_quirk(*quirk) else None
 
 
 @fixer(Phase.TRAINER, after=[trainer_arguments.rewrite])

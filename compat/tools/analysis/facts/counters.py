@@ -53,7 +53,8 @@ def moments_of(project: Project, node: ast.AST) -> frozenset[str]:
         owner = project.class_of(function) if scope.parent and isinstance(scope.parent.node, ast.ClassDef) else None
         uses = _mentions(project).get(function.name, [])
         if owner and owner.role and (function.name in hooks or function.name == "forward"):
-            moments |= _STEPS if function.name == "forward" else {function.name}
+            steps = {each for each in _STEPS if owner.definitions(each)}
+            moments |= steps if function.name == "forward" else {function.name}
             uses = [use for use in uses if last_name(getattr(use, "value", None)) in ("self", "super")]
             uses = [use for use in uses if project.class_of(use) in owner.family]
         elif owner and owner.role and not uses and not function.name.startswith(("on_", "_")):

@@ -88,18 +88,20 @@ def _follows_sanity_check(project: Project, cls: Class) -> bool:
 
 
 def manual_need(project: Project, cls: Class) -> str | None:
-    """What the Trainer did for a module that steps its optimizers itself, as the end of a sentence about it."""
+    """What the Trainer did for a module that steps its optimizers itself, as a sentence."""
     release = project.release
     if not is_manual(cls) or not release.step_is_counted_late:
         return None
     if not release.clips_at_step and may_train_with(project, cls, ACCUMULATION, CLIPPING):
-        return "may be trained with accumulation or clipping, which Lightning 2 refuses under manual optimization"
+        return "Under manual optimization, Lightning 2 refuses the Trainer's accumulation and clipping."
     if goes_by_steps(project, cls):
-        return "may be trained or saved by `global_step`, which counted batches and not each optimizer's step"
+        return (
+            "Under manual optimization, Lightning 2 counts each optimizer's step towards `max_steps`, not each batch."
+        )
     if release.manual_batch_zeroes != "none":
-        return "had its gradients zeroed by the Trainer after each batch"
+        return "Under manual optimization, Lightning 2 does not zero the gradients after each batch."
     if release.steps_manual_schedulers and not _schedulers_can_be_written_out(project, cls):
-        return "had its schedulers stepped by the Trainer"
+        return "Under manual optimization, Lightning 2 does not step the schedulers."
     return None
 
 

@@ -1,0 +1,148 @@
+"""Migrated optimization on stock Lightning 2, against the old code under this package."""
+
+import textwrap
+
+import pytest
+from migrate.optimizing_scripts import HEAD, Script, difference, outcome
+from migrate.rewriting import migrate
+
+GAN = """
+def training_step(self, batch, batch_idx, optimizer_idx):
+    return {"loss": self(batch) * (1 + 0.1 * self.global_step)}
+
+def configure_optimizers(self):
+    optimizers = [SGD([self.first, self.third], lr=0.1, momentum=0.5), SGD([self.second], lr=0.1)]
+    return optimizers, [lr_scheduler.StepLR(each, 1, 0.5) for each in optimizers]
+"""
+ONE = """
+def training_step(self, batch, batch_idx):
+    return {"loss": self(batch)}
+
+def configure_optimizers(self):
+    return SGD(self.parameters(), lr=0.1)
+"""
+VALIDATES = """
+def val_dataloader(self):
+    return rows(1)
+
+def validation_step(self, batch, batch_idx):
+    self.log("val_loss", self(batch))
+"""
+
+
+def script(methods, lines):
+    return f"{HEAD.format(init='')}{textwrap.indent(methods, '    ')}\n\nmodel = Model()\n{textwrap.dedent(lines)}\n"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_random_way_of_optimizing_trains_the_same(seed):
+    old = Script(seed)
+    assert difference(old.text, old.release) == "", old.text
+
+
+@pytest.mark.parametrize("release", ["1.0.8", "1.3.8", "1.5.10", "1.7.7"])
+def test_mixed_precision_clips_gradients_that_are_not_scaled(release):
+    text = script(GAN, "pl.Trainer(max_epochs=2, gradient_clip_val=0.1, accumulate_grad_batches=2).fit(model)")
+    plugin = 'pl.plugins.MixedPrecision("16-mixed", "cpu", torch.amp.GradScaler("cpu"))'
+    scaled = migrate(text, release)[1].replace("max_epochs=2,", f"max_epochs=2, plugins=[{plugin}],")
+    assert plugin in scaled
+    assert outcome(scaled.replace("float64", "float32"))[0] == pytest.approx(outcome(text, release)[0], abs=1e-4)
+
+
+@pytest.mark.parametrize("release", ["1.2.10", "1.3.8", "1.5.10", "1.7.7"])
+def test_a_resumed_fit_goes_on_as_it_did(release):
+    lines = """
+        saver = pl.callbacks.ModelCheckpoint("saved", save_top_k=-1)
+        pl.Trainer(max_epochs=2, gradient_clip_val=0.3, callbacks=[saver]).fit(model)
+        model = Model()
+        pl.Trainer(max_epochs=4, gradient_clip_val=0.3, resume_from_checkpoint=saver.best_model_path).fit(model)
+    """
+    assert difference(script(GAN + VALIDATES, lines), release) == ""
+
+
+def test_a_trainer_keeps_its_settings_and_callbacks_for_the_next_module():
+    lines = """
+        trainer = pl.Trainer(max_epochs=1, gradient_clip_val=0.3, accumulate_grad_batches=2)
+        before = len(trainer.callbacks)
+        trainer.fit(model)
+        SEEN.append((trainer.gradient_clip_val, trainer.accumulate_grad_batches, len(trainer.callbacks) - before))
+    """
+    assert difference(script(GAN, lines), "1.7.7") == ""
+
+
+@pytest.mark.parametrize("release", ["1.4.9", "1.5.10", "1.7.7", "1.9.5"])
+def test_a_test_of_the_best_checkpoint_sees_the_counters_that_it_saw(release):
+    step = "\ndef test_step(self, batch, batch_idx):\n    SEEN.append((self.current_epoch, self.global_step))\n"
+    lines = """
+        trainer = pl.Trainer(max_epochs=3, callbacks=[pl.callbacks.ModelCheckpoint(monitor="val_loss", mode="max")])
+        trainer.fit(model)
+        trainer.test(dataloaders=rows(1), ckpt_path="best")
+    """
+    assert difference(script(ONE + VALIDATES + step, lines), release) == ""
+
+
+@pytest.mark.parametrize("release", ["0.9.0", "1.3.8", "1.5.10"])
+def test_a_schedule_that_reads_the_step_gives_the_same_rates(release):
+    schedule = (
+        '{"scheduler": lr_scheduler.LambdaLR(sgd, lambda _: 1 / (1 + self.trainer.global_step)), "interval": "step"}'
+    )
+    methods = ONE.replace(
+        "return SGD(self.parameters(), lr=0.1)", f"sgd = SGD(self.parameters(), lr=0.1)\n    return [sgd], [{schedule}]"
+    )
+    assert difference(script(methods, "pl.Trainer(max_epochs=2).fit(model)"), release) == ""
+
+
+def test_an_estimate_of_steps_is_the_old_one():
+    hook = "\ndef on_train_start(self):\n    SEEN.append(self.trainer.estimated_stepping_batches)\n"
+    lines = "pl.Trainer(max_steps=7, accumulate_grad_batches=2).fit(model)"
+    assert difference(script(ONE + hook, lines), "1.6.5") == ""
+
+
+def test_a_plateau_from_a_function_is_given_its_monitor():
+    methods = ONE.replace(
+        "return SGD(self.parameters(), lr=0.1)", "sgd = SGD(self.parameters(), lr=0.1)\n    return [sgd], [made(sgd)]"
+    )
+    validates = """
+def val_dataloader(self):
+    return rows(1)
+
+def validation_step(self, batch, batch_idx):
+    return {"val_loss": self(batch)}
+
+def validation_epoch_end(self, outputs):
+    return {"val_loss": outputs[0]["val_loss"]}
+"""
+    lines = """
+        def made(sgd):
+            return lr_scheduler.ReduceLROnPlateau(sgd, patience=0, threshold=0.9)
+
+        pl.Trainer(max_epochs=4).fit(model)
+    """
+    assert difference(script(methods + validates, lines), "0.7.6") == ""
+
+
+def test_a_length_that_only_the_run_knows_truncates_as_it_did():
+    step = """
+def training_step(self, batch, batch_idx, hiddens):
+    SEEN.append((batch[0].shape[1], self.trainer.split_idx, hiddens is None))
+    return {"loss": self(batch), "hiddens": self.third * 1}
+
+def configure_optimizers(self):
+    return SGD(self.parameters(), lr=0.1)
+"""
+    lines = "trainer = pl.Trainer(max_epochs=1, truncated_bptt_steps=len('abc'))\ntrainer.fit(model)"
+    assert difference(script(step, lines), "1.2.10") == ""
+
+
+def test_the_trainers_flag_for_manual_optimization_moves_to_the_module():
+    step = """
+def training_step(self, batch, batch_idx):
+    optimizer = self.optimizers()
+    self.manual_backward(self(batch), optimizer)
+    optimizer.step()
+
+def configure_optimizers(self):
+    return SGD(self.parameters(), lr=0.1)
+"""
+    lines = "pl.Trainer(max_epochs=1, automatic_optimization=False).fit(model)"
+    assert difference(script(step, lines), "1.1.8") == ""
