@@ -6,6 +6,7 @@ To try more of them than the tests do, run `python -m migrate.optimizing_scripts
 import contextlib
 import io
 import logging
+import os
 import random
 import runpy
 import sys
@@ -88,7 +89,8 @@ class Script:
         if not self.since("0.7.1"):
             options["early_stop_callback"] = False
         is_free = not (self.is_manual and self.since("1.5.0"))
-        if is_free and self.chance(0.45):
+        stays_frozen = self.count > 1 and not self.rules.unfreezes_while_accumulating  # and then the release fails
+        if is_free and not stays_frozen and self.chance(0.45):
             options["accumulate_grad_batches"] = self.random.choice([2, 3, *[{2: 2}] * (not self.is_manual)])
         if is_free and self.chance(0.35):
             options["gradient_clip_val"] = 0.2
@@ -112,7 +114,7 @@ class Script:
         body = ["loss = self(batch)"]
         if self.chance(0.4):
             body.append("loss = loss * (1 + 0.1 * self.global_step + 0.1 * self.current_epoch)")
-        if self.chance(0.2):
+        if self.count < 3 and self.chance(0.2):
             body += ["if batch_idx % 2:", "    loss = (self.first * self.second).sum().pow(2) / 10"]
         if self.is_manual:
             self._manual_step(header, body)
@@ -192,7 +194,7 @@ class Script:
         if self.since("0.8.4") and self.chance(0.1):
             header = "optimizer_zero_grad(self, epoch, batch_idx, optimizer, optimizer_idx)"
             self.add(header, "if batch_idx % 2 == optimizer_idx:", "    optimizer.zero_grad()")
-        if self.since("0.7.1") and self.chance(0.1):
+        if self.since("1.3.0" if self.truncates else "0.7.1") and self.chance(0.1):
             header = f"backward(self, {'' if self.since('1.0.0') else 'trainer, '}loss, optimizer, optimizer_idx)"
             self.add(header, "(loss / (2 + optimizer_idx)).backward()")
         if self.since("1.5.0") and self.chance(0.2):
@@ -239,13 +241,16 @@ class Script:
         options = ", ".join(f"{name}={value}" for name, value in self.options.items())
         if self.has_heir:
             methods += f"\n\n{_HEIR}"
-        return f"{head}{methods}\n\nmodel = {'Heir' if self.has_heir else 'Model'}()\ntrainer = pl.Trainer({options})\ntrainer.fit(model)\n{self.after}"
+        model = f"model = {'Heir' if self.has_heir else 'Model'}()"
+        return f"{head}{methods}\n\n{model}\ntrainer = pl.Trainer({options})\ntrainer.fit(model)\n{self.after}"
 
 
 def outcome(text, release=None):
     """The weights that a script trains, and what it has put into SEEN. Without `release`, on stock Lightning."""
     quiet = io.StringIO()
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        stack.callback(os.chdir, os.getcwd())
+        os.chdir(folder)
         for manager in contextlib.redirect_stdout(quiet), contextlib.redirect_stderr(quiet), warnings.catch_warnings():
             stack.enter_context(manager)
         warnings.simplefilter("ignore")

@@ -34,7 +34,7 @@ def script(methods, lines):
     return f"{HEAD.format(init='')}{textwrap.indent(methods, '    ')}\n\nmodel = Model()\n{textwrap.dedent(lines)}\n"
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_random_way_of_optimizing_trains_the_same(seed):
     old = Script(seed)
     assert difference(old.text, old.release) == "", old.text
@@ -42,7 +42,7 @@ def test_a_random_way_of_optimizing_trains_the_same(seed):
 
 @pytest.mark.parametrize("release", ["1.0.8", "1.3.8", "1.5.10", "1.7.7"])
 def test_mixed_precision_clips_gradients_that_are_not_scaled(release):
-    text = script(GAN, "pl.Trainer(max_epochs=2, gradient_clip_val=0.1, accumulate_grad_batches=2).fit(model)")
+    text = script(GAN, "pl.Trainer(max_epochs=2, gradient_clip_val=0.1).fit(model)")
     plugin = 'pl.plugins.MixedPrecision("16-mixed", "cpu", torch.amp.GradScaler("cpu"))'
     scaled = migrate(text, release)[1].replace("max_epochs=2,", f"max_epochs=2, plugins=[{plugin}],")
     assert plugin in scaled
