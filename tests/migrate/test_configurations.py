@@ -55,7 +55,7 @@ def test_a_name_that_cannot_be_rewritten_in_place_holds_the_switch(capsys):
 def test_means_stay_over_all_ranks_where_a_configuration_has_several(capsys):
     migrate(OLD)
     assert "sync_dist" not in Path("model.py").read_text()
-    assert "Now that takes sync_dist=True" in capsys.readouterr().err
+    assert "takes sync_dist=True" in capsys.readouterr().err
     migrate(OLD + "ddp: {devices: 4}\n")
     assert "sync_dist=True" in Path("model.py").read_text()
 

@@ -1,13 +1,15 @@
 """Trainers whose arguments only a run can tell: from dicts, flags, configurations and `LightningCLI`."""
 
+import textwrap
 from itertools import product
 
 import pytest
 import torch
 from migrate.rewriting import VALIDATES, fitting, leaves_todo, program, rewrites
-from migrate.running_both import assert_same, toy
+from migrate.running_both import assert_same, notes_of_both, toy
 
 from compat.errors import MisconfigurationException
+from compat.releases import find_release
 
 BUILDER = "import pytorch_lightning as pl\n\n\ndef build(**options):\n    return pl.Trainer(**options)\n"
 SHUFFLED = """
@@ -233,3 +235,55 @@ def test_the_comments_among_the_arguments_stay():
     text = fitting("\n    # as in the paper\n    max_epochs=3,  # no more\n    **config.trainer,\n")
     wanted = "pl.Trainer(**trainer_arguments( # as in the paper max_epochs=3, # no more **config.trainer, ))"
     rewrites(text, wanted, release="1.5.10")
+
+
+@pytest.mark.parametrize(
+    "release", ["0.4.6", "0.5.3.2", "0.7.1", "0.7.6", "0.8.5", "0.10.0", "1.1.8", "1.2.10", "1.4.9", "1.5.10", "1.9.5"]
+)
+def test_every_argument_of_a_release_is_taken_at_its_default(release):
+    """As `Trainer(**vars(args))` passes them."""
+    signature = find_release(release).signatures["Trainer"]
+    trainer = migrated(release)["build"](**{name: signature.defaults[name] for name in signature.names})
+    assert (trainer.max_steps, trainer.precision, trainer.num_devices) == (-1, "32-true", 1)
+
+
+def test_settings_that_are_picked_by_the_trainers_signature_keep_their_old_names():
+    script = """
+    import inspect
+
+    def build(**options):
+        known = inspect.signature(pl.Trainer.__init__).parameters
+        return pl.Trainer(**{name: value for name, value in options.items() if name in known})
+    """
+    text = "import pytorch_lightning as pl\n" + textwrap.dedent(script)
+    assert migrated("1.4.9", text)["build"](num_processes=2, rate=0.1, logger=False).num_devices == 2
+    leaves_todo(text.replace("name in known", "known[name].default"), "LC301", "other parameters", "1.4.9")
+
+
+def test_a_setting_that_the_rules_took_to_be_off_is_refused():
+    text = BUILDER + "\n\ndef train(model):\n    trainer = build()\n    trainer.tune(model)\n"
+    text = text.replace("trainer = build()", "trainer = pl.Trainer(**model.settings)")
+    with pytest.raises(ValueError, match="auto_lr_find"):
+        migrated("1.5.10", text)["build"](auto_lr_find=True)
+
+
+def test_a_step_limit_on_the_command_line_still_counts_batches(forks, tmp_path):
+    methods = """
+    def training_step(self, batch, batch_idx, optimizer_idx):
+        note(batch_idx, optimizer_idx)
+        return (self.weight * self.other * batch).sum()
+
+    def configure_optimizers(self):
+        return [torch.optim.SGD([self.weight], lr=0.1), torch.optim.SGD([self.other], lr=0.1)], []
+    """
+    script = """
+    parser = pl.Trainer.add_argparse_args(argparse.ArgumentParser())
+    args = parser.parse_args(["-" * 2 + "max_steps", "3"])
+    pl.Trainer.from_argparse_args(args, num_sanity_val_steps=0).fit(model)
+    """
+    text = toy("1.5.10", script, methods=methods, init="self.other = torch.nn.Parameter(torch.ones(1))")
+    for start, end in ("training_step", "validation_step"), ("configure_optimizers", "train_dataloader"):
+        text = text[: text.index(f"    def {start}")] + text[text.index(f"    def {end}") :]
+    before, after, _ = notes_of_both(forks, tmp_path, "1.5.10", text)
+    assert after == before
+    assert after[:-1] == [[batch, optimizer] for batch in range(3) for optimizer in range(2)]

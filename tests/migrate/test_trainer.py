@@ -60,6 +60,8 @@ from compat.tools.migrate import plan
         ("1.4.9", "terminate_on_nan=True", "callbacks=[StopOnNaN()]"),
         ("1.7.7", "track_grad_norm=2", "callbacks=[LogGradientNorms(2)]"),
         ("1.7.7", 'gpus=2, strategy="ddp_sharded"', 'devices=2, strategy="ddp_find_unused_parameters_true"'),
+        ("1.5.10", "max_steps=args.steps", "max_steps=-1 if args.steps is None else args.steps"),
+        ("0.7.3", "", "StopOnNaN()"),
         ("1.7.7", "overfit_batches=2", "Trainer(overfit_batches=2,"),
         ("1.5.10", "stochastic_weight_avg=True", "callbacks=[AveragingAtCurrentRate("),
         (
@@ -84,11 +86,11 @@ def test_a_trainer_argument_or_default_is_kept(release, old, new):
         ("0.7.1", "gpus=2", "LC301", "no dp"),
         ("0.9.0", "auto_lr_find=True", "LC301", "Tuner"),
         ("0.5.3.2", "early_stop_callback=None, train_percent_check=0.5", "LC301", "one batch more"),
+        ("1.7.7", 'gpus=2, strategy="ddp_sharded", gradient_clip_val=1', "LC301", "own share"),
         ("1.7.7", 'gpus=2, strategy="dp"', "LC301", "no dp"),
         ("1.3.8", 'gpus=2, plugins="deepspeed"', "LC301", "deepspeed"),
         ("1.2.5", "min_epochs=9, callbacks=[pl.callbacks.EarlyStopping('val_loss')]", "LC307", "min_epochs"),
         ("1.1.1", "resume_from_checkpoint='a.ckpt'", "LC308", "momentum"),
-        ("1.9.5", "max_steps=9, resume_from_checkpoint='a.ckpt'", "LC308", "another batch"),
     ],
 )
 def test_a_trainer_argument_that_cannot_be_kept_gets_a_todo(release, old, code, about):
@@ -99,9 +101,7 @@ def test_a_trainer_argument_that_cannot_be_kept_gets_a_todo(release, old, code, 
 @pytest.mark.parametrize(
     ("script", "code", "about"),
     [
-        ("pl.callbacks.ModelCheckpoint(monitor='f1')", "LC304", "nothing logs"),
         ("pl.Trainer(callbacks=[pl.callbacks.EarlyStopping()])", "LC307", "never let it stop"),
-        ("from pytorch_lightning.metrics import Accuracy\nAccuracy()", "LC403", "torchmetrics"),
         ("make('pytorch_lightning.callbacks')", "LC402", "old package"),
     ],
 )

@@ -33,7 +33,11 @@ def rewrite(job: Job) -> None:
     for cls in classes:
         _review_overrides(job, cls)
     for call in [*calls, *(each for cls in classes for each in cls.nodes(ast.Call))]:
-        if given := arguments_of(call).get("trainer_class"):
+        given = arguments_of(call).get("trainer_class")
+        if given is not None and project.lightning_name(given) == "Trainer":
+            with job.attempt(rule, given):
+                job.edit.arguments(call, {given: ()})
+        elif given is not None:
             message = "The old arguments of this `trainer_class` cannot be translated. Leave it out, or port it by hand"
             job.todo(rule, given, message)
     if not job.release.cli_parser_builds_classes:

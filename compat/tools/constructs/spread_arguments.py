@@ -6,15 +6,12 @@ Where the dict is written out nearby, its entries move into the call. That goes 
 from __future__ import annotations
 
 import ast
-from typing import Any
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Role, lightning2, role_of, scope_of
 from compat.tools.analysis.dicts import written_entries
 from compat.tools.analysis.facts.configs import hydra_trainers
-from compat.tools.analysis.facts.names import old_names_in_text
 from compat.tools.analysis.facts.spreads import spread_of
-from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.syntax import (
     UNKNOWN,
     CannotRewrite,
@@ -35,7 +32,6 @@ _RULES = {
     "ModelCheckpoint": codes.CHECKPOINT_ARGUMENT,
     "EarlyStopping": codes.CALLBACK_ARGUMENT,
 }
-_ONLY_LOOK = ("isinstance", "issubclass", "hasattr", "print", "cast")
 
 
 def _rewritten(job: Job) -> list[str]:
@@ -119,23 +115,3 @@ def rewrite(job: Job) -> None:
             edit.arguments(call, {call.args[0]: ()})
             parts = {"config": edit.code(call.args[0]), "builder": edit.code(call.func)}
             spell_out(job, call, parts, edit.operand(call.args[0]))
-
-
-@fixer(Phase.REVIEW)
-def review(job: Job) -> None:
-    """The Trainers whose arguments are out of sight altogether."""
-    project, rule = job.project, codes.TRAINER_ARGUMENT
-    for call in project.nodes(ast.Call):
-        for node in call.args if last_name(call) not in _ONLY_LOOK else ():
-            if last_name(node) == "Trainer" and not isinstance(node, ast.Call) and project.lightning_name(node):
-                message = "The arguments that the Trainer gets through this call cannot be told. Call it directly"
-                job.todo(rule, node, message)
-    if not trainers_in(project):
-        named: list[Any] = [place for place, name in old_names_in_text(project) if name.endswith(".Trainer")]
-        for item in named:
-            job.todo(
-                rule,
-                item,
-                "The code that builds this Trainer was not found, so its old arguments and defaults cannot be kept. "
-                "Build it with hydra.utils.instantiate(config.trainer) or with Trainer(**settings)",
-            )

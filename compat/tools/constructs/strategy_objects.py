@@ -9,7 +9,7 @@ from compat.tools.analysis import parameters
 from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.syntax import CannotRewrite, arguments_of, spreads
 from compat.tools.editing.job import Job
-from compat.tools.emit.strategies import DDP_CLASSES, require_same_clipping
+from compat.tools.emit.strategies import DDP_CLASSES, require_like_ddp
 from compat.tools.registry import Phase, fixer
 
 _THE_TRAINERS = ("num_nodes", "sync_batchnorm")
@@ -25,7 +25,7 @@ def merge_variants(job: Job) -> None:
         name = job.project.lightning_name(call.func)
         with job.attempt(codes.TRAINER_ARGUMENT, call):
             for trainer in trainers_in(job.project) if "Sharded" in name else ():
-                require_same_clipping(job, trainer, name)
+                require_like_ddp(job, trainer, name)
             path = "plugins.DDPPlugin" if name.endswith("Plugin") else "strategies.DDPStrategy"
             job.edit.replace(call.func, job.edit.lightning_name(path, call))
             is_spawned = "Spawn" in name and "start_method" not in arguments_of(call)

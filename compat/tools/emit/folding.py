@@ -6,12 +6,15 @@ import ast
 from collections.abc import Sequence
 
 from compat.diagnostics import codes
+from compat.tools.analysis.facts.callback_lists import holds
+from compat.tools.analysis.facts.monitors import uses_best_checkpoint
 from compat.tools.analysis.facts.spreads import TRANSLATOR, is_untouched
 from compat.tools.analysis.facts.trainers import RENAMED, Trainer
 from compat.tools.analysis.facts.unsupported import unsupported
 from compat.tools.analysis.syntax import CannotRewrite, quoted
 from compat.tools.editing.job import Job
 from compat.tools.emit.cli_class import cli_code, replace_cli
+from compat.tools.emit.default_monitors import default_checkpoint
 from compat.tools.emit.refusals import require_off
 from compat.tools.emit.strategies import require_known_strategy
 from compat.tools.emit.templates import call_code
@@ -47,11 +50,30 @@ def fold(job: Job, trainers: Sequence[Trainer]) -> None:
 def _review(job: Job, trainer: Trainer) -> None:
     with job.attempt(codes.TRAINER_ARGUMENT, trainer.call):
         require_known_strategy(job, trainer)
+    # An entry that the release did not take is meant for another release, and cannot have reached this Trainer.
+    had = {RENAMED.get(name, name) for name in job.release.signatures["Trainer"].names}
+    added = trainer.spread.values if trainer.spread else {}
     for setting, reason in unsupported(job.project).items():
         rule = codes.HIDDENS if setting == "truncated_bptt_steps" else codes.TRAINER_ARGUMENT
         with job.attempt(rule, trainer.call):
-            if trainer.may_set(setting):
+            if trainer.may_set(setting) and (setting in had or setting not in added):
                 require_off(job, trainer, setting, reason)
+    if trainer.given("checkpoint_callback") is None and not trainer.only_tests:
+        _review_default_checkpoint(job, trainer)
+
+
+def _review_default_checkpoint(job: Job, trainer: Trainer) -> None:
+    default = default_checkpoint(job, trainer, None)
+    is_replaced = job.release.default_checkpoint_yields and holds(
+        job.project, trainer.given("callbacks"), "ModelCheckpoint"
+    )
+    if default.is_lost and not is_replaced and uses_best_checkpoint(trainer):
+        job.todo(
+            codes.TRAINER_ARGUMENT,
+            trainer.call,
+            f"Unless this Trainer is given a checkpoint callback, its best checkpoint went by `{default.monitor}`, "
+            "which the module does not log for it. Log that with self.log, or pass a ModelCheckpoint in this call",
+        )
 
 
 def _rewritten(job: Job, trainer: Trainer) -> dict[str, str]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from compat.releases import Release
+from compat.tools.analysis.facts.trainers import Trainer
+from compat.tools.editing.job import Job
 
 
 class StandIn(NamedTuple):
@@ -38,6 +40,12 @@ def stand_ins(release: Release) -> dict[str, StandIn]:
         }
         found["overfit_batches"] = StandIn("Overfit", _chosen(options))
     return found
+
+
+def always_stops_on_nan(job: Job, trainer: Trainer) -> bool:
+    """Two releases did that before it had a switch."""
+    is_on = trainer.default("terminate_on_nan") is True and not trainer.only_tests
+    return is_on and job.keeps_quirk("Training goes on after a loss that is not finite.", trainer.call)
 
 
 def _chosen(options: dict[str, bool]) -> str:

@@ -7,7 +7,7 @@ import math
 
 from compat.tools.analysis import Class
 from compat.tools.analysis.facts.trainers import Trainer
-from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_nothing, quoted
+from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_nothing, is_set, quoted
 from compat.tools.editing.job import Job
 
 DDP_CLASSES = ("DDPPlugin", "DDPStrategy")
@@ -53,7 +53,7 @@ def require_known_strategy(job: Job, trainer: Trainer) -> None:
                 "`strategy` if you need one"
             )
         if "sharded" in name:
-            require_same_clipping(job, trainer, name)
+            require_like_ddp(job, trainer, name)
     for plugin in trainer.written_values("plugins"):
         for call in (x for each in getattr(plugin, "elts", [plugin]) for x in project.values_of(each)):
             if project.instance_of(call) and not (_is_still_a_plugin(job, call) or _is_ddp(job, call)):
@@ -64,12 +64,22 @@ def require_known_strategy(job: Job, trainer: Trainer) -> None:
                 )
 
 
-def require_same_clipping(job: Job, trainer: Trainer, name: str) -> None:
+def require_like_ddp(job: Job, trainer: Trainer, name: str) -> None:
     """For a sharded strategy, which becomes DDP."""
-    if trainer.sets("gradient_clip_val") and not trainer.sets("precision"):
+    project = job.project
+    thaws = bool(project.calls("unfreeze", "requires_grad_")) or any(map(is_set, project.attributes("requires_grad")))
+    differences = {
+        "each process clipped its own share of the gradients": trainer.sets("gradient_clip_val")
+        and not trainer.sets("precision"),
+        "a layer that is unfrozen during the fit had its gradients averaged too": thaws,
+        "the buffers were shared at each batch, also while gradients accumulated": bool(
+            project.calls("register_buffer")
+        )
+        and trainer.sets("accumulate_grad_batches"),
+    }
+    for difference in (each for each, applies in differences.items() if applies):
         raise CannotRewrite(
-            f"Under `{name}` each process clipped its own share of the gradients, which Lightning 2 cannot. "
-            "Use plain DDP, which clips them as a whole"
+            f"Lightning 2 has no `{name}`, under which {difference}. If plain DDP will do without that, ask for it here"
         )
     job.note(f"`{name}` is now plain DDP, which takes the same steps with more memory on each GPU.", trainer.call)
 
@@ -92,10 +102,9 @@ def strategy_arguments(job: Job, trainer: Trainer) -> list[str]:
         if named is None or (is_plain_fit if is_on_cpu else named == "dp"):
             return others
     if backend is not None:
-        if not release.lone_cpu_rank_is_distributed and trainer.given("gpus") is None and count is UNKNOWN:
-            is_on_gpu = trainer.value("accelerator") in ("gpu", "cuda")
-            if not is_on_gpu:  # one process on the CPU was not distributed
-                raise NeedsTranslator
+        is_on_gpu = trainer.given("gpus") is not None or trainer.value("accelerator") in ("gpu", "cuda")
+        if isinstance(named, str) and count is UNKNOWN and not (is_on_gpu or release.lone_cpu_rank_is_distributed):
+            raise NeedsTranslator  # one process on the CPU was not distributed
         return [f"strategy={_spelled(job, backend)}", *others]
     default = release.backend_for_several_gpus
     if count is UNKNOWN:

@@ -8,17 +8,17 @@ from functools import partial
 
 from compat.diagnostics import codes
 from compat.tools.analysis import lightning2
-from compat.tools.analysis.facts.flags import flag_behind, may_be_none
+from compat.tools.analysis.facts.flags import flag_behind, known_values, may_be_none
 from compat.tools.analysis.facts.trainers import RENAMED, Trainer
 from compat.tools.analysis.facts.unsupported import needs_gradients_in_evaluation, unsupported, without_effect
-from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_nothing, literal
+from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_nothing, is_plain, literal
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job, Rewriter
 from compat.tools.emit.callbacks import Callbacks, schedule_from_zero
 from compat.tools.emit.device_translator import DEVICE_SETTINGS
 from compat.tools.emit.hardware import device_arguments, names_devices_already, precision_arguments
 from compat.tools.emit.refusals import refuse_unless_off, require_off
-from compat.tools.emit.setting_callbacks import stand_ins
+from compat.tools.emit.setting_callbacks import always_stops_on_nan, stand_ins
 from compat.tools.emit.translator import NEW_DEFAULTS
 
 
@@ -48,6 +48,8 @@ class TrainerCall(Rewriter):
         self._settle("resume_from_checkpoint", callbacks.resuming)
         for name in [name for name in self._waiting if name != "callbacks"]:
             self._settle(name, partial(self._single, name, self._waiting[name]))
+        if always_stops_on_nan(job, trainer):
+            callbacks.entries.append(f"{job.edit.helper('StopOnNaN', stock('trainer_settings'), trainer.call)}()")
         self._settle("callbacks", callbacks.argument)
         job.edit.arguments(trainer.call, self._changes, [*self._added, *self._old_defaults()])
 
@@ -108,7 +110,8 @@ class TrainerCall(Rewriter):
             case "logger" if value is UNKNOWN and any(is_nothing(each) for each in job.project.values_of(node)):
                 return [f"logger={job.edit.operand(node)} or False"]  # None now means the default logger
             case "max_steps" if value is UNKNOWN and not self._is_surely_a_count(node):
-                return [f"max_steps={job.edit.operand(node)} or -1"]
+                steps, is_zero_a_limit = job.edit.operand(node), job.release.max_steps_skips_fit and is_plain(node)
+                return [f"max_steps={f'-1 if {steps} is None else {steps}' if is_zero_a_limit else f'{steps} or -1'}"]
             case "accumulate_grad_batches" if may_be_none(job.project, node):
                 return [f"{setting}={job.edit.operand(node)} or 1"]
             case "profiler" if not job.release.takes_profiler_switch or (flag and flag.kind == "str"):
@@ -143,10 +146,12 @@ class TrainerCall(Rewriter):
         return []
 
     def _is_surely_a_count(self, node: ast.expr) -> bool:
-        if flag := flag_behind(self.project, node):
-            return isinstance(flag.default, int) and not may_be_none(self.project, node)
-        values = self.project.values_of(node)
-        return all(isinstance(each, ast.BinOp) or isinstance(literal(each), int) for each in values)
+        """And not None, nor a 0 that meant no limit."""
+        least = -1 if self.release.max_steps_skips_fit else 1
+        return all(
+            isinstance(each, ast.BinOp) or all(type(x) is int and x >= least for x in known_values(self.project, each))
+            for each in self.project.values_of(node)
+        )
 
     def _share(self, setting: str, node: ast.expr) -> str:
         """Lightning 2 reads a whole number as a count of batches."""

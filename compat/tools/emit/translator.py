@@ -18,7 +18,7 @@ from compat.tools.editing.job import Job
 from compat.tools.emit.callback_options import callback_options_code
 from compat.tools.emit.device_translator import device_parameters, device_translator_code
 from compat.tools.emit.flags import defaults_code
-from compat.tools.emit.setting_callbacks import stand_ins
+from compat.tools.emit.setting_callbacks import always_stops_on_nan, stand_ins
 from compat.tools.emit.templates import bracketed, rendered, table_code, tuple_code
 
 NEW_DEFAULTS = {"log_every_n_steps": 50, "num_sanity_val_steps": 2, "max_epochs": None}
@@ -71,6 +71,9 @@ def $function(**options):
 
 #if has_defaults
     options = $defaults | options
+#end
+#if zero_is_no_limit
+    options["max_steps"] = options.get("max_steps") or -1
 #end
 #if bounds_sanity
     if options.setdefault("num_sanity_val_steps", 2) > 0:  # a share of the validation set counted as one batch
@@ -136,6 +139,8 @@ def translator_code(job: Job, trainers: Sequence[Trainer]) -> str:
         f"{each.name}({each.arguments(f'options.pop({quoted(key)})')}))"
         for key, each in served.items()
     ]
+    trained = next((each for each in trainers if not each.only_tests), first)
+    stand_in_lines += ['    options["callbacks"].append(StopOnNaN())'] * always_stops_on_nan(job, trained)
     precision = 'options.get("precision", 32)'
     own = rendered(
         _TEMPLATE,
@@ -152,6 +157,7 @@ def translator_code(job: Job, trainers: Sequence[Trainer]) -> str:
         renamed=table_code({name: quoted(RENAMED[name]) for name in names if name in RENAMED}, "    ", is_packed=True),
         has_defaults=defaults,
         defaults=table_code(defaults, "    ", is_packed=True),
+        zero_is_no_limit="max_steps" in names and not release.max_steps_skips_fit,
         bounds_sanity=release.sanity_is_bounded_by_limit_value,
         ignores_evaluation_shares=not release.evaluation_takes_share,
         logger=bool(first.default("logger")),
@@ -169,7 +175,6 @@ def translator_code(job: Job, trainers: Sequence[Trainer]) -> str:
             "()", [quoted(x) for x in dict.fromkeys(gone) if x not in lightning2.KEYWORDS["Trainer"]], "    "
         ),
     )
-    trained = next((each for each in trainers if not each.only_tests), first)
     others = device_translator_code(project), stock("trainer_settings"), callback_options_code(job, trained.call)
     return "\n\n".join(["import math", defaults_code(release), *others, own])
 

@@ -1,0 +1,82 @@
+"""Code that reads the Trainer's signature, or that builds a Trainer where its arguments are out of sight."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from compat.diagnostics import codes
+from compat.tools.analysis import Project, scope_of
+from compat.tools.analysis.facts.names import old_names_in_text
+from compat.tools.analysis.facts.trainers import trainers_in
+from compat.tools.analysis.syntax import CannotRewrite, is_set, last_name, uses_of
+from compat.tools.editing.job import Job
+from compat.tools.emit.flags import defaults_code
+from compat.tools.registry import Phase, fixer
+
+_ONLY_LOOK = ("isinstance", "issubclass", "hasattr", "print", "cast")
+_LISTS_NAMES = {"signature": "parameters", "getfullargspec": "args", "getargspec": "args"}
+
+
+@fixer(Phase.SPELL_OUT)
+def keep_old_names(job: Job) -> None:
+    """Code that picks the Trainer's arguments by its signature would now drop `gpus` and its like without a word."""
+    project = job.project
+    readings = [
+        (call, _LISTS_NAMES[last_name(call)])
+        for call in project.calls(*_LISTS_NAMES)
+        if call.args and _is_constructor(project, call.args[0])
+    ]
+    codes_read = [each for each in project.attributes("__code__") if _is_constructor(project, each.value)]
+    for node, wanted in [*readings, *((each, "co_varnames") for each in codes_read)]:
+        with job.attempt(codes.TRAINER_ARGUMENT, node):
+            names = project.parent(node)
+            if not (isinstance(names, ast.Attribute) and names.attr == wanted and _is_only_listed(project, names)):
+                raise CannotRewrite(
+                    "Lightning 2's Trainer has other parameters, so this would drop old settings such as `gpus`. "
+                    "Use only their names, as in `name in inspect.signature(Trainer).parameters`"
+                )
+            job.edit.replace(names, job.edit.helper("TRAINER_DEFAULTS", defaults_code(job.release), node))
+
+
+def _is_constructor(project: Project, node: ast.expr) -> bool:
+    owner = node.value if isinstance(node, ast.Attribute) and node.attr == "__init__" else node
+    return not isinstance(owner, ast.Call) and project.lightning_name(owner) == "Trainer"
+
+
+def _is_only_listed(project: Project, node: ast.expr) -> bool:
+    """It is searched or looped over, and no parameter itself is looked at."""
+    parent = project.parent(node)
+    if isinstance(parent, ast.Assign) and isinstance(name := parent.targets[0], ast.Name):
+        uses = [each for each in uses_of(name.id, scope_of(name).node) if each is not name]
+        return all(not is_set(each) and _is_only_listed(project, each) for each in uses)
+    is_listed = last_name(parent) in ("keys", "list", "set", "tuple", "sorted", "frozenset")
+    return is_listed or isinstance(parent, ast.Compare | ast.comprehension | ast.For)
+
+
+@fixer(Phase.REVIEW)
+def review(job: Job) -> None:
+    project, rule = job.project, codes.TRAINER_ARGUMENT
+    for call in project.nodes(ast.Call):
+        given = [*call.args, *(each.value for each in call.keywords if each.arg != "trainer_class")]
+        for node in given if last_name(call) not in (*_ONLY_LOOK, *_LISTS_NAMES) else ():
+            if last_name(node) == "Trainer" and _is_constructor(project, node):
+                message = "The arguments that the Trainer gets through this call cannot be told. Call it directly"
+                job.todo(rule, node, message)
+    if not any(each.spread for each in trainers_in(project)):
+        places: list[Any] = [place for place, name in old_names_in_text(project) if name.endswith(".Trainer")]
+        for place in places:
+            if not _is_annotation(project, place):
+                job.todo(
+                    rule,
+                    place,
+                    "The code that builds this Trainer was not found, so its old arguments and defaults cannot be "
+                    "kept. Build it with hydra.utils.instantiate(config.trainer) or with Trainer(**settings)",
+                )
+
+
+def _is_annotation(project: Project, place: Any) -> bool:
+    if not isinstance(place, ast.AST):
+        return False
+    line = [place, *project.ancestors(place)]
+    return any(getattr(each, field, None) in line for each in line for field in ("annotation", "returns"))
