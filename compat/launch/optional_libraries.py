@@ -1,14 +1,17 @@
-"""Lightning imports torchmetrics, which imports some libraries wherever it sees them, and fails if one is broken."""
+"""torchmetrics and TensorBoard import some libraries wherever they see them, and fail if one is unusable."""
 
 from __future__ import annotations
 
 import sys
 from importlib import import_module
+from importlib.machinery import PathFinder
 from types import ModuleType
 
+from compat.drift.callers import is_own_file
 from compat.drift.patching import Changes
 
 _FLAGS = "torchmetrics.utilities.imports"
+_NO_TENSORFLOW = "tensorboard.compat.notf"
 # What torchmetrics takes from each module as it loads, by the flag that lets it.
 _TAKEN: dict[str, dict[str, tuple[str, ...]]] = {
     "_TORCHVISION_AVAILABLE": {
@@ -24,7 +27,8 @@ _TAKEN: dict[str, dict[str, tuple[str, ...]]] = {
 
 
 def hide_unusable(changes: Changes) -> None:
-    """Have torchmetrics, when it is imported, do without each that it could not use."""
+    """Have each of the two, when it is imported, do without what it could not use."""
+    changes.when_imported(["tensorboard.compat"], _check_tensorflow)
     if _FLAGS not in sys.modules:
         changes.when_imported([_FLAGS], _check)
 
@@ -33,6 +37,13 @@ def _check(flags: ModuleType) -> None:
     for flag, modules in _TAKEN.items():
         if vars(flags).get(flag) and not all(_has(module, names) for module, names in modules.items()):
             vars(flags)[flag] = False
+
+
+def _check_tensorflow(_: ModuleType) -> None:
+    """A project's folder or file of that name passes for the library. TensorBoard looks for this marker first."""
+    found = PathFinder.find_spec("tensorflow")
+    if found is not None and (found.origin is None or is_own_file(found.origin)):
+        sys.modules.setdefault(_NO_TENSORFLOW, ModuleType(_NO_TENSORFLOW))
 
 
 def _has(module: str, names: tuple[str, ...]) -> bool:

@@ -124,3 +124,13 @@ def test_lightning_loads_beside_a_broken_library_that_only_torchmetrics_asks_for
     write("site/librosa-0.8.0.dist-info/METADATA", "Name: librosa\nVersion: 0.8.0\n")
     done = launch(write("train.py", "from pytorch_lightning import Trainer"), env={"PYTHONPATH": "site"})
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.cold
+def test_a_projects_folder_named_tensorflow_does_not_stop_the_default_logger(write, launch):
+    write("tensorflow/port.py", "")
+    script = write("train.py", "import pytorch_lightning as pl\npl.Trainer().logger.log_metrics({'loss': 1}, 0)")
+    done = launch("--release", "1.1.0", script)
+    assert done.returncode == 0, done.stderr
+    assert list(Path("lightning_logs").rglob("events.*"))

@@ -121,3 +121,10 @@ def test_the_constructor_can_be_mocked_with_its_signature(pl):
         trainer = pl.Trainer(fast_dev_run=True)
     constructor.assert_called_once_with(trainer, fast_dev_run=True)
     assert pl.Trainer(fast_dev_run=True).fast_dev_run
+
+
+def test_values_that_a_release_took_for_off_are_not_refused(use_release):
+    early = use_release("0.7.6")
+    assert early.Trainer(overfit_pct=-1, train_percent_check=0.5).train_percent_check == 0.5
+    assert early.Trainer(overfit_pct=0.25, train_percent_check=-1).train_percent_check == 0.25
+    assert use_release("1.3.8").Trainer(truncated_bptt_steps=0).truncated_bptt_steps is None

@@ -23,6 +23,11 @@ from compat.legacy.metrics.v1_0 import base as base_v1_0
 from compat.legacy.metrics.v1_0 import classes as classes_v1_0
 from compat.releases import active_release
 
+_HELPERS = (
+    *("METRIC_EPS", "_flatten", "_check_same_shape"),
+    *("_input_format_classification", "_input_format_classification_one_hot"),
+)
+
 
 def resolve(path: str, name: str) -> object:
     """What `pytorch_lightning.<path>.<name>` is in the active release; LookupError if it is not served.
@@ -41,6 +46,9 @@ def resolve(path: str, name: str) -> object:
     for module in _modules(path):
         if name in vars(module):
             return getattr(module, name)
+    if name in _HELPERS:
+        is_later_form = name == "_input_format_classification" and release.metrics_build_on_torchmetrics
+        return getattr(import_module("compat.legacy.metrics.helpers"), "input_as_decisions" if is_later_form else name)
     raise LookupError(f"pytorch_lightning.{path}.{name} is not served")
 
 

@@ -86,7 +86,8 @@ def _settle_own(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
                     f"Release {release.version} dropped {name}={value}, and ran with {setting}={settings[setting]}. "
                     "Here the argument counts. For the release's numbers, leave it out."
                 )
-            settings[setting] = _share(name, value) if name in _SHARES and release.evaluation_share_is_pooled else value
+            is_share = name in _SHARES and release.evaluation_share_is_pooled
+            settings[setting] = _share(name, value, given.get("overfit_pct")) if is_share else value
 
     if settings.get("cluster") is not None:
         raise MisconfigurationException("test-tube's clusters are not supported. Leave out `cluster`.")
@@ -138,7 +139,12 @@ def _warn_of_removed(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> N
         warn_deprecated(codes.TRAINER_ARGUMENT, ", ".join(f"`{name}`" for name in gone))
 
 
-def _share(name: str, value: Any) -> float:
+def _share(name: str, value: Any, overfit_pct: Any) -> float:
+    """Any `overfit_pct` up to 0 is off, and one above that replaces the other shares unseen."""
+    if isinstance(overfit_pct, Real) and name == "overfit_pct":
+        value = max(value, 0)
+    elif isinstance(overfit_pct, Real) and float(overfit_pct) > 0:
+        return 1.0
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise user_error(ValueError(f"{name} is a share, so it must lie between 0.0 and 1.0; got {value!r}."))
     return float(value)
@@ -201,7 +207,9 @@ def _check_numbers(settings: dict[str, Any], release: Release) -> None:
         if not isinstance(settings[name], Real | None):
             raise MisconfigurationException(f"{name} must be a number; got {settings[name]!r}.")
     split = settings["truncated_bptt_steps"]
-    if split is not None and not (isinstance(split, Integral) and int(split) > 0):
+    if isinstance(split, Integral) and int(split) <= 0 and release.module_sets_truncation:  # which took that for off
+        settings["truncated_bptt_steps"] = None
+    elif split is not None and not (isinstance(split, Integral) and int(split) > 0):
         raise MisconfigurationException(f"truncated_bptt_steps must be a positive count, or None; got {split!r}.")
     if settings["val_check_interval"] == 0 and isinstance(settings["val_check_interval"], int):
         raise MisconfigurationException("val_check_interval cannot be 0 batches. To skip validation, limit it to 0.")
