@@ -47,6 +47,16 @@ def _keeping_log_level() -> Iterator[None]:
         logger.setLevel(level or logger.level)
 
 
+def _is_from_import() -> bool:
+    """Whether the finder is asked about the `b` of `from a import b`."""
+    frame = sys._getframe(3)
+    while frame.f_back is not None and frame.f_code.co_filename.startswith("<frozen importlib"):
+        if frame.f_code.co_name == "_handle_fromlist":
+            return True
+        frame = frame.f_back
+    return False
+
+
 class OldPathFinder:
     def __init__(self, release: Release) -> None:
         self._release = release
@@ -84,10 +94,14 @@ class OldPathFinder:
     def _explain_missing(self, path: str) -> None:
         """`from a import b` hides the AttributeError for `b` and looks for a module, so the reason is given here."""
         parent, _, name = path.rpartition(".")
+        # `pydoc.locate` and its kin go on to the attribute if the error has the module's name. `from` would hide it.
+        missing = None if _is_from_import() else f"{_ROOT}.{path}"
         if names.span_of(path) is not None:
-            raise user_error(ModuleNotFoundError(self._absence(f"{_ROOT}.{path}", names.span_of(path))))
-        if names.span_of(parent, name) is not None:
-            raise user_error(ImportError(self._why_not(parent, name)))
+            raise user_error(ModuleNotFoundError(self._absence(f"{_ROOT}.{path}", names.span_of(path)), name=missing))
+        is_served = missing and hasattr(sys.modules.get(missing.rpartition(".")[0]), name)
+        if names.span_of(parent, name) is not None and not is_served:
+            kind = ModuleNotFoundError if missing else ImportError
+            raise user_error(kind(self._why_not(parent, name), name=missing))
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         path = spec.name.partition(".")[2]

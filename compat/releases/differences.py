@@ -52,7 +52,8 @@ def _details(one: Any, other: Any, first: str, second: str) -> Iterator[str]:
     if isinstance(one, Signature) and isinstance(other, Signature):
         yield from _details(one.names, other.names, first, second)
         shared = [name for name in one.defaults if name in other.defaults]
-        yield from _details(*({name: x.defaults[name] for name in shared} for x in (one, other)), first, second)
+        of_one, of_other = ({name: each.defaults[name] for name in shared} for each in (one, other))
+        yield from _details(of_one, of_other, first, second)
     elif isinstance(one, Mapping) and isinstance(other, Mapping):
         yield from _in_one_only(one, other, first, second)
         for key in (key for key in one if key in other and one[key] != other[key]):

@@ -1,6 +1,7 @@
 """Each old name works or says why not, and those that real projects use all work."""
 
 import json
+import pydoc
 from argparse import ArgumentParser
 from importlib import import_module
 from operator import attrgetter
@@ -178,3 +179,11 @@ def test_trainer_state_is_an_enum_until_it_has_parts(use_release, release, is_en
 
     assert isinstance(pl.Trainer().state, TrainerState)
     assert hasattr(TrainerState, "FINISHED") == is_enum
+
+
+def test_a_dotted_name_is_found_by_trying_it_as_a_module_first(use_release):
+    pl = use_release("1.5.10")
+    assert pydoc.locate("pytorch_lightning.callbacks.ModelCheckpoint") is pl.callbacks.ModelCheckpoint
+    assert pydoc.locate("pytorch_lightning.strategies.DDPStrategy") is None  # It came with 1.6.
+    with pytest.raises(ModuleNotFoundError, match=r"No module named 'pytorch_lightning\.Trainer'"):
+        __import__("pytorch_lightning.Trainer")

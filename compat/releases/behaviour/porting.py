@@ -11,8 +11,6 @@ from compat.releases.timeline import before, behaviours, layered, since
 class Porting:
     #: Evaluation runs in torch's inference mode, so its code cannot have turned gradients on again.
     evaluates_in_inference_mode: bool = since("1.7.0", case="need_inference_mode_off", harmless=True)
-    #: A hook of Lightning 2 can stand in for `terminate_on_nan` and `track_grad_norm`.
-    hooks_can_watch_gradients: bool = since("1.1.0", case="argument_or_default_is_kept", harmless=True)
     #: The Trainer accepts `profiler=True`.
     takes_profiler_switch: bool = before("1.3.0", case="switches_whose_values_changed", harmless=True)
     #: A method that is named like a hook of long ago is the project's own, and no forgotten hook.
