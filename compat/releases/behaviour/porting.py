@@ -23,6 +23,6 @@ class Porting:
             "1.4.0": {"ModelCheckpoint": 13, "MLFlowLogger": 5},
             "1.8.0": {"WandbLogger": 8},
         },
-        case="lightning_2_reads_alike",
+        case="positions_that_lightning_2_reads",
         harmless=True,
     )
