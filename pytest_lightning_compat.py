@@ -23,10 +23,14 @@ _TEST_FILES = pytest.StashKey[set[Path]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    everywhere = "serve this old release of PyTorch Lightning to conftest.py and to the tests that name none"
+    everywhere = "imitate this old PyTorch Lightning release in conftest.py and in tests without the marker"
     group = parser.getgroup("lightning-compat")
     group.addoption("--compat-release", metavar="X", help=everywhere)
-    group.addoption("--compat-update-golden", action="store_true", help="record the golden traces of compat_golden")
+    group.addoption(
+        "--compat-update-golden",
+        action="store_true",
+        help="write the traces of compat_golden that are missing or differ",
+    )
     parser.addini(_MARKER, everywhere)
 
 
@@ -120,7 +124,10 @@ def compat_golden(request: pytest.FixtureRequest, tmp_path: Path) -> Callable[..
 
     def golden(name: str = "", *, rtol: float = 1e-5) -> AbstractContextManager[None]:
         if name in used:
-            pytest.fail('This test has that golden trace already. Name the next: compat_golden("resumed").')
+            pytest.fail(
+                "This test uses compat_golden twice with the same name. "
+                'Give each block its own name, as in compat_golden("resumed").'
+            )
         used.add(name)
         classes = [node.name for node in request.node.listchain() if isinstance(node, pytest.Class)]
         file = file_name_for(".".join(filter(None, (*classes, request.node.name, name))))

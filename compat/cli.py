@@ -12,15 +12,15 @@ from compat.errors import UsageError
 from compat.releases import UnknownRelease
 
 _COMMANDS = {
-    "setup": "install a project's other libraries as they were in its time, in a folder of its own",
-    "run": "run a script on the release that it was written for",
-    "check": "list everything that stands between some code and Lightning 2",
+    "setup": "install a project's other libraries, in the versions that its authors had, into .lightning-compat/",
+    "run": "run a script unchanged, as the Lightning release that it was written for would",
+    "check": "list the code that Lightning 2 would refuse, ignore or train differently",
     "explain": "show the migration guide's section on one finding",
     "migrate": "rewrite code for Lightning 2, keeping its numbers",
-    "record": "run a script and write down its batches, losses, rates, weights and metrics",
+    "record": "run a script and record its batches, losses, learning rates, weights and metrics",
     "verify": "compare two recorded runs, and name the first difference",
     "upgrade-checkpoint": "write a copy of an old checkpoint that Lightning 2 loads and resumes from",
-    "trust": "let one checkpoint from elsewhere run code as it loads, in all your later runs",
+    "trust": "allow a checkpoint that you did not write to run code as it loads, in all your later runs",
 }
 _USAGE_ERROR = 2
 
@@ -28,7 +28,7 @@ _USAGE_ERROR = 2
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     parser = argparse.ArgumentParser(
-        prog="lightning-compat", description="Run code written for old PyTorch Lightning on today's stack."
+        prog="lightning-compat", description="Run code written for old PyTorch Lightning on today's Python and torch."
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     own = arguments

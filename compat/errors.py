@@ -12,11 +12,11 @@ class MisconfigurationException(Exception):
 
 
 class UsageError(Exception):
-    """A command was given something that it cannot work with. It ends with status 2."""
+    """A command was given something that it cannot work with. The command ends with status 2."""
 
 
 def user_error(error: _Error) -> _Error:
-    """Mark `error` as a user's mistake. Old scripts catch exact classes, so this is no subclass."""
+    """Mark `error` as a user's mistake. Old scripts catch exact classes, so the mark is not a subclass."""
     vars(error)["compat_refusal"] = True
     return error
 
@@ -26,7 +26,7 @@ def is_user_error(error: BaseException) -> bool:
 
 
 def attach_location(error: BaseException, place: tuple[str, int] | None) -> None:
-    """Name the user's function in a refusal of what it returned: it is no longer on the stack."""
+    """Add the place of the user's function to an error about its result, since the traceback no longer shows it."""
     if place is not None and is_user_error(error) and "place" not in vars(error):
         vars(error)["place"] = place
         error.args = (f"{error} ({place[0]}, line {place[1]})",)

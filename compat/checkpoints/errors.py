@@ -1,4 +1,4 @@
-"""The two ways in which a file fails to open. Each is of the classes that `torch.load` raised."""
+"""The two ways in which a file fails to open. Each subclasses the errors that `torch.load` raised for it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class NeedsTrust(Exception):
 
 
 class NotACheckpoint(Exception):
-    """The same for an UnreadableCheckpoint."""
+    """An UnreadableCheckpoint, raised where the file's name is not known. The message completes "the file ..."."""
 
 
 def damaged(error: Exception) -> NotACheckpoint:

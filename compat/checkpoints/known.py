@@ -19,7 +19,7 @@ import numpy as np
 from compat.checkpoints import lightning_names, scheduler_functions, torch_values
 from compat.checkpoints.numpy_values import build_array, build_dtype, build_scalar
 
-Builder = Callable[[tuple[Any, ...], Any], Any]  # from the arguments and the state
+Builder = Callable[[tuple[Any, ...], Any], Any]  # builds an object from its pickled arguments and state
 
 
 def _calling(constructor: Callable[..., Any]) -> Builder:
@@ -37,7 +37,7 @@ _PATHS = {
 _TIMES = {f"datetime.{name}": getattr(datetime, name) for name in ("date", "datetime", "time", "timedelta", "timezone")}
 
 VALUES: dict[str, Builder] = {
-    "builtins.bytes": lambda args, state: b"".join(args),  # only the empty one is spelt so
+    "builtins.bytes": lambda args, state: b"".join(args),  # pickle calls `bytes` only for b""
     "builtins.frozenset": lambda args, state: frozenset(list.copy(*args)),
     "builtins.range": _calling(range),
     "builtins.slice": _calling(slice),
@@ -80,7 +80,7 @@ def empty_mapping(name: str, args: tuple[Any, ...]) -> dict[Any, Any]:
 
 
 def named(name: str) -> Any:
-    """What a file gets for naming `name`, or None if that needs trust."""
+    """The class or function that a file means by `name`, or None if looking it up needs trust."""
     in_a_table = _TYPES.get(name) or scheduler_functions.FUNCTIONS.get(name)
     return in_a_table or torch_values.named(name) or lightning_names.served(name)
 
@@ -95,7 +95,7 @@ def enum_member(name: str, args: tuple[Any, ...]) -> enum.Enum | None:
 
 
 def is_rebuilt_exactly(name: str) -> bool:
-    """Whether `name` is one of the usual parts of a checkpoint that trust would change nothing about."""
+    """Whether `name` is a usual part of a checkpoint, which the safe reader rebuilds exactly as pickle would."""
     is_value = name in VALUES and name.startswith(
         ("pathlib.", "datetime.", "numpy.dtype", "numpy._core.multiarray.scalar")
     )
@@ -103,7 +103,7 @@ def is_rebuilt_exactly(name: str) -> bool:
 
 
 def is_known(name: str) -> bool:
-    """Whether `name` is an unlikely reason for a refusal."""
+    """Whether the safe reader usually rebuilds `name`, so that an error should blame the file's other names."""
     in_a_table = name in VALUES or name in _TYPES or is_mapping(name) or lightning_names.is_enum(name)
     return (
         in_a_table

@@ -22,7 +22,7 @@ def _gpus_arg_default(text: str) -> int | str:
 
 
 def attribute_dict() -> type[dict[str, Any]]:
-    from lightning.fabric.utilities.data import AttributeDict  # seconds of importing, which most files do not need
+    from lightning.fabric.utilities.data import AttributeDict  # slow to import, and most files do not need it
 
     return AttributeDict
 

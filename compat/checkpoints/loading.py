@@ -29,7 +29,9 @@ def load_checkpoint(path: sources.Source, map_location: Any = None, trust: bool 
     if not isinstance(checkpoint, dict):
         kind = type(checkpoint).__name__
         raise user_error(
-            UnreadableCheckpoint(f"{sources.describe(path)} holds a {kind}, not a checkpoint. Open it with torch.load.")
+            UnreadableCheckpoint(
+                f"{sources.describe(path)} holds a {kind}, not a checkpoint, which is a dict. Open it with torch.load."
+            )
         )
     return checkpoint
 
@@ -84,8 +86,8 @@ def _load(load: Load, file: IO[bytes], *, trusted: bool, in_full: bool) -> Any:
     names: set[str] = set()
     with suppress(NeedsTrust):
         names = survey.names_in(file) - allowed_by_torch()
-        # An old file is better off with stand-ins, and they need no class that is gone. The user's own configurations
-        # come back exactly, with their schemas.
+        # An old file is read with stand-ins where possible, because they work even if a class no longer exists.
+        # A listed file is unpickled in full, so that its OmegaConf configurations keep their schemas.
         is_exact = in_full or (failure is None and not lightning_names.needs_stand_ins(names) and is_listed(file))
         if not is_exact:
             return load_restricted(load, names)
@@ -98,14 +100,14 @@ def _ways_to_trust(source: sources.Source) -> str:
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     file = shlex.quote(sources.describe(source)) if isinstance(name, str | os.PathLike) else "FILE"
     advice = (
-        f"If you trust where it came from, say so once with `lightning-compat trust {file}`. Or run with "
-        "--trust-checkpoints, which trusts every file, or pass trust=True to compat.load_checkpoint."
+        f"If you trust the file's source, run `lightning-compat trust {file}` once and try again. You can also "
+        "add --trust-checkpoints, which trusts every file, or pass trust=True to compat.load_checkpoint."
     )
     if is_kept_at_home():
         return advice
     return (
-        f"{advice} Your own files are known only on the machine that wrote them, because "
-        f"{home_folder() or 'your home'} is no private, writable folder: set XDG_STATE_HOME to one."
+        f"{advice} Files that your own runs wrote are trusted only on the machine that wrote them, because "
+        f"{home_folder() or 'your home'} is not a private, writable folder. Set XDG_STATE_HOME to such a folder."
     )
 
 
@@ -120,7 +122,7 @@ def _placement(map_location: Any) -> Any:
 
 
 class _AbsentDevicesToCpu(dict[str, str]):
-    """A `map_location`. It is no function, because torch refuses one for some kinds of tensor."""
+    """A `map_location`. It is a dict, because torch refuses a function for some kinds of tensor."""
 
     def get(self, location: Any, default: Any = None) -> Any:
         if location in self:

@@ -32,7 +32,7 @@ def build_scalar(args: tuple[Any, ...], state: Any) -> Any:
 
 def build_array(args: tuple[Any, ...], state: Any) -> np.ndarray[Any, Any]:
     if args[0] is not np.ndarray:
-        raise TypeError(f"{args[0]!r} is no array class")
+        raise TypeError(f"{args[0]!r} is not numpy.ndarray")
     _, shape, dtype, is_fortran, data = state
     if isinstance(data, list):  # objects, which are listed row by row in either layout
         return np.fromiter(data, dtype, len(data)).reshape(shape)

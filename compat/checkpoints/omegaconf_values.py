@@ -30,7 +30,7 @@ def is_installed() -> bool:
 
 def can_unpickle(names: set[str]) -> bool:
     """Whether OmegaConf itself reads a file with these names. It reads its own pickles from 2.0 on."""
-    return is_installed() and "omegaconf.nodes.UntypedNode" not in names  # as 1.4 called every value
+    return is_installed() and "omegaconf.nodes.UntypedNode" not in names  # only OmegaConf 1.4 used it
 
 
 def container_class(name: str) -> type:
@@ -62,7 +62,11 @@ class Configurations:
     def _build_root(self, root: Call) -> Any:
         plain = self._plain(root)
         if not is_installed():
-            warn_user("This checkpoint holds an OmegaConf configuration, read as an AttributeDict. Install omegaconf.")
+            warn_user(
+                "This checkpoint holds an OmegaConf configuration, but omegaconf is not installed. The configuration "
+                "is read as an AttributeDict, in which interpolations other than ${a.b} stay as text. "
+                "Install omegaconf to get a DictConfig."
+            )
             return self._resolved(plain, plain)
         from omegaconf import OmegaConf
 
@@ -77,7 +81,7 @@ class Configurations:
     def _plain(self, node: Any) -> Any:
         self._count()
         if isinstance(node, str):
-            return node.replace("${env:", "${oc.env:")  # renamed in 2.1
+            return node.replace("${env:", "${oc.env:")  # OmegaConf 2.1 renamed this resolver
         if not (isinstance(node, Call) and node.name.startswith("omegaconf.")):
             return self._rebuild(node)
         content = _field(node, "content" if node.name.endswith(("Config", "UnionNode")) else "val")
@@ -115,7 +119,7 @@ class Configurations:
 
 
 def _field(node: Call, name: str) -> Any:
-    """2.0 put an underscore before the names that 1.4 used."""
+    """OmegaConf 2.0 put an underscore before the names that 1.4 used."""
     return node.state.get(f"_{name}", node.state.get(name))
 
 

@@ -22,7 +22,7 @@ def rebuild(loaded: Any) -> Any:
 
 
 def name_callbacks(loaded: Any) -> None:
-    """0.10 keys callback states by class. A key is only compared, so any callback class may be one."""
+    """Lightning 0.10 keys callback states by class. A key is only compared, so any callback class may be one."""
     states = loaded.get("callbacks") if isinstance(loaded, dict) else None
     if isinstance(states, dict):
         named = [(key if isinstance(key, str) else as_name(key), key, state) for key, state in states.items()]
@@ -77,7 +77,7 @@ class _Rebuilder:
         pairs = [(self.visit(key), self.visit(item)) for key, item in dict.items(mapping)]
         for key, item in pairs:  # `copy` and `pickle` would call such an attribute unasked
             if callable(item) and isinstance(key, str) and key.startswith("__") and key.endswith("__"):
-                raise NeedsTrust(f"holds a {key} of its own")
+                raise NeedsTrust(f"holds an object that overrides {key}")
         return pairs
 
     def _named(self, name: str) -> Any:
@@ -101,18 +101,18 @@ class _Rebuilder:
             mapping.update(self._pairs(call.items))
             return mapping
         if is_enum(call.name) and [type(each) for each in call.args] == [str]:
-            return call.args[0]  # each member is a text, and equals it
+            return call.args[0]  # each member of Lightning's enums equals its string value
         if torch_values.is_simple_layer(call.name) and not call.args:
             return torch_values.build_layer(call.name, self.visit(call.state))
         if (member := known.enum_member(call.name, call.args)) is not None:
             return member
-        if call.name == "builtins.getattr":  # a bound method: its object is the better thing to name
+        if call.name == "builtins.getattr":  # for a bound method, the error should name its object's class
             self.visit(call.args)
         raise NeedsTrust(f"holds {call.name}")
 
 
 def _refill(mapping: dict[Any, Any], pairs: list[tuple[Any, Any]]) -> None:
-    """Without `update` or `items`: a file can hide an OrderedDict's methods behind attributes."""
+    """Replace the items without calling the mapping's methods, which a file can hide behind attributes."""
     before = list(dict.items(mapping))
     if any(old[0] is not new[0] or old[1] is not new[1] for old, new in zip(before, pairs, strict=True)):
         type(mapping).clear(mapping)

@@ -81,7 +81,7 @@ def _content(file: IO[bytes]) -> tuple[bytes, dict[str, int]]:
 
 
 def _values(file: IO[bytes]) -> Iterator[_Value]:
-    """The operations of one pickle. One that recalls a value stands for the one that made it."""
+    """The operations of one pickle. Each memo lookup is replaced by the operation that made the value."""
     memo: dict[Any, _Value] = {}
     value = _Value("", None, 0)
     for opcode, argument, position in pickletools.genops(file):
@@ -95,5 +95,5 @@ def _values(file: IO[bytes]) -> Iterator[_Value]:
 def _read(file: IO[bytes], size: int) -> bytes:
     data = file.read(size)
     if len(data) < size:
-        raise EOFError("a tensor's data breaks off")
+        raise EOFError("the file ends inside a tensor's data")
     return data

@@ -38,7 +38,9 @@ def describe(source: Source) -> str:
 def opened(source: Source) -> Iterator[IO[bytes]]:
     if not isinstance(source, str | os.PathLike):
         if not hasattr(source, "read"):
-            raise user_error(TypeError(f"A checkpoint is a path, a URL or a binary file, not {source!r}."))
+            raise user_error(
+                TypeError(f"A checkpoint must be given as a path, a URL or a binary file, not {source!r}.")
+            )
         if not isinstance(source.read(0), bytes):
             raise user_error(TypeError(f"{describe(source)} is open as text. Open it with mode 'rb'."))
         if getattr(source, "seekable", lambda: hasattr(source, "seek"))():

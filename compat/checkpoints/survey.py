@@ -21,12 +21,15 @@ _LOOKALIKES = {
     b"version https://git-lfs": "is a Git LFS pointer, not the checkpoint itself. Fetch it with `git lfs pull`",
     b"<": "is a web page, not a checkpoint. Check the address that it was downloaded from",
     b"\x1f\x8b": "is compressed with gzip. Unpack it first",
-    b"\x80": "is a plain pickle, or only the start of a checkpoint. It was not written whole by torch.save",
+    b"\x80": (
+        "is a plain pickle, or only the start of a checkpoint. If pickle.dump wrote it, open it with pickle.load. "
+        "If torch.save wrote it, copy it again"
+    ),
 }
 
 
 def require_torch_file(file: IO[bytes]) -> None:
-    """Refuse what starts as no file of torch's does. Its position is kept."""
+    """Refuse a file whose first bytes are not those of any format of torch's. The file's position is kept."""
     start = file.tell()
     head = file.read(512)
     file.seek(start)
@@ -46,7 +49,7 @@ def names_in(file: IO[bytes]) -> set[str]:
             for _ in range(PICKLES_BEFORE_THE_CONTENT):
                 _names_in_pickle(file)
             return _names_in_pickle(file)
-        raise NeedsTrust("is a tar archive, as torch wrote before 2017, which has no safe reader")
+        raise NeedsTrust("is a tar archive, the format that torch wrote before 2017, which torch cannot read safely")
     except (ValueError, RuntimeError, OSError) as error:
         raise damaged(error) from error
     finally:

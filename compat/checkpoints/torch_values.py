@@ -75,7 +75,7 @@ def build_layer(name: str, state: dict[str, Any]) -> nn.Module:
 
 def _free(kind: type, key: str) -> str:
     if not isinstance(key, str) or hasattr(kind, key):
-        raise ValueError(f"a {kind.__name__} with a {key} of its own")
+        raise ValueError(f"a {kind.__name__} that overrides {key}")
     return key
 
 

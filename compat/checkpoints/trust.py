@@ -19,7 +19,7 @@ _FOLDER = "trusted-1"  # the number is the version of the format
 _CHUNK = 1 << 20
 
 _trusts_all = False
-_unlisted: set[str] = set()  # the entries that no folder would take
+_unlisted: set[str] = set()  # entries that could not be written to any folder, kept for this process
 
 
 def trust_all(enabled: bool) -> None:
@@ -41,7 +41,7 @@ class Fingerprint:
 
     @classmethod
     def of(cls, file: IO[bytes]) -> Fingerprint:
-        """Of the rest of `file`."""
+        """The fingerprint of `file` from its current position to its end."""
         fingerprint = cls()
         while chunk := file.read(_CHUNK):
             fingerprint.update(chunk)
@@ -65,7 +65,7 @@ def home_folder() -> Path | None:
 
 
 def _folders() -> list[Path]:
-    """The temporary folder stands in for a home that is missing, read-only or full."""
+    """Where the list may be, best first. The temporary folder replaces a home that is missing, read-only or full."""
     folders = [home_folder()]
     with suppress(OSError):
         user = os.geteuid() if hasattr(os, "geteuid") else "user"
@@ -120,7 +120,7 @@ def is_kept_at_home() -> bool:
 
 
 def _is_private(folder: Path) -> bool:
-    """Whoever else could add to the list could have their code run."""
+    """Whether only this user can use the folder. Anyone who can add to the list can have their code run."""
     try:
         os.scandir(folder).close()  # opening it makes NFS look for what other machines have added
         status = folder.lstat()

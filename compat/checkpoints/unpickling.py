@@ -54,7 +54,7 @@ def load_restricted(load: Load, names: set[str]) -> Any:
     except Exception as error:
         functions = [frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)]
         if isinstance(error, MemoryError | Warning) or any("restore_location" in name for name in functions):
-            raise  # no fault of the file's: its tensors could not go where they were sent
+            raise  # the file is not at fault, as when its tensors cannot be put on the requested device
         if isinstance(error, pickle.UnpicklingError) or any(name in _REBUILDS_SUBCLASS for name in functions):
             raise _beyond_the_safe_reader(names, error) from None
         raise damaged(error) from error
@@ -72,7 +72,7 @@ def _beyond_the_safe_reader(names: set[str], error: Exception) -> NeedsTrust:
 
 
 class OldName(Exception):
-    """The file names something that cannot be put right without knowing all of its names."""
+    """The file names an old class, which can be replaced only once all of the file's names are known."""
 
 
 def load_in_full(load: Load, names: set[str] | None) -> Any:

@@ -28,7 +28,7 @@ def write_checkpoint(checkpoint: Any, path: PathLike) -> None:
     if isinstance(checkpoint, Mapping) and isinstance(states := checkpoint.get("callbacks"), dict):
         checkpoint = {**checkpoint, "callbacks": {savable_key(key): state for key, state in states.items()}}
     with replacing(os.path.expanduser(path)) as file:
-        # It is listed before the file appears: another rank may be waiting for it.
+        # The file is put on the trusted list before it appears, because another rank may be waiting to read it.
         save_as_own(lambda writer: torch.save(checkpoint, writer), file)
 
 

@@ -34,18 +34,30 @@ from compat.tools.output import print_result
 _INTERRUPTED = 130
 _MUST_IMPORT = ("compat.legacy.trainer", "compat.legacy.loggers.tensorboard")
 _UNCHANGED = "Nothing was changed."
+_DRY_RUN = "This was a dry run. A real setup also imports each library, and takes a later version of one that fails."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", nargs="?", default=".", metavar="PATH", help="the project's folder (default: this one)")
-    parser.add_argument("--dry-run", action="store_true", help="print the table, and change nothing")
-    parser.add_argument("--release", metavar="X", help="such as 0.9.0 (default: the one that the project pins)")
+    parser.add_argument("--dry-run", action="store_true", help="print the versions that would be installed, and stop")
     parser.add_argument(
-        "--with", dest="additions", action="append", default=[], metavar="LIBRARY", help="add one, such as einops==0.3"
+        "--release", metavar="X", help="the Lightning release, such as 0.9.0 (default: the project's pin)"
     )
-    parser.add_argument("--lock", type=Path, metavar="FILE", help="take the versions from another machine's lock")
     parser.add_argument(
-        "--trust-project", action="store_true", help="follow its URLs and index options, and run its setup.py"
+        "--with",
+        dest="additions",
+        action="append",
+        default=[],
+        metavar="LIBRARY",
+        help="add a library or override the project's version of it, as in --with einops==0.3.0",
+    )
+    parser.add_argument(
+        "--lock", type=Path, metavar="FILE", help="take the versions from a lock.txt of an earlier setup"
+    )
+    parser.add_argument(
+        "--trust-project",
+        action="store_true",
+        help="install from the URLs and package indexes that the project names, and run its setup.py",
     )
 
 
@@ -54,7 +66,10 @@ def main(options: argparse.Namespace) -> int:
     if not root.is_dir():
         raise UsageError(f"there is no folder {options.path!r}. Name the top folder of the project.")
     if is_in_an_environment():
-        raise UsageError("this Python is one that setup built. Run setup from your own.")
+        raise UsageError(
+            "this Python belongs to an environment that setup built. "
+            "Run setup from the Python in which you installed lightning-compat."
+        )
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with tempfile.TemporaryDirectory(prefix="lightning-compat-") as scratch:
@@ -86,7 +101,8 @@ def _set_up(root: Path, scratch: Path, options: argparse.Namespace) -> int:
     pins = other_pins(release, root, release_is_guess=choice.is_guess, freeze=choice.freeze)
     torch = pins.torch or torch_behaviour(release).version
     period = period_of(root, release)
-    _progress(f"lightning-compat: {choice.headline}; the project is of {period.day}, by {period.source}")
+    _progress(f"lightning-compat: {choice.headline}")
+    _progress(f"Libraries are chosen as of {period.day}, {period.source}")
     for note in dict.fromkeys([*choice.notes, *reader.notes, *_not_followed(needs, options.trust_project)]):
         _progress(note)
 
@@ -109,11 +125,13 @@ def _set_up(root: Path, scratch: Path, options: argparse.Namespace) -> int:
     plan = planner.plan()
     for name in map(_name_in, options.additions):
         if name in plan.past.unknown:
-            raise UsageError(f"--with {name} cannot be met: {plan.past.unknown[name]}. Check its spelling and version.")
+            raise UsageError(
+                f"--with {name} cannot be installed: {plan.past.unknown[name]}. Check its spelling and version."
+            )
     if options.dry_run:
         borrow_for_imports(plan, set(), trusts_project=options.trust_project)
         rows = table.rows_of(plan, release.version, torch, planner.has_wheel)
-        return _report(rows, _missing(plan), f"This was a dry run, which imports no library. {_UNCHANGED}")
+        return _report(rows, _missing(plan), f"{_DRY_RUN} {_UNCHANGED}")
 
     with staging(root) as path:
         settings = {"release": release.version, "torch": torch}
@@ -127,7 +145,8 @@ def _set_up(root: Path, scratch: Path, options: argparse.Namespace) -> int:
         originals = {name: str(version) for name, version in plan.originals.items()}
         Environment(root, path.name, host_prefix, links, files, inputs, rows, _missing(plan), originals).save()
     where = shown(root / FOLDER)
-    return _report(rows, _missing(plan), f"`lightning-compat run` now uses {where}, which also holds the lock.")
+    ending = f"`lightning-compat run` now uses these libraries. {where}/{LOCK} lists every installed version."
+    return _report(rows, _missing(plan), ending)
 
 
 def _missing(plan: Plan) -> list[str]:
@@ -145,7 +164,7 @@ def _name_in(requirement: str) -> str:
 def _still_good(root: Path, inputs: str) -> Environment | None:
     try:
         earlier = read_environment(root)
-    except UsageError:  # building anew mends it
+    except UsageError:  # a damaged environment is simply built again
         return None
     return earlier if earlier and earlier.inputs == inputs and earlier.fault() is None else None
 
@@ -158,7 +177,7 @@ def _not_followed(needs: Needs, is_trusted: bool) -> list[str]:
         for each in needs.index_options
     ]
     notes += [
-        f"{shown(folder / 'setup.py')} is run only with --trust-project; the code beside it is put on the path"
+        f"{shown(folder / 'setup.py')} is run only with --trust-project, but the code beside it can be imported"
         for folder in needs.folders
         if (folder / "setup.py").is_file()
     ]
@@ -169,10 +188,10 @@ def _report(rows: list[list[str]], missing: list[str], ending: str) -> int:
     print_result(f"{table.formatted(rows)}\n\n{ending}")
     if missing:
         is_at_a_url = any(row[0] in missing and "--trust-project" in row[-1] for row in rows)
-        option = "--trust-project to follow its URLs" if is_at_a_url else "`--with NAME==VERSION`"
+        option = "--trust-project to follow the project's URLs" if is_at_a_url else "`--with NAME==VERSION`"
         print_result(
-            f"Not ready: {', '.join(missing)}. Code that does not use these runs. For code that does, run setup again "
-            f"with {option}, or after installing the library in your own environment."
+            f"Not ready: {', '.join(missing)}. The table says why. Code that needs none of these libraries will run. "
+            f"To get one, run setup again with {option}, or install it in your own environment and run setup again."
         )
     return 1 if missing else 0
 

@@ -11,7 +11,7 @@ _UNREADABLE = 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="a checkpoint's path or URL; it is not unpickled")
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a checkpoint's path or URL; only its hash is stored")
     parser.add_argument("--forget", action="store_true", help="stop trusting these files")
 
 
@@ -35,6 +35,6 @@ def _settle(name: str, *, forget: bool) -> str:
         return "is not trusted"
     folder = trust.remember(fingerprint)
     if folder is None:
-        raise OSError("the list of trusted files cannot be written. Set XDG_STATE_HOME to a folder of your own.")
-    where = "" if folder == trust.home_folder() else f", for as long as {folder} lasts"
-    return f"and its exact copies may now run code as they load{where}"
+        raise OSError("the list of trusted files cannot be written. Set XDG_STATE_HOME to a folder that you own.")
+    where = "" if folder == trust.home_folder() else f", for as long as the temporary folder {folder} lasts"
+    return f"is now trusted. This file and its exact copies may run code as they load{where}"

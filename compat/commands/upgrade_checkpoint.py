@@ -20,15 +20,15 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, metric = parser.add_argument, "METRIC[:max]"
-    add("old", metavar="OLD", help="a checkpoint of any old release; it is never changed")
-    add("new", metavar="NEW", help="the file to write")
+    add("old", metavar="OLD", help="a checkpoint of Lightning 0.4 to 1.9; this file is never changed")
+    add("new", metavar="NEW", help="the checkpoint to write for Lightning 2")
     add("--trust-checkpoints", action="store_true", help="let OLD run code as it loads")
     add("--force", action="store_true", help="replace NEW if it exists")
-    add("--release", metavar="X", help="the release that wrote OLD (default: told from its contents)")
-    add("--global-step", type=count(0), metavar="N", help="the optimizer steps made so far (default: worked out)")
-    add("--step-schedulers", action="store_true", help="make the scheduler step that OLD was saved just before")
-    add("--monitor", metavar=metric, help="what ModelCheckpoint watches (default: val_loss)")
-    add("--early-stopping", metavar=metric, help="what EarlyStopping watches (default: the same)")
+    add("--release", metavar="X", help="the Lightning release that wrote OLD (default: inferred from the file)")
+    add("--global-step", type=count(0), metavar="N", help="the optimizer steps made so far (default: inferred)")
+    add("--step-schedulers", action="store_true", help="step each scheduler that was saved just before its step")
+    add("--monitor", metavar=metric, help="ModelCheckpoint's monitor and mode (default: val_loss:min)")
+    add("--early-stopping", metavar=metric, help="EarlyStopping's monitor and mode (default: as --monitor)")
 
 
 def main(options: argparse.Namespace) -> int:
@@ -44,14 +44,14 @@ def main(options: argparse.Namespace) -> int:
 
 def _local(path: str) -> Path:
     if is_url(path):
-        raise UsageError(f"{path} is a URL. Upgrade a local copy.")
+        raise UsageError(f"{path} is a URL, and upgrade-checkpoint takes only local paths. Upgrade a local copy.")
     return Path(os.path.expanduser(path))
 
 
 def _check_paths(old: Path, new: Path, *, force: bool) -> None:
     if not os.path.isfile(old):
         raise UsageError(
-            f"{old} is {'no file' if os.path.exists(old) else 'not there'}. Give the path of a checkpoint."
+            f"{old} is {'not a file' if os.path.exists(old) else 'not there'}. Give the path of a checkpoint."
         )
     target = os.path.realpath(new)  # where the write would go, even through a folder that does not exist yet
     if not os.path.exists(target):
@@ -66,7 +66,7 @@ def _check_paths(old: Path, new: Path, *, force: bool) -> None:
 
 def _upgraded(old: Path, new: Path, options: argparse.Namespace) -> Upgraded:
     release = find_release(options.release) if options.release else None
-    from compat.checkpoints.upgrade.callbacks import Monitor, Monitors  # torch, which --help does without
+    from compat.checkpoints.upgrade.callbacks import Monitor, Monitors  # imports torch, which --help does not need
     from compat.checkpoints.upgrade.conversion import Choices, upgrade
 
     monitors = Monitors(*(text and Monitor.parse(text) for text in (options.monitor, options.early_stopping)))
@@ -89,10 +89,13 @@ def _read(old: Path, *, trust: bool) -> dict[str, Any]:
     except (UnreadableCheckpoint, UntrustedCheckpoint, OSError) as error:
         raise UsageError(str(error)) from None
     except Exception as error:
-        advice = "If it names classes of your own, put their folder on PYTHONPATH"
+        advice = "If the file holds objects of the project's classes, run this command with PYTHONPATH=path/to/project"
         raise UsageError(f"unpickling {old} failed ({gist(error)}). {advice}.") from None
     if "state_dict" not in checkpoint:
-        raise UsageError(f"{old} has no `state_dict`, so no Trainer wrote it. Load bare weights with load_state_dict.")
+        raise UsageError(
+            f"{old} has no `state_dict`, so it is not a Lightning checkpoint. "
+            "If it holds bare weights, load them with model.load_state_dict(compat.load_checkpoint(path))."
+        )
     return checkpoint
 
 

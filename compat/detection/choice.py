@@ -33,7 +33,7 @@ _MAX_NOTES = 5
 
 @dataclass(frozen=True)
 class Choice:
-    """`source` completes "Lightning 0.9.0 (...)". `notes` tell of pins that disagree and files that were not read."""
+    """`source` completes "Lightning 0.9.0 (...)". `notes` report conflicting pins and unread files."""
 
     release: Release
     source: str
@@ -49,7 +49,7 @@ class Choice:
 
 
 def choose_release(requested: str | None, start: Path) -> Choice:
-    """The release for the script, or the folder, `start`. Raises `UnknownRelease` for one that is not served."""
+    """The release for the script, or the folder, `start`. Raises `UnknownRelease` for an unsupported one."""
     try:
         if requested is not None:
             return Choice(find_release(requested), "--release")
@@ -82,7 +82,9 @@ def _detect(start: Path, reader: Reader) -> Choice:
         if pin.constraint.version and not pin.is_hint:
             if not pin.constraint.version[0].isdigit():
                 why = ": code for Lightning 2 runs with plain `python`" if pin.constraint.allows("2.99") else ""
-                raise UnknownRelease(f"{pin.place}: no served release is {pin.constraint.written}{why}. {_WAY_OUT}")
+                raise UnknownRelease(
+                    f"{pin.place}: no supported release matches {pin.constraint.written}{why}. {_WAY_OUT}"
+                )
             release = _served(pin.constraint.version, pin.place, _WAY_OUT)
             firm = [other for other in pins if not other.is_hint]
             if pin.constraint.allowed is None:
@@ -136,7 +138,9 @@ def _marked(sources: list[Source], reader: Reader) -> Choice | None:
         return None
     version = next(each.marked_version for each in sources if each.marked_version)
     place = f"the comment that migrate left in {marks.pop(version)}"
-    reader.notes[:0] = [f"{path} disagrees: it says {other}, but {place} comes first" for other, path in marks.items()]
+    reader.notes[:0] = [
+        f"{path} disagrees: it says Lightning {other}, but {place} takes priority" for other, path in marks.items()
+    ]
     return Choice(_served(version, place, "Change it, or pass --release"), place, is_guess=True)
 
 
@@ -146,29 +150,29 @@ def _unpinned(evidence: Evidence, pins: list[Pin], reader: Reader) -> tuple[Choi
     for pin in pins:
         written, version = pin.constraint.written, pin.constraint.version
         if version is None:
-            passed_over.append(f"{pin.place} asks for {written}, which names no release")
+            passed_over.append(f"{pin.place} is ignored: it asks for {written}, which names no Lightning release")
             continue
         try:
             release = find_release(version)
         except UnknownRelease:
-            passed_over.append(f"{pin.place} names {version}, which is not served")
+            passed_over.append(f"{pin.place} is ignored: it names Lightning {version}, which is not supported")
             continue
         if objection := evidence.objection_to(release):
-            passed_over.append(f"{pin.place} names {version}, which does not fit {objection}")
+            passed_over.append(f"{pin.place} is ignored: it names {version}, which does not support {objection}")
         else:
             return _pinned(release, pin, pins, reader), pin
     guess = evidence.guess()
     reader.notes[:0] = [*passed_over, *evidence.doubts(guess)]
     if guess is None:
         default = find_release(WHEN_NONE_IS_INSTALLED.version)
-        return Choice(default, "the default: no pin was found, and the code does not tell", is_guess=True), None
+        return Choice(default, "the default: neither a pin nor the code points to a release", is_guess=True), None
     return Choice(guess, f"a guess from {evidence.reasons_for(guess)}", is_guess=True), None
 
 
 def _pinned(release: Release, winner: Pin, pins: list[Pin], reader: Reader) -> Choice:
     others = {pin.place: pin.constraint for pin in pins if not pin.constraint.allows(release.version)}
     reader.notes[:0] = [
-        f"{place} disagrees: it asks for {constraint.written.lstrip('= ')}, but {winner.place} comes first"
+        f"{place} disagrees: it asks for {constraint.written.lstrip('= ')}, but {winner.place} takes priority"
         for place, constraint in others.items()
         if place != winner.place or constraint != winner.constraint
     ]
@@ -176,19 +180,24 @@ def _pinned(release: Release, winner: Pin, pins: list[Pin], reader: Reader) -> C
 
 
 def _unless_outgrown(release: Release, pin: Pin, evidence: Evidence, reader: Reader) -> Release:
-    """People forget to raise a lower bound.
+    """The release at a range's lower bound, unless the code needs a later one. People forget to raise such bounds.
 
-    A 1.x that the code does not fit gives way to one that it does. Earlier ones differ too much to choose for the
-    user, who should still hear of it before the run fails.
+    From 1.1 on, the first series that fits the code is used instead. Earlier releases differ too much to choose for
+    the user, so the bound stays, and a note suggests another release.
     """
     objection = evidence.objection_to(release)
     fitting = evidence.earliest_within(pin.constraint) if objection else None
     if fitting and release in Span("1.1.0"):
-        reader.note(f"{release.version} does not fit {objection}, so {fitting.version} is taken, which the pin allows")
+        reader.note(
+            f"Lightning {release.version}, the pin's lower bound, does not support {objection}, "
+            f"so {fitting.version} is used"
+        )
         return fitting
     guess = evidence.guess()
     if objection and guess and pin.constraint.allows(guess.version):
-        reader.note(f"{release.version} does not fit {objection}; if the run fails, try --release {guess.version}")
+        reader.note(
+            f"Lightning {release.version} does not support {objection}; if the run fails, try --release {guess.version}"
+        )
     return release
 
 

@@ -20,7 +20,7 @@ _EPOCH_ENDS = ("training_epoch_end", "validation_epoch_end", "test_epoch_end")
 
 @dataclass(frozen=True)
 class Clue:
-    """`what` works in `versions` alone; or, if the clue is not firm, was usually written for them."""
+    """A use of the API. A firm clue works only in `versions`. Any other was usually written for them."""
 
     what: str
     path: Path

@@ -140,7 +140,7 @@ def installable(allowed: SpecifierSet) -> list[str]:
 
 
 def _meant(allowed: SpecifierSet) -> str | None:
-    """Where the range holds nothing that is served, the answer is a version that is not served, or the range itself."""
+    """The version that a range stands for. With no supported release in it, an unsupported version or the range."""
     held = installable(allowed)
     floors = [Version(clause.version) for clause in allowed if clause.operator in (">=", "~=", ">")]
     if floors:

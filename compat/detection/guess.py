@@ -75,7 +75,7 @@ class Evidence:
         return find_release(best[median_low(places)])
 
     def earliest_within(self, constraint: Constraint) -> Release | None:
-        """Of those that fit best. A series is named by its last release, if that is allowed."""
+        """The earliest allowed release among those that fit best. A series is represented by its last release."""
         allowed = out_by(self._last_commit, [version for version in self._accepting if constraint.allows(version)])
         return find_release(next((each for each in allowed if each in _SHARES), allowed[-1])) if allowed else None
 
@@ -83,7 +83,7 @@ class Evidence:
         """The clue that singles it out best, and the one that then narrows the field most."""
         fitting = [clue for clue in (*self._firm, *self._dated) if release.version in clue.versions] or self._dated
         if not fitting:
-            return f"what was out by the last commit, of {self._last_commit}"
+            return f"the date of the last commit, {self._last_commit}"
         first = min(fitting, key=lambda clue: _share(clue.versions))
         second = min(fitting, key=lambda clue: _share(clue.versions & first.versions))
         if second.what == first.what or _share(second.versions & first.versions) == _share(first.versions):
@@ -98,9 +98,9 @@ class Evidence:
 
     def doubts(self, guess: Release | None) -> Iterator[str]:
         if self._unserved:
-            yield f"no served release had {_told(self._unserved[0])}"
+            yield f"no supported Lightning release has {_told(self._unserved[0])}"
         if guess and (against := self._against(guess.version)):
-            yield f"no one release fits all of the code: {guess.version} does not fit {_told(against[0])}"
+            yield f"no single release fits all of the code: {guess.version} does not support {_told(against[0])}"
 
     def _against(self, version: str) -> list[Clue]:
         return [clue for clue in self._firm if version not in clue.versions]
@@ -112,7 +112,7 @@ class Evidence:
 
 
 def out_by(day: date | None, versions: list[str]) -> list[str]:
-    """Those that had been published by then. A day ahead of them all is taken for a wrong one."""
+    """The versions that had been published by `day`. If none had, the date must be wrong, and all are returned."""
     return [version for version in versions if day is None or published_on(version) <= day] or versions
 
 

@@ -37,7 +37,7 @@ _SHOWS_VERSION = re.compile(r"(?:print\()?(?:pl|pytorch_lightning)\.__version__\
 
 
 def leftover_pins(project: Project) -> list[Pin]:
-    """Each version once, the most frequent first. A 2.x tells only that somebody has tried today's."""
+    """Each version once, the most frequent first. A 2.x is dropped: it shows only that somebody tried it later."""
     reader = Reader()  # what cannot be read here is no fault of the project's
     own = [*map(project.folder, project.inside), *project.other_folders]
     runs = project.outputs

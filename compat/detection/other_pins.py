@@ -31,7 +31,7 @@ class OtherPins:
     source: str = ""
     notes: tuple[str, ...] = ()
     libraries: dict[str, str] = field(default_factory=dict)
-    unified: bool = False  # by `import lightning`, the project's own code means its release
+    unified: bool = False  # whether `import lightning` in the project's own code means its old release
 
 
 def other_pins(
@@ -65,13 +65,14 @@ def _pins_of(
     asked = f"{entry.place} asks for {entry.name}{entry.specifier}"
     oldest = companions_of(release.version).oldest_torch
     if series < oldest and not release_is_guess:
-        note = f"{asked}, but Lightning {release.version} needed torch {_written(oldest)} or later, so that is imitated"
+        needed = f"torch {_written(oldest)}"
+        note = f"{asked}, but Lightning {release.version} needed {needed} or later, so {needed} is imitated"
         return OtherPins(_written(oldest), "the oldest that this Lightning ran on", (note,), libraries)
     if series < _IMITATED[0]:
-        note = f"{asked}, whose numbers may differ from those of torch {_written(_IMITATED[0])}, the oldest imitated"
-        return OtherPins(_written(_IMITATED[0]), "the oldest that is imitated", (note,), libraries)
+        note = f"{asked}, but the oldest torch that can be imitated is {_written(_IMITATED[0])}, so numbers may differ"
+        return OtherPins(_written(_IMITATED[0]), "the oldest that can be imitated", (note,), libraries)
     if entry.name == "torchvision":
-        return OtherPins(_written(series), f"the one for torchvision in {entry.place}", (), libraries)
+        return OtherPins(_written(series), f"to match torchvision in {entry.place}", (), libraries)
     return OtherPins(str(entry.exact or _written(series)), entry.place, (), libraries)
 
 

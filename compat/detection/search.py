@@ -46,7 +46,7 @@ _PINS_IN: dict[Format, Callable[[Path, Reader], Iterable[Pin]]] = {
     "notebook": line_formats.notebook_pins,
 }
 _BORROWED = "which may be meant for other code"
-_MANIFESTS = 8  # the first so many
+_MANIFESTS = 8  # how many of the first entries of _FORMATS are manifests
 _ANY_FORMAT = re.compile("|".join(f"(?:{pattern})" for pattern, _ in _FORMATS))
 # A folder of such a name speaks for the one that it lies in.
 _ANNEX = re.compile(r"\.?(req(uirement)?s?|dep(endencie)?s|env(ironment)?s?|conda|docker(files)?|binder|devcontainer)")

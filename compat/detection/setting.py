@@ -25,7 +25,7 @@ def configured_release(project: Project, reader: Reader) -> tuple[str, str] | No
             tools = parse_toml(text).get("tool")
         except ValueError as error:
             if re.search(r"tool\s*\.\s*compat\b", text):
-                raise UnknownRelease(f"{place} cannot be read: {error}. Mend the file, or pass --release") from None
+                raise UnknownRelease(f"{place} cannot be read: {error}. Fix the file, or pass --release") from None
             continue
         match tools:
             case {"compat": {"release": str(version)}}:

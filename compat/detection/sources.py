@@ -39,7 +39,7 @@ def sources_from_script(script: Path, roots: Sequence[Path], reader: Reader) -> 
             seen.update(imported)
             waiting += imported
     if waiting:
-        reader.note(f"the guess follows the script's imports through its first {MAX_PARSED_FILES} files only")
+        reader.note(f"the release was guessed from only the first {MAX_PARSED_FILES} files that the script imports")
 
 
 def _local_imports(source: Source, roots: Sequence[Path]) -> Iterator[Path]:
@@ -78,7 +78,7 @@ def _using_lightning(project: Project, known: set[Path], reader: Reader) -> Iter
     parses = characters = 0
     for opened, path in enumerate(paths):
         if opened == MAX_OPENED_FILES or parses == MAX_PARSED_FILES or characters > MAX_SEARCHED_CHARACTERS:
-            reader.note(f"the guess rests on the nearest {opened} of {len(paths)} files of code")
+            reader.note(f"the release was guessed from only the nearest {opened} of {len(paths)} files of code")
             return
         text = reader.text(path)
         if PACKAGE in text or "def training_step" in text:

@@ -27,6 +27,7 @@ from compat.errors import UsageError
 from compat.io.paths import shown
 
 MAX_ROUNDS = 5
+_UNLISTED = "the code imports it, but no requirements file lists it, and setup does not guess package names"
 
 _LAUNCHER_TEXT = 'import sys\n\nfrom compat.cli import main\n\nif __name__ == "__main__":\n    sys.exit(main())\n'
 
@@ -41,7 +42,7 @@ class Builder:
     trusts_project: bool
     _moved_for: dict[str, set[str]] = field(default_factory=dict)  # the modules for whose sake a library moved on
     _last_move: dict[str, tuple[str, str]] = field(default_factory=dict)  # by module: the library, and the error
-    _absent: set[str] = field(default_factory=set)  # the modules that libraries have imported in vain
+    _absent: set[str] = field(default_factory=set)  # the modules that libraries tried to import and did not find
 
     def build(self, plan: Plan) -> tuple[Plan, list[str]]:
         """The plan that was carried out in the end, and the metadata folders that the environment links to."""
@@ -63,14 +64,17 @@ class Builder:
             failures = self._probe(plan)
         for failure in failures:
             if failure.module in self.our_modules:
-                raise UsageError(f"Lightning cannot be imported beside the project's libraries: {failure.error}.")
+                raise UsageError(
+                    f"Lightning cannot be imported beside the project's libraries: {failure.error}. "
+                    "Choose another version of the library at fault with `--with NAME==VERSION`."
+                )
             plan.missing[self._owners().get(failure.module, failure.module)] = f"importing it fails: {failure.error}"
         self._add_own_packages(plan)
         self._list_kept_modules(plan)
         return plan, links
 
     def _fill(self, plan: Plan) -> list[str]:
-        """Always from nothing, and the links last: uv would follow one to remove a package of the user's."""
+        """Install into an empty folder. Links come last, because uv would follow one and delete the user's package."""
         shutil.rmtree(self.path, ignore_errors=True)
         site = site_in(self.path)
         versions = plan.versions | plan.for_torch
@@ -86,21 +90,21 @@ class Builder:
         except Unmet as error:
             raise UsageError(" ".join(str(error).removeprefix("error:").partition("\n\n")[0].split())) from None
         loosen_installed(site)
-        if (site / "tensorflow").is_dir():  # or the default logger would load it, and old einops then fails
+        if (site / "tensorflow").is_dir():  # keep TensorBoard from importing TensorFlow, which breaks old einops
             (site / "tensorboard" / "compat" / "notf.py").touch()
         if torchtext:  # its compiled part is never loaded, so the wheel of any Python serves
             old_python = ("--python-version", "3.8", "--python-platform", "x86_64-manylinux_2_28")
             try:
                 self.uv.install([f"torchtext=={torchtext}"], "--target", str(site), *old_python)
             except Unmet:
-                plan.missing["torchtext"] = f"the index has no version {plan.for_torch.pop('torchtext')}"
+                plan.missing["torchtext"] = f"the package index has no version {plan.for_torch.pop('torchtext')}"
         (self.path / LAUNCHER).write_text(_LAUNCHER_TEXT)
         borrow_for_imports(plan, set(self._owners()), trusts_project=self.trusts_project)
         borrowed = plan.host.with_requirements(plan.borrowed, but=plan.solution.found)
         return plan.host.link(plan.host.todays | borrowed, site)
 
     def _install_located(self, plan: Plan) -> bool:
-        """Whether they require libraries that the plan has not heard of."""
+        """Install the libraries at URLs and the project's packages. True if they need libraries that the plan lacks."""
         needs, count = plan.needs, len(plan.needs.libraries)
         places = [(each.name or str(each.location), str(each.location), each.is_editable) for each in needs.located]
         places += [(shown(folder), str(folder), True) for folder in needs.folders]
@@ -130,11 +134,11 @@ class Builder:
         imports = plan.needs.imports
         listed = (module for module in sorted(imports.also_local) if owners.get(module) in plan.needs.libraries)
         modules = [module for module in dict.fromkeys([*imports.places, *listed]) if module in owners]
-        self.uv.progress("Checking that they import")
+        self.uv.progress("Checking that the libraries import")
         return failing_imports(python_in(self.path), self.settings, [*self.our_modules, *modules], self.uv.scratch)
 
     def _move_on(self, failures: list[Failure], plan: Plan) -> bool:
-        """For each failure, the oldest library on its stack, which is the likeliest not to know its neighbours."""
+        """Try a later version of the oldest library in each failure's traceback, which is the likeliest cause."""
         owners, site, found = self._owners(), site_in(self.path), plan.solution.found
         moved: set[str] = set()
         ours = [failure for failure in failures if failure.module in self.our_modules]
@@ -150,11 +154,11 @@ class Builder:
             on_stack = [name for name in names if name in found]
             suspects = sorted(on_stack, key=lambda name: str(found[name].first_day))
             if on_stack and self._last_move.get(failure.module) == (on_stack[0], failure.error):
-                suspects.insert(0, on_stack[0])  # it has moved, but not far enough
+                suspects.insert(0, on_stack[0])  # a later version failed in the same way, so try a still later one
             for name in suspects:
                 why = f"{found[name].version} does not import here ({failure.error[:100]})"
                 if name not in moved and self.planner.move_on(name, plan, why):
-                    self.uv.progress(f"  {name} {why}, so a later one is tried")
+                    self.uv.progress(f"  {name} {why}, so a later version is tried")
                     moved.add(name)
                 if name in moved:
                     self._moved_for.setdefault(name, set()).add(failure.module)
@@ -173,7 +177,7 @@ class Builder:
         (self.path / KEPT_MODULES).write_text("\n".join(modules), "utf-8")
 
     def _add_own_packages(self, plan: Plan) -> None:
-        """As `pip install -e` would, without running anything."""
+        """Put the project's packages on the path as `pip install -e` would, but without running anything."""
         site = site_in(self.path)
         folders = [each for folder in plan.needs.folders for each in (folder, folder / "src") if each.is_dir()]
         _add_path_file(site, "project", "\n".join(os.path.relpath(folder, site) for folder in folders))
@@ -186,17 +190,17 @@ def borrow_for_imports(plan: Plan, provided: set[str], *, trusts_project: bool) 
     for entry in () if trusts_project else needs.located:
         name = entry.name or str(entry.location)
         if name in imported or any(module not in provided for module in needs.unexplained_imports):
-            plan.do_without(name, "it is at a URL, which is followed only with --trust-project")
+            plan.do_without(name, "it comes from a URL, which is followed only with --trust-project")
         else:
             plan.unused.add(name)
     named = {entry.name.replace("-", "_") for entry in plan.needs.located}
     for module in {*plan.needs.imports.places} - provided - named:
         providers = plan.host.providers(module)
         for name in set(providers) - plan.host.todays - plan.solution.found.keys() - {"lightning-compat"}:
-            plan.borrowed.setdefault(name, "no file lists it, and its name on the index is not known for certain")
+            plan.borrowed.setdefault(name, _UNLISTED)
         is_explained = module not in plan.needs.unexplained_imports or any(module.lower() in each for each in named)
         if not providers and not is_explained:
-            plan.missing[module] = "no file lists it, and its name on the index is not known for certain"
+            plan.missing[module] = _UNLISTED
 
 
 def _add_undeclared(failures: list[Failure], plan: Plan) -> bool:
@@ -209,7 +213,7 @@ def _add_undeclared(failures: list[Failure], plan: Plan) -> bool:
 
 
 def _copy_anew(source: str, target: str) -> None:
-    """A file that is in the way is a hard link into uv's cache, which must not be written through."""
+    """Copy a file. An existing target is a hard link into uv's cache, so it is removed instead of overwritten."""
     Path(target).unlink(missing_ok=True)
     shutil.copy2(source, target)
 

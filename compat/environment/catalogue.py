@@ -133,20 +133,20 @@ USES_PILLOW = r"pillow|(PIL|torchvision)(\..*)?"
 
 # The oldest version that works, where an older one installs and imports, and fails only later.
 _OLDEST_THAT_WORKS = (
-    ((3, 10), "torchdata", "0.7.1", "older ones do not import beside today's torch"),
-    ((3, 10), "pyro-ppl", "1.8.4", "older ones refuse torch 2"),
-    ((3, 10), "soundfile", "0.12.1", "older ones need a libsndfile on the machine"),
-    ((3, 10), "wandb", "0.12.10", "Lightning's logger refuses older ones"),
-    ((3, 10), "setuptools", "65.5.0", "older ones fail on this Python"),
-    ((3, 10), "joblib", "0.14.1", "older ones fail on this Python"),
-    ((3, 10), "cloudpickle", "1.3.0", "older ones fail on this Python"),
-    ((3, 11), "joblib", "1.2.0", "older ones cannot pickle this Python's functions"),
-    ((3, 11), "cloudpickle", "2.2.0", "older ones cannot pickle this Python's functions"),
-    ((3, 11), "dill", "0.3.6", "older ones cannot pickle this Python's functions"),
-    ((3, 11), "datasets", "2.7.0", "older ones cannot pickle this Python's functions"),
-    ((3, 12), "six", "1.16.0", "older ones fail on this Python"),
-    ((3, 12), "urllib3", "1.26.5", "older ones fail on this Python"),
-    ((3, 12), "setuptools", "68.0.0", "older ones fail on this Python"),
+    ((3, 10), "torchdata", "0.7.1", "older versions do not import beside today's torch"),
+    ((3, 10), "pyro-ppl", "1.8.4", "older versions refuse torch 2"),
+    ((3, 10), "soundfile", "0.12.1", "older versions need a libsndfile on the machine"),
+    ((3, 10), "wandb", "0.12.10", "Lightning's logger refuses older versions"),
+    ((3, 10), "setuptools", "65.5.0", "older versions fail on this Python"),
+    ((3, 10), "joblib", "0.14.1", "older versions fail on this Python"),
+    ((3, 10), "cloudpickle", "1.3.0", "older versions fail on this Python"),
+    ((3, 11), "joblib", "1.2.0", "older versions cannot pickle this Python's functions"),
+    ((3, 11), "cloudpickle", "2.2.0", "older versions cannot pickle this Python's functions"),
+    ((3, 11), "dill", "0.3.6", "older versions cannot pickle this Python's functions"),
+    ((3, 11), "datasets", "2.7.0", "older versions cannot pickle this Python's functions"),
+    ((3, 12), "six", "1.16.0", "older versions fail on this Python"),
+    ((3, 12), "urllib3", "1.26.5", "older versions fail on this Python"),
+    ((3, 12), "setuptools", "68.0.0", "older versions fail on this Python"),
 )
 OLDEST_THAT_WORKS = {
     name: (Version(version), why) for python, name, version, why in _OLDEST_THAT_WORKS if sys.version_info >= python

@@ -32,8 +32,8 @@ _FORMAT = 1
 class Environment:
     """A finished environment. It holds links into the Python that built it, and so serves that Python alone."""
 
-    root: Path  # the project's
-    name: str  # of its folder
+    root: Path  # the project's folder
+    name: str  # the name of the environment's folder
     host: str  # the prefix of that Python
     links: list[str]  # the metadata folders that it links to, whose names change with an upgrade
     files: dict[str, str]  # the digest of each file that listed a library, by its path from `root`
@@ -53,7 +53,7 @@ class Environment:
     def fault(self) -> str | None:
         """Why it cannot be used from this Python."""
         if not python_in(self.path).exists():
-            return "its Python is gone"
+            return "the Python that it was built with no longer exists"
         if not self.is_entered and os.path.realpath(sys.prefix) != self.host:
             return f"it was built for the Python in {self.host}"
         gone = next((link for link in self.links if not (site_in(self.path) / link).exists()), None)
@@ -106,15 +106,15 @@ def enter(environment: Environment, arguments: Sequence[str]) -> NoReturn:
 
 @contextmanager
 def staging(root: Path) -> Iterator[Path]:
-    """A new folder to build in. It is removed if the block fails, and else all but it and the one before it are.
+    """A new folder to build in, which is removed if the block fails.
 
-    The one before it stays because a training run may be using it.
+    If the block succeeds, older environments are removed. The latest stays, because a training run may be using it.
     """
     from filelock import FileLock, Timeout  # `run` imports this module too, and need not pay for that
 
     folder = root / FOLDER
     if link := next((each for each in (folder, *folder.glob("*")) if each.is_symlink()), None):
-        raise UsageError(f"{shown(link)} is a link, and setup neither writes nor deletes through one. Remove it.")
+        raise UsageError(f"{shown(link)} is a symbolic link, and setup never writes or deletes through one. Remove it.")
     is_new = not folder.exists()
     path = folder / f"env-{uuid.uuid4().hex[:8]}"
     folder.mkdir(exist_ok=True)
@@ -136,7 +136,7 @@ def staging(root: Path) -> Iterator[Path]:
 
 
 def way_out(root: Path) -> str:
-    return f"Run `{setup_command(root)}` again, or add --no-setup to run on your own libraries."
+    return f"Run `{setup_command(root)}` again, or add --no-setup to use the libraries of your own environment."
 
 
 def setup_command(root: Path) -> str:

@@ -28,24 +28,24 @@ _OUR_PACKAGE = Path(__file__).resolve().parents[1]
 
 class Host:
     def __init__(self) -> None:
-        # Not the finders' own list, in which the served release stands for pytorch-lightning.
+        # Only the path is searched, because our own finder reports the imitated release as pytorch-lightning.
         listed = importlib.metadata.MetadataPathFinder.find_distributions()
         self.installed: dict[str, Distribution] = {
             canonicalize_name(each.name): each for each in reversed(list(listed)) if "Name" in each.metadata
         }
         if lacking := [name for name in (*_TODAYS, _US) if name not in self.installed]:
-            raise UsageError(f"this Python has no {lacking[0]}. Install lightning-compat with its requirements first.")
+            raise UsageError(f"this Python has no {lacking[0]}. Install lightning-compat with its dependencies first.")
         if downgraded := damage():
             raise UsageError(f"{downgraded}.")
         self.todays = {*_TODAYS, *(name for name in _IF_INSTALLED if name in self.installed)}
         self.todays |= self.with_requirements(["torch"], but=_NOT_A_PART_OF_TORCH)
 
     def requirements(self) -> list[str]:
-        """What those, and this package, need beside them."""
+        """What torch, Lightning, torchmetrics and this package require of other libraries."""
         return [str(each) for _, each in self._needs]
 
     def refuser_of(self, name: str, version: Version) -> str | None:
-        """Which of them cannot run beside that version, and what it needs instead."""
+        """Which linked library cannot run beside that version of `name`, and which version it needs instead."""
         for user, each in self._needs:
             if canonicalize_name(each.name) == name and not each.specifier.contains(version, prereleases=True):
                 return f"{user}, which needs {each.specifier}"

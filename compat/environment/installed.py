@@ -23,8 +23,8 @@ def damage() -> str | None:
     have = " and ".join(f"{each.name} {had}" for each, had in found)
     wanted = " ".join(f"'{each}'" for each, _ in found)
     return (
-        f"this Python has {have}, which lightning-compat cannot run on. Installing an old project's requirements "
-        f"with pip does that, and `lightning-compat setup` replaces that step. To mend it: pip install {wanted}"
+        f"this Python has {have}, which lightning-compat cannot run on. The usual cause is `pip install -r` on an "
+        f"old project's requirements; use `lightning-compat setup` for those. To repair it, run: pip install {wanted}"
     )
 
 

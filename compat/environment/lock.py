@@ -50,10 +50,10 @@ def read_lock(path: Path) -> Lock:
     (_, first), *rest = list(lines(reader.text(path))) or [(1, "")]
     heading = _HEADING.fullmatch(first)
     if heading is None:
-        why = reader.notes[0] if reader.notes else f"{shown(path)} is not a lock of ours"
+        why = reader.notes[0] if reader.notes else f"{shown(path)} is not a lock file of lightning-compat"
         raise UsageError(f"{why}. Name the {LOCK} that `lightning-compat setup` wrote.")
     if int(heading[1]) != _FORMAT:
-        raise UsageError(f"{shown(path)} is a lock of format {heading[1]}. Upgrade lightning-compat to read it.")
+        raise UsageError(f"{shown(path)} has lock format {heading[1]}. Upgrade lightning-compat to read it.")
     lock = Lock(heading[2], {}, set(), {}, [])
     for number, line in rest:
         found = _LINE.fullmatch(line)
@@ -67,6 +67,6 @@ def read_lock(path: Path) -> Lock:
             lock.additions.extend([found["addition"]] if found["addition"] else [])
         except InvalidVersion:
             raise UsageError(
-                f"{shown(path)}, line {number} is no `name==version`. Mend it, or delete the file."
+                f"{shown(path)}, line {number} is not of the form `name==version`. Fix the line, or delete the file."
             ) from None
     return lock

@@ -1,4 +1,4 @@
-"""For each library, the first version from that of the project's time on that this Python and this package can use."""
+"""For each library, the earliest version that works here and is no older than the one that the authors had."""
 
 from __future__ import annotations
 
@@ -118,7 +118,7 @@ class Resolver:
     def _floors_of_newcomers(
         self, day: date, wanted: list[str], direct: set[str], lowest: dict[str, Found]
     ) -> dict[str, Version]:
-        """Later versions need libraries that the project never had. Those come from `day`, not from their beginning."""
+        """Later versions need libraries that the project never had. Each starts from its version on `day`."""
         young = {name for name in lowest.keys() - self.floors.keys() if (lowest[name].first_day or day) > day}
         bounds = (f"{name}{'==' if name in direct | young else '>='}{each.version}" for name, each in lowest.items())
         newest = self._uv.resolve(
@@ -149,5 +149,5 @@ class Resolver:
 
     def _why(self, requirement: str, error: Unmet) -> str:
         if not self.has_wheel(requirement):
-            return "no version from that one on has a wheel for this Python, and it does not build here"
-        return f"what it requires cannot be had beside the rest: {error.reason[-300:]}"
+            return "neither the project's version nor a later one has a wheel for this Python, or builds here"
+        return f"its requirements conflict with the other libraries: {error.reason[-300:]}"

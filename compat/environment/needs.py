@@ -29,8 +29,8 @@ class Library:
     specifier: SpecifierSet = field(default_factory=SpecifierSet)
     extras: frozenset[str] = frozenset()
     exact: Version | None = None
-    asked: str = ""  # for the table, where no file lists it
-    file: str = ""  # the name of the one that lists it
+    asked: str = ""  # what the table's "asked for" column says, where no file lists the library
+    file: str = ""  # the name of the file that lists the library
     stands_for_url: bool = False
     is_optional: bool = False  # the project runs without it, and is warned where that matters
     is_addition: bool = False  # the user asked for it, so its version says nothing of the authors'
@@ -48,7 +48,7 @@ class Needs:
     located: list[Entry] = field(default_factory=list)  # those at a URL
     folders: list[Path] = field(default_factory=list)  # the project's own packages
     index_options: list[Entry] = field(default_factory=list)
-    held_back: set[str] = field(default_factory=set)  # on the public index, these may be a stranger's
+    held_back: set[str] = field(default_factory=set)  # possibly private names, which a stranger may hold on PyPI
     files: set[Path] = field(default_factory=set)
 
     @property
@@ -166,9 +166,14 @@ def _add(needs: Needs, name: str, asked: str) -> None:
 def _addition(text: str) -> Library:
     entry = from_pip(text, Path(), "")
     if entry is None or entry.location or not entry.name:
-        raise UsageError(f"--with {text!r} names no library on the index. Write it as in `--with einops==0.3.0`.")
+        raise UsageError(
+            f"--with {text!r} names no library on the package index. Write it as in `--with einops==0.3.0`."
+        )
     if is_todays(entry.name):
-        raise UsageError(f"{entry.name} is always your own. To imitate another, give `run` --release or --torch.")
+        raise UsageError(
+            f"--with cannot change {entry.name}, because setup always uses the one in your own environment. "
+            "To imitate another Lightning or torch, pass --release or --torch to `lightning-compat run`."
+        )
     return Library(entry.name, entry.specifier, entry.extras, entry.exact, asked=f"--with {text}", is_addition=True)
 
 

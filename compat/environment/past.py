@@ -37,7 +37,10 @@ def look_back(libraries: Sequence[Library], period: Period, left_out: Collection
     past = Past(period.day)
     if last := max(proofs, key=lambda each: days[each.name], default=None):
         past.day = days[last.name]
-        uv.progress(f"  {last.name} {_lower_bound(last)} came out on {past.day}, so that is taken for its time")
+        uv.progress(
+            f"  The project asks for {last.name} {_lower_bound(last)}, which came out on {past.day}, "
+            "so libraries are chosen as of that day"
+        )
     past.unknown = {library.name: _why_unknown(library, error) for library, error in refused}
     late = [each for each in named if days[each.name] > past.day]
     late += _resolve_at(past.day, [each for each in known if each not in late], past, left_out, uv)
@@ -103,7 +106,7 @@ def _from_its_bound(library: Library) -> str:
 
 def _why_unknown(library: Library, error: Unmet) -> str:
     if "not found in the package registry" in error.reason or "there are no versions" in error.reason:
-        return "the index has no library of that name"
+        return "the package index has no library of that name"
     if re.search(r"\bonly .* (is|are) available", error.reason):
-        return f"the index has no version from {_lower_bound(library)} on"
+        return f"the package index has no version from {_lower_bound(library)} on"
     return "no version of it has a wheel for this Python, or a source archive"

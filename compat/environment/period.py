@@ -21,15 +21,15 @@ WHEELS_FOR_THIS_PYTHON = date(2012 + sys.version_info.minor, 1, 15)
 class Period:
     day: date
     source: str
-    latest: date  # the pins may move `day` up to this
+    latest: date  # a pin of a later library may move `day` on, up to this date
 
 
 def period_of(root: Path, release: Release) -> Period:
     superseded = superseded_on(release)
     latest = superseded + _LONGEST_USE
     if day := last_commit(root, latest=latest, among=5000, notebooks=False):
-        return Period(day, "its last commit to code", latest)
-    return Period(superseded, f"the time of Lightning {release.version}", latest)
+        return Period(day, "the date of the project's last commit to a Python file", latest)
+    return Period(superseded, f"when a newer series replaced Lightning {release.version}", latest)
 
 
 def python_of(day: date) -> str:

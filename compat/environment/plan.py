@@ -93,7 +93,7 @@ class Planner:
         self._before_moving: dict[str, tuple[Version, str | None]] = {}
 
     def plan(self) -> Plan:
-        """It can be called again, once the needs have grown or a library has been moved on."""
+        """Choose a version of each library. Call it again once the needs have grown or a library has moved on."""
         self._set_floors(self._look_back() | self._add_jpeg_decoder())
         wanted = [each for each in self._from_the_index if each.name not in self._past.unknown]
         self._uv.progress("Finding the nearest versions that install here")
@@ -108,9 +108,13 @@ class Planner:
         for name, why in (self._past.unknown | solution.unmet).items():
             plan.do_without(name, why)
         for name in filter(catalogue.is_built_for_torch, self._needs.libraries.keys() - self._host.todays):
-            plan.do_without(name, "it must be built for your torch, so setup takes it only from your own environment")
+            plan.do_without(
+                name, "it must be compiled for your torch, so setup takes it only from your own environment"
+            )
         for name in filterfalse(catalogue.is_built_for_torch, self._needs.held_back - plan.versions.keys()):
-            plan.do_without(name, "it may be from the project's own index, which is asked only with --trust-project")
+            plan.do_without(
+                name, "it may come from the project's private index, which is used only with --trust-project"
+            )
         self._add_torchs_own(plan)
         return plan
 
@@ -137,7 +141,7 @@ class Planner:
         return self._resolver.has_wheel(requirement)
 
     def _lift_upper_bounds(self, wanted: list[Library], solution: Solution) -> bool:
-        """For the pure Python libraries that did not get the version that they start from. False if none has any."""
+        """Lift the upper bounds of pure Python libraries that had to move on. False if there were none to lift."""
         floors, has_lifted = self._resolver.floors, False
         for name in sorted({each.name for each in wanted} & floors.keys() - {loose_bounds.TRANSFORMERS}):
             floor, found = floors[name], solution.found.get(name)
@@ -171,7 +175,7 @@ class Planner:
         return [each for each in self._needs.libraries.values() if self._is_from_the_index(each.name)]
 
     def _look_back(self) -> dict[str, Version]:
-        """The result has the oldest version that will do for some companions, which may be younger than the project."""
+        """Find the authors' versions. Return the minimum versions of the libraries that we add, which may be newer."""
         while True:
             oldest = self._needs.add_companions(self._past.versions)
             seen = {*self._past.versions, *self._past.unknown}
@@ -193,7 +197,7 @@ class Planner:
         return {"jpeglib": Version(JPEGLIB)}
 
     def _add_past_of(self, libraries: list[Library]) -> None:
-        self._uv.progress(f"Finding the versions of the project's time: {', '.join(each.name for each in libraries)}")
+        self._uv.progress(f"Finding the versions that the authors had: {', '.join(each.name for each in libraries)}")
         # These came with torchvision and Lightning, so the project had them even where it does not name them.
         names = {*self._past.versions, *(each.name for each in libraries)}
         beneath = [Library(name) for name in ("numpy", "pillow", "tensorboard") if name not in names]
@@ -217,7 +221,7 @@ class Planner:
             floors.setdefault(name, version)
         for name, oldest in companions.items():
             if floors.get(name, Version("0")) < oldest:
-                floors[name], self._reasons[name] = oldest, "the oldest that will do for that"
+                floors[name], self._reasons[name] = oldest, "the oldest version that works for this purpose"
         for name, (oldest, why) in catalogue.OLDEST_THAT_WORKS.items():
             if name in floors and floors[name] < oldest:
                 floors[name], self._reasons[name] = oldest, why
@@ -241,7 +245,7 @@ class Planner:
         floors["jaxlib"] = jaxlib.version
         if jaxlib.version <= floors["jax"]:
             return
-        why = f"it must suit jaxlib {jaxlib.version}, the nearest that installs here"
+        why = f"it must match jaxlib {jaxlib.version}, the nearest jaxlib that installs here"
         with suppress(Unmet):
             day = self._uv.resolve([f"jax=={jaxlib.version}"], "lowest", "--no-deps")["jax"].first_day
             later = {name: day and resolver.version_on(day, name) for name in catalogue.AROUND_JAX}
@@ -263,4 +267,4 @@ class Planner:
                     found = self._uv.resolve([name, f"torch=={torch}"], "highest", "--only-binary", ":all:")
                     plan.for_torch[name] = found[name].version
                 except Unmet:
-                    plan.missing[name] = f"the index has none for torch {torch}; install it beside your torch"
+                    plan.missing[name] = f"the package index has no build for torch {torch}; install one yourself"

@@ -34,11 +34,11 @@ def failing_imports(python: Path, settings: dict[str, str], modules: Sequence[st
         said = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, timeout=_MAX_SECONDS)
         ending = f"Python ended with status {said.returncode}: {said.stderr.decode(errors='replace')[-300:].strip()}"
     except subprocess.TimeoutExpired:
-        ending = f"it took more than {_MAX_SECONDS} seconds"
+        ending = f"the import took more than {_MAX_SECONDS} seconds"
     outcomes = dict(map(json.loads, record.read_text().splitlines())) or {modules[0]: None}
     failures = [Failure(module, *outcome) for module, outcome in outcomes.items() if outcome]
     last, outcome = outcomes.popitem()
-    if outcome is None:  # it took the process with it
+    if outcome is None:  # this import ended the process
         rest = modules[len(outcomes) + 1 :]
         failures += [Failure(last, ending, []), *(failing_imports(python, settings, rest, scratch) if rest else ())]
     return failures

@@ -10,12 +10,13 @@ from compat.environment.needs import Library, is_todays
 from compat.environment.plan import Plan
 
 _HEADINGS = ("library", "asked for", "chosen", "why")
-_WIDEST = 36  # of a column but the last
+_WIDEST = 36  # the width of any column but the last
 NONE = "none"
+_OWN = "from your own environment"
 
 
 def rows_of(plan: Plan, release: str, torch: str, has_wheel: Callable[[str], bool]) -> list[list[str]]:
-    """One for each library that the project names, with those that are missing last."""
+    """One row for each library that the project names, with those that are missing last."""
     needs, host, stand_ins = plan.needs, plan.host, plan.stand_ins
     asked = {name: each.asked or str(each.specifier) or "any" for name, each in needs.libraries.items()}
     asked |= {entry.name or str(entry.location): str(entry.location) for entry in needs.located}
@@ -24,26 +25,26 @@ def rows_of(plan: Plan, release: str, torch: str, has_wheel: Callable[[str], boo
         if name in plan.missing:
             chosen, why = str(plan.versions.get(name, NONE)), f"NOT READY: {plan.missing[name]}"
         elif name in catalogue.SERVED:
-            chosen, why = "" if name == "test-tube" else release, "served by lightning-compat"
+            chosen, why = "" if name == "test-tube" else release, "imitated by lightning-compat"
         elif name in host.todays:
             imitated = f"imitating {torch}" if name == "torch" else "with its old behaviour restored"
-            chosen, why = host.installed[name].version, f"your own, {imitated}" if is_todays(name) else "your own"
+            chosen, why = host.installed[name].version, f"{_OWN}, {imitated}" if is_todays(name) else _OWN
         elif name in plan.borrowed:
-            chosen, why = host.installed[name].version, f"your own: {plan.borrowed[name]}"
+            chosen, why = host.installed[name].version, f"{_OWN}: {plan.borrowed[name]}"
         elif name in plan.for_torch:
             chosen = str(plan.for_torch[name])
-            why = "without its compiled part" if name == "torchtext" else "the one for your torch"
+            why = "used without its compiled part" if name == "torchtext" else "the version that matches your torch"
         elif name in plan.forgone:
             chosen, why = NONE, f"the project runs without it: {plan.forgone[name]}"
         elif name in plan.unused:
             chosen, why = NONE, "no code imports it, and its URL is followed only with --trust-project"
         elif name in stand_ins:
             other, _, chosen = stand_ins[name].partition("==")
-            why = f"from {other}, which holds the same module"
+            why = f"installed as {other}, which provides the same module"
         elif name in plan.versions:
             chosen, why = str(plan.versions[name]), _why(needs.libraries.get(name, Library(name)), plan, has_wheel)
             if name in plan.exceeded:
-                why += f", with {' and '.join(plan.exceeded[name])} beyond its bounds"
+                why += f", although it asks for something older than {' and '.join(plan.exceeded[name])}"
         else:
             chosen, why = "as asked", "from its URL, since you trust the project"
         place = needs.imports.places.get(name.replace("-", "_"))
@@ -76,7 +77,7 @@ def _why(library: Library, plan: Plan, has_wheel: Callable[[str], bool]) -> str:
     name = library.name
     chosen, then = plan.versions[name], plan.past.versions.get(name)
     if library.stands_for_url:
-        return "from the index, in place of its URL, which is followed only with --trust-project"
+        return "from the package index, because its URL is followed only with --trust-project"
     if name in plan.reasons:
         return plan.reasons[name]
     if chosen == library.exact:
@@ -84,10 +85,10 @@ def _why(library: Library, plan: Plan, has_wheel: Callable[[str], bool]) -> str:
     if then is None:
         return "needed by torch or Lightning"
     if chosen == then:
-        return "the lock" if plan.lock else f"the newest that fitted on {plan.past.day}"
-    start = "the pin" if then == library.exact else f"{then}, of {'the lock' if plan.lock else plan.past.day},"
+        return "the lock" if plan.lock else f"the newest allowed version on {plan.past.day}"
+    start = "the pin" if then == library.exact else f"{then} ({'the lock' if plan.lock else f'as of {plan.past.day}'})"
     if refuser := plan.host.refuser_of(name, then):
         return f"{start} is too old for {refuser}"
     if not has_wheel(f"{name}=={then}") and name not in plan.solution.sources:
         return f"{start} has no wheel for this Python"
-    return f"{start} does not fit beside the versions that install on this Python"
+    return f"{start} conflicts with the other libraries that install on this Python"

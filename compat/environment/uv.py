@@ -37,7 +37,7 @@ class Unmet(Exception):
 
     @property
     def reason(self) -> str:
-        """In one line."""
+        """The last cause in uv's message, as one line."""
         causes = re.split(r"\n\s*\n", str(self).strip())[0].split("cause:")
         return " ".join(causes[-1].removeprefix("error:").split())
 
@@ -52,7 +52,7 @@ class Found:
 
 
 class Uv:
-    """It runs in `scratch`, outside the project, so that the project's own settings for uv are not followed."""
+    """Runs uv in `scratch`, outside the project, so that the project's own settings for uv are not followed."""
 
     def __init__(self, scratch: Path, index_options: Sequence[str], progress: Callable[[str], None]) -> None:
         self.scratch = scratch
@@ -90,7 +90,7 @@ class Uv:
         return {each["name"]: _found(each) for each in parse_toml(lock.read_text("utf-8")).get("packages", ())}
 
     def install(self, requirements: Iterable[str], *options: str, may_compile: bool = True) -> None:
-        """Exactly these, without their own requirements."""
+        """Install exactly these, without their own requirements."""
         variables = {} if may_compile else dict.fromkeys(("CC", "CXX", "RUSTC", "FC"), "false")
         wanted = ["--no-deps", "--requirements", self._file("wanted.txt", requirements)]
         shared = self._options[2:] if "--python" in options else self._options
@@ -141,7 +141,7 @@ class Uv:
             raise _failure("".join(said), process.returncode)
 
     def _file(self, name: str, lines: Iterable[str]) -> str:
-        """Each thread has its own."""
+        """Write `lines` to a scratch file of this thread's own, and return its name."""
         name = f"{threading.get_ident()}-{name}"
         (self.scratch / name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
         return name
@@ -176,10 +176,13 @@ def _failure(said: str, status: int) -> BaseException:
         return UsageError(f"uv was killed by signal {-status}, as happens when memory runs out.")
     if _DISK_IS_FULL.search(said):
         return UsageError(
-            f"a disk is full ({error.reason}). Free some space there, or move uv's cache by UV_CACHE_DIR."
+            f"a disk is full ({error.reason}). Free some space there, or set UV_CACHE_DIR to move uv's cache."
         )
     if _HAS_NO_DATES.search(said):
-        return UsageError("the package index gives no upload dates. Name one that does in UV_DEFAULT_INDEX.")
+        return UsageError(
+            "the package index gives no upload dates, which setup needs to find the versions that the authors had. "
+            "Set UV_DEFAULT_INDEX to an index that gives them, such as https://pypi.org/simple."
+        )
     if _UNREACHABLE.search(re.split(r"\[std(?:out|err)\]", said)[0]) and not re.search(r"git\+|Git operation", said):
         return UsageError(f"the package index cannot be reached ({error.reason}). Check the network, and try again.")
     return error if status == 1 or "Failed to" in said else UsageError(f"uv failed: {error.reason}.")

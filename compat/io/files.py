@@ -105,7 +105,7 @@ def _may_write(path: Path) -> bool:
 
 
 def _copy_permissions(before: os.stat_result, partial: Path) -> None:
-    """As far as this user and this file system allow."""
+    """Copy the owner and the mode, as far as this user and this file system allow."""
     if sys.platform != "win32":
         for owner in (-1, before.st_gid), (before.st_uid, -1):
             with suppress(OSError):
@@ -125,7 +125,7 @@ def _rename(partial: Path, target: Path) -> None:
 
 
 def _copy_into(target: Path, whole: BinaryIO) -> None:
-    """For a file that may be written but not replaced."""
+    """Overwrite a file that may be written but not replaced."""
     whole.seek(0)
     file = target.open("wb")
     try:
@@ -178,7 +178,7 @@ def _locked_partial(folder: Path) -> Iterator[tuple[Path, BinaryIO]]:
 
 
 def _is_time_to_sweep(folder: str, durable: bool) -> bool:
-    """Logs are rewritten too often to list their folder each time."""
+    """Always for a durable write, and otherwise once for each folder, since logs are rewritten very often."""
     is_first = folder not in _swept
     _swept.add(folder)
     return durable or is_first

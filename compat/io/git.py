@@ -13,7 +13,7 @@ _NO_PROGRAMS = ("-c", "core.fsmonitor=", "-c", "log.showSignature=false")
 
 
 def ask_git(folder: Path, *arguments: str) -> str:
-    """Empty where there is no git, no repository or no answer in time."""
+    """Git's output. It is empty where there is no git, no repository or no answer in time."""
     command = ["git", *_NO_PROGRAMS, *arguments]
     try:
         done = subprocess.run(

@@ -52,7 +52,7 @@ def try_parse(source: str | bytes) -> ast.Module | None:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """Raises ValueError."""
+    """Raises ValueError for text that is not TOML."""
     if sys.version_info >= (3, 11):
         import tomllib
     else:

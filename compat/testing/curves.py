@@ -1,4 +1,4 @@
-"""Listening in on the rows that a logger is given."""
+"""Recording the metrics that a logger is given."""
 
 from __future__ import annotations
 

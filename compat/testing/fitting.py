@@ -31,7 +31,7 @@ class FitResult:
     def values(self, metric: str) -> list[float]:
         """A curve without its steps."""
         if metric not in self.curves:
-            raise KeyError(f"Nothing logged {metric!r}. The curves are: {', '.join(self.curves) or 'none'}.")
+            raise KeyError(f"Nothing logged {metric!r}. The logged metrics are: {', '.join(self.curves) or 'none'}.")
         return [value for _, value in self.curves[metric]]
 
     def assert_all_hooks_called(self, *ignore: str) -> None:
@@ -55,8 +55,8 @@ def fit(
     if installed_release() is None:
         raise user_error(
             RuntimeError(
-                'fit needs a release to imitate. Mark the test with @pytest.mark.compat_release("0.9.0"), '
-                'or call it inside `with compat.installed("0.9.0"):`.'
+                "compat_fit and compat.testing.fit need a Lightning release to imitate. Mark the test with "
+                '@pytest.mark.compat_release("0.9.0"), or call fit inside `with compat.installed("0.9.0"):`.'
             )
         )
     with TemporaryDirectory() as scratch:
@@ -76,7 +76,10 @@ def _trainer(arguments: Mapping[str, Any], folder: str) -> Trainer:
 
     if arguments.get("logger", True) in (False, None):
         raise user_error(
-            ValueError("fit reads the curves from the logger. Leave `logger` out for one that writes nothing.")
+            ValueError(
+                "compat_fit and compat.testing.fit read the curves from the logger, so it cannot be turned off. "
+                "Leave `logger` out: the default logger writes no files."
+            )
         )
     release, given = active_release(), {RENAMED.get(name, name) for name in arguments}
     defaults = {
@@ -88,7 +91,7 @@ def _trainer(arguments: Mapping[str, Any], folder: str) -> Trainer:
     if release.ignores_unknown_trainer_arguments and "default_root_dir" not in release.signatures["Trainer"].names:
         arguments.setdefault("default_save_path", arguments.pop("default_root_dir", None))
     trainer = Trainer(**arguments)
-    # Not as arguments, which would earn legacy warnings that the user can do nothing about.
+    # These are set as attributes. As arguments they would cause warnings that the user can do nothing about.
     vars(trainer).update({name: value for name, value in _SETTINGS.items() if name not in given})
     return trainer
 

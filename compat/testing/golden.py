@@ -39,7 +39,9 @@ def golden_trace(
                     shutil.copyfileobj(source, target)
         elif not (verdict := traces.compare(golden, latest, rtol=rtol)).matches:
             kept = f"This run's trace is {latest}. " if keep_in else ""
-            raise AssertionError(f"The run differs from {golden}.\n{verdict}\n{kept}To accept it, {_HOW_TO_UPDATE}.")
+            raise AssertionError(
+                f"The run differs from {golden}.\n{verdict}\n{kept}To accept this run, {_HOW_TO_UPDATE}."
+            )
 
 
 def _still_holds(golden: Path, latest: Path, rtol: float) -> bool:

@@ -65,7 +65,10 @@ def assert_all_hooks_called(calls: HookCalls, ignore: Iterable[str] = ()) -> Non
         if not ignored & {label, label.rpartition(".")[2]}
     ]
     if missed:
-        advice = "Check the spelling, and that this release has the hook. If the run had no use for it, `ignore` it."
+        advice = (
+            "Check each hook's spelling, and that this Lightning release has it. "
+            "If the run was not meant to call a hook, pass its name to assert_all_hooks_called to ignore it."
+        )
         raise AssertionError("\n".join(["These hooks are defined, but nothing called them:", *missed, advice]))
 
 

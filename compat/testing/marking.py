@@ -31,12 +31,12 @@ def releases_of(mark: pytest.Mark) -> list[str]:
     if not mark.args or not all(isinstance(each, str) for each in mark.args):
         raise ValueError(f'name each release in quotes, as in {MARKER}("0.9.0", "0.10.0"); got {mark.args!r}')
     if unknown := mark.kwargs.keys() - set(_OPTIONS):
-        raise ValueError(f"there is no option {min(unknown)!r}; there are {', '.join(_OPTIONS)}")
+        raise ValueError(f"there is no option {min(unknown)!r}; the options are {', '.join(_OPTIONS)}")
     return list(dict.fromkeys(find_release(each).version for each in mark.args))
 
 
 def first_release_in(file: Path) -> str | None:
-    """The first that a marker in `file` names, directly or through a constant of the file."""
+    """The first release that a marker in `file` names, directly or through a constant of the file."""
     tree = syntax_of(file)
     constants = {
         target.id: node.value

@@ -19,7 +19,7 @@ from compat.testing.project import Project
 
 
 class Session:
-    """A release of None stands for whatever is installed outside all markers."""
+    """The state of one pytest run. A release of None stands for whatever is installed outside all markers."""
 
     def __init__(self, config: pytest.Config, test_files: set[Path]) -> None:
         self._config = config
@@ -116,8 +116,8 @@ class Session:
             applies = file.name == "conftest.py" and file.parent in item.path.parents
             if applies and imported_by(plugin) & self._project.bound_to_lightning():
                 pytest.fail(
-                    f"{file} imported the real pytorch_lightning before any marker could act. Move that import into "
-                    f"its fixtures, or set `{MARKER}` in pytest's configuration.",
+                    f"{file} imported the real pytorch_lightning before the {MARKER} marker could replace it. Move "
+                    f"that import into the fixtures, or set `{MARKER} = VERSION` in pytest's configuration.",
                     pytrace=False,
                 )
 
@@ -141,8 +141,8 @@ def _release_of(item: pytest.Item, mark: pytest.Mark) -> str:
     first, *others = _asked_for(item) or ()
     if others:
         pytest.fail(
-            "Several releases need the marker on a plain test, its class or its file: pytest cannot repeat a "
-            "unittest test, or one case of `parametrize`.",
+            f"This {MARKER} marker names several releases, but pytest cannot repeat a unittest test or a single case "
+            "of `parametrize`. Name one release, or put the marker on a plain test, its class or its file.",
             pytrace=False,
         )
     return find_release(first).version

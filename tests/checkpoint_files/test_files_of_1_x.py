@@ -61,7 +61,8 @@ def test_a_release_resumes_from_it_as_if_never_interrupted(use_release, writer, 
 def test_lightning_2_resumes_from_its_upgrade(writer, capsys):
     upgrade(SAMPLES / f"fit-{writer}.ckpt", "--step-schedulers")
     assert (
-        "Left out, since loading it would run code: hyper_parameters.anneal (_cosine_share)." in capsys.readouterr().err
+        "left out, since loading them would run code: hyper_parameters.anneal (_cosine_share)."
+        in capsys.readouterr().err
     )
     module, stopper = Ported(), modern.EarlyStopping("val_loss", patience=9)
     stock_fit(module, callbacks=[stopper])

@@ -120,7 +120,7 @@ def test_without_a_home_the_temporary_folder_serves(monkeypatch, tmp_path):
     assert not is_refused("own.ckpt")
 
     shutil.rmtree("tmp")  # as on another machine
-    with pytest.raises(UntrustedCheckpoint, match="set XDG_STATE_HOME"):
+    with pytest.raises(UntrustedCheckpoint, match="Set XDG_STATE_HOME"):
         load_checkpoint("own.ckpt")
 
 

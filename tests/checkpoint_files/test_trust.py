@@ -72,7 +72,7 @@ REFUSED = {
     "a partial of a plain type": (lambda: functools.partial(tuple, [1]), "partial of tuple"),
     "on a loss": (lambda: hung_on(torch.nn.MSELoss()), "io.open"),
     "a loss with a hook": (lambda: loss_with(_forward_hooks={0: torch.nn.ReLU}), "_forward_hooks"),
-    "a loss with another method": (lambda: loss_with(forward=1), "forward of its own"),
+    "a loss with another method": (lambda: loss_with(forward=1), "overrides forward"),
     "a loss that holds a function": (lambda: loss_with(extra=torch.relu), "among its settings"),
     "a call of a class of torch": (lambda: Reduces(torch.nn.MSELoss, (1,)), "MSELoss"),
     "an enum's own lookup": (lambda: Reduces(Kind, ("other",)), "test_trust.Kind"),

@@ -61,7 +61,7 @@ def test_values_that_the_safe_loader_refuses_become_plain_ones(capsys):
     assert upgraded["history"] == {"loss": [0.25]}
     said = capsys.readouterr().err
     assert "args (Namespace to dict)" in said
-    assert "Left out, since loading it would run code: plain.1 (slice)" in said
+    assert "left out, since loading them would run code: plain.1 (slice)" in said
 
 
 def test_the_layers_versions_stay_with_the_weights():
@@ -93,7 +93,7 @@ def test_a_scheduler_saved_by_an_old_torch_goes_on(make, as_it_was):
 def test_the_method_that_one_cycle_pickled_is_no_loss(capsys):
     (state,) = upgrade(SAMPLES / "one-cycle.ckpt", "--trust-checkpoints")["lr_schedulers"]
     assert (state["total_steps"], state["last_epoch"], "anneal_func" in state) == (10, 1, False)
-    assert "Left out" not in capsys.readouterr().err
+    assert "were left out" not in capsys.readouterr().err
 
 
 def test_the_release_that_counted_epochs_from_one_has_still_trained_one(capsys):
@@ -162,7 +162,7 @@ def test_another_file_is_replaced_only_by_force(capsys):
     ("old", "new", "cause"),
     [
         ("absent.ckpt", "new.ckpt", "not there"),
-        (".", "new.ckpt", "no file"),
+        (".", "new.ckpt", "not a file"),
         ("foreign.ckpt", ".", "a folder"),
         ("foreign.ckpt", "foreign.ckpt/new.ckpt", "could not be written"),
         ("foreign.ckpt", "file://foreign.ckpt", "local copy"),

@@ -183,7 +183,7 @@ def test_an_earlier_best_file_is_never_deleted_by_the_resumed_fit(capsys):
     os.mkdir("zip")
     best = shutil.copy(RELEASE_FILES / "0.9.0-zip.ckpt", "zip/epoch=0.ckpt")
     upgrade(RELEASE_FILES / "0.9.0-zip.ckpt", "--monitor", "val_loss:max")
-    assert "is that of zip/epoch=0.ckpt" in capsys.readouterr().err
+    assert "is another file, zip/epoch=0.ckpt" in capsys.readouterr().err
     saver = ModelCheckpoint("zip", monitor="val_loss", mode="max")
     stock_fit(Ported(), callbacks=[saver], enable_checkpointing=True, max_epochs=2)
     assert saver.best_model_score == 0.5

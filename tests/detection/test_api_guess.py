@@ -64,7 +64,7 @@ def test_the_guess_and_its_reason(detect, code, version, reason):
 def test_code_that_does_not_tell_gets_the_default(detect, code):
     choice = detect({"train.py": code})
     assert choice.release.version == active_release().version
-    assert choice.source == "the default: no pin was found, and the code does not tell"
+    assert choice.source == "the default: neither a pin nor the code points to a release"
 
 
 def test_what_the_script_imports_outweighs_the_rest_of_the_project(detect):
@@ -92,9 +92,9 @@ def test_a_notebook_s_code_counts_for_its_folder(detect):
 def test_clues_that_conflict_are_noted(detect):
     choice = detect({"train.py": IMPORT + "pl.TrainResult, pl.LightningDataModule, pl.data_loader"})
     assert choice.release.version == "0.9.0"
-    assert choice.notes == ("no one release fits all of the code: 0.9.0 does not fit data_loader in train.py",)
+    assert choice.notes == ("no single release fits all of the code: 0.9.0 does not support data_loader in train.py",)
 
 
 def test_code_for_a_later_lightning_is_noted(detect):
     choice = detect({"train.py": IMPORT + "pl.Trainer(precision='16-mixed')"})
-    assert choice.notes == ("no served release had Trainer(precision=16-mixed) in train.py",)
+    assert choice.notes == ("no supported Lightning release has Trainer(precision=16-mixed) in train.py",)

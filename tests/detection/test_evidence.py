@@ -143,7 +143,7 @@ def test_a_shipped_checkpoint_names_its_release(detect, sample, version, place):
 def test_a_checkpoint_that_the_code_does_not_fit_is_passed_over(detect):
     choice = detect({"a.ckpt": (SAMPLES / "conformance/files/0.9.0-zip.ckpt").read_bytes(), "train.py": FROM_1_5})
     assert choice.source.startswith("a guess from the API")
-    assert choice.notes == ("a.ckpt names 0.9.0, which does not fit Trainer(strategy=) in train.py",)
+    assert choice.notes == ("a.ckpt is ignored: it names 0.9.0, which does not support Trainer(strategy=) in train.py",)
 
 
 def test_a_checkpoint_narrows_a_range_but_not_a_pin(detect):

@@ -80,7 +80,7 @@ def test_what_is_no_pin(detect, line):
 def test_a_pin_that_names_no_release_is_noted(detect, line):
     choice = detect({"requirements.txt": line, "train.py": "from pytorch_lightning import EvalResult"})
     assert found(choice) == ("0.9.0", "a guess from the API in use: EvalResult in train.py")
-    assert "requirements.txt, line 1 asks for" in choice.notes[0]
+    assert "requirements.txt, line 1 is ignored: it asks for" in choice.notes[0]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\r\r\n"])

@@ -65,7 +65,7 @@ def test_the_nearest_pin_wins_and_the_other_is_noted(detect):
     choice = detect(files, "a/src/train.py")
     assert choice.release.version == "0.7.6"
     assert choice.notes == (
-        f"requirements.txt, line 1 disagrees: it asks for 0.9.0, but {Path('a/requirements.txt')}, line 1 comes first",
+        f"requirements.txt, line 1 disagrees: it asks for 0.9.0, but {Path('a/requirements.txt')}, line 1 takes priority",
     )
 
 
@@ -119,13 +119,15 @@ def test_a_doubtful_pin_counts_only_if_the_api_agrees(detect, files):
     assert detect(files).release.version == "0.7.6"
     choice = detect({"train.py": USES_RESULT})
     assert choice.release.version == "0.9.0"
-    assert choice.notes[0].endswith("names 0.7.6, which does not fit TrainResult in train.py")
+    assert choice.notes[0].endswith("names 0.7.6, which does not support TrainResult in train.py")
 
 
 def test_a_lower_bound_that_the_code_outgrew_counts_and_is_noted(detect):
     choice = detect({"requirements.txt": "pytorch-lightning>=0.7.6", "train.py": USES_RESULT})
     assert choice.release.version == "0.7.6"
-    assert choice.notes == ("0.7.6 does not fit TrainResult in train.py; if the run fails, try --release 0.9.0",)
+    assert choice.notes == (
+        "Lightning 0.7.6 does not support TrainResult in train.py; if the run fails, try --release 0.9.0",
+    )
 
 
 def test_a_linked_script_belongs_to_its_real_project(detect):
@@ -208,7 +210,7 @@ print([name for name in ("torch", "lightning", "pytorch_lightning", "numpy", "ya
 def test_a_lower_bound_that_the_code_has_outgrown_gives_way(detect, bound, version):
     choice = detect({"requirements.txt": f"pytorch-lightning{bound}", "train.py": OLD + "pl.Trainer(strategy='ddp')"})
     assert choice.release.version == version
-    assert any("does not fit Trainer(strategy=)" in note for note in choice.notes) == (version != "1.2.1")
+    assert any("does not support Trainer(strategy=)" in note for note in choice.notes) == (version != "1.2.1")
 
 
 def test_the_comment_of_migrate_comes_ahead_of_the_guess_and_after_a_pin(detect):
@@ -221,7 +223,9 @@ def test_the_comment_of_migrate_comes_ahead_of_the_guess_and_after_a_pin(detect)
 def test_the_comment_counts_in_an_imported_file_and_one_that_disagrees_is_noted(detect):
     choice = detect({"train.py": "import a, b", "a.py": MARKED, "b.py": MARKED.replace("0.8.5", "1.4.9")})
     assert choice.release.version == "0.8.5"
-    assert choice.notes == ("b.py disagrees: it says 1.4.9, but the comment that migrate left in a.py comes first",)
+    assert choice.notes == (
+        "b.py disagrees: it says Lightning 1.4.9, but the comment that migrate left in a.py takes priority",
+    )
 
 
 def test_the_comment_counts_in_a_notebook(detect):

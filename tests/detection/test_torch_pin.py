@@ -58,7 +58,7 @@ def test_a_pin_that_the_release_could_not_run_on_gives_way_with_a_note(detect):
 def test_a_torch_older_than_any_imitated_is_noted(detect):
     detect({"requirements.txt": "torch==1.1.0"})
     assert pins("0.4.9").torch == "1.2"
-    assert "whose numbers may differ" in pins("0.4.9").notes[0]
+    assert "can be imitated is 1.2, so numbers may differ" in pins("0.4.9").notes[0]
 
 
 @pytest.mark.parametrize("way", ["pin", "argument", "variable"])

@@ -24,9 +24,9 @@ def test_a_stored_lock_opens_whole_and_is_written_alike(saved):
     ("old", "new", "complaint"),
     [
         ("format 1", "format 2", "Upgrade lightning-compat"),
-        ("# lightning-compat lock", "# mine", "is not a lock of ours"),
-        ("hydra-core==1.0.3", "hydra-core==one", "line 7 is no `name==version`"),
-        ("hydra-core==1.0.3", "--index-url https://example.org", "line 7 is no `name==version`"),
+        ("# lightning-compat lock", "# mine", "is not a lock file of lightning-compat"),
+        ("hydra-core==1.0.3", "hydra-core==one", "line 7 is not of the form `name==version`"),
+        ("hydra-core==1.0.3", "--index-url https://example.org", "line 7 is not of the form `name==version`"),
     ],
 )
 def test_a_bad_lock_is_refused(old, new, complaint):

@@ -122,7 +122,7 @@ def test_an_addition_wins_over_the_project():
     assert libraries({"requirements.txt": "einops==9"}, ".", "einops==0.3.0", "scipy") == WANTED
 
 
-@pytest.mark.parametrize(("addition", "why"), [("torch==1.6", "always your own"), ("./folder", "names no library")])
+@pytest.mark.parametrize(("addition", "why"), [("torch==1.6", "cannot change torch"), ("./folder", "names no library")])
 def test_a_wrong_addition_is_refused(addition, why):
     with pytest.raises(UsageError, match=why):
         libraries({}, ".", addition)

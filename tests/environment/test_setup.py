@@ -55,7 +55,7 @@ def test_the_life_of_an_environment(tmp_path, no_network):
     own_libraries = sorted((each.name, each.version) for each in distributions())
     chosen = table(command(tmp_path, "setup"))
     assert chosen["einops"] == ("0.3.0", "the pin")
-    assert chosen["easydict"] == ("1.9", "the newest that fitted on 2020-10-07")
+    assert chosen["easydict"] == ("1.9", "the newest allowed version on 2020-10-07")
     assert sorted((each.name, each.version) for each in distributions()) == own_libraries
     assert (FOLDER / ".gitignore").read_text() == "*\n"
     assert all(path.is_symlink() for path in FOLDER.glob("env-*/lib/*/site-packages/torch"))
@@ -173,5 +173,5 @@ def test_nothing_is_written_or_deleted_through_a_link(tmp_path):
     project = write_project(tmp_path / "project", {"requirements.txt": "pytorch-lightning==0.9.0"})
     (tmp_path / "env-mine").mkdir()
     (project / FOLDER).symlink_to(tmp_path)
-    assert "is a link" in command(project, "setup", status=2).stderr
+    assert "is a symbolic link" in command(project, "setup", status=2).stderr
     assert sorted(os.listdir(tmp_path)) == ["env-mine", "project"]

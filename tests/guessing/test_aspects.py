@@ -39,7 +39,7 @@ def test_a_behaviour_that_no_aspect_covers_counts_in_every_fit(monkeypatch):
 def test_only_0_5_1_resumes_unasked_from_the_default_folder():
     saver = Monitor(key="val_loss", written=frozenset(), is_default=True)
     found = differences(Facts(release=find_release("0.5.2"), savers=(saver,)), ["0.5.1.3", "0.5.3"])
-    assert found["whether a fit resumes unasked from the checkpoints in its folder"] == ["0.5.1.3"]
+    assert found["whether a fit resumes automatically from the checkpoints in its folder"] == ["0.5.1.3"]
 
 
 def test_a_flag_without_a_value_makes_a_difference():

@@ -44,7 +44,7 @@ def test_curves_calls_and_weights_whatever_the_release_calls_its_arguments(use_r
 def test_the_users_arguments_win_in_any_spelling(use_release):
     result = fit(model_class(use_release("0.10.0"))(), LOADER, max_steps=4, log_every_n_steps=2)
     assert result.curves["seen"] == [(1, 0.75), (3, 0.25)]
-    with pytest.raises(KeyError, match="The curves are: seen"):
+    with pytest.raises(KeyError, match="The logged metrics are: seen"):
         result.values("sen")
 
 

@@ -213,7 +213,7 @@ def test_conftest_needs_a_release_for_the_whole_run(project):
     )
     refused = project.runpytest()
     refused.assert_outcomes(errors=1)
-    refused.stdout.fnmatch_lines(["*conftest.py imported the real pytorch_lightning*set `compat_release`*"])
+    refused.stdout.fnmatch_lines(["*conftest.py imported the real pytorch_lightning*set `compat_release = VERSION`*"])
     project.makeini("[pytest]\ncompat_release = 0.9.0")
     project.runpytest().assert_outcomes(passed=1)
 

@@ -14,7 +14,7 @@ import torch
 
 State = dict[str, Any]
 
-# The keys at a file's top level before 0.10: whose state each is, and its name there.
+# Before 0.10, callback state lay at a file's top level. Each key maps to its callback and its name in Lightning 2.
 _LOOSE_KEYS = {
     "checkpoint_callback_best": ("ModelCheckpoint", "best_model_score"),
     "checkpoint_callback_best_model_score": ("ModelCheckpoint", "best_model_score"),
@@ -89,14 +89,18 @@ def rekeyed(states: Mapping[str, Any], monitors: Monitors, old: Path, new: Path,
             upgraded[without_moment(name)] = state
             if not name.startswith(_STILL_THERE):
                 notes.append(
-                    f"Lightning 2 hands the state of {name} to its `load_state_dict`, so it needs that method."
+                    f"Lightning 2 restores the callback {name} by calling its `load_state_dict`. "
+                    "Give the class that method, or its saved state is ignored."
                 )
     return upgraded
 
 
 def _assumed(name: str, state: Mapping[str, Any], option: str, notes: list[str]) -> Monitor:
     monitor = Monitor(state.get("monitor") or Monitor.name)
-    notes.append(f"The state of {name} goes to one with {monitor}. If it watched something else, use {option}.")
+    notes.append(
+        f"The saved state of {name} is assumed to belong to {name}({monitor}), and Lightning 2 restores it into no "
+        f"other. If your callback differs, add an option such as `{option} val_acc:max`."
+    )
     return monitor
 
 
@@ -105,7 +109,7 @@ def _key(name: str, monitor: Monitor, **more: Any) -> str:
 
 
 def _best_score(state: Mapping[str, Any]) -> torch.Tensor | None:
-    """None for what stood there before the first score: an infinity, or the integer 0."""
+    """The saved best score, or None for the placeholder before the first score: an infinity, or the integer 0."""
     score = state.get("best_model_score")
     if score is None or (type(score) is int and score == 0) or not math.isfinite(score):
         return None
@@ -123,9 +127,9 @@ def _saver_state(state: Mapping[str, Any], monitor: Monitor, old: Path, new: Pat
         path = os.path.abspath(new)
         ranking = {"best_k_models": {path: score}, "kth_best_model_path": path, "kth_value": score}
         return upgraded | ranking | {"best_model_path": path}
-    # Ranked, an old file would be deleted once beaten, and until then be the "best" that Lightning 2 cannot open.
-    where = f"is that of {path}" if path else "names no file"
-    notes.append(f"The best score so far {where}, so the resumed fit picks its best among its own checkpoints.")
+    # The old best file stays out of the ranking. Lightning 2 cannot open it, and would delete it once it is beaten.
+    which = f"The best checkpoint so far is another file, {path}" if path else "The file names no best checkpoint"
+    notes.append(f"{which}, so a resumed fit picks its best among the checkpoints that it writes itself.")
     return upgraded
 
 
@@ -134,6 +138,9 @@ def _stopper_state(
 ) -> State:
     best = state.get("best_score", savers_best)  # saved from 0.8 on
     if best is None:
-        notes.append("The file lacks early stopping's best score, so its wait starts again.")
+        notes.append(
+            "The file lacks EarlyStopping's best score, so a resumed fit counts its patience from zero again, "
+            "and may stop later than the old run would have."
+        )
         best = math.inf if monitor.mode == "min" else -math.inf
     return {"stopped_epoch": 0, **state, "best_score": _as_tensor(best)}

@@ -17,7 +17,7 @@ _HYPERPARAMETER_KEYS = ("hparams", "module_arguments", "hyper_parameters")  # ol
 
 @dataclass(frozen=True)
 class Choices:
-    """What the file cannot tell."""
+    """The user's answers to what the file does not record."""
 
     release: Release | None = None
     global_step: int | None = None
@@ -50,7 +50,7 @@ def upgrade(checkpoint: dict[str, Any], choices: Choices, old: Path, new: Path) 
     upgraded[counters.VERSION_KEY] = _LAYOUT
     upgraded = plain(upgraded, notes)
 
-    outcome = "It holds weights but no training state, so it loads with load_from_checkpoint, and cannot resume a fit."
+    outcome = "It holds weights but no training state, so it loads with load_from_checkpoint but cannot resume a fit."
     if release is None:
         upgraded.pop("optimizer_states", None)  # with them, Lightning 2 would resume at epoch 0 and say nothing
         return Upgraded(upgraded, outcome, notes)
@@ -70,7 +70,10 @@ def _upgrade_recent(checkpoint: dict[str, Any], choices: Choices, notes: list[st
     from lightning.pytorch.utilities.migration.utils import migrate_checkpoint
 
     if choices != Choices():
-        notes.append("The options had no effect, since this file records its own counters and monitors.")
+        notes.append(
+            "The options had no effect, since a file from Lightning 1.6 or later records its own counters and "
+            "the metrics that its callbacks monitor."
+        )
     upgraded, _ = migrate_checkpoint(dict(checkpoint))
     _move_hyperparameters(upgraded)
     _settle_optimization(upgraded, notes)
@@ -78,7 +81,7 @@ def _upgrade_recent(checkpoint: dict[str, Any], choices: Choices, notes: list[st
     for state in upgraded.get("callbacks", {}).values():
         if isinstance(state, dict) and state.get("scheduler_state"):  # StochasticWeightAveraging's
             state["scheduler_state"] = schedulers.for_todays_torch(state["scheduler_state"])
-    return Upgraded(plain(upgraded, notes), "Its counters were already in Lightning 2's form.", notes)
+    return Upgraded(plain(upgraded, notes), "Its epoch and step were already in Lightning 2's form.", notes)
 
 
 def _settle_optimization(checkpoint: dict[str, Any], notes: list[str]) -> None:
@@ -88,7 +91,10 @@ def _settle_optimization(checkpoint: dict[str, Any], notes: list[str]) -> None:
         if plugin in checkpoint:
             checkpoint["native_amp_scaling_state"] = checkpoint.pop(plugin)
     if [checkpoint.pop(key) for key in ("amp_scaling_state", "ApexMixedPrecisionPlugin") if key in checkpoint]:
-        notes.append("Apex's loss scale is left out, since Lightning 2 has no Apex. The new scaler finds its own.")
+        notes.append(
+            "Apex's loss scale is left out, since Lightning 2 does not support Apex. "
+            "A resumed 16-bit fit starts from torch's default loss scale, and adjusts it."
+        )
 
 
 def _move_hyperparameters(checkpoint: dict[str, Any]) -> None:

@@ -26,9 +26,9 @@ _WITH_THE_SAME_KEYS = ("0.7.6", "0.6.0", "0.5.3.2", "0.4.9")
 
 @dataclass(frozen=True)
 class Progress:
-    epochs: int  # that have ended
-    batches: int  # after which the optimizers stepped; a logger's x
-    steps: int  # of all optimizers together: Lightning 2's `global_step`
+    epochs: int  # the epochs that have ended
+    batches: int  # the batches after which the optimizers stepped, which loggers use as their step
+    steps: int  # the steps of all optimizers together, which is Lightning 2's `global_step`
 
 
 def goes_by_loops(checkpoint: Mapping[str, Any]) -> bool:
@@ -39,7 +39,7 @@ def goes_by_loops(checkpoint: Mapping[str, Any]) -> bool:
 
 
 def writer_of(checkpoint: Mapping[str, Any], file_name: str, notes: list[str]) -> Release:
-    """A release whose files mean what this one means."""
+    """The release that wrote the file, or another whose counters have the same meaning."""
     if version := checkpoint.get(VERSION_KEY, checkpoint.get(MISSPELT_VERSION_KEY)):
         try:
             return find_release(version)
@@ -50,8 +50,9 @@ def writer_of(checkpoint: Mapping[str, Any], file_name: str, notes: list[str]) -
             return find_release(version)
     guess = _likeliest_writer(checkpoint, file_name)
     notes.append(
-        f"The file does not say which release wrote it, and is read as one of {guess.version}. Up to 0.6 a file "
-        "holds the epoch that ended, and later the next one, so check the epoch, or name the release with --release."
+        f"The file does not say which release wrote it, so Lightning {guess.version} is assumed. Up to 0.6 a file "
+        "holds the epoch that ended, and from 0.7 the next one, so a resumed fit may be one epoch off. "
+        "If you know the release, name it with --release."
     )
     return guess
 
@@ -75,14 +76,14 @@ def _likeliest_writer(checkpoint: Mapping[str, Any], file_name: str) -> Release:
 
 
 def _as_saved(checkpoint: Mapping[str, Any], release: Release) -> tuple[int, int]:
-    """A callback saves before the epoch and its last batch are counted."""
+    """The epochs and batches done. ModelCheckpoint saved before the epoch and its last batch were counted."""
     uncounted = 1 - release.saved_counters_lead
     counted_ahead = release.step_counts == "fetches"
     return int(checkpoint["epoch"]) + uncounted, int(checkpoint["global_step"]) + uncounted - counted_ahead
 
 
 def _optimizers_own_counts(checkpoint: Mapping[str, Any]) -> list[int | None]:
-    """Adam and its kin count their steps. SGD does not."""
+    """The steps that each optimizer counted itself, as Adam does. None for one that does not count, such as SGD."""
     counts = []
     for optimizer in checkpoint.get("optimizer_states", ()):
         states = optimizer.get("state", {}).values()
@@ -101,7 +102,8 @@ def progress_of(checkpoint: Mapping[str, Any], release: Release, steps: int | No
     if epochs and batches % epochs and "optimizer_states" in checkpoint:
         notes.append(
             f"{batches} steps do not divide into {epochs} epochs. If the file was saved within an epoch, the rest of "
-            "that epoch is skipped. If the old counter ran ahead, give the true count with --global-step."
+            "that epoch is skipped. If the file's global_step is more than the optimizer steps that were made, "
+            "give the true count with --global-step."
         )
     return Progress(epochs, batches, steps)
 
@@ -113,15 +115,21 @@ def _optimizer_steps(checkpoint: Mapping[str, Any], release: Release, note: Call
         own = [None] * len(own)
     if len(own) > 1:
         steps = sum(batches if count is None else count for count in own)
-        assumed = " That assumes that each stepped on every batch; if not, use --global-step." if None in own else ""
-        note(f"Lightning 2 counts the steps of all {len(own)} optimizers, so step {batches} becomes {steps}.{assumed}")
+        assumed = " This assumes that each optimizer stepped on every batch. If not, give the total with --global-step."
+        note(
+            f"Lightning 2's global_step adds up the steps of all {len(own)} optimizers, "
+            f"so step {batches} becomes {steps}.{assumed if None in own else ''}"
+        )
         return steps
     if not own or own[0] is None or own[0] == batches:
         return batches
-    # The counter gained at most one an epoch and one after the fit. A wider gap means a newer optimizer.
+    # global_step ran ahead by at most one an epoch and one after the fit. A wider gap means a replaced optimizer.
     if release.step_counts == "accumulated_steps" and batches - own[0] > epochs + 1:
         return batches
-    note(f"Lightning 2 counts the optimizer's steps, so the file's step {checkpoint['global_step']} becomes {own[0]}.")
+    note(
+        f"Lightning 2's global_step is the number of optimizer steps, and the saved optimizer made {own[0]}. "
+        f"So the file's step {checkpoint['global_step']} becomes {own[0]}."
+    )
     return own[0]
 
 

@@ -33,9 +33,12 @@ def plain(checkpoint: dict[str, Any], notes: list[str]) -> dict[str, Any]:
     reducer = _Reducer()
     reduced = reducer.reduce(checkpoint, ())
     if reducer.changed:
-        notes.append(f"Saved in a plainer type: {_listed(reducer.changed)}.")
+        notes.append(f"These values were converted to types that weights_only=True opens: {_listed(reducer.changed)}.")
     if reducer.lost:
-        notes.append(f"Left out, since loading it would run code: {_listed(reducer.lost)}. Set it in your own code.")
+        notes.append(
+            f"These values were left out, since loading them would run code: {_listed(reducer.lost)}. "
+            "Build them in your own code, and pass any hyperparameter as load_from_checkpoint(path, name=value)."
+        )
     return reduced
 
 
@@ -78,7 +81,10 @@ class _Reducer:
         if type(value) in _KEPT or (type(value) is bytes and value):
             return value
         if len(path) > MAX_DEPTH:
-            raise UsageError(f"`{path[0]}` holds itself, or is nested more than {MAX_DEPTH} deep, which is the limit.")
+            raise UsageError(
+                f"the checkpoint's entry `{path[0]}` holds itself, or is nested more than {MAX_DEPTH} deep, so it "
+                "cannot be upgraded. Remove that entry from a copy that you read with compat.load_checkpoint."
+            )
         if id(value) not in self._seen:
             self._seen[id(value)] = value, self._rebuilt(value, path)
         reduced = self._seen[id(value)][1]

@@ -49,11 +49,17 @@ def settle_missed_steps(
         taken = state["_step_count"] - 1 if state.get("_step_count") else state.get("last_epoch")
         if taken not in (progress.epochs - 1 + release.schedulers_step_first, progress.batches - 1):
             continue
-        behind = f"Scheduler {index} was saved just before a step, so it resumes one step behind"
+        behind = f"Scheduler {index} was saved just before its step, so its learning rate resumes one step behind"
         if not take:
-            notes.append(f"{behind}, as a resumed run of the old release did. --step-schedulers makes that step.")
+            notes.append(
+                f"{behind}, as it did in the old Lightning. "
+                "For the learning rates of a run that was never interrupted, add --step-schedulers."
+            )
         elif not any(_step(state, groups) for groups in _groups_for(checkpoint, index)):
-            notes.append(f"{behind}. Its next rate cannot be worked out from the file: step it yourself, once.")
+            notes.append(
+                f"{behind}. The next rate cannot be worked out from the file, "
+                "so call the scheduler's step() once yourself after resuming."
+            )
 
 
 def _class_of(state: State) -> Any:

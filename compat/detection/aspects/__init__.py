@@ -1,4 +1,4 @@
-"""In what another release would have trained a fit differently.
+"""The ways in which another release might have trained a fit differently.
 
 An aspect says in which fits some behaviours can change the weights or the best checkpoint. It covers them by name, or
 covers a whole topic. A behaviour that no aspect covers counts in every fit, unless it is declared `harmless`.

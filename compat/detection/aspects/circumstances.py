@@ -78,7 +78,9 @@ def _unheeded_arguments(release: Release, fit: Facts) -> object:
 
 
 ASPECTS = (
-    Aspect("how LightningCLI seeds and builds", lambda fit: fit.is_built_by_cli, all_of(CommandLine)),
+    Aspect(
+        "how LightningCLI sets the seed and builds the objects", lambda fit: fit.is_built_by_cli, all_of(CommandLine)
+    ),
     Aspect("how LightningLite casts, seeds and shuffles", lambda fit: fit.code.mentions("LightningLite"), all_of(Lite)),
     Aspect(
         "the code's own tests of `__version__`",
@@ -88,13 +90,13 @@ ASPECTS = (
     ),
     Aspect("how the learning rate or the batch size is tuned", lambda fit: fit.is_tuned, all_of(Tuning), everything),
     Aspect(
-        "how a fit goes on from a checkpoint or an earlier call",
+        "how a fit continues from a checkpoint or an earlier call",
         lambda fit: fit.goes_on and not fit.is_tuned,
         _GOING_ON,
         everything,
     ),
     Aspect(
-        "whether a fit resumes unasked from the checkpoints in its folder",
+        "whether a fit resumes automatically from the checkpoints in its folder",
         lambda fit: fit.savers,
         "resumes_unasked run_folder_needs",
         _finds_earlier_files,
@@ -106,7 +108,7 @@ ASPECTS = (
     ),
     Aspect("how devices share out the data and the seeds", lambda fit: fit.is_parallel, _RANKS),
     Aspect(
-        "whether digits in `gpus` count GPUs or name one",
+        'whether digits in `gpus`, such as "2", are a number of GPUs or the index of one',
         lambda fit: fit.gives_gpus_as_digits,
         "digit_text_counts_gpus",
     ),
@@ -160,7 +162,7 @@ ASPECTS = (
     ),
     Aspect("how the parts that are written for Lightning 2 are run", lambda fit: fit.has_modern_parts, "", everything),
     Aspect(
-        "how the summary runs `example_input_array` through the model",
+        "how the model summary runs `example_input_array` through the model",
         lambda fit: fit.has_example_input,
         all_of(Summary),
     ),
@@ -178,7 +180,7 @@ ASPECTS = (
         all_of(Flags),
     ),
     Aspect(
-        "which of the Trainer's arguments are heeded",
+        "which of the Trainer's arguments take effect",
         lambda fit: fit.arguments,
         "ignores_unknown_trainer_arguments trainer_reads_environment arguments_override_environment",
         _unheeded_arguments,

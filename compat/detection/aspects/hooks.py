@@ -94,7 +94,7 @@ def _evaluation(stages: tuple[str, ...]) -> list[str]:
 
 
 def _heeded_hooks(fit: Facts) -> Names:
-    """Those that act, and those that may hand a monitor its score."""
+    """The hooks that do more than log, and those that may supply a monitored metric."""
     scoring = {
         hook for hook in fit.code.hooks if hook.startswith(("validation_", "training_"))
     } | fit.code.logging_hooks
@@ -160,7 +160,7 @@ ASPECTS = (
         "sanity_runs_without_steps",
     ),
     Aspect(
-        "how often validation, whose code keeps state, runs",
+        "how often validation runs, which matters because the validation code keeps state",
         lambda fit: _acts_in_validation(fit) and (fit.validation.is_limited or not fit.has_regular_epochs),
         f"evaluation_share_is_pooled evaluation_takes_share {TIMING}",
     ),

@@ -179,9 +179,11 @@ ASPECTS = (
         "signatures",
         lambda release, fit: release.signatures["Trainer"].defaults["val_check_interval"] or 1.0,
     ),
-    Aspect("when a scheduler on a plateau steps, and what it follows", lambda fit: fit.plateau_keys, "plateau_monitor"),
     Aspect(
-        "when a scheduler on a plateau steps, and what it follows",
+        "when ReduceLROnPlateau steps, and which metric it follows", lambda fit: fit.plateau_keys, "plateau_monitor"
+    ),
+    Aspect(
+        "when ReduceLROnPlateau steps, and which metric it follows",
         lambda fit: (
             fit.plateau_keys and not (fit.has_regular_epochs and fit.validates and "step" not in fit.schedulers)
         ),
@@ -199,11 +201,11 @@ ASPECTS = (
         ),
     ),
     Aspect(
-        "which logged value a monitor sees",
+        "which logged value the monitored metric takes",
         lambda fit: any(f"{key}_epoch" in fit.metric_names or f"{key}".endswith("_epoch") for key in _keys(fit)),
         "fork_names forked_name_holds callbacks_see",
     ),
-    Aspect("which returned values a monitor sees", _returns_scores, _RETURNED_DICTS),
+    Aspect("which returned values can be monitored", _returns_scores, _RETURNED_DICTS),
     Aspect(
         "which batches the monitored metric covers",
         lambda fit: follows_scores(fit) and (fit.validation.is_limited or fit.validation.count > 1),
@@ -220,5 +222,5 @@ ASPECTS = (
         lambda fit: follows_scores(fit) and fit.has_metric_objects,
         _METRIC_OBJECTS,
     ),
-    Aspect("which logged value a monitor sees", _logs_unusually, _UNUSUAL_LOGGING),
+    Aspect("which logged value the monitored metric takes", _logs_unusually, _UNUSUAL_LOGGING),
 )

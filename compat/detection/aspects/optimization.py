@@ -126,7 +126,7 @@ ASPECTS = (
         all_of(Truncation),
     ),
     Aspect(
-        "what `training_step_end` hands on",
+        "what happens to the result of `training_step_end`",
         lambda fit: fit.code.defines("training_step_end validation_step_end"),
         "step_end_may_return_none",
     ),
@@ -158,7 +158,7 @@ ASPECTS = (
         ),
     ),
     Aspect(
-        "whether an epoch counts as unvalidated before the validation data is loaded",
+        "how schedulers step in an epoch before the validation data is first loaded",
         lambda fit: fit.validates and fit.reloads and not fit.checks_sanity,
         "schedulers_without_closing_validation loads_validation_up_front",
     ),
@@ -195,7 +195,7 @@ ASPECTS = (
         ),
     ),
     Aspect(
-        "how many batches a limited epoch has",
+        "how many batches an epoch has under a limit such as `limit_train_batches`",
         lambda fit: fit.training.is_limited,
         """batches_over_limit limit_of_zero_skips_training limits_loaders_without_length
         training_stream_ignores_share training_limit_may_exceed_loader empty_epoch_skips_fit allows_empty_loaders""",
@@ -209,7 +209,7 @@ ASPECTS = (
     ),
     Aspect("when a fit that is told to stop does so", lambda fit: fit.may_be_stopped, f"{_STOPPING} {TIMING}"),
     Aspect(
-        "what StopIteration from a step ends",
+        "which loop ends when a step raises StopIteration",
         lambda fit: (
             (fit.code.mentions("StopIteration") or fit.code.uses("next")) and (fit.optimizers > 1 or fit.truncates)
         ),
@@ -223,12 +223,12 @@ ASPECTS = (
         "combines_training_loaders cycled_streams_end stream_end",
     ),
     Aspect(
-        "whether the sampler is told the epoch",
+        "whether the sampler's `set_epoch` is called",
         lambda fit: fit.training.takes_epoch or fit.validation.takes_epoch,
         "sets_distributed_sampler_epoch always_sets_sampler_epoch sets_every_sampler_epoch first_epoch",
     ),
     Aspect(
-        "whether parts in eval mode are put in train mode",
+        "whether submodules in eval mode are put in train mode",
         lambda fit: fit.starts_in_eval_mode or fit.code.uses("eval freeze"),
         "starts_in_train_mode freezing_sets_mode",
         lambda release, fit: (
