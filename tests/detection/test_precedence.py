@@ -65,7 +65,8 @@ def test_the_nearest_pin_wins_and_the_other_is_noted(detect):
     choice = detect(files, "a/src/train.py")
     assert choice.release.version == "0.7.6"
     assert choice.notes == (
-        f"requirements.txt, line 1 disagrees: it asks for 0.9.0, but {Path('a/requirements.txt')}, line 1 takes priority",
+        f"requirements.txt, line 1 disagrees: it asks for 0.9.0, "
+        f"but {Path('a/requirements.txt')}, line 1 takes priority",
     )
 
 
