@@ -176,6 +176,17 @@ REWRITTEN = [
     result = nn.MultiheadAttention(6, 2)(*[x[:, None]] * 3, key_padding_mask=hidden)[0]
     """,
     """
+    attention
+    result = nn.MultiheadAttention(6, 2, bias=False)(*[x[:, None]] * 3)[0]
+    """,
+    """
+    audio_files 1.5.10
+    import soundfile, torchaudio
+    soundfile.write("noise.wav", x.numpy().T / 9, 8000)
+    info = torchaudio.info("noise.wav")
+    result = info.sample_rate, info.num_frames, info.num_channels
+    """,
+    """
     optimizer_state
     class Lookahead(torch.optim.Optimizer):
         def __init__(self, inner):
@@ -352,10 +363,6 @@ TODOS = [
         def forward(self, src, src_mask=None, src_key_padding_mask=None):
             return src
     nn.TransformerEncoder(Layer(), 2)  # here
-    """,
-    """
-    attention
-    nn.MultiheadAttention(6, 2, bias=False)  # here
     """,
     """
     padding 0.7.6 torch==1.4.0

@@ -140,6 +140,7 @@ def test_a_name_changes_with_its_import(old, new):
         ("1.4.9", "utilities.distributed import sync_ddp_if_available as f\nassert f(3) == 3", "sync_ddp_if_"),
         ("1.4.9", "utilities.distributed import all_gather_ddp_if_available as f\nf", "lightning.fabric"),
         ("1.4.9", "utilities import cloud_io as io\nio.atomic_save({1: 2}, 'f')\nassert io.load('f') == {1: 2}", "def"),
+        ("1.4.9", "plugins import Plugin\ndef f(x: Plugin) -> list[Plugin]: ...", "f(x: Any) -> list[Any]"),
         ("1.4.9", "utilities import apply_func\napply_func.apply_to_collection(1, int, str)", "lightning_utilities"),
     ],
 )

@@ -2,7 +2,10 @@
 
 import json
 import re
+import runpy
+import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -13,6 +16,7 @@ from migrate.observing import observe
 from migrate.rewriting import leaves_todo, migrate, program, rewrites
 
 import compat
+from compat.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -203,3 +207,35 @@ def test_in_1_0_the_sanity_check_stays_in_a_logged_metric():
 )
 def test_what_the_helper_cannot_do_gets_a_todo(script, about):
     leaves_todo(program(script=f"from torchmetrics import Accuracy\n{script}"), "LC503", about, "1.5.10")
+
+
+def test_the_first_auroc_needs_leave_to_become_the_true_area():
+    text = program(
+        script="area = pl.metrics.functional.auroc(torch.tensor([-3, 2, 2, 5.0]), torch.tensor([0, 1, 0, 1]))"
+    )
+    leaves_todo(text, "LC403", "--idiomatic")
+    exec(migrate(text, is_idiomatic=True)[1], names := {})
+    assert names["area"] == 0.875
+
+
+def test_other_files_and_configurations_still_reach_their_metrics(monkeypatch):
+    files = {
+        "shared.py": "from pytorch_lightning.metrics.functional import accuracy\nfrom torchmetrics import Metric\n",
+        "metric.yaml": "_target_: torchmetrics.F1\nnum_classes: 2\n",
+        "main.py": """\
+import pkgutil, torch, yaml
+import shared
+from shared import Metric
+
+options = yaml.safe_load(open("metric.yaml"))
+metric = pkgutil.resolve_name(options.pop("_target_"))(**options)
+labels = torch.tensor([0, 1, 1, 1])
+result = isinstance(metric, Metric), metric(labels, labels.flip(0)), shared.accuracy(labels, labels)
+""",
+    }
+    for name, text in files.items():
+        Path(name).write_text(text)
+    assert main(["migrate", "--write", "--release", "1.3.8"]) == 0
+    monkeypatch.syspath_prepend(".")
+    with mock.patch.dict(sys.modules):
+        assert runpy.run_path("main.py")["result"] == (True, 0.5, 1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -111,18 +111,30 @@ def _qr(job: Job, reference: Reference, new: Successor) -> Successor:
 
 
 def _model_urls(job: Job, reference: Reference, _: Successor) -> Successor:
-    parent = job.project.parent(reference.node)
-    if is_set(parent) or getattr(parent, "attr", "") in ("update", "setdefault", "pop"):
+    parent = reference.parent
+    if (parent and is_set(parent)) or getattr(parent, "attr", "") in ("update", "setdefault", "pop"):
         raise CannotRewrite(
             "Today's torchvision has no `model_urls` to change. Build the model without weights, and load yours "
             "with `torch.hub.load_state_dict_from_url`"
         )
     module = reference.dotted.rpartition(".")[0]
+    if parent is None:
+        raise CannotRewrite("Today's torchvision has no `model_urls`. Import it only in the files that read it")
     table = f"({spelling(job, module, reference.node)})"
     return Successor("first_weights_urls", helper=tailored("old_vision"), then=table)
 
 
-_WITH_CARE = {
+def _audio_info(job: Job, reference: Reference, helper: Successor) -> Successor | None:
+    """The first backend gave a pair of other objects."""
+    if libraries_of(job.project).audio.default_backend == "sox" or job.project.attributes("bits_per_sample"):
+        return None
+    if reference.parent:
+        job.note("In the place of `torchaudio.info`, this now needs the package soundfile.", reference.node)
+    return helper
+
+
+_WITH_CARE: dict[str, Callable[[Job, Reference, Successor], Successor | None]] = {
+    "info": _audio_info,
     "getargspec": _getargspec,
     "cholesky": lambda job, reference, new: _with_keywords(reference, job, new, upper="upper"),
     "matrix_rank": lambda job, reference, new: _with_keywords(reference, job, new, tol="atol", symmetric="hermitian"),

@@ -59,6 +59,7 @@ SUCCESSORS = {
     f"{_MODELS}.detection.SSD": f"{_MODELS}.detection.ssd.SSD",
     "torchvision.ops.misc._output_size": "old_vision:output_size",
     **{f"torchaudio.datasets.utils.{name}": f"old_audio:{name}" for name in ("download_url", "extract_archive")},
+    "torchaudio.info": "old_audio:audio_info",
     "torchaudio.functional.create_fb_matrix": "torchaudio.functional.melscale_fbanks",
     "torchaudio.compliance.kaldi.resample_waveform": "torchaudio.functional.resample",
 }
@@ -100,7 +101,7 @@ _LOST = {
     "torch": "_six autocast_mode lstsq gels",
     "torch.cuda.amp.grad_scaler": "_MultiDeviceReplicator _refresh_per_optimizer_state",
     "torch.nn.functional": "_pad_circular _scaled_dot_product_attention",
-    "torchaudio": "AudioMetaData backend get_audio_backend info list_audio_backends load_wav sox_effects",
+    "torchaudio": "AudioMetaData backend get_audio_backend list_audio_backends load_wav sox_effects",
     "torchaudio.datasets": "librispeech.load_librispeech_item speechcommands.load_speechcommands_item",
     "torchaudio.datasets.utils": "unicode_csv_reader walk_files",
     "torchaudio.functional": "angle complex_norm istft magphase",

@@ -16,6 +16,7 @@ from compat.tools.registry import Phase, fixer
 _INCEPTION = ("FrechetInceptionDistance", "KernelInceptionDistance", "InceptionScore")
 _WITHOUT_OPTIONS = ("MeanSquaredError", "MeanAbsoluteError", "MeanSquaredLogError", "PearsonCorrCoef", "R2Score")
 _BEFORE_MODE = {"PermutationInvariantTraining": 1, "permutation_invariant_training": 3}
+_IGNORED_WITH_A_TASK = ("pos_label", "mdmc_average", "mdmc_reduce", "multiclass", "subset_accuracy")
 _TEXTS = {"predictions": "preds", "references": "target", "targets": "target"}
 _ACCEPT = "To accept that, end this line with `# compat: ignore[LC503]`"
 
@@ -47,10 +48,12 @@ def _change_arguments(job: Job, call: ast.Call, name: str, old: TorchmetricsBeha
     given, changes, added = arguments_of(call), {}, []
     renamed = {"k": "top_k"} if name.lower().startswith("retrieval") else _TEXTS if name.endswith("error_rate") else {}
     idle = {"R2Score": "num_outputs", "UniversalImageQualityIndex": "data_range"}.get(name)
+    has_task = "task" in given or name.startswith(("Binary", "Multiclass", "Multilabel"))
+    ignored = (*_IGNORED_WITH_A_TASK, *["num_classes"] * name.startswith("Binary")) if has_task else ()
     for keyword, value in given.items():
         if keyword in renamed:
             changes[value] = [f"{renamed[keyword]}={job.edit.code(value)}"]
-        elif keyword in (idle, "compute_on_step"):
+        elif keyword in (idle, "compute_on_step", *ignored):
             changes[value] = []
     if old.heeds_compute_on_step and literal(given.get("compute_on_step"), name not in _INCEPTION) is False:
         _only_update(job, call)

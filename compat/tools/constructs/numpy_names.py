@@ -66,7 +66,7 @@ def rewrite(job: Job) -> None:
 
 
 def _successor(job: Job, reference: Reference) -> Successor | None:
-    name, call, parent = reference.dotted.removeprefix("numpy."), reference.call, job.project.parent(reference.node)
+    name, call, parent = reference.dotted.removeprefix("numpy."), reference.call, reference.parent
     if name.startswith(("math.", "warnings.")) and name.count(".") == 1:
         return moved(name)
     if name == "sctypes" and isinstance(parent, ast.Subscript) and isinstance(reference.node, ast.Attribute):

@@ -20,6 +20,7 @@ from compat.tools.emit.library_rules import (
     changed,
     heirs_of,
     lacks,
+    old_torch_helper,
     wrapping,
 )
 from compat.tools.emit.respelling import spelling
@@ -113,7 +114,8 @@ def _attention(project: Project, old: Libraries) -> Iterator[Change]:
             message = (
                 "With `bias=False`, this torch still trained a bias in the output projection, and today's has none"
             )
-            yield Change(call, "bias", message, ACCEPT, silent=True)
+            fix = partial(_keep_output_bias, call)
+            yield Change(call, "bias", message, "a bias of your own", fix, silent=True, is_quirk=True)
     for call in calls_of(project, _NN, "TransformerEncoder"):
         text = project.source_of(call).text
         is_fused = "batch_first" in text and "key_padding_mask" in text and lacks(call, "enable_nested_tensor", 3)
@@ -121,6 +123,10 @@ def _attention(project: Project, old: Libraries) -> Iterator[Change]:
             message = "In evaluation, today's TransformerEncoder puts zeros in the padded places"
             keyword = "enable_nested_tensor=False"
             yield Change(call, "TransformerEncoder", message, f"`{keyword}`", adding(call, keyword), silent=True)
+
+
+def _keep_output_bias(call: ast.Call, job: Job) -> None:
+    job.edit.replace(call.func, old_torch_helper(job, "AttentionWithOutputBias", call))
 
 
 def _attention_masks(project: Project, old: Libraries) -> Iterator[Change]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
+from functools import partial
 
 from compat.diagnostics import codes
 from compat.releases.timeline import words
-from compat.tools.analysis import Class, lightning_path
+from compat.tools.analysis import OLD_PACKAGE, Class, lightning_path
 from compat.tools.analysis.facts.libraries import libraries_of
 from compat.tools.analysis.facts.metrics import log_calls
 from compat.tools.analysis.syntax import CannotRewrite, arguments_of, is_on_self, last_name, literal, receiver_of, same
@@ -78,12 +79,14 @@ def _logged_objects(job: Job, cls: Class, step: str) -> list[ast.Call]:
 
 @fixer(Phase.IMPORTS)
 def rewrite(job: Job) -> None:
-    respell(job, codes.OLD_METRICS, _is_old_metric, lambda reference: _successor(job, reference))
+    rule, choose = codes.OLD_METRICS, partial(_successor, job)
+    respell(job, rule, _is_old_metric, choose)
+    metrics.respell_configurations(job, rule, metrics.in_configurations(job.project, f"{OLD_PACKAGE}.metrics"), choose)
 
 
 def _successor(job: Job, reference: Reference) -> Successor | None:
     path, _, name = (lightning_path(reference.dotted) or "").rpartition(".")
-    if isinstance(job.project.parent(reference.node), ast.Attribute) and not name[0].isupper():
+    if isinstance(reference.parent, ast.Attribute) and not name[0].isupper():
         return None  # a module
     release, behaviour = job.release, libraries_of(job.project).bundled_metrics
     resets, is_early = release.metric_compute_resets, path == "metrics.functional.classification"
@@ -105,6 +108,9 @@ def _successor(job: Job, reference: Reference) -> Successor | None:
         )
     if name == "Metric" and release.metric_objects_keep_state:
         return metrics.helper_metric(job, reference, "metric_base", "LegacyMetric", behaviour, resets=resets)
+    if name.lower() in ("auroc", "multiclass_auroc"):
+        _require_true_area(job, reference)
+        return metrics.helper_metric(job, reference, "metric_areas", name, behaviour)
     later = "FBeta" if name == "Fbeta" else name
     files = ["metric_positives", "metric_pooled"] if release.has_class_reduction else ["metric_per_batch"]
     for file in *files, "metric_counts":
@@ -114,3 +120,12 @@ def _successor(job: Job, reference: Reference) -> Successor | None:
         f"Lightning 2 has no `{name}`, and torchmetrics may give another value. Call the metric of torchmetrics, "
         "and compare the two on one batch"
     )
+
+
+def _require_true_area(job: Job, reference: Reference) -> None:
+    difference = "`auroc` is now the true area. The old one shuffled tied points, which moved its second decimal."
+    if job.release.auc_sorts_its_points and (not reference.parent or job.keeps_quirk(difference, reference.node)):
+        raise CannotRewrite(
+            "This release's `auroc` was not quite the true area, since it shuffled the tied points of the curve. To "
+            "get the true area, migrate with --idiomatic"
+        )

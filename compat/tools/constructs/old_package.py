@@ -62,7 +62,7 @@ def review(job: Job) -> None:
             todo(statement, "The project's own `lightning` would hide Lightning 2. Rename it")
 
 
-@fixer(Phase.IMPORTS, after=[old_metrics.rewrite, removed_utilities.rewrite, removed_imports.rewrite])
+@fixer(Phase.IMPORTS, after=[old_metrics.rewrite, removed_utilities.rewrite_annotations, removed_imports.rewrite])
 def rewrite(job: Job) -> None:
     project, rule = job.project, codes.OLD_PACKAGE
     for statement in _statements(project):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from compat.diagnostics import codes
 from compat.drift.metrics import former_names
@@ -13,7 +14,6 @@ from compat.tools.analysis import Project, RawFinding
 from compat.tools.analysis.facts.libraries import libraries_of
 from compat.tools.analysis.syntax import CannotRewrite, arguments_of, literal, spreads, text_of
 from compat.tools.analysis.uses import missing_names
-from compat.tools.analysis.yaml_files import Item
 from compat.tools.constructs import old_metrics
 from compat.tools.editing.job import Job
 from compat.tools.emit import metrics
@@ -92,6 +92,7 @@ _UTILITIES = {
 _LOST_UTILITIES = words(" ".join(names for home, names in former_names.IN_ONE_MODULE.items() if "utilities" in home))
 _AT_HOME = {"auc": "utilities.compute.auc", "r2score": "functional.r2_score", "MAP": "detection.MeanAveragePrecision"}
 _SCORE_PARTS = ("stat_scores_", "accuracy_", "confusion_matrix_update", "auroc_", "fbeta_compute", "iou_from")
+_TASK_IN_YAML = re.compile(r"\btask:")
 _COPY = "its successor in today's torchmetrics, or a copy of it from the old source"
 # At the root, today's metrics of these domains are subclasses that warn, and that a collection logs under other names.
 _DOMAINS = {
@@ -100,7 +101,6 @@ _DOMAINS = {
     "retrieval": r"Retrieval\w+",
     "image": r"UniversalImageQualityIndex|Spectral\w+|TotalVariation|ErrorRelativeGlobalDimensionlessSynthesis",
 }
-_IN_YAML = re.compile(r"^[^#\n]*:\s*[\"']?(torchmetrics\.[\w.]+)")
 
 
 def _name_of(dotted: str) -> str:
@@ -151,19 +151,12 @@ def find(project: Project) -> Iterator[RawFinding]:
         for each in call.keywords:
             if each.arg and name and each.arg in _GONE_KEYWORDS:
                 yield RawFinding(rule, each, each.arg, rule.finding.format(f"`{each.arg}`"))
-    for item in _in_configurations(project):
+    for item in metrics.in_configurations(project, _PACKAGE):
         name = _name_of(item.value or "")
         if _is_gone(item.value or ""):
-            yield RawFinding(rule, item, name, f"Today's torchmetrics has no `{name}`", fixable=False)
-        elif name in NEED_TASK and not re.search(r"\btask:", item.source.text):
-            yield RawFinding(rule, item, "task", f"Today's torchmetrics needs a `task` for `{name}`", fixable=False)
-
-
-def _in_configurations(project: Project) -> Iterator[Item]:
-    for source in (each for each in project.sources if each.is_yaml and _PACKAGE in each.text):
-        for number, line in enumerate(source.lines, 1):
-            if found := _IN_YAML.match(line):
-                yield Item(source, "", found[1], number, found.start(1), (number, found.start(1)))
+            yield RawFinding(rule, item, name, f"Today's torchmetrics has no `{name}`")
+        elif name in NEED_TASK and not _TASK_IN_YAML.search(item.source.text):
+            yield RawFinding(rule, item, "task", f"Today's torchmetrics needs a `task` for `{name}`")
 
 
 def _lacks_task(call: ast.Call, name: str) -> bool:
@@ -188,7 +181,7 @@ def _knows_tasks(project: Project) -> bool:
 @fixer(Phase.IMPORTS, after=[old_metrics.rewrite])
 def rewrite(job: Job) -> None:
     project = job.project
-    if not any(name.startswith(_PACKAGE) for name in project.imports):
+    if not any(_PACKAGE in source.text for source in project.sources):
         return
     knows_tasks = _knows_tasks(project)
 
@@ -203,13 +196,16 @@ def rewrite(job: Job) -> None:
                 "Pick it from a dict that names each class, and migrate again"
             )
             job.todo(codes.TORCHMETRICS, call, message)
-    respell(job, codes.TORCHMETRICS, concerns, lambda reference: _successor(job, reference, knows_tasks))
+    respell(job, _RULE, concerns, lambda reference: _successor(job, reference, knows_tasks), is_gone=_is_gone)
+    for item in metrics.in_configurations(project, _PACKAGE):
+        choose = partial(_successor, job, knows_tasks=knows_tasks or bool(_TASK_IN_YAML.search(item.source.text)))
+        metrics.respell_configurations(job, _RULE, [item], choose)
 
 
 def _successor(job: Job, reference: Reference, knows_tasks: bool) -> Successor | None:
     name, call, old = _name_of(reference.dotted), reference.call, libraries_of(job.project).torchmetrics
     later = metrics.LATER_NAMES.get(name, name)
-    if not name or (name.islower() and isinstance(job.project.parent(reference.node), ast.Attribute)):
+    if not name or (name.islower() and isinstance(reference.parent, ast.Attribute)):
         return None
     if name == "Metric":
         return _base(job, reference)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
+from itertools import pairwise
 
 from compat.diagnostics import codes
 from compat.releases.timeline import words
 from compat.tools.analysis import NEW_PACKAGE, OLD_PACKAGE, lightning_path
-from compat.tools.analysis.facts.names import is_gone
+from compat.tools.analysis.facts.names import is_gone, other_package, successor
 from compat.tools.analysis.syntax import CannotRewrite, arguments_of, last_name, same, spreads, within
 from compat.tools.editing.job import Job
 from compat.tools.emit.respelling import Reference, Successor, moved, respell
@@ -113,11 +114,11 @@ def _summary(job: Job, reference: Reference) -> Successor:
 
 def _collection(job: Job, reference: Reference) -> Successor | None:
     """`trainer.logger` was a collection where there were several. Today it is the first of `trainer.loggers`."""
-    project, call, test = job.project, reference.call, job.project.parent(reference.node)
+    project, call, test = job.project, reference.call, reference.parent
     if call and len(call.args) == 1 and not spreads(call):
         is_argument = getattr(project.parent(call), "arg", "") == "logger"
         return Successor("list") if is_argument or _only_reaches_trainers(job, call) else None
-    branch = project.parent(test)
+    branch = project.parent(test) if test else None
     if not (isinstance(test, ast.Call) and last_name(test) == "isinstance" and isinstance(branch, ast.If)):
         return None
     logger = test.args[0]
@@ -136,6 +137,25 @@ def _only_reaches_trainers(job: Job, call: ast.Call) -> bool:
     names = job.project.nodes(ast.Name, job.project.source_of(call))
     uses = [each for each in names if each.id == getattr(target, "id", None) and isinstance(each.ctx, ast.Load)]
     return bool(uses) and all(getattr(job.project.parent(each), "arg", "") == "logger" for each in uses)
+
+
+@fixer(Phase.IMPORTS, after=[rewrite])
+def rewrite_annotations(job: Job) -> None:
+    """A class that is gone for good does no harm where it only annotates."""
+
+    def has_no_successor(dotted: str) -> bool:
+        path = lightning_path(dotted) or ""
+        is_lost = _concerns(dotted) and not successor(job.release, path) and not other_package(job.release, path)
+        return is_lost and path.rpartition(".")[2][0].isupper()
+
+    def choose(reference: Reference) -> Successor | None:
+        line = [reference.node, *job.project.ancestors(reference.node)] if reference.parent else []
+        annotates = any(
+            each in (getattr(up, "annotation", 0), getattr(up, "returns", 0)) for each, up in pairwise(line)
+        )
+        return moved("typing.Any") if annotates else None
+
+    respell(job, codes.REMOVED_IMPORT, has_no_successor, choose)
 
 
 @fixer(Phase.IMPORTS)

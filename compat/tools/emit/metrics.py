@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from compat.diagnostics import Rule
 from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
 from compat.releases.timeline import words
-from compat.tools.analysis import Class, Project, scope_of
+from compat.tools.analysis import Class, Project, body_of
 from compat.tools.analysis.facts.libraries import libraries_of
 from compat.tools.analysis.facts.metric_inputs import gets_classes
 from compat.tools.analysis.syntax import CannotRewrite, is_on_self, is_plain, last_name, spreads, text_of, within
+from compat.tools.analysis.yaml_files import Item
 from compat.tools.editing.helpers import helper_from
 from compat.tools.editing.job import Job
-from compat.tools.emit.respelling import Reference, Successor, moved
+from compat.tools.emit.respelling import Chooser, Reference, Successor, moved, named
 from compat.tools.emit.tailoring import tailored
 
 _FILES = {
@@ -36,6 +39,7 @@ LATER_NAMES = {
 }
 _OF_EVERY_METRIC = ("dist_sync_on_step", "process_group", "dist_sync_fn", "compute_on_cpu", "sync_on_compute")
 _AS_TODAY = ("Accuracy", "Precision", "Recall", "F1Score", "FBetaScore")
+_NOT_CARRIED_OVER = re.compile(r"subset_accuracy|\bsamples\b|samplewise|max_fpr|is_multiclass|class_reduction|\bdim:")
 _OF_TODAYS_BASE = "add_state reset update compute forward device dtype training to register_buffer persistent"
 
 
@@ -47,7 +51,8 @@ def taskless(job: Job, reference: Reference, behaviour: TorchmetricsBehaviour, *
         return helper_metric(job, reference, "metric_positives", name, behaviour, resets=resets)
     if not resets and (literal := with_task(job, reference, behaviour)):
         return literal
-    file = "metric_accuracy" if name.lower() == "accuracy" and _has_plain_accuracies(job.project) else FILE_OF[later]
+    is_plain_accuracy = name.lower() == "accuracy" and reference.call and _has_plain_accuracies(job.project)
+    file = "metric_accuracy" if is_plain_accuracy else FILE_OF[later]
     return helper_metric(job, reference, file, later, behaviour, resets=resets)
 
 
@@ -117,6 +122,27 @@ def _was_seen_with_classes(job: Job, call: ast.Call) -> bool:
     return task is not None and is_multiclass and (task.has_scores or task.highest_label > 1)
 
 
+def in_configurations(project: Project, package: str) -> Iterator[Item]:
+    """The values in YAML that name something below `package`. Most of those files are not parsed."""
+    pattern = re.compile(rf"[^#]*:\s*[\"']?({re.escape(package)}\.[\w.]+)")
+    for source in (each for each in project.sources if each.is_yaml and package in each.text):
+        for number, line in enumerate(source.lines, 1):
+            if found := pattern.match(line):
+                yield Item(source, "", found[1], number, found.start(1), (number, found.start(1)))
+
+
+def respell_configurations(job: Job, rule: Rule, items: Iterable[Item], choose: Chooser) -> None:
+    """What cannot be rewritten stays, for `check` to find. Its options are not seen, only the words of its file."""
+    for item in items:
+        if not (job.is_ignored(rule, item) or _NOT_CARRIED_OVER.search(item.source.text)):
+            with suppress(CannotRewrite):
+                if (new := choose(named(item.value or ""))) and (new.helper or new.module):
+                    path = (
+                        job.edit.helper_path(new.name, new.helper, item) if new.helper else f"{new.module}.{new.name}"
+                    )
+                    job.edit.replace_value(item, path)
+
+
 def logs_by_class(project: Project) -> bool:
     """A MetricCollection that is not given a dict names each value after its metric's class."""
     collections = project.calls("MetricCollection")
@@ -124,9 +150,7 @@ def logs_by_class(project: Project) -> bool:
 
 
 def heir_of(project: Project, reference: Reference) -> Class | None:
-    parent = project.parent(reference.node)
-    classes = project.index.classes_in(scope_of(reference.node).source)
-    return next((cls for cls in classes if cls.node is parent), None)
+    return project.index.class_around(body_of(reference.parent)) if isinstance(reference.parent, ast.ClassDef) else None
 
 
 def base_constructions(cls: Class) -> Iterator[ast.Call]:
@@ -152,16 +176,16 @@ def _has_plain_accuracies(project: Project) -> bool:
 
 def _require_fit(call: ast.Call, old: str, name: str, definitions: ast.Module) -> None:
     signature = _signature(name, definitions)
-    named = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
+    taken = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
     if signature.kwarg:
-        named += [*_OF_EVERY_METRIC, *(each.arg for each in within(definitions, ast.arg))]
-        named += [text for each in within(definitions, ast.Constant) if (text := text_of(each))]
+        taken += [*_OF_EVERY_METRIC, *(each.arg for each in within(definitions, ast.arg))]
+        taken += [text for each in within(definitions, ast.Constant) if (text := text_of(each))]
     places = len(signature.args) - (name[0].isupper())
     if not signature.vararg and len(call.args) > places:
         raise CannotRewrite(f"`{old}` has changed the order of its options. Pass them by name", call)
     for keyword in call.keywords:
         is_by_sample = text_of(keyword.value) in ("samples", "samplewise")
-        if keyword.arg and (keyword.arg not in named or is_by_sample):
+        if keyword.arg and (keyword.arg not in taken or is_by_sample):
             raise CannotRewrite(
                 f"`{old}` cannot be carried over with this `{keyword.arg}`. Leave that out, or call today's "
                 "torchmetrics with a `task` and compare the two on one batch",

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from compat.diagnostics import Rule
@@ -22,11 +23,15 @@ _IMPORT_THEIR_PARTS = ("numpy", "torch", "torchvision")
 
 
 class Reference(NamedTuple):
-    """`node` stands for `dotted`, and `call` calls it."""
+    """`node` stands for `dotted`. It has no parent where an import binds it, or a configuration names it."""
 
     dotted: str
     node: ast.expr
-    call: ast.Call | None
+    parent: ast.AST | None = None
+
+    @property
+    def call(self) -> ast.Call | None:
+        return self.parent if isinstance(self.parent, ast.Call) and self.parent.func is self.node else None
 
 
 @dataclass(frozen=True)
@@ -48,14 +53,20 @@ def moved(dotted: str) -> Successor:
     return Successor(name, module)
 
 
+def named(dotted: str) -> Reference:
+    """For a name that no expression spells."""
+    return Reference(dotted, ast.Constant(dotted))
+
+
+Test = Callable[[str], object]
 Chooser = Callable[[Reference], Successor | None]
 
 
-def respell(job: Job, rule: Rule, concerns: Callable[[str], object], choose: Chooser) -> None:
+def respell(job: Job, rule: Rule, concerns: Test, choose: Chooser, *, is_gone: Test | None = None) -> None:
     """`concerns` tells the names to ask about, and the modules that are gone. An import goes once nothing uses it.
 
     `choose` returns None for what stays, or raises `CannotRewrite`. It is asked about each part of a chain of
-    attributes, the longest first.
+    attributes, the longest first. `is_gone` is needed only if some of the names are still there.
     """
     concerns = cache(concerns)
     chains: dict[Source, list[Reference]] = defaultdict(list)
@@ -65,11 +76,12 @@ def respell(job: Job, rule: Rule, concerns: Callable[[str], object], choose: Cho
             names = (".".join(parts[:end]) for end in range(len(parts), use.root.count(".") + 1, -1))
             for name in filter(concerns, names):
                 if node := attribute_for(use, name):
-                    chains[scope.source].append(_reference(job.project, name, node))
+                    chains[scope.source].append(Reference(name, node, job.project.parent(node)))
     for source in job.project.sources:
         imports = [each for each in _imports(job.project, source) if concerns(each.dotted)]
         if imports or chains[source] or any(scope.starred for scope in source.scopes):
-            _File(job, rule, source, concerns, choose).rewrite(chains[source], imports)
+            staying = [each for each in imports if is_gone and not is_gone(each.dotted)]
+            _File(job, rule, source, concerns, choose).rewrite(chains[source], imports, staying)
 
 
 def spelling(job: Job, dotted: str, user: ast.AST) -> str:
@@ -81,7 +93,12 @@ def spelling(job: Job, dotted: str, user: ast.AST) -> str:
         if meant and f"{dotted}.".startswith(f"{meant}."):
             return root + dotted.removeprefix(meant)
     is_free = not any(name in each.bindings for each in scope.source.scopes)
-    if is_free and "." in module and top not in _IMPORT_THEIR_PARTS and module != "collections.abc":
+    if (
+        is_free
+        and ("." in module or module == "typing")
+        and top not in _IMPORT_THEIR_PARTS
+        and module != "collections.abc"
+    ):
         job.edit.add_import(f"from {module} import {name}", user)
         return name
     if scope.holder_of(top) and job.project.index.dotted(ast.Name(top), scope) != top:
@@ -127,11 +144,6 @@ def _imports(project: Project, source: Source) -> Iterator[_Binding]:
                 yield _Binding(meant, statement, alias)
 
 
-def _reference(project: Project, dotted: str, node: ast.expr) -> Reference:
-    parent = project.parent(node)
-    return Reference(dotted, node, parent if isinstance(parent, ast.Call) and parent.func is node else None)
-
-
 def _root(node: ast.expr) -> ast.expr:
     return _root(node.value) if isinstance(node, ast.Attribute) else node
 
@@ -152,7 +164,13 @@ class _File:
         self._needed: set[str] = set()  # the names with which their successors begin
         self._statements: dict[_Import, dict[ast.alias, list[str]]] = defaultdict(dict)
 
-    def rewrite(self, chains: Sequence[Reference], imports: Sequence[_Binding]) -> None:
+    def rewrite(self, chains: Sequence[Reference], imports: Sequence[_Binding], staying: Sequence[_Binding]) -> None:
+        """`staying` are the imports that today's package still serves."""
+        names = {each: _local_name(each.alias) for each in imports}
+        self._exported |= {name for name in names.values() if self._is_read_as_an_attribute(name)}
+        self._exported |= {
+            names[each] for each in staying if not (self._uses[names[each]] and self._is_private(names[each]))
+        }
         chosen = self._chosen([*chains, *self._names(imports)])
         self._gone = {_root(reference.node) for reference in chosen}
         frees = {_local_name(each.alias) for each in imports if self._is_freed(each)}
@@ -164,7 +182,7 @@ class _File:
                 self._gone.add(root)
         for binding in _imports(self._project, self._source):
             if not self._job.is_ignored(self._rule, binding.statement):
-                self._settle(binding, binding in imports)
+                self._settle(binding, binding in imports, binding in staying)
         for statement, changes in self._statements.items():
             with self._job.attempt(self._rule, statement):
                 self._rewrite_import(statement, changes)
@@ -174,7 +192,7 @@ class _File:
         for local in list(self._uses) if has_star else dict.fromkeys(_local_name(each.alias) for each in imports):
             for name in self._uses[local]:
                 if self._has_one_meaning(local, scope_of(name)) and self._concerns(self._project.dotted(name)):
-                    yield _reference(self._project, self._project.dotted(name), name)
+                    yield Reference(self._project.dotted(name), name, self._project.parent(name))
 
     def _has_one_meaning(self, name: str, scope: Scope) -> bool:
         holder = scope.holder_of(name)
@@ -247,7 +265,7 @@ class _File:
             raise CannotRewrite(f"A MetricCollection logs this as `{name}`, but that name is taken. Give it a dict")
         return spelled
 
-    def _settle(self, binding: _Binding, is_concerned: bool) -> None:
+    def _settle(self, binding: _Binding, is_concerned: bool, is_staying: bool) -> None:
         """Drop an import that is no longer needed, or bind its name anew where its uses could not change."""
         name, uses, scope = _local_name(binding.alias), self._own_uses(binding), scope_of(binding.statement)
         if name == "*":
@@ -258,20 +276,29 @@ class _File:
         elif self._gone.issuperset(uses) and name not in self._exported | self._needed:
             if is_concerned or (uses and isinstance(binding.statement, ast.Import) and self._is_private(name)):
                 self._statements[binding.statement].setdefault(binding.alias, [])
-        elif is_concerned and (name in self._exported or not self._has_one_meaning(name, scope)):
-            missing = missing_names(self._project, binding.dotted.__eq__)
+        elif is_concerned and not is_staying and (name in self._exported or not self._has_one_meaning(name, scope)):
+            is_missing = any(use.node is binding.alias for use in missing_names(self._project, binding.dotted.__eq__))
             with self._job.attempt(self._rule, binding.statement):
-                stand_in = ast.copy_location(ast.Name(name, ast.Load()), binding.statement)
-                vars(stand_in)["scope"] = scope
-                self._source.parents[stand_in] = binding.statement
-                is_missing = any(use.node is binding.alias for use in missing)
-                if is_missing and (new := self._choose(Reference(binding.dotted, stand_in, None))):
+                if is_missing and (new := self._choose(named(binding.dotted))):
                     self._statements[binding.statement][binding.alias] = [self._bound_anew(name, new, binding)]
+
+    def _is_read_as_an_attribute(self, name: str) -> bool:
+        """As in `utils.name`, in another file."""
+        owners = (self._project.meaning(each.value) for each in self._project.attributes(name))
+        return any(isinstance(each, Path) and each.name == self._module for each in owners)
+
+    @property
+    def _module(self) -> str:
+        path = self._source.path
+        return path.resolve().parent.name if path.stem == "__init__" else path.stem
 
     def _is_private(self, name: str) -> bool:
         """No other file may count on getting the name from this one, and no annotation in quotes needs it."""
-        stem = self._source.path.parent.name if self._source.path.stem == "__init__" else self._source.path.stem
-        takers = (each for each in self._project.nodes(ast.ImportFrom) if (each.module or "").endswith(stem))
+        takers = (
+            each
+            for each in self._project.nodes(ast.ImportFrom)
+            if (each.module or "").rpartition(".")[2] in (self._module, "")
+        )
         is_taken = any(alias.name in (name, "*") for each in takers for alias in each.names)
         texts = (text_of(each) or "" for each in self._project.nodes(ast.Constant, self._source))
         return not is_taken and not any(text.startswith(f"{name}.") for text in texts)

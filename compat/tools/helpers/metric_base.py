@@ -46,12 +46,16 @@ class LegacyMetric(torchmetrics.Metric):
 
             def compute_and_reset(*args: Any, **kwargs: Any) -> Any:
                 if self._computed is None:
-                    result = plain(*args, **kwargs)
+                    plain(*args, **kwargs)
                     self.reset()
-                    self._computed = result
                 return self._computed
 
             return compute_and_reset
+
+        def reset(self) -> None:
+            last_result = self._computed
+            super().reset()
+            self._computed = last_result
 
 
 def _of_one_batch(kind: Any, preds: torch.Tensor, target: torch.Tensor, **options: Any) -> Any:

@@ -48,13 +48,14 @@ class _Counting(LegacyMetric):
         if self.ignore_index is not None and self.ignore_index < 0:  # it marks padding, and is no class
             kept = target != self.ignore_index
             preds, target = (preds.movedim(1, -1) if preds.ndim > target.ndim else preds)[kept], target[kept]
-        self.is_thresholded = preds.is_floating_point() and preds.shape == target.shape
-        if self.is_thresholded and not self.top_k:
+        is_thresholded = preds.is_floating_point() and preds.shape == target.shape
+        self.rewards_negatives = is_thresholded and (target.ndim > 1 or self.average == "micro")
+        if is_thresholded and not self.top_k:
             preds = preds >= self.threshold
         elif preds.is_floating_point():
             best = preds.topk(self.top_k, 1).indices if self.top_k and self.top_k > 1 else preds.argmax(1, keepdim=True)
             preds = torch.zeros_like(preds, dtype=torch.bool).scatter(1, best, True)
-        if self.is_thresholded and not self.multiclass:
+        if is_thresholded and not self.multiclass:
             return preds.reshape(len(preds), -1), target.reshape(len(target), -1) == 1
         if preds.ndim > target.ndim:
             classes = torch.arange(preds.shape[1], device=preds.device)
@@ -95,10 +96,10 @@ class _Counting(LegacyMetric):
 class Accuracy(_Counting):
     def __init__(self, threshold: float = 0.5, **options: Any) -> None:
         super().__init__(threshold=threshold, **options)
-        self.is_thresholded = False
+        self.rewards_negatives = False
 
     def compute(self) -> torch.Tensor:
-        if self.is_thresholded and self.tp.numel() + (self.average == "micro") > 1:  # a right "no" counts too
+        if self.rewards_negatives:  # a right "no" counts too
             return self._averaged(_share(self.tp + self.tn, self.tp + self.fp + self.tn + self.fn))
         return self._averaged(_share(self.tp, self.tp + self.fn))
 

@@ -2,9 +2,11 @@
 
 import hashlib
 import pathlib
+import types
 import zipfile
 from typing import Any
 
+import soundfile
 import torch
 import torchaudio
 
@@ -32,3 +34,9 @@ def download_url(
 def extract_archive(from_path: str, to_path: str | None = None, overwrite: bool = False) -> list[str]:
     utils = torchaudio.datasets.utils
     return (utils._extract_zip if zipfile.is_zipfile(from_path) else utils._extract_tar)(from_path, to_path, overwrite)
+
+
+def audio_info(filepath: Any) -> Any:
+    """The rate, the length and the channels that `torchaudio.info` gave. It needs the package soundfile."""
+    found = soundfile.info(filepath)
+    return types.SimpleNamespace(sample_rate=found.samplerate, num_frames=found.frames, num_channels=found.channels)

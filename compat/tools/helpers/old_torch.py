@@ -117,6 +117,18 @@ class OptimizerWrapper(torch.optim.Optimizer):
         return optimizer
 
 
+class AttentionWithOutputBias(torch.nn.MultiheadAttention):
+    """In torch 1.6 to 1.8, the output projection had a random bias even with `bias=False`."""
+
+    def _reset_parameters(self) -> None:
+        if self.out_proj.bias is None:
+            bound = self.embed_dim**-0.5
+            self.out_proj.bias = torch.nn.Parameter(
+                self.out_proj.weight.new_empty(self.embed_dim).uniform_(-bound, bound)
+            )
+        super()._reset_parameters()
+
+
 def zero_gradients(tensors: Any) -> None:
     """Of a tensor, or of any nesting of them."""
     if not torch.is_tensor(tensors):
