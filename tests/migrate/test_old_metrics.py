@@ -228,7 +228,8 @@ import shared
 from shared import Metric
 
 options = yaml.safe_load(open("metric.yaml"))
-metric = pkgutil.resolve_name(options.pop("_target_"))(**options)
+instantiate = pkgutil.resolve_name(options.pop("_target_"))
+metric = instantiate(**options)
 labels = torch.tensor([0, 1, 1, 1])
 result = isinstance(metric, Metric), metric(labels, labels.flip(0)), shared.accuracy(labels, labels)
 """,

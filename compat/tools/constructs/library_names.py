@@ -15,7 +15,8 @@ from compat.tools.analysis.syntax import CannotRewrite, arguments_of, is_set, li
 from compat.tools.analysis.uses import missing_names
 from compat.tools.constructs import library_tables as tables
 from compat.tools.editing.job import Job
-from compat.tools.emit.respelling import Reference, Successor, moved, respell, spelling
+from compat.tools.emit.respelling import Reference, Successor, moved, respell
+from compat.tools.emit.spelling import spelling
 from compat.tools.emit.tailoring import tailored
 from compat.tools.registry import finder, fixer, remedy_for
 

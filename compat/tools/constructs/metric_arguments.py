@@ -84,6 +84,8 @@ def _note_rare_differences(job: Job, call: ast.Call, name: str, old: Torchmetric
         case = "If a class is neither in the targets nor predicted, today's macro average leaves it out. It scored 0."
     elif name == "MeanAveragePrecision" and old.has_own_box_matching:
         case = "Today's MeanAveragePrecision matches boxes through pycocotools, which may settle close cases otherwise."
+    elif name == _INCEPTION[0] and old.fid_divides_by_real_count:
+        case = "If there are more or fewer generated images than real ones, today's FID divides by their own number."
     elif name in _INCEPTION[1:] and old.inception_resizes_like_tensorflow:
         case = f"If {name} has to shrink its images to 299 pixels, today's antialiases them."
     else:

@@ -23,7 +23,7 @@ from compat.tools.emit.library_rules import (
     old_torch_helper,
     wrapping,
 )
-from compat.tools.emit.respelling import spelling
+from compat.tools.emit.spelling import spelling
 
 _NN = "torch.nn"
 _HINTS = {"TransformerEncoder": ("is_causal",), "TransformerDecoder": ("tgt_is_causal", "memory_is_causal")}

@@ -102,6 +102,8 @@ def _successor(job: Job, reference: Reference) -> Successor | None:
         return metrics.taskless(job, reference, behaviour, resets=resets)
     if name == "accuracy" and (literal := metrics.plain_accuracy(job, reference)):
         return literal
+    if name == "accuracy" and reference.call and metrics.has_plain_accuracies(job.project, most_arguments=2):
+        return metrics.helper_metric(job, reference, "metric_counts", "share_of_right_labels", behaviour)
     if name in _IMAGES and (name.islower() or release.metric_objects_keep_state):
         return metrics.helper_metric(
             job, reference, "metric_images", metrics.LATER_NAMES[name], behaviour, resets=resets

@@ -27,7 +27,7 @@ from compat.tools.emit.library_rules import (
     renaming,
 )
 from compat.tools.emit.metrics import base_constructions
-from compat.tools.emit.respelling import spelling
+from compat.tools.emit.spelling import spelling
 from compat.tools.registry import REMEDIES
 
 REMEDIES[codes.LIBRARY_NAME] |= {

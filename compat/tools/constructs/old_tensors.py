@@ -21,7 +21,7 @@ from compat.tools.emit.library_rules import (
     lacks,
     old_torch_helper,
 )
-from compat.tools.emit.respelling import spelling
+from compat.tools.emit.spelling import spelling
 
 _BYTES = frozenset(words("byte uint8 ByteTensor"))
 _INDICES = words("argmax argmin argsort nonzero")

@@ -90,7 +90,12 @@ _UTILITIES = {
     "_compare_version": "lightning_utilities.compare_version",
 }
 _LOST_UTILITIES = words(" ".join(names for home, names in former_names.IN_ONE_MODULE.items() if "utilities" in home))
-_AT_HOME = {"auc": "utilities.compute.auc", "r2score": "functional.r2_score", "MAP": "detection.MeanAveragePrecision"}
+_AT_HOME = {
+    "FID": "image.fid.FrechetInceptionDistance",
+    "auc": "utilities.compute.auc",
+    "r2score": "functional.r2_score",
+    "MAP": "detection.MeanAveragePrecision",
+}
 _SCORE_PARTS = ("stat_scores_", "accuracy_", "confusion_matrix_update", "auroc_", "fbeta_compute", "iou_from")
 _TASK_IN_YAML = re.compile(r"\btask:")
 _COPY = "its successor in today's torchmetrics, or a copy of it from the old source"

@@ -24,7 +24,7 @@ from compat.tools.analysis.uses import missing_names
 from compat.tools.analysis.yaml_files import Item
 from compat.tools.constructs import results
 from compat.tools.editing.job import Job
-from compat.tools.emit.respelling import spelling
+from compat.tools.emit.spelling import spelling
 from compat.tools.registry import REMEDIES, Phase, as_code, finder, fixer, remedy_for
 
 # Their own files find where these are used, but not where they are imported.

@@ -51,7 +51,7 @@ def taskless(job: Job, reference: Reference, behaviour: TorchmetricsBehaviour, *
         return helper_metric(job, reference, "metric_positives", name, behaviour, resets=resets)
     if not resets and (literal := with_task(job, reference, behaviour)):
         return literal
-    is_plain_accuracy = name.lower() == "accuracy" and reference.call and _has_plain_accuracies(job.project)
+    is_plain_accuracy = name.lower() == "accuracy" and reference.call and has_plain_accuracies(job.project)
     file = "metric_accuracy" if is_plain_accuracy else FILE_OF[later]
     return helper_metric(job, reference, file, later, behaviour, resets=resets)
 
@@ -166,12 +166,14 @@ def _constructions(project: Project, reference: Reference, heir: Class | None) -
     return [*base_constructions(heir)] if "__init__" in heir.methods else project.calls_where(lambda each: each is heir)
 
 
-def _has_plain_accuracies(project: Project) -> bool:
+def has_plain_accuracies(project: Project, most_arguments: int = 3) -> bool:
+    """No accuracy has an option that needs the counts of each class."""
     calls = project.calls_where(lambda each: isinstance(each, str) and re.search(r"metrics\b.*\.[Aa]ccuracy$", each))
     heirs = (cls for source in project.sources for cls in project.index.classes_in(source))
     has_heir = any(isinstance(base, str) and base.endswith(".Accuracy") for cls in heirs for base in cls.bases)
     allowed = ("threshold", "compute_on_step", "preds", "target", *_OF_EVERY_METRIC)
-    return bool(calls) and not has_heir and all(each.arg in allowed for call in calls for each in call.keywords)
+    is_short = all(len(call.args) <= most_arguments for call in calls)
+    return is_short and not has_heir and all(each.arg in allowed for call in calls for each in call.keywords)
 
 
 def _require_fit(call: ast.Call, old: str, name: str, definitions: ast.Module) -> None:

@@ -17,9 +17,9 @@ from compat.tools.analysis.outline import Imported
 from compat.tools.analysis.syntax import CannotRewrite, text_of, texts_in
 from compat.tools.analysis.uses import attribute_for, missing_names, uses_by_scope
 from compat.tools.editing.job import Job
+from compat.tools.emit.spelling import local_name, spelling
 
 _Import = ast.Import | ast.ImportFrom
-_IMPORT_THEIR_PARTS = ("numpy", "torch", "torchvision")
 
 
 class Reference(NamedTuple):
@@ -84,52 +84,10 @@ def respell(job: Job, rule: Rule, concerns: Test, choose: Chooser, *, is_gone: T
             _File(job, rule, source, concerns, choose).rewrite(chains[source], imports, staying)
 
 
-def spelling(job: Job, dotted: str, user: ast.AST) -> str:
-    """How `user` can spell a name from outside the project, which is imported if need be."""
-    module, _, name = dotted.rpartition(".")
-    scope, top = scope_of(user), dotted.partition(".")[0]
-    for root in name, *(each for each in scope.source.scopes[0].bindings if top in _IMPORT_THEIR_PARTS):
-        meant = job.project.index.dotted(ast.Name(root), scope) if _is_imported_above(job.project, root, user) else ""
-        if meant and f"{dotted}.".startswith(f"{meant}."):
-            return root + dotted.removeprefix(meant)
-    is_free = not any(name in each.bindings for each in scope.source.scopes)
-    if (
-        is_free
-        and ("." in module or module == "typing")
-        and top not in _IMPORT_THEIR_PARTS
-        and module != "collections.abc"
-    ):
-        job.edit.add_import(f"from {module} import {name}", user)
-        return name
-    if scope.holder_of(top) and job.project.index.dotted(ast.Name(top), scope) != top:
-        if not is_free:
-            raise CannotRewrite(f"This needs `{dotted}`, but the name `{top}` is taken here. Rename yours", user)
-        job.edit.add_import(f"from {module} import {name}", user)
-        return name
-    wanted = top if top in _IMPORT_THEIR_PARTS else module
-    written = (alias for each in scope.source.scopes[0].nodes(ast.Import) for alias in each.names)
-    if not (_is_imported_above(job.project, top, user) and ("." not in wanted or wanted in (a.name for a in written))):
-        job.edit.add_import(f"import {wanted}", user)
-    return dotted
-
-
-def _is_imported_above(project: Project, name: str, user: ast.AST) -> bool:
-    holder = scope_of(user).holder_of(name)
-    if holder is None or not all(isinstance(each, Imported) for each in holder.bindings[name]):
-        return False
-    statements: list[_Import] = [*holder.nodes(ast.Import), *holder.nodes(ast.ImportFrom)]
-    lines = (each.lineno for each in statements if name in map(_local_name, each.names))
-    return holder is not scope_of(user) or min(lines, default=0) < getattr(user, "lineno", 0)
-
-
 class _Binding(NamedTuple):
     dotted: str
     statement: _Import
     alias: ast.alias
-
-
-def _local_name(alias: ast.alias) -> str:
-    return alias.asname or alias.name.partition(".")[0]
 
 
 def _imports(project: Project, source: Source) -> Iterator[_Binding]:
@@ -166,14 +124,14 @@ class _File:
 
     def rewrite(self, chains: Sequence[Reference], imports: Sequence[_Binding], staying: Sequence[_Binding]) -> None:
         """`staying` are the imports that today's package still serves."""
-        names = {each: _local_name(each.alias) for each in imports}
+        names = {each: local_name(each.alias) for each in imports}
         self._exported |= {name for name in names.values() if self._is_read_as_an_attribute(name)}
         self._exported |= {
             names[each] for each in staying if not (self._uses[names[each]] and self._is_private(names[each]))
         }
         chosen = self._chosen([*chains, *self._names(imports)])
         self._gone = {_root(reference.node) for reference in chosen}
-        frees = {_local_name(each.alias) for each in imports if self._is_freed(each)}
+        frees = {local_name(each.alias) for each in imports if self._is_freed(each)}
         for reference, new in chosen.items():
             self._gone.discard(root := _root(reference.node))
             with self._job.attempt(self._rule, reference.node):
@@ -189,7 +147,7 @@ class _File:
 
     def _names(self, imports: Sequence[_Binding]) -> Iterator[Reference]:
         has_star = any(scope.starred for scope in self._source.scopes)
-        for local in list(self._uses) if has_star else dict.fromkeys(_local_name(each.alias) for each in imports):
+        for local in list(self._uses) if has_star else dict.fromkeys(local_name(each.alias) for each in imports):
             for name in self._uses[local]:
                 if self._has_one_meaning(local, scope_of(name)) and self._concerns(self._project.dotted(name)):
                     yield Reference(self._project.dotted(name), name, self._project.parent(name))
@@ -214,11 +172,11 @@ class _File:
         return chosen
 
     def _own_uses(self, binding: _Binding) -> list[ast.Name]:
-        name, scope = _local_name(binding.alias), scope_of(binding.statement)
+        name, scope = local_name(binding.alias), scope_of(binding.statement)
         return [use for use in self._uses[name] if scope_of(use).holder_of(name) is scope]
 
     def _is_freed(self, binding: _Binding) -> bool:
-        name = _local_name(binding.alias)
+        name = local_name(binding.alias)
         is_alone = all(self._has_one_meaning(name, each) for each in self._source.scopes if name in each.bindings)
         return is_alone and name not in self._exported and self._gone.issuperset(self._uses[name])
 
@@ -231,7 +189,7 @@ class _File:
             if new.name.isidentifier() and scope_of(node).holder_of(new.name):
                 new = Successor(new.name, "builtins")
             code = spelling(self._job, f"{new.module}.{new.name}", node) if new.module else new.name
-        elif own and _local_name(own[0].alias) in frees and self._may_import(own[0], new):
+        elif own and local_name(own[0].alias) in frees and self._may_import(own[0], new):
             code = own[0].alias.asname or new.name
             lines = self._statements[own[0].statement].setdefault(own[0].alias, [])
             lines.append(f"from {new.module} import {new.name}{f' as {code}' * (code != new.name)}")
@@ -267,7 +225,7 @@ class _File:
 
     def _settle(self, binding: _Binding, is_concerned: bool, is_staying: bool) -> None:
         """Drop an import that is no longer needed, or bind its name anew where its uses could not change."""
-        name, uses, scope = _local_name(binding.alias), self._own_uses(binding), scope_of(binding.statement)
+        name, uses, scope = local_name(binding.alias), self._own_uses(binding), scope_of(binding.statement)
         if name == "*":
             stars = (use for each in self._uses.values() for use in each if not scope_of(use).holder_of(use.id))
             needed = (use for use in stars if self._project.dotted(use).startswith(f"{binding.dotted}."))

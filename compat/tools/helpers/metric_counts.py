@@ -6,6 +6,7 @@ import torch
 
 from .metric_base import _share
 
+_HAS_CLASS_REDUCTION = True
 _ARGMAX_TAKES_LAST = _STAT_SCORES_COUNT_RAW_VALUES = _CONFUSION_ROWS_WERE_MISDIVIDED = _RMSLE_TAKES_ROOT = True
 
 
@@ -18,6 +19,15 @@ def to_categorical(tensor: torch.Tensor, argmax_dim: int = 1) -> torch.Tensor:
 
 def _as_labels(pred: torch.Tensor, target: torch.Tensor, argmax_dim: int = 1) -> torch.Tensor:
     return to_categorical(pred, argmax_dim) if pred.ndim == target.ndim + 1 else pred
+
+
+def share_of_right_labels(pred: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    """The share of right labels. `pred` holds labels, or a score for each class."""
+    labels = _as_labels(pred, target)
+    if _HAS_CLASS_REDUCTION:
+        labels, target = labels.long().flatten(), target.long().flatten()  # a probability counts as the label 0
+    counted = (target >= 0).sum() if _STAT_SCORES_COUNT_RAW_VALUES else target.numel()
+    return (labels == target).sum().float() / counted
 
 
 def get_num_classes(pred: torch.Tensor, target: torch.Tensor, num_classes: int | None = None) -> int:

@@ -19,7 +19,7 @@ from .metric_counts import (
     stat_scores_multiple_classes,
 )
 
-_ABSENT_CLASS_IOU_IS_NAN = True
+_ABSENT_CLASS_IOU_IS_NAN = _STAT_SCORES_COUNT_RAW_VALUES = True
 
 
 def accuracy(
@@ -29,7 +29,9 @@ def accuracy(
     if reduction == "none":
         tp, *_, support = stat_scores_multiple_classes(pred, target, num_classes)
         return tp / support
-    counted = (target >= 0) & (target < (num_classes or torch.inf))
+    counted = target < (num_classes or torch.inf)
+    if _STAT_SCORES_COUNT_RAW_VALUES:
+        counted &= target >= 0
     return ((_as_labels(pred, target) == target) & counted).sum().float() / counted.sum()
 
 
