@@ -174,6 +174,12 @@ saver = Saver(filepath="out/{epoch}", monitor="val_loss")
             "max_epochs=6, checkpoint_callback=ModelCheckpoint(**options)",
             "note(sorted(os.listdir('out')))",
         ),
+        (
+            "1.3.1",
+            "def build():\n    return [ModelCheckpoint('out', monitor='val_acc', mode='max')]",
+            "max_epochs=6, default_root_dir='out', callbacks=build()",
+            "trainer.test()",
+        ),
         ("1.3.8", "", "max_epochs=6, default_root_dir='out', callbacks=read([])", "trainer.test()"),
         ("0.7.6", "", "max_epochs=12, val_check_interval=0.5, min_epochs=2, early_stop_callback=read(True)", ""),
         ("1.2.10", "", "max_epochs=12, callbacks=[EarlyStopping(**read({'monitor': 'val_acc'}))]", ""),

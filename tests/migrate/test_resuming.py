@@ -113,3 +113,30 @@ def test_a_test_in_another_function_keeps_the_data_of_the_fit():
         "def evaluate(trainer):\n    trainer.test()\n\ntrainer = pl.Trainer()\ntrainer.fit(Model(), datamodule=data)"
     )
     rewrites(program(script=script), "datamodule=trainer.datamodule", release="1.2.10")
+
+
+@pytest.mark.slow
+def test_a_fit_resumes_with_a_nested_scheduler_though_the_script_replaces_its_callbacks(forks, tmp_path):
+    script = """
+    import numpy
+
+    class Warm(torch.optim.lr_scheduler._LRScheduler):
+        def __init__(self, optimizer):
+            self.after_scheduler = StepLR(optimizer, 1)
+            super().__init__(optimizer)
+
+        def get_lr(self):
+            return [numpy.cos(self.last_epoch / 4)]
+
+    def train(*flags):
+        parser = pl.Trainer.add_argparse_args(argparse.ArgumentParser())
+        trainer = pl.Trainer.from_argparse_args(parser.parse_args(flags), num_sanity_val_steps=0)
+        trainer.callbacks = [ModelCheckpoint(dirpath="out")]
+        trainer.fit(model)
+
+    train("--max_epochs", "2")
+    model = Model()
+    train("--max_epochs", "3", "--resume_from_checkpoint", glob.glob("out/*")[0])
+    """
+    text = toy("1.7.7", script, schedulers="Warm(optimizer)").replace("lr=1.0", "lr=1.0, momentum=0.5")
+    assert_same(forks, tmp_path, "1.7.7", text)

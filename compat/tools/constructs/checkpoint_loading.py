@@ -10,7 +10,7 @@ from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function, Project, RawFinding, Role, scope_of
 from compat.tools.analysis.dicts import DICT_METHODS
 from compat.tools.analysis.facts.calls import find_removed_keywords, method_calls
-from compat.tools.analysis.facts.monitors import is_own_checkpoint
+from compat.tools.analysis.facts.monitors import is_own_checkpoint, saves_objects
 from compat.tools.analysis.facts.resumes import resumed_files
 from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.kinds import kind_of
@@ -19,6 +19,7 @@ from compat.tools.analysis.syntax import (
     arguments_of,
     calls_in,
     is_on_self,
+    is_plain,
     is_set,
     last_name,
     parameter_names,
@@ -81,7 +82,7 @@ def update_arguments(job: Job) -> None:
             changes = {}
             for name, value in arguments_of(call, job.release.signatures[call.func.attr].names).items():
                 if name in _NEW_KEYWORDS and (value not in call.args[:1]):
-                    changes[value] = [each + edit.operand(value) for each in _NEW_KEYWORDS[name]]
+                    changes[value] = [each + edit.code(value) for each in _NEW_KEYWORDS[name]]
             if len(call.args) > len(job.release.signatures[call.func.attr].names):
                 raise CannotRewrite("Lightning 2 hands the constructor only keywords. Pass these arguments by name")
             if any(each.value in changes for each in call.keywords) or call.func.attr == "load_from_metrics":
@@ -101,10 +102,13 @@ def rewrite(job: Job) -> None:
         with job.attempt(codes.FIT_ARGUMENT, call):
             if call in on_instances or project.instance_of(owner):
                 job.edit.wrap(owner, "type(", ")")
+            elif _may_be_instance(project, owner):
+                code = job.edit.code(owner)
+                job.edit.replace(owner, f"{code} if isinstance({code}, type) else type({code})")
             if not spreads(call) and not project.methods("load_from_checkpoint", of=project.classes):
                 # The module stayed on the CPU. Now it follows the file's tensors to their device.
                 added = ['map_location="cpu"'] * ("map_location" not in given)
-                is_trusted = is_own and bool(project.calls("save_hyperparameters")) and "weights_only" not in given
+                is_trusted = is_own and saves_objects(project) and "weights_only" not in given
                 job.edit.arguments(call, {}, added + ["weights_only=False"] * is_trusted)
     if loads and not job.release.hparams_are_plain_dict:
         for cls, constructor in project.methods("__init__"):
@@ -119,6 +123,13 @@ def rewrite(job: Job) -> None:
     else:  # a program that trains nothing can only be reading what the old release wrote
         for call in foreign:
             job.todo(codes.LIBRARY_NAME, call, f"{_REFUSED}. {_WAY_OUT}")
+
+
+def _may_be_instance(project: Project, owner: ast.expr) -> bool:
+    """Lightning 2 refuses the call on one, and nothing tells whether this holds a class."""
+    name = last_name(owner)
+    is_named_as_class = not name.islower() or bool(re.search("class|cls|type", name))
+    return is_plain(owner) and project.meaning(owner) is None and not is_named_as_class
 
 
 def reads_checkpoint(load: ast.Call) -> bool:

@@ -10,7 +10,7 @@ from compat.tools.analysis import Project, RawFinding, Role, scope_of
 from compat.tools.analysis.dicts import keyword_entries, possible_entries
 from compat.tools.analysis.facts.calls import find_removed_keywords
 from compat.tools.analysis.facts.flags import may_be_none
-from compat.tools.analysis.facts.monitors import is_own_checkpoint
+from compat.tools.analysis.facts.monitors import is_own_checkpoint, saves_objects
 from compat.tools.analysis.facts.resumes import fits_before
 from compat.tools.analysis.facts.trainers import (
     EVALUATIONS,
@@ -149,8 +149,8 @@ def _evaluate(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
 def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fit: ast.Call | None) -> list[str]:
     """The arguments that choose the weights which the release would have used."""
     project, release, path = job.project, job.release, given.get("ckpt_path")
-    # Such a file is this run's own, and its hyperparameters may be any objects.
-    trusted = ["weights_only=False"] * bool(project.calls("save_hyperparameters"))
+    # Such a file is this run's own, so it may be trusted with any objects.
+    trusted = ["weights_only=False"] * saves_objects(project)
     if "model" in given:
         return trusted * is_own_checkpoint(project, path)
     trainer = job.edit.code(receiver_of(call))

@@ -6,8 +6,8 @@ import ast
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, Role, parameters
-from compat.tools.analysis.facts.monitors import is_own_checkpoint
-from compat.tools.analysis.facts.resumes import may_resume
+from compat.tools.analysis.facts.monitors import has_objects_in_state, is_own_checkpoint, own_schedulers
+from compat.tools.analysis.facts.resumes import fits_before, may_resume
 from compat.tools.analysis.facts.trainers import EVALUATIONS, run_arguments, trainer_calls
 from compat.tools.analysis.syntax import UNKNOWN, arguments_of, is_nothing, is_on_self, literal, words_in
 from compat.tools.constructs import checkpoint_loading, resuming
@@ -29,16 +29,24 @@ def rewrite(job: Job) -> None:
     loads = [call for call in loads if "weights_only" not in arguments_of(call)]
     paths = [run_arguments(run).get("ckpt_path") for run in trainer_calls(project, *EVALUATIONS)]
     is_evaluated = any(not is_nothing(path) and not is_own_checkpoint(project, path) for path in paths)
-    if not saves or not (loads or is_evaluated or may_resume(project)):
+    is_loaded, has_objects = loads or is_evaluated or may_resume(project), has_objects_in_state(project)
+    if not is_loaded or not (saves or has_objects):
         return
     for call in saves:
         with job.attempt(codes.FIT_ARGUMENT, call):
-            helper = edit.helper("allow_in_checkpoints", stock("hyperparameters"), call)
-            edit.after(project.statement_of(call), f"{helper}(self.hparams)")
-    for statement in dict.fromkeys(map(project.statement_of, loads)):  # no module may have been built by then
+            edit.after(project.statement_of(call), _allow(job, "allow_in_checkpoints", call, "self.hparams"))
+    runs = trainer_calls(project, "fit", *EVALUATIONS) if has_objects else []
+    runs = [run for run in runs if not fits_before(project, run)]
+    is_nested = any("sched" in name for cls in own_schedulers(project) for name in cls.own_assignments)
+    for statement in dict.fromkeys(map(project.statement_of, (*loads, *runs))):  # no module may have been built by then
         if isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr | ast.Return):
             with job.attempt(codes.FIT_ARGUMENT, statement):
-                edit.before(statement, f"{edit.helper('allow_in_checkpoints', stock('hyperparameters'), statement)}()")
+                names = ["allow_in_checkpoints", *["allow_schedulers_in_checkpoints"] * is_nested]
+                edit.before(statement, *(_allow(job, name, statement) for name in names))
+
+
+def _allow(job: Job, name: str, user: ast.expr | ast.stmt, argument: str = "") -> str:
+    return f"{job.edit.helper(name, stock('hyperparameters'), user)}({argument})"
 
 
 def _may_save_objects(project: Project, call: ast.Call) -> bool:

@@ -10,7 +10,7 @@ from compat.tools.analysis import scope_of
 from compat.tools.analysis.facts.monitors import is_own_checkpoint
 from compat.tools.analysis.facts.optimizers import PLATEAU
 from compat.tools.analysis.facts.owners import of_trainer
-from compat.tools.analysis.facts.resumes import RESUME, is_repeated_fit, resumed_files
+from compat.tools.analysis.facts.resumes import RESUME, is_repeated_fit, may_resume, resumed_files
 from compat.tools.analysis.facts.trainers import (
     Trainer,
     may_enable_wrapper,
@@ -29,7 +29,9 @@ from compat.tools.analysis.syntax import (
     last_name,
     literal,
     receiver_of,
+    same,
     spreads,
+    within,
     words_in,
 )
 from compat.tools.constructs import fit_calls
@@ -94,6 +96,9 @@ def rewrite(job: Job) -> None:
     for node in filter(is_set, of_trainer(project, RESUME)):
         with job.attempt(codes.TRAINER_ATTRIBUTE, node):
             _assign(job, node)
+    for node in filter(is_set, of_trainer(project, "callbacks")) if may_resume(project) else ():
+        with job.attempt(codes.TRAINER_ATTRIBUTE, node):
+            _keep_resuming(job, node)
     for fit in trainer_calls(project, "fit"):
         if is_repeated_fit(project, fit) and is_nothing(run_arguments(fit).get("ckpt_path")):
             with job.attempt(codes.FIT_ARGUMENT, fit):
@@ -133,6 +138,18 @@ def _assign(job: Job, node: ast.Attribute) -> None:
     helper = edit.helper("ResumeFrom", stock("resuming"), node)
     arguments = resume_arguments(job.release, edit.code(statement.value), in_tests=True)
     edit.instead(statement, f"{edit.code(node.value)}.callbacks.append({helper}({arguments}))")
+
+
+def _keep_resuming(job: Job, target: ast.Attribute) -> None:
+    """`trainer.callbacks = [...]` would drop the callbacks that now do the resuming."""
+    statement = job.project.parent(target)
+    if isinstance(statement, ast.Assign) and not any(
+        same(x.value, target.value) for x in within(statement.value, ast.Attribute) if x.attr == "callbacks"
+    ):
+        helper = job.edit.helper("resuming_callbacks", stock("resuming"), target)
+        job.edit.replace(
+            statement.value, f"{job.edit.operand(statement.value)} + {helper}({job.edit.code(target.value)})"
+        )
 
 
 def _fit_again(job: Job, fit: ast.Call) -> None:

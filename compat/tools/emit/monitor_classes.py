@@ -7,6 +7,7 @@ only the methods that its release needs.
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Mapping, Sequence
 
 from compat.releases import Release
 from compat.tools.analysis import Project
@@ -15,10 +16,11 @@ from compat.tools.analysis.facts.monitors import monitor_set_by_result, stopping
 from compat.tools.analysis.syntax import quoted
 
 CHECKPOINT, WITH_LAST, EARLY_STOPPING = "LegacyModelCheckpoint", "ModelCheckpointWithLast", "LegacyEarlyStopping"
-_IMPORTS = "import os\n\nimport lightning.pytorch as pl"
+_IMPORTS = "import os\nfrom typing import Optional\n\nimport lightning.pytorch as pl"
 # The defaults that no release changed.
 _CHECKPOINT_DEFAULTS = {"save_weights_only": False, "mode": "auto", "prefix": "", "auto_insert_metric_name": True}
 _STOP_DEFAULTS = {"min_delta": 0.0, "verbose": False, "mode": "auto", "strict": True}
+_TEXTS = ("filepath", "dirpath", "filename", "monitor")
 _TRANSLATED = ("filepath", "prefix", "period", "every_n_val_epochs", "save_best_only")
 
 _STATE_KEY = """
@@ -145,6 +147,11 @@ def _method(name: str, parameters: list[str], *lines: str) -> str:
     return f"{_listed(f'def {name}', ['self', *parameters])}:\n{textwrap.indent(body, '    ')}"
 
 
+def _parameters(names: Sequence[str], defaults: Mapping[str, object]) -> list[str]:
+    """`LightningCLI` reads a value by its annotation, and would take "{epoch}" for a dict."""
+    return [f"{name}{': Optional[str] = ' if name in _TEXTS else '='}{quoted(defaults.get(name))}" for name in names]
+
+
 def _listed(start: str, items: list[str]) -> str:
     line = f"{start}({', '.join(items)})"
     return line if len(line) < 100 else f"{start}(\n" + "".join(f"    {each},\n" for each in items) + ")"
@@ -204,7 +211,7 @@ def _checkpoint(project: Project) -> str:
         CHECKPOINT,
         "ModelCheckpoint",
         f"Takes the arguments of Lightning {release.version}'s ModelCheckpoint, and saves the same weights.",
-        _method("__init__", [f"{name}={quoted(defaults.get(name))}" for name in names], *lines),
+        _method("__init__", _parameters(names, defaults), *lines),
         "@property\ndef state_key(self):\n    return self._state_key",
         _SAVE_AFTER_VALIDATION * (release.checkpoint_timing_is_chosen == "never"),
         _ranking(release),
@@ -251,7 +258,7 @@ def _early_stopping(project: Project) -> str:
     by_part = release.early_stop_maximises == "names_with_acc" or release.has_v1_monitors
     constructor = _method(
         "__init__",
-        [f"{name}={quoted(defaults.get(name))}" for name in signature.names],
+        _parameters(signature.names, defaults),
         _guess_mode('"acc" in monitor' if by_part else 'monitor == "acc"') * release.monitors_guess_mode,
         _listed("super().__init__", [f"{name}={code}" for name, code in passed.items()]),
     )

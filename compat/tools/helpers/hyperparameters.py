@@ -1,8 +1,10 @@
 """Loading the program's own checkpoints without turning off torch's `weights_only`."""
 
 import argparse
+import collections
 import contextlib
 import copyreg
+import functools
 import importlib
 import io
 import pathlib
@@ -49,6 +51,7 @@ def _from_plain_dict(mapping: Any) -> Any:
     return type(mapping), (dict(mapping),), getattr(mapping, "__dict__", None) or None
 
 
+@functools.cache
 def _usual_values() -> list[Any]:
     values: list[Any] = [argparse.Namespace(), pathlib.Path()]
     with contextlib.suppress(ImportError):
@@ -61,13 +64,25 @@ def _usual_values() -> list[Any]:
 
 
 def allow_in_checkpoints(hparams: Any = None) -> None:
-    """Let torch load checkpoints that hold objects of the same classes as `hparams`, or else the usual ones.
+    """Let torch load checkpoints that hold objects of the usual data classes, or of those in `hparams`.
 
     Without this it refuses even a Namespace or a Path. Any other class in a file is still refused.
     """
-    values = _usual_values() if hparams is None else hparams.values() if isinstance(hparams, dict) else [hparams]
-    for value in values:
+    for value in [*_usual_values(), *(hparams.values() if isinstance(hparams, dict) else [hparams])]:
         finder = _ClassFinder()
         with contextlib.suppress(Exception):  # Lightning leaves out of a checkpoint what cannot be pickled
             finder.dump(value)
             torch.serialization.add_safe_globals(finder.found)
+
+
+def allow_schedulers_in_checkpoints() -> None:
+    """Let torch load the state of a scheduler that holds another one, and with that the optimizer."""
+    classes: list[type] = [torch.optim.lr_scheduler.LRScheduler, torch.optim.Optimizer]
+    for each in classes:  # which grows
+        classes += each.__subclasses__()
+    torch.serialization.add_safe_globals([*classes, collections.defaultdict, dict])
+    copyreg.pickle(collections.defaultdict, _from_factory_and_dict)
+
+
+def _from_factory_and_dict(mapping: Any) -> Any:
+    return collections.defaultdict, (mapping.default_factory, dict(mapping))

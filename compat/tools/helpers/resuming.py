@@ -21,7 +21,11 @@ class ResumeFrom(pl.Callback):
         return bool(self.path) and (not self.if_exists or "://" in str(self.path) or os.path.exists(self.path))
 
     def setup(self, trainer: pl.Trainer, pl_module: pl.LightningModule, stage: str) -> None:
-        if stage == "fit" and self._has_file():
+        if stage == "fit" and self._has_file() and not trainer.strategy.restore_checkpoint_after_setup:
+            trainer._checkpoint_connector.resume_start(self.path)
+
+    def on_fit_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if self._has_file() and trainer.strategy.restore_checkpoint_after_setup:
             trainer._checkpoint_connector.resume_start(self.path)
 
     def on_load_checkpoint(self, trainer: pl.Trainer, pl_module: pl.LightningModule, checkpoint: Any) -> None:
@@ -156,3 +160,8 @@ class ResumeAtNextEpoch(pl.Callback):
             place, score = self._scores.popitem()
             plateau: Any = trainer.lr_scheduler_configs[place].scheduler
             plateau.step(score)
+
+
+def resuming_callbacks(trainer: pl.Trainer) -> list[pl.Callback]:
+    """Those that do what was the Trainer's own work, and so have to stay when its list is replaced."""
+    return [each for each in vars(trainer)["callbacks"] if type(each).__name__.startswith(("ResumeFrom", "ResumeAt"))]

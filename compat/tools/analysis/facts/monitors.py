@@ -83,6 +83,23 @@ def is_own_checkpoint(project: Project, path: ast.expr | None) -> bool:
     )
 
 
+def own_schedulers(project: Project) -> list[Class]:
+    return [cls for cls in project.classes if any(".lr_scheduler." in base for base in cls.foreign_bases())]
+
+
+def has_objects_in_state(project: Project) -> bool:
+    """Apart from the hyperparameters, its checkpoints may hold more than plain values: NumPy's numbers as rates, say."""
+    hooks = project.methods(
+        "on_save_checkpoint", "saved_state", "state_dict", of=[*project.modules, *project.callbacks]
+    )
+    computes_rates = project.calls("LambdaLR") and any(name.startswith("numpy") for name in project.imports)
+    return bool(hooks or computes_rates or own_schedulers(project))
+
+
+def saves_objects(project: Project) -> bool:
+    return bool(project.calls("save_hyperparameters")) or has_objects_in_state(project)
+
+
 def may_be_auto(project: Project, mode: ast.expr | None) -> bool:
     """`mode` cannot be read, and the project shows that "auto" is among its values."""
     if mode is None or project.constant(mode) is not UNKNOWN or not project.release.monitors_guess_mode:
