@@ -140,3 +140,9 @@ def test_a_fit_resumes_with_a_nested_scheduler_though_the_script_replaces_its_ca
     """
     text = toy("1.7.7", script, schedulers="Warm(optimizer)").replace("lr=1.0", "lr=1.0, momentum=0.5")
     assert_same(forks, tmp_path, "1.7.7", text)
+
+
+def test_a_fit_without_data_is_handed_the_modules_own_data_module():
+    init = "def __init__(self, data):\n    self.datamodule = data"
+    text = program(init, "model = Model(data)\ntrainer = pl.Trainer()\ntrainer.fit(model)\ntrainer.test()")
+    rewrites(text, "fit(model, datamodule=model.datamodule)", '"best", datamodule=model.datamodule)', release="1.1.4")

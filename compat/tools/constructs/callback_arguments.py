@@ -127,12 +127,17 @@ def _weight_averaging(job: Job, call: ast.Call) -> None:
     """Without `swa_lrs`, the rates stayed where they were when the averaging began."""
     release, names = job.release, job.release.signatures["StochasticWeightAveraging"].names
     given = arguments_of(call, names)
+    has_batch_norm = any("BatchNorm" in source.text or "torchvision" in source.text for source in job.project.sources)
+    if release.swa_zeroes_batch_norm_momentum and has_batch_norm:
+        raise CannotRewrite(
+            "This release reset the statistics of batch norm and never measured them again. Lightning 2 does, so the "
+            "averaged model gives other results. To accept that, use --force-switch"
+        )
     if names[0] == "swa_lrs":
         return
     changes = {value: [f"{name}={job.edit.code(value)}"] for name, value in given.items() if value in call.args}
     if "avg_fn" in given and not release.swa_uses_given_avg_fn:
         changes[given["avg_fn"]] = []
-    has_batch_norm = any("BatchNorm" in source.text or "torchvision" in source.text for source in job.project.sources)
     if release.swa_steps_in_batch_norm_epoch and has_batch_norm:
         raise CannotRewrite(
             "With batch norm, this release took one more optimizer step after it had averaged the weights, and "

@@ -42,6 +42,7 @@ from compat.tools.registry import REMEDIES, finder, fixer
 
 _SAME_PLACE = ("dirpath", "filename")
 _FOLDER_NAME = re.compile(r"(dir|directory|folder|root|checkpoints|getcwd|/)$", re.IGNORECASE)
+_NO_RESUME = "A fit no longer resumes from the newest checkpoint in this folder unasked."
 _STALE_LAST = "last.ckpt is renewed only along with a better checkpoint, so a fit may resume from an earlier epoch."
 
 
@@ -89,12 +90,11 @@ def rewrite(job: Job) -> None:
 def _rewrite(job: Job, call: ast.Call) -> None:
     release = job.release
     given = arguments_of(call, release.signatures["ModelCheckpoint"].names)
-    if release.resumes_unasked:
-        job.note("A fit no longer resumes from this folder's files unasked. Pass ckpt_path to `fit` for that.", call)
     if spreads(call):
         callback_stand_ins.ask_for(job, call, callback_stand_ins.for_unread_checkpoint(job))
         return
-    if saves_otherwise(job.project, call, given):
+    resumes = release.resumes_unasked and job.keeps_quirk(_NO_RESUME, call)
+    if resumes or saves_otherwise(job.project, call, given):
         callback_stand_ins.ask_for(job, call, CHECKPOINT)
         return
     new: dict[str, list[str]] = {

@@ -51,7 +51,8 @@ def review(job: Job) -> None:
     for trainer in trainers_in(project):
         for path in resumed_files(trainer):
             is_own = is_own_checkpoint(project, path) and not any(map(is_nothing, project.values_of(path)))
-            is_certain = is_own or isinstance(project.constant(path), str)
+            known = [project.constant(path), *trainer.known_values(RESUME)]
+            is_certain = is_own or any(isinstance(each, str) for each in known)
             for change in _changes(job, trainer):
                 if is_certain:
                     job.todo(codes.FIT_ARGUMENT, path, f"{change}. {_ACCEPT}")
@@ -75,8 +76,6 @@ def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
     project, release = job.project, job.release
     if release.lightning_optimizer_swallows_resume and may_enable_wrapper(project):
         yield "This release resumed with fresh optimizers. Lightning 2 restores their rates and momentum"
-    if not release.saved_counters_lead:
-        yield "A resumed fit trained the saved epoch again. Lightning 2 goes on with the next"
     has_plateau = any(PLATEAU in source.text for source in project.sources)
     if release.resumed_epoch_steps_schedulers_again and has_plateau and trainer.sets("val_check_interval"):
         yield "An epoch that was resumed midway did not step ReduceLROnPlateau. In Lightning 2 it does"

@@ -16,7 +16,7 @@ from compat.tools.analysis.facts.monitors import monitor_set_by_result, stopping
 from compat.tools.analysis.syntax import quoted
 
 CHECKPOINT, WITH_LAST, EARLY_STOPPING = "LegacyModelCheckpoint", "ModelCheckpointWithLast", "LegacyEarlyStopping"
-_IMPORTS = "import os\nfrom typing import Optional\n\nimport lightning.pytorch as pl"
+_IMPORTS = "import os\nimport re\nfrom typing import Optional\n\nimport lightning.pytorch as pl"
 # The defaults that no release changed.
 _CHECKPOINT_DEFAULTS = {"save_weights_only": False, "mode": "auto", "prefix": "", "auto_insert_metric_name": True}
 _STOP_DEFAULTS = {"min_delta": 0.0, "verbose": False, "mode": "auto", "strict": True}
@@ -62,6 +62,18 @@ _SAVE_AFTER_VALIDATION = """
 def on_train_epoch_end(self, trainer, pl_module):
     if not trainer.enable_validation:
         self.on_validation_end(trainer, pl_module)
+"""
+_RESUME_UNASKED = """
+@property
+def filepath(self):
+    return self.dirpath
+
+def setup(self, trainer, pl_module, stage):
+    super().setup(trainer, pl_module, stage)
+    names = os.listdir(self.dirpath) if stage == "fit" and os.path.isdir(self.dirpath) else []
+    epochs = {int(found[1]): name for name in names if (found := re.search(r"epoch=(\\d+).*\\.ckpt$", name))}
+    if epochs:  # a fit goes on from the newest file in the folder
+        trainer._checkpoint_connector.resume_start(os.path.join(self.dirpath, epochs[max(epochs)]))
 """
 _DUE = {
     "epochs_since": """
@@ -214,6 +226,7 @@ def _checkpoint(project: Project) -> str:
         _method("__init__", _parameters(names, defaults), *lines),
         "@property\ndef state_key(self):\n    return self._state_key",
         _SAVE_AFTER_VALIDATION * (release.checkpoint_timing_is_chosen == "never"),
+        _RESUME_UNASKED * release.resumes_unasked,
         _ranking(release),
         _RENEW_LAST_IN_ANY_EPOCH * (not release.last_file_keeps_schedule),
         _CHECK_AT_THE_END * _checks_at_the_end(release),
@@ -269,7 +282,7 @@ def _early_stopping(project: Project) -> str:
 def _by_epoch(release: Release) -> str:
     """The loop asked after each epoch, whether or not that had validated, once the minimums were met."""
     delay, is_keras = release.early_stop_delay, release.monitor_calls == "keras"
-    is_due = f"epochs >= (trainer.min_epochs or 0){f' + {delay}' * bool(delay)}"
+    is_due = f"epochs >= (trainer.min_epochs or 1){f' + {delay}' * bool(delay)}"
     is_due += " and trainer.global_step >= (trainer.min_steps or 0)"
     if release.early_stop_needs_validation:
         is_due = f"has_validated and {is_due}"

@@ -30,7 +30,7 @@ def resume_point(job: Job, trainer: Trainer, place: ast.AST, *, is_unsure: bool 
     With `is_unsure`, the Trainer may have settings that the text does not show.
     """
     project, release = job.project, job.release
-    if not release.saved_counters_lead or trainer.only_tests or not (is_unsure or may_resume(project)):
+    if trainer.only_tests or not (is_unsure or may_resume(project)):
         return None
     is_within = is_unsure or saves_within_epochs(trainer)
     hooks = [hook for cls in trainer.modules for hook in cls.reached_from("configure_optimizers")]
@@ -43,6 +43,7 @@ def resume_point(job: Job, trainer: Trainer, place: ast.AST, *, is_unsure: bool 
         is_needed = steps_twice or is_unsure or trainer.may_set("max_steps")
     else:
         name, arguments = "ResumeAtNextEpoch", _scheduler_options(job, is_within) * has_schedulers
+        arguments += ["repeats_epoch=True"] * (not release.saved_counters_lead)
         is_needed = is_within or bool(arguments)
     return (name, ", ".join(arguments)) if is_needed and job.keeps_quirk(_OTHER_PLACE, place) else None
 

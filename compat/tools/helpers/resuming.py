@@ -102,11 +102,12 @@ class ResumeAtNextEpoch(pl.Callback):
 
     `lagging` names the schedulers that used to step only after a checkpoint was saved, so that a resumed fit lost
     that step: those of each "epoch", and those of each "step" or only of a step "within" an epoch that a validation
-    followed. With `plateau_first`, ReduceLROnPlateau had seen the epoch's score by then.
+    followed. With `plateau_first`, ReduceLROnPlateau had seen the epoch's score by then. With `repeats_epoch`, the
+    fit goes on with the saved epoch and the saved step themselves, as before Lightning 0.7.
     """
 
-    def __init__(self, lagging: tuple[str, ...] = (), plateau_first: bool = False) -> None:
-        self.lagging, self.plateau_first = lagging, plateau_first
+    def __init__(self, lagging: tuple[str, ...] = (), plateau_first: bool = False, repeats_epoch: bool = False) -> None:
+        self.lagging, self.plateau_first, self.repeats_epoch = lagging, plateau_first, repeats_epoch
         self._before_batch: list[tuple[dict[str, Any], list[dict[str, Any]]]] = []
         self._has_validated = False
         self._scores: dict[int, float] = {}
@@ -129,6 +130,10 @@ class ResumeAtNextEpoch(pl.Callback):
         loop = checkpoint["loops"]["fit_loop"]
         loop["epoch_loop.state_dict"]["_batches_that_stepped"] += not _has_ended_epoch(loop)
         _close_epoch(loop)
+        if self.repeats_epoch:
+            steps = loop["epoch_loop.automatic_optimization.optim_progress"]["optimizer"]["step"]["total"]
+            for counts in *loop["epoch_progress"].values(), loop["epoch_loop.batch_progress"]["total"], steps:
+                counts.update({stage: max(count - 1, 0) for stage, count in counts.items()})
         if "lr_schedulers" in checkpoint:
             self._rewind_schedulers(trainer, checkpoint)
 

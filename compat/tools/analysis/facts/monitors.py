@@ -88,7 +88,7 @@ def own_schedulers(project: Project) -> list[Class]:
 
 
 def has_objects_in_state(project: Project) -> bool:
-    """Apart from the hyperparameters, its checkpoints may hold more than plain values: NumPy's numbers as rates, say."""
+    """Apart from the hyperparameters, its checkpoints may hold more than plain values, such as NumPy's."""
     hooks = project.methods(
         "on_save_checkpoint", "saved_state", "state_dict", of=[*project.modules, *project.callbacks]
     )

@@ -24,7 +24,8 @@ def resumed_files(trainer: Trainer) -> list[ast.expr]:
 def may_resume(project: Project) -> bool:
     is_given = any(spreads(each.call) or resumed_files(each) for each in trainers_in(project))
     is_passed = any("ckpt_path" in run_arguments(fit) for fit in trainer_calls(project, "fit"))
-    return is_given or is_passed or bool(project.calls("ResumeFrom"))
+    is_unasked = project.release.resumes_unasked and bool(project.lightning_calls("ModelCheckpoint"))
+    return is_given or is_passed or is_unasked or bool(project.calls("ResumeFrom"))
 
 
 def fits_before(project: Project, call: ast.Call) -> list[ast.Call]:
