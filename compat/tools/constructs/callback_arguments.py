@@ -28,9 +28,8 @@ from compat.tools.analysis.facts.monitors import (
     stopping_monitor,
 )
 from compat.tools.analysis.facts.trainers import Trainer
-from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, arguments_of, is_nothing, quoted, spreads
+from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, arguments_of, quoted, spreads
 from compat.tools.constructs import callback_stand_ins, last_loss
-from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
 from compat.tools.emit.callbacks import explicit_mode, schedule_from_zero
 from compat.tools.emit.hooks import extend_hook
@@ -87,9 +86,6 @@ def rewrite(job: Job) -> None:
         with job.attempt(codes.CALLBACK_ARGUMENT, call):
             _early_stopping(job, call)
     _forget_early_stops(job)
-    for call in job.project.lightning_calls("StochasticWeightAveraging"):
-        with job.attempt(codes.CALLBACK_ARGUMENT, call):
-            _weight_averaging(job, call)
     for call in job.project.lightning_calls("BackboneFinetuning", "RichProgressBar"):
         with job.attempt(codes.CALLBACK_ARGUMENT, call):
             given = arguments_of(call)
@@ -121,34 +117,6 @@ def _forget_early_stops(job: Job) -> None:
         with job.attempt(codes.CALLBACK_ARGUMENT, step := cls.methods["training_step"]):
             if job.keeps_quirk("An early stop that comes before min_epochs ends the fit at min_epochs.", step):
                 extend_hook(job, cls, "on_train_epoch_start", _FORGET)
-
-
-def _weight_averaging(job: Job, call: ast.Call) -> None:
-    """Without `swa_lrs`, the rates stayed where they were when the averaging began."""
-    release, names = job.release, job.release.signatures["StochasticWeightAveraging"].names
-    given = arguments_of(call, names)
-    has_batch_norm = any("BatchNorm" in source.text or "torchvision" in source.text for source in job.project.sources)
-    if release.swa_zeroes_batch_norm_momentum and has_batch_norm:
-        raise CannotRewrite(
-            "This release reset the statistics of batch norm and never measured them again. Lightning 2 does, so the "
-            "averaged model gives other results. To accept that, use --force-switch"
-        )
-    if names[0] == "swa_lrs":
-        return
-    changes = {value: [f"{name}={job.edit.code(value)}"] for name, value in given.items() if value in call.args}
-    if "avg_fn" in given and not release.swa_uses_given_avg_fn:
-        changes[given["avg_fn"]] = []
-    if release.swa_steps_in_batch_norm_epoch and has_batch_norm:
-        raise CannotRewrite(
-            "With batch norm, this release took one more optimizer step after it had averaged the weights, and "
-            "Lightning 2 does not. To accept that, pass `swa_lrs` by name and use --force-switch"
-        )
-    if is_nothing(given.get("swa_lrs")):
-        changes |= {given[name]: [] for name in given.keys() & {"swa_lrs"}}
-        job.edit.replace(call.func, job.edit.helper("AveragingAtCurrentRate", stock("weight_averaging"), call))
-        job.edit.arguments(call, changes, ["one_rate=True"] * release.swa_has_one_rate)
-    else:
-        job.edit.arguments(call, changes)
 
 
 def _early_stopping(job: Job, call: ast.Call) -> None:

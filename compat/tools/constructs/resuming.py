@@ -10,7 +10,7 @@ from compat.tools.analysis import scope_of
 from compat.tools.analysis.facts.monitors import is_own_checkpoint
 from compat.tools.analysis.facts.optimizers import PLATEAU
 from compat.tools.analysis.facts.owners import of_trainer
-from compat.tools.analysis.facts.resumes import RESUME, is_repeated_fit, may_resume, resumed_files
+from compat.tools.analysis.facts.resumes import RESUME, is_repeated_fit, may_resume, resumed_files, saves_within_epochs
 from compat.tools.analysis.facts.trainers import (
     Trainer,
     may_enable_wrapper,
@@ -28,9 +28,11 @@ from compat.tools.analysis.syntax import (
     is_set,
     last_name,
     literal,
+    parameter_names,
     receiver_of,
     same,
     spreads,
+    texts_in,
     within,
     words_in,
 )
@@ -79,6 +81,11 @@ def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
     has_plateau = any(PLATEAU in source.text for source in project.sources)
     if release.resumed_epoch_steps_schedulers_again and has_plateau and trainer.sets("val_check_interval"):
         yield "An epoch that was resumed midway did not step ReduceLROnPlateau. In Lightning 2 it does"
+    steps = [step for cls in trainer.modules for step in cls.definitions("training_step")]
+    setups = [hook for cls in trainer.modules for hook in cls.reached_from("configure_optimizers")]
+    is_by_step = any("step" in texts_in(hook) for hook in setups) and any(len(parameter_names(x)) > 2 for x in steps)
+    if release.resumed_epoch_steps_schedulers_again and is_by_step and saves_within_epochs(trainer):
+        yield "With several optimizers, a scheduler that steps after each batch is one step further after a resume"
     hooks = [hook for cls in trainer.modules for hook in cls.definitions("optimizer_step")]
     if release.lightning_optimizer_misses_resume and any("param_groups" in words_in(hook) for hook in hooks):
         yield "After a resume, the rates that `optimizer_step` set were lost. In Lightning 2 they take effect"

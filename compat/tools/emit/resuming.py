@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 
 from compat.releases import Release
-from compat.tools.analysis.facts.optimizers import PLATEAU
+from compat.tools.analysis import Class
+from compat.tools.analysis.facts.optimizers import PLATEAU, has_loop_base, is_manual
 from compat.tools.analysis.facts.resumes import may_resume, saves_within_epochs
 from compat.tools.analysis.facts.trainers import Trainer
-from compat.tools.analysis.syntax import quoted, returns_of, texts_in, words_in
+from compat.tools.analysis.syntax import parameter_names, quoted, returns_of, texts_in, words_in
 from compat.tools.editing.job import Job
 
 _OTHER_PLACE = "A resumed fit may go on at another batch, or with its schedulers a step apart from where they were."
@@ -39,6 +40,7 @@ def resume_point(job: Job, trainer: Trainer, place: ast.AST, *, is_unsure: bool 
     has_schedulers = has_schedulers or any(isinstance(x.value, ast.Tuple) for hook in hooks for x in returns_of(hook))
     if release.saves_loops:
         steps_twice = release.resumed_epoch_steps_schedulers_again and has_schedulers and is_within
+        steps_twice = steps_twice and not any(map(_was_manual, trainer.modules))
         name, arguments = "ResumeAtSameBatch", ["steps_twice=True"] * steps_twice
         is_needed = steps_twice or is_unsure or trainer.may_set("max_steps")
     else:
@@ -46,6 +48,12 @@ def resume_point(job: Job, trainer: Trainer, place: ast.AST, *, is_unsure: bool 
         arguments += ["repeats_epoch=True"] * (not release.saved_counters_lead)
         is_needed = is_within or bool(arguments)
     return (name, ", ".join(arguments)) if is_needed and job.keeps_quirk(_OTHER_PLACE, place) else None
+
+
+def _was_manual(cls: Class) -> bool:
+    """It stepped its schedulers itself, and not only since the switch gave its optimizers' turns to it."""
+    takes_turns = any("optimizer_idx" in parameter_names(each) for x in cls.family for each in x.methods.values())
+    return is_manual(cls) and not has_loop_base(cls) and not takes_turns
 
 
 def _scheduler_options(job: Job, is_within: bool) -> list[str]:

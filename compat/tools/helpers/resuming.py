@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 import lightning.pytorch as pl
+import torch
 
 
 class ResumeFrom(pl.Callback):
@@ -95,6 +96,9 @@ class ResumeAtSameBatch(pl.Callback):
         if self.steps_twice and self._extra_step_at == moment:
             self._extra_step_at = None
             trainer.fit_loop.epoch_loop.update_lr_schedulers("epoch", update_plateau_schedulers=False)
+            for config in [] if trainer.lightning_module.automatic_optimization else trainer.lr_scheduler_configs:
+                if not isinstance(config.scheduler, torch.optim.lr_scheduler.ReduceLROnPlateau):
+                    config.scheduler.step()
 
 
 class ResumeAtNextEpoch(pl.Callback):
