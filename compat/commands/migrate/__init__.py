@@ -8,7 +8,7 @@ from pathlib import Path
 
 from compat.commands.migrate import proof_options, report
 from compat.commands.migrate.report import NEW_REQUIREMENT, say
-from compat.commands.migrate.writing import diffs_of, write_all
+from compat.commands.migrate.writing import diffs_of, obstacles_to, write_all
 from compat.detection.project import Project
 from compat.detection.reading import Reader
 from compat.detection.search import project_pins
@@ -78,8 +78,8 @@ def main(options: argparse.Namespace) -> int:
     if program is not None:
         from compat.commands.migrate.proof import NotProved, prove  # a plain migration need not pay for these imports
 
+        _require_something_to_prove([*problems, *result.problems, *obstacles_to(result) * options.write], sources)
         try:
-            _require_something_to_prove(result, problems, sources)
             result, closing = prove(program, options, release, common_folder(paths), sources, planned)
         except NotProved as failure:
             return failure.status
@@ -131,10 +131,10 @@ def _completed(
     return codes
 
 
-def _require_something_to_prove(result: Plan, problems: Sequence[Problem], sources: Sequence[Source]) -> None:
+def _require_something_to_prove(problems: Sequence[Problem], sources: Sequence[Source]) -> None:
     """Ahead of the runs, which may be long."""
-    if problems or result.problems:
-        report.tell_problems([*problems, *result.problems])
+    if problems:
+        report.tell_problems(problems)
         raise UsageError("nothing was proved or changed. Mend those files, or list them in `exclude` of [tool.compat].")
     if not any(each.imports_old_package for each in sources):
         raise UsageError(

@@ -29,10 +29,13 @@ def diffs_of(result: Plan) -> Iterator[str]:
         )
 
 
+def obstacles_to(result: Plan) -> list[Problem]:
+    return [Problem(old.path, obstacle) for old in result.changes if (obstacle := _obstacle(old))]
+
+
 def write_all(result: Plan) -> list[Problem]:
     """The files depend on each other, so none is written if one is known not to be writable."""
-    problems = [Problem(old.path, obstacle) for old in result.changes if (obstacle := _obstacle(old))]
-    if problems:
+    if problems := obstacles_to(result):
         result.changes.clear()
         result.created.clear()
     for new in result.created:  # first, since the others import them
