@@ -15,14 +15,14 @@ QUIET_SECONDS = 2.0
 _SECONDS_BETWEEN = {True: 0.1, False: 5.0}  # on a terminal, and in a log
 
 
-def progress(items: Sequence[_Item], doing: str, things: str = "files") -> Iterator[_Item]:
+def progress(items: Sequence[_Item], doing: str, things: str = "files", *, in_logs: bool = True) -> Iterator[_Item]:
     """`items`, with "<doing> 120 of 4000 files" on standard error once they have taken a while."""
     stream = sys.stderr
     is_terminal = stream.isatty()
     due, width = time.monotonic() + QUIET_SECONDS, 0
     try:
         for count, item in enumerate(items, 1):
-            if time.monotonic() >= due:
+            if (is_terminal or in_logs) and time.monotonic() >= due:
                 line = f"{doing} {count} of {len(items)} {things}"
                 print(line, end="\r" if is_terminal else "\n", file=stream, flush=True)
                 due, width = time.monotonic() + _SECONDS_BETWEEN[is_terminal], len(line)

@@ -132,9 +132,10 @@ def test_a_difference_is_shown_with_its_line_and_nothing_is_written(prove, spoil
     assert (Path(said.split()[-1]) / "new" / "run.trace").exists()
 
 
-def test_the_migrated_code_cannot_import_this_package(prove, spoil):
-    spoil("rows = ", "import compat; rows = ")
-    status, said = prove("--steps", "2")
+@pytest.mark.parametrize("options", [(), ("--accelerator", "cpu")])
+def test_the_migrated_code_cannot_import_this_package(prove, spoil, options):
+    spoil("rows = ", "from compat.legacy import LightningModule; rows = ")
+    status, said = prove("--steps", "2", *options)
     assert status == 1, said
     assert "No module named 'compat'" in said
     assert "probably at train.py:8" in said
@@ -162,7 +163,8 @@ def test_a_module_that_is_imported_from_the_real_folder_is_the_migrated_one(prov
     assert Path("src/net/model.py").read_text() == MODEL
 
 
-def test_a_script_for_several_gpus_is_proved_on_the_cpu(prove, monkeypatch):
+def test_a_script_for_several_gpus_and_a_hosted_logger_is_proved_without_either(prove, monkeypatch):
+    edit("train.py", "rows = ", 'import wandb\nwandb.init(config={"a": 1})\nassert "compat" in wandb.__file__\nrows = ')
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     edit("train.py", "max_epochs=2", 'max_epochs=2, gpus=2, distributed_backend="ddp", precision=16')
     edit("train.py", "Model()", "Model().cuda()")

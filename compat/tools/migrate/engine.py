@@ -102,7 +102,7 @@ class _Migration:
         return source.path in self._writable and not source.is_yaml
 
     def _through(self, fixers: Sequence[Fixer], stage: _Stage) -> _Stage:
-        for rewrite in progress(fixers, "Applying", "rules"):
+        for rewrite in progress(fixers, "Applying", "rules", in_logs=False):
             edit = Editor(stage.project, self._writable, stage.helpers)
             job = Job(stage.project, edit, self._request.codes, is_idiomatic=self._request.is_idiomatic)
             if self._witness is not None:

@@ -73,10 +73,12 @@ def _borrow_stand_ins(changes: Changes, options: dict[str, Any]) -> None:
     def ours(name: str) -> Any:
         return importlib.import_module(f"{_PACKAGE}.{name}")
 
-    def refuse_ours(original: Any, name: str, namespace: Any = None, *args: Any, **kwargs: Any) -> Any:
-        is_loaded = name.startswith(f"{_PACKAGE}.") and name in sys.modules and _PACKAGE not in sys.modules
-        if is_loaded and not str((namespace or {}).get("__name__")).startswith(f"{_PACKAGE}."):
-            raise ModuleNotFoundError(f"No module named {_PACKAGE!r}", name=_PACKAGE)
+    def import_for_us_alone(original: Any, name: str, namespace: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if name.startswith(f"{_PACKAGE}."):
+            if str((namespace or {}).get("__name__")).startswith(f"{_PACKAGE}."):
+                with registry.under_our_name():
+                    return original(name, namespace, *args, **kwargs)
+            importlib.import_module(_PACKAGE)  # which fails, unless the project has its own
         return original(name, namespace, *args, **kwargs)
 
     if _PACKAGE not in sys.modules and (spec := PathFinder.find_spec(_PACKAGE, [_HOME])) and spec.loader:
@@ -89,8 +91,8 @@ def _borrow_stand_ins(changes: Changes, options: dict[str, Any]) -> None:
         ours("releases").activate(release)
         ours("releases.libraries.pinned").set_pins(options["pins"])
         ours("drift").apply(release, torch=options["imitated_torch"], without=options["lacks_patches"])
-    lookup = ours("registry").lookup
+    registry = ours("registry")
     ours("launch.name_clashes").offer_our_name()
     if options["accelerator"] == "cpu":
-        changes.when_imported(["torch"], lambda _: lookup("keep_on_cpu")(changes))
-    changes.intercept(builtins, "__import__", refuse_ours)
+        changes.when_imported(["torch"], lambda _: registry.lookup("keep_on_cpu")(changes))
+    changes.intercept(builtins, "__import__", import_for_us_alone)
