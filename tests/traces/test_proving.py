@@ -13,6 +13,7 @@ import pytest
 from compat.cli import main
 from compat.commands import migrate
 from compat.tools.editing.parts import with_texts
+from compat.tools.progress import status_line
 
 pytestmark = pytest.mark.warm
 
@@ -252,3 +253,12 @@ def test_ctrl_c_leaves_everything_as_it_was(project):
 def test_wrong_usage_is_refused_before_anything_runs(arguments, cause, capsys):
     assert main(["migrate", "--release", "0.9.0", *arguments.split()]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_progress_is_shown_on_a_terminal_alone(capsys, monkeypatch):
+    for is_terminal, expected in (False, ""), (True, "step 10\rstep 2 \r      \r"):
+        monkeypatch.setattr(sys.stderr, "isatty", lambda answer=is_terminal: answer)
+        with status_line() as show:
+            for line in "step 10", "step 10", "step 2":
+                show(line)
+        assert capsys.readouterr().err == expected

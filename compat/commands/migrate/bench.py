@@ -30,7 +30,15 @@ _HOSTED_LOGGER = re.compile(r"(?i:wandb|comet|neptune|mlflow|clearml)|TrainsLogg
 
 # These patches give other random numbers from one seed, or another decoder's rounding, and no rewrite could. A
 # recording takes charge of chance in any case, so the old side goes without them.
-_STREAMS = ("transform_draws", "truncated_normal", "multinomial", "pillow_jpeg")
+_STREAMS = (
+    "transform_draws",
+    "truncated_normal",
+    "multinomial",
+    "random_draws",
+    "shuffle_order",
+    "dropout",
+    "pillow_jpeg",
+)
 
 
 class Bench:

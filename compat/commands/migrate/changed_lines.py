@@ -56,14 +56,14 @@ class Coverage:
 
     @property
     def reached(self) -> tuple[int, int]:
-        """How many of the changed statements ran, and how many there are."""
-        changed = [each.has_run for each in self.statements if each.is_changed]
+        """How many of the changed statements in the user's own files ran, and how many there are."""
+        changed = [each.has_run for each in self.statements if each.is_changed and each.original is not None]
         return sum(changed), len(changed)
 
     def unreached(self) -> list[str]:
         """A line for each file."""
         found = []
-        for source in (*self._result.changes.values(), *self._result.created):
+        for source in self._result.changes.values():
             missed = [each for each in self.statements if each.source is source and each.is_changed]
             if not self._lines_of(source):
                 found.append(f"{shown(source.path)}: the run never used this file")

@@ -197,7 +197,10 @@ class _Proof:
     ) -> list[str]:
         may_be_drift = result.is_switched and not self._options.no_drift and verdict.cause not in _NEVER_DRIFT
         if may_be_drift and (patch := search.patch_behind(difference)) is not None:
-            return [verdict.difference_shown, *search.described(patch)]
+            return [
+                verdict.findings if verdict.cause is Cause.ROUNDING else verdict.difference_shown,
+                *search.described(patch),
+            ]
         return [verdict.findings, *blame.described(blame.suspect_of_difference(difference, coverage))]
 
     def _unsteady_metrics(self, old: Attempt, difference: Difference, skipped: Sequence[str]) -> list[str]:

@@ -84,7 +84,8 @@ def confine_stock_trainer(changes: Changes, asked: list[Asked], accelerator: str
 
     def construct(original: Any, trainer: Any, /, *args: Any, **given: Any) -> None:
         on_gpus = _asks_for_gpus(given)
-        if (devices := _devices_in(given.get("devices", "auto"), on_gpus)) and not args:
+        devices = _devices_in(given.get("devices", "auto"), on_gpus)
+        if devices and not args and _is_known(given.get("accelerator", "auto")):
             written = re.sub("-(true|mixed)", "", str(given.get("precision") or 32))
             nodes = given.get("num_nodes", 1)
             asked.append(Asked(on_gpus, len(devices), nodes, False, None if given.get("plugins") else written))
@@ -104,6 +105,10 @@ def confine_stock_trainer(changes: Changes, asked: list[Asked], accelerator: str
                 callback._cpu_stats = False
 
     changes.when_imported(_STOCK_TRAINERS, lambda module: intercept(changes, module.Trainer, "__init__", construct))
+
+
+def _is_known(accelerator: Any) -> bool:
+    return accelerator in ("auto", "cpu", "gpu", "cuda") or type(accelerator).__name__.endswith("Accelerator")
 
 
 def _asks_for_gpus(given: dict[str, Any]) -> bool:

@@ -12,18 +12,22 @@ from itertools import islice
 from typing import Any
 
 _DEEPEST = 5
-_MOST_ITEMS = 256
+_MOST_ITEMS = 512  # which the containers inside a container share
+_FEWEST_ITEMS, _FEWEST_KEYS = 8, 128
 _LONGEST_TEXT = 1000
 _PLAIN = (type(None), bool, int, float, str)
 
 Json = Any
 
 
-def described(value: Any, arguments_of: Callable[[Any], Json], depth: int = _DEEPEST) -> Json:
-    """`arguments_of` gives what an object's constructor was seen to get."""
+def described(value: Any, arguments_of: Callable[[Any], Json]) -> Json:
+    """`arguments_of` gives what an object's constructor was seen to get. Long lists are cut short."""
+    return _described(value, arguments_of, _DEEPEST, _MOST_ITEMS)
 
-    def inner(each: Any) -> Json:
-        return described(each, arguments_of, depth - 1)
+
+def _described(value: Any, arguments_of: Callable[[Any], Json], depth: int, longest: int) -> Json:
+    def inner(each: Any, longest: int = longest) -> Json:
+        return _described(each, arguments_of, depth - 1, longest)
 
     if value is None or isinstance(value, bool):
         return value
@@ -35,12 +39,17 @@ def described(value: Any, arguments_of: Callable[[Any], Json], depth: int = _DEE
         return {"tensor": list(value.shape), "is_float": "float" in str(value.dtype)}
     if depth and isinstance(value, Mapping | argparse.Namespace):
         entries, pairs = value if isinstance(value, Mapping) else vars(value), []
-        for key in islice(entries, _MOST_ITEMS):
+        for key in islice(entries, max(longest, _FEWEST_KEYS)):
             with suppress(Exception):  # as for a value that a configuration still lacks
-                pairs.append([key if type(key) in _PLAIN else str(key), inner(entries[key])])
+                pairs.append(
+                    [
+                        key if type(key) in _PLAIN else str(key),
+                        inner(entries[key], max(longest // len(entries), _FEWEST_ITEMS)),
+                    ]
+                )
         return {"dict": pairs}
     if depth and (isinstance(value, list | tuple) or type(value).__name__ == "ListConfig"):
-        items = [inner(each) for each in islice(value, _MOST_ITEMS)]
+        items = [inner(each, max(longest // len(value), _FEWEST_ITEMS)) for each in islice(value, longest)]
         return {"tuple": items} if isinstance(value, tuple) else items
     held = {**getattr(value, "__dict__", {}), **(value.defaults if hasattr(type(value), "add_param_group") else {})}
     return {
