@@ -104,7 +104,10 @@ def test_a_right_migration_is_written_and_nothing_else_changes(prove, project):
     Path("lightning_logs/version_0").mkdir(parents=True)
     Path("lightning_logs/version_0/last.ckpt").write_text("precious")
     writes = f'for name in "lightning_logs/version_0/last.ckpt", "../rows.txt", {str(project / "new.txt")!r}:\n'
-    Path("train.py").write_text(f'{TRAIN}{writes}    open(name, "w").write("1")\n')
+    Path("../results").mkdir()
+    Path("../results/table.txt").write_text("precious too")
+    removes = 'os.system("rm -rf ../results/")\n'  # which is a link in the copy
+    Path("train.py").write_text(f'{TRAIN}{writes}    open(name, "w").write("1")\n{removes}')
     before = files_in(project.parent)
 
     status, said = prove("--write")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
@@ -17,8 +18,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from compat.errors import UsageError
+from compat.launch import gpus
 from compat.tools.progress import status_line
 from compat.traces import proof
+from compat.traces.observer.undo import PREFIX
 from compat.traces.proof.lines import read_lines
 from compat.traces.proof.mirror import Mirror
 from compat.traces.proof.one_device import Asked
@@ -31,6 +34,7 @@ _SECONDS_A_LOOK = 0.1
 _SECONDS_TO_TIDY_UP = 10
 _LOG_BYTES_READ = 1 << 18
 _MOST_MESSAGE_LINES = 12
+_LINES_OF_AN_ERROR = 80
 _FRAME = re.compile(r'\s*File "(?P<file>.+)", line (?P<line>\d+)')
 _PROGRESS_BAR = re.compile(r"\d+%\||\dit \[|it/s|s/it")
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
@@ -48,7 +52,14 @@ class Attempt:
 
     @property
     def has_failed(self) -> bool:
-        return self.status != 0 or not self.orders.trace.exists()
+        """A trace is kept once the script has succeeded. What a library then does as Python ends is not its fault."""
+        return not self.orders.trace.exists()
+
+    @property
+    def lacks_gpu(self) -> bool:
+        """A script may have caught the error and printed it, without the advice that `run` adds."""
+        text = " ".join(list(self._last_lines())[-_LINES_OF_AN_ERROR:])
+        return self.has_failed and ("--accelerator cpu" in text or bool(gpus.hint_for(RuntimeError(text), None)))
 
     @property
     def has_resumed(self) -> bool:
@@ -100,6 +111,7 @@ class Attempt:
 def attempt(python: str, starter: Path, orders: Orders, doing: str, steps: int | None) -> Attempt:
     """`doing` is shown meanwhile, with the count of the steps out of `steps`."""
     os.mkdir(orders.folder)
+    others = set(glob.glob(f"{PREFIX}*"))
     with orders.log.open("wb") as log:
         command = [python, str(starter), str(orders.save())]
         try:
@@ -113,6 +125,9 @@ def attempt(python: str, starter: Path, orders: Orders, doing: str, steps: int |
             _wait_for(child, orders, lambda progress: show(f"{doing}: {progress}"), steps)
     finally:
         _stop(child)
+        due = time.monotonic() + _SECONDS_TO_TIDY_UP  # for the guard of a recording that was killed
+        while child.returncode < 0 and not others.issuperset(glob.glob(f"{PREFIX}*")) and time.monotonic() < due:
+            time.sleep(_SECONDS_A_LOOK)
     return Attempt(orders, child.returncode)
 
 

@@ -15,6 +15,7 @@ from typing import Any
 from compat.commands.migrate import scratch
 from compat.commands.migrate.attempts import ON_ITS_RELEASE, ON_LIGHTNING_2, Attempt, attempt
 from compat.commands.migrate.proof_options import Program
+from compat.detection.installed import installation_folder
 from compat.environment.folder import FOLDER, find_environment, is_in_an_environment, python_in, way_out
 from compat.errors import UsageError
 from compat.io.paths import shown
@@ -49,7 +50,7 @@ class Bench:
         self._old_python = _python_for(program.file, options.no_setup)
         self._new_python = _interpreter(options.python) if options.python else self._old_python
         self._code = {_real(each.path): each.data for each in sources}
-        if program.file.is_file() and program.file.is_relative_to(Path.cwd()):
+        if program.file.is_file() and program.file.is_relative_to(Path.cwd()) and not installation_folder(program.file):
             self._code.setdefault(program.file, program.file.read_bytes())
         hosts = any(_HOSTED_LOGGER.search(each.text) for each in sources)
         hosts = hosts or project_options.asks_for_local_loggers(program.file)

@@ -37,7 +37,6 @@ from compat.traces.verdict import Cause, Difference, Quantity
 
 _REFUTED, _CANNOT_TELL, _INTERRUPTED = 1, 2, 130
 _NEVER_DRIFT = (Cause.LOST_METRIC, Cause.KNOWN_QUIRK, Cause.EVALUATION)
-_NO_GPU = "--accelerator cpu"  # what each error for the lack of a GPU advises
 
 
 class NotProved(Exception):
@@ -127,7 +126,7 @@ class _Proof:
     def _run_old_code(self) -> Attempt:
         options = self._bench.options
         old = self._bench.run("old", "Running the old code")
-        if old.has_failed and options["accelerator"] is None and _NO_GPU in " ".join(old.crash.message):
+        if options["accelerator"] is None and old.lacks_gpu:
             say("The script asks for a GPU that this machine lacks, so both versions will train on the CPU.")
             options["accelerator"] = "cpu"
             old = self._bench.run("old", "Running the old code")

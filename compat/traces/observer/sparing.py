@@ -145,6 +145,7 @@ def _place(journal: undo.Journal, path: Any, *, follows: bool = False) -> str | 
     """The full name of `path`, or None if it needs no care."""
     if not isinstance(path, (str, bytes, os.PathLike)) or _IGNORED.search(os.path.abspath(os.fsdecode(path))):
         return None
+    follows = follows or os.fsdecode(path).endswith(os.sep)  # `rm -r link/` empties the folder behind the link
     folder, name = os.path.split(os.fsdecode(path).rstrip(os.sep))
     place = os.path.realpath(os.fsdecode(path)) if follows else os.path.join(os.path.realpath(folder), name)
     place = os.path.normpath(place)
