@@ -135,7 +135,8 @@ class _Builder:
             raise ValueError("a checkpoint precedes the first step")
         earlier = None if self._checkpoints is None else self._checkpoints.best_step
         kept = [str(name) for name in event["kept"]]
-        self._checkpoints = Checkpoints(self._now if event["new_best"] else earlier, event["monitor"], kept)
+        best, score = self._now if event["new_best"] else earlier, event.get("score")
+        self._checkpoints = Checkpoints(best, event["monitor"], kept, score and float(score), event.get("mode"))
 
     def _on_trained(self, event: dict[str, Any]) -> None:
         self.trace.last_weights[self._now] = _sketch(event["weights"])
@@ -146,6 +147,8 @@ class _Builder:
         if event["steps"] != self._now:
             raise ValueError("the last steps are missing")
         self.trace.is_cut_short = bool(event["cut_short"])
+        if self.trace.is_cut_short and self._checkpoints is not None and self._checkpoints.monitor is not None:
+            self.trace.checkpoints[self._now] = self._checkpoints  # one that is saved by the step may still be due
         self.has_ended = True
 
 

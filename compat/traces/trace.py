@@ -38,11 +38,13 @@ class Evaluation:
 
 @dataclass(frozen=True, slots=True)
 class Checkpoints:
-    """What a fit kept in the end."""
+    """What a fit kept in the end, or when the recording was stopped."""
 
     best_step: int | None
     monitor: str | None
     kept: list[str]
+    score: float | None = None  # of the best. Earlier recordings have neither this nor the mode
+    mode: str | None = None
 
 
 # For each name, the values that it got after so many steps.

@@ -145,6 +145,19 @@ def test_the_migrated_code_cannot_import_this_package(prove, spoil, options):
     assert "probably at train.py:8" in said
 
 
+def test_a_checkpoint_that_is_chosen_by_another_rule_is_found_in_one_epoch(prove, spoil):
+    edit(
+        "train.py",
+        "max_epochs=2",
+        'max_epochs=2, checkpoint_callback=pl.callbacks.ModelCheckpoint(monitor="train_loss")',
+    )
+    spoil('monitor="train_loss"', 'monitor="train_loss", mode="max"')
+    status, said = prove("--steps", "4")
+    assert status == 1, said
+    assert "keeps the checkpoint with the lowest `train_loss`" in said
+    assert "migrated code the checkpoint with the highest" in said
+
+
 def test_code_that_cannot_resume_is_refused(prove, spoil):
     hook = "def on_load_checkpoint(self, checkpoint):\n        checkpoint['gone']\n\n    def configure_optimizers"
     spoil("def configure_optimizers", hook)

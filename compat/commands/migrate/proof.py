@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import math
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,7 +11,7 @@ from glob import escape
 from pathlib import Path
 from typing import NoReturn
 
-from compat.commands.migrate import blame, report
+from compat.commands.migrate import blame, proof_checks, report
 from compat.commands.migrate.attempts import Attempt
 from compat.commands.migrate.bench import Bench
 from compat.commands.migrate.changed_lines import Coverage
@@ -91,7 +90,7 @@ class _Proof:
     def make(self, planned: Callable[[Run], Plan]) -> tuple[Plan, list[str]]:
         old = self._run_old_code()
         before = read_trace(old.orders.trace)
-        if reason := _why_nothing_trained(before):
+        if reason := proof_checks.why_nothing_trained(before):
             _fail(_CANNOT_TELL, f"{reason}, so the run shows nothing. Give --prove a command that trains.")
         say(f"The old code trained for {counted(len(before.steps), 'step')}.")
 
@@ -105,8 +104,13 @@ class _Proof:
         reached, changed = coverage.reached
         if not reached:
             _fail(_CANNOT_TELL, "the script runs none of the lines that the migration changes. Name one that does.")
-        self._compare_hardware(old, new)
+        if objection := proof_checks.other_hardware(old.asked, new.asked):
+            _fail(_REFUTED, objection)
+        self._limits += filter(None, (proof_checks.hardware_in_place_of(x, self._bench.options) for x in old.asked[:1]))
         verdict = self._compare(old, new, result, coverage)
+        if objection := proof_checks.other_ranking(verdict.before, verdict.after, verdict.rtol):
+            suspect = blame.suspect_of_difference(Difference(0, Quantity.BEST_CHECKPOINT), coverage)
+            _fail(_REFUTED, objection, blame.described(suspect))
         say(verdict.headline)
         if accepted := self._options.accept_drift:
             self._limits.append(f"As asked, the old code ran without the drift patches {listed(accepted)}.")
@@ -156,20 +160,6 @@ class _Proof:
                 f"{counted(len(result.left), 'TODO')} must be settled first.",
                 ["With --force-switch, the proof shows whether they matter for this command."],
             )
-
-    def _compare_hardware(self, old: Attempt, new: Attempt) -> None:
-        """Both trained on one device, so the traces cannot show this."""
-        for wanted in old.asked:
-            if new.asked and not any(map(wanted.agrees_with, new.asked)):
-                _fail(_REFUTED, f"the old code's Trainer asks for {wanted}, and the migrated one's for {new.asked[0]}.")
-        options = self._bench.options
-        for wanted in old.asked[:1]:
-            if wanted.devices * wanted.nodes > 1 or (wanted.on_gpus and options["accelerator"] == "cpu"):
-                used = "one GPU" if wanted.on_gpus and options["accelerator"] != "cpu" else "the CPU, in one process"
-                used += " and in float32" * (
-                    wanted.needs_gpus_halves and options["accelerator"] == "cpu" and not options["precision"]
-                )
-                self._limits.append(f"Both versions ask for {wanted}. They were run on {used}.")
 
     def _compare(self, old: Attempt, new: Attempt, result: Plan, coverage: Coverage) -> Verdict:
         rtol, skipped = self._options.rtol, list(self._options.skip_metric)
@@ -235,18 +225,6 @@ class _Proof:
         if not resumed.answers["resumed_steps"]:
             self._limits.append("The resumed fit had no step left to make. A second epoch would test it better.")
         return ", and it resumes from its own checkpoint"
-
-
-def _why_nothing_trained(trace: Trace) -> str:
-    if not any(step.rates for step in trace.steps):
-        return "no optimizer made a step"
-    if not all(map(math.isfinite, trace.steps[-1].weights)):
-        return "the old code's weights became infinite or NaN"
-    samples = {tuple(step.weights) for step in trace.steps}
-    wholes = {tuple(each) for each in (*trace.first_weights.values(), *trace.last_weights.values())}
-    if len(samples) == len(wholes) == 1 and (len(trace.steps) > 1 or trace.last_weights):
-        return "no weight was seen to change"
-    return ""
 
 
 def _first_code_line(source: Source, line: int) -> int:

@@ -275,7 +275,8 @@ class Session:
         is_new_best = best is not None and repr(best) != repr(self._best)  # by repr, as the score may be NaN
         if is_new_best or kept != self._kept:
             names = [os.path.basename(path) for path in kept]
-            self._write("checkpoints", monitor=monitor and str(monitor), new_best=is_new_best, kept=names)
+            ranking = {"score": best and best[1], "mode": trainers.checkpoint_mode(self._trainer)}
+            self._write("checkpoints", monitor=monitor and str(monitor), new_best=is_new_best, kept=names, **ranking)
         self._best, self._kept = best, kept
 
 

@@ -130,10 +130,19 @@ def optimizers_in(configured: Any) -> Iterator[Any]:
             yield from optimizers_in(each)
 
 
+def _ranking_saver(trainer: AnyTrainer) -> Any:
+    savers = _savers(trainer)
+    return next((each for each in savers if getattr(each, "monitor", None)), savers[0])
+
+
+def checkpoint_mode(trainer: AnyTrainer) -> str | None:
+    mode = getattr(_ranking_saver(trainer), "mode", None)
+    return mode if mode in ("min", "max") else None
+
+
 def checkpoint_state(trainer: AnyTrainer) -> tuple[Any, tuple[str, float | None] | None, list[str]]:
     """What the checkpoint callback monitors, the path and score of its best file, and the files that it keeps."""
-    savers = _savers(trainer)
-    saver = next((each for each in savers if getattr(each, "monitor", None)), savers[0])
+    saver = _ranking_saver(trainer)
     ranked = getattr(saver, "best_k_models", None) or {}
     path, score = getattr(saver, "best_model_path", None), _first(saver, "best_model_score", "best")
     if path is None:  # before 0.8 only the score was kept
