@@ -126,5 +126,5 @@ def test_hydras_keywords_are_translated_with_its_configuration():
     Path("model.py").write_text(program(VALIDATES, script))
     assert main(["migrate", "--release", "1.4.9", "--write"]) == 0
     after = rewriting.squeezed(Path("model.py").read_text())
-    assert 'config, weights_summary=None, _convert_="all", _target_=trainer_arguments' in after
+    assert 'config, enable_model_summary=False, _convert_="all", _target_=trainer_arguments' in after
     assert "other = instantiate(config.model, weights_summary=None)" in after

@@ -11,7 +11,7 @@ from compat.tools.analysis.facts.monitors import uses_best_checkpoint
 from compat.tools.analysis.facts.spreads import TRANSLATOR, is_untouched
 from compat.tools.analysis.facts.trainers import RENAMED, Trainer
 from compat.tools.analysis.facts.unsupported import unsupported
-from compat.tools.analysis.syntax import CannotRewrite, quoted
+from compat.tools.analysis.syntax import CannotRewrite, literal, quoted
 from compat.tools.editing.job import Job
 from compat.tools.emit.cli_class import cli_code, replace_cli
 from compat.tools.emit.default_monitors import default_checkpoint
@@ -19,6 +19,12 @@ from compat.tools.emit.refusals import require_off
 from compat.tools.emit.strategies import require_known_strategy
 from compat.tools.emit.templates import call_code
 from compat.tools.emit.translator import accepted_names, refused_settings, translator_code
+
+_SWITCHES = {
+    "weights_summary": "enable_model_summary",
+    "progress_bar_refresh_rate": "enable_progress_bar",
+    "checkpoint_callback": "enable_checkpointing",
+}
 
 
 def needs_translator(trainer: Trainer) -> bool:
@@ -90,6 +96,7 @@ def _fold(job: Job, trainer: Trainer, translator: str) -> None:
     changes: dict[ast.expr, list[str]] = {spread.marker: []}
     changes |= {each.value: [] for each in call.keywords if each.arg in spread.values}
     changes |= {each: [f"{name}={edit.code(each)}"] for name, each in trainer.arguments.items() if each in call.args}
+    changes |= _switched_off(job, trainer)
     dicts = [each.value for each in call.keywords if each.arg is None and each.value is not spread.marker]
     if overrides and dicts:
         entries = ", ".join(f"{quoted(name)}: {code}" for name, code in overrides.items())
@@ -109,6 +116,20 @@ def _fold(job: Job, trainer: Trainer, translator: str) -> None:
         as_written = f"{each.arg}={edit.code(each.value)}" if each.arg else f"**{edit.code(each.value)}"
         arguments += changes.get(each.value, [as_written])
     edit.replace(call, f"{opening}{call_code([*first, *arguments, *added], call.col_offset + len(opening))})")
+
+
+def _switched_off(job: Job, trainer: Trainer) -> dict[ast.expr, list[str]]:
+    """The keywords that only turn something off, in Lightning 2's words. The helper lets those win."""
+    if job.release.ignores_unknown_trainer_arguments or not trainer.arguments.keys().isdisjoint(_SWITCHES.values()):
+        return {}
+    has_new_names = not set(_SWITCHES.values()).isdisjoint(job.release.signatures["Trainer"].names)
+    may_collide = has_new_names and trainer.spread is not None and not trainer.spread.parts  # with a key of a `**`
+    return {
+        given: [f"{new}=False"]
+        for old, new in _SWITCHES.items()
+        if (given := trainer.arguments.get(old)) and not may_collide
+        if literal(given) in ((None,) if old == "weights_summary" else (False,))
+    }
 
 
 def _fold_into_cli(job: Job, trainer: Trainer, translator: str) -> None:

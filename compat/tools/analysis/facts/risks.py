@@ -20,7 +20,8 @@ _MINIMUMS = ("min_epochs", "min_steps")
 @lru_cache(maxsize=1)
 def risky_settings(project: Project) -> dict[str, str]:
     """For each, why it has to be off in this project."""
-    release, old, risks = project.release, f"Lightning {project.release.version}", {}
+    release, old = project.release, f"Lightning {project.release.version}"
+    risks: dict[str, str] = {}
     if project.calls("tune"):  # that call goes if nothing asks for a search
         risks |= {setting: reason for setting, reason in unsupported(project).items() if setting in TUNED}
     stops_early = any("EarlyStopping" in source.text for source in project.sources)
