@@ -1,5 +1,7 @@
 """Hooks that get other names or other parameters."""
 
+from pathlib import Path
+
 import pytest
 from migrate.rewriting import (
     FIT,
@@ -11,6 +13,10 @@ from migrate.rewriting import (
     program,
     rewrites,
 )
+
+from compat.releases import find_release
+from compat.tools.analysis.sources import Source
+from compat.tools.check import find
 
 
 def callback(method):
@@ -167,3 +173,59 @@ def test_an_argument_that_a_default_would_replace_in_silence_gets_a_todo():
     hook = "    def on_train_epoch_end(self, trainer, pl_module, outputs=None):\n        report({})"
     leaves_todo(with_callback(hook.format("outputs")), "LC205", "does not pass `outputs`", "1.3.8")
     rewrites(with_callback(hook.format("trainer")), release="1.3.8")
+
+
+def test_an_override_hands_an_altered_argument_on():
+    hook = (
+        "def backward(self, loss, optimizer, index, **more):\n    super().backward(loss / 2, optimizer, index, **more)"
+    )
+    rewrites(program(hook), "backward(self, loss, **more): super().backward(loss / 2, **more)", release="1.5.10")
+
+
+def test_of_a_hook_that_is_defined_twice_the_second_stays():
+    text = program("def on_epoch_start(self):\n    first()\n\ndef on_epoch_start(self):\n    second()")
+    rewrites(text, "def on_train_epoch_start(self): second()", without=["first"])
+
+
+def test_both_names_of_the_training_loader_become_one():
+    text = program("def tng_dataloader(self):\n    return load()\n\ntrain_dataloader = tng_dataloader")
+    rewrites(text, "def train_dataloader(self): return load()", without=["tng"], release="0.4.9")
+
+
+def test_the_rarer_hooks_of_a_callback_join_their_successors():
+    hooks = """
+    def on_init_start(self, trainer):
+        print("starting")
+
+    def on_init_end(self, trainer):
+        {}
+
+    def on_keyboard_interrupt(self, trainer, pl_module):
+        save()"""
+    after = rewrites(
+        with_callback(hooks.format('print("done")')),
+        "self._on_init_start(trainer)",
+        "self._on_init_end(trainer)",
+        "if isinstance(exception, KeyboardInterrupt): self._on_keyboard_interrupt(trainer, pl_module)",
+        release="1.4.9",
+    )
+    assert after.count("def setup") == 1
+    leaves_todo(with_callback(hooks.format("trainer.seen = []")), "LC204", "after the Trainer is built", "1.4.9")
+
+
+def test_new_code_reaches_an_heir_that_overrides_its_hook_unless_that_hands_on_only_at_times():
+    base = "def __init__(self):\n    self.teacher.eval()"
+    heir = "class Heir(Model):\n    def on_train_start(self):\n        {}"
+    assert rewrites(program(base, heir.format("work()"))).count("self.train()") == 2
+    assert rewrites(program(base, heir.format("super().on_train_start()"))).count("self.train()") == 1
+    leaves_todo(program(base, heir.format("if ready(): super().on_train_start()")), "LC604", "on every path")
+
+
+def test_check_reports_each_layer_for_which_the_mode_is_restored():
+    text = program(script="model = Model()\nmodel.norm.eval()\npl.Trainer().fit(model)")
+    rewrites(text, "def on_train_start(self): self.train()", release="1.2.5")
+    assert [each.code for each in find([Source(Path("model.py"), text.encode())], find_release("1.2.5"))].count(
+        "LC604"
+    ) == 1
+    undone = text.replace("eval()", "eval()\nmodel.norm.train()")
+    rewrites(undone, without=["on_train_start"], release="1.2.5")

@@ -97,3 +97,58 @@ def test_a_callback_gets_the_outputs_in_their_old_form(release, read):
     hook = f"def on_train_batch_end(self, trainer, module, outputs, batch, index, loader):\n    note({read})"
     watcher = module(hook, name="Watcher", bases="pl.Callback")
     trains_alike(release, module(TRAINS), watcher, fit(options="callbacks=[Watcher()], accumulate_grad_batches=3"))
+
+
+def test_a_hook_of_a_training_batch_still_logs_the_mean_by_default():
+    hook = """
+    def on_train_batch_end(self, outputs, batch, batch_idx, dataloader_idx):
+        self.log("mean", self.a.sum())
+        self.log("both", self.a.sum(), on_step=True)
+    """
+    trains_alike("1.4.9", module(TRAINS, hook), fit(options="log_every_n_steps=1"), notes=False)
+
+
+@pytest.mark.parametrize("levels", ["", ", on_epoch=True"])
+def test_a_metric_that_training_and_validation_share_is_reset_between_them(levels):
+    methods = f"""
+    def setup(self, stage):
+        self.error = torchmetrics.MeanSquaredError()
+
+    def training_step(self, batch, batch_idx):
+        self.error(self.a * batch, batch * 3)
+        self.log("train_error", self.error{levels})
+        return self.loss(batch)
+
+    def validation_step(self, batch, batch_idx):
+        self.error(self.a * batch, batch * 3)
+        self.log("val_error", self.error)
+    """
+    trains_alike("1.3.8", "import torchmetrics", module(methods), fit(), notes=False)
+
+
+@pytest.mark.parametrize("release", ["1.0.8", "1.2.4", "1.2.10"])
+def test_without_an_epoch_end_each_batchs_dict_is_reported(release):
+    steps = """
+    def validation_step(self, batch, batch_idx):
+        return {"val_loss": self.loss(batch) * (self.current_epoch * 99 + 1), "log": {"a": self.loss(batch)}}
+
+    def test_step(self, batch, batch_idx):
+        self.log("test_loss", self.loss(batch))
+        return {"test_loss": self.loss(batch)}
+    """
+    trains_alike(release, module(TRAINS, steps), fit(tests=release == "1.2.4"), notes=False)
+
+
+def test_callbacks_of_1_0_go_by_the_steps_mean_and_hear_nothing_from_other_hooks():
+    hooks = """
+    def validation_step(self, batch, batch_idx):
+        self.log("val_loss", self.loss(batch))
+        return self.loss(batch)
+
+    def validation_epoch_end(self, outputs):
+        self.log("val_loss", torch.stack(outputs).max())
+
+    def on_validation_epoch_end(self):
+        self.log("val_loss", self.a.sum())
+    """
+    trains_alike("1.0.8", module(TRAINS, hooks, WATCHES.format("val_loss")), fit())

@@ -177,12 +177,12 @@ def test_a_returned_log_that_the_release_ignored_is_not_logged():
     rewrites(program(step), without=["self.log"], release="1.3.8")
 
 
-def test_a_val_loss_that_no_checkpoint_saw_is_not_shown_to_one_in_silence():
+def test_a_val_loss_that_no_checkpoint_saw_is_kept_from_them():
     end = 'def validation_epoch_end(self, outputs):\n    return {"log": {"val_loss": mean(outputs)}}'
     steps = f"def validation_step(self, batch, batch_idx):\n    return f(batch)\n\n{end}"
     text = program(steps, "trainer = pl.Trainer()\ntrainer.fit(Model())\ntrainer.test()")
-    leaves_todo(text, "LC101", "did not see", "1.2.10")
-    rewrites(text, 'ModelCheckpoint(monitor="val_loss")', release="1.1.8")
+    rewrites(text, "tell_callbacks=False)", without=['monitor="val_loss"'], release="1.2.10")
+    rewrites(text, 'monitor="val_loss"', release="1.1.8")
 
 
 def test_outputs_keep_the_loss_that_accumulation_divided():

@@ -239,3 +239,20 @@ def test_removed_hooks_of_bases_and_heirs_keep_their_order():
         note("training")
     """
     trains_alike("1.4.9", module(TRAINS, VALIDATES, base), module(heir, name="Heir", bases="Model"), fit("Heir"))
+
+
+def test_an_epoch_end_under_the_older_name_overrules_the_newer_that_calls_it():
+    methods = """
+    def validation_end(self, outputs):
+        note(outputs)
+        return {"val_loss": mean(outputs, "l"), "log": {"step": self.current_epoch, "a": mean(outputs, "l")}}
+
+    def validation_epoch_end(self, outputs):
+        return self.validation_end(outputs)
+
+    def on_sanity_check_start(self):
+        note("sanity check")
+
+    test_step, test_epoch_end = validation_step, validation_end
+    """
+    trains_alike("0.8.5", module(TRAINS, VALIDATES, methods), fit(tests=True))

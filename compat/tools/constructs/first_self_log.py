@@ -1,14 +1,17 @@
-"""Two quirks of the first `self.log`, that of 0.10 to 1.0.1, in what the logger got."""
+"""Quirks of the first `self.log`, that of 0.10 and 1.0, in what the logger got."""
 
 from __future__ import annotations
 
+import ast
+
 from compat.diagnostics import codes
+from compat.tools.analysis import Class
 from compat.tools.analysis.facts.hooks import trained_roots
-from compat.tools.analysis.facts.metrics import LAST_BATCH_LOG, logs_made_by
-from compat.tools.analysis.syntax import CannotRewrite, arguments_of, last_name, literal, receiver_of
+from compat.tools.analysis.facts.metrics import LAST_BATCH_LOG, log_calls, logs_made_by, looked_up
+from compat.tools.analysis.syntax import CannotRewrite, arguments_of, last_name, literal, quoted, receiver_of, text_of
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
-from compat.tools.emit.hooks import extend_hook
+from compat.tools.emit.hooks import block, extend_hook
 from compat.tools.registry import Phase, fixer
 
 
@@ -28,6 +31,34 @@ def keep_last_batch(job: Job) -> None:
                 job.edit.wrap(
                     receiver_of(call), f"{job.edit.helper(LAST_BATCH_LOG, stock('logging_quirks'), call)}(", ")"
                 )
+
+
+@fixer(Phase.SPELL_OUT)
+def keep_mean_for_callbacks(job: Job) -> None:
+    """Of a name that both the step and the epoch end logged, 1.0 gave callbacks the first and the logger the second."""
+    project, release = job.project, job.release
+    if not release.has_self_log or release.logs_by_hook or release.logs_last_evaluation_batch:
+        return
+    for cls, hook in project.methods("validation_epoch_end"):
+        means = {text_of(call.args[0]) for call in logs_made_by(project, cls, "validation_step") if call.args}
+        for call in (each for each in log_calls(hook) if each.args and isinstance(project.parent(each), ast.Expr)):
+            name, statement = text_of(call.args[0]), project.statement_of(call)
+            difference = f"Callbacks get this `{name}`. They got the mean of the one that the step logs."
+            if name in means & looked_up(project) and len(call.args) > 1 and job.keeps_quirk(difference, call):
+                with job.attempt(codes.FIT_ARGUMENT, call):
+                    values = f"{{{quoted(name)}: float({job.edit.code(call.args[1])})}}"
+                    row = f"logger.log_metrics({values}, self.global_step)"
+                    loop = block("for logger in [] if self.trainer.sanity_checking else self.loggers", row)
+                    job.edit.instead(statement, f"# Callbacks go by the mean of the step's values.\n{loop}")
+                    _keep_from_logger(job, cls, name)
+
+
+def _keep_from_logger(job: Job, cls: Class, name: str | None) -> None:
+    for call in logs_made_by(job.project, cls, "validation_step"):
+        if call.args and text_of(call.args[0]) == name and len(call.args) < 4:
+            given = arguments_of(call)
+            if literal(given.get("on_step"), False) is False:
+                job.edit.arguments(call, {given["logger"]: ()} if "logger" in given else {}, ["logger=False"])
 
 
 @fixer(Phase.LOOP)

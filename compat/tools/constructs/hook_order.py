@@ -9,11 +9,30 @@ from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function, Project, Role
 from compat.tools.analysis.facts.hooks import STAGES, STEPS, stage_hook, trained_roots
 from compat.tools.analysis.facts.inheritance import definers, unused_member
-from compat.tools.analysis.facts.metrics import EPOCH_LEVELS, EPOCH_LOGGER, calls_helper, logs_made_by, reads_metrics
+from compat.tools.analysis.facts.metrics import (
+    EPOCH_LEVELS,
+    EPOCH_LOGGER,
+    calls_helper,
+    logs_made_by,
+    missing_levels,
+    reads_metrics,
+)
 from compat.tools.analysis.facts.order import callbacks_wait_for, ends_epoch_before_validation, epoch_end_helper
 from compat.tools.analysis.facts.state import Effects, effects_of
 from compat.tools.analysis.facts.trainers import trainers_in
-from compat.tools.analysis.syntax import CannotRewrite, arguments_of, is_on_self, last_name, spreads
+from compat.tools.analysis.syntax import (
+    UNKNOWN,
+    CannotRewrite,
+    arguments_of,
+    is_on_self,
+    last_name,
+    literal,
+    quoted,
+    receiver_of,
+    spreads,
+    text_of,
+    within,
+)
 from compat.tools.constructs import removed_hooks
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
@@ -73,8 +92,7 @@ def _call_after_last_batch(job: Job, group: Sequence[Class]) -> None:
             "needs the epoch's logged values, so it cannot move. Move what validation needs to `on_validation_start`"
         )
     for call in logs:
-        given = arguments_of(call, ("",) * (3 + (last_name(call) == "log")) + tuple(EPOCH_LEVELS))
-        job.edit.arguments(call, {}, [f"{name}={value}" for name, value in EPOCH_LEVELS.items() if name not in given])
+        job.edit.arguments(call, {}, missing_levels(call))
     helper = unused_member(group, "_close_training_epoch")
     rename_method(job, group, _EPOCH_END, helper)
     trainer, arguments = ("trainer", "trainer, pl_module") if is_callback else ("self.trainer", "")
@@ -85,6 +103,52 @@ def _call_after_last_batch(job: Job, group: Sequence[Class]) -> None:
     )
     whole = f"if {trainer}.is_last_batch:  # ahead of validation, which `{_EPOCH_END}` now follows\n    {run}"
     extend_hook(job, cls, "on_train_batch_end", whole, last=True, after=hook)
+
+
+@fixer(Phase.LOOP)
+def reset_shared_metrics(job: Job) -> None:
+    """A metric object that training logs was computed and reset ahead of the validation, which may use it too."""
+    project = job.project
+    for cls in trained_roots(project) if ends_epoch_before_validation(job.release) else ():
+        validating = list(cls.reached_from("validation_step"))
+        updated = {each.attr for function in validating for each in _updated_in(function)}
+        logs = [call for call in logs_made_by(project, cls, "training_step") if last_name(call) == "log"]
+        logs = [call for call in logs if len(call.args) > 1 and last_name(call.args[1]) in updated]
+        if logs := [call for call in logs if is_on_self(call.args[1])]:
+            with job.attempt(codes.EPOCH_END, logs[0]):
+                lines = [line for call in logs for line in _epoch_value(job, call, validating)]
+                lines += dict.fromkeys(f"{job.edit.code(call.args[1])}.reset()" for call in logs)
+                code = block("if self.trainer.is_last_batch", "# Validation starts from an empty metric.", *lines)
+                extend_hook(job, cls, "on_train_batch_end", code, last=True, after=cls.methods["training_step"])
+
+
+def _updated_in(function: Function) -> list[ast.Attribute]:
+    """The module's parts that it calls, or whose `update` it calls."""
+    parts = [receiver_of(call) if last_name(call) == "update" else call.func for call in within(function, ast.Call)]
+    return [each for each in parts if is_on_self(each)]
+
+
+def _epoch_value(job: Job, call: ast.Call, validating: Sequence[Function]) -> list[str]:
+    """Takes the epoch's value out of a call of `log`, and returns the line that logs it after the last batch."""
+    given = arguments_of(call, ("name", "value", "prog_bar", "logger", *EPOCH_LEVELS))
+    on_step, on_epoch = literal(given.get("on_step"), True), literal(given.get("on_epoch"), False)
+    if on_epoch is False:
+        return []
+    name, statement = text_of(given["name"]), job.project.parent(call)
+    is_plain = name and on_epoch is True and on_step is not UNKNOWN and isinstance(statement, ast.Expr)
+    if not is_plain or job.project.function_of(call) in validating:
+        raise CannotRewrite(
+            "This metric was reset between training and validation. Lightning 2 validates before a training epoch "
+            "ends, so each would count the other's batches. Give validation a metric object of its own"
+        )
+    if on_step:
+        job.edit.replace(given["name"], quoted(f"{name}_step"))
+        job.edit.replace(given["on_epoch"], "False")
+    else:
+        job.edit.instead(job.project.statement_of(call))
+    options = "".join(f", {key}={job.edit.code(given[key])}" for key in ("prog_bar", "logger") if key in given)
+    label, value = quoted(f"{name}_epoch" if on_step else name), job.edit.code(given["value"])
+    return [f"self.log({label}, {value}.compute(){options}, on_step=False, on_epoch=True)"]
 
 
 def _changes_logged_metric(project: Project, effects: Effects) -> bool:

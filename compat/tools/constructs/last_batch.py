@@ -10,15 +10,15 @@ from compat.tools.analysis import Class, Function
 from compat.tools.analysis.dicts import loose_content, nested_keys, possible_content
 from compat.tools.analysis.facts.hooks import epoch_end_names, require_own_log, step_end_names
 from compat.tools.analysis.facts.inheritance import owner_of, with_heirs
-from compat.tools.analysis.facts.metrics import EPOCH_LOGGER, log_calls, looked_up
+from compat.tools.analysis.facts.metrics import log_calls, looked_up
 from compat.tools.analysis.facts.returns import looks_like_loss
 from compat.tools.analysis.facts.trainers import trainer_calls
 from compat.tools.analysis.syntax import CannotRewrite, is_nothing, parameter_names, quoted, returns_of
 from compat.tools.analysis.texts import possible_texts
 from compat.tools.constructs import results
-from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import block
+from compat.tools.emit.run_time_logs import log_epoch_output
 from compat.tools.registry import Phase, fixer
 
 
@@ -66,29 +66,29 @@ def _reporting(job: Job, cls: Class, step: Function, stage: str) -> list[str]:
     read = keys - nested if release.returned_dicts_reach_callbacks else set()
     read &= keys if stage == "test" else looked_up(project)
     both = read.intersection(averaged)
-    difference = (
-        "Callbacks get the mean of what this logs. Since it also returns that, they got the last batch's value."
-    )
-    if both and (stage == "test" or not job.keeps_quirk(difference, step)):
+    difference = "What this both logs and returns is reported as a mean. The release reported the last batch's value."
+    has_last_word = stage != "test" or release.lone_loader_has_one_result
+    if both and not (has_last_word and job.keeps_quirk(difference, step)):
         read, both = read - both, set()
     if not (nested or read):
         return []
-    if not release.lone_loader_has_one_result and (nested or stage == "test"):
-        _tell_of_other_batches(job, step, stage)
+    if not release.lone_loader_has_one_result and stage == "test":
+        _tell_of_other_batches(job, step)
     contents = [loose_content(project, value) for value in values]
     is_literal = stage != "test" and not nested and all(content and read <= content.keys for content in contents)
+    logs = [entry.value for value in values for entry in possible_content(project, value) if entry.key == "log"]
+    both -= {entry.key for value in logs for entry in possible_content(project, value)}  # the helper logs those
     lines = [f"self.log({quoted(key)}, outputs[-1][{quoted(key)}], logger=False)" for key in sorted(read)]
     if not is_literal:
-        lines = [line for key, line in zip(sorted(read), lines, strict=True) if key in both and not nested]
-        lines.append(f"{job.edit.helper(EPOCH_LOGGER, stock('returned_dicts'), step)}(self, outputs[-1:])")
+        lines = [line for key, line in zip(sorted(read), lines, strict=True) if key in both and stage != "test"]
+        lines.append(log_epoch_output(job, step, stage, "outputs" + "[-1:]" * release.lone_loader_has_one_result))
     return ["# Lightning reported the last batch's values, not their mean.\n" + lines[0], *lines[1:]]
 
 
-def _tell_of_other_batches(job: Job, step: Function, stage: str) -> None:
-    tests = trainer_calls(job.project, "test") if stage == "test" else []
-    if any(not isinstance(job.project.parent(call), ast.Expr) for call in tests):
+def _tell_of_other_batches(job: Job, step: Function) -> None:
+    if any(not isinstance(job.project.parent(call), ast.Expr) for call in trainer_calls(job.project, "test")):
         raise CannotRewrite(
             "`trainer.test` returned the dict of each batch, and now returns one for each loader. "
             "Pass the values to self.log for their mean, or keep them in a list, and return nothing"
         )
-    job.note("Each batch's dict was reported in turn, so the last one stood. Now only that one is reported.", step)
+    job.note("A test printed the dict of each batch in turn. Now it prints only the last.", step)

@@ -10,7 +10,7 @@ from compat.diagnostics import codes
 from compat.tools.analysis import Function, Project, RawFinding, Role
 from compat.tools.analysis.dicts import loose_content, written_entries
 from compat.tools.analysis.facts.calls import find_removed_keywords, method_calls
-from compat.tools.analysis.facts.metrics import EPOCH_LEVELS, log_calls, looked_up
+from compat.tools.analysis.facts.metrics import EPOCH_LEVELS, log_calls, logs_made_by, looked_up, missing_levels
 from compat.tools.analysis.facts.returns import looks_like_loss, looks_like_number
 from compat.tools.analysis.runs import Tensor
 from compat.tools.analysis.syntax import (
@@ -19,6 +19,7 @@ from compat.tools.analysis.syntax import (
     last_name,
     literal,
     quoted,
+    spreads,
     text_of,
     unused_name,
     within,
@@ -37,6 +38,11 @@ _EPOCH_HOOKS = tuple(
     for stage in ("train", "validation", "test")
     for moment in ("start", "epoch_start", "epoch_end")
 )
+_IN_A_BATCH = (
+    *("on_batch_start", "on_train_batch_start", "on_batch_end", "on_train_batch_end", "on_before_backward"),
+    *("on_after_backward", "on_before_optimizer_step", "on_before_zero_grad"),
+)
+_REDUCTIONS = ("mean", "sum", "max", "min")
 _LEVELS_FROM = {"log": 4, "log_dict": 3}  # the position of `on_step`
 
 
@@ -55,6 +61,37 @@ def find(project: Project) -> Iterator[RawFinding]:
         if len(call.args) > 1 and isinstance(call.args[1], ast.Dict):
             message = "Lightning 2's `log` does not take a dict"
             yield RawFinding(codes.FIT_ARGUMENT, call.args[1], "log", message)
+
+
+@fixer(Phase.SPELL_OUT)
+def keep_default_levels(job: Job) -> None:
+    """In most hooks of a training batch, a value was for the epoch by default. In Lightning 2 it is for the step."""
+    project, release = job.project, job.release
+    if not release.logs_by_hook or release.hooks_that_log_steps is None:
+        return
+    names = [x for x in _IN_A_BATCH if x not in (*release.hooks_that_log_steps, *release.hooks_that_lose_logs)]
+    calls = [call for cls in (*project.modules, *project.callbacks) for call in logs_made_by(project, cls, *names)]
+    of_steps = {call for cls in project.modules if calls for call in logs_made_by(project, cls, "training_step")}
+    for call in (each for each in dict.fromkeys(calls) if each not in of_steps and not spreads(each)):
+        if (missing := missing_levels(call)) and job.keeps_quirk("This is logged on each step, not as a mean.", call):
+            with job.attempt(codes.FIT_ARGUMENT, call):
+                job.edit.arguments(call, {}, missing)
+
+
+@fixer(Phase.SPELL_OUT)
+def drop_unheard_monitor(job: Job) -> None:
+    """Up to 1.0 nothing heard what these hooks logged, but a checkpoint would now go by their `val_loss`."""
+    if job.release.has_self_log and not job.release.logs_by_hook:
+        owners = [*job.project.modules, *job.project.callbacks]
+        for _, hook in job.project.methods(*_EPOCH_HOOKS, "on_epoch_end", of=owners):
+            for call in (each for each in log_calls(hook) if each.args and text_of(each.args[0]) == "val_loss"):
+                with job.attempt(codes.FIT_ARGUMENT, call):
+                    job.edit.replace(call.args[0], quoted("val_loss_unwatched"))
+                    job.note(
+                        f"The release threw away what `{hook.name}` logged, so no checkpoint went by this `val_loss`. "
+                        "It is renamed to keep it so.",
+                        call,
+                    )
 
 
 @fixer(Phase.LOOP)
@@ -105,6 +142,8 @@ def _update(job: Job, call: ast.Call) -> None:
     needless = [each.value for each in gone if each.arg != "sync_dist_op" or literal(each.value) in ("mean", "avg")]
     job.edit.arguments(call, dict.fromkeys(needless, ()))
     given = arguments_of(call, ("name", "value"))
+    if "reduce_fx" in given and job.release.self_log_counts != "live":
+        _name_reduction(job, given["reduce_fx"])
     if last_name(call) != "log" or not given.keys() >= {"name", "value"}:
         return
     value = given["value"]
@@ -115,6 +154,17 @@ def _update(job: Job, call: ast.Call) -> None:
         _log_entries(job, call, given["name"], value)
     elif any(isinstance(each, Tensor) and math.prod(each.shape) > 1 for each in seen):
         job.edit.replace(value, f"{job.edit.operand(value)}.float().mean()")
+
+
+def _name_reduction(job: Job, reducer: ast.expr) -> None:
+    library, _, name = job.project.dotted(reducer).rpartition(".")
+    if library == "numpy" and name in _REDUCTIONS:
+        job.edit.replace(reducer, quoted(name))
+    elif isinstance(reducer, ast.Lambda) or (library and name not in _REDUCTIONS):
+        raise CannotRewrite(
+            "Lightning 2's self.log reduces only by mean, sum, max or min. Keep the values in a list, and log what "
+            "this function makes of them at the epoch's end"
+        )
 
 
 def _log_entries(job: Job, call: ast.Call, name: ast.expr, value: ast.expr) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from compat.diagnostics import codes
 from compat.releases.hook_likeness import CALLBACK_HOOKS, MODULE_HOOKS
@@ -60,6 +60,7 @@ REMOVED = {
     "ModelCheckpoint": names_in(_OF_CHECKPOINT),
     "ProgressBar": names_in([_OF_BAR]),
 }
+_SHARE_A_SUCCESSOR = ("on_init_end", "on_before_accelerator_backend_setup", "on_post_move_to_device")
 
 
 def removed_hooks_of(project: Project, cls: Class) -> list[tuple[str, ast.stmt]]:
@@ -81,9 +82,29 @@ def rewrite(job: Job) -> None:
         if "predict_step" not in job.release.module_hooks:
             message = "`trainer.predict` called this, and Lightning 2's calls `predict_step`. Rename it to that"
             job.todo(codes.REMOVED_HOOK, method, message)
-    for cls in project.classes:
-        hooks = {name: node for name, node in removed_hooks_of(project, cls) if isinstance(node, Function)}
-        for name in filter(hooks.__contains__, (*SUCCESSORS, *OTHER_SUCCESSORS)):
+    _rename(job, SUCCESSORS)
+
+
+def _rename(job: Job, names: Iterable[str]) -> None:
+    for cls in job.project.classes:
+        hooks = {name: node for name, node in removed_hooks_of(job.project, cls) if isinstance(node, Function)}
+        for name in filter(hooks.__contains__, names):
             if cls is (group := definers(cls, name))[0]:
                 with job.attempt(codes.REMOVED_HOOK, hooks[name]):
                     rename_hook(job, group, name)
+
+
+@fixer(Phase.HOOKS, after=[rewrite])
+def rewrite_rarer(job: Job) -> None:
+    _rename(job, [name for name in OTHER_SUCCESSORS if name not in _SHARE_A_SUCCESSOR])
+
+
+@fixer(Phase.HOOKS, after=[rewrite_rarer])
+def rewrite_sharing(job: Job) -> None:
+    """These join a hook that the pass before may have added."""
+    _rename(job, _SHARE_A_SUCCESSOR[:1])
+
+
+@fixer(Phase.HOOKS, after=[rewrite_sharing])
+def rewrite_last_sharing(job: Job) -> None:
+    _rename(job, _SHARE_A_SUCCESSOR[1:])

@@ -19,10 +19,18 @@ from compat.tools.analysis.facts.inheritance import (
     uses_of_method,
     with_heirs,
 )
-from compat.tools.analysis.facts.metrics import EPOCH_LEVELS, log_calls
+from compat.tools.analysis.facts.metrics import logs_made_by, missing_levels
 from compat.tools.analysis.facts.returns import can_run_off_its_end, may_return_nothing
 from compat.tools.analysis.facts.trainers import splits_batches
-from compat.tools.analysis.syntax import CannotRewrite, literal, returns_nothing, returns_of, unused_name, within
+from compat.tools.analysis.syntax import (
+    CannotRewrite,
+    literal,
+    returns_nothing,
+    returns_of,
+    spreads,
+    unused_name,
+    within,
+)
 from compat.tools.constructs import shared_hooks
 from compat.tools.editing.job import Job, Rewriter
 from compat.tools.emit.hooks import arguments_from, block
@@ -89,8 +97,7 @@ class _StepEnd(Rewriter):
                 self.edit.add_method(cls, block(f"def {step_name}({ast.unparse(step.args)})", *lines))
         per_step = self.release.hooks_that_log_steps if self.release.logs_by_hook else None
         if self.stage == "training" and per_step is not None and "training_step_end" not in per_step:
-            for cls in self.group:
-                _keep_means(self.job, cls.methods[self.name])
+            _keep_means(self.job, self.group[0], self.name)
 
     def _require_plain_case(self) -> None:
         require_called(self.release, self.group[0], self.name, "call it from the step")
@@ -132,13 +139,13 @@ class _StepEnd(Rewriter):
         return [*lines, f"{result} = self.{self._finisher}({held})", f"return {held} if {result} is None else {result}"]
 
 
-def _keep_means(job: Job, hook: Function) -> None:
-    for call in log_calls(hook):
-        given = {each.arg for each in call.keywords}
-        if None in given or len(call.args) > 4:
+def _keep_means(job: Job, cls: Class, name: str) -> None:
+    of_step = logs_made_by(job.project, cls, "training_step")
+    for call in logs_made_by(job.project, cls, name):
+        if missing_levels(call) and (spreads(call) or call in of_step):
             raise CannotRewrite(
                 "In `training_step_end`, self.log took the epoch's mean by default, and in the step it does not. "
                 "Pass on_step and on_epoch by name",
                 call,
             )
-        job.edit.arguments(call, {}, [f"{name}={value}" for name, value in EPOCH_LEVELS.items() if name not in given])
+        job.edit.arguments(call, {}, missing_levels(call))

@@ -104,11 +104,12 @@ def _is_left_to_user(job: Job, method: Function) -> bool:
     return job.is_ignored(codes.REMOVED_HOOK, method) and job.selects(codes.REMOVED_HOOK)
 
 
-@fixer(Phase.REVIEW)
+@fixer(Phase.PREPARE)
 def review(job: Job) -> None:
     """A half-migrated module may have hooks of callbacks or of newer releases that were never meant to run."""
     names = [name for name in _EASILY_MISPLACED if name not in job.release.module_hooks]
-    _leave_todos(job, [method for _, method in job.project.methods(*names)])
+    if job.selects(codes.OLD_PACKAGE) and not job.project.has_switched:
+        _leave_todos(job, [method for _, method in job.project.methods(*names)])
 
 
 def _leave_todos(job: Job, methods: list[Function]) -> None:

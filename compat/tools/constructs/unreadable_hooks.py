@@ -40,28 +40,36 @@ def spell_out_aliases(job: Job) -> None:
     """`test_step = validation_step` becomes a method that calls the other."""
     for cls in (*job.project.modules, *job.project.callbacks):
         for statement in cls.node.body:
-            if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name | ast.Attribute):
+            if isinstance(statement, ast.Assign):
                 with job.attempt(codes.HOOK_SIGNATURE, statement):
-                    _spell_out(job, cls, statement)
+                    methods = [_forwarder(job, cls, name, value) for name, value in _aliases_in(statement)]
+                    if methods and all(methods):
+                        job.edit.instead(statement, "\n\n".join(methods))
 
 
-def _spell_out(job: Job, cls: Class, alias: ast.Assign) -> None:
-    names, value = list(map(last_name, alias.targets)), alias.value
-    body = job.project.meaning(value)
-    if not all(_is_hook(job, name) or name in (*STEPS, *EPOCH_ENDS) for name in names) or not isinstance(body, Scope):
-        return
+def _aliases_in(statement: ast.Assign) -> list[tuple[str, ast.expr]]:
+    match statement:
+        case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Tuple(elts=values)) if len(names) == len(values):
+            return list(zip(map(last_name, names), values, strict=True))
+    return [(last_name(target), statement.value) for target in statement.targets]
+
+
+def _forwarder(job: Job, cls: Class, name: str, value: ast.expr) -> str:
+    """The method that does what this alias did. It is empty if there is none, or `name` is no hook."""
+    body = job.project.meaning(value) if isinstance(value, ast.Name | ast.Attribute) else None
+    if not (_is_hook(job, name) or name in (*STEPS, *EPOCH_ENDS)) or not isinstance(body, Scope):
+        return ""
     original = body.node
     if not isinstance(original, Function) or original.decorator_list or not parameters(original):
-        return
+        return ""
     if original in cls.node.body and not any(original.name in each.methods for each in cls.descendants()):
-        code = [forwarder(name, original, to=original.name) for name in names]
-    else:  # the alias stood for that very function, whatever subclasses override
-        target = f"{cls.name}.{original.name}" if original in cls.node.body else job.edit.code(value)
-        own = ", ".join(["self", *parameter_names(original)])
-        if original.args.defaults or original.args.vararg or original.args.kwarg or original.args.kwonlyargs:
-            return
-        code = [block(f"def {name}({own})", f"return {target}({own})") for name in names]
-    job.edit.instead(alias, "\n\n".join(code))
+        return forwarder(name, original, to=original.name)
+    # The alias stood for that very function, whatever subclasses override.
+    if original.args.defaults or original.args.vararg or original.args.kwarg or original.args.kwonlyargs:
+        return ""
+    target = f"{cls.name}.{original.name}" if original in cls.node.body else job.edit.code(value)
+    own = ", ".join(["self", *parameter_names(original)])
+    return block(f"def {name}({own})", f"return {target}({own})")
 
 
 @fixer(Phase.PREPARE, after=[spell_out_aliases])

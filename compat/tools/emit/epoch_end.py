@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 from compat.tools.analysis import Function
 from compat.tools.analysis.dicts import DictContent, nested_keys
+from compat.tools.analysis.facts.metrics import returned_names
 from compat.tools.analysis.facts.returns import gives_nothing, looks_like_collection, looks_like_number
 from compat.tools.analysis.syntax import CannotRewrite, quoted, same, texts_in, within
 from compat.tools.editing.job import Rewriter
 from compat.tools.emit.log_calls import LogCalls, log_calls_for
+from compat.tools.emit.run_time_logs import is_kept_from_callbacks
 
 
 @dataclass
@@ -35,6 +37,8 @@ class EpochEndLogCalls(Rewriter):
             self.edit.instead(statement, f'self.log("val_loss", {code}, logger=False)' if is_loss else code, *leaving)
             return
 
+        if is_kept_from_callbacks(release, self.stage) and "val_loss" in returned_names(project, value):
+            raise CannotRewrite("self.log would show this `val_loss` to the checkpoints, which did not see it")
         lines, nested = log_calls_for(self.job, statement, content), nested_keys(project)
         # `trainer.test` prints and returns only what goes to the logger.
         unlogged = ", prog_bar=True" if release.evaluation_result_is_the_bar else ", logger=False"

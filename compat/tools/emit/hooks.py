@@ -20,6 +20,7 @@ from compat.tools.analysis.facts.inheritance import (
 )
 from compat.tools.analysis.syntax import (
     CannotRewrite,
+    arguments_of,
     calls_in,
     is_on_self,
     last_name,
@@ -27,6 +28,7 @@ from compat.tools.analysis.syntax import (
     receiver_of,
     returns_nothing,
     returns_of,
+    spreads,
     unused_name,
     uses_of,
     within,
@@ -168,17 +170,26 @@ def reshape(
     """
     own = dict(zip(old, parameter_names(hook), strict=False))
     onward = [call for call in calls_in(hook, hook.name) if last_name(receiver_of(call)) == "super"]
-    handed_on = {each.value if isinstance(each, ast.Starred) else each for call in onward for each in call.args}
-    handed_on |= {each.value for call in onward for each in call.keywords}
+    passed_on = {each.value if isinstance(each, ast.Starred) else each for call in onward for each in call.args}
+    passed_on |= {each.value for call in onward for each in call.keywords}
     rest = [each.arg for each in (hook.args.vararg, hook.args.kwarg) if each]
-    is_as_given = all(isinstance(each, ast.Name) and each.id in (*own.values(), *rest) for each in handed_on)
+    handed_on = {each for each in passed_on if isinstance(each, ast.Name) and each.id in (*own.values(), *rest)}
+    altered = {call: {k: x for k, x in arguments_of(call, old).items() if x not in handed_on} for call in onward}
+    kept = {value for given in altered.values() for key, value in given.items() if key in new}
+    # Lightning 2's `backward` still takes the further arguments of `manual_backward`.
+    starred = [
+        f"*{hook.args.vararg.arg}" if hook.args.vararg else "",
+        f"**{hook.args.kwarg.arg}" if hook.args.kwarg else "",
+    ]
+    starred = list(filter(None, starred)) if hook.name == "backward" and len(own) == len(old) else []
 
     def uses(name: str) -> list[ast.Name]:
         return [each for each in uses_of(name, hook) if each not in handed_on]
 
-    if not is_as_given or any(map(uses, rest)) or len(parameter_names(hook)) > len(old):
+    if passed_on - handed_on - kept or (any(map(uses, rest)) and not starred) or len(parameter_names(hook)) > len(old):
         raise CannotRewrite(
-            f"Lightning 2 passes `{hook.name}` ({', '.join(each.rstrip('=') for each in new)}). Rewrite it for those"
+            f"Lightning 2 passes `{hook.name}` only ({', '.join(each.rstrip('=') for each in new)}), and this uses or "
+            "hands on other arguments. Rewrite it for those parameters"
         )
     callers = [job.project.class_of(use) for use in job.project.attributes(hook.name) if is_on_self(use)]
     if job.project.class_of(hook) in callers:
@@ -200,11 +211,15 @@ def reshape(
     for meaning, name in own.items():
         if meaning not in names and any(isinstance(use.ctx, ast.Load) for use in uses(name)):
             if meaning not in lost:
-                raise CannotRewrite(f"Lightning 2 does not pass `{name}` to `{hook.name}`. Keep what it held yourself")
+                raise CannotRewrite(
+                    f"Lightning 2 does not pass `{name}` to `{hook.name}`. Remove the parameter, and keep what "
+                    "it held in an attribute"
+                )
             lines.append(f"{name} = {lost[meaning]}")
     for call in onward:
-        job.edit.set_arguments(call, *names.values())
-    job.edit.set_parameters(hook, ", ".join(declared))
+        given = [job.edit.code(altered[call][key]) if key in altered[call] else name for key, name in names.items()]
+        job.edit.set_arguments(call, *given, *(starred if spreads(call) else ()))
+    job.edit.set_parameters(hook, ", ".join([*declared, *starred]))
     job.edit.prepend(hook, *lines)
     return names
 

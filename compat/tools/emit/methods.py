@@ -14,7 +14,7 @@ from compat.tools.analysis.facts.inheritance import (
     uses_of_method,
     with_heirs,
 )
-from compat.tools.analysis.syntax import CannotRewrite
+from compat.tools.analysis.syntax import CannotRewrite, is_set
 from compat.tools.editing.job import Job
 
 
@@ -30,6 +30,8 @@ def rename_method(job: Job, classes: Sequence[Class], old: str, new: str) -> Non
     for cls in classes:
         method = cls.methods[old]
         job.edit.rename(new, method)
+        for alias in (each for each in cls.scope.nodes(ast.Name) if each.id == old and not is_set(each)):
+            job.edit.replace(alias, new)
         for call in onward_calls(method) if not has_counterpart else ():
             if _reaches_lightning(cls, method, call):
                 uses = [use for use in uses if use is not call.func]

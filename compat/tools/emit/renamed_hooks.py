@@ -11,7 +11,16 @@ from compat.tools.analysis.classes import ROLE_CLASSES
 from compat.tools.analysis.facts.hooks import require_called
 from compat.tools.analysis.facts.inheritance import is_first_definer, onward_calls, unused_member, uses_of_method
 from compat.tools.analysis.facts.order import SUCCESSORS, epoch_end_helper
-from compat.tools.analysis.syntax import CannotRewrite, last_name, parameter_names, returns_nothing
+from compat.tools.analysis.syntax import (
+    CannotRewrite,
+    called_in,
+    is_name,
+    is_set,
+    last_name,
+    parameter_names,
+    returns_nothing,
+    within,
+)
 from compat.tools.editing.job import Job, Rewriter
 from compat.tools.emit.hooks import block, extend_hook, reshape
 from compat.tools.emit.methods import rename_method
@@ -22,6 +31,10 @@ OTHER_SUCCESSORS = {
     "on_before_accelerator_backend_setup": "setup",
     "on_keyboard_interrupt": "on_exception",
     "on_post_move_to_device": "on_fit_start",
+    "on_init_start": "setup",
+    "on_init_end": "setup",
+    "on_sanity_check_start": "on_validation_start",
+    "on_sanity_check_end": "on_validation_end",
 }
 _EVALUATING = ("validation", "test")
 
@@ -47,11 +60,16 @@ class _Renaming(Rewriter):
             return
         if self.old in SUCCESSORS:
             require_called(self.release, self.group[0], self.old, f"rename it to `{self.new}`")
+        if self.old.startswith("on_init") and not all(self._only_reports(cls.methods[self.old]) for cls in self.group):
+            raise CannotRewrite(
+                f"Lightning 2 never calls `{self.old}`. Move this code to the lines after the Trainer is built, "
+                "or to `setup`, which runs as each fit or test starts"
+            )
         calls = self._calls()
         uses, is_sure = uses_of_method(self.project, self.group, self.old)
         onward = {call.func for cls in self.group for call in onward_calls(cls.methods[self.old])}
         is_free = not any(cls.definitions(self.new) for cls in self.group) and onward.issuperset(uses)
-        if is_free and calls == {self.new: ""}:
+        if is_free and calls == {self.new: ""} and not self.old.startswith("on_init"):
             self._rename_in_place()
             return
         # Code that may be calling it on another class's object still needs the old name.
@@ -61,6 +79,9 @@ class _Renaming(Rewriter):
             if is_first_definer(cls, self.old):
                 for name, condition in calls.items():
                     self._call_from(cls, name, helper, condition)
+
+    def _only_reports(self, hook: Function) -> bool:
+        return called_in(hook) <= {"print", "info", "debug"} and not any(map(is_set, within(hook, ast.Attribute)))
 
     def _calls(self) -> dict[str, str]:
         """Each new hook that has to run its code, with the condition under which it does."""
@@ -72,6 +93,10 @@ class _Renaming(Rewriter):
         if "performance" in self.old:  # it ran for tests too, but not for the sanity check
             for_tests = {self.new.replace("validation", "test"): ""} if "test" in stages else {}
             return {self.new: f"not {trainer}.sanity_checking" * bool(for_tests), **for_tests}
+        if self.old in self.release.fit_stages and "sanity" in self.old:  # with or without a sanity check
+            return {"on_fit_start": ""}
+        if "sanity" in self.old:
+            return {self.new: f"{trainer}.sanity_checking"}
         if self.old == "on_post_move_to_device":
             return dict.fromkeys((self.new, "on_test_start") if "test" in stages else (self.new,), "")
         return {self.new: "isinstance(exception, KeyboardInterrupt)" * (self.old == "on_keyboard_interrupt")}
@@ -92,9 +117,9 @@ class _Renaming(Rewriter):
     def _call_from(self, cls: Class, name: str, helper: str, condition: str) -> None:
         """In the release's order, where the new hook has other code."""
         hook, runs_before = cls.methods[self.old], self.release.runs_before
-        if self.old == "on_batch_start" and not self._is_callback and not returns_nothing(hook):
-            raise CannotRewrite(f"Lightning 2 never calls `{self.old}`. Move this code, and its answer, into `{name}`")
         call = f"self.{helper}({', '.join(self._given(hook))})"
+        if self.old == "on_batch_start" and not self._is_callback and not returns_nothing(hook):
+            call = block(f"if {call} == -1", "return -1")
         call = block(f"if {condition}", call) if condition else call
         is_last = (
             runs_before(name, self.old) if name.startswith(("on_train", "on_fit", "setup")) else "_end" in self.old
@@ -111,6 +136,9 @@ class _Renaming(Rewriter):
     def _rename_loader(self) -> None:
         """Code of 0.5 often has both names, one of which only calls the other."""
         others = [each for cls in self.group for each in cls.definitions(self.new)]
+        aliases = [each for cls in self.group for each in cls.scope.nodes(ast.Assign) if is_name(each.value, self.old)]
+        for alias in (each for each in aliases if list(map(last_name, each.targets)) == [self.new]):
+            self.edit.instead(alias)
         if not others:
             rename_method(self.job, self.group, self.old, self.new)
         elif self.release.data_loader_decorator == "property" and not all(map(self._only_forwards, others)):

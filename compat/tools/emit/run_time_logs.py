@@ -5,17 +5,26 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
+from compat.releases import Release
 from compat.tools.analysis import Class, Function
 from compat.tools.analysis.dicts import loose_content, possible_content
 from compat.tools.analysis.facts.hooks import EPOCH_ENDS, require_own_log
-from compat.tools.analysis.facts.metrics import EPOCH_LOGGER, STEP_LOGGER, returned_names
-from compat.tools.analysis.facts.monitors import uses_best_checkpoint
+from compat.tools.analysis.facts.metrics import EPOCH_LOGGER, STEP_LOGGER
 from compat.tools.analysis.facts.optimizers import is_manual
 from compat.tools.analysis.facts.returns import final_returns, gives_nothing
-from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.syntax import CannotRewrite, is_nothing, returns_of, unused_name
 from compat.tools.editing.helpers import stock
-from compat.tools.editing.job import Rewriter
+from compat.tools.editing.job import Job, Rewriter
+
+
+def is_kept_from_callbacks(release: Release, stage: str) -> bool:
+    """Whether a checkpoint could not go by what that stage's epoch end returned."""
+    return stage == "validation" and not release.returned_dicts_reach_callbacks
+
+
+def log_epoch_output(job: Job, user: Function, stage: str, output: str) -> str:
+    options = ", tell_callbacks=False" * is_kept_from_callbacks(job.release, stage)
+    return f"{job.edit.helper(EPOCH_LOGGER, stock('returned_dicts'), user)}(self, {output}{options})"
 
 
 @dataclass
@@ -26,29 +35,12 @@ class RunTimeLogs(Rewriter):
 
     def require_same_meaning(self) -> None:
         """What neither this helper nor plain calls of `self.log` can carry over."""
-        project = self.project
-        for statement in final_returns(project, self.hook):
-            if statement.value is None:
-                continue
-            if self.hook.name in EPOCH_ENDS:
-                self._look_at_unseen_loss(statement, statement.value)
-            elif self.stage == "training" and not is_manual(self.cls):
-                content = loose_content(project, statement.value)
-                if content and "loss" not in content.keys and not content.is_partial:
-                    raise CannotRewrite(
-                        "This dict has no `loss`, so the release refused it. Return the loss", statement
-                    )
-
-    def _look_at_unseen_loss(self, statement: ast.Return, value: ast.expr) -> None:
-        if self.release.returned_dicts_reach_callbacks or "val_loss" not in returned_names(self.project, value):
+        if self.hook.name in EPOCH_ENDS or self.stage != "training" or is_manual(self.cls):
             return
-        if any(map(uses_best_checkpoint, trainers_in(self.project))):
-            raise CannotRewrite(
-                "In this release checkpoints did not see a `val_loss` that an epoch end returned, so the best one was "
-                "the last. Pass it to self.log if they may go by it, or else to self.logger.log_metrics",
-                statement,
-            )
-        self.job.note("Checkpoints did not see the `val_loss` that this returned. Now they can go by it.", statement)
+        for statement in final_returns(self.project, self.hook):
+            content = loose_content(self.project, statement.value)
+            if content and "loss" not in content.keys and not content.is_partial:
+                raise CannotRewrite("This dict has no `loss`, so the release refused it. Return the loss", statement)
 
     def add(self, obstacle: CannotRewrite) -> None:
         """`obstacle` is why the calls could not be written out."""
@@ -62,12 +54,14 @@ class RunTimeLogs(Rewriter):
                 continue
             if is_epoch_end:
                 leaving = ["return"] * (statement is not self.hook.body[-1])
-                self.edit.instead(statement, self._call(EPOCH_LOGGER, self.edit.code(value)), *leaving)
+                self.edit.instead(
+                    statement, log_epoch_output(self.job, self.hook, self.stage, self.edit.code(value)), *leaving
+                )
             else:
                 self._in_training_step(statement, value)
 
-    def _call(self, helper: str, code: str) -> str:
-        return f"{self.edit.helper(helper, stock('returned_dicts'), self.hook)}(self, {code})"
+    def _call(self, output: str) -> str:
+        return f"{self.edit.helper(STEP_LOGGER, stock('returned_dicts'), self.hook)}(self, {output})"
 
     def _in_training_step(self, statement: ast.Return, value: ast.expr) -> None:
         means = {each.key for each in possible_content(self.project, value)} & {"checkpoint_on", "early_stop_on"}
@@ -78,8 +72,8 @@ class RunTimeLogs(Rewriter):
                 statement,
             )
         if isinstance(value, ast.Name):
-            self.edit.before(statement, self._call(STEP_LOGGER, value.id))
+            self.edit.before(statement, self._call(value.id))
         else:
             name = unused_name("output", self.hook)
-            lines = f"{name} = {self.edit.code(value)}", self._call(STEP_LOGGER, name), f"return {name}"
+            lines = f"{name} = {self.edit.code(value)}", self._call(name), f"return {name}"
             self.edit.instead(statement, *lines)

@@ -127,6 +127,8 @@ class TrainingOutputs(_Collector):
             self._collect_each_batch()
         # A resumed fit has no `on_train_epoch_start` for the epoch that it finishes.
         take_over, name = self._start_with(empty, "start"), self.outputs
+        if self.hook.decorator_list:  # such as `rank_zero_only`, under which other processes never take it over
+            extend_hook(self.job, self.cls, "on_train_epoch_start", f"{self._kept} = {empty}", after=self.hook)
         is_empty = f"not {name}" + " and self.trainer.fit_loop.restarting" * self._may_skip
         if self.release.outputs_repeat_the_last and self.job.keeps_quirk(
             "`training_epoch_end` gets each step's own output. The release gave it the last one in place of each.",

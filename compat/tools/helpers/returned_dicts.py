@@ -18,26 +18,22 @@ def _plain(value: typing.Any) -> typing.Any:
     return value.item() if isinstance(value, torch.Tensor) else value
 
 
-def _log_dicts(module: pl.LightningModule, outputs: list[typing.Any], is_row_due: bool) -> None:
-    trainer = module.trainer
-    logged: dict[str, typing.Any] = {}
-    shown: dict[str, typing.Any] = {}
-    others: dict[str, typing.Any] = {}
-    for output in outputs:
-        if isinstance(output, dict):
-            logged.update(output.get("log") or {})
-            shown.update(output.get("progress_bar") or {})
-            others.update(output)
+def _write_row(module: pl.LightningModule, values: dict[str, typing.Any]) -> None:
+    for logger in module.loggers if values and not module.trainer.sanity_checking else ():
+        logger.log_metrics(_plain(values), step=module.global_step)
+
+
+def _log_numbers(module: pl.LightningModule, output: dict[str, typing.Any]) -> dict[str, typing.Any]:
+    """Returns the entries of `log` that `self.log` refuses, such as a dict of curves."""
+    trainer, logged, shown = module.trainer, output.get("log") or {}, output.get("progress_bar") or {}
     # `self.log` refuses a name whose options change from call to call, so it gets only what is for the logger.
-    for name, value in {**others, **shown, **logged}.items():
+    for name, value in {**output, **shown, **logged}.items():
         if _is_number(value) and (name in logged or trainer.testing):  # a test reports what the logger gets
             module.log(name, value)
         elif _is_number(value):
             trainer.callback_metrics[name] = torch.as_tensor(value).detach()
     trainer.progress_bar_metrics.update(_plain(shown))
-    refused = {name: _plain(value) for name, value in logged.items() if not _is_number(value)}
-    for logger in module.loggers if refused and is_row_due else ():
-        logger.log_metrics(refused, step=module.global_step)
+    return {name: value for name, value in logged.items() if not _is_number(value)}
 
 
 def log_step_output(module: pl.LightningModule, output: typing.Any) -> None:
@@ -45,13 +41,26 @@ def log_step_output(module: pl.LightningModule, output: typing.Any) -> None:
 
     Its `log` goes to the logger and its `progress_bar` to the bar. Callbacks see both, and its other numbers.
     """
+    refused = _log_numbers(module, output) if isinstance(output, dict) else {}
     interval = module.trainer.log_every_n_steps  # type: ignore[attr-defined]
-    _log_dicts(module, [output], interval > 0 and (module.global_step + 1) % interval == 0)
+    if refused and interval and (module.global_step + 1) % interval == 0:
+        _write_row(module, refused)
 
 
-def log_epoch_output(module: pl.LightningModule, output: typing.Any) -> None:
-    """Log an epoch end's dict, or its list of dicts, as Lightning once did.
+def log_epoch_output(module: pl.LightningModule, output: typing.Any, tell_callbacks: bool = True) -> None:
+    """Log an epoch end's dict as Lightning once did. Of a list of dicts, each gets a row, and the last values stand.
 
     Its `log` goes to the logger and its `progress_bar` to the bar. Callbacks see both, and its other numbers.
     """
-    _log_dicts(module, output if isinstance(output, list) else [output], not module.trainer.sanity_checking)
+    outputs = [each for each in (output if isinstance(output, list) else [output]) if isinstance(each, dict)]
+    merged = {name: value for each in outputs for name, value in each.items()}
+    for key in "log", "progress_bar":
+        merged[key] = {name: value for each in outputs for name, value in (each.get(key) or {}).items()}
+    for each in outputs[:-1] if tell_callbacks else outputs:
+        _write_row(module, each.get("log") or {})
+    if module.trainer.testing:  # the steps' means of the same names, which are about to be replaced
+        _write_row(module, {name: value for name, value in module.trainer.logged_metrics.items() if name in merged})
+    if tell_callbacks:
+        _write_row(module, _log_numbers(module, merged))
+    else:
+        module.trainer.progress_bar_metrics.update(_plain(merged["progress_bar"]))

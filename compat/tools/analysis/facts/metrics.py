@@ -59,6 +59,12 @@ def module_of(log: ast.Call) -> ast.expr:
     return receiver.args[0] if isinstance(receiver, ast.Call) and is_wrapped else receiver
 
 
+def missing_levels(call: ast.Call) -> list[str]:
+    """The arguments that a call lacks, to log for the epoch by default in any hook."""
+    given = arguments_of(call, ("",) * (3 + (last_name(call) == "log")) + tuple(EPOCH_LEVELS))
+    return [f"{name}={value}" for name, value in EPOCH_LEVELS.items() if name not in given]
+
+
 def may_log(function: Function) -> bool:
     """It logs, or hands the module to a function that could."""
     calls = within(function, ast.Call)
@@ -104,9 +110,9 @@ def returned_names(project: Project, value: ast.expr) -> set[str]:
 
 
 def _logged_at_run_time(project: Project, cls: Class) -> Iterator[str | None]:
-    for call in calls_helper(cls.node, STEP_LOGGER, EPOCH_LOGGER):
+    for call in (each for each in calls_helper(cls.node, STEP_LOGGER, EPOCH_LOGGER) if not each.keywords):
         yield from (None, *returned_names(project, call.args[-1]))
-        if isinstance(call.args[-1], ast.Subscript):  # the last batch's output
+        if last_name(getattr(call.args[-1], "value", call.args[-1])) == "outputs":  # those of the steps
             hook = getattr(project.function_of(call), "name", "")
             for step in cls.definitions("test_step" if "test" in hook else "validation_step"):
                 values = [each.value for each in returns_of(step) if each.value]

@@ -25,7 +25,7 @@ def epoch_ends_around(project: Project, call: ast.Call) -> list[Function]:
     for stage in ("validation", "test") if cls in project.modules else ():
         assert cls is not None
         ends = epoch_end_names(stage)
-        if function in cls.reached_from(f"{stage}_step", *ends):
+        if any(each is function for each in cls.reached_from(f"{stage}_step", *ends)):
             if not cls.definitions(*ends):
                 return []
             found += cls.definitions(*ends)
