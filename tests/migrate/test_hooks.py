@@ -121,7 +121,7 @@ def test_a_hook_hands_its_new_arguments_on_to_its_base():
     hook = "def optimizer_step(self, epoch, i, optimizer, *args, **kwargs):\n    super().optimizer_step({})"
     text = program(hook.format("epoch, i, optimizer, *args, **kwargs"))
     rewrites(text, "super().optimizer_step(epoch, i, optimizer, optimizer_closure)", release="1.7.7")
-    leaves_todo(program(hook.format("epoch, i, wrap(optimizer), *args")), "LC205", "Rewrite it", "1.7.7")
+    leaves_todo(program(hook.format("epoch, i, optimizer, *wrap(args)")), "LC205", "Rewrite it", "1.7.7")
 
 
 def test_a_callbacks_state_goes_through_state_dict():
