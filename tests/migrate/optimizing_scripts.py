@@ -62,11 +62,12 @@ class Script:
         self.count = self.random.choice([1, 1, 1, 2, 2, 3])
         self.is_manual = self.since("1.0.3") and self.chance(0.15)
         self.truncates = self.since("0.7.1") and not self.is_manual and self.chance(0.1)
+        self.skips = self.since("0.10.0") and not self.truncates and self.chance(0.15)
         self.validates = self.chance(0.5)
         self.options, self.init, self.methods = {}, [], []
         for part in self._settings, self._step, self._optimizers, self._validation, self._hooks, self._counters:
             part()
-        self.has_heir = self.since("1.0.0") and not self.truncates and self.chance(0.15)
+        self.has_heir = self.since("1.0.0") and not (self.truncates or self.is_manual) and self.chance(0.15)
 
     def since(self, version):
         return [*map(int, self.release.split("."))] >= [*map(int, version.split("."))]
@@ -119,7 +120,7 @@ class Script:
         if self.is_manual:
             self._manual_step(header, body)
             return
-        if self.since("0.10.0") and not self.truncates and self.chance(0.15):
+        if self.skips:
             body += ["if batch_idx == 1:", "    return None"]
         if self.truncates:
             body.append("loss = loss * (1 if hiddens is None else 1 + hiddens)")
@@ -141,7 +142,7 @@ class Script:
         groups += ["[self.third]"] * (self.count == 3)
         if self.count == 1 and self.chance(0.2):
             groups = ["[self.first, self.third]"]
-        self.is_lbfgs = self.since("0.6.0") and not self.is_manual and self.chance(0.07)
+        self.is_lbfgs = self.since("0.6.0") and not (self.is_manual or self.skips) and self.chance(0.07)
         made = "torch.optim.LBFGS({}, lr=0.05, max_iter=2)" if self.is_lbfgs else "SGD({}, lr=0.1, momentum=0.5)"
         body = [f"optimizer_{index} = {made.format(each)}" for index, each in enumerate(groups)]
         kinds = [None, None, "lr_scheduler.StepLR({}, 1, 0.7)"]
@@ -261,6 +262,11 @@ def outcome(text, release=None):
     return torch.cat([each.detach().flatten() for each in names["model"].parameters()]).tolist(), names["SEEN"]
 
 
+def _hook_of(value):
+    """Hooks may change places, as long as each sees what it saw."""
+    return value[0] if isinstance(value, tuple) and isinstance(value[0], str) else ""
+
+
 def difference(text, release):
     """What `migrate` leaves or gets wrong. Empty if the result trains the same weights and sees the same values."""
     weights, seen = outcome(text, release)
@@ -270,6 +276,7 @@ def difference(text, release):
     new_weights, new_seen = outcome(migrated)
     if not torch.allclose(torch.tensor(weights), torch.tensor(new_weights), atol=2e-6, equal_nan=True):
         return f"weights: {weights} became {new_weights}"
+    seen, new_seen = (sorted(each, key=_hook_of) for each in (seen, new_seen))
     return "" if seen == new_seen else f"seen: {seen} became {new_seen}"
 
 

@@ -109,6 +109,12 @@ def test_a_hook_that_followed_the_step_still_does():
     rewrites(text, "def on_before_zero_grad", release="1.2.10")
 
 
+def test_several_streams_whose_epoch_never_ended_get_a_todo():
+    text = program("def train_dataloader(self):\n    return [a, b]", "class Rows(IterableDataset):\n    pass")
+    leaves_todo(text, "LC206", "without ending the epoch", "1.3.8")
+    rewrites(text, release="1.5.10")
+
+
 def test_a_missing_validation_loader_becomes_an_empty_list():
     rewrites(program(VALIDATES + "\ndef val_dataloader(self):\n    return None"), "def val_dataloader(self): return []")
 

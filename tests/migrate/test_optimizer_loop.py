@@ -50,14 +50,16 @@ def test_mixed_precision_clips_gradients_that_are_not_scaled(release):
 
 
 @pytest.mark.parametrize("release", ["1.2.10", "1.3.8", "1.5.10", "1.7.7"])
-def test_a_resumed_fit_goes_on_as_it_did(release):
+@pytest.mark.parametrize("clipping", ["0", "0.3"])
+def test_a_resumed_fit_goes_on_as_it_did(release, clipping):
     lines = """
         saver = pl.callbacks.ModelCheckpoint("saved", save_top_k=-1)
         pl.Trainer(max_epochs=2, gradient_clip_val=0.3, callbacks=[saver]).fit(model)
         model = Model()
         pl.Trainer(max_epochs=4, gradient_clip_val=0.3, resume_from_checkpoint=saver.best_model_path).fit(model)
     """
-    assert difference(script(GAN + VALIDATES, lines), release) == ""
+    methods = f"{GAN}{VALIDATES}    SEEN.append(self.global_step)\n"
+    assert difference(script(methods, lines.replace("0.3", clipping)), release) == ""
 
 
 def test_a_trainer_keeps_its_settings_and_callbacks_for_the_next_module():
@@ -146,3 +148,19 @@ def configure_optimizers(self):
 """
     lines = "pl.Trainer(max_epochs=1, automatic_optimization=False).fit(model)"
     assert difference(script(step, lines), "1.1.8") == ""
+
+
+@pytest.mark.parametrize("release", ["1.1.3", "1.5.10", "1.6.5"])
+def test_an_optimizer_that_takes_the_place_of_another_steps_if_it_did(release):
+    hook = """
+def on_train_epoch_start(self):
+    self.trainer.optimizers[0] = SGD(self.parameters(), lr=0.01 * (1 + self.current_epoch))
+"""
+    assert difference(script(ONE + hook, "pl.Trainer(max_epochs=2).fit(model)"), release) == ""
+
+
+@pytest.mark.parametrize("release", ["0.8.5", "0.9.0"])
+def test_a_gradient_that_is_nan_spreads_only_where_it_did(release):
+    hook = '\ndef on_after_backward(self):\n    self.third.grad.fill_(float("nan"))\n'
+    lines = "pl.Trainer(max_steps=1, gradient_clip_val=0.1).fit(model)"
+    assert difference(script(ONE + hook, lines), release) == ""

@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 
 from compat.diagnostics import codes
+from compat.releases.libraries.torch import torch_behaviour
 from compat.tools.analysis import Class, Function, Project
 from compat.tools.analysis.facts.fit_settings import ACCUMULATION, CLIPPING, may_train_with
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.optimizers import automatic_steps, has_loop_base, optimizes_everything
-from compat.tools.analysis.syntax import calls_in
+from compat.tools.analysis.syntax import calls_in, texts_in, words_in
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import add_hook, block
 from compat.tools.registry import Phase, fixer
@@ -23,6 +24,10 @@ if gradient_clip_val and gradients:  # the norm is that of the last gradient alo
     factor = (gradient_clip_val / (gradients[-1].norm() + 1e-6)).clamp(max=1)
     for gradient in gradients:
         gradient.mul_(factor)"""
+_UNLESS_NAN = """parameters = [each for each in {} if each.grad is not None]
+if gradient_clip_val and not any(each.grad.isnan().any() for each in parameters):  # NaN must not spread
+    torch.nn.utils.clip_grad_norm_(parameters, gradient_clip_val)"""
+_OF_OPTIMIZER = '(each for group in optimizer.param_groups for each in group["params"])'
 _MOVED = "after_clipping"
 _TELL_CALLBACKS = f"""for callback in self.trainer.callbacks:
     if hasattr(callback, "{_MOVED}"):
@@ -74,7 +79,7 @@ def _add_hook(job: Job, cls: Class, own: list[Function], *, tells_callbacks: boo
     is_in_base = has_loop_base(cls) and clipping == _BY_ALL
     if not after and (is_in_base or clipping == _AS_IT_IS):
         return
-    if clipping == _BY_ALL:
+    if "torch." in clipping:
         job.edit.module_name("torch", cls.node)
     comment = ["# This was `on_after_backward`, which saw each step's whole gradient, clipped."] * bool(after)
     add_hook(job, cls, block(_HEADER, clipping, *comment, *after))
@@ -83,9 +88,27 @@ def _add_hook(job: Job, cls: Class, own: list[Function], *, tells_callbacks: boo
         add_hook(job, cls, f'def {_MOVED}(self):\n    """For subclasses."""')
 
 
+def _handles_nan(job: Job, cls: Class) -> bool:
+    """The release did not clip by a norm that was NaN. That matters to a module that goes on from such gradients."""
+    release = job.release
+    skips = release.clipping_norm == "squares" or (
+        release.clipping_norm is None and torch_behaviour(release).clipping_skips_nan
+    )
+    if not skips or release.clips_at_step or release.clips_by_last_parameter:
+        return False
+    if may_train_with(job.project, cls, "gradient_clip_algorithm"):
+        return False
+    hooks = cls.reached_from("on_after_backward", "optimizer_step")
+    return any("nan" in word.lower() for each in hooks for word in words_in(each) | texts_in(each))
+
+
 def _clipping(job: Job, cls: Class) -> str:
     release, step = job.release, cls.methods["training_step"]
-    if release.clips_each_optimizer_alone or not may_train_with(job.project, cls, CLIPPING):
+    if not may_train_with(job.project, cls, CLIPPING):
+        return _AS_IT_IS
+    if _handles_nan(job, cls) and job.keeps_quirk("Clipping now turns all gradients into NaN if one is.", step):
+        return _UNLESS_NAN.format(_OF_OPTIMIZER if release.clips_each_optimizer_alone else "self.parameters()")
+    if release.clips_each_optimizer_alone:
         return _AS_IT_IS
     if release.clips_by_last_parameter and job.keeps_quirk(
         "Clipping now bounds the norm of all gradients, and not that of the last parameter's.", step

@@ -95,8 +95,8 @@ def rewrite(job: Job) -> None:
     _keep_estimates(job)
     for call in project.lightning_calls("GradientAccumulationScheduler") if job.release.first_epoch else ():
         message = (
-            f"Lightning {job.release.version} numbered epochs from 1 here, and Lightning 2 does so from 0. Pass the "
-            "schedule as the Trainer's accumulate_grad_batches, in place of this callback"
+            f"Lightning {job.release.version} numbered epochs from 1 here, and Lightning 2 does so from 0. Subtract 1 "
+            "from each epoch in the schedule, and pass --force-switch"
         )
         job.todo(codes.STEP_COUNTER, call, message)
 

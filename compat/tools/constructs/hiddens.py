@@ -88,11 +88,10 @@ def _move_length(job: Job, cls: Class, removed: set[ast.expr]) -> None:
     trainers = trainers_of(project, cls)
     given = {each: value for each in trainers if (value := each.given(TRUNCATION)) is not None}
     lengths = {each.value(TRUNCATION) for each in trainers}
-    is_fixed = len(lengths) == 1 and UNKNOWN not in lengths
-    if not (job.release.module_sets_truncation and cls.shadows(TRUNCATION)):
+    has_its_own = job.release.module_sets_truncation and cls.shadows(TRUNCATION)
+    is_fixed = len(lengths) == 1 and UNKNOWN not in lengths and not has_its_own
+    if not has_its_own:
         add_class_attribute(job, cls, f"{TRUNCATION_STEPS} = {lengths.pop() if is_fixed else None}")
-    elif given:
-        raise CannotRewrite(f"Both the Trainer and the module set `{TRUNCATION}`. Remove it from the Trainer")
     for trainer, value in given.items():
         fits = [] if is_fixed else [run for run in trainer.runs if last_name(run) == "fit"]
         models = {run: model for run in fits if (model := run_arguments(run).get("model")) and is_plain(model)}
@@ -105,5 +104,7 @@ def _move_length(job: Job, cls: Class, removed: set[ast.expr]) -> None:
         if value not in removed:
             removed.add(value)
             for run, model in models.items():
-                edit.before(project.statement_of(run), f"{edit.code(model)}.{TRUNCATION_STEPS} = {edit.code(value)}")
+                own = f"{edit.code(model)}.{TRUNCATION_STEPS}"
+                length = f"{own} or {edit.operand(value)}" if has_its_own else edit.code(value)
+                edit.before(project.statement_of(run), f"{own} = {length}")
             edit.arguments(trainer.call, {value: ()})

@@ -9,9 +9,10 @@ from compat.tools.analysis import OLD_PACKAGE, Role
 from compat.tools.analysis.facts.fit_settings import has_streams
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.optimizers import has_several_optimizers
-from compat.tools.analysis.facts.trainers import trainers_in
+from compat.tools.analysis.facts.trainers import run_arguments, trainer_attributes, trainer_calls, trainers_in
 from compat.tools.analysis.syntax import is_nothing, is_set, last_name, literal, returns_of
 from compat.tools.editing.job import Job
+from compat.tools.emit.hooks import block
 from compat.tools.registry import Phase, fixer
 
 _ADAM = "def configure_optimizers(self):\n    return torch.optim.Adam(self.parameters(), lr=1e-3)"
@@ -20,7 +21,7 @@ _NO_LOADER = "return []  # no validation"
 
 @fixer(Phase.REVIEW)
 def review(job: Job) -> None:
-    for find in _endings, _shared_steps, _streams, _summaries:
+    for find in _endings, _shared_steps, _streams, _endless_epochs, _summaries:
         find(job)
 
 
@@ -63,6 +64,23 @@ def _streams(job: Job) -> None:
             job.todo(codes.TRAINER_ARGUMENT, trainer.call, message)
 
 
+def _endless_epochs(job: Job) -> None:
+    project = job.project
+    if job.release.cycled_streams_end != "never" or not has_streams(project):
+        return
+    hooks = project.methods("train_dataloader", of=project.classes)
+    given = [each.value for _, hook in hooks for each in returns_of(hook)]
+    given += [run_arguments(run).get("train_dataloaders") for run in trainer_calls(project, "fit")]
+    for node in filter(None, given):
+        if any(isinstance(each, ast.List | ast.ListComp | ast.Dict | ast.DictComp) for each in project.values_of(node)):
+            message = (
+                f"If one of these loaders has no length, Lightning {job.release.version} cycled through them without "
+                "ending the epoch, and Lightning 2 ends it. Make such a dataset repeat for ever, and mark this line "
+                "with `# compat: ignore[LC206]`"
+            )
+            job.todo(codes.DATA_LOADER, node, message)
+
+
 def _summaries(job: Job) -> None:
     if not job.release.summary_chains_layers or all(
         each.value("weights_summary") is None for each in trainers_in(job.project)
@@ -82,6 +100,7 @@ def _summaries(job: Job) -> None:
 def rewrite(job: Job) -> None:
     _add_default_optimizer(job)
     _skip_validation(job)
+    _step_new_optimizers(job)
 
 
 def _add_default_optimizer(job: Job) -> None:
@@ -90,6 +109,18 @@ def _add_default_optimizer(job: Job) -> None:
             with job.attempt(codes.HOOK_SIGNATURE, cls.node):
                 job.edit.module_name("torch", cls.node)
                 job.edit.add_method(cls, _ADAM)
+
+
+def _step_new_optimizers(job: Job) -> None:
+    """Lightning 2 goes on stepping an optimizer whose place in `trainer.optimizers` another one has taken."""
+    project, rule = job.project, job.release.holds_optimizers
+    for node in trainer_attributes(project, "optimizers") if rule != "at_once" else ():
+        if isinstance(item := project.parent(node), ast.Subscript) and is_set(item):
+            with job.attempt(codes.TRAINER_ARGUMENT, node):
+                trainer = job.edit.code(node.value)
+                line = f"{trainer}.strategy.optimizers = {trainer}.optimizers  # so that Lightning steps the new one"
+                line = line if rule == "never" else block(f"if {trainer}.fit_loop.total_batch_idx < 0", line)
+                job.edit.after(project.statement_of(node), line)
 
 
 def _skip_validation(job: Job) -> None:

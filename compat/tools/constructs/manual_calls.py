@@ -81,7 +81,7 @@ def rewrite(job: Job) -> None:
     for cls in trained_roots(project):
         if is_manual(cls):
             with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
-                _require_same_backward(job, cls)
+                _keep_backward_unused(job, cls)
                 if manual_step_zeroes(project):
                     _zero_after_steps(job, cls)
 
@@ -140,8 +140,19 @@ def _is_wrapper(function: Function, node: ast.expr) -> bool:
     return any("optimizers()" in text for text in texts) or (_is_optimizer(node) and "sched" not in texts[0].lower())
 
 
-def _require_same_backward(job: Job, cls: Class) -> None:
-    for hook in cls.definitions("backward") if job.release.manual_backward_skips_override else ():
-        raise CannotRewrite(
-            "`manual_backward` did not call this override, and does so in Lightning 2. Remove it, or rename it", hook
-        )
+def _keep_backward_unused(job: Job, cls: Class) -> None:
+    """`manual_backward` did not call an override of `backward`. Lightning 2's does."""
+    for owner, hook in (
+        job.project.methods("backward", of=cls.family) if job.release.manual_backward_skips_override else ()
+    ):
+        steps = [step for each in (owner, *owner.descendants()) if (step := each.method("training_step"))]
+        are_automatic = {step in automatic_steps(cls) for _, step in steps}
+        if are_automatic == {True, False}:
+            raise CannotRewrite(
+                "Subclasses that call `manual_backward` did not use this override, and do in Lightning 2. Move it into "
+                "the classes that are optimized automatically",
+                hook,
+            )
+        if are_automatic == {False} and job.keeps_quirk("`manual_backward` now calls this override.", hook):
+            job.edit.rename("unused_backward", hook)
+            job.note("`manual_backward` never called this override, and would now. It is now `unused_backward`.", hook)

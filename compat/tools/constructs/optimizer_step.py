@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from compat.diagnostics import codes
+from compat.tools.analysis import Function
 from compat.tools.analysis.facts.optimizers import has_loop_base, has_optimizer_loop, may_use_lbfgs
 from compat.tools.analysis.facts.step_overrides import FLAGS, StepOverride, old_parameters
 from compat.tools.analysis.facts.trainers import uses_half_precision
@@ -49,13 +50,19 @@ def rewrite(job: Job) -> None:
     for cls, hook in job.project.methods("optimizer_step"):
         override = StepOverride(job.project, cls, hook)
         with job.attempt(codes.HOOK_SIGNATURE, hook):
-            if not override.names and hook.args.vararg:
+            if not override.names and hook.args.vararg and not _reads_keywords(hook):
                 continue
             names = reshape(job, hook, old_parameters(job.release), _NEW, _lost(job, override))
             if job.release.first_epoch and uses_of(names["epoch"], hook):
                 job.edit.prepend(hook, f"{names['epoch']} += 1  # epochs were counted from 1")
             if not (has_loop_base(cls) or override.runs_closure):
                 _pass_closure(job, override, names["optimizer_closure"])
+
+
+def _reads_keywords(hook: Function) -> bool:
+    """Beyond passing them on. Lightning 2 passes none."""
+    passed_on = {each.value for each in within(hook, ast.keyword) if each.arg is None}
+    return hook.args.kwarg is not None and not passed_on.issuperset(uses_of(hook.args.kwarg.arg, hook))
 
 
 def _lost(job: Job, override: StepOverride) -> dict[str, str]:
@@ -68,7 +75,7 @@ def _lost(job: Job, override: StepOverride) -> dict[str, str]:
     return {
         "optimizer_idx": f"self.{TURN}" if has_optimizer_loop(job.project, override.cls) else "0",
         "on_tpu": "False",
-        "using_native_amp": 'self.trainer.precision.endswith("mixed")',
+        "using_native_amp": 'getattr(self.trainer.precision_plugin, "scaler", None) is not None',
         "using_lbfgs": is_lbfgs if is_asked else "False",
     }
 

@@ -92,6 +92,8 @@ def loop_switches(project: Project, cls: Class, modules: Sequence[Class]) -> dic
         "DIVIDES_LOSS": release.divides_accumulated_loss,
         "OLD_ACCUMULATION": any(accumulates_otherwise(project, each) for each in modules),
         "ACCUMULATION_SCHEDULE": _may_schedule_accumulation(project),
+        "AVERAGES_WEIGHTS": project.calls("StochasticWeightAveraging")
+        or any(each.may_set("stochastic_weight_avg") for each in trainers_in(project)),
         "CLIPS_AT_STEP": release.clips_at_step,
         "CLIPS_EACH_BACKWARD": release.clips_each_backward == "always",
         "CLIPS_ALL": automatic and not release.clips_each_optimizer_alone,
@@ -120,6 +122,7 @@ def _stepping_switches(project: Project, scheduled: Sequence[Class]) -> dict[str
     release = project.release
     return {
         "SCHEDULERS": scheduled,
+        "EPOCHS_START_AT_ONE": release.first_epoch,
         "SCHEDULERS_STEP_IN_BATCH": release.schedulers_step_in_batch,
         "SCHEDULERS_IGNORE_ACCUMULATION": release.step_schedulers_ignore_accumulation,
         "SCHEDULERS_TAKE_TURNS": release.schedulers_take_turns,

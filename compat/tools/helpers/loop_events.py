@@ -21,9 +21,12 @@ class OptimizerLoopEvents(pl.Callback):
     """What `OptimizerLoop` has to do outside a training step. That class adds this callback to each fit."""
 
     def __init__(self, trainer: pl.Trainer) -> None:
-        # Lightning refuses these two under manual optimization. They are back in `setup`, for the loop to obey.
-        self._settings = trainer.accumulate_grad_batches, trainer.gradient_clip_val
-        trainer.accumulate_grad_batches, trainer.gradient_clip_val = 1, None
+        # Lightning refuses accumulation and clipping under manual optimization, and checks that ahead of `setup`.
+        if MANUAL:
+            self._settings = trainer.accumulate_grad_batches, trainer.gradient_clip_val
+            trainer.accumulate_grad_batches, trainer.gradient_clip_val = 1, None
+        else:
+            trainer.lightning_module.automatic_optimization = True
         if SCHEDULERS:
             self._schedulers: list[LRSchedulerConfig] = []
             self._ended_epoch: int | None = None  # an epoch whose schedulers have still to step
@@ -34,7 +37,10 @@ class OptimizerLoopEvents(pl.Callback):
             self._steps_before_batch = 0
 
     def setup(self, trainer: pl.Trainer, pl_module: Any, stage: str) -> None:
-        trainer.accumulate_grad_batches, trainer.gradient_clip_val = self._settings
+        if MANUAL:
+            trainer.accumulate_grad_batches, trainer.gradient_clip_val = self._settings
+        else:
+            pl_module.automatic_optimization = False
         if ACCUMULATION_SCHEDULE:
             for each in trainer.callbacks:  # type: ignore[attr-defined]
                 if isinstance(each, pl.callbacks.GradientAccumulationScheduler):

@@ -21,6 +21,7 @@ CLIPS_AT_STEP = CLIPS_EACH_BACKWARD = CLIPS_ALL = COUNTS_EACH_OPTIMIZER = HIDDEN
 TOGGLES = SETS_REQUIRES_GRAD = STAYS_TOGGLED_WHILE_ACCUMULATING = UNTOGGLES_IN_CLOSURE = CYCLE_RESTARTS = False
 SCHEDULERS_IGNORE_ACCUMULATION = SCHEDULERS_TAKE_TURNS = SCHEDULERS_GET_EPOCH = OLD_ACCUMULATION = False
 MANUAL_DIVIDES = MANUAL_CLIPS = MANUAL_CLIPS_EACH_BACKWARD = MANUAL_STEP_WAITS = False
+AVERAGES_WEIGHTS = EPOCHS_START_AT_ONE = False
 
 
 class OptimizerLoop(pl.LightningModule):
@@ -123,6 +124,9 @@ class OptimizerLoop(pl.LightningModule):
                 output = dict(result) if isinstance(result, Mapping) else {} if result is None else {"loss": result}
                 if TRUNCATES and HIDDENS_FOLLOW_EACH_CLOSURE:
                     self.last_hiddens = recursive_detach(output.get("hiddens"))
+                if AVERAGES_WEIGHTS:
+                    if self.trainer.fit_loop._skip_backward:  # this epoch only renews batch norm's statistics
+                        return None
                 if ZEROES_FIRST:
                     if batch_idx % factor == 0:
                         self.zero_optimizer(optimizer)
@@ -297,6 +301,8 @@ class OptimizerLoop(pl.LightningModule):
         ) -> None:
             """Step those that are due after the batch or the epoch `index`. `on_plateau` picks one kind."""
             configs = self.trainer.lr_scheduler_configs
+            if EPOCHS_START_AT_ONE:
+                index += interval == "epoch"  # the first epoch had the number 1
             if FREQUENCIES and SCHEDULERS_TAKE_TURNS:
                 active = [self.trainer.optimizers[each] for each in self._turns(self.trainer.fit_loop.total_batch_idx)]
                 configs = [each for each in configs if each.scheduler.optimizer in active]

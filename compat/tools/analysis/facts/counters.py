@@ -88,10 +88,6 @@ def epoch_end_adds_step(project: Project, hook: Function) -> bool:
     return may_be_limited or bool(counter_reads(project, "global_step"))
 
 
-def steers_by_step(project: Project, cls: Class) -> bool:
-    return any(epoch_end_adds_step(project, hook) for hook in cls.definitions("training_epoch_end"))
-
-
 def looks_like_label(project: Project, node: ast.AST) -> bool:
     """It is an argument of a call that reports."""
     calls = [each for each in project.ancestors(node) if isinstance(each, ast.Call)]

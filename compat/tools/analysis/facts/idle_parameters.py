@@ -9,9 +9,9 @@ import ast
 from functools import lru_cache
 
 from compat.tools.analysis import Class, Project
-from compat.tools.analysis.facts.optimizers import freezes_parameters
+from compat.tools.analysis.facts.optimizers import freezes_parameters, has_several_optimizers
 from compat.tools.analysis.facts.varying_branches import Branches
-from compat.tools.analysis.syntax import last_name, spreads, texts_in, within
+from compat.tools.analysis.syntax import last_name, spreads, texts_in, within, words_in
 
 _OUTSIDE_TRAINING = ("on_fit_", "on_train_start", "on_pretrain", "on_load", "on_test", "test_", "on_train_end")
 _DROP_LAYERS = ("Wav2Vec2", "Hubert", "WavLM", "Data2VecAudio")  # these models of `transformers` do so by default
@@ -24,6 +24,9 @@ def may_leave_parameters_idle(project: Project, cls: Class) -> bool:
         each.rpartition(".")[2].startswith(_DROP_LAYERS) for each in project.imports
     ):
         return True
+    hooks = cls.reached_from("on_after_backward", "on_before_optimizer_step", "optimizer_step")
+    if has_several_optimizers(project, cls) and any("grad" in words_in(each) for each in hooks):
+        return True  # in each turn, the other optimizers' parameters are idle
     steps = [Branches(cls, each) for each in cls.reached_from("training_step")]
     varying = frozenset(name for each in steps for name in each.varying_arguments())
     return any(each.vary(varying) for each in steps) or _has_varying_layer(project, varying)

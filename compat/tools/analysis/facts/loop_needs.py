@@ -119,10 +119,12 @@ def single_quirk(project: Project, cls: Class) -> tuple[str, ast.AST] | None:
             return "Lightning 2 zeroes the gradients in each of LBFGS's evaluations, so it takes other steps.", place
         for hook in _late_zeroing_hooks(project, cls):
             return f"`{hook.name}` followed the optimizer's step, and Lightning 2 calls it ahead of that.", hook
-        skipping = [step for step in steps if may_return_nothing(project, step)]
-        is_skipped_whole = not release.steps_inside_closure and (accumulates or may_leave_parameters_idle(project, cls))
-        if skipping and (is_skipped_whole or (accumulates and not release.zeroes_after_skipped_step)):
-            return "After a step that returns None, Lightning 2 steps and zeroes in another way.", skipping[0]
+    skipping = [step for step in steps if may_return_nothing(project, step)]
+    if skipping and _skipped_step_differs(project, cls):
+        return "After a step that returns None, Lightning 2 clips, steps and zeroes in another way.", skipping[0]
+    schedulers = [each for returned in returned_optimizers(project, cls) for each in returned.schedulers or ()]
+    if release.first_epoch and any(each.option("frequency", 1) != 1 for each in schedulers):
+        return "A scheduler's `frequency` went by epochs that were counted from 1.", place
     if accumulates and not release.divides_accumulated_loss:
         return "Lightning 2 divides the loss by the number of accumulated batches.", place
     if accumulates and release.clips_each_backward == "always" and may_train_with(project, cls, CLIPPING):
@@ -136,6 +138,18 @@ def single_quirk(project: Project, cls: Class) -> tuple[str, ast.AST] | None:
     ):
         return "Lightning 2 needs a plateau's metric after every epoch, even one without a validation.", place
     return None
+
+
+def _skipped_step_differs(project: Project, cls: Class) -> bool:
+    release, accumulates = project.release, may_train_with(project, cls, ACCUMULATION)
+    if not release.steps_inside_closure:
+        return accumulates or may_leave_parameters_idle(project, cls)
+    if release.clips_at_step:
+        return False
+    is_heard = project.methods("on_after_backward", of=[*cls.family, *project.callbacks])
+    is_clipped = may_train_with(project, cls, CLIPPING)
+    is_moved = bool(is_heard) and not release.after_backward_is_immediate and (accumulates or is_clipped)
+    return is_moved or (accumulates and (is_clipped or not release.zeroes_after_skipped_step))
 
 
 def _late_zeroing_hooks(project: Project, cls: Class) -> list[Function]:
