@@ -318,3 +318,16 @@ def test_schedulers(marked):
         """,
         "1.5.10",
     )
+
+
+def test_a_configuration_that_names_an_old_metric_or_a_verbose_scheduler(marked):
+    text = """
+    scheduler:
+      _target_: torch.optim.lr_scheduler.ReduceLROnPlateau
+      verbose: true  # LC502
+    stopping:
+      verbose: true
+    metric:
+      _target_: torchmetrics.Accuracy  # LC503
+    """
+    marked({"model.yaml": text})

@@ -194,6 +194,19 @@ REWRITTEN = [
     result = Lookahead(torch.optim.Adam([x], betas=(0, 0.9))).state_dict()["param_groups"][0]["betas"]
     """,
     """
+    optimizer_state
+    import argparse
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--beta1", type=float, default=0)
+    flags, config = parser.parse_args([]), {"betas": [0, 0.9]}
+    both = torch.optim.Adam([x], betas=(flags.beta1, 0.9)), torch.optim.Adam([x], 0.1, config["betas"])
+    result = [each.defaults["betas"] for each in both]
+    """,
+    """
+    fourier
+    result = x.rfft(2, onesided=False), np.fft.rfft(x, 2).shape
+    """,
+    """
     scheduler_start
     class WarmUp(torch.optim.lr_scheduler._LRScheduler):
         def __init__(self, optimizer, later):

@@ -90,6 +90,7 @@ def test_a_moved_name_is_found(release, old, new):
 @pytest.mark.parametrize(
     ("release", "line", "code", "about"),
     [
+        ("1.5.10", "pl.loggers.neptune.NeptuneLogger()", "LC401", "Neptune has closed"),
         ("1.5.10", "from pl_bolts.models import VAE\nVAE()", "LC402", "pl_bolts"),
     ],
 )
@@ -210,3 +211,34 @@ def test_the_schedule_of_pl_bolts_keeps_its_rates(options, rates):
     """
     exec(rewrites(program(script=script), release="1.5.10"), names := {})
     assert names["rates"] == pytest.approx(rates, abs=1e-6)
+
+
+def test_lars_and_the_top_k_of_pl_bolts_keep_their_values():
+    """They are those of lightning-bolts 0.5.0."""
+    script = """
+    from pl_bolts.metrics import precision_at_k
+    from pl_bolts.optimizers import LARS
+    weight = torch.nn.Parameter(torch.tensor([1.0, -2.0]))
+    optimizer = LARS([weight], 0.5, momentum=0.9, weight_decay=0.1, nesterov=True, trust_coefficient=0.2)
+    for _ in range(3):
+        optimizer.zero_grad()
+        optimizer.step(lambda: (weight - 3).square().sum().backward())
+    shares = precision_at_k(torch.eye(3) + torch.arange(3) / 9, torch.tensor([0, 2, 0]), (1, 2))
+    result = [*weight.tolist(), *map(float, shares)]
+    """
+    exec(rewrites(program(script=script), release="1.5.10"), names := {})
+    assert names["result"] == pytest.approx([1.578344, -0.487409, 33.333332, 66.666664], abs=1e-5)
+
+
+def test_a_figure_still_becomes_an_array():
+    script = """
+    import numpy as np
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+    canvas = FigureCanvasAgg(Figure((1, 2), dpi=4, facecolor="red"))
+    canvas.draw()
+    pixels = np.fromstring(canvas.tostring_rgb(), dtype=np.uint8, sep="").reshape(8, 4, 3)
+    """
+    exec(rewrites(program(script=script)), names := {})
+    assert names["pixels"][4, 2].tolist() == [255, 0, 0]
+    assert names["pixels"].flags.writeable

@@ -240,3 +240,49 @@ result = isinstance(metric, Metric), metric(labels, labels.flip(0)), shared.accu
     monkeypatch.syspath_prepend(".")
     with mock.patch.dict(sys.modules):
         assert runpy.run_path("main.py")["result"] == (True, 0.5, 1)
+
+
+@pytest.mark.parametrize(
+    ("release", "package"), [("1.1.8", "pl.metrics"), ("1.2.10", "pl.metrics"), ("1.5.10", "torchmetrics")]
+)
+def test_objects_that_are_logged_give_each_epoch_its_old_value(release, package):
+    text = "import torchmetrics\n" + program(
+        f"""
+        def __init__(self):
+            super().__init__()
+            self.layer = torch.nn.Linear(2, 3)
+            self.shared = {package}.Accuracy()
+            self.recall = {package}.Recall(3, average="macro")
+
+        def training_step(self, batch, batch_idx):
+            scores = self.layer(batch[0]).softmax(1)
+            self.log("train", self.shared(scores, batch[1]))
+            return -scores[range(len(scores)), batch[1]].mean()
+
+        def validation_step(self, batch, batch_idx):
+            scores = self.layer(batch[0]).softmax(1)
+            self.log("batches", self.shared(scores, batch[1]))
+            self.recall.update(scores, batch[1])
+            self.log("recall", self.recall)
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.parameters(), 2.0)
+        """,
+        """
+        class Watcher(pl.Callback):
+            def on_validation_end(self, trainer, module):
+                if trainer.global_step:
+                    seen.append([float(trainer.callback_metrics[name]) for name in ("batches", "recall")])
+
+        torch.manual_seed(0)
+        x, seen = torch.randn(24, 2), []
+        rows = torch.utils.data.DataLoader(list(zip(x, (x > 0).sum(1))), 8)
+        trainer = pl.Trainer(max_epochs=3, logger=False, checkpoint_callback=False, callbacks=[Watcher()])
+        trainer.fit(Model(), rows, rows)
+        """,
+    )
+    exec(rewrites(text, release=release), new := {})
+    with compat.installed(release):
+        exec(text, old := {})
+    assert len({tuple(each) for each in old["seen"]}) > 1
+    torch.testing.assert_close(new["seen"], old["seen"], rtol=1e-5, atol=1e-6)

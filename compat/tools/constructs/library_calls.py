@@ -30,11 +30,12 @@ from compat.tools.emit.library_rules import (
     lacks,
     old_torch_helper,
     refused,
+    renaming,
     wrapping,
 )
 from compat.tools.emit.metrics import base_constructions
 from compat.tools.emit.spelling import spelling
-from compat.tools.registry import REMEDIES, finder, fixer
+from compat.tools.registry import REMEDIES, finder, fixer, remedy_for
 
 REMEDIES[codes.LIBRARY_NAME] |= {
     "torch.load": (
@@ -125,6 +126,27 @@ def _fft(call: ast.Call, job: Job) -> None:
     job.edit.replace(call.func, old_torch_helper(job, "fft_as_pairs", call))
 
 
+def _methods(project: Project, _: Libraries) -> Iterator[Change]:
+    """A tensor's transform is told from a library's by its first argument, which is the number of dimensions."""
+    for call in project.calls("symeig", "fft", "ifft", "rfft", "irfft", "tostring"):
+        name, owner = last_name(call), receiver_of(call)
+        if owner is call.func or project.meaning(call.func) or isinstance(project.meaning(owner), str):
+            continue
+        if name == "tostring" and not call.args and "numpy" in project.source_of(call).imports:
+            assert isinstance(call.func, ast.Attribute)
+            yield Change(call, name, "Today's arrays have no `tostring`", "`tobytes`", renaming("tobytes", [call.func]))
+        elif name == "symeig" or (name != "tostring" and literal(call.args[0] if call.args else None) in (1, 2, 3)):
+            remedy = remedy_for(codes.LIBRARY_NAME, f"torch.{name}")
+            yield Change(call, name, f"Today's tensors have no `{name}`", remedy, partial(_as_function, call))
+
+
+def _as_function(call: ast.Call, job: Job) -> None:
+    name = "symeig" if last_name(call) == "symeig" else f"{last_name(call)}_as_pairs"
+    keywords = (f"{each.arg}={job.edit.code(each.value)}" for each in call.keywords)
+    arguments = ", ".join([*map(job.edit.code, (receiver_of(call), *call.args)), *keywords])
+    job.edit.replace(call, f"{old_torch_helper(job, name, call)}({arguments})")
+
+
 def _pictures_of_figures(project: Project, _: Libraries) -> Iterator[Change]:
     """As in `np.fromstring(figure.canvas.tostring_rgb(), dtype=np.uint8, sep="")`."""
     for call in project.calls_where(lambda each: each == "numpy.fromstring"):
@@ -152,7 +174,9 @@ def _from_rgba(call: ast.Call, job: Job) -> None:
 def _iterators(project: Project, _: Libraries) -> Iterator[Change]:
     for call in project.calls("next"):
         values = project.values_of(call.func.value) if isinstance(call.func, ast.Attribute) and not call.args else []
-        if any(isinstance(each, ast.Call) and last_name(each) in ("iter", "__iter__") for each in values):
+        is_made = any(isinstance(each, ast.Call) and last_name(each) in ("iter", "__iter__") for each in values)
+        is_named = bool(values) and last_name(receiver_of(call)).endswith(("iter", "iterator"))
+        if is_made or (is_named and not any("def next(" in source.text for source in project.sources)):
             yield Change(call, "next", "Today's iterators have no `.next()`", fix=partial(_call_next, call))
 
 
@@ -267,3 +291,4 @@ refused(
     _missing_arguments, _iterators, _loaders, _functions_with_instances, _convolutions, _random, _dataclass_defaults
 )
 refused(_pictures_of_figures)
+refused(_methods)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import partial
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Project, scope_of
+from compat.tools.analysis import Class, Project, RawFinding, scope_of
 from compat.tools.analysis.facts.libraries import Libraries
 from compat.tools.analysis.index import Meaning
-from compat.tools.analysis.syntax import arguments_of, calls_in, is_on_self, is_set, last_name, literal, within
+from compat.tools.analysis.syntax import arguments_of, calls_in, is_on_self, is_set, last_name, literal, text_of, within
 from compat.tools.editing.job import Job
 from compat.tools.emit.library_rules import (
     ACCEPT,
@@ -25,10 +26,11 @@ from compat.tools.emit.library_rules import (
     old_torch_helper,
     refused,
     renaming,
+    wrapping,
 )
-from compat.tools.emit.metrics import base_constructions
+from compat.tools.emit.metrics import base_constructions, in_configurations
 from compat.tools.emit.spelling import spelling
-from compat.tools.registry import REMEDIES
+from compat.tools.registry import REMEDIES, finder
 
 REMEDIES[codes.LIBRARY_NAME] |= {
     "verbose": "no such argument; `LearningRateMonitor` shows the rates",
@@ -66,8 +68,27 @@ def _verbose(project: Project, old: Libraries) -> Iterator[Change]:
             yield Change(extra[0], "verbose", message, fix=dropping(call, extra[0]))
         for keyword in (each for each in call.keywords if each.arg == "verbose"):
             yield Change(keyword, "verbose", message, fix=dropping(call, keyword.value))
+    for call in project.calls("partial"):
+        value = arguments_of(call).get("verbose")
+        if value and call.args and project.dotted(call.args[0]).startswith(_SCHEDULERS):
+            yield Change(value, "verbose", message, fix=dropping(call, value))
     for cls in heirs_of(project, _SCHEDULERS, ""):
         yield from _reports(project, cls)
+
+
+@finder
+def find_configured(project: Project) -> Iterator[RawFinding]:
+    """A `verbose` that stands beside a scheduler's class in YAML, or among its parameters."""
+    for item in in_configurations(project, _SCHEDULERS):
+        lines = item.source.lines
+        depth = len(lines[item.lineno - 1]) - len(lines[item.lineno - 1].lstrip(" -"))
+        for number, line in enumerate(lines[item.lineno :], item.lineno + 1):
+            if line.strip() and not line.lstrip().startswith("#") and not line[:depth].isspace() and depth:
+                break
+            if line.lstrip().startswith("verbose:"):
+                place = item._replace(lineno=number, column=line.index("verbose"))
+                message = "Today's schedulers do not take `verbose`"
+                yield RawFinding(codes.LIBRARY_NAME, place, "verbose", message, "no such line", fixable=False)
 
 
 def _reports(project: Project, cls: Class) -> Iterator[Change]:
@@ -126,16 +147,27 @@ def _test_todays(call: ast.Call, kinds: dict[str, ast.expr], job: Job) -> None:
 
 
 def _betas(project: Project, _: Libraries) -> Iterator[Change]:
+    message = "Today's Adam refuses an integer among its `betas`"
     for call in calls_of(project, "torch.optim", "Adam", "AdamW"):
-        betas = arguments_of(call, ("params", "lr", "betas")).get("betas")
-        for beta in getattr(project.value_of(betas), "elts", ()) if betas else ():
-            if betas and type(project.constant(beta)) is int:
-                message = "Today's Adam refuses an integer among its `betas`"
-                yield Change(betas, "betas", message, fix=partial(_as_float, project.value_of(beta), beta))
+        if (betas := arguments_of(call, ("params", "lr", "betas")).get("betas")) is None:
+            continue
+        pair = getattr(project.value_of(betas), "elts", None)
+        if pair is None and _may_be_zero(project, betas):
+            yield Change(betas, "betas", message, fix=wrapping(betas, "tuple(map(float, ", "))"))
+        for beta in pair or ():
+            if type(project.constant(beta)) is int or _may_be_zero(project, beta):
+                yield Change(betas, "betas", message, fix=partial(_as_float, beta))
 
 
-def _as_float(value: ast.expr, beta: ast.expr, job: Job) -> None:
-    if value is beta:
+def _may_be_zero(project: Project, setting: ast.expr) -> bool:
+    """A flag, a parameter or a configuration of its name has a plain 0, which is the only integer that Adam took."""
+    name = text_of(getattr(setting, "slice", None)) or ("" if isinstance(setting, ast.Call) else last_name(setting))
+    pattern = re.compile(rf"\b{re.escape(name)}\b(?:[\"']?\s*(?::\s*float\s*)?[=:]|.*\bdefault\s*=)[\s(\[]*0(?![.\w])")
+    return bool(name) and any(name in source.text and pattern.search(source.text) for source in project.sources)
+
+
+def _as_float(beta: ast.expr, job: Job) -> None:
+    if isinstance(beta, ast.Constant):
         job.edit.replace(beta, str(float(literal(beta))))
     else:
         job.edit.wrap(beta, "float(", ")")

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from compat.diagnostics import codes
 from compat.releases.timeline import words
-from compat.tools.analysis import Project
+from compat.tools.analysis import Project, lightning_path
+from compat.tools.analysis.facts.configs import yaml_items
 from compat.tools.analysis.facts.libraries import libraries_of
 from compat.tools.analysis.findings import Node
 from compat.tools.analysis.uses import uses_by_scope
@@ -19,7 +20,8 @@ from compat.tools.registry import Phase, fixer
 # They import the old package themselves, and their classes do not mix with those of lightning.pytorch.
 _BUILT_ON_THE_OLD = ("pl_bolts", "flash", "lightning_transformers")
 _OF_BOLTS = words(
-    "LinearWarmupCosineAnnealingLR linear_warmup_decay cifar10_normalization imagenet_normalization stl10_normalization"
+    """LinearWarmupCosineAnnealingLR linear_warmup_decay LARS mean precision_at_k cifar10_normalization
+    imagenet_normalization stl10_normalization"""
 )
 # The parts of torchtext that its last version without a compiled part has.
 _PLAIN_TORCHTEXT = words("Field LabelField BucketIterator Iterator TabularDataset Example Dataset")
@@ -55,6 +57,13 @@ def review(job: Job) -> None:
                 "import it from there, and migrate again"
             )
             job.todo(codes.OLD_PACKAGE, node, message)
+    for call in project.calls_where(_is_neptune):
+        message = "Lightning 2's NeptuneLogger only raises an error, since Neptune has closed. Use another logger"
+        job.todo(codes.REMOVED_IMPORT, call, message)
+    for item in (each for each in yaml_items(project) if (each.value or "").endswith(".NeptuneLogger")):
+        job.note(
+            "Lightning 2's NeptuneLogger only raises an error, so this configuration can no longer be chosen.", item
+        )
     _review_torchtext(job, [(dotted, node) for dotted, node in uses if dotted.partition(".")[0] == "torchtext"])
     for start, message in _NOTES.items():
         first = next((node for dotted, node in uses if f"{dotted}.".startswith(f"{start}.")), None)
@@ -63,6 +72,10 @@ def review(job: Job) -> None:
     first = next((node for dotted, node in uses if dotted.partition(".")[0] == "transformers"), None)
     if first and "transformers" in libraries_of(project).pins.libraries:
         job.note("Up to 4.21, transformers needs `lightning-compat run` to download. Pass a folder, or upgrade.", first)
+
+
+def _is_neptune(called: object) -> bool:
+    return isinstance(called, str) and (lightning_path(called) or "").endswith(".NeptuneLogger")
 
 
 def _uses(project: Project) -> Iterator[tuple[str, Node]]:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from compat.diagnostics import codes
 from compat.releases.timeline import words
 from compat.tools.analysis import NEW_PACKAGE, OLD_PACKAGE, lightning_path
+from compat.tools.analysis.facts.configs import yaml_items
 from compat.tools.analysis.facts.names import is_gone, other_package, successor
 from compat.tools.analysis.syntax import CannotRewrite, arguments_of, last_name, same, spreads, within
 from compat.tools.editing.job import Job
@@ -32,6 +33,14 @@ _MOVED = {
         name: f"{_FABRIC}.logger.{name}" for name in words("_add_prefix _convert_params _flatten_dict _sanitize_params")
     },
     "find_free_network_port": "lightning.fabric.plugins.environments.lightning.find_free_network_port",
+    "num_cuda_devices": "torch.cuda.device_count",
+    "is_cuda_available": "torch.cuda.is_available",
+    "tqdm": "tqdm.auto.tqdm",
+    "_get_rank": f"{_FABRIC}.rank_zero._get_rank",
+    "optimizer_to_device": f"{_FABRIC}.optimizer._optimizer_to_device",
+    "optimizers_to_device": f"{_FABRIC}.optimizer._optimizers_to_device",
+    "has_len": f"{_FABRIC}.data.has_len",
+    "get_standard_metrics": f"{NEW_PACKAGE}.callbacks.progress.progress_bar.get_standard_metrics",
     "_LRScheduler": "torch.optim.lr_scheduler.LRScheduler",
     "ReduceOp": "torch.distributed.ReduceOp",
     "STEP_OUTPUT": f"{NEW_PACKAGE}.utilities.types.STEP_OUTPUT",
@@ -46,6 +55,10 @@ _HELPERS = {
 _EXPRESSIONS = {"EPOCH_OUTPUT": "list", "NATIVE_AMP_AVALAIBLE": "True", "NATIVE_AMP_AVAILABLE": "True"}
 _PACKAGES = words("apex comet_ml deepspeed fairscale horovod hydra jsonargparse mlflow neptune omegaconf")
 _PACKAGES += words("torchtext torchvision wandb")
+_GPU_OPTIONS = re.compile(
+    r"\b(memory_utilization|gpu_utilization|int(ra|er)_step_time|fan_speed):|temperature: *[tTfF]"
+)
+_OTHER_FIGURES = "GPUStatsMonitor became DeviceStatsMonitor, which logs torch's own figures under other names."
 _SUMMARY_DEPTHS = {"top": 1, "full": -1}
 _FOR_A_SEARCH = words(
     "trials generate_trials json_config optimize_parallel optimize_parallel_cpu optimize_parallel_gpu hpc_exp_number"
@@ -62,6 +75,11 @@ def rewrite(job: Job) -> None:
         return _successor(job, reference)
 
     respell(job, codes.REMOVED_IMPORT, lambda dotted: _concerns(dotted) and _is_known(dotted), choose)
+    for item in yaml_items(job.project):
+        is_monitor = (item.value or "").endswith(".GPUStatsMonitor") and not _GPU_OPTIONS.search(item.source.text)
+        if is_monitor and not job.is_ignored(codes.REMOVED_IMPORT, item):
+            job.edit.replace_value(item, f"{NEW_PACKAGE}.callbacks.DeviceStatsMonitor")
+            job.note(_OTHER_FIGURES, item)
 
 
 def _is_known(dotted: str) -> bool:
@@ -97,7 +115,7 @@ def _successor(job: Job, reference: Reference) -> Successor | None:
     if name == "ModelSummary":
         return _summary(job, reference)
     if name == "GPUStatsMonitor" and (call := reference.call):
-        job.note("GPUStatsMonitor became DeviceStatsMonitor, which logs torch's own figures under other names.", call)
+        job.note(_OTHER_FIGURES, call)
         arguments = [*call.args, *(each.value for each in call.keywords)]
         return Successor("DeviceStatsMonitor", f"{NEW_PACKAGE}.callbacks", arguments=dict.fromkeys(arguments, ()))
     return _collection(job, reference) if name == "LoggerCollection" else _flag(name)

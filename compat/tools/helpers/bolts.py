@@ -68,3 +68,62 @@ def cifar10_normalization() -> Any:
 
 def stl10_normalization() -> Any:
     return torchvision.transforms.Normalize([0.43, 0.42, 0.39], [0.27, 0.26, 0.27])
+
+
+class LARS(torch.optim.Optimizer):
+    """SGD in which each parameter with weight decay takes a step in proportion to its own norm."""
+
+    def __init__(
+        self,
+        params: Any,
+        lr: float,
+        momentum: float = 0,
+        dampening: float = 0,
+        weight_decay: float = 0,
+        nesterov: bool = False,
+        trust_coefficient: float = 0.001,
+        eps: float = 1e-8,
+    ) -> None:
+        of_sgd = {"lr": lr, "momentum": momentum, "dampening": dampening, "nesterov": nesterov}
+        super().__init__(
+            params, {**of_sgd, "weight_decay": weight_decay, "trust_coefficient": trust_coefficient, "eps": eps}
+        )
+
+    def step(self, closure: Any = None) -> Any:
+        with torch.enable_grad():
+            loss = closure() if closure else None
+        with torch.no_grad():
+            for group in self.param_groups:
+                for weight in (each for each in group["params"] if each.grad is not None):
+                    weight -= group["lr"] * self._with_momentum(weight, self._scaled_gradient(weight, group), group)
+        return loss
+
+    def _scaled_gradient(self, weight: Any, group: dict[str, Any]) -> Any:
+        size, slope, decay = weight.norm(), weight.grad.norm(), group["weight_decay"]
+        if not (decay and size and slope):
+            return weight.grad
+        return (
+            (weight.grad + decay * weight) * group["trust_coefficient"] * size / (slope + decay * size + group["eps"])
+        )
+
+    def _with_momentum(self, weight: Any, gradient: Any, group: dict[str, Any]) -> Any:
+        if not group["momentum"]:
+            return gradient
+        earlier = self.state[weight].get("momentum_buffer")
+        velocity = (
+            gradient.clone() if earlier is None else group["momentum"] * earlier + (1 - group["dampening"]) * gradient
+        )
+        self.state[weight]["momentum_buffer"] = velocity
+        return gradient + group["momentum"] * velocity if group["nesterov"] else velocity
+
+
+def mean(res: Any, key: str) -> torch.Tensor:
+    """Of the values under `key` in a list of dicts. Each inner list counts as one value."""
+    values = [each[key] if isinstance(each, dict) else mean(each, key) for each in res]
+    return torch.stack(values).mean()
+
+
+def precision_at_k(output: torch.Tensor, target: torch.Tensor, top_k: Any = (1,)) -> list[torch.Tensor]:
+    """For each k, the percentage of the rows whose target is among the k best scores."""
+    hits = output.topk(max(top_k), dim=1).indices == target.reshape(-1, 1)
+    return [hits[:, :k].float().sum().reshape(1) * (100 / len(target)) for k in top_k]
