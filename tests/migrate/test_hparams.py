@@ -80,8 +80,17 @@ def test_a_data_modules_hparams_get_another_name():
         ("", "print(torch.load(path)['hparams'])", '["hyper_parameters"]'),
         ("", "def read(path):\n    return torch.load(path)\nread(1)['hparams']", '["hyper_parameters"]'),
         ("", "net = build()\nnet.load_from_checkpoint(a)", "(net if isinstance(net, type) else type(net))."),
+        (
+            "def __init__(self, opt): pass",
+            "Model.load_from_metrics(a, 'meta_tags.csv')",
+            'opt=read_hyperparameters("hparams.yaml")',
+        ),
         ("", "Model.load_from_checkpoint('a')", "('a', map_location=\"cpu\")"),
-        ("", "Model.load_from_metrics('a', 'b', map_location=c)", "checkpoint('a', hparams_file='b', map_location=c)"),
+        (
+            "",
+            "Model.load_from_metrics('a', 'b', map_location=c)",
+            "checkpoint('a', hparams_file='b', map_location=c, on_gpu=False)",
+        ),
     ],
 )
 def test_hparams_are_set_and_loaded_in_lightning_2s_way(methods, script, wanted):

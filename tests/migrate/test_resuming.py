@@ -89,6 +89,13 @@ def test_a_second_fit_that_lightning_2_cannot_repeat_gets_a_todo(release, argume
     leaves_todo(fitting(arguments, after="trainer.fit(model)"), "LC308", about, release)
 
 
+def test_a_fit_is_repeated_only_if_its_trainer_is_the_same():
+    loop = "{}\nfor fold in folds:\n    {}\n    trainer.fit(model)"
+    build = "model, trainer = Model(), pl.Trainer()"
+    rewrites(program(script=loop.format(build, "pass")), "repeat_last_epoch(trainer)", release="1.3.8")
+    rewrites(program(script=loop.format("", build)), without=["repeat_last_epoch"], release="1.3.8")
+
+
 def test_taking_the_stop_back_settles_that_todo():
     stop = "callbacks=[pl.callbacks.EarlyStopping('val_loss')]"
     text = fitting(stop, after="trainer.should_stop = False\ntrainer.fit(model)")

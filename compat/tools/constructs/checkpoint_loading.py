@@ -15,7 +15,6 @@ from compat.tools.analysis.facts.resumes import resumed_files
 from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.kinds import kind_of
 from compat.tools.analysis.syntax import (
-    CannotRewrite,
     arguments_of,
     calls_in,
     is_on_self,
@@ -33,20 +32,12 @@ from compat.tools.analysis.syntax import (
     words_in,
 )
 from compat.tools.editing.job import Job
-from compat.tools.registry import REMEDIES, Phase, finder, fixer
+from compat.tools.registry import REMEDIES, finder, fixer
 
 _OLD_KEYS = ("hparams", "checkpoint_callback_", "early_stop_callback_")
 _CHECKPOINT_NAME = re.compile("ckpt|checkpoint|state", re.IGNORECASE)
 _REFUSED = "Lightning 2 and today's torch refuse most checkpoints that the old release wrote"
 _WAY_OUT = "Convert them with `lightning-compat upgrade-checkpoint`, or pass weights_only=False if you trust them"
-# What takes the place of each keyword, up to its value.
-_NEW_KEYWORDS = {
-    "weights_path": ["checkpoint_path="],
-    "tags_csv": ["hparams_file="],
-    "map_location": ["map_location="],
-    "hparam_overrides": ["**"],
-    "on_gpu": [],
-}
 
 
 REMEDIES[codes.FIT_ARGUMENT] |= {
@@ -70,24 +61,6 @@ def find(project: Project) -> Iterator[RawFinding]:
         yield RawFinding(rule, call.func, "load_from_metrics", "Lightning 2 has no `load_from_metrics`")
     for call in _loads_on_instances(project):
         yield RawFinding(rule, call.func, name, f"Lightning 2 refuses `{name}` on an instance")
-
-
-@fixer(Phase.SPELL_OUT)
-def update_arguments(job: Job) -> None:
-    project, edit = job.project, job.edit
-    for call in project.calls("load_from_checkpoint", "load_from_metrics"):
-        if not isinstance(call.func, ast.Attribute) or project.methods(call.func.attr, of=project.classes):
-            continue
-        with job.attempt(codes.FIT_ARGUMENT, call):
-            changes = {}
-            for name, value in arguments_of(call, job.release.signatures[call.func.attr].names).items():
-                if name in _NEW_KEYWORDS and (value not in call.args[:1]):
-                    changes[value] = [each + edit.code(value) for each in _NEW_KEYWORDS[name]]
-            if len(call.args) > len(job.release.signatures[call.func.attr].names):
-                raise CannotRewrite("Lightning 2 hands the constructor only keywords. Pass these arguments by name")
-            if any(each.value in changes for each in call.keywords) or call.func.attr == "load_from_metrics":
-                edit.arguments(call, changes)
-                edit.rename("load_from_checkpoint", call.func)
 
 
 @fixer()

@@ -54,7 +54,8 @@ def _reads(job: Job, cls: Class) -> dict[str, ast.Attribute]:
     project, found = job.project, dict[str, ast.Attribute]()
     for node in project.attributes(*ARGUMENTS, *_FLAGS, "size"):
         kind, holder = kind_of(project, node.value), last_name(node.value).lower()
-        may_be_one = kind is None and (node.attr in _FLAGS or holder in ("dm", "datamodule", "data_module"))
+        is_named_so = holder in ("dm", "datamodule", "data_module") or (holder == "data" and cls.shadows("dims"))
+        may_be_one = kind is None and (is_named_so or (node.attr not in ("size", "dims") and holder != "self"))
         is_own = cls.declares(node.attr) or (node.attr != "size" and _is_always_assigned(cls, node.attr))
         is_own = is_own or (node.attr in ("size", *_FLAGS) and cls.shadows(node.attr))
         if (kind in cls.family or may_be_one) and not is_set(node) and not is_own:

@@ -12,6 +12,7 @@ from compat.tools.editing.job import Job
 from compat.tools.registry import fixer
 
 _LOTTERY = "use_lottery_ticket_hypothesis"
+_NO_STEPS = "The extra epoch for batch norm no longer moves the averaged weights with stale gradients."
 # They bring models whose layers the project does not show.
 _MODEL_LIBRARIES = ("torchvision", "timm", "segmentation_models_pytorch", "efficientnet_pytorch")
 
@@ -47,7 +48,8 @@ def _averaging(job: Job, call: ast.Call) -> None:
     has_one_rate = release.swa_has_one_rate and not isinstance(job.project.constant(rates), float)
     if has_batch_norm or has_one_rate or (is_nothing(rates) and names[0] != "swa_lrs"):
         job.edit.replace(call.func, job.edit.helper("LegacyWeightAveraging", stock("weight_averaging"), call))
-    job.edit.arguments(call, changes, ["one_rate=True"] * has_one_rate)
+    steps = has_batch_norm and release.lists_accumulation_scheduler and job.keeps_quirk(_NO_STEPS, call)
+    job.edit.arguments(call, changes, ["one_rate=True"] * has_one_rate + ["keeps_stepping=True"] * steps)
 
 
 def _pruning(job: Job, call: ast.Call) -> None:

@@ -8,7 +8,17 @@ from functools import lru_cache
 from compat.tools.analysis import Project, scope_of
 from compat.tools.analysis.facts.configs import configured_arguments
 from compat.tools.analysis.facts.trainers import Trainer, owners_of, run_arguments, trainer_calls, trainers_in
-from compat.tools.analysis.syntax import is_nothing, last_name, receiver_of, same, spreads
+from compat.tools.analysis.syntax import (
+    is_nothing,
+    is_plain,
+    is_set,
+    last_name,
+    receiver_of,
+    same,
+    spreads,
+    within,
+    words_in,
+)
 
 _BY_STEPS = ("every_n_train_steps", "train_time_interval")
 RESUME = "resume_from_checkpoint"
@@ -32,21 +42,29 @@ def fits_before(project: Project, call: ast.Call) -> list[ast.Call]:
     """Those in the same function that the Trainer of this `fit` or evaluation may have run by then."""
     owners, fits = set(owners_of(project, call)), trainer_calls(project, "fit")
     above = [each for each in fits if each.lineno < call.lineno and scope_of(each) is scope_of(call)]
+    renewals = _assignments(receiver_of(call), scope_of(call).node)
     return [
         each
         for each in above
         if same(receiver_of(each), receiver_of(call))
         and (not owners or owners.intersection(owners_of(project, each)))
+        and (call not in fits or not any(each.lineno < x.lineno <= call.lineno for x in renewals))
         and (call not in fits or project.statement_of(each) in project.blocks_around(call))
     ]
 
 
 def is_repeated_fit(project: Project, fit: ast.Call) -> bool:
     """The same Trainer has fitted before, further up or in an earlier pass of a loop."""
-    owners = owners_of(project, fit)
-    loops = [each for each in project.ancestors(fit) if isinstance(each, ast.For | ast.While)]
-    is_looped = bool(loops) and len(owners) == 1 and loops[0] not in project.ancestors(owners[0])
-    return bool(fits_before(project, fit)) or (is_looped and owners[0] in project.values_of(receiver_of(fit)))
+    loop = next((each for each in project.ancestors(fit) if isinstance(each, ast.For | ast.While)), None)
+    trainer = receiver_of(fit)
+    is_looped = loop is not None and is_plain(trainer) and not _assignments(trainer, loop)
+    return is_looped or bool(fits_before(project, fit))
+
+
+def _assignments(trainer: ast.expr, block: ast.AST) -> list[ast.expr]:
+    """The places in `block` that may give the expression another Trainer."""
+    targets: list[ast.expr] = [*within(block, ast.Name), *within(block, ast.Attribute)]
+    return [each for each in targets if is_set(each) and last_name(each) in words_in(trainer) - {"self"}]
 
 
 def saves_by_steps(project: Project) -> str | None:
