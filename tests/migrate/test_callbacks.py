@@ -32,7 +32,7 @@ def test_a_callback_that_may_be_absent_stays_optional():
         ("0.9.0", "filepath=folder, period=0, prefix='a_'", 'dirpath=folder, filename="a_{epoch}", monitor="val_loss"'),
         ("0.9.0", "filepath=root + '/{epoch}'", "filename=os.path.basename(root + '/{epoch}')"),
         ("0.10.0", "period=2", "every_n_epochs=2"),
-        ("0.5.3.2", "'out', save_best_only=False", "save_top_k=-1"),
+        ("0.5.3.2", "'out', save_best_only=False", "LegacyModelCheckpoint('out', save_best_only=False)"),
     ],
 )
 def test_checkpoint_arguments(release, old, new):

@@ -60,7 +60,8 @@ def default_stop(job: Job, trainer: Trainer, *, is_unsure: bool = False) -> Defa
     is_lost = not all(logged_by(project, [cls]).may_hold(monitor) for cls in trainer.modules)
     patience, watched = DEFAULT_STOP_PATIENCE, f"monitor={quoted(monitor)}"
     if counts_otherwise(trainer, patience) or (release.monitor_calls != "listed" and (is_unsure or is_lost)):
-        return Default(EARLY_STOPPING, [watched, f"patience={patience}"], monitor, is_lost)
+        is_mentioned = any(monitor in texts_in(each.node) for cls in trainer.modules for each in cls.lineage())
+        return Default(EARLY_STOPPING, [watched, f"patience={patience}"], monitor, is_lost and is_mentioned)
     arguments = [watched, f"patience={patience // (1 + counts_twice(release))}"]
     arguments += ["check_on_train_epoch_end=False"] * checks_after_validation(trainer)
     arguments += ["check_finite=False"] * (not release.early_stop_checks_finite)
