@@ -55,8 +55,8 @@ def test_a_level_that_an_epochs_hook_now_refuses_is_corrected(hook, levels, want
     ],
 )
 def test_a_mean_gets_the_old_weight_where_a_batch_may_not_begin_with_a_tensor(script, is_weighed):
-    assert ("batch_size=batch_weight(batch)" in rewrites(program(VALIDATES, script), release="1.4.9")) is is_weighed
-    rewrites(program(VALIDATES, script), without=["batch_weight"], release="1.6.5")
+    assert ("weigh_by_first_item(self, batch)" in rewrites(program(VALIDATES, script), release="1.4.9")) is is_weighed
+    rewrites(program(VALIDATES, script), without=["weigh_by"], release="1.6.5")
 
 
 def test_loggers_keep_their_folder():

@@ -30,6 +30,12 @@ EPOCH_END = VALIDATION + "def validation_epoch_end(self, outputs):\n    mean = a
             'return {"loss": loss, "log": self.logs(), "progress_bar": {"a": acc}}',
             "self.log_dict({name: value for name, value in shown.items() if name not in logs}, prog_bar=True",
         ),
+        (
+            'logs = {}\n    if acc:\n        logs["b"] = 1\n    '
+            'return {"loss": loss, "log": logs, "progress_bar": {"a": acc}}',
+            'self.log_dict(logs) self.log("a", acc, prog_bar=True, logger=False)',
+        ),
+        ('return {"loss": loss, "log": {"a": acc,\n        "b": 1}}', 'self.log("a", acc) self.log("b", 1) return'),
         ('return {"loss": noisy(loss), "log": {"a": noisy(acc)}}', 'loss_2 = noisy(loss) self.log("a", noisy(acc))'),
         (
             'out = {"loss": loss}\n    out["log"] = {"a": acc}\n    return out',

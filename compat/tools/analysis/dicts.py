@@ -43,6 +43,8 @@ class Entry(NamedTuple):
     @property
     def written_key(self) -> str | None:
         """Its key, also if only some paths set it."""
+        if isinstance(self.place, ast.JoinedStr) and len(self.place.values) == 1:  # as in f"loss"
+            return text_of(self.place.values[0])
         return self.place.arg if isinstance(self.place, ast.keyword) else text_of(self.place)
 
 

@@ -9,20 +9,18 @@ from collections.abc import Iterator
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function, Project
 from compat.tools.analysis.dicts import DICT_METHODS, written_entries
-from compat.tools.analysis.facts.hooks import STAGES, STEPS, require_own_log, stage_hook
-from compat.tools.analysis.facts.inheritance import is_first_definer
+from compat.tools.analysis.facts.hooks import STAGES, STEPS, stage_hook
+from compat.tools.analysis.facts.inheritance import is_first_definer, with_heirs
 from compat.tools.analysis.facts.metrics import logs_made_by, module_of
 from compat.tools.analysis.outline import Scope
 from compat.tools.analysis.syntax import (
     arguments_of,
     is_name,
-    is_set,
     last_name,
     literal,
     parameter_names,
     returns_of,
     spreads,
-    uses_of,
     within,
 )
 from compat.tools.constructs import log_calls
@@ -77,36 +75,13 @@ def keep_first_item_weight(job: Job) -> None:
         "An epoch's mean weighs each batch by the length of its first tensor, and fails on a batch that has none. "
         "The release went by the length of the first item, which here may be a string or an object."
     )
-    done: set[ast.Call] = set()
     for stage in stages:
         for cls, step in project.methods(f"{stage}_step"):
-            calls = _means(project, cls, stage)
-            if calls and job.keeps_quirk(difference, sign):
+            takes_means = any(_means(project, each, stage) for each in with_heirs(cls))
+            if is_first_definer(cls, step.name) and takes_means and job.keeps_quirk(difference, sign):
                 with job.attempt(codes.FIT_ARGUMENT, step):
-                    _pass_weights(job, cls, stage, calls, done)
-
-
-def _pass_weights(job: Job, cls: Class, stage: str, calls: list[ast.Call], done: set[ast.Call]) -> None:
-    require_own_log(cls)
-    step = cls.methods[f"{stage}_step"]
-    batches = {call: _batch_at(job.project, call) for call in calls}
-    if not all(batches.values()) and is_first_definer(cls, step.name):
-        weigh = job.edit.helper("batch_weight", stock("logging_quirks"), step)
-        extend_hook(job, cls, stage_hook(stage, "batch_start"), f"self.batch_weight = {weigh}(batch)", after=step)
-    for call in (each for each in calls if each not in done):
-        if batches[call]:
-            weight = f"{job.edit.helper('batch_weight', stock('logging_quirks'), call)}({batches[call]})"
-        else:  # the code may also run before any batch
-            weight = f'getattr({job.edit.code(module_of(call))}, "batch_weight", None)'
-        job.edit.arguments(call, {}, [f"batch_size={weight}"])
-        done.add(call)
-
-
-def _batch_at(project: Project, call: ast.Call) -> str:
-    """The name under which the step's batch is at hand there, if it is."""
-    function = project.function_of(call)
-    name = next(iter(parameter_names(function)), "") if function and function.name in STEPS else ""
-    return name if function and not any(map(is_set, uses_of(name, function))) else ""
+                    line = f"{job.edit.helper('weigh_by_first_item', stock('logging_quirks'), step)}(self, batch)"
+                    extend_hook(job, cls, stage_hook(stage, "batch_start"), line, after=step)
 
 
 def _odd_batches(project: Project) -> Iterator[ast.AST]:

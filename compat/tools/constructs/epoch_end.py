@@ -135,6 +135,9 @@ def _require_plain_case(job: Job, cls: Class, hook: Function, stage: str) -> Non
     if uses_of_method(project, group, hook.name)[0] or (hook.args.vararg and uses_of(hook.args.vararg.arg, hook)):
         raise CannotRewrite(f"Lightning 2 never calls `{hook.name}`, and refuses a module that has it. {advice}")
     if _outputs_in(hook) and cls.definitions(*step_end_names(stage)):
-        raise CannotRewrite(f"This gets what `{step_end_names(stage)[0]}` returns. Deal with that hook first")
+        raise CannotRewrite(
+            f"`{hook.name}` reads what `{step_end_names(stage)[0]}` returns, which is not rewritten yet. "
+            "Settle the TODO at that hook, and this one goes too"
+        )
     if any(words_in(step) & {"TrainResult", "EvalResult"} for step in cls.reached_from(f"{stage}_step")):
-        raise CannotRewrite(f"This gets the steps' Results, gathered into one. {advice}")
+        raise CannotRewrite(f"`{hook.name}` gets the steps' Results, which Lightning 2 lacks. {advice}")

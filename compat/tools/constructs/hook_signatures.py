@@ -178,7 +178,10 @@ def _update(job: Job, cls: Class, hook: Function, passed: list[str]) -> None:
     if lacks_index or not (any(_mismatch(job.project, hook, passed)) or misses or _may_mismatch(hook, new)):
         return
     if hook.name == "backward" and has_several_optimizers(job.project, cls):
-        raise CannotRewrite("With several optimizers, move this into `training_step`, around self.manual_backward")
+        raise CannotRewrite(
+            "Lightning 2 does not tell `backward` which of several optimizers it is for. "
+            "Move this code into `training_step`, around self.manual_backward"
+        )
     wanted = ["stage=" if each == "stage" else each for each in new]
     if hook.args.defaults and wanted == ["stage="]:
         wanted = [f"stage={job.edit.code(hook.args.defaults[0])}"]

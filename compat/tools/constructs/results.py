@@ -69,7 +69,9 @@ def _rewrite_kinds(job: Job, *kinds: str) -> None:
         with job.attempt(rule, call):
             function = job.project.function_of(call)
             if function is None:
-                raise CannotRewrite("This Result is built outside a step. Use self.log in the step")
+                raise CannotRewrite(
+                    "Lightning 2 has no Result. Log its values with self.log in the step that returns it"
+                )
             _Result(job, call, function, is_training=rule is codes.TRAIN_RESULT).rewrite()
 
 
@@ -85,7 +87,10 @@ class _Result(Rewriter):
         given = {name: value for name, value in given.items() if not is_nothing(value)}
         stages = self._stages()
         if any(isinstance(literal(value), bool) for value in given.values()):
-            raise CannotRewrite("A monitor here is True or False. Use self.log, and name the monitor on the callback")
+            raise CannotRewrite(
+                "`checkpoint_on` or `early_stop_on` is True or False here, which has no counterpart in Lightning 2. "
+                "Log the value with self.log, and give its name to the callback as `monitor`"
+            )
         if "hiddens" in given or spreads(self.call) or self.is_training != ("minimize" in given):
             raise CannotRewrite(
                 "Only a Result with a loss to minimize in training, and with none in evaluation, is rewritten. "
@@ -118,7 +123,10 @@ class _Result(Rewriter):
         """Those whose step returns this Result as it is."""
         project, cls = self.project, self.project.class_of(self.call)
         if cls is None or cls not in project.modules:
-            raise CannotRewrite("This Result is built outside the module. Use self.log in the step")
+            raise CannotRewrite(
+                "Lightning 2 has no Result, and this one is built outside a LightningModule, where self.log is missing. "
+                "Return the values, and log them in the module's step"
+            )
         require_own_log(cls)
         uses = project.references(cls, self.function.name)
         if not all(map(project.is_returned, uses)):
@@ -129,7 +137,8 @@ class _Result(Rewriter):
             raise CannotRewrite("No step returns this Result directly. Use self.log for its values")
         if any(cls.definitions(*epoch_end_names(stage), f"{stage}_step_end") for stage in stages):
             raise CannotRewrite(
-                "An epoch end gets these Results gathered. Keep what it needs in a list, and use self.log"
+                "Lightning 2 has no Result, and an epoch end or a step end reads this one. "
+                "Return a dict with the loss and what that hook needs, and log the values with self.log"
             )
         return stages
 
@@ -214,7 +223,9 @@ class _Result(Rewriter):
         is_known = set(leading) <= given.keys() <= {*leading, *LOG_OPTIONS, *_CARRIED_OVER}
         if not is_known or spreads(call) or len(call.args) > len(given) or UNKNOWN in (on_step, on_epoch):
             raise CannotRewrite(
-                "Some of these options cannot be carried over. Write the call of self.log by hand", call
+                "An option of this call is computed, or is one that Lightning 2 lacks, such as `sync_dist_op`. "
+                "Replace the Result with calls of self.log, which takes `reduce_fx` for that one",
+                call,
             )
         if not (on_step or on_epoch):
             raise CannotRewrite("This value is logged neither for the step nor for the epoch. Remove it", call)
@@ -247,7 +258,8 @@ class _Result(Rewriter):
             named = [(each.key, each.value) for each in written_entries(given["dictionary"]) or ()]
         if not named or not all(name for name, _ in named):
             raise CannotRewrite(
-                "These were logged as step_* and epoch_*. Log each twice, or take Lightning 2's *_step and *_epoch"
+                "These values were named step_* and epoch_*, and Lightning 2 names them *_step and *_epoch. "
+                "Write the names out here, or call self.log_dict and update the monitors that use them"
             )
         return [(name or "", value) for name, value in named]
 
@@ -256,13 +268,20 @@ class _Result(Rewriter):
         if name in ("torch.max", "torch.min", "torch.sum"):
             return [f'reduce_fx="{name.removeprefix("torch.")}"']
         if name != "torch.mean":
-            raise CannotRewrite("self.log reduces only by mean, sum, max or min. Collect the values in a list", reducer)
+            raise CannotRewrite(
+                "Lightning 2's self.log reduces only by mean, sum, max or min. "
+                "Keep the values in a list, and log what this function makes of them at the epoch's end",
+                reducer,
+            )
         weight = self.release.training_batch_weight if self.is_training else self.release.evaluation_batch_weight
         if weight != "length":
             return ["batch_size=1"] * (weight == "one")
         batch = next(iter(parameter_names(self.function)), None)
         if batch is None:
-            raise CannotRewrite("The mean was weighted by len(batch), which this method does not have. Pass batch_size")
+            raise CannotRewrite(
+                "The epoch's mean was weighted by len(batch), and this method does not get the batch. "
+                "Log the value in the step, with self.log(..., batch_size=len(batch))"
+            )
         parts = [each.value for each in within(self.function, ast.Assign) if isinstance(each.targets[0], ast.Tuple)]
         parts += [each.value for each in within(self.function, ast.Subscript) if literal(each.slice) is not UNKNOWN]
         has_fixed_length = any(is_name(each, batch) for each in parts)

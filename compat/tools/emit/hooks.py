@@ -132,7 +132,11 @@ def _in_own_words(hook: Function, passed: Sequence[str], code: Sequence[str]) ->
         uses = [each for each in within(ast.parse(piece), ast.Name) if each.id in names]
         for use in sorted(uses, key=lambda each: each.col_offset, reverse=True):
             if not names[use.id]:
-                raise CannotRewrite(f"New code here needs `{use.id}`. Declare ({', '.join(passed)})", hook)
+                raise CannotRewrite(
+                    f"`migrate` has to add code here that reads `{use.id}`. "
+                    f"Declare the parameters ({', '.join(passed)})",
+                    hook,
+                )
             line = lines[use.lineno - 1].encode()
             renamed = line[: use.col_offset] + names[use.id].encode() + line[use.end_col_offset :]
             lines[use.lineno - 1] = renamed.decode()
@@ -193,7 +197,10 @@ def reshape(
         )
     callers = [job.project.class_of(use) for use in job.project.attributes(hook.name) if is_on_self(use)]
     if job.project.class_of(hook) in callers:
-        raise CannotRewrite(f"Other code calls `{hook.name}` with its old arguments. Rewrite both")
+        raise CannotRewrite(
+            f"Lightning 2 passes `{hook.name}` other arguments, and the module also calls it with the old ones. "
+            "Move the body to another method, and call that from both places"
+        )
 
     annotations = {each.arg: f": {job.edit.code(each.annotation)}" for each in hook.args.args if each.annotation}
     names, declared, lines = {}, ["self"], []

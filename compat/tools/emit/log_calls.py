@@ -24,7 +24,8 @@ class _Group(NamedTuple):
     key: str
     code: str
     value: ast.expr
-    keys: set[str] | None  # None where they are computed
+    keys: set[str] | None  # None where they are computed, or set on some paths only
+    possible: set[str] | None  # all that it has on any path. None where they are computed
 
 
 def for_callbacks(release: Release) -> str:
@@ -55,7 +56,7 @@ class LogCalls(Rewriter):
         if log and bar and self._holds_all(log, bar):
             self._log_group(self._named(log, "logs") if is_read_again else log, ", prog_bar=True")
             return
-        may_overlap = log and bar and not (log.keys and bar.keys and log.keys.isdisjoint(bar.keys))
+        may_overlap = log and bar and not (log.possible and bar.possible and log.possible.isdisjoint(bar.possible))
         if log:
             log = self._named(log, "logs") if is_read_again or may_overlap else log
             self._log_group(log, "")
@@ -71,10 +72,12 @@ class LogCalls(Rewriter):
 
     def log_top_level(self, key: str, options: str) -> None:
         """Unless a nested dict has that key already, and so had the last word."""
-        if any(group.keys and key in group.keys for group in self.groups):
+        is_copy = self.value(key).replace("'", '"') in [f"{group.code}[{quoted(key)}]" for group in self.groups]
+        if is_copy or any(group.keys and key in group.keys for group in self.groups):
             return
         line = f"self.log({quoted(key)}, {self.value(key)}{options})"
-        unknown = [f"{quoted(key)} not in {group.code}" for group in self.groups if group.keys is None]
+        doubtful = [group for group in self.groups if group.possible is None or key in group.possible]
+        unknown = [f"{quoted(key)} not in {group.code}" for group in doubtful]
         self.lines.append(f"if {' and '.join(unknown)}:\n    {line}" if unknown else line)
 
     def _group(self, key: str) -> _Group | None:
@@ -86,10 +89,12 @@ class LogCalls(Rewriter):
             return None
         for each in inner.entries if inner else ():
             if not each.is_spread and looks_like_collection(project, each.value):
-                raise CannotRewrite(
-                    "self.log takes single numbers. Flatten this, or give it to the logger itself", each.value
-                )
-        return _Group(key, self.value(key), entry.value, None if inner is None or inner.is_partial else inner.keys)
+                raise CannotRewrite("self.log takes single numbers, and this value is none", each.value)
+        written = {each.written_key for each in inner.entries} if inner else {None}
+        certain = None if inner is None or inner.is_partial else inner.keys
+        return _Group(
+            key, self.value(key), entry.value, certain, None if None in written else set(filter(None, written))
+        )
 
     def _holds_all(self, log: _Group, bar: _Group) -> bool:
         if isinstance(log.value, ast.Name) and same(log.value, bar.value):
@@ -101,15 +106,18 @@ class LogCalls(Rewriter):
             return group
         name = unused_name(wanted, self.function)
         self.lines.append(f"{name} = {group.code}")
-        return _Group(group.key, name, ast.Name(name), group.keys)
+        return group._replace(code=name, value=ast.Name(name))
 
     def _log_group(self, group: _Group, options: str) -> None:
         if group.keys is None:
             group = self._named(group, "logs" if not self.groups else "shown")
         self.groups.append(group)
         node = group.value
-        if not self.holder and isinstance(node, ast.Dict) and len(node.keys) == 1 and node.keys[0] is not None:
-            self.lines.append(f"self.log({self.edit.code(node.keys[0])}, {self.edit.code(node.values[0])}{options})")
+        pairs = list(zip(node.keys, node.values, strict=True)) if isinstance(node, ast.Dict) and not self.holder else []
+        # A dict of several lines would lose its layout, unless it has comments to keep.
+        is_spread_out = "\n" in group.code and "#" not in group.code and len(group.keys or ()) == len(pairs)
+        if pairs and all(key for key, _ in pairs) and (len(pairs) == 1 or is_spread_out):
+            self.lines += [f"self.log({self.edit.code(x)}, {self.edit.code(y)}{options})" for x, y in pairs if x]
         else:
             self.lines.append(f"self.log_dict({group.code}{options})")
 

@@ -40,14 +40,20 @@ class RunTimeLogs(Rewriter):
         for statement in final_returns(self.project, self.hook):
             content = loose_content(self.project, statement.value)
             if content and "loss" not in content.keys and not content.is_partial:
-                raise CannotRewrite("This dict has no `loss`, so the release refused it. Return the loss", statement)
+                raise CannotRewrite(
+                    "This dict has no `loss`, which old and new Lightning both refuse. Add the loss", statement
+                )
 
     def add(self, obstacle: CannotRewrite) -> None:
         """`obstacle` is why the calls could not be written out."""
         require_own_log(self.cls)
         is_epoch_end = self.hook.name in EPOCH_ENDS
         if self.release.rows_hold_the_bar or not (is_epoch_end or self.stage == "training"):
-            raise CannotRewrite("What this returns cannot be told. Pass its numbers to self.log", obstacle.node)
+            raise CannotRewrite(
+                "Lightning 2 no longer logs a returned dict, and what this one holds cannot be told. "
+                "Pass its numbers to self.log",
+                obstacle.node,
+            )
         for statement in returns_of(self.hook):
             value = statement.value
             if value is None or is_nothing(value) or gives_nothing(self.project, value):

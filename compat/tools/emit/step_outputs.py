@@ -117,7 +117,9 @@ class TrainingOutputs(_Collector):
     def collect(self) -> list[str]:
         """Make the steps fill a list. Returns the lines with which the epoch end takes it over."""
         if self.release.epoch_end_items == "processed":
-            raise CannotRewrite(f"This release gave `{self.hook.name}` dicts in a form of its own. {_BY_HAND}")
+            raise CannotRewrite(
+                f"Lightning {self.release.version} passed dicts with its own keys, such as `batch_loss`. {_BY_HAND}"
+            )
         has_loop = has_optimizer_loop(self.project, self.cls)
         is_split = any("hiddens" in parameter_names(step) for step in self._steps)
         if has_loop or is_split:
@@ -135,7 +137,7 @@ class TrainingOutputs(_Collector):
             self.hook,
         ):
             if shaping:
-                raise CannotRewrite(f"This release passed the last step's output in place of each. {_BY_HAND}")
+                raise CannotRewrite(f"Lightning 1.4.0 passed the last step's output in place of each. {_BY_HAND}")
             shaping = [f"{name} = {name}[-1:] * len({name})  # as Lightning 1.4.0 passed them"]
         return [take_over, f"if {is_empty}:  # a resumed fit ends the saved epoch once more\n    return", *shaping]
 
@@ -177,7 +179,10 @@ class TrainingOutputs(_Collector):
     def _collect_each_turn(self, has_loop: bool, is_split: bool) -> tuple[str, list[str]]:
         """For a step that runs several times on a batch. Returns the empty collection, and the lines that nest it."""
         if not self._can_edit_steps or (has_loop and is_split) or (self._was_divided and self._accumulates):
-            raise CannotRewrite(f"`training_step` runs several times for each batch here. {_BY_HAND}")
+            raise CannotRewrite(
+                "`training_step` runs for several optimizers or splits, and its outputs cannot be nested as they were. "
+                f"{_BY_HAND}"
+            )
         layout, name = self.release.training_outputs, self.outputs
         by_batch, by_optimizer = f"{self._kept}.setdefault({{1}}, [])", f"{self._kept}.setdefault({{2}}, [])"
         each, index = unused_name("each", self.hook), unused_name("index", self.hook)

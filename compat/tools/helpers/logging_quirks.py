@@ -7,16 +7,23 @@ import lightning.pytorch as pl
 import torch
 
 
-def batch_weight(batch: typing.Any) -> int:
-    """How much a batch counted in an epoch's mean before Lightning 1.6: the length of its first item, at any depth.
-
-    That may be a string, or an object that counts as 1. Lightning 2 goes by the first tensor, and fails without one.
-    """
+def _first_length(batch: typing.Any) -> int:
     while isinstance(batch, collections.abc.Iterable) and getattr(batch, "ndim", None) != 0:
         if isinstance(batch, str | torch.Tensor):
             return len(batch)
         batch = next(iter(batch.values() if isinstance(batch, dict) else batch), None)
     return 1
+
+
+def weigh_by_first_item(module: pl.LightningModule, batch: typing.Any) -> None:
+    """Set the default `batch_size` of `self.log` for this batch, as Lightning did before 1.6.
+
+    It took the length of the batch's first item at any depth, even if that was a string, and 1 for other objects.
+    Lightning 2 takes the length of the first tensor, and fails on a batch that has none.
+    """
+    results = module.trainer._results
+    if results is not None:
+        results.batch_size = _first_length(batch)
 
 
 def log_bare_names(module: pl.LightningModule, suffix: str) -> None:

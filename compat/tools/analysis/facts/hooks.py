@@ -103,7 +103,9 @@ def require_called(release: Release, cls: Class, name: str, otherwise: str) -> N
 
 def require_own_log(cls: Class | None) -> None:
     if cls is not None and cls.shadows("log", "log_dict"):
-        raise CannotRewrite("This module's own `log` hides Lightning's, which is needed here. Rename it")
+        raise CannotRewrite(
+            "The new code needs Lightning's self.log, but the module has a `log` or `log_dict` of its own. Rename yours"
+        )
 
 
 def trained_roots(project: Project, modules: Sequence[Class] | None = None) -> list[Class]:

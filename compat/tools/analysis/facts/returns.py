@@ -113,5 +113,8 @@ def returns_loss(project: Project, node: ast.expr, steps: int = _MOST_STEPS) -> 
 def looks_like_collection(project: Project, node: ast.expr) -> bool:
     value = project.value_of(node)
     kinds = ast.List | ast.ListComp | ast.Dict | ast.DictComp | ast.Tuple | ast.JoinedStr
-    is_built = isinstance(value, ast.Call) and last_name(value) in _MORE_THAN_ONE
+    maker = value if isinstance(value, ast.Call) else None
+    is_built = maker is not None and (
+        last_name(maker) in _MORE_THAN_ONE or project.dotted(maker.func).startswith("wandb.")
+    )
     return isinstance(value, kinds) or text_of(value) is not None or is_built
