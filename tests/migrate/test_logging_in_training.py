@@ -152,3 +152,17 @@ def test_callbacks_of_1_0_go_by_the_steps_mean_and_hear_nothing_from_other_hooks
         self.log("val_loss", self.a.sum())
     """
     trains_alike("1.0.8", module(TRAINS, hooks, WATCHES.format("val_loss")), fit())
+
+
+@pytest.mark.parametrize("release", ["1.0.8", "1.2.10"])
+def test_the_mean_of_a_name_that_each_optimizer_logs_is_the_last_ones(release):
+    methods = """
+    def training_step(self, batch, batch_idx, optimizer_idx):
+        loss = self.loss(batch) + optimizer_idx
+        self.log("mean", loss, on_step=False, on_epoch=True)
+        return loss
+
+    def configure_optimizers(self):
+        return [torch.optim.SGD([self.a], lr=0.05), torch.optim.SGD([self.b], lr=0.1)]
+    """
+    trains_alike(release, module(methods), fit(), notes=False)

@@ -12,6 +12,7 @@ from compat.tools.analysis.dicts import DICT_METHODS, written_entries
 from compat.tools.analysis.facts.hooks import STAGES, STEPS, stage_hook
 from compat.tools.analysis.facts.inheritance import is_first_definer, with_heirs
 from compat.tools.analysis.facts.metrics import logs_made_by, module_of
+from compat.tools.analysis.facts.optimizers import has_optimizer_loop
 from compat.tools.analysis.outline import Scope
 from compat.tools.analysis.syntax import (
     arguments_of,
@@ -21,6 +22,7 @@ from compat.tools.analysis.syntax import (
     parameter_names,
     returns_of,
     spreads,
+    text_of,
     within,
 )
 from compat.tools.constructs import log_calls
@@ -46,6 +48,23 @@ def _means(project: Project, cls: Class, stage: str) -> list[ast.Call]:
         if is_for_epoch and not (given.keys() & {"batch_size", "reduce_fx"} or spreads(call)):
             found.append(call)
     return found
+
+
+@fixer(Phase.SPELL_OUT)
+def keep_last_optimizers_mean(job: Job) -> None:
+    """Before 1.4, a name that the step logged for each optimizer got the mean of the last one's values."""
+    project, release = job.project, job.release
+    if not release.has_self_log or release.self_log_counts == "live":
+        return
+    for cls, step in project.methods("training_step"):
+        index = parameter_names(step)[2:3] if has_optimizer_loop(project, cls) else []
+        for call in _means(project, cls, "training") if index else ():
+            is_shared = project.statement_of(call) in step.body and call.args and text_of(call.args[0])
+            if is_shared and job.keeps_quirk("This mean covers every optimizer. It covered only the last.", call):
+                with job.attempt(codes.FIT_ARGUMENT, call):
+                    weight = "1" if release.training_batch_weight == "one" else "None"
+                    is_last = f"{index[0]} == len(self.trainer.optimizers) - 1"
+                    job.edit.arguments(call, {}, [f"batch_size={weight} if {is_last} else 0"])
 
 
 @fixer(Phase.LOOP, after=[log_calls.rewrite])

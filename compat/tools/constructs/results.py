@@ -88,7 +88,7 @@ class _Result(Rewriter):
         stages = self._stages()
         if any(isinstance(literal(value), bool) for value in given.values()):
             raise CannotRewrite(
-                "`checkpoint_on` or `early_stop_on` is True or False here, which has no counterpart in Lightning 2. "
+                "`checkpoint_on` or `early_stop_on` is True or False here, and Lightning 2 has nothing like it. "
                 "Log the value with self.log, and give its name to the callback as `monitor`"
             )
         if "hiddens" in given or spreads(self.call) or self.is_training != ("minimize" in given):
