@@ -124,7 +124,7 @@ class _Result(Rewriter):
         project, cls = self.project, self.project.class_of(self.call)
         if cls is None or cls not in project.modules:
             raise CannotRewrite(
-                "Lightning 2 has no Result, and this one is built outside a LightningModule, where self.log is missing. "
+                "Lightning 2 has no Result, and this one is built outside a module, where self.log is missing. "
                 "Return the values, and log them in the module's step"
             )
         require_own_log(cls)
