@@ -243,3 +243,25 @@ def test_a_name_that_is_logged_twice_keeps_its_later_value(forks, tmp_path):
     """
     text = toy("1.0.8", script, methods=methods).replace("def validation_step", "def unused", 1)
     assert_same(forks, tmp_path, "1.0.8", text)
+
+
+@pytest.mark.parametrize(("arguments", "wanted"), [("gpus=2, ", "save_without_waiting(trainer, 'a')"), ("", ".save_c")])
+def test_a_save_on_one_of_several_ranks_does_not_wait_for_the_others(arguments, wanted):
+    saving = "if trainer.global_rank == 0:\n    trainer.save_checkpoint('a')"
+    rewrites(fitting(f"{arguments}accelerator='ddp'" if arguments else "", after=saving), wanted, release="1.2.10")
+
+
+def test_pruning_and_freezing_keep_what_they_did_to_the_weights():
+    script = """
+    class Thaw(pl.callbacks.BaseFinetuning):
+        def freeze_before_training(self, module):
+            self.freeze(module.backbone, train_bn=False)
+
+        def finetune_function(self, module, epoch, optimizer, opt_idx):
+            pass
+
+    pl.callbacks.ModelPruning("l1_unstructured")
+    """
+    wanted = "freeze_parameters(module.backbone, train_bn=False)", "opt_idx=0)", "use_lottery_ticket_hypothesis=False"
+    rewrites(program(script=script), *wanted, release="1.5.10")
+    rewrites(program(script=script), without=["freeze_parameters"], release="1.8.6")

@@ -171,7 +171,9 @@ def _schedulers(job: Job, node: ast.Attribute) -> None:
         edit.replace(node, f"[config.scheduler for config in {configs}]")
     elif isinstance(item, ast.Subscript) and isinstance(entry, ast.Subscript) and (key := text_of(entry.slice)):
         if isinstance(entry.ctx, ast.Store) and job.release.lists_copies_of_schedulers:
-            raise CannotRewrite("This release changed only a copy of the scheduler's entry here. Remove the assignment")
+            raise CannotRewrite(
+                f"In Lightning {job.release.version} this assignment changed only a copy, and had no effect. Remove it"
+            )
         edit.replace(entry, f"{configs}[{edit.code(item.slice)}].{key}")
     elif isinstance(getattr(item, "ctx", None), ast.Store) or isinstance(item, ast.Attribute):
         raise CannotRewrite("To change the list of schedulers, change trainer.strategy.lr_scheduler_configs")

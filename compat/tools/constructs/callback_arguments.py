@@ -95,7 +95,8 @@ def rewrite(job: Job) -> None:
         with job.attempt(codes.CALLBACK_ARGUMENT, call):
             if job.release.accumulation_overrides_callbacks:
                 raise CannotRewrite(
-                    "In `callbacks`, this release ignored the schedule, and Lightning 2 follows it. Remove the callback"
+                    f"Lightning {job.release.version} ignored this schedule in `callbacks`, and Lightning 2 follows it. "
+                    "Remove the callback to train as before"
                 )
             schedule = arguments_of(call, ("scheduling",)).get("scheduling")
             if schedule is not None and job.release.first_accumulation_epoch:
@@ -129,12 +130,12 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     is_checked = modules and release.checkpoint_timing_is_chosen == "never"  # newer releases refused it too
     is_checked = is_checked and project.constant(given.get("strict"), True)
     if isinstance(monitor, str) and is_checked and not logged_by(project, modules).may_hold(monitor):
-        raise CannotRewrite(f"This watches `{monitor}`, which nothing logs. Pass that metric to self.log")
+        raise CannotRewrite(f"This EarlyStopping watches `{monitor}`, which nothing logs. Log it with self.log")
     for trainer in trainers:
         if release.monitor_calls != "listed" and call in listed_calls(trainer):
             raise CannotRewrite(
-                "In `callbacks`, this release never let it stop a fit, and Lightning 2 does. Remove it from the list, "
-                "or pass it as early_stop_callback"
+                f"Lightning {release.version} never let an EarlyStopping in `callbacks` stop a fit, and Lightning 2 does. "
+                "Remove it from the list, or pass it as early_stop_callback"
             )
         if not trainer.only_tests:
             require_same_epoch(trainer, patience)
@@ -152,7 +153,7 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
         new["monitor"] = quoted(monitor)
     if counts_twice(release):
         new["patience"] = str(patience // 2)
-        job.note(f"Release {release.version} counted each epoch twice towards `patience`, so it is now half.", call)
+        job.note(f"Lightning {release.version} counted each epoch twice towards `patience`, so it is now half.", call)
     elif "patience" not in given and patience == 0:
         new["patience"] = "0"
     by_part = release.early_stop_maximises == "names_with_acc" or release.has_v1_monitors

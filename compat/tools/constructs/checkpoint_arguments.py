@@ -43,6 +43,7 @@ from compat.tools.registry import REMEDIES, finder, fixer
 _SAME_PLACE = ("dirpath", "filename")
 _FOLDER_NAME = re.compile(r"(dir|directory|folder|root|checkpoints|getcwd|/)$", re.IGNORECASE)
 _NO_RESUME = "A fit no longer resumes from the newest checkpoint in this folder unasked."
+_ONLY_WEIGHTS = "`save_weights_only` now takes effect, so no fit can resume from these checkpoints."
 _STALE_LAST = "last.ckpt is renewed only along with a better checkpoint, so a fit may resume from an earlier epoch."
 
 
@@ -83,7 +84,10 @@ def rewrite(job: Job) -> None:
             _rewrite(job, call)
     for trainer in trainers_in(job.project):
         for call in equal_state_keys(trainer):
-            message = "Lightning 2 refuses two ModelCheckpoints with one monitor and schedule. Make this one a subclass"
+            message = (
+                "Lightning 2 refuses two ModelCheckpoints with one monitor and schedule, since it could not tell their "
+                "saved states apart. Build this one from an empty subclass"
+            )
             job.todo(codes.CHECKPOINT_ARGUMENT, call, message)
 
 
@@ -103,6 +107,8 @@ def _rewrite(job: Job, call: ast.Call) -> None:
         "prefix": [],
         **{name: _period(job, given[name]) for name in ("period", "every_n_val_epochs") if name in given},
     }
+    if not release.honours_weights_only and "save_weights_only" in given and job.keeps_quirk(_ONLY_WEIGHTS, call):
+        new["save_weights_only"] = []
     changes = {}
     for name, argument in given.items():
         if name in new:
@@ -141,7 +147,7 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
     if isinstance(monitor, str) and modules and not logged_by(project, modules).may_hold(monitor):
         if kept not in (-1, 0):
             raise CannotRewrite(
-                f"This watches `{monitor}`, which nothing logs, and Lightning 2 refuses that. Name a logged metric"
+                f"This ModelCheckpoint watches `{monitor}`, which nothing logs. Log it, or watch a logged metric"
             )
         new["monitor"], monitor = [], None
     elif isinstance(monitor, str) and (monitor != written or not is_named):

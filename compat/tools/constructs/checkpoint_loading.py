@@ -127,7 +127,9 @@ def _find_old_keys(job: Job, loads: list[ast.Call]) -> None:
                 job.todo(codes.LIBRARY_NAME, node, message)
             elif text_of(getattr(node.value, "slice", None)) == "callbacks" and not has_same_keys:
                 job.todo(
-                    codes.LIBRARY_NAME, node, "A checkpoint now lists each callback under its `state_key`. Use that"
+                    codes.LIBRARY_NAME,
+                    node,
+                    "A checkpoint now holds each callback's state under `callback.state_key`. Use that key",
                 )
 
 
@@ -172,5 +174,8 @@ def _find_attribute_reads(job: Job, cls: Class, constructor: Function) -> None:
                     with job.attempt(codes.HPARAMS, use):
                         job.edit.replace(use, "self.hparams")
                 else:
-                    message = f"load_from_checkpoint passes `{name}` as a dict. Save it first, and use self.hparams"
+                    message = (
+                        f"`load_from_checkpoint` passes `{name}` as a dict, which has no attributes. "
+                        "Call self.save_hyperparameters first, and read self.hparams"
+                    )
                     job.todo(codes.HPARAMS, use, message)

@@ -34,8 +34,8 @@ def _update_function(job: Job, method: Function) -> None:
     names, modules = parameter_names(method), job.project.modules
     if job.release.finetuning_skips_parents:
         raise CannotRewrite(
-            "This release neither froze nor unfroze the own parameters of a layer that has children. Lightning 2 does. "
-            "If you freeze no such layer, use --force-switch"
+            f"Lightning {job.release.version} neither froze nor unfroze the own parameters of a layer that has "
+            "children, and Lightning 2 does. If you freeze no such layer, use --force-switch"
         )
     if len(names) > 3 and not method.args.defaults:
         if any(len(parameter_names(step)) > 2 for _, step in job.project.methods("training_step", of=modules)):

@@ -133,7 +133,9 @@ def _evaluate(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
     if path is not None and is_ignored and job.keeps_quirk(_IGNORED_PATH, call):
         changes[path] = [] if path not in call.args else ["None"]
         job.note(
-            "With a model given, this release ignored `ckpt_path`, so it is gone. Put it back to load that file.", call
+            f"Beside a model, Lightning {job.release.version} ignored `ckpt_path`, so the argument is removed. "
+            "Put it back to load that file.",
+            call,
         )
         added = []
     else:

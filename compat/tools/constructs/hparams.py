@@ -85,13 +85,16 @@ def _save(job: Job, cls: Class, target: ast.Attribute) -> None:
     statement, function = project.parent(target), project.function_of(target)
     is_chained = isinstance(statement, ast.Assign) and len(statement.targets) > 1
     if not isinstance(statement, ast.Assign | ast.AnnAssign) or is_chained or statement.value is None:
-        raise CannotRewrite("Pass the hyperparameters to self.save_hyperparameters, on a line of their own")
+        raise CannotRewrite(
+            "Lightning 2 refuses an assignment to self.hparams. Call self.save_hyperparameters(...) on a line of its own"
+        )
     assert function is not None
     value = _unconverted(statement.value, function)
     is_parameter = isinstance(value, ast.Name) and value.id in parameter_names(function)
     if _is_loaded(job, cls) and not is_parameter and function.args.kwarg is None:
         raise CannotRewrite(
-            "load_from_checkpoint passes back only what the constructor took. Save its argument as it is"
+            "`load_from_checkpoint` rebuilds this module from its saved hyperparameters, which are not what the "
+            "constructor took. Call self.save_hyperparameters with the constructor's own argument"
         )
     is_alias = job.release.hparams_style != "attribute_dict"
     if is_alias:
@@ -145,7 +148,8 @@ def _require_namespace_use(job: Job, cls: Class) -> None:
         for argument in (*call.args[:1], *(each.value for each in call.keywords if each.arg == "hparams")):
             if (kind := project.instance_of(argument)) and _looks_like_plain_object(kind):
                 raise CannotRewrite(
-                    "save_hyperparameters takes a Namespace, a dict or an OmegaConf config. Convert this", call
+                    "self.save_hyperparameters takes a Namespace, a dict or an OmegaConf config. Pass the module one of those",
+                    call,
                 )
             for later in scope.nodes(ast.Attribute):
                 is_change = is_set(later) and same(later.value, argument)
@@ -207,4 +211,6 @@ def _rename(job: Job, cls: Class) -> None:
         if project.class_of(node) in family if is_on_self(node) else owner in family:
             job.edit.rename(name, node)
         elif not owner and (holder == "dm" or "data" in holder):
-            raise CannotRewrite("This may be the data module's `hparams`, which needs another name. Rename both", node)
+            raise CannotRewrite(
+                "If this is the data module's `hparams`, give it another name here and in that class", node
+            )

@@ -44,7 +44,7 @@ from compat.tools.emit.resuming import resume_arguments
 from compat.tools.registry import Phase, fixer
 
 _RELOADING = ("reload_dataloaders_every_n_epochs", "reload_dataloaders_every_epoch")
-_ACCEPT = "If that will do, add `# compat: ignore[LC308]` here"
+_ACCEPT = "To accept that, add `# compat: ignore[LC308]` here"
 
 
 @fixer(Phase.REVIEW)
@@ -77,7 +77,7 @@ def _reloads_once_more(job: Job, trainer: Trainer) -> bool:
 def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
     project, release = job.project, job.release
     if release.lightning_optimizer_swallows_resume and may_enable_wrapper(project):
-        yield "This release resumed with fresh optimizers. Lightning 2 restores their rates and momentum"
+        yield f"Lightning {release.version} resumed with fresh optimizers. Lightning 2 restores their rates and momentum"
     has_plateau = any(PLATEAU in source.text for source in project.sources)
     if release.resumed_epoch_steps_schedulers_again and has_plateau and trainer.sets("val_check_interval"):
         yield "An epoch that was resumed midway did not step ReduceLROnPlateau. In Lightning 2 it does"
@@ -180,7 +180,10 @@ def _fit_again(job: Job, fit: ast.Call) -> None:
     lines = [edit.code(fit)] if stays_stopped else []
     if not release.counts_finished_epochs:
         if why := _why_second_fit_differs(job, trainers):
-            raise CannotRewrite(f"{why}, and Lightning 2 does not. Build a new Trainer for this fit")
+            raise CannotRewrite(
+                f"In Lightning {release.version}, a Trainer's second fit {why}. In Lightning 2 it does not. "
+                "Build a new Trainer for this fit"
+            )
         if job.keeps_quirk("A second fit starts after the last epoch of the first, and does not repeat it.", fit):
             lines.insert(0, f"{edit.helper('repeat_last_epoch', stock('trainer_state'), fit)}({trainer})")
     if not stays_stopped:
@@ -192,13 +195,13 @@ def _fit_again(job: Job, fit: ast.Call) -> None:
 def _why_second_fit_differs(job: Job, trainers: list[Trainer]) -> str | None:
     project, release = job.project, job.release
     if any(each.sets("max_steps") for each in trainers) or any(map(is_set, of_trainer(project, "max_steps"))):
-        return "A second fit of this release could train past max_steps"
+        return "could train past max_steps"
     if release.lightning_optimizer_outlives_fit:
-        return "A second fit of this release stepped the optimizers of the first"
+        return "stepped the optimizers of the first"
     given = {
         ast.dump(each) for x in trainers for run in x.runs if (each := run_arguments(run).get("train_dataloaders"))
     }
     has_new_data = len(given) > 1 and not release.new_loaders_reset_cached_ones
     if "train" in release.second_fit_keeps_loaders and (has_new_data or training_loader_counts_calls(project)):
-        return "A second fit of this release kept the training loader of the first"
+        return "kept the training loader of the first"
     return None

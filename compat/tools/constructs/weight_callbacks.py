@@ -38,8 +38,8 @@ def _averaging(job: Job, call: ast.Call) -> None:
     if has_batch_norm and (release.swa_zeroes_batch_norm_momentum or release.swa_steps_in_batch_norm_epoch):
         did = "took one more optimizer step" if release.swa_steps_in_batch_norm_epoch else "left its statistics reset"
         raise CannotRewrite(
-            f"With batch norm, this release {did} after it had averaged the weights. Lightning 2 does not, so the "
-            "model gives other results. To accept that, pass `swa_lrs` by name and use --force-switch"
+            f"With batch norm, Lightning {release.version} {did} after it had averaged the weights. "
+            "Lightning 2 does not, so the model gives other results. To accept that, pass `swa_lrs` and use --force-switch"
         )
     changes = {value: [f"{name}={job.edit.code(value)}"] for name, value in given.items() if value in call.args}
     if "avg_fn" in given and not release.swa_uses_given_avg_fn:
@@ -59,8 +59,9 @@ def _pruning(job: Job, call: ast.Call) -> None:
         return
     if spreads(call) or len(call.args) > 1:
         raise CannotRewrite(
-            f"Lightning 2 resets the weights after each pruning, and this release did not. Pass {_LOTTERY}=False"
+            f"Lightning 2 resets the weights after each pruning, and Lightning {job.release.version} did not. "
+            f"Pass {_LOTTERY}=False"
         )
     if job.keeps_quirk("Each pruning resets the remaining weights to their first values.", call):
         job.edit.arguments(call, {} if given is None else {given: []}, [f"{_LOTTERY}=False"])
-        job.note(f"In this release `{_LOTTERY}` had no effect, so it is now off. In Lightning 2 it works.", call)
+        job.note(f"`{_LOTTERY}` had no effect in Lightning {job.release.version}, so it is turned off.", call)

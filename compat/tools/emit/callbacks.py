@@ -238,7 +238,7 @@ def explicit_mode(job: Job, given: Mapping[str, ast.expr], monitor: object, *, b
         return '"max"'
     if "acc" in monitor:
         message = f'Early stopping minimised `{monitor}`, and still does. Pass mode="max" if that was not meant.'
-        job.note(message, given.get("monitor"))
+        job.note(message, given["monitor"])
     return '"min"' if "mode" in given or "acc" in monitor else None
 
 
@@ -246,7 +246,8 @@ def schedule_from_zero(job: Job, schedule: ast.expr) -> str:
     first, value = job.release.first_accumulation_epoch, job.project.constant(schedule)
     if job.release.first_epoch:
         raise CannotRewrite(
-            "This release's schedule went by epochs that it counted from 1. Lightning 2 counts them from 0"
+            f"Lightning {job.release.version} counted this schedule's epochs from 1, and Lightning 2 counts from 0. "
+            "Take 1 off each key, and use --force-switch"
         )
     if not first:
         return job.edit.code(schedule)

@@ -191,6 +191,8 @@ def _checkpoint(project: Project) -> str:
     lines = [
         _guess_mode('"acc" in (monitor or "") or (monitor or "").startswith("fmeasure")') * release.monitors_guess_mode
     ]
+    if not release.honours_weights_only:
+        del passed["save_weights_only"]
     if "save_best_only" in names:
         passed["save_top_k"] = "1 if save_best_only else -1"
     elif defaults["save_top_k"] is None:
@@ -238,7 +240,9 @@ def _ranking(release: Release) -> str:
     lines = [_DUE.get(release.checkpoint_period_counts, "")]
     if release.implied_monitors and not release.signatures["ModelCheckpoint"].defaults["monitor"]:
         implied = ", ".join(map(quoted, release.implied_monitors))
-        lines.append(f"self.monitor = self.monitor or next(filter(monitor_candidates.__contains__, [{implied}]), None)")
+        lines.append(
+            f"if self.monitor is None:\n    self.monitor = next((x for x in [{implied}] if x in monitor_candidates), None)"
+        )
     if release.checkpoint_requires_monitor:
         lines.append(_RANK)
     else:

@@ -48,3 +48,8 @@ def set_epoch(trainer: pl.Trainer, epoch: int) -> None:
 def repeat_last_epoch(trainer: pl.Trainer) -> None:
     """Have a Trainer that has fitted before start its next fit at the last epoch that it trained."""
     set_epoch(trainer, max(trainer.current_epoch - 1, 0))
+
+
+def save_without_waiting(trainer: pl.Trainer, filepath: Any, weights_only: bool = False) -> None:
+    """For code that only one process runs. `trainer.save_checkpoint` now waits for all the others to call it too."""
+    trainer.strategy.save_checkpoint(trainer._checkpoint_connector.dump_checkpoint(weights_only), filepath)

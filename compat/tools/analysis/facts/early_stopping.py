@@ -33,12 +33,13 @@ def require_same_epoch(trainer: Trainer, patience: Any) -> None:
         return
     if may_stop_too_soon(trainer, patience) and not can_forget(trainer):
         raise CannotRewrite(
-            "This release forgot an early stop that came before min_epochs or min_steps. Lightning 2 stops as soon as "
-            "the minimum is reached. Remove the minimum, or raise `patience` above it"
+            f"Lightning {release.version} forgot an early stop that came before min_epochs or min_steps. Lightning 2 "
+            "stops as soon as the minimum is reached. Remove the minimum, or raise `patience` above it"
         )
     if trainer.modules and not trainer.validates and not stops_without_validation(release):
         raise CannotRewrite(
-            "Without validation, this release never stopped early, and Lightning 2 does. Remove the early stopping"
+            f"Without validation, Lightning {release.version} never stopped early, and Lightning 2 does. "
+            "Remove the EarlyStopping to train as before"
         )
 
 
