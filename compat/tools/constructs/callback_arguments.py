@@ -95,8 +95,8 @@ def rewrite(job: Job) -> None:
         with job.attempt(codes.CALLBACK_ARGUMENT, call):
             if job.release.accumulation_overrides_callbacks:
                 raise CannotRewrite(
-                    f"Lightning {job.release.version} ignored this schedule in `callbacks`, and Lightning 2 follows it. "
-                    "Remove the callback to train as before"
+                    f"Lightning {job.release.version} ignored this schedule in `callbacks`, and Lightning 2 follows "
+                    "it. Remove the callback to train as before"
                 )
             schedule = arguments_of(call, ("scheduling",)).get("scheduling")
             if schedule is not None and job.release.first_accumulation_epoch:
@@ -134,8 +134,8 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     for trainer in trainers:
         if release.monitor_calls != "listed" and call in listed_calls(trainer):
             raise CannotRewrite(
-                f"Lightning {release.version} never let an EarlyStopping in `callbacks` stop a fit, and Lightning 2 does. "
-                "Remove it from the list, or pass it as early_stop_callback"
+                f"Lightning {release.version} never let it stop a fit if an EarlyStopping was in `callbacks`. "
+                "Lightning 2 does. Remove it from the list, or pass it as early_stop_callback"
             )
         if not trainer.only_tests:
             require_same_epoch(trainer, patience)

@@ -86,7 +86,7 @@ def _save(job: Job, cls: Class, target: ast.Attribute) -> None:
     is_chained = isinstance(statement, ast.Assign) and len(statement.targets) > 1
     if not isinstance(statement, ast.Assign | ast.AnnAssign) or is_chained or statement.value is None:
         raise CannotRewrite(
-            "Lightning 2 refuses an assignment to self.hparams. Call self.save_hyperparameters(...) on a line of its own"
+            "Lightning 2 refuses an assignment to self.hparams. Call self.save_hyperparameters on a line of its own"
         )
     assert function is not None
     value = _unconverted(statement.value, function)
@@ -148,7 +148,7 @@ def _require_namespace_use(job: Job, cls: Class) -> None:
         for argument in (*call.args[:1], *(each.value for each in call.keywords if each.arg == "hparams")):
             if (kind := project.instance_of(argument)) and _looks_like_plain_object(kind):
                 raise CannotRewrite(
-                    "self.save_hyperparameters takes a Namespace, a dict or an OmegaConf config. Pass the module one of those",
+                    "self.save_hyperparameters takes a Namespace, a dict or an OmegaConf config. Pass one of those",
                     call,
                 )
             for later in scope.nodes(ast.Attribute):

@@ -59,7 +59,7 @@ def rename_files(job: Job) -> None:
 def rewrite(job: Job) -> None:
     for call, method in _loads(job):
         with job.attempt(codes.FIT_ARGUMENT, call):
-            given, changes, added = _arguments(job, call, method), {}, []
+            given, changes, added = _arguments(job, call, method), {}, list[str]()
             if len(call.args) > len(job.release.signatures[method.attr].names):
                 raise CannotRewrite("Lightning 2 hands the constructor only keywords. Pass these arguments by name")
             for name, value in given.items():

@@ -77,7 +77,7 @@ def _reloads_once_more(job: Job, trainer: Trainer) -> bool:
 def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
     project, release = job.project, job.release
     if release.lightning_optimizer_swallows_resume and may_enable_wrapper(project):
-        yield f"Lightning {release.version} resumed with fresh optimizers. Lightning 2 restores their rates and momentum"
+        yield f"Lightning {release.version} resumed with fresh optimizers. Lightning 2 restores their state"
     has_plateau = any(PLATEAU in source.text for source in project.sources)
     if release.resumed_epoch_steps_schedulers_again and has_plateau and trainer.sets("val_check_interval"):
         yield "An epoch that was resumed midway did not step ReduceLROnPlateau. In Lightning 2 it does"

@@ -39,7 +39,7 @@ def _averaging(job: Job, call: ast.Call) -> None:
         did = "took one more optimizer step" if release.swa_steps_in_batch_norm_epoch else "left its statistics reset"
         raise CannotRewrite(
             f"With batch norm, Lightning {release.version} {did} after it had averaged the weights. "
-            "Lightning 2 does not, so the model gives other results. To accept that, pass `swa_lrs` and use --force-switch"
+            "Lightning 2 does not, so results differ. To accept that, pass `swa_lrs` and use --force-switch"
         )
     changes = {value: [f"{name}={job.edit.code(value)}"] for name, value in given.items() if value in call.args}
     if "avg_fn" in given and not release.swa_uses_given_avg_fn:

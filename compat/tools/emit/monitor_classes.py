@@ -241,7 +241,8 @@ def _ranking(release: Release) -> str:
     if release.implied_monitors and not release.signatures["ModelCheckpoint"].defaults["monitor"]:
         implied = ", ".join(map(quoted, release.implied_monitors))
         lines.append(
-            f"if self.monitor is None:\n    self.monitor = next((x for x in [{implied}] if x in monitor_candidates), None)"
+            "if self.monitor is None:\n"
+            f"    self.monitor = next((x for x in [{implied}] if x in monitor_candidates), None)"
         )
     if release.checkpoint_requires_monitor:
         lines.append(_RANK)
