@@ -11,6 +11,11 @@ TWO_OPTIMIZERS = """
 def configure_optimizers(self):
     return [torch.optim.SGD([self.a], lr=0.05), torch.optim.SGD([self.b], lr=0.1)]
 """
+TAKING_TURNS = """
+def configure_optimizers(self):
+    first, second = torch.optim.SGD([self.a], lr=0.05), torch.optim.SGD([self.b], lr=0.1)
+    return {"optimizer": first, "frequency": 2}, {"optimizer": second, "frequency": 1}
+"""
 
 
 @pytest.mark.parametrize("release", ["0.8.5", "1.6.5"])
@@ -256,3 +261,30 @@ def test_an_epoch_end_under_the_older_name_overrules_the_newer_that_calls_it():
     test_step, test_epoch_end = validation_step, validation_end
     """
     trains_alike("0.8.5", module(TRAINS, VALIDATES, methods), fit(tests=True))
+
+
+@pytest.mark.parametrize(
+    ("release", "optimizers", "options"),
+    [
+        ("1.6.5", TWO_OPTIMIZERS, "accumulate_grad_batches=3"),
+        ("1.3.8", TAKING_TURNS, ""),
+    ],
+    ids=["accumulation", "frequencies"],
+)
+def test_the_outputs_of_optimizers_that_accumulate_or_take_turns(release, optimizers, options):
+    step = "def training_step(self, batch, batch_idx, optimizer_idx):\n    return self.loss(batch)"
+    trains_alike(release, module(step, optimizers, NOTES.format("training")), fit(options=options))
+
+
+def test_the_outputs_of_a_sequences_splits_stay_together():
+    methods = """
+    def train_dataloader(self):
+        return DataLoader([(torch.arange(4.0).view(4, 1) + row,) for row in range(4)], batch_size=2)
+
+    def training_step(self, batch, batch_idx, hiddens):
+        return {"loss": self.loss(batch[0]) / 9, "hiddens": None}
+
+    def training_epoch_end(self, outputs):
+        note([[split["loss"] for split in batch] for batch in outputs])
+    """
+    trains_alike("1.2.10", module(methods), fit(options="truncated_bptt_steps=2"))

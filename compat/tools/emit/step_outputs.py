@@ -147,6 +147,8 @@ class TrainingOutputs(_Collector):
 
     @cached_property
     def _accumulates(self) -> bool:
+        if is_manual(self.cls):
+            return False
         trainers = trainers_of(self.project, self.cls)
         is_scheduled = bool(self.project.lightning_calls("GradientAccumulationScheduler"))
         return is_scheduled or any(each.may_set("accumulate_grad_batches") for each in trainers)
@@ -170,7 +172,7 @@ class TrainingOutputs(_Collector):
         if not self.release.has_self_log and kinds not in ({True}, {False}):
             raise CannotRewrite(f"Whether the steps return a loss or a dict cannot be told. {_BY_HAND}")
         loss = 'outputs["loss"]'
-        if not self._was_divided and self._accumulates and not is_manual(self.cls):
+        if not self._was_divided and self._accumulates:
             loss += " * self.trainer.accumulate_grad_batches"
             item = f'{{**outputs, "loss": {loss}}}'
         item = loss if is_bare else self._as_dict(item, self._steps[0])
@@ -178,7 +180,7 @@ class TrainingOutputs(_Collector):
 
     def _collect_each_turn(self, has_loop: bool, is_split: bool) -> tuple[str, list[str]]:
         """For a step that runs several times on a batch. Returns the empty collection, and the lines that nest it."""
-        if not self._can_edit_steps or (has_loop and is_split) or (self._was_divided and self._accumulates):
+        if not self._can_edit_steps or (has_loop and is_split):
             raise CannotRewrite(
                 "`training_step` runs for several optimizers or splits, and its outputs cannot be nested as they were. "
                 f"{_BY_HAND}"
@@ -248,14 +250,20 @@ class TrainingOutputs(_Collector):
                 continue
             code, entries = self.edit.code(each.value), written_entries(each.value) or []
             name = code if isinstance(each.value, ast.Name) else unused_name("output", step)
-            if [entry.key for entry in entries] == ["loss"] and isinstance(entries[0].value, ast.Name):
-                self.edit.before(each, line.format(f'{{"loss": {entries[0].value.id}.detach()}}'))
-                continue
-            is_dict = self._is_dict(each.value)
-            if is_dict is False:
-                item = f'{{"loss": {name}.detach()}}' if self.release.has_self_log else f"{name}.detach()"
-            elif is_dict or not self.release.has_self_log:
-                item = self._as_dict(name, each)
+            is_lone = [entry.key for entry in entries] == ["loss"] and isinstance(entries[0].value, ast.Name)
+            if is_lone:
+                self.edit.before(each, line.format(self._item(self.edit.code(entries[0].value), None, each)))
             else:
-                item = self._as_dict(f'{name} if isinstance({name}, dict) else {{"loss": {name}}}', each)
-            self.edit.instead(each, *[f"{name} = {code}"] * (name != code), line.format(item), f"return {name}")
+                item = self._item(name, each.value, each)
+                self.edit.instead(each, *[f"{name} = {code}"] * (name != code), line.format(item), f"return {name}")
+
+    def _item(self, name: str, value: ast.expr | None, user: ast.AST) -> str:
+        """What the epoch end got for `name`, which holds `value`, or else the loss of a dict that has no more."""
+        is_dict = value is not None and self._is_dict(value)
+        divided = " / self.trainer.accumulate_grad_batches" * (self._was_divided and self._accumulates)
+        if is_dict is False:
+            loss = f"{name}.detach(){divided}"
+            return f'{{"loss": {loss}}}' if value is None or self.release.has_self_log else loss
+        if not is_dict and self.release.has_self_log:
+            name = f'({name} if isinstance({name}, dict) else {{"loss": {name}}})'
+        return self._as_dict(f'{{**{name}, "loss": {name}["loss"]{divided}}}' if divided else name, user)
