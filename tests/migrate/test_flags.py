@@ -74,6 +74,7 @@ def test_two_scripts_share_one_helper_and_change_by_two_lines():
         ("run.sh", "n=4\npython train.py \\\n  --gpus=${n} --accelerator=dp", True),
         ("Makefile", "train:\n\tpython train.py --accelerator dp --gpus 0,1\n", True),
         ("README.md", "```\npython train.py --gpus 2 --accelerator 'dp'\n```", True),
+        ("README.md", "python train.py --accelerator dp --gpus 0 1 2", True),
         ("sweep.json", '{"gpus": [0, 1], "accelerator": "dp"}', True),
         ("run.sh", "python train.py --gpus 1 --accelerator dp\n# python train.py --gpus 2", False),
         ("README.md", "usage: train.py [--gpus GPUS] [--accelerator ACCELERATOR]", False),

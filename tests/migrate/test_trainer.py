@@ -56,14 +56,19 @@ from compat.tools.migrate import plan
         ("1.8.6", 'precision="bf16"', 'precision="bf16-mixed"'),
         ("1.3.8", "", 'ModelCheckpoint(monitor="val_loss")'),
         ("1.5.10", "checkpoint_callback=keep", "enable_checkpointing=bool(keep)"),
-        ("1.4.9", "deterministic=True", 'deterministic="warn"'),
+        ("1.4.9", "deterministic=True", "torch.backends.cudnn.deterministic = True trainer ="),
+        (
+            "1.4.9",
+            "gpus=1 if torch.cuda.is_available() else None, logger=own if logs else None",
+            'accelerator="gpu" if torch.cuda.is_available() else "cpu", devices=1, logger=own if logs else False',
+        ),
         ("1.4.9", "terminate_on_nan=True", "callbacks=[StopOnNaN()]"),
         ("1.7.7", "track_grad_norm=2", "callbacks=[LogGradientNorms(2)]"),
         ("1.7.7", 'gpus=2, strategy="ddp_sharded"', 'devices=2, strategy="ddp_find_unused_parameters_true"'),
         ("1.5.10", "max_steps=args.steps", "max_steps=-1 if args.steps is None else args.steps"),
         ("0.7.3", "", "StopOnNaN()"),
         ("1.7.7", "overfit_batches=2", "Trainer(overfit_batches=2,"),
-        ("1.5.10", "stochastic_weight_avg=True", "callbacks=[AveragingAtCurrentRate("),
+        ("1.5.10", "stochastic_weight_avg=True", "callbacks=[LegacyWeightAveraging("),
         (
             "1.4.9",
             "gpus=2, plugins=pl.plugins.DDPSpawnPlugin()",
@@ -128,9 +133,7 @@ def test_a_test_uses_the_same_weights(release, old, new):
 
 
 def test_switches_whose_values_changed():
-    rewrites(
-        fitting("profiler=n == 1, deterministic=True"), 'profiler="simple" if (n == 1) else None, deterministic="warn"'
-    )
+    rewrites(fitting("profiler=n == 1, deterministic=True"), 'profiler="simple" if (n == 1) else None,')
 
 
 @pytest.mark.parametrize(
@@ -246,3 +249,27 @@ def test_a_missing_seed_is_still_drawn():
     rewrites(program(script="pl.seed_everything()"), "pl.seed_everything(seed_or_random())")
     rewrites(program(script=f"{flag}pl.seed_everything(args.seed)"), "pl.seed_everything(seed_or_random(args.seed))")
     rewrites(program(script=f"{flag}if args.seed:\n    pl.seed_everything(args.seed)"), without=["seed_or_random"])
+
+
+def test_the_comments_of_a_dict_and_of_merged_arguments_stay_where_they_belong():
+    script = """
+    # the paper's settings
+    options = dict(
+        gpus=count,
+        max_epochs=3,  # no more
+        # faster than spawning
+        distributed_backend="ddp",
+    )
+    trainer = pl.Trainer(**options)
+    """
+    wanted = "max_epochs=3, # no more # faster than spawning **device_arguments(gpus=count, distributed_backend="
+    rewrites(program(script=script), "# the paper's settings trainer = pl.Trainer(", wanted)
+
+
+@pytest.mark.parametrize(
+    ("default", "passed", "is_several"),
+    [("[0, 1]", "", True), ("1", "2", True), ("1", "0", False), ("count", "", True)],
+)
+def test_dp_needs_a_person_only_on_several_gpus(default, passed, is_several):
+    script = f"def train(gpus={default}):\n    pl.Trainer(gpus=gpus, distributed_backend='dp')\ntrain({passed})"
+    assert migrate(program(script=script))[0].is_switched != is_several

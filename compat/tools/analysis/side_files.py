@@ -25,7 +25,7 @@ _MOST_BYTES = 256 << 10  # a larger file holds data
 
 _WORD = r"""(?:"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|[^\s`\\;|&)\]])+"""
 # One in square brackets belongs to a usage text.
-_FLAG = re.compile(rf"(?<![\w\[-])--(?:\w+\.)*(\w[\w-]*)(?:(?:=|[ \t]+(?!--|[#>]))({_WORD}))?")
+_FLAG = re.compile(rf"(?<![\w\[-])--(?:\w+\.)*(\w[\w-]*)(?:(?:=|[ \t]+(?!--|[#>]))(\d+(?: \d+)+(?!\S)|{_WORD}))?")
 _OVERRIDE = re.compile(rf"(?<![\w.-])((?:\w+\.)*)(\w+)=({_WORD})")  # as Hydra and Sacred take it
 _KEY = re.compile(
     r"""(?:^[ \t]*(?:- +)?|[{,] *)["']?(?:\w+\.)*(\w+)["']?[ \t]*[:=][ \t]*"""
@@ -116,6 +116,8 @@ def _parsed(text: str) -> Any:
         return UNKNOWN
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
+    if text.replace(" ", "").isdigit() and " " in text:  # a flag that takes several values
+        return [int(each) for each in text.split()]
     if text.replace(",", "").isdigit() and "," in text:  # a list of GPUs
         return text
     try:

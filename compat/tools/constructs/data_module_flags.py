@@ -34,7 +34,10 @@ def _define(job: Job, cls: Class, call: ast.Call) -> None:
     constructor = cls.methods.get("__init__")
     is_discarded = isinstance(job.project.parent(call), ast.Expr) and not job.release.flags_form_a_group
     if constructor is None or cls.descendants() or is_discarded or len(call.args) != 1:
-        raise CannotRewrite("Add this data module's flags to the parser, and pass it each argument by name")
+        raise CannotRewrite(
+            f"Lightning 2's data modules have no `{last_name(call)}`, and it cannot be written for this one. "
+            "Add its flags with parser.add_argument, and pass its constructor each argument by name"
+        )
     if last_name(call) == "from_argparse_args":
         names = [each.arg for each in (*parameters(constructor)[1:], *constructor.args.kwonlyargs)]
         job.edit.add_method(cls, _BUILDER.format(", ".join(map(quoted, names))), constructor)

@@ -15,6 +15,7 @@ from compat.tools.analysis.facts.spreads import spread_of
 from compat.tools.analysis.syntax import (
     UNKNOWN,
     CannotRewrite,
+    is_name,
     is_set,
     last_name,
     literal,
@@ -50,8 +51,34 @@ def inline(job: Job) -> None:
     for call in job.project.lightning_calls(*_rewritten(job)):
         if spread_of(call) is None:
             with job.attempt(_RULES[job.project.lightning_name(call.func)], call):
+                if _built_in_place(job, call):
+                    continue
                 inlined = {each.value: _inlined(job, each.value) for each in call.keywords if not each.arg}
                 job.edit.arguments(call, {spread: new for spread, new in inlined.items() if new is not None})
+
+
+def _built_in_place(job: Job, call: ast.Call) -> bool:
+    """`options = dict(...)` and then `trainer = Trainer(**options)` become one statement, with the dict's comments."""
+    project, statement = job.project, job.project.statement_of(call)
+    spread = call.keywords[0].value if [each.arg for each in call.keywords] == [None] and not call.args else None
+    if not (isinstance(spread, ast.Name) and isinstance(statement, ast.Assign) and statement.value is call):
+        return False
+    block = project.block_of(statement)
+    above = block[block.index(statement) - 1] if block[0] is not statement else None
+    if not (isinstance(above, ast.Assign) and isinstance(written := above.value, ast.Call)):
+        return False
+    is_plain_dict = is_name(written.func, "dict") and not written.args and len(statement.targets) == 1
+    uses = uses_of(spread.id, scope_of(call).node)
+    if not is_plain_dict or set(uses) != {spread, *above.targets} or _is_imported(job, spread.id):
+        return False
+    job.edit.replace(above.targets[0], job.edit.code(statement.targets[0]))
+    job.edit.replace(written.func, job.edit.code(call.func))
+    job.edit.instead(statement)
+    return True
+
+
+def _is_imported(job: Job, name: str) -> bool:
+    return any(alias.name == name for each in job.project.nodes(ast.ImportFrom) for alias in each.names)
 
 
 def _inlined(job: Job, spread: ast.expr) -> list[str] | None:
@@ -70,9 +97,8 @@ def _inlined(job: Job, spread: ast.expr) -> list[str] | None:
         is_constant = all(literal(each.value) is not UNKNOWN for each in entries)
         if not is_constant and not (len(uses) == 1 and _can_move(job, assignment, spread)):
             return None
-        is_imported = any(alias.name == spread.id for each in project.nodes(ast.ImportFrom) for alias in each.names)
         is_last = spread is max(uses, key=lambda use: use.lineno)
-        if is_last and not is_imported and all(_is_rewritten(job, use) for use in uses):
+        if is_last and not _is_imported(job, spread.id) and all(_is_rewritten(job, use) for use in uses):
             job.edit.instead(assignment)
     return [f"{each.key}={job.edit.code(each.value)}" for each in entries]
 

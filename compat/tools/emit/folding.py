@@ -136,9 +136,10 @@ def _fold_into_cli(job: Job, trainer: Trainer, translator: str) -> None:
     """The stand-in for the Trainer that a `LightningCLI` builds is a statement of its own."""
     job.edit.instead(job.project.statement_of(trainer.call))
     with job.attempt(codes.TRAINER_ARGUMENT, trainer.call):
-        for name in _rewritten(job, trainer):
+        added = trainer.spread.values if trainer.spread else {}
+        for name in (*_rewritten(job, trainer), *sorted(trainer.arguments.keys() ^ added.keys())):
             raise CannotRewrite(
-                f"`{RENAMED.get(name, name)}` needs another value in Lightning 2, and here it comes from the command "
-                "line or a file. Convert it there, after the switch"
+                f"`{RENAMED.get(name, name)}` has to change for Lightning 2, and this CLI reads it from its command "
+                "line or its configuration. Remove it there, or port it after --force-switch"
             )
     replace_cli(job, cli_code(job.release, translator, accepted_names(job.project, [trainer])))

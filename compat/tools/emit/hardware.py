@@ -13,7 +13,7 @@ from compat.tools.emit.device_translator import DEVICE_SETTINGS, device_translat
 from compat.tools.emit.strategies import NeedsTranslator, require_known_strategy, strategy_arguments
 from compat.tools.emit.templates import call_code
 
-_ROUNDING = "Half precision is now torch's own, not Apex's, so it rounds differently."
+_ROUNDING = "16-bit training now uses torch's autocast in place of Apex, so it rounds differently."
 _MIXED = {"16": '"16-mixed"', "bf16": '"bf16-mixed"'}
 
 
@@ -65,13 +65,23 @@ def _devices(job: Job, trainer: Trainer) -> list[str]:
         return ['accelerator="gpu"', f"devices={_listed(job, gpus, trainer.value('gpus'))}"]
     if kind or devices or trainer.backend or trainer.given("plugins") or not _is_surely_a_count(job, gpus):
         raise NeedsTranslator
+    if isinstance(gpus, ast.IfExp) and literal(gpus.orelse) in (None, 0) and literal(gpus.body) == 1:
+        return [f'accelerator="gpu" if {job.edit.operand(gpus.test)} else "cpu"', "devices=1"]
     code = job.edit.operand(gpus)
     return [f'accelerator="gpu" if {code} else "cpu"', f"devices={code} or 1"]
 
 
 def _or(job: Job, node: ast.expr, default: str) -> str:
     """Lightning 2 refuses None for these."""
-    return f'{job.edit.operand(node)} or "{default}"' if may_be_none(job.project, node) else job.edit.code(node)
+    return in_place_of_none(job, node, f'"{default}"') if may_be_none(job.project, node) else job.edit.code(node)
+
+
+def in_place_of_none(job: Job, node: ast.expr, default: str) -> str:
+    """The code of `node`, which gives `default` where it gave None."""
+    edit = job.edit
+    if isinstance(node, ast.IfExp) and is_nothing(node.orelse) and not may_be_none(job.project, node.body):
+        return f"{edit.operand(node.body)} if {edit.code(node.test)} else {default}"
+    return f"{edit.operand(node)} or {default}"
 
 
 def _listed(job: Job, gpus: ast.expr, value: object) -> str:

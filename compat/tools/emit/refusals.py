@@ -20,7 +20,7 @@ def was_on_in_run(job: Job, trainer: Trainer, setting: str) -> bool:
 
 def require_off(job: Job, trainer: Trainer, setting: str, reason: str) -> None:
     if trainer.is_shown_on(setting) or was_on_in_run(job, trainer, setting):
-        raise CannotRewrite(f"`{_spelling(trainer, setting)}` is used here. {reason}")
+        raise CannotRewrite(f"`{_spelling(trainer, setting)}` is turned on in this project. {reason}")
 
 
 def refuse_unless_off(job: Job, trainer: Trainer, setting: str, reason: str) -> None:

@@ -43,7 +43,7 @@ def require_known_strategy(job: Job, trainer: Trainer) -> None:
     if trainer.splits_batches:
         name = min(backends.intersection(("dp", "ddp2")))
         raise CannotRewrite(
-            f"On several GPUs this used {name}, which split each batch among them. Lightning 2 has no {name}. "
+            f"On several GPUs, this Trainer split each batch among them (DataParallel), and Lightning 2 has no {name}. "
             'Use one GPU, or pass the backend "ddp" and divide the batch size, since DDP gives each GPU a whole batch'
         )
     for name in sorted(backends):
@@ -111,8 +111,8 @@ def strategy_arguments(job: Job, trainer: Trainer) -> list[str]:
         if default == "dp" or trainer.shows_several_devices:
             raise NeedsTranslator
         job.note(
-            f'On several GPUs this used "{default}". Lightning 2 uses "ddp", which refuses parameters that a step '
-            f'does not use. If you meet that, pass strategy="{_NAMES[default]}".',
+            f'On several GPUs, this Trainer used "{default}". Lightning 2 uses "ddp", which refuses parameters '
+            f'that a step does not use. If you meet that, pass strategy="{_NAMES[default]}".',
             trainer.call,
         )
         return others

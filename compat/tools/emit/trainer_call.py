@@ -16,7 +16,7 @@ from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job, Rewriter
 from compat.tools.emit.callbacks import Callbacks, schedule_from_zero
 from compat.tools.emit.device_translator import DEVICE_SETTINGS
-from compat.tools.emit.hardware import device_arguments, names_devices_already, precision_arguments
+from compat.tools.emit.hardware import device_arguments, in_place_of_none, names_devices_already, precision_arguments
 from compat.tools.emit.refusals import refuse_unless_off, require_off
 from compat.tools.emit.setting_callbacks import always_stops_on_nan, stand_ins
 from compat.tools.emit.translator import NEW_DEFAULTS
@@ -71,8 +71,8 @@ class TrainerCall(Rewriter):
             self._added += new
 
     def _in_place(self, given: dict[str, ast.expr], new: list[str]) -> dict[ast.expr, list[str]]:
-        """Where no name is new, each argument keeps its place. Else all go to that of the first."""
-        first = next(iter(given.values()))
+        """If no name is new, each argument keeps its place. Otherwise all go to that of a comment, or of the first."""
+        first = next((given[name] for name in given if self._has_comment_above(name)), next(iter(given.values())))
         changes: dict[ast.expr, list[str]] = {each: [] for each in given.values()}
         names = [code.partition("=")[0] for code in new]
         for name, code in zip(names, new, strict=True):
@@ -81,6 +81,11 @@ class TrainerCall(Rewriter):
         return {
             each: new for each, new in changes.items() if new != as_written[each] or each in self._trainer.call.args
         }
+
+    def _has_comment_above(self, name: str) -> bool:
+        line = self._trainer.place_of(name).lineno
+        above = self.project.source_of(self._trainer.call).lines[line - 2]
+        return line > self._trainer.call.lineno and above.lstrip().startswith("#")
 
     def _single(self, name: str, node: ast.expr) -> list[str] | None:
         job, trainer, flag = self.job, self._trainer, flag_behind(self.project, node)
@@ -108,12 +113,12 @@ class TrainerCall(Rewriter):
             case "logger" if value is None:
                 return ["logger=False"] * (trainer.value("logger") is None)
             case "logger" if value is UNKNOWN and any(is_nothing(each) for each in job.project.values_of(node)):
-                return [f"logger={job.edit.operand(node)} or False"]  # None now means the default logger
+                return [f"logger={in_place_of_none(job, node, 'False')}"]  # None now means the default logger
             case "max_steps" if value is UNKNOWN and not self._is_surely_a_count(node):
                 steps, is_zero_a_limit = job.edit.operand(node), job.release.max_steps_skips_fit and is_plain(node)
                 return [f"max_steps={f'-1 if {steps} is None else {steps}' if is_zero_a_limit else f'{steps} or -1'}"]
             case "accumulate_grad_batches" if may_be_none(job.project, node):
-                return [f"{setting}={job.edit.operand(node)} or 1"]
+                return [f"{setting}={in_place_of_none(job, node, '1')}"]
             case "profiler" if not job.release.takes_profiler_switch or (flag and flag.kind == "str"):
                 return None
             case "profiler" if isinstance(value, bool):
@@ -125,8 +130,12 @@ class TrainerCall(Rewriter):
                     f'profiler="simple" if {switch} ' + ("else None" if is_switch else f"is True else {switch} or None")
                 ]
             case "deterministic" if value and not job.release.sets_deterministic_algorithms:
-                # It only asked cuDNN, where True now refuses many operations
-                return ['deterministic="warn"' + f" if {job.edit.operand(node)} else False" * (value is UNKNOWN)]
+                # It only asked cuDNN. Lightning 2 would also refuse some operations, and fill empty tensors with NaN.
+                switch = f"{job.edit.module_name('torch', node)}.backends.cudnn.deterministic"
+                job.edit.before(
+                    job.project.statement_of(node), f"{switch} = {code if value is True else f'bool({code})'}"
+                )
+                return []
             case "reload_dataloaders_every_epoch":
                 return [f"reload_dataloaders_every_n_epochs={f'int({code})' if value is UNKNOWN else 1}"] * bool(value)
             case "accumulate_grad_batches" if isinstance(job.project.value_of(node), ast.Dict | ast.DictComp):

@@ -90,8 +90,8 @@ def $function(**options):
 #end
     options["precision"] = {"16": "16-mixed", "bf16": "bf16-mixed"}.get(precision, precision)
 #if only_cudnn
-    if options.get("deterministic"):
-        options["deterministic"] = "warn"  # it only asked cuDNN, where True now refuses many operations
+    if options.pop("deterministic", False):
+        torch.backends.cudnn.deterministic = True  # Lightning 2's argument would also refuse some operations
 #end
 #if has_profiler_switch
     if isinstance(options.get("profiler"), bool):

@@ -6,7 +6,7 @@ import ast
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from compat.tools.analysis import Project
+from compat.tools.analysis import Function, Project, parameters, scope_of
 from compat.tools.analysis.side_files import Values, values_beside
 from compat.tools.analysis.syntax import (
     UNKNOWN,
@@ -98,9 +98,26 @@ def known_values(project: Project, node: ast.expr, steps: int = _MOST_STEPS) -> 
             found += [*configured, *flag_values(project, key, steps - 1)]
             defaults = value.args[1:] or [ast.Constant(None)] if isinstance(value, ast.Call) else []
             found += map(literal, defaults)
+        elif passed := _passed_for(project, value):
+            found += [each for node in passed for each in known_values(project, node, steps - 1)]
         else:
             found.append(UNKNOWN)
     return found
+
+
+def _passed_for(project: Project, node: ast.expr) -> list[ast.expr]:
+    """For a function's parameter: its default, and what the project's calls of that function pass."""
+    holder = scope_of(node).holder_of(node.id) if isinstance(node, ast.Name) else None
+    if holder is None or not isinstance(node, ast.Name) or not isinstance(function := holder.node, Function):
+        return []
+    if not all(isinstance(each, ast.arg | ast.expr) for each in holder.bindings[node.id]):
+        return []
+    names, given = [each.arg for each in parameters(function)], function.args
+    defaults = dict(zip(names[::-1], given.defaults[::-1], strict=False))
+    defaults |= {x.arg: default for x, default in zip(given.kwonlyargs, given.kw_defaults, strict=True) if default}
+    calls = [call for call in project.calls(function.name) if project.meaning(call.func) is holder]
+    passed = [arguments_of(call, names[names[:1] in (["self"], ["cls"]) :]).get(node.id) for call in calls]
+    return [each for each in (defaults.get(node.id), *passed) if each is not None]
 
 
 def key_of(node: ast.expr) -> str | None:

@@ -224,7 +224,10 @@ class Trainer:
     @property
     def splits_batches(self) -> bool:
         """It uses `dp` or `ddp2` on several GPUs. Where the project shows only one, the new code refuses more."""
-        return self.shows_several_devices and not self.known_backends.isdisjoint(("dp", "ddp2"))
+        counts = self.known_values("gpus")
+        is_named = any("dp" in self.known_values(name) for name in BACKEND_SETTINGS)
+        is_untold = is_named and bool(counts) and all(each is UNKNOWN for each in counts)
+        return (self.shows_several_devices or is_untold) and not self.known_backends.isdisjoint(("dp", "ddp2"))
 
     def counted(self, value: Any) -> float:
         """How many devices a value of `gpus` or `devices` stands for."""

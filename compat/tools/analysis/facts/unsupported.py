@@ -16,7 +16,7 @@ _WITHOUT_EFFECT = (
 )
 TUNED = {"auto_lr_find": "lr_find", "auto_scale_batch_size": "scale_batch_size"}
 _ALWAYS = {
-    "truncated_bptt_steps": "Lightning 2 does not truncate. `lightning-compat explain LC106` shows a port",
+    "truncated_bptt_steps": "Lightning 2 does not split a batch in time. See `lightning-compat explain LC106`",
     "automatic_optimization": "Lightning 2 reads `automatic_optimization` from the module. Set it there",
     "ipus": "Lightning 2 has no accelerator for IPUs. Use the package lightning-graphcore",
     "stochastic_weight_avg": "Lightning 2 has no such switch. Add a StochasticWeightAveraging to `callbacks` instead",
@@ -37,13 +37,16 @@ def unsupported(project: Project) -> dict[str, str]:
     release, reasons = project.release, dict(_ALWAYS)
     for setting, method in TUNED.items():
         reasons[setting] = (
-            f"Lightning 2 has no such switch. Call Tuner(trainer).{method}(model) instead, which may find another value"
+            "Lightning 2's Trainer does no such search, and its Tuner may find another value. Set the value that you "
+            f"want and remove this argument, or call Tuner(trainer).{method}(model) after the switch"
         )
-    reasons["prepare_data_per_node"] = "Lightning 2 reads this from the class that has `prepare_data`. Set it there"
+    reasons["prepare_data_per_node"] = (
+        "Lightning 2 reads it from the class that has `prepare_data`. Set `self.prepare_data_per_node` there instead"
+    )
     if release.batches_over_limit:
         reasons["limit_train_batches"] = reasons["overfit_batches"] = (
-            f"Lightning {release.version} trained on one batch more than the share, and Lightning 2 does not. "
-            "Remove the share, and after the switch pass that count as limit_train_batches"
+            f"Lightning {release.version} trained on one batch more than this fraction, and Lightning 2 does not. "
+            "Remove it, and after the switch pass that count as limit_train_batches"
         )
     if release.grad_norms_take_root:
         reasons["track_grad_norm"] = (
@@ -52,7 +55,7 @@ def unsupported(project: Project) -> dict[str, str]:
         )
     if training_loader_counts_calls(project):
         reasons["reload_dataloaders_every_epoch"] = (
-            "`train_dataloader` counts its calls, and Lightning 2 makes one call fewer. Go by the epoch instead"
+            "`train_dataloader` counts its calls, and Lightning 2 makes one call fewer. Use current_epoch there"
         )
     idle = without_effect(project)
     return {setting: reason for setting, reason in reasons.items() if setting not in idle}
