@@ -37,4 +37,6 @@ def risky_settings(project: Project) -> dict[str, str]:
         risks["check_val_every_n_epoch"] = (
             f"{old} stepped ReduceLROnPlateau also in the epochs without a validation, and Lightning 2 does not"
         )
+    if "enable_pl_optimizer" in release.signatures["Trainer"].names:
+        risks["enable_pl_optimizer"] = "It changed who zeroes the gradients, and this code was migrated for its default"
     return risks
