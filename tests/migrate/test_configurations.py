@@ -128,3 +128,10 @@ def test_hydras_keywords_are_translated_with_its_configuration():
     after = rewriting.squeezed(Path("model.py").read_text())
     assert 'config, enable_model_summary=False, _convert_="all", _target_=trainer_arguments' in after
     assert "other = instantiate(config.model, weights_summary=None)" in after
+
+
+@pytest.mark.parametrize("entries", ["_partial_: true", "params: {gpus: 1}"])
+def test_a_configuration_that_hydra_does_not_turn_into_a_trainer_needs_a_person(entries, capsys):
+    config = f"trainer:\n  _target_: pytorch_lightning.Trainer\n  {entries}\n"
+    assert migrate(config) == (1, config)
+    assert "was not found" in capsys.readouterr().err

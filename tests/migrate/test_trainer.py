@@ -66,6 +66,7 @@ from compat.tools.migrate import plan
         ("1.7.7", "track_grad_norm=2", "callbacks=[LogGradientNorms(2)]"),
         ("1.7.7", 'gpus=2, strategy="ddp_sharded"', 'devices=2, strategy="ddp_find_unused_parameters_true"'),
         ("1.5.10", "max_steps=args.steps", "max_steps=-1 if args.steps is None else args.steps"),
+        ("1.4.9", "deterministic=ask()", 'deterministic="warn" if ask() else False'),
         ("0.7.3", "", "StopOnNaN()"),
         ("1.7.7", "overfit_batches=2", "Trainer(overfit_batches=2,"),
         ("1.5.10", "stochastic_weight_avg=True", "callbacks=[LegacyWeightAveraging("),

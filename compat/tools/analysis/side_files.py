@@ -82,7 +82,7 @@ def _texts(sources: Sequence[Source]) -> Iterator[tuple[Path, str]]:
         return
     top = Path(os.path.commonpath(folders))
     marked = (each for each in (top, *top.parents) if any(os.path.exists(each / mark) for mark in REPOSITORY_MARKS))
-    root = next(marked, top)
+    root = next((each for each in marked if not Path(os.path.expanduser("~")).is_relative_to(each)), top)
     own = OwnFiles(root)
     for path in islice(_files_in(root, own), _MOST_FILES):
         if path.name.endswith(_CONFIGS + _SCRIPTS + _PROSE) and not own.why_foreign(path):
@@ -101,6 +101,7 @@ def _files_in(root: Path, own: OwnFiles) -> Iterator[Path]:
         inner = (folder / name for name in sorted(folders))
         waiting += (each for each in inner if not each.is_symlink() and not own.why_foreign(each))
         yield from (folder / name for name in sorted(names)[: _MOST_FILES // 10])
+        yield folder  # so that folders without files count towards the limit too
 
 
 def _nested(text: str, start: int) -> Any:

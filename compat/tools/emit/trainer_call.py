@@ -17,7 +17,7 @@ from compat.tools.editing.job import Job, Rewriter
 from compat.tools.emit.callbacks import Callbacks, schedule_from_zero
 from compat.tools.emit.device_translator import DEVICE_SETTINGS
 from compat.tools.emit.hardware import device_arguments, in_place_of_none, names_devices_already, precision_arguments
-from compat.tools.emit.refusals import refuse_unless_off, require_off
+from compat.tools.emit.refusals import can_be_read_ahead, refuse_unless_off, require_off
 from compat.tools.emit.setting_callbacks import always_stops_on_nan, stand_ins
 from compat.tools.emit.translator import NEW_DEFAULTS
 
@@ -130,6 +130,8 @@ class TrainerCall(Rewriter):
                     f'profiler="simple" if {switch} ' + ("else None" if is_switch else f"is True else {switch} or None")
                 ]
             case "deterministic" if value and not job.release.sets_deterministic_algorithms:
+                if value is UNKNOWN and not can_be_read_ahead(job.project, node):
+                    return [f'deterministic="warn" if {job.edit.operand(node)} else False']
                 # It only asked cuDNN. Lightning 2 would also refuse some operations, and fill empty tensors with NaN.
                 switch = f"{job.edit.module_name('torch', node)}.backends.cudnn.deterministic"
                 job.edit.before(

@@ -65,7 +65,8 @@ def hydra_trainers(project: Project) -> list[ast.Call]:
 
 def _builds_another_thing(item: Item) -> bool:
     is_partial = item.key == "_partial_" and (item.value or "").lower() == "true"
-    return is_partial or (item.key == "_target_" and not _names_trainer(item))
+    is_of_old_hydra = item.key in ("params", "target", "cls", "class")  # today's would pass these on as arguments
+    return is_partial or is_of_old_hydra or (item.key == "_target_" and not _names_trainer(item))
 
 
 def _group_of(section: Section, source: Source) -> str:
