@@ -286,3 +286,22 @@ def test_objects_that_are_logged_give_each_epoch_its_old_value(release, package)
         exec(text, old := {})
     assert len({tuple(each) for each in old["seen"]}) > 1
     torch.testing.assert_close(new["seen"], old["seen"], rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize(("base", "kind"), [("TensorMetric", "Tensor"), ("NumpyMetric", "ndarray")])
+def test_a_stateless_metric_of_ones_own_still_gets_its_conversions(base, kind):
+    text = f"""
+import numpy as np, torch
+from pytorch_lightning.metrics.metric import {base}
+
+class Count({base}):
+    def forward(self, labels, weight):
+        assert type(labels).__name__ == type(weight).__name__ == "{kind}"
+        return {{"sum": (labels * weight).sum(), "rows": len(labels)}}
+
+result = torch.nn.Sequential(Count("count")).double()[0](np.arange(3), weight=2)
+"""
+    exec(rewrites(text), new := {})
+    with compat.installed("0.9.0"):
+        exec(text, old := {})
+    torch.testing.assert_close(new["result"], old["result"])

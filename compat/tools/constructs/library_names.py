@@ -55,7 +55,7 @@ def find(project: Project) -> Iterator[RawFinding]:
 def rewrite(job: Job) -> None:
     project = job.project
     hydra = (each for each in project.attributes("main", "instantiate") if project.dotted(each).startswith("hydra."))
-    if first := next(hydra, None):
+    if (first := next(hydra, None)) and libraries_of(project).pins_a_broken("hydra-core") is not False:
         job.note("From Python 3.11, Hydra before 1.3 imports only under `lightning-compat run`. Upgrade it.", first)
     _drop_idle_calls(job)
     respell(job, codes.LIBRARY_NAME, gone_part, lambda reference: _successor(job, reference))

@@ -145,7 +145,7 @@ def _other_layers(project: Project, old: Libraries) -> Iterator[Change]:
         mode = arguments_of(call).get("padding_mode")
         if mode and project.constant(mode) != "zeros" and old.torch.convolution_halves_padding:
             message = 'This torch halved "circular" padding, and took any other `padding_mode` for zeros'
-            yield Change(call, "padding_mode", message, f"no `padding_mode`, or {ACCEPT}", silent=True)
+            yield Change(call, "padding_mode", message, f"leave `padding_mode` out, or {ACCEPT}", silent=True)
     for call in calls_of(project, _NN, "Dropout3d", "dropout3d"):
         if not calls_of(project, _NN, "Conv3d", "conv3d") and old.torch.dropout3d_needs_batch:
             message = "On a batch of images, today's 3D dropout drops whole samples, where this one dropped channels"
@@ -164,9 +164,7 @@ def _losses(project: Project, old: Libraries) -> Iterator[Change]:
     for call in calls_of(project, _NN, "GaussianNLLLoss", "gaussian_nll_loss"):
         if old.torch.gaussian_sums_each_sample:
             message = "This torch summed the loss over each sample before it took the mean, and today's does not"
-            yield Change(
-                call, "gaussian_nll_loss", message, f'`reduction="none"` with that sum, and {ACCEPT}', silent=True
-            )
+            yield Change(call, "gaussian_nll_loss", message, f"sum it yourself, or {ACCEPT}", silent=True)
     for call in calls_of(project, _NN, "TripletMarginLoss", "triplet_margin_loss"):
         if project.constant(arguments_of(call).get("margin")) == 0:
             yield Change(call, "margin", "Today's triplet loss refuses a margin of 0", "`margin=1e-12`")

@@ -70,8 +70,8 @@ def review(job: Job) -> None:
         if first and (start != "tokenizers" or any("vocab_file=" in each.text for each in project.sources)):
             job.note(message, first)
     first = next((node for dotted, node in uses if dotted.partition(".")[0] == "transformers"), None)
-    if first and "transformers" in libraries_of(project).pins.libraries:
-        job.note("Up to 4.21, transformers needs `lightning-compat run` to download. Pass a folder, or upgrade.", first)
+    if first and libraries_of(project).pins_a_broken("transformers"):
+        job.note(f"{_HUB}Pass a folder that holds the model, or upgrade to transformers 4.22.", first)
 
 
 def _is_neptune(called: object) -> bool:

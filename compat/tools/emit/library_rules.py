@@ -32,7 +32,7 @@ class Change(NamedTuple):
 
 
 Detector = Callable[[Project, Libraries], Iterable[Change]]
-ACCEPT = f"today's result, by ending this line with `# compat: ignore[{codes.LIBRARY_MEANING.code}]`"
+ACCEPT = f"accept that by ending this line with `# compat: ignore[{codes.LIBRARY_MEANING.code}]`"
 
 
 def refused(*detectors: Detector) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from compat.detection import OtherPins, other_pins
 from compat.releases import Release
 from compat.releases.libraries.companions import companions_of
+from compat.releases.libraries.needing_patches import needs_a_patch
 from compat.releases.libraries.pillow import PillowBehaviour, pillow_behaviour_of
 from compat.releases.libraries.torch import TorchBehaviour, torch_behaviour
 from compat.releases.libraries.torchaudio import TorchaudioBehaviour
@@ -58,6 +59,11 @@ class Libraries:
     def bundled_metrics(self) -> TorchmetricsBehaviour:
         """For `pytorch_lightning.metrics`, which at first had code of its own that no pin changes."""
         return self.torchmetrics if self.release.metrics_forward_to_torchmetrics else self._metrics(None)
+
+    def pins_a_broken(self, distribution: str) -> bool | None:
+        """Whether its version works only with a patch. None if the project names no version."""
+        pin = self.pins.libraries.get(distribution)
+        return None if pin is None else needs_a_patch(distribution, pin)
 
     def _metrics(self, pin: str | None) -> TorchmetricsBehaviour:
         version = pin or companions_of(self.release.version).torchmetrics
