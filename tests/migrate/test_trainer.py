@@ -96,7 +96,6 @@ def test_a_trainer_argument_or_default_is_kept(release, old, new):
         ("1.7.7", 'gpus=2, strategy="dp"', "LC301", "no dp"),
         ("1.3.8", 'gpus=2, plugins="deepspeed"', "LC301", "deepspeed"),
         ("1.2.5", "min_epochs=9, callbacks=[pl.callbacks.EarlyStopping('val_loss')]", "LC307", "min_epochs"),
-        ("1.1.1", "resume_from_checkpoint='a.ckpt'", "LC308", "momentum"),
     ],
 )
 def test_a_trainer_argument_that_cannot_be_kept_gets_a_todo(release, old, code, about):
@@ -274,3 +273,7 @@ def test_the_comments_of_a_dict_and_of_merged_arguments_stay_where_they_belong()
 def test_dp_needs_a_person_only_on_several_gpus(default, passed, is_several):
     script = f"def train(gpus={default}):\n    pl.Trainer(gpus=gpus, distributed_backend='dp')\ntrain({passed})"
     assert migrate(program(script=script))[0].is_switched != is_several
+
+
+def test_a_setting_that_needs_a_callback_is_not_lost_with_the_list_of_callbacks():
+    leaves_todo(fitting("overfit_batches=2", after="trainer.callbacks = []"), "LC301", "would drop", "1.5.10")

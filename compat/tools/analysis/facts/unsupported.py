@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 
 from compat.tools.analysis import Project
-from compat.tools.analysis.facts.trainers import training_loader_counts_calls
-from compat.tools.analysis.syntax import within
+from compat.tools.analysis.facts.trainers import trainer_attributes, training_loader_counts_calls
+from compat.tools.analysis.syntax import is_set, within
 
 # They only chose how often, or by what means, something was reported or written.
 _WITHOUT_EFFECT = (
@@ -56,6 +56,13 @@ def unsupported(project: Project) -> dict[str, str]:
     if training_loader_counts_calls(project):
         reasons["reload_dataloaders_every_epoch"] = (
             "`train_dataloader` counts its calls, and Lightning 2 makes one call fewer. Use current_epoch there"
+        )
+    if any(map(is_set, trainer_attributes(project, "callbacks"))):
+        by_callback = ["multiple_trainloader_mode", *["overfit_batches"] * (not release.overfit_unshuffles_own_loaders)]
+        reasons |= dict.fromkeys(
+            by_callback,
+            "In Lightning 2 it takes a callback, which the assignment to `trainer.callbacks` would drop. "
+            "Pass those callbacks to the Trainer instead",
         )
     idle = without_effect(project)
     return {setting: reason for setting, reason in reasons.items() if setting not in idle}
