@@ -45,7 +45,7 @@ class Job:
         self._ignores = cache(Ignores)
 
     @contextmanager
-    def attempt(self, rule: Rule, node: ast.AST) -> Iterator[None]:
+    def attempt(self, rule: Rule, node: ast.AST | Item) -> Iterator[None]:
         """The edits of the block take effect together. If it raises `CannotRewrite`, none does, and a TODO is left."""
         start, first_note = len(self.edit.pending), len(self.notes)
         try:
@@ -57,14 +57,13 @@ class Job:
         if self.is_ignored(rule, node):
             del self.edit.pending[start:], self.notes[first_note:]
 
-    def todo(self, rule: Rule, node: ast.AST, message: str) -> None:
+    def todo(self, rule: Rule, node: ast.AST | Item, message: str) -> None:
         if not self.is_ignored(rule, node):
             self.todos.append(Todo(rule.code, self.project.source_of(node), _line(node), message))
 
-    def note(self, message: str, node: ast.AST | Item | None = None) -> None:
+    def note(self, message: str, node: ast.AST | Item) -> None:
         """Tell of a difference that leaves the weights, the metrics and the best checkpoint alone."""
-        source = self.project.source_of(node) if node else self.project.sources[0]
-        self.notes.append(Todo(NOTE, source, _line(node) if node else 1, message))
+        self.notes.append(Todo(NOTE, self.project.source_of(node), _line(node), message))
 
     def keeps_quirk(self, difference: str, node: ast.AST | Item) -> bool:
         """Ask before adding code that only keeps an old quirk. `--idiomatic` says no, and lists `difference`."""
