@@ -121,7 +121,9 @@ def _record_in_other_python(options: argparse.Namespace, words: list[str]) -> in
     finally:
         signal.signal(signal.SIGINT, usual)
     if status == 0 and _identity(options.output) == earlier:
-        raise UsageError(f"{options.python} ended without writing a trace. It must be Python, and not call os._exit.")
+        raise UsageError(
+            f"{options.python} ended without writing a trace. It must be Python, and the script must not call os._exit."
+        )
     return _SIGNALLED - status if status < 0 else status
 
 

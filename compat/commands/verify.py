@@ -31,7 +31,7 @@ def add_tolerances(parser: argparse._ActionsContainer) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="do not compare it; * is a wildcard; repeatable",
+        help="leave that metric out; * is a wildcard; repeatable",
     )
 
 

@@ -39,7 +39,8 @@ _OTHERWISE: dict[Quantity, Finding] = {
     ),
     Quantity.UPDATES: (
         Cause.UPDATE,
-        "Compare accumulate_grad_batches, the optimizers' frequencies, and which of them a manual loop steps.",
+        "The optimizers stepped another number of times in this batch. Compare accumulate_grad_batches, the "
+        "optimizers' frequencies, and which optimizers a manual training_step steps.",
     ),
     Quantity.RATES: (
         Cause.RATE,
@@ -58,16 +59,18 @@ _OTHERWISE: dict[Quantity, Finding] = {
     ),
     Quantity.EVALUATIONS: (
         Cause.EVALUATION,
-        "Compare val_check_interval, check_val_every_n_epoch, and the calls of validate and test.",
+        "One run validates or tests here and the other does not. Compare val_check_interval, "
+        "check_val_every_n_epoch, and the calls of validate and test.",
     ),
     Quantity.EVALUATED_DATA: (
         Cause.OTHER_DATA,
-        "Compare the validation and test loaders, their batch sizes, limit_val_batches and limit_test_batches.",
+        "The runs evaluate on different batches. Compare the validation and test loaders, their batch sizes, "
+        "limit_val_batches and limit_test_batches.",
     ),
     Quantity.EVALUATED_WEIGHTS: (
         Cause.BEST_CHECKPOINT,
         "The runs evaluate different weights. test(model) uses the last ones and test(ckpt_path='best') the best; "
-        "a bare test() used the last before 0.8, and the best since.",
+        "test() with neither used the last before Lightning 0.8, and has used the best since.",
     ),
     Quantity.METRIC: (
         Cause.COMPUTATION,
@@ -244,7 +247,7 @@ def _best_checkpoint(case: _Case) -> Finding | None:
     if ours.monitor == theirs.monitor:
         return Cause.BEST_CHECKPOINT, (
             f"Both runs monitor `{ours.monitor}`. Compare `mode`, which the old releases guessed from the name, "
-            "and how often the callback looks."
+            "and how often the ModelCheckpoint checks that metric."
         )
     watched = [f"`{each.monitor}`" if each.monitor else "nothing" for each in (ours, theirs)]
     advice = (

@@ -193,9 +193,9 @@ class _Comparison:
     def notes(self) -> Iterator[str]:
         before, after = self._before, self._after
         if self._is_partial:
-            yield f"Recording was stopped after step {self._shared}, so nothing later was compared."
+            yield f"The recording ended after step {self._shared}, as --steps asked, so nothing later was compared."
         if max(before.processes, after.processes) > 1:
-            yield "Only the first of several processes was recorded and reseeded."
+            yield "The script ran in several processes. Only rank 0 was recorded, and only its random draws were fixed."
         for number, (ours, theirs) in enumerate(zip(before.steps, after.steps, strict=False), start=1):
             if ours.global_step != theirs.global_step:
                 yield (

@@ -42,9 +42,9 @@ def metric_notes(before: Trace, after: Trace, last_step: int) -> Iterator[str]:
         steps = {step for step in curve if step <= last_step}
         shared = steps & {step for other in spellings for step in after.metrics[other]}
         if steps and _is_from_a_monitor(name, before, after):
-            yield f"`{name}` comes from one of Lightning's own monitors, and was not compared."
+            yield f"`{name}` was not compared: a callback of Lightning's logs it, at times that vary by release."
         elif spellings and shared != steps:
-            yield f"`{name}` has a value on both sides at only {len(shared)} of its {len(steps)} steps."
+            yield f"`{name}` could be compared on both sides at only {len(shared)} of its {len(steps)} steps."
     if new := [name for name, curve in after.metrics.items() if name not in paired and min(curve) <= last_step]:
         yield f"Only the second run logs {listed(new)}."
 

@@ -377,4 +377,4 @@ def test_a_monitor_of_lightnings_is_only_a_note_whatever_its_scheduler_is_named(
 
     verdict = compare(recorded("each.trace", "step"), recorded("some.trace", "epoch"))
     assert verdict.matches, str(verdict)
-    assert "`pace` comes from one of Lightning's own monitors" in " ".join(verdict.notes)
+    assert "`pace` was not compared: a callback of Lightning's logs it" in " ".join(verdict.notes)

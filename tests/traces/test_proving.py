@@ -120,7 +120,7 @@ def test_a_right_migration_is_written_and_nothing_else_changes(prove, project):
         "lightning_helpers.py"
     } == {"train.py", "model.py"}
     lines = Path("net/model.py").read_text().splitlines()
-    ranges = said.partition("yourself: net/model.py:")[2].split()
+    ranges = said.partition("new files: net/model.py:")[2].split()
     unreached = lines[int(ranges[0].strip(",").split("-")[0]) - 1]
     assert "def " in unreached
     assert "test" in unreached

@@ -63,7 +63,7 @@ def main(options: argparse.Namespace) -> int:
         )
     codes = _completed(codes, settings, sources, release, is_selection=options.select is not None)
     if is_guess and not (problems or marked_version(sources) or _has_old_code(sources)):
-        say("Nothing here is written for an old Lightning. If it is, name the release with --release.")
+        say("No code for an old Lightning was found here. If there is some, name its release, as in --release 1.4.9.")
         return _DONE if program is None else _FAILED
 
     def planned(run: Run | None = None) -> Plan:
@@ -100,7 +100,10 @@ def main(options: argparse.Namespace) -> int:
         for place in _old_requirements(paths):
             say(f"note: {place} still asks for the old package. Change that line to {NEW_REQUIREMENT}.")
     if is_guess and result.changes and not result.is_switched:
-        say(f"Half-migrated code no longer shows its release. Run it with --release {release.version}, or pin that.")
+        say(
+            f"Lightning {release.version} was a guess. To make it certain for later runs of the half-migrated code, "
+            f'set release = "{release.version}" under [tool.compat] in pyproject.toml.'
+        )
     if problems:
         return _FAILED
     is_unwritten = result.changes and not options.write and program is None

@@ -52,17 +52,17 @@ class DriftSearch:
         return used[needed - 1] if needed else ""
 
     def described(self, patch: str) -> Iterator[str]:
-        yield "The cause is today's torch or a library beside it: with their old rules, this difference is gone."
+        yield "The cause is a change in torch or a related library: with the old behaviour, this difference is gone."
         if not patch:
-            yield "docs/drift.md lists those rules. To accept all of today's, add --no-drift."
+            yield "docs/drift.md lists those changes. To accept all of them, add --no-drift."
             return
         yield textwrap.fill(
-            f"The drift patch `{patch}` restores this: {_summary_of(patch)}", 100, subsequent_indent="  "
+            f"The drift patch `{patch}` restores the old behaviour: {_summary_of(patch)}", 100, subsequent_indent="  "
         )
         places = self._places[patch]
         more = f" and {len(places) - _MOST_PLACES} more places" * (len(places) > _MOST_PLACES)
         yield f"The old code used it at {', '.join(places[:_MOST_PLACES])}{more}."
-        yield f"Write the old rule out there, or accept today's with --accept-drift {patch}."
+        yield f"Write the old behaviour out there, or accept today's with --accept-drift {patch}."
 
 
 def _summary_of(patch: str) -> str:

@@ -103,7 +103,9 @@ class _Proof:
             _fail(_REFUTED, "the migrated code fails:", _told_crash(new, coverage))
         reached, changed = coverage.reached
         if not reached:
-            _fail(_CANNOT_TELL, "the script runs none of the lines that the migration changes. Name one that does.")
+            _fail(
+                _CANNOT_TELL, "the script runs no line that the migration changes. Give the project's training script."
+            )
         if objection := proof_checks.other_hardware(old.asked, new.asked):
             _fail(_REFUTED, objection)
         self._limits += filter(None, (proof_checks.hardware_in_place_of(x, self._bench.options) for x in old.asked[:1]))
@@ -124,7 +126,9 @@ class _Proof:
             *(f"  {each}" for each in verdict.notes if not each.startswith(SKIPPED)),
         ]
         if unreached := coverage.unreached():
-            closing += [f"The run reached {reached} of the {changed} changed statements. Read the others yourself:"]
+            closing += [
+                f"The run reached {reached} of the {changed} changed statements. Review the others, in the new files:"
+            ]
         return result, [*closing, *(f"  {each}" for each in unreached), ""]
 
     def _run_old_code(self) -> Attempt:
@@ -136,9 +140,9 @@ class _Proof:
             old = self._bench.run("old", "Running the old code")
         if old.has_failed:
             places = [f"  at {shown(path)}:{line}" for path, line in old.crash.frames[-1:]]
-            advice = "A proof needs a command that `lightning-compat run` can run"
+            advice = "First make this command work under `lightning-compat run`"
             if options["local_loggers"] and not self._options.local_loggers:
-                advice += ". Local stand-ins served for hosted loggers; --hosted-loggers would use the real clients"
+                advice += ". W&B and its kin were replaced by local loggers; --hosted-loggers uses the real clients"
             _fail(
                 _CANNOT_TELL,
                 "the old code fails before anything is migrated:",
@@ -157,8 +161,8 @@ class _Proof:
             report.tell_todos([moved_to(originals.get(each.source.path, each.source), each) for each in todos])
             _fail(
                 _REFUTED,
-                f"{counted(len(result.left), 'TODO')} must be settled first.",
-                ["With --force-switch, the proof shows whether they matter for this command."],
+                f"{counted(len(result.left), 'TODO')} must be dealt with before the code can move to Lightning 2.",
+                ["Edit those lines and prove again. Or add --force-switch, to see whether this command is affected."],
             )
 
     def _compare(self, old: Attempt, new: Attempt, result: Plan, coverage: Coverage) -> Verdict:
@@ -168,17 +172,17 @@ class _Proof:
         if mixed := mixed_curves(read_trace(old.orders.trace), read_trace(new.orders.trace)):
             skipped += map(escape, mixed)
             self._limits.append(
-                f"No longer logged, as they only mixed the curves in _step and _epoch: {listed(mixed)}."
+                f"Lightning 2 logs {listed(mixed)} only with the endings _step and _epoch, which were compared."
             )
         verdict = compare(old.orders.trace, new.orders.trace, rtol, skip_metrics=skipped)
         if verdict.difference is not None and (names := self._unsteady_metrics(old, verdict.difference, skipped)):
             skipped += map(escape, names)
             verdict = compare(old.orders.trace, new.orders.trace, rtol, skip_metrics=skipped)
-            self._limits.append(f"Two runs of the old code already differ in {listed(names)}, as a time would.")
+            self._limits.append(f"Two runs of the old code already differ in {listed(names)}, so that was left out.")
         if (difference := verdict.difference) is not None:
             search = DriftSearch(self._bench, old, result, rtol, skipped)
             details = self._explained(verdict, difference, result, search, coverage)
-            _fail(_REFUTED, "the migrated code trains otherwise.", [*details, *verdict.extent])
+            _fail(_REFUTED, "the migrated code does not give the old code's numbers.", [*details, *verdict.extent])
         return verdict
 
     def _explained(
@@ -203,14 +207,14 @@ class _Proof:
             _fail(
                 _CANNOT_TELL,
                 f"two runs of the old code differ from each other, at step {lasting.step} in {lasting.subject}.",
-                ["Seed what the script draws by itself, as with `np.random.default_rng()` or from the clock."],
+                ["Give a fixed seed to each generator that the script creates, such as `np.random.default_rng(0)`."],
             )
         return list(dict.fromkeys(each.name for each in chance))
 
     def _resume(self, old: Attempt, new: Attempt, result: Plan, before: Trace) -> str:
         """The end of the sentence that says what has been proved."""
         if "saved_in_fit" not in new.answers:
-            self._limits.append("The run wrote no checkpoint that holds its optimizers, so resuming was not tried.")
+            self._limits.append("The run saved no checkpoint with the optimizers' state, so resuming was not tried.")
             return ""
         steps = next(number for number in range(1, len(before.steps) + 1) if before.ends_epoch(number)) + 1
         resumed = self._bench.run("resumed", "Resuming the migrated code", result, limit=steps, resumes=new)
@@ -223,7 +227,7 @@ class _Proof:
             coverage = Coverage(self._sources, result, resumed.lines)
             _fail(_REFUTED, "the migrated code cannot resume from its own checkpoint:", _told_crash(resumed, coverage))
         if not resumed.answers["resumed_steps"]:
-            self._limits.append("The resumed fit had no step left to make. A second epoch would test it better.")
+            self._limits.append("The resumed fit had no batch left to train. A longer run would test resuming better.")
         return ", and it resumes from its own checkpoint"
 
 

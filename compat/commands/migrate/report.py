@@ -18,8 +18,8 @@ NEW_REQUIREMENT = "`lightning>=2.6`"
 _MOST_PLACES = 8  # of a note. Each place of a TODO is listed
 _HEADINGS = {
     NOTE: "Good to know:",
-    DIFFERENCE: "What differs because --idiomatic left out the code that kept it:",
-    SEEN: "These rewrites rest on what the run showed, so other flags or data may need another look:",
+    DIFFERENCE: "What now behaves otherwise, because --idiomatic left out the code that would have kept it:",
+    SEEN: "Rewrites that rely on the run. Check them if you also use other flags or other data:",
 }
 
 
@@ -55,8 +55,8 @@ def tell_outcome(result: Plan, has_problems: bool, *, is_written: bool) -> None:
         say("Add --write to change them.")
     elif not result.is_switched and (result.left or has_problems):
         say(
-            "The code still imports pytorch_lightning, and runs with `lightning-compat run`. Settle each TODO and "
-            "migrate again, or switch now with --force-switch."
+            "The code still imports pytorch_lightning, and runs with `lightning-compat run`. Do what each TODO says "
+            "and migrate again, or add --force-switch to move to Lightning 2 with the TODOs left in."
         )
     elif not result.is_switched:
         say("The code still runs with `lightning-compat run`. Migrate without --select to switch to Lightning 2.")

@@ -129,7 +129,7 @@ class Seen:
 
     def _told(self, answer: _Answer, node: ast.expr | ast.stmt, what: str) -> _Answer:
         if answer:
-            self._report(Todo(SEEN, self._project.source_of(node), node.lineno, what))
+            self._report(Todo(SEEN, self._project.source_of(node), node.lineno, f"The run showed {what}."))
         return answer
 
 

@@ -65,7 +65,9 @@ def sparing_files(
             parent, trace=trace, unfinished=unfinished, keeps_new=keeps_new, ends=until_exit, scratch=scratch
         )
     except OSError as error:
-        raise TraceError(f"{parent} cannot hold the originals of the script's files: {error.strerror}.") from None
+        raise TraceError(
+            f"a recording backs up the files that the script changes in {parent}, which failed: {error.strerror}."
+        ) from None
     guard = subprocess.Popen(
         [sys.executable, "-I", "-S", undo.__file__, journal.folder], stdin=subprocess.PIPE, start_new_session=True
     )

@@ -124,7 +124,9 @@ class Journal:
                     os.makedirs(path, exist_ok=True)
                 elif entry["was"] == "file" and os.path.lexists(self.original(path)):
                     if _kind_of(path) == "folder" or _changed_at(path) > unless_changed_after:
-                        _say(f"{path} has changed since the recording. Its original is {path}{_LATE_SUFFIX}")
+                        _say(
+                            f"{path} has changed since the recording, so it stays. Its original is {path}{_LATE_SUFFIX}"
+                        )
                         _move(self.original(path), path + _LATE_SUFFIX)
                     else:
                         _move(self.original(path), path)
@@ -147,7 +149,7 @@ class Journal:
                     folder = folder or tempfile.mkdtemp(prefix="lightning-compat-displaced-")
                     shutil.copy2(path, os.path.join(folder, f"{number}-{os.path.basename(path)}"))
         if folder is not None:
-            _say(f"{folder} has the script's other files as the recording left them, in case another job wrote to them")
+            _say(f"in case another job also wrote to the files that are put back, their last state is in {folder}")
 
     def _remove_new(self, unless_changed_after: float) -> int:
         new = {path for path, entry in self.entries.items() if entry["was"] == "absent"}
