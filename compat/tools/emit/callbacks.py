@@ -32,6 +32,10 @@ _OPTIONS = (
     *("checkpoint_callback", "weights_save_path", "early_stop_callback", "progress_bar_refresh_rate"),
     *("process_position", "weights_summary"),
 )
+_TESTS_RESUMED_FILE = (
+    "After a resumed fit, `test` still runs on the weights that the fit resumed from, and not on the trained ones. "
+    "If that was not meant, remove `in_tests=True`."
+)
 _SWITCHES = ("enable_checkpointing", "enable_progress_bar", "enable_model_summary")
 
 
@@ -194,6 +198,8 @@ class Callbacks(Rewriter):
             is_tested = not trainer.runs or any(last_name(run) == "test" for run in trainer.runs)
             arguments = resume_arguments(self.release, self.edit.code(path), in_tests=is_tested)
             self._add_helper("ResumeFrom", stock("resuming"), arguments)
+            if "in_tests" in arguments and {"fit", "test"} <= set(map(last_name, trainer.runs)):
+                self.job.note(_TESTS_RESUMED_FILE, path)
         if point := resume_point(self.job, trainer, trainer.call):
             self._add_helper(point[0], stock("resuming"), point[1])
         return []

@@ -33,8 +33,9 @@ def require_same_epoch(trainer: Trainer, patience: Any) -> None:
         return
     if may_stop_too_soon(trainer, patience) and not can_forget(trainer):
         raise CannotRewrite(
-            f"Lightning {release.version} forgot an early stop that came before min_epochs or min_steps. Lightning 2 "
-            "stops as soon as the minimum is reached. Remove the minimum, or raise `patience` above it"
+            f"In Lightning {release.version}, an early stop that came before min_epochs or min_steps was forgotten, or "
+            "cut the later epochs short. Lightning 2 trains whole epochs up to the minimum, and then stops. "
+            "Remove the minimum, or raise `patience` above it"
         )
     if trainer.modules and not trainer.validates and not stops_without_validation(release):
         raise CannotRewrite(
