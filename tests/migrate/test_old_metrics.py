@@ -202,6 +202,10 @@ def test_in_1_0_the_sanity_check_stays_in_a_logged_metric():
         ("Accuracy(subset_accuracy=True)", "`subset_accuracy`"),
         ("Accuracy(average='samples')", "`average`"),
         ("Accuracy(0.5, 3)", "by name"),
+        (
+            "from torchmetrics import Metric\nclass Mine(Metric):\n    def to(self, x):\n        self.device = x",
+            "`device`",
+        ),
         ("class Mine(Accuracy):\n    def compute(self):\n        return self.mode", "`mode`"),
     ],
 )

@@ -188,12 +188,20 @@ def _loaders(project: Project, _: Libraries) -> Iterator[Change]:
     for cls in heirs_of(project, "torch.utils.data.", ".Sampler"):
         for call in base_constructions(cls):
             for value in (*call.args, *(each.value for each in call.keywords)):
-                yield Change(call, "Sampler", "Today's Sampler takes no argument", "no argument", dropping(call, value))
+                yield Change(
+                    call, "Sampler", "Today's Sampler takes no argument", "`super().__init__()`", dropping(call, value)
+                )
     for call in calls_of(project, "torch.utils.data", "DataLoader"):
         given = arguments_of(call)
         if literal(given.get("prefetch_factor")) == 2 and not isinstance(literal(given.get("num_workers")), int):
             message = "Today's DataLoader refuses `prefetch_factor` where there are no workers"
-            yield Change(call, "prefetch_factor", message, "its default", dropping(call, given["prefetch_factor"]))
+            yield Change(
+                call,
+                "prefetch_factor",
+                message,
+                "leave it out, since 2 is the default",
+                dropping(call, given["prefetch_factor"]),
+            )
 
 
 def _functions_with_instances(project: Project, _: Libraries) -> Iterator[Change]:
@@ -219,7 +227,9 @@ def _convolutions(project: Project, old: Libraries) -> Iterator[Change]:
     for call in project.calls("_output_padding"):
         if len(call.args) == 5 and not call.keywords:
             fix = adding(call, "num_spatial_dims=len(self.kernel_size)")
-            yield Change(call, "_output_padding", "Today's `_output_padding` takes more", "`num_spatial_dims`", fix)
+            yield Change(
+                call, "_output_padding", "Today's `_output_padding` needs a further argument", "`num_spatial_dims`", fix
+            )
 
 
 def _pass_bias(call: ast.Call, job: Job) -> None:

@@ -6,19 +6,31 @@ import ast
 
 from compat.diagnostics import codes
 from compat.releases.libraries.torchmetrics import TorchmetricsBehaviour
-from compat.tools.analysis import scope_of
+from compat.tools.analysis import OLD_PACKAGE, scope_of
 from compat.tools.analysis.facts.libraries import libraries_of
-from compat.tools.analysis.syntax import CannotRewrite, arguments_of, is_on_self, last_name, literal, text_of
+from compat.tools.analysis.syntax import CannotRewrite, arguments_of, is_on_self, is_set, last_name, literal, text_of
 from compat.tools.constructs import old_torchmetrics
 from compat.tools.editing.job import Job
+from compat.tools.emit.library_rules import heirs_of
 from compat.tools.registry import Phase, fixer
 
 _INCEPTION = ("FrechetInceptionDistance", "KernelInceptionDistance", "InceptionScore")
 _WITHOUT_OPTIONS = ("MeanSquaredError", "MeanAbsoluteError", "MeanSquaredLogError", "PearsonCorrCoef", "R2Score")
 _BEFORE_MODE = {"PermutationInvariantTraining": 1, "permutation_invariant_training": 3}
 _IGNORED_WITH_A_TASK = ("pos_label", "mdmc_average", "mdmc_reduce", "multiclass", "subset_accuracy")
+_READ_ONLY = ("device", "dtype", "update_count", "metric_state", "higher_is_better", "is_differentiable")
 _TEXTS = {"predictions": "preds", "references": "target", "targets": "target"}
 _ACCEPT = "To accept that, end this line with `# compat: ignore[LC503]`"
+
+
+@fixer()
+def review_own_metrics(job: Job) -> None:
+    classes = (*heirs_of(job.project, "torchmetrics", ".Metric"), *heirs_of(job.project, OLD_PACKAGE, ".Metric"))
+    for cls in classes if job.release.metric_objects_keep_state else ():
+        for node in (each for each in cls.nodes(ast.Attribute) if is_on_self(each) and is_set(each)):
+            if node.attr in _READ_ONLY:
+                message = f"Today's torchmetrics.Metric has a read-only `{node.attr}`. Give this attribute another name"
+                job.todo(codes.TORCHMETRICS, node, message)
 
 
 @fixer(Phase.IMPORTS, after=[old_torchmetrics.rewrite])
@@ -37,7 +49,7 @@ def _require_same_values(call: ast.Call, name: str, old: TorchmetricsBehaviour) 
         raise CannotRewrite(f"`{name}` has changed the order of its options. Pass them by name")
     if "bleu" in name.lower() and old.strings_are_tokens:
         raise CannotRewrite(
-            "Today's BLEU takes whole sentences, the translations first, where this one took lists of tokens. Join "
+            "Today's BLEU takes whole sentences, the translations first, where the old one took lists of tokens. Join "
             "the tokens with spaces, check the order, and then end this line with `# compat: ignore[LC503]`"
         )
     if name.lower().startswith(("multiscalestructural", "multiscale_structural")) and old.ssim_skips_borders:

@@ -96,7 +96,11 @@ def _own_layers(project: Project, _: Libraries) -> Iterator[Change]:
             attentions and all(project.dotted(getattr(each, "func", each)).startswith(_NN) for each in attentions)
         ):
             yield Change(
-                found[1], "is_causal", message, "such a parameter", partial(_take_hints, found[1], _HINTS[name])
+                found[1],
+                "is_causal",
+                message,
+                f"give `forward` the parameter `{_HINTS[name][0]}=False`",
+                partial(_take_hints, found[1], _HINTS[name]),
             )
         else:
             yield Change(call, "is_causal", message, "a loop of your own over an `nn.ModuleList` of the layers")
@@ -112,10 +116,10 @@ def _attention(project: Project, old: Libraries) -> Iterator[Change]:
     for call in calls_of(project, _NN, "MultiheadAttention"):
         if literal(arguments_of(call).get("bias")) is False and old.torch.output_always_has_bias:
             message = (
-                "With `bias=False`, this torch still trained a bias in the output projection, and today's has none"
+                "With `bias=False`, the old torch still trained a bias in the output projection, and today's has none"
             )
             fix = partial(_keep_output_bias, call)
-            yield Change(call, "bias", message, "a bias of your own", fix, silent=True, is_quirk=True)
+            yield Change(call, "bias", message, "give its `out_proj` a bias yourself", fix, silent=True, is_quirk=True)
     for call in calls_of(project, _NN, "TransformerEncoder"):
         text = project.source_of(call).text
         is_fused = "batch_first" in text and "key_padding_mask" in text and lacks(call, "enable_nested_tensor", 3)
@@ -144,11 +148,13 @@ def _other_layers(project: Project, old: Libraries) -> Iterator[Change]:
     for call in calls_of(project, _NN, *_CONVOLUTIONS):
         mode = arguments_of(call).get("padding_mode")
         if mode and project.constant(mode) != "zeros" and old.torch.convolution_halves_padding:
-            message = 'This torch halved "circular" padding, and took any other `padding_mode` for zeros'
+            message = 'The old torch halved "circular" padding, and took any other `padding_mode` for zeros'
             yield Change(call, "padding_mode", message, f"leave `padding_mode` out, or {ACCEPT}", silent=True)
     for call in calls_of(project, _NN, "Dropout3d", "dropout3d"):
         if not calls_of(project, _NN, "Conv3d", "conv3d") and old.torch.dropout3d_needs_batch:
-            message = "On a batch of images, today's 3D dropout drops whole samples, where this one dropped channels"
+            message = (
+                "On a batch of images, today's 3D dropout drops whole samples, where the old torch dropped channels"
+            )
             yield Change(call, "Dropout3d", message, "`Dropout2d`, which drops the channels", silent=True)
 
 
@@ -163,7 +169,7 @@ def _losses(project: Project, old: Libraries) -> Iterator[Change]:
             yield Change(call, "ignore_index", "If every target of a batch is ignored, today's loss is NaN, and not 0")
     for call in calls_of(project, _NN, "GaussianNLLLoss", "gaussian_nll_loss"):
         if old.torch.gaussian_sums_each_sample:
-            message = "This torch summed the loss over each sample before it took the mean, and today's does not"
+            message = "The old torch summed the loss over each sample before it took the mean, and today's does not"
             yield Change(call, "gaussian_nll_loss", message, f"sum it yourself, or {ACCEPT}", silent=True)
     for call in calls_of(project, _NN, "TripletMarginLoss", "triplet_margin_loss"):
         if project.constant(arguments_of(call).get("margin")) == 0:

@@ -63,8 +63,8 @@ def _arguments(project: Project, _: Libraries) -> Iterator[Change]:
             yield Change(call, "aux_logits", message, "`model.aux_logits = False` afterwards, and None for its heads")
     for cls in heirs_of(project, "torchvision.datasets.", "Folder"):
         if found := members_named(cls, "_find_classes"):
-            message = "Today's datasets call this `find_classes`"
-            yield Change(found[0], "_find_classes", message, "that name", renaming("find_classes", found), True)
+            message = "Today's datasets have renamed `_find_classes`, so an override of it is never called"
+            yield Change(found[0], "_find_classes", message, "`find_classes`", renaming("find_classes", found), True)
 
 
 def _text_sizes(project: Project, _: Libraries) -> Iterator[Change]:
@@ -88,12 +88,12 @@ def _measure_by_box(call: ast.Call, job: Job) -> None:
 def _transforms(project: Project, old: Libraries) -> Iterator[Change]:
     for call in calls_of(project, _TRANSFORMS, "Resize", "RandomResizedCrop", "resize", "resized_crop"):
         if lacks(call, "antialias") and _may_get_tensors(project, call) and not old.vision.antialiases_tensors:
-            message = "Today's torchvision antialiases a tensor that it resizes, and this one did not"
+            message = "Today's torchvision antialiases a tensor that it resizes, and the old torchvision did not"
             fix = adding(call, "antialias=None")  # which leaves Pillow's images as they were
             yield Change(call, "antialias", message, "`antialias=None`", fix, silent=True, is_quirk=True)
     for call in calls_of(project, _TRANSFORMS, "RandomPerspective", "perspective"):
         if lacks(call, "interpolation", 2 + last_name(call).islower()) and old.vision.perspective_is_bicubic:
-            message = "Today's perspective warp is bilinear, and this one was bicubic"
+            message = "Today's perspective warp is bilinear, and the old one was bicubic"
             yield Change(call, "perspective", message, "`interpolation=3`", adding(call, "interpolation=3"), True, True)
     for call in calls_of(project, _TRANSFORMS, "RandomAffine", "affine"):
         if old.vision.affine_is_off_centre:
@@ -133,7 +133,7 @@ def _pillow(project: Project, old: Libraries) -> Iterator[Change]:
     for call in project.calls("resize"):
         makers = {word for each in project.values_of(receiver_of(call)) for word in words_in(each)}
         if "Image" in makers and lacks(call, "resample", 1) and old.pillow.resizes_by_nearest:
-            message = "Today's Pillow resizes bicubically, and this one took the nearest pixel"
+            message = "Today's Pillow resizes bicubically, and the old Pillow took the nearest pixel"
             yield Change(call, "resample", message, "`resample=0`", adding(call, "resample=0"), True, True)
 
 
@@ -148,7 +148,7 @@ def _audio(project: Project, old: Libraries) -> Iterator[Change]:
             yield Change(call, "load", message, "`frame_offset` and `num_frames`; it always gives floats from -1 to 1")
         elif name == "Spectrogram" and literal(given.get("power")) is None and old.audio.spectra_are_pairs:
             if literal(given.get("return_complex")) is not True:
-                message = "Today's Spectrogram gives complex numbers, and this one gave pairs"
+                message = "Today's Spectrogram gives complex numbers, and the old one gave pairs of real numbers"
                 yield Change(
                     call, "Spectrogram", message, "`return_complex=True`, and `torch.view_as_real` of its result"
                 )

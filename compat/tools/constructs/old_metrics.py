@@ -61,8 +61,8 @@ def keep_logged_objects(job: Job) -> None:
                 job.todo(
                     rule,
                     call,
-                    "This release never reset a metric object that training logs on epoch, so its value was of all "
-                    "the epochs so far. Lightning 2 gives that of each epoch. To accept that, migrate with "
+                    "Lightning 1.0.6 to 1.0.8 never reset a metric object that training logs on epoch, so its value "
+                    "was of all the epochs so far. Lightning 2 gives that of each epoch. To accept that, migrate with "
                     "--idiomatic, or log the value that the metric returns for the batch",
                 )
 
@@ -128,6 +128,6 @@ def _require_true_area(job: Job, reference: Reference) -> None:
     difference = "`auroc` is now the true area. The old one shuffled tied points, which moved its second decimal."
     if job.release.auc_sorts_its_points and (not reference.parent or job.keeps_quirk(difference, reference.node)):
         raise CannotRewrite(
-            "This release's `auroc` was not quite the true area, since it shuffled the tied points of the curve. To "
-            "get the true area, migrate with --idiomatic"
+            "Up to Lightning 1.0, `auroc` was not quite the true area, since it shuffled the tied points of the curve. "
+            "To get the true area, migrate with --idiomatic"
         )

@@ -88,7 +88,7 @@ def find_configured(project: Project) -> Iterator[RawFinding]:
             if line.lstrip().startswith("verbose:"):
                 place = item._replace(lineno=number, column=line.index("verbose"))
                 message = "Today's schedulers do not take `verbose`"
-                yield RawFinding(codes.LIBRARY_NAME, place, "verbose", message, "no such line", fixable=False)
+                yield RawFinding(codes.LIBRARY_NAME, place, "verbose", message, "delete this line", fixable=False)
 
 
 def _reports(project: Project, cls: Class) -> Iterator[Change]:
@@ -178,7 +178,13 @@ def _wrappers(project: Project, _: Libraries) -> Iterator[Change]:
         constructor = cls.methods.get("__init__")
         if constructor and not calls_in(constructor, "__init__") and not cls.declares("__new__"):
             message = f"`{cls.name}` never calls `Optimizer.__init__`, which today makes what `state_dict` needs"
-            yield Change(cls.node, "Optimizer", message, "a call of it", partial(_derive_from_wrapper, cls))
+            yield Change(
+                cls.node,
+                "Optimizer",
+                message,
+                "call `super().__init__(params, defaults)`",
+                partial(_derive_from_wrapper, cls),
+            )
 
 
 def _derive_from_wrapper(cls: Class, job: Job) -> None:
@@ -192,8 +198,8 @@ def _removed_members(project: Project, _: Libraries) -> Iterator[Change]:
         yield Change(node, "_step_count", "Today's optimizers have no `_step_count`", "`trainer.global_step`")
     for cls in heirs_of(project, _SCHEDULERS, ".ReduceLROnPlateau"):
         if found := members_named(cls, "is_better"):
-            message = "Today's ReduceLROnPlateau calls this `_is_better`"
-            yield Change(found[0], "is_better", message, "that name", renaming("_is_better", found))
+            message = "Today's ReduceLROnPlateau has renamed `is_better`"
+            yield Change(found[0], "is_better", message, "`_is_better`", renaming("_is_better", found))
 
 
 def _other_steps(project: Project, old: Libraries) -> Iterator[Change]:
@@ -227,7 +233,7 @@ def _moved_arguments(project: Project, old: Libraries) -> Iterator[Change]:
         is_todays = names.startswith(("device", "last_epoch")) and isinstance(literal(next(iter(moved), None)), bool)
         if moved and not is_todays and not (names.startswith("custom") and isinstance(literal(call.args[kept]), str)):
             message = f"Today's {last_name(call)} takes its later arguments in another order"
-            yield Change(call, "order", message, "keywords", naming(call, moved), silent=True)
+            yield Change(call, "order", message, "pass them by name", naming(call, moved), silent=True)
 
 
 refused(_verbose, _warm_ups, _tests_of_the_base, _betas, _wrappers, _removed_members)

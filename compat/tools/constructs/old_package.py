@@ -54,12 +54,15 @@ def review(job: Job) -> None:
         text = text_of(node) or ""
         is_named = text.startswith(f"{OLD_PACKAGE}.") and text.replace(".", "").isidentifier()
         if is_named and not (is_old_name(text) and is_gone(text)) and not _respelled_string(job, node):
-            todo(node, "This names a part of the old package. Name its successor in lightning.pytorch")
+            todo(node, "This string names a module of pytorch_lightning. Write its path in lightning.pytorch instead")
     for statement in _statements(project):
         folder = project.source_of(statement).path.parent
         is_hidden = (folder / "lightning.py").exists() or (folder / "lightning/__init__.py").exists()
         if is_hidden and not (folder / "__init__.py").exists():
-            todo(statement, "The project's own `lightning` would hide Lightning 2. Rename it")
+            todo(
+                statement,
+                "The module `lightning` beside this file would hide Lightning 2 from `import lightning`. Rename it",
+            )
 
 
 @fixer(Phase.IMPORTS, after=[old_metrics.rewrite, removed_utilities.rewrite_annotations, removed_imports.rewrite])

@@ -96,7 +96,9 @@ def _gone_name(dotted: str, node: Node | Item) -> RawFinding:
         if part in lightning2.HOMES:
             home = ".".join(filter(None, [NEW_PACKAGE, lightning2.HOMES[part], part]))
             return RawFinding(rule, node, dotted, remedy=f"`{home}`")
-    return RawFinding(rule, node, dotted, remedy="code of your own: it was a detail of Lightning's", fixable=False)
+    return RawFinding(
+        rule, node, dotted, remedy="copy it into the project from the source of the old Lightning", fixable=False
+    )
 
 
 @fixer(Phase.IMPORTS)

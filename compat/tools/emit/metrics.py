@@ -184,7 +184,9 @@ def _require_fit(call: ast.Call, old: str, name: str, definitions: ast.Module) -
         taken += [text for each in within(definitions, ast.Constant) if (text := text_of(each))]
     places = len(signature.args) - (name[0].isupper())
     if not signature.vararg and len(call.args) > places:
-        raise CannotRewrite(f"`{old}` has changed the order of its options. Pass them by name", call)
+        raise CannotRewrite(
+            f"`{old}` took its options in another order than today's. Pass them by name, and migrate again", call
+        )
     for keyword in call.keywords:
         is_by_sample = text_of(keyword.value) in ("samples", "samplewise")
         if keyword.arg and (keyword.arg not in taken or is_by_sample):
