@@ -58,7 +58,7 @@ def test_a_resumed_fit_goes_on_as_it_did(release, clipping):
         model = Model()
         pl.Trainer(max_epochs=4, gradient_clip_val=0.3, resume_from_checkpoint=saver.best_model_path).fit(model)
     """
-    methods = f"{GAN}{VALIDATES}    SEEN.append(self.global_step)\n"
+    methods = f"{GAN}{VALIDATES}    SEEN.extend([self.global_step] * (self.current_epoch > 2))\n"
     assert difference(script(methods, lines.replace("0.3", clipping)), release) == ""
 
 

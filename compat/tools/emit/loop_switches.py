@@ -53,11 +53,14 @@ def scheduler_switches(project: Project, modules: Sequence[Class]) -> dict[str, 
 
 def loop_switches(project: Project, cls: Class, modules: Sequence[Class]) -> dict[str, object]:
     """For `cls`. So that all `modules` can share one base, it has each part that any of them needs."""
-    release = project.release
+    release, trainers = project.release, trainers_in(project)
     automatic = [each for each in modules if automatic_steps(each)]
     manual = [each for each in modules if is_manual(each) and release.step_is_counted_late]
     stepped = modules if release.steps_manual_schedulers else automatic
-    scheduled = [each for each in stepped if may_have_schedulers(project, each)]
+    # These two bring schedulers of their own.
+    averages = project.calls("StochasticWeightAveraging") or any(each.may_set("stochastic_weight_avg") for each in trainers)
+    is_tuned = project.calls("lr_find") or any(each.may_set("auto_lr_find") for each in trainers)
+    scheduled = [each for each in stepped if averages or is_tuned or may_have_schedulers(project, each)]
     overrides = step_overrides(project, cls)
     zeroes_in_hook = release.optimizer_step_zeroes or (bool(overrides) and hook_has_to_zero(project))
     toggles = release.unfreezes_idle_optimizers or bool(cls.definitions("toggle_optimizer"))
@@ -92,8 +95,7 @@ def loop_switches(project: Project, cls: Class, modules: Sequence[Class]) -> dic
         "DIVIDES_LOSS": release.divides_accumulated_loss,
         "OLD_ACCUMULATION": any(accumulates_otherwise(project, each) for each in modules),
         "ACCUMULATION_SCHEDULE": _may_schedule_accumulation(project),
-        "AVERAGES_WEIGHTS": project.calls("StochasticWeightAveraging")
-        or any(each.may_set("stochastic_weight_avg") for each in trainers_in(project)),
+        "AVERAGES_WEIGHTS": averages,
         "CLIPS_AT_STEP": release.clips_at_step,
         "CLIPS_EACH_BACKWARD": release.clips_each_backward == "always",
         "CLIPS_ALL": automatic and not release.clips_each_optimizer_alone,

@@ -70,6 +70,9 @@ class OptimizerLoop(pl.LightningModule):
                 output = self._take_turns(batch, batch_idx)
             if SCHEDULERS:
                 self.step_batch_schedulers()
+            else:
+                if self.trainer.lr_scheduler_configs:
+                    raise NotImplementedError("This class steps no schedulers. Add a call of their `step` here.")
             if not COUNTS_EACH_OPTIMIZER:
                 self._count_step()
             return output

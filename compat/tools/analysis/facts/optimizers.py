@@ -104,7 +104,9 @@ def _steps_itself(cls: Class) -> bool:
 def has_frequencies(project: Project, cls: Class) -> bool:
     """`configure_optimizers` may give an optimizer a `frequency`."""
     functions = list(cls.reached_from("configure_optimizers"))
-    written = [written_entries(node) for each in functions for node in ast.walk(each)]
+    called = {last_name(call) for each in functions for call in within(each, ast.Call)}
+    functions += [each for each in project.nodes(ast.FunctionDef) if each.name in called]
+    written = [written_entries(node) for each in functions for node in within(each, ast.expr)]
     keys = [{entry.key for entry in entries} for entries in written if entries]
     is_stored = any(
         is_set(node) and text_of(node.slice) == "frequency"
