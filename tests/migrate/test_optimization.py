@@ -195,11 +195,11 @@ def test_a_manual_step_zeroes_only_where_it_did():
     rewrites(program(MANUAL), without=["zero_grad"], release="1.1.2")
 
 
-def test_three_optimizers_get_a_todo_where_what_they_shared_stayed_frozen():
+def test_what_two_idle_optimizers_shared_stays_frozen_only_where_it_did():
     three = TWO_OPTIMIZERS.format("").replace("return [", "return [torch.optim.SGD(self.parameters(), 1), ")
-    leaves_todo(program(three), "LC203", "for good", "1.1.7")
-    rewrites(program(three), release="1.1.8")
-    rewrites(program(TWO_OPTIMIZERS.format("")), release="1.1.7")
+    rewrites(program(three), "stays frozen for good", release="1.1.7")
+    rewrites(program(three), without=["for good"], release="1.1.8")
+    rewrites(program(TWO_OPTIMIZERS.format("")), without=["for good"], release="1.1.7")
 
 
 def test_schedulers_that_the_trainer_stepped_under_manual_optimization_are_stepped():

@@ -164,3 +164,40 @@ def test_a_gradient_that_is_nan_spreads_only_where_it_did(release):
     hook = '\ndef on_after_backward(self):\n    self.third.grad.fill_(float("nan"))\n'
     lines = "pl.Trainer(max_steps=1, gradient_clip_val=0.1).fit(model)"
     assert difference(script(ONE + hook, lines), release) == ""
+
+
+@pytest.mark.parametrize(
+    ("parameters", "end"),
+    [("", "super().step()"), (", closure=None", "super().step(closure)"), (", **options", "super().step(**options)")],
+)
+def test_an_optimizer_that_needs_its_gradients_at_once_still_has_them(parameters, end):
+    lines = f"""
+        class Halving(SGD):
+            def step(self{parameters}):
+                for each in self.param_groups[0]["params"]:
+                    each.grad.div_(2)
+                {end}
+
+        pl.Trainer(max_epochs=1, gradient_clip_val=0.1).fit(model)
+    """
+    assert difference(script(ONE.replace("SGD", "Halving"), lines), "0.9.0") == ""
+
+
+def test_a_scheduler_that_was_wrongly_declared_a_plateau_is_not_given_a_metric():
+    entry = '{"scheduler": lr_scheduler.StepLR(sgd, 1, 0.5), "reduce_on_plateau": True, "monitor": "val_loss"}'
+    methods = ONE.replace("return SGD(", "sgd = SGD(") + f"    return [sgd], [{entry}]\n"
+    assert difference(script(methods + VALIDATES, "pl.Trainer(max_epochs=3).fit(model)"), "1.3.8") == ""
+
+
+@pytest.mark.parametrize("release", ["1.1.5", "1.1.7", "1.1.8"])
+def test_a_parameter_that_two_of_three_optimizers_share_trains_as_it_did(release):
+    methods = """
+def training_step(self, batch, batch_idx, optimizer_idx):
+    return self(batch) * self.fourth.sum()
+
+def configure_optimizers(self):
+    own = [self.first, self.third], [self.second], [self.fourth, self.third]
+    return [SGD(each, lr=0.1) for each in own]
+"""
+    lines = "model.fourth = torch.nn.Parameter(torch.ones(1))\npl.Trainer(max_epochs=1).fit(model)"
+    assert difference(script(methods, lines), release) == ""

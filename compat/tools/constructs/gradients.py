@@ -23,7 +23,7 @@ _ZEROS_FOR_VALIDATION = """def on_validation_model_zero_grad(self):
 _AFTER_STEP = """def optimizer_step(self, epoch, batch_idx, optimizer, optimizer_closure):
     optimizer.step(closure=optimizer_closure)
     self.after_optimizer_step(optimizer.optimizer)"""
-_DISCARD = "self.zero_grad(set_to_none=False)  # a validation discards a half-accumulated gradient"
+_DISCARD = "self.zero_grad(set_to_none=False)  # the old Lightning discarded half-accumulated gradients here"
 _IDLE = "A parameter that a step does not use now stands still. Momentum and weight decay used to go on moving it."
 
 

@@ -10,7 +10,7 @@ from compat.tools.analysis.facts.fit_settings import has_streams
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.optimizers import has_several_optimizers
 from compat.tools.analysis.facts.trainers import run_arguments, trainer_attributes, trainer_calls, trainers_in
-from compat.tools.analysis.syntax import is_nothing, is_set, last_name, literal, returns_of
+from compat.tools.analysis.syntax import CannotRewrite, is_nothing, is_set, last_name, literal, returns_of
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import block
 from compat.tools.registry import Phase, fixer
@@ -30,7 +30,7 @@ def _endings(job: Job) -> None:
         cls = job.project.class_of(node)
         if last_name(node.exc) == "KeyboardInterrupt" and cls and cls.role:
             message = (
-                "This ended only the fit, and in Lightning 2 it ends the script. Set `trainer.should_stop = True` "
+                "KeyboardInterrupt used to end only the fit, and Lightning 2 ends the script. Set `trainer.should_stop = True` "
                 "in its place, which ends the fit after the current batch"
             )
             job.todo(codes.REMOVED_HOOK, node, message)
@@ -48,8 +48,8 @@ def _shared_steps(job: Job) -> None:
     for cls, hook in job.project.methods("configure_optimizers"):
         if job.release.optimizers_share_step and has_several_optimizers(job.project, cls):
             message = (
-                "One backward pass served all of these optimizers. Return one optimizer with a group of parameters "
-                "for each, or step them under manual optimization"
+                f"In Lightning {job.release.version}, one backward pass served all of these optimizers. Return one "
+                "optimizer with a parameter group for each, or step them under manual optimization"
             )
             job.todo(codes.OPTIMIZER_IDX, hook, message)
 
@@ -129,11 +129,17 @@ def _skip_validation(job: Job) -> None:
     for cls, hook in job.project.methods("val_dataloader", of=owners):
         if cls.role is Role.MODULE and not cls.definitions("validation_step"):
             continue
+        last, empty = hook.body[-1], [each for each in returns_of(hook) if is_nothing(each.value)]
         with job.attempt(codes.DATA_LOADER, hook):
-            for each in returns_of(hook):
-                if is_nothing(each.value):
-                    job.edit.instead(each, _NO_LOADER)
-            last = hook.body[-1]
+            for call in job.project.calls("val_dataloader") if empty else ():
+                if isinstance(job.project.parent(call), ast.Compare):
+                    raise CannotRewrite(
+                        "Lightning 2 refuses None from `val_dataloader`, which will return [] instead. Test its "
+                        "result for truth here, and do not compare it with None",
+                        call,
+                    )
+            for each in empty:
+                job.edit.instead(each, _NO_LOADER)
             if isinstance(last, ast.Pass):
                 job.edit.instead(last, _NO_LOADER)
             elif isinstance(last, ast.Expr) or (isinstance(last, ast.If) and not last.orelse):

@@ -9,7 +9,7 @@ import ast
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function
-from compat.tools.analysis.facts.fit_settings import truncates
+from compat.tools.analysis.facts.fit_settings import CLIPPING, may_train_with, truncates
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.loop_needs import manual_need, single_quirk, turns_can_be_written_out
 from compat.tools.analysis.facts.optimizers import (
@@ -18,15 +18,14 @@ from compat.tools.analysis.facts.optimizers import (
     has_loop_base,
     has_optimizer_loop,
     is_manual,
-    optimizer_count,
 )
 from compat.tools.analysis.syntax import (
     CannotRewrite,
     calls_in,
     last_name,
-    literal,
     parameter_names,
     receiver_of,
+    returns_of,
     unused_name,
 )
 from compat.tools.constructs import manual_calls, optimizer_step, trainer_arguments
@@ -37,7 +36,7 @@ from compat.tools.emit.switches import specialized
 from compat.tools.registry import Phase, fixer
 
 _BASE = "OptimizerLoop"
-_SEVERAL = "Lightning 2 leaves several optimizers to the module."
+_SEVERAL = "Lightning 2's Trainer no longer steps several optimizers."
 _MOST_WRITTEN_OUT = 2  # more modules than this share the base, and do not each get the same loop
 # A module may override these. It must not define the base's other members.
 _HOOKS = (
@@ -60,11 +59,11 @@ def mark(job: Job) -> None:
     for cls in roots:  # a hook that they share can have only one form
         hooks = set(cls.definitions("optimizer_step", "on_before_zero_grad"))
         if any(hooks.intersection(each.definitions("optimizer_step", "on_before_zero_grad")) for each in reasons):
-            reasons.setdefault(cls, "It shares its hooks for optimization with a module that needs this.")
+            reasons.setdefault(cls, "Another module that needs this base class inherits the same hooks.")
     for cls, reason in reasons.items():
         code = specialized("optimizer_loop", loop_switches(project, cls, list(reasons)))
         with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
-            for each in cls.family:  # any of them may have to name it
+            for each in cls.family:  # the file of any of them may have to import it
                 name = job.edit.helper(_BASE, code, each.node)
             add_class_attribute(job, cls, f"{LOOP_MARK} = {name}")
             renamed = f", and calls the old `training_step` as `{STEP}`" * bool(automatic_steps(cls))
@@ -74,7 +73,7 @@ def mark(job: Job) -> None:
                 cls.node,
             )
         with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
-            _require_room(job, cls, code)
+            _require_room(cls, code)
 
 
 def _reason(job: Job, cls: Class) -> str | None:
@@ -101,42 +100,35 @@ def rewrite(job: Job) -> None:
                 _call_base(job, cls, base.id)
 
 
-def _require_room(job: Job, cls: Class, code: str) -> None:
-    release = job.release
+def _require_room(cls: Class, code: str) -> None:
     (base,) = (each for each in ast.parse(code).body if isinstance(each, ast.ClassDef) and each.name == _BASE)
     members = {each.name for each in base.body if isinstance(each, Function)}
     members |= {last_name(each.target) for each in base.body if isinstance(each, ast.AnnAssign)}
     for name in sorted(members.difference(_HOOKS)):
         if cls.shadows(name):
-            raise CannotRewrite(f"This module needs the base class `{_BASE}`, which has its own `{name}`. Rename yours")
-    flags = [
-        *(value for value, _ in cls.assignments("automatic_optimization")),
-        *cls.bindings("automatic_optimization"),
-    ]
-    for flag in flags:
-        values = (
-            [each.value for each in flag.body if isinstance(each, ast.Return)] if isinstance(flag, Function) else [flag]
-        )
-        if isinstance(flag, ast.Call) and last_name(flag) == "property" and flag.args:
-            values = [getattr(flag.args[0], "body", None)]
-        if not all(isinstance(each, ast.expr) and literal(each) is False for each in values):
             raise CannotRewrite(
-                "This module has to be optimized manually in Lightning 2. Set `automatic_optimization` to False in a "
-                "class that steps its optimizers itself, and remove it from the others"
+                f"To train as before, `{cls.name}` gets the base class `{_BASE}`, which has its own `{name}`. Rename yours"
             )
-    if (
-        has_optimizer_loop(job.project, cls)
-        and not release.unfreezes_twice_frozen
-        and optimizer_count(job.project, cls) != 2
-    ):
+    flag = "automatic_optimization"
+    if not all(map(_is_off, [*(value for value, _ in cls.assignments(flag)), *cls.bindings(flag)])):
         raise CannotRewrite(
-            f"With three optimizers or more, Lightning {release.version} froze for good each parameter that two of "
-            "them share. If none is shared, migrate with --release 1.1.8"
+            f"In Lightning 2 this module needs manual optimization throughout, but its `{flag}` may be True. Set that "
+            "to False in each class that steps its optimizers itself, and remove it from the other classes"
         )
+
+
+def _is_off(flag: object) -> bool:
+    """Whether a value, or a property, is always False."""
+    match flag:
+        case ast.FunctionDef():
+            return all(_is_off(each.value) for each in returns_of(flag))
+        case ast.Call(func=ast.Name(id="property"), args=[ast.Lambda(body=value)]):
+            return _is_off(value)
+    return isinstance(flag, ast.Constant) and flag.value is False
 
 
 def _add_base(job: Job, cls: Class, name: str) -> None:
-    """Behind the project's own classes, whose hooks go on overriding those of the base."""
+    """The new base goes behind the project's own classes, so that their hooks override those of the new base."""
     is_mixin = not cls.lightning_base and all(base.startswith(("builtins", "abc")) for base in cls.foreign_bases())
     for owner in [each for each in cls.descendants() if each.lightning_base in each.bases] if is_mixin else [cls]:
         foreign = [node for node, base in zip(owner.node.bases, owner.bases, strict=True) if isinstance(base, str)]
@@ -153,28 +145,43 @@ def _rename_steps(job: Job, cls: Class) -> None:
     for step in steps:
         if len(parameter_names(step)) == 1 and not step.args.vararg:
             job.edit.set_parameters(step, f"{ast.unparse(step.args)}, {unused_name('batch_idx', step)}=None")
-    uses = []
-    for use in project.references(cls, "training_step") if steps else ():
-        own = project.class_of(use) if last_name(use.value) in ("self", "super") else None
-        owner = own or project.instance_of(use.value) or project.meaning(use.value)
-        if not isinstance(owner, Class):
-            if is_manual(cls) or any(not has_loop_base(each) for each in trained_roots(project)):
-                continue  # it may be any module's
-        elif owner not in cls.family or not set(steps).intersection(
-            each.methods.get("training_step") for each in owner.lineage()
-        ):
-            continue
-        uses.append(use)
+    uses = [use for use in project.references(cls, "training_step") if steps and _means_old_step(job, cls, use)]
     job.edit.rename(STEP, *steps, *uses)
 
 
+def _means_old_step(job: Job, cls: Class, use: ast.Attribute) -> bool:
+    project = job.project
+    own = project.class_of(use) if last_name(use.value) in ("self", "super") else None
+    owner = own or project.instance_of(use.value) or project.meaning(use.value)
+    if isinstance(owner, Class):
+        return any(each.methods.get("training_step") in automatic_steps(cls) for each in owner.lineage())
+    if is_manual(cls) or not all(map(has_loop_base, trained_roots(project))):
+        raise CannotRewrite(
+            f"The `training_step` of `{cls.name}` becomes `{STEP}`, and it cannot be told whether this object is such "
+            "a module. Annotate the variable with its class",
+            use,
+        )
+    return True
+
+
 def _call_base(job: Job, cls: Class, base: str) -> None:
-    """The base works in two hooks that a module may have too."""
+    """The base class works in two hooks that the module may override. Such an override now calls the base's."""
     for owner, hook in job.project.methods("configure_callbacks", "on_before_optimizer_step", of=cls.family):
         if any(last_name(receiver_of(call)) == "super" for call in calls_in(hook, hook.name)):
             continue
+        is_clipped = may_train_with(job.project, cls, CLIPPING) or cls.definitions("configure_gradient_clipping")
+        if hook.name == "on_before_optimizer_step" and not is_clipped:
+            continue
+        if hook.decorator_list:
+            raise CannotRewrite(
+                f"The new base class `{base}` needs `{hook.name}` to run on every rank. Remove its decorator, and put "
+                "the condition into the method",
+                hook,
+            )
         arguments = ", ".join(parameter_names(hook))
-        if any(hook.name in each.methods for each in owner.lineage()[1:]):  # which this one does not call
+        if any(
+            hook.name in each.methods for each in owner.lineage()[1:]
+        ):  # super() would run a hook that this one replaces
             call = f"{base}.{hook.name}({', '.join(['self', *parameter_names(hook)])})"
         else:
             call = f"super().{hook.name}({arguments})"

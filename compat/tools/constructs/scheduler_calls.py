@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ast
+
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Project
+from compat.tools.analysis.dicts import written_entries
 from compat.tools.analysis.facts.fit_settings import listed_schedulers_wait, may_skip_schedulers
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.optimizers import (
@@ -14,7 +17,7 @@ from compat.tools.analysis.facts.optimizers import (
     may_have_schedulers,
     returned_optimizers,
 )
-from compat.tools.analysis.syntax import last_name
+from compat.tools.analysis.syntax import is_plain, last_name, literal
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import add_hook, block, extend_hook
 from compat.tools.emit.loop_switches import scheduler_switches
@@ -31,6 +34,8 @@ _STEP_FIRST = """for config in self.trainer.lr_scheduler_configs:
 @fixer(Phase.LOOP)
 def rewrite(job: Job) -> None:
     project = job.project
+    if not job.release.plateau_may_be_declared:
+        _correct_declarations(job)
     for cls in trained_roots(project):
         if not may_have_schedulers(project, cls):
             continue
@@ -40,6 +45,26 @@ def rewrite(job: Job) -> None:
             is_automatic = not (has_loop_base(cls) or is_manual(cls) or has_several_optimizers(project, cls))
             if is_automatic and (body := _old_step(job, cls)):
                 add_hook(job, cls, block(_HEADER, *body))
+
+
+def _correct_declarations(job: Job) -> None:
+    """The release went by a scheduler's class, whatever its dict said under `reduce_on_plateau`. Lightning 2 obeys."""
+    project = job.project
+    for node in (*project.nodes(ast.Dict), *project.calls("dict")):
+        entries = {each.key: each.value for each in written_entries(node) or ()}
+        if not {"scheduler", "reduce_on_plateau"} <= entries.keys():
+            continue
+        declared, scheduler = entries["reduce_on_plateau"], entries["scheduler"]
+        classes = {last_name(each) for each in project.values_of(scheduler)}
+        with job.attempt(codes.PLATEAU_MONITOR, declared):
+            if classes == {PLATEAU} or not project.calls(PLATEAU):
+                if literal(declared) is not (is_plateau := classes == {PLATEAU}):
+                    job.edit.replace(declared, str(is_plateau))
+            elif is_plain(scheduler):
+                plateau = f"{job.edit.module_name('torch', declared)}.optim.lr_scheduler.{PLATEAU}"
+                job.edit.replace(declared, f"isinstance({job.edit.code(scheduler)}, {plateau})")
+            elif PLATEAU not in classes and all(each[:1].isupper() for each in classes):
+                job.edit.replace(declared, "False")
 
 
 def _old_step(job: Job, cls: Class) -> list[str]:

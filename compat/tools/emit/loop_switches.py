@@ -22,6 +22,7 @@ from compat.tools.analysis.facts.optimizers import (
     is_manual,
     may_have_schedulers,
     may_use_lbfgs,
+    optimizer_count,
 )
 from compat.tools.analysis.facts.step_overrides import hook_has_to_zero, step_overrides
 from compat.tools.analysis.facts.trainers import may_enable_wrapper, trainers_in
@@ -58,7 +59,9 @@ def loop_switches(project: Project, cls: Class, modules: Sequence[Class]) -> dic
     manual = [each for each in modules if is_manual(each) and release.step_is_counted_late]
     stepped = modules if release.steps_manual_schedulers else automatic
     # These two bring schedulers of their own.
-    averages = project.calls("StochasticWeightAveraging") or any(each.may_set("stochastic_weight_avg") for each in trainers)
+    averages = project.calls("StochasticWeightAveraging") or any(
+        each.may_set("stochastic_weight_avg") for each in trainers
+    )
     is_tuned = project.calls("lr_find") or any(each.may_set("auto_lr_find") for each in trainers)
     scheduled = [each for each in stepped if averages or is_tuned or may_have_schedulers(project, each)]
     overrides = step_overrides(project, cls)
@@ -79,6 +82,8 @@ def loop_switches(project: Project, cls: Class, modules: Sequence[Class]) -> dic
         "TOGGLES": toggles,
         "SETS_REQUIRES_GRAD": release.freezes_idle_optimizers and not toggles,
         "STAYS_TOGGLED_WHILE_ACCUMULATING": accumulates and not release.unfreezes_while_accumulating,
+        "TWICE_FROZEN_STAY_FROZEN": not release.unfreezes_twice_frozen
+        and any(optimizer_count(project, each) != 2 for each in several),
         "UNTOGGLES_IN_CLOSURE": (
             toggles and release.unfreezes_in_closure and any(may_use_lbfgs(project, each) for each in several)
         ),

@@ -3,6 +3,7 @@
 # ruff: noqa: RET505, SIM102 (each switch has an `if` of its own)
 
 import bisect
+import collections
 import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,7 +22,7 @@ CLIPS_AT_STEP = CLIPS_EACH_BACKWARD = CLIPS_ALL = COUNTS_EACH_OPTIMIZER = HIDDEN
 TOGGLES = SETS_REQUIRES_GRAD = STAYS_TOGGLED_WHILE_ACCUMULATING = UNTOGGLES_IN_CLOSURE = CYCLE_RESTARTS = False
 SCHEDULERS_IGNORE_ACCUMULATION = SCHEDULERS_TAKE_TURNS = SCHEDULERS_GET_EPOCH = OLD_ACCUMULATION = False
 MANUAL_DIVIDES = MANUAL_CLIPS = MANUAL_CLIPS_EACH_BACKWARD = MANUAL_STEP_WAITS = False
-AVERAGES_WEIGHTS = EPOCHS_START_AT_ONE = False
+TWICE_FROZEN_STAY_FROZEN = AVERAGES_WEIGHTS = EPOCHS_START_AT_ONE = False
 
 
 class OptimizerLoop(pl.LightningModule):
@@ -105,6 +106,11 @@ class OptimizerLoop(pl.LightningModule):
                                 self.untoggle_optimizer(optimizers[index])
                         else:
                             self.untoggle_optimizer(optimizers[index])
+                    if TWICE_FROZEN_STAY_FROZEN:
+                        # A parameter that two of the other optimizers share stays frozen for good.
+                        others = [_parameters_of(each) for each in optimizers if each is not optimizers[index]]
+                        for parameter, count in collections.Counter(itertools.chain(*others)).items():
+                            parameter.requires_grad_(parameter.requires_grad and count == 1)
                 return output
             else:
                 return self._take_turn(optimizers[0], batch, batch_idx)
