@@ -76,7 +76,7 @@ def test_heirs_share_the_base_class_and_follow_the_steps_new_name():
 
 def test_the_base_class_has_only_the_parts_that_the_project_needs():
     text = program(GAN.format(""), FIT.format("max_steps=9"))
-    rewrites(text, "toggle_optimizer", without=["scheduler", "frequenc", "hiddens", "SEVERAL"], release="1.5.10")
+    rewrites(text, "toggle_optimizer", without=["step_schedulers", "frequenc", "hiddens", "SEVERAL"], release="1.5.10")
 
 
 def test_a_module_must_leave_the_base_class_its_names():

@@ -201,3 +201,25 @@ def configure_optimizers(self):
 """
     lines = "model.fourth = torch.nn.Parameter(torch.ones(1))\npl.Trainer(max_epochs=1).fit(model)"
     assert difference(script(methods, lines), release) == ""
+
+
+@pytest.mark.parametrize("release", ["1.3.8", "1.7.7"])
+def test_a_subclass_that_steps_its_optimizers_itself_goes_on_doing_so(release):
+    lines = """
+        class Manual(Model):
+            @property
+            def automatic_optimization(self):
+                return False
+
+            def training_step(self, batch, batch_idx):
+                for optimizer in self.optimizers():
+                    optimizer.zero_grad()
+                    self.manual_backward(self(batch))
+                    optimizer.step()
+
+        pl.Trainer(max_epochs=2).fit(model)
+        trained, model = model, Manual()
+        model.load_state_dict(trained.state_dict())
+        pl.Trainer(max_steps=12).fit(model)
+    """
+    assert difference(script(GAN, lines), release) == ""

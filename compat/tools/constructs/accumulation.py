@@ -5,7 +5,7 @@ from __future__ import annotations
 from compat.diagnostics import codes
 from compat.tools.analysis.facts.fit_settings import accumulates_otherwise
 from compat.tools.analysis.facts.hooks import trained_roots
-from compat.tools.analysis.facts.optimizers import has_loop_base, is_manual
+from compat.tools.analysis.facts.optimizers import stays_automatic
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import add_hook
 from compat.tools.emit.loop_switches import accumulation_switches
@@ -18,7 +18,7 @@ _DIFFERENCE = "The batches that are left over from accumulation at the end of an
 @fixer()
 def rewrite(job: Job) -> None:
     for cls in trained_roots(job.project):
-        if has_loop_base(cls) or is_manual(cls) or not accumulates_otherwise(job.project, cls):
+        if not (stays_automatic(job.project, cls) and accumulates_otherwise(job.project, cls)):
             continue
         with job.attempt(codes.TRAINER_ARGUMENT, step := cls.methods["training_step"]):
             if job.keeps_quirk(_DIFFERENCE, step):

@@ -7,7 +7,7 @@ from compat.tools.analysis import Class
 from compat.tools.analysis.facts.fit_settings import ACCUMULATION, accumulates_otherwise, may_train_with
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.idle_parameters import may_leave_parameters_idle
-from compat.tools.analysis.facts.optimizers import has_loop_base, has_several_optimizers, is_manual
+from compat.tools.analysis.facts.optimizers import has_loop_base, is_manual, stays_automatic
 from compat.tools.analysis.facts.returns import may_return_nothing
 from compat.tools.analysis.syntax import calls_in, parameter_names
 from compat.tools.constructs import hook_timing
@@ -32,7 +32,7 @@ def rewrite(job: Job) -> None:
     project = job.project
     for cls in trained_roots(project):
         step = cls.methods["training_step"]
-        is_automatic = not (has_loop_base(cls) or is_manual(cls) or has_several_optimizers(project, cls))
+        is_automatic = stays_automatic(project, cls)
         may_skip = job.release.steps_inside_closure and not is_manual(cls) and may_return_nothing(project, step)
         with job.attempt(codes.HOOK_SIGNATURE, step):
             if (may_skip or may_leave_parameters_idle(project, cls)) and job.keeps_quirk(_IDLE, step):

@@ -97,8 +97,8 @@ def _move_length(job: Job, cls: Class, removed: set[ast.expr]) -> None:
         models = {run: model for run in fits if (model := run_arguments(run).get("model")) and is_plain(model)}
         if not is_fixed and (not fits or len(models) < len(fits) or {*map(scope_of, fits)} != {scope_of(value)}):
             raise CannotRewrite(
-                f"`{TRUNCATION}` has to move to the module. Give the module a name, and fit it in the function that "
-                "builds this Trainer",
+                f"Lightning 2's Trainer has no `{TRUNCATION}`, so the value has to move to the module. Put the module "
+                "into a variable, and call `fit` in the function that builds this Trainer",
                 trainer.call,
             )
         if value not in removed:

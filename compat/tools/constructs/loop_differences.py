@@ -30,8 +30,8 @@ def _endings(job: Job) -> None:
         cls = job.project.class_of(node)
         if last_name(node.exc) == "KeyboardInterrupt" and cls and cls.role:
             message = (
-                "KeyboardInterrupt used to end only the fit, and Lightning 2 ends the script. Set `trainer.should_stop = True` "
-                "in its place, which ends the fit after the current batch"
+                "KeyboardInterrupt used to end only the fit, and Lightning 2 ends the script. Set "
+                "`trainer.should_stop = True` in its place, which ends the fit after the current batch"
             )
             job.todo(codes.REMOVED_HOOK, node, message)
     for _, hook in job.project.methods("on_batch_start", "on_train_batch_start"):

@@ -113,8 +113,8 @@ def _zero_after_steps(job: Job, cls: Class) -> None:
                 continue
             if not isinstance(statement, ast.Expr) or not arguments_of(call, ("closure",)).keys() <= {"closure"}:
                 raise CannotRewrite(
-                    "This step also zeroed the gradients, and Lightning 2's does not. Make it a statement of its own, "
-                    "with no argument but `closure`",
+                    f"In Lightning {job.release.version}, `optimizer.step()` also zeroed the gradients. So that "
+                    "`migrate` can add that, make this call a statement of its own, with no argument but `closure`",
                     call,
                 )
             code, block = job.edit.code(optimizer), project.block_of(statement)

@@ -41,8 +41,8 @@ def _reshape(job: Job, cls: Class, hook: Function) -> None:
         return
     if hook.name == "toggle_optimizer" and calls_in(hook, hook.name) and not job.release.unfreezes_idle_optimizers:
         raise CannotRewrite(
-            "Lightning's own `toggle_optimizer` turned `requires_grad` on for this optimizer's parameters and off for "
-            "all others, and now does otherwise. Do that here, in place of calling it"
+            "The old `toggle_optimizer` turned `requires_grad` on for this optimizer's parameters and off for all "
+            "others. Lightning 2's leaves frozen ones frozen. Set `requires_grad` here yourself, and do not call super"
         )
     own = dict(zip(old, parameter_names(hook), strict=False))
     trainer, optimizer = own.get("trainer", "") if owners else "self.trainer", "self.optimizers()"

@@ -9,9 +9,10 @@ from compat.tools.analysis import Class, Function, Project, RawFinding
 from compat.tools.analysis.dicts import dict_content, written_entries
 from compat.tools.analysis.facts.hooks import own_parameters
 from compat.tools.analysis.facts.idle_parameters import may_leave_parameters_idle
+from compat.tools.analysis.facts.inheritance import onward_calls
 from compat.tools.analysis.facts.optimizers import automatic_steps, has_loop_base, has_optimizer_loop
 from compat.tools.analysis.facts.returns import final_returns, may_return_nothing
-from compat.tools.analysis.syntax import CannotRewrite, calls_in, is_nothing, parameter_names, uses_of
+from compat.tools.analysis.syntax import CannotRewrite, calls_in, is_nothing, parameter_names, uses_of, within
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import add_class_attribute, block, extend_hook, reshape
 from compat.tools.emit.loop_switches import STEP, TRUNCATION_STEPS
@@ -57,9 +58,9 @@ def _drop_index(job: Job, step: Function) -> None:
 
 def _require_unread_outputs(job: Job, cls: Class) -> None:
     for _, hook in job.project.methods("on_train_batch_end", of=[*cls.family, *job.project.callbacks]):
-        if job.release.training_outputs != "as_styled" and any(
-            uses_of(name, hook) for name in parameter_names(hook) if "out" in name
-        ):
+        passed_on = {each for call in onward_calls(hook) for each in within(call, ast.Name)}
+        reads = {use for name in parameter_names(hook) if "out" in name for use in uses_of(name, hook)}
+        if job.release.training_outputs != "as_styled" and reads - passed_on:
             raise CannotRewrite(
                 "With several optimizers, `outputs` was a list with each one's output, and Lightning 2 passes only the "
                 "last. Keep what this hook needs in an attribute of the module, and stop reading `outputs`",
@@ -70,7 +71,9 @@ def _require_unread_outputs(job: Job, cls: Class) -> None:
 def _loop_over_optimizers(job: Job, cls: Class, step: Function) -> None:
     edit = job.edit
     if cls.shadows(STEP):
-        raise CannotRewrite(f"The old `training_step` is to become `{STEP}`, but this module has one. Rename that")
+        raise CannotRewrite(
+            f"`training_step` has to become `{STEP}`, but this module already has a `{STEP}`. Rename yours"
+        )
     by_step, by_epoch = scheduler_steps(job, cls)
     batch, batch_idx, index = parameter_names(step)[:3]
     may_skip = job.release.zeroes_before_backward and may_return_nothing(job.project, step)

@@ -107,7 +107,8 @@ def _require_room(cls: Class, code: str) -> None:
     for name in sorted(members.difference(_HOOKS)):
         if cls.shadows(name):
             raise CannotRewrite(
-                f"To train as before, `{cls.name}` gets the base class `{_BASE}`, which has its own `{name}`. Rename yours"
+                f"To train as before, `{cls.name}` gets the base class `{_BASE}`, which has its own `{name}`. "
+                "Rename yours"
             )
     flag = "automatic_optimization"
     if not all(map(_is_off, [*(value for value, _ in cls.assignments(flag)), *cls.bindings(flag)])):

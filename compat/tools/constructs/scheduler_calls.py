@@ -11,11 +11,9 @@ from compat.tools.analysis.facts.fit_settings import listed_schedulers_wait, may
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.optimizers import (
     PLATEAU,
-    has_loop_base,
-    has_several_optimizers,
-    is_manual,
     may_have_schedulers,
     returned_optimizers,
+    stays_automatic,
 )
 from compat.tools.analysis.syntax import is_plain, last_name, literal
 from compat.tools.editing.job import Job
@@ -42,8 +40,7 @@ def rewrite(job: Job) -> None:
         with job.attempt(codes.HOOK_SIGNATURE, place := cls.methods.get("configure_optimizers", cls.node)):
             if job.release.schedulers_step_first and job.keeps_quirk("Each decay now comes one epoch later.", place):
                 extend_hook(job, cls, "on_train_start", _STEP_FIRST)
-            is_automatic = not (has_loop_base(cls) or is_manual(cls) or has_several_optimizers(project, cls))
-            if is_automatic and (body := _old_step(job, cls)):
+            if stays_automatic(project, cls) and (body := _old_step(job, cls)):
                 add_hook(job, cls, block(_HEADER, *body))
 
 

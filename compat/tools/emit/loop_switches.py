@@ -56,7 +56,7 @@ def loop_switches(project: Project, cls: Class, modules: Sequence[Class]) -> dic
     """For `cls`. So that all `modules` can share one base, it has each part that any of them needs."""
     release, trainers = project.release, trainers_in(project)
     automatic = [each for each in modules if automatic_steps(each)]
-    manual = [each for each in modules if is_manual(each) and release.step_is_counted_late]
+    manual = [each for each in modules if is_manual(each)]
     stepped = modules if release.steps_manual_schedulers else automatic
     # These two bring schedulers of their own.
     averages = project.calls("StochasticWeightAveraging") or any(

@@ -14,7 +14,7 @@ from .schedulers import epoch_steps_schedulers
 MANUAL = SCHEDULERS = FREQUENCIES = ACCUMULATION_SCHEDULE = FOLLOWS_VAL_LOSS = FOLLOWS_SANITY_CHECK = False
 SCHEDULERS_STEP_IN_BATCH = SAVES_STEPPED_SCHEDULERS = EPOCHS_MAY_SKIP_SCHEDULERS = False
 STEPS_MANUAL_SCHEDULERS = MANUAL_BATCH_ZEROES_FIRST = MANUAL_BATCH_ZEROES_ALL = PLATEAU_MAY_BE_DECLARED = False
-LISTED_NEED_VALIDATION = False
+LISTED_NEED_VALIDATION = COUNTS_EACH_OPTIMIZER = False
 
 
 class OptimizerLoopEvents(pl.Callback):
@@ -33,7 +33,7 @@ class OptimizerLoopEvents(pl.Callback):
             self._earlier_metrics: dict[str, Any] = {}
         if LISTED_NEED_VALIDATION:
             self._are_in_dicts = False
-        if MANUAL:
+        if MANUAL and not COUNTS_EACH_OPTIMIZER:
             self._steps_before_batch = 0
 
     def setup(self, trainer: pl.Trainer, pl_module: Any, stage: str) -> None:
@@ -131,19 +131,20 @@ class OptimizerLoopEvents(pl.Callback):
             def on_load_checkpoint(self, trainer: pl.Trainer, pl_module: Any, checkpoint: dict[str, Any]) -> None:
                 self._ended_epoch, self._earlier_metrics = checkpoint.get("due_schedulers", (None, {}))
 
-    if MANUAL:
+    if MANUAL and not COUNTS_EACH_OPTIMIZER:
 
         def on_train_batch_start(self, trainer: pl.Trainer, pl_module: Any, batch: Any, batch_idx: int) -> None:
             self._steps_before_batch = trainer.global_step
 
-    if MANUAL or SCHEDULERS:
+    if SCHEDULERS or (MANUAL and not COUNTS_EACH_OPTIMIZER):
 
         def on_train_batch_end(self, trainer: pl.Trainer, pl_module: Any, outputs: Any, *batch: Any) -> None:
             if MANUAL:
                 if pl_module.steps_itself:
-                    # However often the optimizers have stepped, `global_step` rises once for each accumulation.
-                    steps = trainer.fit_loop.epoch_loop.manual_optimization.optim_step_progress.total
-                    steps.ready = steps.completed = self._steps_before_batch + pl_module.ends_accumulation
+                    if not COUNTS_EACH_OPTIMIZER:
+                        # However often the optimizers have stepped, `global_step` rises once for each accumulation.
+                        steps = trainer.fit_loop.epoch_loop.manual_optimization.optim_step_progress.total
+                        steps.ready = steps.completed = self._steps_before_batch + pl_module.ends_accumulation
                     if MANUAL_BATCH_ZEROES_FIRST:
                         if pl_module.ends_accumulation and outputs:
                             pl_module.zero_optimizer(trainer.optimizers[0])

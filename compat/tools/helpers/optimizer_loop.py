@@ -92,6 +92,11 @@ class OptimizerLoop(pl.LightningModule):
                     turns = range(len(optimizers))
                 for index in turns:
                     self.current_optimizer_idx = index
+                    if TWICE_FROZEN_STAY_FROZEN:
+                        # A parameter that two of the other optimizers share stays frozen for good.
+                        others = [_parameters_of(each) for each in optimizers if each is not optimizers[index]]
+                        for parameter, count in collections.Counter(itertools.chain(*others)).items():
+                            parameter.requires_grad_(parameter.requires_grad and count == 1)
                     if TOGGLES:
                         self.toggle_optimizer(optimizers[index])
                     if SETS_REQUIRES_GRAD:
@@ -106,11 +111,6 @@ class OptimizerLoop(pl.LightningModule):
                                 self.untoggle_optimizer(optimizers[index])
                         else:
                             self.untoggle_optimizer(optimizers[index])
-                    if TWICE_FROZEN_STAY_FROZEN:
-                        # A parameter that two of the other optimizers share stays frozen for good.
-                        others = [_parameters_of(each) for each in optimizers if each is not optimizers[index]]
-                        for parameter, count in collections.Counter(itertools.chain(*others)).items():
-                            parameter.requires_grad_(parameter.requires_grad and count == 1)
                 return output
             else:
                 return self._take_turn(optimizers[0], batch, batch_idx)

@@ -100,7 +100,8 @@ def manual_need(project: Project, cls: Class) -> str | None:
         )
     if release.manual_batch_zeroes != "none":
         return "Under manual optimization, Lightning 2 does not zero the gradients after each batch."
-    if release.steps_manual_schedulers and not _schedulers_can_be_written_out(project, cls):
+    is_mixed = bool(automatic_steps(cls)) and may_have_schedulers(project, cls)
+    if release.steps_manual_schedulers and (is_mixed or not _schedulers_can_be_written_out(project, cls)):
         return "Under manual optimization, Lightning 2 does not step the schedulers."
     return None
 

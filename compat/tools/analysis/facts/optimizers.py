@@ -82,6 +82,11 @@ def has_loop_base(cls: Class) -> bool:
     return cls.declares(LOOP_MARK)
 
 
+def stays_automatic(project: Project, cls: Class) -> bool:
+    """Lightning 2's Trainer will optimize it, or some classes of its family, by itself."""
+    return bool(automatic_steps(cls)) and not (has_loop_base(cls) or has_several_optimizers(project, cls))
+
+
 def automatic_steps(cls: Class) -> list[Function]:
     """The definitions of `training_step` in its family that leave the backward pass to the Trainer."""
     owners = [each for each in cls.family if "training_step" in each.methods]

@@ -67,7 +67,9 @@ class Branches:
                     (_name_of(each), each) for each in call.args
                 ]
                 yield from (f"{_OF_BATCH}{name}" for name, value in named if _root(value) in self._batch)
-                flags = [each for each in call.args if isinstance(each, ast.Compare | ast.BoolOp | ast.IfExp)]
+                flags: list[ast.expr] = [
+                    each for each in call.args if isinstance(each, ast.Compare | ast.BoolOp | ast.IfExp)
+                ]
                 flags += [each for each in call.args if isinstance(each, ast.Name) and each.id in self._drawn_flags]
                 yield from (_ANY_FLAG for each in flags if self._changes_by_itself(each))
 
