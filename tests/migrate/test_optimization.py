@@ -115,6 +115,12 @@ def test_several_streams_whose_epoch_never_ended_get_a_todo():
     rewrites(text, release="1.5.10")
 
 
+def test_only_a_hook_that_reads_the_outputs_of_several_optimizers_gets_a_todo():
+    hook = GAN.format("") + "\ndef on_train_batch_end(self, outputs, batch, batch_idx):\n    {}"
+    leaves_todo(program(hook.format("show(outputs[1])")), "LC203", "passes only the last", "1.7.7")
+    rewrites(program(hook.format("super().on_train_batch_end(outputs, batch, batch_idx)")), release="1.7.7")
+
+
 def test_a_missing_validation_loader_becomes_an_empty_list():
     rewrites(program(VALIDATES + "\ndef val_dataloader(self):\n    return None"), "def val_dataloader(self): return []")
 

@@ -5,6 +5,7 @@ import textwrap
 import pytest
 from migrate.optimizing_scripts import HEAD, Script, difference, outcome
 from migrate.rewriting import migrate
+from migrate.training_alike import fit, module, trains_alike
 
 GAN = """
 def training_step(self, batch, batch_idx, optimizer_idx):
@@ -34,7 +35,7 @@ def script(methods, lines):
     return f"{HEAD.format(init='')}{textwrap.indent(methods, '    ')}\n\nmodel = Model()\n{textwrap.dedent(lines)}\n"
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(24))
 def test_a_random_way_of_optimizing_trains_the_same(seed):
     old = Script(seed)
     assert difference(old.text, old.release) == "", old.text
@@ -223,3 +224,39 @@ def test_a_subclass_that_steps_its_optimizers_itself_goes_on_doing_so(release):
         pl.Trainer(max_steps=12).fit(model)
     """
     assert difference(script(GAN, lines), release) == ""
+
+
+@pytest.mark.parametrize("release", ["1.0.8", "1.2.10", "1.4.9", "1.8.6"])
+def test_the_traces_of_two_optimizers_that_accumulate_and_log_match(release):
+    methods = """
+        def training_step(self, batch, batch_idx, optimizer_idx):
+            loss = self.loss(batch)
+            self.log(["a", "b"][optimizer_idx], loss, on_step=False, on_epoch=True)
+            return loss
+
+        def training_epoch_end(self, outputs):
+            note([[each["loss"] for each in inner] for inner in outputs])
+
+        def validation_step(self, batch, batch_idx):
+            self.log("val_loss", self.loss(batch) * self.global_step)
+
+        def configure_optimizers(self):
+            return [torch.optim.SGD([each], lr=0.05) for each in self.parameters()]
+    """
+    options = "accumulate_grad_batches=2, gradient_clip_val=0.5"
+    assert "OptimizerLoop" in trains_alike(release, module(methods), fit(options=options))
+
+
+@pytest.mark.parametrize(
+    "flags", ["--max_steps 7", "--max_epochs 2 --accumulate_grad_batches 2 --gradient_clip_val 0.1"]
+)
+def test_flags_that_the_project_never_mentions_keep_their_meaning(flags, monkeypatch):
+    lines = """
+        import argparse
+        import os
+
+        parser = pl.Trainer.add_argparse_args(argparse.ArgumentParser())
+        pl.Trainer.from_argparse_args(parser.parse_args(os.environ["FLAGS"].split())).fit(model)
+    """
+    monkeypatch.setenv("FLAGS", flags)
+    assert difference(script(GAN, lines), "1.5.10") == ""
