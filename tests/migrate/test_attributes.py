@@ -94,3 +94,24 @@ def test_the_attributes_have_their_old_values(forks, tmp_path):
     """
     script = "model.summarize()\nTRAINER(max_epochs=2).fit(model, loader(3))"
     assert_same(forks, tmp_path, "1.2.10", toy("1.2.10", script, methods=methods, schedulers="StepLR(optimizer, 1)"))
+
+
+@pytest.mark.slow
+def test_a_loader_that_is_asked_for_as_an_epoch_starts_serves_when_it_did(forks, tmp_path):
+    script = """
+    class Curriculum(pl.Callback):
+        def on_train_epoch_start(self, trainer, pl_module):
+            trainer.logger_connector.log_metrics({"rows": 4.0})
+            if trainer.current_epoch == 1:
+                trainer.reset_train_dataloader(pl_module)
+
+    TRAINER(max_epochs=4, callbacks=[Curriculum()]).fit(model)
+    """
+    growing = "torch.utils.data.DataLoader(torch.ones(4) * (1 + self.current_epoch))"
+    assert_same(forks, tmp_path, "1.5.10", toy("1.5.10", script).replace("loader(4)", growing))
+
+
+def test_the_logger_connectors_methods_get_their_successors():
+    old = "self.trainer.logger_connector.log_metrics(a, {}), self.trainer.logger_connector.add_progress_bar_metrics(a)"
+    wanted = "self.trainer._logger_connector.log_metrics(a), self.trainer.progress_bar_metrics.update(a)"
+    rewrites(reading(old), wanted, release="1.1.8")

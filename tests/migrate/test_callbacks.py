@@ -265,3 +265,9 @@ def test_pruning_and_freezing_keep_what_they_did_to_the_weights():
     wanted = "freeze_parameters(module.backbone, train_bn=False)", "opt_idx=0)", "use_lottery_ticket_hypothesis=False"
     rewrites(program(script=script), *wanted, release="1.5.10")
     rewrites(program(script=script), without=["freeze_parameters"], release="1.8.6")
+
+
+def test_a_monitor_that_the_old_run_never_saw_either_needs_no_person():
+    rewrites(program(VALIDATES, "pl.callbacks.EarlyStopping('other')"), "LegacyEarlyStopping('other')", release="0.6.0")
+    named = VALIDATES + "\ndef names(self):\n    return {'other': 1}"
+    leaves_todo(program(named, "pl.callbacks.EarlyStopping('other')"), "LC307", "nothing logs")

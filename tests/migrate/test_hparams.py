@@ -129,3 +129,18 @@ def test_a_program_loads_and_resumes_its_own_checkpoints_and_no_strangers(forks,
     """
     migrated = assert_same(forks, tmp_path, "1.7.7", toy("1.7.7", script, init="self.save_hyperparameters()"))
     assert migrated.count("weights_only=False") == 1  # the toy's own
+
+
+@pytest.mark.slow
+def test_a_loaded_module_reads_attributes_of_the_argument_that_it_kept(forks, tmp_path):
+    script = """
+    TRAINER(max_epochs=1, default_root_dir="out").fit(model)
+    note(Model.load_from_checkpoint(glob.glob("out/**/*.ckpt", recursive=True)[0]).args.width)
+    """
+    text = toy("0.8.5", script, init="self.args = hparams\n        self.hparams = self.args")
+    assert_same(forks, tmp_path, "0.8.5", text.replace("Model()", "Model(argparse.Namespace(width=3))"))
+
+
+def test_further_arguments_of_a_load_get_the_constructors_names():
+    init = INIT.replace("hparams):", "hparams, vocabulary):")
+    rewrites(program(init, "pl.Trainer()\nModel.load_from_checkpoint(path, words)"), "(path, vocabulary=words,")

@@ -48,6 +48,7 @@ _SUCCESSORS = {
     "test_progress_bar": "{0}.progress_bar_callback.test_progress_bar",
     "show_progress_bar": "{0}.progress_bar_callback is not None",
     "tqdm_metrics": "{0}.progress_bar_metrics",
+    "add_progress_bar_metrics add_tqdm_metrics": "{0}.progress_bar_metrics.update",
     "optimizer_frequencies": "[]",
 }
 _OF_TRAINER = {
@@ -67,7 +68,13 @@ _OF_MODULE = {
 _NEVER = {**dict.fromkeys(("use_dp", "use_ddp2", "use_tpu", "on_tpu", "use_horovod"), "False"), "tpu_cores": "None"}
 # The Trainer's old parts, with those of their attributes that it now has itself.
 _PARTS = {
-    "logger_connector _logger_connector": ("callback_metrics", "logged_metrics", "progress_bar_metrics"),
+    "logger_connector _logger_connector": (
+        "callback_metrics",
+        "logged_metrics",
+        "progress_bar_metrics",
+        "log_metrics",
+        "add_progress_bar_metrics",
+    ),
     "fit_loop": ("current_epoch", "global_step"),
     "accelerator_connector _accelerator_connector": (*_OF_TRAINER, *_NEVER, "num_nodes"),
 }

@@ -60,10 +60,12 @@ def find(project: Project) -> Iterator[RawFinding]:
 
 
 def _remedy(rule: Rule, name: str) -> str:
-    """Empty, unless it is an argument that the Trainer kept and that has no remedy as an attribute."""
-    as_argument = remedy_for(codes.TRAINER_ARGUMENT, name)
-    is_setting = rule is codes.TRAINER_ATTRIBUTE and as_argument and not remedy_for(rule, name)
-    return f"your own record of that setting, which is now {as_argument}" if is_setting else ""
+    """Empty if the rule's table has one."""
+    if remedy_for(rule, name):
+        return ""
+    if rule is codes.TRAINER_ATTRIBUTE and (as_argument := remedy_for(codes.TRAINER_ARGUMENT, name)):
+        return f"your own record of that setting, which is now {as_argument}"
+    return f"code of your own in a hook or a callback, since nothing has taken the place of `{name}`"
 
 
 @fixer(Phase.TRAINER, after=[attribute_rewrites.rewrite])

@@ -22,6 +22,7 @@ from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.monitors import (
     find_guessed_mode,
     holders_of,
+    is_lost,
     listed_calls,
     may_be_auto,
     modules_for,
@@ -129,7 +130,7 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     monitor = stopping_monitor(project, modules, written or "early_stop_on")
     is_checked = modules and release.checkpoint_timing_is_chosen == "never"  # newer releases refused it too
     is_checked = is_checked and project.constant(given.get("strict"), True)
-    if isinstance(monitor, str) and is_checked and not logged_by(project, modules).may_hold(monitor):
+    if isinstance(monitor, str) and is_checked and is_lost(project, modules, monitor):
         raise CannotRewrite(f"This EarlyStopping watches `{monitor}`, which nothing logs. Log it with self.log")
     for trainer in trainers:
         if release.monitor_calls != "listed" and call in listed_calls(trainer):
@@ -143,7 +144,13 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
         project, given.get("mode")
     )
     is_impatient = counts_twice(release) and (patience is UNKNOWN or patience < 2)
-    if is_unread or is_impatient or any(counts_otherwise(each, patience) for each in trainers if not each.only_tests):
+    is_unseen = isinstance(monitor, str) and modules and not logged_by(project, modules).may_hold(monitor)
+    if (
+        is_unread
+        or is_impatient
+        or (is_unseen and release.monitor_calls != "listed")
+        or any(counts_otherwise(each, patience) for each in trainers if not each.only_tests)
+    ):
         callback_stand_ins.ask_for(job, call, EARLY_STOPPING)
         return
     if spreads(call):

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import ast
 import re
-from typing import cast
 
 from compat.diagnostics import codes
 from compat.releases import Release
 from compat.tools.analysis import OLD_PACKAGE, lightning2
+from compat.tools.analysis.facts.configs import yaml_items
 from compat.tools.analysis.facts.names import old_names_in_text
 from compat.tools.analysis.syntax import arguments_of, last_name, quoted, text_of
 from compat.tools.analysis.yaml_files import Item
@@ -22,6 +22,23 @@ from compat.tools.registry import Phase, fixer
 
 _RULES = {"ModelCheckpoint": codes.CHECKPOINT_ARGUMENT, "EarlyStopping": codes.CALLBACK_ARGUMENT}
 _SAVES_LAST = re.compile(r"""save_last["']?\]? *[:=] *(?! |False|false|None|null)""")
+_GPU_OPTIONS = (
+    "memory_utilization",
+    "gpu_utilization",
+    "intra_step_time",
+    "inter_step_time",
+    "fan_speed",
+    "temperature",
+)
+_DEVICE_STATS = '''import lightning.pytorch as pl
+
+
+class DeviceStats(pl.callbacks.DeviceStatsMonitor):
+    """Takes, and ignores, the options of GPUStatsMonitor."""
+
+    def __init__(self, **options):
+        super().__init__()
+'''
 
 
 def ask_for(job: Job, call: ast.Call, name: str | None) -> None:
@@ -64,8 +81,23 @@ def rewrite(job: Job) -> None:
     for place, dotted in old_names_in_text(project):
         name = dotted.rpartition(".")[2]
         if name in _RULES and (new := _for_unread(job, name)):
-            with job.attempt(_RULES[name], cast("ast.AST", place)):
+            with job.attempt(_RULES[name], place):
                 respell(job, place, edit.helper_path(new, monitor_classes(project), place))
+
+
+@fixer()
+def ignore_gpu_options(job: Job) -> None:
+    """A configuration that gives `GPUStatsMonitor` its options needs a class that takes them."""
+    project = job.project
+    if any(item.key in _GPU_OPTIONS for item in yaml_items(project)):
+        for place, dotted in old_names_in_text(project):
+            if dotted.endswith(".GPUStatsMonitor"):
+                with job.attempt(codes.CALLBACK_ARGUMENT, place):
+                    respell(job, place, job.edit.helper_path("DeviceStats", _DEVICE_STATS, place))
+                    job.note(
+                        "GPUStatsMonitor became DeviceStatsMonitor, which logs other figures.",
+                        place,
+                    )
 
 
 def respell(job: Job, place: ast.Constant | Item, dotted: str) -> None:

@@ -17,6 +17,7 @@ from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.monitors import (
     checkpoint_monitor_if_unset,
     find_guessed_mode,
+    is_lost,
     modules_for,
     monitor_set_by_result,
 )
@@ -145,11 +146,12 @@ def _monitoring(job: Job, call: ast.Call, given: dict[str, ast.expr]) -> dict[st
         or checkpoint_monitor_if_unset(project, modules)
     )
     if isinstance(monitor, str) and modules and not logged_by(project, modules).may_hold(monitor):
-        if kept not in (-1, 0):
+        if kept not in (-1, 0) and is_lost(project, modules, monitor):
             raise CannotRewrite(
                 f"This ModelCheckpoint watches `{monitor}`, which nothing logs. Log it, or watch a logged metric"
             )
-        new["monitor"], monitor = [], None
+        if kept in (-1, 0):
+            new["monitor"] = []
     elif isinstance(monitor, str) and (monitor != written or not is_named):
         new["monitor"] = [f"monitor={quoted(monitor)}"]
 

@@ -167,15 +167,21 @@ def _find_attribute_reads(job: Job, cls: Class, constructor: Function) -> None:
         return  # it tells a dict from a Namespace itself
     for name in saved.intersection(parameter_names(constructor)):
         done = calls_in(constructor, "save_hyperparameters") or calls_in(constructor, "__init__")
-        for use in uses_of(name, constructor):
-            read = job.project.parent(use)
-            if isinstance(read, ast.Attribute) and read.attr not in DICT_METHODS:
-                if done and use.lineno > done[0].lineno and isinstance(read.ctx, ast.Load):
-                    with job.attempt(codes.HPARAMS, use):
-                        job.edit.replace(use, "self.hparams")
-                else:
-                    message = (
-                        f"`load_from_checkpoint` passes `{name}` as a dict, which has no attributes. "
-                        "Call self.save_hyperparameters first, and read self.hparams"
-                    )
-                    job.todo(codes.HPARAMS, use, message)
+        uses = [use for use in uses_of(name, constructor) if not any(use in call.args for call in saves + done)]
+        reads = [use for use in uses if _reads_attribute(job.project.parent(use))]
+        is_saved_first = all(
+            done and use.lineno > done[0].lineno and not is_set(job.project.parent(use)) for use in reads
+        )
+        is_handed_on = any(isinstance(job.project.parent(use), ast.Assign | ast.Call | ast.keyword) for use in uses)
+        with job.attempt(codes.HPARAMS, constructor):
+            if is_handed_on or not is_saved_first:
+                kind = job.edit.lightning_name("utilities.AttributeDict", constructor)
+                test = f"if type({name}) is dict:  # as load_from_checkpoint passes it"
+                job.edit.prepend(constructor, f"{test}\n    {name} = {kind}({name})")
+            else:
+                for use in reads:
+                    job.edit.replace(use, "self.hparams")
+
+
+def _reads_attribute(parent: ast.AST) -> bool:
+    return isinstance(parent, ast.Attribute) and parent.attr not in DICT_METHODS

@@ -21,6 +21,7 @@ from compat.tools.analysis.syntax import (
     same,
     texts_in,
     uses_of,
+    within,
 )
 from compat.tools.editing.job import Job
 from compat.tools.registry import Phase, finder, fixer
@@ -71,13 +72,16 @@ def replace_late(job: Job) -> None:
                 )
 
 
-def _unconverted(value: ast.expr, constructor: Function) -> ast.expr:
-    """The parameter in `vars(hparams)` or `Namespace(**hparams)`. `save_hyperparameters` takes it as it is."""
+def _parameter_behind(value: ast.expr, constructor: Function) -> ast.Name | None:
+    """`hparams` of `vars(hparams)`, of `Namespace(**hparams)`, or of an attribute that holds it."""
     inner = value.value if isinstance(value, ast.Attribute) and value.attr == "__dict__" else value
     if isinstance(value, ast.Call) and last_name(value) in ("vars", "dict", "Namespace", "AttributeDict"):
         given = [*value.args, *(each.value for each in value.keywords)]
         inner = given[0] if len(given) == 1 and not any(each.arg for each in value.keywords) else value
-    return inner if isinstance(inner, ast.Name) and inner.id in parameter_names(constructor) else value
+    elif is_on_self(value):
+        held = [each.value for each in within(constructor, ast.Assign) if last_name(each.targets[0]) == value.attr]
+        inner = held[0] if len(held) == 1 else value
+    return inner if isinstance(inner, ast.Name) and inner.id in parameter_names(constructor) else None
 
 
 def _save(job: Job, cls: Class, target: ast.Attribute) -> None:
@@ -89,7 +93,7 @@ def _save(job: Job, cls: Class, target: ast.Attribute) -> None:
             "Lightning 2 refuses an assignment to self.hparams. Call self.save_hyperparameters on a line of its own"
         )
     assert function is not None
-    value = _unconverted(statement.value, function)
+    value = _parameter_behind(statement.value, function) or statement.value
     is_parameter = isinstance(value, ast.Name) and value.id in parameter_names(function)
     if _is_loaded(job, cls) and not is_parameter and function.args.kwarg is None:
         raise CannotRewrite(

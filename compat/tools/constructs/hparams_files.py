@@ -59,9 +59,9 @@ def rename_files(job: Job) -> None:
 def rewrite(job: Job) -> None:
     for call, method in _loads(job):
         with job.attempt(codes.FIT_ARGUMENT, call):
-            given, changes, added = _arguments(job, call, method), {}, list[str]()
-            if len(call.args) > len(job.release.signatures[method.attr].names):
-                raise CannotRewrite("Lightning 2 hands the constructor only keywords. Pass these arguments by name")
+            given, changes, added = _arguments(job, call, method), dict[ast.expr, list[str]](), list[str]()
+            if further := call.args[len(job.release.signatures[method.attr].names) :]:
+                changes |= _by_name(job, call, further)
             for name, value in given.items():
                 if name in _NEW_KEYWORDS and value not in call.args[:1]:
                     changes[value] = [each + job.edit.code(value) for each in _NEW_KEYWORDS[name]]
@@ -69,6 +69,20 @@ def rewrite(job: Job) -> None:
                 changes[file], added = _from_file(job, call, file)
             job.edit.arguments(call, changes, added)
             job.edit.rename("load_from_checkpoint", method)
+
+
+def _by_name(job: Job, call: ast.Call, further: list[ast.expr]) -> dict[ast.expr, list[str]]:
+    """Further arguments by position went to the constructor, behind the saved hyperparameters if those were one."""
+    owner = job.project.instance_of(receiver_of(call)) or job.project.meaning(receiver_of(call))
+    found = owner.method("__init__") if isinstance(owner, Class) else None
+    names = parameter_names(found[1]) if found else []
+    saves = calls_in(found[1], "save_hyperparameters") if found else []
+    is_first_taken = any(each.args for each in saves) and len(names) > len(further)
+    if len(names) < len(further) or any(isinstance(each, ast.Starred) for each in further):
+        raise CannotRewrite("Lightning 2 hands the constructor only keywords. Pass these arguments by name")
+    return {
+        value: [f"{name}={job.edit.code(value)}"] for name, value in zip(names[is_first_taken:], further, strict=False)
+    }
 
 
 def _from_file(job: Job, call: ast.Call, file: ast.expr) -> tuple[list[str], list[str]]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import cast
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding, Role
@@ -116,7 +115,7 @@ def take_configured_options(job: Job) -> None:
         code = _SUBCLASS.format(new=new, name=name, idle=", ".join(f"{key}=None" for key in idle))
         for place, dotted in old_names_in_text(project):
             if dotted.endswith(f".{name}"):
-                with job.attempt(codes.LOGGER_ARGUMENT, cast("ast.AST", place)):
+                with job.attempt(codes.LOGGER_ARGUMENT, place):
                     respell(job, place, edit.helper_path(new, code, place))
         for call in filter(spreads, project.lightning_calls(name)):
             with job.attempt(codes.LOGGER_ARGUMENT, call):

@@ -32,7 +32,7 @@ def rewrite(job: Job) -> None:
     is_loaded, has_objects = loads or is_evaluated or may_resume(project), has_objects_in_state(project)
     if not is_loaded or not (saves or has_objects):
         return
-    for call in saves:
+    for call in {project.function_of(each): each for each in saves}.values():  # the last of each constructor
         with job.attempt(codes.FIT_ARGUMENT, call):
             edit.after(project.statement_of(call), _allow(job, "allow_in_checkpoints", call, "self.hparams"))
     runs = trainer_calls(project, "fit", *EVALUATIONS) if has_objects else []

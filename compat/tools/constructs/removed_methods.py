@@ -83,20 +83,23 @@ def _is_overridden(job: Job, call: ast.Call, method: ast.Attribute) -> None:
 
 
 def _log_metrics(job: Job, call: ast.Call, method: ast.Attribute) -> None:
-    given, edit = arguments_of(call, ("metrics", "grad_norm_dic", "step")), job.edit
-    statement, trainer = job.project.parent(call), edit.code(method.value)
-    if isinstance(statement, ast.Expr) and "metrics" in given and not literal(given.get("grad_norm_dic"), None):
-        step = edit.code(given["step"]) if "step" in given else f"{trainer}.global_step"
-        edit.replace(call, f"{trainer}.logger.log_metrics({edit.code(given['metrics'])}, step={step})")
+    """Its second argument was at first a dict of gradient norms, and later the step."""
+    has_norms = len(call.args) > 2 or any(isinstance(each, ast.Dict) for each in call.args[1:])
+    has_norms = has_norms or not job.release.checks_limits_first
+    given = arguments_of(call, ("metrics", "grad_norm_dic", "step") if has_norms else ("metrics", "step"))
+    norms = given.get("grad_norm_dic") or given.get("grad_norm_dict")
+    if literal(norms, None):
+        raise CannotRewrite("Lightning 2's `log_metrics` takes no gradient norms. Put them into the first dict")
+    job.edit.replace(method, f"{job.edit.code(method.value)}._logger_connector.log_metrics")
+    job.edit.arguments(call, {} if norms is None else {norms: []})
 
 
 def _reload(job: Job, call: ast.Call, method: ast.Attribute) -> None:
     project, split = job.project, method.attr.split("_")[1]
     hook = getattr(project.function_of(call), "name", "")
-    is_late = hook.endswith("epoch_start") and split == "train" and job.release.epoch_takes_loader_first
-    if "batch" in hook or "_step" in hook or is_late:
+    if "batch" in hook or "_step" in hook:
         raise CannotRewrite(
-            "The new loader served only from the next epoch on, and in Lightning 2 it would serve at once. "
+            "Lightning 2 cannot load other data while an epoch reads the present loader. "
             "Move this call to on_train_epoch_end"
         )
     if hook in _BEFORE_TRAINING and training_loader_counts_calls(project):
@@ -104,7 +107,8 @@ def _reload(job: Job, call: ast.Call, method: ast.Attribute) -> None:
             "`train_dataloader` counts its calls, and Lightning 2 may make one fewer after this. "
             "Use trainer.estimated_stepping_batches for the number of steps"
         )
-    helper = job.edit.helper(f"reload_{split}_loader", stock("trainer_state"), call)
+    is_late = "epoch_start" in hook and split == "train" and job.release.epoch_takes_loader_first
+    helper = job.edit.helper(f"reload_{split}_loader{'_for_next_epoch' * is_late}", stock("trainer_state"), call)
     job.edit.replace(call, f"{helper}({job.edit.code(method.value)})")
 
 

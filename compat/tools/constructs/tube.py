@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import cast
 
 from compat.diagnostics import codes
 from compat.tools.analysis import OLD_PACKAGE, Project, scope_of
@@ -80,7 +79,7 @@ def _loggers(job: Job) -> None:
     is_configured = any(item.key in _WITHOUT_SUCCESSOR for item in configured_arguments(project, _LOGGER))
     for place in named:
         beside = set() if isinstance(place, Item) else texts_in(project.parent(place))
-        with job.attempt(codes.TEST_TUBE, cast("ast.AST", place)):
+        with job.attempt(codes.TEST_TUBE, place):
             if is_plain and not is_configured and beside.isdisjoint(_WITHOUT_SUCCESSOR):
                 respell(job, place, f"{OLD_PACKAGE}.loggers.TensorBoardLogger")
             else:

@@ -26,6 +26,25 @@ def reload_train_loader(trainer: pl.Trainer) -> None:
     trainer.fit_loop.setup_data()
 
 
+class _NextLoader(pl.Callback):
+    """Hands the loop a loader that was held back, as the epoch ends."""
+
+    def __init__(self, fetcher: Any) -> None:
+        self.fetcher = fetcher
+
+    def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if self.fetcher is not None:
+            trainer.fit_loop._data_fetcher, self.fetcher = self.fetcher, None
+
+
+def reload_train_loader_for_next_epoch(trainer: pl.Trainer) -> None:
+    """Ask for the training loader now, but train the epoch that is starting on the one before."""
+    current = trainer.fit_loop._data_fetcher
+    reload_train_loader(trainer)
+    vars(trainer)["callbacks"].append(_NextLoader(trainer.fit_loop._data_fetcher))
+    trainer.fit_loop._data_fetcher = current
+
+
 def reload_val_loader(trainer: pl.Trainer) -> None:
     """Ask for the validation loader now, and validate on that from here on."""
     trainer.fit_loop.epoch_loop.val_loop._combined_loader = None

@@ -10,6 +10,7 @@ from compat.tools.analysis.facts.metrics import log_calls, logged_by
 from compat.tools.analysis.facts.monitors import (
     checkpoint_monitor_if_unset,
     holders_of,
+    is_lost,
     may_be_auto,
     modules_for,
     monitor_set_by_result,
@@ -42,13 +43,9 @@ def saves_otherwise(project: Project, call: ast.Call, given: Mapping[str, ast.ex
         is_spelled = any("val_loss" in each.text or "}_loss" in each.text for each in project.sources)
         if release.implied_monitors and logged.is_partial and "val_loss" not in logged.names and is_spelled:
             return True
-    elif (
-        isinstance(monitor, str)
-        and not release.checkpoint_requires_monitor
-        and values.get("save_top_k", 1) not in (0, -1)
-    ):
-        is_mentioned = any(monitor in texts_in(each.node) for cls in modules for each in cls.lineage())
-        if modules and not is_mentioned and not logged_by(project, modules).may_hold(monitor):
+    elif isinstance(monitor, str) and modules and not release.checkpoint_requires_monitor:
+        is_unseen = not logged_by(project, modules).may_hold(monitor) and not is_lost(project, modules, monitor)
+        if is_unseen and values.get("save_top_k", 1) not in (0, -1):
             return True  # it only warned, and saved nothing
     return timing_matters(project, modules, monitor)
 

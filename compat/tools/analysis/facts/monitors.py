@@ -15,7 +15,7 @@ from compat.tools.analysis.facts.configs import yaml_items
 from compat.tools.analysis.facts.flags import flag_behind
 from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.trainers import Trainer, run_arguments, trainers_in
-from compat.tools.analysis.syntax import UNKNOWN, is_nothing, last_name, text_of
+from compat.tools.analysis.syntax import UNKNOWN, is_nothing, last_name, text_of, texts_in
 
 
 def holders_of(project: Project, callback: ast.Call) -> list[Trainer]:
@@ -38,6 +38,12 @@ def monitor_set_by_result(project: Project, modules: Sequence[Class], kind: str)
     """`kind` is "checkpoint_on" or "early_stop_on". In 0.9 such a value took the place of any monitor."""
     names = logged_by(project, modules).names if project.release.monitors_follow_results else frozenset()
     return next((name for name in (f"val_{kind}", kind) if name in names), None)
+
+
+def is_lost(project: Project, modules: Sequence[Class], monitor: str) -> bool:
+    """The modules name that metric, as in a returned dict, but log nothing under its name."""
+    is_named = any(monitor in texts_in(each.node) for cls in modules for each in cls.lineage())
+    return is_named and not logged_by(project, modules).may_hold(monitor)
 
 
 def stopping_monitor(project: Project, modules: Sequence[Class], written: Any) -> Any:
