@@ -229,3 +229,24 @@ def test_check_reports_each_layer_for_which_the_mode_is_restored():
     ) == 1
     undone = text.replace("eval()", "eval()\nmodel.norm.train()")
     rewrites(undone, without=["on_train_start"], release="1.2.5")
+
+
+def test_a_configure_ddp_goes_if_it_only_builds_the_usual_wrapper():
+    hook = (
+        "def configure_ddp(self, model, ids):\n    return LightningDistributedDataParallel(model, device_ids=ids, {})"
+    )
+    rewrites(program(hook.format("find_unused_parameters=False")), without=["configure_ddp"])
+    leaves_todo(program(hook.format("broadcast_buffers=False")), "LC204", "DDPStrategy")
+
+
+def test_an_own_grad_norm_is_logged_only_if_the_trainer_tracked_norms():
+    hook = 'def grad_norm(self, order):\n    return {"total": total(self, order)}'
+    rewrites(program(hook, FIT.format("track_grad_norm=2")), "self.log_dict(self.gradient_norms(2))", release="1.2.10")
+    rewrites(program(hook, FIT.format("")), without=["on_before_optimizer_step"], release="1.2.10")
+
+
+def test_a_hook_that_unknown_objects_may_have_too_keeps_its_name():
+    hook = "    def on_before_accelerator_backend_setup(self, trainer, pl_module):\n        work()\n"
+    other = f"\n\nclass Own:\n{hook.replace('work()', 'pl_module.on_before_accelerator_backend_setup(1, 2)')}"
+    wanted = "def setup(self, trainer, pl_module, stage): self.on_before_accelerator_backend_setup(trainer, pl_module)"
+    rewrites(with_callback(hook) + other.replace("pl_module.on", "other.on"), wanted, release="1.4.9")

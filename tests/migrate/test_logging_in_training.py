@@ -57,8 +57,9 @@ def test_a_logged_dict_becomes_a_curve_for_each_entry():
     [
         'new = pl.EvalResult(checkpoint_on=-outputs.checkpoint_on); new.log("top", outputs.rows.max()); return new',
         "outputs.val_loss = outputs.val_loss.max(); return outputs",
+        'last = outputs; last.log("val_loss", last.rows.max()); last.checkpoint_on = -last.checkpoint_on; return last',
     ],
-    ids=["a new one", "the gathered one"],
+    ids=["a new one", "the gathered one", "an alias"],
 )
 @pytest.mark.parametrize("release", ["0.9.0", "0.10.0"])
 def test_an_epoch_end_gathers_results_and_returns_one(release, end):
@@ -166,3 +167,15 @@ def test_the_mean_of_a_name_that_each_optimizer_logs_is_the_last_ones(release):
         return [torch.optim.SGD([self.a], lr=0.05), torch.optim.SGD([self.b], lr=0.1)]
     """
     trains_alike(release, module(methods), fit(), notes=False)
+
+
+def test_callbacks_of_1_0_prefer_a_returned_value_to_the_steps_mean():
+    hooks = """
+    def validation_step(self, batch, batch_idx):
+        self.log("val_loss", self.loss(batch))
+        return self.loss(batch)
+
+    def validation_epoch_end(self, outputs):
+        return {"val_loss": torch.stack(outputs).max()}
+    """
+    trains_alike("1.0.8", module(TRAINS, hooks, WATCHES.format("val_loss")), fit())

@@ -16,24 +16,6 @@ from compat.tools.registry import Phase, fixer
 
 
 @fixer(Phase.SPELL_OUT)
-def keep_last_batch(job: Job) -> None:
-    project = job.project
-    if not job.release.logs_last_evaluation_batch:
-        return
-    steps = ("validation_step", "test_step", "validation_step_end", "test_step_end")
-    for call in dict.fromkeys(call for cls in project.modules for call in logs_made_by(project, cls, *steps)):
-        if any(literal(arguments_of(call).get(name)) is False for name in ("logger", "on_epoch")):
-            continue
-        with job.attempt(codes.FIT_ARGUMENT, call):
-            if job.keeps_quirk("The logger gets the mean of this value. It got the last batch's.", call):
-                if len(call.args) > 2 + (last_name(call) == "log"):
-                    raise CannotRewrite("These options have to be rewritten. Pass them by name")
-                job.edit.wrap(
-                    receiver_of(call), f"{job.edit.helper(LAST_BATCH_LOG, stock('logging_quirks'), call)}(", ")"
-                )
-
-
-@fixer(Phase.SPELL_OUT)
 def keep_mean_for_callbacks(job: Job) -> None:
     """Of a name that both the step and the epoch end logged, 1.0 gave callbacks the first and the logger the second."""
     project, release = job.project, job.release
@@ -59,6 +41,24 @@ def _keep_from_logger(job: Job, cls: Class, name: str | None) -> None:
             given = arguments_of(call)
             if literal(given.get("on_step"), False) is False:
                 job.edit.arguments(call, {given["logger"]: ()} if "logger" in given else {}, ["logger=False"])
+
+
+@fixer(Phase.SPELL_OUT, after=[keep_mean_for_callbacks])
+def keep_last_batch(job: Job) -> None:
+    project = job.project
+    if not job.release.logs_last_evaluation_batch:
+        return
+    steps = ("validation_step", "test_step", "validation_step_end", "test_step_end")
+    for call in dict.fromkeys(call for cls in project.modules for call in logs_made_by(project, cls, *steps)):
+        if any(literal(arguments_of(call).get(name)) is False for name in ("logger", "on_epoch")):
+            continue
+        with job.attempt(codes.FIT_ARGUMENT, call):
+            if job.keeps_quirk("The logger gets the mean of this value. It got the last batch's.", call):
+                if len(call.args) > 2 + (last_name(call) == "log"):
+                    raise CannotRewrite("These options have to be rewritten. Pass them by name")
+                job.edit.wrap(
+                    receiver_of(call), f"{job.edit.helper(LAST_BATCH_LOG, stock('logging_quirks'), call)}(", ")"
+                )
 
 
 @fixer(Phase.LOOP)

@@ -9,28 +9,29 @@ from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function
 from compat.tools.analysis.facts.hooks import require_own_log
 from compat.tools.analysis.facts.results import CONSTRUCTORS, LOG_OPTIONS, MONITORS, epoch_ends_around
-from compat.tools.analysis.facts.returns import final_returns
 from compat.tools.analysis.syntax import (
     UNKNOWN,
     CannotRewrite,
     arguments_of,
+    calls_in,
     is_name,
     is_nothing,
     is_set,
     last_name,
     literal,
     parameter_names,
-    quoted,
     receiver_of,
     returns_of,
     spreads,
-    text_of,
+    unused_name,
     uses_of,
     within,
+    words_in,
 )
 from compat.tools.constructs import first_self_log, step_end
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job, Rewriter
+from compat.tools.emit.hooks import block
 from compat.tools.emit.log_calls import for_callbacks
 from compat.tools.registry import Phase, fixer
 
@@ -59,18 +60,54 @@ class _Gathering(Rewriter):
     calls: dict[ast.Call, list[Function]]  # each with the epoch ends that get it, or return it
 
     def rewrite(self) -> None:
-        readers: dict[Function, list[ast.Call]] = {}
+        of_steps, built = {}, set()
         for call, hooks in self.calls.items():
             function = self.project.function_of(call)
             assert function is not None
             if any(function in self.cls.reached_from(hook.name) for hook in hooks):
-                self._log_result(call, function, hooks)
+                built.add(self._log_result(call, function, hooks))
             else:
-                logs = self._make_dict(call, function)
-                for hook in hooks:
-                    readers.setdefault(hook, []).extend(logs)
-        for hook, logs in readers.items():
-            self._gather(hook, logs)
+                of_steps[call] = function
+        readers = list(dict.fromkeys(hook for call in of_steps for hook in self.calls[call]))
+        functions = list(dict.fromkeys(each for hook in readers for each in self.cls.reached_from(hook.name)))
+        returns = [each for function in functions for each in self._returns_of_gathered(function, readers)]
+        logs = [call for each in functions for call in calls_in(each, "log", "log_dict") if self._is_on_result(call)]
+        logs = [call for call in logs if last_name(receiver_of(call)) not in built]
+        for call, function in of_steps.items():
+            (self._keep_logs if returns or logs else self._make_dict)(call, function)
+        for call in logs:
+            self._require_epoch_value(call)
+        for statement in returns:
+            self._log_gathered(statement, readers)
+        for hook in readers:
+            if uses_of(outputs := next(iter(parameter_names(hook)), ""), hook):
+                self.edit.prepend(
+                    hook, f"{outputs} = {self.edit.helper('gathered', stock('results'), hook)}({outputs})"
+                )
+
+    def _is_on_result(self, log: ast.Call) -> bool:
+        """As opposed to `self.log`, `torch.log` or a tensor's `log()`."""
+        receiver = receiver_of(log)
+        is_local = isinstance(receiver, ast.Name | ast.Subscript) and self.project.meaning(receiver) is None
+        return is_local and len(log.args) + len(log.keywords) > (last_name(log) == "log")
+
+    def _returns_of_gathered(self, function: Function, hooks: list[Function]) -> list[ast.Return]:
+        """Those by which an epoch end returns the Result that it got, or that of one loader."""
+        is_last = function in hooks or all(
+            map(self.project.is_returned, self.project.references(self.cls, function.name))
+        )
+        given = set(parameter_names(function)[:1]) if is_last else set()
+        for node in (*within(function, ast.Assign), *within(function, ast.For)):
+            source, target = (node.value, node.targets[0]) if isinstance(node, ast.Assign) else (node.iter, node.target)
+            is_first = isinstance(source, ast.Subscript) and isinstance(literal(source.slice), int)
+            source = source.value if isinstance(source, ast.Subscript) and is_first else source
+            given |= {last_name(target)} if isinstance(source, ast.Name) and source.id in given else set()
+        found = [x for x in returns_of(function) if x.value and last_name(getattr(x.value, "value", x.value)) in given]
+        return [
+            each
+            for each in found
+            if isinstance(each.value, ast.Name) or literal(getattr(each.value, "slice", None)) == 0
+        ]
 
     def _uses(self, call: ast.Call, function: Function) -> tuple[str, list[ast.Call]]:
         """The Result's name, and the calls of its `log` and `log_dict`."""
@@ -114,7 +151,23 @@ class _Gathering(Rewriter):
         given = arguments_of(call, CONSTRUCTORS["EvalResult"])
         return {name: self.edit.code(value) for name, value in given.items() if not is_nothing(value)}
 
-    def _make_dict(self, call: ast.Call, function: Function) -> list[ast.Call]:
+    def _require_epoch_value(self, log: ast.Call) -> None:
+        if self._levels(log) != (False, True) or spreads(log) or "sync_dist" in self._given(log):
+            raise CannotRewrite(f"Only a plain value for the epoch can go through this Result. {_BY_HAND}", log)
+
+    def _keep_logs(self, call: ast.Call, function: Function) -> None:
+        """The epoch end goes on with this Result, so a small class keeps each value's options."""
+        for log in self._uses(call, function)[1]:
+            self._require_epoch_value(log)
+        entries = ", ".join(f"{key}={code}" for key, code in self._constructor_values(call).items())
+        self.edit.replace(call, f"{self.edit.helper('StepResult', stock('results'), call)}({entries})")
+        self._drop_annotations(function)
+
+    def _drop_annotations(self, function: Function) -> None:
+        if function.returns is not None and "EvalResult" in words_in(function.returns):
+            self.edit.replace(function.returns, "dict")
+
+    def _make_dict(self, call: ast.Call, function: Function) -> None:
         """A step's Result only carried its values to the epoch end, but for those that were logged on step."""
         name, logs = self._uses(call, function)
         entries = ", ".join(f"{key}={code}" for key, code in self._constructor_values(call).items())
@@ -128,16 +181,17 @@ class _Gathering(Rewriter):
             line = f"{item} = {code['value']}" if "name" in given else f"{name}.update({code['dictionary']})"
             for_step = [self._self_log(log, item, ", on_step=True, on_epoch=False")] * bool(on_step)
             self.edit.instead(self.project.statement_of(log), line, *for_step)
-        self.edit.drop_return_annotation(function)
-        return logs
+        self._drop_annotations(function)
 
-    def _log_result(self, call: ast.Call, function: Function, hooks: list[Function]) -> None:
+    def _log_result(self, call: ast.Call, function: Function, hooks: list[Function]) -> str:
+        """Returns the name that it had."""
         name, logs = self._uses(call, function)
         statement = self.project.statement_of(call)
         lines = self._monitors(self._constructor_values(call), hooks)
         leaving = ["return"] * (isinstance(statement, ast.Return) and statement is not function.body[-1])
         self.edit.instead(statement, *lines, *leaving)
         self._log_entries(name, function, logs, hooks, {use for use in uses_of(name, statement) if name})
+        return name
 
     def _log_entries(
         self, name: str, function: Function, logs: list[ast.Call], hooks: list[Function], known: set[ast.Name]
@@ -161,34 +215,23 @@ class _Gathering(Rewriter):
                 )
         self.edit.drop_return_annotation(function)
 
-    def _gather(self, hook: Function, logs: list[ast.Call]) -> None:
-        outputs = next(iter(parameter_names(hook)), "")
-        if not uses_of(outputs, hook):
-            return
-        self.edit.prepend(hook, f"{outputs} = {self.edit.helper('gathered', stock('results'), hook)}({outputs})")
-        for statement in final_returns(self.project, hook):
-            function = self.project.function_of(statement)
-            assert function is not None
-            if isinstance(statement.value, ast.Name) and statement.value.id in parameter_names(function)[:1]:
-                self._log_gathered(statement, statement.value.id, hook, function, logs)
-
-    def _log_gathered(
-        self, end: ast.Return, name: str, hook: Function, function: Function, logs: list[ast.Call]
-    ) -> None:
+    def _log_gathered(self, end: ast.Return, hooks: list[Function]) -> None:
         """The epoch end returned what it got, once it had reduced the entries."""
-        keys = [text_of(self._given(log).get("name")) for log in logs if self._levels(log)[1]]
-        if None in keys or len(returns_of(function)) > 1:
-            raise CannotRewrite(f"What this Result holds cannot be told. {_BY_HAND}", end)
-        own = self._logs_of(name, function)
-        for log in own:
-            self.edit.instead(self.project.statement_of(log), self._self_log(log))
-        again = {text_of(self._given(log).get("name")) for log in own}
-        monitors = {x for call in self.calls for x in self._constructor_values(call)}
-        monitors |= {each.attr for each in within(function, ast.Attribute) if is_set(each)}
-        lines = {
-            key: self._self_log(log, f"{name}[{quoted(key)}]")
-            for log in logs
-            if self._levels(log)[1] and (key := text_of(self._given(log)["name"])) not in again
-        }
-        self.edit.instead(end, *lines.values(), *self._monitors({x: f"{name}.{x}" for x in monitors}, [hook]))
+        function = self.project.function_of(end)
+        assert function is not None
+        assert end.value is not None
+        result = self.edit.code(end.value)
+        steps = self.cls.definitions("validation_step", "test_step")
+        if result in parameter_names(function) and any(len(parameter_names(step)) > 2 for step in steps):
+            raise CannotRewrite(f"This may return a Result for each of several loaders. {_BY_HAND}", end)
+        name, value, options = (unused_name(each, function) for each in ("name", "value", "options"))
+        lines = [
+            block(f"for {name}, {value}, {options} in {result}.logged()", f"self.log({name}, {value}, **{options})")
+        ]
+        mentioned = {word for call in self.calls for word in self._constructor_values(call)}
+        mentioned |= {each.attr for each in self.cls.nodes(ast.Attribute) if is_set(each)}
+        for monitor in mentioned.intersection(MONITORS):
+            logs = self._monitors({monitor: f"{result}.{monitor}"}, hooks)
+            lines += [block(f'if "{monitor}" in {result}', *logs)] * bool(logs)
+        self.edit.instead(end, *sorted(lines), *["return"] * (end is not function.body[-1]))
         self.edit.drop_return_annotation(function)

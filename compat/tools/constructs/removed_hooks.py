@@ -10,11 +10,14 @@ from compat.releases.hook_likeness import CALLBACK_HOOKS, MODULE_HOOKS
 from compat.tools.analysis import Class, Function, Project, RawFinding, base_name, lightning2
 from compat.tools.analysis.classes import ROLE_CLASSES
 from compat.tools.analysis.facts.hooks import calls_itself, old_hooks
-from compat.tools.analysis.facts.inheritance import definers
+from compat.tools.analysis.facts.inheritance import definers, onward_calls, unused_member, uses_of_method
 from compat.tools.analysis.facts.order import SUCCESSORS
-from compat.tools.analysis.facts.trainers import trainer_calls
+from compat.tools.analysis.facts.trainers import trainer_calls, trainers_of
+from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, arguments_of, last_name, quoted, within
 from compat.tools.constructs import global_step
 from compat.tools.editing.job import Job
+from compat.tools.emit.hooks import extend_hook
+from compat.tools.emit.methods import rename_method
 from compat.tools.emit.renamed_hooks import OTHER_SUCCESSORS, rename_hook
 from compat.tools.registry import REMEDIES, Phase, as_code, finder, fixer, names_in
 
@@ -72,7 +75,10 @@ def removed_hooks_of(project: Project, cls: Class) -> list[tuple[str, ast.stmt]]
 def find(project: Project) -> Iterator[RawFinding]:
     for cls in project.classes:
         for name, node in removed_hooks_of(project, cls):
-            yield RawFinding(codes.REMOVED_HOOK, node, name, only_if_old=calls_itself(cls, name))
+            is_called = calls_itself(cls, name)
+            successor = (SUCCESSORS | OTHER_SUCCESSORS).get(name, "")
+            if not (is_called and node in list(cls.reached_from(successor))):  # else it lives on as a helper
+                yield RawFinding(codes.REMOVED_HOOK, node, name, only_if_old=is_called)
 
 
 @fixer(Phase.HOOKS, after=[global_step.rewrite])
@@ -95,6 +101,44 @@ def _rename(job: Job, names: Iterable[str]) -> None:
 
 
 @fixer(Phase.HOOKS, after=[rewrite])
+def drop_plain_wrappers(job: Job) -> None:
+    """A `configure_ddp` that only builds Lightning's own wrapper changes no number."""
+    for cls, hook in job.project.methods("configure_ddp"):
+        calls = within(hook, ast.Call)
+        given = {name for call in calls for name in arguments_of(call)}
+        is_plain = [last_name(call).endswith("DistributedDataParallel") for call in calls] == [True]
+        is_called = uses_of_method(job.project, [cls], hook.name)[0]
+        if is_plain and given <= {"device_ids", "find_unused_parameters"} and not is_called:
+            with job.attempt(codes.REMOVED_HOOK, hook):
+                job.edit.instead(hook)
+                job.note(
+                    "`configure_ddp` only chose whether DDP looks for unused parameters, and is removed. "
+                    'The Trainer\'s `strategy` says that now: "ddp" does not look, and is a little faster.',
+                    cls.node,
+                )
+
+
+@fixer(Phase.HOOKS, after=[drop_plain_wrappers])
+def call_own_grad_norm(job: Job) -> None:
+    """`track_grad_norm` logged what the module's `grad_norm` returned."""
+    for cls, hook in job.project.methods("grad_norm"):
+        if cls is not (group := definers(cls, hook.name))[0]:
+            continue
+        trainers = [each for each in trainers_of(job.project, cls) if each.may_set("track_grad_norm")]
+        orders = {each.value("track_grad_norm") for each in trainers} - {-1}
+        with job.attempt(codes.REMOVED_HOOK, hook):
+            if len(orders) > 1 or UNKNOWN in orders or any(onward_calls(x.methods[hook.name]) for x in group):
+                raise CannotRewrite(
+                    "`track_grad_norm` logged what this returns, and Lightning 2 never calls it. Rename it, and pass "
+                    "its result to self.log_dict in `on_before_optimizer_step`"
+                )
+            rename_method(job, group, hook.name, name := unused_member(group, "gradient_norms"))
+            for order in orders:
+                line = f"self.log_dict(self.{name}({quoted(order)}))"
+                extend_hook(job, cls, "on_before_optimizer_step", line, after=hook)
+
+
+@fixer(Phase.HOOKS, after=[call_own_grad_norm])
 def rewrite_rarer(job: Job) -> None:
     _rename(job, [name for name in OTHER_SUCCESSORS if name not in _SHARE_A_SUCCESSOR])
 

@@ -14,7 +14,15 @@ from compat.tools.analysis import Class, Function, Project, RawFinding
 from compat.tools.analysis.dicts import DictContent, dict_content, nested_keys, possible_content
 from compat.tools.analysis.facts.hooks import EPOCH_ENDS, STAGES, epoch_end_names, stage_hook, step_end_names
 from compat.tools.analysis.facts.inheritance import definers, uses_of_method
-from compat.tools.analysis.facts.metrics import STEP_LOGGER, calls_helper, log_calls, looked_up, monitors_in
+from compat.tools.analysis.facts.metrics import (
+    STEP_LOGGER,
+    calls_helper,
+    log_calls,
+    logs_made_by,
+    looked_up,
+    monitors_in,
+    returned_names,
+)
 from compat.tools.analysis.facts.returns import builds_result, final_returns, returns_loss
 from compat.tools.analysis.syntax import (
     CannotRewrite,
@@ -142,6 +150,8 @@ class _Hook(Rewriter):
     def rewrite(self, returns: list[ast.Return], is_switching: bool) -> None:
         if any(builds_result(self.project, each.value) for each in returns):
             return
+        if not is_switching and self._repeats_a_mean(returns):
+            return
         edits, at_run_time = len(self.edit.pending), RunTimeLogs(self.job, self.cls, self.hook, self.stage)
         at_run_time.require_same_meaning()
         obstacle = obstacle_to(self.job, partial(self._spell_out, returns))
@@ -156,6 +166,14 @@ class _Hook(Rewriter):
                 f"Other code reads the dict that `{self.hook.name}` returns, and the dict has to go. "
                 "Move the body to another method, and have that code call the method"
             )
+
+    def _repeats_a_mean(self, returns: list[ast.Return]) -> bool:
+        """In 1.0, callbacks preferred a returned value to a step's mean of that name, and the mean to a logged one."""
+        if not self.release.has_self_log or self.release.logs_by_hook or self.hook.name not in EPOCH_ENDS:
+            return False
+        logs = logs_made_by(self.project, self.cls, f"{self.stage}_step")
+        names = {name for each in returns if each.value for name in returned_names(self.project, each.value)}
+        return any(call.args and text_of(call.args[0]) in names for call in logs)
 
     def _spell_out(self, returns: list[ast.Return]) -> None:
         edits = len(self.edit.pending)

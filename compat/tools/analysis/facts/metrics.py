@@ -110,6 +110,9 @@ def returned_names(project: Project, value: ast.expr) -> set[str]:
 
 
 def _logged_at_run_time(project: Project, cls: Class) -> Iterator[str | None]:
+    if calls_in(cls.node, "logged"):  # the epoch end logs what went through the `log` of a `StepResult`
+        firsts = [call.args[0] for call in cls.nodes(ast.Call) if last_name(call) == "log" and call.args]
+        yield from (name for first in firsts for name in possible_texts(project, first))
     for call in (each for each in calls_helper(cls.node, STEP_LOGGER, EPOCH_LOGGER) if not each.keywords):
         yield from (None, *returned_names(project, call.args[-1]))
         if last_name(getattr(call.args[-1], "value", call.args[-1])) == "outputs":  # those of the steps
