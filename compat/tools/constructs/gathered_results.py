@@ -97,8 +97,8 @@ class _Gathering(Rewriter):
             map(self.project.is_returned, self.project.references(self.cls, function.name))
         )
         given = set(parameter_names(function)[:1]) if is_last else set()
-        for node in (*within(function, ast.Assign), *within(function, ast.For)):
-            source, target = (node.value, node.targets[0]) if isinstance(node, ast.Assign) else (node.iter, node.target)
+        bound = [(each.value, each.targets[0]) for each in within(function, ast.Assign)]
+        for source, target in (*bound, *((each.iter, each.target) for each in within(function, ast.For))):
             is_first = isinstance(source, ast.Subscript) and isinstance(literal(source.slice), int)
             source = source.value if isinstance(source, ast.Subscript) and is_first else source
             given |= {last_name(target)} if isinstance(source, ast.Name) and source.id in given else set()
