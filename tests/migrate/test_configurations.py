@@ -69,7 +69,7 @@ def test_names_in_strings():
     wanted = "'lightning.pytorch.callbacks.LearningRateMonitor'", 'getLogger("lightning.pytorch")'
     rewrites(program(script=script), *wanted, '["pytorch_lightning"]')
     leaves_todo(program(script='make("pytorch_lightning.Trainer")'), "LC301", "was not found")
-    leaves_todo(program(script='make(f"pytorch_lightning.callbacks.{name}")'), "LC402", "its successor")
+    leaves_todo(program(script='make(f"pytorch_lightning.callbacks.{name}")'), "LC402", "Write its path")
 
 
 def test_an_old_hydra_needs_our_patches():
@@ -130,8 +130,7 @@ def test_hydras_keywords_are_translated_with_its_configuration():
     assert "other = instantiate(config.model, weights_summary=None)" in after
 
 
-@pytest.mark.parametrize("entries", ["_partial_: true", "params: {gpus: 1}"])
-def test_a_configuration_that_hydra_does_not_turn_into_a_trainer_needs_a_person(entries, capsys):
-    config = f"trainer:\n  _target_: pytorch_lightning.Trainer\n  {entries}\n"
+def test_a_configuration_for_an_old_hydra_needs_a_person(capsys):
+    config = "trainer:\n  _target_: pytorch_lightning.Trainer\n  params: {gpus: 1}\n"
     assert migrate(config) == (1, config)
     assert "was not found" in capsys.readouterr().err

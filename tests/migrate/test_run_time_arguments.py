@@ -287,3 +287,36 @@ def test_a_step_limit_on_the_command_line_still_counts_batches(forks, tmp_path):
     before, after, _ = notes_of_both(forks, tmp_path, "1.5.10", text)
     assert after == before
     assert after[:-1] == [[batch, optimizer] for batch in range(3) for optimizer in range(2)]
+
+
+def test_a_trainer_that_a_function_builds_by_its_name_takes_the_old_arguments(forks, tmp_path):
+    script = """
+    import pydoc, yaml
+
+    def build(settings, **more):
+        return pydoc.locate(settings.pop("type"))(**settings, **more)
+
+    config = yaml.safe_load(open(os.path.join(os.path.dirname(__file__), "settings.yaml")))
+    trainer = build(config["trainer"], checkpoint_callback=ModelCheckpoint("out", monitor="val_loss"))
+    trainer.fit(model)
+    note(saved())
+    """
+    config = "trainer:\n  type: pytorch_lightning.Trainer\n  gpus: 0\n  max_epochs: 3\n  terminate_on_nan: true\n"
+    assert_same(forks, tmp_path, "1.0.8", toy("1.0.8", script), {"settings.yaml": config})
+    assert "type: lightning_helpers.ConfiguredTrainer" in (tmp_path / "new/settings.yaml").read_text()
+
+
+def test_a_partial_trainer_takes_the_old_arguments():
+    text = "import functools\nimport pytorch_lightning as pl\n\nbuild = functools.partial(pl.Trainer, gpus=0)\n"
+    trainer = migrated("0.9.0", text)["build"](row_log_interval=3, logger=False)
+    assert (trainer.log_every_n_steps, trainer.max_epochs) == (3, 1000)
+
+
+def test_all_gpus_under_dp_are_refused_only_if_they_are_several(monkeypatch):
+    text = "import pytorch_lightning as pl\n\n\ndef build():\n    return pl.Trainer(gpus=-1)\n"
+    choose = migrated("0.7.1", text)["device_arguments"]
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert choose(gpus=-1)["strategy"] == "auto"
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    with pytest.raises(ValueError, match="On 2 GPUs, dp"):
+        choose(gpus=-1)

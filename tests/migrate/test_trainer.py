@@ -107,7 +107,7 @@ def test_a_trainer_argument_that_cannot_be_kept_gets_a_todo(release, old, code, 
     ("script", "code", "about"),
     [
         ("pl.Trainer(callbacks=[pl.callbacks.EarlyStopping()])", "LC307", "never let it stop"),
-        ("make('pytorch_lightning.callbacks')", "LC402", "old package"),
+        ("make('pytorch_lightning.callbacks')", "LC402", "Write its path"),
     ],
 )
 def test_what_needs_a_person(script, code, about):
@@ -268,7 +268,7 @@ def test_the_comments_of_a_dict_and_of_merged_arguments_stay_where_they_belong()
 
 @pytest.mark.parametrize(
     ("default", "passed", "is_several"),
-    [("[0, 1]", "", True), ("1", "2", True), ("1", "0", False), ("count", "", True)],
+    [("[0, 1]", "", True), ("1", "2", True), ("1", "0", False), ("-1", "", False)],
 )
 def test_dp_needs_a_person_only_on_several_gpus(default, passed, is_several):
     script = f"def train(gpus={default}):\n    pl.Trainer(gpus=gpus, distributed_backend='dp')\ntrain({passed})"

@@ -9,6 +9,7 @@ from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.syntax import UNKNOWN, is_nothing, spreads
 from compat.tools.constructs import argparse_helpers, spread_arguments
 from compat.tools.editing.job import Job
+from compat.tools.emit.stand_in import STAND_IN_PARTS
 from compat.tools.registry import Phase, fixer
 
 _SWITCH, _CALLBACK = "stochastic_weight_avg", "StochasticWeightAveraging"
@@ -23,7 +24,7 @@ def rewrite(job: Job) -> None:
         may_hide_list = listed is None and spreads(trainer.call) and "flags" not in getattr(trainer.spread, "parts", ())
         if switch is None or not trainer.is_shown_on(_SWITCH) or may_hide_list:
             continue
-        if is_added and trainer.spread and "cli" in trainer.spread.parts:
+        if is_added and trainer.spread and not STAND_IN_PARTS.isdisjoint(trainer.spread.parts):
             continue
         with job.attempt(codes.TRAINER_ARGUMENT, switch):
             entry = f"{edit.lightning_name(f'callbacks.{_CALLBACK}', switch)}()"

@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 
 from compat.diagnostics import codes
-from compat.tools.analysis import OLD_PACKAGE, Class, Role
+from compat.tools.analysis import Class, Role
 from compat.tools.analysis.syntax import CannotRewrite, arguments_of, called_in
 from compat.tools.editing.job import Job
-from compat.tools.emit.cli_class import STAND_IN, cli_references
-from compat.tools.emit.spelling_out import added_keywords
+from compat.tools.emit.cli_class import cli_references
+from compat.tools.emit.spelling_out import add_stand_in
 from compat.tools.registry import Phase, fixer
 
 # The methods whose parameters or callers have changed since the releases without subcommands, and since any release.
@@ -23,7 +23,6 @@ _DRAWS = frozenset({"random_split", "randperm", "shuffle", "permutation", "rand"
 
 @fixer(Phase.SPELL_OUT)
 def rewrite(job: Job) -> None:
-    """Put a Trainer beside the CLI, for the other rules to read. The Trainer's own fixer takes it out again."""
     project, rule = job.project, codes.TRAINER_ARGUMENT
     references = [each for each in cli_references(project) if not job.is_ignored(rule, each)]
     if not references:
@@ -45,9 +44,7 @@ def rewrite(job: Job) -> None:
     with job.attempt(rule, references[0]):
         if not calls:
             raise CannotRewrite("Where this CLI is started cannot be told. Migrate it together with its script")
-        keywords = added_keywords(job, calls[0], {"cli": "True"}, "_settings_")
-        stand_in = f"from {OLD_PACKAGE} import Trainer as {STAND_IN}", f"{STAND_IN}({', '.join(keywords)})"
-        job.edit.after(project.statement_of(calls[0]), *stand_in)
+        add_stand_in(job, calls[0], "cli")
 
 
 def _review_overrides(job: Job, cls: Class) -> None:

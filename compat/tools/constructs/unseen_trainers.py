@@ -7,11 +7,15 @@ from typing import Any
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, scope_of
-from compat.tools.analysis.facts.names import old_names_in_text
+from compat.tools.analysis.facts.configs import has_parameters_of_old_hydra
+from compat.tools.analysis.facts.spreads import looks_like_builder
 from compat.tools.analysis.facts.trainers import trainers_in
-from compat.tools.analysis.syntax import CannotRewrite, is_set, last_name, uses_of
+from compat.tools.analysis.syntax import CannotRewrite, is_set, last_name, receiver_of, uses_of
+from compat.tools.constructs import spread_arguments
 from compat.tools.editing.job import Job
 from compat.tools.emit.flags import defaults_code
+from compat.tools.emit.spelling_out import add_stand_in
+from compat.tools.emit.stand_in import bound_trainers, named_trainers
 from compat.tools.registry import Phase, fixer
 
 _ONLY_LOOK = ("isinstance", "issubclass", "hasattr", "print", "cast")
@@ -54,29 +58,32 @@ def _is_only_listed(project: Project, node: ast.expr) -> bool:
     return is_listed or isinstance(parent, ast.Compare | ast.comprehension | ast.For)
 
 
+@fixer(Phase.SPELL_OUT, after=[spread_arguments.rewrite])
+def stand_in(job: Job) -> None:
+    """For a Trainer that `partial` builds, or a function that imports the class which a configuration names."""
+    project, rule = job.project, codes.TRAINER_ARGUMENT
+    is_hydras = any(each.spread and "config" in each.spread.parts for each in trainers_in(project))
+    named: list[Any] = [] if is_hydras else [each for each in named_trainers(project) if not job.is_ignored(rule, each)]
+    places = [*named, *bound_trainers(project)]
+    if not places:
+        return
+    builders = [call for call in project.nodes(ast.Call) if looks_like_builder(project, call)]
+    fits = [call for call in project.calls("fit", "test") if "trainer" in last_name(receiver_of(call)).lower()]
+    with job.attempt(rule, places[0]):
+        if not (builders or fits) or (named and has_parameters_of_old_hydra(project)):
+            raise CannotRewrite(
+                "The code that builds this Trainer was not found, so its old arguments and defaults cannot be kept. "
+                "Build it with hydra.utils.instantiate(config.trainer) or with Trainer(**settings)"
+            )
+        add_stand_in(job, [*builders, *fits][0], "named")
+
+
 @fixer(Phase.REVIEW)
 def review(job: Job) -> None:
     project, rule = job.project, codes.TRAINER_ARGUMENT
     for call in project.nodes(ast.Call):
         given = [*call.args, *(each.value for each in call.keywords if each.arg != "trainer_class")]
         for node in given if last_name(call) not in (*_ONLY_LOOK, *_LISTS_NAMES) else ():
-            if last_name(node) == "Trainer" and _is_constructor(project, node):
+            if last_name(node) == "Trainer" and _is_constructor(project, node) and node not in bound_trainers(project):
                 message = "The arguments that the Trainer gets through this call cannot be told. Call it directly"
                 job.todo(rule, node, message)
-    if not any(each.spread for each in trainers_in(project)):
-        places: list[Any] = [place for place, name in old_names_in_text(project) if name.endswith(".Trainer")]
-        for place in places:
-            if not _is_annotation(project, place):
-                job.todo(
-                    rule,
-                    place,
-                    "The code that builds this Trainer was not found, so its old arguments and defaults cannot be "
-                    "kept. Build it with hydra.utils.instantiate(config.trainer) or with Trainer(**settings)",
-                )
-
-
-def _is_annotation(project: Project, place: Any) -> bool:
-    if not isinstance(place, ast.AST):
-        return False
-    line = [place, *project.ancestors(place)]
-    return any(getattr(each, field, None) in line for each in line for field in ("annotation", "returns"))

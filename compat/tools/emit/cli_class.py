@@ -12,7 +12,6 @@ from compat.tools.analysis.syntax import quoted
 from compat.tools.editing.job import Job
 from compat.tools.emit.templates import bracketed, rendered, table_code
 
-STAND_IN = "_Trainer_"  # the name under which the rules see the Trainer that the CLI builds
 # The parser needs these types to build the objects that a configuration describes.
 _TYPES = {
     "logger": "Union[pl.loggers.Logger, list[pl.loggers.Logger], bool, None]",
@@ -137,9 +136,6 @@ def replace_cli(job: Job, code: str) -> None:
     for node in references:
         job.edit.replace(node, job.edit.helper(CLI_CLASS, code, node, frees=["LightningCLI"]))
     for statement in project.nodes(ast.ImportFrom):
-        if [alias.asname for alias in statement.names] == [STAND_IN]:
-            job.edit.instead(statement)
-            continue
         names = project.nodes(ast.Name, project.source_of(statement)) if "cli" in (statement.module or "") else []
         uses = [each for each in names if each.id == "LightningCLI"]
         kept = [ast.unparse(alias) for alias in statement.names if ast.unparse(alias) != "LightningCLI"]

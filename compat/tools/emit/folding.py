@@ -16,6 +16,7 @@ from compat.tools.editing.job import Job
 from compat.tools.emit.cli_class import cli_code, replace_cli
 from compat.tools.emit.default_monitors import default_checkpoint
 from compat.tools.emit.refusals import require_off
+from compat.tools.emit.stand_in import STAND_IN_PARTS, remove_stand_in, use_own_class
 from compat.tools.emit.strategies import require_known_strategy
 from compat.tools.emit.templates import call_code
 from compat.tools.emit.translator import accepted_names, refused_settings, translator_code
@@ -41,8 +42,12 @@ def fold(job: Job, trainers: Sequence[Trainer]) -> None:
     for trainer in trainers:
         _review(job, trainer)
         assert trainer.spread is not None
-        if "cli" in trainer.spread.parts:
-            _fold_into_cli(job, trainer, code)
+        if not STAND_IN_PARTS.isdisjoint(trainer.spread.parts):
+            _fold_stand_in(job, trainer)
+            if "cli" in trainer.spread.parts:
+                replace_cli(job, cli_code(job.release, code, accepted_names(job.project, [trainer])))
+            else:
+                use_own_class(job, code, by_name=not any(x.spread and "config" in x.spread.parts for x in trainers))
         else:
             _fold(job, trainer, job.edit.helper(TRANSLATOR, code, trainer.call))
     if refused := refused_settings(job.project, trainers):
@@ -132,14 +137,12 @@ def _switched_off(job: Job, trainer: Trainer) -> dict[ast.expr, list[str]]:
     }
 
 
-def _fold_into_cli(job: Job, trainer: Trainer, translator: str) -> None:
-    """The stand-in for the Trainer that a `LightningCLI` builds is a statement of its own."""
-    job.edit.instead(job.project.statement_of(trainer.call))
+def _fold_stand_in(job: Job, trainer: Trainer) -> None:
+    remove_stand_in(job, trainer.call)
     with job.attempt(codes.TRAINER_ARGUMENT, trainer.call):
         added = trainer.spread.values if trainer.spread else {}
         for name in (*_rewritten(job, trainer), *sorted(trainer.arguments.keys() ^ added.keys())):
             raise CannotRewrite(
-                f"`{RENAMED.get(name, name)}` has to change for Lightning 2, and this CLI reads it from its command "
-                "line or its configuration. Remove it there, or port it after --force-switch"
+                f"`{RENAMED.get(name, name)}` has to change for Lightning 2, and this Trainer gets it from a command "
+                "line or a configuration. Remove it there, or port it after --force-switch"
             )
-    replace_cli(job, cli_code(job.release, translator, accepted_names(job.project, [trainer])))

@@ -17,6 +17,7 @@ from compat.tools.analysis.facts.spreads import all_entries, marker_code, mentio
 from compat.tools.analysis.facts.trainers import RENAMED, Trainer
 from compat.tools.analysis.syntax import CannotRewrite, last_name, literal, quoted, within
 from compat.tools.editing.job import Job
+from compat.tools.emit.stand_in import STAND_IN, STAND_IN_PARTS
 from compat.tools.emit.translator import NEW_DEFAULTS
 
 # A user may give these, even if the project never does, so the rules have to allow for them.
@@ -41,30 +42,39 @@ _ORDINARY_WORDS = ("experiment", "cluster", "logger", "callbacks", "profiler", "
 
 def spell_out(job: Job, call: ast.Call, parts: dict[str, str], holder: str = "", has_attributes: bool = False) -> None:
     """`parts` go into the marker. `holder` is the code of what holds the settings, besides the call's own `**`."""
-    job.edit.arguments(call, {}, added_keywords(job, call, parts, holder, has_attributes))
+    job.edit.arguments(call, {}, _added_keywords(job, call, parts, holder, has_attributes))
 
 
-def added_keywords(
+def add_stand_in(job: Job, call: ast.Call, part: str) -> None:
+    """Put a Trainer after `call`, which builds one out of sight, for the other rules to read. Folding takes it out."""
+    keywords = _added_keywords(job, call, {part: "True"}, "_settings_")
+    lines = f"from {OLD_PACKAGE} import Trainer as {STAND_IN}", f"{STAND_IN}({', '.join(keywords)})"
+    job.edit.after(job.project.statement_of(call), *lines)
+
+
+def _added_keywords(
     job: Job, call: ast.Call, parts: dict[str, str], holder: str = "", has_attributes: bool = False
 ) -> list[str]:
     project, signature = job.project, job.release.signatures["Trainer"]
     if job.is_ignored(codes.TRAINER_ARGUMENT, call):
         raise CannotRewrite("This cannot be rewritten while LC301 is ignored. Ignore both rules here, or neither")
-    dicts = [] if "cli" in parts else [each.value for each in call.keywords if each.arg is None]
-    written = set() if "cli" in parts else {RENAMED.get(x.arg, x.arg) for x in call.keywords if x.arg}
+    is_stand_in = not STAND_IN_PARTS.isdisjoint(parts)
+    dicts = [] if is_stand_in else [each.value for each in call.keywords if each.arg is None]
+    written = set() if is_stand_in else {RENAMED.get(x.arg, x.arg) for x in call.keywords if x.arg}
     entries = None if parts else _entries_of(job, dicts)
     if entries is not None:
         values = {name: [x for each in some for x in known_values(project, each)] for name, some in entries.items()}
     else:
         values = _open_values(job, call)
     sure = set().union(*(sure_keys(project, each) for each in dicts))
+    sure |= {each.arg for each in call.keywords if each.arg and "named" in parts}
     values = {
         name: some
         for name, some in values.items()
         if name in signature.defaults
         and RENAMED.get(name, name) not in written
         and (name in sure or name not in _WITH_DEFAULT_CALLBACK)
-        and not ("cli" in parts and name == "resume_from_checkpoint")  # no code could read it there
+        and not (is_stand_in and name == "resume_from_checkpoint")  # no code could read it there
     }
     if entries is not None and values.keys() == entries.keys() and _is_read_alike(job, entries, sure):
         parts = {"is_read_alike": "True"}

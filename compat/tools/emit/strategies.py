@@ -46,6 +46,13 @@ def require_known_strategy(job: Job, trainer: Trainer) -> None:
             f"On several GPUs, this Trainer split each batch among them (DataParallel), and Lightning 2 has no {name}. "
             'Use one GPU, or pass the backend "ddp" and divide the batch size, since DDP gives each GPU a whole batch'
         )
+    count = trainer.device_count
+    if trainer.may_split_batches and (count is UNKNOWN or count > 1):
+        job.note(
+            "On several GPUs, this Trainer split each batch among them (DataParallel), which Lightning 2 cannot. "
+            "It now raises an error there. On one GPU or on the CPU it trains as before.",
+            trainer.call,
+        )
     for name in sorted(backends):
         if name.startswith(_GONE) or (name.startswith("deepspeed") and name not in trainer.known_values("strategy")):
             raise CannotRewrite(
@@ -118,7 +125,7 @@ def strategy_arguments(job: Job, trainer: Trainer) -> list[str]:
         return others
     # All GPUs may be one. That trained in the script's own process, and with the loaders' own samplers.
     may_be_single = count == math.inf and not trainer.may_set("num_nodes")
-    if trainer.may_set("num_nodes") and count <= 1:
+    if default == "dp" or (trainer.may_set("num_nodes") and count <= 1):
         raise NeedsTranslator
     return [f"strategy={quoted(_NAMES[default])}{_if_several(job, trainer) if may_be_single else ''}", *others]
 

@@ -27,6 +27,7 @@ from compat.tools.analysis import (
 from compat.tools.analysis.classes import lightning_class
 from compat.tools.analysis.dicts import KnownEntry, keyword_entries, possible_entries
 from compat.tools.analysis.facts.configs import configured_arguments
+from compat.tools.analysis.facts.spreads import TRAINER_CLASS
 from compat.tools.analysis.kinds import is_lightnings
 from compat.tools.analysis.syntax import last_name, spreads
 
@@ -100,7 +101,8 @@ def _constructions(project: Project) -> dict[str, list[Construction]]:
     found = defaultdict(list)
     for call in dict.fromkeys([*project.calls(*_INDIRECT), *project.calls_where(role_of)]):
         kind, positional, holders = _called_class(project, call)
-        if kind is None or role_of(kind) is None:
+        takes_old_arguments = isinstance(kind, Class) and any(each.name == TRAINER_CLASS for each in holders)
+        if kind is None or role_of(kind) is None or takes_old_arguments:
             continue
         named = {entry.key: entry for entry in possible_entries(project, keyword_entries(call))}
         is_whole = not spreads(call)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from compat.tools.analysis import NEW_PACKAGE, Project, Source, lightning_path
 from compat.tools.analysis.facts.flags import key_of
-from compat.tools.analysis.facts.spreads import CLI_CLASS, DEVICE_TRANSLATOR, TRANSLATOR, all_entries
+from compat.tools.analysis.facts.spreads import CLI_CLASS, DEVICE_TRANSLATOR, TRAINER_CLASS, TRANSLATOR, all_entries
 from compat.tools.analysis.syntax import arguments_of, last_name, text_of, words_in
 from compat.tools.analysis.yaml_files import Item, Section
 
@@ -63,6 +63,12 @@ def hydra_trainers(project: Project) -> list[ast.Call]:
     return [call for call in calls if builds_trainer(call)]
 
 
+def has_parameters_of_old_hydra(project: Project) -> bool:
+    """A Trainer's arguments are below `params`, which today's Hydra would pass on as one argument."""
+    is_hydras = any(project.dotted(call.func).startswith("hydra.") for call in project.calls("instantiate", "call"))
+    return is_hydras and any(item.key == "params" for _, section in trainer_targets(project) for item in section.items)
+
+
 def _builds_another_thing(item: Item) -> bool:
     is_partial = item.key == "_partial_" and (item.value or "").lower() == "true"
     is_of_old_hydra = item.key in ("params", "target", "cls", "class")  # today's would pass these on as arguments
@@ -89,8 +95,10 @@ def _reaches_trainer_as_it_is(project: Project) -> bool:
         and all_entries(project, each) is None
     ]
     is_built_elsewhere = bool(trainer_targets(project)) and not any(TRANSLATOR in words_in(each) for each in spread)
-    has_cli = any(CLI_CLASS in source.text for source in project.sources)
-    return bool(untranslated or is_built_elsewhere or project.lightning_calls("LightningCLI")) or not (calls or has_cli)
+    has_class = any(name in source.text for source in project.sources for name in (CLI_CLASS, TRAINER_CLASS))
+    return bool(untranslated or is_built_elsewhere or project.lightning_calls("LightningCLI")) or not (
+        calls or has_class
+    )
 
 
 @lru_cache(maxsize=1)

@@ -14,13 +14,14 @@ from typing import Any, NamedTuple
 
 from compat.tools.analysis import Class, Function, Project, Scope, parameters, scope_of
 from compat.tools.analysis.dicts import possible_content, written_entries
-from compat.tools.analysis.facts.flags import flag_values, known_values, own_flags
+from compat.tools.analysis.facts.flags import flag_values, key_of, known_values, own_flags
 from compat.tools.analysis.side_files import values_beside
 from compat.tools.analysis.syntax import UNKNOWN, is_name, is_set, last_name, literal, text_of, uses_of, words_in
 
 MARKER = "_spelled_out_"
 # The helpers that turn old arguments into Lightning 2's as the program runs.
 TRANSLATOR, DEVICE_TRANSLATOR, CLI_CLASS = "trainer_arguments", "device_arguments", "OldStyleCLI"
+TRAINER_CLASS = "ConfiguredTrainer"  # the Trainer that takes the old arguments, for code that is given a class
 REFUSALS = "UNSUPPORTED_SETTINGS"
 _CARRIERS = ("dict", "Namespace", "SimpleNamespace", "partial", "instantiate", "create", "AttributeDict", "EasyDict")
 
@@ -125,7 +126,17 @@ def _passes_on(project: Project, call: ast.Call, name: str) -> bool:
         )
     if isinstance(called, Class):
         return called.role is None
-    return called is None or last_name(call) in _CARRIERS
+    return called is None or last_name(call) in _CARRIERS or looks_like_builder(project, call)
+
+
+def looks_like_builder(project: Project, call: ast.Call) -> bool:
+    """As in `trainer = build(config.trainer, logger=logger)`, and `partial(Trainer, gpus=1)`."""
+    first = call.args[0] if call.args else None
+    if first is None or isinstance(first, ast.Call):
+        return False
+    is_configuration = (key_of(first) or "").lower() == "trainer" and last_name(getattr(first, "value", None)) != "self"
+    targets = getattr(project.parent(call), "targets", ()) if is_configuration else ()
+    return any("trainer" in last_name(each).lower() for each in targets) or project.lightning_name(first) == "Trainer"
 
 
 def sure_keys(project: Project, node: ast.expr) -> set[str]:

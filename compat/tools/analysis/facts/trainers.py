@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -206,9 +207,13 @@ class Trainer:
     @property
     def shows_several_devices(self) -> bool:
         """Somewhere the project asks for more than one."""
-        values = [value for name in ("gpus", "devices", "num_processes") for value in self.known_values(name)]
+        values = self._known_devices
         is_counted = any(calls_in(each, "device_count") for each in self.written_values("gpus", "devices"))
         return is_counted or any(each is not UNKNOWN and (each == "auto" or self.counted(each) > 1) for each in values)
+
+    @property
+    def _known_devices(self) -> list[Any]:
+        return [value for name in ("gpus", "devices", "num_processes") for value in self.known_values(name)]
 
     def written_values(self, *settings: str) -> list[ast.expr]:
         return [each for given in map(self.given, settings) if given for each in self.project.values_of(given)]
@@ -223,11 +228,13 @@ class Trainer:
 
     @property
     def splits_batches(self) -> bool:
-        """It uses `dp` or `ddp2` on several GPUs. Where the project shows only one, the new code refuses more."""
-        counts = self.known_values("gpus")
-        is_named = any("dp" in self.known_values(name) for name in BACKEND_SETTINGS)
-        is_untold = is_named and bool(counts) and all(each is UNKNOWN for each in counts)
-        return (self.shows_several_devices or is_untold) and not self.known_backends.isdisjoint(("dp", "ddp2"))
+        """The project names several GPUs for `dp` or `ddp2`. "All GPUs" may be one, and the new code refuses more."""
+        counts = [self.counted(each) for each in self._known_devices if each is not UNKNOWN and each != "auto"]
+        return any(1 < each < math.inf for each in counts) and self.may_split_batches
+
+    @property
+    def may_split_batches(self) -> bool:
+        return not self.known_backends.isdisjoint(("dp", "ddp2"))
 
     def counted(self, value: Any) -> float:
         """How many devices a value of `gpus` or `devices` stands for."""

@@ -53,7 +53,7 @@ def unsupported(project: Project) -> dict[str, str]:
             f"Lightning {release.version} logged a root of each norm, after the gradients were zeroed. "
             "Remove this, and after the switch log grad_norm(self, 2) in on_before_optimizer_step"
         )
-    if training_loader_counts_calls(project):
+    if release.reloads_training == "after_hooks" and training_loader_counts_calls(project):  # it loaded ahead too
         reasons["reload_dataloaders_every_epoch"] = (
             "`train_dataloader` counts its calls, and Lightning 2 makes one call fewer. Use current_epoch there"
         )
