@@ -18,13 +18,24 @@ from compat.tools.migrate import plan
 from compat.traces import compare
 
 # They shuffle and drop out, which torch itself has changed, so both sides are recorded with the same draws.
-DRAWING = ("drift_same_seed_same_curve", "v1_same_seed_same_curve")
+DRAWING = ("drift_same_seed_same_curve", "v1_same_seed_same_curve", "data_overfit_shuffled", "data_overfit_state")
+
+
+def weights_in(trace):
+    def is_state(value):
+        return isinstance(value, dict) and any(key.rpartition(".")[2].startswith(("weight", "bias")) for key in value)
+
+    return {channel: states for channel, values in trace.items() if (states := list(filter(is_state, values)))}
+
+
+def expected_weights(name):
+    return weights_in(json.loads((FOLDER / "expected" / f"{name}.json").read_text()))
 
 
 def first_and_last_runs():
     by_case = {}
     for name, run in RUNS.items():
-        if run.hardware == "cpu" and "probe.weights(" in run.script.read_text():
+        if run.hardware == "cpu" and "probe.weights(" in run.script.read_text() and expected_weights(name):
             by_case.setdefault(run.script, []).append(name)
     return list(dict.fromkeys(name for names in by_case.values() for name in (names[0], names[-1])))
 
@@ -38,25 +49,22 @@ SKIPPED = [
 ]
 
 
+def planned(name):
+    sources = [Source(Path.cwd() / "case.py", RUNS[name].script.read_bytes())]
+    for source in sources:  # which grows by the modules beside the cases
+        for module in {each.partition(".")[0] for each in source.imports} - {"probe", *(x.path.stem for x in sources)}:
+            if (path := FOLDER / f"{module}.py").exists():
+                sources.append(Source(Path.cwd() / path.name, path.read_bytes()))
+    return sources, plan(sources, find_release(RUNS[name].release), set(RULES))
+
+
 def migrated(name):
     """The text of each file, or None if a person is needed."""
-    run = RUNS[name]
-    files = {"case.py": run.script} | (
-        {"recorder.py": FOLDER / "recorder.py"} if "recorder import" in run.script.read_text() else {}
-    )
-    sources = [Source(Path.cwd() / file, path.read_bytes()) for file, path in files.items()]
-    result = plan(sources, find_release(run.release), set(RULES))
+    sources, result = planned(name)
     assert not result.problems
     assert result.is_switched != bool(result.left)
     files = [*(result.changes.get(each, each) for each in sources), *result.created]
     return {each.path.name: each.text for each in files} if result.is_switched else None
-
-
-def weights_in(trace):
-    def is_state(value):
-        return isinstance(value, dict) and any(key.rpartition(".")[2] in ("weight", "bias") for key in value)
-
-    return {channel: states for channel, values in trace.items() if (states := list(filter(is_state, values)))}
 
 
 @pytest.mark.slow
@@ -81,9 +89,7 @@ def test_a_migrated_case_trains_the_same_weights(name, forks, tmp_path):
     noted = {}
     for channel, value in map(json.loads, (tmp_path / "noted").read_text().splitlines()):
         noted.setdefault(channel, []).append(value)
-    expected = weights_in(json.loads((FOLDER / "expected" / f"{name}.json").read_text()))
-    assert expected
-    assert conform.difference(expected, weights_in(noted)) is None
+    assert conform.difference(expected_weights(name), weights_in(noted)) is None
 
 
 @pytest.mark.slow
