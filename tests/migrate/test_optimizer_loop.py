@@ -63,6 +63,19 @@ def test_a_resumed_fit_goes_on_as_it_did(release, clipping):
     assert difference(script(methods, lines.replace("0.3", clipping)), release) == ""
 
 
+@pytest.mark.parametrize("release", ["1.3.8", "1.4.9"])
+def test_a_resumed_plateau_has_seen_the_epochs_that_it_had(release):
+    plateau = 'dict(scheduler=lr_scheduler.ReduceLROnPlateau(each, patience=0, threshold=0.9), monitor="val_loss")'
+    lines = """
+        saver = pl.callbacks.ModelCheckpoint("saved", save_top_k=-1)
+        pl.Trainer(max_epochs=2, callbacks=[saver]).fit(model)
+        model = Model()
+        pl.Trainer(max_epochs=4, resume_from_checkpoint=saver.best_model_path).fit(model)
+    """
+    methods = GAN.replace("lr_scheduler.StepLR(each, 1, 0.5)", plateau) + VALIDATES
+    assert difference(script(methods, lines), release) == ""
+
+
 def test_a_trainer_keeps_its_settings_and_callbacks_for_the_next_module():
     lines = """
         trainer = pl.Trainer(max_epochs=1, gradient_clip_val=0.3, accumulate_grad_batches=2)

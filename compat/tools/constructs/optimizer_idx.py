@@ -91,7 +91,7 @@ def _loop_over_optimizers(job: Job, cls: Class, step: Function) -> None:
     edit.rename(STEP, step)
     edit.add_method(cls, block(f"def training_step(self, {batch}, {batch_idx})", *body), step)
     if by_epoch:
-        is_last = not job.release.schedulers_step_in_batch or "callback_metrics" in "".join(by_epoch)
+        is_last = not job.release.schedulers_step_in_batch
         extend_hook(job, cls, "on_train_epoch_end", "\n".join(by_epoch), last=is_last, after=step)
 
     constructor = cls.methods.get("__init__")

@@ -30,7 +30,10 @@ class OptimizerLoopEvents(pl.Callback):
         if SCHEDULERS:
             self._schedulers: list[LRSchedulerConfig] = []
             self._ended_epoch: int | None = None  # an epoch whose schedulers have still to step
-            self._earlier_metrics: dict[str, Any] = {}
+            if FOLLOWS_SANITY_CHECK:
+                self._earlier_metrics: dict[str, Any] = {}
+            if SAVES_STEPPED_SCHEDULERS:
+                self._saved_epoch: int | None = None
         if LISTED_NEED_VALIDATION:
             self._are_in_dicts = False
         if MANUAL and not COUNTS_EACH_OPTIMIZER:
@@ -44,7 +47,7 @@ class OptimizerLoopEvents(pl.Callback):
         if ACCUMULATION_SCHEDULE:
             for each in trainer.callbacks:  # type: ignore[attr-defined]
                 if isinstance(each, pl.callbacks.GradientAccumulationScheduler):
-                    vars(each)["on_train_start"] = self.on_train_start  # its own only refuses manual optimization
+                    vars(each)["on_train_start"] = super().on_train_start  # its own only refuses manual optimization
         if SCHEDULERS or FREQUENCIES:
             configure = pl_module.configure_optimizers
 
@@ -112,11 +115,12 @@ class OptimizerLoopEvents(pl.Callback):
             """They follow the epoch's validation and all of its hooks."""
             epoch, self._ended_epoch = self._ended_epoch, None
             if epoch is not None:
-                metrics = {**self._earlier_metrics, **trainer.callback_metrics}
                 if SCHEDULERS_STEP_IN_BATCH:
-                    module.step_schedulers("epoch", epoch, metrics, on_plateau=True)
-                else:
-                    module.step_schedulers("epoch", epoch, metrics)
+                    module.step_schedulers("epoch", epoch, on_plateau=True)
+                if FOLLOWS_SANITY_CHECK and not SCHEDULERS_STEP_IN_BATCH:
+                    module.step_schedulers("epoch", epoch, {**self._earlier_metrics, **trainer.callback_metrics})
+                if not (FOLLOWS_SANITY_CHECK or SCHEDULERS_STEP_IN_BATCH):
+                    module.step_schedulers("epoch", epoch)
 
         if FOLLOWS_SANITY_CHECK:
 
@@ -126,10 +130,14 @@ class OptimizerLoopEvents(pl.Callback):
         if SAVES_STEPPED_SCHEDULERS:
 
             def on_save_checkpoint(self, trainer: pl.Trainer, pl_module: Any, checkpoint: dict[str, Any]) -> None:
-                checkpoint["due_schedulers"] = self._ended_epoch, dict(trainer.callback_metrics)
+                checkpoint["epoch_of_due_schedulers"] = self._ended_epoch
 
             def on_load_checkpoint(self, trainer: pl.Trainer, pl_module: Any, checkpoint: dict[str, Any]) -> None:
-                self._ended_epoch, self._earlier_metrics = checkpoint.get("due_schedulers", (None, {}))
+                self._saved_epoch = checkpoint.get("epoch_of_due_schedulers")
+
+            def on_train_start(self, trainer: pl.Trainer, pl_module: Any) -> None:
+                if self._saved_epoch is not None:  # the old checkpoints held schedulers that had stepped
+                    pl_module.step_schedulers("epoch", self._saved_epoch, on_plateau=False)
 
     if MANUAL and not COUNTS_EACH_OPTIMIZER:
 
@@ -165,4 +173,4 @@ class OptimizerLoopEvents(pl.Callback):
                 if is_due:
                     self._ended_epoch = trainer.current_epoch
                     if SCHEDULERS_STEP_IN_BATCH:
-                        pl_module.step_schedulers("epoch", trainer.current_epoch, {}, on_plateau=False)
+                        pl_module.step_schedulers("epoch", trainer.current_epoch, on_plateau=False)

@@ -65,11 +65,8 @@ def turns_can_be_written_out(project: Project, cls: Class) -> bool:
 
 
 def _schedulers_can_be_written_out(project: Project, cls: Class) -> bool:
-    return not may_have_schedulers(project, cls) or (
-        bool(scheduler_plan(project, cls))
-        and not may_skip_schedulers(project, cls)
-        and not _follows_sanity_check(project, cls)
-    )
+    is_plain = bool(scheduler_plan(project, cls)) and not may_skip_schedulers(project, cls)
+    return is_plain or not may_have_schedulers(project, cls)
 
 
 def _shows_its_loss(project: Project, step: Function) -> bool:

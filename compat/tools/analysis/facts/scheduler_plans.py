@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from compat.tools.analysis import Class, Project
 from compat.tools.analysis.facts.optimizers import PLATEAU, Scheduler, returned_optimizers
-from compat.tools.analysis.syntax import quoted, text_of
 
 
 class SchedulerCall(NamedTuple):
@@ -26,15 +25,10 @@ def scheduler_plan(project: Project, cls: Class) -> tuple[SchedulerCall, ...] | 
 
 
 def _call_of(project: Project, scheduler: Scheduler) -> SchedulerCall | None:
-    release = project.release
-    interval, monitor = scheduler.option("interval", "epoch"), scheduler.option("monitor", release.plateau_monitor)
-    monitor = text_of(scheduler.monitor_beside) or monitor if release.plateau_monitor is None else monitor
-    is_plateau = scheduler.kinds == {PLATEAU} and interval == "epoch" and isinstance(monitor, str)
-    may_be_dict = "" in scheduler.kinds and scheduler.options is None
-    may_be_plateau = PLATEAU in scheduler.kinds or ("" in scheduler.kinds and bool(project.calls(PLATEAU)))
-    is_plain = scheduler.option("frequency", 1) == 1 and scheduler.option("strict", True) is True and not may_be_dict
-    if interval not in ("step", "epoch") or may_be_plateau != is_plateau or not is_plain:
+    """None for a plateau too, since that followed an epoch's checkpoint, and no hook of a module does."""
+    interval, is_unread = scheduler.option("interval", "epoch"), "" in scheduler.kinds
+    may_be_plateau = PLATEAU in scheduler.kinds or (is_unread and bool(project.calls(PLATEAU)))
+    may_be_dict = is_unread and scheduler.options is None
+    if interval not in ("step", "epoch") or may_be_plateau or may_be_dict or scheduler.option("frequency", 1) != 1:
         return None
-    if is_plateau:
-        return SchedulerCall(interval, f"step(self.trainer.callback_metrics[{quoted(monitor)}])")
-    return SchedulerCall(interval, "step(self.current_epoch)" if release.schedulers_get_epoch else "step()")
+    return SchedulerCall(interval, "step(self.current_epoch)" if project.release.schedulers_get_epoch else "step()")
