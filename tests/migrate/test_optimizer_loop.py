@@ -273,3 +273,15 @@ def test_flags_that_the_project_never_mentions_keep_their_meaning(flags, monkeyp
     """
     monkeypatch.setenv("FLAGS", flags)
     assert difference(script(GAN, lines), "1.5.10") == ""
+
+
+@pytest.mark.parametrize("release", ["0.8.5", "1.0.8", "1.5.10"])
+def test_loaders_that_are_built_for_each_epoch_see_the_counters_that_they_saw(release):
+    methods = (
+        ONE
+        + "\ndef build(self):\n    SEEN.append((self.current_epoch, self.trainer.global_step))\n    return rows(2)\n"
+    )
+    text = script(methods, "pl.Trainer(max_epochs=3, reload_dataloaders_every_epoch=True).fit(model)")
+    text = text.replace("return rows(5)", "return self.build()")
+    before, after = outcome(text, release)[1], outcome(migrate(text, release)[1])[1]
+    assert before[-2:] == after[-2:]  # the releases differ in how often they asked ahead of the first epoch

@@ -144,7 +144,11 @@ def _keep_epoch(job: Job, node: ast.Attribute, role: Role, moments: frozenset[st
     is_handed_on = moments == {CALLBACK} and project.class_of(node) is not None
     is_ahead = any(scope_of(fit) is scope_of(node) for fit in fits) and all(node.lineno < fit.lineno for fit in fits)
     differs = may_follow_fit and not (release.counts_finished_epochs or is_handed_on or is_ahead)
-    if differs or release.first_epoch:
+    # The training loader was asked for again before the epoch's number was set, so it saw that of the last epoch.
+    lags = "train_dataloader" in moments and release.reloads_training == "before_epoch_is_set"
+    if "train_dataloader" in moments and not lags:
+        differs = False  # between two epochs, the helper would take the fit to be over
+    if differs or lags or release.first_epoch:
         _call_helper(job, node, "old_current_epoch")
 
 

@@ -14,6 +14,7 @@ from compat.tools.analysis.syntax import is_set, last_name
 
 SCRIPT, CALLBACK = "the script", "a function that is handed on"  # the moments that are no hooks
 _REPORTS = ("add_", "log", "print", "info", "debug", "save", "format", "plot", "write")
+_LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader", "predict_dataloader")
 _STEPS = frozenset({"training_step", "validation_step", "test_step", "predict_step"})
 
 
@@ -36,7 +37,7 @@ def counter_reads(project: Project, name: str) -> list[tuple[ast.Attribute, Role
 def moments_of(project: Project, node: ast.AST) -> frozenset[str]:
     """The hooks from which it may be reached, by the names of what is called, and SCRIPT or CALLBACK."""
     hooks = {*project.release.module_hooks, *project.release.callback_hooks, *lightning2.HOOKS["LightningModule"]}
-    hooks |= {*lightning2.HOOKS["Callback"], *_STEPS, "configure_optimizers"}
+    hooks |= {*lightning2.HOOKS["Callback"], *_STEPS, *_LOADERS, "configure_optimizers"}
     moments, seen, waiting = set[str](), set[ast.AST](), [node]
     for place in waiting:  # which grows
         scope = scope_of(place)
