@@ -28,6 +28,7 @@ class Phase(IntEnum):
     MAIN = auto()  # whatever has no other need. The Trainer still has its old arguments
     TRAINER = auto()
     IMPORTS = auto()
+    TIDY = auto()  # what the rewrites have made needless goes
 
 
 FINDERS: list[Finder] = []

@@ -195,3 +195,9 @@ def test_any_edits_of_the_text_do_what_the_same_edits_of_the_tree_do(data, newli
     result = edit.finish()[source]
     assert ast.dump(result.tree) == ast.dump(expected)
     assert result.text.count("\n") == result.text.count(newline)
+
+
+def test_a_call_is_broken_up_for_an_argument_of_several_lines():
+    file = Edited("f(a, old=1)")
+    file.edit.arguments(file.call("f"), {file.argument("old"): ["new=[\n    1,\n]"]})
+    file.gives("f(\n    a,\n    new=[\n        1,\n    ],\n)")

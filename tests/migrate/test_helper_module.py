@@ -66,6 +66,11 @@ LAYOUTS = {
         ["net/lightning_helpers.py"],
         ["train.py"],
     ),
+    "reached through a relative import": (
+        {"train.py": f"import net\n{CALL}", "net/__init__.py": "from .deep import a\n", "net/deep/a.py": CALL},
+        ["net/lightning_helpers.py"],
+        ["train.py"],
+    ),
     "scripts in a folder": (
         {"setup.py": "", "tools/train.py": f"import model\n{CALL}", "tools/model.py": CALL},
         ["tools/lightning_helpers.py"],

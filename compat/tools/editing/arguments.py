@@ -63,7 +63,7 @@ def with_arguments(
     last = carried + _above(gaps[-1])
     if not (items or any(last)):
         return inside.replacing(start, "()")
-    if not breaks and not any([*last, *(item.beside for item in items)]):
+    if not breaks and not any([*last, *(item.beside or "\n" in (item.new or "") for item in items)]):
         flat = inside.replacing(start, "(") + ", ".join(_code(inside, item, indent) for item in items) + ")"
         column = start - text.line_around(start)[0]
         if max(map(len, LINE_END.split(" " * column + without_marks(flat)))) <= _LINE_LENGTH:

@@ -56,6 +56,10 @@ def line_in(target: Source, source: Source, line: int) -> int:
     return line
 
 
+def first_version(source: Source) -> Source:
+    return _versions(source)[-1]
+
+
 def _versions(source: Source) -> list[Source]:
     """The latest first."""
     way = [source]

@@ -26,14 +26,24 @@ class ImportPaths:
         self._is_installed = any(os.path.exists(self._top / name) for name in ("setup.py", "pyproject.toml"))
         self._sources = {absolute(source.path): source for source in project.sources}
         modules = Modules(project.sources)
-        self._imported: dict[Source, list[Path]] = {source: [] for source in project.sources}
-        self._reached: dict[Source | None, list[Path]] = {}  # the top-level names through which others import it
+        # For each file, the top-level modules and packages that can be imported whenever it runs.
+        self._packages: dict[Source, dict[Path, None]] = {source: {} for source in project.sources}
+        importers = []
         for source in project.sources:
-            starts = (modules.start_of(each, source) for each in _top_imports(source) if not each.level)
-            for package, parts in filter(None, starts):
-                self._imported[source].append(package)
-                for length in range(len(parts) + 1):
-                    self._reached.setdefault(modules.source_of(package.joinpath(*parts[:length])), []).append(package)
+            for each in _top_imports(source):
+                if start := modules.start_of(each, source):
+                    self._packages[source] |= {} if each.level else {start[0]: None}
+                    named = (modules.source_of(start[0].joinpath(*start[1][:n])) for n in range(len(start[1]) + 1))
+                    importers += [(source, other) for other in named if other and other in self._packages]
+        is_growing = True
+        while is_growing:  # a file can import the package through which it was imported, unless it also runs alone
+            is_growing = False
+            for importer, imported in importers:
+                path, known = absolute(imported.path), self._packages[imported]
+                own = [x for x in self._packages[importer] if path.with_suffix("").is_relative_to(x) and x not in known]
+                if own and "__main__" not in imported.text:
+                    known |= dict.fromkeys(own)
+                    is_growing = True
 
     def module_in(self, folder: Path) -> Source | None:
         return self._sources.get(folder / f"{HELPER_MODULE}.py")
@@ -51,8 +61,10 @@ class ImportPaths:
         """The folder that serves the most. Inside a package, the module is installed with it."""
         counts = Counter(folder for folders in choices.values() for folder in folders)
 
+        users = [path for path, source in self._sources.items() if source.imports_lightning or source in choices]
+
         def merit(folder: Path) -> tuple[object, ...]:
-            is_package = folder != self._top and any(absolute(each.path).is_relative_to(folder) for each in choices)
+            is_package = folder != self._top and any(path.is_relative_to(folder) for path in users)
             return counts[folder], folder in taken or bool(self.module_in(folder)), is_package, -len(folder.parts)
 
         return max(counts, key=merit, default=None)
@@ -78,8 +90,7 @@ class ImportPaths:
         path = absolute(user.path)
         if path.parent == self._top and not os.path.exists(self._top / "__init__.py"):
             yield self._top, HELPER_MODULE
-        reached = () if "__main__" in user.text else self._reached.get(user, ())  # a script may run on its own
-        for package in dict.fromkeys([*self._imported[user], *reached]):
+        for package in self._packages[user]:
             is_packaged = self._is_installed and path.is_relative_to(package)
             if not is_packaged:  # or a module beside the package would be left behind
                 yield package.parent, HELPER_MODULE
