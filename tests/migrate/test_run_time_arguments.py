@@ -320,3 +320,20 @@ def test_all_gpus_under_dp_are_refused_only_if_they_are_several(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     with pytest.raises(ValueError, match="On 2 GPUs, dp"):
         choose(gpus=-1)
+
+
+def test_processes_that_slurm_has_started_spawn_no_others(monkeypatch):
+    text = "import pytorch_lightning as pl\n\n\ndef under_slurm():\n    return pl.Trainer(gpus=2)\n"
+    choose = migrated("1.3.8", text)["device_arguments"]
+    assert choose(gpus=2)["strategy"] == "ddp_spawn_find_unused_parameters_true"
+    monkeypatch.setenv("SLURM_NTASKS", "2")
+    assert choose(gpus=2)["strategy"] == "ddp_find_unused_parameters_true"
+
+
+def test_a_cluster_environment_with_the_old_methods_needs_a_person():
+    own = "class Own(pl.plugins.environments.ClusterEnvironment):\n    def master_port(self): ..."
+    leaves_todo(program(script=own), "LC301", "main_port", "1.3.8")
+
+
+def test_overfitting_on_a_shuffled_loader_that_validation_shared_needs_a_person():
+    leaves_todo(fitting("overfit_batches=2", "rows = DataLoader(data, shuffle=True)"), "LC301", "loader itself")

@@ -33,6 +33,7 @@ _KEY = re.compile(
     re.MULTILINE,
 )
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_LAUNCHER = re.compile(r"\b(?:srun|torchrun|torch\.distributed\.(?:run|launch))\b")
 _VARIABLE = re.compile(r"\$[{(]?(\w+)[})]?")
 _WORDS = {"true": True, "false": False, "null": None, "none": None, "~": None}
 
@@ -43,6 +44,7 @@ class Values:
 
     flags: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))  # as in `--gpus 2`
     keys: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))  # as in `gpus: 2`
+    starts_processes: bool = False  # a command line starts one for each device
 
     def add_flags(self, text: str) -> None:
         variables = {name: value for _, name, value in _OVERRIDE.findall(text)} if "$" in text else {}
@@ -52,6 +54,7 @@ class Values:
 
     def add_file(self, name: str, text: str) -> None:
         text = _COMMENT.sub("", text)
+        self.starts_processes |= bool(_LAUNCHER.search(text))
         self.add_flags(text)
         if name.endswith(_CONFIGS):
             for found in _KEY.finditer(text):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from compat.diagnostics import codes
-from compat.tools.analysis import parameters
+from compat.tools.analysis import lightning_path, parameters
 from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.syntax import CannotRewrite, arguments_of, spreads
 from compat.tools.editing.job import Job
@@ -14,6 +14,7 @@ from compat.tools.registry import Phase, fixer
 
 _THE_TRAINERS = ("num_nodes", "sync_batchnorm")
 _VARIANTS = [f"DDP{kind}{end}" for kind in ("Spawn", "Sharded", "SpawnSharded") for end in ("Plugin", "Strategy")]
+_OF_ENVIRONMENTS = ("master_address", "master_port", "creates_children")
 # Lightning 2 passes these by keyword, whether or not an override takes them.
 _NEW_KEYWORDS = {"save_checkpoint": "storage_options", "load_checkpoint": "weights_only"}
 
@@ -55,3 +56,16 @@ def take_new_keywords(job: Job) -> None:
         if not method.args.kwarg and all(each.arg != keyword for each in taken):
             with job.attempt(codes.TRAINER_ARGUMENT, method):
                 job.edit.set_parameters(method, f"{ast.unparse(method.args)}, {keyword}=None")
+
+
+@fixer(Phase.REVIEW)
+def review_environments(job: Job) -> None:
+    for cls in job.project.classes:
+        old = [name for name in _OF_ENVIRONMENTS if name in cls.methods]
+        if old and any(base.endswith("Environment") and lightning_path(base) for base in cls.foreign_bases()):
+            job.todo(
+                codes.TRAINER_ARGUMENT,
+                cls.methods[old[0]],
+                f"Lightning 2 never calls `{old[0]}` of a cluster environment. It reads the properties main_address, "
+                "main_port and creates_processes_externally, and calls `detect`. Define those, and pass --force-switch",
+            )

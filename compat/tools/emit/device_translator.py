@@ -14,6 +14,8 @@ DEVICE_SETTINGS = (
     *("distributed_backend", "plugins"),
 )
 _TEMPLATE = '''
+import os
+
 import lightning.pytorch as pl
 import torch
 
@@ -90,6 +92,9 @@ def $function$parameters:
     if is_alone and $is_plain:
         backend = None  # this trained without DDP, and so with the loaders' own samplers
     strategy = STRATEGY_NAMES.get(backend, backend) if isinstance(backend, str) else backend or "auto"
+    are_started = os.environ.get("SLURM_NTASKS") == str(count * num_nodes) or "TORCHELASTIC_RUN_ID" in os.environ
+    if are_started and isinstance(strategy, str):
+        strategy = strategy.replace("ddp_spawn", "ddp")  # SLURM or torchrun has started the processes already
     chosen = {"accelerator": kind, "devices": devices, "num_nodes": num_nodes, "strategy": strategy}
 #if plugins
     return chosen | {"plugins": plugins or None}

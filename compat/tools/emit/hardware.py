@@ -7,6 +7,7 @@ import ast
 from compat.tools.analysis.facts.flags import flag_behind, may_be_none
 from compat.tools.analysis.facts.spreads import DEVICE_TRANSLATOR
 from compat.tools.analysis.facts.trainers import DEVICE_KINDS, Trainer
+from compat.tools.analysis.side_files import values_beside
 from compat.tools.analysis.syntax import UNKNOWN, called_in, is_nothing, literal
 from compat.tools.editing.job import Job
 from compat.tools.emit.device_translator import DEVICE_SETTINGS, device_translator_code
@@ -32,12 +33,21 @@ def device_arguments(job: Job, trainer: Trainer) -> list[str]:
     try:
         nodes = trainer.given("num_nodes")
         kept = [] if nodes is None or is_nothing(nodes) else [f"num_nodes={job.edit.code(nodes)}"]
-        return [*_devices(job, trainer), *strategy_arguments(job, trainer), *kept]
+        strategy = strategy_arguments(job, trainer)
+        if any('"ddp_spawn' in each for each in strategy) and _may_be_launched(job):
+            raise NeedsTranslator
+        return [*_devices(job, trainer), *strategy, *kept]
     except NeedsTranslator:
         del job.edit.pending[start:], job.notes[first_note:]
     function = job.edit.helper(DEVICE_TRANSLATOR, device_translator_code(job.project), trainer.call)
     given = {setting: node for setting in DEVICE_SETTINGS if (node := trainer.given(setting)) and not is_nothing(node)}
     return [f"**{function}{call_code([f'{name}={job.edit.code(node)}' for name, node in given.items()], 30)}"]
+
+
+def _may_be_launched(job: Job) -> bool:
+    """By SLURM or torchrun, under which the old Trainer spawned no processes of its own. Lightning 2 would."""
+    sources = job.project.sources
+    return values_beside(sources).starts_processes or any("slurm" in each.text.lower() for each in sources)
 
 
 def _devices(job: Job, trainer: Trainer) -> list[str]:

@@ -37,6 +37,7 @@ def stand_ins(release: Release) -> dict[str, StandIn]:
             'evaluates_on="nothing"': release.overfit_skips_validation,
             'evaluates_on="own"': is_own,
             "shuffles=True": not release.overfit_copies_unshuffled_loader,
+            "in_dev_runs=True": release.fast_dev_run_only_sets_limits and not release.fast_dev_run_is_dry,
         }
         found["overfit_batches"] = StandIn("Overfit", _chosen(options))
     return found

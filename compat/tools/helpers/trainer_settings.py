@@ -69,18 +69,23 @@ def without_shuffling(loader: Any) -> Any:
 class Overfit(pl.Callback):
     """Trains on a few batches, as the old `overfit_batches` did. Lightning 2's argument evaluates on other data.
 
-    `evaluates_on` is the "training" data, each evaluation's "own" data, or "nothing" for no validation.
+    `evaluates_on` is the "training" data, each evaluation's "own" data, or "nothing" for no validation. With
+    `in_dev_runs`, `fast_dev_run` trains on all of those batches too.
     """
 
-    def __init__(self, batches: float | None, evaluates_on: str = "training", shuffles: bool = False) -> None:
+    def __init__(
+        self, batches: float | None, evaluates_on: str = "training", shuffles: bool = False, in_dev_runs: bool = False
+    ) -> None:
         self.batches = int(batches) if batches and batches > 1 else batches
-        self.evaluates_on, self.shuffles = evaluates_on, shuffles
+        self.evaluates_on, self.shuffles, self.in_dev_runs = evaluates_on, shuffles, in_dev_runs
         self.training_source: Any = None
 
     def setup(self, trainer: pl.Trainer, pl_module: pl.LightningModule, stage: str) -> None:
         if not self.batches:
             return
         trainer.limit_train_batches = self.batches
+        if self.in_dev_runs and vars(trainer)["fast_dev_run"]:
+            trainer.fit_loop.epoch_loop.max_steps = -1
         if self.evaluates_on == "nothing":
             trainer.limit_val_batches = 0
         else:

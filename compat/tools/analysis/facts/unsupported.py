@@ -6,7 +6,7 @@ import ast
 
 from compat.tools.analysis import Project
 from compat.tools.analysis.facts.trainers import trainer_attributes, training_loader_counts_calls
-from compat.tools.analysis.syntax import is_set, within
+from compat.tools.analysis.syntax import called_in, is_set, literal, within
 
 # They only chose how often, or by what means, something was reported or written.
 _WITHOUT_EFFECT = (
@@ -48,6 +48,12 @@ def unsupported(project: Project) -> dict[str, str]:
             f"Lightning {release.version} trained on one batch more than this fraction, and Lightning 2 does not. "
             "Remove it, and after the switch pass that count as limit_train_batches"
         )
+    shares_loader = release.overfit_validates_on_training_data and not release.overfit_copies_unshuffled_loader
+    if shares_loader and _loading_draws(project):
+        reasons["overfit_batches"] = (
+            f"Lightning {release.version} then validated on the training loader itself, which changed the random "
+            "order or content of the next training batches. Use limit_train_batches and limit_val_batches instead"
+        )
     if release.grad_norms_take_root:
         reasons["track_grad_norm"] = (
             f"Lightning {release.version} logged a root of each norm, after the gradients were zeroed. "
@@ -66,6 +72,12 @@ def unsupported(project: Project) -> dict[str, str]:
         )
     idle = without_effect(project)
     return {setting: reason for setting, reason in reasons.items() if setting not in idle}
+
+
+def _loading_draws(project: Project) -> bool:
+    shuffles = any(each.arg == "shuffle" and literal(each.value) is not False for each in project.nodes(ast.keyword))
+    getters = project.methods("__getitem__", of=project.classes)
+    return shuffles or any("rand" in name.lower() for _, getter in getters for name in called_in(getter))
 
 
 def needs_gradients_in_evaluation(project: Project) -> bool:
