@@ -19,19 +19,31 @@ def notebook(cell):
     return json.dumps({"cells": [{"cell_type": "code", "source": each} for each in ("import lightning", cell)]})
 
 
-@pytest.mark.parametrize("files", [{"tool_py": "print 'old'"}, {"notes_ipynb": notebook("Some prose, with: commas")}])
-def test_unreadable_code_without_lightning_is_only_a_note(files, capsys):
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tool_py": "print 'old'"},
+        {"broken_py": "import pytorch_lightning\ndef training_step(self:"},
+        {"notes_ipynb": notebook("Some prose, with: commas")},
+    ],
+)
+def test_code_that_never_ran_or_has_no_lightning_is_only_a_note(files, capsys):
     status, said = migrated(capsys, **files)
     assert (status, "is passed over" in said) == (0, True)
     assert "import lightning.pytorch as pl" in Path("model.py").read_text()
 
 
 @pytest.mark.parametrize(
-    "files", [{"heir_py": "def training_step(self:"}, {"notes_ipynb": notebook("pl.Trainer(gpus=")}]
+    "files", [{"model_py": "import pytorch_lightning\nprint 'old'"}, {"notes_ipynb": notebook("pl.Trainer(gpus=")}]
 )
-def test_unreadable_code_that_may_use_lightning_is_an_error(files, capsys):
+def test_unreadable_code_that_may_be_what_trains_is_an_error(files, capsys):
     status, said = migrated(capsys, **files)
     assert (status, "error: " in said) == (2, True)
+
+
+def test_a_broken_file_that_is_named_is_an_error():
+    Path("tool.py").write_text("print 'old'")
+    assert main(["migrate", "--release", "1.0.8", "tool.py"]) == 2
 
 
 def test_a_message_is_given_once_with_all_its_places(capsys):

@@ -185,6 +185,9 @@ def test_a_script_for_several_gpus_and_a_hosted_logger_is_proved_without_either(
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     edit("train.py", "max_epochs=2", 'max_epochs=2, gpus=2, distributed_backend="ddp", precision=16')
     edit("train.py", "Model()", "Model().cuda()")
+    Path("net/compat").mkdir()
+    Path("net/compat/names.py").write_text("ONE = 1")
+    Path("net/__init__.py").write_text("from .compat.names import ONE")
     status, said = prove("--steps", "4")
     assert status == 0, said
     assert "Both versions ask for 2 GPUs in precision 16. They were run on the CPU" in said

@@ -24,7 +24,7 @@ from compat.tools.check import find
 from compat.tools.discovery import discover
 from compat.tools.migrate import Plan, plan, require_order
 from compat.tools.migrate.release_mark import marked_version
-from compat.tools.migrate.unreadable import is_unrelated
+from compat.tools.migrate.unreadable import why_passed_over
 from compat.tools.output import print_result
 from compat.tools.settings import Settings, codes_named, common_folder, load_settings, release_for
 
@@ -113,12 +113,15 @@ def main(options: argparse.Namespace) -> int:
 def _read(paths: Sequence[Path], settings: Settings) -> tuple[list[Source], list[Problem]]:
     with without_collecting():
         sources, unread, passed_over = discover(paths, settings)
-    unrelated = [each for each in unread if is_unrelated(each, sources)]
     for line in passed_over:
         say(f"note: {line}")
-    for each in unrelated:
-        say(f"note: {shown(each.path)} is passed over, as the unreadable code does not use Lightning: {each.message}")
-    return sources, [each for each in unread if each not in unrelated]
+    problems = []
+    for each in unread:
+        if reason := why_passed_over(each, sources, paths):
+            say(f"note: {shown(each.path)} is passed over, as {reason}: {each.message}")
+        else:
+            problems.append(each)
+    return sources, problems
 
 
 def _completed(

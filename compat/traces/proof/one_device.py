@@ -16,7 +16,7 @@ from ...drift.patching import Changes
 from ..observer.intercept import intercept
 from ..observer.recorder import TRAINER_MODULES
 
-_PRECISIONS = {"32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}
+_PRECISIONS = {"64": "64-true", "32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}
 _OUR_HARDWARE = "compat.legacy.trainer.parts.hardware"
 _STOCK_TRAINERS = ("lightning.pytorch.trainer.trainer", "pytorch_lightning.trainer.trainer")
 _SPAWNING = re.compile(r"^ddp_(spawn|fork|notebook)")

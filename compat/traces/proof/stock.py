@@ -16,11 +16,11 @@ from typing import Any
 
 from ...drift.patching import Changes
 from .following import follow
-from .mirror import Mirror
 from .one_device import Asked, confine_stock_trainer
 from .orders import Orders
 
 _PACKAGE = "compat"
+_OURS = os.path.join("traces", "proof", "stock.py")  # by this file, any copy of this package is known
 _HOME = os.path.dirname(os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__)))))
 
 
@@ -32,7 +32,7 @@ def main(orders_file: str) -> int:
     else:
         for name in [name for name in sys.modules if name.partition(".")[0] == _PACKAGE]:
             del sys.modules[name]
-    changes.add_finder(_Hiding(Mirror(orders.tree)))
+    changes.add_finder(_Hiding())
     confine_stock_trainer(changes, asked, options["accelerator"], options["precision"])
     return follow(orders, partial(_run, is_module=orders.is_module), {"asked": asked}, looks=False)
 
@@ -48,17 +48,14 @@ def _run(words: list[str], *, is_module: bool) -> int:
 
 
 class _Hiding:
-    """Finds the project's own `compat`, or none."""
-
-    def __init__(self, mirror: Mirror) -> None:
-        self._mirror = mirror
+    """Finds any `compat` but this package, such as the project's own."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name != _PACKAGE:
             return None
         found = PathFinder.find_spec(name)
-        if found and any(
-            map(self._mirror.original_of, [found.origin or "<", *(found.submodule_search_locations or ())])
+        if found and not any(
+            os.path.exists(os.path.join(each, _OURS)) for each in found.submodule_search_locations or ()
         ):
             return found
         raise ModuleNotFoundError(f"No module named {name!r}", name=name)
@@ -73,13 +70,15 @@ def _borrow_stand_ins(changes: Changes, options: dict[str, Any]) -> None:
     def ours(name: str) -> Any:
         return importlib.import_module(f"{_PACKAGE}.{name}")
 
-    def import_for_us_alone(original: Any, name: str, namespace: Any = None, *args: Any, **kwargs: Any) -> Any:
-        if name.startswith(f"{_PACKAGE}."):
-            if str((namespace or {}).get("__name__")).startswith(f"{_PACKAGE}."):
+    def import_for_us_alone(
+        original: Any, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        if name.startswith(f"{_PACKAGE}.") and not level:
+            if str((globals or {}).get("__name__")).startswith(f"{_PACKAGE}."):
                 with registry.under_our_name():
-                    return original(name, namespace, *args, **kwargs)
+                    return original(name, globals, locals, fromlist, level)
             importlib.import_module(_PACKAGE)  # which fails, unless the project has its own
-        return original(name, namespace, *args, **kwargs)
+        return original(name, globals, locals, fromlist, level)
 
     if _PACKAGE not in sys.modules and (spec := PathFinder.find_spec(_PACKAGE, [_HOME])) and spec.loader:
         sys.modules[_PACKAGE] = module_from_spec(spec)
