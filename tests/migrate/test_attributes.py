@@ -1,10 +1,12 @@
 """Removed attributes of the Trainer, the module and the data module."""
 
+from operator import attrgetter
+
 import pytest
 from migrate.rewriting import leaves_todo, program, rewrites
 from migrate.running_both import assert_same, toy
 
-from compat.tools.constructs.attributes import KEPT_BY_PARTS, KEPT_PRIVATE
+from compat.tools.constructs.trainer_parts import KEPT
 
 
 def reading(expression, arguments=""):
@@ -19,6 +21,7 @@ def reading(expression, arguments=""):
         ("self.trainer.gpus", "gpus=[0]", "print(self.trainer.device_ids if"),
         ("self.trainer.truncated_bptt_steps", "", "print(None)"),
         ("self.precision == 16", "", 'self.trainer.precision == "16-mixed"'),
+        ("self.trainer.fit_loop.epoch_loop.batch_loop.manual_loop", "", "epoch_loop.manual_optimization)"),
         ("self.trainer is None", "", "self._trainer is None"),
         ("self.trainer.logger_connector.callback_metrics", "", "print(self.trainer.callback_metrics)"),
         ("self.trainer.accelerator.barrier()", "", "self.trainer.strategy.barrier()"),
@@ -37,8 +40,9 @@ def test_an_attribute_becomes_what_has_the_same_value(old, arguments, new):
     ("old", "arguments", "about"),
     [
         ("self.trainer.gpus", "gpus=gpus", "count or a list"),
-        ("self.trainer._stop_training", "", "`_stop_training`"),
-        ("self.trainer.accelerator.training_type_plugin", "", "`accelerator.training_type_plugin`"),
+        ("self.trainer._stop_training", "", "`trainer._stop_training`"),
+        ("self.trainer.accelerator.training_type_plugin", "", "`trainer.accelerator.training_type_plugin`"),
+        ("self.trainer.fit_loop.epoch_loop.batch_loop.running_loss", "", "epoch_loop.batch_loop`"),
         ("self.trainer.running_loss.mean()", "accumulate_grad_batches=2", "accumulation"),
     ],
 )
@@ -49,10 +53,9 @@ def test_an_attribute_without_a_sure_successor_gets_a_todo(old, arguments, about
 def test_the_trainers_parts_have_what_is_left_alone():
     import lightning.pytorch as pl
 
-    trainer = pl.Trainer(accelerator="cpu", logger=False)
-    assert set(KEPT_PRIVATE) - set(dir(trainer)) == set()
-    for part, names in KEPT_BY_PARTS.items():
-        assert set(names) - set(dir(getattr(trainer, part))) == set()
+    trainer = pl.Trainer(accelerator="cpu", strategy="ddp", logger=False)
+    for path, names in KEPT.items():
+        assert set(names) - set(dir(attrgetter(path)(trainer) if path else trainer)) == set()
 
 
 def test_a_data_module_declares_what_it_reads():

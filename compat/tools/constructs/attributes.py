@@ -7,15 +7,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from compat.diagnostics import Rule, codes
-from compat.releases.timeline import words
 from compat.tools.analysis import Project, RawFinding, Role, base_name, lightning2, role_of
 from compat.tools.analysis.facts.calls import find_removed_arguments
-from compat.tools.analysis.facts.owners import is_trainer
 from compat.tools.analysis.kinds import accesses, is_assigned
-from compat.tools.analysis.syntax import is_set, last_name, text_of
-from compat.tools.constructs import argparse_helpers, attribute_rewrites, attribute_tables, data_module_attributes
-from compat.tools.editing.job import Job
-from compat.tools.registry import Phase, finder, fixer, remedy_for
+from compat.tools.analysis.syntax import is_set
+from compat.tools.constructs import argparse_helpers, attribute_tables, data_module_attributes
+from compat.tools.registry import finder, remedy_for
 
 _OWNERS = {
     Role.TRAINER: ("Trainer", codes.TRAINER_ATTRIBUTE),
@@ -24,14 +21,6 @@ _OWNERS = {
     Role.CALLBACK: ("", codes.CALLBACK_ARGUMENT),
     Role.LOGGER: ("Logger", codes.LOGGER_ARGUMENT),
 }
-# What parts of the Trainer still have, of all that scripts read there. A test holds that.
-KEPT_BY_PARTS = {
-    "accelerator": words("get_device_stats is_available auto_device_count parse_devices setup teardown"),
-    "fit_loop": words("""epoch_loop epoch_progress batch_idx total_batch_idx max_epochs min_epochs max_steps min_steps
-        restarting done skip setup_data state_dict load_state_dict trainer _data_source _data_fetcher _results"""),
-}
-KEPT_PRIVATE = words("""_accelerator_connector _callback_connector _checkpoint_connector _data_connector
-    _logger_connector _signal_connector _active_loop _default_root_dir _results""")
 _PROCESSING = ("process_output", "process_dict_result", "reduce_distributed_output")
 
 
@@ -66,26 +55,3 @@ def _remedy(rule: Rule, name: str) -> str:
     if rule is codes.TRAINER_ATTRIBUTE and (as_argument := remedy_for(codes.TRAINER_ARGUMENT, name)):
         return f"your own record of that setting, which is now {as_argument}"
     return f"code of your own in a hook or a callback, since nothing has taken the place of `{name}`"
-
-
-@fixer(Phase.TRAINER, after=[attribute_rewrites.rewrite])
-def review(job: Job) -> None:
-    """What no table lists: the Trainer's private names, and those of its parts."""
-    project, known = job.project, {*lightning2.ATTRIBUTES["Trainer"], *KEPT_PRIVATE}
-    attributes = project.nodes(ast.Attribute)
-    own = {node.attr for node in attributes if is_set(node)}
-    own |= {text_of(call.args[1]) or "" for call in project.calls("hasattr", "setattr") if len(call.args) > 1}
-    for node in attributes:
-        holder = node.value
-        if node.attr in own or node.attr.startswith("__") or last_name(holder) not in ("trainer", *KEPT_BY_PARTS):
-            continue
-        if isinstance(holder, ast.Attribute) and holder.attr in KEPT_BY_PARTS and is_trainer(project, holder.value):
-            is_gone, path = node.attr not in KEPT_BY_PARTS[holder.attr], f"{holder.attr}.{node.attr}"
-        else:
-            is_gone, path = (
-                node.attr not in known and node.attr.startswith("_") and is_trainer(project, holder),
-                node.attr,
-            )
-        if is_gone and not lightning2.lacks_method(node.attr) and not project.with_role(Role.TRAINER):
-            message = f"Lightning 2's Trainer has no `{path}`, which was a detail of its old loop. Do without it"
-            job.todo(codes.TRAINER_ATTRIBUTE, node, message)

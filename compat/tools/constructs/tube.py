@@ -11,7 +11,7 @@ from compat.tools.analysis.facts.configs import configured_arguments
 from compat.tools.analysis.facts.names import old_names_in_text
 from compat.tools.analysis.facts.owners import call_of
 from compat.tools.analysis.facts.trainers import trainers_in
-from compat.tools.analysis.syntax import arguments_of, is_set, last_name, spreads, texts_in
+from compat.tools.analysis.syntax import CannotRewrite, arguments_of, is_set, last_name, spreads, texts_in
 from compat.tools.analysis.yaml_files import Item
 from compat.tools.constructs.callback_stand_ins import respell
 from compat.tools.editing.helpers import stock
@@ -45,14 +45,24 @@ def rewrite(job: Job) -> None:
     experiments = list(_spellings(project, "Experiment"))
     for node in experiments:
         with job.attempt(codes.TEST_TUBE, node):
+            if isinstance(project.parent(node), ast.ClassDef):
+                raise CannotRewrite(
+                    "Lightning 2 does not call an experiment's methods. Make this a subclass of its Logger"
+                )
             edit.replace(node, edit.helper("TubeExperiment", stock("experiments"), node))
             job.note(_NO_TABLE, node)
     for trainer in trainers_in(project) if experiments else ():
         if (given := trainer.given("experiment")) is not None:
             with job.attempt(codes.TEST_TUBE, given):
-                edit.arguments(trainer.call, {given: [f"logger={edit.operand(given)}.logger"]})
+                edit.arguments(trainer.call, {given: [f"logger={_logger_of(job, given)}"]})
     if not project.attributes(*_SEARCHES, *_GPU_SEARCHES):
         _parsers(job)
+
+
+def _logger_of(job: Job, experiment: ast.expr) -> str:
+    code = job.edit.operand(experiment)
+    is_sure = all(isinstance(each, ast.Call) for each in job.project.values_of(experiment))
+    return f"{code}.logger" if is_sure else f'getattr({code}, "logger", False)'
 
 
 def _loggers(job: Job) -> None:
