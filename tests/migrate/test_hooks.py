@@ -250,3 +250,10 @@ def test_a_hook_that_unknown_objects_may_have_too_keeps_its_name():
     other = f"\n\nclass Own:\n{hook.replace('work()', 'pl_module.on_before_accelerator_backend_setup(1, 2)')}"
     wanted = "def setup(self, trainer, pl_module, stage): self.on_before_accelerator_backend_setup(trainer, pl_module)"
     rewrites(with_callback(hook) + other.replace("pl_module.on", "other.on"), wanted, release="1.4.9")
+
+
+def test_a_seeded_split_that_each_request_for_a_loader_draws_anew_gets_a_todo():
+    loader = "def val_dataloader(self):\n    return DataLoader(random_split(rows, [8, 4]{})[1])"
+    leaves_todo(program(loader.format(""), "torch.manual_seed(0)"), "LC206", "picks other samples", "0.8.5")
+    rewrites(program(loader.format(", generator=own"), "torch.manual_seed(0)"), release="0.8.5")
+    rewrites(program(loader.format("")), release="0.8.5")

@@ -201,3 +201,8 @@ def test_a_step_end_keeps_its_default_and_the_steps_output():
     text = program('def training_step_end(self, output):\n    self.log("a", output["loss"])')
     rewrites(text, "on_step=False, on_epoch=True", release="1.3.8")
     rewrites(text, "self.finish_training_step(output) return output", without=["on_epoch"], release="1.4.9")
+
+
+def test_an_epoch_end_that_needs_a_results_own_methods_stays():
+    end = "\n\ndef validation_epoch_end(self, outputs):\n    print(outputs.get_batch_sizes())"
+    leaves_todo(program(RESULT.format('result.log("a", batch)') + end), "LC105", "no `get_batch_sizes`")

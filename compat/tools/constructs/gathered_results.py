@@ -16,6 +16,7 @@ from compat.tools.analysis.syntax import (
     calls_in,
     is_name,
     is_nothing,
+    is_on_self,
     is_set,
     last_name,
     literal,
@@ -35,6 +36,15 @@ from compat.tools.emit.hooks import block
 from compat.tools.emit.log_calls import for_callbacks
 from compat.tools.registry import Phase, fixer
 
+_OF_RESULTS = (
+    *("get_batch_sizes", "track_batch_size", "rename_keys", "write_dict", "dp_reduce", "meta", "get_callback_metrics"),
+    *(
+        f"{verb}{span}_{place}_metrics"
+        for verb in ("", "get_")
+        for span in ("batch", "epoch")
+        for place in ("log", "pbar")
+    ),
+)
 _BY_HAND = "Keep what the epoch end needs in a dict that the step returns, and use self.log there"
 
 
@@ -70,6 +80,9 @@ class _Gathering(Rewriter):
                 of_steps[call] = function
         readers = list(dict.fromkeys(hook for call in of_steps for hook in self.calls[call]))
         functions = list(dict.fromkeys(each for hook in readers for each in self.cls.reached_from(hook.name)))
+        for use in (each for function in functions for each in within(function, ast.Attribute)):
+            if use.attr in _OF_RESULTS and not is_on_self(use) and not self.project.dotted(use):
+                raise CannotRewrite(f"Lightning 2 has no Result, and so no `{use.attr}`. {_BY_HAND}", use)
         returns = [each for function in functions for each in self._returns_of_gathered(function, readers)]
         logs = [call for each in functions for call in calls_in(each, "log", "log_dict") if self._is_on_result(call)]
         logs = [call for call in logs if last_name(receiver_of(call)) not in built]
