@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+
+_LIGHTNING_2_PRECISIONS = {"32-true": "32", "16-mixed": "16", "bf16-mixed": "bf16", "64-true": "64"}
 
 
 def count(least: int, hint: str = "") -> Callable[[str], int]:
@@ -11,5 +13,20 @@ def count(least: int, hint: str = "") -> Callable[[str], int]:
         if not text.isdecimal() or int(text) < least:
             raise argparse.ArgumentTypeError(f"{text!r} is no count of at least {least}{hint}")
         return int(text)
+
+    return parse
+
+
+def precision(choices: Sequence[str]) -> Callable[[str], str]:
+    """Read one of `choices`, or Lightning 2's spelling of one, such as "16-mixed" for "16"."""
+    spellings = {new: old for new, old in _LIGHTNING_2_PRECISIONS.items() if old in choices}
+
+    def parse(text: str) -> str:
+        if text not in (*choices, *spellings):
+            raise argparse.ArgumentTypeError(
+                f"{text!r} is not a supported precision. Give one of {', '.join(choices)}, "
+                f"or one of Lightning 2's spellings: {', '.join(spellings)}"
+            )
+        return spellings.get(text, text)
 
     return parse

@@ -11,7 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TextIO
 
-from compat.commands.arguments import count
+from compat.commands.arguments import count, precision
 from compat.diagnostics import summary
 from compat.environment.folder import enter, find_environment, is_in_an_environment
 from compat.errors import UsageError
@@ -26,7 +26,9 @@ from compat.launch.verdict import closing_lines
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [OPTIONS] (SCRIPT | -m MODULE) [ARGS ...]"
-    parser.add_argument("--release", metavar="X", help="such as 0.9.0 (default: the one that the project pins)")
+    parser.add_argument(
+        "--release", metavar="X", help="the Lightning version, such as 0.9.0 (default: the one that the project pins)"
+    )
     parser.add_argument("--strict", action="store_true", help="make each legacy warning an error")
     add_surroundings(parser)
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
@@ -34,18 +36,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_surroundings(parser: argparse._ActionsContainer) -> None:
-    """The options that say on what the script runs."""
+    """Add the options for the script's hardware, libraries, checkpoints and loggers."""
     parser.add_argument("--trust-checkpoints", action="store_true", help="let checkpoints run code as they load")
     drift = parser.add_mutually_exclusive_group()
     drift.add_argument("--no-drift", action="store_true", help="leave Python, NumPy and torch as they are today")
-    drift.add_argument("--torch", metavar="X", help="imitate that torch (default: the one that the project pins)")
+    drift.add_argument("--torch", metavar="X", help="imitate this version of torch (default: the project's pin)")
     parser.add_argument("--no-setup", action="store_true", help="use your own libraries, not those that setup chose")
-    parser.add_argument("--accelerator", choices=ACCELERATORS, help="train there, whatever the script asks for")
+    parser.add_argument(
+        "--accelerator", choices=ACCELERATORS, help="train on this device, whatever the script asks for"
+    )
     devices = count(1, ". CUDA_VISIBLE_DEVICES picks the GPUs")
     parser.add_argument("--devices", type=devices, metavar="N", help="use N replicas or ranks (changes the numbers)")
-    parser.add_argument("--precision", choices=PRECISIONS, help="train in this precision")
+    parser.add_argument(
+        "--precision",
+        type=precision(PRECISIONS),
+        choices=PRECISIONS,
+        help="train in this precision; Lightning 2's spellings, such as 16-mixed, work too",
+    )
     parser.add_argument("--plain-ddp", action="store_true", help="use DDP in place of DeepSpeed or full sharding")
-    parser.add_argument("--local-loggers", action="store_true", help="have W&B and its kin log to a local folder")
+    parser.add_argument(
+        "--local-loggers",
+        action="store_true",
+        help="make W&B, Comet, Neptune, MLflow and ClearML log to a local folder",
+    )
 
 
 def main(options: argparse.Namespace) -> int:
@@ -108,7 +121,7 @@ def program_file(target: str, *, is_module: bool) -> Path:
 
 
 def _undo_killed_recordings() -> None:
-    """Or the script might resume from the checkpoint of one."""
+    """Remove what a killed `record` left behind, so that the script cannot resume from its checkpoints."""
     if glob.glob(".lightning-compat-*"):  # most runs need not pay for the import
         from compat.traces.observer.undo import undo_abandoned
 

@@ -17,7 +17,7 @@ class PrecisionPlugin:
     scaler: Any = None
 
     def precision_on(self, device_type: str) -> int | str:
-        """What it comes to in a script that trains on that kind of device."""
+        """The precision that this plugin gives on that kind of device."""
         return self.precision
 
     def share_scaler(self, ours: torch.amp.GradScaler) -> None:
@@ -28,15 +28,17 @@ class PrecisionPlugin:
             return
         if not type(theirs).__module__.startswith(("torch.", "compat.")):
             raise MisconfigurationException(
-                f"A loss scaler of the class {type(theirs).__name__} is not served. Use torch's GradScaler."
+                f"The precision plugin's `scaler` is a {type(theirs).__name__}, and only torch's own GradScaler is "
+                "supported. Pass scaler=torch.cuda.amp.GradScaler(...), or leave `scaler` out."
             )
         if theirs.is_enabled():
             vars(ours).update({name: vars(theirs)[name] for name in _SCALER_SETTINGS})
-        elif torch.cuda.is_available():  # a scale that stays 1 does as none would, except that it skips an overflow
+        elif torch.cuda.is_available():  # A fixed scale of 1 is like no scaler, but for skipping overflows.
             vars(ours).update(_init_scale=1.0, _growth_factor=1.0, _backoff_factor=1.0)
         else:
             warn_difference(
-                "Without a GPU, torch drops a GradScaler's settings. This run scales with the default ones."
+                "Without a GPU, torch drops a GradScaler's settings, such as `init_scale`. This run scales the loss "
+                "with the default settings, so it may skip other steps after an overflow than the original run did."
             )
         theirs.__dict__ = vars(ours)
 
@@ -48,7 +50,9 @@ class DoublePrecisionPlugin(PrecisionPlugin):
 class MixedPrecisionPlugin(PrecisionPlugin):
     def __init__(self, precision: int | str = 16, device: str = "cuda", scaler: Any = None) -> None:
         if str(precision) not in ("16", "bf16"):
-            raise MisconfigurationException(f"Mixed precision is 16 or 'bf16', not {precision!r}.")
+            raise MisconfigurationException(
+                f"A mixed precision plugin takes precision=16 or 'bf16', not {precision!r}."
+            )
         if scaler is not None and precision == "bf16":
             raise MisconfigurationException("bfloat16 needs no loss scaler. Leave out `scaler`, or use precision=16.")
         self.precision, self.device, self.scaler = precision, device, scaler

@@ -26,7 +26,7 @@ def storage_arguments(storage_options: Any) -> dict[str, Any]:
 
 
 class Strategy(StrategyView):
-    """Once given to a Trainer, it is also that one's `trainer.strategy`."""
+    """The object that a script passes as `strategy=` is also what `trainer.strategy` returns."""
 
     strategy_name: ClassVar[str | None] = None
     cluster_environment: Any = None
@@ -96,7 +96,7 @@ class HorovodStrategy(ParallelStrategy):
 
 
 class _Ranks(ParallelStrategy):
-    """Keywords that are not its own go to DistributedDataParallel."""
+    """The base of the DDP strategies. Unknown keywords go to DistributedDataParallel."""
 
     def __init__(
         self,
@@ -107,12 +107,15 @@ class _Ranks(ParallelStrategy):
         ddp_comm_hook: Any = None,
         ddp_comm_wrapper: Any = None,
         model_averaging_period: int | None = None,
-        num_nodes: int | None = None,  # this and the next were overwritten by the Trainer's
+        num_nodes: int | None = None,  # The Trainer overwrote this argument and the next.
         sync_batchnorm: bool | None = None,
         **kwargs: Any,
     ) -> None:
         if model_averaging_period is not None:
-            raise MisconfigurationException("Post-local SGD is not served. Leave out model_averaging_period.")
+            raise MisconfigurationException(
+                "Post-local SGD is not supported. Remove `model_averaging_period` from the strategy to train with "
+                "plain DDP, which averages the gradients in each step and gives other numbers."
+            )
         own = ("accelerator", "parallel_devices", "cluster_environment", "checkpoint_io", "precision_plugin")
         super().__init__(**{name: kwargs.pop(name) for name in own if name in kwargs})
         hook = ddp_comm_wrapper(ddp_comm_hook) if ddp_comm_hook and ddp_comm_wrapper else ddp_comm_hook
@@ -142,24 +145,28 @@ class Sharded(_Ranks):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         if self._ddp_kwargs.get("reduce_fp16"):
-            warn_difference("reduce_fp16 rounded the gradients to 16 bits between the ranks. Here they are exact.")
-        # Its wrapper's other options only arranged memory and messages.
+            warn_difference(
+                "With FairScale, reduce_fp16=True rounded the gradients to 16 bits between the ranks. This run "
+                "exchanges them unrounded, so the weights differ slightly from the original run's."
+            )
+        # The other options of FairScale's wrapper only arranged memory and messages.
         kept = {name: value for name, value in self._ddp_kwargs.items() if name == "broadcast_buffers"}
         self.ddp_options = replace(self.ddp_options, wrapper_arguments=kept, communication_hook=None, is_sharded=True)
 
 
 def warn_of_sharding(precision: str, nodes: int, *, clips_norm: bool) -> None:
-    """Of the cases in which FairScale did not give DDP's numbers."""
+    """Warn in the cases where FairScale did not give DDP's numbers."""
     version = active_release().version
     if clips_norm and precision in ("32", "64"):
         warn_difference(
-            f"Under a sharded strategy in full precision, each rank of release {version} clipped its share of the "
-            "gradients by that share's norm. Here they are clipped by the whole norm, as under DDP."
+            f"Under a sharded strategy in full precision, each rank of Lightning {version} clipped its share of the "
+            "gradients by that share's norm. This run clips by the norm of all gradients, as DDP does, so the weights "
+            "differ from the original run's once `gradient_clip_val` is exceeded."
         )
     if precision in ("16", "mixed") and nodes > 1:
         warn_difference(
-            f"Under a sharded strategy on several nodes, release {version} may have rounded the weights to 16 bits "
-            "between the ranks. Here they are exact, as under DDP."
+            f"Under a sharded strategy on several nodes, Lightning {version} may have rounded the weights to 16 bits "
+            "between the ranks. This run exchanges them unrounded, as DDP does, so its numbers may differ slightly."
         )
 
 

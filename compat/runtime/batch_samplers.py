@@ -24,7 +24,7 @@ class _Construction(NamedTuple):
 
 @contextmanager
 def recording_arguments() -> Iterator[None]:
-    """The subclasses of `BatchSampler` that are built in this block remember how they were."""
+    """The subclasses of `BatchSampler` that are built in this block remember their constructor's arguments."""
     constructors = {kind: vars(kind)["__init__"] for kind in _subclasses(BatchSampler) if "__init__" in vars(kind)}
     for kind, constructor in constructors.items():
         kind.__init__ = _recording(constructor)
@@ -43,7 +43,7 @@ def _recording(constructor: Callable[..., None]) -> Callable[..., None]:
     @wraps(constructor)
     def construct(self: Any, /, *args: Any, **kwargs: Any) -> None:
         constructor(self, *args, **kwargs)
-        vars(self).pop(_RECORD, None)  # That of a base class gives way to the outermost call's.
+        vars(self).pop(_RECORD, None)  # The outermost constructor's record replaces a base class's.
         vars(self)[_RECORD] = _Construction(args, kwargs, dict(vars(self)))
 
     return construct
@@ -77,7 +77,8 @@ def _warn_of_lost_settings(old: Any, new: Any) -> None:
     for name, value in settings.items():
         if isinstance(now := getattr(new, name, None), _PLAIN) and now != value:
             warn_user(
-                f"As in the old release, the ranks build this {type(old).__name__} again from its sampler, batch_size "
-                f"and drop_last alone, so its `{name}` is {now!r} and not {value!r}. If that is not meant, give it a "
-                "DistributedSampler yourself, and turn the replacing of samplers off."
+                f"As in the original run, each rank rebuilds this {type(old).__name__} from its sampler, batch_size "
+                f"and drop_last alone, so its `{name}` is {now!r} and not {value!r}. To keep the value, give it a "
+                "DistributedSampler yourself, and pass replace_sampler_ddp=False to the Trainer (in Lite, "
+                "replace_sampler=False to `setup_dataloaders`)."
             )

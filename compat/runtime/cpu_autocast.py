@@ -13,7 +13,7 @@ native_layer_norm group_norm frobenius_norm nuclear_norm cosine_similarity dist 
 log_softmax cumprod cumsum sum norm linalg_vector_norm linalg_matrix_norm"""
 
 
-@cache  # The kernels last as long as the library, and so for good.
+@cache  # The kernels stay registered only while the library object lives.
 def widen_as_cuda_does() -> torch.library.Library:
     library = torch.library.Library("aten", "IMPL")
     for packet in (getattr(torch.ops.aten, name) for name in _IN_FLOAT32.split()):

@@ -18,7 +18,7 @@ def gpu_ids(gpus: Any) -> list[int]:
         try:
             gpus = -1 if gpus.strip() == "-1" else [int(part) for part in gpus.strip("[] ").split(",") if part.strip()]
         except ValueError:
-            raise MisconfigurationException(f'gpus={gpus!r} is no list of GPU numbers, such as "0,1".') from None
+            raise MisconfigurationException(f'gpus={gpus!r} is not a list of GPU numbers, such as "0,1".') from None
     if isinstance(gpus, int) and gpus >= -1:
         return list(range(max(1, torch.cuda.device_count()) if gpus == -1 else gpus))
     if not hasattr(gpus, "__iter__") or not all(isinstance(index, int) and index >= 0 for index in gpus):

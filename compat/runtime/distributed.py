@@ -120,8 +120,8 @@ class Distributed(Local):
                 obstacle = "on the CPU"
         if obstacle is not None:
             warn_difference(
-                f"This ddp_comm_hook cannot be used {obstacle}. The ranks average their exact gradients instead, so "
-                "the weights differ from the old release's as far as the hook changed those."
+                f"This ddp_comm_hook cannot be used {obstacle}. The ranks average their exact gradients instead. If "
+                "the hook changes gradients, as compression does, the weights differ from the original run's."
             )
 
     def shard(self, optimizers: Sequence[Any], module: nn.Module) -> None:
@@ -131,7 +131,7 @@ class Distributed(Local):
 
     @contextmanager
     def ending_shards(self, was_interrupted: Callable[[], bool]) -> Iterator[None]:
-        """Around a rank's work. After it any rank may save, even when the others have exited."""
+        """Gather the optimizer state when the block ends, so that any rank can save after the others exit."""
         is_orderly = False
         try:
             yield

@@ -100,7 +100,7 @@ class LSFEnvironment(fabric.LSFEnvironment, ClusterEnvironment):
 
 class SLURMEnvironment(fabric.SLURMEnvironment, ClusterEnvironment):
     def __init__(self, auto_requeue: bool = True, requeue_signal: signal.Signals | None = None) -> None:
-        """Fabric's would refuse a job that was submitted with `--ntasks`."""
+        """Skip Fabric's constructor, which refuses a job that was submitted with `--ntasks`."""
         self.auto_requeue = auto_requeue
         self.requeue_signal = requeue_signal or getattr(signal, "SIGUSR1", None)  # Windows has none
 
@@ -123,7 +123,7 @@ class SLURMEnvironment(fabric.SLURMEnvironment, ClusterEnvironment):
 
 
 def is_batch_job() -> bool:
-    """Given that this is a SLURM job: it is not somebody's shell."""
+    """Whether the current SLURM job is a batch job, and not an interactive shell."""
     release, name = active_release(), SLURMEnvironment.job_name()
     return not release.slurm_job_needs_name if name is None else name not in release.slurm_shell_names
 

@@ -77,7 +77,7 @@ def _tell_project(changes: Changes, name: str, answer: Function) -> None:
 
 
 def _count(original: Function) -> int:
-    """Scripts divide by it, and ask the Trainer for that many."""
+    """The GPU count to report. It is at least 1, since scripts divide by it and pass it to the Trainer."""
     settings = current_settings()
     return int((settings and settings.devices) or original() or 1)
 

@@ -24,9 +24,9 @@ from compat.runtime.ranks import RANK_FOLDER, RankInfo
 
 _PARENT = "COMPAT_RANK_PARENT"
 _POLL_SECONDS = 0.1
-_SECONDS_TO_NOTICE = 3  # a peer's broken connection is felt before its exit
+_SECONDS_TO_NOTICE = 3  # A connection to a failed rank breaks before that rank exits.
 _SECONDS_FOR_GLOO = 0.1
-_SECONDS_TO_END = 15  # NCCL never notices by itself
+_SECONDS_TO_END = 15  # NCCL never notices by itself that a rank has failed.
 _SECONDS_AFTER_SCRIPT = 120
 
 
@@ -38,7 +38,7 @@ def record_failure(rank: int, error: BaseException) -> None:
 
 
 def _first_failure(folder: str) -> str | None:
-    """The others fail afterwards, and only because their peer is gone."""
+    """The earliest error of any rank. The other ranks fail later, only because that one is gone."""
     first = min(Path(folder).glob("*.error"), default=None)
     return None if first is None else first.read_text(encoding="utf-8")
 
@@ -196,7 +196,7 @@ def end_reruns(error: BaseException) -> None:
 
 
 def expect_stuck_reruns() -> None:
-    """After Ctrl-C. A rank that was waiting for this one's gradients cannot hear the signal, and never ends."""
+    """Shorten the wait after Ctrl-C. A rank that waits for this one's gradients misses the signal, and hangs."""
     if _reruns is not None:
         _reruns.seconds_after_script = _SECONDS_TO_END
 
@@ -220,7 +220,10 @@ def _own_command() -> tuple[list[str], str | None]:
     main = sys.modules["__main__"]
     if not hasattr(main, "__file__"):
         raise user_error(
-            RuntimeError("distributed_backend='ddp' runs the script again, so it needs one. Use 'dp' here.")
+            RuntimeError(
+                '"ddp" starts the other ranks by running the script again, but a notebook or an interactive session '
+                'has no script file. Put the code in a file and run that, or use "dp".'
+            )
         )
     target = ["-m", main.__spec__.name] if main.__spec__ else [os.path.abspath(main.__file__ or "")]
     folder = None

@@ -74,6 +74,7 @@ def _named_copies(
     for name, weight in layer.named_parameters(*positional, **named):
         yield name, weights[id(weight)]
     warn_difference(
-        "This step goes through parameters() under `dp`, and gets the replica's weights, as up to torch 1.4. "
-        "From torch 1.5 it got none, so a penalty summed over them was zero: to repeat such a run, take it out."
+        "This step iterates over `parameters()` under `dp`, and gets the replica's weights, as it did up to torch "
+        "1.4. From torch 1.5 it got none, so a penalty summed over them was zero. To repeat a run made with torch 1.5 "
+        "or later, remove the penalty."
     )

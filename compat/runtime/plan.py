@@ -44,7 +44,7 @@ class Plan:
 
     @property
     def processes(self) -> int:
-        """On one node."""
+        """The number of processes on one node."""
         return len(self.devices) if self.mode == "ddp" else 1
 
     def devices_of(self, local_rank: int) -> tuple[torch.device, ...]:
@@ -74,7 +74,8 @@ def make_plan(
     count = len(ids) or (processes if backend in (None, "ddp", "ddp_spawn", "ddp_cpu", "ddp_fork") else 1)
     if overrides.devices is not None and overrides.devices != count:
         warn_difference(
-            f"--devices makes it {overrides.devices} where the script asks for {count}, which changes its numbers."
+            f"--devices sets the number of devices to {overrides.devices} where the script asks for {count}. The "
+            "script then splits its data differently, which changes its numbers."
         )
         count = overrides.devices
         ids = (ids[:count] if count <= len(ids) else list(range(count))) if ids else []
@@ -84,11 +85,17 @@ def make_plan(
     backend = backend or _implied_backend(ids, count * nodes, release)
     mode = _MODES[backend]
     if not ids and count * nodes == 1 and backend not in ("ddp_cpu", "horovod") and not lone_rank_is_distributed:
-        mode = "single"  # with no GPU, the old releases made a plain fit of it
+        mode = "single"  # With no GPU, the old releases ignored the backend.
     if nodes > 1 and mode in ("single", "dp"):
-        raise MisconfigurationException(f"num_nodes={nodes} needs distributed_backend='ddp' or 'ddp2'.")
+        raise MisconfigurationException(
+            f"num_nodes={nodes} needs DDP. Pass strategy='ddp' (before Lightning 1.5, distributed_backend='ddp' or "
+            "'ddp2'), or set num_nodes=1."
+        )
     if mode == "horovod" and count * nodes > 1:
-        raise MisconfigurationException("Under horovod the launcher decides the number of processes. Ask for one GPU.")
+        raise MisconfigurationException(
+            "Under horovod, the launcher decides the number of processes. Ask for one GPU and one node in the script, "
+            f"and give the count to the launcher: `horovodrun -np {count * nodes}`."
+        )
     devices = _gpus_for(ids, mode) if on_gpu else (_CPU,) * count
     spawns = backend in ("ddp_spawn", "ddp_cpu", "ddp_fork") or (backend == "ddp" and release.ddp_spawns)
     reruns_script = mode == "ddp" and count > 1 and not spawns  # its ranks must number the GPUs as this process does
@@ -110,7 +117,10 @@ def _gpus_for(ids: list[int], mode: Mode) -> tuple[torch.device, ...]:
     if max(ids) < present:
         return tuple(torch.device("cuda", index) for index in ids)
     if present and mode in ("dp", "ddp2") and len(ids) > 1:
-        warn_user(f"The script asks for {len(ids)} GPUs and there are {present}, so its replicas take turns on GPU 0.")
+        warn_user(
+            f"The script asks for {len(ids)} GPUs and this machine has {present}, so the replicas take turns on GPU 0. "
+            f"Each batch is still split {len(ids)} ways, but random draws such as dropout differ."
+        )
         return (torch.device("cuda", 0),) * len(ids)
     fewer = f", or with `--devices {present}`, which changes its numbers" if 0 < present < len(ids) else ""
     raise MisconfigurationException(

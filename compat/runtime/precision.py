@@ -41,10 +41,13 @@ class _Half(MixedPrecision):
 
 
 def chosen_precision(asked: str, override: int | str | None) -> str:
-    """`override` is that of `--precision`."""
+    """The precision to train in: `override`, from `--precision`, or else what the script asks for."""
     chosen = str(override or asked)
     if chosen != asked:
-        warn_difference(f"--precision makes it {chosen} where the script asks for {asked}, which changes its rounding.")
+        warn_difference(
+            f"--precision sets the precision to {chosen} where the script asks for {asked}, which changes its "
+            "rounding. The numbers differ from the original run's."
+        )
     return chosen
 
 
@@ -53,7 +56,9 @@ def mixed_precision(
 ) -> Precision | None:
     """`is_native` says that the script asks for torch's own mixed precision: not apex's, and not by an override."""
     if str(precision) not in DTYPES:
-        raise MisconfigurationException(f"precision is {precision!r}. Give 32, 16, 'bf16' or 64.")
+        raise MisconfigurationException(
+            f"precision is {precision!r}, which Lightning {release.version} does not take. Give 32, 16, 'bf16' or 64."
+        )
     if str(precision) == "32":
         return None
     if str(precision) == "64":

@@ -64,15 +64,15 @@ def ddp_rank(environment: ClusterEnvironment, processes: int, nodes: int, releas
         return _launched_rank(_node_rank(environment, nodes), processes, nodes)
     if tasks not in (None, world_size):
         warn_difference(
-            f"The job has {tasks} tasks, and the Trainer asks for {world_size} ranks. Release {release.version} made "
-            f"one rank of each task, which left data out or failed. Here each task starts {processes} ranks. "
+            f"The job has {tasks} tasks, and the Trainer asks for {world_size} ranks. Lightning {release.version} made "
+            f"one rank of each task, which left data out or failed. In this run each task starts {processes} ranks. "
             "Give the job one task for each device."
         )
     return _first_rank_of(_node_rank(environment, nodes), processes, nodes)
 
 
 def _task_count(environment: ClusterEnvironment) -> int | None:
-    """None unless a scheduler has started this process."""
+    """The number of tasks in the job, or None if no scheduler started this process."""
     with suppress(KeyError):
         if is_scheduler(environment) and ask(environment, "creates_children"):
             return environment.world_size()
@@ -131,7 +131,10 @@ def _require_agreement(starter: str, started: int, processes: int, nodes: int) -
 
 def _first_rank_of(node_rank: int, processes: int, nodes: int) -> RankInfo:
     if node_rank >= nodes:
-        raise MisconfigurationException(f"This is node {node_rank}, but num_nodes is {nodes}. Nodes count from 0.")
+        raise MisconfigurationException(
+            f"This machine's node rank is {node_rank}, but num_nodes is {nodes}. Set NODE_RANK to a number from 0 to "
+            f"{nodes - 1}, or raise num_nodes."
+        )
     return RankInfo(node_rank * processes, processes * nodes, 0, node_rank)
 
 
@@ -156,7 +159,8 @@ def meeting_point(environment: ClusterEnvironment, rank_info: RankInfo, nodes: i
         address = address or os.environ.get("HOROVOD_GLOO_RENDEZVOUS_ADDR")
     if nodes > 1 and address is None:
         raise MisconfigurationException(
-            f"num_nodes is {nodes}: set MASTER_ADDR, MASTER_PORT and NODE_RANK on each node."
+            f"num_nodes is {nodes}, but nothing says where the nodes meet. On each node, set MASTER_ADDR and "
+            "MASTER_PORT to the first node's address and a free port, and NODE_RANK to the node's number, from 0."
         )
     if port is None and nodes == 1 and (rank_info.started_by is None or rank_info.world_size == 1):
         address, port = None, str(find_free_network_port())

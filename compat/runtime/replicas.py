@@ -25,7 +25,7 @@ def run_on_replicas(
     """The gathered outputs of `method`, called once for each device with its share of `arguments`.
 
     `module` is on the first device. Distinct GPUs work at the same time. A device that is repeated, such as the CPU,
-    takes its replicas in turn, with the same arithmetic. `rebuilds_results` is `dp` from 0.9.0.
+    takes its replicas in turn, with the same arithmetic. `rebuilds_results` is true for `dp` from 0.9.0.
     """
     shards = scattered(arguments, devices)
     if len(devices) == 1:

@@ -39,7 +39,9 @@ def share_of(loader: Any, rank_info: RankInfo, release: Release, *, use: Use, ov
             raise would_drop(own)
         if not isinstance(own, DistributedSampler):
             warn_user(
-                f"Release {release.version} replaces a loader's {type(own).__name__} when there are several ranks."
+                f"Lightning {release.version} replaces a loader's {type(own).__name__} when there are several ranks, "
+                "so that sampler has no effect in this run either. To keep it, make it give each rank its own "
+                "samples, and pass replace_sampler_ddp=False if the Trainer takes that argument."
             )
 
     dataset: Any = loader.dataset
@@ -60,8 +62,8 @@ def share_of(loader: Any, rank_info: RankInfo, release: Release, *, use: Use, ov
 
 def would_drop(sampler: Any, switch: str = "replace_sampler_ddp") -> MisconfigurationException:
     return MisconfigurationException(
-        f"Sharing a loader out between ranks would drop its {type(sampler).__name__}. Make that sampler share the "
-        f"rows out itself, and pass {switch}=False."
+        f"Splitting this DataLoader between the ranks would drop its {type(sampler).__name__}. Make that sampler give "
+        f"each rank its own samples, and pass {switch}=False."
     )
 
 

@@ -34,7 +34,7 @@ _SECONDS_AFTER_FAILURE = 10
 
 
 class ShardedOptimizers:
-    """Those of one fit. Every rank builds this, adds the same optimizers, and calls `end`."""
+    """The sharded optimizers of one fit. Every rank builds this, adds the same optimizers, and calls `end`."""
 
     def __init__(self, device: torch.device) -> None:
         self._sharded: list[_Sharded] = []
@@ -65,7 +65,7 @@ class ShardedOptimizers:
 
     @contextmanager
     def discarding_state(self) -> Iterator[None]:
-        """Around a save on a rank that writes no file, and so need not fetch anything."""
+        """Skip fetching the other ranks' state, during a save on a rank that writes no file."""
         self._discards_state = True
         try:
             yield

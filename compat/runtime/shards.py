@@ -37,8 +37,9 @@ def scattered(arguments: tuple[Any, ...], devices: Sequence[torch.device]) -> li
     shards = list(parts_of(arguments))
     if len(counts) > 1:
         warn_user(
-            "The tensors given to this step differ in dimension 0, so they split into different numbers of shards. "
-            "As under the old `dp`, the extra shards are left out. Make dimension 0 the batch in each, hiddens too."
+            "The tensors given to this step differ in dimension 0, so they split into different numbers of shards. As "
+            "in the original run under `dp`, the extra shards are left out, so some samples are not used. Make "
+            "dimension 0 the batch dimension of every tensor, including `hiddens`."
         )
     return shards
 

@@ -79,7 +79,7 @@ class StateExchange:
             raise _lost("The other ranks cannot be reached") from error
 
     def wait_until_fetched(self) -> None:
-        """In a save that the first rank makes too. The hooks that follow it might change this rank's share."""
+        """During a save, wait until rank 0 has fetched this rank's share, which later hooks might change."""
         with self._progress:
             self._saves += 1
             self._progress.wait_for(lambda: self._answers_to_first_rank >= self._saves, _SECONDS_FOR_FIRST_RANK)

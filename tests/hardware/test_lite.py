@@ -82,3 +82,15 @@ def test_calls_without_effect_are_warned_of(use_release):
         model = fabric.setup(torch.nn.Linear(1, 1))
     with pytest.warns(UserWarning, match="no_backward_sync has no effect"):
         fabric.no_backward_sync(model)
+
+
+def test_a_list_of_optimizers_and_swapped_arguments_are_named(use_release):
+    use_release("1.9.5")
+    fabric, net = import_module("lightning_fabric").Fabric(), torch.nn.Linear(1, 1)
+    optimizers = [torch.optim.SGD(net.parameters(), lr=1)]
+    with pytest.raises(TypeError, match=r"write `\*optimizers`"):
+        fabric.setup(net, optimizers)
+    with pytest.raises(TypeError, match=r"write `\*optimizers`"):
+        fabric.setup_optimizers(optimizers)
+    with pytest.raises(TypeError, match="takes the content first"):
+        fabric.save("state.pt", net.state_dict())

@@ -91,7 +91,7 @@ def test_a_script_that_uses_the_hidden_scaler_does_not_scale_twice(gpu, use_rele
     assert_trains_as_in_32_bits(use_release("0.9.0"), Scaling, amp_backend="apex")
 
 
-@pytest.mark.filterwarnings("ignore:--precision makes it")
+@pytest.mark.filterwarnings("ignore:--precision sets the precision")
 def test_a_script_for_32_bits_sees_no_scaled_gradient_under_the_override(gpu, use_release):
     start = Single().net[3].weight
     full = fitted(use_release("0.9.0").Trainer(**ON_GPU), ClipsByHand()).cpu().net[3].weight - start

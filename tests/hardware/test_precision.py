@@ -73,7 +73,7 @@ def test_the_scale_is_saved_and_resumed(use_release):
 
 @pytest.mark.parametrize(("override", "dtype"), [("32", torch.float32), ("bf16", torch.bfloat16)])
 def test_the_override_wins_and_says_so(use_release, override, dtype):
-    with pytest.warns(UserWarning, match=f"makes it {override} where the script asks for 16"):
+    with pytest.warns(UserWarning, match=f"sets the precision to {override} where the script asks for 16"):
         trainer = use_release("0.9.0", precision=override).Trainer(precision=16, **QUIET)
     assert fitted(trainer, Single()).seen == dtype
     assert trainer.scaler is None

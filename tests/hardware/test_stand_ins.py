@@ -56,7 +56,7 @@ def test_horovod_scales_a_schedulers_base_rate_from_0_9(use_release, release, ba
 )
 def test_the_scalers_state_has_the_key_of_its_release(use_release, release, key):
     stage = Stage(use_release(release, precision="16"), release)
-    with pytest.warns(UserWarning, match="makes it 16"):
+    with pytest.warns(UserWarning, match="sets the precision to 16"):
         trainer = stage.trainer(1)
     trainer.fit(stage.module(None))
     trainer.save_checkpoint("model.ckpt")

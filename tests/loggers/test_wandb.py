@@ -107,3 +107,14 @@ def test_from_1_2_rows_are_charted_by_an_entry_of_their_own(use_release, wandb, 
     run = logger.experiment
     assert (run.summary["fold-loss"], run.summary["trainer/global_step"], run.config["net/width"]) == (0.5, 7, 4)
     assert logger.name == "project"
+
+
+def test_anonymous_reaches_the_client_only_if_the_script_asks(use_release, wandb):
+    use_release("1.6.5")
+    from pytorch_lightning.loggers import WandbLogger
+
+    with mock.patch.object(wandb, "init") as init:
+        WandbLogger()
+        assert "anonymous" not in init.call_args.kwargs
+        WandbLogger(anonymous=True)
+        assert init.call_args.kwargs["anonymous"] == "allow"

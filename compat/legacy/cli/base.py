@@ -26,7 +26,7 @@ _KEPT = {
     "seed_everything_default": None,
     "auto_configure_optimizers": True,
 }
-# The arguments that stand for one of the parser's, and for one of the saving callback's.
+# The arguments that are passed on to the parser or to the saving callback, and their names there.
 _OF_PARSER = {"description": "description", "env_prefix": "env_prefix", "env_parse": "default_env"}
 _OF_SAVING = {
     "save_config_filename": "config_filename",
@@ -66,7 +66,7 @@ class BaseCLI:
         release = active_release()
         given = named_arguments("LightningCLI", release.cli_parameters, args, kwargs)
         if unknown := given.keys() - {*_KEPT, *_OF_PARSER, *release.cli_parameters}:
-            takes = f"In {release.version} it takes {', '.join(release.cli_parameters)}."
+            takes = f"In Lightning {release.version} it takes {', '.join(release.cli_parameters)}."
             raise user_error(TypeError(f"LightningCLI got an unexpected keyword argument {min(unknown)!r}. {takes}"))
         for name, default in _KEPT.items():
             setattr(self, name, given.get(name, default))
@@ -99,7 +99,7 @@ class BaseCLI:
 
     @staticmethod
     def _seed(seed: Any) -> int | None:
-        """The seed that was set, if one was."""
+        """Seed everything as the config asks. Return the seed, or None if none was set."""
         release = active_release()
         if seed is False or (seed is None and not release.cli_picks_seed):
             return None
@@ -116,7 +116,10 @@ class BaseCLI:
             if self.save_config_callback and not is_dry:
                 options["callbacks"].append(self._saving_callback(parser, config))
         else:
-            warn_user(f"{self.trainer_class.__name__} takes no `callbacks`, so LightningCLI gives it none.")
+            warn_user(
+                f"{self.trainer_class.__name__} takes no `callbacks` argument, so LightningCLI adds no callbacks to it "
+                "and does not save the config. Add `callbacks` to its constructor."
+            )
         trainer = self.trainer_class(**options)
         vars(trainer)["_built_by_cli"] = True  # for the verdict on a guessed release
         return trainer

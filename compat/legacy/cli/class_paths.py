@@ -22,7 +22,7 @@ _YIELDING = ("torch", "lightning")
 
 @cache
 def served_classes(release: Release) -> list[tuple[Configurable, type]]:
-    """Of two names for one class, the one that was no mere stub comes first, then the longer, then the later."""
+    """Where a class has two names, one with a real signature comes first, then the longer, then the later."""
     listed = configurable_classes(release)[::-1]
     listed.sort(key=lambda each: (each.methods["__init__"] == "**kwargs", -len(each.name)))
     return [(each, paths.resolve(each.package, each.name)) for each in listed]
@@ -41,7 +41,7 @@ def _paths_by_identity(release: Release) -> dict[int, str]:
 
 
 def public_path(value: Any) -> str | None:
-    """None for anything that the release did not offer."""
+    """The release's import path for `value`, or None if the release did not have it."""
     return _paths_by_identity(active_release()).get(id(value))
 
 
@@ -50,7 +50,7 @@ def class_path(kind: type) -> str:
 
 
 def nameable(subclass_paths: Iterable[str]) -> list[str]:
-    """Those that a short name may stand for: with each public name of our classes, and without our inner ones."""
+    """The paths that a short name may stand for. Our classes appear under their public names only."""
     served = _served_by_path(active_release())
     found = [path for path in subclass_paths if not path.startswith((f"{ROOT}.", "compat.")) or path in served]
     ours = [served[path] for path in found if path in served]

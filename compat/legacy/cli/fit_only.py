@@ -17,7 +17,12 @@ class LightningCLI(BaseCLI):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         given = self._take_arguments(args, kwargs)
         if self.model_class is None:
-            raise user_error(TypeError(f"LightningCLI needs a `model_class` in {active_release().version}."))
+            raise user_error(
+                TypeError(
+                    f"In Lightning {active_release().version}, LightningCLI needs a `model_class`: "
+                    "LightningCLI(MyModule)."
+                )
+            )
         self.parser_kwargs = self.parser_kwargs | self._parser_options(given)
         self.init_parser()
         self.add_core_arguments_to_parser()
@@ -88,13 +93,13 @@ class LightningCLI(BaseCLI):
         self.fit_kwargs = {"model": self.model, **data}
 
     def before_fit(self) -> None:
-        """A hook."""
+        """A subclass may override this to run code before the fit."""
 
     def fit(self) -> None:
         self.trainer.fit(**self.fit_kwargs)
 
     def after_fit(self) -> None:
-        """A hook."""
+        """A subclass may override this to run code after the fit."""
 
 
 def _with_subclasses_built(parser: LightningArgumentParser, config: Any) -> Any:

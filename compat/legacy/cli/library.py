@@ -24,7 +24,7 @@ SUPPORTED = SpecifierSet(">=3.9,<5", prereleases=True)
 
 @cache
 def adapt(jsonargparse: Any) -> None:
-    """It lasts for the process. Classes that are neither ours nor torch's are read as before."""
+    """Patch jsonargparse for the rest of the process. Classes that are neither ours nor torch's are read as before."""
     if getattr(jsonargparse, "__version__", "0") not in SUPPORTED:
         return
     changes = Changes()
@@ -45,7 +45,7 @@ def adapt(jsonargparse: Any) -> None:
     wrap("get_all_subclass_paths", _listing_subclasses)
     fit_todays_argparse(jsonargparse.ArgumentParser, changes)
 
-    if category := _inner("JsonargparseDeprecationWarning"):  # of the interface that the releases were written for
+    if category := _inner("JsonargparseDeprecationWarning"):  # The releases use its deprecated interface.
         warnings.filterwarnings("ignore", category=category)
     if hasattr(jsonargparse, "register_unresolvable_import_paths"):
         jsonargparse.register_unresolvable_import_paths(torch)  # such as `torch.tanh`, which names no module
@@ -54,7 +54,7 @@ def adapt(jsonargparse: Any) -> None:
 
 
 def _inner(name: str) -> Any:
-    """Its private modules were renamed more than once, so all are searched."""
+    """Find a private name in any of jsonargparse's modules, which were renamed more than once."""
     modules = [module for each, module in list(sys.modules.items()) if each.startswith("jsonargparse.")]
     return next((vars(module)[name] for module in modules if name in vars(module)), None)
 
@@ -67,7 +67,7 @@ def _reading_shown_signature(original: Function, /, *args: Any, **kwargs: Any) -
 
 
 def _adding_shown_signatures(original: Function, /, *args: Any, **kwargs: Any) -> Any:
-    """Its `sign_func` finds the constructor of a class or, from 4.4, of each of several."""
+    """jsonargparse's `sign_func` finds the constructor of a class or, from 4.4, of each of several."""
     call = inspect.signature(original).bind(*args, **kwargs)
     if find := call.arguments.get("sign_func"):
         call.arguments["sign_func"] = lambda given: find(
@@ -107,7 +107,7 @@ def _with_dict_kwargs(value: Any) -> Any:
 
 
 def _unknown(kind: type, arguments: dict[str, Any]) -> dict[str, Any]:
-    """Those that it hands on to another library."""
+    """The arguments that `kind` passes on to another library."""
     if not takes_more_keywords(kind):
         return {}
     known = {each.name for each in _inner("get_signature_parameters")(kind)}

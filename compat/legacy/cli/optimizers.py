@@ -46,7 +46,7 @@ def _add_class_path_generator(class_type: type) -> Callable[[Any], dict[str, Any
 
 
 def link(parser: LightningArgumentParser) -> None:
-    """Hand each that has a `link_to` to that argument, in the form that `instantiate_class` takes."""
+    """Link each optimizer and scheduler to its `link_to` argument, in the form that `instantiate_class` takes."""
     for key, (classes, target) in parser.optimizers_and_lr_schedulers.items():
         if target != AUTOMATIC:
             convert = None if isinstance(classes, tuple) else _add_class_path_generator(classes)
@@ -63,7 +63,7 @@ def as_configured(lightning_module: LightningModule, optimizer: Optimizer, lr_sc
 def give_to_module(
     module: Any, parser: LightningArgumentParser, config: Any, configure: Callable[..., Any] = as_configured
 ) -> None:
-    """Replace its `configure_optimizers`, if the config has an optimizer that is linked to nothing."""
+    """Replace the module's `configure_optimizers`, if the config has an optimizer that is linked to nothing."""
     optimizers, schedulers = _unlinked(parser._optimizers, config), _unlinked(parser._lr_schedulers, config)
     if optimizers and max(len(optimizers), len(schedulers)) > 1:
         raise MisconfigurationException(
@@ -73,10 +73,16 @@ def give_to_module(
     optimizer_init, scheduler_init = (next(iter(each.values()), None) for each in (optimizers, schedulers))
     if not optimizer_init:
         if scheduler_init:
-            warn_user("LightningCLI uses the config's scheduler only beside an optimizer, so it has no effect.")
+            warn_user(
+                "The config has a scheduler but no optimizer, so LightningCLI ignores the scheduler. Add an "
+                "`optimizer` to the config, or build the scheduler in `configure_optimizers`."
+            )
         return
     if defines(module, "configure_optimizers"):
-        warn_user(f"The config's optimizer takes the place of {type(module).__name__}.configure_optimizers.")
+        warn_user(
+            f"The config's optimizer takes the place of {type(module).__name__}.configure_optimizers, which is not "
+            "called. To use that method, remove the optimizer from the config."
+        )
 
     def build(owner: LightningModule) -> dict[str, Any]:
         optimizer = instantiate_class(owner.parameters(), optimizer_init)

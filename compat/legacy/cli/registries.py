@@ -32,7 +32,7 @@ class _Registry(dict[str, type]):
 
     def __call__(self, cls: type, key: str | None = None, override: bool = False, **_: Any) -> type:
         if not isinstance(key, str | None):
-            raise user_error(TypeError(f"A class is registered under a name, and {key!r} is no string."))
+            raise user_error(TypeError(f"A registry's `key` must be a string, not {key!r}."))
         name = key or cls.__name__
         if override or name not in self or name in self._built_in:
             self[name] = cls

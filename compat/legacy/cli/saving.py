@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class _Dumped:
-    """Stands for a parser, with its one config."""
+    """Replaces the parser in a spawned rank, and holds the text of the one config to save."""
 
     text: str
 
@@ -69,7 +69,11 @@ class SaveConfigCallback(Callback):
         path, files = os.path.join(folder, self.config_filename), get_filesystem(folder)
         is_taken = trainer.is_global_zero and not self.overwrite and files.isfile(path)
         if trainer.strategy.broadcast(is_taken):  # so that every rank stops
-            raise user_error(RuntimeError(f"{path} exists, and is not overwritten. {_way_out()}"))
+            raise user_error(
+                RuntimeError(
+                    f"LightningCLI cannot save this run's config: {path} exists, and is not overwritten. {_way_out()}"
+                )
+            )
         if trainer.is_global_zero:
             files.makedirs(folder, exist_ok=True)
             self.parser.save(self.config, path, skip_none=False, overwrite=self.overwrite, multifile=self.multifile)

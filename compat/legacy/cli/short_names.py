@@ -65,7 +65,8 @@ def _as_list(flags: _Flags, paths: Mapping[str, str]) -> str | None:
     if short and not short[-1][0]:
         warn_user(
             f"Lightning {active_release().version} dropped a last callback that had no argument on the command line, "
-            f"so {short.pop()[1]} is left out here too. To use it, give it an argument."
+            f"so {short.pop()[1]} is left out of this run too. To use it, follow it with one of its arguments, as "
+            "`--trainer.callbacks.NAME=VALUE`."
         )
     entries: list[Any] = []
     for flag, value in short:

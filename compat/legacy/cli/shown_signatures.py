@@ -29,7 +29,7 @@ _NAMES = {"Path": Path, "timedelta": timedelta, "getenv": os.getenv, "mean": np.
 
 
 def signature_for(kind: Any, method: str = "__init__") -> Any:
-    """`kind` itself, unless that method of it is ours or torch's."""
+    """The class to read `method`'s signature from: a stand-in if the method is ours or torch's, else `kind`."""
     release = active_release()
     owner = _owner(kind, method, release)
     if owner is None:
@@ -136,7 +136,7 @@ def _union(kinds: list[Any]) -> Any:
 
 
 def _holding(function: Callable[..., None], owner: type) -> type:
-    """The docstrings are the help's texts."""
+    """A class with `function` as its method, and with `owner`'s docstrings, which `--help` shows."""
     function.__doc__ = getattr(owner, function.__name__).__doc__ if function.__name__ in vars(owner) else None
     function.__module__ = __name__
     return type(owner.__name__, (), {function.__name__: function, "__doc__": owner.__doc__})

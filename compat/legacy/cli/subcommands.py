@@ -43,7 +43,10 @@ class LightningCLI(BaseCLI):
         of_subcommands = {name: value for name, value in self.parser_kwargs.items() if name in self.subcommands()}
         of_main = {name: value for name, value in self.parser_kwargs.items() if name not in of_subcommands}
         if of_subcommands and of_main and not release.cli_mixes_parser_kwargs:
-            warn_user(f"Beside entries for subcommands, {release.version} ignores {list(of_main)} in parser_kwargs.")
+            warn_user(
+                f"LightningCLI ignores {list(of_main)} in `parser_kwargs`, as Lightning {release.version} did when "
+                "that dict also had entries for subcommands. Move these keys into each subcommand's entry."
+            )
             of_main = {}
         self.setup_parser(runs, self._parser_options(given) | of_main, of_subcommands)
         if release.cli_passes_args:

@@ -31,7 +31,7 @@ from compat.runtime.precision import chosen_precision, mixed_precision
 
 
 class Connector:
-    """It stands where the old strategy classes expect a Trainer."""
+    """Holds Lite's devices, ranks and precision. The old strategy classes use it in place of a Trainer."""
 
     def __init__(self, given: Mapping[str, Any]) -> None:
         self._release = release = active_release()
@@ -48,7 +48,9 @@ class Connector:
             overrides=overrides,
         )
         if plan.mode in ("ddp2", "horovod"):
-            raise MisconfigurationException(f'Lite has no strategy "{plan.mode}". Use "ddp".')
+            raise MisconfigurationException(
+                f'LightningLite and Fabric have no strategy "{plan.mode}". Use strategy="ddp".'
+            )
         if request.backend is None and plan.spawns and not release.lite_spawns_by_default:
             plan = replace(plan, backend="ddp", spawns=False)
         self.plan, self.is_distributed, self.num_processes = plan, plan.is_distributed, plan.processes
@@ -97,7 +99,10 @@ class Connector:
         """Lightning 2's strategy, which wraps modules and talks to the other ranks."""
         if self._runtime is None:
             if self.is_distributed:
-                raise MisconfigurationException("The ranks have not started. Do this in `run`, or after `launch()`.")
+                raise MisconfigurationException(
+                    "The ranks have not started, so nothing can be set up or exchanged yet. Move this call into the "
+                    "`run` method, or call `launch()` before it."
+                )
             self._runtime = Local([self.root_device], None, _as_it_is)
         return self._runtime.strategy
 
@@ -117,7 +122,7 @@ class Connector:
         return self.is_distributed and self.plan.spawns and self.rank_info.started_by is None and not self.is_spawned
 
     def launch(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """Start the ranks if nothing has, and return what `function` gives on this node's first."""
+        """Start the ranks if nothing has, and return what `function` returns on this node's first rank."""
         plan, rank_info, work = self.plan, self.rank_info, partial(function, *args, **kwargs)
         if not self.is_distributed:
             return work()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property, partial
@@ -84,7 +85,9 @@ class Fabric:
 
     def launch(self, function: Callable[..., Any] | None = None, *args: Any, **kwargs: Any) -> Any:
         if function is None and self._connector.spawns:
-            raise user_error(TypeError('Spawned ranks need a function to run. Give `launch` one, or use "ddp".'))
+            raise user_error(
+                TypeError('Spawned ranks need a function to run. Call `launch(function)`, or use strategy="ddp".')
+            )
         return self._connector.launch(function or Fabric.run, self, *args, **kwargs)
 
     @staticmethod
@@ -97,6 +100,7 @@ class Fabric:
         """1.9 renamed `model` to `module`."""
         original = module if model is None else model
         _require_fresh(original, *optimizers)
+        _require_separate(optimizers)
         ready = Fabric.setup_module(self, original, move_to_device)
         if original in self._unwrapped and (runtime := self._connector.sharding_runtime) is not None:
             runtime.follow(optimizers)  # for a script that calls the loss's own `backward`
@@ -135,6 +139,7 @@ class Fabric:
 
     def setup_optimizers(self, *optimizers: Any) -> Any:
         _require_fresh(*optimizers)
+        _require_separate(optimizers)
         wrapped = tuple(LiteOptimizer(optimizer, self._connector.precision_plugin) for optimizer in optimizers)
         return wrapped[0] if len(wrapped) == 1 else wrapped
 
@@ -209,11 +214,13 @@ class Fabric:
     # Files, callbacks and loggers
 
     def save(self, content: Any, filepath: Any) -> None:
+        if isinstance(content, str | os.PathLike) and isinstance(filepath, Mapping):
+            raise user_error(TypeError("Before Lightning 2, `save` takes the content first: save(content, filepath)."))
         self._connector.strategy.save_checkpoint(content, filepath)
 
     def load(self, filepath: Any) -> Any:
         strategy = self._connector.strategy
-        is_stock = type(strategy.checkpoint_io) is TorchCheckpointIO  # which would insist on a dict
+        is_stock = type(strategy.checkpoint_io) is TorchCheckpointIO  # That plugin loads only dicts.
         return load_object(filepath, "cpu") if is_stock else strategy.load_checkpoint(filepath)
 
     def call(self, hook_name: str, *args: Any, **kwargs: Any) -> None:
@@ -252,15 +259,27 @@ class LightningLite(Fabric):
 
 
 def _require_fresh(*given: Any) -> None:
-    if any(isinstance(each, (LiteModule, LiteOptimizer, LiteDataLoader)) for each in given):
-        raise user_error(ValueError("A module, an optimizer or a loader is set up only once. Use what that returned."))
+    wrappers = (LiteModule, LiteOptimizer, LiteDataLoader)
+    if given_again := [type(each).__name__ for each in given if isinstance(each, wrappers)]:
+        raise user_error(
+            ValueError(
+                f"A module, an optimizer or a loader can be set up only once, and this {given_again[0]} came from an "
+                "earlier call. Use it as it is, and remove the second `setup` or `setup_dataloaders` call."
+            )
+        )
+
+
+def _require_separate(optimizers: tuple[Any, ...]) -> None:
+    if any(isinstance(each, list | tuple) for each in optimizers):
+        raise user_error(TypeError("Pass each optimizer as its own argument, not in a list: write `*optimizers`."))
 
 
 def _replicated(module: nn.Module, connector: Connector) -> nn.Module:
     devices = connector.plan.devices
     if len(devices) > 1 and not are_distinct_gpus(devices):
         warn_difference(
-            f'Without {len(devices)} GPUs, Lite\'s "dp" runs each batch whole, so batch statistics and dropout differ.'
+            f'The script asks for strategy="dp" on {len(devices)} devices. Without that many GPUs, Lite runs each '
+            "batch whole on one device, so batch-norm statistics and dropout differ from the original run's."
         )
         devices = devices[:1]
     if devices[0].type == "cuda":

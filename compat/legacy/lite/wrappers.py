@@ -69,7 +69,7 @@ class LiteModule(_DeviceDtypeModuleMixin):
 
 
 class BufferSharing(nn.Module):
-    """In place of torch's DDP, which would never average the gradients of a layer that is unfrozen later."""
+    """Replaces torch's DDP wrapper, which would never average the gradients of a layer that is unfrozen later."""
 
     def __init__(self, module: nn.Module, runtime: Distributed) -> None:
         super().__init__()
@@ -86,7 +86,7 @@ def _floats_as(value: Any, dtype: torch.dtype) -> Any:
 
 
 class LiteOptimizer:
-    """An instance of the optimizer's class too, which starts out with the same groups and state."""
+    """Wraps an optimizer. The wrapper is an instance of its class, and starts with the same groups and state."""
 
     def __init__(self, optimizer: Any, precision: Precision) -> None:
         self.__class__ = type(f"Lite{type(optimizer).__name__}", (LiteOptimizer, type(optimizer)), {})
@@ -103,7 +103,7 @@ class LiteOptimizer:
             return precision.optimizer_step(optimizer)
         if getattr(precision, "scaler", None) is None:
             return precision.optimizer_step(optimizer, closure=closure)
-        loss = closure()  # a loss scaler takes none
+        loss = closure()  # A loss scaler does not accept a closure.
         precision.optimizer_step(optimizer)
         return loss
 
@@ -115,8 +115,9 @@ class LiteOptimizer:
 
     def load_state_dict(self, state_dict: Any) -> None:
         warn_user(
-            f"As in release {active_release().version}, a state that is loaded after `setup` never reaches the "
-            "optimizer that steps, and nor do later changes of the rate. Load it before `setup`."
+            f"As in Lightning {active_release().version}, `load_state_dict` on the optimizer that `setup` returned "
+            "never reaches the optimizer that steps. Training ignores the loaded state, and any later change of the "
+            "learning rate. Call `optimizer.load_state_dict(...)` before `setup`."
         )
         super().load_state_dict(state_dict)  # type: ignore[misc]
 

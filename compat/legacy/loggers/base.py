@@ -54,7 +54,7 @@ class LightningLoggerBase(ABC):  # noqa: B024 (the oldest releases let a subclas
 
     @functools.cached_property
     def _release(self) -> Release:
-        """For a logger that was stored without one."""
+        """The active release, for a logger that was pickled without one."""
         return active_release()
 
     @property

@@ -31,8 +31,8 @@ class ExperimentWriter:
         self._hparams_file = HparamsFile(save_hparams_to_yaml)
         if os.path.isfile(self.metrics_file_path):
             warn_difference(
-                f"{self.metrics_file_path} holds an earlier run, which the release overwrote. "
-                "Here new rows go below its rows."
+                f"{self.metrics_file_path} holds an earlier run, which the old CSVLogger overwrote. This run appends "
+                "its rows instead. To keep the runs apart, give the logger another `version`."
             )
         os.makedirs(log_dir, exist_ok=True)
 

@@ -24,7 +24,7 @@ _serial_numbers = itertools.count()
 
 
 class _EventFile:
-    """It is open only during a write, so a fork inherits nothing and a mounted bucket sees each event."""
+    """The file is open only during a write, so a fork inherits nothing and a mounted bucket sees each event."""
 
     def __init__(self, folder: str) -> None:
         os.makedirs(folder, exist_ok=True)
@@ -65,6 +65,6 @@ class DirectSummaryWriter(SummaryWriter):
 
 
 def writer_for(folder: str, options: Mapping[str, Any]) -> SummaryWriter:
-    """The stock writer stays for a URL, and for whoever has set its options."""
+    """torch's own writer is kept for a URL, and where the script has set the writer's options."""
     kind = SummaryWriter if options or is_url(folder) else DirectSummaryWriter
     return kind(log_dir=folder, **options)

@@ -58,7 +58,7 @@ def dump(hparams: Mapping[Any, Any], *, keep_order: bool = False) -> str:
 
 
 class _NeedsTrust(Exception):
-    """Only the object's own code can build it."""
+    """The file holds an object that can be built only by running its class's code."""
 
 
 def load(text: str, source: str, *, is_trusted: bool = False) -> Any:
@@ -114,7 +114,10 @@ class _Loader(yaml.SafeLoader):
         found = _already_imported(name)
         if found is not None:
             return found
-        warn_user(f"{self.name}, {place}: {name} is read as text. Import its module first to get the object.")
+        warn_user(
+            f"{self.name}, {place}: {name} is read as a string, because its module is not imported. To get the object, "
+            "import that module before you load the file."
+        )
         return name
 
     def _attributes(self, name: str, attributes: dict[Any, Any], place: str) -> Namespace:
@@ -165,7 +168,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def _already_imported(name: str) -> Any:
-    """Imports nothing, and asks no module's `__getattr__`."""
+    """Look `name` up without importing anything, and without calling a module's `__getattr__`."""
     module, _, attribute = todays_name(name).rpartition(".")
     return getattr(sys.modules.get(module or "builtins"), "__dict__", {}).get(attribute)
 

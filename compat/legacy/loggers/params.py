@@ -57,7 +57,7 @@ def _leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...]
 
 
 def sanitize(params: Mapping[str, Any]) -> dict[str, Any]:
-    """With everything but numbers, text and tensors turned to text."""
+    """Turn every value into text, except numbers and tensors."""
     return {name: _simple(value) for name, value in params.items()}
 
 
@@ -68,7 +68,7 @@ def _simple(value: Any) -> Any:
 
 
 def replace_callables(params: Mapping[str, Any]) -> dict[str, Any]:
-    """With each callable replaced by the plain value that it returns unasked, or else by its name."""
+    """Replace each callable by the plain value that it returns with no arguments, or else by its name."""
     return {name: _outcome(value) if callable(value) else value for name, value in params.items()}
 
 

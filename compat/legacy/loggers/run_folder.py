@@ -13,7 +13,7 @@ from compat.legacy.loggers.base import LightningLoggerBase
 from compat.loop.descriptors import forwarded
 from compat.releases import active_release
 
-DEFAULT_NAME = type("Default", (str,), {})("default")  # known from a "default" that was written out
+DEFAULT_NAME = type("Default", (str,), {})("default")  # Its type tells it from a script's own "default".
 
 
 class FolderLogger(LightningLoggerBase):

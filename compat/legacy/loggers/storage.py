@@ -45,7 +45,12 @@ def read_text(path: PathLike, *, most_bytes: int | None = None) -> str:
     with _file_system(path).open(os.fspath(path), "rb") if is_url(path) else open(path, "rb") as file:
         data = file.read(-1 if most_bytes is None else most_bytes + 1)
     if most_bytes is not None and len(data) > most_bytes:
-        raise user_error(ValueError(f"{path} is over the limit of {most_bytes:,} bytes. Is it the right file?"))
+        raise user_error(
+            ValueError(
+                f"{path} is not read, because it is over the limit of {most_bytes:,} bytes. Check that it is the right "
+                "file."
+            )
+        )
     if (text := decode_exactly(data)) is None:
         raise user_error(ValueError(f"{path} is not a text file. Check the path, or save the file as UTF-8."))
     return text

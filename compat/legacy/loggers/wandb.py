@@ -101,8 +101,9 @@ class WandbLogger(LightningLoggerBase):
             run.log(dict(metrics), step=self._open_step)
         else:
             warn_difference(
-                "W&B takes no row for a step that it has passed, so the release lost such rows. "
-                "Here they go later: chart them by `global_step`."
+                f"W&B drops metrics for a step that it has passed, so Lightning {self._release.version} lost some of "
+                "these. This run logs them at a later W&B step, with their own step in `global_step`. Use "
+                "`global_step` as the x-axis of your charts."
             )
             if run.step == self._open_step:
                 run.log({}, commit=True)  # or this row would overwrite that step's values

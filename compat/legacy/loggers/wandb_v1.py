@@ -29,6 +29,8 @@ class WandbLogger(modern.WandbLogger, LightningLoggerBase):
         super().__init__(**given)
         if not release.wandb_has_default_project and given.get("project") is None:
             self._wandb_init["project"] = None
+        if not given.get("anonymous"):
+            self._wandb_init.pop("anonymous", None)  # Today's W&B warns about this argument even when it is None.
         if self._save_dir is not None:
             os.makedirs(self._save_dir, exist_ok=True)  # or W&B would fall back on a temporary folder
         if release.wandb_starts_at_once:  # so scripts use `wandb.run` straight after

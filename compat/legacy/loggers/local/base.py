@@ -11,14 +11,14 @@ from compat.legacy.loggers.local.folder import RunFolder
 
 
 def nothing(*args: Any, **kwargs: Any) -> None:
-    """For a call that only manages the connection, such as a login or a flush."""
+    """Ignore a call that only manages the connection, such as a login or a flush."""
 
 
 def refuse(what: str) -> NoReturn:
     raise user_error(
         RuntimeError(
-            f"{what} needs an answer from the service, and --local-loggers reaches none. "
-            "Give the script a local file or value instead, or log in and drop the option."
+            f"{what} needs an answer from the service, and --local-loggers never connects to one. Give the script a "
+            "local file or value instead, or log in to the service and run without --local-loggers."
         )
     )
 

@@ -190,7 +190,7 @@ def get_global_experiment() -> Experiment | None:
 
 
 def log_model(experiment: Experiment, model: Any, model_name: str, *args: Any, **options: Any) -> None:
-    """Of `comet_ml.integration`."""
+    """The `log_model` of the modules in `comet_ml.integration`."""
     if isinstance(model, str):  # scikit-learn's takes the name first
         model, model_name = model_name, model
     experiment.log_model(model_name, media.model(model), None, *args, **options)

@@ -31,7 +31,7 @@ _OF_THE_CONNECTION = ("wait", "synchronous", "copy_to_tmp", "wait_on_upload")  #
 
 
 def new_id(length: int = 32) -> str:
-    """It draws on no generator that a script seeds."""
+    """A random id that does not draw on any generator that the script seeds."""
     return uuid.uuid4().hex[:length]
 
 
@@ -66,7 +66,7 @@ class RunFolder:
             say([f"this {service} run is written to {shown(self.path)}, and is not sent anywhere"], sys.stderr)
 
     def expect_earlier_run(self, run_id: str) -> None:
-        """For a script that asks to go on with a run."""
+        """Warn if the script asks to resume a run that is not in the folder."""
         if not self.is_resumed:
             warn_user(
                 f"The {self._service} run {run_id} is not in {shown(self.path.parent)}, so --local-loggers starts it "
@@ -235,7 +235,7 @@ def _rows_of(path: Path, offset: int) -> list[tuple[float, str, float]]:
 
 
 def _parsed(cell: str) -> float | None:
-    """None for the heading, and for what a killed job cut short."""
+    """Parse a number in metrics.csv. The header, and a cell that a killed job cut short, give None."""
     try:
         return int(cell) if cell.lstrip("-").isdigit() else float(cell)
     except ValueError:

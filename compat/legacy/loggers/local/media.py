@@ -30,7 +30,7 @@ class Media:
 
 
 def as_media(value: Any) -> Media | None:
-    """For a value whose type says what kind of file it makes."""
+    """Convert a value whose type says what kind of file it makes."""
     buffer = io.BytesIO()
     if isinstance(value, Media):
         return value
@@ -107,7 +107,10 @@ def model(value: Any) -> Media:
 
 
 def as_text(value: Any) -> str:
-    warn_user(f"--local-loggers has no file format for a {type(value).__name__}, and keeps only its text.")
+    warn_user(
+        f"--local-loggers has no file format for a {type(value).__name__}, so only its text form is logged. To keep "
+        "the data, log it as a tensor, an array, an image or a data frame."
+    )
     return str(value)
 
 
@@ -127,7 +130,7 @@ def _is_a(value: Any, module: str, name: str) -> bool:
 
 
 def _figure_of(value: Any) -> Any:
-    """Of pyplot itself, a figure, an axes, or one of seaborn's grids."""
+    """The figure behind pyplot itself, a figure, an axes, or one of seaborn's grids."""
     if value is not None and value is sys.modules.get("matplotlib.pyplot"):
         return current_figure()
     if _is_a(value, "matplotlib.figure", "Figure"):

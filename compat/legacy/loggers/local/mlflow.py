@@ -101,7 +101,7 @@ def log_params(params: Mapping[str, Any], **options: Any) -> None:
 
 
 def log_model(model: Any = None, artifact_path: str = "model", *args: Any, **options: Any) -> None:
-    """Of any flavour."""
+    """Keep a model of any MLflow flavour."""
     model = options.pop(next((name for name in options if name.endswith("_model")), ""), model)
     _keep(media.model(model), f"{artifact_path}/model", *args, **options)
 

@@ -41,7 +41,7 @@ class UsageError(Error):
 
 
 class RunDisabled:
-    """No run is one: under the option, even a disabled run is written."""
+    """No run is an instance of this class, since `--local-loggers` writes even a disabled run."""
 
 
 class Api(ServiceReader):

@@ -18,7 +18,7 @@ from compat.legacy.loggers.params import as_dict, plain_number
 
 
 def settings_in(source: Any) -> dict[str, Any]:
-    """Of a mapping, an object, absl's flags, or a YAML file in W&B's format."""
+    """The entries of a mapping, an object, absl's flags, or a YAML file in W&B's format."""
     if isinstance(source, str | os.PathLike):
         entries = yaml.safe_load(Path(source).read_bytes()) or {}
         entries.pop("wandb_version", None)
@@ -31,7 +31,7 @@ def settings_in(source: Any) -> dict[str, Any]:
 
 
 def _as_the_client_gave_back(value: Any) -> Any:
-    """Scripts count on it, as in `config.folder + "/a"` or `config.sizes + [1]`."""
+    """Convert a value as W&B did. Scripts count on that, as in `config.folder + "/a"` or `config.sizes + [1]`."""
     if isinstance(value, dict):
         return {name: _as_the_client_gave_back(each) for name, each in value.items()}
     if isinstance(value, list | tuple):
@@ -40,7 +40,7 @@ def _as_the_client_gave_back(value: Any) -> Any:
 
 
 class _Values(MutableMapping[str, Any]):
-    """Its entries are attributes too."""
+    """A mapping whose entries are attributes too."""
 
     _items: dict[str, Any]
     _folder: RunFolder
@@ -128,11 +128,14 @@ class Summary(_Values):
     def _define(self, name: str, kinds: str, goal: str | None) -> None:
         self._rules[name] = [[kind.strip() for kind in kinds.lower().split(",")], goal]
         if unknown := set(self._rules[name][0]) - {*_Statistics.KINDS, "none", "copy"}:
-            warn_user(f"Under --local-loggers, the summary of `{name}` lacks its {min(unknown)!r}.")
+            warn_user(
+                f"--local-loggers cannot compute `define_metric({name!r}, summary={min(unknown)!r})`, so summary.json "
+                "leaves that statistic out. The logged values are still in metrics.csv."
+            )
         self._folder.describe(summaries=self._rules)
 
     def _follow(self, logged: dict[str, Any]) -> None:
-        """Once the folder has these values."""
+        """Update the summary with values that have just been written to the folder."""
         summed_up = {}
         for name, value in logged.items():
             patterns = (rule for pattern, rule in self._rules.items() if fnmatchcase(name, pattern))

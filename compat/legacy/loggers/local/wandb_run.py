@@ -26,7 +26,7 @@ DESCRIBED = ("id", "name", "project", "entity", "group", "job_type", "tags", "no
 
 
 class Settings(SimpleNamespace):
-    """They steer the client's processes and its connection, and there are none."""
+    """W&B's settings for its processes and its connection. They have no effect here."""
 
     def update(self, settings: Any = None, **more: Any) -> None:
         vars(self).update(settings or {}, **more)
@@ -180,7 +180,7 @@ class Run(Recording):
         self.log_artifact(path, name, "model", aliases)
 
     def use_artifact(self, artifact_or_name: Any, type: Any = None, aliases: Any = None, **options: Any) -> Artifact:
-        """One that is handed over, or that this run has logged."""
+        """Only an `Artifact` object, or the name of one that this run has logged, can be used."""
         if isinstance(artifact_or_name, Artifact):
             return (
                 artifact_or_name if artifact_or_name.version else self.log_artifact(artifact_or_name, aliases=aliases)
