@@ -99,7 +99,7 @@ def test_devices_changes_the_count_and_says_so(use_release):
     [
         ({"tpu_cores": 8}, "TPUs"),
         ({"distributed_backend": "mpi"}, "one of dp, ddp"),
-        ({"gpus": 2, "num_nodes": 2, "distributed_backend": "dp"}, "needs distributed_backend"),
+        ({"gpus": 2, "num_nodes": 2, "distributed_backend": "dp"}, "num_nodes=2 needs DDP"),
         ({"gpus": 2, "distributed_backend": "horovod"}, "launcher decides"),
         ({"precision": 8}, "Give 32"),
     ],

@@ -144,7 +144,7 @@ def test_an_earlier_runs_config_is_kept(build):
     ("flag", "message"),
     [
         ("--trainer.callbacks=LearningRateMonitor", "LearningRateMonitor is left out"),
-        ('--lr_scheduler={"class_path": "torch.optim.lr_scheduler.LinearLR"}', "no effect"),
+        ('--lr_scheduler={"class_path": "torch.optim.lr_scheduler.LinearLR"}', "ignores the scheduler"),
         ("--optimizer=Adam", "takes the place of Model.configure_optimizers"),
     ],
 )
