@@ -109,7 +109,7 @@ def test_a_notebook_changes_only_in_its_sources():
 )
 def test_a_bad_file_is_reported_and_the_others_are_handled(data, cause, capsys):
     bad, good = saved(data + b"  # lightning\n", "bad.py"), saved(OLD)
-    assert migrate("--write") == 2
+    assert migrate("--write", ".", "bad.py") == 2
     assert cause in capsys.readouterr().err.partition("error: bad.py: ")[2]
     assert bad.read_bytes() == data + b"  # lightning\n"
     assert "self.log" in good.read_text(encoding="utf-8")

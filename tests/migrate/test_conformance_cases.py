@@ -20,6 +20,9 @@ from compat.traces import compare
 # They shuffle and drop out, which torch itself has changed, so both sides are recorded with the same draws.
 DRAWING = ("drift_same_seed_same_curve", "v1_same_seed_same_curve", "data_overfit_shuffled", "data_overfit_state")
 
+# It sends its own job SIGTERM. An old fit under SLURM ignored that, and Lightning 2 cannot be told to.
+LEFT_OUT = ("cluster_requeue",)
+
 
 def weights_in(trace):
     def is_state(value):
@@ -35,6 +38,8 @@ def expected_weights(name):
 def first_and_last_runs():
     by_case = {}
     for name, run in RUNS.items():
+        if run.script.stem in LEFT_OUT:
+            continue
         if run.hardware == "cpu" and "probe.weights(" in run.script.read_text() and expected_weights(name):
             by_case.setdefault(run.script, []).append(name)
     return list(dict.fromkeys(name for names in by_case.values() for name in (names[0], names[-1])))
@@ -98,7 +103,7 @@ def test_no_run_loses_its_todo_without_being_trained():
 
 
 def test_the_lists_have_not_gone_stale():
-    assert len(MIGRATE) >= (len(MIGRATE) + len(SKIPPED)) / 6, f"renew {LISTS.name}"
+    assert len(MIGRATE) >= (len(MIGRATE) + len(SKIPPED)) * 0.6, f"renew {LISTS.name}"
 
 
 if __name__ == "__main__":

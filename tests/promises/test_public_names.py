@@ -35,7 +35,8 @@ FLAGS = {
     "run": RUN,
     "check": "--release --select --format --baseline --write-baseline",
     "explain": "",
-    "migrate": "--release --select --write --force-switch",
+    "migrate": f"""--select --write --force-switch --idiomatic --prove --steps --rtol --skip-metric --accept-drift --python
+        --hosted-loggers {RUN.replace("--strict", "").removesuffix("-m")}""",
     "record": f"-o --output --native --python --steps --keep-files {RUN}",
     "verify": "--rtol --skip-metric --plot",
     "upgrade-checkpoint": """--trust-checkpoints --force --release --global-step --step-schedulers --monitor
