@@ -31,19 +31,26 @@ _SIGNS = {
     Quantity.METRIC: (r"\.log(_dict|_metrics)?\(", r"\w*epoch_end|(validation|test)_step"),
 }
 _HOOK = re.compile(r"\b(on_\w+|\w+_(?:step|end|dataloader|optimizers))\b")
+_WRONGLY_CALLED = re.compile(r"(\w+)\(\) (?:missing|takes|got)")
+_CALLBACK = re.compile(r"ModelCheckpoint|EarlyStopping")
 _WIDEST = 110
 
 Suspect = tuple[Statement, int]  # and the line in it
 
 
 def suspect_of_crash(crash: Crash, coverage: Coverage) -> Suspect | None:
-    """The innermost line, unless the error is Lightning's own and names a hook of the project."""
+    """The innermost line, unless the error points at a method's parameters, a hook or a callback."""
     frames = [(found, line) for path, line in crash.frames if (found := coverage.at(path, line))]
-    hooks = _HOOK.findall(" ".join(crash.message))
-    heads = [each for each in coverage.statements if each.function in hooks and each.text.lstrip().startswith("def ")]
-    if heads and (not frames or re.search(r"\.(fit|test|validate|predict)\(", frames[-1][0].text)):
-        head = max(heads, key=lambda each: each.is_changed)
-        return head, head.lines.start
+    message = " ".join(crash.message)
+    is_in_lightning = not frames or re.search(r"\.(fit|test|validate|predict)\(", frames[-1][0].text)
+    names = _WRONGLY_CALLED.findall(message) + (_HOOK.findall(message) if is_in_lightning else [])
+    heads = [each for each in coverage.statements if each.function in names and each.text.lstrip().startswith("def ")]
+    suspects = [each for each in heads if each.is_changed] or (heads if is_in_lightning else [])
+    if is_in_lightning and (callback := _CALLBACK.search(message)):
+        changed = [each for each in coverage.statements if each.is_changed and each.has_run and each.original]
+        suspects += [each for name in (callback[0], "Trainer") for each in changed if f"{name}(" in each.text]
+    if suspects:
+        return suspects[0], suspects[0].lines.start
     in_users_files = [frame for frame in frames if frame[0].original is not None]
     return (in_users_files or frames)[-1] if frames else None
 

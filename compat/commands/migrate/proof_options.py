@@ -13,7 +13,7 @@ from compat.drift import PATCHES
 from compat.errors import UsageError
 from compat.launch.shell import is_shell_script
 
-_EXAMPLE = "lightning-compat migrate --write --prove -- train.py --max_epochs 2"
+_EXAMPLE = "lightning-compat migrate --write --prove -- train.py ARGS"
 
 
 class Program(NamedTuple):
