@@ -271,3 +271,13 @@ def test_a_monitor_that_the_old_run_never_saw_either_needs_no_person():
     rewrites(program(VALIDATES, "pl.callbacks.EarlyStopping('other')"), "LegacyEarlyStopping('other')", release="0.6.0")
     named = VALIDATES + "\ndef names(self):\n    return {'other': 1}"
     leaves_todo(program(named, "pl.callbacks.EarlyStopping('other')"), "LC307", "nothing logs")
+
+
+@pytest.mark.slow
+def test_the_default_checkpoint_keeps_the_last_epoch_where_its_metric_turns_out_to_be_missing(forks, tmp_path):
+    text = toy("1.1.8", SAVING.format("max_epochs=3, default_root_dir='out'"))
+    text = text.replace("return loader(1)", "return [loader(1), loader(1)]", 1)  # each name gets a suffix
+    text = text.replace(
+        "def validation_step(self, batch, batch_idx)", "def validation_step(self, batch, batch_idx, loader)"
+    )
+    assert_same(forks, tmp_path, "1.1.8", text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from compat.releases.behaviour.early_stopping import DEFAULT_STOP_PATIENCE
-from compat.tools.analysis.facts.checkpoints import timing_matters
+from compat.tools.analysis.facts.checkpoints import is_always_there, timing_matters
 from compat.tools.analysis.facts.early_stopping import checks_after_validation, counts_otherwise, counts_twice
 from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.monitors import default_checkpoint_monitor, passes_over_validations, stopping_monitor
@@ -41,9 +41,11 @@ def default_checkpoint(job: Job, trainer: Trainer, folder: str | None) -> Defaul
     if monitor is None and release.returned_dicts_reach_callbacks and any("val_loss" in texts_in(x) for x in steps):
         monitor = "val_loss"  # the last batch's, which only a returned dict gave
     is_logged = bool(logged) and all(monitor in each.names for each in logged)
+    trainers = [trainer] * release.checkpoint_requires_monitor  # earlier, a fit without validation saved nothing
+    is_sure = is_logged and is_always_there(project, trainers, modules, monitor or "")
     is_early = timing_matters(project, modules, monitor)
     ranking = [f"monitor={quoted(monitor)}"] * (monitor is not None)
-    if may_be_implied and not is_stale and (not is_logged or passes_over_validations(trainer) or is_early):
+    if may_be_implied and not is_stale and (not is_sure or passes_over_validations(trainer) or is_early):
         names = release.signatures["ModelCheckpoint"].names
         place = [f"{'dirpath' if 'dirpath' in names else 'filepath'}={folder}"] * (folder is not None)
         best = ["save_best_only=True"] * ("save_best_only" in names)

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 
 from compat.tools.analysis import Class, Project
+from compat.tools.analysis.dicts import loose_content
 from compat.tools.analysis.facts.metrics import log_calls, logged_by
 from compat.tools.analysis.facts.monitors import (
     checkpoint_monitor_if_unset,
@@ -16,11 +17,23 @@ from compat.tools.analysis.facts.monitors import (
     monitor_set_by_result,
     passes_over_validations,
 )
-from compat.tools.analysis.facts.trainers import Trainer
-from compat.tools.analysis.syntax import UNKNOWN, arguments_of, called_in, is_nothing, literal, spreads, texts_in
+from compat.tools.analysis.facts.trainers import Trainer, run_arguments
+from compat.tools.analysis.syntax import (
+    UNKNOWN,
+    arguments_of,
+    called_in,
+    is_nothing,
+    last_name,
+    literal,
+    parameter_names,
+    spreads,
+    text_of,
+    texts_in,
+)
 
 _BY_SCHEDULE = ("every_n_epochs", "every_n_train_steps", "train_time_interval")
 _IN_STATE_KEY = ("monitor", "mode", "every_n_val_epochs", "period", *_BY_SCHEDULE)
+_LOGGING_HOOKS = ("training_step", "on_train_batch_end", "on_train_epoch_end", "on_validation_epoch_end")
 _CHANGE_WEIGHTS = frozenset({"load_state_dict", "restore", "copy_to", "copy_", "swap", "swap_weights"})
 
 
@@ -38,16 +51,47 @@ def saves_otherwise(project: Project, call: ast.Call, given: Mapping[str, ast.ex
         return True
     monitor = values.get("monitor") or release.signatures["ModelCheckpoint"].defaults["monitor"]
     monitor = monitor_set_by_result(project, modules, "checkpoint_on") or monitor
-    if monitor is None:
-        logged = logged_by(project, modules)
+    if monitor is None and release.implied_monitors:
         is_spelled = any("val_loss" in each.text or "}_loss" in each.text for each in project.sources)
-        if release.implied_monitors and logged.is_partial and "val_loss" not in logged.names and is_spelled:
-            return True
+        implied = checkpoint_monitor_if_unset(project, modules)
+        if implied or (is_spelled and logged_by(project, modules).is_partial):
+            return not is_always_there(
+                project, holders_of(project, call), modules, implied or "val_loss"
+            ) or timing_matters(project, modules, implied)
     elif isinstance(monitor, str) and modules and not release.checkpoint_requires_monitor:
-        is_unseen = not logged_by(project, modules).may_hold(monitor) and not is_lost(project, modules, monitor)
-        if is_unseen and values.get("save_top_k", 1) not in (0, -1):
-            return True  # it only warned, and saved nothing
+        is_ranked = values.get("save_top_k", 1) not in (0, -1) or logged_by(project, modules).may_hold(monitor)
+        if is_ranked and not is_lost(project, modules, monitor) and not is_always_there(project, [], modules, monitor):
+            return True  # without its metric it only warned, where Lightning 2 raises an error
     return timing_matters(project, modules, monitor)
+
+
+def is_always_there(project: Project, trainers: Sequence[Trainer], modules: Sequence[Class], monitor: str) -> bool:
+    """Every module logs the metric under that very name in any configuration, and `trainers` do validate."""
+    is_validated = monitor == "loss" or all(map(_surely_validates, trainers))
+    return is_validated and bool(modules) and all(_always_logs(project, cls, monitor) for cls in modules)
+
+
+def _surely_validates(trainer: Trainer) -> bool:
+    fits = [run_arguments(run) for run in trainer.runs if last_name(run) == "fit"]
+    has_own = bool(trainer.project.methods("val_dataloader", of=trainer.project.classes))
+    trains_on_own = bool(trainer.project.methods("train_dataloader", of=trainer.project.classes))
+    with_data = [each for each in fits if trains_on_own or each.keys() & {"train_dataloaders", "datamodule"}]
+    has_loader = has_own or all("val_dataloaders" in each for each in with_data)
+    return has_loader and trainer.value("limit_val_batches") not in (0, UNKNOWN)
+
+
+def _always_logs(project: Project, cls: Class, name: str) -> bool:
+    steps = cls.definitions("validation_step")
+    has_several_loaders = any(len(parameter_names(step)) > 2 or step.args.vararg for step in steps)
+    hooks = [*_LOGGING_HOOKS, *["validation_step"] * (not has_several_loaders)]  # which would add a suffix
+    for function in cls.reached_from(*hooks):
+        for call in log_calls(function) if project.class_of(function) in cls.lineage() else ():
+            first = arguments_of(call, ("name",)).get("name")
+            content = loose_content(project, first) if last_name(call) == "log_dict" else None
+            names = [each.key for each in content.entries] if content else [text_of(first)]
+            if name in names and project.statement_of(call) in function.body:
+                return True
+    return False
 
 
 def timing_matters(project: Project, modules: Sequence[Class], monitor: object) -> bool:
