@@ -184,7 +184,30 @@ REWRITTEN = [
     import soundfile, torchaudio
     soundfile.write("noise.wav", x.numpy().T / 9, 8000)
     info = torchaudio.info("noise.wav")
-    result = info.sample_rate, info.num_frames, info.num_channels
+    result = info.sample_rate, info.num_frames, info.num_channels, torchaudio.load("noise.wav")
+    result += torchaudio.load("noise.wav", 1, 3, normalize=False)
+    torchaudio.save("floats.wav", x, 8000)
+    result += torchaudio.load("floats.wav", channels_first=False)
+    """,
+    """
+    video 1.5.10
+    import av
+    from torchvision.io import read_video, read_video_timestamps
+    with av.open("clip.avi", "w") as file:
+        stream = file.add_stream("mpeg4", rate=5, width=16, height=16)
+        for level in range(0, 250, 40):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((16, 16, 3), level, np.uint8))))
+        file.mux(stream.encode())
+    times, rate = read_video_timestamps("clip.avi", pts_unit="sec")
+    whole, _, info = read_video("clip.avi")
+    result = times, rate, whole, info, read_video("clip.avi", 0.3, times[4], "sec")[0]
+    """,
+    """
+    torch_load
+    torch.save(nn.Linear(1, 1), "whole.pt")
+    def restored():
+        return torch.load("whole.pt").eval()
+    result = restored().weight
     """,
     """
     optimizer_state
@@ -523,6 +546,11 @@ NOTES = [
     transform_colours
     import torchvision
     torchvision.transforms.functional.to_pil_image(x.numpy())  # here
+    """,
+    """
+    video
+    from torchvision.datasets.video_utils import VideoClips
+    VideoClips(paths)  # here
     """,
     """
     detection_layers

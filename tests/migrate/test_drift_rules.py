@@ -1,6 +1,7 @@
 """After the switch there are no drift patches. docs/drift-migrate.md says what takes the place of each."""
 
 import re
+import shutil
 import textwrap
 from pathlib import Path
 
@@ -98,3 +99,15 @@ def test_a_near_miss_stays_as_it_is(example):
     before, *_, plan, after = migrated(example)
     assert after == before.replace("pytorch_lightning", "lightning.pytorch")
     assert all(note.line <= HEAD.count("\n") for note in plan.remarks)
+
+
+@pytest.mark.skipif(not shutil.which("sox"), reason="it needs the program sox")
+def test_sox_effects_give_their_old_samples():
+    test_the_rewrite_gives_without_the_patches_what_the_old_code_gave_with_them(
+        """
+        audio_files 1.5.10
+        import torchaudio
+        chains = [["norm", "-3"]], [["speed", "0.8"], ["rate", "8000"]], [["rate", "4000"], ["channels", "1"]]
+        result = [torchaudio.sox_effects.apply_effects_tensor(torch.rand(2, 400) / 2, 8000, each) for each in chains]
+        """
+    )

@@ -91,6 +91,7 @@ def test_a_moved_name_is_found(release, old, new):
     ("release", "line", "code", "about"),
     [
         ("1.5.10", "pl.loggers.neptune.NeptuneLogger()", "LC401", "Neptune has closed"),
+        ("0.8.5", "pl.metrics.Fbeta(3)", "LC403", "--release"),
         ("1.5.10", "from pl_bolts.models import VAE\nVAE()", "LC402", "pl_bolts"),
     ],
 )
@@ -141,6 +142,11 @@ def test_a_name_changes_with_its_import(old, new):
         ("1.4.9", "utilities.distributed import sync_ddp_if_available as f\nassert f(3) == 3", "sync_ddp_if_"),
         ("1.4.9", "utilities.distributed import all_gather_ddp_if_available as f\nf", "lightning.fabric"),
         ("1.4.9", "utilities import cloud_io as io\nio.atomic_save({1: 2}, 'f')\nassert io.load('f') == {1: 2}", "def"),
+        (
+            "1.4.9",
+            "callbacks import Callback\nimport pytorch_lightning as p\np.plugins.environments.SLURMEnvironment",
+            "environments import SLURM",
+        ),
         ("1.4.9", "plugins import Plugin\ndef f(x: Plugin) -> list[Plugin]: ...", "f(x: Any) -> list[Any]"),
         ("1.4.9", "utilities import apply_func\napply_func.apply_to_collection(1, int, str)", "lightning_utilities"),
     ],

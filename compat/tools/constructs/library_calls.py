@@ -65,7 +65,7 @@ def rewrite_loads(job: Job) -> None:
     """Only a cache that the same code writes is trusted. A checkpoint's loader is `checkpoint_loading`'s."""
     project = job.project
     for call in _loads(project):
-        if _is_own_cache(project, call):
+        if _is_own_cache(project, call) or (_is_used_as_a_model(project, call) and _is_saved_by_name(project, call)):
             with job.attempt(codes.LIBRARY_NAME, call):
                 job.edit.arguments(call, {}, ["weights_only=False"])
         elif _is_used_as_a_model(project, call):
@@ -86,6 +86,13 @@ def _is_own_cache(project: Project, load: ast.Call) -> bool:
         if path and "f" in given and same(given["f"], path) and not is_weights:
             return True
     return False
+
+
+def _is_saved_by_name(project: Project, load: ast.Call) -> bool:
+    """The project saves to the very file name that is written out here."""
+    name = project.constant(arguments_of(load, ("f",)).get("f"))
+    saves = (arguments_of(call, ("obj", "f")) for call in project.calls_where(lambda each: each == "torch.save"))
+    return isinstance(name, str) and any(project.constant(each.get("f")) == name for each in saves)
 
 
 def _is_used_as_a_model(project: Project, load: ast.Call) -> bool:

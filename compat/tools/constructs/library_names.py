@@ -9,9 +9,18 @@ from dataclasses import replace
 from functools import cache
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Project, RawFinding
-from compat.tools.analysis.facts.libraries import libraries_of
-from compat.tools.analysis.syntax import CannotRewrite, arguments_of, is_set, literal, spreads
+from compat.tools.analysis import Project, RawFinding, scope_of
+from compat.tools.analysis.facts.libraries import has_first_audio_backend, libraries_of
+from compat.tools.analysis.syntax import (
+    CannotRewrite,
+    arguments_of,
+    is_set,
+    last_name,
+    literal,
+    spreads,
+    texts_in,
+    uses_of,
+)
 from compat.tools.analysis.uses import missing_names
 from compat.tools.constructs import library_tables as tables
 from compat.tools.editing.job import Job
@@ -127,15 +136,39 @@ def _model_urls(job: Job, reference: Reference, _: Successor) -> Successor:
 
 def _audio_info(job: Job, reference: Reference, helper: Successor) -> Successor | None:
     """The first backend gave a pair of other objects."""
-    if libraries_of(job.project).audio.default_backend == "sox" or job.project.attributes("bits_per_sample"):
+    if has_first_audio_backend(job.project) or job.project.attributes("bits_per_sample"):
         return None
     if reference.parent:
         job.note("In the place of `torchaudio.info`, this now needs the package soundfile.", reference.node)
     return helper
 
 
+def _sox_effects(job: Job, reference: Reference, helper: Successor) -> Successor | None:
+    """The program `sox` adds effects of its own after some, where torchaudio did not."""
+    texts = texts_in(job.project.source_of(reference.node).tree) if reference.call else {"reverb"}
+    if "reverb" in texts or (texts & {"speed", "pitch"} and "rate" not in texts):
+        return None
+    job.note(
+        "In the place of `sox_effects`, this now needs the program `sox` and the package soundfile.", reference.node
+    )
+    return helper
+
+
+def _read_video(job: Job, reference: Reference, helper: Successor) -> Successor | None:
+    """Only where the sound is not used."""
+    use = job.project.parent(reference.call) if reference.call else None
+    unpacked: list[ast.expr] = getattr(use.targets[0], "elts", []) if isinstance(use, ast.Assign) else []
+    is_unread = len(unpacked) == 3 and isinstance(unpacked[1], ast.Name)
+    if is_unread and last_name(unpacked[1]) != "_":
+        is_unread = len(uses_of(last_name(unpacked[1]), scope_of(reference.node).node)) == 1
+    has_sound = "audio_fps" in job.project.source_of(reference.node).text if use else True
+    return helper if (is_unread or literal(getattr(use, "slice", None)) == 0) and not has_sound else None
+
+
 _WITH_CARE: dict[str, Callable[[Job, Reference, Successor], Successor | None]] = {
     "info": _audio_info,
+    "apply_effects_tensor": _sox_effects,
+    "read_video": _read_video,
     "getargspec": _getargspec,
     "cholesky": lambda job, reference, new: _with_keywords(reference, job, new, upper="upper"),
     "matrix_rank": lambda job, reference, new: _with_keywords(reference, job, new, tol="atol", symmetric="hermitian"),

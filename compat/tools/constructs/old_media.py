@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from compat.tools.analysis import Project
-from compat.tools.analysis.facts.libraries import Libraries
+from compat.tools.analysis.facts.libraries import Libraries, has_first_audio_backend
 from compat.tools.analysis.syntax import arguments_of, last_name, literal, receiver_of, text_of, words_in
 from compat.tools.editing.job import Job
 from compat.tools.emit.library_rules import (
@@ -23,6 +23,7 @@ from compat.tools.emit.library_rules import (
     refused,
     renaming,
 )
+from compat.tools.emit.tailoring import tailored
 
 _TRANSFORMS = "torchvision.transforms"
 _GRID = {"range": "value_range", "filename": "fp"}
@@ -37,6 +38,10 @@ _RENAMED = {
 _GRID_OPTIONS = ("nrow", "padding", "normalize", "value_range", "scale_each", "pad_value", "format")
 _DETECTORS = tuple(f"{name}_resnet50_fpn" for name in ("fasterrcnn", "maskrcnn", "keypointrcnn", "retinanet"))
 _SINC = {"sinc_interpolation": "sinc_interp_hann", "kaiser_window": "sinc_interp_kaiser"}
+_AUDIO_ARGUMENTS = {
+    "load": ("filepath", "frame_offset", "num_frames", "normalize", "channels_first"),
+    "save": ("filepath", "src", "sample_rate", "channels_first"),
+}
 _BUILDERS = ("_resnet", "_vgg", "_densenet", "_shufflenetv2", "_mobilenet_v3")
 
 
@@ -143,9 +148,6 @@ def _audio(project: Project, old: Libraries) -> Iterator[Change]:
         if (method := given.get("resampling_method")) and (new := _SINC.get(text_of(method) or "")):
             message = "Today's torchaudio has another name for this method"
             yield Change(method, "resampling_method", message, f'"{new}"', partial(_respell, method, new), silent=True)
-        elif name == "load" and given.keys() & {"normalization", "offset", "out", "signalinfo", "filetype"}:
-            message = "Today's `torchaudio.load` does not take these arguments"
-            yield Change(call, "load", message, "`frame_offset` and `num_frames`; it always gives floats from -1 to 1")
         elif name == "Spectrogram" and literal(given.get("power")) is None and old.audio.spectra_are_pairs:
             if literal(given.get("return_complex")) is not True:
                 message = "Today's Spectrogram gives complex numbers, and the old one gave pairs of real numbers"
@@ -160,9 +162,35 @@ def _audio(project: Project, old: Libraries) -> Iterator[Change]:
             yield Change(call, "top_db", "Today's `top_db` counts from the peak of each sample, not of the whole batch")
 
 
+def _audio_files(project: Project, _: Libraries) -> Iterator[Change]:
+    """Today's `load` and `save` need torchcodec, and ignore the types of samples that they are asked for."""
+    for number, call in enumerate(project.calls_where(lambda each: each in ("torchaudio.load", "torchaudio.save"))):
+        name, is_first = project.dotted(call.func).rpartition(".")[2], has_first_audio_backend(project)
+        taken = _AUDIO_ARGUMENTS[name]
+        fits = {each.arg for each in call.keywords} <= {*taken, "bits_per_sample"} and len(call.args) <= len(taken)
+        fits &= not is_first or len(call.args) <= (1 if name == "load" else 3)
+        message = f"Today's `torchaudio.{name}` takes other arguments, and gives or writes other types of samples"
+        fix = partial(_through_soundfile, call, name, is_first, tells=not number) if fits else None
+        yield Change(call, name, message, f"`soundfile.{'read' if name == 'load' else 'write'}`", fix, silent=True)
+
+
+def _through_soundfile(call: ast.Call, name: str, is_first: bool, job: Job, *, tells: bool) -> None:
+    job.edit.replace(call.func, job.edit.helper(f"{name}_audio", tailored("old_audio"), call))
+    if name == "save" and is_first and lacks(call, "bits_per_sample"):
+        job.edit.arguments(call, {}, ["bits_per_sample=16"])
+    if tells:
+        job.note("Audio files now go through the package soundfile. It decodes MP3 to slightly other samples.", call)
+
+
+def _video_clips(project: Project, _: Libraries) -> Iterator[Change]:
+    for call in calls_of(project, "torchvision.datasets", "VideoClips", "UCF101", "HMDB51", "Kinetics"):
+        message = f"Today's {last_name(call)} needs the package torchcodec, whose decoder may give other frames"
+        yield Change(call, "VideoClips", message)
+
+
 def _respell(node: ast.expr, text: str, job: Job) -> None:
     job.edit.replace(node, f'"{text}"')
 
 
 refused(_arguments, _text_sizes)
-changed(_transforms, _detectors, _pillow, _audio)
+changed(_transforms, _detectors, _pillow, _audio, _audio_files, _video_clips)

@@ -7,6 +7,7 @@ import re
 from functools import partial
 
 from compat.diagnostics import codes
+from compat.releases import names as old_names
 from compat.releases.timeline import words
 from compat.tools.analysis import OLD_PACKAGE, Class, lightning_path
 from compat.tools.analysis.facts.libraries import libraries_of
@@ -92,6 +93,11 @@ def _successor(job: Job, reference: Reference) -> Successor | None:
     resets, is_early = release.metric_compute_resets, path == "metrics.functional.classification"
     if path == "metrics.sklearns" or release.metric_objects_have_stages:
         raise CannotRewrite(f"Lightning 2 has no `{name}`. Call the function of scikit-learn or of torchmetrics")
+    if (span := old_names.span_of(path, name)) is not None and not old_names.has_name(release, path, name):
+        raise CannotRewrite(
+            f"Lightning {release.version} had no `{name}` here, only Lightning {span} had. Name the release that this "
+            "code was written for with --release, and migrate again"
+        )
     if name in _UNCHANGED:
         return moved(_UNCHANGED[name])
     if release.metrics_build_on_torchmetrics and name in _UNCHANGED_OBJECTS:

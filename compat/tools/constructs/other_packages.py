@@ -20,7 +20,7 @@ from compat.tools.registry import Phase, fixer
 # They import the old package themselves, and their classes do not mix with those of lightning.pytorch.
 _BUILT_ON_THE_OLD = ("pl_bolts", "flash", "lightning_transformers")
 _OF_BOLTS = words(
-    """LinearWarmupCosineAnnealingLR linear_warmup_decay LARS mean precision_at_k cifar10_normalization
+    """LinearWarmupCosineAnnealingLR linear_warmup_decay LARS SSLEvaluator mean precision_at_k cifar10_normalization
     imagenet_normalization stl10_normalization"""
 )
 # The parts of torchtext that its last version without a compiled part has.
@@ -29,7 +29,6 @@ _HUB = "This version downloads models from addresses that the Hugging Face Hub n
 _NOTES = {
     "pkg_resources": "Today's setuptools has no `pkg_resources`. Install `setuptools<81`, or use `importlib.metadata`.",
     "torchdata.datapipes": "torchdata 0.10 removed `datapipes`, so keep `torchdata<0.10` installed.",
-    "torchaudio.load": "Today's `torchaudio.load` needs the package torchcodec, and always gives floats.",
     "pytorch_transformers": f"{_HUB}Pass a folder that holds the model.",
     "pytorch_pretrained_bert": f"{_HUB}Pass a folder that holds the model.",
     "tokenizers": "Today's tokenizers take `vocab` and `merges`, not `vocab_file` and `merges_file`.",

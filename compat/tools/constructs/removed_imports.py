@@ -29,6 +29,8 @@ from compat.tools.registry import REMEDIES, Phase, as_code, finder, fixer, remed
 
 # Their own files find where these are used, but not where they are imported.
 _OWN_RULES = {**results.RULES, "data_loader": codes.DATA_LOADER, "TestTubeLogger": codes.TEST_TUBE}
+# `import lightning.pytorch` does not load these, so they are no attributes of their packages.
+_NOT_LOADED = ("cli.", "demos.", "serve.", "loggers.neptune.", "plugins.environments.", "utilities.deepspeed.")
 _MERELY_RENAMED = ("LearningRateLogger", "ProgressBarBase", "LightningLoggerBase", "BaseProfiler")
 
 
@@ -123,7 +125,9 @@ def _chain(job: Job, root: ast.Name) -> None:
         return
     if package := other_package(job.release, path):
         job.edit.replace(node, spelling(job, f"{package}.{path.rpartition('.')[2]}", node))
-    elif new is not None and (home is None or (home and not f"{new}.".startswith(f"{home}."))):
+    elif (new is not None and new.startswith(_NOT_LOADED) and not start.startswith(_NOT_LOADED)) or (
+        new is not None and (home is None or (home and not f"{new}.".startswith(f"{home}.")))
+    ):
         job.edit.replace(node, spelling(job, f"{NEW_PACKAGE}.{new}", node))
     elif new is not None and home is not None and new.removeprefix(home) != path.removeprefix(start):
         job.edit.replace(node, f"{root.id}.{new.removeprefix(home).lstrip('.')}")

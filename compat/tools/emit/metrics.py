@@ -192,7 +192,8 @@ def _require_fit(call: ast.Call, old: str, name: str, definitions: ast.Module) -
         if keyword.arg and (keyword.arg not in taken or is_by_sample):
             raise CannotRewrite(
                 f"`{old}` cannot be carried over with this `{keyword.arg}`. Leave that out, or call today's "
-                "torchmetrics with a `task` and compare the two on one batch",
+                "torchmetrics with a `task` and compare the two on one batch. If the code is for another Lightning, "
+                "name that with --release",
                 call,
             )
 

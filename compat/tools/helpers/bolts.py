@@ -127,3 +127,19 @@ def precision_at_k(output: torch.Tensor, target: torch.Tensor, top_k: Any = (1,)
     """For each k, the percentage of the rows whose target is among the k best scores."""
     hits = output.topk(max(top_k), dim=1).indices == target.reshape(-1, 1)
     return [hits[:, :k].float().sum().reshape(1) * (100 / len(target)) for k in top_k]
+
+
+class SSLEvaluator(torch.nn.Module):
+    """A classifier on flattened features, with one hidden layer unless `n_hidden` is None."""
+
+    def __init__(self, n_input: int, n_classes: int, n_hidden: int | None = 512, p: float = 0.1) -> None:
+        super().__init__()
+        self.n_input, self.n_classes, self.n_hidden = n_input, n_classes, n_hidden
+        layers: list[torch.nn.Module] = [torch.nn.Flatten(), torch.nn.Dropout(p)]
+        if n_hidden is not None:
+            layers += [torch.nn.Linear(n_input, n_hidden, bias=False), torch.nn.BatchNorm1d(n_hidden)]
+            layers += [torch.nn.ReLU(), torch.nn.Dropout(p)]
+        self.block_forward = torch.nn.Sequential(*layers, torch.nn.Linear(n_hidden or n_input, n_classes))
+
+    def forward(self, x: torch.Tensor) -> Any:
+        return self.block_forward(x)

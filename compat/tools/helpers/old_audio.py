@@ -2,6 +2,8 @@
 
 import hashlib
 import pathlib
+import subprocess
+import tempfile
 import types
 import zipfile
 from typing import Any
@@ -40,3 +42,45 @@ def audio_info(filepath: Any) -> Any:
     """The rate, the length and the channels that `torchaudio.info` gave. It needs the package soundfile."""
     found = soundfile.info(filepath)
     return types.SimpleNamespace(sample_rate=found.samplerate, num_frames=found.frames, num_channels=found.channels)
+
+
+def load_audio(
+    filepath: Any, frame_offset: int = 0, num_frames: int = -1, normalize: bool = True, channels_first: bool = True
+) -> tuple[torch.Tensor, int]:
+    """The old `torchaudio.load`. Without `normalize`, a WAV file of integers gives those, which today's never does."""
+    with soundfile.SoundFile(filepath) as file:
+        is_raw = not normalize and file.format.startswith("WAV") and file.subtype.startswith("PCM")
+        dtype = "float32" if not is_raw else "int16" if file.subtype in ("PCM_16", "PCM_U8") else "int32"
+        file.seek(int(frame_offset))
+        signal = torch.from_numpy(file.read(int(num_frames), dtype, always_2d=True))
+        if is_raw and file.subtype == "PCM_U8":
+            signal = (signal // 256 + 128).byte()
+        return signal.T.contiguous() if channels_first else signal, file.samplerate
+
+
+def save_audio(
+    filepath: Any, src: torch.Tensor, sample_rate: int, channels_first: bool = True, bits_per_sample: int | None = None
+) -> None:
+    """The old `torchaudio.save`. By default a WAV file keeps the tensor's type, where today's rounds to 16 bits."""
+    frames = src.detach().cpu().clamp(-1, 1) if src.is_floating_point() else src.cpu()
+    is_wave, bits = str(filepath).lower().endswith(".wav"), bits_per_sample or 8 * frames.element_size()
+    subtype = ("FLOAT" if bits >= 32 and frames.is_floating_point() else f"PCM_{bits}") if is_wave else None
+    if str(filepath).lower().endswith(".flac"):
+        subtype = f"PCM_{bits_per_sample or 24}"
+    soundfile.write(filepath, (frames.t() if channels_first else frames).numpy(), int(sample_rate), subtype)
+
+
+def apply_sox_effects(
+    tensor: torch.Tensor, sample_rate: int, effects: Any, channels_first: bool = True
+) -> tuple[torch.Tensor, int]:
+    """The old `apply_effects_tensor`, for floats. It runs the program `sox`, which has to be installed."""
+    names = {effect[0] for effect in effects}
+    if "reverb" in names or (names & {"speed", "pitch"} and "rate" not in names):
+        raise ValueError("The program sox gives another result for reverb, and for speed or pitch without rate.")
+    with tempfile.TemporaryDirectory() as folder:
+        source, result = f"{folder}/source.wav", f"{folder}/result.wav"
+        save_audio(source, tensor.float(), sample_rate, channels_first)
+        words = [str(word) for effect in effects for word in effect]
+        subprocess.run(["sox", "--no-dither", "-R", "-V1", source, result, *words], check=True)
+        signal, rate = load_audio(result, channels_first=channels_first)
+    return signal.to(tensor.dtype), rate

@@ -75,6 +75,14 @@ def libraries_of(project: Project) -> Libraries:
     return _libraries(project.likely_release or WHEN_NONE_IS_INSTALLED, Path.cwd(), paths, project.sure_release is None)
 
 
+def has_first_audio_backend(project: Project) -> bool:
+    """Whether torchaudio's `load`, `save` and `info` had the interface of the backend "sox"."""
+    chosen = {project.constant(call.args[0]) for call in project.calls("set_audio_backend") if call.args}
+    audio = libraries_of(project).audio
+    is_first = audio.soundfile_has_first_interface if "soundfile" in chosen else audio.default_backend == "sox"
+    return is_first and "sox_io" not in chosen
+
+
 @lru_cache(maxsize=1)
 def _libraries(release: Release, start: Path, paths: tuple[Path, ...], is_guess: bool) -> Libraries:
     folders = [os.path.dirname(os.path.normpath(start / path)) for path in paths]
