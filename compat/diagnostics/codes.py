@@ -50,7 +50,6 @@ HIDDENS = _rule(
     "Lightning 2 has no truncated back-propagation, and ignores `{}`",
     "a loop over the splits in training_step, under manual optimization",
     silent=True,
-    fixable=False,
     needs_switch=True,
 )
 NAMED_LOSSES = _rule(
@@ -190,7 +189,6 @@ TEST_TUBE = _rule(
     "test-tube",
     "Lightning 2 does not work with `{}`",
     "TensorBoardLogger or CSVLogger, and argparse",
-    fixable=False,
 )
 NUMPY_NAME = _rule(
     "LC501",
@@ -218,7 +216,6 @@ STEP_COUNTER = _rule(
     "Lightning 2 counts `{}` in another way",
     "a count of batches, such as trainer.fit_loop.total_batch_idx",
     silent=True,
-    fixable=False,
     needs_switch=True,
 )
 RANK_MEAN = _rule(

@@ -27,7 +27,7 @@ def test_attributes_get_their_new_names():
         (
             'def log(self):\n    pass\n\ndef training_step(self, b, i):\n    return {"loss": b, "log": i}',
             "LC101",
-            "hides",
+            "of its own",
         ),
     ],
 )

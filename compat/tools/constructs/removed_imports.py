@@ -125,9 +125,14 @@ def _chain(job: Job, root: ast.Name) -> None:
         return
     if package := other_package(job.release, path):
         job.edit.replace(node, spelling(job, f"{package}.{path.rpartition('.')[2]}", node))
-    elif (new is not None and new.startswith(_NOT_LOADED) and not start.startswith(_NOT_LOADED)) or (
-        new is not None and (home is None or (home and not f"{new}.".startswith(f"{home}.")))
-    ):
+    elif new is not None and not _leads_to(home, new):
         job.edit.replace(node, spelling(job, f"{NEW_PACKAGE}.{new}", node))
     elif new is not None and home is not None and new.removeprefix(home) != path.removeprefix(start):
         job.edit.replace(node, f"{root.id}.{new.removeprefix(home).lstrip('.')}")
+
+
+def _leads_to(module: str | None, path: str) -> bool:
+    """Whether attributes alone lead from an imported module of Lightning 2 to that path."""
+    if module is None or (module and not f"{path}.".startswith(f"{module}.")):
+        return False
+    return f"{module}.".startswith(_NOT_LOADED) or not path.startswith(_NOT_LOADED)
