@@ -119,9 +119,13 @@ def test_overfitting_trains_and_evaluates_on_the_same_batches(release, setting, 
     assert "Overfit(" in assert_same(forks, tmp_path, release, text)
 
 
-def test_an_epoch_ends_with_the_shortest_loader(forks, tmp_path):
-    script = "TRAINER(max_epochs=2, multiple_trainloader_mode='min_size').fit(model, [loader(2), loader(5)])"
-    assert_same(forks, tmp_path, "1.5.10", toy("1.5.10", script).replace("weight * batch", "weight * sum(batch)"))
+@pytest.mark.parametrize(("release", "more"), [("1.5.10", ""), ("1.6.5", "overfit_batches=4")])
+def test_an_epoch_ends_with_the_shortest_loader(release, more, forks, tmp_path):
+    script = f"""
+    trainer = TRAINER(max_epochs=2, multiple_trainloader_mode="min_size", {more})
+    trainer.fit(model, [loader(2), torch.utils.data.DataLoader(torch.arange(1.0, 6), shuffle={bool(more)})])
+    """
+    assert_same(forks, tmp_path, release, toy(release, script).replace("weight * batch", "weight * sum(batch)"))
 
 
 @pytest.mark.parametrize("release", ["1.2.10", "1.7.7"])

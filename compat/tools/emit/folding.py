@@ -19,7 +19,7 @@ from compat.tools.emit.refusals import require_off
 from compat.tools.emit.stand_in import STAND_IN_PARTS, remove_stand_in, use_own_class
 from compat.tools.emit.strategies import require_known_strategy
 from compat.tools.emit.templates import call_code
-from compat.tools.emit.translator import accepted_names, refused_settings, translator_code
+from compat.tools.emit.translator import OPTIONAL_SETTINGS, accepted_names, refused_settings, translator_code
 
 _SWITCHES = {
     "weights_summary": "enable_model_summary",
@@ -50,12 +50,20 @@ def fold(job: Job, trainers: Sequence[Trainer]) -> None:
                 use_own_class(job, code, by_name=not any(x.spread and "config" in x.spread.parts for x in trainers))
         else:
             _fold(job, trainer, job.edit.helper(TRANSLATOR, code, trainer.call))
-    if refused := refused_settings(job.project, trainers):
-        job.note(
-            f"`{TRANSLATOR}` now translates the Trainer's old arguments as the program runs, so flags and "
-            f"configurations stay as they are. It raises an error for those that it cannot keep: {', '.join(refused)}.",
-            trainers[0].call,
+    refused = refused_settings(job.project, trainers)
+    unused = [name for name in refused if name in OPTIONAL_SETTINGS and name not in unsupported(job.project)]
+    sentences = [
+        f"`{TRANSLATOR}` now translates the Trainer's old arguments as the program runs, so flags and configurations "
+        "stay as they are."
+    ]
+    if lost := [name for name in refused if name not in unused]:
+        sentences.append(f"It raises an error for settings whose effect it cannot keep: {', '.join(lost)}.")
+    if unused:
+        sentences.append(
+            f"It refuses these, which this project was not seen to use: {', '.join(unused)}. "
+            "To keep one, set it in a script or a configuration before you migrate."
         )
+    job.note(" ".join(sentences), trainers[0].call)
 
 
 def _review(job: Job, trainer: Trainer) -> None:

@@ -29,7 +29,8 @@ _NONE_IS_A_CHOICE = (
     "weights_summary",
     "check_val_every_n_epoch",
 )
-_HINTS = {
+# The helper has code for one of these only if the project uses it. Otherwise it raises with this advice.
+OPTIONAL_SETTINGS = {
     "terminate_on_nan": "Lightning 2 has no such switch. Pass detect_anomaly=True, or check the loss in a callback",
     "track_grad_norm": "Lightning 2 has no such switch. Log grad_norm(self, 2) in on_before_optimizer_step",
     "multiple_trainloader_mode": "Lightning 2 has no such switch. Train on CombinedLoader(loaders, mode=...)",
@@ -190,7 +191,7 @@ def refused_settings(project: Project, trainers: Sequence[Trainer]) -> dict[str,
     """With the reason for each. A setting that the project turns on is served, or else it has a TODO."""
     settings = {RENAMED.get(name, name) for name in accepted_names(project, trainers)}
     optional = (*stand_ins(project.release), *{"tpu_cores"}.difference(device_parameters(project)))
-    reasons = {setting: _HINTS[setting] for setting in optional} | unsupported(project)
+    reasons = {setting: OPTIONAL_SETTINGS[setting] for setting in optional} | unsupported(project)
     for trainer in trainers:
         reasons |= trainer.spread.refused if trainer.spread else {}
     moved = _moved(trainers)

@@ -38,10 +38,19 @@ class LogGradientNorms(pl.Callback):
             pl_module.log_dict(rounded, on_step=True, on_epoch=self.on_epoch, batch_size=1)
 
 
-def change_loaders(loop: Any, change: Callable[[Any], Any]) -> None:
+def change_loaders(loop: Any, name: str, change: Callable[[Any], Any]) -> None:
     """Pass whatever one of the Trainer's loops loads through `change`. Lightning has no public hook for that."""
     source = loop._data_source
-    source.dataloader = lambda: change(type(source).dataloader(source))
+    changes = vars(source).setdefault("changes", {})
+    changes[name] = change  # by name, so that a second fit does not apply it twice
+
+    def load() -> Any:
+        loaders = type(source).dataloader(source)
+        for each in changes.values():
+            loaders = each(loaders)
+        return loaders
+
+    source.dataloader = load
 
 
 class EndWithShortestLoader(pl.Callback):
@@ -51,11 +60,15 @@ class EndWithShortestLoader(pl.Callback):
         self.mode = mode
 
     def setup(self, trainer: pl.Trainer, pl_module: pl.LightningModule, stage: str) -> None:
-        combined = pl.utilities.CombinedLoader
-        change_loaders(trainer.fit_loop, lambda own: own if isinstance(own, combined) else combined(own, self.mode))
+        change_loaders(trainer.fit_loop, "combine", self.combined)
+
+    def combined(self, own: Any) -> Any:
+        return own if isinstance(own, pl.utilities.CombinedLoader) else pl.utilities.CombinedLoader(own, self.mode)
 
 
 def without_shuffling(loader: Any) -> Any:
+    if isinstance(loader, pl.utilities.CombinedLoader):
+        return pl.utilities.CombinedLoader(without_shuffling(loader.iterables), loader._mode)
     if isinstance(loader, list | tuple):
         return [without_shuffling(each) for each in loader]
     if isinstance(loader, dict):
@@ -91,7 +104,7 @@ class Overfit(pl.Callback):
         else:
             trainer.limit_val_batches = trainer.limit_test_batches = self.batches
         if not self.shuffles:
-            change_loaders(trainer.fit_loop, without_shuffling)
+            change_loaders(trainer.fit_loop, "overfit", without_shuffling)
             if trainer.world_size > 1:  # only this keeps Lightning's DistributedSampler from shuffling
                 vars(trainer)["overfit_batches"] = self.batches
         source = trainer.fit_loop._data_source
@@ -99,7 +112,7 @@ class Overfit(pl.Callback):
             self.training_source = type(source)(source.instance, source.name)
         if self.evaluates_on == "training" and self.training_source is not None:
             for loop in trainer.fit_loop.epoch_loop.val_loop, trainer.validate_loop, trainer.test_loop:
-                change_loaders(loop, self.training_loaders)
+                change_loaders(loop, "overfit", self.training_loaders)
 
     def training_loaders(self, own: Any) -> Any:
         loader = self.training_source.dataloader()
