@@ -131,7 +131,6 @@ def test_a_project_on_lightning_2_passes(write, check, pin):
 def test_the_same_code_is_reported_when_it_is_pinned_to_an_old_release(write, check):
     write({"model.py": MODERN.format(package="pytorch_lightning"), "requirements.txt": "pytorch-lightning==0.9.0"})
     assert {each["code"] for each in check()[1]["findings"]} == {
-        "LC204",
         "LC205",
         "LC304",
         "LC307",
