@@ -153,3 +153,11 @@ def test_a_fit_without_data_is_handed_the_modules_own_data_module():
     init = "def __init__(self, data):\n    self.datamodule = data"
     text = program(init, "model = Model(data)\ntrainer = pl.Trainer()\ntrainer.fit(model)\ntrainer.test()")
     rewrites(text, "fit(model, datamodule=model.datamodule)", '"best", datamodule=model.datamodule)', release="1.1.4")
+
+
+@pytest.mark.slow
+def test_a_fit_resumes_with_a_rate_that_numpy_computed(forks, tmp_path):
+    text = (
+        resuming("1.5.10", "", "").replace("lr=1.0", "lr=numpy.sqrt(2)").replace("import torch", "import numpy, torch")
+    )
+    assert_same(forks, tmp_path, "1.5.10", text)

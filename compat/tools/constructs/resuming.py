@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from compat.diagnostics import codes
 from compat.tools.analysis import scope_of
 from compat.tools.analysis.facts.monitors import is_own_checkpoint
-from compat.tools.analysis.facts.optimizers import PLATEAU
+from compat.tools.analysis.facts.optimizers import PLATEAU, has_loop_base
 from compat.tools.analysis.facts.owners import of_trainer
 from compat.tools.analysis.facts.resumes import RESUME, is_repeated_fit, may_resume, resumed_files, saves_within_epochs
 from compat.tools.analysis.facts.trainers import (
@@ -84,6 +84,7 @@ def _changes(job: Job, trainer: Trainer) -> Iterator[str]:
     steps = [step for cls in trainer.modules for step in cls.definitions("training_step")]
     setups = [hook for cls in trainer.modules for hook in cls.reached_from("configure_optimizers")]
     is_by_step = any("step" in texts_in(hook) for hook in setups) and any(len(parameter_names(x)) > 2 for x in steps)
+    is_by_step = is_by_step and not all(map(has_loop_base, trainer.modules))  # which knows each one's interval
     if release.resumed_epoch_steps_schedulers_again and is_by_step and saves_within_epochs(trainer):
         yield "With several optimizers, a scheduler that steps after each batch is one step further after a resume"
     hooks = [hook for cls in trainer.modules for hook in cls.definitions("optimizer_step")]

@@ -93,12 +93,18 @@ class ResumeAtSameBatch(pl.Callback):
             self._step_again(trainer, "end")
 
     def _step_again(self, trainer: pl.Trainer, moment: str) -> None:
-        if self.steps_twice and self._extra_step_at == moment:
-            self._extra_step_at = None
-            trainer.fit_loop.epoch_loop.update_lr_schedulers("epoch", update_plateau_schedulers=False)
-            for config in [] if trainer.lightning_module.automatic_optimization else trainer.lr_scheduler_configs:
-                if not isinstance(config.scheduler, torch.optim.lr_scheduler.ReduceLROnPlateau):
-                    config.scheduler.step()
+        if not self.steps_twice or self._extra_step_at != moment:
+            return
+        self._extra_step_at = None
+        module: Any = trainer.lightning_module
+        epoch = trainer.current_epoch - (moment == "start")
+        if any(base.__name__.startswith("OptimizerLoop") for base in type(module).__mro__):
+            module.step_schedulers("epoch", epoch, on_plateau=False)
+            return
+        for config in trainer.lr_scheduler_configs:
+            is_plateau = isinstance(config.scheduler, torch.optim.lr_scheduler.ReduceLROnPlateau)
+            if config.interval == "epoch" and (epoch + 1) % config.frequency == 0 and not is_plateau:
+                module.lr_scheduler_step(config.scheduler, None)
 
 
 class ResumeAtNextEpoch(pl.Callback):
@@ -138,6 +144,8 @@ class ResumeAtNextEpoch(pl.Callback):
             steps = loop["epoch_loop.automatic_optimization.optim_progress"]["optimizer"]["step"]["total"]
             for counts in *loop["epoch_progress"].values(), loop["epoch_loop.batch_progress"]["total"], steps:
                 counts.update({stage: max(count - 1, 0) for stage, count in counts.items()})
+            manual = loop["epoch_loop.manual_optimization.optim_step_progress"]["total"]
+            manual.update({stage: max(count - len(trainer.optimizers), 0) for stage, count in manual.items()})
         if "lr_schedulers" in checkpoint:
             self._rewind_schedulers(trainer, checkpoint)
 

@@ -98,7 +98,7 @@ def has_objects_in_state(project: Project) -> bool:
     hooks = project.methods(
         "on_save_checkpoint", "saved_state", "state_dict", of=[*project.modules, *project.callbacks]
     )
-    computes_rates = project.calls("LambdaLR") and any(name.startswith("numpy") for name in project.imports)
+    computes_rates = any(name.startswith("numpy") for name in project.imports)  # a rate may then be its scalar
     return bool(hooks or computes_rates or own_schedulers(project))
 
 
