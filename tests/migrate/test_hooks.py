@@ -257,3 +257,24 @@ def test_a_seeded_split_that_each_request_for_a_loader_draws_anew_gets_a_todo():
     leaves_todo(program(loader.format(""), "torch.manual_seed(0)"), "LC206", "picks other samples", "0.8.5")
     rewrites(program(loader.format(", generator=own"), "torch.manual_seed(0)"), release="0.8.5")
     rewrites(program(loader.format("")), release="0.8.5")
+
+
+@pytest.mark.parametrize(
+    ("hook", "call", "wanted"),
+    [
+        ("setup(self)", "setup()", "setup(self, stage=None)"),
+        ("setup(self, step=None)", "setup()", "setup(self, stage=None)"),
+        (
+            "transfer_batch_to_device(self, batch, device)",
+            "transfer_batch_to_device(1, 2)",
+            "device, dataloader_idx=0)",
+        ),
+        ("on_train_batch_start(self, batch, index, loader)", "on_train_batch_start(1, 2, 0)", None),
+    ],
+)
+def test_the_projects_own_calls_of_a_hook_go_on_working(hook, call, wanted):
+    text = program(f"def {hook}:\n    work()", f"model = Model()\nmodel.{call}")
+    if wanted:
+        rewrites(text, wanted, release="1.3.8")
+    else:
+        leaves_todo(text, "LC205", "also calls it", "1.3.8")

@@ -150,14 +150,16 @@ def name_loader_index(job: Job) -> None:
     """With several loaders, Lightning 2 refuses a step that has another name for their index."""
     for step in _steps_with_odd_index(job.project):
         with job.attempt(codes.HOOK_SIGNATURE, step):
-            old = parameter_names(step)[2]
-            keywords = [each.arg for call in job.project.calls(step.name) for each in call.keywords]
-            if uses_of("dataloader_idx", step) or old in keywords:
-                raise CannotRewrite(f"Lightning 2 needs `{old}` to be called `dataloader_idx`. Rename it")
-            for use in uses_of(old, step):
-                job.edit.replace(use, "dataloader_idx")
-            declared = ast.unparse(step.args)
-            job.edit.set_parameters(step, re.sub(rf"(?<=, ){old}\b", "dataloader_idx", declared, count=1))
+            _rename_parameter(job, step, parameter_names(step)[2], "dataloader_idx")
+
+
+def _rename_parameter(job: Job, method: Function, old: str, new: str) -> None:
+    keywords = [each.arg for call in job.project.calls(method.name) for each in call.keywords]
+    if uses_of(new, method) or old in keywords:
+        raise CannotRewrite(f"Lightning 2 needs the parameter `{old}` to be called `{new}`. Rename it")
+    for use in uses_of(old, method):
+        job.edit.replace(use, new)
+    job.edit.set_parameters(method, re.sub(rf"(?<=, ){old}\b", new, ast.unparse(method.args), count=1))
 
 
 def _update(job: Job, cls: Class, hook: Function, passed: list[str]) -> None:
@@ -183,11 +185,10 @@ def _update(job: Job, cls: Class, hook: Function, passed: list[str]) -> None:
             "Move this code into `training_step`, around self.manual_backward"
         )
     wanted = ["stage=" if each == "stage" else each for each in new]
-    if hook.args.defaults and wanted == ["stage="]:
-        wanted = [f"stage={job.edit.code(hook.args.defaults[0])}"]
-        if uses_of(names[0], hook):
-            raise CannotRewrite("Lightning 2 passes `stage` by keyword. Give the parameter that name")
-        old = ("unused",)
+    if hook.args.defaults and len(names) == 1 and wanted == ["stage="]:
+        if names[0] != "stage":
+            _rename_parameter(job, hook, names[0], "stage")
+        return
     reshape(job, hook, old, wanted, lost)
 
 

@@ -16,13 +16,13 @@ from compat.tools.analysis.facts.inheritance import (
     onward_statement,
     owner_of,
     unused_member,
+    uses_of_method,
     with_heirs,
 )
 from compat.tools.analysis.syntax import (
     CannotRewrite,
     arguments_of,
     calls_in,
-    is_on_self,
     last_name,
     parameter_names,
     receiver_of,
@@ -195,13 +195,7 @@ def reshape(
             f"Lightning 2 passes `{hook.name}` only ({', '.join(each.rstrip('=') for each in new)}), and this uses or "
             "hands on other arguments. Rewrite it for those parameters"
         )
-    callers = [job.project.class_of(use) for use in job.project.attributes(hook.name) if is_on_self(use)]
-    if job.project.class_of(hook) in callers:
-        raise CannotRewrite(
-            f"Lightning 2 passes `{hook.name}` other arguments, and the module also calls it with the old ones. "
-            "Move the body to another method, and call that from both places"
-        )
-
+    is_called = _is_called_as_before(job, hook, list(own), [each.partition("=")[0] for each in new])
     annotations = {each.arg: f": {job.edit.code(each.annotation)}" for each in hook.args.args if each.annotation}
     names, declared, lines = {}, ["self"], []
     for entry in new:
@@ -213,6 +207,8 @@ def reshape(
                 raise CannotRewrite(f"Lightning 2 passes `{name}` by keyword. Give the parameter that name")
             for use in uses(own[meaning]):
                 job.edit.replace(use, name)
+        if is_called and meaning not in own:  # its callers do not pass that
+            default = default or ("0" if meaning == "dataloader_idx" else "None")
         annotation = annotations.get(name, "")
         declared.append(name + annotation + (f"{' = ' if annotation else '='}{default}" if default else ""))
     for meaning, name in own.items():
@@ -229,6 +225,23 @@ def reshape(
     job.edit.set_parameters(hook, ", ".join([*declared, *starred]))
     job.edit.prepend(hook, *lines)
     return names
+
+
+def _is_called_as_before(job: Job, hook: Function, old: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether the project may call the hook itself. That goes on working only if parameters are merely added."""
+    project, cls = job.project, job.project.class_of(hook)
+    uses = uses_of_method(project, [cls], hook.name)[0] if cls else []
+    uses = [use for use in uses if last_name(use.value) != "super"]
+    calls = [call for use in uses if isinstance(call := project.parent(use), ast.Call) and call.func is use]
+    renamed = set(parameter_names(hook)) - set(new)
+    by_old_name = any(each.arg in renamed for call in calls for each in call.keywords)
+    is_surely_called = any(project.meaning(use.value) is not None for use in uses)
+    if is_surely_called and (list(new[: len(old)]) != list(old) or by_old_name):
+        raise CannotRewrite(
+            f"Lightning 2 passes `{hook.name}` other arguments, and the project also calls it with the old ones. "
+            "Move the body to another method, and call that from both places"
+        )
+    return bool(calls)
 
 
 def add_class_attribute(job: Job, cls: Class, code: str) -> None:
