@@ -1,12 +1,14 @@
 """Before and after in plain sight. Each helper also checks that a second run changes nothing."""
 
 import textwrap
+from math import inf
 from pathlib import Path
+from unittest.mock import patch
 
 from compat.diagnostics import RULES
 from compat.releases import find_release
 from compat.tools.analysis.sources import Source
-from compat.tools.migrate import plan
+from compat.tools.migrate import helper_module, plan
 
 HEAD = "import pytorch_lightning as pl\nimport torch\n\n\n"
 _METHODS = {
@@ -87,7 +89,8 @@ def fitting(arguments, before="", after=""):
 def migrate(text, release="0.9.0", codes=RULES, **options):
     def once(text):
         source = Source(Path("model.py"), text.encode())
-        result = plan([source], find_release(release), set(codes), **options)
+        with patch.object(helper_module, "_MOST_LINES_IN_PLACE", inf):  # so that the one text holds all the new code
+            result = plan([source], find_release(release), set(codes), **options)
         assert not result.problems
         return result, result.changes.get(source, source).text
 

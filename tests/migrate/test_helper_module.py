@@ -131,3 +131,10 @@ def test_a_later_migration_adds_to_the_module_and_repeats_nothing():
 def test_a_configuration_cannot_name_what_no_script_could_import():
     with pytest.raises(CannotRewrite, match="no folder"):
         migrated({"a/train.py": "locate('old.Name')\n", "b/other.py": ""})
+
+
+def test_a_long_helper_does_not_bury_the_only_script():
+    assert migrated({"train.py": CALL}, CODE.replace("    return math", "    x += 0\n" * 20 + "    return math")) == [
+        "lightning_helpers.py"
+    ]
+    assert printed("train.py") == ["6.0"]

@@ -28,15 +28,16 @@ PARAMETERS = {
     "compat.traces.compare": "before after rtol skip_metrics",
     "compat.traces.recording": "path steps",
 }
-RUN = """--release --strict --trust-checkpoints --no-drift --torch --no-setup --accelerator --devices --precision
-    --plain-ddp --local-loggers -m"""
+LAUNCH = """--release --trust-checkpoints --no-drift --torch --no-setup --accelerator --devices --precision --plain-ddp
+    --local-loggers"""
+RUN = f"{LAUNCH} --strict -m"
 FLAGS = {
     "setup": "--dry-run --release --with --lock --trust-project",
     "run": RUN,
     "check": "--release --select --format --baseline --write-baseline",
     "explain": "",
     "migrate": f"""--select --write --force-switch --idiomatic --prove --steps --rtol --skip-metric --accept-drift --python
-        --hosted-loggers {RUN.replace("--strict", "").removesuffix("-m")}""",
+        --hosted-loggers {LAUNCH}""",
     "record": f"-o --output --native --python --steps --keep-files {RUN}",
     "verify": "--rtol --skip-metric --plot",
     "upgrade-checkpoint": """--trust-checkpoints --force --release --global-step --step-schedulers --monitor

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import sys
+import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -13,14 +14,9 @@ from compat.tools.editing.editor import Editor
 from compat.tools.editing.helpers import Helper, definitions_in
 from compat.tools.editing.import_paths import DOCSTRING, HELPER_MODULE, ImportPaths
 from compat.tools.editing.parts import BadFile, with_texts
+from compat.tools.emit.imports import from_import
 
 _MOST_LINES_IN_PLACE = 20  # of the helpers that only one file uses
-
-_EITHER_WAY = f"""
-try:
-    from .{HELPER_MODULE} import {{names}}
-except ImportError:  # this file is run as a script
-    from {HELPER_MODULE} import {{names}}"""
 
 
 def with_helpers(
@@ -41,15 +37,14 @@ def with_helpers(
     if not (users or modules):
         return project, []
     edit, paths = Editor(project, writable), ImportPaths(project, writable)
-    ways = _ways_to_import(paths, users, list(modules), is_one_file=len(writable) == 1)
+    ways = _ways_to_import(paths, users, list(modules))
     for source, helpers in users.items():
         use = _first_use(source, helpers)
         assert use is not None
         if source in ways:
             folder, module = ways[source]
-            names = ", ".join(sorted(each.name for each in helpers))
             modules[folder] += helpers
-            edit.add_import(f"from {module} import {names}" if module else _EITHER_WAY.format(names=names), use)
+            edit.add_import(_import_of(module, sorted(each.name for each in helpers)), use)
         else:
             _define_in_place(edit, source, helpers, use)
     changed, created = edit.finish(), []
@@ -61,6 +56,13 @@ def with_helpers(
             text = "\n\n\n".join([text, *_definitions(helpers).values()])
             created.append(Source(folder / f"{HELPER_MODULE}.py", f"{text}\n".encode()))
     return project.with_files(changed), created
+
+
+def _import_of(module: str, names: Sequence[str]) -> str:
+    if module:
+        return from_import(module, names)
+    relative, plain = (textwrap.indent(from_import(each + HELPER_MODULE, names), "    ") for each in (".", ""))
+    return f"\ntry:\n{relative}\nexcept ImportError:  # this file is run as a script\n{plain}"
 
 
 def _first_use(source: Source, helpers: Iterable[Helper]) -> ast.Name | None:
@@ -121,7 +123,7 @@ def _clash(source: Source, helpers: Iterable[Helper]) -> str | None:
 
 
 def _ways_to_import(
-    paths: ImportPaths, users: Mapping[Source, Sequence[Helper]], taken: Collection[Path], is_one_file: bool
+    paths: ImportPaths, users: Mapping[Source, Sequence[Helper]], taken: Collection[Path]
 ) -> dict[Source, tuple[Path, str]]:
     """For the users that get a module: its folder, and the name under which they import it.
 
@@ -134,6 +136,6 @@ def _ways_to_import(
         user = next(iter(served))
         is_short = "\n".join(_definitions(users[user]).values()).count("\n") < _MOST_LINES_IN_PLACE
         is_shared = len(served) > 1 or folder in taken or paths.module_in(folder)
-        if is_shared or not (is_short or is_one_file) or _clash(user, users[user]):
+        if is_shared or not (is_short or user.is_notebook) or _clash(user, users[user]):
             ways |= {user: (folder, name) for user, name in served.items()}
     return ways

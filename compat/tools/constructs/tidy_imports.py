@@ -1,15 +1,18 @@
-"""An import goes if the rewrites took away its last use."""
+"""An import goes if the rewrites took away its last use, and those from one module of Lightning's are joined."""
 
 from __future__ import annotations
 
 import ast
 import re
 import sys
+from collections import defaultdict
 
 from compat.diagnostics import codes
 from compat.tools.analysis import Project, Source
+from compat.tools.analysis.classes import NEW_PACKAGE
 from compat.tools.editing.history import first_version
 from compat.tools.editing.job import Job
+from compat.tools.emit.imports import from_import
 from compat.tools.registry import Phase, fixer
 
 # Importing from these has no effect that a program could rely on.
@@ -53,6 +56,24 @@ def _code(statement: ast.Import | ast.ImportFrom, aliases: list[ast.alias]) -> s
     names = [ast.unparse(each) for each in aliases]
     if isinstance(statement, ast.Import):
         return f"import {', '.join(names)}"
-    if statement.lineno == statement.end_lineno:
-        return f"from {statement.module} import {', '.join(names)}"
-    return "\n".join([f"from {statement.module} import (", *(f"    {name}," for name in names), ")"])
+    return from_import(statement.module or "", names, is_broken=statement.lineno != statement.end_lineno)
+
+
+@fixer(Phase.TIDY, after=[rewrite])
+def join(job: Job) -> None:
+    for source in job.project.sources:
+        by_module = defaultdict(list)
+        for each in source.tree.body if first_version(source) is not source and not source.is_notebook else ():
+            if isinstance(each, ast.ImportFrom) and each.names[0].name != "*" and not each.level:
+                by_module[each.module or ""].append(each)
+        for module, (first, *later) in by_module.items():
+            if later and module.startswith(NEW_PACKAGE) and not any(_is_commented(source, each) for each in later):
+                with job.attempt(codes.OLD_PACKAGE, first):
+                    aliases = {ast.unparse(alias): alias for each in (first, *later) for alias in each.names}
+                    job.edit.instead(first, _code(first, list(aliases.values())))
+                    for each in later:
+                        job.edit.instead(each)
+
+
+def _is_commented(source: Source, statement: ast.stmt) -> bool:
+    return any("#" in line for line in source.lines[statement.lineno - 2 : statement.end_lineno])
