@@ -7,9 +7,11 @@ import sys
 import warnings
 from contextlib import nullcontext
 from functools import cache
+from typing import Any
 
 from compat.diagnostics import summary
 from compat.diagnostics.codes import Rule
+from compat.diagnostics.console import above_bars
 from compat.diagnostics.places import Place, user_place
 from compat.errors import user_error
 
@@ -18,6 +20,7 @@ _RANK_VARIABLES = ("RANK", "HOROVOD_RANK", "OMPI_COMM_WORLD_RANK", "LOCAL_RANK",
 _said: set[tuple[str, str, Place]] = set()
 _strict = False
 _rank: int | None = None
+_is_tidy = False
 
 
 class LegacyDeprecationWarning(FutureWarning):
@@ -35,26 +38,52 @@ class ReleaseDifferenceWarning(UserWarning):
 
 
 def start_afresh(*, strict: bool = False) -> None:
-    """Forget what was said. `strict` raises each legacy warning, whatever filters the script sets."""
+    """Forget which warnings were given. `strict` raises each legacy warning, whatever filters the script sets."""
     global _strict, _rank
     _strict, _rank = strict, None
     _said.clear()
     summary.clear()
 
 
+def tidy_warnings() -> None:
+    """For a run that ends with a summary: leave legacy warnings to it, and print all others above the progress bar.
+
+    Only the printing changes, so filters and `catch_warnings` work as usual. A user who asks Python to show
+    warnings, as with PYTHONWARNINGS=default, gets the legacy warnings too.
+    """
+    global _is_tidy
+    if _is_tidy:
+        return
+    _is_tidy, show, process = True, warnings.showwarning, os.getpid()
+    actions = (option.partition(":")[0].strip() for option in sys.warnoptions)
+    shows_legacy = any(not action.startswith(("e", "i")) for action in actions)  # all but "error" and "ignore"
+
+    def show_tidily(message: Warning | str, category: type[Warning], *place: Any, **named: Any) -> None:
+        if shows_legacy or not issubclass(category, LegacyDeprecationWarning):
+            with above_bars() if os.getpid() == process else nullcontext():  # a forked worker's bars are stale copies
+                show(message, category, *place, **named)
+
+    warnings.showwarning = show_tidily
+
+
+def are_warnings_tidy() -> bool:
+    return _is_tidy
+
+
 def warn_deprecated(rule: Rule, subject: str, place: Place | None = None) -> None:
     key = (rule.code, subject, place or user_place())
     if key in _said:
         return
+    finding = rule.finding.format(subject)
     warning = LegacyDeprecationWarning(
-        f"[{rule.code}] {rule.finding.format(subject)}. Instead: {rule.replacement}. "
+        f"[{rule.code}] {finding}. Instead: {rule.replacement}. "
         f"See {rule.code} in migration_guide.md, or run `lightning-compat explain {rule.code}`."
     )
     warning.code, warning.replacement = rule.code, rule.replacement
     vars(user_error(warning))["place"] = key[2]
     if _strict:
         raise warning
-    summary.count_use(rule)
+    summary.count_use(rule, finding, key[2])
     _emit(warning, key)
 
 
@@ -74,10 +103,9 @@ def warn_difference(message: str, place: Place | None = None) -> None:
 def _emit(warning: Warning, key: tuple[str, str, Place]) -> None:
     filename, line = key[2]
     if is_rank_zero():
-        bars = sys.modules.get("tqdm.std")
-        with bars.tqdm.external_write_mode(sys.stderr, nolock=True) if bars else nullcontext():  # not into a bar's line
+        with nullcontext() if _is_tidy else above_bars():
             warnings.warn_explicit(warning, type(warning), filename, line, module=_module_of(filename))
-    _said.add(key)  # only now, so that a filter which raises does so each time
+    _said.add(key)  # This comes last, so that an "error" filter raises the warning each time.
 
 
 @cache
@@ -90,7 +118,7 @@ def _module_of(filename: str) -> str:
 
 
 def set_rank(rank: int) -> None:
-    """A Trainer knows better than the variables do: each task of a job may be a run of its own."""
+    """Let a Trainer overrule the environment variables, since each task of a job may be a run of its own."""
     global _rank
     _rank = rank
 

@@ -12,6 +12,8 @@ from importlib.util import find_spec, module_from_spec
 from types import CodeType, ModuleType
 from typing import Any
 
+from compat.diagnostics import summary
+from compat.diagnostics.warn import tidy_warnings
 from compat.errors import UsageError
 from compat.launch.failures import give_hint, report
 from compat.launch.name_clashes import offer_our_name
@@ -26,6 +28,8 @@ def run_as_main(target: str, arguments: Sequence[str], *, is_module: bool) -> in
     """
     sys.argv = ["-m" if is_module else target, *arguments]
     offer_our_name()
+    if summary.is_promised():
+        tidy_warnings()
     usual_hook = sys.excepthook
     try:
         main, code = _module(target) if is_module else _script(target)

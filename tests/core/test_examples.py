@@ -46,5 +46,5 @@ def test_the_2020_script_ends_as_it_did_on_the_real_0_9_0():
     assert Path(path).samefile("lightning_logs/version_0/checkpoints/epoch=4.ckpt")
     assert re.search(r"test_acc.*0\.992", done.stdout)
     assert re.search(r"Epoch 4.*val_acc=", done.stdout + done.stderr)
-    warned = re.findall(r"train_2020\.py:\d+: LegacyDeprecationWarning: \[(LC\d+)\]", done.stderr)
+    warned = re.findall(r"  (LC\d+) train_2020\.py:\d+: ", done.stderr)
     assert {"LC101", "LC102", "LC201", "LC207", "LC301"} <= set(warned)

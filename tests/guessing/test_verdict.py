@@ -164,11 +164,11 @@ def test_the_list_is_short_and_gives_each_release_a_reason():
     install_with("1.9.5", {}, fitting=between("1.8.0", "1.9.5"))
     summary.count_differences({**{f"way {n}": ["1.8.0", "1.8.1"] for n in range(9)}, "the last way": ["1.8.3"]})
     assert [line.strip() for line in verdict.closing_lines()[1:]] == [
-        "1.8.0 to 1.8.1 may differ in way 0; in way 1; in way 2; in way 3; in way 4.",
+        "1.8.0 to 1.8.1 may differ in way 0; and in way 1; and in way 2; and in way 3; and in way 4.",
         "1.8.3 may differ in the last way.",
         "Some of those may differ in 4 more ways.",
         "1.8.2 and 1.8.4 to 1.9.4 would have trained the same weights, and kept the same best checkpoint.",
-        "Once you know the release, pin it, or name it with --release.",
+        "If you know which release the authors used, pass it with --release, or pin it in requirements.txt.",
     ]
 
 

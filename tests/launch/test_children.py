@@ -2,7 +2,6 @@
 
 import ast
 import os
-import re
 from pathlib import Path
 
 import pytest
@@ -137,8 +136,7 @@ def test_an_awkward_project_trains(write, launch):
     )
     done = launch("--accelerator", "cpu", "train.py")
     assert (done.returncode, done.stdout) == (0, "0.9.0 cpu\n-1.5\n"), done.stderr
-    assert re.search(r"lightning\.py:8: .*\[LC101\]", done.stderr)
-    assert "LC101 log-dict" in done.stderr.partition("summary of this run")[2]
+    assert "LC101 lightning.py:8: " in done.stderr.partition("summary of this run")[2]
 
 
 def test_a_shell_script_gives_each_python_the_release(write, launch, python, launcher):

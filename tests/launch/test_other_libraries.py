@@ -96,7 +96,7 @@ def test_numpy_2_is_in_the_summary_if_the_project_uses_it(write, launch, script,
     write("requirements.txt", pins)
     done = launch(*options, write("train.py", script))
     assert done.returncode == 0
-    assert (f"It runs on numpy {np.__version__}" in done.stderr) == is_said
+    assert (f"numpy {np.__version__}: since 2.0" in done.stderr) == is_said
 
 
 @NEEDS_NUMPY_2
@@ -104,7 +104,7 @@ def test_it_is_said_once_as_training_starts(use_release, capsys):
     use_release("0.9.0")
     for _ in range(2):
         quiet_trainer().fit(Slope())
-    assert capsys.readouterr().err.count("It runs on numpy") == 1
+    assert capsys.readouterr().err.count(f"numpy {np.__version__}: since 2.0") == 1
 
 
 def test_metadata_reports_the_served_release_until_it_is_uninstalled(use_release):

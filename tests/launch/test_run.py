@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from compat.diagnostics import codes
+
 pytestmark = pytest.mark.slow
 
 VERSION = "import pytorch_lightning as pl; print(pl.__version__)"
@@ -82,9 +84,9 @@ def test_the_summary_comes_last(write, launch, ending):
     assert done.stdout.splitlines()[1:] == [
         "finished",
         "lightning-compat: summary of this run on Lightning 0.9.0",
-        "Old features used (see `lightning-compat explain CODE`; quiet: PYTHONWARNINGS='ignore:[LC'):",
-        "  LC101 log-dict",
-        "Hooks that nothing called:",
+        "Old code that works here but not on Lightning 2 (see `lightning-compat explain CODE`):",
+        f"  LC101 train.py:5: {codes.LOG_DICT.finding.format('log')}.",
+        "Methods that look like hooks, but were never called:",
         "  on_epoch_done",
     ]
 

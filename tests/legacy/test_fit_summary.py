@@ -51,19 +51,14 @@ def test_a_hook_that_nothing_called_is_reported_where_it_stands(release, hook, r
 
 
 @pytest.mark.parametrize("release", ["0.9.0", "1.0.8"])
+@pytest.mark.parametrize("method", [lambda self, sample: sample, lambda self, batch, batch_idx: batch])
 @pytest.mark.usefixtures("_no_alarm")
-def test_a_helper_named_predict_is_no_hook():
-    fitted(type("Mine", (Scored,), {"predict": lambda self, sample: sample})())
-
-
-@pytest.mark.parametrize("release", ["1.0.8"])
-def test_unless_it_takes_a_batchs_index():
-    with pytest.warns(UserWarning, match="Nothing called Mine.predict"):
-        fitted(type("Mine", (Scored,), {"predict": lambda self, batch, batch_idx: batch})())
+def test_ordinary_methods_are_not_reported_as_hooks(method):
+    fitted(type("Mine", (Scored,), dict.fromkeys(["predict", "predict_step", "on_click", "on_device"], method))())
 
 
 @pytest.mark.parametrize(("release", "hook"), [("0.8.5", "on_train_epoch_end"), ("0.9.0", "on_save_checkpoint")])
-def test_so_is_a_callbacks(hook):
+def test_a_callbacks_uncalled_hook_is_reported(hook):
     with pytest.warns(UserWarning, match=f"Nothing called Mine.{hook}"):
         fitted(callbacks=[type("Mine", (Callback,), {hook: lambda *_: None})()])
 

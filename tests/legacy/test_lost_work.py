@@ -53,7 +53,7 @@ def test_a_second_fit_ends_as_the_first_did(pl, warns):
     assert not differences(lambda: trainer.fit(module))
     assert ("on_train_end" in differences(lambda: trainer.fit(module))) == warns
     assert len(module.seen["saved"]) == 2
-    assert ("Where this run differs from the release:" in summary.lines()) == warns
+    assert ("Where this run differs from the original Lightning release:" in summary.lines()) == warns
 
 
 @pytest.mark.parametrize("release", ["0.7.6"])

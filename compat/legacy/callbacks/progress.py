@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import re
 import sys
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from tqdm.auto import tqdm
 
 from compat.diagnostics import warn_user
+from compat.diagnostics.console import is_piped
 from compat.errors import user_error
 from compat.legacy.callbacks.progress_base import ProgressBarBase, starts_epoch_in
 from compat.loop.data.loading import Split
@@ -36,8 +38,21 @@ class Tqdm(tqdm):  # type: ignore[type-arg]
         return text
 
 
+class _Nowhere(io.StringIO):
+    """Takes the redraws of a bar that nobody watches. The bar still counts, for the subclasses that read it."""
+
+    def write(self, text: str) -> int:
+        return len(text)
+
+
+_NOWHERE = _Nowhere()
+
+
 class ProgressBar(ProgressBarBase):
-    """The main bar spans an epoch with its validations. Override an `init_*_tqdm` method to restyle a bar."""
+    """The main bar spans an epoch with its validations. Override an `init_*_tqdm` method to restyle a bar.
+
+    In a file or a pipe no bar is drawn. Each epoch leaves one plain line there as it ends.
+    """
 
     refresh_rate = forwarded("_refresh_rate")
     process_position = forwarded("_process_position")
@@ -75,9 +90,13 @@ class ProgressBar(ProgressBarBase):
     def _bar(self, title: str, row: int = 0, **options: Any) -> tqdm[Any]:
         position = 2 * self.process_position + row
         kind = Tqdm if active_release().bar_pads_floats else tqdm
-        return kind(
-            desc=title, position=position, disable=self.is_disabled, dynamic_ncols=True, file=sys.stdout, **options
-        )
+        file = _NOWHERE if is_piped(sys.stdout) else sys.stdout
+        return kind(desc=title, position=position, disable=self.is_disabled, dynamic_ncols=True, file=file, **options)
+
+    def _log_finished_epoch(self) -> None:
+        bar = self.main_progress_bar
+        if getattr(bar, "fp", None) == _NOWHERE and bar.n and not bar.disable:
+            print(bar.format_meter(**bar.format_dict | {"ncols": 0}), flush=True)  # a width of 0 leaves out the meter
 
     def init_sanity_tqdm(self) -> tqdm[Any]:
         return self._bar("Sanity check", leave=False)
@@ -86,7 +105,8 @@ class ProgressBar(ProgressBarBase):
         return self._bar("Training", smoothing=0)
 
     def init_validation_tqdm(self) -> tqdm[Any]:
-        return self._bar("Validating", row=1, leave=False)
+        is_below_main_bar = not getattr(self.main_progress_bar, "disable", True)  # closing a bar disables it
+        return self._bar("Validating", row=int(is_below_main_bar), leave=False)
 
     def init_test_tqdm(self) -> tqdm[Any]:
         return self._bar("Testing")
@@ -111,6 +131,7 @@ class ProgressBar(ProgressBarBase):
         self.main_progress_bar = self.init_train_tqdm()
 
     def _start_epoch(self, trainer: Trainer) -> None:
+        self._log_finished_epoch()
         super()._start_epoch(trainer)
         title = f"Epoch {trainer.current_epoch + active_release().bar_first_epoch}"
         self.main_progress_bar.set_description(title, refresh=False)
@@ -119,7 +140,8 @@ class ProgressBar(ProgressBarBase):
     def _count_train_batch(self) -> None:
         super()._count_train_batch()
         if undrawn := self._undrawn_in_epoch(self.train_batch_idx, self.total_train_batches):
-            if time.monotonic() - self._metrics_shown_at >= _SECONDS_BETWEEN_METRICS:
+            is_last = self.train_batch_idx == self.total_train_batches
+            if is_last or time.monotonic() - self._metrics_shown_at >= _SECONDS_BETWEEN_METRICS:
                 self._show_metrics(refresh=False)
             else:
                 # The release's bar read them each time, which brought them up to date.
@@ -208,6 +230,7 @@ class ProgressBar(ProgressBarBase):
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._show_metrics(refresh=False)
+        self._log_finished_epoch()
         self.main_progress_bar.close()
 
     def on_test_start(self, trainer: Trainer, pl_module: LightningModule) -> None:

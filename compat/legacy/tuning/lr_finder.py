@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +15,7 @@ from torch.optim.lr_scheduler import LRScheduler
 from tqdm.auto import tqdm
 
 from compat.diagnostics import warn_difference, warn_user
+from compat.diagnostics.console import is_piped
 from compat.errors import MisconfigurationException, user_error
 from compat.legacy.callbacks.base import Callback
 from compat.legacy.tuning.settings import find_setting
@@ -116,8 +118,9 @@ def lr_find(
     finder = LRFinder(mode, min_lr, max_lr, num_training)
     fit = attach(trainer, model, train_dataloader, val_dataloaders, datamodule)
     first_step = _step_from_tuning(trainer, finder)
+    is_hidden = not trainer.progress_bar_callback or is_piped(sys.stderr)
     with (
-        tqdm(desc="Finding best initial lr", total=num_training, disable=not trainer.progress_bar_callback) as bar,
+        tqdm(desc="Finding best initial lr", total=num_training, disable=is_hidden) as bar,
         trial(trainer, model, num_training, callbacks=[_Recorder(finder, early_stop_threshold, bar.update)]),
     ):
         vars(model)["configure_optimizers"] = _sweeping(model.configure_optimizers, finder)

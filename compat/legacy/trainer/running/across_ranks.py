@@ -16,6 +16,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from compat.diagnostics import summary, warn_difference, warn_user
+from compat.diagnostics.warn import are_warnings_tidy, tidy_warnings
 from compat.legacy.callbacks.checkpoint.ranking import RankingCheckpoint
 from compat.legacy.trainer.running.requeue import leaving_signals_to_ranks
 from compat.legacy.trainer.running.runs import joining_run
@@ -50,7 +51,7 @@ def on_each_rank(run: RunContext[Trainer], work: Work) -> Any:
                 "weights, so no two runs agreed. Here each rank has its own copy."
             )
         rng_states = seed._collect_rng_states() if release.spawned_ranks_inherit_rng else None
-        handed, forks = (trainer, work, rng_states), plan.backend == "ddp_fork"
+        handed, forks = (trainer, work, rng_states, are_warnings_tidy()), plan.backend == "ddp_fork"
         with leaving_signals_to_ranks(trainer):
             returned = launchers.spawn(
                 _spawned, handed, rank_info, plan.processes, meeting_point(), forks=forks, on_gpu=trainer.on_gpu
@@ -165,7 +166,11 @@ def _agree_on_checkpoints(run: RunContext[Trainer]) -> None:
             vars(saver).update(kept)
 
 
-def _spawned(local_rank: int, trainer: Trainer, work: Work, rng_states: dict[str, Any] | None) -> dict[str, Any]:
+def _spawned(
+    local_rank: int, trainer: Trainer, work: Work, rng_states: dict[str, Any] | None, is_tidy: bool
+) -> dict[str, Any]:
+    if is_tidy:
+        tidy_warnings()
     tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a rank that is killed would leak
     module, hardware = trainer.get_model(), trainer._hardware
     for tensor in chain(module.parameters(), module.buffers()):
