@@ -48,7 +48,9 @@ class LightningOptimizer(stock.LightningOptimizer):
         if self._held_groups is None:
             return self._optimizer.param_groups
         add_to_summary(
-            "quirk", "After the resume, `param_groups` of a LightningOptimizer were no longer its optimizer's."
+            "quirk",
+            "After the resume, the LightningOptimizer's `param_groups` were no longer those of the real optimizer, so "
+            "changing them had no effect.",
         )
         return self._held_groups
 

@@ -24,8 +24,11 @@ def _of_trainer(name: str) -> Any:
 
 
 def not_served(owner: str, name: str) -> AttributeError:
-    way_out = "Lightning Fabric runs the devices and the steps. Use a module's hooks or the Trainer's arguments."
-    return user_error(AttributeError(f"trainer.{owner}.{name} is not served. {way_out}"))
+    way_out = (
+        "lightning-compat manages the devices and runs the steps itself. Use a module's hooks or the Trainer's "
+        "arguments instead."
+    )
+    return user_error(AttributeError(f"trainer.{owner}.{name} is not supported. {way_out}"))
 
 
 class StrategyView:

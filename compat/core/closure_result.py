@@ -150,7 +150,11 @@ def _unread_parts(output: Any, count: int, needs_loss: bool, origin: Place | Non
 def warn_of_unread_keys(output: Mapping[str, Any], origin: Place | None) -> None:
     for key in ("log", "progress_bar"):
         if isinstance(output.get(key), Mapping):
-            warn_user(f"A returned `{key}` dict is ignored, as it was in this release. Use self.log.", place=origin)
+            warn_user(
+                f"A returned `{key}` dict is ignored, as it was in the Lightning release that this run imitates. Use "
+                "self.log to log its values.",
+                place=origin,
+            )
 
 
 def _averaged(result: Result) -> Result:

@@ -57,7 +57,9 @@ def reduce_over_processes(value: Any, group: Any = None, reduce_op: Any = None) 
     name = reduce_op.lower() if isinstance(reduce_op, str) else None
     operations = {"min": distributed.ReduceOp.MIN, "max": distributed.ReduceOp.MAX}
     if name not in (None, "mean", "avg", "sum", *operations):
-        raise user_error(ValueError(f"{reduce_op!r} is no way to reduce over processes. Use mean, sum, min or max."))
+        raise user_error(
+            ValueError(f"Values cannot be reduced over processes with {reduce_op!r}. Use mean, sum, min or max.")
+        )
     if name is not None or reduce_op is None:
         reduce_op = operations.get(name or "sum", distributed.ReduceOp.SUM)
     distributed.all_reduce(tensor, op=reduce_op, group=group)

@@ -41,7 +41,8 @@ def extract_hiddens(output: Any, truncated_bptt_steps: int | None) -> Any:
     if not truncated_bptt_steps:
         if returned:
             raise MisconfigurationException(
-                "training_step returned `hiddens`, but truncated_bptt_steps is off. Set it, or drop the key."
+                "training_step returned `hiddens`, but truncated_bptt_steps is off. Set truncated_bptt_steps, or do "
+                "not return `hiddens`."
             )
         return None
     if not returned:

@@ -71,8 +71,8 @@ def _is_dropped(checkpoint_on: Any, may_read: bool) -> bool:
     if release is None or not may_read or checkpoint_on.numel() != 1 or checkpoint_on:
         return False
     warn_user(
-        f"A checkpoint_on of exactly 0 is ignored, as it was in release {release.version}. "
-        "To count it, set `result.checkpoint_on = value` after building the result."
+        f"A checkpoint_on of exactly 0 is ignored, as it was in Lightning {release.version}. To count it, set "
+        "`result.checkpoint_on = value` after building the result."
     )
     return True
 
@@ -177,7 +177,11 @@ class Result(dict[str, Any]):
 
     def _record(self, name: str, value: Any, options: dict[str, Any], style: OutputStyle | None = None) -> None:
         if name in _RESERVED:
-            raise user_error(ValueError(f"`{name}` is where a Result keeps its options. Log under another name."))
+            raise user_error(
+                ValueError(
+                    f"The name `{name}` is reserved, because a Result keeps its options there. Log under another name."
+                )
+            )
         if not options["enable_graph"]:
             if not isinstance(value, Tensor):
                 value = detached(value)

@@ -28,9 +28,7 @@ _ALSO_WARNED = ("difference", "uncalled", "unseen")
 _used: dict[Rule, tuple[str, Place]] = {}  # what was first found for each rule, and where
 _remarks: dict[tuple[Topic, str], None] = {}
 _events: set[Event] = set()
-_differences: dict[
-    str, set[str]
-] = {}  # each way in which other releases may have trained differently, with those releases
+_differences: dict[str, set[str]] = {}  # each way in which training may have differed, and in which releases
 _is_promised = False
 
 

@@ -27,7 +27,10 @@ def hint_for(error: BaseException) -> str | None:
         return None
     if isinstance(error, ImportError) and (name := (error.name or "").partition(".")[0]) in CLIENTS:
         if isinstance(sys.modules.get(name), StandIn):
-            return f"Under --local-loggers, {name} is a stand-in that has only the names for logging a run."
+            return (
+                f"Under --local-loggers, {name} is replaced by a stand-in that has only the functions for logging a "
+                f"run. To use the real {name}, leave out --local-loggers."
+            )
         return None if is_projects_own(name, getattr(sys.modules.get(name), "__file__", None)) else WAY_OUT
     return WAY_OUT if lacks_access(error) else None
 

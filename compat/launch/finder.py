@@ -143,7 +143,7 @@ class OldPathFinder:
     def _why_not(self, path: str, name: str) -> str:
         dotted = ".".join(filter(None, (_ROOT, path, name)))
         if names.has_name(self._release, path, name):
-            return f"{dotted} is not served. {lookup('why_unserved')(path, name)}"
+            return f"{dotted} is not supported. {lookup('why_unserved')(path, name)}"
         span = names.span_of(path, name)
         if span is None:
             return f"Lightning {self._release.version} has no {dotted}."
@@ -151,6 +151,6 @@ class OldPathFinder:
 
     def _absence(self, dotted: str, span: object) -> str:
         return (
-            f"Lightning {self._release.version} has no {dotted}; it is in {span}. "
-            "If the code was written for one of those, name it with --release."
+            f"Lightning {self._release.version} has no {dotted}; it is in {span}. If the code was written for one of "
+            "those releases, name that release with --release."
         )

@@ -27,4 +27,7 @@ def hint_for(error: BaseException, accelerator: str | None) -> str | None:
             "--accelerator cpu does not redirect this way of using a GPU. "
             "Guard the call with `if torch.cuda.is_available():`, or make it ask for the CPU."
         )
-    return "the script asks for a GPU that this machine lacks. For the CPU, add --accelerator cpu before its name."
+    return (
+        "the script asks for a GPU that this machine lacks. To run on the CPU, add --accelerator cpu before the "
+        "script's name."
+    )

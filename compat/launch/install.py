@@ -58,7 +58,10 @@ class Settings:
             raise user_error(ValueError(f"devices must be a count of at least 1, not {self.devices!r}."))
         if self.torch is not None and not self.drift:
             raise user_error(
-                ValueError(f"torch {self.torch} is imitated by the drift patches, which are off. Drop one.")
+                ValueError(
+                    f"--torch {self.torch} (torch=) needs the patches that restore old torch's behaviour, and "
+                    "--no-drift (drift=False) turns them off. Drop one of the two options."
+                )
             )
         torch_behaviour(find_release(self.release), self.torch)  # which refuses a version that is not imitated
 

@@ -53,11 +53,11 @@ def _hint(error: BaseException, release: Release) -> str | None:
 def _about_missing(module: str) -> str | None:
     if is_in_an_environment():
         return (
-            f"setup did not install {module}. If it is a library, run `lightning-compat setup` again, "
-            "and add `--with NAME` if no file lists it."
+            f"setup did not install {module}. If it is a library, run `lightning-compat setup` again, and add `--with "
+            "NAME` if the project's requirements do not list it."
         )
     library = DISTRIBUTION_OF.get(module) or next(filter(pinned_version, sorted(providers_of(module))), None)
-    advice = "`lightning-compat setup` installs the project's libraries, in the versions of its time."
+    advice = "Run `lightning-compat setup` to install the libraries that the project was written for."
     return library and f"{library} is not installed. {advice}"
 
 
@@ -69,13 +69,13 @@ def _about_newer(library: str, release: Release) -> str | None:
         if own is None:
             return None
         return (
-            f"the project had {library} {own}, and {installed} is the nearest that installs on this Python. "
-            "If that is the cause, the call needs the later version's spelling."
+            f"the project had {library} {own}, and {installed} is the nearest that installs on this Python. If that "
+            f"caused this error, change the failing call to what {library} {installed} expects."
         )
-    since = f"it pins {own}" if own else f"its Lightning is of {superseded_on(release).year}"
+    since = f"it pins {own}" if own else f"its Lightning dates from {superseded_on(release).year}"
     return (
-        f"{library} {installed} may be too new for this project, since {since}. "
-        "`lightning-compat setup` installs the libraries of its time."
+        f"{library} {installed} may be too new for this project, since {since}. Run `lightning-compat setup` to "
+        "install the libraries that the project was written for."
     )
 
 

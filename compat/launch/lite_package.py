@@ -65,4 +65,4 @@ class LitePackageFinder:
             raise user_error(AttributeError(f"Lightning {self._version} has no {dotted}."))
         with suppress(LookupError), under_our_name():
             return vars(module).setdefault(name, lookup("resolve_lite")(path, name))
-        raise user_error(AttributeError(f"{dotted} is not served. {lookup('why_unserved')(path, name)}"))
+        raise user_error(AttributeError(f"{dotted} is not supported. {lookup('why_unserved')(path, name)}"))

@@ -68,7 +68,7 @@ def refuse_imported_clients() -> None:
         if file and not is_projects_own(name, file):
             raise user_error(
                 RuntimeError(
-                    f"The real {name} is already imported, so local_loggers could not keep it from sending. Call "
+                    f"The real {name} is already imported, so local_loggers could not stop it from sending data. Call "
                     "compat.install() before that import (in a notebook, restart the kernel first)."
                 )
             )

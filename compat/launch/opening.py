@@ -39,7 +39,9 @@ def open_project(start: Path, release: str | None, options: Mapping[str, Any], *
         headline.append(f"imitating torch {pins.torch} ({pins.source})")
         notes += pins.notes
     if pins.unified:
-        notes.append("the project pins `lightning`, so in its own code that name gives this release too")
+        notes.append(
+            "the project pins `lightning`, so `import lightning` in the project's own code gives this release too"
+        )
     environment = None if options.get("no_setup") else find_environment(start)
     if environment and environment.is_entered:
         headline.append(f"with the libraries that setup put in {shown(environment.root / FOLDER)}")

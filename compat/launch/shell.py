@@ -20,7 +20,10 @@ def run_in_shell(script: str, arguments: Sequence[str]) -> NoReturn:
     """The shell takes this process's place, and its `python` is this one."""
     bash = shutil.which("bash")
     if bash is None:
-        raise UsageError(f"{script!r} needs bash, which was not found. Put `lightning-compat run` in it for `python`.")
+        raise UsageError(
+            f"{script!r} needs bash, which was not found. Install bash, or replace `python` by `lightning-compat run` "
+            "in the script and start it yourself."
+        )
     search = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)])
     sys.stderr.flush()
     if hasattr(signal, "SIGPIPE"):  # Python ignores it, and the shell's pipes would inherit that

@@ -81,4 +81,7 @@ class UnifiedName:
 
     def _absence(self, dotted: str) -> str:
         served = " and ".join(f"{_ROOT}.{part}" for part in self._packages)
-        return f"{dotted} is not served. Of lightning {self._version}, which the project pins, {served} are."
+        return (
+            f"{dotted} is not supported. The project pins lightning {self._version}, of which only {served} are "
+            "supported."
+        )

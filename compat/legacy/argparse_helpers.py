@@ -147,7 +147,10 @@ def _help(cls: type, name: str) -> str:
 
 def _any_text_is_true(text: str) -> bool:
     if str_to_bool_or_str(text) is False:
-        warn_user(f"Release {active_release().version} reads a flag's value {text!r} as True. For False, pass ''.")
+        warn_user(
+            f"Lightning {active_release().version} reads a flag's value {text!r} as True, and so does this run. To "
+            "turn the flag off, pass an empty string: ''."
+        )
     return bool(text)
 
 

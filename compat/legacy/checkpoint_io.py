@@ -29,7 +29,10 @@ class TorchCheckpointIO(CheckpointIO):
         """Hyperparameters that cannot be pickled are left out, so that the weights are not lost with them."""
         if storage_options is not None:
             raise user_error(
-                TypeError("storage_options is for a CheckpointIO plugin of your own. Give one, or leave it out.")
+                TypeError(
+                    "storage_options works only with a CheckpointIO plugin of your own. Give the Trainer such a "
+                    "plugin, or leave out storage_options."
+                )
             )
         try:
             write_checkpoint(checkpoint, path)

@@ -35,7 +35,10 @@ def _tracked(hook: _Hook, name: str | None = None) -> _Hook:
         stage = None if name == "prepare_data" else args[0] if args else kwargs.get("stage")
         is_outermost = getattr(type(self), name) is tracked  # and no subclass's call of `super()`
         if release.datamodule_hooks_run_once == "always" and is_outermost and self._has_run(name, stage):
-            add_to_summary("quirk", f"A second call of the data module's `{name}` was skipped. From 1.6 it runs again.")
+            add_to_summary(
+                "quirk",
+                f"A second call of the data module's `{name}` was skipped. Lightning 1.6 and later run it again.",
+            )
             return None
         if is_outermost or release.datamodule_hooks_run_once == "by_trainer":
             vars(self).update(dict.fromkeys(_marks(name, stage), True))

@@ -37,8 +37,8 @@ def ddp_in_place_of(name: str, /, *positional: Any, **options: Any) -> DDPStrate
     settings = current_settings()
     if settings is None or not settings.plain_ddp:
         raise MisconfigurationException(
-            f"`{name}` is not served. `lightning-compat run --plain-ddp` trains the same script under DDP, "
-            f"where {_DIFFERENCES}."
+            f"`{name}` is not supported. `lightning-compat run --plain-ddp` trains the same script under DDP, where "
+            f"{_DIFFERENCES}."
         )
     kept = {option: options.pop(option) for option in _DDP_OPTIONS if option in options}
     if "deepspeed" in name.lower():
@@ -67,7 +67,8 @@ def _configuration(config: Any) -> dict[str, Any]:
             " and ".join(dict.fromkeys(map(_TRAINING_KEYS.__getitem__, found))),
         )
         raise MisconfigurationException(
-            f"DeepSpeed's configuration sets {keys}, which DDP cannot apply. Take that out, and use {ways}."
+            f"DeepSpeed's configuration sets {keys}, which DDP cannot apply. Remove that from the configuration, and "
+            f"use {ways}."
         )
     return dict(config)
 
@@ -76,8 +77,8 @@ class _Replaced:
     def __new__(cls, *positional: Any, **options: Any) -> Any:
         if cls.__module__ != __name__:
             raise MisconfigurationException(
-                f"{cls.__name__} is a {cls.__mro__[1].__name__} of your own, which is not served. "
-                "Use the stock class, with `lightning-compat run --plain-ddp`."
+                f"{cls.__name__} is a {cls.__mro__[1].__name__} of your own, which is not supported. Use Lightning's "
+                "own class, with `lightning-compat run --plain-ddp`."
             )
         return ddp_in_place_of(cls.__name__, *positional, **options)
 

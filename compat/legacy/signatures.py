@@ -71,7 +71,7 @@ def _by_keyword(method: Function, release: Release, key: str) -> Function:
         if len(positional) > len(given) or given.keys() & named.keys():
             order = ", ".join(released.names)
             problem = "too many arguments by position" if len(positional) > len(given) else "an argument twice"
-            raise user_error(TypeError(f"{key} got {problem}. In {release.version} it takes {order}."))
+            raise user_error(TypeError(f"{key} got {problem}. In Lightning {release.version} it takes {order}."))
         if method.__name__ == "__init__":
             vars(self)["_written_arguments"] = _written(given | named, released.defaults)
         return method(self, **defaults | given | named)

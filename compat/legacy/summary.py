@@ -195,8 +195,9 @@ class ModelSummary:
             except Exception as error:
                 is_flowing = False
                 warn_user(
-                    f"This release's summary feeds each layer the output of the one before, and `{name}` cannot take "
-                    f"that ({error}). Its sizes and the later ones are left out."
+                    f"The old model summary feeds each layer the output of the one before, and `{name}` cannot take "
+                    f"that ({error}). Its sizes and the later ones are left out of the table. Training is not "
+                    "affected."
                 )
 
     def _get_summary_data(self) -> list[tuple[str, list[str]]]:

@@ -7,9 +7,14 @@ from typing import Any, NoReturn
 
 from compat.errors import MisconfigurationException
 
-LOOP_IS_REPLACED = "The old loop is replaced as a whole, and cannot be customised. Use a module's hooks or a callback."
-_HARDWARE = "Devices and processes are run by Lightning Fabric. Choose them with the Trainer's arguments."
-_SHARDED = 'It splits the model or its training in a way that is not reproduced. Use the strategy "ddp".'
+LOOP_IS_REPLACED = (
+    "The old loop is replaced by lightning-compat's own, which cannot be customised. Use a module's hooks or a "
+    "callback instead."
+)
+_HARDWARE = "lightning-compat manages devices and processes itself. Choose them with the Trainer's arguments."
+_SHARDED = (
+    'It splits the model or its training in a way that lightning-compat cannot reproduce. Use the strategy "ddp".'
+)
 _OTHER_CHIP = "Only GPUs and the CPU are supported."
 
 # By the start of the path.
@@ -39,7 +44,9 @@ def why_hardware_is_unserved(name: str) -> str:
 
 
 def why_unserved(path: str, name: str) -> str:
-    reason = _reason_of_place(path) or f"`{name}` is a detail of Lightning's own code. Write it into yours."
+    reason = (
+        _reason_of_place(path) or f"`{name}` is a detail of Lightning's own code. Define it in your project instead."
+    )
     return why_hardware_is_unserved(name) if reason is _HARDWARE else reason
 
 
@@ -54,7 +61,7 @@ def refusing_class(path: str, name: str) -> type:
 def _refusing_class(name: str, reason: str) -> type:
     def refuse(cls: type, *_: Any, **__: Any) -> NoReturn:
         subject = name if cls.__name__ == name else f"{cls.__name__} is a {name}, which"
-        raise MisconfigurationException(f"{subject} is not served. {reason}")
+        raise MisconfigurationException(f"{subject} is not supported. {reason}")
 
     members = {
         "__doc__": reason,

@@ -176,8 +176,8 @@ class TrainingBatch:
                 self._take_turn()
                 if self._output is None and run.release.skipped_step_freezes:
                     warn_difference(
-                        f"After a step that returned None, release {run.release.version} left the other optimizers' "
-                        "parameters frozen for good. Here they go on training."
+                        f"After a step that returned None, Lightning {run.release.version} left the other optimizers' "
+                        "parameters frozen for good. In this run they go on training, so the numbers differ."
                     )
                 if not run.release.unfreezes_in_closure or self._output is None:
                     self.optimization.untoggle(self._opt_idx)
@@ -213,7 +213,9 @@ class TrainingBatch:
             result = self._closure.get_result()
             if result is None:
                 warn_user(
-                    "optimizer_step did not run its closure, so the batch was not trained on.", place=self._origin
+                    "optimizer_step did not run its closure, so the batch was not trained on. Pass the closure on: "
+                    "optimizer.step(closure=optimizer_closure).",
+                    place=self._origin,
                 )
             else:
                 self._keep(result)

@@ -104,7 +104,8 @@ class Epoch:
             self._loader = trainer.train_dataloader
         elif self._loader is not trainer.train_dataloader:
             add_to_summary(
-                "quirk", "A training loader that was loaded as an epoch started served from the next epoch on."
+                "quirk",
+                "A training loader that was reloaded at the start of an epoch was used only from the next epoch on.",
             )
         run.follow_optimization_mode()
         loading.warn_of_spent_loaders(run, self._loader)
@@ -117,8 +118,8 @@ class Epoch:
         trainer._callback_setup.set_accumulation()
         if asked_for != trainer.accumulate_grad_batches:
             warn_user(
-                f"Release {run.release.version} undoes what a callback sets accumulate_grad_batches to. "
-                "To follow a schedule, give that argument {epoch: count}."
+                f"A callback changed accumulate_grad_batches, but Lightning {run.release.version} undoes that change, "
+                "and so does this run. To follow a schedule, pass Trainer(accumulate_grad_batches={epoch: count})."
             )
         if own := run.hooks.module_override("on_epoch_start"):
             own()
@@ -208,7 +209,8 @@ class Epoch:
             stops = trainer.should_stop or (has_stepped and is_last_step)
             if not stops and is_last_step and release.max_steps_cuts_accumulation:
                 warn_difference(
-                    f"With accumulation, release {release.version} never took the last of max_steps. Here it is taken."
+                    f"With gradient accumulation, Lightning {release.version} never took the last of max_steps. This "
+                    "run takes it, and so trains one step more."
                 )
             counters.total_batch_idx += release.counts_stopping_batch or not stops
             counters.batch_done(has_stepped and not (stops or reached_limit))
@@ -336,7 +338,7 @@ class Epoch:
             self._step_epoch_schedulers(on_plateau=False)
             if any(entry["interval"] == "epoch" for entry in run.trainer._schedulers):
                 add_to_summary(
-                    "quirk", "The epoch that was resumed stepped its schedulers twice, and no plateau scheduler."
+                    "quirk", "The resumed epoch stepped its schedulers twice, and did not step ReduceLROnPlateau."
                 )
         elif (self._is_complete or run.release.stopped_epoch_steps_plateau) and (self.has_trained or not is_resumed):
             self._step_epoch_schedulers(on_plateau=True)
@@ -360,7 +362,7 @@ class Epoch:
                 if run.release.dict_schedulers_need_validation and entry["opt_idx"] is not None
             ]
         if epochs and run.trainer.global_step + 1 < limits.most_steps(run):
-            add_to_summary("quirk", "Epochs that did not close with a validation left their schedulers as they were.")
+            add_to_summary("quirk", "Epochs that did not end with a validation did not step their schedulers.")
 
     def _offer_checkpoint(self) -> None:
         if self.has_trained and validation_timing.trains_only(self._run):

@@ -41,8 +41,9 @@ class Fit:
         while finished < (limits.most_epochs(run) if release.checks_limits_first else most):
             if self._was_stopped_early and release.early_stop_cuts_epochs:
                 warn_difference(
-                    f"A stop was asked for ahead of min_epochs or min_steps. Release {release.version} then cut each "
-                    "later epoch to one batch, and stopped at the minimum. Here that request is forgotten."
+                    f"A stop was asked for before min_epochs or min_steps. Lightning {release.version} then cut each "
+                    "later epoch to one batch, and stopped at the minimum. This run ignores that request and trains "
+                    "whole epochs, so the numbers differ."
                 )
             try:
                 self._epoch.train(finished + release.first_epoch)
@@ -71,7 +72,8 @@ class Fit:
             return True
         if most_steps and trainer.global_step > most_steps:
             warn_user(
-                f"This fit is past max_steps. Release {release.version} then trains on to max_epochs, as does this run."
+                f"This fit is past max_steps. Lightning {release.version} then trains on to max_epochs, as does this "
+                "run."
             )
 
         if release.resets_should_stop == "always":
@@ -93,7 +95,7 @@ class Fit:
         # A later fit that has no file at all still gets one, or its weights would be lost. [checkpoint_second_fit]
         if is_due and trainer._has_ended_a_fit and trainer._callback_setup.has_checkpoint():
             add_to_summary(
-                "quirk", "Only a Trainer's first fit, which may be its tuner's, offered a checkpoint as it ended."
+                "quirk", "Only a Trainer's first fit saved a checkpoint as it ended. A tuner's search counts as a fit."
             )
         elif is_due and (self._epoch.has_trained or (release.checkpoints_untrained_fit and not trainer.interrupted)):
             with run.counters.as_of_last_step(release.counts_last_step_late):  # which the callback may have saved
@@ -108,8 +110,8 @@ class Fit:
     def _warn_of_second_end(self, omission: str) -> None:
         if self._run.release.only_first_fit_ends:
             warn_difference(
-                f"After a Trainer's first fit, which may be its tuner's, release {self._run.release.version} "
-                f"{omission}. Here each fit ends alike, so that nothing it would save is lost."
+                f"After a Trainer's first fit (a tuner's search counts as one), Lightning {self._run.release.version} "
+                f"{omission}. This run ends every fit like the first, so that no result is lost."
             )
 
 

@@ -14,6 +14,6 @@ def survive(error: StopIteration, release: Release, part: str) -> None:
         raise error
     frames = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if is_users_frame(frame)]
     warn_user(
-        f"StopIteration was raised here. As in release {release.version}, that ends {part}, and the script goes on.",
+        f"StopIteration was raised here. As in Lightning {release.version}, that ends {part}, and the script goes on.",
         place=(frames[-1][0].f_code.co_filename, frames[-1][1]) if frames else None,
     )

@@ -11,7 +11,8 @@ from compat.diagnostics import ReleaseDifferenceWarning
 from compat.releases import find_release
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore::lightning.fabric.utilities.warnings.PossibleUserWarning", "error:.*The stock Trainer keeps its own rule"
+    "ignore::lightning.fabric.utilities.warnings.PossibleUserWarning",
+    "error:.*Lightning 2's Trainer keeps its own rule",
 )
 
 # Their arguments or their answers matter, or they come with the stock Trainer's own requests and rows.

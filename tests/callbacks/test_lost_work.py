@@ -59,7 +59,7 @@ def test_resumed_fit_keeps_the_files_of_another_folder(stage, folder):
 
 @pytest.mark.parametrize(("release", "warns"), [("1.2.10", False), ("1.3.8", True)])
 def test_saver_given_as_checkpoint_callback_saves(stage, warns):
-    with warning_if(warns, "never written"):
+    with warning_if(warns, "so it saved no checkpoints"):
         stage.pl.Trainer(max_epochs=1, logger=False, checkpoint_callback=stage.saver()).fit(stage.module(None))
     assert saved_files() == ["saved/epoch=0-step=1.ckpt"]
 

@@ -20,7 +20,7 @@ from compat.errors import MisconfigurationException
         ("GradientAccumulationScheduler", {"scheduling": {0: 0}}, "at least 1"),
         ("BasePredictionWriter", {"write_interval": "step"}, "write_interval"),
         ("ModelPruning", {"pruning_fn": "shears"}, "shears"),
-        ("QuantizationAwareTraining", {}, "QuantizationAwareTraining is not served"),
+        ("QuantizationAwareTraining", {}, "QuantizationAwareTraining is not supported"),
     ],
 )
 def test_bad_options_are_refused_with_their_cause(use_release, name, options, cause):

@@ -31,7 +31,7 @@ def observe(rank):
     try:
         result.log("bad", value, sync_dist=True, sync_dist_op="median")
     except ValueError as error:
-        seen["refused"] = "'median' is no way to reduce" in str(error)
+        seen["refused"] = "cannot be reduced over processes with 'median'" in str(error)
     return seen | result.epoch_log_metrics | {"argument": value, "warnings": len(caught)}
 
 

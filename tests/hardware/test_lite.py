@@ -22,7 +22,7 @@ def test_each_name_of_the_package_is_served_or_refused_by_name(use_release, rele
             try:
                 getattr(module, name)
             except AttributeError as error:
-                refusals.append((f"{module.__name__}.{name} is not served. ", str(error)))
+                refusals.append((f"{module.__name__}.{name} is not supported. ", str(error)))
     assert all(message.startswith(start) for start, message in refusals)
     with pytest.raises(AttributeError, match=f"Lightning {release} has no {package}.is_wrapped"):
         import_module(package).is_wrapped  # noqa: B018

@@ -68,11 +68,11 @@ def test_a_strategy_object_is_the_trainers_and_its_options_reach_torch(use_relea
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"strategy": "deepspeed_stage_2"}, "`deepspeed_stage_2` is not served.*--plain-ddp.*more memory"),
-        ({"strategy": "bagua"}, "`bagua` is not served. It splits"),
+        ({"strategy": "deepspeed_stage_2"}, "`deepspeed_stage_2` is not supported.*--plain-ddp.*more memory"),
+        ({"strategy": "bagua"}, "`bagua` is not supported. It splits"),
         ({"accelerator": "tpu"}, "Only GPUs and the CPU"),
         ({"ipus": 4}, "Only GPUs and the CPU"),
-        ({"plugins": [object()]}, "`object` is not served"),
+        ({"plugins": [object()]}, "`object` is not supported"),
         ({"accelerator": "gpu", "devices": 0}, "at least one"),
         ({"accelerator": "cpu", "devices": "0,1"}, "number of processes"),
     ],
@@ -87,7 +87,7 @@ def test_what_is_not_served_can_be_imported_and_subclassed_but_not_used(use_rele
     from pytorch_lightning.loops import FitLoop
 
     for kind, message in (
-        (type("Mine", (FitLoop,), {}), "Mine is a FitLoop, which is not served"),
+        (type("Mine", (FitLoop,), {}), "Mine is a FitLoop, which is not supported"),
         (FitLoop, "old loop"),
         (pl.strategies.DeepSpeedStrategy, "--plain-ddp"),
     ):

@@ -99,7 +99,7 @@ def test_a_crowded_summary_fits_on_a_screen_and_keeps_what_no_warning_said(monke
     rules = list(RULES.values())[:10]
     for rule in rules:
         summary.count_use(rule, rule.finding, ("train.py", 1))
-    for number in range(6):
+    for number in range(12):
         summary.add_to_summary("difference", f"Difference {number}.")
         summary.count_differences({f"way {number}, which takes a good many words to say": [PUBLISHED[-2 - number]]})
     quirks = [f"Quirk {number}." for number in range(5)]
@@ -109,4 +109,4 @@ def test_a_crowded_summary_fits_on_a_screen_and_keeps_what_no_warning_said(monke
     assert len(lines) <= 22
     assert max(map(len, lines)) <= 80
     text = "\n".join(lines)
-    assert all(word in text for word in (*quirks, *(rule.code for rule in rules), "There are 5 more", "--release"))
+    assert all(word in text for word in (*quirks, *(rule.code for rule in rules), "There are 11 more", "--release"))

@@ -48,7 +48,7 @@ def test_its_own_code_gets_the_release(pinned, write, version, part, name):
     assert seen["L"].__version__ == version
     lite = runpy.run_path(write("lite.py", f"from lightning.{part} import {name} as Lite"))["Lite"]
     assert lite is getattr(seen["L"], name) is getattr(sys.modules[f"lightning_{part}"], name)
-    with pytest.raises(ModuleNotFoundError, match=r"lightning\.app is not served"):
+    with pytest.raises(ModuleNotFoundError, match=r"lightning\.app is not supported"):
         runpy.run_path(write("app.py", "import lightning.app"))
     compat.uninstall()
     assert builtins.__import__ is statement

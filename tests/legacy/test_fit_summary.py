@@ -168,7 +168,7 @@ QUIRKS = {
     "adds 1 to global_step": ("0.9.0", "0.10.0", lambda: fitted(WithEpochEnd())),
     "left over": ("0.8.5", "0.9.0", lambda: fitted(accumulate_grad_batches=3)),
     "last parameter alone": ("0.7.1", "0.7.6", lambda: fitted(gradient_clip_val=1)),
-    "others' parameters": ("0.5.3.2", "0.6.0", lambda: fitted(TwoOptimizers())),
+    "other optimizers' parameters": ("0.5.3.2", "0.6.0", lambda: fitted(TwoOptimizers())),
     "one epoch late": ("0.6.0", "0.7.1", lambda: fitted(Scheduled())),
 }
 
@@ -194,7 +194,9 @@ def test_an_estimate_of_steps_that_stops_at_one_epoch(pl, steps):
 @pytest.mark.parametrize("release", ["0.6.0"])
 def test_early_stopping_that_nobody_asked_for(pl):
     pl.Trainer(max_epochs=9, logger=False, show_progress_bar=False).fit(Scored())
-    assert remarks("quirk") == ["Early stopping is on unless it is turned off. It ended the fit in epoch 4."]
+    assert remarks("quirk") == [
+        "Early stopping is on by default, and ended the fit in epoch 4. To turn it off, pass early_stop_callback=False."
+    ]
 
 
 def test_a_fit_that_no_quirk_touched_has_none():

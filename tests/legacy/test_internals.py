@@ -29,7 +29,7 @@ def test_a_refusal_that_every_fit_would_meet_comes_before_the_first_step(pl):
 
     module = module_of(pl, on_train_end=on_train_end)
     line = on_train_end.__code__.co_firstlineno + 1
-    with pytest.raises(AttributeError, match=rf"fit_loop\.epoch_loop\.teardown is not served.*line {line}"):
+    with pytest.raises(AttributeError, match=rf"fit_loop\.epoch_loop\.teardown is not supported.*line {line}"):
         fit(pl, module)
     assert module.global_step == 0
 
@@ -45,8 +45,8 @@ def test_a_refusal_behind_a_condition_is_announced_at_the_start(pl):
     with pytest.warns(UserWarning, match="The run will stop if it reaches") as caught:
         assert fit(pl, module_of(pl), callbacks=[Late()]).current_epoch == 2
     said = " ".join(str(each.message) for each in caught)
-    assert "trainer.strategy.teardown is not served" in said
-    assert "trainer._results.reset is not served" in said
+    assert "trainer.strategy.teardown is not supported" in said
+    assert "trainer._results.reset is not supported" in said
 
 
 def test_code_that_is_ready_for_an_absent_name_is_left_alone(pl):

@@ -186,7 +186,7 @@ class TestTrainerSubclasses:
         assert trainer.saved == [trainer.checkpoint_callback.best_model_path]
 
     def test_calling_a_loop_method_says_what_became_of_it(self):
-        with pytest.raises(AttributeError, match=r"run_training_batch is not served\. The old loop"):
+        with pytest.raises(AttributeError, match=r"run_training_batch is not supported\. The old loop"):
             quiet_trainer().run_training_batch(None, 0)
 
     @pytest.mark.parametrize("on_class", [False, True])

@@ -51,7 +51,7 @@ def test_checkpoints(name, tmp_path):
 @shows("default_root_dir", "default_save_path", "weights_save_path")
 def test_folders(name, release):
     if name == "weights_save_path" and release in before("0.9.0"):  # it counted beside a logger, if at all
-        with pytest.warns(UserWarning, match="does not place checkpoints"):
+        with pytest.warns(UserWarning, match="ignores weights_save_path"):
             fitted(Scored(), checkpoint_callback=True, **{name: "chosen"})
         assert [Path(file).parts[0] for file in files()] == ["checkpoints"]
         return

@@ -40,7 +40,7 @@ USED_NAMES = {
 
 def assert_is_refusal(error, name):
     """It names what was asked for, and a sentence follows that gives the way out."""
-    subject, _, way_out = str(error).partition(" is not served. ")
+    subject, _, way_out = str(error).partition(" is not supported. ")
     assert is_user_error(error), error
     assert subject.endswith(name), error
     assert way_out.endswith("."), error

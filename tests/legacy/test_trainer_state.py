@@ -36,7 +36,7 @@ def test_fit_loop_sets_the_limits_and_refuses_custom_loops(use_release):
     assert trainer.fit_loop.epoch_loop._batches_that_stepped == trainer.global_step == 9
     with pytest.raises(MisconfigurationException, match="cannot be customised"):
         trainer.fit_loop = object()
-    with pytest.raises(AttributeError, match=r"fit_loop\.connect is not served"):
+    with pytest.raises(AttributeError, match=r"fit_loop\.connect is not supported"):
         trainer.fit_loop.connect()
 
 

@@ -37,7 +37,7 @@ def test_the_last_row_is_written_and_warned_of_where_the_release_lost_it(use_rel
     loggers = [kind() for _ in range(count)]
     quiet_trainer(logger=loggers if count > 1 else loggers[0], row_log_interval=1).fit(Slope())
     assert [len(each.column("slope")) for each in loggers] == [BATCHES] * count
-    assert ["last row" in text for text in differences()] == [True] * was_lost
+    assert ["the last step's metrics" in text for text in differences()] == [True] * was_lost
 
 
 @pytest.mark.parametrize(("release", "were_empty"), [("0.5.1.2", True), ("0.5.1.3", False)])
@@ -46,7 +46,7 @@ def test_rows_that_the_release_emptied_have_their_values(use_release, release, w
     logger = Notebook()
     quiet_trainer(logger=logger, row_log_interval=1).fit(Slope())
     assert len(logger.column("slope")) == BATCHES
-    assert any("empty rows" in text for text in differences()) == were_empty
+    assert any("sent the logger no values" in text for text in differences()) == were_empty
 
 
 @pytest.mark.parametrize("release", ["1.0.8", "1.3.8"])
@@ -70,7 +70,7 @@ def test_self_log_beside_a_returned_log_is_named(use_release):
             return super().training_step(batch, batch_idx)
 
     use_release("1.0.8", drift=False)
-    with pytest.warns(UserWarning, match="no logger or callback gets `beside`"):
+    with pytest.warns(UserWarning, match="No logger or callback gets `beside`"):
         quiet_trainer().fit(Both())
 
 
@@ -83,4 +83,4 @@ def test_the_row_of_a_test_is_warned_of_even_if_the_logger_closes_itself(use_rel
     logger = Closing()
     quiet_trainer(logger=logger).test(Tested())
     assert logger.column("score") == [1.0]
-    assert ["last row" in text for text in differences()] == [True]
+    assert ["the last step's metrics" in text for text in differences()] == [True]

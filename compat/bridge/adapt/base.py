@@ -152,8 +152,9 @@ class AdaptedBase(LightningModule):
         given = given if isinstance(given, Sequence) else [given]
         if old := [type(each).__name__ for each in given if not isinstance(each, Callback)]:
             warn_difference(
-                f"Release {self._release.version} ran the {', '.join(old)} from configure_callbacks. The stock Trainer "
-                "runs no old callback, so return Lightning 2's there.",
+                f"configure_callbacks returned the old-style {', '.join(old)}, which Lightning "
+                f"{self._release.version} ran. Lightning 2's Trainer runs no old callback, so return callbacks from "
+                "`lightning.pytorch` instead.",
                 definition_of(self._old.configure_callbacks),
             )
         return [each for each in given if isinstance(each, Callback)]

@@ -20,8 +20,8 @@ _RANDOM_SAMPLERS = (RandomSampler, SubsetRandomSampler, WeightedRandomSampler)
 
 def announce_limits(release: Release) -> None:
     rank_zero_info(
-        f"compat.adapt: the steps and hooks run as in Lightning {release.version}. This Trainer chooses the batches, "
-        "the logged rows and the checkpoints, and adapt patches nothing in torch."
+        f"compat.adapt: the steps and hooks run as in Lightning {release.version}. Lightning 2's Trainer decides "
+        "which batches run, when to log and when to save checkpoints, and torch behaves as it does today."
     )
 
 
@@ -34,8 +34,9 @@ def watching_draws(run: RunContext, loader: Any) -> Iterator[None]:
     shuffles = isinstance(getattr(loader, "sampler", None), _RANDOM_SAMPLERS)
     if (draws or shuffles) and torch.initial_seed() < _SEEDS_BY_HAND and not _draws_alike(run.release):
         warn_difference(
-            f"This fit is seeded, and draws random numbers. The stock Trainer fetches batches and resets the random "
-            f"state at other moments than release {run.release.version}, so the fit may take another course.",
+            "This fit is seeded, and draws random numbers. Lightning 2's Trainer fetches batches and resets the "
+            f"random state at other moments than Lightning {run.release.version} did, so the same seed may give other "
+            "numbers. For the old numbers, use the old Trainer under `lightning-compat run`.",
             definition_of(run.module.training_step),
         )
 

@@ -122,7 +122,10 @@ class StockEpoch(Epoch):
     def _say_difference(self) -> None:
         if self._difference:
             version = self._run.release.version
-            warn_difference(f"Release {version} {self._difference}. The stock Trainer keeps its own rule.")
+            warn_difference(
+                f"Lightning {version} {self._difference}. Lightning 2's Trainer keeps its own rule, so the numbers "
+                "may differ. For the old numbers, use the old Trainer under `lightning-compat run`."
+            )
 
     def _count(self, *, is_last: bool) -> None:
         self.finish_batch()

@@ -36,8 +36,8 @@ _STOCK_SETTINGS = (
 def require_automatic(is_automatic: bool) -> None:
     if not is_automatic:
         raise MisconfigurationException(
-            "This module optimizes manually, which compat.adapt does not serve. Train it with the old Trainer, "
-            "or derive it from lightning.pytorch.LightningModule."
+            "This module optimizes manually, which compat.adapt does not support. Train it with the old Trainer, or "
+            "derive it from lightning.pytorch.LightningModule."
         )
 
 

@@ -91,8 +91,8 @@ def translate_foreign(given: Mapping[str, Any], release: Release) -> tuple[dict[
 def _refuse_unless(given: Mapping[str, Any], name: str, served: tuple[Any, ...]) -> None:
     if name in given and given[name] not in served:
         raise MisconfigurationException(
-            f"The old Trainer takes {name} only as {' or '.join(map(repr, served))}, not {given[name]!r}. "
-            "For more, give compat.adapt(module) to Lightning 2's Trainer."
+            f"The old Trainer takes {name} only as {' or '.join(map(repr, served))}, not {given[name]!r}. For other "
+            "values, use Lightning 2's Trainer: trainer.fit(compat.adapt(module))."
         )
 
 

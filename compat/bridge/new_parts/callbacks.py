@@ -43,7 +43,8 @@ class ModernCallbacks:
                 )
             if isinstance(callback, type | Iterable) and not hasattr(type(callback), "on_train_start"):
                 raise MisconfigurationException(
-                    f"{callback!r} is not a callback, so none of its hooks would run. Give a flat list of instances."
+                    f"{callback!r} is not a callback, so none of its hooks would run. Pass `callbacks` a flat list of "
+                    "instances, as in callbacks=[MyCallback()]."
                 )
             if not isinstance(callback, stock.Callback):
                 rest.append(callback)

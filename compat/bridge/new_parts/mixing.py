@@ -102,8 +102,8 @@ def _name_woken_hooks(run: RunContext, owners: list[Any]) -> None:
         if names := sorted(run.new_hooks[id(owner)].difference(NEW_ONLY_HOOKS)):
             add_to_summary(
                 "quirk",
-                f"Release {run.release.version} never called {', '.join(names)} of {type(owner).__name__}. "
-                "This run did, since some of its code is written for Lightning 2.",
+                f"Lightning {run.release.version} never called {', '.join(names)} of {type(owner).__name__}. This run "
+                "did, because some of the project's code is written for Lightning 2.",
             )
 
 

@@ -24,7 +24,8 @@ class GradientAccumulationScheduler(Callback):
             raise _schedule_error(TypeError, message) if scheduling else user_error(TypeError(message))
         if min(scheduling) < first:
             raise _schedule_error(
-                IndexError, f"The epochs of an accumulation schedule count from {first} in this release."
+                IndexError,
+                f"The epochs of an accumulation schedule count from {first} in Lightning {active_release().version}.",
             )
         if min(scheduling.values()) < 1:
             raise _schedule_error(

@@ -59,6 +59,8 @@ class DeviceStatsMonitor(Callback):
             try:
                 readings |= get_cpu_stats()
             except ModuleNotFoundError:
-                warn_user("DeviceStatsMonitor reads the CPU's load with psutil, so it logs none: pip install psutil")
+                warn_user(
+                    "DeviceStatsMonitor logs no CPU statistics, because psutil is missing. Run: pip install psutil"
+                )
                 self._cpu_stats = False
         return readings

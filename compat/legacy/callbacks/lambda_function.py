@@ -17,6 +17,6 @@ class LambdaCallback(Callback):
         release = active_release()
         if unknown := sorted(hooks.keys() - {*release.callback_hooks, "on_save_checkpoint", "on_load_checkpoint"}):
             raise user_error(
-                TypeError(f"LambdaCallback got {', '.join(unknown)}: no hook of release {release.version}.")
+                TypeError(f"LambdaCallback got {', '.join(unknown)}, but Lightning {release.version} has no such hook.")
             )
         vars(self).update({name: hook for name, hook in hooks.items() if hook is not None})

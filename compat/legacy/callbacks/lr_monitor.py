@@ -44,9 +44,15 @@ class LearningRateMonitor(Callback):
             raise MisconfigurationException(f"{type(self).__name__} needs a logger, and this Trainer has none.")
         watched = list(_watched(trainer))
         if not watched:
-            warn_user(f"{type(self).__name__} logs the rates of schedulers, and there is none.", RuntimeWarning)
+            warn_user(
+                f"{type(self).__name__} logs the learning rates of schedulers, and configure_optimizers returned no "
+                "scheduler.",
+                RuntimeWarning,
+            )
         if self.log_momentum and not all({"momentum", "betas"} & each.optimizer.defaults.keys() for each in watched):
-            warn_user("An optimizer without momentum is logged as having 0.", RuntimeWarning)
+            warn_user(
+                "log_momentum is on, but an optimizer has no momentum. Its momentum is logged as 0.", RuntimeWarning
+            )
         self.lr_sch_names = [each.name for each in watched]
         self.lrs = {each.name + suffix: [] for each in watched for suffix in _suffixes(each.optimizer)}
         self.last_momentum_values = {f"{name}-momentum": None for name in self.lrs}
@@ -147,6 +153,7 @@ def _suffixes(optimizer: Optimizer) -> list[str]:
     suffixes = [f"/{name or f'pg{number}'}" for number, name in enumerate(names, 1)]
     if len(set(suffixes)) < len(suffixes):
         raise MisconfigurationException(
-            f"Parameter groups share a name, so their rates would too: {names}. Rename one."
+            f"Parameter groups share a name, so their learning rates cannot be logged apart: {names}. Give each group "
+            "its own `name`."
         )
     return suffixes

@@ -182,7 +182,9 @@ class ProgressBar(ProgressBarBase):
         def __getattr__(self, name: str) -> Any:
             if hasattr(type(self), name) or not names.has_attribute(active_release(), "bar", name):
                 return object.__getattribute__(self, name)
-            raise user_error(AttributeError(f"The progress bar's {name} is not served. Write it into your subclass."))
+            raise user_error(
+                AttributeError(f"The progress bar's {name} is not supported. Define it in your own subclass.")
+            )
 
     def _show_metrics(self, *, refresh: bool = True) -> None:
         if self.is_enabled and self.main_progress_bar is not None:

@@ -39,7 +39,10 @@ def as_score(monitor: str | None, value: Any) -> Score:
         score = torch.empty(0)
     if score.numel() != 1:
         raise user_error(
-            ValueError(f"The monitor `{monitor}` must be one number, but it is {value!r}. Reduce it first.")
+            ValueError(
+                f"The monitored metric `{monitor}` must be one number, but it is {value!r}. Reduce it first, with "
+                ".mean() for example."
+            )
         )
     return float(value) if active_release().callback_metrics_are_floats else score
 

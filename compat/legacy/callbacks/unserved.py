@@ -11,11 +11,11 @@ from compat.legacy.callbacks.base import Callback
 class QuantizationAwareTraining(Callback):
     def __init__(self, *_: Any, **__: Any) -> None:
         raise MisconfigurationException(
-            "QuantizationAwareTraining is not served: torch's observers and quantized layers are no longer those that "
-            "gave its numbers. Quantize the module yourself, with torchao."
+            "QuantizationAwareTraining is not supported, because torch's quantization has changed and would give "
+            "other numbers. Quantize the module yourself, with torchao."
         )
 
 
 class XLAStatsMonitor(Callback):
     def __init__(self, *_: Any, **__: Any) -> None:
-        raise MisconfigurationException("XLAStatsMonitor watches a TPU, and TPUs are not served. Leave it out.")
+        raise MisconfigurationException("XLAStatsMonitor watches a TPU, and TPUs are not supported. Leave it out.")

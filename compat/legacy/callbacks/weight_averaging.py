@@ -49,12 +49,17 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         device: torch.device | str | None = "cpu",
     ) -> None:
         if not (swa_epoch_start >= 1 if isinstance(swa_epoch_start, int) else 0 <= swa_epoch_start <= 1):
-            raise MisconfigurationException(f"swa_epoch_start is {swa_epoch_start}. Give an epoch from 1, or a share.")
+            raise MisconfigurationException(
+                f"swa_epoch_start is {swa_epoch_start}. Give an epoch from 1, or a fraction of max_epochs from 0.0 to "
+                "1.0."
+            )
         rates = swa_lrs if isinstance(swa_lrs, list) else [swa_lrs]
         if swa_lrs is not None and not all(isinstance(rate, (int, float)) and rate > 0 for rate in rates):
-            raise MisconfigurationException(f"swa_lrs is {swa_lrs!r}. Give a rate above 0, or one for each group.")
+            raise MisconfigurationException(
+                f"swa_lrs is {swa_lrs!r}. Give a learning rate above 0, or a list with one for each parameter group."
+            )
         if avg_fn is not None and not active_release().swa_uses_given_avg_fn:
-            warn_user(f"Release {active_release().version} ignores avg_fn. Override the method of that name instead.")
+            warn_user(f"Lightning {active_release().version} ignores avg_fn. Override the method of that name instead.")
             avg_fn = None
         self._swa_epoch_start, self._swa_lrs = swa_epoch_start, swa_lrs
         self._annealing_epochs, self._annealing_strategy = annealing_epochs, annealing_strategy
@@ -93,11 +98,14 @@ class StochasticWeightAveraging(PreparesModule, Callback):
             trainer.max_epochs += self._model_contains_batch_norm
         elif self._model_contains_batch_norm:
             warn_difference(
-                f"With weight averaging, batch norm and no max_epochs, release {active_release().version} trained "
-                "nothing. Here the fit trains, but averages nothing. Set max_epochs."
+                f"With weight averaging, batch norm and no max_epochs, Lightning {active_release().version} trained "
+                "nothing. In this run the fit trains, but averages nothing. Set max_epochs."
             )
         else:
-            warn_user("Without max_epochs, StochasticWeightAveraging averages nothing, and never did. Set max_epochs.")
+            warn_user(
+                "Without max_epochs, StochasticWeightAveraging averages nothing, as in the original Lightning. Set "
+                "max_epochs."
+            )
         if self._scheduler_state is not None:  # the file's scheduler is ours, not the module's
             trainer._schedulers.clear()
 
@@ -161,7 +169,10 @@ class StochasticWeightAveraging(PreparesModule, Callback):
         elif last_epoch == self.swa_end:
             self.transfer_weights(self._average_model, pl_module)
         else:
-            add_to_summary("quirk", "The fit ended before its last epoch, so the averaged weights were not used.")
+            add_to_summary(
+                "quirk",
+                "The fit ended before its last epoch, so StochasticWeightAveraging's averaged weights were not used.",
+            )
 
     def reset_batch_norm_and_save_state(self, pl_module: LightningModule) -> None:
         self.momenta = {layer: layer.momentum for layer in pl_module.modules() if isinstance(layer, _BatchNorm)}

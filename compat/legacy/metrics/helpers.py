@@ -53,7 +53,7 @@ def _require_fitting_dimensions(preds: Tensor, target: Tensor) -> None:
     if preds.ndim - target.ndim not in (0, 1):
         raise user_error(
             ValueError(
-                f"The predictions have {preds.ndim} dimensions and the target {target.ndim}. "
-                "Give them as many, or one more for the classes."
+                f"The predictions have {preds.ndim} dimensions and the target has {target.ndim}. The predictions need "
+                "as many dimensions as the target, or one more for the classes."
             )
         )

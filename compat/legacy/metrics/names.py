@@ -49,7 +49,7 @@ def resolve(path: str, name: str) -> object:
     if name in _HELPERS:
         is_later_form = name == "_input_format_classification" and release.metrics_build_on_torchmetrics
         return getattr(import_module("compat.legacy.metrics.helpers"), "input_as_decisions" if is_later_form else name)
-    raise LookupError(f"pytorch_lightning.{path}.{name} is not served")
+    raise LookupError(f"pytorch_lightning.{path}.{name} is not supported")
 
 
 def _modules(path: str) -> tuple[ModuleType, ...]:

@@ -40,6 +40,9 @@ def _example(module: Any, given: Any, argument: str) -> Any:
     example = module.example_input_array if given is None else given
     if example is None:
         raise user_error(
-            ValueError(f"Exporting runs the module once. Pass `{argument}`, or set its example_input_array.")
+            ValueError(
+                f"Exporting runs the module once, and needs an input. Pass `{argument}`, or set the module's "
+                "example_input_array."
+            )
         )
     return placed_example(module, example)

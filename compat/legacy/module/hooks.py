@@ -126,7 +126,9 @@ class ModelHooks(nn.Module):
         if len(lengths) != 1:
             found = f"parts with {sorted(lengths)} time steps" if lengths else "no tensor or list"
             raise user_error(
-                AssertionError(f"Truncation cannot split a batch that has {found}. Override tbptt_split_batch.")
+                AssertionError(
+                    f"truncated_bptt_steps cannot split a batch that has {found}. Override tbptt_split_batch."
+                )
             )
         spans = [slice(start, start + split_size) for start in range(0, lengths.pop(), split_size)]
         return [[_during(part, span) for part in batch] for span in spans]

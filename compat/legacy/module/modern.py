@@ -17,8 +17,8 @@ def _freeze_for_good(parameters: list[torch.Tensor]) -> None:
     for parameter in (each for each in parameters if each.requires_grad):
         parameter.requires_grad = False
         warn_user(
-            f"Release {active_release().version} froze for good each parameter that two idle optimizers share, "
-            "and so does this run. Releases from 1.1.8 on train them."
+            f"Lightning {active_release().version} froze for good each parameter that two idle optimizers share, and "
+            "so does this run. Releases from 1.1.8 on train them."
         )
 
 

@@ -103,7 +103,7 @@ class LightningModule(Hyperparameters, Exporting, ParallelHooks, ModernMethods, 
         if isinstance(trainer, lightning.pytorch.Trainer):
             raise MisconfigurationException(
                 f"{type(self).__name__} is an old-style module, and Lightning 2's Trainer would drop its logs and "
-                "hooks. Give it compat.adapt(module), or use the Trainer of `pytorch_lightning`."
+                "hooks. Call trainer.fit(compat.adapt(module)), or use the Trainer of `pytorch_lightning`."
             )
         self._trainer = trainer
 

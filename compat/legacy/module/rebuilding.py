@@ -64,7 +64,8 @@ def rebuild_from(
     if constructor.first_required is not None and not arguments and constructor.first_required not in keywords:
         if not saved:
             warn_user(
-                f"The checkpoint holds no hyperparameters, so `{constructor.first_required}` is empty. Pass it by name."
+                f"The checkpoint holds no hyperparameters, so `{constructor.first_required}` is empty. Pass it "
+                f"yourself: load_from_checkpoint(path, {constructor.first_required}=...)."
             )
         arguments = (holder,)
     module = cls(*arguments, **keywords)
@@ -92,7 +93,7 @@ def load_weights(module: Any, checkpoint: dict[str, Any], release: Release, *, s
     outcome = module.load_state_dict(weights_of(checkpoint), strict=strict)
     if release.missing_weights_are_reported and getattr(outcome, "missing_keys", None):
         warn_user(
-            f"The checkpoint has no weights for {', '.join(outcome.missing_keys)}, which stay as they were built."
+            f"The checkpoint has no weights for {', '.join(outcome.missing_keys)}, which keep their initial values."
         )
     if not release.load_hook_precedes_weights:
         module.on_load_checkpoint(checkpoint)
@@ -174,14 +175,14 @@ def _as_first_argument(
 
 
 def _tell_ignored(name: str, release: Release) -> None:
-    warn_user(f"Release {release.version} ignores `{name}=` here, and builds the module from the saved values.")
+    warn_user(f"Lightning {release.version} ignores `{name}=` here, and builds the module from the saved values.")
 
 
 def _tell_of_lost(names: set[str], release: Release) -> None:
     if listed := ", ".join(sorted(map(str, names))):
         warn_difference(
-            f"In load_from_checkpoint, release {release.version} dropped the saved {listed}, "
-            "which only `**kwargs` takes. Here the module is built with them."
+            f"In load_from_checkpoint, Lightning {release.version} dropped the saved {listed}, which only `**kwargs` "
+            "takes. In this run the module is built with them."
         )
 
 
@@ -208,7 +209,10 @@ def _by_saved_name(
         return (holder, *arguments), constructor.accepted(given)
     unused = given.keys() - constructor.accepted(given).keys()
     if unused and (constructor.first_required is None or constructor.first_required in saved | given):
-        warn_user(f"The constructor takes no {', '.join(sorted(unused))}, so load_from_checkpoint leaves that out.")
+        warn_user(
+            f"The module's constructor takes no {', '.join(sorted(unused))}, so load_from_checkpoint does not pass "
+            "that on."
+        )
     losing = release.loading_lost_kwargs
     if constructor.is_open and (
         losing == "all" or (losing != "none" and constructor.first is None and not constructor.names)

@@ -21,8 +21,8 @@ class SlurmCluster:
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         raise MisconfigurationException(
-            "test-tube's SlurmCluster is not served. Submit each trial with an sbatch script of your own that "
-            "runs `srun lightning-compat run train.py ...`; `hparams.trials(n)` lists the trials."
+            "test-tube's SlurmCluster is not supported. Submit each trial with an sbatch script of your own that runs "
+            "`srun lightning-compat run train.py ...`; `hparams.trials(n)` lists the trials."
         )
 
 

@@ -185,7 +185,9 @@ def _estimated_stepping_batches(trainer: Trainer) -> float:
     rounded = math.ceil if trainer._release.steps_on_leftover_batches else math.floor
     steps = rounded(trainer.num_training_batches / trainer.accumulate_grad_batches) * max(trainer.max_epochs or 0, 1)
     if trainer.max_epochs in (None, -1) and steps < limit:
-        add_to_summary("quirk", f"estimated_stepping_batches gave one epoch's {steps} steps, not max_steps={limit}.")
+        add_to_summary(
+            "quirk", f"trainer.estimated_stepping_batches gave one epoch's {steps} steps, not max_steps={limit}."
+        )
     return min(steps, limit)
 
 

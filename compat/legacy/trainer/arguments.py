@@ -59,7 +59,8 @@ def settle(given: Mapping[str, Any], release: Release) -> tuple[dict[str, Any], 
             release = replace(release, ignores_unknown_trainer_arguments=False)
             if ignored:
                 warn_difference(
-                    f"{', '.join(ignored)}: {release.version} ignored that, but here it has its later effect."
+                    f"{', '.join(ignored)}: the Trainer of Lightning {release.version} ignored that, but in this run "
+                    "it has the effect that later releases gave it. For the original numbers, leave it out."
                 )
     return modern.NEW_SETTINGS | _settle_own(given, release) | settings, is_modern
 
@@ -83,8 +84,8 @@ def _settle_own(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
         if not is_unset and not (name in renamed and _is_default(value, defaults[name])):
             if name in release.dropped_arguments and settings[setting] != value:
                 warn_difference(
-                    f"Release {release.version} dropped {name}={value}, and ran with {setting}={settings[setting]}. "
-                    "Here the argument counts. For the release's numbers, leave it out."
+                    f"Lightning {release.version} dropped {name}={value}, and ran with {setting}={settings[setting]}. "
+                    "This run obeys the argument. For the original numbers, leave it out."
                 )
             is_share = name in _SHARES and release.evaluation_share_is_pooled
             settings[setting] = _share(name, value, given.get("overfit_pct")) if is_share else value
@@ -115,7 +116,11 @@ def _known(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
     unknown = [name for name in given if name not in known]
     if unknown and not release.ignores_unknown_trainer_arguments:
         close = difflib.get_close_matches(unknown[0], release.signatures["Trainer"].names, n=1)
-        hint = f"Did you mean `{close[0]}`?" if close else "If a later release added it, name that with --release."
+        hint = (
+            f"Did you mean `{close[0]}`?"
+            if close
+            else "If a later Lightning release added the argument, name that release with --release."
+        )
         # Python's own words, which scripts match to find out which arguments their release takes.
         problem = f"Trainer.__init__() got an unexpected keyword argument {unknown[0]!r}"
         raise user_error(TypeError(f"{problem} in Lightning {release.version}. {hint}"))
@@ -123,7 +128,7 @@ def _known(given: Mapping[str, Any], release: Release) -> dict[str, Any]:
         # A script's own flags came in through **vars(args), and may bear the name of a later argument.
         unknown = [name for name in given if name not in release.signatures["Trainer"].names]
     if unknown:
-        warn_user(f"The Trainer of {release.version} ignores {', '.join(f'`{name}`' for name in unknown)}.")
+        warn_user(f"The Trainer of Lightning {release.version} ignores {', '.join(f'`{name}`' for name in unknown)}.")
     return {name: value for name, value in given.items() if name not in unknown}
 
 
@@ -146,7 +151,7 @@ def _share(name: str, value: Any, overfit_pct: Any) -> float:
     elif isinstance(overfit_pct, Real) and float(overfit_pct) > 0:
         return 1.0
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise user_error(ValueError(f"{name} is a share, so it must lie between 0.0 and 1.0; got {value!r}."))
+        raise user_error(ValueError(f"{name} is a fraction, so it must lie between 0.0 and 1.0; got {value!r}."))
     return float(value)
 
 
@@ -195,7 +200,9 @@ def _check_numbers(settings: dict[str, Any], release: Release) -> None:
     for name in (*_LIMITS, "limit_predict_batches", "overfit_batches", "val_check_interval"):
         value = settings[name]
         if not isinstance(value, Real) or value < 0 or (float(value) > 1 and value % 1):
-            raise MisconfigurationException(f"{name} must be a share from 0.0 to 1.0, or a whole count; got {value!r}.")
+            raise MisconfigurationException(
+                f"{name} must be a fraction from 0.0 to 1.0, or a whole count of batches; got {value!r}."
+            )
         if float(value) > 1:
             settings[name] = int(float(value))
     for name in (*_COUNTS, "max_epochs", "min_epochs"):
@@ -212,7 +219,9 @@ def _check_numbers(settings: dict[str, Any], release: Release) -> None:
     elif split is not None and not (isinstance(split, Integral) and int(split) > 0):
         raise MisconfigurationException(f"truncated_bptt_steps must be a positive count, or None; got {split!r}.")
     if settings["val_check_interval"] == 0 and isinstance(settings["val_check_interval"], int):
-        raise MisconfigurationException("val_check_interval cannot be 0 batches. To skip validation, limit it to 0.")
+        raise MisconfigurationException(
+            "val_check_interval cannot be 0 batches. To skip validation, pass limit_val_batches=0."
+        )
     try:
         settings["track_grad_norm"] = float(settings["track_grad_norm"])
     except (TypeError, ValueError):

@@ -72,8 +72,8 @@ def scale_batch_size(
     trainer._tuning.advance(trainer._counters, active_release().scaling_advances)
     if size != init_val and active_release().fit_kept_first_batch_size:
         trainer._tuning.differences.append(
-            f"After scaling, release {active_release().version} went on with batches of {init_val}, whatever size it "
-            "had found. Here the fit has that size."
+            f"After scaling the batch size, Lightning {active_release().version} went on with batches of {init_val}, "
+            "whatever size it had found. This run trains with the size that was found."
         )
     rank_zero_info(f"Finished batch size finder, will continue with full run using batch size {size}")
     return size
@@ -141,8 +141,8 @@ class _Search:
                 raise
             if self._has_fitted and self._release.scaling_tried_first_size_alone:
                 warn_difference(
-                    f"Release {active_release().version} tried its first batch size alone, and took each later one "
-                    f"to fit. Here {size} is found not to."
+                    f"Lightning {active_release().version} tried its first batch size alone, and assumed that each "
+                    f"larger one fitted in memory. This run tries each size, and {size} does not fit."
                 )
             return False
         self._has_fitted = True

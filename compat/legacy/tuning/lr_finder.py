@@ -112,7 +112,10 @@ def lr_find(
     `update_attr` gives the model the suggested rate.
     """
     if num_accumulation_steps not in (None, 1):
-        warn_user("num_accumulation_steps has no effect, and had none. The sweep follows accumulate_grad_batches.")
+        warn_user(
+            "num_accumulation_steps has no effect, as in the original Lightning. lr_find follows the Trainer's "
+            "accumulate_grad_batches."
+        )
     if is_skipped(trainer, "The learning-rate sweep"):
         return None
     finder = LRFinder(mode, min_lr, max_lr, num_training)
@@ -145,8 +148,8 @@ def _step_from_tuning(trainer: Trainer, finder: LRFinder) -> int:
         return 0
     if finder._release.sweep_counts_first_loss or trainer.global_step > 1:
         warn_difference(
-            f"After another search, the sweep of release {active_release().version} ended at its first step, and found "
-            "no rate. Here it runs as the first one does."
+            f"After another search, lr_find of Lightning {active_release().version} ended at its first step, and "
+            "found no learning rate. In this run it takes all its steps."
         )
         return 0
     return trainer.global_step
@@ -165,8 +168,8 @@ class _LeftoverSweep:
         if self.model.trainer is not self.trainer or self.trainer.tuner.is_running:
             return self.own()
         warn_user(
-            f"After lr_find, release {active_release().version} sweeps the rate in the real fit too, in place of the "
-            "rate found and of your schedulers. Fit with a new Trainer.",
+            f"After lr_find, Lightning {active_release().version} sweeps the learning rate in the real fit too, and "
+            "so does this run. The rate that was found and your schedulers are not used. Fit with a new Trainer.",
             RuntimeWarning,
         )
         return self.sweeping()

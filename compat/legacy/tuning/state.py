@@ -34,7 +34,7 @@ class TuningState:
         if self._epochs_added and trainer.current_epoch >= (trainer.max_epochs or float("inf")):
             trainer._counters.current_epoch -= self._epochs_added
             warn_difference(
-                f"Release {trainer._release.version} counted each search as an epoch, and so had none left to train. "
-                "Here the fit has them all."
+                f"Lightning {trainer._release.version} counted each search of the tuner as an epoch, and so had none "
+                "left to train. This run trains all its epochs."
             )
         self.differences, self._epochs_added = [], 0

@@ -51,19 +51,20 @@ def trial(trainer: Trainer, model: Any, steps: int, **settings: Any) -> Iterator
     """Fits in this block have `steps` and `settings`, and no callbacks, logs or checkpoints."""
     if max(trainer.world_size, trainer._hardware.rank.world_size) > 1:  # the first may not be known yet
         raise MisconfigurationException(
-            "Tuning needs a run of one process, or each would find a value of its own. "
-            "Tune with a Trainer on one device, and pass the result to this one."
+            "Tuning needs a run of one process, or each process would find a different value. Tune with a Trainer on "
+            "one device, and pass the result to this Trainer."
         )
     release = active_release()
     if trainer.resume_from_checkpoint is not None and release.tuning_trials_resumed:
         warn_difference(
-            f"Release {release.version} resumed each trial from resume_from_checkpoint, which undid the trial's "
-            "settings. Here tuning starts from the model's present weights."
+            f"Lightning {release.version} resumed each trial from resume_from_checkpoint, which undid the trial's "
+            "settings. In this run tuning starts from the model's present weights."
         )
     if release.lightning_optimizer_outlives_fit:
         trainer._tuning.differences.append(
-            f"After tuning, release {release.version} went on with a trial's optimizer, so the fit lost the rate that "
-            "was found, and its schedulers. Here it gets an optimizer of its own."
+            f"After tuning, Lightning {release.version} went on with a trial's optimizer, so the fit lost its "
+            "schedulers and the learning rate that was found. In this run the fit gets a new optimizer, so the "
+            "numbers differ."
         )
     parts = (
         trainer,

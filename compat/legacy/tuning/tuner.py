@@ -75,8 +75,9 @@ class Tuner:
                 trainer._prepare_data()
             if trainer.auto_scale_batch_size and trainer.auto_lr_find and self._release.swept_within_scaling:
                 warn_difference(
-                    f"Release {active_release().version} swept the rate within each trial of a batch size, and could "
-                    "leave that sweep running in the fit. Here the rate is swept once, with the size that was found."
+                    f"Lightning {active_release().version} swept the rate within each trial of a batch size, and "
+                    "could leave that sweep running in the fit. In this run the rate is swept once, with the size "
+                    "that was found."
                 )
             if mode := trainer.auto_scale_batch_size:
                 options: Options = {"mode": mode if isinstance(mode, str) else "power"}

@@ -17,7 +17,10 @@ def has_len(dataloader: Any) -> bool:
     if length == 0:
         raise user_error(ValueError("The loader has no batches. Check its data set, batch_size and drop_last."))
     if length is not None and has_iterable_dataset(dataloader):
-        warn_user("This IterableDataset has a length. It is too small if several workers each yield every sample.")
+        warn_user(
+            "This IterableDataset has a length. If several workers each yield every sample, that length is too small "
+            "and samples are repeated."
+        )
     return length is not None
 
 

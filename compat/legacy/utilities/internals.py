@@ -97,8 +97,8 @@ def convert_zero_checkpoint(checkpoint_dir: Any, output_file: Any, tag: str | No
     """What a run here saves is one whole file already, and is copied."""
     if get_filesystem(checkpoint_dir).isdir(checkpoint_dir):
         raise MisconfigurationException(
-            f"{checkpoint_dir} holds DeepSpeed's shards, which are not served. "
-            "Join them with the zero_to_fp32.py in it."
+            f"{checkpoint_dir} holds DeepSpeed's shards, which are not supported. Join them with the zero_to_fp32.py "
+            "in it."
         )
     checkpoint = load_checkpoint(checkpoint_dir, "cpu")
     torch.save(checkpoint, output_file)

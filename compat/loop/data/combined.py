@@ -53,7 +53,9 @@ class CombinedLoader:
 
     def __init__(self, loaders: Any, mode: str = "min_size") -> None:
         if mode not in _MODES:
-            raise MisconfigurationException(f"The mode of several loaders is {mode!r}. Give {' or '.join(_MODES)}.")
+            raise MisconfigurationException(
+                f"The mode of several loaders (multiple_trainloader_mode) is {mode!r}. Give {' or '.join(_MODES)}."
+            )
         self.loaders, self.mode = loaders, mode
 
     @property

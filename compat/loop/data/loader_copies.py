@@ -18,8 +18,8 @@ def copied(run: RunContext, loader: Any) -> Any:
         return deepcopy(loader, {id(run.trainer): run.trainer})  # a loader may reach the Trainer through the module
     except Exception as error:  # whatever the user's objects raise
         warn_user(
-            f"Overfitting evaluates on the training loader itself, since copying it failed: {error!r:.200}. "
-            "If its data set or sampler has a state, evaluation moves that too."
+            f"Overfitting evaluates on the training loader itself, since copying it failed: {error!r:.200}. If its "
+            "data set or sampler keeps a state, evaluation changes that state too."
         )
         return loader
 

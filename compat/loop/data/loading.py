@@ -77,8 +77,8 @@ def warn_of_spent_loaders(run: RunContext, loader: Any) -> None:
     is_spent = isinstance(loader, CombinedLoader) and loader._has_read_a_stream
     if is_spent and run.release.cycled_streams_end == "for_good":
         warn_difference(
-            f"One of the training loaders has no length. Release {run.release.version} gave no more batches once it "
-            "had read them all, unless they were reloaded. Here each epoch reads them."
+            f"One of the training loaders has no length. Lightning {run.release.version} gave no more batches once it "
+            "had read them all, unless they were reloaded. In this run each epoch reads them."
         )
 
 
@@ -111,8 +111,9 @@ def load_training(run: RunContext) -> None:
     if release.training_limit_may_exceed_loader and isinstance(limit, int) and limit > length:
         batches = limit
         warn_user(
-            f"limit_train_batches is {limit}, and the loader has {length} batches. Release {release.version} counts "
-            "val_check_interval against the limit, as does this run, so validation may never come. Lower the limit."
+            f"limit_train_batches is {limit}, and the loader has only {length} batches. Lightning {release.version} "
+            "counts val_check_interval against the limit, as does this run, so validation may never come. Lower "
+            f"limit_train_batches to {length}."
         )
     if length and limit > 0 and not batches and release.refuses_empty_training_share:
         raise _share_leaves_none("limit_train_batches", limit, length)
@@ -141,7 +142,8 @@ def load_training(run: RunContext) -> None:
         trainer.val_check_batch = math.inf
     else:
         raise MisconfigurationException(
-            f"val_check_interval is the share {interval}, but the training loader has no length. Give a count, or 1.0."
+            f"val_check_interval is the fraction {interval}, but the training loader has no length. Give a count of "
+            "batches, or 1.0."
         )
 
 
@@ -224,7 +226,10 @@ def _evaluation_loaders(run: RunContext, split: Split) -> list[Any]:
     if makes_copies:
         loaders = [copied(run, loader) for _ in range(count) for loader in loaders]
     if split == "predict":  # which stayed shuffled [v1_evaluation_loaders]
-        warn_user("With overfit_batches, this release predicts on the training loader. Use a Trainer without it.")
+        warn_user(
+            f"With overfit_batches, Lightning {run.release.version} predicts on the training loader, and so does this "
+            "run. To predict on your own data, use a Trainer without overfit_batches."
+        )
         return loaders
     return [unshuffled(run, loader, "evaluates on the training") for loader in loaders]
 
@@ -258,7 +263,7 @@ def _heeded(run: RunContext, limit: float, length: float, argument: str) -> floa
         return limit
     if not run.trainer.fast_dev_run:
         warn_user(
-            f"Release {run.release.version} ignores {argument}={limit} for a loader without a length, and runs to "
+            f"Lightning {run.release.version} ignores {argument}={limit} for a loader without a length, and runs to "
             "that loader's end. To cut it short, give the data set a __len__."
         )
     return 1.0
@@ -266,7 +271,8 @@ def _heeded(run: RunContext, limit: float, length: float, argument: str) -> floa
 
 def _share_leaves_none(argument: str, limit: float, length: float) -> MisconfigurationException:
     return MisconfigurationException(
-        f"{argument} is {limit}, which of {length} batches leaves none. Use at least {1 / length}, or a count."
+        f"{argument} is {limit}, which of {length} batches leaves none. Use at least {1 / length}, or a whole count "
+        "of batches."
     )
 
 
@@ -277,7 +283,7 @@ def _limited(length: float, limit: float, argument: str) -> float:
         return int(length * limit)
     if limit != 1.0:
         raise MisconfigurationException(
-            f"{argument} is the share {limit}, but its loader has no length. Give a count, 0.0 or 1.0."
+            f"{argument} is the fraction {limit}, but its loader has no length. Give a count of batches, 0.0 or 1.0."
         )
     return length
 

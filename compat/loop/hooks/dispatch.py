@@ -126,7 +126,7 @@ class Hooks(dict[Hook, Event]):
         if not self._release.ignores_inherited_validation or any(name in holder for holder in holders):
             return False
         warn_user(
-            f"Release {self._release.version} ignores a {name} that the module's class only inherits, and so does "
+            f"Lightning {self._release.version} ignores a {name} that the module's class only inherits, and so does "
             f"this run. To have it called, define it in {type(self._module).__name__} itself."
         )
         return True
@@ -182,7 +182,12 @@ def _arguments_for(function: Function, name: str, conventions: Sequence[Argument
         if most < len(arguments):
             return arguments[: int(most)]
     with errors_located_at(function):
-        raise user_error(TypeError(f"{name} needs {fewest} arguments, but gets only ({', '.join(conventions[0])})."))
+        raise user_error(
+            TypeError(
+                f"{name} needs {fewest} arguments, but gets only ({', '.join(conventions[0])}). Remove the other "
+                "parameters, or name the release that the code was written for with --release."
+            )
+        )
 
 
 def select_args(indices: list[int]) -> Callable[[tuple[Any, ...]], Any]:

@@ -139,8 +139,8 @@ class BatchLog(HookLog):
         for hook, name, _ in self._held:
             if hook.startswith("training_step"):
                 warn_difference(
-                    f"With precision=16, release {self._release.version} lost `{name}`, since it is logged ahead of a "
-                    "manual optimizer.step(). Here it is kept."
+                    f"With precision=16, Lightning {self._release.version} lost `{name}`, since it is logged ahead of "
+                    "a manual optimizer.step(). In this run it is kept."
                 )
         self.hook = "training_step_end"
 

@@ -119,7 +119,8 @@ def of_loader(metrics: Mapping[str, Any], index: int | None, rule: LoaderResults
 def _check_outside_batch(name: str, hook: str, on_step: bool | None, on_epoch: bool | None) -> None:
     if hook in _TOO_LATE or hook.startswith(_TOO_LATE_OR_EARLY):
         raise MisconfigurationException(
-            f"self.log({name!r}) cannot be called in {hook}, since no row follows it. Use self.logger.log_metrics."
+            f"self.log({name!r}) cannot be called in {hook}, since nothing is sent to the logger after that hook. Use "
+            "self.logger.log_metrics."
         )
     if hook.endswith("epoch_end") and (on_step or on_epoch is False):
         raise MisconfigurationException(

@@ -84,7 +84,9 @@ class InPlaceReducer(Reducer):
         held = self.held
         if held is not None and len(self.held_weights) > 1 and not held.is_inference() and held._version:
             add_to_summary(
-                "quirk", f"`{self.name}` is one tensor that changes in place, so each batch counted its last value."
+                "quirk",
+                f"`{self.name}` is one tensor that changes in place, so its value for the epoch used the tensor's "
+                "last value for every batch.",
             )
         self._read_held()
         return super().compute(**options)

@@ -86,7 +86,7 @@ class LiveEntries:
             if options.on_epoch and options.reduce_fx in ("min", "max") and release.extremes_start_at_zero:
                 part.reducer.update(torch.zeros_like(each), 1)
                 add_to_summary(
-                    "quirk", f"The {options.reduce_fx} of `{name}` over an epoch took in a 0 that was never logged."
+                    "quirk", f"The {options.reduce_fx} of `{name}` over an epoch included a 0 that was never logged."
                 )
 
     def _new_name(self, hook: str, name: str, asked: tuple[Any, ...], earlier: _LoggedName | None) -> _LoggedName:

@@ -24,7 +24,11 @@ def copy_metric_objects(results: ResultCollection) -> None:
     for entry in results.values():
         if _is_bundled(entry.value):
             entry.value = copy(entry.value)
-            add_to_summary("quirk", f"Logging never reset the metric object `{entry.name}`, so its epochs added up.")
+            add_to_summary(
+                "quirk",
+                f"Logging never reset the metric object `{entry.name}`, so each epoch's value also covers the earlier "
+                "epochs.",
+            )
 
 
 class SharingCopies:
@@ -48,7 +52,7 @@ class SharingCopies:
                 entry.value = twin
                 if id(metric) in emptied and (entry.options.logger or entry.options.prog_bar):
                     warn_user(
-                        f"`{name}` is computed from no data, as in this release: something else computed its metric "
-                        "object first, which resets it. Log the object once, with on_step=False."
+                        f"`{name}` is computed from no data, as in the original Lightning: its metric object had "
+                        "already been computed, which resets it. Log the object once, with on_step=False."
                     )
             emptied.add(id(metric))

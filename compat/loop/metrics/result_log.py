@@ -61,7 +61,10 @@ class ResultLog(SelfLog):
         meta = self.pending["meta"]
         for each in meta.keys() & {name, self.style.fork_names[1].format(name)}:
             meta[each] = meta[each] | {"on_epoch": False}
-        warn_user(f"`{name}` gets no value for the epoch: this release reduces only what the step itself logs.")
+        warn_user(
+            f"`{name}` gets no value for the epoch, because Lightning {self._release.version} reduces only what the "
+            "step itself logs. Log it in the step."
+        )
 
     def take_for(self, output: Any) -> Result | None:
         if self.drops_as_release and self._pending_since != self.steps_run:

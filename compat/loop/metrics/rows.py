@@ -38,7 +38,10 @@ def _beside_the_bar(run: RunContext, logged: dict[str, Any]) -> dict[str, Any]:
     if run.is_mixed:
         return bar | logged
     if logged.keys() - bar.keys():
-        warn_user(f"Release {run.release.version} logs what the bar shows, and ignores a training step's `log`.")
+        warn_user(
+            f"Lightning {run.release.version} logs what the progress bar shows, and ignores a training step's `log`. "
+            "So does this run."
+        )
     return bar
 
 

@@ -129,7 +129,10 @@ class SelfLog:
     def drop(self, when: str) -> None:
         names = [f"`{name}`" for name in self.take() or () if name != "meta"]
         if names:
-            warn_user(f"This release drops what self.log is given {when}, so no logger or callback gets {names[0]}.")
+            warn_user(
+                f"Lightning {self._release.version} drops what self.log is given {when}, and so does this run. No "
+                f"logger or callback gets {names[0]}."
+            )
 
     def read(self) -> Metrics:
         """What is kept apart from any output: the step's values, or the epoch's once its batches have ended."""
@@ -150,14 +153,16 @@ class SelfLog:
 def note_lost(name: str, hook: str) -> None:
     where = f"in {hook}" if hook else "outside a step or a hook"
     warn_user(
-        f"`{name}` reaches no logger and no callback: this release drops what is logged {where}. Log it in a step."
+        f"`{name}` reaches no logger and no callback, because the original Lightning drops what is logged {where}. "
+        "Log it in a step."
     )
 
 
 def _mean(name: str, values: list[Any]) -> Any:
     if is_metric_object(values[0]):
         raise MisconfigurationException(
-            f"`{name}` is a metric object, whose state a replica loses. Log it in *_step_end."
+            f"`{name}` is a metric object, whose state a replica loses under dp. Update and log it in the step end "
+            "hook, such as training_step_end."
         )
     if isinstance(values[0], Mapping):
         return {key: _mean(name, [value[key] for value in values]) for key in values[0]}

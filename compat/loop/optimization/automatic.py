@@ -70,7 +70,7 @@ class Optimization:
     def untoggle(self, opt_idx: int) -> None:
         if self._run.runtime.accumulating and not self._run.release.unfreezes_while_accumulating:
             warn_user(
-                f"With several optimizers and accumulation, release {self._run.release.version} leaves frozen each "
+                f"With several optimizers and accumulation, Lightning {self._run.release.version} leaves frozen each "
                 "parameter that they do not share, and so does this run. Releases from 1.4 on train them."
             )
         elif self._run.release.unfreezes_idle_optimizers:
@@ -139,7 +139,11 @@ class Optimization:
     def measure_for_row(self) -> None:
         """The first releases measured once the step had zeroed the gradients."""
         self.grad_norms = self._run.module.grad_norm(self._run.trainer.track_grad_norm)
-        add_to_summary("quirk", "Gradient norms were measured after each step had zeroed the gradients.")
+        add_to_summary(
+            "quirk",
+            "Gradient norms were measured after each step had zeroed the gradients, so the logged norms say nothing "
+            "about training.",
+        )
 
     def index_of(self, optimizer: Any) -> int:
         return next((index for index, each in enumerate(self._run.trainer.optimizers) if each is optimizer), 0)

@@ -24,8 +24,8 @@ class Clipping:
         )
         if trainer.gradient_clip_val and run.hooks["backward"] and release.backward_override_loses_clipping:
             warn_difference(
-                f"Release {release.version} clipped gradients only if an override of `backward` called its base's. "
-                "Here they are clipped in any case."
+                f"Lightning {release.version} clipped gradients only if an override of `backward` called its base's. "
+                "In this run they are clipped in any case."
             )
 
     def clip(self, optimizer: Any, opt_idx: int) -> None:
@@ -68,5 +68,7 @@ def _norms_are_due(run: RunContext) -> bool:
         return rule == "by_row_interval" and run.row_is_due(may_be_forced=False)
     is_due = run.trainer.batch_idx % run.trainer.row_log_interval == 0
     if is_due and not run.row_is_due():
-        warn_user(f"Release {run.release.version} logs gradient norms only with row_log_interval=1, as does this run.")
+        warn_user(
+            f"Lightning {run.release.version} logs gradient norms only with row_log_interval=1, as does this run."
+        )
     return is_due

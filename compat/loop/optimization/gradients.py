@@ -165,7 +165,9 @@ def require_finite(module: nn.Module, loss: Tensor | None) -> None:
     for name, is_finite in _read({name: each.isfinite().all() for name, each in module.named_parameters()}).items():
         if not is_finite:
             raise user_error(
-                ValueError(f"The parameter `{name}` is no longer finite. Lower the rate, or set gradient_clip_val.")
+                ValueError(
+                    f"The parameter `{name}` is no longer finite. Lower the learning rate, or set gradient_clip_val."
+                )
             )
 
 

@@ -39,7 +39,7 @@ class HeldOptimizers:
             return self._held[index]
         way_out = "Assign a new list to trainer.optimizers" if release.notices_new_optimizers else "Start a new Trainer"
         warn_user(
-            f"An optimizer was replaced during the fit. Release {release.version} went on stepping the earlier one, "
+            f"An optimizer was replaced during the fit. Lightning {release.version} went on stepping the earlier one, "
             f"and so does this run. {way_out} to step the new one."
         )
         return self._held[index]

@@ -83,8 +83,8 @@ def _parts(given: Any) -> Configured:
     for item in items:
         for key in sorted(item.keys() - {"optimizer", "lr_scheduler", "frequency", "monitor"}):
             warn_user(
-                f"The key `{key}` from configure_optimizers has no effect, and had none. "
-                "Schedulers go under `lr_scheduler`."
+                f"The key `{key}` from configure_optimizers has no effect, as in the original Lightning. Schedulers "
+                "go under `lr_scheduler`."
             )
         scheduler = item.get("lr_scheduler")
         if scheduler:
@@ -98,13 +98,17 @@ def scheduler_entry(given: Any, release: Release) -> dict[str, Any]:
     entry = dict(given) if isinstance(given, Mapping) else {"scheduler": given}
     if not hasattr(entry.get("scheduler"), "step"):
         raise user_error(
-            ValueError(f"{given!r} is no scheduler. Give one, or a dict that has one under the key `scheduler`.")
+            ValueError(
+                f"configure_optimizers returned {given!r}, which is no scheduler. Return a scheduler, or a dict that "
+                "has one under the key `scheduler`."
+            )
         )
     beside = entry.pop("monitor_beside", None)
     if beside is not None and release.plateau_monitor not in (None, beside) and "monitor" not in entry:
         warn_user(
-            f"Release {release.version} ignores a `monitor` beside `lr_scheduler`, and follows "
-            f"`{release.plateau_monitor}`. To follow `{beside}`, put it in a dict with the `scheduler`."
+            f"Lightning {release.version} ignores a `monitor` beside `lr_scheduler`, and follows "
+            f"`{release.plateau_monitor}`. So does this run. To follow `{beside}`, put it in a dict with the "
+            f"scheduler: {{'scheduler': ..., 'monitor': '{beside}'}}."
         )
     entry = {"interval": "epoch", "frequency": 1, "monitor": release.plateau_monitor or beside, **entry}
     if not (release.plateau_may_be_declared and "reduce_on_plateau" in entry):

@@ -26,7 +26,7 @@ class LossScaling:
 
     def __init__(self, run: RunContext, scaler: LossScaler) -> None:
         self._run, self._scaler = run, scaler
-        self._in_release = f"With precision=16, release {run.release.version}"
+        self._in_release = f"With precision=16, Lightning {run.release.version}"
         self._is_left_to_override = run.release.loss_is_scaled_by == "backward" and bool(run.hooks["backward"])
         self._is_in_override = self._default_backward_ran = False
 
@@ -38,8 +38,8 @@ class LossScaling:
         stale = list(filter(scaler.has_unscaled, run.trainer.optimizers if optimizer is None else [optimizer]))
         if stale and not is_rerun:
             warn_difference(
-                f"{self._in_release} did not update the loss scaler once it had unscaled these gradients, which mostly "
-                "ended in an error. Here it is updated, and training goes on."
+                f"{self._in_release} did not update the loss scaler once it had unscaled these gradients, which "
+                "mostly ended in an error. In this run it is updated, and training goes on."
             )
             self.update()
             scaler.scale_in_place(gradients_of({each for kept in stale for each in parameters_of(kept)}))
@@ -59,7 +59,9 @@ class LossScaling:
 
     def after_backward(self, optimizer: Any) -> None:
         if self._is_left_to_override and not self._scaler.has_scaled:
-            warn_difference(f"{self._in_release} failed unless `backward` scaled the loss. Here it gets a scaled one.")
+            warn_difference(
+                f"{self._in_release} failed unless `backward` scaled the loss. In this run it gets a scaled one."
+            )
             self._scaler.serves_plain_backward = True
             self._scaler.scale_in_place(gradients_of(self._run.module.parameters()))
 
@@ -109,8 +111,8 @@ class LossScaling:
         if self._scaler.has_scaled or not gradients_of(parameters_of(optimizer)):
             return None
         warn_difference(
-            f"{self._in_release} failed on a step whose loss was never scaled. Here it is taken, but small gradients "
-            "may have vanished. Call self.manual_backward(loss), not loss.backward()."
+            f"{self._in_release} failed on a step whose loss was never scaled. In this run it is taken, but small "
+            "gradients may have vanished. Call self.manual_backward(loss), not loss.backward()."
         )
         return optimizer.step(**options)
 
@@ -136,7 +138,9 @@ class LossScaling:
         if loss is None and self._run.trainer.automatic_optimization and release.scaler_skips_empty_step:
             if had_closure:
                 return
-            warn_difference(f"{self._in_release} skipped an optimizer.step() that had no closure. Here it is taken.")
+            warn_difference(
+                f"{self._in_release} skipped an optimizer.step() that had no closure. In this run it is taken."
+            )
         if options and not release.scaled_step_takes_keywords:
             _warn_of_quirk(
                 f"{self._in_release} drops the keywords of optimizer.step(), and so does this run: "
@@ -159,7 +163,9 @@ class LossScaling:
 
     def warn_if_closure_was_lost(self) -> None:
         if self._run.release.scaled_manual_step_loses_closure:
-            warn_difference(f"{self._in_release} never ran the closure of a manual optimizer.step(). Here it is run.")
+            warn_difference(
+                f"{self._in_release} never ran the closure of a manual optimizer.step(). In this run it is run."
+            )
 
     def update(self) -> None:
         if self._scaler.awaits_update:
@@ -185,7 +191,7 @@ class LossScaling:
             return False
         warn_difference(
             f"{self._in_release} let optimizer_step apply gradients that had overflowed, which made the weights NaN. "
-            "Here such a step is skipped."
+            "In this run such a step is skipped."
         )
         return True
 

@@ -96,8 +96,8 @@ class EvaluationOutputs:
             self._outcomes.append(EpochMetrics.of(output, release, self._origin))
         elif isinstance(output, Mapping) and output.keys() & {"log", release.bar_key, "val_loss"}:
             warn_user(
-                f"What {fx} returns reaches no logger and no callback, as in release {release.version}. "
-                f"Reduce it in {self._mode}_epoch_end.",
+                f"What {fx} returns reaches no logger and no callback, as in Lightning {release.version}. Reduce it "
+                f"in {self._mode}_epoch_end.",
                 place=self._origin,
             )
 
@@ -127,7 +127,9 @@ class EvaluationOutputs:
         for name in logged.keys() & later.keys() - {"meta"}:
             logged[name], logged["meta"][name] = later[name], later["meta"][name]
             add_to_summary(
-                "quirk", f"In the mean of `{name}` that callbacks got, the epoch end's value replaced the last."
+                "quirk",
+                f"`{name}` is logged both in the step and in the epoch end. In the mean that callbacks got, the epoch "
+                "end's value replaced the last batch's.",
             )
 
     def _log_step(self, result: Result, batch_idx: int, style: OutputStyle) -> None:
@@ -155,7 +157,8 @@ class EvaluationOutputs:
             return
         if self._hook_name is None and any(name in each.callback for each in self._outcomes for name in row):
             add_to_summary(
-                "quirk", "For a name both logged and returned by a step, callbacks got the last batch's value."
+                "quirk",
+                "Where a step both logged and returned a metric, callbacks got the last batch's value, not the mean.",
             )
         if row:
             run.trainer.log_metrics(row, {})
@@ -276,7 +279,9 @@ class EvaluationOutputs:
         if release.logs_last_evaluation_batch and self._last_logged is not None:
             last = EpochMetrics.of(self._last_logged, run.self_log.style, None)
             add_to_summary(
-                "quirk", f"For self.log in {self._step_name} the logger got the last batch's value, not the mean."
+                "quirk",
+                f"For each self.log in {self._step_name}, the logger got the last batch's value, not the mean over "
+                "the batches.",
             )
         run.metrics.show(last)
         run.metrics.show(self._hook_logs)

@@ -30,8 +30,8 @@ class Predictions:
             if len(set(lengths.values())) > 1:
                 raise user_error(
                     ValueError(
-                        f"The columns written to {filename} differ in length: {lengths}. "
-                        "Write each for every row, or give one a file of its own."
+                        f"The columns written to {filename} differ in length: {lengths}. Write every column for every "
+                        "sample, or write the columns to separate files."
                     )
                 )
             stem, extension = os.path.splitext(filename)

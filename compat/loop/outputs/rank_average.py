@@ -18,7 +18,8 @@ def average_over_ranks(result: dict[str, Any], summed: list[Tensor]) -> None:
         elif isinstance(value, Tensor):
             if any(value is each for each in summed):
                 add_to_summary(
-                    "quirk", f"`{name}` shares its tensor with another key, so it was summed over the ranks again."
+                    "quirk",
+                    f"`{name}` shares its tensor with another key, so it was summed over the ranks more than once.",
                 )
             summed.append(value)
             distributed.all_reduce(value)

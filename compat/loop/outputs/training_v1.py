@@ -65,12 +65,14 @@ class PlainOutputs:
         if self._cells and not self._is_listed and trainer.automatic_optimization:
             self._cells = []
             add_to_summary(
-                "quirk", "training_epoch_end lacked the manual steps of an epoch that ended in automatic ones."
+                "quirk",
+                "In an epoch that switched from manual to automatic optimization, training_epoch_end lacked the "
+                "outputs of the manual steps.",
             )
         elif self._cells and not self._is_listed:
             warn_difference(
-                f"This epoch turned to manual optimization. Release {release.version} then gave training_epoch_end the "
-                "earlier outputs as dicts by optimizer. Here they are laid out like the later ones."
+                f"This epoch turned to manual optimization. Lightning {release.version} then gave training_epoch_end "
+                "the earlier outputs as dicts by optimizer. In this run they are laid out like the later ones."
             )
 
     def forget_batch(self) -> None:
@@ -102,7 +104,7 @@ class PlainOutputs:
         run = self._run
         if run.release.outputs_repeat_the_last and self._cells:
             add_to_summary(
-                "quirk", "Each of the outputs that training_epoch_end got was that of the epoch's last step."
+                "quirk", "Every item in training_epoch_end's `outputs` was the output of the epoch's last step."
             )
             self._cells = [(place, self._last_item) for place, _ in self._cells]
         outputs = self._arranged(self._cells, self._batches, self._axes)

@@ -51,7 +51,10 @@ class CheckpointPaths:
         if self.dirpath is None:
             self.dirpath = default_folder(trainer)
             if trainer._has_weights_path and not self.dirpath.startswith(trainer.weights_save_path):
-                warn_user(f"In this release weights_save_path does not place checkpoints. They go to {self.dirpath}.")
+                warn_user(
+                    f"Lightning {active_release().version} ignores weights_save_path here, and so does this run. "
+                    f"Checkpoints go to {self.dirpath}."
+                )
             if active_release().checkpoint_names != "joined":
                 self.filename = self.filename or "{epoch}"
             get_filesystem(self.dirpath).makedirs(self.dirpath, exist_ok=True)

@@ -51,7 +51,9 @@ class RankingCheckpoint(Checkpoint):
         value = metrics.get(self.monitor or "")
         if value is None and self._name_supplies_monitor():
             warn_user(
-                f"Nothing was logged, so `{self.monitor}` counts as 0, as it did in this release.", RuntimeWarning
+                f"Nothing was logged, so ModelCheckpoint's `{self.monitor}` counts as 0, as it did in the original "
+                f"Lightning. Log `{self.monitor}` to rank the checkpoints by it.",
+                RuntimeWarning,
             )
             value = 0
         self._saw_monitor |= value is not None

@@ -80,10 +80,13 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
     def _check_options(self) -> None:
         self._check_top_k((None, -1, 0))
         if self.save_weights_only and not active_release().honours_weights_only:
-            warn_user(f"Release {active_release().version} ignores save_weights_only, so each file holds everything.")
+            warn_user(
+                f"Lightning {active_release().version} ignores save_weights_only, and so does this run. Each "
+                "checkpoint also holds the optimizers and the rest of the training state."
+            )
         if self.period < 1 and active_release().checkpoint_period_counts == "epoch_number":
             warn_user(
-                f"With period={self.period}, release {active_release().version} saves no checkpoint. Use period=1."
+                f"With period={self.period}, Lightning {active_release().version} saves no checkpoint. Use period=1."
             )
 
     def _take_defaults(self, trainer: Trainer) -> None:
@@ -233,23 +236,23 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
         release, folder = active_release(), os.path.dirname(filepath)
         if release.kept_one_file_an_epoch and self.save_top_k == -1 and len(self.best_k_models) > epoch:
             warn_difference(
-                f"With save_top_k=-1, release {release.version} kept only as many checkpoints as there had been "
-                "epochs, and deleted the worst. Here all are kept."
+                f"With save_top_k=-1, Lightning {release.version} kept only as many checkpoints as there had been "
+                "epochs, and deleted the worst. In this run all are kept."
             )
         if release.best_file_emptied_folder and (storage := get_filesystem(folder)).isdir(folder):
             names = {os.path.basename(path) for path in storage.ls(folder, detail=False)}
             replaced = {os.path.basename(path) for path in (filepath, *self.best_k_models)}
             if any(self.prefix in name for name in names - replaced):
                 warn_difference(
-                    f"With save_best_only, release {release.version} deleted the other files in {folder}. "
-                    "Here they are kept."
+                    f"With save_best_only, Lightning {release.version} deleted the other files in {folder}. In this "
+                    "run they are kept."
                 )
 
     def _save_model(
         self, filepath: str, trainer: Trainer | None = None, pl_module: LightningModule | None = None
     ) -> None:
         if self.save_function is None:
-            raise user_error(ValueError("This ModelCheckpoint cannot save yet. Give it to a Trainer first."))
+            raise user_error(ValueError("This ModelCheckpoint cannot save yet. Pass it to a Trainer first."))
         weights_only = self.save_weights_only and active_release().honours_weights_only
         drop_extra_args(self.save_function, 2)(filepath, weights_only)
 

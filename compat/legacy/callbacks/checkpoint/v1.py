@@ -199,6 +199,9 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
         restored = ("best_model_path", "best_model_score", *_RANKING * active_release().checkpoint_state_holds_ranking)
         if active_release().ranking_needs_same_folder and state_dict.get("dirpath", self.dirpath) != self.dirpath:
             restored = restored[:1]
-            warn_user(f"The earlier run saved in {state_dict['dirpath']}, so this one ranks its checkpoints afresh.")
+            warn_user(
+                f"The earlier run saved in {state_dict['dirpath']}, which is not this run's folder. ModelCheckpoint "
+                "ranks its checkpoints afresh, and forgets the earlier best score."
+            )
         vars(self).update({name: state_dict[name] for name in restored if name in state_dict})
         self._inherited = frozenset((self.best_model_path, self.last_model_path, *self.best_k_models))

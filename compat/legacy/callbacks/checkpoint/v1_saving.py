@@ -141,8 +141,8 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
             call(self, "_remove_checkpoint", trainer=trainer, filepath=earlier)
         elif get_filesystem(earlier).exists(earlier):
             warn_difference(
-                f"Release {active_release().version} deleted {earlier}, a checkpoint of the run that this one "
-                "resumed. Here it is kept."
+                f"Lightning {active_release().version} deleted {earlier}, a checkpoint of the run that this one "
+                "resumed. In this run it is kept."
             )
 
     def _is_foreign(self, filepath: str) -> bool:

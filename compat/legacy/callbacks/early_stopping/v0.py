@@ -69,7 +69,8 @@ class EarlyStopping(BaseEarlyStopping):
         logs = given.get("logs") or {}
         if logs.get(self.monitor) is None:
             warn_user(
-                f"{self._missing_monitor_message(logs)} The fit stops here, as it did in this release.", RuntimeWarning
+                f"{self._missing_monitor_message(logs)} The fit stops here, as it did in the original Lightning.",
+                RuntimeWarning,
             )
             return True
         return self._count_check(logs, given["epoch"])

@@ -99,7 +99,10 @@ class EarlyStopping(BaseEarlyStopping):
         if trainer.strategy.reduce_boolean_decision(stops, all=active_release().stopping_needs_every_rank):
             trainer.should_stop, self.stopped_epoch = True, trainer.current_epoch
         elif trainer.should_stop and active_release().early_stop_cancels_other_stops:
-            warn_user("In this release EarlyStopping cancels a stop that something else asked for, so the fit goes on.")
+            warn_user(
+                "Something set trainer.should_stop, but EarlyStopping cancels a stop that it did not ask for, as in "
+                "the original Lightning. The fit goes on."
+            )
             trainer.should_stop = False
         is_heard = trainer.is_global_zero or not self.log_rank_zero_only
         if reason and self.verbose and is_heard and active_release().early_stop_checks_finite:

@@ -72,7 +72,12 @@ def iou(
     if active_release().iou_refuses_scores:
         require_same_shape(pred, target, ValueError)
         if not torch.allclose(pred.float(), pred.float().trunc()):
-            raise user_error(ValueError("iou takes labels, and these predictions are fractions. Threshold them first."))
+            raise user_error(
+                ValueError(
+                    "iou takes labels, and these predictions are fractions. Threshold them first, as in (pred > "
+                    "0.5).long()."
+                )
+            )
     classes = get_num_classes(pred, target, num_classes)
     tp, fp, _, fn, _ = stat_scores_multiple_classes(pred, target, classes)
     union = tp + fp + fn

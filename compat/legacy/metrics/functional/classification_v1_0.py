@@ -27,8 +27,8 @@ def decisions(preds: Tensor, target: Tensor, threshold: float) -> Tensor:
         return (preds >= threshold).long()
     if preds.is_floating_point() and preds.frac().any():
         warn_user(
-            f"As in the old release, only float32 predictions are thresholded, so these {preds.dtype} fractions "
-            "count as labels and the score means little. Pass `preds.float()`."
+            f"As in the original Lightning, only float32 predictions are thresholded, so these {preds.dtype} "
+            "fractions count as labels and the score means little. Pass `preds.float()`."
         )
     return preds
 

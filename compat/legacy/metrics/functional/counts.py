@@ -115,8 +115,9 @@ def confusion_matrix(pred: Tensor, target: Tensor, normalize: bool = False, num_
         rows = matrix.sum(1, keepdim=True)
         if active_release().confusion_rows_were_misdivided:
             warn_user(
-                "As in this release, confusion_matrix(normalize=True) divides each column by the sum of a row, so the "
-                "entries off the diagonal are no shares. Divide the counts by `matrix.sum(1, keepdim=True)` for those."
+                "As in the original Lightning, confusion_matrix(normalize=True) divides each column by the sum of a "
+                "row, so the entries off the diagonal are not true proportions. For those, divide the counts by "
+                "`matrix.sum(1, keepdim=True)`."
             )
             return (matrix / rows.T).squeeze()
         if not rows.all():

@@ -125,6 +125,9 @@ def multiclass_auroc(
 def average_precision(pred: Tensor, target: Tensor, sample_weight: Weights = None, pos_label: float = 1.0) -> Tensor:
     precision, recall, _ = precision_recall_curve(pred, target, sample_weight, pos_label)
     if active_release().average_precision_lacks_brackets:
-        warn_user("average_precision repeats this release's faulty formula, and is no true average precision.")
+        warn_user(
+            "average_precision repeats the faulty formula of the original Lightning, so its value is not the true "
+            "average precision. Use torchmetrics for the true value."
+        )
         return (recall[:-1] * precision[:-1] - recall[1:]).sum()
     return -(recall.diff() * precision[:-1]).sum()

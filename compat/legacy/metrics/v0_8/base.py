@@ -48,10 +48,16 @@ class Metric(nn.Module, ABC):
             return self._converted(*args, **kwargs)
         result = self._converted(*self._cast(args), **kwargs)
         if unserved := [name for name in _STAGES if hasattr(self, name)]:
-            warn_difference(f"This release called `{unserved[0]}` of {type(self).__name__}. Here nothing calls it.")
+            warn_difference(
+                f"The original Lightning called `{unserved[0]}` of {type(self).__name__}. This run does not, so the "
+                "metric's value may differ."
+            )
         if release.metric_objects_aggregate:
             if distributed_available():
-                warn_difference("This release gathered a metric's results from all processes. Here they are summed.")
+                warn_difference(
+                    "The original Lightning gathered a metric's results from all processes. In this run they are "
+                    "summed, so the metric's value may differ."
+                )
             result = apply_to_collection(result, Tensor, torch.atleast_1d)
             self._step_vals.append(apply_to_collection(result, Tensor, Tensor.detach))
             result = self._mean_of([result])

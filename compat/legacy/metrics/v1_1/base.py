@@ -108,7 +108,12 @@ class BuiltinMetric(Metric):
     def compute(self) -> Any:
         states = [getattr(self, name) for name in self.state_names]
         if any(isinstance(state, list) and not state for state in states):
-            raise user_error(ValueError(f"{type(self).__name__} has seen no batch. Call it, or `update`, first."))
+            raise user_error(
+                ValueError(
+                    f"{type(self).__name__} has seen no batch, so there is nothing to compute. Call the metric or its "
+                    "`update` first."
+                )
+            )
         return self.from_states(self, *(torch.cat(state) if isinstance(state, list) else state for state in states))
 
     @classmethod

@@ -29,7 +29,7 @@ def _decisions(options: Any, preds: Tensor, target: Tensor) -> tuple[Tensor, Ten
 
 def _counts(options: Any, predicted: Tensor, true: Tensor) -> list[Tensor]:
     if predicted.ndim == 3 and options.mdmc_reduce is None:
-        raise user_error(ValueError('A row holds several labels, so pass mdmc_average="global" or "samplewise".'))
+        raise user_error(ValueError('Each sample holds several labels, so pass mdmc_average="global" or "samplewise".'))
     if predicted.ndim == 3 and options.mdmc_reduce == "global":
         predicted, true = (each.movedim(1, -1).flatten(0, 1) for each in (predicted, true))
     cells = torch.stack([predicted & true, predicted & ~true, ~predicted & ~true, ~predicted & true])
@@ -38,7 +38,11 @@ def _counts(options: Any, predicted: Tensor, true: Tensor) -> list[Tensor]:
     )  # (4, rows, classes)
     if options.ignore_index is not None and options.ignore_index >= 0:
         if options.ignore_index >= predicted.shape[1] or predicted.shape[1] == 1:
-            raise user_error(ValueError(f"ignore_index is {options.ignore_index}, of {predicted.shape[1]} classes."))
+            raise user_error(
+                ValueError(
+                    f"ignore_index is {options.ignore_index}, which is not valid for {predicted.shape[1]} classes."
+                )
+            )
         by_class[:, :, options.ignore_index] = 0
     if predicted.ndim == 2 and options.reduce != "samples":
         by_class = by_class.sum(1)

@@ -62,7 +62,10 @@ def restore(trainer: Trainer, callbacks: list[Any], checkpoint: Mapping[str, Any
     claimed = [*keys, *(each.state_key for each in trainer._callback_setup.modern.callbacks)]
     unclaimed = [getattr(key, "__name__", key) for key in states if key not in claimed]
     if unclaimed and release.reports_unclaimed_states:
-        warn_user(f"No callback of this Trainer takes up the saved state of {', '.join(unclaimed)}.")
+        warn_user(
+            f"The checkpoint holds the saved state of {', '.join(unclaimed)}, but this Trainer has no such callback. "
+            "To restore that state, add the callback to `callbacks`."
+        )
 
 
 def refuse_shared_keys(callbacks: list[Any]) -> None:

@@ -20,11 +20,13 @@ def chosen_file(trainer: Trainer, ckpt_path: Any, release: Release) -> Any:
     """None if there is nothing to load."""
     if requeued := unasked_file(trainer, ckpt_path, is_fit=trainer._is_fitting):
         if trainer._is_fitting:
-            add_to_summary("quirk", f"It resumed unasked from {requeued}, the file of a requeued cluster job.")
+            add_to_summary(
+                "quirk", f"The fit resumed unasked from {requeued}, the checkpoint of a requeued cluster job."
+            )
         else:
             warn_user(
-                f"{trainer._function}() runs on the weights in {requeued}, as in release {release.version}. "
-                "That is the file of a requeued cluster job: delete it once the fit has ended."
+                f"{trainer._function}() runs on the weights in {requeued}, as in Lightning {release.version}. That is "
+                "the file of a requeued cluster job: delete it once the fit has ended."
             )
         return requeued
     if ckpt_path == "best":

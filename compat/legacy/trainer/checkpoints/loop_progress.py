@@ -73,7 +73,9 @@ def restore(trainer: Trainer, fit_loop: Mapping[str, Any]) -> None:
         step, counters.steps_in_other_mode = steps if trainer.automatic_optimization else reversed(steps)
     if step != counters.global_step:
         add_to_summary(
-            "quirk", f"The resumed fit took global_step={step} from the file's loops, not its {counters.global_step}."
+            "quirk",
+            f"The resumed fit took global_step={step} from the checkpoint's `loops`, although the checkpoint's "
+            f"`global_step` is {counters.global_step}.",
         )
     counters.move_to_step(step, fit_loop.get("epoch_loop.state_dict", {}).get("_batches_that_stepped"))
     counters.move_to_epoch(epochs["completed"] if restarts else max(epochs["processed"], epochs["completed"]))
@@ -98,10 +100,12 @@ def restore(trainer: Trainer, fit_loop: Mapping[str, Any]) -> None:
     if restarts and loaders.get("ready", 0) > validated:
         counters.owes_validation = True
         warn_difference(
-            f"The checkpoint was saved in the middle of a validation. Release {release.version} then validated on only "
-            "as many batches as had been left. Here that validation takes all of them."
+            f"The checkpoint was saved in the middle of a validation. Lightning {release.version} then validated on "
+            "only as many batches as had been left. This run validates on all batches, so that validation's metrics "
+            "may differ."
         )
     if counters.resumed_batches and not trainer.is_last_batch:
         add_to_summary(
-            "quirk", f"It resumed within epoch {counters.current_epoch}, whose data began again at its first batch."
+            "quirk",
+            f"The fit resumed within epoch {counters.current_epoch}, and the loader began again at its first batch.",
         )

@@ -57,7 +57,9 @@ def restore_counters(trainer: Trainer, checkpoint: Mapping[str, Any], release: R
     epoch = checkpoint["epoch"] + (release.saved_counters_lead if "loops" in checkpoint and not goes_by_loops else 0)
     limit = math.inf if trainer.testing or trainer.max_epochs in (None, -1) else trainer.max_epochs
     if epoch > limit and release.resume_refuses_later_epoch:
-        raise MisconfigurationException(f"The checkpoint is at epoch {epoch}, past max_epochs={limit}. Raise that.")
+        raise MisconfigurationException(
+            f"The checkpoint is at epoch {epoch}, past max_epochs={limit}. Raise max_epochs to go on training."
+        )
     trainer._counters.move_to_epoch(epoch)
     trainer._counters.move_to_step(checkpoint["global_step"])
     if goes_by_loops:
@@ -70,13 +72,16 @@ def restore_optimizers(trainer: Trainer, checkpoint: Mapping[str, Any], release:
     is_swallowed = release.lightning_optimizer_swallows_resume and trainer.enable_pl_optimizer
     if is_swallowed and not trainer.testing:
         warn_user(
-            f"With enable_pl_optimizer, release {release.version} resumed with fresh optimizers, at their first rates "
-            "and without momentum, and so does this run. To restore them, pass enable_pl_optimizer=False."
+            f"With enable_pl_optimizer, Lightning {release.version} resumed with fresh optimizers, at their first "
+            "rates and without momentum, and so does this run. To restore them, pass enable_pl_optimizer=False."
         )
     schedulers = schedulers_of(trainer, len(checkpoint["lr_schedulers"]))
     for owners, key in ((trainer.optimizers, "optimizer_states"), (schedulers, "lr_schedulers")):
         if len(owners) != len(checkpoint[key]) and not trainer.testing:
-            warn_user(f"The checkpoint has {len(checkpoint[key])} `{key}` where the module has {len(owners)}.")
+            warn_user(
+                f"The checkpoint has {len(checkpoint[key])} `{key}` where the module has {len(owners)}. They are "
+                "matched in order, and the rest are not restored. Check that configure_optimizers has not changed."
+            )
         for owner, state in zip(owners, checkpoint[key], strict=False):
             if key == "lr_schedulers":
                 owner.load_state_dict(for_todays_torch(state))

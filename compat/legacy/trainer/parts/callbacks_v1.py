@@ -34,7 +34,7 @@ class ListedCallbacks(Callbacks):
         if getattr(trainer, "stochastic_weight_avg", False) and not self.of_kind(StochasticWeightAveraging):
             trainer.callbacks.insert(0, StochasticWeightAveraging())
         if trainer.max_time is not None and self.of_kind(Timer):
-            warn_user("max_time has no effect beside a Timer in `callbacks`. Give the duration to that.")
+            warn_user("max_time has no effect beside a Timer in `callbacks`. Set the limit with Timer(duration=...).")
         elif trainer.max_time is not None:
             trainer.callbacks.append(Timer(trainer.max_time))
 
@@ -43,11 +43,11 @@ class ListedCallbacks(Callbacks):
         if isinstance(wanted, Checkpoint) and wanted not in trainer.callbacks:
             if release.given_checkpoint_callback == "lost":
                 warn_difference(
-                    f"Release {release.version} ignored a callback in checkpoint_callback, and added no default "
-                    "one, so its files were never written. Here it saves."
+                    f"Lightning {release.version} ignored a callback in checkpoint_callback, and added no default "
+                    "one, so it saved no checkpoints. In this run the callback does save them."
                 )
             if release.given_checkpoint_callback == "ignored":
-                warn_user(f"Release {release.version} ignores a callback in checkpoint_callback. Use `callbacks`.")
+                warn_user(f"Lightning {release.version} ignores a callback in checkpoint_callback. Use `callbacks`.")
             else:
                 trainer.callbacks.append(wanted)
         if wanted is False and trainer.checkpoint_callbacks:

@@ -45,17 +45,22 @@ class Data:
         """`loaders` has a key for each split that the call uses."""
         trainer, release = self._trainer, self._release
         if not isinstance(model, lightning.pytorch.LightningModule):
-            raise user_error(TypeError(f"{model!r:.60} is no LightningModule. Pass an instance of a subclass of that."))
+            raise user_error(
+                TypeError(f"{model!r:.60} is no LightningModule. Pass an instance of your LightningModule subclass.")
+            )
         if isinstance(model, Adapted):
             raise MisconfigurationException(
-                "compat.adapt is for Lightning 2's Trainer. Give this one the module itself."
+                "compat.adapt is for Lightning 2's Trainer. Pass the module itself to the old Trainer."
             )
         was_automatic = trainer.automatic_optimization is not False
         trainer.automatic_optimization = trainer._optimizes_automatically and model.automatic_optimization
         if release.step_counts == "optimizer_steps" and was_automatic != bool(trainer.automatic_optimization):
             trainer._counters.optimization_mode_changed()
         if not trainer.automatic_optimization and len(trainer._hardware.plan.devices_of(trainer.local_rank)) > 1:
-            raise MisconfigurationException("Under dp each replica would step the optimizers itself. Use ddp instead.")
+            raise MisconfigurationException(
+                "Manual optimization does not work under dp, where each replica would step the optimizers itself. Use "
+                "ddp instead."
+            )
         self._attach_data(model, datamodule, loaders)
         self._warn_of_ignored_data(model, datamodule, loaders)
         if "train" in loaders:
@@ -134,8 +139,8 @@ class Data:
             overfits_on_it = trainer.overfit_batches > 0 and isinstance(kept.get("train"), _GivenLoader)
             if overfits_on_it and replaces == "until_teardown" and not trainer.tuner.is_running:
                 warn_difference(
-                    f"With overfit_batches, release {self._release.version} looked in vain for the training loader "
-                    "that the fit was given, and could evaluate nothing. Here that loader is used."
+                    f"With overfit_batches, Lightning {self._release.version} could not find a training loader that "
+                    "was passed to fit, and so evaluated nothing. This run evaluates on that loader."
                 )
             trainer._loader_sources = (earlier if trainer.tuner.is_running else kept) | sources
 
@@ -155,9 +160,9 @@ class Data:
             is_new = earlier is not None and source is not earlier
             if is_new and self._release_kept(split, is_fit="train" in loaders, is_argument=source is loaders[split]):
                 warn_difference(
-                    f"This call brings other {ROLES[split]} data, and we use it. Release {self._release.version} "
-                    "could go on with the loader of the Trainer's earlier call instead, so its numbers may differ. "
-                    "With a new Trainer for each call they agree."
+                    f"This call brings other {ROLES[split]} data than the Trainer's earlier call, and this run uses "
+                    f"the new data. Lightning {self._release.version} could go on with the earlier loader instead, so "
+                    "its numbers may differ. Use a new Trainer for each call to get the same numbers from both."
                 )
             if is_new and split == "test":
                 trainer.test_dataloaders = None

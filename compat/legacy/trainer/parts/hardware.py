@@ -83,7 +83,9 @@ class Hardware:
         trainer = self._trainer
         given = [each for each in (trainer.cluster_environment, *(trainer.plugins or ())) if each is not None]
         if not all(isinstance(each, ClusterEnvironment) for each in given):
-            raise MisconfigurationException("Of plugins, only cluster environments are supported. Leave the rest out.")
+            raise MisconfigurationException(
+                "`plugins` may hold only cluster environments in this Lightning release. Leave the other plugins out."
+            )
         environment = given[-1] if given else None
         return Request(trainer.gpus, trainer.num_processes, trainer.distributed_backend, environment=environment)
 
@@ -126,14 +128,14 @@ class Hardware:
         release = self._release
         if release.job_id_is_taken_for_rank and "SLURM_JOB_ID" in os.environ:
             warn_difference(
-                f"Release {release.version} took SLURM's job id for its rank, and so neither logged nor saved. "
-                "This run does both."
+                f"Lightning {release.version} took SLURM's job id for its rank, and so neither logged nor saved. This "
+                "run does both."
             )
         is_in_group = torch.distributed.is_available() and torch.distributed.is_initialized()
         if current_rank() and self._trainer.logger is not None and not is_in_group:
             warn_user(
                 f"This process trains on its own, but its environment makes it rank {current_rank()}, so its loggers "
-                f"write nothing, as in release {release.version}. Set `rank_zero_only.rank = 0` before the fit."
+                f"write nothing, as in Lightning {release.version}. Set `rank_zero_only.rank = 0` before the fit."
             )
 
     def _choose_precision(self, request: Request, overrides: Settings) -> None:

@@ -121,7 +121,7 @@ def shown_strategy(
 
 def _unserved(subject: Any) -> MisconfigurationException:
     name = subject if isinstance(subject, str) else type(subject).__name__
-    return MisconfigurationException(f"`{name}` is not served. {why_hardware_is_unserved(name)}")
+    return MisconfigurationException(f"`{name}` is not supported. {why_hardware_is_unserved(name)}")
 
 
 def _kind_of(accelerator: Any) -> str | None:
@@ -153,9 +153,9 @@ def _refuse_overrides(given: Any) -> None:
         own = [name for name in own if name not in _CALLED_METHODS]
         if own and not cls.__module__.startswith(("compat.", "builtins")):
             raise MisconfigurationException(
-                f"{cls.__name__} defines {', '.join(own)}, and strategies, accelerators and precision plugins "
-                "of your own are not served. "
-                "Pass the options to the stock class, and move the rest into the module's hooks."
+                f"{cls.__name__} defines {', '.join(own)}, and strategies, accelerators and precision plugins of your "
+                "own are not supported. Pass the options to Lightning's own class, and move the rest into the "
+                "module's hooks."
             )
 
 
@@ -181,7 +181,7 @@ def _devices(
         kind = "gpu"
     if kind == "gpu":
         if devices is not None and not devices:
-            raise MisconfigurationException(f'accelerator="gpu" needs at least one of `devices`; got {devices!r}.')
+            raise MisconfigurationException(f'accelerator="gpu" needs at least one GPU in `devices`; got {devices!r}.')
         return -1 if devices in (None, "auto") else devices, 1
     if processes > 1 or devices in (None, "auto", -1):
         return None, processes

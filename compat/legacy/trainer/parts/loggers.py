@@ -79,7 +79,10 @@ class Loggers:
         if not (has_logger and trainer.is_global_zero):
             return
         if release.rows_lost_their_values and row:
-            warn_difference(f"Release {release.version} gave the logger empty rows. Here it gets the values.")
+            warn_difference(
+                f"Lightning {release.version} had a bug that sent the logger no values. In this run the logger gets "
+                "them. Training is not affected."
+            )
         row |= added
         if trainer.on_gpu and trainer.log_gpu_memory:
             row.update(get_memory_profile("all" if trainer.log_gpu_memory is True else trainer.log_gpu_memory))
@@ -110,8 +113,9 @@ class Loggers:
             # Those releases did not finalize a logger after a test.
             if any(getattr(logger, "_metrics_to_agg", ())) and (trainer.testing or not _closes_itself(logger)):
                 warn_difference(
-                    f"Release {self._release.version} did not write a run's last row to a {type(logger).__name__}. "
-                    "Here it is written."
+                    f"Lightning {self._release.version} never wrote the last step's metrics to a "
+                    f"{type(logger).__name__}. This run writes them, so your curves have one more point. Training is "
+                    "not affected."
                 )
                 logger._finalize_agg_metrics()
 

@@ -47,8 +47,8 @@ def on_each_rank(run: RunContext[Trainer], work: Work) -> Any:
             logger._version = logger.version  # once, or each rank would count the folders for itself
         if not trainer.num_gpus and plan.processes > 1 and release.cpu_ranks_share_weights and not trainer.testing:
             warn_difference(
-                f"Under ddp_cpu, the ranks of release {release.version} raced to update one shared copy of the "
-                "weights, so no two runs agreed. Here each rank has its own copy."
+                f"Under ddp_cpu, the ranks of Lightning {release.version} raced to update one shared copy of the "
+                "weights, so no two runs agreed. In this run each rank has its own copy."
             )
         rng_states = seed._collect_rng_states() if release.spawned_ranks_inherit_rng else None
         handed, forks = (trainer, work, rng_states, are_warnings_tidy()), plan.backend == "ddp_fork"
@@ -202,7 +202,8 @@ def _take_back(run: RunContext[Trainer], returned: dict[str, Any]) -> Any:
     unknown = run.module.load_state_dict(returned["weights"], strict=False).unexpected_keys
     if unknown:
         warn_user(
-            f"The ranks built `{unknown[0]}` for themselves, so this process lacks it. Load a checkpoint to get it."
+            f"The spawned ranks created `{unknown[0]}` during the fit, so the module in the main process lacks it. "
+            "Load a checkpoint to get it."
         )
     for saver, kept in zip(_savers(trainer), returned["files"], strict=False):
         vars(saver).update(kept)

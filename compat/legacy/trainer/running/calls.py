@@ -47,18 +47,21 @@ def fit(
         model, datamodule, {"train": train_dataloader, "val": val_dataloaders, "test": test_dataloaders}
     )
     if self._release_would_test:
-        warn_difference(f"After a test, `fit` of release {self._release.version} only tested again. Here it trains.")
+        warn_difference(
+            f"After a test, `fit` of Lightning {self._release.version} only tested again, and trained nothing. In "
+            "this run it trains."
+        )
     if self.interrupted and self._release.interrupted_logs_stay:
         warn_difference(
-            f"Release {self._release.version} mixed what an interrupted epoch had logged into the Trainer's next "
-            "fit. Here that fit's values are its own."
+            f"Lightning {self._release.version} mixed what an interrupted epoch had logged into the Trainer's next "
+            "fit. This run keeps the two fits' metrics apart."
         )
     self.interrupted = False
     self.should_stop = self.should_stop and self._release.stop_outlives_fit and not self.tuner.is_running
     if self.should_stop:
         warn_user(
-            f"This Trainer was stopped before, so under {self._release.version} this fit ends as soon as it may. "
-            "To train on, set trainer.should_stop = False first."
+            f"This Trainer was stopped before, so under Lightning {self._release.version} this fit ends as soon as it "
+            "may. To train on, set trainer.should_stop = False first."
         )
     always_resumes_from = self.resume_from_checkpoint
     self.resume_from_checkpoint = always_resumes_from if ckpt_path is None else ckpt_path
@@ -132,7 +135,8 @@ def predict(
     release = self._release
     if not release.prediction_stages:
         raise MisconfigurationException(
-            f"Trainer.predict came with 1.2, and this is {release.version}. Name the code's release with --release."
+            f"Trainer.predict came with 1.2, and this run imitates Lightning {release.version}. Name the release that "
+            "the code was written for with --release."
         )
     ckpt_path = None if ckpt_path is _UNSAID and not release.prediction_loads_best_checkpoint else ckpt_path
     path = _prepare(self, "predict", model, dataloaders, datamodule, ckpt_path)
@@ -162,7 +166,7 @@ def _prepare(self: Trainer, split: str, model: Any, loaders: Any, datamodule: An
         return "best" if model is None and release.test_loads_best_checkpoint else None
     is_ignored = release.test_loads_best_checkpoint and not release.test_restores_checkpoint
     if model is not None and ckpt_path is not None and is_ignored and not self._callback_setup.modern.savers:
-        warn_user(f"Release {release.version} ignores ckpt_path when it is given a model too.")
+        warn_user(f"Lightning {release.version} ignores ckpt_path when it is given a model too.")
         return None
     return ckpt_path
 

@@ -44,7 +44,10 @@ def _idle_monitors(trainer: Trainer) -> Iterator[str]:
             is_certain = is_ours or callback.monitor not in trainer._metric_store.callback
             if is_idle and is_certain:
                 seen = ", ".join(f"`{name}`" for name in trainer._metric_store.callback) or "none"
-                yield f"{_title(trainer, callback)} never saw `{callback.monitor}`, so it {outcome} (metrics: {seen})"
+                yield (
+                    f"{_title(trainer, callback)} never saw `{callback.monitor}`, so it {outcome}. Log that metric, "
+                    f"or change `monitor` (logged metrics: {seen})"
+                )
 
 
 def _title(trainer: Trainer, callback: Any) -> str:
@@ -65,12 +68,18 @@ def _monitor_quirks(run: RunContext[Trainer]) -> Iterator[str]:
         elif "count_patience" in run.release.after_batch and stopper._saw_monitor:
             yield "Early stopping was checked twice an epoch, which about halves `patience`."
         if getattr(stopper, "_guessed_mode", False) and stopper.mode == "min" and "acc" in stopper.monitor:
-            yield f'EarlyStopping took a lower `{stopper.monitor}` for better. It needs mode="max".'
+            yield f'EarlyStopping took a lower `{stopper.monitor}` for better. If higher is better, pass mode="max".'
         if _is_unasked(trainer, stopper) and stopper.stopped_epoch:
-            yield f"Early stopping is on unless it is turned off. It ended the fit in epoch {stopper.stopped_epoch}."
+            yield (
+                f"Early stopping is on by default, and ended the fit in epoch {stopper.stopped_epoch}. To turn it "
+                "off, pass early_stop_callback=False."
+            )
     saver = trainer.checkpoint_callback if trainer._callback_setup.has_default_checkpoint else None
     if saver is not None and getattr(saver, "monitor", None) == "loss" and saver.best_model_path:
-        yield "The default checkpoint goes by the loss of each epoch's last training batch; validation plays no part."
+        yield (
+            "The default ModelCheckpoint chose the best checkpoint by the loss of each epoch's last training batch, "
+            "not by validation."
+        )
 
 
 def _optimization_quirks(run: RunContext[Trainer]) -> Iterator[str]:
@@ -78,13 +87,22 @@ def _optimization_quirks(run: RunContext[Trainer]) -> Iterator[str]:
     if release.training_epoch_end_adds_step and run.hooks.module_override("training_epoch_end"):
         yield "Defining training_epoch_end adds 1 to global_step in each epoch."
     if not release.steps_on_leftover_batches and trainer.num_training_batches % trainer.accumulate_grad_batches > 0:
-        yield "Batches left over from accumulation get no step: their gradient is carried on, or validation zeroes it."
+        yield (
+            "Batches left over from accumulation at the end of an epoch got no optimizer step. Their gradient was "
+            "carried into the next epoch, or zeroed by validation."
+        )
     if release.clips_by_last_parameter and trainer.gradient_clip_val:
-        yield "Clipping measured the gradient of the last parameter alone."
+        yield "Gradient clipping measured the norm of the last parameter alone, not of all parameters."
     if not release.freezes_idle_optimizers and len(trainer.optimizers) > 1:
-        yield "One optimizer's loss also left gradients for the others' parameters."
+        yield "One optimizer's loss also left gradients on the other optimizers' parameters."
     has_epoch_scheduler = any(scheduler_entry(each, release)["interval"] == "epoch" for each in trainer._schedulers)
     if has_epoch_scheduler and release.schedulers_get_epoch:
-        yield "Schedulers were told the epoch that had ended, so each decay came one epoch late."
+        yield (
+            "Schedulers were given the number of the epoch that had ended, so each decay of the learning rate came "
+            "one epoch late."
+        )
     elif has_epoch_scheduler and trainer.resume_from_checkpoint and release.schedulers_follow_epoch:
-        yield "A checkpoint is written before its epoch's scheduler step, so the resumed rate lags one epoch."
+        yield (
+            "The checkpoint was written before its epoch's scheduler step, so the learning rate after the resume lags "
+            "one epoch."
+        )

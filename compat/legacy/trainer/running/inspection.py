@@ -70,7 +70,9 @@ def require_parts(run: RunContext, function: str) -> None:
     module, kind, testing = run.module, type(run.module).__name__, function == "test"
     if function == "predict":
         if not has_loader(run, "predict"):
-            raise MisconfigurationException(f"{kind} has no predict_dataloader. Define it, or pass a loader.")
+            raise MisconfigurationException(
+                f"{kind} has no predict_dataloader. Define it, or pass a loader to predict."
+            )
         return
     if function == "fit":
         for name in ("training_step",) if run.release.trains_with_adam else ("training_step", "configure_optimizers"):
@@ -95,8 +97,9 @@ def _refuse_unpaired_loaders(run: RunContext) -> None:
     for present, missing in _PAIRS:
         if has[present] and not has[missing]:
             raise MisconfigurationException(
-                f"{type(run.module).__name__} has a {present} and no {missing}, which release {run.release.version} "
-                "refuses. Give it both or neither, or name the code's release with --release."
+                f"{type(run.module).__name__} has a {present} and no {missing}, which Lightning {run.release.version} "
+                "refuses. Define both or neither. If the code was written for another release, name that with "
+                "--release."
             )
 
 

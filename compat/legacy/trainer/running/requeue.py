@@ -106,7 +106,7 @@ def _own_job(trainer: Trainer) -> str:
     job, array, task = (os.environ.get(f"SLURM_{name}_ID", "") for name in ("JOB", "ARRAY_JOB", "ARRAY_TASK"))
     if job == array and trainer._release.requeues_whole_array:
         warn_difference(
-            f"Release {trainer._release.version} requeued every task of job array {array} here. "
-            "This run requeues only its own."
+            f"Lightning {trainer._release.version} requeued every task of job array {array} here. This run requeues "
+            "only its own."
         )
     return f"{array}_{task}" if array and task else job

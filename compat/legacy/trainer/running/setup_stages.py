@@ -98,14 +98,17 @@ class SetupStages:
             trainer.hpc_load(trainer.weights_save_path, trainer.on_gpu)
         elif trainer.resume_from_checkpoint is not None:
             if trainer.testing:
-                add_to_summary("quirk", "The test ran on the weights in resume_from_checkpoint, which it loads again.")
+                add_to_summary(
+                    "quirk", "test() loaded resume_from_checkpoint again, so the test ran on that file's weights."
+                )
             trainer.restore(trainer.resume_from_checkpoint, trainer.on_gpu)
         elif self._run.release.resumes_unasked:
             newest = resuming.newest_epoch_checkpoint(getattr(trainer.checkpoint_callback, "filepath", None))
             if newest is not None:
                 rank_zero_info(f"Resuming from {newest[1]}")
                 add_to_summary(
-                    "quirk", f"It resumed unasked from {newest[1]}, the newest checkpoint in the callback's folder."
+                    "quirk",
+                    f"The fit resumed unasked from {newest[1]}, the newest checkpoint in ModelCheckpoint's folder.",
                 )
                 trainer.restore(newest[1], trainer.on_gpu)
                 if isinstance(trainer.checkpoint_callback, ModelCheckpoint):
@@ -139,9 +142,9 @@ class SetupStages:
         trainer._held_optimizers.start_fit(trainer.optimizers, release)
         if release.lightning_optimizer_outlives_fit and trainer._data_sources.fits_another_module:
             warn_difference(
-                f"This fit trains the module it was given. Release {release.version} went on with the "
-                "optimizers of the Trainer's earlier fit, and so left this module untrained. "
-                "With a new Trainer for each module they agree."
+                f"This fit trains the module it was given. Lightning {release.version} went on with the optimizers of "
+                "the Trainer's earlier fit, and so left this module untrained. Use a new Trainer for each module to "
+                "get the same numbers from both."
             )
 
     def _place_module(self) -> None:

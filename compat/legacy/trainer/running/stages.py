@@ -98,7 +98,9 @@ class StageRunner(SetupStages):
             if run.release.monitor_calls == "direct" and trainer.enable_early_stop:
                 trainer.early_stop_callback.on_train_start(trainer, run.module)
         if hook == "on_pretrain_routine_start" and run.release.skips_pretrain_hook and run.hooks.module_override(hook):
-            warn_difference(f"Release {run.release.version} never called the module's {hook}. Here it is called.")
+            warn_difference(
+                f"Lightning {run.release.version} never called the module's {hook}. In this run it is called."
+            )
         run.announce(hook)
         run.hooks.refresh()
 

@@ -57,7 +57,10 @@ def _source(split: str) -> Any:
 
     def write(view: View, source: DataLoaderSource) -> None:
         if view._trainer._module is None:
-            raise MisconfigurationException(f"The Trainer has no module yet. Give the {split} loader to its call.")
+            raise MisconfigurationException(
+                f"The Trainer has no module yet, so it cannot take a {split} loader. Pass the loader to fit, "
+                "validate, test or predict."
+            )
         view._trainer._loader_sources[split] = source
 
     return property(read, write)

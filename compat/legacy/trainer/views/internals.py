@@ -75,4 +75,4 @@ def internal(trainer: Trainer, name: str) -> Any:
         return _VALUES[name](trainer)
     if name in release.callback_hooks and name not in _NO_DISPATCHERS:
         return partial(methods.tell_callbacks, trainer, name)
-    raise user_error(AttributeError(f"trainer.{name} is not served. {LOOP_IS_REPLACED}"))
+    raise user_error(AttributeError(f"trainer.{name} is not supported. {LOOP_IS_REPLACED}"))

@@ -25,8 +25,8 @@ def _counter(name: str, way_in: str) -> Any:
             setattr(view._trainer, name, count)
         else:
             warn_user(
-                f"In release {release.version}, setting trainer.{view._path}.{name} has no effect, nor has it here. "
-                f"Set trainer.fit_loop.{way_in}."
+                f"Setting trainer.{view._path}.{name} has no effect, as in Lightning {release.version}. Set "
+                f"trainer.fit_loop.{way_in} instead."
             )
 
     return property(lambda view: getattr(view._trainer, name), write)
@@ -148,7 +148,7 @@ def loop_property(name: str, kind: type[View] | None = None) -> property:
 
     def read(trainer: Trainer) -> View:
         if kind is None:
-            raise user_error(AttributeError(f"trainer.{name} is not served. {LOOP_IS_REPLACED}"))
+            raise user_error(AttributeError(f"trainer.{name} is not supported. {LOOP_IS_REPLACED}"))
         return kind(trainer, name)
 
     def refuse_write(trainer: Trainer, loop: Any) -> None:

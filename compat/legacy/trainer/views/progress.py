@@ -108,7 +108,9 @@ class _Steps(View):
 
     def _counter(self) -> str:
         if self._trainer._release.step_counts != "optimizer_steps":
-            raise user_error(AttributeError(f"trainer.{self._path} is not served before 1.6. Use trainer.global_step."))
+            raise user_error(
+                AttributeError(f"trainer.{self._path} is not supported before 1.6. Use trainer.global_step.")
+            )
         is_current = (self._trainer.automatic_optimization is not False) == self._is_automatic
         return "global_step" if is_current else "steps_in_other_mode"
 
