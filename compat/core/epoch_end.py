@@ -64,7 +64,7 @@ class EpochMetrics:
 
     @classmethod
     def of(cls, output: Any, style: OutputStyle, origin: Place | None) -> EpochMetrics:
-        """From what an epoch end returned, or a step that has none."""
+        """Read the metrics that an epoch end returned, or that a step returned if there is no epoch end."""
         if isinstance(output, Result):
             log, bar = output.get_epoch_log_metrics(), output.get_epoch_pbar_metrics()
             shown = {} if style.callbacks_see == "monitors" else log | bar
@@ -84,7 +84,7 @@ class EpochMetrics:
     def of_epoch(
         cls, results: ResultCollection, style: OutputStyle, monitors: ResultCollection | None = None
     ) -> EpochMetrics:
-        """From what was counted towards the epoch."""
+        """Read the metrics that were counted towards the epoch."""
         metrics = results.metrics(False, style=style)
         outcome = cls(metrics["log"], metrics["pbar"], metrics["callback"])
         if monitors is not None:

@@ -66,7 +66,7 @@ def placed(tensor: Tensor, device: torch.device) -> Tensor:
 
 
 def on_one_device(tensors: Sequence[Tensor]) -> list[Tensor]:
-    """A step may give a tensor of the CPU for a batch that it skips, and one of the GPU for the others."""
+    """Put the tensors on one device. A step may give a CPU tensor for a batch that it skips, and GPU ones otherwise."""
     device = next((tensor.device for tensor in tensors if not tensor.is_cpu), None)
     return list(tensors) if device is None else [placed(tensor, device) for tensor in tensors]
 

@@ -22,4 +22,4 @@ def is_piped(stream: TextIO | None) -> bool:
     """
     if stream is None or os.environ.get("COMPAT_LIVE_BAR"):
         return False
-    return (stream is sys.__stdout__ or stream is sys.__stderr__) and not stream.closed and not stream.isatty()
+    return stream in (sys.__stdout__, sys.__stderr__) and not stream.closed and not stream.isatty()

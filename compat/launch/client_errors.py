@@ -22,7 +22,7 @@ _NO_ACCESS = re.compile(
 
 
 def hint_for(error: BaseException) -> str | None:
-    """For a client that is missing or has no access, unless the error already names the option."""
+    """Suggest --local-loggers if a logger's client is missing or has no access, and the error does not already."""
     if "--local-loggers" in " ".join([str(error), *getattr(error, "__notes__", ())]):
         return None
     if isinstance(error, ImportError) and (name := (error.name or "").partition(".")[0]) in CLIENTS:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from compat.detection import OtherPins
 
 ACCELERATORS = ("cpu", "gpu")
-PRECISIONS = ("32", "16", "bf16")
+PRECISIONS = ("32", "16", "bf16", "64")
 _CHILD = str(Path(__file__).resolve().with_name("child"))  # no finder on `sys.meta_path` reaches a child process
 
 
@@ -41,7 +41,7 @@ class Settings:
     torch: str | None = None  # the version that drift imitates, if not the release's usual one
     accelerator: str | None = None  # "cpu" or "gpu"
     devices: int | None = None
-    precision: str | None = None  # "32", "16" or "bf16"
+    precision: str | None = None  # one of PRECISIONS
     plain_ddp: bool = False  # DDP stands in for DeepSpeed and fully sharded training
     pinned_torch: str | None = None  # the project's own, which `torch` overrides
     pins: dict[str, str] = field(default_factory=dict)  # of the project's other libraries
@@ -88,8 +88,8 @@ def install(
     `strict` raises each legacy warning. `trust_checkpoints` lets any checkpoint run code as it loads.
     With `drift=False`, Python, NumPy and torch are left as they are today. `torch` names the version to
     imitate in place of the project's own. `accelerator` ("cpu" or "gpu"), `devices` (a count) and `precision`
-    (32, 16 or "bf16") override what the script asks of its Trainer. `plain_ddp` trains under DDP where it asks for
-    DeepSpeed or fully sharded training. With `local_loggers`, W&B and its kin write to local folders.
+    (32, 16, "bf16" or 64) override what the script asks of its Trainer. `plain_ddp` trains under DDP where it asks for
+    DeepSpeed or fully sharded training. With `local_loggers`, hosted loggers such as W&B write to local folders.
 
     What is left out stays as it is already installed. The first call looks for the project from the current folder.
     """
@@ -120,7 +120,7 @@ def install(
 def install_with(
     release: str, options: Mapping[str, Any], pins: OtherPins | None = None, fitting: Sequence[str] | None = None
 ) -> None:
-    """Whatever is None stays as it is installed."""
+    """Install `release`. An option that is None keeps its installed value."""
     version = find_release(release).version
     given = {name: value for name, value in options.items() if value is not None}
     if pins is not None:

@@ -80,7 +80,7 @@ def _about_newer(library: str, release: Release) -> str | None:
 
 
 def _suspects(error: BaseException) -> Iterator[str]:
-    """Modules, the likeliest first."""
+    """The modules that may have caused `error`, the likeliest first."""
     text = str(error.args[0]) if error.args else ""
     if isinstance(error, ImportError):
         yield error.name or ""
@@ -100,7 +100,7 @@ def _suspects(error: BaseException) -> Iterator[str]:
 
 
 def _modules_that_define(name: str) -> list[str]:
-    """None, if the project has something of that name itself."""
+    """The loaded modules that define `name`. The list is empty if the project defines that name itself."""
     spaces = [(module, getattr(each, "__dict__", {})) for module, each in list(sys.modules.items())]
     homes = {
         module: names.get("__file__") or ""

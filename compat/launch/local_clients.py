@@ -147,7 +147,7 @@ class _Finder:
 
 
 def is_projects_own(name: str, file: str | None) -> bool:
-    """A project may have a `trains` of its own. A copy of a client among its files is still the client."""
+    """Whether `file` is the project's own module of that name, such as a `trains`, and not a copy of the client."""
     if file is None:
         return False
     folder = Path(file).parent

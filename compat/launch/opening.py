@@ -29,7 +29,10 @@ class Opening:
 
 
 def open_project(start: Path, release: str | None, options: Mapping[str, Any], *, is_run: bool) -> Opening:
-    """`start` is the script or the current folder. Under `run`, the user has already chosen the environment."""
+    """Look at the project around `start`, the script or the current folder.
+
+    `run` has already chosen the environment.
+    """
     choice = choose_release(release, start)
     pins = other_pins(choice.release, start, release_is_guess=choice.is_guess, freeze=choice.freeze)
     headline = [choice.headline if is_run or release is None else f"Lightning {choice.release.version}"]

@@ -9,7 +9,7 @@ from compat.releases import Release
 
 
 def logger_of(release: Release) -> logging.Logger:
-    """Call it as the package is imported: a handler that the script adds later does not stand in for its own."""
+    """The release's Python logger. Call this as the package is imported, before the script adds handlers of its own."""
     name = release.python_logger_name
     return logging.getLogger(name) if name == "lightning" else _configured(name)  # Lightning 2 sees to that one
 

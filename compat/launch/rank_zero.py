@@ -16,7 +16,7 @@ def rank_in_variables(release: Release) -> int:
 
 
 def set_on_import(changes: Changes, release: Release) -> None:
-    """The variables count as they are when the old package is imported. Lightning 2 may be loaded later."""
+    """Set the rank from the environment as the old package is imported, since Lightning 2 may be loaded later."""
 
     def set_rank(rank: int, home: ModuleType) -> None:
         changes.on_undo(partial(setattr, home.rank_zero_only, "rank", home.rank_zero_only.rank))

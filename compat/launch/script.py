@@ -22,7 +22,7 @@ _launcher_main: list[ModuleType] = []  # kept alive while its functions are on t
 
 
 def run_as_main(target: str, arguments: Sequence[str], *, is_module: bool) -> int:
-    """The exit status, unless the program raises SystemExit or is interrupted.
+    """Run the program and return its exit status, unless it raises SystemExit or is interrupted.
 
     Not with runpy, which puts the launcher back as `__main__` while threads and atexit functions still run.
     """

@@ -26,14 +26,14 @@ class _Served(Distribution):
 
 
 def distributions(version: str, context: DistributionFinder.Context | None) -> Iterator[Distribution]:
-    """Nothing for a search of given folders, which asks what is in them."""
+    """The imitated release's distribution. A search of given folders finds nothing, since it is not in any of them."""
     context = context or DistributionFinder.Context()
     if "path" not in vars(context) and canonicalize_name(context.name or NAME) == NAME:
         yield _Served(version)
 
 
 def add_to(pkg_resources: ModuleType, version: str) -> None:
-    """The real pkg_resources reads the folders itself."""
+    """Add the imitated release to the real pkg_resources, which reads the folders itself."""
     if hasattr(pkg_resources.working_set, "add"):
         site = str(Path(pkg_resources.__path__[0]).parent)  # it puts a distribution's folder on sys.path
         served = pkg_resources.Distribution(location=site, project_name=NAME, version=version)

@@ -17,7 +17,7 @@ def is_shell_script(script: str) -> bool:
 
 
 def run_in_shell(script: str, arguments: Sequence[str]) -> NoReturn:
-    """The shell takes this process's place, and its `python` is this one."""
+    """Replace this process with bash, in which `python` is this interpreter."""
     bash = shutil.which("bash")
     if bash is None:
         raise UsageError(

@@ -26,7 +26,7 @@ def closing_lines() -> list[str]:
 
 
 def say_unless_summarised() -> None:
-    """A notebook, and a script that a shell script started, get no summary. They are told as each fit ends."""
+    """Print the verdict as a fit ends if no summary will follow, as in a notebook or under a shell script."""
     if not summary.is_promised() and (lines := _lines()):
         say(lines, sys.stderr)
 

@@ -29,7 +29,7 @@ def _parameters(cls: Any) -> dict[str, inspect.Parameter]:
 
 
 def _is_trainers_own(parameters: Mapping[str, Any]) -> bool:
-    """False for a data module, and for a Trainer subclass with a constructor of its own."""
+    """Whether these are the Trainer's own parameters, and not those of a data module or a subclass's constructor."""
     return parameters.keys() >= set(active_release().signatures["Trainer"].names)
 
 

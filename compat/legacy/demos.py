@@ -23,7 +23,7 @@ def _fresh_loader(module: Any) -> DataLoader[Any]:
 
 
 def _ignore_outputs(module: Any, outputs: Any) -> None:
-    """It is there so that the loop gathers them, for a subclass that passes them on to `super()`."""
+    """An epoch end that does nothing. It makes the loop gather outputs for a subclass that calls `super()`."""
 
 
 class BoringModel(LightningModule):
@@ -37,7 +37,10 @@ class BoringModel(LightningModule):
         return self.layer(x)
 
     def loss(self, *positional: Any, preds: Any = None, labels: Any = None, batch: Any = None) -> Tensor:
-        """It took the batch and the predictions, and later the predictions and the labels."""
+        """The loss.
+
+        Early releases took the batch and the predictions, and later ones the predictions and the labels.
+        """
         order = ("batch", "preds") if active_release().boring_loss_takes_batch else ("preds", "labels")
         given = {"preds": preds, "labels": labels} | dict(zip(order, positional, strict=False))
         target = torch.ones_like(given["preds"]) if given["labels"] is None else given["labels"]

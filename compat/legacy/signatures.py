@@ -19,7 +19,7 @@ _MOST_WRITTEN_OUT = 20
 
 
 def as_list(given: Any) -> list[Any]:
-    """For an argument that takes None, one object, or several."""
+    """Turn an argument that takes None, one object or several into a list."""
     return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
 
 
@@ -91,7 +91,7 @@ def _written(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> frozenset
 
 
 def named_arguments(owner: str, order: Sequence[str], args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
-    """For a constructor whose positional order differs between releases."""
+    """Name the positional arguments of a constructor whose order differs between releases."""
     by_position = dict(zip(order, args, strict=False))
     if len(args) > len(by_position) or by_position.keys() & kwargs.keys():
         raise user_error(TypeError(f"{owner} takes each of these once: {', '.join(order)}. Use keywords."))

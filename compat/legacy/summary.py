@@ -148,7 +148,10 @@ class ModelSummary:
 
     @property
     def _device(self) -> torch.device:
-        """Not `model.device`, which early scripts used for ends of their own."""
+        """The device of the parameters.
+
+        `model.device` will not do, since early scripts used that name for themselves.
+        """
         return next((parameter.device for parameter in self.model.parameters()), torch.device("cpu"))
 
     def _precision(self) -> AbstractContextManager[Any]:

@@ -164,7 +164,7 @@ class TrainingBatch:
         self._run.self_log.take()
 
     def _take_turns(self, optimizers: Sequence[Any], batch_idx: int) -> None:
-        """With several optimizers, or under manual optimization."""
+        """Run a batch that has several optimizers, or that is optimized manually."""
         run, trainer = self._run, self._run.trainer
         place = batch_idx if run.release.frequencies_restart_each_epoch else trainer.total_batch_idx
         turns = active_optimizers(optimizers, trainer.optimizer_frequencies, place)

@@ -72,7 +72,7 @@ class RunContext(Generic[_Trainer]):
         return (trainer.limit_val_batches > 0 or ignores_limit or trainer.fast_dev_run) and self.has_validation_step
 
     def follow_optimization_mode(self) -> bool:
-        """True if the module has changed its `automatic_optimization`, in a release that noticed."""
+        """Follow a change of the module's `automatic_optimization`, if the release did. Returns whether it changed."""
         is_automatic = bool(self.module.automatic_optimization)
         if is_automatic == bool(self.trainer.automatic_optimization) or not self.release.follows_optimization_mode:
             return False

@@ -66,7 +66,7 @@ class Evaluation:
         return self._run.release.sanity_stages if self._is_sanity else self._run.release.evaluation_stages
 
     def _loaders(self) -> bool:
-        """False if there is nothing to evaluate on."""
+        """Prepare the loaders. Returns False if there is nothing to evaluate on."""
         if self._is_sanity:
             return True
         self._limits = loading.prepare_evaluation(self._run, self._split)
@@ -236,7 +236,7 @@ def sanity_check(run: RunContext, *, announced: bool) -> dict[str, Any] | None:
 
 
 def _load_for_sanity(run: RunContext) -> bool:
-    """False if there are no batches."""
+    """Load the validation data for the sanity check. Returns False if there are no batches."""
     trainer, release = run.trainer, run.release
     is_kept = release.sanity_loads_after_its_hook and trainer.val_dataloaders and not loading.is_stale(run, "val")
     if release.loader_requests != "once" and not is_kept:

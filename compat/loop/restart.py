@@ -31,7 +31,7 @@ def has_validation_batches(run: RunContext) -> bool:
 
 
 def validation_is_due(run: RunContext) -> bool:
-    """After the last batch that the file counts. That is so too if it counts none."""
+    """Whether a validation is due after the last batch that the checkpoint counts, even if it counts none."""
     run.counters.total_batch_idx -= 1
     try:
         return run.validates and validation_timing.is_due(run)

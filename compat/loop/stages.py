@@ -36,7 +36,7 @@ class StageWalk(Generic[_Stage]):
             self._perform(stage)
 
     def finish(self) -> bool:
-        """False if a stage answered False, which means that there is nothing to do, and ends the walk."""
+        """Perform the remaining stages. Stop and return False if one returns False, because there is nothing to do."""
         while self.waiting:
             if self._perform(self.waiting.pop(0)) is False:
                 return False

@@ -46,7 +46,7 @@ class Runtime:
         return function
 
     def building_loaders(self) -> AbstractContextManager[None]:
-        """Around the script's code that makes the loaders for `share_out`."""
+        """A context for the script's code that makes the loaders for `share_out`."""
         return nullcontext()
 
     def share_out(self, loader: Any, *, training: bool) -> Any:

@@ -23,7 +23,7 @@ def is_due(run: RunContext, is_abandoned: bool = False) -> bool:
 
 
 def is_due_mid_epoch(run: RunContext) -> bool:
-    """For the releases that leave an epoch's last validation until after its hooks."""
+    """Whether to validate now, in the releases that leave an epoch's last validation until after its hooks."""
     return _is_at_interval(run) and not _closes_epoch(run) and loading.is_validation_epoch(run) and run.validates
 
 

@@ -134,7 +134,7 @@ def test_the_modules_new_callbacks_run_and_its_old_ones_are_named(use_release):
         def configure_callbacks(self):
             return [pl.Callback(), callbacks.LambdaCallback(on_train_end=lambda *_: ends.append(True))]
 
-    with pytest.warns(ReleaseDifferenceWarning, match="ran the Callback from configure_callbacks"):
+    with pytest.warns(ReleaseDifferenceWarning, match="configure_callbacks returned the old-style Callback"):
         stock_trainer(max_epochs=1).fit(compat.adapt(Bringing()))
     assert ends == [True]
 

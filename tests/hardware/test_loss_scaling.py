@@ -123,7 +123,7 @@ class StepsWithoutClosure(Small):
         optimizer.step()
 
 
-@pytest.mark.filterwarnings("ignore:With precision=16, release")
+@pytest.mark.filterwarnings("ignore:With precision=16, Lightning")
 @pytest.mark.parametrize(
     ("release", "kind"),
     [("0.7.6", PlainBackward), ("0.7.6", KeepsGradients), ("1.5.10", SkipsABatch), ("1.3.8", StepsWithoutClosure)],

@@ -43,13 +43,13 @@ def test_an_error_names_the_library_and_setup(code, library):
 
 def test_the_hint_gives_the_pin_and_is_left_out_where_that_is_installed():
     code = "from scipy import signal; signal.kaiser"
-    assert "since it pins 1.5.2. `lightning-compat setup`" in hint(code, "scipy==1.5.2")
+    assert "since it pins 1.5.2. Run `lightning-compat setup`" in hint(code, "scipy==1.5.2")
     compat.uninstall()
     assert hint(code, f"scipy=={metadata.version('scipy')}") is None
 
 
 def test_a_missing_library_is_named_as_on_the_index():
-    assert hint("import skvideo").startswith("sk-video is not installed. `lightning-compat setup`")
+    assert hint("import skvideo").startswith("sk-video is not installed. Run `lightning-compat setup`")
     compat.uninstall()
     assert hint("import lab_tools", "lab-tools==1.0").startswith("lab-tools is not installed")
 

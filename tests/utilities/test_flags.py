@@ -46,7 +46,7 @@ def parse(cls, line=""):
     return cls.add_argparse_args(ArgumentParser()).parse_args(line.split())
 
 
-@pytest.mark.filterwarnings("ignore:Release .* reads a flag")
+@pytest.mark.filterwarnings("ignore:Lightning .* reads a flag")
 @pytest.mark.parametrize("release", MEASURED["add_argparse_args"])
 def test_trainer_flags_are_those_of_the_real_release(use_release, release):
     parser = use_release(release).Trainer.add_argparse_args(ArgumentParser())

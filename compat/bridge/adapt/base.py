@@ -195,7 +195,7 @@ class AdaptedBase(LightningModule):
         self._announce(*hooks)
 
     def _perform(self, stage: RunStage) -> None:
-        """Of the stages around a loop, those that reach the module. The others are the stock Trainer's."""
+        """Perform the stages around a loop that reach the module. The stock Trainer performs the others."""
         run, release, function = self._run, self._release, self._function
         told = function if release.has_validate or function == "fit" else "test"
         self._announce()

@@ -21,7 +21,7 @@ _RANDOM_SAMPLERS = (RandomSampler, SubsetRandomSampler, WeightedRandomSampler)
 def announce_limits(release: Release) -> None:
     rank_zero_info(
         f"compat.adapt: the steps and hooks run as in Lightning {release.version}. Lightning 2's Trainer decides "
-        "which batches run, when to log and when to save checkpoints, and torch behaves as it does today."
+        "which batches run, when to log and when to save checkpoints, and adapt patches nothing in torch."
     )
 
 

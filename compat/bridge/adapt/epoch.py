@@ -89,7 +89,7 @@ class StockEpoch(Epoch):
         self._batch.forward_only(batch, batch_idx)
 
     def before_validation(self) -> None:
-        """Where the release validated after the epoch's closing hooks, these run now."""
+        """Run the epoch's closing hooks now, if the release validated after them."""
         is_last = self._is_complete or self._stock.should_stop
         if self.is_open and is_last and self._stock_validates() and self._validates_at_end():
             self._count(is_last=True)

@@ -37,7 +37,7 @@ class StockEvaluation(Evaluation):
         self.logging.enter_context(run.self_log.evaluating())
 
     def _batches(self) -> None:
-        """They have run by now."""
+        """Only close the loader, since the stock Trainer has already run its batches."""
         if self.evaluate is not None:
             self.outputs.end_loader()
         self._run.self_log.scope = "epoch"

@@ -139,7 +139,7 @@ class StockState(LoopState):
         return {**self._own_bar_entries(), **self._metric_store.bar_metrics()}
 
     def _wrapped(self, optimizer: Any) -> Any:
-        """Its step goes through our loop, which clips and zeroes as the release did, and then the stock Trainer."""
+        """Wrap `optimizer`, so that its step clips and zeroes as the release did, then reaches the stock Trainer."""
         if id(optimizer) not in self._wrappers:
             wrapper = self._wrappers[id(optimizer)] = LightningOptimizer(optimizer.optimizer)
             wrapper._trainer, wrapper._optimizer = self, optimizer

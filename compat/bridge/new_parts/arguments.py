@@ -41,7 +41,7 @@ def modern_names() -> frozenset[str]:
 
 
 def is_written_out(given: Mapping[str, Any], release: Release) -> bool:
-    """False for a script's whole Namespace, in which `strategy` or `devices` is a flag of its own."""
+    """Whether the script chose these arguments. In a whole Namespace, `strategy` or `devices` may be its own flag."""
     return given.keys() <= modern_names() | release.signatures["Trainer"].defaults.keys()
 
 

@@ -54,7 +54,10 @@ class ModernCallbacks:
         return rest
 
     def take_from_module(self, module: Any) -> list[Any]:
-        """Those of `configure_callbacks` replace any of their class. Returns the old-style ones among them."""
+        """Keep Lightning 2's callbacks from `configure_callbacks`, replacing any of their class.
+
+        Return the old ones.
+        """
         given = (module.configure_callbacks() if defines(module, "configure_callbacks") else None) or []
         given = list(given) if isinstance(given, Sequence) else [given]
         self.callbacks = [each for each in self.callbacks if type(each) not in map(type, given)]

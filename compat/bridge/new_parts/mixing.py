@@ -81,7 +81,7 @@ def mix_in(run: RunContext, modern_callbacks: ModernCallbacks, *, is_plain_modul
 
 
 def _without_quirks(release: Release) -> Release:
-    """Code that is written for Lightning 2 expects none of these."""
+    """The release without the quirks that code written for Lightning 2 does not expect."""
     return replace(
         release,
         resets_should_stop="never",

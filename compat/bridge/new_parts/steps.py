@@ -59,7 +59,10 @@ class NewSteps:
     def overridden(
         self, epoch: int, batch_idx: int, optimizer: Any, optimizer_idx: Any, optimizer_closure: Any
     ) -> None:
-        """The step has mostly run by now, and then the closure's first call only hands over its loss."""
+        """Call the module's `optimizer_step`.
+
+        If the step has already run, the closure's first call only returns its loss.
+        """
         run = self._run
         has_run = not run.release.steps_inside_closure
 

@@ -59,7 +59,7 @@ class _OldLogger:
 
 
 class TrainerView:
-    """Whatever is not defined here is read from the old Trainer, and written to it."""
+    """The old Trainer as Lightning 2's callbacks see it. Attributes that are not defined here pass through to it."""
 
     num_predict_batches = ()
     global_step = forwarded("optimizer_steps")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Finder(Callback):
-    """It is called ahead of the other callbacks."""
+    """The base of the callbacks that tune. They are called ahead of the other callbacks."""
 
     SUPPORTED_MODES: tuple[str, ...]
 

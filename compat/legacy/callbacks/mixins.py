@@ -31,7 +31,7 @@ def methods_of(modern: type, base: type = Stateful) -> Any:
 
 
 class PreparesModule:
-    """For a callback that changes or copies the module ahead of its optimizers."""
+    """A mixin for a callback that changes or copies the module before its optimizers are made."""
 
     def _prepare(self, trainer: Trainer, pl_module: LightningModule) -> None:
         raise NotImplementedError

@@ -41,4 +41,4 @@ class ModelSummary(Callback):
 
 
 class RichModelSummary(ModelSummary):
-    """It shows the plain table."""
+    """Shows the same plain table as `ModelSummary`."""

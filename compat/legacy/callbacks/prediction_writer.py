@@ -66,6 +66,6 @@ class BasePredictionWriter(Callback):
 
 
 def known_indices(trainer: Trainer) -> list[list[list[int]]] | None:
-    """Of the samples, by loader and batch."""
+    """The indices of the predicted samples, by loader and batch, if the release knew them."""
     is_known = trainer.world_size > 1 or active_release().predictions_always_have_indices
     return trainer.predicted_indices if is_known else None

@@ -28,7 +28,7 @@ _FLOAT_WIDTH = 5
 
 
 class Tqdm(tqdm):  # type: ignore[type-arg]
-    """Its floats keep their width, so that the line does not jump."""
+    """A bar whose floats keep their width, so that the line does not jump."""
 
     @staticmethod
     def format_num(n: Any) -> str:
@@ -149,7 +149,7 @@ class ProgressBar(ProgressBarBase):
             self.main_progress_bar.update(undrawn)
 
     def _undrawn_in_epoch(self, count: int, total: float) -> int:
-        """For the main bar. `count` and `total` are those of the training or validation that is running."""
+        """The batches to add to the main bar. `count` and `total` describe the running training or validation."""
         if active_release().bar_follows_each_loader:
             count = self.train_batch_idx + self._val_processed
         return self._undrawn(self.main_progress_bar, count, total)
@@ -164,7 +164,7 @@ class ProgressBar(ProgressBarBase):
         return self.refresh_rate if not rest else rest if count == total else 0
 
     def _should_update(self, current: int, total: float | None = None) -> bool:
-        """For subclasses that draw a bar themselves, as is `_update_bar`."""
+        """Whether a redraw is due. This method and `_update_bar` exist for subclasses that draw a bar themselves."""
         return self.is_enabled and (current % self.refresh_rate == 0 or current == total)
 
     def _update_bar(self, bar: tqdm[Any] | None) -> None:
@@ -285,7 +285,7 @@ class ProgressBar(ProgressBarBase):
 
 
 class RichProgressBar(ProgressBar):
-    """It draws the plain bar. `refresh_rate_per_second` is the name in 1.5."""
+    """Draws the plain bar. `refresh_rate_per_second` is the argument's name in 1.5."""
 
     def __init__(
         self, refresh_rate: int = 1, *looks: Any, refresh_rate_per_second: int | None = None, **named: Any

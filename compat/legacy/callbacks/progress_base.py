@@ -30,7 +30,7 @@ def get_standard_metrics(trainer: Trainer, pl_module: LightningModule) -> dict[s
 
 
 def _batches_of_current_loader(split: Split) -> property:
-    """Those of all loaders, unless the bar follows them with `has_dataloader_changed`."""
+    """A property for the current loader's batches. It counts all loaders unless `has_dataloader_changed` is used."""
 
     def read(bar: ProgressBarBase) -> float:
         trainer, index = bar.trainer, bar._current_eval_dataloader_idx
@@ -111,7 +111,7 @@ class ProgressBarBase(Callback):
 
     @property
     def total_batches_current_epoch(self) -> float:
-        """Of training, and of all of this epoch's validations."""
+        """The number of batches in this epoch's training and in all of its validations."""
         total, interval = self.total_train_batches, self.trainer.val_check_batch
         # Without `check_val_every_n_epoch`, the interval runs on from one epoch into the next.
         runs_on = self.trainer.check_val_every_n_epoch is None

@@ -36,7 +36,7 @@ class ModelPruning(PreparesModule, _Modern):  # type: ignore[misc, valid-type]
 
     @staticmethod
     def _copy_param(new: nn.Module, old: nn.Module, name: str) -> None:
-        """The lottery ticket went into the masked weight, which the next forward pass computes anew."""
+        """Do as the releases did: reset the masked weight, which the next forward pass computes anew."""
         target, source = getattr(new, name), getattr(old, name)
         if isinstance(target, Tensor) and isinstance(source, Tensor):
             target.data = source.data.to(target.device)

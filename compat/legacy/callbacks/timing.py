@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def validates_once_an_epoch(trainer: Trainer) -> bool:
-    """As in the releases, an interval of one batch passes for the share 1.0."""
+    """Whether there is one validation an epoch. As in the releases, an interval of 1 batch is mistaken for 1.0."""
     in_each_epoch = trainer.check_val_every_n_epoch == 1 or not active_release().monitor_timing_heeds_validation_period
     return trainer.val_check_interval == 1 and in_each_epoch
 

@@ -22,7 +22,7 @@ class RandomStates:
         return cls(torch.get_rng_state(), pickle.dumps((random.getstate(), np.asarray(words).tolist(), rest, gpus)))
 
     def drew_since(self, earlier: RandomStates, passes: int = 0) -> bool:
-        """Each of `passes` over a loader takes one seed from torch, whether or not it needs one."""
+        """Whether random numbers were drawn since `earlier`, beyond the one seed that each pass over a loader takes."""
         generator = torch.Generator()
         generator.set_state(earlier.of_torch)
         for _ in range(passes):

@@ -85,7 +85,7 @@ def _parsed(text: str) -> ast.AST:
 
 @cache
 def _definitions(tree: ast.AST) -> dict[int, list[ast.FunctionDef | ast.Lambda]]:
-    """By their first line, which for a decorated function is the decorator's."""
+    """The functions in `tree`, by their first line. For a decorated function, that is the decorator's line."""
     found: dict[int, list[ast.FunctionDef | ast.Lambda]] = {}
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef | ast.Lambda):

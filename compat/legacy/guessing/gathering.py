@@ -35,12 +35,12 @@ _OF_DEFAULT_STOPPER = frozenset({"monitor", "patience", "verbose", "mode"})
 
 
 def loaders_of(run: RunContext[Trainer]) -> tuple[list[Any], list[Any]]:
-    """Those of training, and those of validation."""
+    """The training loaders and the validation loaders."""
     return list(_flat(run.trainer.train_dataloader)), list(_flat(run.trainer.val_dataloaders if run.validates else []))
 
 
 def gather(run: RunContext[Trainer], settings: Settings, **watched: Any) -> Facts:
-    """`watched` are the facts that cannot be read off afterwards."""
+    """Gather the facts of a fit. `watched` holds those that cannot be read off afterwards."""
     trainer = run.trainer
     training, validation = loaders_of(run)
     entries = [scheduler_entry(each, run.release) for each in trainer._schedulers]

@@ -38,7 +38,7 @@ Methods = dict[str, list[FunctionType]]
 
 
 def describe(module: Any, datamodule: Any, callbacks: list[Any], others: Iterable[Any]) -> Code:
-    """`others` are the data sets, the optimizers and the schedulers."""
+    """Describe what the project's code does. `others` are the data sets, the optimizers and the schedulers."""
     own = _methods_of([module, datamodule])
     listening = _methods_of(callbacks)
     parts = _methods_of([*module.modules(), *others], installed=False)
@@ -116,7 +116,10 @@ class _Project:
 
 
 def _calls_outer_object(function: FunctionType) -> bool:
-    """As `scheduler.step()` does on a global or on a variable of an enclosing function. A library's module is none."""
+    """Whether it calls a method of a global or an enclosing variable, as in `scheduler.step()`.
+
+    Modules do not count.
+    """
     receivers = _reading(function).outer_receivers
     objects = (function.__globals__[name] for name in receivers if name in function.__globals__)
     is_enclosed = not receivers.isdisjoint(function.__code__.co_freevars)
@@ -190,7 +193,7 @@ def _outer_values(function: FunctionType) -> Iterator[Any]:
 
 
 def _running_code() -> Iterator[CodeType]:
-    """That of the script, down to its call of `fit`."""
+    """The project's code that is on the stack, from the script down to its call of `fit`."""
     return (frame.f_code for frame, _ in walk_stack(sys._getframe()) if is_own_file(frame.f_code.co_filename))
 
 

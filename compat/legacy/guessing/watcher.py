@@ -20,7 +20,7 @@ _used: WeakValueDictionary[int, Any] = WeakValueDictionary()  # the modules of e
 
 
 class GuessWatcher:
-    """It does nothing unless other releases fit the project as well."""
+    """Watches a fit to tell whether a guessed release mattered. It is idle unless other releases fit the project."""
 
     def __init__(self, run: RunContext[Trainer]) -> None:
         self._run, settings = run, current_settings()

@@ -53,7 +53,7 @@ def resolve(path: str, name: str) -> object:
 
 
 def _modules(path: str) -> tuple[ModuleType, ...]:
-    """Where to look, in order."""
+    """The modules in which to look for a name under `path`, in order."""
     release = active_release()
     scores = classification_v0_10 if release.has_class_reduction else classification_v0_8
     functions = (scores, counts, curves, classification_v1_0, regression, images, similarity, reduction)

@@ -54,7 +54,7 @@ def _of_trainer(name: str, default: Any) -> Any:
 
 
 def _counter(name: str) -> Any:
-    """Where the release kept a copy on the module, the loop assigns it."""
+    """A property for one of the Trainer's counters. If the release kept a copy on the module, the loop assigns it."""
 
     def read(module: Any) -> int:
         return 0 if active_release().module_counters_are_copies else getattr(module._trainer, name, 0)

@@ -146,7 +146,7 @@ def _distributed_type(trainer: Trainer) -> DistributedType | None:
 
 
 def _bar(name: str) -> property:
-    """Where no such bar is drawn, a silent one takes the script's calls."""
+    """A property for one of the bars. If no such bar is drawn, a disabled one takes the script's calls."""
 
     def read(trainer: Trainer) -> Any:
         bar = getattr(trainer.progress_bar_callback, name, None)
@@ -165,7 +165,7 @@ def _show_bar(trainer: Trainer, shown: bool) -> None:
 
 
 def _total_batches(trainer: Trainer) -> float:
-    """Those of the current epoch, with its validations."""
+    """The number of batches in the current epoch, including its validations."""
     training = trainer.num_training_batches
     if training == math.inf or (trainer.current_epoch + 1) % (trainer.check_val_every_n_epoch or 1):
         return training

@@ -145,7 +145,7 @@ class Trainer(LoopState):
         return vars(self) | {"_active_run": None, "_wrapped_optimizers": {}}
 
     def __copy__(self: _Trainer) -> _Trainer:
-        """It gets parts of its own, or they would go on working for the original."""
+        """Give the copy parts of its own, since shared ones would go on working for the original."""
         twin = object.__new__(type(self))
         own = {
             name: copy(vars(self)[name])
@@ -289,7 +289,10 @@ class Trainer(LoopState):
 
     @property
     def num_gpus(self) -> int:
-        """As the script asked, also under `--accelerator cpu`: scripts scale rates and batch sizes by it."""
+        """The GPUs that the script asked for, even under `--accelerator cpu`.
+
+        Scripts scale rates and batch sizes by it.
+        """
         return len(self.data_parallel_device_ids or ())
 
     @property

@@ -152,5 +152,5 @@ def _model_kept(model: Any) -> Iterator[None]:
 
 
 def _copied(value: Any) -> Any:
-    """On the CPU, so that the copy takes none of the memory that is being measured."""
+    """Copy `value` to the CPU, so that the copy takes none of the memory that is being measured."""
     return value.to("cpu", copy=True) if isinstance(value, Tensor) else deepcopy(value)

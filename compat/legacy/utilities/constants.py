@@ -44,7 +44,7 @@ class AMPType(Enum):
 
 
 def flag(name: str) -> bool:
-    """One such as `_OMEGACONF_AVAILABLE` or `_TORCH_GREATER_EQUAL_1_10`, answered from its name; else LookupError."""
+    """The value of a flag such as `_OMEGACONF_AVAILABLE`, worked out from its name. Others raise LookupError."""
     if found := _AVAILABLE.fullmatch(name):
         subject = found[1]
         if subject.partition("_")[0] in _UNUSABLE:

@@ -81,7 +81,7 @@ def _collect_rng_states() -> dict[str, Any]:
 
 @contextmanager
 def isolate_rng() -> Iterator[None]:
-    """Whatever is drawn inside is drawn again afterwards."""
+    """Restore the random generators after the block, so that the same numbers are drawn again."""
     states = _collect_rng_states()
     try:
         yield

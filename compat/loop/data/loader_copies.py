@@ -13,7 +13,7 @@ from compat.loop.data.combined import each_loader
 
 
 def copied(run: RunContext, loader: Any) -> Any:
-    """So that evaluating moves no state of the training set or its sampler. [data_overfit_state]"""
+    """Copy `loader`, so that evaluating changes no state of the training set or its sampler. [data_overfit_state]"""
     try:
         return deepcopy(loader, {id(run.trainer): run.trainer})  # a loader may reach the Trainer through the module
     except Exception as error:  # whatever the user's objects raise

@@ -73,7 +73,7 @@ def _shared_out(run: RunContext, loader: Any, *, training: bool) -> Any:
 
 
 def warn_of_spent_loaders(run: RunContext, loader: Any) -> None:
-    """Call it as an epoch starts."""
+    """Warn, as an epoch starts, if the release would have got no more batches from its combined loaders."""
     is_spent = isinstance(loader, CombinedLoader) and loader._has_read_a_stream
     if is_spent and run.release.cycled_streams_end == "for_good":
         warn_difference(

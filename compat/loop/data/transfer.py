@@ -47,7 +47,7 @@ class BatchTransfer:
         return None if owner is None else drop_extra_args(getattr(owner, name), offered)
 
     def bound(self) -> Transfer | None:
-        """None where the batch is good as it comes."""
+        """The function that moves a batch, or None if a batch needs no moving."""
         before, after = (self.hook(f"on_{moment}_batch_transfer", 2) for moment in ("before", "after"))
         device, move = self._runtime.device, self.hook("transfer_batch_to_device", 3)
         if self._runtime.replicas > 1:  # they scatter it themselves

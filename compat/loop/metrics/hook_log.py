@@ -30,7 +30,7 @@ Routes = tuple[bool, bool, bool, bool, ReduceFx, bool]
 
 
 class LogArguments(NamedTuple):
-    """Those of `self.log` after the value, in any release."""
+    """The arguments that follow the value in `self.log`, in any release."""
 
     prog_bar: bool = False
     logger: bool | None = True

@@ -26,7 +26,7 @@ _MOST_VALUES = 2**16  # Beyond it an epoch's memory stays constant, and its sum 
 
 @dataclass(eq=False)
 class InPlaceReducer(Reducer):
-    """Reads a tensor only once another one has taken its place.
+    """A reducer that reads a tensor only once another one has taken its place, so changes in place count.
 
     It also keeps float32 numbers, packed, to add them up at once and so round as the releases did. Where two epochs
     are equally good, that decides which is the best checkpoint. [v1_epoch_mean_rounding]

@@ -102,7 +102,7 @@ class LiveEntries:
         return logged
 
     def keys(self) -> list[str]:
-        """As the releases spelled them."""
+        """The keys of the entries, as the releases spelled them."""
         return [".".join(str(part) for part in key if part is not None) for key in self._names]
 
     def metrics(self, on_step: bool, *, all_ranks: bool = False, only_of: int | None = None) -> Metrics:

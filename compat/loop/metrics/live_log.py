@@ -210,7 +210,7 @@ class LiveLog(HookLog):
 
     @property
     def entries(self) -> LiveEntries:
-        """Those of the loop that is running."""
+        """The entries of the loop that is running."""
         return self._entries
 
     def read(self) -> Metrics:

@@ -20,7 +20,10 @@ def _is_bundled(value: Any) -> bool:
 
 
 def copy_metric_objects(results: ResultCollection) -> None:
-    """Where a copy had a state of its own, the object itself was never reset."""
+    """Log copies of the metric objects.
+
+    In the releases whose copies had their own state, the original was never reset.
+    """
     for entry in results.values():
         if _is_bundled(entry.value):
             entry.value = copy(entry.value)
@@ -32,7 +35,7 @@ def copy_metric_objects(results: ResultCollection) -> None:
 
 
 class SharingCopies:
-    """Where the copies shared the object's state, the first to be computed left the others nothing."""
+    """Imitates the releases whose copies of a metric object shared its state, so computing one copy reset the others."""
 
     def __init__(self, results: ResultCollection) -> None:
         self._results = results

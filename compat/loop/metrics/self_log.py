@@ -80,7 +80,7 @@ class SelfLog:
         """The module has gone back to the CPU."""
 
     def end_hook(self) -> None:
-        """After each hook that lies outside the batches."""
+        """Called after each hook that lies outside the batches."""
 
     def expect_batches(self) -> None:
         """From here on a step's values are read, and no longer those of the epoch or evaluation that has ended."""
@@ -90,7 +90,7 @@ class SelfLog:
     def start_split(self, split: Any, is_first: bool) -> None: ...
 
     def leave_step(self) -> None:
-        """The rest of this `training_step` logs as if it had returned."""
+        """Make the rest of this `training_step` log as if it had returned."""
 
     def end_training_batch(self, returned: dict[str, Any], row_waits: bool) -> dict[str, Any]:
         """The batch's row for the logger. `returned` is what its steps returned as `log`."""
@@ -111,10 +111,10 @@ class SelfLog:
         return {}
 
     def end_loader(self) -> None:
-        """After the batches of each evaluation loader."""
+        """Called after the batches of each evaluation loader."""
 
     def end_evaluation(self) -> None:
-        """After `on_validation_end` or `on_test_end`."""
+        """Called after `on_validation_end` or `on_test_end`."""
 
     # Reading
 

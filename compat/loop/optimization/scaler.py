@@ -12,7 +12,7 @@ from torch.amp.grad_scaler import OptState
 
 
 class LossScaler(torch.amp.GradScaler):
-    """It answers the questions about its state that torch keeps private."""
+    """A GradScaler that also exposes the state which torch keeps private."""
 
     def __init__(self, device: str) -> None:
         super().__init__(device)

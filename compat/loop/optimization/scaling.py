@@ -53,7 +53,7 @@ class LossScaling:
         return self._is_left_to_override and not self._scaler.serves_plain_backward
 
     def scale_in_default_backward(self, loss: Tensor) -> Tensor:
-        """For an override of `backward` that calls its base's."""
+        """Scale the loss when an override of `backward` calls its base's."""
         self._default_backward_ran = True
         return self._scaler.scale(loss) if self._override_scales() else loss
 
@@ -68,7 +68,7 @@ class LossScaling:
     # Unscaling and clipping
 
     def leaves_scaled_until_step(self) -> bool:
-        """While accumulating, and where only the base's `backward` unscaled but an override did not call it."""
+        """True while accumulating, and if only the base's `backward` unscaled but an override did not call it."""
         run = self._run
         if run.runtime.accumulating and run.trainer.automatic_optimization:
             return True

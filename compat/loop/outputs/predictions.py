@@ -23,7 +23,7 @@ class Predictions:
                 self._files.setdefault(filename, {}).setdefault(name, []).extend(rows)
 
     def write(self, rank: int | None) -> None:
-        """Where there are several ranks, each has files of its own."""
+        """Write the predictions. If there are several ranks, each writes files of its own."""
         files, self._files = self._files, {}
         for filename, columns in files.items():
             lengths = {name: len(values) for name, values in columns.items()}

@@ -165,7 +165,7 @@ def run_folder(root: PathLike, logger: LightningLoggerBase) -> str:
 
 
 def _unjoined_name(template: str | None, epoch: int, metrics: Mapping[str, Any], prefix: str, release: Release) -> str:
-    """Before 0.10, a name without its version and its extension."""
+    """The file name that releases before 0.10 built, without its version and its extension."""
     numbered = f"{prefix}_ckpt_epoch_{epoch + release.checkpoint_first_epoch}"
     if release.checkpoint_names == "numbered":
         return numbered

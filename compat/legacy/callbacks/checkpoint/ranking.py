@@ -103,7 +103,7 @@ class RankingCheckpoint(Checkpoint):
         (print if lines.are_printed else rank_zero_info)((lines.opening + template).format(**fields))
 
     def _announce_kept(self, epoch: SupportsInt, filepath: str, **fields: Any) -> None:
-        """Call it once the file is ranked. Before that, the best score is the earlier one."""
+        """Print that a checkpoint was kept. Call this after ranking the file, so that the best score is up to date."""
         if self.verbose:
             score, best = float(self.best_k_models[filepath]), float(self.best_model_score)
             places = len(self.best_k_models) if self.save_top_k == -1 else self.save_top_k

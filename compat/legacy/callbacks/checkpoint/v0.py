@@ -95,7 +95,9 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
         self._take_default_folder(trainer)
 
     def _adopt_resumed_file(self, filepath: str) -> None:
-        """Before ranking, the file that a run resumed from stood as its best, until a better one replaced it."""
+        """In releases without ranking, treat the file that the run resumed from as its best until a better one is
+        saved.
+        """
         if not active_release().checkpoints_are_ranked and self.save_top_k == 1:
             self.best_k_models = {filepath: self.best_model_score}
             self.best_model_path = self.kth_best_model_path = filepath
@@ -232,7 +234,7 @@ class ModelCheckpoint(CheckpointPaths, RankingCheckpoint):
             self._del_model(beaten)
 
     def _warn_of_lost_files(self, filepath: str, epoch: int) -> None:
-        """If the release deleted, at this point, files that it was not meant to."""
+        """Warn if the release deleted, at this point, files that it was not meant to."""
         release, folder = active_release(), os.path.dirname(filepath)
         if release.kept_one_file_an_epoch and self.save_top_k == -1 and len(self.best_k_models) > epoch:
             warn_difference(

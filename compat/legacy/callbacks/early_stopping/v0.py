@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _is_half_migrated(trainer: Trainer) -> bool:
-    """Such a module may log the monitor in a hook that comes after ours."""
+    """Whether the module mixes old and new code, and so may log the monitored metric in a later hook than ours."""
     return trainer._active_run is not None and trainer._active_run.is_mixed
 
 
@@ -123,7 +123,7 @@ class EarlyStopping(BaseEarlyStopping):
         return self._validate_condition_metric(logs)
 
     def _count_check(self, logs: Mapping[str, Any], epoch: int, trainer: Trainer | None = None) -> bool:
-        """True means that patience has run out."""
+        """Count one check. Returns True if patience has run out."""
         if not self._exhausts_patience(self._score_in(logs)):
             return False
         self.stopped_epoch = epoch

@@ -111,7 +111,7 @@ class Metric(nn.Module, ABC):
         return self._forward_cache
 
     def reset(self) -> None:
-        """The last `compute()` stays the answer until the next `update`."""
+        """Reset the states. The last `compute()` stays the answer until the next `update`."""
         for name, default in self._defaults.items():
             device = getattr(getattr(self, name), "device", None)
             setattr(self, name, default.to(device, copy=True) if isinstance(default, Tensor) else [])

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def chosen_file(trainer: Trainer, ckpt_path: Any, release: Release) -> Any:
-    """None if there is nothing to load."""
+    """The checkpoint that this call loads, or None if there is nothing to load."""
     if requeued := unasked_file(trainer, ckpt_path, is_fit=trainer._is_fitting):
         if trainer._is_fitting:
             add_to_summary(

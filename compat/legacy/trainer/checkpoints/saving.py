@@ -64,7 +64,7 @@ def _counters(trainer: Trainer, release: Release) -> dict[str, Any]:
 
 
 def schedulers_of(trainer: Trainer, saved: int | None = None) -> list[Any]:
-    """Those that a checkpoint holds. All of them, if it has so many `saved` states."""
+    """The schedulers that a checkpoint holds. That is all of them if it has as many `saved` states."""
     schedulers = [entry["scheduler"] if isinstance(entry, Mapping) else entry for entry in trainer._schedulers]
     if trainer._release.saves_plateau_scheduler or saved == len(schedulers):
         return schedulers

@@ -107,7 +107,7 @@ class Callbacks(OwnCallbacks):
         self._trainer.accumulation_scheduler = GradientAccumulationScheduler(schedule)
 
     def order(self) -> None:
-        """Once the Trainer has added its own."""
+        """Put the callbacks in order, once the Trainer has added its own."""
 
     # As a call starts
 
@@ -126,7 +126,7 @@ class Callbacks(OwnCallbacks):
         return self.checkpoint_callback is not None and not isinstance(self.checkpoint_callback, stock.Checkpoint)
 
     def prepare_checkpointing(self) -> None:
-        """Once the Trainer has seen the module and started the logger."""
+        """Finish setting up checkpoints, once the Trainer has seen the module and started the logger."""
 
     # What the loop asks
 

@@ -86,7 +86,7 @@ class ListedCallbacks(Callbacks):
             callback_states.refuse_shared_keys(trainer.callbacks)
 
     def _add_modules_callbacks(self, given: list[Any]) -> None:
-        """Those of `configure_callbacks` replace any of the same class."""
+        """Add the callbacks from `configure_callbacks`, which replace any of the same class."""
         trainer = self._trainer
         if "configure_callbacks" not in self._release.module_hooks:
             super()._add_modules_callbacks(given)

@@ -86,7 +86,7 @@ class Data:
             clean_namespace(model.hparams)
 
     def take_loaders_back(self, model: Any) -> None:
-        """Where the release gave the module its own methods again."""
+        """Give the module its own `*_dataloader` methods back, if the release did."""
         if self._release.given_loaders_replace_methods != "until_teardown":
             return
         for name in (f"{split}_dataloader" for split in ROLES):
@@ -96,7 +96,7 @@ class Data:
                     vars(model)[name] = given.replaced
 
     def _drop_validation_loaders(self, given: tuple[Any, ...], *, is_fit: bool) -> None:
-        """Unless the release kept them from the last call, and this one brings nothing new."""
+        """Forget the validation loaders, unless the release kept them and this call brings no new data."""
         trainer = self._trainer
         before, self._last_validated = self._last_validated, given
         if is_fit and trainer.train_dataloader is not None:
@@ -145,7 +145,7 @@ class Data:
             trainer._loader_sources = (earlier if trainer.tuner.is_running else kept) | sources
 
     def _warn_of_ignored_data(self, model: Any, datamodule: Any, loaders: Mapping[str, Any]) -> None:
-        """Call it while the Trainer still has the module and loaders of its last call."""
+        """Warn of new data that the release would have ignored. Call this before the last call's data is replaced."""
         trainer = self._trainer
         if trainer.tuner.is_running:
             return

@@ -117,7 +117,7 @@ class Hardware:
                 self.show_rank()
 
     def show_rank(self) -> None:
-        """Scripts scale rates and offset seeds by these numbers, so they appear when the release's did."""
+        """Set the rank and the world size when the release did, since scripts scale rates and offset seeds by them."""
         trainer, rank_info = self._trainer, self.rank
         trainer.global_rank, trainer.world_size = rank_info.rank, rank_info.world_size
         self.environment.set_global_rank(rank_info.rank)

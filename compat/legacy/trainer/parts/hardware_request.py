@@ -147,7 +147,7 @@ def _strategy_for(given: Any) -> strategies.Strategy:
 
 
 def _refuse_overrides(given: Any) -> None:
-    """Nothing would call a subclass's methods, except those for checkpoints."""
+    """Refuse a subclass with methods of its own, since only those for checkpoints would be called."""
     for cls in type(given).__mro__:
         own = [name for name, value in vars(cls).items() if hasattr(value, "__get__") and not name.startswith("__")]
         own = [name for name in own if name not in _CALLED_METHODS]

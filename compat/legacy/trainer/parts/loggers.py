@@ -42,7 +42,7 @@ class Loggers:
         trainer.logger = None if logger is False else logger
 
     def folder(self) -> Any:
-        """Of the old loggers only TensorBoard's gave its version's folder. Several gave none. [v1_log_dir]"""
+        """The run's log folder. Only a single TensorBoard logger gave its version's folder. [v1_log_dir]"""
         loggers = self._trainer.loggers
         if not loggers or (len(loggers) > 1 and not self._release.trainer_shows_first_logger):
             return None

@@ -106,7 +106,7 @@ def _connect(run: RunContext[Trainer]) -> None:
 
 
 def _loggers(trainer: Trainer) -> list[Any]:
-    """Those that number their folders."""
+    """The loggers that number their folders."""
     return [logger for logger in trainer.loggers if "_version" in getattr(logger, "__dict__", ())]
 
 
@@ -159,7 +159,7 @@ def _kept_files(trainer: Trainer) -> list[dict[str, Any]]:
 
 
 def _agree_on_checkpoints(run: RunContext[Trainer]) -> None:
-    """Each rank ranked its own scores, but only the first one's files exist. This also waits for those."""
+    """Give all ranks the first rank's best checkpoints, since only its files exist. This also waits for those files."""
     runtime = cast(Distributed, run.runtime)
     if not run.trainer.interrupted:  # else the ranks may have stopped at different steps
         for saver, kept in zip(_savers(run.trainer), runtime.broadcast(_kept_files(run.trainer)), strict=False):
@@ -197,7 +197,10 @@ def _spawned(
 
 
 def _take_back(run: RunContext[Trainer], returned: dict[str, Any]) -> Any:
-    """The counters stay as they were, as in the old releases: a second fit starts at epoch 0."""
+    """Take a spawned fit's results.
+
+    As in the releases, the counters stay as they were: a second fit starts at epoch 0.
+    """
     trainer = run.trainer
     unknown = run.module.load_state_dict(returned["weights"], strict=False).unexpected_keys
     if unknown:

@@ -37,7 +37,7 @@ class _Use(NamedTuple):
 
 
 def announce_refusals(run: RunContext[Trainer]) -> None:
-    """A refusal that every fit would meet is raised now. One that depends on a condition is a warning."""
+    """Raise now if every fit would reach an unsupported name of the Trainer. Warn if that depends on a condition."""
     trainer, release = run.trainer, run.release
     owners = [(run.module, release.module_hooks), *((each, release.callback_hooks) for each in trainer.callbacks)]
     methods = [

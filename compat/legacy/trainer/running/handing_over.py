@@ -43,7 +43,7 @@ class OptimizersInTransit:
             trainer.optimizers, trainer._schedulers, trainer._held_optimizers = kept
 
     def arrive(self, run: RunContext[Trainer]) -> bool:
-        """True if they had to be configured anew."""
+        """Take the optimizers over in a spawned rank. Returns True if they had to be configured anew."""
         if self._states is None:
             return False
         trainer = run.trainer

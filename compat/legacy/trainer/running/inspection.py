@@ -37,7 +37,7 @@ _RESHAPED = ("optimizer_step", "optimizer_zero_grad", "backward")
 
 
 def refuse_loop_overrides(cls: type, base: type, release: Release) -> None:
-    """A subclass that replaces a part of the old loop would train here without it, to other numbers."""
+    """Refuse a subclass that overrides a part of the old loop. It would train without that part, to other numbers."""
     for holder in (each for each in cls.__mro__ if each not in base.__mro__):
         for name, function in _loop_parts(holder, release):
             with errors_located_at(function):
@@ -48,7 +48,7 @@ def refuse_loop_overrides(cls: type, base: type, release: Release) -> None:
 
 
 def warn_of_patched_loop(trainer: Trainer) -> None:
-    """An assignment to a Trainer or its class. It often only switches something off, so it is not refused."""
+    """Warn of a loop method that was assigned to a Trainer or its class. That often only switches something off."""
     for holder in (trainer, *type(trainer).__mro__):
         for name, function in _loop_parts(holder, trainer._release):
             place = definition_of(function)

@@ -30,7 +30,10 @@ def select_gpu(run: RunContext[Trainer]) -> None:
 
 
 def move_module(run: RunContext[Trainer]) -> None:
-    """A module may override the release's method, to move what it has not registered."""
+    """Move the module to its device.
+
+    It may override the release's method, to move tensors that it has not registered.
+    """
     module, device = run.module, run.runtime.device
     if device.type == "cuda":
         select_gpu(run)

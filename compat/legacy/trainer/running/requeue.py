@@ -38,14 +38,14 @@ class _Handler:
 
 
 def requeueing(trainer: Trainer) -> AbstractContextManager[None]:
-    """Around a fit."""
+    """Handle the cluster's signals during a fit, so that the job saves and is requeued."""
     release, requeue = trainer._release, partial(_save_and_requeue, trainer)
     actions = {number: requeue if is_warning else None for number, is_warning in _signals(trainer).items()}
     return _handling(actions, release.replaced_signal_handlers, restores=release.restores_signal_handlers)
 
 
 def leaving_signals_to_ranks(trainer: Trainer) -> AbstractContextManager[None]:
-    """Around the wait for spawned ranks. They get the job's signals too, and would die with this process."""
+    """Ignore the job's signals while waiting for spawned ranks. They get them too, and would die with this process."""
     return _handling(dict.fromkeys(_signals(trainer)), "none", restores=True)
 
 

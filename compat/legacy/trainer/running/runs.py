@@ -35,7 +35,7 @@ def _new_run(trainer: Trainer, model: Any) -> RunContext[Trainer]:
 
 @contextmanager
 def running(trainer: Trainer, function: str) -> Iterator[RunContext[Trainer]]:
-    """Tuning, and callbacks that test, start a run inside another."""
+    """The context of one run. Runs can nest, since tuning and callbacks that test start one inside another."""
     outer = trainer._active_run, trainer.testing, trainer._running_stage, trainer._metric_store.read_live
     module, outer_function = trainer._module, trainer._function
     try:

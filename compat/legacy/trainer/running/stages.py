@@ -81,7 +81,7 @@ class StageRunner(SetupStages):
             self._walk(stages[end:])
 
     def _walk(self, stages: Sequence[RunStage]) -> bool:
-        """False if a stage found that there is nothing to do."""
+        """Perform `stages` in order. Returns False if one found that there is nothing to do."""
         self._finishes_late = "finish" in stages
         try:
             return StageWalk(stages, partial(perform, self)).finish()
@@ -155,7 +155,7 @@ class StageRunner(SetupStages):
         self._finish_logger("success")
 
     def _best_weights(self) -> bool:
-        """False if there are none to test."""
+        """Load the weights to test. Returns False if there are none."""
         trainer, path = self._trainer, self._ckpt_path
         if path == "best":
             callback = trainer.checkpoint_callback

@@ -35,7 +35,7 @@ class DataLoaderSource:
 
 
 class _HeldSource(DataLoaderSource):
-    """One that the connector gave out. A change to it reaches the loop."""
+    """A source that the connector gave out. Changing it changes the loop's loader."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)

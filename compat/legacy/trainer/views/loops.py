@@ -110,7 +110,7 @@ class FitLoop(_Loop):
 
     @property
     def restarting(self) -> bool:
-        """From the resume to the end of the epoch that it took up in the middle."""
+        """True from a resume in the middle of an epoch until that epoch ends."""
         return self._trainer._counters.resumed_batches is not None
 
     @restarting.setter
@@ -131,7 +131,7 @@ class PredictionLoop(View):
 
     @property
     def predictions(self) -> list[list[Any]]:
-        """By loader and batch, while `predict` runs."""
+        """The predictions so far, by loader and batch, while `predict` runs."""
         return [] if (run := self._trainer._active_run) is None else run.kept_predictions
 
     @property

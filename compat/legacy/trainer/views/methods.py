@@ -80,7 +80,7 @@ def _logging_as(trainer: Trainer, hook_name: str) -> Iterator[None]:
 
 
 def request_dataloader(trainer: Trainer, *args: Any, **kwargs: Any) -> Any:
-    """It took the module's method itself, and from 1.3 a stage and the module, in either order."""
+    """Ask for a loader. This took the module's method, and from 1.3 a stage and the module, in either order."""
     given = [each for each in (*args, *kwargs.values()) if each is not None]
     stage = next((each for each in given if isinstance(each, str)), None)
     if stage is None:

@@ -75,7 +75,7 @@ class _DoubleView(PrecisionView, DoublePrecisionPlugin):
 
 
 def precision_view(trainer: Trainer) -> PrecisionView:
-    """Scripts tell the precision by the plugin's class."""
+    """A view of the precision plugin. Its class matters, because scripts tell the precision by it."""
     precision = str(trainer.precision)
     kind = _MixedView if precision in _MIXED else _DoubleView if precision == "64" else PrecisionView
     return kind(trainer, "precision_plugin")

@@ -49,7 +49,7 @@ class EpochProgress(View):
 
 
 class _Batches(View):
-    """Those of the current epoch. A batch is ready, started, processed and completed, in that order."""
+    """Counts the current epoch's batches. A batch is ready, started, processed and completed, in that order."""
 
     @property
     def completed(self) -> int:

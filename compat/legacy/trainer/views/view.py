@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class View:
-    """It has what its class declares. To read anything else, or to set what the loop would not follow, is refused."""
+    """A stand-in for an internal object. It refuses to read undeclared names, or to set what the loop would ignore."""
 
     _trainer: Trainer
     _path: str  # how a script reaches it from the Trainer
