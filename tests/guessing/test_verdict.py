@@ -80,7 +80,8 @@ def _no_seed(monkeypatch):
 
 def test_a_plain_fit_is_the_same_under_all_of_1_x(capsys):
     assert differences("1.5.10", "1.1.0", "1.9.5") == {}
-    assert f"The project fits Lightning 1.1.0 to 1.9.5. Whether choosing 1.5.10 mattered:\n  {NONE}" in capsys.readouterr().err
+    heading = "The project fits Lightning 1.1.0 to 1.9.5. Whether choosing 1.5.10 mattered:"
+    assert f"{heading}\n  {NONE}" in capsys.readouterr().err
 
 
 def test_leftover_batches_matter_only_where_there_are_some():

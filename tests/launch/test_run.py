@@ -127,7 +127,7 @@ def test_a_vendored_copy_is_not_passed_over_in_silence(write, launch):
 
 def test_a_missing_gpu_gets_a_hint(write, launch):
     script = write("train.py", "raise AssertionError('Torch not compiled with CUDA enabled')")
-    assert launch(script).stderr.endswith("add --accelerator cpu before its name.\n")
+    assert launch(script).stderr.endswith("add --accelerator cpu before the script's name.\n")
     assert "does not redirect" in launch("--accelerator", "cpu", script).stderr.splitlines()[-1]
 
 

@@ -60,5 +60,5 @@ def test_reducing_works_in_place_and_keeps_the_graph(operation, returned, left):
 @pytest.mark.usefixtures("second_process_holds_five")
 def test_gathering_and_an_unknown_reduction():
     assert [each.item() for each in distributed.gather_all_tensors_if_available(torch.ones(1))] == [1, 5]
-    with pytest.raises(ValueError, match="'median' is no way"):
+    with pytest.raises(ValueError, match="cannot be reduced over processes with 'median'"):
         distributed.sync_ddp(torch.ones(1), reduce_op="median")

@@ -35,7 +35,7 @@ def copy_metric_objects(results: ResultCollection) -> None:
 
 
 class SharingCopies:
-    """Imitates the releases whose copies of a metric object shared its state, so computing one copy reset the others."""
+    """Imitates the releases whose copies of a metric object shared its state: computing one copy reset the others."""
 
     def __init__(self, results: ResultCollection) -> None:
         self._results = results
