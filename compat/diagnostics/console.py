@@ -22,4 +22,5 @@ def is_piped(stream: TextIO | None) -> bool:
     """
     if stream is None or os.environ.get("COMPAT_LIVE_BAR"):
         return False
-    return stream in (sys.__stdout__, sys.__stderr__) and not stream.closed and not stream.isatty()
+    is_original = any(stream is own for own in (sys.__stdout__, sys.__stderr__))
+    return is_original and not stream.closed and not stream.isatty()
