@@ -118,3 +118,10 @@ def test_the_logger_connectors_methods_get_their_successors():
     old = "self.trainer.logger_connector.log_metrics(a, {}), self.trainer.logger_connector.add_progress_bar_metrics(a)"
     wanted = "self.trainer._logger_connector.log_metrics(a), self.trainer.progress_bar_metrics.update(a)"
     rewrites(reading(old), wanted, release="1.1.8")
+
+
+@pytest.mark.parametrize("parameters", ["self", "self, stage"])
+def test_a_scripts_own_call_of_setup_still_needs_no_stage(parameters):
+    data = f"class Data(pl.LightningDataModule):\n    def setup({parameters}):\n        self.parts = random_split(a, b)"
+    text = program(script=f"{data}\n\ndata = Data()\ndata.setup()\npl.Trainer().fit(Model(), data)")
+    rewrites(text, "def setup(self, stage=None):", "None in self.stages_set_up", release="1.5.10")

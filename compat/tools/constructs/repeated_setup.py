@@ -7,7 +7,7 @@ import ast
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Role
 from compat.tools.analysis.facts.hooks import only_definition
-from compat.tools.analysis.syntax import CannotRewrite, parameter_names, within, words_in
+from compat.tools.analysis.syntax import CannotRewrite, parameter_names, receiver_of, within, words_in
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import add_class_attribute
 from compat.tools.registry import Phase, fixer
@@ -41,11 +41,29 @@ def _draws(cls: Class) -> bool:
 
 def _skip_if_done(job: Job, cls: Class) -> None:
     hook = only_definition(cls, "setup")
-    if parameter_names(hook) != ["stage"] or cls.shadows(_DONE):
+    if len(parameter_names(hook)) > 1 or cls.shadows(_DONE):
         raise CannotRewrite(_ADVICE)
+    stage = next(iter(parameter_names(hook)), None)  # without one, it sets up every stage
+    is_done = f"{stage} in self.{_DONE} or " * bool(stage) + f"None in self.{_DONE}"
     add_class_attribute(job, cls, f"{_DONE} = ()")
     job.edit.prepend(
         hook,
-        f"if stage in self.{_DONE} or None in self.{_DONE}:\n    return  # a second run would split the data anew",
-        f"self.{_DONE} += (stage,)",
+        f"if {is_done}:\n    return  # a second run would split the data anew",
+        f"self.{_DONE} += ({stage},)",
     )
+
+
+@fixer()
+def keep_bare_calls(job: Job) -> None:
+    """By now each hook takes `stage`, which a script's own `data.setup()` does not pass."""
+    project = job.project
+    classes = [*project.modules, *project.with_role(Role.DATAMODULE)]
+    for cls, hook in project.methods("setup", "teardown", of=classes):
+        bare = [call for call in project.calls(hook.name) if isinstance(call.func, ast.Attribute)]
+        owners = [project.instance_of(receiver_of(call)) for call in bare if not (call.args or call.keywords)]
+        is_called = any(not owner or owner in cls.family for owner in owners)
+        if is_called and len(parameter_names(hook)) == 1 and not hook.args.defaults:
+            with job.attempt(codes.HOOK_SIGNATURE, hook):
+                stage = hook.args.args[-1]
+                kind = f": {job.edit.code(stage.annotation)} = " if stage.annotation else "="
+                job.edit.set_parameters(hook, f"self, {stage.arg}{kind}None")
