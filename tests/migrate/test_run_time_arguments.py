@@ -116,7 +116,8 @@ def test_overfitting_trains_and_evaluates_on_the_same_batches(release, setting, 
         "class Model(Base):" + SHUFFLED.format(shuffles).replace("\n", "\n    ") + "\nmodel = Model()",
     )
     text = text[: text.index("    def validation_step")] + text[text.index("    def configure_optimizers") :]
-    assert "Overfit(" in assert_same(forks, tmp_path, release, text)
+    assert_same(forks, tmp_path, release, text)
+    assert any("Overfit(" in path.read_text() for path in (tmp_path / "new").glob("*.py"))
 
 
 @pytest.mark.parametrize(("release", "more"), [("1.5.10", ""), ("1.6.5", "overfit_batches=4")])

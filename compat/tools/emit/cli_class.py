@@ -10,6 +10,7 @@ from compat.tools.analysis import Project
 from compat.tools.analysis.facts.spreads import CLI_CLASS, TRANSLATOR
 from compat.tools.analysis.syntax import quoted
 from compat.tools.editing.job import Job
+from compat.tools.emit.imports import from_import
 from compat.tools.emit.templates import bracketed, rendered, table_code
 
 # The parser needs these types to build the objects that a configuration describes.
@@ -140,4 +141,4 @@ def replace_cli(job: Job, code: str) -> None:
         uses = [each for each in names if each.id == "LightningCLI"]
         kept = [ast.unparse(alias) for alias in statement.names if ast.unparse(alias) != "LightningCLI"]
         if uses and all(each in references for each in uses) and len(kept) < len(statement.names):
-            job.edit.instead(statement, *[f"from {statement.module} import {', '.join(kept)}"] * bool(kept))
+            job.edit.instead(statement, *[from_import(statement.module or "", kept)] * bool(kept))
