@@ -39,3 +39,10 @@ def test_a_crash_is_traced_to_what_its_message_names(message, innermost, blamed)
     new = with_texts(old, {None: OLD.replace("setup(self)", "setup(self, stage)").replace("Trainer()", "Trainer(**a)")})
     coverage = Coverage([old], Plan([], True, {old: new}), {str(path): [1, 2, 5, 8, 9, 10]})
     assert suspect_of_crash(Crash([message], [(path, innermost)]), coverage)[1] == blamed
+
+
+def test_a_helper_that_is_defined_in_place_is_not_the_users_to_review():
+    old = Source(path := Path("train.py").resolve(), b"fit(1)\n")
+    new = with_texts(old, {None: "def helper(x):\n    if x:\n        return 2\nfit(helper(0))\n"})
+    coverage = Coverage([old], Plan([], True, {old: new}, helpers={"helper"}), {str(path): [1, 2, 4]})
+    assert (coverage.reached, coverage.unreached()) == ((1, 1), [])

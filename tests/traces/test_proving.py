@@ -159,12 +159,15 @@ def test_a_checkpoint_that_is_chosen_by_another_rule_is_found_in_one_epoch(prove
 
 
 def test_code_that_cannot_resume_is_refused(prove, spoil):
-    hook = "def on_load_checkpoint(self, checkpoint):\n        checkpoint['gone']\n\n    def configure_optimizers"
+    """It is resumed by its own means, which open only a checkpoint of plain values."""
+    edit("train.py", "max_epochs=2", 'max_epochs=2, resume_from_checkpoint=os.environ.get("RESUME_FROM")')
+    hook = "def on_save_checkpoint(self, checkpoint):\n        checkpoint['odd'] = iter([])\n\n    def configure_optimizers"
     spoil("def configure_optimizers", hook)
+    before = files_in(".")
     status, said = prove("--write")
     assert status == 1, said
-    assert "cannot resume from its own checkpoint: KeyError: 'gone'" in said
-    assert Path("train.py").read_text() == TRAIN
+    assert "cannot resume from its own checkpoint: _pickle.UnpicklingError" in said
+    assert files_in(".") == before
 
 
 def test_a_module_that_is_imported_from_the_real_folder_is_the_migrated_one(prove, project, monkeypatch):
@@ -194,11 +197,11 @@ def test_a_script_for_several_gpus_and_a_hosted_logger_is_proved_without_either(
 
 
 def test_other_hardware_is_a_difference_though_both_runs_use_the_cpu(prove, spoil):
-    edit("train.py", "max_epochs=2", 'max_epochs=2, gpus=2, distributed_backend="ddp"')
-    spoil("devices=2", "devices=3")
+    edit("train.py", "max_epochs=2", 'max_epochs=2, gpus=2, distributed_backend="ddp", sync_batchnorm=True')
+    spoil("sync_batchnorm=True", "sync_batchnorm=False")
     status, said = prove("--steps", "1", "--accelerator", "cpu")
     assert status == 1, said
-    assert "asks for 2 GPUs, and the migrated one's for 3 GPUs" in said
+    assert "asks for 2 GPUs with sync_batchnorm, and the migrated one's for 2 GPUs." in said
 
 
 def test_a_rule_of_the_old_torch_is_named_and_can_be_accepted(prove):

@@ -52,6 +52,14 @@ def test_absolute_paths_into_the_project_lead_into_the_copy(copied):
         assert mirror.with_copies(text) == text
 
 
+def test_a_change_to_a_file_that_was_too_large_to_copy_is_noticed(copied):
+    project, copy, mirror = copied
+    before = scratch.states_of(scratch.fill(mirror, project, {}))
+    assert list(before) == [str(project / "weights.bin")]
+    (copy / "weights.bin").write_text("other")
+    assert scratch.states_of(before) != before
+
+
 def test_removing_the_copy_follows_no_link(copied):
     project, copy, mirror = copied
     (copy / "small").chmod(0o500)

@@ -15,6 +15,7 @@ from typing import Any
 from compat.commands.migrate import scratch
 from compat.commands.migrate.attempts import ON_ITS_RELEASE, ON_LIGHTNING_2, Attempt, attempt
 from compat.commands.migrate.proof_options import Program
+from compat.commands.migrate.report import say
 from compat.detection.installed import installation_folder
 from compat.environment.folder import FOLDER, find_environment, is_in_an_environment, python_in, way_out
 from compat.errors import UsageError
@@ -83,7 +84,7 @@ class Bench:
 
         With `lacks_patches` among the `options`, Lightning 2 runs with all the other drift patches.
         """
-        self._fill(
+        linked = self._fill(
             {} if result is None else {_real(new.path): new.data for new in (*result.changes.values(), *result.created)}
         )
         folder = self.folder / name
@@ -93,15 +94,24 @@ class Bench:
         if "lacks_patches" in options:
             options |= {name: self._old_answers[name] for name in ("pins", "imitated_torch")}
         orders = Orders(str(folder), self._mirror.tree, words, is_module, limit, self.options | options, earlier)
-        if result is not None and result.is_switched:
-            return attempt(self._new_python, ON_LIGHTNING_2, orders, doing, steps or limit)
-        done = attempt(self._old_python, ON_ITS_RELEASE, orders, doing, steps or limit)
-        self._old_answers = self._old_answers if done.has_failed else done.answers
+        is_new = result is not None and result.is_switched
+        side = (self._new_python, ON_LIGHTNING_2) if is_new else (self._old_python, ON_ITS_RELEASE)
+        try:
+            done = attempt(*side, orders, doing, steps or limit)
+        finally:
+            for path, _ in sorted(set(linked.items()) - set(scratch.states_of(linked).items())):
+                say(
+                    f"warning: {shown(Path(path))} was too large to copy, and has changed during the run. If the script "
+                    "writes it through a compiled library such as HDF5, that change cannot be undone."
+                )
+        if not is_new and not done.has_failed:
+            self._old_answers = done.answers
         return done
 
-    def _fill(self, changed: Mapping[Path, bytes]) -> None:
+    def _fill(self, changed: Mapping[Path, bytes]) -> dict[str, tuple[int, int] | None]:
+        """The states of the files that are links in the copy."""
         try:
-            scratch.fill(self._mirror, self._project, {**self._code, **changed})
+            return scratch.states_of(scratch.fill(self._mirror, self._project, {**self._code, **changed}))
         except OSError as error:
             raise UsageError(
                 f"the project cannot be copied to {self.folder}: {error.strerror}. Set TMPDIR to a folder with room."

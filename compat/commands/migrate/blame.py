@@ -81,7 +81,7 @@ def described(suspect: Suspect | None) -> Iterator[str]:
     statement, line = suspect
     original, now = statement.original, statement.source.lines[line - 1].strip()[:_WIDEST]
     if original is None or (old_line := statement.old_line(line)) is None:
-        yield f"The cause is probably in {shown(statement.source.path)}, which the migration adds, at line {line}:"
+        yield f"The cause is probably in a helper that the migration adds to {shown(statement.source.path)}:"
         yield f"    {now}"
     elif statement.is_changed:
         yield f"The cause is probably at {place(original, old_line)}, which the migration changes:"

@@ -22,7 +22,7 @@ class Statement(NamedTuple):
     """One of the new code, without the statements inside it."""
 
     source: Source
-    original: Source | None  # None in a new file
+    original: Source | None  # None in a helper that the migration adds
     lines: range
     function: str  # the one that it lies in, or is the head of
     is_changed: bool
@@ -64,7 +64,7 @@ class Coverage:
         """A line for each file."""
         found = []
         for source in self._result.changes.values():
-            missed = [each for each in self.statements if each.source is source and each.is_changed]
+            missed = [each for each in self.statements if each.source is source and each.is_changed and each.original]
             if not self._lines_of(source):
                 found.append(f"{shown(source.path)}: the run never used this file")
             elif ranges := list(_ranges(missed)):
@@ -78,6 +78,8 @@ class Coverage:
 
     def _statements_of(self, source: Source, original: Source | None) -> Iterator[Statement]:
         changed, ran = _changed_lines(original, source), self._lines_of(source)
+        added = self._result.helpers.difference(original.scopes[0].bindings if original else ())
+        helpers = [each for each in source.tree.body if added.intersection(_names_bound_by(each))]
         waiting: list[tuple[ast.AST, str]] = [(source.tree, "")]
         while waiting:
             node, function = waiting.pop()
@@ -87,9 +89,14 @@ class Coverage:
                 lines = own_lines(node)
                 # The head of a function counts once that has been called.
                 proof = range(node.body[0].lineno, (node.end_lineno or 0) + 1) if isinstance(node, Function) else lines
-                yield Statement(
-                    source, original, lines, function, not changed.isdisjoint(lines), not ran.isdisjoint(proof)
-                )
+                is_helper = any(each.lineno <= node.lineno <= (each.end_lineno or 0) for each in helpers)
+                is_changed, has_run = not changed.isdisjoint(lines), not ran.isdisjoint(proof)
+                yield Statement(source, None if is_helper else original, lines, function, is_changed, has_run)
+
+
+def _names_bound_by(statement: ast.stmt) -> list[str]:
+    targets = getattr(statement, "targets", [getattr(statement, "target", None)])
+    return [getattr(statement, "name", ""), *(each.id for each in targets if isinstance(each, ast.Name))]
 
 
 def _can_run(statement: ast.stmt) -> bool:

@@ -54,8 +54,9 @@ def _choice(kept: Checkpoints) -> str:
 def hardware_in_place_of(wanted: Asked, options: Mapping[str, Any]) -> str:
     """The sentence that says what both versions ran on, if that is not what they ask for."""
     is_moved = wanted.on_gpus and options["accelerator"] == "cpu"
-    if wanted.devices * wanted.nodes == 1 and not is_moved:
+    if wanted.devices * wanted.nodes == 1 and not is_moved and not wanted.spawns:
         return ""
     used = "one GPU" if wanted.on_gpus and not is_moved else "the CPU, in one process"
     is_widened = is_moved and wanted.needs_gpus_halves and not options["precision"]
-    return f"Both versions ask for {wanted}. They were run on {used}{' and in float32' * is_widened}."
+    unspawned = " No process was spawned, so pickling the module was not tried." * wanted.spawns
+    return f"Both versions ask for {wanted}. They were run on {used}{' and in float32' * is_widened}.{unspawned}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,13 +19,26 @@ _LEVELS_ABOVE = 3  # whose other entries are linked, for paths such as ../../dat
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
-def fill(mirror: Mirror, project: Path, code: Mapping[Path, bytes]) -> None:
+def fill(mirror: Mirror, project: Path, code: Mapping[Path, bytes]) -> list[str]:
     """Make the copy anew, with `code` in place of those files. No path that it is given holds a link.
 
+    The result is the project's files that were too large to copy, and are links.
     Each run has its copy at the same place, since a batch may hold the paths of its files.
     """
     remove(mirror.tree)
-    _Filling(mirror, project).fill(code)
+    filling = _Filling(mirror, project)
+    filling.fill(code)
+    return filling.linked
+
+
+def states_of(files: Iterable[str]) -> dict[str, tuple[int, int] | None]:
+    """Enough to tell whether each has been written to."""
+    states: dict[str, tuple[int, int] | None] = dict.fromkeys(files)
+    for path in states:
+        with suppress(OSError):
+            status = os.stat(path)
+            states[path] = status.st_size, int(status.st_mtime)
+    return states
 
 
 def remove(folder: str | Path) -> None:
@@ -43,6 +56,7 @@ def remove(folder: str | Path) -> None:
 class _Filling:
     def __init__(self, mirror: Mirror, project: Path) -> None:
         self._mirror, self._project = mirror, project
+        self.linked: list[str] = []
         self._bytes_left, self._entries_left = MOST_BYTES_COPIED, _MOST_ENTRIES_IN_ALL
 
     def fill(self, code: Mapping[Path, bytes]) -> None:
@@ -98,6 +112,7 @@ class _Filling:
             self._bytes_left -= size
             shutil.copy2(entry, copy)
         else:
+            self.linked.append(entry.path)
             os.symlink(entry.path, copy)
 
     def _entries(self, folder: str | Path) -> list[os.DirEntry[str]]:

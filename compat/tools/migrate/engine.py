@@ -116,6 +116,9 @@ class _Migration:
     def _result(self, stage: _Stage, todos: Sequence[Todo], notes: Sequence[Todo], is_switched: bool) -> Plan:
         project, created = with_helpers(stage.project, stage.helpers, self._writable)
         result = Plan(self._problems, is_switched or not self._is_old, created=created)
+        result.helpers = {
+            name for some in stage.helpers.values() for each in some.values() for name in each.definitions
+        }
         is_changed = any(new.data != old.data for old, new in zip(self._unmarked, project.sources, strict=True))
         by_path = defaultdict(list)
         for todo in todos:

@@ -28,6 +28,7 @@ class Plan:
     is_switched: bool  # the result imports Lightning 2
     changes: dict[Source, Source] = field(default_factory=dict)  # from each file as it is, to what it becomes
     created: list[Source] = field(default_factory=list)
+    helpers: set[str] = field(default_factory=set)  # the names of the functions and classes that were added
     left: list[Todo] = field(default_factory=list)
     remarks: list[Todo] = field(default_factory=list)  # with their lines in the new files
 

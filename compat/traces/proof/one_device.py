@@ -30,12 +30,15 @@ class Asked(NamedTuple):
     nodes: int
     is_parallel_in_one_process: bool  # as under `dp`
     precision: str | None  # "64", "32", "16" or "bf16"; None where a plugin may decide
+    syncs_batch_norm: bool = False  # between several ranks
+    spawns: bool = False
 
     def __str__(self) -> str:
         devices = f"{self.devices} GPU{'s' * (self.devices > 1)}" if self.on_gpus else "the CPU"
         parts = [devices if self.on_gpus or self.devices == 1 else f"{self.devices} processes on the CPU"]
         parts += ["that share each batch in one process"] * self.is_parallel_in_one_process
         parts += [f"on each of {self.nodes} nodes"] * (self.nodes > 1)
+        parts += ["with sync_batchnorm"] * self.syncs_batch_norm
         return " ".join(parts + [f"in precision {self.precision}"] * (self.precision not in (None, "32")))
 
     @property
@@ -44,25 +47,37 @@ class Asked(NamedTuple):
         return self.on_gpus and self.precision in ("16", "bf16")
 
     def agrees_with(self, other: Asked) -> bool:
+        """Whether `other`, the migrated code's, asks for all that this does."""
         precisions = {self.precision, other.precision} - {None}
-        return self[:-1] == other[:-1] and (len(precisions) < 2 or not self.on_gpus)
+        has_lost_sync = self.syncs_batch_norm and not other.syncs_batch_norm
+        return self[:4] == other[:4] and not has_lost_sync and (len(precisions) < 2 or not self.on_gpus)
 
 
 def confine_our_trainer(changes: Changes, asked: list[Asked], accelerator: str | None) -> None:
     """`run`'s settings, which ask for one device, do the rest."""
-    nodes = 1
+    nodes, syncs = 1, False
 
     def choose(original: Any, hardware: Any) -> None:
-        nonlocal nodes
+        nonlocal nodes, syncs
         trainer = hardware._trainer
-        nodes, trainer.num_nodes, trainer.sync_batchnorm = trainer.num_nodes, 1, False
+        nodes, syncs = trainer.num_nodes, bool(trainer.sync_batchnorm)
+        trainer.num_nodes, trainer.sync_batchnorm = 1, False
         original(hardware)
 
     def plan(original: Any, *, overrides: Any, **request: Any) -> Any:
         anywhere = dataclasses.replace(overrides, devices=None, accelerator="cpu")
         wanted = original(**{**request, "nodes": nodes, "picks_free_gpus": False}, overrides=anywhere)
+        devices, has_ranks = len(wanted.devices), wanted.processes * nodes > 1
         asked.append(
-            Asked(bool(wanted.gpu_ids), len(wanted.devices), nodes, len(wanted.devices) > wanted.processes, None)
+            Asked(
+                bool(wanted.gpu_ids),
+                devices,
+                nodes,
+                devices > wanted.processes,
+                None,
+                syncs and has_ranks,
+                wanted.spawns,
+            )
         )
         request |= {"backend": wanted.backend, "lone_rank_is_distributed": wanted.is_distributed}
         return original(**request, overrides=overrides)
@@ -88,7 +103,8 @@ def confine_stock_trainer(changes: Changes, asked: list[Asked], accelerator: str
         if devices and not args and _is_known(given.get("accelerator", "auto")):
             written = re.sub("-(true|mixed)", "", str(given.get("precision") or 32))
             nodes = given.get("num_nodes", 1)
-            asked.append(Asked(on_gpus, len(devices), nodes, False, None if given.get("plugins") else written))
+            known = None if given.get("plugins") else written
+            asked.append(Asked(on_gpus, len(devices), nodes, False, known, bool(given.get("sync_batchnorm"))))
             stays_on_gpu = on_gpus if accelerator is None else accelerator == "gpu"
             given |= {
                 "devices": devices[:1] if stays_on_gpu and on_gpus else 1,

@@ -6,6 +6,7 @@ import inspect
 import json
 import os
 import shutil
+import sys
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
@@ -17,6 +18,8 @@ from ..observer.recorder import TRAINER_MODULES
 from .orders import Orders
 
 CHECKPOINT = "first.ckpt"
+
+_HELPER = "ResumeFrom"  # the callback that `migrate` writes in the place of `resume_from_checkpoint`
 
 
 class Resumer:
@@ -76,10 +79,7 @@ class Resumer:
             self._answers["resumed_steps"] += 1
             return original(*args, **kwargs)
 
-        # A call that has no `ckpt_path` cannot resume as it stands, so whoever added that would add this too.
-        if "ckpt_path" not in call.arguments and "weights_only" in call.signature.parameters:
-            call.arguments["weights_only"] = False
-        call.arguments["ckpt_path"] = os.path.join(str(self._orders.resumes_from), CHECKPOINT)
+        _point_at(os.path.join(str(self._orders.resumes_from), CHECKPOINT), call)
         self._answers["resumed_steps"], self._is_fitting = 0, True
         intercept_hook(Changes(), call.arguments["model"], "training_step", step)
         fit(*call.args, **call.kwargs)
@@ -88,3 +88,20 @@ class Resumer:
     def _end(self) -> NoReturn:
         self._answers["has_resumed"] = True
         raise SystemExit(0)
+
+
+def _point_at(checkpoint: str, call: inspect.BoundArguments) -> None:
+    """Make a call of `fit` resume, in the way that the project itself would."""
+    if "ckpt_path" not in call.arguments and "weights_only" in call.signature.parameters:
+        callbacks = call.args[0].callbacks
+        kinds = [each for each in _callback_classes() if each.__name__ == _HELPER]
+        if kinds:
+            callbacks[:] = [kinds[0](checkpoint), *(each for each in callbacks if type(each).__name__ != _HELPER)]
+            return
+        call.arguments["weights_only"] = False  # The code has no way to resume, and whoever added one would add this.
+    call.arguments["ckpt_path"] = checkpoint
+
+
+def _callback_classes() -> list[type]:
+    package = sys.modules.get("lightning.pytorch")
+    return [] if package is None else list(package.Callback.__subclasses__())
