@@ -161,8 +161,8 @@ def test_a_checkpoint_that_is_chosen_by_another_rule_is_found_in_one_epoch(prove
 def test_code_that_cannot_resume_is_refused(prove, spoil):
     """It is resumed by its own means, which open only a checkpoint of plain values."""
     edit("train.py", "max_epochs=2", 'max_epochs=2, resume_from_checkpoint=os.environ.get("RESUME_FROM")')
-    hook = "def on_save_checkpoint(self, checkpoint):\n        checkpoint['odd'] = iter([])\n\n    def configure_optimizers"
-    spoil("def configure_optimizers", hook)
+    hook = "def on_save_checkpoint(self, checkpoint):\n        checkpoint['odd'] = iter([])\n\n    "
+    spoil("def configure_optimizers", f"{hook}def configure_optimizers")
     before = files_in(".")
     status, said = prove("--write")
     assert status == 1, said

@@ -101,8 +101,8 @@ class Bench:
         finally:
             for path, _ in sorted(set(linked.items()) - set(scratch.states_of(linked).items())):
                 say(
-                    f"warning: {shown(Path(path))} was too large to copy, and has changed during the run. If the script "
-                    "writes it through a compiled library such as HDF5, that change cannot be undone."
+                    f"warning: {shown(Path(path))} was too large to copy, and has changed during the run. If the "
+                    "script writes it through a compiled library such as HDF5, that change cannot be undone."
                 )
         if not is_new and not done.has_failed:
             self._old_answers = done.answers
