@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 ACCELERATORS = ("cpu", "gpu")
 PRECISIONS = ("32", "16", "bf16", "64")
+LIGHTNING_2_PRECISIONS = {"32-true": "32", "16-mixed": "16", "bf16-mixed": "bf16", "64-true": "64"}
 _CHILD = str(Path(__file__).resolve().with_name("child"))  # no finder on `sys.meta_path` reaches a child process
 
 
@@ -100,7 +101,7 @@ def install(
         "torch": None if torch is None else str(torch),
         "accelerator": accelerator,
         "devices": devices,
-        "precision": None if precision is None else str(precision),
+        "precision": None if precision is None else LIGHTNING_2_PRECISIONS.get(str(precision), str(precision)),
         "plain_ddp": plain_ddp,
         "local_loggers": local_loggers,
     }

@@ -15,9 +15,9 @@ from compat.legacy.strategies import DDPStrategy
 
 NAMES = ("deepspeed", "fsdp", "ddp_fully_sharded")  # how their registered names start
 _DIFFERENCES = (
-    "each device holds the whole model and optimizer, so it needs more memory; 16-bit training uses torch's autocast "
-    "and loss scaler, so the rounding differs; and a checkpoint is one ordinary file, so a folder of shards cannot be "
-    "resumed"
+    "Under DDP, each device holds the whole model and optimizer, so it needs more memory. 16-bit training uses "
+    "torch's autocast and loss scaler, so the rounding differs. A checkpoint is one ordinary file, so a folder of "
+    "shards cannot be resumed."
 )
 _DDP_OPTIONS = (
     *("accelerator", "parallel_devices", "cluster_environment"),
@@ -37,13 +37,13 @@ def ddp_in_place_of(name: str, /, *positional: Any, **options: Any) -> DDPStrate
     settings = current_settings()
     if settings is None or not settings.plain_ddp:
         raise MisconfigurationException(
-            f"`{name}` is not supported. `lightning-compat run --plain-ddp` trains the same script under DDP, where "
-            f"{_DIFFERENCES}."
+            f"`{name}` is not supported. To train the same script under DDP, use `lightning-compat run --plain-ddp`. "
+            f"{_DIFFERENCES}"
         )
     kept = {option: options.pop(option) for option in _DDP_OPTIONS if option in options}
     if "deepspeed" in name.lower():
         options |= _configuration(options.pop("config", None) or os.environ.get("PL_DEEPSPEED_CONFIG_PATH") or {})
-    message = f"--plain-ddp puts DDP in the place of `{name}`: {_DIFFERENCES}."
+    message = f"--plain-ddp puts DDP in the place of `{name}`. {_DIFFERENCES}"
     if dropped := [*(f"the positional argument {each!r:.40}" for each in positional), *map("`{}`".format, options)]:
         message += f" These settings have no effect: {', '.join(dropped)}."
     if not options.keys().isdisjoint(_PRECISION_OPTIONS):

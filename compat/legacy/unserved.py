@@ -39,8 +39,8 @@ def _reason_of_place(path: str) -> str | None:
     return next((reason for start, reason in _BY_PLACE.items() if f"{path}.".startswith(f"{start}.")), None)
 
 
-def why_hardware_is_unserved(name: str) -> str:
-    return next((reason for word, reason in _BY_WORD.items() if word in name.lower()), _HARDWARE)
+def why_hardware_is_unserved(name: str, otherwise: str = _HARDWARE) -> str:
+    return next((reason for word, reason in _BY_WORD.items() if word in name.lower()), otherwise)
 
 
 def why_unserved(path: str, name: str) -> str:

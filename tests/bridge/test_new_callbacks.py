@@ -173,8 +173,8 @@ def test_those_that_need_the_stock_loop_are_refused(pl, make):
 
 
 def test_reading_a_part_of_the_stock_loop_points_to_adapt(pl):
-    reading = callbacks.LambdaCallback(on_train_start=lambda trainer, _: trainer.predict_loop)
-    with pytest.raises(AttributeError, match=r"trainer\.predict_loop.*compat\.adapt"):
+    reading = callbacks.LambdaCallback(on_train_start=lambda trainer, _: trainer.test_loop)
+    with pytest.raises(AttributeError, match=r"trainer\.test_loop.*compat\.adapt"):
         old_trainer(pl, callbacks=[reading]).fit(Old())
 
 

@@ -73,6 +73,8 @@ def test_a_strategy_object_is_the_trainers_and_its_options_reach_torch(use_relea
         ({"accelerator": "tpu"}, "Only GPUs and the CPU"),
         ({"ipus": 4}, "Only GPUs and the CPU"),
         ({"plugins": [object()]}, "`object` is not supported"),
+        ({"plugins": [object]}, r"an instance, not the class: object\(\)"),
+        ({"strategy": "ddp_shraded"}, r"`ddp_shraded` is not supported. Give a strategy \(.*ddp_sharded"),
         ({"accelerator": "gpu", "devices": 0}, "at least one"),
         ({"accelerator": "cpu", "devices": "0,1"}, "number of processes"),
     ],

@@ -59,7 +59,7 @@ def test_without_a_release_it_is_found_and_named(write, capsys):
         {"devices": 0},
         {"devices": [0]},
         {"devices": True},
-        {"precision": 64},
+        {"precision": 8},
     ],
 )
 def test_a_bad_value_is_named_and_leaves_the_installation_alone(options):
@@ -121,3 +121,9 @@ def test_one_cell_in_a_jupyter_kernel(write, tmp_path):
     finally:
         client.stop_channels()
         kernel.shutdown_kernel(now=True)
+
+
+@pytest.mark.parametrize(("given", "meant"), [("16-mixed", "16"), ("bf16-mixed", "bf16"), ("64-true", "64")])
+def test_install_takes_lightning_2s_spellings_of_a_precision(given, meant):
+    with compat.installed("1.9.5", precision=given):
+        assert current_settings().precision == meant

@@ -202,3 +202,12 @@ class TestTrainerSubclasses:
         (warning,) = [each for each in caught if "The script replaced" in str(each.message)]
         assert "`Trainer.run_training_batch`" in str(warning.message)
         assert (warning.filename, warning.lineno) == place_of(run_training_batch)
+
+
+def test_a_checkpoint_plugin_that_returns_nothing_is_named(use_release):
+    pl = use_release("1.9.5")
+    from pytorch_lightning.demos.boring_classes import BoringModel
+
+    forgetful = type("Forgetful", (pl.plugins.TorchCheckpointIO,), {"load_checkpoint": lambda *_, **__: None})
+    with open("some.ckpt", "wb"), pytest.raises(MisconfigurationException, match="load_checkpoint returned None"):
+        pl.Trainer(plugins=[forgetful()], logger=False).fit(BoringModel(), ckpt_path="some.ckpt")

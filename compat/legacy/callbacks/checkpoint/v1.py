@@ -200,8 +200,8 @@ class ModelCheckpoint(CheckpointSaving, Stateful):
         if active_release().ranking_needs_same_folder and state_dict.get("dirpath", self.dirpath) != self.dirpath:
             restored = restored[:1]
             warn_user(
-                f"The earlier run saved in {state_dict['dirpath']}, which is not this run's folder. ModelCheckpoint "
-                "ranks its checkpoints afresh, and forgets the earlier best score."
+                f"The earlier run saved in {state_dict['dirpath']}, which is not this run's folder. ModelCheckpoint's "
+                "`best_model_score` therefore starts over. To keep the earlier best, pass that folder as `dirpath`."
             )
         vars(self).update({name: state_dict[name] for name in restored if name in state_dict})
         self._inherited = frozenset((self.best_model_path, self.last_model_path, *self.best_k_models))

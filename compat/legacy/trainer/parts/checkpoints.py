@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from compat.diagnostics import warn_difference, warn_user
-from compat.errors import user_error
+from compat.errors import MisconfigurationException, user_error
 from compat.legacy.checkpoint_io import TorchCheckpointIO
 from compat.legacy.module import plain
 from compat.legacy.module.rebuilding import load_weights, weights_of
@@ -54,7 +54,12 @@ class Checkpoints:
 
     def _read(self, filepath: Any) -> dict[str, Any]:
         strategy = self._trainer._hardware.strategy
-        return (strategy or TorchCheckpointIO()).load_checkpoint(filepath)
+        checkpoint: dict[str, Any] | None = (strategy or TorchCheckpointIO()).load_checkpoint(filepath)
+        if checkpoint is None:
+            raise MisconfigurationException(
+                f"load_checkpoint returned None for {filepath}. A CheckpointIO must return the checkpoint's dict."
+            )
+        return checkpoint
 
     def tear_plugin_down(self) -> None:
         if self._release.tears_checkpoint_io_down and (strategy := self._trainer._hardware.strategy) is not None:

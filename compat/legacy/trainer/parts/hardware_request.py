@@ -120,8 +120,13 @@ def shown_strategy(
 
 
 def _unserved(subject: Any) -> MisconfigurationException:
-    name = subject if isinstance(subject, str) else type(subject).__name__
-    return MisconfigurationException(f"`{name}` is not supported. {why_hardware_is_unserved(name)}")
+    if isinstance(subject, type):
+        return MisconfigurationException(f"Pass the Trainer an instance, not the class: {subject.__name__}().")
+    if not isinstance(subject, str):
+        name = type(subject).__name__
+        return MisconfigurationException(f"`{name}` is not supported. {why_hardware_is_unserved(name)}")
+    choices = f"Give a strategy ({', '.join(_STRATEGIES)}) or an accelerator ({', '.join(_KINDS)})."
+    return MisconfigurationException(f"`{subject}` is not supported. {why_hardware_is_unserved(subject, choices)}")
 
 
 def _kind_of(accelerator: Any) -> str | None:

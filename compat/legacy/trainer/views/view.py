@@ -25,7 +25,12 @@ class View:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or "_path" not in vars(self) or hasattr(type(self), name):
             return object.__getattribute__(self, name)
-        raise user_error(AttributeError(f"trainer.{self._path}.{name} is not supported. {LOOP_IS_REPLACED}"))
+        raise user_error(
+            AttributeError(
+                f"trainer.{self._path}.{name} is not supported. Only some attributes of the old loop's internals are "
+                "provided, so check the spelling, or use a module's hooks or a callback instead."
+            )
+        )
 
     def __setattr__(self, name: str, value: Any) -> None:
         if getattr(getattr(type(self), name, None), "fset", None) is None:
