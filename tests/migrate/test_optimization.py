@@ -121,6 +121,20 @@ def test_only_a_hook_that_reads_the_outputs_of_several_optimizers_gets_a_todo():
     rewrites(program(hook.format("super().on_train_batch_end(outputs, batch, batch_idx)")), release="1.7.7")
 
 
+@pytest.mark.parametrize("options", ["", ", gradient_clip_val=1"])
+def test_buffers_go_to_every_rank_only_where_there_may_be_several(options):
+    methods = GAN.format("") + VALIDATES
+    after = rewrites(program(methods, FIT.format(f'gpus=2, strategy="ddp"{options}')), release="1.6.5")
+    assert after.count("share_buffers(") == 3  # its definition, each turn, and the start of a validation
+    rewrites(program(methods, FIT.format(f"gpus=1{options}")), without=["share_buffers"], release="1.6.5")
+
+
+def test_a_checkpoint_by_the_clock_gets_a_todo_under_manual_optimization():
+    script = FIT.format("callbacks=[pl.callbacks.ModelCheckpoint(train_time_interval=hour)]")
+    leaves_todo(program(GAN.format(""), script), "LC203", "never saves", "1.6.5")
+    rewrites(program("", script), release="1.6.5")
+
+
 def test_a_missing_validation_loader_becomes_an_empty_list():
     rewrites(program(VALIDATES + "\ndef val_dataloader(self):\n    return None"), "def val_dataloader(self): return []")
 

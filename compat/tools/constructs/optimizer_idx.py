@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from compat.diagnostics import codes
 from compat.tools.analysis import Class, Function, Project, RawFinding
 from compat.tools.analysis.dicts import dict_content, written_entries
+from compat.tools.analysis.facts.fit_settings import may_use_ddp
 from compat.tools.analysis.facts.hooks import own_parameters
 from compat.tools.analysis.facts.idle_parameters import may_leave_parameters_idle
 from compat.tools.analysis.facts.inheritance import onward_calls
 from compat.tools.analysis.facts.optimizers import automatic_steps, has_loop_base, has_optimizer_loop
 from compat.tools.analysis.facts.returns import final_returns, may_return_nothing
 from compat.tools.analysis.syntax import CannotRewrite, calls_in, is_nothing, parameter_names, uses_of, within
+from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import add_class_attribute, block, extend_hook, reshape
 from compat.tools.emit.loop_switches import STEP, TRUNCATION_STEPS
@@ -84,6 +86,11 @@ def _loop_over_optimizers(job: Job, cls: Class, step: Function) -> None:
     update = [block("if loss is not None", backward) if may_skip else backward, "optimizer.step()"]
     update = [zero, *update] if job.release.zeroes_before_backward else [*update, zero]
     turn = [f"loss = self.{STEP}({batch}, {batch_idx}, {index}){key}", *update]
+    if may_use_ddp(job.project, cls):
+        share = f"{edit.helper('share_buffers', stock('buffers'), step)}(self)"
+        turn.insert(0, share)
+        if cls.definitions("validation_step"):
+            extend_hook(job, cls, "on_validation_start", share, after=cls.methods.get("configure_optimizers"))
     if job.release.freezes_idle_optimizers:
         turn = ["self.toggle_optimizer(optimizer)", *turn, "self.untoggle_optimizer(optimizer)"]
     loop = block(f"for {index}, optimizer in enumerate(self.optimizers())", *turn)

@@ -22,6 +22,7 @@ from compat.tools.analysis.facts.optimizers import (
 from compat.tools.analysis.syntax import (
     CannotRewrite,
     calls_in,
+    is_nothing,
     last_name,
     parameter_names,
     receiver_of,
@@ -74,6 +75,19 @@ def mark(job: Job) -> None:
             )
         with job.attempt(codes.OPTIMIZER_IDX, cls.methods["training_step"]):
             _require_room(cls, code)
+
+
+@fixer(Phase.REVIEW, after=[mark])
+def review_timed_checkpoints(job: Job) -> None:
+    project = job.project
+    if any(has_loop_base(cls) or is_manual(cls) or has_optimizer_loop(project, cls) for cls in trained_roots(project)):
+        for keyword in project.nodes(ast.keyword):
+            if keyword.arg == "train_time_interval" and not is_nothing(keyword.value):
+                message = (
+                    "In Lightning 2 this project needs manual optimization, under which a ModelCheckpoint with "
+                    "`train_time_interval` never saves. Use `every_n_train_steps` in its place"
+                )
+                job.todo(codes.OPTIMIZER_IDX, keyword.value, message)
 
 
 def _reason(job: Job, cls: Class) -> str | None:

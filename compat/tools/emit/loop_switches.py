@@ -12,6 +12,7 @@ from compat.tools.analysis.facts.fit_settings import (
     listed_schedulers_wait,
     may_skip_schedulers,
     may_train_with,
+    may_use_ddp,
     truncates,
 )
 from compat.tools.analysis.facts.optimizers import (
@@ -76,6 +77,7 @@ def loop_switches(project: Project, cls: Class, modules: Sequence[Class]) -> dic
         **_stepping_switches(project, scheduled),
         "AUTOMATIC": automatic,
         "MANUAL": manual,
+        "MAY_USE_DDP": any(may_use_ddp(project, each) for each in automatic),
         "SEVERAL": several,
         "FREQUENCIES": any(has_frequencies(project, each) for each in several),
         "CYCLE_RESTARTS": release.frequencies_restart_each_epoch,
@@ -87,6 +89,8 @@ def loop_switches(project: Project, cls: Class, modules: Sequence[Class]) -> dic
         "UNTOGGLES_IN_CLOSURE": (
             toggles and release.unfreezes_in_closure and any(may_use_lbfgs(project, each) for each in several)
         ),
+        "FIRST_EVALUATION_COUNTS": not (release.steps_inside_closure or release.closure_reruns_are_logged)
+        and any(may_use_lbfgs(project, each) for each in automatic),
         "TRUNCATES": any(truncates(project, each) for each in automatic),
         "HIDDENS_FOLLOW_EACH_CLOSURE": release.hiddens_follow_each_closure,
         "IN_CLOSURE": release.steps_inside_closure and all(each.runs_closure for each in overrides),

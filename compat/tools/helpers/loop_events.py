@@ -9,12 +9,13 @@ import lightning.pytorch as pl
 from lightning.pytorch.utilities.types import LRSchedulerConfig
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
+from .buffers import share_buffers
 from .schedulers import epoch_steps_schedulers
 
 MANUAL = SCHEDULERS = FREQUENCIES = ACCUMULATION_SCHEDULE = FOLLOWS_VAL_LOSS = FOLLOWS_SANITY_CHECK = False
 SCHEDULERS_STEP_IN_BATCH = SAVES_STEPPED_SCHEDULERS = EPOCHS_MAY_SKIP_SCHEDULERS = False
 STEPS_MANUAL_SCHEDULERS = MANUAL_BATCH_ZEROES_FIRST = MANUAL_BATCH_ZEROES_ALL = PLATEAU_MAY_BE_DECLARED = False
-LISTED_NEED_VALIDATION = COUNTS_EACH_OPTIMIZER = False
+LISTED_NEED_VALIDATION = COUNTS_EACH_OPTIMIZER = MAY_USE_DDP = False
 
 
 class OptimizerLoopEvents(pl.Callback):
@@ -63,6 +64,12 @@ class OptimizerLoopEvents(pl.Callback):
 
     def on_validation_start(self, trainer: pl.Trainer, pl_module: Any) -> None:
         pl_module.zero_gradients(pl_module.parameters())  # even those that are half accumulated
+        if MAY_USE_DDP:
+            if MANUAL:
+                if not pl_module.steps_itself:
+                    share_buffers(pl_module)
+            else:
+                share_buffers(pl_module)
 
     if SCHEDULERS or FREQUENCIES:
 

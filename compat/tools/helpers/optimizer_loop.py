@@ -14,6 +14,7 @@ import torch
 from lightning.pytorch.utilities.memory import recursive_detach
 
 from .accumulation import OldAccumulation
+from .buffers import share_buffers
 from .loop_events import OptimizerLoopEvents
 
 AUTOMATIC = MANUAL = SEVERAL = FREQUENCIES = SCHEDULERS = TRUNCATES = ZEROING_HOOKS = CALLBACKS_HEAR_ZEROING = False
@@ -21,8 +22,8 @@ IN_CLOSURE = ZEROES_FIRST = ZEROES_IN_HOOK = ZEROES_IN_STEP = ZEROES_AFTER_SKIPP
 CLIPS_AT_STEP = CLIPS_EACH_BACKWARD = CLIPS_ALL = COUNTS_EACH_OPTIMIZER = HIDDENS_FOLLOW_EACH_CLOSURE = False
 TOGGLES = SETS_REQUIRES_GRAD = STAYS_TOGGLED_WHILE_ACCUMULATING = UNTOGGLES_IN_CLOSURE = CYCLE_RESTARTS = False
 SCHEDULERS_IGNORE_ACCUMULATION = SCHEDULERS_TAKE_TURNS = SCHEDULERS_GET_EPOCH = OLD_ACCUMULATION = False
-MANUAL_DIVIDES = MANUAL_CLIPS = MANUAL_CLIPS_EACH_BACKWARD = MANUAL_STEP_WAITS = False
-TWICE_FROZEN_STAY_FROZEN = AVERAGES_WEIGHTS = EPOCHS_START_AT_ONE = False
+MANUAL_DIVIDES = MANUAL_CLIPS = MANUAL_CLIPS_EACH_BACKWARD = MANUAL_STEP_WAITS = MAY_USE_DDP = False
+TWICE_FROZEN_STAY_FROZEN = AVERAGES_WEIGHTS = EPOCHS_START_AT_ONE = FIRST_EVALUATION_COUNTS = False
 
 
 class OptimizerLoop(pl.LightningModule):
@@ -125,6 +126,8 @@ class OptimizerLoop(pl.LightningModule):
             @torch.enable_grad()
             def closure() -> Any:
                 nonlocal output
+                if MAY_USE_DDP:
+                    share_buffers(self)
                 if TRUNCATES:
                     hiddens = [self.last_hiddens] if self.truncation_steps else []
                     result = self.loss_for_optimizer(batch, batch_idx, *index, *hiddens)
@@ -177,7 +180,12 @@ class OptimizerLoop(pl.LightningModule):
                 if output and self.ends_accumulation:
                     if not self._scales_loss:
                         self._clip(optimizer)
-                    self.optimizer_step(self.current_epoch, batch_idx, wrapper, closure)
+                    if FIRST_EVALUATION_COUNTS:
+                        first = output
+                        self.optimizer_step(self.current_epoch, batch_idx, wrapper, lambda: self._unlogged(closure))
+                        output = first
+                    else:
+                        self.optimizer_step(self.current_epoch, batch_idx, wrapper, closure)
                     if not ZEROES_IN_HOOK:
                         self.zero_optimizer(optimizer)
             if COUNTS_EACH_OPTIMIZER:
@@ -194,6 +202,16 @@ class OptimizerLoop(pl.LightningModule):
                     optimizer.step(closure=optimizer_closure if isinstance(optimizer, torch.optim.LBFGS) else None)
                 if ZEROES_IN_HOOK:
                     self.zero_optimizer(optimizer)
+
+        if FIRST_EVALUATION_COUNTS:
+
+            def _unlogged(self, closure: Any) -> Any:
+                """LBFGS evaluates the loss again and again. Only what the first evaluation logged counted."""
+                vars(self)["log"] = lambda *arguments, **options: None
+                try:
+                    return closure()
+                finally:
+                    del vars(self)["log"]
 
         def _count_step(self) -> None:
             if self.ends_accumulation:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from compat.tools.analysis import Class, Project
 from compat.tools.analysis.facts.optimizers import returns_listed_dicts, scheduler_intervals
 from compat.tools.analysis.facts.trainers import trainer_attributes, trainer_calls, trainers_in, trainers_of
-from compat.tools.analysis.syntax import arguments_of, is_nothing, is_set, last_name, parameter_names, text_of
+from compat.tools.analysis.syntax import UNKNOWN, arguments_of, is_nothing, is_set, last_name, parameter_names, text_of
 
 ACCUMULATION, CLIPPING, TRUNCATION = "accumulate_grad_batches", "gradient_clip_val", "truncated_bptt_steps"
 STEP_LIMITS = ("max_steps", "min_steps")
@@ -19,6 +19,14 @@ def may_train_with(project: Project, cls: Class, *settings: str) -> bool:
         return True
     is_assigned = any(map(is_set, trainer_attributes(project, *settings)))
     return is_assigned or any(each.may_set(name) for each in trainers_of(project, cls) for name in settings)
+
+
+def may_use_ddp(project: Project, cls: Class) -> bool:
+    """Also where no Trainer is in sight, since the module is then trained by other code."""
+    trainers = trainers_of(project, cls)
+    return not trainers or any(
+        each.device_count is UNKNOWN or each.device_count > 1 or each.may_set("num_nodes") for each in trainers
+    )
 
 
 def goes_by_steps(project: Project, cls: Class) -> bool:
