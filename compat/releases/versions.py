@@ -24,21 +24,26 @@ PUBLISHED = (
 
 
 class UnknownRelease(ValueError):
-    """A version that is not served."""
+    """A version that is not supported."""
 
 
 def find_release(text: str) -> Release:
     """The release that `text` names: "0.8" and "v0.8.0" give 0.8.0. A candidate or a post-release keeps its name."""
-    served = f"the published releases from {PUBLISHED[0]} to {PUBLISHED[-1]} are served, such as 0.9.0 or 1.5.10"
+    supported = (
+        f"lightning-compat supports the published releases from {PUBLISHED[0]} to {PUBLISHED[-1]}, such as 0.9.0 or "
+        "1.5.10"
+    )
     try:
         wanted = Version(str(text))
     except InvalidVersion:
-        raise UnknownRelease(f"{text!r} is not a version of PyTorch Lightning; {served}") from None
+        raise UnknownRelease(f"{text!r} is not a version of PyTorch Lightning; {supported}") from None
     if wanted.major == 2:
-        raise UnknownRelease(f"PyTorch Lightning {text} is not served: code for Lightning 2 runs with plain `python`")
+        raise UnknownRelease(
+            f"PyTorch Lightning {text} is not supported: code for Lightning 2 runs with plain `python`"
+        )
     final = _published().get(Version(wanted.base_version))
     if final is None:
-        raise UnknownRelease(f"PyTorch Lightning {text} is not served; {served}")
+        raise UnknownRelease(f"PyTorch Lightning {text} is not supported; {supported}")
     return _resolved(final if Version(final) == wanted else str(wanted))
 
 

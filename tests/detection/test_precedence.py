@@ -38,8 +38,8 @@ def test_the_order_of_sources(detect, monkeypatch):
     ("name", "text", "message"),
     [
         ("requirements.txt", pin("2.1.0"), r"requirements.txt, line 1: .* 2\.1\.0 is not .*`python`.*--release"),
-        ("requirements.txt", "pytorch-lightning>=0.3.6", r"line 1: .* 0\.3\.6 is not served"),
-        ("requirements.txt", pin("2.*"), "line 1: .* 2 is not served"),
+        ("requirements.txt", "pytorch-lightning>=0.3.6", r"line 1: .* 0\.3\.6 is not supported"),
+        ("requirements.txt", pin("2.*"), "line 1: .* 2 is not supported"),
         ("requirements.txt", "pytorch-lightning<0.4", r"line 1: .*<0\.4.*--release"),
         ("requirements.txt", "pytorch-lightning>2", r"line 1: .*>2.*`python`.*--release"),
         ("README.md", "PyTorch Lightning 2.4.0", "README.md, line 1: .*--release"),

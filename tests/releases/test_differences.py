@@ -41,7 +41,7 @@ def test_no_difference_is_listed_without_saying_what_it_is():
             assert isinstance(each.first, bool) or each.details("a", "b"), (each.name, other)
 
 
-@pytest.mark.parametrize(("words", "said"), [(["1.4.9"], "second release"), (["1.4.9", "2.1"], "not served")])
+@pytest.mark.parametrize(("words", "said"), [(["1.4.9"], "second release"), (["1.4.9", "2.1"], "not supported")])
 def test_wrong_usage_says_the_way_out(words, said, capsys):
     assert main(["explain", *words]) == 2
     assert said in capsys.readouterr().err

@@ -245,7 +245,7 @@ def test_a_unittest_case_takes_one_release(project):
     [
         ("", "name each release in quotes"),
         ("(0.10)", "name each release in quotes"),
-        ('("3.1")', "3.1 is not served"),
+        ('("3.1")', "3.1 is not supported"),
         ('("0.9.0", stict=True)', "no option 'stict'"),
     ],
 )

@@ -40,7 +40,7 @@ def _names_read(source: Source) -> set[str]:
 def _can_go(project: Project, statement: ast.Import | ast.ImportFrom, alias: ast.alias, idle: set[str]) -> bool:
     name, source = alias.asname or alias.name, project.source_of(statement)
     package = (getattr(statement, "module", None) or alias.name).partition(".")[0]
-    if name not in idle or package not in _WITHOUT_EFFECTS or getattr(statement, "level", 0):
+    if name not in idle or package not in _WITHOUT_EFFECTS or bool(getattr(statement, "level", False)):
         return False
     # A string may be an annotation, an entry of `__all__` or code for `eval`, and another file may import the name.
     texts = (node.value for node in project.nodes(ast.Constant, source) if isinstance(node.value, str))
