@@ -179,3 +179,20 @@ def test_callbacks_of_1_0_prefer_a_returned_value_to_the_steps_mean():
         return {"val_loss": torch.stack(outputs).max()}
     """
     trains_alike("1.0.8", module(TRAINS, hooks, WATCHES.format("val_loss")), fit())
+
+
+@pytest.mark.parametrize("release", ["0.7.6", "0.8.5", "1.0.8", "1.5.10"])
+def test_of_the_evaluations_of_lbfgs_the_same_one_is_logged(release):
+    logs = (
+        'self.log("train_loss", loss); return loss' if release >= "1" else 'return {"loss": loss, "log": {"a": loss}}'
+    )
+    methods = f"""
+    def training_step(self, batch, batch_idx):
+        loss = self.loss(batch)
+        {logs}
+
+    def configure_optimizers(self):
+        return torch.optim.LBFGS(self.parameters(), lr=0.1, max_iter=3)
+    """
+    every_step = "log_every_n_steps=1" if release >= "1" else "row_log_interval=1"
+    trains_alike(release, module(methods), fit(options=every_step), notes=False)
