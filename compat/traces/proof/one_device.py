@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from ...drift.patching import Changes
 from ..observer.intercept import intercept
 from ..observer.recorder import TRAINER_MODULES
+from ..observer.trainers import AnyTrainer
 
 _PRECISIONS = {"64": "64-true", "32": "32-true", "16": "16-mixed", "bf16": "bf16-mixed"}
 _OUR_HARDWARE = "compat.legacy.trainer.parts.hardware"
@@ -97,7 +98,7 @@ def confine_our_trainer(changes: Changes, asked: list[Asked], accelerator: str |
 def confine_stock_trainer(changes: Changes, asked: list[Asked], accelerator: str | None, precision: str | None) -> None:
     """A request that Lightning 2 would refuse on any machine is passed on as it is, to be refused."""
 
-    def construct(original: Any, trainer: Any, /, *args: Any, **given: Any) -> None:
+    def construct(original: Any, trainer: AnyTrainer, /, *args: Any, **given: Any) -> None:
         on_gpus = _asks_for_gpus(given)
         devices = _devices_in(given.get("devices", "auto"), on_gpus)
         if devices and not args and _is_known(given.get("accelerator", "auto")):
@@ -116,7 +117,7 @@ def confine_stock_trainer(changes: Changes, asked: list[Asked], accelerator: str
             if precision or (accelerator == "cpu" and asked[-1].needs_gpus_halves):
                 given["precision"] = _PRECISIONS[precision or "32"]
         original(trainer, *args, **given)
-        for callback in trainer.callbacks if on_gpus and accelerator == "cpu" else ():
+        for callback in vars(trainer)["callbacks"] if on_gpus and accelerator == "cpu" else ():
             if type(callback).__name__ == "DeviceStatsMonitor":  # which needs psutil for the CPU
                 callback._cpu_stats = False
 

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 from ...drift.patching import Changes
 from ..observer.intercept import intercept, intercept_hook
 from ..observer.recorder import TRAINER_MODULES
+from ..observer.trainers import AnyTrainer
 from .orders import Orders
 
 CHECKPOINT = "first.ckpt"
@@ -37,7 +38,7 @@ class Resumer:
 
         changes.when_imported(TRAINER_MODULES, imported)
 
-    def _fit(self, fit: Any, trainer: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def _fit(self, fit: Any, trainer: AnyTrainer, /, *args: Any, **kwargs: Any) -> Any:
         if self._answers.get("has_resumed"):  # the script caught its end
             self._end()
         if self._is_fitting:
@@ -49,7 +50,7 @@ class Resumer:
         try:
             return fit(trainer, *args, **kwargs)
         except SystemExit:  # `--steps` has ended it
-            if self._wants_checkpoint and trainer.checkpoint_callback is not None:
+            if self._wants_checkpoint and getattr(trainer, "checkpoint_callback", None) is not None:
                 with suppress(Exception):  # the run is then proved without a resume, and the report says so
                     trainer.save_checkpoint(os.path.join(self._orders.tree, CHECKPOINT))
             raise
@@ -60,7 +61,7 @@ class Resumer:
     def _wants_checkpoint(self) -> bool:
         return self._is_fitting and self._resumed_fit is None and "saved_in_fit" not in self._answers
 
-    def _save(self, save: Any, trainer: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def _save(self, save: Any, trainer: AnyTrainer, /, *args: Any, **kwargs: Any) -> Any:
         answer = save(trainer, *args, **kwargs)
         given = inspect.signature(save).bind(trainer, *args, **kwargs).arguments
         path = str(given["filepath"])

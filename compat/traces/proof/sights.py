@@ -15,9 +15,12 @@ from contextlib import suppress
 from functools import cache
 from itertools import islice
 from types import CodeType, FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .values import Json, described, kind_of, with_range
+
+if TYPE_CHECKING:
+    from compat.legacy.trainer.trainer import Trainer
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 _LIBRARIES = re.compile(r"[/\\](torchmetrics|lightning[/\\]pytorch)[/\\]")
@@ -152,7 +155,7 @@ class Sights:
         earlier = kinds.get(key) or [None] * len(inputs)
         kinds[key] = [with_range(*each) for each in zip(inputs, values, earlier, strict=False)]
 
-    def _note_fit(self, trainer: Any, method: str, call: int) -> None:
+    def _note_fit(self, trainer: Trainer, method: str, call: int) -> None:
         loggers = getattr(trainer.logger, "_logger_iterable", [trainer.logger])
         lists = {
             "callbacks": trainer.callbacks,
