@@ -36,8 +36,8 @@ FLAGS = {
     "run": RUN,
     "check": "--release --select --format --baseline --write-baseline",
     "explain": "",
-    "migrate": f"""--select --write --force-switch --idiomatic --prove --steps --rtol --skip-metric --accept-drift --python
-        --hosted-loggers {LAUNCH}""",
+    "migrate": f"""--select --write --force-switch --idiomatic --prove --steps --rtol --skip-metric
+        --accept-drift --python --hosted-loggers {LAUNCH}""",
     "record": f"-o --output --native --python --steps --keep-files {RUN}",
     "verify": "--rtol --skip-metric --plot",
     "upgrade-checkpoint": """--trust-checkpoints --force --release --global-step --step-schedulers --monitor
