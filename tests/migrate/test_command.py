@@ -210,3 +210,13 @@ def test_a_guessed_release_is_remembered_until_the_switch(capsys):
     assert "# compat: written for Lightning 0." in path.read_text()
     assert main(["migrate", "--write"]) == 0
     assert path.read_text() == at_once
+
+
+def test_a_package_that_is_imported_through_a_link_is_migrated_once():
+    for folder in "shared", "task":
+        Path(folder).mkdir()
+    model = saved(OLD, "shared/__init__.py")
+    Path("task/shared").symlink_to("../shared")
+    saved("import pytorch_lightning as pl\nfrom shared import Model\n", "task/train.py")
+    assert migrate("--write") == 0
+    assert "import lightning.pytorch as pl" in model.read_text(encoding="utf-8")

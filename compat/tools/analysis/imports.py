@@ -49,8 +49,8 @@ class Modules:
     def source_of(self, module: Path) -> Source | None:
         for path in _files(module):
             if path not in self._sources:
-                try:
-                    self._sources[path] = read_source(path)
+                try:  # a symbolic link may lead to a file that is known under another path
+                    self._sources[path] = self._sources.get(Path(os.path.realpath(path))) or read_source(path)
                 except Unreadable:
                     self._sources[path] = None
             if self._sources[path] is not None:
