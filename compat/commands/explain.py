@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "code",
         nargs="?",
         metavar="CODE | RELEASE",
-        help="a finding, such as LC101 or log-dict, or a release (default: the steps, and a list of the codes)",
+        help="a rule, such as LC101 or log-dict, or a release; without one, list the migration steps and all rules",
     )
     parser.add_argument("other", nargs="?", metavar="RELEASE", help="a second release, to compare with the first")
 
@@ -35,7 +35,9 @@ def main(options: argparse.Namespace) -> int:
     elif options.other is not None:
         print_result("\n".join(_comparison(find_release(options.code), find_release(options.other))))
     elif options.code.lstrip("v")[:1].isdigit():
-        raise UsageError(f"name a second release to compare with, as in `explain {options.code} 1.9.5`")
+        raise UsageError(
+            f"name a second release to compare with, as in `lightning-compat explain {options.code} 1.9.5`"
+        )
     else:
         print_result(guide.section(_rule(options.code).code).rstrip())
     return 0
@@ -47,31 +49,28 @@ def _rule(word: str) -> Rule:
         return rule
     close = difflib.get_close_matches(word.lower(), rules, n=1)
     hint = f" Did you mean {rules[close[0]].code} ({rules[close[0]].name})?" if close else ""
-    raise UsageError(f"{word!r} is no rule's code or name.{hint} `lightning-compat explain` lists them.")
+    raise UsageError(f"{word!r} is not the code or the name of a rule.{hint} `lightning-compat explain` lists them.")
 
 
 def _comparison(first: Release, second: Release) -> Iterator[str]:
     found = differences(first, second)
     both = f"Lightning {first.version} and {second.version}"
     if not found:
-        yield f"{both} behave alike in all that this package reproduces."
+        yield f"{both} behave alike in everything that lightning-compat reproduces."
         return
     yield f"{both} differ in {len(found)} way{'s' * (len(found) > 1)}."
-    for is_harmless, heading in (False, "These can change"), (True, "These change neither"):
-        if some := [each for each in found if each.timeline.harmless == is_harmless]:
+    for is_harmless, heading in (False, "Differences that can change"), (True, "Differences that change neither"):
+        if some := [each for each in found if each.is_harmless == is_harmless]:
             title = f"{heading} the weights {'nor' if is_harmless else 'or'} the best checkpoint"
             yield f"\n{title}\n{'=' * len(title)}"
             for topic, within in groupby(some, key=lambda each: each.topic):
                 yield f"\n{topic}"
-                yield from (line for each in within for line in _entry(each, first.version, second.version))
+                yield from (line for each in within for line in _entry(each))
 
 
-def _entry(difference: Difference, first: str, second: str) -> Iterator[str]:
-    if {type(difference.first), type(difference.second)} == {bool}:
-        yield _wrapped(f"- Only in {first if difference.first else second}: {difference.sentences}", 2)
-    else:
-        yield _wrapped(f"- {difference.sentences}", 2)
-        yield from (_wrapped(line, 6) for line in difference.details(first, second))
+def _entry(difference: Difference) -> Iterator[str]:
+    yield _wrapped(f"- {difference.sentence}", 2)
+    yield from (_wrapped(line, 4) for line in difference.details)
 
 
 def _wrapped(text: str, indent: int) -> str:

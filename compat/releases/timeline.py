@@ -2,10 +2,19 @@
 
     @behaviours
     class Optimization:
+        '''Optimizer steps and gradient accumulation.'''
+
         #: The batches that are left over from accumulation get a step of their own.
         steps_on_leftover_batches: bool = since("0.9.0", case="optim_accumulate_leftover")
+        #: An integer `accumulate_grad_batches` takes effect:
+        #: - 0: from the first epoch.
+        #: - 1: only from the second epoch.
+        accumulation_delay: int = changes(0, {"0.8.2": 1, "0.8.5": 0}, case="optim_accumulate", headline=True)
 
-A version is the first that behaved in the new way, and takes in its own release candidates.
+A version is the first that behaved in the new way, and includes its own release candidates.
+
+`lightning-compat explain` prints the class's docstring as a title, and the `#:` comments below it, so each comment must
+stand alone. A comment may list the values, each with the rest of a sentence that says what such a release does.
 """
 
 from __future__ import annotations
@@ -23,14 +32,19 @@ from typing_extensions import Unpack, dataclass_transform
 
 _T = TypeVar("_T")
 _Position = tuple[tuple[int, ...], float]
-_START = "0.4.0"  # the first version that is served
+Headline = bool | tuple[str, ...] | Mapping[str, str]
+_START = "0.4.0"  # the oldest supported version
 
 
 class Notes(TypedDict, total=False):
-    #: The test that fails if the behaviour is turned over.
+    #: The test that fails if the behaviour is given a wrong value.
     case: str
-    #: Rounding aside, it changes neither the weights nor the best checkpoint, so a guessed release need not weigh it.
+    #: Rounding aside, the behaviour changes neither the weights nor the best checkpoint. A run whose release was
+    #: guessed does not warn of it.
     harmless: bool
+    #: The changes that the table in docs/releases.md lists: all of them, or those of some versions. A mapping gives
+    #: each version a sentence of its own, for a value such as a table, whose comment cannot say what changed.
+    headline: Headline
 
 
 @dataclass(frozen=True)
@@ -41,6 +55,7 @@ class Timeline(Generic[_T]):
     values: tuple[_T, ...]
     case: str = ""
     harmless: bool = False
+    headline: Headline = False
 
     def at(self, version: str) -> _T:
         return self.values[bisect_right(self.versions, position(version), key=opening)]

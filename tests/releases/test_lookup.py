@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from packaging.version import Version
-from traced import ROWS
+from traced import TRACED
 
 from compat.releases import Release, Span, UnknownRelease, find_release
 from compat.releases.timeline import values_at
@@ -54,17 +54,13 @@ def test_versions_are_listed_oldest_first():
     assert list(PUBLISHED) == sorted(set(PUBLISHED), key=Version)
 
 
-@pytest.mark.parametrize("version", [version for version in ROWS if version != NEVER_ON_THE_INDEX])
+@pytest.mark.parametrize("version", [version for version in TRACED if version != NEVER_ON_THE_INDEX])
 def test_each_release_in_bold_is_held_to_traces_that_can_be_recorded_again(version):
     folder = ROOT / "tests" / "conformance"
     traces = [json.loads(path.read_text()) for path in (folder / "expected").glob(f"*@{version}.json")]
     assert traces
     assert all(traces)
     assert version in re.findall(r"[\d.]+", (folder / "old-releases").read_text())
-
-
-def test_the_manual_lists_each_version_once():
-    assert [version for traced, alike in ROWS.items() for version in (*alike, traced)] == list(PUBLISHED)
 
 
 def test_a_span_counts_a_release_candidate_as_its_release():

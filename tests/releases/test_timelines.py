@@ -1,6 +1,5 @@
 """Each behaviour is declared once, and in the same way."""
 
-import inspect
 import re
 from itertools import pairwise
 
@@ -8,15 +7,12 @@ import pytest
 from releases.citations import cited_by
 
 from compat.releases import Release, find_release
+from compat.releases.behaviour.stages import STAGE_DESCRIPTIONS, Stages
+from compat.releases.differences import sentences_of, title_of
 from compat.releases.timeline import opening, timelines
 
 TIMELINES = timelines(Release)
 each_topic = pytest.mark.parametrize("topic", Release.__bases__, ids=lambda topic: topic.__name__)
-
-
-def comments(topic):
-    found = re.findall(r"(?m)((?:^    #:.*\n)*)^    (\w+):", inspect.getsource(topic))
-    return {name: " ".join(lines.replace("#:", "").split()) for lines, name in found}
 
 
 def looks_like_sentences(text):
@@ -39,8 +35,27 @@ def test_each_change_is_in_order_and_changes_the_value_in_a_served_version(topic
 
 @each_topic
 def test_each_behaviour_has_a_comment_of_whole_sentences(topic):
-    written = comments(topic)
-    assert not {name: written[name] for name in timelines(topic) if not looks_like_sentences(written[name])}
+    for name in timelines(topic):
+        general, by_value = sentences_of(topic)[name]
+        assert all(map(looks_like_sentences, by_value.values() or [general])), name
+
+
+@each_topic
+def test_a_comment_that_lists_values_lists_them_all(topic):
+    for name, timeline in timelines(topic).items():
+        if listed := sentences_of(topic)[name].by_value:
+            assert set(timeline.values) <= listed.keys(), name
+
+
+@each_topic
+def test_each_topic_has_a_title(topic):
+    assert f"{title_of(topic)}." == topic.__doc__
+
+
+def test_each_stage_is_a_hook_or_has_a_description():
+    stages = {stage for timeline in timelines(Stages).values() for order in timeline.values for stage in order}
+    hooks = {"prepare_data", "setup", "configure_sharded_model", "teardown"}
+    assert {stage for stage in stages - hooks if not stage.startswith("on_")} == STAGE_DESCRIPTIONS.keys()
 
 
 @pytest.mark.parametrize("text", ["", "before, each was text.", "`log` and `progress_bar`", "Of loggers."])

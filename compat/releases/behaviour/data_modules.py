@@ -9,11 +9,16 @@ from compat.releases.timeline import before, behaviours, changes, since, words
 
 @behaviours
 class DataModules:
-    #: A data module's hook that has run is skipped by the Trainer, by the script's own calls too, or never.
+    """Data modules."""
+
+    #: A data module's hook, such as `setup`, that has already run:
+    #: - "by_trainer": is skipped by the Trainer, but runs again if the script calls it.
+    #: - "always": is skipped, even if the script itself calls it.
+    #: - "never": runs again each time that it is called.
     datamodule_hooks_run_once: Literal["by_trainer", "always", "never"] = changes(
         "by_trainer", {"1.3.0": "always", "1.6.0": "never"}, case="v1_data_module"
     )
-    #: Even the script's own call of `prepare_data` does nothing but on the first rank of each machine.
+    #: A data module's `prepare_data` runs only on the first rank of each machine, even if the script itself calls it.
     datamodule_prepares_on_first_rank: bool = before("1.3.0", case="v1_data_module_other_rank")
     #: The Trainer calls a data module's `teardown`.
     datamodule_is_torn_down: bool = since("1.3.0", case="v1_data_module")

@@ -70,36 +70,42 @@ _FLAG_TYPES: dict[str, dict[str, tuple[type, ...] | Removed]] = {
 
 @behaviours
 class Flags:
-    #: A flag converts its text by the argument's annotation. Otherwise each argument has a flag that gives text.
+    """Flags from `add_argparse_args`."""
+
+    #: - True: A flag from `add_argparse_args` converts its value to the type with which the Trainer's argument is
+    #:   annotated.
+    #: - False: `add_argparse_args` adds a flag for every argument of the Trainer, and each flag gives a string.
     flags_are_typed: bool = since("0.7.2", case="hparams_argparse")
-    #: These are the plain types in the annotation of each argument of the Trainer. One that is not here has no flag.
+    #: `add_argparse_args` makes a flag for each of these arguments that the Trainer has, from these types in its
+    #: annotation.
     flag_types: Mapping[str, tuple[type, ...]] = layered(_FLAG_TYPES, case="trainer_flags_are_those", harmless=True)
-    #: `--benchmark false` gives False, and not `bool("false")`.
+    #: `--benchmark false` gives False, where `bool("false")` would give True.
     flags_read_truth_words: bool = since("0.7.4", case="hparams_argparse")
     #: A flag such as `--benchmark` needs no value.
     bool_flags_need_no_value: bool = since("0.7.6", case="switch_is_true_and_unset", harmless=True)
-    #: A flag without a value gives True at once, and not None until `parse_argparser` has seen it.
+    #: A flag such as `--auto_lr_find` without a value gives True at once, instead of None until `parse_argparser` has
+    #: converted it.
     flag_without_value_is_true: bool = since("0.9.1", case="v1_argparse")
-    #: `--limit_val_batches 1` means one batch, and not the share 1.0.
+    #: `--limit_val_batches 1` means one batch instead of the fraction 1.0.
     flags_keep_counts_whole: bool = since("0.9.0", case="trainer_flags_are_those")
-    #: A flag that takes a count or a truth value reads words too, as in `--fast_dev_run true`.
+    #: A flag that takes an integer or a bool also accepts words, as in `--fast_dev_run true`.
     count_flags_read_truth_words: bool = since("1.3.0", case="flags_of_1_5_take_words", harmless=True)
-    #: These flags give a count, or text if the value has a comma.
+    #: These flags give an integer, or a string if the value has a comma.
     device_flags: tuple[str, ...] = changes(
         (), {"0.7.4": ("gpus",), "0.8.2": ("gpus", "tpu_cores")}, case="trainer_flags_are_those"
     )
-    #: The default of a flag for devices is a function, which the Trainer reads as none.
+    #: The default of `--gpus` and `--tpu_cores` is a function object, which the Trainer treats as None.
     device_flags_default_to_function: bool = before("1.2.0", case="v1_argparse", harmless=True)
     #: The flag of an argument that has no default is required.
     flags_without_default_are_required: bool = since("1.7.0", case="v1_data_module_arguments", harmless=True)
-    #: `add_argparse_args` adds a group to the parser that it is given, and does not return a new parser.
+    #: `add_argparse_args` adds a group to the parser that it is given, instead of returning a new parser.
     flags_form_a_group: bool = since("1.3.0", case="flags_join_the_given_parser", harmless=True)
 
-    #: `from_argparse_args` gives a subclass that takes `**kwargs` the whole namespace.
+    #: `from_argparse_args` passes the whole namespace to a subclass of the Trainer that takes `**kwargs`.
     from_argparse_passes_everything: bool = before("0.8.0", case="has_the_flags_of_its_own")
     #: `from_argparse_args` writes its keywords into the namespace, which is often the module's `hparams`.
     from_argparse_writes_keywords: bool = between("0.7.4", "0.8.0", case="wrote_them_into_the_namespace")
-    #: `add_default_args` has these names in place of the ones that its flags had in 0.4.
+    #: `add_default_args` uses a newer name for each of these flags of 0.4.
     default_flag_names: Mapping[str, str] = layered(
         {
             "0.5.0": {"add_log_row_interval": "row_log_interval", "gradient_clip": "gradient_clip_val"},

@@ -58,7 +58,9 @@ def _hooks(text: str) -> dict[str, tuple[str, ...] | Removed | None]:
 
 @behaviours
 class Hooks:
-    #: The Trainer calls these methods of a module. Arguments are listed where releases differ in them.
+    """Hooks and their arguments."""
+
+    #: The Trainer calls these methods of a module.
     module_hooks: HookTable = layered(
         {
             "0.4.0": _hooks("""
@@ -107,8 +109,12 @@ class Hooks:
             "1.8.0": _hooks(_WITHOUT_GENERAL),
         },
         case="callback_hook_order",
+        headline={
+            "0.4.5": "A module can override `optimizer_step`.",
+            "1.8.0": "`on_epoch_start`, `on_epoch_end` and `on_pretrain_routine_*` are not called.",
+        },
     )
-    #: The Trainer calls these methods of a callback. Arguments are listed where releases differ in them.
+    #: The Trainer calls these methods of a callback.
     callback_hooks: HookTable = layered(
         {
             "0.7.0": _hooks(f"""
@@ -141,29 +147,38 @@ class Hooks:
         },
         case="callback_hook_order",
     )
-    #: The module's `on_sanity_check_start` is called ahead of the callbacks'.
+    #: The module's `on_sanity_check_start` is called before the callbacks'.
     sanity_check_tells_module_first: bool = before("1.1.0", case="callback_hook_order")
-    #: `on_train_batch_end` is called ahead of `on_batch_end`.
+    #: `on_train_batch_end` is called before `on_batch_end`.
     train_batch_end_comes_first: bool = since("1.2.0", case="v1_hook_order")
 
     # The outputs that hooks get
 
-    #: If a `*_step_end` returns None, the step's own output counts.
+    #: If a `*_step_end` returns None, the step's own output is used.
     step_end_may_return_none: bool = since("1.4.0", case="v1_step_end_none")
-    #: The outputs of training follow `epoch_end_items` ("as_styled"), or are dicts: "listed" by optimizer, or with
-    #: their loss divided for accumulation in nested lists, whose outermost axis the value names.
+    #: The `outputs` that training's hooks get are:
+    #: - "as_styled": in the older layout of releases up to 1.2.
+    #: - "listed": dicts in a list for each optimizer, with the `loss` not divided for gradient accumulation.
+    #: - "optimizer_first": dicts indexed `[optimizer][batch]`, with the `loss` divided by `accumulate_grad_batches`.
+    #: - "batch_first_unless_split": dicts indexed `[batch][optimizer]`, or `[optimizer][batch]` with
+    #:   `truncated_bptt_steps`, with the `loss` divided by `accumulate_grad_batches`.
+    #: - "batch_first": dicts indexed `[batch][optimizer]` even with `truncated_bptt_steps`, with the `loss` divided by
+    #:   `accumulate_grad_batches`.
     training_outputs: TrainingOutputs = changes(
         "as_styled",
         {"1.3.0": "listed", "1.5.0": "optimizer_first", "1.6.0": "batch_first_unless_split", "1.8.0": "batch_first"},
         case="dict_epoch_end_items",
+        headline=("1.5.0", "1.6.0"),
     )
-    #: `on_train_batch_end` and `on_train_epoch_end` get every output, and not only those with a value to reduce.
+    #: `on_train_batch_end` and `on_train_epoch_end` get every step's output, instead of only those with a value to
+    #: reduce over the epoch.
     hooks_get_every_output: bool = since("1.1.0", case="callback_batch_end_sees")
-    #: Each output has the key `loss`, which is None for a manual step that returned no loss.
+    #: Each output of training has the key `loss`, which is None if a step of manual optimization returned no loss.
     outputs_always_hold_loss: bool = between("1.3.0", "1.4.0", case="v1_manual_optimization")
     #: Under manual optimization, the outputs of an epoch still have a list for each optimizer.
     manual_outputs_keep_slots: bool = between("1.0.0", "1.3.0", case="manual_outputs_keep_slots")
-    #: `training_epoch_end` gets an empty dict for a batch that was None, or for which a hook returned -1.
+    #: `training_epoch_end` gets an empty dict for a batch that was None, or that a hook skipped by returning -1.
     untrained_batch_leaves_item: bool = between("0.7.2", "0.8.2", case="abandoned_batch_leaves_item")
-    #: `training_epoch_end` gets the last batch's output in the place of each batch's.
-    outputs_repeat_the_last: bool = between("1.4.0", "1.4.1", case="v1_manual_optimization")
+    #: - True: Every item in the `outputs` of `training_epoch_end` is the last batch's output.
+    #: - False: `training_epoch_end` gets each batch's own output.
+    outputs_repeat_the_last: bool = between("1.4.0", "1.4.1", case="v1_manual_optimization", headline=True)

@@ -22,7 +22,10 @@ PARSER_DEFAULTS: Mapping[str, Any] = {
 
 @behaviours
 class CommandLine:
-    #: `LightningCLI` has subcommands, and its hooks are given the parser. Before, it always fits.
+    """`LightningCLI`, which came with 1.3."""
+
+    #: - True: `LightningCLI` has subcommands, and its hooks are given the parser.
+    #: - False: `LightningCLI` has no subcommands, and always fits.
     cli_has_subcommands: bool = since("1.5.0", case="v1_cli_fit")
     #: `LightningCLI` takes these parameters, in this order.
     cli_parameters: tuple[str, ...] = changes(
@@ -36,39 +39,49 @@ class CommandLine:
         case="v1_cli_arguments",
         harmless=True,
     )
-    #: `parse_arguments` is given `args` too.
+    #: `LightningCLI.parse_arguments` is given `args` as well as the parser.
     cli_passes_args: bool = since("1.8.0", case="v1_cli_fit", harmless=True)
-    #: Where `parser_kwargs` has an entry for a subcommand, its other entries still go to the main parser.
+    #: If the `parser_kwargs` of `LightningCLI` has an entry for a subcommand, its other entries still go to the main
+    #: parser.
     cli_mixes_parser_kwargs: bool = since("1.9.0", case="v1_cli_arguments", harmless=True)
-    #: `LightningArgumentParser` has these defaults. With `parse_as_dict`, a config is a dict and no namespace.
+    #: `LightningArgumentParser` sets these defaults. With `parse_as_dict`, the config is a dict instead of a namespace.
     cli_parser_defaults: Mapping[str, Any] = changes(
         dict[str, Any](parse_as_dict=True), {"1.6.0": {}, "1.9.0": PARSER_DEFAULTS}, case="v1_cli_fit", harmless=True
     )
-    #: These flags take a config file.
+    #: `LightningCLI` takes a config file through these flags.
     cli_config_flags: tuple[str, ...] = changes(
         ("--config",), {"1.6.0": ("-c", "--config")}, case="v1_cli_arguments", harmless=True
     )
-    #: `LightningArgumentParser` adds those flags itself. Later, `LightningCLI.init_parser` does.
+    #: The `--config` flag is added by:
+    #: - True: `LightningArgumentParser` itself.
+    #: - False: `LightningCLI.init_parser`.
     cli_parser_adds_config_flags: bool = before("1.8.0", case="v1_cli_arguments", harmless=True)
-    #: Short names of classes are looked up in the registries. Later, any imported subclass answers to its name.
+    #: `LightningCLI` looks up a short class name in its registries, such as `MODEL_REGISTRY`, instead of among all
+    #: imported subclasses.
     cli_reads_registries: bool = between("1.5.0", "1.7.0", case="v1_cli_short_names")
 
-    #: The parser builds the module and then the data module. Before, `LightningCLI` does, in the other order.
+    #: - True: The parser of `LightningCLI` builds the module and then the data module.
+    #: - False: `LightningCLI` itself builds the data module and then the module.
     cli_parser_builds_classes: bool = since("1.4.0", case="v1_cli_fit")
     #: `LightningCLI` calls `seed_everything` with `workers=True`.
     cli_seeds_workers: bool = since("1.4.0", case="v1_cli_fit")
-    #: The seed may be a truth value, and by default one is picked.
+    #: The `seed_everything` setting of `LightningCLI` may be True or False, and by default a seed is picked.
     cli_picks_seed: bool = since("1.7.0", case="v1_cli_arguments")
-    #: `seed_everything_default=None` has a seed picked too, and does not mean False.
+    #: `LightningCLI(seed_everything_default=None)` picks a seed instead of meaning False.
     cli_picks_seed_for_none: bool = since("1.9.0", case="v1_cli_arguments")
-    #: An optimizer and a scheduler from the config are built once, before the Trainer, and not anew for each fit.
+    #: `LightningCLI` builds the config's optimizer and scheduler once, before the Trainer, instead of anew for each
+    #: fit.
     cli_builds_optimizer_once: bool = since("1.6.0", case="v1_cli_optimizers")
 
-    #: The config is saved in this hook.
+    #: `LightningCLI` saves its config in this hook.
     cli_saves_config_in: Literal["on_train_start", "setup"] = changes(
         "on_train_start", {"1.4.0": "setup"}, case="v1_cli_fit", harmless=True
     )
-    #: The saving callback is given these after the parser and the config. With None, it is `save_config_kwargs`.
+    #: `LightningCLI` gives its `save_config_callback` the parser and the config:
+    #: - (): and nothing more.
+    #: - ("config_filename", "overwrite"): and then `config_filename` and `overwrite`.
+    #: - ("config_filename", "overwrite", "multifile"): and then `config_filename`, `overwrite` and `multifile`.
+    #: - None: and then the entries of `save_config_kwargs`.
     cli_saving_arguments: tuple[str, ...] | None = changes(
         (),
         {"1.4.0": words("config_filename overwrite"), "1.5.0": words("config_filename overwrite multifile")}
@@ -76,9 +89,10 @@ class CommandLine:
         case="v1_cli_arguments",
         harmless=True,
     )
-    #: Under `fast_dev_run` no config is saved.
+    #: `LightningCLI` saves no config under `fast_dev_run`.
     cli_dev_run_saves_nothing: bool = since("1.4.0", case="v1_cli_arguments", harmless=True)
-    #: The saved config has the subcommand's settings alone, and not below its name.
+    #: The config that `LightningCLI` saves has the subcommand's settings at its top level, instead of below the
+    #: subcommand's name.
     cli_saves_subcommand_alone: bool = since("1.5.9", case="v1_cli_fit", harmless=True)
-    #: The saved config opens with a comment that names the release.
+    #: The config that `LightningCLI` saves opens with a comment that gives Lightning's version.
     cli_config_names_release: bool = since("1.7.0", case="v1_cli_fit", harmless=True)

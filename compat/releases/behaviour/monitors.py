@@ -72,47 +72,73 @@ _METHODS: dict[str, Mapping[str, Method | Removed]] = {
 
 @behaviours
 class Monitors:
-    #: `ModelCheckpoint` and `EarlyStopping` are the classes of 1.1 to 1.9, and not those of 0.4 to 1.0.
-    #: `LearningRateMonitor` logs in the `on_train_*` hooks, and `trainer.ckpt_path` is a loaded file, not a folder.
+    """The metrics that `ModelCheckpoint` and `EarlyStopping` monitor."""
+
+    #: `ModelCheckpoint` and `EarlyStopping` have the design of 1.1 to 1.9 instead of that of 0.4 to 1.0.
+    #: `LearningRateMonitor` logs in the `on_train_*` hooks, and `trainer.ckpt_path` is a loaded checkpoint instead of a
+    #: folder.
     has_v1_monitors: bool = since("1.1.0", case="callback_early_stopping")
-    #: The loop calls the two monitors' `on_epoch_end(epoch, logs)` ("keras"), calls their hooks by name with the
-    #: Trainer ("direct"), or has them among `trainer.callbacks` like any other ("listed").
+    #: `ModelCheckpoint` and `EarlyStopping` are:
+    #: - "keras": called as in Keras, through `on_epoch_end(epoch, logs)`.
+    #: - "direct": called directly by the loop, apart from the other callbacks, and their hooks are given the Trainer.
+    #: - "listed": in `trainer.callbacks`, and are called like any other callback.
     monitor_calls: Literal["keras", "direct", "listed"] = changes(
         "keras", {"0.7.0": "direct", "0.8.2": "listed"}, case="callback_early_stopping"
     )
-    #: Subclasses of the 1.x monitors can override these methods, which are listed under the names that 1.9 has.
+    #: From 1.1, subclasses of `ModelCheckpoint` and `EarlyStopping` can override these methods, which are listed under
+    #: their names in 1.9.
     monitor_methods: Mapping[str, Method] = layered(_METHODS, case="v1_monitor_subclasses")
-    #: With `mode="auto"`, a monitor maximises a name that holds `acc` or begins with `fmeasure`.
-    monitors_guess_mode: bool = before("1.3.0", case="v1_checkpoint_names")
-    #: An unknown `mode` is an error, and not the same as "auto".
+    #: - True: With `mode="auto"`, `ModelCheckpoint` and `EarlyStopping` maximise a metric whose name holds `acc` or
+    #:   begins with `fmeasure`.
+    #: - False: `ModelCheckpoint` and `EarlyStopping` minimise their metric unless they are given `mode="max"`.
+    monitors_guess_mode: bool = before("1.3.0", case="v1_checkpoint_names", headline=True)
+    #: `ModelCheckpoint` and `EarlyStopping` raise an error for an unknown `mode` instead of treating it as "auto".
     monitors_refuse_unknown_mode: bool = since("1.2.0", case="refused_with_their_cause", harmless=True)
-    #: A monitor that would check at the epoch's end checks after validation if only some epochs validate.
-    monitor_timing_heeds_validation_period: bool = since("1.4.6", case="v1_epoch_end_order")
+    #: If only some epochs validate, `ModelCheckpoint` and `EarlyStopping` act by default after validation instead of at
+    #: the end of each training epoch.
+    monitor_timing_heeds_validation_period: bool = since("1.4.6", case="v1_epoch_end_order", headline=True)
 
-    #: The monitors look their metric up in the progress bar's entries, and not in `callback_metrics`.
-    monitors_read_the_bar: bool = before("0.5.2", case="era_default_monitors")
-    #: A monitor's metric gives way to `checkpoint_on` or `early_stop_on` as soon as a step sets one.
+    #: `ModelCheckpoint` and `EarlyStopping` look for their metric:
+    #: - True: among the progress bar's entries.
+    #: - False: in `callback_metrics`, which holds the top level of a returned dict, instead of the progress bar.
+    monitors_read_the_bar: bool = before("0.5.2", case="era_default_monitors", headline=True)
+    #: Once a step returns a `TrainResult` or an `EvalResult` with `checkpoint_on` or `early_stop_on`, `ModelCheckpoint`
+    #: or `EarlyStopping` follows that value instead of its `monitor`.
     monitors_follow_results: bool = between("0.9.0", "0.10.0", case="callback_monitored_values")
-    #: A checkpoint's score and name also draw on the logger's and the bar's metrics, of which the bar's win.
+    #: For its score and its file name, `ModelCheckpoint` also reads the logger's and the progress bar's metrics. The
+    #: progress bar's values win.
     checkpoint_reads_logger_and_bar: bool = before("1.2.0", case="v1_checkpoint_scores")
-    #: A logged `step` or `epoch` takes the place of the Trainer's counter in a checkpoint's score and name.
+    #: In the score and the file name of a checkpoint, a metric named `step` or `epoch` replaces the Trainer's counter.
     checkpoint_reads_logged_counters: bool = since("1.6.0", case="v1_checkpoint_scores")
-    #: Naming a file writes `epoch`, and a 0 for each unknown field, into `trainer.callback_metrics`.
+    #: As `ModelCheckpoint` fills in a file name, it writes `epoch`, and a 0 for each unknown field, into
+    #: `trainer.callback_metrics`.
     file_names_fill_callback_metrics: bool = between("0.7.0", "0.9.0", case="callback_monitored_values")
 
-    #: The default checkpoint watches this metric. "by_validation" is `val_loss` if the module validates, else `loss`.
+    #: The default `ModelCheckpoint`:
+    #: - "val_loss": monitors `val_loss`.
+    #: - "loss": monitors `loss`.
+    #: - "by_validation": monitors `val_loss` if the module validates, and `loss` if it does not.
+    #: - "unset": starts without a `monitor`. Up to 1.3 it then monitors `val_loss` if that is logged.
     default_checkpoint_monitor: Literal["val_loss", "loss", "by_validation", "unset"] = changes(
-        "val_loss", {"0.7.0": "by_validation", "0.8.2": "loss", "0.10.0": "unset"}, case="checkpoint_default_folder"
+        "val_loss",
+        {"0.7.0": "by_validation", "0.8.2": "loss", "0.10.0": "unset"},
+        case="checkpoint_default_folder",
+        headline=True,
     )
-    #: A checkpoint callback without a `monitor` watches the first of these that is logged.
+    #: A `ModelCheckpoint` without a `monitor`:
+    #: - ("val_loss", "checkpoint_on"): monitors `val_loss` if that is logged, or else `checkpoint_on`.
+    #: - ("val_loss",): monitors `val_loss` if that is logged, but not `checkpoint_on`.
+    #: - (): keeps the latest checkpoint, even if `val_loss` is logged.
     implied_monitors: tuple[str, ...] = changes(
-        ("val_loss", "checkpoint_on"), {"1.2.0": ("val_loss",), "1.4.0": ()}, case="v1_checkpoint_names"
+        ("val_loss", "checkpoint_on"), {"1.2.0": ("val_loss",), "1.4.0": ()}, case="v1_checkpoint_names", headline=True
     )
     #: The Trainer adds no default checkpoint callback if `callbacks` holds a `ModelCheckpoint`.
     default_checkpoint_yields: bool = since("1.0.5", case="callbacks_the_first_listed")
-    #: A `ModelCheckpoint` whose metric is not logged raises an error, and does not just warn and save nothing.
+    #: A `ModelCheckpoint` whose metric is not logged raises an error, instead of warning and saving nothing.
     checkpoint_requires_monitor: bool = since("0.10.0", case="checkpoint_default_folder")
-    #: The best `save_top_k` files are kept. Otherwise a score has to beat the best so far, even a resumed run's.
+    #: - True: `ModelCheckpoint` keeps the best `save_top_k` checkpoints.
+    #: - False: `ModelCheckpoint` compares a score only with the best so far, which includes the best of a run that it
+    #:   resumes.
     checkpoints_are_ranked: bool = since("0.5.3.3", case="checkpoint_early_names_and_auto_resume")
     #: A checkpoint whose score is NaN is ranked as the worst, so a later one can take its place.
     nan_is_the_worst_score: bool = since("0.10.0", case="callback_monitored_values")

@@ -9,13 +9,16 @@ from compat.releases.timeline import before, behaviours, layered, since
 
 @behaviours
 class Porting:
-    #: Evaluation runs in torch's inference mode, so its code cannot have turned gradients on again.
+    """Differences that matter only when migrating to Lightning 2."""
+
+    #: Evaluation runs in torch's inference mode, where code cannot turn gradients on again.
     evaluates_in_inference_mode: bool = since("1.7.0", case="need_inference_mode_off", harmless=True)
     #: The Trainer accepts `profiler=True`.
     takes_profiler_switch: bool = before("1.3.0", case="switches_whose_values_changed", harmless=True)
-    #: A method that is named like a hook of long ago is the project's own, and no forgotten hook.
+    #: `check` and `migrate` take a method with the name of a long-removed hook for the project's own method, instead of
+    #: a hook that is no longer called.
     uncalled_hooks_are_plain_methods: bool = since("1.1.0", case="hook_of_long_ago", harmless=True)
-    #: Lightning 2 reads this many positional arguments of each class as the release does.
+    #: For each of these classes, this many leading positional arguments mean the same in Lightning 2.
     positions_like_lightning_2: Mapping[str, int] = layered(
         {
             "1.2.0": {"ModelCheckpoint": 8},

@@ -9,11 +9,17 @@ from compat.releases.timeline import before, behaviours, between, changes, outsi
 
 @behaviours
 class Restoring:
-    #: A fit resumes by itself from the newest checkpoint in its callback's folder.
+    """Resuming and loading checkpoints."""
+
+    #: A fit resumes automatically from the newest checkpoint in the folder of its `ModelCheckpoint`.
     resumes_unasked: bool = before("0.7.0", case="checkpoint_early_names_and_auto_resume")
-    #: Only a SLURM job without a `ckpt_path` resumes by itself from `hpc_ckpt_N.ckpt`, and "hpc" names that file.
+    #: A fit resumes automatically from `hpc_ckpt_N.ckpt` only in a SLURM job without a `ckpt_path`, and
+    #: `ckpt_path="hpc"` names that file.
     hpc_checkpoint_needs_slurm: bool = since("1.8.0", case="v1_checkpoint_loading")
-    #: `ckpt_path="last"` is a plain path, or is looked for among this Trainer's own files or in its callbacks' folders.
+    #: `ckpt_path="last"` means:
+    #: - "nowhere": a file whose name is "last".
+    #: - "own": the last checkpoint among this Trainer's own files.
+    #: - "folders": the last checkpoint in the folders of this Trainer's `ModelCheckpoint` callbacks.
     finds_last_checkpoint: Literal["nowhere", "own", "folders"] = changes(
         "nowhere", {"1.7.0": "own", "1.8.0": "folders"}, case="last_is_found_in_the_folder"
     )
@@ -21,7 +27,7 @@ class Restoring:
     no_best_file_is_a_value_error: bool = since("1.8.0", case="v1_checkpoint_loading", harmless=True)
     #: If `resume_from_checkpoint` does not exist, the fit warns and starts from the beginning.
     missing_checkpoint_starts_afresh: bool = between("1.1.0", "1.3.0", case="missing_file_starts_afresh")
-    #: A second fit goes on from where the first ended, and not from `resume_from_checkpoint` again.
+    #: A Trainer's second fit goes on from where the first fit ended, instead of loading `resume_from_checkpoint` again.
     resumes_once: bool = since("1.4.0", case="v1_checkpoint_loading")
     #: Resuming from a checkpoint that is past `max_epochs` is an error.
     resume_refuses_later_epoch: bool = since("0.10.0", case="last_epoch_is_pointed_out")
@@ -30,26 +36,33 @@ class Restoring:
     resume_calls_load_hook: bool = since("0.7.6", case="load_hook_of_a_resumed_fit")
     #: A resumed fit calls the data module's `on_load_checkpoint` before it restores the module.
     datamodule_loads_first: bool = between("1.1.0", "1.5.0", case="v1_checkpoint_contents")
-    #: A callback's `on_load_checkpoint` is given the Trainer and the module ahead of the state.
+    #: A callback's `on_load_checkpoint` is given the Trainer and the module before the state.
     callback_load_hook_takes_trainer: bool = since("1.3.0", case="v1_checkpoint_contents")
-    #: A saved state that no callback takes up gives a warning.
+    #: Resuming warns if the checkpoint holds the state of a callback that the Trainer does not have.
     reports_unclaimed_states: bool = since("1.3.0", case="state_that_no_callback_takes", harmless=True)
     #: A resumed `ModelCheckpoint` that saves into another folder forgets its scores, and ranks afresh.
     ranking_needs_same_folder: bool = since("1.6.0", case="v1_checkpoint_contents")
 
-    #: A fit that resumes from the hooks that end an epoch goes through that epoch again, with no batch left.
-    #: Otherwise a fit that resumes from a file with `loops` repeats that ended epoch only if it has `max_steps`.
+    #: A fit that resumes from a checkpoint saved by the hooks that end an epoch:
+    #: - True: goes through that epoch again, with no batch left to train.
+    #: - False: goes through that epoch again only if the checkpoint has `loops` and the fit has `max_steps`.
     resumes_within_ended_epoch: bool = between("1.6.0", "1.6.3", case="v1_resume_midway")
-    #: An epoch that was resumed steps its epoch schedulers a second time as it ends, and none on a plateau.
+    #: At the end of an epoch that was resumed partway, schedulers with the interval "epoch" step a second time, and
+    #: ReduceLROnPlateau does not step.
     resumed_epoch_steps_schedulers_again: bool = since("1.8.0", case="v1_resume_midway")
-    #: After a resume, the logger's steps count from 0 again.
-    resume_restarts_curves: bool = between("1.6.0", "1.6.5", case="v1_log_curves")
+    #: After a resume, the logger's steps:
+    #: - True: count from 0 again.
+    #: - False: go on from where the checkpoint left off.
+    resume_restarts_curves: bool = between("1.6.0", "1.6.5", case="v1_log_curves", headline=True)
 
-    #: As `validate`, `test` or `predict` loads a file, it calls no load hook, the module's, or the data module's too.
+    #: When `validate`, `test` or `predict` loads a checkpoint, `on_load_checkpoint` is called on:
+    #: - "none": neither the module nor the data module.
+    #: - "module": the module only.
+    #: - "all": the module and the data module.
     evaluation_calls_load_hooks: Literal["none", "module", "all"] = changes(
         "none", {"1.3.0": "all", "1.4.0": "module", "1.5.0": "all"}, case="v1_checkpoint_contents"
     )
-    #: An evaluation that loads a file sets `current_epoch` and `global_step` from it.
+    #: An evaluation that loads a checkpoint sets `current_epoch` and `global_step` from that checkpoint.
     evaluation_takes_counters: bool = between("1.5.0", "1.9.0", case="v1_checkpoint_contents")
-    #: An evaluation that takes a file's counters takes `global_step` under manual optimization too.
+    #: If an evaluation sets `global_step` from a checkpoint, it does so under manual optimization too.
     evaluation_takes_manual_steps: bool = outside("1.6.0", "1.7.0", case="v1_checkpoint_loading")

@@ -9,42 +9,55 @@ from compat.releases.timeline import before, behaviours, between, changes, outsi
 
 @behaviours
 class Schedulers:
+    """Learning rate schedulers."""
+
     # When they step
 
-    #: Schedulers step ahead of each epoch, so each decay comes one epoch early.
-    schedulers_step_first: bool = before("0.4.4", case="era_first_releases")
+    #: Schedulers step:
+    #: - True: before each epoch, so each decay comes one epoch early.
+    #: - False: after each epoch instead of before it.
+    schedulers_step_first: bool = before("0.4.4", case="era_first_releases", headline=True)
     #: A scheduler's `step` is given the number of the epoch that has ended, so each decay comes one epoch late.
-    schedulers_get_epoch: bool = between("0.5.1", "0.7.0", case="era_scheduler_lag")
-    #: A scheduler with the interval "step" steps after each batch, even one that only accumulates.
-    step_schedulers_ignore_accumulation: bool = between("0.7.0", "0.7.4", case="optim_schedulers")
+    schedulers_get_epoch: bool = between("0.5.1", "0.7.0", case="era_scheduler_lag", headline=True)
+    #: A scheduler with the interval "step" steps after each batch, even one that only accumulates gradients.
+    step_schedulers_ignore_accumulation: bool = between("0.7.0", "0.7.4", case="optim_schedulers", headline=True)
     #: The epoch in which `max_steps` is reached does not step its schedulers.
     max_steps_skips_epoch_schedulers: bool = since("0.8.0", case="optim_scheduler_entries")
-    #: An epoch that does not close with a validation steps its schedulers only if the fit has no validation, also if
-    #: that epoch validated earlier, or always.
+    #: Schedulers with the interval "epoch":
+    #: - "no_validation": step, from 1.1.8, only in an epoch that ends with a validation, or in every epoch if the fit
+    #:   has no validation.
+    #: - "validated_earlier": step in any epoch that has validated, even partway through, or in every epoch if the fit
+    #:   has no validation.
+    #: - "always": step in every epoch, whether or not it validates.
     schedulers_without_closing_validation: Literal["no_validation", "validated_earlier", "always"] = changes(
-        "no_validation", {"1.2.2": "validated_earlier", "1.3.2": "always"}, case="v1_scheduler_epochs"
+        "no_validation", {"1.2.2": "validated_earlier", "1.3.2": "always"}, case="v1_scheduler_epochs", headline=True
     )
-    #: Of optimizers with a `frequency`, only the one whose turn it is has its schedulers stepped.
+    #: If the optimizers have a `frequency`, only the schedulers of the optimizer whose turn it is are stepped.
     schedulers_take_turns: bool = since("1.3.0", case="v1_limits_and_schedulers")
-    #: Schedulers that are given in a list of dicts, one for each optimizer, step only in a closing validation.
+    #: Schedulers that `configure_optimizers` returns in a list of dicts, one for each optimizer, step only in an epoch
+    #: that ends with a validation.
     dict_schedulers_need_validation: bool = between("1.3.0", "1.4.0", case="v1_listed_schedulers")
-    #: The Trainer steps the schedulers under manual optimization too.
-    steps_manual_schedulers: bool = before("1.3.0", case="v1_manual_optimization")
+    #: Under manual optimization,
+    #: - True: the Trainer steps the schedulers.
+    #: - False: the module has to step its schedulers itself.
+    steps_manual_schedulers: bool = before("1.3.0", case="v1_manual_optimization", headline=True)
 
     # Schedulers that follow a metric
 
-    #: ReduceLROnPlateau follows this metric unless its dict names a `monitor`. With None it must name one.
+    #: If its scheduler dict names no `monitor`, ReduceLROnPlateau:
+    #: - "val_loss": follows `val_loss`.
+    #: - None: raises an error.
     plateau_monitor: str | None = changes("val_loss", {"0.10.0": None}, case="optim_plateau")
     #: A scheduler of any class is given its metric if its dict sets `reduce_on_plateau`.
     plateau_may_be_declared: bool = since("1.7.0", case="optim_scheduler_entries")
-    #: An epoch that a stop or `max_steps` ends early still steps ReduceLROnPlateau.
-    stopped_epoch_steps_plateau: bool = between("1.4.0", "1.4.3", case="v1_scheduler_epochs")
+    #: An epoch that `should_stop` or `max_steps` ends early still steps ReduceLROnPlateau.
+    stopped_epoch_steps_plateau: bool = between("1.4.0", "1.4.3", case="v1_scheduler_epochs", headline=True)
     #: A checkpoint holds the state of the first ReduceLROnPlateau, as it does any other scheduler's.
     saves_plateau_scheduler: bool = outside("0.5.3.3", "0.7.0", case="plateau_is_not_saved")
 
     # `trainer.lr_schedulers`
 
-    #: `trainer.lr_schedulers` holds the schedulers themselves, and not a dict for each.
+    #: `trainer.lr_schedulers` holds the schedulers themselves instead of a dict for each.
     schedulers_listed_bare: bool = before("0.7.0", case="callback_trainer_attributes")
     #: Each dict in `trainer.lr_schedulers` has both `name` and `strict`, even if they were not given.
     scheduler_entries_are_complete: bool = since("1.1.0", case="optim_scheduler_entries", harmless=True)

@@ -36,6 +36,57 @@ EvaluationStage = Literal[
 ]
 # fmt: on
 
+# How `lightning-compat explain` describes the stages whose names are not those of hooks.
+STAGE_DESCRIPTIONS = {
+    "tune": "tuning",
+    "setup_for_fit": 'an extra `setup("fit")`',
+    "optimizers": "`configure_optimizers`",
+    "start_logger": "starting the logger",
+    "move_for_evaluation": "moving the module to its device",
+    "best_weights": "loading the weights to test",
+    "restore": "resuming from a checkpoint",
+    "restore_module": "restoring the module from a checkpoint",
+    "restore_progress": "restoring the training progress from a checkpoint",
+    "summary": "the Trainer's own model summary",
+    "loaders": "getting the dataloaders",
+    "training_loaders": "getting the dataloaders for training",
+    "sanity_check": "the sanity check",
+    "announced_sanity_check": "the sanity check with its start and end hooks",
+    "train": "the training epochs",
+    "test": "the pass over the dataloaders",
+    "validate": "any validation that is due",
+    "teardown_test": 'a closing `teardown("test")`',
+    "finish": "setting the Trainer's status to finished",
+    "step_schedulers": "stepping the schedulers",
+    "step_plateau_schedulers": "stepping ReduceLROnPlateau",
+    "validate_mid_epoch": "a validation that is due partway through the epoch",
+    "announce_validation_end": "`on_validation_end`",
+    "checkpoint": "saving a checkpoint if one is due",
+    "count_patience": "an extra check by `EarlyStopping`",
+    "flush_logs": "saving the logger",
+    "log_row": "logging the batch's metrics",
+    "repeat_batch_end": "a second `on_batch_end`",
+    "epoch_end": "the module's `*_epoch_end` method",
+    "log_epoch_values": "logging the epoch's metrics",
+    "step_unvalidated_schedulers": "stepping the schedulers if no validation ends the epoch",
+    "step_epoch_plateau_schedulers": "stepping ReduceLROnPlateau",
+    "checkpoint_epoch": "saving a checkpoint if the module has no `validation_step`",
+    "offer_checkpoint": "saving a checkpoint if the fit has no validation",
+    "offer_early_stopping": "a check by `EarlyStopping` if the fit has no validation",
+    "validate_at_end": "the validation that ends the epoch",
+    "count_last_step": "counting the epoch's last step in `global_step`",
+    "reload": "reloading the dataloaders",
+    "eval_mode": "switching to eval mode",
+    "train_mode": "switching back to train mode",
+    "batches": "the batches",
+    "tell_callbacks": "an early update of `callback_metrics`",
+    "publish": "passing the results to the logger and to callbacks",
+    "close_epoch": "stepping the schedulers if this validation ends an epoch",
+    "announce_test_end": "`on_test_end`",
+    "announce_predictions": "`on_predict_epoch_end`",
+}
+
+
 _EVERY_EVALUATION: tuple[Dated[EvaluationStage], ...] = (
     stage("loaders", since="0.10.0"),
     stage("eval_mode"),
@@ -60,7 +111,9 @@ _EVERY_EVALUATION: tuple[Dated[EvaluationStage], ...] = (
 
 @behaviours
 class Stages:
-    #: A fit goes through these stages.
+    """The order of hooks and other events."""
+
+    #: The order of events in a fit differs.
     fit_stages: tuple[RunStage, ...] = sequence(
         stage("on_fit_start", since="0.8.0"),
         stage("prepare_data", since="0.7.0"),
@@ -93,7 +146,7 @@ class Stages:
         stage("finish", since="1.5.0"),
         case="callback_hook_order",
     )
-    #: A test goes through these stages. So do `validate` and `predict`, whose own stage takes the place of "test".
+    #: The order of events in a call of `test`, `validate` or `predict` differs.
     test_stages: tuple[RunStage, ...] = sequence(
         stage("setup", since="0.8.0"),
         stage("best_weights", since="0.8.0", before="1.1.0"),
@@ -122,8 +175,11 @@ class Stages:
         stage("teardown_test", since="0.8.0", before="1.3.0"),
         stage("finish", since="1.5.0"),
         case="v1_every_hook",
+        headline={
+            "1.1.3": "`test` does not load `resume_from_checkpoint`.",
+        },
     )
-    #: These stages follow each training batch and its hooks.
+    #: The order of events after each training batch and its hooks differs.
     after_batch: tuple[BatchStage, ...] = changes(
         ("validate", "checkpoint", "flush_logs", "log_row", "repeat_batch_end"),
         {
@@ -138,8 +194,20 @@ class Stages:
             "1.4.0": ("log_row", "validate", "flush_logs", "step_plateau_schedulers"),
         },
         case="callback_early_stopping",
+        headline={
+            "0.7.4": "`EarlyStopping` checks twice in each epoch, so its patience runs out twice as fast.",
+            "0.8.0": "`EarlyStopping` checks once in each epoch instead of twice.",
+            "1.1.8": (
+                "The hooks that end a training epoch come before the epoch's validation. In a fit that validates,"
+                ' schedulers with the interval "epoch" step only in an epoch that ends with a validation.'
+            ),
+            "1.4.0": (
+                "Validation comes before the hooks that end a training epoch, and schedulers other than "
+                "ReduceLROnPlateau step before validation."
+            ),
+        },
     )
-    #: These stages close an epoch of training. "epoch_end" is the call of `training_epoch_end`.
+    #: The order of events at the end of a training epoch differs.
     after_epoch: tuple[EpochStage, ...] = sequence(
         stage("epoch_end"),
         stage("epoch_end", since="1.3.0"),
@@ -158,9 +226,9 @@ class Stages:
         stage("count_last_step", before="1.4.0"),
         case="v1_every_hook",
     )
-    #: The sanity check goes through these stages.
+    #: The order of events in the sanity check differs.
     sanity_stages: tuple[EvaluationStage, ...] = sequence(*_EVERY_EVALUATION, case="v1_every_hook")
-    #: A validation or a pass over the test loaders goes through these stages.
+    #: The order of events in a pass over the validation or test dataloaders differs.
     evaluation_stages: tuple[EvaluationStage, ...] = sequence(
         stage("on_{}_start", since="0.7.0"),
         stage("on_pre_performance_check", before="0.10.0"),
@@ -176,7 +244,8 @@ class Stages:
         stage("on_{}_end", since="0.7.4"),
         case="v1_every_hook",
     )
-    #: A pass over the prediction loaders goes through these stages. With none, the Trainer has no `predict`.
+    #: The order of events in a pass over the prediction dataloaders differs. A release with none of these events has no
+    #: `Trainer.predict`.
     prediction_stages: tuple[EvaluationStage, ...] = sequence(
         stage("loaders", since="1.2.0"),
         stage("eval_mode", since="1.2.0"),
@@ -186,6 +255,9 @@ class Stages:
         stage("announce_predictions", since="1.3.0"),
         stage("on_{}_end", since="1.3.0"),
         case="v1_every_hook",
+        headline={
+            "1.2.0": "The Trainer has a `predict` method.",
+        },
     )
 
     @property

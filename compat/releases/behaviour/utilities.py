@@ -14,17 +14,24 @@ def _names(text: str) -> dict[str, None]:
 
 @behaviours
 class Utilities:
-    #: `seed_everything` keeps its seed in this variable. Only PL_GLOBAL_SEED is read back when it is given no seed.
+    """Seeding and other utilities."""
+
+    #: `seed_everything` stores its seed in the environment variable:
+    #: - "PYTHONHASHSEED": PYTHONHASHSEED, and does not read it back.
+    #: - "PL_GLOBAL_SEED": PL_GLOBAL_SEED, and reads it back when it is given no seed.
     seed_variable: Literal["PYTHONHASHSEED", "PL_GLOBAL_SEED"] = changes(
         "PYTHONHASHSEED", {"0.9.1": "PL_GLOBAL_SEED"}, case="every_generator_is_seeded"
     )
-    #: `reset_seed` turns the seeding of loaders' workers off or on, whatever was asked for. None leaves it as it is.
+    #: `reset_seed`:
+    #: - None: leaves the seeding of dataloaders' workers as it is.
+    #: - False: turns the seeding of dataloaders' workers off, whatever `seed_everything` was given.
+    #: - True: turns the seeding of dataloaders' workers on, whatever `seed_everything` was given.
     reseeding_seeds_workers: bool | None = changes(
         None, {"1.3.0": False, "1.3.6": True, "1.5.0": None}, case="reseeding_forgets_workers"
     )
-    #: `isolate_rng` puts the GPUs' generators back too.
+    #: `isolate_rng` restores the GPUs' random generators too.
     isolates_gpu_rng: bool = since("1.8.0", case="v1_devices")
-    #: `apply_to_collection` looks into dataclasses, so a batch that is one is moved to the device.
+    #: `apply_to_collection` looks into dataclasses, so a batch that is a dataclass is moved to the device.
     apply_func_opens_dataclasses: bool = since("1.4.0", case="dataclass_is_opened_from_1", harmless=True)
     #: Lightning writes its messages to the logger of Python's `logging` that has this name.
     python_logger_name: str = changes(
@@ -33,7 +40,7 @@ class Utilities:
         case="v1_checkpoint_lines",
         harmless=True,
     )
-    #: These names stand for another thing than they did at first. `compat.legacy.paths` says for what.
+    #: These names refer to a redesigned class or function, instead of the one that first had the name.
     redefined_names: Mapping[str, None] = layered(
         {
             "1.1.0": _names("AMPType apply_to_collection Accelerator CPUAccelerator GPUAccelerator DDPPlugin"),

@@ -56,21 +56,32 @@ _CHANGED_LINES = {
 
 @behaviours
 class VerboseLines:
-    #: A verbose `ModelCheckpoint` says these lines.
+    """Messages of verbose callbacks."""
+
+    #: `ModelCheckpoint(verbose=True)` writes other messages. Each has an `opening`, and then the part for a checkpoint
+    #: that is `kept`, `passed_over`, or saved without a score (`unranked`). With `are_printed`, they are printed
+    #: instead of logged.
     checkpoint_lines: CheckpointLines = changes(_FIRST_LINES, _CHANGED_LINES, case="checkpoint_lines", harmless=True)
-    #: A verbose `EarlyStopping` says this as it stops. `number` is the last epoch, counted from 1.
+    #: As it stops the fit, `EarlyStopping(verbose=True)` writes:
+    #: - "Epoch {number:05d}: early stopping": "Epoch 00005: early stopping", with the epoch counted from 1.
+    #: - "Epoch {number:05d}: early stopping triggered.": "Epoch 00005: early stopping triggered.", with the epoch
+    #:   counted from 1.
+    #: - None: no line that starts with "Epoch".
     early_stop_line: str | None = changes(
         "Epoch {number:05d}: early stopping",
         {"0.8.2": "Epoch {number:05d}: early stopping triggered.", "1.0.0": None},
         case="lines_of_a_verbose_stopper",
         harmless=True,
     )
-    #: A verbose `EarlyStopping` says this when it has guessed its mode.
+    #: `EarlyStopping(verbose=True)`:
+    #: - None: writes nothing about its mode.
+    #: - "EarlyStopping mode set to {mode} for monitoring {monitor}.": writes "EarlyStopping mode set to ..." when it
+    #:   has guessed its mode.
     guessed_mode_line: str | None = changes(
         None,
         {"0.7.6": "EarlyStopping mode set to {mode} for monitoring {monitor}.", "1.3.0": None},
         case="lines_of_a_verbose_stopper",
         harmless=True,
     )
-    #: `EarlyStopping` prints its last line, and does not log it.
+    #: `EarlyStopping` prints its last message instead of sending it to Python's `logging`.
     early_stop_prints: bool = before("0.5.3", case="callback_early_stopping_printed", harmless=True)
