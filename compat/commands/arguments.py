@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable, Sequence
 
-_LIGHTNING_2_PRECISIONS = {"32-true": "32", "16-mixed": "16", "bf16-mixed": "bf16", "64-true": "64"}
+from compat.launch.install import LIGHTNING_2_PRECISIONS
 
 
 def count(least: int, hint: str = "") -> Callable[[str], int]:
@@ -19,7 +19,7 @@ def count(least: int, hint: str = "") -> Callable[[str], int]:
 
 def precision(choices: Sequence[str]) -> Callable[[str], str]:
     """Read one of `choices`, or Lightning 2's spelling of one, such as "16-mixed" for "16"."""
-    spellings = {new: old for new, old in _LIGHTNING_2_PRECISIONS.items() if old in choices}
+    spellings = {new: old for new, old in LIGHTNING_2_PRECISIONS.items() if old in choices}
 
     def parse(text: str) -> str:
         if text not in (*choices, *spellings):

@@ -220,3 +220,9 @@ def test_a_package_that_is_imported_through_a_link_is_migrated_once():
     saved("import pytorch_lightning as pl\nfrom shared import Model\n", "task/train.py")
     assert migrate("--write") == 0
     assert "import lightning.pytorch as pl" in model.read_text(encoding="utf-8")
+
+
+def test_a_switch_without_a_proof_says_that_nothing_was_run(capsys):
+    saved(OLD)
+    assert migrate("--write") == 0
+    assert "has not been run" in capsys.readouterr().err

@@ -95,7 +95,7 @@ def main(options: argparse.Namespace) -> int:
     for line in closing:
         say(line)
     report.tell_problems(problems)
-    report.tell_outcome(result, bool(problems), is_written=options.write)
+    report.tell_outcome(result, bool(problems), is_written=options.write, is_proved=program is not None)
     if result.is_switched and result.changes and options.write:
         for place in _old_requirements(paths):
             say(f"note: {place} still asks for the old package. Change that line to {NEW_REQUIREMENT}.")

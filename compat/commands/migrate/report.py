@@ -47,12 +47,13 @@ def tell_problems(problems: Iterable[Problem]) -> None:
         say(f"error: {shown(problem.path)}: {problem.message}")
 
 
-def tell_outcome(result: Plan, has_problems: bool, *, is_written: bool) -> None:
+def tell_outcome(result: Plan, has_problems: bool, *, is_written: bool, is_proved: bool) -> None:
     changed = len(result.changes) + len(result.created)
     verb = "changed" if is_written else "would change"
     say(f"{counted(changed, 'file')} {verb}, {counted(len(result.left), 'TODO')} left.")
     if result.changes and not is_written:
-        say("Add --write to change them.")
+        advice = " Add `--prove -- train.py ARGS` too, and they change only if the new code trains the same."
+        say("Add --write to change them." + advice * (result.is_switched and not is_proved))
     elif not result.is_switched and (result.left or has_problems):
         say(
             "The code still imports pytorch_lightning, and runs with `lightning-compat run`. Do what each TODO says "
@@ -62,6 +63,11 @@ def tell_outcome(result: Plan, has_problems: bool, *, is_written: bool) -> None:
         say("The code still runs with `lightning-compat run`. Migrate without --select to switch to Lightning 2.")
     elif result.changes and not result.left and not has_problems:
         say(f"The code now needs {NEW_REQUIREMENT} in place of pytorch-lightning and lightning-compat.")
+        if not is_proved:
+            say(
+                "The new code has not been run, and its text cannot show every difference. To check that it trains "
+                "the same, restore the old files and migrate with `--prove -- train.py ARGS`."
+            )
 
 
 def _tell_group(heading: str, entries: Iterable[Todo], most_places: int) -> None:
