@@ -95,7 +95,10 @@ class ImportPaths:
             if not is_packaged:  # or a module beside the package would be left behind
                 yield package.parent, HELPER_MODULE
             if os.path.isdir(package) and not os.path.isfile(f"{package}.py"):
-                yield Path(os.path.realpath(package)) if package.is_symlink() else package, f"{package.name}.{HELPER_MODULE}"
+                yield (
+                    Path(os.path.realpath(package)) if package.is_symlink() else package,
+                    f"{package.name}.{HELPER_MODULE}",
+                )
         for level in range(1, max((each.level for each in _top_imports(user)), default=0) + 1):
             yield path.parents[level - 1], "." * level + HELPER_MODULE
 
