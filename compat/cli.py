@@ -15,7 +15,7 @@ _COMMANDS = {
     "setup": "install a project's other libraries, in the versions that its authors had, into .lightning-compat/",
     "run": "run a script unchanged, as the Lightning release that it was written for would",
     "check": "list the code that Lightning 2 would refuse, ignore or train differently",
-    "explain": "show the migration guide's section on one finding",
+    "explain": "explain one finding, or list what differs between two releases",
     "migrate": "rewrite code for Lightning 2, keeping its numbers",
     "record": "run a script and record its batches, losses, learning rates, weights and metrics",
     "verify": "compare two recorded runs, and name the first difference",
