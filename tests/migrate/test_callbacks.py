@@ -14,6 +14,7 @@ from migrate.rewriting import (
 from migrate.running_both import assert_same, toy
 
 from compat.tools.constructs import subclasses
+from compat.tools.editing.helpers import stock
 
 
 def test_a_callback_that_may_be_absent_stays_optional():
@@ -249,6 +250,37 @@ def test_a_name_that_is_logged_twice_keeps_its_later_value(forks, tmp_path):
 def test_a_save_on_one_of_several_ranks_does_not_wait_for_the_others(arguments, wanted):
     saving = "if trainer.global_rank == 0:\n    trainer.save_checkpoint('a')"
     rewrites(fitting(f"{arguments}accelerator='ddp'" if arguments else "", after=saving), wanted, release="1.2.10")
+
+
+@pytest.mark.parametrize(
+    "saving",
+    [
+        "if trainer.is_global_zero:\n    trainer.save_checkpoint(filepath='a')",
+        "def save(trainer):\n    if trainer.global_rank:\n        return\n    trainer.save_checkpoint(filepath='a')",
+        "def save(trainer):\n    trainer.save_checkpoint(filepath='a')\nif trainer.is_global_zero:\n    save(trainer)",
+    ],
+)
+def test_each_way_to_save_on_one_rank_is_seen(saving):
+    text = fitting("gpus=2, accelerator='ddp'", after=saving)
+    rewrites(text, "save_without_waiting(trainer, filepath='a')", release="1.2.10")
+
+
+@pytest.mark.slow
+def test_the_first_of_two_ranks_saves_by_itself(forks, tmp_path):
+    methods = """
+    def on_train_epoch_end(self):
+        if self.global_rank == 0:
+            save_without_waiting(self.trainer, f"out/{self.current_epoch}.ckpt")
+    """
+    script = """
+    from datetime import timedelta
+    strategy = pl.strategies.DDPStrategy(start_method="fork", timeout=timedelta(seconds=60))
+    TRAINER(max_epochs=2, accelerator="cpu", devices=2, strategy=strategy, enable_checkpointing=False).fit(model)
+    assert saved() == [5, 10], saved()
+    """
+    text = toy("1.9.5", script, methods=methods).replace("pytorch_lightning", "lightning.pytorch")
+    (tmp_path / "train.py").write_text(stock("trainer_state") + text)
+    forks.run(tmp_path / "train.py")
 
 
 def test_pruning_and_freezing_keep_what_they_did_to_the_weights():

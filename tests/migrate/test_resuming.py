@@ -7,6 +7,7 @@ from migrate.running_both import assert_same, toy
 EACH_EPOCH = "StepLR(optimizer, 1, 0.5)"
 BOTH = EACH_EPOCH + ', {"scheduler": StepLR(optimizer, 1, 0.9), "interval": "step"}'
 PLATEAU = '{"scheduler": ReduceLROnPlateau(optimizer, factor=0.5, patience=0, mode="max"), "monitor": "val_loss"}'
+NAMED = "filename='{epoch}', monitor='val_loss'"
 RESUMING = """
 {scores}
 TRAINER({arguments}max_epochs=2, {saver}).fit(model)
@@ -161,3 +162,82 @@ def test_a_fit_resumes_with_a_rate_that_numpy_computed(forks, tmp_path):
         resuming("1.5.10", "", "").replace("lr=1.0", "lr=numpy.sqrt(2)").replace("import torch", "import numpy, torch")
     )
     assert_same(forks, tmp_path, "1.5.10", text)
+
+
+def monitors(release, folder="out", options="", stop=""):
+    if release.startswith("1."):
+        return f"callbacks=[ModelCheckpoint(dirpath='{folder}', {NAMED}{options}), {stop}]"
+    stopping = f", early_stop_callback={stop}" * bool(stop)
+    return f"checkpoint_callback=ModelCheckpoint('{folder}/{{epoch}}', monitor='val_loss'{options}){stopping}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("release", "folder"), [("0.7.6", "out"), ("1.3.8", "out"), ("1.5.10", "other")])
+def test_a_resumed_fit_keeps_and_tests_the_same_checkpoint(release, folder, forks, tmp_path):
+    script = f"""
+    TRAINER(max_epochs=2, {monitors(release)}).fit(model)
+    model = Model()
+    model.validations = 4
+    trainer = TRAINER(max_epochs=5, {monitors(release, folder)}, resume_from_checkpoint="out/epoch=1.ckpt")
+    trainer.fit(model)
+    note(saved("{folder}"))
+    trainer.test()
+    """
+    assert_same(forks, tmp_path, release, toy(release, script))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", ["0.7.6", "1.1.8"])
+def test_a_resumed_fit_stops_early_in_the_same_epoch(release, forks, tmp_path):
+    given = monitors(release, options=", save_top_k=-1", stop="EarlyStopping('val_loss', patience=4)")
+    script = f"""
+    TRAINER(max_epochs=3, {given}).fit(model)
+    model = Model()
+    model.validations = 4
+    TRAINER(max_epochs=20, {given}, resume_from_checkpoint="out/epoch=2.ckpt").fit(model)
+    """
+    assert_same(forks, tmp_path, release, toy(release, script))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("release", "limit"), [("0.9.0", "max_epochs=2"), ("1.5.10", "max_steps=6")])
+def test_a_file_that_was_saved_after_the_fit_resumes_at_the_same_counts(release, limit, forks, tmp_path):
+    script = f"""
+    trainer = TRAINER({limit})
+    trainer.fit(model)
+    trainer.save_checkpoint("final.ckpt")
+    model = Model()
+    trainer = TRAINER(max_epochs=4, resume_from_checkpoint="final.ckpt")
+    trainer.fit(model)
+    note(trainer.global_step, trainer.current_epoch)
+    """
+    assert_same(forks, tmp_path, release, toy(release, script))
+
+
+@pytest.mark.slow
+def test_the_last_file_is_that_of_the_latest_run_that_was_no_dev_run(forks, tmp_path):
+    script = """
+    for limit in dict(max_epochs=1), dict(max_epochs=3), dict(fast_dev_run=True):
+        TRAINER(**limit, callbacks=[ModelCheckpoint(dirpath="out", save_last=True)]).fit(Model())
+    note(Model.load_from_checkpoint("out/last.ckpt").weight.item())
+    """
+    assert_same(forks, tmp_path, "1.5.10", toy("1.5.10", script))
+
+
+@pytest.mark.slow
+def test_a_dev_run_is_tested_and_the_checkpoints_folder_is_there_at_once(forks, tmp_path):
+    script = f"""
+    trainer = TRAINER(max_epochs=5, fast_dev_run=bool(SCORES), {monitors("0.9.0")})
+    open("out/settings.txt", "w").close()
+    trainer.fit(model)
+    trainer.test()
+    """
+    assert_same(forks, tmp_path, "0.9.0", toy("0.9.0", script))
+
+
+def test_before_0_8_only_a_test_that_was_given_a_model_loads_the_resumed_file():
+    start = "model = Model()\ntrainer = pl.Trainer(resume_from_checkpoint=path)\n"
+    either = "if only_test:\n    trainer.test(model)\nelse:\n    trainer.fit(model)\n    trainer.test()"
+    rewrites(program(script=start + either), "ResumeFrom(path, once=True, in_tests=True)", release="0.7.6")
+    both = "trainer.fit(model)\ntrainer.test()\ntrainer.test(model)"
+    leaves_todo(program(script=start + both), "LC308", "Build a second Trainer", "0.7.6")

@@ -45,7 +45,10 @@ _SAME_PLACE = ("dirpath", "filename")
 _FOLDER_NAME = re.compile(r"(dir|directory|folder|root|checkpoints|getcwd|/)$", re.IGNORECASE)
 _NO_RESUME = "A fit no longer resumes from the newest checkpoint in this folder unasked."
 _ONLY_WEIGHTS = "`save_weights_only` now takes effect, so no fit can resume from these checkpoints."
-_STALE_LAST = "last.ckpt is renewed only along with a better checkpoint, so a fit may resume from an earlier epoch."
+_STALE_LAST = (
+    "last.ckpt is renewed only along with a better checkpoint, and never by a new run in the same folder, so a fit "
+    "may resume from older weights."
+)
 
 
 REMEDIES[codes.CHECKPOINT_ARGUMENT] |= {

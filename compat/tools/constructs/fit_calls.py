@@ -11,10 +11,11 @@ from compat.tools.analysis.dicts import keyword_entries, possible_entries
 from compat.tools.analysis.facts.calls import find_removed_keywords
 from compat.tools.analysis.facts.flags import may_be_none
 from compat.tools.analysis.facts.monitors import is_own_checkpoint, saves_objects
-from compat.tools.analysis.facts.resumes import fits_before
+from compat.tools.analysis.facts.resumes import fits_before, may_resume
 from compat.tools.analysis.facts.trainers import (
     EVALUATIONS,
     OLD_RUN_KEYWORDS,
+    Trainer,
     owners_of,
     run_arguments,
     trainer_calls,
@@ -163,6 +164,8 @@ def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fit: ast.Call
         last_name(call) != "predict" or release.prediction_loads_best_checkpoint
     )
     means_current = path is not None and not release.test_restores_checkpoint  # by None
+    if not release.test_loads_best_checkpoint and may_resume(project):
+        return [keyword + module, "ckpt_path=None"]  # see `loads_resumed_file`
     if not loads or (means_current and is_nothing(path)):
         return [keyword + module]
     is_used_later = any(use.lineno > call.lineno for use in uses_of(module, scope_of(call).node))
@@ -171,10 +174,18 @@ def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fit: ast.Call
             raise CannotRewrite("This tested a copy of the module. Load one with load_from_checkpoint, and pass that")
         arguments = ", ".join([f"{trainer}.checkpoint_callback.best_model_path", *trusted])
         return [f"{keyword}type({module}).load_from_checkpoint({arguments})"]
+    if path is None and _saved_in_dev_runs(job, call):
+        return [keyword + module, f'ckpt_path=None if {trainer}.fast_dev_run else "best"', *trusted]
     added = [keyword + module] * (means_current and path is not None and may_be_none(project, path))
     return (
         added + ['ckpt_path="best"'] * (path is None) + trusted * (is_nothing(path) or is_own_checkpoint(project, path))
     )
+
+
+def _saved_in_dev_runs(job: Job, call: ast.Call) -> bool:
+    """Under `fast_dev_run` the best file held the weights of its one step. Lightning 2 saves none, and raises."""
+    trainers = [Trainer(job.project, each) for each in owners_of(job.project, call)]
+    return not job.release.fast_dev_run_is_dry and any(each.may_set("fast_dev_run") for each in trainers)
 
 
 def _fitted_data(job: Job, call: ast.Call, fit: ast.Call) -> list[str]:

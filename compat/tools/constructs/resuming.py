@@ -10,7 +10,15 @@ from compat.tools.analysis import scope_of
 from compat.tools.analysis.facts.monitors import is_own_checkpoint
 from compat.tools.analysis.facts.optimizers import PLATEAU, has_loop_base
 from compat.tools.analysis.facts.owners import of_trainer
-from compat.tools.analysis.facts.resumes import RESUME, is_repeated_fit, may_resume, resumed_files, saves_within_epochs
+from compat.tools.analysis.facts.resumes import (
+    RESUME,
+    fits_before,
+    is_repeated_fit,
+    loads_resumed_file,
+    may_resume,
+    resumed_files,
+    saves_within_epochs,
+)
 from compat.tools.analysis.facts.trainers import (
     Trainer,
     may_enable_wrapper,
@@ -60,12 +68,26 @@ def review(job: Job) -> None:
                     job.todo(codes.FIT_ARGUMENT, path, f"{change}. {_ACCEPT}")
                 else:
                     job.note(f"{change}.", path)
+            if _tests_both_ways(job, trainer):
+                message = (
+                    f"In Lightning {job.release.version}, `test(model)` ran on the weights of this file, and `test()` "
+                    "on the trained ones. Build a second Trainer with this file for the calls that come after the fit"
+                )
+                job.todo(codes.FIT_ARGUMENT, path, message)
             if _reloads_once_more(job, trainer):
                 change = "A resumed fit may now call `train_dataloader` once more"
                 if training_loader_counts_calls(project):
                     job.todo(codes.FIT_ARGUMENT, path, f"{change}, and that counts its calls. Go by the epoch instead")
                 else:
                     job.note(f"{change}, which matters only if that draws random numbers.", path)
+
+
+def _tests_both_ways(job: Job, trainer: Trainer) -> bool:
+    """After a fit, some calls load the file again and some tests do not."""
+    project = job.project
+    loading = [run for run in trainer.runs if last_name(run) == "fit" or loads_resumed_file(project, run)]
+    has_both = "test" in map(last_name, loading) and len(loading) < len(trainer.runs)
+    return has_both and "restore" in job.release.test_stages and any(fits_before(project, run) for run in loading)
 
 
 def _reloads_once_more(job: Job, trainer: Trainer) -> bool:
@@ -117,8 +139,7 @@ def _can_move(job: Job, trainer: Trainer, path: ast.expr) -> bool:
     project, release, runs = job.project, job.release, trainer.runs
     if not runs or spreads(trainer.call) or path in trainer.call.args or release.missing_checkpoint_starts_afresh:
         return False
-    first, is_loaded_by_tests = runs[0], "restore" in release.test_stages
-    loaders = [run for run in runs if last_name(run) == "fit" or is_loaded_by_tests]
+    first, loaders = runs[0], [run for run in runs if last_name(run) == "fit" or loads_resumed_file(project, run)]
     given = run_arguments(first)
     is_sole = loaders == [first] and owners_of(project, first) == [trainer.call] and not is_repeated_fit(project, first)
     is_open = "model" in given and "ckpt_path" not in given and not spreads(first)
@@ -143,7 +164,7 @@ def _assign(job: Job, node: ast.Attribute) -> None:
     if is_given or len(of_trainer(job.project, RESUME)) > 1 or not isinstance(statement, ast.Assign):
         raise CannotRewrite(f"Lightning 2 ignores `{RESUME}`. Pass this file to `fit` or `test` as ckpt_path")
     helper = edit.helper("ResumeFrom", stock("resuming"), node)
-    arguments = resume_arguments(job.release, edit.code(statement.value), in_tests=True)
+    arguments = resume_arguments(job.project, edit.code(statement.value), trainer_calls(job.project, "test"))
     edit.instead(statement, f"{edit.code(node.value)}.callbacks.append({helper}({arguments}))")
 
 

@@ -6,12 +6,12 @@ import ast
 import textwrap
 
 from compat.tools.analysis.facts.resumes import RESUME
-from compat.tools.analysis.facts.trainers import Trainer, trainers_in
+from compat.tools.analysis.facts.trainers import Trainer, trainer_calls, trainers_in
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
 from compat.tools.emit.default_monitors import default_checkpoint, default_stop
 from compat.tools.emit.monitor_classes import monitor_classes
-from compat.tools.emit.resuming import resume_arguments, resume_point
+from compat.tools.emit.resuming import resume_arguments, resume_callbacks
 
 _STOP = """
 stop = options.pop("early_stop_callback", {default})
@@ -71,7 +71,7 @@ def callback_options_code(job: Job, call: ast.AST, *, is_written: bool = False) 
     `call` is the place where the Trainer is built. What is missing from the options has the release's default. With
     `is_written`, the options are among the arguments of `call`, and resuming has been seen to.
     """
-    project, release, names = job.project, job.release, job.release.signatures["Trainer"].names
+    project, names = job.project, job.release.signatures["Trainer"].names
     trainer = next((each for each in trainers_in(project) if each.call is call), None)
     trainer = trainer or Trainer(project, ast.Call(ast.Name("Trainer"), [], []))
     parts = []
@@ -87,9 +87,10 @@ def callback_options_code(job: Job, call: ast.AST, *, is_written: bool = False) 
     parts.append(_BAR * (not is_written or is_given("progress_bar_refresh_rate", "process_position")))
     parts.append(_SUMMARY * is_given("weights_summary"))
     if not is_written:
-        parts.append(_RESUME.format(resume_arguments(release, "path", in_tests=True)) * is_given(RESUME))
-        if point := resume_point(job, trainer, call, is_unsure=True):
-            parts.append(f"callbacks.append({point[0]}({point[1]}))")
+        arguments = resume_arguments(project, "path", trainer_calls(project, "test"))
+        parts.append(_RESUME.format(arguments) * is_given(RESUME))
+        added = resume_callbacks(job, trainer, call, is_unsure=True)
+        parts.append("\n".join(f"callbacks.append({name}({given}))" for name, given in added))
     body = textwrap.indent("\n\n".join(part.strip() for part in parts if part), "    ")
     return "\n\n".join([stock("resuming"), monitor_classes(project), _FUNCTIONS.format(body)])
 

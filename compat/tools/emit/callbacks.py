@@ -15,15 +15,15 @@ from compat.tools.analysis.facts.callback_lists import holds
 from compat.tools.analysis.facts.early_stopping import require_same_epoch
 from compat.tools.analysis.facts.flags import may_be_none
 from compat.tools.analysis.facts.monitors import uses_best_checkpoint
-from compat.tools.analysis.facts.resumes import RESUME
+from compat.tools.analysis.facts.resumes import RESUME, fits_before, loads_resumed_file
 from compat.tools.analysis.facts.trainers import Trainer
-from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_nothing, last_name, literal, within
+from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_nothing, literal, within
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job, Rewriter
 from compat.tools.emit.callback_options import callback_options_code
 from compat.tools.emit.default_monitors import Default, default_checkpoint, default_stop
 from compat.tools.emit.monitor_classes import monitor_classes
-from compat.tools.emit.resuming import resume_arguments, resume_point
+from compat.tools.emit.resuming import resume_arguments, resume_callbacks
 from compat.tools.emit.templates import bracketed
 
 _BARS = (*PROGRESS_BARS, "ProgressBarBase")
@@ -195,13 +195,12 @@ class Callbacks(Rewriter):
         """`resume_from_checkpoint` is still there only if it could not move to `fit`."""
         trainer, path = self.trainer, self.trainer.given(RESUME)
         if path is not None and not is_nothing(path):
-            is_tested = not trainer.runs or any(last_name(run) == "test" for run in trainer.runs)
-            arguments = resume_arguments(self.release, self.edit.code(path), in_tests=is_tested)
+            arguments = resume_arguments(self.project, self.edit.code(path), trainer.runs)
             self._add_helper("ResumeFrom", stock("resuming"), arguments)
-            if "in_tests" in arguments and {"fit", "test"} <= set(map(last_name, trainer.runs)):
+            if any(loads_resumed_file(self.project, run) and fits_before(self.project, run) for run in trainer.runs):
                 self.job.note(_TESTS_RESUMED_FILE, path)
-        if point := resume_point(self.job, trainer, trainer.call):
-            self._add_helper(point[0], stock("resuming"), point[1])
+        for name, arguments in resume_callbacks(self.job, trainer, trainer.call):
+            self._add_helper(name, stock("resuming"), arguments)
         return []
 
     def argument(self) -> list[str] | None:

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 
 from compat.releases import Release
 from compat.tools.analysis import Project
+from compat.tools.analysis.facts.checkpoints import makes_given_folder
 from compat.tools.analysis.facts.early_stopping import counts_twice, stops_without_validation
 from compat.tools.analysis.facts.monitors import monitor_set_by_result, stopping_monitor
 from compat.tools.analysis.syntax import quoted
@@ -43,6 +44,17 @@ def on_train_epoch_end(self, trainer, pl_module):
     super().on_train_epoch_end(trainer, pl_module)
     if self._should_save_on_train_epoch_end(trainer) and not self._should_skip_saving_checkpoint(trainer):
         self._save_last_checkpoint(trainer, self._monitor_candidates(trainer))
+"""
+_ONE_LAST_FILE = """
+def _save_last_checkpoint(self, trainer, monitor_candidates):
+    if not trainer.fast_dev_run:
+        self._enable_version_counter = False  # replace an earlier run's last.ckpt, and do not write last-v1.ckpt
+        super()._save_last_checkpoint(trainer, monitor_candidates)
+        self._enable_version_counter = True
+"""
+_MAKE_FOLDER = """
+if self.dirpath and "://" not in self.dirpath:
+    os.makedirs(self.dirpath, exist_ok=True)
 """
 _LAST_AT_THE_END = """
 def on_train_end(self, trainer, pl_module):
@@ -141,6 +153,7 @@ def monitor_classes(project: Project) -> str:
         _STATE_KEY.format(WITH_LAST),
         _ranking_method(_RANK, _RENEW_LAST) if release.last_file_keeps_schedule else _RENEW_LAST_IN_ANY_EPOCH,
         _LAST_AT_THE_END * (release.saves_last_when_training_ends or _checks_at_the_end(release)),
+        _ONE_LAST_FILE * (not release.last_file_is_versioned),
     )
     return "\n\n\n".join([_IMPORTS, _place(release), with_last, _checkpoint(project), _early_stopping(project)]) + "\n"
 
@@ -220,6 +233,7 @@ def _checkpoint(project: Project) -> str:
             "checks": "self.period, self.checks = period, 0",
         }.get(counts, "")
     )
+    lines.append(_MAKE_FOLDER * makes_given_folder(release))
     lines.append(f'self._state_key = super().state_key.replace("{CHECKPOINT}", "ModelCheckpoint")')
     return _class(
         CHECKPOINT,
@@ -233,6 +247,7 @@ def _checkpoint(project: Project) -> str:
         _RENEW_LAST_IN_ANY_EPOCH * (not release.last_file_keeps_schedule),
         _CHECK_AT_THE_END * _checks_at_the_end(release),
         _LAST_AT_THE_END * release.saves_last_when_training_ends,
+        _ONE_LAST_FILE * ("save_last" in names and not release.last_file_is_versioned),
     )
 
 

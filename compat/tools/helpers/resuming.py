@@ -57,6 +57,11 @@ def _close_epoch(loop: dict[str, Any]) -> None:
     batches.update(current=dict.fromkeys(batches["current"], 0), is_last_batch=False)
 
 
+def _add(amount: int, *counters: dict[str, int]) -> None:
+    for counts in counters:
+        counts.update({stage: max(count + amount, 0) for stage, count in counts.items()})
+
+
 def _start_afresh(trainer: pl.Trainer) -> None:
     """With `max_steps`, Lightning would take up an epoch that has no batch left, and count it again."""
     if trainer.fit_loop.epoch_loop.batch_progress.current.ready == 0:
@@ -114,16 +119,27 @@ class ResumeAtNextEpoch(pl.Callback):
     that step: those of each "epoch", and those of each "step" or only of a step "within" an epoch that a validation
     followed. With `plateau_first`, ReduceLROnPlateau had seen the epoch's score by then. With `repeats_epoch`, the
     fit goes on with the saved epoch and the saved step themselves, as before Lightning 0.7.
+
+    A file that is saved after the fit counts one step more than was taken, as it used to. With `repeats_cut_epoch`,
+    such a file of a fit that reached `max_steps` leads back into that fit's last epoch.
     """
 
-    def __init__(self, lagging: tuple[str, ...] = (), plateau_first: bool = False, repeats_epoch: bool = False) -> None:
-        self.lagging, self.plateau_first, self.repeats_epoch = lagging, plateau_first, repeats_epoch
+    def __init__(
+        self,
+        lagging: tuple[str, ...] = (),
+        plateau_first: bool = False,
+        repeats_epoch: bool = False,
+        repeats_cut_epoch: bool = False,
+    ) -> None:
+        self.lagging, self.plateau_first = lagging, plateau_first
+        self.repeats_epoch, self.repeats_cut_epoch = repeats_epoch, repeats_cut_epoch
+        self._is_fit_over = False
         self._before_batch: list[tuple[dict[str, Any], list[dict[str, Any]]]] = []
         self._has_validated = False
         self._scores: dict[int, float] = {}
 
     def on_train_batch_start(self, trainer: pl.Trainer, *_: Any, **__: Any) -> None:
-        self._has_validated = False
+        self._has_validated = self._is_fit_over = False
         self._before_batch = [
             (copy.copy(each.scheduler.state_dict()), [dict(group) for group in each.scheduler.optimizer.param_groups])
             for each in trainer.lr_scheduler_configs
@@ -134,18 +150,22 @@ class ResumeAtNextEpoch(pl.Callback):
         self._has_validated = True
 
     def on_fit_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        self._before_batch = []
+        self._before_batch, self._is_fit_over = [], True
 
     def on_save_checkpoint(self, trainer: pl.Trainer, pl_module: pl.LightningModule, checkpoint: Any) -> None:
         loop = checkpoint["loops"]["fit_loop"]
         loop["epoch_loop.state_dict"]["_batches_that_stepped"] += not _has_ended_epoch(loop)
         _close_epoch(loop)
-        if self.repeats_epoch:
-            steps = loop["epoch_loop.automatic_optimization.optim_progress"]["optimizer"]["step"]["total"]
-            for counts in *loop["epoch_progress"].values(), loop["epoch_loop.batch_progress"]["total"], steps:
-                counts.update({stage: max(count - 1, 0) for stage, count in counts.items()})
-            manual = loop["epoch_loop.manual_optimization.optim_step_progress"]["total"]
-            manual.update({stage: max(count - len(trainer.optimizers), 0) for stage, count in manual.items()})
+        is_cut = self._is_fit_over and 0 < trainer.max_steps <= trainer.global_step
+        if self.repeats_epoch or (self.repeats_cut_epoch and is_cut):
+            _add(-1, *loop["epoch_progress"].values())
+        steps = self._is_fit_over - self.repeats_epoch
+        automatic = loop["epoch_loop.automatic_optimization.optim_progress"]["optimizer"]["step"]["total"]
+        _add(steps, automatic, loop["epoch_loop.batch_progress"]["total"])
+        counts_batches = any(base.__name__.startswith("OptimizerLoop") for base in type(pl_module).__mro__)
+        manual = loop["epoch_loop.manual_optimization.optim_step_progress"]["total"]
+        _add(steps * (1 if counts_batches else len(trainer.optimizers)), manual)
+        loop["epoch_loop.state_dict"]["_batches_that_stepped"] += self._is_fit_over
         if "lr_schedulers" in checkpoint:
             self._rewind_schedulers(trainer, checkpoint)
 
@@ -179,6 +199,44 @@ class ResumeAtNextEpoch(pl.Callback):
             plateau.step(score)
 
 
+class ResumeMonitors(pl.Callback):
+    """Has a resumed fit's checkpoint and early stop remember only what they did before Lightning 1.6.
+
+    A checkpoint ranks the resumed fit's own epochs, so the best of those is the best. With `keeps_ranking`, it goes
+    on with the earlier ranking, even in another folder. An early stop goes on from its "saved" state, from that of
+    the check "before", or "afresh".
+    """
+
+    def __init__(self, keeps_ranking: bool = False, stopping: str = "saved") -> None:
+        self.keeps_ranking, self.stopping = keeps_ranking, stopping
+        self._before_check: dict[str, Any] = {}
+
+    def on_validation_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if self.stopping == "before":
+            self._before_check = {each.state_key: each.state_dict() for each in trainer.early_stopping_callbacks}
+
+    def on_train_batch_start(self, trainer: pl.Trainer, *_: Any, **__: Any) -> None:
+        self._before_check = {}
+
+    def on_fit_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        self._before_check = {}
+
+    def on_save_checkpoint(self, trainer: pl.Trainer, pl_module: pl.LightningModule, checkpoint: Any) -> None:
+        checkpoint.get("callbacks", {}).update(self._before_check)
+
+    def on_load_checkpoint(self, trainer: pl.Trainer, pl_module: pl.LightningModule, checkpoint: Any) -> None:
+        states = checkpoint.get("callbacks", {}) if trainer.state.fn == "fit" else {}
+        for saver in trainer.checkpoint_callbacks:
+            if isinstance(saver, pl.callbacks.ModelCheckpoint) and (state := states.get(saver.state_key)):
+                state["dirpath"] = saver.dirpath  # in another folder, Lightning would forget the best score
+                for name in () if self.keeps_ranking else ("best_k_models", "kth_best_model_path", "kth_value"):
+                    state.pop(name, None)
+        for stopper in trainer.early_stopping_callbacks if self.stopping == "afresh" else ():
+            if state := states.get(stopper.state_key):
+                state.update(stopper.state_dict(), patience=state["patience"])
+
+
 def resuming_callbacks(trainer: pl.Trainer) -> list[pl.Callback]:
     """Those that do what was the Trainer's own work, and so have to stay when its list is replaced."""
-    return [each for each in vars(trainer)["callbacks"] if type(each).__name__.startswith(("ResumeFrom", "ResumeAt"))]
+    names = ("ResumeFrom", "ResumeAt", "ResumeMonitors")
+    return [each for each in vars(trainer)["callbacks"] if type(each).__name__.startswith(names)]

@@ -69,6 +69,9 @@ def repeat_last_epoch(trainer: pl.Trainer) -> None:
     set_epoch(trainer, max(trainer.current_epoch - 1, 0))
 
 
-def save_without_waiting(trainer: pl.Trainer, filepath: Any, weights_only: bool = False) -> None:
+def save_without_waiting(
+    trainer: pl.Trainer, filepath: Any, weights_only: bool = False, storage_options: Any = None
+) -> None:
     """For code that only one process runs. `trainer.save_checkpoint` now waits for all the others to call it too."""
-    trainer.strategy.save_checkpoint(trainer._checkpoint_connector.dump_checkpoint(weights_only), filepath)
+    checkpoint = trainer._checkpoint_connector.dump_checkpoint(weights_only)
+    trainer.strategy.save_checkpoint(checkpoint, filepath, storage_options)

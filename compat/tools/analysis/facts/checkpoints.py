@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 
-from compat.tools.analysis import Class, Project
+from compat.releases import Release
+from compat.tools.analysis import Class, Project, scope_of
 from compat.tools.analysis.dicts import loose_content
 from compat.tools.analysis.facts.metrics import log_calls, logged_by
 from compat.tools.analysis.facts.monitors import (
@@ -29,11 +30,13 @@ from compat.tools.analysis.syntax import (
     spreads,
     text_of,
     texts_in,
+    within,
 )
 
 _BY_SCHEDULE = ("every_n_epochs", "every_n_train_steps", "train_time_interval")
 _IN_STATE_KEY = ("monitor", "mode", "every_n_val_epochs", "period", *_BY_SCHEDULE)
 _LOGGING_HOOKS = ("training_step", "on_train_batch_end", "on_train_epoch_end", "on_validation_epoch_end")
+_NEED_FOLDER = frozenset({"open", "listdir", "save", "savez", "savefig", "copy", "copyfile", "to_csv", "FileHandler"})
 _CHANGE_WEIGHTS = frozenset({"load_state_dict", "restore", "copy_to", "copy_", "swap", "swap_weights"})
 
 
@@ -45,6 +48,8 @@ def saves_otherwise(project: Project, call: ast.Call, given: Mapping[str, ast.ex
     if release.checkpoint_period_counts != "epoch_number" and (
         period is UNKNOWN or period > 1 or (period == 1 and skips)
     ):
+        return True
+    if makes_given_folder(release) and _relies_on_folder(project, call, given.get("filepath")):
         return True
     has_two_names = "filename" in given and values.get("prefix", "") != ""
     if has_two_names or values.get("save_best_only") is UNKNOWN or may_be_auto(project, given.get("mode")):
@@ -63,6 +68,28 @@ def saves_otherwise(project: Project, call: ast.Call, given: Mapping[str, ast.ex
         if is_ranked and not is_lost(project, modules, monitor) and not is_always_there(project, [], modules, monitor):
             return True  # without its metric it only warned, where Lightning 2 raises an error
     return timing_matters(project, modules, monitor)
+
+
+def makes_given_folder(release: Release) -> bool:
+    """`ModelCheckpoint` made its folder at once. Lightning 2 does so only as it saves."""
+    return release.checkpoints_are_ranked and release.checkpoint_names != "joined"
+
+
+def _relies_on_folder(project: Project, call: ast.Call, path: ast.expr | None) -> bool:
+    """Further down, the script reads or writes in the callback's folder, and it makes no folder itself."""
+    calls = list(scope_of(call).nodes(ast.Call))
+    if path is None or any(last_name(each) in ("makedirs", "mkdir") for each in calls):
+        return False
+    users = [each for each in calls if last_name(each) in _NEED_FOLDER and each.lineno > call.lineno]
+    return any(_path_parts(path) & _path_parts(each) or "dirpath" in _path_parts(each) for each in users)
+
+
+def _path_parts(node: ast.expr) -> set[str]:
+    """The last names and the first folders that it spells."""
+    attributes = list(within(node, ast.Attribute))
+    owners = {each.value for each in attributes} | {each.func for each in within(node, ast.Call)}
+    names = {last_name(each) for each in (*attributes, *within(node, ast.Name)) if each not in owners}
+    return names | {text.removeprefix("./").partition("/")[0] for text in texts_in(node)} - {""}
 
 
 def is_always_there(project: Project, trainers: Sequence[Trainer], modules: Sequence[Class], monitor: str) -> bool:
@@ -109,7 +136,7 @@ def timing_matters(project: Project, modules: Sequence[Class], monitor: object) 
 
 
 def last_goes_stale(project: Project, call: ast.Call, given: Mapping[str, ast.expr]) -> bool:
-    """Lightning 2.6 renews last.ckpt only when the callback has just saved another file."""
+    """Lightning 2.6 renews last.ckpt only when the callback has just saved another file, and never another run's."""
     release = project.release
     if project.constant(given.get("save_last"), None) in (None, False):
         return False
@@ -117,7 +144,8 @@ def last_goes_stale(project: Project, call: ast.Call, given: Mapping[str, ast.ex
     monitor = release.signatures["ModelCheckpoint"].defaults["monitor"] or not is_nothing(given.get("monitor"))
     is_ranked = kept != -1 and (monitor or checkpoint_monitor_if_unset(project, modules_for(project, call)))
     is_periodic = not given.keys().isdisjoint(_BY_SCHEDULE) and not release.last_file_keeps_schedule
-    return bool(is_ranked) or kept == 0 or is_periodic
+    has_own_folder = not (is_nothing(given.get("dirpath")) and is_nothing(given.get("filepath")))
+    return bool(is_ranked) or kept == 0 or is_periodic or (has_own_folder and not release.last_file_is_versioned)
 
 
 def equal_state_keys(trainer: Trainer) -> Iterator[ast.Call]:

@@ -83,6 +83,7 @@ def is_own_checkpoint(project: Project, path: ast.expr | None) -> bool:
     """If it is a file at all, this very run wrote it, so it can be trusted with hyperparameters of any class."""
     values = [] if path is None else project.values_of(path)
     values = [part for each in values for part in (each.values if isinstance(each, ast.BoolOp) else [each])]
+    values = [part for each in values for part in ([each.body, each.orelse] if isinstance(each, ast.IfExp) else [each])]
     values = [each for each in values if not is_nothing(each)]
     return bool(values) and all(
         text_of(each) == "best" or last_name(each) in ("best_model_path", "last_model_path") for each in values

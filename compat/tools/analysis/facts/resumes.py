@@ -38,6 +38,18 @@ def may_resume(project: Project) -> bool:
     return is_given or is_passed or is_unasked or bool(project.calls("ResumeFrom"))
 
 
+def loads_resumed_file(project: Project, run: ast.Call) -> bool:
+    """This `test` ran on the weights in `resume_from_checkpoint`.
+
+    Before 0.8, only one that was given a model did. Where the switch has added the model, it has also added
+    `ckpt_path=None`, which those releases did not take.
+    """
+    release, given = project.release, run_arguments(run)
+    if last_name(run) != "test" or "restore" not in release.test_stages:
+        return False
+    return release.test_loads_best_checkpoint or ("model" in given and "ckpt_path" not in given)
+
+
 def fits_before(project: Project, call: ast.Call) -> list[ast.Call]:
     """Those in the same function that the Trainer of this `fit` or evaluation may have run by then."""
     owners, fits = set(owners_of(project, call)), trainer_calls(project, "fit")
