@@ -1,6 +1,7 @@
 """migration_guide.md agrees with the table of rules, and its examples do what it says."""
 
 import inspect
+import pkgutil
 import re
 import warnings
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import lightning.pytorch
 import pytest
 import torch
+import yaml
 from traced import TRACED
 
 import compat
@@ -28,7 +30,9 @@ from compat.tools.registry import REMEDIES, names_in, remedy_for
 
 GUIDE = (Path(__file__).parents[1] / "migration_guide.md").read_text(encoding="utf-8")
 OPENING, *_BODIES = re.split(r"^## ", GUIDE, flags=re.MULTILINE)
-SECTIONS = {body.split()[0]: body for body in _BODIES}
+SECTIONS = {body.split()[0]: body.split("\n### ")[0] for body in _BODIES}
+# The further examples that end a section, by their headings.
+WORKED = {part.splitlines()[0]: (body.split()[0], part) for body in _BODIES for part in body.split("\n### ")[1:]}
 PARTS = ["What it finds.", "Before", "After", "What would silently change."]
 # Step 3 of the opening says that these can be rewritten first, under the old release.
 AHEAD_OF_THE_SWITCH = ["LC101", "LC102", "LC103", "LC104", "LC105", "LC107", "LC201", "LC202", "LC206", "LC207"]
@@ -36,12 +40,12 @@ AHEAD_OF_THE_SWITCH = ["LC101", "LC102", "LC103", "LC104", "LC105", "LC107", "LC
 FOUND_BY_CHECK_ALONE = {"LC208", "LC209", "LC210", *(code for code in RULES if code >= "LC305")}
 
 
-def release_of(code):
-    return re.search(r"\*\*Before\*\* \((.+?)\)", SECTIONS[code])[1]
+def release_of(text):
+    return re.search(r"\*\*Before\*\* \((.+?)\)", text)[1]
 
 
-def blocks(text):
-    return re.findall(r"^```python\n(.*?)^```", text, flags=re.MULTILINE | re.DOTALL)
+def blocks(text, language="python"):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, flags=re.MULTILINE | re.DOTALL)
 
 
 def old_names(code):
@@ -127,17 +131,28 @@ def test_each_removed_name_has_a_remedy(code, names):
 def test_check_finds_before_and_passes_after(code):
     def codes(package, example):
         text = f"import {package} as pl\n{blocks(OPENING)[0]}{example}"
-        return {each.code for each in find([Source(Path("example.py"), text.encode())], find_release(release_of(code)))}
+        return {each.code for each in find([Source(Path("example.py"), text.encode())], release)}
 
+    release = find_release(release_of(SECTIONS[code]))
     before, after = blocks(SECTIONS[code])
     assert code in codes("pytorch_lightning", before)
     assert not codes("lightning.pytorch", after)
 
 
+def instantiate(config):
+    """What Hydra, which the tests do not install, builds from a config under `_convert_: all`."""
+    if isinstance(config, list):
+        return [instantiate(each) for each in config]
+    if not (isinstance(config, dict) and "_target_" in config):
+        return config
+    arguments = {key: instantiate(value) for key, value in config.items() if key not in ("_target_", "_convert_")}
+    return pkgutil.resolve_name(config["_target_"])(**arguments)
+
+
 def train(pl, example):
     """The weights and the callback metrics that `example` ends with, and the codes of its legacy warnings."""
     torch.manual_seed(0)
-    names = {"pl": pl, "__name__": __name__}
+    names = {"pl": pl, "instantiate": instantiate, "__name__": __name__}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         exec(blocks(OPENING)[0] + example, names)
@@ -160,7 +175,7 @@ def on_the_cpu(monkeypatch):
 def test_before_warns_and_after_trains_the_same_on_stock_lightning(code, use_release):
     before, after = blocks(SECTIONS[code])
     new_weights, new_metrics, new_codes = train(lightning.pytorch, after)
-    pl = use_release(release_of(code))
+    pl = use_release(release_of(SECTIONS[code]))
     weights, metrics, codes = train(pl, before)
 
     assert code in codes | FOUND_BY_CHECK_ALONE
@@ -173,3 +188,39 @@ def test_before_warns_and_after_trains_the_same_on_stock_lightning(code, use_rel
         assert code not in halfway_codes
         torch.testing.assert_close(halfway_weights, weights)
         assert {name: halfway_metrics[name] for name in new_metrics} == pytest.approx(new_metrics, rel=1e-5)
+
+
+@pytest.mark.usefixtures("on_the_cpu")
+@pytest.mark.parametrize("heading", WORKED)
+def test_each_worked_example_trains_the_same_on_stock_lightning(heading, use_release):
+    code, text = WORKED[heading]
+    before, after = blocks(text) or [f"trainer = instantiate({yaml.safe_load(each)})" for each in blocks(text, "yaml")]
+    new_weights, _, new_codes = train(lightning.pytorch, after)
+    weights, _, codes = train(use_release(release_of(text)), before)
+
+    assert code in codes
+    assert not new_codes
+    torch.testing.assert_close(new_weights, weights)
+
+
+@pytest.mark.usefixtures("on_the_cpu")
+@pytest.mark.parametrize(
+    ("heading", "release", "written", "advised"),
+    [
+        ("Optimizer frequencies", "1.3.8", r"batch_idx(?= %)", "self.trainer.fit_loop.total_batch_idx"),
+        (
+            "Clipping with several optimizers",
+            "1.1.8",
+            r"self\.clip_gradients.*",
+            "torch.nn.utils.clip_grad_norm_(self.parameters(), 0.1)",
+        ),
+    ],
+)
+def test_the_advice_for_earlier_releases_trains_the_same(heading, release, written, advised, use_release):
+    _, text = WORKED[heading]
+    before, after = blocks(text)
+    new_weights, _, _ = train(lightning.pytorch, re.sub(written, advised, after))
+    weights, _, _ = train(use_release(release), before)
+
+    assert f"`{advised}`" in text
+    torch.testing.assert_close(new_weights, weights)

@@ -19,11 +19,17 @@ from compat.tools.settings import load_settings, release_for
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="files or folders (default: this folder)")
-    parser.add_argument("--release", metavar="X", help="such as 0.9.0 (default: the one that the project pins)")
-    parser.add_argument("--select", metavar="CODES", help="only these, such as LC101,LC3 or log-dict")
-    parser.add_argument("--format", choices=FORMATS, default="text", help="default: text")
-    parser.add_argument("--baseline", type=Path, metavar="FILE", help="report only what this file does not list")
-    parser.add_argument("--write-baseline", type=Path, metavar="FILE", help="accept today's findings into this file")
+    parser.add_argument(
+        "--release", metavar="X", help="the Lightning release that the code was written for (default: the one it pins)"
+    )
+    parser.add_argument("--select", metavar="CODES", help="report only these rules, such as LC101,LC3 or log-dict")
+    parser.add_argument("--format", choices=FORMATS, default="text", help="how to print the findings (default: text)")
+    parser.add_argument(
+        "--baseline", type=Path, metavar="FILE", help="report only findings that this file does not list"
+    )
+    parser.add_argument(
+        "--write-baseline", type=Path, metavar="FILE", help="save the current findings, for --baseline to hide"
+    )
 
 
 def main(options: argparse.Namespace) -> int:

@@ -21,7 +21,7 @@ _OUR_PATCHES = os.path.dirname(os.path.abspath(__file__)) + os.sep
 
 
 def called_by_project() -> bool:
-    """Whether the project's own code made the call that a patch is now serving."""
+    """Whether the project's own code made the call that a patch is now handling."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and frame.f_code.co_filename.startswith(_OUR_PATCHES):
         frame = frame.f_back
@@ -30,7 +30,7 @@ def called_by_project() -> bool:
 
 @cache
 def is_projects_file(filename: str) -> bool:
-    """Its own code, and each library that `setup` kept at the authors' version, which means the old things too."""
+    """Whether it is the project's own code, or a library that `setup` kept at its old version."""
     return is_own_file(filename) or _installed_package(filename) in _kept_modules()
 
 

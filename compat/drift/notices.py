@@ -1,4 +1,4 @@
-"""Warnings of what cannot be restored. Files are mostly read in workers, which start anew in each epoch."""
+"""Warnings that are given only once in a run, even by a loader's workers, which start anew in each epoch."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _notices: list[Notice] = []
 
 
 class Notice:
-    """Given once, by this process or by one that is forked from it after the notice was made."""
+    """A warning that is given once, by this process or by one that is forked from it after the notice was made."""
 
     def __init__(self, message: str) -> None:
         self.message = message

@@ -53,8 +53,8 @@ def names_in(module: ModuleType) -> dict[str, Any]:
 
 def warn_of_scripting(name: str) -> None:
     warn_difference(
-        f"TorchScript compiles today's `{name}`, whose results can differ from the old one's. "
-        "Call it without scripting to get the old numbers."
+        f"TorchScript compiles today's `{name}`, whose results can differ from the old version's. To get the old "
+        "numbers, call it without `torch.jit.script`."
     )
 
 

@@ -51,9 +51,9 @@ class TestOnAnOldProject:
             "    pl.Trainer(gpus=1)",
             '    Instead: `accelerator="gpu", devices=...`',
             "",
-            "1 finding in 1 file. Lightning 0.9.0 (requirements.txt, line 1).",
-            "1 that migrate can try. To see its rewrite: lightning-compat migrate train.py",
-            "To read about one: lightning-compat explain LC301",
+            "1 finding in 1 file. The code was read as Lightning 0.9.0 (requirements.txt, line 1).",
+            "1 may be fixed automatically. To preview the changes: lightning-compat migrate train.py",
+            "For an explanation and an example: lightning-compat explain LC301",
         ]
 
     def test_github_annotations_escape_the_path(self, capsys):
@@ -79,8 +79,8 @@ class TestOnAnOldProject:
             (["--select", ""], "", "at least one code"),
             (["--release", "3.0"], "", "not supported"),
             (["--baseline", "none.json"], "", "--write-baseline"),
-            (["--baseline", "train.py"], "", "is no baseline"),
-            (["--write-baseline", "train.py"], "", "is no baseline"),
+            (["--baseline", "train.py"], "", "is not a baseline file"),
+            (["--write-baseline", "train.py"], "", "is not a baseline file"),
             (["--write-baseline", "train.py/inside"], "", "cannot be written"),
             ([], '[tool.compat]\nrelease = "3.0"', "not supported"),
             ([], '[tool.compat]\nexcludes = ["a"]', "no setting 'excludes'"),

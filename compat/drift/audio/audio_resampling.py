@@ -59,7 +59,8 @@ def _read(old_audio: TorchaudioBehaviour, function: Function, args: Any, kwargs:
         if given.get(name, 0) % 1 and (old_audio.resampling_cuts_rates or old_audio.resamples_without_a_kernel):
             if not old_audio.resampling_cuts_rates:
                 warn_difference(
-                    f"The rate {given[name]} is cut to an integer, so the samples differ a little from the old ones."
+                    f"The sample rate {given[name]} is cut to an integer, because today's torchaudio resamples only "
+                    "between whole rates. The resampled audio differs a little from the old torchaudio's."
                 )
             given[name] = int(given[name])
     return given

@@ -85,7 +85,10 @@ class Backend:
     ) -> tuple[Tensor, int]:
         if signalinfo is not None or encodinginfo is not None:
             raise user_error(
-                ValueError("Files without a header are not served. Convert them to WAV, or use soundfile.")
+                ValueError(
+                    "`signalinfo` and `encodinginfo`, which describe a file without a header, are not supported. "
+                    "Convert the file to WAV, or read it with the package soundfile."
+                )
             )
         frames, found = samples.read(filepath, offset, num_frames or -1, like_sox=self._like_sox)
         signal = (frames * samples.FULL_SCALE).to(torch.float32 if out is None else out.dtype)
@@ -147,6 +150,11 @@ class Backend:
 
 def _frames(signal: Tensor, channels_first: bool) -> Tensor:
     if signal.ndim not in (1, 2):
-        raise user_error(ValueError(f"A signal has channels and frames, not the shape {tuple(signal.shape)}."))
+        raise user_error(
+            ValueError(
+                "Audio has at most two dimensions, channels and frames, but this tensor has the shape "
+                f"{tuple(signal.shape)}."
+            )
+        )
     signal = signal.detach().cpu()
     return signal[:, None] if signal.ndim == 1 else signal.T if channels_first else signal

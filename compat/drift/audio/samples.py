@@ -16,8 +16,8 @@ from compat.drift.notices import Notice
 from compat.errors import user_error
 
 OTHER_MP3_DECODER = Notice(
-    "MP3 is read by another decoder than old torchaudio's, so the samples differ slightly and may start earlier. "
-    "For the old samples, convert the files to WAV with SoX."
+    "MP3 files are read by another decoder than in the old torchaudio, so the samples differ slightly and may start "
+    "earlier. To get the old samples, convert the files to WAV with SoX."
 )
 FULL_SCALE = 2**31
 # For each of soundfile's kinds of samples: torchaudio's name for it, its bits, and the dtype that holds it.
@@ -71,7 +71,7 @@ def _opened(source: Any) -> Iterator[Any]:
         file = soundfile.SoundFile(os.fspath(source) if isinstance(source, os.PathLike) else source)
     except RuntimeError as error:
         is_missing = isinstance(source, str | os.PathLike) and not os.path.isfile(source)
-        cause = "There is no such file." if is_missing else f"{error} If it is sound, convert it to WAV or FLAC."
+        cause = "There is no such file." if is_missing else f"{error} If it holds audio, convert it to WAV or FLAC."
         raise user_error(UnreadableAudio(f"{source} cannot be read. {cause}")) from None
     with file:
         yield file
@@ -95,7 +95,7 @@ def header(source: Any) -> Header:
 def read(source: Any, start: int, count: int, *, like_sox: bool) -> tuple[Tensor, Header]:
     """Doubles from -1 to 1, with a row for each frame. A negative `count` reads to the end."""
     if start < 0 or count < -1:
-        raise user_error(ValueError(f"Frames are counted from 0, so {count} frames from {start} cannot be read."))
+        raise user_error(ValueError(f"Cannot read {count} frames from frame {start}. Neither number may be negative."))
     with _opened(source) as file:
         found = _header(file)
         if start:
@@ -119,7 +119,7 @@ def from_dtype(samples: Tensor) -> Tensor:
     if samples.dtype == torch.uint8:
         return samples.double() / 128 - 1
     if samples.dtype == torch.int64:
-        raise user_error(ValueError("Samples are floats, or of the dtype uint8, int16 or int32. These are int64."))
+        raise user_error(ValueError("Audio samples cannot be int64. Convert them to float32, uint8, int16 or int32."))
     return samples.double() / -torch.iinfo(samples.dtype).min
 
 
@@ -154,7 +154,8 @@ def write(target: Any, frames: Tensor, rate: int, file_format: str, kind: str, *
     encoding, bits, _ = KINDS[kind]
     if file_format in _COMPRESSED:
         warn_difference(
-            f"{file_format} is written by another encoder than old torchaudio's, at its own default quality."
+            f"{file_format} files are written by another encoder than in the old torchaudio, and at that encoder's "
+            "default quality. Save as WAV or FLAC if the exact samples matter."
         )
     if like_sox:
         frames = quantized(frames, 32)

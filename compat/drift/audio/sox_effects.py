@@ -77,8 +77,8 @@ def _program() -> str:
     if (program := shutil.which("sox")) is None:
         raise user_error(
             RuntimeError(
-                "Today's torchaudio has no SoX effects, so they are served by the program `sox`. Install it, as with "
-                "`apt install sox` or `conda install -c conda-forge sox`."
+                "Today's torchaudio has no SoX effects, so lightning-compat runs the program `sox` for them, and "
+                "cannot find it. Install it with `apt install sox` or `conda install -c conda-forge sox`."
             )
         )
     return program

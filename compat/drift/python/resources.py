@@ -138,8 +138,8 @@ def resource_string(module: str, name: str) -> bytes:
 
 def __getattr__(name: str) -> Any:
     raise AttributeError(
-        f"pkg_resources.{name} is not in the part of pkg_resources that lightning-compat serves. "
-        "`lightning-compat setup` installs the whole of it."
+        f"Today's setuptools has no pkg_resources, and lightning-compat's stand-in for it lacks `{name}`. Run "
+        "`lightning-compat setup`, which installs the real pkg_resources."
     )
 
 

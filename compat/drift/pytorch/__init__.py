@@ -17,7 +17,7 @@ PATCHES: dict[str, tuple[str, ...]] = {
     "random_draws": ("torch",),
     "distributions": ("torch",),
     "clamp_gradient": ("torch",),
-    # These serve the project's own calls, and must be the outermost wrappers to see who calls.
+    # These change only the project's own calls, and must be the outermost wrappers to see who calls.
     "division": ("torch",),
     "result_types": ("torch",),
     "ties": ("torch",),

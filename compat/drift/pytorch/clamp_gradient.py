@@ -17,7 +17,7 @@ from compat.drift.wrapping import is_dense, owners_of, wrap
 
 
 def has_gradient(*values: Any) -> bool:
-    """Whether a result of `values` will have one, and can be built from other functions."""
+    """Whether a result of `values` will have a gradient, and can be built from other functions."""
     if torch.compiler.is_compiling() or not (torch.is_grad_enabled() and isinstance(values[0], Tensor)):
         return False
     is_needed = False

@@ -16,12 +16,13 @@ from compat.drift.wrapping import wrap_for_project
 from compat.releases.libraries.torch import TorchBehaviour
 
 _GAVE_INTEGERS = (
-    "`/` on an integer tensor gave integers here, as it did before torch 1.7. "
-    "If this code was written for a later torch, name that one, as in --torch 1.7."
+    "`/` on an integer tensor gave integers here, as it did before torch 1.7. If this code was written for a later "
+    "torch and expects fractions, pass that version, as in `--torch 1.7`."
 )
 _GAVE_FRACTIONS = (
-    "`/` of integer tensors gave fractions here, as it does from torch 1.7. torch 1.6 refused it, and earlier ones "
-    "gave integers. Name the torch that this code was written for, as in --torch 1.5 or --torch 1.7."
+    "`/` on integer tensors gave fractions here, as it does from torch 1.7. This run imitates torch 1.6, which "
+    "refused such a division, so the code was written for another version. Pass `--torch 1.5` for integers, or "
+    "`--torch 1.7` for fractions."
 )
 
 

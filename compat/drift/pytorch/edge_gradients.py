@@ -79,7 +79,7 @@ def _std_mean(todays: Function, input: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 def _atan2(todays: Function, input: Any, other: Any) -> Any:
-    """It was NaN at the origin, as that of the distance from there still is."""
+    """The gradient was NaN at the origin, as that of the distance from the origin still is."""
     result = todays(input, other)
     if not has_gradient(input, other):
         return result

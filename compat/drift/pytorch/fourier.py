@@ -16,7 +16,8 @@ from compat.releases.libraries.torch import TorchBehaviour
 
 _POSITION_OF_RETURN_COMPLEX = 9
 _UNDEFINED = LateNotice(
-    "No real signal has this spectrum. `irfft` left its result undefined, so the old one may have differed."
+    "No real signal has the spectrum that `irfft` was given here. The old torch left the result for such a spectrum "
+    "undefined, so its numbers may have differed from these."
 )
 
 

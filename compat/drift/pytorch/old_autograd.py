@@ -1,7 +1,8 @@
-"""What autograd allowed: calling an instance of a `Function`, and writing to the pieces of a tensor."""
+"""What autograd allowed: calling a `Function` instance, writing to the pieces of a tensor, and `float(loss)`."""
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,7 +17,7 @@ _OF_CONTEXT = ("save_for_backward", "saved_tensors", "mark_dirty", "mark_non_dif
 
 
 class _InstanceAndContext:
-    """The `self` of a `Function` from before its methods were static, which was both."""
+    """Before a `Function`'s methods were static, their `self` was both the instance and the context."""
 
     def __init__(self, instance: Any, context: Any) -> None:
         vars(self).update(_instance=instance, _context=context, needs_input_grad=context.needs_input_grad[1:])
@@ -49,7 +50,7 @@ def _records(input: Any) -> bool:
 
 
 def _chunk(todays: Function, input: Any, *args: Any, **kwargs: Any) -> Any:
-    """Autograd did not know its pieces for views. Today only the functions named unsafe are so."""
+    """Autograd did not track the pieces as views. Today only `unsafe_chunk` and `unsafe_split` behave that way."""
     return (torch.unsafe_chunk if _records(input) else todays)(input, *args, **kwargs)
 
 
@@ -82,7 +83,21 @@ def _backward(todays: Function, self: Tensor, gradient: Any = None, *args: Any, 
     todays(self, gradient, *args, **kwargs)
 
 
+def _allow_scalar_conversion(changes: Changes) -> None:
+    """Today's torch warns of `float(loss)`, `math.exp(loss)` and `torch.tensor([loss])`. No torch 1.x did."""
+    warnings.filterwarnings("ignore", "Converting a tensor with requires_grad=True to a scalar", UserWarning)
+    added = warnings.filters[0]
+
+    def remove() -> None:
+        filters: Any = warnings.filters  # `catch_warnings` may have put another list there
+        if added in filters:
+            filters.remove(added)
+
+    changes.on_undo(remove)
+
+
 def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
+    _allow_scalar_conversion(changes)
     wrap(changes, torch.autograd.Function, "__call__", _call)
     if old_torch.writes_to_pieces == "followed":
         wrap_for_project(changes, "chunk split", _writable)

@@ -20,7 +20,10 @@ def _length(todays: Function, loader: Any) -> int:
 
 def _to_shortest(todays: Function, batch: Any, **options: Any) -> Any:
     if type(batch[0]) in (list, tuple) and len(lengths := set(map(len, batch))) > 1:
-        warn_user("A batch holds lists of unequal lengths. They were cut to the shortest, as before torch 1.6.")
+        warn_user(
+            "The samples of a batch hold lists of unequal lengths. The DataLoader cut them to the shortest, as it did "
+            "before torch 1.6. To keep every element, pad the lists in a `collate_fn`."
+        )
         batch = [sample[: min(lengths)] for sample in batch]
     return todays(batch, **options)
 

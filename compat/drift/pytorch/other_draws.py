@@ -37,8 +37,8 @@ class _GpuWatch:
         if any(each.get_offset() and _is_seeded(each) for each in torch.cuda.default_generators):
             self._has_warned = True
             warn_difference(
-                "This seeded run draws random numbers on a GPU, as dropout does. Those depend on the version of torch "
-                "and on the model of the GPU, so they need not be the ones that the old torch drew from this seed."
+                "This seeded run draws random numbers on a GPU, as dropout does. Those numbers depend on the version "
+                "of torch and on the model of the GPU, so the same seed may not repeat the original run exactly."
             )
 
     def before_batch(self, todays: Function, batches: Any) -> Any:

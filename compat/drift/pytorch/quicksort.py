@@ -25,7 +25,8 @@ def reorder_ties(values: Tensor, order: Tensor) -> Tensor:
     tied_rows = is_tie.any(1).nonzero().flatten()
     if len(tied_rows) * size > _MOST_ELEMENTS:
         warn_difference(
-            f"Equal elements are sorted in today's order here: the old one is kept for at most {_MOST_ELEMENTS:,}."
+            "This sort puts equal elements in today's order, so its indices may differ from the old torch's. The old "
+            f"order is reproduced for at most {_MOST_ELEMENTS:,} elements."
         )
     elif len(tied_rows):
         rows = order.reshape(-1, size).clone()

@@ -60,8 +60,9 @@ def _like_by_rows(todays: Function, input: Any, *args: Any, **kwargs: Any) -> An
 def _like_in_doubt(todays: Function, input: Any, *args: Any, **kwargs: Any) -> Any:
     if _is_transposed(input) and "memory_format" not in kwargs:
         warn_difference(
-            "These draws follow the layout of a transposed tensor. If it came from `exp` or a like function, it was "
-            "contiguous before torch 1.7 and the draws landed elsewhere: call `.contiguous()` on it to get those."
+            "Random numbers are drawn here in the memory order of a transposed tensor. If that tensor is the result "
+            "of `exp` or a similar function, torch before 1.7 made it contiguous, and put the same numbers in other "
+            "places. To get the old result, call `.contiguous()` on the tensor first."
         )
     return todays(input, *args, **kwargs)
 

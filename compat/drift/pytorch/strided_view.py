@@ -27,7 +27,10 @@ def apply(torch: ModuleType, changes: Changes, old_torch: TorchBehaviour) -> Non
         except RuntimeError as error:
             if "view size is not compatible" not in str(error) or not is_users_frame(sys._getframe(1)):
                 raise
-        warn_user("Today's torch cannot view this tensor, so it was copied: a write to the result will not reach it.")
+        warn_user(
+            "Today's torch cannot `view` this tensor, because it is no longer contiguous, so it was copied as by "
+            "`reshape`. The values are the same, but writing to the result will not change the original."
+        )
         return todays(self.contiguous(), *args, **kwargs)
 
     changes.replace(torch.Tensor, "view", view)

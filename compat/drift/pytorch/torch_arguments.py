@@ -36,7 +36,7 @@ def _with_bool_index(todays: Function, self: torch.Tensor, index: Any, value: An
 
 
 def _with_idle_prefetch(todays: Function, *args: Any, **kwargs: Any) -> None:
-    """2 was the default, so a loader without workers took it."""
+    """`prefetch_factor=2` was the default, so a loader without workers accepted it."""
     workers = args[_POSITION_OF_WORKERS] if len(args) > _POSITION_OF_WORKERS else kwargs.get("num_workers")
     if not workers and kwargs.get("prefetch_factor") == 2:
         del kwargs["prefetch_factor"]

@@ -40,7 +40,7 @@ def raise_from(error: BaseException, cause: BaseException | None) -> NoReturn:
 
 
 def zero_gradients(tensors: Any) -> None:
-    """Of a tensor, or of any nesting of them. Code for adversarial examples imports it."""
+    """Zero the gradient of a tensor, or of any nesting of tensors. Code for adversarial examples imports it."""
     if hasattr(tensors, "grad"):
         if tensors.grad is not None:
             tensors.grad.detach_().zero_()
@@ -57,7 +57,7 @@ def _add_moved_modules(torch: ModuleType, changes: Changes) -> None:
 
 
 def _add_imported_names(torch: ModuleType, changes: Changes) -> None:
-    """Those that a module of torch only imported, and that custom collate functions import from it in turn."""
+    """The names that a module of torch only imported, and that custom collate functions import from it in turn."""
     for module in torch.utils.data._utils.collate, torch.utils.data._utils.pin_memory, torch.utils.data.dataloader:
         for name in "string_classes", "int_classes", "container_abcs":
             changes.add(module, name, getattr(sys.modules["torch._six"], name))

@@ -17,8 +17,8 @@ from compat.releases.libraries.torch import TorchBehaviour
 def _warn_of_signs() -> None:
     if not torch.compiler.is_compiling() and called_by_project():
         warn_difference(
-            "Each of these singular vectors or eigenvectors may have the other sign than on the old torch. "
-            "That matters only if they are used one by one: fix their signs, say by that of their first element."
+            "Each singular vector or eigenvector from this call may have the other sign than on the old torch. If "
+            "your results depend on the signs, fix them, for example by making each vector's first element positive."
         )
 
 
@@ -31,7 +31,8 @@ def _decomposition(todays: Function, *args: Any, **kwargs: Any) -> Any:
 def _unique(todays: Function, input: Any, sorted: bool = True, *args: Any, **kwargs: Any) -> Any:
     if not sorted and kwargs.get("dim") is None and is_eager_on_cpu(input):
         warn_difference(
-            "`unique(sorted=False)` sorts today. The old torch gave the values in the order of its hash table."
+            "`unique(sorted=False)` returns sorted values today, where the old torch returned them in the order of "
+            "its hash table. Results that depend on that order will differ."
         )
     return todays(input, sorted, *args, **kwargs)
 
@@ -43,7 +44,10 @@ def _quantile(todays: Function, input: Any, *args: Any, **kwargs: Any) -> Tensor
 
 
 def _sobol(todays: Function, *args: Any, **kwargs: Any) -> None:
-    warn_difference("`SobolEngine` gives other points than before torch 1.8. To keep those, save them from that torch.")
+    warn_difference(
+        "`SobolEngine` gives other points than it did before torch 1.8. To use the old points, draw them with the old "
+        "torch and load them from a file."
+    )
     todays(*args, **kwargs)
 
 

@@ -33,7 +33,7 @@ class Vocab:
 
     def __getitem__(self, token: str) -> int:
         if not isinstance(token, str):
-            raise user_error(TypeError(f"A token is a string, not {token!r}."))
+            raise user_error(TypeError(f"A token must be a string, not {token!r}."))
         index = self._indices.get(token, self.default_index_)
         if index is None:
             raise user_error(
@@ -55,7 +55,12 @@ class Vocab:
 
     def insert_token(self, token: str, index: int) -> None:
         if token in self or not 0 <= index <= len(self):
-            raise user_error(RuntimeError(f"{token!r} must be new, and its index {index} from 0 to {len(self)}."))
+            raise user_error(
+                RuntimeError(
+                    f"Cannot insert {token!r} at index {index}. The token must be new to the vocabulary, and the index "
+                    f"from 0 to {len(self)}."
+                )
+            )
         self.itos_.insert(index, token)
         self._indices.update({each: place for place, each in enumerate(self.itos_[index:], index)})
 
@@ -64,7 +69,9 @@ class Vocab:
 
     def lookup_token(self, index: int) -> str:
         if not 0 <= index < len(self):
-            raise user_error(RuntimeError(f"The vocabulary has {len(self)} tokens, and so none at {index}."))
+            raise user_error(
+                RuntimeError(f"There is no token at index {index}: the vocabulary has {len(self)} tokens.")
+            )
         return self.itos_[index]
 
     def lookup_tokens(self, indices: Sequence[int]) -> list[str]:
@@ -125,8 +132,9 @@ def unserved(name: str) -> type:
     def refuse(*_: Any, **__: Any) -> None:
         raise user_error(
             NotImplementedError(
-                f"torchtext's {name} is compiled for an old torch, and is not served. The package transformers has "
-                "the tokenizers of BERT, GPT-2 and CLIP, and torchtext.vocab has vocabularies and vectors."
+                f"torchtext's {name} is compiled for an old torch, and cannot run with today's. Use the package "
+                "transformers for the tokenizers of BERT, GPT-2 and CLIP, and torchtext.vocab for vocabularies and "
+                "vectors."
             )
         )
 

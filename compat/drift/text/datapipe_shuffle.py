@@ -42,7 +42,8 @@ def apply(changes: Changes, old_torch: TorchBehaviour) -> None:
 
 def _warn_of_seeding(todays: Function, *args: Any, **kwargs: Any) -> Any:
     warn_difference(
-        "Today's DataLoader seeds a datapipe, shards it among its workers, and lets it shuffle by default. Up to torch "
-        "1.11 it did not, so the batches and later random numbers may differ. Wrap the pipe in an IterableDataset."
+        "Today's DataLoader seeds a datapipe, shards it among its workers, and lets it shuffle by default. Up to "
+        "torch 1.11 it did not, so the batches and later random numbers may differ. To get the old behaviour, wrap "
+        "the datapipe in an IterableDataset."
     )
     return todays(*args, **kwargs)

@@ -26,5 +26,6 @@ def apply(torchdata: ModuleType, changes: Changes) -> None:
 def _missing(kind: str, name: str) -> Any:
     """An ImportError, because `from ... import` would put its own words in place of an AttributeError's."""
     raise (AttributeError if name.startswith("_") or name.islower() else ImportError)(
-        f"Today's torchdata has no datapipes.{kind}.{name}. Run `lightning-compat setup`, which installs one that has."
+        f"Today's torchdata has no datapipes.{kind}.{name}. Run `lightning-compat setup`, which installs an older "
+        "torchdata that still has datapipes."
     )

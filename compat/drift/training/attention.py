@@ -28,7 +28,7 @@ def _output_with_bias(todays: type[nn.Linear], *args: Any, bias: bool = True, **
 
 
 def _add_unused_projection(self: Any) -> None:
-    """It is in checkpoints, and a loop that initialises every parameter draws for it."""
+    """The unused weight is in checkpoints, and a loop that initialises every parameter draws numbers for it."""
     if self.in_proj_weight is None and meant_by_project():
         unused = nn.Parameter(self.q_proj_weight.new_zeros(3 * self.embed_dim, self.embed_dim))
         others = {name: each for name, each in self._parameters.items() if name != "in_proj_weight"}
@@ -64,11 +64,15 @@ def _misreading_floats(todays: Function, mask: Any, mask_name: str, *args: Any, 
     if mask.is_floating_point() and meant_by_project():
         if ((mask == 0) | mask.isneginf()).all():  # it may be a copy of what a layer made of a mask of `bool`
             warn_difference(
-                "On a CPU, the old torch hid nothing for a padding mask that was given as floats. Here this one hides "
-                "its infinite places. Pass a mask of `bool` to hide the padding on both."
+                "This attention layer got a padding mask of floats. On a CPU, torch 1.5 to 1.8 hid nothing for such a "
+                "mask, but this run hides the positions that are -inf, so the numbers may differ. A mask of dtype "
+                "`bool` hides the padding on every version."
             )
         else:
-            warn_user("As on the old torch, a padding mask of floats hides nothing. Pass one of `bool` instead.")
+            warn_user(
+                "A padding mask of floats hides nothing in this attention layer, as on a CPU with torch 1.5 to 1.8. "
+                "To hide the padding, pass a mask of dtype `bool`."
+            )
             result = torch.zeros_like(result)
     _handed_on[result] = True
     return result

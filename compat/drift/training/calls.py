@@ -26,7 +26,7 @@ _GRAPHS = "<eval_with_key>"  # the code that torch.fx and torch.compile write fo
 
 
 def meant_by_project() -> bool:
-    """Whether the project made the call that a patch is now serving, itself or through layers of `torch.nn`."""
+    """Whether the project made the call that a patch is now handling, itself or through layers of `torch.nn`."""
     if torch.compiler.is_compiling():
         return True  # there is no stack to read, and it is the project that compiles
     frame: FrameType | None = sys._getframe(1)
@@ -65,7 +65,7 @@ def restore(changes: Changes, owner: Any, name: str, old: Function, *, for_every
 
 
 def warn_when_scripted(function: Any) -> None:
-    """For a wrapped function whose ordinary use has other results today."""
+    """Warn when TorchScript compiles a wrapped function whose ordinary use has other results today."""
     prepare = function.__prepare_scriptable__
 
     def warn_and_prepare() -> Any:

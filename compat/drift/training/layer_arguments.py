@@ -34,7 +34,7 @@ def _is_in_todays_order(name: str, value: Any) -> bool:
 
 
 def _bias_fourth(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    """`nonlinearity` could only be named."""
+    """`nonlinearity` could only be passed by keyword."""
     if len(args) > 3 and not isinstance(args[3], str):
         args = (*args[:3], kwargs.pop("nonlinearity", "tanh"), *args[3:])
     todays(self, *args, **kwargs)

@@ -84,8 +84,8 @@ def _embedding_bag(todays: Function, input: Tensor, weight: Tensor, *args: Any, 
     scales = args[_POSITION_OF_SCALING] if len(args) > _POSITION_OF_SCALING else kwargs.get("scale_grad_by_freq")
     if scales and _is_learning(weight) and weight.is_cpu:
         warn_difference(
-            "On a CPU, the old torch's `EmbeddingBag` divided gradients by the counts of other words. "
-            "With `scale_grad_by_freq` you get the right counts, and so other numbers."
+            "On a CPU, the old torch's `EmbeddingBag(scale_grad_by_freq=True)` divided each gradient by the count of "
+            "the wrong index. This run uses the right counts, so its gradients differ from the old ones."
         )
     return todays(input, weight, *args, **kwargs)
 

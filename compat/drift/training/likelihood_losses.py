@@ -27,7 +27,7 @@ def _kl_div(
     reduction: str = "mean",
     log_target: bool = False,
 ) -> Tensor:
-    """The gradient of an input that is broadcast took no account of that."""
+    """The old gradient ignored that the input was broadcast."""
     reduction = reduction_of(size_average, reduce, reduction)
     divergence = partial(todays, log_target=True) if log_target else partial(_skipping_empty_targets, todays)
     is_broadcast = input.shape != target.shape and torch.broadcast_shapes(input.shape, target.shape) != input.shape
@@ -41,8 +41,8 @@ def _kl_div(
         return divergence(input, target, reduction=reduction)
     if not torch.compiler.is_compiling():
         warn_user(
-            "`kl_div` stretches its input to the shape of the target here, and as on the old torch its gradient is not "
-            "that of the loss. Check that the two shapes are what you meant."
+            "`kl_div` broadcasts its input to the shape of the target here. The old torch computed a wrong gradient "
+            "in that case, and this run does the same. Check that the two shapes are what you meant."
         )
     return divergence(input.detach(), target, reduction=reduction) + (followed - followed.detach())
 

@@ -31,7 +31,7 @@ def _made_on_demand(self: Any, name: str) -> Any:
 
 
 def _with_any_betas(todays: Function, self: Any, *args: Any, **kwargs: Any) -> None:
-    """They may be NumPy's numbers, or a configuration's list with an integer in it."""
+    """The betas may be NumPy's numbers, or a configuration's list with an integer in it."""
 
     def floats(betas: Any) -> Any:
         is_odd = any(isinstance(beta, Real) and not isinstance(beta, float) for beta in betas)

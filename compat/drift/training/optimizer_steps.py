@@ -37,7 +37,7 @@ def _adam_with_corrected_epsilon(todays: Function, *columns: list[Tensor], **nam
 
 
 def _sgd_growing_weights(todays: Function, *args: Any, **named: Any) -> None:
-    """The whole step was turned round, and the decay with it."""
+    """`maximize` reversed the whole step, including the weight decay."""
     if named.get("maximize"):
         named["weight_decay"] = -named["weight_decay"]
     todays(*args, **named)
@@ -69,7 +69,7 @@ def _nadam(todays: Function, *columns: list[Tensor], **named: Any) -> None:
 
 
 def _radam(todays: Function, *args: Any, **named: Any) -> None:
-    """With `foreach`, it forgot epsilon."""
+    """With `foreach`, RAdam left out epsilon."""
     if named.get("foreach"):
         _decaying_in_place(todays, *args, **{**named, "eps": 0.0})
     else:

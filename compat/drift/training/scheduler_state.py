@@ -1,4 +1,4 @@
-"""What schedulers kept, counted and put up with."""
+"""The state that old schedulers kept, and the changes to an optimizer that they tolerated."""
 
 from __future__ import annotations
 

@@ -43,7 +43,7 @@ def _reporting(todays: Function, self: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 def _print_lr(self: Any, is_verbose: bool, group: int, lr: float, epoch: int | None = None) -> None:
-    """A subclass with its own `step` calls it."""
+    """A subclass with its own `step` calls `print_lr`."""
     if is_verbose:
         _report(self.last_epoch if epoch is None else epoch, group, lr)
 

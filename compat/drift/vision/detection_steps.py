@@ -83,7 +83,8 @@ def _detection_loss(input: Tensor, target: Tensor, beta: float, reduction: str) 
 
 def _warn_of_detections(todays: Function, *args: Any, **kwargs: Any) -> Any:
     warn_difference(
-        "The RetinaNet of torchvision 0.8 kept detections_per_img boxes of each class. Today's keeps that many in all, "
-        "from topk_candidates of each level, so its detections can differ. Raise both to come closer."
+        "The RetinaNet of torchvision 0.8 kept `detections_per_img` boxes of each class. Today's keeps that many in "
+        "all, chosen from the best `topk_candidates` of each level, so the detections can differ. Raise both "
+        "arguments to come closer to the old ones."
     )
     return todays(*args, **kwargs)

@@ -15,8 +15,8 @@ from compat.drift.rerouting import reroute
 from compat.releases.libraries.pillow import PillowBehaviour, pillow_behaviour_of
 
 _OTHER_EDGES = Notice(
-    "The installed Pillow draws the edge of this shape a pixel away from where the project's Pillow did, here and "
-    "there. If masks or inputs are made in this way, draw them once with the old Pillow and save them."
+    "The installed Pillow may draw parts of the edge of this shape one pixel away from where the old Pillow did. If "
+    "such drawings are your masks or inputs, draw them once with the old Pillow and save them."
 )
 
 

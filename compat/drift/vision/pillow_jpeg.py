@@ -17,14 +17,14 @@ from compat.drift.patching import Changes, Function
 from compat.drift.rerouting import reroute
 from compat.releases.libraries.pillow import JPEGLIB, PillowBehaviour, pillow_behaviour_of
 
-_DIFFERS = "Pillow before 9.0 decoded JPEG files like this one in another way than later ones do, so pixels differ."
+_DIFFERS = "Pillow before 9.0 decoded JPEG files like this one differently than later versions do, so pixels differ."
 _NO_DECODER = Notice(
     f"{_DIFFERS} To get the old pixels, run `lightning-compat setup`, or `pip install jpeglib=={JPEGLIB}`."
 )
 _NOT_RESTORED = Notice(f"{_DIFFERS} To get the project's pixels, convert the files to PNG with the project's Pillow.")
 _OTHER_ENCODER = Notice(
-    "Pillow before 9.0 compressed JPEG in another way than later ones do. If these images are read back as inputs, "
-    "as by an augmentation, their pixels differ."
+    "Pillow before 9.0 compressed JPEG differently than later versions do. If these images are read back as inputs, "
+    "as in a JPEG augmentation, their pixels differ from the old ones."
 )
 _LIBJPEG = "9d"  # the wheels before Pillow 7.1 had 9c, which gives the same pixels
 _COLOUR_SPACES = {"L": 1, "RGB": 2, "YCbCr": 3, "CMYK": 4}  # libjpeg's number for each of Pillow's modes

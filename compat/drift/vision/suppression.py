@@ -16,8 +16,8 @@ from compat.drift.wrapping import is_eager_on_cpu
 from compat.releases.libraries.torchvision import TorchvisionBehaviour
 
 _OTHER_BOXES = Notice(
-    "nms met overlapping boxes with equal scores. Today's keeps the first of them, and torchvision before 0.12 kept "
-    "whichever its sort put first, so the detections can differ."
+    "`nms` got overlapping boxes with equal scores. Today's torchvision keeps the first of them, and torchvision "
+    "before 0.12 kept whichever its sort put first, so the detections can differ."
 )
 
 

@@ -65,7 +65,7 @@ def _timestamps(self: Any, idx: int) -> Any:
 
 def _clip(self: Any, idx: int) -> tuple[torch.Tensor, torch.Tensor, dict[str, Any], int]:
     if idx >= self.num_clips():
-        raise IndexError(f"There is no clip {idx} among {self.num_clips()}.")
+        raise IndexError(f"There is no clip {idx}: the videos have {self.num_clips()} clips.")
     video, clip = self.get_clip_location(idx)
     first, last = self.clips[video][clip][[0, -1]].tolist()
     pictures, sound, info = io.read_video(self.video_paths[video], first, last, output_format=self.output_format)

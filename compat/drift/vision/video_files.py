@@ -38,7 +38,7 @@ def read_video(
 ) -> tuple[torch.Tensor, torch.Tensor, dict[str, Any]]:
     end_pts = math.inf if end_pts is None else end_pts
     if output_format.upper() not in ("THWC", "TCHW"):
-        raise ValueError(f"output_format is 'THWC' or 'TCHW', not {output_format!r}.")
+        raise ValueError(f"output_format must be 'THWC' or 'TCHW', not {output_format!r}.")
     if end_pts < start_pts:
         raise ValueError(f"end_pts is {end_pts}, which is before start_pts, {start_pts}.")
     if isinstance(filename, (str, os.PathLike)) and not os.path.exists(filename):

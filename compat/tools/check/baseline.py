@@ -22,7 +22,7 @@ _Key = tuple[str, ...]
 
 
 def without_accepted(findings: Sequence[Finding], path: Path) -> list[Finding]:
-    """A line that is copied is a new finding: each entry accepts one."""
+    """Each entry of the baseline accepts one finding, so a copy of an accepted line is reported."""
     accepted, new = Counter(_read(path)), []
     for key, finding in zip(_keys(findings, path), findings, strict=True):
         accepted[key] -= 1
@@ -32,7 +32,7 @@ def without_accepted(findings: Sequence[Finding], path: Path) -> list[Finding]:
 
 
 def write(findings: Sequence[Finding], path: Path, checked: Iterable[Path], codes: frozenset[str]) -> None:
-    """What the file holds of other files or other codes stays. A file that is no baseline is not replaced."""
+    """Entries for files or codes that were not checked are kept. A file that is not a baseline is never replaced."""
     is_new = not os.path.exists(path) or (os.path.isfile(path) and os.path.getsize(path) == 0)
     renewed = {_relative(file, path) for file in checked}
     kept = [
@@ -66,9 +66,14 @@ def _read(path: Path) -> list[_Key]:
             raise UsageError(f"the baseline {shown(path)} is larger than the limit of {MAX_BYTES >> 20} MiB")
         content = json.loads(path.read_bytes())
         if content[_MARK] != _VERSION:
-            raise UsageError(f"the baseline {shown(path)} is from another version. Delete it, and write it again")
+            raise UsageError(
+                f"the baseline {shown(path)} is from another version of lightning-compat. "
+                f"Delete it, and run `lightning-compat check --write-baseline {shown(path)}`"
+            )
         return [tuple(str(entry[field]) for field in _FIELDS) for entry in content["findings"]]
     except OSError as error:
         raise UsageError(f"the baseline {shown(path)} cannot be read: {error.strerror}") from None
     except (ValueError, LookupError, TypeError, RecursionError):
-        raise UsageError(f"{shown(path)} is no baseline, or is damaged. Name another file, or delete it") from None
+        raise UsageError(
+            f"{shown(path)} is not a baseline file, or is damaged. Name another file, or delete it"
+        ) from None

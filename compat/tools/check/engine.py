@@ -39,7 +39,7 @@ def find(sources: Sequence[Source], release: Release | None, *, is_guess: bool =
     """The silent findings first, and then by place. Those that a comment ignores are left out.
 
     Some code is right for Lightning 2 too, but meant something else: `import pytorch_lightning`, or a checkpoint with
-    no monitor. It is reported if another finding shows that the code is old, or if `release` says so and is no guess.
+    no monitor. It is reported if another finding shows that the code is old, or if `release` is old and not a guess.
     """
     project = Project(sources, release, is_guess=is_guess)
     ignores = cache(Ignores)

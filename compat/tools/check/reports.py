@@ -21,7 +21,7 @@ class Report(NamedTuple):
     findings: Sequence[Finding]
     problems: Sequence[Problem]
     files: int
-    accepted: int  # by the baseline
+    accepted: int  # how many findings the baseline hides
     migrate_command: str
 
 
@@ -58,7 +58,7 @@ def as_json(report: Report) -> Iterator[str]:
 def as_github(report: Report) -> Iterator[str]:
     name = cache(lambda path: _escaped(shown(path)).replace(":", "%3A").replace(",", "%2C"))
     for each in report.findings:
-        # A notebook's lines are not those of its file.
+        # A cell's line numbers are not those of the .ipynb file, so they go in the message.
         place, start = ("", f"Cell {each.cell}, line {each.line}: ")
         if each.cell is None:
             place, start = f",line={each.line},col={each.column}", ""
@@ -73,14 +73,18 @@ FORMATS = {"text": as_text, "json": as_json, "github": as_github}
 def _summary(report: Report) -> Iterator[str]:
     findings, release = report.findings, report.release.release
     line = f"{counted(len(findings), 'finding') if findings else 'No findings'} in {counted(report.files, 'file')}"
-    line += f", beside {report.accepted} in the baseline" * bool(report.accepted)
-    yield f"{line}. Lightning {release.version} ({report.release.source})." if release and findings else f"{line}."
+    line += f", not counting {report.accepted} that the baseline accepts" * bool(report.accepted)
+    yield (
+        f"{line}. The code was read as Lightning {release.version} ({report.release.source})."
+        if release and findings
+        else f"{line}."
+    )
     if silent := sum(each.silent for each in findings):
-        yield f"{silent} silent: Lightning 2 would run on without an error, and do something else."
+        yield f"{silent} marked [silent]: Lightning 2 would raise no error there, but would behave differently."
     if fixable := sum(each.fixable for each in findings):
-        yield f"{fixable} that migrate can try. To see its rewrite: {report.migrate_command}"
+        yield f"{fixable} may be fixed automatically. To preview the changes: {report.migrate_command}"
     if findings:
-        yield f"To read about one: lightning-compat explain {findings[0].code}"
+        yield f"For an explanation and an example: lightning-compat explain {findings[0].code}"
     if unread := len({problem.path for problem in report.problems}):
         yield f"{counted(unread, 'file')} could not be checked in full."
 

@@ -1,6 +1,8 @@
 """What cannot be restored is said when it happens, and only then."""
 
+import math
 import warnings
+from contextlib import ExitStack
 
 import pytest
 import torch
@@ -51,3 +53,21 @@ def test_integer_division_is_in_doubt_only_under_the_torch_that_refused_it(relea
     result, said = said_by("torch.tensor(7) / 2", release, version)
     assert result.item() == quotient
     assert all(word in message for word, (_, message) in zip(words, said, strict=True))
+
+
+@pytest.mark.parametrize("convert", [float, math.exp, lambda loss: torch.tensor([loss])])
+def test_a_loss_becomes_a_number_without_todays_warning(convert):
+    def warnings_of_conversion():
+        convert(torch.ones(2, requires_grad=True).sum())
+        return len(caught)
+
+    with warnings.catch_warnings(record=True) as caught, ExitStack() as stack:
+        warnings.simplefilter("always")
+        stack.callback(torch.set_warn_always, torch.is_warn_always_enabled())
+        torch.set_warn_always(True)  # or torch warns only once in a process
+        todays = warnings_of_conversion()
+        drift.apply(find_release("0.9.0"))
+        caught.clear()
+        assert warnings_of_conversion() == 0
+        drift.undo()
+        assert warnings_of_conversion() == todays

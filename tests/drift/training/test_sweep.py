@@ -10,7 +10,7 @@ RECORDED = sweep.recorded()
 MINORS = range(2, 14)
 
 # What still differs, as a pattern for its cases and the versions that it holds for. docs/drift-training.md has it too.
-WARNED = {r"Bag.*scale_grad": (MINORS, "counts of other words")}
+WARNED = {r"Bag.*scale_grad": (MINORS, "count of the wrong index")}
 UNWARNED = {
     r"GroupNorm\(4, 4\), x\(1, 4, 1\)": range(2, 5),
     r"parametrizations.spectral_norm": [9],
