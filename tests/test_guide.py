@@ -140,12 +140,12 @@ def test_check_finds_before_and_passes_after(code):
 
 
 def instantiate(config):
-    """What Hydra, which the tests do not install, builds from a config under `_convert_: all`."""
+    """What Hydra, which the tests do not install, builds from a config."""
     if isinstance(config, list):
         return [instantiate(each) for each in config]
     if not (isinstance(config, dict) and "_target_" in config):
         return config
-    arguments = {key: instantiate(value) for key, value in config.items() if key not in ("_target_", "_convert_")}
+    arguments = {key: instantiate(value) for key, value in config.items() if key != "_target_"}
     return pkgutil.resolve_name(config["_target_"])(**arguments)
 
 

@@ -95,7 +95,7 @@ def header(source: Any) -> Header:
 def read(source: Any, start: int, count: int, *, like_sox: bool) -> tuple[Tensor, Header]:
     """Doubles from -1 to 1, with a row for each frame. A negative `count` reads to the end."""
     if start < 0 or count < -1:
-        raise user_error(ValueError(f"Cannot read {count} frames from frame {start}. Neither number may be negative."))
+        raise user_error(ValueError(f"Cannot read {count} frames from frame {start}: frames are counted from 0."))
     with _opened(source) as file:
         found = _header(file)
         if start:

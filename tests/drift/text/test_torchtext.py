@@ -84,7 +84,7 @@ def test_a_vocabulary_that_was_pickled_then_loads_and_grows(compiled):
     [
         (lambda vocab: type(vocab)(["a", "a"]), "twice"),
         (lambda vocab: vocab["b"], "set_default_index"),
-        (lambda vocab: vocab[0], "is a string"),
+        (lambda vocab: vocab[0], "must be a string"),
         (lambda vocab: vocab.lookup_indices("a"), "list of tokens"),
         (lambda vocab: vocab.lookup_token(-1), "no token at index -1"),
         (lambda vocab: vocab.append_token("a"), "must be new"),
