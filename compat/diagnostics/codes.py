@@ -39,7 +39,7 @@ LOG_DICT = _rule(
 BAR_DICT = _rule(
     "LC102",
     "progress-bar-dict",
-    "Lightning 2 ignores a returned `{}` dict, so the bar does not show its values",
+    "Lightning 2 ignores a returned `{}` dict, so its values are not shown",
     "self.log_dict({...}, prog_bar=True, logger=False)",
     silent=True,
 )
@@ -76,7 +76,7 @@ _RETURNED = tuple(rule.code for rule in (LOG_DICT, BAR_DICT, MONITOR_KEY, TRAIN_
 EPOCH_END = _rule(
     "LC201",
     "epoch-end-hook",
-    "Lightning 2 has no `{}` hook, and does not collect the steps' outputs",
+    "Lightning 2 has no `{}` hook, and collects no step outputs",
     "call `self.log(..., on_epoch=True)` in the step, or keep the outputs in a list and read it in `on_*_epoch_end`",
     (*_RETURNED, "LC202"),
 )
