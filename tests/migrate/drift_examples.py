@@ -2,6 +2,14 @@
 
 REWRITTEN = [
     """
+    transform_colours
+    from torchvision import transforms
+    torch.manual_seed(0)
+    image = transforms.functional.to_pil_image(torch.arange(75, dtype=torch.uint8).view(3, 5, 5) ** 2)
+    blurred = transforms.GaussianBlur(3)(image), transforms.functional.gaussian_blur(image, 3)
+    result = [each.tobytes() for each in blurred]
+    """,
+    """
     python_names
     import collections, fractions, inspect
     from base64 import encodestring

@@ -75,7 +75,7 @@ def test_a_callback_stays_out_of_the_sanity_check_only_if_it_did():
     [
         ("def on_batch_start(self, batch):\n    return -1", "LC204", "after -1", "0.7.6"),
         (
-            SCHEDULED.format("StepLR()") + "def on_epoch_end(self):\n    self.decay(self.schedule.get_lr())",
+            SCHEDULED.format("StepLR()") + "def on_epoch_end(self):\n    self.decay(self.warm_up.get_lr())",
             "LC204",
             "next step's rate",
             "0.9.0",
@@ -269,7 +269,8 @@ def test_a_seeded_split_that_each_request_for_a_loader_draws_anew_gets_a_todo():
             "transfer_batch_to_device(1, 2)",
             "device, dataloader_idx=0)",
         ),
-        ("on_train_batch_start(self, batch, index, loader)", "on_train_batch_start(1, 2, 0)", None),
+        ("on_train_batch_start(self, batch, index, loader)", "on_train_batch_start(1, 2, 0)", "batch_start(1, 2)"),
+        ("on_train_batch_start(self, batch, index, loader)", "on_train_batch_start(*given)", None),
     ],
 )
 def test_the_projects_own_calls_of_a_hook_go_on_working(hook, call, wanted):

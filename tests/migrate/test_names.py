@@ -25,7 +25,7 @@ def test_attributes_get_their_new_names():
     ("methods", "code", "about"),
     [
         (
-            'def log(self):\n    pass\n\ndef training_step(self, b, i):\n    return {"loss": b, "log": i}',
+            'def log(self):\n    pass\n\ndef training_step(self, b, i):\n    return {"loss": b.log(), "log": i}',
             "LC101",
             "of its own",
         ),

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Collection
 
 from compat.diagnostics import codes
-from compat.tools.analysis import Class, Function, Project, Role
+from compat.tools.analysis import Class, Function, Role
 from compat.tools.analysis.facts.counters import looks_like_label
 from compat.tools.analysis.facts.hooks import trained_roots
 from compat.tools.analysis.facts.optimizers import (
@@ -15,7 +15,7 @@ from compat.tools.analysis.facts.optimizers import (
     has_several_optimizers,
     scheduler_intervals,
 )
-from compat.tools.analysis.syntax import CannotRewrite, is_set, text_of, within, words_in
+from compat.tools.analysis.syntax import CannotRewrite, is_on_self, is_set, text_of, within, words_in
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job
 from compat.tools.emit.hooks import extend_hook
@@ -72,13 +72,18 @@ def _keep_rates_that_are_read(job: Job, owner: Class, modules: list[Class]) -> N
     functions = [each for each in owner.reached_from(*_hooks_ahead_of(job, intervals)) if not _sets_rate(each)]
     functions = [each for each in functions if owner.role is Role.MODULE or project.class_of(each) is owner]
     reads = [node for each in functions for node in within(each, ast.Attribute) if node.attr in RATE_READERS]
+    reads = [each for each in reads if not (is_on_self(each) and owner.definitions(each.attr))]
     if not reads:
         return
     are_reported = all(looks_like_label(project, each) for each in reads)
     difference = "This reports the learning rate of the next step. It reported that of the step just made."
     if are_reported and not job.keeps_quirk(difference, reads[0]):
         return
-    if not _are_steady(project, modules, intervals) or any(each.attr == "get_lr" for each in reads):
+    # Every scheduler stepped after `on_train_batch_end`, so for that hook their intervals may differ.
+    later = set(owner.reached_from(*_hooks_ahead_of(job, intervals)[1:]))
+    is_ambiguous = len(intervals) > 1 and any(project.function_of(each) in later for each in reads)
+    is_foreign = any(each.attr == "get_lr" and "sched" not in ast.unparse(each).lower() for each in reads)
+    if is_ambiguous or is_foreign or not _are_steady(modules):
         if are_reported:
             job.note(f"{difference} Training is the same, and `--skip-metric` leaves out that curve.", reads[0])
             return
@@ -92,14 +97,15 @@ def _keep_rates_that_are_read(job: Job, owner: Class, modules: list[Class]) -> N
         for read in reads:
             _read_noted(job, read)
         trainer = "self.trainer" if owner.role is Role.MODULE else "trainer"
-        line = f"{job.edit.helper('note_rates', stock('rates'), owner.node)}({trainer})"
-        extend_hook(job, owner, "on_train_batch_start", line, last=True)
+        names = dict.fromkeys("note_get_lr" if each.attr == "get_lr" else "note_rates" for each in reads)
+        lines = [f"{job.edit.helper(name, stock('rates'), owner.node)}({trainer})" for name in names]
+        extend_hook(job, owner, "on_train_batch_start", *lines, last=True)
 
 
-def _are_steady(project: Project, modules: list[Class], intervals: Collection[str]) -> bool:
-    """Nothing but one kind of scheduler changes the rates between a batch's start and the hooks that follow it."""
+def _are_steady(modules: list[Class]) -> bool:
+    """Nothing but the schedulers changes the rates between a batch's start and the hooks that follow it."""
     steps = [each for cls in modules for each in cls.reached_from("training_step", "optimizer_step")]
-    return len(intervals) == 1 and not any(map(_sets_rate, steps))
+    return not any(map(_sets_rate, steps))
 
 
 def _read_noted(job: Job, read: ast.Attribute) -> None:
@@ -107,6 +113,7 @@ def _read_noted(job: Job, read: ast.Attribute) -> None:
     if read.attr == "param_groups":
         job.edit.replace(read, f"{job.edit.helper('noted_groups', stock('rates'), read)}({owner})")
     elif isinstance(call, ast.Call):
-        job.edit.replace(call, f"{job.edit.helper('noted_rates', stock('rates'), read)}({owner})")
+        name = "noted_get_lr" if read.attr == "get_lr" else "noted_rates"
+        job.edit.replace(call, f"{job.edit.helper(name, stock('rates'), read)}({owner})")
     else:
         raise CannotRewrite(f"Lightning 2 steps the scheduler before this runs. Call `{read.attr}` right here", read)

@@ -26,6 +26,7 @@ from compat.tools.analysis.syntax import (
     last_name,
     literal,
     parameter_names,
+    receiver_of,
     text_of,
     uses_of,
     within,
@@ -195,7 +196,7 @@ def _update(job: Job, cls: Class, hook: Function, passed: list[str]) -> None:
 def _keep_form_of_outputs(job: Job, cls: Class, hook: Function, name: str) -> None:
     """Lightning 2 passes the step's dict, with the loss divided for accumulation."""
     project, layout = job.project, job.release.training_outputs
-    if layout not in ("as_styled", "listed") or not uses_of(name, hook):
+    if layout not in ("as_styled", "listed") or not _reads_outputs(project, hook, name):
         return
     trainer = parameter_names(hook)[0] if cls.role is Role.CALLBACK else "self.trainer"
     accumulates = any(each.may_set("accumulate_grad_batches") for each in trainers_in(project))
@@ -216,6 +217,20 @@ def _keep_form_of_outputs(job: Job, cls: Class, hook: Function, name: str) -> No
     extra = f'{{key: value for key, value in {name}.items() if key != "loss"}}'
     item = f"{job.edit.lightning_name('utilities.AttributeDict', hook)}(minimize={loss}, extra={extra})"
     job.edit.prepend(hook, f"# Lightning passed a list for each optimizer.\n{name} = [[{item}]] if {name} else []")
+
+
+def _reads_outputs(project: Project, hook: Function, name: str, depth: int = 3) -> bool:
+    """Not if it only hands them to other hooks of that name in the project, and those do not read them."""
+    for use in uses_of(name, hook):
+        call = project.parent(use)
+        if not (depth and isinstance(call, ast.Call) and last_name(call) == hook.name and use in call.args):
+            return True
+        kind = project.instance_of(receiver_of(call))
+        found = kind.method(hook.name) if isinstance(kind, Class) else None
+        names = parameter_names(found[1])[call.args.index(use) :] if found else []
+        if not (found and names) or _reads_outputs(project, found[1], names[0], depth - 1):
+            return True
+    return False
 
 
 def _may_mismatch(hook: Function, new: list[str]) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import math
 from collections.abc import Iterator
 
 from compat.diagnostics import codes
@@ -12,7 +11,6 @@ from compat.tools.analysis.dicts import loose_content, written_entries
 from compat.tools.analysis.facts.calls import find_removed_keywords, method_calls
 from compat.tools.analysis.facts.metrics import EPOCH_LEVELS, log_calls, logs_made_by, looked_up, missing_levels
 from compat.tools.analysis.facts.returns import looks_like_loss, looks_like_number
-from compat.tools.analysis.runs import Tensor
 from compat.tools.analysis.syntax import (
     CannotRewrite,
     arguments_of,
@@ -152,8 +150,6 @@ def _update(job: Job, call: ast.Call) -> None:
     seen = [each.arguments.get("value") for each in job.seen.calls(call)] if job.seen and not is_told else []
     if is_dict or any(isinstance(each, dict) for each in seen):
         _log_entries(job, call, given["name"], value)
-    elif any(isinstance(each, Tensor) and math.prod(each.shape) > 1 for each in seen):
-        job.edit.replace(value, f"{job.edit.operand(value)}.float().mean()")
 
 
 def _name_reduction(job: Job, reducer: ast.expr) -> None:

@@ -42,6 +42,7 @@ _AUDIO_ARGUMENTS = {
     "load": ("filepath", "frame_offset", "num_frames", "normalize", "channels_first"),
     "save": ("filepath", "src", "sample_rate", "channels_first"),
 }
+_BLURS = {"GaussianBlur": "BlurInFloats", "gaussian_blur": "blur_in_floats"}
 _BUILDERS = ("_resnet", "_vgg", "_densenet", "_shufflenetv2", "_mobilenet_v3")
 
 
@@ -100,6 +101,10 @@ def _transforms(project: Project, old: Libraries) -> Iterator[Change]:
         if lacks(call, "interpolation", 2 + last_name(call).islower()) and old.vision.perspective_is_bicubic:
             message = "Today's perspective warp is bilinear, and the old one was bicubic"
             yield Change(call, "perspective", message, "`interpolation=3`", adding(call, "interpolation=3"), True, True)
+    for call in calls_of(project, _TRANSFORMS, *_BLURS):
+        if old.vision.blur_goes_through_floats:
+            message = "Today's blur rounds the pixels of a Pillow image, and the old one rounded them down"
+            yield Change(call, "blur", message, "a blur after `ToTensor`", partial(_blur_in_floats, call), True, True)
     for call in calls_of(project, _TRANSFORMS, "RandomAffine", "affine"):
         if old.vision.affine_is_off_centre:
             yield Change(call, "affine", "Today's affine warp turns an image about a point that is half a pixel away")
@@ -107,6 +112,11 @@ def _transforms(project: Project, old: Libraries) -> Iterator[Change]:
         is_array = any("numpy" in project.dotted(each) or last_name(each) == "numpy" for each in _makers(project, call))
         if is_array and old.vision.float_arrays_keep_their_scale:
             yield Change(call, "to_pil_image", "If this is an array of floats, today's torchvision scales it to bytes")
+
+
+def _blur_in_floats(call: ast.Call, job: Job) -> None:
+    name = _BLURS[job.project.dotted(call.func).rpartition(".")[2]]
+    job.edit.replace(call.func, job.edit.helper(name, tailored("old_vision"), call))
 
 
 def _makers(project: Project, call: ast.Call) -> list[ast.expr]:

@@ -115,7 +115,8 @@ def _successor(job: Job, reference: Reference) -> Successor | None:
             job, reference, "metric_images", metrics.LATER_NAMES[name], behaviour, resets=resets
         )
     if name == "Metric" and release.metric_objects_keep_state:
-        return metrics.helper_metric(job, reference, "metric_base", "LegacyMetric", behaviour, resets=resets)
+        base = metrics.base_for(metrics.heir_of(job.project, reference), behaviour)
+        return metrics.helper_metric(job, reference, "metric_base", base, behaviour, resets=resets)
     if name.lower() in ("auroc", "multiclass_auroc"):
         _require_true_area(job, reference)
         return metrics.helper_metric(job, reference, "metric_areas", name, behaviour)

@@ -201,6 +201,13 @@ def rewrite(job: Job) -> None:
                 "Pick it from a dict that names each class, and migrate again"
             )
             job.todo(codes.TORCHMETRICS, call, message)
+    for call, name in metric_calls(project) if libraries_of(project).torchmetrics.keeps_result_shapes else ():
+        if name in ("KLDivergence", "MeanMetric") or text_of(arguments_of(call).get("multioutput")) == "raw_values":
+            job.note(
+                f"A single value from `{name}` had the shape (1,), and now has no dimensions. "
+                "If code indexes or concatenates it, call `.reshape(1)` first.",
+                call,
+            )
     respell(job, _RULE, concerns, lambda reference: _successor(job, reference, knows_tasks), is_gone=_is_gone)
     for item in metrics.in_configurations(project, _PACKAGE):
         choose = partial(_successor, job, knows_tasks=knows_tasks or bool(_TASK_IN_YAML.search(item.source.text)))
@@ -255,13 +262,15 @@ def _base(job: Job, reference: Reference) -> Successor | None:
     calls = list(metrics.base_constructions(heir))
     is_mentioned = any("compute_on_step" in source.text for source in project.sources)
     values = [each.value for call in calls for each in call.keywords if each.arg == "compute_on_step"]
+    base = metrics.base_for(heir, old)
     is_needed = (
-        any(call.args for call in calls)
+        base != "LegacyMetric"
+        or any(call.args for call in calls)
         or (old.heeds_compute_on_step and any(literal(each) is not True for each in values))
         or (is_mentioned and (not calls or any(map(spreads, calls))))
         or bool(project.attributes("compute_on_step"))
     )
-    return metrics.helper_metric(job, reference, "metric_base", "LegacyMetric", old) if is_needed else None
+    return metrics.helper_metric(job, reference, "metric_base", base, old) if is_needed else None
 
 
 def _image_metric(job: Job, reference: Reference, later: str) -> Successor | None:

@@ -21,7 +21,7 @@ from compat.tools.registry import Phase, fixer
 _BUILT_ON_THE_OLD = ("pl_bolts", "flash", "lightning_transformers")
 _OF_BOLTS = words(
     """LinearWarmupCosineAnnealingLR linear_warmup_decay LARS SSLEvaluator mean precision_at_k cifar10_normalization
-    imagenet_normalization stl10_normalization"""
+    imagenet_normalization stl10_normalization LARSWrapper Flatten"""
 )
 # The parts of torchtext that its last version without a compiled part has.
 _PLAIN_TORCHTEXT = words("Field LabelField BucketIterator Iterator TabularDataset Example Dataset")
@@ -39,7 +39,7 @@ _NOTES = {
 def rewrite(job: Job) -> None:
     def choose(reference: Reference) -> Successor | None:
         name = reference.dotted.rpartition(".")[2]
-        return Successor(name, helper=tailored("bolts")) if name in _OF_BOLTS else None
+        return Successor(name, helper=tailored("bolts", job.release)) if name in _OF_BOLTS else None
 
     respell(job, codes.OLD_PACKAGE, lambda dotted: dotted.partition(".")[0] == "pl_bolts", choose)
 

@@ -38,7 +38,18 @@ def find(project: Project) -> Iterator[RawFinding]:
         words = {text_of(node) or getattr(node, "arg", None) for node in ast.walk(hook)}
         is_handed_over = "lr_scheduler" in words or any(isinstance(each.value, ast.Tuple) for each in returns_of(hook))
         if is_handed_over and "monitor" not in words:
-            yield from (RawFinding(codes.PLATEAU_MONITOR, call, PLATEAU) for call in plateaus)
+            yield from (RawFinding(codes.PLATEAU_MONITOR, call, PLATEAU, _message(project)) for call in plateaus)
+
+
+def _message(project: Project) -> str:
+    """Empty, for the rule's own, unless the code cannot have run on its release either."""
+    release = project.sure_release
+    if release is None or release.plateau_monitor:
+        return ""
+    return (
+        f"Lightning 2 refuses a `{PLATEAU}` that names no monitor. So did {release.version}: if this code ever ran, "
+        "it was on 0.9 or earlier, which `--release` can name"
+    )
 
 
 def _is_stepped_by_hand(cls: Class) -> bool:

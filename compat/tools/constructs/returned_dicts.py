@@ -154,7 +154,7 @@ class _Hook(Rewriter):
             return
         edits, at_run_time = len(self.edit.pending), RunTimeLogs(self.job, self.cls, self.hook, self.stage)
         at_run_time.require_same_meaning()
-        obstacle = obstacle_to(self.job, partial(self._spell_out, returns))
+        obstacle = obstacle_to(self.job, partial(self._spell_out, returns, is_switching))
         if obstacle and is_switching:
             at_run_time.add(obstacle)
         if len(self.edit.pending) == edits:
@@ -175,7 +175,7 @@ class _Hook(Rewriter):
         names = {name for each in returns if each.value for name in returned_names(self.project, each.value)}
         return any(call.args and text_of(call.args[0]) in names for call in logs)
 
-    def _spell_out(self, returns: list[ast.Return]) -> None:
+    def _spell_out(self, returns: list[ast.Return], is_switching: bool) -> None:
         edits = len(self.edit.pending)
         for statement in returns:
             content = dict_content(self.project, statement.value)
@@ -183,7 +183,7 @@ class _Hook(Rewriter):
             if content and any(each.key is None and each.written_key in nested for each in content.entries):
                 raise CannotRewrite("Only some paths give this dict a `log` or `progress_bar`", statement)
             if self.hook.name in EPOCH_ENDS:
-                EpochEndLogCalls(self.job, self.hook, self.stage, self.wanted).replace(statement, content)
+                EpochEndLogCalls(self.job, self.hook, self.stage, self.wanted, is_switching).replace(statement, content)
             elif self.stage != "training":
                 self._evaluation_step(statement, content)
             elif content is None or (content.is_partial and content.keys.isdisjoint(nested)):

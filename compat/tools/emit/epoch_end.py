@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from compat.tools.analysis import Function
 from compat.tools.analysis.dicts import DictContent, nested_keys
-from compat.tools.analysis.facts.metrics import returned_names
+from compat.tools.analysis.facts.metrics import read_from_results, returned_names
+from compat.tools.analysis.facts.origins import origins_of
 from compat.tools.analysis.facts.returns import gives_nothing, looks_like_collection, looks_like_number
-from compat.tools.analysis.syntax import CannotRewrite, quoted, same, texts_in, within
+from compat.tools.analysis.syntax import CannotRewrite, last_name, quoted, same, texts_in, within
 from compat.tools.editing.job import Rewriter
 from compat.tools.emit.log_calls import LogCalls, log_calls_for
 from compat.tools.emit.run_time_logs import is_kept_from_callbacks
@@ -20,6 +21,7 @@ class EpochEndLogCalls(Rewriter):
     hook: Function
     stage: str
     wanted: set[str]  # the names that something looks up
+    is_switching: bool
 
     def replace(self, statement: ast.Return, content: DictContent | None) -> None:
         project, value, release = self.project, statement.value, self.release
@@ -47,6 +49,10 @@ class EpochEndLogCalls(Rewriter):
         for key, entry in {each.key: each for each in content.entries if each.key and each.key not in nested}.items():
             if self._is_metric(key, entry.value) and not content.is_partial:
                 lines.log_top_level(key, options)
+            elif self._is_read_as_it_is(key, entry.value):
+                if not self.is_switching:
+                    raise CannotRewrite("Only a returned dict puts other values than numbers in `callback_metrics`")
+                lines.lines.append(f"self.trainer.callback_metrics[{quoted(key)}] = {lines.value(key)}")
             elif lines.holder is None and within(entry.value, ast.Call):
                 lines.lines.append(lines.value(key))
         if any(each.is_spread and not self._is_nested_too(each.value, content) for each in content.entries):
@@ -59,9 +65,21 @@ class EpochEndLogCalls(Rewriter):
         return any((entry := content.get(key)) and same(value, entry.value) for key in nested_keys(self.project))
 
     def _is_metric(self, key: str, value: ast.expr) -> bool:
-        if looks_like_collection(self.project, value) or not self.release.returned_dicts_reach_callbacks:
+        if self._is_collection(value) or not self.release.returned_dicts_reach_callbacks:
             return False
         return key in self.wanted or key.endswith(("loss", "acc")) or looks_like_number(self.project, value)
+
+    def _is_collection(self, value: ast.expr) -> bool:
+        kinds = ast.Dict | ast.DictComp | ast.List | ast.ListComp
+        origins = origins_of(self.project, value)
+        return looks_like_collection(self.project, value) or all(
+            isinstance(each, kinds) or last_name(each) in ("dict", "cat") for each in origins
+        )
+
+    def _is_read_as_it_is(self, key: str, value: ast.expr) -> bool:
+        """It is no number, so `self.log` refuses it, but other code takes it from `callback_metrics`."""
+        is_shown = self.release.returned_dicts_reach_callbacks and self._is_collection(value)
+        return is_shown and key in read_from_results(self.project)
 
     def _open_line(self, lines: LogCalls, content: DictContent, options: str) -> str:
         """Log the top-level entries of a dict whose keys are computed."""

@@ -23,6 +23,7 @@ from compat.tools.analysis.syntax import (
     CannotRewrite,
     arguments_of,
     calls_in,
+    is_plain,
     last_name,
     parameter_names,
     receiver_of,
@@ -195,7 +196,8 @@ def reshape(
             f"Lightning 2 passes `{hook.name}` only ({', '.join(each.rstrip('=') for each in new)}), and this uses or "
             "hands on other arguments. Rewrite it for those parameters"
         )
-    is_called = _is_called_as_before(job, hook, list(own), [each.partition("=")[0] for each in new])
+    unread = [meaning for meaning, name in own.items() if not uses(name)]
+    is_called = _keep_callers(job, hook, own, [each.partition("=")[0] for each in new], unread)
     annotations = {each.arg: f": {job.edit.code(each.annotation)}" for each in hook.args.args if each.annotation}
     names, declared, lines = {}, ["self"], []
     for entry in new:
@@ -227,8 +229,8 @@ def reshape(
     return names
 
 
-def _is_called_as_before(job: Job, hook: Function, old: Sequence[str], new: Sequence[str]) -> bool:
-    """Whether the project may call the hook itself. That goes on working only if parameters are merely added."""
+def _keep_callers(job: Job, hook: Function, old: Mapping[str, str], new: Sequence[str], unread: Sequence[str]) -> bool:
+    """Make the project's own calls of the hook fit its new parameters. Returns whether any rely on their defaults."""
     project, cls = job.project, job.project.class_of(hook)
     uses = uses_of_method(project, [cls], hook.name)[0] if cls else []
     uses = [use for use in uses if last_name(use.value) != "super"]
@@ -236,12 +238,28 @@ def _is_called_as_before(job: Job, hook: Function, old: Sequence[str], new: Sequ
     renamed = set(parameter_names(hook)) - set(new)
     by_old_name = any(each.arg in renamed for call in calls for each in call.keywords)
     is_surely_called = any(project.meaning(use.value) is not None for use in uses)
-    if is_surely_called and (list(new[: len(old)]) != list(old) or by_old_name):
+    if not is_surely_called or (list(new[: len(old)]) == list(old) and not by_old_name):
+        return bool(calls)
+    given = {call: arguments_of(call, list(old.values())) for call in calls}
+    is_only_target = cls is not None and cls.definitions(hook.name) == [hook] and len(calls) == len(uses)
+    are_readable = all(
+        project.instance_of(receiver_of(call)) and not spreads(call) and len(given[call]) == len(old) for call in calls
+    )
+    kept = [meaning for meaning in new if meaning in old]
+    dropped = [meaning for meaning in old if meaning not in new]
+    if not (
+        is_only_target
+        and are_readable
+        and kept == list(new[: len(kept)])
+        and all(meaning in unread and is_plain(each[old[meaning]]) for meaning in dropped for each in given.values())
+    ):
         raise CannotRewrite(
             f"Lightning 2 passes `{hook.name}` other arguments, and the project also calls it with the old ones. "
             "Move the body to another method, and call that from both places"
         )
-    return bool(calls)
+    for call, values in given.items():
+        job.edit.set_arguments(call, *(job.edit.code(values[old[each]]) for each in kept))
+    return True
 
 
 def add_class_attribute(job: Job, cls: Class, code: str) -> None:

@@ -13,7 +13,17 @@ from compat.releases.timeline import words
 from compat.tools.analysis import Class, Project, body_of
 from compat.tools.analysis.facts.libraries import libraries_of
 from compat.tools.analysis.facts.metric_inputs import gets_classes
-from compat.tools.analysis.syntax import CannotRewrite, is_on_self, is_plain, last_name, spreads, text_of, within
+from compat.tools.analysis.syntax import (
+    CannotRewrite,
+    arguments_of,
+    called_in,
+    is_on_self,
+    is_plain,
+    last_name,
+    spreads,
+    text_of,
+    within,
+)
 from compat.tools.analysis.yaml_files import Item
 from compat.tools.editing.helpers import helper_from
 from compat.tools.editing.job import Job
@@ -40,6 +50,7 @@ LATER_NAMES = {
 _OF_EVERY_METRIC = ("dist_sync_on_step", "process_group", "dist_sync_fn", "compute_on_cpu", "sync_on_compute")
 _AS_TODAY = ("Accuracy", "Precision", "Recall", "F1Score", "FBetaScore")
 _NOT_CARRIED_OVER = re.compile(r"subset_accuracy|\bsamples\b|samplewise|max_fpr|is_multiclass|class_reduction|\bdim:")
+_ADD_DIMENSIONS = {"unsqueeze", "view", "reshape", "stack", "Tensor", "FloatTensor", "tensor", "zeros"}
 _OF_TODAYS_BASE = "add_state reset update compute forward device dtype training to register_buffer persistent"
 
 
@@ -62,7 +73,7 @@ def helper_metric(
     """`name` of a file in `helpers`, under the name that the project knows it by."""
     old = reference.dotted.rpartition(".")[2]
     code = tailored(file, libraries_of(job.project).torch, job.release, behaviour, metric_compute_resets=resets)
-    if name != "LegacyMetric":
+    if file != "metric_base":
         code, name = re.sub(rf"\b{name}\b", old, code), old
     definitions = ast.parse("\n".join(helper_from(code, name, {}).definitions.values()))
     heir = heir_of(job.project, reference)
@@ -151,6 +162,24 @@ def logs_by_class(project: Project) -> bool:
 
 def heir_of(project: Project, reference: Reference) -> Class | None:
     return project.index.class_around(body_of(reference.parent)) if isinstance(reference.parent, ast.ClassDef) else None
+
+
+def base_for(heir: Class | None, behaviour: TorchmetricsBehaviour) -> str:
+    """The helper that a metric of the project's own derives from, if it needs one."""
+    may_keep_shape = heir is not None and behaviour.keeps_result_shapes and _may_give_dimensions(heir)
+    return "UnsqueezedMetric" if may_keep_shape else "LegacyMetric"
+
+
+def _may_give_dimensions(metric: Class) -> bool:
+    """One of its states is more than a single number, or `compute` adds a dimension."""
+    calls = [call for call in metric.nodes(ast.Call) if last_name(call) == "add_state"]
+    defaults = [arguments_of(call, ("name", "default")).get("default") for call in calls]
+    firsts = [each.args[0] if isinstance(each, ast.Call) and each.args else None for each in defaults]
+    are_numbers = all(
+        last_name(default) in ("tensor", "as_tensor") and not isinstance(first, ast.List | ast.Tuple | ast.BinOp)
+        for default, first in zip(defaults, firsts, strict=True)
+    )
+    return not are_numbers or any(called_in(each) & _ADD_DIMENSIONS for each in metric.reached_from("compute"))
 
 
 def base_constructions(cls: Class) -> Iterator[ast.Call]:

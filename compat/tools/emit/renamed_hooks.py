@@ -66,6 +66,12 @@ class _Renaming(Rewriter):
                 "or to `setup`, which runs as each fit or test starts"
             )
         calls = self._calls()
+        reached = {each.name for cls in self.group for each in cls.reached_from(self.old)}
+        if looping := sorted(reached.intersection(calls)):
+            raise CannotRewrite(
+                f"In Lightning 2, `{looping[0]}` has to call this code, but this code calls `{looping[0]}` itself. "
+                f"Move the body of `{looping[0]}` to another method, and call that from both places"
+            )
         uses, is_sure = uses_of_method(self.project, self.group, self.old)
         onward = {call.func for cls in self.group for call in onward_calls(cls.methods[self.old])}
         is_free = not any(cls.definitions(self.new) for cls in self.group) and onward.issuperset(uses)

@@ -9,7 +9,7 @@ from functools import cached_property
 from compat.tools.analysis import Class, Function
 from compat.tools.analysis.dicts import loose_content, written_entries
 from compat.tools.analysis.facts.hooks import stage_hook
-from compat.tools.analysis.facts.inheritance import unused_member, uses_of_method, with_heirs
+from compat.tools.analysis.facts.inheritance import has_unread_base, unused_member, uses_of_method, with_heirs
 from compat.tools.analysis.facts.metrics import STEP_LOGGER, calls_helper
 from compat.tools.analysis.facts.optimizers import has_optimizer_loop, is_manual, optimizer_count
 from compat.tools.analysis.facts.returns import may_return_nothing, returns_loss
@@ -45,7 +45,8 @@ class _Collector(Rewriter):
     @cached_property
     def _steps(self) -> list[Function]:
         steps = self.cls.definitions(f"{self.stage}_step")
-        if not steps:
+        # With no step in sight, the batch hooks collect the outputs of whichever one a subclass supplies.
+        if not steps and (any(map(has_unread_base, self.cls.family)) or not self.is_switching):
             raise CannotRewrite(
                 f"This reads the outputs of a `{self.stage}_step` that is not in these files. Add that step's file"
             )
@@ -57,7 +58,12 @@ class _Collector(Rewriter):
         owners, name = with_heirs(self.cls), f"{self.stage}_step"
         is_called = uses_of_method(self.project, [self.cls], name)[0] or splits_batches(self.project)
         is_shared = len(self.cls.definitions(self.hook.name)) > 1
-        return not (is_called or is_shared) and all(self.project.class_of(step) in owners for step in self._steps)
+        are_own = bool(self._steps) and all(self.project.class_of(step) in owners for step in self._steps)
+        return are_own and not (is_called or is_shared)
+
+    @cached_property
+    def _may_skip(self) -> bool:
+        return not self._steps or any(may_return_nothing(self.project, step) for step in self._steps)
 
     def _start_with(self, empty: str, moment: str) -> str:
         """Returns the line that takes the collection over."""
@@ -79,25 +85,23 @@ class EvaluationOutputs(_Collector):
     def collect(self) -> list[str]:
         """Make the steps fill a list. Returns the lines with which the epoch end takes it over."""
         by_loader = any(len(parameter_names(step)) > 2 or step.args.vararg for step in self._steps)
+        by_loader = by_loader or not self._steps
         if by_loader and self.release.epoch_end_follows_each_loader:
             raise CannotRewrite(
                 f"This release called `{self.hook.name}` once for each loader. Keep a list of outputs for each loader, "
                 f"and go through them in `{stage_hook(self.stage, 'epoch_end')}`"
             )
         lines, name = [self._start_with("{}" if by_loader else "[]", "epoch_start")], self.outputs
-        step = self._steps[0]
-        is_alone = self._can_edit_steps and len(self._steps) == 1 and isinstance(step.body[-1], ast.Return)
+        is_alone = self._can_edit_steps and len(self._steps) == 1 and isinstance(self._steps[0].body[-1], ast.Return)
         listeners = (*self.project.callbacks, *self.cls.family)
         is_heard = self.project.methods(stage_hook(self.stage, "batch_end"), of=listeners)
         if is_alone and not by_loader and not is_heard:
-            self._append_in_step(step)
+            self._append_in_step(self._steps[0])
             return lines
         if self.release.step_outputs_are_results and not self.is_switching:
             raise CannotRewrite("Without its epoch end, the release would report each output of the step")
         target = f"{self._kept}{'.setdefault(dataloader_idx, [])' * by_loader}"
-        if not (
-            self.release.step_outputs_are_results and any(may_return_nothing(self.project, x) for x in self._steps)
-        ):
+        if not (self.release.step_outputs_are_results and self._may_skip):
             self._after_each_batch(f"{target}.append(outputs)")
         elif by_loader:
             self._after_each_batch(f"{target}.extend([] if outputs is None else [outputs])")
@@ -142,10 +146,6 @@ class TrainingOutputs(_Collector):
         return [take_over, f"if {is_empty}:  # a resumed fit ends the saved epoch once more\n    return", *shaping]
 
     @cached_property
-    def _may_skip(self) -> bool:
-        return any(may_return_nothing(self.project, step) for step in self._steps)
-
-    @cached_property
     def _accumulates(self) -> bool:
         if is_manual(self.cls):
             return False
@@ -159,7 +159,7 @@ class TrainingOutputs(_Collector):
 
     def _collect_each_batch(self) -> None:
         values = [each.value for step in self._steps for each in returns_of(step) if not is_nothing(each.value)]
-        kinds = {self._is_dict(value) for value in values if value}
+        kinds = {self._is_dict(value) for value in values if value} if self._steps else {self._reads_loss or None}
         is_reentered = any("LBFGS" in words_in(each) for each in self.cls.reached_from("configure_optimizers"))
         is_readable = not self.release.has_self_log or (len(self._steps) == 1 and None not in kinds)
         if self._can_edit_steps and is_readable and not (is_reentered or (self._was_divided and self._accumulates)):
@@ -175,7 +175,7 @@ class TrainingOutputs(_Collector):
         if not self._was_divided and self._accumulates:
             loss += " * self.trainer.accumulate_grad_batches"
             item = f'{{**outputs, "loss": {loss}}}'
-        item = loss if is_bare else self._as_dict(item, self._steps[0])
+        item = loss if is_bare else self._as_dict(item, self.hook)
         self._after_each_batch(f"if outputs:\n    {self._kept}.append({item})")
 
     def _collect_each_turn(self, has_loop: bool, is_split: bool) -> tuple[str, list[str]]:
@@ -231,10 +231,11 @@ class TrainingOutputs(_Collector):
             return True
         if returns_loss(self.project, value):
             return False
-        readers = self.cls.reached_from(self.hook.name)
-        if not self.release.has_self_log and any("loss" in texts_in(each) for each in readers):
-            return True
-        return None
+        return True if not self.release.has_self_log and self._reads_loss else None
+
+    @property
+    def _reads_loss(self) -> bool:
+        return any("loss" in texts_in(each) for each in self.cls.reached_from(self.hook.name))
 
     def _as_dict(self, name: str, user: ast.AST) -> str:
         """A step's dict as the epoch end got it."""

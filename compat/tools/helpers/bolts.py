@@ -6,6 +6,8 @@ from typing import Any
 import torch
 import torchvision
 
+_STEPS_INSIDE_CLOSURE = True
+
 
 class LinearWarmupCosineAnnealingLR(torch.optim.lr_scheduler.LRScheduler):
     """The schedule of pl_bolts: a straight rise to the base rate, and then half a cosine down to `eta_min`."""
@@ -115,6 +117,51 @@ class LARS(torch.optim.Optimizer):
         )
         self.state[weight]["momentum_buffer"] = velocity
         return gradient + group["momentum"] * velocity if group["nesterov"] else velocity
+
+
+class LARSWrapper(torch.optim.Optimizer):
+    """Scales each gradient by its parameter's norm and adds the weight decay, ahead of another optimizer's step."""
+
+    def __init__(self, optimizer: Any, eta: float = 0.02, clip: bool = True, eps: float = 1e-8) -> None:
+        self.optim, self.eta, self.clip, self.eps = optimizer, eta, clip, eps
+
+    def __getattr__(self, name: str) -> Any:
+        """The groups, the state and the hooks are those of the inner optimizer."""
+        return getattr(object.__getattribute__(self, "optim"), name)
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.optim.load_state_dict(state_dict)
+
+    def step(self, closure: Any = None) -> Any:
+        if not _STEPS_INSIDE_CLOSURE:
+            with torch.enable_grad():
+                loss = closure() if closure else None
+        decays = [group.get("weight_decay", 0) for group in self.param_groups]
+        for group, decay in zip(self.param_groups, decays, strict=True):
+            group["weight_decay"] = 0
+            for weight in (each for each in group["params"] if each.grad is not None):
+                self._scale(weight.data, weight.grad.data, decay, group["lr"])
+        if _STEPS_INSIDE_CLOSURE:
+            # As in pl_bolts, the closure computes this batch's gradients too late for them to be scaled.
+            loss = self.optim.step(closure=closure)
+        else:
+            self.optim.step()
+        for group, decay in zip(self.param_groups, decays, strict=True):
+            group["weight_decay"] = decay
+        return loss
+
+    def _scale(self, weight: torch.Tensor, gradient: torch.Tensor, decay: float, rate: float) -> None:
+        size, slope = weight.norm(), gradient.norm()
+        if size and slope:
+            trust = self.eta * size / (slope + decay * size + self.eps)
+            gradient.add_(weight, alpha=decay).mul_((trust / rate).clamp(max=1) if self.clip else trust)
+
+
+class Flatten(torch.nn.Module):
+    """One row for each sample, even of a batch that has one dimension."""
+
+    def forward(self, input_tensor: torch.Tensor) -> torch.Tensor:
+        return input_tensor.reshape(len(input_tensor), -1)
 
 
 def mean(res: Any, key: str) -> torch.Tensor:

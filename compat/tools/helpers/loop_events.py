@@ -59,8 +59,8 @@ class OptimizerLoopEvents(pl.Callback):
             # Under manual optimization, Lightning would drop the frequencies and the schedulers' monitors.
             pl_module.configure_optimizers = configure_optimizers
 
-    def teardown(self, trainer: Any, pl_module: Any, stage: str) -> None:
-        trainer.callbacks = [each for each in trainer.callbacks if each is not self]
+    def teardown(self, trainer: pl.Trainer, pl_module: Any, stage: str) -> None:
+        vars(trainer)["callbacks"] = [each for each in vars(trainer)["callbacks"] if each is not self]
 
     def on_validation_start(self, trainer: pl.Trainer, pl_module: Any) -> None:
         pl_module.zero_gradients(pl_module.parameters())  # even those that are half accumulated

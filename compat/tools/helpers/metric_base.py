@@ -4,6 +4,7 @@ Here and in the files that build on it, a constant in capitals is the behaviour 
 only the branches that hold for the project.
 """
 
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -56,6 +57,14 @@ class LegacyMetric(torchmetrics.Metric):
             last_result = self._computed
             super().reset()
             self._computed = last_result
+
+
+class UnsqueezedMetric(LegacyMetric):
+    """A result of one element keeps its dimensions, as up to torchmetrics 0.6. Today's base would squeeze it."""
+
+    def _wrap_compute(self, compute: Any) -> Any:
+        boxed = super()._wrap_compute(lambda *args, **kwargs: SimpleNamespace(value=compute(*args, **kwargs)))
+        return lambda *args, **kwargs: boxed(*args, **kwargs).value
 
 
 def _of_one_batch(kind: Any, preds: torch.Tensor, target: torch.Tensor, **options: Any) -> Any:

@@ -37,3 +37,19 @@ def first_weights_urls(module: Any) -> dict[str, str]:
     names = [name for name in torchvision.models.list_models() if name in module.__all__]
     weights = {name: torchvision.models.get_model_weights(name) for name in names}
     return {name: each.IMAGENET1K_V1.url for name, each in weights.items() if hasattr(each, "IMAGENET1K_V1")}
+
+
+def blur_in_floats(img: Any, *args: Any, **kwargs: Any) -> Any:
+    """`gaussian_blur` before torchvision 0.13, which rounded the pixels of a Pillow image down."""
+    functional = torchvision.transforms.functional
+    if isinstance(img, torch.Tensor):
+        return functional.gaussian_blur(img, *args, **kwargs)
+    return functional.to_pil_image(functional.gaussian_blur(functional.to_tensor(img), *args, **kwargs))
+
+
+class BlurInFloats(torchvision.transforms.GaussianBlur):  # type: ignore[misc]
+    """`GaussianBlur` before torchvision 0.13."""
+
+    def forward(self, img: Any) -> Any:
+        sigma = self.get_params(*self.sigma)
+        return blur_in_floats(img, self.kernel_size, [sigma, sigma])

@@ -172,10 +172,11 @@ def looked_up(project: Project) -> set[str]:
         values = [value for each in ast.walk(holder) if isinstance(each, ast.Name) for value in project.values_of(each)]
         for text in (text for each in (holder, *values) for text in texts_in(each)):
             names.update([text, *_FIELD.findall(text)])
-    return names | _read_from_results(project)
+    return names | read_from_results(project)
 
 
-def _read_from_results(project: Project) -> set[str]:
+def read_from_results(project: Project) -> set[str]:
+    """The keys that code near `callback_metrics`, or near a test, looks up."""
     names = set()
     for node in (*project.attributes("callback_metrics"), *project.calls("test")):
         scope = scope_of(node)
