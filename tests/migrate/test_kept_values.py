@@ -204,3 +204,17 @@ def test_the_lars_wrapper_scales_gradients_only_where_they_were_ready(release, w
     exec(rewrites(program(script=script), release=release), names := {})
     assert names["weight"].tolist() == pytest.approx(weights)
     assert names["wrapped"].param_groups[0]["weight_decay"] == 2
+
+
+@pytest.mark.slow
+def test_a_script_reads_the_counters_of_the_file_that_it_has_tested():
+    steps = """
+    def validation_step(self, batch, batch_idx):
+        self.log("val_loss", -self.loss(batch))
+
+    def test_step(self, batch, batch_idx):
+        self.log("test_loss", self.loss(batch))
+    """
+    options = "callbacks=[pl.callbacks.ModelCheckpoint(monitor='val_loss')]"
+    script = fit(options=options) + '\ntrainer.test(ckpt_path="best")\nnote(trainer.global_step, trainer.current_epoch)'
+    trains_alike("1.5.10", module(TRAINS, steps), script)

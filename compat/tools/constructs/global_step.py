@@ -83,7 +83,7 @@ def rewrite(job: Job) -> None:
         for node, role in counter_reads(project, name):
             with job.attempt(codes.STEP_COUNTER, node):
                 moments = moments_of(project, node)
-                if _takes_files_counters(project) and any(map(_is_evaluation, moments)):
+                if _takes_files_counters(project) and _may_follow_loading(project, node, moments):
                     is_file_read |= _call_helper(job, node, f"old_{name}")
                 else:
                     keep(job, node, role, moments)
@@ -161,6 +161,13 @@ def _modules_of(project: Project, node: ast.Attribute) -> list[Class]:
 def _is_evaluation(moment: str) -> bool:
     """Outside a fit."""
     return moment.removeprefix("on_").startswith(("test", "predict"))
+
+
+def _may_follow_loading(project: Project, node: ast.Attribute, moments: frozenset[str]) -> bool:
+    """It is read in a test or a prediction, or by the script after one."""
+    runs = trainer_calls(project, "test", "predict") if SCRIPT in moments else []
+    is_after = any(scope_of(run) is scope_of(node) and run.lineno < node.lineno for run in runs)
+    return is_after or any(map(_is_evaluation, moments))
 
 
 def _takes_files_counters(project: Project) -> bool:

@@ -123,14 +123,13 @@ class LARSWrapper(torch.optim.Optimizer):
     """Scales each gradient by its parameter's norm and adds the weight decay, ahead of another optimizer's step."""
 
     def __init__(self, optimizer: Any, eta: float = 0.02, clip: bool = True, eps: float = 1e-8) -> None:
+        super().__init__(optimizer.param_groups, optimizer.defaults)
         self.optim, self.eta, self.clip, self.eps = optimizer, eta, clip, eps
-
-    def __getattr__(self, name: str) -> Any:
-        """The groups, the state and the hooks are those of the inner optimizer."""
-        return getattr(object.__getattribute__(self, "optim"), name)
+        self.param_groups, self.state = optimizer.param_groups, optimizer.state
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.optim.load_state_dict(state_dict)
+        self.param_groups, self.state = self.optim.param_groups, self.optim.state
 
     def step(self, closure: Any = None) -> Any:
         if not _STEPS_INSIDE_CLOSURE:
