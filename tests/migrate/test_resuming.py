@@ -241,3 +241,19 @@ def test_before_0_8_only_a_test_that_was_given_a_model_loads_the_resumed_file():
     rewrites(program(script=start + either), "ResumeFrom(path, once=True, in_tests=True)", release="0.7.6")
     both = "trainer.fit(model)\ntrainer.test()\ntrainer.test(model)"
     leaves_todo(program(script=start + both), "LC308", "Build a second Trainer", "0.7.6")
+
+
+@pytest.mark.slow
+def test_a_script_reads_and_sets_the_file_that_its_trainer_resumes_from(forks, tmp_path):
+    script = f"""
+    TRAINER(max_epochs=2, {monitors("0.9.0", options=", save_top_k=-1")}).fit(model)
+    trainer = TRAINER(max_epochs=3, resume_from_checkpoint="out/epoch=1.ckpt")
+    note(trainer.resume_from_checkpoint)
+    trainer.fit(model)
+    trainer.resume_from_checkpoint = "out/epoch=0.ckpt"
+    note(trainer.resume_from_checkpoint)
+    trainer.test(model)
+    trainer.resume_from_checkpoint = None
+    note(trainer.resume_from_checkpoint)
+    """
+    assert_same(forks, tmp_path, "0.9.0", toy("0.9.0", script))

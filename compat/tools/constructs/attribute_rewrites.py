@@ -8,6 +8,7 @@ from compat.diagnostics import Rule, codes
 from compat.tools.analysis import Role, lightning2
 from compat.tools.analysis.facts.flags import flag_behind
 from compat.tools.analysis.facts.owners import call_of, is_condition, read_of, read_of_trainer
+from compat.tools.analysis.facts.resumes import RESUME
 from compat.tools.analysis.facts.trainers import RENAMED, trainers_in
 from compat.tools.analysis.syntax import UNKNOWN, CannotRewrite, is_set, last_name, quoted, spreads, text_of
 from compat.tools.constructs import attribute_tables
@@ -42,7 +43,7 @@ _SUCCESSORS = {
     "num_processes": "{0}.num_devices",
     "root_gpu": "{0}.strategy.root_device.index",
     "root_device": "{0}.strategy.root_device",
-    "resume_from_checkpoint tested_ckpt_path validated_ckpt_path predicted_ckpt_path": "{0}.ckpt_path",
+    "tested_ckpt_path validated_ckpt_path predicted_ckpt_path": "{0}.ckpt_path",
     "main_progress_bar": "{0}.progress_bar_callback.train_progress_bar",
     "val_progress_bar": "{0}.progress_bar_callback.val_progress_bar",
     "test_progress_bar": "{0}.progress_bar_callback.test_progress_bar",
@@ -100,7 +101,7 @@ def skip_parts(job: Job) -> None:
 def read_settings(job: Job) -> None:
     """The attributes that held an argument of the Trainer, while its calls still have that argument."""
     project, edit = job.project, job.edit
-    settings = attribute_tables.GONE["Trainer"].intersection(job.release.signatures["Trainer"].names)
+    settings = attribute_tables.GONE["Trainer"].intersection(job.release.signatures["Trainer"].names) - {RESUME}
     for node in read_of_trainer(project, *sorted({*settings, "gpus", "devices"}.difference(_OF_TRAINER, _NEVER))):
         with job.attempt(codes.TRAINER_ATTRIBUTE, node):
             value = _only_value(job, node.attr)

@@ -11,8 +11,9 @@ from compat.tools.analysis import Project, RawFinding, Role, base_name, lightnin
 from compat.tools.analysis.facts.calls import find_removed_arguments
 from compat.tools.analysis.kinds import accesses, is_assigned
 from compat.tools.analysis.syntax import is_set
-from compat.tools.constructs import argparse_helpers, attribute_tables, data_module_attributes
-from compat.tools.registry import finder, remedy_for
+from compat.tools.constructs import argparse_helpers, attribute_rewrites, attribute_tables, data_module_attributes
+from compat.tools.editing.job import Job
+from compat.tools.registry import Phase, finder, fixer, remedy_for
 
 _OWNERS = {
     Role.TRAINER: ("Trainer", codes.TRAINER_ATTRIBUTE),
@@ -21,6 +22,7 @@ _OWNERS = {
     Role.CALLBACK: ("", codes.CALLBACK_ARGUMENT),
     Role.LOGGER: ("Logger", codes.LOGGER_ARGUMENT),
 }
+_AS_ARGUMENT = "this callback as an argument of `Trainer(...)`, so that it takes the place of the default one"
 _PROCESSING = ("process_output", "process_dict_result", "reduce_distributed_output")
 
 
@@ -32,7 +34,8 @@ def find(project: Project) -> Iterator[RawFinding]:
     for node, kind in accesses(project, *set(_PROCESSING).union(*gone.values(), *read_only.values()) - own_constructs):
         name, (owner, rule) = node.attr, _OWNERS[role_of(kind) or Role.CALLBACK]
         owner = owner or base_name(kind)
-        found = partial(RawFinding, rule, node, name, remedy=_remedy(rule, name))
+        is_monitor = owner == "Trainer" and is_set(node) and name in ("checkpoint_callback", "early_stop_callback")
+        found = partial(RawFinding, rule, node, name, remedy=_AS_ARGUMENT if is_monitor else _remedy(rule, name))
         if is_set(node) and name in read_only.get(owner, ()):
             yield found(f"Lightning 2's {owner} refuses an assignment to `{name}`", fixable=False)
         elif owner == "Trainer" and name in _PROCESSING:
@@ -46,6 +49,19 @@ def find(project: Project) -> Iterator[RawFinding]:
     yield from find_removed_arguments(
         project, codes.MODULE_ATTRIBUTE, "LightningDataModule", data_module_attributes.ARGUMENTS, kept=4
     )
+
+
+@fixer(Phase.TRAINER, after=[attribute_rewrites.rewrite])
+def hold_ignored_assignments(job: Job) -> None:
+    """After the switch, such an assignment would pass for an attribute of the project's own."""
+    rule, settings = codes.TRAINER_ATTRIBUTE, job.release.signatures["Trainer"].names
+    for node, kind in () if job.project.has_switched else accesses(job.project, *attribute_tables.GONE["Trainer"]):
+        if is_set(node) and role_of(kind) is Role.TRAINER:
+            if node.attr in settings:
+                advice = "Give this value as an argument of `Trainer(...)`, and migrate again"
+            else:
+                advice = f"Remove it. What takes its place is {remedy_for(rule, node.attr) or _remedy(rule, node.attr)}"
+            job.todo(rule, node, f"Lightning 2's Trainer ignores an assignment to `{node.attr}`. {advice}")
 
 
 def _remedy(rule: Rule, name: str) -> str:

@@ -122,9 +122,9 @@ def rewrite(job: Job) -> None:
             with job.attempt(codes.FIT_ARGUMENT, path):
                 job.edit.arguments(trainer.call, {path: []})
                 job.edit.arguments(trainer.runs[0], {}, [f"ckpt_path={job.edit.code(path)}"])
-    for node in filter(is_set, of_trainer(project, RESUME)):
+    for node in of_trainer(project, RESUME):
         with job.attempt(codes.TRAINER_ATTRIBUTE, node):
-            _assign(job, node)
+            (_assign if is_set(node) else _read)(job, node)
     for node in filter(is_set, of_trainer(project, "callbacks")) if may_resume(project) else ():
         with job.attempt(codes.TRAINER_ATTRIBUTE, node):
             _keep_resuming(job, node)
@@ -160,12 +160,16 @@ def _is_same_at(path: ast.expr, call: ast.Call) -> bool:
 
 def _assign(job: Job, node: ast.Attribute) -> None:
     statement, edit = job.project.parent(node), job.edit
-    is_given = any(not is_nothing(each.given(RESUME)) for each in trainers_in(job.project))
-    if is_given or len(of_trainer(job.project, RESUME)) > 1 or not isinstance(statement, ast.Assign):
+    if not isinstance(statement, ast.Assign) or len(statement.targets) > 1:
         raise CannotRewrite(f"Lightning 2 ignores `{RESUME}`. Pass this file to `fit` or `test` as ckpt_path")
-    helper = edit.helper("ResumeFrom", stock("resuming"), node)
+    helper = edit.helper("set_resume_file", stock("resuming"), node)
     arguments = resume_arguments(job.project, edit.code(statement.value), trainer_calls(job.project, "test"))
-    edit.instead(statement, f"{edit.code(node.value)}.callbacks.append({helper}({arguments}))")
+    edit.instead(statement, f"{helper}({edit.code(node.value)}, {arguments})")
+
+
+def _read(job: Job, node: ast.Attribute) -> None:
+    """`trainer.ckpt_path` will not do, as it is None until the fit has started."""
+    job.edit.replace(node, f"{job.edit.helper('resume_file', stock('resuming'), node)}({job.edit.code(node.value)})")
 
 
 def _keep_resuming(job: Job, target: ast.Attribute) -> None:

@@ -18,7 +18,7 @@ from compat.tools.analysis.facts.trainers import RENAMED, Trainer
 from compat.tools.analysis.syntax import CannotRewrite, last_name, literal, quoted, within
 from compat.tools.editing.job import Job
 from compat.tools.emit.stand_in import STAND_IN, STAND_IN_PARTS
-from compat.tools.emit.translator import NEW_DEFAULTS
+from compat.tools.emit.translator import NEW_DEFAULTS, is_changed
 
 # A user may give these, even if the project never does, so the rules have to allow for them.
 _USUAL = (
@@ -139,7 +139,7 @@ def _is_read_alike(job: Job, entries: dict[str, list[ast.expr]], sure: set[str])
     """The dicts can stay as they are."""
     signature = job.release.signatures["Trainer"]
     counts = [name for name in _READ_ALIKE_AS_COUNTS if all(type(literal(x)) is int for x in entries.get(name, ()))]
-    changed = [name for name, new in NEW_DEFAULTS.items() if signature.defaults.get(name) != new and name not in sure]
+    changed = [name for name in NEW_DEFAULTS if is_changed(name, signature.defaults.get(name)) and name not in sure]
     return all(
         name in (*_READ_ALIKE, *counts) and name in signature.names and name not in changed for name in entries
     ) and not (job.release.sanity_is_bounded_by_limit_value and "limit_val_batches" in entries)

@@ -19,7 +19,7 @@ from compat.tools.emit.device_translator import DEVICE_SETTINGS
 from compat.tools.emit.hardware import device_arguments, in_place_of_none, names_devices_already, precision_arguments
 from compat.tools.emit.refusals import can_be_read_ahead, refuse_unless_off, require_off
 from compat.tools.emit.setting_callbacks import always_stops_on_nan, stand_ins
-from compat.tools.emit.translator import NEW_DEFAULTS
+from compat.tools.emit.translator import NEW_DEFAULTS, is_changed
 
 
 class TrainerCall(Rewriter):
@@ -119,10 +119,10 @@ class TrainerCall(Rewriter):
                 return [f"max_steps={f'-1 if {steps} is None else {steps}' if is_zero_a_limit else f'{steps} or -1'}"]
             case "accumulate_grad_batches" if may_be_none(job.project, node):
                 return [f"{setting}={in_place_of_none(job, node, '1')}"]
-            case "profiler" if not job.release.takes_profiler_switch or (flag and flag.kind == "str"):
-                return None
             case "profiler" if isinstance(value, bool):
                 return ['profiler="simple"'] * value
+            case "profiler" if not job.release.takes_profiler_switch or (flag and flag.kind == "str"):
+                return None
             case "profiler" if value is UNKNOWN and not isinstance(job.project.value_of(node), ast.Call):
                 switch = job.edit.operand(node)
                 is_switch = isinstance(node, ast.Compare) or flag
@@ -186,8 +186,6 @@ class TrainerCall(Rewriter):
             old.pop("num_sanity_val_steps", None)
         if trainer.value("logger") in (False, None):
             old.pop("log_every_n_steps", None)
-        added = [
-            f"{name}={value}" for name, value in old.items() if value != NEW_DEFAULTS[name] and not trainer.only_tests
-        ]
+        added = [f"{name}={value}" for name, value in old.items() if is_changed(name, value) and not trainer.only_tests]
         takes_gradients = needs_gradients_in_evaluation(project) and trainer.given("inference_mode") is None
         return added + ["inference_mode=False"] * takes_gradients

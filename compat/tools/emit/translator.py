@@ -21,7 +21,7 @@ from compat.tools.emit.flags import defaults_code
 from compat.tools.emit.setting_callbacks import always_stops_on_nan, stand_ins
 from compat.tools.emit.templates import bracketed, rendered, table_code, tuple_code
 
-NEW_DEFAULTS = {"log_every_n_steps": 50, "num_sanity_val_steps": 2, "max_epochs": None}
+NEW_DEFAULTS = {"log_every_n_steps": 50, "num_sanity_val_steps": 2, "max_epochs": None, "val_check_interval": 1.0}
 _NONE_IS_A_CHOICE = (
     "logger",
     "checkpoint_callback",
@@ -218,7 +218,12 @@ def _refusal(trainer: Trainer, setting: str, reason: str) -> str:
     return "\n".join(["(", *(f"        {line}" for line in inner), "    )"])
 
 
+def is_changed(setting: str, default: object) -> bool:
+    """Lightning 2 has another default for it. None leaves the choice to Lightning."""
+    return default not in (None, NEW_DEFAULTS[setting])
+
+
 def _old_defaults(project: Project, trainer: Trainer) -> dict[str, str]:
     old = {name: trainer.default(name) for name in NEW_DEFAULTS}
-    changed = {name: quoted(value) for name, value in old.items() if value != NEW_DEFAULTS[name]}
+    changed = {name: quoted(value) for name, value in old.items() if is_changed(name, value)}
     return changed | ({"inference_mode": "False"} if needs_gradients_in_evaluation(project) else {})

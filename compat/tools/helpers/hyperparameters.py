@@ -42,6 +42,8 @@ class _ClassFinder(pickle.Pickler):
             self.found += [obj] if obj.__module__ != "builtins" else []  # never `getattr` or `eval`
         elif kind.__module__.startswith("numpy"):
             self.found.append(kind)
+        elif kind is collections.defaultdict:
+            copyreg.pickle(kind, _from_factory_and_dict)
         elif isinstance(obj, dict) and kind.__module__ not in ("builtins", "collections") and kind(dict(obj)) == obj:
             copyreg.pickle(kind, _from_plain_dict)  # torch fills no dict of another class entry by entry
         return "tensor" if isinstance(obj, torch.Tensor) else None

@@ -43,6 +43,17 @@ class ResumeFrom(pl.Callback):
             trainer.strategy.load_model_state_dict(checkpoint)
 
 
+def resume_file(trainer: pl.Trainer) -> Any:
+    """What `trainer.resume_from_checkpoint` held: the path in the Trainer's `ResumeFrom`, or None."""
+    return next((each.path for each in vars(trainer)["callbacks"] if isinstance(each, ResumeFrom)), None)
+
+
+def set_resume_file(trainer: pl.Trainer, path: Any, **options: bool) -> None:
+    """What assigning `trainer.resume_from_checkpoint` did. `options` are those of `ResumeFrom`."""
+    others = [each for each in vars(trainer)["callbacks"] if not isinstance(each, ResumeFrom)]
+    vars(trainer)["callbacks"] = [ResumeFrom(path, **options), *others]
+
+
 def _has_ended_epoch(loop: dict[str, Any]) -> bool:
     counts = loop["epoch_progress"]["current"]
     return bool(counts["processed"] == counts["started"])

@@ -34,8 +34,9 @@ def resumed_files(trainer: Trainer) -> list[ast.expr]:
 def may_resume(project: Project) -> bool:
     is_given = any(spreads(each.call) or resumed_files(each) for each in trainers_in(project))
     is_passed = any("ckpt_path" in run_arguments(fit) for fit in trainer_calls(project, "fit"))
+    is_assigned = any(map(is_set, project.attributes(RESUME)))
     is_unasked = project.release.resumes_unasked and bool(project.lightning_calls("ModelCheckpoint"))
-    return is_given or is_passed or is_unasked or bool(project.calls("ResumeFrom"))
+    return is_given or is_passed or is_unasked or is_assigned or bool(project.calls("ResumeFrom", "set_resume_file"))
 
 
 def loads_resumed_file(project: Project, run: ast.Call) -> bool:

@@ -114,7 +114,7 @@ class Trainer:
         return is_count_of_one or value not in self.off_values(setting)
 
     def off_values(self, setting: str) -> tuple[Any, ...]:
-        default = self.default(setting)
+        default = None if setting == "val_check_interval" else self.default(setting)  # at first it was 0.95
         falsy = [False] * (setting in _OFF_IF_FALSY)
         values = [None, default, _UNSET.get(setting), *falsy]
         return tuple(each for place, each in enumerate(values) if each not in values[:place])
