@@ -11,7 +11,7 @@ from compat.launch.install import LIGHTNING_2_PRECISIONS
 def count(least: int, hint: str = "") -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not text.isdecimal() or int(text) < least:
-            raise argparse.ArgumentTypeError(f"{text!r} is no count of at least {least}{hint}")
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least {least}{hint}")
         return int(text)
 
     return parse

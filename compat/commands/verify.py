@@ -63,7 +63,9 @@ def _tolerance(text: str) -> float:
     except ValueError:
         value = math.nan
     if not 0 <= value < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is no tolerance. Give a number from 0 to below 1, such as 1e-4")
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a valid tolerance. Give a number from 0 to below 1, such as 1e-4"
+        )
     return value
 
 

@@ -210,7 +210,9 @@ def _from_named_losses(pairs: Any, count: int, style: OutputStyle, origin: Place
     losses: dict[str, Any] = {}
     for name, loss in pairs:
         if name in ("minimize", "hiddens"):
-            raise user_error(ValueError(f"`{name}` has a meaning of its own in a step's output. Rename that loss."))
+            raise user_error(
+                ValueError(f"`{name}` is a reserved name in the output of training_step. Rename that loss.")
+            )
         loss = reduce_distributed_output(loss, count)
         losses[name] = losses[name] + loss if name in losses else loss
     result = Result._of()

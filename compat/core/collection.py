@@ -268,7 +268,7 @@ class ResultCollection(Mapping[str, Entry]):
         if found != STATE_FORMAT:
             raise user_error(
                 ValueError(
-                    f"This is no ResultCollection state of format {STATE_FORMAT} (its format is {found!r}). If a "
+                    f"This is not a ResultCollection state of format {STATE_FORMAT} (its format is {found!r}). If a "
                     "newer lightning-compat wrote the state, upgrade lightning-compat."
                 )
             )

@@ -320,7 +320,7 @@ class EvalResult(Result):
         """Add a column of predictions. A test writes `filename` as a list with a dict for each row."""
         if not isinstance(name, str) or not isinstance(filename, str):
             raise user_error(
-                ValueError(f"write needs a name and a file name as strings, not {name!r} and {filename!r}.")
+                ValueError(f"Result.write needs `name` and `filename` as strings, not {name!r} and {filename!r}.")
             )
         columns = self.setdefault("predictions", {}).setdefault(filename, {})
         earlier, values = columns.get(name), detached(values)

@@ -94,7 +94,12 @@ def named_arguments(owner: str, order: Sequence[str], args: Sequence[Any], kwarg
     """Name the positional arguments of a constructor whose order differs between releases."""
     by_position = dict(zip(order, args, strict=False))
     if len(args) > len(by_position) or by_position.keys() & kwargs.keys():
-        raise user_error(TypeError(f"{owner} takes each of these once: {', '.join(order)}. Use keywords."))
+        raise user_error(
+            TypeError(
+                f"{owner} got too many arguments by position, or an argument twice. It takes each of these once: "
+                f"{', '.join(order)}. Use keywords."
+            )
+        )
     return {**by_position, **kwargs}
 
 

@@ -73,7 +73,7 @@ class Fit:
         if most_steps and trainer.global_step > most_steps:
             warn_user(
                 f"This fit is past max_steps. Lightning {release.version} then trains on to max_epochs, as does this "
-                "run."
+                "run. To stop sooner, lower max_epochs."
             )
 
         if release.resets_should_stop == "always":

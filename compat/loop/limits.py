@@ -38,7 +38,9 @@ def drop_stop(run: RunContext) -> None:
     if run.trainer.should_stop:
         run.trainer.should_stop = False
         when = "" if run.release.resets_should_stop == "always" else " if it is set within a batch"
-        warn_user(f"Lightning {run.release.version} ignores trainer.should_stop{when}, and so does this run.")
+        warn_user(
+            f"Lightning {run.release.version} ignores trainer.should_stop{when}, and so does this run. The fit goes on."
+        )
 
 
 def has_nothing_to_train(run: RunContext) -> bool:

@@ -52,7 +52,8 @@ def repeat_validation_hooks(run: RunContext) -> None:
         run.self_log.hook = ""
         run.module.train()
         warn_user(
-            f"On resuming, validation's hooks run once over no batches. That raised {error!r}, so the fit goes on."
+            f"On resuming, validation's hooks run once over no batches, and one of them raised {error!r}. The error "
+            "is ignored, and the fit goes on."
         )
     else:
         add_to_summary("quirk", "On resuming, validation's hooks ran once over no batches.")

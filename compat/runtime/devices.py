@@ -43,5 +43,8 @@ def free_gpus(count: int) -> list[int]:
             continue
         free.append(index)
     if len(free) < count:
-        raise MisconfigurationException(f"auto_select_gpus found {len(free)} free GPUs; the script asks for {count}.")
+        raise MisconfigurationException(
+            f"auto_select_gpus found {len(free)} free GPUs; the script asks for {count}. Free more GPUs, or lower "
+            "`gpus`."
+        )
     return free

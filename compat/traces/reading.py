@@ -28,7 +28,7 @@ def read_trace(path: PathLike) -> Trace:
 def _lines(name: str, file: TextIO) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), ""), start=1):
         if len(line) > LONGEST_LINE:
-            raise TraceError(f"{name} is no trace: line {number} has more than {LONGEST_LINE} characters.")
+            raise TraceError(f"{name} is not a trace: line {number} has more than {LONGEST_LINE} characters.")
         if line.strip():
             yield number, line
 
@@ -59,7 +59,7 @@ def _check_header(name: str, line: str) -> None:
     except _DAMAGE:
         version = None
     if type(version) is not int or version < 1:
-        raise TraceError(f"{name} is no trace. `lightning-compat record -o TRACE SCRIPT` writes one.")
+        raise TraceError(f"{name} is not a trace. `lightning-compat record -o TRACE SCRIPT` writes one.")
     if version > VERSION:
         raise TraceError(
             f"{name} is in trace format {version}, and this lightning-compat reads up to {VERSION}. Upgrade it."

@@ -126,7 +126,7 @@ def test_batch_size_finder_leaves_a_test_all_its_batches(stage):
     module, trainer = with_test(stage, 5), stage.trainer(1, callbacks=[stage.callbacks.BatchSizeFinder()])
     trainer.fit(module)
     assert module.batch_size == 4
-    with warning_if(True, "as many batches as its last trial"):
+    with warning_if(True, "as many batches as the finder's last trial"):
         assert trainer.test(module) == [{"rows": pytest.approx(14.4)}]
     assert module.batch_size == 16
 

@@ -84,8 +84,8 @@ def test_a_live_metric_takes_over_the_saved_state(kind, before, after):
     ("state", "message"),
     [
         ({"format": 2}, "its format is 2.*upgrade"),
-        ({}, "no ResultCollection state"),
-        ([], "no ResultCollection state"),
+        ({}, "not a ResultCollection state"),
+        ([], "not a ResultCollection state"),
         ({"format": 1, "entries": {"step.a": {"name": "a"}}}, "damaged.*options"),
         ({"format": 1, "entries": {}, "training": False}, "damaged.*batches"),
     ],

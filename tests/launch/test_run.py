@@ -38,7 +38,7 @@ USES_AN_OLD_FEATURE = """
         (["--release", "latest", "train.py"], "latest"),
         (["--torch", "1.1", "train.py"], "not imitated"),
         (["--accelerator", "tpu", "train.py"], "invalid choice"),
-        (["--devices", "0", "train.py"], "no count"),
+        (["--devices", "0", "train.py"], "not a whole number of at least 1"),
         (["--devices", "0,1", "train.py"], "CUDA_VISIBLE_DEVICES"),
     ],
 )

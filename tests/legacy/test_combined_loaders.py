@@ -37,7 +37,7 @@ def test_a_warning_comes_where_the_release_trained_one_epoch_only(pl, second, mo
         quiet_trainer(max_epochs=2, max_steps=4, multiple_trainloader_mode=mode).fit(
             OnFirstLoader(), [ones(2), DataLoader(second)]
         )
-    assert any("gave no more batches" in str(each.message) for each in caught) == warns
+    assert any("got no more batches" in str(each.message) for each in caught) == warns
 
 
 class Numbers:

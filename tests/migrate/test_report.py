@@ -29,7 +29,7 @@ def notebook(cell):
 )
 def test_code_that_never_ran_or_has_no_lightning_is_only_a_note(files, capsys):
     status, said = migrated(capsys, **files)
-    assert (status, "is passed over" in said) == (0, True)
+    assert (status, "was skipped" in said) == (0, True)
     assert "import lightning.pytorch as pl" in Path("model.py").read_text()
 
 

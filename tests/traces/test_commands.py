@@ -130,7 +130,7 @@ def test_an_earlier_trace_is_not_passed_off_as_new(capsys):
         (["absent.py"], "there is no script"),
         (["--native", "--release", "0.9.0", "train.py"], "--release cannot apply"),
         (["--python", "./no-python", "train.py"], "cannot be run"),
-        (["-o", "train.py", "train.py"], "exists and is no trace"),
+        (["-o", "train.py", "train.py"], "exists and is not a trace"),
         (["-o", "train.py/run.trace", "train.py"], "cannot be written"),
     ],
 )

@@ -241,7 +241,7 @@ def test_a_write_protected_trace_is_never_replaced():
 
 def test_a_file_that_is_no_trace_is_never_replaced():
     Path("train.py").write_text("print('my work')")
-    with pytest.raises(TraceError, match="exists and is no trace"), recording("train.py"):
+    with pytest.raises(TraceError, match="exists and is not a trace"), recording("train.py"):
         pass
     assert Path("train.py").read_text() == "print('my work')"
 

@@ -118,7 +118,7 @@ def _read(paths: Sequence[Path], settings: Settings) -> tuple[list[Source], list
     problems = []
     for each in unread:
         if reason := why_passed_over(each, sources, paths):
-            say(f"note: {shown(each.path)} is passed over, as {reason}: {each.message}")
+            say(f"note: {shown(each.path)} was skipped, because {reason}: {each.message}")
         else:
             problems.append(each)
     return sources, problems
@@ -141,7 +141,10 @@ def _require_something_to_prove(problems: Sequence[Problem], sources: Sequence[S
     """Ahead of the runs, which may be long."""
     if problems:
         report.tell_problems(problems)
-        raise UsageError("nothing was proved or changed. Mend those files, or list them in `exclude` of [tool.compat].")
+        raise UsageError(
+            "nothing was proved or changed. Fix the files named above, or list them in `exclude` under [tool.compat] "
+            "in pyproject.toml."
+        )
     if not any(each.imports_old_package for each in sources):
         raise UsageError(
             "nothing here imports pytorch_lightning, so there is no migration to prove. "

@@ -76,7 +76,7 @@ def program_of(options: argparse.Namespace) -> Program | None:
     if options.devices not in (None, 1):
         raise UsageError("--prove follows one process, so it always trains on one device. Leave out --devices.")
     if options.local_loggers and options.hosted_loggers:
-        raise UsageError("--local-loggers and --hosted-loggers say the opposite. Drop one.")
+        raise UsageError("--local-loggers and --hosted-loggers contradict each other. Drop one.")
     return Program(words, is_module, run.program_file(words[0], is_module=is_module))
 
 

@@ -79,8 +79,8 @@ class BatchSizeFinder(Finder):
         if not trainer._is_fitting:  # ahead of the evaluation, which takes its loaders as it starts
             self.scale_batch_size(trainer, pl_module)
             warn_difference(
-                f"With a BatchSizeFinder, {trainer._function} in Lightning {active_release().version} took only as "
-                "many batches as its last trial. In this run it takes them all."
+                f"With a BatchSizeFinder, `{trainer._function}` in Lightning {active_release().version} took only as "
+                "many batches as the finder's last trial. This run evaluates all batches, so its metrics may differ."
             )
 
     def scale_batch_size(self, trainer: Trainer, pl_module: LightningModule) -> None:

@@ -75,7 +75,11 @@ class Fabric:
     @cached_property
     def logger(self) -> Any:
         if not self._loggers:
-            raise user_error(AttributeError("There is no `logger`, since no `loggers` were given."))
+            raise user_error(
+                AttributeError(
+                    "There is no `logger`, since no `loggers` were given. Pass one, as in Fabric(loggers=...)."
+                )
+            )
         return self._loggers[0]
 
     # Starting the ranks

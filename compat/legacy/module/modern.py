@@ -17,8 +17,9 @@ def _freeze_for_good(parameters: list[torch.Tensor]) -> None:
     for parameter in (each for each in parameters if each.requires_grad):
         parameter.requires_grad = False
         warn_user(
-            f"Lightning {active_release().version} froze for good each parameter that two idle optimizers share, and "
-            "so does this run. Releases from 1.1.8 on train them."
+            f"Lightning {active_release().version} permanently froze each parameter that two optimizers share while a "
+            "third takes its step, and so does this run. Those parameters are not trained. To train them, use "
+            "--release 1.1.8 or later."
         )
 
 

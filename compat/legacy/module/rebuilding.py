@@ -175,14 +175,17 @@ def _as_first_argument(
 
 
 def _tell_ignored(name: str, release: Release) -> None:
-    warn_user(f"Lightning {release.version} ignores `{name}=` here, and builds the module from the saved values.")
+    warn_user(
+        f"In Lightning {release.version}, load_from_checkpoint ignores `{name}=` for this checkpoint, and so does "
+        "this run. The module is built from the saved hyperparameters."
+    )
 
 
 def _tell_of_lost(names: set[str], release: Release) -> None:
     if listed := ", ".join(sorted(map(str, names))):
         warn_difference(
             f"In load_from_checkpoint, Lightning {release.version} dropped the saved {listed}, which only `**kwargs` "
-            "takes. In this run the module is built with them."
+            "takes. This run passes them to the constructor, so the module may differ from the original run's."
         )
 
 

@@ -21,7 +21,9 @@ def sample_range(low: Any, high: Any, kind: Any, count: int, log_base: float | N
         return [low, high]
     if low is None or high is None or (log_base is not None and not 0 < low <= high):
         raise user_error(
-            ValueError(f"opt_range needs `low` and `high`, above 0 with a log_base; got {low} and {high}.")
+            ValueError(
+                f"opt_range needs `low` and `high`, and with a log_base it needs 0 < low <= high; got {low} and {high}."
+            )
         )
     if log_base is not None:
         exponents = np.random.uniform(math.log(low, log_base), math.log(high, log_base), count)  # noqa: NPY002

@@ -59,8 +59,8 @@ def settle(given: Mapping[str, Any], release: Release) -> tuple[dict[str, Any], 
             release = replace(release, ignores_unknown_trainer_arguments=False)
             if ignored:
                 warn_difference(
-                    f"{', '.join(ignored)}: the Trainer of Lightning {release.version} ignored that, but in this run "
-                    "it has the effect that later releases gave it. For the original numbers, leave it out."
+                    f"The Trainer of Lightning {release.version} ignored {', '.join(ignored)}. This run obeys each "
+                    "such argument, as later releases did. For the original numbers, leave it out."
                 )
     return modern.NEW_SETTINGS | _settle_own(given, release) | settings, is_modern
 

@@ -187,7 +187,7 @@ def _set_rate(trainer: Trainer, model: Any, rate: float | None) -> None:
             "hparams has. Add it, or give auto_lr_find the name that the module uses."
         )
     if rate is None:
-        warn_user(f"auto_lr_find found no learning rate, so it stays {setting.value}.")
+        warn_user(f"auto_lr_find found no learning rate, so the rate stays {setting.value}.")
     else:
         setting.write(rate)
         rank_zero_info(f"Learning rate set to {rate}")

@@ -103,5 +103,7 @@ def _by_name(function: str, names: tuple[str, ...], args: tuple[Any, ...], kwarg
     if evaluation.get("method", "fit") != "fit" and function == "tune":
         return options | {"scale_batch_size_kwargs": {**(options.get("scale_batch_size_kwargs") or {}), **evaluation}}
     if evaluation.get("method", "fit") != "fit" or evaluation.get("dataloaders") is not None:
-        raise MisconfigurationException(f'{function} takes method="fit" here, with the training data.')
+        raise MisconfigurationException(
+            f'{function} works only on the training data here. Pass method="fit", and leave out `dataloaders`.'
+        )
     return options

@@ -19,7 +19,7 @@ def has_len(dataloader: Any) -> bool:
     if length is not None and has_iterable_dataset(dataloader):
         warn_user(
             "This IterableDataset has a length. If several workers each yield every sample, that length is too small "
-            "and samples are repeated."
+            "and samples are repeated. With num_workers > 1, split the samples by torch.utils.data.get_worker_info()."
         )
     return length is not None
 

@@ -38,7 +38,11 @@ def grad_norm(module: nn.Module, norm_type: float | str, group_separator: str | 
 def detect_nan_parameters(model: nn.Module) -> None:
     for name, parameter in model.named_parameters():
         if not parameter.isfinite().all():
-            raise user_error(ValueError(f"The parameter `{name}` holds nan or inf."))
+            raise user_error(
+                ValueError(
+                    f"The parameter `{name}` holds nan or inf. Lower the learning rate, or set gradient_clip_val."
+                )
+            )
 
 
 def print_nan_gradients(model: nn.Module) -> None:

@@ -33,7 +33,9 @@ def _combined_length(parts: Any, mode: str) -> int:
     each_loader(parts, lambda part: lengths.append(length_of(part)))
     length = (min if mode == "min_size" else max)(lengths, default=0)
     if length == math.inf:
-        raise NotImplementedError("One of the combined loaders has no length.")
+        raise NotImplementedError(
+            "One of the combined loaders has no length, so len() of the CombinedLoader is unknown."
+        )
     return int(length)
 
 

@@ -77,8 +77,9 @@ def warn_of_spent_loaders(run: RunContext, loader: Any) -> None:
     is_spent = isinstance(loader, CombinedLoader) and loader._has_read_a_stream
     if is_spent and run.release.cycled_streams_end == "for_good":
         warn_difference(
-            f"One of the training loaders has no length. Lightning {run.release.version} gave no more batches once it "
-            "had read them all, unless they were reloaded. In this run each epoch reads them."
+            f"One of the training loaders has no length. Once Lightning {run.release.version} had read the loaders to "
+            "their end, later epochs got no more batches unless the loaders were reloaded. In this run each epoch "
+            "gets its batches, so the numbers differ."
         )
 
 
@@ -271,8 +272,8 @@ def _heeded(run: RunContext, limit: float, length: float, argument: str) -> floa
 
 def _share_leaves_none(argument: str, limit: float, length: float) -> MisconfigurationException:
     return MisconfigurationException(
-        f"{argument} is {limit}, which of {length} batches leaves none. Use at least {1 / length}, or a whole count "
-        "of batches."
+        f"{argument} is {limit}, and that fraction of {length} batches is less than one batch. Use at least "
+        f"{1 / length}, or a whole count of batches."
     )
 
 

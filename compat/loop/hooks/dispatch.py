@@ -184,8 +184,8 @@ def _arguments_for(function: Function, name: str, conventions: Sequence[Argument
     with errors_located_at(function):
         raise user_error(
             TypeError(
-                f"{name} needs {fewest} arguments, but gets only ({', '.join(conventions[0])}). Remove the other "
-                "parameters, or name the release that the code was written for with --release."
+                f"Your {name} needs {fewest} arguments, but the Trainer passes only ({', '.join(conventions[0])}). "
+                "Remove the other parameters, or name the release that the code was written for with --release."
             )
         )
 

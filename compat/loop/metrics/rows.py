@@ -40,7 +40,7 @@ def _beside_the_bar(run: RunContext, logged: dict[str, Any]) -> dict[str, Any]:
     if logged.keys() - bar.keys():
         warn_user(
             f"Lightning {run.release.version} logs what the progress bar shows, and ignores a training step's `log`. "
-            "So does this run."
+            "So does this run. To log a value, return it in the dict for the progress bar."
         )
     return bar
 

@@ -71,7 +71,8 @@ class Optimization:
         if self._run.runtime.accumulating and not self._run.release.unfreezes_while_accumulating:
             warn_user(
                 f"With several optimizers and accumulation, Lightning {self._run.release.version} leaves frozen each "
-                "parameter that they do not share, and so does this run. Releases from 1.4 on train them."
+                "parameter that the optimizers do not share, and so does this run. To train those parameters, use "
+                "--release 1.4.0 or later."
             )
         elif self._run.release.unfreezes_idle_optimizers:
             self._run.module.untoggle_optimizer(opt_idx)

@@ -24,8 +24,9 @@ class Clipping:
         )
         if trainer.gradient_clip_val and run.hooks["backward"] and release.backward_override_loses_clipping:
             warn_difference(
-                f"Lightning {release.version} clipped gradients only if an override of `backward` called its base's. "
-                "In this run they are clipped in any case."
+                f"Lightning {release.version} clipped gradients only if your override of `backward` called "
+                "super().backward. This run always clips them, so the weights may differ if your override lacks that "
+                "call."
             )
 
     def clip(self, optimizer: Any, opt_idx: int) -> None:

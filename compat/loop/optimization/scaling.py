@@ -60,7 +60,8 @@ class LossScaling:
     def after_backward(self, optimizer: Any) -> None:
         if self._is_left_to_override and not self._scaler.has_scaled:
             warn_difference(
-                f"{self._in_release} failed unless `backward` scaled the loss. In this run it gets a scaled one."
+                f"{self._in_release} failed unless your `backward` scaled the loss. This run scales the loss before "
+                "it calls `backward`, so training goes on."
             )
             self._scaler.serves_plain_backward = True
             self._scaler.scale_in_place(gradients_of(self._run.module.parameters()))
@@ -139,7 +140,8 @@ class LossScaling:
             if had_closure:
                 return
             warn_difference(
-                f"{self._in_release} skipped an optimizer.step() that had no closure. In this run it is taken."
+                f"{self._in_release} skipped an optimizer.step() that had no closure. This run takes the step, so the "
+                "weights differ from the original run's."
             )
         if options and not release.scaled_step_takes_keywords:
             _warn_of_quirk(
@@ -164,7 +166,8 @@ class LossScaling:
     def warn_if_closure_was_lost(self) -> None:
         if self._run.release.scaled_manual_step_loses_closure:
             warn_difference(
-                f"{self._in_release} never ran the closure of a manual optimizer.step(). In this run it is run."
+                f"{self._in_release} never ran the closure of a manual optimizer.step(). This run calls the closure, "
+                "so the weights may differ from the original run's."
             )
 
     def update(self) -> None:

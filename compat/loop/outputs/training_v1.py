@@ -71,8 +71,9 @@ class PlainOutputs:
             )
         elif self._cells and not self._is_listed:
             warn_difference(
-                f"This epoch turned to manual optimization. Lightning {release.version} then gave training_epoch_end "
-                "the earlier outputs as dicts by optimizer. In this run they are laid out like the later ones."
+                f"This epoch switched to manual optimization. Lightning {release.version} then gave "
+                "training_epoch_end the outputs from before the switch as dicts by optimizer. In this run they have "
+                "the same layout as the outputs from after the switch."
             )
 
     def forget_batch(self) -> None:

@@ -160,7 +160,11 @@ def _place(journal: undo.Journal, path: Any, *, follows: bool = False) -> str | 
     if journal.refresh():
         return place
     if journal.header.get("ends"):
-        raise PermissionError(errno.EACCES, "The recording that started this process is over", place)
+        raise PermissionError(
+            errno.EACCES,
+            "The recording that started this process is over, so the process may no longer change files",
+            place,
+        )
     return None
 
 
@@ -198,7 +202,11 @@ def _changing(journal: undo.Journal, path: Any, folder_descriptor: Any = None) -
 
 def _tree(journal: undo.Journal, top: str) -> list[str]:
     if os.path.join(journal.folder, "").startswith(os.path.join(top, "")):
-        raise PermissionError(errno.EACCES, "A recording keeps the originals of your files here", journal.folder)
+        raise PermissionError(
+            errno.EACCES,
+            "A recording keeps the originals of your files here, so the script may not move or delete this folder",
+            journal.folder,
+        )
     walk = () if os.path.islink(top) else os.walk(top)
     return [top, *(os.path.join(folder, name) for folder, folders, files in walk for name in folders + files)]
 

@@ -70,7 +70,7 @@ def _require_replaceable(target: Path) -> None:
             if target.stat().st_mode & 0o222 and os.access(target, os.W_OK):
                 return
             raise TraceError(f"{target} is write-protected, so it was left alone. Choose another name.")
-    raise TraceError(f"{target} exists and is no trace, so it was left alone. Choose another name.")
+    raise TraceError(f"{target} exists and is not a trace, so it was left alone. Choose another name.")
 
 
 def _shortened(value: Any) -> Any:

@@ -182,7 +182,7 @@ def test_the_later_of_two_saved_files_of_one_name_is_kept_with_a_warning(wandb, 
         Path(name).mkdir()
         Path(name, "m.pt").write_text(name)
     wandb.init().save(str(Path("p/m.pt").absolute()))
-    with pytest.warns(UserWarning, match="in place of .*p/m.pt"):
+    with pytest.warns(UserWarning, match="overwrites its copy of .*p/m.pt"):
         wandb.save(str(Path("q/m.pt").absolute()))
     wandb.finish()
     assert (written().folder / "files/m.pt").read_text() == "q"

@@ -64,7 +64,9 @@ class CheckpointSaving(CheckpointNames, RankingCheckpoint):
         message = f"ModelCheckpoint watches `{self.monitor}`, which has not been logged"
         is_early = active_release().missing_monitor_waits_for_validation and not trainer._counters.has_validated
         if is_early or not (logged or active_release().only_files_mark_step_as_saved):
-            warn_user(f"{message}, so it ranks no checkpoint yet.", RuntimeWarning)
+            warn_user(
+                f"{message}, so it cannot choose a best checkpoint yet. Check that this name is logged.", RuntimeWarning
+            )
         else:
             raise MisconfigurationException(f"{message}. Log it, or set `monitor` to one of {logged}.")
 

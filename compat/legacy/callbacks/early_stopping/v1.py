@@ -100,8 +100,9 @@ class EarlyStopping(BaseEarlyStopping):
             trainer.should_stop, self.stopped_epoch = True, trainer.current_epoch
         elif trainer.should_stop and active_release().early_stop_cancels_other_stops:
             warn_user(
-                "Something set trainer.should_stop, but EarlyStopping cancels a stop that it did not ask for, as in "
-                "the original Lightning. The fit goes on."
+                "Your code set trainer.should_stop, but the fit goes on: as in the original Lightning, EarlyStopping "
+                "cancels a stop that it did not ask for. For your own stop to take effect, remove the EarlyStopping "
+                "callback."
             )
             trainer.should_stop = False
         is_heard = trainer.is_global_zero or not self.log_rank_zero_only

@@ -220,8 +220,8 @@ class Run(Recording):
         if path not in sources:
             if sources:
                 warn_user(
-                    f"wandb.save keeps {path} as {name!r}, in place of {sources[-1]}. To keep both, give it a "
-                    "`base_path` that holds both."
+                    f"wandb.save stores {path} as {name!r}, which overwrites its copy of {sources[-1]}. To keep both, "
+                    "pass a `base_path` that holds both files."
                 )
             sources.append(path)
         return str(self._folder.keep_file(path, name))

@@ -137,7 +137,12 @@ def function_of(score: type[BuiltinMetric], name: str, order: str, **defaults: A
     def function(*args: Any, **kwargs: Any) -> Any:
         given = _by_name(name, positional, args, kwargs)
         if unknown := given.keys() - known.keys() ^ {"preds", "target"}:
-            raise user_error(TypeError(f"{name} takes {', '.join(positional)}. Check `{min(unknown)}`."))
+            raise user_error(
+                TypeError(
+                    f"The argument `{min(unknown)}` of {name} is missing or unknown. {name} takes "
+                    f"{', '.join(positional)}."
+                )
+            )
         options = SimpleNamespace(**known | given)
         score.resolve_options(options)
         return score.from_states(options, *score.batch_states(options, given["preds"], given["target"]))

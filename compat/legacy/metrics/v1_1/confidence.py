@@ -32,7 +32,12 @@ class CalibrationError(BuiltinMetric):
         preds, target = squeezed(preds), squeezed(target)
         kind = kind_of(preds, target)
         if kind == "multilabel" or not preds.is_floating_point():
-            raise user_error(ValueError("The calibration error needs one probability for each row, or for each class."))
+            raise user_error(
+                ValueError(
+                    "The calibration error needs one probability for each sample, or for each class of each sample. "
+                    "Pass floating-point probabilities, and a target with one label for each sample."
+                )
+            )
         if cls.behaviour().calibration_takes_logits and preds.ndim <= 2 and (preds.min() < 0 or preds.max() > 1):
             preds = preds.sigmoid() if kind == "binary" else preds.softmax(1)
         if kind == "binary":

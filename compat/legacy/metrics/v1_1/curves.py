@@ -43,7 +43,7 @@ class _OverThresholds(BuiltinMetric):
             raise user_error(
                 ValueError(
                     f"Predictions of shape {tuple(preds.shape)} do not fit a target of shape {tuple(target.shape)} "
-                    f"and num_classes={options.num_classes}."
+                    f"and num_classes={options.num_classes}. Check both shapes, and num_classes."
                 )
             )
         if getattr(options, "average", None) == "micro":

@@ -56,7 +56,12 @@ def as_decisions(
     preds, target = squeezed(preds), squeezed(target)
     kind = kind_of(preds, target)
     if top_k and (kind == "binary" or not preds.is_floating_point()):
-        raise user_error(ValueError("top_k needs a score for each class."))
+        raise user_error(
+            ValueError(
+                "top_k needs a score for each class, but the predictions are labels or binary scores. Pass the scores "
+                "of all classes, or leave out top_k."
+            )
+        )
     if kind != "multiclass":
         require_labels_below(2, target)
         preds = _top_k(preds, top_k) if top_k else preds >= threshold

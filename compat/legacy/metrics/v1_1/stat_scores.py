@@ -194,7 +194,11 @@ class Accuracy(_Averaged):
     def batch_states(cls, options: Any, preds: Tensor, target: Tensor) -> Sequence[Tensor]:
         predicted, true, kind = _decisions(options, preds, target)
         if kind == "multilabel" and options.top_k:
-            raise user_error(ValueError("top_k needs one true class for each row."))
+            raise user_error(
+                ValueError(
+                    "top_k needs one true class for each sample, but this target is multi-label. Leave out top_k."
+                )
+            )
         counts = tp, fp, tn, fn = _counts(options, predicted, true)
         if options.subset_accuracy and (kind == "multilabel" or predicted.ndim == 3):
             wrong = predicted != true if kind == "multilabel" else true & ~predicted

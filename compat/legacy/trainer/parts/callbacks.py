@@ -77,7 +77,9 @@ class Callbacks(OwnCallbacks):
         bars = self.of_kind(ProgressBarBase)
         is_wanted = getattr(trainer, "enable_progress_bar", True)
         if bars and not is_wanted and self._release.refuses_unwanted_bar:
-            raise MisconfigurationException("enable_progress_bar is False, but `callbacks` holds a progress bar.")
+            raise MisconfigurationException(
+                "enable_progress_bar is False, but `callbacks` holds a progress bar. Remove one of the two."
+            )
         if len(bars) > 1 and is_wanted:
             raise MisconfigurationException(f"`callbacks` holds {len(bars)} progress bars. Keep one.")
         trainer.progress_bar_callback = bars[0] if bars and is_wanted else None

@@ -29,7 +29,7 @@ class NamedCallbacks(Callbacks):
         if listed and release.default_checkpoint_yields and isinstance(trainer.checkpoint_callback, bool):
             if not trainer.checkpoint_callback:
                 raise MisconfigurationException(
-                    "checkpoint_callback is False, but `callbacks` holds a ModelCheckpoint."
+                    "checkpoint_callback is False, but `callbacks` holds a ModelCheckpoint. Remove one of the two."
                 )
             trainer.checkpoint_callback, self.has_default_checkpoint = listed[0], False
         elif self.has_default_checkpoint:

@@ -47,11 +47,17 @@ class ListedCallbacks(Callbacks):
                     "one, so it saved no checkpoints. In this run the callback does save them."
                 )
             if release.given_checkpoint_callback == "ignored":
-                warn_user(f"Lightning {release.version} ignores a callback in checkpoint_callback. Use `callbacks`.")
+                warn_user(
+                    f"Lightning {release.version} ignores a callback in checkpoint_callback, and so does this run. "
+                    "Pass it in `callbacks` instead."
+                )
             else:
                 trainer.callbacks.append(wanted)
         if wanted is False and trainer.checkpoint_callbacks:
-            raise MisconfigurationException("Checkpointing is turned off, but `callbacks` holds a ModelCheckpoint.")
+            raise MisconfigurationException(
+                "Checkpointing is turned off, but `callbacks` holds a ModelCheckpoint. Turn checkpointing on, or "
+                "remove the callback."
+            )
         self.has_default_checkpoint = bool(wanted) and not trainer.checkpoint_callbacks
         if self.has_default_checkpoint:
             trainer.callbacks.append(ModelCheckpoint(mode="min"))

@@ -99,8 +99,8 @@ class Checkpoints:
         if strategy is not None and strategy.ddp_options.is_sharded and trainer._schedulers:
             warn_difference(
                 f"After a resume under a sharded strategy, the schedulers of Lightning {self._release.version} no "
-                "longer reached the optimizers, whose rates stayed as they were saved. In this run they go on, as "
-                "under DDP."
+                "longer reached the optimizers, so the learning rates stayed as they were saved. In this run the "
+                "schedulers go on changing the rates, as under DDP, so the numbers differ."
             )
         trainer._callback_setup.modern.restore(checkpoint, trainer._module, self._new_style_datamodule())
 
@@ -109,7 +109,10 @@ class Checkpoints:
         if not release.resume_calls_load_hook:
             trainer._require_model().load_state_dict(weights_of(checkpoint))
             if defines(trainer._module, "on_load_checkpoint"):
-                warn_user(f"Lightning {release.version} resumes without calling on_load_checkpoint, as does this run.")
+                warn_user(
+                    f"Lightning {release.version} resumes without calling on_load_checkpoint, as does this run. "
+                    "Whatever your hook would restore is not restored."
+                )
         elif not release.datamodule_loads_first:
             load_weights(trainer._require_model(), checkpoint, release)
         if release.datamodule_has_checkpoint_hooks and hasattr(datamodule, "on_load_checkpoint"):

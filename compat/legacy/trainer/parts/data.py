@@ -46,7 +46,7 @@ class Data:
         trainer, release = self._trainer, self._release
         if not isinstance(model, lightning.pytorch.LightningModule):
             raise user_error(
-                TypeError(f"{model!r:.60} is no LightningModule. Pass an instance of your LightningModule subclass.")
+                TypeError(f"{model!r:.60} is not a LightningModule. Pass an instance of your LightningModule subclass.")
             )
         if isinstance(model, Adapted):
             raise MisconfigurationException(

@@ -60,8 +60,8 @@ def fit(
     self.should_stop = self.should_stop and self._release.stop_outlives_fit and not self.tuner.is_running
     if self.should_stop:
         warn_user(
-            f"This Trainer was stopped before, so under Lightning {self._release.version} this fit ends as soon as it "
-            "may. To train on, set trainer.should_stop = False first."
+            f"This Trainer was stopped before, so under Lightning {self._release.version} this fit ends as soon as "
+            "min_epochs and min_steps allow. To train on, set trainer.should_stop = False first."
         )
     always_resumes_from = self.resume_from_checkpoint
     self.resume_from_checkpoint = always_resumes_from if ckpt_path is None else ckpt_path
@@ -166,7 +166,10 @@ def _prepare(self: Trainer, split: str, model: Any, loaders: Any, datamodule: An
         return "best" if model is None and release.test_loads_best_checkpoint else None
     is_ignored = release.test_loads_best_checkpoint and not release.test_restores_checkpoint
     if model is not None and ckpt_path is not None and is_ignored and not self._callback_setup.modern.savers:
-        warn_user(f"Lightning {release.version} ignores ckpt_path when it is given a model too.")
+        warn_user(
+            f"Lightning {release.version} ignores ckpt_path when it is given a model too, and so does this run. The "
+            "model's current weights are used. To use the checkpoint's, load the model with load_from_checkpoint."
+        )
         return None
     return ckpt_path
 

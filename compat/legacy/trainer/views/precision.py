@@ -58,7 +58,9 @@ class PrecisionView(View, PrecisionPlugin):
         precision, device = str(self.precision), self._trainer.root_device.type
         if precision == "64":
             raise user_error(
-                AttributeError("forward_context is not supported in 64 bits. Call torch.set_default_dtype.")
+                AttributeError(
+                    "forward_context is not supported in 64 bits. Call torch.set_default_dtype(torch.float64) instead."
+                )
             )
         is_mixed = precision == "bf16" or (precision in _MIXED and device == "cuda")
         return torch.autocast(device, DTYPES[precision.replace("mixed", "16")]) if is_mixed else nullcontext()
