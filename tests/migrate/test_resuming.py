@@ -235,6 +235,11 @@ def test_a_dev_run_is_tested_and_the_checkpoints_folder_is_there_at_once(forks, 
     assert_same(forks, tmp_path, "0.9.0", toy("0.9.0", script))
 
 
+def test_any_configuration_may_ask_for_a_dev_run():
+    text = fitting("**config['trainer']", after="trainer.test()")
+    rewrites(text, 'trainer.test(model, ckpt_path=None if trainer.fast_dev_run else "best")')
+
+
 def test_before_0_8_only_a_test_that_was_given_a_model_loads_the_resumed_file():
     start = "model = Model()\ntrainer = pl.Trainer(resume_from_checkpoint=path)\n"
     either = "if only_test:\n    trainer.test(model)\nelse:\n    trainer.fit(model)\n    trainer.test()"

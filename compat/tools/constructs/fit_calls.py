@@ -19,6 +19,7 @@ from compat.tools.analysis.facts.trainers import (
     owners_of,
     run_arguments,
     trainer_calls,
+    trainers_in,
 )
 from compat.tools.analysis.kinds import has_role
 from compat.tools.analysis.syntax import (
@@ -184,8 +185,9 @@ def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fit: ast.Call
 
 def _saved_in_dev_runs(job: Job, call: ast.Call) -> bool:
     """Under `fast_dev_run` the best file held the weights of its one step. Lightning 2 saves none, and raises."""
-    trainers = [Trainer(job.project, each) for each in owners_of(job.project, call)]
-    return not job.release.fast_dev_run_is_dry and any(each.may_set("fast_dev_run") for each in trainers)
+    trainers = [Trainer(job.project, each) for each in owners_of(job.project, call)] or trainers_in(job.project)
+    may_be_on = any(each.spread or each.may_set("fast_dev_run") for each in trainers)
+    return may_be_on and not job.release.fast_dev_run_is_dry
 
 
 def _fitted_data(job: Job, call: ast.Call, fit: ast.Call) -> list[str]:
