@@ -97,11 +97,11 @@ class Editor:
         if function.returns is not None and not isinstance(function.returns, ast.Constant):
             self._replace(function, self._draft(function).text.span(function.returns), "None")
 
-    def drop_decorator(self, function: Function, decorator: ast.expr) -> None:
-        text = self._draft(function).text
+    def drop_decorator(self, definition: Function | ast.ClassDef, decorator: ast.expr) -> None:
+        text = self._draft(definition).text
         start, end = text.span(decorator)
-        following = self._found(re.compile(r"(@|\basync\b|\bdef\b)"), function, end)[0]
-        self._replace(function, (text.skeleton.rindex("@", 0, start), following), "")
+        following = self._found(re.compile(r"(@|\basync\b|\bdef\b|\bclass\b)"), definition, end)[0]
+        self._replace(definition, (text.skeleton.rindex("@", 0, start), following), "")
 
     def arguments(self, call: ast.Call, changes: Mapping[ast.expr, Sequence[str]], added: Sequence[str] = ()) -> None:
         """Put the given arguments in the place of each old one, which is known by its value, and `added` at the end."""
