@@ -218,3 +218,26 @@ def test_a_script_reads_the_counters_of_the_file_that_it_has_tested():
     options = "callbacks=[pl.callbacks.ModelCheckpoint(monitor='val_loss')]"
     script = fit(options=options) + '\ntrainer.test(ckpt_path="best")\nnote(trainer.global_step, trainer.current_epoch)'
     trains_alike("1.5.10", module(TRAINS, steps), script)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rest", ["", ", **self.more(loss)"], ids=["written out", "at run time"])
+def test_values_of_any_kind_from_steps_and_epoch_ends_reach_callback_metrics(rest):
+    methods = f"""
+    def more(self, loss):
+        return getattr(self, "extra", {{}})
+
+    def training_step(self, batch, batch_idx):
+        loss = self.loss(batch)
+        scores, size = batch * self.a, loss * 2
+        return {{"loss": loss, "scores": scores, "size": size, "log": {{"once": loss}}{rest}}}
+
+    def validation_epoch_end(self, outputs):
+        rows, loss = outputs[0]["rows"], mean(outputs, "val_loss")
+        return {{"val_loss": loss, "first": rows{rest}}}
+
+    def on_train_end(self):
+        shown = self.trainer.callback_metrics
+        note(shown["scores"].detach(), shown["size"].detach(), shown["first"])
+    """
+    trains_alike("0.8.5", module(SAVES_LAST, methods), fit())

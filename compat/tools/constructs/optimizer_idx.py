@@ -12,7 +12,12 @@ from compat.tools.analysis.facts.fit_settings import may_use_ddp
 from compat.tools.analysis.facts.hooks import own_parameters
 from compat.tools.analysis.facts.idle_parameters import may_leave_parameters_idle
 from compat.tools.analysis.facts.inheritance import onward_calls
-from compat.tools.analysis.facts.optimizers import automatic_steps, has_loop_base, has_optimizer_loop
+from compat.tools.analysis.facts.optimizers import (
+    automatic_steps,
+    has_loop_base,
+    has_optimizer_loop,
+    returned_optimizers,
+)
 from compat.tools.analysis.facts.returns import final_returns, may_return_nothing
 from compat.tools.analysis.syntax import CannotRewrite, calls_in, is_nothing, parameter_names, uses_of, within
 from compat.tools.editing.helpers import stock
@@ -33,12 +38,14 @@ def _indexed_steps(project: Project) -> Iterator[tuple[Class, Function, bool]]:
 
 @finder
 def find(project: Project) -> Iterator[RawFinding]:
-    for _, step, is_required in _indexed_steps(project):
+    for cls, step, is_required in _indexed_steps(project):
+        has_one = {each.count for each in returned_optimizers(project, cls)} == {1}
+        remedy = "no such parameter, since the module has one optimizer" * has_one
         if is_required:
-            yield RawFinding(codes.OPTIMIZER_IDX, step, "training_step")
+            yield RawFinding(codes.OPTIMIZER_IDX, step, "training_step", remedy=remedy)
         elif "optimizer_idx" in parameter_names(step):
             message = "Lightning 2 refuses a `training_step` that takes `optimizer_idx`"
-            yield RawFinding(codes.OPTIMIZER_IDX, step, "training_step", message)
+            yield RawFinding(codes.OPTIMIZER_IDX, step, "training_step", message, remedy)
 
 
 @fixer()

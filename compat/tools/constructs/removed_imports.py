@@ -45,7 +45,7 @@ REMEDIES[codes.REMOVED_IMPORT] |= {
     "LightningDistributedDataParallel": "`torch.nn.parallel.DistributedDataParallel`, which `DDPStrategy` builds",
     "LightningDataParallel": '`strategy="ddp"`: there is no "dp"',
     "DDPPlugin DDPSpawnPlugin DDPSpawnStrategy": (
-        '`strategies.DDPStrategy`, with `start_method="spawn"` for the last two'
+        '`strategies.DDPStrategy`; to spawn the processes, give it `start_method="spawn"`'
     ),
     "DeepSpeedPlugin": "`strategies.DeepSpeedStrategy`",
     "SingleDevicePlugin": "`strategies.SingleDeviceStrategy`",

@@ -20,6 +20,7 @@ from compat.tools.analysis.facts.metrics import (
     log_calls,
     logs_made_by,
     looked_up,
+    may_be_no_numbers,
     monitors_in,
     returned_names,
 )
@@ -182,8 +183,10 @@ class _Hook(Rewriter):
             nested = nested_keys(self.project)
             if content and any(each.key is None and each.written_key in nested for each in content.entries):
                 raise CannotRewrite("Only some paths give this dict a `log` or `progress_bar`", statement)
+            if content and not is_switching and may_be_no_numbers(self.project, content.entries):
+                raise CannotRewrite("Before the switch, only a returned dict shows callbacks a value of any kind")
             if self.hook.name in EPOCH_ENDS:
-                EpochEndLogCalls(self.job, self.hook, self.stage, self.wanted, is_switching).replace(statement, content)
+                EpochEndLogCalls(self.job, self.hook, self.stage, self.wanted).replace(statement, content)
             elif self.stage != "training":
                 self._evaluation_step(statement, content)
             elif content is None or (content.is_partial and content.keys.isdisjoint(nested)):

@@ -6,8 +6,8 @@ import ast
 from dataclasses import dataclass
 
 from compat.tools.analysis import Function
-from compat.tools.analysis.dicts import DictContent, nested_keys
-from compat.tools.analysis.facts.metrics import read_from_results, returned_names
+from compat.tools.analysis.dicts import DictContent, Entry, nested_keys
+from compat.tools.analysis.facts.metrics import may_be_no_numbers, returned_names
 from compat.tools.analysis.facts.origins import origins_of
 from compat.tools.analysis.facts.returns import gives_nothing, looks_like_collection, looks_like_number
 from compat.tools.analysis.syntax import CannotRewrite, last_name, quoted, same, texts_in, within
@@ -21,7 +21,6 @@ class EpochEndLogCalls(Rewriter):
     hook: Function
     stage: str
     wanted: set[str]  # the names that something looks up
-    is_switching: bool
 
     def replace(self, statement: ast.Return, content: DictContent | None) -> None:
         project, value, release = self.project, statement.value, self.release
@@ -50,8 +49,6 @@ class EpochEndLogCalls(Rewriter):
             if self._is_metric(key, entry.value) and not content.is_partial:
                 lines.log_top_level(key, options)
             elif self._is_read_as_it_is(key, entry.value):
-                if not self.is_switching:
-                    raise CannotRewrite("Only a returned dict puts other values than numbers in `callback_metrics`")
                 lines.lines.append(f"self.trainer.callback_metrics[{quoted(key)}] = {lines.value(key)}")
             elif lines.holder is None and within(entry.value, ast.Call):
                 lines.lines.append(lines.value(key))
@@ -78,8 +75,7 @@ class EpochEndLogCalls(Rewriter):
 
     def _is_read_as_it_is(self, key: str, value: ast.expr) -> bool:
         """It is no number, so `self.log` refuses it, but other code takes it from `callback_metrics`."""
-        is_shown = self.release.returned_dicts_reach_callbacks and self._is_collection(value)
-        return is_shown and key in read_from_results(self.project)
+        return self._is_collection(value) and bool(may_be_no_numbers(self.project, [Entry(key, value)]))
 
     def _open_line(self, lines: LogCalls, content: DictContent, options: str) -> str:
         """Log the top-level entries of a dict whose keys are computed."""

@@ -13,8 +13,10 @@ from compat.releases import Release
 from compat.tools.analysis import Function
 from compat.tools.analysis.dicts import DictContent, dict_content, nested_keys, written_entries
 from compat.tools.analysis.facts.hooks import require_own_log
+from compat.tools.analysis.facts.metrics import may_be_no_numbers
 from compat.tools.analysis.facts.returns import looks_like_collection
 from compat.tools.analysis.syntax import CannotRewrite, is_plain, quoted, same, unused_name, uses_of
+from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job, Rewriter
 
 
@@ -75,7 +77,10 @@ class LogCalls(Rewriter):
         is_copy = self.value(key).replace("'", '"') in [f"{group.code}[{quoted(key)}]" for group in self.groups]
         if is_copy or any(group.keys and key in group.keys for group in self.groups):
             return
-        line = f"self.log({quoted(key)}, {self.value(key)}{options})"
+        start = "self.log("
+        if key in may_be_no_numbers(self.project, self.content.entries):
+            start = f"{self.edit.helper('show_to_callbacks', stock('returned_dicts'), self.function)}(self, "
+        line = f"{start}{quoted(key)}, {self.value(key)}{options})"
         doubtful = [group for group in self.groups if group.possible is None or key in group.possible]
         unknown = [f"{quoted(key)} not in {group.code}" for group in doubtful]
         self.lines.append(f"if {' and '.join(unknown)}:\n    {line}" if unknown else line)

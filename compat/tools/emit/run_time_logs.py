@@ -9,10 +9,10 @@ from compat.releases import Release
 from compat.tools.analysis import Class, Function
 from compat.tools.analysis.dicts import loose_content, possible_content
 from compat.tools.analysis.facts.hooks import EPOCH_ENDS, require_own_log
-from compat.tools.analysis.facts.metrics import EPOCH_LOGGER, STEP_LOGGER
+from compat.tools.analysis.facts.metrics import EPOCH_LOGGER, STEP_LOGGER, may_be_no_numbers
 from compat.tools.analysis.facts.optimizers import is_manual
 from compat.tools.analysis.facts.returns import final_returns, gives_nothing
-from compat.tools.analysis.syntax import CannotRewrite, is_nothing, returns_of, unused_name
+from compat.tools.analysis.syntax import CannotRewrite, is_nothing, quoted, returns_of, unused_name
 from compat.tools.editing.helpers import stock
 from compat.tools.editing.job import Job, Rewriter
 
@@ -60,14 +60,23 @@ class RunTimeLogs(Rewriter):
                 continue
             if is_epoch_end:
                 leaving = ["return"] * (statement is not self.hook.body[-1])
-                self.edit.instead(
-                    statement, log_epoch_output(self.job, self.hook, self.stage, self.edit.code(value)), *leaving
-                )
+                code, name = self.edit.code(value), unused_name("output", self.hook)
+                keeping = self._keeping(name, value)
+                logging = log_epoch_output(self.job, self.hook, self.stage, name if keeping else code)
+                self.edit.instead(statement, *[f"{name} = {code}"] * bool(keeping), logging, *keeping, *leaving)
             else:
                 self._in_training_step(statement, value)
 
     def _call(self, output: str) -> str:
         return f"{self.edit.helper(STEP_LOGGER, stock('returned_dicts'), self.hook)}(self, {output})"
+
+    def _keeping(self, output: str, value: ast.expr) -> list[str]:
+        """The line that shows callbacks those entries of `output` which they read, and which may be no numbers."""
+        keys = may_be_no_numbers(self.project, possible_content(self.project, value))
+        if not keys:
+            return []
+        helper = self.edit.helper("keep_for_callbacks", stock("returned_dicts"), self.hook)
+        return [f"{helper}(self, {output}, {', '.join(map(quoted, keys))})"]
 
     def _in_training_step(self, statement: ast.Return, value: ast.expr) -> None:
         means = {each.key for each in possible_content(self.project, value)} & {"checkpoint_on", "early_stop_on"}
@@ -78,8 +87,8 @@ class RunTimeLogs(Rewriter):
                 statement,
             )
         if isinstance(value, ast.Name):
-            self.edit.before(statement, self._call(value.id))
+            self.edit.before(statement, self._call(value.id), *self._keeping(value.id, value))
         else:
             name = unused_name("output", self.hook)
-            lines = f"{name} = {self.edit.code(value)}", self._call(name), f"return {name}"
+            lines = f"{name} = {self.edit.code(value)}", self._call(name), *self._keeping(name, value), f"return {name}"
             self.edit.instead(statement, *lines)

@@ -5,6 +5,7 @@ import typing
 
 import lightning.pytorch as pl
 import torch
+from lightning.pytorch.utilities.memory import recursive_detach
 
 
 def _is_number(value: object) -> bool:
@@ -34,6 +35,21 @@ def _log_numbers(module: pl.LightningModule, output: dict[str, typing.Any]) -> d
             trainer.callback_metrics[name] = torch.as_tensor(value).detach()
     trainer.progress_bar_metrics.update(_plain(shown))
     return {name: value for name, value in logged.items() if not _is_number(value)}
+
+
+def show_to_callbacks(module: pl.LightningModule, name: str, value: typing.Any, **options: typing.Any) -> None:
+    """Like `self.log`, but any other value than a number goes to `trainer.callback_metrics` alone, as it once did."""
+    if _is_number(value) and getattr(value, "ndim", 0) == 0:  # a batch of one row keeps its shape
+        module.log(name, value, **options)
+    else:
+        module.trainer.callback_metrics.update(recursive_detach({name: value}))
+
+
+def keep_for_callbacks(module: pl.LightningModule, output: typing.Any, *names: str) -> None:
+    """Put those entries of a returned dict in `trainer.callback_metrics`, even if they are no numbers."""
+    for name in names if isinstance(output, dict) else ():
+        if name in output and not _is_number(output[name]):
+            module.trainer.callback_metrics.update(recursive_detach({name: output[name]}))
 
 
 def log_step_output(module: pl.LightningModule, output: typing.Any) -> None:

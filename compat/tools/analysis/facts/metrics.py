@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from compat.tools.analysis import Class, Function, Project, Source, parameters, scope_of
-from compat.tools.analysis.dicts import Entry, loose_content, nested_keys, possible_content, written_entries
+from compat.tools.analysis.dicts import Entry, KnownEntry, loose_content, nested_keys, possible_content, written_entries
 from compat.tools.analysis.facts.configs import yaml_items
+from compat.tools.analysis.facts.returns import looks_like_number
 from compat.tools.analysis.outline import Scope
 from compat.tools.analysis.syntax import (
     arguments_of,
@@ -164,6 +165,19 @@ def monitors_in(project: Project) -> dict[str | None, set[Source]]:
 
 def looked_up(project: Project) -> set[str]:
     """The names that monitors, file name templates and readers of `callback_metrics` or of a test's results use."""
+    return _monitored(project) | read_from_results(project)
+
+
+def may_be_no_numbers(project: Project, entries: Iterable[Entry | KnownEntry]) -> list[str]:
+    """The keys of a returned dict that code takes from `callback_metrics`, and whose values `self.log` may refuse."""
+    if not (project.release.returned_dicts_reach_callbacks and project.attributes("callback_metrics")):
+        return []
+    names = read_from_results(project) - _monitored(project) - {*nested_keys(project)}
+    read = [each for each in entries if each.key and each.key in names and not each.key.endswith(("loss", "acc"))]
+    return sorted({each.key for each in read if each.key and not looks_like_number(project, each.value)})
+
+
+def _monitored(project: Project) -> set[str]:
     names = {"val_loss", "checkpoint_on", "early_stop_on"}
     holders: list[ast.AST] = [each.value for each in _monitor_entries(project)]
     holders += project.lightning_calls("EarlyStopping", "ModelCheckpoint")
@@ -172,7 +186,7 @@ def looked_up(project: Project) -> set[str]:
         values = [value for each in ast.walk(holder) if isinstance(each, ast.Name) for value in project.values_of(each)]
         for text in (text for each in (holder, *values) for text in texts_in(each)):
             names.update([text, *_FIELD.findall(text)])
-    return names | read_from_results(project)
+    return names
 
 
 def read_from_results(project: Project) -> set[str]:
