@@ -130,7 +130,7 @@ def test_a_run_that_was_stopped_is_compared_as_far_as_it_goes(old_regression):
     short = record_new("short.trace", NewRegression, steps=BATCHES)
     for verdict in assert_match(old_regression, short), assert_match(short, old_regression):
         assert "match over 4 steps" in str(verdict)
-        assert "stopped after step 4" in verdict.notes[0]
+        assert "ended after step 4" in verdict.notes[0]
     assert list(read_trace(short).metrics["val_loss"]) == [4]
 
 
