@@ -4,6 +4,7 @@ import pytest
 from migrate.rewriting import (
     DATA,
     leaves_todo,
+    migrate,
     program,
     rewrites,
 )
@@ -23,7 +24,6 @@ def test_hparams_are_saved_and_read_from_the_copy():
     ("methods", "script", "about"),
     [
         (INIT, "models = [Model(args)]\nargs.lr = 1", "now a copy"),
-        (INIT, "class Config: pass\nModel(Config())", "takes a Namespace"),
         (INIT + "print(self.hparams.items)", "", "hides this entry"),
     ],
 )
@@ -144,3 +144,45 @@ def test_a_loaded_module_reads_attributes_of_the_argument_that_it_kept(forks, tm
 def test_further_arguments_of_a_load_get_the_constructors_names():
     init = INIT.replace("hparams):", "hparams, vocabulary):")
     rewrites(program(init, "pl.Trainer()\nModel.load_from_checkpoint(path, words)"), "(path, vocabulary=words,")
+
+
+@pytest.mark.slow
+def test_hparams_may_be_an_object_of_any_class(forks, tmp_path):
+    script = """
+    TRAINER(max_epochs=1, default_root_dir="out").fit(model)
+    model.hparams.width += 1
+    note(model.hparams.area(), model.hparams.depth)
+    note(Model.load_from_checkpoint(glob.glob("out/**/*.ckpt", recursive=True)[0]).hparams.width)
+    """
+    config = """
+class Config:
+    depth = 2
+
+    def __init__(self):
+        self.width = 3
+
+    def area(self):
+        return self.width * self.depth
+
+def read_config():
+    return Config()
+
+model = Model(read_config())"""
+    text = toy("0.7.6", script, init="self.hparams = hparams")
+    assert_same(forks, tmp_path, "0.7.6", text.replace("model = Model()", config))
+
+
+def test_parsed_flags_are_saved_as_they_are():
+    script = "def main(args):\n    Model(args)\n\nmain(parser.parse_args())"
+    rewrites(program(INIT, script), "self.save_hyperparameters(hparams)", release="0.7.6")
+
+
+@pytest.mark.parametrize("pin", ["hydra_core==0.11.3", "omegaconf==1.4.1", "hydra-core==1.3.2"])
+def test_omegaconf_1_has_to_be_upgraded(tmp_path, monkeypatch, pin):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "requirements.txt").write_text(pin)
+    text = "import hydra\n" + program(INIT, "@hydra.main(config_path='.')\ndef main(config):\n    Model(config)")
+    result, _ = migrate(text, "0.6.0")
+    assert (
+        any("OmegaConf 1" in each.message for each in result.left) == (not result.is_switched) == ("1.3.2" not in pin)
+    )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from packaging.version import Version
 
 _FIRST_THAT_WORKS = {
@@ -12,3 +14,8 @@ _FIRST_THAT_WORKS = {
 
 def needs_a_patch(distribution: str, version: str) -> bool:
     return Version(version) < Version(_FIRST_THAT_WORKS[distribution])
+
+
+def brings_first_omegaconf(pins: Mapping[str, str]) -> bool:
+    """Whether these versions install OmegaConf 1, which lacks names that Lightning 2 imports whenever it saves."""
+    return Version(pins.get("omegaconf", "2")).major < 2 or Version(pins.get("hydra-core", "1")).major < 1

@@ -12,8 +12,10 @@ import re
 from compat.diagnostics import codes
 from compat.releases import Release
 from compat.tools.analysis import OLD_PACKAGE, lightning2
+from compat.tools.analysis.facts.checkpoints import checks_between_steps
 from compat.tools.analysis.facts.configs import yaml_items
 from compat.tools.analysis.facts.names import old_names_in_text
+from compat.tools.analysis.facts.trainers import trainers_in
 from compat.tools.analysis.syntax import arguments_of, last_name, quoted, text_of
 from compat.tools.analysis.yaml_files import Item
 from compat.tools.editing.job import Job
@@ -56,6 +58,9 @@ def for_unread_checkpoint(job: Job) -> str | None:
     release, texts = job.release, [source.text for source in job.project.sources]
     gone = set(release.signatures["ModelCheckpoint"].names) - lightning2.KEYWORDS["ModelCheckpoint"]
     if release.implied_monitors or any(re.search(rf"\b{name}\b", text) for name in gone for text in texts):
+        return CHECKPOINT
+    is_by_steps = any("every_n_train_steps" in text for text in texts)
+    if any(checks_between_steps(each, is_by_steps=is_by_steps) for each in trainers_in(job.project)):
         return CHECKPOINT
     return WITH_LAST if any(map(_SAVES_LAST.search, texts)) else None
 

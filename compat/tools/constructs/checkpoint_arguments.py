@@ -11,7 +11,12 @@ from compat.diagnostics import codes
 from compat.releases import Release
 from compat.tools.analysis import Project, RawFinding
 from compat.tools.analysis.facts.calls import constructions, find_removed_arguments, gone_arguments
-from compat.tools.analysis.facts.checkpoints import equal_state_keys, last_goes_stale, saves_otherwise
+from compat.tools.analysis.facts.checkpoints import (
+    equal_state_keys,
+    last_goes_stale,
+    saves_last_in_dev_runs,
+    saves_otherwise,
+)
 from compat.tools.analysis.facts.flags import may_be_none
 from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.monitors import (
@@ -120,7 +125,9 @@ def _rewrite(job: Job, call: ast.Call) -> None:
         elif argument in call.args and (name not in _SAME_PLACE or "filepath" in given):
             changes[argument] = [f"{name}={job.edit.code(argument)}"]
     job.edit.arguments(call, changes, [code for codes in new.values() for code in codes])
-    if last_goes_stale(job.project, call, given) and job.keeps_quirk(_STALE_LAST, call):
+    if saves_last_in_dev_runs(job.project, call, given) or (
+        last_goes_stale(job.project, call, given) and job.keeps_quirk(_STALE_LAST, call)
+    ):
         callback_stand_ins.ask_for(job, call, WITH_LAST)
 
 

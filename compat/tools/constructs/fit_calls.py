@@ -9,6 +9,7 @@ from compat.diagnostics import codes
 from compat.tools.analysis import Project, RawFinding, Role, scope_of
 from compat.tools.analysis.dicts import keyword_entries, possible_entries
 from compat.tools.analysis.facts.calls import find_removed_keywords
+from compat.tools.analysis.facts.checkpoints import may_be_dev_run
 from compat.tools.analysis.facts.flags import may_be_none
 from compat.tools.analysis.facts.monitors import is_own_checkpoint, saves_objects
 from compat.tools.analysis.facts.resumes import fits_before, may_resume
@@ -32,6 +33,7 @@ from compat.tools.analysis.syntax import (
     last_name,
     receiver_of,
     spreads,
+    text_of,
     uses_of,
 )
 from compat.tools.constructs import checkpoint_arguments, checkpoint_loading
@@ -175,8 +177,11 @@ def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fit: ast.Call
             raise CannotRewrite("This tested a copy of the module. Load one with load_from_checkpoint, and pass that")
         arguments = ", ".join([f"{trainer}.checkpoint_callback.best_model_path", *trusted])
         return [f"{keyword}type({module}).load_from_checkpoint({arguments})"]
-    if path is None and _saved_in_dev_runs(job, call):
-        return [keyword + module, f'ckpt_path=None if {trainer}.fast_dev_run else "best"', *trusted]
+    if (path is None or text_of(path) == "best") and _saved_in_dev_runs(job, call):
+        choice = f"None if {trainer}.fast_dev_run else "
+        if path is not None:
+            job.edit.wrap(path, choice, "")
+        return [keyword + module, *[f'ckpt_path={choice}"best"'] * (path is None), *trusted]
     added = [keyword + module] * (means_current and path is not None and may_be_none(project, path))
     return (
         added + ['ckpt_path="best"'] * (path is None) + trusted * (is_nothing(path) or is_own_checkpoint(project, path))
@@ -186,8 +191,7 @@ def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fit: ast.Call
 def _saved_in_dev_runs(job: Job, call: ast.Call) -> bool:
     """Under `fast_dev_run` the best file held the weights of its one step. Lightning 2 saves none, and raises."""
     trainers = [Trainer(job.project, each) for each in owners_of(job.project, call)] or trainers_in(job.project)
-    may_be_on = any(each.spread or each.may_set("fast_dev_run") for each in trainers)
-    return may_be_on and not job.release.fast_dev_run_is_dry
+    return any(map(may_be_dev_run, trainers)) and not job.release.fast_dev_run_is_dry
 
 
 def _fitted_data(job: Job, call: ast.Call, fit: ast.Call) -> list[str]:

@@ -150,11 +150,6 @@ def _require_namespace_use(job: Job, cls: Class) -> None:
     for call in project.calls(*(each.name for each in (cls, *cls.descendants()))):
         scope = scope_of(call)
         for argument in (*call.args[:1], *(each.value for each in call.keywords if each.arg == "hparams")):
-            if (kind := project.instance_of(argument)) and _looks_like_plain_object(kind):
-                raise CannotRewrite(
-                    "self.save_hyperparameters takes a Namespace, a dict or an OmegaConf config. Pass one of those",
-                    call,
-                )
             for later in scope.nodes(ast.Attribute):
                 is_change = is_set(later) and same(later.value, argument)
                 if is_change and later.lineno > call.lineno:
@@ -170,13 +165,6 @@ def _repeat_change(job: Job, construction: ast.Call, change: ast.Attribute) -> N
     if not isinstance(module, ast.Name) or not is_sure:
         raise CannotRewrite("self.hparams is now a copy, so the module misses this change. Set it there too", change)
     job.edit.after(statement, f"{module.id}.hparams.{change.attr} = {job.edit.code(change.value)}.{change.attr}")
-
-
-def _looks_like_plain_object(kind: Class | str) -> bool:
-    names = kind.foreign_bases() if isinstance(kind, Class) else [kind]
-    if isinstance(kind, Class) and any(last_name(base) == "dict" for base in kind.node.bases):
-        return False
-    return not any(name == "argparse.Namespace" or "dict" in name.lower() or "omegaconf" in name for name in names)
 
 
 def _read_from_saved(job: Job, function: Function, statement: ast.stmt, value: ast.Name, is_alias: bool) -> None:

@@ -5,7 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from compat.releases.behaviour.early_stopping import DEFAULT_STOP_PATIENCE
-from compat.tools.analysis.facts.checkpoints import is_always_there, timing_matters
+from compat.tools.analysis.facts.checkpoints import (
+    checks_between_steps,
+    is_always_there,
+    may_save_unvalidated,
+    timing_matters,
+)
 from compat.tools.analysis.facts.early_stopping import checks_after_validation, counts_otherwise, counts_twice
 from compat.tools.analysis.facts.metrics import logged_by
 from compat.tools.analysis.facts.monitors import default_checkpoint_monitor, passes_over_validations, stopping_monitor
@@ -45,7 +50,10 @@ def default_checkpoint(job: Job, trainer: Trainer, folder: str | None) -> Defaul
     is_sure = is_logged and is_always_there(project, trainers, modules, monitor or "")
     is_early = timing_matters(project, modules, monitor)
     ranking = [f"monitor={quoted(monitor)}"] * (monitor is not None)
-    if may_be_implied and not is_stale and (not is_sure or passes_over_validations(trainer) or is_early):
+    is_sure = is_sure and not may_save_unvalidated(trainer, monitor)
+    is_ranked_otherwise = may_be_implied and (not is_sure or passes_over_validations(trainer) or is_early)
+    is_between_steps = checks_between_steps(trainer) and (may_be_implied or monitor is None)
+    if (is_ranked_otherwise or is_between_steps) and not is_stale:
         names = release.signatures["ModelCheckpoint"].names
         place = [f"{'dirpath' if 'dirpath' in names else 'filepath'}={folder}"] * (folder is not None)
         best = ["save_best_only=True"] * ("save_best_only" in names)

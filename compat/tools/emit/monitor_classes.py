@@ -11,10 +11,11 @@ from collections.abc import Mapping, Sequence
 
 from compat.releases import Release
 from compat.tools.analysis import Project
-from compat.tools.analysis.facts.checkpoints import makes_given_folder
+from compat.tools.analysis.facts.checkpoints import makes_given_folder, waits_for_validation
 from compat.tools.analysis.facts.early_stopping import counts_twice, stops_without_validation
 from compat.tools.analysis.facts.monitors import monitor_set_by_result, stopping_monitor
 from compat.tools.analysis.syntax import quoted
+from compat.tools.emit.checkpoint_timing import checks_once_a_step, skipping_methods
 
 CHECKPOINT, WITH_LAST, EARLY_STOPPING = "LegacyModelCheckpoint", "ModelCheckpointWithLast", "LegacyEarlyStopping"
 _IMPORTS = "import os\nimport re\nfrom typing import Optional\n\nimport lightning.pytorch as pl"
@@ -52,6 +53,11 @@ def _save_last_checkpoint(self, trainer, monitor_candidates):
         super()._save_last_checkpoint(trainer, monitor_candidates)
         self._enable_version_counter = True
 """
+_NO_LAST_IN_DEV_RUNS = """
+def _save_last_checkpoint(self, trainer, monitor_candidates):
+    if not trainer.fast_dev_run:
+        super()._save_last_checkpoint(trainer, monitor_candidates)
+"""
 _MAKE_FOLDER = """
 if self.dirpath and "://" not in self.dirpath:
     os.makedirs(self.dirpath, exist_ok=True)
@@ -72,9 +78,10 @@ def on_train_end(self, trainer, pl_module):
 """
 _SAVE_AFTER_VALIDATION = """
 def on_train_epoch_end(self, trainer, pl_module):
-    if not trainer.enable_validation:
+    if not {}:
         self.on_validation_end(trainer, pl_module)
 """
+_HAS_STEP = 'pl.utilities.model_helpers.is_overridden("validation_step", pl_module)'
 _RESUME_UNASKED = """
 @property
 def filepath(self):
@@ -153,9 +160,13 @@ def monitor_classes(project: Project) -> str:
         _STATE_KEY.format(WITH_LAST),
         _ranking_method(_RANK, _RENEW_LAST) if release.last_file_keeps_schedule else _RENEW_LAST_IN_ANY_EPOCH,
         _LAST_AT_THE_END * (release.saves_last_when_training_ends or _checks_at_the_end(release)),
-        _ONE_LAST_FILE * (not release.last_file_is_versioned),
+        _saving_last(release),
     )
     return "\n\n\n".join([_IMPORTS, _place(release), with_last, _checkpoint(project), _early_stopping(project)]) + "\n"
+
+
+def _saving_last(release: Release) -> str:
+    return _NO_LAST_IN_DEV_RUNS if release.last_file_is_versioned else _ONE_LAST_FILE
 
 
 def _checks_at_the_end(release: Release) -> bool:
@@ -233,6 +244,7 @@ def _checkpoint(project: Project) -> str:
             "checks": "self.period, self.checks = period, 0",
         }.get(counts, "")
     )
+    lines.append("self.checked_step = None" * checks_once_a_step(release))
     lines.append(_MAKE_FOLDER * makes_given_folder(release))
     lines.append(f'self._state_key = super().state_key.replace("{CHECKPOINT}", "ModelCheckpoint")')
     return _class(
@@ -241,18 +253,21 @@ def _checkpoint(project: Project) -> str:
         f"Takes the arguments of Lightning {release.version}'s ModelCheckpoint, and saves the same weights.",
         _method("__init__", _parameters(names, defaults), *lines),
         "@property\ndef state_key(self):\n    return self._state_key",
-        _SAVE_AFTER_VALIDATION * (release.checkpoint_timing_is_chosen == "never"),
+        _SAVE_AFTER_VALIDATION.format(_HAS_STEP if waits_for_validation(release) else "trainer.enable_validation")
+        * (release.checkpoint_timing_is_chosen == "never"),
         _RESUME_UNASKED * release.resumes_unasked,
+        *skipping_methods(release),
         _ranking(release),
         _RENEW_LAST_IN_ANY_EPOCH * (not release.last_file_keeps_schedule),
         _CHECK_AT_THE_END * _checks_at_the_end(release),
         _LAST_AT_THE_END * release.saves_last_when_training_ends,
-        _ONE_LAST_FILE * ("save_last" in names and not release.last_file_is_versioned),
+        _saving_last(release) * ("save_last" in names),
     )
 
 
 def _ranking(release: Release) -> str:
     lines = [_DUE.get(release.checkpoint_period_counts, "")]
+    lines.append("self.checked_step = self.step_number(trainer)" * checks_once_a_step(release))
     if release.implied_monitors and not release.signatures["ModelCheckpoint"].defaults["monitor"]:
         implied = ", ".join(map(quoted, release.implied_monitors))
         lines.append(

@@ -17,6 +17,7 @@ from compat.tools.analysis.facts.monitors import (
     modules_for,
     monitor_set_by_result,
     passes_over_validations,
+    uses_best_checkpoint,
 )
 from compat.tools.analysis.facts.trainers import Trainer, run_arguments
 from compat.tools.analysis.syntax import (
@@ -49,6 +50,9 @@ def saves_otherwise(project: Project, call: ast.Call, given: Mapping[str, ast.ex
         period is UNKNOWN or period > 1 or (period == 1 and skips)
     ):
         return True
+    is_by_steps = not is_nothing(given.get("every_n_train_steps"))
+    if any(checks_between_steps(each, is_by_steps=is_by_steps) for each in holders_of(project, call)):
+        return True
     if makes_given_folder(release) and _relies_on_folder(project, call, given.get("filepath")):
         return True
     has_two_names = "filename" in given and values.get("prefix", "") != ""
@@ -56,6 +60,8 @@ def saves_otherwise(project: Project, call: ast.Call, given: Mapping[str, ast.ex
         return True
     monitor = values.get("monitor") or release.signatures["ModelCheckpoint"].defaults["monitor"]
     monitor = monitor_set_by_result(project, modules, "checkpoint_on") or monitor
+    if any(may_save_unvalidated(each, monitor) for each in holders_of(project, call)):
+        return True
     if monitor is None and release.implied_monitors:
         is_spelled = any("val_loss" in each.text or "}_loss" in each.text for each in project.sources)
         implied = checkpoint_monitor_if_unset(project, modules)
@@ -68,6 +74,43 @@ def saves_otherwise(project: Project, call: ast.Call, given: Mapping[str, ast.ex
         if is_ranked and not is_lost(project, modules, monitor) and not is_always_there(project, [], modules, monitor):
             return True  # without its metric it only warned, where Lightning 2 raises an error
     return timing_matters(project, modules, monitor)
+
+
+def checks_between_steps(trainer: Trainer, *, is_by_steps: bool = False) -> bool:
+    """A checkpoint may fall due while gradients accumulate, where Lightning 2 passes over other ones than the release.
+
+    A user can give any settings through flags or a configuration, which counts where the best file is used.
+    """
+    project = trainer.project
+    if project.release.only_files_mark_step_as_saved or trainer.only_tests:
+        return False
+    is_open = trainer.spread is not None and uses_best_checkpoint(trainer)
+    is_scheduled = bool(project.lightning_calls("GradientAccumulationScheduler"))
+    accumulates = is_open or is_scheduled or trainer.may_set("accumulate_grad_batches")
+    return accumulates and (is_by_steps or (trainer.validates and (is_open or trainer.may_set("val_check_interval"))))
+
+
+def waits_for_validation(release: Release) -> bool:
+    """A module with a `validation_step` was saved only after a validation, even if none ever ran."""
+    return release.checkpoints_without_validation == "epoch_end" and not release.checkpoint_requires_monitor
+
+
+def may_save_unvalidated(trainer: Trainer, monitor: object) -> bool:
+    """With validation turned off the release had no best file, where Lightning 2 finds one by a metric of training."""
+    is_of_training = not (isinstance(monitor, str) and monitor.startswith("val"))
+    if not (waits_for_validation(trainer.project.release) and is_of_training and trainer.validates):
+        return False
+    return uses_best_checkpoint(trainer) and (trainer.spread is not None or not _surely_validates(trainer))
+
+
+def may_be_dev_run(trainer: Trainer) -> bool:
+    return trainer.spread is not None or trainer.may_set("fast_dev_run")
+
+
+def saves_last_in_dev_runs(project: Project, call: ast.Call, given: Mapping[str, ast.expr]) -> bool:
+    """Lightning 2.6 writes last.ckpt even under `fast_dev_run`, and a later fit may resume from that."""
+    saves_last = project.constant(given.get("save_last"), None) not in (None, False)
+    return saves_last and project.release.fast_dev_run_is_dry and any(map(may_be_dev_run, holders_of(project, call)))
 
 
 def makes_given_folder(release: Release) -> bool:
