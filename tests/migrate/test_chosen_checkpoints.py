@@ -28,7 +28,12 @@ def test_validations_between_optimizer_steps_save_the_same_weights(forks, tmp_pa
     note(saved())
     trainer.test()
     """
-    assert_same(forks, tmp_path, release, toy(release, script))
+    assert_same(
+        forks,
+        tmp_path,
+        release,
+        toy(release, script, methods="def test_epoch_end(self, outputs): return {}" * release.startswith("0.")),
+    )
 
 
 def test_lightnings_own_checkpoint_serves_where_each_validation_follows_a_step():

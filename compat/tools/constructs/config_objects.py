@@ -26,7 +26,7 @@ def ask_for_newer_omegaconf(job: Job) -> None:
         message = (
             "The project's requirements install OmegaConf 1, beside which Lightning 2 cannot save hyperparameters or "
             "a checkpoint. Require hydra-core 1.3 or omegaconf 2 there. With those, reading a missing key raises an "
-            "error where it gave None"
+            "error where it gave None, and `hydra.main` takes a folder in `config_path` and the file in `config_name`"
         )
         job.todo(codes.HPARAMS, first, message)
 
