@@ -13,7 +13,7 @@ RANKED = "callbacks=[ModelCheckpoint(dirpath='out', monitor='val_loss', save_top
 @pytest.mark.parametrize(
     ("release", "saver"),
     [
-        ("0.7.1", "checkpoint_callback=ModelCheckpoint('out', save_top_k=-1)"),
+        ("0.7.1", "checkpoint_callback=ModelCheckpoint('out/{epoch}', save_top_k=-1)"),
         ("0.9.0", ""),
         ("1.2.10", ""),
         ("1.5.10", RANKED),

@@ -168,7 +168,7 @@ def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fit: ast.Call
     )
     means_current = path is not None and not release.test_restores_checkpoint  # by None
     if not release.test_loads_best_checkpoint and may_resume(project):
-        return [keyword + module, "ckpt_path=None"]  # see `loads_resumed_file`
+        return [keyword + module, *["ckpt_path=None"] * (path is None)]  # see `loads_resumed_file`
     if not loads or (means_current and is_nothing(path)):
         return [keyword + module]
     is_used_later = any(use.lineno > call.lineno for use in uses_of(module, scope_of(call).node))
