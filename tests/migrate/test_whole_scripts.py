@@ -39,7 +39,7 @@ def test_a_script_keeps_its_numbers_at_each_stage(name, release, arguments, sele
     def record(stage, release):
         folder = tmp_path / stage
         folder.mkdir()
-        for file in script, SCRIPTS / "toy.py":
+        for file in script, SCRIPTS / "toy.py", *tmp_path.glob("lightning_helpers.py"):
             shutil.copy(file, folder)
         forks.run(folder / script.name, *arguments.split(), release=release, trace=folder / "trace")
         return folder / "trace"
