@@ -23,7 +23,7 @@ def test_hparams_are_saved_and_read_from_the_copy():
 @pytest.mark.parametrize(
     ("methods", "script", "about"),
     [
-        (INIT, "models = [Model(args)]\nargs.lr = 1", "now a copy"),
+        (INIT, "models = [Model(args)]\nargs.lr = 1", "self.hparams is a copy"),
         (INIT + "print(self.hparams.items)", "", "hides this entry"),
     ],
 )

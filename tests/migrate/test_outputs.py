@@ -99,7 +99,9 @@ def test_what_an_epoch_end_returned_is_logged(returned, wanted, without):
 def test_an_epoch_end_that_returns_something_unknown_is_logged_at_run_time():
     text = program(EPOCH_END + "return report(mean)")
     rewrites(text, "log_epoch_output(self, report(mean))")
-    leaves_todo(text.replace("validation_epoch_end", "validation_end"), "LC101", "cannot be told", "0.4.9")
+    leaves_todo(
+        text.replace("validation_epoch_end", "validation_end"), "LC101", "cannot tell what this one holds", "0.4.9"
+    )
 
 
 def test_an_epoch_end_that_the_release_never_called_is_not_woken():

@@ -106,7 +106,7 @@ def test_a_trainer_argument_that_cannot_be_kept_gets_a_todo(release, old, code, 
 @pytest.mark.parametrize(
     ("script", "code", "about"),
     [
-        ("pl.Trainer(callbacks=[pl.callbacks.EarlyStopping()])", "LC307", "never let it stop"),
+        ("pl.Trainer(callbacks=[pl.callbacks.EarlyStopping()])", "LC307", "never let an EarlyStopping"),
         ("make('pytorch_lightning.callbacks')", "LC402", "Write its path"),
     ],
 )

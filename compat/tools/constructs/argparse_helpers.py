@@ -85,7 +85,9 @@ def _is_discarded(job: Job, call: ast.Call) -> bool:
 def _add_flags(job: Job, call: ast.Call) -> None:
     parser = arguments_of(call, ("parent_parser",)).get("parent_parser")
     if parser is None:
-        raise CannotRewrite("The parser that gets the Trainer's flags cannot be told. Pass it as the only argument")
+        raise CannotRewrite(
+            "`migrate` cannot tell which parser gets the Trainer's flags. Pass the parser as the only argument"
+        )
     if _is_discarded(job, call):
         job.edit.instead(job.project.statement_of(call))
         return
@@ -97,7 +99,10 @@ def _add_flags(job: Job, call: ast.Call) -> None:
 def _build(job: Job, call: ast.Call) -> None:
     project, edit, namespace = job.project, job.edit, _namespace_of(call)
     if namespace is None or len(call.args) > 1:
-        raise CannotRewrite("Which of these is the parsed command line cannot be told. Pass it as the first argument")
+        raise CannotRewrite(
+            "`migrate` cannot tell which argument is the parsed command line. Pass it as the first argument, and the "
+            "others by name"
+        )
     edit.replace(call.func, edit.code(receiver_of(call)))
     held = None if spreads(call) else _names_held(job, call, namespace)
     if held is None:

@@ -141,8 +141,8 @@ def _devices(job: Job, node: ast.Attribute) -> str:
     }
     if kinds not in ({"int"}, {"list"}):
         raise CannotRewrite(
-            f"Lightning 2's Trainer has no `{node.attr}`, and whether it held a count or a list cannot be told. "
-            "Use trainer.num_devices for the count, or trainer.device_ids for the list"
+            f"Lightning 2's Trainer has no `{node.attr}`, and `migrate` cannot tell whether it held a count or a "
+            "list. Use trainer.num_devices for the count, or trainer.device_ids for the list"
         )
     return count if kinds == {"int"} else ids
 

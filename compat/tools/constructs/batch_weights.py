@@ -60,7 +60,11 @@ def keep_last_optimizers_mean(job: Job) -> None:
         index = parameter_names(step)[2:3] if has_optimizer_loop(project, cls) else []
         for call in _means(project, cls, "training") if index else ():
             is_shared = project.statement_of(call) in step.body and call.args and text_of(call.args[0])
-            if is_shared and job.keeps_quirk("This mean covers every optimizer. It covered only the last.", call):
+            if is_shared and job.keeps_quirk(
+                "The epoch's mean of this value now covers every optimizer. Before, it covered only the last "
+                "optimizer.",
+                call,
+            ):
                 with job.attempt(codes.FIT_ARGUMENT, call):
                     weight = "1" if release.training_batch_weight == "one" else "None"
                     is_last = f"{index[0]} == len(self.trainer.optimizers) - 1"
@@ -77,7 +81,11 @@ def keep_means_plain(job: Job) -> None:
     calls = [call for cls, _ in project.methods("training_step") for call in _means(project, cls, "training")]
     for call in dict.fromkeys(calls):
         with job.attempt(codes.FIT_ARGUMENT, call):
-            if job.keeps_quirk("This mean is weighted by the size of each batch. It was a plain one.", call):
+            if job.keeps_quirk(
+                "The epoch's mean of this value is now weighted by the size of each batch. Before, all batches "
+                "counted equally.",
+                call,
+            ):
                 size = f"1 if {job.edit.code(module_of(call))}.training else None" if call in shared else "1"
                 job.edit.arguments(call, {}, [f"batch_size={size}"])
 

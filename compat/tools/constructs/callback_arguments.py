@@ -135,8 +135,8 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     for trainer in trainers:
         if release.monitor_calls != "listed" and call in listed_calls(trainer):
             raise CannotRewrite(
-                f"Lightning {release.version} never let it stop a fit if an EarlyStopping was in `callbacks`. "
-                "Lightning 2 does. Remove it from the list, or pass it as early_stop_callback"
+                f"Lightning {release.version} never let an EarlyStopping in `callbacks` stop a fit, and Lightning 2 "
+                "does. Remove it from the list, or pass it as early_stop_callback"
             )
         if not trainer.only_tests:
             require_same_epoch(trainer, patience)
@@ -160,7 +160,11 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
         new["monitor"] = quoted(monitor)
     if counts_twice(release):
         new["patience"] = str(patience // 2)
-        job.note(f"Lightning {release.version} counted each epoch twice towards `patience`, so it is now half.", call)
+        job.note(
+            f"Lightning {release.version} counted each epoch twice towards `patience`, so `patience` has been halved "
+            "to stop at the same epoch.",
+            call,
+        )
     elif "patience" not in given and patience == 0:
         new["patience"] = "0"
     by_part = release.early_stop_maximises == "names_with_acc" or release.has_v1_monitors
@@ -169,7 +173,9 @@ def _early_stopping(job: Job, call: ast.Call) -> None:
     is_late = any(map(checks_after_validation, trainers)) and monitor != "early_stop_on"
     if is_late and "check_on_train_epoch_end" not in given:
         new["check_on_train_epoch_end"] = "False"
-    if not release.early_stop_checks_finite and job.keeps_quirk("A score of NaN ends the fit at once.", call):
+    if not release.early_stop_checks_finite and job.keeps_quirk(
+        "EarlyStopping now ends the fit at once if its metric is NaN. Before, it waited out its patience.", call
+    ):
         new["check_finite"] = "False"
 
     changes = {old: [f"{name}=" * (old not in call.args) + new.pop(name)] for name, old in given.items() if name in new}

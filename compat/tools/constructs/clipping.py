@@ -106,7 +106,9 @@ def _clipping(job: Job, cls: Class) -> str:
     release, step = job.release, cls.methods["training_step"]
     if not may_train_with(job.project, cls, CLIPPING):
         return _AS_IT_IS
-    if _handles_nan(job, cls) and job.keeps_quirk("Clipping now turns all gradients into NaN if one is.", step):
+    if _handles_nan(job, cls) and job.keeps_quirk(
+        "If one gradient is NaN, clipping now turns all gradients into NaN.", step
+    ):
         return _UNLESS_NAN.format(_OF_OPTIMIZER if release.clips_each_optimizer_alone else "self.parameters()")
     if release.clips_each_optimizer_alone:
         return _AS_IT_IS

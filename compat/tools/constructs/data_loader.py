@@ -60,7 +60,8 @@ def _keep_list(job: Job, method: Function, use: ast.Attribute) -> None:
         return
     if not (isinstance(call, ast.Call) and values and all(last_name(each) == "DataLoader" for each in values)):
         raise CannotRewrite(
-            f"The decorator made `{method.name}()` give a list of loaders. Remove it, and take that into account here",
+            f"The `data_loader` decorator made `{method.name}()` return a list of loaders. Remove the decorator, and "
+            "change this line to use what the method itself returns",
             use,
         )
     if isinstance(item := project.parent(call), ast.Subscript) and literal(item.slice) == 0:

@@ -49,8 +49,8 @@ def _find_rates_that_are_set(job: Job, owner: Class) -> None:
         job.todo(
             codes.REMOVED_HOOK,
             function,
-            "The scheduler stepped after this had set the learning rate, and Lightning 2 may step it before. "
-            "Set the rate in `on_train_batch_start`, or leave it to the scheduler",
+            "This method sets the learning rate. The scheduler used to step after it, and Lightning 2 may step the "
+            "scheduler before it. Set the rate in `on_train_batch_start`, or leave it to the scheduler",
         )
 
 
@@ -116,4 +116,8 @@ def _read_noted(job: Job, read: ast.Attribute) -> None:
         name = "noted_get_lr" if read.attr == "get_lr" else "noted_rates"
         job.edit.replace(call, f"{job.edit.helper(name, stock('rates'), read)}({owner})")
     else:
-        raise CannotRewrite(f"Lightning 2 steps the scheduler before this runs. Call `{read.attr}` right here", read)
+        raise CannotRewrite(
+            "Lightning 2 steps the scheduler before this line runs, so `migrate` has to rewrite the call of "
+            f"`{read.attr}`. Call `{read.attr}` right here, instead of passing the method on",
+            read,
+        )

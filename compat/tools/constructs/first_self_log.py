@@ -53,9 +53,12 @@ def keep_last_batch(job: Job) -> None:
         if any(literal(arguments_of(call).get(name)) is False for name in ("logger", "on_epoch")):
             continue
         with job.attempt(codes.FIT_ARGUMENT, call):
-            if job.keeps_quirk("The logger gets the mean of this value. It got the last batch's.", call):
+            if job.keeps_quirk(
+                "The logger now gets the mean of this value over the batches. Before, it got the last batch's value.",
+                call,
+            ):
                 if len(call.args) > 2 + (last_name(call) == "log"):
-                    raise CannotRewrite("These options have to be rewritten. Pass them by name")
+                    raise CannotRewrite("`migrate` has to rewrite the options of this logging call. Pass them by name")
                 job.edit.wrap(
                     receiver_of(call), f"{job.edit.helper(LAST_BATCH_LOG, stock('logging_quirks'), call)}(", ")"
                 )

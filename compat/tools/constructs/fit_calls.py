@@ -115,7 +115,8 @@ def _ask_for_given_loaders(job: Job, fits: list[ast.Call]) -> None:
                 job.edit.replace(outer, f"{helper}(self.trainer)")
             elif not cls.assignments(use.attr):
                 raise CannotRewrite(
-                    "The loaders that `fit` is given no longer replace the module's methods. Ask self.trainer for them"
+                    "In Lightning 2, the loaders that `fit` is given no longer replace the module's methods. Read "
+                    "them from the Trainer, as in self.trainer.train_dataloader"
                 )
 
 
@@ -131,7 +132,9 @@ def _evaluate(job: Job, call: ast.Call, fits: list[ast.Call]) -> None:
     if spreads(call) and ("model" not in given or not release.test_restores_checkpoint):
         spread = possible_entries(project, keyword_entries(call))
         if "model" not in given or any(each.key == "ckpt_path" for each in spread):
-            raise CannotRewrite("Which weights this uses cannot be told. Pass `model` and `ckpt_path` by name")
+            raise CannotRewrite(
+                "`migrate` cannot tell which weights this call uses. Pass `model` and `ckpt_path` by name"
+            )
     path = given.get("ckpt_path")
     is_ignored = "model" in given and not is_nothing(path) and not release.test_restores_checkpoint
     if path is not None and is_ignored and job.keeps_quirk(_IGNORED_PATH, call):
@@ -174,7 +177,10 @@ def _weights(job: Job, call: ast.Call, given: dict[str, ast.expr], fit: ast.Call
     is_used_later = any(use.lineno > call.lineno for use in uses_of(module, scope_of(call).node))
     if release.test_rebuilds_module and is_used_later:  # it tested a copy, and the module kept its last weights
         if path is not None:
-            raise CannotRewrite("This tested a copy of the module. Load one with load_from_checkpoint, and pass that")
+            raise CannotRewrite(
+                "This call tested a copy of the module, and Lightning 2 would load the checkpoint into the module "
+                "itself. Load a copy with load_from_checkpoint, and pass that"
+            )
         arguments = ", ".join([f"{trainer}.checkpoint_callback.best_model_path", *trusted])
         return [f"{keyword}type({module}).load_from_checkpoint({arguments})"]
     if (path is None or text_of(path) == "best") and _saved_in_dev_runs(job, call):

@@ -128,10 +128,13 @@ class _Gathering(Rewriter):
         if isinstance(statement, ast.Return):
             return "", []
         if not (isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name)) or spreads(call):
-            raise CannotRewrite(f"This Result is handed to other code. {_BY_HAND}", call)
+            raise CannotRewrite(f"Lightning 2 has no Result, and this one is handed to other code. {_BY_HAND}", call)
         name = statement.targets[0].id
         if sum(map(is_set, uses_of(name, function))) > 1:
-            raise CannotRewrite(f"`{name}` is assigned more than once. {_BY_HAND}", call)
+            raise CannotRewrite(
+                f"Lightning 2 has no Result, and `{name}`, which holds one, is assigned more than once. {_BY_HAND}",
+                call,
+            )
         return name, self._logs_of(name, function)
 
     def _logs_of(self, name: str, function: Function) -> list[ast.Call]:
@@ -166,7 +169,11 @@ class _Gathering(Rewriter):
 
     def _require_epoch_value(self, log: ast.Call) -> None:
         if self._levels(log) != (False, True) or spreads(log) or "sync_dist" in self._given(log):
-            raise CannotRewrite(f"Only a plain value for the epoch can go through this Result. {_BY_HAND}", log)
+            raise CannotRewrite(
+                "Lightning 2 has no Result, and `migrate` rewrites this one only if each value is logged for the "
+                f"epoch alone, without `sync_dist`. {_BY_HAND}",
+                log,
+            )
 
     def _keep_logs(self, call: ast.Call, function: Function) -> None:
         """The epoch end goes on with this Result, so a small class keeps each value's options."""
@@ -188,7 +195,11 @@ class _Gathering(Rewriter):
         for log in logs:
             given, (on_step, on_epoch) = self._given(log), self._levels(log)
             if on_step and on_epoch:
-                raise CannotRewrite(f"The epoch end got this under other names. {_BY_HAND}", log)
+                raise CannotRewrite(
+                    "This value is logged for both the step and the epoch, so the epoch-end hook got it under other "
+                    f"names. {_BY_HAND}",
+                    log,
+                )
             code = {key: self.edit.code(each) for key, each in given.items()}
             item = f"{name}[{code.get('name')}]"
             line = f"{item} = {code['value']}" if "name" in given else f"{name}.update({code['dictionary']})"
@@ -211,7 +222,9 @@ class _Gathering(Rewriter):
     ) -> None:
         for log in logs:
             if self._levels(log)[0]:
-                raise CannotRewrite(f"An epoch end has no steps to log this on. {_BY_HAND}", log)
+                raise CannotRewrite(
+                    f"This call logs with on_step=True in an epoch-end hook, which Lightning 2 refuses. {_BY_HAND}", log
+                )
             self.edit.instead(self.project.statement_of(log), *[self._self_log(log)] * bool(self._levels(log)[1]))
             known |= set(uses_of(name, log.func))
         for use in (each for each in uses_of(name, function) if each not in known):
@@ -224,7 +237,9 @@ class _Gathering(Rewriter):
                 )
             else:
                 raise CannotRewrite(
-                    f"Only a Result's `log`, `log_dict` and monitors have a counterpart. {_BY_HAND}", use
+                    "Lightning 2 has no Result, and `migrate` rewrites only its `log`, `log_dict`, `checkpoint_on` "
+                    f"and `early_stop_on`. {_BY_HAND}",
+                    use,
                 )
         self.edit.drop_return_annotation(function)
 
@@ -236,7 +251,9 @@ class _Gathering(Rewriter):
         result = self.edit.code(end.value)
         steps = self.cls.definitions("validation_step", "test_step")
         if result in parameter_names(function) and any(len(parameter_names(step)) > 2 for step in steps):
-            raise CannotRewrite(f"This may return a Result for each of several loaders. {_BY_HAND}", end)
+            raise CannotRewrite(
+                f"Lightning 2 has no Result, and this may return a Result for each of several loaders. {_BY_HAND}", end
+            )
         name, value, options = (unused_name(each, function) for each in ("name", "value", "options"))
         lines = [
             block(f"for {name}, {value}, {options} in {result}.logged()", f"self.log({name}, {value}, **{options})")

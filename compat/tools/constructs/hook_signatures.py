@@ -211,8 +211,8 @@ def _keep_form_of_outputs(job: Job, cls: Class, hook: Function, name: str) -> No
     is_plain = all(len(parameter_names(step)) < 3 for step in steps) and keys & {"minimize", "extra"}
     if not (job.release.hooks_get_every_output and is_plain):
         raise CannotRewrite(
-            f"`{name}` was a list for each optimizer of a list for each split, and is now the step's own dict. "
-            "Read it so, and declare (outputs, batch, batch_idx)"
+            f"`{name}` was a list for each optimizer of a list for each split, and Lightning 2 passes the step's own "
+            "dict. Change the code to read that dict, and declare the parameters (outputs, batch, batch_idx)"
         )
     extra = f'{{key: value for key, value in {name}.items() if key != "loss"}}'
     item = f"{job.edit.lightning_name('utilities.AttributeDict', hook)}(minimize={loss}, extra={extra})"

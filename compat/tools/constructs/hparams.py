@@ -163,7 +163,11 @@ def _repeat_change(job: Job, construction: ast.Call, change: ast.Attribute) -> N
     statement = project.statement_of(change)
     is_sure = built in project.blocks_around(change) and isinstance(statement, ast.Assign | ast.AugAssign)
     if not isinstance(module, ast.Name) or not is_sure:
-        raise CannotRewrite("self.hparams is now a copy, so the module misses this change. Set it there too", change)
+        raise CannotRewrite(
+            "In Lightning 2, self.hparams is a copy, so the module misses this change. Set the value on the module's "
+            "`hparams` too",
+            change,
+        )
     job.edit.after(statement, f"{module.id}.hparams.{change.attr} = {job.edit.code(change.value)}.{change.attr}")
 
 
@@ -204,5 +208,7 @@ def _rename(job: Job, cls: Class) -> None:
             job.edit.rename(name, node)
         elif not owner and (holder == "dm" or "data" in holder):
             raise CannotRewrite(
-                "If this is the data module's `hparams`, give it another name here and in that class", node
+                "Lightning 2's data modules have an `hparams` of their own. If this is the data module's `hparams`, "
+                "give it another name here and in that class",
+                node,
             )

@@ -95,7 +95,10 @@ def _from_file(job: Job, call: ast.Call, file: ast.expr) -> tuple[list[str], lis
     if unsaved and release.hparams_passed_as != "keywords":  # the file became the first argument
         names = {name for each in constructors for name in parameter_names(each)[:1]}
         if len(names) > 1:
-            raise CannotRewrite("Lightning 2 passes this file's values by their names. Pass the constructor's argument")
+            raise CannotRewrite(
+                "Lightning 2 passes this file's values by their names, and no longer as one object. Read the file "
+                "yourself, and pass the result as the constructor's argument, by name"
+            )
         return [
             f"{names.pop()}={job.edit.helper('read_hyperparameters', stock('hyperparameter_files'), call)}({code})"
         ], []

@@ -105,7 +105,9 @@ def _getargspec(job: Job, reference: Reference, helper: Successor) -> Successor:
 def _with_keywords(reference: Reference, job: Job, new: Successor, **renamed: str) -> Successor:
     """The arguments after the first go by the names of today's function."""
     if reference.call is None or spreads(reference.call):
-        raise CannotRewrite(f"Call `{new.module}.{new.name}` here, whose arguments have other names")
+        raise CannotRewrite(
+            f"This function is now `{new.module}.{new.name}`, whose arguments have other names. Call that function here"
+        )
     given = arguments_of(reference.call, ("input", *renamed))
     changes = {value: [f"{renamed[old]}={job.edit.code(value)}"] for old, value in given.items() if old in renamed}
     return replace(new, arguments=changes)

@@ -71,7 +71,9 @@ def keep_default_levels(job: Job) -> None:
     calls = [call for cls in (*project.modules, *project.callbacks) for call in logs_made_by(project, cls, *names)]
     of_steps = {call for cls in project.modules if calls for call in logs_made_by(project, cls, "training_step")}
     for call in (each for each in dict.fromkeys(calls) if each not in of_steps and not spreads(each)):
-        if (missing := missing_levels(call)) and job.keeps_quirk("This is logged on each step, not as a mean.", call):
+        if (missing := missing_levels(call)) and job.keeps_quirk(
+            "This value is now logged on each step. Before, it was logged as the epoch's mean.", call
+        ):
             with job.attempt(codes.FIT_ARGUMENT, call):
                 job.edit.arguments(call, {}, missing)
 
@@ -86,8 +88,9 @@ def drop_unheard_monitor(job: Job) -> None:
                 with job.attempt(codes.FIT_ARGUMENT, call):
                     job.edit.replace(call.args[0], quoted("val_loss_unwatched"))
                     job.note(
-                        f"The release threw away what `{hook.name}` logged, so no checkpoint went by this `val_loss`. "
-                        "It is renamed to keep it so.",
+                        f"Lightning {job.release.version} threw away what `{hook.name}` logged, so no checkpoint went "
+                        "by this `val_loss`. It is renamed to `val_loss_unwatched`, so that the same checkpoint is "
+                        "still chosen.",
                         call,
                     )
 
@@ -119,7 +122,11 @@ def _drop_unheard(job: Job, call: ast.Call, hook: Function) -> None:
             "or pass it to self.logger.log_metrics"
         )
     job.edit.instead(statement)
-    job.note(f"The release threw away what `{hook.name}` logged, and Lightning 2 refuses it. That call is gone.", hook)
+    job.note(
+        f"Lightning {job.release.version} threw away what `{hook.name}` logged, and Lightning 2 refuses self.log "
+        "there. So the self.log call has been removed, and no logged value is lost.",
+        hook,
+    )
 
 
 def _drop_refused_levels(job: Job, call: ast.Call, hook: str) -> None:

@@ -96,7 +96,11 @@ def _arguments(job: Job, made: Construction) -> None:
         if name in gone and (name in moved or name in made.named):
             changes[value] = []
             if name in _AGGREGATION and not is_nothing(value):
-                job.note(f"`{name}` is gone. Values that are logged for one step now stay separate points.", value)
+                job.note(
+                    f"Lightning 2's loggers take no `{name}`, so it has been removed. Values that are logged for one "
+                    "step now stay separate points.",
+                    value,
+                )
     is_unnamed = made.name in ("TensorBoardLogger", "CSVLogger") and made.is_whole and len(made.positional) < 2
     is_unnamed = is_unnamed and "name" not in made.named and last_name(call) != "partial"
     keeps_folder = is_unnamed and release.default_logger_name == "default" and job.keeps_quirk(_FOLDER, call)

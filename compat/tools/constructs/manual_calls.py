@@ -153,6 +153,12 @@ def _keep_backward_unused(job: Job, cls: Class) -> None:
                 "the classes that are optimized automatically",
                 hook,
             )
-        if are_automatic == {False} and job.keeps_quirk("`manual_backward` now calls this override.", hook):
+        if are_automatic == {False} and job.keeps_quirk(
+            "`manual_backward` now calls this override of `backward`. Before, it did not.", hook
+        ):
             job.edit.rename("unused_backward", hook)
-            job.note("`manual_backward` never called this override, and would now. It is now `unused_backward`.", hook)
+            job.note(
+                "The old `manual_backward` never called this override of `backward`, and Lightning 2's would. It is "
+                "renamed to `unused_backward`, so training stays as it was.",
+                hook,
+            )

@@ -29,7 +29,10 @@ def rewrite(job: Job) -> None:
         if holders or is_assigned_here:
             with job.attempt(codes.FIT_ARGUMENT, run):
                 if not is_plain(model):
-                    raise CannotRewrite("Lightning 2 does not look at the module's `datamodule`. Pass that here")
+                    raise CannotRewrite(
+                        "Lightning 2 does not look at the module's `datamodule`. Pass it to this call, as in "
+                        "datamodule=model.datamodule"
+                    )
                 code = job.edit.code(model)
                 is_sure = is_assigned_here or holders == classes
                 data = f"{code}.datamodule" if is_sure else f'getattr({code}, "datamodule", None)'

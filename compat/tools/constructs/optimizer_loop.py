@@ -172,8 +172,8 @@ def _means_old_step(job: Job, cls: Class, use: ast.Attribute) -> bool:
         return any(each.methods.get("training_step") in automatic_steps(cls) for each in owner.lineage())
     if is_manual(cls) or not all(map(has_loop_base, trained_roots(project))):
         raise CannotRewrite(
-            f"The `training_step` of `{cls.name}` becomes `{STEP}`, and it cannot be told whether this object is such "
-            "a module. Annotate the variable with its class",
+            f"`migrate` renames the `training_step` of `{cls.name}` to `{STEP}`, and cannot tell whether this object "
+            "is of that class. Annotate the variable with its class",
             use,
         )
     return True

@@ -67,7 +67,8 @@ def _assign(job: Job, node: ast.Attribute, trainer: str) -> None:
         return
     if node.attr.endswith("_steps") and project.attributes("automatic_optimization"):
         raise CannotRewrite(
-            f"Set trainer.{_LIMITS[node.attr]} instead. It counts the steps of all optimizers, not the batches"
+            f"Lightning 2's Trainer does not let you set `{node.attr}`. Set trainer.{_LIMITS[node.attr]} instead. It "
+            "counts the steps of all optimizers, not the batches"
         )
     edit.replace(node, f"{trainer}.{_LIMITS[node.attr]}")
     if node.attr == "max_steps" and value is not None and is_nothing(value):

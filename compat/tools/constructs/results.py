@@ -113,7 +113,9 @@ class _Result(Rewriter):
             for use in self._uses(statement):
                 self._rewrite_use(use, loss)
         else:
-            raise CannotRewrite("This Result is handed to other code. Use self.log in the step")
+            raise CannotRewrite(
+                "Lightning 2 has no Result, and this one is handed to other code. Use self.log in the step"
+            )
         if not self.is_training:
             edit.drop_return_annotation(self.function)
         elif self.function.returns is not None and self.project.lightning_name(self.function.returns):
@@ -130,11 +132,16 @@ class _Result(Rewriter):
         require_own_log(cls)
         uses = project.references(cls, self.function.name)
         if not all(map(project.is_returned, uses)):
-            raise CannotRewrite(f"Other code works on the Result of `{self.function.name}`. Use self.log in each step")
+            raise CannotRewrite(
+                f"Lightning 2 has no Result, and other code works on the Result of `{self.function.name}`. Use "
+                "self.log in each step"
+            )
         names = {self.function.name, *(getattr(project.function_of(use), "name", "") for use in uses)}
         stages = {stage for stage in STAGES if f"{stage}_step" in names}
         if not stages or (stages == {"training"}) != self.is_training or any(name.endswith("_end") for name in names):
-            raise CannotRewrite("No step returns this Result directly. Use self.log for its values")
+            raise CannotRewrite(
+                "Lightning 2 has no Result, and no step returns this Result directly. Use self.log for its values"
+            )
         if any(cls.definitions(*epoch_end_names(stage), f"{stage}_step_end") for stage in stages):
             raise CannotRewrite(
                 "Lightning 2 has no Result, and an epoch end or a step end reads this one. "
@@ -182,7 +189,10 @@ class _Result(Rewriter):
         if not any(is_set(use) for use in everywhere):
             return everywhere
         if not isinstance(block[-1], ast.Return):
-            raise CannotRewrite(f"`{name}` is assigned more than once. Use self.log, and return the loss")
+            raise CannotRewrite(
+                f"Lightning 2 has no Result, and `{name}`, which holds one, is assigned more than once. Use self.log, "
+                "and return the loss"
+            )
         return [use for statement in block[block.index(assignment) + 1 :] for use in uses_of(name, statement)]
 
     def _rewrite_use(self, use: ast.Name, loss: str) -> None:
@@ -201,7 +211,9 @@ class _Result(Rewriter):
             self.edit.instead(statement, *(self._monitors(given, loss) if last_name(parent) in MONITORS else []))
         else:
             raise CannotRewrite(
-                "Only a Result's `log` and `log_dict` have a counterpart. Keep this value in a variable", use
+                "Lightning 2 has no Result, and only a Result's `log` and `log_dict` have a counterpart. Keep this "
+                "value in a variable",
+                use,
             )
 
     def _can_be_set(self, name: str, assignment: ast.Assign) -> bool:

@@ -77,7 +77,12 @@ def review(job: Job) -> None:
             if _reloads_once_more(job, trainer):
                 change = "A resumed fit may now call `train_dataloader` once more"
                 if training_loader_counts_calls(project):
-                    job.todo(codes.FIT_ARGUMENT, path, f"{change}, and that counts its calls. Go by the epoch instead")
+                    job.todo(
+                        codes.FIT_ARGUMENT,
+                        path,
+                        f"{change}, and your `train_dataloader` counts its calls. Use self.current_epoch there "
+                        "instead of a counter",
+                    )
                 else:
                     job.note(f"{change}, which matters only if that draws random numbers.", path)
 

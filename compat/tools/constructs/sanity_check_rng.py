@@ -29,7 +29,11 @@ _RESEED = "reset_seed()  # training has always started from the seed here"
 def rewrite(job: Job) -> None:
     project = job.project
     for call in project.calls("trunc_normal_")[:1] if project.calls("seed_everything", "manual_seed") else ():
-        job.note("Today's `trunc_normal_` draws in another way, so a seed gives other initial weights.", call)
+        job.note(
+            "Today's `trunc_normal_` draws in another way, so a seed gives other initial weights. They have the same "
+            "distribution, so a run is like one with another seed.",
+            call,
+        )
     shuffles = any(each.arg == "shuffle" and literal(each.value) is not False for each in project.nodes(ast.keyword))
     drops_out = any("dropout" in last_name(call).lower() for call in project.nodes(ast.Call))
     is_repeatable = project.calls("seed_everything", "manual_seed") and not (shuffles or drops_out)

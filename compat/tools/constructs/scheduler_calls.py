@@ -38,7 +38,9 @@ def rewrite(job: Job) -> None:
         if not may_have_schedulers(project, cls):
             continue
         with job.attempt(codes.HOOK_SIGNATURE, place := cls.methods.get("configure_optimizers", cls.node)):
-            if job.release.schedulers_step_first and job.keeps_quirk("Each decay now comes one epoch later.", place):
+            if job.release.schedulers_step_first and job.keeps_quirk(
+                "Each decay of the learning rate now comes one epoch later.", place
+            ):
                 extend_hook(job, cls, "on_train_start", _STEP_FIRST)
             if stays_automatic(project, cls) and (body := _old_step(job, cls)):
                 add_hook(job, cls, block(_HEADER, *body))

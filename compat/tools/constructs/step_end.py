@@ -109,7 +109,9 @@ class _StepEnd(Rewriter):
             )
         others = [name for name in step_end_names(self.stage) if name != self.name]
         if any(cls.definitions(*others) for cls in self.group):
-            raise CannotRewrite(f"The release called only one of `{self.name}` and `{others[0]}`. Remove the other")
+            raise CannotRewrite(
+                f"Lightning {self.release.version} called only one of `{self.name}` and `{others[0]}`. Remove the other"
+            )
         if not any(cls.definitions(f"{self.stage}_step") for cls in self.group):
             raise CannotRewrite(
                 f"The `{self.stage}_step` that this follows is not in these files. Move this code to the step's end"

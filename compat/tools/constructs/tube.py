@@ -47,7 +47,8 @@ def rewrite(job: Job) -> None:
         with job.attempt(codes.TEST_TUBE, node):
             if isinstance(project.parent(node), ast.ClassDef):
                 raise CannotRewrite(
-                    "Lightning 2 does not call an experiment's methods. Make this a subclass of its Logger"
+                    "This class derives from test-tube's Experiment, whose methods Lightning 2 does not call. Make it "
+                    "a subclass of lightning.pytorch.loggers.Logger"
                 )
             edit.replace(node, edit.helper("TubeExperiment", stock("experiments"), node))
             job.note(_NO_TABLE, node)

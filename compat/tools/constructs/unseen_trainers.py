@@ -37,8 +37,9 @@ def keep_old_names(job: Job) -> None:
             names = project.parent(node)
             if not (isinstance(names, ast.Attribute) and names.attr == wanted and _is_only_listed(project, names)):
                 raise CannotRewrite(
-                    "Lightning 2's Trainer has other parameters, so this would drop old settings such as `gpus`. "
-                    "Use only their names, as in `name in inspect.signature(Trainer).parameters`"
+                    "This code reads the Trainer's parameters. Lightning 2's Trainer has other parameters, so it "
+                    "would drop old settings such as `gpus`. Use only their names, as in `name in "
+                    "inspect.signature(Trainer).parameters`"
                 )
             job.edit.replace(names, job.edit.helper("TRAINER_DEFAULTS", defaults_code(job.release), node))
 

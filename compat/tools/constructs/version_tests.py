@@ -38,7 +38,12 @@ def rewrite(job: Job) -> None:
     folded: list[ast.If] = []
     for test in dict.fromkeys(test for version in versions for test in _tests(project, version)):
         if any(each in folded for each in project.ancestors(test)):
-            job.todo(codes.OLD_PACKAGE, test, "This tests Lightning's version inside another such test. Join the two")
+            job.todo(
+                codes.OLD_PACKAGE,
+                test,
+                "This tests Lightning's version inside another such test, which `migrate` cannot rewrite. Join the "
+                "two into one condition",
+            )
             continue
         with job.attempt(codes.OLD_PACKAGE, test):
             try:

@@ -62,6 +62,10 @@ def _pruning(job: Job, call: ast.Call) -> None:
             f"Lightning 2 resets the weights after each pruning, and Lightning {job.release.version} did not. "
             f"Pass {_LOTTERY}=False"
         )
-    if job.keeps_quirk("Each pruning resets the remaining weights to their first values.", call):
+    if job.keeps_quirk(
+        "Each pruning now resets the remaining weights to their initial values. Before, they kept their trained "
+        "values.",
+        call,
+    ):
         job.edit.arguments(call, {} if given is None else {given: []}, [f"{_LOTTERY}=False"])
         job.note(f"`{_LOTTERY}` had no effect in Lightning {job.release.version}, so it is turned off.", call)

@@ -134,7 +134,9 @@ class Editor:
     def append(self, function: Function, *code: str) -> None:
         if returns_of(function):
             raise CannotRewrite(
-                f"`{code[0].splitlines()[0]}` has to run at the end of this method, which may return", function
+                f"`{code[0].splitlines()[0]}` has to run at the end of this method, which may return before that. "
+                "Rewrite the method without `return`",
+                function,
             )
         self.after(function.body[-1], *code)
 
@@ -153,7 +155,9 @@ class Editor:
         ):
             return f"pl.{path}"
         if scope.holder_of(name):
-            raise CannotRewrite(f"This needs Lightning's `{name}`, but that name is taken", user)
+            raise CannotRewrite(
+                f"The new code needs Lightning's `{name}`, but that name is taken in this file. Rename yours", user
+            )
         self.add_import(f"from {OLD_PACKAGE}.{module} import {name}", user)
         return name
 
@@ -246,7 +250,7 @@ class Editor:
         draft = self._draft(statement)
         if draft.is_elif(statement):
             raise CannotRewrite(
-                "New code is needed next to this `elif`. Write it as `else:` with an `if` inside", statement
+                "`migrate` has to add code next to this `elif`. Write it as `else:` with an `if` inside", statement
             )
         return draft
 

@@ -134,7 +134,8 @@ class Callbacks(Rewriter):
             )
         if default.is_lost:
             self.job.note(
-                f"The default checkpoint watched `{default.monitor}`, which is not logged. Now it is the last.",
+                f"The default checkpoint watched `{default.monitor}`, which is not logged. It now keeps the last "
+                "epoch. To keep the best epoch, log a metric and pass a ModelCheckpoint that monitors it.",
                 call,
             )
         elif default.arguments or not default.is_stock:

@@ -35,7 +35,7 @@ def refuse_unless_off(job: Job, trainer: Trainer, setting: str, reason: str) -> 
     assert given is not None
     statement = project.statement_of(given)
     if not can_be_read_ahead(project, given):
-        raise CannotRewrite(f"Whether `{name}` is on cannot be told. {reason}")
+        raise CannotRewrite(f"`migrate` cannot tell whether `{name}` is on. {reason}")
     off, code = trainer.off_values(setting), job.edit.operand(given)
     test = f"{code} not in {tuple_code(off)}" if any(off) else code
     lines = [quoted(line) for line in textwrap.wrap(f"`{name}` is on. {reason}.", 90, drop_whitespace=False)]

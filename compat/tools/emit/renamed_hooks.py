@@ -149,8 +149,8 @@ class _Renaming(Rewriter):
             rename_method(self.job, self.group, self.old, self.new)
         elif self.release.data_loader_decorator == "property" and not all(map(self._only_forwards, others)):
             raise CannotRewrite(
-                f"This release called `{self.old}`, and Lightning 2 calls the `{self.new}` that is here too. "
-                "Keep one of them, under the new name"
+                f"Lightning {self.release.version} called `{self.old}`, and Lightning 2 calls the `{self.new}` that "
+                "is here too. Keep one of them, under the new name"
             )
         else:
             rename_method(self.job, self.group, self.old, unused_member(self.group, f"_{self.old}"))

@@ -220,7 +220,10 @@ class _File:
             code = re.sub(rf"(?<![\w.]){new.name}(?=[()])", name, code)
         spelled = self._job.edit.helper(name, code, user, frees=frees)
         if new.keeps_its_name and spelled != name:
-            raise CannotRewrite(f"A MetricCollection logs this as `{name}`, but that name is taken. Give it a dict")
+            raise CannotRewrite(
+                f"A MetricCollection logs this metric under its class name, `{name}`, but that name is taken in this "
+                "file. Give the MetricCollection a dict of names and metrics"
+            )
         return spelled
 
     def _settle(self, binding: _Binding, is_concerned: bool, is_staying: bool) -> None:

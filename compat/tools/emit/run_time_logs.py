@@ -50,8 +50,8 @@ class RunTimeLogs(Rewriter):
         is_epoch_end = self.hook.name in EPOCH_ENDS
         if self.release.rows_hold_the_bar or not (is_epoch_end or self.stage == "training"):
             raise CannotRewrite(
-                "Lightning 2 no longer logs a returned dict, and what this one holds cannot be told. "
-                "Pass its numbers to self.log",
+                "Lightning 2 no longer logs a returned dict, and `migrate` cannot tell what this one holds. Pass its "
+                "numbers to self.log",
                 obstacle.node,
             )
         for statement in returns_of(self.hook):

@@ -46,7 +46,9 @@ def stand_ins(release: Release) -> dict[str, StandIn]:
 def always_stops_on_nan(job: Job, trainer: Trainer) -> bool:
     """0.7.2 and 0.7.3 always raised on a loss that was not finite. `terminate_on_nan` came after them."""
     is_on = trainer.default("terminate_on_nan") is True and not trainer.only_tests
-    return is_on and job.keeps_quirk("Training goes on after a loss that is not finite.", trainer.call)
+    return is_on and job.keeps_quirk(
+        "Training now goes on after a loss that is not finite. Before, it stopped with an error.", trainer.call
+    )
 
 
 def _chosen(options: dict[str, bool]) -> str:

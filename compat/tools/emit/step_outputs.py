@@ -88,8 +88,8 @@ class EvaluationOutputs(_Collector):
         by_loader = by_loader or not self._steps
         if by_loader and self.release.epoch_end_follows_each_loader:
             raise CannotRewrite(
-                f"This release called `{self.hook.name}` once for each loader. Keep a list of outputs for each loader, "
-                f"and go through them in `{stage_hook(self.stage, 'epoch_end')}`"
+                f"Lightning {self.release.version} called `{self.hook.name}` once for each loader. Keep a list of "
+                f"outputs for each loader, and go through them in `{stage_hook(self.stage, 'epoch_end')}`"
             )
         lines, name = [self._start_with("{}" if by_loader else "[]", "epoch_start")], self.outputs
         is_alone = self._can_edit_steps and len(self._steps) == 1 and isinstance(self._steps[0].body[-1], ast.Return)
@@ -122,7 +122,8 @@ class TrainingOutputs(_Collector):
         """Make the steps fill a list. Returns the lines with which the epoch end takes it over."""
         if self.release.epoch_end_items == "processed":
             raise CannotRewrite(
-                f"Lightning {self.release.version} passed dicts with its own keys, such as `batch_loss`. {_BY_HAND}"
+                f"Lightning {self.release.version} passed this hook dicts with its own keys, such as `batch_loss`, "
+                f"which Lightning 2 does not build. {_BY_HAND}"
             )
         has_loop = has_optimizer_loop(self.project, self.cls)
         is_split = any("hiddens" in parameter_names(step) for step in self._steps)
@@ -137,7 +138,8 @@ class TrainingOutputs(_Collector):
             extend_hook(self.job, self.cls, "on_train_epoch_start", f"{self._kept} = {empty}", after=self.hook)
         is_empty = f"not {name}" + " and self.trainer.fit_loop.restarting" * self._may_skip
         if self.release.outputs_repeat_the_last and self.job.keeps_quirk(
-            "`training_epoch_end` gets each step's own output. The release gave it the last one in place of each.",
+            "`training_epoch_end` now gets each step's own output. Before, it got the last step's output in place of "
+            "each.",
             self.hook,
         ):
             if shaping:
@@ -170,7 +172,7 @@ class TrainingOutputs(_Collector):
             raise CannotRewrite("The release's `on_train_batch_end` does not get the step's output")
         item, is_bare = "outputs", not self.release.has_self_log and kinds == {False}
         if not self.release.has_self_log and kinds not in ({True}, {False}):
-            raise CannotRewrite(f"Whether the steps return a loss or a dict cannot be told. {_BY_HAND}")
+            raise CannotRewrite(f"`migrate` cannot tell whether the steps return a loss or a dict. {_BY_HAND}")
         loss = 'outputs["loss"]'
         if not self._was_divided and self._accumulates:
             loss += " * self.trainer.accumulate_grad_batches"
@@ -213,7 +215,11 @@ class TrainingOutputs(_Collector):
         for step in self._steps:
             names = parameter_names(step)
             if len(names) < 3:
-                raise CannotRewrite(f"`training_step` takes no `optimizer_idx` here. {_BY_HAND}", step)
+                raise CannotRewrite(
+                    "This hook got the outputs by optimizer, but `training_step` takes no `optimizer_idx` here. "
+                    f"{_BY_HAND}",
+                    step,
+                )
             turn = names[2] + " or 0" * any(map(is_nothing, step.args.defaults[-1:]))
             self._append_in_step(step, line.format("{}", names[1], turn))
         if has_loop and ".append" in line and len(shaping) == 1 and optimizer_count(self.project, self.cls) is None:

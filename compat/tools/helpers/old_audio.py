@@ -76,7 +76,10 @@ def apply_sox_effects(
     """The old `apply_effects_tensor`, for floats. It runs the program `sox`, which has to be installed."""
     names = {effect[0] for effect in effects}
     if "reverb" in names or (names & {"speed", "pitch"} and "rate" not in names):
-        raise ValueError("The program sox gives another result for reverb, and for speed or pitch without rate.")
+        raise ValueError(
+            "These effects are not supported: the program sox gives another result than the old torchaudio for "
+            "reverb, and for speed or pitch without rate. Leave out reverb, and follow speed or pitch with rate."
+        )
     with tempfile.TemporaryDirectory() as folder:
         source, result = f"{folder}/source.wav", f"{folder}/result.wav"
         save_audio(source, tensor.float(), sample_rate, channels_first)

@@ -19,7 +19,7 @@ class StopOnNaN(pl.Callback):
         if not self.enabled:
             return
         if not loss.isfinite().all():
-            raise ValueError(f"The loss is {loss}.")
+            raise ValueError(f"The loss is {loss}, so training stops. Check the data and the learning rate.")
         for name, parameter in pl_module.named_parameters():
             if not parameter.isfinite().all():
                 raise ValueError(f"The parameter `{name}` holds NaN or infinity.")

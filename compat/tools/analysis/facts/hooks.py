@@ -96,7 +96,7 @@ def only_definition(cls: Class, *names: str) -> Function:
 def require_called(release: Release, cls: Class, name: str, otherwise: str) -> None:
     if name not in called_hooks(release, cls):
         raise CannotRewrite(
-            f"Release {release.version} never called `{name}`, so this code did not run. If the release is right, "
+            f"Lightning {release.version} never called `{name}`, so this code did not run. If the release is right, "
             f"remove it, or {otherwise}"
         )
 
