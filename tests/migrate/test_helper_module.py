@@ -71,6 +71,18 @@ LAYOUTS = {
         ["net/lightning_helpers.py"],
         ["train.py"],
     ),
+    "imported under two names": (
+        {
+            "setup.py": "",
+            "net/__init__.py": "",
+            "net/train.py": "import model\n",
+            "net/model.py": f"import loss\n{CALL}",
+            "net/loss.py": CALL,
+            "tests/test_model.py": "import net.model, net.loss\n",
+        },
+        ["net/lightning_helpers.py"],
+        ["net/train.py"],
+    ),
     "scripts in a folder": (
         {"setup.py": "", "tools/train.py": f"import model\n{CALL}", "tools/model.py": CALL},
         ["tools/lightning_helpers.py"],

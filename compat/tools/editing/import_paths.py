@@ -35,6 +35,7 @@ class ImportPaths:
                     self._packages[source] |= {} if each.level else {start[0]: None}
                     named = (modules.source_of(start[0].joinpath(*start[1][:n])) for n in range(len(start[1]) + 1))
                     importers += [(source, other) for other in named if other and other in self._packages]
+        own_imports = {source: dict(packages) for source, packages in self._packages.items()}
         is_growing = True
         while is_growing:  # a file can import the package through which it was imported, unless it also runs alone
             is_growing = False
@@ -44,6 +45,9 @@ class ImportPaths:
                 if own and "__main__" not in imported.text:
                     known |= dict.fromkeys(own)
                     is_growing = True
+        for source, packages in self._packages.items():
+            if len({each.parent for each in packages}) > 1:  # it runs with several search paths, and each must do
+                self._packages[source] = own_imports[source]
 
     def module_in(self, folder: Path) -> Source | None:
         return self._sources.get(folder / f"{HELPER_MODULE}.py")
