@@ -52,7 +52,8 @@ def main():
         for checkout in checkouts:
             seconds(checkout, 1, 1, bytecode)
         for lines, files in (1, 1), (LINES, 1), (LINES, 12), (10 * LINES, 120):
-            rounds = [[seconds(each, lines, files, bytecode) for each in checkouts] for _ in range(REPEATS)]
+            timed = checkouts if lines <= LINES else checkouts[:1]  # the large project shows how time grows
+            rounds = [[seconds(each, lines, files, bytecode) for each in timed] for _ in range(REPEATS)]
             ours, *others = map(min, zip(*rounds, strict=True))
             beside = "".join(f"; the other checkout {each:.2f} s, {each / ours:.1f} times as long" for each in others)
             print(f"{f'{lines:,} lines' if lines > 1 else 'one script'} in {files} files: {ours:.2f} s{beside}")

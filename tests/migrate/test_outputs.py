@@ -5,11 +5,13 @@ from migrate.rewriting import (
     EPOCH_MEAN,
     FIT,
     HEAD,
+    VALIDATES,
     leaves_todo,
     migrate,
     program,
     rewrites,
 )
+from migrate.training_alike import TRAINS, fit, module, trains_alike
 
 STEP = "def training_step(self, batch, batch_idx):\n    loss, acc = self.run(batch)\n    "
 VALIDATION = 'def validation_step(self, batch, batch_idx):\n    return {"l": self.loss(batch)}\n\n'
@@ -208,3 +210,27 @@ def test_a_step_end_keeps_its_default_and_the_steps_output():
 def test_an_epoch_end_that_needs_a_results_own_methods_stays():
     end = "\n\ndef validation_epoch_end(self, outputs):\n    print(outputs.get_batch_sizes())"
     leaves_todo(program(RESULT.format('result.log("a", batch)') + end), "LC105", "no `get_batch_sizes`")
+
+
+def test_an_epoch_end_keeps_the_defaults_of_its_other_parameters():
+    methods = """
+    def validation_step(self, batch, batch_idx):
+        return {"loss": self.loss(batch)}
+
+    def test_step(self, batch, batch_idx):
+        return {"loss": self.loss(batch)}
+
+    def validation_epoch_end(self, outputs, prefix="val", *, scale=2, **others):
+        note(prefix, scale * mean(outputs, "loss"), others)
+        return {"log": {f"{prefix}_loss": mean(outputs, "loss")}}
+
+    def test_epoch_end(self, outputs):
+        return self.validation_epoch_end(outputs, prefix="test")
+    """
+    trains_alike("0.9.0", module(TRAINS, methods), fit(tests=True))
+
+
+def test_a_rewrite_that_loses_a_name_holds_up_the_switch(monkeypatch):
+    monkeypatch.setattr("compat.tools.constructs.epoch_end._defaults_as_variables", lambda job, hook: [])
+    hook = "def validation_epoch_end(self, outputs, prefix='val'):\n    print(prefix)"
+    leaves_todo(program(VALIDATES + hook), "LC402", "`prefix` would have no value", release="1.5.10")

@@ -103,12 +103,24 @@ def _outputs_in(hook: Function) -> str:
     return name if any(isinstance(use.ctx, ast.Load) for use in uses_of(name, hook)) else ""
 
 
+def _defaults_as_variables(job: Job, hook: Function) -> list[str]:
+    """For the parameters after `outputs`, such as `prefix="val"`. Lightning never passed those."""
+    given = hook.args
+    declared = [*given.posonlyargs, *given.args]
+    defaults = [*zip(reversed(declared[2:]), reversed(given.defaults), strict=False)][::-1]
+    defaults += [(each, value) for each, value in zip(given.kwonlyargs, given.kw_defaults, strict=True) if value]
+    values = {each.arg: job.edit.code(value) for each, value in defaults}
+    values |= {given.kwarg.arg: "{}"} if given.kwarg else {}
+    return [f"{name} = {value}" for name, value in values.items() if uses_of(name, hook)]
+
+
 def _convert(job: Job, cls: Class, hook: Function, stage: str, *, is_switching: bool) -> None:
     _require_plain_case(job, cls, hook, stage)
     edit, name, is_training = job.edit, stage_hook(stage, "epoch_end"), stage == "training"
     if outputs := _outputs_in(hook):
         collector = TrainingOutputs if is_training else EvaluationOutputs
         edit.prepend(hook, *collector(job, cls, hook, stage, outputs, is_switching).collect())
+    edit.prepend(hook, *_defaults_as_variables(job, hook))
     edit.set_parameters(hook, "self")
     # `on_epoch_end` joins the same hook later, on one side or the other of this call.
     is_joined = cls.definitions(name) or (is_training and cls.definitions("on_epoch_end"))
