@@ -30,7 +30,7 @@ def model_class(pl):
     return Model
 
 
-@pytest.mark.filterwarnings("error:.*ignores")
+@pytest.mark.filterwarnings("error:The Trainer of .* ignores")
 @pytest.mark.parametrize("release", ["0.4.2", "0.5.3.2", "0.7.1", "0.7.6", "0.8.5", "0.9.0", "1.0.8"])
 def test_curves_calls_and_weights_whatever_the_release_calls_its_arguments(use_release, release):
     result = fit(model_class(use_release(release))(), LOADER, early_stop_callback=None)
